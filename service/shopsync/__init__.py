@@ -1,0 +1,1 @@
+"""Keeps a WooCommerce shop in step with everything around it."""

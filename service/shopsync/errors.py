@@ -1,0 +1,36 @@
+"""Errors whose message is written for the user, and is free of secrets."""
+
+
+class ShopsyncError(Exception):
+    code = "error"
+
+
+class UsageError(ShopsyncError):
+    """The request or command can't succeed as it stands."""
+
+    code = "usage"
+
+
+class SettingsError(UsageError):
+    code = "settings"
+
+
+class NotFoundError(UsageError):
+    code = "not_found"
+
+
+class UnavailableError(ShopsyncError):
+    """A server failed us. The same work may succeed later."""
+
+    code = "unavailable"
+
+
+class UnreadableError(ShopsyncError):
+    """One record's stored values make no sense. The message never quotes them, since they may be private."""
+
+    code = "unreadable"
+
+
+def describe(error: BaseException) -> str:
+    """Say what went wrong without the text of an unforeseen error, which may quote anything."""
+    return str(error) if isinstance(error, ShopsyncError) else f"unexpected {type(error).__name__}; see the log"

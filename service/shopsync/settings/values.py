@@ -1,0 +1,76 @@
+"""Kinds of value that settings take. A message here never quotes a value that may be secret."""
+
+import base64
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, SecretStr, StringConstraints
+from sqlalchemy import make_url
+from sqlalchemy.exc import ArgumentError
+
+STANDARD_SECRET_PREFIX = "whsec_"
+_DATABASE_SWITCHES = ("ssl", "allow_public_key_retrieval")
+_DATABASE_OPTIONS = {"ssl_ca", "unix_socket", *_DATABASE_SWITCHES}
+
+
+def _check_database_url(secret: SecretStr) -> SecretStr:
+    shape = "must be mysql://user:password@host/database or sqlite:///file, with a password's @ written as %40"
+    try:
+        url = make_url(secret.get_secret_value())
+    except (ArgumentError, ValueError):
+        raise ValueError(shape) from None
+    if url.get_backend_name() not in ("mysql", "mariadb", "sqlite") or not url.database or "@" in (url.host or ""):
+        raise ValueError(shape)
+    if not _DATABASE_OPTIONS.issuperset(url.query):
+        raise ValueError(f"takes only the options {', '.join(sorted(_DATABASE_OPTIONS))}")
+    if any(url.query.get(switch, "true") not in ("true", "false") for switch in _DATABASE_SWITCHES):
+        raise ValueError(f"takes true or false for {' and '.join(_DATABASE_SWITCHES)}")
+    return secret
+
+
+def _check_redis_url(secret: SecretStr) -> SecretStr:
+    with suppress(ValueError):
+        url = urlsplit(secret.get_secret_value())
+        if url.scheme in ("redis", "rediss", "unix") and url.port != 0:
+            return secret
+    raise ValueError("must be redis://host, rediss://host or unix:///path, with any password percent-encoded")
+
+
+def _check_schedule(expression: str) -> str:
+    try:
+        next(CronSim(expression, datetime.now(UTC)))
+    except (CronSimError, StopIteration):
+        raise ValueError("must be a cron expression such as '*/15 * * * *'") from None
+    return expression
+
+
+def _check_token(secret: SecretStr) -> SecretStr:
+    token = secret.get_secret_value().strip()
+    if not (token.isascii() and token.isprintable()):
+        raise ValueError("must be printable ASCII, to fit in an HTTP header")
+    return SecretStr(token)
+
+
+def standard_webhooks_key(secret: str) -> bytes:
+    if secret.startswith(STANDARD_SECRET_PREFIX):
+        return base64.b64decode(secret.removeprefix(STANDARD_SECRET_PREFIX) + "==")
+    return secret.encode()
+
+
+def _check_webhook_secret(secret: SecretStr) -> SecretStr:
+    text = secret.get_secret_value()
+    with suppress(ValueError):
+        if not text or standard_webhooks_key(text):
+            return secret
+    raise ValueError(f"must be base64 after {STANDARD_SECRET_PREFIX}")
+
+
+DatabaseUrl = Annotated[SecretStr, AfterValidator(_check_database_url)]
+RedisUrl = Annotated[SecretStr, AfterValidator(_check_redis_url)]
+Schedule = Annotated[str, AfterValidator(_check_schedule)]
+Token = Annotated[SecretStr, AfterValidator(_check_token)]
+WebhookSecret = Annotated[SecretStr, AfterValidator(_check_webhook_secret)]
+Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]

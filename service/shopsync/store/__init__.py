@@ -1,0 +1,1 @@
+"""shopsync's own tables, and what differs between SQLite and MariaDB."""

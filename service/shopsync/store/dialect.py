@@ -1,0 +1,172 @@
+"""Everything that differs between SQLite and MariaDB or MySQL."""
+
+import asyncio
+import ssl
+import zlib
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any
+from urllib.parse import quote
+
+from sqlalchemy import URL, BigInteger, ColumnClause, Integer, LargeBinary, Row, Table, TextClause, event, text
+from sqlalchemy.dialects import mysql
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
+
+from shopsync.errors import UnavailableError
+
+AnyRow = Row[*tuple[Any, ...]]
+SerialId = BigInteger().with_variant(Integer(), "sqlite")
+LongBytes = LargeBinary().with_variant(mysql.LONGBLOB(), "mysql")
+TABLE_OPTIONS: dict[str, Any] = {"mysql_engine": "InnoDB", "mysql_charset": "utf8mb4", "mysql_collate": "utf8mb4_bin"}
+
+# The server drops a connection that is silent for this long, so a paused process can't keep its locks.
+_IDLE_SECONDS = 20
+_STATEMENT_SECONDS = 120
+_SQLITE_WRITE_GAP = 0.003
+
+
+def is_sqlite(url: URL) -> bool:
+    return url.get_backend_name() == "sqlite"
+
+
+def store_engines(url: URL) -> tuple[AsyncEngine, AsyncEngine]:
+    """One engine for lone reads, which skip BEGIN and ROLLBACK, and one for writing transactions."""
+    if not is_sqlite(url):
+        prepared = {"stmt_cache_size": 32}  # MariaDB then takes a batch of rows in one binary call
+        return (
+            _mysql_engine(url, prepared, isolation_level="AUTOCOMMIT", skip_autocommit_rollback=True),
+            _mysql_engine(url, prepared, isolation_level="READ COMMITTED"),
+        )
+    pragmas = ["page_size=16384", "journal_mode=WAL", "synchronous=FULL", "journal_size_limit=67108864"]
+    return (
+        _sqlite_engine(url, ["query_only=ON"], None, skip_autocommit_rollback=True),
+        # One connection, so that this process's writers queue in order instead of polling the file lock.
+        _sqlite_engine(url, pragmas, "BEGIN IMMEDIATE", pool_size=1, max_overflow=0),
+    )
+
+
+def shop_engine(url: URL) -> AsyncEngine:
+    """Each transaction is one snapshot, and can't write."""
+    # Queries on a shop list their IDs in the text, so few are seen twice.
+    options = {"query_cache_size": 0}
+    if is_sqlite(url):
+        read_only = url.set(database=f"file:{quote(url.database or '')}", query={"mode": "ro", "uri": "true"})
+        engine = _sqlite_engine(read_only, [], "BEGIN", **options)
+        event.listen(engine.sync_engine, "connect", _add_mysql_functions)
+        return engine
+    engine = _mysql_engine(url, {}, isolation_level="REPEATABLE READ", pool_pre_ping=True, **options)
+    _on_connect(engine, ["SET SESSION TRANSACTION READ ONLY"])
+    return engine
+
+
+def _mysql_engine(url: URL, connect_args: dict[str, Any], **options: Any) -> AsyncEngine:
+    connect_args = {"charset": "utf8mb4", "read_timeout": _STATEMENT_SECONDS + 10, **connect_args}
+    if "ssl_ca" in url.query or url.query.get("ssl") == "true":
+        with reporting_outage("the certificate named by ssl_ca"):
+            connect_args["ssl"] = ssl.create_default_context(cafile=url.normalized_query.get("ssl_ca", [None])[0])
+    if url.query.get("allow_public_key_retrieval") == "true":
+        connect_args["allow_public_key_retrieval"] = True
+    url = url.set(drivername="mysql+asyncmy").difference_update_query(["ssl", "ssl_ca", "allow_public_key_retrieval"])
+    engine = create_async_engine(
+        url, connect_args=connect_args, hide_parameters=True, pool_recycle=_IDLE_SECONDS - 5, **options
+    )
+    _on_connect(
+        engine,
+        [
+            f"SET SESSION wait_timeout = {_IDLE_SECONDS}, lock_wait_timeout = {_STATEMENT_SECONDS}"
+            # MariaDB runs the first comment, MySQL the second.
+            f" /*M! , max_statement_time = {_STATEMENT_SECONDS} */"
+            f" /*!50708 , max_execution_time = {_STATEMENT_SECONDS * 1000} */"
+        ],
+    )
+    return engine
+
+
+def _sqlite_engine(url: URL, pragmas: list[str], begin: str | None, **options: Any) -> AsyncEngine:
+    engine = create_async_engine(
+        url.set(drivername="sqlite+aiosqlite"),
+        connect_args={"timeout": 30},
+        isolation_level="AUTOCOMMIT",  # stops the driver's own, deferred, BEGIN
+        hide_parameters=True,
+        **options,
+    )
+    _on_connect(engine, [f"PRAGMA {pragma}" for pragma in pragmas])
+    if begin:
+        event.listen(engine.sync_engine, "begin", lambda connection: connection.exec_driver_sql(begin))
+    return engine
+
+
+def _on_connect(engine: AsyncEngine, statements: list[str]) -> None:
+    def prepare(connection: Any, _: object) -> None:
+        cursor = connection.cursor()
+        for statement in statements:
+            cursor.execute(statement)
+        cursor.close()
+
+    event.listen(engine.sync_engine, "connect", prepare)
+
+
+def _add_mysql_functions(connection: Any, _: object) -> None:
+    connection.create_function("CRC32", 1, lambda value: zlib.crc32(str(value).encode()))
+    connection.create_function("CONCAT_WS", -1, lambda glue, *parts: glue.join(str(p) for p in parts if p is not None))
+
+
+def exact(connection: AsyncConnection, column: str) -> str:
+    """SQL for a text column that compares byte by byte, and that no index can tempt the planner with."""
+    return f"+{column}" if connection.dialect.name == "sqlite" else f"CAST({column} AS BINARY)"
+
+
+def id_list(ids: Iterable[int]) -> str:
+    """SQL for a list of IDs. Binding thousands of them costs more than the query does."""
+    return f"({','.join(map(str, map(int, ids))) or 'NULL'})"
+
+
+def among(column: ColumnClause[int], ids: Iterable[int]) -> TextClause:
+    return text(f"{column} IN {id_list(ids)}")
+
+
+async def put_rows(
+    connection: AsyncConnection, table: Table, rows: Sequence[tuple[Any, ...]], *, replace: bool = False
+) -> None:
+    """Insert whole rows, given in the order of the table's columns."""
+    if rows:
+        slots = ",".join(["?" if connection.dialect.name == "sqlite" else "%s"] * len(table.columns))
+        names = ",".join(connection.dialect.identifier_preparer.quote(column.name) for column in table.columns)
+        verb = "REPLACE" if replace else "INSERT"
+        await connection.exec_driver_sql(f"{verb} INTO {table.name} ({names}) VALUES ({slots})", list(rows))
+
+
+async def let_other_writers_in(url: URL) -> None:
+    """SQLite has no queue between processes: without a gap, a bulk job starves the webhook."""
+    if is_sqlite(url):
+        await asyncio.sleep(_SQLITE_WRITE_GAP)
+
+
+@asynccontextmanager
+async def migration_lock(connection: AsyncConnection) -> AsyncIterator[None]:
+    if connection.dialect.name == "sqlite":
+        yield  # the transaction is the lock
+        return
+    name = "MD5(CONCAT('shopsync.', DATABASE()))"
+    if not await connection.scalar(text(f"SELECT GET_LOCK({name}, {_STATEMENT_SECONDS - 10})")):
+        raise UnavailableError("another process is still migrating the store")
+    try:
+        yield
+        await connection.execute(text("COMMIT"))
+    finally:
+        await connection.execute(text(f"SELECT RELEASE_LOCK({name})"))
+
+
+@contextmanager
+def reporting_outage(what: str) -> Iterator[None]:
+    """Turn a driver's error into ours, keeping the server's words and dropping the statement."""
+    try:
+        yield
+    except DBAPIError as error:
+        raise UnavailableError(f"{what}: {error.orig}") from None
+    except PoolTimeoutError:
+        raise UnavailableError(f"{what}: every connection is busy") from None
+    except OSError as error:
+        raise UnavailableError(f"{what}: {error or type(error).__name__}") from None

@@ -1,0 +1,161 @@
+"""The store's schema. Times are Unix seconds. A change here needs a migration."""
+
+from sqlalchemy import JSON, BigInteger, Column, Double, Index, Integer, MetaData, String, Table, Text
+
+from shopsync.store.dialect import TABLE_OPTIONS, LongBytes, SerialId
+
+metadata = MetaData()
+
+# The counter row of each collection. Every catalogue write locks it until commit.
+collections = Table(
+    "collections",
+    metadata,
+    Column("name", String(64), primary_key=True),
+    Column("last_change", BigInteger, nullable=False),
+    Column("history", BigInteger, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("verified_at", Double),
+    Column("last_hint_at", Double),
+    **TABLE_OPTIONS,
+)
+
+# The random mark under which the change numbers from first_change on were issued.
+histories = Table(
+    "histories",
+    metadata,
+    Column("collection", String(64), primary_key=True),
+    Column("first_change", BigInteger, primary_key=True, autoincrement=False),
+    Column("history", BigInteger, nullable=False),
+    **TABLE_OPTIONS,
+)
+
+# The feed: one item for each ID that was ever public, ready to send.
+entries = Table(
+    "entries",
+    metadata,
+    Column("collection", String(64), primary_key=True),
+    Column("change_number", BigInteger, primary_key=True, autoincrement=False),
+    Column("history", BigInteger, nullable=False),
+    Column("item", LongBytes, nullable=False),
+    **TABLE_OPTIONS,
+)
+
+# What the last read of each ID found. A record is on the feed while it has a fingerprint.
+records = Table(
+    "records",
+    metadata,
+    Column("collection", String(64), primary_key=True),
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("version", BigInteger, nullable=False),
+    Column("state", String(16), nullable=False),
+    Column("reason", String(255)),
+    Column("fingerprint", String(32)),
+    Column("change_number", BigInteger),
+    Column("checksum", BigInteger),
+    Column("depends_on", LongBytes),
+    Column("expires_at", Double),
+    Column("read_at", Double, nullable=False),
+    Column("read_by", String(32), nullable=False),
+    Index("records_by_state", "collection", "state"),
+    Index("records_by_expiry", "collection", "expires_at"),
+    **TABLE_OPTIONS,
+)
+
+# Which record each variation was last served in: the shop can't say, once the variation is deleted.
+parts = Table(
+    "parts",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("record_id", BigInteger, nullable=False),
+    **TABLE_OPTIONS,
+)
+
+hints = Table(
+    "hints",
+    metadata,
+    Column("id", SerialId, primary_key=True),
+    Column("collection", String(64), nullable=False),
+    Column("record_id", BigInteger, nullable=False),
+    Column("received_at", Double, nullable=False),
+    Column("due_at", Double, nullable=False),
+    Index("hints_by_due", "due_at"),
+    sqlite_autoincrement=True,  # a slow worker must not delete a new hint that reuses an ID
+    **TABLE_OPTIONS,
+)
+
+# The latest of each kind of trouble that belongs to no run.
+warnings = Table(
+    "warnings",
+    metadata,
+    Column("kind", String(64), primary_key=True),
+    Column("message", Text, nullable=False),
+    Column("seen_at", Double, nullable=False),
+    **TABLE_OPTIONS,
+)
+
+# A job's row is locked to queue, claim or finish one of its runs.
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("name", String(64), primary_key=True),
+    Column("signature", String(32), nullable=False),
+    Column("due_at", Double, nullable=False),
+    Column("failures", Integer, nullable=False),
+    Column("fence", BigInteger, nullable=False),
+    **TABLE_OPTIONS,
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", SerialId, primary_key=True),
+    Column("job", String(64), nullable=False),
+    Column("state", String(16), nullable=False),
+    Column("started_by", String(16), nullable=False),
+    Column("place", JSON),
+    Column("progress", JSON, nullable=False),
+    Column("message", Text),
+    Column("fence", BigInteger),
+    Column("lease_until", Double),
+    Column("created_at", Double, nullable=False),
+    Column("started_at", Double),
+    Column("finished_at", Double),
+    Index("runs_by_job", "job", "state"),
+    sqlite_autoincrement=True,
+    **TABLE_OPTIONS,
+)
+
+# Removals that wait for approval. run_id is the latest of the runs, found_by, that found this same list.
+holds = Table(
+    "holds",
+    metadata,
+    Column("subject", String(128), primary_key=True),
+    Column("run_id", BigInteger, nullable=False),
+    Column("found_by", JSON, nullable=False),
+    Column("ids", JSON, nullable=False),
+    Column("baseline", BigInteger, nullable=False),
+    Column("reason", Text, nullable=False),
+    **TABLE_OPTIONS,
+)
+
+# What the cap has let through, and of how many.
+removals = Table(
+    "removals",
+    metadata,
+    Column("id", SerialId, primary_key=True),
+    Column("subject", String(128), nullable=False),
+    Column("removed", BigInteger, nullable=False),
+    Column("baseline", BigInteger, nullable=False),
+    Column("removed_at", Double, nullable=False),
+    Index("removals_by_subject", "subject", "removed_at"),
+    **TABLE_OPTIONS,
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", String(128), primary_key=True),
+    Column("seen_at", Double, nullable=False),
+    **TABLE_OPTIONS,
+)

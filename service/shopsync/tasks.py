@@ -1,0 +1,41 @@
+"""Background tasks that can be relied on to stop."""
+
+import asyncio
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+_CLEAN_UP_SECONDS = 2
+
+
+async def stop(*tasks: asyncio.Task[Any]) -> None:
+    """Cancel until they end: on Python 3.11 a driver's `wait_for` can swallow a cancellation."""
+    interrupted = None
+    while unfinished := [task for task in tasks if not task.done()]:
+        for task in unfinished:
+            task.cancel()
+        try:
+            await asyncio.wait(unfinished, timeout=_CLEAN_UP_SECONDS)
+        except asyncio.CancelledError as error:  # leaving now would orphan them
+            interrupted = error
+    await asyncio.gather(*tasks, return_exceptions=True)
+    if interrupted:
+        raise interrupted
+
+
+@asynccontextmanager
+async def in_background(*work: Coroutine[Any, Any, Result]) -> AsyncIterator[list[asyncio.Task[Result]]]:
+    tasks = [asyncio.create_task(coroutine) for coroutine in work]
+    try:
+        yield tasks
+    finally:
+        await stop(*tasks)
+
+
+async def until_one_ends(*work: Coroutine[Any, Any, Result]) -> Result:
+    """Give the first result or error, and stop the rest."""
+    async with in_background(*work) as tasks:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        return done.pop().result()

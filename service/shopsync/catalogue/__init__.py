@@ -1,0 +1,1 @@
+"""The latest form of each record, in the order of its changes."""

@@ -1,0 +1,168 @@
+"""The one way to change a collection: a transaction that holds its counter row."""
+
+import hashlib
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sqlalchemy import Select, select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.catalogue.readings import MAX_RECORD_BYTES, Reading, State
+from shopsync.store.dialect import among, put_rows
+from shopsync.store.tables import entries, parts, records
+
+_REMOVAL_BATCH = 1000
+
+
+class Head(NamedTuple):
+    last_change: int
+    history: int
+    size: int
+
+
+class _Stored(NamedTuple):
+    version: int = 0
+    state: str | None = None
+    fingerprint: str | None = None
+    change_number: int | None = None
+
+
+@dataclass
+class Outcome:
+    changed: list[int] = field(default_factory=list)
+    # IDs by reason.
+    removed: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    passed_over: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    unreadable: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    # Absent from the source but still on the feed, and the reverse of that.
+    missing: list[int] = field(default_factory=list)
+    found_again: list[int] = field(default_factory=list)
+    # Someone else committed a read of these meanwhile, and theirs may be the newer.
+    overtaken: list[int] = field(default_factory=list)
+
+    @property
+    def removed_count(self) -> int:
+        return sum(map(len, self.removed.values()))
+
+    def add(self, other: "Outcome") -> None:
+        self.changed += other.changed
+        self.missing += other.missing
+        self.found_again += other.found_again
+        for ours, theirs in ((self.removed, other.removed), (self.unreadable, other.unreadable)):
+            for reason, ids in theirs.items():
+                ours[reason] += ids
+
+
+def select_missing(collection: str) -> Select[int]:
+    is_missing = (records.c.state == State.ABSENT.value) & records.c.fingerprint.is_not(None)
+    return select(records.c.id).where(records.c.collection == collection, is_missing)
+
+
+class Edit:
+    def __init__(self, connection: AsyncConnection, collection: str, head: Head) -> None:
+        self.connection = connection
+        self.head = head
+        self._collection = collection
+
+    async def apply(self, readings: list[Reading], versions: Mapping[int, int], read_by: str) -> Outcome:
+        """Store readings whose records are still at the versions noted before the source was read."""
+        stored = await self._stored(reading.id for reading in readings)
+        outcome = Outcome()
+        accepted: list[tuple[Reading, _Stored, str | None]] = []
+        for reading in readings:
+            before = stored.get(reading.id) or _Stored()
+            if before.version == versions.get(reading.id, 0):
+                accepted.append((reading, before, _judge(reading, before, outcome)))
+            else:
+                outcome.overtaken.append(reading.id)
+        await self._write(accepted, read_by)
+        return outcome
+
+    async def missing(self) -> list[int]:
+        return sorted(await self.connection.scalars(select_missing(self._collection)))
+
+    async def remove_missing(self, ids: list[int], reason: str, read_by: str) -> None:
+        for start in range(0, len(ids), _REMOVAL_BATCH):
+            stored = await self._stored(ids[start : start + _REMOVAL_BATCH])
+            gone = [(Reading(id_, State.ABSENT, reason), before, None) for id_, before in stored.items()]
+            await self._write(gone, read_by)
+
+    async def _stored(self, ids: Iterable[int]) -> dict[int, _Stored]:
+        query = select(records.c.id, *(records.c[name] for name in _Stored._fields))
+        rows = await self.connection.execute(
+            query.where(records.c.collection == self._collection, among(records.c.id, ids))
+        )
+        return {row[0]: _Stored(*row[1:]) for row in rows}
+
+    async def _write(self, accepted: Sequence[tuple[Reading, _Stored, str | None]], read_by: str) -> None:
+        """Each comes with the fingerprint it has from now on: None takes it off the feed."""
+        name, now = self._collection, time.time()
+        last_change, history, size = self.head
+        record_rows, entry_rows, outdated = [], [], []
+        part_rows: list[tuple[int, int]] = []
+        for reading, before, fingerprint in accepted:
+            change_number = before.change_number
+            if fingerprint != before.fingerprint:
+                if change_number:
+                    outdated.append(change_number)
+                change_number = last_change = last_change + 1
+                size += bool(fingerprint) - bool(before.fingerprint)
+                entry_rows.append((name, change_number, history, _item(reading)))
+                part_rows += ((part, reading.id) for part in reading.part_ids)
+            record_rows.append(
+                (
+                    *(name, reading.id, before.version + 1, reading.state.value, reading.reason, fingerprint),
+                    *(change_number, reading.checksum, reading.depends_on, reading.expires_at, now, read_by),
+                )
+            )
+        if outdated:
+            is_outdated = among(entries.c.change_number, outdated)
+            await self.connection.execute(entries.delete().where(entries.c.collection == name, is_outdated))
+        for packet in _packets(entry_rows):
+            await put_rows(self.connection, entries, packet)
+        await put_rows(self.connection, records, record_rows, replace=True)
+        await put_rows(self.connection, parts, part_rows, replace=True)
+        self.head = Head(last_change, history, size)
+
+
+def _judge(reading: Reading, before: _Stored, outcome: Outcome) -> str | None:
+    """Note what a reading means for the feed, and give the record's fingerprint after it."""
+    reason = reading.reason or ""
+    if before.fingerprint and before.state == State.ABSENT and reading.state != State.ABSENT:
+        outcome.found_again.append(reading.id)
+    if reading.state == State.PUBLIC:
+        fingerprint = hashlib.sha256(reading.data).hexdigest()[:32]
+        same = fingerprint == before.fingerprint
+        (outcome.passed_over["nothing public changed"] if same else outcome.changed).append(reading.id)
+        return fingerprint
+    if reading.state == State.UNREADABLE:
+        outcome.unreadable[reason].append(reading.id)
+    elif not before.fingerprint:
+        outcome.passed_over[reason].append(reading.id)
+    elif reading.state == State.HIDDEN:
+        outcome.removed[reason].append(reading.id)
+        return None
+    else:
+        outcome.missing.append(reading.id)
+    return before.fingerprint
+
+
+def _item(reading: Reading) -> bytes:
+    if reading.state == State.PUBLIC:
+        return b'{"id":%d,"deleted":false,"data":%b}' % (reading.id, reading.data)
+    return b'{"id":%d,"deleted":true}' % reading.id
+
+
+def _packets(rows: list[tuple[Any, ...]]) -> list[list[tuple[Any, ...]]]:
+    packets: list[list[tuple[Any, ...]]] = [[]]
+    room = MAX_RECORD_BYTES
+    for row in rows:
+        room -= len(row[-1])
+        if room < 0:
+            packets.append([])
+            room = MAX_RECORD_BYTES - len(row[-1])
+        packets[-1].append(row)
+    return packets

@@ -1,0 +1,37 @@
+"""What a source says of an ID, and what the catalogue remembers of that."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+MAX_ID = 2**63 - 1
+# Fits MariaDB's default packet limit even when every byte must be escaped.
+MAX_RECORD_BYTES = 7 * 1024 * 1024
+
+
+class State(StrEnum):
+    PUBLIC = "public"
+    HIDDEN = "hidden"  # the source says it is not public
+    ABSENT = "absent"  # the source says nothing
+    UNREADABLE = "unreadable"
+
+
+class Reading(Struct, gc=False):
+    id: int
+    state: State
+    reason: str | None = None
+    data: bytes = b""
+    # The source's own notes, for telling later whether the record has changed.
+    checksum: int | None = None
+    depends_on: bytes | None = None
+    # When the clock alone will change the record.
+    expires_at: float | None = None
+    part_ids: list[int] = []
+
+
+class Known(Struct, gc=False):
+    id: int
+    version: int
+    checksum: int | None
+    depends_on: bytes | None
+    expires_at: float | None

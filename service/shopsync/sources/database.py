@@ -1,0 +1,156 @@
+"""Reads records straight from the shop's database, with nothing but SELECT."""
+
+import hashlib
+from collections import Counter
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
+
+import msgspec
+from sqlalchemy import make_url
+
+from shopsync.catalogue.readings import MAX_RECORD_BYTES, Known, Reading, State
+from shopsync.errors import UnreadableError, describe
+from shopsync.logs import log_failure
+from shopsync.settings import Collection, Shop
+from shopsync.store.dialect import reporting_outage, shop_engine
+from shopsync.wordpress.builder import Builder
+from shopsync.wordpress.page import Page
+from shopsync.wordpress.records import FORMAT_VERSION, Product
+from shopsync.wordpress.rows import PostRow, TermRow
+from shopsync.wordpress.site import Site
+from shopsync.wordpress.snapshot import Snapshot
+
+NOT_IN_SHOP = "it is not in the shop"
+
+
+class _Dependencies(msgspec.Struct, array_like=True, gc=False):
+    posts: set[int]
+    terms: set[int]
+
+
+_NO_DEPENDENCIES = _Dependencies(set(), set())
+_decode_dependencies = msgspec.msgpack.Decoder(_Dependencies).decode
+
+
+class _Checksums:
+    """A record's checksum is the sum of the checksums of all that it is made from."""
+
+    def __init__(self, site: int, posts: Iterable[PostRow], variations: Iterable[PostRow], terms: list[TermRow]):
+        self._site = site
+        self._posts = Counter({post.id: post.checksum for post in posts})
+        self._variations = Counter[int]()
+        for variation in variations:
+            self._variations[variation.parent] += variation.checksum
+        self._terms = Counter({term.id: term.checksum for term in terms})
+
+    def of(self, post_id: int, dependencies: _Dependencies) -> int:
+        return (
+            self._site
+            + self._posts[post_id]
+            + self._variations.get(post_id, 0)
+            + sum(map(self._posts.__getitem__, dependencies.posts))
+            + sum(map(self._terms.__getitem__, dependencies.terms))
+        )
+
+
+class DatabaseSource:
+    def __init__(self, shop: Shop) -> None:
+        self._engine = shop_engine(make_url(shop.database_url.get_secret_value()))
+        self._prefix = shop.table_prefix
+        overrides = {"home": shop.home_url, "upload_url_path": shop.uploads_url}
+        self._overrides = {name: value for name, value in overrides.items() if value}
+
+    async def aclose(self) -> None:
+        await self._engine.dispose()
+
+    @asynccontextmanager
+    async def _snapshot(self) -> AsyncIterator[Snapshot]:
+        with reporting_outage("the shop's database"):
+            async with self._engine.connect() as connection:
+                yield Snapshot(connection, self._prefix)
+
+    async def count(self, collection: Collection) -> int:
+        async with self._snapshot() as snapshot:
+            return await snapshot.count(collection.post_type)
+
+    async def list_after(self, collection: Collection, after: int, limit: int) -> dict[int, int]:
+        """The next IDs, public or not, each with the number of posts that reading it takes."""
+        async with self._snapshot() as snapshot:
+            ids = await snapshot.ids_after(collection.post_type, after, limit)
+            counts = await snapshot.variation_counts(ids[0], ids[-1]) if ids and collection.holds_products else {}
+        return {post_id: 1 + counts.get(post_id, 0) for post_id in ids}
+
+    async def locate(self, ids: set[int]) -> dict[int, tuple[str, int]]:
+        """For each ID that exists, the post type and ID of the record it belongs to."""
+        async with self._snapshot() as snapshot:
+            posts = await snapshot.posts(ids, whole=False)
+        return {
+            post.id: ("product", post.parent) if post.type == "product_variation" else (post.type, post.id)
+            for post in posts
+        }
+
+    async def unchanged(self, collection: Collection, records: Sequence[Known]) -> set[int]:
+        """Those whose checksum, computed inside the shop's database, is as it was when they were read."""
+        if not records:
+            return set()
+        needs = {r.id: _decode_dependencies(r.depends_on) if r.depends_on else _NO_DEPENDENCIES for r in records}
+        async with self._snapshot() as snapshot:
+            linked = set().union(*(dependencies.posts for dependencies in needs.values()))
+            found = await snapshot.posts(needs.keys() | linked, whole=False)
+            posts = [post for post in found if post.id in needs and post.type == collection.post_type]
+            if not posts:
+                return set()
+            builder, site_checksum = await self._builder(snapshot, collection)
+            variations = await builder.variations(snapshot, posts, whole=False)
+            await snapshot.sum_details(found + variations, builder.meta_keys)
+            terms = await snapshot.terms(set().union(*(dependencies.terms for dependencies in needs.values())))
+        # A variation that is also a linked post was loaded twice, and its last copy has the details.
+        checksums = _Checksums(site_checksum, found + variations, variations, terms)
+        return {record.id for record in records if record.checksum == checksums.of(record.id, needs[record.id])}
+
+    async def read(self, collection: Collection, ids: Sequence[int]) -> list[Reading]:
+        readings = {post_id: Reading(post_id, State.ABSENT, NOT_IN_SHOP) for post_id in ids}
+        async with self._snapshot() as snapshot:
+            posts = [post for post in await snapshot.posts(ids, whole=True) if post.type == collection.post_type]
+            if not posts:
+                return list(readings.values())
+            builder, site_checksum = await self._builder(snapshot, collection)
+            page = await builder.load(snapshot, posts)
+        variations = (variation for post in posts for variation in page.variations(post))
+        checksums = _Checksums(site_checksum, page.posts.values(), variations, page.term_rows)
+        for post in posts:
+            readings[post.id] = _reading(post, builder, page, checksums)
+        return list(readings.values())
+
+    async def _builder(self, snapshot: Snapshot, collection: Collection) -> tuple[Builder, int]:
+        """Also gives the checksum of what all of the collection's records depend on."""
+        options = await snapshot.options() | self._overrides
+        attributes = await snapshot.global_attributes() if collection.holds_products else {}
+        layouts = await snapshot.acf_layouts() if collection.fields else {}
+        shared = msgspec.json.encode([FORMAT_VERSION, dict(collection), options, attributes, layouts], order="sorted")
+        checksum = int.from_bytes(hashlib.sha256(shared).digest()[:7])
+        return Builder(collection, Site(options, attributes), layouts), checksum
+
+
+def _reading(post: PostRow, builder: Builder, page: Page, checksums: _Checksums) -> Reading:
+    if not post.is_public:
+        return Reading(post.id, State.HIDDEN, post.why_hidden, checksum=checksums.of(post.id, _NO_DEPENDENCIES))
+    try:
+        record = builder.build(post, page)
+        data = msgspec.json.encode(record)
+        if len(data) > MAX_RECORD_BYTES:
+            raise UnreadableError(f"it is larger than {MAX_RECORD_BYTES // 2**20} MiB")
+    except Exception as error:  # whatever one record holds, the rest go on
+        if not isinstance(error, UnreadableError):
+            log_failure("record.crashed", error, ids=[post.id])
+        return Reading(post.id, State.UNREADABLE, describe(error)[:255])
+    dependencies = _Dependencies(page.used_posts, page.used_terms)
+    return Reading(
+        post.id,
+        State.PUBLIC,
+        data=data,
+        checksum=checksums.of(post.id, dependencies),
+        depends_on=msgspec.msgpack.encode(dependencies),
+        expires_at=page.expires_at,
+        part_ids=[variation.id for variation in record.variations] if isinstance(record, Product) else [],
+    )

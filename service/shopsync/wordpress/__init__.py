@@ -1,0 +1,1 @@
+"""WordPress's and WooCommerce's tables and rules."""

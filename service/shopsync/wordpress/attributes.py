@@ -1,0 +1,134 @@
+"""A product's attributes, and the values that its variations take."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from shopsync.wordpress import php
+from shopsync.wordpress.page import Page
+from shopsync.wordpress.records import Attribute, DefaultAttribute, VariationAttribute
+from shopsync.wordpress.rows import PostRow, TermRow
+
+ATTRIBUTE_KEYS = ("_product_attributes", "_default_attributes")
+VARIATION_KEY_PREFIX = "attribute_"
+
+_LEADING_DECIMAL = re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)")
+
+
+class _Declared(NamedTuple):
+    key: str
+    name: str
+    values: str
+    position: int
+    visible: bool
+    varies: bool
+    is_global: bool
+
+
+@lru_cache(maxsize=2048)
+def _declared(stored: str) -> tuple[_Declared, ...]:
+    entries = php.unserialise(stored, "_product_attributes")
+    return tuple(
+        _Declared(
+            key,
+            str(entry.get("name") or ""),
+            "" if entry.get("value") is None else str(entry["value"]),
+            abs(php.intval(entry.get("position"))),
+            php.truthy(entry.get("is_visible")),
+            php.truthy(entry.get("is_variation")),
+            php.truthy(entry.get("is_taxonomy")),
+        )
+        for key, entry in php.as_array(entries).items()
+        if isinstance(entry, dict)
+    )
+
+
+class Attributes:
+    def __init__(self, product: PostRow, page: Page) -> None:
+        self._product = product
+        self._page = page
+        self._globals = page.site.attributes
+        stored = product.meta.get("_product_attributes")
+        self._declared = _declared(stored) if stored else ()
+
+    def public(self, terms: Mapping[str, list[TermRow]], has_variations: bool) -> list[Attribute]:
+        served = []
+        for declared in sorted(self._declared, key=lambda declared: declared.position):
+            # A product keeps its "used for variations" ticks after it stops being variable.
+            if not (declared.visible or (declared.varies and has_variations)):
+                continue
+            if not declared.is_global:
+                options = [value.strip() for value in declared.values.replace("&#124;", "|").split("|")]
+            elif known := self._globals.get(declared.name):
+                options = [term.name for term in in_order(terms.get(declared.name, []), known.order_by)]
+            else:
+                continue
+            attribute_id, label = self._identity(declared.key)
+            served.append(
+                Attribute(
+                    id=attribute_id,
+                    name=label,
+                    slug=declared.name,
+                    position=declared.position,
+                    visible=declared.visible,
+                    variation=declared.varies,
+                    options=[option for option in options if option],
+                )
+            )
+        return served
+
+    def defaults(self) -> list[DefaultAttribute]:
+        stored = self._product.meta.get("_default_attributes") or ""
+        served = []
+        for key, option in php.as_array(php.unserialise(stored, "_default_attributes")).items():
+            if (option or option == "0") and any(
+                key == declared.key and declared.varies for declared in self._declared
+            ):
+                attribute_id, label = self._identity(key)
+                served.append(DefaultAttribute(id=attribute_id, name=label, option=str(option)))
+        return served
+
+    def chosen(self, variation: PostRow) -> dict[str, str]:
+        """Stored values by attribute key. An attribute set to "any" has none."""
+        keys = (declared.key for declared in self._declared if declared.varies)
+        return {key: value for key in keys if (value := variation.meta.get(VARIATION_KEY_PREFIX + key))}
+
+    def describe(self, key: str, value: str) -> VariationAttribute:
+        attribute_id, label = self._identity(key)
+        if not key.startswith("pa_"):
+            return VariationAttribute(id=0, name=label, slug=key, option=value)
+        # As in WooCommerce, a key that is percent-encoded names no taxonomy, and the slug stands in for the name.
+        term = self._page.term_by_slug(key, value)
+        option = unquote(term.name if term else value)
+        return VariationAttribute(id=attribute_id, name=label, slug=unquote(key), option=option)
+
+    def _identity(self, key: str) -> tuple[int, str]:
+        declared = next(declared for declared in self._declared if declared.key == key)
+        if not declared.is_global:
+            return 0, declared.name
+        known = self._globals.get(declared.name)
+        return (known.id, known.label) if known else (0, declared.name.removeprefix("pa_"))
+
+
+def in_order(terms: list[TermRow], order_by: str) -> list[TermRow]:
+    """Sort terms that are in order of name by one of WooCommerce's other orders."""
+    if len(terms) > 1 and order_by == "menu_order":
+        return sorted(terms, key=lambda term: (term.menu_order is not None, _number(term.menu_order or "")))
+    if len(terms) > 1 and order_by == "name_num":
+        return sorted(terms, key=lambda term: _number(term.name))
+    return terms
+
+
+def _number(text: str) -> float:
+    return float(match[0]) if (match := _LEADING_DECIMAL.match(text)) else 0
+
+
+def chosen_slugs(variation: PostRow) -> set[tuple[str, str]]:
+    """The taxonomy and slug of each term that a variation names. It is not attached to them."""
+    return {
+        (key.removeprefix(VARIATION_KEY_PREFIX), slug)
+        for key, slug in variation.meta.items()
+        if slug and key.startswith(f"{VARIATION_KEY_PREFIX}pa_")
+    }

@@ -1,0 +1,82 @@
+"""Loads a page of posts and makes one collection's records from it."""
+
+import time
+from contextlib import suppress
+
+from shopsync.errors import UnreadableError
+from shopsync.settings import Collection
+from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX, chosen_slugs
+from shopsync.wordpress.fields import Layout, read_fields, select
+from shopsync.wordpress.page import IMAGE_KEYS, Page, gallery_ids, thumbnail_id
+from shopsync.wordpress.products import PRODUCT_KEYS, build_product, grouped_ids
+from shopsync.wordpress.records import Post, Product
+from shopsync.wordpress.rows import PostRow, TermRow
+from shopsync.wordpress.site import Site
+from shopsync.wordpress.snapshot import MetaKeys, Snapshot
+
+
+class Builder:
+    def __init__(self, collection: Collection, site: Site, layouts: dict[str, Layout]) -> None:
+        self._collection = collection
+        self._site = site
+        self._layouts = layouts
+        self._fields = select(collection.fields)
+        with_references = [key for name in self._fields for key in (name, f"_{name}")]
+        names, prefixes = (*IMAGE_KEYS, *with_references), tuple(f"{key}_" for key in with_references)
+        if collection.holds_products:
+            names, prefixes = (*names, *PRODUCT_KEYS), (*prefixes, VARIATION_KEY_PREFIX)
+        self.meta_keys = MetaKeys(names, prefixes)
+
+    async def variations(self, snapshot: Snapshot, posts: list[PostRow], *, whole: bool) -> list[PostRow]:
+        owners = [post.id for post in posts if post.is_public] if self._collection.holds_products else []
+        return await snapshot.variations(owners, whole=whole)
+
+    async def load(self, snapshot: Snapshot, posts: list[PostRow]) -> Page:
+        variations = await self.variations(snapshot, posts, whole=True)
+        own = [*posts, *variations]
+        await snapshot.load_details(own, self.meta_keys)
+        linked = await snapshot.posts(_linked_ids(own) - {post.id for post in own}, whole=True)
+        await snapshot.load_details(linked, self.meta_keys)
+        terms = await _load_terms(snapshot, [*own, *linked], variations)
+        return Page(self._site, time.time(), [*own, *linked], variations, terms)
+
+    def build(self, post: PostRow, page: Page) -> Product | Post:
+        page.begin_record()
+        fields = read_fields(post.meta, self._fields, self._layouts) if self._fields else {}
+        terms = {name: page.with_ancestors(page.terms(post)[name]) for name in self._collection.taxonomies}
+        if self._collection.holds_products:
+            product = build_product(post, page)
+            product.terms, product.fields = terms, fields
+            return product
+        return Post(
+            id=post.id,
+            title=post.title,
+            slug=post.slug,
+            content=post.content,
+            excerpt=post.excerpt,
+            terms=terms,
+            image=page.image(thumbnail_id(post)),
+            fields=fields,
+        )
+
+
+def _linked_ids(posts: list[PostRow]) -> set[int]:
+    ids = set()
+    for post in posts:
+        ids.add(thumbnail_id(post))
+        ids.update(gallery_ids(post))
+        if "_children" in post.meta:
+            with suppress(UnreadableError):  # reported when the record is built
+                ids.update(grouped_ids(post))
+    return ids - {0}
+
+
+async def _load_terms(snapshot: Snapshot, posts: list[PostRow], variations: list[PostRow]) -> list[TermRow]:
+    terms = await snapshot.attached_terms(posts)
+    named = set().union(*map(chosen_slugs, variations)) - {(term.taxonomy, term.slug) for term in terms}
+    terms += await snapshot.attribute_terms({slug for _, slug in named})
+    sought = {0, *(term.id for term in terms)}
+    while parents := {term.parent for term in terms} - sought:
+        sought |= parents
+        terms += await snapshot.terms(parents)
+    return terms

@@ -1,0 +1,112 @@
+"""Allow-listed custom fields, with ACF's repeaters, flexible content and groups put back together.
+
+ACF flattens them into `hours_0_day` and `address_city`, and marks each value with a reference row, `_name`.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from shopsync.errors import UnreadableError
+from shopsync.wordpress import php
+
+MAX_ROWS = 10_000
+
+Meta = Mapping[str, str | None]
+# Sub-fields by name. None stands for all of a field.
+Selection = dict[str, "Selection | None"]
+
+
+class Layout(NamedTuple):
+    """A field with sub-fields, as defined in the database."""
+
+    type: str
+    sub_fields: tuple[str, ...]
+
+
+@lru_cache(maxsize=1024)
+def layout_type(definition: str) -> str | None:
+    """Of an `acf-field` post's content, if the field is one with sub-fields."""
+    try:
+        kind = php.as_array(php.unserialise(definition, "a field's definition")).get("type")
+    except UnreadableError:
+        return None
+    return str(kind) if kind in ("group", "repeater", "flexible_content") else None
+
+
+def select(allow_list: Iterable[str]) -> Selection:
+    """Read `["city", "address.street"]` as a tree."""
+    below: dict[str, list[str]] = {}
+    for path in allow_list:
+        name, _, rest = path.partition(".")
+        below.setdefault(name, []).append(rest)
+    return {name: select(paths) if all(paths) else None for name, paths in below.items()}
+
+
+def read_fields(meta: Meta, selection: Selection, layouts: Mapping[str, Layout]) -> dict[str, Any]:
+    return _Fields(meta, layouts).named("", selection, depth=0)
+
+
+class _Fields:
+    def __init__(self, meta: Meta, layouts: Mapping[str, Layout]) -> None:
+        self._meta = meta
+        self._layouts = layouts
+
+    def named(self, prefix: str, selection: Selection, depth: int) -> dict[str, Any]:
+        if depth > php.MAX_NESTING:
+            raise UnreadableError(f"a field is nested more than {php.MAX_NESTING} deep")
+        return {name: self._value(prefix + name, wanted, depth + 1) for name, wanted in selection.items()}
+
+    def _value(self, key: str, wanted: Selection | None, depth: int) -> Any:
+        stored = self._meta.get(key)
+        value = None if stored is None else php.unserialise(stored, f"the field {key}")
+        reference = self._meta.get(f"_{key}") or ""
+        layout = self._layouts.get(reference)
+        if layout and wanted is None:
+            wanted = dict.fromkeys(layout.sub_fields)
+        if layout.type != "group" if layout else reference.startswith("field_") and self._has_rows(key, value):
+            return self._rows(key, value, wanted, depth)
+        if wanted is None:
+            # Without its definition a group can't be told from its neighbours: `website` must not
+            # bring `website_password` along.
+            return value
+        return _pick(value, wanted) if value else self.named(f"{key}_", wanted, depth)
+
+    def _has_rows(self, key: str, value: Any) -> bool:
+        counts_rows = isinstance(value, list) or (isinstance(value, str) and value.isdecimal())
+        return counts_rows and any(re.match(r"\d+_", name) for name in self._names_under(f"{key}_"))
+
+    def _rows(self, key: str, value: Any, wanted: Selection | None, depth: int) -> list[dict[str, Any]]:
+        kinds = value if isinstance(value, list) else None
+        count = php.intval(value) if kinds is None else len(kinds)
+        if count > MAX_ROWS:
+            raise UnreadableError(f"the field {key} has more than {MAX_ROWS} rows")
+        rows = []
+        for index in range(count):
+            prefix = f"{key}_{index}_"
+            cells = self._cells(prefix) if wanted is None else wanted
+            if kinds is None:
+                rows.append(self.named(prefix, cells, depth))
+            else:  # each kind of row has cells of its own
+                present = {name: below for name, below in cells.items() if prefix + name in self._meta}
+                rows.append({"acf_fc_layout": kinds[index], **self.named(prefix, present, depth)})
+        return rows
+
+    def _cells(self, prefix: str) -> Selection:
+        names = set(self._names_under(prefix))
+        nested = {name for name in names if any(name[: row.start()] in names for row in re.finditer(r"_\d+_", name))}
+        return dict.fromkeys(sorted(names - nested))
+
+    def _names_under(self, prefix: str) -> list[str]:
+        return [key.removeprefix(prefix) for key in self._meta if key.startswith(prefix) and f"_{key}" in self._meta]
+
+
+def _pick(value: Any, wanted: Selection | None) -> Any:
+    if wanted is None:
+        return value
+    if isinstance(value, list):
+        return [_pick(member, wanted) for member in value]
+    if isinstance(value, dict):
+        return {name: _pick(value.get(name), below) for name, below in wanted.items()}
+    return None

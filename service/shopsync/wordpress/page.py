@@ -1,0 +1,108 @@
+"""A page of posts, with everything that their records are made from."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from shopsync.wordpress import php
+from shopsync.wordpress.records import Ancestor, Image, Term
+from shopsync.wordpress.rows import PostRow, TermRow
+from shopsync.wordpress.site import Site
+
+IMAGE_KEYS = ("_thumbnail_id", "_wp_attached_file", "_wp_attachment_image_alt")
+
+
+class Page:
+    """Its look-ups note what the record being built rests on, so that a change to any of that is noticed."""
+
+    def __init__(
+        self, site: Site, now: float, posts: Iterable[PostRow], variations: Iterable[PostRow], terms: list[TermRow]
+    ) -> None:
+        self.site = site
+        self._now = now
+        self.posts = {post.id: post for post in posts}
+        self._variations: dict[int, list[PostRow]] = defaultdict(list)
+        for variation in sorted(variations, key=lambda post: (post.menu_order, post.id)):
+            self._variations[variation.parent].append(variation)
+        self.term_rows = terms
+        # Reversed, so that a term loaded twice keeps its rank among the attached ones.
+        self._terms_by_link = {term.term_taxonomy_id: term for term in reversed(terms)}
+        self._terms_by_id = {(term.taxonomy, term.id): term for term in terms}
+        self._terms_by_slug = {(term.taxonomy, term.slug): term for term in terms}
+        self._served_terms: dict[int, Term] = {}
+        self._served_images: dict[int, Image | None] = {}
+        self.begin_record()
+
+    def begin_record(self) -> None:
+        self.used_posts: set[int] = set()
+        self.used_terms: set[int] = set()
+        self.expires_at: float | None = None
+
+    def has_passed(self, moment: float) -> bool:
+        if moment > self._now and (self.expires_at is None or moment < self.expires_at):
+            self.expires_at = moment
+        return moment <= self._now
+
+    def linked_post(self, post_id: int) -> PostRow | None:
+        self.used_posts.add(post_id)
+        return self.posts.get(post_id)
+
+    def variations(self, product: PostRow) -> list[PostRow]:
+        return self._variations.get(product.id, [])
+
+    def image(self, attachment_id: int) -> Image | None:
+        if not attachment_id:
+            return None
+        post = self.linked_post(attachment_id)
+        if attachment_id not in self._served_images:
+            self._served_images[attachment_id] = None
+            if post and post.type == "attachment" and post.mime_type.startswith("image/"):
+                alt = post.meta.get("_wp_attachment_image_alt") or ""
+                image = Image(id=post.id, src=self.site.attachment_url(post), name=post.title, alt=alt)
+                self._served_images[attachment_id] = image
+        return self._served_images[attachment_id]
+
+    def terms(self, post: PostRow) -> defaultdict[str, list[TermRow]]:
+        """By taxonomy, in order of name."""
+        attached = [term for link in post.term_taxonomy_ids if (term := self._terms_by_link.get(link))]
+        by_taxonomy = defaultdict(list)
+        for term in sorted(attached, key=_by_name):
+            by_taxonomy[term.taxonomy].append(term)
+            self.used_terms.add(term.id)
+        return by_taxonomy
+
+    def term_by_slug(self, taxonomy: str, slug: str) -> TermRow | None:
+        if term := self._terms_by_slug.get((taxonomy, slug)):
+            self.used_terms.add(term.id)
+        return term
+
+    def with_ancestors(self, terms: list[TermRow]) -> list[Term]:
+        served = []
+        for row in terms:
+            if not (term := self._served_terms.get(row.term_taxonomy_id)):
+                term = Term(id=row.id, name=row.name, slug=row.slug, ancestors=self._ancestors(row))
+                self._served_terms[row.term_taxonomy_id] = term
+            for ancestor in term.ancestors:
+                self.used_terms.add(ancestor.id)
+            served.append(term)
+        return served
+
+    def _ancestors(self, term: TermRow) -> list[Ancestor]:
+        line = {term.id: term}
+        # WordPress's tables allow a term to be its own ancestor.
+        while (parent := self._terms_by_id.get((term.taxonomy, term.parent))) and parent.id not in line:
+            term = line[parent.id] = parent
+        return [Ancestor(id=row.id, name=row.name, slug=row.slug) for row in line.values()][:0:-1]
+
+
+def _by_name(term: TermRow) -> int:
+    return term.rank
+
+
+def thumbnail_id(post: PostRow) -> int:
+    return max(0, php.intval(stored)) if (stored := post.meta.get("_thumbnail_id")) else 0
+
+
+def gallery_ids(post: PostRow) -> list[int]:
+    if not (stored := post.meta.get("_product_image_gallery")):
+        return []
+    return [image_id for image_id in dict.fromkeys(abs(php.intval(part)) for part in stored.split(",")) if image_id]

@@ -1,0 +1,60 @@
+"""WooCommerce's rules for prices and scheduled sales."""
+
+from datetime import UTC, datetime
+from decimal import Decimal, InvalidOperation
+from typing import NamedTuple
+
+from shopsync.errors import UnreadableError
+from shopsync.wordpress.page import Page
+from shopsync.wordpress.rows import PostRow
+
+PRICE_KEYS = ("_price", "_regular_price", "_sale_price", "_sale_price_dates_from", "_sale_price_dates_to")
+
+
+class Prices(NamedTuple):
+    current: str
+    regular: str = ""
+    sale: str = ""
+    on_sale: bool = False
+    sale_from: datetime | None = None
+    sale_to: datetime | None = None
+
+
+def product_prices(post: PostRow, page: Page) -> Prices:
+    """A product is charged at its stored `_price`, whatever the clock says; a variation follows the clock."""
+    decimal = page.site.decimal
+    regular = decimal(post.meta.get("_regular_price"))
+    follows_clock = post.type == "product_variation"
+    current = regular if follows_clock else decimal(post.meta.get("_price"))
+    starts = _sale_date(post, "_sale_price_dates_from", page)
+    if starts and not page.has_passed(starts.timestamp()):
+        return Prices(current, regular)  # a sale is secret until it begins
+    ends = _sale_date(post, "_sale_price_dates_to", page)
+    sale = decimal(post.meta.get("_sale_price"))
+    # The sale's last second belongs to it.
+    on_sale = bool(sale and regular and amount(sale) < amount(regular)) and not (
+        ends and page.has_passed(ends.timestamp() + 1)
+    )
+    return Prices(sale if on_sale and follows_clock else current, regular, sale, on_sale, starts, ends)
+
+
+def amount(price: str) -> Decimal:
+    try:
+        return Decimal(price)
+    except InvalidOperation:
+        raise UnreadableError("a price is not a number") from None
+
+
+def _sale_date(post: PostRow, key: str, page: Page) -> datetime | None:
+    stored = post.meta.get(key)
+    if not stored or stored in ("0", "0000-00-00 00:00:00"):
+        return None
+    try:
+        if stored.lstrip("-").replace(".", "", 1).isdecimal():
+            moment = datetime.fromtimestamp(int(float(stored)), UTC)
+        else:  # other importers leave dates as text
+            moment = datetime.fromisoformat(stored)
+            moment = moment.replace(tzinfo=moment.tzinfo or page.site.zone)
+        return moment.astimezone(page.site.zone).astimezone(UTC)  # fails now if either is out of range
+    except (ValueError, OverflowError, OSError):
+        raise UnreadableError(f"{key} is neither Unix seconds nor an ISO date") from None

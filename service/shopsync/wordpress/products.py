@@ -1,0 +1,216 @@
+"""Product records: the values WooCommerce would give for the same rows."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import unquote
+
+from shopsync.wordpress import php
+from shopsync.wordpress.attributes import ATTRIBUTE_KEYS, VARIATION_KEY_PREFIX, Attributes
+from shopsync.wordpress.page import Page, gallery_ids, thumbnail_id
+from shopsync.wordpress.prices import PRICE_KEYS, Prices, amount, product_prices
+from shopsync.wordpress.records import Dimensions, Product, Variation
+from shopsync.wordpress.rows import PostRow, TermRow
+
+# Only these are read or checksummed, so a write to any other key costs nothing.
+PRODUCT_KEYS = (
+    *PRICE_KEYS,
+    *ATTRIBUTE_KEYS,
+    *("_sku", "_global_unique_id", "_manage_stock", "_stock", "_stock_status", "_backorders", "_sold_individually"),
+    *("_virtual", "_downloadable", "_download_limit", "_download_expiry", "_tax_status", "_tax_class"),
+    *("_weight", "_length", "_width", "_height", "_product_image_gallery", "_variation_description"),
+    *("_wc_average_rating", "_wc_rating_count", "_upsell_ids", "_crosssell_ids", "_children"),
+    *("_product_url", "_button_text"),
+)
+
+_YES = frozenset({"yes", "Yes", "YES", "true", "True", "TRUE", "1"})
+_NOT_GTIN = re.compile(r"[^0-9Xx-]")
+_VISIBILITY = {(False, False): "visible", (True, False): "catalog", (False, True): "search", (True, True): "hidden"}
+
+Terms = Mapping[str, list[TermRow]]
+
+
+def build_product(post: PostRow, page: Page) -> Product:
+    meta = post.meta.get
+    terms = page.terms(post)
+    kind = _type(terms)
+    flags = {term.name for term in terms["product_visibility"]}
+    attributes = Attributes(post, page)
+    categories = page.with_ancestors(terms["product_cat"])
+    url = page.site.product_url(post, categories)
+    is_variable = "variable" in kind  # extensions add types such as variable-subscription
+    is_external = kind == "external"
+    members = grouped_ids(post) if kind == "grouped" else []
+
+    variations = []
+    if is_variable:
+        variations = [_variation(row, post, terms, url, attributes, page) for row in page.variations(post)]
+        prices = _lowest(variations, post, page)
+    else:
+        prices = product_prices(post, page)
+    if kind == "grouped":
+        # A list, so that every member is noted as something this record rests on.
+        prices = prices._replace(on_sale=any([_member_on_sale(member, page) for member in members]))  # noqa: C419
+    if prices.sale == "0":
+        prices = prices._replace(sale="")
+
+    values = _shared_values(post, None, terms, prices, page)
+    if is_external:
+        values |= {"manage_stock": False, "stock_status": "instock", "backorders": "no"}
+        values |= {"backorders_allowed": False, "backordered": False}
+    images = (page.image(image_id) for image_id in (thumbnail_id(post), *gallery_ids(post)))
+    ratings = meta("_wc_rating_count")
+    return Product(
+        **values,
+        name=post.title,
+        type=kind,
+        permalink=url,
+        description=post.content,
+        purchasable=bool(prices.current) and not is_external and kind != "grouped",
+        slug=post.slug,
+        short_description=post.excerpt,
+        featured="featured" in flags,
+        catalog_visibility=_VISIBILITY["exclude-from-search" in flags, "exclude-from-catalog" in flags],
+        external_url=php.decode_special_characters(meta("_product_url") or "") if is_external else "",
+        button_text=meta("_button_text") or "" if is_external else "",
+        sold_individually=meta("_sold_individually") in _YES,
+        shipping_required=not values["virtual"],
+        shipping_taxable=not values["virtual"] and values["tax_status"] != "none",
+        reviews_allowed=post.comment_status == "open",
+        average_rating=page.site.decimal(meta("_wc_average_rating")) or "0",
+        rating_count=_total(ratings) if ratings else 0,
+        upsell_ids=php.stored_ids(meta("_upsell_ids"), "_upsell_ids"),
+        cross_sell_ids=php.stored_ids(meta("_crosssell_ids"), "_crosssell_ids"),
+        categories=categories,
+        brands=page.with_ancestors(terms["product_brand"]),
+        tags=page.with_ancestors(terms["product_tag"]),
+        images=[image for image in images if image],
+        attributes=attributes.public(terms, is_variable),
+        default_attributes=attributes.defaults() if is_variable else [],
+        has_options=is_variable,
+        variations=variations,
+        grouped_products=members,
+    )
+
+
+def grouped_ids(post: PostRow) -> list[int]:
+    return php.stored_ids(post.meta.get("_children"), "_children")
+
+
+def _variation(
+    post: PostRow, parent: PostRow, parent_terms: Terms, parent_url: str, attributes: Attributes, page: Page
+) -> Variation:
+    terms = page.terms(post)
+    prices = product_prices(post, page)
+    chosen = attributes.chosen(post)
+    described = [attributes.describe(key, value) for key, value in chosen.items()]
+    query = "&".join(f"{php.urlencode(VARIATION_KEY_PREFIX + key)}={php.urlencode(v)}" for key, v in chosen.items())
+    return Variation(
+        **_shared_values(post, parent, terms if terms["product_shipping_class"] else parent_terms, prices, page),
+        name=", ".join(unquote(attribute.option) for attribute in described),
+        type="variation",
+        permalink=f"{parent_url}{'&' if '?' in parent_url else '?'}{query}" if query else parent_url,
+        description=post.meta.get("_variation_description") or "",
+        purchasable=bool(prices.current),
+        image=page.image(thumbnail_id(post)),
+        gallery_image_ids=gallery_ids(post),
+        attributes=described,
+    )
+
+
+def _shared_values(post: PostRow, parent: PostRow | None, terms: Terms, prices: Prices, page: Page) -> dict[str, Any]:
+    """What products and variations have in common. `parent` is a variation's product."""
+    site = page.site
+    meta = post.meta.get
+    inherited = (parent or post).meta.get
+
+    managed = meta("_manage_stock") in _YES
+    shares_stock = not managed and inherited("_manage_stock") in _YES
+    stock = inherited if shares_stock else meta
+    quantity = php.intval(stored) if (stored := stock("_stock")) else None
+    manage_stock = site.manages_stock and ("parent" if shares_stock else managed)
+    backorders = stock("_backorders") or "no"
+    takes_backorders = backorders in ("yes", "notify")
+    status = meta("_stock_status") or "instock"
+
+    weight, length, width, height = [
+        site.decimal(own if (own := meta(key)) and own != "0" else inherited(key))
+        for key in ("_weight", "_length", "_width", "_height")
+    ]
+    tax_class = meta("_tax_class", "parent" if parent else "") or ""
+    shipping_class = terms["product_shipping_class"]
+    created, created_gmt = site.created(post)
+    sale_from, sale_from_gmt = site.local_and_gmt(prices.sale_from)
+    sale_to, sale_to_gmt = site.local_and_gmt(prices.sale_to)
+    return {
+        "id": post.id,
+        "status": "publish",
+        "date_created": created,
+        "date_created_gmt": created_gmt,
+        "sku": meta("_sku") or "",
+        "global_unique_id": _NOT_GTIN.sub("", meta("_global_unique_id") or ""),
+        "price": prices.current,
+        "regular_price": prices.regular,
+        "sale_price": prices.sale,
+        "date_on_sale_from": sale_from,
+        "date_on_sale_from_gmt": sale_from_gmt,
+        "date_on_sale_to": sale_to,
+        "date_on_sale_to_gmt": sale_to_gmt,
+        "on_sale": prices.on_sale,
+        "virtual": meta("_virtual") in _YES,
+        "downloadable": meta("_downloadable") in _YES,
+        "download_limit": _limit(meta("_download_limit")),
+        "download_expiry": _limit(meta("_download_expiry")),
+        "tax_status": inherited("_tax_status") if inherited("_tax_status") in ("shipping", "none") else "taxable",
+        "tax_class": "" if tax_class == "standard" else tax_class,
+        "manage_stock": manage_stock,
+        "stock_quantity": None if shares_stock else quantity,
+        "stock_status": status,
+        "backorders": backorders,
+        "backorders_allowed": takes_backorders,
+        "backordered": status == "onbackorder" or bool(manage_stock and takes_backorders and (quantity or 0) < 0),
+        "weight": weight,
+        "dimensions": Dimensions(length=length, width=width, height=height),
+        "shipping_class": shipping_class[0].slug if shipping_class else "",
+        "shipping_class_id": shipping_class[0].id if shipping_class else 0,
+        "menu_order": post.menu_order,
+        "parent_id": post.parent,
+    }
+
+
+def _type(terms: Terms) -> str:
+    return terms["product_type"][0].slug if terms["product_type"] else "simple"
+
+
+def _limit(stored: str | None) -> int:
+    return -1 if not stored or stored == "-1" else abs(php.intval(stored))
+
+
+def _total(ratings: str) -> int:
+    return sum(abs(php.intval(count)) for count in php.as_array(php.unserialise(ratings, "_wc_rating_count")).values())
+
+
+def _lowest(variations: list[Variation], parent: PostRow, page: Page) -> Prices:
+    """As the storefront does: the parent's stored `_price` lags behind SQL writes and the clock."""
+    offered = [
+        variation
+        for variation, row in zip(variations, page.variations(parent), strict=True)
+        if variation.price and not (page.site.hides_sold_out and _is_sold_out(row, page))
+    ]
+    lowest = min((variation.price for variation in offered), key=amount, default="")
+    return Prices(lowest, on_sale=any(variation.on_sale for variation in offered))
+
+
+def _is_sold_out(post: PostRow, page: Page) -> bool:
+    return any(term.name == "outofstock" for term in page.terms(post)["product_visibility"])
+
+
+def _member_on_sale(member_id: int, page: Page) -> bool:
+    member = page.linked_post(member_id)
+    if not member or not member.is_public or member.type not in ("product", "product_variation"):
+        return False
+    kind = _type(page.terms(member))
+    if "variable" in kind or kind in ("grouped", "external"):
+        return False
+    prices = product_prices(member, page)
+    return bool(prices.current) and prices.on_sale

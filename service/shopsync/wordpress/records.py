@@ -1,0 +1,152 @@
+"""What the feed says of a record. These classes are the allow-list, and the source of the OpenAPI schemas."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+# Raise this whenever the same rows would give another record: every record is then read again.
+FORMAT_VERSION = 1
+
+Money = Annotated[str, Meta(description="A decimal, or empty for none.", examples=["11.90"])]
+Time = Annotated[str, Meta(description="No offset: shop time, or UTC in a `_gmt` field.")]
+
+
+class _Value(Struct, kw_only=True, omit_defaults=True, gc=False):
+    pass
+
+
+class Ancestor(_Value):
+    id: int
+    name: str
+    slug: str
+
+
+class Term(Ancestor):
+    ancestors: Annotated[list[Ancestor], Meta(description="From the root down to the parent.")]
+
+
+class Image(_Value):
+    id: int
+    src: str
+    name: str
+    alt: str
+
+
+class Dimensions(_Value):
+    length: str
+    width: str
+    height: str
+
+
+class Attribute(_Value):
+    id: Annotated[int, Meta(description="0 for an attribute of this product alone.")]
+    name: str
+    slug: str
+    position: int
+    visible: bool
+    variation: bool
+    options: list[str]
+
+
+class DefaultAttribute(_Value):
+    id: int
+    name: str
+    option: str
+
+
+class VariationAttribute(_Value):
+    id: int
+    name: str
+    slug: str
+    option: str
+
+
+class _Merchandise(_Value):
+    id: int
+    name: str
+    type: str
+    status: Literal["publish"]
+    permalink: str
+    date_created: Time | None
+    date_created_gmt: Time | None
+    description: str
+    sku: str
+    global_unique_id: str
+    price: Money
+    regular_price: Money
+    sale_price: Money
+    date_on_sale_from: Time | None
+    date_on_sale_from_gmt: Time | None
+    date_on_sale_to: Time | None
+    date_on_sale_to_gmt: Time | None
+    on_sale: bool
+    purchasable: bool
+    virtual: bool
+    downloadable: bool
+    download_limit: int
+    download_expiry: int
+    tax_status: str
+    tax_class: str
+    manage_stock: bool | Literal["parent"]
+    stock_quantity: int | None
+    stock_status: str
+    backorders: str
+    backorders_allowed: bool
+    backordered: bool
+    weight: str
+    dimensions: Dimensions
+    shipping_class: str
+    shipping_class_id: int
+    menu_order: int
+    parent_id: int
+
+
+class Variation(_Merchandise):
+    """An enabled variation. A SKU or stock that it inherits is not repeated as its own."""
+
+    image: Image | None
+    gallery_image_ids: list[int]
+    attributes: list[VariationAttribute]
+
+
+class Product(_Merchandise):
+    """A product, with the names and formats of WooCommerce's REST API v3 in its edit context."""
+
+    slug: str
+    short_description: str
+    featured: bool
+    catalog_visibility: str
+    external_url: str
+    button_text: str
+    sold_individually: bool
+    shipping_required: bool
+    shipping_taxable: bool
+    reviews_allowed: bool
+    average_rating: str
+    rating_count: int
+    upsell_ids: list[int]
+    cross_sell_ids: list[int]
+    categories: list[Term]
+    brands: list[Term]
+    tags: list[Term]
+    images: list[Image]
+    attributes: list[Attribute]
+    default_attributes: list[DefaultAttribute]
+    has_options: bool
+    variations: list[Variation]
+    grouped_products: list[int]
+    terms: Annotated[dict[str, list[Term]], Meta(description="Only where `taxonomies` is set.")] = {}
+    fields: Annotated[dict[str, Any], Meta(description="Only where `fields` is set.")] = {}
+
+
+class Post(_Value):
+    """A record of any other post type."""
+
+    id: int
+    title: str
+    slug: str
+    content: str
+    excerpt: str
+    terms: dict[str, list[Term]]
+    image: Image | None
+    fields: dict[str, Any]

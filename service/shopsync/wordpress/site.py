@@ -1,0 +1,115 @@
+"""The site-wide settings that shape records."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
+from typing import NamedTuple
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from shopsync.errors import UnavailableError, UnreadableError
+from shopsync.wordpress import php
+from shopsync.wordpress.records import Term
+from shopsync.wordpress.rows import PostRow
+
+OPTIONS = (
+    "siteurl",
+    "home",
+    "permalink_structure",
+    "timezone_string",
+    "gmt_offset",
+    "upload_path",
+    "upload_url_path",
+    "woocommerce_permalinks",
+    "woocommerce_manage_stock",
+    "woocommerce_hide_out_of_stock_items",
+    "woocommerce_price_decimal_sep",
+)
+_NOT_DECIMAL = re.compile(r"\.(?![^.]+$)|[^0-9.-]")
+
+
+class GlobalAttribute(NamedTuple):
+    id: int
+    label: str
+    order_by: str
+
+
+class Site:
+    def __init__(self, options: dict[str, str], attributes: dict[str, GlobalAttribute]) -> None:
+        if "siteurl" not in options:
+            raise UnavailableError("the shop's options table has no siteurl: it is not a complete WordPress site")
+        self.attributes = attributes
+        self.manages_stock = options.get("woocommerce_manage_stock", "yes") == "yes"
+        self.hides_sold_out = options.get("woocommerce_hide_out_of_stock_items") == "yes"
+        self._decimal_separator = options.get("woocommerce_price_decimal_sep") or "."
+        self._home = (options.get("home") or options["siteurl"]).rstrip("/")
+        self._uploads = _uploads_url(options)
+        self._permalinks = options.get("permalink_structure", "")
+        self._product_base = _product_base(options.get("woocommerce_permalinks", ""))
+        self.zone = _zone(options)
+
+    def decimal(self, stored: str | None) -> str:
+        return _decimal(stored, self._decimal_separator) if stored else ""
+
+    def local_and_gmt(self, moment: datetime | None) -> tuple[str | None, str | None]:
+        if moment is None:
+            return None, None
+        return moment.astimezone(self.zone).isoformat()[:19], moment.astimezone(UTC).isoformat()[:19]
+
+    def created(self, post: PostRow) -> tuple[str | None, str | None]:
+        try:
+            return self.local_and_gmt(datetime.fromisoformat(post.date_gmt + "Z"))
+        except (ValueError, OverflowError):  # WordPress's zero date
+            return None, None
+
+    def attachment_url(self, attachment: PostRow) -> str:
+        file = attachment.meta.get("_wp_attached_file")
+        if not file:
+            return attachment.guid
+        return f"{self._uploads}/{file.rpartition('wp-content/uploads/')[2]}"
+
+    def product_url(self, product: PostRow, categories: list[Term]) -> str:
+        if not self._permalinks:
+            return f"{self._home}/?product={product.slug}"
+        base = self._product_base
+        if "%" in base:
+            base = _fill_placeholders(base, product, categories)
+        root = "index.php/" if self._permalinks.lstrip("/").startswith("index.php") else ""
+        return f"{self._home}/{root}{base}/{product.slug}{'/' if self._permalinks.endswith('/') else ''}"
+
+
+@lru_cache(maxsize=8192)
+def _decimal(stored: str, separator: str) -> str:
+    return _NOT_DECIMAL.sub("", stored.replace(separator, "."))
+
+
+def _zone(options: dict[str, str]) -> tzinfo:
+    try:
+        if name := options.get("timezone_string"):
+            return ZoneInfo(name)
+        return timezone(timedelta(hours=float(options.get("gmt_offset") or 0)))
+    except (ZoneInfoNotFoundError, ValueError):
+        raise UnavailableError("the shop's time zone is unknown: choose a city under Settings, General") from None
+
+
+def _uploads_url(options: dict[str, str]) -> str:
+    path = options.get("upload_path", "").strip()
+    folder = path if path and not path.startswith("/") else "wp-content/uploads"
+    return (options.get("upload_url_path") or f"{options['siteurl'].rstrip('/')}/{folder}").rstrip("/")
+
+
+def _product_base(stored: str) -> str:
+    try:
+        base = php.as_array(php.unserialise(stored, "woocommerce_permalinks")).get("product_base")
+    except UnreadableError:  # WooCommerce falls back too
+        base = None
+    return str(base or "product").strip("/")
+
+
+def _fill_placeholders(base: str, product: PostRow, categories: list[Term]) -> str:
+    deepest = max(categories, key=lambda term: len(term.ancestors), default=None)
+    path = "/".join(term.slug for term in (*deepest.ancestors, deepest)) if deepest else "uncategorized"
+    units = ("year", "monthnum", "day", "hour", "minute", "second")
+    values = dict(zip(units, re.split("[- :]", product.date), strict=False))
+    for name, value in {**values, "post_id": str(product.id), "category": path, "product_cat": path}.items():
+        base = base.replace(f"%{name}%", value)
+    return base

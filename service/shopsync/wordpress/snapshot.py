@@ -1,0 +1,185 @@
+"""The queries that read a site, all within one transaction.
+
+Each row's checksum comes from the statement that reads the row, so the two can't disagree. CRC32 is applied
+twice because it is linear: in a sum of single CRCs, edits to two rows can cancel out.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from sqlalchemy import text
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.store.dialect import AnyRow, exact, id_list
+from shopsync.wordpress.fields import Layout, layout_type
+from shopsync.wordpress.rows import PostRow, TermRow
+from shopsync.wordpress.site import OPTIONS, GlobalAttribute
+
+
+def _checksum(columns: str) -> str:
+    return f"CRC32(CRC32(CONCAT_WS(':', {columns})))"
+
+
+_POST_HEAD = "ID, post_type, post_status, LENGTH(post_password) > 0, post_parent"
+_POST_BODY = (
+    "post_title, post_name, post_content, post_excerpt, CAST(post_date AS CHAR), CAST(post_date_gmt AS CHAR),"
+    " menu_order, comment_status, post_mime_type, guid"
+)
+_POST_CHECKSUM = _checksum(f"{_POST_HEAD}, {_POST_BODY}")
+_META_CHECKSUM = _checksum("meta_id, post_id, meta_key, meta_value")
+_LINK_CHECKSUM = _checksum("object_id, term_taxonomy_id")
+_META_ID = itemgetter(4)
+
+
+class MetaKeys(NamedTuple):
+    names: tuple[str, ...]
+    prefixes: tuple[str, ...]
+
+
+class Snapshot:
+    def __init__(self, connection: AsyncConnection, table_prefix: str) -> None:
+        self._connection = connection
+        self._prefix = table_prefix
+
+    async def _rows(self, sql: str, **values: Any) -> Sequence[AnyRow]:
+        return (await self._connection.execute(text(sql), values)).all()
+
+    def _table(self, name: str) -> str:
+        return f"`{self._prefix}{name}`"
+
+    async def options(self) -> dict[str, str]:
+        slots, values = _slots("name", OPTIONS)
+        sql = f"SELECT option_name, option_value FROM {self._table('options')} WHERE option_name IN {slots}"
+        return {name: value for name, value in await self._rows(sql, **values)}  # noqa: C416
+
+    async def global_attributes(self) -> dict[str, GlobalAttribute]:
+        rows = await self._rows(
+            "SELECT attribute_name, attribute_id, attribute_label, attribute_orderby"
+            f" FROM {self._table('woocommerce_attribute_taxonomies')} WHERE attribute_name <> ''"
+        )
+        return {f"pa_{name}": GlobalAttribute(id_, label or name, order_by) for name, id_, label, order_by in rows}
+
+    async def acf_layouts(self) -> dict[str, Layout]:
+        """By field key. Fields that are defined in PHP or JSON files are not here."""
+        fields = await self._rows(
+            f"SELECT ID, post_parent, post_name, post_excerpt, post_content FROM {self._table('posts')}"
+            " WHERE post_type = 'acf-field' AND post_status = 'publish' ORDER BY menu_order, ID"
+        )
+        names_under: dict[int, list[str]] = {}
+        for _, parent, _, name, _ in fields:
+            if name:
+                names_under.setdefault(parent, []).append(name)
+        return {
+            key: Layout(kind, tuple(names_under[id_]))
+            for id_, _, key, _, definition in fields
+            if id_ in names_under and (kind := layout_type(definition))
+        }
+
+    async def count(self, post_type: str) -> int:
+        rows = await self._rows(f"SELECT COUNT(*) FROM {self._table('posts')} WHERE post_type = :type", type=post_type)
+        return int(rows[0][0])
+
+    async def ids_after(self, post_type: str, after: int, limit: int) -> list[int]:
+        sql = f"SELECT ID FROM {self._table('posts')} WHERE post_type = :type AND ID > :after ORDER BY ID LIMIT :limit"
+        return [row[0] for row in await self._rows(sql, type=post_type, after=after, limit=limit)]
+
+    async def variation_counts(self, first_product: int, last_product: int) -> dict[int, int]:
+        rows = await self._rows(
+            f"SELECT post_parent, COUNT(*) FROM {self._table('posts')}"
+            " WHERE post_type = 'product_variation' AND post_parent BETWEEN :first AND :last GROUP BY post_parent",
+            first=first_product,
+            last=last_product,
+        )
+        return {row[0]: row[1] for row in rows}
+
+    async def posts(self, ids: Collection[int], *, whole: bool) -> list[PostRow]:
+        return await self._posts(f"ID IN {id_list(ids)}", whole) if ids else []
+
+    async def variations(self, product_ids: Collection[int], *, whole: bool) -> list[PostRow]:
+        """The enabled ones."""
+        if not product_ids:
+            return []
+        is_variation = f"{exact(self._connection, 'post_type')} = 'product_variation'"
+        found = await self._posts(f"post_parent IN {id_list(product_ids)} AND {is_variation}", whole)
+        return [variation for variation in found if variation.is_public]
+
+    async def _posts(self, condition: str, whole: bool) -> list[PostRow]:
+        columns = f"{_POST_HEAD}, {_POST_CHECKSUM}" + (f", {_POST_BODY}" if whole else "")
+        rows = await self._rows(f"SELECT {columns} FROM {self._table('posts')} WHERE {condition}")
+        return [PostRow(*row) for row in rows]
+
+    async def load_details(self, posts: Iterable[PostRow], keys: MetaKeys) -> None:
+        """Give each post its meta and term IDs, and add them to its checksum."""
+        if not (by_id := {post.id: post for post in posts if post.is_shown}):
+            return
+        meta, links, values = self._details(by_id, keys)
+        rows = await self._rows(f"SELECT post_id, meta_key, meta_value, {_META_CHECKSUM}, meta_id {meta}", **values)
+        # Of rows with one key, WordPress uses the first. Sorting costs less here than in the shop.
+        for post_id, key, value, checksum, _ in sorted(rows, key=_META_ID, reverse=True):
+            post = by_id[post_id]
+            post.meta[key] = value
+            post.checksum += checksum
+        for post_id, term, checksum in await self._rows(
+            f"SELECT object_id, term_taxonomy_id, {_LINK_CHECKSUM} {links}"
+        ):
+            post = by_id[post_id]
+            post.term_taxonomy_ids.append(term)
+            post.checksum += checksum
+
+    async def sum_details(self, posts: Iterable[PostRow], keys: MetaKeys) -> None:
+        """Reach the checksums that `load_details` would, without moving the rows."""
+        if not (by_id := {post.id: post for post in posts if post.is_shown}):
+            return
+        meta, links, values = self._details(by_id, keys)
+        for post_id, checksum in await self._rows(
+            f"SELECT post_id, SUM({_META_CHECKSUM}) {meta} GROUP BY post_id"
+            f" UNION ALL SELECT object_id, SUM({_LINK_CHECKSUM}) {links} GROUP BY object_id",
+            **values,
+        ):
+            by_id[post_id].checksum += int(checksum)
+
+    def _details(self, post_ids: Iterable[int], keys: MetaKeys) -> tuple[str, str, dict[str, str]]:
+        key = exact(self._connection, "meta_key")
+        slots, values = _slots("key", keys.names)
+        wanted = [f"{key} IN {slots}"]
+        for index, prefix in enumerate(keys.prefixes):
+            wanted.append(f"{key} LIKE :prefix{index} ESCAPE '!'")
+            values[f"prefix{index}"] = re.sub("[!%_]", r"!\g<0>", prefix) + "%"
+        ids = id_list(post_ids)
+        return (
+            f"FROM {self._table('postmeta')} WHERE post_id IN {ids} AND ({' OR '.join(wanted)})",
+            f"FROM {self._table('term_relationships')} WHERE object_id IN {ids}",
+            values,
+        )
+
+    async def terms(self, term_ids: Collection[int]) -> list[TermRow]:
+        return await self._terms(f"t.term_id IN {id_list(term_ids)}") if term_ids else []
+
+    async def attached_terms(self, posts: Iterable[PostRow]) -> list[TermRow]:
+        ids = {term for post in posts for term in post.term_taxonomy_ids}
+        return await self._terms(f"tt.term_taxonomy_id IN {id_list(ids)}") if ids else []
+
+    async def attribute_terms(self, slugs: Collection[str]) -> list[TermRow]:
+        slots, values = _slots("slug", slugs)
+        return await self._terms(f"t.slug IN {slots} AND tt.taxonomy LIKE 'pa%'", **values) if slugs else []
+
+    async def _terms(self, condition: str, **values: str) -> list[TermRow]:
+        menu_order = (
+            f"(SELECT meta_value FROM {self._table('termmeta')} m WHERE m.term_id = t.term_id"
+            f" AND {exact(self._connection, 'meta_key')} = 'order' ORDER BY meta_id LIMIT 1)"
+        )
+        columns = f"t.term_id, tt.term_taxonomy_id, tt.taxonomy, tt.parent, t.name, t.slug, {menu_order}"
+        rows = await self._rows(
+            f"SELECT {columns}, {_checksum(columns)} FROM {self._table('terms')} t"
+            f" JOIN {self._table('term_taxonomy')} tt ON tt.term_id = t.term_id"
+            f" WHERE {condition} ORDER BY t.name, t.term_id",
+            **values,
+        )
+        return [TermRow(rank, *row) for rank, row in enumerate(rows)]
+
+
+def _slots(name: str, values: Iterable[str]) -> tuple[str, dict[str, str]]:
+    bound = {f"{name}{index}": value for index, value in enumerate(values)}
+    return f"({', '.join(f':{slot}' for slot in bound)})", bound

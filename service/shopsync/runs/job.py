@@ -1,0 +1,23 @@
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+
+from cronsim import CronSim
+
+from shopsync.runs.lease import Lease
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    # Does a bounded piece of the run, saves its place, and says whether more remains.
+    step: Callable[[Lease], Awaitable[bool]]
+    schedule: str
+    zone: tzinfo
+    # The settings that its results depend on: when they change, it runs at once.
+    inputs: str = ""
+
+    def next_due(self, after: float | None = None) -> float:
+        moment = datetime.fromtimestamp(time.time() if after is None else after, self.zone)
+        return next(CronSim(self.schedule, moment)).timestamp()

@@ -1,0 +1,49 @@
+"""The right to work on a run. It lapses unless renewed, and its fence shuts a former holder out."""
+
+import time
+from typing import Any
+
+import msgspec
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.errors import ShopsyncError
+from shopsync.runs.run import Progress, RunState
+from shopsync.store.dialect import AnyRow
+from shopsync.store.store import Store
+from shopsync.store.tables import runs
+
+
+class LeaseLostError(ShopsyncError):
+    code = "lease_lost"
+
+
+class Lease:
+    def __init__(self, store: Store, run: AnyRow, seconds: float) -> None:
+        self._store = store
+        self.seconds = seconds
+        self.run_id: int = run.id
+        self.fence: int = run.fence
+        self.started_at: float = run.started_at
+        self.place: Any = run.place
+        self.progress = msgspec.convert(run.progress, Progress)
+
+    async def check(self, connection: AsyncConnection, **values: Any) -> None:
+        """Renew the lease inside a transaction. No one can take the run over until that ends."""
+        ours = (runs.c.id == self.run_id) & (runs.c.fence == self.fence) & (runs.c.state == RunState.RUNNING.value)
+        values = {"lease_until": time.time() + self.seconds, **values}
+        if not (await connection.execute(runs.update().where(ours), values)).rowcount:
+            raise LeaseLostError(f"run {self.run_id} was cancelled, or taken over by another worker")
+
+    async def renew(self) -> None:
+        async with self._store.write() as connection:
+            await self.check(connection)
+
+    async def save(self, place: Any) -> None:
+        async with self._store.write() as connection:
+            await self.check(connection, place=msgspec.to_builtins(place), progress=msgspec.to_builtins(self.progress))
+        self.place = msgspec.to_builtins(place)
+
+    async def release(self) -> None:
+        """Let any worker resume the run at once."""
+        async with self._store.write() as connection:
+            await self.check(connection, lease_until=0)

@@ -1,0 +1,74 @@
+from datetime import UTC, datetime
+from enum import StrEnum
+
+import msgspec
+from msgspec import Struct, field
+
+from shopsync.store.dialect import AnyRow
+
+MAX_LISTED_SKIPS = 100
+
+
+class RunState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    HELD = "held"
+    CANCELLED = "cancelled"
+
+    @property
+    def is_active(self) -> bool:
+        return self in (RunState.QUEUED, RunState.RUNNING)
+
+
+class Counts(Struct):
+    checked: int = 0
+    read: int = 0
+    changed: int = 0
+    removed: int = 0
+    skipped: int = 0
+    held: int = 0
+
+
+class Skip(Struct):
+    collection: str
+    id: int
+    reason: str
+
+
+class Progress(Struct):
+    done: int = 0
+    total: int = 0
+    counts: dict[str, Counts] = field(default_factory=dict)
+    skips: list[Skip] = field(default_factory=list)
+
+    def of(self, collection: str) -> Counts:
+        return self.counts.setdefault(collection, Counts())
+
+    def skip(self, collection: str, record_id: int, reason: str) -> None:
+        self.of(collection).skipped += 1
+        if len(self.skips) < MAX_LISTED_SKIPS:
+            self.skips.append(Skip(collection, record_id, reason))
+
+
+class Run(Struct):
+    id: int
+    job: str
+    state: RunState
+    started_by: str
+    message: str | None
+    progress: Progress
+    created_at: datetime | None
+    started_at: datetime | None
+    finished_at: datetime | None
+
+    @classmethod
+    def from_row(cls, row: AnyRow) -> "Run":
+        progress = msgspec.convert(row.progress, Progress)
+        times = map(as_time, (row.created_at, row.started_at, row.finished_at))
+        return cls(row.id, row.job, RunState(row.state), row.started_by, row.message, progress, *times)
+
+
+def as_time(seconds: float | None) -> datetime | None:
+    return None if seconds is None else datetime.fromtimestamp(round(seconds, 3), UTC)

@@ -1,0 +1,143 @@
+"""A job has at most one run under way and one waiting. Both rules rest on locking the job's row."""
+
+import hashlib
+import time
+from typing import Any
+
+import msgspec
+from sqlalchemy import select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.errors import NotFoundError, UsageError
+from shopsync.logs import log
+from shopsync.runs.job import Job
+from shopsync.runs.lease import Lease
+from shopsync.runs.run import Run, RunState
+from shopsync.settings import Sync
+from shopsync.store.dialect import AnyRow
+from shopsync.store.store import Store
+from shopsync.store.tables import holds, jobs, runs
+
+_ACTIVE = runs.c.state.in_([RunState.QUEUED.value, RunState.RUNNING.value])
+_LONGEST_RETRY_SECONDS = 3600
+
+
+class Runs:
+    def __init__(self, store: Store, settings: Sync) -> None:
+        self._store = store
+        self._settings = settings
+
+    async def register(self, job: Job) -> None:
+        await self._store.add_if_missing(jobs, name=job.name, signature="", due_at=job.next_due(), failures=0, fence=0)
+
+    async def adopt_settings(self, job: Job) -> None:
+        signature = hashlib.sha256(f"{job.schedule} {job.zone} {job.inputs}".encode()).hexdigest()[:32]
+        async with self._store.write() as connection:
+            row = await _lock(connection, job)
+            if row.signature != signature:
+                missed = row.due_at <= time.time()
+                due_at = time.time() if job.inputs or missed else job.next_due()
+                await _update(connection, job, signature=signature, due_at=due_at)
+
+    async def get(self, run_id: int) -> Run:
+        for row in await self._store.rows(select(runs).where(runs.c.id == run_id)):
+            return Run.from_row(row)
+        raise NotFoundError(f"there is no run {run_id}")
+
+    async def request(self, job: Job, started_by: str) -> Run:
+        """A run that has not begun yet, and so will see all that has happened until now."""
+        async with self._store.write() as connection:
+            await _lock(connection, job)
+            return await _queue(connection, job, started_by)
+
+    async def queue_if_due(self, job: Job) -> None:
+        """However many ticks were missed, they make one run."""
+        if not await self._store.rows(select(jobs.c.name).where(jobs.c.name == job.name, jobs.c.due_at <= time.time())):
+            return
+        async with self._store.write() as connection:
+            row = await _lock(connection, job)
+            if row.due_at <= time.time():
+                await _update(connection, job, due_at=job.next_due())
+                await _queue(connection, job, "retry" if row.failures else "schedule")
+
+    async def claim(self, job: Job) -> Lease | None:
+        """Take the job's oldest active run, unless a live worker has it."""
+        oldest = select(runs).where(runs.c.job == job.name, _ACTIVE).order_by(runs.c.id).limit(1)
+        if not any(map(_is_free, await self._store.rows(oldest))):
+            return None
+        async with self._store.write() as connection:
+            fence = (await _lock(connection, job)).fence + 1
+            found = (await connection.execute(oldest)).first()
+            if not found:
+                return None
+            this_run = runs.c.id == found.id
+            run = (await connection.execute(select(runs).where(this_run, _ACTIVE).with_for_update())).first()
+            if not run or not _is_free(run):
+                return None
+            now, seconds = time.time(), self._settings.lease_seconds
+            await _update(connection, job, fence=fence)
+            await connection.execute(
+                runs.update().where(this_run),
+                {"state": "running", "fence": fence, "lease_until": now + seconds, "started_at": run.started_at or now},
+            )
+            lease = Lease(self._store, (await connection.execute(select(runs).where(this_run))).one(), seconds)
+        log.info("run.resumed" if run.started_at else "run.started", job=job.name, run=run.id)
+        return lease
+
+    async def finish(self, job: Job, lease: Lease, failure: str | None = None) -> None:
+        async with self._store.write() as connection:
+            row = await _lock(connection, job)
+            await lease.check(connection)
+            reasons = list(await connection.scalars(select(holds.c.reason).where(holds.c.run_id == lease.run_id)))
+            state = RunState.FAILED if failure else RunState.HELD if reasons else RunState.DONE
+            await lease.check(
+                connection,
+                state=state.value,
+                message=failure or "; ".join(reasons) or None,
+                progress=msgspec.to_builtins(lease.progress),
+                finished_at=time.time(),
+            )
+            if failure:
+                delay = min(self._settings.retry_seconds * 2 ** min(row.failures, 20), _LONGEST_RETRY_SECONDS)
+                await _update(connection, job, failures=row.failures + 1, due_at=min(row.due_at, time.time() + delay))
+            else:
+                await _update(connection, job, failures=0)
+        log.info("run.finished", job=job.name, run=lease.run_id, state=state.value)
+
+    async def cancel(self, run_id: int) -> Run:
+        """Stop an active run before its next write, or decline a held run's removals."""
+        run = await self.get(run_id)
+        async with self._store.write() as connection:
+            can_stop = (runs.c.id == run_id) & (_ACTIVE | (runs.c.state == RunState.HELD.value))
+            cancelled = {"state": RunState.CANCELLED.value, "message": "cancelled by hand", "finished_at": time.time()}
+            if not (await connection.execute(runs.update().where(can_stop), cancelled)).rowcount:
+                ending = run.message or run.state
+                raise UsageError(f"run {run_id} has already ended" + ("" if run.state.is_active else f": {ending}"))
+            await connection.execute(holds.delete().where(holds.c.run_id == run_id))
+        log.info("run.cancelled", job=run.job, run=run_id)
+        return await self.get(run_id)
+
+
+def _is_free(run: AnyRow) -> bool:
+    return bool(run.state == RunState.QUEUED or run.lease_until < time.time())
+
+
+async def _lock(connection: AsyncConnection, job: Job) -> AnyRow:
+    return (await connection.execute(select(jobs).where(jobs.c.name == job.name).with_for_update())).one()
+
+
+async def _update(connection: AsyncConnection, job: Job, **values: Any) -> None:
+    await connection.execute(jobs.update().where(jobs.c.name == job.name), values)
+
+
+async def _queue(connection: AsyncConnection, job: Job, started_by: str) -> Run:
+    waiting = select(runs).where(runs.c.job == job.name, runs.c.state == RunState.QUEUED.value)
+    if not (await connection.execute(waiting)).first():
+        await add_run(connection, job.name, RunState.QUEUED, started_by)
+    return Run.from_row((await connection.execute(waiting)).one())
+
+
+async def add_run(connection: AsyncConnection, job: str, state: RunState, started_by: str, **values: Any) -> int:
+    values = {"job": job, "state": state.value, "started_by": started_by, "progress": {}, **values}
+    result = await connection.execute(runs.insert().values(created_at=time.time(), **values))
+    return int(result.lastrowid)

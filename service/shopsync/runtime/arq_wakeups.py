@@ -1,0 +1,90 @@
+"""Wake-ups between processes, as arq jobs. They name a duty and carry no state, so Redis can lose nothing."""
+
+import asyncio
+from typing import Any
+
+import msgspec
+from arq import ArqRedis, Worker, func
+from redis.asyncio import ConnectionPool
+from redis.exceptions import RedisError
+
+from shopsync.logs import log
+from shopsync.runtime.wakeups import Wakeups
+from shopsync.tasks import stop
+
+_QUEUE = "shopsync:wakeups"
+_POLL_SECONDS = 0.02
+_TIMEOUT_SECONDS = 2
+
+
+class ArqWakeups(Wakeups):
+    def __init__(self, url: str) -> None:
+        super().__init__()
+        options: dict[str, Any] = {"socket_timeout": _TIMEOUT_SECONDS, "socket_connect_timeout": _TIMEOUT_SECONDS}
+        if url.startswith("rediss:"):
+            options["ssl_check_hostname"] = True
+        self._redis = ArqRedis(
+            ConnectionPool.from_url(url, **options),
+            job_serializer=msgspec.json.encode,
+            job_deserializer=msgspec.json.decode,
+            default_queue_name=_QUEUE,
+        )
+        self._unsent: set[str] = set()
+        self._sender: asyncio.Task[None] | None = None
+
+    def send(self, duty: str) -> None:
+        self._unsent.add(duty)
+        if not self._sender or self._sender.done():
+            self._sender = asyncio.create_task(self._send_all())
+
+    async def _send_all(self) -> None:
+        delay = _POLL_SECONDS
+        while self._unsent:
+            duties, self._unsent = self._unsent, set()
+            try:
+                for duty in duties:
+                    # One ID a duty keeps the queue short. It is refused while its twin runs, which may be too
+                    # early to see the new work: so try again.
+                    if not await self._redis.enqueue_job("wake", duty, _job_id=f"shopsync:{duty}"):
+                        self._unsent.add(duty)
+            except (RedisError, OSError) as error:
+                log.warning("wakeup.lost", reason=f"Redis: {type(error).__name__}; workers poll the store instead")
+                await asyncio.sleep(_TIMEOUT_SECONDS)
+            delay = min(delay * 1.2, 1) if self._unsent & duties else _POLL_SECONDS
+            await asyncio.sleep(delay)
+
+    async def listen(self) -> None:
+        async def wake(ctx: dict[Any, Any], *duties: Any, **_: Any) -> None:
+            for duty in duties:
+                self._signals[duty].set()
+
+        while True:
+            worker = Worker(
+                [func(wake, name="wake")],
+                queue_name=_QUEUE,
+                redis_pool=self._redis,
+                job_serializer=msgspec.json.encode,
+                job_deserializer=msgspec.json.decode,
+                poll_delay=_POLL_SECONDS,
+                job_timeout=1,
+                keep_result=0,
+                handle_signals=False,
+            )
+            try:
+                await worker.main()
+            except (RedisError, OSError) as error:  # arq's worker does not outlive a restart of Redis
+                log.warning("wakeup.deaf", reason=f"Redis: {type(error).__name__}; polling the store instead")
+            finally:
+                await stop(*worker.tasks.values())
+            await asyncio.sleep(_TIMEOUT_SECONDS)
+
+    async def is_reachable(self) -> bool:
+        try:
+            return bool(await self._redis.ping())
+        except (RedisError, OSError):
+            return False
+
+    async def aclose(self) -> None:
+        if self._sender:
+            await stop(self._sender)
+        await self._redis.connection_pool.disconnect()

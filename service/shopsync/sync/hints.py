@@ -1,0 +1,97 @@
+"""The durable queue of IDs to look at."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable, Sequence
+
+from sqlalchemy import TextClause, select
+
+from shopsync.errors import UnavailableError
+from shopsync.logs import log, log_failure
+from shopsync.store.dialect import AnyRow, among, put_rows
+from shopsync.store.store import Store
+from shopsync.store.tables import collections, hints, warnings
+
+# WooCommerce never delivers twice, so a store that is restarting is worth waiting for.
+_PATIENCE_SECONDS = 5
+
+
+class HintQueue:
+    def __init__(self, store: Store, on_stored: Callable[[], None]) -> None:
+        self._store = store
+        self._on_stored = on_stored
+        self._unsaved: set[tuple[str, int]] = set()
+        self._callers: list[asyncio.Future[None]] = []
+        self._saver: asyncio.Task[None] | None = None
+
+    async def add(self, collection: str, ids: Iterable[int]) -> None:
+        """Returns once the hints are committed. Those that arrive during one commit share the next."""
+        self._unsaved.update((collection, record_id) for record_id in ids)
+        committed = asyncio.get_running_loop().create_future()
+        self._callers.append(committed)
+        if not self._saver or self._saver.done():
+            self._saver = asyncio.create_task(self._save_all())
+        await committed
+
+    async def _save_all(self) -> None:
+        while self._callers:
+            batch, callers = self._unsaved, self._callers
+            self._unsaved, self._callers = set(), []
+            failure = None
+            try:
+                await self._save(batch)
+            except Exception as error:
+                log_failure("hint.refused", error, ids=sorted(record_id for _, record_id in batch))
+                failure = error
+            for caller in callers:
+                if not caller.done():
+                    caller.set_exception(failure) if failure else caller.set_result(None)
+
+    async def _save(self, batch: set[tuple[str, int]]) -> None:
+        now = time.time()
+        while True:
+            try:
+                async with self._store.write() as connection:
+                    await put_rows(connection, hints, [(None, name, id_, now, now) for name, id_ in batch])
+                break
+            except UnavailableError:
+                if time.time() > now + _PATIENCE_SECONDS:
+                    raise
+                await asyncio.sleep(0.2)
+        for collection in {name for name, _ in batch}:
+            log.info("hint.stored", collection=collection, ids=sorted(id_ for name, id_ in batch if name == collection))
+        self._on_stored()
+
+    async def claim(self, limit: int, seconds: float) -> Sequence[AnyRow]:
+        """Keep other workers off the oldest hints for a while. Unless finished, they fall due again."""
+        now = time.time()
+        due = select(hints).where(hints.c.due_at <= now).order_by(hints.c.due_at)
+        if not await self._store.rows(due.limit(1)):
+            return []
+        async with self._store.write() as connection:
+            claimed = (await connection.execute(due.limit(limit).with_for_update())).all()
+            await connection.execute(hints.update().where(_these(claimed)).values(due_at=now + seconds))
+        return claimed
+
+    async def postpone(self, claimed: Sequence[AnyRow], seconds: float) -> None:
+        async with self._store.write() as connection:
+            await connection.execute(hints.update().where(_these(claimed)).values(due_at=time.time() + seconds))
+
+    async def finish(self, claimed: Sequence[AnyRow]) -> None:
+        """Only these rows go: a hint that came during the read is another row, and causes another read."""
+        latest = {hint.collection: hint.received_at for hint in sorted(claimed, key=lambda hint: hint.received_at)}
+        async with self._store.write() as connection:
+            for name, received_at in sorted(latest.items()):
+                is_news = collections.c.last_hint_at.is_(None) | (collections.c.last_hint_at < received_at)
+                query = collections.update().where(collections.c.name == name, is_news)
+                await connection.execute(query.values(last_hint_at=received_at))
+            await connection.execute(hints.delete().where(_these(claimed)))
+
+    async def note_unusable(self, message: str) -> None:
+        log.warning("hint.skipped", reason=message)
+        async with self._store.write() as connection:
+            await put_rows(connection, warnings, [("webhook", message, time.time())], replace=True)
+
+
+def _these(claimed: Sequence[AnyRow]) -> TextClause:
+    return among(hints.c.id, (hint.id for hint in claimed))

@@ -1,0 +1,3 @@
+from shopsync.cli.main import main
+
+main()

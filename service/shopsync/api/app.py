@@ -1,0 +1,40 @@
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.middleware.gzip import GZipMiddleware
+
+from shopsync.api import feed, operations, webhooks
+from shopsync.api.access import RequireHttps, Tokens
+from shopsync.api.context import Context
+from shopsync.api.problems import answer_with_problems
+from shopsync.api.schemas import components
+from shopsync.api.signatures import Signatures
+from shopsync.runtime.service import Service
+
+_SECURITY_SCHEMES = {
+    "feedToken": {"type": "http", "scheme": "bearer"},
+    "adminToken": {"type": "http", "scheme": "bearer"},
+    "wooCommerceSignature": {"type": "apiKey", "in": "header", "name": "X-WC-Webhook-Signature"},
+    "standardWebhooksSignature": {"type": "apiKey", "in": "header", "name": "webhook-signature"},
+}
+
+
+def _routes_only() -> FastAPI:
+    app = FastAPI(title="shopsync", version=version("shopsync"), openapi_url=None, redirect_slashes=False)
+    for module in (webhooks, feed, operations):
+        app.include_router(module.router)
+    return app
+
+
+def create_app(service: Service) -> FastAPI:
+    app = _routes_only()
+    app.state.context = Context(service, Tokens(service.settings), Signatures(service.settings.shop.webhook_secrets))
+    answer_with_problems(app)
+    app.add_middleware(GZipMiddleware, compresslevel=1)
+    app.add_middleware(RequireHttps)
+    return app
+
+
+def openapi_document() -> dict[str, Any]:
+    return _routes_only().openapi() | {"components": {"schemas": components(), "securitySchemes": _SECURITY_SCHEMES}}

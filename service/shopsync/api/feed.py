@@ -1,0 +1,60 @@
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
+
+from shopsync.api.context import context, json_response
+from shopsync.api.schemas import answer, problems
+from shopsync.catalogue.cursor import Cursor
+from shopsync.catalogue.readings import MAX_ID
+
+MAX_LIMIT = 200
+MAX_WAIT_SECONDS = 60
+
+_SECURITY: dict[str, Any] = {"security": [{"feedToken": []}]}
+_REFUSALS = {
+    401: "No valid feed token.",
+    403: "Not over HTTPS, or the token is limited to other collections.",
+    404: "No such collection or public record.",
+    422: "A parameter is out of range.",
+}
+
+
+async def _admit(request: Request, collection: str) -> None:
+    context(request).tokens.admit_reader(request, collection)
+
+
+router = APIRouter(dependencies=[Depends(_admit)])
+
+
+@router.get(
+    "/feed/{collection}",
+    responses={
+        200: answer("FeedPage", "Records in the order of their last change."),
+        **problems({**_REFUSALS, 400: "A damaged cursor.", 410: "The cursor's history is lost: start over."}),
+    },
+    openapi_extra=_SECURITY,
+)
+async def read_feed(
+    request: Request,
+    collection: str,
+    cursor: Annotated[str, Query(description="The last `next_cursor`. Leave it out to start.")] = "",
+    limit: Annotated[int, Query(ge=1, le=MAX_LIMIT)] = 50,
+    wait: Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for a change.")] = 0,
+) -> Response:
+    """What has changed since the cursor."""
+    place = Cursor.decode(cursor, collection) if cursor else Cursor()
+    page = await context(request).service.feed.page(collection, place, limit, wait)
+    return json_response(
+        b'{"items":[%b],"next_cursor":"%b","has_more":%b}'
+        % (b",".join(page.items), page.next_cursor.encode(collection).encode(), b"true" if page.has_more else b"false")
+    )
+
+
+@router.get(
+    "/feed/{collection}/{id}",
+    responses={200: answer("Item", "The record as the feed has it."), **problems(_REFUSALS)},
+    openapi_extra=_SECURITY,
+)
+async def read_record(request: Request, collection: str, id: Annotated[int, Path(ge=0, le=MAX_ID)]) -> Response:
+    """One public record."""
+    return json_response(await context(request).service.feed.item(collection, id))

@@ -1,0 +1,62 @@
+"""Every error leaves as an RFC 9457 problem document."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+
+import msgspec
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from shopsync.errors import ShopsyncError, UnavailableError
+from shopsync.logs import log_failure
+
+MEDIA_TYPE = "application/problem+json"
+_STATUS_BY_CODE = {"not_found": 404, "cursor_gone": 410}
+_CODE_BY_STATUS = {
+    400: "usage",
+    401: "unauthorized",
+    403: "forbidden",
+    404: "not_found",
+    405: "method_not_allowed",
+    413: "too_large",
+    422: "usage",
+    503: "unavailable",
+}
+
+
+class Problem(msgspec.Struct):
+    type: str
+    title: str
+    status: int
+    detail: str
+    code: str
+
+
+def problem(status: int, detail: str, code: str | None = None, headers: Mapping[str, str] | None = None) -> Response:
+    code = code or _CODE_BY_STATUS.get(status, "error")
+    document = Problem("about:blank", HTTPStatus(status).phrase, status, detail, code)
+    return Response(msgspec.json.encode(document), status, headers, MEDIA_TYPE)
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    match error:
+        case HTTPException():
+            return problem(error.status_code, error.detail, headers=error.headers)
+        case RequestValidationError():
+            return problem(422, "; ".join(f"{cause['loc'][-1]}: {cause['msg']}" for cause in error.errors()))
+        case ClientDisconnect():
+            return problem(400, "the request was cut short")
+        case UnavailableError():
+            # The cause names hosts and users, which are not the caller's business.
+            log_failure("request.failed", error, path=request.url.path)
+            return problem(503, "the store is unavailable; try again", headers={"Retry-After": "5"})
+        case ShopsyncError():
+            return problem(_STATUS_BY_CODE.get(error.code, 400), str(error), error.code)
+    return problem(500, "an unexpected error; it is in the log")
+
+
+def answer_with_problems(app: FastAPI) -> None:
+    for kind in (HTTPException, RequestValidationError, ClientDisconnect, ShopsyncError, Exception):
+        app.add_exception_handler(kind, _answer)

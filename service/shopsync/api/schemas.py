@@ -1,0 +1,73 @@
+"""Describes, for the OpenAPI document, bodies that the routes write as bytes."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from shopsync.api.problems import MEDIA_TYPE, Problem
+from shopsync.catalogue.readings import MAX_ID
+from shopsync.ops.status import Status
+from shopsync.runs.run import Run
+from shopsync.wordpress.records import Post, Product
+
+MAX_NOTICE_IDS = 10_000
+
+Id = Annotated[int, Meta(ge=1, le=MAX_ID)]
+
+
+class Notice(Struct):
+    """Signed as a Standard Webhook."""
+
+    collection: str
+    ids: Annotated[list[Id], Meta(max_length=MAX_NOTICE_IDS)]
+
+
+class Delivery(Struct):
+    """One of WooCommerce's product webhooks. Nothing else in it is read."""
+
+    id: Id
+    parent_id: Annotated[int, Meta(ge=0, le=MAX_ID)] | None = None
+
+
+class Receipt(Struct):
+    accepted: Annotated[int, Meta(description="How many IDs will be looked at.")]
+
+
+class Pong(Struct):
+    status: Literal["ok"]
+
+
+def ref(kind: type | str) -> dict[str, str]:
+    return {"$ref": f"#/components/schemas/{kind if isinstance(kind, str) else kind.__name__}"}
+
+
+def answer(kind: type | str, description: str) -> dict[str, Any]:
+    return {"description": description, "content": {"application/json": {"schema": ref(kind)}}}
+
+
+def problems(causes: dict[int, str]) -> dict[int | str, dict[str, Any]]:
+    causes = {403: "Not over HTTPS.", 503: "The store is unavailable.", **causes}
+    return {
+        status: {"description": cause, "content": {MEDIA_TYPE: {"schema": ref(Problem)}}}
+        for status, cause in sorted(causes.items())
+    }
+
+
+def components() -> dict[str, Any]:
+    kinds = (Product, Post, Notice, Delivery, Receipt, Pong, Status, Run, Problem)
+    _, schemas = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")
+    identity = {"id": {"type": "integer"}}
+    return schemas | {
+        "Item": _object(**identity, deleted={"const": False}, data={"oneOf": [ref(Product), ref(Post)]}),
+        "Removal": _object(**identity, deleted={"const": True}),
+        "FeedPage": _object(
+            items={"type": "array", "items": {"oneOf": [ref("Item"), ref("Removal")]}},
+            next_cursor={"type": "string"},
+            has_more={"type": "boolean"},
+        ),
+    }
+
+
+def _object(**properties: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties)}

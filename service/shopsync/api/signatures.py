@@ -1,0 +1,41 @@
+"""The two ways a webhook can be signed. Any of the shop's secrets will do, so that they can be rotated."""
+
+import base64
+import hmac
+
+from fastapi import HTTPException
+from standardwebhooks import Webhook, WebhookVerificationError
+from starlette.datastructures import Headers
+
+from shopsync.logs import log
+from shopsync.settings.values import standard_webhooks_key
+from shopsync.wordpress.php import decode_special_characters
+
+
+class Signatures:
+    def __init__(self, secrets: list[str]) -> None:
+        self._woocommerce_keys = [decode_special_characters(secret).encode() for secret in secrets]
+        self._standard = [Webhook(standard_webhooks_key(secret)) for secret in secrets]
+
+    def verify_woocommerce(self, body: bytes, signature: str) -> None:
+        offered = signature.encode()
+        for key in self._woocommerce_keys:
+            if hmac.compare_digest(base64.b64encode(hmac.digest(key, body, "sha256")), offered):
+                return
+        raise refusal("X-WC-Webhook-Signature does not match")
+
+    def verify_standard(self, body: bytes, headers: Headers) -> None:
+        cause = "No matching signature found"
+        for webhook in self._standard:
+            try:
+                webhook.verify(body, dict(headers), json_parse=False)
+            except WebhookVerificationError as error:
+                cause = str(error)
+            else:
+                return
+        raise refusal(f"webhook-signature: {cause}")
+
+
+def refusal(reason: str) -> HTTPException:
+    log.warning("hint.refused", reason=reason)
+    return HTTPException(401, reason)

@@ -1,0 +1,100 @@
+import re
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+import msgspec
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.routing import APIRoute
+
+from shopsync.api.context import context, json_response
+from shopsync.api.schemas import Delivery, Notice, Receipt, answer, problems, ref
+from shopsync.api.signatures import refusal
+from shopsync.runtime.service import Service
+from shopsync.settings import PRODUCTS
+
+_PING = re.compile(rb"webhook_id=\d{1,20}")
+_decode_delivery = msgspec.json.Decoder(Delivery).decode
+_decode_notice = msgspec.json.Decoder(Notice).decode
+
+
+class _BareRoute(APIRoute):
+    """Hands the request straight over: resolving parameters would cost more than verifying does."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
+
+
+router = APIRouter(route_class=_BareRoute)
+
+
+@router.post(
+    "/status-change",
+    status_code=202,
+    responses={
+        200: answer(Receipt, "WooCommerce's unsigned ping, `webhook_id=N`. It starts nothing."),
+        202: answer(Receipt, "Stored. The records are read from the shop afterwards."),
+        **problems(
+            {400: "A malformed notice.", 401: "No valid signature.", 404: "No such collection.", 413: "Too large."}
+        ),
+    },
+    openapi_extra={
+        "security": [{"wooCommerceSignature": []}, {"standardWebhooksSignature": []}],
+        "requestBody": {
+            "required": True,
+            "content": {"application/json": {"schema": {"anyOf": [ref(Notice), ref(Delivery)]}}},
+        },
+    },
+)
+async def status_change(request: Request) -> Response:
+    """Say which records to look at."""
+    found, headers = context(request), request.headers
+    body = await _read_body(request, found.service.settings.http.max_body_bytes)
+    if signature := headers.get("x-wc-webhook-signature"):
+        found.signatures.verify_woocommerce(body, signature)
+        collection, ids = PRODUCTS, await _delivered_ids(found.service, body)
+    elif "webhook-signature" in headers:
+        found.signatures.verify_standard(body, headers)
+        collection, ids = _noticed_ids(found.service, body)
+    elif _PING.fullmatch(body):
+        return json_response(Receipt(0))
+    else:
+        raise refusal("the request is not signed")
+    if ids:
+        await found.service.hints.add(collection, ids)
+    return json_response(Receipt(len(ids)), 202)
+
+
+async def _read_body(request: Request, limit: int) -> bytes:
+    """Starlette's own limit answers in plain text, not with a problem document."""
+    declared = request.headers.get("content-length", "")
+    chunks, size = [], 0
+    if not declared.isdecimal() or int(declared) <= limit:
+        async for chunk in request.stream():
+            chunks.append(chunk)
+            if (size := size + len(chunk)) > limit:
+                break
+        else:
+            return b"".join(chunks)
+    raise HTTPException(413, f"the body is over the limit of {limit} bytes (http.max_body_bytes)")
+
+
+async def _delivered_ids(service: Service, body: bytes) -> set[int]:
+    try:
+        delivery = _decode_delivery(body)
+    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
+        # Refusing it would count towards the seven failures that disable the webhook.
+        await service.hints.note_unusable(
+            "a signed WooCommerce webhook named no ID: check that its topic is a product's,"
+            " and that the user who made it may still read products"
+        )
+        return set()
+    return {delivery.id, delivery.parent_id or delivery.id}
+
+
+def _noticed_ids(service: Service, body: bytes) -> tuple[str, set[int]]:
+    try:
+        notice = _decode_notice(body)
+    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+        raise HTTPException(400, f'the body must be {{"collection": "...", "ids": [...]}}: {error}') from None
+    service.settings.collection(notice.collection)
+    return notice.collection, set(notice.ids)

@@ -1,0 +1,46 @@
+"""Sees a run through from the command line, whoever ends up doing its work."""
+
+import asyncio
+import sys
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from shopsync.runs.execution import execute_next
+from shopsync.runs.run import Run, RunState
+from shopsync.runtime.service import Service
+from shopsync.tasks import in_background, until_one_ends
+
+_POLL_SECONDS = 0.1
+
+
+async def run_in_foreground(service: Service, job: str) -> Run:
+    run = await service.request_run(job, "command")
+    bar = [_show_progress(service, run)] if sys.stderr.isatty() else []
+    async with in_background(*bar):
+        return await until_one_ends(_see_through(service, run))
+
+
+async def _see_through(service: Service, run: Run) -> Run:
+    while run.state.is_active:
+        # This takes up a dead worker's run first, and waits its turn behind a live one's.
+        if not await execute_next(service.runs, service.jobs[run.job]):
+            await asyncio.sleep(_POLL_SECONDS)
+        run = await service.runs.get(run.id)
+    return run
+
+
+async def _show_progress(service: Service, run: Run) -> None:
+    columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(file=sys.stderr), transient=True) as progress:
+        bar = progress.add_task(run.job, total=None)
+        while True:
+            waiting = ", waiting its turn" if run.state == RunState.QUEUED else ""
+            progress.update(
+                bar,
+                description=f"{run.job} (run {run.id}{waiting})",
+                completed=run.progress.done,
+                total=run.progress.total or None,
+            )
+            await asyncio.sleep(_POLL_SECONDS)
+            run = await service.runs.get(run.id)

@@ -1,0 +1,69 @@
+"""What every command does around its work: settings, logs, signals, errors and the exit code."""
+
+import asyncio
+import gc
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn, TypeVar
+
+import typer
+import uvloop
+
+from shopsync.errors import ShopsyncError, UsageError
+from shopsync.logs import configure_logs
+from shopsync.runtime.service import Service, open_service
+from shopsync.settings import load_settings
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Invocation:
+    config: Path | None
+    json: bool
+
+    def show(
+        self, action: Callable[[Service], Awaitable[Result]], present: Callable[[Result, bool], int], json: bool
+    ) -> NoReturn:
+        async def act_and_present(service: Service) -> int:
+            return present(await action(service), json or self.json)
+
+        self.run(act_and_present, is_daemon=False)
+
+    def run(self, action: Callable[[Service], Awaitable[int]], *, is_daemon: bool) -> NoReturn:
+        async def with_service() -> int:
+            settings = load_settings(self.config)
+            # A person at a terminal gets the progress bar, not a line for each page.
+            is_quiet = sys.stderr.isatty() and not is_daemon and "log_level" not in settings.model_fields_set
+            configure_logs("warning" if is_quiet else settings.log_level)
+            async with open_service(settings) as service:
+                return await action(service)
+
+        run_command(with_service, is_daemon=is_daemon)
+
+
+def run_command(command: Callable[[], Awaitable[int]], *, is_daemon: bool) -> NoReturn:
+    # Bulk reads allocate millions of short-lived rows, and at its defaults the collector walks them all.
+    gc.freeze()
+    gc.set_threshold(100_000)
+    try:
+        code = uvloop.run(_until_signalled(command, is_daemon))
+    except ShopsyncError as error:
+        typer.echo(f"shopsync: {error}", err=True)
+        code = 2 if isinstance(error, UsageError) else 1
+    raise typer.Exit(code)
+
+
+async def _until_signalled(command: Callable[[], Awaitable[int]], is_daemon: bool) -> int:
+    task = asyncio.ensure_future(command())
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
+    try:
+        return await task
+    except asyncio.CancelledError:
+        if is_daemon:
+            return 0
+        raise ShopsyncError("interrupted; a worker or the next command takes up an unfinished run") from None

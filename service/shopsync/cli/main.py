@@ -1,0 +1,111 @@
+"""The commands. Exit codes: 0 done, 1 failed, 2 usage, 3 held."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shopsync.catalogue.readings import MAX_ID
+from shopsync.cli import output
+from shopsync.cli.foreground import run_in_foreground
+from shopsync.cli.invocation import Invocation, run_command
+from shopsync.errors import UsageError
+from shopsync.ops.lookup import look_up
+from shopsync.ops.status import report
+from shopsync.runtime.service import Service
+from shopsync.runtime.worker import work
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+RunId = Annotated[int, typer.Argument(metavar="RUN", min=1, max=MAX_ID)]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
+
+
+@app.callback()
+def shopsync(
+    context: typer.Context,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings; by default shopsync.toml.")] = None,
+    json: Json = False,
+) -> None:
+    """Keeps a WooCommerce shop in step with everything around it."""
+    context.obj = Invocation(config, json)
+
+
+@app.command()
+def serve(context: typer.Context, host: str = "127.0.0.1", port: Port = 8000) -> None:
+    """Serve the API. Without redis_url, also run the jobs."""
+    from shopsync.api.server import Server  # the other commands start faster without the web stack
+
+    async def answer_requests(service: Service) -> int:
+        await Server(service, host, port).run()
+        return 0
+
+    context.obj.run(answer_requests, is_daemon=True)
+
+
+@app.command()
+def worker(context: typer.Context) -> None:
+    """Run the jobs, woken through arq on Redis."""
+
+    async def do_jobs(service: Service) -> int:
+        if not service.settings.redis_url:
+            raise UsageError("a worker needs redis_url; without it, `serve` runs the jobs")
+        await work(service)
+        return 0
+
+    context.obj.run(do_jobs, is_daemon=True)
+
+
+@app.command()
+def incremental(context: typer.Context, json: Json = False) -> None:
+    """Find what changed in the shop, by checksum, and read that."""
+    context.obj.show(lambda service: run_in_foreground(service, "incremental"), output.show_run, json)
+
+
+@app.command()
+def reconcile(context: typer.Context, json: Json = False) -> None:
+    """Read every record again."""
+    context.obj.show(lambda service: run_in_foreground(service, "reconcile"), output.show_run, json)
+
+
+@app.command()
+def record(
+    context: typer.Context,
+    collection: str,
+    id: Annotated[int, typer.Argument(min=1, max=MAX_ID)],
+    refresh: Annotated[bool, typer.Option("--refresh", help="Read it from the shop first.")] = False,
+    json: Json = False,
+) -> None:
+    """Show one record: whether it is on the feed, and if not, why."""
+    context.obj.show(lambda service: look_up(service, collection, id, refresh=refresh), output.show_record, json)
+
+
+@app.command()
+def status(context: typer.Context, json: Json = False) -> None:
+    """Show whether everything is in step. Exits with 1 if not."""
+    context.obj.show(report, output.show_status, json)
+
+
+@app.command()
+def approve(context: typer.Context, run: RunId, json: Json = False) -> None:
+    """Let a held run remove what it listed, if that is still absent."""
+    context.obj.show(lambda service: service.approve(run), output.show_run, json)
+
+
+@app.command()
+def cancel(context: typer.Context, run: RunId, json: Json = False) -> None:
+    """Stop a run, or decline what a held one would remove."""
+    context.obj.show(lambda service: service.runs.cancel(run), output.show_cancelled, json)
+
+
+@app.command()
+def demo(port: Annotated[int, typer.Option(min=0, max=65535, help="By default, any free port.")] = 0) -> None:
+    """Serve a sample shop on loopback, after a short tour."""
+    from shopsync.demo.tour import run_demo
+
+    run_command(lambda: run_demo(port), is_daemon=True)
+
+
+def main() -> None:
+    app(prog_name="shopsync")

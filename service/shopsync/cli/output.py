@@ -1,0 +1,88 @@
+"""Prints results, for people or as JSON. Each function gives the command's exit code."""
+
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from typer import echo
+
+from shopsync.ops.lookup import RecordReport
+from shopsync.ops.status import Status
+from shopsync.runs.run import Counts, Run, RunState
+
+_EXIT_CODES = {RunState.DONE: 0, RunState.HELD: 3}
+
+
+def show_run(run: Run, as_json: bool) -> int:
+    echo(_json(run) if as_json else "\n".join(_run_lines(run)))
+    return _EXIT_CODES.get(run.state, 1)
+
+
+def show_cancelled(run: Run, as_json: bool) -> int:
+    show_run(run, as_json)
+    return 0
+
+
+def show_status(status: Status, as_json: bool) -> int:
+    echo(_json(status) if as_json else "\n".join(_status_lines(status)))
+    return 0 if status.healthy else 1
+
+
+def show_record(record: RecordReport, as_json: bool) -> int:
+    echo(_json(record) if as_json else "\n".join(_record_lines(record)))
+    return 0
+
+
+def _json(value: Any) -> str:
+    return msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
+
+
+def _time(moment: datetime | None) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S %Z}" if moment else "never"
+
+
+def _counts(counts: Counts) -> str:
+    return ", ".join(f"{number} {name}" for name, number in msgspec.structs.asdict(counts).items() if number) or "empty"
+
+
+def _run_lines(run: Run) -> list[str]:
+    lines = [f"{run.job} run {run.id}: {run.state}" + (f": {run.message}" if run.message else "")]
+    lines += [f"  {name}: {_counts(counts)}" for name, counts in run.progress.counts.items()]
+    lines += [f"  skipped {skip.collection} {skip.id}: {skip.reason}" for skip in run.progress.skips]
+    if run.state == RunState.HELD:
+        lines.append(f"`shopsync status` lists the held IDs, and `shopsync approve {run.id}` removes them.")
+    return lines
+
+
+def _status_lines(status: Status) -> list[str]:
+    lines = ["healthy" if status.healthy else "UNHEALTHY"]
+    lines += [f"  problem: {problem}" for problem in status.problems]
+    lines += [f"  warning: {warning}" for warning in status.warnings]
+    lines.append(f"store {status.store}, Redis {status.redis}, workers {status.workers}")
+    for name, collection in status.collections.items():
+        lag = "not filled yet" if collection.lag_seconds is None else f"lag {collection.lag_seconds:.0f} s"
+        webhooks = f"last webhook {_time(collection.last_webhook_at)}, {collection.waiting_hints} waiting"
+        lines.append(f"{name}: {collection.size} public, {lag}, {webhooks}")
+        for job, last in collection.last_runs.items():
+            lines.append(f"  {job} run {last.id}: {last.state} at {_time(last.finished_at)}: {_counts(last.counts)}")
+        for held in collection.held_runs:
+            more = f" and {held.count - len(held.first_ids)} more" if held.count > len(held.first_ids) else ""
+            lines.append(f"  run {held.id} would remove {', '.join(map(str, held.first_ids))}{more}")
+    for name, job_status in status.jobs.items():
+        run = job_status.active_run
+        progress = f" (run {run.id}, {run.progress.done} of {run.progress.total})" if run else ""
+        lines.append(f"job {name}: {job_status.state}{progress}, next due {_time(job_status.next_due_at)}")
+    return lines
+
+
+def _record_lines(record: RecordReport) -> list[str]:
+    lines = [
+        f"{record.collection} {record.id}: {'on' if record.on_feed else 'not on'} the feed",
+        f"last read {_time(record.read_at)} by {record.read_by}: {record.state}"
+        + (f": {record.reason}" if record.reason else ""),
+    ]
+    if record.next_read_at:
+        lines.append(f"a sale starts or ends at {_time(record.next_read_at)}")
+    if record.waiting_hints:
+        lines.append(f"webhooks waiting: {record.waiting_hints}")
+    return [*lines, _json(record.data)] if record.data else lines

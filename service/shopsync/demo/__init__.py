@@ -1,0 +1,1 @@
+"""A sample shop and a tour of it."""

@@ -1,0 +1,130 @@
+"""Runs the real service on the sample shop, and reports what a remote site sees of three edits."""
+
+import base64
+import hmac
+import secrets
+import shlex
+import sys
+import time
+from collections.abc import Awaitable
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import httpx
+import msgspec
+from standardwebhooks import Webhook
+from typer import echo
+
+from shopsync.api.server import Server
+from shopsync.demo.shop import SampleShop
+from shopsync.errors import ShopsyncError
+from shopsync.logs import configure_logs
+from shopsync.runtime.service import open_service
+from shopsync.settings import Settings
+from shopsync.tasks import in_background
+
+_PATIENCE_SECONDS = 20
+
+
+async def run_demo(port: int) -> int:
+    configure_logs("warning")
+    with TemporaryDirectory(prefix="shopsync-demo-") as folder, closing(SampleShop(Path(folder, "shop.db"))) as shop:
+        settings = _settings(Path(folder))
+        async with open_service(settings) as service:
+            server = Server(service, "127.0.0.1", port)
+            client = httpx.AsyncClient(base_url=server.address, timeout=2 * _PATIENCE_SECONDS, trust_env=False)
+            async with in_background(server.run()) as (serving,), client:
+                await _Tour(shop, settings, client).take(server.address)
+                await serving
+    return 0
+
+
+def _settings(folder: Path) -> Settings:
+    """Not from the user's file or variables: the demo must not touch a real shop or store."""
+    return Settings.model_validate(
+        {
+            "data_dir": folder,
+            "admin_token": secrets.token_hex(12),
+            "shop": {"database_url": f"sqlite:///{folder}/shop.db", "webhook_secret": secrets.token_hex(12)},
+            "feed": {"tokens": {"demo": secrets.token_hex(12)}},
+            "collections": {
+                "practitioners": {
+                    "post_type": "practitioner",
+                    "taxonomies": ["specialty"],
+                    "fields": ["city", "session_formats"],
+                }
+            },
+        }
+    )
+
+
+class _Tour:
+    def __init__(self, shop: SampleShop, settings: Settings, client: httpx.AsyncClient) -> None:
+        self._shop = shop
+        self._client = client
+        self._secret = settings.shop.webhook_secrets[0].encode()
+        self._reader = {"Authorization": f"Bearer {settings.feed.tokens['demo'].get_secret_value()}"}
+        self._admin = {"Authorization": f"Bearer {settings.admin_token.get_secret_value()}"}
+        self._cursors: dict[str, str] = {}
+
+    async def take(self, address: str) -> None:
+        shop = self._shop
+        echo(f"shopsync is serving a sample shop at {address}\n")
+        products, practitioners = await self._next_items("products"), await self._next_items("practitioners")
+        echo(f"A first start filled the feed: {len(products)} products, {len(practitioners)} practitioners.\n")
+
+        echo("1. A price edit. Espresso blend goes from 12.50 to 9.90, and WooCommerce's webhook says so.")
+        shop.set_meta("Espresso blend", _regular_price="9.90", _price="9.90")
+        await self._show_arrival("products", self._send_woocommerce_webhook(shop.ids["Espresso blend"]))
+
+        echo("2. A silent SQL write. Hand grinder's stock goes from 25 to 3: no webhook, no new date.")
+        echo("   The incremental run finds it by checksum. It is due every 15 minutes; we start it now.")
+        shop.set_meta("Hand grinder", _stock="3")
+        await self._show_arrival("products", self._client.post("/jobs/incremental", headers=self._admin))
+
+        echo("3. An expired profile. Harbour Clinic becomes membership_expired, and a signed notice says so.")
+        shop.set_status("Harbour Clinic", "membership_expired")
+        await self._show_arrival("practitioners", self._send_notice("practitioners", shop.ids["Harbour Clinic"]))
+
+        echo("It goes on serving until you press Ctrl-C. From another terminal, try:\n")
+        paths = ("/feed/products?limit=2", f"/feed/products/{shop.ids['Apron']}", "/feed/practitioners")
+        for headers, path in (*((self._reader, path) for path in paths), (self._admin, "/status")):
+            echo(shlex.join(["curl", "-H", f"Authorization: {headers['Authorization']}", address + path]))
+        sys.stdout.flush()
+
+    async def _show_arrival(self, collection: str, announcement: Awaitable[httpx.Response]) -> None:
+        started = time.monotonic()
+        (await announcement).raise_for_status()
+        for item in await self._next_items(collection):
+            data = item.get("data")
+            seen = f"{data['name']}, price {data['price']}, stock {data['stock_quantity']}" if data else "deleted"
+            echo(f"   On the feed after {(time.monotonic() - started) * 1000:.0f} ms: #{item['id']} {seen}\n")
+
+    async def _next_items(self, collection: str) -> Any:
+        query = {"cursor": self._cursors.get(collection, ""), "wait": str(_PATIENCE_SECONDS)}
+        page = (
+            (await self._client.get(f"/feed/{collection}", params=query, headers=self._reader))
+            .raise_for_status()
+            .json()
+        )
+        if not page["items"]:
+            raise ShopsyncError(f"nothing reached the {collection} feed within {_PATIENCE_SECONDS} seconds")
+        self._cursors[collection] = page["next_cursor"]
+        return page["items"]
+
+    async def _send_woocommerce_webhook(self, product_id: int) -> httpx.Response:
+        body = msgspec.json.encode({"id": product_id})
+        signature = base64.b64encode(hmac.digest(self._secret, body, "sha256")).decode()
+        return await self._client.post("/status-change", content=body, headers={"X-WC-Webhook-Signature": signature})
+
+    async def _send_notice(self, collection: str, record_id: int) -> httpx.Response:
+        body, now = msgspec.json.encode({"collection": collection, "ids": [record_id]}), datetime.now(UTC)
+        headers = {
+            "webhook-id": "demo",
+            "webhook-timestamp": str(int(now.timestamp())),
+            "webhook-signature": Webhook(self._secret).sign("demo", now, body),
+        }
+        return await self._client.post("/status-change", content=body, headers=headers)

@@ -1,0 +1,173 @@
+"""Whether everything is in step, and if not, why."""
+
+import asyncio
+import time
+from datetime import datetime, timedelta
+from typing import Any, Literal
+
+from msgspec import Struct, field
+from sqlalchemy import func, select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.catalogue.readings import State
+from shopsync.errors import UnavailableError
+from shopsync.runs.cap import Hold, current_holds
+from shopsync.runs.job import Job
+from shopsync.runs.run import Counts, Run, RunState, as_time
+from shopsync.runtime.service import Service
+from shopsync.runtime.worker import SILENT_WORKER_SECONDS
+from shopsync.store.dialect import AnyRow
+from shopsync.store.tables import collections, hints, jobs, records, runs, warnings, workers
+
+_MISSED_RUNS_ALLOWED = 2
+_HINT_PATIENCE_SECONDS = 120
+_WARNING_SECONDS = 24 * 3600
+_STORE_TIMEOUT_SECONDS = 5
+_LISTED_IDS = 100
+
+
+class HeldRun(Struct):
+    id: int
+    reason: str
+    count: int
+    first_ids: list[int]
+
+
+class LastRun(Struct):
+    id: int
+    state: RunState
+    finished_at: datetime | None
+    counts: Counts
+
+
+class CollectionStatus(Struct):
+    size: int
+    # How long ago the last complete scan began: no change older than this can have been missed.
+    lag_seconds: float | None
+    last_runs: dict[str, LastRun]
+    held_runs: list[HeldRun]
+    last_webhook_at: datetime | None
+    waiting_hints: int
+    unreadable: int
+
+
+class JobStatus(Struct):
+    state: Literal["idle", "queued", "running"]
+    next_due_at: datetime | None
+    active_run: Run | None
+    last_run: Run | None
+
+
+class Status(Struct):
+    healthy: bool = False
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    store: Literal["ok", "down"] = "ok"
+    redis: Literal["ok", "down", "unused"] = "unused"
+    workers: int = 0
+    collections: dict[str, CollectionStatus] = field(default_factory=dict)
+    jobs: dict[str, JobStatus] = field(default_factory=dict)
+
+
+async def report(service: Service) -> Status:
+    status = Status()
+    if (reachable := await service.wakeups.is_reachable()) is not None:
+        status.redis = "ok" if reachable else "down"
+    if status.redis == "down":
+        status.problems.append("Redis is down; workers poll the store meanwhile, and nothing is lost")
+    try:
+        async with asyncio.timeout(_STORE_TIMEOUT_SECONDS), service.store.read() as connection:
+            await _Inspection(service, connection, status).fill_in()
+    except (UnavailableError, TimeoutError) as error:
+        status.store = "down"
+        status.problems.append(str(error) or "the store does not answer")
+    status.healthy = not status.problems
+    return status
+
+
+class _Inspection:
+    def __init__(self, service: Service, connection: AsyncConnection, status: Status) -> None:
+        self._service = service
+        self._connection = connection
+        self._status = status
+        self._now = time.time()
+
+    async def fill_in(self) -> None:
+        status, connection = self._status, self._connection
+        alive = workers.c.seen_at > self._now - SILENT_WORKER_SECONDS
+        status.workers = await connection.scalar(select(func.count()).where(alive)) or 0
+        # Embedded, the commands alone can keep a store up to date; if they don't, the lag says so.
+        if not status.workers and status.redis != "unused":
+            status.problems.append("no worker is running")
+        for job in self._service.jobs.values():
+            status.jobs[job.name] = await self._job(job)
+        holds = await current_holds(connection)
+        for row in (await connection.execute(select(collections))).all():
+            if row.name in self._service.settings.collections:
+                status.collections[row.name] = await self._collection(row, holds.get(row.name))
+        recent = select(warnings.c.message).where(warnings.c.seen_at > self._now - _WARNING_SECONDS)
+        status.warnings.extend(await connection.scalars(recent))
+
+    async def _job(self, job: Job) -> JobStatus:
+        active = await self._first_run(job, [RunState.QUEUED, RunState.RUNNING], runs.c.id)
+        last = await self._first_run(
+            job, [RunState.DONE, RunState.FAILED, RunState.HELD, RunState.CANCELLED], runs.c.id.desc()
+        )
+        row = (await self._connection.execute(select(jobs).where(jobs.c.name == job.name))).one()
+        if last and last.state == RunState.FAILED:
+            self._status.problems.append(f"{job.name}: run {last.id} failed: {last.message}")
+        state: Literal["idle", "queued", "running"] = "idle"
+        if active:
+            state = "running" if active.state == RunState.RUNNING else "queued"
+        return JobStatus(state, as_time(row.due_at), active, last)
+
+    async def _first_run(self, job: Job, states: list[RunState], order: Any) -> Run | None:
+        query = select(runs).where(runs.c.job == job.name, runs.c.state.in_([state.value for state in states]))
+        row = (await self._connection.execute(query.order_by(order).limit(1))).first()
+        return Run.from_row(row) if row else None
+
+    async def _collection(self, row: AnyRow, hold: Hold | None) -> CollectionStatus:
+        name, problems = row.name, self._status.problems
+        late_at = row.verified_at or row.created_at
+        for _ in range(_MISSED_RUNS_ALLOWED + 1):
+            late_at = self._service.jobs["incremental"].next_due(late_at)
+        if self._now > late_at:
+            since = f"for {_duration(self._now - row.verified_at)}" if row.verified_at else "yet"
+            problems.append(f"{name}: not compared with the shop {since}")
+        if hold:
+            problems.append(f"run {hold.run_id} is held: {hold.reason}")
+
+        waiting = select(func.count(), func.min(hints.c.received_at), func.max(hints.c.received_at))
+        count, oldest, newest = (await self._connection.execute(waiting.where(hints.c.collection == name))).one()
+        if count and self._now - oldest > _HINT_PATIENCE_SECONDS:
+            problems.append(f"{name}: a webhook has waited {_duration(self._now - oldest)}")
+
+        return CollectionStatus(
+            size=row.size,
+            lag_seconds=round(self._now - row.verified_at, 1) if row.verified_at else None,
+            last_runs={
+                job_name: LastRun(run.id, run.state, run.finished_at, run.progress.counts.get(name, Counts()))
+                for job_name, job in self._status.jobs.items()
+                if (run := job.last_run)
+            },
+            held_runs=[HeldRun(hold.run_id, hold.reason, len(hold.ids), hold.ids[:_LISTED_IDS])] if hold else [],
+            last_webhook_at=as_time(max(filter(None, (newest, row.last_hint_at)), default=None)),
+            waiting_hints=count,
+            unreadable=await self._unreadable(name),
+        )
+
+    async def _unreadable(self, name: str) -> int:
+        query = select(records.c.reason, func.count(), func.min(records.c.id)).group_by(records.c.reason)
+        found = await self._connection.execute(
+            query.where(records.c.collection == name, records.c.state == State.UNREADABLE.value)
+        )
+        total = 0
+        for reason, count, first_id in found:
+            total += count
+            others = f" and {count - 1} more" if count > 1 else ""
+            self._status.warnings.append(f"{name}: skipping {first_id}{others}: {reason}")
+        return total
+
+
+def _duration(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))

@@ -1,0 +1,99 @@
+"""Private MariaDB and Redis servers, on free loopback ports."""
+
+import getpass
+import os
+import shutil
+import socket
+import subprocess
+import time
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def program(name):
+    found = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")
+    if not found:
+        raise RuntimeError(f"{name} is not installed: tests/run installs it, or says how")
+    return found
+
+
+class Server:
+    def __init__(self, folder):
+        self.folder = folder
+        self.port = free_port()
+        self.process = None
+
+    def start(self):
+        if self.process and self.process.poll() is None:
+            return
+        log = self.folder / "server.log"
+        with log.open("a") as output:
+            self.process = subprocess.Popen(self.command(), stdout=output, stderr=output, stdin=subprocess.DEVNULL)
+        deadline = time.monotonic() + 60
+        while not self.answers():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"{self.command()[0]} did not start:\n{log.read_text()[-2000:]}")
+            time.sleep(0.05)
+
+    def stop(self):
+        if self.process:
+            self.process.terminate()
+            self.process.wait()
+
+
+class MariaDB(Server):
+    def __init__(self, folder, *options):
+        super().__init__(folder)
+        self.options = ["--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}", *options]
+        self.options.append(f"--tmpdir={folder}")  # at start, a server clears out others' temporary tables
+        install = [program("mariadb-install-db"), *self.options, "--auth-root-authentication-method=normal"]
+        subprocess.run([*install, "--skip-test-db"], check=True, capture_output=True)
+
+    def command(self):
+        place = [f"--port={self.port}", "--bind-address=127.0.0.1", "--socket=mariadb.sock"]
+        return [program("mariadbd"), *self.options, *place, "--character-set-server=utf8mb4"]
+
+    def client(self, name="mariadb"):
+        return [program(name), "--no-defaults", "-h127.0.0.1", f"-P{self.port}", "-uroot"]
+
+    def answers(self):
+        return subprocess.run([*self.client(), "-e", "SELECT 1"], capture_output=True).returncode == 0
+
+    def sql(self, script, database=None):
+        """Gives the rows of the output, as text."""
+        command = [*self.client(), "--default-character-set=utf8mb4", "-N", *([database] if database else [])]
+        done = subprocess.run(command, input=script, capture_output=True, encoding="utf-8")
+        assert done.returncode == 0, done.stderr[-2000:]
+        return [line.split("\t") for line in done.stdout.splitlines()]
+
+    def url(self, database, user="root"):
+        return f"mysql://{user}@127.0.0.1:{self.port}/{database}"
+
+
+class Redis(Server):
+    def command(self):
+        return [
+            program("redis-server"),
+            "--port",
+            str(self.port),
+            "--bind",
+            "127.0.0.1",
+            "--save",
+            "",
+            "--dir",
+            self.folder,
+        ]
+
+    def send(self, *words):
+        done = subprocess.run([program("redis-cli"), "-p", str(self.port), *words], capture_output=True, text=True)
+        return done.stdout.strip()
+
+    def answers(self):
+        return self.send("PING") == "PONG"
+
+    @property
+    def url(self):
+        return f"redis://127.0.0.1:{self.port}"

@@ -1,0 +1,82 @@
+"""Tokens, HTTPS and proxies."""
+
+import ssl
+import subprocess
+
+import httpx
+import pytest
+
+from shopsync.api.app import create_app
+from shopsync.api.server import Server
+from shopsync.tasks import in_background
+from tests.support.client import ADMIN_TOKEN, FEED_TOKEN, Client, bearer
+
+
+async def test_each_door_opens_only_to_its_own_token(embedded):
+    client = await embedded.start()
+    del client.headers["Authorization"]
+    doors = {
+        ("GET", "/feed/products"): FEED_TOKEN,
+        ("GET", "/feed/products/15"): FEED_TOKEN,
+        ("GET", "/status"): ADMIN_TOKEN,
+        ("POST", "/jobs/reconcile"): ADMIN_TOKEN,
+    }
+    for (method, path), token in doors.items():
+        assert (await client.request(method, path, headers=bearer(token))).is_success
+        others = ({FEED_TOKEN, ADMIN_TOKEN} - {token}) | {token[:-1], token + "x"}
+        for header in (None, "Bearer", token, f"Basic {token}", b"Bearer \xff", *(f"Bearer {t}" for t in others)):
+            response = await client.request(method, path, headers={"Authorization": header} if header else {})
+            assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer"), (path, header)
+    assert (await client.get("/feed/nothing?limit=0")).status_code == 401, "a stranger learns nothing"
+    assert (await client.get("/ping")).json() == {"status": "ok"}
+
+
+async def test_an_empty_token_closes_its_door(embedded):
+    embedded.settings |= {"admin_token": "", "feed": {"tokens": {"blog": ""}}}
+    client = await embedded.spawn_server()
+    for path in ("/status", "/feed/products"):
+        assert (await client.get(path, headers={"Authorization": "Bearer"})).status_code == 401
+
+
+async def test_a_limited_token_reads_only_its_collections(embedded):
+    embedded.settings["feed"]["scopes"] = {"blog": {"collections": ["practitioners"]}}
+    client = await embedded.start()
+    paths = ("practitioners", "practitioners/168", "products", "products/15", "nothing")
+    assert [(await client.get(f"/feed/{path}")).status_code for path in paths] == [200, 200, 403, 403, 403]
+
+
+async def test_plain_http_is_refused_unless_the_caller_is_on_loopback(embedded):
+    app = create_app(await embedded.open())
+    for caller, status in (("192.0.2.1", 403), ("::ffff:192.0.2.1", 403), ("::1", 200), ("::ffff:127.0.0.1", 200)):
+        async with Client("http://hub", transport=httpx.ASGITransport(app, client=(caller, 1))) as client:
+            assert (await client.get("/feed/products")).status_code == status
+            assert (await client.deliver({"id": 15})).status_code in (status, status + 2)
+            assert (await client.get("/ping")).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("proxy", "headers", "status"),
+    [
+        ("127.0.0.1", {"X-Forwarded-For": "192.0.2.1", "X-Forwarded-Proto": "https"}, 200),
+        ("127.0.0.1", {"X-Forwarded-For": "192.0.2.1", "X-Forwarded-Proto": "http"}, 403),
+        ("127.0.0.1", {"X-Forwarded-For": "127.0.0.1"}, 403),
+        ("127.0.0.2", {"X-Forwarded-For": "192.0.2.1", "X-Forwarded-Proto": "https"}, 200),
+        ("127.0.0.9", {"X-Forwarded-For": "192.0.2.1", "X-Forwarded-Proto": "https"}, 403),
+    ],
+)
+async def test_only_a_trusted_proxy_can_vouch_for_https(embedded, proxy, headers, status):
+    embedded.settings["http"] = {"trusted_proxies": ["127.0.0.2/31"]}
+    address = (await embedded.start()).base_url
+    async with Client(address, transport=httpx.AsyncHTTPTransport(local_address=proxy)) as client:
+        assert (await client.get("/feed/products", headers=headers)).status_code == status
+
+
+async def test_it_can_serve_tls_itself(embedded, tmp_path):
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=hub -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", "key", "-out", "cert"], cwd=tmp_path, check=True, capture_output=True)
+    embedded.settings["http"] = {"tls_certificate": f"{tmp_path}/cert", "tls_key": f"{tmp_path}/key"}
+    server = Server(await embedded.open(), "127.0.0.1", 0)
+    trust = ssl.create_default_context(cafile=tmp_path / "cert")
+    async with in_background(server.run()), Client(server.address, verify=trust) as client:
+        response = await client.get("/feed/products", headers={"X-Forwarded-For": "192.0.2.1"})
+    assert (response.url.scheme, response.status_code) == ("https", 200)

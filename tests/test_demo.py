@@ -1,0 +1,81 @@
+"""Each way of installing ends in a demo that works."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+pytestmark = pytest.mark.timeout(400)
+
+
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """What a clone of the working tree would hold."""
+    folder = tmp_path / "a checkout"
+    for name in run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
+        if (ROOT / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    return folder
+
+
+def install(requirement, tmp_path):
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    run(tmp_path / "venv/bin/pip", "install", "--no-compile", "-c", ROOT / "deploy/constraints.txt", requirement)
+    return [tmp_path / "venv/bin/shopsync", "demo"]
+
+
+def assert_demo_works(command, tmp_path):
+    # The demo must ignore the settings of a real shop.
+    variables = os.environ | {"SHOPSYNC_STORE_URL": "mysql://nobody@127.0.0.1:1/none", "NO_PROXY": "127.0.0.1"}
+    with subprocess.Popen(command, cwd=tmp_path, env=variables, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            tour = []
+            for line in demo.stdout:
+                tour.append(line.strip())
+                if line.strip().endswith("/status"):
+                    break
+            arrivals = [line.partition(": ")[2] for line in tour if line.startswith("On the feed")]
+            assert arrivals == [
+                "#1 Espresso blend, price 9.90, stock 25",
+                "#7 Hand grinder, price 49.00, stock 3",
+                "#14 deleted",
+            ]
+            curls = [line for line in tour if line.startswith("curl")]
+            page, apron, practitioners, status = (json.loads(run("sh", "-c", line, env=variables)) for line in curls)
+            assert (len(page["items"]), len(apron["data"]["variations"]), status["healthy"]) == (2, 2, True)
+            assert practitioners["items"][0]["data"]["fields"].keys() == {"city", "session_formats"}
+        finally:
+            demo.send_signal(signal.SIGINT)
+    assert demo.returncode == 0
+
+
+def test_quickstart(checkout, tmp_path):
+    assert_demo_works([checkout / "deploy/quickstart"], tmp_path)
+
+
+def test_installed_from_a_wheel(checkout, tmp_path):
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, checkout)
+    shutil.rmtree(checkout)
+    assert_demo_works(install(next(tmp_path.glob("*.whl")), tmp_path), tmp_path)
+
+
+def test_installed_from_a_git_url(checkout, tmp_path):
+    identity = ("-c", "user.name=test", "-c", "user.email=test@shop.example")
+    for step in (("init",), ("add", "."), (*identity, "commit", "-m", "Everything")):
+        run("git", *step, cwd=checkout)
+    command = install(f"git+{checkout.as_uri()}", tmp_path)
+    shutil.rmtree(checkout)
+    assert_demo_works(command, tmp_path)

@@ -1,0 +1,45 @@
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import make_url
+from sqlalchemy.exc import DBAPIError
+
+from shopsync.errors import UsageError
+from shopsync.store.dialect import shop_engine
+from shopsync.store.migrate import VERSION_TABLE
+from shopsync.store.tables import metadata
+
+
+async def test_migrations_arrive_at_the_declared_schema(hub):
+    def differences(connection):
+        return compare_metadata(MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE}), metadata)
+
+    async with (await hub.open()).store.write() as connection:
+        assert await connection.run_sync(differences) == []
+
+
+def test_processes_that_start_together_share_one_migration_and_one_fill(hub):
+    processes = [hub.spawn("incremental") for _ in range(4)]
+    assert [process.wait() for process in processes] == [0] * 4, hub.log_file.read_text()
+    assert hub.store_sql("SELECT SUM(last_change) FROM collections") == [["132"]]
+
+
+async def test_a_migration_that_was_cut_short_is_finished(deployed):
+    await deployed.open()
+    deployed.store_sql(f"DELETE FROM {VERSION_TABLE}; DROP TABLE workers; DROP INDEX runs_by_job ON runs")
+    assert await (await deployed.start()).shows(15)
+
+
+async def test_a_store_from_a_newer_release_is_refused(hub):
+    await hub.open()
+    hub.store_sql(f"UPDATE {VERSION_TABLE} SET version_num = '9999'")
+    with pytest.raises(UsageError, match="newer shopsync"):
+        await hub.open()
+
+
+async def test_the_connection_that_reads_a_shop_cannot_write_even_as_root(shop, mariadb):
+    engine = shop_engine(make_url(mariadb.url(shop.database)))
+    with pytest.raises(DBAPIError, match="READ ONLY"):
+        async with engine.begin() as connection:
+            await connection.exec_driver_sql("DELETE FROM wp_posts")
+    await engine.dispose()

@@ -44,10 +44,15 @@ async def read_feed(
     """What has changed since the cursor."""
     place = Cursor.decode(cursor, collection) if cursor else Cursor()
     page = await context(request).service.feed.page(collection, place, limit, wait)
-    return json_response(
-        b'{"items":[%b],"next_cursor":"%b","has_more":%b}'
-        % (b",".join(page.items), page.next_cursor.encode(collection).encode(), b"true" if page.has_more else b"false")
+    end = b'],"next_cursor":"%b","has_more":%b}' % (
+        page.next_cursor.encode(collection).encode(),
+        b"true" if page.has_more else b"false",
     )
+    # Onto the first and last item, so that the page is copied once.
+    pieces = page.items or [b""]
+    pieces[0] = b'{"items":[' + pieces[0]
+    pieces[-1] += end
+    return json_response(b",".join(pieces))
 
 
 @router.get(

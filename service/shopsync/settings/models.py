@@ -17,6 +17,7 @@ class Section(BaseModel):
 class Shop(Section):
     database_url: DatabaseUrl
     table_prefix: str = Field("wp_", pattern=r"^[A-Za-z0-9_]*$")
+    connections: int = Field(4, ge=2, le=16)
     webhook_secret: WebhookSecret = SecretStr("")
     old_webhook_secrets: list[WebhookSecret] = []
     # For sites whose wp-config.php or plugins overrule what the database says.
@@ -82,9 +83,8 @@ class Sync(Section):
     incremental_schedule: Schedule = "*/15 * * * *"
     reconcile_schedule: Schedule = "20 3 * * *"
     time_zone: ZoneInfo = ZoneInfo("UTC")
-    page_size: int = Field(500, ge=1, le=5000)
+    page_size: int = Field(1000, ge=1, le=5000)
     pages_per_step: int = Field(20, ge=1, le=100)
-    parallel_reads: int = Field(2, ge=1, le=8)
     removal_cap_percent: float = Field(20, ge=0, le=100)
     lease_seconds: float = Field(15, ge=1, le=3600)
     retry_seconds: float = Field(30, gt=0, le=3600)

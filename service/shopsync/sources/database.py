@@ -1,5 +1,6 @@
 """Reads records straight from the shop's database, with nothing but SELECT."""
 
+import asyncio
 import hashlib
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Sequence
@@ -21,6 +22,7 @@ from shopsync.wordpress.site import Site
 from shopsync.wordpress.snapshot import Snapshot
 
 NOT_IN_SHOP = "it is not in the shop"
+_RECORDS_A_TURN = 10
 
 
 class _Dependencies(msgspec.Struct, array_like=True, gc=False):
@@ -55,7 +57,7 @@ class _Checksums:
 
 class DatabaseSource:
     def __init__(self, shop: Shop) -> None:
-        self._engine = shop_engine(make_url(shop.database_url.get_secret_value()))
+        self._engine = shop_engine(make_url(shop.database_url.get_secret_value()), shop.connections)
         self._prefix = shop.table_prefix
         overrides = {"home": shop.home_url, "upload_url_path": shop.uploads_url}
         self._overrides = {name: value for name, value in overrides.items() if value}
@@ -118,8 +120,10 @@ class DatabaseSource:
             page = await builder.load(snapshot, posts)
         variations = (variation for post in posts for variation in page.variations(post))
         checksums = _Checksums(site_checksum, page.posts.values(), variations, page.term_rows)
-        for post in posts:
+        for index, post in enumerate(posts):
             readings[post.id] = _reading(post, builder, page, checksums)
+            if index % _RECORDS_A_TURN == 0:
+                await asyncio.sleep(0)  # so that requests are answered, and the next page's queries go out
         return list(readings.values())
 
     async def _builder(self, snapshot: Snapshot, collection: Collection) -> tuple[Builder, int]:

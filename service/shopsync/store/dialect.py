@@ -1,14 +1,27 @@
 """Everything that differs between SQLite and MariaDB or MySQL."""
 
 import asyncio
+import re
 import ssl
 import zlib
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager
+from itertools import chain
 from typing import Any
 from urllib.parse import quote
 
-from sqlalchemy import URL, BigInteger, ColumnClause, Integer, LargeBinary, Row, Table, TextClause, event, text
+from sqlalchemy import (
+    URL,
+    BigInteger,
+    ColumnClause,
+    Integer,
+    LargeBinary,
+    Row,
+    Table,
+    TextClause,
+    event,
+    text,
+)
 from sqlalchemy.dialects import mysql
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
@@ -24,7 +37,9 @@ TABLE_OPTIONS: dict[str, Any] = {"mysql_engine": "InnoDB", "mysql_charset": "utf
 # The server drops a connection that is silent for this long, so a paused process can't keep its locks.
 _IDLE_SECONDS = 20
 _STATEMENT_SECONDS = 120
+_NAMED_VALUE = re.compile(r":(\w+)")
 _SQLITE_WRITE_GAP = 0.003
+_SQLITE_ROWS_A_STATEMENT = 1000
 
 
 def is_sqlite(url: URL) -> bool:
@@ -41,23 +56,25 @@ def store_engines(url: URL) -> tuple[AsyncEngine, AsyncEngine]:
         )
     pragmas = ["page_size=16384", "journal_mode=WAL", "synchronous=FULL", "journal_size_limit=67108864"]
     return (
-        _sqlite_engine(url, ["query_only=ON"], None, skip_autocommit_rollback=True),
+        # Each connection is a thread, and more of them only fight over the GIL.
+        _sqlite_engine(url, ["query_only=ON"], None, skip_autocommit_rollback=True, pool_size=2, max_overflow=0),
         # One connection, so that this process's writers queue in order instead of polling the file lock.
         _sqlite_engine(url, pragmas, "BEGIN IMMEDIATE", pool_size=1, max_overflow=0),
     )
 
 
-def shop_engine(url: URL) -> AsyncEngine:
+def shop_engine(url: URL, connections: int) -> AsyncEngine:
     """Each transaction is one snapshot, and can't write."""
-    # Queries on a shop list their IDs in the text, so few are seen twice.
-    options = {"query_cache_size": 0}
+    options = {"pool_size": connections, "max_overflow": 0, "pool_timeout": _STATEMENT_SECONDS}
     if is_sqlite(url):
         read_only = url.set(database=f"file:{quote(url.database or '')}", query={"mode": "ro", "uri": "true"})
         engine = _sqlite_engine(read_only, [], "BEGIN", **options)
         event.listen(engine.sync_engine, "connect", _add_mysql_functions)
         return engine
     engine = _mysql_engine(url, {}, isolation_level="REPEATABLE READ", pool_pre_ping=True, **options)
-    _on_connect(engine, ["SET SESSION TRANSACTION READ ONLY"])
+    # Past the dive limit the planner trusts averages: as most posts have parent 0, it would scan them all
+    # to find a page's variations.
+    _on_connect(engine, ["SET SESSION TRANSACTION READ ONLY", "SET SESSION eq_range_index_dive_limit = 0"])
     return engine
 
 
@@ -77,7 +94,7 @@ def _mysql_engine(url: URL, connect_args: dict[str, Any], **options: Any) -> Asy
         [
             f"SET SESSION wait_timeout = {_IDLE_SECONDS}, lock_wait_timeout = {_STATEMENT_SECONDS}"
             # MariaDB runs the first comment, MySQL the second.
-            f" /*M! , max_statement_time = {_STATEMENT_SECONDS} */"
+            f" /*M! , max_statement_time = {_STATEMENT_SECONDS}, in_predicate_conversion_threshold = 0 */"
             f" /*!50708 , max_execution_time = {_STATEMENT_SECONDS * 1000} */"
         ],
     )
@@ -131,11 +148,28 @@ async def put_rows(
     connection: AsyncConnection, table: Table, rows: Sequence[tuple[Any, ...]], *, replace: bool = False
 ) -> None:
     """Insert whole rows, given in the order of the table's columns."""
-    if rows:
-        slots = ",".join(["?" if connection.dialect.name == "sqlite" else "%s"] * len(table.columns))
-        names = ",".join(connection.dialect.identifier_preparer.quote(column.name) for column in table.columns)
-        verb = "REPLACE" if replace else "INSERT"
-        await connection.exec_driver_sql(f"{verb} INTO {table.name} ({names}) VALUES ({slots})", list(rows))
+    names = ",".join(connection.dialect.identifier_preparer.quote(column.name) for column in table.columns)
+    start = f"{'REPLACE' if replace else 'INSERT'} INTO {table.name} ({names}) VALUES "
+    if connection.dialect.name == "sqlite":
+        # Many rows a statement: executemany gives up the GIL for each row, and waits 5 ms to get it back.
+        slots = f"({','.join('?' * len(table.columns))})"
+        for first in range(0, len(rows), _SQLITE_ROWS_A_STATEMENT):
+            some = rows[first : first + _SQLITE_ROWS_A_STATEMENT]
+            await connection.exec_driver_sql(start + ",".join([slots] * len(some)), tuple(chain.from_iterable(some)))
+    elif rows:
+        await connection.exec_driver_sql(f"{start}({','.join(['%s'] * len(table.columns))})", list(rows))
+
+
+async def plain_rows(connection: AsyncConnection, sql: str, values: dict[str, Any]) -> Sequence[tuple[Any, ...]]:
+    """For long statements with long results, where compiling the one and wrapping the other shows.
+
+    Values are named `:like_this`, and the text holds no percent sign.
+    """
+    if connection.dialect.name != "sqlite":
+        sql = _NAMED_VALUE.sub(r"%(\1)s", sql)
+    with closing(await connection.exec_driver_sql(sql, values)) as result:
+        rows: Any = result.cursor.fetchall()
+    return list(rows)
 
 
 async def let_other_writers_in(url: URL) -> None:

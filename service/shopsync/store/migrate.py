@@ -29,6 +29,6 @@ def _upgrade(connection: Connection) -> None:
     from alembic import command
     from alembic.config import Config
 
-    config = Config(attributes={"connection": connection, "version_table": VERSION_TABLE})
+    config = Config(attributes={"connection": connection, "version_table": VERSION_TABLE, "version_table_pk": False})
     config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
     command.upgrade(config, "head")

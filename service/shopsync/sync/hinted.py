@@ -12,7 +12,7 @@ from shopsync.sync.hints import HintQueue
 from shopsync.sync.refresh import Refresher
 from shopsync.sync.removals import WEBHOOK, Removals
 
-_BATCH_SIZE = 500
+_BATCH_SIZE = 2000
 _RETRY_SECONDS = 3
 
 

@@ -83,7 +83,8 @@ class Scan:
             readings = await self._source.read(collection, wanted) if wanted else []
             return page, Batch({record.id: record.version for record in records}, readings)
 
-        async with aclosing(_read_ahead(read, pages, sync.parallel_reads)) as batches:
+        width = self._settings.shop.connections - 1  # one stays free for webhooks
+        async with aclosing(_read_ahead(read, pages, width)) as batches:
             async for page, batch in batches:
                 outcome = Outcome()
                 await self._refresher.commit(name, batch, f"run {lease.run_id}", lease, outcome)

@@ -74,7 +74,7 @@ def _linked_ids(posts: list[PostRow]) -> set[int]:
 async def _load_terms(snapshot: Snapshot, posts: list[PostRow], variations: list[PostRow]) -> list[TermRow]:
     terms = await snapshot.attached_terms(posts)
     named = set().union(*map(chosen_slugs, variations)) - {(term.taxonomy, term.slug) for term in terms}
-    terms += await snapshot.attribute_terms({slug for _, slug in named})
+    terms += await snapshot.terms_with_slugs({slug for _, slug in named})
     sought = {0, *(term.id for term in terms)}
     while parents := {term.parent for term in terms} - sought:
         sought |= parents

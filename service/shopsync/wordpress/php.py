@@ -54,6 +54,8 @@ def as_array(value: Any) -> dict[str, Any]:
 
 
 def intval(value: object) -> int:
+    if isinstance(value, str) and len(value) < 19 and value.isdecimal():
+        return int(value)
     match = _LEADING_NUMBER.match(str(value))
     return int(match[1]) if match else int(value is True)
 

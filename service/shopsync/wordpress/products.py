@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -11,6 +12,7 @@ from shopsync.wordpress.page import Page, gallery_ids, thumbnail_id
 from shopsync.wordpress.prices import PRICE_KEYS, Prices, amount, product_prices
 from shopsync.wordpress.records import Dimensions, Product, Variation
 from shopsync.wordpress.rows import PostRow, TermRow
+from shopsync.wordpress.site import Site
 
 # Only these are read or checksummed, so a write to any other key costs nothing.
 PRODUCT_KEYS = (
@@ -133,10 +135,7 @@ def _shared_values(post: PostRow, parent: PostRow | None, terms: Terms, prices: 
     takes_backorders = backorders in ("yes", "notify")
     status = meta("_stock_status") or "instock"
 
-    weight, length, width, height = [
-        site.decimal(own if (own := meta(key)) and own != "0" else inherited(key))
-        for key in ("_weight", "_length", "_width", "_height")
-    ]
+    measure = partial(_own_or_inherited, post, parent) if parent else meta
     tax_class = meta("_tax_class", "parent" if parent else "") or ""
     shipping_class = terms["product_shipping_class"]
     created, created_gmt = site.created(post)
@@ -169,13 +168,21 @@ def _shared_values(post: PostRow, parent: PostRow | None, terms: Terms, prices: 
         "backorders": backorders,
         "backorders_allowed": takes_backorders,
         "backordered": status == "onbackorder" or bool(manage_stock and takes_backorders and (quantity or 0) < 0),
-        "weight": weight,
-        "dimensions": Dimensions(length=length, width=width, height=height),
+        "weight": site.decimal(measure("_weight")),
+        "dimensions": _dimensions(site, measure("_length"), measure("_width"), measure("_height")),
         "shipping_class": shipping_class[0].slug if shipping_class else "",
         "shipping_class_id": shipping_class[0].id if shipping_class else 0,
         "menu_order": post.menu_order,
         "parent_id": post.parent,
     }
+
+
+def _own_or_inherited(variation: PostRow, parent: PostRow, key: str) -> str | None:
+    return variation.meta[key] if php.truthy(variation.meta.get(key)) else parent.meta.get(key)
+
+
+def _dimensions(site: Site, length: str | None, width: str | None, height: str | None) -> Dimensions:
+    return Dimensions(length=site.decimal(length), width=site.decimal(width), height=site.decimal(height))
 
 
 def _type(terms: Terms) -> str:

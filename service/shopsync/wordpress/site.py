@@ -1,7 +1,7 @@
 """The site-wide settings that shape records."""
 
 import re
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -51,9 +51,11 @@ class Site:
         return _decimal(stored, self._decimal_separator) if stored else ""
 
     def local_and_gmt(self, moment: datetime | None) -> tuple[str | None, str | None]:
+        """Of a moment given in UTC."""
         if moment is None:
             return None, None
-        return moment.astimezone(self.zone).isoformat()[:19], moment.astimezone(UTC).isoformat()[:19]
+        gmt = moment.replace(tzinfo=None)
+        return (gmt + (moment.astimezone(self.zone).utcoffset() or timedelta())).isoformat(), gmt.isoformat()
 
     def created(self, post: PostRow) -> tuple[str | None, str | None]:
         try:

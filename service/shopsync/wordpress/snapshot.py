@@ -9,10 +9,9 @@ from collections.abc import Collection, Iterable, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.store.dialect import AnyRow, exact, id_list
+from shopsync.store.dialect import exact, id_list, plain_rows
 from shopsync.wordpress.fields import Layout, layout_type
 from shopsync.wordpress.rows import PostRow, TermRow
 from shopsync.wordpress.site import OPTIONS, GlobalAttribute
@@ -43,8 +42,8 @@ class Snapshot:
         self._connection = connection
         self._prefix = table_prefix
 
-    async def _rows(self, sql: str, **values: Any) -> Sequence[AnyRow]:
-        return (await self._connection.execute(text(sql), values)).all()
+    async def _rows(self, sql: str, **values: Any) -> Sequence[tuple[Any, ...]]:
+        return await plain_rows(self._connection, sql, values)
 
     def _table(self, name: str) -> str:
         return f"`{self._prefix}{name}`"
@@ -52,7 +51,7 @@ class Snapshot:
     async def options(self) -> dict[str, str]:
         slots, values = _slots("name", OPTIONS)
         sql = f"SELECT option_name, option_value FROM {self._table('options')} WHERE option_name IN {slots}"
-        return {name: value for name, value in await self._rows(sql, **values)}  # noqa: C416
+        return dict(await self._rows(sql, **values))
 
     async def global_attributes(self) -> dict[str, GlobalAttribute]:
         rows = await self._rows(
@@ -161,9 +160,9 @@ class Snapshot:
         ids = {term for post in posts for term in post.term_taxonomy_ids}
         return await self._terms(f"tt.term_taxonomy_id IN {id_list(ids)}") if ids else []
 
-    async def attribute_terms(self, slugs: Collection[str]) -> list[TermRow]:
+    async def terms_with_slugs(self, slugs: Collection[str]) -> list[TermRow]:
         slots, values = _slots("slug", slugs)
-        return await self._terms(f"t.slug IN {slots} AND tt.taxonomy LIKE 'pa%'", **values) if slugs else []
+        return await self._terms(f"t.slug IN {slots}", **values) if slugs else []
 
     async def _terms(self, condition: str, **values: str) -> list[TermRow]:
         menu_order = (

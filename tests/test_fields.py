@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from shopsync.errors import UnreadableError
 from shopsync.wordpress.php import unserialise
-from tests.support.shop import recording
+from tests.support.shop import literal, recording
 
 PLAIN = ["city", "website", "amenities", "booking", "logo", "photos", "related", "accessible"]
 
@@ -120,3 +120,32 @@ def test_damaged_values_are_refused_without_being_quoted(stored):
 )
 def test_what_php_serialises_comes_back(value):
     assert unserialise(phpserialize.dumps(value).decode(), "x") == value
+
+
+@pytest.mark.parametrize("defined", [True, False])
+async def test_a_number_is_not_taken_for_a_repeater_of_its_neighbours(embedded, defined):
+    shop = embedded.shop
+    neighbours = {
+        "fee_30_min": "ADMIN-ONLY",
+        "_fee_30_min": "field_b",
+        "fee_0_min": "ADMIN-ONLY",
+        "_fee_0_min": "field_c",
+    }
+    shop.set_meta(168, fee="31" if defined else "80", _fee="field_a", **neighbours)
+    if defined:
+        shop.sql(
+            "INSERT INTO wp_posts (post_type, post_name, post_excerpt, post_content)"
+            f" VALUES ('acf-field', 'field_a', 'fee', {literal({'type': 'number'})})"
+        )
+    embedded.settings["collections"]["practitioners"]["fields"] = ["fee"]
+    fields = (await (await embedded.start()).data(168, "practitioners"))["fields"]
+    assert fields == {"fee": "31" if defined else "80"}
+
+
+async def test_an_unreadable_record_loses_a_field_that_is_no_longer_allowed(embedded):
+    await embedded.start()
+    await embedded.stop()
+    embedded.shop.set_meta(168, city='s:99:"damaged";')
+    embedded.settings["collections"]["practitioners"] |= {"fields": ["city"], "taxonomies": []}
+    record = await (await embedded.start()).data(168, "practitioners")
+    assert (record["fields"], record["terms"]) == ({"city": "Αθήνα"}, {})

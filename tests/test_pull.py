@@ -259,3 +259,35 @@ async def test_large_records_are_served_and_one_past_the_limit_is_skipped(hub, c
     run = await hub.run()
     assert [(skip.id, skip.reason) for skip in run.progress.skips] == [(23, "it is larger than 7 MiB")]
     assert len((await client.data(22))["description"]) == 6 << 20
+
+
+@pytest.mark.parametrize("missing", ["TRUE", "term_id = 16"])
+async def test_terms_that_were_missing_at_the_last_read_are_found_when_they_return(embedded, missing):
+    follower = await (await embedded.start()).follower()
+    whole = dict(follower.records)
+    embedded.shop.sql(f"CREATE TABLE kept SELECT * FROM wp_terms WHERE {missing}; DELETE FROM wp_terms WHERE {missing}")
+    await embedded.run()
+    assert await follower.news()
+    assert (await embedded.run()).progress.counts["products"].read == 0
+    embedded.shop.sql("INSERT INTO wp_terms SELECT * FROM kept")
+    await embedded.run()
+    await follower.poll()
+    assert follower.records == whole
+
+
+async def test_a_value_that_the_database_cannot_send_holds_up_no_other_record(embedded, mariadb):
+    client, shop = await embedded.start(), embedded.shop
+    shop.sql("ALTER TABLE wp_terms CONVERT TO CHARACTER SET utf8mb3")
+    shop.set_meta(113, attribute_pa_color="🐟")
+    shop.set_meta(21, _upsell_ids='a:1:{i:0;s:9:"1";}', _price="1")
+    mariadb.sql("SET GLOBAL max_allowed_packet = 64 << 20")
+    shop.sql("UPDATE wp_posts SET post_content = REPEAT('x', 20 << 20) WHERE ID = 20")
+    mariadb.sql("SET GLOBAL max_allowed_packet = DEFAULT")
+    run = await embedded.run()
+    assert (run.state, [skip.id for skip in run.progress.skips]) == ("done", [20])
+    assert await client.shows(21, price="1", upsell_ids=[])
+
+    shop.set_post(20, post_status="draft")
+    await client.notify("products", [20, 21])
+    await client.hints_done()
+    assert await client.data(20) is None

@@ -105,3 +105,21 @@ async def test_a_follower_ends_equal_to_the_shop_after_edits_amid_scans_and_webh
     stored = hub.shop.sql("SELECT post_id, meta_value FROM wp_postmeta WHERE meta_key = '_price' AND post_id < 30")
     prices = {int(post_id): price for post_id, price in stored if int(post_id) in follower.records}
     assert {post_id: follower.records[post_id]["price"] for post_id in prices} == prices
+
+
+@pytest.mark.parametrize("older_commits_first", [False, True])
+async def test_a_matching_checksum_counts_as_a_newer_read(hub, client, monkeypatch, older_commits_first):
+    hub.shop.set_post(100, post_status="publish")
+    has_read = Pause(monkeypatch, DatabaseSource, "read")
+    older = asyncio.create_task(hub.run("reconcile"))
+    await has_read.reached()
+    hub.shop.set_post(100, post_status="draft")
+    has_compared = Pause(monkeypatch, DatabaseSource, "unchanged")
+    newer = asyncio.create_task(hub.run())
+    await has_compared.reached()
+
+    order = [(has_read, older), (has_compared, newer)]
+    for pause, run in order if older_commits_first else reversed(order):
+        pause.release()
+        await run
+    assert await client.data(100) is None

@@ -204,3 +204,39 @@ async def test_holds_on_two_collections_are_approved_together(embedded):
     run = await embedded.service.approve((await embedded.run()).id)
     assert (run.state, [counts.removed for counts in run.progress.counts.values()]) == ("done", [30, 22])
     assert (await client.status())["healthy"]
+
+
+async def test_the_cap_grows_with_the_shop(embedded):
+    await embedded.start()
+    embedded.shop.delete([20])
+    await embedded.run()
+    embedded.shop.grow(10)
+    for product_id in (21, 22, 23):
+        embedded.shop.delete([product_id])
+        await embedded.run()
+        embedded.store_sql("UPDATE removals SET removed_at = removed_at - 20 * 3600")
+    embedded.shop.delete(THIRTY)
+    assert (await embedded.run()).state == "done"
+
+
+async def test_a_run_whose_hold_is_taken_over_before_it_ends_is_not_done(embedded, monkeypatch):
+    await embedded.start()
+    embedded.shop.delete(THIRTY)
+    has_held = Pause(monkeypatch, Scan, "_conclude")
+    first = asyncio.create_task(embedded.run())
+    await has_held.reached()
+    assert (await embedded.run("reconcile")).state == "held"
+    has_held.release()
+    assert (await first).state == "cancelled"
+
+
+async def test_a_run_can_approve_the_hold_it_still_has(embedded):
+    client = await embedded.start()
+    embedded.shop.delete([*THIRTY, *range(168, 190)])
+    run = await embedded.run()
+    embedded.shop.delete([70])
+    await client.deliver({"id": 70})
+    await client.hints_done()
+    await embedded.service.approve(run.id)
+    assert await client.data(168, "practitioners") is None
+    assert await client.shows(30)

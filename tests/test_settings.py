@@ -60,6 +60,8 @@ def test_a_file_saved_by_notepad_reads_the_same(load):
         (SHOP + 'table_prefix = "wp`; --"', "shop.table_prefix"),
         (SHOP.replace("mysql", "postgres"), "shop.database_url: must be mysql://"),
         (SHOP.replace("hunter2", "p@hunter2"), "%40"),
+        (SHOP.replace("hunter2", "p@hunter2/x"), "%40"),
+        (SHOP + '[feed.tokens]\nMy-Blog = "a"\nmy_blog = "hunter2"', "differ only in case"),
         (SHOP.replace('/shop"', '/shop?sslmode=hunter2"'), "takes only the options"),
         (SHOP.replace('/shop"', '/shop?ssl=required"'), "true or false"),
         ('redis_url = "redis://:hunter2/x@host"\n' + SHOP, "redis_url: must be"),

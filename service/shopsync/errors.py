@@ -25,6 +25,10 @@ class UnavailableError(ShopsyncError):
     code = "unavailable"
 
 
+class RejectedValueError(UnavailableError):
+    """A database refused a statement because of a value in it or in its result."""
+
+
 class UnreadableError(ShopsyncError):
     """One record's stored values make no sense. The message never quotes them, since they may be private."""
 

@@ -9,17 +9,17 @@ from shopsync.catalogue.edit import Edit, Head, select_missing
 from shopsync.catalogue.readings import Known, State
 from shopsync.store.dialect import among
 from shopsync.store.store import Store
-from shopsync.store.tables import collections, histories, parts, records
+from shopsync.store.tables import checks, collections, histories, parts, records
 
 
 class Catalogue:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._left_at: dict[str, Head] = {}
+        self._left_at: dict[str, tuple[int, int]] = {}
 
     async def register(self, collection: str) -> None:
         await self._store.add_if_missing(
-            collections, name=collection, last_change=0, history=0, size=0, created_at=time.time()
+            collections, name=collection, last_change=0, history=0, size=0, version=0, created_at=time.time()
         )
 
     @asynccontextmanager
@@ -31,22 +31,24 @@ class Catalogue:
             found = Head(*(await connection.execute(query)).one())
             # Unless the counter is as this process left it, the store may have been restored from a backup, and
             # the next numbers may have been issued before. A new random mark tells the two histories apart.
-            continues = found == self._left_at.get(collection)
-            edit = Edit(connection, collection, found if continues else found._replace(history=secrets.randbits(63)))
+            continues = (found.last_change, found.history) == self._left_at.get(collection)
+            history = found.history if continues else secrets.randbits(63)
+            edit = Edit(connection, collection, found._replace(history=history, version=found.version + 1))
             yield edit
-            if edit.head.last_change == found.last_change:
-                return
-            if not continues:
-                await connection.execute(
-                    histories.insert(),
-                    {"collection": collection, "first_change": found.last_change + 1, "history": edit.head.history},
-                )
-            await connection.execute(collections.update().where(this_one), edit.head._asdict())
-            self._left_at[collection] = edit.head
+            head = edit.head
+            if head.last_change == found.last_change:
+                head = head._replace(history=found.history)
+            else:
+                self._left_at[collection] = head.last_change, history
+                if not continues:
+                    row = {"collection": collection, "first_change": found.last_change + 1, "history": history}
+                    await connection.execute(histories.insert(), row)
+            await connection.execute(collections.update().where(this_one), head._asdict())
 
-    async def versions(self, collection: str, ids: Iterable[int]) -> dict[int, int]:
-        query = select(records.c.id, records.c.version).where(records.c.collection == collection)
-        return {row.id: row.version for row in await self._store.rows(query.where(among(records.c.id, ids)))}
+    async def version(self, collection: str) -> int:
+        """Note this before asking the source, and before looking at what is known."""
+        rows = await self._store.rows(select(collections.c.version).where(collections.c.name == collection))
+        return int(rows[0].version)
 
     async def known_after(self, collection: str, after: int, limit: int) -> dict[int, Known]:
         """The next records, but for those that are gone from both the source and the feed."""
@@ -74,9 +76,12 @@ class Catalogue:
     async def sizes(self) -> dict[str, int]:
         return {row.name: row.size for row in await self._store.rows(select(collections.c.name, collections.c.size))}
 
-    async def mark_verified(self, collection: str, since: float) -> None:
+    async def mark_verified(self, collection: str, since: float, since_version: int) -> None:
         """Every change made in the source before `since` has been seen."""
         is_news = collections.c.verified_at.is_(None) | (collections.c.verified_at < since)
         async with self._store.write() as connection:
             query = collections.update().where(collections.c.name == collection, is_news)
             await connection.execute(query.values(verified_at=since))
+            # That scan looked at every record again, so older checks add nothing.
+            outdated = (checks.c.collection == collection) & (checks.c.version <= since_version)
+            await connection.execute(checks.delete().where(outdated))

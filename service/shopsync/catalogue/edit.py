@@ -3,16 +3,16 @@
 import hashlib
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sqlalchemy import Select, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.catalogue.readings import MAX_RECORD_BYTES, Reading, State
+from shopsync.catalogue.readings import MAX_RECORD_BYTES, Batch, Reading, State
 from shopsync.store.dialect import among, put_rows
-from shopsync.store.tables import entries, parts, records
+from shopsync.store.tables import checks, entries, parts, records
 
 _REMOVAL_BATCH = 1000
 
@@ -21,6 +21,8 @@ class Head(NamedTuple):
     last_change: int
     history: int
     size: int
+    # Counts edits. A record's version is that of the last edit to store a read of it.
+    version: int
 
 
 class _Stored(NamedTuple):
@@ -67,19 +69,31 @@ class Edit:
         self.head = head
         self._collection = collection
 
-    async def apply(self, readings: list[Reading], versions: Mapping[int, int], read_by: str) -> Outcome:
-        """Store readings whose records are still at the versions noted before the source was read."""
-        stored = await self._stored(reading.id for reading in readings)
+    async def apply(self, batch: Batch, read_by: str) -> Outcome:
+        """Store what the source said, but for records that anyone has looked at since the batch's version."""
         outcome = Outcome()
-        accepted: list[tuple[Reading, _Stored, str | None]] = []
-        for reading in readings:
-            before = stored.get(reading.id) or _Stored()
-            if before.version == versions.get(reading.id, 0):
-                accepted.append((reading, before, _judge(reading, before, outcome)))
-            else:
-                outcome.overtaken.append(reading.id)
-        await self._write(accepted, read_by)
+        if batch.readings:
+            stored = await self._stored(reading.id for reading in batch.readings)
+            later = select(checks.c.first_id, checks.c.last_id).where(checks.c.version > batch.noted)
+            checked = (await self.connection.execute(later.where(checks.c.collection == self._collection))).all()
+            accepted: list[tuple[Reading, _Stored, str | None]] = []
+            for reading in batch.readings:
+                before = stored.get(reading.id) or _Stored()
+                if before.version > batch.noted or any(first <= reading.id <= last for first, last in checked):
+                    outcome.overtaken.append(reading.id)
+                else:
+                    accepted.append((reading, before, _judge(reading, before, outcome)))
+            await self._write(accepted, read_by)
+        if batch.unchanged:
+            outcome.overtaken += await self._confirm(batch.unchanged, batch.noted)
         return outcome
+
+    async def _confirm(self, ids: list[int], noted: int) -> set[int]:
+        """Advance these records' versions with one row for them all. Gives those that had moved."""
+        name, first, last = self._collection, ids[0], ids[-1]
+        await put_rows(self.connection, checks, [(name, first, last, self.head.version)], replace=True)
+        query = select(records.c.id).where(records.c.collection == name, records.c.id.between(first, last))
+        return set(await self.connection.scalars(query.where(records.c.version > noted))).intersection(ids)
 
     async def missing(self) -> list[int]:
         return sorted(await self.connection.scalars(select_missing(self._collection)))
@@ -100,7 +114,7 @@ class Edit:
     async def _write(self, accepted: Sequence[tuple[Reading, _Stored, str | None]], read_by: str) -> None:
         """Each comes with the fingerprint it has from now on: None takes it off the feed."""
         name, now = self._collection, time.time()
-        last_change, history, size = self.head
+        last_change, history, size, version = self.head
         record_rows, entry_rows, outdated = [], [], []
         part_rows: list[tuple[int, int]] = []
         for reading, before, fingerprint in accepted:
@@ -114,7 +128,7 @@ class Edit:
                 part_rows += ((part, reading.id) for part in reading.part_ids)
             record_rows.append(
                 (
-                    *(name, reading.id, before.version + 1, reading.state.value, reading.reason, fingerprint),
+                    *(name, reading.id, version, reading.state.value, reading.reason, fingerprint),
                     *(change_number, reading.checksum, reading.depends_on, reading.expires_at, now, read_by),
                 )
             )
@@ -125,7 +139,7 @@ class Edit:
             await put_rows(self.connection, entries, packet)
         await put_rows(self.connection, records, record_rows, replace=True)
         await put_rows(self.connection, parts, part_rows, replace=True)
-        self.head = Head(last_change, history, size)
+        self.head = Head(last_change, history, size, version)
 
 
 def _judge(reading: Reading, before: _Stored, outcome: Outcome) -> str | None:
@@ -134,12 +148,14 @@ def _judge(reading: Reading, before: _Stored, outcome: Outcome) -> str | None:
     if before.fingerprint and before.state == State.ABSENT and reading.state != State.ABSENT:
         outcome.found_again.append(reading.id)
     if reading.state == State.PUBLIC:
-        fingerprint = hashlib.sha256(reading.data).hexdigest()[:32]
+        fingerprint = _fingerprint(reading.data)
         same = fingerprint == before.fingerprint
         (outcome.passed_over["nothing public changed"] if same else outcome.changed).append(reading.id)
         return fingerprint
     if reading.state == State.UNREADABLE:
         outcome.unreadable[reason].append(reading.id)
+        if reading.data:
+            return _fingerprint(reading.data)
     elif not before.fingerprint:
         outcome.passed_over[reason].append(reading.id)
     elif reading.state == State.HIDDEN:
@@ -150,8 +166,12 @@ def _judge(reading: Reading, before: _Stored, outcome: Outcome) -> str | None:
     return before.fingerprint
 
 
+def _fingerprint(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
 def _item(reading: Reading) -> bytes:
-    if reading.state == State.PUBLIC:
+    if reading.data:
         return b'{"id":%d,"deleted":false,"data":%b}' % (reading.id, reading.data)
     return b'{"id":%d,"deleted":true}' % reading.id
 

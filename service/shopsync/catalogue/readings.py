@@ -31,7 +31,14 @@ class Reading(Struct, gc=False):
 
 class Known(Struct, gc=False):
     id: int
-    version: int
     checksum: int | None
     depends_on: bytes | None
     expires_at: float | None
+
+
+class Batch(Struct):
+    # The collection's version, noted before the source was asked.
+    noted: int
+    readings: list[Reading]
+    # In order: IDs that were not read, because their checksums had not moved.
+    unchanged: list[int] = []

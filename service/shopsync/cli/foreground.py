@@ -18,6 +18,7 @@ async def run_in_foreground(service: Service, job: str) -> Run:
     run = await service.request_run(job, "command")
     bar = [_show_progress(service, run)] if sys.stderr.isatty() else []
     async with in_background(*bar):
+        # In a task of its own, which is cancelled until it stops.
         return await until_one_ends(_see_through(service, run))
 
 

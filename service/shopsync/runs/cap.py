@@ -30,6 +30,8 @@ class Allowance(NamedTuple):
     # The size of the subject before the removals began.
     baseline: int
     spent: int
+    # The same, as it looks from today's size alone.
+    observed: int
 
     def refusal(self, count: int, percent: float) -> str | None:
         if (self.spent + count) * 100 <= self.baseline * percent:
@@ -60,14 +62,21 @@ class Cap:
         hold = await self.current_hold()
         # The smallest, so that a flood of new records can't make room for removing the old ones.
         baseline = min(size for size in (size + spent, earliest, hold and hold.baseline) if size)
-        return Allowance(baseline, spent)
+        return Allowance(baseline, spent, size + spent)
 
     async def spend(self, count: int, allowance: Allowance) -> None:
-        row = {"subject": self._subject, "removed": count, "baseline": allowance.baseline, "removed_at": time.time()}
+        # Not the inherited baseline, or one removal a day would carry a small shop's size forward for ever.
+        await self._note(count, allowance.observed)
+
+    async def _note(self, removed: int, baseline: int) -> None:
+        now = time.time()
+        is_past = (removals.c.subject == self._subject) & (removals.c.removed_at < now - WINDOW_SECONDS)
+        await self._connection.execute(removals.delete().where(is_past))
+        row = {"subject": self._subject, "removed": removed, "baseline": baseline, "removed_at": now}
         await self._connection.execute(removals.insert(), row)
 
     async def hold(self, run_id: int, ids: list[int], allowance: Allowance, reason: str) -> None:
-        await self.spend(0, allowance)  # so that the baseline outlives a cancelled hold
+        await self._note(0, allowance.baseline)  # so that the baseline outlives a cancelled hold
         earlier = await self.current_hold()
         found_by = [*earlier.found_by, run_id] if earlier and earlier.ids == ids else [run_id]
         await self._connection.execute(holds.delete().where(holds.c.subject == self._subject))

@@ -90,10 +90,13 @@ class Runs:
             await lease.check(connection)
             reasons = list(await connection.scalars(select(holds.c.reason).where(holds.c.run_id == lease.run_id)))
             state = RunState.FAILED if failure else RunState.HELD if reasons else RunState.DONE
+            message = failure or "; ".join(reasons) or None
+            if state == RunState.DONE and any(counts.held for counts in lease.progress.counts.values()):
+                state, message = RunState.CANCELLED, "superseded: another run took its hold over"
             await lease.check(
                 connection,
                 state=state.value,
-                message=failure or "; ".join(reasons) or None,
+                message=message,
                 progress=msgspec.to_builtins(lease.progress),
                 finished_at=time.time(),
             )

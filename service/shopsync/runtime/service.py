@@ -35,7 +35,7 @@ class Service:
         self.feed = Feed(store)
         self.runs = Runs(store, settings.sync)
         self.hints = HintQueue(store, on_stored=partial(wakeups.send, HINTS))
-        refresher = Refresher(settings, catalogue, source)
+        refresher = Refresher(settings, catalogue, self.feed, source)
         self._removals = Removals(settings, store, catalogue, source, refresher)
         self.hinted = HintedRefresh(settings, self.hints, catalogue, source, refresher, self._removals)
         scan, sync = Scan(settings, store, catalogue, source, refresher, self._removals), settings.sync

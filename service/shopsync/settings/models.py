@@ -58,6 +58,8 @@ class Feed(Section):
 
     @model_validator(mode="after")
     def _tokens_are_unambiguous(self) -> Self:
+        if len({name.lower().replace("-", "_") for name in self.tokens}) < len(self.tokens):
+            raise ValueError("two token names differ only in case or in - and _: a variable overrides lower_case names")
         if strays := self.scopes.keys() - self.tokens.keys():
             raise ValueError(f"scopes.{min(strays)} limits a token that is not in feed.tokens")
         given = [token.get_secret_value() for token in self.tokens.values() if token.get_secret_value()]

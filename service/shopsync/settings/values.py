@@ -22,7 +22,10 @@ def _check_database_url(secret: SecretStr) -> SecretStr:
         url = make_url(secret.get_secret_value())
     except (ArgumentError, ValueError):
         raise ValueError(shape) from None
-    if url.get_backend_name() not in ("mysql", "mariadb", "sqlite") or not url.database or "@" in (url.host or ""):
+    if url.get_backend_name() not in ("mysql", "mariadb", "sqlite") or not url.database:
+        raise ValueError(shape)
+    # Then part of the password would be taken for the host, and be quoted in errors.
+    if url.host and secret.get_secret_value().count("@") > 1:
         raise ValueError(shape)
     if not _DATABASE_OPTIONS.issuperset(url.query):
         raise ValueError(f"takes only the options {', '.join(sorted(_DATABASE_OPTIONS))}")

@@ -10,7 +10,7 @@ import msgspec
 from sqlalchemy import make_url
 
 from shopsync.catalogue.readings import MAX_RECORD_BYTES, Known, Reading, State
-from shopsync.errors import UnreadableError, describe
+from shopsync.errors import RejectedValueError, UnreadableError, describe
 from shopsync.logs import log_failure
 from shopsync.settings import Collection, Shop
 from shopsync.store.dialect import reporting_outage, shop_engine
@@ -23,14 +23,17 @@ from shopsync.wordpress.snapshot import Snapshot
 
 NOT_IN_SHOP = "it is not in the shop"
 _RECORDS_A_TURN = 10
+# The checksum of a value over the server's packet limit is NULL, which can't be added.
+_RECORD_FAULTS = (RejectedValueError, TypeError)
 
 
 class _Dependencies(msgspec.Struct, array_like=True, gc=False):
     posts: set[int]
     terms: set[int]
+    loose_links: set[int]
 
 
-_NO_DEPENDENCIES = _Dependencies(set(), set())
+_NO_DEPENDENCIES = _Dependencies(set(), set(), set())
 _decode_dependencies = msgspec.msgpack.Decoder(_Dependencies).decode
 
 
@@ -44,6 +47,7 @@ class _Checksums:
         for variation in variations:
             self._variations[variation.parent] += variation.checksum
         self._terms = Counter({term.id: term.checksum for term in terms})
+        self._links = {term.term_taxonomy_id for term in terms}
 
     def of(self, post_id: int, dependencies: _Dependencies) -> int:
         return (
@@ -52,6 +56,7 @@ class _Checksums:
             + self._variations.get(post_id, 0)
             + sum(map(self._posts.__getitem__, dependencies.posts))
             + sum(map(self._terms.__getitem__, dependencies.terms))
+            + len(dependencies.loose_links & self._links)
         )
 
 
@@ -93,8 +98,12 @@ class DatabaseSource:
 
     async def unchanged(self, collection: Collection, records: Sequence[Known]) -> set[int]:
         """Those whose checksum, computed inside the shop's database, is as it was when they were read."""
-        if not records:
+        try:
+            return await self._compare(collection, records) if records else set()
+        except _RECORD_FAULTS:  # reading them finds the one at fault
             return set()
+
+    async def _compare(self, collection: Collection, records: Sequence[Known]) -> set[int]:
         needs = {r.id: _decode_dependencies(r.depends_on) if r.depends_on else _NO_DEPENDENCIES for r in records}
         async with self._snapshot() as snapshot:
             linked = set().union(*(dependencies.posts for dependencies in needs.values()))
@@ -106,11 +115,25 @@ class DatabaseSource:
             variations = await builder.variations(snapshot, posts, whole=False)
             await snapshot.sum_details(found + variations, builder.meta_keys)
             terms = await snapshot.terms(set().union(*(dependencies.terms for dependencies in needs.values())))
+            terms += await snapshot.linked_terms(set().union(*(needed.loose_links for needed in needs.values())))
         # A variation that is also a linked post was loaded twice, and its last copy has the details.
         checksums = _Checksums(site_checksum, found + variations, variations, terms)
         return {record.id for record in records if record.checksum == checksums.of(record.id, needs[record.id])}
 
     async def read(self, collection: Collection, ids: Sequence[int]) -> list[Reading]:
+        try:
+            return await self._read(collection, ids)
+        except _RECORD_FAULTS:
+            if len(ids) > 1:
+                half = len(ids) // 2
+                return await self.read(collection, ids[:half]) + await self.read(collection, ids[half:])
+        async with self._snapshot() as snapshot:
+            for post in await snapshot.posts(ids, whole=False):
+                if not post.is_public:
+                    return [Reading(post.id, State.HIDDEN, post.why_hidden)]
+        return [Reading(ids[0], State.UNREADABLE, "the shop's database can't send one of its values")]
+
+    async def _read(self, collection: Collection, ids: Sequence[int]) -> list[Reading]:
         readings = {post_id: Reading(post_id, State.ABSENT, NOT_IN_SHOP) for post_id in ids}
         async with self._snapshot() as snapshot:
             posts = [post for post in await snapshot.posts(ids, whole=True) if post.type == collection.post_type]
@@ -148,7 +171,7 @@ def _reading(post: PostRow, builder: Builder, page: Page, checksums: _Checksums)
         if not isinstance(error, UnreadableError):
             log_failure("record.crashed", error, ids=[post.id])
         return Reading(post.id, State.UNREADABLE, describe(error)[:255])
-    dependencies = _Dependencies(page.used_posts, page.used_terms)
+    dependencies = _Dependencies(page.used_posts, page.used_terms, page.loose_links)
     return Reading(
         post.id,
         State.PUBLIC,

@@ -27,7 +27,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
-from shopsync.errors import UnavailableError
+from shopsync.errors import RejectedValueError, UnavailableError
 
 AnyRow = Row[*tuple[Any, ...]]
 SerialId = BigInteger().with_variant(Integer(), "sqlite")
@@ -37,6 +37,8 @@ TABLE_OPTIONS: dict[str, Any] = {"mysql_engine": "InnoDB", "mysql_charset": "utf
 # The server drops a connection that is silent for this long, so a paused process can't keep its locks.
 _IDLE_SECONDS = 20
 _STATEMENT_SECONDS = 120
+# Too large for a packet, or text that a collation or character set can't take.
+_VALUE_ERRORS = (1153, 1301, 2020, 1267, 1270, 1271, 1300)
 _NAMED_VALUE = re.compile(r":(\w+)")
 _SQLITE_WRITE_GAP = 0.003
 _SQLITE_ROWS_A_STATEMENT = 1000
@@ -71,7 +73,7 @@ def shop_engine(url: URL, connections: int) -> AsyncEngine:
         engine = _sqlite_engine(read_only, [], "BEGIN", **options)
         event.listen(engine.sync_engine, "connect", _add_mysql_functions)
         return engine
-    engine = _mysql_engine(url, {}, isolation_level="REPEATABLE READ", pool_pre_ping=True, **options)
+    engine = _mysql_engine(url, {}, isolation_level="REPEATABLE READ", **options)
     # Past the dive limit the planner trusts averages: as most posts have parent 0, it would scan them all
     # to find a page's variations.
     _on_connect(engine, ["SET SESSION TRANSACTION READ ONLY", "SET SESSION eq_range_index_dive_limit = 0"])
@@ -87,7 +89,12 @@ def _mysql_engine(url: URL, connect_args: dict[str, Any], **options: Any) -> Asy
         connect_args["allow_public_key_retrieval"] = True
     url = url.set(drivername="mysql+asyncmy").difference_update_query(["ssl", "ssl_ca", "allow_public_key_retrieval"])
     engine = create_async_engine(
-        url, connect_args=connect_args, hide_parameters=True, pool_recycle=_IDLE_SECONDS - 5, **options
+        url,
+        connect_args=connect_args,
+        hide_parameters=True,
+        pool_pre_ping=True,
+        pool_recycle=_IDLE_SECONDS - 5,
+        **options,
     )
     _on_connect(
         engine,
@@ -199,7 +206,8 @@ def reporting_outage(what: str) -> Iterator[None]:
     try:
         yield
     except DBAPIError as error:
-        raise UnavailableError(f"{what}: {error.orig}") from None
+        is_about_a_value = error.orig and error.orig.args and error.orig.args[0] in _VALUE_ERRORS
+        raise (RejectedValueError if is_about_a_value else UnavailableError)(f"{what}: {error.orig}") from None
     except PoolTimeoutError:
         raise UnavailableError(f"{what}: every connection is busy") from None
     except OSError as error:

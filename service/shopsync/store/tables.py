@@ -12,6 +12,7 @@ collections = Table(
     metadata,
     Column("name", String(64), primary_key=True),
     Column("last_change", BigInteger, nullable=False),
+    Column("version", BigInteger, nullable=False),
     Column("history", BigInteger, nullable=False),
     Column("size", BigInteger, nullable=False),
     Column("created_at", Double, nullable=False),
@@ -59,6 +60,17 @@ records = Table(
     Column("read_by", String(32), nullable=False),
     Index("records_by_state", "collection", "state"),
     Index("records_by_expiry", "collection", "expires_at"),
+    **TABLE_OPTIONS,
+)
+
+# Ranges of IDs that a scan found unchanged without reading them, and at which version.
+checks = Table(
+    "checks",
+    metadata,
+    Column("collection", String(64), primary_key=True),
+    Column("first_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("last_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("version", BigInteger, nullable=False),
     **TABLE_OPTIONS,
 )
 

@@ -1,29 +1,27 @@
 """Brings records in the catalogue up to date with the source. Every path that reads a record comes through here."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+
+import msgspec
 
 from shopsync.catalogue.catalogue import Catalogue
 from shopsync.catalogue.edit import Outcome
-from shopsync.catalogue.readings import Reading
+from shopsync.catalogue.feed import Feed
+from shopsync.catalogue.readings import Batch, State
+from shopsync.errors import NotFoundError
 from shopsync.logs import log
 from shopsync.runs.lease import Lease
 from shopsync.settings import Settings
 from shopsync.sources.database import NOT_IN_SHOP, DatabaseSource
+from shopsync.wordpress.narrowing import narrow
 
 _BATCH_SIZE = 200
 
 
-class Batch(NamedTuple):
-    # As they stood before the source was read.
-    versions: Mapping[int, int]
-    readings: list[Reading]
-
-
 class Refresher:
-    def __init__(self, settings: Settings, catalogue: Catalogue, source: DatabaseSource) -> None:
+    def __init__(self, settings: Settings, catalogue: Catalogue, feed: Feed, source: DatabaseSource) -> None:
         self._settings = settings
         self._catalogue = catalogue
+        self._feed = feed
         self._source = source
 
     async def refresh(self, collection: str, ids: list[int], read_by: str, lease: Lease | None = None) -> Outcome:
@@ -35,11 +33,14 @@ class Refresher:
 
     async def commit(self, collection: str, batch: Batch, read_by: str, lease: Lease | None, outcome: Outcome) -> None:
         """A record that someone else committed meanwhile is read again, until a read of ours stands."""
-        while batch.readings:
+        while batch.readings or batch.unchanged:
+            for reading in batch.readings:
+                if reading.state == State.UNREADABLE:
+                    reading.data = await self._last_form_if_narrower(collection, reading.id)
             async with self._catalogue.edit(collection) as edit:
                 if lease:
                     await lease.check(edit.connection)
-                applied = await edit.apply(batch.readings, batch.versions, read_by)
+                applied = await edit.apply(batch, read_by)
             _log(applied, collection, read_by)
             outcome.add(applied)
             if not applied.overtaken:
@@ -47,8 +48,17 @@ class Refresher:
             batch = await self._read(collection, applied.overtaken)
 
     async def _read(self, collection: str, ids: list[int]) -> Batch:
-        versions = await self._catalogue.versions(collection, ids)
-        return Batch(versions, await self._source.read(self._settings.collection(collection), ids))
+        noted = await self._catalogue.version(collection)
+        return Batch(noted, await self._source.read(self._settings.collection(collection), ids))
+
+    async def _last_form_if_narrower(self, collection: str, record_id: int) -> bytes:
+        """A record that can't be read stays as it was, but not with a field that is no longer allowed."""
+        try:
+            data = msgspec.json.encode(msgspec.json.decode(await self._feed.item(collection, record_id))["data"])
+        except NotFoundError:
+            return b""
+        narrowed = narrow(data, self._settings.collection(collection))
+        return b"" if narrowed == data else narrowed
 
 
 def _log(outcome: Outcome, collection: str, read_by: str) -> None:

@@ -105,10 +105,10 @@ class Removals:
     async def _holds_of(self, run: Run) -> list[Hold]:
         async with self._store.read() as connection:
             holds = await current_holds(connection)
-        wanted = [holds[name] for name, counts in run.progress.counts.items() if counts.held and name in holds]
-        for hold in wanted:
-            if run.id not in hold.found_by:
-                raise _superseded(run, hold)
+        held = [holds[name] for name, counts in run.progress.counts.items() if counts.held and name in holds]
+        wanted = [hold for hold in held if run.id in hold.found_by]
+        if held and not wanted:
+            raise _superseded(run, held[0])
         if not wanted or run.state.is_active:
             raise UsageError(
                 f"run {run.id} holds nothing: it is {run.state}" + (f" ({run.message})" if run.message else "")

@@ -11,12 +11,12 @@ import msgspec
 
 from shopsync.catalogue.catalogue import Catalogue
 from shopsync.catalogue.edit import Outcome
-from shopsync.catalogue.readings import Known
+from shopsync.catalogue.readings import Batch, Known
 from shopsync.runs.lease import Lease
 from shopsync.settings import Settings
 from shopsync.sources.database import DatabaseSource
 from shopsync.store.store import Store
-from shopsync.sync.refresh import Batch, Refresher
+from shopsync.sync.refresh import Refresher
 from shopsync.sync.removals import Removals
 from shopsync.tasks import stop
 
@@ -25,6 +25,7 @@ _Read = tuple[list[int], Batch]
 
 class _Place(msgspec.Struct):
     sizes_before: dict[str, int]
+    versions_before: dict[str, int]
     unfinished: list[str]
     after: int = 0
 
@@ -62,12 +63,14 @@ class Scan:
     async def _begin(self, lease: Lease) -> _Place:
         collections, sizes = self._settings.collections, await self._catalogue.sizes()
         lease.progress.total = sum([await self._source.count(collection) for collection in collections.values()])
-        return _Place({name: sizes[name] for name in collections}, list(collections))
+        versions = {name: await self._catalogue.version(name) for name in collections}
+        return _Place({name: sizes[name] for name in collections}, versions, list(collections))
 
     async def _walk(self, name: str, lease: Lease, place: _Place, trust_checksums: bool) -> bool:
         """Take the next pages of one collection, and say whether it may have more."""
         sync, collection = self._settings.sync, self._settings.collection(name)
         most = sync.page_size * sync.pages_per_step
+        noted = await self._catalogue.version(name)
         # What we know and the shop no longer lists is read by ID too: only that makes it absent.
         listed, known = await asyncio.gather(
             self._source.list_after(collection, place.after, most),
@@ -81,7 +84,7 @@ class Scan:
             same = await self._source.unchanged(collection, _comparable(records)) if trust_checksums else set()
             wanted = [record_id for record_id in page if record_id not in same]
             readings = await self._source.read(collection, wanted) if wanted else []
-            return page, Batch({record.id: record.version for record in records}, readings)
+            return page, Batch(noted, readings, sorted(same))
 
         width = self._settings.shop.connections - 1  # one stays free for webhooks
         async with aclosing(_read_ahead(read, pages, width)) as batches:
@@ -99,7 +102,7 @@ class Scan:
         for name, size_before in place.sizes_before.items():
             if name in self._settings.collections:
                 await self._removals.settle_after_scan(name, size_before, lease)
-                await self._catalogue.mark_verified(name, lease.started_at)
+                await self._catalogue.mark_verified(name, lease.started_at, place.versions_before[name])
         lease.progress.total = lease.progress.done
 
 

@@ -80,9 +80,8 @@ class Attributes:
         return served
 
     def defaults(self) -> list[DefaultAttribute]:
-        stored = self._product.meta.get("_default_attributes") or ""
         served = []
-        for key, option in php.as_array(php.unserialise(stored, "_default_attributes")).items():
+        for key, option in php.stored_array(self._product.meta.get("_default_attributes")).items():
             if (option or option == "0") and any(
                 key == declared.key and declared.varies for declared in self._declared
             ):

@@ -1,9 +1,7 @@
 """Loads a page of posts and makes one collection's records from it."""
 
 import time
-from contextlib import suppress
 
-from shopsync.errors import UnreadableError
 from shopsync.settings import Collection
 from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX, chosen_slugs
 from shopsync.wordpress.fields import Layout, read_fields, select
@@ -66,15 +64,14 @@ def _linked_ids(posts: list[PostRow]) -> set[int]:
         ids.add(thumbnail_id(post))
         ids.update(gallery_ids(post))
         if "_children" in post.meta:
-            with suppress(UnreadableError):  # reported when the record is built
-                ids.update(grouped_ids(post))
+            ids.update(grouped_ids(post))
     return ids - {0}
 
 
 async def _load_terms(snapshot: Snapshot, posts: list[PostRow], variations: list[PostRow]) -> list[TermRow]:
-    terms = await snapshot.attached_terms(posts)
+    terms = await snapshot.linked_terms({link for post in posts for link in post.term_taxonomy_ids})
     named = set().union(*map(chosen_slugs, variations)) - {(term.taxonomy, term.slug) for term in terms}
-    terms += await snapshot.terms_with_slugs({slug for _, slug in named})
+    terms += await snapshot.terms_with_slugs({slug for _, slug in named if slug.isascii()})
     sought = {0, *(term.id for term in terms)}
     while parents := {term.parent for term in terms} - sought:
         sought |= parents

@@ -12,6 +12,7 @@ from shopsync.errors import UnreadableError
 from shopsync.wordpress import php
 
 MAX_ROWS = 10_000
+_WITH_ROWS = ("repeater", "flexible_content")
 
 Meta = Mapping[str, str | None]
 # Sub-fields by name. None stands for all of a field.
@@ -19,7 +20,7 @@ Selection = dict[str, "Selection | None"]
 
 
 class Layout(NamedTuple):
-    """A field with sub-fields, as defined in the database."""
+    """A field as defined in the database."""
 
     type: str
     sub_fields: tuple[str, ...]
@@ -27,12 +28,9 @@ class Layout(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def layout_type(definition: str) -> str | None:
-    """Of an `acf-field` post's content, if the field is one with sub-fields."""
-    try:
-        kind = php.as_array(php.unserialise(definition, "a field's definition")).get("type")
-    except UnreadableError:
-        return None
-    return str(kind) if kind in ("group", "repeater", "flexible_content") else None
+    """Of an `acf-field` post's content."""
+    kind = php.stored_array(definition).get("type")
+    return str(kind) if kind else None
 
 
 def select(allow_list: Iterable[str]) -> Selection:
@@ -63,19 +61,23 @@ class _Fields:
         value = None if stored is None else php.unserialise(stored, f"the field {key}")
         reference = self._meta.get(f"_{key}") or ""
         layout = self._layouts.get(reference)
-        if layout and wanted is None:
+        if layout and layout.sub_fields and wanted is None:
             wanted = dict.fromkeys(layout.sub_fields)
-        if layout.type != "group" if layout else reference.startswith("field_") and self._has_rows(key, value):
+        if layout.type in _WITH_ROWS if layout else reference.startswith("field_") and self._has_rows(key, value):
             return self._rows(key, value, wanted, depth)
         if wanted is None:
             # Without its definition a group can't be told from its neighbours: `website` must not
             # bring `website_password` along.
             return value
-        return _pick(value, wanted) if value else self.named(f"{key}_", wanted, depth)
+        return pick(value, wanted) if value else self.named(f"{key}_", wanted, depth)
 
     def _has_rows(self, key: str, value: Any) -> bool:
+        """Rows count from 0, so a number beside `price_30_min` is not taken for a repeater."""
         counts_rows = isinstance(value, list) or (isinstance(value, str) and value.isdecimal())
-        return counts_rows and any(re.match(r"\d+_", name) for name in self._names_under(f"{key}_"))
+        if not counts_rows or not self._names_under(f"{key}_0_"):
+            return False
+        # A kind of flexible row may have no cells, but a repeater's last row has them all.
+        return isinstance(value, list) or self._names_under(f"{key}_{php.intval(value) - 1}_") != []
 
     def _rows(self, key: str, value: Any, wanted: Selection | None, depth: int) -> list[dict[str, Any]]:
         kinds = value if isinstance(value, list) else None
@@ -102,11 +104,11 @@ class _Fields:
         return [key.removeprefix(prefix) for key in self._meta if key.startswith(prefix) and f"_{key}" in self._meta]
 
 
-def _pick(value: Any, wanted: Selection | None) -> Any:
+def pick(value: Any, wanted: Selection | None) -> Any:
     if wanted is None:
         return value
     if isinstance(value, list):
-        return [_pick(member, wanted) for member in value]
+        return [pick(member, wanted) for member in value]
     if isinstance(value, dict):
-        return {name: _pick(value.get(name), below) for name, below in wanted.items()}
+        return {name: pick(value.get(name), below) for name, below in wanted.items()}
     return None

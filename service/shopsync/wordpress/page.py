@@ -28,13 +28,15 @@ class Page:
         self._terms_by_link = {term.term_taxonomy_id: term for term in reversed(terms)}
         self._terms_by_id = {(term.taxonomy, term.id): term for term in terms}
         self._terms_by_slug = {(term.taxonomy, term.slug): term for term in terms}
-        self._served_terms: dict[int, Term] = {}
+        self._served_terms: dict[int, tuple[Term, list[int]]] = {}
         self._served_images: dict[int, Image | None] = {}
         self.begin_record()
 
     def begin_record(self) -> None:
         self.used_posts: set[int] = set()
         self.used_terms: set[int] = set()
+        # Links to terms that are not there, as while a dump is being loaded.
+        self.loose_links: set[int] = set()
         self.expires_at: float | None = None
 
     def has_passed(self, moment: float) -> bool:
@@ -64,6 +66,8 @@ class Page:
     def terms(self, post: PostRow) -> defaultdict[str, list[TermRow]]:
         """By taxonomy, in order of name."""
         attached = [term for link in post.term_taxonomy_ids if (term := self._terms_by_link.get(link))]
+        if len(attached) < len(post.term_taxonomy_ids):
+            self.loose_links.update(link for link in post.term_taxonomy_ids if link not in self._terms_by_link)
         by_taxonomy = defaultdict(list)
         for term in sorted(attached, key=_by_name):
             by_taxonomy[term.taxonomy].append(term)
@@ -78,20 +82,22 @@ class Page:
     def with_ancestors(self, terms: list[TermRow]) -> list[Term]:
         served = []
         for row in terms:
-            if not (term := self._served_terms.get(row.term_taxonomy_id)):
-                term = Term(id=row.id, name=row.name, slug=row.slug, ancestors=self._ancestors(row))
-                self._served_terms[row.term_taxonomy_id] = term
-            for ancestor in term.ancestors:
-                self.used_terms.add(ancestor.id)
+            if row.term_taxonomy_id not in self._served_terms:
+                line = self._line(row)
+                ancestors = [Ancestor(id=above.id, name=above.name, slug=above.slug) for above in line[:0:-1]]
+                term = Term(id=row.id, name=row.name, slug=row.slug, ancestors=ancestors)
+                self._served_terms[row.term_taxonomy_id] = term, [below.parent for below in line if below.parent]
+            term, sought = self._served_terms[row.term_taxonomy_id]
+            self.used_terms.update(sought)
             served.append(term)
         return served
 
-    def _ancestors(self, term: TermRow) -> list[Ancestor]:
-        line = {term.id: term}
-        # WordPress's tables allow a term to be its own ancestor.
-        while (parent := self._terms_by_id.get((term.taxonomy, term.parent))) and parent.id not in line:
-            term = line[parent.id] = parent
-        return [Ancestor(id=row.id, name=row.name, slug=row.slug) for row in line.values()][:0:-1]
+    def _line(self, term: TermRow) -> list[TermRow]:
+        """From the term up to its root. WordPress's tables allow a term to be its own ancestor."""
+        line = [term]
+        while (parent := self._terms_by_id.get((term.taxonomy, line[-1].parent))) and parent not in line:
+            line.append(parent)
+        return line
 
 
 def _by_name(term: TermRow) -> int:

@@ -64,10 +64,18 @@ def truthy(value: object) -> bool:
     return bool(value) and value != "0"
 
 
-def stored_ids(stored: str | None, what: str) -> list[int]:
+def stored_array(stored: str | None) -> dict[str, Any]:
+    """A damaged one is empty, as it is to WordPress. For values too slight to hold a record back for."""
+    try:
+        return as_array(unserialise(stored, "")) if stored else {}
+    except UnreadableError:
+        return {}
+
+
+def stored_ids(stored: str | None) -> list[int]:
     if not stored:
         return []
-    ids = (abs(intval(member)) for member in as_array(unserialise(stored, what)).values())
+    ids = (abs(intval(member)) for member in stored_array(stored).values())
     return [post_id for post_id in dict.fromkeys(ids) if post_id]
 
 

@@ -81,8 +81,8 @@ def build_product(post: PostRow, page: Page) -> Product:
         reviews_allowed=post.comment_status == "open",
         average_rating=page.site.decimal(meta("_wc_average_rating")) or "0",
         rating_count=_total(ratings) if ratings else 0,
-        upsell_ids=php.stored_ids(meta("_upsell_ids"), "_upsell_ids"),
-        cross_sell_ids=php.stored_ids(meta("_crosssell_ids"), "_crosssell_ids"),
+        upsell_ids=php.stored_ids(meta("_upsell_ids")),
+        cross_sell_ids=php.stored_ids(meta("_crosssell_ids")),
         categories=categories,
         brands=page.with_ancestors(terms["product_brand"]),
         tags=page.with_ancestors(terms["product_tag"]),
@@ -96,7 +96,7 @@ def build_product(post: PostRow, page: Page) -> Product:
 
 
 def grouped_ids(post: PostRow) -> list[int]:
-    return php.stored_ids(post.meta.get("_children"), "_children")
+    return php.stored_ids(post.meta.get("_children"))
 
 
 def _variation(
@@ -194,7 +194,7 @@ def _limit(stored: str | None) -> int:
 
 
 def _total(ratings: str) -> int:
-    return sum(abs(php.intval(count)) for count in php.as_array(php.unserialise(ratings, "_wc_rating_count")).values())
+    return sum(abs(php.intval(count)) for count in php.stored_array(ratings).values())
 
 
 def _lowest(variations: list[Variation], parent: PostRow, page: Page) -> Prices:

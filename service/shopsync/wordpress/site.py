@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from shopsync.errors import UnavailableError, UnreadableError
+from shopsync.errors import UnavailableError
 from shopsync.wordpress import php
 from shopsync.wordpress.records import Term
 from shopsync.wordpress.rows import PostRow
@@ -100,11 +100,7 @@ def _uploads_url(options: dict[str, str]) -> str:
 
 
 def _product_base(stored: str) -> str:
-    try:
-        base = php.as_array(php.unserialise(stored, "woocommerce_permalinks")).get("product_base")
-    except UnreadableError:  # WooCommerce falls back too
-        base = None
-    return str(base or "product").strip("/")
+    return str(php.stored_array(stored).get("product_base") or "product").strip("/")
 
 
 def _fill_placeholders(base: str, product: PostRow, categories: list[Term]) -> str:

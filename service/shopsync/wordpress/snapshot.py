@@ -71,9 +71,9 @@ class Snapshot:
             if name:
                 names_under.setdefault(parent, []).append(name)
         return {
-            key: Layout(kind, tuple(names_under[id_]))
+            key: Layout(kind, tuple(names_under.get(id_, ())))
             for id_, _, key, _, definition in fields
-            if id_ in names_under and (kind := layout_type(definition))
+            if (kind := layout_type(definition))
         }
 
     async def count(self, post_type: str) -> int:
@@ -156,8 +156,7 @@ class Snapshot:
     async def terms(self, term_ids: Collection[int]) -> list[TermRow]:
         return await self._terms(f"t.term_id IN {id_list(term_ids)}") if term_ids else []
 
-    async def attached_terms(self, posts: Iterable[PostRow]) -> list[TermRow]:
-        ids = {term for post in posts for term in post.term_taxonomy_ids}
+    async def linked_terms(self, ids: Collection[int]) -> list[TermRow]:
         return await self._terms(f"tt.term_taxonomy_id IN {id_list(ids)}") if ids else []
 
     async def terms_with_slugs(self, slugs: Collection[str]) -> list[TermRow]:

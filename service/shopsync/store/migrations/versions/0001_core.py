@@ -26,6 +26,7 @@ def upgrade() -> None:
         "collections",
         Column("name", String(64), primary_key=True),
         Column("last_change", BigInteger, nullable=False),
+        Column("version", BigInteger, nullable=False),
         Column("history", BigInteger, nullable=False),
         Column("size", BigInteger, nullable=False),
         Column("created_at", Double, nullable=False),
@@ -62,6 +63,13 @@ def upgrade() -> None:
     )
     _index("records", "records_by_state", "collection", "state")
     _index("records", "records_by_expiry", "collection", "expires_at")
+    _table(
+        "checks",
+        Column("collection", String(64), primary_key=True),
+        Column("first_id", BigInteger, primary_key=True, autoincrement=False),
+        Column("last_id", BigInteger, primary_key=True, autoincrement=False),
+        Column("version", BigInteger, nullable=False),
+    )
     _table(
         "parts",
         Column("id", BigInteger, primary_key=True, autoincrement=False),

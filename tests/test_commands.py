@@ -52,9 +52,9 @@ def test_a_server_that_cannot_be_used_is_named_without_its_password(embedded):
     nowhere = f"mysql://user:{PASSWORD}@127.0.0.1:{free_port()}/db"
     for variable, value, cause in [
         ("SHOPSYNC_STORE_URL", nowhere, "the store: "),
-        ("SHOPSYNC_SHOP__DATABASE_URL", nowhere, "the shop's database: "),
+        ("SHOPSYNC_SHOP__DATABASE_URL", nowhere, "the shop's database"),
         ("SHOPSYNC_SHOP__DATABASE_URL", embedded.shop.url.replace(PASSWORD, f"{PASSWORD}2"), "Access denied"),
-        ("SHOPSYNC_SHOP__DATABASE_URL", f"{embedded.shop.url}?ssl=true", "the shop's database: "),
+        ("SHOPSYNC_SHOP__DATABASE_URL", f"{embedded.shop.url}?ssl=true", "the shop's database"),
         ("SHOPSYNC_SHOP__TABLE_PREFIX", "other_", "other_posts"),
     ]:
         done = embedded.command("incremental", **{variable: value})

@@ -103,8 +103,15 @@ def test_stored_values_read_as_php_reads_them(stored, value):
 
 @pytest.mark.parametrize(
     "stored",
-    ['s:2:"żó";', "a:999999999:{}", "a:1:{a:0:{}i:1;}", "a:1:{i:0;R:1;}", "a:1:{i:0;" * 5000 + "N;" + "}" * 5000],
-    ids=range(5),
+    [
+        's:2:"żó";',
+        'a:2:{i:0;s:6:"onl',
+        "a:999999999:{}",
+        "a:1:{a:0:{}i:1;}",
+        "a:1:{i:0;R:1;}",
+        "a:1:{i:0;" * 5000 + "N;" + "}" * 5000,
+    ],
+    ids=range(6),
 )
 def test_damaged_values_are_refused_without_being_quoted(stored):
     with pytest.raises(UnreadableError, match=r"^the field x is (not valid PHP-serialised data|nested .*)$"):

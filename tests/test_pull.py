@@ -261,7 +261,7 @@ async def test_large_records_are_served_and_one_past_the_limit_is_skipped(hub, c
     assert len((await client.data(22))["description"]) == 6 << 20
 
 
-@pytest.mark.parametrize("missing", ["TRUE", "term_id = 16"])
+@pytest.mark.parametrize("missing", ["term_id = 4", "term_id = 16"])
 async def test_terms_that_were_missing_at_the_last_read_are_found_when_they_return(embedded, missing):
     follower = await (await embedded.start()).follower()
     whole = dict(follower.records)
@@ -291,3 +291,38 @@ async def test_a_value_that_the_database_cannot_send_holds_up_no_other_record(em
     await client.notify("products", [20, 21])
     await client.hints_done()
     assert await client.data(20) is None
+
+
+@pytest.mark.parametrize("table", ["postmeta", "terms", "term_relationships"])
+async def test_a_table_emptied_by_a_restore_fails_the_run_and_changes_nothing(embedded, table):
+    follower = await (await embedded.start()).follower()
+    embedded.shop.sql(f"TRUNCATE wp_{table}")
+    run = await embedded.run()
+    assert (run.state, f"{table} table is empty" in run.message) == ("failed", True)
+    assert await follower.news() == []
+
+
+async def test_a_process_with_an_older_allow_list_cannot_publish_with_it(hub, client):
+    hub.settings["collections"]["practitioners"]["fields"] = ["city"]
+    assert (await asyncio.to_thread(hub.command, "record", "practitioners", 168, "--refresh")).returncode == 0
+    await client.start_job("reconcile")
+
+    async def has_failed():
+        return any("failed" in problem for problem in (await client.status())["problems"])
+
+    await eventually(has_failed)
+    assert (await client.data(168, "practitioners"))["fields"] == {"city": "Αθήνα"}
+    assert "restart" in (await client.status())["problems"][-1]
+
+
+async def test_names_that_match_nothing_in_the_shop_are_warned_of(embedded):
+    people = {"post_type": "practitioners", "taxonomies": ["Specialty", "region"], "fields": ["citty", "city"]}
+    embedded.settings["collections"] = {"people": people}
+    client = await embedded.start()
+    await client.deliver({"id": 15}, secret="wrong")
+    assert [warning.partition(":")[0] for warning in (await client.status())["warnings"]] == [
+        "the shop has no post of type practitioners",
+        "the shop has no term of Specialty",
+        "the shop has no field citty",
+        "a webhook was refused",
+    ]

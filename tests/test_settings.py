@@ -71,6 +71,7 @@ def test_a_file_saved_by_notepad_reads_the_same(load):
         (SHOP + '[feed.tokens]\na = "hunter2"\n[feed.scopes.b]\ncollections = []', "scopes.b"),
         (SHOP + '[feed.tokens]\na = "hunter2"\n[feed.scopes.a]\ncollections = ["x"]', "unknown collection, x"),
         ('admin_token = "hunter2"\n' + SHOP + '[feed.tokens]\na = "hunter2"', "also a feed token"),
+        (SHOP + '[feed.tokens]\nredis_url = "redis://hunter2"', "move it to the top"),
         (SHOP + '[sync]\nreconcile_schedule = "daily"', "cron expression"),
         (SHOP + '[sync]\ntime_zone = "Mars/Olympus"', "sync.time_zone"),
         (SHOP + '[http]\ntrusted_proxies = ["*"]', "http.trusted_proxies"),

@@ -3,13 +3,16 @@
 import base64
 import hmac
 
-from fastapi import HTTPException
 from standardwebhooks import Webhook, WebhookVerificationError
 from starlette.datastructures import Headers
 
-from shopsync.logs import log
+from shopsync.errors import UsageError
 from shopsync.settings.values import standard_webhooks_key
 from shopsync.wordpress.php import decode_special_characters
+
+
+class SignatureError(UsageError):
+    code = "unauthorized"
 
 
 class Signatures:
@@ -22,7 +25,7 @@ class Signatures:
         for key in self._woocommerce_keys:
             if hmac.compare_digest(base64.b64encode(hmac.digest(key, body, "sha256")), offered):
                 return
-        raise refusal("X-WC-Webhook-Signature does not match")
+        raise SignatureError("X-WC-Webhook-Signature does not match")
 
     def verify_standard(self, body: bytes, headers: Headers) -> None:
         cause = "No matching signature found"
@@ -33,9 +36,4 @@ class Signatures:
                 cause = str(error)
             else:
                 return
-        raise refusal(f"webhook-signature: {cause}")
-
-
-def refusal(reason: str) -> HTTPException:
-    log.warning("hint.refused", reason=reason)
-    return HTTPException(401, reason)
+        raise SignatureError(f"webhook-signature: {cause}")

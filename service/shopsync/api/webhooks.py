@@ -8,10 +8,15 @@ from fastapi.routing import APIRoute
 
 from shopsync.api.context import context, json_response
 from shopsync.api.schemas import Delivery, Notice, Receipt, answer, problems, ref
-from shopsync.api.signatures import refusal
+from shopsync.api.signatures import SignatureError
+from shopsync.logs import log
 from shopsync.runtime.service import Service
 from shopsync.settings import PRODUCTS
 
+_NO_ID = (
+    "a signed WooCommerce webhook named no ID: check that its topic is a product's,"
+    " and that the user who made it may still read products"
+)
 _PING = re.compile(rb"webhook_id=\d{1,20}")
 _decode_delivery = msgspec.json.Decoder(Delivery).decode
 _decode_notice = msgspec.json.Decoder(Notice).decode
@@ -49,16 +54,23 @@ async def status_change(request: Request) -> Response:
     """Say which records to look at."""
     found, headers = context(request), request.headers
     body = await _read_body(request, found.service.settings.http.max_body_bytes)
-    if signature := headers.get("x-wc-webhook-signature"):
-        found.signatures.verify_woocommerce(body, signature)
-        collection, ids = PRODUCTS, await _delivered_ids(found.service, body)
-    elif "webhook-signature" in headers:
-        found.signatures.verify_standard(body, headers)
-        collection, ids = _noticed_ids(found.service, body)
-    elif _PING.fullmatch(body):
-        return json_response(Receipt(0))
-    else:
-        raise refusal("the request is not signed")
+    try:
+        if signature := headers.get("x-wc-webhook-signature"):
+            found.signatures.verify_woocommerce(body, signature)
+            collection, ids = PRODUCTS, await _delivered_ids(found.service, body)
+        elif "webhook-signature" in headers:
+            found.signatures.verify_standard(body, headers)
+            collection, ids = _noticed_ids(found.service, body)
+        elif _PING.fullmatch(body):
+            return json_response(Receipt(0))
+        else:
+            raise HTTPException(401, "the request is not signed")
+    except SignatureError as error:
+        log.warning("hint.refused", reason=str(error))
+        await found.service.hints.note_trouble(
+            "signature", f"a webhook was refused: {error}; check the sender's secret"
+        )
+        raise HTTPException(401, str(error)) from None
     if ids:
         await found.service.hints.add(collection, ids)
     return json_response(Receipt(len(ids)), 202)
@@ -83,10 +95,8 @@ async def _delivered_ids(service: Service, body: bytes) -> set[int]:
         delivery = _decode_delivery(body)
     except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
         # Refusing it would count towards the seven failures that disable the webhook.
-        await service.hints.note_unusable(
-            "a signed WooCommerce webhook named no ID: check that its topic is a product's,"
-            " and that the user who made it may still read products"
-        )
+        log.warning("hint.skipped", reason=_NO_ID)
+        await service.hints.note_trouble("no_id", _NO_ID)
         return set()
     return {delivery.id, delivery.parent_id or delivery.id}
 

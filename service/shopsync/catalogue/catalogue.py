@@ -1,19 +1,26 @@
 import secrets
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 
 from sqlalchemy import select
 
 from shopsync.catalogue.edit import Edit, Head, select_missing
 from shopsync.catalogue.readings import Known, State
+from shopsync.errors import ShopsyncError
+from shopsync.settings import Collection
 from shopsync.store.dialect import among
 from shopsync.store.store import Store
 from shopsync.store.tables import checks, collections, histories, parts, records
 
 
+class OutdatedSettingsError(ShopsyncError):
+    code = "outdated_settings"
+
+
 class Catalogue:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, settings: Mapping[str, Collection]) -> None:
+        self._signatures = {name: collection.signature for name, collection in settings.items()}
         self._store = store
         self._left_at: dict[str, tuple[int, int]] = {}
 
@@ -22,13 +29,30 @@ class Catalogue:
             collections, name=collection, last_change=0, history=0, size=0, version=0, created_at=time.time()
         )
 
+    async def adopt_settings(self) -> None:
+        """From now on, a process with other allow-lists can't write: it would publish what these withdraw."""
+        for name, signature in self._signatures.items():
+            this_one = collections.c.name == name
+            if not await self._store.rows(
+                select(collections.c.name).where(this_one, collections.c.allow_list == signature)
+            ):
+                async with self._store.write() as connection:
+                    await connection.execute(collections.update().where(this_one).values(allow_list=signature))
+
+    def check_settings(self, collection: str, adopted: str | None) -> None:
+        if adopted not in (None, self._signatures[collection]):
+            raise OutdatedSettingsError(
+                f"{collection}: processes disagree on its settings; restart those that began before the change"
+            )
+
     @asynccontextmanager
     async def edit(self, collection: str) -> AsyncIterator[Edit]:
         """Change numbers come from a row that stays locked until commit, so they become visible in order."""
         this_one = collections.c.name == collection
         async with self._store.write() as connection:
-            query = select(*(collections.c[name] for name in Head._fields)).where(this_one).with_for_update()
-            found = Head(*(await connection.execute(query)).one())
+            row = (await connection.execute(select(collections).where(this_one).with_for_update())).one()
+            self.check_settings(collection, row.allow_list)
+            found = Head(row.last_change, row.history, row.size, row.version)
             # Unless the counter is as this process left it, the store may have been restored from a backup, and
             # the next numbers may have been issued before. A new random mark tells the two histories apart.
             continues = (found.last_change, found.history) == self._left_at.get(collection)
@@ -41,8 +65,8 @@ class Catalogue:
             else:
                 self._left_at[collection] = head.last_change, history
                 if not continues:
-                    row = {"collection": collection, "first_change": found.last_change + 1, "history": history}
-                    await connection.execute(histories.insert(), row)
+                    start = {"collection": collection, "first_change": found.last_change + 1, "history": history}
+                    await connection.execute(histories.insert(), start)
             await connection.execute(collections.update().where(this_one), head._asdict())
 
     async def version(self, collection: str) -> int:

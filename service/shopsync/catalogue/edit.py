@@ -124,7 +124,7 @@ class Edit:
                     outdated.append(change_number)
                 change_number = last_change = last_change + 1
                 size += bool(fingerprint) - bool(before.fingerprint)
-                entry_rows.append((name, change_number, history, _item(reading)))
+                entry_rows.append((name, change_number, history, now, _item(reading)))
                 part_rows += ((part, reading.id) for part in reading.part_ids)
             record_rows.append(
                 (

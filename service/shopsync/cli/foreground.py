@@ -15,6 +15,7 @@ _POLL_SECONDS = 0.1
 
 
 async def run_in_foreground(service: Service, job: str) -> Run:
+    await service.catalogue.adopt_settings()
     run = await service.request_run(job, "command")
     bar = [_show_progress(service, run)] if sys.stderr.isatty() else []
     async with in_background(*bar):

@@ -1,5 +1,6 @@
 """The commands. Exit codes: 0 done, 1 failed, 2 usage, 3 held."""
 
+from importlib import metadata
 from pathlib import Path
 from typing import Annotated
 
@@ -22,11 +23,18 @@ RunId = Annotated[int, typer.Argument(metavar="RUN", min=1, max=MAX_ID)]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(metadata.version("shopsync"))
+        raise typer.Exit
+
+
 @app.callback()
 def shopsync(
     context: typer.Context,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings; by default shopsync.toml.")] = None,
     json: Json = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, is_eager=True)] = False,
 ) -> None:
     """Keeps a WooCommerce shop in step with everything around it."""
     context.obj = Invocation(config, json)

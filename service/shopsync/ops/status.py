@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from sqlalchemy import func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from shopsync.catalogue.catalogue import OutdatedSettingsError
 from shopsync.catalogue.readings import State
 from shopsync.errors import UnavailableError
 from shopsync.runs.cap import Hold, current_holds
@@ -17,11 +18,11 @@ from shopsync.runs.run import Counts, Run, RunState, as_time
 from shopsync.runtime.service import Service
 from shopsync.runtime.worker import SILENT_WORKER_SECONDS
 from shopsync.store.dialect import AnyRow
-from shopsync.store.tables import collections, hints, jobs, records, runs, warnings, workers
+from shopsync.store.findings import recent_findings
+from shopsync.store.tables import collections, hints, jobs, records, runs, workers
 
 _MISSED_RUNS_ALLOWED = 2
 _HINT_PATIENCE_SECONDS = 120
-_WARNING_SECONDS = 24 * 3600
 _STORE_TIMEOUT_SECONDS = 5
 _LISTED_IDS = 100
 
@@ -105,8 +106,8 @@ class _Inspection:
         for row in (await connection.execute(select(collections))).all():
             if row.name in self._service.settings.collections:
                 status.collections[row.name] = await self._collection(row, holds.get(row.name))
-        recent = select(warnings.c.message).where(warnings.c.seen_at > self._now - _WARNING_SECONDS)
-        status.warnings.extend(await connection.scalars(recent))
+        for finding in await recent_findings(connection):
+            (status.problems if finding.is_problem else status.warnings).append(finding.message)
 
     async def _job(self, job: Job) -> JobStatus:
         active = await self._first_run(job, [RunState.QUEUED, RunState.RUNNING], runs.c.id)
@@ -134,6 +135,10 @@ class _Inspection:
         if self._now > late_at:
             since = f"for {_duration(self._now - row.verified_at)}" if row.verified_at else "yet"
             problems.append(f"{name}: not compared with the shop {since}")
+        try:
+            self._service.catalogue.check_settings(name, row.allow_list)
+        except OutdatedSettingsError as error:
+            problems.append(str(error))
         if hold:
             problems.append(f"run {hold.run_id} is held: {hold.reason}")
 

@@ -31,7 +31,7 @@ class Service:
         self.store = store
         self.source = source
         self.wakeups = wakeups
-        self.catalogue = catalogue = Catalogue(store)
+        self.catalogue = catalogue = Catalogue(store, settings.collections)
         self.feed = Feed(store)
         self.runs = Runs(store, settings.sync)
         self.hints = HintQueue(store, on_stored=partial(wakeups.send, HINTS))
@@ -52,6 +52,7 @@ class Service:
         return await self.runs.request(self.jobs[job], started_by)
 
     async def approve(self, run_id: int) -> Run:
+        await self.catalogue.adopt_settings()
         await self._removals.approve(await self.runs.get(run_id))
         return await self.runs.get(run_id)
 

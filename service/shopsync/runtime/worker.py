@@ -27,6 +27,7 @@ _PAUSE_AFTER_FAILURE_SECONDS = 2
 async def work(service: Service) -> None:
     """Runs until cancelled."""
     name = f"{socket.gethostname()[:80]}:{os.getpid()}:{secrets.token_hex(2)}"
+    await service.catalogue.adopt_settings()
     for job in service.jobs.values():
         await service.runs.adopt_settings(job)
     log.info("worker.started", worker=name)

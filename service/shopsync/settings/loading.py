@@ -30,11 +30,11 @@ def load_settings(file: Path | None = None) -> Settings:
     try:
         settings = _OverriddenSettings(**values)
     except ValidationError as error:
-        problems = "; ".join(_explain(problem) for problem in error.errors())
-        origin = path if path.exists() else f"settings (there is no {path} here)"
-        raise SettingsError(f"{origin}: {problems}") from None
-    except VariableError as error:
-        raise SettingsError(f'{error}: a list in a variable is written as JSON, like ["a", "b"]') from None
+        origin = str(path) if path.exists() else f"settings (there is no {path} here)"
+        raise SettingsError("; ".join(_explain(problem, origin) for problem in error.errors())) from None
+    except VariableError:
+        given = ", ".join(name for name in os.environ if name.upper().startswith(PREFIX))
+        raise SettingsError(f'one of {given} sets a list or a whole table, which takes JSON, like ["a", "b"]') from None
     # A job started by cron, from another folder, must find the same store.
     return settings.model_copy(update={"data_dir": path.parent.absolute() / settings.data_dir.expanduser()})
 
@@ -61,7 +61,9 @@ def _refuse_unknown_variables() -> None:
             raise SettingsError(f"{name}: unknown variable")
 
 
-def _explain(problem: ErrorDetails) -> str:
+def _explain(problem: ErrorDetails, origin: str) -> str:
     key = ".".join(str(part) for part in problem["loc"] if part != "[key]")
     message = {"extra_forbidden": "unknown key", "missing": "required"}.get(problem["type"], problem["msg"])
-    return f"{key}: {message.removeprefix('Value error, ')}".removeprefix(": ")
+    variable = PREFIX + key.upper().replace(".", "__")
+    parts = (variable if variable in os.environ else origin, key, message.removeprefix("Value error, "))
+    return ": ".join(filter(None, parts))

@@ -1,3 +1,4 @@
+import hashlib
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
@@ -41,6 +42,10 @@ class Collection(Section):
         if post_type == "product_variation":
             raise ValueError("variations are served inside their product")
         return post_type
+
+    @property
+    def signature(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:32]
 
     @property
     def holds_products(self) -> bool:
@@ -104,6 +109,13 @@ class Settings(Section):
     http: Http = Http()
     sync: Sync = Sync()
 
+    @field_validator("data_dir", mode="before")
+    @classmethod
+    def _is_given(cls, folder: object) -> object:
+        if folder == "":
+            raise ValueError("is empty")
+        return folder
+
     @field_validator("collections", mode="before")
     @classmethod
     def _products_need_no_table(cls, collections: object) -> object:
@@ -118,6 +130,8 @@ class Settings(Section):
         for site, scope in self.feed.scopes.items():
             if unknown := set(scope.collections) - self.collections.keys():
                 raise ValueError(f"feed.scopes.{site} names an unknown collection, {min(unknown)}")
+        if misplaced := self.feed.tokens.keys() & type(self).model_fields.keys() - {"shop", "feed"}:
+            raise ValueError(f"{min(misplaced)} stands under [feed.tokens]: move it to the top of the file")
         if self.admin_token.get_secret_value() and self.admin_token in self.feed.tokens.values():
             raise ValueError("admin_token is also a feed token")
         return self

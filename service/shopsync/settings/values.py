@@ -17,7 +17,7 @@ _DATABASE_OPTIONS = {"ssl_ca", "unix_socket", *_DATABASE_SWITCHES}
 
 
 def _check_database_url(secret: SecretStr) -> SecretStr:
-    shape = "must be mysql://user:password@host/database or sqlite:///file, with a password's @ written as %40"
+    shape = "must be mysql://user:password@host/database or sqlite:///file"
     try:
         url = make_url(secret.get_secret_value())
     except (ArgumentError, ValueError):
@@ -26,7 +26,7 @@ def _check_database_url(secret: SecretStr) -> SecretStr:
         raise ValueError(shape)
     # Then part of the password would be taken for the host, and be quoted in errors.
     if url.host and secret.get_secret_value().count("@") > 1:
-        raise ValueError(shape)
+        raise ValueError("must have any @ in the user or password written as %40")
     if not _DATABASE_OPTIONS.issuperset(url.query):
         raise ValueError(f"takes only the options {', '.join(sorted(_DATABASE_OPTIONS))}")
     if any(url.query.get(switch, "true") not in ("true", "false") for switch in _DATABASE_SWITCHES):

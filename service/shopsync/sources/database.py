@@ -14,7 +14,9 @@ from shopsync.errors import RejectedValueError, UnreadableError, describe
 from shopsync.logs import log_failure
 from shopsync.settings import Collection, Shop
 from shopsync.store.dialect import reporting_outage, shop_engine
+from shopsync.store.findings import Finding
 from shopsync.wordpress.builder import Builder
+from shopsync.wordpress.fields import select
 from shopsync.wordpress.page import Page
 from shopsync.wordpress.records import FORMAT_VERSION, Product
 from shopsync.wordpress.rows import PostRow, TermRow
@@ -72,9 +74,19 @@ class DatabaseSource:
 
     @asynccontextmanager
     async def _snapshot(self) -> AsyncIterator[Snapshot]:
-        with reporting_outage("the shop's database"):
+        with reporting_outage(f"the shop's database (table_prefix {self._prefix})"):
             async with self._engine.connect() as connection:
                 yield Snapshot(connection, self._prefix)
+
+    async def diagnose(self, collection: Collection) -> list[Finding]:
+        """Names in the settings that match nothing, as a typing slip would."""
+        async with self._snapshot() as snapshot:
+            lacks = (
+                [] if await snapshot.ids_after(collection.post_type, 0, 1) else [f"post of type {collection.post_type}"]
+            )
+            lacks += [f"term of {name}" for name in collection.taxonomies if not await snapshot.has_taxonomy(name)]
+            lacks += [f"field {name}" for name in select(collection.fields) if not await snapshot.has_meta_key(name)]
+        return [Finding(f"the shop has no {what}: check the name in the settings") for what in lacks]
 
     async def count(self, collection: Collection) -> int:
         async with self._snapshot() as snapshot:

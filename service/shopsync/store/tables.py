@@ -1,6 +1,6 @@
 """The store's schema. Times are Unix seconds. A change here needs a migration."""
 
-from sqlalchemy import JSON, BigInteger, Column, Double, Index, Integer, MetaData, String, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, MetaData, String, Table, Text
 
 from shopsync.store.dialect import TABLE_OPTIONS, LongBytes, SerialId
 
@@ -17,6 +17,7 @@ collections = Table(
     Column("size", BigInteger, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("verified_at", Double),
+    Column("allow_list", String(32)),
     Column("last_hint_at", Double),
     **TABLE_OPTIONS,
 )
@@ -38,6 +39,7 @@ entries = Table(
     Column("collection", String(64), primary_key=True),
     Column("change_number", BigInteger, primary_key=True, autoincrement=False),
     Column("history", BigInteger, nullable=False),
+    Column("changed_at", Double, nullable=False),
     Column("item", LongBytes, nullable=False),
     **TABLE_OPTIONS,
 )
@@ -96,11 +98,12 @@ hints = Table(
     **TABLE_OPTIONS,
 )
 
-# The latest of each kind of trouble that belongs to no run.
-warnings = Table(
-    "warnings",
+findings = Table(
+    "findings",
     metadata,
-    Column("kind", String(64), primary_key=True),
+    Column("id", SerialId, primary_key=True),
+    Column("subject", String(128), nullable=False),
+    Column("is_problem", Boolean, nullable=False),
     Column("message", Text, nullable=False),
     Column("seen_at", Double, nullable=False),
     **TABLE_OPTIONS,

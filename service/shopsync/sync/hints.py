@@ -3,14 +3,16 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 
 from sqlalchemy import TextClause, select
 
 from shopsync.errors import UnavailableError
 from shopsync.logs import log, log_failure
 from shopsync.store.dialect import AnyRow, among, put_rows
+from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.store import Store
-from shopsync.store.tables import collections, hints, warnings
+from shopsync.store.tables import collections, hints
 
 # WooCommerce never delivers twice, so a store that is restarting is worth waiting for.
 _PATIENCE_SECONDS = 5
@@ -23,6 +25,7 @@ class HintQueue:
         self._unsaved: set[tuple[str, int]] = set()
         self._callers: list[asyncio.Future[None]] = []
         self._saver: asyncio.Task[None] | None = None
+        self._quiet_until: dict[str, float] = {}
 
     async def add(self, collection: str, ids: Iterable[int]) -> None:
         """Returns once the hints are committed. Those that arrive during one commit share the next."""
@@ -87,10 +90,12 @@ class HintQueue:
                 await connection.execute(query.values(last_hint_at=received_at))
             await connection.execute(hints.delete().where(_these(claimed)))
 
-    async def note_unusable(self, message: str) -> None:
-        log.warning("hint.skipped", reason=message)
-        async with self._store.write() as connection:
-            await put_rows(connection, warnings, [("webhook", message, time.time())], replace=True)
+    async def note_trouble(self, kind: str, message: str) -> None:
+        """Show it in `/status`. Strangers can cause this, so it writes once a minute at most."""
+        if time.monotonic() >= self._quiet_until.get(kind, 0):
+            self._quiet_until[kind] = time.monotonic() + 60
+            with suppress(UnavailableError):
+                await replace_findings(self._store, f"webhook:{kind}", [Finding(message)])
 
 
 def _these(claimed: Sequence[AnyRow]) -> TextClause:

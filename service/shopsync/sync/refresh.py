@@ -1,6 +1,5 @@
 """Brings records in the catalogue up to date with the source. Every path that reads a record comes through here."""
 
-
 import msgspec
 
 from shopsync.catalogue.catalogue import Catalogue

@@ -15,6 +15,7 @@ from shopsync.catalogue.readings import Batch, Known
 from shopsync.runs.lease import Lease
 from shopsync.settings import Settings
 from shopsync.sources.database import DatabaseSource
+from shopsync.store.findings import replace_findings
 from shopsync.store.store import Store
 from shopsync.sync.refresh import Refresher
 from shopsync.sync.removals import Removals
@@ -102,6 +103,8 @@ class Scan:
         for name, size_before in place.sizes_before.items():
             if name in self._settings.collections:
                 await self._removals.settle_after_scan(name, size_before, lease)
+                found = await self._source.diagnose(self._settings.collection(name))
+                await replace_findings(self._store, f"source:{name}", found)
                 await self._catalogue.mark_verified(name, lease.started_at, place.versions_before[name])
         lease.progress.total = lease.progress.done
 

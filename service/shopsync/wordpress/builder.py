@@ -2,6 +2,7 @@
 
 import time
 
+from shopsync.errors import UnavailableError
 from shopsync.settings import Collection
 from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX, chosen_slugs
 from shopsync.wordpress.fields import Layout, read_fields, select
@@ -36,6 +37,8 @@ class Builder:
         linked = await snapshot.posts(_linked_ids(own) - {post.id for post in own}, whole=True)
         await snapshot.load_details(linked, self.meta_keys)
         terms = await _load_terms(snapshot, [*own, *linked], variations)
+        if self._collection.holds_products:
+            await _refuse_emptied_tables(snapshot, [post for post in posts if post.is_public], terms)
         return Page(self._site, time.time(), [*own, *linked], variations, terms)
 
     def build(self, post: PostRow, page: Page) -> Product | Post:
@@ -56,6 +59,16 @@ class Builder:
             image=page.image(thumbnail_id(post)),
             fields=fields,
         )
+
+
+async def _refuse_emptied_tables(snapshot: Snapshot, products: list[PostRow], terms: list[TermRow]) -> None:
+    """Half way through a restore, every product would go out with no price, or no type."""
+    suspects = [] if any(product.meta for product in products) else ["postmeta"]
+    suspects += [] if any(product.term_taxonomy_ids for product in products) else ["term_relationships"]
+    suspects += [] if terms else ["term_taxonomy", "terms"]
+    for table in suspects if products else []:
+        if await snapshot.is_empty(table):
+            raise UnavailableError(f"the shop has products, but its {table} table is empty: is it being restored?")
 
 
 def _linked_ids(posts: list[PostRow]) -> set[int]:

@@ -11,8 +11,8 @@ from shopsync.errors import UnreadableError
 
 MAX_NESTING = 32
 
-# The test that WordPress's is_serialized() applies.
-_SERIALISED = re.compile(r'N;|[aOE]:\d+:.*[;}]|s:\d+:.*"[;}]|[bid]:[0-9.E+-]+;', re.DOTALL)
+# The test that WordPress's is_serialized() applies, widened to arrays that were cut short.
+_SERIALISED = re.compile(r'N;|a:\d+:\{.*|[aOE]:\d+:.*[;}]|s:\d+:.*"[;}]|[bid]:[0-9.E+-]+;', re.DOTALL)
 _LEADING_NUMBER = re.compile(r"\s*([+-]?\d{1,18})")
 _SPECIAL_CHARACTER = re.compile(r"&(amp|lt|gt|quot|#0*(3[489]|6[02])|#x0*2[267]);")
 

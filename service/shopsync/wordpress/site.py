@@ -70,6 +70,8 @@ class Site:
         return f"{self._uploads}/{file.rpartition('wp-content/uploads/')[2]}"
 
     def product_url(self, product: PostRow, categories: list[Term]) -> str:
+        if not product.slug:  # made by SQL
+            return f"{self._home}/?post_type=product&p={product.id}"
         if not self._permalinks:
             return f"{self._home}/?product={product.slug}"
         base = self._product_base

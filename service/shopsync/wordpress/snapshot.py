@@ -80,6 +80,19 @@ class Snapshot:
         rows = await self._rows(f"SELECT COUNT(*) FROM {self._table('posts')} WHERE post_type = :type", type=post_type)
         return int(rows[0][0])
 
+    async def is_empty(self, table: str) -> bool:
+        return not await self._rows(f"SELECT 1 FROM {self._table(table)} LIMIT 1")
+
+    async def has_taxonomy(self, name: str) -> bool:
+        sql = (
+            f"SELECT 1 FROM {self._table('term_taxonomy')} WHERE {exact(self._connection, 'taxonomy')} = :name LIMIT 1"
+        )
+        return bool(await self._rows(sql, name=name))
+
+    async def has_meta_key(self, name: str) -> bool:
+        is_exactly = f"meta_key = :name AND {exact(self._connection, 'meta_key')} = :name"
+        return bool(await self._rows(f"SELECT 1 FROM {self._table('postmeta')} WHERE {is_exactly} LIMIT 1", name=name))
+
     async def ids_after(self, post_type: str, after: int, limit: int) -> list[int]:
         sql = f"SELECT ID FROM {self._table('posts')} WHERE post_type = :type AND ID > :after ORDER BY ID LIMIT :limit"
         return [row[0] for row in await self._rows(sql, type=post_type, after=after, limit=limit)]

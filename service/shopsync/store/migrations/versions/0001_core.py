@@ -3,7 +3,7 @@
 from typing import Any
 
 from alembic import op
-from sqlalchemy import JSON, BigInteger, Column, Double, Integer, String, Text, inspect
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, String, Text, inspect
 
 from shopsync.store.dialect import TABLE_OPTIONS, LongBytes, SerialId
 
@@ -31,6 +31,7 @@ def upgrade() -> None:
         Column("size", BigInteger, nullable=False),
         Column("created_at", Double, nullable=False),
         Column("verified_at", Double),
+        Column("allow_list", String(32)),
         Column("last_hint_at", Double),
     )
     _table(
@@ -44,6 +45,7 @@ def upgrade() -> None:
         Column("collection", String(64), primary_key=True),
         Column("change_number", BigInteger, primary_key=True, autoincrement=False),
         Column("history", BigInteger, nullable=False),
+        Column("changed_at", Double, nullable=False),
         Column("item", LongBytes, nullable=False),
     )
     _table(
@@ -86,8 +88,10 @@ def upgrade() -> None:
     )
     _index("hints", "hints_by_due", "due_at")
     _table(
-        "warnings",
-        Column("kind", String(64), primary_key=True),
+        "findings",
+        Column("id", SerialId, primary_key=True),
+        Column("subject", String(128), nullable=False),
+        Column("is_problem", Boolean, nullable=False),
         Column("message", Text, nullable=False),
         Column("seen_at", Double, nullable=False),
     )

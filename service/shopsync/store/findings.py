@@ -1,0 +1,31 @@
+"""Trouble that belongs to no run, kept for `/status`."""
+
+import time
+from typing import NamedTuple
+
+from sqlalchemy import select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.store.store import Store
+from shopsync.store.tables import findings
+
+_KEPT_SECONDS = 24 * 3600
+
+
+class Finding(NamedTuple):
+    message: str
+    # A problem makes the service unhealthy; anything else is a warning.
+    is_problem: bool = False
+
+
+async def replace_findings(store: Store, subject: str, found: list[Finding]) -> None:
+    rows = [{"subject": subject, "seen_at": time.time(), **finding._asdict()} for finding in found]
+    async with store.write() as connection:
+        await connection.execute(findings.delete().where(findings.c.subject == subject))
+        if rows:
+            await connection.execute(findings.insert(), rows)
+
+
+async def recent_findings(connection: AsyncConnection) -> list[Finding]:
+    query = select(findings.c.message, findings.c.is_problem).where(findings.c.seen_at > time.time() - _KEPT_SECONDS)
+    return list(dict.fromkeys(Finding(*row) for row in await connection.execute(query.order_by(findings.c.id))))

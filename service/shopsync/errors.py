@@ -24,6 +24,10 @@ class UnavailableError(ShopsyncError):
 
     code = "unavailable"
 
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
 
 class RejectedValueError(UnavailableError):
     """A database refused a statement because of a value in it or in its result."""

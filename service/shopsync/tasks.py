@@ -39,3 +39,13 @@ async def until_one_ends(*work: Coroutine[Any, Any, Result]) -> Result:
     async with in_background(*work) as tasks:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         return done.pop().result()
+
+
+async def all_of(*work: Coroutine[Any, Any, Result]) -> list[Result]:
+    """Like `gather`, but one failure stops the rest."""
+    async with in_background(*work) as tasks:
+        if tasks:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
+            for task in done:
+                task.result()
+        return [task.result() for task in tasks]

@@ -2,16 +2,16 @@
 
 import hashlib
 import hmac
-from functools import lru_cache
-from ipaddress import IPv6Address, ip_address
 
 from fastapi import HTTPException, Request
 from pydantic import SecretStr
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from shopsync.api.problems import problem
+from shopsync.catalogue.scope import Filter
 from shopsync.logs import log
 from shopsync.settings import Settings
+from shopsync.settings.values import is_loopback
 
 _PROXY_HEADERS = {b"x-forwarded-for", b"x-forwarded-proto", b"forwarded", b"x-real-ip"}
 
@@ -32,16 +32,7 @@ class RequireHttps:
 def _is_local(scope: Scope) -> bool:
     """A proxy on this machine speaks for someone who is not."""
     host, _ = scope.get("client") or ("", 0)
-    return _is_loopback(host) and not any(name in _PROXY_HEADERS for name, _ in scope["headers"])
-
-
-@lru_cache(maxsize=256)
-def _is_loopback(host: str) -> bool:
-    try:
-        address = ip_address(host)
-    except ValueError:
-        return False
-    return ((isinstance(address, IPv6Address) and address.ipv4_mapped) or address).is_loopback
+    return is_loopback(host) and not any(name in _PROXY_HEADERS for name, _ in scope["headers"])
 
 
 class Tokens:
@@ -49,15 +40,23 @@ class Tokens:
         self._settings = settings
         self._sites = _digests(settings.feed.tokens)
         self._admins = _digests({"admin": settings.admin_token})
+        self._filters = {
+            (site, collection): Filter(scope, collection)
+            for site, scope in settings.feed.scopes.items()
+            for collection in {*scope.include, *scope.exclude}
+        }
 
     def admit_admin(self, request: Request) -> None:
         _holder(request, self._admins)
 
-    def admit_reader(self, request: Request, collection: str) -> None:
-        scope = self._settings.feed.scopes.get(_holder(request, self._sites))
-        if scope and collection not in scope.collections:
+    def admit_reader(self, request: Request, collection: str) -> Filter | None:
+        """Gives the token's rules for the collection, if it has any."""
+        site = _holder(request, self._sites)
+        scope = self._settings.feed.scopes.get(site)
+        if scope and scope.collections is not None and collection not in scope.collections:
             raise HTTPException(403, f"this token reads only: {', '.join(scope.collections)}")
         self._settings.collection(collection)
+        return self._filters.get((site, collection))
 
 
 def _digests(tokens: dict[str, SecretStr]) -> dict[str, bytes]:

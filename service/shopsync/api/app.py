@@ -29,7 +29,7 @@ def _routes_only() -> FastAPI:
 
 def create_app(service: Service) -> FastAPI:
     app = _routes_only()
-    app.state.context = Context(service, Tokens(service.settings), Signatures(service.settings.shop.webhook_secrets))
+    app.state.context = Context(service, Tokens(service.settings), Signatures(service.settings.source.webhook_secrets))
     answer_with_problems(app)
     app.add_middleware(GZipMiddleware, compresslevel=1)
     app.add_middleware(RequireHttps)

@@ -5,9 +5,10 @@ from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from shopsync.api.context import context, json_response
 from shopsync.api.schemas import answer, problems
 from shopsync.catalogue.cursor import Cursor
+from shopsync.catalogue.feed import FILLED_HEADER, MAX_LIMIT
 from shopsync.catalogue.readings import MAX_ID
+from shopsync.catalogue.scope import Filter
 
-MAX_LIMIT = 200
 MAX_WAIT_SECONDS = 60
 
 _SECURITY: dict[str, Any] = {"security": [{"feedToken": []}]}
@@ -19,11 +20,12 @@ _REFUSALS = {
 }
 
 
-async def _admit(request: Request, collection: str) -> None:
-    context(request).tokens.admit_reader(request, collection)
+async def _admit(request: Request, collection: str) -> Filter | None:
+    return context(request).tokens.admit_reader(request, collection)
 
 
-router = APIRouter(dependencies=[Depends(_admit)])
+TokenRules = Annotated[Filter | None, Depends(_admit)]
+router = APIRouter()
 
 
 @router.get(
@@ -36,6 +38,7 @@ router = APIRouter(dependencies=[Depends(_admit)])
 )
 async def read_feed(
     request: Request,
+    rules: TokenRules,
     collection: str,
     cursor: Annotated[str, Query(description="The last `next_cursor`. Leave it out to start.")] = "",
     limit: Annotated[int, Query(ge=1, le=MAX_LIMIT)] = 50,
@@ -43,7 +46,7 @@ async def read_feed(
 ) -> Response:
     """What has changed since the cursor."""
     place = Cursor.decode(cursor, collection) if cursor else Cursor()
-    page = await context(request).service.feed.page(collection, place, limit, wait)
+    page = await context(request).service.feed.page(collection, place, limit, wait, rules)
     end = b'],"next_cursor":"%b","has_more":%b}' % (
         page.next_cursor.encode(collection).encode(),
         b"true" if page.has_more else b"false",
@@ -52,7 +55,9 @@ async def read_feed(
     pieces = page.items or [b""]
     pieces[0] = b'{"items":[' + pieces[0]
     pieces[-1] += end
-    return json_response(b",".join(pieces))
+    response = json_response(b",".join(pieces))
+    response.headers[FILLED_HEADER] = "true" if page.is_filled else "false"
+    return response
 
 
 @router.get(
@@ -60,6 +65,8 @@ async def read_feed(
     responses={200: answer("Item", "The record as the feed has it."), **problems(_REFUSALS)},
     openapi_extra=_SECURITY,
 )
-async def read_record(request: Request, collection: str, id: Annotated[int, Path(ge=0, le=MAX_ID)]) -> Response:
+async def read_record(
+    request: Request, rules: TokenRules, collection: str, id: Annotated[int, Path(ge=0, le=MAX_ID)]
+) -> Response:
     """One public record."""
-    return json_response(await context(request).service.feed.item(collection, id))
+    return json_response(await context(request).service.feed.item(collection, id, rules))

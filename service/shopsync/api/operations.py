@@ -45,9 +45,6 @@ async def read_status(request: Request) -> Response:
     openapi_extra=_SECURITY,
 )
 async def start_job(request: Request, name: str) -> Response:
-    """Queue `incremental` or `reconcile`. Requests made before the run begins share it."""
+    """Queue a job that `/status` lists, such as `incremental`. Requests made before the run begins share it."""
     context(request).tokens.admit_admin(request)
-    service = context(request).service
-    run = await service.request_run(name, "api")
-    service.wakeups.send(name)
-    return json_response(run, 202)
+    return json_response(await context(request).service.start_run(name, "api"), 202)

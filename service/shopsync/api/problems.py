@@ -13,7 +13,7 @@ from shopsync.errors import ShopsyncError, UnavailableError
 from shopsync.logs import log_failure
 
 MEDIA_TYPE = "application/problem+json"
-_STATUS_BY_CODE = {"not_found": 404, "cursor_gone": 410}
+_STATUS_BY_CODE = {"not_found": 404, "no_record": 404, "removed": 404, "cursor_gone": 410}
 _CODE_BY_STATUS = {
     400: "usage",
     401: "unauthorized",

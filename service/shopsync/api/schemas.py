@@ -6,14 +6,12 @@ import msgspec
 from msgspec import Meta, Struct
 
 from shopsync.api.problems import MEDIA_TYPE, Problem
-from shopsync.catalogue.readings import MAX_ID
+from shopsync.catalogue.readings import MAX_ID, Id
 from shopsync.ops.status import Status
 from shopsync.runs.run import Run
 from shopsync.wordpress.records import Post, Product
 
 MAX_NOTICE_IDS = 10_000
-
-Id = Annotated[int, Meta(ge=1, le=MAX_ID)]
 
 
 class Notice(Struct):

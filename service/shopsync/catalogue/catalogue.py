@@ -6,12 +6,14 @@ from contextlib import asynccontextmanager
 from sqlalchemy import select
 
 from shopsync.catalogue.edit import Edit, Head, select_missing
-from shopsync.catalogue.readings import Known, State
+from shopsync.catalogue.readings import MAX_ID, Known, State
 from shopsync.errors import ShopsyncError
 from shopsync.settings import Collection
 from shopsync.store.dialect import among
 from shopsync.store.store import Store
 from shopsync.store.tables import checks, collections, histories, parts, records
+
+_MATTERS = (records.c.state != State.ABSENT.value) | records.c.fingerprint.is_not(None)
 
 
 class OutdatedSettingsError(ShopsyncError):
@@ -74,16 +76,27 @@ class Catalogue:
         rows = await self._store.rows(select(collections.c.version).where(collections.c.name == collection))
         return int(rows[0].version)
 
-    async def known_after(self, collection: str, after: int, limit: int) -> dict[int, Known]:
+    async def known_after(self, collection: str, after: int, limit: int, through: int = MAX_ID) -> dict[int, Known]:
         """The next records, but for those that are gone from both the source and the feed."""
-        matters = (records.c.state != State.ABSENT.value) | records.c.fingerprint.is_not(None)
         rows = await self._store.rows(
             select(*(records.c[name] for name in Known.__struct_fields__))
-            .where(records.c.collection == collection, records.c.id > after, matters)
+            .where(records.c.collection == collection, records.c.id > after, records.c.id <= through, _MATTERS)
             .order_by(records.c.id)
             .limit(limit)
         )
         return {row[0]: Known(*row) for row in rows}
+
+    async def unstamped(self, collection: str, since: int, limit: int) -> list[int]:
+        """Records on the feed that nothing has stored a read of since that version."""
+        is_unstamped = (records.c.version <= since) & records.c.fingerprint.is_not(None)
+        query = select(records.c.id).where(records.c.collection == collection, is_unstamped)
+        return [row.id for row in await self._store.rows(query.limit(limit))]
+
+    async def whereabouts(self, names: Iterable[str], ids: Iterable[int]) -> dict[int, str]:
+        """For each ID that its last read found, a collection that it was found in."""
+        was_found = records.c.collection.in_(names) & (records.c.state != State.ABSENT.value)
+        query = select(records.c.id, records.c.collection).where(was_found, among(records.c.id, ids))
+        return {row.id: row.collection for row in await self._store.rows(query)}
 
     async def missing(self, collection: str) -> list[int]:
         return [row.id for row in await self._store.rows(select_missing(collection))]

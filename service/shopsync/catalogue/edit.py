@@ -124,7 +124,7 @@ class Edit:
                     outdated.append(change_number)
                 change_number = last_change = last_change + 1
                 size += bool(fingerprint) - bool(before.fingerprint)
-                entry_rows.append((name, change_number, history, now, _item(reading)))
+                entry_rows.append((name, change_number, history, now, reading.id, int(not fingerprint), _item(reading)))
                 part_rows += ((part, reading.id) for part in reading.part_ids)
             record_rows.append(
                 (
@@ -173,7 +173,11 @@ def _fingerprint(data: bytes) -> str:
 def _item(reading: Reading) -> bytes:
     if reading.data:
         return b'{"id":%d,"deleted":false,"data":%b}' % (reading.id, reading.data)
-    return b'{"id":%d,"deleted":true}' % reading.id
+    return removal_item(reading.id)
+
+
+def removal_item(record_id: int) -> bytes:
+    return b'{"id":%d,"deleted":true}' % record_id
 
 
 def _packets(rows: list[tuple[Any, ...]]) -> list[list[tuple[Any, ...]]]:

@@ -7,10 +7,14 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, select
 
 from shopsync.catalogue.cursor import Cursor
+from shopsync.catalogue.edit import removal_item
+from shopsync.catalogue.scope import Filter
 from shopsync.errors import NotFoundError, UnavailableError, UsageError
 from shopsync.store.store import Store
 from shopsync.store.tables import collections, entries, histories, records
 
+MAX_LIMIT = 200
+FILLED_HEADER = "Shopsync-Filled"
 _WATCH_SECONDS = 0.03
 
 _HISTORY_AT = select(
@@ -20,17 +24,17 @@ _HISTORY_AT = select(
     .limit(1)
     .scalar_subquery(),
     collections.c.last_change,
+    collections.c.verified_at.is_not(None),
 ).where(collections.c.name == bindparam("collection"))
 _ENTRIES_AFTER = (
-    select(entries.c.change_number, entries.c.history, entries.c.item)
+    select(entries.c.change_number, entries.c.history, entries.c.record_id, entries.c.item)
     .where(entries.c.collection == bindparam("collection"), entries.c.change_number > bindparam("after"))
     .order_by(entries.c.change_number)
     .limit(bindparam("limit"))
 )
-_PUBLIC_ITEM = select(entries.c.item).where(
+_ITEM = select(entries.c.item, entries.c.is_removal).where(
     records.c.collection == bindparam("collection"),
     records.c.id == bindparam("id"),
-    records.c.fingerprint.is_not(None),
     entries.c.collection == records.c.collection,
     entries.c.change_number == records.c.change_number,
 )
@@ -40,10 +44,20 @@ class LostHistoryError(UsageError):
     code = "cursor_gone"
 
 
+class NoRecordError(NotFoundError):
+    code = "no_record"
+
+
+class RemovedError(NotFoundError):
+    code = "removed"
+
+
 class FeedPage(NamedTuple):
     items: list[bytes]
     next_cursor: Cursor
     has_more: bool
+    # Whether the collection has been read to its end at least once.
+    is_filled: bool
 
 
 class Feed:
@@ -53,35 +67,42 @@ class Feed:
         self._watcher: asyncio.Task[None] | None = None
         self._stopping = False
 
-    async def page(self, collection: str, cursor: Cursor, limit: int, wait: float = 0) -> FeedPage:
-        page = await self._read(collection, cursor, limit)
+    async def page(self, collection: str, cursor: Cursor, limit: int, wait: float, rules: Filter | None) -> FeedPage:
+        signature = rules.signature if rules else 0
+        if cursor.rules != signature:  # any record may have come into scope or left it
+            cursor = Cursor(rules=signature)
+        page = await self._read(collection, cursor, limit, rules)
         if page.items or not wait or self._stopping:
             return page
         await self._wait_for_change(collection, cursor, wait)
-        return await self._read(collection, cursor, limit)
+        return await self._read(collection, cursor, limit, rules)
 
-    async def item(self, collection: str, record_id: int) -> bytes:
-        for (item,) in await self._store.rows(_PUBLIC_ITEM, {"collection": collection, "id": record_id}):
+    async def item(self, collection: str, record_id: int, rules: Filter | None = None) -> bytes:
+        for item, is_removal in await self._store.rows(_ITEM, {"collection": collection, "id": record_id}):
+            if is_removal or (rules and not rules.admits(item)):
+                raise RemovedError(f"{record_id} has left {collection}")
             return bytes(item)
-        raise NotFoundError(f"{collection} has no public record {record_id}")
+        raise NoRecordError(f"{collection} has no public record {record_id}")
 
     def stop_waiting(self) -> None:
         self._stopping = True
         for changed in self._waiting:
             changed.set()
 
-    async def _read(self, collection: str, cursor: Cursor, limit: int) -> FeedPage:
+    async def _read(self, collection: str, cursor: Cursor, limit: int, rules: Filter | None) -> FeedPage:
         place = {"collection": collection, "after": cursor.change_number}
         async with self._store.read() as connection:
-            if cursor.change_number:
-                history, last_change = (await connection.execute(_HISTORY_AT, place)).first() or (None, 0)
-                if history != cursor.history or last_change < cursor.change_number:
-                    raise LostHistoryError("the store was reset or restored since this cursor: start over without one")
-                if last_change == cursor.change_number:
-                    return FeedPage([], cursor, has_more=False)
+            history, last_change, is_filled = (await connection.execute(_HISTORY_AT, place)).first() or (None, 0, False)
+            if cursor.change_number and (history != cursor.history or last_change < cursor.change_number):
+                raise LostHistoryError("the store was reset or restored since this cursor: start over without one")
+            if last_change == cursor.change_number:
+                return FeedPage([], cursor, has_more=False, is_filled=is_filled)
             rows = (await connection.execute(_ENTRIES_AFTER, {**place, "limit": limit + 1})).all()
         served = rows[:limit]
-        return FeedPage([row[2] for row in served], Cursor(*served[-1][:2]) if served else cursor, len(rows) > limit)
+        # What a reader holds is not known here, so every record outside its rules goes out as a removal.
+        items = [item if not rules or rules.admits(item) else removal_item(id_) for _, _, id_, item in served]
+        next_cursor = Cursor(*served[-1][:2], cursor.rules) if served else cursor
+        return FeedPage(items, next_cursor, len(rows) > limit, is_filled)
 
     async def _wait_for_change(self, collection: str, cursor: Cursor, seconds: float) -> None:
         changed = asyncio.Event()

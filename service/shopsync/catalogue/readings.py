@@ -1,10 +1,12 @@
 """What a source says of an ID, and what the catalogue remembers of that."""
 
 from enum import StrEnum
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 MAX_ID = 2**63 - 1
+Id = Annotated[int, Meta(ge=1, le=MAX_ID)]
 # Fits MariaDB's default packet limit even when every byte must be escaped.
 MAX_RECORD_BYTES = 7 * 1024 * 1024
 

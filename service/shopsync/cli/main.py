@@ -1,5 +1,6 @@
 """The commands. Exit codes: 0 done, 1 failed, 2 usage, 3 held."""
 
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Annotated
@@ -10,11 +11,14 @@ from shopsync.catalogue.readings import MAX_ID
 from shopsync.cli import output
 from shopsync.cli.foreground import run_in_foreground
 from shopsync.cli.invocation import Invocation, run_command
+from shopsync.cli.push import push_destinations
 from shopsync.errors import UsageError
+from shopsync.logs import configure_logs
 from shopsync.ops.lookup import look_up
 from shopsync.ops.status import report
 from shopsync.runtime.service import Service
 from shopsync.runtime.worker import work
+from shopsync.settings.loading import DEFAULT_FILE
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -75,6 +79,44 @@ def incremental(context: typer.Context, json: Json = False) -> None:
 def reconcile(context: typer.Context, json: Json = False) -> None:
     """Read every record again."""
     context.obj.show(lambda service: run_in_foreground(service, "reconcile"), output.show_run, json)
+
+
+@app.command()
+def sweep(context: typer.Context, json: Json = False) -> None:
+    """Compare prices and stock through the REST API, and read what differs."""
+    context.obj.show(lambda service: run_in_foreground(service, "sweep"), output.show_run, json)
+
+
+@app.command()
+def push(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(help="By default, all of them.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Send everything again.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count what would be sent.")] = False,
+    json: Json = False,
+) -> None:
+    """Bring destinations up to date."""
+    context.obj.show(partial(push_destinations, name=name, force=force, dry_run=dry_run), output.show_runs, json)
+
+
+@app.command()
+def connect(
+    context: typer.Context,
+    url: Annotated[str, typer.Argument(help="The shop's address.")],
+    public_url: Annotated[str | None, typer.Option(help="Where the shop can reach shopsync, for webhooks.")] = None,
+    consumer_key: Annotated[str | None, typer.Option(envvar="SHOPSYNC_SHOP__CONSUMER_KEY")] = None,
+    consumer_secret: Annotated[str | None, typer.Option(envvar="SHOPSYNC_SHOP__CONSUMER_SECRET")] = None,
+    username: Annotated[str | None, typer.Option(envvar="SHOPSYNC_SHOP__USERNAME")] = None,
+    application_password: Annotated[str | None, typer.Option(envvar="SHOPSYNC_SHOP__APPLICATION_PASSWORD")] = None,
+) -> None:
+    """Check a shop's API key, write the settings, and create or repair the shop's webhooks."""
+    from shopsync.cli import connect
+
+    file = context.obj.config or DEFAULT_FILE
+    credentials = {name: context.params[name] for name in connect.CREDENTIALS}
+    new_settings = None if file.exists() else connect.plan_settings(url, public_url, credentials)
+    configure_logs("warning")
+    run_command(lambda: connect.connect(file, url, public_url, new_settings, credentials), is_daemon=False)
 
 
 @app.command()

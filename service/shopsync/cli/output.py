@@ -18,6 +18,10 @@ def show_run(run: Run, as_json: bool) -> int:
     return _EXIT_CODES.get(run.state, 1)
 
 
+def show_runs(runs: list[Run], as_json: bool) -> int:
+    return max([show_run(run, as_json) for run in runs])
+
+
 def show_cancelled(run: Run, as_json: bool) -> int:
     show_run(run, as_json)
     return 0
@@ -68,6 +72,8 @@ def _status_lines(status: Status) -> list[str]:
         for held in collection.held_runs:
             more = f" and {held.count - len(held.first_ids)} more" if held.count > len(held.first_ids) else ""
             lines.append(f"  run {held.id} would remove {', '.join(map(str, held.first_ids))}{more}")
+    for name, backlog in status.destinations.items():
+        lines.append(f"destination {name}: {backlog.waiting} waiting, lag {backlog.lag_seconds:.0f} s")
     for name, job_status in status.jobs.items():
         run = job_status.active_run
         progress = f" (run {run.id}, {run.progress.done} of {run.progress.total})" if run else ""

@@ -8,18 +8,17 @@ import sys
 import time
 from collections.abc import Awaitable
 from contextlib import closing
-from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import httpx
 import msgspec
-from standardwebhooks import Webhook
 from typer import echo
 
 from shopsync.api.server import Server
 from shopsync.demo.shop import SampleShop
+from shopsync.destinations.subscriber import signed_headers
 from shopsync.errors import ShopsyncError
 from shopsync.logs import configure_logs
 from shopsync.runtime.service import open_service
@@ -65,7 +64,7 @@ class _Tour:
     def __init__(self, shop: SampleShop, settings: Settings, client: httpx.AsyncClient) -> None:
         self._shop = shop
         self._client = client
-        self._secret = settings.shop.webhook_secrets[0].encode()
+        self._secret = settings.source.webhook_secrets[0]
         self._reader = {"Authorization": f"Bearer {settings.feed.tokens['demo'].get_secret_value()}"}
         self._admin = {"Authorization": f"Bearer {settings.admin_token.get_secret_value()}"}
         self._cursors: dict[str, str] = {}
@@ -117,14 +116,10 @@ class _Tour:
 
     async def _send_woocommerce_webhook(self, product_id: int) -> httpx.Response:
         body = msgspec.json.encode({"id": product_id})
-        signature = base64.b64encode(hmac.digest(self._secret, body, "sha256")).decode()
+        signature = base64.b64encode(hmac.digest(self._secret.encode(), body, "sha256")).decode()
         return await self._client.post("/status-change", content=body, headers={"X-WC-Webhook-Signature": signature})
 
     async def _send_notice(self, collection: str, record_id: int) -> httpx.Response:
-        body, now = msgspec.json.encode({"collection": collection, "ids": [record_id]}), datetime.now(UTC)
-        headers = {
-            "webhook-id": "demo",
-            "webhook-timestamp": str(int(now.timestamp())),
-            "webhook-signature": Webhook(self._secret).sign("demo", now, body),
-        }
+        body = msgspec.json.encode({"collection": collection, "ids": [record_id]})
+        headers = signed_headers(self._secret, "demo", body)
         return await self._client.post("/status-change", content=body, headers=headers)

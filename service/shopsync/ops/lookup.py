@@ -32,7 +32,7 @@ async def look_up(service: Service, collection: str, record_id: int, *, refresh:
         record_id = (await service.catalogue.owners([record_id])).get(record_id, record_id)
     if refresh:
         await service.catalogue.adopt_settings()
-        await service.hinted.refresh(collection, [record_id], "command")
+        await service.origin.hinted.refresh(collection, [record_id], "command")
     rows = await service.store.rows(
         select(records).where(records.c.collection == collection, records.c.id == record_id)
     )

@@ -11,6 +11,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.catalogue.catalogue import OutdatedSettingsError
 from shopsync.catalogue.readings import State
+from shopsync.destinations.push import Backlog
 from shopsync.errors import UnavailableError
 from shopsync.runs.cap import Hold, current_holds
 from shopsync.runs.job import Job
@@ -23,6 +24,7 @@ from shopsync.store.tables import collections, hints, jobs, records, runs, worke
 
 _MISSED_RUNS_ALLOWED = 2
 _HINT_PATIENCE_SECONDS = 120
+_PUSH_PATIENCE_SECONDS = 15 * 60
 _STORE_TIMEOUT_SECONDS = 5
 _LISTED_IDS = 100
 
@@ -67,6 +69,7 @@ class Status(Struct):
     redis: Literal["ok", "down", "unused"] = "unused"
     workers: int = 0
     collections: dict[str, CollectionStatus] = field(default_factory=dict)
+    destinations: dict[str, Backlog] = field(default_factory=dict)
     jobs: dict[str, JobStatus] = field(default_factory=dict)
 
 
@@ -77,8 +80,13 @@ async def report(service: Service) -> Status:
     if status.redis == "down":
         status.problems.append("Redis is down; workers poll the store meanwhile, and nothing is lost")
     try:
-        async with asyncio.timeout(_STORE_TIMEOUT_SECONDS), service.store.read() as connection:
-            await _Inspection(service, connection, status).fill_in()
+        async with asyncio.timeout(_STORE_TIMEOUT_SECONDS):
+            async with service.store.read() as connection:
+                await _Inspection(service, connection, status).fill_in()
+            for name, push in service.pushes.items():
+                backlog = status.destinations[name] = await push.backlog()
+                if backlog.lag_seconds > _PUSH_PATIENCE_SECONDS:
+                    status.problems.append(f"{name}: a change has waited {_duration(backlog.lag_seconds)} to be sent")
     except (UnavailableError, TimeoutError) as error:
         status.store = "down"
         status.problems.append(str(error) or "the store does not answer")
@@ -134,7 +142,7 @@ class _Inspection:
             late_at = self._service.jobs["incremental"].next_due(late_at)
         if self._now > late_at:
             since = f"for {_duration(self._now - row.verified_at)}" if row.verified_at else "yet"
-            problems.append(f"{name}: not compared with the shop {since}")
+            problems.append(f"{name}: not compared with its source {since}")
         try:
             self._service.catalogue.check_settings(name, row.allow_list)
         except OutdatedSettingsError as error:
@@ -151,9 +159,9 @@ class _Inspection:
             size=row.size,
             lag_seconds=round(self._now - row.verified_at, 1) if row.verified_at else None,
             last_runs={
-                job_name: LastRun(run.id, run.state, run.finished_at, run.progress.counts.get(name, Counts()))
-                for job_name, job in self._status.jobs.items()
-                if (run := job.last_run)
+                job.name: LastRun(run.id, run.state, run.finished_at, run.progress.counts.get(name, Counts()))
+                for job in self._service.origin.jobs
+                if (run := self._status.jobs[job.name].last_run)
             },
             held_runs=[HeldRun(hold.run_id, hold.reason, len(hold.ids), hold.ids[:_LISTED_IDS])] if hold else [],
             last_webhook_at=as_time(max(filter(None, (newest, row.last_hint_at)), default=None)),

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from structlog.contextvars import bound_contextvars
 
-from shopsync.errors import ShopsyncError, UnavailableError, describe
+from shopsync.errors import ShopsyncError, UnavailableError
 from shopsync.logs import log, log_failure
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease, LeaseLostError
@@ -32,7 +32,7 @@ async def execute_next(runs: Runs, job: Job) -> bool:
     return True
 
 
-async def _take_steps(job: Job, lease: Lease) -> str | None:
+async def _take_steps(job: Job, lease: Lease) -> Exception | None:
     try:
         while await job.step(lease):
             pass
@@ -40,7 +40,7 @@ async def _take_steps(job: Job, lease: Lease) -> str | None:
         raise
     except Exception as error:
         log_failure("run.failed", error)
-        return describe(error)
+        return error
     return None
 
 

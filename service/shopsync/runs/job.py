@@ -15,8 +15,12 @@ class Job:
     step: Callable[[Lease], Awaitable[bool]]
     schedule: str
     zone: tzinfo
+    # The wait after a first failure.
+    retry_seconds: float
     # The settings that its results depend on: when they change, it runs at once.
     inputs: str = ""
+    # For a job that also runs whenever there is something to do.
+    has_work: Callable[[], Awaitable[bool]] | None = None
 
     def next_due(self, after: float | None = None) -> float:
         moment = datetime.fromtimestamp(time.time() if after is None else after, self.zone)

@@ -1,31 +1,32 @@
 """A job has at most one run under way and one waiting. Both rules rest on locking the job's row."""
 
 import hashlib
+import random
 import time
 from typing import Any
 
 import msgspec
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.errors import NotFoundError, UsageError
+from shopsync.errors import NotFoundError, UnavailableError, UsageError, describe
 from shopsync.logs import log
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import Run, RunState
-from shopsync.settings import Sync
 from shopsync.store.dialect import AnyRow
 from shopsync.store.store import Store
 from shopsync.store.tables import holds, jobs, runs
 
 _ACTIVE = runs.c.state.in_([RunState.QUEUED.value, RunState.RUNNING.value])
 _LONGEST_RETRY_SECONDS = 3600
+_KEPT_RUNS = 1000
 
 
 class Runs:
-    def __init__(self, store: Store, settings: Sync) -> None:
+    def __init__(self, store: Store, lease_seconds: float) -> None:
         self._store = store
-        self._settings = settings
+        self._lease_seconds = lease_seconds
 
     async def register(self, job: Job) -> None:
         await self._store.add_if_missing(jobs, name=job.name, signature="", due_at=job.next_due(), failures=0, fence=0)
@@ -51,14 +52,19 @@ class Runs:
             return await _queue(connection, job, started_by)
 
     async def queue_if_due(self, job: Job) -> None:
-        """However many ticks were missed, they make one run."""
-        if not await self._store.rows(select(jobs.c.name).where(jobs.c.name == job.name, jobs.c.due_at <= time.time())):
-            return
-        async with self._store.write() as connection:
-            row = await _lock(connection, job)
-            if row.due_at <= time.time():
-                await _update(connection, job, due_at=job.next_due())
-                await _queue(connection, job, "retry" if row.failures else "schedule")
+        """However many ticks were missed, they make one run. After a failure, only the retry time counts."""
+        (row,) = await self._store.rows(select(jobs).where(jobs.c.name == job.name))
+        if row.due_at <= time.time():
+            async with self._store.write() as connection:
+                row = await _lock(connection, job)
+                if row.due_at <= time.time():
+                    await _update(connection, job, due_at=job.next_due())
+                    await _queue(connection, job, "retry" if row.failures else "schedule")
+        elif job.has_work and not row.failures and await job.has_work():
+            async with self._store.write() as connection:
+                is_idle = ~exists().where(runs.c.job == job.name, _ACTIVE)
+                if not (await _lock(connection, job)).failures and await connection.scalar(select(is_idle)):
+                    await _queue(connection, job, "change")
 
     async def claim(self, job: Job) -> Lease | None:
         """Take the job's oldest active run, unless a live worker has it."""
@@ -74,7 +80,7 @@ class Runs:
             run = (await connection.execute(select(runs).where(this_run, _ACTIVE).with_for_update())).first()
             if not run or not _is_free(run):
                 return None
-            now, seconds = time.time(), self._settings.lease_seconds
+            now, seconds = time.time(), self._lease_seconds
             await _update(connection, job, fence=fence)
             await connection.execute(
                 runs.update().where(this_run),
@@ -84,13 +90,13 @@ class Runs:
         log.info("run.resumed" if run.started_at else "run.started", job=job.name, run=run.id)
         return lease
 
-    async def finish(self, job: Job, lease: Lease, failure: str | None = None) -> None:
+    async def finish(self, job: Job, lease: Lease, failure: Exception | None = None) -> None:
         async with self._store.write() as connection:
             row = await _lock(connection, job)
             await lease.check(connection)
             reasons = list(await connection.scalars(select(holds.c.reason).where(holds.c.run_id == lease.run_id)))
             state = RunState.FAILED if failure else RunState.HELD if reasons else RunState.DONE
-            message = failure or "; ".join(reasons) or None
+            message = describe(failure) if failure else "; ".join(reasons) or None
             if state == RunState.DONE and any(counts.held for counts in lease.progress.counts.values()):
                 state, message = RunState.CANCELLED, "superseded: another run took its hold over"
             await lease.check(
@@ -101,10 +107,10 @@ class Runs:
                 finished_at=time.time(),
             )
             if failure:
-                delay = min(self._settings.retry_seconds * 2 ** min(row.failures, 20), _LONGEST_RETRY_SECONDS)
-                await _update(connection, job, failures=row.failures + 1, due_at=min(row.due_at, time.time() + delay))
+                await _update(connection, job, failures=row.failures + 1, due_at=_retry_at(job, row, failure))
             else:
                 await _update(connection, job, failures=0)
+            await _forget_old_runs(connection, job, state)
         log.info("run.finished", job=job.name, run=lease.run_id, state=state.value)
 
     async def cancel(self, run_id: int) -> Run:
@@ -119,6 +125,19 @@ class Runs:
             await connection.execute(holds.delete().where(holds.c.run_id == run_id))
         log.info("run.cancelled", job=run.job, run=run_id)
         return await self.get(run_id)
+
+
+def _retry_at(job: Job, row: AnyRow, failure: Exception) -> float:
+    delay = min(job.retry_seconds * 2 ** min(row.failures, 20), _LONGEST_RETRY_SECONDS) * random.uniform(1, 1.2)
+    asked_for = failure.retry_after if isinstance(failure, UnavailableError) else 0
+    return float(max(min(row.due_at, time.time() + delay), time.time() + asked_for))
+
+
+async def _forget_old_runs(connection: AsyncConnection, job: Job, state: RunState) -> None:
+    alike = (runs.c.job == job.name) & (runs.c.state == state.value)
+    last_unwanted = select(runs.c.id).where(alike).order_by(runs.c.id.desc()).offset(_KEPT_RUNS).limit(1)
+    if run_id := await connection.scalar(last_unwanted):
+        await connection.execute(runs.delete().where(alike, runs.c.id <= run_id))
 
 
 def _is_free(run: AnyRow) -> bool:

@@ -2,10 +2,10 @@
 
 import asyncio
 import os
+import random
 import secrets
 import socket
 import time
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
@@ -13,6 +13,7 @@ from shopsync.errors import UnavailableError
 from shopsync.logs import log, log_failure
 from shopsync.runs.execution import execute_next
 from shopsync.runs.job import Job
+from shopsync.runtime.origin import Duty
 from shopsync.runtime.service import HINTS, Service
 from shopsync.store.dialect import put_rows
 from shopsync.store.tables import workers
@@ -21,7 +22,8 @@ from shopsync.tasks import until_one_ends
 HEARTBEAT_SECONDS = 3
 SILENT_WORKER_SECONDS = 5 * HEARTBEAT_SECONDS
 _SWEEP_SECONDS = 0.5
-_PAUSE_AFTER_FAILURE_SECONDS = 2
+_FIRST_PAUSE_SECONDS = 1.0
+_LONGEST_PAUSE_SECONDS = 15
 
 
 async def work(service: Service) -> None:
@@ -35,8 +37,8 @@ async def work(service: Service) -> None:
         await until_one_ends(
             service.wakeups.listen(),
             _repeat(service, "heartbeat", partial(_beat, service, name), HEARTBEAT_SECONDS),
-            _repeat(service, HINTS, service.hinted.take_hints),
-            _repeat(service, "sales", service.hinted.take_expired),
+            _repeat(service, HINTS, partial(service.hints.work_off, service.origin.on_hints)),
+            *(_repeat(service, name, duty) for name, duty in service.origin.duties.items()),
             *(_repeat(service, job.name, partial(_advance, service, job)) for job in service.jobs.values()),
         )
     finally:
@@ -46,21 +48,23 @@ async def work(service: Service) -> None:
         log.info("worker.stopped", worker=name)
 
 
-async def _repeat(
-    service: Service, duty: str, attend: Callable[[], Awaitable[bool]], every: float = _SWEEP_SECONDS
-) -> None:
+async def _repeat(service: Service, duty: str, attend: Duty, every: float = _SWEEP_SECONDS) -> None:
+    pause = _FIRST_PAUSE_SECONDS
     while True:
         try:
             if not await attend():
                 await service.wakeups.wait(duty, every)
+            pause = _FIRST_PAUSE_SECONDS
         except Exception as error:
             log_failure("worker.failed", error, duty=duty)
-            await asyncio.sleep(_PAUSE_AFTER_FAILURE_SECONDS)
+            await asyncio.sleep(pause * random.uniform(1, 1.2))
+            pause = min(pause * 1.5, _LONGEST_PAUSE_SECONDS)
 
 
 async def _advance(service: Service, job: Job) -> bool:
     await service.runs.queue_if_due(job)
-    return await execute_next(service.runs, job)
+    await execute_next(service.runs, job)
+    return False  # the wait lets a destination's changes gather into one batch
 
 
 async def _beat(service: Service, name: str) -> bool:

@@ -31,12 +31,24 @@ def load_settings(file: Path | None = None) -> Settings:
         settings = _OverriddenSettings(**values)
     except ValidationError as error:
         origin = str(path) if path.exists() else f"settings (there is no {path} here)"
-        raise SettingsError("; ".join(_explain(problem, origin) for problem in error.errors())) from None
+        raise _refusal(error, origin) from None
     except VariableError:
         given = ", ".join(name for name in os.environ if name.upper().startswith(PREFIX))
         raise SettingsError(f'one of {given} sets a list or a whole table, which takes JSON, like ["a", "b"]') from None
     # A job started by cron, from another folder, must find the same store.
     return settings.model_copy(update={"data_dir": path.parent.absolute() / settings.data_dir.expanduser()})
+
+
+def validate_settings(values: dict[str, Any], origin: str) -> Settings:
+    """These values alone, with no file or variables."""
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise _refusal(error, origin) from None
+
+
+def _refusal(error: ValidationError, origin: str) -> SettingsError:
+    return SettingsError("; ".join(_explain(problem, origin) for problem in error.errors()))
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -1,100 +1,23 @@
+"""The whole of the settings, and the checks that span its tables."""
+
 import hashlib
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal, Self
-from zoneinfo import ZoneInfo
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, FilePath, IPvAnyNetwork, SecretStr, field_validator, model_validator
+from pydantic import Field, SecretStr, field_validator, model_validator
 
-from shopsync.errors import NotFoundError
-from shopsync.settings.values import DatabaseUrl, Name, RedisUrl, Schedule, Token, WebhookSecret
+from shopsync.errors import NotFoundError, UsageError
+from shopsync.settings.sections import Collection, Feed, Http, Scope, Section, Shop, Subscriber, Sync, Upstream
+from shopsync.settings.values import (
+    DatabaseUrl,
+    Name,
+    RedisUrl,
+    Token,
+    is_private_channel,
+)
 
 PRODUCTS = "products"
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
-
-
-class Shop(Section):
-    database_url: DatabaseUrl
-    table_prefix: str = Field("wp_", pattern=r"^[A-Za-z0-9_]*$")
-    connections: int = Field(4, ge=2, le=16)
-    webhook_secret: WebhookSecret = SecretStr("")
-    old_webhook_secrets: list[WebhookSecret] = []
-    # For sites whose wp-config.php or plugins overrule what the database says.
-    home_url: str | None = Field(None, pattern=r"^https?://")
-    uploads_url: str | None = Field(None, pattern=r"^https?://")
-
-    @property
-    def webhook_secrets(self) -> list[str]:
-        secrets = (secret.get_secret_value() for secret in (self.webhook_secret, *self.old_webhook_secrets))
-        return [secret for secret in secrets if secret]
-
-
-class Collection(Section):
-    post_type: str = Field(pattern=r"^[a-z0-9_-]{1,20}$")
-    taxonomies: list[str] = []
-    fields: list[Annotated[str, Field(min_length=1)]] = []
-
-    @field_validator("post_type")
-    @classmethod
-    def _stands_alone(cls, post_type: str) -> str:
-        if post_type == "product_variation":
-            raise ValueError("variations are served inside their product")
-        return post_type
-
-    @property
-    def signature(self) -> str:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:32]
-
-    @property
-    def holds_products(self) -> bool:
-        return self.post_type == "product"
-
-
-class Scope(Section):
-    collections: list[Name]
-
-
-class Feed(Section):
-    tokens: dict[str, Token] = {}
-    # Apart from the token, so that setting a token by variable can't drop its limits.
-    scopes: dict[str, Scope] = {}
-
-    @model_validator(mode="after")
-    def _tokens_are_unambiguous(self) -> Self:
-        if len({name.lower().replace("-", "_") for name in self.tokens}) < len(self.tokens):
-            raise ValueError("two token names differ only in case or in - and _: a variable overrides lower_case names")
-        if strays := self.scopes.keys() - self.tokens.keys():
-            raise ValueError(f"scopes.{min(strays)} limits a token that is not in feed.tokens")
-        given = [token.get_secret_value() for token in self.tokens.values() if token.get_secret_value()]
-        if len(set(given)) < len(given):
-            raise ValueError("two sites have the same token")
-        return self
-
-
-class Http(Section):
-    trusted_proxies: list[IPvAnyNetwork] = []
-    tls_certificate: FilePath | None = None
-    tls_key: FilePath | None = None
-    max_body_bytes: int = Field(16 * 1024 * 1024, ge=1024)
-
-    @model_validator(mode="after")
-    def _key_has_its_certificate(self) -> Self:
-        if self.tls_key and not self.tls_certificate:
-            raise ValueError("tls_key needs tls_certificate")
-        return self
-
-
-class Sync(Section):
-    incremental_schedule: Schedule = "*/15 * * * *"
-    reconcile_schedule: Schedule = "20 3 * * *"
-    time_zone: ZoneInfo = ZoneInfo("UTC")
-    page_size: int = Field(1000, ge=1, le=5000)
-    pages_per_step: int = Field(20, ge=1, le=100)
-    removal_cap_percent: float = Field(20, ge=0, le=100)
-    lease_seconds: float = Field(15, ge=1, le=3600)
-    retry_seconds: float = Field(30, gt=0, le=3600)
 
 
 class Settings(Section):
@@ -103,8 +26,11 @@ class Settings(Section):
     redis_url: RedisUrl | None = None
     admin_token: Token = SecretStr("")
     log_level: Literal["debug", "info", "warning", "error"] = "info"
-    shop: Shop
-    collections: dict[Name, Collection] = Field({}, validate_default=True)
+    allow_plain_http: bool = False
+    shop: Shop | None = None
+    upstream: Upstream | None = None
+    subscribers: dict[Annotated[Name, Field(max_length=48)], Subscriber] = Field(default_factory=dict)
+    collections: dict[Name, Collection] = Field(default_factory=dict)
     feed: Feed = Feed()
     http: Http = Http()
     sync: Sync = Sync()
@@ -116,25 +42,85 @@ class Settings(Section):
             raise ValueError("is empty")
         return folder
 
-    @field_validator("collections", mode="before")
+    @model_validator(mode="before")
     @classmethod
-    def _products_need_no_table(cls, collections: object) -> object:
-        if not isinstance(collections, dict) or not isinstance(products := collections.get(PRODUCTS, {}), dict):
-            return collections
+    def _some_collections_need_no_table(cls, values: Any) -> Any:
+        tables, upstream = values.get("collections", {}), values.get("upstream")
+        if not isinstance(tables, dict) or not isinstance(products := tables.get(PRODUCTS, {}), dict):
+            return values
         if products.get("post_type", "product") != "product":
-            raise ValueError(f"{PRODUCTS}.post_type is always 'product'")
-        return {PRODUCTS: None} | collections | {PRODUCTS: {"post_type": "product", **products}}
+            raise ValueError(f"collections.{PRODUCTS}.post_type is always 'product'")
+        tables = {PRODUCTS: None} | tables | {PRODUCTS: {"post_type": "product", **products}}
+        if isinstance(upstream, dict) and isinstance(followed := upstream.get("collections"), list):
+            tables = {name: tables.get(name, {}) for name in map(str, followed)}
+        return values | {"collections": tables}
 
     @model_validator(mode="after")
-    def _sections_agree(self) -> Self:
-        for site, scope in self.feed.scopes.items():
-            if unknown := set(scope.collections) - self.collections.keys():
-                raise ValueError(f"feed.scopes.{site} names an unknown collection, {min(unknown)}")
-        if misplaced := self.feed.tokens.keys() & type(self).model_fields.keys() - {"shop", "feed"}:
+    def _source_can_read_the_collections(self) -> Self:
+        if bool(self.shop) == bool(self.upstream):
+            raise ValueError("either [shop] or [upstream] is required")
+        for name, collection in self.collections.items() if self.shop else ():
+            if not collection.post_type:
+                raise ValueError(f"collections.{name}.post_type: required")
+            uses_wordpress_api = collection.taxonomies or not collection.holds_products
+            if self.shop and self.shop.url and uses_wordpress_api and not self.shop.has_password:
+                raise ValueError(
+                    f"collections.{name} needs shop.username and shop.application_password: a key is for wc/v3"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _secrets_travel_privately(self) -> Self:
+        urls = {"shop.url" if self.shop else "upstream.url": self.source.url}
+        urls |= {f"subscribers.{name}.url": site.url.get_secret_value() for name, site in self.subscribers.items()}
+        for key, url in urls.items():
+            if url and not is_private_channel(url) and not self.allow_plain_http:
+                raise ValueError(f"{key} must be https://, unless it is on loopback or allow_plain_http is set")
+        return self
+
+    @model_validator(mode="after")
+    def _scopes_fit_the_collections(self) -> Self:
+        scopes: dict[str, Scope] = {f"feed.scopes.{site}": scope for site, scope in self.feed.scopes.items()}
+        for key, scope in (scopes | {f"subscribers.{name}": site for name, site in self.subscribers.items()}).items():
+            if unknown := {*(scope.collections or ()), *scope.include, *scope.exclude} - self.collections.keys():
+                raise ValueError(f"{key} names an unknown collection, {min(unknown)}")
+            # A rule that can never match would, as an exclusion, leak without a word.
+            for name, rules in (*scope.include.items(), *scope.exclude.items()) if self.shop else ():
+                collection = self.collections[name]
+                if strays := rules.terms.keys() - set(collection.taxonomies):
+                    raise ValueError(
+                        f"{key} has a rule on {min(strays)}, which is not in collections.{name}.taxonomies"
+                    )
+                if not collection.holds_products and (rules.categories or rules.tags or rules.brands):
+                    raise ValueError(f"{key}: categories, tags and brands are for products; use terms for {name}")
+        return self
+
+    @model_validator(mode="after")
+    def _tokens_are_what_they_seem(self) -> Self:
+        if misplaced := self.feed.tokens.keys() & type(self).model_fields.keys() - {"shop", "feed", "upstream"}:
             raise ValueError(f"{min(misplaced)} stands under [feed.tokens]: move it to the top of the file")
         if self.admin_token.get_secret_value() and self.admin_token in self.feed.tokens.values():
             raise ValueError("admin_token is also a feed token")
         return self
+
+    @property
+    def source(self) -> Shop | Upstream:
+        return self.upstream or self.required_shop
+
+    @property
+    def required_shop(self) -> Shop:
+        if not self.shop:
+            raise UsageError("this needs [shop] in the settings")
+        return self.shop
+
+    @cached_property
+    def record_inputs(self) -> str:
+        """A digest of the settings that records depend on."""
+        shaping = self.model_dump_json(include={"collections", "shop", "upstream"}, exclude_unset=True)
+        return hashlib.sha256(shaping.encode()).hexdigest()[:32]
+
+    def collections_in(self, scope: Scope) -> list[str]:
+        return [name for name in self.collections if scope.collections is None or name in scope.collections]
 
     def collection(self, name: str) -> Collection:
         if name not in self.collections:

@@ -3,6 +3,8 @@
 import base64
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache
+from ipaddress import IPv6Address, ip_address
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -42,6 +44,42 @@ def _check_redis_url(secret: SecretStr) -> SecretStr:
     raise ValueError("must be redis://host, rediss://host or unix:///path, with any password percent-encoded")
 
 
+def _check_web_url(text: str, *, takes_query: bool = False) -> str:
+    with suppress(ValueError):
+        url = urlsplit(text)
+        is_plain = text.isprintable() and " " not in text and "@" not in url.netloc and not url.fragment
+        if (
+            url.scheme in ("http", "https")
+            and url.hostname
+            and url.port != 0
+            and is_plain
+            and (takes_query or not url.query)
+        ):
+            return text
+    raise ValueError(
+        "must be an address like https://host/folder, with no password" + ("" if takes_query else " or query")
+    )
+
+
+def _check_secret_web_url(secret: SecretStr) -> SecretStr:
+    _check_web_url(secret.get_secret_value(), takes_query=True)
+    return secret
+
+
+@lru_cache(maxsize=256)
+def is_loopback(host: str) -> bool:
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return ((isinstance(address, IPv6Address) and address.ipv4_mapped) or address).is_loopback
+
+
+def is_private_channel(url: str) -> bool:
+    parts = urlsplit(url)
+    return parts.scheme == "https" or is_loopback(parts.hostname or "")
+
+
 def _check_schedule(expression: str) -> str:
     try:
         next(CronSim(expression, datetime.now(UTC)))
@@ -77,3 +115,5 @@ Schedule = Annotated[str, AfterValidator(_check_schedule)]
 Token = Annotated[SecretStr, AfterValidator(_check_token)]
 WebhookSecret = Annotated[SecretStr, AfterValidator(_check_webhook_secret)]
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
+WebUrl = Annotated[str, AfterValidator(_check_web_url)]
+SecretWebUrl = Annotated[SecretStr, AfterValidator(_check_secret_web_url)]

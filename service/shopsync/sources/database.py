@@ -3,27 +3,26 @@
 import asyncio
 import hashlib
 from collections import Counter
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 
 import msgspec
 from sqlalchemy import make_url
 
-from shopsync.catalogue.readings import MAX_RECORD_BYTES, Known, Reading, State
-from shopsync.errors import RejectedValueError, UnreadableError, describe
-from shopsync.logs import log_failure
+from shopsync.catalogue.readings import Known, Reading, State
+from shopsync.errors import RejectedValueError
 from shopsync.settings import Collection, Shop
+from shopsync.sources.source import absent, public, unreadable
 from shopsync.store.dialect import reporting_outage, shop_engine
 from shopsync.store.findings import Finding
 from shopsync.wordpress.builder import Builder
 from shopsync.wordpress.fields import select
 from shopsync.wordpress.page import Page
-from shopsync.wordpress.records import FORMAT_VERSION, Product
+from shopsync.wordpress.records import FORMAT_VERSION
 from shopsync.wordpress.rows import PostRow, TermRow
 from shopsync.wordpress.site import Site
 from shopsync.wordpress.snapshot import Snapshot
 
-NOT_IN_SHOP = "it is not in the shop"
 _RECORDS_A_TURN = 10
 # The checksum of a value over the server's packet limit is NULL, which can't be added.
 _RECORD_FAULTS = (RejectedValueError, TypeError)
@@ -63,7 +62,9 @@ class _Checksums:
 
 
 class DatabaseSource:
-    def __init__(self, shop: Shop) -> None:
+    def __init__(self, shop: Shop, collections: Mapping[str, Collection]) -> None:
+        assert shop.database_url
+        self._collections = collections
         self._engine = shop_engine(make_url(shop.database_url.get_secret_value()), shop.connections)
         self._prefix = shop.table_prefix
         overrides = {"home": shop.home_url, "upload_url_path": shop.uploads_url}
@@ -78,26 +79,30 @@ class DatabaseSource:
             async with self._engine.connect() as connection:
                 yield Snapshot(connection, self._prefix)
 
-    async def diagnose(self, collection: Collection) -> list[Finding]:
+    async def diagnose(self, collection: str) -> list[Finding]:
         """Names in the settings that match nothing, as a typing slip would."""
+        wanted = self._collections[collection]
         async with self._snapshot() as snapshot:
-            lacks = (
-                [] if await snapshot.ids_after(collection.post_type, 0, 1) else [f"post of type {collection.post_type}"]
-            )
-            lacks += [f"term of {name}" for name in collection.taxonomies if not await snapshot.has_taxonomy(name)]
-            lacks += [f"field {name}" for name in select(collection.fields) if not await snapshot.has_meta_key(name)]
+            lacks = [] if await snapshot.ids_after(wanted.post_type, 0, 1) else [f"post of type {wanted.post_type}"]
+            lacks += [f"term of {kind}" for kind in wanted.taxonomies if not await snapshot.has_taxonomy(kind)]
+            lacks += [f"field {key}" for key in select(wanted.fields) if not await snapshot.has_meta_key(key)]
         return [Finding(f"the shop has no {what}: check the name in the settings") for what in lacks]
 
-    async def count(self, collection: Collection) -> int:
+    async def count(self, name: str) -> int:
+        collection = self._collections[name]
         async with self._snapshot() as snapshot:
             return await snapshot.count(collection.post_type)
 
-    async def list_after(self, collection: Collection, after: int, limit: int) -> dict[int, int]:
+    async def list_after(self, name: str, after: int, limit: int) -> dict[int, int]:
         """The next IDs, public or not, each with the number of posts that reading it takes."""
+        collection = self._collections[name]
         async with self._snapshot() as snapshot:
             ids = await snapshot.ids_after(collection.post_type, after, limit)
             counts = await snapshot.variation_counts(ids[0], ids[-1]) if ids and collection.holds_products else {}
         return {post_id: 1 + counts.get(post_id, 0) for post_id in ids}
+
+    async def is_empty(self, collection: str) -> bool:
+        return not await self.list_after(collection, 0, 1)
 
     async def locate(self, ids: set[int]) -> dict[int, tuple[str, int]]:
         """For each ID that exists, the post type and ID of the record it belongs to."""
@@ -108,10 +113,10 @@ class DatabaseSource:
             for post in posts
         }
 
-    async def unchanged(self, collection: Collection, records: Sequence[Known]) -> set[int]:
+    async def unchanged(self, collection: str, records: Sequence[Known]) -> set[int]:
         """Those whose checksum, computed inside the shop's database, is as it was when they were read."""
         try:
-            return await self._compare(collection, records) if records else set()
+            return await self._compare(self._collections[collection], records) if records else set()
         except _RECORD_FAULTS:  # reading them finds the one at fault
             return set()
 
@@ -132,9 +137,9 @@ class DatabaseSource:
         checksums = _Checksums(site_checksum, found + variations, variations, terms)
         return {record.id for record in records if record.checksum == checksums.of(record.id, needs[record.id])}
 
-    async def read(self, collection: Collection, ids: Sequence[int]) -> list[Reading]:
+    async def read(self, collection: str, ids: Sequence[int]) -> list[Reading]:
         try:
-            return await self._read(collection, ids)
+            return await self._read(self._collections[collection], ids)
         except _RECORD_FAULTS:
             if len(ids) > 1:
                 half = len(ids) // 2
@@ -146,7 +151,7 @@ class DatabaseSource:
         return [Reading(ids[0], State.UNREADABLE, "the shop's database can't send one of its values")]
 
     async def _read(self, collection: Collection, ids: Sequence[int]) -> list[Reading]:
-        readings = {post_id: Reading(post_id, State.ABSENT, NOT_IN_SHOP) for post_id in ids}
+        readings = {post_id: absent(post_id) for post_id in ids}
         async with self._snapshot() as snapshot:
             posts = [post for post in await snapshot.posts(ids, whole=True) if post.type == collection.post_type]
             if not posts:
@@ -175,21 +180,11 @@ def _reading(post: PostRow, builder: Builder, page: Page, checksums: _Checksums)
     if not post.is_public:
         return Reading(post.id, State.HIDDEN, post.why_hidden, checksum=checksums.of(post.id, _NO_DEPENDENCIES))
     try:
-        record = builder.build(post, page)
-        data = msgspec.json.encode(record)
-        if len(data) > MAX_RECORD_BYTES:
-            raise UnreadableError(f"it is larger than {MAX_RECORD_BYTES // 2**20} MiB")
-    except Exception as error:  # whatever one record holds, the rest go on
-        if not isinstance(error, UnreadableError):
-            log_failure("record.crashed", error, ids=[post.id])
-        return Reading(post.id, State.UNREADABLE, describe(error)[:255])
+        reading = public(builder.build(post, page))
+    except Exception as error:
+        return unreadable(post.id, error)
     dependencies = _Dependencies(page.used_posts, page.used_terms, page.loose_links)
-    return Reading(
-        post.id,
-        State.PUBLIC,
-        data=data,
-        checksum=checksums.of(post.id, dependencies),
-        depends_on=msgspec.msgpack.encode(dependencies),
-        expires_at=page.expires_at,
-        part_ids=[variation.id for variation in record.variations] if isinstance(record, Product) else [],
-    )
+    reading.checksum = checksums.of(post.id, dependencies)
+    reading.depends_on = msgspec.msgpack.encode(dependencies)
+    reading.expires_at = page.expires_at
+    return reading

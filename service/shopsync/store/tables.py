@@ -40,6 +40,8 @@ entries = Table(
     Column("change_number", BigInteger, primary_key=True, autoincrement=False),
     Column("history", BigInteger, nullable=False),
     Column("changed_at", Double, nullable=False),
+    Column("record_id", BigInteger, nullable=False),
+    Column("is_removal", Boolean, nullable=False),
     Column("item", LongBytes, nullable=False),
     **TABLE_OPTIONS,
 )
@@ -172,5 +174,25 @@ workers = Table(
     metadata,
     Column("name", String(128), primary_key=True),
     Column("seen_at", Double, nullable=False),
+    **TABLE_OPTIONS,
+)
+
+# Cursors that outlive runs: of the REST pull, the upstream and each destination.
+places = Table(
+    "places",
+    metadata,
+    Column("name", String(191), primary_key=True),
+    Column("place", Text, nullable=False),
+    **TABLE_OPTIONS,
+)
+
+# What each destination holds, and as of which change.
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("destination", String(64), primary_key=True),
+    Column("collection", String(64), primary_key=True),
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("change_number", BigInteger, nullable=False),
     **TABLE_OPTIONS,
 )

@@ -1,56 +1,34 @@
 """Refreshes the records that a webhook named, or that a sale's start or end has changed."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from shopsync.catalogue.catalogue import Catalogue
-from shopsync.logs import log, log_failure
+from shopsync.logs import log
 from shopsync.settings import Settings
-from shopsync.sources.database import DatabaseSource
-from shopsync.store.dialect import AnyRow
-from shopsync.sync.hints import HintQueue
+from shopsync.sources.source import Source
 from shopsync.sync.refresh import Refresher
 from shopsync.sync.removals import WEBHOOK, Removals
 
 _BATCH_SIZE = 2000
-_RETRY_SECONDS = 3
 
 
 class HintedRefresh:
     def __init__(
-        self,
-        settings: Settings,
-        queue: HintQueue,
-        catalogue: Catalogue,
-        source: DatabaseSource,
-        refresher: Refresher,
-        removals: Removals,
+        self, settings: Settings, catalogue: Catalogue, source: Source, refresher: Refresher, removals: Removals
     ) -> None:
-        self._settings = settings
-        self._queue = queue
+        self._collections = settings.collections
         self._catalogue = catalogue
         self._source = source
         self._refresher = refresher
         self._removals = removals
 
-    async def take_hints(self) -> bool:
-        """Work off one batch, and say whether to go on at once."""
-        claimed = await self._queue.claim(_BATCH_SIZE, self._settings.sync.lease_seconds)
-        if not claimed:
-            return False
-        try:
-            for collection, ids in (await self._records_meant(claimed)).items():
-                await self.refresh(collection, sorted(ids), WEBHOOK)
-        except Exception as error:
-            log_failure("hint.postponed", error, ids=sorted({hint.record_id for hint in claimed}))
-            await self._queue.postpone(claimed, _RETRY_SECONDS)
-            return False
-        await self._queue.finish(claimed)
-        return True
+    async def on_hints(self, named: set[tuple[str, int]]) -> None:
+        for collection, ids in (await self._records_meant(named)).items():
+            await self.refresh(collection, sorted(ids), WEBHOOK)
 
     async def take_expired(self) -> bool:
         more = False
-        for collection in self._settings.collections:
+        for collection in self._collections:
             if ids := await self._catalogue.expired(collection, _BATCH_SIZE):
                 await self.refresh(collection, ids, "clock")
                 more |= len(ids) == _BATCH_SIZE
@@ -61,12 +39,14 @@ class HintedRefresh:
         if outcome.missing or outcome.found_again:
             await self._removals.settle_named(collection, outcome.missing, read_by)
 
-    async def _records_meant(self, hints: Sequence[AnyRow]) -> dict[str, set[int]]:
-        """The shop decides what an ID is: WooCommerce announces the trashing of any post as a product's."""
-        named = {(hint.collection, hint.record_id) for hint in hints}
-        ids = {record_id for _, record_id in named}
-        located, owners = await self._source.locate(ids), await self._catalogue.owners(ids)
-        collections = self._settings.collections
+    async def _records_meant(self, named: set[tuple[str, int]]) -> dict[str, set[int]]:
+        """The sender does not decide what an ID is: WooCommerce announces the trashing of any post as a product's."""
+        collections, ids = self._collections, {record_id for _, record_id in named}
+        known = await self._catalogue.whereabouts(collections, ids)
+        located = {record_id: (collections[name].post_type, record_id) for record_id, name in known.items()}
+        if unknown := ids - known.keys():
+            located |= await self._source.locate(unknown)
+        owners = await self._catalogue.owners(unknown)
         meant = defaultdict(set)
         for hinted_collection, hinted_id in named:
             places = {located[hinted_id]} if hinted_id in located else set()

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 
 from sqlalchemy import TextClause, select
@@ -16,11 +16,14 @@ from shopsync.store.tables import collections, hints
 
 # WooCommerce never delivers twice, so a store that is restarting is worth waiting for.
 _PATIENCE_SECONDS = 5
+_BATCH_SIZE = 2000
+_RETRY_SECONDS = 3
 
 
 class HintQueue:
-    def __init__(self, store: Store, on_stored: Callable[[], None]) -> None:
+    def __init__(self, store: Store, claim_seconds: float, on_stored: Callable[[], None]) -> None:
         self._store = store
+        self._claim_seconds = claim_seconds
         self._on_stored = on_stored
         self._unsaved: set[tuple[str, int]] = set()
         self._callers: list[asyncio.Future[None]] = []
@@ -65,22 +68,38 @@ class HintQueue:
             log.info("hint.stored", collection=collection, ids=sorted(id_ for name, id_ in batch if name == collection))
         self._on_stored()
 
-    async def claim(self, limit: int, seconds: float) -> Sequence[AnyRow]:
+    async def work_off(self, act: Callable[[set[tuple[str, int]]], Awaitable[None]]) -> bool:
+        """Act on one batch of collections and IDs, and say whether to go on at once."""
+        claimed = await self._claim()
+        if not claimed:
+            return False
+        try:
+            await act({(hint.collection, hint.record_id) for hint in claimed})
+        except Exception as error:
+            log_failure("hint.postponed", error, ids=sorted({hint.record_id for hint in claimed}))
+            # The longer a source has been failing, the less often it is asked.
+            waited = time.time() - min(hint.received_at for hint in claimed)
+            await self._postpone(claimed, min(_RETRY_SECONDS + waited / 10, 300))
+            return False
+        await self._finish(claimed)
+        return True
+
+    async def _claim(self) -> Sequence[AnyRow]:
         """Keep other workers off the oldest hints for a while. Unless finished, they fall due again."""
         now = time.time()
         due = select(hints).where(hints.c.due_at <= now).order_by(hints.c.due_at)
         if not await self._store.rows(due.limit(1)):
             return []
         async with self._store.write() as connection:
-            claimed = (await connection.execute(due.limit(limit).with_for_update())).all()
-            await connection.execute(hints.update().where(_these(claimed)).values(due_at=now + seconds))
+            claimed = (await connection.execute(due.limit(_BATCH_SIZE).with_for_update())).all()
+            await connection.execute(hints.update().where(_these(claimed)).values(due_at=now + self._claim_seconds))
         return claimed
 
-    async def postpone(self, claimed: Sequence[AnyRow], seconds: float) -> None:
+    async def _postpone(self, claimed: Sequence[AnyRow], seconds: float) -> None:
         async with self._store.write() as connection:
             await connection.execute(hints.update().where(_these(claimed)).values(due_at=time.time() + seconds))
 
-    async def finish(self, claimed: Sequence[AnyRow]) -> None:
+    async def _finish(self, claimed: Sequence[AnyRow]) -> None:
         """Only these rows go: a hint that came during the read is another row, and causes another read."""
         latest = {hint.collection: hint.received_at for hint in sorted(claimed, key=lambda hint: hint.received_at)}
         async with self._store.write() as connection:

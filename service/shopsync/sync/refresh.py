@@ -10,14 +10,14 @@ from shopsync.errors import NotFoundError
 from shopsync.logs import log
 from shopsync.runs.lease import Lease
 from shopsync.settings import Settings
-from shopsync.sources.database import NOT_IN_SHOP, DatabaseSource
+from shopsync.sources.source import NOT_IN_SOURCE, Source
 from shopsync.wordpress.narrowing import narrow
 
 _BATCH_SIZE = 200
 
 
 class Refresher:
-    def __init__(self, settings: Settings, catalogue: Catalogue, feed: Feed, source: DatabaseSource) -> None:
+    def __init__(self, settings: Settings, catalogue: Catalogue, feed: Feed, source: Source) -> None:
         self._settings = settings
         self._catalogue = catalogue
         self._feed = feed
@@ -27,28 +27,35 @@ class Refresher:
         outcome = Outcome()
         for start in range(0, len(ids), _BATCH_SIZE):
             batch = await self._read(collection, ids[start : start + _BATCH_SIZE])
-            await self.commit(collection, batch, read_by, lease, outcome)
+            outcome.add(await self.commit(collection, batch, read_by, lease))
         return outcome
 
-    async def commit(self, collection: str, batch: Batch, read_by: str, lease: Lease | None, outcome: Outcome) -> None:
+    async def commit(self, collection: str, batch: Batch, read_by: str, lease: Lease | None = None) -> Outcome:
         """A record that someone else committed meanwhile is read again, until a read of ours stands."""
-        while batch.readings or batch.unchanged:
-            for reading in batch.readings:
-                if reading.state == State.UNREADABLE:
-                    reading.data = await self._last_form_if_narrower(collection, reading.id)
-            async with self._catalogue.edit(collection) as edit:
-                if lease:
-                    await lease.check(edit.connection)
-                applied = await edit.apply(batch, read_by)
-            _log(applied, collection, read_by)
+        outcome = applied = await self.commit_once(collection, batch, read_by, lease)
+        while applied.overtaken:
+            applied = await self.commit_once(
+                collection, await self._read(collection, applied.overtaken), read_by, lease
+            )
             outcome.add(applied)
-            if not applied.overtaken:
-                return
-            batch = await self._read(collection, applied.overtaken)
+        return outcome
+
+    async def commit_once(self, collection: str, batch: Batch, read_by: str, lease: Lease | None = None) -> Outcome:
+        if not (batch.readings or batch.unchanged):
+            return Outcome()
+        for reading in batch.readings:
+            if reading.state == State.UNREADABLE:
+                reading.data = await self._last_form_if_narrower(collection, reading.id)
+        async with self._catalogue.edit(collection) as edit:
+            if lease:
+                await lease.check(edit.connection)
+            outcome = await edit.apply(batch, read_by)
+        _log(outcome, collection, read_by)
+        return outcome
 
     async def _read(self, collection: str, ids: list[int]) -> Batch:
         noted = await self._catalogue.version(collection)
-        return Batch(noted, await self._source.read(self._settings.collection(collection), ids))
+        return Batch(noted, await self._source.read(collection, ids))
 
     async def _last_form_if_narrower(self, collection: str, record_id: int) -> bytes:
         """A record that can't be read stays as it was, but not with a field that is no longer allowed."""
@@ -56,7 +63,7 @@ class Refresher:
             data = msgspec.json.encode(msgspec.json.decode(await self._feed.item(collection, record_id))["data"])
         except NotFoundError:
             return b""
-        narrowed = narrow(data, self._settings.collection(collection))
+        narrowed = narrow(data, self._settings.collection(collection), only_if_set=bool(self._settings.upstream))
         return b"" if narrowed == data else narrowed
 
 
@@ -71,6 +78,6 @@ def _log(outcome: Outcome, collection: str, read_by: str) -> None:
     for reason, ids in outcome.unreadable.items():
         where.warning("record.unreadable", ids=ids, reason=reason)
     if outcome.missing:
-        where.info("record.missing", ids=outcome.missing, reason=NOT_IN_SHOP)
+        where.info("record.missing", ids=outcome.missing, reason=NOT_IN_SOURCE)
     if outcome.overtaken:
         where.info("record.overtaken", ids=outcome.overtaken, reason="another read was stored first; reading again")

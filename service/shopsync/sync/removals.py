@@ -13,7 +13,7 @@ from shopsync.runs.lease import Lease
 from shopsync.runs.run import Counts, Progress, Run, RunState
 from shopsync.runs.runs import add_run
 from shopsync.settings import Settings
-from shopsync.sources.database import NOT_IN_SHOP, DatabaseSource
+from shopsync.sources.source import NOT_IN_SOURCE, Source
 from shopsync.store.store import Store
 from shopsync.store.tables import runs
 from shopsync.sync.refresh import Refresher
@@ -23,7 +23,7 @@ WEBHOOK = "webhook"
 
 class Removals:
     def __init__(
-        self, settings: Settings, store: Store, catalogue: Catalogue, source: DatabaseSource, refresher: Refresher
+        self, settings: Settings, store: Store, catalogue: Catalogue, source: Source, refresher: Refresher
     ) -> None:
         self._settings = settings
         self._store = store
@@ -49,7 +49,7 @@ class Removals:
         self, collection: str, absent: set[int], size_before: int | None, read_by: str, lease: Lease | None
     ) -> tuple[int, int]:
         """Remove all of `absent` or none. Gives how many were removed, and how many are held."""
-        is_empty = absent and not await self._source.list_after(self._settings.collection(collection), 0, 1)
+        is_empty = absent and await self._source.is_empty(collection)
         async with self._catalogue.edit(collection) as edit:
             if lease:
                 await lease.check(edit.connection)
@@ -60,7 +60,7 @@ class Removals:
             if leaving:
                 allowance = await cap.allowance(size_before or edit.head.size)
                 refusal = allowance.refusal(len(missing), self._settings.sync.removal_cap_percent)
-                if refusal := refusal or ("the shop lists none at all" if is_empty else None):
+                if refusal := refusal or ("the source lists none at all" if is_empty else None):
                     hold = await cap.current_hold()
                     if lease or not hold or hold.ids != missing:
                         reason = f"{collection}: {refusal}"
@@ -70,12 +70,12 @@ class Removals:
                         await cap.hold(run_id, missing, allowance, reason)
                         log.warning("record.held", collection=collection, ids=missing, reason=refusal, run=run_id)
                     return 0, len(missing)
-                await edit.remove_missing(leaving, NOT_IN_SHOP, read_by)
+                await edit.remove_missing(leaving, NOT_IN_SOURCE, read_by)
                 await cap.spend(len(leaving), allowance)
             if leaving == missing:
                 await cap.lift_hold(RunState.CANCELLED, f"superseded by {read_by}, which found nothing to hold")
         if leaving:
-            log.info("record.removed", collection=collection, ids=leaving, reason=NOT_IN_SHOP, read_by=read_by)
+            log.info("record.removed", collection=collection, ids=leaving, reason=NOT_IN_SOURCE, read_by=read_by)
         return len(leaving), 0
 
     async def approve(self, run: Run) -> None:
@@ -92,7 +92,7 @@ class Removals:
                 if not current and absent:
                     raise UsageError(f"run {run.id} was cancelled or superseded meanwhile")
                 leaving = [record_id for record_id in await edit.missing() if record_id in absent]
-                await edit.remove_missing(leaving, NOT_IN_SHOP, read_by)
+                await edit.remove_missing(leaving, NOT_IN_SOURCE, read_by)
                 await cap.lift_hold(RunState.DONE, f"approved as run {run.id}")
                 counts = run.progress.of(collection)
                 counts.removed, counts.held = counts.removed + len(leaving), 0

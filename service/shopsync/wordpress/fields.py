@@ -14,7 +14,7 @@ from shopsync.wordpress import php
 MAX_ROWS = 10_000
 _WITH_ROWS = ("repeater", "flexible_content")
 
-Meta = Mapping[str, str | None]
+Meta = Mapping[str, Any]
 # Sub-fields by name. None stands for all of a field.
 Selection = dict[str, "Selection | None"]
 
@@ -42,12 +42,15 @@ def select(allow_list: Iterable[str]) -> Selection:
     return {name: select(paths) if all(paths) else None for name, paths in below.items()}
 
 
-def read_fields(meta: Meta, selection: Selection, layouts: Mapping[str, Layout]) -> dict[str, Any]:
-    return _Fields(meta, layouts).named("", selection, depth=0)
+def read_fields(
+    meta: Meta, selection: Selection, layouts: Mapping[str, Layout], *, is_decoded: bool = False
+) -> dict[str, Any]:
+    return _Fields(meta, layouts, is_decoded).named("", selection, depth=0)
 
 
 class _Fields:
-    def __init__(self, meta: Meta, layouts: Mapping[str, Layout]) -> None:
+    def __init__(self, meta: Meta, layouts: Mapping[str, Layout], is_decoded: bool) -> None:
+        self._is_decoded = is_decoded
         self._meta = meta
         self._layouts = layouts
 
@@ -58,8 +61,8 @@ class _Fields:
 
     def _value(self, key: str, wanted: Selection | None, depth: int) -> Any:
         stored = self._meta.get(key)
-        value = None if stored is None else php.unserialise(stored, f"the field {key}")
-        reference = self._meta.get(f"_{key}") or ""
+        value = stored if stored is None or self._is_decoded else php.unserialise(stored, f"the field {key}")
+        reference = str(self._meta.get(f"_{key}") or "")
         layout = self._layouts.get(reference)
         if layout and layout.sub_fields and wanted is None:
             wanted = dict.fromkeys(layout.sub_fields)

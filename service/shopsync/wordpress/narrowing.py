@@ -6,9 +6,16 @@ from shopsync.settings import Collection
 from shopsync.wordpress.fields import Selection, pick, select
 
 
-def narrow(data: bytes, collection: Collection) -> bytes:
+def narrow(data: bytes, collection: Collection, *, only_if_set: bool) -> bytes:
+    """With `only_if_set`, a list that the settings don't mention allows everything."""
+    allowed: dict[str, Selection] = {}
+    if "fields" in collection.model_fields_set or not only_if_set:
+        allowed["fields"] = select(collection.fields)
+    if "taxonomies" in collection.model_fields_set or not only_if_set:
+        allowed["terms"] = dict.fromkeys(collection.taxonomies)
+    if not allowed:
+        return data
     record = msgspec.json.decode(data)
-    allowed: dict[str, Selection] = {"fields": select(collection.fields), "terms": dict.fromkeys(collection.taxonomies)}
     for part, wanted in allowed.items():
         if part in record:
             record[part] = {name: pick(value, wanted[name]) for name, value in record[part].items() if name in wanted}

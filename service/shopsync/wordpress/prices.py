@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from shopsync.errors import UnreadableError
 from shopsync.wordpress.page import Page
+from shopsync.wordpress.records import Variation
 from shopsync.wordpress.rows import PostRow
 
 PRICE_KEYS = ("_price", "_regular_price", "_sale_price", "_sale_price_dates_from", "_sale_price_dates_to")
@@ -36,6 +37,13 @@ def product_prices(post: PostRow, page: Page) -> Prices:
         ends and page.has_passed(ends.timestamp() + 1)
     )
     return Prices(sale if on_sale and follows_clock else current, regular, sale, on_sale, starts, ends)
+
+
+def lowest(offered: list[Variation]) -> Prices:
+    """A variable product's, as the storefront has it: its stored `_price` lags behind SQL writes and the clock."""
+    priced = [variation for variation in offered if variation.price]
+    price = min((variation.price for variation in priced), key=amount, default="")
+    return Prices(price, on_sale=any(variation.on_sale for variation in priced))
 
 
 def amount(price: str) -> Decimal:

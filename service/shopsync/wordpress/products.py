@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from shopsync.wordpress import php
 from shopsync.wordpress.attributes import ATTRIBUTE_KEYS, VARIATION_KEY_PREFIX, Attributes
 from shopsync.wordpress.page import Page, gallery_ids, thumbnail_id
-from shopsync.wordpress.prices import PRICE_KEYS, Prices, amount, product_prices
+from shopsync.wordpress.prices import PRICE_KEYS, Prices, lowest, product_prices
 from shopsync.wordpress.records import Dimensions, Product, Variation
 from shopsync.wordpress.rows import PostRow, TermRow
 from shopsync.wordpress.site import Site
@@ -47,7 +47,7 @@ def build_product(post: PostRow, page: Page) -> Product:
     variations = []
     if is_variable:
         variations = [_variation(row, post, terms, url, attributes, page) for row in page.variations(post)]
-        prices = _lowest(variations, post, page)
+        prices = lowest(_offered(variations, post, page))
     else:
         prices = product_prices(post, page)
     if kind == "grouped":
@@ -197,15 +197,13 @@ def _total(ratings: str) -> int:
     return sum(abs(php.intval(count)) for count in php.stored_array(ratings).values())
 
 
-def _lowest(variations: list[Variation], parent: PostRow, page: Page) -> Prices:
-    """As the storefront does: the parent's stored `_price` lags behind SQL writes and the clock."""
-    offered = [
-        variation
-        for variation, row in zip(variations, page.variations(parent), strict=True)
-        if variation.price and not (page.site.hides_sold_out and _is_sold_out(row, page))
+def _offered(variations: list[Variation], parent: PostRow, page: Page) -> list[Variation]:
+    rows = page.variations(parent)
+    return [
+        one
+        for one, row in zip(variations, rows, strict=True)
+        if not (page.site.hides_sold_out and _is_sold_out(row, page))
     ]
-    lowest = min((variation.price for variation in offered), key=amount, default="")
-    return Prices(lowest, on_sale=any(variation.on_sale for variation in offered))
 
 
 def _is_sold_out(post: PostRow, page: Page) -> bool:

@@ -3,6 +3,12 @@
 from msgspec import Struct
 
 
+def why_hidden(status: str, has_password: bool) -> str | None:
+    if status != "publish":
+        return f"its status is {status[:40]}"
+    return "it has a password" if has_password else None
+
+
 class PostRow(Struct, gc=False):
     id: int
     type: str
@@ -34,8 +40,8 @@ class PostRow(Struct, gc=False):
         return self.is_public or self.type == "attachment"
 
     @property
-    def why_hidden(self) -> str:
-        return "it has a password" if self.status == "publish" else f"its status is {self.status}"
+    def why_hidden(self) -> str | None:
+        return why_hidden(self.status, bool(self.has_password))
 
 
 class TermRow(Struct, gc=False):

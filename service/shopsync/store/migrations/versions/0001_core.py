@@ -46,6 +46,8 @@ def upgrade() -> None:
         Column("change_number", BigInteger, primary_key=True, autoincrement=False),
         Column("history", BigInteger, nullable=False),
         Column("changed_at", Double, nullable=False),
+        Column("record_id", BigInteger, nullable=False),
+        Column("is_removal", Boolean, nullable=False),
         Column("item", LongBytes, nullable=False),
     )
     _table(
@@ -142,4 +144,16 @@ def upgrade() -> None:
         "workers",
         Column("name", String(128), primary_key=True),
         Column("seen_at", Double, nullable=False),
+    )
+    _table(
+        "places",
+        Column("name", String(191), primary_key=True),
+        Column("place", Text, nullable=False),
+    )
+    _table(
+        "deliveries",
+        Column("destination", String(64), primary_key=True),
+        Column("collection", String(64), primary_key=True),
+        Column("id", BigInteger, primary_key=True, autoincrement=False),
+        Column("change_number", BigInteger, nullable=False),
     )

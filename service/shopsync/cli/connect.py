@@ -1,0 +1,99 @@
+"""From a shop's address and a key to a working settings file and webhooks."""
+
+import os
+import secrets
+import shlex
+from contextlib import aclosing
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+import typer
+from pydantic import SecretStr
+from typer import echo
+
+from shopsync.errors import ShopsyncError, UsageError
+from shopsync.settings import Shop, load_settings
+from shopsync.settings.loading import DEFAULT_FILE, validate_settings
+from shopsync.sources.rest.api import RefusedError, ShopApi
+from shopsync.sources.rest.products import PRODUCTS
+from shopsync.sources.rest.webhooks import repair_webhooks
+
+CREDENTIALS = ("consumer_key", "consumer_secret", "username", "application_password")
+
+
+def plan_settings(url: str, public_url: str | None, credentials: dict[str, str | None]) -> dict[str, Any]:
+    """Asks for what is missing. Secrets are better typed than left in a shell's history."""
+    given = {name: value for name, value in credentials.items() if value}
+    if "username" in given:
+        questions = {"application_password": "Application password"}
+    else:
+        questions = {"consumer_key": "Consumer key", "consumer_secret": "Consumer secret"}
+    given |= {
+        name: typer.prompt(question, hide_input=True) for name, question in questions.items() if name not in given
+    }
+    shop = {"url": url, **given, "webhook_secret": secrets.token_hex(24)}
+    if public_url:
+        shop["webhook_url"] = _delivery_url(public_url)
+    return {"admin_token": secrets.token_hex(24), "shop": shop, "feed": {"tokens": {"site": secrets.token_hex(24)}}}
+
+
+async def connect(
+    file: Path,
+    url: str,
+    public_url: str | None,
+    new_settings: dict[str, Any] | None,
+    credentials: dict[str, str | None],
+) -> int:
+    """With no `new_settings` the file exists, and stays as it is."""
+    shop = (
+        validate_settings(new_settings, "connect").required_shop
+        if new_settings
+        else _connected_shop(file, url, credentials)
+    )
+    delivery_url = _delivery_url(public_url) if public_url else shop.webhook_url
+    if shop.webhook_url and delivery_url != shop.webhook_url:
+        raise UsageError(f"{file} names another webhook_url: change it there, and run this again")
+    async with aclosing(ShopApi(shop)) as api:
+        listed = await api.list(PRODUCTS, per_page=1, _fields="id", context="edit")
+        echo(f"The shop accepts the credentials, and lists {listed.total} products.")
+        if new_settings:
+            # Before the webhooks, which would be of no use with their secret lost.
+            _write(file, new_settings)
+            option = "" if file == DEFAULT_FILE else f" --config {shlex.quote(str(file))}"
+            echo(f"Wrote {file}, with fresh tokens. Start with: shopsync{option} serve")
+        if not delivery_url:
+            echo("No webhooks were set up. For those, run this again with --public-url: where the shop can reach us.")
+            return 0
+        if not shop.webhook_secret.get_secret_value():
+            raise UsageError(f"{file} has no shop.webhook_secret to give the webhooks")
+        try:
+            done = await repair_webhooks(api, delivery_url, shop.webhook_secret.get_secret_value())
+        except RefusedError as error:
+            raise ShopsyncError(f"webhooks need a key with Read/Write permission: {error}") from None
+    for topic, outcome in done.items():
+        echo(f"Webhook {topic}: {outcome}")
+    return 0
+
+
+def _delivery_url(public_url: str) -> str:
+    return public_url.rstrip("/").removesuffix("/status-change") + "/status-change"
+
+
+def _connected_shop(file: Path, url: str, credentials: dict[str, str | None]) -> Shop:
+    """Credentials given now serve this once, so that the file can keep a key that only reads."""
+    shop = load_settings(file).shop
+    if not shop or (shop.url or "").rstrip("/") != url.rstrip("/"):
+        raise UsageError(f"{file} exists, and is not for this shop: name a new file with --config")
+    given = {name: SecretStr(value) for name, value in credentials.items() if value}
+    if "username" in given and "consumer_key" not in given:
+        given["consumer_key"] = SecretStr("")
+    return shop.model_copy(update=given)
+
+
+def _write(file: Path, settings: dict[str, Any]) -> None:
+    try:
+        with open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as output:
+            tomli_w.dump(settings, output)
+    except OSError as error:
+        raise ShopsyncError(f"{file}: {error.strerror}") from None

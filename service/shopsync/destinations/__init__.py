@@ -1,0 +1,1 @@
+"""What follows the catalogue and is told of its changes."""

@@ -1,0 +1,144 @@
+"""The policy for every HTTP request that shopsync makes: deadlines, size caps, retries, and no redirects."""
+
+import asyncio
+import time
+import zlib
+from collections.abc import Callable
+from contextlib import aclosing, suppress
+from email.utils import parsedate_to_datetime
+from importlib.metadata import version
+from typing import NamedTuple, TypeVar
+
+import httpx
+import stamina
+
+from shopsync.errors import UnavailableError
+from shopsync.logs import log
+from shopsync.settings.values import is_loopback
+
+Result = TypeVar("Result")
+
+MAX_REPLY_BYTES = 64 * 1024 * 1024
+DEADLINE_SECONDS = 90
+ATTEMPTS = 4
+FIRST_RETRY_SECONDS = 0.5
+# A longer Retry-After ends the run, and sets the time of the next.
+_LONGEST_PAUSE_SECONDS = 60
+
+stamina.instrumentation.set_on_retry_hooks([])  # we log retries ourselves
+
+
+class TransientError(UnavailableError):
+    """Worth asking again in a moment."""
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: httpx.Headers
+    body: bytes
+
+
+class HttpClient:
+    """For one remote site. Messages call it `what`, and never quote an address, which may hold a secret."""
+
+    def __init__(self, what: str, url: str, connections: int) -> None:
+        self.what = what
+        self._turns = asyncio.Semaphore(connections)
+        self._quiet_until = 0.0
+        self._client = httpx.AsyncClient(
+            headers={"User-Agent": f"shopsync/{version('shopsync')}", "Accept-Encoding": "gzip"},
+            limits=httpx.Limits(max_connections=connections, max_keepalive_connections=connections),
+            timeout=httpx.Timeout(None, connect=10),
+            verify=httpx.create_ssl_context(),
+            trust_env=not is_loopback(httpx.URL(url).host),
+        )
+        self.build_request = self._client.build_request
+
+    async def aclose(self) -> None:
+        await self._client.aclose()
+
+    async def send(
+        self,
+        prepare: Callable[[], httpx.Request],
+        accept: Callable[[Reply], Result],
+        *,
+        retry: bool = True,
+        extra_seconds: float = 0,
+    ) -> Result:
+        """`prepare` signs each attempt anew. `accept` reads the reply, or raises TransientError to ask again."""
+        async for attempt in stamina.retry_context(
+            on=_is_worth_retrying,
+            attempts=ATTEMPTS if retry else 1,
+            timeout=None,
+            wait_initial=FIRST_RETRY_SECONDS,
+            wait_jitter=FIRST_RETRY_SECONDS,
+        ):
+            with attempt:
+                async with self._turns:
+                    await self._keep_quiet()
+                    reply = await self._exchange(prepare(), DEADLINE_SECONDS + extra_seconds)
+                return accept(self._screened(reply))
+        raise AssertionError("the last attempt returns or raises")
+
+    async def _keep_quiet(self) -> None:
+        """One Retry-After holds back every request to the site."""
+        while (seconds := self._quiet_until - time.monotonic()) > 0:
+            if seconds > _LONGEST_PAUSE_SECONDS:
+                raise UnavailableError(f"{self.what} asked for a pause of {seconds:.0f} s", retry_after=seconds)
+            await asyncio.sleep(seconds)
+
+    async def _exchange(self, request: httpx.Request, seconds: float) -> Reply:
+        # A session that a site started would let a cache or a plugin treat us as one of its visitors.
+        request.headers.pop("Cookie", None)
+        try:
+            # httpx's own timeouts are per read, so a slow drip would pass them.
+            async with asyncio.timeout(seconds), aclosing(await self._client.send(request, stream=True)) as response:
+                return Reply(response.status_code, response.headers, await self._read(response))
+        except TimeoutError:
+            raise TransientError(f"{self.what} did not answer within {seconds:.0f} s") from None
+        except httpx.ConnectError as error:
+            raise TransientError(f"{self.what} can't be reached: {error}") from None
+        except (httpx.TransportError, zlib.error) as error:
+            raise TransientError(f"{self.what} broke off its answer ({type(error).__name__})") from None
+
+    async def _read(self, response: httpx.Response) -> bytes:
+        """httpx would inflate a small reply to any size in one step."""
+        is_zipped = response.headers.get("Content-Encoding", "").lower() == "gzip"
+        inflater = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
+        body, received = bytearray(), 0
+        async for chunk in response.aiter_raw():
+            received += len(chunk)
+            body += inflater.decompress(chunk, MAX_REPLY_BYTES + 1 - len(body)) if is_zipped else chunk
+            if max(len(body), received) > MAX_REPLY_BYTES:
+                raise UnavailableError(f"{self.what} sent more than {MAX_REPLY_BYTES // 2**20} MiB in one answer")
+        if is_zipped and received and not inflater.eof:
+            raise zlib.error
+        return bytes(body)
+
+    def _screened(self, reply: Reply) -> Reply:
+        if reply.status in (408, 429) or reply.status >= 500:
+            pause = _retry_after(reply.headers.get("Retry-After", ""))
+            self._quiet_until = max(self._quiet_until, time.monotonic() + pause)
+            raise TransientError(f"{self.what} answered {reply.status}", retry_after=pause)
+        if 300 <= reply.status < 400:
+            target = reply.headers.get("Location", "").partition("?")[0].rpartition("@")[2][:200]
+            raise UnavailableError(f"{self.what} redirects to {target}: give its final address in the settings")
+        return reply
+
+
+def _is_worth_retrying(error: BaseException) -> bool:
+    if not isinstance(error, TransientError) or error.retry_after > _LONGEST_PAUSE_SECONDS:
+        return False
+    log.info("request.unanswered", reason=str(error))
+    return True
+
+
+def _retry_after(header: str) -> float:
+    seconds = int(header[:9]) if header.isdecimal() else (http_time(header) or 0) - time.time()
+    return min(max(seconds, 0), 24 * 3600)
+
+
+def http_time(header: str) -> float | None:
+    with suppress(ValueError, OverflowError):
+        return parsedate_to_datetime(header).timestamp()
+    return None

@@ -1,0 +1,99 @@
+"""The source that the settings name, and the jobs and loops that go with its kind."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from shopsync.catalogue.catalogue import Catalogue
+from shopsync.catalogue.feed import Feed
+from shopsync.runs.job import Job
+from shopsync.settings import Settings
+from shopsync.sources.database import DatabaseSource
+from shopsync.sources.source import Source
+from shopsync.store.store import Store
+from shopsync.sync.hinted import HintedRefresh
+from shopsync.sync.refresh import Refresher
+from shopsync.sync.removals import Removals
+from shopsync.sync.scan import Scan
+from shopsync.sync.walks.database import DatabaseWalk
+from shopsync.sync.walks.visit import Walk
+from shopsync.wordpress.records import FORMAT_VERSION
+
+# Does some work, and says whether to be called again at once.
+Duty = Callable[[], Awaitable[bool]]
+
+
+class Origin:
+    """The HTTP sources are imported only when used, to keep other commands' start short."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        catalogue: Catalogue,
+        feed: Feed,
+        request_incremental: Callable[[], Awaitable[object]],
+    ) -> None:
+        self._settings = settings
+        self._store = store
+        self._catalogue = catalogue
+        self._feed = feed
+        self.duties: dict[str, Duty] = {}
+        if settings.upstream:
+            walks = self._follow_upstream(request_incremental)
+        else:
+            walks = self._read_database() if settings.required_shop.database_url else self._read_rest()
+        scan = Scan(settings, store, catalogue, self.source, self._refresher, self.removals)
+        sync = settings.sync
+        schedules = {
+            "incremental": sync.incremental_schedule,
+            "sweep": sync.sweep_schedule,
+            "reconcile": sync.reconcile_schedule,
+        }
+        inputs = {"incremental": f"{FORMAT_VERSION} {settings.record_inputs}"}
+        self.jobs = [
+            Job(
+                name,
+                partial(scan.step, walk),
+                schedules[name],
+                sync.time_zone,
+                sync.retry_seconds,
+                inputs.get(name, ""),
+            )
+            for name, walk in walks.items()
+        ]
+
+    def _use(self, source: Source) -> None:
+        settings, catalogue = self._settings, self._catalogue
+        self.source = source
+        self._refresher = Refresher(settings, catalogue, self._feed, source)
+        self.removals = Removals(settings, self._store, catalogue, source, self._refresher)
+        self.hinted = HintedRefresh(settings, catalogue, source, self._refresher, self.removals)
+        self.on_hints: Callable[[set[tuple[str, int]]], Awaitable[None]] = self.hinted.on_hints
+        self.duties["sales"] = self.hinted.take_expired
+
+    def _read_database(self) -> dict[str, Walk]:
+        self._use(source := DatabaseSource(self._settings.required_shop, self._settings.collections))
+        walk = partial(DatabaseWalk, self._settings, self._catalogue, source)
+        return {"incremental": walk(trust_checksums=True), "reconcile": walk(trust_checksums=False)}
+
+    def _read_rest(self) -> dict[str, Walk]:
+        from shopsync.sources.rest.source import RestSource
+        from shopsync.sync.walks.rest import RestWalk
+
+        self._use(source := RestSource(self._settings.required_shop, self._settings.collections))
+        walk = partial(RestWalk, self._settings, self._store, self._catalogue, source)
+        return {"incremental": walk("pull"), "sweep": walk("sweep"), "reconcile": walk("everything")}
+
+    def _follow_upstream(self, request_incremental: Callable[[], Awaitable[object]]) -> dict[str, Walk]:
+        from shopsync.sources.upstream import UpstreamSource
+        from shopsync.sync.walks.upstream import Follower, Relisting
+
+        settings, upstream = self._settings, self._settings.upstream
+        assert upstream
+        self._use(source := UpstreamSource(upstream, settings.collections))
+        follower = Follower(settings, self._store, self._catalogue, source, self._refresher, request_incremental)
+        self.on_hints = follower.on_hints
+        if upstream.wait_seconds:
+            for name in settings.collections:
+                self.duties[f"follow:{name}"] = partial(follower.follow, name, upstream.wait_seconds)
+        return {"incremental": follower, "reconcile": Relisting(settings, self._catalogue, source)}

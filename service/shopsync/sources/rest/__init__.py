@@ -1,0 +1,1 @@
+"""Reads records through WooCommerce's and WordPress's REST APIs."""

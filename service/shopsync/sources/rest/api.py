@@ -1,0 +1,193 @@
+"""Calls a shop's REST API, and believes only what is plainly a fresh, whole answer from it."""
+
+import asyncio
+import base64
+import re
+import secrets
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any, Literal, NamedTuple
+from urllib.parse import quote, urlencode
+
+import httpx
+import msgspec
+from oauthlib import oauth1
+
+from shopsync.errors import UnavailableError
+from shopsync.outbound import HttpClient, Reply, TransientError, http_time
+from shopsync.settings import Shop
+
+# WooCommerce looks for a key only if it finds this in the address, which plain permalinks lack.
+_KEY_MARK = "wp-json/wc/"
+_CACHE_HEADERS = (
+    "x-cache",
+    "x-cache-status",
+    "cf-cache-status",
+    "x-litespeed-cache",
+    "x-proxy-cache",
+    "x-fastcgi-cache",
+)
+_CACHE_HIT = re.compile(r"\b(hit|stale|updating)", re.IGNORECASE)
+_CLOCK_TOLERANCE_SECONDS = 15 * 60
+_ERROR_CODE = re.compile(r"[\w-]{1,80}")
+
+Json = dict[str, Any]
+Method = Literal["GET", "POST", "PUT", "DELETE"]
+
+
+class RefusedError(UnavailableError):
+    """WordPress itself said no."""
+
+    def __init__(self, route: str, status: int, code: str) -> None:
+        advice = ": check the key or password, and its user's rights" if status in (401, 403) else ""
+        super().__init__(f"the shop answered {status} {code} for {route}{advice}")
+        self.status = status
+        self.error_code = code
+
+
+class Answer(NamedTuple):
+    body: Any
+    # Of a listing, before paging.
+    total: int
+    # By the shop's clock.
+    served_at: float
+
+
+class _Way(NamedTuple):
+    plain_permalinks: bool
+    # The scheme that PHP sees, to sign a key's requests with OAuth; None sends it as a Basic header.
+    oauth_scheme: str | None
+
+
+class ShopApi:
+    def __init__(self, shop: Shop) -> None:
+        self._shop = shop
+        self._url = (shop.url or "").rstrip("/")
+        self._http = HttpClient("the shop", self._url, shop.connections)
+        self._way: _Way | None = None
+        self._finding_way = asyncio.Lock()
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def list(self, route: str, **query: Any) -> Answer:
+        """`body` is a list of objects, each with an `id`."""
+        return await self._call("GET", route, query, list)
+
+    async def get(self, route: str, **query: Any) -> Answer:
+        return await self._call("GET", route, query, dict)
+
+    async def write(self, method: Method, route: str, body: Json | None = None, **query: Any) -> Answer:
+        return await self._call(method, route, query, dict, body)
+
+    async def _call(self, method: Method, route: str, query: Json, shape: type, body: Json | None = None) -> Answer:
+        async with self._finding_way:
+            way = self._way = self._way or await self._find_way()
+        prepare = partial(self._request, way, method, route, query, body)
+        try:
+            return await self._http.send(prepare, partial(_answer, route, query, shape), retry=method != "POST")
+        except UnavailableError as error:
+            if not isinstance(error, RefusedError) or error.status == 401:
+                self._way = None  # the permalinks or the host's set-up may have changed
+            raise
+
+    async def _find_way(self) -> _Way:
+        """Hosts differ: some drop the Authorization header, and behind some proxies PHP sees plain HTTP."""
+        schemes: list[str | None] = [None]
+        if self._shop.has_key:
+            schemes = [None, "https", "http"] if self._url.startswith("https:") else ["http"]
+        route, query = "wc/v3/products", {"per_page": 1, "_fields": "id"}
+
+        def try_answer(reply: Reply) -> UnavailableError | None:
+            try:
+                _answer(route, query, list, reply)
+            except UnavailableError as error:
+                return error
+            return None
+
+        failures: list[UnavailableError] = []
+        for plain_permalinks in (False, True):
+            for way in (_Way(plain_permalinks, scheme) for scheme in schemes):
+                try:
+                    failure = await self._http.send(partial(self._request, way, "GET", route, query, None), try_answer)
+                except TransientError:
+                    raise
+                except UnavailableError as error:  # with plain permalinks, /wp-json/ may redirect
+                    failure = error
+                if not failure:
+                    return way
+                failures.append(failure)
+                if not isinstance(failure, RefusedError):
+                    break
+            if isinstance(failures[-1], RefusedError):
+                break
+        raise next((failure for failure in failures if isinstance(failure, RefusedError)), failures[0])
+
+    def _request(self, way: _Way, method: Method, route: str, query: Json, body: Json | None) -> httpx.Request:
+        shop, uses_key = self._shop, self._shop.has_key and route.startswith("wc/")
+        values = {name: ",".join(map(str, v)) if isinstance(v, list | tuple) else v for name, v in query.items()}
+        # No cache has seen this address before.
+        values["_shopsync"] = (_KEY_MARK if way.plain_permalinks and uses_key else "") + secrets.token_hex(6)
+        url = f"{self._url}/wp-json/{route}?"
+        if way.plain_permalinks:
+            url = f"{self._url}/index.php?rest_route=/{route}&"
+        url += urlencode(values, safe=",", quote_via=quote)
+        headers = {"Accept": "application/json", "Cache-Control": "no-cache"}
+        if uses_key and way.oauth_scheme:
+            url = self._signed(method, url, way.oauth_scheme)
+        else:
+            user, password = (shop.consumer_key, shop.consumer_secret)
+            if not uses_key:
+                user, password = (shop.username, shop.application_password)
+            pair = f"{user.get_secret_value()}:{password.get_secret_value()}"
+            headers["Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
+        url = url.replace(quote(_KEY_MARK, safe=""), _KEY_MARK)
+        return self._http.build_request(method, url, headers=headers, json=body)
+
+    def _signed(self, method: Method, url: str, scheme_seen: str) -> str:
+        signer = oauth1.Client(
+            self._shop.consumer_key.get_secret_value(),
+            client_secret=self._shop.consumer_secret.get_secret_value(),
+            signature_method=oauth1.SIGNATURE_HMAC_SHA256,
+            signature_type=oauth1.SIGNATURE_TYPE_QUERY,
+        )
+        signed, _, _ = signer.sign(str(httpx.URL(url).copy_with(scheme=scheme_seen)), method)
+        return f"{url.partition('?')[0]}?{signed.partition('?')[2]}"
+
+
+def _answer(route: str, query: Mapping[str, Any], shape: type, reply: Reply) -> Answer:
+    body: Any = None
+    with suppress(ValueError, RecursionError):
+        body = msgspec.json.decode(reply.body.decode("utf-8-sig"))
+    if body is None:
+        raise TransientError(
+            f"the shop answered {reply.status} with something that is not whole JSON:"
+            " a maintenance page, a firewall's challenge, a PHP notice, or no WordPress at this address"
+        )
+    served_at = _fresh(reply)
+    if reply.status >= 400 and isinstance(body, dict) and _ERROR_CODE.fullmatch(str(body.get("code", ""))):
+        raise RefusedError(route, reply.status, str(body["code"]))
+    total = reply.headers.get("X-WP-Total", "")
+    is_error = isinstance(body, dict) and "code" in body
+    is_right = reply.status < 300 and isinstance(body, shape) and not is_error
+    if is_right and shape is list:
+        ids = [member.get("id") if isinstance(member, dict) else None for member in body]
+        is_right = total.isdecimal() and all(type(id_) is int for id_ in ids)
+        is_right = is_right and set(ids) <= set(query.get("include", ids))
+    if not is_right:
+        raise TransientError(f"the shop answered {reply.status} with JSON that is not the answer to {route}")
+    return Answer(body, int(total) if total.isdecimal() else 0, served_at)
+
+
+def _fresh(reply: Reply) -> float:
+    age, now = reply.headers.get("Age", "0"), time.time()
+    if age != "0" or any(_CACHE_HIT.search(reply.headers.get(name, "")) for name in _CACHE_HEADERS):
+        raise TransientError("the shop's answer came from a cache: exclude its REST API from caching")
+    served_at = http_time(reply.headers.get("Date", "")) or now
+    if abs(served_at - now) > _CLOCK_TOLERANCE_SECONDS:
+        raise TransientError(
+            "the shop's answer is dated over 15 minutes from now: it is a cached copy, or a clock is wrong"
+        )
+    return served_at

@@ -1,0 +1,78 @@
+"""What records point at: terms, images and settings."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from shopsync.sources.rest.api import Json, RefusedError, ShopApi
+from shopsync.sources.rest.paging import PAGE_SIZE
+from shopsync.wordpress.records import Ancestor, Image, Term
+
+
+async def by_ids(api: ShopApi, route: str, ids: Iterable[int], fields: Sequence[str], **query: Any) -> dict[int, Json]:
+    wanted = sorted(set(ids))
+    found: dict[int, Json] = {}
+    for start in range(0, len(wanted), PAGE_SIZE):
+        some = wanted[start : start + PAGE_SIZE]
+        answer = await api.list(route, include=some, per_page=PAGE_SIZE, context="edit", _fields=fields, **query)
+        found |= {member["id"]: member for member in answer.body}
+    return found
+
+
+class Lookups:
+    """Remembers its answers, so make one after noting the version that its records will be committed against."""
+
+    def __init__(self, api: ShopApi) -> None:
+        self._api = api
+        self._terms: defaultdict[str, dict[int, Json | None]] = defaultdict(dict)
+        self._descriptions: dict[str, Json] = {}
+
+    async def describe(self, route: str) -> Json:
+        if route not in self._descriptions:
+            self._descriptions[route] = (await self._api.get(route, context="edit")).body
+        return self._descriptions[route]
+
+    async def route_of(self, kind: str, name: str) -> tuple[str, str]:
+        """Of one of the "types" or "taxonomies": its route, and the name that its posts list its terms under."""
+        described = await self.describe(f"wp/v2/{kind}/{name}")
+        return f"{described.get('rest_namespace') or 'wp/v2'}/{described['rest_base']}", described["rest_base"]
+
+    async def hides_sold_out(self) -> bool:
+        route = "wc/v3/settings/products/woocommerce_hide_out_of_stock_items"
+        try:
+            return bool((await self.describe(route))["value"] == "yes")
+        except RefusedError:  # for a user who may edit products but not settings, the default
+            self._descriptions[route] = {"value": "no"}
+            return False
+
+    async def load_terms(self, route: str, ids: Iterable[int]) -> None:
+        """With their ancestors."""
+        known, wanted, seen = self._terms[route], set(ids), {0}
+        while wanted := wanted - seen:
+            seen |= wanted
+            unknown = wanted - known.keys()
+            found = await by_ids(self._api, route, unknown, ("id", "name", "slug", "parent"))
+            known.update({term_id: found.get(term_id) for term_id in unknown})
+            wanted = {term.get("parent", 0) for term_id in wanted if (term := known[term_id])}
+
+    def ancestors(self, route: str, term_id: int) -> list[Ancestor]:
+        known = self._terms[route]
+        line: dict[int, Json] = {}
+        while term_id not in line and (term := known.get(term_id)):
+            line[term_id], term_id = term, term.get("parent", 0)
+        return [Ancestor(id=term["id"], name=term["name"], slug=term["slug"]) for term in line.values()][:0:-1]
+
+    def terms(self, route: str, ids: Iterable[int]) -> list[Term]:
+        return [
+            Term(id=term_id, name=term["name"], slug=term["slug"], ancestors=self.ancestors(route, term_id))
+            for term_id in ids
+            if (term := self._terms[route].get(term_id))
+        ]
+
+    async def images(self, ids: Iterable[int]) -> dict[int, Image]:
+        fields = ("id", "source_url", "title", "alt_text", "mime_type")
+        return {
+            id_: Image(id=id_, src=media["source_url"], name=media["title"]["raw"], alt=media["alt_text"])
+            for id_, media in (await by_ids(self._api, "wp/v2/media", ids, fields)).items()
+            if media["mime_type"].startswith("image/")
+        }

@@ -1,0 +1,188 @@
+"""Products from WooCommerce's wc/v3, as the records that the database gives."""
+
+import time
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from shopsync.catalogue.readings import Reading
+from shopsync.errors import UnreadableError
+from shopsync.sources.rest.api import Json, RefusedError
+from shopsync.sources.rest.lookups import by_ids
+from shopsync.sources.rest.paging import Listed
+from shopsync.sources.rest.reader import Reader, by_id_from, checksum, gmt
+from shopsync.sources.source import public, unreadable
+from shopsync.wordpress.fields import read_fields, select
+from shopsync.wordpress.prices import lowest
+from shopsync.wordpress.records import Product, Variation
+
+PRODUCTS = "wc/v3/products"
+VARIATIONS = "wc/v3/variations"
+EVERY_STATUS = {"include_status": "any,trash"}
+
+_TREES = {"categories": f"{PRODUCTS}/categories", "brands": f"{PRODUCTS}/brands"}
+_SALE_DATES = ("date_on_sale_from", "date_on_sale_from_gmt", "date_on_sale_to", "date_on_sale_to_gmt")
+_LIGHT = (
+    "id",
+    "status",
+    "date_modified_gmt",
+    "sku",
+    "price",
+    "regular_price",
+    "sale_price",
+    "on_sale",
+    "manage_stock",
+    "stock_quantity",
+    "stock_status",
+)
+_LIGHT_PRODUCT = (*_LIGHT, "post_password", "type", "variations", "categories", "tags", "brands")
+_VARIATION = (*Variation.__struct_fields__, "date_modified_gmt")
+_PRODUCT = (*(name for name in Product.__struct_fields__ if name not in ("terms", "fields")), "date_modified_gmt")
+# What releases of WooCommerce before 10 may not send.
+_NEWER_FIELDS = {"global_unique_id": "", "brands": [], "gallery_image_ids": [], "has_options": False}
+# The shop's PHP looked at its clock this long, at most, before its server dated the answer.
+_ANSWERING_SECONDS = 60
+
+
+class ProductReader(Reader):
+    password_field = "post_password"
+    no_such_id = "woocommerce_rest_product_invalid_id"
+
+    async def listing(self) -> tuple[str, Json]:
+        return PRODUCTS, EVERY_STATUS
+
+    async def fields(self, *, light: bool) -> Sequence[str]:
+        return _LIGHT_PRODUCT if light else (*_PRODUCT, "post_password", *["meta_data"] * bool(self.collection.fields))
+
+    def modified_after(self, moment: float) -> Json:
+        # With a zone on it, WordPress would shift the time to the shop's and still compare it with UTC.
+        return {"modified_after": gmt(moment), "dates_are_gmt": "true"}
+
+    def is_of_this_kind(self, reply: Json) -> bool:
+        return reply.get("type") != "variation"
+
+    async def modified_variations(self, offset: int, since: float) -> Listed[int]:
+        """Each with its product's ID. A variation saved by a plugin may leave its product's date alone."""
+        query = by_id_from(offset) | EVERY_STATUS | self.modified_after(since)
+        try:
+            answer = await self.api.list(VARIATIONS, _fields="id,parent_id", **query)
+        except RefusedError as error:
+            if error.error_code != "rest_no_route":
+                raise
+            return Listed([], 0)
+        return Listed([(reply["id"], reply["parent_id"]) for reply in answer.body], answer.total)
+
+    async def light_checksums(self, replies: list[Json]) -> list[int]:
+        variations = await self._variations(replies, _LIGHT)
+        return [_light_checksum(reply, variations) for reply in replies]
+
+    async def public_readings(self, replies: list[Json], served_at: float) -> list[Reading]:
+        variations = await self._variations(replies, _VARIATION)
+        hides_sold_out = bool(variations) and await self.lookups.hides_sold_out()
+        for name, route in _TREES.items():
+            await self.lookups.load_terms(route, (term["id"] for reply in replies for term in reply.get(name, ())))
+        terms = {}
+        if self.collection.taxonomies:
+            route, _ = await self.lookups.route_of("types", "product")
+            fields = ("id", *await self.term_fields())
+            terms = await self.terms_of(await by_ids(self.api, route, (reply["id"] for reply in replies), fields))
+        readings = []
+        for reply in replies:
+            try:
+                clock = _SaleClock(served_at)
+                product = self._product(reply, variations, hides_sold_out, clock)
+                product.terms = terms.get(product.id, {})
+                reading = public(product)
+                reading.checksum, reading.expires_at = _light_checksum(reply, variations), clock.expires_at
+            except msgspec.ValidationError as error:
+                reading = unreadable(reply["id"], UnreadableError(f"the shop sent an odd value: {error}"))
+            except Exception as error:
+                reading = unreadable(reply["id"], error)
+            readings.append(reading)
+        return readings
+
+    async def _variations(self, products: list[Json], fields: Sequence[str]) -> dict[int, Json]:
+        ids = [variation_id for product in products for variation_id in product.get("variations", ())]
+        try:
+            return await by_ids(self.api, VARIATIONS, ids, fields)
+        except RefusedError as error:
+            if error.error_code != "rest_no_route":
+                raise
+        found: dict[int, Json] = {}
+        for product in products:  # an older shop lists them only product by product
+            found |= await by_ids(self.api, f"{PRODUCTS}/{product['id']}/variations", product["variations"], fields)
+        return found
+
+    def _product(self, reply: Json, listed: dict[int, Json], hides_sold_out: bool, clock: "_SaleClock") -> Product:
+        values = _plain(reply, clock)
+        values["average_rating"] = str(values["average_rating"] or 0)
+        for name in ("categories", "brands", "tags"):
+            route = _TREES.get(name, "")
+            values[name] = [term | {"ancestors": self.lookups.ancestors(route, term["id"])} for term in values[name]]
+        is_variable = "variable" in reply["type"]
+        values["attributes"] = [
+            attribute | {"options": [option for option in map(str, attribute["options"]) if option]}
+            for attribute in reply["attributes"]
+            if attribute["visible"] or (attribute["variation"] and is_variable)
+        ]
+        values["variations"] = variations = [_variation(found, reply, clock) for found in _enabled(reply, listed)]
+        if is_variable:
+            offered = [found for found in variations if not (hides_sold_out and found.stock_status == "outofstock")]
+            prices = lowest(offered)
+            values |= {"price": prices.current, "on_sale": prices.on_sale, "purchasable": bool(prices.current)}
+        values["terms"], values["fields"] = {}, {}
+        if self.collection.fields:
+            # Of rows with one key the first counts, and WooCommerce has unserialised them already.
+            meta = {row["key"]: row["value"] for row in reversed(reply["meta_data"])}
+            values["fields"] = read_fields(meta, select(self.collection.fields), {}, is_decoded=True)
+        return msgspec.convert(values, Product, from_attributes=True)
+
+
+class _SaleClock:
+    def __init__(self, served_at: float) -> None:
+        self._served_at = served_at
+        self.expires_at: float | None = None
+
+    def has_passed(self, date_gmt: str, seconds_more: int = 0) -> bool:
+        seconds_left = datetime.fromisoformat(f"{date_gmt}Z").timestamp() + seconds_more - self._served_at
+        if seconds_left > -_ANSWERING_SECONDS:
+            # By our clock, which need not agree with the shop's. Just after the moment, look once more.
+            due = time.time() + (seconds_left + 1 if seconds_left > 0 else _ANSWERING_SECONDS)
+            self.expires_at = min(due, self.expires_at or due)
+        return seconds_left <= 0
+
+
+def _plain(reply: Json, clock: _SaleClock) -> Json:
+    """Plugins turn some of these into numbers."""
+    values: dict[str, Any] = _NEWER_FIELDS | reply
+    for name in ("price", "regular_price", "sale_price", "sku", "weight"):
+        values[name] = "" if values[name] is None else str(values[name])
+    if values["stock_quantity"] is not None:
+        values["stock_quantity"] = int(float(values["stock_quantity"]))
+    if values["date_on_sale_from_gmt"] and not clock.has_passed(values["date_on_sale_from_gmt"]):
+        return values | {"sale_price": "", **dict.fromkeys(_SALE_DATES)}
+    if values["date_on_sale_to_gmt"]:
+        clock.has_passed(values["date_on_sale_to_gmt"], 1)
+    return values
+
+
+def _variation(reply: Json, product: Json, clock: _SaleClock) -> Variation:
+    """The listing repeats the product's SKU and stock for a variation that has none of its own."""
+    values = _plain(reply, clock)
+    if values["sku"] == product["sku"]:
+        values["sku"] = ""
+    if values["manage_stock"] == "parent":
+        values["stock_quantity"] = None
+    return msgspec.convert(values | {"backorders": values["backorders"] or "no"}, Variation)
+
+
+def _enabled(product: Json, listed: dict[int, Json]) -> list[Json]:
+    found = (listed.get(variation_id) for variation_id in product.get("variations", ()))
+    return [variation for variation in found if variation and variation["status"] == "publish"]
+
+
+def _light_checksum(product: Json, listed: dict[int, Json]) -> int:
+    variations = [[variation.get(name) for name in _LIGHT] for variation in _enabled(product, listed)]
+    return checksum([[product.get(name) for name in _LIGHT_PRODUCT], variations])

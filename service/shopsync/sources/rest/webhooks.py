@@ -1,0 +1,58 @@
+"""The shop's product webhooks, as its REST API manages them."""
+
+from itertools import count
+
+from shopsync.sources.rest.api import Json, ShopApi
+from shopsync.sources.rest.paging import PAGE_SIZE
+from shopsync.store.findings import Finding
+
+TOPICS = ("product.created", "product.updated", "product.deleted", "product.restored")
+_ROUTE = "wc/v3/webhooks"
+
+
+async def _ours(api: ShopApi, delivery_url: str | None) -> list[Json]:
+    """Those that deliver to this address or, with none to go by, to any shopsync."""
+    webhooks: list[Json] = []
+    for page in count(1):
+        answer = await api.list(_ROUTE, per_page=PAGE_SIZE, page=page, _fields="id,topic,status,delivery_url")
+        webhooks += answer.body
+        if page * PAGE_SIZE >= answer.total:
+            break
+    if delivery_url:
+        return [webhook for webhook in webhooks if webhook["delivery_url"] == delivery_url]
+    return [webhook for webhook in webhooks if webhook["delivery_url"].endswith("/status-change")]
+
+
+async def webhook_findings(api: ShopApi, delivery_url: str | None) -> list[Finding]:
+    webhooks = await _ours(api, delivery_url)
+    states = {webhook["topic"]: webhook["status"] for webhook in sorted(webhooks, key=_is_active)}
+    states = {**dict.fromkeys(TOPICS if delivery_url else (), "missing"), **states}
+    return [
+        # A person pauses a webhook; WooCommerce disables one after seven failed deliveries.
+        Finding(f"the shop's {topic} webhook is {state}: `shopsync connect` repairs it", is_problem=state != "paused")
+        for topic, state in states.items()
+        if state != "active"
+    ]
+
+
+async def repair_webhooks(api: ShopApi, delivery_url: str, secret: str) -> dict[str, str]:
+    """Leave one active webhook for each topic, with this secret. Gives what was done, by topic."""
+    webhooks, done = await _ours(api, delivery_url), {}
+    for topic in TOPICS:
+        found = [webhook for webhook in webhooks if webhook["topic"] == topic]
+        kept = next(filter(_is_active, found), None)
+        if kept:
+            await api.write("PUT", f"{_ROUTE}/{kept['id']}", {"secret": secret})
+        else:
+            # Not switched on again: it would keep its count of failures, and the next one would disable it.
+            values = {"name": f"shopsync: {topic}", "topic": topic, "delivery_url": delivery_url, "secret": secret}
+            await api.write("POST", _ROUTE, values)
+        for webhook in found:
+            if webhook is not kept:
+                await api.write("DELETE", f"{_ROUTE}/{webhook['id']}", force="true")
+        done[topic] = "in place" if kept else "repaired" if found else "created"
+    return done
+
+
+def _is_active(webhook: Json) -> bool:
+    return bool(webhook["status"] == "active")

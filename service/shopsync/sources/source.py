@@ -1,0 +1,48 @@
+from collections.abc import Sequence
+from typing import Protocol
+
+import msgspec
+
+from shopsync.catalogue.readings import MAX_RECORD_BYTES, Reading, State
+from shopsync.errors import UnreadableError, describe
+from shopsync.logs import log_failure
+from shopsync.store.findings import Finding
+from shopsync.wordpress.records import Post, Product
+
+NOT_IN_SOURCE = "the source does not have it"
+
+
+class Source(Protocol):
+    async def read(self, collection: str, ids: Sequence[int]) -> list[Reading]:
+        """One reading for each ID, from a look begun after this call."""
+
+    async def is_empty(self, collection: str) -> bool: ...
+
+    async def locate(self, ids: set[int]) -> dict[int, tuple[str, int]]:
+        """The post type and ID of the record that each belongs to, as far as the source can tell."""
+
+    async def diagnose(self, collection: str) -> list[Finding]: ...
+
+    async def aclose(self) -> None: ...
+
+
+def absent(record_id: int) -> Reading:
+    return Reading(record_id, State.ABSENT, NOT_IN_SOURCE)
+
+
+def public(record: Product | Post) -> Reading:
+    part_ids = [variation.id for variation in record.variations] if isinstance(record, Product) else []
+    return Reading(record.id, State.PUBLIC, data=within_limit(msgspec.json.encode(record)), part_ids=part_ids)
+
+
+def within_limit(data: bytes) -> bytes:
+    if len(data) > MAX_RECORD_BYTES:
+        raise UnreadableError(f"it is larger than {MAX_RECORD_BYTES // 2**20} MiB")
+    return data
+
+
+def unreadable(record_id: int, error: Exception) -> Reading:
+    """Whatever one record holds, the rest go on."""
+    if not isinstance(error, UnreadableError):
+        log_failure("record.crashed", error, ids=[record_id])
+    return Reading(record_id, State.UNREADABLE, describe(error)[:255])

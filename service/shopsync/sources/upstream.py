@@ -1,0 +1,145 @@
+"""Reads records from another shopsync's feed."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+import httpx
+import msgspec
+
+from shopsync.catalogue.feed import FILLED_HEADER, MAX_LIMIT, LostHistoryError
+from shopsync.catalogue.readings import Id, Reading, State
+from shopsync.errors import UnavailableError, UnreadableError
+from shopsync.outbound import HttpClient, Reply, TransientError
+from shopsync.settings import Collection, Upstream
+from shopsync.sources.source import absent, unreadable, within_limit
+from shopsync.store.findings import Finding
+from shopsync.tasks import all_of
+from shopsync.wordpress.narrowing import narrow
+
+Body = TypeVar("Body")
+
+_REMOVED = "the upstream removed it"
+_SPARE_CONNECTIONS = 4
+
+
+class _Item(msgspec.Struct):
+    id: Id
+    deleted: bool
+    data: msgspec.Raw = msgspec.Raw()
+
+
+class _Page(msgspec.Struct):
+    items: list[_Item]
+    next_cursor: str
+    has_more: bool
+
+
+class _Part(msgspec.Struct):
+    id: Id
+
+
+class _Outline(_Part):
+    variations: list[_Part] = []
+
+
+class _Problem(msgspec.Struct):
+    code: str
+
+
+class _RefusedError(UnavailableError):
+    def __init__(self, status: int, code: str) -> None:
+        advice = {
+            401: ": check upstream.token",
+            403: ": check upstream.collections",
+            404: ": check upstream.collections",
+        }
+        super().__init__(f"the upstream answered {status} {code[:40]}{advice.get(status, '')}")
+        self.error_code = code
+
+
+class UpstreamPage(NamedTuple):
+    readings: list[Reading]
+    next_cursor: str
+    has_more: bool
+    # Until it is, what the feed lacks may simply not have been read yet.
+    is_filled: bool
+
+
+class UpstreamSource:
+    def __init__(self, upstream: Upstream, collections: Mapping[str, Collection]) -> None:
+        self._url = upstream.url.rstrip("/")
+        self._token = upstream.token
+        self._collections = collections
+        # Each collection's long poll keeps one busy.
+        self._http = HttpClient("the upstream", self._url, len(collections) + _SPARE_CONNECTIONS)
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def page(self, collection: str, cursor: str, wait: float = 0) -> UpstreamPage:
+        try:
+            page, headers = await self._get(collection, _Page, cursor=cursor, limit=MAX_LIMIT, wait=wait)
+        except _RefusedError as error:
+            if error.error_code in ("cursor_gone", "bad_cursor"):
+                raise LostHistoryError("the upstream no longer knows our cursor") from None
+            raise
+        if page.has_more and page.next_cursor == cursor:
+            raise UnavailableError("the upstream's cursor does not move: is a cache in the way?")
+        readings = [self._reading(collection, item) for item in page.items]
+        return UpstreamPage(readings, page.next_cursor, page.has_more, headers.get(FILLED_HEADER) != "false")
+
+    async def read(self, collection: str, ids: Sequence[int]) -> list[Reading]:
+        if len(ids) > _SPARE_CONNECTIONS and not (first := await self.page(collection, "")).has_more:
+            # Such as a hub that came back empty: one request answers for all.
+            whole = {reading.id: reading for reading in first.readings}
+            return [whole.get(record_id) or absent(record_id) for record_id in ids]
+        return await all_of(*(self._one(collection, record_id) for record_id in ids))
+
+    async def is_empty(self, collection: str) -> bool:
+        return not (await self._get(collection, _Page, limit=1))[0].items
+
+    async def locate(self, ids: set[int]) -> dict[int, tuple[str, int]]:
+        return {}
+
+    async def diagnose(self, collection: str) -> list[Finding]:
+        return []
+
+    async def _one(self, collection: str, record_id: int) -> Reading:
+        try:
+            item, _ = await self._get(f"{collection}/{record_id}", _Item)
+        except _RefusedError as error:
+            if error.error_code == "removed":
+                return Reading(record_id, State.HIDDEN, _REMOVED)
+            if error.error_code == "no_record":
+                return absent(record_id)
+            raise
+        if item.id != record_id:
+            raise UnavailableError("the upstream answered for another ID than was asked for")
+        return self._reading(collection, item)
+
+    def _reading(self, collection: str, item: _Item) -> Reading:
+        if item.deleted:
+            return Reading(item.id, State.HIDDEN, _REMOVED)
+        try:
+            data = within_limit(narrow(bytes(item.data), self._collections[collection], only_if_set=True))
+            outline = msgspec.json.decode(data, type=_Outline)
+        except msgspec.DecodeError:
+            return unreadable(item.id, UnreadableError("the upstream sent data that is not a record"))
+        except Exception as error:
+            return unreadable(item.id, error)
+        return Reading(item.id, State.PUBLIC, data=data, part_ids=[part.id for part in outline.variations])
+
+    async def _get(self, path: str, kind: type[Body], **query: Any) -> tuple[Body, httpx.Headers]:
+        headers = {"Authorization": f"Bearer {self._token.get_secret_value()}"}
+        prepare = partial(self._http.build_request, "GET", f"{self._url}/feed/{path}", params=query, headers=headers)
+        return await self._http.send(prepare, partial(_body, kind), extra_seconds=query.get("wait", 0))
+
+
+def _body(kind: type[Body], reply: Reply) -> tuple[Body, httpx.Headers]:
+    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        if reply.status == 200:
+            return msgspec.json.decode(reply.body, type=kind), reply.headers
+        raise _RefusedError(reply.status, msgspec.json.decode(reply.body, type=_Problem).code)
+    raise TransientError(f"the upstream answered {reply.status} with something that is not a shopsync feed")

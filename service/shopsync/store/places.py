@@ -1,0 +1,35 @@
+"""A saved place that outlives runs, and that any process may move."""
+
+from typing import Generic, TypeVar
+
+import msgspec
+from sqlalchemy import select
+
+from shopsync.store.store import Store
+from shopsync.store.tables import places
+
+Value = TypeVar("Value", bound=msgspec.Struct)
+
+
+class SavedPlace(Generic[Value]):
+    def __init__(self, store: Store, name: str, start: Value) -> None:
+        self._store = store
+        self._name = name
+        self._start = start
+
+    async def load(self) -> Value:
+        for row in await self._store.rows(select(places.c.place).where(places.c.name == self._name)):
+            return msgspec.json.decode(row.place, type=type(self._start))
+        return self._start
+
+    async def move(self, old: Value, new: Value) -> bool:
+        """Unless someone else has moved it since `old` was loaded."""
+        if old == self._start:
+            await self._store.add_if_missing(places, name=self._name, place=msgspec.json.encode(old).decode())
+        this_one = places.c.name == self._name
+        async with self._store.write() as connection:
+            stored = (await connection.execute(select(places.c.place).where(this_one).with_for_update())).scalar_one()
+            if msgspec.json.decode(stored, type=type(old)) != old:
+                return False
+            await connection.execute(places.update().where(this_one).values(place=msgspec.json.encode(new).decode()))
+        return True

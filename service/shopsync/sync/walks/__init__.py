@@ -1,0 +1,1 @@
+"""How a run gets through one collection, for each kind of source."""

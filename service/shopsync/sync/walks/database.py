@@ -1,0 +1,88 @@
+"""Walks a shop's database by ID, reading what its checksums say has changed, or everything."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator
+from contextlib import aclosing
+from itertools import islice
+
+from shopsync.catalogue.catalogue import Catalogue
+from shopsync.catalogue.readings import Batch, Known
+from shopsync.settings import Settings
+from shopsync.sources.database import DatabaseSource
+from shopsync.sync.walks.visit import Visit
+from shopsync.tasks import stop
+
+_Read = tuple[list[int], Batch]
+
+
+class DatabaseWalk:
+    def __init__(
+        self, settings: Settings, catalogue: Catalogue, source: DatabaseSource, *, trust_checksums: bool
+    ) -> None:
+        self._sync = settings.sync
+        self._width = settings.required_shop.connections - 1  # one stays free for webhooks
+        self._catalogue = catalogue
+        self._source = source
+        self._trust_checksums = trust_checksums
+
+    async def advance(self, visit: Visit) -> bool:
+        name, after = visit.collection, visit.position(int) or 0
+        if not after:
+            visit.expect(await self._source.count(name))
+        most = self._sync.page_size * self._sync.pages_per_step
+        noted = await self._catalogue.version(name)
+        # What we know and the shop no longer lists is read by ID too: only that makes it absent.
+        listed, known = await asyncio.gather(
+            self._source.list_after(name, after, most), self._catalogue.known_after(name, after, most)
+        )
+        ids = sorted(listed.keys() | known.keys())
+        pages = list(islice(_pages(ids, listed, self._sync.page_size), self._sync.pages_per_step))
+
+        async def read(page: list[int]) -> _Read:
+            records = [known[record_id] for record_id in page if record_id in known]
+            same = await self._source.unchanged(name, _comparable(records)) if self._trust_checksums else set()
+            wanted = [record_id for record_id in page if record_id not in same]
+            return page, Batch(noted, await self._source.read(name, wanted) if wanted else [], sorted(same))
+
+        async with aclosing(_read_ahead(read, pages, self._width)) as batches:
+            async for page, batch in batches:
+                await visit.commit(batch, len(page))
+                await visit.save(after := page[-1])
+        return bool(ids) and (len(ids) >= most or after < ids[-1])
+
+
+def _pages(ids: list[int], weights: dict[int, int], size: int) -> Iterator[list[int]]:
+    """Variations count towards a page's size, so that memory does not depend on the kind of product."""
+    page: list[int] = []
+    weight = 0
+    for record_id in ids:
+        page.append(record_id)
+        weight += weights.get(record_id, 1)
+        if weight >= size:
+            yield page
+            page, weight = [], 0
+    if page:
+        yield page
+
+
+def _comparable(records: list[Known]) -> list[Known]:
+    now = time.time()
+    return [record for record in records if record.checksum is not None and (record.expires_at or now) >= now]
+
+
+async def _read_ahead(
+    read: Callable[[list[int]], Coroutine[None, None, _Read]], pages: list[list[int]], width: int
+) -> AsyncGenerator[_Read, None]:
+    """Yield in order, with the next pages already being read."""
+    remaining = iter(pages)
+    under_way = deque(asyncio.create_task(read(page)) for page in islice(remaining, width))
+    try:
+        while under_way:
+            result = await under_way[0]
+            under_way.popleft()
+            under_way.extend(asyncio.create_task(read(page)) for page in islice(remaining, 1))
+            yield result
+    finally:
+        await stop(*under_way)

@@ -1,0 +1,134 @@
+"""Walks of a shop's REST API: everything, what was modified, or a light comparison."""
+
+from collections.abc import AsyncGenerator, Callable, Coroutine
+from contextlib import aclosing
+from functools import partial
+from typing import Literal
+
+from msgspec import Struct
+
+from shopsync.catalogue.catalogue import Catalogue
+from shopsync.catalogue.readings import MAX_ID, Batch, Known
+from shopsync.settings import Settings
+from shopsync.sources.rest.paging import Listed, Mark, Member, Stretch, stretches
+from shopsync.sources.rest.products import ProductReader
+from shopsync.sources.rest.reader import Reader
+from shopsync.sources.rest.source import RestSource
+from shopsync.store.places import SavedPlace
+from shopsync.store.store import Store
+from shopsync.sync.walks.visit import Visit
+from shopsync.wordpress.records import FORMAT_VERSION
+
+Mode = Literal["pull", "sweep", "everything"]
+
+_BATCH_SIZE = 200
+
+
+class _Pulled(Struct, frozen=True):
+    """By the shop's clock, when the last complete pull began; and the settings that it was made with."""
+
+    began_at: float = 0
+    shape: str = ""
+
+
+class _Position(Struct):
+    # Records modified since then; None takes them all.
+    since: float | None
+    began_at: float | None = None
+    in_variations: bool = False
+    mark: Mark = Mark()
+
+
+class RestWalk:
+    def __init__(self, settings: Settings, store: Store, catalogue: Catalogue, source: RestSource, mode: Mode) -> None:
+        self._settings = settings
+        self._shop = settings.required_shop
+        self._store = store
+        self._catalogue = catalogue
+        self._source = source
+        self._mode = mode
+
+    async def advance(self, visit: Visit) -> bool:
+        name = visit.collection
+        saved = SavedPlace(self._store, f"rest:{name}", _Pulled())
+        pulled = await saved.load()
+        shape = f"{FORMAT_VERSION} {self._shop.url} {self._settings.collection(name).signature}"
+        # A save can commit well after the time that it stamps on the post.
+        since = (
+            pulled.began_at - self._shop.look_back_seconds if (self._mode, pulled.shape) == ("pull", shape) else None
+        )
+        position = visit.position(_Position) or _Position(since)
+        noted = await self._catalogue.version(name)
+        reader = self._source.reader(name)
+
+        if self._mode == "sweep":
+            return await self._sweep(visit, reader, position, noted)
+        if not position.in_variations:
+            if await self._records(visit, reader, position, noted):
+                return True
+            position.in_variations, position.mark = True, Mark()
+        if position.since and isinstance(reader, ProductReader):
+            await visit.save(position)
+            if await self._variations(visit, reader, position, position.since):
+                return True
+        if position.began_at and (pulled.shape != shape or position.began_at > pulled.began_at):
+            await saved.move(pulled, _Pulled(position.began_at, shape))
+        return False
+
+    async def _records(self, visit: Visit, reader: Reader, position: _Position, noted: int) -> bool:
+        async with aclosing(self._pages(visit, position, partial(reader.page, since=position.since))) as pages:
+            async for stretch in pages:
+                position.began_at = position.began_at or reader.first_served_at
+                readings = [reading for reading in stretch.members.values() if reading]
+                await visit.commit(Batch(noted, readings), len(stretch.members))
+                if position.since is None:
+                    known = await self._known_within(visit, position.mark, stretch)
+                    await self._read(visit, sorted(known.keys() - stretch.members.keys()))
+                if not stretch.next:
+                    return False
+        return True
+
+    async def _variations(self, visit: Visit, reader: ProductReader, position: _Position, since: float) -> bool:
+        async with aclosing(self._pages(visit, position, partial(reader.modified_variations, since=since))) as pages:
+            async for stretch in pages:
+                await self._read(visit, sorted(set(stretch.members.values()) - {0}))
+                if not stretch.next:
+                    return False
+        return True
+
+    async def _sweep(self, visit: Visit, reader: Reader, position: _Position, noted: int) -> bool:
+        async with aclosing(self._pages(visit, position, reader.light_page)) as pages:
+            async for stretch in pages:
+                known = await self._known_within(visit, position.mark, stretch)
+                same = {record.id for record in known.values() if stretch.members.get(record.id, -1) == record.checksum}
+                await self._read(visit, sorted((known.keys() | stretch.members.keys()) - same))
+                await visit.commit(Batch(noted, []), len(stretch.members))
+                if not stretch.next:
+                    return False
+        return True
+
+    async def _pages(
+        self, visit: Visit, position: _Position, fetch: Callable[[int], Coroutine[None, None, Listed[Member]]]
+    ) -> AsyncGenerator[Stretch[Member], None]:
+        """Saves the place once the caller has dealt with a stretch and asks for the next."""
+        width = self._shop.connections - 1  # one stays free for webhooks
+        async with aclosing(
+            stretches(fetch, position.mark, pages=self._settings.sync.pages_per_step, width=width)
+        ) as found:
+            async for stretch in found:
+                if position.mark == Mark() and not position.in_variations:
+                    visit.expect(stretch.total)
+                yield stretch
+                if stretch.next:
+                    position.mark = stretch.next
+                    await visit.save(position)
+
+    async def _known_within(self, visit: Visit, start: Mark, stretch: Stretch[Member]) -> dict[int, Known]:
+        last = stretch.next.after if stretch.next else MAX_ID
+        return await self._catalogue.known_after(visit.collection, start.after, MAX_ID, through=last)
+
+    async def _read(self, visit: Visit, ids: list[int]) -> None:
+        for start in range(0, len(ids), _BATCH_SIZE):
+            noted = await self._catalogue.version(visit.collection)
+            readings = await self._source.read(visit.collection, ids[start : start + _BATCH_SIZE])
+            await visit.commit(Batch(noted, readings), 0)

@@ -2,6 +2,7 @@ import pytest
 
 from shopsync.logs import configure_logs
 from tests.support.hub import Hub
+from tests.support.rest_shop import RestShop
 from tests.support.servers import MariaDB, Redis
 from tests.support.shop import Shop
 
@@ -30,6 +31,30 @@ def shop(mariadb):
     shop = Shop(mariadb)
     yield shop
     shop.drop()
+
+
+@pytest.fixture
+async def make_hub(tmp_path):
+    hubs = []
+
+    def make(shop, redis=None, mariadb=None):
+        hubs.append(Hub(tmp_path / f"hub{len(hubs)}", shop, redis, mariadb))
+        return hubs[-1]
+
+    yield make
+    for hub in reversed(hubs):
+        await hub.stop()
+
+
+@pytest.fixture
+def rest_shop():
+    with RestShop() as shop:
+        yield shop
+
+
+@pytest.fixture
+def quick_retries(monkeypatch):
+    monkeypatch.setattr("shopsync.outbound.FIRST_RETRY_SECONDS", 0.01)
 
 
 @pytest.fixture

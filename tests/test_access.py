@@ -1,7 +1,6 @@
 """Tokens, HTTPS and proxies."""
 
 import ssl
-import subprocess
 
 import httpx
 import pytest
@@ -10,6 +9,7 @@ from shopsync.api.app import create_app
 from shopsync.api.server import Server
 from shopsync.tasks import in_background
 from tests.support.client import ADMIN_TOKEN, FEED_TOKEN, Client, bearer
+from tests.support.web import certificate
 
 
 async def test_each_door_opens_only_to_its_own_token(embedded):
@@ -72,11 +72,10 @@ async def test_only_a_trusted_proxy_can_vouch_for_https(embedded, proxy, headers
 
 
 async def test_it_can_serve_tls_itself(embedded, tmp_path):
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=hub -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*request.split(), "-keyout", "key", "-out", "cert"], cwd=tmp_path, check=True, capture_output=True)
-    embedded.settings["http"] = {"tls_certificate": f"{tmp_path}/cert", "tls_key": f"{tmp_path}/key"}
+    cert, key = certificate(tmp_path)
+    embedded.settings["http"] = {"tls_certificate": cert, "tls_key": key}
     server = Server(await embedded.open(), "127.0.0.1", 0)
-    trust = ssl.create_default_context(cafile=tmp_path / "cert")
+    trust = ssl.create_default_context(cafile=cert)
     async with in_background(server.run()), Client(server.address, verify=trust) as client:
         response = await client.get("/feed/products", headers={"X-Forwarded-For": "192.0.2.1"})
     assert (response.url.scheme, response.status_code) == ("https", 200)

@@ -89,7 +89,7 @@ def test_a_terminal_gets_a_progress_bar(embedded):
             screen += chunk
     os.close(ours)
     assert process.wait() == 0
-    assert b"/846" in screen
+    assert b"/806" in screen
     assert b"record.published" not in screen
 
 
@@ -107,7 +107,7 @@ async def test_status_shows_each_collection_and_turns_503_when_data_goes_stale(h
     hub.store_sql(f"UPDATE collections SET verified_at = {time.time() - 4 * 366 * 86400} WHERE name = 'products'")
     response = await client.get("/status", headers=bearer(ADMIN_TOKEN))
     assert response.status_code == 503
-    assert response.json()["problems"][0].startswith("products: not compared with the shop for 1464 days")
+    assert response.json()["problems"][0].startswith("products: not compared with its source for 1464 days")
 
 
 async def test_status_notices_that_no_worker_runs(deployed):

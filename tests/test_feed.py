@@ -138,7 +138,7 @@ async def test_cursors_outlive_a_restart_but_not_a_new_store(embedded):
     assert (await follower.request()).status_code == 410
 
 
-@given(st.integers(0, 2**63 - 1), st.integers(0, 2**63 - 1), st.integers(0, 39), st.sampled_from("0123456789abcdef"))
+@given(st.integers(0, 2**63 - 1), st.integers(0, 2**63 - 1), st.integers(0, 47), st.sampled_from("0123456789abcdef"))
 def test_a_cursor_survives_its_text_and_no_typo_does(change_number, history, index, digit):
     cursor = Cursor(change_number, history)
     text = cursor.encode("products")

@@ -8,7 +8,7 @@ import pytest
 
 from shopsync.sources import database
 from shopsync.sources.database import DatabaseSource
-from shopsync.sync.scan import Scan
+from shopsync.sync.walks.database import DatabaseWalk
 from tests.support.client import eventually
 from tests.support.pause import Pause
 
@@ -18,7 +18,7 @@ async def test_products_that_share_a_timestamp_arrive_once_though_one_is_deleted
     hub.shop.sql("UPDATE wp_posts SET post_modified = '2026-12-01', post_modified_gmt = '2026-12-01'")
     expected = hub.shop.public_ids()
     hub.settings["sync"]["page_size"] = 7
-    after_first_step = Pause(monkeypatch, Scan, "step")
+    after_first_step = Pause(monkeypatch, DatabaseWalk, "advance")
     starting = asyncio.create_task(hub.start())
     await after_first_step.reached()
     hub.shop.delete([15])
@@ -233,7 +233,7 @@ async def test_a_step_takes_twenty_pages_and_saves_its_place(embedded):
     run = await service.request_run("incremental", "test")
     assert await job.step(await service.runs.claim(job))
     progress = (await service.runs.get(run.id)).progress
-    assert (progress.done, progress.total) == (40, 146)
+    assert (progress.done, progress.total) == (40, 106)
 
 
 async def test_an_unreadable_record_is_reported_keeps_its_last_form_and_blocks_nothing(hub, client):

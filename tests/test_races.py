@@ -17,9 +17,9 @@ async def test_a_change_held_open_is_not_skipped_when_a_later_one_commits(hub, c
     hub.shop.set_price(16, "2")
     one, another = await hub.open(), await hub.open()
     before_commit = Pause(monkeypatch, Edit, "apply")
-    earlier = asyncio.create_task(one.hinted.refresh("products", [15], "test"))
+    earlier = asyncio.create_task(one.origin.hinted.refresh("products", [15], "test"))
     await before_commit.reached()
-    later = asyncio.create_task(another.hinted.refresh("products", [16], "test"))
+    later = asyncio.create_task(another.origin.hinted.refresh("products", [16], "test"))
 
     await asyncio.wait([later], timeout=1)
     seen = await follower.news()

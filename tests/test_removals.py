@@ -6,6 +6,7 @@ import pytest
 
 from shopsync.errors import UsageError
 from shopsync.sync.scan import Scan
+from shopsync.sync.walks.database import DatabaseWalk
 from tests.support.client import eventually
 from tests.support.pause import Pause
 from tests.support.shop import PASSWORD, listed
@@ -158,7 +159,7 @@ async def test_a_listing_that_is_cut_short_removes_nothing(hub, monkeypatch):
     hub.settings["sync"] |= {"page_size": 10, "pages_per_step": 1, "retry_seconds": 3600}
     client = await hub.start()
     hub.shop.delete([15])
-    after_first_step = Pause(monkeypatch, Scan, "_walk")
+    after_first_step = Pause(monkeypatch, DatabaseWalk, "advance")
     run = asyncio.create_task(hub.run())
     await after_first_step.reached()
     hub.shop.set_reachable(False)
@@ -170,7 +171,7 @@ async def test_a_listing_that_is_cut_short_removes_nothing(hub, monkeypatch):
 async def test_a_restore_that_ends_during_a_scan_loses_nothing(embedded, monkeypatch):
     follower = await (await embedded.start()).follower()
     embedded.shop.delete([15])
-    after_products = Pause(monkeypatch, Scan, "_walk")
+    after_products = Pause(monkeypatch, DatabaseWalk, "advance")
     run = asyncio.create_task(embedded.run())
     await after_products.reached()
     embedded.shop.restore([15])

@@ -4,6 +4,9 @@ from shopsync.errors import SettingsError
 from shopsync.settings import load_settings
 
 SHOP = '[shop]\ndatabase_url = "mysql://reader:hunter2@127.0.0.1/shop"\n'
+REST = '[shop]\nurl = "https://shop.example"\nconsumer_key = "ck"\nconsumer_secret = "hunter2"\n'
+UPSTREAM = '[upstream]\nurl = "https://hub.example"\ntoken = "hunter2"\n'
+SCOPE = '[feed.tokens]\na = "hunter2"\n[feed.scopes.a]\n'
 
 
 @pytest.fixture
@@ -32,12 +35,12 @@ def test_variables_override_the_file_and_keep_a_tokens_limits(load, monkeypatch)
     tokens = {site: token.get_secret_value() for site, token in settings.feed.tokens.items()}
     assert tokens == {"blog": "12345", "app": "b"}
     assert settings.feed.scopes["blog"].collections == ["products"]
-    assert (settings.shop.webhook_secrets, settings.sync.page_size) == (["[1]", "old"], 7)
+    assert (settings.source.webhook_secrets, settings.sync.page_size) == (["[1]", "old"], 7)
 
 
 def test_variables_alone_are_enough(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(SettingsError, match=r"there is no shopsync\.toml.*shop: required"):
+    with pytest.raises(SettingsError, match=r"there is no shopsync\.toml.*either .shop. or"):
         load_settings()
     monkeypatch.setenv("SHOPSYNC_SHOP__DATABASE_URL", "sqlite:///shop.db")
     monkeypatch.setenv("SHOPSYNC_COLLECTIONS__VENUES__POST_TYPE", "venue")
@@ -72,6 +75,18 @@ def test_a_file_saved_by_notepad_reads_the_same(load):
         (SHOP + '[feed.tokens]\na = "hunter2"\n[feed.scopes.a]\ncollections = ["x"]', "unknown collection, x"),
         ('admin_token = "hunter2"\n' + SHOP + '[feed.tokens]\na = "hunter2"', "also a feed token"),
         (SHOP + '[feed.tokens]\nredis_url = "redis://hunter2"', "move it to the top"),
+        (SHOP + 'url = "https://shop.example"', "either database_url or url"),
+        ('[shop]\nurl = "https://shop.example"\nconsumer_key = "hunter2"', "needs consumer_key and consumer_secret"),
+        (REST + '[collections.people]\npost_type = "person"', "needs shop.username and shop.application_password"),
+        (REST.replace("https://", "https://a:hunter2@"), "with no password"),
+        (SHOP + UPSTREAM, "either .shop. or .upstream."),
+        (UPSTREAM.replace("https", "http"), "upstream.url must be https"),
+        (UPSTREAM.replace('"hunter2"', '""'), "upstream.token"),
+        (SHOP + '[subscribers.a]\nurl = "http://a.example/?hunter2"\nsecret = "x"', "subscribers.a.url must be https"),
+        (SHOP + '[subscribers.a]\nurl = "https://a.example"\nsecret = ""', "subscribers.a.secret"),
+        (SHOP + SCOPE + "include.products = {}", "names no ids"),
+        (SHOP + SCOPE + 'exclude.product.tags = ["x"]', "unknown collection, product"),
+        (SHOP + SCOPE + 'exclude.products.terms.region = ["x"]', "not in collections.products.taxonomies"),
         (SHOP + '[sync]\nreconcile_schedule = "daily"', "cron expression"),
         (SHOP + '[sync]\ntime_zone = "Mars/Olympus"', "sync.time_zone"),
         (SHOP + '[http]\ntrusted_proxies = ["*"]', "http.trusted_proxies"),

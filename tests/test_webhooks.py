@@ -149,6 +149,7 @@ async def test_an_accepted_hint_outlives_an_unreachable_shop_and_a_killed_server
     assert (await client.deliver({"id": 15})).status_code == 202
     hub.server.kill()
     hub.worker.kill()
+    hub.server.wait()
     if hub.redis:
         hub.redis.send("FLUSHALL")
 

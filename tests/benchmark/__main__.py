@@ -5,6 +5,9 @@ import platform
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
+
+import httpx
 
 from tests.benchmark import baselines, measurements
 from tests.support.client import eventually
@@ -18,7 +21,10 @@ def parse_arguments():
     parser.add_argument("--products", type=int, default=70_000, help="at least 1,000 (default 70,000)")
     parser.add_argument("--woocommerce", metavar="URL", help="a running shop of that size: http://user:password@host")
     parser.add_argument("--wordpress", metavar="FOLDER", help="that shop's files, to time a PHP loop in")
+    parser.add_argument("--rest-source", action="store_true", help="time only the REST source, on that shop")
     arguments = parser.parse_args()
+    if arguments.rest_source and not arguments.woocommerce:
+        parser.error("--rest-source needs --woocommerce")
     if arguments.products < 1000:
         parser.error("--products must be at least 1,000")
     return arguments
@@ -87,6 +93,8 @@ async def measure_http(hub, base, ids):
         rate = measurements.feed_per_second(hub, cursors, encoding)
         row(what, f"{rate:,.0f}/s", at_least(rate / base["rest"], 200, "REST"))
 
+    await measure_follower(hub)
+
     for what, is_busy, target in (("Webhook to feed, 100/s", False, 250), ("  during a full read", True, 1000)):
         p99, end = await measurements.webhook_to_feed_p99(hub, ids, end, is_busy)
         row(what, f"p99 {p99:.0f} ms", at_most(p99, target, " ms"))
@@ -111,9 +119,36 @@ async def measure_http(hub, base, ids):
         accept("Accept webhooks, worker elsewhere")
 
 
+async def measure_follower(hub):
+    follower = Hub(hub.folder / "follower", hub.shop).follow(hub.address)
+    follower.command("status")
+    seconds, megabytes, count = measurements.command(follower, "incremental")
+    row("Fill a follower from this feed", f"{seconds:.2f} s, {count / seconds:,.0f}/s", at_most(megabytes, 250, " MB"))
+    await follower.stop()
+
+
+async def measure_rest_source(folder, address):
+    print("REST source")
+    paging = await baselines.rest_paging_per_second(address)
+    row("Baseline: page after page", f"{paging:,.0f}/s")
+    url = httpx.URL(address)
+    shop = {"url": str(url.copy_with(userinfo=b"")), "username": url.username, "application_password": url.password}
+    hub = Hub(folder / "REST", SimpleNamespace(settings=shop))
+    hub.settings["collections"] = {}
+    hub.command("status")
+    seconds, megabytes, count = measurements.command(hub, "incremental")
+    ratio = at_least(count / seconds / paging, 2, "paging")
+    row("Read the whole catalogue", f"{seconds:.0f} s, {count / seconds:,.0f}/s", ratio, at_most(megabytes, 250, " MB"))
+    row("Pull when nothing changed", f"{measurements.command(hub, 'incremental').seconds:.2f} s")
+    await hub.stop()
+
+
 async def main(arguments):
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
+        if arguments.rest_source:
+            await measure_rest_source(folder, arguments.woocommerce)
+            return
         mariadb, redis = MariaDB(folder, "--innodb-buffer-pool-size=3G"), Redis(folder)
         for server in (mariadb, redis):
             stack.callback(server.stop)

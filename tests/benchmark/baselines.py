@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import itertools
 import json
 import os
 import socket
@@ -52,6 +53,18 @@ async def rest_per_second(address):
         numbers = iter(range(1, last + 1, max(1, last // _REST_PAGES)))
         started = time.perf_counter()
         return sum(await asyncio.gather(*(reader() for _ in range(4)))) / (time.perf_counter() - started)
+
+
+async def rest_paging_per_second(address):
+    """What most integrations do: whole products, one page after another."""
+    async with httpx.AsyncClient(base_url=address, timeout=300, trust_env=False) as client:
+        started, products = time.perf_counter(), 0
+        for number in itertools.count(1):
+            response = await client.get("/wp-json/wc/v3/products", params={"per_page": 100, "page": number})
+            products += len(response.raise_for_status().json())
+            if number >= int(response.headers["X-WP-TotalPages"]):
+                break
+        return products / (time.perf_counter() - started)
 
 
 def php_loop_per_second(wordpress):

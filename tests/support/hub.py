@@ -10,6 +10,7 @@ import time
 from contextlib import AsyncExitStack, closing, suppress
 
 import httpx
+import tomli_w
 
 from shopsync.api.server import Server
 from shopsync.cli.foreground import run_in_foreground
@@ -29,35 +30,40 @@ PRACTITIONERS = {
 RARELY = "7 4 29 2 *"
 
 
-def as_toml(values, path=()):
-    lines = [f"{key} = {json.dumps(value)}" for key, value in values.items() if not isinstance(value, dict)]
-    for key, table in values.items():
-        if isinstance(table, dict):
-            lines += [f"[{'.'.join((*path, key))}]", as_toml(table, (*path, key))]
-    return "\n".join(lines)
-
-
 class Hub:
-    def __init__(self, folder, shop, redis=None):
+    def __init__(self, folder, shop, redis=None, mariadb=None):
+        folder.mkdir(exist_ok=True)
+        self.mariadb = mariadb or getattr(shop, "mariadb", None)
         self.folder, self.shop, self.redis = folder, shop, redis
         self.settings = {
             "admin_token": ADMIN_TOKEN,
-            "shop": {"database_url": shop.url, "webhook_secret": WEBHOOK_SECRET},
+            "shop": {**shop.settings, "webhook_secret": WEBHOOK_SECRET},
             "feed": {"tokens": {"blog": FEED_TOKEN}},
             "collections": {"practitioners": dict(PRACTITIONERS)},
-            "sync": {"incremental_schedule": RARELY, "reconcile_schedule": RARELY},
+            "sync": {"incremental_schedule": RARELY, "sweep_schedule": RARELY, "reconcile_schedule": RARELY},
         }
         if redis:
             self.database = f"store_{secrets.token_hex(4)}"
-            shop.mariadb.sql(f"CREATE DATABASE {self.database}")
-            self.settings |= {"store_url": shop.mariadb.url(self.database), "redis_url": redis.url}
+            self.mariadb.sql(f"CREATE DATABASE {self.database}")
+            self.settings |= {"store_url": self.mariadb.url(self.database), "redis_url": redis.url}
+        self.listen_on(free_port())
         self.log_file = folder / "processes.log"
         self._stack = AsyncExitStack()
 
+    def listen_on(self, port):
+        self.port, self.address = port, f"http://127.0.0.1:{port}"
+
+    def follow(self, address, **upstream):
+        """Take records from another hub, in place of the shop."""
+        del self.settings["shop"]
+        self.settings["collections"] = {"practitioners": {}}
+        self.settings["upstream"] = {"url": address, "token": FEED_TOKEN, "webhook_secret": WEBHOOK_SECRET, **upstream}
+        return self
+
     def config(self):
         file = self.folder / "shopsync.toml"
-        if not file.exists() or file.read_text() != as_toml(self.settings):
-            file.write_text(as_toml(self.settings))
+        if not file.exists() or file.read_text() != tomli_w.dumps(self.settings):
+            file.write_text(tomli_w.dumps(self.settings))
         return file
 
     async def open(self):
@@ -67,7 +73,7 @@ class Hub:
     async def start(self):
         """Serve, with a worker, and wait for the run that a first start makes."""
         self.service = await self.open()
-        server = Server(self.service, "127.0.0.1", 0)
+        server = Server(self.service, "127.0.0.1", self.port)
         worker = [work(await self.open())] if self.redis else []
         await self._stack.enter_async_context(in_background(server.run(), *worker))
         self.client = await self._stack.enter_async_context(Client(server.address))
@@ -98,11 +104,10 @@ class Hub:
         self._stack.callback(process.kill)
         return process
 
-    async def spawn_server(self, port=None, with_worker=True):
-        port = port or free_port()
-        self.server = self.spawn("serve", "--port", port)
-        self.worker = self.spawn("worker") if self.redis and with_worker else self.server
-        self.client = await self._stack.enter_async_context(Client(f"http://127.0.0.1:{port}"))
+    async def spawn_server(self):
+        self.server = self.spawn("serve", "--port", self.port)
+        self.worker = self.spawn("worker") if self.redis else self.server
+        self.client = await self._stack.enter_async_context(Client(self.address))
 
         async def answers():
             assert self.server.poll() is None, self.log_file.read_text()
@@ -123,13 +128,13 @@ class Hub:
 
     def store_sql(self, statement):
         if self.redis:
-            return self.shop.mariadb.sql(statement, self.database)
+            return self.mariadb.sql(statement, self.database)
         with closing(self._sqlite()) as store:
             return [list(map(str, row)) for row in store.execute(statement)]
 
     def back_up(self):
         if self.redis:
-            dump = [*self.shop.mariadb.client("mariadb-dump"), "--single-transaction", "--hex-blob", self.database]
+            dump = [*self.mariadb.client("mariadb-dump"), "--single-transaction", "--hex-blob", self.database]
             return subprocess.run(dump, capture_output=True, check=True, text=True).stdout
         copy = sqlite3.connect(":memory:")
         with closing(self._sqlite()) as store:
@@ -138,7 +143,7 @@ class Hub:
 
     def restore(self, backup):
         if self.redis:
-            self.shop.mariadb.sql(backup, self.database)
+            self.mariadb.sql(backup, self.database)
         else:
             with closing(self._sqlite()) as store, closing(backup):
                 backup.backup(store)

@@ -4,14 +4,17 @@ require() {
     for pair; do
         PATH=$PATH:/usr/sbin command -v "${pair%%:*}" >/dev/null || missing="$missing ${pair#*:}"
     done
-    [ -n "$missing" ] || return 0
+    [ -z "$missing" ] || install_packages $missing
+}
+
+install_packages() {
     if ! command -v apt-get >/dev/null; then
-        echo "Install your system's equivalents of these Debian packages, then run this again:$missing" >&2
+        echo "Install your system's equivalents of these Debian packages, then run this again: $*" >&2
         exit 1
     fi
     sudo=
     [ "$(id -u)" = 0 ] || sudo=sudo
-    echo "Installing:$missing" >&2
+    echo "Installing: $*" >&2
     $sudo apt-get update -qq
-    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >/dev/null
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
 }

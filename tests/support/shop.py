@@ -30,6 +30,7 @@ class Shop:
         self.mariadb = mariadb
         self.database = f"shop_{secrets.token_hex(4)}"
         self.url = mariadb.url(self.database, f"{self.database}:{PASSWORD}")
+        self.settings = {"database_url": self.url}
         user = f"{self.database}@'127.0.0.1'"
         mariadb.sql(f"CREATE USER {user} IDENTIFIED BY '{PASSWORD}'; GRANT SELECT ON {self.database}.* TO {user}")
         self.load(dump)

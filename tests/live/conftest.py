@@ -1,0 +1,45 @@
+"""Tests against a running WooCommerce. They edit it, so use a shop made for testing. See docs/development.md."""
+
+import json
+import os
+from types import SimpleNamespace
+
+import httpx
+import pytest
+
+
+class LiveApi(httpx.AsyncClient):
+    async def call(self, method, route, query=None, **values):
+        params = {"rest_route": f"/{route}", **(query or {})}
+        return (await self.request(method, "/index.php", params=params, json=values or None)).raise_for_status()
+
+
+@pytest.fixture
+def shop_url():
+    return httpx.URL(os.environ["LIVE_SHOP_URL"])
+
+
+@pytest.fixture
+async def rest(shop_url):
+    async with LiveApi(base_url=shop_url, timeout=120) as client:
+        yield client
+
+
+@pytest.fixture
+def by_database(make_hub):
+    prefix = os.environ.get("LIVE_TABLE_PREFIX", "wp_")
+    hub = make_hub(SimpleNamespace(settings={"database_url": os.environ["LIVE_DATABASE_URL"], "table_prefix": prefix}))
+    return _with_collections(hub)
+
+
+@pytest.fixture
+def by_rest(make_hub, shop_url):
+    key, secret = os.environ["LIVE_KEY"].split(":")
+    settings = {"url": str(shop_url.copy_with(userinfo=b"")), "consumer_key": key, "consumer_secret": secret}
+    settings |= {"username": shop_url.username, "application_password": shop_url.password}
+    return _with_collections(make_hub(SimpleNamespace(settings=settings)))
+
+
+def _with_collections(hub):
+    hub.settings["collections"] = json.loads(os.environ.get("LIVE_COLLECTIONS", "{}"))
+    return hub

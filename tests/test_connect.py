@@ -1,0 +1,94 @@
+import stat
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from tests.support.rest_shop import APPLICATION_PASSWORD, KEY, SECRET, USER
+
+HUB = "https://hub.example"
+TOPICS = ["product.created", "product.deleted", "product.restored", "product.updated"]
+
+
+@pytest.fixture
+def shopsync(tmp_path):
+    def run(*arguments, typed=""):
+        command = [sys.executable, "-m", "shopsync", *arguments]
+        # With no terminal, a prompt reads standard input.
+        done = subprocess.run(
+            command, cwd=tmp_path, input=typed, capture_output=True, text=True, start_new_session=True
+        )
+        assert "Traceback" not in done.stderr
+        assert SECRET not in done.stdout + done.stderr
+        return done
+
+    return run
+
+
+def test_connect_writes_working_settings_and_makes_the_webhooks(shopsync, rest_shop, tmp_path):
+    assert shopsync("connect", rest_shop.address, "--public-url", HUB, typed=f"{KEY}\n{SECRET}\n").returncode == 0
+
+    file = tmp_path / "shopsync.toml"
+    settings = tomllib.loads(file.read_text())
+    secrets = {settings["admin_token"], settings["feed"]["tokens"]["site"], settings["shop"]["webhook_secret"]}
+    assert ([len(secret) for secret in secrets], stat.S_IMODE(file.stat().st_mode)) == ([48] * 3, 0o600)
+    made = sorted((hook["topic"], hook["delivery_url"], hook["secret"]) for hook in rest_shop.webhooks.values())
+    assert made == [(topic, f"{HUB}/status-change", settings["shop"]["webhook_secret"]) for topic in TOPICS]
+    assert "98 changed" in shopsync("incremental").stdout
+    assert shopsync("status").returncode == 0
+
+
+def test_a_disabled_webhook_shows_in_status_until_connect_repairs_it(shopsync, rest_shop, tmp_path):
+    theirs = {"id": 1, "topic": "product.updated", "status": "disabled", "delivery_url": "https://erp.example/hook"}
+    rest_shop.webhooks[1] = dict(theirs)
+    shopsync("connect", rest_shop.address, "--public-url", HUB, "--username", USER, typed=f"{APPLICATION_PASSWORD}\n")
+    written = (tmp_path / "shopsync.toml").read_text()
+    secret = rest_shop.webhooks[2]["secret"]
+    rest_shop.webhooks[2]["secret"] = "changed"
+    rest_shop.webhooks[3]["status"] = "disabled"
+    del rest_shop.webhooks[4]
+    rest_shop.webhooks[9] = rest_shop.webhooks[5] | {"id": 9}
+
+    shopsync("incremental")
+    status = shopsync("status")
+    assert status.returncode == 1
+    assert "product.updated webhook is disabled" in status.stdout
+    assert "product.deleted webhook is missing" in status.stdout
+
+    assert shopsync("connect", rest_shop.address + "/").returncode == 0
+    assert rest_shop.webhooks.pop(1) == theirs
+    repaired = sorted((hook["topic"], hook["status"], hook["secret"]) for hook in rest_shop.webhooks.values())
+    assert repaired == [(topic, "active", secret) for topic in TOPICS]
+    assert 3 not in rest_shop.webhooks, "switched on again, it would keep its count of failures"
+    assert (tmp_path / "shopsync.toml").read_text() == written
+    shopsync("incremental")
+    assert shopsync("status").returncode == 0
+
+
+def test_a_wrong_key_or_address_writes_nothing_and_says_why(shopsync, rest_shop, tmp_path):
+    for address, secret, code, cause in [
+        (rest_shop.address, "cs_wrong", 1, "check the key"),
+        (f"{rest_shop.address}/elsewhere", SECRET, 1, "no WordPress at this address"),
+        ("shop.example", SECRET, 2, "must be an address like https://"),
+        ("http://shop.example", SECRET, 2, "must be https://"),
+    ]:
+        done = shopsync("connect", address, "--consumer-key", KEY, "--consumer-secret", secret)
+        assert (done.returncode, cause in done.stderr) == (code, True), done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_key_that_only_reads_still_gives_settings(shopsync, rest_shop):
+    rest_shop.key_can_write = False
+    done = shopsync("connect", rest_shop.address, "--public-url", HUB, typed=f"{KEY}\n{SECRET}\n")
+    assert (done.returncode, "Read/Write" in done.stderr) == (1, True)
+    assert shopsync("incremental").returncode == 0
+    once = ("--username", USER, "--application-password", APPLICATION_PASSWORD)
+    assert shopsync("connect", rest_shop.address, *once).returncode == 0
+    assert len(rest_shop.webhooks) == 4
+
+
+def test_another_shops_settings_are_not_overwritten(shopsync, rest_shop, tmp_path):
+    (file := tmp_path / "shopsync.toml").write_text(text := '[shop]\ndatabase_url = "sqlite:///shop.db"\n')
+    done = shopsync("connect", rest_shop.address)
+    assert (done.returncode, "is not for this shop" in done.stderr, file.read_text()) == (2, True, text)

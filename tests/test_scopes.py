@@ -1,0 +1,60 @@
+"""Include and exclude rules on a feed token."""
+
+import pytest
+
+
+def limit(hub, **scope):
+    hub.settings["feed"]["scopes"] = {"blog": scope}
+
+
+def having(shop, *term_ids, post_type="product"):
+    rows = shop.sql(f"SELECT object_id FROM wp_term_relationships WHERE term_taxonomy_id IN {(0, *term_ids)}")
+    return {int(row[0]) for row in rows} & shop.public_ids(post_type)
+
+
+@pytest.mark.parametrize(
+    ("rules", "term_ids"),
+    [
+        ({"categories": ["zywnosc"]}, (16, 17, 18, 19)),
+        ({"categories": ["nabiał & jaja", 20]}, (17, 18, 20)),
+        ({"categories": ["καφές"], "tags": ["18+"]}, (21, 24)),
+        ({"brands": ["laka"]}, (26,)),
+    ],
+)
+async def test_a_term_is_named_by_id_slug_or_name_and_brings_those_below_it(embedded, rules, term_ids):
+    limit(embedded, include={"products": rules})
+    client = await embedded.start()
+    assert (await client.follower(limit=7)).records.keys() == having(embedded.shop, *term_ids) != set()
+    assert len((await client.follower("practitioners")).records) == 34
+
+
+async def test_exclusion_wins_and_holds_for_single_records_too(embedded):
+    include = {"products": {"ids": [14, 15, 16]}}
+    limit(embedded, include=include, exclude={"products": {"ids": [15]}, "practitioners": {"terms": {"region": [42]}}})
+    client, shop = await embedded.start(), embedded.shop
+    assert (await client.follower()).records.keys() == {14, 16}
+    assert [bool(await client.data(product_id)) for product_id in (14, 15, 17)] == [True, False, False]
+    expected = shop.public_ids("practitioner") - having(shop, 42, 44, post_type="practitioner")
+    assert (await client.follower("practitioners")).records.keys() == expected
+
+
+async def test_leaving_the_scope_is_a_removal_and_coming_back_restores(hub):
+    limit(hub, exclude={"products": {"tags": ["vegan"]}})
+    follower = await (await hub.start()).follower()
+    whole = follower.records[14]
+    hub.shop.sql("INSERT INTO wp_term_relationships VALUES (14, 25, 0)")
+    await hub.run()
+    assert await follower.news() == [-14]
+    hub.shop.sql("DELETE FROM wp_term_relationships WHERE object_id = 14 AND term_taxonomy_id = 25")
+    await hub.run()
+    assert (await follower.news(), follower.records[14]) == ([14], whole)
+
+
+async def test_a_change_of_rules_reaches_a_reader_that_keeps_its_cursor(embedded):
+    follower = await (await embedded.start()).follower()
+    for ids in ([14, 15], [15, 16], None):
+        await embedded.stop()
+        limit(embedded, include={"products": {"ids": ids}} if ids else {})
+        follower.client = await embedded.start()
+        await follower.poll()
+        assert follower.records.keys() == set(ids or embedded.shop.public_ids())

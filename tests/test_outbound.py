@@ -62,7 +62,7 @@ async def test_a_long_retry_after_is_passed_on_and_respected(site, get):
 
 async def test_a_redirect_is_not_followed_and_its_secrets_are_not_quoted(site, get):
     with Site() as other:
-        site.interfere = lambda _: (307, {"Location": f"{other.address}/there?secret=hunter2"}, b"")
+        site.interfere = lambda _: (307, {"Location": f"{other.address}/hunter2/?secret=hunter2"}, b"")
         with pytest.raises(UnavailableError, match="redirects to") as error:
             await get()
     assert (other.requests, "hunter2" in str(error.value)) == ([], False)

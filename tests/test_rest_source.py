@@ -1,5 +1,7 @@
 """The REST source, on recorded replies."""
 
+import asyncio
+import itertools
 import json
 import ssl
 import time
@@ -7,7 +9,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from shopsync.sources.rest.reader import Reader
 from tests.support.client import eventually
+from tests.support.pause import Pause
 from tests.support.rest_shop import APPLICATION_PASSWORD, KEY, SECRET, RestShop, error
 from tests.support.shop import recording
 from tests.support.web import certificate, json_reply
@@ -251,7 +255,7 @@ UNTRUTHS = {
     "old date": (lambda shop, request: old_copy(shop, request, Date="Mon, 01 Jan 2024 00:00:00 GMT"), "cached copy"),
     "redirect": (
         lambda *_: (301, {"Location": "https://other.example/?key=x"}, b""),
-        "redirects to https://other.example/:",
+        "redirects to https://other.example:",
     ),
 }
 
@@ -332,3 +336,94 @@ async def test_new_settings_make_the_next_pull_read_everything(hub):
     await hub.stop()
     hub.settings["collections"]["practitioners"]["fields"] = ["city"]
     assert (await (await hub.start()).data(168, "practitioners"))["fields"] == {"city": "Αθήνα"}
+
+
+def crashing_on(shop, is_broken):
+    """As a plugin does that fails while it works out a price."""
+
+    def interfere(request):
+        body = json.loads(shop.answer(request)[2])
+        members = body if isinstance(body, list) else [body]
+        return any("price" in one and is_broken(one["id"]) for one in members) and error(500, "internal_server_error")
+
+    return interfere
+
+
+@pytest.mark.parametrize("job", ["incremental", "sweep", "reconcile"])
+async def test_a_product_that_crashes_php_holds_up_no_other(hub, rest_shop, job):
+    follower = await (await hub.start()).follower()
+    rest_shop.interfere = crashing_on(rest_shop, lambda product_id: product_id in (20, 21))
+    rest_shop.save(rest_shop.products[20], price="1")
+    rest_shop.save(rest_shop.products[21], status="draft")
+    rest_shop.save(rest_shop.products[22], price="2")
+    run = await hub.run(job)
+    assert (run.state, [skip.id for skip in run.progress.skips]) == ("done", [20])
+    assert await follower.news() == [-21, 22]
+
+
+async def test_a_shop_that_crashes_on_every_product_fails_the_run(hub, rest_shop):
+    await hub.start()
+    rest_shop.interfere = crashing_on(rest_shop, lambda _: True)
+    assert (await hub.run("reconcile")).state == "failed"
+    assert len(rest_shop.requests) < 200
+
+
+async def test_variations_and_terms_that_a_listing_lacks_are_asked_for_by_id(hub, rest_shop):
+    follower = await (await hub.start()).follower()
+    for member in (
+        rest_shop.variations[113],
+        rest_shop.variations[120],
+        rest_shop.lists["wc/v3/products/categories"][16],
+    ):
+        member["forbidden"] = True
+    del rest_shop.variations[127]
+    rest_shop.interfere = lambda request: request.path.endswith("/120") and error(403, "woocommerce_rest_cannot_view")
+    run = await hub.run("reconcile")
+    assert ([skip.id for skip in run.progress.skips], await follower.news()) == ([119], [126])
+
+
+async def test_a_field_allowed_for_an_unfinished_read_is_withdrawn_with_the_setting(hub, rest_shop):
+    await hub.start()
+    await hub.stop()
+    hub.settings["collections"]["products"] = {"fields": ["_supplier_cost"]}
+    rest_shop.interfere = lambda request: is_product_page(request) and request.query["offset"] != "0" and (503, {}, b"")
+    assert "fields" in await (await hub.start()).data(15)
+    await hub.stop()
+    del hub.settings["collections"]["products"]
+    rest_shop.interfere = lambda request: None
+    client = await hub.start()
+    assert "fields" not in await client.data(15)
+
+
+async def test_a_shop_that_keeps_cutting_reads_short_is_filled_by_the_retries(hub, rest_shop):
+    hub.settings["sync"]["retry_seconds"] = 0.1
+    hub.settings["shop"]["connections"] = 2
+    rest_shop.add_products(range(1000, 1600))
+    pages = itertools.count(1)
+    rest_shop.interfere = lambda request: is_product_page(request) and next(pages) % 4 == 0 and error(403, "too_many")
+    client = await hub.start()
+
+    async def is_filled():
+        return (await client.status())["collections"]["products"]["lag_seconds"] is not None
+
+    await eventually(is_filled)
+    assert (await client.follower()).records.keys() == rest_shop.public_ids()
+
+
+async def test_a_blocked_webhooks_route_is_only_a_warning(hub, rest_shop):
+    rest_shop.interfere = lambda request: request.path.endswith("/webhooks") and (403, {}, b"<h1>Blocked</h1>")
+    status = await (await hub.start()).status()
+    assert (status["healthy"], "webhooks can't be checked" in status["warnings"][0]) == (True, True)
+
+
+async def test_a_sweep_that_finds_a_match_counts_as_a_newer_read(hub, rest_shop, monkeypatch):
+    client = await hub.start()
+    price, rest_shop.products[20]["price"] = rest_shop.products[20]["price"], "777"
+    has_read = Pause(monkeypatch, Reader, "page")
+    older = asyncio.create_task(hub.run("reconcile"))
+    await has_read.reached()
+    rest_shop.products[20]["price"] = price
+    await hub.run("sweep")
+    has_read.release()
+    await older
+    assert await client.shows(20, price=price)

@@ -160,6 +160,14 @@ async def test_ticks_missed_during_downtime_make_one_run(hub, client):
     ]
 
 
+async def test_a_success_cancels_the_wait_that_a_failure_asked_for(embedded):
+    embedded.settings["sync"]["incremental_schedule"] = "*/15 * * * *"
+    embedded.service = await embedded.open()
+    embedded.store_sql(f"UPDATE jobs SET due_at = {time.time() + 86400}, failures = 1")
+    await embedded.run()
+    assert float(embedded.store_sql("SELECT due_at FROM jobs WHERE name = 'incremental'")[0][0]) <= time.time() + 900
+
+
 async def test_the_schedule_finds_a_silent_edit_with_no_one_asking(hub):
     hub.settings["sync"]["incremental_schedule"] = "*/2 * * * * *"
     client = await hub.start()

@@ -1,5 +1,7 @@
 """Include and exclude rules on a feed token."""
 
+import shutil
+
 import pytest
 
 
@@ -58,3 +60,19 @@ async def test_a_change_of_rules_reaches_a_reader_that_keeps_its_cursor(embedded
         follower.client = await embedded.start()
         await follower.poll()
         assert follower.records.keys() == set(ids or embedded.shop.public_ids())
+
+
+async def test_a_cursor_from_a_lost_history_gets_410_under_new_rules_too(embedded):
+    follower = await (await embedded.start()).follower()
+    await embedded.stop()
+    shutil.rmtree(embedded.folder / ".shopsync")
+    limit(embedded, exclude={"products": {"ids": [14]}})
+    follower.client = await embedded.start()
+    assert (await follower.request()).status_code == 410
+
+
+async def test_an_exclusion_that_cannot_be_judged_excludes(embedded, make_hub):
+    await embedded.start()
+    follower = make_hub(embedded.shop).follow(embedded.address)
+    limit(follower, exclude={"practitioners": {"terms": {"modality": ["modality-1"]}}})
+    assert (await (await follower.start()).follower("practitioners")).records == {}

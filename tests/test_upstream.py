@@ -179,8 +179,35 @@ async def test_something_else_at_the_hubs_address_fails_the_run_and_removes_noth
         assert (await client.follower()).records == whole
 
 
+async def test_a_hub_that_loses_every_cursor_fails_the_run_instead_of_spinning_it(make_hub, shop):
+    with Site() as site:
+        first_page = (200, {}, b'{"items": [], "next_cursor": "a", "has_more": true}')
+        site.interfere = lambda request: (
+            (410, {}, b'{"code": "cursor_gone"}') if "cursor" in request.query else first_page
+        )
+        follower = make_hub(shop).follow(site.address)
+        follower.service = await follower.open()
+        assert ((await follower.run()).state, len(site.requests)) == ("failed", 2)
+
+
+async def test_a_follower_is_not_filled_until_its_hub_is(hub, make_hub, monkeypatch):
+    still_filling = Pause(monkeypatch, DatabaseWalk, "advance")
+    starting = asyncio.create_task(hub.start())
+    await still_filling.reached()
+    follower = make_hub(hub.shop).follow(hub.address)
+    client = await follower.start()
+    assert (await client.get("/feed/products")).headers["Shopsync-Filled"] == "false"
+    still_filling.release()
+    await starting
+    await follower.run()
+    assert (await client.get("/feed/products")).headers["Shopsync-Filled"] == "true"
+
+
 @pytest.mark.timeout(400)
 async def test_two_processes_end_equal_after_edits_dropped_notices_kills_and_a_restore(hub, follower):
+    if follower.redis:  # with no long poll, only the pull makes up for a dropped notice
+        follower.settings["upstream"]["wait_seconds"] = 0
+        follower.settings["sync"]["incremental_schedule"] = "*/3 * * * * *"
     chance = random.Random(3)
     hub.settings["sync"] |= {"retry_seconds": 0.5, "lease_seconds": 2}
     with Site() as black_hole:

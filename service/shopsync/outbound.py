@@ -1,6 +1,7 @@
 """The policy for every HTTP request that shopsync makes: deadlines, size caps, retries, and no redirects."""
 
 import asyncio
+import re
 import time
 import zlib
 from collections.abc import Callable
@@ -24,12 +25,17 @@ ATTEMPTS = 4
 FIRST_RETRY_SECONDS = 0.5
 # A longer Retry-After ends the run, and sets the time of the next.
 _LONGEST_PAUSE_SECONDS = 60
+_ORIGIN = re.compile(r"(https?://)(?:[^/?#]*@)?([^/?#]{1,200})")
 
 stamina.instrumentation.set_on_retry_hooks([])  # we log retries ourselves
 
 
 class TransientError(UnavailableError):
     """Worth asking again in a moment."""
+
+
+class CrashError(TransientError):
+    """A 500, which unlike a 502 or 503 may be the fault of what was asked for."""
 
 
 class Reply(NamedTuple):
@@ -119,9 +125,12 @@ class HttpClient:
         if reply.status in (408, 429) or reply.status >= 500:
             pause = _retry_after(reply.headers.get("Retry-After", ""))
             self._quiet_until = max(self._quiet_until, time.monotonic() + pause)
-            raise TransientError(f"{self.what} answered {reply.status}", retry_after=pause)
+            kind = CrashError if reply.status == 500 and not pause else TransientError
+            raise kind(f"{self.what} answered {reply.status}", retry_after=pause)
         if 300 <= reply.status < 400:
-            target = reply.headers.get("Location", "").partition("?")[0].rpartition("@")[2][:200]
+            # A path or query may hold a secret.
+            origin = _ORIGIN.match(reply.headers.get("Location", ""))
+            target = f"{origin[1]}{origin[2]}" if origin else "another path"
             raise UnavailableError(f"{self.what} redirects to {target}: give its final address in the settings")
         return reply
 

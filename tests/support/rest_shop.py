@@ -100,6 +100,7 @@ class RestShop(Site):
         if route in self.lists:
             return self._list(route, request.query)
         route, _, member_id = route.rpartition("/")
+        route = _VARIATIONS if route.endswith("/variations") else route
         if route not in self.lists:
             return error(404, "rest_no_route")
         members = self.products | self.variations if route == _PRODUCTS else self.lists[route]

@@ -68,13 +68,10 @@ class Feed:
         self._stopping = False
 
     async def page(self, collection: str, cursor: Cursor, limit: int, wait: float, rules: Filter | None) -> FeedPage:
-        signature = rules.signature if rules else 0
-        if cursor.rules != signature:  # any record may have come into scope or left it
-            cursor = Cursor(rules=signature)
         page = await self._read(collection, cursor, limit, rules)
         if page.items or not wait or self._stopping:
             return page
-        await self._wait_for_change(collection, cursor, wait)
+        await self._wait_for_change(collection, page.next_cursor, wait)
         return await self._read(collection, cursor, limit, rules)
 
     async def item(self, collection: str, record_id: int, rules: Filter | None = None) -> bytes:
@@ -95,6 +92,9 @@ class Feed:
             history, last_change, is_filled = (await connection.execute(_HISTORY_AT, place)).first() or (None, 0, False)
             if cursor.change_number and (history != cursor.history or last_change < cursor.change_number):
                 raise LostHistoryError("the store was reset or restored since this cursor: start over without one")
+            if cursor.rules != (signature := rules.signature if rules else 0):
+                # Any record may have come into scope or left it.
+                cursor, place["after"] = Cursor(rules=signature), 0
             if last_change == cursor.change_number:
                 return FeedPage([], cursor, has_more=False, is_filled=is_filled)
             rows = (await connection.execute(_ENTRIES_AFTER, {**place, "limit": limit + 1})).all()

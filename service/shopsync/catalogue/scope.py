@@ -11,9 +11,9 @@ from shopsync.wordpress.records import Ancestor, Term
 
 
 class _Labels(msgspec.Struct, gc=False):
-    categories: list[Term] = []
-    tags: list[Term] = []
-    brands: list[Term] = []
+    categories: list[Term] | None = None
+    tags: list[Term] | None = None
+    brands: list[Term] | None = None
     terms: dict[str, list[Term]] = {}
 
 
@@ -37,9 +37,9 @@ class Filter:
     def admits(self, item: bytes) -> bool:
         """Never a removal."""
         found = _decode(item)
-        if not found.data or (self._include and not self._include.matches(found.id, found.data)):
+        if not found.data or (self._include and not self._include.matches(found.id, found.data, if_unknown=False)):
             return False
-        return not (self._exclude and self._exclude.matches(found.id, found.data))
+        return not (self._exclude and self._exclude.matches(found.id, found.data, if_unknown=True))
 
 
 class _Matcher:
@@ -48,17 +48,19 @@ class _Matcher:
         self._categories, self._tags, self._brands = map(_keys, (rules.categories, rules.tags, rules.brands))
         self._terms = {taxonomy: _keys(wanted) for taxonomy, wanted in rules.terms.items()}
 
-    def matches(self, record_id: int, labels: _Labels) -> bool:
+    def matches(self, record_id: int, labels: _Labels, *, if_unknown: bool) -> bool:
+        """`if_unknown` is the answer for a record that does not carry a taxonomy that the rules name."""
         return record_id in self._ids or any(
-            _is_named(term, wanted) or any(_is_named(ancestor, wanted) for ancestor in term.ancestors)
+            if_unknown
+            if terms is None
+            else any(_is_named(one, wanted) for term in terms for one in (term, *term.ancestors))
             for terms, wanted in (
                 (labels.categories, self._categories),
                 (labels.tags, self._tags),
                 (labels.brands, self._brands),
-                *((labels.terms.get(taxonomy, []), wanted) for taxonomy, wanted in self._terms.items()),
+                *((labels.terms.get(taxonomy), wanted) for taxonomy, wanted in self._terms.items()),
             )
             if wanted
-            for term in terms
         )
 
 

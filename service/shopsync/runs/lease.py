@@ -23,9 +23,13 @@ class Lease:
         self.seconds = seconds
         self.run_id: int = run.id
         self.fence: int = run.fence
-        self.started_at: float = run.started_at
         self.place: Any = run.place
+        self._first_place = run.place
         self.progress = msgspec.convert(run.progress, Progress)
+
+    @property
+    def has_advanced(self) -> bool:
+        return bool(self.place != self._first_place)
 
     async def check(self, connection: AsyncConnection, **values: Any) -> None:
         """Renew the lease inside a transaction. No one can take the run over until that ends."""

@@ -59,7 +59,11 @@ class Runs:
                 row = await _lock(connection, job)
                 if row.due_at <= time.time():
                     await _update(connection, job, due_at=job.next_due())
-                    await _queue(connection, job, "retry" if row.failures else "schedule")
+                    latest = select(runs.c.place).where(runs.c.job == job.name, runs.c.state == RunState.FAILED.value)
+                    place = (
+                        await connection.scalar(latest.order_by(runs.c.id.desc()).limit(1)) if row.failures else None
+                    )
+                    await _queue(connection, job, "retry" if row.failures else "schedule", place)
         elif job.has_work and not row.failures and await job.has_work():
             async with self._store.write() as connection:
                 is_idle = ~exists().where(runs.c.job == job.name, _ACTIVE)
@@ -103,13 +107,15 @@ class Runs:
                 connection,
                 state=state.value,
                 message=message,
+                # A retry goes on from here. If that got nowhere, start afresh, or what lies before would go stale.
+                place=lease.place if failure and lease.has_advanced else None,
                 progress=msgspec.to_builtins(lease.progress),
                 finished_at=time.time(),
             )
             if failure:
                 await _update(connection, job, failures=row.failures + 1, due_at=_retry_at(job, row, failure))
             else:
-                await _update(connection, job, failures=0)
+                await _update(connection, job, failures=0, due_at=min(row.due_at, job.next_due()))
             await _forget_old_runs(connection, job, state)
         log.info("run.finished", job=job.name, run=lease.run_id, state=state.value)
 
@@ -152,10 +158,12 @@ async def _update(connection: AsyncConnection, job: Job, **values: Any) -> None:
     await connection.execute(jobs.update().where(jobs.c.name == job.name), values)
 
 
-async def _queue(connection: AsyncConnection, job: Job, started_by: str) -> Run:
+async def _queue(connection: AsyncConnection, job: Job, started_by: str, place: Any = None) -> Run:
     waiting = select(runs).where(runs.c.job == job.name, runs.c.state == RunState.QUEUED.value)
-    if not (await connection.execute(waiting)).first():
-        await add_run(connection, job.name, RunState.QUEUED, started_by)
+    if not (found := (await connection.execute(waiting)).first()):
+        await add_run(connection, job.name, RunState.QUEUED, started_by, place=place)
+    elif found.place and not place:  # whoever asks now is owed a whole run
+        await connection.execute(runs.update().where(runs.c.id == found.id).values(place=None))
     return Run.from_row((await connection.execute(waiting)).one())
 
 

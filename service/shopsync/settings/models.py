@@ -85,13 +85,14 @@ class Settings(Section):
             if unknown := {*(scope.collections or ()), *scope.include, *scope.exclude} - self.collections.keys():
                 raise ValueError(f"{key} names an unknown collection, {min(unknown)}")
             # A rule that can never match would, as an exclusion, leak without a word.
-            for name, rules in (*scope.include.items(), *scope.exclude.items()) if self.shop else ():
+            for name, rules in (*scope.include.items(), *scope.exclude.items()):
                 collection = self.collections[name]
-                if strays := rules.terms.keys() - set(collection.taxonomies):
+                lists_taxonomies = self.shop or "taxonomies" in collection.model_fields_set
+                if lists_taxonomies and (strays := rules.terms.keys() - set(collection.taxonomies)):
                     raise ValueError(
                         f"{key} has a rule on {min(strays)}, which is not in collections.{name}.taxonomies"
                     )
-                if not collection.holds_products and (rules.categories or rules.tags or rules.brands):
+                if self.shop and not collection.holds_products and (rules.categories or rules.tags or rules.brands):
                     raise ValueError(f"{key}: categories, tags and brands are for products; use terms for {name}")
         return self
 

@@ -1,5 +1,7 @@
 """A run over every collection: the incremental run, the sweep and the reconciliation."""
 
+import time
+
 import msgspec
 
 from shopsync.catalogue.catalogue import Catalogue
@@ -47,11 +49,12 @@ class Scan:
     async def _begin(self) -> Place:
         names, sizes = list(self._settings.collections), await self._catalogue.sizes()
         versions = {name: await self._catalogue.version(name) for name in names}
-        return Place(self._settings.record_inputs, {name: sizes[name] for name in names}, versions, names)
+        return Place(self._settings.record_inputs, time.time(), {name: sizes[name] for name in names}, versions, names)
 
     async def _conclude(self, lease: Lease, place: Place) -> None:
         for name, size_before in place.sizes_before.items():
             await self._removals.settle_after_scan(name, size_before, lease)
             await replace_findings(self._store, f"source:{name}", await self._source.diagnose(name))
-            await self._catalogue.mark_verified(name, lease.started_at, place.versions_before[name])
+            if name not in place.partial:
+                await self._catalogue.mark_verified(name, place.began_at, place.versions_before[name])
         lease.progress.total = lease.progress.done

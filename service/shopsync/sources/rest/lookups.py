@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from shopsync.errors import UnavailableError
 from shopsync.sources.rest.api import Json, RefusedError, ShopApi
 from shopsync.sources.rest.paging import PAGE_SIZE
 from shopsync.wordpress.records import Ancestor, Image, Term
@@ -17,6 +18,27 @@ async def by_ids(api: ShopApi, route: str, ids: Iterable[int], fields: Sequence[
         answer = await api.list(route, include=some, per_page=PAGE_SIZE, context="edit", _fields=fields, **query)
         found |= {member["id"]: member for member in answer.body}
     return found
+
+
+class WithheldError(UnavailableError):
+    """The shop won't show something that a record is made from."""
+
+
+async def confirmed(api: ShopApi, route: str, ids: Iterable[int], fields: Sequence[str]) -> dict[int, Json]:
+    """Ask for each of the IDs that a listing lacked. Those left out of the result do not exist."""
+    found = {}
+    for member_id in ids:
+        try:
+            found[member_id] = (await api.get(f"{route}/{member_id}", context="edit", _fields=fields)).body
+        except RefusedError as error:
+            if error.status != 404 or error.error_code == "rest_no_route":
+                raise WithheldError(str(error)) from None
+    return found
+
+
+async def all_by_ids(api: ShopApi, route: str, ids: set[int], fields: Sequence[str]) -> dict[int, Json]:
+    found = await by_ids(api, route, ids, fields)
+    return found | await confirmed(api, route, ids - found.keys(), fields)
 
 
 class Lookups:
@@ -51,7 +73,7 @@ class Lookups:
         while wanted := wanted - seen:
             seen |= wanted
             unknown = wanted - known.keys()
-            found = await by_ids(self._api, route, unknown, ("id", "name", "slug", "parent"))
+            found = await all_by_ids(self._api, route, unknown, ("id", "name", "slug", "parent"))
             known.update({term_id: found.get(term_id) for term_id in unknown})
             wanted = {term.get("parent", 0) for term_id in wanted if (term := known[term_id])}
 
@@ -73,6 +95,6 @@ class Lookups:
         fields = ("id", "source_url", "title", "alt_text", "mime_type")
         return {
             id_: Image(id=id_, src=media["source_url"], name=media["title"]["raw"], alt=media["alt_text"])
-            for id_, media in (await by_ids(self._api, "wp/v2/media", ids, fields)).items()
+            for id_, media in (await all_by_ids(self._api, "wp/v2/media", set(ids), fields)).items()
             if media["mime_type"].startswith("image/")
         }

@@ -10,7 +10,7 @@ import msgspec
 from shopsync.catalogue.readings import Reading
 from shopsync.errors import UnreadableError
 from shopsync.sources.rest.api import Json, RefusedError
-from shopsync.sources.rest.lookups import by_ids
+from shopsync.sources.rest.lookups import by_ids, confirmed
 from shopsync.sources.rest.paging import Listed
 from shopsync.sources.rest.reader import Reader, by_id_from, checksum, gmt
 from shopsync.sources.source import public, unreadable
@@ -106,13 +106,16 @@ class ProductReader(Reader):
     async def _variations(self, products: list[Json], fields: Sequence[str]) -> dict[int, Json]:
         ids = [variation_id for product in products for variation_id in product.get("variations", ())]
         try:
-            return await by_ids(self.api, VARIATIONS, ids, fields)
+            found, lists_all = await by_ids(self.api, VARIATIONS, ids, fields), True
         except RefusedError as error:
             if error.error_code != "rest_no_route":
                 raise
-        found: dict[int, Json] = {}
-        for product in products:  # an older shop lists them only product by product
-            found |= await by_ids(self.api, f"{PRODUCTS}/{product['id']}/variations", product["variations"], fields)
+            found, lists_all = {}, False
+        for product in products:
+            route, own = f"{PRODUCTS}/{product['id']}/variations", product.get("variations", ())
+            if not lists_all:  # an older shop lists them only product by product
+                found |= await by_ids(self.api, route, own, fields)
+            found |= await confirmed(self.api, route, [id_ for id_ in own if id_ not in found], fields)
         return found
 
     def _product(self, reply: Json, listed: dict[int, Json], hides_sold_out: bool, clock: "_SaleClock") -> Product:

@@ -10,14 +10,19 @@ import msgspec
 
 from shopsync.catalogue.readings import Reading, State
 from shopsync.errors import UnavailableError
+from shopsync.outbound import CrashError
 from shopsync.settings import Collection
 from shopsync.sources.rest.api import Answer, Json, RefusedError, ShopApi
-from shopsync.sources.rest.lookups import Lookups
+from shopsync.sources.rest.lookups import Lookups, WithheldError
 from shopsync.sources.rest.paging import PAGE_SIZE, Listed
 from shopsync.sources.source import absent
 from shopsync.tasks import all_of
 from shopsync.wordpress.records import Term
 from shopsync.wordpress.rows import why_hidden
+
+_RECORD_FAULTS = (CrashError, WithheldError)
+# In one batch or step. More, and it is the shop that is broken.
+_MOST_FAULTS = 10
 
 
 class Reader(ABC):
@@ -30,6 +35,7 @@ class Reader(ABC):
         self.api = api
         self.collection = collection
         self.lookups = Lookups(api)
+        self._faults = 0
         # By the shop's clock, when it answered first.
         self.first_served_at: float | None = None
 
@@ -58,35 +64,62 @@ class Reader(ABC):
 
     async def page(self, offset: int, since: float | None) -> Listed[Reading | None]:
         """None stands for a record that was listed, but has not been modified since."""
-        answer = await self._list(offset, await self.fields(light=False), self.modified_after(since) if since else {})
-        wanted = [reply for reply in answer.body if not since or self.is_modified_since(reply, since)]
-        readings = await self._readings(wanted, answer.served_at)
+        query = self.modified_after(since) if since else {}
+        try:
+            answer = await self._list(offset, await self.fields(light=False), query)
+            wanted = [reply for reply in answer.body if not since or self.is_modified_since(reply, since)]
+            readings = await self._readings(wanted, answer.served_at)
+        except _RECORD_FAULTS:
+            answer = await self._list(offset, ["id"], query)
+            readings = await self._read_some([reply["id"] for reply in answer.body])
         return Listed([(reply["id"], readings.get(reply["id"])) for reply in answer.body], answer.total)
 
-    async def light_page(self, offset: int) -> Listed[int]:
-        answer = await self._list(offset, await self.fields(light=True), {})
-        shown = [reply for reply in answer.body if not self._why_hidden(reply)]
-        sums = dict(zip((reply["id"] for reply in shown), await self.light_checksums(shown), strict=True))
-        members = [(r["id"], sums.get(r["id"]) or checksum(self._why_hidden(r))) for r in answer.body]
-        return Listed(members, answer.total)
+    async def light_page(self, offset: int) -> Listed[int | None]:
+        """None stands for a record that must be read to tell."""
+        sums: dict[int, int] = {}
+        try:
+            answer = await self._list(offset, await self.fields(light=True), {})
+            shown = [reply for reply in answer.body if not self._why_hidden(reply)]
+            sums |= zip((reply["id"] for reply in shown), await self.light_checksums(shown), strict=True)
+            sums |= {reply["id"]: checksum(reason) for reply in answer.body if (reason := self._why_hidden(reply))}
+        except _RECORD_FAULTS:
+            answer = await self._list(offset, ["id"], {})
+        return Listed([(reply["id"], sums.get(reply["id"])) for reply in answer.body], answer.total)
 
     async def is_empty(self) -> bool:
         route, every_status = await self.listing()
         return not (await self.api.list(route, per_page=1, _fields="id", context="edit", **every_status)).total
 
     async def read(self, ids: Sequence[int]) -> list[Reading]:
-        (route, _), fields = await self.listing(), await self.fields(light=False)
         readings: dict[int, Reading] = {}
         for start in range(0, len(ids), PAGE_SIZE):
-            some = list(ids[start : start + PAGE_SIZE])
-            answer = await self._list(0, fields, {"include": some})
-            # A listing leaves out some statuses, and whatever a plugin filters: only a 404 makes a record absent.
-            unlisted = sorted(set(some) - {reply["id"] for reply in answer.body})
-            found = await all_of(*(self._one(route, record_id, fields) for record_id in unlisted))
-            readings |= {one.id: one for one in found if isinstance(one, Reading)}
-            replies = [*answer.body, *(one for one in found if not isinstance(one, Reading))]
-            readings |= await self._readings(replies, answer.served_at)
+            readings |= await self._read_some(list(ids[start : start + PAGE_SIZE]))
         return list(readings.values())
+
+    async def _read_some(self, ids: list[int]) -> dict[int, Reading]:
+        """Halve the list until the record that the shop can't answer for stands alone."""
+        try:
+            return await self._read_listed(ids, await self.fields(light=False)) if ids else {}
+        except _RECORD_FAULTS as error:
+            if len(ids) > 1:
+                return await self._read_some(ids[: len(ids) // 2]) | await self._read_some(ids[len(ids) // 2 :])
+            self._faults += 1
+            if self._faults > _MOST_FAULTS:
+                raise
+            answer = await self._list(0, ["id", "status", self.password_field], {"include": ids})
+            hidden = await self._readings([reply for reply in answer.body if self._why_hidden(reply)], answer.served_at)
+            return hidden or {ids[0]: Reading(ids[0], State.UNREADABLE, str(error)[:255])}
+
+    async def _read_listed(self, ids: list[int], fields: Sequence[str]) -> dict[int, Reading]:
+        route, _ = await self.listing()
+        answer = await self._list(0, fields, {"include": ids})
+        # A listing leaves out some statuses, and whatever a plugin filters: only a 404 makes a record absent.
+        unlisted = sorted(set(ids) - {reply["id"] for reply in answer.body})
+        found = await all_of(*(self._one(route, record_id, fields) for record_id in unlisted))
+        replies = [*answer.body, *(one for one in found if not isinstance(one, Reading))]
+        return {one.id: one for one in found if isinstance(one, Reading)} | await self._readings(
+            replies, answer.served_at
+        )
 
     async def terms_of(self, replies: dict[int, Json]) -> dict[int, dict[str, list[Term]]]:
         """Of wp/v2 posts, for the collection's taxonomies."""

@@ -1,6 +1,7 @@
 from collections.abc import Mapping, Sequence
 
 from shopsync.catalogue.readings import Reading
+from shopsync.errors import UnavailableError
 from shopsync.settings import PRODUCTS, Collection, Shop
 from shopsync.sources.rest.api import RefusedError, ShopApi
 from shopsync.sources.rest.lookups import by_ids
@@ -50,5 +51,5 @@ class RestSource:
             return []
         try:
             return await webhook_findings(self._api, self._shop.webhook_url)
-        except RefusedError as error:
+        except UnavailableError as error:
             return [Finding(f"the shop's webhooks can't be checked: {error}")]

@@ -53,6 +53,9 @@ class RestWalk:
         saved = SavedPlace(self._store, f"rest:{name}", _Pulled())
         pulled = await saved.load()
         shape = f"{FORMAT_VERSION} {self._shop.url} {self._settings.collection(name).signature}"
+        if pulled.shape not in ("", shape):
+            # Should the old settings come back before this read ends, some records will have been made with these.
+            await saved.move(pulled, pulled := _Pulled())
         # A save can commit well after the time that it stamps on the post.
         since = (
             pulled.began_at - self._shop.look_back_seconds if (self._mode, pulled.shape) == ("pull", shape) else None
@@ -100,9 +103,10 @@ class RestWalk:
         async with aclosing(self._pages(visit, position, reader.light_page)) as pages:
             async for stretch in pages:
                 known = await self._known_within(visit, position.mark, stretch)
-                same = {record.id for record in known.values() if stretch.members.get(record.id, -1) == record.checksum}
+                light = stretch.members
+                same = {id_ for id_, record in known.items() if record.checksum and record.checksum == light.get(id_)}
+                await visit.commit(Batch(noted, [], sorted(same)), len(stretch.members))
                 await self._read(visit, sorted((known.keys() | stretch.members.keys()) - same))
-                await visit.commit(Batch(noted, []), len(stretch.members))
                 if not stretch.next:
                     return False
         return True

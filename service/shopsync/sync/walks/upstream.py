@@ -21,6 +21,7 @@ from shopsync.sync.refresh import Refresher
 from shopsync.sync.walks.visit import Visit
 
 _BATCH_SIZE = 1000
+_RESET_MEANWHILE = "the upstream was reset or restored during the listing"
 
 
 class _Followed(Struct, frozen=True):
@@ -82,6 +83,7 @@ class Follower:
             page = await self._take_page(name, place, commit, 0)
             await visit.save(None)
             if page and not page.has_more:
+                visit.note_source_filled(page.is_filled)
                 if place.listed_since is not None:
                     await mark_lacking(self._catalogue, visit, place.listed_since, page)
                     now = await saved.load()
@@ -100,6 +102,8 @@ class Follower:
         except LostHistoryError as error:
             log.warning("upstream.restarted", collection=collection, reason=str(error))
             await self._start_over(collection, place, await self._catalogue.version(collection))
+            if place.is_listing:  # or two hubs behind one address would keep a run going round
+                raise UnavailableError(_RESET_MEANWHILE) from None
             return None
         if (await commit(Batch(noted, page.readings))).overtaken:
             return None
@@ -126,9 +130,10 @@ class Relisting:
             try:
                 page = await self._source.page(visit.collection, cursor)
             except LostHistoryError:
-                raise UnavailableError("the upstream was reset or restored during the listing") from None
+                raise UnavailableError(_RESET_MEANWHILE) from None
             await visit.commit(Batch(noted, page.readings), len(page.readings))
             if not page.has_more:
+                visit.note_source_filled(page.is_filled)
                 await mark_lacking(self._catalogue, visit, visit.version_before, page)
                 return False
             await visit.save(cursor := page.next_cursor)

@@ -16,11 +16,14 @@ class Place(msgspec.Struct):
 
     # Of the settings that it was reached under.
     inputs: str
+    began_at: float
     sizes_before: dict[str, int]
     versions_before: dict[str, int]
     unfinished: list[str]
     # Within the first unfinished collection, in its walk's own terms.
     position: Any = None
+    # Walked to the end of a source that is itself still filling.
+    partial: set[str] = set()
 
 
 class Visit:
@@ -36,6 +39,9 @@ class Visit:
 
     def position(self, kind: type[Position]) -> Position | None:
         return None if self._place.position is None else msgspec.convert(self._place.position, kind)
+
+    def note_source_filled(self, is_filled: bool) -> None:
+        (self._place.partial.discard if is_filled else self._place.partial.add)(self.collection)
 
     def expect(self, count: int) -> None:
         self._lease.progress.total = self._lease.progress.done + count

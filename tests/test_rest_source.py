@@ -247,7 +247,7 @@ UNTRUTHS = {
     "half a body": (lambda shop, request: (*shop.answer(request)[:2], shop.answer(request)[2][:-1]), "not whole JSON"),
     "cut connection": (lambda *_: (200, {"Content-Length": 999, "X-WP-Total": 0}, iter([b"[]"])), "broke off"),
     "a firewall's JSON": (lambda *_: json_reply({"message": "Access denied"}), "not the answer"),
-    "an empty list from elsewhere": (lambda *_: json_reply([]), "not the answer"),
+    "an empty list from elsewhere": (lambda *_: json_reply([]), "lacks the X-WP-Total"),
     "WooCommerce switched off": (lambda *_: error(404, "rest_no_route"), "rest_no_route"),
     "revoked key": (lambda *_: error(401, "woocommerce_rest_cannot_view"), "check the key"),
     "cache hit": (lambda shop, request: old_copy(shop, request, **{"X-LiteSpeed-Cache": "hit"}), "from a cache"),
@@ -427,3 +427,10 @@ async def test_a_sweep_that_finds_a_match_counts_as_a_newer_read(hub, rest_shop,
     has_read.release()
     await older
     assert await client.shows(20, price=price)
+
+
+async def test_the_fault_that_is_named_is_not_the_404_of_trying_pretty_permalinks(hub, rest_shop):
+    rest_shop.plain_permalinks = True
+    rest_shop.interfere = lambda request: "rest_route" in request.query and old_copy(rest_shop, request, Age=300)
+    hub.service = await hub.open()
+    assert "from a cache" in (await hub.run()).message

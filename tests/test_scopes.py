@@ -76,3 +76,11 @@ async def test_an_exclusion_that_cannot_be_judged_excludes(embedded, make_hub):
     follower = make_hub(embedded.shop).follow(embedded.address)
     limit(follower, exclude={"practitioners": {"terms": {"modality": ["modality-1"]}}})
     assert (await (await follower.start()).follower("practitioners")).records == {}
+
+
+async def test_a_rule_that_matches_nothing_is_warned_of(embedded):
+    limit(embedded, exclude={"products": {"tags": ["18plus", 18, "18"], "ids": [113, 14]}})
+    assert (await (await embedded.start()).status())["warnings"] == [
+        f"feed.scopes.blog.exclude.products: {rule} matches no public record"
+        for rule in ("ids = 113", "tags = '18plus'", "tags = 18")
+    ]

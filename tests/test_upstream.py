@@ -90,6 +90,22 @@ async def test_a_follower_takes_only_its_collections_and_can_allow_less(hub, fol
     assert (await client.status())["healthy"]
 
 
+async def test_status_shows_a_hub_that_is_down_until_it_is_back(hub, follower):
+    await hub.start()
+    client = await follower.start()
+
+    async def problems():
+        return (await client.status())["problems"]
+
+    async def has_none():
+        return not await problems()
+
+    await hub.stop()
+    assert "the upstream" in (await eventually(problems))[0]
+    await hub.start()
+    await eventually(has_none)
+
+
 async def test_a_hub_that_comes_back_empty_wipes_nothing(hub, follower):
     await hub.start()
     await follower.start()

@@ -103,7 +103,8 @@ class HttpClient:
         except TimeoutError:
             raise TransientError(f"{self.what} did not answer within {seconds:.0f} s") from None
         except httpx.ConnectError as error:
-            raise TransientError(f"{self.what} can't be reached: {error}") from None
+            advice = "; SSL_CERT_FILE names a private authority" if "CERTIFICATE_VERIFY_FAILED" in str(error) else ""
+            raise TransientError(f"{self.what} can't be reached: {error}{advice}") from None
         except (httpx.TransportError, zlib.error) as error:
             raise TransientError(f"{self.what} broke off its answer ({type(error).__name__})") from None
 

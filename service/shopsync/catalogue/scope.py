@@ -2,15 +2,21 @@
 
 import html
 import zlib
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
 from urllib.parse import unquote
 
 import msgspec
 
 from shopsync.settings import Rules, Scope
-from shopsync.wordpress.records import Ancestor, Term
+from shopsync.wordpress.records import Term
+
+# A key of the rules, and one of its values. None for a value says only that a record carries that taxonomy.
+Label = tuple[str, int | str | None]
 
 
-class _Labels(msgspec.Struct, gc=False):
+class _Terms(msgspec.Struct, gc=False):
     categories: list[Term] | None = None
     tags: list[Term] | None = None
     brands: list[Term] | None = None
@@ -19,7 +25,7 @@ class _Labels(msgspec.Struct, gc=False):
 
 class _Item(msgspec.Struct, gc=False):
     id: int
-    data: _Labels | None = None
+    data: _Terms | None = None
 
 
 _decode = msgspec.json.Decoder(_Item).decode
@@ -28,50 +34,46 @@ _decode = msgspec.json.Decoder(_Item).decode
 class Filter:
     def __init__(self, scope: Scope, collection: str) -> None:
         include, exclude = scope.include.get(collection), scope.exclude.get(collection)
-        self._include = include and _Matcher(include)
-        self._exclude = exclude and _Matcher(exclude)
+        self._include = wanted_labels(include) if include else set()
+        self._exclude = wanted_labels(exclude) if exclude else set()
+        # An exclusion that can't be judged excludes.
+        self._required: set[Label] = {(group, None) for group, _ in self._exclude}
         rules = [rules and rules.model_dump_json() for rules in (include, exclude)]
         # 0 for no rules.
         self.signature = zlib.crc32(str(rules).encode()) | 1 if any(rules) else 0
 
     def admits(self, item: bytes) -> bool:
         """Never a removal."""
-        found = _decode(item)
-        if not found.data or (self._include and not self._include.matches(found.id, found.data, if_unknown=False)):
-            return False
-        return not (self._exclude and self._exclude.matches(found.id, found.data, if_unknown=True))
+        labels = labels_of(item)
+        is_included = bool(labels & self._include if self._include else labels)
+        return is_included and self._required <= labels and labels.isdisjoint(self._exclude)
 
 
-class _Matcher:
-    def __init__(self, rules: Rules) -> None:
-        self._ids = set(rules.ids)
-        self._categories, self._tags, self._brands = map(_keys, (rules.categories, rules.tags, rules.brands))
-        self._terms = {taxonomy: _keys(wanted) for taxonomy, wanted in rules.terms.items()}
-
-    def matches(self, record_id: int, labels: _Labels, *, if_unknown: bool) -> bool:
-        """`if_unknown` is the answer for a record that does not carry a taxonomy that the rules name."""
-        return record_id in self._ids or any(
-            if_unknown
-            if terms is None
-            else any(_is_named(one, wanted) for term in terms for one in (term, *term.ancestors))
-            for terms, wanted in (
-                (labels.categories, self._categories),
-                (labels.tags, self._tags),
-                (labels.brands, self._brands),
-                *((labels.terms.get(taxonomy), wanted) for taxonomy, wanted in self._terms.items()),
-            )
-            if wanted
-        )
+def wanted_labels(rules: Rules) -> set[Label]:
+    groups: dict[str, Sequence[int | str]] = {"ids": rules.ids, **_by_group(rules)}
+    return {(group, key if isinstance(key, int) else _folded(key)) for group, keys in groups.items() for key in keys}
 
 
-def _keys(wanted: list[int | str]) -> set[int | str]:
-    return {key if isinstance(key, int) else _folded(key) for key in wanted}
+def labels_of(item: bytes) -> set[Label]:
+    """All that a rule could name a record by."""
+    found = _decode(item)
+    if not found.data:
+        return set()
+    labels: set[Label] = {("ids", None), ("ids", found.id)}
+    for group, terms in _by_group(found.data).items():
+        if terms is not None:
+            labels.add((group, None))
+            for term in (one for attached in terms for one in (attached, *attached.ancestors)):
+                labels.update(((group, term.id), (group, _folded(term.slug)), (group, _folded(term.name))))
+    return labels
 
 
+def _by_group(holder: Rules | _Terms) -> dict[str, Any]:
+    built_in = {"categories": holder.categories, "tags": holder.tags, "brands": holder.brands}
+    return {**built_in, **{f"terms.{taxonomy}": members for taxonomy, members in holder.terms.items()}}
+
+
+@lru_cache(maxsize=16384)
 def _folded(text: str) -> str:
     """Slugs are stored percent-encoded, and names with entities."""
     return html.unescape(unquote(text)).casefold()
-
-
-def _is_named(term: Ancestor, wanted: set[int | str]) -> bool:
-    return term.id in wanted or _folded(term.slug) in wanted or _folded(term.name) in wanted

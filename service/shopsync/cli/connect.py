@@ -3,6 +3,7 @@
 import os
 import secrets
 import shlex
+import sys
 from contextlib import aclosing
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from shopsync.settings import Shop, load_settings
 from shopsync.settings.loading import DEFAULT_FILE, validate_settings
 from shopsync.sources.rest.api import RefusedError, ShopApi
 from shopsync.sources.rest.products import PRODUCTS
-from shopsync.sources.rest.webhooks import repair_webhooks
+from shopsync.sources.rest.webhooks import other_addresses, repair_webhooks
 
 CREDENTIALS = ("consumer_key", "consumer_secret", "username", "application_password")
 
@@ -30,7 +31,9 @@ def plan_settings(url: str, public_url: str | None, credentials: dict[str, str |
     else:
         questions = {"consumer_key": "Consumer key", "consumer_secret": "Consumer secret"}
     given |= {
-        name: typer.prompt(question, hide_input=True) for name, question in questions.items() if name not in given
+        name: typer.prompt(question, hide_input=sys.stdin.isatty())
+        for name, question in questions.items()
+        if name not in given
     }
     shop = {"url": url, **given, "webhook_secret": secrets.token_hex(24)}
     if public_url:
@@ -63,7 +66,7 @@ async def connect(
             option = "" if file == DEFAULT_FILE else f" --config {shlex.quote(str(file))}"
             echo(f"Wrote {file}, with fresh tokens. Start with: shopsync{option} serve")
         if not delivery_url:
-            echo("No webhooks were set up. For those, run this again with --public-url: where the shop can reach us.")
+            echo("To make or repair webhooks, run this again with --public-url: where the shop can reach shopsync.")
             return 0
         if not shop.webhook_secret.get_secret_value():
             raise UsageError(f"{file} has no shop.webhook_secret to give the webhooks")
@@ -71,8 +74,12 @@ async def connect(
             done = await repair_webhooks(api, delivery_url, shop.webhook_secret.get_secret_value())
         except RefusedError as error:
             raise ShopsyncError(f"webhooks need a key with Read/Write permission: {error}") from None
-    for topic, outcome in done.items():
-        echo(f"Webhook {topic}: {outcome}")
+        for topic, outcome in done.items():
+            echo(f"Webhook {topic}: {outcome}")
+        for address in sorted(await other_addresses(api, delivery_url)):
+            echo(f"Webhooks to {address} were left as they are: delete them if nothing is there any more.")
+    if not shop.webhook_url:
+        echo(f'Add webhook_url = "{delivery_url}" under [shop] in {file}, so that these are the ones watched.')
     return 0
 
 

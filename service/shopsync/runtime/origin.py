@@ -95,5 +95,5 @@ class Origin:
         self.on_hints = follower.on_hints
         if upstream.wait_seconds:
             for name in settings.collections:
-                self.duties[f"follow:{name}"] = partial(follower.follow, name, upstream.wait_seconds)
+                self.duties[f"follow:{name}"] = partial(follower.long_poll, name, upstream.wait_seconds)
         return {"incremental": follower, "reconcile": Relisting(settings, self._catalogue, source)}

@@ -80,8 +80,7 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _scopes_fit_the_collections(self) -> Self:
-        scopes: dict[str, Scope] = {f"feed.scopes.{site}": scope for site, scope in self.feed.scopes.items()}
-        for key, scope in (scopes | {f"subscribers.{name}": site for name, site in self.subscribers.items()}).items():
+        for key, scope in self.scopes.items():
             if unknown := {*(scope.collections or ()), *scope.include, *scope.exclude} - self.collections.keys():
                 raise ValueError(f"{key} names an unknown collection, {min(unknown)}")
             # A rule that can never match would, as an exclusion, leak without a word.
@@ -119,6 +118,12 @@ class Settings(Section):
         """A digest of the settings that records depend on."""
         shaping = self.model_dump_json(include={"collections", "shop", "upstream"}, exclude_unset=True)
         return hashlib.sha256(shaping.encode()).hexdigest()[:32]
+
+    @property
+    def scopes(self) -> dict[str, Scope]:
+        """By their keys in the settings."""
+        tokens: dict[str, Scope] = {f"feed.scopes.{site}": scope for site, scope in self.feed.scopes.items()}
+        return tokens | {f"subscribers.{name}": site for name, site in self.subscribers.items()}
 
     def collections_in(self, scope: Scope) -> list[str]:
         return [name for name in self.collections if scope.collections is None or name in scope.collections]

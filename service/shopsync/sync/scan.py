@@ -5,6 +5,7 @@ import time
 import msgspec
 
 from shopsync.catalogue.catalogue import Catalogue
+from shopsync.catalogue.idle_rules import idle_rules
 from shopsync.runs.lease import Lease
 from shopsync.settings import Settings
 from shopsync.sources.source import Source
@@ -54,7 +55,8 @@ class Scan:
     async def _conclude(self, lease: Lease, place: Place) -> None:
         for name, size_before in place.sizes_before.items():
             await self._removals.settle_after_scan(name, size_before, lease)
-            await replace_findings(self._store, f"source:{name}", await self._source.diagnose(name))
+            found = await self._source.diagnose(name) + await idle_rules(self._store, self._settings, name)
+            await replace_findings(self._store, f"source:{name}", found)
             if name not in place.partial:
                 await self._catalogue.mark_verified(name, place.began_at, place.versions_before[name])
         lease.progress.total = lease.progress.done

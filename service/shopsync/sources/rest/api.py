@@ -100,30 +100,34 @@ class ShopApi:
             schemes = [None, "https", "http"] if self._url.startswith("https:") else ["http"]
         route, query = "wc/v3/products", {"per_page": 1, "_fields": "id"}
 
-        def try_answer(reply: Reply) -> UnavailableError | None:
+        def accept(reply: Reply) -> tuple[int, UnavailableError | None]:
+            """One of these ways is expected to fail, so that is not worth a retry."""
             try:
                 _answer(route, query, list, reply)
             except UnavailableError as error:
-                return error
-            return None
+                return reply.status, error
+            return reply.status, None
 
-        failures: list[UnavailableError] = []
+        # What says most comes first: WordPress's own refusal, then anything but a 404.
+        failures: dict[tuple[bool, bool], UnavailableError] = {}
         for plain_permalinks in (False, True):
             for way in (_Way(plain_permalinks, scheme) for scheme in schemes):
                 try:
-                    failure = await self._http.send(partial(self._request, way, "GET", route, query, None), try_answer)
+                    status, failure = await self._http.send(
+                        partial(self._request, way, "GET", route, query, None), accept
+                    )
                 except TransientError:
                     raise
                 except UnavailableError as error:  # with plain permalinks, /wp-json/ may redirect
-                    failure = error
+                    status, failure = 0, error
                 if not failure:
                     return way
-                failures.append(failure)
+                failures.setdefault((not isinstance(failure, RefusedError), status == 404), failure)
                 if not isinstance(failure, RefusedError):
                     break
-            if isinstance(failures[-1], RefusedError):
+            if isinstance(failure, RefusedError):
                 break
-        raise next((failure for failure in failures if isinstance(failure, RefusedError)), failures[0])
+        raise failures[min(failures)]
 
     def _request(self, way: _Way, method: Method, route: str, query: Json, body: Json | None) -> httpx.Request:
         shop, uses_key = self._shop, self._shop.has_key and route.startswith("wc/")
@@ -170,6 +174,8 @@ def _answer(route: str, query: Mapping[str, Any], shape: type, reply: Reply) -> 
     if reply.status >= 400 and isinstance(body, dict) and _ERROR_CODE.fullmatch(str(body.get("code", ""))):
         raise RefusedError(route, reply.status, str(body["code"]))
     total = reply.headers.get("X-WP-Total", "")
+    if reply.status == 200 and isinstance(body, list) and not total:
+        raise TransientError(f"the shop's answer to {route} lacks the X-WP-Total header: is a proxy in the way?")
     is_error = isinstance(body, dict) and "code" in body
     is_right = reply.status < 300 and isinstance(body, shape) and not is_error
     if is_right and shape is list:

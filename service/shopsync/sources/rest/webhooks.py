@@ -7,6 +7,7 @@ from shopsync.sources.rest.paging import PAGE_SIZE
 from shopsync.store.findings import Finding
 
 TOPICS = ("product.created", "product.updated", "product.deleted", "product.restored")
+_NAME = "shopsync: "
 _ROUTE = "wc/v3/webhooks"
 
 
@@ -14,7 +15,7 @@ async def _ours(api: ShopApi, delivery_url: str | None) -> list[Json]:
     """Those that deliver to this address or, with none to go by, to any shopsync."""
     webhooks: list[Json] = []
     for page in count(1):
-        answer = await api.list(_ROUTE, per_page=PAGE_SIZE, page=page, _fields="id,topic,status,delivery_url")
+        answer = await api.list(_ROUTE, per_page=PAGE_SIZE, page=page, _fields="id,name,topic,status,delivery_url")
         webhooks += answer.body
         if page * PAGE_SIZE >= answer.total:
             break
@@ -25,11 +26,13 @@ async def _ours(api: ShopApi, delivery_url: str | None) -> list[Json]:
 
 async def webhook_findings(api: ShopApi, delivery_url: str | None) -> list[Finding]:
     webhooks = await _ours(api, delivery_url)
+    was_connected = delivery_url or any(webhook.get("name", "").startswith(_NAME) for webhook in webhooks)
     states = {webhook["topic"]: webhook["status"] for webhook in sorted(webhooks, key=_is_active)}
-    states = {**dict.fromkeys(TOPICS if delivery_url else (), "missing"), **states}
+    states = {**dict.fromkeys(TOPICS if was_connected else (), "missing"), **states}
+    repair = "`shopsync connect URL" + ("`" if delivery_url else " --public-url ADDRESS`")
     return [
         # A person pauses a webhook; WooCommerce disables one after seven failed deliveries.
-        Finding(f"the shop's {topic} webhook is {state}: `shopsync connect` repairs it", is_problem=state != "paused")
+        Finding(f"the shop's {topic} webhook is {state}: {repair} repairs it", is_problem=state != "paused")
         for topic, state in states.items()
         if state != "active"
     ]
@@ -45,13 +48,18 @@ async def repair_webhooks(api: ShopApi, delivery_url: str, secret: str) -> dict[
             await api.write("PUT", f"{_ROUTE}/{kept['id']}", {"secret": secret})
         else:
             # Not switched on again: it would keep its count of failures, and the next one would disable it.
-            values = {"name": f"shopsync: {topic}", "topic": topic, "delivery_url": delivery_url, "secret": secret}
+            values = {"name": _NAME + topic, "topic": topic, "delivery_url": delivery_url, "secret": secret}
             await api.write("POST", _ROUTE, values)
         for webhook in found:
             if webhook is not kept:
                 await api.write("DELETE", f"{_ROUTE}/{webhook['id']}", force="true")
         done[topic] = "in place" if kept else "repaired" if found else "created"
     return done
+
+
+async def other_addresses(api: ShopApi, delivery_url: str) -> set[str]:
+    """Of another shopsync, or of this one before it moved."""
+    return {webhook["delivery_url"] for webhook in await _ours(api, None)} - {delivery_url}
 
 
 def _is_active(webhook: Json) -> bool:

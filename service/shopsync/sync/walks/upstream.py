@@ -15,6 +15,7 @@ from shopsync.logs import log
 from shopsync.settings import Settings
 from shopsync.sources.source import absent
 from shopsync.sources.upstream import UpstreamPage, UpstreamSource
+from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.places import SavedPlace
 from shopsync.store.store import Store
 from shopsync.sync.refresh import Refresher
@@ -48,7 +49,25 @@ class Follower:
         self._source = source
         self._refresher = refresher
         self._request_run = request_run
+        self._store = store
+        self._answering: set[str] = set()
         self._places = {name: SavedPlace(store, f"upstream:{name}", _Followed()) for name in settings.collections}
+
+    async def long_poll(self, collection: str, wait: float) -> bool:
+        """Follow, and show in `/status` while that fails."""
+        was_failing = collection not in self._answering
+        try:
+            more = await self.follow(collection, 0 if was_failing else wait)
+        except UnavailableError as error:
+            self._answering.discard(collection)
+            await replace_findings(
+                self._store, f"follow:{collection}", [Finding(f"{collection}: {error}", is_problem=True)]
+            )
+            raise
+        if was_failing:
+            await replace_findings(self._store, f"follow:{collection}", [])
+            self._answering.add(collection)
+        return more
 
     async def follow(self, collection: str, wait: float = 0) -> bool:
         """Take one page outside any run, and say whether to go on at once."""

@@ -1,0 +1,36 @@
+"""Finds include and exclude rules that match no record, as a typing slip would."""
+
+from sqlalchemy import select
+
+from shopsync.catalogue.scope import labels_of, wanted_labels
+from shopsync.settings import Settings
+from shopsync.store.findings import Finding
+from shopsync.store.store import Store
+from shopsync.store.tables import entries
+
+_PAGE_SIZE = 500
+
+
+async def idle_rules(store: Store, settings: Settings, collection: str) -> list[Finding]:
+    unmatched = {
+        (f"{key}.{kind}.{collection}", label)
+        for key, scope in settings.scopes.items()
+        for kind, rules in (("include", scope.include), ("exclude", scope.exclude))
+        if collection in rules
+        for label in wanted_labels(rules[collection])
+    }
+    query = select(entries.c.change_number, entries.c.item).where(entries.c.collection == collection)
+    after = 0
+    while unmatched:
+        page = await store.rows(
+            query.where(entries.c.change_number > after).order_by(entries.c.change_number).limit(_PAGE_SIZE)
+        )
+        if not page:
+            break
+        carried = set().union(*(labels_of(row.item) for row in page))
+        unmatched = {(key, label) for key, label in unmatched if label not in carried}
+        after = page[-1].change_number
+    return [
+        Finding(f"{key}: {group} = {value!r} matches no public record")
+        for key, (group, value) in sorted(unmatched, key=str)
+    ]

@@ -6,11 +6,19 @@ import shutil
 import socket
 import subprocess
 import time
+from contextlib import suppress
+from itertools import count
+
+_turns = count(os.getpid() * 97)
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Below the ports that the system hands out, and apart from other pytest processes', so that it stays free."""
+    first = 20_000 + 1000 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 12)
+    while True:
+        port = first + next(_turns) % 1000
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def program(name):

@@ -153,9 +153,7 @@ class Push:
             # A site that also polls may hold a record that it was never told of.
             elif record_id in held or not rules.signature:
                 changes.append(Change(record_id, change_number, history, is_removal=True))
-        progress.done += len(page)
-        progress.total = max(progress.total, progress.done)
-        progress.of(collection).checked += len(page)
+        progress.advance(collection, len(page))
         return page[-1][1], changes, len(page) == size
 
     async def _deliver(self, collection: str, changes: list[Change], mark: str, lease: Lease) -> None:

@@ -46,6 +46,11 @@ class Progress(Struct):
     def of(self, collection: str) -> Counts:
         return self.counts.setdefault(collection, Counts())
 
+    def advance(self, collection: str, checked: int) -> None:
+        self.done += checked
+        self.total = max(self.total, self.done)
+        self.of(collection).checked += checked
+
     def skip(self, collection: str, record_id: int, reason: str) -> None:
         self.of(collection).skipped += 1
         if len(self.skips) < MAX_LISTED_SKIPS:

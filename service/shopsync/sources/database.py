@@ -1,7 +1,6 @@
 """Reads records straight from the shop's database, with nothing but SELECT."""
 
 import asyncio
-import hashlib
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -12,7 +11,7 @@ from sqlalchemy import make_url
 from shopsync.catalogue.readings import Known, Reading, State
 from shopsync.errors import RejectedValueError
 from shopsync.settings import Collection, Shop
-from shopsync.sources.source import absent, public, unreadable
+from shopsync.sources.source import absent, checksum, public, unreadable
 from shopsync.store.dialect import reporting_outage, shop_engine
 from shopsync.store.findings import Finding
 from shopsync.wordpress.builder import Builder
@@ -171,9 +170,8 @@ class DatabaseSource:
         options = await snapshot.options() | self._overrides
         attributes = await snapshot.global_attributes() if collection.holds_products else {}
         layouts = await snapshot.acf_layouts() if collection.fields else {}
-        shared = msgspec.json.encode([FORMAT_VERSION, dict(collection), options, attributes, layouts], order="sorted")
-        checksum = int.from_bytes(hashlib.sha256(shared).digest()[:7])
-        return Builder(collection, Site(options, attributes), layouts), checksum
+        shared = checksum([FORMAT_VERSION, dict(collection), options, attributes, layouts])
+        return Builder(collection, Site(options, attributes), layouts), shared
 
 
 def _reading(post: PostRow, builder: Builder, page: Page, checksums: _Checksums) -> Reading:

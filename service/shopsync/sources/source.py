@@ -1,3 +1,4 @@
+import hashlib
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -24,6 +25,11 @@ class Source(Protocol):
     async def diagnose(self, collection: str) -> list[Finding]: ...
 
     async def aclose(self) -> None: ...
+
+
+def checksum(values: object) -> int:
+    """Short enough that sums of it fit the store's column."""
+    return int.from_bytes(hashlib.sha256(msgspec.json.encode(values, order="sorted")).digest()[:7])
 
 
 def absent(record_id: int) -> Reading:

@@ -47,6 +47,10 @@ class RefusedError(UnavailableError):
         self.error_code = code
 
 
+class NoRouteError(RefusedError):
+    """As from a shop that is too old to have the route."""
+
+
 class Answer(NamedTuple):
     body: Any
     # Of a listing, before paging.
@@ -172,7 +176,8 @@ def _answer(route: str, query: Mapping[str, Any], shape: type, reply: Reply) -> 
         )
     served_at = _fresh(reply)
     if reply.status >= 400 and isinstance(body, dict) and _ERROR_CODE.fullmatch(str(body.get("code", ""))):
-        raise RefusedError(route, reply.status, str(body["code"]))
+        kind = NoRouteError if body["code"] == "rest_no_route" else RefusedError
+        raise kind(route, reply.status, str(body["code"]))
     total = reply.headers.get("X-WP-Total", "")
     if reply.status == 200 and isinstance(body, list) and not total:
         raise TransientError(f"the shop's answer to {route} lacks the X-WP-Total header: is a proxy in the way?")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from shopsync.errors import UnavailableError
-from shopsync.sources.rest.api import Json, RefusedError, ShopApi
+from shopsync.sources.rest.api import Json, NoRouteError, RefusedError, ShopApi
 from shopsync.sources.rest.paging import PAGE_SIZE
 from shopsync.wordpress.records import Ancestor, Image, Term
 
@@ -31,7 +31,7 @@ async def confirmed(api: ShopApi, route: str, ids: Iterable[int], fields: Sequen
         try:
             found[member_id] = (await api.get(f"{route}/{member_id}", context="edit", _fields=fields)).body
         except RefusedError as error:
-            if error.status != 404 or error.error_code == "rest_no_route":
+            if error.status != 404 or isinstance(error, NoRouteError):
                 raise WithheldError(str(error)) from None
     return found
 

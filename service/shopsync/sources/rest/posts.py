@@ -5,8 +5,8 @@ from typing import Any
 
 from shopsync.catalogue.readings import Reading
 from shopsync.sources.rest.api import Json
-from shopsync.sources.rest.reader import Reader, checksum, gmt
-from shopsync.sources.source import public, unreadable
+from shopsync.sources.rest.reader import Reader, gmt
+from shopsync.sources.source import checksum, public, unreadable
 from shopsync.wordpress.fields import pick, select
 from shopsync.wordpress.records import Post
 

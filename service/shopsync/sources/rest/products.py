@@ -9,11 +9,11 @@ import msgspec
 
 from shopsync.catalogue.readings import Reading
 from shopsync.errors import UnreadableError
-from shopsync.sources.rest.api import Json, RefusedError
+from shopsync.sources.rest.api import Json, NoRouteError
 from shopsync.sources.rest.lookups import by_ids, confirmed
 from shopsync.sources.rest.paging import Listed
-from shopsync.sources.rest.reader import Reader, by_id_from, checksum, gmt
-from shopsync.sources.source import public, unreadable
+from shopsync.sources.rest.reader import Reader, by_id_from, gmt
+from shopsync.sources.source import checksum, public, unreadable
 from shopsync.wordpress.fields import read_fields, select
 from shopsync.wordpress.prices import lowest
 from shopsync.wordpress.records import Product, Variation
@@ -68,9 +68,7 @@ class ProductReader(Reader):
         query = by_id_from(offset) | EVERY_STATUS | self.modified_after(since)
         try:
             answer = await self.api.list(VARIATIONS, _fields="id,parent_id", **query)
-        except RefusedError as error:
-            if error.error_code != "rest_no_route":
-                raise
+        except NoRouteError:
             return Listed([], 0)
         return Listed([(reply["id"], reply["parent_id"]) for reply in answer.body], answer.total)
 
@@ -107,9 +105,7 @@ class ProductReader(Reader):
         ids = [variation_id for product in products for variation_id in product.get("variations", ())]
         try:
             found, lists_all = await by_ids(self.api, VARIATIONS, ids, fields), True
-        except RefusedError as error:
-            if error.error_code != "rest_no_route":
-                raise
+        except NoRouteError:
             found, lists_all = {}, False
         for product in products:
             route, own = f"{PRODUCTS}/{product['id']}/variations", product.get("variations", ())

@@ -1,12 +1,9 @@
 """What reading products and reading other posts have in common."""
 
-import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any, ClassVar
-
-import msgspec
+from typing import ClassVar
 
 from shopsync.catalogue.readings import Reading, State
 from shopsync.errors import UnavailableError
@@ -15,7 +12,7 @@ from shopsync.settings import Collection
 from shopsync.sources.rest.api import Answer, Json, RefusedError, ShopApi
 from shopsync.sources.rest.lookups import Lookups, WithheldError
 from shopsync.sources.rest.paging import PAGE_SIZE, Listed
-from shopsync.sources.source import absent
+from shopsync.sources.source import absent, checksum
 from shopsync.tasks import all_of
 from shopsync.wordpress.records import Term
 from shopsync.wordpress.rows import why_hidden
@@ -176,10 +173,6 @@ class Reader(ABC):
 def by_id_from(offset: int) -> Json:
     """The one order that no edit changes, and that has no ties and no clock in it."""
     return {"orderby": "id", "order": "asc", "per_page": PAGE_SIZE, "offset": offset}
-
-
-def checksum(values: Any) -> int:
-    return int.from_bytes(hashlib.sha256(msgspec.json.encode(values)).digest()[:7])
 
 
 def gmt(moment: float) -> str:

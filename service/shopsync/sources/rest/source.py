@@ -3,7 +3,7 @@ from collections.abc import Mapping, Sequence
 from shopsync.catalogue.readings import Reading
 from shopsync.errors import UnavailableError
 from shopsync.settings import PRODUCTS, Collection, Shop
-from shopsync.sources.rest.api import RefusedError, ShopApi
+from shopsync.sources.rest.api import NoRouteError, ShopApi
 from shopsync.sources.rest.lookups import by_ids
 from shopsync.sources.rest.posts import PostReader
 from shopsync.sources.rest.products import EVERY_STATUS, VARIATIONS, ProductReader
@@ -34,9 +34,7 @@ class RestSource:
     async def locate(self, ids: set[int]) -> dict[int, tuple[str, int]]:
         try:
             variations = await by_ids(self._api, VARIATIONS, ids, ("id", "parent_id"), **EVERY_STATUS)
-        except RefusedError as error:
-            if error.error_code != "rest_no_route":
-                raise
+        except NoRouteError:
             return {}
         return {variation_id: ("product", found["parent_id"]) for variation_id, found in variations.items()}
 

@@ -41,7 +41,8 @@ class Visit:
         return None if self._place.position is None else msgspec.convert(self._place.position, kind)
 
     def note_source_filled(self, is_filled: bool) -> None:
-        (self._place.partial.discard if is_filled else self._place.partial.add)(self.collection)
+        if not is_filled:
+            self._place.partial.add(self.collection)
 
     def expect(self, count: int) -> None:
         self._lease.progress.total = self._lease.progress.done + count
@@ -51,9 +52,7 @@ class Visit:
         store = self._refresher.commit if read_again else self._refresher.commit_once
         outcome = await store(name, batch, f"run {lease.run_id}", lease)
         progress, counts = lease.progress, lease.progress.of(name)
-        progress.done += checked
-        progress.total = max(progress.total, progress.done)
-        counts.checked += checked
+        progress.advance(name, checked)
         counts.read += len(batch.readings)
         counts.changed += len(outcome.changed)
         counts.removed += outcome.removed_count

@@ -434,3 +434,16 @@ async def test_the_fault_that_is_named_is_not_the_404_of_trying_pretty_permalink
     rest_shop.interfere = lambda request: "rest_route" in request.query and old_copy(rest_shop, request, Age=300)
     hub.service = await hub.open()
     assert "from a cache" in (await hub.run()).message
+
+
+async def test_a_products_extra_taxonomies_are_asked_for_by_id_when_their_listing_lacks_it(hub, rest_shop):
+    rest_shop.objects["wp/v2/types/product"] = {"rest_base": "product"}
+    rest_shop.lists["wp/v2/product"] = {
+        product_id: {"id": product_id, "region": [44], "forbidden": product_id == 20}
+        for product_id in rest_shop.products
+    }
+    hub.settings["collections"]["products"] = {"taxonomies": ["region"]}
+    client = await hub.start()
+    for product_id in (20, 21):
+        (term,) = (await client.data(product_id))["terms"]["region"]
+        assert (term["id"], [ancestor["id"] for ancestor in term["ancestors"]]) == (44, [42])

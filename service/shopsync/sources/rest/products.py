@@ -10,7 +10,7 @@ import msgspec
 from shopsync.catalogue.readings import Reading
 from shopsync.errors import UnreadableError
 from shopsync.sources.rest.api import Json, NoRouteError
-from shopsync.sources.rest.lookups import by_ids, confirmed
+from shopsync.sources.rest.lookups import all_by_ids, by_ids, confirmed
 from shopsync.sources.rest.paging import Listed
 from shopsync.sources.rest.reader import Reader, by_id_from, gmt
 from shopsync.sources.source import checksum, public, unreadable
@@ -85,7 +85,7 @@ class ProductReader(Reader):
         if self.collection.taxonomies:
             route, _ = await self.lookups.route_of("types", "product")
             fields = ("id", *await self.term_fields())
-            terms = await self.terms_of(await by_ids(self.api, route, (reply["id"] for reply in replies), fields))
+            terms = await self.terms_of(await all_by_ids(self.api, route, {reply["id"] for reply in replies}, fields))
         readings = []
         for reply in replies:
             try:

@@ -6,16 +6,18 @@ import time
 import zlib
 from collections.abc import Callable
 from contextlib import aclosing, suppress
+from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from importlib.metadata import version
 from typing import NamedTuple, TypeVar
 
 import httpx
 import stamina
+from standardwebhooks import Webhook
 
 from shopsync.errors import UnavailableError
 from shopsync.logs import log
-from shopsync.settings.values import is_loopback
+from shopsync.settings.values import is_loopback, standard_webhooks_key
 
 Result = TypeVar("Result")
 
@@ -47,8 +49,13 @@ class Reply(NamedTuple):
 class HttpClient:
     """For one remote site. Messages call it `what`, and never quote an address, which may hold a secret."""
 
-    def __init__(self, what: str, url: str, connections: int) -> None:
+    def __init__(
+        self, what: str, url: str, connections: int, *, max_bytes: int | None = None, passes_redirects: bool = False
+    ) -> None:
+        """With `passes_redirects`, the caller gets a redirect as a reply, to judge its target."""
         self.what = what
+        self._max_bytes = max_bytes or MAX_REPLY_BYTES
+        self._passes_redirects = passes_redirects
         self._turns = asyncio.Semaphore(connections)
         self._quiet_until = 0.0
         self._client = httpx.AsyncClient(
@@ -115,9 +122,9 @@ class HttpClient:
         body, received = bytearray(), 0
         async for chunk in response.aiter_raw():
             received += len(chunk)
-            body += inflater.decompress(chunk, MAX_REPLY_BYTES + 1 - len(body)) if is_zipped else chunk
-            if max(len(body), received) > MAX_REPLY_BYTES:
-                raise UnavailableError(f"{self.what} sent more than {MAX_REPLY_BYTES // 2**20} MiB in one answer")
+            body += inflater.decompress(chunk, self._max_bytes + 1 - len(body)) if is_zipped else chunk
+            if max(len(body), received) > self._max_bytes:
+                raise UnavailableError(f"{self.what} sent more than {self._max_bytes / 2**20:.3g} MiB in one answer")
         if is_zipped and received and not inflater.eof:
             raise zlib.error
         return bytes(body)
@@ -128,12 +135,23 @@ class HttpClient:
             self._quiet_until = max(self._quiet_until, time.monotonic() + pause)
             kind = CrashError if reply.status == 500 and not pause else TransientError
             raise kind(f"{self.what} answered {reply.status}", retry_after=pause)
-        if 300 <= reply.status < 400:
+        if 300 <= reply.status < 400 and not self._passes_redirects:
             # A path or query may hold a secret.
             origin = _ORIGIN.match(reply.headers.get("Location", ""))
             target = f"{origin[1]}{origin[2]}" if origin else "another path"
             raise UnavailableError(f"{self.what} redirects to {target}: give its final address in the settings")
         return reply
+
+
+def signed_headers(secret: str, message_id: str, body: bytes) -> dict[str, str]:
+    """As Standard Webhooks has them."""
+    now = datetime.now(UTC)
+    return {
+        "Content-Type": "application/json",
+        "webhook-id": message_id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": Webhook(standard_webhooks_key(secret)).sign(message_id, now, body),
+    }
 
 
 def _is_worth_retrying(error: BaseException) -> bool:

@@ -14,10 +14,10 @@ from shopsync.wordpress.records import Post, Product
 MAX_NOTICE_IDS = 10_000
 
 
-class Notice(Struct):
+class Notice(Struct, kw_only=True):
     """Signed as a Standard Webhook."""
 
-    collection: str
+    collection: Annotated[str | None, Meta(description="Without it, the IDs are looked up in the shop.")] = None
     ids: Annotated[list[Id], Meta(max_length=MAX_NOTICE_IDS)]
 
 

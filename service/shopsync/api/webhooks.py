@@ -106,5 +106,6 @@ def _noticed_ids(service: Service, body: bytes) -> tuple[str, set[int]]:
         notice = _decode_notice(body)
     except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
         raise HTTPException(400, f'the body must be {{"collection": "...", "ids": [...]}}: {error}') from None
-    service.settings.collection(notice.collection)
-    return notice.collection, set(notice.ids)
+    if notice.collection is not None:
+        service.settings.collection(notice.collection)
+    return notice.collection or "", set(notice.ids)

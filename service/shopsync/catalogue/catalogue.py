@@ -1,6 +1,6 @@
 import secrets
 import time
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 
 from sqlalchemy import select
@@ -21,7 +21,8 @@ class OutdatedSettingsError(ShopsyncError):
 
 
 class Catalogue:
-    def __init__(self, store: Store, settings: Mapping[str, Collection]) -> None:
+    def __init__(self, store: Store, settings: Mapping[str, Collection], on_change: Callable[[str], None]) -> None:
+        self._on_change = on_change
         self._signatures = {name: collection.signature for name, collection in settings.items()}
         self._store = store
         self._left_at: dict[str, tuple[int, int]] = {}
@@ -70,6 +71,8 @@ class Catalogue:
                     start = {"collection": collection, "first_change": found.last_change + 1, "history": history}
                     await connection.execute(histories.insert(), start)
             await connection.execute(collections.update().where(this_one), head._asdict())
+        if head.last_change != found.last_change:
+            self._on_change(collection)
 
     async def version(self, collection: str) -> int:
         """Note this before asking the source, and before looking at what is known."""

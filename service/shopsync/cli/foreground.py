@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -14,16 +15,19 @@ from shopsync.tasks import in_background, until_one_ends
 _POLL_SECONDS = 0.1
 
 
-async def run_in_foreground(service: Service, job: str) -> Run:
+async def run_in_foreground(service: Service, job: str, *, started_by: str = "command", place: Any = None) -> Run:
     await service.catalogue.adopt_settings()
-    run = await service.request_run(job, "command")
+    return await see_through(service, await service.request_run(job, started_by, place))
+
+
+async def see_through(service: Service, run: Run) -> Run:
     bar = [_show_progress(service, run)] if sys.stderr.isatty() else []
     async with in_background(*bar):
         # In a task of its own, which is cancelled until it stops.
-        return await until_one_ends(_see_through(service, run))
+        return await until_one_ends(_work_or_wait(service, run))
 
 
-async def _see_through(service: Service, run: Run) -> Run:
+async def _work_or_wait(service: Service, run: Run) -> Run:
     while run.state.is_active:
         # This takes up a dead worker's run first, and waits its turn behind a live one's.
         if not await execute_next(service.runs, service.jobs[run.job]):

@@ -8,10 +8,9 @@ from typing import Annotated
 import typer
 
 from shopsync.catalogue.readings import MAX_ID
-from shopsync.cli import output
+from shopsync.cli import output, writing
 from shopsync.cli.foreground import run_in_foreground
 from shopsync.cli.invocation import Invocation, run_command
-from shopsync.cli.push import push_destinations
 from shopsync.errors import UsageError
 from shopsync.logs import configure_logs
 from shopsync.ops.lookup import look_up
@@ -24,6 +23,8 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 RunId = Annotated[int, typer.Argument(metavar="RUN", min=1, max=MAX_ID)]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done.")]
+Only = Annotated[list[int] | None, typer.Option(metavar="ID", help="Limit the dry run to this ID. Can be repeated.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
 
 
@@ -76,9 +77,9 @@ def incremental(context: typer.Context, json: Json = False) -> None:
 
 
 @app.command()
-def reconcile(context: typer.Context, json: Json = False) -> None:
-    """Read every record again."""
-    context.obj.show(lambda service: run_in_foreground(service, "reconcile"), output.show_run, json)
+def reconcile(context: typer.Context, dry_run: DryRun = False, only: Only = None, json: Json = False) -> None:
+    """Read every record again, and repair the mirrors."""
+    context.obj.show(partial(writing.reconcile, dry_run=dry_run, only=only or ()), output.show_runs, json)
 
 
 @app.command()
@@ -92,11 +93,14 @@ def push(
     context: typer.Context,
     name: Annotated[str | None, typer.Argument(help="By default, all of them.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Send everything again.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count what would be sent.")] = False,
+    dry_run: DryRun = False,
+    only: Only = None,
     json: Json = False,
 ) -> None:
     """Bring destinations up to date."""
-    context.obj.show(partial(push_destinations, name=name, force=force, dry_run=dry_run), output.show_runs, json)
+    context.obj.show(
+        partial(writing.push, name=name, force=force, dry_run=dry_run, only=only or ()), output.show_runs, json
+    )
 
 
 @app.command()
@@ -139,13 +143,25 @@ def status(context: typer.Context, json: Json = False) -> None:
 
 @app.command()
 def approve(context: typer.Context, run: RunId, json: Json = False) -> None:
-    """Let a held run remove what it listed, if that is still absent."""
-    context.obj.show(lambda service: service.approve(run), output.show_run, json)
+    """Let a held run do what it listed, as far as that still applies."""
+    context.obj.show(partial(writing.approve, run_id=run), output.show_run, json)
+
+
+@app.command()
+def undo(context: typer.Context, run: RunId, dry_run: DryRun = False, only: Only = None, json: Json = False) -> None:
+    """Put back the values that a run replaced on a site, unless they have changed since."""
+    context.obj.show(partial(writing.undo, run_id=run, dry_run=dry_run, only=only or ()), output.show_run, json)
+
+
+@app.command()
+def diff(context: typer.Context, run: RunId, json: Json = False) -> None:
+    """Show all that a run wrote to a site, or that a dry or held one would write."""
+    context.obj.show(partial(writing.diff, run_id=run), output.show_differences, json)
 
 
 @app.command()
 def cancel(context: typer.Context, run: RunId, json: Json = False) -> None:
-    """Stop a run, or decline what a held one would remove."""
+    """Stop a run, or decline what a held one would do."""
     context.obj.show(lambda service: service.runs.cancel(run), output.show_cancelled, json)
 
 

@@ -7,8 +7,8 @@ import msgspec
 from typer import echo
 
 from shopsync.ops.lookup import RecordReport
-from shopsync.ops.status import Status
-from shopsync.runs.run import Counts, Run, RunState
+from shopsync.ops.status import HeldRun, Status
+from shopsync.runs.run import MAX_LISTED_DIFFERENCES, Counts, Difference, Run, RunState
 
 _EXIT_CODES = {RunState.DONE: 0, RunState.HELD: 3}
 
@@ -19,7 +19,18 @@ def show_run(run: Run, as_json: bool) -> int:
 
 
 def show_runs(runs: list[Run], as_json: bool) -> int:
-    return max([show_run(run, as_json) for run in runs])
+    """As JSON: the run that decides the exit code, with any others inside it."""
+    if not as_json:
+        return max([show_run(run, as_json) for run in runs])
+    worst = max(runs, key=lambda run: _EXIT_CODES.get(run.state, 1))
+    others = [run for run in runs if run is not worst]
+    echo(_json(msgspec.to_builtins(worst) | ({"other_runs": others} if others else {})))
+    return _EXIT_CODES.get(worst.state, 1)
+
+
+def show_differences(differences: list[Difference], as_json: bool) -> int:
+    echo(_json(differences) if as_json else "\n".join(map(_difference, differences)) or "no differences")
+    return 0
 
 
 def show_cancelled(run: Run, as_json: bool) -> int:
@@ -49,13 +60,29 @@ def _counts(counts: Counts) -> str:
     return ", ".join(f"{number} {name}" for name, number in msgspec.structs.asdict(counts).items() if number) or "empty"
 
 
+def _difference(difference: Difference) -> str:
+    # As JSON, so that no text from a site can steer the terminal.
+    title, before, after = map(_json, (difference.title, difference.before, difference.after))
+    what = "created" if difference.field == "created" else f"{_json(difference.field)[1:-1]}: {before} -> {after}"
+    return f"{difference.type} {difference.id or 'new'} {title}: {what}"
+
+
 def _run_lines(run: Run) -> list[str]:
     lines = [f"{run.job} run {run.id}: {run.state}" + (f": {run.message}" if run.message else "")]
     lines += [f"  {name}: {_counts(counts)}" for name, counts in run.progress.counts.items()]
     lines += [f"  skipped {skip.collection} {skip.id}: {skip.reason}" for skip in run.progress.skips]
+    lines += [f"  {_difference(difference)}" for difference in run.progress.differences]
+    if len(run.progress.differences) == MAX_LISTED_DIFFERENCES:
+        lines.append(f"  `shopsync diff {run.id}` shows them all.")
+    lines += [f"  note: {note}" for note in run.progress.notes]
     if run.state == RunState.HELD:
-        lines.append(f"`shopsync status` lists the held IDs, and `shopsync approve {run.id}` removes them.")
+        lines.append(f"`shopsync status` lists the held IDs, and `shopsync approve {run.id}` lets the run go on.")
     return lines
+
+
+def _held_ids(held: HeldRun) -> str:
+    more = f" and {held.count - len(held.first_ids)} more" if held.count > len(held.first_ids) else ""
+    return ", ".join(map(str, held.first_ids)) + more
 
 
 def _status_lines(status: Status) -> list[str]:
@@ -69,11 +96,10 @@ def _status_lines(status: Status) -> list[str]:
         lines.append(f"{name}: {collection.size} public, {lag}, {webhooks}")
         for job, last in collection.last_runs.items():
             lines.append(f"  {job} run {last.id}: {last.state} at {_time(last.finished_at)}: {_counts(last.counts)}")
-        for held in collection.held_runs:
-            more = f" and {held.count - len(held.first_ids)} more" if held.count > len(held.first_ids) else ""
-            lines.append(f"  run {held.id} would remove {', '.join(map(str, held.first_ids))}{more}")
+        lines += [f"  run {held.id} would remove {_held_ids(held)}" for held in collection.held_runs]
     for name, backlog in status.destinations.items():
         lines.append(f"destination {name}: {backlog.waiting} waiting, lag {backlog.lag_seconds:.0f} s")
+        lines += [f"  run {held.id} holds {_held_ids(held)}" for held in backlog.held_runs]
     for name, job_status in status.jobs.items():
         run = job_status.active_run
         progress = f" (run {run.id}, {run.progress.done} of {run.progress.total})" if run else ""

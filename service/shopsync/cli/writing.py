@@ -1,35 +1,75 @@
-import time
+"""The work of the commands that write to destinations."""
 
-import msgspec
+from collections.abc import Sequence
 
-from shopsync.cli.foreground import run_in_foreground
-from shopsync.destinations.push import Push
-from shopsync.errors import NotFoundError
-from shopsync.runs.run import Run, RunState
-from shopsync.runs.runs import add_run
+from shopsync.cli.foreground import run_in_foreground, see_through
+from shopsync.errors import NotFoundError, UsageError
+from shopsync.runs.run import Difference, Run
+from shopsync.runtime.destinations import UNDO
 from shopsync.runtime.service import Service
 
 
-async def push_destinations(service: Service, name: str | None, *, force: bool, dry_run: bool) -> list[Run]:
-    """One run for each; one that fails stops no other."""
-    if not service.pushes or (name and name not in service.pushes):
-        known = ", ".join(service.pushes) or "none in the settings"
+def _check_only(only: Sequence[int], dry_run: bool) -> None:
+    if only and not dry_run:
+        raise UsageError("--only limits a dry run: add --dry-run")
+
+
+async def push(service: Service, name: str | None, *, force: bool, dry_run: bool, only: Sequence[int]) -> list[Run]:
+    """One run for each destination; one that fails stops no other."""
+    _check_only(only, dry_run)
+    destinations = service.destinations
+    if not destinations.pushes or (name and name not in destinations.pushes):
+        known = ", ".join(destinations.pushes) or "none in the settings"
         raise NotFoundError(f"there is no destination{f' named {name!r}' if name else ''}; there are {known}")
     runs = []
-    for push in [service.pushes[name]] if name else service.pushes.values():
+    for each in [name] if name else destinations.pushes:
+        job = destinations.pushes[each].job_name
         if dry_run:
-            runs.append(await _dry_run(service, push, force))
+            runs.append(await service.runs.rehearse(job, destinations.rehearsal(each, force=force), only))
             continue
         if force:
-            await push.forget()
-        runs.append(await run_in_foreground(service, push.job_name))
+            await destinations.forget(each)
+        runs.append(await run_in_foreground(service, job))
     return runs
 
 
-async def _dry_run(service: Service, push: Push, force: bool) -> Run:
-    started_at = time.time()
-    progress = msgspec.to_builtins(await push.dry_run(force=force))
-    values = {"message": "nothing was sent", "progress": progress, "started_at": started_at, "finished_at": time.time()}
-    async with service.store.write() as connection:
-        run_id = await add_run(connection, f"{push.job_name}:dry-run", RunState.DONE, "command", **values)
-    return await service.runs.get(run_id)
+async def reconcile(service: Service, *, dry_run: bool, only: Sequence[int]) -> list[Run]:
+    _check_only(only, dry_run)
+    mirrors = service.destinations.mirrors.values()
+    if dry_run and not mirrors:
+        raise UsageError("a dry run shows what would be written to mirrors, and the settings have none")
+    if dry_run:
+        return [await service.runs.rehearse(one.reconcile_job, one.reconcile_step, only) for one in mirrors]
+    runs = [await run_in_foreground(service, "reconcile")]
+    for mirror in mirrors:
+        runs.append(await run_in_foreground(service, mirror.reconcile_job))
+        # Images, counts and caches are the push's to finish.
+        if await mirror.has_work():
+            runs.append(await run_in_foreground(service, mirror.push.job_name, started_by="reconcile"))
+    return runs
+
+
+async def approve(service: Service, run_id: int) -> Run:
+    return await see_through(service, await service.approve(run_id))
+
+
+async def undo(service: Service, run_id: int, *, dry_run: bool, only: Sequence[int]) -> Run:
+    _check_only(only, dry_run)
+    place = await service.plan_undo(run_id)
+    if dry_run:
+        return await service.runs.rehearse(UNDO, service.jobs[UNDO].step, only, place)
+    return await run_in_foreground(service, UNDO, place=place)
+
+
+async def diff(service: Service, run_id: int) -> list[Difference]:
+    from shopsync.writer.journal import entries_of
+
+    found = [
+        difference
+        async for entry in entries_of(service.store, run_id)
+        for revision in entry.revisions
+        for difference in revision.differences()
+    ]
+    if not found:
+        await service.runs.get(run_id)
+    return found

@@ -18,9 +18,9 @@ from typer import echo
 
 from shopsync.api.server import Server
 from shopsync.demo.shop import SampleShop
-from shopsync.destinations.subscriber import signed_headers
 from shopsync.errors import ShopsyncError
 from shopsync.logs import configure_logs
+from shopsync.outbound import signed_headers
 from shopsync.runtime.service import open_service
 from shopsync.settings import Settings
 from shopsync.tasks import in_background

@@ -1,7 +1,7 @@
 """Brings one destination up to date. Each has its own cursors and runs, so one that is down holds up no other."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, func, null, select
 from shopsync.catalogue.scope import Filter
 from shopsync.logs import log
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import Counts, Progress
+from shopsync.runs.run import Progress
 from shopsync.settings import Scope, Settings
 from shopsync.store.dialect import among, put_rows
 from shopsync.store.places import SavedPlace
@@ -32,8 +32,16 @@ class Change(NamedTuple):
 
 
 class Destination(Protocol):
-    async def deliver(self, collection: str, changes: Sequence[Change], mark: str) -> None:
-        """Return once it has them. A retry brings the same changes and mark; a resend by force, another mark."""
+    def signature(self, collection: str) -> str:
+        """Of the settings that shape what it is sent. When that changes, it is sent everything again."""
+
+    async def is_ready(self, collection: str) -> bool: ...
+
+    async def deliver(self, collection: str, changes: Sequence[Change], mark: str, lease: Lease) -> None:
+        """Return once it has them, having counted them.
+
+        A retry brings the same changes and mark; a resend by force, another mark.
+        """
 
     async def aclose(self) -> None: ...
 
@@ -49,14 +57,17 @@ class _Cursor(Struct, frozen=True):
     rules: int = 0
     # Counts restarts by force, so that a run under way can't take one for its own place.
     resets: int = 0
+    signature: str = ""
 
 
 class Push:
-    def __init__(self, settings: Settings, store: Store, name: str, scope: Scope, destination: Destination) -> None:
+    def __init__(
+        self, settings: Settings, store: Store, name: str, scope: Scope, destination: Destination, pages_per_step: int
+    ) -> None:
         self.name = name
         self.destination = destination
         self._store = store
-        self._pages_per_step = settings.sync.pages_per_step
+        self._pages_per_step = pages_per_step
         self._filters = {collection: Filter(scope, collection) for collection in settings.collections_in(scope)}
         self._cursors = {
             collection: SavedPlace(store, f"push:{name}:{collection}", _Cursor()) for collection in self._filters
@@ -69,7 +80,8 @@ class Push:
     async def has_work(self) -> bool:
         last_changes = {row.name: row.last_change for row in await self._store.rows(select(collections))}
         for collection in self._filters:
-            if self._after(collection, await self._cursors[collection].load()) < last_changes[collection]:
+            is_behind = self._after(collection, await self._cursors[collection].load()) < last_changes[collection]
+            if is_behind and await self.destination.is_ready(collection):
                 return True
         return False
 
@@ -88,15 +100,20 @@ class Push:
         lease.progress.total = lease.progress.total or (await self.backlog()).waiting
         more = False
         for collection, saved in self._cursors.items():
+            if not await self.destination.is_ready(collection):
+                continue
             for _ in range(self._pages_per_step):
                 cursor = await saved.load()
+                if cursor.signature != (signature := self.destination.signature(collection)):
+                    await self._forget(collection)
+                    cursor = await saved.load()
                 last, changes, is_full = await self._next(collection, self._after(collection, cursor), lease.progress)
                 if last is None:
                     break
                 await self._deliver(
                     collection, changes, f"{cursor.resets}:{self._filters[collection].signature}", lease
                 )
-                await saved.move(cursor, _Cursor(last, self._filters[collection].signature, cursor.resets))
+                await saved.move(cursor, _Cursor(last, self._filters[collection].signature, cursor.resets, signature))
                 await lease.save(None)
                 if not is_full:
                     break
@@ -104,27 +121,43 @@ class Push:
                 more = True
         return more
 
-    async def dry_run(self, *, force: bool) -> Progress:
-        progress = Progress()
+    async def rehearse(self, lease: Lease, *, force: bool) -> bool:
         for collection, saved in self._cursors.items():
-            after: int | None = 0 if force else self._after(collection, await saved.load())
-            while after is not None:
-                after, changes, _ = await self._next(collection, after, progress, force=force)
-                _count(progress.of(collection), changes)
-        return progress
+            cursor = await saved.load()
+            is_all = force or bool(lease.only) or cursor.signature != self.destination.signature(collection)
+            async for changes in self.changes(
+                collection, 0 if is_all else self._after(collection, cursor), force=is_all
+            ):
+                changes = [change for change in changes if lease.includes(change.id)]
+                lease.progress.advance(collection, len(changes))
+                await self.destination.deliver(collection, changes, "", lease)
+        return False
+
+    async def changes(self, collection: str, start: int, *, force: bool) -> AsyncIterator[list[Change]]:
+        """Page by page, without moving the cursor."""
+        after: int | None = start
+        while after is not None:
+            after, changes, _ = await self._next(collection, after, Progress(), force=force)
+            yield changes
 
     async def forget(self) -> None:
         """Send everything once more, however many runs that takes."""
+        for collection in self._cursors:
+            await self._forget(collection)
+
+    async def _forget(self, collection: str) -> None:
         async with self._store.write() as connection:
-            ours = deliveries.c.destination == self.name
-            await connection.execute(deliveries.update().where(ours).values(change_number=_UNKNOWN))
-        for saved in self._cursors.values():
-            while not await saved.move(cursor := await saved.load(), _Cursor(resets=cursor.resets + 1)):
-                pass
+            await connection.execute(deliveries.update().where(*self._ours(collection)).values(change_number=_UNKNOWN))
+        saved, signature = self._cursors[collection], self.destination.signature(collection)
+        while not await saved.move(
+            cursor := await saved.load(), _Cursor(resets=cursor.resets + 1, signature=signature)
+        ):
+            pass
 
     def _after(self, collection: str, cursor: _Cursor) -> int:
         """Under new rules, any record may have come into scope or left it."""
-        return cursor.change_number if cursor.rules == self._filters[collection].signature else 0
+        settings = self._filters[collection].signature, self.destination.signature(collection)
+        return cursor.change_number if (cursor.rules, cursor.signature) == settings else 0
 
     async def _next(
         self, collection: str, after: int, progress: Progress, *, force: bool = False
@@ -166,21 +199,14 @@ class Push:
             await put_rows(
                 connection, deliveries, [(self.name, collection, c.id, _UNKNOWN) for c in kept], replace=True
             )
-        await self.destination.deliver(collection, changes, mark)
+        await self.destination.deliver(collection, changes, mark, lease)
         async with self._store.write() as connection:
             await lease.check(connection)
             rows = [(self.name, collection, change.id, change.change_number) for change in kept]
             await put_rows(connection, deliveries, rows, replace=True)
             removed = among(deliveries.c.id, (change.id for change in changes if change.is_removal))
             await connection.execute(deliveries.delete().where(*self._ours(collection), removed))
-        _count(lease.progress.of(collection), changes)
         log.info("record.pushed", destination=self.name, collection=collection, ids=[change.id for change in changes])
 
     def _ours(self, collection: str) -> tuple[ColumnElement[bool], ...]:
         return deliveries.c.destination == self.name, deliveries.c.collection == collection
-
-
-def _count(counts: Counts, changes: list[Change]) -> None:
-    removals = sum(change.is_removal for change in changes)
-    counts.removed += removals
-    counts.changed += len(changes) - removals

@@ -2,27 +2,15 @@
 
 import hashlib
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
 import httpx
 import msgspec
-from standardwebhooks import Webhook
 
 from shopsync.destinations.push import Change
 from shopsync.errors import UnavailableError
-from shopsync.outbound import HttpClient, Reply
+from shopsync.outbound import HttpClient, Reply, signed_headers
+from shopsync.runs.lease import Lease
 from shopsync.settings import Subscriber
-from shopsync.settings.values import standard_webhooks_key
-
-
-def signed_headers(secret: str, message_id: str, body: bytes) -> dict[str, str]:
-    now = datetime.now(UTC)
-    return {
-        "Content-Type": "application/json",
-        "webhook-id": message_id,
-        "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": Webhook(standard_webhooks_key(secret)).sign(message_id, now, body),
-    }
 
 
 class SubscriberDestination:
@@ -33,7 +21,20 @@ class SubscriberDestination:
     async def aclose(self) -> None:
         await self._http.aclose()
 
-    async def deliver(self, collection: str, changes: Sequence[Change], mark: str) -> None:
+    def signature(self, collection: str) -> str:
+        return ""
+
+    async def is_ready(self, collection: str) -> bool:
+        return True
+
+    async def deliver(self, collection: str, changes: Sequence[Change], mark: str, lease: Lease) -> None:
+        if not lease.is_dry:
+            await self._notify(collection, changes, mark)
+        counts, removals = lease.progress.of(collection), sum(change.is_removal for change in changes)
+        counts.removed += removals
+        counts.changed += len(changes) - removals
+
+    async def _notify(self, collection: str, changes: Sequence[Change], mark: str) -> None:
         body = msgspec.json.encode({"collection": collection, "ids": [change.id for change in changes]})
         # The same for a retry and for nothing else, since a receiver may drop an ID that it has seen.
         message_id = "msg_" + hashlib.sha256(msgspec.json.encode([mark, collection, changes])).hexdigest()[:32]

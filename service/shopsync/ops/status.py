@@ -54,6 +54,10 @@ class CollectionStatus(Struct):
     unreadable: int
 
 
+class DestinationStatus(Backlog):
+    held_runs: list[HeldRun] = field(default_factory=list)
+
+
 class JobStatus(Struct):
     state: Literal["idle", "queued", "running"]
     next_due_at: datetime | None
@@ -69,7 +73,7 @@ class Status(Struct):
     redis: Literal["ok", "down", "unused"] = "unused"
     workers: int = 0
     collections: dict[str, CollectionStatus] = field(default_factory=dict)
-    destinations: dict[str, Backlog] = field(default_factory=dict)
+    destinations: dict[str, DestinationStatus] = field(default_factory=dict)
     jobs: dict[str, JobStatus] = field(default_factory=dict)
 
 
@@ -83,15 +87,33 @@ async def report(service: Service) -> Status:
         async with asyncio.timeout(_STORE_TIMEOUT_SECONDS):
             async with service.store.read() as connection:
                 await _Inspection(service, connection, status).fill_in()
-            for name, push in service.pushes.items():
-                backlog = status.destinations[name] = await push.backlog()
-                if backlog.lag_seconds > _PUSH_PATIENCE_SECONDS:
-                    status.problems.append(f"{name}: a change has waited {_duration(backlog.lag_seconds)} to be sent")
+            for name in service.destinations.pushes:
+                status.destinations[name] = await _destination(service, name, status)
     except (UnavailableError, TimeoutError) as error:
         status.store = "down"
         status.problems.append(str(error) or "the store does not answer")
     status.healthy = not status.problems
     return status
+
+
+async def _destination(service: Service, name: str, status: Status) -> DestinationStatus:
+    backlog = await service.destinations.pushes[name].backlog()
+    if backlog.lag_seconds > _PUSH_PATIENCE_SECONDS:
+        status.problems.append(f"{name}: a change has waited {_duration(backlog.lag_seconds)} to be sent")
+    holds = []
+    if mirror := service.destinations.mirrors.get(name):
+        holds = [hold for _, hold in await mirror.holds()]
+        status.problems += map(_held_problem, holds)
+        status.warnings += await mirror.warnings()
+    return DestinationStatus(backlog.waiting, backlog.lag_seconds, list(map(_held_run, holds)))
+
+
+def _held_problem(hold: Hold) -> str:
+    return f"run {hold.run_id} is held: {hold.reason}"
+
+
+def _held_run(hold: Hold) -> HeldRun:
+    return HeldRun(hold.run_id, hold.reason, len(hold.ids), hold.ids[:_LISTED_IDS])
 
 
 class _Inspection:
@@ -128,7 +150,7 @@ class _Inspection:
         state: Literal["idle", "queued", "running"] = "idle"
         if active:
             state = "running" if active.state == RunState.RUNNING else "queued"
-        return JobStatus(state, as_time(row.due_at), active, last)
+        return JobStatus(state, as_time(row.due_at) if job.schedule else None, active, last)
 
     async def _first_run(self, job: Job, states: list[RunState], order: Any) -> Run | None:
         query = select(runs).where(runs.c.job == job.name, runs.c.state.in_([state.value for state in states]))
@@ -148,7 +170,7 @@ class _Inspection:
         except OutdatedSettingsError as error:
             problems.append(str(error))
         if hold:
-            problems.append(f"run {hold.run_id} is held: {hold.reason}")
+            problems.append(_held_problem(hold))
 
         waiting = select(func.count(), func.min(hints.c.received_at), func.max(hints.c.received_at))
         count, oldest, newest = (await self._connection.execute(waiting.where(hints.c.collection == name))).one()
@@ -163,7 +185,7 @@ class _Inspection:
                 for job in self._service.origin.jobs
                 if (run := self._status.jobs[job.name].last_run)
             },
-            held_runs=[HeldRun(hold.run_id, hold.reason, len(hold.ids), hold.ids[:_LISTED_IDS])] if hold else [],
+            held_runs=[_held_run(hold)] if hold else [],
             last_webhook_at=as_time(max(filter(None, (newest, row.last_hint_at)), default=None)),
             waiting_hints=count,
             unreadable=await self._unreadable(name),

@@ -7,13 +7,16 @@ from cronsim import CronSim
 
 from shopsync.runs.lease import Lease
 
+NEVER = 2.0**35
+
 
 @dataclass(frozen=True)
 class Job:
     name: str
     # Does a bounded piece of the run, saves its place, and says whether more remains.
     step: Callable[[Lease], Awaitable[bool]]
-    schedule: str
+    # None for a job that runs only when asked, and is not retried.
+    schedule: str | None
     zone: tzinfo
     # The wait after a first failure.
     retry_seconds: float
@@ -23,5 +26,7 @@ class Job:
     has_work: Callable[[], Awaitable[bool]] | None = None
 
     def next_due(self, after: float | None = None) -> float:
+        if not self.schedule:
+            return NEVER
         moment = datetime.fromtimestamp(time.time() if after is None else after, self.zone)
         return next(CronSim(self.schedule, moment)).timestamp()

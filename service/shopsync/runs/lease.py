@@ -25,11 +25,18 @@ class Lease:
         self.fence: int = run.fence
         self.place: Any = run.place
         self._first_place = run.place
+        self.started_by: str = run.started_by
+        # A dry run changes nothing outside its own record, and may be limited to some IDs.
+        self.is_dry = False
+        self.only: frozenset[int] = frozenset()
         self.progress = msgspec.convert(run.progress, Progress)
 
     @property
     def has_advanced(self) -> bool:
         return bool(self.place != self._first_place)
+
+    def includes(self, record_id: int) -> bool:
+        return not self.only or record_id in self.only
 
     async def check(self, connection: AsyncConnection, **values: Any) -> None:
         """Renew the lease inside a transaction. No one can take the run over until that ends."""

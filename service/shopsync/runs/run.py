@@ -1,12 +1,17 @@
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from enum import StrEnum
+from itertools import islice
 
 import msgspec
 from msgspec import Struct, field
 
+from shopsync.errors import UsageError
 from shopsync.store.dialect import AnyRow
 
 MAX_LISTED_SKIPS = 100
+MAX_LISTED_DIFFERENCES = 100
+_LISTED_VALUE_LENGTH = 200
 
 
 class RunState(StrEnum):
@@ -25,6 +30,7 @@ class RunState(StrEnum):
 class Counts(Struct):
     checked: int = 0
     read: int = 0
+    created: int = 0
     changed: int = 0
     removed: int = 0
     skipped: int = 0
@@ -37,11 +43,40 @@ class Skip(Struct):
     reason: str
 
 
+class Difference(Struct):
+    """One field of a post or term on a site."""
+
+    type: str
+    # None for what a dry run would create.
+    id: int | None
+    title: str
+    field: str
+    before: str | int | None
+    after: str | int | None
+
+    def abridged(self) -> "Difference":
+        before, after = (
+            f"{value[:_LISTED_VALUE_LENGTH]}…"
+            if isinstance(value, str) and len(value) > _LISTED_VALUE_LENGTH
+            else value
+            for value in (self.before, self.after)
+        )
+        return msgspec.structs.replace(self, before=before, after=after)
+
+
 class Progress(Struct):
     done: int = 0
     total: int = 0
     counts: dict[str, Counts] = field(default_factory=dict)
     skips: list[Skip] = field(default_factory=list)
+    # The first of those that a dry or held run would make.
+    differences: list[Difference] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def show(self, differences: Iterable[Difference]) -> None:
+        self.differences += map(
+            Difference.abridged, islice(differences, MAX_LISTED_DIFFERENCES - len(self.differences))
+        )
 
     def of(self, collection: str) -> Counts:
         return self.counts.setdefault(collection, Counts())
@@ -67,6 +102,11 @@ class Run(Struct):
     created_at: datetime | None
     started_at: datetime | None
     finished_at: datetime | None
+
+    def holds_nothing(self) -> UsageError:
+        return UsageError(
+            f"run {self.id} holds nothing: it is {self.state}" + (f" ({self.message})" if self.message else "")
+        )
 
     @classmethod
     def from_row(cls, row: AnyRow) -> "Run":

@@ -3,13 +3,14 @@
 import hashlib
 import random
 import time
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
 import msgspec
 from sqlalchemy import exists, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.errors import NotFoundError, UnavailableError, UsageError, describe
+from shopsync.errors import NotFoundError, ShopsyncError, UnavailableError, UsageError, describe
 from shopsync.logs import log
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
@@ -45,11 +46,38 @@ class Runs:
             return Run.from_row(row)
         raise NotFoundError(f"there is no run {run_id}")
 
-    async def request(self, job: Job, started_by: str) -> Run:
+    async def request(self, job: Job, started_by: str, place: Any = None) -> Run:
         """A run that has not begun yet, and so will see all that has happened until now."""
         async with self._store.write() as connection:
             await _lock(connection, job)
-            return await _queue(connection, job, started_by)
+            waiting = select(runs.c.id).where(runs.c.job == job.name, runs.c.state == RunState.QUEUED.value)
+            if place and (other := await connection.scalar(waiting)):
+                raise UsageError(f"run {other} of {job.name} is still waiting: cancel it, or ask again later")
+            return await _queue(connection, job, started_by, place)
+
+    async def rehearse(
+        self, job: str, step: Callable[[Lease], Awaitable[bool]], only: Iterable[int], place: Any = None
+    ) -> Run:
+        """A dry run. It waits for no other run, and none resumes it."""
+        async with self._store.write() as connection:
+            values = {"fence": 0, "started_at": time.time(), "place": place}
+            run_id = await add_run(connection, f"{job}:dry-run", RunState.RUNNING, "command", **values)
+            row = (await connection.execute(select(runs).where(runs.c.id == run_id))).one()
+        lease = Lease(self._store, row, self._lease_seconds)
+        lease.is_dry, lease.only = True, frozenset(only)
+        state, message = RunState.CANCELLED, "interrupted"
+        try:
+            while await step(lease):
+                pass
+            state, message = RunState.DONE, "nothing was sent or written"
+        except ShopsyncError as error:
+            state, message = RunState.FAILED, str(error)
+        finally:
+            ending = {"state": state.value, "message": message, "finished_at": time.time()}
+            async with self._store.write() as connection:
+                progress = msgspec.to_builtins(lease.progress)
+                await connection.execute(runs.update().where(runs.c.id == run_id), ending | {"progress": progress})
+        return await self.get(run_id)
 
     async def queue_if_due(self, job: Job) -> None:
         """However many ticks were missed, they make one run. After a failure, only the retry time counts."""
@@ -112,7 +140,7 @@ class Runs:
                 progress=msgspec.to_builtins(lease.progress),
                 finished_at=time.time(),
             )
-            if failure:
+            if failure and job.schedule:
                 await _update(connection, job, failures=row.failures + 1, due_at=_retry_at(job, row, failure))
             else:
                 await _update(connection, job, failures=0, due_at=min(row.due_at, job.next_due()))
@@ -120,7 +148,7 @@ class Runs:
         log.info("run.finished", job=job.name, run=lease.run_id, state=state.value)
 
     async def cancel(self, run_id: int) -> Run:
-        """Stop an active run before its next write, or decline a held run's removals."""
+        """Stop an active run before its next write, or decline what a held run would do."""
         run = await self.get(run_id)
         async with self._store.write() as connection:
             can_stop = (runs.c.id == run_id) & (_ACTIVE | (runs.c.state == RunState.HELD.value))

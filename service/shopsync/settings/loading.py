@@ -35,8 +35,13 @@ def load_settings(file: Path | None = None) -> Settings:
     except VariableError:
         given = ", ".join(name for name in os.environ if name.upper().startswith(PREFIX))
         raise SettingsError(f'one of {given} sets a list or a whole table, which takes JSON, like ["a", "b"]') from None
-    # A job started by cron, from another folder, must find the same store.
-    return settings.model_copy(update={"data_dir": path.parent.absolute() / settings.data_dir.expanduser()})
+    # A job started by cron, from another folder, must find the same folders.
+    folder = path.parent.absolute()
+    mirrors = {
+        name: site.model_copy(update={"uploads_dir": site.uploads_dir and folder / site.uploads_dir.expanduser()})
+        for name, site in settings.mirrors.items()
+    }
+    return settings.model_copy(update={"data_dir": folder / settings.data_dir.expanduser(), "mirrors": mirrors})
 
 
 def validate_settings(values: dict[str, Any], origin: str) -> Settings:

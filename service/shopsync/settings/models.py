@@ -9,15 +9,18 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 
 from shopsync.errors import NotFoundError, UsageError
 from shopsync.settings.sections import Collection, Feed, Http, Scope, Section, Shop, Subscriber, Sync, Upstream
+from shopsync.settings.sites import Mirror
 from shopsync.settings.values import (
     DatabaseUrl,
     Name,
     RedisUrl,
     Token,
     is_private_channel,
+    is_same_database,
 )
 
 PRODUCTS = "products"
+_RESERVED_TYPES = ("attachment", "product_variation", "revision")
 
 
 class Settings(Section):
@@ -30,6 +33,7 @@ class Settings(Section):
     shop: Shop | None = None
     upstream: Upstream | None = None
     subscribers: dict[Annotated[Name, Field(max_length=48)], Subscriber] = Field(default_factory=dict)
+    mirrors: dict[Annotated[Name, Field(max_length=44)], Mirror] = Field(default_factory=dict)
     collections: dict[Name, Collection] = Field(default_factory=dict)
     feed: Feed = Feed()
     http: Http = Http()
@@ -96,6 +100,47 @@ class Settings(Section):
         return self
 
     @model_validator(mode="after")
+    def _mirrors_stand_apart(self) -> Self:
+        if twins := self.mirrors.keys() & self.subscribers.keys():
+            raise ValueError(f"a mirror and a subscriber are both named {min(twins)}")
+        for name, mirror in self.mirrors.items():
+            rivals = {f"mirrors.{key}": site for key, site in self.mirrors.items() if key < name}
+            for key, site in {"shop": self.shop, **rivals}.items():
+                shares_tables = site and site.table_prefix == mirror.table_prefix
+                if (
+                    shares_tables
+                    and site
+                    and site.database_url
+                    and is_same_database(site.database_url, mirror.database_url)
+                ):
+                    raise ValueError(f"mirrors.{name} has the same database and table_prefix as {key}")
+        return self
+
+    @model_validator(mode="after")
+    def _mappings_fit_the_collections(self) -> Self:
+        for name, mirror in self.mirrors.items():
+            mirrored = self.collections_in(mirror)
+            if strays := mirror.mapping.keys() - set(mirrored):
+                raise ValueError(f"mirrors.{name}.mapping.{min(strays)} is not a collection of this mirror")
+            kinds: dict[tuple[str, str], str] = {}
+            for collection in mirrored:
+                key, source = f"mirrors.{name}.mapping.{collection}", self.collections[collection]
+                post_type = self.post_type_on(mirror, collection)
+                if not post_type:
+                    raise ValueError(f"{key}.post_type: required, since the upstream does not tell it")
+                if post_type in _RESERVED_TYPES or (
+                    source.post_type and source.holds_products != (post_type == "product")
+                ):
+                    raise ValueError(f"{key}.post_type: {source.post_type or collection} can't become {post_type}")
+                if "sku" in mirror.mapping_of(collection).adopt_by and post_type != "product":
+                    raise ValueError(f"{key}.adopt_by: only products have a SKU")
+                if (twin := kinds.setdefault((source.post_type or collection, post_type), collection)) != collection:
+                    raise ValueError(
+                        f"{twin} and {collection} are the same posts: name one in mirrors.{name}.collections"
+                    )
+        return self
+
+    @model_validator(mode="after")
     def _tokens_are_what_they_seem(self) -> Self:
         if misplaced := self.feed.tokens.keys() & type(self).model_fields.keys() - {"shop", "feed", "upstream"}:
             raise ValueError(f"{min(misplaced)} stands under [feed.tokens]: move it to the top of the file")
@@ -123,7 +168,11 @@ class Settings(Section):
     def scopes(self) -> dict[str, Scope]:
         """By their keys in the settings."""
         tokens: dict[str, Scope] = {f"feed.scopes.{site}": scope for site, scope in self.feed.scopes.items()}
-        return tokens | {f"subscribers.{name}": site for name, site in self.subscribers.items()}
+        subscribers = {f"subscribers.{name}": site for name, site in self.subscribers.items()}
+        return tokens | subscribers | {f"mirrors.{name}": site for name, site in self.mirrors.items()}
+
+    def post_type_on(self, mirror: Mirror, collection: str) -> str:
+        return mirror.mapping_of(collection).post_type or self.collections[collection].post_type
 
     def collections_in(self, scope: Scope) -> list[str]:
         return [name for name in self.collections if scope.collections is None or name in scope.collections]

@@ -1,7 +1,7 @@
 """The tables of `shopsync.toml`, each checked by itself."""
 
 import hashlib
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, FilePath, IPvAnyNetwork, SecretStr, field_validator, model_validator
@@ -9,11 +9,14 @@ from pydantic import BaseModel, ConfigDict, Field, FilePath, IPvAnyNetwork, Secr
 from shopsync.settings.values import (
     DatabaseUrl,
     Name,
+    PostType,
     Schedule,
     SecretWebUrl,
+    TablePrefix,
     Token,
     WebhookSecret,
     WebUrl,
+    tables_address,
 )
 
 
@@ -35,7 +38,7 @@ class Shop(_Source):
     connections: int = Field(4, ge=2, le=16)
 
     database_url: DatabaseUrl | None = None
-    table_prefix: str = Field("wp_", pattern=r"^[A-Za-z0-9_]*$")
+    table_prefix: TablePrefix = "wp_"
     # For sites whose wp-config.php or plugins overrule what the database says.
     home_url: WebUrl | None = None
     uploads_url: WebUrl | None = None
@@ -57,6 +60,10 @@ class Shop(_Source):
         return self
 
     @property
+    def address(self) -> str:
+        return tables_address(self.database_url, self.table_prefix) if self.database_url else str(self.url)
+
+    @property
     def has_key(self) -> bool:
         return bool(self.consumer_key and self.consumer_secret)
 
@@ -72,11 +79,17 @@ class Upstream(_Source):
     collections: list[Name] | None = Field(None, min_length=1)
     wait_seconds: float = Field(30, ge=0, le=60)
 
+    @property
+    def address(self) -> str:
+        return self.url
+
 
 class Collection(Section):
-    post_type: str = Field("", pattern=r"^[a-z0-9_-]{1,20}$")
+    post_type: PostType = ""
     taxonomies: list[str] = []
     fields: list[Annotated[str, Field(min_length=1)]] = []
+    # For fields whose definitions are not in the database.
+    field_types: dict[str, Literal["image", "related", "repeater", "flexible_content", "group"]] = {}
 
     @field_validator("post_type")
     @classmethod
@@ -162,3 +175,4 @@ class Sync(Section):
     removal_cap_percent: float = Field(20, ge=0, le=100)
     lease_seconds: float = Field(15, ge=1, le=3600)
     retry_seconds: float = Field(30, gt=0, le=3600)
+    undo_days: float = Field(30, gt=0, le=3650)

@@ -75,6 +75,20 @@ def is_loopback(host: str) -> bool:
     return ((isinstance(address, IPv6Address) and address.ipv4_mapped) or address).is_loopback
 
 
+def tables_address(database_url: SecretStr, table_prefix: str) -> str:
+    """Without the credentials and options, which may change."""
+    return f"{database_url.get_secret_value().rpartition('@')[2].partition('?')[0]} {table_prefix}"
+
+
+def is_same_database(one: SecretStr, other: SecretStr) -> bool:
+    def place(secret: SecretStr) -> tuple[object, ...]:
+        url = make_url(secret.get_secret_value())
+        host = (url.host or "localhost").lower()
+        return is_loopback(host) or host, url.port or 3306, url.query.get("unix_socket"), url.database
+
+    return place(one) == place(other)
+
+
 def is_private_channel(url: str) -> bool:
     parts = urlsplit(url)
     return parts.scheme == "https" or is_loopback(parts.hostname or "")
@@ -115,5 +129,7 @@ Schedule = Annotated[str, AfterValidator(_check_schedule)]
 Token = Annotated[SecretStr, AfterValidator(_check_token)]
 WebhookSecret = Annotated[SecretStr, AfterValidator(_check_webhook_secret)]
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
+PostType = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_-]{1,20}$")]
+TablePrefix = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_]*$")]
 WebUrl = Annotated[str, AfterValidator(_check_web_url)]
 SecretWebUrl = Annotated[SecretStr, AfterValidator(_check_secret_web_url)]

@@ -87,6 +87,11 @@ class DatabaseSource:
             lacks += [f"field {key}" for key in select(wanted.fields) if not await snapshot.has_meta_key(key)]
         return [Finding(f"the shop has no {what}: check the name in the settings") for what in lacks]
 
+    async def addresses(self) -> list[str]:
+        async with self._snapshot() as snapshot:
+            site = Site(await snapshot.options() | self._overrides, {})
+        return [site.home, site.uploads_url]
+
     async def count(self, name: str) -> int:
         collection = self._collections[name]
         async with self._snapshot() as snapshot:

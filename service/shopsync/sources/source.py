@@ -24,6 +24,9 @@ class Source(Protocol):
 
     async def diagnose(self, collection: str) -> list[Finding]: ...
 
+    async def addresses(self) -> list[str]:
+        """Where the shop and its uploads are, as far as the source knows."""
+
     async def aclose(self) -> None: ...
 
 

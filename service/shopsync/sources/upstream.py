@@ -97,6 +97,9 @@ class UpstreamSource:
             return [whole.get(record_id) or absent(record_id) for record_id in ids]
         return await all_of(*(self._one(collection, record_id) for record_id in ids))
 
+    async def addresses(self) -> list[str]:
+        return []
+
     async def is_empty(self, collection: str) -> bool:
         return not (await self._get(collection, _Page, limit=1))[0].items
 

@@ -37,8 +37,11 @@ TABLE_OPTIONS: dict[str, Any] = {"mysql_engine": "InnoDB", "mysql_charset": "utf
 # The server drops a connection that is silent for this long, so a paused process can't keep its locks.
 _IDLE_SECONDS = 20
 _STATEMENT_SECONDS = 120
-# Too large for a packet, or text that a collation or character set can't take.
-_VALUE_ERRORS = (1153, 1301, 2020, 1267, 1270, 1271, 1300)
+# Too large for a packet or a column, or text that a collation or character set can't take.
+_VALUE_ERRORS = (1153, 1301, 2020, 1264, 1265, 1406, 1267, 1270, 1271, 1292, 1300, 1366, 3988)
+# Past the dive limit the planner trusts averages: as most posts have parent 0, it would scan them all to find a
+# page's variations.
+_TRUST_THE_INDEX = "SET SESSION eq_range_index_dive_limit = 0"
 _NAMED_VALUE = re.compile(r":(\w+)")
 _SQLITE_WRITE_GAP = 0.003
 _SQLITE_ROWS_A_STATEMENT = 1000
@@ -74,9 +77,19 @@ def shop_engine(url: URL, connections: int) -> AsyncEngine:
         event.listen(engine.sync_engine, "connect", _add_mysql_functions)
         return engine
     engine = _mysql_engine(url, {}, isolation_level="REPEATABLE READ", **options)
-    # Past the dive limit the planner trusts averages: as most posts have parent 0, it would scan them all
-    # to find a page's variations.
-    _on_connect(engine, ["SET SESSION TRANSACTION READ ONLY", "SET SESSION eq_range_index_dive_limit = 0"])
+    _on_connect(engine, ["SET SESSION TRANSACTION READ ONLY", _TRUST_THE_INDEX])
+    return engine
+
+
+def site_engine(url: URL) -> AsyncEngine:
+    """For the writer. A statement that meets a lock fails at once, where the server allows that."""
+    if is_sqlite(url):
+        existing = url.set(database=f"file:{quote(url.database or '')}", query={"mode": "rw", "uri": "true"})
+        return _sqlite_engine(existing, [], "BEGIN IMMEDIATE", pool_size=1, max_overflow=0)
+    engine = _mysql_engine(url, {"stmt_cache_size": 32}, isolation_level="READ COMMITTED", pool_size=2)
+    # Strict, or the server would cut a value short without a word; but WordPress's zero dates must pass.
+    # MySQL raises the timeout to 1.
+    _on_connect(engine, ["SET SESSION sql_mode = 'STRICT_ALL_TABLES', innodb_lock_wait_timeout = 0", _TRUST_THE_INDEX])
     return engine
 
 
@@ -155,16 +168,21 @@ async def put_rows(
     connection: AsyncConnection, table: Table, rows: Sequence[tuple[Any, ...]], *, replace: bool = False
 ) -> None:
     """Insert whole rows, given in the order of the table's columns."""
-    names = ",".join(connection.dialect.identifier_preparer.quote(column.name) for column in table.columns)
-    start = f"{'REPLACE' if replace else 'INSERT'} INTO {table.name} ({names}) VALUES "
+    await insert_rows(connection, table.name, table.columns.keys(), rows, "REPLACE" if replace else "INSERT")
+
+
+async def insert_rows(
+    connection: AsyncConnection, table: str, columns: Sequence[str], rows: Sequence[tuple[Any, ...]], verb: str
+) -> None:
+    start = f"{verb} INTO `{table}` (`{'`,`'.join(columns)}`) VALUES "
     if connection.dialect.name == "sqlite":
         # Many rows a statement: executemany gives up the GIL for each row, and waits 5 ms to get it back.
-        slots = f"({','.join('?' * len(table.columns))})"
+        slots = f"({','.join('?' * len(columns))})"
         for first in range(0, len(rows), _SQLITE_ROWS_A_STATEMENT):
             some = rows[first : first + _SQLITE_ROWS_A_STATEMENT]
             await connection.exec_driver_sql(start + ",".join([slots] * len(some)), tuple(chain.from_iterable(some)))
     elif rows:
-        await connection.exec_driver_sql(f"{start}({','.join(['%s'] * len(table.columns))})", list(rows))
+        await connection.exec_driver_sql(f"{start}({','.join(['%s'] * len(columns))})", list(rows))
 
 
 async def plain_rows(connection: AsyncConnection, sql: str, values: dict[str, Any]) -> Sequence[tuple[Any, ...]]:

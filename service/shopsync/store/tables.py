@@ -196,3 +196,65 @@ deliveries = Table(
     Column("change_number", BigInteger, nullable=False),
     **TABLE_OPTIONS,
 )
+
+# What each of a run's batches changed on a site, or would have: for diffs and undo.
+journal = Table(
+    "journal",
+    metadata,
+    Column("id", SerialId, primary_key=True),
+    Column("run_id", BigInteger, nullable=False),
+    Column("site", String(64), nullable=False),
+    Column("site_address", String(32), nullable=False),
+    Column("is_written", Boolean, nullable=False),
+    Column("noted_at", Double, nullable=False),
+    Column("revisions", LongBytes, nullable=False),
+    Index("journal_by_run", "run_id", "id"),
+    Index("journal_by_age", "noted_at"),
+    sqlite_autoincrement=True,
+    **TABLE_OPTIONS,
+)
+
+# What a write leaves to be done on its site: recounts, cache purges, and sales to start or end.
+chores = Table(
+    "chores",
+    metadata,
+    Column("id", SerialId, primary_key=True),
+    Column("site", String(64), nullable=False),
+    Column("kind", String(16), nullable=False),
+    Column("due_at", Double, nullable=False),
+    Column("work", JSON, nullable=False),
+    Index("chores_by_due", "site", "due_at"),
+    sqlite_autoincrement=True,
+    **TABLE_OPTIONS,
+)
+
+# Records that a mirror must write again: at due_at, or once the record or image awaited_id arrives there.
+revisits = Table(
+    "revisits",
+    metadata,
+    Column("id", SerialId, primary_key=True),
+    Column("destination", String(64), nullable=False),
+    Column("collection", String(64), nullable=False),
+    Column("record_id", BigInteger, nullable=False),
+    Column("awaited_id", BigInteger),
+    Column("due_at", Double),
+    Column("reason", Text),
+    Index("revisits_by_record", "destination", "collection", "record_id"),
+    Index("revisits_by_awaited", "destination", "awaited_id"),
+    Index("revisits_by_due", "destination", "due_at"),
+    sqlite_autoincrement=True,
+    **TABLE_OPTIONS,
+)
+
+downloads = Table(
+    "downloads",
+    metadata,
+    Column("destination", String(64), primary_key=True),
+    Column("image_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("url", Text, nullable=False),
+    Column("due_at", Double, nullable=False),
+    Column("failures", Integer, nullable=False),
+    Column("reason", Text),
+    Index("downloads_by_due", "destination", "due_at"),
+    **TABLE_OPTIONS,
+)

@@ -58,7 +58,10 @@ class HintedRefresh:
             if not targets and hinted_collection in collections:
                 targets = {(hinted_collection, hinted_id)}
             if not targets:
-                log.info("hint.skipped", ids=[hinted_id], reason=f"there is no collection {hinted_collection} any more")
+                reason = (
+                    f"there is no collection {hinted_collection} any more" if hinted_collection else "in no collection"
+                )
+                log.info("hint.skipped", ids=[hinted_id], reason=reason)
             for collection, record_id in targets:
                 meant[collection].add(record_id)
                 if record_id != hinted_id:

@@ -110,9 +110,7 @@ class Removals:
         if held and not wanted:
             raise _superseded(run, held[0])
         if not wanted or run.state.is_active:
-            raise UsageError(
-                f"run {run.id} holds nothing: it is {run.state}" + (f" ({run.message})" if run.message else "")
-            )
+            raise run.holds_nothing()
         return wanted
 
 

@@ -17,7 +17,7 @@ VARIATION_KEY_PREFIX = "attribute_"
 _LEADING_DECIMAL = re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)")
 
 
-class _Declared(NamedTuple):
+class Declared(NamedTuple):
     key: str
     name: str
     values: str
@@ -28,10 +28,10 @@ class _Declared(NamedTuple):
 
 
 @lru_cache(maxsize=2048)
-def _declared(stored: str) -> tuple[_Declared, ...]:
+def declared_attributes(stored: str) -> tuple[Declared, ...]:
     entries = php.unserialise(stored, "_product_attributes")
     return tuple(
-        _Declared(
+        Declared(
             key,
             str(entry.get("name") or ""),
             "" if entry.get("value") is None else str(entry["value"]),
@@ -51,7 +51,7 @@ class Attributes:
         self._page = page
         self._globals = page.site.attributes
         stored = product.meta.get("_product_attributes")
-        self._declared = _declared(stored) if stored else ()
+        self._declared = declared_attributes(stored) if stored else ()
 
     def public(self, terms: Mapping[str, list[TermRow]], has_variations: bool) -> list[Attribute]:
         served = []

@@ -1,14 +1,18 @@
 """Loads a page of posts and makes one collection's records from it."""
 
 import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
-from shopsync.errors import UnavailableError
+from shopsync.errors import UnavailableError, UnreadableError
 from shopsync.settings import Collection
 from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX, chosen_slugs
+from shopsync.wordpress.field_types import type_fields
 from shopsync.wordpress.fields import Layout, read_fields, select
 from shopsync.wordpress.page import IMAGE_KEYS, Page, gallery_ids, thumbnail_id
 from shopsync.wordpress.products import PRODUCT_KEYS, build_product, grouped_ids
-from shopsync.wordpress.records import Post, Product
+from shopsync.wordpress.records import FieldTypes, Image, Post, Product
 from shopsync.wordpress.rows import PostRow, TermRow
 from shopsync.wordpress.site import Site
 from shopsync.wordpress.snapshot import MetaKeys, Snapshot
@@ -34,20 +38,35 @@ class Builder:
         variations = await self.variations(snapshot, posts, whole=True)
         own = [*posts, *variations]
         await snapshot.load_details(own, self.meta_keys)
-        linked = await snapshot.posts(_linked_ids(own) - {post.id for post in own}, whole=True)
+        linked = await snapshot.posts(
+            (_linked_ids(own) | self._field_images(posts)) - {post.id for post in own}, whole=True
+        )
         await snapshot.load_details(linked, self.meta_keys)
         terms = await _load_terms(snapshot, [*own, *linked], variations)
         if self._collection.holds_products:
             await _refuse_emptied_tables(snapshot, [post for post in posts if post.is_public], terms)
         return Page(self._site, time.time(), [*own, *linked], variations, terms)
 
+    def _field_images(self, posts: list[PostRow]) -> set[int]:
+        ids: set[int] = set()
+        for post in posts if self._fields and (self._layouts or self._collection.field_types) else ():
+            with suppress(UnreadableError):  # reported when the record is built
+                self._read_fields(post, ids.add)
+        return ids
+
+    def _read_fields(self, post: PostRow, image: Callable[[int], Image | None]) -> tuple[dict[str, Any], FieldTypes]:
+        if not self._fields:
+            return {}, {}
+        fields, found = read_fields(post.meta, self._fields, self._layouts)
+        return fields, type_fields(fields, found, self._collection.field_types, image)
+
     def build(self, post: PostRow, page: Page) -> Product | Post:
         page.begin_record()
-        fields = read_fields(post.meta, self._fields, self._layouts) if self._fields else {}
+        fields, field_types = self._read_fields(post, page.image)
         terms = {name: page.with_ancestors(page.terms(post)[name]) for name in self._collection.taxonomies}
         if self._collection.holds_products:
             product = build_product(post, page)
-            product.terms, product.fields = terms, fields
+            product.terms, product.fields, product.field_types = terms, fields, field_types
             return product
         return Post(
             id=post.id,
@@ -58,6 +77,7 @@ class Builder:
             terms=terms,
             image=page.image(thumbnail_id(post)),
             fields=fields,
+            field_types=field_types,
         )
 
 

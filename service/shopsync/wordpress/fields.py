@@ -44,8 +44,10 @@ def select(allow_list: Iterable[str]) -> Selection:
 
 def read_fields(
     meta: Meta, selection: Selection, layouts: Mapping[str, Layout], *, is_decoded: bool = False
-) -> dict[str, Any]:
-    return _Fields(meta, layouts, is_decoded).named("", selection, depth=0)
+) -> tuple[dict[str, Any], dict[str, tuple[str, str]]]:
+    """The fields, and by meta key the ACF type and field key of those whose type is known."""
+    fields = _Fields(meta, layouts, is_decoded)
+    return fields.named("", selection, depth=0), fields.types
 
 
 class _Fields:
@@ -53,6 +55,7 @@ class _Fields:
         self._is_decoded = is_decoded
         self._meta = meta
         self._layouts = layouts
+        self.types: dict[str, tuple[str, str]] = {}
 
     def named(self, prefix: str, selection: Selection, depth: int) -> dict[str, Any]:
         if depth > php.MAX_NESTING:
@@ -64,15 +67,23 @@ class _Fields:
         value = stored if stored is None or self._is_decoded else php.unserialise(stored, f"the field {key}")
         reference = str(self._meta.get(f"_{key}") or "")
         layout = self._layouts.get(reference)
+        if layout:
+            self.types[key] = layout.type, reference
         if layout and layout.sub_fields and wanted is None:
             wanted = dict.fromkeys(layout.sub_fields)
         if layout.type in _WITH_ROWS if layout else reference.startswith("field_") and self._has_rows(key, value):
+            self.types[key] = _WITH_ROWS[isinstance(value, list)], reference
             return self._rows(key, value, wanted, depth)
         if wanted is None:
             # Without its definition a group can't be told from its neighbours: `website` must not
             # bring `website_password` along.
             return value
-        return pick(value, wanted) if value else self.named(f"{key}_", wanted, depth)
+        if value:
+            return pick(value, wanted)
+        group = self.named(f"{key}_", wanted, depth)
+        if any(member is not None for member in group.values()):
+            self.types[key] = "group", reference if reference.startswith("field_") else ""
+        return group
 
     def _has_rows(self, key: str, value: Any) -> bool:
         """Rows count from 0, so a number beside `price_30_min` is not taken for a repeater."""

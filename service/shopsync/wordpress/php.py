@@ -13,6 +13,7 @@ MAX_NESTING = 32
 
 # The test that WordPress's is_serialized() applies, widened to arrays that were cut short.
 _SERIALISED = re.compile(r'N;|a:\d+:\{.*|[aOE]:\d+:.*[;}]|s:\d+:.*"[;}]|[bid]:[0-9.E+-]+;', re.DOTALL)
+_LOOKS_SERIALISED = re.compile(r"[\s\0]*(N;|[aOEs]:\d+:.*[;}]|[bid]:[0-9.E+-]+;)[\s\0]*\Z", re.DOTALL)
 _LEADING_NUMBER = re.compile(r"\s*([+-]?\d{1,18})")
 _SPECIAL_CHARACTER = re.compile(r"&(amp|lt|gt|quot|#0*(3[489]|6[02])|#x0*2[267]);")
 
@@ -29,6 +30,13 @@ def unserialise(stored: str, what: str) -> Any:
         raise UnreadableError(f"{what} is nested more than {MAX_NESTING} deep") from None
     except (ValueError, TypeError, OverflowError):
         raise UnreadableError(f"{what} is not valid PHP-serialised data") from None
+
+
+def to_stored(value: Any) -> str:
+    """Text that looks serialised is serialised once more, or WordPress would make objects of it."""
+    if isinstance(value, list | dict) or (isinstance(value, str) and _LOOKS_SERIALISED.match(value)):
+        return str(phpserialize.dumps(value).decode())
+    return ("1" if value else "") if isinstance(value, bool) else str(value)
 
 
 def _public_members(_class_name: object, members: dict[Any, Any]) -> dict[Any, Any]:

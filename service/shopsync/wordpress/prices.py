@@ -1,6 +1,7 @@
 """WooCommerce's rules for prices and scheduled sales."""
 
-from datetime import UTC, datetime
+from collections.abc import Mapping
+from datetime import UTC, datetime, tzinfo
 from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
 
@@ -27,10 +28,10 @@ def product_prices(post: PostRow, page: Page) -> Prices:
     regular = decimal(post.meta.get("_regular_price"))
     follows_clock = post.type == "product_variation"
     current = regular if follows_clock else decimal(post.meta.get("_price"))
-    starts = _sale_date(post, "_sale_price_dates_from", page)
+    starts = sale_date(post.meta, "_sale_price_dates_from", page.site.zone)
     if starts and not page.has_passed(starts.timestamp()):
         return Prices(current, regular)  # a sale is secret until it begins
-    ends = _sale_date(post, "_sale_price_dates_to", page)
+    ends = sale_date(post.meta, "_sale_price_dates_to", page.site.zone)
     sale = decimal(post.meta.get("_sale_price"))
     # The sale's last second belongs to it.
     on_sale = bool(sale and regular and amount(sale) < amount(regular)) and not (
@@ -53,8 +54,8 @@ def amount(price: str) -> Decimal:
         raise UnreadableError("a price is not a number") from None
 
 
-def _sale_date(post: PostRow, key: str, page: Page) -> datetime | None:
-    stored = post.meta.get(key)
+def sale_date(meta: Mapping[str, str | None], key: str, zone: tzinfo) -> datetime | None:
+    stored = meta.get(key)
     if not stored or stored in ("0", "0000-00-00 00:00:00"):
         return None
     try:
@@ -62,7 +63,7 @@ def _sale_date(post: PostRow, key: str, page: Page) -> datetime | None:
             moment = datetime.fromtimestamp(int(float(stored)), UTC)
         else:  # other importers leave dates as text
             moment = datetime.fromisoformat(stored)
-            moment = moment.replace(tzinfo=moment.tzinfo or page.site.zone)
-        return moment.astimezone(page.site.zone).astimezone(UTC)  # fails now if either is out of range
+            moment = moment.replace(tzinfo=moment.tzinfo or zone)
+        return moment.astimezone(zone).astimezone(UTC)  # fails now if either is out of range
     except (ValueError, OverflowError, OSError):
         raise UnreadableError(f"{key} is neither Unix seconds nor an ISO date") from None

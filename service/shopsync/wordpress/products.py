@@ -25,9 +25,9 @@ PRODUCT_KEYS = (
     *("_product_url", "_button_text"),
 )
 
-_YES = frozenset({"yes", "Yes", "YES", "true", "True", "TRUE", "1"})
+YES = frozenset({"yes", "Yes", "YES", "true", "True", "TRUE", "1"})
 _NOT_GTIN = re.compile(r"[^0-9Xx-]")
-_VISIBILITY = {(False, False): "visible", (True, False): "catalog", (False, True): "search", (True, True): "hidden"}
+VISIBILITY = {(False, False): "visible", (True, False): "catalog", (False, True): "search", (True, True): "hidden"}
 
 Terms = Mapping[str, list[TermRow]]
 
@@ -72,10 +72,10 @@ def build_product(post: PostRow, page: Page) -> Product:
         slug=post.slug,
         short_description=post.excerpt,
         featured="featured" in flags,
-        catalog_visibility=_VISIBILITY["exclude-from-search" in flags, "exclude-from-catalog" in flags],
+        catalog_visibility=VISIBILITY["exclude-from-search" in flags, "exclude-from-catalog" in flags],
         external_url=php.decode_special_characters(meta("_product_url") or "") if is_external else "",
         button_text=meta("_button_text") or "" if is_external else "",
-        sold_individually=meta("_sold_individually") in _YES,
+        sold_individually=meta("_sold_individually") in YES,
         shipping_required=not values["virtual"],
         shipping_taxable=not values["virtual"] and values["tax_status"] != "none",
         reviews_allowed=post.comment_status == "open",
@@ -126,8 +126,8 @@ def _shared_values(post: PostRow, parent: PostRow | None, terms: Terms, prices: 
     meta = post.meta.get
     inherited = (parent or post).meta.get
 
-    managed = meta("_manage_stock") in _YES
-    shares_stock = not managed and inherited("_manage_stock") in _YES
+    managed = meta("_manage_stock") in YES
+    shares_stock = not managed and inherited("_manage_stock") in YES
     stock = inherited if shares_stock else meta
     quantity = php.intval(stored) if (stored := stock("_stock")) else None
     manage_stock = site.manages_stock and ("parent" if shares_stock else managed)
@@ -156,8 +156,8 @@ def _shared_values(post: PostRow, parent: PostRow | None, terms: Terms, prices: 
         "date_on_sale_to": sale_to,
         "date_on_sale_to_gmt": sale_to_gmt,
         "on_sale": prices.on_sale,
-        "virtual": meta("_virtual") in _YES,
-        "downloadable": meta("_downloadable") in _YES,
+        "virtual": meta("_virtual") in YES,
+        "downloadable": meta("_downloadable") in YES,
         "download_limit": _limit(meta("_download_limit")),
         "download_expiry": _limit(meta("_download_expiry")),
         "tax_status": inherited("_tax_status") if inherited("_tax_status") in ("shipping", "none") else "taxable",

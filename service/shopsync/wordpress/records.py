@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 # Raise this whenever the same rows would give another record: every record is then read again.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Money = Annotated[str, Meta(description="A decimal, or empty for none.", examples=["11.90"])]
 Time = Annotated[str, Meta(description="No offset: shop time, or UTC in a `_gmt` field.")]
@@ -30,6 +30,19 @@ class Image(_Value):
     src: str
     name: str
     alt: str
+
+
+class FieldType(_Value):
+    type: Annotated[
+        str, Meta(examples=["image", "related", "repeater", "flexible_content", "group", "taxonomy", "user"])
+    ]
+    key: Annotated[str, Meta(description="ACF's field key.")] = ""
+    images: Annotated[list[Image], Meta(description="Those that the field's IDs stand for.")] = []
+
+
+FieldTypes = Annotated[
+    dict[str, FieldType], Meta(description="By meta key. Only for fields that hold IDs or have sub-fields.")
+]
 
 
 class Dimensions(_Value):
@@ -137,6 +150,7 @@ class Product(_Merchandise):
     grouped_products: list[int]
     terms: Annotated[dict[str, list[Term]], Meta(description="Only where `taxonomies` is set.")] = {}
     fields: Annotated[dict[str, Any], Meta(description="Only where `fields` is set.")] = {}
+    field_types: FieldTypes = {}
 
 
 class Post(_Value):
@@ -150,3 +164,4 @@ class Post(_Value):
     terms: dict[str, list[Term]]
     image: Image | None
     fields: dict[str, Any]
+    field_types: FieldTypes = {}

@@ -41,8 +41,8 @@ class Site:
         self.manages_stock = options.get("woocommerce_manage_stock", "yes") == "yes"
         self.hides_sold_out = options.get("woocommerce_hide_out_of_stock_items") == "yes"
         self._decimal_separator = options.get("woocommerce_price_decimal_sep") or "."
-        self._home = (options.get("home") or options["siteurl"]).rstrip("/")
-        self._uploads = _uploads_url(options)
+        self.home = (options.get("home") or options["siteurl"]).rstrip("/")
+        self.uploads_url = _uploads_url(options)
         self._permalinks = options.get("permalink_structure", "")
         self._product_base = _product_base(options.get("woocommerce_permalinks", ""))
         self.zone = _zone(options)
@@ -67,18 +67,23 @@ class Site:
         file = attachment.meta.get("_wp_attached_file")
         if not file:
             return attachment.guid
-        return f"{self._uploads}/{file.rpartition('wp-content/uploads/')[2]}"
+        return f"{self.uploads_url}/{file.rpartition('wp-content/uploads/')[2]}"
 
     def product_url(self, product: PostRow, categories: list[Term]) -> str:
         if not product.slug:  # made by SQL
-            return f"{self._home}/?post_type=product&p={product.id}"
-        if not self._permalinks:
-            return f"{self._home}/?product={product.slug}"
+            return f"{self.home}/?post_type=product&p={product.id}"
         base = self._product_base
-        if "%" in base:
-            base = _fill_placeholders(base, product, categories)
+        return self._url(_fill_placeholders(base, product, categories) if "%" in base else base, product.slug)
+
+    def plain_product_url(self, slug: str) -> str | None:
+        """Unless the address takes more than a slug."""
+        return None if "%" in self._product_base else self._url(self._product_base, slug)
+
+    def _url(self, base: str, slug: str) -> str:
+        if not self._permalinks:
+            return f"{self.home}/?product={slug}"
         root = "index.php/" if self._permalinks.lstrip("/").startswith("index.php") else ""
-        return f"{self._home}/{root}{base}/{product.slug}{'/' if self._permalinks.endswith('/') else ''}"
+        return f"{self.home}/{root}{base}/{slug}{'/' if self._permalinks.endswith('/') else ''}"
 
 
 @lru_cache(maxsize=8192)

@@ -41,10 +41,12 @@ class PostReader(Reader):
 
     async def public_readings(self, replies: list[Json], served_at: float) -> list[Reading]:
         terms = await self.terms_of({reply["id"]: reply for reply in replies})
-        images = await self.lookups.images(filter(None, (reply.get("featured_media") for reply in replies)))
+        featured = filter(None, (reply.get("featured_media") for reply in replies))
+        images = await self.lookups.images([*featured, *self.field_images(replies)])
         readings = []
         for reply, light_checksum in zip(replies, await self.light_checksums(replies), strict=True):
             try:
+                fields, field_types = self.typed_fields(reply, images.get)
                 post = Post(
                     id=reply["id"],
                     title=_raw(reply, "title"),
@@ -53,7 +55,8 @@ class PostReader(Reader):
                     excerpt=_raw(reply, "excerpt"),
                     terms=terms[reply["id"]],
                     image=images.get(reply.get("featured_media", 0)),
-                    fields=self._custom_fields(reply),
+                    fields=fields,
+                    field_types=field_types,
                 )
                 reading = public(post)
                 reading.checksum = light_checksum
@@ -68,12 +71,12 @@ class PostReader(Reader):
         replies = (await self._list(0, await self.fields(light=True), {})).body if names else []
         return [name for name in names if replies and not any(name in _exposed(reply) for reply in replies)]
 
-    def _custom_fields(self, reply: Json) -> dict[str, Any]:
+    def custom_fields(self, reply: Json) -> tuple[dict[str, Any], dict[str, tuple[str, str]]]:
         exposed = _exposed(reply)
         return {
             name: pick(_as_stored(exposed[name]), wanted) if name in exposed else None
             for name, wanted in select(self.collection.fields).items()
-        }
+        }, {}
 
 
 def _raw(reply: Json, name: str) -> str:

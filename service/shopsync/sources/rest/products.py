@@ -39,7 +39,10 @@ _LIGHT = (
 )
 _LIGHT_PRODUCT = (*_LIGHT, "post_password", "type", "variations", "categories", "tags", "brands")
 _VARIATION = (*Variation.__struct_fields__, "date_modified_gmt")
-_PRODUCT = (*(name for name in Product.__struct_fields__ if name not in ("terms", "fields")), "date_modified_gmt")
+_PRODUCT = (
+    *(name for name in Product.__struct_fields__ if name not in ("terms", "fields", "field_types")),
+    "date_modified_gmt",
+)
 # What releases of WooCommerce before 10 may not send.
 _NEWER_FIELDS = {"global_unique_id": "", "brands": [], "gallery_image_ids": [], "has_options": False}
 # The shop's PHP looked at its clock this long, at most, before its server dated the answer.
@@ -86,12 +89,14 @@ class ProductReader(Reader):
             route, _ = await self.lookups.route_of("types", "product")
             fields = ("id", *await self.term_fields())
             terms = await self.terms_of(await all_by_ids(self.api, route, {reply["id"] for reply in replies}, fields))
+        images = await self.lookups.images(self.field_images(replies))
         readings = []
         for reply in replies:
             try:
                 clock = _SaleClock(served_at)
                 product = self._product(reply, variations, hides_sold_out, clock)
                 product.terms = terms.get(product.id, {})
+                product.fields, product.field_types = self.typed_fields(reply, images.get)
                 reading = public(product)
                 reading.checksum, reading.expires_at = _light_checksum(reply, variations), clock.expires_at
             except msgspec.ValidationError as error:
@@ -131,12 +136,13 @@ class ProductReader(Reader):
             offered = [found for found in variations if not (hides_sold_out and found.stock_status == "outofstock")]
             prices = lowest(offered)
             values |= {"price": prices.current, "on_sale": prices.on_sale, "purchasable": bool(prices.current)}
-        values["terms"], values["fields"] = {}, {}
-        if self.collection.fields:
-            # Of rows with one key the first counts, and WooCommerce has unserialised them already.
-            meta = {row["key"]: row["value"] for row in reversed(reply["meta_data"])}
-            values["fields"] = read_fields(meta, select(self.collection.fields), {}, is_decoded=True)
+        values["terms"], values["fields"], values["field_types"] = {}, {}, {}
         return msgspec.convert(values, Product, from_attributes=True)
+
+    def custom_fields(self, reply: Json) -> tuple[dict[str, Any], dict[str, tuple[str, str]]]:
+        # Of rows with one key the first counts, and WooCommerce has unserialised them already.
+        meta = {row["key"]: row["value"] for row in reversed(reply["meta_data"])}
+        return read_fields(meta, select(self.collection.fields), {}, is_decoded=True)
 
 
 class _SaleClock:

@@ -1,12 +1,13 @@
 """What reading products and reading other posts have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from shopsync.catalogue.readings import Reading, State
-from shopsync.errors import UnavailableError
+from shopsync.errors import UnavailableError, UnreadableError
 from shopsync.outbound import CrashError
 from shopsync.settings import Collection
 from shopsync.sources.rest.api import Answer, Json, RefusedError, ShopApi
@@ -14,7 +15,8 @@ from shopsync.sources.rest.lookups import Lookups, WithheldError
 from shopsync.sources.rest.paging import PAGE_SIZE, Listed
 from shopsync.sources.source import absent, checksum
 from shopsync.tasks import all_of
-from shopsync.wordpress.records import Term
+from shopsync.wordpress.field_types import type_fields
+from shopsync.wordpress.records import FieldTypes, Image, Term
 from shopsync.wordpress.rows import why_hidden
 
 _RECORD_FAULTS = (CrashError, WithheldError)
@@ -52,6 +54,21 @@ class Reader(ABC):
     @abstractmethod
     async def light_checksums(self, replies: list[Json]) -> list[int]:
         """Of public records: equal to a reading's checksum while the light fields are."""
+
+    @abstractmethod
+    def custom_fields(self, reply: Json) -> tuple[dict[str, Any], dict[str, tuple[str, str]]]:
+        """As `read_fields` gives them."""
+
+    def typed_fields(self, reply: Json, image: Callable[[int], Image | None]) -> tuple[dict[str, Any], FieldTypes]:
+        fields, found = self.custom_fields(reply) if self.collection.fields else ({}, {})
+        return fields, type_fields(fields, found, self.collection.field_types, image)
+
+    def field_images(self, replies: list[Json]) -> set[int]:
+        ids: set[int] = set()
+        for reply in replies if self.collection.field_types else ():
+            with suppress(UnreadableError):  # reported when the record is built
+                self.typed_fields(reply, ids.add)
+        return ids
 
     def is_of_this_kind(self, reply: Json) -> bool:
         return True

@@ -28,6 +28,9 @@ class RestSource:
     async def read(self, collection: str, ids: Sequence[int]) -> list[Reading]:
         return await self.reader(collection).read(ids)
 
+    async def addresses(self) -> list[str]:
+        return [url for url in (self._shop.url, self._shop.home_url, self._shop.uploads_url) if url]
+
     async def is_empty(self, collection: str) -> bool:
         return await self.reader(collection).is_empty()
 

@@ -1,28 +1,16 @@
 """The catalogue, hints and runs."""
 
-from typing import Any
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, String, Text
 
-from alembic import op
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, String, Text, inspect
-
-from shopsync.store.dialect import TABLE_OPTIONS, LongBytes, SerialId
+from shopsync.store.dialect import LongBytes, SerialId
+from shopsync.store.migrations.steps import add_index, add_table
 
 revision = "0001"
 down_revision = None
 
 
-def _table(name: str, *columns: Column[Any], **options: Any) -> None:
-    # MariaDB commits each statement, so a start that was killed here has made some of the tables.
-    op.create_table(name, *columns, if_not_exists=True, **options, **TABLE_OPTIONS)
-
-
-def _index(table: str, name: str, *columns: str) -> None:
-    if not inspect(op.get_bind()).has_index(table, name):
-        op.create_index(name, table, list(columns))
-
-
 def upgrade() -> None:
-    _table(
+    add_table(
         "collections",
         Column("name", String(64), primary_key=True),
         Column("last_change", BigInteger, nullable=False),
@@ -34,13 +22,13 @@ def upgrade() -> None:
         Column("allow_list", String(32)),
         Column("last_hint_at", Double),
     )
-    _table(
+    add_table(
         "histories",
         Column("collection", String(64), primary_key=True),
         Column("first_change", BigInteger, primary_key=True, autoincrement=False),
         Column("history", BigInteger, nullable=False),
     )
-    _table(
+    add_table(
         "entries",
         Column("collection", String(64), primary_key=True),
         Column("change_number", BigInteger, primary_key=True, autoincrement=False),
@@ -50,7 +38,7 @@ def upgrade() -> None:
         Column("is_removal", Boolean, nullable=False),
         Column("item", LongBytes, nullable=False),
     )
-    _table(
+    add_table(
         "records",
         Column("collection", String(64), primary_key=True),
         Column("id", BigInteger, primary_key=True, autoincrement=False),
@@ -65,21 +53,21 @@ def upgrade() -> None:
         Column("read_at", Double, nullable=False),
         Column("read_by", String(32), nullable=False),
     )
-    _index("records", "records_by_state", "collection", "state")
-    _index("records", "records_by_expiry", "collection", "expires_at")
-    _table(
+    add_index("records", "records_by_state", "collection", "state")
+    add_index("records", "records_by_expiry", "collection", "expires_at")
+    add_table(
         "checks",
         Column("collection", String(64), primary_key=True),
         Column("first_id", BigInteger, primary_key=True, autoincrement=False),
         Column("last_id", BigInteger, primary_key=True, autoincrement=False),
         Column("version", BigInteger, nullable=False),
     )
-    _table(
+    add_table(
         "parts",
         Column("id", BigInteger, primary_key=True, autoincrement=False),
         Column("record_id", BigInteger, nullable=False),
     )
-    _table(
+    add_table(
         "hints",
         Column("id", SerialId, primary_key=True),
         Column("collection", String(64), nullable=False),
@@ -88,8 +76,8 @@ def upgrade() -> None:
         Column("due_at", Double, nullable=False),
         sqlite_autoincrement=True,
     )
-    _index("hints", "hints_by_due", "due_at")
-    _table(
+    add_index("hints", "hints_by_due", "due_at")
+    add_table(
         "findings",
         Column("id", SerialId, primary_key=True),
         Column("subject", String(128), nullable=False),
@@ -97,7 +85,7 @@ def upgrade() -> None:
         Column("message", Text, nullable=False),
         Column("seen_at", Double, nullable=False),
     )
-    _table(
+    add_table(
         "jobs",
         Column("name", String(64), primary_key=True),
         Column("signature", String(32), nullable=False),
@@ -105,7 +93,7 @@ def upgrade() -> None:
         Column("failures", Integer, nullable=False),
         Column("fence", BigInteger, nullable=False),
     )
-    _table(
+    add_table(
         "runs",
         Column("id", SerialId, primary_key=True),
         Column("job", String(64), nullable=False),
@@ -121,8 +109,8 @@ def upgrade() -> None:
         Column("finished_at", Double),
         sqlite_autoincrement=True,
     )
-    _index("runs", "runs_by_job", "job", "state")
-    _table(
+    add_index("runs", "runs_by_job", "job", "state")
+    add_table(
         "holds",
         Column("subject", String(128), primary_key=True),
         Column("run_id", BigInteger, nullable=False),
@@ -131,7 +119,7 @@ def upgrade() -> None:
         Column("baseline", BigInteger, nullable=False),
         Column("reason", Text, nullable=False),
     )
-    _table(
+    add_table(
         "removals",
         Column("id", SerialId, primary_key=True),
         Column("subject", String(128), nullable=False),
@@ -139,18 +127,18 @@ def upgrade() -> None:
         Column("baseline", BigInteger, nullable=False),
         Column("removed_at", Double, nullable=False),
     )
-    _index("removals", "removals_by_subject", "subject", "removed_at")
-    _table(
+    add_index("removals", "removals_by_subject", "subject", "removed_at")
+    add_table(
         "workers",
         Column("name", String(128), primary_key=True),
         Column("seen_at", Double, nullable=False),
     )
-    _table(
+    add_table(
         "places",
         Column("name", String(191), primary_key=True),
         Column("place", Text, nullable=False),
     )
-    _table(
+    add_table(
         "deliveries",
         Column("destination", String(64), primary_key=True),
         Column("collection", String(64), primary_key=True),

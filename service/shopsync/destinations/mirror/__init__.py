@@ -1,0 +1,1 @@
+"""A destination that writes records into another WordPress site."""

@@ -1,0 +1,71 @@
+"""Pairs records with posts that an older sync left on the mirror."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from shopsync.destinations.mirror.translation import Record
+from shopsync.wordpress.records import Product
+from shopsync.writer.changes import OWN_PREFIX
+from shopsync.writer.target import Target
+
+_OURS = OWN_PREFIX.replace("_", "!_") + "%!_id"
+_UNCLAIMED = (
+    "p.post_type = ? AND p.post_status NOT IN ('trash', 'auto-draft') AND NOT EXISTS"
+    " (SELECT 1 FROM {postmeta} ours WHERE ours.post_id = p.ID AND ours.meta_key LIKE ? ESCAPE '!')"
+)
+
+
+class Adoption:
+    """Reads the site's unclaimed posts once, so make one for each run."""
+
+    def __init__(self, target: Target, post_type: str, ways: Sequence[str]) -> None:
+        self._target = target
+        self._post_type = post_type
+        self._ways = ways
+        self._candidates: dict[str, dict[str, set[int]]] = {}
+        self._claims: dict[int, int] = {}
+
+    async def match(self, records: Sequence[Record]) -> tuple[dict[int, int], dict[int, str]]:
+        """Post IDs by record, and why the records that match ambiguously can't be written."""
+        matched, ambiguous = {}, {}
+        for way in self._ways if records else ():
+            candidates = await self._load(way)
+            for record in records:
+                if record.id not in matched and record.id not in ambiguous:
+                    posts = sorted(candidates.get(_value_of(record, way).casefold(), ()))
+                    if len(posts) > 1:
+                        ambiguous[record.id] = f"it matches posts {', '.join(map(str, posts[:10]))} by {way}"
+                    elif posts:
+                        matched[record.id] = posts[0]
+        suitors = Counter(matched.values())
+        for record_id, post_id in list(matched.items()):
+            if suitors[post_id] > 1 or self._claims.setdefault(post_id, record_id) != record_id:
+                ambiguous[record_id] = f"it and another record both match post {matched.pop(record_id)}"
+        return matched, ambiguous
+
+    async def unmatched(self) -> list[int]:
+        posts = {post for way in self._ways for posts in (await self._load(way)).values() for post in posts}
+        return sorted(posts - self._claims.keys())
+
+    async def _load(self, way: str) -> dict[str, set[int]]:
+        if way not in self._candidates:
+            async with self._target.reading() as sql:
+                if way == "slug":
+                    query = f"SELECT p.post_name, p.ID FROM {{posts}} p WHERE {_UNCLAIMED}"
+                    rows = await sql.rows(query, self._post_type, _OURS)
+                else:
+                    query = "SELECT m.meta_value, p.ID FROM {postmeta} m JOIN {posts} p ON p.ID = m.post_id"
+                    key = "_sku" if way == "sku" else way.removeprefix("meta:")
+                    rows = await sql.rows(f"{query} WHERE m.meta_key = ? AND {_UNCLAIMED}", key, self._post_type, _OURS)
+            found = defaultdict(set)
+            for value, post_id in rows:
+                if value and value.strip():
+                    found[value.strip().casefold()].add(post_id)
+            self._candidates[way] = found
+        return self._candidates[way]
+
+
+def _value_of(record: Record, way: str) -> str:
+    if way == "sku":
+        return record.sku.strip() if isinstance(record, Product) else ""
+    return record.slug if way == "slug" else str(record.id)

@@ -1,0 +1,188 @@
+"""Brings images to the mirror beside the writing of records, so that no record waits for one."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from sqlalchemy import Exists, exists, func, select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.destinations.mirror.revisits import Revisits
+from shopsync.errors import UnreadableError, describe
+from shopsync.logs import log, log_failure
+from shopsync.media.download import CONNECTIONS, Downloader, host_of
+from shopsync.media.sizes import SIZE_OPTIONS, Size, site_sizes
+from shopsync.media.uploads import open_uploads
+from shopsync.runs.lease import Lease
+from shopsync.store.dialect import AnyRow, among, put_rows
+from shopsync.store.store import Store
+from shopsync.store.tables import downloads, revisits
+from shopsync.tasks import stop
+from shopsync.wordpress.records import Image
+from shopsync.wordpress.site import OPTIONS, Site
+from shopsync.writer.batch import read_options
+from shopsync.writer.changes import Change, Mark
+from shopsync.writer.writer import Writer
+
+if TYPE_CHECKING:
+    from shopsync.media.pictures import Picture
+
+_UNDER_WAY = 64
+_FIRST_RETRY_SECONDS = 5
+_LONGEST_RETRY_SECONDS = 3600
+
+
+class Images:
+    def __init__(
+        self, store: Store, writer: Writer, mark_key: str, waits: Revisits, shop: Callable[[], Awaitable[list[str]]]
+    ) -> None:
+        self._store = store
+        self._writer = writer
+        self._settings = writer.target.settings
+        self._mark_key = mark_key
+        self._revisits = waits
+        self._shop_addresses = shop
+        self._ours = downloads.c.destination == writer.name
+        self._uploads = open_uploads(self._settings)
+        self._downloader: Downloader | None = None
+        self._tasks: dict[AnyRow, asyncio.Task[Change]] = {}
+        # Downloaded images wait in memory for their turn to be resized.
+        self._in_memory = asyncio.Semaphore(CONNECTIONS)
+        self._resizing = asyncio.Semaphore(2)
+
+    async def aclose(self) -> None:
+        await stop(*self._tasks.values())
+        if self._downloader:
+            await self._downloader.aclose()
+        if self._uploads:
+            await self._uploads.aclose()
+
+    @property
+    def pending(self) -> list[asyncio.Task[Change]]:
+        return list(self._tasks.values())
+
+    @property
+    def are_copied(self) -> bool:
+        return self._uploads is not None
+
+    def _mark(self, image_id: int, url: str) -> Mark:
+        """Editing an image gives its file a new name; moving the shop does not."""
+        return Mark(self._mark_key, f"{image_id} {_file_name(url)[-150:]}")
+
+    def captions(self, images: Collection[Image]) -> list[Change]:
+        """These find each image's attachment, if there is one yet, and keep its texts in step."""
+        return [
+            Change(
+                mark=self._mark(image.id, image.src),
+                values={"name": image.name},
+                meta={"_wp_attachment_image_alt": image.alt or None},
+            )
+            for image in images
+        ]
+
+    async def request(self, connection: AsyncConnection, urls: Mapping[int, str]) -> None:
+        if urls:
+            query = select(downloads.c.image_id, downloads.c.url).where(self._ours, among(downloads.c.image_id, urls))
+            known = {tuple(row) for row in await connection.execute(query)}
+            rows = [(self._writer.name, *image, time.time(), 0, None) for image in urls.items() if image not in known]
+            await put_rows(connection, downloads, rows, replace=True)
+
+    async def has_work(self) -> bool:
+        return bool(await self._due(1))
+
+    async def hasten(self) -> None:
+        async with self._store.write() as connection:
+            await connection.execute(downloads.update().where(self._ours).values(due_at=time.time()))
+
+    async def warnings(self) -> list[str]:
+        query = select(downloads.c.reason, func.count(), func.min(downloads.c.image_id)).group_by(downloads.c.reason)
+        failing = await self._store.rows(query.where(self._ours, downloads.c.failures > 0, _is_awaited()).limit(5))
+        return [
+            f"image {first}{f' and {count - 1} more' if count > 1 else ''} will be tried again: {reason}"
+            for reason, count, first in failing
+        ]
+
+    async def step(self, lease: Lease) -> bool:
+        """Attach what has arrived, and start on more. Says whether anything arrived."""
+        if ended := {row: self._tasks.pop(row) for row, task in list(self._tasks.items()) if task.done()}:
+            await self._attach(ended, lease)
+        if len(self._tasks) <= _UNDER_WAY // 2:
+            busy = {row.image_id for row in self._tasks}
+            if due := [row for row in await self._due(_UNDER_WAY) if row.image_id not in busy]:
+                await self._start(due)
+        return bool(ended)
+
+    async def _due(self, limit: int) -> list[AnyRow]:
+        query = select(downloads).where(self._ours, downloads.c.due_at <= time.time(), _is_awaited())
+        return list(await self._store.rows(query.order_by(downloads.c.due_at).limit(limit))) if self._uploads else []
+
+    async def _start(self, due: list[AnyRow]) -> None:
+        schema = await self._writer.target.check()
+        async with self._writer.target.reading() as sql:
+            options = await read_options(sql, (*OPTIONS, *SIZE_OPTIONS))
+        sizes, uploads_url = site_sizes(options, has_woocommerce=schema.has_woocommerce), Site(options, {}).uploads_url
+        self._tasks |= {row: asyncio.create_task(self._bring(row, sizes, uploads_url)) for row in due}
+
+    async def _bring(self, download: AnyRow, sizes: Mapping[str, Size], uploads_url: str) -> Change:
+        name = PurePosixPath(_file_name(download.url)).stem
+        async with self._in_memory:
+            picture = await self._picture(download.url, name, sizes)
+            assert self._uploads
+            await self._uploads.put(picture.files)
+        return Change(
+            mark=self._mark(download.image_id, download.url),
+            post_type="attachment",
+            values={
+                "name": name,
+                "status": "inherit",
+                "mime_type": picture.mime_type,
+                "guid": f"{uploads_url}/{picture.path}",
+            },
+            meta={"_wp_attached_file": picture.path, "_wp_attachment_metadata": picture.metadata},
+        )
+
+    async def _picture(self, url: str, name: str, sizes: Mapping[str, Size]) -> "Picture":
+        from shopsync.media.pictures import make_picture  # slow to import
+
+        if not self._downloader:
+            hosts = self._settings.image_hosts
+            hosts = list(map(host_of, await self._shop_addresses())) if hosts is None else hosts
+            self._downloader = self._downloader or Downloader(hosts, self._settings.max_image_bytes)
+        data = await self._downloader.fetch(url)
+        async with self._resizing:
+            return await asyncio.to_thread(make_picture, data, name, sizes)
+
+    async def _attach(self, ended: dict[AnyRow, asyncio.Task[Change]], lease: Lease) -> None:
+        failures = {row: error for row, task in ended.items() if (error := task.exception())}
+        arrived = [row for row in ended if row not in failures]
+        results = await self._writer.write([ended[row].result() for row in arrived], lease)
+        failures |= {row: UnreadableError(one.reason) for row, one in zip(arrived, results, strict=True) if one.reason}
+        attached = [row.image_id for row in arrived if row not in failures]
+        async with self._store.write() as connection:
+            await connection.execute(downloads.delete().where(self._ours, among(downloads.c.image_id, attached)))
+            await self._revisits.announce(connection, attached)
+            for row, error in failures.items():
+                wait = min(_FIRST_RETRY_SECONDS * 2 ** min(row.failures, 20), _LONGEST_RETRY_SECONDS)
+                retry = {"due_at": time.time() + wait, "failures": row.failures + 1, "reason": describe(error)}
+                await connection.execute(
+                    downloads.update().where(self._ours, downloads.c.image_id == row.image_id), retry
+                )
+        for row, error in failures.items():
+            log_failure("image.failed", error, ids=[row.image_id])
+            lease.progress.skip("images", row.image_id, describe(error))
+        if attached:
+            lease.progress.of("images").created += len(attached)
+            log.info("image.mirrored", ids=attached, post_ids=[one.post_id for one in results if not one.reason])
+
+
+def _file_name(url: str) -> str:
+    return unquote(url.partition("?")[0].rpartition("/")[2])
+
+
+def _is_awaited() -> Exists:
+    return exists().where(
+        revisits.c.destination == downloads.c.destination, revisits.c.awaited_id == downloads.c.image_id
+    )

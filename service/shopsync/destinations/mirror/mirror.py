@@ -1,0 +1,205 @@
+"""One mirror's two jobs: the push that follows the catalogue, and the daily reconciliation."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from functools import partial
+from weakref import WeakSet
+
+from shopsync.destinations.mirror.copier import Copier, Manner
+from shopsync.destinations.mirror.images import Images
+from shopsync.destinations.mirror.ownership import Ownership
+from shopsync.destinations.mirror.reconciliation import Reconciliation, absence_subject
+from shopsync.destinations.mirror.review import Review
+from shopsync.destinations.mirror.revisits import Revisit, Revisits
+from shopsync.destinations.mirror.translation import MarkKeys
+from shopsync.destinations.push import Change, Push
+from shopsync.errors import UsageError
+from shopsync.runs.cap import Cap, Hold, current_holds
+from shopsync.runs.lease import Lease
+from shopsync.runs.run import RunState
+from shopsync.settings import Settings
+from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.store import Store
+from shopsync.writer import journal
+from shopsync.writer.posts import PRODUCT
+from shopsync.writer.target import Target
+from shopsync.writer.upkeep import Upkeep
+from shopsync.writer.writer import Writer
+
+_REVISITS_A_STEP = 1000
+# While images or a purge are under way, this is how long a new change may wait.
+_GLANCE_SECONDS = 0.1
+_LISTED_POSTS = 20
+
+
+class Mirror:
+    def __init__(
+        self, settings: Settings, store: Store, name: str, shop_addresses: Callable[[], Awaitable[list[str]]]
+    ) -> None:
+        self.name = name
+        self.reconcile_job = f"reconcile:{name}"
+        self._settings = settings
+        self._mirror = mirror = settings.mirrors[name]
+        self._store = store
+        self.collections = settings.collections_in(mirror)
+        self._target = Target(f"the mirror {name}", mirror)
+        self.writer = writer = Writer(store, name, self._target)
+        self.upkeep = Upkeep(store, writer)
+        self._ownership = Ownership(settings, name, self._target)
+        self._revisits = Revisits(store, name, self.collections)
+        image_key = MarkKeys.of(mirror.source).other("image")
+        self._images = Images(store, writer, image_key, self._revisits, shop_addresses)
+        self._copier = copier = Copier(settings, store, writer, self._images, self._revisits)
+        self._reviews = {one: Review(store, writer, mirror, copier, one) for one in self.collections}
+        cap = settings.sync.removal_cap_percent
+        self._reconciliation = Reconciliation(store, writer, copier, self._manner_of, cap)
+        self.push = Push(settings, store, name, mirror, self, pages_per_step=1)
+        self._begun: WeakSet[Lease] = WeakSet()
+
+    async def aclose(self) -> None:
+        await self._images.aclose()
+        await self.upkeep.aclose()
+        await self._target.aclose()
+
+    def signature(self, collection: str) -> str:
+        return self._mirror.signature(collection)
+
+    async def is_ready(self, collection: str) -> bool:
+        return await self._reviews[collection].is_possible()
+
+    async def has_work(self) -> bool:
+        return bool(
+            await self.push.has_work()
+            or await self._revisits.due(1)
+            or await self._images.has_work()
+            or await self.upkeep.has_work()
+        )
+
+    async def deliver(self, collection: str, changes: Sequence[Change], mark: str, lease: Lease) -> None:
+        await self._copy(collection, [change.id for change in changes], lease)
+
+    async def _copy(self, collection: str, ids: list[int], lease: Lease) -> None:
+        if manner := await self._manner_of(collection, lease):
+            await self._copier.copy(collection, ids, lease, manner)
+        elif not lease.is_dry:
+            async with self._store.write() as connection:
+                await self._revisits.replace(connection, collection, ids, [])
+
+    async def _manner_of(self, collection: str, lease: Lease) -> Manner | None:
+        """None for a collection that is not written at all."""
+        if not await self._is_wanted(collection):
+            return None
+        review = self._reviews[collection]
+        if not lease.is_dry and not await review.manner():  # its hold may have been cancelled a moment ago
+            await review.carry_out(lease, partial(self._public_ids, collection), is_by_hand=False)
+        return Manner() if lease.is_dry else await review.manner()
+
+    async def _is_wanted(self, collection: str) -> bool:
+        """Products go to a site without WooCommerce only if the settings insist, and then fail."""
+        has_shop = (await self._target.check()).has_woocommerce
+        return has_shop or bool(self._mirror.collections) or self._copier.translators[collection].post_type != PRODUCT
+
+    async def _public_ids(self, collection: str) -> AsyncIterator[list[int]]:
+        async for changes in self.push.changes(collection, 0, force=True):
+            yield [change.id for change in changes if not change.is_removal]
+
+    async def _begin(self, lease: Lease, *, is_push: bool) -> None:
+        if lease in self._begun:
+            return
+        await self._target.check()
+        await self._ownership.claim(is_dry=lease.is_dry)
+        is_by_hand = lease.started_by == "command"
+        if is_by_hand and not lease.is_dry:
+            await self._revisits.hasten()
+            await self._images.hasten()
+            await self.upkeep.hasten()
+        for collection, review in self._reviews.items() if not lease.is_dry else ():
+            if await self._is_wanted(collection):
+                await review.carry_out(lease, partial(self._public_ids, collection), is_by_hand=is_by_hand and is_push)
+        self._begun.add(lease)
+
+    async def push_step(self, lease: Lease) -> bool:
+        await self._begin(lease, is_push=True)
+        more = await self._tend(lease, await self.push.step(lease))
+        if not more and lease.started_by != "change":
+            await self._report(lease)
+        return more
+
+    async def rehearse_push(self, lease: Lease, *, force: bool) -> bool:
+        await self._target.check()
+        await self._ownership.claim(is_dry=True, by_force=force)
+        await self.push.rehearse(lease, force=force)
+        await self._report(lease)
+        return False
+
+    async def forget(self) -> None:
+        await self._target.check()
+        await self._ownership.claim(by_force=True)
+        await self.push.forget()
+
+    async def reconcile_step(self, lease: Lease) -> bool:
+        await self._begin(lease, is_push=False)
+        more = await self._reconciliation.step(lease)
+        if not more:
+            await self._report(lease)
+        return more
+
+    async def _tend(self, lease: Lease, is_busy: bool) -> bool:
+        """All that follows from writing records. Says whether more remains."""
+        due = await self._revisits.due(_REVISITS_A_STEP)
+        for collection, ids in due.items():
+            await self._copy(collection, sorted(ids), lease)
+        is_busy |= await self._images.step(lease) or bool(due)
+        is_busy |= await self.upkeep.step(lease, is_busy=is_busy)
+        pending = [*self._images.pending, *self.upkeep.pending]
+        if pending and not is_busy:
+            await asyncio.wait(pending, timeout=_GLANCE_SECONDS)
+        return is_busy or bool(pending)
+
+    async def _report(self, lease: Lease) -> None:
+        notes = []
+        if not self._images.are_copied:
+            notes.append("images are not copied: set uploads_dir or uploads_sftp")
+        for collection in self.collections:
+            if not await self._is_wanted(collection):
+                notes.append(f"{collection} is not mirrored: the site has no WooCommerce")
+            elif not await self.is_ready(collection):
+                notes.append(f"{collection} waits for its first complete read: run `shopsync incremental`")
+            elif not lease.only and not await self._reviews[collection].hold():
+                posts = await self._copier.adoption(collection, lease).unmatched()
+                listed = ", ".join(map(str, posts[:_LISTED_POSTS])) + (", …" if posts[_LISTED_POSTS:] else "")
+                notes += [f"no record of {collection} matches {len(posts)} of its posts: {listed}"] if posts else []
+        lease.progress.notes = notes
+        if not lease.is_dry:
+            await replace_findings(self._store, f"mirror:{self.name}", [Finding(f"{self.name}: {n}") for n in notes])
+            await journal.prune(self._store, self._settings.sync.undo_days)
+
+    async def warnings(self) -> list[str]:
+        return [f"{self.name}: {line}" for line in (*await self._revisits.warnings(), *await self._images.warnings())]
+
+    async def holds(self) -> list[tuple[str, Hold]]:
+        """With their collections."""
+        async with self._store.read() as connection:
+            holds = await current_holds(connection)
+        return [
+            (collection, holds[subject])
+            for collection, review in self._reviews.items()
+            for subject in (review.subject, absence_subject(self.name, collection))
+            if subject in holds
+        ]
+
+    async def approve(self, run_id: int) -> bool:
+        """Leaves what the run held to the next push, which takes each record as it is by then."""
+        approved = [(collection, hold) for collection, hold in await self.holds() if run_id in hold.found_by]
+        for collection, hold in approved:
+            review = self._reviews[collection]
+            if hold.subject == review.subject and not await review.is_current():
+                raise UsageError(f"run {run_id} was held under another mapping than the settings now have")
+            if hold.subject == review.subject:
+                await review.accept()
+            async with self._store.write() as connection:
+                now = [Revisit(record_id, due_at=time.time()) for record_id in hold.ids]
+                await self._revisits.replace(connection, collection, hold.ids, now)
+                await Cap(connection, hold.subject).lift_hold(RunState.DONE, "approved")
+        return bool(approved)

@@ -1,0 +1,94 @@
+"""Holds back what a new mirror, or a new mapping, would overwrite, until a person has seen the diff."""
+
+from collections.abc import AsyncIterator, Callable
+
+from msgspec import Struct
+from sqlalchemy import select
+
+from shopsync.destinations.mirror.copier import Copier, Manner
+from shopsync.logs import log
+from shopsync.runs.cap import Allowance, Cap, Hold
+from shopsync.runs.lease import Lease
+from shopsync.runs.run import RunState
+from shopsync.settings.sites import Mirror
+from shopsync.store.places import SavedPlace
+from shopsync.store.store import Store
+from shopsync.store.tables import collections
+from shopsync.writer.writer import Writer
+
+
+class _Verdict(Struct, frozen=True):
+    # Signatures of mappings.
+    accepted: str = ""
+    held: str = ""
+
+
+class Review:
+    def __init__(self, store: Store, writer: Writer, mirror: Mirror, copier: Copier, collection: str) -> None:
+        self._store = store
+        self._writer = writer
+        self._copier = copier
+        self._collection = collection
+        self._adopts = bool(mirror.mapping_of(collection).adopt_by)
+        self._signature = mirror.signature(collection)
+        self.subject = f"overwrite:{writer.name}:{collection}"
+        self._verdict = SavedPlace(store, self.subject, _Verdict())
+
+    async def is_possible(self) -> bool:
+        """Until the catalogue is filled, no one can tell what it would overwrite."""
+        if (await self._verdict.load()).accepted == self._signature:
+            return True
+        query = select(collections.c.verified_at).where(collections.c.name == self._collection)
+        return (await self._store.rows(query))[0].verified_at is not None
+
+    async def manner(self) -> Manner | None:
+        """None while the review is still to come."""
+        verdict = await self._verdict.load()
+        if verdict.accepted == self._signature:
+            return Manner()
+        hold = await self.hold() if verdict.held == self._signature else None
+        return Manner(set(hold.ids), hold.run_id) if hold else None
+
+    async def hold(self) -> Hold | None:
+        async with self._store.read() as connection:
+            return await Cap(connection, self.subject).current_hold()
+
+    async def carry_out(
+        self, lease: Lease, public_ids: Callable[[], AsyncIterator[list[int]]], *, is_by_hand: bool
+    ) -> None:
+        """A push by hand needs no review, but does not pass one that was held."""
+        verdict = await self._verdict.load()
+        was_held = verdict.held == self._signature
+        if verdict.accepted == self._signature or (was_held and lease.started_by != "command" and await self.hold()):
+            return
+        mark_key = self._copier.translators[self._collection].mark_key
+        is_blank = not self._adopts and not await self._writer.target.marked(mark_key)
+        if not is_blank and not await self.is_possible():
+            return
+        suspects: list[int] = []
+        if not is_blank and (was_held or not is_by_hand):
+            async for ids in public_ids():
+                results = await self._copier.copy(self._collection, ids, lease, Manner(is_preview=True))
+                suspects += (record_id for record_id, result in results.items() if result.overwrites)
+        if not suspects:
+            await self.accept()
+            async with self._store.write() as connection:
+                message = f"superseded by run {lease.run_id}, which found nothing to hold"
+                await Cap(connection, self.subject).lift_hold(RunState.CANCELLED, message)
+            return
+        reason = f"{self._collection}: it would overwrite {len(suspects)} posts on {self._writer.target.what}"
+        async with self._store.write() as connection:
+            await lease.check(connection)
+            await Cap(connection, self.subject).hold(lease.run_id, sorted(suspects), Allowance(0, 0, 0), reason)
+        await self._verdict.move(verdict, _Verdict(held=self._signature))
+        lease.progress.of(self._collection).held = len(suspects)
+        log.warning("record.held", collection=self._collection, ids=suspects, reason=reason)
+
+    async def is_current(self) -> bool:
+        """Whether what is held was found with the mapping that this process has."""
+        verdict = await self._verdict.load()
+        return self._signature in (verdict.held, verdict.accepted)
+
+    async def accept(self) -> None:
+        while not await self._verdict.move(await self._verdict.load(), _Verdict(self._signature)):
+            pass

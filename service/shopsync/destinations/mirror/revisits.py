@@ -1,0 +1,58 @@
+"""Records that must be written again though they have not changed: set aside, approved, or awaiting another post."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from sqlalchemy import func, select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.store.dialect import among, put_rows
+from shopsync.store.store import Store
+from shopsync.store.tables import revisits
+
+
+class Revisit(NamedTuple):
+    record_id: int
+    awaited_id: int | None = None
+    due_at: float | None = None
+    reason: str | None = None
+
+
+class Revisits:
+    def __init__(self, store: Store, mirror: str, collections: Collection[str]) -> None:
+        self._store = store
+        self._mirror = mirror
+        self._ours = (revisits.c.destination == mirror) & revisits.c.collection.in_(collections)
+
+    async def replace(
+        self, connection: AsyncConnection, collection: str, ids: Iterable[int], new: Iterable[Revisit]
+    ) -> None:
+        theirs = self._ours, revisits.c.collection == collection, among(revisits.c.record_id, ids)
+        await connection.execute(revisits.delete().where(*theirs))
+        await put_rows(connection, revisits, [(None, self._mirror, collection, *revisit) for revisit in new])
+
+    async def announce(self, connection: AsyncConnection, arrived: Collection[int]) -> None:
+        if arrived:
+            awaiting = revisits.update().where(self._ours, among(revisits.c.awaited_id, arrived))
+            await connection.execute(awaiting.values(due_at=time.time()))
+
+    async def due(self, limit: int) -> dict[str, set[int]]:
+        query = select(revisits.c.collection, revisits.c.record_id).where(self._ours, revisits.c.due_at <= time.time())
+        found = defaultdict(set)
+        for collection, record_id in await self._store.rows(query.order_by(revisits.c.due_at).limit(limit)):
+            found[collection].add(record_id)
+        return found
+
+    async def hasten(self) -> None:
+        async with self._store.write() as connection:
+            set_aside = revisits.update().where(self._ours, revisits.c.due_at.is_not(None))
+            await connection.execute(set_aside.values(due_at=time.time()))
+
+    async def warnings(self) -> list[str]:
+        set_aside = self._ours & revisits.c.reason.is_not(None)
+        ((count,),) = await self._store.rows(select(func.count()).where(set_aside))
+        first = await self._store.rows(select(revisits).where(set_aside).order_by(revisits.c.record_id).limit(5))
+        lines = [f"{row.collection} {row.record_id} is set aside: {row.reason}" for row in first]
+        return [*lines, f"{count - len(first)} more records are set aside"] if count > len(first) else lines

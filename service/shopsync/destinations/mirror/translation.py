@@ -1,0 +1,227 @@
+"""Turns a record into the change that makes a post of it."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from shopsync.destinations.mirror.field_meta import FieldMeta
+from shopsync.settings import sites
+from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX
+from shopsync.wordpress.field_types import ids_in, members
+from shopsync.wordpress.records import Image, Post, Product, Term, Variation
+from shopsync.writer.changes import OWN_PREFIX, AttributeChange, Change, Mark, StockMode, TermName, TermPath, Values
+from shopsync.writer.terms import folded
+
+Record = Product | Post
+
+
+class MarkKeys(NamedTuple):
+    """The meta keys under which the source's IDs stand on the mirror."""
+
+    prefix: str
+
+    @classmethod
+    def of(cls, source: str | None) -> "MarkKeys":
+        return cls(f"{OWN_PREFIX}{source}." if source else OWN_PREFIX)
+
+    def record(self, collection: str) -> str:
+        return f"{self.prefix}{collection}_id"
+
+    def other(self, kind: str) -> str:
+        return f"{self.prefix}{kind}"
+
+
+def images_of(record: Record) -> list[Image]:
+    found = [image for field in record.field_types.values() for image in field.images]
+    if isinstance(record, Post):
+        return [record.image, *found] if record.image else found
+    return [*record.images, *(variation.image for variation in record.variations if variation.image), *found]
+
+
+def related_ids(record: Record) -> list[int]:
+    found = (
+        [*record.upsell_ids, *record.cross_sell_ids, *record.grouped_products] if isinstance(record, Product) else []
+    )
+    waiting = list(record.fields.items()) if record.field_types else []
+    while waiting:
+        key, value = waiting.pop()
+        if (field := record.field_types.get(key)) and field.type == "related":
+            found += ids_in(value)
+        waiting += ((f"{key}_{label}", member) for label, member in members(value))
+    return found
+
+
+class Translator:
+    def __init__(self, collection: str, post_type: str, keys: MarkKeys, mapping: sites.Mapping) -> None:
+        self.post_type = post_type
+        self.mark_key = keys.record(collection)
+        self._keys = keys
+        self._mapping = mapping
+        self._renames = {
+            taxonomy: {folded(old): new for old, new in renames.items()} for taxonomy, renames in mapping.terms.items()
+        }
+
+    def change(self, record: Record, ids: Mapping[int, int], acf_keys: Mapping[str, str], mode: StockMode) -> Change:
+        """`ids` gives the mirror's ID for each image and record that is there already."""
+        change = Change(mark=Mark(self.mark_key, str(record.id)), post_type=self.post_type, is_whole=True)
+        terms = record.terms
+        if isinstance(record, Product):
+            self._add_product(change, record, ids, mode)
+            terms = {
+                "product_cat": record.categories,
+                "product_tag": record.tags,
+                "product_brand": record.brands,
+                **terms,
+            }
+        else:
+            change.values = {"name": record.title, "slug": record.slug, "status": "publish"}
+            change.values |= {"description": record.content, "short_description": record.excerpt}
+            _add_image(change.values, record.image, ids)
+        for taxonomy, attached in terms.items():
+            if name := self._mapping.taxonomies.get(taxonomy, taxonomy):
+                paths = (self._path(taxonomy, term) for term in attached)
+                change.terms.setdefault(name, []).extend(path for path in paths if path)
+        if record.fields:
+            change.meta = FieldMeta(record, self._mapping.fields, ids, acf_keys).rows
+        return change
+
+    def _path(self, taxonomy: str, term: Term) -> TermPath:
+        path = []
+        for one in (*term.ancestors, term):
+            name = self._renamed(taxonomy, one.name, one.slug)
+            if name is None:
+                path.append(TermName(one.name, one.slug, Mark(self._keys.other("term"), str(one.id))))
+            elif name:
+                path.append(TermName(name))
+            elif one is term:
+                return ()
+        return tuple(path)
+
+    def _renamed(self, taxonomy: str, *names: str) -> str | None:
+        renames = self._renames.get(taxonomy)
+        return (
+            next((renames[key] for name in names if (key := folded(unquote(name))) in renames), None)
+            if renames
+            else None
+        )
+
+    def _option(self, taxonomy: str, option: str) -> str:
+        return self._renamed(taxonomy, option) or option
+
+    def _add_product(self, change: Change, product: Product, ids: Mapping[int, int], mode: StockMode) -> None:
+        change.stock_mode = mode
+        change.values = values = _shared_values(product)
+        values |= {"name": product.name, "slug": product.slug, "type": product.type}
+        values |= {"short_description": product.short_description, "reviews_allowed": product.reviews_allowed}
+        values |= {"featured": product.featured, "catalog_visibility": product.catalog_visibility}
+        values |= {"external_url": product.external_url, "button_text": product.button_text}
+        values |= {"sold_individually": product.sold_individually, "tax_status": product.tax_status}
+        values["upsell_ids"] = [ids[id_] for id_ in product.upsell_ids if id_ in ids]
+        values["cross_sell_ids"] = [ids[id_] for id_ in product.cross_sell_ids if id_ in ids]
+        values["grouped_products"] = [ids[id_] for id_ in product.grouped_products if id_ in ids]
+        _add_image(values, product.images[0] if product.images else None, ids)
+        if (gallery := [ids[image.id] for image in product.images[1:] if image.id in ids]) or not product.images[1:]:
+            values["gallery_ids"] = gallery
+        change.terms["product_shipping_class"] = _shipping_class(product.shipping_class)
+        change.attributes = [
+            AttributeChange(
+                one.name,
+                [self._option(one.slug, option) for option in one.options],
+                one.slug if one.id else "",
+                one.visible,
+                one.variation,
+                one.position,
+            )
+            for one in product.attributes
+        ]
+        if product.variations or product.default_attributes:
+            self._add_variations(change, product, ids)
+        else:
+            change.options = {}
+
+    def _add_variations(self, change: Change, product: Product, ids: Mapping[int, int]) -> None:
+        taxonomies = {attribute.id: attribute.slug for attribute in product.attributes if attribute.id}
+        names = _option_names(product) if product.default_attributes else {}
+
+        def options(chosen: list[tuple[int, str, str]]) -> dict[str, str]:
+            return {(key := taxonomies.get(id_, name)): self._option(key, option) for id_, name, option in chosen}
+
+        defaults = product.default_attributes
+        change.options = options(
+            [(one.id, one.name, names.get((one.name, one.option), one.option)) for one in defaults]
+        )
+        for variation in product.variations:
+            values = _shared_values(variation)
+            _add_image(values, variation.image, ids)
+            values["gallery_ids"] = [ids[id_] for id_ in variation.gallery_image_ids if id_ in ids]
+            # The record repeats the product's measures and class for a variation that has none of its own.
+            for name in ("weight", "length", "width", "height"):
+                if values[name] == change.values[name]:
+                    values[name] = ""
+            own_class = variation.shipping_class if variation.shipping_class != product.shipping_class else ""
+            change.variations.append(
+                Change(
+                    mark=Mark(self._keys.other("variation"), str(variation.id)),
+                    values=values,
+                    terms={"product_shipping_class": _shipping_class(own_class)},
+                    options=options([(one.id, one.name, one.option) for one in variation.attributes]),
+                    stock_mode=change.stock_mode,
+                )
+            )
+
+
+def _shared_values(item: Product | Variation) -> Values:
+    is_managed = item.manage_stock is True
+    return {
+        "status": "publish",
+        "description": item.description,
+        "menu_order": item.menu_order,
+        "date_created_gmt": item.date_created_gmt,
+        "sku": item.sku,
+        "global_unique_id": item.global_unique_id,
+        # Other importers leave products with nothing but `_price`.
+        "regular_price": item.regular_price or item.price,
+        "sale_price": item.sale_price,
+        "sale_from": _seconds(item.date_on_sale_from_gmt),
+        "sale_to": _seconds(item.date_on_sale_to_gmt),
+        "manage_stock": is_managed,
+        "stock_quantity": item.stock_quantity if is_managed else None,
+        "stock_status": item.stock_status,
+        "backorders": item.backorders,
+        "virtual": item.virtual,
+        "downloadable": item.downloadable,
+        "download_limit": item.download_limit,
+        "download_expiry": item.download_expiry,
+        "tax_class": item.tax_class,
+        "weight": item.weight,
+        "length": item.dimensions.length,
+        "width": item.dimensions.width,
+        "height": item.dimensions.height,
+    }
+
+
+def _add_image(values: Values, image: Image | None, ids: Mapping[int, int]) -> None:
+    """Until a new image has arrived, the old one stays."""
+    if not image or image.id in ids:
+        values["image_id"] = ids[image.id] if image else None
+
+
+@lru_cache(maxsize=1024)
+def _seconds(gmt: str | None) -> int | None:
+    return int(datetime.fromisoformat(gmt + "Z").timestamp()) if gmt else None
+
+
+def _shipping_class(slug: str) -> list[TermPath]:
+    return [(TermName(unquote(slug), slug),)] if slug else []
+
+
+def _option_names(product: Product) -> dict[tuple[str, str], str]:
+    """A default names its term by slug, which only the variations' addresses pair with the term's name."""
+    names: dict[tuple[str, str], str] = {}
+    for variation in product.variations:
+        query = parse_qsl(urlsplit(variation.permalink).query)
+        slugs = [slug for key, slug in query if key.startswith(VARIATION_KEY_PREFIX)]
+        names |= {(one.name, slug): one.option for one, slug in zip(variation.attributes, slugs, strict=False)}
+    return names

@@ -1,0 +1,1 @@
+"""Images: fetched, checked, resized, and put into a site's uploads folder."""

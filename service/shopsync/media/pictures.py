@@ -1,0 +1,70 @@
+"""Checks that bytes are an image, and makes the files and metadata of an attachment from them."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from io import BytesIO
+from typing import Any, NamedTuple
+
+from PIL import ExifTags, Image, ImageOps
+
+from shopsync.errors import UnreadableError
+from shopsync.media.sizes import Size
+from shopsync.wordpress.slugs import slugify
+
+MAX_PIXELS = 64_000_000
+_EXTENSIONS = {"JPEG": "jpg", "PNG": "png", "GIF": "gif", "WEBP": "webp", "AVIF": "avif"}
+_QUALITY = 82
+_SIDEWAYS = (5, 6, 7, 8)
+
+
+class Picture(NamedTuple):
+    # Within the uploads folder, as are the keys of `files`.
+    path: str
+    mime_type: str
+    files: dict[str, bytes]
+    metadata: dict[str, Any]
+
+
+def make_picture(data: bytes, name: str, sizes: Mapping[str, Size]) -> Picture:
+    try:
+        with Image.open(BytesIO(data), formats=list(_EXTENSIONS)) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            return _picture(image, data, name, sizes)
+    except Image.DecompressionBombError:
+        raise UnreadableError(f"it has more than {MAX_PIXELS // 10**6} megapixels") from None
+    except (OSError, ValueError, SyntaxError):
+        raise UnreadableError("it is not a whole JPEG, PNG, GIF, WebP or AVIF image") from None
+
+
+def _picture(image: Image.Image, data: bytes, name: str, sizes: Mapping[str, Size]) -> Picture:
+    kind = "JPEG" if image.format == "MPO" else str(image.format)
+    mime_type, extension = Image.MIME[kind], _EXTENSIONS[kind]
+    # The content names the file, so that no other file is overwritten; and its true format gives the extension.
+    digest = hashlib.sha256(data).hexdigest()
+    folder = f"shopsync/{digest[:2]}"
+    stem = f"{re.sub('%..', '', slugify(name))[:60].strip('-') or 'image'}-{digest[2:14]}"
+    is_sideways = image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS
+    width, height = image.size[::-1] if is_sideways else image.size
+    wanted = {label: new for label, size in sizes.items() if (new := size.of(width, height))}
+    # A JPEG decodes faster, and in less memory, at a fraction of its size.
+    largest = max((max(across / width, down / height) for across, down in wanted.values()), default=1)
+    image.draft(None, (int(image.width * largest) + 1, int(image.height * largest) + 1))
+    ImageOps.exif_transpose(image, in_place=True)
+    profile = image.info.get("icc_profile") if image.mode != "CMYK" else None
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    upright = image if image.mode in (mode, "L") else image.convert(mode)
+
+    path = f"{folder}/{stem}.{extension}"
+    files, described = {path: data}, {}
+    for label, (across, down) in wanted.items():
+        file = f"{stem}-{across}x{down}.{extension}"
+        if f"{folder}/{file}" not in files:
+            resized = BytesIO()
+            ImageOps.fit(upright, (across, down)).save(resized, kind, quality=_QUALITY, icc_profile=profile)
+            files[f"{folder}/{file}"] = resized.getvalue()
+        filesize = len(files[f"{folder}/{file}"])
+        described[label] = {"file": file, "width": across, "height": down, "mime-type": mime_type, "filesize": filesize}
+    metadata = {"width": width, "height": height, "file": path, "filesize": len(data), "sizes": described}
+    return Picture(path, mime_type, files, metadata | {"image_meta": {}})

@@ -1,0 +1,62 @@
+"""A site's uploads folder. A file appears there whole or not at all."""
+
+import asyncio
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Protocol
+
+from shopsync.errors import UnavailableError
+from shopsync.settings.sites import WritableSite
+
+# The web server runs as another user.
+FILE_MODE, FOLDER_MODE = 0o644, 0o755
+
+
+class Uploads(Protocol):
+    async def put(self, files: Mapping[str, bytes]) -> None:
+        """By their paths within the folder."""
+
+    async def aclose(self) -> None: ...
+
+
+def partial_name(name: str) -> str:
+    return f".{name}.{secrets.token_hex(4)}.part"
+
+
+class LocalUploads:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    async def aclose(self) -> None:
+        pass
+
+    async def put(self, files: Mapping[str, bytes]) -> None:
+        try:
+            await asyncio.to_thread(self._put, files)
+        except OSError as error:
+            raise UnavailableError(f"uploads_dir {self._folder}: {error.strerror}") from None
+
+    def _put(self, files: Mapping[str, bytes]) -> None:
+        for path, data in files.items():
+            # Not the uploads folder itself: if that is missing, a mount or the settings are wrong.
+            for folder in reversed(Path(path).parents[:-1]):
+                if not (self._folder / folder).is_dir():
+                    (self._folder / folder).mkdir(exist_ok=True)
+                    (self._folder / folder).chmod(FOLDER_MODE)
+            file = self._folder / path
+            partial = file.with_name(partial_name(file.name))
+            try:
+                partial.write_bytes(data)
+                partial.chmod(FILE_MODE)
+                partial.replace(file)
+            finally:
+                partial.unlink(missing_ok=True)
+
+
+def open_uploads(site: WritableSite) -> Uploads | None:
+    if site.uploads_sftp:
+        from shopsync.media.sftp import SftpUploads  # slow to import
+
+        return SftpUploads(site.uploads_sftp)
+    return LocalUploads(site.uploads_dir) if site.uploads_dir else None

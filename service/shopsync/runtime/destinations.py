@@ -1,0 +1,83 @@
+"""The destinations that the settings name, and their jobs."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from shopsync.destinations.push import Push
+from shopsync.runs.job import Job
+from shopsync.runs.lease import Lease
+from shopsync.settings import Settings
+from shopsync.sources.source import Source
+from shopsync.store.store import Store
+
+if TYPE_CHECKING:
+    from shopsync.destinations.mirror.mirror import Mirror
+    from shopsync.writer.undo import Undo
+
+UNDO = "undo"
+_FIRST_PUSH_RETRY_SECONDS = 5
+
+
+class Destinations:
+    """Each kind is imported only when used, to keep other commands' start short."""
+
+    def __init__(self, settings: Settings, store: Store, source: Source) -> None:
+        self._settings = settings
+        self.pushes: dict[str, Push] = {}
+        self.mirrors: dict[str, Mirror] = {}
+        self.undo: Undo | None = None
+        self.jobs: list[Job] = []
+        if settings.subscribers:
+            self._add_subscribers(store)
+        if settings.mirrors:
+            self._add_mirrors(store, source)
+
+    async def aclose(self) -> None:
+        for push in self.pushes.values():
+            await push.destination.aclose()
+
+    def rehearsal(self, name: str, *, force: bool) -> Callable[[Lease], Awaitable[bool]]:
+        mirror = self.mirrors.get(name)
+        return partial(mirror.rehearse_push if mirror else self.pushes[name].rehearse, force=force)
+
+    async def forget(self, name: str) -> None:
+        await (self.mirrors.get(name) or self.pushes[name]).forget()
+
+    def _add_subscribers(self, store: Store) -> None:
+        from shopsync.destinations.subscriber import SubscriberDestination
+
+        for name, subscriber in self._settings.subscribers.items():
+            destination = SubscriberDestination(name, subscriber)
+            push = Push(self._settings, store, name, subscriber, destination, self._settings.sync.pages_per_step)
+            self._add_push(push, push.step, push.has_work)
+
+    def _add_mirrors(self, store: Store, source: Source) -> None:
+        from shopsync.destinations.mirror.mirror import Mirror
+        from shopsync.writer.undo import Undo
+
+        sync = self._settings.sync
+        for name in self._settings.mirrors:
+            mirror = self.mirrors[name] = Mirror(self._settings, store, name, source.addresses)
+            self._add_push(mirror.push, mirror.push_step, mirror.has_work)
+            self.jobs.append(
+                Job(
+                    mirror.reconcile_job,
+                    mirror.reconcile_step,
+                    sync.reconcile_schedule,
+                    sync.time_zone,
+                    sync.retry_seconds,
+                )
+            )
+        self.undo = Undo(store, {name: (mirror.writer, mirror.upkeep) for name, mirror in self.mirrors.items()})
+        self.jobs.append(Job(UNDO, self.undo.step, None, sync.time_zone, sync.retry_seconds))
+
+    def _add_push(
+        self, push: Push, step: Callable[[Lease], Awaitable[bool]], has_work: Callable[[], Awaitable[bool]]
+    ) -> None:
+        sync = self._settings.sync
+        self.pushes[push.name] = push
+        retry_seconds = min(sync.retry_seconds, _FIRST_PUSH_RETRY_SECONDS)
+        self.jobs.append(
+            Job(push.job_name, step, sync.incremental_schedule, sync.time_zone, retry_seconds, has_work=has_work)
+        )

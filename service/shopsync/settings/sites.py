@@ -1,0 +1,94 @@
+"""Settings for the WordPress sites that shopsync writes to."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, FilePath, SecretStr, field_validator, model_validator
+
+from shopsync.settings.sections import Scope, Section
+from shopsync.settings.values import DatabaseUrl, Name, PostType, TablePrefix, WebhookSecret, WebUrl, tables_address
+
+Taxonomy = Annotated[str, Field(max_length=32)]
+
+
+class Sftp(Section):
+    url: str
+    password: SecretStr | None = None
+    key_file: FilePath | None = None
+    # A line of known_hosts, less the host: "ssh-ed25519 AAAA…". By default, ~/.ssh/known_hosts decides.
+    host_key: str | None = None
+
+    @field_validator("url")
+    @classmethod
+    def _names_a_folder(cls, text: str) -> str:
+        url = urlsplit(text)
+        if url.scheme != "sftp" or not (url.hostname and url.username and url.path) or url.password or url.port == 0:
+            raise ValueError("must be sftp://user@host/folder, with any password in `password`")
+        return text
+
+
+class WritableSite(Section):
+    database_url: DatabaseUrl
+    table_prefix: TablePrefix = "wp_"
+    # Where the site answers, if not at the address in its options.
+    url: WebUrl | None = None
+    plugin_secret: WebhookSecret = SecretStr("")
+    # Overrules the signs that a site shows.
+    has_object_cache: bool | None = None
+    author_id: int = Field(1, ge=0)
+
+    uploads_dir: Path | None = None
+    uploads_sftp: Sftp | None = None
+    image_hosts: list[Annotated[str, Field(pattern=r"^(\[[0-9a-f:]+\]|[^\s/:@*]+)(:\d{1,5})?$")]] | None = None
+    max_image_bytes: int = Field(32 * 2**20, ge=1024, le=2**28)
+
+    @model_validator(mode="after")
+    def _has_one_uploads_folder(self) -> Self:
+        if self.uploads_dir and self.uploads_sftp:
+            raise ValueError("takes either uploads_dir or uploads_sftp")
+        return self
+
+    @property
+    def address(self) -> str:
+        return tables_address(self.database_url, self.table_prefix)
+
+
+class Mapping(Section):
+    """How one collection's records become posts."""
+
+    post_type: PostType | None = None
+    # These three give names on the mirror by names on the source. An empty one leaves the thing out.
+    taxonomies: dict[str, Taxonomy] = {}
+    terms: dict[str, dict[str, Annotated[str, Field(max_length=200)]]] = {}
+    fields: dict[str, str] = {}
+    adopt_by: list[str] = []
+
+    @field_validator("adopt_by", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, ways: object) -> object:
+        return [ways] if isinstance(ways, str) else ways
+
+    @field_validator("adopt_by")
+    @classmethod
+    def _are_known(cls, ways: list[str]) -> list[str]:
+        if not all(way in ("sku", "slug") or (way.startswith("meta:") and way != "meta:") for way in ways):
+            raise ValueError('takes "sku", "slug" and "meta:KEY"')
+        return ways
+
+
+class Mirror(Scope, WritableSite):
+    # Keeps apart the records of several shops on one site.
+    source: Annotated[Name, Field(max_length=32)] | None = None
+    mapping: dict[Name, Mapping] = {}
+
+    def mapping_of(self, collection: str) -> Mapping:
+        return self.mapping.get(collection) or Mapping()
+
+    def signature(self, collection: str) -> str:
+        """Of all that decides which post a record becomes, and what is written there."""
+        has_uploads = bool(self.uploads_dir or self.uploads_sftp)
+        mapping = self.mapping_of(collection).model_dump_json(exclude_defaults=True)
+        text = f"{self.address} {self.source} {has_uploads} {mapping}"
+        return hashlib.sha256(text.encode()).hexdigest()[:32]

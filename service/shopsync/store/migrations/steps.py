@@ -1,0 +1,17 @@
+"""Steps that can be taken twice: MariaDB commits each statement, so a start that was killed has taken some."""
+
+from typing import Any
+
+from alembic import op
+from sqlalchemy import Column, inspect
+
+from shopsync.store.dialect import TABLE_OPTIONS
+
+
+def add_table(name: str, *columns: Column[Any], **options: Any) -> None:
+    op.create_table(name, *columns, if_not_exists=True, **options, **TABLE_OPTIONS)
+
+
+def add_index(table: str, name: str, *columns: str) -> None:
+    if not inspect(op.get_bind()).has_index(table, name):
+        op.create_index(name, table, list(columns))

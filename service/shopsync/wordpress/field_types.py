@@ -1,0 +1,51 @@
+"""Tells which custom fields hold IDs, or are stored as rows of their own, so that a reader can copy them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from shopsync.wordpress import php
+from shopsync.wordpress.records import FieldType, Image
+
+_OF_ACF = {
+    **dict.fromkeys(("image", "gallery", "file"), "image"),
+    **dict.fromkeys(("relationship", "post_object", "page_link"), "related"),
+    **{name: name for name in ("repeater", "flexible_content", "group", "taxonomy", "user")},
+}
+
+
+def members(value: Any) -> Iterator[tuple[str, Any]]:
+    """Joined to their field's key by `_`, their names are the keys that ACF stores them under."""
+    return iter(php.as_array(value).items() if isinstance(value, list | dict) else ())
+
+
+def as_id(value: Any) -> int:
+    is_id = isinstance(value, int | str) and not isinstance(value, bool) and str(value).isdecimal()
+    return php.intval(str(value)) if is_id else 0
+
+
+def ids_in(value: Any) -> list[int]:
+    return [id_ for id_ in map(as_id, value if isinstance(value, list) else [value]) if id_]
+
+
+def type_fields(
+    fields: dict[str, Any],
+    found: Mapping[str, tuple[str, str]],
+    declared: Mapping[str, str],
+    image: Callable[[int], Image | None],
+) -> dict[str, FieldType]:
+    """`found` has ACF's type and field key by meta key; `declared` has the settings' types by dotted name."""
+    types = {}
+
+    def visit(key: str, name: str, value: Any, is_row: bool = False) -> None:
+        acf_type, reference = found.get(key, ("", ""))
+        kind = None if is_row else declared.get(name) or _OF_ACF.get(acf_type)
+        if kind and value is not None:
+            images = filter(None, map(image, ids_in(value))) if kind == "image" else ()
+            types[key] = FieldType(type=kind, key=reference, images=list(images))
+        for label, member in members(value):
+            in_list = isinstance(value, list)
+            visit(f"{key}_{label}", name if in_list else f"{name}.{label}", member, in_list)
+
+    for name, value in fields.items() if found or declared else ():
+        visit(name, name, value)
+    return types

@@ -1,0 +1,166 @@
+"""Finds or creates the post that each change names, and applies the change to it in memory."""
+
+from collections.abc import Iterator, Sequence
+
+from shopsync.errors import UnreadableError
+from shopsync.wordpress import php
+from shopsync.writer.attributes import (
+    apply_attributes,
+    apply_options,
+    chosen_by,
+    register_attributes,
+    stored_options,
+    wanted_terms,
+)
+from shopsync.writer.batch import Batch
+from shopsync.writer.changes import KEEPS_SLUG, WITHDRAWN, Change, Mark, TermName
+from shopsync.writer.posts import PRODUCT, VARIATION, Post
+from shopsync.writer.rules import RULE_KEYS
+from shopsync.writer.schema import UnsafeSiteError
+from shopsync.writer.terms import Wanted
+from shopsync.writer.values import META, apply_values, new_post
+
+
+async def apply_changes(batch: Batch, changes: Sequence[Change]) -> list[Post | None]:
+    every = [*changes, *(variation for change in changes for variation in change.variations)]
+    batch.mark_keys |= {change.mark.key for change in changes if change.mark}
+    _load_no_more_than_needed(batch, every)
+    posts = await _find(batch, changes)
+    targets = [(post, change) for post, change in zip(posts, changes, strict=True) if post]
+    if any(post.is_merchandise for post, _ in targets):
+        if batch.schema.products_fault:
+            raise UnsafeSiteError(batch.schema.products_fault)
+        await register_attributes(batch, (one for _, change in targets for one in change.attributes or ()))
+    await _resolve_terms(batch, targets)
+    for post, change in targets:
+        try:
+            _apply(batch, post, change)
+        except UnreadableError as error:
+            batch.refuse(post, str(error))
+    return posts
+
+
+def _load_no_more_than_needed(batch: Batch, changes: list[Change]) -> None:
+    if not any(change.is_whole for change in changes):
+        names = {name for change in changes for name in change.values}
+        keys = {key for change in changes for key in change.meta} | {c.mark.key for c in changes if c.mark}
+        batch.posts.meta_keys = {*RULE_KEYS, *keys, *(META[name][0] for name in names & META.keys())}
+        batch.posts.with_content = "description" in names
+
+
+async def _find(batch: Batch, changes: Sequence[Change]) -> list[Post | None]:
+    loaded = batch.posts.by_id
+    for afresh in (False, True):
+        indexes = {key: await batch.marks.of(batch.sql, key, afresh=afresh) for key in batch.mark_keys}
+        marked = {c.mark: id_ for c in changes if c.mark and (id_ := indexes[c.mark.key].get(c.mark.value))}
+        await batch.posts.load([*marked.values(), *(change.id for change in changes if change.id)])
+        found = {mark: loaded[id_] for mark, id_ in marked.items() if id_ in loaded and _bears(loaded[id_], mark)}
+        if len(found) == len(marked):  # else someone has deleted posts, and the index is out of date
+            break
+    posts: list[Post | None] = []
+    for change in changes:
+        post = found.get(change.mark) if change.mark else None
+        if not post and change.id:
+            post = loaded.get(change.id)
+            if post and change.mark and post.meta.get(change.mark.key):
+                batch.refuse(post, f"post {post.id} belongs to another record")
+            elif post and change.mark:
+                post.meta |= {change.mark.key: change.mark.value, KEEPS_SLUG: "1"}
+        elif not post and change.post_type:
+            post = new_post(batch, change.post_type, change)
+        if post and change.mark:
+            found[change.mark] = post
+        posts.append(post)
+    return posts
+
+
+def _bears(post: Post, mark: Mark) -> bool:
+    return post.meta.get(mark.key) == mark.value
+
+
+async def _resolve_terms(batch: Batch, targets: list[tuple[Post, Change]]) -> None:
+    wanted = dict.fromkeys(term for post, change in targets for term in _terms_of(post, change))
+    order: dict[Wanted, int] = {}
+    for _, change in targets:
+        for attribute in change.attributes or ():
+            for place, term in enumerate(wanted_terms(attribute) if attribute.taxonomy else ()):
+                order.setdefault(term, place)
+    await batch.terms.resolve([*wanted, *order], order)
+    if any(post.is_merchandise for post, _ in targets):
+        await batch.terms.load_flags()
+        if default := php.intval(batch.options.get("default_product_cat")):
+            batch.default_category = await batch.terms.with_id(default)
+
+
+def _terms_of(post: Post, change: Change) -> Iterator[Wanted]:
+    if kind := _product_type(post, change):
+        yield kind
+    for one in (change, *change.variations):
+        for taxonomy, paths in one.terms.items():
+            yield from ((taxonomy, path) for path in paths)
+
+
+def _product_type(post: Post, change: Change) -> Wanted | None:
+    name = change.values.get("type", "simple" if post.is_new else "") if post.type == PRODUCT else ""
+    return ("product_type", (TermName(name, name),)) if name else None
+
+
+def _apply(batch: Batch, post: Post, change: Change) -> None:
+    if WITHDRAWN in change.meta and post.status == "trash":
+        return
+    post.is_named = True
+    if change.post_type and change.post_type != post.type:
+        if post.is_merchandise or change.post_type in (PRODUCT, VARIATION):
+            raise UnreadableError(f"post {post.id} is a {post.type}, and can't become a {change.post_type}")
+        post.columns["post_type"] = change.post_type
+    if "status" in change.values:
+        post.put(WITHDRAWN, None)
+    apply_values(batch, post, change)
+    if change.mark:
+        post.meta[change.mark.key] = change.mark.value
+    if kind := _product_type(post, change):
+        post.put_terms("product_type", [batch.terms.resolved[kind]])
+    for taxonomy, paths in change.terms.items():
+        post.put_terms(taxonomy, [batch.terms.resolved[taxonomy, path] for path in paths])
+    if change.attributes is not None:
+        apply_attributes(batch, post, change.attributes, is_whole=change.is_whole)
+    if change.options is not None:
+        apply_options(batch, post, change.options)
+    if post.type == PRODUCT:
+        if (
+            batch.default_category
+            and (post.is_new or "product_cat" in change.terms)
+            and not post.terms_in("product_cat")
+        ):
+            post.put_terms("product_cat", [batch.default_category])
+        _apply_variations(batch, post, change)
+
+
+def _apply_variations(batch: Batch, product: Post, change: Change) -> None:
+    keys = {one.mark.key for one in change.variations if one.mark}
+    known: dict[Mark | int | None, Post] = {variation.id: variation for variation in product.variations}
+    unmarked = []
+    for variation in reversed(product.variations):
+        marks = [Mark(key, value) for key in keys if (value := variation.meta.get(key))]
+        known |= dict.fromkeys(marks, variation)
+        if not marks and variation.status != "trash":
+            unmarked.append(variation)
+    for one in change.variations:
+        found = known.get(one.id or one.mark)
+        if not found and (found := _lookalike(batch, product, one, unmarked)):
+            unmarked.remove(found)
+        _apply(batch, found or new_post(batch, VARIATION, one, product), one)
+    for variation in product.variations:
+        if change.is_whole and not variation.is_named and variation.status != "trash":
+            variation.columns["post_status"] = "trash"
+            variation.is_named = product.is_repriced = product.is_restocked = True
+
+
+def _lookalike(batch: Batch, product: Post, change: Change, candidates: list[Post]) -> Post | None:
+    """A variation that was there before us: the one with this SKU, or else with these options."""
+    if not candidates:
+        return None
+    sku, options = change.values.get("sku"), stored_options(batch, product, change.options or {})
+    alike = [one for one in candidates if sku and one.meta.get("_sku") == sku]
+    alike = alike or [one for one in candidates if chosen_by(one) == options]
+    return alike[-1] if alike else None

@@ -1,0 +1,70 @@
+"""What a write makes stale. The writer drops what is in the options table; the plugin drops the rest."""
+
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from shopsync.wordpress import php
+from shopsync.writer.batch import Batch, read_options
+from shopsync.writer.posts import Post
+from shopsync.writer.terms import Term
+
+_OF_THE_SHOP = ("wc_products_onsale", "wc_featured_products", "wc_outofstock_count", "wc_low_stock_count")
+_OF_A_PRODUCT = (
+    *("wc_product_children_", "wc_var_prices_", "wc_related_", "wc_child_has_weight_", "wc_child_has_dimensions_"),
+)
+VERSIONS = ("_transient_product_query-transient-version", "_transient_filter_data-transient-version")
+
+
+class Stale(Struct):
+    """Also the body of the plugin's purge call."""
+
+    posts: set[int] = set()
+    unpublished: set[int] = set()
+    terms: set[int] = set()
+    # Besides those named after a product.
+    transients: set[str] = set()
+    options: set[str] = set()
+
+    def __bool__(self) -> bool:
+        return bool(self.posts or self.terms)
+
+    def add(self, other: "Stale") -> None:
+        for name in self.__struct_fields__:
+            getattr(self, name).update(getattr(other, name))
+
+
+async def drop_caches(batch: Batch, posts: Collection[Post], terms: Collection[Term]) -> Stale:
+    stale = Stale(posts={one.id for post in posts for one in (post, post.head)}, terms={term.id for term in terms})
+    stale.unpublished = {p.id for p in posts if p.stored_columns.get("post_status") == "publish" != p.status}
+    for term in terms:
+        stale.options |= {f"{term.taxonomy}_children", f"wc_taxonomy_hierarchy_{term.taxonomy}"}
+    if products := {post.head for post in posts if post.is_merchandise}:
+        taxonomies = {name for product in products for name in (*product.terms, *product.stored_terms)}
+        stale.transients |= {*_OF_THE_SHOP, *(f"wc_layered_nav_counts_{name}" for name in taxonomies)}
+        await _advance_versions(batch)
+    if batch.new_attributes:
+        stale.transients.add("wc_attribute_taxonomies")
+    own = [f"{name}{product.id}" for product in products if not product.is_new for name in _OF_A_PRODUCT]
+    await _delete_options(batch, {*stale.transients, *own}, stale.options)
+    return stale
+
+
+async def drop_counts(batch: Batch, term_ids: set[int]) -> Stale:
+    stale = Stale(terms=term_ids, transients={"wc_term_counts"} if term_ids else set())
+    await _delete_options(batch, stale.transients, set())
+    return stale
+
+
+async def _delete_options(batch: Batch, transients: set[str], options: set[str]) -> None:
+    query = "SELECT option_name FROM {options} WHERE option_name IN"
+    found = [row[0] for row in await batch.sql.rows_among(query, [*options, *(f"_transient_{n}" for n in transients)])]
+    timeouts = [name.replace("_transient_", "_transient_timeout_", 1) for name in found if name not in options]
+    await batch.sql.execute_among("DELETE FROM {options} WHERE option_name IN", [*found, *timeouts])
+
+
+async def _advance_versions(batch: Batch) -> None:
+    """One that is missing is made anew by WooCommerce."""
+    for name, version in (await read_options(batch.sql, VERSIONS)).items():
+        later = max(int(batch.now.timestamp()), php.intval(version) + 1)
+        await batch.sql.execute("UPDATE {options} SET option_value = ? WHERE option_name = ?", str(later), name)

@@ -1,0 +1,142 @@
+"""What the writer is asked to do. Whatever a change leaves out stays as it is."""
+
+from enum import Enum, auto
+from typing import Any, NamedTuple, TypedDict
+
+from msgspec import Struct
+
+# Meta keys that are shopsync's own bookkeeping begin with this.
+OWN_PREFIX = "_shopsync_"
+KEEPS_SLUG = f"{OWN_PREFIX}keeps_slug"
+WITHDRAWN = f"{OWN_PREFIX}withdrawn"
+GIVEN_STOCK = f"{OWN_PREFIX}stock"
+GIVEN_KEYS = f"{OWN_PREFIX}keys"
+
+
+class Values(TypedDict, total=False):
+    """Named as in WooCommerce's REST API, where it has the same thing. An empty value clears."""
+
+    name: str
+    slug: str
+    status: str
+    description: str
+    short_description: str
+    menu_order: int
+    reviews_allowed: bool
+    # These two count only for a new post.
+    date_created_gmt: str | None
+    guid: str
+    mime_type: str
+
+    type: str
+    featured: bool
+    catalog_visibility: str
+    sku: str
+    global_unique_id: str
+    regular_price: str
+    sale_price: str
+    # Unix seconds.
+    sale_from: int | None
+    sale_to: int | None
+    manage_stock: bool
+    stock_quantity: int | None
+    stock_status: str
+    backorders: str
+    sold_individually: bool
+    virtual: bool
+    downloadable: bool
+    download_limit: int
+    download_expiry: int
+    tax_status: str
+    tax_class: str
+    weight: str
+    length: str
+    width: str
+    height: str
+    external_url: str
+    button_text: str
+    # IDs on the site that is written to.
+    image_id: int | None
+    gallery_ids: list[int]
+    upsell_ids: list[int]
+    cross_sell_ids: list[int]
+    grouped_products: list[int]
+
+
+class Mark(NamedTuple):
+    """A meta row that tells which post or term something is, so that a replay finds what it created."""
+
+    key: str
+    value: str
+
+
+class TermName(NamedTuple):
+    name: str
+    slug: str = ""
+    # A term that was created under a mark follows its name, slug and parent. Others are only ever matched.
+    mark: Mark | None = None
+
+
+# From the root down.
+TermPath = tuple[TermName, ...]
+
+
+class AttributeChange(Struct, gc=False):
+    label: str
+    options: list[str]
+    # Such as pa_color. Empty for an attribute of this product alone.
+    taxonomy: str = ""
+    visible: bool = True
+    varies: bool = False
+    position: int | None = None
+
+
+class StockMode(Enum):
+    SET = auto()
+    # Move by as much as the given figure has moved, so that what the site sold meanwhile stays sold.
+    FOLLOW = auto()
+    # The same for a product that has sold on the site; any other is set.
+    REPAIR = auto()
+
+
+class Change(Struct, kw_only=True, gc=False):
+    """Names its post by `id` or by `mark`. With both, it adopts that post, which then keeps its slug."""
+
+    id: int | None = None
+    mark: Mark | None = None
+    # Without one, a post that is not found is not created.
+    post_type: str | None = None
+    values: Values = {}
+    # Lists and dicts are serialised, and None deletes.
+    meta: dict[str, Any] = {}
+    terms: dict[str, list[TermPath]] = {}
+    attributes: list[AttributeChange] | None = None
+    # A variation's, or a product's defaults: by an attribute's taxonomy, or else its label.
+    options: dict[str, str] | None = None
+    variations: list["Change"] = []
+    # Attributes, variations and meta that earlier whole changes gave and this one lacks are taken away.
+    is_whole: bool = False
+    stock_mode: StockMode = StockMode.SET
+
+
+def withdrawal(mark: Mark) -> Change:
+    """The post becomes a draft, and gives up its slug and SKU if another should need them."""
+    return Change(mark=mark, values={"status": "draft"}, meta={WITHDRAWN: "1"})
+
+
+class Fate(Enum):
+    CREATED = auto()
+    CHANGED = auto()
+    UNCHANGED = auto()
+    ABSENT = auto()
+    REFUSED = auto()
+    # Something else held its rows for too long. Worth another try soon.
+    BUSY = auto()
+
+
+class Result(NamedTuple):
+    fate: Fate
+    post_id: int = 0
+    reason: str = ""
+    # Whether a value that the site had, other than our bookkeeping, is replaced.
+    overwrites: bool = False

@@ -1,0 +1,58 @@
+"""Work that a write leaves behind. It is stored before the write commits, so a crash loses none."""
+
+import time
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.store.dialect import AnyRow, among
+from shopsync.store.store import Store
+from shopsync.store.tables import chores
+
+
+class Kind(StrEnum):
+    RECOUNT = "recount"
+    PURGE = "purge"
+    SALE = "sale"
+
+
+class Chore(NamedTuple):
+    kind: Kind
+    work: Any
+    due_at: float = 0
+
+
+class Chores:
+    def __init__(self, store: Store, site: str) -> None:
+        self._store = store
+        self._site = site
+
+    async def add(self, connection: AsyncConnection, new: Iterable[Chore]) -> None:
+        rows = [
+            {"site": self._site, "kind": kind.value, "due_at": due_at, "work": msgspec.to_builtins(work)}
+            for kind, work, due_at in new
+        ]
+        if rows:
+            await connection.execute(chores.insert(), rows)
+
+    async def due_kinds(self) -> set[Kind]:
+        query = select(chores.c.kind).distinct().where(chores.c.site == self._site, chores.c.due_at <= time.time())
+        return {Kind(row.kind) for row in await self._store.rows(query)}
+
+    async def due(self, kind: Kind, limit: int) -> Sequence[AnyRow]:
+        ours = (chores.c.site == self._site) & (chores.c.kind == kind.value) & (chores.c.due_at <= time.time())
+        return await self._store.rows(select(chores.c.id, chores.c.work).where(ours).order_by(chores.c.id).limit(limit))
+
+    async def finish(self, done: Sequence[AnyRow]) -> None:
+        async with self._store.write() as connection:
+            await connection.execute(chores.delete().where(among(chores.c.id, (row.id for row in done))))
+
+    async def set_due(self, kind: Kind, due_at: float) -> None:
+        """For all of a kind."""
+        ours = (chores.c.site == self._site) & (chores.c.kind == kind.value)
+        async with self._store.write() as connection:
+            await connection.execute(chores.update().where(ours).values(due_at=due_at))

@@ -1,0 +1,107 @@
+"""What each batch changed, or would have, with the values before: the ground for diffs and for undo."""
+
+import time
+import zlib
+from collections.abc import AsyncIterator, Iterator
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+from sqlalchemy import select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.runs.run import Difference
+from shopsync.store.store import Store
+from shopsync.store.tables import journal
+from shopsync.writer.changes import OWN_PREFIX
+from shopsync.writer.posts import Post
+from shopsync.writer.terms import Term
+
+TERM = "term"
+_PRUNED_AT_ONCE = 200
+
+
+class Edit(msgspec.Struct, array_like=True, gc=False):
+    part: Literal["column", "meta", "link", "list"]
+    # For a link, the term_taxonomy_id; its values then name the term.
+    name: str
+    before: Any
+    after: Any
+
+    @property
+    def is_bookkeeping(self) -> bool:
+        return self.name.startswith(OWN_PREFIX)
+
+
+class Revision(msgspec.Struct, array_like=True, gc=False):
+    # A term's term_taxonomy_id.
+    id: int
+    type: str
+    title: str
+    # A post's, once written. They prove that an ID is still the same post.
+    marks: dict[str, str]
+    is_new: bool
+    edits: list[Edit]
+
+    def differences(self) -> Iterator[Difference]:
+        post_id = self.id if self.id > 0 else None
+        if self.is_new:
+            yield Difference(self.type, post_id, self.title, "created", None, None)
+        for edit in self.edits:
+            if not edit.is_bookkeeping:
+                field = "terms" if edit.part == "link" else edit.name
+                yield Difference(self.type, post_id, self.title, field, edit.before, edit.after)
+
+
+class Entry(NamedTuple):
+    id: int
+    site: str
+    site_address: str
+    is_written: bool
+    revisions: list[Revision]
+
+
+def revision_of_post(post: Post, mark_keys: set[str]) -> Revision:
+    marks = {key: value for key in mark_keys if (value := post.meta.get(key))}
+    title = post.columns["post_title"][:200]
+    if post.is_new:
+        return Revision(post.id, post.type, title, marks, True, [])
+    edits = [Edit("meta", key, post.stored_meta.get(key), post.meta[key]) for key in post.changed_keys()]
+    if post.columns != post.stored_columns:
+        changed = filter(post.changes_column, post.columns)
+        edits += [Edit("column", name, post.stored_columns.get(name), post.columns[name]) for name in changed]
+    for term, is_linked in post.changed_links():
+        label = f"{term.taxonomy}: {term.name}"
+        edits.append(Edit("link", str(term.link), *((None, label) if is_linked else (label, None))))
+    if (before := post.stored_lists.get("_price", [])) != (after := post.lists.get("_price", [])):
+        edits.append(Edit("list", "_price", ", ".join(before) or None, ", ".join(after) or None))
+    return Revision(post.id, post.type, title, marks, False, edits)
+
+
+def revision_of_term(term: Term) -> Revision:
+    values = term.values()
+    edits = [Edit("column", name, old, values[name]) for name, old in term.stored.items() if old != values[name]]
+    return Revision(term.link, TERM, f"{term.taxonomy}: {term.name}", {}, not term.stored, edits)
+
+
+async def note(
+    connection: AsyncConnection, run_id: int, site: str, address: str, revisions: list[Revision], *, is_written: bool
+) -> None:
+    row = {"run_id": run_id, "site": site, "site_address": address, "is_written": is_written, "noted_at": time.time()}
+    await connection.execute(journal.insert(), row | {"revisions": zlib.compress(msgspec.msgpack.encode(revisions), 1)})
+
+
+async def entries_of(store: Store, run_id: int, *, last_first: bool = False) -> AsyncIterator[Entry]:
+    ids = await store.rows(select(journal.c.id).where(journal.c.run_id == run_id))
+    for (entry_id,) in sorted(ids, reverse=last_first):
+        for row in await store.rows(select(journal).where(journal.c.id == entry_id)):
+            revisions = msgspec.msgpack.decode(zlib.decompress(row.revisions), type=list[Revision])
+            yield Entry(row.id, row.site, row.site_address, bool(row.is_written), revisions)
+
+
+async def prune(store: Store, days: float) -> None:
+    """Whole runs, so that none is undone by half."""
+    cutoff = time.time() - days * 86400
+    old = select(journal.c.run_id).where(journal.c.noted_at < cutoff).limit(_PRUNED_AT_ONCE)
+    if run_ids := {row.run_id for row in await store.rows(old)}:
+        async with store.write() as connection:
+            await connection.execute(journal.delete().where(journal.c.run_id.in_(run_ids)))

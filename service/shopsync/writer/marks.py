@@ -1,0 +1,48 @@
+"""Which post bears which mark. WordPress does not index meta values, so this is kept in memory.
+
+Whoever adds a mark also changes a serial number on the site, in the same transaction. While that number is the
+one we know, the index lacks nothing.
+"""
+
+import secrets
+from collections.abc import Iterable
+
+from shopsync.writer.posts import Post
+from shopsync.writer.sql import SiteSql
+
+_LOCK_OPTION = "shopsync_lock"
+
+
+class Marks:
+    def __init__(self) -> None:
+        self._serial: str | None = None
+        self._by_key: dict[str, dict[str, int]] = {}
+
+    async def enter(self, sql: SiteSql) -> None:
+        """Lock the site against every other shopsync writer, until the transaction ends."""
+        rows = await sql.locked_rows("SELECT option_value FROM {options} WHERE option_name = ?", _LOCK_OPTION)
+        serial = rows[0][0] if rows else None
+        if not rows:
+            await sql.insert("options", ("option_name", "option_value", "autoload"), [(_LOCK_OPTION, "", "no")])
+        if serial is None or serial != self._serial:
+            self._serial, self._by_key = serial, {}
+
+    async def of(self, sql: SiteSql, key: str, *, afresh: bool = False) -> dict[str, int]:
+        """Of two posts with one mark, the later is a copy that someone made, and not ours."""
+        if afresh or key not in self._by_key:
+            marked = "SELECT meta_value, post_id FROM {postmeta} JOIN {posts} ON ID = post_id WHERE meta_key = ?"
+            self._by_key[key] = dict(await sql.rows(f"{marked} ORDER BY post_id DESC", key))
+        return self._by_key[key]
+
+    async def announce(self, sql: SiteSql, posts: Iterable[Post], keys: set[str]) -> None:
+        """Call last. If the commit then fails, the site's serial is not ours, and the index is read again."""
+        changed = [(post, key) for key in keys for post in posts if post.meta.get(key) != post.stored_meta.get(key)]
+        if not changed or sql.is_dry:
+            return
+        self._serial = secrets.token_hex(8)
+        for post, key in changed:
+            if (index := self._by_key.get(key)) is not None:
+                index.pop(post.stored_meta.get(key) or "", None)
+                if value := post.meta[key]:
+                    index[value] = post.id
+        await sql.execute("UPDATE {options} SET option_value = ? WHERE option_name = ?", self._serial, _LOCK_OPTION)

@@ -1,0 +1,47 @@
+"""The call to our WordPress plugin that clears a site's object and page caches."""
+
+import secrets
+
+import httpx
+import msgspec
+
+from shopsync.errors import UnavailableError
+from shopsync.outbound import HttpClient, Reply, signed_headers
+from shopsync.writer.caches import Stale
+
+_ROUTE = "/shopsync/v1/purge"
+_ADVICE = {401: "check plugin_secret, and the site's clock", 404: "install shopsync.php there"}
+
+
+class _Receipt(msgspec.Struct):
+    purged: int
+
+
+class Plugin:
+    def __init__(self, what: str, home: str, secret: str) -> None:
+        self.home = home
+        self._secret = secret
+        self._http = HttpClient(f"the plugin on {what}", home, connections=1)
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def purge(self, stale: Stale) -> None:
+        body = msgspec.json.encode(stale)
+
+        def prepare() -> httpx.Request:
+            headers = signed_headers(self._secret, f"msg_{secrets.token_hex(16)}", body)
+            # This form of the address works with any permalinks.
+            url = f"{self.home.rstrip('/')}/?rest_route={_ROUTE}"
+            return self._http.build_request("POST", url, content=body, headers=headers)
+
+        await self._http.send(prepare, self._accept, retry=False)
+
+    def _accept(self, reply: Reply) -> None:
+        if reply.status != 200:
+            advice = _ADVICE.get(reply.status, "let its firewall pass " + _ROUTE)
+            raise UnavailableError(f"{self._http.what} answered {reply.status}: {advice}")
+        try:
+            msgspec.json.decode(reply.body.decode("utf-8-sig", "replace"), type=_Receipt)
+        except msgspec.DecodeError:
+            raise UnavailableError(f"{self._http.what} did not answer; some other page did") from None

@@ -1,0 +1,176 @@
+"""Posts in memory. Rules change them freely; what then differs from the stored state is written."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from shopsync.store.dialect import exact, id_list
+from shopsync.writer.sql import SiteSql, slots
+from shopsync.writer.terms import Term, Terms
+
+PRODUCT, VARIATION = "product", "product_variation"
+# Keys whose rows are a list. Of any other key's rows, the first counts.
+LISTS = ("_price", "_wp_old_slug")
+_COLUMNS = (
+    *("post_type", "post_status", "post_title", "post_name", "post_excerpt", "post_parent", "menu_order"),
+    *("comment_status", "post_mime_type"),
+)
+_NO_TERMS: frozenset[Term] = frozenset()
+
+
+class Post:
+    def __init__(self, post_id: int, columns: dict[str, Any]) -> None:
+        self.id = post_id
+        self.is_new = not post_id
+        self.columns = columns
+        # None and no entry both mean no value.
+        self.meta: dict[str, str | None] = {}
+        self.lists: dict[str, list[str]] = {}
+        self.terms: dict[str, frozenset[Term]] = {}
+        self.stored_columns = {} if self.is_new else columns.copy()
+        self.stored_meta: dict[str, str | None] = {}
+        self.stored_lists: dict[str, list[str]] = {}
+        self.stored_terms: dict[str, frozenset[Term]] = {}
+        # meta_id, post_id, meta_key, meta_value.
+        self.meta_rows: list[tuple[Any, ...]] = []
+        self.parent: Post | None = None
+        self.variations: list[Post] = []
+        # Which of WooCommerce's rules a change has called for.
+        self.is_named = self.is_repriced = self.is_restocked = False
+        self.wanted_slug = ""
+
+    @property
+    def type(self) -> str:
+        return str(self.columns["post_type"])
+
+    @property
+    def status(self) -> str:
+        return str(self.columns["post_status"])
+
+    @property
+    def head(self) -> "Post":
+        return self.parent or self
+
+    @property
+    def is_merchandise(self) -> bool:
+        return self.columns["post_type"] in (PRODUCT, VARIATION)
+
+    @property
+    def product_type(self) -> str:
+        return min((term.slug for term in self.terms.get("product_type", ())), default="simple")
+
+    @property
+    def differs(self) -> bool:
+        return (
+            self.columns != self.stored_columns
+            or self.terms != self.stored_terms
+            or self.lists != self.stored_lists
+            or (self.meta != self.stored_meta and any(self.changed_keys()))
+        )
+
+    def changed_keys(self) -> Iterator[str]:
+        stored = self.stored_meta.get
+        return (key for key, value in self.meta.items() if value != stored(key))
+
+    def changed_links(self) -> Iterator[tuple[Term, bool]]:
+        """Each term, and whether it is linked now."""
+        if self.terms != self.stored_terms:
+            for taxonomy in self.terms.keys() | self.stored_terms.keys():
+                linked = self.terms_in(taxonomy)
+                yield from ((term, term in linked) for term in linked ^ self.stored_terms.get(taxonomy, _NO_TERMS))
+
+    def changes(self, key: str) -> bool:
+        return (self.meta.get(key) or None) != (self.stored_meta.get(key) or None)
+
+    def changes_column(self, column: str) -> bool:
+        return bool(self.columns[column] != self.stored_columns.get(column))
+
+    def put(self, key: str, value: str | None) -> None:
+        """For keys where WooCommerce takes an empty value and no row for the same."""
+        if value or self.meta.get(key):
+            self.meta[key] = value or None
+
+    def put_list(self, key: str, values: list[str]) -> None:
+        if values:
+            self.lists[key] = values
+        else:
+            self.lists.pop(key, None)
+
+    def terms_in(self, taxonomy: str) -> frozenset[Term]:
+        return self.terms.get(taxonomy, _NO_TERMS)
+
+    def put_terms(self, taxonomy: str, terms: Collection[Term]) -> None:
+        if terms:
+            self.terms[taxonomy] = frozenset(terms)
+        else:
+            self.terms.pop(taxonomy, None)
+
+    def link(self, term: Term, is_linked: bool) -> None:
+        linked = self.terms_in(term.taxonomy)
+        if (term in linked) != is_linked:
+            self.put_terms(term.taxonomy, linked ^ {term})
+
+
+class PostLoader:
+    """A product comes with its variations, and a variation with its product."""
+
+    def __init__(self, sql: SiteSql, terms: Terms, *, locks_stock: bool) -> None:
+        self._sql = sql
+        self._terms = terms
+        self._locks_stock = locks_stock
+        self.by_id: dict[int, Post] = {}
+        # None for all of them.
+        self.meta_keys: set[str] | None = None
+        self.with_content = True
+
+    async def load(self, ids: Collection[int]) -> None:
+        if not (wanted := set(ids) - self.by_id.keys()):
+            return
+        found = await self._select(f"ID IN {id_list(wanted)}")
+        parents = {post.columns["post_parent"] for post in found.values() if post.type == VARIATION}
+        if parents := parents - found.keys() - self.by_id.keys():
+            found |= await self._select(f"ID IN {id_list(parents)}")
+        if products := [post.id for post in found.values() if post.type == PRODUCT]:
+            is_variation = f"{exact(self._sql.connection, 'post_type')} = '{VARIATION}'"
+            variations = await self._select(f"post_parent IN {id_list(products)} AND {is_variation}")
+            for _, variation in sorted(variations.items()):
+                variation.parent = found[variation.columns["post_parent"]]
+                variation.parent.variations.append(variation)
+            found |= variations
+        if found:
+            await self._load_meta(found)
+            await self._load_terms(found)
+        self.by_id |= found
+
+    async def _select(self, condition: str) -> dict[int, Post]:
+        columns = (*_COLUMNS, "post_content") if self.with_content else _COLUMNS
+        rows = await self._sql.rows(f"SELECT {', '.join(columns)}, ID FROM {{posts}} WHERE {condition}")
+        return {row[-1]: Post(row[-1], dict(zip(columns, row, strict=False))) for row in rows}
+
+    async def _load_meta(self, posts: dict[int, Post]) -> None:
+        sql, key = self._sql, exact(self._sql.connection, "meta_key")
+        theirs = f"FROM {{postmeta}} WHERE post_id IN {id_list(posts)}"
+        if self._locks_stock and (stock := await sql.rows(f"SELECT meta_id {theirs} AND {key} = '_stock'")):
+            await sql.locked_rows(f"SELECT 1 FROM {{postmeta}} WHERE meta_id IN {id_list(row[0] for row in stock)}")
+        keys = sorted(self.meta_keys or ())
+        wanted = f" AND ({key} IN {slots(keys)} OR SUBSTR({key}, 1, 10) = 'attribute_')" if keys else ""
+        for row in sorted(await sql.rows(f"SELECT meta_id, post_id, meta_key, meta_value {theirs}{wanted}", *keys)):
+            post = posts[row[1]]
+            post.meta_rows.append(row)
+            if row[2] not in LISTS:
+                post.stored_meta.setdefault(row[2], row[3])
+            elif row[3]:
+                post.stored_lists.setdefault(row[2], []).append(row[3])
+        for post in posts.values():
+            post.meta, post.lists = post.stored_meta.copy(), post.stored_lists.copy()
+
+    async def _load_terms(self, posts: dict[int, Post]) -> None:
+        links = await self._sql.rows(
+            f"SELECT object_id, term_taxonomy_id FROM {{term_relationships}} WHERE object_id IN {id_list(posts)}"
+        )
+        known = await self._terms.load({link for _, link in links})
+        for post_id, link in links:
+            if term := known.get(link):
+                stored = posts[post_id].stored_terms
+                stored[term.taxonomy] = stored.get(term.taxonomy, _NO_TERMS) | {term}
+        for post in posts.values():
+            post.terms = post.stored_terms.copy()

@@ -1,0 +1,143 @@
+"""What WooCommerce works out on saving: `_price`, stock status, and what a parent takes from its parts."""
+
+from decimal import Decimal
+
+from shopsync.errors import UnreadableError
+from shopsync.wordpress import php
+from shopsync.wordpress.prices import PRICE_KEYS, amount, sale_date
+from shopsync.wordpress.products import YES
+from shopsync.writer.attributes import name_variation
+from shopsync.writer.batch import Batch
+from shopsync.writer.changes import GIVEN_STOCK, KEEPS_SLUG, WITHDRAWN
+from shopsync.writer.posts import PRODUCT, Post
+from shopsync.writer.values import STOCK_KEYS, stock_of
+
+TRASH_KEYS = ("_wp_desired_post_slug", "_wp_trash_meta_status", "_wp_trash_meta_time")
+# All that the writer reads besides the keys it was given.
+RULE_KEYS = (
+    *PRICE_KEYS,
+    *STOCK_KEYS,
+    *TRASH_KEYS,
+    *("_sku", "_global_unique_id", "_virtual", "_downloadable", "_tax_status", "_tax_class", "_low_stock_amount"),
+    *("_product_attributes", "_default_attributes", "_children", "_thumbnail_id", "_variation_description"),
+    *("total_sales", "_wc_rating_count", "_wc_average_rating", "_cogs_total_value", "_wp_old_slug"),
+    *(GIVEN_STOCK, KEEPS_SLUG, WITHDRAWN),
+)
+SALE_DATES = ("_sale_price_dates_from", "_sale_price_dates_to")
+_BEST_FIRST = ("instock", "onbackorder")
+
+
+async def apply_rules(batch: Batch) -> None:
+    products = batch.named_products
+    groups = {
+        product: php.stored_ids(product.meta.get("_children"))
+        for product in products
+        if product.is_repriced and product.product_type == "grouped"
+    }
+    await batch.posts.load([member for members in groups.values() for member in members])
+    if products:
+        await batch.terms.load_flags()
+    # Groups last, as they may take their prices from others in this batch.
+    for product in sorted(products, key=groups.__contains__):
+        try:
+            _settle(
+                batch, product, [batch.posts.by_id[id_] for id_ in groups.get(product, ()) if id_ in batch.posts.by_id]
+            )
+        except UnreadableError as error:
+            batch.refuse(product, str(error))
+
+
+def _settle(batch: Batch, product: Post, members: list[Post]) -> None:
+    kind = product.product_type
+    parts = [part for part in product.variations if part.status != "trash"]
+    is_renamed = product.changes_column("post_title") or product.changes("_product_attributes")
+    for part in parts:
+        if part.is_repriced:
+            _settle_price(batch, part)
+        if part.is_restocked:
+            _settle_stock(batch, part)
+        if is_renamed or (part.is_named and part.differs):
+            name_variation(batch, part, product)
+    if product.is_restocked:
+        _settle_stock(batch, product)
+
+    if "variable" in kind and product.type == PRODUCT:
+        is_restocked = product.is_restocked or any(part.is_restocked for part in product.variations)
+        if is_restocked:
+            _share_stock(batch, product, parts)
+        if (
+            product.is_repriced
+            or any(part.is_repriced for part in product.variations)
+            or (is_restocked and batch.site.hides_sold_out)
+        ):
+            _take_prices(product, _offered_prices(batch, parts))
+    elif product.is_repriced and kind == "grouped":
+        prices = sorted((price for member in members for price in member.lists.get("_price", [])[:1]), key=amount)
+        _take_prices(product, [prices[0], prices[-1]] if prices else [])
+    elif product.is_repriced:
+        _settle_price(batch, product)
+
+
+def sale_period(batch: Batch, post: Post) -> tuple[int | None, int | None]:
+    starts, ends = (sale_date(post.meta, key, batch.site.zone) for key in SALE_DATES)
+    return starts and int(starts.timestamp()), ends and int(ends.timestamp())  # type: ignore[return-value]
+
+
+def _settle_price(batch: Batch, post: Post) -> None:
+    price = batch.site.decimal(post.meta.get("_regular_price"))
+    if sale := batch.site.decimal(post.meta.get("_sale_price")):
+        starts, ends = sale_period(batch, post)
+        now = batch.now.timestamp()
+        if amount(sale) >= amount(price or "0"):
+            if post.changes("_regular_price") or post.changes("_sale_price"):
+                post.put("_sale_price", None)
+        elif (starts or now) <= now <= (ends or now):
+            price = sale
+    post.put_list("_price", [price] if price else [])
+
+
+def _offered_prices(batch: Batch, parts: list[Post]) -> list[str]:
+    sold_out = batch.terms.flag("outofstock") if batch.site.hides_sold_out else None
+    offered = (
+        part for part in parts if part.status == "publish" and sold_out not in part.terms_in("product_visibility")
+    )
+    prices: dict[Decimal, str] = {amount(price): price for part in offered for price in part.lists.get("_price", ())}
+    return [prices[value] for value in sorted(prices)]
+
+
+def _take_prices(product: Post, prices: list[str]) -> None:
+    product.put("_regular_price", None)
+    product.put("_sale_price", None)
+    product.put_list("_price", prices)
+
+
+def _settle_stock(batch: Batch, post: Post) -> None:
+    status = post.meta.get("_stock_status") or "instock"
+    if post.type == PRODUCT and post.product_type == "external":
+        post.meta["_manage_stock"], status = "no", "instock"
+    if post.meta.get("_manage_stock") in YES:
+        if int(stock_of(post) or 0) > abs(php.intval(batch.options.get("woocommerce_notify_no_stock_amount"))):
+            status = "instock"
+        else:
+            status = "onbackorder" if post.meta.get("_backorders") in ("yes", "notify") else "outofstock"
+    else:
+        post.put("_stock", None)
+        post.put("_low_stock_amount", None)
+        if post.meta.get("_backorders"):
+            post.meta["_backorders"] = "no"
+    _set_status(batch, post, status)
+
+
+def _share_stock(batch: Batch, product: Post, parts: list[Post]) -> None:
+    if product.meta.get("_manage_stock") in YES:
+        for part in parts:
+            if part.meta.get("_manage_stock") not in YES:
+                _set_status(batch, part, product.meta.get("_stock_status") or "instock")
+    else:
+        statuses = {part.meta.get("_stock_status") or "instock" for part in parts}
+        _set_status(batch, product, next((status for status in _BEST_FIRST if status in statuses), "outofstock"))
+
+
+def _set_status(batch: Batch, post: Post, status: str) -> None:
+    post.meta["_stock_status"] = status
+    post.link(batch.terms.flag("outofstock"), status == "outofstock")

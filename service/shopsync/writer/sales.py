@@ -1,0 +1,65 @@
+"""Scheduled sales. WooCommerce's own actions run only when its cron does, so the writer keeps the times too."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from shopsync.errors import UnreadableError
+from shopsync.writer.batch import Batch
+from shopsync.writer.posts import Post
+from shopsync.writer.rules import RULE_KEYS, SALE_DATES, sale_period
+from shopsync.writer.schema import ACTION_COLUMNS
+
+_HOOKS = ("wc_product_start_scheduled_sale", "wc_product_end_scheduled_sale")
+_GROUP = "woocommerce-sales"
+_SCHEDULE = (
+    'O:30:"ActionScheduler_SimpleSchedule":2:{{s:22:"\0*\0scheduled_timestamp";i:{0};'
+    's:41:"\0ActionScheduler_SimpleSchedule\0timestamp";i:{0};}}'
+)
+
+
+async def schedule_sales(batch: Batch, changed: Iterable[Post]) -> dict[int, list[int]]:
+    """Gives the posts whose `_price` must be worked out again, by the moment."""
+    moments = defaultdict(list)
+    actions, outdated = [], []
+    now = batch.now.timestamp()
+    for post in changed:
+        if not post.is_merchandise or not any(post.meta.get(key) or post.stored_meta.get(key) for key in SALE_DATES):
+            continue
+        is_moved = any(map(post.changes, SALE_DATES))
+        outdated += [_arguments(post)] if is_moved else []
+        with suppress(UnreadableError):
+            # The sale's last second belongs to it.
+            for hook, moment, delay in zip(_HOOKS, sale_period(batch, post), (0, 1), strict=True):
+                if moment and moment + delay > now and (is_moved or post.changes("_sale_price")):
+                    moments[moment + delay].append(post.id)
+                if moment and moment > now and is_moved:
+                    local, gmt = batch.local_and_gmt(datetime.fromtimestamp(moment, UTC))
+                    actions.append((hook, "pending", gmt, local, _arguments(post), _SCHEDULE.format(moment)))
+    pending = "SELECT action_id FROM {actionscheduler_actions} WHERE status = 'pending' AND hook IN (?, ?) AND args IN"
+    ids = [row[0] for row in await batch.sql.rows_among(pending, outdated, *_HOOKS)]
+    await batch.sql.execute_among("UPDATE {actionscheduler_actions} SET status = 'canceled' WHERE action_id IN", ids)
+    if actions:
+        group = await _group(batch)
+        await batch.sql.insert("actionscheduler_actions", ACTION_COLUMNS, [(*action, group) for action in actions])
+    return moments
+
+
+def _arguments(post: Post) -> str:
+    return f'{{"product_id":{post.id}}}'
+
+
+async def _group(batch: Batch) -> int:
+    for (group,) in await batch.sql.rows("SELECT group_id FROM {actionscheduler_groups} WHERE slug = ?", _GROUP):
+        return int(group)
+    return (await batch.sql.create("actionscheduler_groups", "group_id", ("slug",), [(_GROUP,)], "slug"))[0]
+
+
+async def reprice(batch: Batch, ids: Sequence[int]) -> list[Post | None]:
+    batch.posts.meta_keys, batch.posts.with_content = set(RULE_KEYS), False
+    await batch.posts.load(ids)
+    posts = [batch.posts.by_id.get(post_id) for post_id in ids]
+    for post in filter(None, posts):
+        post.is_named = post.is_repriced = True
+    return posts

@@ -1,0 +1,121 @@
+"""Writes what differs between a batch's posts and the database.
+
+The order keeps WooCommerce out of deadlocks, which it loses without noticing. New meta rows go in first, by
+ascending post ID and before any stock is locked, since on MySQL an INSERT can't refuse to wait. Then every meta
+row to be changed, and every stock row relied on, is locked without waiting and compared with what was read.
+"""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from operator import attrgetter, itemgetter
+from typing import Any
+
+from shopsync.store.dialect import id_list
+from shopsync.store.site_dialect import joined
+from shopsync.writer.batch import Batch
+from shopsync.writer.posts import LISTS, PRODUCT, Post
+from shopsync.writer.schema import POST_COLUMNS
+from shopsync.writer.sql import ConflictError, Row
+
+_LONGEST_GUID = 255
+_as_row = itemgetter(*POST_COLUMNS)
+
+
+async def create_posts(batch: Batch, author_id: int) -> None:
+    await _create(batch, [post for post in batch.new_posts if not post.parent], author_id)
+    await _create(batch, [post for post in batch.new_posts if post.parent], author_id)
+
+
+async def _create(batch: Batch, posts: list[Post], author_id: int) -> None:
+    now, now_gmt = batch.local_and_gmt(batch.now)
+    defaults = {"post_author": author_id, "post_date": now, "post_date_gmt": now_gmt, "ping_status": "closed"}
+    defaults |= {"post_modified": now, "post_modified_gmt": now_gmt, "to_ping": "", "pinged": ""}
+    defaults |= {"post_content_filtered": ""}
+    for post in posts:
+        post.columns["post_parent"] = post.parent.id if post.parent else 0
+        if not 0 < len(post.columns["guid"]) <= _LONGEST_GUID:
+            post.columns["guid"] = _guid(batch, post)
+    rows = [_as_row(defaults | post.columns) for post in posts]
+    for post, post_id in zip(posts, await batch.sql.create("posts", "ID", POST_COLUMNS, rows, "guid"), strict=True):
+        post.id = post_id
+    if unfinished := [post.id for post in posts if post.columns["guid"].endswith("p=")]:
+        guid = joined(batch.sql.connection, "guid", "ID")
+        await batch.sql.execute(f"UPDATE {{posts}} SET guid = {guid} WHERE ID IN {id_list(unfinished)}")
+
+
+def _guid(batch: Batch, post: Post) -> str:
+    """The address at the time of creation. One that ends in `p=` awaits the post's ID."""
+    if post.type == PRODUCT and post.status == "publish":
+        url = batch.site.plain_product_url(post.columns["post_name"])
+        if url and len(url) <= _LONGEST_GUID:
+            return url
+    return f"{batch.site.home}/?post_type={post.type}&p="
+
+
+async def save_posts(batch: Batch, changed: list[Post]) -> None:
+    await _save_meta(batch, sorted(changed, key=attrgetter("id")))
+    await _save_columns(batch, changed)
+    await _save_links(batch, changed)
+
+
+async def _save_meta(batch: Batch, posts: list[Post]) -> None:
+    inserts: list[Row] = []
+    edits: dict[Row, str | None] = {}
+    for post in posts:
+        if post.is_new:
+            inserts += [
+                (post.id, *entry) for entry in post.meta.items() if entry[1] is not None or entry[0] == "_stock"
+            ]
+            inserts += [(post.id, key, value) for key, values in post.lists.items() for value in values]
+            continue
+        for key, row, value in _row_changes(post):
+            if row:
+                edits[row] = value
+            elif value is not None:
+                inserts.append((post.id, key, value))
+    await batch.sql.insert("postmeta", ("post_id", "meta_key", "meta_value"), inserts)
+
+    families = {member for post in posts for member in (post.head, *post.head.variations)}
+    relied_on = {row for post in families for row in post.meta_rows if row[2] == "_stock"} | edits.keys()
+    if relied_on and not batch.sql.is_dry:
+        these = f"FROM {{postmeta}} WHERE meta_id IN {id_list(row[0] for row in relied_on)}"
+        if set(await batch.sql.locked_rows(f"SELECT meta_id, post_id, meta_key, meta_value {these}")) != relied_on:
+            raise ConflictError
+    # Unmanaged stock is a row with no value.
+    kept = {row[0]: {"meta_value": value} for row, value in edits.items() if value is not None or row[2] == "_stock"}
+    await batch.sql.update("postmeta", "meta_id", kept)
+    if dropped := [row[0] for row in edits if row[0] not in kept]:
+        await batch.sql.execute(f"DELETE FROM {{postmeta}} WHERE meta_id IN {id_list(dropped)}")
+
+
+def _row_changes(post: Post) -> Iterator[tuple[str, Row | None, str | None]]:
+    for key in post.changed_keys():
+        for row in [row for row in post.meta_rows if row[2] == key] or [None]:  # type: ignore[list-item]
+            yield key, row, post.meta[key]
+    for key in LISTS:
+        if post.lists.get(key) != post.stored_lists.get(key):
+            # Rows are reused in order, since the first `_price` must be the lowest.
+            for row, value in zip_longest((row for row in post.meta_rows if row[2] == key), post.lists.get(key, ())):
+                if not row or value is None or row[3] != value:
+                    yield key, row, value
+
+
+async def _save_columns(batch: Batch, changed: list[Post]) -> None:
+    edits: dict[int, dict[str, Any]] = {
+        post.id: {column: value for column, value in post.columns.items() if post.changes_column(column)}
+        for post in changed
+        if not post.is_new and post.columns != post.stored_columns
+    }
+    await batch.sql.update("posts", "ID", edits)
+    if modified := {one.id for post in changed for one in (post, post.head) if not one.is_new}:
+        statement = f"UPDATE {{posts}} SET post_modified = ?, post_modified_gmt = ? WHERE ID IN {id_list(modified)}"
+        await batch.sql.execute(statement, *batch.local_and_gmt(batch.now))
+
+
+async def _save_links(batch: Batch, changed: list[Post]) -> None:
+    added, removed = list[Row](), list[Row]()
+    for post in changed:
+        for term, is_linked in post.changed_links():
+            (added if is_linked else removed).append((post.id, term.link))
+    await batch.sql.delete_pairs("term_relationships", "object_id", "term_taxonomy_id", removed)
+    await batch.sql.insert("term_relationships", ("object_id", "term_taxonomy_id"), added)

@@ -1,0 +1,101 @@
+"""The tables that are written, and the check that a site's can take it."""
+
+from typing import NamedTuple
+
+from shopsync.errors import ShopsyncError
+from shopsync.store.site_dialect import TableFacts, describe_tables, never_waits
+from shopsync.writer.sql import SiteSql
+
+POST_COLUMNS = (
+    *("post_author", "post_date", "post_date_gmt", "post_content", "post_title", "post_excerpt", "post_status"),
+    *("comment_status", "ping_status", "post_name", "to_ping", "pinged", "post_modified", "post_modified_gmt"),
+    *("post_content_filtered", "post_parent", "guid", "menu_order", "post_type", "post_mime_type"),
+)
+LOOKUP_COLUMNS = (
+    *("sku", "global_unique_id", "virtual", "downloadable", "min_price", "max_price", "onsale", "stock_quantity"),
+    *("stock_status", "tax_status", "tax_class"),
+)
+# WooCommerce keeps these in step by itself, so they are only ever written into a new row.
+TALLY_COLUMNS = ("rating_count", "average_rating", "total_sales")
+ATTRIBUTE_LOOKUP_COLUMNS = (
+    *("product_id", "product_or_parent_id", "taxonomy", "term_id", "is_variation_attribute", "in_stock"),
+)
+ATTRIBUTE_COLUMNS = ("attribute_name", "attribute_label", "attribute_type", "attribute_orderby", "attribute_public")
+ACTION_COLUMNS = ("hook", "status", "scheduled_date_gmt", "scheduled_date_local", "args", "schedule", "group_id")
+
+
+class _Table(NamedTuple):
+    # The column that the database must number.
+    key: str | None
+    columns: tuple[str, ...]
+
+
+_WORDPRESS = {
+    "options": _Table("option_id", ("option_name", "option_value", "autoload")),
+    "posts": _Table("ID", POST_COLUMNS),
+    "postmeta": _Table("meta_id", ("post_id", "meta_key", "meta_value")),
+    "terms": _Table("term_id", ("name", "slug")),
+    "termmeta": _Table("meta_id", ("term_id", "meta_key", "meta_value")),
+    "term_taxonomy": _Table("term_taxonomy_id", ("term_id", "taxonomy", "description", "parent", "count")),
+    "term_relationships": _Table(None, ("object_id", "term_taxonomy_id")),
+}
+_WOOCOMMERCE = {
+    "woocommerce_attribute_taxonomies": _Table("attribute_id", ATTRIBUTE_COLUMNS),
+    "wc_product_meta_lookup": _Table(None, ("product_id", *LOOKUP_COLUMNS, *TALLY_COLUMNS)),
+    "wc_product_attributes_lookup": _Table(None, ATTRIBUTE_LOOKUP_COLUMNS),
+    "wc_category_lookup": _Table(None, ("category_tree_id", "category_id")),
+    "actionscheduler_groups": _Table("group_id", ("slug",)),
+    "actionscheduler_actions": _Table("action_id", ACTION_COLUMNS),
+}
+
+
+class UnsafeSiteError(ShopsyncError):
+    code = "unsafe_site"
+
+
+class Schema(NamedTuple):
+    has_woocommerce: bool
+    # Why products can't be written, though other posts can.
+    products_fault: str | None
+    has_cost_column: bool
+    never_waits: bool
+
+
+async def check_schema(sql: SiteSql, what: str) -> Schema:
+    described = await describe_tables(sql.connection, [sql.prefix + name for name in _WORDPRESS | _WOOCOMMERCE])
+    found = {name.lower(): facts for name, facts in described.items()}
+
+    def first_fault(tables: dict[str, _Table]) -> str | None:
+        for name, table in tables.items():
+            if fault := _fault(table, found.get((sql.prefix + name).lower())):
+                return f"{what} can't be written safely: its table {sql.prefix}{name} {fault}"
+        return None
+
+    if fault := first_fault(_WORDPRESS):
+        raise UnsafeSiteError(fault)
+    lookup = found.get(f"{sql.prefix}wc_product_meta_lookup".lower())
+    has_woocommerce = any((sql.prefix + name).lower() in found for name in _WOOCOMMERCE if name.startswith("w"))
+    return Schema(
+        has_woocommerce,
+        first_fault(_WOOCOMMERCE) if has_woocommerce else f"{what} has no WooCommerce, so it can't take products",
+        bool(lookup and "cogs_total_value" in lookup.columns),
+        await never_waits(sql.connection),
+    )
+
+
+def _fault(table: _Table, facts: TableFacts | None) -> str | None:
+    if not facts:
+        return "is missing; check table_prefix, and the database user's rights"
+    if facts.engine != "InnoDB":
+        return f"is {facts.engine}, which can't roll a batch back; convert it to InnoDB"
+    for name in filter(None, (table.key, *table.columns)):
+        if not (column := facts.columns.get(name)):
+            return f"has no column {name}; update WordPress and WooCommerce, and let them update the database"
+        if name == table.key and not column.counts_up:
+            return f"has lost AUTO_INCREMENT on {name}"
+        if column.character_set and not column.character_set.startswith("utf8"):
+            return f"stores {name} as {column.character_set}; convert it to utf8mb4"
+    for name, column in facts.columns.items():
+        if column.needs_value and name not in (table.key, *table.columns):
+            return f"has an unknown column, {name}, that needs a value; give it a default"
+    return None

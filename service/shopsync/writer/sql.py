@@ -1,0 +1,108 @@
+"""Statements on one site, within one transaction. In a dry run, those that write do nothing."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from itertools import count
+from typing import Any, TypeVar
+
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.store.dialect import id_list, insert_rows
+from shopsync.store.site_dialect import lock_clause, placeholders
+
+Item = TypeVar("Item")
+Row = Any  # a tuple, whose length each query knows
+
+_VALUES_A_STATEMENT = 5000
+# A CASE is searched from its start for each row.
+_CASES_A_STATEMENT = 400
+
+
+class ConflictError(Exception):
+    """Someone else is at the same rows. Roll back and try again."""
+
+
+def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    listed = list(items)
+    return (listed[start : start + size] for start in range(0, len(listed), size))
+
+
+def slots(values: Collection[Any]) -> str:
+    return f"({','.join('?' * len(values)) or 'NULL'})"
+
+
+class SiteSql:
+    """Statements take values as `?`, and name tables as `{posts}`."""
+
+    def __init__(self, connection: AsyncConnection, prefix: str, *, is_dry: bool) -> None:
+        self.connection = connection
+        self.prefix = prefix
+        self.is_dry = is_dry
+        self._imagined_ids = count(-1, -1)
+
+    def __getitem__(self, table: str) -> str:
+        return f"`{self.prefix}{table}`"
+
+    async def rows(self, sql: str, *values: Any) -> list[Row]:
+        with closing(await self.connection.exec_driver_sql(self._statement(sql), values)) as result:
+            return list(result.cursor.fetchall())
+
+    async def rows_among(self, sql: str, wanted: Iterable[Any], *values: Any) -> list[Row]:
+        """`sql` ends in IN."""
+        found = []
+        for some in chunks(wanted, _VALUES_A_STATEMENT):
+            found += await self.rows(f"{sql} {slots(some)}", *values, *some)
+        return found
+
+    async def locked_rows(self, sql: str, *values: Any) -> list[Row]:
+        return await self.rows(sql if self.is_dry else sql + lock_clause(self.connection), *values)
+
+    async def execute(self, sql: str, *values: Any) -> None:
+        if not self.is_dry:
+            await self.connection.exec_driver_sql(self._statement(sql), values)
+
+    async def execute_among(self, sql: str, wanted: Iterable[Any], *values: Any) -> None:
+        for some in chunks(wanted, _VALUES_A_STATEMENT):
+            await self.execute(f"{sql} {slots(some)}", *values, *some)
+
+    async def insert(self, table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
+        if rows and not self.is_dry:
+            await insert_rows(self.connection, self.prefix + table, columns, rows, "INSERT")
+
+    async def create(self, table: str, key: str, columns: Sequence[str], rows: Sequence[Row], tag: str) -> list[int]:
+        """Insert rows and give their IDs, which need not be consecutive. `tag` tells ours from others' new rows."""
+        if self.is_dry or not rows:
+            return [next(self._imagined_ids) for _ in rows]
+        ((highest,),) = await self.rows(f"SELECT COALESCE(MAX({key}), 0) FROM {{{table}}}")
+        await self.insert(table, columns, rows)
+        ids = defaultdict(list)
+        for new_id, value in await self.rows(
+            f"SELECT {key}, {tag} FROM {{{table}}} WHERE {key} > {highest} ORDER BY 1 DESC"
+        ):
+            ids[value].append(new_id)
+        place = columns.index(tag)
+        created = [ids[row[place]].pop() for row in rows]
+        if any(ids[row[place]] for row in rows):
+            raise ConflictError
+        return created
+
+    async def update(self, table: str, key: str, changes: Mapping[int, Mapping[str, Any]]) -> None:
+        """Each row gets its own columns and values."""
+        for ids in chunks(changes, _CASES_A_STATEMENT):
+            by_column: defaultdict[str, dict[int, Any]] = defaultdict(dict)
+            for row_id in ids:
+                for column, value in changes[row_id].items():
+                    by_column[column][row_id] = value
+            whens = {name: " ".join(f"WHEN {id_:d} THEN ?" for id_ in rows) for name, rows in by_column.items()}
+            cases = ", ".join(f"`{name}` = CASE {key} {when} ELSE `{name}` END" for name, when in whens.items())
+            values = [value for values in by_column.values() for value in values.values()]
+            await self.execute(f"UPDATE {{{table}}} SET {cases} WHERE {key} IN {id_list(ids)}", *values)
+
+    async def delete_pairs(self, table: str, first: str, second: str, pairs: Iterable[tuple[int, int]]) -> None:
+        for some in chunks(pairs, _CASES_A_STATEMENT):
+            each = " OR ".join(f"({first} = {one:d} AND {second} = {other:d})" for one, other in some)
+            await self.execute(f"DELETE FROM {{{table}}} WHERE {each}")
+
+    def _statement(self, sql: str) -> str:
+        return placeholders(self.connection, sql.format_map(self))

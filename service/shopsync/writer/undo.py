@@ -1,0 +1,124 @@
+"""Puts back what a run replaced, wherever its own value still stands."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from shopsync.errors import UsageError
+from shopsync.runs.lease import Lease
+from shopsync.store.store import Store
+from shopsync.wordpress.prices import PRICE_KEYS
+from shopsync.writer.batch import Batch
+from shopsync.writer.changes import GIVEN_STOCK, OWN_PREFIX, WITHDRAWN, Fate
+from shopsync.writer.journal import TERM, Edit, Entry, Revision, entries_of
+from shopsync.writer.posts import VARIATION, Post
+from shopsync.writer.terms import Term
+from shopsync.writer.upkeep import Upkeep
+from shopsync.writer.values import STOCK_KEYS
+from shopsync.writer.writer import Writer
+
+# The fields that have changed since, by post.
+Kept = dict[int, list[str]]
+
+
+class Undo:
+    def __init__(self, store: Store, sites: Mapping[str, tuple[Writer, Upkeep]]) -> None:
+        self._store = store
+        self._sites = sites
+
+    async def check(self, run_id: int) -> None:
+        async for entry in entries_of(self._store, run_id, last_first=True):
+            if entry.is_written:
+                self._site_of(entry)
+                return
+        raise UsageError(f"run {run_id} wrote nothing to a site, or is older than sync.undo_days")
+
+    def _site_of(self, entry: Entry) -> tuple[Writer, Upkeep]:
+        site = self._sites.get(entry.site)
+        if not site or site[0].target.address != entry.site_address:
+            raise UsageError(f"the settings no longer have the database that was written as {entry.site}")
+        return site
+
+    async def step(self, lease: Lease) -> bool:
+        """The place holds the run to undo, and the last of its journal entries that is done."""
+        run_id, done = lease.place
+        upkeep = None
+        async for entry in entries_of(self._store, run_id, last_first=True):
+            if entry.is_written:
+                writer, upkeep = self._site_of(entry)
+                if not done or entry.id < done:
+                    await _undo_entry(writer, entry, lease)
+                    await lease.save([run_id, entry.id])
+        if upkeep and not lease.is_dry:
+            await upkeep.finish(lease)
+        return False
+
+
+async def _undo_entry(writer: Writer, entry: Entry, lease: Lease) -> None:
+    kept: Kept = {}
+    # Variations go with their new product. Images and terms that were added stay.
+    new_products = {revision.id for revision in entry.revisions if revision.is_new and revision.type == "product"}
+    revisions = [one for one in entry.revisions if not (one.is_new and one.type in (TERM, "attachment"))]
+    revisions = [revision for revision in revisions if lease.includes(revision.id)]
+    results = await writer.carry_out(partial(_restore, kept, new_products), revisions, lease)
+    progress = lease.progress
+    progress.advance(writer.name, len(revisions))
+    for revision, result in zip(revisions, results, strict=True):
+        if revision.type != TERM and (result.reason or result.fate is Fate.ABSENT or kept.get(revision.id)):
+            changed = f"{', '.join(kept[revision.id])} changed since" if kept.get(revision.id) else "it is gone"
+            progress.skip(writer.name, revision.id, result.reason or changed)
+        progress.of(writer.name).changed += result.fate is Fate.CHANGED
+
+
+async def _restore(
+    kept: Kept, new_products: set[int], batch: Batch, revisions: Sequence[Revision]
+) -> list[Post | None]:
+    await batch.posts.load([revision.id for revision in revisions if revision.type != TERM])
+    links = [int(edit.name) for revision in revisions for edit in revision.edits if edit.part == "link"]
+    terms = await batch.terms.load([*links, *(revision.id for revision in revisions if revision.type == TERM)])
+    posts: list[Post | None] = []
+    for revision in revisions:
+        batch.mark_keys |= revision.marks.keys()
+        post = batch.posts.by_id.get(revision.id) if revision.type != TERM else None
+        if post and (post.type != revision.type or any(post.meta.get(k) != v for k, v in revision.marks.items())):
+            post = None  # the batch never committed, and its ID went to another post
+        if revision.type == TERM and revision.id in terms:
+            _restore_term(terms[revision.id], revision)
+        elif post and revision.is_new:
+            if post.head.id not in new_products or not post.parent:
+                _withdraw(post)
+        elif post:
+            kept[post.id] = _restore_post(post, revision.edits, terms)
+        posts.append(post)
+    return posts
+
+
+def _restore_term(term: Term, revision: Revision) -> None:
+    for edit in revision.edits:
+        if getattr(term, edit.name) == edit.after:
+            setattr(term, edit.name, edit.before)
+
+
+def _withdraw(post: Post) -> None:
+    if post.status == "publish":
+        post.columns["post_status"] = "trash" if post.type == VARIATION else "draft"
+        post.put(WITHDRAWN, None if post.parent else "1")
+        post.is_named = post.is_repriced = post.is_restocked = True
+
+
+def _restore_post(post: Post, edits: list[Edit], terms: Mapping[int, Term]) -> list[str]:
+    post.is_named = True
+    kept = []
+    for edit in sorted(edits, key=lambda edit: edit.is_bookkeeping):
+        post.is_repriced |= edit.name in (*PRICE_KEYS, "post_status")
+        post.is_restocked |= edit.name in (*STOCK_KEYS, "post_status")
+        if edit.part == "link" and (term := terms.get(int(edit.name))):
+            post.link(term, edit.before is not None)
+        elif edit.part in ("column", "meta") and not (edit.name == GIVEN_STOCK and "_stock" in kept):
+            holder = post.columns if edit.part == "column" else post.meta
+            if holder.get(edit.name) not in (edit.after, edit.before):
+                kept.append(edit.name)
+            elif edit.name == "post_name" and edit.before:
+                post.wanted_slug = edit.before
+            else:
+                holder[edit.name] = edit.before
+    return [name for name in kept if not name.startswith(OWN_PREFIX)]

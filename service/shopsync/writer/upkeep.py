@@ -1,0 +1,133 @@
+"""Does a site's chores: starts and ends sales, recounts terms, and has the plugin purge caches."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+import msgspec
+
+from shopsync.errors import UnavailableError, describe
+from shopsync.logs import log, log_failure
+from shopsync.runs.lease import Lease
+from shopsync.store.dialect import AnyRow
+from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.store import Store
+from shopsync.tasks import stop
+from shopsync.writer.batch import Batch
+from shopsync.writer.caches import Stale, drop_counts
+from shopsync.writer.changes import Fate
+from shopsync.writer.chores import Chore, Kind
+from shopsync.writer.counts import recount
+from shopsync.writer.sales import reprice
+from shopsync.writer.sql import ConflictError
+from shopsync.writer.writer import Writer
+
+_CHORES_AT_ONCE = 1000
+# A purge chore holds one batch, and a call must end within PHP's time limit.
+_POSTS_A_PURGE = 500
+_RECOUNT_SECONDS = 30
+_LONGEST_PURGE_PAUSE_SECONDS = 60
+
+
+class Upkeep:
+    """Chores are read before the site is locked. Whatever wrote them has then committed, or never will."""
+
+    def __init__(self, store: Store, writer: Writer) -> None:
+        self._store = store
+        self._writer = writer
+        self._target = writer.target
+        self._chores = writer.chores
+        self._purge: asyncio.Task[None] | None = None
+        self._purge_failures = 0
+        self._purge_after = self._recount_after = 0.0
+
+    async def aclose(self) -> None:
+        if self._purge:
+            await stop(self._purge)
+
+    @property
+    def pending(self) -> list[asyncio.Task[None]]:
+        return [self._purge] if self._purge and not self._purge.done() else []
+
+    async def has_work(self) -> bool:
+        return bool(await self._chores.due_kinds())
+
+    async def hasten(self) -> None:
+        self._purge_after = 0
+        await self._chores.set_due(Kind.PURGE, 0)
+
+    async def step(self, lease: Lease, *, is_busy: bool = False) -> bool:
+        """Says whether anything was started. While the caller has more to write, recounts are spaced out."""
+        kinds = await self._chores.due_kinds()
+        if not kinds:
+            return False
+        await self._target.check()
+        if Kind.SALE in kinds:
+            await self._turn_sales(lease)
+        # In the background, since a slow site must not hold up the next write.
+        if starts_purge := Kind.PURGE in kinds and not self.pending:
+            await self._start_purge()
+        if Kind.RECOUNT in kinds and not (is_busy and time.monotonic() < self._recount_after):
+            await self._recount()
+        self._recount_after = self._recount_after or time.monotonic() + _RECOUNT_SECONDS
+        return starts_purge or kinds != {Kind.PURGE}
+
+    async def finish(self, lease: Lease) -> None:
+        while await self.step(lease) or self.pending:
+            await asyncio.gather(*self.pending)
+
+    async def _turn_sales(self, lease: Lease) -> None:
+        due = await self._chores.due(Kind.SALE, _CHORES_AT_ONCE)
+        ids = sorted({post_id for chore in due for post_id in chore.work})
+        results = await self._writer.carry_out(reprice, ids, lease)
+        log.info("sale.turned", site=self._writer.name, post_ids=ids)
+        if busy := [post_id for post_id, result in zip(ids, results, strict=True) if result.fate is Fate.BUSY]:
+            async with self._store.write() as connection:
+                await self._chores.add(connection, [Chore(Kind.SALE, busy, time.time() + 1)])
+        await self._chores.finish(due)
+
+    async def _recount(self) -> None:
+        due = await self._chores.due(Kind.RECOUNT, _CHORES_AT_ONCE)
+        schema = await self._target.check()
+        try:
+            async with self._target.transaction() as sql:
+                batch = await Batch.begin(sql, schema, self._target.marks, locks_stock=False)
+                stale = await drop_counts(batch, await recount(batch, {link for chore in due for link in chore.work}))
+                if stale and self._target.plugin:
+                    async with self._store.write() as connection:
+                        await self._chores.add(connection, [Chore(Kind.PURGE, stale)])
+        except ConflictError:
+            await self._chores.set_due(Kind.RECOUNT, time.time() + 1)
+            return
+        await self._chores.finish(due)
+        self._recount_after = 0
+
+    async def _start_purge(self) -> None:
+        if time.time() < self._purge_after:
+            return await self._chores.set_due(Kind.PURGE, self._purge_after)
+        stale, taken = Stale(), []
+        for chore in await self._chores.due(Kind.PURGE, 50):
+            if len(stale.posts) < _POSTS_A_PURGE:
+                stale.add(msgspec.convert(chore.work, Stale))
+                taken.append(chore)
+        async with self._target.transaction():
+            self._purge = asyncio.create_task(self._call_plugin(stale, taken))
+        return None
+
+    async def _call_plugin(self, stale: Stale, chores: Sequence[AnyRow]) -> None:
+        subject = f"purge:{self._writer.name}"
+        try:
+            if self._target.plugin:
+                await self._target.plugin.purge(stale)
+        except Exception as error:
+            log_failure("purge.failed", error, site=self._writer.name, post_ids=sorted(stale.posts))
+            self._purge_failures += 1
+            self._purge_after = time.time() + min(2 ** (self._purge_failures - 1), _LONGEST_PURGE_PAUSE_SECONDS)
+            trouble = [Finding(f"old pages may be cached: {describe(error)}", is_problem=True)]
+        else:
+            self._purge_failures, trouble = 0, []
+        try:
+            await replace_findings(self._store, subject, trouble)
+            await (self._chores.set_due(Kind.PURGE, self._purge_after) if trouble else self._chores.finish(chores))
+        except UnavailableError as error:  # the chores stay, and are done again
+            log_failure("purge.unrecorded", error)

@@ -1,0 +1,176 @@
+"""Puts a change's values where WordPress and WooCommerce keep them."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from shopsync.errors import UnreadableError
+from shopsync.wordpress import php
+from shopsync.wordpress.prices import PRICE_KEYS, amount
+from shopsync.wordpress.products import VISIBILITY
+from shopsync.writer.batch import Batch
+from shopsync.writer.changes import GIVEN_KEYS, GIVEN_STOCK, KEEPS_SLUG, Change, StockMode
+from shopsync.writer.posts import LISTS, PRODUCT, VARIATION, Post
+
+STOCK_KEYS = ("_manage_stock", "_stock", "_stock_status", "_backorders")
+# The lookup table's columns hold no more.
+_LARGEST_NUMBER = 10**15
+
+
+@lru_cache(maxsize=8192)
+def _decimal(text: str) -> str:
+    if text and not (amount(text).is_finite() and abs(amount(text)) < _LARGEST_NUMBER):
+        raise UnreadableError("a price or measure is out of range")
+    return text
+
+
+def _yes_or_no(value: bool) -> str:
+    return "yes" if value else "no"
+
+
+def _number(value: int | None) -> str:
+    return str(value) if value else ""
+
+
+def _serialised(ids: list[int]) -> str:
+    return php.to_stored(ids) if ids else ""
+
+
+_COLUMNS = {
+    "name": "post_title",
+    "status": "post_status",
+    "short_description": "post_excerpt",
+    "menu_order": "menu_order",
+    "mime_type": "post_mime_type",
+}
+META: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "sku": ("_sku", php.to_stored),
+    "global_unique_id": ("_global_unique_id", php.to_stored),
+    "regular_price": ("_regular_price", _decimal),
+    "sale_price": ("_sale_price", _decimal),
+    "sale_from": ("_sale_price_dates_from", _number),
+    "sale_to": ("_sale_price_dates_to", _number),
+    "manage_stock": ("_manage_stock", _yes_or_no),
+    "stock_status": ("_stock_status", php.to_stored),
+    "backorders": ("_backorders", php.to_stored),
+    "sold_individually": ("_sold_individually", _yes_or_no),
+    "virtual": ("_virtual", _yes_or_no),
+    "downloadable": ("_downloadable", _yes_or_no),
+    "download_limit": ("_download_limit", str),
+    "download_expiry": ("_download_expiry", str),
+    "tax_status": ("_tax_status", php.to_stored),
+    "weight": ("_weight", _decimal),
+    "length": ("_length", _decimal),
+    "width": ("_width", _decimal),
+    "height": ("_height", _decimal),
+    "external_url": ("_product_url", php.to_stored),
+    "button_text": ("_button_text", php.to_stored),
+    "gallery_ids": ("_product_image_gallery", lambda ids: ",".join(map(str, ids))),
+    "upsell_ids": ("_upsell_ids", _serialised),
+    "cross_sell_ids": ("_crosssell_ids", _serialised),
+    "grouped_products": ("_children", _serialised),
+}
+_PRICING = frozenset({"regular_price", "sale_price", "sale_from", "sale_to", "type", "grouped_products", "status"})
+_STOCKING = frozenset({"manage_stock", "stock_quantity", "stock_status", "backorders", "type", "status"})
+_HIDDEN_FROM = {name: flags for flags, name in VISIBILITY.items()}
+_PRODUCT_DEFAULTS: dict[str, str | None] = {
+    "total_sales": "0",
+    "_tax_status": "taxable",
+    "_tax_class": "",
+    "_manage_stock": "no",
+    "_backorders": "no",
+    "_sold_individually": "no",
+    "_virtual": "no",
+    "_downloadable": "no",
+    "_download_limit": "-1",
+    "_download_expiry": "-1",
+    "_stock": None,
+    "_stock_status": "instock",
+    "_wc_average_rating": "0",
+    "_wc_review_count": "0",
+}
+
+
+def new_post(batch: Batch, post_type: str, change: Change, parent: Post | None = None) -> Post:
+    columns = {"post_type": post_type, "post_status": "publish", "post_title": "", "post_name": "", "post_content": ""}
+    post = Post(0, {**columns, "post_excerpt": "", "post_parent": 0, "menu_order": 0, "post_mime_type": ""})
+    post.columns["comment_status"] = "open" if post_type in (PRODUCT, "attachment") else "closed"
+    post.columns["guid"] = change.values.get("guid", "")
+    if parent:
+        post.parent = parent
+        parent.variations.append(post)
+    if post.is_merchandise:
+        post.meta = {**_PRODUCT_DEFAULTS, "_product_version": batch.options.get("woocommerce_version")}
+        post.is_repriced = post.is_restocked = True
+    if post_type == VARIATION:
+        post.meta |= {"_tax_class": "parent", "_variation_description": ""}
+    batch.new_posts.append(post)
+    return post
+
+
+def apply_values(batch: Batch, post: Post, change: Change) -> None:
+    values: dict[str, Any] = dict(change.values)
+    _apply_meta(post, change)
+    post.is_repriced |= not _PRICING.isdisjoint(values) or not change.meta.keys().isdisjoint(PRICE_KEYS)
+    post.is_restocked |= not _STOCKING.isdisjoint(values) or not change.meta.keys().isdisjoint(STOCK_KEYS)
+    for name, value in values.items():
+        if stored_as := META.get(name):
+            post.put(stored_as[0], stored_as[1](value))
+        elif name in _COLUMNS:
+            post.columns[_COLUMNS[name]] = value
+        else:
+            _apply_special(batch, post, change, name, value)
+
+
+def _apply_special(batch: Batch, post: Post, change: Change, name: str, value: Any) -> None:
+    match name:
+        case "description" if post.type == VARIATION:
+            post.put("_variation_description", php.to_stored(value))
+        case "description":
+            post.columns["post_content"] = value
+        case "stock_quantity":
+            _apply_stock(post, value, change.stock_mode)
+        case "tax_class" if value != (post.meta.get("_tax_class") or ""):
+            post.meta["_tax_class"] = php.to_stored(value)
+        case "image_id" if php.intval(post.meta.get("_thumbnail_id")) != (value or 0):
+            post.put("_thumbnail_id", _number(value))
+        case "slug" if not (post.meta.get(KEEPS_SLUG) and post.columns["post_name"]):
+            post.wanted_slug = value
+        case "reviews_allowed":
+            post.columns["comment_status"] = "open" if value else "closed"
+        case "date_created_gmt" if value and post.is_new:
+            moment = datetime.fromisoformat(value + "Z")
+            post.columns["post_date"], post.columns["post_date_gmt"] = batch.local_and_gmt(moment)
+        case "featured":
+            post.link(batch.terms.flag("featured"), value)
+        case "catalog_visibility":
+            for flag, is_set in zip(("exclude-from-search", "exclude-from-catalog"), _HIDDEN_FROM[value], strict=True):
+                post.link(batch.terms.flag(flag), is_set)
+
+
+def _apply_meta(post: Post, change: Change) -> None:
+    given = {key: None if value is None else php.to_stored(value) for key, value in change.meta.items()}
+    if change.is_whole:
+        earlier = php.stored_array(post.meta.get(GIVEN_KEYS)).values()
+        keys = sorted(key for key, value in given.items() if value is not None)
+        given = dict.fromkeys(earlier) | given | {GIVEN_KEYS: php.to_stored(keys) if keys else None}
+    # WooCommerce's rules own these.
+    post.meta.update((key, value) for key, value in given.items() if key not in LISTS)
+
+
+def stock_of(post: Post) -> float | None:
+    return float(amount(stored)) if (stored := post.meta.get("_stock")) else None
+
+
+def _apply_stock(post: Post, given: int | None, mode: StockMode) -> None:
+    quantity: float | None = given
+    if mode is not StockMode.SET:
+        last_given = post.meta.get(GIVEN_STOCK)
+        post.put(GIVEN_STOCK, None if given is None else str(given))
+        follows = mode is StockMode.FOLLOW or php.intval(post.head.meta.get("total_sales"))
+        if follows and given is not None and last_given and (current := stock_of(post)) is not None:
+            sold_here = max(php.intval(last_given) - current, 0)
+            quantity = max(given - sold_here, min(given, current, 0))
+    if quantity is None or quantity != stock_of(post):
+        post.put("_stock", None if quantity is None else f"{quantity:.15g}")

@@ -1,0 +1,170 @@
+"""Applies changes to a site in short transactions, and gives way whenever the site itself wants the same rows."""
+
+import asyncio
+import random
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.errors import RejectedValueError, UnavailableError
+from shopsync.runs.lease import Lease
+from shopsync.store.store import Store
+from shopsync.writer import journal
+from shopsync.writer.applying import apply_changes
+from shopsync.writer.batch import Batch
+from shopsync.writer.caches import drop_caches
+from shopsync.writer.changes import Change, Fate, Result
+from shopsync.writer.chores import Chore, Chores, Kind
+from shopsync.writer.counts import links_to_recount
+from shopsync.writer.lookups import save_lookups
+from shopsync.writer.posts import Post
+from shopsync.writer.rules import apply_rules
+from shopsync.writer.sales import schedule_sales
+from shopsync.writer.saving import create_posts, save_posts
+from shopsync.writer.sql import ConflictError, chunks
+from shopsync.writer.target import Target
+from shopsync.writer.uniqueness import assign_slugs, check_identifiers
+
+Item = TypeVar("Item")
+# Changes posts in memory, and gives the post that each item meant.
+Plan = Callable[[Batch, Sequence[Item]], Awaitable[list[Post | None]]]
+# Runs in the store while the site is locked, just before the commit. It raises to call the write off.
+Guard = Callable[[AsyncConnection], Awaitable[None]]
+
+BATCH_SIZE = 200
+_CONFLICTS_BEFORE_HALVING = 3
+_PATIENCE_SECONDS = 3
+_BUSY_IN_A_ROW = 3
+
+
+class _RefusalError(Exception):
+    def __init__(self, reasons: dict[int, str]) -> None:
+        self.reasons = reasons
+
+
+@dataclass
+class _Task(Generic[Item]):
+    plan: Plan[Item]
+    lease: Lease
+    is_dry: bool
+    guard: Guard | None
+
+
+class Writer:
+    def __init__(self, store: Store, name: str, target: Target) -> None:
+        self.name = name
+        self.target = target
+        self.chores = Chores(store, name)
+        self._store = store
+
+    async def write(self, changes: Sequence[Change], lease: Lease, guard: Guard | None = None) -> list[Result]:
+        return await self.carry_out(apply_changes, changes, lease, guard)
+
+    async def preview(self, changes: Sequence[Change], lease: Lease) -> list[Result]:
+        """Only note the differences under the run, as all of a dry run does."""
+        return await self._in_batches(_Task(apply_changes, lease, True, None), changes)
+
+    async def carry_out(
+        self, plan: Plan[Item], items: Sequence[Item], lease: Lease, guard: Guard | None = None
+    ) -> list[Result]:
+        return await self._in_batches(_Task(plan, lease, lease.is_dry, guard), items)
+
+    async def _in_batches(self, task: _Task[Item], items: Sequence[Item]) -> list[Result]:
+        """A batch that fails is halved until the item at fault stands alone."""
+        results: dict[int, Result] = {}
+        waiting = deque(chunks(range(len(items)), BATCH_SIZE))
+        busy_in_a_row = 0
+        while waiting:
+            places = waiting.popleft()
+            try:
+                results |= zip(places, await self._persist(task, [items[place] for place in places]), strict=True)
+                busy_in_a_row = 0
+            except _RefusalError as refusal:
+                results |= {places[at]: Result(Fate.REFUSED, reason=why) for at, why in refusal.reasons.items()}
+                waiting.extendleft(filter(None, [[place for place in places if place not in results]]))
+            except (RejectedValueError, ConflictError) as error:
+                if len(places) > 1:
+                    waiting.extendleft((places[len(places) // 2 :], places[: len(places) // 2]))
+                elif isinstance(error, RejectedValueError):
+                    results[places[0]] = Result(Fate.REFUSED, reason=str(error))
+                elif (busy_in_a_row := busy_in_a_row + 1) < _BUSY_IN_A_ROW:
+                    results[places[0]] = Result(Fate.BUSY, reason="something else keeps its rows locked")
+                else:
+                    raise UnavailableError(f"something else keeps the tables of {self.target.what} locked") from None
+        return [results[place] for place in range(len(items))]
+
+    async def _persist(self, task: _Task[Item], items: list[Item]) -> list[Result]:
+        schema = await self.target.check()
+        deadline, conflicts = time.monotonic() + _PATIENCE_SECONDS, 0
+        while True:
+            try:
+                async with self.target.transaction(is_dry=task.is_dry) as sql:
+                    # A product that sells faster than it can be read and written is locked before it is read.
+                    locks_stock = conflicts > 0 and schema.never_waits
+                    batch = await Batch.begin(sql, schema, self.target.marks, locks_stock=locks_stock)
+                    return await self._attempt(task, batch, items)
+            except ConflictError:
+                conflicts += 1
+                if conflicts >= _CONFLICTS_BEFORE_HALVING if len(items) > 1 else time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(random.uniform(0.001, 0.01))
+
+    async def _attempt(self, task: _Task[Item], batch: Batch, items: list[Item]) -> list[Result]:
+        targets = await task.plan(batch, items)
+        await apply_rules(batch)
+        await check_identifiers(batch)
+        if batch.refusals:
+            refused = {at: batch.refusals.get(post.head) for at, post in enumerate(targets) if post}
+            raise _RefusalError({at: reason for at, reason in refused.items() if reason})
+        await assign_slugs(batch)
+
+        changed, terms = [post for post in batch.all_posts if post.differs], batch.terms.changed
+        await create_posts(batch, self.target.settings.author_id)
+        await save_posts(batch, changed)
+        await batch.terms.save()
+        touched = await save_lookups(batch, changed) | set(changed)
+        revisions = {post: journal.revision_of_post(post, batch.mark_keys) for post in changed}
+        noted = [*map(journal.revision_of_term, terms), *revisions.values()]
+        if touched or terms:
+            await self._commit_to_store(task, batch, noted, [] if task.is_dry else await self._tidy(batch, touched))
+        await batch.marks.announce(batch.sql, changed, batch.mark_keys)
+
+        heads = {post.head for post in touched}
+        overwritten = {
+            post.head for post, revision in revisions.items() if not all(edit.is_bookkeeping for edit in revision.edits)
+        }
+        return [_result(post, heads, overwritten) for post in targets]
+
+    async def _tidy(self, batch: Batch, touched: set[Post]) -> list[Chore]:
+        terms = batch.terms.changed
+        chores = [Chore(Kind.SALE, ids, moment) for moment, ids in (await schedule_sales(batch, touched)).items()]
+        if links := links_to_recount(touched, terms) | await batch.terms.former_parents():
+            chores.append(Chore(Kind.RECOUNT, links))
+        stale = await drop_caches(batch, touched, terms)
+        return [*chores, Chore(Kind.PURGE, stale)] if self.target.plugin else chores
+
+    async def _commit_to_store(
+        self, task: _Task[Item], batch: Batch, revisions: list[journal.Revision], chores: list[Chore]
+    ) -> None:
+        """The fence: the lease is checked while the site is locked, so no later holder can have written there."""
+        async with self._store.write() as connection:
+            await task.lease.check(connection)
+            if task.guard:
+                await task.guard(connection)
+            if revisions:
+                where = self.name, self.target.address
+                await journal.note(connection, task.lease.run_id, *where, revisions, is_written=not task.is_dry)
+            await self.chores.add(connection, chores)
+        if task.is_dry:
+            task.lease.progress.show(difference for revision in revisions for difference in revision.differences())
+
+
+def _result(post: Post | None, touched: set[Post], overwritten: set[Post]) -> Result:
+    if not post:
+        return Result(Fate.ABSENT)
+    fate = Fate.CREATED if post.is_new else Fate.CHANGED if post.head in touched else Fate.UNCHANGED
+    return Result(fate, post.id, overwrites=post.head in overwritten)

@@ -17,7 +17,6 @@ from shopsync.store.places import SavedPlace
 from shopsync.store.store import Store
 from shopsync.store.tables import collections, deliveries, entries
 
-_PAGE_SIZE = 1000
 # With rules, each record must be loaded to be matched.
 _FILTERED_PAGE_SIZE = 200
 # In place of a change number: the destination may hold the record, in any form.
@@ -32,6 +31,8 @@ class Change(NamedTuple):
 
 
 class Destination(Protocol):
+    page_size: int
+
     def signature(self, collection: str) -> str:
         """Of the settings that shape what it is sent. When that changes, it is sent everything again."""
 
@@ -164,7 +165,7 @@ class Push:
     ) -> tuple[int | None, list[Change], bool]:
         """The next page's last change number, what it means for the destination, and whether the page was full."""
         rules = self._filters[collection]
-        size = _FILTERED_PAGE_SIZE if rules.signature else _PAGE_SIZE
+        size = _FILTERED_PAGE_SIZE if rules.signature else self.destination.page_size
         item = entries.c.item if rules.signature else null()
         page = await self._store.rows(
             select(entries.c.record_id, entries.c.change_number, entries.c.history, entries.c.is_removal, item)

@@ -14,6 +14,8 @@ from shopsync.settings import Subscriber
 
 
 class SubscriberDestination:
+    page_size = 1000
+
     def __init__(self, name: str, settings: Subscriber) -> None:
         self._settings = settings
         self._http = HttpClient(f"the subscriber {name}", settings.url.get_secret_value(), connections=1)

@@ -34,7 +34,9 @@ def unserialise(stored: str, what: str) -> Any:
 
 def to_stored(value: Any) -> str:
     """Text that looks serialised is serialised once more, or WordPress would make objects of it."""
-    if isinstance(value, list | dict) or (isinstance(value, str) and _LOOKS_SERIALISED.match(value)):
+    if isinstance(value, str) and not _LOOKS_SERIALISED.match(value):
+        return value
+    if isinstance(value, str | list | dict):
         return str(phpserialize.dumps(value).decode())
     return ("1" if value else "") if isinstance(value, bool) else str(value)
 

@@ -26,11 +26,14 @@ _DROPPED = re.compile(
     "%(?![0-9a-f]{2})|[^%a-z0-9_\x80-\U0010ffff-]"
     "|[\u00ad¡¿«»‹›\u2018-\u201f•©®°…™´\u02ca\u0300\u0301\u0304\u030c\u0341\u200b-\u200f\u202a-\u202e\ufeff\ufffc]"
 )
+_FINISHED = re.compile("[a-z0-9_]+(-[a-z0-9_]+)*")
 _DASHES = re.compile("-{2,}")
 
 
 @lru_cache(maxsize=8192)
 def slugify(title: str, locale: str = "") -> str:
+    if _FINISHED.fullmatch(title) and len(title) <= MAX_LENGTH:
+        return title
     text = unicodedata.normalize("NFC", title).replace("İ", "i").lower()
     for letters, spelling in _BY_LANGUAGE.get(locale.partition("_")[0], {}).items():
         text = text.replace(letters, spelling)

@@ -37,6 +37,8 @@ async def apply_changes(batch: Batch, changes: Sequence[Change]) -> list[Post | 
             _apply(batch, post, change)
         except UnreadableError as error:
             batch.refuse(post, str(error))
+        except (ValueError, KeyError, OverflowError):
+            batch.refuse(post, "it has a date or visibility that is not valid")
     return posts
 
 

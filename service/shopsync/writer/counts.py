@@ -14,15 +14,15 @@ _PUBLISHED = "FROM {term_relationships} r JOIN {posts} p ON p.ID = r.object_id W
 
 
 def links_to_recount(posts: Iterable[Post], terms: Iterable[Term]) -> set[int]:
-    links = {term.link for term in terms}
+    affected = set(terms)
     for post in posts:
-        changed = [term for term, _ in post.changed_links()]
-        links.update(term.link for term in changed)
         if post.changes_column("post_status"):
-            links.update(term.link for terms in post.terms.values() for term in terms)
-        elif any(term.taxonomy == "product_visibility" for term in changed):
-            links.update(term.link for taxonomy in _SHOP_TAXONOMIES for term in post.terms_in(taxonomy))
-    return links
+            affected.update(*post.terms.values(), *post.stored_terms.values())
+        elif post.terms != post.stored_terms:
+            affected.update(changed := [term for term, _ in post.changed_links()])
+            if any(term.taxonomy == "product_visibility" for term in changed):
+                affected.update(*map(post.terms_in, _SHOP_TAXONOMIES))
+    return {term.link for term in affected}
 
 
 class _Tree:

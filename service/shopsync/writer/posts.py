@@ -73,7 +73,9 @@ class Post:
 
     def changed_links(self) -> Iterator[tuple[Term, bool]]:
         """Each term, and whether it is linked now."""
-        if self.terms != self.stored_terms:
+        if not self.stored_terms:
+            yield from ((term, True) for linked in self.terms.values() for term in linked)
+        elif self.terms != self.stored_terms:
             for taxonomy in self.terms.keys() | self.stored_terms.keys():
                 linked = self.terms_in(taxonomy)
                 yield from ((term, term in linked) for term in linked ^ self.stored_terms.get(taxonomy, _NO_TERMS))

@@ -5,6 +5,7 @@ ascending post ID and before any stock is locked, since on MySQL an INSERT can't
 row to be changed, and every stock row relied on, is locked without waiting and compared with what was read.
 """
 
+import asyncio
 from collections.abc import Iterator
 from itertools import zip_longest
 from operator import attrgetter, itemgetter
@@ -52,13 +53,13 @@ def _guid(batch: Batch, post: Post) -> str:
     return f"{batch.site.home}/?post_type={post.type}&p="
 
 
-async def save_posts(batch: Batch, changed: list[Post]) -> None:
-    await _save_meta(batch, sorted(changed, key=attrgetter("id")))
+async def save_posts(batch: Batch, changed: list[Post], lull: asyncio.Event) -> None:
+    await _save_meta(batch, sorted(changed, key=attrgetter("id")), lull)
     await _save_columns(batch, changed)
     await _save_links(batch, changed)
 
 
-async def _save_meta(batch: Batch, posts: list[Post]) -> None:
+async def _save_meta(batch: Batch, posts: list[Post], lull: asyncio.Event) -> None:
     inserts: list[Row] = []
     edits: dict[Row, str | None] = {}
     for post in posts:
@@ -73,7 +74,11 @@ async def _save_meta(batch: Batch, posts: list[Post]) -> None:
                 edits[row] = value
             elif value is not None:
                 inserts.append((post.id, key, value))
-    await batch.sql.insert("postmeta", ("post_id", "meta_key", "meta_value"), inserts)
+    lull.set()
+    try:
+        await batch.sql.insert("postmeta", ("post_id", "meta_key", "meta_value"), inserts)
+    finally:
+        lull.clear()
 
     families = {member for post in posts for member in (post.head, *post.head.variations)}
     relied_on = {row for post in families for row in post.meta_rows if row[2] == "_stock"} | edits.keys()

@@ -1,6 +1,6 @@
 """Puts a change's values where WordPress and WooCommerce keep them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -10,7 +10,7 @@ from shopsync.wordpress import php
 from shopsync.wordpress.prices import PRICE_KEYS, amount
 from shopsync.wordpress.products import VISIBILITY
 from shopsync.writer.batch import Batch
-from shopsync.writer.changes import GIVEN_KEYS, GIVEN_STOCK, KEEPS_SLUG, Change, StockMode
+from shopsync.writer.changes import GIVEN_KEYS, GIVEN_STOCK, KEEPS_SLUG, Change, StockMode, Values
 from shopsync.writer.posts import LISTS, PRODUCT, VARIATION, Post
 
 STOCK_KEYS = ("_manage_stock", "_stock", "_stock_status", "_backorders")
@@ -25,10 +25,6 @@ def _decimal(text: str) -> str:
     return text
 
 
-def _yes_or_no(value: bool) -> str:
-    return "yes" if value else "no"
-
-
 def _number(value: int | None) -> str:
     return str(value) if value else ""
 
@@ -37,6 +33,7 @@ def _serialised(ids: list[int]) -> str:
     return php.to_stored(ids) if ids else ""
 
 
+_yes_or_no = ("no", "yes").__getitem__
 _COLUMNS = {
     "name": "post_title",
     "status": "post_status",
@@ -110,43 +107,48 @@ def new_post(batch: Batch, post_type: str, change: Change, parent: Post | None =
 
 
 def apply_values(batch: Batch, post: Post, change: Change) -> None:
-    values: dict[str, Any] = dict(change.values)
-    _apply_meta(post, change)
-    post.is_repriced |= not _PRICING.isdisjoint(values) or not change.meta.keys().isdisjoint(PRICE_KEYS)
-    post.is_restocked |= not _STOCKING.isdisjoint(values) or not change.meta.keys().isdisjoint(STOCK_KEYS)
+    values: Mapping[str, Any] = change.values
+    if change.meta or (change.is_whole and post.meta.get(GIVEN_KEYS)):
+        _apply_meta(post, change)
+    post.is_repriced |= not _PRICING.isdisjoint(values)
+    post.is_restocked |= not _STOCKING.isdisjoint(values)
+    meta = post.meta
     for name, value in values.items():
         if stored_as := META.get(name):
-            post.put(stored_as[0], stored_as[1](value))
+            key, encode = stored_as
+            if stored := encode(value) if value != "" else None:
+                meta[key] = stored
+            elif meta.get(key):
+                meta[key] = None
         elif name in _COLUMNS:
             post.columns[_COLUMNS[name]] = value
-        else:
-            _apply_special(batch, post, change, name, value)
+    _apply_the_rest(batch, post, change.values)
+    if "stock_quantity" in values:
+        _apply_stock(post, values["stock_quantity"], change.stock_mode)
 
 
-def _apply_special(batch: Batch, post: Post, change: Change, name: str, value: Any) -> None:
-    match name:
-        case "description" if post.type == VARIATION:
-            post.put("_variation_description", php.to_stored(value))
-        case "description":
-            post.columns["post_content"] = value
-        case "stock_quantity":
-            _apply_stock(post, value, change.stock_mode)
-        case "tax_class" if value != (post.meta.get("_tax_class") or ""):
-            post.meta["_tax_class"] = php.to_stored(value)
-        case "image_id" if php.intval(post.meta.get("_thumbnail_id")) != (value or 0):
-            post.put("_thumbnail_id", _number(value))
-        case "slug" if not (post.meta.get(KEEPS_SLUG) and post.columns["post_name"]):
-            post.wanted_slug = value
-        case "reviews_allowed":
-            post.columns["comment_status"] = "open" if value else "closed"
-        case "date_created_gmt" if value and post.is_new:
-            moment = datetime.fromisoformat(value + "Z")
-            post.columns["post_date"], post.columns["post_date_gmt"] = batch.local_and_gmt(moment)
-        case "featured":
-            post.link(batch.terms.flag("featured"), value)
-        case "catalog_visibility":
-            for flag, is_set in zip(("exclude-from-search", "exclude-from-catalog"), _HIDDEN_FROM[value], strict=True):
-                post.link(batch.terms.flag(flag), is_set)
+def _apply_the_rest(batch: Batch, post: Post, values: Values) -> None:
+    if "description" in values and post.type == VARIATION:
+        post.put("_variation_description", php.to_stored(values["description"]))
+    elif "description" in values:
+        post.columns["post_content"] = values["description"]
+    if "tax_class" in values and values["tax_class"] != (post.meta.get("_tax_class") or ""):
+        post.meta["_tax_class"] = php.to_stored(values["tax_class"])
+    if "image_id" in values and (values["image_id"] or post.meta.get("_thumbnail_id") != "0"):
+        post.put("_thumbnail_id", _number(values["image_id"]))
+    if "slug" in values and not (post.meta.get(KEEPS_SLUG) and post.columns["post_name"]):
+        post.wanted_slug = values["slug"]
+    if "reviews_allowed" in values:
+        post.columns["comment_status"] = "open" if values["reviews_allowed"] else "closed"
+    if post.is_new and (created := values.get("date_created_gmt")):
+        moment = datetime.fromisoformat(created + "Z")
+        post.columns["post_date"], post.columns["post_date_gmt"] = batch.local_and_gmt(moment)
+    if "featured" in values:
+        post.link(batch.terms.flag("featured"), values["featured"])
+    if "catalog_visibility" in values:
+        from_search, from_catalogue = _HIDDEN_FROM[values["catalog_visibility"]]
+        post.link(batch.terms.flag("exclude-from-search"), from_search)
+        post.link(batch.terms.flag("exclude-from-catalog"), from_catalogue)
 
 
 def _apply_meta(post: Post, change: Change) -> None:
@@ -155,6 +157,8 @@ def _apply_meta(post: Post, change: Change) -> None:
         earlier = php.stored_array(post.meta.get(GIVEN_KEYS)).values()
         keys = sorted(key for key, value in given.items() if value is not None)
         given = dict.fromkeys(earlier) | given | {GIVEN_KEYS: php.to_stored(keys) if keys else None}
+    post.is_repriced |= not given.keys().isdisjoint(PRICE_KEYS)
+    post.is_restocked |= not given.keys().isdisjoint(STOCK_KEYS)
     # WooCommerce's rules own these.
     post.meta.update((key, value) for key, value in given.items() if key not in LISTS)
 

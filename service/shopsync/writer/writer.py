@@ -4,15 +4,16 @@ import asyncio
 import random
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.errors import RejectedValueError, UnavailableError
 from shopsync.runs.lease import Lease
 from shopsync.store.store import Store
+from shopsync.tasks import in_background
 from shopsync.writer import journal
 from shopsync.writer.applying import apply_changes
 from shopsync.writer.batch import Batch
@@ -25,7 +26,7 @@ from shopsync.writer.posts import Post
 from shopsync.writer.rules import apply_rules
 from shopsync.writer.sales import schedule_sales
 from shopsync.writer.saving import create_posts, save_posts
-from shopsync.writer.sql import ConflictError, chunks
+from shopsync.writer.sql import ConflictError
 from shopsync.writer.target import Target
 from shopsync.writer.uniqueness import assign_slugs, check_identifiers
 
@@ -35,15 +36,22 @@ Plan = Callable[[Batch, Sequence[Item]], Awaitable[list[Post | None]]]
 # Runs in the store while the site is locked, just before the commit. It raises to call the write off.
 Guard = Callable[[AsyncConnection], Awaitable[None]]
 
-BATCH_SIZE = 200
+# Posts in a transaction, and of those the products or other posts whose rows it may lock.
+BATCH_SIZE = 1000
+_LOCKED_AT_ONCE = 200
 _CONFLICTS_BEFORE_HALVING = 3
 _PATIENCE_SECONDS = 3
 _BUSY_IN_A_ROW = 3
+_SENDING_SECONDS = 0.001
 
 
 class _RefusalError(Exception):
     def __init__(self, reasons: dict[int, str]) -> None:
         self.reasons = reasons
+
+
+class _TooManyLocksError(Exception):
+    pass
 
 
 @dataclass
@@ -59,7 +67,10 @@ class Writer:
         self.name = name
         self.target = target
         self.chores = Chores(store, name)
+        # Set while the longest statement is with the database.
+        self._lull = asyncio.Event()
         self._store = store
+        self._batch_size = BATCH_SIZE
 
     async def write(self, changes: Sequence[Change], lease: Lease, guard: Guard | None = None) -> list[Result]:
         return await self.carry_out(apply_changes, changes, lease, guard)
@@ -73,16 +84,30 @@ class Writer:
     ) -> list[Result]:
         return await self._in_batches(_Task(plan, lease, lease.is_dry, guard), items)
 
+    async def meanwhile(self, writing: Coroutine[Any, Any, None], other: Callable[[], Awaitable[Item]]) -> Item:
+        """Do other work while the database is busiest with a write, or else after it."""
+        async with in_background(writing) as (written,), in_background(self._lull.wait()) as (lull,):
+            await asyncio.wait((written, lull), return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait((written,), timeout=_SENDING_SECONDS)
+            result = await other()
+            await written
+            return result
+
     async def _in_batches(self, task: _Task[Item], items: Sequence[Item]) -> list[Result]:
         """A batch that fails is halved until the item at fault stands alone."""
         results: dict[int, Result] = {}
-        waiting = deque(chunks(range(len(items)), BATCH_SIZE))
+        waiting = deque([list(range(len(items)))] if items else [])
         busy_in_a_row = 0
         while waiting:
             places = waiting.popleft()
+            if len(places) > self._batch_size:
+                places, rest = places[: self._batch_size], places[self._batch_size :]
+                waiting.appendleft(rest)
             try:
                 results |= zip(places, await self._persist(task, [items[place] for place in places]), strict=True)
                 busy_in_a_row = 0
+            except _TooManyLocksError:
+                waiting.appendleft(places)
             except _RefusalError as refusal:
                 results |= {places[at]: Result(Fate.REFUSED, reason=why) for at, why in refusal.reasons.items()}
                 waiting.extendleft(filter(None, [[place for place in places if place not in results]]))
@@ -104,7 +129,7 @@ class Writer:
             try:
                 async with self.target.transaction(is_dry=task.is_dry) as sql:
                     # A product that sells faster than it can be read and written is locked before it is read.
-                    locks_stock = conflicts > 0 and schema.never_waits
+                    locks_stock = conflicts > 0 and schema.never_waits and len(items) <= _LOCKED_AT_ONCE
                     batch = await Batch.begin(sql, schema, self.target.marks, locks_stock=locks_stock)
                     return await self._attempt(task, batch, items)
             except ConflictError:
@@ -123,8 +148,13 @@ class Writer:
         await assign_slugs(batch)
 
         changed, terms = [post for post in batch.all_posts if post.differs], batch.terms.changed
+        locked = 0 if task.is_dry else len({post.head for post in changed if not post.head.is_new})
+        # The next batch is likely to be like this one.
+        self._batch_size = BATCH_SIZE if locked * BATCH_SIZE <= len(items) * _LOCKED_AT_ONCE else _LOCKED_AT_ONCE
+        if locked > _LOCKED_AT_ONCE < len(items):
+            raise _TooManyLocksError
         await create_posts(batch, self.target.settings.author_id)
-        await save_posts(batch, changed)
+        await save_posts(batch, changed, self._lull)
         await batch.terms.save()
         touched = await save_lookups(batch, changed) | set(changed)
         revisions = {post: journal.revision_of_post(post, batch.mark_keys) for post in changed}

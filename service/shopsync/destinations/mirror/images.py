@@ -83,6 +83,10 @@ class Images:
             for image in images
         ]
 
+    async def attached(self, urls: Mapping[int, str]) -> set[int]:
+        marked = await self._writer.target.marked(self._mark_key) if urls else {}
+        return {image_id for image_id, url in urls.items() if self._mark(image_id, url).value in marked}
+
     async def request(self, connection: AsyncConnection, urls: Mapping[int, str]) -> None:
         if urls:
             query = select(downloads.c.image_id, downloads.c.url).where(self._ours, among(downloads.c.image_id, urls))

@@ -34,6 +34,8 @@ _LISTED_POSTS = 20
 
 
 class Mirror:
+    page_size = 10_000
+
     def __init__(
         self, settings: Settings, store: Store, name: str, shop_addresses: Callable[[], Awaitable[list[str]]]
     ) -> None:
@@ -50,10 +52,12 @@ class Mirror:
         self._revisits = Revisits(store, name, self.collections)
         image_key = MarkKeys.of(mirror.source).other("image")
         self._images = Images(store, writer, image_key, self._revisits, shop_addresses)
-        self._copier = copier = Copier(settings, store, writer, self._images, self._revisits)
-        self._reviews = {one: Review(store, writer, mirror, copier, one) for one in self.collections}
+        self._copiers = {
+            one: Copier(settings, store, writer, self._images, self._revisits, one) for one in self.collections
+        }
+        self._reviews = {one: Review(store, writer, mirror, copier) for one, copier in self._copiers.items()}
         cap = settings.sync.removal_cap_percent
-        self._reconciliation = Reconciliation(store, writer, copier, self._manner_of, cap)
+        self._reconciliation = Reconciliation(store, writer, self._copiers, self._manner_of, cap)
         self.push = Push(settings, store, name, mirror, self, pages_per_step=1)
         self._begun: WeakSet[Lease] = WeakSet()
 
@@ -81,7 +85,9 @@ class Mirror:
 
     async def _copy(self, collection: str, ids: list[int], lease: Lease) -> None:
         if manner := await self._manner_of(collection, lease):
-            await self._copier.copy(collection, ids, lease, manner)
+            await self._copiers[collection].copy(
+                ids, lease, manner, None if lease.is_dry else partial(self._keep_up, lease)
+            )
         elif not lease.is_dry:
             async with self._store.write() as connection:
                 await self._revisits.replace(connection, collection, ids, [])
@@ -98,7 +104,7 @@ class Mirror:
     async def _is_wanted(self, collection: str) -> bool:
         """Products go to a site without WooCommerce only if the settings insist, and then fail."""
         has_shop = (await self._target.check()).has_woocommerce
-        return has_shop or bool(self._mirror.collections) or self._copier.translators[collection].post_type != PRODUCT
+        return has_shop or bool(self._mirror.collections) or self._copiers[collection].post_type != PRODUCT
 
     async def _public_ids(self, collection: str) -> AsyncIterator[list[int]]:
         async for changes in self.push.changes(collection, 0, force=True):
@@ -145,6 +151,12 @@ class Mirror:
             await self._report(lease)
         return more
 
+    async def _keep_up(self, lease: Lease) -> None:
+        """Amid a long write."""
+        await self._images.step(lease)
+        await self.upkeep.step(lease, is_busy=True)
+        await lease.save(None)
+
     async def _tend(self, lease: Lease, is_busy: bool) -> bool:
         """All that follows from writing records. Says whether more remains."""
         due = await self._revisits.due(_REVISITS_A_STEP)
@@ -167,7 +179,7 @@ class Mirror:
             elif not await self.is_ready(collection):
                 notes.append(f"{collection} waits for its first complete read: run `shopsync incremental`")
             elif not lease.only and not await self._reviews[collection].hold():
-                posts = await self._copier.adoption(collection, lease).unmatched()
+                posts = await self._copiers[collection].unmatched_posts(lease)
                 listed = ", ".join(map(str, posts[:_LISTED_POSTS])) + (", …" if posts[_LISTED_POSTS:] else "")
                 notes += [f"no record of {collection} matches {len(posts)} of its posts: {listed}"] if posts else []
         lease.progress.notes = notes

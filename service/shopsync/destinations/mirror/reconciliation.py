@@ -1,6 +1,6 @@
 """Compares every record with its post, and every post of ours with the catalogue."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 
 import msgspec
 from sqlalchemy import select
@@ -18,7 +18,7 @@ from shopsync.writer.changes import Fate
 from shopsync.writer.sql import chunks
 from shopsync.writer.writer import Writer
 
-_PAGE_SIZE = 1000
+_PAGE_SIZE = 5000
 
 
 class _Place(msgspec.Struct):
@@ -37,19 +37,19 @@ class Reconciliation:
         self,
         store: Store,
         writer: Writer,
-        copier: Copier,
+        copiers: Mapping[str, Copier],
         manner_of: Callable[[str, Lease], Awaitable[Manner | None]],
         cap_percent: float,
     ) -> None:
         self._store = store
         self._writer = writer
-        self._copier = copier
+        self._copiers = copiers
         self._manner_of = manner_of
         self._cap_percent = cap_percent
 
     async def step(self, lease: Lease) -> bool:
         place = msgspec.convert(lease.place or {}, _Place)
-        collection = next((name for name in self._copier.translators if name not in place.done), None)
+        collection = next((name for name in self._copiers if name not in place.done), None)
         if collection is None:
             # Records that point at a post that had to be made anew still have its old ID.
             if repeats := place.has_created and not place.is_second_pass and not lease.is_dry:
@@ -60,7 +60,7 @@ class Reconciliation:
         page = await self._store.rows(query.where(records.c.id > place.after).order_by(records.c.id).limit(_PAGE_SIZE))
         if manner and page:
             ids = [row.id for row in page if lease.includes(row.id)]
-            results = await self._copier.copy(collection, ids, lease, manner._replace(is_repair=True))
+            results = await self._copiers[collection].copy(ids, lease, manner._replace(is_repair=True))
             place.has_created |= any(result.fate is Fate.CREATED for result in results.values())
             place.after = page[-1].id
             lease.progress.advance(collection, 0 if place.is_second_pass else len(ids))
@@ -81,16 +81,16 @@ class Reconciliation:
             # A removal on the feed has been through the catalogue's cap already.
             hidden += (r.id for r in rows if not r.fingerprint and (r.change_number or r.state == State.HIDDEN.value))
             absent += set(ids) - {row.id for row in rows if row.change_number or row.state != State.ABSENT.value}
-        await self._copier.copy(collection, hidden, lease, manner)
+        await self._copiers[collection].copy(hidden, lease, manner)
         if await self._may_remove(collection, sorted(absent), len(published), lease):
-            await self._copier.copy(collection, absent, lease, manner)
+            await self._copiers[collection].copy(absent, lease, manner)
 
     async def _published(self, collection: str) -> list[int]:
-        target, key = self._writer.target, self._copier.translators[collection].mark_key
+        target, key = self._writer.target, self._copiers[collection].mark_key
         async with target.transaction(is_dry=True) as sql:
             marked = await target.marks.of(sql, key, afresh=True)
             query = "SELECT ID FROM {posts} WHERE post_type = ? AND post_status = 'publish'"
-            live = {row[0] for row in await sql.rows(query, self._copier.translators[collection].post_type)}
+            live = {row[0] for row in await sql.rows(query, self._copiers[collection].post_type)}
             return [int(value) for value, post_id in marked.items() if post_id in live and value and value.isdecimal()]
 
     async def _may_remove(self, collection: str, absent: list[int], size: int, lease: Lease) -> bool:

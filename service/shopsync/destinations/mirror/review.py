@@ -24,12 +24,11 @@ class _Verdict(Struct, frozen=True):
 
 
 class Review:
-    def __init__(self, store: Store, writer: Writer, mirror: Mirror, copier: Copier, collection: str) -> None:
+    def __init__(self, store: Store, writer: Writer, mirror: Mirror, copier: Copier) -> None:
         self._store = store
         self._writer = writer
         self._copier = copier
-        self._collection = collection
-        self._adopts = bool(mirror.mapping_of(collection).adopt_by)
+        self._collection = collection = copier.collection
         self._signature = mirror.signature(collection)
         self.subject = f"overwrite:{writer.name}:{collection}"
         self._verdict = SavedPlace(store, self.subject, _Verdict())
@@ -61,14 +60,13 @@ class Review:
         was_held = verdict.held == self._signature
         if verdict.accepted == self._signature or (was_held and lease.started_by != "command" and await self.hold()):
             return
-        mark_key = self._copier.translators[self._collection].mark_key
-        is_blank = not self._adopts and not await self._writer.target.marked(mark_key)
+        is_blank = not self._copier.adopt_by and not await self._writer.target.marked(self._copier.mark_key)
         if not is_blank and not await self.is_possible():
             return
         suspects: list[int] = []
         if not is_blank and (was_held or not is_by_hand):
             async for ids in public_ids():
-                results = await self._copier.copy(self._collection, ids, lease, Manner(is_preview=True))
+                results = await self._copier.copy(ids, lease, Manner(is_preview=True))
                 suspects += (record_id for record_id, result in results.items() if result.overwrites)
         if not suspects:
             await self.accept()

@@ -15,6 +15,7 @@ from shopsync.writer.changes import OWN_PREFIX, AttributeChange, Change, Mark, S
 from shopsync.writer.terms import folded
 
 Record = Product | Post
+_REMEMBERED_TERMS = 10_000
 
 
 class MarkKeys(NamedTuple):
@@ -59,6 +60,7 @@ class Translator:
         self.mark_key = keys.record(collection)
         self._keys = keys
         self._mapping = mapping
+        self._paths: dict[tuple[str, int], tuple[Term, TermPath]] = {}
         self._renames = {
             taxonomy: {folded(old): new for old, new in renames.items()} for taxonomy, renames in mapping.terms.items()
         }
@@ -81,11 +83,20 @@ class Translator:
             _add_image(change.values, record.image, ids)
         for taxonomy, attached in terms.items():
             if name := self._mapping.taxonomies.get(taxonomy, taxonomy):
-                paths = (self._path(taxonomy, term) for term in attached)
-                change.terms.setdefault(name, []).extend(path for path in paths if path)
+                change.terms[name] = change.terms.get(name, []) + [
+                    path for term in attached if (path := self._known_path(taxonomy, term))
+                ]
         if record.fields:
             change.meta = FieldMeta(record, self._mapping.fields, ids, acf_keys).rows
         return change
+
+    def _known_path(self, taxonomy: str, term: Term) -> TermPath:
+        known = self._paths.get((taxonomy, term.id))
+        if not known or known[0] != term:
+            if len(self._paths) > _REMEMBERED_TERMS:
+                self._paths.clear()
+            known = self._paths[taxonomy, term.id] = term, self._path(taxonomy, term)
+        return known[1]
 
     def _path(self, taxonomy: str, term: Term) -> TermPath:
         path = []

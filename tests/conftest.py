@@ -5,6 +5,7 @@ from tests.support.hub import Hub
 from tests.support.rest_shop import RestShop
 from tests.support.servers import MariaDB, Redis
 from tests.support.shop import Shop
+from tests.support.site import ImageHost, WritableSite
 
 configure_logs("info")
 
@@ -31,6 +32,20 @@ def shop(mariadb):
     shop = Shop(mariadb)
     yield shop
     shop.drop()
+
+
+@pytest.fixture
+def site(mariadb):
+    mariadb.start()
+    site = WritableSite(mariadb)
+    yield site
+    site.drop()
+
+
+@pytest.fixture
+def image_host(shop):
+    with ImageHost() as host:
+        yield host.serve_for(shop)
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ def site():
 
 @pytest.fixture
 async def get(site):
-    client = HttpClient("the site", site.address, connections=2)
+    client = HttpClient("the site", site.address, connections=2, max_bytes=2**20)
 
     def prepare():
         return client.build_request("GET", f"{site.address}/?secret=hunter2", headers={"Authorization": "hunter2"})
@@ -75,8 +75,7 @@ async def test_a_slow_drip_meets_the_deadline(site, get, monkeypatch):
         await get()
 
 
-async def test_gzip_is_inflated_whole_and_only_up_to_the_cap(site, get, monkeypatch):
-    monkeypatch.setattr(outbound, "MAX_REPLY_BYTES", 2**20)
+async def test_gzip_is_inflated_whole_and_only_up_to_the_cap(site, get):
     zipped = {"Content-Encoding": "gzip"}
     site.interfere = lambda _: (200, zipped, gzip.compress(b"whole"))
     assert await get() == b"whole"

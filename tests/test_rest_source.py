@@ -86,8 +86,17 @@ async def test_corner_cases_agree_with_the_database_but_for_what_the_docs_list(m
     venues[100]["fields"]["hours"][1]["breaks"] = ""
     venues[101]["fields"] |= {"hours": "", "blocks": ""}
     venues[102]["fields"]["blocks"] = ""
+    assert [venue.pop("field_types") for venue in venues.values()]
     assert by_rest == by_database
     assert "ADMIN-ONLY" not in json.dumps(by_rest)
+
+
+async def test_a_field_declared_to_be_an_image_comes_with_its_address(hub):
+    hub.settings["collections"]["products"] = {"fields": ["_supplier_cost"], "field_types": {"_supplier_cost": "image"}}
+    client = await hub.start()
+    # Their costs are 10 and 72, and only the first is an attachment's ID.
+    images = [(await client.data(id_))["field_types"]["_supplier_cost"].get("images") for id_ in (23, 15)]
+    assert [images[0][0]["id"], images[0][0]["src"].endswith(".png"), images[1]] == [10, True, None]
 
 
 async def test_allowed_product_fields_come_from_meta_data(hub):

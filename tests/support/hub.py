@@ -60,6 +60,22 @@ class Hub:
         self.settings["upstream"] = {"url": address, "token": FEED_TOKEN, "webhook_secret": WEBHOOK_SECRET, **upstream}
         return self
 
+    async def mirror_to(self, site, **settings):
+        """With these settings from now on, and a catalogue that is up to date."""
+        self.settings["mirrors"] = {"blog": {"database_url": site.url, **settings}}
+        self.service = await self.open()
+        await self.run()
+        return self
+
+    async def push(self, started_by="command"):
+        return await run_in_foreground(self.service, "push:blog", started_by=started_by)
+
+    async def sync(self):
+        await self.run()
+        run = await self.push()
+        assert run.state == "done", run.message
+        return run
+
     def config(self):
         file = self.folder / "shopsync.toml"
         if not file.exists() or file.read_text() != tomli_w.dumps(self.settings):

@@ -39,7 +39,7 @@ class Shop:
         name = self.database
         self.mariadb.sql(
             f"DROP DATABASE IF EXISTS {name}; CREATE DATABASE {name}; USE {name};"
-            f" SET autocommit = 0;\n{recording(dump)}\nCOMMIT;"
+            f" SET autocommit = 0;\n{recording(dump) if dump else ''}\nCOMMIT;"
         )
 
     def sql(self, script):

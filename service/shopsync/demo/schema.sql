@@ -1,4 +1,4 @@
--- The WordPress and WooCommerce tables that shopsync reads, for SQLite.
+-- The WordPress and WooCommerce tables that shopsync reads and writes, for SQLite.
 CREATE TABLE wp_options (option_id INTEGER PRIMARY KEY, option_name TEXT UNIQUE, option_value TEXT, autoload TEXT DEFAULT 'on');
 CREATE TABLE wp_posts (
     ID INTEGER PRIMARY KEY AUTOINCREMENT, post_author INTEGER DEFAULT 1,
@@ -26,4 +26,19 @@ CREATE TABLE wp_term_relationships (
 CREATE TABLE wp_woocommerce_attribute_taxonomies (
     attribute_id INTEGER PRIMARY KEY, attribute_name TEXT, attribute_label TEXT, attribute_type TEXT DEFAULT 'select',
     attribute_orderby TEXT DEFAULT 'menu_order', attribute_public INTEGER DEFAULT 0
+);
+CREATE TABLE wp_wc_product_meta_lookup (
+    product_id INTEGER PRIMARY KEY, sku TEXT COLLATE NOCASE, global_unique_id TEXT, "virtual" INTEGER,
+    downloadable INTEGER, min_price REAL, max_price REAL, onsale INTEGER, stock_quantity REAL, stock_status TEXT,
+    rating_count INTEGER, average_rating REAL, total_sales INTEGER, tax_status TEXT, tax_class TEXT
+);
+CREATE TABLE wp_wc_product_attributes_lookup (
+    product_id INTEGER, product_or_parent_id INTEGER, taxonomy TEXT, term_id INTEGER, is_variation_attribute INTEGER,
+    in_stock INTEGER, PRIMARY KEY (product_or_parent_id, term_id, product_id, taxonomy)
+);
+CREATE TABLE wp_wc_category_lookup (category_tree_id INTEGER, category_id INTEGER, PRIMARY KEY (category_tree_id, category_id));
+CREATE TABLE wp_actionscheduler_groups (group_id INTEGER PRIMARY KEY, slug TEXT);
+CREATE TABLE wp_actionscheduler_actions (
+    action_id INTEGER PRIMARY KEY, hook TEXT, status TEXT, scheduled_date_gmt TEXT, scheduled_date_local TEXT, args TEXT,
+    schedule TEXT, group_id INTEGER
 );

@@ -153,7 +153,7 @@ def _apply_variations(batch: Batch, product: Post, change: Change) -> None:
             unmarked.remove(found)
         _apply(batch, found or new_post(batch, VARIATION, one, product), one)
     for variation in product.variations:
-        if change.is_whole and not variation.is_named and variation.status != "trash":
+        if change.is_whole and not variation.is_named and variation.status == "publish":
             variation.columns["post_status"] = "trash"
             variation.is_named = product.is_repriced = product.is_restocked = True
 

@@ -13,7 +13,7 @@ _OF_THE_SHOP = ("wc_products_onsale", "wc_featured_products", "wc_outofstock_cou
 _OF_A_PRODUCT = (
     *("wc_product_children_", "wc_var_prices_", "wc_related_", "wc_child_has_weight_", "wc_child_has_dimensions_"),
 )
-VERSIONS = ("_transient_product_query-transient-version", "_transient_filter_data-transient-version")
+_VERSIONS = ("_transient_product_query-transient-version", "_transient_filter_data-transient-version")
 
 
 class Stale(Struct):
@@ -64,7 +64,10 @@ async def _delete_options(batch: Batch, transients: set[str], options: set[str])
 
 
 async def _advance_versions(batch: Batch) -> None:
-    """One that is missing is made anew by WooCommerce."""
-    for name, version in (await read_options(batch.sql, VERSIONS)).items():
-        later = max(int(batch.now.timestamp()), php.intval(version) + 1)
+    """Missing ones are added, or our own deletions could leave no transients: a sign of an object cache."""
+    versions, now = await read_options(batch.sql, _VERSIONS), int(batch.now.timestamp())
+    for name, version in versions.items():
+        later = max(now, php.intval(version) + 1)
         await batch.sql.execute("UPDATE {options} SET option_value = ? WHERE option_name = ?", str(later), name)
+    missing = [(name, str(now), "yes") for name in _VERSIONS if name not in versions]
+    await batch.sql.insert("options", ("option_name", "option_value", "autoload"), missing)

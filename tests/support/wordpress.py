@@ -1,0 +1,70 @@
+"""Debian's WordPress, freshly installed, with our plugin."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+from tests.support.servers import Server, program
+from tests.support.site import WritableSite
+
+_FILES = Path(__file__).with_name("wordpress_site")
+_PLUGIN = Path(__file__).parents[2] / "deploy/wordpress/shopsync.php"
+_INSTALL = """
+require ABSPATH . 'wp-admin/includes/upgrade.php';
+add_filter('pre_wp_mail', '__return_false');
+add_filter('pre_http_request', fn() => new WP_Error('offline'));
+wp_install('Directory', 'admin', 'admin@site.example', false);
+update_option('permalink_structure', '');
+update_option('siteurl', WP_HOME);
+update_option('home', WP_HOME);
+"""
+
+
+class WordPress(Server):
+    def __init__(self, folder, mariadb):
+        super().__init__(folder)
+        self.address = f"http://127.0.0.1:{self.port}"
+        self.site = WritableSite(mariadb, dump=None)
+        content = folder / "wp-content"
+        shutil.copytree(_FILES / "theme", content / "themes/plain")
+        shutil.copytree(_FILES / "mu-plugins", content / "mu-plugins")
+        shutil.copy(_PLUGIN, content / "mu-plugins")
+        self.uploads = content / "uploads"
+        self.uploads.mkdir()
+        self.constants = {
+            "ABSPATH": "/usr/share/wordpress/",
+            "WP_CONTENT_DIR": str(content),
+            "WP_DEFAULT_THEME": "plain",
+            "DB_HOST": f"127.0.0.1:{mariadb.port}",
+            "DB_NAME": self.site.database,
+            "DB_CHARSET": "utf8mb4",
+            "DB_USER": "root",
+            "DB_PASSWORD": "",
+            "WP_HOME": self.address,
+            "WP_SITEURL": self.address,
+            "DISABLE_WP_CRON": True,
+            "WP_HTTP_BLOCK_EXTERNAL": True,
+            "WP_ACCESSIBLE_HOSTS": "127.0.0.1",
+        }
+        self.php(_INSTALL, WP_INSTALLING=True)
+
+    def php(self, code, **constants):
+        """Runs as one request."""
+        variables = os.environ | {"CONSTANTS": json.dumps(self.constants | constants)}
+        done = subprocess.run(
+            [program("php"), _FILES / "boot.php"], input=code, env=variables, text=True, capture_output=True
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def command(self):
+        server = [program("php"), "-S", f"127.0.0.1:{self.port}", "-t", self.folder, _FILES / "boot.php"]
+        return ["env", f"CONSTANTS={json.dumps(self.constants)}", *server]
+
+    def answers(self):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+            return True

@@ -1,0 +1,163 @@
+"""The plugin, in real WordPress: a directory on one site, mirrored to another."""
+
+import json
+import re
+from datetime import UTC, datetime, timedelta
+
+import httpx
+import pytest
+from standardwebhooks import Webhook
+
+from shopsync.outbound import signed_headers
+from tests.support.client import WEBHOOK_SECRET, eventually
+from tests.support.site import PLUGIN_SECRET, picture
+from tests.support.web import Site
+from tests.support.wordpress import WordPress
+
+PROFILE = """
+$therapy = wp_insert_term('Therapy', 'specialty')['term_id'];
+$speech = wp_insert_term('Speech & language', 'specialty', ['parent' => $therapy])['term_id'];
+$id = wp_insert_post(['post_type' => 'practitioner', 'post_status' => 'publish', 'post_title' => 'Łąka Practice']);
+wp_set_object_terms($id, $speech, 'specialty');
+update_post_meta($id, 'city', 'Αθήνα');
+update_post_meta($id, '_thumbnail_id', wp_insert_attachment(['post_mime_type' => 'image/png'], 'portrait.png'));
+echo $id;
+"""
+PAGE = "/?practitioner=laka-practice"
+
+
+@pytest.fixture
+def wordpress(tmp_path, mariadb):
+    sites = []
+
+    def install(secret):
+        sites.append(WordPress(tmp_path / f"wordpress{len(sites)}", mariadb))
+        sites[-1].constants["SHOPSYNC_SECRET"] = secret
+        return sites[-1]
+
+    yield install
+    for site in sites:
+        site.stop()
+        site.site.drop()
+
+
+@pytest.fixture
+def source(wordpress):
+    source = wordpress(WEBHOOK_SECRET)
+    (source.uploads / "portrait.png").write_bytes(picture())
+    source.profile = int(source.php(PROFILE))
+    return source
+
+
+@pytest.fixture
+def mirror(wordpress):
+    return wordpress(PLUGIN_SECRET)
+
+
+@pytest.fixture
+def hub(make_hub, source, mirror):
+    hub = make_hub(source.site)
+    hub.settings["collections"]["practitioners"] |= {"taxonomies": ["specialty"], "fields": ["city"]}
+    blog = {"database_url": mirror.site.url, "plugin_secret": PLUGIN_SECRET, "uploads_dir": str(mirror.uploads)}
+    hub.settings["mirrors"] = {"blog": blog}
+    source.start()
+    mirror.start()
+    return hub
+
+
+async def test_a_mirrored_profile_renders_and_is_gone_once_it_expires(hub, source, mirror):
+    await hub.spawn_server()
+    async with httpx.AsyncClient(base_url=mirror.address) as visitor:
+
+        async def image_address():
+            return re.search('<img [^>]*src="([^"]+)"', (await visitor.get(PAGE)).text)
+
+        async def is_gone():
+            return (await visitor.get(PAGE)).status_code == 404
+
+        address = (await eventually(image_address))[1]
+        page = (await visitor.get(PAGE)).text
+        assert all(part in page for part in ("<h1>Łąka Practice</h1>", ">Speech &amp; language</a>", "Αθήνα"))
+        assert address.startswith(mirror.address)
+        assert address.endswith("-300x200.png")
+        assert (await visitor.get(address)).headers["Content-Type"] == "image/png"
+        assert "Łąka Practice" in (await visitor.get("/?specialty=therapy")).text
+
+        expire = f"wp_update_post(['ID' => {source.profile}, 'post_status' => 'membership_expired']);"
+        source.php(expire, SHOPSYNC_URL=hub.address)
+        await eventually(is_gone)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "wp_update_post(['ID' => $id, 'post_title' => 'New']); update_post_meta($id, 'city', 'Łódź');",
+        "delete_post_meta($id, 'city');",
+        "wp_delete_post($id, true);",
+        "wp_remove_object_terms($id, $speech, 'specialty');",
+        "wp_update_term($therapy, 'specialty', ['name' => 'Care']);",
+        "wp_delete_term($therapy, 'specialty');",
+        "wp_delete_term($speech, 'specialty');",
+    ],
+)
+def test_a_request_ends_with_one_signed_notice(source, edit):
+    names = f"$id = {source.profile}; [$speech, $therapy] = get_terms(['taxonomy' => 'specialty', 'fields' => 'ids']);"
+    with Site() as listener:
+        source.php(names + "update_post_meta($id, '_edit_lock', '1:1');", SHOPSYNC_URL=listener.address)
+        source.php(names + edit, SHOPSYNC_URL=listener.address)
+    (notice,) = listener.requests
+    assert notice.path == "/status-change"
+    assert Webhook(WEBHOOK_SECRET.encode()).verify(notice.body, notice.headers) == {"ids": [source.profile]}
+
+
+def test_only_a_fresh_signature_purges(mirror):
+    mirror.start()
+    body = json.dumps({"posts": [1]}).encode()
+
+    def purge(headers, sent=body):
+        return httpx.post(f"{mirror.address}/?rest_route=/shopsync/v1/purge", content=sent, headers=headers)
+
+    signed = signed_headers(PLUGIN_SECRET, "msg_1", body)
+    assert purge(signed).json() == {"purged": 1}
+    long_ago = datetime.now(UTC) - timedelta(minutes=6)
+    old = {"webhook-timestamp": str(int(long_ago.timestamp()))}
+    old["webhook-signature"] = Webhook(PLUGIN_SECRET.encode()).sign("msg_1", long_ago, body)
+    refused = [
+        purge({}),
+        purge(signed, b'{"posts":[2]}'),
+        purge(signed_headers("other", "msg_1", body)),
+        purge(signed | old),
+    ]
+    assert [reply.status_code for reply in refused] == [401] * 4
+
+
+async def test_a_purge_that_fails_shows_in_the_status_and_is_made_again(hub, source, mirror):
+    hub.service = await hub.open()
+    await hub.sync()
+    assert httpx.get(mirror.address + PAGE).status_code == 200
+    mirror.stop()
+    source.site.set_post(source.profile, post_status="draft")
+    await hub.sync()
+    assert mirror.site.count("practitioner") == 0
+    assert "problem: old pages may be cached" in hub.command("status").stdout
+
+    mirror.start()
+    assert httpx.get(mirror.address + PAGE).status_code == 200
+    await eventually(hub.service.jobs["push:blog"].has_work)
+    await hub.push("change")
+    assert httpx.get(mirror.address + PAGE).status_code == 404
+    assert hub.command("status").returncode == 0
+
+
+async def test_a_site_with_an_object_cache_is_written_only_once_its_plugin_answers(hub, mirror):
+    (mirror.uploads.parent / "object-cache.php").write_text("<?php")
+    settings = hub.settings["mirrors"]["blog"]
+    assert hub.command("incremental").returncode == 0
+    for secret, advice in (("", "install the plugin"), ("wrong", "check plugin_secret")):
+        settings["plugin_secret"] = secret
+        refused = hub.command("push")
+        assert (refused.returncode, mirror.site.count("practitioner")) == (1, 0)
+        assert "persistent object cache" in refused.stdout
+        assert advice in refused.stdout
+    settings["plugin_secret"] = PLUGIN_SECRET
+    assert (hub.command("push").returncode, mirror.site.count("practitioner")) == (0, 1)

@@ -1,0 +1,116 @@
+"""The writer beside a shop that sells, and beside a former self that was paused or killed."""
+
+import asyncio
+import random
+from collections import Counter
+
+import asyncmy
+import pytest
+
+from shopsync.runs.lease import LeaseLostError
+from shopsync.tasks import in_background
+from shopsync.writer import writer as writer_module
+from shopsync.writer.changes import Change, Fate, StockMode
+from tests.support.client import eventually
+from tests.support.site import with_writer, write
+
+# As WooCommerce reduces stock.
+SALE = "UPDATE wp_postmeta SET meta_value = meta_value - 1 WHERE post_id = %s AND meta_key = '_stock'"
+
+
+def connect(site, **options):
+    return asyncmy.connect(host="127.0.0.1", port=site.mariadb.port, user="root", db=site.database, **options)
+
+
+@pytest.fixture
+async def hub(embedded, site):
+    site.load("shop.sql")
+    return await embedded.mirror_to(site)
+
+
+async def test_no_sale_is_lost_or_deadlocked_while_prices_and_stock_are_written(hub, site):
+    ids, sold = list(range(14, 54)), Counter()
+
+    def changes(turn):
+        # A sale price comes and goes, so that meta rows are inserted and deleted.
+        values = {"regular_price": "90", "sale_price": str(turn) if turn % 2 else "", "stock_quantity": 100_000 + turn}
+        return [Change(id=id_, values=values | {"manage_stock": True}, stock_mode=StockMode.FOLLOW) for id_ in ids]
+
+    async def sell():
+        async with connect(site, autocommit=True) as connection:
+            while not is_over:
+                await connection.cursor().execute(SALE, (id_ := random.choice(ids),))
+                sold[id_] += 1
+                await asyncio.sleep(0.002)
+
+    await write(hub, *changes(0))
+    is_over = False
+    async with in_background(sell(), sell(), sell()) as sellers:
+        for turn in range(1, 11):
+            assert {result.fate for result in await write(hub, *changes(turn))} == {Fate.CHANGED}
+        is_over = True
+        await asyncio.gather(*sellers)
+    assert sold.total() > 100
+    stock = site.sql(
+        "SELECT post_id, meta_value FROM wp_postmeta WHERE meta_key = '_stock' AND post_id BETWEEN 14 AND 53"
+    )
+    assert {int(id_): 100_010 - int(quantity) for id_, quantity in stock} == {id_: sold[id_] for id_ in ids}
+
+
+async def test_a_sale_between_reading_and_writing_is_seen(hub, site, monkeypatch):
+    site.set_meta(15, _stock="1")
+    create_posts = writer_module.create_posts
+
+    async def sell_the_last_one(*arguments):
+        monkeypatch.undo()
+        site.sql(SALE % 15)
+        await create_posts(*arguments)
+
+    monkeypatch.setattr(writer_module, "create_posts", sell_the_last_one)
+    await write(hub, Change(id=15, values={"regular_price": "5", "manage_stock": True}))
+    assert (site.meta(15, "_stock"), site.meta(15, "_stock_status")) == ("0", "outofstock")
+
+
+async def test_a_locked_product_is_set_aside_and_holds_up_no_other(hub, site, monkeypatch):
+    monkeypatch.setattr(writer_module, "_PATIENCE_SECONDS", 0.3)
+    async with connect(site) as checkout:
+        await checkout.cursor().execute("SELECT 1 FROM wp_postmeta WHERE meta_id = 80 FOR UPDATE")
+        results = await write(hub, *(Change(id=id_, values={"regular_price": "5"}) for id_ in (15, 16, 17)))
+    assert [result.fate for result in results] == [Fate.CHANGED, Fate.BUSY, Fate.CHANGED]
+    assert [site.meta(id_, "_price") for id_ in (15, 16, 17)] == ["5", "266.00", "5"]
+
+
+async def test_a_writer_that_lost_its_lease_commits_nothing(hub, site):
+    before = site.checksums()
+
+    async def write_too_late(writer, lease):
+        hub.store_sql(f"UPDATE runs SET fence = fence + 1, state = 'done' WHERE id = {lease.run_id}")
+        with pytest.raises(LeaseLostError):
+            await writer.write([Change(id=15, values={"regular_price": "5"}), Change(post_type="post")], lease)
+        return "refused"
+
+    assert (await with_writer(hub, write_too_late))[1] == "refused"
+    assert site.checksums() == before
+
+
+@pytest.mark.parametrize("kind", ["embedded", "deployed"])
+async def test_a_mirror_killed_again_and_again_creates_nothing_twice(kind, make_hub, shop, site, redis):
+    hub = make_hub(shop, redis if kind == "deployed" else None)
+    shop.grow(60)
+    hub.settings["sync"]["lease_seconds"] = 1
+    await hub.mirror_to(site)
+    for _ in range(3):
+        written, process = site.count("product"), hub.spawn("push")
+
+        async def has_written_more(written=written, process=process):
+            return site.count("product") > written or process.poll() is not None
+
+        await eventually(has_written_more)
+        process.kill()
+        process.wait()
+    assert (await hub.push()).state == "done"
+    assert site.copies().keys() == shop.public_ids()
+    assert site.count("product") == len(shop.public_ids())
+    assert site.value("SELECT SUM(count) FROM wp_term_taxonomy WHERE taxonomy = 'product_type'") == site.count(
+        "product"
+    )

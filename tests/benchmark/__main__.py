@@ -10,6 +10,8 @@ from types import SimpleNamespace
 import httpx
 
 from tests.benchmark import baselines, measurements
+from tests.benchmark.mirror import measure_mirror
+from tests.benchmark.report import at_least, at_most, row
 from tests.support.client import eventually
 from tests.support.hub import Hub
 from tests.support.servers import MariaDB, Redis
@@ -22,24 +24,13 @@ def parse_arguments():
     parser.add_argument("--woocommerce", metavar="URL", help="a running shop of that size: http://user:password@host")
     parser.add_argument("--wordpress", metavar="FOLDER", help="that shop's files, to time a PHP loop in")
     parser.add_argument("--rest-source", action="store_true", help="time only the REST source, on that shop")
+    parser.add_argument("--mirror", action="store_true", help="time only the mirror; the shop may then be empty")
     arguments = parser.parse_args()
     if arguments.rest_source and not arguments.woocommerce:
         parser.error("--rest-source needs --woocommerce")
     if arguments.products < 1000:
         parser.error("--products must be at least 1,000")
     return arguments
-
-
-def row(what, figure, *comparisons):
-    print(f"  {what:<34}{figure:>28}   {'; '.join(comparisons)}", flush=True)
-
-
-def at_least(ratio, target, of):
-    return f"{ratio:.1f}x {of} ({'meets' if ratio >= target else 'MISSES'} {target}x)"
-
-
-def at_most(value, target, unit):
-    return f"{value:.1f}{unit} ({'within' if value <= target else 'OVER'} {target})"
 
 
 async def measure_baselines(arguments, folder, shop, redis, ids):
@@ -70,14 +61,15 @@ async def measure_baselines(arguments, folder, shop, redis, ids):
 def measure_commands(hub, base):
     hub.command("status")  # makes the store
     for what, name in (("Read the whole catalogue", "incremental"), ("Read it all again", "reconcile")):
-        seconds, megabytes, count = measurements.command(hub, name)
+        seconds, megabytes, counts = measurements.command(hub, name)
+        count = counts["read"]
         rest, dump = (
             at_least(count / seconds / base["rest"], 20, "REST"),
             at_most(seconds / base["dump"], 8, "x the dump"),
         )
         row(what, f"{seconds:.2f} s, {count / seconds:,.0f}/s", rest, dump, at_most(megabytes, 250, " MB"))
-    seconds, _, read = measurements.command(hub, "incremental")
-    assert read == 0
+    seconds, _, counts = measurements.command(hub, "incremental")
+    assert counts["read"] == 0
     loop, dump = (
         at_least(count / seconds / base["loop"], 7, "the loop"),
         at_most(seconds / base["dump"], 3.5, "x the dump"),
@@ -122,7 +114,8 @@ async def measure_http(hub, base, ids):
 async def measure_follower(hub):
     follower = Hub(hub.folder / "follower", hub.shop).follow(hub.address)
     follower.command("status")
-    seconds, megabytes, count = measurements.command(follower, "incremental")
+    seconds, megabytes, counts = measurements.command(follower, "incremental")
+    count = counts["read"]
     row("Fill a follower from this feed", f"{seconds:.2f} s, {count / seconds:,.0f}/s", at_most(megabytes, 250, " MB"))
     await follower.stop()
 
@@ -136,7 +129,8 @@ async def measure_rest_source(folder, address):
     hub = Hub(folder / "REST", SimpleNamespace(settings=shop))
     hub.settings["collections"] = {}
     hub.command("status")
-    seconds, megabytes, count = measurements.command(hub, "incremental")
+    seconds, megabytes, counts = measurements.command(hub, "incremental")
+    count = counts["read"]
     ratio = at_least(count / seconds / paging, 2, "paging")
     row("Read the whole catalogue", f"{seconds:.0f} s, {count / seconds:,.0f}/s", ratio, at_most(megabytes, 250, " MB"))
     row("Pull when nothing changed", f"{measurements.command(hub, 'incremental').seconds:.2f} s")
@@ -160,6 +154,9 @@ async def main(arguments):
         version = mariadb.sql("SELECT VERSION()")[0][0].partition("-")[0]
         print(f"{len(grown):,} products; {os.cpu_count()} {platform.machine()} cores; MariaDB {version}")
 
+        if arguments.mirror:
+            await measure_mirror(folder, shop, redis, ids, arguments.woocommerce)
+            return
         base = await measure_baselines(arguments, folder, shop, redis, ids)
         for mode, used_redis in (("Embedded", None), ("Deployed", redis)):
             print(mode)

@@ -19,18 +19,18 @@ _CHANGES = 1000
 class Command(NamedTuple):
     seconds: float
     megabytes: float
-    read: int
+    counts: dict
 
 
-def command(hub, name):
+def command(hub, *arguments):
     """From the start of the process to its end."""
     started = time.perf_counter()
-    process = hub.spawn(name, "--json")
+    process = hub.spawn(*arguments, "--json")
     _, code, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - started
     assert code == 0, hub.log_file.read_text()[-2000:]
     counts = json.loads(process.stdout.read())["progress"]["counts"]["products"]
-    return Command(seconds, usage.ru_maxrss / 1024, counts["read"])
+    return Command(seconds, usage.ru_maxrss / 1024, counts)
 
 
 async def page_cursors(client):

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import quote
 
 import pytest
 
@@ -246,7 +247,7 @@ async def test_the_reconciliation_never_brings_back_what_was_removed_meanwhile(m
 async def test_what_the_mirror_has_sold_stays_sold(mirrored, site, shop):
     post_id = site.copies()[15]
     site.set_meta(post_id, _stock="20", total_sales="2")
-    for quantity, left in (("22", "20"), ("30", "28"), ("1", "0")):
+    for quantity, left in (("22", "20"), ("30", "28"), ("1", "0"), ("30", "28")):
         shop.set_meta(15, _stock=quantity, _weight=quantity)
         await mirrored.sync()
         await mirrored.run("reconcile:blog")
@@ -293,7 +294,58 @@ async def test_a_site_without_woocommerce_gets_no_products(embedded, site):
     assert "products is not mirrored: the site has no WooCommerce" in run.progress.notes
     assert (site.count("practitioner"), site.count("product")) == (34, 0)
     await embedded.mirror_to(site, collections=["products"])
-    assert "has no WooCommerce" in (await embedded.run("reconcile:blog")).message
+    assert "has no WooCommerce" in (await embedded.push()).message
+
+
+async def test_a_fault_in_the_products_tables_holds_up_only_products(mirrored, site, shop):
+    site.sql("RENAME TABLE wp_wc_category_lookup TO mislaid")
+    shop.set_price(17, "1")
+    shop.set_post(168, post_status="draft")
+    assert (await (await mirrored.mirror_to(site)).push("change")).state == "done"
+    assert site.count("practitioner") == 33
+    assert "problem: the mirror blog can't be written safely" in mirrored.command("status").stdout
+    site.sql("RENAME TABLE mislaid TO wp_wc_category_lookup")
+    await (await mirrored.mirror_to(site)).sync()
+    assert site.meta(site.copies()[17], "_price") == "1"
+
+
+async def test_junk_on_the_mirror_stops_no_removal_and_is_repaired(mirrored, site, shop):
+    ids = site.copies()
+    for id_ in (17, 18):
+        site.set_meta(ids[id_], _stock="n/a", _sale_price="1", _sale_price_dates_to="soon")
+    shop.set_post(17, post_status="draft")
+    await mirrored.sync()
+    await mirrored.run("reconcile:blog")
+    assert (site.column(ids[17], "post_status"), site.meta(ids[18], "_stock")) == ("draft", "4")
+
+
+async def test_a_removal_reaches_a_post_that_only_the_reconciliation_wrote(embedded, site, shop):
+    await embedded.mirror_to(site, exclude={"practitioners": {"ids": [169]}})
+    await embedded.run("reconcile:blog")
+    shop.set_post(168, post_status="draft")
+    await embedded.sync()
+    assert site.column(site.copies("practitioners")[168], "post_status") == "draft"
+
+
+async def test_a_product_on_sale_for_nothing_costs_nothing(embedded, site, shop):
+    shop.set_meta(15, _sale_price="0", _price="0")
+    await (await embedded.mirror_to(site)).sync()
+    assert site.meta(site.copies()[15], "_price") == "0"
+
+
+async def test_variations_of_a_greek_attribute_name_terms_that_exist(embedded, site, shop):
+    name, key = "pa_χρώμα", quote("pa_χρώμα").lower()
+    shop.sql(
+        f"UPDATE wp_term_taxonomy SET taxonomy = '{name}' WHERE taxonomy = 'pa_color';"
+        " UPDATE wp_woocommerce_attribute_taxonomies SET attribute_name = 'χρώμα' WHERE attribute_name = 'color';"
+        f" UPDATE wp_postmeta SET meta_key = 'attribute_{key}' WHERE meta_key = 'attribute_pa_color';"
+        " UPDATE wp_terms SET name = 'Κόκκινο' WHERE slug = 'red'"
+    )
+    shop.set_meta(112, _product_attributes={key: {"name": name, "is_visible": 1, "is_variation": 1, "is_taxonomy": 1}})
+    await (await embedded.mirror_to(site, include={"products": {"ids": [112]}})).sync()
+    chosen = site.sql(f"SELECT DISTINCT meta_value FROM wp_postmeta WHERE meta_key = 'attribute_{key}'")
+    slugs = site.sql(f"SELECT slug FROM wp_terms JOIN wp_term_taxonomy USING (term_id) WHERE taxonomy = '{name}'")
+    assert sorted(chosen) == sorted(slugs)[:2] == [[quote("κόκκινο").lower()], ["blue"]]
 
 
 async def test_a_follower_mirrors_what_its_hub_serves(embedded, site, make_hub):
@@ -329,6 +381,9 @@ async def test_a_sqlite_site_is_written_by_the_same_code(embedded, tmp_path):
         ({"mapping": {"practitioners": {"adopt_by": "sku"}}}, "only products have a SKU"),
         ({"mapping": {"products": {"adopt_by": "title"}}}, 'takes "sku", "slug"'),
         ({"uploads_sftp": {"url": "sftp://user:secret@host/uploads"}}, "with any password in `password`"),
+        ({"mapping": {"practitioners": {"fields": {"citty": ""}}}}, "names citty, which is not"),
+        ({"mapping": {"practitioners": {"fields": {"city": "a", "website": "a"}}}}, "two fields one name"),
+        ({"mapping": {"products": {"terms": {"pa_color": {"Red": ""}}}}}, "but not left out"),
         ({"image_hosts": ["https://shop.example"]}, "image_hosts"),
     ],
 )

@@ -25,7 +25,7 @@ async def test_posts_are_adopted_by_meta_or_slug_and_the_rest_are_reported(embed
     assert [(skip.id, skip.reason) for skip in run.progress.skips] == [
         (170, f"it matches posts {twins[0]}, {twins[1]} by meta:old_id")
     ]
-    assert f"matches 3 of its posts: {twins[0]}, {twins[1]}, {stranger}" in run.progress.notes[-1]
+    assert f"matches 3 published posts: {twins[0]}, {twins[1]}, {stranger}" in run.progress.notes[-1]
     assert {site.column(post_id, "post_title") for post_id in (*twins, stranger)} == {"Old title"}
 
     site.set_post(twins[1], post_status="trash")
@@ -41,6 +41,28 @@ async def test_a_copy_of_the_shop_is_adopted_whole_by_sku_and_slug(embedded, sit
     await embedded.sync()
     assert site.copies() == {id_: id_ for id_ in embedded.shop.public_ids()}
     assert site.sql(posts) == before
+
+
+async def test_a_post_whose_meta_names_one_record_never_goes_to_another_by_slug(embedded, site, shop):
+    post_id = site.add_post("practitioner", "practice-2", old_id="168")
+    shop.set_post(168, post_status="draft")
+    run = await (await embedded.mirror_to(site, **adopting("meta:old_id", "slug"))).sync()
+    assert run.progress.skips[0].reason == f"it matches post {post_id} by slug, but not by meta:old_id"
+    shop.set_post(168, post_status="publish")
+    await embedded.sync()
+    await embedded.sync()
+    ids = site.copies("practitioners")
+    assert (ids[168], len(ids)) == (post_id, 34)
+
+
+async def test_a_profile_that_expires_while_its_adoption_is_held_is_unpublished(embedded, site, shop):
+    post_id, excluded = (site.add_post("practitioner", f"practice-{number}") for number in (1, 2))
+    await embedded.mirror_to(site, exclude={"practitioners": {"ids": [169]}}, **adopting("slug"))
+    assert (await embedded.push("schedule")).state == "held"
+    shop.set_post(168, post_status="membership_expired")
+    await embedded.run()
+    await embedded.push("change")
+    assert [site.column(id_, "post_status") for id_ in (post_id, excluded)] == ["draft", "publish"]
 
 
 @pytest.fixture
@@ -75,6 +97,12 @@ async def test_a_first_scheduled_run_is_held_with_its_diff_and_stops_only_that(h
     assert held.command("undo", json.loads(approved.stdout)["id"]).returncode == 0
     assert site.column(held.old, "post_title") == "Old title"
     assert 168 not in site.copies("practitioners")
+
+
+async def test_a_held_record_is_written_once_nothing_stands_in_its_way(held, site):
+    site.set_post(held.old, post_status="trash", post_name="practice-1__trashed")
+    await held.sync()
+    assert site.column(site.copies("practitioners")[168], "post_name") == "practice-1"
 
 
 async def test_a_cancelled_hold_lets_nothing_through(held, site):

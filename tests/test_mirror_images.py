@@ -104,6 +104,14 @@ async def test_a_failed_image_is_retried_and_holds_up_nothing(embedded, site, im
     assert thumbnail(site)
 
 
+async def test_a_caption_that_the_site_refuses_does_not_keep_the_image_off(embedded, site, shop, image_host, uploads):
+    site.sql("ALTER TABLE wp_posts CONVERT TO CHARACTER SET utf8mb3")
+    shop.set_post(13, post_title="😀")
+    run = await (await embedded.mirror_to(site, uploads_dir=str(uploads), collections=PRACTITIONERS)).sync()
+    assert run.progress.skips[0].reason.startswith("its name or alt text")
+    assert thumbnail(site)
+
+
 async def test_a_redirect_is_followed_only_to_an_allowed_host(embedded, site, image_host, uploads):
     with ImageHost() as other:
         image_host.interfere = lambda request: (302, {"Location": other.address + request.path}, b"")

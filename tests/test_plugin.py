@@ -137,7 +137,7 @@ async def test_a_purge_that_fails_shows_in_the_status_and_is_made_again(hub, sou
     assert httpx.get(mirror.address + PAGE).status_code == 200
     mirror.stop()
     source.site.set_post(source.profile, post_status="draft")
-    await hub.sync()
+    assert "old pages may be cached" in (await hub.sync()).progress.notes[-1]
     assert mirror.site.count("practitioner") == 0
     assert "problem: old pages may be cached" in hub.command("status").stdout
 

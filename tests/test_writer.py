@@ -113,7 +113,7 @@ async def test_a_dry_run_tells_the_differences_and_needs_only_select(hub, site, 
     run, _ = await with_writer(hub, lambda writer, lease: writer.preview(EDITS, lease))
     assert run.state == "done"
     differences = {(one.id, one.field, one.before, one.after) for one in run.progress.differences}
-    assert {(15, "_regular_price", "68.50", "11.90"), (20, "terms", None, "product_cat: Kefiry")} < differences
+    assert {(15, "_regular_price", "68.50", "11.90"), (20, "product_cat", "Outdoor", "Kefiry")} < differences
     assert "Żółty ser & miód" in [one.title for one in run.progress.differences if one.field == "created"]
 
 
@@ -305,6 +305,25 @@ async def test_undo_keeps_what_has_changed_since_and_unpublishes_what_was_create
     assert "15: _stock changed since" in undone.stdout
     assert [site.meta(15, "_price"), site.meta(15, "_stock"), site.meta(16, "_price")] == ["68.50", "49", "3"]
     assert site.column(created.post_id, "post_status") == "draft"
+
+
+async def test_undo_leaves_a_taxonomy_that_has_changed_since(hub, site):
+    tags = site.terms(15, "product_tag")
+    await write(hub, Change(id=15, values={"type": "external"}, terms={"product_tag": [path("First")]}))
+    first = hub.last_run.id
+    await write(hub, Change(id=15, values={"type": "grouped"}))
+    assert "product_type" in hub.command("undo", first).stdout
+    assert site.terms(15, "product_type") == {"grouped"}
+    assert site.terms(15, "product_tag") == tags
+
+
+async def test_chores_stay_with_their_database(hub, site, mariadb):
+    await write(hub, price(15, "10", sale_price="1", sale_from=int(time.time()) + 1000))
+    hub.store_sql("UPDATE chores SET due_at = 0")
+    assert await hub.service.destinations.mirrors["blog"].upkeep.has_work()
+    other = WritableSite(mariadb)
+    assert not await (await hub.mirror_to(other)).service.destinations.mirrors["blog"].upkeep.has_work()
+    other.drop()
 
 
 async def test_undo_refuses_a_run_that_wrote_nothing_or_wrote_elsewhere(hub, site, shop):

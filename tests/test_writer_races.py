@@ -28,7 +28,11 @@ async def hub(embedded, site):
     return await embedded.mirror_to(site)
 
 
-async def test_no_sale_is_lost_or_deadlocked_while_prices_and_stock_are_written(hub, site):
+@pytest.mark.parametrize("lock_wait", [0, 1], ids=["MariaDB", "waiting as MySQL must"])
+async def test_no_sale_is_lost_or_deadlocked_while_prices_and_stock_are_written(embedded, site, monkeypatch, lock_wait):
+    monkeypatch.setattr("shopsync.store.dialect._LOCK_WAIT_SECONDS", lock_wait)
+    site.load("shop.sql")
+    hub = await embedded.mirror_to(site)
     ids, sold = list(range(14, 54)), Counter()
 
     def changes(turn):

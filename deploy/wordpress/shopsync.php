@@ -140,7 +140,7 @@ function purge( \WP_REST_Request $request ): array {
 		foreach ( array( 'terms' => $terms, 'term_meta' => $terms, 'posts' => $posts, 'post_meta' => $posts ) as $group => $ids ) {
 			wp_cache_delete_multiple( $ids, $group );
 		}
-		foreach ( get_taxonomies() as $taxonomy ) {
+		foreach ( array_unique( array_merge( array_keys( get_taxonomies() ), $stale( 'taxonomies' ) ) ) as $taxonomy ) {
 			wp_cache_delete_multiple( $posts, "{$taxonomy}_relationships" );
 		}
 		wp_cache_set_terms_last_changed();
@@ -196,6 +196,7 @@ function purge_products( array $ids ): void {
 	foreach ( $ids as $id ) {
 		\WC_Cache_Helper::invalidate_cache_group( "product_$id" );
 		\WC_Cache_Helper::invalidate_cache_group( "object_$id" );
+		wp_cache_delete( 'lookup_table', "object_$id" );
 	}
 	\WC_Cache_Helper::invalidate_cache_group( 'woocommerce-attributes' );
 	\WC_Cache_Helper::get_transient_version( 'product_query', true );
@@ -206,6 +207,8 @@ if ( defined( 'SHOPSYNC_SECRET' ) && '' !== (string) SHOPSYNC_SECRET ) {
 	if ( defined( 'SHOPSYNC_URL' ) ) {
 		( new Notices() )->listen();
 	}
+	// A duplicate is the site's own product.
+	add_filter( 'woocommerce_duplicate_product_exclude_meta', fn( $left_out, $keys ) => array_merge( $left_out, preg_grep( '/^_shopsync_/', $keys ) ), 10, 2 );
 	add_action(
 		'rest_api_init',
 		fn() => register_rest_route(

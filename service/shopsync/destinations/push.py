@@ -23,7 +23,7 @@ _FILTERED_PAGE_SIZE = 200
 _UNKNOWN = 0
 
 
-class Change(NamedTuple):
+class News(NamedTuple):
     id: int
     change_number: int
     history: int
@@ -32,13 +32,15 @@ class Change(NamedTuple):
 
 class Destination(Protocol):
     page_size: int
+    # Whether it may be told of records outside its scope, and may hold some that no push gave it.
+    takes_any_removal: bool
 
     def signature(self, collection: str) -> str:
         """Of the settings that shape what it is sent. When that changes, it is sent everything again."""
 
     async def is_ready(self, collection: str) -> bool: ...
 
-    async def deliver(self, collection: str, changes: Sequence[Change], mark: str, lease: Lease) -> None:
+    async def deliver(self, collection: str, changes: Sequence[News], mark: str, lease: Lease) -> None:
         """Return once it has them, having counted them.
 
         A retry brings the same changes and mark; a resend by force, another mark.
@@ -134,7 +136,7 @@ class Push:
                 await self.destination.deliver(collection, changes, "", lease)
         return False
 
-    async def changes(self, collection: str, start: int, *, force: bool) -> AsyncIterator[list[Change]]:
+    async def changes(self, collection: str, start: int, *, force: bool) -> AsyncIterator[list[News]]:
         """Page by page, without moving the cursor."""
         after: int | None = start
         while after is not None:
@@ -162,7 +164,7 @@ class Push:
 
     async def _next(
         self, collection: str, after: int, progress: Progress, *, force: bool = False
-    ) -> tuple[int | None, list[Change], bool]:
+    ) -> tuple[int | None, list[News], bool]:
         """The next page's last change number, what it means for the destination, and whether the page was full."""
         rules = self._filters[collection]
         size = _FILTERED_PAGE_SIZE if rules.signature else self.destination.page_size
@@ -183,14 +185,14 @@ class Push:
         for record_id, change_number, history, is_removal, item in page:
             if not is_removal and (not rules.signature or rules.admits(item)):
                 if force or held.get(record_id) != change_number:
-                    changes.append(Change(record_id, change_number, history, is_removal=False))
+                    changes.append(News(record_id, change_number, history, is_removal=False))
             # A site that also polls may hold a record that it was never told of.
-            elif record_id in held or not rules.signature:
-                changes.append(Change(record_id, change_number, history, is_removal=True))
+            elif record_id in held or not rules.signature or self.destination.takes_any_removal:
+                changes.append(News(record_id, change_number, history, is_removal=True))
         progress.advance(collection, len(page))
         return page[-1][1], changes, len(page) == size
 
-    async def _deliver(self, collection: str, changes: list[Change], mark: str, lease: Lease) -> None:
+    async def _deliver(self, collection: str, changes: list[News], mark: str, lease: Lease) -> None:
         if not changes:
             return
         kept = [change for change in changes if not change.is_removal]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import httpx
 import msgspec
 
-from shopsync.destinations.push import Change
+from shopsync.destinations.push import News
 from shopsync.errors import UnavailableError
 from shopsync.outbound import HttpClient, Reply, signed_headers
 from shopsync.runs.lease import Lease
@@ -15,6 +15,7 @@ from shopsync.settings import Subscriber
 
 class SubscriberDestination:
     page_size = 1000
+    takes_any_removal = False
 
     def __init__(self, name: str, settings: Subscriber) -> None:
         self._settings = settings
@@ -29,14 +30,14 @@ class SubscriberDestination:
     async def is_ready(self, collection: str) -> bool:
         return True
 
-    async def deliver(self, collection: str, changes: Sequence[Change], mark: str, lease: Lease) -> None:
+    async def deliver(self, collection: str, changes: Sequence[News], mark: str, lease: Lease) -> None:
         if not lease.is_dry:
             await self._notify(collection, changes, mark)
         counts, removals = lease.progress.of(collection), sum(change.is_removal for change in changes)
         counts.removed += removals
         counts.changed += len(changes) - removals
 
-    async def _notify(self, collection: str, changes: Sequence[Change], mark: str) -> None:
+    async def _notify(self, collection: str, changes: Sequence[News], mark: str) -> None:
         body = msgspec.json.encode({"collection": collection, "ids": [change.id for change in changes]})
         # The same for a retry and for nothing else, since a receiver may drop an ID that it has seen.
         message_id = "msg_" + hashlib.sha256(msgspec.json.encode([mark, collection, changes])).hexdigest()[:32]

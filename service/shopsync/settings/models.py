@@ -132,6 +132,8 @@ class Settings(Section):
                     source.post_type and source.holds_products != (post_type == "product")
                 ):
                     raise ValueError(f"{key}.post_type: {source.post_type or collection} can't become {post_type}")
+                if self.shop and (stray := mirror.mapping_of(collection).stray_name(source)):
+                    raise ValueError(f"{key} names {stray}, which is not a taxonomy or field of the collection")
                 if "sku" in mirror.mapping_of(collection).adopt_by and post_type != "product":
                     raise ValueError(f"{key}.adopt_by: only products have a SKU")
                 if (twin := kinds.setdefault((source.post_type or collection, post_type), collection)) != collection:

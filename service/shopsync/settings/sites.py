@@ -7,9 +7,10 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, FilePath, SecretStr, field_validator, model_validator
 
-from shopsync.settings.sections import Scope, Section
+from shopsync.settings.sections import Collection, Scope, Section
 from shopsync.settings.values import DatabaseUrl, Name, PostType, TablePrefix, WebhookSecret, WebUrl, tables_address
 
+_OF_PRODUCTS = ("product_cat", "product_tag", "product_brand")
 Taxonomy = Annotated[str, Field(max_length=32)]
 
 
@@ -64,6 +65,22 @@ class Mapping(Section):
     terms: dict[str, dict[str, Annotated[str, Field(max_length=200)]]] = {}
     fields: dict[str, str] = {}
     adopt_by: list[str] = []
+
+    @model_validator(mode="after")
+    def _can_be_carried_out(self) -> Self:
+        names = [name for name in self.fields.values() if name]
+        if len(set(names)) < len(names):
+            raise ValueError("fields gives two fields one name")
+        if any(taxonomy.startswith("pa_") and "" in names.values() for taxonomy, names in self.terms.items()):
+            raise ValueError("an attribute's option can be renamed, but not left out")
+        return self
+
+    def stray_name(self, collection: Collection) -> str | None:
+        """A slip in a name that is to be left out would let it through."""
+        taxonomies = {*collection.taxonomies, *(_OF_PRODUCTS if collection.holds_products else ())}
+        strays = {name for name in self.terms if not (collection.holds_products and name.startswith("pa_"))}
+        strays = (strays | self.taxonomies.keys()) - taxonomies
+        return min(strays | self.fields.keys() - {path.partition(".")[0] for path in collection.fields}, default=None)
 
     @field_validator("adopt_by", mode="before")
     @classmethod

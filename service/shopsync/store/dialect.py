@@ -37,6 +37,8 @@ TABLE_OPTIONS: dict[str, Any] = {"mysql_engine": "InnoDB", "mysql_charset": "utf
 # The server drops a connection that is silent for this long, so a paused process can't keep its locks.
 _IDLE_SECONDS = 20
 _STATEMENT_SECONDS = 120
+# MySQL raises this to 1.
+_LOCK_WAIT_SECONDS = 0
 # Too large for a packet or a column, or text that a collation or character set can't take.
 _VALUE_ERRORS = (1153, 1301, 2020, 1264, 1265, 1406, 1267, 1270, 1271, 1292, 1300, 1366, 3988)
 # Past the dive limit the planner trusts averages: as most posts have parent 0, it would scan them all to find a
@@ -88,8 +90,13 @@ def site_engine(url: URL) -> AsyncEngine:
         return _sqlite_engine(existing, [], "BEGIN IMMEDIATE", pool_size=1, max_overflow=0)
     engine = _mysql_engine(url, {"stmt_cache_size": 32}, isolation_level="READ COMMITTED", pool_size=2)
     # Strict, or the server would cut a value short without a word; but WordPress's zero dates must pass.
-    # MySQL raises the timeout to 1.
-    _on_connect(engine, ["SET SESSION sql_mode = 'STRICT_ALL_TABLES', innodb_lock_wait_timeout = 0", _TRUST_THE_INDEX])
+    _on_connect(
+        engine,
+        [
+            f"SET SESSION sql_mode = 'STRICT_ALL_TABLES', innodb_lock_wait_timeout = {_LOCK_WAIT_SECONDS}",
+            _TRUST_THE_INDEX,
+        ],
+    )
     return engine
 
 

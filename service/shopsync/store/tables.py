@@ -239,6 +239,7 @@ revisits = Table(
     Column("awaited_id", BigInteger),
     Column("due_at", Double),
     Column("reason", Text),
+    Column("post_id", BigInteger),
     Index("revisits_by_record", "destination", "collection", "record_id"),
     Index("revisits_by_awaited", "destination", "awaited_id"),
     Index("revisits_by_due", "destination", "due_at"),

@@ -10,6 +10,7 @@ from shopsync.wordpress import php
 from shopsync.wordpress.page import Page
 from shopsync.wordpress.records import Attribute, DefaultAttribute, VariationAttribute
 from shopsync.wordpress.rows import PostRow, TermRow
+from shopsync.wordpress.slugs import slugify
 
 ATTRIBUTE_KEYS = ("_product_attributes", "_default_attributes")
 VARIATION_KEY_PREFIX = "attribute_"
@@ -59,10 +60,15 @@ class Attributes:
             # A product keeps its "used for variations" ticks after it stops being variable.
             if not (declared.visible or (declared.varies and has_variations)):
                 continue
+            slugs = []
             if not declared.is_global:
                 options = [value.strip() for value in declared.values.replace("&#124;", "|").split("|")]
             elif known := self._globals.get(declared.name):
-                options = [term.name for term in in_order(terms.get(declared.name, []), known.order_by)]
+                ordered = [term for term in in_order(terms.get(declared.name, []), known.order_by) if term.name]
+                options = [term.name for term in ordered]
+                gives_slugs = declared.varies and has_variations and not declared.name.isascii()
+                if gives_slugs and any(term.slug != slugify(term.name) for term in ordered):
+                    slugs = [term.slug for term in ordered]
             else:
                 continue
             attribute_id, label = self._identity(declared.key)
@@ -75,6 +81,7 @@ class Attributes:
                     visible=declared.visible,
                     variation=declared.varies,
                     options=[option for option in options if option],
+                    option_slugs=slugs,
                 )
             )
         return served

@@ -59,6 +59,9 @@ class Attribute(_Value):
     visible: bool
     variation: bool
     options: list[str]
+    option_slugs: Annotated[
+        list[str], Meta(description="Only if variations give slugs that the names don't tell.")
+    ] = []
 
 
 class DefaultAttribute(_Value):

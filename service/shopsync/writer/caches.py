@@ -3,10 +3,12 @@
 from collections.abc import Collection
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from shopsync.wordpress import php
 from shopsync.writer.batch import Batch, read_options
 from shopsync.writer.posts import Post
+from shopsync.writer.sql import chunks
 from shopsync.writer.terms import Term
 
 _OF_THE_SHOP = ("wc_products_onsale", "wc_featured_products", "wc_outofstock_count", "wc_low_stock_count")
@@ -14,6 +16,8 @@ _OF_A_PRODUCT = (
     *("wc_product_children_", "wc_var_prices_", "wc_related_", "wc_child_has_weight_", "wc_child_has_dimensions_"),
 )
 _VERSIONS = ("_transient_product_query-transient-version", "_transient_filter_data-transient-version")
+# A call must end within PHP's time limit.
+POSTS_A_PURGE = 200
 
 
 class Stale(Struct):
@@ -22,12 +26,21 @@ class Stale(Struct):
     posts: set[int] = set()
     unpublished: set[int] = set()
     terms: set[int] = set()
+    # The plugin can't know of an attribute that this write has added.
+    taxonomies: set[str] = set()
     # Besides those named after a product.
     transients: set[str] = set()
     options: set[str] = set()
 
     def __bool__(self) -> bool:
         return bool(self.posts or self.terms)
+
+    def pieces(self) -> list["Stale"]:
+        """Each small enough for one call."""
+        return [
+            replace(self, posts=set(posts), unpublished=self.unpublished.intersection(posts))
+            for posts in list(chunks(sorted(self.posts), POSTS_A_PURGE)) or [[]]
+        ]
 
     def add(self, other: "Stale") -> None:
         for name in self.__struct_fields__:
@@ -40,8 +53,8 @@ async def drop_caches(batch: Batch, posts: Collection[Post], terms: Collection[T
     for term in terms:
         stale.options |= {f"{term.taxonomy}_children", f"wc_taxonomy_hierarchy_{term.taxonomy}"}
     if products := {post.head for post in posts if post.is_merchandise}:
-        taxonomies = {name for product in products for name in (*product.terms, *product.stored_terms)}
-        stale.transients |= {*_OF_THE_SHOP, *(f"wc_layered_nav_counts_{name}" for name in taxonomies)}
+        stale.taxonomies = {name for product in products for name in (*product.terms, *product.stored_terms)}
+        stale.transients |= {*_OF_THE_SHOP, *(f"wc_layered_nav_counts_{name}" for name in stale.taxonomies)}
         await _advance_versions(batch)
     if batch.new_attributes:
         stale.transients.add("wc_attribute_taxonomies")

@@ -9,7 +9,8 @@ from msgspec import Struct
 OWN_PREFIX = "_shopsync_"
 KEEPS_SLUG = f"{OWN_PREFIX}keeps_slug"
 WITHDRAWN = f"{OWN_PREFIX}withdrawn"
-GIVEN_STOCK = f"{OWN_PREFIX}stock"
+# What the stock would be, had the site sold none.
+UNSOLD_STOCK = f"{OWN_PREFIX}stock"
 GIVEN_KEYS = f"{OWN_PREFIX}keys"
 
 

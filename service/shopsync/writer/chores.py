@@ -44,8 +44,11 @@ class Chores:
         return {Kind(row.kind) for row in await self._store.rows(query)}
 
     async def due(self, kind: Kind, limit: int) -> Sequence[AnyRow]:
+        """The newest first, so that a removal does not wait for a bulk write's purges."""
         ours = (chores.c.site == self._site) & (chores.c.kind == kind.value) & (chores.c.due_at <= time.time())
-        return await self._store.rows(select(chores.c.id, chores.c.work).where(ours).order_by(chores.c.id).limit(limit))
+        return await self._store.rows(
+            select(chores.c.id, chores.c.work).where(ours).order_by(chores.c.id.desc()).limit(limit)
+        )
 
     async def finish(self, done: Sequence[AnyRow]) -> None:
         async with self._store.write() as connection:

@@ -21,8 +21,8 @@ _PRUNED_AT_ONCE = 200
 
 
 class Edit(msgspec.Struct, array_like=True, gc=False):
-    part: Literal["column", "meta", "link", "list"]
-    # For a link, the term_taxonomy_id; its values then name the term.
+    part: Literal["column", "meta", "terms", "list"]
+    # For terms, the taxonomy; the values are then their names by term_taxonomy_id.
     name: str
     before: Any
     after: Any
@@ -48,8 +48,11 @@ class Revision(msgspec.Struct, array_like=True, gc=False):
             yield Difference(self.type, post_id, self.title, "created", None, None)
         for edit in self.edits:
             if not edit.is_bookkeeping:
-                field = "terms" if edit.part == "link" else edit.name
-                yield Difference(self.type, post_id, self.title, field, edit.before, edit.after)
+                values = edit.before, edit.after
+                before, after = (
+                    (", ".join(sorted(v.values())) or None for v in values) if edit.part == "terms" else values
+                )
+                yield Difference(self.type, post_id, self.title, edit.name, before, after)
 
 
 class Entry(NamedTuple):
@@ -69,9 +72,9 @@ def revision_of_post(post: Post, mark_keys: set[str]) -> Revision:
     if post.columns != post.stored_columns:
         changed = filter(post.changes_column, post.columns)
         edits += [Edit("column", name, post.stored_columns.get(name), post.columns[name]) for name in changed]
-    for term, is_linked in post.changed_links():
-        label = f"{term.taxonomy}: {term.name}"
-        edits.append(Edit("link", str(term.link), *((None, label) if is_linked else (label, None))))
+    for taxonomy in {term.taxonomy for term, _ in post.changed_links()}:
+        linked = post.stored_terms.get(taxonomy, ()), post.terms_in(taxonomy)
+        edits.append(Edit("terms", taxonomy, *({term.link: term.name for term in terms} for terms in linked)))
     if (before := post.stored_lists.get("_price", [])) != (after := post.lists.get("_price", [])):
         edits.append(Edit("list", "_price", ", ".join(before) or None, ", ".join(after) or None))
     return Revision(post.id, post.type, title, marks, False, edits)

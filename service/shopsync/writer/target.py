@@ -36,7 +36,7 @@ class Target:
         self.address = hashlib.sha256(settings.address.encode()).hexdigest()[:32]
         self._engine = site_engine(make_url(settings.database_url.get_secret_value()))
         self._turn = asyncio.Lock()
-        self._schema: Schema | None = None
+        self.schema: Schema | None = None
         self._checked_at = 0.0
         self._plugin_has_answered = False
 
@@ -89,8 +89,8 @@ class Target:
 
     async def check(self) -> Schema:
         """Refuses a site that can't be written safely."""
-        if self._schema and time.monotonic() < self._checked_at + _CHECK_SECONDS:
-            return self._schema
+        if self.schema and time.monotonic() < self._checked_at + _CHECK_SECONDS:
+            return self.schema
         settings = self.settings
         async with self.reading() as sql:
             schema = await check_schema(sql, self.what)
@@ -105,7 +105,7 @@ class Target:
             self.plugin = Plugin(self.what, home, settings.plugin_secret.get_secret_value())
         if sign and not self._plugin_has_answered:
             await self._insist_on_plugin(sign)
-        self._schema, self._checked_at = schema, time.monotonic()
+        self.schema, self._checked_at = schema, time.monotonic()
         return schema
 
     async def _insist_on_plugin(self, sign: str) -> None:

@@ -8,7 +8,7 @@ from shopsync.runs.lease import Lease
 from shopsync.store.store import Store
 from shopsync.wordpress.prices import PRICE_KEYS
 from shopsync.writer.batch import Batch
-from shopsync.writer.changes import GIVEN_STOCK, OWN_PREFIX, WITHDRAWN, Fate
+from shopsync.writer.changes import KEEPS_SLUG, OWN_PREFIX, UNSOLD_STOCK, WITHDRAWN, Fate
 from shopsync.writer.journal import TERM, Edit, Entry, Revision, entries_of
 from shopsync.writer.posts import VARIATION, Post
 from shopsync.writer.terms import Term
@@ -64,7 +64,11 @@ async def _undo_entry(writer: Writer, entry: Entry, lease: Lease) -> None:
     progress.advance(writer.name, len(revisions))
     for revision, result in zip(revisions, results, strict=True):
         if revision.type != TERM and (result.reason or result.fate is Fate.ABSENT or kept.get(revision.id)):
-            changed = f"{', '.join(kept[revision.id])} changed since" if kept.get(revision.id) else "it is gone"
+            changed = (
+                f"{', '.join(kept[revision.id])} changed since"
+                if kept.get(revision.id)
+                else "it is deleted or no longer mirrored"
+            )
             progress.skip(writer.name, revision.id, result.reason or changed)
         progress.of(writer.name).changed += result.fate is Fate.CHANGED
 
@@ -73,7 +77,9 @@ async def _restore(
     kept: Kept, new_products: set[int], batch: Batch, revisions: Sequence[Revision]
 ) -> list[Post | None]:
     await batch.posts.load([revision.id for revision in revisions if revision.type != TERM])
-    links = [int(edit.name) for revision in revisions for edit in revision.edits if edit.part == "link"]
+    links = [
+        link for one in revisions for edit in one.edits if edit.part == "terms" for link in (*edit.before, *edit.after)
+    ]
     terms = await batch.terms.load([*links, *(revision.id for revision in revisions if revision.type == TERM)])
     posts: list[Post | None] = []
     for revision in revisions:
@@ -87,7 +93,7 @@ async def _restore(
             if post.head.id not in new_products or not post.parent:
                 _withdraw(post)
         elif post:
-            kept[post.id] = _restore_post(post, revision.edits, terms)
+            kept[post.id] = _restore_post(post, revision, terms)
         posts.append(post)
     return posts
 
@@ -105,15 +111,17 @@ def _withdraw(post: Post) -> None:
         post.is_named = post.is_repriced = post.is_restocked = True
 
 
-def _restore_post(post: Post, edits: list[Edit], terms: Mapping[int, Term]) -> list[str]:
+def _restore_post(post: Post, revision: Revision, terms: Mapping[int, Term]) -> list[str]:
     post.is_named = True
-    kept = []
-    for edit in sorted(edits, key=lambda edit: edit.is_bookkeeping):
-        post.is_repriced |= edit.name in (*PRICE_KEYS, "post_status")
-        post.is_restocked |= edit.name in (*STOCK_KEYS, "post_status")
-        if edit.part == "link" and (term := terms.get(int(edit.name))):
-            post.link(term, edit.before is not None)
-        elif edit.part in ("column", "meta") and not (edit.name == GIVEN_STOCK and "_stock" in kept):
+    kept: list[str] = []
+    for edit in sorted(revision.edits, key=lambda edit: edit.is_bookkeeping):
+        post.is_repriced |= edit.name in (*PRICE_KEYS, "post_status", "product_type")
+        post.is_restocked |= edit.name in (*STOCK_KEYS, "post_status", "product_type")
+        # A post that keeps some of what it was given must stay ours, or no removal would reach it.
+        is_tied = "_stock" in kept if edit.name == UNSOLD_STOCK else kept and edit.name in (*revision.marks, KEEPS_SLUG)
+        if edit.part == "terms":
+            kept += [] if _restore_terms(post, edit, terms) else [edit.name]
+        elif edit.part != "list" and not is_tied:
             holder = post.columns if edit.part == "column" else post.meta
             if holder.get(edit.name) not in (edit.after, edit.before):
                 kept.append(edit.name)
@@ -122,3 +130,14 @@ def _restore_post(post: Post, edits: list[Edit], terms: Mapping[int, Term]) -> l
             else:
                 holder[edit.name] = edit.before
     return [name for name in kept if not name.startswith(OWN_PREFIX)]
+
+
+def _restore_terms(post: Post, edit: Edit, terms: Mapping[int, Term]) -> bool:
+    # Each visibility term is a switch of its own, and a sale can flip one of them.
+    if edit.name != "product_visibility" and {t.link for t in post.terms_in(edit.name)} not in map(
+        set, (edit.after, edit.before)
+    ):
+        return False
+    for link in (edit.before.keys() ^ edit.after.keys()) & terms.keys():
+        post.link(terms[link], link in edit.before)
+    return True

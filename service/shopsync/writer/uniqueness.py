@@ -1,6 +1,6 @@
 """Slugs, SKUs and GTINs. No index keeps them unique: WordPress and WooCommerce look before they write."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import count
 
 from shopsync.wordpress.slugs import numbered
@@ -63,12 +63,12 @@ async def assign_slugs(batch: Batch) -> None:
     select = "SELECT ID, post_type, post_name, post_status FROM {posts} WHERE"
     rows = await batch.sql.rows_among(f"{select} post_name IN", set(wanted.values()))
     await batch.posts.load([post_id for post_id, _, _, status in rows if status == "draft"])
-    for post_id, *_ in rows:
-        if (holder := batch.posts.by_id.get(post_id)) and _is_withdrawn(holder):
+    claims = {(post.type, slug) for post, slug in wanted.items()}
+    for post_id, post_type, slug, _ in rows:
+        if (holder := batch.posts.by_id.get(post_id)) and _is_withdrawn(holder) and (post_type, slug) in claims:
             holder.columns["post_name"] = ""
     taken = _taken(batch, rows, wanted)
-    seen: set[str] = set()
-    contested = {slug for slug in wanted.values() if slug in taken or slug in seen or seen.add(slug)}  # type: ignore[func-returns-value]
+    contested = [slug for slug, claimants in Counter(wanted.values()).items() if claimants > 1 or slug in taken]
     for some in chunks(contested, _PATTERNS_A_STATEMENT):
         patterns = [slug[:150].replace("%", "_") + ("%" if len(slug) > 150 else "-%") for slug in some]
         rows += await batch.sql.rows(f"{select} {' OR '.join(['post_name LIKE ?'] * len(some))}", *patterns)

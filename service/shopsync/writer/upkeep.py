@@ -14,7 +14,7 @@ from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.store import Store
 from shopsync.tasks import stop
 from shopsync.writer.batch import Batch
-from shopsync.writer.caches import Stale, drop_counts
+from shopsync.writer.caches import POSTS_A_PURGE, Stale, drop_counts
 from shopsync.writer.changes import Fate
 from shopsync.writer.chores import Chore, Kind
 from shopsync.writer.counts import recount
@@ -23,8 +23,6 @@ from shopsync.writer.sql import ConflictError
 from shopsync.writer.writer import Writer
 
 _CHORES_AT_ONCE = 1000
-# A purge chore holds one batch, and a call must end within PHP's time limit.
-_POSTS_A_PURGE = 500
 _RECOUNT_SECONDS = 30
 _LONGEST_PURGE_PAUSE_SECONDS = 60
 
@@ -39,6 +37,7 @@ class Upkeep:
         self._chores = writer.chores
         self._purge: asyncio.Task[None] | None = None
         self._purge_failures = 0
+        self.trouble: list[Finding] = []
         self._purge_after = self._recount_after = 0.0
 
     async def aclose(self) -> None:
@@ -106,8 +105,9 @@ class Upkeep:
         if time.time() < self._purge_after:
             return await self._chores.set_due(Kind.PURGE, self._purge_after)
         stale, taken = Stale(), []
-        for chore in await self._chores.due(Kind.PURGE, 50):
-            if len(stale.posts) < _POSTS_A_PURGE:
+        # After a failure, one at a time: an older one may be what the site chokes on.
+        for chore in await self._chores.due(Kind.PURGE, 1 if self._purge_failures else 50):
+            if len(stale.posts) < POSTS_A_PURGE:
                 stale.add(msgspec.convert(chore.work, Stale))
                 taken.append(chore)
         async with self._target.transaction():
@@ -123,11 +123,11 @@ class Upkeep:
             log_failure("purge.failed", error, site=self._writer.name, post_ids=sorted(stale.posts))
             self._purge_failures += 1
             self._purge_after = time.time() + min(2 ** (self._purge_failures - 1), _LONGEST_PURGE_PAUSE_SECONDS)
-            trouble = [Finding(f"old pages may be cached: {describe(error)}", is_problem=True)]
+            self.trouble = [Finding(f"old pages may be cached: {describe(error)}", is_problem=True)]
         else:
-            self._purge_failures, trouble = 0, []
+            self._purge_failures, self.trouble = 0, []
         try:
-            await replace_findings(self._store, subject, trouble)
-            await (self._chores.set_due(Kind.PURGE, self._purge_after) if trouble else self._chores.finish(chores))
+            await replace_findings(self._store, subject, self.trouble)
+            await (self._chores.set_due(Kind.PURGE, self._purge_after) if self.trouble else self._chores.finish(chores))
         except UnavailableError as error:  # the chores stay, and are done again
             log_failure("purge.unrecorded", error)

@@ -1,5 +1,6 @@
 """Puts a change's values where WordPress and WooCommerce keep them."""
 
+import math
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import lru_cache
@@ -10,7 +11,7 @@ from shopsync.wordpress import php
 from shopsync.wordpress.prices import PRICE_KEYS, amount
 from shopsync.wordpress.products import VISIBILITY
 from shopsync.writer.batch import Batch
-from shopsync.writer.changes import GIVEN_KEYS, GIVEN_STOCK, KEEPS_SLUG, Change, StockMode, Values
+from shopsync.writer.changes import GIVEN_KEYS, KEEPS_SLUG, UNSOLD_STOCK, Change, StockMode, Values
 from shopsync.writer.posts import LISTS, PRODUCT, VARIATION, Post
 
 STOCK_KEYS = ("_manage_stock", "_stock", "_stock_status", "_backorders")
@@ -68,8 +69,8 @@ META: dict[str, tuple[str, Callable[[Any], str]]] = {
     "cross_sell_ids": ("_crosssell_ids", _serialised),
     "grouped_products": ("_children", _serialised),
 }
-_PRICING = frozenset({"regular_price", "sale_price", "sale_from", "sale_to", "type", "grouped_products", "status"})
-_STOCKING = frozenset({"manage_stock", "stock_quantity", "stock_status", "backorders", "type", "status"})
+_PRICING = frozenset({"regular_price", "sale_price", "sale_from", "sale_to", "type", "grouped_products"})
+_STOCKING = frozenset({"manage_stock", "stock_quantity", "stock_status", "backorders", "type"})
 _HIDDEN_FROM = {name: flags for flags, name in VISIBILITY.items()}
 _PRODUCT_DEFAULTS: dict[str, str | None] = {
     "total_sales": "0",
@@ -112,6 +113,9 @@ def apply_values(batch: Batch, post: Post, change: Change) -> None:
         _apply_meta(post, change)
     post.is_repriced |= not _PRICING.isdisjoint(values)
     post.is_restocked |= not _STOCKING.isdisjoint(values)
+    # Only a variation's status bears on prices. A product's must go through, whatever else is wrong with it.
+    if post.parent and "status" in values:
+        post.is_repriced = post.is_restocked = True
     meta = post.meta
     for name, value in values.items():
         if stored_as := META.get(name):
@@ -164,17 +168,22 @@ def _apply_meta(post: Post, change: Change) -> None:
 
 
 def stock_of(post: Post) -> float | None:
-    return float(amount(stored)) if (stored := post.meta.get("_stock")) else None
+    try:
+        stock = float(post.meta.get("_stock") or "")
+    except ValueError:
+        return None
+    return stock if math.isfinite(stock) else None
 
 
 def _apply_stock(post: Post, given: int | None, mode: StockMode) -> None:
     quantity: float | None = given
+    sold_here = 0.0
+    current, unsold = stock_of(post), post.meta.get(UNSOLD_STOCK)
+    follows = mode is StockMode.FOLLOW or (mode is StockMode.REPAIR and php.intval(post.head.meta.get("total_sales")))
+    if follows and given is not None and current is not None and unsold:
+        sold_here = max(php.intval(unsold) - current, 0)
+        quantity = max(given - sold_here, min(given, current, 0))
     if mode is not StockMode.SET:
-        last_given = post.meta.get(GIVEN_STOCK)
-        post.put(GIVEN_STOCK, None if given is None else str(given))
-        follows = mode is StockMode.FOLLOW or php.intval(post.head.meta.get("total_sales"))
-        if follows and given is not None and last_given and (current := stock_of(post)) is not None:
-            sold_here = max(php.intval(last_given) - current, 0)
-            quantity = max(given - sold_here, min(given, current, 0))
-    if quantity is None or quantity != stock_of(post):
+        post.put(UNSOLD_STOCK, None if quantity is None else f"{quantity + sold_here:.15g}")
+    if quantity is None or quantity != current:
         post.put("_stock", None if quantity is None else f"{quantity:.15g}")

@@ -66,7 +66,7 @@ class Writer:
     def __init__(self, store: Store, name: str, target: Target) -> None:
         self.name = name
         self.target = target
-        self.chores = Chores(store, name)
+        self.chores = Chores(store, target.address)
         # Set while the longest statement is with the database.
         self._lull = asyncio.Event()
         self._store = store
@@ -175,7 +175,7 @@ class Writer:
         if links := links_to_recount(touched, terms) | await batch.terms.former_parents():
             chores.append(Chore(Kind.RECOUNT, links))
         stale = await drop_caches(batch, touched, terms)
-        return [*chores, Chore(Kind.PURGE, stale)] if self.target.plugin else chores
+        return [*chores, *(Chore(Kind.PURGE, piece) for piece in stale.pieces())] if self.target.plugin else chores
 
     async def _commit_to_store(
         self, task: _Task[Item], batch: Batch, revisions: list[journal.Revision], chores: list[Chore]

@@ -23,6 +23,7 @@ class Adoption:
         self._post_type = post_type
         self._ways = ways
         self._candidates: dict[str, dict[str, set[int]]] = {}
+        self._valued: dict[str, set[int]] = {}
         self._claims: dict[int, int] = {}
 
     async def match(self, records: Sequence[Record]) -> tuple[dict[int, int], dict[int, str]]:
@@ -35,6 +36,8 @@ class Adoption:
                     posts = sorted(candidates.get(_value_of(record, way).casefold(), ()))
                     if len(posts) > 1:
                         ambiguous[record.id] = f"it matches posts {', '.join(map(str, posts[:10]))} by {way}"
+                    elif posts and (other := self._contradicting(record, posts[0], way)):
+                        ambiguous[record.id] = f"it matches post {posts[0]} by {way}, but not by {other}"
                     elif posts:
                         matched[record.id] = posts[0]
         suitors = Counter(matched.values())
@@ -43,9 +46,18 @@ class Adoption:
                 ambiguous[record_id] = f"it and another record both match post {matched.pop(record_id)}"
         return matched, ambiguous
 
+    def _contradicting(self, record: Record, post_id: int, way: str) -> str | None:
+        """An earlier way by which the post is another record's."""
+        earlier = self._ways[: self._ways.index(way)]
+        return next((one for one in earlier if _value_of(record, one) and post_id in self._valued[one]), None)
+
     async def unmatched(self) -> list[int]:
-        posts = {post for way in self._ways for posts in (await self._load(way)).values() for post in posts}
-        return sorted(posts - self._claims.keys())
+        """Those that are public."""
+        if not self._ways:
+            return []
+        async with self._target.reading() as sql:
+            query = f"SELECT p.ID FROM {{posts}} p WHERE p.post_status = 'publish' AND {_UNCLAIMED}"
+            return sorted({row[0] for row in await sql.rows(query, self._post_type, _OURS)} - self._claims.keys())
 
     async def _load(self, way: str) -> dict[str, set[int]]:
         if way not in self._candidates:
@@ -61,7 +73,7 @@ class Adoption:
             for value, post_id in rows:
                 if value and value.strip():
                     found[value.strip().casefold()].add(post_id)
-            self._candidates[way] = found
+            self._candidates[way], self._valued[way] = found, set().union(*found.values())
         return self._candidates[way]
 
 

@@ -17,6 +17,7 @@ from shopsync.destinations.mirror.images import Images
 from shopsync.destinations.mirror.loading import Loader, Portion
 from shopsync.destinations.mirror.revisits import Revisit, Revisits
 from shopsync.destinations.mirror.translation import MarkKeys, Translator, images_of, related_ids
+from shopsync.errors import UnreadableError
 from shopsync.logs import log
 from shopsync.runs.lease import Lease
 from shopsync.settings import Settings
@@ -145,6 +146,7 @@ class Copier:
             marked = await target.marked(self.mark_key)
             newcomers = [record for record in portion.public if str(record.id) not in marked]
             work.adopted, ambiguous = await self._memory(lease).adoption.match(newcomers)
+            work.adopted |= await self._revisits.held_posts(self.collection, portion.gone)
             refused |= ambiguous
         work.results = {id_: Result(Fate.REFUSED, reason=reason) for id_, reason in refused.items()}
         return work
@@ -155,7 +157,10 @@ class Copier:
         related = {record.id: related_ids(record) for record in public}
         wanted = {image.id: image for some in images.values() for image in some}
         found = await self._apply(self._images.captions(wanted.values()), lease, manner, None)
-        ids |= {image_id: result.post_id for image_id, result in zip(wanted, found, strict=True) if result.post_id}
+        for image_id, result in zip(wanted, found, strict=True):
+            if result.reason:
+                lease.progress.skip("images", image_id, f"its name or alt text: {result.reason}")
+        ids |= await self._images.attached({image.id: image.src for image in wanted.values()})
         work.missing_images = {image.id: image.src for image in wanted.values() if image.id not in ids}
         if others := {id_ for some in related.values() for id_ in some}:
             for key in self._all_mark_keys:
@@ -172,9 +177,12 @@ class Copier:
             if record.id not in work.results:
                 try:
                     changes[record.id] = self._translator.change(record, work.own_ids, work.acf_keys, mode)
-                    changes[record.id].id = work.adopted.get(record.id)
+                except UnreadableError as error:
+                    work.results[record.id] = Result(Fate.REFUSED, reason=str(error))
                 except ValueError:
                     work.results[record.id] = Result(Fate.REFUSED, reason="it has a date or address that is not valid")
+        for record_id in work.adopted.keys() & changes.keys():
+            changes[record_id].id = work.adopted[record_id]
         work.changes = changes
 
     async def _write(self, work: _Work, lease: Lease, manner: Manner) -> None:
@@ -187,6 +195,9 @@ class Copier:
         guard = is_still_current if manner.is_repair else None
         results = await self._apply(list(work.changes.values()), lease, manner, guard)
         work.results |= zip(work.changes, results, strict=True)
+        for record_id in work.adopted:
+            if work.results[record_id].fate is Fate.ABSENT:
+                work.results[record_id] = Result(Fate.BUSY, reason="the post that it matched has just been deleted")
 
     async def _apply(self, changes: list[Change], lease: Lease, manner: Manner, guard: Guard | None) -> list[Result]:
         if manner.is_preview:
@@ -206,8 +217,7 @@ class Copier:
         arrived += (id_ for id_, result in work.results.items() if result.post_id)
         async with self._store.write() as connection:
             await lease.check(connection)
-            ids = work.portion.change_numbers
-            await self._revisits.replace(connection, self.collection, ids, [*set_aside, *work.waits])
+            await self._revisits.replace(connection, self.collection, work.results, [*set_aside, *work.waits])
             await self._revisits.announce(connection, arrived)
             await self._images.request(
                 connection, {id_: url for id_, url in work.missing_images.items() if id_ not in attached}

@@ -73,7 +73,7 @@ class Images:
         return Mark(self._mark_key, f"{image_id} {_file_name(url)[-150:]}")
 
     def captions(self, images: Collection[Image]) -> list[Change]:
-        """These find each image's attachment, if there is one yet, and keep its texts in step."""
+        """These keep attachments' texts in step, and bring to light those that were deleted."""
         return [
             Change(
                 mark=self._mark(image.id, image.src),
@@ -83,9 +83,10 @@ class Images:
             for image in images
         ]
 
-    async def attached(self, urls: Mapping[int, str]) -> set[int]:
+    async def attached(self, urls: Mapping[int, str]) -> dict[int, int]:
+        """Attachments' IDs by the source's."""
         marked = await self._writer.target.marked(self._mark_key) if urls else {}
-        return {image_id for image_id, url in urls.items() if self._mark(image_id, url).value in marked}
+        return {id_: own for id_, url in urls.items() if (own := marked.get(self._mark(id_, url).value))}
 
     async def request(self, connection: AsyncConnection, urls: Mapping[int, str]) -> None:
         if urls:

@@ -13,7 +13,7 @@ from shopsync.destinations.mirror.reconciliation import Reconciliation, absence_
 from shopsync.destinations.mirror.review import Review
 from shopsync.destinations.mirror.revisits import Revisit, Revisits
 from shopsync.destinations.mirror.translation import MarkKeys
-from shopsync.destinations.push import Change, Push
+from shopsync.destinations.push import News, Push
 from shopsync.errors import UsageError
 from shopsync.runs.cap import Cap, Hold, current_holds
 from shopsync.runs.lease import Lease
@@ -23,6 +23,7 @@ from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.store import Store
 from shopsync.writer import journal
 from shopsync.writer.posts import PRODUCT
+from shopsync.writer.schema import UnsafeSiteError
 from shopsync.writer.target import Target
 from shopsync.writer.upkeep import Upkeep
 from shopsync.writer.writer import Writer
@@ -35,6 +36,7 @@ _LISTED_POSTS = 20
 
 class Mirror:
     page_size = 10_000
+    takes_any_removal = True
 
     def __init__(
         self, settings: Settings, store: Store, name: str, shop_addresses: Callable[[], Awaitable[list[str]]]
@@ -55,7 +57,9 @@ class Mirror:
         self._copiers = {
             one: Copier(settings, store, writer, self._images, self._revisits, one) for one in self.collections
         }
-        self._reviews = {one: Review(store, writer, mirror, copier) for one, copier in self._copiers.items()}
+        self._reviews = {
+            one: Review(store, writer, mirror, copier, self._revisits) for one, copier in self._copiers.items()
+        }
         cap = settings.sync.removal_cap_percent
         self._reconciliation = Reconciliation(store, writer, self._copiers, self._manner_of, cap)
         self.push = Push(settings, store, name, mirror, self, pages_per_step=1)
@@ -70,7 +74,15 @@ class Mirror:
         return self._mirror.signature(collection)
 
     async def is_ready(self, collection: str) -> bool:
-        return await self._reviews[collection].is_possible()
+        return not self._fault(collection) and await self._reviews[collection].is_possible()
+
+    def _fault(self, collection: str) -> str | None:
+        """Why products can't be written, as of the last check. It must not hold up the other collections."""
+        schema = self._target.schema
+        is_expected = schema and (schema.has_woocommerce or self._mirror.collections)
+        return (
+            schema.products_fault if schema and is_expected and self._copiers[collection].post_type == PRODUCT else None
+        )
 
     async def has_work(self) -> bool:
         return bool(
@@ -80,7 +92,7 @@ class Mirror:
             or await self.upkeep.has_work()
         )
 
-    async def deliver(self, collection: str, changes: Sequence[Change], mark: str, lease: Lease) -> None:
+    async def deliver(self, collection: str, changes: Sequence[News], mark: str, lease: Lease) -> None:
         await self._copy(collection, [change.id for change in changes], lease)
 
     async def _copy(self, collection: str, ids: list[int], lease: Lease) -> None:
@@ -102,9 +114,7 @@ class Mirror:
         return Manner() if lease.is_dry else await review.manner()
 
     async def _is_wanted(self, collection: str) -> bool:
-        """Products go to a site without WooCommerce only if the settings insist, and then fail."""
-        has_shop = (await self._target.check()).has_woocommerce
-        return has_shop or bool(self._mirror.collections) or self._copiers[collection].post_type != PRODUCT
+        return not (await self._target.check()).products_fault or self._copiers[collection].post_type != PRODUCT
 
     async def _public_ids(self, collection: str) -> AsyncIterator[list[int]]:
         async for changes in self.push.changes(collection, 0, force=True):
@@ -128,7 +138,7 @@ class Mirror:
     async def push_step(self, lease: Lease) -> bool:
         await self._begin(lease, is_push=True)
         more = await self._tend(lease, await self.push.step(lease))
-        if not more and lease.started_by != "change":
+        if not more and (lease.started_by != "change" or any(map(self._fault, self.collections))):
             await self._report(lease)
         return more
 
@@ -170,22 +180,28 @@ class Mirror:
         return is_busy or bool(pending)
 
     async def _report(self, lease: Lease) -> None:
-        notes = []
+        notes, faults = [], []
         if not self._images.are_copied:
             notes.append("images are not copied: set uploads_dir or uploads_sftp")
         for collection in self.collections:
-            if not await self._is_wanted(collection):
+            if fault := self._fault(collection):
+                faults.append(fault)
+            elif not await self._is_wanted(collection):
                 notes.append(f"{collection} is not mirrored: the site has no WooCommerce")
             elif not await self.is_ready(collection):
                 notes.append(f"{collection} waits for its first complete read: run `shopsync incremental`")
             elif not lease.only and not await self._reviews[collection].hold():
                 posts = await self._copiers[collection].unmatched_posts(lease)
                 listed = ", ".join(map(str, posts[:_LISTED_POSTS])) + (", …" if posts[_LISTED_POSTS:] else "")
-                notes += [f"no record of {collection} matches {len(posts)} of its posts: {listed}"] if posts else []
-        lease.progress.notes = notes
+                notes += [f"no record of {collection} matches {len(posts)} published posts: {listed}"] if posts else []
+        lease.progress.notes = [*notes, *(finding.message for finding in self.upkeep.trouble)]
         if not lease.is_dry:
-            await replace_findings(self._store, f"mirror:{self.name}", [Finding(f"{self.name}: {n}") for n in notes])
+            findings = [Finding(f"{self.name}: {note}") for note in notes] + [Finding(one, True) for one in faults]
+            await replace_findings(self._store, f"mirror:{self.name}", findings)
             await journal.prune(self._store, self._settings.sync.undo_days)
+        # A worker's run does not fail for it, since the wait before a retry would delay removals.
+        if faults and lease.started_by == "command":
+            raise UnsafeSiteError(faults[0])
 
     async def warnings(self) -> list[str]:
         return [f"{self.name}: {line}" for line in (*await self._revisits.warnings(), *await self._images.warnings())]

@@ -6,6 +6,7 @@ from msgspec import Struct
 from sqlalchemy import select
 
 from shopsync.destinations.mirror.copier import Copier, Manner
+from shopsync.destinations.mirror.revisits import Revisits
 from shopsync.logs import log
 from shopsync.runs.cap import Allowance, Cap, Hold
 from shopsync.runs.lease import Lease
@@ -24,10 +25,11 @@ class _Verdict(Struct, frozen=True):
 
 
 class Review:
-    def __init__(self, store: Store, writer: Writer, mirror: Mirror, copier: Copier) -> None:
+    def __init__(self, store: Store, writer: Writer, mirror: Mirror, copier: Copier, revisits: Revisits) -> None:
         self._store = store
         self._writer = writer
         self._copier = copier
+        self._revisits = revisits
         self._collection = collection = copier.collection
         self._signature = mirror.signature(collection)
         self.subject = f"overwrite:{writer.name}:{collection}"
@@ -63,24 +65,26 @@ class Review:
         is_blank = not self._copier.adopt_by and not await self._writer.target.marked(self._copier.mark_key)
         if not is_blank and not await self.is_possible():
             return
-        suspects: list[int] = []
+        suspects: dict[int, int] = {}
         if not is_blank and (was_held or not is_by_hand):
             async for ids in public_ids():
                 results = await self._copier.copy(ids, lease, Manner(is_preview=True))
-                suspects += (record_id for record_id, result in results.items() if result.overwrites)
+                suspects |= {record_id: result.post_id for record_id, result in results.items() if result.overwrites}
         if not suspects:
             await self.accept()
             async with self._store.write() as connection:
                 message = f"superseded by run {lease.run_id}, which found nothing to hold"
                 await Cap(connection, self.subject).lift_hold(RunState.CANCELLED, message)
+                await self._revisits.hold(connection, self._collection, {})
             return
         reason = f"{self._collection}: it would overwrite {len(suspects)} posts on {self._writer.target.what}"
         async with self._store.write() as connection:
             await lease.check(connection)
             await Cap(connection, self.subject).hold(lease.run_id, sorted(suspects), Allowance(0, 0, 0), reason)
+            await self._revisits.hold(connection, self._collection, suspects)
         await self._verdict.move(verdict, _Verdict(held=self._signature))
         lease.progress.of(self._collection).held = len(suspects)
-        log.warning("record.held", collection=self._collection, ids=suspects, reason=reason)
+        log.warning("record.held", collection=self._collection, ids=sorted(suspects), reason=reason)
 
     async def is_current(self) -> bool:
         """Whether what is held was found with the mapping that this process has."""

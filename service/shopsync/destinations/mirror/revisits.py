@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import func, select
@@ -12,12 +12,17 @@ from shopsync.store.dialect import among, put_rows
 from shopsync.store.store import Store
 from shopsync.store.tables import revisits
 
+# In place of an ID: what a held record awaits.
+_REVIEW = 0
+
 
 class Revisit(NamedTuple):
     record_id: int
     awaited_id: int | None = None
     due_at: float | None = None
     reason: str | None = None
+    # The post that a held record would overwrite. Should the record be removed, nothing else could tell.
+    post_id: int | None = None
 
 
 class Revisits:
@@ -33,10 +38,22 @@ class Revisits:
         await connection.execute(revisits.delete().where(*theirs))
         await put_rows(connection, revisits, [(None, self._mirror, collection, *revisit) for revisit in new])
 
+    async def hold(self, connection: AsyncConnection, collection: str, posts: Mapping[int, int]) -> None:
+        """These records, and no others, wait for a person. Each comes with the post that it would overwrite."""
+        were_held = self._ours, revisits.c.collection == collection, revisits.c.awaited_id == _REVIEW
+        await connection.execute(revisits.update().where(*were_held).values(due_at=time.time(), post_id=None))
+        held = [Revisit(record_id, _REVIEW, post_id=post_id) for record_id, post_id in posts.items()]
+        await self.replace(connection, collection, posts, held)
+
     async def announce(self, connection: AsyncConnection, arrived: Collection[int]) -> None:
         if arrived:
             awaiting = revisits.update().where(self._ours, among(revisits.c.awaited_id, arrived))
             await connection.execute(awaiting.values(due_at=time.time()))
+
+    async def held_posts(self, collection: str, ids: Collection[int]) -> dict[int, int]:
+        query = select(revisits.c.record_id, revisits.c.post_id).where(self._ours, revisits.c.collection == collection)
+        query = query.where(among(revisits.c.record_id, ids), revisits.c.post_id.is_not(None))
+        return {row.record_id: row.post_id for row in await self._store.rows(query)} if ids else {}
 
     async def due(self, limit: int) -> dict[str, set[int]]:
         query = select(revisits.c.collection, revisits.c.record_id).where(self._ours, revisits.c.due_at <= time.time())

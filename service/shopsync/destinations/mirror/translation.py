@@ -7,10 +7,12 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from shopsync.destinations.mirror.field_meta import FieldMeta
+from shopsync.errors import UnreadableError
 from shopsync.settings import sites
 from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX
 from shopsync.wordpress.field_types import ids_in, members
 from shopsync.wordpress.records import Image, Post, Product, Term, Variation
+from shopsync.wordpress.slugs import slugify
 from shopsync.writer.changes import OWN_PREFIX, AttributeChange, Change, Mark, StockMode, TermName, TermPath, Values
 from shopsync.writer.terms import folded
 
@@ -157,7 +159,10 @@ class Translator:
         names = _option_names(product) if product.default_attributes else {}
 
         def options(chosen: list[tuple[int, str, str]]) -> dict[str, str]:
-            return {(key := taxonomies.get(id_, name)): self._option(key, option) for id_, name, option in chosen}
+            return {
+                (key := taxonomies.get(id_, name)): self._option(key, _name_of(option, key, product))
+                for id_, name, option in chosen
+            }
 
         defaults = product.default_attributes
         change.options = options(
@@ -194,7 +199,9 @@ def _shared_values(item: Product | Variation) -> Values:
         "global_unique_id": item.global_unique_id,
         # Other importers leave products with nothing but `_price`.
         "regular_price": item.regular_price or item.price,
-        "sale_price": item.sale_price,
+        # WooCommerce's API leaves a sale price of 0 out.
+        "sale_price": item.sale_price
+        or ("0" if item.on_sale and item.regular_price and not float(item.price or 1) else ""),
         "sale_from": _seconds(item.date_on_sale_from_gmt),
         "sale_to": _seconds(item.date_on_sale_to_gmt),
         "manage_stock": is_managed,
@@ -226,6 +233,18 @@ def _seconds(gmt: str | None) -> int | None:
 
 def _shipping_class(slug: str) -> list[TermPath]:
     return [(TermName(unquote(slug), slug),)] if slug else []
+
+
+def _name_of(option: str, taxonomy: str, product: Product) -> str:
+    """For a taxonomy that is not ASCII, a variation gives its term's slug in place of its name."""
+    for attribute in () if taxonomy.isascii() else product.attributes:
+        if attribute.id and attribute.slug == taxonomy:
+            slugs = attribute.option_slugs or map(slugify, attribute.options)
+            names = dict(zip(map(unquote, slugs), attribute.options, strict=False))
+            if unquote(option) not in names and not attribute.option_slugs:
+                raise UnreadableError(f"the source does not tell which term of {taxonomy} a variation has")
+            return names.get(unquote(option), option)
+    return option
 
 
 def _option_names(product: Product) -> dict[tuple[str, str], str]:

@@ -42,6 +42,7 @@ def upgrade() -> None:
         Column("awaited_id", BigInteger),
         Column("due_at", Double),
         Column("reason", Text),
+        Column("post_id", BigInteger),
         sqlite_autoincrement=True,
     )
     add_index("revisits", "revisits_by_record", "destination", "collection", "record_id")

@@ -219,6 +219,16 @@ async def test_a_bad_change_is_refused_alone_and_leaves_nothing(hub, site):
     assert not site.sql("SELECT 1 FROM wp_terms WHERE name = 'Unused'")
 
 
+async def test_a_bulk_write_sees_gtins_that_the_site_or_an_earlier_batch_has(hub, site):
+    def products(*gtins):
+        return [new_product("Tin", global_unique_id=str(gtin)) for gtin in gtins]
+
+    first = await write(hub, *products(5900000000022, *range(100)))
+    second = await write(hub, *products(*range(99, 200)))
+    for results in (first, second):
+        assert [result.fate for result in results] == [Fate.REFUSED, *[Fate.CREATED] * 100]
+
+
 async def test_text_stays_text(hub, site):
     gadget, title = 'O:8:"stdClass":0:{}', "%s ? {posts} :name '; DROP TABLE wp_posts; -- \\ 😀"
     await write(hub, Change(id=15, values={"name": title}, meta={"note": gadget, "list": ["ż", {"a": 1}]}))

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import httpx
 
+from shopsync.logs import configure_logs
 from tests.benchmark import baselines, measurements
 from tests.benchmark.mirror import measure_mirror
 from tests.benchmark.report import at_least, at_most, row
@@ -24,7 +25,8 @@ def parse_arguments():
     parser.add_argument("--woocommerce", metavar="URL", help="a running shop of that size: http://user:password@host")
     parser.add_argument("--wordpress", metavar="FOLDER", help="that shop's files, to time a PHP loop in")
     parser.add_argument("--rest-source", action="store_true", help="time only the REST source, on that shop")
-    parser.add_argument("--mirror", action="store_true", help="time only the mirror; the shop may then be empty")
+    parser.add_argument("--mirror", action="store_true", help="time only the mirror")
+    parser.add_argument("--empty-woocommerce", metavar="URL", help="with --mirror, a running shop with no products")
     arguments = parser.parse_args()
     if arguments.rest_source and not arguments.woocommerce:
         parser.error("--rest-source needs --woocommerce")
@@ -155,7 +157,8 @@ async def main(arguments):
         print(f"{len(grown):,} products; {os.cpu_count()} {platform.machine()} cores; MariaDB {version}")
 
         if arguments.mirror:
-            await measure_mirror(folder, shop, redis, ids, arguments.woocommerce)
+            shops = {"REST batch": arguments.woocommerce, "REST, empty shop": arguments.empty_woocommerce}
+            await measure_mirror(folder, shop, redis, ids, shops)
             return
         base = await measure_baselines(arguments, folder, shop, redis, ids)
         for mode, used_redis in (("Embedded", None), ("Deployed", redis)):
@@ -169,4 +172,5 @@ async def main(arguments):
                 await hub.stop()
 
 
+configure_logs("warning")
 asyncio.run(main(parse_arguments()))

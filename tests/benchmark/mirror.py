@@ -31,6 +31,8 @@ def rest_creates_per_second(address, records):
             return client.post(f"{route}/batch", json=body).raise_for_status().json()
 
         products = [{name: record[name] for name in _SENT} for record in records]
+        for product in products:  # the shop may have the originals
+            product |= {name: f"9{product[name]}" for name in ("slug", "sku", "global_unique_id")}
         for kind in ("categories", "tags", "brands"):
             names = sorted({term["name"] for record in records for term in record[kind]})
             made = batch(f"products/{kind}", create=[{"name": name} for name in names])["create"]
@@ -65,8 +67,9 @@ async def expiry_to_mirror_p99(hub, site, ids):
     return 1000 * statistics.quantiles(delays, n=100)[98]
 
 
-async def measure_mirror(folder, shop, redis, ids, woocommerce):
-    rest = None
+async def measure_mirror(folder, shop, redis, ids, shops):
+    """`shops` has the addresses of running WooCommerces, by what to call them."""
+    rest = {}
     for mode, used_redis in (("Mirror, embedded", None), ("Mirror, deployed", redis)):
         print(mode)
         site, hub = WritableSite(shop.mariadb), Hub(folder / mode, shop, used_redis)
@@ -76,8 +79,10 @@ async def measure_mirror(folder, shop, redis, ids, woocommerce):
             if not rest:
                 items = [await hub.service.feed.item("products", id_) for id_ in ids[: _BATCHES * 100]]
                 records = [json.loads(item)["data"] for item in items]
-                rest = rest_creates_per_second(woocommerce, records) if woocommerce else RECORDED_CREATES_PER_SECOND
-                row("Baseline: REST batch create", f"{rest:.1f}/s", "" if woocommerce else "RECORDED, not measured")
+                rest = {name: rest_creates_per_second(url, records) for name, url in shops.items() if url}
+                rest = rest or {"REST batch (RECORDED)": RECORDED_CREATES_PER_SECOND}
+                for name, rate in rest.items():
+                    row(f"Baseline: {name}", f"{rate:.1f}/s")
             try:
                 await _measure(hub, site, ids, rest)
             finally:
@@ -86,12 +91,12 @@ async def measure_mirror(folder, shop, redis, ids, woocommerce):
 
 
 async def _measure(hub, site, ids, rest):
-    def timed(what, count, *arguments, baseline=None):
+    def timed(what, count, *arguments, **baselines):
         seconds, megabytes, counts = measurements.command(hub, *arguments)
-        ratios = [at_least(counts[count] / seconds / baseline[0], 100, baseline[1])] if baseline else []
+        ratios = [at_least(counts[count] / seconds / rate, 100, name) for name, rate in baselines.items()]
         row(what, f"{seconds:.1f} s, {counts[count] / seconds:,.0f}/s", *ratios, at_most(megabytes, 250, " MB"))
 
-    timed("First mirror", "created", "push", baseline=(rest, "REST batch"))
+    timed("First mirror", "created", "push", **rest)
     before = site.checksums()
     timed("Compare it all again", "checked", "push", "--force")
     assert site.checksums() == before
@@ -101,8 +106,8 @@ async def _measure(hub, site, ids, rest):
         " AND meta_key IN ('_price', '_regular_price', '_stock') AND meta_value <> ''"
     )
     await hub.run()
-    importer = RECORDED_IMPORTER_UPDATES_PER_SECOND, "the importer (RECORDED)"
-    timed("New price and stock for all", "changed", "push", baseline=importer)
+    importer = {"the importer (RECORDED)": RECORDED_IMPORTER_UPDATES_PER_SECOND}
+    timed("New price and stock for all", "changed", "push", **importer)
 
     await hub.spawn_server()
     await hub.idle()

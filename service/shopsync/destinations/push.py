@@ -32,8 +32,8 @@ class News(NamedTuple):
 
 class Destination(Protocol):
     page_size: int
-    # Whether it may be told of records outside its scope, and may hold some that no push gave it.
-    takes_any_removal: bool
+    # If it can tell what it holds, it is given all that is out of scope as removals, and no deliveries are noted.
+    knows_its_records: bool
 
     def signature(self, collection: str) -> str:
         """Of the settings that shape what it is sent. When that changes, it is sent everything again."""
@@ -187,13 +187,16 @@ class Push:
                 if force or held.get(record_id) != change_number:
                     changes.append(News(record_id, change_number, history, is_removal=False))
             # A site that also polls may hold a record that it was never told of.
-            elif record_id in held or not rules.signature or self.destination.takes_any_removal:
+            elif record_id in held or not rules.signature or self.destination.knows_its_records:
                 changes.append(News(record_id, change_number, history, is_removal=True))
         progress.advance(collection, len(page))
         return page[-1][1], changes, len(page) == size
 
     async def _deliver(self, collection: str, changes: list[News], mark: str, lease: Lease) -> None:
         if not changes:
+            return
+        if self.destination.knows_its_records:
+            await self.destination.deliver(collection, changes, mark, lease)
             return
         kept = [change for change in changes if not change.is_removal]
         # Noted first: if we die after sending, a later removal must still be sent.

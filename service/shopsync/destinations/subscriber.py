@@ -15,7 +15,7 @@ from shopsync.settings import Subscriber
 
 class SubscriberDestination:
     page_size = 1000
-    takes_any_removal = False
+    knows_its_records = False
 
     def __init__(self, name: str, settings: Subscriber) -> None:
         self._settings = settings

@@ -6,6 +6,7 @@ one we know, the index lacks nothing.
 
 import secrets
 from collections.abc import Iterable
+from operator import itemgetter
 
 from shopsync.writer.posts import Post
 from shopsync.writer.sql import SiteSql
@@ -31,7 +32,8 @@ class Marks:
         """Of two posts with one mark, the later is a copy that someone made, and not ours."""
         if afresh or key not in self._by_key:
             marked = "SELECT meta_value, post_id FROM {postmeta} JOIN {posts} ON ID = post_id WHERE meta_key = ?"
-            self._by_key[key] = dict(await sql.rows(f"{marked} ORDER BY post_id DESC", key))
+            # With ORDER BY, the planner would walk all the meta there is.
+            self._by_key[key] = dict(sorted(await sql.rows(marked, key), key=itemgetter(1), reverse=True))
         return self._by_key[key]
 
     async def announce(self, sql: SiteSql, posts: Iterable[Post], keys: set[str]) -> None:

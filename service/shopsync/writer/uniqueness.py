@@ -6,6 +6,7 @@ from itertools import count
 from shopsync.wordpress.slugs import numbered
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import OWN_PREFIX, WITHDRAWN
+from shopsync.writer.gtins import KnownGtins
 from shopsync.writer.posts import Post
 from shopsync.writer.rules import TRASH_KEYS
 from shopsync.writer.sql import chunks
@@ -15,13 +16,15 @@ _RESERVED_SLUGS = frozenset({"feed", "rdf", "rss", "rss2", "atom", "embed"})
 _PATTERNS_A_STATEMENT = 200
 
 
-async def check_identifiers(batch: Batch) -> None:
+async def check_identifiers(batch: Batch, gtins: KnownGtins) -> None:
     for key, label in _IDENTIFIERS.items():
         claims = [post for post in batch.all_posts if post.meta.get(key) and _claims_anew(post, key)]
         if not claims:
             continue
         query = f"SELECT product_id FROM {{wc_product_meta_lookup}} WHERE {key[1:]} IN"
-        await batch.posts.load([row[0] for row in await batch.sql.rows_among(query, {p.meta[key] for p in claims})])
+        values = {str(post.meta[key]) for post in claims}
+        asked = values if key == "_sku" else await gtins.possibly_taken(batch.sql, values)
+        await batch.posts.load([row[0] for row in await batch.sql.rows_among(query, asked)])
         holders: defaultdict[str, list[Post]] = defaultdict(list)
         claiming = set(claims)
         for post in batch.all_posts:

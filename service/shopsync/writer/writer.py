@@ -21,6 +21,7 @@ from shopsync.writer.caches import drop_caches
 from shopsync.writer.changes import Change, Fate, Result
 from shopsync.writer.chores import Chore, Chores, Kind
 from shopsync.writer.counts import links_to_recount
+from shopsync.writer.gtins import KnownGtins
 from shopsync.writer.lookups import save_lookups
 from shopsync.writer.posts import Post
 from shopsync.writer.rules import apply_rules
@@ -71,6 +72,7 @@ class Writer:
         self._lull = asyncio.Event()
         self._store = store
         self._batch_size = BATCH_SIZE
+        self._gtins = KnownGtins()
 
     async def write(self, changes: Sequence[Change], lease: Lease, guard: Guard | None = None) -> list[Result]:
         return await self.carry_out(apply_changes, changes, lease, guard)
@@ -141,7 +143,7 @@ class Writer:
     async def _attempt(self, task: _Task[Item], batch: Batch, items: list[Item]) -> list[Result]:
         targets = await task.plan(batch, items)
         await apply_rules(batch)
-        await check_identifiers(batch)
+        await check_identifiers(batch, self._gtins)
         if batch.refusals:
             refused = {at: batch.refusals.get(post.head) for at, post in enumerate(targets) if post}
             raise _RefusalError({at: reason for at, reason in refused.items() if reason})
@@ -149,8 +151,8 @@ class Writer:
 
         changed, terms = [post for post in batch.all_posts if post.differs], batch.terms.changed
         locked = 0 if task.is_dry else len({post.head for post in changed if not post.head.is_new})
-        # The next batch is likely to be like this one.
-        self._batch_size = BATCH_SIZE if locked * BATCH_SIZE <= len(items) * _LOCKED_AT_ONCE else _LOCKED_AT_ONCE
+        if len(items) >= _LOCKED_AT_ONCE:  # the next batch is likely to be like this one
+            self._batch_size = BATCH_SIZE if locked * BATCH_SIZE <= len(items) * _LOCKED_AT_ONCE else _LOCKED_AT_ONCE
         if locked > _LOCKED_AT_ONCE < len(items):
             raise _TooManyLocksError
         await create_posts(batch, self.target.settings.author_id)

@@ -210,6 +210,8 @@ class Copier:
             for id_, result in work.results.items()
             if result.reason
         ]
+        if not (set_aside or work.waits or await self._revisits.exist()):
+            return
         # What was awaited may have been written since it was looked up.
         marked = await self._writer.target.marked(self.mark_key) if work.waits else {}
         arrived = [wait.awaited_id for wait in work.waits if wait.awaited_id and str(wait.awaited_id) in marked]

@@ -36,7 +36,7 @@ _LISTED_POSTS = 20
 
 class Mirror:
     page_size = 10_000
-    takes_any_removal = True
+    knows_its_records = True
 
     def __init__(
         self, settings: Settings, store: Store, name: str, shop_addresses: Callable[[], Awaitable[list[str]]]

@@ -55,6 +55,9 @@ class Revisits:
         query = query.where(among(revisits.c.record_id, ids), revisits.c.post_id.is_not(None))
         return {row.record_id: row.post_id for row in await self._store.rows(query)} if ids else {}
 
+    async def exist(self) -> bool:
+        return bool(await self._store.rows(select(revisits.c.id).where(self._ours).limit(1)))
+
     async def due(self, limit: int) -> dict[str, set[int]]:
         query = select(revisits.c.collection, revisits.c.record_id).where(self._ours, revisits.c.due_at <= time.time())
         found = defaultdict(set)

@@ -1,0 +1,28 @@
+"""Which GTINs a site may have. WooCommerce does not index them, so each question to it reads a whole table."""
+
+import time
+from collections.abc import Collection
+
+from shopsync.writer.sql import SiteSql
+
+_WORTH_REMEMBERING = 50
+# One that someone else adds within this time goes unseen by a bulk write.
+_KEPT_SECONDS = 30
+
+
+class KnownGtins:
+    def __init__(self) -> None:
+        self._hashes: set[int] = set()
+        self._read_at = -float("inf")
+
+    async def possibly_taken(self, sql: SiteSql, wanted: Collection[str]) -> Collection[str]:
+        """They all count as taken from now on."""
+        if time.monotonic() > self._read_at + _KEPT_SECONDS:
+            self._hashes = set()
+            if len(wanted) < _WORTH_REMEMBERING:
+                return wanted
+            rows = await sql.rows("SELECT global_unique_id FROM {wc_product_meta_lookup} WHERE global_unique_id <> ''")
+            self._hashes, self._read_at = {hash(gtin.casefold()) for (gtin,) in rows}, time.monotonic()
+        taken = [gtin for gtin in wanted if hash(gtin.casefold()) in self._hashes]
+        self._hashes.update(hash(gtin.casefold()) for gtin in wanted)
+        return taken if len(wanted) >= _WORTH_REMEMBERING else wanted

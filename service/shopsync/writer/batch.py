@@ -46,6 +46,11 @@ class Batch:
         attributes = {} if schema.products_fault else await Snapshot(sql.connection, sql.prefix).global_attributes()
         return cls(sql, schema, marks, options, Site(options, attributes), locks_stock=locks_stock)
 
+    def close(self) -> None:
+        """Products and their variations point at each other, and the collector runs too seldom to free them."""
+        for post in self.all_posts:
+            post.variations.clear()
+
     @property
     def all_posts(self) -> list[Post]:
         return [*self.posts.by_id.values(), *self.new_posts]

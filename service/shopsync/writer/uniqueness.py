@@ -1,7 +1,8 @@
 """Slugs, SKUs and GTINs. No index keeps them unique: WordPress and WooCommerce look before they write."""
 
 from collections import Counter, defaultdict
-from itertools import count
+from collections.abc import Iterator
+from itertools import chain, count
 
 from shopsync.wordpress.slugs import numbered
 from shopsync.writer.batch import Batch
@@ -76,11 +77,13 @@ async def assign_slugs(batch: Batch) -> None:
         patterns = [slug[:150].replace("%", "_") + ("%" if len(slug) > 150 else "-%") for slug in some]
         rows += await batch.sql.rows(f"{select} {' OR '.join(['post_name LIKE ?'] * len(some))}", *patterns)
     taken = _taken(batch, rows, wanted)
+    # Shared, so that a thousand posts of one title do not each count up from 2.
+    numbers: defaultdict[tuple[str, str], Iterator[int]] = defaultdict(lambda: count(2))
     # A post that has a number already gets the first chance to keep it.
     for post, slug in sorted(wanted.items(), key=lambda claim: not claim[0].columns["post_name"].startswith(claim[1])):
-        candidates = (numbered(slug, number) for number in count(2 if slug in _RESERVED_SLUGS else 1))
-        if post.columns["post_name"].removeprefix(f"{slug}-").isdecimal():
-            candidates = (one for some in ((slug, post.columns["post_name"]), candidates) for one in some)
+        current = post.columns["post_name"]
+        preferred = [slug, current] if current.removeprefix(f"{slug}-").isdecimal() else [slug]
+        candidates = chain(preferred, (numbered(slug, number) for number in numbers[post.type, slug]))
         free = next(one for one in candidates if one not in _RESERVED_SLUGS and not _is_taken(post, taken.get(one)))
         taken[free].add(post.type)
         _rename(post, free)

@@ -5,6 +5,7 @@ import random
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -133,7 +134,8 @@ class Writer:
                     # A product that sells faster than it can be read and written is locked before it is read.
                     locks_stock = conflicts > 0 and schema.never_waits and len(items) <= _LOCKED_AT_ONCE
                     batch = await Batch.begin(sql, schema, self.target.marks, locks_stock=locks_stock)
-                    return await self._attempt(task, batch, items)
+                    with closing(batch):
+                        return await self._attempt(task, batch, items)
             except ConflictError:
                 conflicts += 1
                 if conflicts >= _CONFLICTS_BEFORE_HALVING if len(items) > 1 else time.monotonic() > deadline:

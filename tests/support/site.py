@@ -18,6 +18,11 @@ class WritableSite(Shop):
         super().__init__(mariadb, dump)
         mariadb.sql(f"GRANT INSERT, UPDATE, DELETE ON {self.database}.* TO {self.database}@'127.0.0.1'")
 
+    def drop(self):
+        # A worker in the test's own loop may be frozen in the middle of a transaction.
+        self.mariadb.sql(f"KILL USER {self.database}")
+        super().drop()
+
     def value(self, query):
         """The one value that a query gives, or None."""
         rows = self.sql(f"SELECT JSON_ARRAY(({query}))")

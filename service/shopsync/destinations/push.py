@@ -1,7 +1,7 @@
 """Brings one destination up to date. Each has its own cursors and runs, so one that is down holds up no other."""
 
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
@@ -177,10 +177,7 @@ class Push:
         )
         if not page:
             return None, [], False
-        query = select(deliveries.c.id, deliveries.c.change_number).where(*self._ours(collection))
-        held = {
-            row[0]: row[1] for row in await self._store.rows(query.where(among(deliveries.c.id, (r[0] for r in page))))
-        }
+        held = {} if self.destination.knows_its_records else await self._delivered(collection, (row[0] for row in page))
         changes = []
         for record_id, change_number, history, is_removal, item in page:
             if not is_removal and (not rules.signature or rules.admits(item)):
@@ -191,6 +188,10 @@ class Push:
                 changes.append(News(record_id, change_number, history, is_removal=True))
         progress.advance(collection, len(page))
         return page[-1][1], changes, len(page) == size
+
+    async def _delivered(self, collection: str, ids: Iterable[int]) -> dict[int, int]:
+        query = select(deliveries.c.id, deliveries.c.change_number).where(*self._ours(collection))
+        return {row[0]: row[1] for row in await self._store.rows(query.where(among(deliveries.c.id, ids)))}
 
     async def _deliver(self, collection: str, changes: list[News], mark: str, lease: Lease) -> None:
         if not changes:

@@ -106,13 +106,8 @@ class Settings(Section):
         for name, mirror in self.mirrors.items():
             rivals = {f"mirrors.{key}": site for key, site in self.mirrors.items() if key < name}
             for key, site in {"shop": self.shop, **rivals}.items():
-                shares_tables = site and site.table_prefix == mirror.table_prefix
-                if (
-                    shares_tables
-                    and site
-                    and site.database_url
-                    and is_same_database(site.database_url, mirror.database_url)
-                ):
+                url = site.database_url if site and site.table_prefix == mirror.table_prefix else None
+                if url and is_same_database(url, mirror.database_url):
                     raise ValueError(f"mirrors.{name} has the same database and table_prefix as {key}")
         return self
 

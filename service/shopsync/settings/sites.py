@@ -10,7 +10,7 @@ from pydantic import Field, FilePath, SecretStr, field_validator, model_validato
 from shopsync.settings.sections import Collection, Scope, Section
 from shopsync.settings.values import DatabaseUrl, Name, PostType, TablePrefix, WebhookSecret, WebUrl, tables_address
 
-_OF_PRODUCTS = ("product_cat", "product_tag", "product_brand")
+PRODUCT_TAXONOMIES = ("product_cat", "product_tag", "product_brand")
 Taxonomy = Annotated[str, Field(max_length=32)]
 
 
@@ -77,7 +77,7 @@ class Mapping(Section):
 
     def stray_name(self, collection: Collection) -> str | None:
         """A slip in a name that is to be left out would let it through."""
-        taxonomies = {*collection.taxonomies, *(_OF_PRODUCTS if collection.holds_products else ())}
+        taxonomies = {*collection.taxonomies, *(PRODUCT_TAXONOMIES if collection.holds_products else ())}
         strays = {name for name in self.terms if not (collection.holds_products and name.startswith("pa_"))}
         strays = (strays | self.taxonomies.keys()) - taxonomies
         return min(strays | self.fields.keys() - {path.partition(".")[0] for path in collection.fields}, default=None)

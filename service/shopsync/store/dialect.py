@@ -74,8 +74,7 @@ def shop_engine(url: URL, connections: int) -> AsyncEngine:
     """Each transaction is one snapshot, and can't write."""
     options = {"pool_size": connections, "max_overflow": 0, "pool_timeout": _STATEMENT_SECONDS}
     if is_sqlite(url):
-        read_only = url.set(database=f"file:{quote(url.database or '')}", query={"mode": "ro", "uri": "true"})
-        engine = _sqlite_engine(read_only, [], "BEGIN", **options)
+        engine = _sqlite_engine(_existing_file(url, "ro"), [], "BEGIN", **options)
         event.listen(engine.sync_engine, "connect", _add_mysql_functions)
         return engine
     engine = _mysql_engine(url, {}, isolation_level="REPEATABLE READ", **options)
@@ -86,8 +85,7 @@ def shop_engine(url: URL, connections: int) -> AsyncEngine:
 def site_engine(url: URL) -> AsyncEngine:
     """For the writer. A statement that meets a lock fails at once, where the server allows that."""
     if is_sqlite(url):
-        existing = url.set(database=f"file:{quote(url.database or '')}", query={"mode": "rw", "uri": "true"})
-        return _sqlite_engine(existing, [], "BEGIN IMMEDIATE", pool_size=1, max_overflow=0)
+        return _sqlite_engine(_existing_file(url, "rw"), [], "BEGIN IMMEDIATE", pool_size=1, max_overflow=0)
     engine = _mysql_engine(url, {"stmt_cache_size": 32}, isolation_level="READ COMMITTED", pool_size=2)
     # Strict, or the server would cut a value short without a word; but WordPress's zero dates must pass.
     _on_connect(
@@ -98,6 +96,10 @@ def site_engine(url: URL) -> AsyncEngine:
         ],
     )
     return engine
+
+
+def _existing_file(url: URL, mode: str) -> URL:
+    return url.set(database=f"file:{quote(url.database or '')}", query={"mode": mode, "uri": "true"})
 
 
 def _mysql_engine(url: URL, connect_args: dict[str, Any], **options: Any) -> AsyncEngine:

@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
+from shopsync.settings.sites import PRODUCT_TAXONOMIES
 from shopsync.store.dialect import id_list
 from shopsync.writer.batch import Batch
 from shopsync.writer.posts import Post
 from shopsync.writer.terms import Term
 
-# Those that WooCommerce keeps a count of its own for, of what the catalogue shows.
-_SHOP_TAXONOMIES = ("product_cat", "product_tag", "product_brand")
 _PUBLISHED = "FROM {term_relationships} r JOIN {posts} p ON p.ID = r.object_id WHERE p.post_status = 'publish'"
 
 
@@ -21,7 +20,7 @@ def links_to_recount(posts: Iterable[Post], terms: Iterable[Term]) -> set[int]:
         elif post.terms != post.stored_terms:
             affected.update(changed := [term for term, _ in post.changed_links()])
             if any(term.taxonomy == "product_visibility" for term in changed):
-                affected.update(*map(post.terms_in, _SHOP_TAXONOMIES))
+                affected.update(*map(post.terms_in, PRODUCT_TAXONOMIES))
     return {term.link for term in affected}
 
 
@@ -53,7 +52,7 @@ async def recount(batch: Batch, links: Collection[int]) -> set[int]:
     )
     wrong = {link: term_id for link, term_id, _, count in terms if count != counts.get(link, 0)}
     changed = set(wrong.values())
-    for taxonomy in () if batch.schema.products_fault else _SHOP_TAXONOMIES:
+    for taxonomy in () if batch.schema.products_fault else PRODUCT_TAXONOMIES:
         if ids := [term_id for _, term_id, kind, _ in terms if kind == taxonomy]:
             tree = _Tree(
                 await sql.rows(
@@ -70,6 +69,7 @@ async def recount(batch: Batch, links: Collection[int]) -> set[int]:
 
 
 async def _recount_catalogue(batch: Batch, taxonomy: str, tree: _Tree, ids: set[int]) -> set[int]:
+    """WooCommerce keeps a count of its own, of what the catalogue shows."""
     sql, key = batch.sql, f"product_count_{taxonomy}"
     await batch.terms.load_flags()
     flags = ["exclude-from-catalog", "outofstock"] if batch.site.hides_sold_out else ["exclude-from-catalog"]

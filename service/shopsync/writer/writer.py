@@ -113,7 +113,8 @@ class Writer:
                 waiting.appendleft(places)
             except _RefusalError as refusal:
                 results |= {places[at]: Result(Fate.REFUSED, reason=why) for at, why in refusal.reasons.items()}
-                waiting.extendleft(filter(None, [[place for place in places if place not in results]]))
+                if rest := [place for place in places if place not in results]:
+                    waiting.appendleft(rest)
             except (RejectedValueError, ConflictError) as error:
                 if len(places) > 1:
                     waiting.extendleft((places[len(places) // 2 :], places[: len(places) // 2]))

@@ -71,7 +71,7 @@ class Mirror:
         await self._target.aclose()
 
     def signature(self, collection: str) -> str:
-        return self._mirror.signature(collection)
+        return self._reviews[collection].signature
 
     async def is_ready(self, collection: str) -> bool:
         return not self._fault(collection) and await self._reviews[collection].is_possible()
@@ -109,9 +109,11 @@ class Mirror:
         if not await self._is_wanted(collection):
             return None
         review = self._reviews[collection]
-        if not lease.is_dry and not await review.manner():  # its hold may have been cancelled a moment ago
-            await review.carry_out(lease, partial(self._public_ids, collection), is_by_hand=False)
-        return Manner() if lease.is_dry else await review.manner()
+        if manner := Manner() if lease.is_dry else await review.manner():
+            return manner
+        # Its hold may have been cancelled a moment ago.
+        await review.carry_out(lease, partial(self._public_ids, collection), is_by_hand=False)
+        return await review.manner()
 
     async def _is_wanted(self, collection: str) -> bool:
         return not (await self._target.check()).products_fault or self._copiers[collection].post_type != PRODUCT

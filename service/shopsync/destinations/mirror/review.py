@@ -31,13 +31,13 @@ class Review:
         self._copier = copier
         self._revisits = revisits
         self._collection = collection = copier.collection
-        self._signature = mirror.signature(collection)
+        self.signature = mirror.signature(collection)
         self.subject = f"overwrite:{writer.name}:{collection}"
         self._verdict = SavedPlace(store, self.subject, _Verdict())
 
     async def is_possible(self) -> bool:
         """Until the catalogue is filled, no one can tell what it would overwrite."""
-        if (await self._verdict.load()).accepted == self._signature:
+        if (await self._verdict.load()).accepted == self.signature:
             return True
         query = select(collections.c.verified_at).where(collections.c.name == self._collection)
         return (await self._store.rows(query))[0].verified_at is not None
@@ -45,9 +45,9 @@ class Review:
     async def manner(self) -> Manner | None:
         """None while the review is still to come."""
         verdict = await self._verdict.load()
-        if verdict.accepted == self._signature:
+        if verdict.accepted == self.signature:
             return Manner()
-        hold = await self.hold() if verdict.held == self._signature else None
+        hold = await self.hold() if verdict.held == self.signature else None
         return Manner(set(hold.ids), hold.run_id) if hold else None
 
     async def hold(self) -> Hold | None:
@@ -59,8 +59,8 @@ class Review:
     ) -> None:
         """A push by hand needs no review, but does not pass one that was held."""
         verdict = await self._verdict.load()
-        was_held = verdict.held == self._signature
-        if verdict.accepted == self._signature or (was_held and lease.started_by != "command" and await self.hold()):
+        was_held = verdict.held == self.signature
+        if verdict.accepted == self.signature or (was_held and lease.started_by != "command" and await self.hold()):
             return
         is_blank = not self._copier.adopt_by and not await self._writer.target.marked(self._copier.mark_key)
         if not is_blank and not await self.is_possible():
@@ -82,15 +82,15 @@ class Review:
             await lease.check(connection)
             await Cap(connection, self.subject).hold(lease.run_id, sorted(suspects), Allowance(0, 0, 0), reason)
             await self._revisits.hold(connection, self._collection, suspects)
-        await self._verdict.move(verdict, _Verdict(held=self._signature))
+        await self._verdict.move(verdict, _Verdict(held=self.signature))
         lease.progress.of(self._collection).held = len(suspects)
         log.warning("record.held", collection=self._collection, ids=sorted(suspects), reason=reason)
 
     async def is_current(self) -> bool:
         """Whether what is held was found with the mapping that this process has."""
         verdict = await self._verdict.load()
-        return self._signature in (verdict.held, verdict.accepted)
+        return self.signature in (verdict.held, verdict.accepted)
 
     async def accept(self) -> None:
-        while not await self._verdict.move(await self._verdict.load(), _Verdict(self._signature)):
+        while not await self._verdict.move(await self._verdict.load(), _Verdict(self.signature)):
             pass

@@ -97,13 +97,20 @@ class Hub:
         return self.client
 
     async def idle(self):
-        async def is_idle():
-            status = await self.client.status()
-            job = status["jobs"]["incremental"]
-            is_due = self.store_sql("SELECT due_at FROM jobs WHERE name = 'incremental'")[0][0]
-            return status["workers"] and job["last_run"] and job["state"] == "idle" and float(is_due) > time.time()
+        """In the order that a worker goes: it shows itself, moves the due time as it queues a run, and ends that."""
 
-        await eventually(is_idle)
+        async def has_worker():
+            return (await self.client.status())["workers"]
+
+        def has_queued():
+            return float(self.store_sql("SELECT due_at FROM jobs WHERE name = 'incremental'")[0][0]) > time.time()
+
+        async def has_ended():
+            job = (await self.client.status())["jobs"]["incremental"]
+            return job["last_run"] and job["state"] == "idle"
+
+        for stage in (has_worker, has_queued, has_ended):
+            await eventually(stage)
 
     async def run(self, job="incremental"):
         return await run_in_foreground(self.service, job)

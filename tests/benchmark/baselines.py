@@ -1,108 +1,182 @@
-"""What a user has without shopsync."""
+"""What a user has without shopsync. Each is measured once, when it is first needed."""
 
-import asyncio
 import base64
-import itertools
 import json
 import os
-import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import httpx
 
-from tests.benchmark.load import requests_per_second, webhooks
+from tests.benchmark.load import listening, requests_per_second, webhooks
+from tests.benchmark.report import row
 from tests.support.client import WEBHOOK_SECRET
+from tests.support.grocery import many_articles
 from tests.support.servers import free_port, program
-
-# For runs with no WooCommerce at hand: WooCommerce 10.9.1, PHP 8.2, 70,000 products, a 2-core ARM machine.
-RECORDED_REST_PER_SECOND = 496
-RECORDED_PHP_LOOP_PER_SECOND = 3060
 
 _REST_FIELDS = "id,name,slug,type,sku,global_unique_id,price,regular_price,sale_price,stock_quantity,stock_status"
 _REST_PAGES = 40
+_REST_PRODUCTS = 500
 
 
-def dump_seconds(shop):
+def php(script, wordpress):
+    return [program("php"), "-d", "opcache.enable_cli=1", Path(__file__).with_name(script), wordpress]
+
+
+def _targets(factor, rates):
+    """The name, the rate, and how many times that shopsync aims for."""
+    for name, rate in rates.items():
+        row(f"Baseline: {name}", f"{rate:,.1f}/s")
+    return [(name, rate, factor) for name, rate in rates.items()]
+
+
+class Baselines:
+    """The recorded figures are of WooCommerce 10.9.1 with 70,000 products, on PHP 8.2 and a 2-core ARM machine."""
+
+    def __init__(self, folder, redis, arguments):
+        self._folder, self._redis = folder, redis
+        self.woocommerce, self.wordpress = arguments.woocommerce, arguments.wordpress
+        self._empty_woocommerce = arguments.empty_woocommerce
+        self._dumps = {}
+
+    def dump_seconds(self, shop):
+        if shop.database not in self._dumps:
+            self._dumps[shop.database] = seconds = min(_dump_seconds(shop) for _ in range(3))
+            row("Baseline: the dump", f"{seconds:.2f} s")
+        return self._dumps[shop.database]
+
+    @cached_property
+    def rest_reads(self):
+        """REST at its best: four clients, and few fields."""
+        if not self.woocommerce:
+            return _targets(20, {"REST (RECORDED)": 496})
+        return _targets(20, {"REST": _reads_per_second(self.woocommerce, 4, _fields=_REST_FIELDS, orderby="id")})
+
+    @cached_property
+    def rest_paging(self):
+        """What most integrations do: whole products, one page after another."""
+        return _targets(2, {"paging": _reads_per_second(self.woocommerce, 1)})
+
+    @cached_property
+    def rest_creates(self):
+        shops = {"REST batch": self.woocommerce, "REST batch, empty shop": self._empty_woocommerce}
+        rates = {name: _creates_per_second(address) for name, address in shops.items() if address}
+        return _targets(100, rates or {"REST batch (RECORDED)": 30})
+
+    @cached_property
+    def php_loop(self):
+        if not self.wordpress:
+            return _targets(7, {"the PHP loop (RECORDED)": 3060})
+        return _targets(7, {"the PHP loop": self._run_php("hash_products.php")[0]})
+
+    @cached_property
+    def importer(self):
+        if not self.wordpress:
+            return _targets(100, {"the importer (RECORDED)": 68})
+        names = ("the importer", "the importer in one process")
+        return _targets(100, dict(zip(names, self._run_php("importer.php"), strict=True)))
+
+    def _run_php(self, script):
+        done = subprocess.run(php(script, self.wordpress), check=True, stdout=subprocess.PIPE, text=True)
+        return list(map(float, done.stdout.split()))
+
+    @cached_property
+    def webhook_peers(self):
+        return [*_targets(2, {"enqueue_job": self._enqueue_job()}), *_targets(1, {"Go": self._go_webhook()})]
+
+    def _enqueue_job(self):
+        port = free_port()
+        command = [
+            sys.executable,
+            "-m",
+            "uvicorn",
+            "tests.benchmark.enqueue_app:app",
+            "--no-access-log",
+            "--port",
+            port,
+        ]
+        with _running(command, port, REDIS_URL=f"{self._redis.url}/1") as address:
+            rate = requests_per_second(self._folder, [address], webhooks(range(1, 1001)), 64)
+        self._redis.send("-n", "1", "FLUSHDB")
+        return rate
+
+    def _go_webhook(self):
+        """It verifies, then answers without storing anything or running a command."""
+        parameter = {"source": "header", "name": "X-WC-Webhook-Signature"}
+        verified = {"match": {"type": "payload-hmac-sha256", "secret": WEBHOOK_SECRET, "parameter": parameter}}
+        fails = {"match": {"type": "value", "value": "never", "parameter": parameter}}
+        hooks, port = self._folder / "hooks.json", free_port()
+        hooks.write_text(json.dumps([{"id": "shop", "trigger-rule": {"and": [verified, fails]}}]))
+        requests = webhooks(range(1, 1001), "/hooks/shop", lambda signature: base64.b64decode(signature).hex())
+        with _running([program("webhook"), "-hooks", hooks, "-ip", "127.0.0.1", "-port", port], port) as address:
+            return requests_per_second(self._folder, [address], requests, 64)
+
+
+def _dump_seconds(shop):
     tables = "; ".join(f"SELECT * FROM wp_{name}" for name in ("posts", "postmeta", "term_relationships"))
-    command = [*shop.mariadb.client(), "--quick", shop.database, "-e", tables]
+    command, started = [*shop.mariadb.client(), "--quick", shop.database, "-e", tables], time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - started
 
-    def once():
+
+def _rest_client(address):
+    return httpx.Client(base_url=f"{address}/wp-json/wc/v3/", timeout=600, trust_env=False)
+
+
+def _reads_per_second(address, clients, **query):
+    """100 a page, from pages spread over the whole shop."""
+    with _rest_client(address) as client, ThreadPoolExecutor(clients) as pool:
+
+        def page(number):
+            params = {"per_page": 100, "page": number, "context": "edit", **query}
+            return client.get("products", params=params).raise_for_status()
+
+        last, started = int(page(1).headers["X-WP-TotalPages"]), time.perf_counter()
+        pages = pool.map(page, range(1, last + 1, max(1, last // _REST_PAGES)))
+        return sum(len(one.json()) for one in pages) / (time.perf_counter() - started)
+
+
+def _creates_per_second(address):
+    """The grocer's products with their terms, 100 a request. They are deleted afterwards."""
+    with _rest_client(address) as client:
+
+        def batch(route, action, members):
+            bodies = ({action: members[at : at + 100]} for at in range(0, len(members), 100))
+            answers = [client.post(f"{route}/batch", json=body).raise_for_status().json() for body in bodies]
+            return [one for answer in answers for one in answer[action]]
+
+        articles = list(many_articles(_REST_PRODUCTS))
+        products = [
+            dict.fromkeys(("slug", "sku", "global_unique_id"), f"9{one['EAN']}")
+            | {"name": one["Nazwa"], "description": one["Opis"], "regular_price": one["Cena"].replace(",", ".")}
+            for one in articles
+        ]
+        for kind, column in (("categories", "Kategoria"), ("tags", "Cechy"), ("brands", "Marka")):
+            terms = [list(filter(None, one[column].rpartition("> ")[2].split(","))) for one in articles]
+            names = sorted(set().union(*terms))
+            made = batch(f"products/{kind}", "create", [{"name": name} for name in names])
+            ids = {
+                name: one["id"] or one["error"]["data"]["resource_id"] for name, one in zip(names, made, strict=True)
+            }
+            for product, own in zip(products, terms, strict=True):
+                product[kind] = [{"id": ids[name]} for name in own]
         started = time.perf_counter()
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-        return time.perf_counter() - started
-
-    return min(once() for _ in range(3))
-
-
-async def rest_per_second(address):
-    """REST at its best: four clients, 100 a page, few fields. Pages are spread over the whole shop."""
-    async with httpx.AsyncClient(base_url=address, timeout=300, trust_env=False) as client:
-
-        async def page(number):
-            query = {"per_page": 100, "page": number, "_fields": _REST_FIELDS, "orderby": "id", "context": "edit"}
-            return (await client.get("/wp-json/wc/v3/products", params=query)).raise_for_status()
-
-        async def reader():
-            return sum([len((await page(number)).json()) for number in numbers])
-
-        last = int((await page(1)).headers["X-WP-TotalPages"])
-        numbers = iter(range(1, last + 1, max(1, last // _REST_PAGES)))
-        started = time.perf_counter()
-        return sum(await asyncio.gather(*(reader() for _ in range(4)))) / (time.perf_counter() - started)
-
-
-async def rest_paging_per_second(address):
-    """What most integrations do: whole products, one page after another."""
-    async with httpx.AsyncClient(base_url=address, timeout=300, trust_env=False) as client:
-        started, products = time.perf_counter(), 0
-        for number in itertools.count(1):
-            response = await client.get("/wp-json/wc/v3/products", params={"per_page": 100, "page": number})
-            products += len(response.raise_for_status().json())
-            if number >= int(response.headers["X-WP-TotalPages"]):
-                break
-        return products / (time.perf_counter() - started)
-
-
-def php_loop_per_second(wordpress):
-    command = [program("php"), "-d", "opcache.enable_cli=1", Path(__file__).with_name("hash_products.php"), wordpress]
-    return float(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
-
-
-def enqueue_job_per_second(folder, redis, ids):
-    port = free_port()
-    command = [sys.executable, "-m", "uvicorn", "tests.benchmark.enqueue_app:app", "--no-access-log", "--port", port]
-    with _running(command, port, REDIS_URL=redis.url) as address:
-        rate = requests_per_second(folder, address, webhooks(ids), 64)
-    redis.send("FLUSHALL")
-    return rate
-
-
-def go_webhook_per_second(folder, ids):
-    """It verifies, then answers without storing anything or running a command."""
-    parameter = {"source": "header", "name": "X-WC-Webhook-Signature"}
-    verified = {"match": {"type": "payload-hmac-sha256", "secret": WEBHOOK_SECRET, "parameter": parameter}}
-    fails = {"match": {"type": "value", "value": "never", "parameter": parameter}}
-    hook = {"id": "shop", "trigger-rule": {"and": [verified, fails]}}
-    (folder / "hooks.json").write_text(json.dumps([hook]))
-    port = free_port()
-    command = [program("webhook"), "-hooks", folder / "hooks.json", "-ip", "127.0.0.1", "-port", port]
-    requests = webhooks(ids, "/hooks/shop", lambda signature: base64.b64decode(signature).hex())
-    with _running(command, port) as address:
-        return requests_per_second(folder, address, requests, 64)
+        made = batch("products", "create", products)
+        rate = len(products) / (time.perf_counter() - started)
+        assert all(one["id"] for one in made), made
+        batch("products", "delete", [one["id"] for one in made])
+        return rate
 
 
 @contextmanager
 def _running(command, port, **variables):
     with subprocess.Popen(list(map(str, command)), env=os.environ | variables, stderr=subprocess.DEVNULL) as process:
         try:
-            while process.poll() is None:
-                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                    break
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}"
+            yield listening(process, port)
         finally:
             process.terminate()

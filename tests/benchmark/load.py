@@ -1,8 +1,13 @@
-"""HTTP load on loopback, from wrk."""
+"""Load on loopback: HTTP from wrk, and a connection to a shop."""
 
 import json
 import re
+import socket
 import subprocess
+import time
+from contextlib import suppress
+
+import asyncmy
 
 from tests.support.client import WEBHOOK_SECRET, sign
 from tests.support.servers import program
@@ -16,8 +21,21 @@ function request() index = index %% #requests + 1 return requests[index] end
 """
 
 
-def requests_per_second(folder, address, requests, connections):
-    """Cycles through (method, path, headers, body) tuples. Any answer but a 2xx fails the benchmark."""
+def connect(shop):
+    return asyncmy.connect(host="127.0.0.1", port=shop.mariadb.port, user="root", db=shop.database, autocommit=True)
+
+
+def listening(process, port):
+    """Gives its address, once it listens."""
+    while True:
+        assert process.poll() is None, process.args
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return f"http://127.0.0.1:{port}"
+        time.sleep(0.1)
+
+
+def requests_per_second(folder, addresses, requests, connections):
+    """Cycles through (method, path, headers, body) tuples. The addresses share the connections."""
     lines = []
     for method, path, headers, body in requests:
         table = ", ".join(f'["{name}"] = "{value}"' for name, value in headers.items())
@@ -25,8 +43,12 @@ def requests_per_second(folder, address, requests, connections):
         lines.append(f'table.insert(requests, wrk.format("{method}", "{path}", {{{table}}}, {content}))')
     script = folder / "load.lua"
     script.write_text(_SCRIPT % "\n".join(lines))
-    command = [program("wrk"), "-t1", f"-c{connections}", f"-d{SECONDS}s", "--timeout", "30s", "-s", script, address]
-    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    command = [program("wrk"), "-t1", f"-c{connections // len(addresses)}", f"-d{SECONDS}s", "--timeout", "30s"]
+    runs = [subprocess.Popen([*command, "-s", script, one], stdout=subprocess.PIPE, text=True) for one in addresses]
+    return sum(_rate(run.communicate()[0]) for run in runs)
+
+
+def _rate(output):
     assert "Non-2xx" not in output, output
     assert "Socket errors" not in output, output
     return float(re.search(r"Requests/sec:\s+([\d.]+)", output)[1])

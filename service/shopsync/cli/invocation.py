@@ -56,6 +56,7 @@ def run_command(command: Callable[[], Awaitable[int]], *, is_daemon: bool) -> No
     # Bulk reads allocate millions of short-lived rows, and at its defaults the collector walks them all.
     gc.freeze()
     gc.set_threshold(100_000)
+    gc.enable()
     try:
         code = uvloop.run(_until_signalled(command, is_daemon))
     except ShopsyncError as error:

@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 
 from shopsync.errors import SettingsError
@@ -130,6 +132,7 @@ def test_any_setting_can_come_from_a_file(load, secrets, written):
     assert settings.feed.tokens["my-blog"].get_secret_value() == "12345"
     mirror = settings.mirrors["blog"]
     assert (mirror.database_url.get_secret_value(), mirror.table_prefix) == (files["mirrors__blog__database_url"], "b_")
+    assert pickle.loads(pickle.dumps(settings)) == settings, "as a command hands them to its second process"
 
 
 def test_variables_override_secrets_then_credentials_then_the_file(load, secrets, tmp_path, monkeypatch):

@@ -28,7 +28,7 @@ class _OverriddenSettings(BaseSettings, Settings):
 
     @classmethod
     def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:
-        return sources["env_settings"], sources["init_settings"]
+        return sources["env_settings"], *_secret_folders(), sources["init_settings"]
 
 
 class _SecretFiles(NestedSecretsSettingsSource):
@@ -75,12 +75,11 @@ def load_settings(file: Path | None = None) -> Settings:
     _refuse_unknown_variables()
     path = file or DEFAULT_FILE
     values = _read(path) if file or path.exists() else {}
-    folders = [_read_secrets(folder) for folder in _secret_folders()]
     try:
-        settings = _with_secrets(folders)(**values)
+        settings = _OverriddenSettings(**values)
     except ValidationError as error:
         origin = str(path) if path.exists() else f"settings (there is no {path} here)"
-        secret_files = {name: file for secrets in reversed(folders) for name, file in secrets.files.items()}
+        secret_files = {name: file for one in reversed(_secret_folders()) for name, file in one.files.items()}
         raise _refusal(error, origin, secret_files) from None
     except VariableError:
         given = ", ".join(_variables())
@@ -125,11 +124,11 @@ def _read(path: Path) -> dict[str, Any]:
     return values
 
 
-def _secret_folders() -> list[Path]:
+def _secret_folders() -> list[_SecretFiles]:
     if os.environ.get(SECRETS_VARIABLE) == "":
         raise SettingsError(f"{SECRETS_VARIABLE}: is empty")
     named = (os.environ.get(variable) for variable in (SECRETS_VARIABLE, "CREDENTIALS_DIRECTORY"))
-    return [Path(folder).expanduser().absolute() for folder in named if folder]
+    return [_read_secrets(Path(folder).expanduser().absolute()) for folder in named if folder]
 
 
 def _read_secrets(folder: Path) -> _SecretFiles:
@@ -142,18 +141,6 @@ def _read_secrets(folder: Path) -> _SecretFiles:
         raise SettingsError(f"{folder}: save each file as UTF-8") from None
     except VariableError as error:
         raise SettingsError(f"{folder}: {error}") from None
-
-
-def _with_secrets(folders: list[_SecretFiles]) -> type[_OverriddenSettings]:
-    if not folders:
-        return _OverriddenSettings
-
-    class WithSecrets(_OverriddenSettings):
-        @classmethod
-        def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:
-            return sources["env_settings"], *folders, sources["init_settings"]
-
-    return WithSecrets
 
 
 def _variables() -> list[str]:

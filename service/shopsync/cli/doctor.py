@@ -4,9 +4,9 @@ from collections import Counter
 from itertools import groupby
 from pathlib import Path
 
-import msgspec
 from typer import echo, style
 
+from shopsync.cli.output import to_json
 from shopsync.ops.doctor.examination import Report, examine_all
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
@@ -14,7 +14,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 async def examine(config: Path | None, *, as_json: bool) -> int:
     report = await examine_all(config)
-    echo(msgspec.json.format(msgspec.json.encode(report), indent=2).decode() if as_json else "\n".join(_lines(report)))
+    echo(to_json(report) if as_json else "\n".join(_lines(report)))
     return 2 if report.has_bad_settings else int(not report.ok)
 
 

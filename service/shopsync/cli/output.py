@@ -34,7 +34,7 @@ _EXIT_CODES = {RunState.DONE: 0, RunState.HELD: 3}
 
 
 def show_run(run: Run, as_json: bool) -> int:
-    echo(_json(run) if as_json else "\n".join(_run_lines(run)))
+    echo(to_json(run) if as_json else "\n".join(_run_lines(run)))
     return _EXIT_CODES.get(run.state, 1)
 
 
@@ -44,7 +44,7 @@ def show_runs(runs: list[Run], as_json: bool) -> int:
         return max([show_run(run, as_json) for run in runs])
     worst = max(runs, key=lambda run: _EXIT_CODES.get(run.state, 1))
     others = [run for run in runs if run is not worst]
-    echo(_json(msgspec.to_builtins(worst) | ({"other_runs": others} if others else {})))
+    echo(to_json(msgspec.to_builtins(worst) | ({"other_runs": others} if others else {})))
     return _EXIT_CODES.get(worst.state, 1)
 
 
@@ -54,11 +54,11 @@ def show_differences(differences: list[Difference], as_json: bool) -> int:
 
 def show_kept_files(files: list["KeptFile"], as_json: bool) -> int:
     lines = [
-        f"{file.id}: {_json(file.name)}, {file.size:,} bytes, exported {_time(as_time(file.exported_at))}: "
+        f"{file.id}: {to_json(file.name)}, {file.size:,} bytes, exported {_time(as_time(file.exported_at))}: "
         + (file.fault or (f"{file.rows} rows" if file.rows else "not read yet"))
         for file in files
     ]
-    echo(_json([file._asdict() for file in files]) if as_json else "\n".join(lines) or "no files are kept")
+    echo(to_json([file._asdict() for file in files]) if as_json else "\n".join(lines) or "no files are kept")
     return 0
 
 
@@ -69,7 +69,7 @@ def show_workings(workings: list["Working"], as_json: bool) -> int:
             f"{one.id}, {one.purpose}" + (f": skipped: {one.skipped}" if one.skipped else f", in {one.currency}")
         )
         lines += [f"  {stage:<12}{value:f}" for stage, value in one.stages.items()]
-    echo(_json(workings) if as_json else "\n".join(lines))
+    echo(to_json(workings) if as_json else "\n".join(lines))
     return 0
 
 
@@ -77,8 +77,8 @@ def show_troubles(troubles: list["Trouble"], as_json: bool) -> int:
     lines = []
     for one in troubles:
         names = {"product": one.id, "SKU": one.sku, "listing": one.listing != one.sku and one.listing}
-        lines.append(", ".join(f"{what} {_json(name)}" for what, name in names.items() if name) + f": {one.reason}")
-    echo(_json([one._asdict() for one in troubles]) if as_json else "\n".join(lines) or "nothing to report")
+        lines.append(", ".join(f"{what} {to_json(name)}" for what, name in names.items() if name) + f": {one.reason}")
+    echo(to_json([one._asdict() for one in troubles]) if as_json else "\n".join(lines) or "nothing to report")
     return 0
 
 
@@ -88,12 +88,12 @@ def show_any_run(run: Run, as_json: bool) -> int:
 
 
 def show_outcome(outcome: Outcome, as_json: bool) -> int:
-    echo(_json(outcome) if as_json else outcome.message)
+    echo(to_json(outcome) if as_json else outcome.message)
     return 0
 
 
 def _show_list(items: list[Item], as_json: bool, line: Callable[[Item], str], if_none: str) -> int:
-    echo(_json(items) if as_json else "\n".join(map(line, items)) or if_none)
+    echo(to_json(items) if as_json else "\n".join(map(line, items)) or if_none)
     return 0
 
 
@@ -102,13 +102,15 @@ def show_history(runs: list[Run], as_json: bool) -> int:
 
 
 def show_set_aside(items: list[SetAside], as_json: bool) -> int:
-    return _show_list(items, as_json, lambda one: f"{one.job}: {_json(one.what)}: {one.reason}", "nothing is set aside")
+    return _show_list(
+        items, as_json, lambda one: f"{one.job}: {to_json(one.what)}: {one.reason}", "nothing is set aside"
+    )
 
 
 def show_actions(actions: list[LoggedAction], as_json: bool) -> int:
     def line(one: LoggedAction) -> str:
         result = f": refused: {one.refusal}" if one.refusal else f": run {one.run_id}" if one.run_id else ""
-        return f"{_time(one.asked_at)} {f'{one.via} {one.caller}'.strip()}: {one.action} {_json(one.subject)}{result}"
+        return f"{_time(one.asked_at)} {f'{one.via} {one.caller}'.strip()}: {one.action} {to_json(one.subject)}{result}"
 
     return _show_list(actions, as_json, line, "no actions yet")
 
@@ -119,16 +121,16 @@ def show_records(records: list[RecordReport], as_json: bool) -> int:
 
 
 def show_status(status: Status, as_json: bool) -> int:
-    echo(_json(status) if as_json else "\n".join(_status_lines(status)))
+    echo(to_json(status) if as_json else "\n".join(_status_lines(status)))
     return 0 if status.healthy else 1
 
 
 def show_record(record: RecordReport, as_json: bool) -> int:
-    echo(_json(record) if as_json else "\n".join(_record_lines(record)))
+    echo(to_json(record) if as_json else "\n".join(_record_lines(record)))
     return 0
 
 
-def _json(value: Any) -> str:
+def to_json(value: Any) -> str:
     return msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
 
 
@@ -142,8 +144,8 @@ def _counts(counts: Counts | RowCounts) -> str:
 
 def _difference(difference: Difference) -> str:
     # As JSON, so that no text from a site can steer the terminal.
-    title, before, after = map(_json, (difference.title, difference.before, difference.after))
-    what = "created" if difference.field == "created" else f"{_json(difference.field)[1:-1]}: {before} -> {after}"
+    title, before, after = map(to_json, (difference.title, difference.before, difference.after))
+    what = "created" if difference.field == "created" else f"{to_json(difference.field)[1:-1]}: {before} -> {after}"
     return f"{difference.type} {difference.id or 'new'} {title}: {what}"
 
 
@@ -166,7 +168,7 @@ def _run_lines(run: Run) -> list[str]:
 def _import_lines(run_id: int, imported: ImportProgress) -> list[str]:
     kept = f" (file {imported.file_id})" if imported.file_id else ""
     counts = imported.rows
-    lines = [f"  {_json(imported.file)}{kept}: {_counts(counts) if counts != RowCounts() else 'nothing written'}"]
+    lines = [f"  {to_json(imported.file)}{kept}: {_counts(counts) if counts != RowCounts() else 'nothing written'}"]
     remarks = sorted(imported.remarks, key=lambda remark: remark.outcome != "rejected")[:_SHOWN_REMARKS]
     for remark in remarks:
         place = f"line {remark.line}" if remark.line else f"product {remark.product_id}"
@@ -197,7 +199,7 @@ def _status_lines(status: Status) -> list[str]:
         lines.append(f"destination {name}: {backlog.waiting} waiting, lag {backlog.lag_seconds:.0f} s")
         lines += [f"  run {held.id} holds {_held_ids(held)}" for held in backlog.held_runs]
     for name, imported in status.imports.items():
-        file = f"{_json(imported.last_file)}, exported {_time(imported.exported_at)}"
+        file = f"{to_json(imported.last_file)}, exported {_time(imported.exported_at)}"
         lines.append(f"import {name}: {file if imported.last_file else 'no file yet'}")
         lines += [f"  run {held.id} holds {_held_ids(held)}" for held in imported.held_runs]
     for name, erp in status.erps.items():
@@ -223,9 +225,9 @@ def _record_lines(record: RecordReport) -> list[str]:
         + (f": {record.reason}" if record.reason else ""),
     ]
     lines.append(f"last hint {_time(record.last_hint_at)}, last entry on the feed {_time(record.changed_at)}")
-    lines += [f"destination {name}: {_json(state)[1:-1]}" for name, state in record.destinations.items()]
+    lines += [f"destination {name}: {to_json(state)[1:-1]}" for name, state in record.destinations.items()]
     if record.next_read_at:
         lines.append(f"a sale starts or ends at {_time(record.next_read_at)}")
     if record.waiting_hints:
         lines.append(f"webhooks waiting: {record.waiting_hints}")
-    return [*lines, _json(record.data)] if record.data else lines
+    return [*lines, to_json(record.data)] if record.data else lines

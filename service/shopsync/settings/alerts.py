@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, SecretStr, field_validator
 
 from shopsync.settings.sections import Section
-from shopsync.settings.values import SecretWebUrl, WebUrl
+from shopsync.settings.values import OneOrMore, SecretWebUrl, WebUrl
 
 Address = Annotated[str, Field(pattern=r"^[^\s@<>,;]+@[^\s@<>,;]+$")]
 
@@ -17,7 +17,7 @@ class Email(Section):
     username: str | None = None
     password: SecretStr | None = None
     sender: Address
-    to: Annotated[list[Address], Field(min_length=1, max_length=50)]
+    to: Annotated[OneOrMore[Address], Field(min_length=1, max_length=50)]
 
     @field_validator("url")
     @classmethod
@@ -27,11 +27,6 @@ class Email(Section):
             if parts.scheme in ("smtp", "smtps") and parts.hostname and parts.port != 0 and "@" not in parts.netloc:
                 return url
         raise ValueError("must be smtp://host:port or smtps://host:port, with any username and password apart")
-
-    @field_validator("to", mode="before")
-    @classmethod
-    def _takes_one_alone(cls, to: object) -> object:
-        return [to] if isinstance(to, str) else to
 
     @property
     def server(self) -> tuple[str, int, bool]:

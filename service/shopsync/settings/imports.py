@@ -13,7 +13,7 @@ from pydantic import Field, FilePath, SecretStr, field_validator, model_validato
 from shopsync.settings.erps import Headers, Query
 from shopsync.settings.fields import FieldName, MetaKey, Text, Value, claim_of
 from shopsync.settings.sections import Section
-from shopsync.settings.values import Schedule, is_loopback
+from shopsync.settings.values import OneOrMore, Schedule
 
 EVERY_FIELD = "every field"
 Language = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,19}$")]
@@ -61,10 +61,6 @@ class Place(Section):
     @property
     def scheme(self) -> str:
         return self.parts.scheme
-
-    @property
-    def is_plain_http(self) -> bool:
-        return self.scheme == "http" and not is_loopback(self.parts.hostname or "")
 
 
 class FileSource(Place):
@@ -156,7 +152,7 @@ class Import(Section):
     item: Annotated[str, Field(pattern=r"^[^\W\d][\w.-]*$")] | None = None
     sheet: Text | None = None
     # Besides UTF-8 and UTF-16.
-    encoding: list[str] = []
+    encoding: OneOrMore[str] = []
     decimal_mark: Literal[".", ","] | None = None
     date_format: Text | None = None
     time_zone: ZoneInfo | None = None
@@ -182,11 +178,6 @@ class Import(Section):
     unbooked_statuses: list[Annotated[str, Field(pattern=r"^[a-z0-9_-]{1,20}$")]] = []
     archive: list[Literal["missing", "empty"]] = []
     guard: Guard = Guard()
-
-    @field_validator("encoding", mode="before")
-    @classmethod
-    def _one_is_a_list(cls, names: object) -> object:
-        return [names] if isinstance(names, str) else names
 
     @field_validator("encoding")
     @classmethod

@@ -1,6 +1,5 @@
 """The whole of the settings, and the checks that span its tables."""
 
-import hashlib
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
@@ -23,6 +22,7 @@ from shopsync.settings.values import (
     Token,
     is_private_channel,
     is_same_database,
+    signature_of,
 )
 
 PRODUCTS = "products"
@@ -98,6 +98,9 @@ class Settings(Section):
         urls["rates.url"] = self.rates.url
         secret_urls = {"webhook_url": self.alerts.webhook_url, "heartbeat_url": self.alerts.heartbeat_url}
         urls |= {f"alerts.{key}": url.get_secret_value() for key, url in secret_urls.items() if url}
+        for name, one in self.imports.items():
+            if one.source and one.source.scheme == "http":
+                urls[f"imports.{name}.source.url"] = one.source.parts.geturl()
         for key, url in urls.items():
             if url and not is_private_channel(url) and not self.allow_plain_http:
                 raise ValueError(f"{key} must be https://, unless it is on loopback or allow_plain_http is set")
@@ -174,8 +177,6 @@ class Settings(Section):
                 raise ValueError(f"imports.{name} and [images] both own images")
             if fields := kept_keys & one.all_fields.keys():
                 raise ValueError(f"imports.{name} maps {min(fields)}, which [conventions] has a use for")
-            if one.source and one.source.is_plain_http and not self.allow_plain_http:
-                raise ValueError(f"imports.{name}.source.url must be https://, unless allow_plain_http is set")
         return self
 
     @model_validator(mode="after")
@@ -228,7 +229,7 @@ class Settings(Section):
         return self.digest_of("collections", "shop", "upstream")
 
     def digest_of(self, *tables: str) -> str:
-        return hashlib.sha256(self.model_dump_json(include=set(tables), exclude_unset=True).encode()).hexdigest()[:32]
+        return signature_of(self.model_dump_json(include=set(tables), exclude_unset=True))
 
     @property
     def writes_to_shop(self) -> bool:

@@ -1,6 +1,5 @@
 """The tables of `shopsync.toml`, each checked by itself."""
 
-import hashlib
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -19,6 +18,7 @@ from shopsync.settings.values import (
     WebhookSecret,
     WebUrl,
     is_same_database,
+    signature_of,
     tables_address,
 )
 
@@ -148,7 +148,7 @@ class Collection(Section):
 
     @property
     def signature(self) -> str:
-        return hashlib.sha256(self.model_dump_json(exclude_unset=True).encode()).hexdigest()[:32]
+        return signature_of(self.model_dump_json(exclude_unset=True))
 
     @property
     def holds_products(self) -> bool:

@@ -1,12 +1,20 @@
 """Settings for the WordPress sites that shopsync writes to."""
 
-import hashlib
 from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from shopsync.settings.sections import Collection, Scope, Section, Shop, WriteOptions
-from shopsync.settings.values import DatabaseUrl, Name, PostType, TablePrefix, WebUrl, tables_address
+from shopsync.settings.values import (
+    DatabaseUrl,
+    Name,
+    OneOrMore,
+    PostType,
+    TablePrefix,
+    WebUrl,
+    signature_of,
+    tables_address,
+)
 
 PRODUCT_TAXONOMIES = ("product_cat", "product_tag", "product_brand")
 Taxonomy = Annotated[str, Field(max_length=32)]
@@ -37,7 +45,7 @@ class Mapping(Section):
     taxonomies: dict[str, Taxonomy] = {}
     terms: dict[str, dict[str, Annotated[str, Field(max_length=200)]]] = {}
     fields: dict[str, str] = {}
-    adopt_by: list[str] = []
+    adopt_by: OneOrMore[str] = []
 
     @model_validator(mode="after")
     def _can_be_carried_out(self) -> Self:
@@ -54,11 +62,6 @@ class Mapping(Section):
         strays = {name for name in self.terms if not (collection.holds_products and name.startswith("pa_"))}
         strays = (strays | self.taxonomies.keys()) - taxonomies
         return min(strays | self.fields.keys() - {path.partition(".")[0] for path in collection.fields}, default=None)
-
-    @field_validator("adopt_by", mode="before")
-    @classmethod
-    def _one_is_a_list(cls, ways: object) -> object:
-        return [ways] if isinstance(ways, str) else ways
 
     @field_validator("adopt_by")
     @classmethod
@@ -80,5 +83,4 @@ class Mirror(Scope, WritableSite):
         """Of all that decides which post a record becomes, and what is written there."""
         has_uploads = bool(self.uploads_dir or self.uploads_sftp)
         mapping = self.mapping_of(collection).model_dump_json(exclude_defaults=True)
-        text = f"{self.address} {self.source} {has_uploads} {mapping}"
-        return hashlib.sha256(text.encode()).hexdigest()[:32]
+        return signature_of(f"{self.address} {self.source} {has_uploads} {mapping}")

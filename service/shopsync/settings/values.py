@@ -1,17 +1,20 @@
 """Kinds of value that settings take. A message here never quotes a value that may be secret."""
 
 import base64
+import hashlib
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from ipaddress import IPv6Address, ip_address
-from typing import Annotated
+from typing import Annotated, TypeVar
 from urllib.parse import urlsplit
 
 from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, SecretStr, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, SecretStr, StringConstraints
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
+
+Item = TypeVar("Item")
 
 STANDARD_SECRET_PREFIX = "whsec_"
 _DATABASE_SWITCHES = ("ssl", "allow_public_key_retrieval")
@@ -80,6 +83,10 @@ def tables_address(database_url: SecretStr, table_prefix: str) -> str:
     return f"{database_url.get_secret_value().rpartition('@')[2].partition('?')[0]} {table_prefix}"
 
 
+def signature_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
 def is_same_database(one: SecretStr, other: SecretStr) -> bool:
     def place(secret: SecretStr) -> tuple[object, ...]:
         url = make_url(secret.get_secret_value())
@@ -129,6 +136,7 @@ def _check_webhook_secret(secret: SecretStr) -> SecretStr:
     raise ValueError(f"must be base64 after {STANDARD_SECRET_PREFIX}")
 
 
+OneOrMore = Annotated[list[Item], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 DatabaseUrl = Annotated[SecretStr, AfterValidator(_check_database_url)]
 RedisUrl = Annotated[SecretStr, AfterValidator(_check_redis_url)]
 Schedule = Annotated[str, AfterValidator(_check_schedule)]

@@ -28,6 +28,11 @@ def test_a_shop_is_all_that_is_needed(load, tmp_path):
     assert "hunter2" not in repr(settings)
 
 
+def test_records_depend_on_the_shops_database_but_not_on_its_password(load):
+    first, moved, rotated = (load(text) for text in (SHOP, SHOP.replace("/shop", "/new"), SHOP.replace("hunter", "x")))
+    assert moved.record_inputs != first.record_inputs == rotated.record_inputs
+
+
 def test_variables_override_the_file_and_keep_a_tokens_limits(load, monkeypatch):
     monkeypatch.setenv("SHOPSYNC_FEED__TOKENS__BLOG", "12345")
     monkeypatch.setenv("SHOPSYNC_SHOP__WEBHOOK_SECRET", "[1]")

@@ -225,8 +225,8 @@ class Settings(Section):
 
     @cached_property
     def record_inputs(self) -> str:
-        """A digest of the settings that records depend on."""
-        return self.digest_of("collections", "shop", "upstream")
+        """A digest of the settings that records depend on. A dump masks the database's address, as a secret."""
+        return signature_of(f"{self.source.address} {self.digest_of('collections', 'shop', 'upstream')}")
 
     def digest_of(self, *tables: str) -> str:
         return signature_of(self.model_dump_json(include=set(tables), exclude_unset=True))

@@ -5,6 +5,7 @@ import ssl
 import httpx
 import pytest
 
+from shopsync.api.access import ATTEMPTS
 from shopsync.api.app import ROUTERS, create_app
 from shopsync.api.server import Server
 from shopsync.tasks import in_background
@@ -53,6 +54,24 @@ async def test_an_empty_token_closes_its_door(embedded):
     client = await embedded.spawn_server()
     for path in ("/status", "/feed/products"):
         assert (await client.get(path, headers={"Authorization": "Bearer"})).status_code == 401
+
+
+async def test_guessing_shuts_an_address_out_of_short_tokens_alone_and_for_a_while(embedded):
+    embedded.settings["feed"]["tokens"]["app"] = "short"
+    app = create_app(await embedded.open())
+
+    async def ask(address, *tokens):
+        async with Client("https://hub", transport=httpx.ASGITransport(app, client=(address, 1))) as client:
+            return [(await client.get("/feed/products", headers=bearer(token))).status_code for token in tokens]
+
+    guesses = [f"guess {number}" for number in range(ATTEMPTS)]
+    assert (await ask("192.0.2.1", *["outdated"] * ATTEMPTS, "short"))[-1] == 200
+    assert await ask("2001:db8::1", *guesses) == [401] * ATTEMPTS
+    assert await ask("2001:db8::2", "short", FEED_TOKEN) == [401, 200]
+    assert await ask("192.0.2.1", "short") == [200]
+    assert (await ask("127.0.0.1", *guesses, "short"))[-1] == 200
+    app.state.context.tokens._guesses._until = 0
+    assert await ask("2001:db8::2", "short") == [200]
 
 
 async def test_a_limited_token_reads_only_its_collections(embedded):

@@ -6,7 +6,7 @@ import httpx
 import pytest
 from playwright.async_api import async_playwright, expect
 
-from shopsync.api.dashboard.sessions import ATTEMPTS
+from shopsync.api.access import ATTEMPTS
 from tests.support.client import ADMIN_TOKEN, FEED_TOKEN
 from tests.support.grocery import article, catalogue_text
 from tests.support.servers import program

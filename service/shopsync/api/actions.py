@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
+from shopsync.api.access import caller
 from shopsync.api.admin_routes import AdminRouter, RunId
-from shopsync.api.context import body_within, caller, context, json_response
+from shopsync.api.context import body_within, context, json_response
 from shopsync.api.schemas import answer, problems
 from shopsync.ops.actions import Actions, Outcome
 from shopsync.runs.run import Run

@@ -33,10 +33,6 @@ def json_response(body: Any, status: int = 200) -> Response:
     return Response(content, status, NO_STORE, "application/json")
 
 
-def caller(request: Request) -> str:
-    return request.client.host if request.client else ""
-
-
 async def body_within(request: Request, limit: int, setting: str) -> AsyncIterator[bytes]:
     """Starlette's own limit answers in plain text, not with a problem document."""
     declared, size = request.headers.get("content-length", ""), 0

@@ -16,6 +16,7 @@ from shopsync.settings.pricing import Pricing, Rates, Repricing
 from shopsync.settings.sections import Collection, Feed, Http, Scope, Section, Shop, Subscriber, Sync, Upstream
 from shopsync.settings.sites import PRODUCT_TAXONOMIES, Mirror
 from shopsync.settings.values import (
+    SAFE_TOKEN_LENGTH,
     DatabaseUrl,
     Name,
     RedisUrl,
@@ -212,6 +213,12 @@ class Settings(Section):
         if self.admin_token.get_secret_value() and self.admin_token in self.feed.tokens.values():
             raise ValueError("admin_token is also a feed token")
         return self
+
+    @property
+    def short_tokens(self) -> list[str]:
+        """The keys of those that could be guessed."""
+        tokens = {"admin_token": self.admin_token} | {f"feed.tokens.{site}": t for site, t in self.feed.tokens.items()}
+        return [key for key, token in tokens.items() if 0 < len(token) < SAFE_TOKEN_LENGTH]
 
     @property
     def source(self) -> Shop | Upstream:

@@ -17,6 +17,8 @@ from sqlalchemy.exc import ArgumentError
 Item = TypeVar("Item")
 
 STANDARD_SECRET_PREFIX = "whsec_"
+# A random token of so many characters can't be found by asking.
+SAFE_TOKEN_LENGTH = 16
 _DATABASE_SWITCHES = ("ssl", "allow_public_key_retrieval")
 _DATABASE_OPTIONS = {"ssl_ca", "unix_socket", *_DATABASE_SWITCHES}
 

@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable
 from fastapi import HTTPException, Request, Response
 from starlette.datastructures import UploadFile
 
-from shopsync.api.context import caller, context
+from shopsync.api.access import caller
+from shopsync.api.context import context
 from shopsync.api.dashboard.rendering import see
 from shopsync.api.dashboard.routes import page_router, read_form
 from shopsync.api.dashboard.sessions import Session

@@ -4,18 +4,15 @@ import hmac
 import secrets
 import time
 import zlib
-from contextlib import suppress
-from ipaddress import IPv6Address, ip_address, ip_network
 from math import ceil
 
 from fastapi import HTTPException, Request, Response
 from sqlalchemy import select
 
-from shopsync.api.context import caller, context
+from shopsync.api.access import ATTEMPTS, ATTEMPTS_SECONDS, network_of
+from shopsync.api.context import context
 from shopsync.store.tables import sessions, sign_in_attempts
 
-ATTEMPTS = 5
-_ATTEMPTS_SECONDS = 15 * 60
 _SESSION_SECONDS = 12 * 3600
 
 
@@ -61,7 +58,7 @@ class Session:
             raise HTTPException(403, "This form is from an earlier session. Load the page again.")
 
     async def begin(self, token: str, response: Response) -> None:
-        attempts = sign_in_attempts.c.caller == (network := _network(caller(self._request)))
+        attempts = sign_in_attempts.c.caller == (network := network_of(self._request))
         await self._count_attempt(network)
         if not self._context.tokens.is_admin(token):
             has_token = self._context.service.settings.admin_token.get_secret_value()
@@ -79,14 +76,14 @@ class Session:
         """Before the token is looked at, so that guesses sent all at once get no more."""
         now, table = time.time(), sign_in_attempts
         async with self._store.write() as connection:
-            await connection.execute(table.delete().where(table.c.first_at < now - _ATTEMPTS_SECONDS))
+            await connection.execute(table.delete().where(table.c.first_at < now - ATTEMPTS_SECONDS))
         await self._store.add_if_missing(table, caller=network, attempts=0, first_at=now)
         async with self._store.write() as connection:
             theirs = table.update().where(table.c.caller == network, table.c.attempts < ATTEMPTS)
             if (await connection.execute(theirs.values(attempts=table.c.attempts + 1))).rowcount:
                 return
             first_at = await connection.scalar(select(table.c.first_at).where(table.c.caller == network))
-        seconds = ceil((first_at or now) + _ATTEMPTS_SECONDS - now)
+        seconds = ceil((first_at or now) + ATTEMPTS_SECONDS - now)
         advice = f"Too many attempts. Try again in {ceil(seconds / 60)} minutes."
         raise HTTPException(429, advice, {"Retry-After": str(seconds)})
 
@@ -99,11 +96,3 @@ class Session:
         # Lax, so that the link in an alert opens signed in.
         is_secure = self._request.scope["scheme"] == "https"
         response.set_cookie(name, value, seconds, path="/admin", secure=is_secure, httponly=True, samesite="lax")
-
-
-def _network(address: str) -> str:
-    """One IPv6 caller has a whole /64."""
-    with suppress(ValueError):
-        if isinstance(parsed := ip_address(address), IPv6Address):
-            return str(parsed.ipv4_mapped or ip_network((int(parsed), 64), strict=False))
-    return address[:64]

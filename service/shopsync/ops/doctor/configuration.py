@@ -12,7 +12,6 @@ from shopsync.settings import Settings
 
 SUBJECT = "settings"
 FIX = "correct what it names; docs/configuration.md has every setting"
-_SHORTEST_TOKEN = 16
 _NEW_SECRET = "to the output of `openssl rand -hex 24`"
 
 
@@ -24,13 +23,14 @@ async def _check(settings: Settings, sheet: Sheet) -> None:
     with sheet.step("load", FIX):
         await _rehearse_start(settings)
         sheet.ok("they are valid")
+    for key in settings.short_tokens:
+        with sheet.step(key):
+            sheet.warn("it is short enough to be guessed", f"set {key} {_NEW_SECRET}")
     with sheet.step("admin_token"):
-        if 0 < len(settings.admin_token) < _SHORTEST_TOKEN:
-            sheet.warn("it is short enough to be guessed", f"set admin_token {_NEW_SECRET}")
-        elif settings.admin_token:
-            sheet.ok("it is set")
-        else:
+        if not settings.admin_token:
             sheet.warn("there is none, so /status and the dashboard admit no one", f"set admin_token {_NEW_SECRET}")
+        elif "admin_token" not in settings.short_tokens:
+            sheet.ok("it is set")
     with sheet.step("webhook_secret"):
         table = "shop" if settings.shop else "upstream"
         if settings.source.webhook_secret:

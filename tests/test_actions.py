@@ -143,6 +143,11 @@ async def test_an_upload_by_the_api_is_a_dry_run_until_applied(grocer):
     applied = await client.outcome(await client.admin("POST", f"/imports/catalogue/files/{file_id}"))
     assert (applied["can_undo"], grocer.meta(1, "_price")) == (True, "10.00")
 
+    dry = json.loads(grocer.hub.command("import", "catalogue", "--replay", file_id, "--dry-run", "--json").stdout)
+    latest, *_, first = (await client.admin("GET", "/actions")).json()
+    assert (latest["action"], latest["subject"], latest["run_id"]) == ("dry run", "import catalogue", dry["id"])
+    assert (first["action"], "over the limit" in first["refusal"]) == ("upload", True)
+
 
 async def test_an_upload_neither_passes_for_an_arrival_nor_shuts_out_the_sources_file(grocer):
     service, first = await grocer.service(), pos_text([item(1)]).encode("iso-8859-2")

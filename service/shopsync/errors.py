@@ -19,6 +19,10 @@ class NotFoundError(UsageError):
     code = "not_found"
 
 
+class TooLargeError(UsageError):
+    code = "too_large"
+
+
 class PausedError(UsageError):
     code = "paused"
 

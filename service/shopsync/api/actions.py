@@ -102,9 +102,10 @@ async def upload(request: Request, name: str, filename: Annotated[str, Query(max
     """Keep a file, and queue its dry run. Once that has begun, its `progress.imported.file_id` names the file."""
     limit = context(request).service.imports.named(name).files.max_bytes
     with TemporaryFile() as file:
-        async for chunk in body_within(request, limit, f"imports.{name}.max_bytes"):
-            file.write(chunk)
-        return json_response(await _actions(request).upload(name, file, filename), 202)
+        async with (actions := _actions(request)).receiving(name):
+            async for chunk in body_within(request, limit, f"imports.{name}.max_bytes"):
+                file.write(chunk)
+        return json_response(await actions.upload(name, file, filename), 202)
 
 
 @router.post("/imports/{name}/files/{id}", **_QUEUES)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-from fastapi import HTTPException, Request, Response
+from fastapi import Request, Response
 
 from shopsync.api.access import Tokens
 from shopsync.api.signatures import Signatures
+from shopsync.errors import TooLargeError
 from shopsync.runtime.service import Service
 
 # Nothing between us and the caller may keep an answer: it would go stale, or reach someone else.
@@ -43,4 +44,4 @@ async def body_within(request: Request, limit: int, setting: str) -> AsyncIterat
             yield chunk
         else:
             return
-    raise HTTPException(413, f"the body is over the limit of {limit} bytes ({setting})")
+    raise TooLargeError(f"the body is over the limit of {limit} bytes ({setting})")

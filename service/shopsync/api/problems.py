@@ -14,14 +14,20 @@ from shopsync.errors import ShopsyncError, UnavailableError
 from shopsync.logs import log_failure
 
 MEDIA_TYPE = "application/problem+json"
-_STATUS_BY_CODE = {"not_found": 404, "no_record": 404, "removed": 404, "paused": 409, "cursor_gone": 410}
+_STATUS_BY_CODE = {
+    "not_found": 404,
+    "no_record": 404,
+    "removed": 404,
+    "paused": 409,
+    "cursor_gone": 410,
+    "too_large": 413,
+}
 _CODE_BY_STATUS = {
     400: "usage",
     401: "unauthorized",
     403: "forbidden",
     404: "not_found",
     405: "method_not_allowed",
-    413: "too_large",
     422: "usage",
     503: "unavailable",
 }

@@ -1,9 +1,10 @@
 """The commands. Exit codes: 0 done, 1 failed, 2 usage, 3 held."""
 
+from collections.abc import Awaitable, Callable
 from functools import partial
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
@@ -15,6 +16,7 @@ from shopsync.errors import UsageError
 from shopsync.logs import configure_logs
 from shopsync.ops.lookup import look_up, search
 from shopsync.ops.status import report
+from shopsync.runs.run import Run
 from shopsync.runtime.service import Service
 from shopsync.runtime.worker import work
 from shopsync.settings.loading import DEFAULT_FILE
@@ -22,6 +24,7 @@ from shopsync.tasks import until_one_ends
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
+Runs = TypeVar("Runs", Run, list[Run])
 RunId = Annotated[int, typer.Argument(metavar="RUN", min=1, max=MAX_ID)]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done.")]
 Only = Annotated[list[int] | None, typer.Option(metavar="ID", help="Limit the dry run to this ID. Can be repeated.")]
@@ -32,6 +35,22 @@ def _print_version(wanted: bool) -> None:
     if wanted:
         typer.echo(metadata.version("shopsync"))
         raise typer.Exit
+
+
+def _write_or_rehearse(
+    context: typer.Context, action: Callable[[Service], Awaitable[Runs]], present: Callable[[Runs, bool], int]
+) -> None:
+    """For a command with --dry-run. A real run is logged as it is asked for, which a dry one never is."""
+    given = context.params
+
+    async def rehearse(service: Service) -> Runs:
+        words = (context.info_name, as_text(given.get("name")), given.get("run"))
+        async with actions_of(service).logging("dry run", " ".join(str(word) for word in words if word)) as entry:
+            result = await action(service)
+            entry.run_id = (result[0] if isinstance(result, list) else result).id
+            return result
+
+    context.obj.show(rehearse if given["dry_run"] else action, present, given["json"])
 
 
 @app.callback()
@@ -80,7 +99,7 @@ def incremental(context: typer.Context, json: Json = False) -> None:
 @app.command()
 def reconcile(context: typer.Context, dry_run: DryRun = False, only: Only = None, json: Json = False) -> None:
     """Read every record again, and repair mirrors and marketplaces."""
-    context.obj.show(partial(writing.reconcile, dry_run=dry_run, only=only or ()), output.show_runs, json)
+    _write_or_rehearse(context, partial(writing.reconcile, dry_run=dry_run, only=only or ()), output.show_runs)
 
 
 @app.command()
@@ -99,15 +118,14 @@ def push(
     json: Json = False,
 ) -> None:
     """Bring destinations up to date."""
-    context.obj.show(
-        partial(writing.push, name=name, force=force, dry_run=dry_run, only=only or ()), output.show_runs, json
-    )
+    action = partial(writing.push, name=name, force=force, dry_run=dry_run, only=only or ())
+    _write_or_rehearse(context, action, output.show_runs)
 
 
 @app.command()
 def reprice(context: typer.Context, dry_run: DryRun = False, only: Only = None, json: Json = False) -> None:
     """Work the shop's prices out from their source prices, at the latest exchange rates."""
-    context.obj.show(partial(pricing.reprice, dry_run=dry_run, only=only or ()), output.show_runs, json)
+    _write_or_rehearse(context, partial(pricing.reprice, dry_run=dry_run, only=only or ()), output.show_runs)
 
 
 @app.command()
@@ -134,13 +152,13 @@ def import_(
 ) -> None:
     """Write a file's rows into the shop."""
     action = partial(importing.import_file, name=name, file=file, replay=replay, dry_run=dry_run, report=report)
-    context.obj.show(action, output.show_run, json)
+    _write_or_rehearse(context, action, output.show_run)
 
 
 @app.command()
 def images(context: typer.Context, dry_run: DryRun = False, json: Json = False) -> None:
     """Attach the images in each SKU's folder, and remove those of ours that nothing uses."""
-    context.obj.show(partial(importing.attach_images, dry_run=dry_run), output.show_run, json)
+    _write_or_rehearse(context, partial(importing.attach_images, dry_run=dry_run), output.show_run)
 
 
 @app.command()
@@ -220,7 +238,7 @@ def approve(context: typer.Context, run: RunId, json: Json = False) -> None:
 @app.command()
 def undo(context: typer.Context, run: RunId, dry_run: DryRun = False, only: Only = None, json: Json = False) -> None:
     """Put back the values that a run replaced on a site, unless they have changed since."""
-    context.obj.show(partial(writing.undo, run_id=run, dry_run=dry_run, only=only or ()), output.show_run, json)
+    _write_or_rehearse(context, partial(writing.undo, run_id=run, dry_run=dry_run, only=only or ()), output.show_run)
 
 
 @app.command()

@@ -12,7 +12,7 @@ from msgspec import Struct
 from sqlalchemy import select
 
 from shopsync.catalogue.readings import State
-from shopsync.errors import ShopsyncError, UsageError
+from shopsync.errors import ShopsyncError, TooLargeError, UsageError
 from shopsync.logs import log
 from shopsync.runs.run import Run, as_time
 from shopsync.runtime.imports import PREVIEW
@@ -70,6 +70,15 @@ class Actions:
             await self._log(action, subject, entry)
             raise
         await self._log(action, subject, entry)
+
+    @asynccontextmanager
+    async def receiving(self, name: str) -> AsyncIterator[None]:
+        """Around the arrival of an upload. One that is too large never gets as far as `upload`."""
+        try:
+            yield
+        except TooLargeError as error:
+            await self._log("upload", name, _Entry(refusal=str(error)))
+            raise
 
     async def _log(self, action: str, subject: object, entry: _Entry) -> None:
         row = {"via": self._via, "caller": self._caller[:64], "action": action, "subject": str(subject)[:128]}

@@ -89,8 +89,9 @@ async def do(request: Request) -> Response:
 
 @router.post("/imports/{name}")
 async def upload(request: Request, name: str) -> Response:
-    async with read_form(request, context(request).service.imports.named(name).files.max_bytes) as form:
+    actions, limit = _actions(request), context(request).service.imports.named(name).files.max_bytes
+    async with actions.receiving(name), read_form(request, limit) as form:
         Session(request).check_form(form.get("csrf"))
         if not isinstance(file := form.get("file"), UploadFile) or not file.filename:
             raise UsageError("choose a file first")
-        return see(request, f"/admin/runs/{(await _actions(request).upload(name, file.file, file.filename)).id}")
+        return see(request, f"/admin/runs/{(await actions.upload(name, file.file, file.filename)).id}")

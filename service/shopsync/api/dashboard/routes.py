@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from shopsync.api.dashboard.rendering import page
 from shopsync.api.dashboard.sessions import Session
 from shopsync.api.problems import explain
-from shopsync.errors import ShopsyncError
+from shopsync.errors import ShopsyncError, TooLargeError
 
 FORM_BYTES = 16 * 1024
 
@@ -49,6 +49,6 @@ async def read_form(request: Request, file_bytes: int = 0) -> AsyncIterator[Form
     if not (length := request.headers.get("content-length", "")).isdecimal() or "transfer-encoding" in request.headers:
         raise HTTPException(411, "The form must come with its length.")
     if int(length) > file_bytes + FORM_BYTES:
-        raise HTTPException(413, f"That is over the limit of {file_bytes or FORM_BYTES:,} bytes.")
+        raise TooLargeError(f"That is over the limit of {file_bytes or FORM_BYTES:,} bytes.")
     async with request.form(max_files=1, max_fields=10) as form:
         yield form

@@ -149,6 +149,17 @@ async def test_an_upload_by_the_api_is_a_dry_run_until_applied(grocer):
     assert (first["action"], "over the limit" in first["refusal"]) == ("upload", True)
 
 
+async def test_a_run_is_undone_only_once_its_undo_is_done(grocer):
+    run = await grocer.pos([item(1)])
+    actions = actions_of(service := grocer.hub.service)
+    undo = await actions.undo(run.id)
+    assert (await run_detail(service, run.id)).undone_by is None
+    await actions.cancel(undo.id)
+    assert (await run_detail(service, run.id)).undone_by is None
+    undo = await see_through(service, await actions.undo(run.id))
+    assert (await run_detail(service, run.id)).undone_by == undo.id
+
+
 async def test_an_upload_neither_passes_for_an_arrival_nor_shuts_out_the_sources_file(grocer):
     service, first = await grocer.service(), pos_text([item(1)]).encode("iso-8859-2")
     actions, files = actions_of(service), service.imports.named("pos").files

@@ -109,9 +109,6 @@ async def run_detail(service: Service, run_id: int, page: int = 1, *, written: b
     kinds = await _journal_kinds(service, run_id)
     are_written = written or await _shows_written(service, run_id, kinds)
     changes = await _page(_differences(service, run_id, are_written), start)
-    undoings = select(func.max(actions.c.run_id)).where(
-        actions.c.action == "undo", actions.c.subject == f"run {run_id}"
-    )
     remarks = await _page(remarks_of(service.store, run_id), start)
     longest = max([start + len(changes), start + len(remarks), *(len(hold.ids) for hold in holds)])
     return RunDetail(
@@ -122,9 +119,16 @@ async def run_detail(service: Service, run_id: int, page: int = 1, *, written: b
         remarks=remarks[:PAGE_SIZE],
         has_more=longest > start + PAGE_SIZE,
         can_undo=not run.state.is_active and True in kinds,
-        undone_by=(await service.store.rows(undoings))[0][0],
+        undone_by=await _undone_by(service, run_id),
         applies_to=await _import_of(service, run) if run.job == PREVIEW and run.state == RunState.DONE else None,
     )
+
+
+async def _undone_by(service: Service, run_id: int) -> int | None:
+    asked_for = select(actions.c.run_id).where(actions.c.action == "undo", actions.c.subject == f"run {run_id}")
+    done = select(func.max(runs.c.id)).where(runs.c.id.in_(asked_for), runs.c.state == RunState.DONE.value)
+    undo_id: int | None = (await service.store.rows(done))[0][0]
+    return undo_id
 
 
 async def _import_of(service: Service, run: Run) -> str | None:

@@ -107,3 +107,11 @@ async def test_only_a_few_requests_are_under_way_at_once_and_none_keeps_a_cookie
     await asyncio.gather(*(get() for _ in range(8)))
     assert refused == [False] * 8
     assert not any("cookie" in request.headers for request in site.requests)
+
+
+def test_a_file_of_authorities_that_is_missing_or_damaged_is_named(tmp_path, monkeypatch):
+    (tmp_path / "damaged.pem").write_text("not a certificate")
+    for name in ("missing.pem", "damaged.pem"):
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / name))
+        with pytest.raises(UnavailableError, match=f"SSL_CERT_FILE, .*{name}, can't be loaded"):
+            HttpClient("the site", "https://127.0.0.1", 1)

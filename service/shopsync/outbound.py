@@ -1,15 +1,19 @@
 """The policy for every HTTP request that shopsync makes: deadlines, size caps, retries, and no redirects."""
 
 import asyncio
+import os
 import re
+import ssl
 import time
 import zlib
 from collections.abc import Callable
 from contextlib import aclosing, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from importlib.metadata import version
 from io import BytesIO
+from pathlib import Path
 from typing import IO, NamedTuple, TypeVar
 
 import httpx
@@ -67,7 +71,7 @@ class HttpClient:
             headers={"User-Agent": f"shopsync/{version('shopsync')}", "Accept-Encoding": "gzip"},
             limits=httpx.Limits(max_connections=connections, max_keepalive_connections=connections),
             timeout=httpx.Timeout(None, connect=10),
-            verify=httpx.create_ssl_context(),
+            verify=tls_context(),
             trust_env=not is_loopback(httpx.URL(url).host),
         )
         self.build_request = self._client.build_request
@@ -153,6 +157,20 @@ class HttpClient:
             target = f"{origin[1]}{origin[2]}" if origin else "another path"
             raise UnavailableError(f"{self.what} redirects to {target}: give its final address in the settings")
         return reply
+
+
+def tls_context() -> ssl.SSLContext:
+    """Shared, since loading the authorities takes longer than most requests do."""
+    file = os.environ.get("SSL_CERT_FILE")
+    try:
+        return _load_authorities(file, file and Path(file).stat().st_mtime_ns)
+    except OSError as error:
+        raise UnavailableError(f"SSL_CERT_FILE, {file}, can't be loaded: {error.strerror}") from None
+
+
+@lru_cache(maxsize=1)
+def _load_authorities(*_version: object) -> ssl.SSLContext:
+    return httpx.create_ssl_context()  # which reads the variable itself
 
 
 def signed_headers(secret: str, message_id: str, body: bytes) -> dict[str, str]:

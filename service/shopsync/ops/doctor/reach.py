@@ -9,7 +9,7 @@ import httpx
 
 from shopsync.errors import UnavailableError
 from shopsync.ops.doctor.check import Fix, Sheet, by_sign
-from shopsync.outbound import HttpClient, TransientError
+from shopsync.outbound import HttpClient, TransientError, tls_context
 from shopsync.settings.values import is_loopback
 
 
@@ -36,7 +36,7 @@ async def reach(url: str) -> None:
     if not is_loopback(host) and {parts.scheme, "all"} & getproxies().keys() and not proxy_bypass(host):
         await _ask_through_proxy(f"{parts.scheme}://{parts.netloc.decode()}/")
     else:
-        await connect(host, port, httpx.create_ssl_context() if parts.scheme == "https" else None)
+        await connect(host, port, tls_context() if parts.scheme == "https" else None)
 
 
 async def connect(host: str, port: int, tls: ssl.SSLContext | None = None) -> None:

@@ -8,7 +8,7 @@ groups:
         labels: { severity: critical }
         annotations: { summary: "shopsync {{ $labels.instance }} does not answer" }
       - alert: ShopsyncHeld
-        expr: shopsync_concerns{kind="held"} > 0
+        expr: shopsync_concerns{level="problem", kind="held"} > 0
         for: 1m
         labels: { severity: critical }
         annotations: { summary: "A run of {{ $labels.subject }} waits for approval" }

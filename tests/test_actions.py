@@ -135,6 +135,7 @@ async def test_an_upload_by_the_api_is_a_dry_run_until_applied(grocer):
         return await client.admin("POST", "/imports/catalogue/files?filename=new.csv", content=content)
 
     assert (await upload(b"x" * 2001)).status_code == 413
+    assert (await client.admin("POST", "/admin/imports/catalogue", files={"file": b"x" * 20_000})).status_code == 413
     assert '"new.csv"' in (await client.outcome(await upload(b"no;such;columns\n"), "failed"))["run"]["message"]
     assert (await client.status())["healthy"]
     preview = await client.outcome(await upload(catalogue_text([article(1)]).encode()))
@@ -144,9 +145,9 @@ async def test_an_upload_by_the_api_is_a_dry_run_until_applied(grocer):
     assert (applied["can_undo"], grocer.meta(1, "_price")) == (True, "10.00")
 
     dry = json.loads(grocer.hub.command("import", "catalogue", "--replay", file_id, "--dry-run", "--json").stdout)
-    latest, *_, first = (await client.admin("GET", "/actions")).json()
+    latest, *_, by_form, by_call = (await client.admin("GET", "/actions")).json()
     assert (latest["action"], latest["subject"], latest["run_id"]) == ("dry run", "import catalogue", dry["id"])
-    assert (first["action"], "over the limit" in first["refusal"]) == ("upload", True)
+    assert [(one["action"], "over the limit" in one["refusal"]) for one in (by_form, by_call)] == [("upload", True)] * 2
 
 
 async def test_a_run_is_undone_only_once_its_undo_is_done(grocer):

@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 
 from shopsync.errors import SettingsError
@@ -24,6 +26,11 @@ def test_a_shop_is_all_that_is_needed(load, tmp_path):
     assert settings.data_dir == tmp_path / ".shopsync"
     assert (settings.sync.incremental_schedule, settings.sync.removal_cap_percent) == ("*/15 * * * *", 20)
     assert "hunter2" not in repr(settings)
+
+
+def test_records_depend_on_the_shops_database_but_not_on_its_password(load):
+    first, moved, rotated = (load(text) for text in (SHOP, SHOP.replace("/shop", "/new"), SHOP.replace("hunter", "x")))
+    assert moved.record_inputs != first.record_inputs == rotated.record_inputs
 
 
 def test_variables_override_the_file_and_keep_a_tokens_limits(load, monkeypatch):
@@ -130,6 +137,7 @@ def test_any_setting_can_come_from_a_file(load, secrets, written):
     assert settings.feed.tokens["my-blog"].get_secret_value() == "12345"
     mirror = settings.mirrors["blog"]
     assert (mirror.database_url.get_secret_value(), mirror.table_prefix) == (files["mirrors__blog__database_url"], "b_")
+    assert pickle.loads(pickle.dumps(settings)) == settings, "as a command hands them to its second process"
 
 
 def test_variables_override_secrets_then_credentials_then_the_file(load, secrets, tmp_path, monkeypatch):

@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
+from shopsync.api.access import caller
 from shopsync.api.admin_routes import AdminRouter, RunId
-from shopsync.api.context import body_within, caller, context, json_response
+from shopsync.api.context import body_within, context, json_response
 from shopsync.api.schemas import answer, problems
 from shopsync.ops.actions import Actions, Outcome
 from shopsync.runs.run import Run
@@ -101,9 +102,10 @@ async def upload(request: Request, name: str, filename: Annotated[str, Query(max
     """Keep a file, and queue its dry run. Once that has begun, its `progress.imported.file_id` names the file."""
     limit = context(request).service.imports.named(name).files.max_bytes
     with TemporaryFile() as file:
-        async for chunk in body_within(request, limit, f"imports.{name}.max_bytes"):
-            file.write(chunk)
-        return json_response(await _actions(request).upload(name, file, filename), 202)
+        async with (actions := _actions(request)).receiving(name):
+            async for chunk in body_within(request, limit, f"imports.{name}.max_bytes"):
+                file.write(chunk)
+        return json_response(await actions.upload(name, file, filename), 202)
 
 
 @router.post("/imports/{name}/files/{id}", **_QUEUES)

@@ -1,6 +1,5 @@
 """The whole of the settings, and the checks that span its tables."""
 
-import hashlib
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
@@ -17,12 +16,14 @@ from shopsync.settings.pricing import Pricing, Rates, Repricing
 from shopsync.settings.sections import Collection, Feed, Http, Scope, Section, Shop, Subscriber, Sync, Upstream
 from shopsync.settings.sites import PRODUCT_TAXONOMIES, Mirror
 from shopsync.settings.values import (
+    SAFE_TOKEN_LENGTH,
     DatabaseUrl,
     Name,
     RedisUrl,
     Token,
     is_private_channel,
     is_same_database,
+    signature_of,
 )
 
 PRODUCTS = "products"
@@ -98,6 +99,9 @@ class Settings(Section):
         urls["rates.url"] = self.rates.url
         secret_urls = {"webhook_url": self.alerts.webhook_url, "heartbeat_url": self.alerts.heartbeat_url}
         urls |= {f"alerts.{key}": url.get_secret_value() for key, url in secret_urls.items() if url}
+        for name, one in self.imports.items():
+            if one.source and one.source.scheme == "http":
+                urls[f"imports.{name}.source.url"] = one.source.parts.geturl()
         for key, url in urls.items():
             if url and not is_private_channel(url) and not self.allow_plain_http:
                 raise ValueError(f"{key} must be https://, unless it is on loopback or allow_plain_http is set")
@@ -174,8 +178,6 @@ class Settings(Section):
                 raise ValueError(f"imports.{name} and [images] both own images")
             if fields := kept_keys & one.all_fields.keys():
                 raise ValueError(f"imports.{name} maps {min(fields)}, which [conventions] has a use for")
-            if one.source and one.source.is_plain_http and not self.allow_plain_http:
-                raise ValueError(f"imports.{name}.source.url must be https://, unless allow_plain_http is set")
         return self
 
     @model_validator(mode="after")
@@ -213,6 +215,12 @@ class Settings(Section):
         return self
 
     @property
+    def short_tokens(self) -> list[str]:
+        """The keys of those that could be guessed."""
+        tokens = {"admin_token": self.admin_token} | {f"feed.tokens.{site}": t for site, t in self.feed.tokens.items()}
+        return [key for key, token in tokens.items() if 0 < len(token) < SAFE_TOKEN_LENGTH]
+
+    @property
     def source(self) -> Shop | Upstream:
         return self.upstream or self.required_shop
 
@@ -224,11 +232,11 @@ class Settings(Section):
 
     @cached_property
     def record_inputs(self) -> str:
-        """A digest of the settings that records depend on."""
-        return self.digest_of("collections", "shop", "upstream")
+        """A digest of the settings that records depend on. A dump masks the database's address, as a secret."""
+        return signature_of(f"{self.source.address} {self.digest_of('collections', 'shop', 'upstream')}")
 
     def digest_of(self, *tables: str) -> str:
-        return hashlib.sha256(self.model_dump_json(include=set(tables), exclude_unset=True).encode()).hexdigest()[:32]
+        return signature_of(self.model_dump_json(include=set(tables), exclude_unset=True))
 
     @property
     def writes_to_shop(self) -> bool:

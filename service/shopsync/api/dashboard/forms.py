@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable
 from fastapi import HTTPException, Request, Response
 from starlette.datastructures import UploadFile
 
-from shopsync.api.context import caller, context
+from shopsync.api.access import caller
+from shopsync.api.context import context
 from shopsync.api.dashboard.rendering import see
 from shopsync.api.dashboard.routes import page_router, read_form
 from shopsync.api.dashboard.sessions import Session
@@ -88,8 +89,9 @@ async def do(request: Request) -> Response:
 
 @router.post("/imports/{name}")
 async def upload(request: Request, name: str) -> Response:
-    async with read_form(request, context(request).service.imports.named(name).files.max_bytes) as form:
+    actions, limit = _actions(request), context(request).service.imports.named(name).files.max_bytes
+    async with actions.receiving(name), read_form(request, limit) as form:
         Session(request).check_form(form.get("csrf"))
         if not isinstance(file := form.get("file"), UploadFile) or not file.filename:
             raise UsageError("choose a file first")
-        return see(request, f"/admin/runs/{(await _actions(request).upload(name, file.file, file.filename)).id}")
+        return see(request, f"/admin/runs/{(await actions.upload(name, file.file, file.filename)).id}")

@@ -12,15 +12,15 @@ from shopsync.errors import UnreadableError
 MAX_NESTING = 32
 
 # The test that WordPress's is_serialized() applies, widened to arrays that were cut short.
-_SERIALISED = re.compile(r'N;|a:\d+:\{.*|[aOE]:\d+:.*[;}]|s:\d+:.*"[;}]|[bid]:[0-9.E+-]+;', re.DOTALL)
-_LOOKS_SERIALISED = re.compile(r"[\s\0]*(N;|[aOEs]:\d+:.*[;}]|[bid]:[0-9.E+-]+;)[\s\0]*\Z", re.DOTALL)
+_SERIALISED = re.compile(r'N;|a:\d+:\{.*|[aOE]:\d+:.*[;}]|s:\d+:.*"[;}]|[bid]:[0-9.E+-]+;', re.DOTALL | re.ASCII)
+_TRIMMED = " \t\n\r\0\x0b"
 _LEADING_NUMBER = re.compile(r"\s*([+-]?\d{1,18})")
 _SPECIAL_CHARACTER = re.compile(r"&(amp|lt|gt|quot|#0*(3[489]|6[02])|#x0*2[267]);")
 
 
 def unserialise(stored: str, what: str) -> Any:
     """Plain text comes back as it is. `what` names the value in an error."""
-    text = stored.strip(" \t\n\r\0\x0b")
+    text = stored.strip(_TRIMMED)
     if not _SERIALISED.fullmatch(text):
         return stored
     try:
@@ -34,7 +34,7 @@ def unserialise(stored: str, what: str) -> Any:
 
 def to_stored(value: Any) -> str:
     """Text that looks serialised is serialised once more, or WordPress would make objects of it."""
-    if isinstance(value, str) and not _LOOKS_SERIALISED.match(value):
+    if isinstance(value, str) and not _SERIALISED.fullmatch(value.strip(_TRIMMED)):
         return value
     if isinstance(value, str | list | dict):
         return str(phpserialize.dumps(value).decode())
@@ -50,6 +50,8 @@ def _as_json(value: Any, levels_left: int) -> Any:
         return value
     if not levels_left:
         raise RecursionError
+    if not {int, str}.issuperset(map(type, value)):
+        raise TypeError
     if list(value) == list(range(len(value))):
         return [_as_json(member, levels_left - 1) for member in value.values()]
     return {str(key): _as_json(member, levels_left - 1) for key, member in value.items()}

@@ -169,6 +169,17 @@ def test_a_bad_file_is_refused_with_its_cause(name, content, message):
     assert message in str(refusal.value)
 
 
+def test_two_encodings_that_both_give_letters_are_told_apart_only_by_many_words():
+    names = "šunka rýže pšeničná hruška višně kaše paštika lžíce švestky třešně mražená oříšky drůbež košík"
+
+    def name_in(text):
+        return read("pos", pos_text([item(1, Nazwa=text)]).encode("iso-8859-2"))[0].at_creation["name"]
+
+    assert name_in(names) == names
+    with pytest.raises(BadFileError, match='"hruška" in iso8859-2 or "hruąka" in cp1250: name just one'):
+        name_in("hruška")
+
+
 def test_an_encoding_that_the_settings_do_not_name_is_not_guessed():
     with pytest.raises(BadFileError, match="name its encoding in `encoding`"):
         read("catalogue", CSV.encode("cp1250"), encoding=[])

@@ -19,4 +19,4 @@ class BadRowError(ShopsyncError):
 
 def quoted(text: str) -> str:
     """As JSON, so that no text from a file can steer a terminal."""
-    return msgspec.json.encode(text if len(text) <= _QUOTED_LENGTH else f"{text[:_QUOTED_LENGTH]}…").decode()
+    return msgspec.json.encode(text[:_QUOTED_LENGTH] + "…" * (len(text) > _QUOTED_LENGTH)).decode()

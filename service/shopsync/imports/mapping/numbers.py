@@ -20,6 +20,8 @@ _FORMS = {
 }
 _COMMON = re.compile(r"(0|[1-9][0-9]{0,11})(?:([.,])([0-9]{1,8}))?")
 _NOT_A_DIGIT = re.compile("[^0-9]")
+# Or 12⁹⁹ would be 1299.
+_RAISED_DIGIT = re.compile("[¹²³⁰⁴-⁹]")
 _MAX_DIGITS = 12
 _MAX_DECIMALS = 8
 _SCIENTIFIC = re.compile(r"-?[0-9]([.,][0-9]{1,15})?[eE][-+]?0?[0-9]")
@@ -31,7 +33,7 @@ def _readings(text: str) -> dict[str, str]:
     readings = {}
     if _SCIENTIFIC.fullmatch(text):
         return dict.fromkeys(_FORMS, f"{Decimal(text.replace(',', '.')):f}")
-    if number := _NUMBER.fullmatch(unicodedata.normalize("NFKC", text)):
+    if not _RAISED_DIGIT.search(text) and (number := _NUMBER.fullmatch(unicodedata.normalize("NFKC", text))):
         sign = "-" if number[1] in ("-", "−") else ""
         for mark, form in _FORMS.items():
             if parts := form.fullmatch(number[2]):

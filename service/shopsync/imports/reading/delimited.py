@@ -63,8 +63,8 @@ def _records(lines: _Lines, number: int, separator: str, sheet: Sheet) -> Iterat
     while True:
         try:
             for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
-                if len(lines.taken) > 1 and width > 3 and {one.count(separator) for one in lines.taken} == {width - 1}:
-                    raise csv.Error  # two stray quotes have made one row of several
+                if len(lines.taken) > 1 and _swallows_rows(cells, lines.taken, separator, width):
+                    raise csv.Error
                 if not lines.taken[-1].endswith("\n"):
                     sheet.ends_in_mid_line = True
                     if len(cells) < narrowest == width and "".join(cells).strip("\x1a "):
@@ -105,6 +105,16 @@ def _noting_breaks(records: Iterator[Record], width: int) -> Iterator[Record]:
     yield from filter(None, [held])
 
 
+def _swallows_rows(cells: list[str], lines: list[str], separator: str, width: int) -> bool:
+    """As when two stray quotes make one cell of all that lies between them."""
+    swallowed = sum(cell.count(separator) for cell in cells if "\n" in cell)
+    are_rows = width > 3 and all(line.count(separator) == width - 1 for line in lines)
+    return are_rows and swallowed == (len(lines) - 1) * (width - 1)
+
+
 def _has_whole_rows(lines: list[str], separator: str, width: int) -> bool:
     """Then the quote before them was a slip, and not the start of a text that was cut off."""
-    return bool(lines) and width > 1 and all(line.count(separator) >= width - 1 or line.isspace() for line in lines)
+    rest = "".join(lines)
+    if not rest.endswith("\n") or '"' in rest.replace('""', ""):
+        return False
+    return width > 1 and all(line.count(separator) >= width - 1 or line.isspace() for line in lines)

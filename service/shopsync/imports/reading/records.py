@@ -1,5 +1,6 @@
 """What every reader gives, and the limits that they share."""
 
+import math
 import unicodedata
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -21,9 +22,9 @@ class Exact(str):
     """A number that the file held as a number, so that its point is sure to be a decimal one."""
 
 
-def without_noise(number: float) -> Exact:
+def without_noise(number: float) -> str:
     """A spreadsheet shows 15 digits. Those past them are noise, as in 0.1 + 0.2."""
-    return Exact(f"{Decimal(f'{number:.15g}'):f}")
+    return Exact(f"{Decimal(f'{number:.15g}'):f}") if math.isfinite(number) else "#NUM!"
 
 
 class Record(NamedTuple):

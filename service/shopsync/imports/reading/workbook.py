@@ -25,7 +25,7 @@ def read_workbook(file: IO[bytes], needed: Sequence[str], sheet_name: str | None
         _check_size(file)
         file.seek(0)
         return _find_sheet(CalamineWorkbook.from_filelike(file), needed, sheet_name)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError, EOFError):
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError):
         raise BadFileError("is not a whole .xlsx workbook") from None
 
 

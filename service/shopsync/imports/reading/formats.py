@@ -7,6 +7,7 @@ from typing import IO
 from shopsync.imports.faults import BadFileError
 from shopsync.imports.mapping.layout import Columns
 from shopsync.imports.reading.delimited import read_csv
+from shopsync.imports.reading.headers import NoColumnError
 from shopsync.imports.reading.records import Sheet
 from shopsync.imports.reading.replies import read_reply
 from shopsync.imports.reading.text import open_text
@@ -17,10 +18,25 @@ _FOREIGN = {
     b"\x1f\x8b": "is compressed with gzip: unpack it",
     b"%PDF": "is a PDF",
 }
+_ADVICE_ON_EXPORTS = (
+    "With no `match` it must be WooCommerce's export with English headings:"
+    " choose English under Users, Profile, Language, and export it again"
+)
 
 
 @contextmanager
 def open_sheet(file: IO[bytes], settings: Import, layout: Columns) -> Iterator[Sheet]:
+    try:
+        with _opened(file, settings, layout) as sheet:
+            yield sheet
+    except NoColumnError as error:
+        if settings.match or settings.terms:
+            raise
+        raise BadFileError(f"{error}. {_ADVICE_ON_EXPORTS}") from None
+
+
+@contextmanager
+def _opened(file: IO[bytes], settings: Import, layout: Columns) -> Iterator[Sheet]:
     file.seek(0)
     start = file.read(8)
     file.seek(0)

@@ -10,6 +10,10 @@ TOP_ROWS = 30
 _LISTED_COLUMNS = 12
 
 
+class NoColumnError(BadFileError):
+    pass
+
+
 def find_header(candidates: Sequence[Sequence[str]], needed: Sequence[str]) -> int:
     """Of the candidates that have all the needed columns, the first."""
     lacking = [
@@ -24,7 +28,7 @@ def find_header(candidates: Sequence[Sequence[str]], needed: Sequence[str]) -> i
         raise BadFileError(f"has more than {MAX_COLUMNS} columns")
     if lacking[best]:
         found = ", ".join(map(quoted, filled[best][:_LISTED_COLUMNS]))
-        raise BadFileError(f"has no column {', '.join(map(quoted, lacking[best]))}; its columns seem to be {found}")
+        raise NoColumnError(f"has no column {', '.join(map(quoted, lacking[best]))}; its columns seem to be {found}")
     return best
 
 

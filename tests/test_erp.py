@@ -145,6 +145,7 @@ async def test_killed_at_random_and_started_twice_it_fetches_once_and_makes_two_
         assert [await asyncio.to_thread(process.wait) for process in last] == [0, 0]
     # Only the call that was cut off is made again.
     assert erp.calls == [LOGIN, "Items1", "Items2", "Items3", "Items3", "Items4"]
+    assert hub.store_sql("SELECT SUM(calls) FROM erp_calls") == [["6"]]
     skus = dict(site.sql("SELECT post_id, meta_value FROM wp_postmeta WHERE meta_key = '_sku'"))
     pairs = [(skus[str(group["el"])], skus[str(group["en"])]) for group in retailer.groups("post_translations")]
     assert (sorted(pairs), site.count("product")) == (sorted((row["Code"],) * 2 for row in rows), 2400)
@@ -256,6 +257,10 @@ async def test_a_blank_balance_or_a_row_that_cannot_be_read_leaves_the_stock(ret
     run = await retailer.run("stock", "Code,WH,Qty\nES-1-1,01,1\nES-1-1,02,40,5\nES-1-2,01,\nES-1-3,01,\nES-1-3,02,4\n")
     assert remarks(run)[2] == "its sum may lack line 3"
     assert [retailer.shop.meta(retailer.products(f"ES-1-{at}")["en"], "_stock") for at in (1, 2, 3)] == ["9", "9", "4"]
+
+    retailer.imports["stock"]["where"] = "{Qty} > 0"
+    run = await retailer.run("stock", "Code,WH,Qty\nES-1-1,01,1\nES-1-1,02,forty\nES-1-3,02,4\n")
+    assert remarks(run)[2] == "its sum may lack line 3"
 
 
 async def test_a_saved_reply_after_a_failed_fetch_leaves_the_next_call_to_the_schedule(retailer, erp):

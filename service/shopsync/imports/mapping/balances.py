@@ -36,8 +36,6 @@ class Balances:
         unread: dict[object, int] = {}
         for record in records:
             key: object = object()
-            for cell in record.cells if record.fault else ():
-                unread[gtin_number(cell)] = unread[cell.strip('" ').casefold()] = record.line
             try:
                 if not record.fault and mapper.admits(record.cells):
                     identity = mapper.identify(record.cells)
@@ -46,7 +44,9 @@ class Balances:
                         figure, so_far = self._figure(record.cells), totals.get(key)
                         totals[key] = so_far if figure is None else (so_far or 0) + figure
             except BadRowError as error:
-                firsts[key] = record._replace(fault=str(error))  # a sum that lacks a part is no figure
+                firsts[key] = record = record._replace(fault=str(error))  # a sum that lacks a part is no figure
+            for cell in record.cells if record.fault and not isinstance(key, int | str) else ():
+                unread[gtin_number(cell)] = unread[cell.strip('" ').casefold()] = record.line
             firsts.setdefault(key, record)
         for key, record in firsts.items():
             self._total = totals.get(key, Decimal(0))

@@ -103,6 +103,16 @@ async def test_an_attachment_that_staff_use_elsewhere_stays(retailer):
     assert [bool(shop.column(one, "ID")) for one in (in_text, in_field, of_a_term, unused)] == [True, True, True, False]
 
 
+async def test_no_link_is_followed(retailer):
+    (private := retailer.hub.folder / "private").mkdir()
+    (private / "passport.png").write_bytes(picture((40, 20)))
+    shutil.rmtree(retailer.incoming / "ES-1-1")
+    (retailer.incoming / "ES-1-1").symlink_to(private)
+    (retailer.incoming / "ES-1-2" / "2.png").symlink_to(private / "passport.png")
+    await attach(retailer)
+    assert [len(shown(retailer, number)) for number in (1, 2)] == [0, 1]
+
+
 async def test_an_emptied_folder_is_held_and_a_missing_one_changes_nothing(retailer):
     await attach(retailer)
     before, attachments = retailer.shop.checksums(), retailer.shop.count("attachment", "inherit")
@@ -122,15 +132,16 @@ async def test_an_emptied_folder_is_held_and_a_missing_one_changes_nothing(retai
 async def test_an_id_in_a_shortcode_a_list_or_an_option_is_a_use(retailer):
     shop = retailer.shop
     await attach(retailer)
-    ids = [shown(retailer, number)[0] for number in range(1, 8)]
+    ids = [shown(retailer, number)[0] for number in range(1, 9)]
+    shop.set_meta(15, _purchase_note=f'<img src="/uploads/{shop.meta(ids[7], "_wp_attached_file")}">')
     shop.set_post(15, post_content=f'[gallery ids="10,{ids[0]}"] <!-- wp:image {{"id":{ids[1]}}} --> 9{ids[6]}')
     shop.set_meta(15, more_images=f"{ids[2]},10", slides=f"a:1:{{i:0;i:{ids[3]};}}")
     logo = f'a:1:{{s:11:"custom_logo";i:{ids[5]};}}'
     shop.sql(f"REPLACE INTO wp_options (option_name, option_value) VALUES ('site_icon', {ids[4]}), ('mods', '{logo}')")
-    for number in range(1, 8):
+    for number in range(1, 9):
         put(retailer, number, "1.png", 100 + number)
     await attach(retailer)
-    assert [bool(shop.column(one, "ID")) for one in ids] == [True] * 6 + [False]
+    assert [bool(shop.column(one, "ID")) for one in ids] == [True] * 6 + [False, True]
 
 
 async def test_a_product_with_the_pim_flag_costs_no_upload_and_no_removal(retailer):

@@ -25,7 +25,7 @@ def scan(root: Path, settle_seconds: float) -> dict[str, Gallery]:
     """By SKU, in lower case."""
     try:
         with os.scandir(root) as entries:
-            folders = sorted(Path(entry.path) for entry in entries if entry.is_dir() and entry.name[0] != ".")
+            folders = sorted(Path(entry.path) for entry in entries if _is_folder(entry))
         return {folder.name.strip().casefold(): _gallery(folder, settle_seconds) for folder in folders}
     except OSError as error:
         raise UnavailableError(f"{error.filename}: {error.strerror}") from None
@@ -39,8 +39,12 @@ def _gallery(folder: Path, settle_seconds: float) -> Gallery:
     return Gallery(folder, {name: f"{files[name].st_size} {files[name].st_mtime_ns}" for name in names}, is_settled)
 
 
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    # A link could bring any picture on this machine onto the web.
+    return entry.name[0] != "." and entry.is_dir(follow_symlinks=False)
+
+
 def _is_image(entry: os.DirEntry[str]) -> bool:
-    # A link could bring any file of this machine onto the web.
     return bool(_IMAGE.fullmatch(entry.name)) and entry.name.isprintable() and entry.is_file(follow_symlinks=False)
 
 

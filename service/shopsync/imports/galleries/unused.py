@@ -69,7 +69,7 @@ async def _mentioned(sql: SiteSql, files: dict[int, str]) -> set[int]:
         )
     texts = [text for key, text in found if not key or (is_free_key(key) and key not in _COUNTERS)]
     numbers = {int(number) for text in texts for number in _ID.findall(text)}
-    return {id_ for id_, stem in stems.items() if id_ in numbers or any(stem in text for text in texts)}
+    return {id_ for id_, stem in stems.items() if id_ in numbers or any(stem in text for _, text in found)}
 
 
 async def delete(store: Store, writer: Writer, ids: Collection[int], lease: Lease) -> list[str]:

@@ -204,10 +204,12 @@ async def test_partial_files_are_all_taken_in_order_once_they_are_marked_ready(g
     (marker := grocer.incoming / "pos-20261231-0300.ok").touch()
     os.utime(marker, (0, 0))  # left from an earlier upload
     await grocer.pos([item(2, Stan="9")])
+    (grocer.incoming / "pos-20261231-0400.xml").write_text(pos_text([item(2, Stan="8")]))
+    (grocer.incoming / "pos-20261231-0400.ok").touch()  # ahead of the earlier file's
     assert (await grocer.run("pos")).progress.imported is None
     marker.touch()
     await grocer.run("pos")
-    assert grocer.meta(1, "_stock") == "7"
+    assert [grocer.meta(1, "_stock"), grocer.meta(2, "_stock")] == ["7", "8"]
 
 
 async def test_a_fetched_file_stays_cancelled(grocer, monkeypatch):

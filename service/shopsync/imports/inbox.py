@@ -22,6 +22,8 @@ _TIME_IN_A_NAME = re.compile(
 )
 # Clocks and time zones differ by less. A file dated later would shut out all that follow it.
 _FUTURE_SECONDS = 26 * 3600
+# A file that has had no marker for this long was abandoned.
+_MARKER_SECONDS = 24 * 3600
 
 
 class Export(Struct):
@@ -86,12 +88,16 @@ class Inbox:
         """The oldest first."""
         pattern, suffix = self._source.pattern.casefold(), self._source.ready_suffix
         times = {file.name: file.modified for file in files}
-        new = []
+        new, unmarked = [], []
         for file in files:
             name, export = file.name, self._export(file)
             if not fnmatchcase(name.casefold(), pattern) or _UNFINISHED.search(name) or not name.isprintable():
                 continue
-            if suffix and (name.endswith(suffix) or not _is_marked(file, suffix, times)):
+            if suffix and name.endswith(suffix):
+                continue
+            if suffix and not _is_marked(file, suffix, times):
+                if export.follows(last) and file.modified > time.time() - _MARKER_SECONDS:
+                    unmarked.append(export)
                 continue
             if export.exported_at > time.time() + _FUTURE_SECONDS:
                 self.warnings.append(f"{quoted(name)} is passed over: it is dated in the future")
@@ -101,6 +107,10 @@ class Inbox:
                 self.warnings.append(f"{quoted(name)} is passed over: it is older than {quoted(last.name)}")
         if not (new or last.name):
             self.notes.append(f"no file matches {self._source.pattern}")
+        if self._source.every_file and unmarked:  # none may be passed over
+            awaited = min(unmarked, key=lambda export: export.rank)
+            self.notes.append(f"later files wait until {quoted(awaited.name)} has its {suffix}")
+            new = [file for file in new if self._export(file).rank < awaited.rank]
         return sorted(new, key=lambda file: self._export(file).rank)
 
     async def _take(self, folder: Folder, file: Listed, into: IO[bytes]) -> Export | None:

@@ -110,6 +110,16 @@ def test_a_request_ends_with_one_signed_notice(source, edit):
     assert Webhook(WEBHOOK_SECRET.encode()).verify(notice.body, notice.headers) == {"ids": [source.profile]}
 
 
+def test_a_duplicate_loses_our_marks_on_a_site_with_no_secret(wordpress):
+    duplicating = """
+    do_action('woocommerce_product_duplicate_before_save', new class {
+        function get_meta_data() { return [(object) ['key' => '_shopsync_variation'], (object) ['key' => '_cost']]; }
+        function delete_meta_data($key) { echo $key; }
+    });
+    """
+    assert wordpress("").php(duplicating) == "_shopsync_variation"
+
+
 def test_only_a_fresh_signature_purges(mirror):
     mirror.start()
     body = json.dumps({"posts": [1]}).encode()

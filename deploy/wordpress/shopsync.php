@@ -437,6 +437,16 @@ final class PriceFields {
 
 ( new Languages() )->listen();
 
+// A duplicate is the site's own product. Unlike WooCommerce's filter of meta keys, this hook sees each variation too.
+add_action(
+	'woocommerce_product_duplicate_before_save',
+	function ( $duplicate ) {
+		foreach ( preg_grep( '/^_shopsync_/', wp_list_pluck( $duplicate->get_meta_data(), 'key' ) ) as $key ) {
+			$duplicate->delete_meta_data( $key );
+		}
+	}
+);
+
 if ( defined( 'SHOPSYNC_PRICE_FIELDS' ) && SHOPSYNC_PRICE_FIELDS ) {
 	( new PriceFields() )->listen();
 }
@@ -445,8 +455,6 @@ if ( defined( 'SHOPSYNC_SECRET' ) && '' !== (string) SHOPSYNC_SECRET ) {
 	if ( defined( 'SHOPSYNC_URL' ) ) {
 		( new Notices() )->listen();
 	}
-	// A duplicate is the site's own product.
-	add_filter( 'woocommerce_duplicate_product_exclude_meta', fn( $left_out, $keys ) => array_merge( $left_out, preg_grep( '/^_shopsync_/', $keys ) ), 10, 2 );
 	add_action(
 		'rest_api_init',
 		fn() => register_rest_route(

@@ -58,11 +58,15 @@ class SftpUploads:
                 await client.mkdir(self._folder / folder)
                 await client.chmod(self._folder / folder, FOLDER_MODE)
         for path, data in files.items():
-            file = self._folder / path
-            # Its name holds a digest of its content, and SFTP's own rename replaces nothing.
-            if not await client.exists(file):
-                partial = file.with_name(partial_name(file.name))
-                async with client.open(partial, "wb") as remote:
-                    await remote.write(data)
-                await client.chmod(partial, FILE_MODE)
-                await client.rename(partial, file)
+            await put_once(client, self._folder / path, [data], FILE_MODE)
+
+
+async def put_once(client: asyncssh.SFTPClient, file: PurePosixPath, blocks: Iterable[bytes], mode: int = 0) -> None:
+    """For a file whose name holds a digest of its content: SFTP's own rename replaces nothing."""
+    if not await client.exists(file):
+        async with client.open(partial := file.with_name(partial_name(file.name)), "wb") as remote:
+            for block in blocks:
+                await remote.write(block)
+        if mode:
+            await client.chmod(partial, mode)
+        await client.rename(partial, file)

@@ -8,7 +8,7 @@ from typing import Any
 from shopsync.sources.rest.api import Json, NoRouteError, ShopApi
 from shopsync.sources.rest.lookups import by_ids
 from shopsync.sources.rest.paging import PAGE_SIZE, Listed, Mark, stretches
-from shopsync.sources.rest.products import EVERY_STATUS, PLUGIN_FIELD, PRODUCTS, VARIATIONS, variations_of
+from shopsync.sources.rest.products import EVERY_STATUS, PLUGIN_FIELD, PRODUCTS, VARIATIONS, parents_of, variations_of
 from shopsync.sources.rest.reader import by_id_from
 
 ATTRIBUTES = f"{PRODUCTS}/attributes"
@@ -62,16 +62,9 @@ async def families(api: ShopApi, ids: Collection[int]) -> list[Json]:
     """The products that have these IDs, or whose variations have, each with all of its variations."""
     products = await by_ids(api, PRODUCTS, ids, FIELDS, **EVERY_STATUS)
     others = set(ids) - products.keys() - {id_ for one in products.values() for id_ in one.get("variations", ())}
-    parents = {one["parent_id"] for one in await _variations(api, include=sorted(others))} if others else set()
+    parents = set((await parents_of(api, others)).values())
     products |= await by_ids(api, PRODUCTS, parents - products.keys(), FIELDS, **EVERY_STATUS)
     return await with_variations(api, list(products.values()))
-
-
-async def _variations(api: ShopApi, include: list[int]) -> list[Json]:
-    try:
-        return list((await by_ids(api, VARIATIONS, include, ("id", "parent_id"), **EVERY_STATUS)).values())
-    except NoRouteError:
-        return []
 
 
 async def ids_after(api: ShopApi, highest: int) -> list[int]:

@@ -1,10 +1,10 @@
 """A product as the API gives it, as a change that makes a bare post into that product."""
 
-from datetime import datetime
 from typing import Any
 
 from shopsync.sources.rest.api import Json
 from shopsync.sources.rest.products import PLUGIN_FIELD
+from shopsync.sources.rest.reader import seconds_of
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import AttributeChange, Change
 from shopsync.writer.values import META
@@ -15,15 +15,12 @@ _AS_THEY_ARE = (*META, "description", "tax_class")
 _OF_A_PRODUCT = ("type", "featured", "catalog_visibility", "reviews_allowed", "short_description")
 
 
-def _seconds(gmt: str | None) -> int | None:
-    return int(datetime.fromisoformat(f"{gmt}Z").timestamp()) if gmt else None
-
-
 def as_change(batch: Batch, reply: Json, parent: Json | None) -> Change:
     values: dict[str, Any] = {name: reply[name] for name in _AS_THEY_ARE if reply.get(name) is not None}
     values |= {name: str(values[name]) for name in _TEXTS if name in values} | (reply.get("dimensions") or {})
     values |= {} if parent else {name: reply[name] for name in _OF_A_PRODUCT}
-    values["sale_from"], values["sale_to"] = (_seconds(reply.get(f"date_on_sale_{end}_gmt")) for end in ("from", "to"))
+    for end in ("from", "to"):
+        values[f"sale_{end}"] = seconds_of(date) if (date := reply.get(f"date_on_sale_{end}_gmt")) else None
     # A variation is listed with its product's SKU and stock where it has none of its own.
     values["manage_stock"] = reply.get("manage_stock") is True
     values["stock_quantity"] = int(float(reply.get("stock_quantity") or 0)) if values["manage_stock"] else None

@@ -2,12 +2,12 @@
 
 import html
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
 from typing import Any
 
 from shopsync.rest_writer.replies import TERM_LISTS
 from shopsync.sources.rest.api import Json
 from shopsync.sources.rest.products import PLUGIN_FIELD
+from shopsync.sources.rest.reader import gmt
 from shopsync.wordpress import php
 from shopsync.wordpress.attributes import ATTRIBUTE_KEYS, VARIATION_KEY_PREFIX
 from shopsync.wordpress.languages import LANGUAGE
@@ -21,7 +21,7 @@ from shopsync.writer.values import META, PRODUCT_DEFAULTS
 
 
 def _date(stored: str) -> str:
-    return stored and datetime.fromtimestamp(int(stored), UTC).isoformat()[:19]
+    return stored and gmt(int(stored))
 
 
 def _downloads(stored: str) -> list[Json]:

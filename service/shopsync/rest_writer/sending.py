@@ -33,9 +33,9 @@ async def _send(shadow: Shadow, route: str, bodies: list[Json], at_once: int = M
 
 
 def _refusal(reply: Json) -> str:
-    error = reply.get("error")
-    message = "".join(filter(str.isprintable, str(error.get("message"))))[:200] if error else ""
-    return f"the shop refuses it: {message}" if error else ""
+    if not (error := reply.get("error")):
+        return ""
+    return f"the shop refuses it: {''.join(filter(str.isprintable, str(error.get('message'))))[:200]}"
 
 
 async def send_posts(shadow: Shadow, bodies: dict[Post, Json]) -> dict[Post, str]:

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import asyncssh
 
 from shopsync.imports.places.place import BLOCK, DEADLINE_SECONDS, Folder, Listed, check_size
-from shopsync.media.uploads import partial_name
+from shopsync.media.sftp import put_once
 from shopsync.settings.imports import Place
 from shopsync.ssh import open_sftp, reporting_sftp_failure
 
@@ -35,12 +35,7 @@ class _SftpFolder:
                 check_size(into.tell(), max_bytes)
 
     async def put(self, file: IO[bytes], name: str) -> None:
-        # Its name holds a digest of its content, and SFTP's own rename replaces nothing.
-        if not await self._client.exists(self._folder / name):
-            async with self._client.open(partial := self._folder / partial_name(name), "wb") as remote:
-                while block := file.read(BLOCK):
-                    await remote.write(block)
-            await self._client.rename(partial, self._folder / name)
+        await put_once(self._client, self._folder / name, iter(lambda: file.read(BLOCK), b""))
 
 
 @asynccontextmanager

@@ -46,8 +46,7 @@ async def _get(client: HttpClient, source: FileSource, first: httpx.URL, into: I
     credentials = httpx.Headers({name: value.get_secret_value() for name, value in source.headers.items()})
     if source.password:
         login = httpx.BasicAuth(first.username, source.password.get_secret_value())
-        credentials.update(next(login.auth_flow(httpx.Request("GET", first))).headers)
-        del credentials["Host"]
+        credentials["Authorization"] = next(login.auth_flow(httpx.Request("GET", first))).headers["Authorization"]
     url = first = first.copy_with(username=None, password=None)
     for _ in range(_MAX_REDIRECTS + 1):
         is_home = (url.scheme, url.netloc) == (first.scheme, first.netloc)

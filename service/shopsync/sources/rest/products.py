@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -12,7 +11,7 @@ from shopsync.errors import UnreadableError
 from shopsync.sources.rest.api import Json, NoRouteError, ShopApi
 from shopsync.sources.rest.lookups import all_by_ids, by_ids, confirmed
 from shopsync.sources.rest.paging import Listed
-from shopsync.sources.rest.reader import Reader, by_id_from, gmt
+from shopsync.sources.rest.reader import Reader, by_id_from, gmt, seconds_of
 from shopsync.sources.source import checksum, public, unreadable
 from shopsync.wordpress.fields import read_fields, select
 from shopsync.wordpress.prices import lowest
@@ -153,13 +152,22 @@ async def variations_of(api: ShopApi, products: list[Json], fields: Sequence[str
     return found
 
 
+async def parents_of(api: ShopApi, ids: set[int]) -> dict[int, int]:
+    """Of those that are variations."""
+    try:
+        found = await by_ids(api, VARIATIONS, ids, ("id", "parent_id"), **EVERY_STATUS)
+    except NoRouteError:
+        return {}
+    return {variation_id: variation["parent_id"] for variation_id, variation in found.items()}
+
+
 class _SaleClock:
     def __init__(self, served_at: float) -> None:
         self._served_at = served_at
         self.expires_at: float | None = None
 
     def has_passed(self, date_gmt: str, seconds_more: int = 0) -> bool:
-        seconds_left = datetime.fromisoformat(f"{date_gmt}Z").timestamp() + seconds_more - self._served_at
+        seconds_left = seconds_of(date_gmt) + seconds_more - self._served_at
         if seconds_left > -_ANSWERING_SECONDS:
             # By our clock, which need not agree with the shop's. Just after the moment, look once more.
             due = time.time() + (seconds_left + 1 if seconds_left > 0 else _ANSWERING_SECONDS)

@@ -3,10 +3,9 @@ from collections.abc import Mapping, Sequence
 from shopsync.catalogue.readings import Reading
 from shopsync.errors import UnavailableError
 from shopsync.settings import PRODUCTS, Collection, Shop
-from shopsync.sources.rest.api import NoRouteError, ShopApi
-from shopsync.sources.rest.lookups import by_ids
+from shopsync.sources.rest.api import ShopApi
 from shopsync.sources.rest.posts import PostReader
-from shopsync.sources.rest.products import EVERY_STATUS, VARIATIONS, ProductReader
+from shopsync.sources.rest.products import ProductReader, parents_of
 from shopsync.sources.rest.reader import Reader
 from shopsync.sources.rest.webhooks import webhook_findings
 from shopsync.store.findings import Finding
@@ -35,11 +34,7 @@ class RestSource:
         return await self.reader(collection).is_empty()
 
     async def locate(self, ids: set[int]) -> dict[int, tuple[str, int]]:
-        try:
-            variations = await by_ids(self._api, VARIATIONS, ids, ("id", "parent_id"), **EVERY_STATUS)
-        except NoRouteError:
-            return {}
-        return {variation_id: ("product", found["parent_id"]) for variation_id, found in variations.items()}
+        return {variation: ("product", parent) for variation, parent in (await parents_of(self._api, ids)).items()}
 
     async def diagnose(self, collection: str) -> list[Finding]:
         reader = self.reader(collection)

@@ -4,7 +4,7 @@ import json
 from itertools import count
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from shopsync.catalogue.catalogue import Catalogue
@@ -34,6 +34,8 @@ def test_a_cursor_comes_back_as_it_left_and_fits_no_other_collection(cursor):
 @given(
     cursors, st.integers(0, 48), st.integers(0, 2) | st.just(48), st.text("0123456789abcdefAF ", max_size=2) | st.text()
 )
+@example(Cursor(10), 15, 1, "A")
+@example(Cursor(10), 16, 0, " ")
 def test_a_damaged_cursor_is_refused(cursor, place, lost, junk):
     text = cursor.encode("products")
     assume((damaged := text[:place] + junk + text[place + lost :]) != text)

@@ -70,6 +70,7 @@ def applies(feature, arguments, size, shape, mode, interface):
 
 
 async def measure_shop(arguments, folder, shop, redis, baselines, size, shape):
+    weight = 1 + shop.count("product_variation") / shop.count("product")
     for mode, interface in product(arguments.modes, arguments.interfaces):
         print(f"{size:,} {shape}, {mode}, by {interface}", flush=True)
         hub = Hub(folder / "hub", shop, redis if mode == "deployed" else None)
@@ -78,7 +79,7 @@ async def measure_shop(arguments, folder, shop, redis, baselines, size, shape):
         try:
             for name, measure in FEATURES.items():
                 if name in arguments.features and applies(name, arguments, size, shape, mode, interface):
-                    await measure(Bench(hub, size, INTERFACES[interface], baselines))
+                    await measure(Bench(hub, size, weight, INTERFACES[interface], baselines))
         finally:
             await hub.stop()
         shutil.rmtree(hub.folder)

@@ -17,6 +17,8 @@ _MEGABYTES, _USUAL_SIZE = 250, 70_000
 class Bench:
     hub: Hub
     size: int
+    # A product's variations are inside its record.
+    posts_a_record: float
     interface: Any
     baselines: Baselines
 
@@ -26,7 +28,7 @@ class Bench:
 
     def beside(self, name, shop):
         """With a hub of its own, on another shop."""
-        return replace(self, hub=Hub(self.hub.folder / name, shop, self.hub.redis, self.hub.mariadb))
+        return replace(self, posts_a_record=1, hub=Hub(self.hub.folder / name, shop, self.hub.redis, self.hub.mariadb))
 
     @contextmanager
     def settings(self):
@@ -40,12 +42,13 @@ class Bench:
         assert json.loads(done.stdout)["state"] == "done", done.stdout
 
     async def time(self, what, task, count, targets=(), dump_target=None):
-        """`count` names the run's figure that must be about the shop's size. `targets` are rates with their factors."""
+        """`count` names one of the run's figures. `targets` are baselines' rates, with the factors to beat them by."""
         seconds, megabytes, progress = await self.interface(self.hub, task)
         counts = progress["imported"]["rows"] if progress.get("imported") else progress["counts"]["products"]
         done = counts[count]
         assert done, counts
-        verdicts = [at_least(done / seconds / rate, factor, name) for name, rate, factor in targets]
+        posts = done * self.posts_a_record if task.counts_records else done
+        verdicts = [at_least(posts / seconds / rate, factor, name) for name, rate, factor in targets]
         if dump_target:
             verdicts.append(at_most(seconds / self.baselines.dump_seconds(self.shop), dump_target, "x the dump"))
         verdicts.append(at_most(megabytes, _MEGABYTES * (2 if self.size > _USUAL_SIZE else 1), " MB"))

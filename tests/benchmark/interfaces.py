@@ -22,6 +22,10 @@ class Task(NamedTuple):
     # What follows the job's name in the request's path.
     action: str = ""
 
+    @property
+    def counts_records(self):
+        return self.job in ("incremental", "reconcile", "push:blog")
+
 
 def import_of(name, file=None):
     return Task(f"import:{name}", ("import", name, *filter(None, [file])), file)

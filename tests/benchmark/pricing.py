@@ -39,18 +39,19 @@ async def measure_marketplace(bench):
         Seller(bench.hub, receiver, price=rules)
         await bench.time("First push to a marketplace", _PUSH, "changed")
         first = receiver.take()
-        prices = _raise_some_costs(bench.shop, first)
+        skus = {id_: sku for id_, sku in priced_skus(bench.shop).items() if first.get(sku, {}).get("on_sale")}
+        prices, listed_whole = _raise_some_costs(bench.shop, skus), first.keys() - skus.values()
         expected = {sku: {"price": price} for sku, price in prices.items() if price != first[sku]["price"]}
         await bench.time(f"A pass after {len(prices)} new costs", _PUSH, "checked")
-        assert receiver.take() == expected
+        # A variable product's own listing follows its dearest variation.
+        assert {sku: sent for sku, sent in receiver.take().items() if sku not in listed_whole} == expected
         calls = len(receiver.requests)
         await bench.time("A pass with no change", _PUSH, "checked")
         assert len(receiver.requests) == calls
 
 
-def _raise_some_costs(shop, listings):
+def _raise_some_costs(shop, skus):
     """Gives the prices that they come to, by SKU."""
-    skus = {id_: sku for id_, sku in priced_skus(shop).items() if sku in listings}
     these = f"meta_key = '_supplier_cost' AND post_id IN {listed(random.sample(list(skus), _CHANGED_COSTS))}"
     costs = shop.sql(
         f"UPDATE wp_postmeta SET meta_value = CAST(meta_value AS DECIMAL(12, 2)) + 0.5 WHERE {these};"

@@ -23,6 +23,9 @@ from shopsync.wordpress.site import Site
 from shopsync.wordpress.snapshot import Snapshot
 
 _RECORDS_A_TURN = 10
+# Measuring every text would cost a scan as much as reading it does.
+_SAMPLING = 50
+_BYTES_A_POST = 2500
 # The checksum of a value over the server's packet limit is NULL, which can't be added.
 _RECORD_FAULTS = (RejectedValueError, TypeError)
 
@@ -107,12 +110,13 @@ class DatabaseSource:
             return await snapshot.count(collection.post_type)
 
     async def list_after(self, name: str, after: int, limit: int) -> dict[int, int]:
-        """The next IDs, public or not, each with the number of posts that reading it takes."""
+        """The next IDs, public or not, each with what reading it takes, in posts of ordinary length."""
         collection = self._collections[name]
         async with self._snapshot() as snapshot:
             ids = await snapshot.ids_after(collection.post_type, after, limit)
             counts = await snapshot.variation_counts(ids[0], ids[-1]) if ids and collection.holds_products else {}
-        return {post_id: 1 + counts.get(post_id, 0) for post_id in ids}
+            weight = 1 + await snapshot.mean_length(ids[::_SAMPLING]) // _BYTES_A_POST
+        return {post_id: weight + counts.get(post_id, 0) for post_id in ids}
 
     async def is_empty(self, collection: str) -> bool:
         return not await self.list_after(collection, 0, 1)

@@ -109,6 +109,11 @@ class Snapshot:
         sql = f"SELECT ID FROM {self._table('posts')} WHERE post_type = :type AND ID > :after ORDER BY ID LIMIT :limit"
         return [row[0] for row in await self._rows(sql, type=post_type, after=after, limit=limit)]
 
+    async def mean_length(self, ids: Collection[int]) -> int:
+        """Of their texts."""
+        sql = f"SELECT AVG(LENGTH(post_content) + LENGTH(post_excerpt)) FROM {self._table('posts')} WHERE ID IN"
+        return int((await self._rows(f"{sql} {id_list(ids)}"))[0][0] or 0)
+
     async def variation_counts(self, first_product: int, last_product: int) -> dict[int, int]:
         rows = await self._rows(
             f"SELECT post_parent, COUNT(*) FROM {self._table('posts')}"

@@ -31,6 +31,9 @@ async def measure_serving(bench):
         rate = PAGE_SIZE * requests_per_second(hub.folder, [hub.address], pages, 4)
         row(what, f"{rate:,.0f}/s", *(at_least(rate / of, 200, name) for name, of, _ in bench.baselines.rest_reads))
 
+    polls = requests_per_second(hub.folder, [hub.address], feed_pages([end]), 64)
+    row("Polls that find nothing", f"{polls:,.0f}/s")
+
     follower = bench.beside("follower", hub.shop)
     follower.hub.follow(hub.address).settings["collections"] = {}
     await follower.time("Fill a follower from this feed", PULL, "read")

@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 import typer
 
 from shopsync.cli.invocation import run_command
-from shopsync.logs import configure_logs
+from shopsync.logs import configure_logs, log_failure
 from shopsync.runtime.service import Service, open_service
 from shopsync.runtime.worker import count_workers
 from shopsync.settings import Settings
@@ -33,7 +33,10 @@ async def feeding(service: Service) -> AsyncIterator[None]:
     async def call_for_help() -> None:
         while await service.hints.waiting() < _WORTH_A_PROCESS or await count_workers(service):
             await asyncio.sleep(_POLL_SECONDS)
-        helper.start()
+        try:
+            helper.start()
+        except Exception as error:  # this process then does it all, once it has written
+            log_failure("feeding.failed", error)
 
     with over, writing:
         async with in_background(call_for_help()):

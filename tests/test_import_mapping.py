@@ -200,6 +200,15 @@ async def test_an_export_can_own_some_fields_and_its_ids_are_not_guessed_at(groc
     assert "export with English headings" in run.message
 
 
+async def test_an_exports_measures_are_converted_to_the_shops_units(grocer):
+    shop = only(grocer).shop
+    shop.set_option("woocommerce_weight_unit", "g")
+    header = "Type,SKU,Name,Weight (lbs),Length (in),Width (cm),Height (cubits)\n"
+    run = await grocer.run("feed", header + "simple,SKU-0001,A,2.5,3.50,254,\nsimple,SKU-0002,B,,,,1\n")
+    assert [shop.meta(14, key) for key in ("_weight", "_length", "_width")] == ["1133.98", "3.50", "100"]
+    assert remarks(run) == {3: 'Height (cubits): "cubits" can\'t be converted to the shop\'s "in"'}
+
+
 MATCH = {"match": {"sku": "Kod"}, "creates": False}
 
 

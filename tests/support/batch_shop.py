@@ -14,6 +14,7 @@ class BatchShop(RestShop):
     def __init__(self):
         super().__init__()
         settings = {"manage_stock": "yes", "hide_out_of_stock_items": "no", "notify_no_stock_amount": "0"}
+        settings |= {"weight_unit": "lbs", "dimension_unit": "in"}
         self.objects |= {
             f"wc/v3/settings/products/woocommerce_{key}": {"value": value} for key, value in settings.items()
         }

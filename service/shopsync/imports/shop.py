@@ -23,6 +23,7 @@ from shopsync.writer.writer import Writer
 # No mirror can have this name.
 NAME = "the shop"
 _DIGITS, _CURRENCY = "woocommerce_price_num_decimals", "woocommerce_currency"
+_WEIGHT, _LENGTH = "woocommerce_weight_unit", "woocommerce_dimension_unit"
 
 
 async def check_languages(target: Target, languages: Iterable[str]) -> None:
@@ -62,7 +63,7 @@ class WritableShop:
     async def _options(self) -> dict[str, str]:
         await self.target.check()
         async with self.target.reading() as sql:
-            return await read_options(sql, (*OPTIONS, _DIGITS, _CURRENCY))
+            return await read_options(sql, (*OPTIONS, _DIGITS, _CURRENCY, _WEIGHT, _LENGTH))
 
     async def zone(self) -> tzinfo:
         return Site(await self._options(), {}).zone
@@ -74,4 +75,6 @@ class WritableShop:
         options = await self._options()
         digits = min(abs(php.intval(options.get(_DIGITS, "2"))), 8)
         zone = settings.time_zone or Site(options, {}).zone
-        return Notation(Numbers(settings.decimal_mark, options.get(_CURRENCY, "")), zone, settings.date_format, digits)
+        numbers = Numbers(settings.decimal_mark, options.get(_CURRENCY, ""))
+        units = options.get(_WEIGHT) or Notation.weight_unit, options.get(_LENGTH) or Notation.length_unit
+        return Notation(numbers, zone, settings.date_format, digits, *units)

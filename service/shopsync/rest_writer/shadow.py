@@ -42,6 +42,8 @@ _SETTINGS = {
         "woocommerce_manage_stock",
         "woocommerce_hide_out_of_stock_items",
         "woocommerce_notify_no_stock_amount",
+        "woocommerce_weight_unit",
+        "woocommerce_dimension_unit",
     ),
     "general": ("woocommerce_price_num_decimals", "woocommerce_currency"),
 }

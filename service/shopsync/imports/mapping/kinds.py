@@ -46,6 +46,9 @@ class Notation:
     date_format: str | None
     # The shop's, for prices that come with no digits of their own.
     price_digits: int
+    # The shop's too.
+    weight_unit: str = "kg"
+    length_unit: str = "cm"
 
 
 def converter(field: str, spec: Value, notation: Notation) -> Callable[[str], Any]:

@@ -8,6 +8,7 @@ from shopsync.imports.faults import BadRowError, quoted
 from shopsync.imports.mapping.barcodes import plausible_gtins
 from shopsync.imports.mapping.kinds import Notation, clean, converter, line_of_text, term_name, web_address
 from shopsync.imports.mapping.layout import Cells, Fields, Header, Identity, Option
+from shopsync.imports.mapping.units import converted
 from shopsync.imports.mapping.values import Reader, cell_reader, field_reader, formula_reader
 from shopsync.imports.reading.records import Record, folded
 from shopsync.settings.fields import CHOICES, Value, claim_of, is_free_key
@@ -50,7 +51,7 @@ _COLUMNS = {
     "menu_order": Value(column="Position"),
 }
 _DESCRIPTIONS = {"short_description": "Short description", "description": "Description"}
-_MEASURE = re.compile(r"(weight|length|width|height) \(.*\)")
+_MEASURE = re.compile(r"(weight|length|width|height) \((.*)\)")
 _NUMBERED = re.compile(r"(attribute|download) (\d+) name")
 _META = re.compile(r"\s*meta:\s*(.*\S)\s*", re.IGNORECASE)
 # The export puts an apostrophe before what a spreadsheet would take for a formula.
@@ -97,9 +98,16 @@ class _Mapper:
         convert = converter(field, spec, self._notation)
         return self._reader(field, spec, lambda text: convert(_LINE_BREAK.sub(lambda n: r"\n" if n[1] else "\n", text)))
 
+    def _measure_reader(self, field: str, spec: Value, unit: str) -> Reader:
+        shops_unit = self._notation.weight_unit if field == "weight" else self._notation.length_unit
+        if unit == folded(shops_unit):
+            return self._reader(field, spec)
+        amount = converter(field, spec, self._notation)
+        return self._reader(field, spec, lambda text: converted(amount(text), unit, shops_unit))
+
     def _add_column(self, heading: str) -> None:
         if measure := _MEASURE.fullmatch(folded(heading)):
-            self._readers[measure[1]] = self._reader(measure[1], Value(column=heading))
+            self._readers[measure[1]] = self._measure_reader(measure[1], Value(column=heading), measure[2])
         elif (meta := _META.fullmatch(heading)) and is_free_key(meta[1]):
             self._readers[f"meta:{meta[1]}"] = self._reader(f"meta:{meta[1]}", Value(column=heading))
         elif (numbered := _NUMBERED.fullmatch(folded(heading))) and numbered[1] == "attribute":

@@ -39,7 +39,7 @@ class Survey:
         self.products, self.variations, self.sequels = Spool(), Spool(), Spool()
         self.suspects = Suspects(settings.guard, index.entries)
         self.count = self.ignored = 0
-        self.ends_in_mid_line = self.is_called_off = False
+        self.must_end_its_line = self.ends_in_mid_line = self.is_called_off = False
         # Rows that a later one contradicts, by number.
         self.contradicted: dict[int, str] = {}
         self.parents: set[str] = set()
@@ -55,6 +55,7 @@ class Survey:
 
     def read(self, file: IO[bytes], notation: Notation) -> None:
         with open_sheet(file, self._settings, self._layout) as sheet, closing(sheet.records):
+            sheet.must_end_its_line = self.must_end_its_line
             mapper, records = self._layout.fit(sheet.header, notation), checked(sheet, self._settings.item)
             first = list(islice(records, _ROWS_TO_LEARN_FROM))
             _learn_decimal_mark(mapper, first)

@@ -40,6 +40,8 @@ class Sheet:
     records: Generator[Record, None, None]
     # A CSV has no end mark, so this is the only sign of one that is cut short in its last cell.
     ends_in_mid_line: bool = False
+    # Set before the records are read, where the source's files do.
+    must_end_its_line: bool = False
     # Paths, in XML or JSON, that no row has had so far.
     unseen: set[str] = field(default_factory=set)
 

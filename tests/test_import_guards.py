@@ -5,7 +5,7 @@ import pytest
 from shopsync.cli import writing
 from shopsync.errors import UsageError
 from shopsync.ops.status import report
-from tests.support.grocery import article, catalogue_text, counts, gtin, item
+from tests.support.grocery import article, catalogue_text, counts, gtin, item, remarks
 
 TEN = range(1, 11)
 HIDDEN = {"exclude-from-catalog", "exclude-from-search", "outofstock"}
@@ -218,3 +218,14 @@ async def test_an_empty_cut_or_wrong_file_changes_nothing(grocer):
         assert run.message.startswith('"file" ')
         assert message in run.message
     assert grocer.shop.checksums() == before
+
+
+async def test_a_last_cell_that_may_be_cut_is_not_taken_until_the_source_makes_a_habit_of_it(grocer):
+    grocer.imports["list"] = {"match": {"sku": "Kod"}, "creates": False, "fields": {"weight": "Kg"}}
+    text = "Kod;Kg\nSKU-0001;3\nSKU-0002;{}"
+    await grocer.run("list", text.format("12.50\n"))
+    for _ in range(2):
+        assert "may be cut short" in remarks(await grocer.run("list", text.format("1")))[3]
+    assert grocer.shop.meta(15, "_weight") == "12.50"
+    await grocer.run("list", text.format("13.50"))
+    assert grocer.shop.meta(15, "_weight") == "13.50"

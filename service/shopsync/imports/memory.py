@@ -21,6 +21,8 @@ class Facts(Struct):
     # Of the last file that was judged.
     judged_id: int = 0
     ended_its_line: bool = False
+    # Its digest, if it broke that habit. Only another such file makes a new one.
+    doubted: str = ""
     held_prices: int = 0
     nameless_rows: int = 0
 

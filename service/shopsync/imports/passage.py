@@ -1,6 +1,7 @@
 """One file's way into the shop: read it whole, judge it, then write it."""
 
 import asyncio
+import hashlib
 from typing import IO, Protocol
 
 import msgspec
@@ -57,6 +58,7 @@ class ProductPassage:
         self._index = ProductIndex(settings, name)
         self._images = Images(shop.writer, shop.attachments)
         self._survey = Survey(one, layout, self._index, self._images.id_of)
+        self._digest = ""
 
     def close(self) -> None:
         self._survey.is_called_off = True  # its thread can't be cancelled
@@ -68,10 +70,12 @@ class ProductPassage:
         await self._index.load(self._shop.target, is_dry=lease.is_dry)
         if not one.match or IMAGES in one.all_fields:
             await self._images.load()
-        await asyncio.to_thread(survey.read, file, notation)
         facts = await self._memory.load()
+        self._digest = await asyncio.to_thread(_digest_of, file)
+        survey.must_end_its_line = facts.ended_its_line or facts.doubted == self._digest
+        await asyncio.to_thread(survey.read, file, notation)
         survey.suspects.nameless_before = facts.nameless_rows
-        if survey.ends_in_mid_line and survey.absent and facts.ended_its_line:
+        if survey.ends_in_mid_line and survey.absent and survey.must_end_its_line:
             raise BadFileError(
                 f"seems cut short: unlike the last file it ends in mid-line, and it lacks {len(survey.absent)}"
                 " of the products. If it is whole, end it with a line break"
@@ -107,10 +111,14 @@ class ProductPassage:
             place = msgspec.to_builtins(replace(order, verdict=verdict))
             await lease.check(connection, place=place)
             nameless_rows = facts.nameless_rows if verdict.archive else len(suspects.nameless_lines)
-            ended_its_line = not self._survey.ends_in_mid_line
-            news = replace(
-                facts, held_prices=suspects.digest, nameless_rows=nameless_rows, ended_its_line=ended_its_line
-            )
+            news = replace(facts, held_prices=suspects.digest, nameless_rows=nameless_rows)
+            news.ended_its_line = not self._survey.ends_in_mid_line
+            news.doubted = self._digest if self._survey.must_end_its_line and not news.ended_its_line else ""
             await self._memory.put(connection, news)
         lease.place = place
         return verdict
+
+
+def _digest_of(file: IO[bytes]) -> str:
+    file.seek(0)
+    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]

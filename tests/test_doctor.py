@@ -77,6 +77,9 @@ async def test_a_sound_setup_passes_and_nothing_is_changed(writable_shop, site, 
     assert "stock.csv" in found["imports.stock: files"].message
     assert (writable_shop.checksums(), site.checksums(), set(hub.folder.rglob("*"))) == before
 
+    (hub.folder / "advanced-cache.php").write_text("<?php")
+    assert (await examine(hub)).troubles == {"shop: object cache": "warning"}
+
 
 def test_the_command_reports_the_rest_while_servers_are_down_and_prints_no_secret(embedded):
     del embedded.settings["admin_token"]

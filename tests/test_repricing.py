@@ -270,3 +270,10 @@ async def test_settings_that_would_leak_a_cost_or_lack_a_rate_are_refused(buyer)
     buyer.hub.settings["collections"], buyer.pricing["source_currency"] = {}, "usd"
     with pytest.raises(SettingsError, match=r"rates\.fixed lacks USD"):
         await buyer.hub.open()
+
+
+async def test_a_shop_with_a_page_cache_and_no_plugin_is_not_written(buyer):
+    buyer.shop.set_option("active_plugins", 'a:1:{i:0;s:15:"wp-rocket/w.php";}')
+    await buyer.reprice("failed")
+    assert "the page cache plugin wp-rocket is active" in " ".join((await buyer.status()).problems)
+    assert buyer.price(14) == "230.49"

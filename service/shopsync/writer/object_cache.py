@@ -1,4 +1,4 @@
-"""Signs that a site keeps posts in a persistent object cache, which a write to its database does not reach."""
+"""Signs that a site keeps posts or whole pages in a cache, which a write to its database does not reach."""
 
 import time
 from pathlib import Path
@@ -11,20 +11,39 @@ _PLUGINS = (
     *("redis-cache", "redis-cache-pro", "object-cache-pro", "wp-redis", "memcached", "memcached-redux"),
     *("object-cache-4-everyone", "docket-cache", "sqlite-object-cache", "apcu-manager"),
 )
-_SWITCHES = {"litespeed.conf.object": "litespeed-cache", "siteground_optimizer_enable_memcached": "sg-cachepress"}
+# Some of these can be an object cache as well.
+_PAGE_PLUGINS = (
+    *("wp-super-cache", "w3-total-cache", "wp-rocket", "litespeed-cache", "wp-fastest-cache", "cache-enabler"),
+    *("breeze", "comet-cache", "sg-cachepress", "nginx-helper", "varnish-http-purge"),
+)
 # WordPress clears expired transients out of the table daily, unless it has an object cache.
 _NEGLECTED_SECONDS = 3 * 86400
 
 
+async def _active_among(sql: SiteSql, plugins: tuple[str, ...]) -> str | None:
+    files = php.stored_array((await read_options(sql, ("active_plugins",))).get("active_plugins")).values()
+    return min({str(file).partition("/")[0] for file in files}.intersection(plugins), default=None)
+
+
+async def page_cache_sign(sql: SiteSql, uploads_dir: Path | None) -> str | None:
+    if plugin := await _active_among(sql, _PAGE_PLUGINS):
+        return f"the page cache plugin {plugin} is active"
+    # A plugin that is switched off may leave it there, empty.
+    if uploads_dir and (file := uploads_dir.parent / "advanced-cache.php").exists() and file.stat().st_size:
+        return "there is a page cache's advanced-cache.php beside its uploads"
+    return None
+
+
 async def object_cache_sign(sql: SiteSql, uploads_dir: Path | None) -> str | None:
+    """A page cache counts as one: it needs the plugin just as much."""
     if uploads_dir and (uploads_dir.parent / "object-cache.php").exists():
         return "there is an object-cache.php beside its uploads"
-    options = await read_options(sql, ("active_plugins", "cron", "woocommerce_version", *_SWITCHES))
-    active = {str(file).partition("/")[0] for file in php.stored_array(options.get("active_plugins")).values()}
-    switched_on = {plugin for name, plugin in _SWITCHES.items() if php.truthy(options.get(name))}
-    if caching := active & {*_PLUGINS, *switched_on}:
-        return f"the plugin {min(caching)} is active"
+    if plugin := await _active_among(sql, _PLUGINS):
+        return f"the plugin {plugin} is active"
+    if sign := await page_cache_sign(sql, uploads_dir):
+        return sign
 
+    options = await read_options(sql, ("cron", "woocommerce_version"))
     transients = "FROM {options} WHERE (option_name LIKE ? ESCAPE '!' OR option_name LIKE ? ESCAPE '!')"
     any_at_all = await sql.rows(f"SELECT 1 {transients} LIMIT 1", "!_transient!_%", "!_site!_transient!_%")
     if not any_at_all and "woocommerce_version" in options:

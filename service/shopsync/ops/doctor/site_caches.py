@@ -1,4 +1,4 @@
-"""The plugin on a site that is written to, and the object cache that makes it a must."""
+"""The plugin on a site that is written to, and the caches that make it a must."""
 
 from contextlib import aclosing
 
@@ -8,7 +8,7 @@ from shopsync.ops.doctor.reach import reach_fix
 from shopsync.settings.sites import WritableSite
 from shopsync.writer.batch import read_options
 from shopsync.writer.caches import Stale
-from shopsync.writer.object_cache import object_cache_sign
+from shopsync.writer.object_cache import object_cache_sign, page_cache_sign
 from shopsync.writer.plugin import Plugin
 from shopsync.writer.target import Target
 
@@ -22,6 +22,7 @@ def unguarded(what: str, site: WritableSite) -> Target:
 
 async def check_caches(table: str, url_key: str, what: str, site: WritableSite, sheet: Sheet) -> None:
     home, sign, is_known = site.url, "has_object_cache is set" if site.has_object_cache else None, True
+    overruled = None
     with sheet.step("object cache"):
         try:
             async with aclosing(Target(what, site)) as target, target.reading() as sql:
@@ -29,6 +30,8 @@ async def check_caches(table: str, url_key: str, what: str, site: WritableSite, 
                 home = home or options.get("home") or options.get("siteurl")
                 if site.has_object_cache is None:
                     sign = await object_cache_sign(sql, site.uploads_dir)
+                elif not (site.has_object_cache or site.plugin_secret):
+                    overruled = await page_cache_sign(sql, site.uploads_dir)
         except UnavailableError:  # the check of the database says why
             is_known = site.has_object_cache is not None
         if sign and site.plugin_secret:
@@ -36,6 +39,9 @@ async def check_caches(table: str, url_key: str, what: str, site: WritableSite, 
         elif sign:
             fix = f"{_INSTALL}, and set {table}.plugin_secret to it; or if there is none, set has_object_cache = false"
             sheet.fail(f"it seems to have one ({sign}), so nothing is written without the plugin", fix)
+        elif overruled:
+            fix = f"{_INSTALL}, and set {table}.plugin_secret to it"
+            sheet.warn(f"has_object_cache is false, but {overruled}, so visitors may see old pages", fix)
         elif is_known:
             sheet.ok("it shows no sign of one" if site.has_object_cache is None else "has_object_cache is false")
     if site.plugin_secret:

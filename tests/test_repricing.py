@@ -7,6 +7,7 @@ from decimal import Decimal
 import pytest
 
 from shopsync.cli import writing
+from shopsync.cli.foreground import run_in_foreground
 from shopsync.errors import SettingsError
 from shopsync.writer.writer import Writer
 from tests.support.batch_shop import BatchShop
@@ -177,6 +178,15 @@ async def test_a_slip_in_the_settings_is_held(buyer, slip, price):
     assert buyer.price(14) == "367.99"
     await buyer.approve(held)
     assert buyer.price(14) == price
+
+
+async def test_a_first_pass_that_nobody_typed_is_held_by_the_current_prices(buyer):
+    buyer.hub.settings["rates"]["fixed"]["PLN"] = 42.5
+    assert (await run_in_foreground(await buyer.hub.current(), "reprice", started_by="schedule")).state == "held"
+    held = await buyer.reprice("held")
+    assert buyer.price(14) == "230.49"
+    await buyer.approve(held)
+    assert buyer.price(14) == "3672.99"
 
 
 async def test_the_staffs_sale_prices_stay_or_are_reported(buyer):

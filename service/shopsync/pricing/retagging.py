@@ -59,6 +59,8 @@ class Retagger:
         self.overtaken: set[int] = set()
         # Set when the settings have changed: a slip in them shows only in the prices that come out.
         self.doubts_rules = False
+        # Set when nobody is watching: a product's first price then has only its current one to be judged by.
+        self.doubts_firsts = False
         # Sale prices of the staff's: no longer below the regular price, and below the advertised minimum.
         self.ended_sales: list[int] = []
         self.low_sales: list[int] = []
@@ -109,7 +111,7 @@ class Retagger:
             return None
         taken = [f"{source:f}" for source in sources]
         is_jump = bool(before) and taken != before and self._jumps(before, sources)
-        if before and self.doubts_rules and (old := _shop_amount(meta.get("_regular_price"))):
+        if (self.doubts_rules if before else self.doubts_firsts) and (old := _shop_amount(meta.get("_regular_price"))):
             is_jump |= not old / self._factor < regular.price < old * self._factor
         return Retag(goods.id, self._digest(meta, product.meta), price, sale, " ".join(taken), is_jump)
 

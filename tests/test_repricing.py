@@ -198,6 +198,15 @@ async def test_the_staffs_sale_prices_stay_or_are_reported(buyer):
     assert low.endswith("below the advertised minimum: 14")
 
 
+async def test_past_sale_dates_are_reported_and_stop_no_new_source_sale(buyer):
+    buyer.shop.set_meta(14, _source_sale_price="60", _sale_price_dates_to="1700000000")
+    buyer.shop.set_meta(17, _sale_price_dates_to="1700000000")
+    assert (await buyer.reprice()).progress.notes[0].endswith("the sale's dates are past: 14")
+    buyer.shop.set_meta(17, _source_sale_price="30")
+    await buyer.reprice()
+    assert (buyer.price(14), buyer.price(17)) == ("367.99", "153.99")
+
+
 async def test_a_worker_follows_saves_tables_and_the_shops_currency_and_starts_no_loop(buyer, bank, monkeypatch):
     monkeypatch.setattr("shopsync.pricing.repricer.OPTIONS_SECONDS", 0)
     hub, shop = buyer.hub, buyer.shop

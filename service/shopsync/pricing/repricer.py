@@ -160,11 +160,15 @@ class Repricer:
         progress, counts = lease.progress, lease.progress.of(PRODUCTS)
         warnings = reader.warnings
         for ids, what in (
-            (sorted(set(retagger.ended_sales) - held), "are removed, being no lower than the new regular price"),
-            (retagger.low_sales, "are below the advertised minimum"),
+            (
+                sorted(set(retagger.ended_sales) - held),
+                "set by staff are removed, being no lower than the new regular price",
+            ),
+            (retagger.low_sales, "set by staff are below the advertised minimum"),
+            (retagger.expired_sales, "from source sale prices are not charged, since the sale's dates are past"),
         ):
             listed = ", ".join(map(str, ids[:_LISTED_IDS]))
-            warnings += [f"{len(ids)} sale prices set by staff {what}: {listed}"] if ids else []
+            warnings += [f"{len(ids)} sale prices {what}: {listed}"] if ids else []
         if is_whole and not counts.checked:
             warnings.append(f"no product has a source price in {retagger.keys[0]}")
         progress.notes += warnings

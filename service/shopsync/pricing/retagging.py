@@ -1,5 +1,6 @@
 """What repricing does to one product: worked out from a read, and applied in the writer if that read still stands."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -12,13 +13,15 @@ from shopsync.pricing.money import Money, stored_amount
 from shopsync.pricing.pipeline import NoPriceError, Quote
 from shopsync.pricing.pricer import Pricer, Selector
 from shopsync.settings.pricing import Pricing, Repricing
+from shopsync.wordpress import php
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import OWN_PREFIX
 from shopsync.writer.posts import Post
-from shopsync.writer.rules import RULE_KEYS
+from shopsync.writer.rules import RULE_KEYS, SALE_DATES
 
 # The source price that was last taken and, after a space, the source sale price.
 TAKEN = f"{OWN_PREFIX}repriced_from"
+_SALE_END = "_sale_price_dates_to"
 
 
 class Retag(Struct, gc=False):
@@ -38,6 +41,11 @@ def _shop_amount(stored: str | None) -> Decimal:
     return Decimal(0)
 
 
+def _has_expired(meta: Mapping[str, str | None]) -> bool:
+    ends = meta.get(_SALE_END) or ""
+    return ends.isdecimal() and 0 < php.intval(ends) < time.time()
+
+
 class Retagger:
     """For one pass."""
 
@@ -53,7 +61,7 @@ class Retagger:
         if self.pricer.lack:
             raise UnavailableError(self.pricer.lack)
         self._inputs = [self._source_key, self._sale_key, *self.pricer.keys, *owners]
-        self.keys = [*self._inputs, TAKEN, "_regular_price", "_sale_price", "_price"]
+        self.keys = [*self._inputs, TAKEN, "_regular_price", "_sale_price", "_price", _SALE_END]
         self.labels = self.pricer.labels | self._selector.labels
         # Those whose inputs had changed by the time that they were to be written.
         self.overtaken: set[int] = set()
@@ -64,6 +72,8 @@ class Retagger:
         # Sale prices of the staff's: no longer below the regular price, and below the advertised minimum.
         self.ended_sales: list[int] = []
         self.low_sales: list[int] = []
+        # Source sale prices that the staff's dates have ended.
+        self.expired_sales: list[int] = []
 
     def parts(self, product: Goods) -> Iterator[Goods]:
         """Those of its variations that have a source price, or else itself if it has one."""
@@ -103,6 +113,8 @@ class Retagger:
         sources = [regular.base]
         if reduced and reduced.price < regular.price:
             sale, sources = f"{reduced.price:f}", [regular.base, reduced.base]
+            if len(before) != 1 and _has_expired(meta):
+                self.expired_sales.append(goods.id)
         if sale is None and meta.get("_sale_price"):
             self._mind_staff_sale(goods, product, regular.price)
         is_charged = meta.get("_price") in (price, meta.get("_sale_price") or price)
@@ -144,6 +156,9 @@ class Retagger:
         if self._digest(post.meta, post.head.meta) != retag.digest:
             self.overtaken.add(post.id)
             return None
+        # The dates of an earlier sale would keep a new one from ever starting.
+        if retag.sale and len((post.meta.get(TAKEN) or "").split()) == 1 and _has_expired(post.meta):
+            post.meta |= dict.fromkeys(SALE_DATES)
         post.meta["_regular_price"], post.meta[TAKEN] = retag.price, retag.taken
         if retag.sale is not None:
             post.put("_sale_price", retag.sale)

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from shopsync.runs.lease import Lease
 from shopsync.settings.fields import is_free_key
 from shopsync.store.dialect import id_list
+from shopsync.store.site_dialect import describe_tables
 from shopsync.store.store import Store
 from shopsync.wordpress import php
 from shopsync.writer.caches import Stale
@@ -49,6 +50,13 @@ async def _files(sql: SiteSql, ids: Collection[int]) -> list[tuple[int, str]]:
     return await sql.rows_among(query, ids)
 
 
+async def _tables_of_people(sql: SiteSql) -> Collection[str]:
+    """Where plugins keep avatars and reviewers' photos. The sites of a network share their users."""
+    network = re.sub(r"\d+_$", "", sql.prefix)
+    names = {f"{sql.prefix}commentmeta", f"{sql.prefix}usermeta", f"{network}usermeta"}
+    return await describe_tables(sql.connection, names)
+
+
 async def _mentioned(sql: SiteSql, files: dict[int, str]) -> set[int]:
     """By its file or its ID, in any text, custom field or option. This reads whole tables."""
     stems = {post_id: PurePosixPath(file).stem for post_id, file in files.items()}
@@ -67,6 +75,9 @@ async def _mentioned(sql: SiteSql, files: dict[int, str]) -> set[int]:
         found += await sql.rows(
             f"SELECT {key}, {text} FROM {{{table}}} WHERE {others} AND ({like})", *counts, *patterns
         )
+    for table in await _tables_of_people(sql):
+        like = " OR ".join(["meta_value LIKE ?"] * len(patterns))
+        found += await sql.rows(f"SELECT '', meta_value FROM `{table}` WHERE {like}", *patterns)
     texts = [text for key, text in found if not key or (is_free_key(key) and key not in _COUNTERS)]
     numbers = {int(number) for text in texts for number in _ID.findall(text)}
     return {id_ for id_, stem in stems.items() if id_ in numbers or any(stem in text for _, text in found)}

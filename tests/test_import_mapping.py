@@ -144,6 +144,19 @@ async def test_a_parent_shows_its_childrens_prices_wherever_they_stand(grocer, m
     assert shop.meta(parent, "_price") == "10 40"
 
 
+@pytest.mark.parametrize("is_local", [False, True])
+async def test_a_parent_loses_the_options_that_neither_its_row_nor_a_variation_has(grocer, is_local):
+    size = {"column": "Size", "split": "|", "local": is_local}
+    only(grocer, match={"sku": "SKU", "parent": "Parent"}, fields={"name": "SKU", "attribute:Fit": size})
+    await grocer.run("feed", "SKU,Parent,Size\nP,,Slim|Wide|Bardzo duży\nP-1,P,Bardzo duży\n")
+    await grocer.run("feed", "SKU,Parent,Size\nP,,Slim\n")
+    parent = grocer.id_of("P", "_sku")
+    if is_local:
+        assert '"Slim | Bardzo duży"' in grocer.shop.meta(parent, "_product_attributes")
+    else:
+        assert grocer.shop.terms(parent, "pa_fit") == {"Slim", "Bardzo duży"}
+
+
 async def records(hub):
     """The feed's, by name, less what differs from one shop to another."""
 

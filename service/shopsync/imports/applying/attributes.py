@@ -38,12 +38,21 @@ def _among(name: str, names: list[str]) -> str | None:
     return next((one for one in names if folded(one) == folded(name)), None)
 
 
+def _in_use(batch: Batch, product: Post, attribute: AttributeChange) -> list[str]:
+    """The options that its variations choose: by slug or, of a local attribute, by name."""
+    if not attribute.varies:
+        return []
+    key = batch.slugify(attribute.taxonomy or attribute.label)
+    chosen = {folded(chosen_by(variation).get(key, "")) for variation in product.variations}
+    slugs = {term.name: term.slug for term in product.terms_in(attribute.taxonomy)}
+    return [name for name in attribute.options if chosen & {folded(name), slugs.get(name) or batch.slugify(name)}]
+
+
 def give_options(batch: Batch, product: Post, options: Mapping[str, Option], change: Change) -> None:
     change.attributes, defaults = [], {}
     for label, option in options.items():
         attribute = _present(batch, product, label, option)
-        # Variations may depend on the options that this row leaves out.
-        kept = [name for name in attribute.options if not _among(name, option.names)] if attribute.varies else []
+        kept = [name for name in _in_use(batch, product, attribute) if not _among(name, option.names)]
         attribute.options = [*(_among(name, attribute.options) or name for name in option.names), *kept]
         attribute.visible, attribute.varies = option.visible, attribute.varies or bool(option.default)
         change.attributes.append(attribute)

@@ -40,7 +40,7 @@ class Suspects:
         self.sold_out: list[int] = []
         self.empty: list[int] = []
         self.missing: list[int] = []
-        self.priced = self.stocked = self.managed = 0
+        self.priced = self.stocked = self.managed = self.new = 0
         # Of the prices that jump, so that an approval can't pass to others for the same products.
         self.digest = 0
         # Rows that are about no product that we can name, and how many the last accepted file had.

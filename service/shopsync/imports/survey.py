@@ -130,6 +130,8 @@ class Survey:
             self._index.note_file_id(row.file_id, row.post_id)
         if row.post_id:
             self.suspects.weigh(row, is_archived=row.post_id in self._index.archived)
+        else:
+            self.suspects.new += 1
         (self.variations if row.parent else self.products).add(row)
 
     def _reject(self, row: Row, error: BadRowError) -> None:

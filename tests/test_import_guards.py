@@ -133,16 +133,18 @@ async def test_archiving_past_the_cap_is_held_until_approved(grocer):
         await grocer.approve(held)
 
 
-async def test_another_shops_catalogue_and_a_till_with_nothing_change_nothing(grocer):
+async def test_another_shops_files_and_a_till_with_nothing_change_nothing(grocer):
     await grocer.catalogue(articles())
     await grocer.pos(items())
     before = grocer.shop.checksums()
     held = await grocer.catalogue(articles(range(50, 60)), state="held")
+    assert "another shop's file" in (await grocer.pos(items(range(50, 60)), state="held")).message
     await grocer.pos([item(number, Stan="0", Cena="0") for number in TEN], state="held")
     assert "10 of 10 products in stock" in (await grocer.pos([item(n, Stan="0") for n in TEN], state="held")).message
     assert grocer.shop.checksums() == before
     await grocer.catalogue(articles())
     assert "superseded" in (await grocer.hub.service.runs.get(held.id)).message
+    assert counts(await grocer.approve(await grocer.pos(items(range(50, 60)), state="held"))) == {"created": 10}
 
 
 async def test_a_file_that_slashes_or_multiplies_prices_is_held(grocer):

@@ -14,11 +14,11 @@ from shopsync.runs.cap import Allowance, Cap
 from shopsync.runs.run import RunState
 from shopsync.settings.imports import Guard
 
-PRICES, STOCK, ARCHIVE = SUBJECTS = "prices", "stock", "archive"
+PRICES, STOCK, ARCHIVE, NEW = SUBJECTS = "prices", "stock", "archive", "new"
 PRICE_FIELDS = ("regular_price", "sale_price", "sale_from", "sale_to", PROMOTION)
 # Fewer than these are never "many".
 _FEWEST_JUMPS = 5
-_FEWEST_SOLD_OUT = 10
+_FEWEST_SOLD_OUT = _FEWEST_REPLACED = 10
 
 
 def subject_of(import_name: str, kind: str) -> str:
@@ -40,6 +40,8 @@ class Suspects:
         self.sold_out: list[int] = []
         self.empty: list[int] = []
         self.missing: list[int] = []
+        # Those that a whole file lacks, where that archives nothing.
+        self.absent: list[int] = []
         self.priced = self.stocked = self.managed = self.new = 0
         # Of the prices that jump, so that an approval can't pass to others for the same products.
         self.digest = 0
@@ -87,6 +89,12 @@ class Suspects:
             return f"{count} of {self.stocked} products in stock would sell out at once"
         return None
 
+    def creation_refusal(self) -> str | None:
+        count = len(self.absent)
+        if count >= _FEWEST_REPLACED and count * 2 > self.managed and self.new * 2 > count:
+            return f"it may be another shop's file: it lacks {count} of {self.managed} products, and has {self.new} new"
+        return None
+
     def archive_refusal(self, allowance: Allowance, percent: float) -> str | None:
         if self.missing and len(self.nameless_lines) > self.nameless_before:
             lines = ", ".join(map(str, self.nameless_lines[:5]))
@@ -106,7 +114,7 @@ class Verdict(Struct):
     creation: bool = False
 
     def __bool__(self) -> bool:
-        return self.prices or self.stock or self.archive
+        return self.prices or self.stock or self.archive or self.creation
 
 
 class _Charge(NamedTuple):
@@ -145,7 +153,7 @@ class Guards:
                 if kind == ARCHIVE and ids:
                     await cap.spend(len(ids), allowance)
         # New products have no earlier price to be judged by. And if most old ones are gone, these may be their twins.
-        is_foreign = ARCHIVE in held and 2 * len(suspects.missing) > suspects.managed
+        is_foreign = NEW in held or (ARCHIVE in held and 2 * len(suspects.missing) > suspects.managed)
         return Verdict(PRICES in held, STOCK in held, ARCHIVE in held, PRICES in held or is_foreign)
 
     async def _allowance(self) -> Allowance:
@@ -157,4 +165,5 @@ class Guards:
         suspects, unlimited = self._suspects, Allowance(0, 0, 0)
         yield _Charge(PRICES, sorted(suspects.jumps), unlimited, suspects.price_refusal())
         yield _Charge(STOCK, sorted(suspects.sold_out), unlimited, suspects.stock_refusal())
+        yield _Charge(NEW, suspects.absent, unlimited, suspects.creation_refusal())
         yield _Charge(ARCHIVE, suspects.to_archive, allowance, suspects.archive_refusal(allowance, self._cap_percent))

@@ -80,6 +80,8 @@ class ProductPassage:
                 f"seems cut short: unlike the last file it ends in mid-line, and it lacks {len(survey.absent)}"
                 " of the products. If it is whole, end it with a line break"
             )
+        if one.source and not one.source.every_file and not survey.suspects.missing:
+            survey.suspects.absent = survey.absent
         return survey.count
 
     async def write(self, lease: Lease, progress: ImportProgress, order: Order) -> bool:

@@ -38,6 +38,8 @@ class RowPlan:
     """For one file."""
 
     def __init__(self, settings: Settings, name: str, index: ProductIndex, survey: Survey) -> None:
+        # Ledgers for products that have none of this import's own.
+        self.inherited: dict[int, str] = {}
         self._name = name
         self._imports = settings.imports
         self._settings = settings.imports[name]
@@ -138,7 +140,7 @@ class RowPlan:
             raise BadRowError(f"its product, {post_id}, was deleted during the import")
         if row.parent and post.type != VARIATION:
             raise BadRowError(f"it is a variation, but matches the product {post_id}")
-        ledger, fields = recall(post.meta.get(self._ledger_key), Ledger), row.owned
+        ledger, fields = recall(post.meta.get(self._ledger_key) or self.inherited.get(post_id), Ledger), row.owned
         if post.meta.get(WITHDRAWN) and ledger.key and row.line and not row.is_sequel:
             fields = {"status": self._settings.create_as or "publish", **fields}  # its creation was undone
         return Step(row, post, fields, ledger, Change())

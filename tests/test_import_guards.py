@@ -5,7 +5,7 @@ import pytest
 from shopsync.cli import writing
 from shopsync.errors import UsageError
 from shopsync.ops.status import report
-from tests.support.grocery import article, catalogue_text, counts, gtin, item, remarks
+from tests.support.grocery import article, catalogue_text, counts, gtin, item, pos_text, remarks
 
 TEN = range(1, 11)
 HIDDEN = {"exclude-from-catalog", "exclude-from-search", "outofstock"}
@@ -204,6 +204,15 @@ async def test_neither_an_undo_nor_a_renamed_import_leaves_an_archived_product_w
     assert is_archived(grocer, 2)
     await grocer.run("goods", catalogue_text(articles()))
     assert not is_archived(grocer, 2)
+
+
+async def test_a_renamed_import_undoes_no_web_sale_and_still_guards_its_prices(grocer):
+    await grocer.pos(items())
+    grocer.shop.set_meta(grocer.id_of(10), _stock=8)
+    grocer.imports["till"] = grocer.imports.pop("pos")
+    await grocer.run("till", pos_text(item(number, Cena="1,00") for number in range(1, 10)), state="held")
+    await grocer.run("till", pos_text(items()))
+    assert (grocer.meta(1, "_price"), grocer.meta(10, "_stock")) == ("12.00", "8")
 
 
 async def test_an_empty_cut_or_wrong_file_changes_nothing(grocer):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.imports.ledger import Entry
+from shopsync.imports.ledger import Entry, recall
 from shopsync.imports.mapping.layout import PROMOTION
 from shopsync.imports.rows import EMPTY, Row
 from shopsync.runs.cap import Allowance, Cap
@@ -48,6 +48,11 @@ class Suspects:
         # Rows that are about no product that we can name, and how many the last accepted file had.
         self.nameless_lines: list[int] = []
         self.nameless_before = 0
+
+    def inherit(self, ledgers: Mapping[int, str]) -> None:
+        if ledgers:
+            entries = {post_id: recall(stored, Entry) for post_id, stored in ledgers.items()}
+            self._entries = {**entries, **self._entries}
 
     def weigh(self, row: Row, *, is_archived: bool) -> None:
         if row.reason == EMPTY:

@@ -25,6 +25,8 @@ class Facts(Struct):
     doubted: str = ""
     held_prices: int = 0
     nameless_rows: int = 0
+    # Until the shop is found to have no ledger of a former import that this one is yet to take over.
+    may_inherit: bool = True
 
     # Of the last fetch from an ERP: the run that is at it, when it began, and why it failed.
     fetch_run: int = 0

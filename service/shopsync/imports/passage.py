@@ -13,6 +13,7 @@ from shopsync.imports.faults import BadFileError
 from shopsync.imports.guards import Guards, Verdict
 from shopsync.imports.images import Images
 from shopsync.imports.index import ProductIndex
+from shopsync.imports.inheritance import inherited_ledgers
 from shopsync.imports.mapping.layout import Layout
 from shopsync.imports.memory import Memory
 from shopsync.imports.report import Report
@@ -59,6 +60,7 @@ class ProductPassage:
         self._images = Images(shop.writer, shop.attachments)
         self._survey = Survey(one, layout, self._index, self._images.id_of)
         self._digest = ""
+        self._inherited: dict[int, str] = {}
 
     def close(self) -> None:
         self._survey.is_called_off = True  # its thread can't be cancelled
@@ -71,6 +73,10 @@ class ProductPassage:
         if not one.match or IMAGES in one.all_fields:
             await self._images.load()
         facts = await self._memory.load()
+        if facts.may_inherit:
+            async with self._shop.target.reading() as sql:
+                self._inherited = await inherited_ledgers(sql, self._settings, self._name, self._index.entries)
+            survey.suspects.inherit(self._inherited)
         self._digest = await asyncio.to_thread(_digest_of, file)
         survey.must_end_its_line = facts.ended_its_line or facts.doubted == self._digest
         await asyncio.to_thread(survey.read, file, notation)
@@ -95,7 +101,9 @@ class ProductPassage:
             progress.remarks, lease.progress.done = [], 0
             await report.start_over()
         walk = Walk(self._shop.writer, self._shop.upkeep, lease, self._index, self._survey, self._images)
-        await walk.write(RowPlan(self._settings, self._name, self._index, self._survey), verdict, report, counts)
+        plan = RowPlan(self._settings, self._name, self._index, self._survey)
+        plan.inherited = self._inherited
+        await walk.write(plan, verdict, report, counts)
         counts.unchanged = max(counts.unchanged, 0)
         return not walk.met_locks
 
@@ -114,6 +122,7 @@ class ProductPassage:
             await lease.check(connection, place=place)
             nameless_rows = facts.nameless_rows if verdict.archive else len(suspects.nameless_lines)
             news = replace(facts, held_prices=suspects.digest, nameless_rows=nameless_rows)
+            news.may_inherit = bool(self._inherited)
             news.ended_its_line = not self._survey.ends_in_mid_line
             news.doubted = self._digest if self._survey.must_end_its_line and not news.ended_its_line else ""
             await self._memory.put(connection, news)

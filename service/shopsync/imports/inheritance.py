@@ -1,0 +1,41 @@
+"""What an import takes over from the ledgers of imports that the settings no longer have, as after a rename.
+
+A field has one owner, so what was remembered of it passes to whichever import owns it now.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+import msgspec
+
+from shopsync.imports.ledger import Ledger, as_meta, ledger_key, recall
+from shopsync.settings import Settings
+from shopsync.settings.imports import EVERY_FIELD
+from shopsync.writer.sql import SiteSql, slots
+
+_PARTS = {
+    "stock_quantity": ("stock", "unbooked"),
+    "regular_price": ("price",),
+    "sale_price": ("sale", "history"),
+}
+
+
+async def inherited_ledgers(sql: SiteSql, settings: Settings, name: str, known: Collection[int]) -> dict[int, str]:
+    """For the products that are not `known` to have a ledger of this import's own."""
+    claims = settings.imports[name].claims
+    parts = [part for field, parts in _PARTS.items() if {field, EVERY_FIELD} & claims for part in parts]
+    if not parts:
+        return {}
+    keys = [ledger_key(one) for one in settings.imports]
+    rows = await sql.rows(
+        "SELECT meta_id, post_id, meta_value FROM {postmeta}"
+        f" WHERE meta_key LIKE ? ESCAPE '!' AND meta_key NOT IN {slots(keys)}",
+        ledger_key("%").replace("_", "!_"),
+        *keys,
+    )
+    found: dict[int, dict[str, Any]] = {}
+    for _, post_id, stored in sorted(rows):
+        ledger = msgspec.to_builtins(recall(stored, Ledger))
+        if post_id not in known and (ours := {part: ledger[part] for part in parts if part in ledger}):
+            found[post_id] = ours
+    return {post_id: as_meta(ours) for post_id, ours in found.items()}

@@ -55,6 +55,8 @@ class Ledger(Entry, omit_defaults=True, gc=False):
     history: History | None = None
     # What is still taken off of the orders that were unbooked when the figure came.
     unbooked: int = 0
+    # Of a product with translations: how far below the figure its stock was last put.
+    short: int = 0
 
 
 class Shelf(Struct, omit_defaults=True, gc=False):

@@ -1,9 +1,9 @@
 """The stock to write, given the file's figure and what the web shop has sold."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from shopsync.imports.ledger import ARCHIVED, Ledger
+from shopsync.imports.ledger import ARCHIVED, Ledger, recall
 from shopsync.store.dialect import exact, id_list
 from shopsync.wordpress import php
 from shopsync.wordpress.products import YES
@@ -63,15 +63,32 @@ class UnbookedOrders:
         return sum(self._total[post.id, variation] for variation in (0, *sharing))
 
 
-def stock_to_write(post: Post, figure: int, ledger: Ledger, unbooked: int) -> int:
+def _shared_stock(family: Collection[Post], figure: int, ledger_key: str) -> float | None:
+    """Translations sell from one shelf. All follow the one that has fallen lowest, and get back what one got back."""
+    stocks = {post: stock for post in family if (stock := stock_of(post)) is not None}
+    if len(set(stocks.values())) < 2:
+        return None
+    ledgers = {post: recall(post.stored_meta.get(ledger_key), Ledger) for post in stocks}
+    moves = [(figure - ledger.short, stocks[post]) for post, ledger in ledgers.items() if ledger.stock == figure]
+    return min(map(min, moves)) + max(0, *(now - written for written, now in moves)) if len(moves) > 1 else None
+
+
+def stock_to_write(
+    post: Post, figure: int, ledger: Ledger, unbooked: int, translations: Collection[Post] = (), ledger_key: str = ""
+) -> int:
     """A figure that has not changed knows nothing of the sales since, so it can't raise the stock.
 
     Only what was taken off for orders before it comes back, once they count as booked.
     """
     current = stock_of(post) if figure == ledger.stock and not post.meta.get(STOCK_UNDONE) else None
+    if translations and current is not None:
+        shared = _shared_stock((post, *translations), figure, ledger_key)
+        current = current if shared is None else shared
     post.put(STOCK_UNDONE, None)
     if post.head.stored_meta.get(ARCHIVED):  # WooCommerce gives nothing back to it when an order is cancelled
         ledger.unbooked = max(ledger.unbooked, unbooked)
     released = max(ledger.unbooked - unbooked, 0)
     ledger.stock, ledger.unbooked = figure, unbooked if current is None else ledger.unbooked - released
-    return figure - unbooked if current is None else min(int(current) + released, figure - unbooked)
+    stock = figure - unbooked if current is None else min(int(current) + released, figure - unbooked)
+    ledger.short = figure - stock if translations else 0
+    return stock

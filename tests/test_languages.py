@@ -199,3 +199,12 @@ async def test_a_tree_takes_on_languages_and_a_blank_translation_is_left_alone(r
     assert counts(await retailer.run("tree", rows.format("Home & garden"))) == {"created": 2, "updated": 2}
     assert counts(await retailer.run("tree", rows.format(""))) == {"unchanged": 4}
     assert retailer.translated_terms() == [{"el": "Σπίτι", "en": "Home &amp; garden"}, {"el": "LED", "en": "LED"}]
+
+
+async def test_an_unchanged_figure_shares_a_sale_and_a_cancellation_among_translations(retailer):
+    await retailer.items(ROWS[:1])
+    pair, shop = retailer.products("ES-1-1"), retailer.shop
+    for stock in ("0", "1"):
+        shop.set_meta(pair["en"], _stock=stock)
+        await retailer.items(ROWS[:1])
+        assert [shop.meta(one, "_stock") for one in pair.values()] == [stock, stock]

@@ -60,7 +60,7 @@ class RowPlan:
         await archive.take_out([step.post for step in steps])
 
         promotions = Promotions(batch, self._settings.promotion) if self._settings.promotion else None
-        translator = Translator(batch, self._conventions, self._unbooked)
+        translator = Translator(batch, self._conventions, self._unbooked, self._ledger_key)
         for step in steps:
             try:
                 step.tag_before = tag_of(batch, step.post) if promotions else None

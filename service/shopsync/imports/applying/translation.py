@@ -53,7 +53,8 @@ class Step:
 class Translator:
     """For one batch."""
 
-    def __init__(self, batch: Batch, conventions: Conventions, unbooked: UnbookedOrders) -> None:
+    def __init__(self, batch: Batch, conventions: Conventions, unbooked: UnbookedOrders, ledger_key: str) -> None:
+        self._ledger_key = ledger_key
         self._batch = batch
         self._conventions = conventions
         self._unbooked = unbooked
@@ -80,8 +81,9 @@ class Translator:
         self._settle_identity(step, values)
         self._settle_prices(step, values)
         if "stock_quantity" in values:
-            unbooked = sum(map(self._unbooked.of, (post, *step.translations.values())))
-            values["stock_quantity"] = stock_to_write(post, values["stock_quantity"], step.ledger, unbooked)
+            figure, twins = values["stock_quantity"], step.translations.values()
+            unbooked = sum(map(self._unbooked.of, (post, *twins)))
+            values["stock_quantity"] = stock_to_write(post, figure, step.ledger, unbooked, twins, self._ledger_key)
             values.setdefault("manage_stock", True)
         if (ids := values.pop("images", None)) is not None:
             values |= {"image_id": ids[0] if ids else None} | ({} if post.parent else {"gallery_ids": ids[1:]})

@@ -2,7 +2,8 @@
 
 import asyncio
 import hashlib
-from typing import IO, Protocol
+from io import BufferedReader
+from typing import IO, Protocol, cast
 
 import msgspec
 from msgspec import Struct
@@ -132,4 +133,4 @@ class ProductPassage:
 
 def _digest_of(file: IO[bytes]) -> str:
     file.seek(0)
-    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()

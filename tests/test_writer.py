@@ -281,6 +281,10 @@ async def test_a_mark_finds_what_another_process_created(hub, site, make_hub):
             "object cache (the plugin redis-cache is active)",
         ),
         (
+            """REPLACE INTO wp_options VALUES (NULL, 'active_plugins', 'a:1:{i:0;s:15:"wp-rocket/w.php";}', 'on')""",
+            "(the page cache plugin wp-rocket is active)",
+        ),
+        (
             "UPDATE wp_options SET option_value = 1000 WHERE option_name LIKE '%timeout%';"
             " INSERT INTO wp_options VALUES (NULL, 'cron', CONCAT('a:1:{i:', UNIX_TIMESTAMP(), ';a:0:{}}'), 'on')",
             "object cache (its cron runs, yet",

@@ -1,9 +1,7 @@
 """One file's way into the shop: read it whole, judge it, then write it."""
 
 import asyncio
-import hashlib
-from io import BufferedReader
-from typing import IO, Protocol, cast
+from typing import IO, Protocol
 
 import msgspec
 from msgspec import Struct
@@ -15,6 +13,7 @@ from shopsync.imports.guards import Guards, Verdict
 from shopsync.imports.images import Images
 from shopsync.imports.index import ProductIndex
 from shopsync.imports.inheritance import inherited_ledgers
+from shopsync.imports.kept import digest_of
 from shopsync.imports.mapping.layout import Layout
 from shopsync.imports.memory import Memory
 from shopsync.imports.report import Report
@@ -78,7 +77,7 @@ class ProductPassage:
             async with self._shop.target.reading() as sql:
                 self._inherited = await inherited_ledgers(sql, self._settings, self._name, self._index.entries)
             survey.suspects.inherit(self._inherited)
-        self._digest = await asyncio.to_thread(_digest_of, file)
+        self._digest = await asyncio.to_thread(digest_of, file)
         survey.must_end_its_line = facts.ended_its_line or facts.doubted == self._digest
         await asyncio.to_thread(survey.read, file, notation)
         survey.suspects.nameless_before = facts.nameless_rows
@@ -129,8 +128,3 @@ class ProductPassage:
             await self._memory.put(connection, news)
         lease.place = place
         return verdict
-
-
-def _digest_of(file: IO[bytes]) -> str:
-    file.seek(0)
-    return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()

@@ -5,7 +5,7 @@ import pytest
 from shopsync.cli import writing
 from shopsync.errors import UsageError
 from shopsync.ops.status import report
-from tests.support.grocery import article, catalogue_text, counts, gtin, item
+from tests.support.grocery import article, catalogue_text, counts, gtin, item, pos_text, remarks
 
 TEN = range(1, 11)
 HIDDEN = {"exclude-from-catalog", "exclude-from-search", "outofstock"}
@@ -133,16 +133,18 @@ async def test_archiving_past_the_cap_is_held_until_approved(grocer):
         await grocer.approve(held)
 
 
-async def test_another_shops_catalogue_and_a_till_with_nothing_change_nothing(grocer):
+async def test_another_shops_files_and_a_till_with_nothing_change_nothing(grocer):
     await grocer.catalogue(articles())
     await grocer.pos(items())
     before = grocer.shop.checksums()
     held = await grocer.catalogue(articles(range(50, 60)), state="held")
+    assert "another shop's file" in (await grocer.pos(items(range(50, 60)), state="held")).message
     await grocer.pos([item(number, Stan="0", Cena="0") for number in TEN], state="held")
     assert "10 of 10 products in stock" in (await grocer.pos([item(n, Stan="0") for n in TEN], state="held")).message
     assert grocer.shop.checksums() == before
     await grocer.catalogue(articles())
     assert "superseded" in (await grocer.hub.service.runs.get(held.id)).message
+    assert counts(await grocer.approve(await grocer.pos(items(range(50, 60)), state="held"))) == {"created": 10}
 
 
 async def test_a_file_that_slashes_or_multiplies_prices_is_held(grocer):
@@ -204,6 +206,15 @@ async def test_neither_an_undo_nor_a_renamed_import_leaves_an_archived_product_w
     assert not is_archived(grocer, 2)
 
 
+async def test_a_renamed_import_undoes_no_web_sale_and_still_guards_its_prices(grocer):
+    await grocer.pos(items())
+    grocer.shop.set_meta(grocer.id_of(10), _stock=8)
+    grocer.imports["till"] = grocer.imports.pop("pos")
+    await grocer.run("till", pos_text(item(number, Cena="1,00") for number in range(1, 10)), state="held")
+    await grocer.run("till", pos_text(items()))
+    assert (grocer.meta(1, "_price"), grocer.meta(10, "_stock")) == ("12.00", "8")
+
+
 async def test_an_empty_cut_or_wrong_file_changes_nothing(grocer):
     await grocer.catalogue(articles())
     before, whole = grocer.shop.checksums(), catalogue_text(article(n, Nazwa="Nowa", Opis="Długi opis") for n in TEN)
@@ -218,3 +229,14 @@ async def test_an_empty_cut_or_wrong_file_changes_nothing(grocer):
         assert run.message.startswith('"file" ')
         assert message in run.message
     assert grocer.shop.checksums() == before
+
+
+async def test_a_last_cell_that_may_be_cut_is_not_taken_until_the_source_makes_a_habit_of_it(grocer):
+    grocer.imports["list"] = {"match": {"sku": "Kod"}, "creates": False, "fields": {"weight": "Kg"}}
+    text = "Kod;Kg\nSKU-0001;3\nSKU-0002;{}"
+    await grocer.run("list", text.format("12.50\n"))
+    for _ in range(2):
+        assert "may be cut short" in remarks(await grocer.run("list", text.format("1")))[3]
+    assert grocer.shop.meta(15, "_weight") == "12.50"
+    await grocer.run("list", text.format("13.50"))
+    assert grocer.shop.meta(15, "_weight") == "13.50"

@@ -144,6 +144,19 @@ async def test_a_parent_shows_its_childrens_prices_wherever_they_stand(grocer, m
     assert shop.meta(parent, "_price") == "10 40"
 
 
+@pytest.mark.parametrize("is_local", [False, True])
+async def test_a_parent_loses_the_options_that_neither_its_row_nor_a_variation_has(grocer, is_local):
+    size = {"column": "Size", "split": "|", "local": is_local}
+    only(grocer, match={"sku": "SKU", "parent": "Parent"}, fields={"name": "SKU", "attribute:Fit": size})
+    await grocer.run("feed", "SKU,Parent,Size\nP,,Slim|Wide|Bardzo duży\nP-1,P,Bardzo duży\n")
+    await grocer.run("feed", "SKU,Parent,Size\nP,,Slim\n")
+    parent = grocer.id_of("P", "_sku")
+    if is_local:
+        assert '"Slim | Bardzo duży"' in grocer.shop.meta(parent, "_product_attributes")
+    else:
+        assert grocer.shop.terms(parent, "pa_fit") == {"Slim", "Bardzo duży"}
+
+
 async def records(hub):
     """The feed's, by name, less what differs from one shop to another."""
 
@@ -198,6 +211,15 @@ async def test_an_export_can_own_some_fields_and_its_ids_are_not_guessed_at(groc
     run = await grocer.run("feed", "Identyfikator,Rodzaj,SKU,Nazwa\n15,simple,A,B\n", state="failed")
     assert 'has no column "Type", "Name"' in run.message
     assert "export with English headings" in run.message
+
+
+async def test_an_exports_measures_are_converted_to_the_shops_units(grocer):
+    shop = only(grocer).shop
+    shop.set_option("woocommerce_weight_unit", "g")
+    header = "Type,SKU,Name,Weight (lbs),Length (in),Width (cm),Height (cubits)\n"
+    run = await grocer.run("feed", header + "simple,SKU-0001,A,2.5,3.50,254,\nsimple,SKU-0002,B,,,,1\n")
+    assert [shop.meta(14, key) for key in ("_weight", "_length", "_width")] == ["1133.98", "3.50", "100"]
+    assert remarks(run) == {3: 'Height (cubits): "cubits" can\'t be converted to the shop\'s "in"'}
 
 
 MATCH = {"match": {"sku": "Kod"}, "creates": False}

@@ -7,6 +7,7 @@ from decimal import Decimal
 import pytest
 
 from shopsync.cli import writing
+from shopsync.cli.foreground import run_in_foreground
 from shopsync.errors import SettingsError
 from shopsync.writer.writer import Writer
 from tests.support.batch_shop import BatchShop
@@ -179,6 +180,15 @@ async def test_a_slip_in_the_settings_is_held(buyer, slip, price):
     assert buyer.price(14) == price
 
 
+async def test_a_first_pass_that_nobody_typed_is_held_by_the_current_prices(buyer):
+    buyer.hub.settings["rates"]["fixed"]["PLN"] = 42.5
+    assert (await run_in_foreground(await buyer.hub.current(), "reprice", started_by="schedule")).state == "held"
+    held = await buyer.reprice("held")
+    assert buyer.price(14) == "230.49"
+    await buyer.approve(held)
+    assert buyer.price(14) == "3672.99"
+
+
 async def test_the_staffs_sale_prices_stay_or_are_reported(buyer):
     buyer.shop.set_meta(14, _sale_price="99", _price="99", _source_sale_price="500", _minimum_advertised_price="100")
     buyer.shop.set_meta(17, _sale_price="180", _price="180")
@@ -188,9 +198,19 @@ async def test_the_staffs_sale_prices_stay_or_are_reported(buyer):
     assert low.endswith("below the advertised minimum: 14")
 
 
+async def test_past_sale_dates_are_reported_and_stop_no_new_source_sale(buyer):
+    buyer.shop.set_meta(14, _source_sale_price="60", _sale_price_dates_to="1700000000")
+    buyer.shop.set_meta(17, _sale_price_dates_to="1700000000")
+    assert (await buyer.reprice()).progress.notes[0].endswith("the sale's dates are past: 14")
+    buyer.shop.set_meta(17, _source_sale_price="30")
+    await buyer.reprice()
+    assert (buyer.price(14), buyer.price(17)) == ("367.99", "153.99")
+
+
 async def test_a_worker_follows_saves_tables_and_the_shops_currency_and_starts_no_loop(buyer, bank, monkeypatch):
     monkeypatch.setattr("shopsync.pricing.repricer.OPTIONS_SECONDS", 0)
     hub, shop = buyer.hub, buyer.shop
+    buyer.rules["guard"] = {"percent": 100}  # the recorded prices are far from their costs
     client = await hub.start()
     await eventually(lambda: buyer.price(14) == "367.99")
 

@@ -7,18 +7,18 @@ from typing import NamedTuple
 from msgspec import Struct
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.imports.ledger import Entry
+from shopsync.imports.ledger import Entry, recall
 from shopsync.imports.mapping.layout import PROMOTION
 from shopsync.imports.rows import EMPTY, Row
 from shopsync.runs.cap import Allowance, Cap
 from shopsync.runs.run import RunState
 from shopsync.settings.imports import Guard
 
-PRICES, STOCK, ARCHIVE = SUBJECTS = "prices", "stock", "archive"
+PRICES, STOCK, ARCHIVE, NEW = SUBJECTS = "prices", "stock", "archive", "new"
 PRICE_FIELDS = ("regular_price", "sale_price", "sale_from", "sale_to", PROMOTION)
 # Fewer than these are never "many".
 _FEWEST_JUMPS = 5
-_FEWEST_SOLD_OUT = 10
+_FEWEST_SOLD_OUT = _FEWEST_REPLACED = 10
 
 
 def subject_of(import_name: str, kind: str) -> str:
@@ -40,12 +40,19 @@ class Suspects:
         self.sold_out: list[int] = []
         self.empty: list[int] = []
         self.missing: list[int] = []
-        self.priced = self.stocked = self.managed = 0
+        # Those that a whole file lacks, where that archives nothing.
+        self.absent: list[int] = []
+        self.priced = self.stocked = self.managed = self.new = 0
         # Of the prices that jump, so that an approval can't pass to others for the same products.
         self.digest = 0
         # Rows that are about no product that we can name, and how many the last accepted file had.
         self.nameless_lines: list[int] = []
         self.nameless_before = 0
+
+    def inherit(self, ledgers: Mapping[int, str]) -> None:
+        if ledgers:
+            entries = {post_id: recall(stored, Entry) for post_id, stored in ledgers.items()}
+            self._entries = {**entries, **self._entries}
 
     def weigh(self, row: Row, *, is_archived: bool) -> None:
         if row.reason == EMPTY:
@@ -87,6 +94,12 @@ class Suspects:
             return f"{count} of {self.stocked} products in stock would sell out at once"
         return None
 
+    def creation_refusal(self) -> str | None:
+        count = len(self.absent)
+        if count >= _FEWEST_REPLACED and count * 2 > self.managed and self.new * 2 > count:
+            return f"it may be another shop's file: it lacks {count} of {self.managed} products, and has {self.new} new"
+        return None
+
     def archive_refusal(self, allowance: Allowance, percent: float) -> str | None:
         if self.missing and len(self.nameless_lines) > self.nameless_before:
             lines = ", ".join(map(str, self.nameless_lines[:5]))
@@ -106,7 +119,7 @@ class Verdict(Struct):
     creation: bool = False
 
     def __bool__(self) -> bool:
-        return self.prices or self.stock or self.archive
+        return self.prices or self.stock or self.archive or self.creation
 
 
 class _Charge(NamedTuple):
@@ -145,7 +158,7 @@ class Guards:
                 if kind == ARCHIVE and ids:
                     await cap.spend(len(ids), allowance)
         # New products have no earlier price to be judged by. And if most old ones are gone, these may be their twins.
-        is_foreign = ARCHIVE in held and 2 * len(suspects.missing) > suspects.managed
+        is_foreign = NEW in held or (ARCHIVE in held and 2 * len(suspects.missing) > suspects.managed)
         return Verdict(PRICES in held, STOCK in held, ARCHIVE in held, PRICES in held or is_foreign)
 
     async def _allowance(self) -> Allowance:
@@ -157,4 +170,5 @@ class Guards:
         suspects, unlimited = self._suspects, Allowance(0, 0, 0)
         yield _Charge(PRICES, sorted(suspects.jumps), unlimited, suspects.price_refusal())
         yield _Charge(STOCK, sorted(suspects.sold_out), unlimited, suspects.stock_refusal())
+        yield _Charge(NEW, suspects.absent, unlimited, suspects.creation_refusal())
         yield _Charge(ARCHIVE, suspects.to_archive, allowance, suspects.archive_refusal(allowance, self._cap_percent))

@@ -21,8 +21,12 @@ class Facts(Struct):
     # Of the last file that was judged.
     judged_id: int = 0
     ended_its_line: bool = False
+    # Its digest, if it broke that habit. Only another such file makes a new one.
+    doubted: str = ""
     held_prices: int = 0
     nameless_rows: int = 0
+    # Until the shop is found to have no ledger of a former import that this one is yet to take over.
+    may_inherit: bool = True
 
     # Of the last fetch from an ERP: the run that is at it, when it began, and why it failed.
     fetch_run: int = 0

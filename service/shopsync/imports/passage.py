@@ -12,6 +12,8 @@ from shopsync.imports.faults import BadFileError
 from shopsync.imports.guards import Guards, Verdict
 from shopsync.imports.images import Images
 from shopsync.imports.index import ProductIndex
+from shopsync.imports.inheritance import inherited_ledgers
+from shopsync.imports.kept import digest_of
 from shopsync.imports.mapping.layout import Layout
 from shopsync.imports.memory import Memory
 from shopsync.imports.report import Report
@@ -57,6 +59,8 @@ class ProductPassage:
         self._index = ProductIndex(settings, name)
         self._images = Images(shop.writer, shop.attachments)
         self._survey = Survey(one, layout, self._index, self._images.id_of)
+        self._digest = ""
+        self._inherited: dict[int, str] = {}
 
     def close(self) -> None:
         self._survey.is_called_off = True  # its thread can't be cancelled
@@ -68,14 +72,22 @@ class ProductPassage:
         await self._index.load(self._shop.target, is_dry=lease.is_dry)
         if not one.match or IMAGES in one.all_fields:
             await self._images.load()
-        await asyncio.to_thread(survey.read, file, notation)
         facts = await self._memory.load()
+        if facts.may_inherit:
+            async with self._shop.target.reading() as sql:
+                self._inherited = await inherited_ledgers(sql, self._settings, self._name, self._index.entries)
+            survey.suspects.inherit(self._inherited)
+        self._digest = await asyncio.to_thread(digest_of, file)
+        survey.must_end_its_line = facts.ended_its_line or facts.doubted == self._digest
+        await asyncio.to_thread(survey.read, file, notation)
         survey.suspects.nameless_before = facts.nameless_rows
-        if survey.ends_in_mid_line and survey.absent and facts.ended_its_line:
+        if survey.ends_in_mid_line and survey.absent and survey.must_end_its_line:
             raise BadFileError(
                 f"seems cut short: unlike the last file it ends in mid-line, and it lacks {len(survey.absent)}"
                 " of the products. If it is whole, end it with a line break"
             )
+        if one.source and not one.source.every_file and not survey.suspects.missing:
+            survey.suspects.absent = survey.absent
         return survey.count
 
     async def write(self, lease: Lease, progress: ImportProgress, order: Order) -> bool:
@@ -89,7 +101,9 @@ class ProductPassage:
             progress.remarks, lease.progress.done = [], 0
             await report.start_over()
         walk = Walk(self._shop.writer, self._shop.upkeep, lease, self._index, self._survey, self._images)
-        await walk.write(RowPlan(self._settings, self._name, self._index, self._survey), verdict, report, counts)
+        plan = RowPlan(self._settings, self._name, self._index, self._survey)
+        plan.inherited = self._inherited
+        await walk.write(plan, verdict, report, counts)
         counts.unchanged = max(counts.unchanged, 0)
         return not walk.met_locks
 
@@ -107,10 +121,10 @@ class ProductPassage:
             place = msgspec.to_builtins(replace(order, verdict=verdict))
             await lease.check(connection, place=place)
             nameless_rows = facts.nameless_rows if verdict.archive else len(suspects.nameless_lines)
-            ended_its_line = not self._survey.ends_in_mid_line
-            news = replace(
-                facts, held_prices=suspects.digest, nameless_rows=nameless_rows, ended_its_line=ended_its_line
-            )
+            news = replace(facts, held_prices=suspects.digest, nameless_rows=nameless_rows)
+            news.may_inherit = bool(self._inherited)
+            news.ended_its_line = not self._survey.ends_in_mid_line
+            news.doubted = self._digest if self._survey.must_end_its_line and not news.ended_its_line else ""
             await self._memory.put(connection, news)
         lease.place = place
         return verdict

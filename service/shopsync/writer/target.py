@@ -111,7 +111,7 @@ class Target:
         return schema
 
     async def _insist_on_plugin(self, sign: str) -> None:
-        refusal = f"{self.what} seems to have a persistent object cache ({sign}), so would keep old pages and prices"
+        refusal = f"{self.what} seems to have an object or page cache ({sign}), so would keep old pages and prices"
         if not self.plugin:
             raise UnsafeSiteError(
                 f"{refusal}: install the plugin and set plugin_secret, or set has_object_cache = false"

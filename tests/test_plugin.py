@@ -3,6 +3,7 @@
 import json
 import re
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import httpx
 import pytest
@@ -141,6 +142,41 @@ def test_only_a_fresh_signature_purges(mirror):
     assert [reply.status_code for reply in refused] == [401] * 4
 
 
+def test_page_caches_are_called_by_their_own_names_and_emptied_when_a_page_is_gone(mirror):
+    def calls(edit="", **stale):
+        purging = f"""
+        {edit}
+        require '{Path(__file__).parent}/support/wordpress_site/page-cache-calls.php';
+        $request = new WP_REST_Request('POST');
+        $request->set_header('Content-Type', 'application/json');
+        $request->set_body('{json.dumps(stale)}');
+        Shopsync\\purge($request);
+        """
+        return set(mirror.php(purging).splitlines())
+
+    changed = {
+        "w3tc_flush_post[1,true]",
+        "wpfc_clear_post_cache_by_id[false,1]",
+        "Cache_Enabler::clear_post_cache[1]",
+        'breeze_clear_all_cache[""]',
+        'rt_nginx_helper_purge_all[""]',
+        "sg_cachepress_purge_cache[]",
+    }
+    assert calls(posts=[1]) == changed
+    expire = "wp_update_post(['ID' => 1, 'post_status' => 'membership_expired']);"
+    assert calls(expire, posts=[1], unpublished=[1]) == changed | {
+        'litespeed_purge["*"]',
+        'wpfc_clear_all_cache[""]',
+        "Cache_Enabler::clear_site_cache[]",
+        "comet_cache::clear[]",
+        "rocket_clean_domain[]",
+        f'VarnishPurger::purge_url["{mirror.address}/?vhp-regex"]',
+        "w3tc_flush_posts[]",
+        "wp_cache_clear_cache[0]",
+    }
+    assert calls("set_post_type(1, 'product_variation');", posts=[1], unpublished=[1]) == changed
+
+
 async def test_a_purge_that_fails_shows_in_the_status_and_is_made_again(hub, source, mirror):
     hub.service = await hub.open()
     await hub.sync()
@@ -167,7 +203,7 @@ async def test_a_site_with_an_object_cache_is_written_only_once_its_plugin_answe
         settings["plugin_secret"] = secret
         refused = hub.command("push")
         assert (refused.returncode, mirror.site.count("practitioner")) == (1, 0)
-        assert "persistent object cache" in refused.stdout
+        assert "object or page cache" in refused.stdout
         assert advice in refused.stdout
     settings["plugin_secret"] = PLUGIN_SECRET
     assert (hub.command("push").returncode, mirror.site.count("practitioner")) == (0, 1)

@@ -155,6 +155,7 @@ function purge( \WP_REST_Request $request ): array {
 		wp_cache_set_posts_last_changed();
 		purge_terms( $terms );
 		purge_posts( $posts, array_flip( $stale( 'unpublished' ) ) );
+		empty_page_caches( $posts, $stale( 'unpublished' ) );
 		do_action( 'shopsync_purged', $posts, $terms );
 	}
 	return array( 'purged' => count( $posts ) + count( $terms ) );
@@ -190,10 +191,43 @@ function purge_posts( array $ids, array $unpublished ): void {
 		// What page caches listen to. Not save_post, whose listeners expect a form and may write.
 		do_action( 'edit_post', $post->ID, $post );
 		do_action( 'litespeed_purge_post', $post->ID );
-		do_action( 'w3tc_flush_post', $post->ID, true, null );
+		// It fires the hook of that name, and also has the queued pages dropped at shutdown.
+		call_if_installed( 'w3tc_flush_post', $post->ID, true );
+		do_action( 'wpfc_clear_post_cache_by_id', false, $post->ID );
+		call_if_installed( 'Cache_Enabler::clear_post_cache', $post->ID );
 		if ( isset( $unpublished[ $post->ID ] ) && 'publish' !== $post->post_status ) {
 			do_action( 'transition_post_status', $post->post_status, 'publish', $post );
 		}
+	}
+}
+
+function call_if_installed( string $name, ...$arguments ): void {
+	if ( is_callable( $name ) ) {
+		$name( ...$arguments );
+	}
+}
+
+function empty_page_caches( array $ids, array $unpublished ): void {
+	// These hear none of the hooks for a changed post.
+	$always = array(
+		array( 'do_action', 'breeze_clear_all_cache' ),
+		array( 'do_action', 'rt_nginx_helper_purge_all' ),
+		array( 'sg_cachepress_purge_cache' ),
+	);
+	// These pass over a post that is not published, or look for it at the address that it has now.
+	$if_unpublished = array(
+		array( 'do_action', 'litespeed_purge', '*' ),
+		array( 'do_action', 'wpfc_clear_all_cache' ),
+		array( 'Cache_Enabler::clear_site_cache' ),
+		array( 'comet_cache::clear' ),
+		array( 'rocket_clean_domain' ),
+		array( 'VarnishPurger::purge_url', home_url( '/?vhp-regex' ) ),
+		array( 'w3tc_flush_posts' ),
+		array( 'wp_cache_clear_cache', is_multisite() ? get_current_blog_id() : 0 ),
+	);
+	$lost_a_page = array_diff( array_map( 'get_post_type', $unpublished ), array( 'product_variation' ) );
+	foreach ( array_merge( $ids ? $always : array(), $lost_a_page ? $if_unpublished : array() ) as $call ) {
+		call_if_installed( ...$call );
 	}
 }
 

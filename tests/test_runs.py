@@ -188,3 +188,12 @@ async def test_a_restart_of_mariadb_is_ridden_out(deployed, mariadb):
     deployed.shop.set_price(15, "1")
     assert (await client.deliver({"id": 15})).status_code == 202
     await eventually(lambda: client.shows(15, price="1"))
+
+
+async def test_a_cancelled_dry_run_stays_cancelled(embedded):
+    runs = (await embedded.open()).runs
+
+    async def step(lease):
+        await runs.cancel(lease.run_id)
+
+    assert (await runs.rehearse("incremental", step, ())).message == "cancelled by hand"

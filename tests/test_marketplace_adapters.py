@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from shopsync.cli import pricing
+from shopsync.errors import SettingsError
 from tests.support.marketplaces import GunBroker, Seller, Wolt
 from tests.support.web import json_reply
 
@@ -15,7 +16,7 @@ EXAMPLE = tomllib.loads((Path(__file__).parents[1] / "deploy/examples/marketplac
 
 
 def example(name, channel):
-    return EXAMPLE[name] | channel.settings
+    return channel.settings | EXAMPLE[name] | {"account": channel.settings["account"]}
 
 
 @pytest.fixture(autouse=True)
@@ -182,9 +183,23 @@ async def test_the_sandboxs_item_ids_are_not_used_in_production(dealer):
     assert [sku for sku, _ in production.edits] == ["GB-0001"]
 
 
-async def test_thresholds_that_no_rule_gives_are_switched_off(shop, make_hub, broker):
+async def test_gunbroker_gets_dollars_whatever_the_shops_currency(shop, make_hub, broker):
+    dealer = Seller(make_hub(shop), broker, sku=EXAMPLE["gunbroker"]["sku"])
+    del dealer.settings["currency"]
+    dealer.hub.settings["rates"] = {"provider": "fixed", "fixed": {"USD": 1, "PLN": 4}}
+    shop.set_price(14, "100")
+    await dealer.push()
+    assert broker.live("GB-0001")["fixedPrice"] == 25
+
+
+async def test_thresholds_set_by_hand_stand_until_there_is_a_floor(shop, make_hub, broker):
     broker.live("GB-0001").update(canOffer=True, autoAcceptPrice=50, autoRejectPrice=40)
-    await Seller(make_hub(shop), broker, **example("gunbroker", broker) | {"price": {}}).push()
+    dealer = Seller(make_hub(shop), broker, **example("gunbroker", broker) | {"price": {}})
+    await dealer.push()
+    await dealer.push(force=True)
+    assert broker.live("GB-0001")["canOffer"]
+    dealer.settings["price"] = {"floor": {"over_cost_percent": 8}}
+    await dealer.push()
     assert not broker.live("GB-0001")["canOffer"]
 
 
@@ -251,6 +266,21 @@ async def test_wolt_gets_prices_and_counts_apart_and_each_refresh_token_once(gro
     assert wolt.patches == [("items", [{"sku": "SKU-0001", "price": 34499, "vat_percentage": 23}])]
     assert wolt.refreshes == 2
     assert "No item has the SKU" in (await grocer.troubles())["SKU-0002"]
+
+
+async def test_a_force_does_not_offer_again_what_wolt_has_sold(grocer, wolt):
+    await grocer.push()
+    wolt.items["SKU-0001"] |= {"inventory": 50, "price": 1}
+    grocer.set_stock(15, 7)
+    await grocer.push(force=True)
+    assert [wolt.items["SKU-0001"][key] for key in ("inventory", "price")] == [50, 26509]
+    assert wolt.items["SKU-0002"]["inventory"] == 7
+
+
+async def test_wolt_needs_the_rates_of_vat(grocer):
+    del grocer.settings["vat_percent"]
+    with pytest.raises(SettingsError, match="vat_percent: required"):
+        await grocer.push()
 
 
 async def test_wolts_own_rate_limit_makes_changes_wait(grocer, wolt):

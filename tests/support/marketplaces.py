@@ -28,6 +28,7 @@ class GunBroker(Site):
         super().__init__()
         account = {"dev_key": "dev-key-for-tests", "username": "seller", "password": "its-password", "seller": "Shop"}
         self.settings = {"kind": "gunbroker", "url": f"{self.address}/v1", "account": account}
+        self.settings["currency"] = "PLN"  # the shop's, so that no rate is needed
         self.items, self.tokens, self.edits = {}, set(), []
         self.rejects = lambda item, edit: None
         self._ids, self._logins = count(1001), count()
@@ -106,7 +107,7 @@ class Wolt(Site):
         super().__init__()
         account = {"venue_id": "v1", "client_id": "id", "client_secret": "secret", "refresh_token": "refresh-token-0"}
         account["token_url"] = f"{self.address}/oauth2/token"
-        self.settings = {"kind": "wolt", "url": self.address, "account": account}
+        self.settings = {"kind": "wolt", "url": self.address, "account": account, "vat_percent": {"standard": 23}}
         self.items = {sku: {"enabled": True} for sku in skus}
         self.refreshes, self.access_token, self.patches = 0, None, []
 
@@ -193,7 +194,7 @@ class Seller:
         return run
 
     async def check(self):
-        (run,) = await pricing.check_marketplaces(await self.hub.current())
+        run, *_ = await pricing.check_marketplaces(await self.hub.current())
         return run
 
     async def approve(self, run):

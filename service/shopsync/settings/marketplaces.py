@@ -1,9 +1,9 @@
 """Settings for a marketplace. What is particular to one vendor, its adapter checks."""
 
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field, SecretStr
+from pydantic import Field, SecretStr, model_validator
 
 from shopsync.settings.fields import MetaKey
 from shopsync.settings.pricing import ChannelRules, Currency, Percent, Selection
@@ -37,7 +37,7 @@ class Marketplace(Selection):
     kind: str
     url: WebUrl | None = None
     account: dict[str, SecretStr] = {}
-    # By default, the shop's.
+    # By default the shop's, but dollars on GunBroker.
     currency: Currency | None = None
     price: ChannelRules = ChannelRules()
     sku: SkuForm = SkuForm()
@@ -53,3 +53,9 @@ class Marketplace(Selection):
     # By default, the adapter's.
     calls_per_second: float | None = Field(None, gt=0, le=10_000)
     batch_size: int | None = Field(None, ge=1, le=100_000)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gunbroker_takes_dollars(cls, given: Any) -> Any:
+        """Not left to the adapter, since the settings decide which exchange rates are fetched."""
+        return {"currency": "USD"} | given if isinstance(given, dict) and given.get("kind") == "gunbroker" else given

@@ -79,6 +79,8 @@ class Channel(ABC):
     rotates_credentials: ClassVar[bool] = False
     # Those of the fields that it is sent, and that only sending them again can repair.
     unseen_fields: int = 0
+    # Those that it changes by itself without showing it, so that sending them again would undo that.
+    unforced_fields: int = 0
     lanes: list[Lane]
 
     def __init__(self, name: str, settings: Marketplace, store: Store) -> None:

@@ -26,6 +26,7 @@ from shopsync.destinations.marketplaces.listing import (
 )
 from shopsync.destinations.marketplaces.stock import quantities
 from shopsync.destinations.marketplaces.wares import Ware
+from shopsync.settings.pricing import Floor
 from shopsync.writer.journal import Edit, Revision
 
 NO_LISTING = "it has no listing"
@@ -43,6 +44,9 @@ class Derivation:
     def __init__(self, channel: Channel, book: Book, *, lists_everything: bool) -> None:
         self._channel = channel
         self._book = book
+        rules = channel.settings.price
+        # Thresholds that were set by hand stand, unless there is a limit that they may lie below.
+        self._keeps_own_offers = not (rules.offers or rules.min_price or rules.floor != Floor())
         self._lists_everything = lists_everything
         # Copies of the listings that are to be stored anew.
         self.changed: Book = {}
@@ -117,6 +121,8 @@ class Derivation:
             wanted = replace(accepted, on_sale=False, quantity=0 if is_counted and is_known else accepted.quantity)
         else:
             price, offers = (accepted.price, accepted.offers) if ware.fault else (ware.price, ware.offers)
+            if accepted.offers == UNKNOWN_OFFERS and self._keeps_own_offers:
+                offers = UNKNOWN_OFFERS
             if quantity is None and not self._channel.drops_counts:
                 quantity = accepted.quantity or (1 if self._channel.has_items else accepted.quantity)
             wanted = Listing(
@@ -130,7 +136,6 @@ class Derivation:
 
     def _settle_in(self, ware: Ware, standing: Standing, quantity: int | None, earlier: Standing | None) -> None:
         if standing.post_id != ware.post_id and standing.accepted.on_sale:
-            # Thresholds that were set by hand may lie below the floor.
             if self._channel.has_items or self._channel.settings.price.offers:
                 standing.accepted = replace(standing.accepted, offers=UNKNOWN_OFFERS)
             # The channel has relisted what a sale left, and the shop may not know of that sale yet.

@@ -15,7 +15,7 @@ from pydantic import Field
 from shopsync.destinations.marketplaces.channel import Change, Channel, Lane, Outcomes, RejectedError, Seen
 from shopsync.destinations.marketplaces.line import Line, encode, shown
 from shopsync.destinations.marketplaces.listing import ON_SALE, PRICE, QUANTITY, VAT
-from shopsync.errors import UnavailableError
+from shopsync.errors import SettingsError, UnavailableError
 from shopsync.outbound import Reply
 from shopsync.settings.sections import Section
 from shopsync.settings.values import PrivateUrl, Token, is_private_channel
@@ -64,10 +64,14 @@ class _Export(Struct):
 class Adapter(Channel):
     default_url = "https://pos-integration-service.wolt.com"
     unseen_fields = PRICE
+    unforced_fields = QUANTITY
     rotates_credentials = True
 
     def connect(self) -> None:
         self._account = account = self.account(_Account)
+        if not self.settings.vat_percent:
+            reason = "Wolt gives its default rate to an item that is changed without one"
+            raise SettingsError(f"marketplaces.{self.name}.vat_percent: required, since {reason}")
         self.seller = account.venue_id
         size = self.settings.batch_size or _BATCH_SIZE
         self._inventory = Lane(self.line("inventory", 1 / 600), QUANTITY, size)

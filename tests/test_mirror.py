@@ -170,6 +170,21 @@ async def test_leaving_the_scope_is_a_removal(mirrored, site):
     assert (await mirrored.push("schedule")).progress.counts["products"].removed == 1
     assert site.column(site.copies()[15], "post_status") == "draft"
 
+    await mirrored.mirror_to(site, collections=["products"])
+    notes = [note for note in (await mirrored.push("schedule")).progress.notes if "no longer" in note]
+    assert notes == ["practitioners is no longer mirrored, and 34 published posts of it are going stale"]
+    assert notes[0] in mirrored.command("status").stdout
+
+
+async def test_a_duplicate_does_not_take_the_place_of_a_deleted_post(embedded, site):
+    await (await embedded.mirror_to(site, collections=["products"], include={"products": {"ids": [14]}})).sync()
+    original, duplicate = site.copies()[14], site.add_post("product", "copy", _shopsync_products_id="14")
+    await embedded.push("schedule")
+    site.sql(f"DELETE FROM wp_posts WHERE ID = {original}; DELETE FROM wp_postmeta WHERE post_id = {original}")
+    await embedded.run("reconcile:blog")
+    assert site.column(duplicate, "post_title") == "Old title"
+    assert site.copies()[14] > duplicate
+
 
 @pytest.mark.parametrize("is_defined", [True, False])
 async def test_fields_keep_their_layout_and_get_the_mirrors_ids(embedded, site, image_host, tmp_path, is_defined):

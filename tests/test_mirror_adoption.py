@@ -65,6 +65,32 @@ async def test_a_profile_that_expires_while_its_adoption_is_held_is_unpublished(
     assert [site.column(id_, "post_status") for id_ in (post_id, excluded)] == ["draft", "publish"]
 
 
+async def test_old_posts_of_hidden_records_are_unpublished_once_the_hold_is_approved(embedded, site, shop):
+    old = [site.add_post("practitioner", f"old-{at}", old_id=id_) for at, id_ in enumerate((168, 169, 169, 9999))]
+    for id_ in (168, 169):
+        shop.set_post(id_, post_status="membership_expired")
+    await embedded.mirror_to(site, **adopting("meta:old_id"))
+    run = await embedded.push("schedule")
+    assert (run.state, {site.column(id_, "post_status") for id_ in old}) == ("held", {"publish"})
+    assert embedded.command("approve", run.id).returncode == 0
+    assert [site.column(id_, "post_status") for id_ in old] == ["draft", "draft", "draft", "publish"]
+    shop.set_post(168, post_status="publish")
+    await embedded.sync()
+    assert (site.copies("practitioners")[168], site.column(old[0], "post_status")) == (old[0], "publish")
+
+
+async def test_products_that_share_a_sku_adopt_nothing_however_far_apart(embedded, site, shop, monkeypatch):
+    monkeypatch.setattr("shopsync.destinations.mirror.loading._PORTION_BYTES", 1)
+    post_id = site.add_post("product", "old", _sku="SKU-0001")
+    shop.set_meta(15, _sku="SKU-0001")
+    scope = {"collections": ["products"], "include": {"products": {"ids": [14, 15]}}}
+    run = await (await embedded.mirror_to(site, mapping={"products": {"adopt_by": ["sku"]}}, **scope)).sync()
+    assert ({skip.id for skip in run.progress.skips}, site.copies()) == ({14, 15}, {})
+    shop.set_meta(14, _sku="ANOTHER")
+    await embedded.sync()
+    assert site.copies()[15] == post_id
+
+
 @pytest.fixture
 async def held(embedded, site):
     embedded.old = site.add_post("practitioner", "practice-1")

@@ -9,9 +9,22 @@ from collections.abc import Iterable
 from operator import itemgetter
 
 from shopsync.writer.posts import Post
-from shopsync.writer.sql import SiteSql
+from shopsync.writer.sql import Row, SiteSql
 
 _LOCK_OPTION = "shopsync_lock"
+
+
+async def _bearers(sql: SiteSql, key: str) -> list[Row]:
+    """Values and post IDs, the latest post first."""
+    marked = "SELECT meta_value, post_id FROM {postmeta} JOIN {posts} ON ID = post_id WHERE meta_key = ?"
+    # With ORDER BY, the planner would walk all the meta there is.
+    return sorted(await sql.rows(marked, key), key=itemgetter(1), reverse=True)
+
+
+async def duplicates_among(sql: SiteSql, key: str) -> list[int]:
+    """The posts that bear an earlier post's mark, as WooCommerce's Duplicate leaves them."""
+    bearers = await _bearers(sql, key)
+    return sorted({post_id for _, post_id in bearers} - set(dict(bearers).values()))
 
 
 class Marks:
@@ -31,9 +44,7 @@ class Marks:
     async def of(self, sql: SiteSql, key: str, *, afresh: bool = False) -> dict[str, int]:
         """Of two posts with one mark, the later is a copy that someone made, and not ours."""
         if afresh or key not in self._by_key:
-            marked = "SELECT meta_value, post_id FROM {postmeta} JOIN {posts} ON ID = post_id WHERE meta_key = ?"
-            # With ORDER BY, the planner would walk all the meta there is.
-            self._by_key[key] = dict(sorted(await sql.rows(marked, key), key=itemgetter(1), reverse=True))
+            self._by_key[key] = dict(await _bearers(sql, key))
         return self._by_key[key]
 
     async def announce(self, sql: SiteSql, posts: Iterable[Post], keys: set[str]) -> None:

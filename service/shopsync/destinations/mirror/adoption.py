@@ -1,8 +1,10 @@
 """Pairs records with posts that an older sync left on the mirror."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
+from shopsync.catalogue.readings import MAX_ID
+from shopsync.destinations.mirror.loading import Loader
 from shopsync.destinations.mirror.translation import Record
 from shopsync.wordpress.records import Product
 from shopsync.writer.changes import OWN_PREFIX
@@ -18,15 +20,17 @@ _UNCLAIMED = (
 class Adoption:
     """Reads the site's unclaimed posts once, so make one for each run."""
 
-    def __init__(self, target: Target, post_type: str, ways: Sequence[str]) -> None:
+    def __init__(self, target: Target, loader: Loader, post_type: str, ways: Sequence[str]) -> None:
+        self._loader = loader
         self._target = target
         self._post_type = post_type
         self._ways = ways
         self._candidates: dict[str, dict[str, set[int]]] = {}
         self._valued: dict[str, set[int]] = {}
         self._claims: dict[int, int] = {}
+        self._namesakes: dict[tuple[str, str], list[int]] | None = None
 
-    async def match(self, records: Sequence[Record]) -> tuple[dict[int, int], dict[int, str]]:
+    async def match(self, records: Sequence[Record], marked: Container[str]) -> tuple[dict[int, int], dict[int, str]]:
         """Post IDs by record, and why the records that match ambiguously can't be written."""
         matched, ambiguous = {}, {}
         for way in self._ways if records else ():
@@ -38,6 +42,8 @@ class Adoption:
                         ambiguous[record.id] = f"it matches posts {', '.join(map(str, posts[:10]))} by {way}"
                     elif posts and (other := self._contradicting(record, posts[0], way)):
                         ambiguous[record.id] = f"it matches post {posts[0]} by {way}, but not by {other}"
+                    elif posts and await self._has_rival(record, way, marked):
+                        ambiguous[record.id] = f"it and another record both match post {posts[0]}"
                     elif posts:
                         matched[record.id] = posts[0]
         suitors = Counter(matched.values())
@@ -45,6 +51,15 @@ class Adoption:
             if suitors[post_id] > 1 or self._claims.setdefault(post_id, record_id) != record_id:
                 ambiguous[record_id] = f"it and another record both match post {matched.pop(record_id)}"
         return matched, ambiguous
+
+    async def _has_rival(self, record: Record, way: str, marked: Container[str]) -> bool:
+        """Whether another record that has no post yet bears the same value, wherever it comes in the catalogue."""
+        if way.startswith("meta:"):
+            return False
+        if self._namesakes is None:
+            self._namesakes = await self._loader.namesakes()
+        bearers = self._namesakes.get((way, _value_of(record, way).casefold()), ())
+        return any(other != record.id and str(other) not in marked for other in bearers)
 
     def _contradicting(self, record: Record, post_id: int, way: str) -> str | None:
         """An earlier way by which the post is another record's."""
@@ -58,6 +73,18 @@ class Adoption:
         async with self._target.reading() as sql:
             query = f"SELECT p.ID FROM {{posts}} p WHERE p.post_status = 'publish' AND {_UNCLAIMED}"
             return sorted({row[0] for row in await sql.rows(query, self._post_type, _OURS)} - self._claims.keys())
+
+    async def leftovers(self) -> dict[int, int]:
+        """Unmatched public posts whose meta names a hidden record, each with that record's ID."""
+        ways = [way for way in self._ways if way.startswith("meta:")]
+        unmatched = set(await self.unmatched()) if ways else set()
+        named: dict[int, int] = {}
+        for way in reversed(ways) if unmatched else ():
+            for value, posts in (await self._load(way)).items():
+                if value.isdecimal() and len(value) < len(str(MAX_ID)):
+                    named |= dict.fromkeys(posts & unmatched, int(value))
+        hidden = await self._loader.hidden(set(named.values()))
+        return {post_id: record_id for post_id, record_id in sorted(named.items()) if record_id in hidden}
 
     async def _load(self, way: str) -> dict[str, set[int]]:
         if way not in self._candidates:

@@ -24,7 +24,8 @@ from shopsync.settings import Settings
 from shopsync.store.dialect import among
 from shopsync.store.store import Store
 from shopsync.store.tables import records
-from shopsync.writer.changes import Change, Fate, Mark, Result, StockMode, withdrawal
+from shopsync.writer.changes import KEEPS_SLUG, WITHDRAWN, Change, Fate, Mark, Result, StockMode, withdrawal
+from shopsync.writer.marks import duplicates_among
 from shopsync.writer.posts import PRODUCT
 from shopsync.writer.writer import Guard, Writer
 
@@ -90,6 +91,24 @@ class Copier:
     async def unmatched_posts(self, lease: Lease) -> list[int]:
         return await self._memory(lease).adoption.unmatched()
 
+    async def withdraw_leftovers(self, lease: Lease, manner: Manner) -> set[int]:
+        """Unpublishes an older sync's posts of hidden records, whose IDs it returns. They can be adopted later."""
+        posts = await self._memory(lease).adoption.leftovers()
+        changes = [Change(id=post_id, values={"status": "draft"}, meta={WITHDRAWN: "1"}) for post_id in posts]
+        results = await self._apply(changes, lease, manner, None)
+        for record_id, result in zip(posts.values(), results, strict=True) if not manner.is_preview else ():
+            lease.progress.of(self.collection).removed += result.fate is Fate.CHANGED
+            if result.reason:
+                lease.progress.skip(self.collection, record_id, result.reason)
+        return set(posts.values())
+
+    async def disown_duplicates(self, lease: Lease) -> None:
+        """Or one would pass for the mirrored post once that is deleted."""
+        async with self._writer.target.reading() as sql:
+            duplicates = await duplicates_among(sql, self.mark_key)
+        unmarked = dict.fromkeys((self.mark_key, KEEPS_SLUG, WITHDRAWN))
+        await self._writer.write([Change(id=post_id, meta=unmarked) for post_id in duplicates], lease, None)
+
     async def copy(
         self, ids: Sequence[int], lease: Lease, manner: Manner, between: Callable[[], Awaitable[object]] | None = None
     ) -> dict[int, Result]:
@@ -121,7 +140,7 @@ class Copier:
 
     def _memory(self, lease: Lease) -> _Memory:
         if lease not in self._memories:
-            self._memories[lease] = _Memory(Adoption(self._writer.target, self.post_type, self.adopt_by))
+            self._memories[lease] = _Memory(Adoption(self._writer.target, self._loader, self.post_type, self.adopt_by))
         return self._memories[lease]
 
     async def _finish(self, work: _Work, lease: Lease, manner: Manner) -> None:
@@ -145,7 +164,7 @@ class Copier:
         if self.adopt_by:
             marked = await target.marked(self.mark_key)
             newcomers = [record for record in portion.public if str(record.id) not in marked]
-            work.adopted, ambiguous = await self._memory(lease).adoption.match(newcomers)
+            work.adopted, ambiguous = await self._memory(lease).adoption.match(newcomers, marked)
             work.adopted |= await self._revisits.held_posts(self.collection, portion.gone)
             refused |= ambiguous
         work.results = {id_: Result(Fate.REFUSED, reason=reason) for id_, reason in refused.items()}

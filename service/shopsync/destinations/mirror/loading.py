@@ -1,5 +1,6 @@
 """Reads records from the catalogue, in portions of bounded size."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import Select, func, select
 
+from shopsync.catalogue.readings import State
 from shopsync.catalogue.scope import Filter
 from shopsync.destinations.mirror.translation import Record
 from shopsync.store.dialect import among
@@ -16,6 +18,8 @@ from shopsync.wordpress.records import Post, Product
 from shopsync.writer.writer import BATCH_SIZE
 
 _PORTION_BYTES = 2 * 2**20
+# A removal on the feed has been through the catalogue's cap already.
+IS_HIDDEN = records.c.fingerprint.is_(None) & ((records.c.change_number > 0) | (records.c.state == State.HIDDEN.value))
 
 
 class _ProductItem(msgspec.Struct, gc=False):
@@ -24,6 +28,15 @@ class _ProductItem(msgspec.Struct, gc=False):
 
 class _PostItem(msgspec.Struct, gc=False):
     data: Post
+
+
+class _Names(msgspec.Struct, gc=False):
+    slug: str = ""
+    sku: str = ""
+
+
+class _NamesItem(msgspec.Struct, gc=False):
+    data: _Names
 
 
 @dataclass
@@ -77,6 +90,24 @@ class Loader:
                     record.id = record_id
                     portion.public.append(record)
         return portion
+
+    async def hidden(self, ids: Collection[int]) -> set[int]:
+        query = select(records.c.id).where(records.c.collection == self._collection, among(records.c.id, ids))
+        return {row.id for row in await self._store.rows(query.where(IS_HIDDEN))} if ids else set()
+
+    async def namesakes(self) -> dict[tuple[str, str], list[int]]:
+        """The public records in scope that share a value, by "sku" or "slug" and that value. It reads them all."""
+        bearers, decode = defaultdict(list), msgspec.json.Decoder(_NamesItem).decode
+        query = select(entries.c.change_number, entries.c.record_id, entries.c.item).order_by(entries.c.change_number)
+        query, after = query.where(entries.c.collection == self._collection, ~entries.c.is_removal).limit(BATCH_SIZE), 0
+        while page := await self._store.rows(query.where(entries.c.change_number > after)):
+            after = page[-1].change_number
+            for _, record_id, item in page:
+                if not self._rules.signature or self._rules.admits(item):
+                    names = decode(item).data
+                    bearers["sku", names.sku.strip().casefold()].append(record_id)
+                    bearers["slug", names.slug.casefold()].append(record_id)
+        return {name: ids for name, ids in bearers.items() if name[1] and len(set(ids)) > 1}
 
     def _select(self, ids: Collection[int], *columns: Any) -> Select[*tuple[Any, ...]]:
         is_its = (entries.c.collection == records.c.collection) & (entries.c.change_number == records.c.change_number)

@@ -24,6 +24,7 @@ from shopsync.store.store import Store
 from shopsync.writer import journal
 from shopsync.writer.posts import PRODUCT
 from shopsync.writer.schema import UnsafeSiteError
+from shopsync.writer.sql import slots
 from shopsync.writer.target import Target
 from shopsync.writer.upkeep import Upkeep
 from shopsync.writer.writer import Writer
@@ -64,6 +65,7 @@ class Mirror:
         self._reconciliation = Reconciliation(store, writer, self._copiers, self._manner_of, cap)
         self.push = Push(settings, store, name, mirror, self, pages_per_step=1)
         self._begun: WeakSet[Lease] = WeakSet()
+        self._swept: WeakSet[Lease] = WeakSet()
 
     async def aclose(self) -> None:
         await self._images.aclose()
@@ -143,7 +145,10 @@ class Mirror:
 
     async def push_step(self, lease: Lease) -> bool:
         await self._begin(lease, is_push=True)
-        more = await self._tend(lease, await self.push.step(lease))
+        more = await self.push.step(lease)
+        if not more and lease.started_by != "change":
+            await self._sweep(lease)
+        more = await self._tend(lease, more)
         if not more and (lease.started_by != "change" or any(map(self._fault, self.collections))):
             await self._report(lease)
         return more
@@ -152,6 +157,7 @@ class Mirror:
         await self._target.check()
         await self._ownership.claim(is_dry=True, by_force=force)
         await self.push.rehearse(lease, force=force)
+        await self._sweep(lease)
         await self._report(lease)
         return False
 
@@ -166,6 +172,37 @@ class Mirror:
         if not more:
             await self._report(lease)
         return more
+
+    async def _sweep(self, lease: Lease) -> None:
+        """Sees to the posts that no record's change leads to."""
+        if lease.only or lease in self._swept:
+            return
+        for collection, copier in self._copiers.items():
+            if await self.is_ready(collection) and (manner := await self._manner_of(collection, lease)):
+                await copier.disown_duplicates(lease)
+                if not manner.held:
+                    await copier.withdraw_leftovers(lease, manner)
+        self._swept.add(lease)
+
+    async def _abandoned(self) -> list[str]:
+        """Notes on the published posts of collections that are no longer mirrored there."""
+        ours, keys = self._mirror, MarkKeys.of(self._mirror.source)
+        mirrors = [one for one in self._settings.mirrors.values() if one.address == ours.address]
+        followed = [
+            MarkKeys.of(one.source).record(name) for one in mirrors for name in self._settings.collections_in(one)
+        ]
+        query = (
+            "SELECT meta_key, COUNT(*) FROM {postmeta} JOIN {posts} ON ID = post_id WHERE meta_key LIKE ? ESCAPE '!'"
+            f" AND meta_key NOT IN {slots(['', *followed])} AND post_status = 'publish' GROUP BY meta_key"
+        )
+        async with self._target.reading() as sql:
+            rows = await sql.rows(query, keys.record("%").replace("_", "!_"), "", *followed)
+        counts = {key.removeprefix(keys.prefix).removesuffix("_id"): count for key, count in rows}
+        return [
+            f"{name} is no longer mirrored, and {count} published posts of it are going stale"
+            for name, count in sorted(counts.items())
+            if "." not in name  # else it is another shop's
+        ]
 
     async def _keep_up(self, lease: Lease) -> None:
         """Amid a long write."""
@@ -186,7 +223,7 @@ class Mirror:
         return is_busy or bool(pending)
 
     async def _report(self, lease: Lease) -> None:
-        notes, faults = [], []
+        notes, faults = await self._abandoned(), []
         if not self._images.are_copied:
             notes.append("images are not copied: set uploads_dir or uploads_sftp")
         for collection in self.collections:

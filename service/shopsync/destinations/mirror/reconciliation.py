@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from shopsync.catalogue.readings import State
 from shopsync.destinations.mirror.copier import Copier, Manner
+from shopsync.destinations.mirror.loading import IS_HIDDEN
 from shopsync.logs import log
 from shopsync.runs.cap import Cap
 from shopsync.runs.lease import Lease
@@ -76,10 +77,9 @@ class Reconciliation:
         hidden: list[int] = []
         absent: list[int] = []
         for ids in chunks(filter(lease.includes, published), _PAGE_SIZE):
-            query = select(records.c.id, records.c.state, records.c.fingerprint, records.c.change_number)
+            query = select(records.c.id, records.c.state, records.c.change_number, IS_HIDDEN.label("is_hidden"))
             rows = await self._store.rows(query.where(records.c.collection == collection, among(records.c.id, ids)))
-            # A removal on the feed has been through the catalogue's cap already.
-            hidden += (r.id for r in rows if not r.fingerprint and (r.change_number or r.state == State.HIDDEN.value))
+            hidden += (row.id for row in rows if row.is_hidden)
             absent += set(ids) - {row.id for row in rows if row.change_number or row.state != State.ABSENT.value}
         await self._copiers[collection].copy(hidden, lease, manner)
         if await self._may_remove(collection, sorted(absent), len(published), lease):

@@ -65,25 +65,28 @@ class Review:
         if not is_blank and not await self.is_possible():
             return
         suspects: dict[int, int] = {}
+        hidden: set[int] = set()
         if not is_blank and (was_held or not is_by_hand):
             async for ids in public_ids():
                 results = await self._copier.copy(ids, lease, Manner(is_preview=True))
                 suspects |= {record_id: result.post_id for record_id, result in results.items() if result.overwrites}
-        if not suspects:
+            hidden = await self._copier.withdraw_leftovers(lease, Manner(is_preview=True))
+        held = sorted({*suspects, *hidden})
+        if not held:
             await self.accept()
             async with self._store.write() as connection:
                 message = f"superseded by run {lease.run_id}, which found nothing to hold"
                 await Cap(connection, self.subject).lift_hold(RunState.CANCELLED, message)
                 await self._revisits.hold(connection, self._collection, {})
             return
-        reason = f"{self._collection}: it would overwrite {len(suspects)} posts on {self._writer.target.what}"
+        reason = f"{self._collection}: it would overwrite {len(held)} posts on {self._writer.target.what}"
         async with self._store.write() as connection:
             await lease.check(connection)
-            await Cap(connection, self.subject).hold(lease.run_id, sorted(suspects), Allowance(0, 0, 0), reason)
+            await Cap(connection, self.subject).hold(lease.run_id, held, Allowance(0, 0, 0), reason)
             await self._revisits.hold(connection, self._collection, suspects)
         await self._verdict.move(verdict, _Verdict(held=self.signature))
-        lease.progress.of(self._collection).held = len(suspects)
-        log.warning("record.held", collection=self._collection, ids=sorted(suspects), reason=reason)
+        lease.progress.of(self._collection).held = len(held)
+        log.warning("record.held", collection=self._collection, ids=held, reason=reason)
 
     async def is_current(self) -> bool:
         """Whether what is held was found with the mapping that this process has."""

@@ -214,6 +214,8 @@ async def test_a_sale_holds_to_its_last_second_and_ends_with_no_edit(grocer):
         return (await client.get(f"/feed/products/{grocer.id_of(1)}")).json()["data"]["price"] == "12.00"
 
     await eventually(is_on_the_feed)
+    await client.hints_done()
+    assert (await client.status())["collections"]["products"]["last_webhook_at"] is None
 
 
 async def test_the_prior_price_comes_from_our_own_history_once_that_is_30_days_long(grocer, monkeypatch):

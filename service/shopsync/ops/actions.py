@@ -132,7 +132,7 @@ class Actions:
             for collection in service.settings.collections if job == "incremental" else ():
                 unreadable = records.c.collection == collection, records.c.state == State.UNREADABLE.value
                 if rows := await service.store.rows(select(records.c.id).where(*unreadable)):
-                    await service.hints.add(collection, [row.id for row in rows])
+                    await service.hints.add(collection, [row.id for row in rows], is_own=True)
             return await self._request(entry, job)
 
     async def _replay(self, entry: _Entry, name: str, file_id: int | None) -> Run:

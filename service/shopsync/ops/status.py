@@ -7,7 +7,7 @@ from datetime import timedelta
 from itertools import pairwise
 from typing import Any, Literal
 
-from sqlalchemy import func, select
+from sqlalchemy import case, func, select
 
 from shopsync.catalogue.catalogue import OutdatedSettingsError
 from shopsync.catalogue.readings import State
@@ -184,7 +184,8 @@ class _Inspection:
             self._problem(SOURCE, f"settings:{name}", str(error))
         held_runs = self._held(SOURCE, hold)
 
-        waiting = select(func.count(), func.min(hints.c.received_at), func.max(hints.c.received_at))
+        of_the_shop = case((hints.c.is_own.is_not(True), hints.c.received_at))
+        waiting = select(func.count(), func.min(hints.c.received_at), func.max(of_the_shop))
         ((count, oldest, newest),) = await self._rows(waiting.where(hints.c.collection == name))
         if count and self._now - oldest > _HINT_PATIENCE_SECONDS:
             self._problem(SOURCE, f"hints:{name}", f"{name}: a webhook has waited {duration(self._now - oldest)}")

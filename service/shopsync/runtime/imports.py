@@ -46,7 +46,7 @@ class Imports:
         from shopsync.imports.importer import Importer
         from shopsync.imports.shop import WritableShop
 
-        self.shop = WritableShop(settings, store, source.addresses, partial(hints.add, PRODUCTS))
+        self.shop = WritableShop(settings, store, source.addresses, partial(hints.add, PRODUCTS, is_own=True))
         sync = settings.sync
         for name in settings.imports:
             importer = self.importers[name] = Importer(settings, store, name, self.shop)

@@ -95,6 +95,8 @@ hints = Table(
     Column("record_id", BigInteger, nullable=False),
     Column("received_at", Double, nullable=False),
     Column("due_at", Double, nullable=False),
+    # Of a write or a retry of ours, which is no sign that the shop's webhooks work.
+    Column("is_own", Boolean),
     Index("hints_by_due", "due_at"),
     sqlite_autoincrement=True,  # a slow worker must not delete a new hint that reuses an ID
     **TABLE_OPTIONS,

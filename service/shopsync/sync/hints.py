@@ -27,6 +27,7 @@ class _Hint(Struct, gc=False):
     collection: str
     record_id: int
     received_at: float
+    is_own: bool | None
 
 
 class HintQueue:
@@ -34,14 +35,14 @@ class HintQueue:
         self._store = store
         self._claim_seconds = claim_seconds
         self._on_stored = on_stored
-        self._unsaved: set[tuple[str, int]] = set()
+        self._unsaved: set[tuple[str, int, bool]] = set()
         self._callers: list[asyncio.Future[None]] = []
         self._saver: asyncio.Task[None] | None = None
         self._quiet_until: dict[str, float] = {}
 
-    async def add(self, collection: str, ids: Iterable[int]) -> None:
+    async def add(self, collection: str, ids: Iterable[int], *, is_own: bool = False) -> None:
         """Returns once the hints are committed. Those that arrive during one commit share the next."""
-        self._unsaved.update((collection, record_id) for record_id in ids)
+        self._unsaved.update((collection, record_id, is_own) for record_id in ids)
         committed = asyncio.get_running_loop().create_future()
         self._callers.append(committed)
         if not self._saver or self._saver.done():
@@ -56,25 +57,26 @@ class HintQueue:
             try:
                 await self._save(batch)
             except Exception as error:
-                log_failure("hint.refused", error, ids=sorted(record_id for _, record_id in batch))
+                log_failure("hint.refused", error, ids=sorted(record_id for _, record_id, _ in batch))
                 failure = error
             for caller in callers:
                 if not caller.done():
                     caller.set_exception(failure) if failure else caller.set_result(None)
 
-    async def _save(self, batch: set[tuple[str, int]]) -> None:
+    async def _save(self, batch: set[tuple[str, int, bool]]) -> None:
         now = time.time()
         while True:
             try:
                 async with self._store.write() as connection:
-                    await put_rows(connection, hints, [(None, name, id_, now, now) for name, id_ in batch])
+                    await put_rows(connection, hints, [(None, name, id_, now, now, own) for name, id_, own in batch])
                 break
             except UnavailableError:
                 if time.time() > now + _PATIENCE_SECONDS:
                     raise
                 await asyncio.sleep(0.2)
-        for collection in {name for name, _ in batch}:
-            log.info("hint.stored", collection=collection, ids=sorted(id_ for name, id_ in batch if name == collection))
+        for collection in {name for name, _, _ in batch}:
+            ids = sorted(id_ for name, id_, _ in batch if name == collection)
+            log.info("hint.stored", collection=collection, ids=ids)
         self._on_stored()
 
     async def waiting(self) -> int:
@@ -118,9 +120,9 @@ class HintQueue:
 
     async def _finish(self, claimed: Sequence[_Hint]) -> None:
         """Only these rows go: a hint that came during the read is another row, and causes another read."""
-        latest = {hint.collection: hint.received_at for hint in sorted(claimed, key=lambda hint: hint.received_at)}
+        latest = dict(sorted((hint.collection, hint.received_at) for hint in claimed if not hint.is_own))
         async with self._store.write() as connection:
-            for name, received_at in sorted(latest.items()):
+            for name, received_at in latest.items():
                 is_news = collections.c.last_hint_at.is_(None) | (collections.c.last_hint_at < received_at)
                 query = collections.update().where(collections.c.name == name, is_news)
                 await connection.execute(query.values(last_hint_at=received_at))

@@ -15,3 +15,8 @@ def add_table(name: str, *columns: Column[Any], **options: Any) -> None:
 def add_index(table: str, name: str, *columns: str) -> None:
     if not inspect(op.get_bind()).has_index(table, name):
         op.create_index(name, table, list(columns))
+
+
+def add_column(table: str, column: Column[Any]) -> None:
+    if column.name not in {one["name"] for one in inspect(op.get_bind()).get_columns(table)}:
+        op.add_column(table, column)

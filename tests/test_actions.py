@@ -219,7 +219,9 @@ async def test_retention_bounds_runs_undo_data_and_marks(mode, request, writable
         hub.command("record", "14", "--refresh")
     marks = len(hub.store_sql("SELECT 1 FROM histories"))
     hub.store_sql(f"UPDATE runs SET created_at = {time.time() - 91 * 86400} WHERE id IN ({old.id}, {scan.id})")
-    assert (await hub.run("retention")).state == "done"
+    hub.store_sql("UPDATE jobs SET due_at = 0 WHERE name = 'retention'")
+    await hub.run()
+    assert hub.store_sql("SELECT state FROM runs WHERE job = 'retention'") == [["done"]]
 
     with pytest.raises(NotFoundError):
         await hub.service.runs.get(old.id)

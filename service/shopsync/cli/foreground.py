@@ -12,6 +12,7 @@ from shopsync.errors import UsageError
 from shopsync.ops.actions import Actions
 from shopsync.runs.execution import execute_next
 from shopsync.runs.run import Run, RunState
+from shopsync.runtime.retention import RETENTION
 from shopsync.runtime.service import Service
 from shopsync.tasks import in_background, until_one_ends
 
@@ -36,7 +37,11 @@ async def see_through(service: Service, run: Run) -> Run:
     bar = [_show_progress(service, run)] if sys.stderr.isatty() else []
     async with in_background(*bar):
         # In a task of its own, which is cancelled until it stops.
-        return await until_one_ends(_work_or_wait(service, run))
+        run = await until_one_ends(_work_or_wait(service, run))
+    # Where only cron runs shopsync, there is no worker to do this.
+    await service.runs.queue_if_due(service.jobs[RETENTION])
+    await execute_next(service.runs, service.jobs[RETENTION])
+    return run
 
 
 async def _work_or_wait(service: Service, run: Run) -> Run:

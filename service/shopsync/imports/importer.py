@@ -12,7 +12,6 @@ from typing import IO
 import msgspec
 
 from shopsync.errors import SettingsError, UnavailableError, UsageError
-from shopsync.imports import report
 from shopsync.imports.erp.fetch import SPAN_SECONDS, Fetch
 from shopsync.imports.faults import BadFileError, quoted
 from shopsync.imports.guards import SUBJECTS, subject_of
@@ -35,7 +34,6 @@ from shopsync.runs.run import ImportProgress, Run
 from shopsync.settings import Settings
 from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.store import Store
-from shopsync.writer import journal
 
 _LISTED_WARNINGS = 5
 _FEW_ROWS = 9
@@ -182,8 +180,6 @@ class Importer:
             found = [Finding(rejected, is_problem=is_most)] if rows.rejected else []
             await replace_findings(self._store, f"{self.job.name}:rows", found)
         await self.prune_files()
-        await journal.prune(self._store, self._settings.sync.undo_days)
-        await report.prune(self._store, self._settings.sync.undo_days)
         facts = await self._memory.load()
         # An old fetch is not one to share.
         if order.is_fetched and self._import.query and time.time() < facts.fetched_at + SPAN_SECONDS:

@@ -72,10 +72,3 @@ def _as_text(text: str) -> str:
 def _as_code(code: str) -> str:
     """A spreadsheet would round a barcode, and take a SKU such as 1-12 for a date."""
     return f"'{code}" if code[:1].isdigit() else _as_text(code)
-
-
-async def prune(store: Store, days: float) -> None:
-    is_old = import_reports.c.noted_at < time.time() - days * 86400
-    if await store.rows(select(import_reports.c.run_id).where(is_old).limit(1)):
-        async with store.write() as connection:
-            await connection.execute(import_reports.delete().where(is_old))

@@ -24,7 +24,6 @@ from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.places import SavedPlace
 from shopsync.store.store import Store
 from shopsync.store.tables import saved_products
-from shopsync.writer import journal
 from shopsync.writer.changes import Fate
 from shopsync.writer.sql import chunks
 from shopsync.writer.upkeep import Upkeep
@@ -119,7 +118,6 @@ class Repricer:
                 await put_rows(connection, saved_products, [(None, id_) for id_ in sorted(again)], replace=True)
             await self._upkeep.finish(lease)
             lease.progress.notes += [finding.message for finding in self._upkeep.trouble]
-            await journal.prune(self._store, self._settings.sync.undo_days)
         return False
 
     async def _note_pass(self, lease: Lease, last: _LastPass) -> None:

@@ -79,7 +79,9 @@ class Runs:
             ending = {"state": state.value, "message": message, "finished_at": time.time()}
             async with self._store.write() as connection:
                 progress = msgspec.to_builtins(lease.progress)
-                await connection.execute(runs.update().where(runs.c.id == run_id, _ACTIVE), ending | {"progress": progress})
+                await connection.execute(
+                    runs.update().where(runs.c.id == run_id, _ACTIVE), ending | {"progress": progress}
+                )
         return await self.get(run_id)
 
     async def queue_if_due(self, job: Job) -> None:

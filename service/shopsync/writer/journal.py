@@ -18,7 +18,6 @@ from shopsync.writer.terms import Term
 from shopsync.writer.values import PRODUCT_DEFAULTS
 
 TERM = "term"
-_PRUNED_AT_ONCE = 200
 _GO_WITHOUT_SAYING = ("post_type", "post_title", "post_parent", "comment_status", "guid", "_product_version")
 
 
@@ -112,12 +111,3 @@ async def entries_of(store: Store, run_id: int, *, last_first: bool = False) -> 
 
 def unpack(packed: bytes) -> list[Revision]:
     return msgspec.msgpack.decode(zlib.decompress(packed), type=list[Revision])
-
-
-async def prune(store: Store, days: float) -> None:
-    """Whole runs, so that none is undone by half."""
-    cutoff = time.time() - days * 86400
-    old = select(journal.c.run_id).where(journal.c.noted_at < cutoff).limit(_PRUNED_AT_ONCE)
-    if run_ids := {row.run_id for row in await store.rows(old)}:
-        async with store.write() as connection:
-            await connection.execute(journal.delete().where(journal.c.run_id.in_(run_ids)))

@@ -155,7 +155,6 @@ class MarketplaceJob:
             lease.progress.notes.append(f"{waiting} wait for the channel's rate limit, until {moment:%H:%M:%S} UTC")
         if facts.forced_run:
             await self._note(lease, facts, forced_run=0)
-        await journal.prune(self._store, self._settings.sync.undo_days)
         if facts.check_fault and lease.started_by == "command":
             raise UnavailableError(f"changes were sent, but the check failed: {facts.check_fault}")
 

@@ -21,7 +21,6 @@ from shopsync.runs.run import RunState
 from shopsync.settings import Settings
 from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.store import Store
-from shopsync.writer import journal
 from shopsync.writer.posts import PRODUCT
 from shopsync.writer.schema import UnsafeSiteError
 from shopsync.writer.sql import slots
@@ -241,7 +240,6 @@ class Mirror:
         if not lease.is_dry:
             findings = [Finding(f"{self.name}: {note}") for note in notes] + [Finding(one, True) for one in faults]
             await replace_findings(self._store, f"mirror:{self.name}", findings)
-            await journal.prune(self._store, self._settings.sync.undo_days)
         # A worker's run does not fail for it, since the wait before a retry would delay removals.
         if faults and lease.started_by == "command":
             raise UnsafeSiteError(faults[0])

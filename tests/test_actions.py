@@ -220,7 +220,7 @@ async def test_retention_bounds_runs_undo_data_and_marks(mode, request, writable
     marks = len(hub.store_sql("SELECT 1 FROM histories"))
     hub.store_sql(f"UPDATE runs SET created_at = {time.time() - 91 * 86400} WHERE id IN ({old.id}, {scan.id})")
     hub.store_sql("UPDATE jobs SET due_at = 0 WHERE name = 'retention'")
-    await hub.run()
+    await hub.run("reconcile")
     assert hub.store_sql("SELECT state FROM runs WHERE job = 'retention'") == [["done"]]
 
     with pytest.raises(NotFoundError):

@@ -1,13 +1,19 @@
+import asyncio
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import make_url
+from sqlalchemy import make_url, select
 from sqlalchemy.exc import DBAPIError
 
-from shopsync.errors import UsageError
+from shopsync.errors import UnavailableError, UsageError
+from shopsync.runtime.worker import count_workers, work
 from shopsync.store.dialect import one_of, shop_engine
 from shopsync.store.migrate import VERSION_TABLE
+from shopsync.store.store import Store
 from shopsync.store.tables import metadata
+from shopsync.tasks import in_background
+from tests.support.client import eventually
 
 
 @pytest.mark.parametrize(
@@ -51,3 +57,27 @@ async def test_the_connection_that_reads_a_shop_cannot_write_even_as_root(shop, 
         async with engine.begin() as connection:
             await connection.exec_driver_sql("DELETE FROM wp_posts")
     await engine.dispose()
+
+
+async def test_a_server_that_hangs_up_at_once_is_an_outage(monkeypatch):
+    connect = asyncio.wait_for
+
+    async def connect_and_be_slow(*arguments, **options):
+        transport, protocol = await connect(*arguments, **options)
+        await eventually(transport.is_closing)
+        return transport, protocol
+
+    monkeypatch.setattr(asyncio, "wait_for", connect_and_be_slow)
+    async with await asyncio.start_server(lambda _, writer: writer.close(), "127.0.0.1", 0) as server:
+        store = Store(make_url(f"mysql://root@127.0.0.1:{server.sockets[0].getsockname()[1]}/store"))
+        with pytest.raises(UnavailableError, match="closed at once"):
+            await store.rows(select(1))
+
+
+async def test_a_heartbeat_waits_for_no_other_worker_and_clears_out_the_dead(deployed):
+    service = await deployed.open()
+    deployed.store_sql("INSERT INTO workers VALUES ('dead', 0), ('paused', UNIX_TIMESTAMP())")
+    async with service.store.write() as paused, in_background(work(service)):
+        await paused.exec_driver_sql("UPDATE workers SET seen_at = seen_at + 1 WHERE name = 'paused'")
+        await eventually(lambda: not deployed.store_sql("SELECT 1 FROM workers WHERE name = 'dead'"), 15)
+        assert await count_workers(service) == 2

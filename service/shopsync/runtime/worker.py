@@ -78,5 +78,7 @@ async def _beat(service: Service, name: str) -> bool:
     now = time.time()
     async with service.store.write() as connection:
         await put_rows(connection, workers, [(name, now)], replace=True)
-        await connection.execute(workers.delete().where(workers.c.seen_at < now - 3600))
+        # By name: a search would wait for the other workers' rows, and they for ours.
+        for gone in list(await connection.scalars(select(workers.c.name).where(workers.c.seen_at < now - 3600))):
+            await connection.execute(workers.delete().where(workers.c.name == gone))
     return False

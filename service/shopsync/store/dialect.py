@@ -16,6 +16,7 @@ from sqlalchemy import (
     URL,
     BigInteger,
     ColumnClause,
+    Dialect,
     Integer,
     LargeBinary,
     Row,
@@ -120,6 +121,7 @@ def _mysql_engine(url: URL, connect_args: dict[str, Any], **options: Any) -> Asy
         pool_recycle=_IDLE_SECONDS - 5,
         **options,
     )
+    event.listen(engine.sync_engine, "do_connect", _connect_to_mysql)
     _on_connect(
         engine,
         [
@@ -130,6 +132,13 @@ def _mysql_engine(url: URL, connect_args: dict[str, Any], **options: Any) -> Asy
         ],
     )
     return engine
+
+
+def _connect_to_mysql(dialect: Dialect, _: object, arguments: list[Any], options: dict[str, Any]) -> Any:
+    try:
+        return dialect.connect(*arguments, **options)
+    except RuntimeError as error:  # asyncmy's answer to a server that hangs up at once, as one does while it stops
+        raise ConnectionResetError(f"the connection was closed at once ({error})") from None
 
 
 def _sqlite_engine(url: URL, pragmas: list[str], begin: str | None, **options: Any) -> AsyncEngine:

@@ -4,11 +4,14 @@ import asyncio
 import json
 import signal
 import time
+from contextlib import aclosing
 
 import pytest
 
 from shopsync.runs.lease import LeaseLostError
+from shopsync.runtime.arq_wakeups import ArqWakeups
 from shopsync.sources.database import DatabaseSource
+from shopsync.tasks import in_background
 from tests.support.client import Follower, eventually
 from tests.support.pause import Pause
 
@@ -188,3 +191,10 @@ async def test_a_restart_of_mariadb_is_ridden_out(deployed, mariadb):
     deployed.shop.set_price(15, "1")
     assert (await client.deliver({"id": 15})).status_code == 202
     await eventually(lambda: client.shows(15, price="1"))
+
+
+async def test_a_wake_up_that_redis_has_half_forgotten_is_dropped_quietly(redis, caplog):
+    redis.send("ZADD", "shopsync:wakeups", "1", "shopsync:hints")
+    async with aclosing(ArqWakeups(redis.url)) as wakeups, in_background(wakeups.listen()):
+        await eventually(lambda: redis.send("ZCARD", "shopsync:wakeups") == "0")
+    assert not [record for record in caplog.records if record.exc_info]

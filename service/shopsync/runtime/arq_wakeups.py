@@ -15,6 +15,8 @@ from shopsync.tasks import stop
 _QUEUE = "shopsync:wakeups"
 _POLL_SECONDS = 0.02
 _TIMEOUT_SECONDS = 2
+# arq also encodes the error of a job that has vanished, as in a flush.
+_encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
 class ArqWakeups(Wakeups):
@@ -25,7 +27,7 @@ class ArqWakeups(Wakeups):
             options["ssl_check_hostname"] = True
         self._redis = ArqRedis(
             ConnectionPool.from_url(url, **options),
-            job_serializer=msgspec.json.encode,
+            job_serializer=_encode,
             job_deserializer=msgspec.json.decode,
             default_queue_name=_QUEUE,
         )
@@ -63,7 +65,7 @@ class ArqWakeups(Wakeups):
                 [func(wake, name="wake")],
                 queue_name=_QUEUE,
                 redis_pool=self._redis,
-                job_serializer=msgspec.json.encode,
+                job_serializer=_encode,
                 job_deserializer=msgspec.json.decode,
                 poll_delay=_POLL_SECONDS,
                 job_timeout=1,

@@ -9,9 +9,12 @@ from itertools import pairwise
 import pytest
 
 from shopsync.cli import pricing
+from shopsync.destinations.marketplaces.line import Line
 from shopsync.errors import SettingsError
+from shopsync.runs.execution import execute_next
 from tests.support.client import eventually
 from tests.support.marketplaces import Receiver, Seller
+from tests.support.pause import Pause
 from tests.support.web import json_reply
 
 BY_COST = {"base": "cost", "markup": {"percent": 50}, "rounding": {"ending": 0.99, "direction": "up"}}
@@ -166,6 +169,25 @@ async def test_a_change_whose_answer_was_lost_is_corrected_even_if_the_shop_goes
     settled.shop.set_price(14, "230.49")
     await settled.push()
     assert receiver.listings["SKU-0001"]["price"] == "230.49"
+
+
+async def test_a_call_that_arrives_after_the_successors_is_corrected(settled, receiver, monkeypatch):
+    former = await settled.hub.open()
+    about_to_call = Pause(monkeypatch, Line, "_wait_for_turn")
+    settled.shop.set_price(14, "240")
+    await former.runs.request(job := former.jobs["push:market"], "command")
+    stalled = asyncio.create_task(execute_next(former.runs, job))
+    await about_to_call.reached()
+    await former.runs.release(job)
+    settled.shop.set_price(14, "250")
+    await settled.push()
+    about_to_call.release()
+    await stalled
+    assert [entry["price"] for entry in receiver.entries[-2:]] == ["250.00", "240.00"]
+    assert await job.has_work()
+    await settled.push()
+    assert receiver.listings["SKU-0001"]["price"] == "250.00"
+    assert not await job.has_work()
 
 
 async def test_the_check_repairs_drift_but_not_what_the_channel_has_sold(seller, receiver, monkeypatch):

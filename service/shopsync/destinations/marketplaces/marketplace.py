@@ -12,6 +12,7 @@ from shopsync.destinations.marketplaces import drift
 from shopsync.destinations.marketplaces.book import Book, Listings
 from shopsync.destinations.marketplaces.channel import open_channel
 from shopsync.destinations.marketplaces.derivation import NO_LISTING, Derivation, Trouble, revision_of
+from shopsync.destinations.marketplaces.late_calls import LateCalls
 from shopsync.destinations.marketplaces.listing import EVERY_FIELD, Standing, names_of
 from shopsync.destinations.marketplaces.sender import Sender
 from shopsync.destinations.marketplaces.wares import Appraiser
@@ -68,7 +69,8 @@ class MarketplaceJob:
         self._rates = rates
         self.channel = open_channel(name, own, store)
         self.listings = Listings(store, self.channel.identity, self.channel.carried)
-        self._sender = Sender(self.channel, self.listings)
+        self._late_calls = LateCalls(store, self.channel.identity, self.listings)
+        self._sender = Sender(self.channel, self.listings, self._late_calls)
         sync, job_name = settings.sync, f"push:{name}"
         retry_seconds, inputs = min(sync.retry_seconds, _FIRST_RETRY_SECONDS), settings.digest_of("pricing", "rates")
         inputs += own.model_dump_json()
@@ -94,7 +96,8 @@ class MarketplaceJob:
     async def _has_work(self) -> bool:
         facts = await self.facts.load()
         is_behind = (facts.cursor, facts.rates) != (await self._last_change(), await self._rates.signature())
-        return is_behind or self._is_check_due(facts) or bool(await self._sender.open_lanes())
+        is_due = is_behind or self._is_check_due(facts)
+        return is_due or bool(await self._sender.open_lanes()) or await self._late_calls.exist()
 
     async def backlog(self) -> Backlog:
         waiting, since = await self.listings.backlog()
@@ -119,6 +122,7 @@ class MarketplaceJob:
         if self._is_check_due(facts):
             facts = await self._check(lease, facts)
         facts = await self._derive(lease, facts)
+        await self._late_calls.mark_unsure(lease)
         lease.progress.total = lease.progress.done + (await self.listings.backlog())[0]
         until = time.monotonic() + _SENDING_SECONDS
         try:

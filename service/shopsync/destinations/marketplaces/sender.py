@@ -2,15 +2,18 @@
 
 import asyncio
 import time
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from shopsync.destinations.marketplaces.book import Listings
 from shopsync.destinations.marketplaces.channel import Again, Change, Channel, Ended, Lane, RejectedError
+from shopsync.destinations.marketplaces.late_calls import LateCalls
 from shopsync.destinations.marketplaces.line import CONNECTIONS, NotYetError
 from shopsync.destinations.marketplaces.listing import ON_SALE, QUANTITY, Standing
+from shopsync.errors import UnavailableError
 from shopsync.logs import log
-from shopsync.runs.lease import Lease
+from shopsync.runs.lease import Lease, LeaseLostError
 from shopsync.settings import PRODUCTS
 
 # A lane whose turn comes within this is waited for.
@@ -18,9 +21,10 @@ _SOON_SECONDS = 5
 
 
 class Sender:
-    def __init__(self, channel: Channel, listings: Listings) -> None:
+    def __init__(self, channel: Channel, listings: Listings, late_calls: LateCalls) -> None:
         self._channel = channel
         self._listings = listings
+        self._late_calls = late_calls
         # Set when the channel may have made a new listing that we don't know of.
         self.wants_check = False
 
@@ -35,7 +39,7 @@ class Sender:
     async def send_some(self, lease: Lease, lane: Lane) -> None:
         batches = await self._batches(lane)
         changes = [change for batch in batches for change in batch]
-        refs = [change.standing.ref for change in changes]
+        fields_by_ref = {standing.ref: fields for standing, fields in changes}
         # Noted first: if no answer comes, these are sent again, even if the shop has gone back to the old values.
         doubts = [change.standing.unsure for change in changes]
         for standing, fields in changes:
@@ -43,12 +47,22 @@ class Sender:
         await self._listings.save(lease, [change.standing for change in changes])
         for (standing, _), unsure in zip(changes, doubts, strict=True):
             standing.unsure = unsure
+        try:
+            await self._send_batches(lease, lane, batches)
+        except (LeaseLostError, asyncio.CancelledError):
+            with suppress(UnavailableError):
+                await self._late_calls.note(fields_by_ref)
+            raise
+
+    async def _send_batches(self, lease: Lease, lane: Lane, batches: list[list[Change]]) -> None:
+        standings = [change.standing for batch in batches for change in batch]
+        refs = [standing.ref for standing in standings]
         failures = await asyncio.gather(*(self._send(lease, lane, batch) for batch in batches))
         is_outage = all(failures)
         for batch, failure in zip(batches, failures, strict=True):
             for standing, _ in batch:
                 standing.is_failing = bool(failure) and (standing.is_failing or not is_outage)
-        await self._store_outcome(lease, [change.standing for change in changes], refs)
+        await self._store_outcome(lease, standings, refs)
         for failure in failures if is_outage else ():
             if failure and not isinstance(failure, NotYetError):
                 raise failure

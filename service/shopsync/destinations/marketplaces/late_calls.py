@@ -1,0 +1,39 @@
+"""Calls of a run that was taken over. No fence reaches the channel, so they may arrive after its successor's."""
+
+import hashlib
+
+from sqlalchemy import select
+
+from shopsync.destinations.marketplaces.book import Listings
+from shopsync.runs.lease import Lease
+from shopsync.store.store import Store
+from shopsync.store.tables import chores
+
+_KIND = "late call"
+
+
+class LateCalls:
+    """The former holder may not write the listings, so it leaves a chore for the present one."""
+
+    def __init__(self, store: Store, identity: str, listings: Listings) -> None:
+        self._store = store
+        self._site = hashlib.sha256(identity.encode()).hexdigest()[:32]
+        self._listings = listings
+        self._noted = select(chores.c.id, chores.c.work).where(chores.c.site == self._site)
+
+    async def note(self, fields_by_ref: dict[str, int]) -> None:
+        chore = {"site": self._site, "kind": _KIND, "due_at": 0, "work": fields_by_ref}
+        async with self._store.write() as connection:
+            await connection.execute(chores.insert(), chore)
+
+    async def exist(self) -> bool:
+        return bool(await self._store.rows(self._noted.limit(1)))
+
+    async def mark_unsure(self, lease: Lease) -> None:
+        for chore_id, work in await self._store.rows(self._noted):
+            book = await self._listings.matching((), (), work)
+            for ref, standing in book.items():
+                standing.unsure |= work[ref]
+            await self._listings.save(lease, list(book.values()))
+            async with self._store.write() as connection:
+                await connection.execute(chores.delete().where(chores.c.id == chore_id))

@@ -36,14 +36,22 @@ RARELY = "7 4 29 2 *"
 # Importing takes most of a command's time, so commands are forked from a process that has done only that.
 _forks = multiprocessing.get_context("forkserver")
 _LIBRARIES = ["aiosqlite", "alembic.command", "arq", "asyncmy", "httpcore", "oauthlib.oauth1", "stamina"]
-_forks.set_forkserver_preload([__name__, "shopsync.cli.main", *_LIBRARIES])
+_PARTS = [
+    "shopsync.cli.main",
+    "shopsync.destinations.marketplaces.marketplace",
+    "shopsync.destinations.mirror.mirror",
+    "shopsync.imports.importer",
+]
+_forks.set_forkserver_preload([__name__, *_PARTS, *_LIBRARIES])
 
 
-def _run_as_main(arguments, variables, outputs):
+def _run_as_main(arguments, variables, outputs, prepare):
     os.environ.clear()
     os.environ.update(variables)
     for descriptor, file in enumerate(outputs, 1):
-        os.dup2(os.open(file, os.O_WRONLY | os.O_CREAT), descriptor)
+        os.dup2(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_APPEND), descriptor)
+    if prepare:
+        prepare()
     sys.argv[1:] = arguments
     runpy.run_module("shopsync", run_name="__main__", alter_sys=True)
 
@@ -172,12 +180,18 @@ class Hub:
         await eventually(answers)
         return self.client
 
+    def fork(self, arguments, outputs, prepare=None, **variables):
+        """A command's process, which calls `prepare` first. `outputs` are the files for its output and its errors."""
+        arguments = self._command(arguments)[3:]
+        process = _forks.Process(target=_run_as_main, args=(arguments, os.environ | variables, outputs, prepare))
+        process.start()
+        return process
+
     def command(self, *arguments, **variables):
         command = self._command(arguments)
         with tempfile.TemporaryDirectory(dir=self.folder) as folder:
             outputs = [Path(folder, name) for name in ("stdout", "stderr")]
-            process = _forks.Process(target=_run_as_main, args=(command[3:], os.environ | variables, outputs))
-            process.start()
+            process = self.fork(arguments, outputs, **variables)
             try:
                 process.join()
             finally:

@@ -68,6 +68,11 @@ class Server:
             self.process.terminate()
             self.process.wait()
 
+    def kill(self):
+        if self.process:
+            self.process.kill()
+        self.stop()
+
 
 class MariaDB(Server):
     def __init__(self, folder, *options):

@@ -1,0 +1,107 @@
+"""What each copy should hold, and what it does, in forms that can be compared."""
+
+from decimal import Decimal
+from operator import attrgetter
+
+from tests.drill.tables import POST_TYPES
+
+_NOT_LISTED = {"grouped", "external"}
+_HIDDEN_EVERYWHERE = {"exclude-from-catalog", "exclude-from-search"}
+
+
+def differences(what, expected, found):
+    """Both are by key, of fields by name."""
+    for key in sorted(expected.keys() | found.keys()):
+        if key not in found:
+            yield f"{what} lacks {key}"
+        elif key not in expected:
+            yield f"{what} has {key}, and should not"
+        else:
+            for name, value in expected[key].items():
+                if found[key].get(name) != value:
+                    yield f"{what} has {name} = {found[key].get(name)!r} for {key}, not {value!r}"
+
+
+def records_in_tables(posts, id_of=attrgetter("id")):
+    public = (post for post in posts.values() if post.is_public and post.type in POST_TYPES.values())
+    return {id_of(post): _record_of_post(post, id_of) for post in public}
+
+
+def _record_of_post(post, id_of):
+    texts = {"title": post.title, "slug": post.slug, "content": post.content, "excerpt": post.excerpt}
+    if post.type == "practitioner":
+        return texts | {"city": post.meta["city"], "website": post.meta["website"], "terms": post.terms["specialty"]}
+    return texts | {
+        "goods": _goods_of_post(post),
+        "variations": {id_of(one): _goods_of_post(one) for one in post.variations},
+        "terms": [post.terms[taxonomy] for taxonomy in ("product_cat", "product_tag", "product_brand")],
+    }
+
+
+def _goods_of_post(post):
+    # WooCommerce works a variable product's stock status out from its variations'.
+    is_sold_out = not post.variations and post.meta["_stock_status"] == "outofstock"
+    return post.sku, post.meta["_regular_price"], post.stock, is_sold_out
+
+
+def records_on_feed(items):
+    return {record_id: _record_of_item(data) for record_id, data in items.items()}
+
+
+def _record_of_item(data):
+    if "title" in data:
+        texts = {name: data[name] for name in ("title", "slug", "content", "excerpt")}
+        fields = {name: data["fields"][name] or "" for name in ("city", "website")}
+        return texts | fields | {"terms": _names(data["terms"]["specialty"])}
+    return {
+        "title": data["name"],
+        "slug": data["slug"],
+        "content": data["description"],
+        "excerpt": data["short_description"],
+        "goods": _goods_of_item(data),
+        "variations": {one["id"]: _goods_of_item(one) for one in data["variations"]},
+        "terms": [_names(data[taxonomy]) for taxonomy in ("categories", "tags", "brands")],
+    }
+
+
+def _goods_of_item(data):
+    stock = data["stock_quantity"] if data["manage_stock"] is True else None
+    is_sold_out = not data.get("variations") and data["stock_status"] == "outofstock"
+    return data["sku"], data["regular_price"], stock, is_sold_out
+
+
+def _names(terms):
+    return {term["name"] for term in terms}
+
+
+def listings_due(posts):
+    """By SKU, all that should be on sale. Stock that variations share, and a product's as a whole, are left open."""
+    due = {}
+    for product in posts.values():
+        is_offered = product.type == "product" and product.is_public and not product.terms["product_type"] & _NOT_LISTED
+        if is_offered and not product.terms["product_visibility"] >= _HIDDEN_EVERYWHERE:
+            for one in product.variations or [product]:
+                is_in_stock = one.meta["_stock_status"] != "outofstock" if one.stock is None else one.stock > 0
+                if one.sku and one.price_now and is_in_stock:
+                    due[one.sku] = {"price": one.price_now} | ({"quantity": one.stock} if one.stock else {})
+    return due
+
+
+def listings_on_sale(listings, posts):
+    wholes = {post.sku for post in posts.values() if post.variations and post.is_public}
+    on_sale = (one for one in listings if one.get("on_sale") and one["sku"] not in wholes)
+    return {one["sku"]: {"price": Decimal(one.get("price", 0)), "quantity": one.get("quantity")} for one in on_sale}
+
+
+def rows_in_shop(posts):
+    """By SKU, as a file would have them."""
+    return {
+        post.sku: {
+            "name": post.title,
+            "regular_price": post.meta["_regular_price"],
+            "stock_quantity": post.stock,
+            "categories": ",".join(post.terms["product_cat"]),
+        }
+        for post in posts
+        if post.is_public and not post.is_archived
+    }

@@ -1,0 +1,44 @@
+"""The drill's own way into a database, which waits out the restarts that it causes."""
+
+import asyncio
+import time
+
+import asyncmy
+from asyncmy.errors import InterfaceError, OperationalError
+
+_LONGEST_OUTAGE_SECONDS = 120
+
+
+class Database:
+    def __init__(self, port, name):
+        self._address = {"host": "127.0.0.1", "port": port, "user": "root", "database": name}
+
+    async def transact(self, work):
+        """Commits `work(sql)` as one snapshot. A commit's answer can be lost, so the work must bear repeating."""
+        deadline = time.monotonic() + _LONGEST_OUTAGE_SECONDS
+        while True:
+            try:
+                return await self._attempt(work)
+            except (OperationalError, InterfaceError, OSError, RuntimeError):  # the last, if it hangs up at once
+                if time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(0.1)
+
+    async def rows(self, query):
+        return await self.transact(lambda sql: sql(query))
+
+    async def _attempt(self, work):
+        connection = await asyncmy.connect(**self._address, charset="utf8mb4", sql_mode="")
+
+        async def sql(statement, *values):
+            async with connection.cursor() as cursor:
+                await cursor.execute(statement, values or None)
+                return await cursor.fetchall()
+
+        try:
+            result = await work(sql)
+            await connection.commit()
+            await connection.ensure_closed()
+            return result
+        finally:
+            connection.close()

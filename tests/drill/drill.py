@@ -1,0 +1,106 @@
+"""The course of a drill: rounds of edits and faults, each judged before the next begins."""
+
+import asyncio
+import time
+from itertools import cycle, islice
+from random import Random
+
+from shopsync.tasks import in_background, until_one_ends
+from tests.drill.cast import IMPORT, LISTING, SCAN, assemble
+from tests.drill.faults import Faults, deal
+from tests.drill.judge import CAP, COPIES, HINTS, BreachError, Judge
+from tests.drill.operations import Operator
+from tests.drill.staff import Staff
+from tests.drill.supplier import Supplier
+from tests.drill.tables import read_posts
+
+_SECONDS_BETWEEN_FAULTS = (0.2, 0.9)
+
+
+class Drill:
+    def __init__(self, seed, faults, *, faults_a_round=20, patience=60, prepare=None, tell=print):
+        self.seed, self._faults_due, self._faults_a_round = seed, faults, faults_a_round
+        self._patience, self._prepare, self._tell = patience, prepare, tell
+        self.round = 0
+        self.seconds_to_settle = []
+
+    def _chance(self, purpose):
+        return Random(f"{self.seed} {purpose}")
+
+    async def run(self, folder):
+        """Raises BreachError, with a note of what it takes to look into it."""
+        began = time.monotonic()
+        async with assemble(folder, self._prepare) as cast:
+            self.cast = cast
+            self.supplier = Supplier(cast.incoming, self._chance("files"))
+            self.staff = Staff(cast, self.supplier, self._chance("edits"))
+            self.faults = Faults(cast, self.staff, self.supplier, self._chance("aim"))
+            self._judge = judge = Judge(cast, self.staff, self.supplier, self._patience)
+            self.operator = Operator(cast, judge)
+            try:
+                await until_one_ends(
+                    *(process.supervise() for process in cast.processes),
+                    *(reader.keep_following() for reader in judge.readers),
+                    judge.keep_watch(),
+                    self._play(),
+                )
+            except BreachError as breach:
+                breach.add_note(f"\nseed {self.seed}, round {self.round}; logs and databases are in {folder}")
+                for process in cast.processes:
+                    breach.add_note("\n  ".join([f"\n{process.name}:", *(line[:300] for line in process.tail)]))
+                raise
+            finally:
+                self.seconds = time.monotonic() - began
+
+    async def _play(self):
+        await self._judge.wait_for(COPIES, self._judge.wrong_copies)
+        kinds = islice(deal(self._chance("faults")), self._faults_due)
+        plays = cycle([self._hints_only, self._accident, self._hints_only, self._scans, self._reconciliations])
+        while faults := list(islice(kinds, self._faults_a_round)):
+            self.round += 1
+            await self.staff.begin_round()
+            await (play := next(plays))(faults)
+            async with in_background(self.operator.keep_approving()):
+                await self._judge.wait_for(COPIES, self._judge.wrong_copies)
+            self.operator.end_round()
+            self.seconds_to_settle.append(seconds := time.monotonic() - self._calm_since)
+            name, total = play.__name__.replace("_", " ").strip(), self.faults.count.total()
+            self._tell(f"round {self.round} ({name}): {total} faults so far, in step {seconds:.1f} s after the last")
+
+    async def _scans(self, faults):
+        await self._storm(faults, has_scans=True)
+
+    async def _hints_only(self, faults):
+        await self.operator.switch_scans(on=False)
+        await self._storm(faults, has_scans=False)
+        async with in_background(self.operator.keep_approving()):
+            await self._judge.wait_for(HINTS, self._judge.lost_hints)
+        await self.operator.switch_scans(on=True)
+
+    async def _accident(self, faults):
+        lacking, shop = self.supplier.send_gutted(), await read_posts(self.cast.shop)
+        self.operator.accident = await self.staff.wipe() | {post.id for post in shop.values() if post.sku in lacking}
+        await self._storm(faults, has_scans=True)
+        await self._judge.wait_for(CAP, self.operator.holds_lacking)
+        await self._judge.glance()
+        await self.staff.restore()
+        self.supplier.send_whole()
+
+    async def _reconciliations(self, faults):
+        """They begin before the faults, so that they are hit rather than left to clean up."""
+        await self.operator.start_reconciliations()
+        await self._storm(faults, has_scans=True)
+
+    async def _storm(self, faults, *, has_scans):
+        """A fault begins whether or not the last is over."""
+        self.faults.jobs_to_aim_at = [IMPORT, LISTING, SCAN] if has_scans else [IMPORT, LISTING]
+        self.supplier.send_next()
+        is_over, pace = asyncio.Event(), self._chance(f"pace {self.round}")
+        async with asyncio.TaskGroup() as editing:
+            editing.create_task(self.staff.keep_editing(is_over, renames=has_scans))
+            async with asyncio.TaskGroup() as under_way:
+                for kind in faults:
+                    await asyncio.sleep(pace.uniform(*_SECONDS_BETWEEN_FAULTS))
+                    under_way.create_task(self.faults.cause(kind))
+            is_over.set()
+        self._calm_since = time.monotonic()

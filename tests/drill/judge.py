@@ -1,0 +1,190 @@
+"""The five checks. Neither this module nor any that it imports knows anything of shopsync's code."""
+
+import asyncio
+import re
+import time
+from collections import Counter, defaultdict
+from operator import attrgetter
+
+import httpx
+
+from tests.drill import copies
+from tests.drill.readers import Reader
+from tests.drill.tables import POST_TYPES, read_posts
+
+COPIES = "every copy equals the shop"
+HINTS = "no acknowledged hint was lost"
+TWINS = "no product exists twice"
+PRIVACY = "nothing private appeared"
+CAP = "nothing was removed past the cap"
+CRASHES = "no process crashed"
+
+CAP_PERCENT = 20
+# Only a product that is not public ever has this price.
+SECRET_PRICE = "7777.77"
+_PRIVATE = re.compile(f"ADMIN-ONLY|NOT-PUBLIC|{SECRET_PRICE.replace('.', '[.]')}", re.IGNORECASE)
+_MIRROR_TEXTS = {
+    "wp_posts": "CONCAT_WS(' ', post_title, post_name, post_content, post_excerpt)",
+    "wp_postmeta": "meta_value",
+    "wp_terms": "name",
+}
+_GLANCE_SECONDS = 0.5
+_SHOWN = 10
+
+
+class BreachError(Exception):
+    def __init__(self, check, findings):
+        more = [f"and {len(findings) - _SHOWN} more"] if findings[_SHOWN:] else []
+        super().__init__("\n  ".join([f'"{check}" does not hold:', *findings[:_SHOWN], *more]))
+        self.check = check
+
+
+def insist(check, findings):
+    if findings := list(findings):
+        raise BreachError(check, findings)
+
+
+class Departures:
+    """Counts what leaves one place for being absent, unless a person approved."""
+
+    def __init__(self, place):
+        self._place = place
+        self._present, self.approved = set(), set()
+        self.start_over()
+
+    def start_over(self):
+        self._count = self._base = 0
+
+    def note(self, present, absent, size):
+        """The cap's base is the size before the first removal. `size` may overstate that, but not fall short."""
+        if not self._count:
+            self._base = max(self._base, size)
+        self._count += len(((self._present - present) & absent) - self.approved)
+        self._present = present
+        if self._count * 100 > self._base * CAP_PERCENT:
+            yield f"{self._count} of {self._base} have left {self._place} with no approval"
+
+
+class Judge:
+    def __init__(self, cast, staff, supplier, patience):
+        self._cast, self._staff, self._supplier, self._patience = cast, staff, supplier, patience
+        self.readers = [Reader("the hub", cast.hub_client), Reader("the follower", cast.follower_client)]
+        self._ever_in_shop = defaultdict(set)
+        self.left_feeds = {
+            (reader, kind): Departures(f"the {collection} of {reader.name}")
+            for reader in self.readers
+            for collection, kind in POST_TYPES.items()
+        }
+        self.left_market, self.left_range = Departures("the marketplace"), Departures("the supplier's range")
+
+    async def keep_watch(self):
+        while True:
+            await self.glance()
+            await asyncio.sleep(_GLANCE_SECONDS)
+
+    async def glance(self):
+        """What must hold at every moment. Gives the posts of the shop and the mirror."""
+        insist(PRIVACY, _leaks([*await self._mirror_texts(), *self._unseen_texts()]))
+        shop, mirror = await read_posts(self._cast.shop), await read_posts(self._cast.mirror)
+        insist(TWINS, _twice("the shop has the SKU", (post.sku for post in shop.values() if post.sku)))
+        insist(TWINS, _twice("the mirror has a post for", (post.source_id for post in mirror.values())))
+        insist(CAP, self._removals_past_the_cap(shop))
+        insist(COPIES, (refusal for reader in self.readers for refusal in reader.refusals))
+        insist(CRASHES, (crash for process in self._cast.processes for crash in process.crashes))
+        return shop, mirror
+
+    async def _mirror_texts(self):
+        suspects = " UNION ALL ".join(
+            f"SELECT {text} FROM {table} WHERE {text} RLIKE '{_PRIVATE.pattern}'"
+            for table, text in _MIRROR_TEXTS.items()
+        )
+        return [("the mirror", text) for (text,) in await self._cast.mirror.rows(suspects)]
+
+    def _unseen_texts(self):
+        for reader in self.readers:
+            yield from ((f"the feed of {reader.name}", str(item)) for item in _drain(reader.unseen_items))
+        yield from (("a call to the marketplace", str(call)) for call in _drain(self._cast.marketplace.requests))
+        for process in self._cast.processes:
+            yield from ((f"the log of {process.name}", line) for line in _drain(process.read_log().unseen_lines))
+
+    def _removals_past_the_cap(self, shop):
+        deleted = self._staff.deleted
+        for post in shop.values():
+            self._ever_in_shop[post.type].add(post.id)
+        for (reader, kind), departures in self.left_feeds.items():
+            ever = self._ever_in_shop[kind]
+            yield from departures.note(ever & reader.records.keys(), deleted, len(ever))
+        on_sale = {one["id"] for one in self._listings() if one.get("on_sale")}
+        yield from self.left_market.note(on_sale, deleted, len(on_sale))
+        supplied = self._supplier.posts_in(shop)
+        archived = {post.id for post in supplied if post.is_archived}
+        yield from self.left_range.note({post.id for post in supplied} - archived, archived, len(supplied))
+
+    def _listings(self):
+        return list(self._cast.marketplace.listings.values())
+
+    async def wait_for(self, check, find):
+        """The service gets time to do its ordinary work, and no help."""
+        deadline = time.monotonic() + self._patience
+        while True:
+            try:
+                findings = list(await find())
+            except httpx.HTTPError as error:
+                findings = [f"{error.request.url} failed: {error!r}"]
+            if not findings or time.monotonic() > deadline:
+                return insist(check, findings)
+            await asyncio.sleep(_GLANCE_SECONDS)
+
+    async def lost_hints(self):
+        """While no scan runs, only a hint can have brought a change to the feed."""
+        expected = copies.records_in_tables(await read_posts(self._cast.shop))
+        found = copies.records_on_feed(_records(await self.readers[0].list_afresh()))
+        for record_id in self._staff.unannounced():
+            expected.pop(record_id, None)
+            found.pop(record_id, None)
+        return copies.differences("the hub's feed", expected, found)
+
+    async def wrong_copies(self):
+        shop, mirror = await self.glance()
+        return list(self._differences(shop, mirror)) or await self._differences_of_whole_feeds()
+
+    def _differences(self, shop, mirror):
+        supplied = copies.rows_in_shop(self._supplier.posts_in(shop))
+        yield from copies.differences("the shop, by the last file,", self._supplier.rows, supplied)
+        expected = copies.records_in_tables(shop)
+        for reader in self.readers:
+            yield from copies.differences(
+                f"the client of {reader.name}", expected, copies.records_on_feed(reader.records)
+            )
+        yield from copies.differences("the mirror", expected, copies.records_in_tables(mirror, attrgetter("source_id")))
+        on_sale = copies.listings_on_sale(self._listings(), shop)
+        yield from copies.differences("the marketplace", copies.listings_due(shop), on_sale)
+
+    async def _differences_of_whole_feeds(self):
+        """In every field, and not just those that the drill can work out from the tables."""
+        findings, expected = [], self.readers[0].records
+        for reader in self.readers:
+            items = await reader.list_afresh()
+            findings += _twice(f"the feed of {reader.name} has", (item["id"] for item in items))
+            findings += copies.differences(f"the feed of {reader.name}", expected, _records(items))
+            findings += copies.differences(f"the client of {reader.name}", expected, reader.records)
+        return findings
+
+
+def _records(items):
+    return {item["id"]: item["data"] for item in items if not item["deleted"]}
+
+
+def _drain(items):
+    """Another thread may be adding to them."""
+    return [items.pop(0) for _ in range(len(items))]
+
+
+def _leaks(texts):
+    for place, text in texts:
+        if found := _PRIVATE.search(text):
+            yield f"{place} has …{text[max(found.start() - 60, 0) : found.end() + 40]}…"
+
+
+def _twice(what, keys):
+    return (f"{what} {key} {count} times" for key, count in Counter(keys).items() if count > 1)

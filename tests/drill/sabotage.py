@@ -1,0 +1,98 @@
+"""Guarantees to take out, to show that the drill notices. The product has no switch for any of this.
+
+Each rewrites one function in the memory of the drill's processes, before they start.
+"""
+
+import inspect
+import pkgutil
+import textwrap
+from types import CodeType
+from typing import NamedTuple
+
+from tests.drill.judge import CAP, COPIES, HINTS, PRIVACY, TWINS
+
+
+class Sabotage(NamedTuple):
+    what: str
+    # The check that must catch it.
+    check: str
+    target: str
+    old: str
+    new: str
+
+    def rewritten(self):
+        """Gives the function and its new code, or raises if the product no longer has what is to be replaced."""
+        found = pkgutil.resolve_name(f"shopsync.{self.target}")
+        function = inspect.unwrap(getattr(found, "fget", found))
+        source = textwrap.dedent(inspect.getsource(function))
+        if source.count(self.old) != 1:
+            raise LookupError(f"{self.target} does not have {self.old!r} exactly once")
+        module = compile(source.replace(self.old, self.new), f"<sabotaged {self.target}>", "exec")
+        return function, next(one for one in module.co_consts if isinstance(one, CodeType))
+
+    def __call__(self):
+        function, code = self.rewritten()
+        function.__code__ = code
+
+
+SABOTAGES = {
+    "checksums": Sabotage(
+        "A scan takes every record that it knows for unchanged",
+        COPIES,
+        "sources.database:DatabaseSource._compare",
+        " if record.checksum == checksums.of(record.id, needs[record.id])",
+        "",
+    ),
+    "cursor": Sabotage(
+        "The mirror's cursor moves before its records are written",
+        COPIES,
+        "destinations.push:Push.step",
+        "await self._deliver(",
+        "await saved.move(cursor, _Cursor(last, 0, cursor.resets, signature)); await self._deliver(",
+    ),
+    "leases": Sabotage(
+        "A dead process's lease never lapses",
+        COPIES,
+        "runs.runs:_is_free",
+        "run.lease_until < time.time()",
+        "not run.lease_until",
+    ),
+    "acknowledgement": Sabotage(
+        "A hint is acknowledged before it is committed", HINTS, "sync.hints:HintQueue.add", "await committed", "pass"
+    ),
+    "claims": Sabotage(
+        "A worker deletes hints as it claims them",
+        HINTS,
+        "sync.hints:HintQueue._claim",
+        "hints.update().where(_these(claimed)).values(due_at=now + self._claim_seconds)",
+        "hints.delete().where(_these(claimed))",
+    ),
+    "marks": Sabotage(
+        "The writer does not read the marks that an earlier process left",
+        TWINS,
+        "writer.marks:Marks.of",
+        "await sql.rows(marked, key)",
+        "[]",
+    ),
+    "passwords": Sabotage(
+        "A post with a password counts as public",
+        PRIVACY,
+        "wordpress.rows:PostRow.is_public",
+        " and not self.has_password",
+        "",
+    ),
+    "allow-list": Sabotage(
+        "A field that is not on the allow-list is served",
+        PRIVACY,
+        "wordpress.builder:Builder.__init__",
+        "select(collection.fields)",
+        "select([*collection.fields, 'admin_notes'])",
+    ),
+    "feed-cap": Sabotage(
+        "The feed has no cap", CAP, "sync.removals:Removals._settle", "self._settings.sync.removal_cap_percent", "100"
+    ),
+    "import-cap": Sabotage("An import has no cap", CAP, "imports.guards:Guards._charges", "self._cap_percent", "100"),
+    "marketplace-cap": Sabotage(
+        "A marketplace has no cap", CAP, "runs.brake:Brake.judge", "self._refusal(len(waiting), allowance)", "None"
+    ),
+}

@@ -1,0 +1,32 @@
+"""The fault drill's short form. docs/drill.md has the long one."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.drill.drill import Drill
+from tests.drill.faults import KINDS
+from tests.drill.sabotage import SABOTAGES
+
+
+@pytest.mark.timeout(400)
+async def test_every_check_holds_through_one_fault_of_each_kind(tmp_path):
+    drill = Drill(seed=1, faults=len(KINDS), faults_a_round=len(KINDS) // 2)
+    await drill.run(tmp_path)
+    assert drill.faults.count == dict.fromkeys(KINDS, 1)
+    assert drill.round == 2, "one with only hints to go by, and one with a mass deletion and a gutted file"
+
+
+def test_every_sabotage_still_has_its_target():
+    for sabotage in SABOTAGES.values():
+        function, code = sabotage.rewritten()
+        assert (code.co_name, code.co_freevars) == (function.__name__, function.__code__.co_freevars)
+    with pytest.raises(LookupError, match="exactly once"):
+        SABOTAGES["marks"]._replace(old="a line that has been reworded").rewritten()
+
+
+def test_the_judge_loads_none_of_shopsync():
+    script = "import sys, tests.drill.judge; sys.exit('shopsync' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[1], check=True)

@@ -38,6 +38,7 @@ class Cast:
         self.mariadb, self.redis, self.marketplace = mariadb, redis, marketplace
         shop, site = WritableSite(mariadb, "shop.sql"), WritableSite(mariadb)
         shop.grow(1)
+        shop.sql("CREATE TABLE wiped LIKE wp_posts")
         self.incoming = folder / "incoming"
         self.incoming.mkdir()
 

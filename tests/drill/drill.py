@@ -5,7 +5,7 @@ import time
 from itertools import cycle, islice
 from random import Random
 
-from shopsync.tasks import in_background, until_one_ends
+from shopsync.tasks import until_one_ends
 from tests.drill.cast import IMPORT, LISTING, SCAN, assemble
 from tests.drill.faults import Faults, deal
 from tests.drill.judge import CAP, COPIES, HINTS, BreachError, Judge
@@ -42,6 +42,7 @@ class Drill:
                     *(process.supervise() for process in cast.processes),
                     *(reader.keep_following() for reader in judge.readers),
                     judge.keep_watch(),
+                    self.operator.keep_approving(),
                     self._play(),
                 )
             except BreachError as breach:
@@ -60,8 +61,7 @@ class Drill:
             self.round += 1
             await self.staff.begin_round()
             await (play := next(plays))(faults)
-            async with in_background(self.operator.keep_approving()):
-                await self._judge.wait_for(COPIES, self._judge.wrong_copies)
+            await self._judge.wait_for(COPIES, self._judge.wrong_copies)
             self.operator.end_round()
             self.seconds_to_settle.append(seconds := time.monotonic() - self._calm_since)
             name, total = play.__name__.replace("_", " ").strip(), self.faults.count.total()
@@ -73,13 +73,14 @@ class Drill:
     async def _hints_only(self, faults):
         await self.operator.switch_scans(on=False)
         await self._storm(faults, has_scans=False)
-        async with in_background(self.operator.keep_approving()):
-            await self._judge.wait_for(HINTS, self._judge.lost_hints)
+        await self._judge.wait_for(HINTS, self._judge.lost_hints)
         await self.operator.switch_scans(on=True)
 
     async def _accident(self, faults):
-        lacking, shop = self.supplier.send_gutted(), await read_posts(self.cast.shop)
-        self.operator.accident = await self.staff.wipe() | {post.id for post in shop.values() if post.sku in lacking}
+        shop = await read_posts(self.cast.shop)
+        lacking, doomed = self.supplier.send_gutted(), self.staff.most_products()
+        self.operator.accident = doomed | {post.id for post in shop.values() if post.sku in lacking}
+        await self.staff.wipe(doomed)
         await self._storm(faults, has_scans=True)
         await self._judge.wait_for(CAP, self.operator.holds_lacking)
         await self._judge.glance()

@@ -104,7 +104,6 @@ def rename_category(chance):
 def wipe(ids):
     """As a restore that is half done."""
     return [
-        "CREATE TABLE IF NOT EXISTS wiped LIKE wp_posts",
         f"REPLACE INTO wiped SELECT * FROM wp_posts WHERE ID IN {listed(ids)}",
         f"DELETE FROM wp_posts WHERE ID IN {listed(ids)}",
     ]

@@ -43,7 +43,8 @@ class Operator:
     async def _holds(self):
         """By run, the IDs by subject."""
         holds = defaultdict(dict)
-        for run_id, subject, ids in await self._cast.store.rows("SELECT run_id, subject, ids FROM holds"):
+        ended = "SELECT run_id, subject, ids FROM holds JOIN runs ON runs.id = run_id WHERE state <> 'running'"
+        for run_id, subject, ids in await self._cast.store.rows(ended):
             holds[run_id][subject] = set(json.loads(ids))
         return holds
 
@@ -54,6 +55,7 @@ class Operator:
 
     async def keep_approving(self):
         """The day's cap is soon spent at the drill's pace, and from then on every removal is held."""
+        await eventually(self._cast.api.is_up, 120)
         while True:
             for run_id, holds in (await self._holds()).items():
                 is_due = time.monotonic() > self._asked_at.get(run_id, float("-inf")) + _ASKS_AGAIN_SECONDS

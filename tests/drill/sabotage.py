@@ -57,6 +57,13 @@ SABOTAGES = {
         "run.lease_until < time.time()",
         "not run.lease_until",
     ),
+    "fence": Sabotage(
+        "A run that was taken over goes on writing",
+        COPIES,
+        "runs.lease:Lease.check",
+        "raise LeaseLostError(",
+        "LeaseLostError(",
+    ),
     "acknowledgement": Sabotage(
         "A hint is acknowledged before it is committed", HINTS, "sync.hints:HintQueue.add", "await committed", "pass"
     ),

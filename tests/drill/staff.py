@@ -140,17 +140,19 @@ class Staff:
             self._announced[post_id] = max(self._announced[post_id], edits_so_far)
         self.tally["webhooks acknowledged" if is_acknowledged else "webhooks that met an outage"] += 1
 
-    async def wipe(self):
-        """Deletes most products by accident, and gives their IDs. Call before the round's edits."""
+    def most_products(self):
         products = sorted(post_id for post_id in self._steady if self._public[post_id].type == "product")
-        self._wiped = set(self._chance.sample(products, len(products) * 3 // 4))
+        return set(self._chance.sample(products, len(products) * 3 // 4))
+
+    async def wipe(self, ids):
+        """Deletes them by accident. Call before the round's edits."""
+        self._wiped = ids
         self.deleted |= self._wiped
         self._steady -= self._wiped
         self._public = {post_id: post for post_id, post in self._public.items() if post_id not in self._wiped}
         await self._commit(edits.wipe(self._wiped))
         for post_id in sorted(self._wiped)[:_ANNOUNCED_OF_A_WIPE]:
             await self.deliver(self.webhook(post_id, "product"))
-        return self._wiped
 
     async def restore(self):
         await self._commit(edits.restore())

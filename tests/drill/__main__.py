@@ -26,7 +26,7 @@ def _options():
     parser = argparse.ArgumentParser("tests/drill/run", description="Runs shopsync through faults, and judges it.")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--faults", type=int, default=1000, help="how many; a sabotage ends once it is caught")
-    parser.add_argument("--patience", type=float, default=60, help="seconds for the copies to come into step")
+    parser.add_argument("--patience", type=float, default=60, help="seconds to wait for copies that come no closer")
     parser.add_argument(
         "--sabotage",
         nargs="*",

@@ -6,7 +6,7 @@ import time
 import asyncmy
 from asyncmy.errors import InterfaceError, OperationalError
 
-_LONGEST_OUTAGE_SECONDS = 120
+LONGEST_OUTAGE_SECONDS = 120
 
 
 class Database:
@@ -15,7 +15,7 @@ class Database:
 
     async def transact(self, work):
         """Commits `work(sql)` as one snapshot. A commit's answer can be lost, so the work must bear repeating."""
-        deadline = time.monotonic() + _LONGEST_OUTAGE_SECONDS
+        deadline = time.monotonic() + LONGEST_OUTAGE_SECONDS
         while True:
             try:
                 return await self._attempt(work)

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 
 from tests.drill import edits
 from tests.drill.cast import IMPORT, LEASE_SECONDS, LISTING, MIRRORING, SCAN
+from tests.drill.database import LONGEST_OUTAGE_SECONDS
 from tests.support.client import eventually
 
 # How often each comes in twenty.
@@ -61,17 +62,18 @@ class Faults:
         if job == IMPORT:
             self._supplier.send_next()
         began = time.monotonic()
-        while True:
-            patience = 1 - (time.monotonic() - began) / _AIMING_SECONDS
-            for one in processes:
-                if not one.turn.locked() and one.is_up():
-                    jobs = one.jobs_under_way()
-                    if job in jobs or (jobs and patience < 0.5) or patience < 0:
-                        async with one.turn:
-                            await asyncio.sleep(self._chance.uniform(0, 0.06))
-                            yield one
-                        return
-            await asyncio.sleep(0.01)
+
+        def is_a_target(process):
+            waited, jobs = time.monotonic() - began, process.jobs_under_way()
+            will_do = job in jobs or waited > (_AIMING_SECONDS / 2 if jobs else _AIMING_SECONDS)
+            return will_do and process.is_up() and not process.turn.locked()
+
+        async with asyncio.timeout(LONGEST_OUTAGE_SECONDS):
+            while not (target := next(filter(is_a_target, processes), None)):
+                await asyncio.sleep(0.01)
+        async with target.turn:
+            await asyncio.sleep(self._chance.uniform(0, 0.06))
+            yield target
 
     async def _kill(self, processes, job):
         async with self._at_work(processes, job) as process:
@@ -81,6 +83,8 @@ class Faults:
     async def _pause(self, processes, job, seconds):
         async with self._at_work(processes, job) as process:
             process.send(signal.SIGSTOP)
+            if IMPORT in process.jobs_under_way():  # so that what it wakes up with is out of date
+                self._supplier.send_next()
             await asyncio.sleep(seconds)
             jobs = process.jobs_under_way()
             process.send(signal.SIGCONT)
@@ -98,7 +102,7 @@ class Faults:
     async def kill_api(self):
         """The moment that it has acknowledged a hint."""
         async with (api := self._cast.api).turn:
-            await eventually(api.is_up, 120)
+            await eventually(api.is_up, LONGEST_OUTAGE_SECONDS)
             await self._staff.deliver(await self._edit(self._staff.pick()))
             api.kill()
 

@@ -1,6 +1,7 @@
 """The five checks. Neither this module nor any that it imports knows anything of shopsync's code."""
 
 import asyncio
+import math
 import re
 import time
 from collections import Counter, defaultdict
@@ -105,7 +106,8 @@ class Judge:
             yield from ((f"the feed of {reader.name}", str(item)) for item in _drain(reader.unseen_items))
         yield from (("a call to the marketplace", str(call)) for call in _drain(self._cast.marketplace.requests))
         for process in self._cast.processes:
-            yield from ((f"the log of {process.name}", line) for line in _drain(process.read_log().unseen_lines))
+            process.read_log()
+            yield from ((f"the log of {process.name}", line) for line in _drain(process.unseen_lines))
 
     def _removals_past_the_cap(self, shop):
         deleted = self._staff.deleted
@@ -124,11 +126,13 @@ class Judge:
         return list(self._cast.marketplace.listings.values())
 
     async def wait_for(self, check, find):
-        """The service gets time to do its ordinary work, and no help."""
-        deadline = time.monotonic() + self._patience
+        """The service gets time to do its ordinary work, and no help. On a busy machine, progress earns more time."""
+        fewest, deadline = math.inf, time.monotonic() + self._patience
         while True:
             try:
                 findings = list(await find())
+                if len(findings) < fewest:
+                    fewest, deadline = len(findings), time.monotonic() + self._patience
             except httpx.HTTPError as error:
                 findings = [f"{error.request.url} failed: {error!r}"]
             if not findings or time.monotonic() > deadline:

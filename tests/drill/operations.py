@@ -9,6 +9,7 @@ from contextlib import suppress
 import httpx
 
 from tests.drill.cast import IMPORT, LISTING, SCAN
+from tests.drill.database import LONGEST_OUTAGE_SECONDS
 from tests.support.client import eventually
 
 _SCANS = (SCAN, "reconcile")
@@ -29,7 +30,7 @@ class Operator:
             with suppress(httpx.TransportError):
                 return (await client.admin("POST", path)).is_success
 
-        await eventually(is_taken, 120)
+        await eventually(is_taken, LONGEST_OUTAGE_SECONDS)
 
     async def switch_scans(self, *, on):
         for job in _SCANS:
@@ -55,7 +56,7 @@ class Operator:
 
     async def keep_approving(self):
         """The day's cap is soon spent at the drill's pace, and from then on every removal is held."""
-        await eventually(self._cast.api.is_up, 120)
+        await eventually(self._cast.api.is_up, LONGEST_OUTAGE_SECONDS)
         while True:
             for run_id, holds in (await self._holds()).items():
                 is_due = time.monotonic() > self._asked_at.get(run_id, float("-inf")) + _ASKS_AGAIN_SECONDS

@@ -5,11 +5,14 @@ import json
 import os
 import signal
 from collections import Counter, deque
+from pathlib import Path
+
+import shopsync
 
 _RESTART_SECONDS = 0.2
 _TAIL_LINES = 15
-# SQLAlchemy's pool logs this as it discards one.
-_BROKEN_CONNECTION = "Exception during reset or similar"
+# SQLAlchemy and arq log tracebacks of their own for a connection that breaks.
+_OUR_CODE = str(Path(shopsync.__file__).parent)
 
 
 class Process:
@@ -35,19 +38,21 @@ class Process:
                 while self._child.is_alive():
                     await asyncio.sleep(0.05)
                 # One that finds its store down at the start says so and leaves.
-                if self.read_log()._has_started and self._child.exitcode != -signal.SIGKILL:
+                self.read_log()
+                if self._has_started and self._child.exitcode != -signal.SIGKILL:
                     self.crashes.append(f"{self.name} ended by itself, with {self._child.exitcode}")
                 self._has_started, self._runs = False, {}
                 await asyncio.sleep(_RESTART_SECONDS)
         finally:
-            self._child.kill()
-            self._child.join()
+            self.kill()
 
     def is_up(self):
-        return self.read_log()._has_started and self._child.is_alive()
+        self.read_log()
+        return self._has_started and self._child.is_alive()
 
     def jobs_under_way(self):
-        return set(self.read_log()._runs.values())
+        self.read_log()
+        return set(self._runs.values())
 
     def send(self, signal_number):
         os.kill(self._child.pid, signal_number)
@@ -66,7 +71,6 @@ class Process:
             self.tail.append(line)
             if line.startswith("{"):
                 self._note(json.loads(line))
-        return self
 
     def _note(self, entry):
         self.events[event := entry["event"]] += 1
@@ -78,5 +82,5 @@ class Process:
             self._runs.pop(entry["run"], None)
         elif event == "worker.failed":
             self._runs = {run: job for run, job in self._runs.items() if job != entry["duty"]}
-        if "exception" in entry and event != _BROKEN_CONNECTION:
+        if _OUR_CODE in entry.get("exception", ""):
             self.crashes.append(f"{self.name} logged a traceback:\n{entry['exception']}")

@@ -53,11 +53,11 @@ class Staff:
         chance = self._chance
         is_silent, seconds_open = chance.random() < _SILENT, chance.uniform(0.5, 2.5) * (chance.random() < _LATE)
         if renames and chance.random() < _RENAMES:
-            self.tally["silent edits"] += 1
+            self.tally["edits with no webhook"] += 1
             return await self._commit(edits.rename_category(chance))
         post = await (self._create if chance.random() < _CREATIONS else self._change)(seconds_open)
-        self.tally["silent edits" if is_silent else "announced edits"] += 1
-        self.tally["of both, committed late"] += bool(seconds_open)
+        self.tally["edits with no webhook" if is_silent else "edits with a webhook"] += 1
+        self.tally["edits committed late"] += bool(seconds_open)
         return None if is_silent else await self.deliver(self.webhook(post.id, post.type))
 
     async def _change(self, seconds_open):
@@ -78,7 +78,7 @@ class Staff:
             self._hidden[post.id] = post
         elif edit is edits.delete:
             self.deleted.add(post.id)
-            self.tally["of both, deleted for good"] += 1
+            self.tally["edits that deleted for good"] += 1
         await self.apply(edit, post, seconds_open)
         if edit is edits.show:
             self._public[post.id] = post

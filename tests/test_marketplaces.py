@@ -9,9 +9,12 @@ from itertools import pairwise
 import pytest
 
 from shopsync.cli import pricing
+from shopsync.destinations.marketplaces.line import Line
 from shopsync.errors import SettingsError
+from shopsync.runs.execution import execute_next
 from tests.support.client import eventually
 from tests.support.marketplaces import Receiver, Seller
+from tests.support.pause import Pause
 from tests.support.web import json_reply
 
 BY_COST = {"base": "cost", "markup": {"percent": 50}, "rounding": {"ending": 0.99, "direction": "up"}}
@@ -168,6 +171,25 @@ async def test_a_change_whose_answer_was_lost_is_corrected_even_if_the_shop_goes
     assert receiver.listings["SKU-0001"]["price"] == "230.49"
 
 
+async def test_a_call_that_arrives_after_the_successors_is_corrected(settled, receiver, monkeypatch):
+    former = await settled.hub.open()
+    about_to_call = Pause(monkeypatch, Line, "_wait_for_turn")
+    settled.shop.set_price(14, "240")
+    await former.runs.request(job := former.jobs["push:market"], "command")
+    stalled = asyncio.create_task(execute_next(former.runs, job))
+    await about_to_call.reached()
+    await former.runs.release(job)
+    settled.shop.set_price(14, "250")
+    await settled.push()
+    about_to_call.release()
+    await stalled
+    assert [entry["price"] for entry in receiver.entries[-2:]] == ["250.00", "240.00"]
+    assert await job.has_work()
+    await settled.push()
+    assert receiver.listings["SKU-0001"]["price"] == "250.00"
+    assert not await job.has_work()
+
+
 async def test_the_check_repairs_drift_but_not_what_the_channel_has_sold(seller, receiver, monkeypatch):
     monkeypatch.setattr("shopsync.destinations.marketplaces.drift.LAG_SECONDS", 0)
     await seller.push()
@@ -247,14 +269,17 @@ async def test_a_force_cancels_the_pass_under_way_survives_a_kill_and_ends(settl
 
     settled.shop.set_price(14, "240")
     stall_after(0)
-    hub.spawn("push")
+    cancelled = hub.spawn("push")
     await eventually(reached.is_set)
     stall_after(3)
     forced = hub.spawn("push", "market", "--force")
     await eventually(reached.is_set)
     forced.kill()
+    cancelled.wait()
     assert hub.store_sql("SELECT state FROM runs ORDER BY id") == [["done"], ["cancelled"], ["running"]]
     await settled.push()
+    # The cancelled pass's call is still under way, so what it carries may be sent once more.
+    receiver.entries = [one for one in receiver.entries if one != {"sku": "SKU-0001", "id": 14, "price": "240.00"}]
     sent = receiver.take()
     assert sent.keys() == everything
     assert sent["SKU-0001"] == {"on_sale": True, "quantity": 60, "price": "240.00"}

@@ -4,11 +4,14 @@ import asyncio
 import json
 import signal
 import time
+from contextlib import aclosing
 
 import pytest
 
 from shopsync.runs.lease import LeaseLostError
+from shopsync.runtime.arq_wakeups import ArqWakeups
 from shopsync.sources.database import DatabaseSource
+from shopsync.tasks import in_background
 from tests.support.client import Follower, eventually
 from tests.support.pause import Pause
 
@@ -197,3 +200,10 @@ async def test_a_cancelled_dry_run_stays_cancelled(embedded):
         await runs.cancel(lease.run_id)
 
     assert (await runs.rehearse("incremental", step, ())).message == "cancelled by hand"
+
+
+async def test_a_wake_up_that_redis_has_half_forgotten_is_dropped_quietly(redis, caplog):
+    redis.send("ZADD", "shopsync:wakeups", "1", "shopsync:hints")
+    async with aclosing(ArqWakeups(redis.url)) as wakeups, in_background(wakeups.listen()):
+        await eventually(lambda: redis.send("ZCARD", "shopsync:wakeups") == "0")
+    assert not [record for record in caplog.records if record.exc_info]

@@ -3,7 +3,8 @@
 import pytest
 
 from shopsync.cli import writing
-from shopsync.errors import UsageError
+from shopsync.errors import UnavailableError, UsageError
+from shopsync.imports.walk import Walk
 from shopsync.ops.status import report
 from tests.support.grocery import article, catalogue_text, counts, gtin, item, pos_text, remarks
 
@@ -240,3 +241,18 @@ async def test_a_last_cell_that_may_be_cut_is_not_taken_until_the_source_makes_a
     assert grocer.shop.meta(15, "_weight") == "12.50"
     await grocer.run("list", text.format("13.50"))
     assert grocer.shop.meta(15, "_weight") == "13.50"
+
+
+async def test_an_approval_whose_run_fails_is_not_forgotten(grocer, monkeypatch):
+    await grocer.catalogue(articles())
+    (grocer.incoming / "catalogue.csv").write_bytes(catalogue_text(articles(without=[1, 2, 3])).encode("cp1250"))
+    held = await grocer.run("catalogue", state="held")
+
+    async def outage(*_):
+        raise UnavailableError("the shop is down")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Walk, "write", outage)
+        assert (await grocer.approve(held)).state == "failed"
+    await grocer.approve(await grocer.run("catalogue", state="held"))
+    assert is_archived(grocer, 1)

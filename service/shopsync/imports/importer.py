@@ -153,8 +153,10 @@ class Importer:
                 raise
             await self.files.update(kept.id, rows=rows, fault=None)
             await self._note_judged(kept, order, lease)
-            if await passage.write(lease, progress, order) and (order.is_fetched or not self._takes_every_file):
-                await self._memory.note(lease, pending_id=0)
+            if await passage.write(lease, progress, order):
+                is_the_pending = (await self._memory.load()).pending_id == kept.id
+                if is_the_pending or not self._takes_every_file:
+                    await self._memory.note(lease, pending_id=0)
         log.info("import.written", file=kept.id, **msgspec.structs.asdict(progress.rows))
 
     async def _note_judged(self, kept: KeptFile, order: Order, lease: Lease) -> None:
@@ -164,6 +166,9 @@ class Importer:
         elif kept.exported_at > newest.exported_at and kept.is_dated and not self._takes_every_file:
             newest = Export(kept.exported_at, kept.exported_at, kept.name, kept.size)
         await self._memory.note(lease, judged_id=kept.id, newest=newest)
+        # Judging lifts the hold, so if this run then fails, only the next can bring the file back.
+        if order.approves and not (await self._memory.load()).pending_id:
+            await self._memory.note(lease, pending_id=kept.id, pending_run=lease.run_id)
 
     async def _tidy(self, lease: Lease, order: Order, warnings: list[str]) -> None:
         try:

@@ -275,10 +275,10 @@ async def test_a_mark_finds_what_another_process_created(hub, site, make_hub):
         ("ALTER TABLE wp_posts ADD tenant INT NOT NULL", "unknown column, tenant"),
         ("ALTER TABLE wp_wc_product_meta_lookup DROP global_unique_id", "no column global_unique_id"),
         ("DROP TABLE wp_wc_product_attributes_lookup", "wp_wc_product_attributes_lookup is missing"),
-        ("DELETE FROM wp_options WHERE option_name LIKE '%transient%'", "object cache (it runs WooCommerce, yet"),
+        ("DELETE FROM wp_options WHERE option_name LIKE '%transient%'", "page cache (it runs WooCommerce, yet"),
         (
             """REPLACE INTO wp_options VALUES (NULL, 'active_plugins', 'a:1:{i:0;s:17:"redis-cache/r.php";}', 'on')""",
-            "object cache (the plugin redis-cache is active)",
+            "page cache (the plugin redis-cache is active)",
         ),
         (
             """REPLACE INTO wp_options VALUES (NULL, 'active_plugins', 'a:1:{i:0;s:15:"wp-rocket/w.php";}', 'on')""",
@@ -287,7 +287,7 @@ async def test_a_mark_finds_what_another_process_created(hub, site, make_hub):
         (
             "UPDATE wp_options SET option_value = 1000 WHERE option_name LIKE '%timeout%';"
             " INSERT INTO wp_options VALUES (NULL, 'cron', CONCAT('a:1:{i:', UNIX_TIMESTAMP(), ';a:0:{}}'), 'on')",
-            "object cache (its cron runs, yet",
+            "page cache (its cron runs, yet",
         ),
     ],
 )

@@ -37,7 +37,7 @@ FEATURES = {
     "erp": measure_erp,
     "rest-source": measure_rest_source,
 }
-CHOICES = {"shapes": list(SHAPES), "modes": ["embedded", "deployed"], "interfaces": list(INTERFACES)}
+WAYS = [f"{mode}-{interface}" for mode in ("embedded", "deployed") for interface in INTERFACES]
 
 
 def parse_arguments():
@@ -45,7 +45,7 @@ def parse_arguments():
         prog="tests/benchmark/run", description="Time shopsync beside its baselines. Each list narrows what is timed."
     )
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 70_000, 700_000], help="of 1,000 or more")
-    for name, choices in (CHOICES | {"features": list(FEATURES)}).items():
+    for name, choices in (("shapes", list(SHAPES)), ("ways", WAYS), ("features", list(FEATURES))):
         parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices)
     parser.add_argument("--woocommerce", metavar="URL", help="a throwaway shop: http://user:password@host")
     parser.add_argument("--wordpress", metavar="FOLDER", help="that shop's files, to time PHP scripts in")
@@ -57,29 +57,28 @@ def parse_arguments():
     return arguments
 
 
-def applies(feature, arguments, size, shape, mode, interface):
-    """Those that bring their own shop are timed with only one of the shapes, or sizes too."""
-    return {
-        "serving": interface == "worker",
-        "scaling": interface == "worker" and mode == "deployed",
-        "checkout": interface == "command",
-        "grocery": shape == "plain",
-        "erp": shape == "plain",
-        "rest-source": arguments.woocommerce and (size, shape) == (arguments.sizes[0], arguments.shapes[0]),
-    }.get(feature, True)
+def features_for(arguments, size, shape, way):
+    mode = way.partition("-")[0]
+    # These work alike whatever starts the jobs, so they are timed once in each mode.
+    is_first = way == next(one for one in arguments.ways if one.startswith(mode))
+    applies = {"serving": is_first, "checkout": is_first, "scaling": is_first and mode == "deployed"}
+    # And these bring a shop of their own.
+    applies |= dict.fromkeys(("grocery", "erp"), shape == arguments.shapes[0])
+    applies["rest-source"] = arguments.woocommerce and (size, shape) == (arguments.sizes[0], arguments.shapes[0])
+    return [measure for name, measure in FEATURES.items() if name in arguments.features and applies.get(name, True)]
 
 
 async def measure_shop(arguments, folder, shop, redis, baselines, size, shape):
     weight = 1 + shop.count("product_variation") / shop.count("product")
-    for mode, interface in product(arguments.modes, arguments.interfaces):
-        print(f"{size:,} {shape}, {mode}, by {interface}", flush=True)
+    for way in arguments.ways:
+        print(f"{size:,} {shape}, {way}", flush=True)
+        mode, _, interface = way.partition("-")
         hub = Hub(folder / "hub", shop, redis if mode == "deployed" else None)
         hub.settings["collections"] = {}
         hub.command("status")  # makes the store
         try:
-            for name, measure in FEATURES.items():
-                if name in arguments.features and applies(name, arguments, size, shape, mode, interface):
-                    await measure(Bench(hub, size, weight, INTERFACES[interface], baselines))
+            for measure in features_for(arguments, size, shape, way):
+                await measure(Bench(hub, size, weight, INTERFACES[interface], baselines))
         finally:
             await hub.stop()
         shutil.rmtree(hub.folder)

@@ -16,6 +16,7 @@ async def test_every_check_holds_through_one_fault_of_each_kind(tmp_path):
     drill = Drill(seed=1, faults=len(KINDS), faults_a_round=len(KINDS) // 2)
     await drill.run(tmp_path)
     assert drill.faults.count == dict.fromkeys(KINDS, 1)
+    assert drill.staff.tally["webhooks acknowledged"], "or no hint could have been lost"
     assert drill.round == 2, "one with only hints to go by, and one with a mass deletion and a gutted file"
 
 

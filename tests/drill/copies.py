@@ -1,5 +1,6 @@
 """What each copy should hold, and what it does, in forms that can be compared."""
 
+import time
 from decimal import Decimal
 from operator import attrgetter
 
@@ -41,7 +42,9 @@ def _record_of_post(post, id_of):
 def _goods_of_post(post):
     # WooCommerce works a variable product's stock status out from its variations'.
     is_sold_out = not post.variations and post.meta["_stock_status"] == "outofstock"
-    return post.sku, post.meta["_regular_price"], post.stock, is_sold_out
+    is_secret = int(post.meta["_sale_price_dates_from"] or 0) > time.time()
+    charged = _charged(post.meta["_price"], post.meta["_regular_price"], not is_secret and post.meta["_sale_price"])
+    return post.sku, post.meta["_regular_price"], charged, post.stock, is_sold_out
 
 
 def records_on_feed(items):
@@ -67,7 +70,13 @@ def _record_of_item(data):
 def _goods_of_item(data):
     stock = data["stock_quantity"] if data["manage_stock"] is True else None
     is_sold_out = not data.get("variations") and data["stock_status"] == "outofstock"
-    return data["sku"], data["regular_price"], stock, is_sold_out
+    charged = _charged(data["price"], data["regular_price"], data["sale_price"])
+    return data["sku"], data["regular_price"], charged, stock, is_sold_out
+
+
+def _charged(price, regular, sale):
+    """Left open where there is a sale, which each site starts by its own clock, or no price of its own."""
+    return price if regular and not sale else None
 
 
 def _names(terms):
@@ -98,7 +107,7 @@ def rows_in_shop(posts):
     return {
         post.sku: {
             "name": post.title,
-            "regular_price": post.meta["_regular_price"],
+            "regular_price": " or ".join({post.meta["_regular_price"], post.meta["_price"]}),
             "stock_quantity": post.stock,
             "categories": ",".join(post.terms["product_cat"]),
         }

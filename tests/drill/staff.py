@@ -135,6 +135,7 @@ class Staff:
                 response = await self._client.deliver({"id": post_id, "name": "ADMIN-ONLY", "regular_price": "1"})
             else:
                 response = await self._client.notify("practitioners", [post_id])
+            assert response.status_code in (202, 503), response.text
             is_acknowledged = response.status_code == 202
         if is_acknowledged:
             self._announced[post_id] = max(self._announced[post_id], edits_so_far)

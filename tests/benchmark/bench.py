@@ -47,12 +47,13 @@ class Bench:
         counts = progress["imported"]["rows"] if progress.get("imported") else progress["counts"]["products"]
         done = counts[count]
         assert done, counts
+        assert megabytes
         posts = done * self.posts_a_record if task.counts_records else done
         verdicts = [at_least(posts / seconds / rate, factor, name) for name, rate, factor in targets]
         if dump_target:
             verdicts.append(at_most(seconds / self.baselines.dump_seconds(self.shop), dump_target, "x the dump"))
-        verdicts.append(at_most(megabytes, _MEGABYTES * (2 if self.size > _USUAL_SIZE else 1), " MB"))
-        row(what, f"{done:,} in {seconds:.1f} s", *verdicts)
+        verdicts.append(at_most(megabytes, _MEGABYTES * (2 if self.size > _USUAL_SIZE else 1), " MB a process"))
+        row(what, f"{posts:,.0f} in {seconds:.1f} s", *verdicts)
         return counts
 
     @contextmanager

@@ -4,6 +4,7 @@ import asyncio
 import json
 import statistics
 import time
+from functools import partial
 from subprocess import PIPE
 from types import SimpleNamespace
 from urllib.parse import quote
@@ -18,7 +19,7 @@ from tests.benchmark.shops import priced_skus, some_simple_ids
 
 _IDLE_SECONDS = 8
 _PAUSE_SECONDS = 0.02
-# Enough for a p95, however soon the work ends.
+# Enough for a p95. Work that ends sooner is done again.
 _FEWEST_SALES = 40
 
 
@@ -63,17 +64,19 @@ async def _measure_woocommerce(bench):
 
 async def _measure(bench, what, sell, skus):
     async def p95(work):
-        working, delays = asyncio.ensure_future(work), []
-        while not working.done() or len(delays) < _FEWEST_SALES:
-            delays.append(await sell(len(delays)))
-            await asyncio.sleep(_PAUSE_SECONDS)
-        await working
+        delays = []
+        while len(delays) < _FEWEST_SALES:
+            working = asyncio.ensure_future(work())
+            while not working.done():
+                delays.append(await sell(len(delays)))
+                await asyncio.sleep(_PAUSE_SECONDS)
+            await working
         return 1000 * statistics.quantiles(delays, n=100)[94]
 
     bench.catch_up()
-    row(f"{what}, idle", f"p95 {(idle := await p95(asyncio.sleep(_IDLE_SECONDS))):.1f} ms")
+    row(f"{what}, idle", f"p95 {(idle := await p95(partial(asyncio.sleep, _IDLE_SECONDS))):.1f} ms")
     with bench.settings():
         tasks = {"a scan": PULL, "a full read": Task("reconcile", ("reconcile",))}
         for name, task in (tasks | {"an import": price_list(bench.hub, skus)}).items():
-            busy = await p95(by_command(bench.hub, task))
+            busy = await p95(partial(by_command, bench.hub, task))
             row(f"  during {name}", f"p95 {busy:.1f} ms", at_most(busy / idle, 3, "x idle"))

@@ -49,7 +49,7 @@ async def measure_serving(bench):
         peers, rate = bench.baselines.webhook_peers, requests_per_second(hub.folder, [hub.address], webhooks(ids), 64)
         row(what, f"{rate:,.0f}/s", *(at_least(rate / of, factor, name) for name, of, factor in peers))
 
-    accept("Accept webhooks, and apply them")
+    accept("Accept webhooks, with a worker at them")
     if hub.redis:
         hub.worker.terminate()
         hub.worker.wait()

@@ -145,7 +145,10 @@ async def test_another_shops_files_and_a_till_with_nothing_change_nothing(grocer
     assert grocer.shop.checksums() == before
     await grocer.catalogue(articles())
     assert "superseded" in (await grocer.hub.service.runs.get(held.id)).message
-    assert counts(await grocer.approve(await grocer.pos(items(range(50, 60)), state="held"))) == {"created": 10}
+    first, second = [await grocer.pos(items(range(start, start + 10)), state="held") for start in (50, 70)]
+    with pytest.raises(UsageError):
+        await grocer.approve(first)
+    assert counts(await grocer.approve(second)) == {"created": 10}
 
 
 async def test_a_file_that_slashes_or_multiplies_prices_is_held(grocer):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from typing import NamedTuple
+from zlib import crc32
 
 from msgspec import Struct
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -43,7 +44,7 @@ class Suspects:
         # Those that a whole file lacks, where that archives nothing.
         self.absent: list[int] = []
         self.priced = self.stocked = self.managed = self.new = 0
-        # Of the prices that jump, so that an approval can't pass to others for the same products.
+        # Of the prices that jump and the new rows, so that an approval can't pass to another file's.
         self.digest = 0
         # Rows that are about no product that we can name, and how many the last accepted file had.
         self.nameless_lines: list[int] = []
@@ -53,6 +54,10 @@ class Suspects:
         if ledgers:
             entries = {post_id: recall(stored, Entry) for post_id, stored in ledgers.items()}
             self._entries = {**entries, **self._entries}
+
+    def note_new(self, row: Row) -> None:
+        self.new += 1
+        self.digest += crc32(row.key.encode())
 
     def weigh(self, row: Row, *, is_archived: bool) -> None:
         if row.reason == EMPTY:
@@ -145,7 +150,7 @@ class Guards:
         held, suspects = set(), self._suspects
         for kind, ids, allowance, refusal in self._charges(await self._allowance()):
             cap = self._caps[kind]
-            if kind == PRICES and suspects.digest != held_digest:
+            if kind in (PRICES, NEW) and suspects.digest != held_digest:
                 await cap.lift_hold(RunState.CANCELLED, f"superseded by run {run_id}")
             hold = await cap.current_hold()
             if hold and approved_run in hold.found_by and set(hold.ids).issuperset(ids):

@@ -34,8 +34,8 @@ async def inherited_ledgers(sql: SiteSql, settings: Settings, name: str, known: 
         *keys,
     )
     found: dict[int, dict[str, Any]] = {}
-    for _, post_id, stored in sorted(rows):
+    for _, post_id, stored in sorted(row for row in rows if row[1] not in known):
         ledger = msgspec.to_builtins(recall(stored, Ledger))
-        if post_id not in known and (ours := {part: ledger[part] for part in parts if part in ledger}):
+        if ours := {part: ledger[part] for part in parts if part in ledger}:
             found[post_id] = ours
     return {post_id: as_meta(ours) for post_id, ours in found.items()}

@@ -131,7 +131,7 @@ class Survey:
         if row.post_id:
             self.suspects.weigh(row, is_archived=row.post_id in self._index.archived)
         else:
-            self.suspects.new += 1
+            self.suspects.note_new(row)
         (self.variations if row.parent else self.products).add(row)
 
     def _reject(self, row: Row, error: BadRowError) -> None:

@@ -77,6 +77,10 @@ async def test_old_posts_of_hidden_records_are_unpublished_once_the_hold_is_appr
     shop.set_post(168, post_status="publish")
     await embedded.sync()
     assert (site.copies("practitioners")[168], site.column(old[0], "post_status")) == (old[0], "publish")
+    staffs_copy = site.add_post("practitioner", "copy", old_id=168)
+    shop.set_post(168, post_status="draft")
+    await embedded.sync()
+    assert [site.column(id_, "post_status") for id_ in (old[0], staffs_copy)] == ["draft", "publish"]
 
 
 async def test_products_that_share_a_sku_adopt_nothing_however_far_apart(embedded, site, shop, monkeypatch):

@@ -94,6 +94,9 @@ class Copier:
     async def withdraw_leftovers(self, lease: Lease, manner: Manner) -> set[int]:
         """Unpublishes an older sync's posts of hidden records, whose IDs it returns. They can be adopted later."""
         posts = await self._memory(lease).adoption.leftovers()
+        marked = await self._writer.target.marked(self.mark_key) if posts else {}
+        # One that is newer than the record's own post is a copy that staff have made of that.
+        posts = {post_id: record for post_id, record in posts.items() if post_id <= marked.get(str(record), post_id)}
         changes = [Change(id=post_id, values={"status": "draft"}, meta={WITHDRAWN: "1"}) for post_id in posts]
         results = await self._apply(changes, lease, manner, None)
         for record_id, result in zip(posts.values(), results, strict=True) if not manner.is_preview else ():
@@ -106,7 +109,8 @@ class Copier:
         """Or one would pass for the mirrored post once that is deleted."""
         async with self._writer.target.reading() as sql:
             duplicates = await duplicates_among(sql, self.mark_key)
-        unmarked = dict.fromkeys((self.mark_key, KEEPS_SLUG, WITHDRAWN))
+        older_keys = (way.removeprefix("meta:") for way in self.adopt_by if way.startswith("meta:"))
+        unmarked = dict.fromkeys((self.mark_key, KEEPS_SLUG, WITHDRAWN, *older_keys))
         await self._writer.write([Change(id=post_id, meta=unmarked) for post_id in duplicates], lease, None)
 
     async def copy(

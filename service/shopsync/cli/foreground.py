@@ -3,12 +3,13 @@
 import asyncio
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from shopsync.errors import UsageError
+from shopsync.errors import UnavailableError, UsageError
 from shopsync.ops.actions import Actions
 from shopsync.runs.execution import execute_next
 from shopsync.runs.run import Run, RunState
@@ -39,8 +40,9 @@ async def see_through(service: Service, run: Run) -> Run:
         # In a task of its own, which is cancelled until it stops.
         run = await until_one_ends(_work_or_wait(service, run))
     # Where only cron runs shopsync, there is no worker to do this.
-    await service.runs.queue_if_due(service.jobs[RETENTION])
-    await execute_next(service.runs, service.jobs[RETENTION])
+    with suppress(UnavailableError):
+        await service.runs.queue_if_due(service.jobs[RETENTION])
+        await execute_next(service.runs, service.jobs[RETENTION])
     return run
 
 

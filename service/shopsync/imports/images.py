@@ -1,13 +1,13 @@
 """The attachments that stand for a file's image addresses."""
 
 import asyncio
-import hashlib
 from collections.abc import Iterable
 from urllib.parse import unquote
 
 from shopsync.errors import ShopsyncError
 from shopsync.media.attachments import Attachments, Library
 from shopsync.runs.lease import Lease
+from shopsync.settings.values import signature_of
 from shopsync.tasks import in_background
 from shopsync.writer.changes import OWN_PREFIX, Change, Mark
 from shopsync.writer.writer import Writer
@@ -68,4 +68,4 @@ class Images:
 
 
 def _digest(url: str) -> str:
-    return hashlib.sha256(unquote(url.partition("://")[2]).encode()).hexdigest()[:32]
+    return signature_of(unquote(url.partition("://")[2]))

@@ -1,7 +1,6 @@
 """The shop as its API last showed it, in a SQLite file that only this module writes to."""
 
 import asyncio
-import hashlib
 import sqlite3
 import time
 import zlib
@@ -17,6 +16,7 @@ from shopsync.rest_writer import listing
 from shopsync.rest_writer.replies import as_change, term_ids
 from shopsync.settings import Shop
 from shopsync.settings.sites import WritableSite
+from shopsync.settings.values import signature_of
 from shopsync.sources.rest.api import Json, NoRouteError, ShopApi
 from shopsync.sources.rest.products import EVERY_STATUS, PLUGIN_FIELD, PRODUCTS
 from shopsync.store.dialect import id_list
@@ -67,7 +67,7 @@ class Shadow(Target):
         self._folder = TemporaryDirectory(prefix="shopsync-")
         self._file = Path(self._folder.name, "shadow.db")
         super().__init__(what, WritableSite.model_construct(database_url=SecretStr(f"sqlite:///{self._file}")))
-        self.address = hashlib.sha256(shop.address.encode()).hexdigest()[:32]
+        self.address = signature_of(shop.address)
         self.api = ShopApi(shop)
         self._url = shop.url
         self._order_statuses = sorted(status.removeprefix("wc-") for status in order_statuses)

@@ -1,6 +1,5 @@
 """A job has at most one run under way and, besides orders, one waiting. Both rules rest on locking the job's row."""
 
-import hashlib
 import random
 import time
 from collections.abc import Awaitable, Callable, Iterable
@@ -16,6 +15,7 @@ from shopsync.logs import log
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import Run, RunState
+from shopsync.settings.values import signature_of
 from shopsync.store.dialect import AnyRow
 from shopsync.store.store import Store
 from shopsync.store.tables import holds, import_reports, jobs, journal, pauses, runs
@@ -36,7 +36,7 @@ class Runs:
         await self._store.add_if_missing(jobs, name=job.name, signature="", due_at=job.next_due(), failures=0, fence=0)
 
     async def adopt_settings(self, job: Job) -> None:
-        signature = hashlib.sha256(f"{job.schedule} {job.zone} {job.inputs}".encode()).hexdigest()[:32]
+        signature = signature_of(f"{job.schedule} {job.zone} {job.inputs}")
         async with self._store.write() as connection:
             row = await _lock(connection, job)
             if row.signature != signature:

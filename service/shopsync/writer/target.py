@@ -1,7 +1,6 @@
 """A site that is written to: its transactions, and the checks that come before any of them."""
 
 import asyncio
-import hashlib
 import random
 import time
 from collections.abc import AsyncIterator, Mapping
@@ -12,6 +11,7 @@ from sqlalchemy.exc import DBAPIError
 
 from shopsync.errors import UnavailableError
 from shopsync.settings.sites import WritableSite
+from shopsync.settings.values import signature_of
 from shopsync.store.dialect import reporting_outage, site_engine
 from shopsync.store.site_dialect import is_conflict
 from shopsync.writer.batch import read_options
@@ -35,7 +35,7 @@ class Target:
         self.settings = settings
         self.marks = Marks()
         self.plugin: Plugin | None = None
-        self.address = hashlib.sha256(settings.address.encode()).hexdigest()[:32]
+        self.address = signature_of(settings.address)
         self._engine = site_engine(make_url(settings.database_url.get_secret_value()))
         self._turn = asyncio.Lock()
         self.schema: Schema | None = None

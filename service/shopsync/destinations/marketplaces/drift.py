@@ -35,7 +35,6 @@ def correct(channel: Channel, book: Book, listed: Iterable[Seen] | None, digits:
         before = book.get(ref)
         standing = copy(before) if before else Standing(ref)
         standing.forgive()
-        standing.unforced = channel.unforced_fields
         if listed is None or now < standing.sent_at + LAG_SECONDS:
             pass
         elif ref in seen:

@@ -1,11 +1,11 @@
 """Calls of a run that was taken over. No fence reaches the channel, so they may arrive after its successor's."""
 
-import hashlib
 
 from sqlalchemy import select
 
 from shopsync.destinations.marketplaces.book import Listings
 from shopsync.runs.lease import Lease
+from shopsync.settings.values import signature_of
 from shopsync.store.store import Store
 from shopsync.store.tables import chores
 
@@ -17,7 +17,7 @@ class LateCalls:
 
     def __init__(self, store: Store, identity: str, listings: Listings) -> None:
         self._store = store
-        self._site = hashlib.sha256(identity.encode()).hexdigest()[:32]
+        self._site = signature_of(identity)
         self._listings = listings
         self._noted = select(chores.c.id, chores.c.work).where(chores.c.site == self._site)
 

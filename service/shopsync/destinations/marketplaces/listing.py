@@ -59,8 +59,6 @@ class Standing(Struct, omit_defaults=True, gc=False):
     fault: str = ""
     # Fields that a forced pass has yet to send.
     forced: int = 0
-    # Fields that a force passes over.
-    unforced: int = 0
     # The shop's quantity when the channel itself ended it. It may have sold, so only more than that brings it back.
     ended_at_quantity: int | None = None
     # The most that may share a request with it, after a whole one was rejected.
@@ -74,7 +72,7 @@ class Standing(Struct, omit_defaults=True, gc=False):
         """The fields to send, of those that the channel carries."""
         accepted, wanted = self.accepted, self.wanted
         fields = accepted.differing(wanted)
-        if doubted := self.unsure | (self.forced & ~self.unforced):
+        if doubted := self.unsure | self.forced:
             fields |= doubted & (EVERY_FIELD if wanted.on_sale else ON_SALE | QUANTITY)
         if not fields:
             return 0

@@ -68,6 +68,7 @@ class MarketplaceJob:
         self._tables = tables
         self._rates = rates
         self.channel = open_channel(name, own, store)
+        self._forced_fields = EVERY_FIELD & ~self.channel.unforced_fields
         self.listings = Listings(store, self.channel.identity, self.channel.carried)
         self._late_calls = LateCalls(store, self.channel.identity, self.listings)
         self._sender = Sender(self.channel, self.listings, self._late_calls)
@@ -165,7 +166,7 @@ class MarketplaceJob:
     async def _force(self, lease: Lease, book: Book, *, is_forced: bool) -> None:
         marked = [one for one in book.values() if (self._can_force(one) if is_forced else one.forced)]
         for standing in marked:
-            standing.forced = EVERY_FIELD if is_forced else 0
+            standing.forced = self._forced_fields if is_forced else 0
         await self.listings.save(lease, marked)
 
     def _can_force(self, standing: Standing) -> bool:
@@ -274,7 +275,7 @@ class MarketplaceJob:
         await self._judge(lease, derivation, None, derivation.on_sale)
         standings = [one for one in derivation.result() if not lease.only or {one.post_id, one.product_id} & lease.only]
         for standing in standings:
-            standing.forced |= EVERY_FIELD if force and self._can_force(standing) else 0
+            standing.forced |= self._forced_fields if force and self._can_force(standing) else 0
         waiting = sorted((one for one in standings if one.pending(self.channel.carried)), key=lambda one: one.urgency)
         counts = lease.progress.of(PRODUCTS)
         counts.changed = sum(one.wanted.on_sale for one in waiting)

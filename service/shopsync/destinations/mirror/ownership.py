@@ -1,8 +1,8 @@
 """Two shops use the same IDs, so one must not take the other's posts for its own."""
 
-import hashlib
 
 from shopsync.settings import Settings
+from shopsync.settings.values import signature_of
 from shopsync.writer.batch import read_options
 from shopsync.writer.schema import UnsafeSiteError
 from shopsync.writer.target import Target
@@ -13,7 +13,7 @@ class Ownership:
         self._name = name
         self._target = target
         self._option = f"shopsync_source_{settings.mirrors[name].source or ''}".rstrip("_")
-        self._digest = hashlib.sha256(settings.source.address.encode()).hexdigest()[:32]
+        self._digest = signature_of(settings.source.address)
         self._is_ours = False
 
     async def claim(self, *, is_dry: bool = False, by_force: bool = False) -> None:

@@ -1,6 +1,5 @@
 """Calls of a run that was taken over. No fence reaches the channel, so they may arrive after its successor's."""
 
-
 from sqlalchemy import select
 
 from shopsync.destinations.marketplaces.book import Listings

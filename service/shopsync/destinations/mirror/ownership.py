@@ -1,6 +1,5 @@
 """Two shops use the same IDs, so one must not take the other's posts for its own."""
 
-
 from shopsync.settings import Settings
 from shopsync.settings.values import signature_of
 from shopsync.writer.batch import read_options

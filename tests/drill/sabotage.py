@@ -79,7 +79,7 @@ SABOTAGES = {
         TWINS,
         "writer.marks:Marks.of",
         "await _bearers(sql, key)",
-        "[]",
+        "Packed(int), None",
     ),
     "passwords": Sabotage(
         "A post with a password counts as public",

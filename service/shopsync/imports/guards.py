@@ -37,6 +37,7 @@ class Suspects:
     def __init__(self, guard: Guard, entries: Mapping[int, Entry]) -> None:
         self._guard = guard
         self._entries = entries
+        self._inherited: Mapping[int, str] = {}
         self.jumps: list[int] = []
         self.sold_out: list[int] = []
         self.empty: list[int] = []
@@ -51,9 +52,7 @@ class Suspects:
         self.nameless_before = 0
 
     def inherit(self, ledgers: Mapping[int, str]) -> None:
-        if ledgers:
-            entries = {post_id: recall(stored, Entry) for post_id, stored in ledgers.items()}
-            self._entries = {**entries, **self._entries}
+        self._inherited = ledgers
 
     def note_new(self, row: Row) -> None:
         self.new += 1
@@ -62,8 +61,9 @@ class Suspects:
     def weigh(self, row: Row, *, is_archived: bool) -> None:
         if row.reason == EMPTY:
             self.empty += [] if is_archived else [row.post_id]
-        if row.reason or not (last := self._entries.get(row.post_id)):
+        if row.reason:
             return
+        last = self._entries.get(row.post_id) or recall(self._inherited.get(row.post_id), Entry)
         price, sale = row.owned.get("regular_price"), sale_price_in(row.owned)
         if (last.price or last.sale) and (price or sale or price == ""):
             self.priced += 1

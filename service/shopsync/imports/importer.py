@@ -160,15 +160,17 @@ class Importer:
         log.info("import.written", file=kept.id, **msgspec.structs.asdict(progress.rows))
 
     async def _note_judged(self, kept: KeptFile, order: Order, lease: Lease) -> None:
-        newest = (await self._memory.load()).newest
+        facts = await self._memory.load()
+        newest = facts.newest
         if kept.exported_at < newest.exported_at and not (order.approves or order.verdict is not None):
             lease.progress.notes.append(f"this file is older than {quoted(newest.name)}, which came before it")
         elif kept.exported_at > newest.exported_at and kept.is_dated and not self._takes_every_file:
             newest = Export(kept.exported_at, kept.exported_at, kept.name, kept.size)
-        await self._memory.note(lease, judged_id=kept.id, newest=newest)
         # Judging lifts the hold, so if this run then fails, only the next can bring the file back.
-        if order.approves and not (await self._memory.load()).pending_id:
-            await self._memory.note(lease, pending_id=kept.id, pending_run=lease.run_id)
+        pending = (
+            {"pending_id": kept.id, "pending_run": lease.run_id} if order.approves and not facts.pending_id else {}
+        )
+        await self._memory.note(lease, judged_id=kept.id, newest=newest, **pending)
 
     async def _tidy(self, lease: Lease, order: Order, warnings: list[str]) -> None:
         try:

@@ -1,20 +1,24 @@
 """The shop's products by GTIN, SKU and language. It is loaded once for a file, and then told only of new posts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
+
+from pyroaring import BitMap64
 
 from shopsync.imports.faults import BadRowError, quoted
 from shopsync.imports.ledger import ARCHIVED, OTHER_GTINS, Entry, Shelf, ledger_key, recall
 from shopsync.imports.mapping.barcodes import gtin_number
 from shopsync.imports.mapping.layout import Identity
 from shopsync.imports.rows import EMPTY
+from shopsync.packed import Packed
 from shopsync.settings import Settings
 from shopsync.store.dialect import exact, id_list
 from shopsync.wordpress.languages import POST_GROUPS
 from shopsync.writer.changes import WITHDRAWN
 from shopsync.writer.polylang import language_of, read_languages
 from shopsync.writer.posts import PRODUCT, VARIATION, Post
-from shopsync.writer.sql import SiteSql, slots
+from shopsync.writer.sql import Row, SiteSql, slots
 from shopsync.writer.target import Target
 from shopsync.writer.terms import folded
 
@@ -39,21 +43,6 @@ class AmbiguityError(BadRowError):
         super().__init__(f"{what} belongs to several products: {', '.join(map(str, self.post_ids[:_LISTED_POSTS]))}")
 
 
-class _Holders:
-    """Posts by code. Nearly every code has one, which takes no set."""
-
-    def __init__(self) -> None:
-        self._first: dict[Code, int] = {}
-        self._all: dict[Code, set[int]] = {}
-
-    def add(self, code: Code, post_id: int) -> None:
-        if (first := self._first.setdefault(code, post_id)) != post_id:
-            self._all.setdefault(code, {first}).add(post_id)
-
-    def of(self, code: Code) -> Iterable[int]:
-        return self._all.get(code) or ((self._first[code],) if code in self._first else ())
-
-
 class ProductIndex:
     def __init__(self, settings: Settings, name: str) -> None:
         self._name = name
@@ -64,22 +53,20 @@ class ProductIndex:
         self._keys = ["_sku", *sorted(self._gtin_keys), OTHER_GTINS, ledger_key(name), ARCHIVED, WITHDRAWN]
         self._keys += filter(None, [self._language_key])
         self._highest = 0
-        self._created: set[int] = set()
-        self._holders, self._aliases, self._in_trash = _Holders(), _Holders(), _Holders()
-        self._by_file_id: dict[int, int] = {}
+        self._created = BitMap64()
+        self._live, self._trashed, self._withdrawn = BitMap64(), BitMap64(), BitMap64()
+        self.managed_by_others, self.archived, self.parents = BitMap64(), BitMap64(), BitMap64()
+        self._holders, self._aliases, self._in_trash = (Packed[Code, int](int) for _ in range(3))
+        self._by_file_id = Packed[int, int](int)
         # Only for WooCommerce's export, whose IDs may or may not be this shop's.
-        self._titles: dict[int, int] = {}
-        self._withdrawn: set[int] = set()
-        self.entries: dict[int, Entry] = {}
-        self.managed_by_others: set[int] = set()
-        self.archived: set[int] = set()
+        self._titles = Packed[int, int](int)
+        self.entries = Packed[int, Entry](Entry)
         # By variation.
-        self._parent_of: dict[int, int] = {}
-        self.parents: set[int] = set()
+        self._parent_of = Packed[int, int](int)
         self._language_links: dict[int, str] = {}
-        self._languages: dict[int, str] = {}
-        # Polylang's groups, by member.
-        self._linked: dict[int, list[int]] = {}
+        self._languages = Packed[int, str](str)
+        # Polylang's groups of translations.
+        self._group_of, self._members = Packed[int, int](int), Packed[int, int](int)
         # It gets the products that have no language yet. Empty while no product has one.
         self.first_language = next(iter(self._settings.languages), "")
 
@@ -90,16 +77,15 @@ class ProductIndex:
         async with target.reading() as sql:
             site = await read_languages(sql)
             self._language_links = {link: language for language, link in site.links.items()}
-            statuses = await self._read_posts(sql, f"post_type IN (?, ?) AND ID <= {highest}")
+            await self._read_posts(sql, f"post_type IN (?, ?) AND ID <= {highest}")
             for key in self._keys:
                 query = "SELECT post_id, meta_value FROM {postmeta} WHERE meta_key = ? AND meta_value <> ''"
-                self._note(key, await sql.rows(query, key), statuses)
-            await self._read_languages(sql, statuses, "")
+                await sql.stream(partial(self._note, key), query, key)
+            await self._read_languages(sql, "")
             if site.links and self._settings.match:
-                await self._read_links(sql, statuses)
+                await self._read_links(sql)
             for key in self._other_ledgers if EMPTY in self._settings.archive else ():
-                rows = await sql.rows("SELECT post_id FROM {postmeta} WHERE meta_key = ?", key)
-                self.managed_by_others.update(post_id for (post_id,) in rows if post_id not in self.entries)
+                await sql.stream(self._note_others, "SELECT post_id FROM {postmeta} WHERE meta_key = ?", key)
         self._highest = highest
         self.first_language = self.first_language or (site.default if self._languages else "")
 
@@ -107,66 +93,91 @@ class ProductIndex:
         """Call under the site's lock, before anything is created."""
         ((highest,),) = await sql.rows(_HIGHEST)
         new = f"{exact(sql.connection, 'post_type')} IN (?, ?) AND ID BETWEEN {self._highest + 1} AND {highest}"
-        statuses = await self._read_posts(sql, new) if highest > self._highest else {}
-        if unknown := statuses.keys() - self._created:
+        if highest > self._highest and (unknown := await self._read_posts(sql, new) - self._created):
             wanted = f"post_id IN {id_list(unknown)} AND {exact(sql.connection, 'meta_key')} IN {slots(self._keys)}"
             rows = await sql.rows(f"SELECT meta_key, post_id, meta_value FROM {{postmeta}} WHERE {wanted}", *self._keys)
             for key in self._keys:
-                self._note(key, [row[1:] for row in rows if row[0] == key and row[2]], statuses)
-            await self._read_languages(sql, statuses, f" AND object_id IN {id_list(unknown)}")
-        self._highest, self._created = highest, set()
+                self._note(key, [row[1:] for row in rows if row[0] == key and row[2]])
+            await self._read_languages(sql, f" AND object_id IN {id_list(unknown)}")
+        self._highest, self._created = highest, BitMap64()
 
     def note_created(self, post: Post) -> None:
         """Once it is committed. This spares `catch_up` reading it."""
         self._created.add(post.id)
+        self._live.add(post.id)
         for key in self._keys:
             if value := post.meta.get(key):
-                self._note(key, [(post.id, value)], {post.id: False})
+                self._note(key, [(post.id, value)])
         if language := language_of(post):
             self._languages[post.id] = language
 
-    async def _read_posts(self, sql: SiteSql, condition: str) -> dict[int, bool]:
-        """Whether each is in the trash."""
-        title = "''" if self._settings.match else "post_title"
+    async def _read_posts(self, sql: SiteSql, condition: str) -> BitMap64:
+        found = BitMap64()
+
+        def note(rows: Sequence[Row]) -> None:
+            for post_id, is_trash, parent_id, title in rows:
+                found.add(post_id)
+                (self._trashed if is_trash else self._live).add(post_id)
+                if parent_id and not is_trash:
+                    self.parents.add(parent_id)
+                if parent_id and self._language_links:
+                    self._parent_of.add(post_id, parent_id)
+                if title is not None and not is_trash:
+                    self._titles.add(post_id, hash(folded(title)))
+
+        title = "NULL" if self._settings.match else "post_title"
         columns = f"ID, post_status = 'trash', CASE post_type WHEN '{VARIATION}' THEN post_parent END, {title}"
         query = f"SELECT {columns} FROM {{posts}} WHERE {condition} AND post_status <> 'auto-draft'"
-        rows = await sql.rows(query, PRODUCT, VARIATION)
-        self.parents.update(row[2] for row in rows if row[2] and not row[1])
-        if self._language_links:
-            self._parent_of.update((row[0], row[2]) for row in rows if row[2])
-        if not self._settings.match:
-            self._titles.update((row[0], hash(folded(row[3]))) for row in rows if not row[1])
-        return {row[0]: row[1] for row in rows}
+        await sql.stream(note, query, PRODUCT, VARIATION)
+        return found
 
-    async def _read_languages(self, sql: SiteSql, products: dict[int, bool], condition: str) -> None:
+    async def _read_languages(self, sql: SiteSql, condition: str) -> None:
         """After the meta, which Polylang overrules."""
         if links := self._language_links:
             labelled = f"FROM {{term_relationships}} WHERE term_taxonomy_id IN {id_list(links)}{condition}"
-            rows = await sql.rows(f"SELECT object_id, term_taxonomy_id {labelled}")
-            self._languages.update((post_id, links[link]) for post_id, link in rows if post_id in products)
+            await sql.stream(
+                lambda rows: self._note_languages((post_id, links[link]) for post_id, link in rows),
+                f"SELECT object_id, term_taxonomy_id {labelled}",
+            )
 
-    async def _read_links(self, sql: SiteSql, is_trash: dict[int, bool]) -> None:
+    def _note_languages(self, languages: Iterable[tuple[int, str]]) -> None:
+        for post_id, language in languages:
+            if post_id in self._live or post_id in self._trashed:
+                self._languages[post_id] = language
+
+    async def _read_links(self, sql: SiteSql) -> None:
+        def note(rows: Sequence[Row]) -> None:
+            for post_id, group in rows:
+                if post_id in self._live:
+                    self._group_of[post_id] = group
+                    self._members.add(group, post_id)
+
         grouped = "FROM {term_relationships} JOIN {term_taxonomy} USING (term_taxonomy_id) WHERE taxonomy = ?"
-        groups: dict[int, list[int]] = {}
-        for post_id, link in await sql.rows(f"SELECT object_id, term_taxonomy_id {grouped}", POST_GROUPS):
-            if not is_trash.get(post_id, True):
-                self._linked[post_id] = groups.setdefault(link, [])
-                groups[link].append(post_id)
+        await sql.stream(note, f"SELECT object_id, term_taxonomy_id {grouped}", POST_GROUPS)
 
-    def _note(self, key: str, rows: Iterable[tuple[int, str]], is_trash: dict[int, bool]) -> None:
+    def _linked(self, post_id: int) -> list[int]:
+        return self._members.all(group) if (group := self._group_of.get(post_id)) else []
+
+    def _note_others(self, rows: Sequence[Row]) -> None:
+        self.managed_by_others.update(post_id for (post_id,) in rows if post_id not in self.entries)
+
+    def _note(self, key: str, rows: Iterable[tuple[int, str]]) -> None:
         if key == "_sku" or key in self._gtin_keys:
             as_code = _sku_code if key == "_sku" else gtin_number
             for post_id, value in rows:
-                if (code := as_code(value)) and post_id in is_trash:
-                    (self._in_trash if is_trash[post_id] else self._holders).add(code, post_id)
+                if (code := as_code(value)) and post_id in self._live:
+                    self._holders.add(code, post_id)
+                elif code and post_id in self._trashed:
+                    self._in_trash.add(code, post_id)
         elif key == self._language_key:
             # Such as "el", "EL" or "en_GB".
             codes = ((post_id, value.strip().lower().replace("_", "-")) for post_id, value in rows)
             known = set(self._language_links.values())
-            self._languages |= {id_: code if code in known else code[:2] for id_, code in codes if id_ in is_trash}
+            self._note_languages((post_id, code if code in known else code[:2]) for post_id, code in codes)
         else:
-            for post_id, value in sorted(row for row in rows if not is_trash.get(row[0], True)):
-                self._note_bookkeeping(key, post_id, value)
+            for post_id, value in rows:
+                if post_id in self._live:
+                    self._note_bookkeeping(key, post_id, value)
 
     def _note_bookkeeping(self, key: str, post_id: int, value: str) -> None:
         if key == WITHDRAWN:
@@ -177,12 +188,14 @@ class ProductIndex:
             for gtin in value.split():
                 self._aliases.add(gtin_number(gtin), post_id)
         else:
-            entry = self.entries.setdefault(post_id, recall(value, Entry))
-            if entry.file_id:
-                self._by_file_id.setdefault(entry.file_id, post_id)
+            entry = recall(value, Entry)
+            # Of two with one ID in the file, the later is a copy.
+            if entry.file_id and post_id <= self._by_file_id.get(entry.file_id, post_id):
+                self._by_file_id[entry.file_id] = post_id
             if entry.sku:
                 self._aliases.add(_sku_code(entry.sku), post_id)
                 entry.sku = ""
+            self.entries.setdefault(post_id, entry)
 
     def language(self, post_id: int) -> str:
         return self._languages.get(self._parent_of.get(post_id, post_id)) or self.first_language
@@ -194,12 +207,12 @@ class ProductIndex:
         for holders in (self._holders, self._aliases):
             for code in codes if holders is self._holders or not found else ():
                 bearers: dict[str, list[int]] = {}
-                for post_id in holders.of(code):
+                for post_id in sorted(set(holders.all(code))):
                     bearers.setdefault(self.language(post_id), []).append(post_id)
                 if all(found.get(language, ids) == ids for language, ids in bearers.items()):
                     found |= bearers
         for ids in list(found.values()):
-            for post_id in self._linked.get(ids[0], ()):
+            for post_id in self._linked(ids[0]):
                 found.setdefault(self.language(post_id), [post_id])
         return found
 
@@ -220,7 +233,7 @@ class ProductIndex:
         if others:
             return Match(*others.popitem())
         for code in self.codes_of(row):
-            for post_id in self._in_trash.of(code):
+            for post_id in self._in_trash.all(code):
                 if self.language(post_id) == language:
                     raise BadRowError(f"its product, {post_id}, is in the trash: restore it, or delete it")
         if row.file_id and (post_id := self._match_by_id(row)):
@@ -239,8 +252,8 @@ class ProductIndex:
                 raise BadRowError(f"its product {twins[0]} is in {quoted(other)}, which is no language of the site")
         return found[language][0] if language in found else 0
 
-    def _sole(self, holders: _Holders, code: Code, language: str) -> int:
-        found = holders.of(code)
+    def _sole(self, holders: Packed[Code, int], code: Code, language: str) -> int:
+        found = set(holders.all(code))
         ids = [post_id for post_id in found if self.language(post_id) == language] if language else list(found)
         if len(ids) > 1:
             what = f"the GTIN {code}" if isinstance(code, int) else "its SKU"
@@ -267,7 +280,7 @@ class ProductIndex:
     def named_in(self, cells: Iterable[str]) -> set[int]:
         """The products that a row with disordered cells may be about."""
         codes = (code for cell in cells for code in (gtin_number(cell), _sku_code(cell.strip('" '))))
-        return {post_id for code in codes for post_id in self._holders.of(code)}
+        return {post_id for code in codes for post_id in self._holders.all(code)}
 
     def note_file_id(self, file_id: int, post_id: int) -> None:
         self._by_file_id[file_id] = post_id
@@ -281,11 +294,11 @@ class ProductIndex:
 
     def managed(self) -> Iterator[int]:
         """The products that this import has written, and has not archived."""
-        for post_id, entry in self.entries.items():
+        for post_id, entry in self.entries.pairs():
             kind, text = entry.key[:1], entry.key[1:]
             code = int(text) if kind != "s" and text.isdecimal() else text
-            holders = [self._by_file_id.get(entry.file_id)] if kind == "i" else self._holders.of(code)
-            is_held = post_id in holders or any(twin in holders for twin in self._linked.get(post_id, ()))
+            holders = [self._by_file_id.get(entry.file_id)] if kind == "i" else self._holders.all(code)
+            is_held = post_id in holders or any(twin in holders for twin in self._linked(post_id))
             if is_held and post_id not in self.archived and post_id not in self._withdrawn:
                 yield post_id
 

@@ -23,7 +23,8 @@ class Facts(Struct):
     ended_its_line: bool = False
     # Its digest, if it broke that habit. Only another such file makes a new one.
     doubted: str = ""
-    held_prices: int = 0
+    # Of its jumps in price and its new rows.
+    held_digest: int = 0
     nameless_rows: int = 0
     # Until the shop is found to have no ledger of a former import that this one is yet to take over.
     may_inherit: bool = True

@@ -117,11 +117,11 @@ class ProductPassage:
         facts, suspects = await self._memory.load(), self._survey.suspects
         async with self._store.write() as connection:
             guards = Guards(connection, self._name, suspects, self._settings.sync.removal_cap_percent)
-            verdict = await guards.judge(lease.run_id, order.approves, facts.held_prices)
+            verdict = await guards.judge(lease.run_id, order.approves, facts.held_digest)
             place = msgspec.to_builtins(replace(order, verdict=verdict))
             await lease.check(connection, place=place)
             nameless_rows = facts.nameless_rows if verdict.archive else len(suspects.nameless_lines)
-            news = replace(facts, held_prices=suspects.digest, nameless_rows=nameless_rows)
+            news = replace(facts, held_digest=suspects.digest, nameless_rows=nameless_rows)
             news.may_inherit = bool(self._inherited)
             news.ended_its_line = not self._survey.ends_in_mid_line
             news.doubted = self._digest if self._survey.must_end_its_line and not news.ended_its_line else ""

@@ -6,14 +6,18 @@ from contextlib import closing, suppress
 from itertools import chain, islice
 from typing import IO
 
+from pyroaring import BitMap64
+
 from shopsync.imports.faults import BadFileError, BadRowError
 from shopsync.imports.guards import PRICE_FIELDS, Suspects
 from shopsync.imports.index import FILE_ID, AmbiguityError, Code, ProductIndex
+from shopsync.imports.ledger import Entry
 from shopsync.imports.mapping.kinds import Notation
 from shopsync.imports.mapping.layout import PROMOTION, Cells, Fields, Identity, Layout, Mapper
 from shopsync.imports.reading.formats import open_sheet
 from shopsync.imports.reading.records import Record, checked
 from shopsync.imports.rows import EMPTY, MISSING, Row, Spool, encode
+from shopsync.packed import Packed
 from shopsync.settings.fields import Kind, is_worded, kind_of
 from shopsync.settings.imports import Import
 
@@ -22,6 +26,7 @@ IMAGES = "images"
 _MAY_WAIT = frozenset((*LINK_FIELDS, IMAGES))
 _ROWS_TO_LEARN_FROM = 500
 _LEAST_PRICE = 0.01
+_UNKNOWN = Entry(key="?")
 
 
 class Survey:
@@ -44,9 +49,9 @@ class Survey:
         self.contradicted: dict[int, str] = {}
         self.parents: set[str] = set()
         self.absent: list[int] = []
-        self._seen: set[int] = set()
+        self._seen = BitMap64()
         # The number, line and digest of the first row for each product.
-        self._firsts: dict[int | tuple[Code, str], tuple[int, int, int]] = {}
+        self._firsts = Packed[int | tuple[Code, str], tuple[int, int, int]](tuple[int, int, int])
         self._rows, self._rejections, self._first_fault = 0, 0, ""
 
     def close(self) -> None:
@@ -69,8 +74,8 @@ class Survey:
         self._find_absent()
 
     def _find_absent(self) -> None:
-        managed, warehouses = list(self._index.managed()), self._settings.warehouses
-        self.absent = sorted(set(managed) - self._seen)
+        managed, warehouses = BitMap64(self._index.managed()), self._settings.warehouses
+        self.absent = list(managed - self._seen)
         self.suspects.managed = len(managed) + len(self._seen & self._index.managed_by_others)
         self.suspects.missing = self.absent if MISSING in self._settings.archive else []
         for number, post_id in enumerate(self.absent, self._rows + 1):
@@ -83,7 +88,6 @@ class Survey:
             else:
                 continue
             self.products.add(row)
-        self._seen, self._firsts = set(), {}
 
     def _take(self, mapper: Mapper, record: Record) -> None:
         try:
@@ -112,8 +116,7 @@ class Survey:
 
     def _take_row(self, row: Row, identity: Identity, mapper: Mapper, record: Record) -> None:
         row.post_id, key = self._index.match(identity, row.language)
-        known = self._index.entries.get(row.post_id)
-        row.key = key or (known.key if known else "?")
+        row.key = key or self._index.entries.get(row.post_id, _UNKNOWN).key
         self._seen.add(row.post_id)
         if row.post_id or self._settings.creates:
             self._fill(row, mapper, record)
@@ -150,7 +153,7 @@ class Survey:
                 raise BadRowError("it has neither a plausible barcode nor a SKU")
         except BadRowError:
             # Its product must not pass for one that the file lacks.
-            self._seen |= (named := self._index.named_in(record.cells))
+            self._seen.update(named := self._index.named_in(record.cells))
             self.suspects.nameless_lines += [] if named else [record.line]
             raise
         return identity

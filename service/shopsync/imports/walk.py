@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from msgspec.structs import replace
+from pyroaring import BitMap64
 
 from shopsync.imports.applying.plan import Outcome, RowPlan
 from shopsync.imports.faults import BadRowError, quoted
@@ -34,11 +35,10 @@ class Walk:
         self._survey = survey
         self._images = images
         self._price_fields = survey.price_fields
-        self._sold_out = set(survey.suspects.sold_out)
-        self._to_archive = set(survey.suspects.to_archive)
+        self._sold_out = BitMap64(survey.suspects.sold_out)
+        self._to_archive = BitMap64(survey.suspects.to_archive)
         # Rows by number, of which a sequel must know.
-        self._unwritten: set[int] = set()
-        self._unchanged: set[int] = set()
+        self._unwritten, self._unchanged = BitMap64(), BitMap64()
         self._imagined: set[str] = set()
         self.met_locks = False
 

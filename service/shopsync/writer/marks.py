@@ -5,32 +5,41 @@ one we know, the index lacks nothing.
 """
 
 import secrets
-from collections.abc import Iterable
-from operator import itemgetter
+from collections.abc import Iterable, Sequence
 
+from shopsync.packed import Packed
 from shopsync.writer.posts import Post
 from shopsync.writer.sql import Row, SiteSql
 
 _LOCK_OPTION = "shopsync_lock"
 
 
-async def _bearers(sql: SiteSql, key: str) -> list[Row]:
-    """Values and post IDs, the latest post first."""
-    marked = "SELECT meta_value, post_id FROM {postmeta} JOIN {posts} ON ID = post_id WHERE meta_key = ?"
+async def _bearers(sql: SiteSql, key: str) -> tuple[Packed[str, int], set[int]]:
+    """The earliest post for each value, and the later ones."""
+    earliest, later = Packed[str, int](int), set()
+
+    def note(rows: Sequence[Row]) -> None:
+        for value, post_id in rows:
+            if (rival := earliest.setdefault(value, post_id)) != post_id:
+                earliest[value] = min(rival, post_id)
+                later.add(max(rival, post_id))
+
     # With ORDER BY, the planner would walk all the meta there is.
-    return sorted(await sql.rows(marked, key), key=itemgetter(1), reverse=True)
+    await sql.stream(
+        note, "SELECT meta_value, post_id FROM {postmeta} JOIN {posts} ON ID = post_id WHERE meta_key = ?", key
+    )
+    return earliest, later
 
 
 async def duplicates_among(sql: SiteSql, key: str) -> list[int]:
     """The posts that bear an earlier post's mark, as WooCommerce's Duplicate leaves them."""
-    bearers = await _bearers(sql, key)
-    return sorted({post_id for _, post_id in bearers} - set(dict(bearers).values()))
+    return sorted((await _bearers(sql, key))[1])
 
 
 class Marks:
     def __init__(self) -> None:
         self._serial: str | None = None
-        self._by_key: dict[str, dict[str, int]] = {}
+        self._by_key: dict[str, Packed[str, int]] = {}
 
     async def enter(self, sql: SiteSql) -> None:
         """Lock the site against every other shopsync writer, until the transaction ends."""
@@ -41,10 +50,10 @@ class Marks:
         if serial is None or serial != self._serial:
             self._serial, self._by_key = serial, {}
 
-    async def of(self, sql: SiteSql, key: str, *, afresh: bool = False) -> dict[str, int]:
+    async def of(self, sql: SiteSql, key: str, *, afresh: bool = False) -> Packed[str, int]:
         """Of two posts with one mark, the later is a copy that someone made, and not ours."""
         if afresh or key not in self._by_key:
-            self._by_key[key] = dict(await _bearers(sql, key))
+            self._by_key[key], _ = await _bearers(sql, key)
         return self._by_key[key]
 
     async def announce(self, sql: SiteSql, posts: Iterable[Post], keys: set[str]) -> None:
@@ -55,7 +64,8 @@ class Marks:
         self._serial = secrets.token_hex(8)
         for post, key in changed:
             if (index := self._by_key.get(key)) is not None:
-                index.pop(post.stored_meta.get(key) or "", None)
+                if former := post.stored_meta.get(key):
+                    index.discard(former)
                 if value := post.meta[key]:
                     index[value] = post.id
         await sql.execute("UPDATE {options} SET option_value = ? WHERE option_name = ?", self._serial, _LOCK_OPTION)

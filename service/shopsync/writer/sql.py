@@ -1,11 +1,12 @@
 """Statements on one site, within one transaction. In a dry run, those that write do nothing."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from itertools import count
+from itertools import count, islice
 from typing import Any, TypeVar
 
+from sqlalchemy import Connection
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.store.dialect import id_list, insert_rows
@@ -14,7 +15,7 @@ from shopsync.store.site_dialect import lock_clause, or_update, placeholders
 Item = TypeVar("Item")
 Row = Any  # a tuple, whose length each query knows
 
-_VALUES_A_STATEMENT = 5000
+_VALUES_A_STATEMENT = _ROWS_A_PAGE = 5000
 # A CASE is searched from its start for each row.
 _CASES_A_STATEMENT = 400
 
@@ -24,8 +25,8 @@ class ConflictError(Exception):
 
 
 def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    listed = list(items)
-    return (listed[start : start + size] for start in range(0, len(listed), size))
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, size)), [])
 
 
 def slots(values: Collection[Any]) -> str:
@@ -47,6 +48,16 @@ class SiteSql:
     async def rows(self, sql: str, *values: Any) -> list[Row]:
         with closing(await self.connection.exec_driver_sql(self._statement(sql), values)) as result:
             return list(result.cursor.fetchall())
+
+    async def stream(self, take: Callable[[Sequence[Row]], object], sql: str, *values: Any) -> None:
+        """For a row of every product. `take` gets them a page at a time."""
+
+        def read(connection: Connection) -> None:
+            with connection.exec_driver_sql(self._statement(sql), values, {"stream_results": True}) as result:
+                for page in result.partitions(_ROWS_A_PAGE):
+                    take(page)
+
+        await self.connection.run_sync(read)
 
     async def rows_among(self, sql: str, wanted: Iterable[Any], *values: Any) -> list[Row]:
         """`sql` ends in IN."""

@@ -1,13 +1,17 @@
 """Pairs records with posts that an older sync left on the mirror."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Container, Sequence
+
+from pyroaring import BitMap64
 
 from shopsync.catalogue.readings import MAX_ID
 from shopsync.destinations.mirror.loading import Loader
 from shopsync.destinations.mirror.translation import Record
+from shopsync.packed import Packed
 from shopsync.wordpress.records import Product
 from shopsync.writer.changes import OWN_PREFIX
+from shopsync.writer.sql import Row
 from shopsync.writer.target import Target
 
 _OURS = OWN_PREFIX.replace("_", "!_") + "%!_id"
@@ -25,10 +29,10 @@ class Adoption:
         self._target = target
         self._post_type = post_type
         self._ways = ways
-        self._candidates: dict[str, dict[str, set[int]]] = {}
-        self._valued: dict[str, set[int]] = {}
-        self._claims: dict[int, int] = {}
-        self._namesakes: dict[tuple[str, str], list[int]] | None = None
+        self._candidates: dict[str, Packed[str, int]] = {}
+        self._valued: dict[str, BitMap64] = {}
+        self._claims = Packed[int, int](int)
+        self._namesakes: Packed[tuple[str, str], int] | None = None
 
     async def match(self, records: Sequence[Record], marked: Container[str]) -> tuple[dict[int, int], dict[int, str]]:
         """Post IDs by record, and why the records that match ambiguously can't be written."""
@@ -37,7 +41,7 @@ class Adoption:
             candidates = await self._load(way)
             for record in records:
                 if record.id not in matched and record.id not in ambiguous:
-                    posts = sorted(candidates.get(_value_of(record, way).casefold(), ()))
+                    posts = sorted(set(candidates.all(_value_of(record, way).casefold())))
                     if len(posts) > 1:
                         ambiguous[record.id] = f"it matches posts {', '.join(map(str, posts[:10]))} by {way}"
                     elif posts and (other := self._contradicting(record, posts[0], way)):
@@ -58,7 +62,7 @@ class Adoption:
             return False
         if self._namesakes is None:
             self._namesakes = await self._loader.namesakes()
-        bearers = self._namesakes.get((way, _value_of(record, way).casefold()), ())
+        bearers = self._namesakes.all((way, _value_of(record, way).casefold()))
         return any(other != record.id and str(other) not in marked for other in bearers)
 
     def _contradicting(self, record: Record, post_id: int, way: str) -> str | None:
@@ -70,38 +74,45 @@ class Adoption:
         """Those that are public."""
         if not self._ways:
             return []
+        found = BitMap64()
         async with self._target.reading() as sql:
             query = f"SELECT p.ID FROM {{posts}} p WHERE p.post_status = 'publish' AND {_UNCLAIMED}"
-            return sorted({row[0] for row in await sql.rows(query, self._post_type, _OURS)} - self._claims.keys())
+            await sql.stream(lambda rows: found.update(row[0] for row in rows), query, self._post_type, _OURS)
+        return [post_id for post_id in found if post_id not in self._claims]
 
     async def leftovers(self) -> dict[int, int]:
         """Unmatched public posts whose meta names a hidden record, each with that record's ID."""
         ways = [way for way in self._ways if way.startswith("meta:")]
-        unmatched = set(await self.unmatched()) if ways else set()
+        unmatched = BitMap64(await self.unmatched() if ways else ())
         named: dict[int, int] = {}
         for way in reversed(ways) if unmatched else ():
-            for value, posts in (await self._load(way)).items():
-                if value.isdecimal() and len(value) < len(str(MAX_ID)):
-                    named |= dict.fromkeys(posts & unmatched, int(value))
+            for value, post_id in (await self._load(way)).pairs():
+                if post_id in unmatched and value.isdecimal() and len(value) < len(str(MAX_ID)):
+                    named[post_id] = int(value)
         hidden = await self._loader.hidden(set(named.values()))
         return {post_id: record_id for post_id, record_id in sorted(named.items()) if record_id in hidden}
 
-    async def _load(self, way: str) -> dict[str, set[int]]:
-        if way not in self._candidates:
-            async with self._target.reading() as sql:
-                if way == "slug":
-                    query = f"SELECT p.post_name, p.ID FROM {{posts}} p WHERE {_UNCLAIMED}"
-                    rows = await sql.rows(query, self._post_type, _OURS)
-                else:
-                    query = "SELECT m.meta_value, p.ID FROM {postmeta} m JOIN {posts} p ON p.ID = m.post_id"
-                    key = "_sku" if way == "sku" else way.removeprefix("meta:")
-                    rows = await sql.rows(f"{query} WHERE m.meta_key = ? AND {_UNCLAIMED}", key, self._post_type, _OURS)
-            found = defaultdict(set)
+    async def _load(self, way: str) -> Packed[str, int]:
+        if way in self._candidates:
+            return self._candidates[way]
+        found, valued = Packed[str, int](int), BitMap64()
+
+        def note(rows: Sequence[Row]) -> None:
             for value, post_id in rows:
                 if value and value.strip():
-                    found[value.strip().casefold()].add(post_id)
-            self._candidates[way], self._valued[way] = found, set().union(*found.values())
-        return self._candidates[way]
+                    found.add(value.strip().casefold(), post_id)
+                    valued.add(post_id)
+
+        async with self._target.reading() as sql:
+            if way == "slug":
+                query = f"SELECT p.post_name, p.ID FROM {{posts}} p WHERE {_UNCLAIMED}"
+                await sql.stream(note, query, self._post_type, _OURS)
+            else:
+                query = "SELECT m.meta_value, p.ID FROM {postmeta} m JOIN {posts} p ON p.ID = m.post_id"
+                key = "_sku" if way == "sku" else way.removeprefix("meta:")
+                await sql.stream(note, f"{query} WHERE m.meta_key = ? AND {_UNCLAIMED}", key, self._post_type, _OURS)
+        self._candidates[way], self._valued[way] = found, valued
+        return found
 
 
 def _value_of(record: Record, way: str) -> str:

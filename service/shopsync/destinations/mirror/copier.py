@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from pyroaring import BitMap64
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
@@ -64,7 +65,7 @@ class _Memory:
 
     adoption: Adoption
     # A record that is written again when its image arrives counts once.
-    awaiting: set[int] = field(default_factory=set)
+    awaiting: BitMap64 = field(default_factory=BitMap64)
 
 
 class Copier:

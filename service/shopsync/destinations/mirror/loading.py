@@ -1,6 +1,5 @@
 """Reads records from the catalogue, in portions of bounded size."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +10,7 @@ from sqlalchemy import Select, func, select
 from shopsync.catalogue.readings import State
 from shopsync.catalogue.scope import Filter
 from shopsync.destinations.mirror.translation import Record
+from shopsync.packed import Packed
 from shopsync.store.dialect import among
 from shopsync.store.store import Store
 from shopsync.store.tables import entries, records
@@ -95,9 +95,9 @@ class Loader:
         query = select(records.c.id).where(records.c.collection == self._collection, among(records.c.id, ids))
         return {row.id for row in await self._store.rows(query.where(IS_HIDDEN))} if ids else set()
 
-    async def namesakes(self) -> dict[tuple[str, str], list[int]]:
-        """The public records in scope that share a value, by "sku" or "slug" and that value. It reads them all."""
-        bearers, decode = defaultdict(list), msgspec.json.Decoder(_NamesItem).decode
+    async def namesakes(self) -> Packed[tuple[str, str], int]:
+        """The public records in scope, by "sku" or "slug" and that value. It reads them all."""
+        bearers, decode = Packed[tuple[str, str], int](int), msgspec.json.Decoder(_NamesItem).decode
         query = select(entries.c.change_number, entries.c.record_id, entries.c.item).order_by(entries.c.change_number)
         query, after = query.where(entries.c.collection == self._collection, ~entries.c.is_removal).limit(BATCH_SIZE), 0
         while page := await self._store.rows(query.where(entries.c.change_number > after)):
@@ -105,9 +105,10 @@ class Loader:
             for _, record_id, item in page:
                 if not self._rules.signature or self._rules.admits(item):
                     names = decode(item).data
-                    bearers["sku", names.sku.strip().casefold()].append(record_id)
-                    bearers["slug", names.slug.casefold()].append(record_id)
-        return {name: ids for name, ids in bearers.items() if name[1] and len(set(ids)) > 1}
+                    for way, value in (("sku", names.sku.strip()), ("slug", names.slug)):
+                        if value:
+                            bearers.add((way, value.casefold()), record_id)
+        return bearers
 
     def _select(self, ids: Collection[int], *columns: Any) -> Select[*tuple[Any, ...]]:
         is_its = (entries.c.collection == records.c.collection) & (entries.c.change_number == records.c.change_number)

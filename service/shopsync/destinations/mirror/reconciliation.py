@@ -3,9 +3,10 @@
 from collections.abc import Awaitable, Callable, Mapping
 
 import msgspec
+from pyroaring import BitMap64
 from sqlalchemy import select
 
-from shopsync.catalogue.readings import State
+from shopsync.catalogue.readings import MAX_ID, State
 from shopsync.destinations.mirror.copier import Copier, Manner
 from shopsync.destinations.mirror.loading import IS_HIDDEN
 from shopsync.logs import log
@@ -85,13 +86,17 @@ class Reconciliation:
         if await self._may_remove(collection, sorted(absent), len(published), lease):
             await self._copiers[collection].copy(absent, lease, manner)
 
-    async def _published(self, collection: str) -> list[int]:
+    async def _published(self, collection: str) -> BitMap64:
         target, key = self._writer.target, self._copiers[collection].mark_key
+        live = BitMap64()
         async with target.transaction(is_dry=True) as sql:
             marked = await target.marks.of(sql, key, afresh=True)
             query = "SELECT ID FROM {posts} WHERE post_type = ? AND post_status = 'publish'"
-            live = {row[0] for row in await sql.rows(query, self._copiers[collection].post_type)}
-            return [int(value) for value, post_id in marked.items() if post_id in live and value and value.isdecimal()]
+            await sql.stream(
+                lambda rows: live.update(row[0] for row in rows), query, self._copiers[collection].post_type
+            )
+        named = (int(value) for value, post_id in marked.pairs() if post_id in live and value and value.isdecimal())
+        return BitMap64(record_id for record_id in named if record_id <= MAX_ID)
 
     async def _may_remove(self, collection: str, absent: list[int], size: int, lease: Lease) -> bool:
         async with self._store.write() as connection:

@@ -2,7 +2,6 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
-from fastapi.middleware.gzip import GZipMiddleware
 
 from shopsync.api import actions, feed, operations, webhooks
 from shopsync.api.access import RequireHttps, Tokens
@@ -37,7 +36,6 @@ def create_app(service: Service) -> FastAPI:
     app = _routes_only()
     app.state.context = Context(service, Tokens(service.settings), Signatures(service.settings.source.webhook_secrets))
     answer_with_problems(app)
-    app.add_middleware(GZipMiddleware, compresslevel=1)
     app.add_middleware(RequireHttps)
     return app
 

@@ -1,6 +1,8 @@
+import asyncio
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from isal import igzip
 
 from shopsync.api.context import context, json_response
 from shopsync.api.schemas import answer, problems
@@ -10,6 +12,7 @@ from shopsync.catalogue.readings import MAX_ID
 from shopsync.catalogue.scope import Filter
 
 MAX_WAIT_SECONDS = 60
+_WORTH_ZIPPING, _WORTH_A_THREAD = 500, 2**20
 
 _SECURITY: dict[str, Any] = {"security": [{"feedToken": []}]}
 _REFUSALS = {
@@ -55,9 +58,17 @@ async def read_feed(
     pieces = page.items or [b""]
     pieces[0] = b'{"items":[' + pieces[0]
     pieces[-1] += end
-    response = json_response(b",".join(pieces))
-    response.headers[FILLED_HEADER] = "true" if page.is_filled else "false"
+    body, headers = b",".join(pieces), {FILLED_HEADER: "true" if page.is_filled else "false", "Vary": "Accept-Encoding"}
+    if len(body) >= _WORTH_ZIPPING and "gzip" in request.headers.get("Accept-Encoding", ""):
+        body, headers["Content-Encoding"] = await _zipped(body), "gzip"
+    response = json_response(body)
+    response.headers.update(headers)
     return response
+
+
+async def _zipped(body: bytes) -> bytes:
+    """With ISA-L, which is several times as fast as the zlib of Starlette's middleware."""
+    return igzip.compress(body, 1) if len(body) < _WORTH_A_THREAD else await asyncio.to_thread(igzip.compress, body, 1)
 
 
 @router.get(

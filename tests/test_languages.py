@@ -201,10 +201,26 @@ async def test_a_tree_takes_on_languages_and_a_blank_translation_is_left_alone(r
     assert retailer.translated_terms() == [{"el": "Σπίτι", "en": "Home &amp; garden"}, {"el": "LED", "en": "LED"}]
 
 
-async def test_an_unchanged_figure_shares_a_sale_and_a_cancellation_among_translations(retailer):
-    await retailer.items(ROWS[:1])
-    pair, shop = retailer.products("ES-1-1"), retailer.shop
-    for stock in ("0", "1"):
-        shop.set_meta(pair["en"], _stock=stock)
-        await retailer.items(ROWS[:1])
-        assert [shop.meta(one, "_stock") for one in pair.values()] == [stock, stock]
+@pytest.mark.parametrize("batch_size", [1, 2])
+async def test_translations_sell_from_one_shelf_wherever_a_batch_ends(retailer, monkeypatch, batch_size):
+    async def after(figure=10, **stocks):
+        for language, stock in stocks.items():
+            shop.set_meta(pair[language], _stock=str(stock))
+        await retailer.items([ROWS[0] | {"Stock": figure}])
+        return {int(shop.meta(one, "_stock")) for one in retailer.products("ES-1-1").values()}
+
+    monkeypatch.setattr("shopsync.writer.writer.BATCH_SIZE", batch_size)
+    shop = retailer.shop
+    assert await after() == {10}
+    pair = retailer.products("ES-1-1")
+    assert await after(en=7) == {7}
+    assert await after(en=9) == {9}, "a cancellation"
+    assert await after(el=7, en=8) == {6}, "a sale in each"
+    assert await after(el=8, en=5) == {7}, "a cancellation in one, and a sale in the other"
+    assert await after(el=6, en=6) == {6}, "a plugin has lowered both for one sale"
+    assert await after(en=5) == {5}
+    assert await after(20) == {20}
+    assert await after(20, en=23) == {20}, "an order from before the figure is cancelled"
+    assert await after(20, el=19) == {19}
+    settled = shop.checksums()
+    assert (await after(20), shop.checksums()) == ({19}, settled)

@@ -63,32 +63,44 @@ class UnbookedOrders:
         return sum(self._total[post.id, variation] for variation in (0, *sharing))
 
 
-def _shared_stock(family: Collection[Post], figure: int, ledger_key: str) -> float | None:
-    """Translations sell from one shelf. All follow the one that has fallen lowest, and get back what one got back."""
-    stocks = {post: stock for post in family if (stock := stock_of(post)) is not None}
-    if len(set(stocks.values())) < 2:
-        return None
-    ledgers = {post: recall(post.stored_meta.get(ledger_key), Ledger) for post in stocks}
-    moves = [(figure - ledger.short, stocks[post]) for post, ledger in ledgers.items() if ledger.stock == figure]
-    return min(map(min, moves)) + max(0, *(now - written for written, now in moves)) if len(moves) > 1 else None
+class Stocks:
+    """For one batch.
 
-
-def stock_to_write(
-    post: Post, figure: int, ledger: Ledger, unbooked: int, translations: Collection[Post] = (), ledger_key: str = ""
-) -> int:
-    """A figure that has not changed knows nothing of the sales since, so it can't raise the stock.
-
-    Only what was taken off for orders before it comes back, once they count as booked.
+    Translations sell from one shelf: the figure, less what was taken off for orders, plus what each has gained or lost
+    by itself. A ledger's `short` is the rest of its product's distance from the figure. So writing the shelf to one
+    translation leaves that sum as it is, wherever the batch ends.
     """
-    current = stock_of(post) if figure == ledger.stock and not post.meta.get(STOCK_UNDONE) else None
-    if translations and current is not None:
-        shared = _shared_stock((post, *translations), figure, ledger_key)
-        current = current if shared is None else shared
-    post.put(STOCK_UNDONE, None)
-    if post.head.stored_meta.get(ARCHIVED):  # WooCommerce gives nothing back to it when an order is cancelled
-        ledger.unbooked = max(ledger.unbooked, unbooked)
-    released = max(ledger.unbooked - unbooked, 0)
-    ledger.stock, ledger.unbooked = figure, unbooked if current is None else ledger.unbooked - released
-    stock = figure - unbooked if current is None else min(int(current) + released, figure - unbooked)
-    ledger.short = figure - stock if translations else 0
-    return stock
+
+    def __init__(self, unbooked: UnbookedOrders, ledger_key: str) -> None:
+        self._unbooked = unbooked
+        self._ledger_key = ledger_key
+        # The own gain or loss of each translation that has had its turn.
+        self._moved: dict[Post, float] = {}
+
+    def to_write(self, post: Post, figure: int, ledger: Ledger, translations: Collection[Post]) -> int:
+        """A figure that has not changed knows nothing of the sales since, so it can't raise the stock.
+
+        Only what was taken off for orders before it comes back, once they count as booked.
+        """
+        unbooked = sum(map(self._unbooked.of, (post, *translations)))
+        ledgers = {twin: recall(twin.stored_meta.get(self._ledger_key), Ledger) for twin in translations}
+        ledgers[post] = ledger
+        stocks = {
+            one: stock
+            for one, its in ledgers.items()
+            if its.stock == figure and not one.stored_meta.get(STOCK_UNDONE) and (stock := stock_of(one)) is not None
+        }
+        moved = {one: self._moved.get(one, stock - figure + ledgers[one].short) for one, stock in stocks.items()}
+        taken = min((ledgers[one].unbooked for one in stocks), default=unbooked)
+        # Stocks that agree are the shelf already, as where a plugin lowers them all for one sale.
+        shelf = min(stocks.values()) if len(set(stocks.values())) == 1 else figure - taken + sum(moved.values())
+        if post.head.stored_meta.get(ARCHIVED):  # WooCommerce gives nothing back to it when an order is cancelled
+            taken = max(taken, unbooked)
+        released = max(taken - unbooked, 0)
+        stock = min(int(shelf) + released, figure - unbooked)
+
+        post.put(STOCK_UNDONE, None)
+        ledger.stock, ledger.unbooked = figure, taken - released
+        ledger.short = ledger.unbooked - int(sum(moved.values()) - moved.get(post, 0)) if translations else 0
+        self._moved[post] = stock - figure + ledger.short
+        return stock

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from shopsync.imports.applying.attributes import ParentOptions, give_options
-from shopsync.imports.applying.stock import UnbookedOrders, stock_to_write
+from shopsync.imports.applying.stock import Stocks, UnbookedOrders
 from shopsync.imports.guards import sale_price_in
 from shopsync.imports.index import GTIN_KEY
 from shopsync.imports.ledger import OTHER_GTINS, Ledger, Tag
@@ -54,10 +54,9 @@ class Translator:
     """For one batch."""
 
     def __init__(self, batch: Batch, conventions: Conventions, unbooked: UnbookedOrders, ledger_key: str) -> None:
-        self._ledger_key = ledger_key
         self._batch = batch
         self._conventions = conventions
-        self._unbooked = unbooked
+        self._stocks = Stocks(unbooked, ledger_key)
         self.parent_options = ParentOptions(batch)
 
     def translate(self, step: Step) -> None:
@@ -82,8 +81,7 @@ class Translator:
         self._settle_prices(step, values)
         if "stock_quantity" in values:
             figure, twins = values["stock_quantity"], step.translations.values()
-            unbooked = sum(map(self._unbooked.of, (post, *twins)))
-            values["stock_quantity"] = stock_to_write(post, figure, step.ledger, unbooked, twins, self._ledger_key)
+            values["stock_quantity"] = self._stocks.to_write(post, figure, step.ledger, twins)
             values.setdefault("manage_stock", True)
         if (ids := values.pop("images", None)) is not None:
             values |= {"image_id": ids[0] if ids else None} | ({} if post.parent else {"gallery_ids": ids[1:]})

@@ -59,7 +59,7 @@ async def test_a_mapping_filters_translates_and_calculates(grocer):
             "name": "{Brand} {Title}",
             "regular_price": {"formula": "{Net} * (1 + {VAT %} / 100)"},
             "weight": {"formula": "{Grams} / 1000"},
-            "tax_class": {"column": "VAT %", "table": {"23": "", "8": "reduced-rate"}, "clears": True},
+            "tax_class": {"column": "VAT %", "table": {"23": "Standard", "8": "Reduced rate"}, "clears": True},
             "categories": {
                 "column": "Group",
                 "split": "|",
@@ -77,7 +77,7 @@ async def test_a_mapping_filters_translates_and_calculates(grocer):
     header = "Code,Status,Brand,Title,Net,VAT %,Grams,Group,Origin,Colours,Pack\n"
     rows = [
         '1,,Łąka,Ser,10.03,23,250,7|Food/Cheese,Podhale,"Red,Green",\n',
-        "2,,,Mleko,3,8,,Food,,,6 x 1 l\n",
+        "2,,,Mleko,3,8.00,,Food,,,6 x 1 l\n",
         "3,old,,Stare,1,8,,,,,\n4,,,Darmowe,,8,,,,,\n5,,,Dziwne,1,5,,,,,\n6,,,Złe,1,osiem,,,,,\n",
     ]
     run = await grocer.run("feed", header + "".join(rows))

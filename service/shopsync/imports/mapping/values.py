@@ -14,6 +14,8 @@ from shopsync.settings.fields import Kind, Value, kind_of
 
 MAX_MEMBERS = 500
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|N/D!?|(DIV/0|VALUE|REF|NUM|NULL|ARG|ADR)!|NAME\?)")
+# A whole number, as in a VAT rate of 23,00. Three zeros could be thousands.
+_NO_CENTS = re.compile(r"^(\d+)[.,]00?$")
 _LISTS = (Kind.TERMS, Kind.ATTRIBUTE, Kind.IMAGES, Kind.LINKS)
 _CLEARED: dict[Kind, Any] = {Kind.SWITCH: False, Kind.COUNT: 0, Kind.START: 0, Kind.END: 0}
 _SPLIT_AT_COMMAS = ("taxonomy:product_tag", "images", "upsell_ids", "cross_sell_ids", "grouped_products")
@@ -121,7 +123,7 @@ def _translator(spec: Value) -> Callable[[str], str] | None:
     table = {key.strip().casefold(): as_text(value) for key, value in spec.table.items()}
 
     def translate(text: str) -> str:
-        if (found := table.get(text.casefold())) is not None:
+        if (found := table.get(text.casefold(), table.get(_NO_CENTS.sub(r"\1", text)))) is not None:
             return found
         if spec.otherwise == "reject":
             raise BadRowError(f"{quoted(text)} is not in its table")

@@ -246,6 +246,7 @@ MATCH = {"match": {"sku": "Kod"}, "creates": False}
         ({"a": MATCH | {"where": "{A}.__class__"}}, "imports.a.where: formulas have no Attribute"),
         ({"a": MATCH | {"fields": {"name": {"formula": "open('x')"}}}}, "imports.a.fields.name: open is no function"),
         ({"a": MATCH | {"fields": {"weight": {"formula": "9 ** 9 ** 9"}}}}, "formulas have no Pow"),
+        ({"a": {"unbooked_statuses": ["pending"]}}, "can't have pending"),
         ({"a": {"match": {"sku": "Kod"}}}, "without a name"),
         ({"a": MATCH | {"encoding": "klingon"}}, "takes names such as"),
         ({"a": MATCH | {"source": {"url": "ftp://user:hunter2@host/"}}}, "with any password in `password`"),

@@ -215,6 +215,8 @@ class Import(Section):
             raise ValueError('archive = ["empty"] needs the fields stock_quantity and regular_price')
         if self.unbooked_statuses and not {"stock_quantity", EVERY_FIELD} & self.claims:
             raise ValueError("unbooked_statuses needs the field stock_quantity")
+        if {"pending", "wc-pending"}.intersection(self.unbooked_statuses):
+            raise ValueError("unbooked_statuses can't have pending: WooCommerce takes those off once they are paid")
         if self.warehouses and "stock_quantity" not in self.fields:
             raise ValueError("warehouses needs the field stock_quantity")
         if not all(name.startswith("taxonomy:") for name in self.coded_fields):

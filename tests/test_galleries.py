@@ -104,6 +104,13 @@ async def test_an_attachment_that_staff_use_elsewhere_stays(retailer):
     assert [one for one in (in_text, in_field, of_a_term, unused, avatar) if not shop.column(one, "ID")] == [unused]
 
 
+async def test_a_folder_that_is_being_filled_waits_and_the_run_says_so(retailer):
+    retailer.hub.settings["images"]["settle_seconds"] = 600
+    run = await attach(retailer)
+    assert run.progress.notes[0].startswith('files are still arriving in 10 of the folders: "ES-1-1"')
+    assert not shown(retailer, 1)
+
+
 async def test_no_link_is_followed(retailer):
     (private := retailer.hub.folder / "private").mkdir()
     (private / "passport.png").write_bytes(picture((40, 20)))

@@ -83,11 +83,12 @@ class ImageJob:
         by_sku, placed = await self._read_products()
         async with self._shop.target.reading() as sql:
             attachments = await unused.our_attachments(sql)
-        if strays := [galleries[sku].folder.name for sku in galleries.keys() - by_sku.keys()]:
-            listed = ", ".join(map(quoted, sorted(strays)[:_LISTED_FOLDERS]))
-            lease.progress.notes.append(f"no product has the SKU of {len(strays)} of the folders: {listed}")
-
         filled = {sku: one for sku, one in galleries.items() if one.stamps and sku in by_sku}
+        if strays := [galleries[sku] for sku in galleries.keys() - by_sku.keys()]:
+            lease.progress.notes.append(f"no product has the SKU of {_some_of(strays)}")
+        if arriving := [one for one in filled.values() if not one.is_settled]:
+            lease.progress.notes.append(f"files are still arriving in {_some_of(arriving)}")
+
         alive, library = set(attachments.values()), await self._shop.attachments.library()
         outdated = [
             (one, by_sku[sku])
@@ -238,6 +239,11 @@ class ImageJob:
             if ids and not is_approved:
                 await cap.spend(len(ids), allowance)
         return True
+
+
+def _some_of(galleries: list[Gallery]) -> str:
+    names = sorted(one.folder.name for one in galleries)
+    return f"{len(names)} of the folders: {', '.join(map(quoted, names[:_LISTED_FOLDERS]))}"
 
 
 def _is_current(placed: Placed, gallery: Gallery, alive: set[int]) -> bool:

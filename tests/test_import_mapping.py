@@ -213,6 +213,19 @@ async def test_an_export_can_own_some_fields_and_its_ids_are_not_guessed_at(groc
     assert "export with English headings" in run.message
 
 
+async def test_an_export_of_an_archived_product_leaves_what_it_returns_to(grocer):
+    del grocer.imports["catalogue"]
+    grocer.imports["edits"] = {"owns": ["categories", "catalog_visibility"]}
+    header = "Type,SKU,Name,Categories,Visibility in catalog\n"
+    others = [item(number) for number in range(2, 7)]
+    await grocer.pos([item(1), *others])
+    await grocer.run("edits", header + "simple,POS-1,Soup,Soups,visible\n")
+    assert counts(await grocer.pos([item(1, Stan="0", Cena="0"), *others]))["archived"] == 1
+    await grocer.run("edits", header + "simple,POS-1,Soup,Archive,hidden\n")
+    await grocer.pos([item(1), *others])
+    assert (grocer.terms(1), grocer.terms(1, "product_visibility")) == ({"Soups"}, set())
+
+
 async def test_an_exports_measures_are_converted_to_the_shops_units(grocer):
     shop = only(grocer).shop
     shop.set_option("woocommerce_weight_unit", "g")

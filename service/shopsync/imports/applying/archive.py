@@ -3,12 +3,14 @@
 Only the net difference is written, so no import can flip what another has archived.
 """
 
+import html
 import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from shopsync.imports.applying.languages import translation_of
 from shopsync.imports.ledger import ARCHIVED, Shelf, as_meta, recall
+from shopsync.imports.mapping.layout import Fields
 from shopsync.imports.rows import EMPTY, MISSING
 from shopsync.settings.imports import Conventions, Import
 from shopsync.wordpress import php
@@ -101,6 +103,16 @@ class Archive:
         for name in _HIDING:
             post.link(self._batch.terms.flag(name), name in shelf.hidden_from)
         _unshelve_stock(post)
+
+    def less_its_traces(self, post: Post, import_name: str, fields: Fields) -> Fields:
+        """The shop's own export shows what archiving did, which must not replace what the product is to return to."""
+        traces: Fields = {}
+        if self._reasons.get(post.head, {}).keys() - {import_name}:
+            traces = {"stock_status": "outofstock", "catalog_visibility": "hidden"}
+            traces[f"taxonomy:{CATEGORIES}"] = [[html.unescape(self._categories[language_of(post.head)].name)]]
+        if post.parent and self._reasons.get(post, {}).keys() - {import_name}:
+            traces["status"] = "private"
+        return {name: value for name, value in fields.items() if name not in traces or value != traces[name]}
 
     def state_reason(self, post: Post, import_name: str, reason: str) -> None:
         if reason:

@@ -62,6 +62,8 @@ class RowPlan:
         promotions = Promotions(batch, self._settings.promotion) if self._settings.promotion else None
         translator = Translator(batch, self._conventions, self._unbooked, self._ledger_key)
         for step in steps:
+            if not self._settings.match:
+                step.fields = archive.less_its_traces(step.post, self._name, step.fields)
             try:
                 step.tag_before = tag_of(batch, step.post) if promotions else None
                 translator.translate(step)

@@ -240,6 +240,10 @@ async def test_the_prior_price_comes_from_our_own_history_once_that_is_30_days_l
     assert await on_day(123, "12,00", promotion("10,00", **{"@od": starts})) == "12.00"
     grocer.shop.set_meta(grocer.id_of(1), _regular_price="11.00", _price="11.00")  # by staff, at some time
     assert await on_day(150, "12,00", promotion("10,00", **{"@od": starts})) == "11.00"
+    # Set and changed back between two runs, as the plugin notes it. The first is too long before the start.
+    former = f"{began + 125 * DAY:.0f}:6 {began + 151 * DAY:.0f}:10.40 {began + 152 * DAY:.0f}:12.00"
+    grocer.shop.set_meta(grocer.id_of(1), _shopsync_former_prices=former)
+    assert await on_day(153, "12,00", promotion("10,00", **{"@od": starts})) == "10.40"
 
 
 async def test_a_dry_run_shows_each_field_and_writes_nothing(grocer):

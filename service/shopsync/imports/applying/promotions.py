@@ -66,5 +66,6 @@ class Promotions:
             post.put(key, None)
             return None
         if offer.prior_price or not omnibus.goes_on(before, after, now):
-            post.put(key, offer.prior_price or omnibus.prior_price(ledger.history))
+            former_prices = post.meta.get(omnibus.FORMER_PRICES) or ""
+            post.put(key, offer.prior_price or omnibus.prior_price(ledger.history, former_prices))
         return None if post.meta.get(key) else _NO_HISTORY

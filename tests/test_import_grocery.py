@@ -150,8 +150,9 @@ async def test_orders_that_the_till_has_not_booked_are_subtracted(grocer, is_hpo
     order(9003, "completed", 15, 4)
     order(9004, "processing", 112, 5, _variation_id=113)
     items = [item(1, EAN=None, Kod=sku, Stan="20", Cena=None) for sku in ("SKU-0002", "VAR-1-1", "VAR-1-2")]
-    assert counts(await grocer.pos(items)) == {"updated": 3}
-    assert [shop.meta(post_id, "_stock") for post_id in (15, 113, 114)] == ["17", "15", "20"]
+    order(9005, "processing", 0, 6)  # a line with no product
+    assert counts(await grocer.pos([*items, item(2)])) == {"updated": 3, "created": 1}
+    assert [shop.meta(post_id, "_stock") for post_id in (15, 113, 114, grocer.id_of(2))] == ["17", "15", "20", "10"]
     assert counts(await grocer.pos(items)) == {"unchanged": 3}
     # The figure had this order in it already.
     shop.sql(f"DELETE FROM {'wp_wc_orders' if is_hpos else 'wp_posts'} WHERE id = 9001")

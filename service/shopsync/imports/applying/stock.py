@@ -55,7 +55,8 @@ class UnbookedOrders:
             self._total[product, variation] += max(quantity - returned, 0)
 
     def of(self, post: Post) -> int:
-        if not self._total:
+        # A new post's ID is 0 as yet, like that in an order's line with no product.
+        if not self._total or post.is_new:
             return 0
         if post.parent:
             return self._total[post.parent.id, post.id]

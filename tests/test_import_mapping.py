@@ -59,7 +59,7 @@ async def test_a_mapping_filters_translates_and_calculates(grocer):
             "name": "{Brand} {Title}",
             "regular_price": {"formula": "{Net} * (1 + {VAT %} / 100)"},
             "weight": {"formula": "{Grams} / 1000"},
-            "tax_class": {"column": "VAT %", "table": {"23": "", "8": "reduced-rate"}, "clears": True},
+            "tax_class": {"column": "VAT %", "table": {"23": "Standard", "8": "Reduced rate"}, "clears": True},
             "categories": {
                 "column": "Group",
                 "split": "|",
@@ -77,7 +77,7 @@ async def test_a_mapping_filters_translates_and_calculates(grocer):
     header = "Code,Status,Brand,Title,Net,VAT %,Grams,Group,Origin,Colours,Pack\n"
     rows = [
         '1,,Łąka,Ser,10.03,23,250,7|Food/Cheese,Podhale,"Red,Green",\n',
-        "2,,,Mleko,3,8,,Food,,,6 x 1 l\n",
+        "2,,,Mleko,3,8.00,,Food,,,6 x 1 l\n",
         "3,old,,Stare,1,8,,,,,\n4,,,Darmowe,,8,,,,,\n5,,,Dziwne,1,5,,,,,\n6,,,Złe,1,osiem,,,,,\n",
     ]
     run = await grocer.run("feed", header + "".join(rows))
@@ -213,6 +213,19 @@ async def test_an_export_can_own_some_fields_and_its_ids_are_not_guessed_at(groc
     assert "export with English headings" in run.message
 
 
+async def test_an_export_of_an_archived_product_leaves_what_it_returns_to(grocer):
+    del grocer.imports["catalogue"]
+    grocer.imports["edits"] = {"owns": ["categories", "catalog_visibility"]}
+    header = "Type,SKU,Name,Categories,Visibility in catalog\n"
+    others = [item(number) for number in range(2, 7)]
+    await grocer.pos([item(1), *others])
+    await grocer.run("edits", header + "simple,POS-1,Soup,Soups,visible\n")
+    assert counts(await grocer.pos([item(1, Stan="0", Cena="0"), *others]))["archived"] == 1
+    await grocer.run("edits", header + "simple,POS-1,Soup,Archive,hidden\n")
+    await grocer.pos([item(1), *others])
+    assert (grocer.terms(1), grocer.terms(1, "product_visibility")) == ({"Soups"}, set())
+
+
 async def test_an_exports_measures_are_converted_to_the_shops_units(grocer):
     shop = only(grocer).shop
     shop.set_option("woocommerce_weight_unit", "g")
@@ -246,6 +259,7 @@ MATCH = {"match": {"sku": "Kod"}, "creates": False}
         ({"a": MATCH | {"where": "{A}.__class__"}}, "imports.a.where: formulas have no Attribute"),
         ({"a": MATCH | {"fields": {"name": {"formula": "open('x')"}}}}, "imports.a.fields.name: open is no function"),
         ({"a": MATCH | {"fields": {"weight": {"formula": "9 ** 9 ** 9"}}}}, "formulas have no Pow"),
+        ({"a": {"unbooked_statuses": ["pending"]}}, "can't have pending"),
         ({"a": {"match": {"sku": "Kod"}}}, "without a name"),
         ({"a": MATCH | {"encoding": "klingon"}}, "takes names such as"),
         ({"a": MATCH | {"source": {"url": "ftp://user:hunter2@host/"}}}, "with any password in `password`"),

@@ -469,6 +469,25 @@ final class PriceFields {
 	}
 }
 
+/** For an import's prior price (EU Omnibus), which would miss a price that is changed back before its next run. */
+function note_former_price( $meta_id, $post_id, $key ): void {
+	if ( '_price' !== $key || ! preg_grep( '/^_shopsync_import_/', array_keys( get_post_meta( $post_id ) ) ) ) {
+		return;
+	}
+	$price = get_post_meta( $post_id, '_price', true );
+	if ( is_numeric( $price ) ) {
+		// One that is over 30 days old, or no lower than this one, can't be the lowest again.
+		$may_count = function ( $note ) use ( $price ) {
+			[ $until, $former ] = explode( ':', "$note:" );
+			return (int) $until > time() - 30 * DAY_IN_SECONDS && (float) $former < (float) $price;
+		};
+		$notes     = array_filter( explode( ' ', get_post_meta( $post_id, '_shopsync_former_prices', true ) ), $may_count );
+		update_post_meta( $post_id, '_shopsync_former_prices', implode( ' ', array( ...$notes, time() . ":$price" ) ) );
+	}
+}
+
+add_action( 'update_post_meta', __NAMESPACE__ . '\note_former_price', 10, 3 );
+
 ( new Languages() )->listen();
 
 // A duplicate is the site's own product. Unlike WooCommerce's filter of meta keys, this hook sees each variation too.

@@ -55,7 +55,7 @@ class Ledger(Entry, omit_defaults=True, gc=False):
     history: History | None = None
     # What is still taken off of the orders that were unbooked when the figure came.
     unbooked: int = 0
-    # Of a product with translations: how far below the figure its stock was last put.
+    # Of a product with translations: how far below the figure its stock is, apart from its own sales and returns.
     short: int = 0
 
 

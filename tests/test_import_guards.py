@@ -2,9 +2,9 @@
 
 import pytest
 
-from shopsync.cli import writing
 from shopsync.errors import UnavailableError, UsageError
 from shopsync.imports.walk import Walk
+from shopsync.ops.history import differences
 from shopsync.ops.status import report
 from tests.support.grocery import article, catalogue_text, counts, gtin, item, pos_text, remarks
 
@@ -124,7 +124,7 @@ async def test_archiving_past_the_cap_is_held_until_approved(grocer):
     assert not is_archived(grocer, 3)
     service = await grocer.service()
     assert f"run {held.id} is held" in (await report(service)).problems[0]
-    assert {one.title for one in await writing.diff(service, held.id)} == {"Żurek śląski 3"}
+    assert {one.title for one in await differences(service, held.id)} == {"Żurek śląski 3"}
 
     again = await grocer.catalogue(rows, state="held")
     assert counts(await grocer.approve(held))["archived"] == 1

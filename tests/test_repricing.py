@@ -9,6 +9,7 @@ import pytest
 from shopsync.cli import writing
 from shopsync.cli.foreground import run_in_foreground
 from shopsync.errors import SettingsError
+from shopsync.ops.history import differences
 from shopsync.writer.writer import Writer
 from tests.support.batch_shop import BatchShop
 from tests.support.client import eventually
@@ -164,7 +165,7 @@ async def test_many_source_prices_that_collapse_are_held(buyer):
     before = buyer.price(50)
     held = await buyer.reprice("held")
     assert (buyer.price(14), buyer.price(50)) == ("357.99", before)
-    assert (50, "2.99") in {(one.id, one.after) for one in await writing.diff(buyer.hub.service, held.id)}
+    assert (50, "2.99") in {(one.id, one.after) for one in await differences(buyer.hub.service, held.id)}
     await buyer.approve(held)
     assert buyer.price(50) == "2.99"
 

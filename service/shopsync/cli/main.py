@@ -14,6 +14,7 @@ from shopsync.cli.foreground import actions_of, run_in_foreground
 from shopsync.cli.invocation import Invocation, Json, as_text, run_command
 from shopsync.errors import UsageError
 from shopsync.logs import configure_logs
+from shopsync.ops.history import differences
 from shopsync.ops.lookup import look_up, search
 from shopsync.ops.status import report
 from shopsync.runs.run import Run
@@ -244,7 +245,7 @@ def undo(context: typer.Context, run: RunId, dry_run: DryRun = False, only: Only
 @app.command()
 def diff(context: typer.Context, run: RunId, json: Json = False) -> None:
     """Show all that a run wrote to a site, or that a dry or held one would write."""
-    context.obj.show(partial(writing.diff, run_id=run), output.show_differences, json)
+    context.obj.show(partial(differences, run_id=run), output.show_differences, json)
 
 
 @app.command()

@@ -7,8 +7,7 @@ from shopsync.cli import pricing
 from shopsync.cli.feeding import feeding
 from shopsync.cli.foreground import actions_of, check_only, run_in_foreground, see_through
 from shopsync.errors import NotFoundError, UsageError
-from shopsync.ops.history import differences
-from shopsync.runs.run import Difference, Run
+from shopsync.runs.run import Run
 from shopsync.runtime.retention import UNDO
 from shopsync.runtime.service import Service
 
@@ -71,7 +70,3 @@ async def undo(service: Service, run_id: int, *, dry_run: bool, only: Sequence[i
         if "written as run" in (message := (await service.runs.get(run_id)).message or ""):
             run.progress.notes.append(f"what run {run_id} held was {message}: undo that too")
     return run
-
-
-async def diff(service: Service, run_id: int) -> list[Difference]:
-    return await differences(service, run_id)

@@ -4,7 +4,7 @@ from typing import Any
 
 from shopsync.sources.rest.api import Json
 from shopsync.sources.rest.products import PLUGIN_FIELD
-from shopsync.sources.rest.reader import seconds_of
+from shopsync.wordpress.prices import seconds_of
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import AttributeChange, Change
 from shopsync.writer.values import META

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime, tzinfo
 from decimal import Decimal, InvalidOperation
+from functools import lru_cache
 from typing import NamedTuple
 
 from shopsync.errors import UnreadableError
@@ -67,3 +68,8 @@ def sale_date(meta: Mapping[str, str | None], key: str, zone: tzinfo) -> datetim
         return moment.astimezone(zone).astimezone(UTC)  # fails now if either is out of range
     except (ValueError, OverflowError, OSError):
         raise UnreadableError(f"{key} is neither Unix seconds nor an ISO date") from None
+
+
+@lru_cache(maxsize=1024)
+def seconds_of(date_gmt: str) -> int:
+    return int(datetime.fromisoformat(f"{date_gmt}Z").timestamp())

@@ -1,8 +1,6 @@
 """Turns a record into the change that makes a post of it."""
 
 from collections.abc import Mapping
-from datetime import datetime
-from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -11,6 +9,7 @@ from shopsync.errors import UnreadableError
 from shopsync.settings import sites
 from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX
 from shopsync.wordpress.field_types import ids_in, members
+from shopsync.wordpress.prices import seconds_of
 from shopsync.wordpress.records import Image, Post, Product, Term, Variation
 from shopsync.wordpress.slugs import slugify
 from shopsync.writer.changes import OWN_PREFIX, AttributeChange, Change, Mark, StockMode, TermName, TermPath, Values
@@ -202,8 +201,8 @@ def _shared_values(item: Product | Variation) -> Values:
         # WooCommerce's API leaves a sale price of 0 out.
         "sale_price": item.sale_price
         or ("0" if item.on_sale and item.regular_price and not float(item.price or 1) else ""),
-        "sale_from": _seconds(item.date_on_sale_from_gmt),
-        "sale_to": _seconds(item.date_on_sale_to_gmt),
+        "sale_from": seconds_of(item.date_on_sale_from_gmt) if item.date_on_sale_from_gmt else None,
+        "sale_to": seconds_of(item.date_on_sale_to_gmt) if item.date_on_sale_to_gmt else None,
         "manage_stock": is_managed,
         "stock_quantity": item.stock_quantity if is_managed else None,
         "stock_status": item.stock_status,
@@ -224,11 +223,6 @@ def _add_image(values: Values, image: Image | None, ids: Mapping[int, int]) -> N
     """Until a new image has arrived, the old one stays."""
     if not image or image.id in ids:
         values["image_id"] = ids[image.id] if image else None
-
-
-@lru_cache(maxsize=1024)
-def _seconds(gmt: str | None) -> int | None:
-    return int(datetime.fromisoformat(gmt + "Z").timestamp()) if gmt else None
 
 
 def _shipping_class(slug: str) -> list[TermPath]:

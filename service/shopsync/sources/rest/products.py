@@ -11,10 +11,10 @@ from shopsync.errors import UnreadableError
 from shopsync.sources.rest.api import Json, NoRouteError, ShopApi
 from shopsync.sources.rest.lookups import all_by_ids, by_ids, confirmed
 from shopsync.sources.rest.paging import Listed
-from shopsync.sources.rest.reader import Reader, by_id_from, gmt, seconds_of
+from shopsync.sources.rest.reader import Reader, by_id_from, gmt
 from shopsync.sources.source import checksum, public, unreadable
 from shopsync.wordpress.fields import read_fields, select
-from shopsync.wordpress.prices import lowest
+from shopsync.wordpress.prices import lowest, seconds_of
 from shopsync.wordpress.records import Product, Variation
 
 PRODUCTS = "wc/v3/products"

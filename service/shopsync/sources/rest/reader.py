@@ -194,7 +194,3 @@ def by_id_from(offset: int) -> Json:
 
 def gmt(moment: float) -> str:
     return datetime.fromtimestamp(moment, UTC).isoformat()[:19]
-
-
-def seconds_of(date_gmt: str) -> int:
-    return int(datetime.fromisoformat(f"{date_gmt}Z").timestamp())

@@ -111,6 +111,33 @@ def test_a_request_ends_with_one_signed_notice(source, edit):
     assert Webhook(WEBHOOK_SECRET.encode()).verify(notice.body, notice.headers) == {"ids": [source.profile]}
 
 
+def test_a_notice_that_is_refused_is_logged_though_a_visitor_waits(source):
+    edit = f"<?php add_action('init', fn() => update_post_meta({source.profile}, 'city', 'Łódź'));"
+    (source.uploads.parent / "mu-plugins/edit.php").write_text(
+        f"{edit} ini_set('error_log', '{source.folder}/errors');"
+    )
+    with Site() as listener:
+        listener.answer = lambda request: (401, {}, b"")
+        source.constants["SHOPSYNC_URL"] = listener.address
+        source.start()
+        httpx.get(source.address)
+    assert "a notice was not delivered: status 401" in (source.folder / "errors").read_text()
+
+
+def test_a_withdrawn_posts_address_is_not_guessed_to_be_anothers(mirror):
+    guessing = """
+    foreach (['ann-lee' => 'publish', 'ann' => 'draft', 'an' => 'draft'] as $slug => $status) {
+        $meta = ['ann' === $slug ? '_shopsync_practitioners_id' : 'city' => '7'];
+        wp_insert_post(['post_title' => $slug, 'post_name' => $slug, 'post_status' => $status, 'meta_input' => $meta]);
+    }
+    foreach (['ann', 'an'] as $slug) {
+        set_query_var('name', $slug);
+        echo redirect_guess_404_permalink() ? 'guessed ' : 'gone ';
+    }
+    """
+    assert mirror.php(guessing) == "gone guessed "
+
+
 def test_a_duplicate_loses_our_marks_on_a_site_with_no_secret(wordpress):
     duplicating = """
     do_action('woocommerce_product_duplicate_before_save', new class {
@@ -164,7 +191,7 @@ def test_page_caches_are_called_by_their_own_names_and_emptied_when_a_page_is_go
     }
     assert calls(posts=[1]) == changed
     expire = "wp_update_post(['ID' => 1, 'post_status' => 'membership_expired']);"
-    assert calls(expire, posts=[1], unpublished=[1]) == changed | {
+    emptied = changed | {
         'litespeed_purge["*"]',
         'wpfc_clear_all_cache[""]',
         "Cache_Enabler::clear_site_cache[]",
@@ -174,6 +201,8 @@ def test_page_caches_are_called_by_their_own_names_and_emptied_when_a_page_is_go
         "w3tc_flush_posts[]",
         "wp_cache_clear_cache[0]",
     }
+    assert calls(posts=[1], moved=[1]) == calls(posts=[1], terms=[1], renamed=[1]) == emptied
+    assert calls(expire, posts=[1], unpublished=[1]) == emptied
     assert calls("set_post_type(1, 'product_variation');", posts=[1], unpublished=[1]) == changed
 
 
@@ -207,3 +236,27 @@ async def test_a_site_with_an_object_cache_is_written_only_once_its_plugin_answe
         assert advice in refused.stdout
     settings["plugin_secret"] = PLUGIN_SECRET
     assert (hub.command("push").returncode, mirror.site.count("practitioner")) == (0, 1)
+
+
+async def test_a_new_slug_a_lost_term_and_a_renamed_term_outdate_every_page(hub, source, mirror):
+    heard = mirror.folder / "every-page"
+    listener = f"fn($posts, $terms, $every_page) => $every_page && touch('{heard}')"
+    (mirror.uploads.parent / "mu-plugins/cdn.php").write_text(
+        f"<?php add_action('shopsync_purged', {listener}, 10, 3);"
+    )
+    hub.service = await hub.open()
+    names = f"$id = {source.profile}; $therapy = get_term_by('slug', 'therapy', 'specialty')->term_id;"
+    for edit, is_outdated in (
+        ("", False),
+        (
+            "wp_update_post(['ID' => $id, 'post_title' => 'New']); wp_add_object_terms($id, $therapy, 'specialty');",
+            False,
+        ),
+        ("wp_update_post(['ID' => $id, 'post_name' => 'new']);", True),
+        ("wp_update_term($therapy, 'specialty', ['name' => 'Care']);", True),
+        ("wp_remove_object_terms($id, $therapy, 'specialty');", True),
+    ):
+        source.php(names + edit)
+        await hub.sync()
+        assert heard.exists() == is_outdated, edit
+        heard.unlink(missing_ok=True)

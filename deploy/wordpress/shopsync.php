@@ -105,7 +105,6 @@ final class Notices {
 			rtrim( SHOPSYNC_URL, '/' ) . '/status-change',
 			array(
 				'body'        => $body,
-				'blocking'    => $nobody_waits,
 				'timeout'     => $nobody_waits ? 5 : 1,
 				'redirection' => 0,
 				'headers'     => array(
@@ -116,7 +115,7 @@ final class Notices {
 				),
 			)
 		);
-		if ( is_wp_error( $reply ) || ( $nobody_waits && 202 !== wp_remote_retrieve_response_code( $reply ) ) ) {
+		if ( is_wp_error( $reply ) || 202 !== wp_remote_retrieve_response_code( $reply ) ) {
 			$cause = is_wp_error( $reply ) ? $reply->get_error_message() : 'status ' . wp_remote_retrieve_response_code( $reply );
 			error_log( "shopsync: a notice was not delivered: $cause" );
 		}
@@ -155,8 +154,11 @@ function purge( \WP_REST_Request $request ): array {
 		wp_cache_set_posts_last_changed();
 		purge_terms( $terms );
 		purge_posts( $posts, array_flip( $stale( 'unpublished' ) ) );
-		empty_page_caches( $posts, $stale( 'unpublished' ) );
-		do_action( 'shopsync_purged', $posts, $terms );
+		// Page caches pass over a post that is not published, and know only the address and terms that it has now.
+		$left_types = array_map( 'get_post_type', array_merge( $stale( 'unpublished' ), $stale( 'moved' ) ) );
+		$every_page = $stale( 'renamed' ) || array_diff( $left_types, array( 'product_variation' ) );
+		empty_page_caches( $posts, $every_page );
+		do_action( 'shopsync_purged', $posts, $terms, $every_page );
 	}
 	return array( 'purged' => count( $posts ) + count( $terms ) );
 }
@@ -207,15 +209,14 @@ function call_if_installed( string $name, ...$arguments ): void {
 	}
 }
 
-function empty_page_caches( array $ids, array $unpublished ): void {
+function empty_page_caches( array $ids, bool $every_page ): void {
 	// These hear none of the hooks for a changed post.
 	$always = array(
 		array( 'do_action', 'breeze_clear_all_cache' ),
 		array( 'do_action', 'rt_nginx_helper_purge_all' ),
 		array( 'sg_cachepress_purge_cache' ),
 	);
-	// These pass over a post that is not published, or look for it at the address that it has now.
-	$if_unpublished = array(
+	$others = array(
 		array( 'do_action', 'litespeed_purge', '*' ),
 		array( 'do_action', 'wpfc_clear_all_cache' ),
 		array( 'Cache_Enabler::clear_site_cache' ),
@@ -225,8 +226,7 @@ function empty_page_caches( array $ids, array $unpublished ): void {
 		array( 'w3tc_flush_posts' ),
 		array( 'wp_cache_clear_cache', is_multisite() ? get_current_blog_id() : 0 ),
 	);
-	$lost_a_page = array_diff( array_map( 'get_post_type', $unpublished ), array( 'product_variation' ) );
-	foreach ( array_merge( $ids ? $always : array(), $lost_a_page ? $if_unpublished : array() ) as $call ) {
+	foreach ( array_merge( $ids || $every_page ? $always : array(), $every_page ? $others : array() ) as $call ) {
 		call_if_installed( ...$call );
 	}
 }
@@ -480,6 +480,16 @@ add_action(
 		}
 	}
 );
+
+/** WordPress would send a withdrawn profile's visitors, for good, to whichever other has a slug that begins alike. */
+function may_guess_address( $may ) {
+	global $wpdb;
+	$withdrawn = "SELECT 1 FROM $wpdb->posts JOIN $wpdb->postmeta ON post_id = ID
+		WHERE post_name = %s AND post_status = 'draft' AND meta_key LIKE %s LIMIT 1";
+	$name      = get_query_var( 'name' );
+	return $may && ! ( $name && $wpdb->get_var( $wpdb->prepare( $withdrawn, $name, $wpdb->esc_like( '_shopsync_' ) . '%' ) ) );
+}
+add_filter( 'do_redirect_guess_404_permalink', __NAMESPACE__ . '\may_guess_address' );
 
 if ( defined( 'SHOPSYNC_PRICE_FIELDS' ) && SHOPSYNC_PRICE_FIELDS ) {
 	( new PriceFields() )->listen();

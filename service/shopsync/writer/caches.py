@@ -26,7 +26,11 @@ class Stale(Struct):
 
     posts: set[int] = set()
     unpublished: set[int] = set()
+    # Published posts whose address has changed, or that have left a term's archive.
+    moved: set[int] = set()
     terms: set[int] = set()
+    # Terms with a new name, slug or parent, which show on the pages of posts that have not changed.
+    renamed: set[int] = set()
     # The plugin can't know of an attribute that this write has added.
     taxonomies: set[str] = set()
     # Besides those named after a product.
@@ -39,8 +43,8 @@ class Stale(Struct):
     def pieces(self) -> list["Stale"]:
         """Each small enough for one call."""
         return [
-            replace(self, posts=set(posts), unpublished=self.unpublished.intersection(posts))
-            for posts in list(chunks(sorted(self.posts), POSTS_A_PURGE)) or [[]]
+            replace(self, posts=posts, unpublished=self.unpublished & posts, moved=self.moved & posts)
+            for posts in map(set, list(chunks(sorted(self.posts), POSTS_A_PURGE)) or [[]])
         ]
 
     def add(self, other: "Stale") -> None:
@@ -51,6 +55,8 @@ class Stale(Struct):
 async def drop_caches(batch: Batch, posts: Collection[Post], terms: Collection[Term]) -> Stale:
     stale = Stale(posts={one.id for post in posts for one in (post, post.head)}, terms={term.id for term in terms})
     stale.unpublished = {p.id for p in posts if p.stored_columns.get("post_status") == "publish" != p.status}
+    stale.moved = {post.id for post in posts if _has_moved(post)}
+    stale.renamed = {term.id for term in terms if term.is_renamed}
     for term in terms:
         stale.options |= {f"{term.taxonomy}_children", f"wc_taxonomy_hierarchy_{term.taxonomy}"}
     if products := {post.head for post in posts if post.is_merchandise}:
@@ -67,6 +73,15 @@ async def drop_caches(batch: Batch, posts: Collection[Post], terms: Collection[T
     own += [f"{name}{product.id}" for product in parents for name in _OF_A_PARENT]
     await _delete_options(batch, {*stale.transients, *own}, stale.options)
     return stale
+
+
+def _has_moved(post: Post) -> bool:
+    return post.stored_columns.get("post_status") == "publish" and (
+        post.changes_column("post_name")
+        or post.changes_column("post_type")
+        # Visibility has no archives, and follows the stock.
+        or any(not is_linked and term.taxonomy != "product_visibility" for term, is_linked in post.changed_links())
+    )
 
 
 async def drop_counts(batch: Batch, term_ids: set[int]) -> Stale:

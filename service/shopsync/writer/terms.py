@@ -42,6 +42,10 @@ class Term:
         return {"name": self.name, "slug": self.slug, "parent": self.parent, "language": self.language}
 
     @property
+    def is_renamed(self) -> bool:
+        return bool(self.stored) and any(self.stored[key] != getattr(self, key) for key in ("name", "slug", "parent"))
+
+    @property
     def is_newly_labelled(self) -> bool:
         return bool(self.language and not self.stored.get("language"))
 

@@ -347,13 +347,13 @@ async def test_new_settings_make_the_next_pull_read_everything(hub):
     assert (await (await hub.start()).data(168, "practitioners"))["fields"] == {"city": "Αθήνα"}
 
 
-def crashing_on(shop, is_broken):
-    """As a plugin does that fails while it works out a price."""
+def crashing_on(shop, is_broken, field="price"):
+    """As a plugin does that fails while it works out a price or, with `id`, whatever is asked of the record."""
 
     def interfere(request):
         body = json.loads(shop.answer(request)[2])
         members = body if isinstance(body, list) else [body]
-        return any("price" in one and is_broken(one["id"]) for one in members) and error(500, "internal_server_error")
+        return any(field in one and is_broken(one["id"]) for one in members) and error(500, "internal_server_error")
 
     return interfere
 
@@ -370,9 +370,23 @@ async def test_a_product_that_crashes_php_holds_up_no_other(hub, rest_shop, job)
     assert await follower.news() == [-21, 22]
 
 
-async def test_a_shop_that_crashes_on_every_product_fails_the_run(hub, rest_shop):
+async def test_a_product_that_crashes_even_a_listing_of_ids_holds_up_no_other(hub, rest_shop):
+    follower = await (await hub.start()).follower()
+    rest_shop.interfere = crashing_on(rest_shop, lambda record_id: record_id in (70, 113), "id")
+    rest_shop.save(rest_shop.products[70], price="1")
+    rest_shop.save(rest_shop.variations[113], price="1")
+    rest_shop.save(rest_shop.products[21], status="draft")
+    run = await hub.run()
+    assert (run.state, await follower.news()) == ("done", [-21])
+    assert "see its PHP error log" in run.progress.notes[0]
+    run = await hub.run("sweep")
+    assert (run.state, {skip.id for skip in run.progress.skips}, await follower.news()) == ("done", {70, 112}, [])
+
+
+@pytest.mark.parametrize("field", ["price", "id"])
+async def test_a_shop_that_crashes_on_every_product_fails_the_run(hub, rest_shop, field):
     await hub.start()
-    rest_shop.interfere = crashing_on(rest_shop, lambda _: True)
+    rest_shop.interfere = crashing_on(rest_shop, lambda _: True, field)
     assert (await hub.run("reconcile")).state == "failed"
     assert len(rest_shop.requests) < 200
 

@@ -8,7 +8,7 @@ import msgspec
 
 from shopsync.catalogue.readings import Reading
 from shopsync.errors import UnreadableError
-from shopsync.sources.rest.api import Json, NoRouteError, ShopApi
+from shopsync.sources.rest.api import Answer, Json, NoRouteError, ShopApi
 from shopsync.sources.rest.lookups import all_by_ids, by_ids, confirmed
 from shopsync.sources.rest.paging import Listed
 from shopsync.sources.rest.reader import Reader, by_id_from, gmt
@@ -71,12 +71,15 @@ class ProductReader(Reader):
 
     async def modified_variations(self, offset: int, since: float) -> Listed[int]:
         """Each with its product's ID. A variation saved by a plugin may leave its product's date alone."""
-        query = by_id_from(offset) | EVERY_STATUS | self.modified_after(since)
+
+        async def ask(query: Json) -> Answer:
+            return await self.api.list(VARIATIONS, _fields="id,parent_id", **(by_id_from(0) | EVERY_STATUS | query))
+
         try:
-            answer = await self.api.list(VARIATIONS, _fields="id,parent_id", **query)
+            replies, total = await self.around_crashes(ask, self.modified_after(since), offset)
         except NoRouteError:
             return Listed([], 0)
-        return Listed([(reply["id"], reply["parent_id"]) for reply in answer.body], answer.total)
+        return Listed([(reply["id"], reply["parent_id"]) for reply in replies], total)
 
     async def light_checksums(self, replies: list[Json]) -> list[int]:
         variations = await variations_of(self.api, replies, _LIGHT)

@@ -1,9 +1,10 @@
 """What reading products and reading other posts have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, ClassVar
 
 from shopsync.catalogue.readings import Reading, State
@@ -23,6 +24,8 @@ _RECORD_FAULTS = (CrashError, WithheldError)
 # In one batch or step. More, and it is the shop that is broken.
 _MOST_FAULTS = 10
 
+Ask = Callable[[Json], Awaitable[Answer]]
+
 
 class Reader(ABC):
     """Reads one collection. It remembers terms, so it serves one batch or one step of a run."""
@@ -35,6 +38,7 @@ class Reader(ABC):
         self.collection = collection
         self.lookups = Lookups(api)
         self._faults = 0
+        self.has_left_out = False
         # By the shop's clock, when it answered first.
         self.first_served_at: float | None = None
 
@@ -81,12 +85,13 @@ class Reader(ABC):
         query = self.modified_after(since) if since else {}
         try:
             answer = await self._list(offset, await self.fields(light=False), query)
-            wanted = [reply for reply in answer.body if not since or self.is_modified_since(reply, since)]
+            replies, total = answer.body, answer.total
+            wanted = [reply for reply in replies if not since or self.is_modified_since(reply, since)]
             readings = await self._readings(wanted, answer.served_at)
         except _RECORD_FAULTS:
-            answer = await self._list(offset, ["id"], query)
-            readings = await self._read_some([reply["id"] for reply in answer.body])
-        return Listed([(reply["id"], readings.get(reply["id"])) for reply in answer.body], answer.total)
+            replies, total = await self.around_crashes(partial(self._list, 0, ["id"]), query, offset)
+            readings = await self._read_some([reply["id"] for reply in replies])
+        return Listed([(reply["id"], readings.get(reply["id"])) for reply in replies], total)
 
     async def light_page(self, offset: int) -> Listed[int | None]:
         """None stands for a record that must be read to tell."""
@@ -97,8 +102,27 @@ class Reader(ABC):
             sums |= zip((reply["id"] for reply in shown), await self.light_checksums(shown), strict=True)
             sums |= {reply["id"]: checksum(reason) for reply in answer.body if (reason := self._why_hidden(reply))}
         except _RECORD_FAULTS:
-            answer = await self._list(offset, ["id"], {})
+            replies, total = await self.around_crashes(partial(self._list, 0, ["id"]), {}, offset)
+            return Listed([(reply["id"], None) for reply in replies], total)
         return Listed([(reply["id"], sums.get(reply["id"])) for reply in answer.body], answer.total)
+
+    async def around_crashes(self, ask: Ask, query: Json, offset: int, size: int = PAGE_SIZE) -> tuple[list[Json], int]:
+        """A page and the listing's total, less any member for which the shop can't give even an ID."""
+        if answer := await _unless_it_crashes(ask, query | {"offset": offset, "per_page": size}):
+            return answer.body, answer.total
+        if size == 1:
+            self._count_fault(CrashError("the shop answered 500"))
+            self.has_left_out = True
+            return [], 0
+        half = size // 2
+        first, first_total = await self.around_crashes(ask, query, offset, half)
+        rest, rest_total = await self.around_crashes(ask, query, offset + half, size - half)
+        return first + rest, max(first_total, rest_total)
+
+    def _count_fault(self, error: Exception) -> None:
+        self._faults += 1
+        if self._faults > _MOST_FAULTS:
+            raise error
 
     async def is_empty(self) -> bool:
         route, every_status = await self.listing()
@@ -117,12 +141,11 @@ class Reader(ABC):
         except _RECORD_FAULTS as error:
             if len(ids) > 1:
                 return await self._read_some(ids[: len(ids) // 2]) | await self._read_some(ids[len(ids) // 2 :])
-            self._faults += 1
-            if self._faults > _MOST_FAULTS:
-                raise
-            answer = await self._list(0, ["id", "status", self.password_field], {"include": ids})
-            hidden = await self._readings([reply for reply in answer.body if self._why_hidden(reply)], answer.served_at)
-            return hidden or {ids[0]: Reading(ids[0], State.UNREADABLE, str(error)[:255])}
+            self._count_fault(error)
+            ask = partial(self._list, 0, ["id", "status", self.password_field])
+            if (answer := await _unless_it_crashes(ask, {"include": ids})) and any(map(self._why_hidden, answer.body)):
+                return await self._readings(answer.body, answer.served_at)
+            return {ids[0]: Reading(ids[0], State.UNREADABLE, str(error)[:255])}
 
     async def _read_listed(self, ids: list[int], fields: Sequence[str]) -> dict[int, Reading]:
         route, _ = await self.listing()
@@ -151,7 +174,7 @@ class Reader(ABC):
     async def _list(self, offset: int, fields: Sequence[str], query: Json) -> Answer:
         route, every_status = await self.listing()
         answer = await self.api.list(
-            route, **by_id_from(offset), context="edit", _fields=fields, **every_status, **query
+            route, context="edit", _fields=fields, **(by_id_from(offset) | every_status | query)
         )
         self.first_served_at = min(answer.served_at, self.first_served_at or answer.served_at)
         return answer
@@ -185,6 +208,15 @@ class Reader(ABC):
                 f"the shop does not send status and {self.password_field}, so nothing is known to be public"
             )
         return why_hidden(reply["status"], bool(reply[self.password_field]))
+
+
+async def _unless_it_crashes(ask: Ask, query: Json) -> Answer | None:
+    try:
+        return await ask(query)
+    except CrashError:
+        # If the shop can't list nothing either, no record is to blame.
+        await ask({"include": [0]})
+        return None
 
 
 def by_id_from(offset: int) -> Json:

@@ -79,7 +79,7 @@ class RestWalk:
         return False
 
     async def _records(self, visit: Visit, reader: Reader, position: _Position, noted: int) -> bool:
-        async with aclosing(self._pages(visit, position, partial(reader.page, since=position.since))) as pages:
+        async with aclosing(self._pages(visit, reader, position, partial(reader.page, since=position.since))) as pages:
             async for stretch in pages:
                 position.began_at = position.began_at or reader.first_served_at
                 readings = [reading for reading in stretch.members.values() if reading]
@@ -92,7 +92,8 @@ class RestWalk:
         return True
 
     async def _variations(self, visit: Visit, reader: ProductReader, position: _Position, since: float) -> bool:
-        async with aclosing(self._pages(visit, position, partial(reader.modified_variations, since=since))) as pages:
+        fetch = partial(reader.modified_variations, since=since)
+        async with aclosing(self._pages(visit, reader, position, fetch)) as pages:
             async for stretch in pages:
                 await self._read(visit, sorted(set(stretch.members.values()) - {0}))
                 if not stretch.next:
@@ -100,7 +101,7 @@ class RestWalk:
         return True
 
     async def _sweep(self, visit: Visit, reader: Reader, position: _Position, noted: int) -> bool:
-        async with aclosing(self._pages(visit, position, reader.light_page)) as pages:
+        async with aclosing(self._pages(visit, reader, position, reader.light_page)) as pages:
             async for stretch in pages:
                 known = await self._known_within(visit, position.mark, stretch)
                 light = stretch.members
@@ -112,7 +113,11 @@ class RestWalk:
         return True
 
     async def _pages(
-        self, visit: Visit, position: _Position, fetch: Callable[[int], Coroutine[None, None, Listed[Member]]]
+        self,
+        visit: Visit,
+        reader: Reader,
+        position: _Position,
+        fetch: Callable[[int], Coroutine[None, None, Listed[Member]]],
     ) -> AsyncGenerator[Stretch[Member], None]:
         """Saves the place once the caller has dealt with a stretch and asks for the next."""
         width = self._shop.connections - 1  # one stays free for webhooks
@@ -122,6 +127,8 @@ class RestWalk:
             async for stretch in found:
                 if position.mark == Mark() and not position.in_variations:
                     visit.expect(stretch.total)
+                if reader.has_left_out:
+                    visit.remark("the shop answers 500 for one that it can't even name: see its PHP error log")
                 yield stretch
                 if stretch.next:
                     position.mark = stretch.next

@@ -44,6 +44,10 @@ class Visit:
         if not is_filled:
             self._place.partial.add(self.collection)
 
+    def remark(self, note: str) -> None:
+        if (line := f"{self.collection}: {note}") not in self._lease.progress.notes:
+            self._lease.progress.notes.append(line)
+
     def expect(self, count: int) -> None:
         self._lease.progress.total = self._lease.progress.done + count
 

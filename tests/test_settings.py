@@ -86,7 +86,7 @@ def test_a_file_saved_by_notepad_reads_the_same(load):
         ('[shop]\nurl = "https://shop.example"\nconsumer_key = "hunter2"', "needs consumer_key and consumer_secret"),
         (REST + '[collections.people]\npost_type = "person"', "needs shop.username and shop.application_password"),
         (REST.replace("https://", "https://a:hunter2@"), "with no password"),
-        (SHOP + UPSTREAM, "either .shop. or .upstream."),
+        (SHOP + UPSTREAM, ".shop. and .upstream. exclude each other"),
         (UPSTREAM.replace("https", "http"), "upstream.url must be https"),
         (UPSTREAM.replace('"hunter2"', '""'), "upstream.token"),
         (SHOP + '[subscribers.a]\nurl = "http://a.example/?hunter2"\nsecret = "x"', "subscribers.a.url must be https"),

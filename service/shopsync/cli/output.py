@@ -139,7 +139,8 @@ def _time(moment: datetime | None) -> str:
 
 
 def _counts(counts: Counts | RowCounts) -> str:
-    return ", ".join(f"{number} {name}" for name, number in msgspec.structs.asdict(counts).items() if number) or "empty"
+    counted = [f"{number} {name}" for name, number in msgspec.structs.asdict(counts).items() if number]
+    return ", ".join(counted) or "nothing to do"
 
 
 def _difference(difference: Difference) -> str:

@@ -78,7 +78,9 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _source_can_read_the_collections(self) -> Self:
-        if bool(self.shop) == bool(self.upstream):
+        if self.shop and self.upstream:
+            raise ValueError("[shop] and [upstream] exclude each other: keep one")
+        if not self.shop and not self.upstream:
             raise ValueError("either [shop] or [upstream] is required")
         for name, collection in self.collections.items() if self.shop else ():
             if not collection.post_type:

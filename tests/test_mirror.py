@@ -251,7 +251,7 @@ async def test_the_reconciliation_never_brings_back_what_was_removed_meanwhile(m
 
     monkeypatch.setattr(Loader, "load", load_then_remove)
     monkeypatch.setattr(
-        "shopsync.destinations.mirror.reconciliation.Reconciliation._withdraw_strays", lambda *_: asyncio.sleep(0)
+        "shopsync.destinations.mirror.reconciliation.Reconciliation.withdraw_strays", lambda *_: asyncio.sleep(0)
     )
     run = await mirrored.run("reconcile:blog")
     assert (run.state, run.progress.counts["practitioners"].changed) == ("done", 0)
@@ -281,9 +281,11 @@ async def test_posts_that_a_new_store_does_not_know_leave_under_the_cap(mirrored
     shop.delete(gone)
     shop.set_post(168, post_status="membership_expired")
     fresh = await make_hub(shop).mirror_to(site)
+    await fresh.run()
     await fresh.push()
+    assert (site.count("practitioner"), site.count("product")) == (33, 98 if code else 98 - lost)
     result = fresh.command("reconcile", "--json")
-    assert (result.returncode, site.count("practitioner")) == (code, 33)
+    assert result.returncode == code
     if code:
         assert site.count("product") == 98
         shop.restore(gone[:1])

@@ -144,6 +144,7 @@ class Mirror:
 
     async def push_step(self, lease: Lease) -> bool:
         await self._begin(lease, is_push=True)
+        await self._withdraw_forgotten(lease)
         more = await self.push.step(lease)
         if not more and lease.started_by != "change":
             await self._sweep(lease)
@@ -151,6 +152,14 @@ class Mirror:
         if not more and (lease.started_by != "change" or any(map(self._fault, self.collections))):
             await self._report(lease)
         return more
+
+    async def _withdraw_forgotten(self, lease: Lease) -> None:
+        """A new store has no removal to push for what the shop hid or deleted before it was first read."""
+        for collection in self.collections:
+            is_at_top = await self.push.is_behind(collection, 1) and await self.is_ready(collection)
+            # What has just been approved is among the revisits, and must not be held again.
+            if is_at_top and not await self._revisits.due(1) and (manner := await self._manner_of(collection, lease)):
+                await self._reconciliation.withdraw_strays(collection, lease, manner)
 
     async def rehearse_push(self, lease: Lease, *, force: bool) -> bool:
         await self._target.check()

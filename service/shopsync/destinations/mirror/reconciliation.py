@@ -68,13 +68,13 @@ class Reconciliation:
             lease.progress.advance(collection, 0 if place.is_second_pass else len(ids))
         else:
             if manner and not place.is_second_pass:
-                await self._withdraw_strays(collection, lease, manner._replace(is_repair=True))
+                await self.withdraw_strays(collection, lease, manner)
             place.done, place.after = [*place.done, collection], 0
         await lease.save(place)
         return True
 
-    async def _withdraw_strays(self, collection: str, lease: Lease, manner: Manner) -> None:
-        published = await self._published(collection)
+    async def withdraw_strays(self, collection: str, lease: Lease, manner: Manner) -> None:
+        published, manner = await self._published(collection), manner._replace(is_repair=True)
         hidden: list[int] = []
         absent: list[int] = []
         for ids in chunks(filter(lease.includes, published), _PAGE_SIZE):

@@ -104,6 +104,29 @@ async def test_a_mapping_filters_translates_and_calculates(grocer):
     assert [shop.meta(second, "_price"), shop.meta(second, "_tax_class")] == ["3.69", ""]
 
 
+async def test_a_tax_class_that_the_shop_lacks_rejects_its_row(grocer):
+    shop = grocer.shop
+    shop.sql("INSERT INTO wp_wc_tax_rate_classes (name, slug) VALUES ('Książki 5%', 'books')")
+    only(grocer, match={"sku": "Code", "parent": "Of"}, fields={"name": "Code", "tax_class": "Tax"})
+    rows = ["A,,KSIĄŻKI 5%", "B,,Zero Rate", "C,,Standard rate", "A1,A,parent", "A2,A,reduced", "D,,parent", "E,,%"]
+    run = await grocer.run("feed", "\n".join(["Code,Of,Tax", *rows, f"{shop.meta(15, '_sku')},,8%\n"]))
+    stored = [shop.meta(grocer.id_of(sku, "_sku"), "_tax_class") for sku in ("A", "B", "C", "A1")]
+    assert (stored, shop.meta(15, "_tax_class")) == (["books", "zero-rate", "", "parent"], "")
+    assert counts(run) == {"created": 4, "rejected": 4}
+    classes = 'is not one of the shop\'s: "standard", "books", "reduced-rate", "zero-rate"'
+    assert remarks(run) == {
+        6: f'its tax class, "reduced", {classes}, "parent"',
+        7: f'its tax class, "parent", {classes}',
+        8: f'its tax class, "%", {classes}',
+        9: f'its tax class, "8%", {classes}',
+    }
+
+    shop.sql("DROP TABLE wp_wc_tax_rate_classes")
+    assert "wc_tax_rate_classes" in (await grocer.run("feed", "Code,Of,Tax\nF,,books\n", state="failed")).message
+    only(grocer, match={"sku": "Code"}, fields={"name": "Code"})
+    assert counts(await grocer.run("feed", "Code\nF\n")) == {"created": 1}
+
+
 async def test_text_from_a_file_runs_no_script_in_the_shop(grocer):
     attack = '<script>alert(1)</script><p onclick="x()">A <a href="javascript:x()">b</a></p>'
     await grocer.catalogue([article(1, Nazwa="Ser <img src=x>'; DROP TABLE {posts} -- %s ?", Opis=attack, Marka="<i>")])

@@ -69,6 +69,15 @@ async def test_what_needs_the_plugin_or_the_database_says_so(grocer, make_hub):
         await grocer.service()
 
 
+async def test_a_tax_class_that_the_shop_lacks_is_not_sent(grocer):
+    grocer.imports["catalogue"]["fields"]["tax_class"] = "Marka"
+    run = await grocer.catalogue([article(1, Nazwa="Zupa", Marka="Zero rate"), article(2, Nazwa="Zupa", Marka="Low")])
+    assert [one["tax_class"] for one in named(grocer.shop, "Zupa")] == ["zero-rate"]
+    assert remarks(run) == {
+        3: 'its tax class, "Low", is not one of the shop\'s: "standard", "reduced-rate", "zero-rate"'
+    }
+
+
 async def test_one_blip_does_not_keep_batches_small(grocer):
     shop, blips = grocer.shop, [(502, {}, b"")]
     shop.interfere = lambda request: blips.pop() if blips and request.path.endswith("products/batch") else None

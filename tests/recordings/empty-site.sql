@@ -209,6 +209,15 @@ CREATE TABLE `wp_actionscheduler_actions` (
 ) ENGINE=InnoDB AUTO_INCREMENT=7 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_520_ci;
 INSERT INTO `wp_actionscheduler_actions` VALUES (5,'action_scheduler/migration_hook','pending','2027-01-01 20:18:34','2027-01-01 21:18:34',10,'[]','O:30:\"ActionScheduler_SimpleSchedule\":2:{s:22:\"\0*\0scheduled_timestamp\";i:1798834714;s:41:\"\0ActionScheduler_SimpleSchedule\0timestamp\";i:1798834714;}',1,0,'0000-00-00 00:00:00','0000-00-00 00:00:00',0,NULL);
 INSERT INTO `wp_actionscheduler_actions` VALUES (6,'wc-admin_process_pending_orders_batch','pending','2027-01-01 20:17:34','2027-01-01 21:17:34',10,'[]','O:32:\"ActionScheduler_IntervalSchedule\":5:{s:22:\"\0*\0scheduled_timestamp\";i:1798834654;s:18:\"\0*\0first_timestamp\";i:1798834654;s:13:\"\0*\0recurrence\";i:43200;s:49:\"\0ActionScheduler_IntervalSchedule\0start_timestamp\";i:1798834654;s:53:\"\0ActionScheduler_IntervalSchedule\0interval_in_seconds\";i:43200;}',2,0,'0000-00-00 00:00:00','0000-00-00 00:00:00',0,NULL);
+CREATE TABLE `wp_wc_tax_rate_classes` (
+  `tax_rate_class_id` bigint(20) unsigned NOT NULL AUTO_INCREMENT,
+  `name` varchar(200) NOT NULL DEFAULT '',
+  `slug` varchar(200) NOT NULL DEFAULT '',
+  PRIMARY KEY (`tax_rate_class_id`),
+  UNIQUE KEY `slug` (`slug`(191))
+) ENGINE=InnoDB AUTO_INCREMENT=3 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_520_ci;
+INSERT INTO `wp_wc_tax_rate_classes` VALUES (1,'Reduced rate','reduced-rate');
+INSERT INTO `wp_wc_tax_rate_classes` VALUES (2,'Zero rate','zero-rate');
 CREATE TABLE `wp_options` (
   `option_id` bigint(20) unsigned NOT NULL AUTO_INCREMENT,
   `option_name` varchar(191) NOT NULL DEFAULT '',

@@ -22,6 +22,8 @@ class BatchShop(RestShop):
         self.objects["wc/v3/settings/general/woocommerce_currency"] = {"value": "PLN"}
         self.objects[""] = {"timezone_string": "Europe/Warsaw", "gmt_offset": 1}
         self.objects[f"{PRODUCTS}/attributes"] = []
+        classes = {"standard": "Standard rate", "reduced-rate": "Reduced rate", "zero-rate": "Zero rate"}
+        self.objects["wc/v3/taxes/classes"] = [{"slug": slug, "name": name} for slug, name in classes.items()]
         for route in ("wc/v3/orders", f"{PRODUCTS}/tags", f"{PRODUCTS}/shipping_classes"):
             self.lists.setdefault(route, {})
         for product in self.products.values():

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from shopsync.imports.applying.plan import RowPlan
+from shopsync.imports.applying.taxes import TAX_CLASS, TaxClasses
 from shopsync.imports.faults import BadFileError
 from shopsync.imports.guards import Guards, Verdict
 from shopsync.imports.images import Images
@@ -61,6 +62,7 @@ class ProductPassage:
         self._survey = Survey(one, layout, self._index, self._images.id_of)
         self._digest = ""
         self._inherited: dict[int, str] = {}
+        self._taxes = TaxClasses({})
 
     def close(self) -> None:
         self._survey.is_called_off = True  # its thread can't be cancelled
@@ -72,6 +74,8 @@ class ProductPassage:
         await self._index.load(self._shop.target, is_dry=lease.is_dry)
         if not one.match or IMAGES in one.all_fields:
             await self._images.load()
+        if not one.match or TAX_CLASS in one.all_fields:
+            self._taxes = TaxClasses(await self._shop.tax_classes())
         facts = await self._memory.load()
         if facts.may_inherit:
             async with self._shop.target.reading() as sql:
@@ -101,7 +105,7 @@ class ProductPassage:
             progress.remarks, lease.progress.done = [], 0
             await report.start_over()
         walk = Walk(self._shop.writer, self._shop.upkeep, lease, self._index, self._survey, self._images)
-        plan = RowPlan(self._settings, self._name, self._index, self._survey)
+        plan = RowPlan(self._settings, self._name, self._index, self._survey, self._taxes)
         plan.inherited = self._inherited
         await walk.write(plan, verdict, report, counts)
         counts.unchanged = max(counts.unchanged, 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import tzinfo
+from typing import TYPE_CHECKING
 
 from shopsync.imports.mapping.kinds import Notation
 from shopsync.imports.mapping.numbers import Numbers
@@ -19,6 +20,9 @@ from shopsync.writer.schema import UnsafeSiteError
 from shopsync.writer.target import Target
 from shopsync.writer.upkeep import Announce, Upkeep
 from shopsync.writer.writer import Writer
+
+if TYPE_CHECKING:
+    from shopsync.rest_writer.shadow import Shadow
 
 # No mirror can have this name.
 NAME = "the shop"
@@ -38,6 +42,7 @@ async def check_languages(target: Target, languages: Iterable[str]) -> None:
 class WritableShop:
     def __init__(self, settings: Settings, store: Store, addresses: ShopAddresses, announce: Announce) -> None:
         shop = settings.required_shop
+        self._shadow: Shadow | None = None
         if shop.database_url:
             self.writer = Writer(store, NAME, Target(NAME, WritableSite.of_shop(shop)), is_the_source=True)
         else:
@@ -45,6 +50,7 @@ class WritableShop:
 
             statuses = {status for one in settings.imports.values() for status in one.unbooked_statuses}
             self.writer = RestWriter(store, NAME, shop, statuses)
+            self._shadow = self.writer.target
         self.target = self.writer.target
         self.upkeep = Upkeep(store, self.writer, announce)
         self.attachments = Attachments(self.target, addresses)
@@ -67,6 +73,13 @@ class WritableShop:
 
     async def zone(self) -> tzinfo:
         return Site(await self._options(), {}).zone
+
+    async def tax_classes(self) -> dict[str, str]:
+        """Their names by slug, but for the standard one."""
+        if self._shadow:
+            return await self._shadow.tax_classes()
+        async with self.target.reading() as sql:
+            return dict(await sql.rows("SELECT slug, name FROM {wc_tax_rate_classes}"))
 
     async def prepare(self, settings: Import, lease: Lease) -> Notation:
         """For one file."""

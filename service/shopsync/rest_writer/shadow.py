@@ -148,6 +148,10 @@ class Shadow(Target):
                     )
         self._known_terms = set(ours)
 
+    async def tax_classes(self) -> dict[str, str]:
+        listed = await self.api.unpaged("wc/v3/taxes/classes")
+        return {one["slug"]: one["name"] for one in listed if one["slug"] != "standard"}
+
     async def read_orders(self) -> None:
         if not self._order_statuses:
             return

@@ -37,6 +37,7 @@ CREATE TABLE wp_wc_product_attributes_lookup (
     in_stock INTEGER, PRIMARY KEY (product_or_parent_id, term_id, product_id, taxonomy)
 );
 CREATE TABLE wp_wc_category_lookup (category_tree_id INTEGER, category_id INTEGER, PRIMARY KEY (category_tree_id, category_id));
+CREATE TABLE wp_wc_tax_rate_classes (tax_rate_class_id INTEGER PRIMARY KEY, name TEXT, slug TEXT);
 CREATE TABLE wp_actionscheduler_groups (group_id INTEGER PRIMARY KEY, slug TEXT);
 CREATE TABLE wp_actionscheduler_actions (
     action_id INTEGER PRIMARY KEY, hook TEXT, status TEXT, scheduled_date_gmt TEXT, scheduled_date_local TEXT, args TEXT,

@@ -11,6 +11,7 @@ from shopsync.imports.applying.languages import Multilingual
 from shopsync.imports.applying.omnibus import FORMER_PRICES
 from shopsync.imports.applying.promotions import Promotions, tag_of
 from shopsync.imports.applying.stock import UnbookedOrders
+from shopsync.imports.applying.taxes import TaxClasses
 from shopsync.imports.applying.translation import Step, Translator
 from shopsync.imports.faults import BadRowError, quoted
 from shopsync.imports.index import ProductIndex
@@ -38,7 +39,7 @@ class Outcome(NamedTuple):
 class RowPlan:
     """For one file."""
 
-    def __init__(self, settings: Settings, name: str, index: ProductIndex, survey: Survey) -> None:
+    def __init__(self, settings: Settings, name: str, index: ProductIndex, survey: Survey, taxes: TaxClasses) -> None:
         # Ledgers for products that have none of this import's own.
         self.inherited: dict[int, str] = {}
         self._name = name
@@ -47,6 +48,7 @@ class RowPlan:
         self._conventions = settings.conventions
         self._index = index
         self._survey = survey
+        self._taxes = taxes
         self._maps_price = "regular_price" in self._settings.all_fields
         self._ledger_key = ledger_key(name)
         self._unbooked = UnbookedOrders(self._settings.unbooked_statuses)
@@ -147,6 +149,7 @@ class RowPlan:
         ledger, fields = recall(post.meta.get(self._ledger_key) or self.inherited.get(post_id), Ledger), row.owned
         if post.meta.get(WITHDRAWN) and ledger.key and row.line and not row.is_sequel:
             fields = {"status": self._settings.create_as or "publish", **fields}  # its creation was undone
+        fields = self._taxes.settled(batch, fields, of_variation=post.type == VARIATION)
         return Step(row, post, fields, ledger, Change())
 
     def _creation(self, batch: Batch, row: Row, parent_id: int) -> Step:
@@ -166,7 +169,7 @@ class RowPlan:
                 fields["status"] = self._settings.create_as
         if self._lacks_price(fields):
             raise BadRowError("it is new, and has no sensible price")
-        change = Change()
+        fields, change = self._taxes.settled(batch, fields, of_variation=bool(parent)), Change()
         return Step(row, new_post(batch, VARIATION if parent else PRODUCT, change, parent), fields, Ledger(), change)
 
     def _lacks_price(self, fields: Fields) -> bool:

@@ -79,9 +79,6 @@ class Translator:
             give_options(self._batch, post, options, change)
         self._settle_identity(step, values)
         self._settle_prices(step, values)
-        if values.get("tax_class"):
-            slug = self._batch.slugify(values["tax_class"])
-            values["tax_class"] = "" if slug == "standard" else slug
         if "stock_quantity" in values:
             figure, twins = values["stock_quantity"], step.translations.values()
             values["stock_quantity"] = self._stocks.to_write(post, figure, step.ledger, twins)

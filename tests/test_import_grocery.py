@@ -247,6 +247,27 @@ async def test_the_prior_price_comes_from_our_own_history_once_that_is_30_days_l
     assert await on_day(153, "12,00", promotion("10,00", **{"@od": starts})) == "10.40"
 
 
+async def test_a_price_that_we_set_and_took_back_between_two_runs_counts_as_prior(grocer, monkeypatch):
+    grocer.imports["catalogue"]["fields"]["regular_price"] = grocer.imports["pos"]["fields"].pop("regular_price")
+    del grocer.imports["catalogue"]["on_create"]["regular_price"], grocer.imports["pos"]["archive"]
+    await grocer.catalogue([article(number) for number in (1, 2, 3, 4)])
+    await grocer.pos([item(number) for number in (1, 2, 3)])
+    later = time.time() + 40 * DAY
+    monkeypatch.setattr("shopsync.writer.batch.time", type("Clock", (), {"time": lambda: later}))
+
+    async def price(number, price):
+        return await grocer.catalogue([article(at, Cena=price if at == number else "10,00") for at in (1, 2, 3, 4)])
+
+    await price(4, "9,40")
+    await price(1, "9,10")
+    await grocer.undo(await price(2, "9,20"))
+    await grocer.undo(await grocer.pos([item(1), item(2), item(3, Promocja=promotion("9,30"))]))
+    await price(0, "")
+    await grocer.pos([item(number, Promocja=promotion()) for number in (1, 2, 3)])
+    assert [grocer.meta(number, "_lowest_price_30_days") for number in (1, 2, 3)] == ["9.10", "9.20", "9.30"]
+    assert [grocer.meta(number, "_shopsync_former_prices") for number in (1, 4)] == [f"{int(later)}:9.10", None]
+
+
 async def test_a_dry_run_shows_each_field_and_writes_nothing(grocer):
     await grocer.pos([item(1)])
     before = grocer.shop.checksums()

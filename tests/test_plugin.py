@@ -121,6 +121,22 @@ def test_a_duplicate_loses_our_marks_on_a_site_with_no_secret(wordpress):
     assert wordpress("").php(duplicating) == "_shopsync_variation"
 
 
+def test_an_imported_products_replaced_prices_are_noted_while_they_may_be_the_lowest(mirror):
+    repricing = """
+    update_post_meta(1, '_shopsync_import_pos', '{}');
+    update_post_meta(1, '_shopsync_former_prices', (time() - 31 * DAY_IN_SECONDS) . ':1');
+    foreach (['12', '9.50', '', '11', '13', '13'] as $price) {
+        update_post_meta(1, '_price', $price);
+        update_post_meta(2, '_price', $price);
+    }
+    echo json_encode([time(), ...array_map(fn($id) => get_post_meta($id, '_shopsync_former_prices'), [1, 2])]);
+    """
+    now, (notes,), of_another = json.loads(mirror.php(repricing))
+    times, prices = zip(*(note.split(":") for note in notes.split(" ")), strict=True)
+    assert (prices, of_another) == (("9.50", "11"), [])
+    assert all(now - 3600 < int(until) <= now for until in times)
+
+
 def test_only_a_fresh_signature_purges(mirror):
     mirror.start()
     body = json.dumps({"posts": [1]}).encode()

@@ -18,6 +18,7 @@ STOCK_UNDONE = f"{OWN_PREFIX}stock_undone"
 GIVEN_KEYS = f"{OWN_PREFIX}keys"
 # The term_taxonomy_id of an attribute term that the product bears within its sale's dates.
 BADGE = f"{OWN_PREFIX}badge"
+FORMER_PRICES = f"{OWN_PREFIX}former_prices"
 
 
 class Values(TypedDict, total=False):

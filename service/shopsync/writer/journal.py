@@ -12,7 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from shopsync.runs.run import Difference
 from shopsync.store.store import Store
 from shopsync.store.tables import journal
-from shopsync.writer.changes import OWN_PREFIX
+from shopsync.writer.changes import FORMER_PRICES, OWN_PREFIX
 from shopsync.writer.posts import Post
 from shopsync.writer.terms import Term
 from shopsync.writer.values import PRODUCT_DEFAULTS
@@ -73,7 +73,9 @@ def revision_of_post(post: Post, mark_keys: set[str], *, details_new: bool) -> R
     revision = creation_of(post, mark_keys)
     if post.is_new and not details_new:
         return revision
-    edits = [Edit("meta", key, post.stored_meta.get(key), post.meta[key]) for key in post.changed_keys()]
+    # No undo changes what was charged.
+    keys = (key for key in post.changed_keys() if key != FORMER_PRICES)
+    edits = [Edit("meta", key, post.stored_meta.get(key), post.meta[key]) for key in keys]
     if post.columns != post.stored_columns:
         changed = filter(post.changes_column, post.columns)
         edits += [Edit("column", name, post.stored_columns.get(name), post.columns[name]) for name in changed]

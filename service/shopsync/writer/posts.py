@@ -52,6 +52,8 @@ class Post:
         # Which of WooCommerce's rules a change has called for.
         self.is_named = self.is_repriced = self.is_restocked = False
         self.wanted_slug = ""
+        # Whoever changes its price remembers the one before, so the writer need not note it.
+        self.is_price_recorded = False
 
     @property
     def type(self) -> str:

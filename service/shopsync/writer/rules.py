@@ -9,7 +9,8 @@ from shopsync.wordpress.products import YES
 from shopsync.writer.attributes import name_variation
 from shopsync.writer.badges import load_badges, settle_badge
 from shopsync.writer.batch import Batch
-from shopsync.writer.changes import BADGE, KEEPS_SLUG, STOCK_UNDONE, UNSOLD_STOCK, WITHDRAWN
+from shopsync.writer.changes import BADGE, FORMER_PRICES, KEEPS_SLUG, STOCK_UNDONE, UNSOLD_STOCK, WITHDRAWN
+from shopsync.writer.former_prices import note_former_price
 from shopsync.writer.posts import PRODUCT, Post
 from shopsync.writer.values import STOCK_KEYS, stock_of
 
@@ -22,7 +23,7 @@ RULE_KEYS = (
     *("_sku", "_global_unique_id", "_virtual", "_downloadable", "_tax_status", "_tax_class", "_low_stock_amount"),
     *("_product_attributes", "_default_attributes", "_children", "_thumbnail_id", "_variation_description"),
     *("total_sales", "_wc_rating_count", "_wc_average_rating", "_cogs_total_value", "_wp_old_slug"),
-    *(UNSOLD_STOCK, KEEPS_SLUG, WITHDRAWN, BADGE, STOCK_UNDONE),
+    *(UNSOLD_STOCK, KEEPS_SLUG, WITHDRAWN, BADGE, STOCK_UNDONE, FORMER_PRICES),
 )
 SALE_DATES = ("_sale_price_dates_from", "_sale_price_dates_to")
 _BEST_FIRST = ("instock", "onbackorder")
@@ -102,6 +103,7 @@ def _settle_price(batch: Batch, post: Post) -> None:
         elif _is_within_sale_dates(batch, post):
             price = sale
     post.put_list("_price", [price] if price else [])
+    note_former_price(post, batch.now)
 
 
 def _offered_prices(batch: Batch, parts: list[Post]) -> list[str]:

@@ -1,14 +1,7 @@
 """The prior price that EU law has a reduction show: the lowest of the 30 days before it starts."""
 
-import re
-
 from shopsync.imports.ledger import History, Tag
-from shopsync.writer.changes import OWN_PREFIX
-
-WINDOW_SECONDS = 30 * 86400
-# The plugin notes here each price that WordPress replaces, and when: "1798877445:9.50 1798963845:12".
-FORMER_PRICES = f"{OWN_PREFIX}former_prices"
-_FORMER_PRICE = re.compile(r"(\d{1,12}):(\d+(?:\.\d+)?)")
+from shopsync.writer.former_prices import WINDOW_SECONDS
 
 
 def is_reduction(tag: Tag) -> bool:
@@ -47,13 +40,12 @@ def _charged(tag: Tag, since: int, now: int) -> list[tuple[int, str]]:
     return [(now, tag.regular)] if tag.regular else []
 
 
-def prior_price(history: History, former_prices: str) -> str | None:
+def prior_price(history: History, former_prices: list[tuple[int, str]]) -> str | None:
     """Of the reduction on the history's tag. None if the history is too short to tell."""
     tag = history.tag
     # One that was dated back began in this shop only when it was written.
     starts = max(tag.starts or 0, history.tagged_at)
     if history.since > starts - WINDOW_SECONDS:
         return None
-    lows = history.lows + [(int(until), price) for until, price in _FORMER_PRICE.findall(former_prices)]
-    prices = [price for until, price in lows if until > starts - WINDOW_SECONDS]
+    prices = [price for until, price in history.lows + former_prices if until > starts - WINDOW_SECONDS]
     return min([*prices, tag.regular] if starts > history.tagged_at else prices, key=float, default=None)

@@ -8,7 +8,6 @@ from shopsync.errors import UnreadableError
 from shopsync.imports.applying.archive import CATEGORIES, Archive, archive_keys
 from shopsync.imports.applying.codes import resolve_codes
 from shopsync.imports.applying.languages import Multilingual
-from shopsync.imports.applying.omnibus import FORMER_PRICES
 from shopsync.imports.applying.promotions import Promotions, tag_of
 from shopsync.imports.applying.stock import UnbookedOrders
 from shopsync.imports.applying.taxes import TaxClasses
@@ -136,8 +135,7 @@ class RowPlan:
         keys = {name.removeprefix("meta:") for name in names if name.startswith("meta:")}
         keys |= {META[name][0] for name in (*names, "gallery_ids") if name in META}
         keys |= {self._ledger_key, conventions.gtin_key, OTHER_GTINS, *archive_keys(conventions)}
-        keys.update(filter(None, [conventions.pim_flag]))
-        keys.update((promotion.prior_price_key, FORMER_PRICES) if promotion else ())
+        keys.update(filter(None, (conventions.pim_flag, promotion.prior_price_key if promotion else None)))
         batch.posts.meta_keys, batch.posts.with_content = {*RULE_KEYS, *keys}, "description" in names
 
     def _update(self, batch: Batch, row: Row, post_id: int) -> Step:

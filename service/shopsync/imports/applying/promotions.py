@@ -12,6 +12,7 @@ from shopsync.settings.imports import Promotion
 from shopsync.writer.attributes import put_global_attribute, register_attributes
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import BADGE, AttributeChange, TermName
+from shopsync.writer.former_prices import ask_for_notes, former_prices
 from shopsync.writer.posts import Post
 from shopsync.writer.rules import sale_period
 
@@ -62,10 +63,10 @@ class Promotions:
         if after.sale and not omnibus.is_reduction(after):
             after = Tag(after.regular)  # the writer drops such a sale price, as WooCommerce does
         ledger.history = omnibus.continued(ledger.history, before, after, now)
+        ask_for_notes(post)
         if not after.sale or (after.ends or now) < now:
             post.put(key, None)
             return None
         if offer.prior_price or not omnibus.goes_on(before, after, now):
-            former_prices = post.meta.get(omnibus.FORMER_PRICES) or ""
-            post.put(key, offer.prior_price or omnibus.prior_price(ledger.history, former_prices))
+            post.put(key, offer.prior_price or omnibus.prior_price(ledger.history, former_prices(post)))
         return None if post.meta.get(key) else _NO_HISTORY

@@ -78,6 +78,28 @@ async def test_a_tax_class_that_the_shop_lacks_is_not_sent(grocer):
     }
 
 
+async def test_the_default_category_gives_way_whatever_its_slug(grocer):
+    shop, categories = grocer.shop, grocer.shop.lists["wc/v3/products/categories"]
+    for term_id, slug in ((901, "bez-kategorii"), (902, "staff"), (903, "removed")):
+        categories[term_id] = {"id": term_id, "name": slug, "slug": slug, "parent": 0}
+    shop.default_category, product = 901, shop.products[15]
+    product["categories"], shop.products[16]["categories"] = [categories[901], categories[902]], [categories[903]]
+
+    async def slugs():
+        await grocer.catalogue([article(1, EAN=product["global_unique_id"], Kategoria="Zupy")])
+        return {term["slug"] for term in shop.products[15]["categories"]}
+
+    shop.has_store_api = False
+    assert {"bez-kategorii", "staff"} < await slugs()
+
+    def take_one_off(request):
+        if "wc/store" in request.path:
+            shop.products[16]["categories"] = []
+
+    shop.has_store_api, shop.interfere = True, take_one_off
+    assert await slugs() & {"bez-kategorii", "staff"} == {"staff"}
+
+
 async def test_one_blip_does_not_keep_batches_small(grocer):
     shop, blips = grocer.shop, [(502, {}, b"")]
     shop.interfere = lambda request: blips.pop() if blips and request.path.endswith("products/batch") else None

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.rest_shop import RestShop
+from tests.support.rest_shop import RestShop, error
 from tests.support.web import json_reply
 
 PRODUCTS = "wc/v3/products"
@@ -36,6 +36,8 @@ class BatchShop(RestShop):
             "manage_stock": False,
         }
         self.batches = []
+        self.default_category = 15
+        self.has_store_api = True
         # How many members it gets through before its host gives up on it.
         self.patience = 100
 
@@ -43,7 +45,18 @@ class BatchShop(RestShop):
         if request.path.endswith("wc/v3/orders"):
             request.query.pop("status")
             return self._list("wc/v3/orders", request.query)
+        if request.path.endswith("wc/store/v1/products"):
+            return self._storefront(request) if self.has_store_api else error(401, "rest_disabled")
         return super().answer(request)
+
+    def _storefront(self, request):
+        asked = (self.products[int(id_)] for id_ in request.query["include"].split(","))
+        shown = [
+            {"id": one["id"], "categories": [term for term in one["categories"] if term["id"] != self.default_category]}
+            for one in asked
+            if one["status"] == "publish"
+        ]
+        return json_reply(shown, **{"X-WP-Total": len(shown)})
 
     def _write(self, request, route):
         route, body = route.removesuffix("/batch"), json.loads(request.body)

@@ -1,10 +1,12 @@
 """What the writer asks the shop's API."""
 
 import sys
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import aclosing
 from typing import Any
 
+from shopsync.errors import UnavailableError
+from shopsync.logs import log
 from shopsync.sources.rest.api import Json, NoRouteError, ShopApi
 from shopsync.sources.rest.lookups import by_ids
 from shopsync.sources.rest.paging import PAGE_SIZE, Listed, Mark, stretches
@@ -29,6 +31,9 @@ FIELDS = (
     *("post_password", PLUGIN_FIELD),
 )
 _PAGES_AHEAD = 2
+_STOREFRONT = "wc/store/v1/products"
+# Or a shop that hides sold-out products would leave them out.
+_EVERY_STOCK = ("instock", "outofstock", "onbackorder")
 
 
 async def pages(api: ShopApi, route: str, fields: Sequence[str], **query: Any) -> AsyncIterator[list[Json]]:
@@ -65,6 +70,29 @@ async def families(api: ShopApi, ids: Collection[int]) -> list[Json]:
     parents = set((await parents_of(api, others)).values())
     products |= await by_ids(api, PRODUCTS, parents - products.keys(), FIELDS, **EVERY_STATUS)
     return await with_variations(api, list(products.values()))
+
+
+async def default_category(api: ShopApi, bearers: Mapping[int, int]) -> int | None:
+    """No route names it, but the Store API leaves it out of a product's categories.
+
+    `bearers` has a published product for each category. Anything but one category left out tells nothing.
+    """
+    fields = ("id", "categories")
+
+    def lacking(products: dict[int, Json], categories: Collection[int]) -> set[int]:
+        having = {id_: {term["id"] for term in one["categories"]} for id_, one in products.items()}
+        return {one for one in categories if bearers[one] in having and one not in having[bearers[one]]}
+
+    try:
+        shown = await by_ids(api, _STOREFRONT, bearers.values(), fields, stock_status=_EVERY_STOCK)
+    except UnavailableError as error:  # some shops switch it off
+        log.info("default_category.unknown", reason=str(error))
+        return None
+    left_out = lacking(shown, bearers)
+    # Staff may have taken a category off since the listing.
+    current = await by_ids(api, PRODUCTS, map(bearers.__getitem__, left_out), fields)
+    left_out = {one for one in left_out if bearers[one] in current} - lacking(current, left_out)
+    return left_out.pop() if len(left_out) == 1 else None
 
 
 async def ids_after(api: ShopApi, highest: int) -> list[int]:

@@ -140,13 +140,26 @@ class Shadow(Target):
             codes = [(term_id, CODE, one["code"]) for term_id, one in ours.items() if one.get("code")]
             await sql.insert("termmeta", ("term_id", "meta_key", "meta_value"), codes)
             await _link_translations(sql, ours, TERM_LANGUAGE, TERM_GROUPS)
-            if not self.has_plugin:  # only the plugin tells which it really is
-                for term in (term for term in listed["product_cat"] if term["slug"] == "uncategorized"):
-                    await sql.execute(
-                        "REPLACE INTO {options} (option_name, option_value) VALUES ('default_product_cat', ?)",
-                        term["id"],
-                    )
         self._known_terms = set(ours)
+
+    async def find_default_category(self) -> None:
+        """Once the products have been read. The plugin says which it is; failing all else, it has its English slug."""
+        if self.has_plugin:
+            return
+        async with self.reading() as sql:
+            bearers = await sql.rows(
+                "SELECT term_id, MIN(ID) FROM {term_taxonomy} JOIN {term_relationships} USING (term_taxonomy_id)"
+                " JOIN {posts} ON ID = object_id WHERE taxonomy = 'product_cat' AND post_status = 'publish'"
+                " GROUP BY term_id"
+            )
+        found = await listing.default_category(self.api, dict(bearers))
+        async with self.transaction() as sql:
+            await sql.execute(
+                "REPLACE INTO {options} (option_name, option_value) VALUES ('default_product_cat', COALESCE(?, ("
+                "SELECT term_id FROM {terms} JOIN {term_taxonomy} USING (term_id)"
+                " WHERE taxonomy = 'product_cat' AND slug = 'uncategorized'), 0))",
+                found,
+            )
 
     async def tax_classes(self) -> dict[str, str]:
         listed = await self.api.unpaged("wc/v3/taxes/classes")

@@ -11,7 +11,7 @@ import pytest
 
 from shopsync.wordpress.slugs import slugify
 from tests.support.client import Follower, eventually
-from tests.support.grocery import EXAMPLE, FILES, Grocer, article, catalogue_text, counts, gtin, item, remarks
+from tests.support.grocery import EXAMPLE, FILES, Grocer, article, catalogue_text, counts, gtin, item, pos_text, remarks
 from tests.support.shop import recording
 from tests.support.site import ImageHost
 
@@ -309,6 +309,9 @@ def test_the_report_is_a_csv_in_which_text_stays_text(grocer, tmp_path):
     assert grocer.hub.command("report", 1).stdout == f"\ufeff{report}"
     assert "3 rows" in grocer.hub.command("files", "catalogue").stdout
     assert grocer.hub.command("files", "catalogue", 1).stdout == file.read_text()
+    one_item = grocer.save(pos_text([item(1, Cena="0")]).encode("iso-8859-2"), "pos.xml")
+    assert ": 1 updated, 1 warning\n" in grocer.hub.command("import", "pos", one_item).stdout
+    assert grocer.hub.command("files", "pos").stdout.endswith(": 1 row\n")
     for arguments, message in (
         (("import", "stock", file), "there are catalogue, pos"),
         (("import", "pos", tmp_path / "none.xml"), "No such file"),

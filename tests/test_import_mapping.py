@@ -136,10 +136,11 @@ async def test_text_from_a_file_runs_no_script_in_the_shop(grocer):
 
 
 async def test_decimals_are_exact_and_what_is_no_number_is_never_0(grocer):
-    prices = ["0,5", "1.234,56", "1 234,5 zł", "na telefon", "-3", "1,2,3"]
+    prices = ["0,5", "1.234,56", "1 234,5 zł", "na telefon", "-3", "1,2,3", "5901234123457"]
     run = await grocer.catalogue([article(number, Cena=price) for number, price in enumerate(prices, 1)])
     assert [grocer.meta(number, "_price") for number in (1, 2, 3)] == ["0.5", "1234.56", "1234.5"]
-    assert list(remarks(run)) == [5, 6, 7]
+    assert list(remarks(run)) == [5, 6, 7, 8]
+    assert remarks(run)[8].startswith('Cena: "5901234123457" is too large')
     run = await grocer.pos([item(1, Cena="0,00", Stan="2")])
     assert [grocer.meta(1, "_price"), grocer.meta(1, "_stock")] == ["0.5", "2"]
     assert "below min_price" in remarks(run, "warning")[3]

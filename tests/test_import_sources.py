@@ -125,6 +125,7 @@ async def test_the_newest_finished_file_is_fetched_kept_and_uploaded(grocer, sch
             ['"pos-20261230-1000.xml" is still arriving'],
         )
         assert counts(await grocer.run("pos")) == {"updated": 1}
+        assert (await grocer.run("pos")).progress.notes == ["there is no new file"]
 
         drop(grocer.incoming, "pos-20261230-0945.xml", "16,00", age=-5)
         run = await grocer.run("pos")

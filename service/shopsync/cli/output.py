@@ -22,6 +22,7 @@ from shopsync.runs.run import (
     RunState,
     as_time,
 )
+from shopsync.wording import noun
 
 if TYPE_CHECKING:
     from shopsync.destinations.marketplaces.derivation import Trouble
@@ -55,7 +56,7 @@ def show_differences(differences: list[Difference], as_json: bool) -> int:
 def show_kept_files(files: list["KeptFile"], as_json: bool) -> int:
     lines = [
         f"{file.id}: {to_json(file.name)}, {file.size:,} bytes, exported {_time(as_time(file.exported_at))}: "
-        + (file.fault or (f"{file.rows} rows" if file.rows else "not read yet"))
+        + (file.fault or (f"{file.rows} {noun(file.rows, 'rows')}" if file.rows else "not read yet"))
         for file in files
     ]
     echo(to_json([file._asdict() for file in files]) if as_json else "\n".join(lines) or "no files are kept")
@@ -139,7 +140,8 @@ def _time(moment: datetime | None) -> str:
 
 
 def _counts(counts: Counts | RowCounts) -> str:
-    return ", ".join(f"{number} {name}" for name, number in msgspec.structs.asdict(counts).items() if number) or "empty"
+    counted = msgspec.structs.asdict(counts).items()
+    return ", ".join(f"{number} {noun(number, name)}" for name, number in counted if number) or "empty"
 
 
 def _difference(difference: Difference) -> str:

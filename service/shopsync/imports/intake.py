@@ -71,6 +71,9 @@ class FileIntake:
             lease.progress.notes += inbox.notes
             warnings += inbox.warnings
             if not export:
+                # A run that takes every file looks once more after its last.
+                if not (pending_id or inbox.notes or lease.progress.imported):
+                    lease.progress.notes.append("there is no new file")
                 return pending_id
             kept = await self._files.add(file, export.name, export.exported_at)
         await self._memory.note(lease, newest=export, pending_id=kept.id, pending_run=lease.run_id)

@@ -20,6 +20,7 @@ from markupsafe import Markup
 from shopsync.api.context import NO_STORE, context
 from shopsync.api.dashboard.sessions import Session
 from shopsync.runs.run import Run
+from shopsync.wording import noun
 
 _NOTICE = "shopsync_notice"
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
@@ -51,7 +52,8 @@ def _relative(moment: datetime) -> str:
 
 
 def _counts(counts: msgspec.Struct) -> str:
-    return ", ".join(f"{number:,} {name}" for name, number in msgspec.structs.asdict(counts).items() if number)
+    counted = msgspec.structs.asdict(counts).items()
+    return ", ".join(f"{number:,} {noun(number, name)}" for name, number in counted if number)
 
 
 def _summary(run: Run) -> str:
@@ -74,6 +76,7 @@ def _templates() -> Environment:
     environment.filters |= {"span": _span, "relative": _relative, "summary": _summary, "number": "{:,}".format}
     # WordPress stores a title as HTML. What comes of this is text, and is escaped like any other.
     environment.filters["as_typed"] = unescape
+    environment.filters["noun"] = noun
     environment.globals |= {"style": Markup(_OWN["style.css"]), "script": Markup(_OWN["live.js"])}
     return environment
 

@@ -17,6 +17,7 @@ from shopsync.settings import Settings
 from shopsync.settings.erps import Query
 from shopsync.store.store import Store
 from shopsync.store.tables import erp_pages
+from shopsync.wording import noun
 
 MAX_PAGES = 10_000
 # Pages further apart than this no longer show one state of the ERP.
@@ -59,7 +60,7 @@ class Fetch:
             else:
                 raise BadFileError(f"the ERP sent more than {MAX_PAGES:,} pages")
         if count is not None and len(rows) < count:
-            raise BadFileError(f"the ERP sent {len(rows)} rows of the {count} that it counts")
+            raise BadFileError(f"the ERP sent {len(rows)} {noun(len(rows), 'rows')} of the {count} that it counts")
         keys = [key.encode() for key in self._query.rows.split(".") if key]
         file.write(b"".join(b'{"%b":' % key for key in keys) + b"[" + b",\n".join(rows) + b"]" + b"}" * len(keys))
 

@@ -30,7 +30,7 @@ _SCIENTIFIC = re.compile(r"-?[0-9]([.,][0-9]{1,15})?[eE][-+]?0?[0-9]")
 @lru_cache(maxsize=16384)
 def _readings(text: str) -> dict[str, str]:
     """Its plain form under each decimal mark that fits it."""
-    readings = {}
+    readings, is_too_large = {}, False
     if _SCIENTIFIC.fullmatch(text):
         return dict.fromkeys(_FORMS, f"{Decimal(text.replace(',', '.')):f}")
     if not _RAISED_DIGIT.search(text) and (number := _NUMBER.fullmatch(unicodedata.normalize("NFKC", text))):
@@ -39,9 +39,16 @@ def _readings(text: str) -> dict[str, str]:
             if parts := form.fullmatch(number[2]):
                 whole = _NOT_A_DIGIT.sub("", parts[1]).lstrip("0") or "0"
                 plain = f"{sign}{whole}.{parts[2]}" if parts[2] else sign + whole
+                is_too_large |= len(whole) > _MAX_DIGITS
                 if len(whole) <= _MAX_DIGITS:
                     readings[mark] = without_noise(float(plain)) if len(parts[2] or "") > _MAX_DECIMALS else plain
+    if is_too_large and not readings:
+        raise _too_large(text)
     return readings
+
+
+def _too_large(text: str) -> BadRowError:
+    return BadRowError(f"{quoted(text)} is too large: a number may have {_MAX_DIGITS} digits before its decimals")
 
 
 class Numbers:
@@ -55,8 +62,8 @@ class Numbers:
     def plain(self, text: str) -> str:
         """Such as -1234.50, with the decimals that it was given."""
         if type(text) is Exact:
-            if len(text.partition(".")[0]) > _MAX_DIGITS + 1:
-                raise BadRowError(f"{quoted(text)} is too large")
+            if len(text.partition(".")[0].removeprefix("-")) > _MAX_DIGITS:
+                raise _too_large(text)
             return text
         if (common := _COMMON.fullmatch(text)) and (not common[2] or len(common[3]) != 3):
             self._marks_seen.update(common[2] or "")

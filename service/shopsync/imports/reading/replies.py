@@ -8,6 +8,7 @@ import msgspec
 
 from shopsync.imports.faults import BadFileError, quoted
 from shopsync.imports.reading.records import AND, Exact, Record, Sheet, without_noise
+from shopsync.wording import noun
 
 MAX_BYTES = 256 * 2**20
 _MESSAGE_KEYS = ("MessageID", "UserMessage", "error", "message", "Message", "detail")
@@ -65,7 +66,7 @@ def read_reply(
         raise BadFileError(f"is more than {MAX_BYTES // 2**20} MiB of JSON")
     reply = parse_reply(body, rows_at, count_at)
     if reply.total is not None and len(reply.rows) < reply.total:
-        raise BadFileError(f"has {len(reply.rows)} rows of the {reply.total} that it counts")
+        raise BadFileError(f"has {len(reply.rows)} {noun(len(reply.rows), 'rows')} of the {reply.total} that it counts")
 
     def records() -> Generator[Record, None, None]:
         for number, raw in enumerate(reply.rows, 1):

@@ -14,7 +14,8 @@ _STANDARD, _PARENT = "standard", "parent"
 class TaxClasses:
     def __init__(self, names_by_slug: Mapping[str, str]) -> None:
         self._slugs = [_STANDARD, *sorted(names_by_slug.keys() - {_STANDARD})]
-        self._by_name = {"standard rate": _STANDARD} | {name.casefold(): slug for slug, name in names_by_slug.items()}
+        self._by_name = {"standard rate": _STANDARD} | {unquote(slug).casefold(): slug for slug in names_by_slug}
+        self._by_name |= {name.casefold(): slug for slug, name in names_by_slug.items()}
 
     def settled(self, batch: Batch, fields: Fields, *, of_variation: bool) -> Fields:
         if not (given := fields.get(TAX_CLASS)):

@@ -72,7 +72,7 @@ class FileIntake:
             warnings += inbox.warnings
             if not export:
                 # A run that takes every file looks once more after its last.
-                if not (pending_id or inbox.notes or lease.progress.imported):
+                if not (pending_id or inbox.notes or inbox.warnings or lease.progress.imported):
                     lease.progress.notes.append("there is no new file")
                 return pending_id
             kept = await self._files.add(file, export.name, export.exported_at)

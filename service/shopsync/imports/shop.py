@@ -85,11 +85,8 @@ class WritableShop:
         """For one file."""
         await self.check(settings.language_names)
         await self.writer.look_over(lease, with_products=not settings.terms)
-        if (
-            self._shadow
-            and (not settings.match or "taxonomy:product_cat" in settings.all_fields)
-            and not settings.terms
-        ):
+        gives_categories = "taxonomy:product_cat" in settings.all_fields if settings.match else not settings.terms
+        if self._shadow and gives_categories:
             await self._shadow.find_default_category()
         options = await self._options()
         digits = min(abs(php.intval(options.get(_DIGITS, "2"))), 8)

@@ -104,6 +104,29 @@ async def test_a_mapping_filters_translates_and_calculates(grocer):
     assert [shop.meta(second, "_price"), shop.meta(second, "_tax_class")] == ["3.69", ""]
 
 
+async def test_a_tax_class_that_the_shop_lacks_rejects_its_row(grocer):
+    shop = grocer.shop
+    shop.sql("INSERT INTO wp_wc_tax_rate_classes (name, slug) VALUES ('Książki 5%', 'books')")
+    only(grocer, match={"sku": "Code", "parent": "Of"}, fields={"name": "Code", "tax_class": "Tax"})
+    rows = ["A,,KSIĄŻKI 5%", "B,,Zero Rate", "C,,Standard rate", "A1,A,parent", "A2,A,reduced", "D,,parent", "E,,%"]
+    run = await grocer.run("feed", "\n".join(["Code,Of,Tax", *rows, f"{shop.meta(15, '_sku')},,8%\n"]))
+    stored = [shop.meta(grocer.id_of(sku, "_sku"), "_tax_class") for sku in ("A", "B", "C", "A1")]
+    assert (stored, shop.meta(15, "_tax_class")) == (["books", "zero-rate", "", "parent"], "")
+    assert counts(run) == {"created": 4, "rejected": 4}
+    classes = 'is not one of the shop\'s: "standard", "books", "reduced-rate", "zero-rate"'
+    assert remarks(run) == {
+        6: f'its tax class, "reduced", {classes}, "parent"',
+        7: f'its tax class, "parent", {classes}',
+        8: f'its tax class, "%", {classes}',
+        9: f'its tax class, "8%", {classes}',
+    }
+
+    shop.sql("DROP TABLE wp_wc_tax_rate_classes")
+    assert "wc_tax_rate_classes" in (await grocer.run("feed", "Code,Of,Tax\nF,,books\n", state="failed")).message
+    only(grocer, match={"sku": "Code"}, fields={"name": "Code"})
+    assert counts(await grocer.run("feed", "Code\nF\n")) == {"created": 1}
+
+
 async def test_text_from_a_file_runs_no_script_in_the_shop(grocer):
     attack = '<script>alert(1)</script><p onclick="x()">A <a href="javascript:x()">b</a></p>'
     await grocer.catalogue([article(1, Nazwa="Ser <img src=x>'; DROP TABLE {posts} -- %s ?", Opis=attack, Marka="<i>")])
@@ -113,10 +136,11 @@ async def test_text_from_a_file_runs_no_script_in_the_shop(grocer):
 
 
 async def test_decimals_are_exact_and_what_is_no_number_is_never_0(grocer):
-    prices = ["0,5", "1.234,56", "1 234,5 zł", "na telefon", "-3", "1,2,3"]
+    prices = ["0,5", "1.234,56", "1 234,5 zł", "na telefon", "-3", "1,2,3", "5901234123457"]
     run = await grocer.catalogue([article(number, Cena=price) for number, price in enumerate(prices, 1)])
     assert [grocer.meta(number, "_price") for number in (1, 2, 3)] == ["0.5", "1234.56", "1234.5"]
-    assert list(remarks(run)) == [5, 6, 7]
+    assert list(remarks(run)) == [5, 6, 7, 8]
+    assert remarks(run)[8].startswith('Cena: "5901234123457" is too large')
     run = await grocer.pos([item(1, Cena="0,00", Stan="2")])
     assert [grocer.meta(1, "_price"), grocer.meta(1, "_stock")] == ["0.5", "2"]
     assert "below min_price" in remarks(run, "warning")[3]

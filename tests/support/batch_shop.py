@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.rest_shop import RestShop
+from tests.support.rest_shop import RestShop, error
 from tests.support.web import json_reply
 
 PRODUCTS = "wc/v3/products"
@@ -22,6 +22,8 @@ class BatchShop(RestShop):
         self.objects["wc/v3/settings/general/woocommerce_currency"] = {"value": "PLN"}
         self.objects[""] = {"timezone_string": "Europe/Warsaw", "gmt_offset": 1}
         self.objects[f"{PRODUCTS}/attributes"] = []
+        classes = {"standard": "Standard rate", "reduced-rate": "Reduced rate", "zero-rate": "Zero rate"}
+        self.objects["wc/v3/taxes/classes"] = [{"slug": slug, "name": name} for slug, name in classes.items()]
         for route in ("wc/v3/orders", f"{PRODUCTS}/tags", f"{PRODUCTS}/shipping_classes"):
             self.lists.setdefault(route, {})
         for product in self.products.values():
@@ -34,6 +36,8 @@ class BatchShop(RestShop):
             "manage_stock": False,
         }
         self.batches = []
+        self.default_category = 15
+        self.has_store_api = True
         # How many members it gets through before its host gives up on it.
         self.patience = 100
 
@@ -41,7 +45,18 @@ class BatchShop(RestShop):
         if request.path.endswith("wc/v3/orders"):
             request.query.pop("status")
             return self._list("wc/v3/orders", request.query)
+        if request.path.endswith("wc/store/v1/products"):
+            return self._storefront(request) if self.has_store_api else error(401, "rest_disabled")
         return super().answer(request)
+
+    def _storefront(self, request):
+        asked = (self.products[int(id_)] for id_ in request.query["include"].split(","))
+        shown = [
+            {"id": one["id"], "categories": [term for term in one["categories"] if term["id"] != self.default_category]}
+            for one in asked
+            if one["status"] == "publish"
+        ]
+        return json_reply(shown, **{"X-WP-Total": len(shown)})
 
     def _write(self, request, route):
         route, body = route.removesuffix("/batch"), json.loads(request.body)

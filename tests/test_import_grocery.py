@@ -245,6 +245,9 @@ async def test_the_prior_price_comes_from_our_own_history_once_that_is_30_days_l
     former = f"{began + 125 * DAY:.0f}:6 {began + 151 * DAY:.0f}:10.40 {began + 152 * DAY:.0f}:12.00"
     grocer.shop.set_meta(grocer.id_of(1), _shopsync_former_prices=former)
     assert await on_day(153, "12,00", promotion("10,00", **{"@od": starts})) == "10.40"
+    # Another, after the last run before the sale began.
+    grocer.shop.set_meta(grocer.id_of(1), _shopsync_former_prices=f"{former} {began + 154 * DAY:.0f}:10.20")
+    assert await on_day(161, "12,00", promotion("10,00", **{"@od": starts})) == "10.20"
 
 
 async def test_a_price_that_we_set_and_took_back_between_two_runs_counts_as_prior(grocer, monkeypatch):

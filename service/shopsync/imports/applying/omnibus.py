@@ -49,3 +49,8 @@ def prior_price(history: History, former_prices: list[tuple[int, str]]) -> str |
         return None
     prices = [price for until, price in history.lows + former_prices if until > starts - WINDOW_SECONDS]
     return min([*prices, tag.regular] if starts > history.tagged_at else prices, key=float, default=None)
+
+
+def lowered(figure: str, starts: int, former_prices: list[tuple[int, str]]) -> str:
+    """A planned sale's figure dates from the last run before it began, and a lower price may have come between."""
+    return min([figure, *(price for until, price in former_prices if starts - WINDOW_SECONDS < until)], key=float)

@@ -69,4 +69,6 @@ class Promotions:
             return None
         if offer.prior_price or not omnibus.goes_on(before, after, now):
             post.put(key, offer.prior_price or omnibus.prior_price(ledger.history, former_prices(post)))
+        elif after.starts and (figure := _price(self._batch, post.meta.get(key))):
+            post.put(key, omnibus.lowered(figure, after.starts, former_prices(post)))
         return None if post.meta.get(key) else _NO_HISTORY

@@ -3,11 +3,13 @@
 from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import lru_cache
+from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
-from sqlalchemy import make_url
+from pyroaring import BitMap64
+from sqlalchemy import make_url, text
 
 from shopsync.catalogue.scope import Label, term_labels
 from shopsync.settings import Shop
@@ -20,6 +22,7 @@ from shopsync.writer import batch
 from shopsync.writer.sql import SiteSql, chunks, slots
 
 _PAGE_SIZE = 2000
+_IDS_AT_ONCE = 20_000
 _GROUPS = {"categories": "product_cat", "tags": "product_tag", "brands": "product_brand"}
 _HIDING = frozenset(("exclude-from-search", "exclude-from-catalog"))
 _CURRENCY, _DIGITS = "woocommerce_currency", "woocommerce_price_num_decimals"
@@ -141,10 +144,10 @@ class GoodsReader:
         await self._tables.refresh(ids)
         async with self._tables.reading() as sql:
             await self._load_terms(sql)
-            waiting = list(chunks(await _product_ids(sql, ids), _PAGE_SIZE))
+            waiting = iter(await _product_ids(sql, ids))
         # Two at once, so that the database works on one while Python works on the other.
-        for pair in chunks(waiting, 2):
-            async with in_background(*map(self._page, pair)) as tasks:
+        while pair := list(islice(waiting, 2 * _PAGE_SIZE)):
+            async with in_background(*map(self._page, chunks(pair, _PAGE_SIZE))) as tasks:
                 pages = [await task for task in tasks]
             for page in pages:
                 yield page
@@ -209,13 +212,17 @@ class GoodsReader:
             products[post_id].traits = self._traits(own)
 
 
-async def _product_ids(sql: SiteSql, ids: Collection[int] | None) -> list[int]:
+async def _product_ids(sql: SiteSql, ids: Collection[int] | None) -> BitMap64:
     if ids is None:
-        return sorted(row[0] for row in await sql.rows("SELECT ID FROM {posts} WHERE post_type = 'product'"))
+        every = BitMap64()
+        async with sql.connection.stream(text(f"SELECT ID FROM {sql['posts']} WHERE post_type = 'product'")) as rows:
+            async for some in rows.scalars().partitions(_IDS_AT_ONCE):
+                every.update(some)
+        return every
     heads = "SELECT CASE post_type WHEN 'product_variation' THEN post_parent ELSE ID END FROM {posts} WHERE ID IN"
     products = f"SELECT ID FROM {{posts}} WHERE {exact(sql.connection, 'post_type')} = 'product' AND ID IN"
     found = {row[0] for row in await sql.rows_among(heads, ids)}
-    return sorted(row[0] for row in await sql.rows_among(products, found))
+    return BitMap64(row[0] for row in await sql.rows_among(products, found))
 
 
 async def _variations(sql: SiteSql, products: dict[int, Goods]) -> dict[int, Goods]:

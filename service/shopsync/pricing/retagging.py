@@ -6,6 +6,7 @@ from contextlib import suppress
 from decimal import Decimal
 
 from msgspec import Struct
+from pyroaring import BitMap64
 
 from shopsync.errors import UnavailableError
 from shopsync.pricing.goods import Goods
@@ -24,7 +25,7 @@ TAKEN = f"{OWN_PREFIX}repriced_from"
 _SALE_END = "_sale_price_dates_to"
 
 
-class Retag(Struct, gc=False):
+class Retag(Struct, array_like=True, gc=False):
     post_id: int
     # Of the meta that it was worked out from.
     digest: int
@@ -64,16 +65,16 @@ class Retagger:
         self.keys = [*self._inputs, TAKEN, "_regular_price", "_sale_price", "_price", _SALE_END]
         self.labels = self.pricer.labels | self._selector.labels
         # Those whose inputs had changed by the time that they were to be written.
-        self.overtaken: set[int] = set()
+        self.overtaken = BitMap64()
         # Set when the settings have changed: a slip in them shows only in the prices that come out.
         self.doubts_rules = False
         # Set when nobody is watching: a product's first price then has only its current one to be judged by.
         self.doubts_firsts = False
         # Sale prices of the staff's: no longer below the regular price, and below the advertised minimum.
-        self.ended_sales: list[int] = []
-        self.low_sales: list[int] = []
+        self.ended_sales = BitMap64()
+        self.low_sales = BitMap64()
         # Source sale prices that the staff's dates have ended.
-        self.expired_sales: list[int] = []
+        self.expired_sales = BitMap64()
 
     def parts(self, product: Goods) -> Iterator[Goods]:
         """Those of its variations that have a source price, or else itself if it has one."""
@@ -114,7 +115,7 @@ class Retagger:
         if reduced and reduced.price < regular.price:
             sale, sources = f"{reduced.price:f}", [regular.base, reduced.base]
             if len(before) != 1 and _has_expired(meta):
-                self.expired_sales.append(goods.id)
+                self.expired_sales.add(goods.id)
         if sale is None and meta.get("_sale_price"):
             self._mind_staff_sale(goods, product, regular.price)
         is_charged = meta.get("_price") in (price, meta.get("_sale_price") or price)
@@ -129,9 +130,9 @@ class Retagger:
 
     def _mind_staff_sale(self, goods: Goods, product: Goods, price: Decimal) -> None:
         if (sale := _shop_amount(goods.meta["_sale_price"])) >= price:
-            self.ended_sales.append(goods.id)
+            self.ended_sales.add(goods.id)
         elif 0 < sale < self.pricer.advertised_minimum(goods, product):
-            self.low_sales.append(goods.id)
+            self.low_sales.add(goods.id)
 
     def _jumps(self, before: list[str], sources: list[Decimal]) -> bool:
         last, factor = stored_amount(before[0], "last source price"), self._factor

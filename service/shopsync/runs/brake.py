@@ -4,10 +4,12 @@ They are counted over the cap's 24 hours. Each is remembered with its value, so 
 another, and so that a run which is resumed does not count it twice.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Container, Iterable, Mapping
+from itertools import islice
 from typing import NamedTuple
 
-from sqlalchemy import select
+from pyroaring import BitMap64
+from sqlalchemy import Delete, Update, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.runs.cap import Allowance, Cap, Hold, hold_on
@@ -17,17 +19,14 @@ from shopsync.store.dialect import among, put_rows
 from shopsync.store.store import Store
 from shopsync.store.tables import jobs, journal, suspects
 
+_AT_ONCE = 5000
+
 
 class Limit(NamedTuple):
     # So many always pass.
     few: int
     percent: float
     most: int | None = None
-
-
-class _Suspect(NamedTuple):
-    value: str
-    is_allowed: bool
 
 
 class Brake:
@@ -44,34 +43,63 @@ class Brake:
         return await hold_on(self._store, self._subject)
 
     async def judge(
-        self, lease: Lease, found: Mapping[int, str], looked_at: Collection[int] | None, size: int
-    ) -> set[int]:
-        """Gives those of the found that are held. A dry run holds nothing, and only says that it would."""
+        self, lease: Lease, pages: Iterable[Mapping[int, str]], looked_at: Container[int] | None, size: int
+    ) -> BitMap64:
+        """`pages` have the values of all that a pass found. Gives those that are held; a dry run only says so."""
         async with self._store.write() as connection:
             await self._lock(connection)
             await lease.check(connection)
-            rows = await connection.execute(select(suspects).where(self._ours))
-            before = {row.id: _Suspect(row.value, row.is_allowed) for row in rows}
-            after = {} if looked_at is None else {id_: one for id_, one in before.items() if id_ not in looked_at}
-            after |= {id_: _Suspect(value, before.get(id_) == (value, True)) for id_, value in found.items()}
-            waiting = _waiting(after)
+            known, was_waiting = await self._known(connection)
+            found, new = await self._remember(connection, pages, is_dry=lease.is_dry)
+            gone = BitMap64(id_ for id_ in known - found if looked_at is None or id_ in looked_at)
+            waiting = (was_waiting - gone) | new
+            fresh = waiting & found
 
             cap = Cap(connection, self._subject)
             allowance = await cap.allowance(max(size, len(waiting), 1))
             refusal = self._refusal(len(waiting), allowance)
-            fresh = waiting.keys() & found.keys()
             if lease.is_dry:
                 lease.progress.notes += [f"it would be held: {refusal}"] if refusal else []
-                return set()
+                return BitMap64()
+            await self._for_each(connection, suspects.delete(), gone)
             if not refusal:
                 await cap.lift_hold(RunState.CANCELLED, f"superseded by run {lease.run_id}")
-                after |= {id_: _Suspect(found[id_], True) for id_ in fresh}
+                await self._for_each(connection, suspects.update().values(is_allowed=True), fresh)
                 if fresh:
                     await cap.spend(len(fresh), allowance)
-            elif (is_other := waiting != _waiting(before)) or looked_at is None:
-                await self._hold(connection, lease, sorted(waiting), allowance, refusal, is_other=is_other)
-            await self._remember(connection, before, after)
-        return set(fresh) if refusal else set()
+            elif (is_other := bool(new) or waiting != was_waiting) or looked_at is None:
+                await self._hold(connection, lease, list(waiting), allowance, refusal, is_other=is_other)
+        return fresh if refusal else BitMap64()
+
+    async def _known(self, connection: AsyncConnection) -> tuple[BitMap64, BitMap64]:
+        """All that are remembered, and those of them that wait."""
+        known, waiting, last = BitMap64(), BitMap64(), -1
+        query = select(suspects.c.id, suspects.c.is_allowed).where(self._ours).order_by(suspects.c.id).limit(_AT_ONCE)
+        while rows := (await connection.execute(query.where(suspects.c.id > last))).all():
+            known.update(id_ for id_, _ in rows)
+            waiting.update(id_ for id_, is_allowed in rows if not is_allowed)
+            last = rows[-1].id
+        return known, waiting
+
+    async def _remember(
+        self, connection: AsyncConnection, pages: Iterable[Mapping[int, str]], *, is_dry: bool
+    ) -> tuple[BitMap64, BitMap64]:
+        """Gives them all, and those with a new value, which now wait."""
+        found, new = BitMap64(), BitMap64()
+        query = select(suspects.c.id, suspects.c.value).where(self._ours)
+        for page in pages:
+            before = dict((await connection.execute(query.where(among(suspects.c.id, page)))).all())
+            rows = [(self._subject, id_, value, False) for id_, value in page.items() if before.get(id_) != value]
+            found.update(page)
+            new.update(row[1] for row in rows)
+            if not is_dry:
+                await put_rows(connection, suspects, rows, replace=True)
+        return found, new
+
+    async def _for_each(self, connection: AsyncConnection, statement: Delete | Update, ids: BitMap64) -> None:
+        rest = iter(ids)
+        while some := list(islice(rest, _AT_ONCE)):
+            await connection.execute(statement.where(self._ours, among(suspects.c.id, some)))
 
     def _refusal(self, count: int, allowance: Allowance) -> str | None:
         few, percent, most = self._limit
@@ -100,14 +128,6 @@ class Brake:
             await cap.lift_hold(RunState.CANCELLED, f"superseded by run {lease.run_id}")
         await cap.hold(lease.run_id, ids, allowance, reason)
 
-    async def _remember(
-        self, connection: AsyncConnection, before: dict[int, _Suspect], after: dict[int, _Suspect]
-    ) -> None:
-        if gone := before.keys() - after.keys():
-            await connection.execute(suspects.delete().where(self._ours, among(suspects.c.id, gone)))
-        rows = [(self._subject, id_, *one) for id_, one in after.items() if before.get(id_) != one]
-        await put_rows(connection, suspects, rows, replace=True)
-
     async def approve(self, run: Run) -> bool:
         """Says whether the run held anything here. The next pass lets that through."""
         async with self._store.write() as connection:
@@ -123,7 +143,3 @@ class Brake:
 
     async def _lock(self, connection: AsyncConnection) -> None:
         await connection.execute(select(jobs.c.name).where(jobs.c.name == self._job).with_for_update())
-
-
-def _waiting(known: Mapping[int, _Suspect]) -> dict[int, str]:
-    return {id_: one.value for id_, one in known.items() if not one.is_allowed}

@@ -1,7 +1,7 @@
 """The store's rows for one channel's listings. Only the holder of its lease writes them."""
 
 import time
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import AsyncIterator, Collection, Container, Iterable, Sequence
 
 import msgspec
 from sqlalchemy import ColumnElement, Executable, func, select
@@ -15,7 +15,7 @@ from shopsync.store.tables import listings
 from shopsync.writer.sql import chunks
 
 LONGEST_KEY = 191
-_AT_ONCE = 5000
+AT_ONCE = 5000
 _LAST = 10
 _decode = msgspec.msgpack.Decoder(Standing).decode
 _encode = msgspec.msgpack.Encoder().encode
@@ -31,18 +31,17 @@ class Listings:
         self._ours = listings.c.destination == name
         self._select = select(listings.c.standing).where(self._ours)
 
-    async def all(self) -> Book:
-        book: Book = {}
-        page = self._select.order_by(listings.c.ref).limit(_AT_ONCE)
-        while found := await self._load(page.where(listings.c.ref > next(reversed(book), ""))):
-            book |= found
-        return book
+    async def pages(self) -> AsyncIterator[list[Standing]]:
+        query, last = self._select.order_by(listings.c.ref).limit(AT_ONCE), ""
+        while page := await self._load(query.where(listings.c.ref > last)):
+            last = next(reversed(page))
+            yield list(page.values())
 
     async def matching(self, product_ids: Iterable[int], skus: Iterable[str], refs: Iterable[str]) -> Book:
         book: Book = {}
         searches: dict[str, Iterable[int | str]] = {"product_id": product_ids, "sku": skus, "ref": refs}
         for column, values in searches.items():
-            for some in chunks(filter(None, values), _AT_ONCE):
+            for some in chunks(filter(None, values), AT_ONCE):
                 book |= await self._load(self._select.where(listings.c[column].in_(some)))
         return book
 
@@ -80,12 +79,12 @@ class Listings:
 
     async def save(self, lease: Lease, changed: Collection[Standing], gone: Collection[str] = ()) -> None:
         """What is gone goes with the last of the changed, so that a listing that has a new ID is never lost."""
-        pieces = list(chunks(changed, _AT_ONCE)) or [[]] * bool(gone)
+        pieces = list(chunks(changed, AT_ONCE)) or [[]] * bool(gone)
         for piece in pieces:
             async with self._store.write() as connection:
                 await lease.check(connection)
                 await self._put(connection, piece)
-                for refs in chunks(gone if piece is pieces[-1] else (), _AT_ONCE):
+                for refs in chunks(gone if piece is pieces[-1] else (), AT_ONCE):
                     await connection.execute(listings.delete().where(self._ours, listings.c.ref.in_(refs)))
             await self._store.yield_to_other_writers()
 

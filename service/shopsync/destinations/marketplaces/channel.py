@@ -3,7 +3,7 @@
 import pkgutil
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import AsyncIterator, Container, Mapping, Sequence
 from importlib import import_module
 from typing import ClassVar, NamedTuple, TypeVar
 
@@ -98,16 +98,16 @@ class Channel(ABC):
         """Read the account, and set the lanes. It makes no call."""
 
     @abstractmethod
-    async def listed(self) -> list[Seen] | None:
-        """All that it has, or None if it can't tell: every SKU then counts as listed."""
+    def listed(self) -> AsyncIterator[list[Seen]] | None:
+        """All that it has, page by page, or None if it can't tell: every SKU then counts as listed."""
 
     @abstractmethod
     async def send(self, lane: Lane, changes: Sequence[Change]) -> Outcomes:
         """By each change's place."""
 
+    @abstractmethod
     async def probe(self) -> bool:
         """Try the account with a call that changes nothing. False if there is no such call."""
-        return await self.listed() is not None
 
     def account(self, model: type[Account]) -> Account:
         try:

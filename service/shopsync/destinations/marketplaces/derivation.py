@@ -1,13 +1,13 @@
-"""Works out, in memory, what each listing should be."""
+"""Works out, in memory, what each listing of a batch should be."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from copy import copy
 from decimal import Decimal
-from itertools import groupby
-from operator import attrgetter
+from itertools import chain
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from shopsync.destinations.marketplaces.book import Book
@@ -30,6 +30,8 @@ from shopsync.settings.pricing import Floor
 from shopsync.writer.journal import Edit, Revision
 
 NO_LISTING = "it has no listing"
+# The kinds of suspect change, as the fields that a hold keeps back.
+ENDING, DROP = ON_SALE | QUANTITY, PRICE | OFFERS
 
 
 class Trouble(NamedTuple):
@@ -38,6 +40,28 @@ class Trouble(NamedTuple):
     sku: str
     listing: str | None
     reason: str
+
+
+class Suspect(Struct, array_like=True):
+    """A post's listings that would end, or drop in price."""
+
+    post_id: int
+    # Each as it is stored, and as it should be.
+    listings: list[tuple[Standing, Standing]]
+
+    @property
+    def value(self) -> str:
+        wanted = self.listings[0][1].wanted
+        return wanted.price if wanted.on_sale else ""
+
+    def changes(self, held_fields: int) -> Iterator[Standing]:
+        for stored, standing in self.listings:
+            if held_fields:
+                standing.wanted = standing.wanted.taking(standing.accepted, held_fields)
+                if not standing.post_id:  # or no later pass would come back to it
+                    standing.post_id, standing.product_id = stored.post_id, stored.product_id
+            if standing != stored:
+                yield standing
 
 
 class Derivation:
@@ -51,18 +75,17 @@ class Derivation:
         # Copies of the listings that are to be stored anew.
         self.changed: Book = {}
         self.troubles: list[Trouble] = []
-        # By post ID.
-        self.endings: dict[int, list[Standing]] = defaultdict(list)
-        self.drops: dict[int, list[Standing]] = defaultdict(list)
+        # By kind and post ID.
+        self._suspects: dict[int, dict[int, list[Standing]]] = {ENDING: defaultdict(list), DROP: defaultdict(list)}
         self.looked_at: set[int] = set()
-        # The refs of products' second listings.
-        self.twins: set[str] = set()
+        # The refs of those that are on sale and have no product.
+        self.strays: set[str] = set()
         # How many are on sale, and how many are or will be.
         self.linked = self.on_sale = self.for_sale = 0
 
-    def derive(self, wares: list[Ware], product_ids: Collection[int] | None) -> None:
-        """`wares` has all that there is of these products."""
-        channel = self._channel
+    def derive(self, families: list[list[Ware]], product_ids: Collection[int] | None) -> None:
+        """A family is a product and then its variations. `product_ids` are those that the pass looks at."""
+        channel, wares = self._channel, list(chain.from_iterable(families))
         for ware in wares if self._lists_everything else ():
             if ware.sku and ware.sku not in self._book:
                 # It may be on sale there already. Of what is not public, not even the SKU is sent.
@@ -76,8 +99,8 @@ class Derivation:
         )
         listed_skus = {ware.sku for ware in wares if ware.has_language and ware.post_id in links.of}
         spare = links.spare()
-        for _, members in groupby(wares, attrgetter("product_id")):
-            family = list(members)
+        self.strays = {one.ref for one in links.unlinked if one.wanted.on_sale}
+        for family in families:
             shares = quantities(family, links.of, channel.settings.stock_buffer)
             for ware in family:
                 if standing := links.of.get(ware.post_id):
@@ -91,11 +114,11 @@ class Derivation:
         self.linked = len(links.of)
 
     def _watch_twin(self, ware: Ware, twin: Standing, quantity: int | None) -> None:
-        self.twins.add(twin.ref)
+        self.strays.discard(twin.ref)
         if ware.withheld or quantity == 0:
             standing = self._own_copy(twin)
             standing.want(replace(twin.accepted, on_sale=False))
-            self.endings[ware.post_id].append(standing)
+            self._suspects[ENDING][ware.post_id].append(standing)
         else:
             reason = "this is its second listing, which is not kept current: end one of them"
             self.troubles.append(Trouble(ware.post_id, ware.sku, twin.ref, reason))
@@ -167,25 +190,21 @@ class Derivation:
             standing.want(wanted)
             standing.post_id, standing.product_id = post_id, product_id
         if accepted.on_sale and not wanted.on_sale:
-            self.endings[subject].append(standing)
+            self._suspects[ENDING][subject].append(standing)
         elif wanted.on_sale and accepted.price and wanted.price != accepted.price:
             lowest = Decimal(accepted.price) * (100 - self._channel.settings.guard.drop_percent) / 100
             if Decimal(wanted.price) <= lowest:
-                self.drops[subject].append(standing)
+                self._suspects[DROP][subject].append(standing)
 
-    def hold_back(self, endings: Collection[int], drops: Collection[int]) -> None:
-        for held, found, fields in ((endings, self.endings, ON_SALE | QUANTITY), (drops, self.drops, PRICE | OFFERS)):
-            for one in (one for post_id in held for one in found[post_id]):
-                stored, standing = self._book[one.ref], self._own_copy(one)
-                standing.wanted = standing.wanted.taking(standing.accepted, fields)
-                if not standing.post_id:  # or no later pass would come back to it
-                    standing.post_id, standing.product_id = stored.post_id, stored.product_id
+    def suspects(self, kind: int) -> list[Suspect]:
+        return [
+            Suspect(post_id, [(self._book[one.ref], one) for one in standings])
+            for post_id, standings in self._suspects[kind].items()
+        ]
 
-    def to_store(self) -> list[Standing]:
-        return [one for ref, one in self.changed.items() if one != self._book[ref]]
-
-    def is_stray(self, standing: Standing) -> bool:
-        return not standing.post_id and standing.wanted.on_sale and standing.ref not in self.twins
+    def harmless_changes(self) -> list[Standing]:
+        suspect = {one.ref for found in self._suspects.values() for standings in found.values() for one in standings}
+        return [one for ref, one in self.changed.items() if ref not in suspect and one != self._book[ref]]
 
     def result(self) -> Iterator[Standing]:
         return (self.changed.get(ref, one) for ref, one in self._book.items())

@@ -1,7 +1,7 @@
 """Corrects what we believe a channel has by what it shows."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import AsyncIterable, AsyncIterator
 from copy import copy
 from decimal import Decimal
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from shopsync.destinations.marketplaces.book import LONGEST_KEY, Book
 from shopsync.destinations.marketplaces.channel import Channel, Seen
+from shopsync.destinations.marketplaces.grouping import Stream, in_batches
 from shopsync.destinations.marketplaces.listing import ON_SALE, Standing
 from shopsync.errors import UnavailableError
 from shopsync.settings.pricing import LARGEST_AMOUNT
@@ -21,21 +22,48 @@ _KEPT_SECONDS = 90 * 86400
 
 
 class Drift(NamedTuple):
+    # As corrected.
+    book: Book
     changed: list[Standing]
     gone: list[str]
 
 
-def correct(channel: Channel, book: Book, listed: Iterable[Seen] | None, digits: int) -> Drift:
-    """Changes the book too."""
-    seen = {one.ref: one for one in listed or () if _can_be_ours(one.ref)}
-    if listed is not None and not (seen or channel.has_items) and any(one.post_id for one in book.values()):
-        raise UnavailableError(f"the marketplace {channel.name} lists nothing at all, which is not believed")
-    drift, now, unit = Drift([], []), time.time(), Decimal(1).scaleb(-digits)
+async def corrections(
+    channel: Channel, stored: AsyncIterable[list[Standing]], listed: AsyncIterable[list[Seen]] | None, digits: int
+) -> AsyncIterator[Drift]:
+    """The first comes once the channel's whole list has been read, and believed."""
+    is_believed = listed is None or channel.has_items
+
+    async def theirs() -> AsyncIterator[list[Seen]]:
+        nonlocal is_believed
+        if listed is not None:
+            async for page in listed:
+                if usable := [one for one in page if _can_be_ours(one.ref)]:
+                    is_believed = True
+                    yield usable
+
+    async def ours() -> AsyncIterator[list[Standing]]:
+        async for page in stored:
+            if not is_believed and any(one.post_id for one in page):
+                raise UnavailableError(f"the marketplace {channel.name} lists nothing at all, which is not believed")
+            yield page
+
+    async for seen, standings in in_batches(Stream(Seen, theirs(), _keys), Stream(Standing, ours(), _keys)):
+        book = {one.ref: one for one in standings}
+        yield _correct(channel, book, {one.ref: one for one in seen}, digits, can_list=listed is not None)
+
+
+def _keys(one: Seen | Standing) -> tuple[str]:
+    return (one.ref,)
+
+
+def _correct(channel: Channel, book: Book, seen: dict[str, Seen], digits: int, *, can_list: bool) -> Drift:
+    drift, now, unit = Drift(book, [], []), time.time(), Decimal(1).scaleb(-digits)
     for ref in seen.keys() | book.keys():
         before = book.get(ref)
         standing = copy(before) if before else Standing(ref)
         standing.forgive()
-        if listed is None or now < standing.sent_at + LAG_SECONDS:
+        if not can_list or now < standing.sent_at + LAG_SECONDS:
             pass
         elif ref in seen:
             _take(standing, seen[ref], unit, channel.unseen_fields)

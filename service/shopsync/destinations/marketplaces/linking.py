@@ -9,6 +9,15 @@ from shopsync.destinations.marketplaces.listing import Standing
 from shopsync.destinations.marketplaces.wares import Ware
 
 
+def keys_of_family(family: list[Ware]) -> list[int | str]:
+    """All that a link can rest on: families and listings that share no key have no bearing on each other."""
+    return [key for ware in family for key in (ware.post_id, ware.sku, ware.item_id)]
+
+
+def keys_of_listing(standing: Standing) -> set[int | str]:
+    return {standing.post_id, standing.accepted.sku, standing.ref}
+
+
 class Links:
     def __init__(self, wares: list[Ware], book: Book, is_looked_at: Callable[[Standing], bool], *, has_items: bool):
         """A listing that is linked to a product outside this pass stays that one's."""
@@ -31,11 +40,16 @@ class Links:
         """Those whose product is deleted, or has another listing or SKU now."""
         return [one for one in self._free.values() if one.post_id]
 
+    @property
+    def unlinked(self) -> list[Standing]:
+        """Those that never had a product."""
+        return [one for one in self._free.values() if not one.post_id]
+
     def spare(self) -> dict[str, list[Standing]]:
-        """By SKU, those on sale that never had a product."""
+        """By SKU, the unlinked that are on sale."""
         found = defaultdict(list)
-        for one in self._free.values():
-            if one.accepted.on_sale and one.accepted.sku and not one.post_id:
+        for one in self.unlinked:
+            if one.accepted.on_sale and one.accepted.sku:
                 found[one.accepted.sku].append(one)
         return found
 

@@ -1,7 +1,7 @@
 """One marketplace's job: check what it has, derive what it should have, and send the difference."""
 
 import time
-from collections.abc import Collection
+from collections import defaultdict
 from datetime import UTC, datetime
 
 from msgspec import Struct
@@ -9,28 +9,30 @@ from msgspec.structs import replace
 from sqlalchemy import func, select
 
 from shopsync.destinations.marketplaces import drift
-from shopsync.destinations.marketplaces.book import Book, Listings
+from shopsync.destinations.marketplaces.book import AT_ONCE, Listings
 from shopsync.destinations.marketplaces.channel import open_channel
-from shopsync.destinations.marketplaces.derivation import NO_LISTING, Derivation, Trouble, revision_of
+from shopsync.destinations.marketplaces.derivation import DROP, ENDING, Derivation, Trouble, revision_of
+from shopsync.destinations.marketplaces.deriver import Deriver
 from shopsync.destinations.marketplaces.late_calls import LateCalls
 from shopsync.destinations.marketplaces.listing import EVERY_FIELD, Standing, names_of
 from shopsync.destinations.marketplaces.sender import Sender
+from shopsync.destinations.marketplaces.survey import Survey
 from shopsync.destinations.marketplaces.wares import Appraiser
 from shopsync.destinations.push import Backlog
 from shopsync.errors import UnavailableError, UsageError
-from shopsync.pricing.goods import GoodsReader, Tables, read_options
+from shopsync.pricing.goods import Tables, read_options
 from shopsync.pricing.rates import ExchangeRates
 from shopsync.runs.brake import Brake, Limit
 from shopsync.runs.job import Job, next_tick
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import RunState
+from shopsync.runs.spool import Spool
 from shopsync.settings import PRODUCTS, Settings
 from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.places import SavedPlace
 from shopsync.store.store import Store
 from shopsync.store.tables import collections, entries, runs
 from shopsync.writer import journal
-from shopsync.writer.sql import chunks
 
 CHECK, FORCE = "check", "force"
 _FEW = 9
@@ -143,7 +145,7 @@ class MarketplaceJob:
         """Its order goes into the facts, where it outlives a failure."""
         cancelled = select(runs.c.id).where(runs.c.id == facts.forced_run, runs.c.state == RunState.CANCELLED.value)
         if facts.forced_run and await self._store.rows(cancelled):
-            await self._force(lease, await self.listings.all(), is_forced=False)
+            await self._force(lease, is_forced=False)
             facts = replace(facts, forced_run=0, wants_force=False)
         if lease.place == FORCE or facts.forced_run:
             facts = replace(facts, forced_run=lease.run_id, wants_force=facts.wants_force or lease.place == FORCE)
@@ -163,11 +165,12 @@ class MarketplaceJob:
         if facts.check_fault and lease.started_by == "command":
             raise UnavailableError(f"changes were sent, but the check failed: {facts.check_fault}")
 
-    async def _force(self, lease: Lease, book: Book, *, is_forced: bool) -> None:
-        marked = [one for one in book.values() if (self._can_force(one) if is_forced else one.forced)]
-        for standing in marked:
-            standing.forced = self._forced_fields if is_forced else 0
-        await self.listings.save(lease, marked)
+    async def _force(self, lease: Lease, *, is_forced: bool) -> None:
+        async for page in self.listings.pages():
+            marked = [one for one in page if (self._can_force(one) if is_forced else one.forced)]
+            for standing in marked:
+                standing.forced = self._forced_fields if is_forced else 0
+            await self.listings.save(lease, marked)
 
     def _can_force(self, standing: Standing) -> bool:
         is_there = standing.accepted.on_sale or (bool(standing.accepted.price) and not self.channel.has_items)
@@ -179,15 +182,15 @@ class MarketplaceJob:
 
     async def _check(self, lease: Lease, facts: Facts) -> Facts:
         started, digits = time.time(), (await self.appraiser()).pricer.digits
+        listed = self.channel.listed()
         try:
-            listed = await self.channel.listed()
-            found = drift.correct(self.channel, await self.listings.all(), listed, digits)
+            async for found in drift.corrections(self.channel, self.listings.pages(), listed, digits):
+                await self.listings.save(lease, found.changed, found.gone)
         except UnavailableError as error:
             if not facts.checked_at:
                 raise
             # What is sold out must not wait for it.
             return await self._note(lease, facts, check_fault=str(error), check_at=time.time() + drift.LAG_SECONDS)
-        await self.listings.save(lease, *found)
         news = {"checked_at": started, "check_at": None, "check_fault": "", "lists_everything": listed is None}
         return await self._note(lease, facts, derived_at=0, **news)
 
@@ -200,88 +203,77 @@ class MarketplaceJob:
             later = (entries.c.collection == PRODUCTS) & (entries.c.change_number > facts.cursor)
             rows = await self._store.rows(select(entries.c.record_id).where(later).limit(_MOST_BY_ID))
             ids = {row.record_id for row in rows} if len(rows) < _MOST_BY_ID else None
-        derivation, warnings = await self.derivation(ids, lists_everything=facts.lists_everything)
-        await self._judge(lease, derivation, ids, facts.on_sale if ids is not None else derivation.on_sale)
-        await self.listings.save(lease, derivation.to_store())
+        deriver = await self._deriver(lists_everything=facts.lists_everything)
+        with Survey(is_whole=ids is None) as survey:
+            async for derivation in deriver.of_all(self.listings.pages()) if ids is None else deriver.of_some(ids):
+                survey.add(derivation)
+            await self._judge(lease, survey, survey.on_sale if ids is None else facts.on_sale)
+            for page in survey.changes.pages(AT_ONCE):
+                await self.listings.save(lease, page)
         if ids is not None:
-            lease.progress.of(PRODUCTS).checked += derivation.linked
+            lease.progress.of(PRODUCTS).checked += survey.linked
             return await self._note(lease, facts, cursor=last_change)
-        await replace_findings(self._store, self.job.name, self._report(lease, derivation, warnings))
+        await replace_findings(self._store, self.job.name, self._report(lease, survey, deriver.warnings))
         if facts.wants_force:
-            await self._force(lease, {one.ref: one for one in derivation.result()}, is_forced=True)
-        news = {"cursor": last_change, "derived_at": started, "on_sale": derivation.for_sale, "wants_force": False}
+            await self._force(lease, is_forced=True)
+        news = {"cursor": last_change, "derived_at": started, "on_sale": survey.for_sale, "wants_force": False}
         return await self._note(lease, facts, rates=rates, **news)
 
-    async def derivation(
-        self, ids: Collection[int] | None, book: Book | None = None, *, lists_everything: bool
-    ) -> tuple[Derivation, list[str]]:
-        """With warnings about the rules."""
+    async def _deriver(self, *, lists_everything: bool) -> Deriver:
         appraiser = await self.appraiser()
-        reader = GoodsReader(self._tables, appraiser.keys, appraiser.labels)
-        wares = [ware async for page in reader.pages(ids) for product in page for ware in appraiser.wares(product)]
-        products = None if ids is None else {*ids, *(ware.product_id for ware in wares)}
-        if book is None and products is not None:
-            book = await self.listings.matching(products, (one.sku for one in wares), (one.item_id for one in wares))
-        derivation = Derivation(
-            self.channel, await self.listings.all() if book is None else book, lists_everything=lists_everything
-        )
-        derivation.derive(wares, products)
-        return derivation, reader.warnings
+        return Deriver(self.channel, self.listings, self._tables, appraiser, lists_everything=lists_everything)
 
-    async def _judge(self, lease: Lease, derivation: Derivation, ids: Collection[int] | None, size: int) -> None:
-        looked_at, held, shown = None if ids is None else derivation.looked_at, [], list[Standing]()
-        for brake, found in zip(self.brakes, (derivation.endings, derivation.drops), strict=True):
-            values = {id_: one.wanted.price if one.wanted.on_sale else "" for id_, (one, *_) in found.items()}
-            held.append(await brake.judge(lease, values, looked_at, size))
-            if held[-1] and (hold := await brake.hold()) and hold.run_id == lease.run_id:
-                shown += (one for post_id in sorted(held[-1]) for one in found[post_id])
-        if shown:
-            lease.progress.of(PRODUCTS).held = len(shown)
-            await self._show(lease, shown)
-        derivation.hold_back(*held)
+    async def _judge(self, lease: Lease, survey: Survey, size: int) -> None:
+        shown = 0
+        for brake, kind in zip(self.brakes, (ENDING, DROP), strict=True):
+            held = await brake.judge(lease, survey.values(kind), survey.looked_at, size)
+            if held and (hold := await brake.hold()) and hold.run_id == lease.run_id:
+                for standings in filter(None, survey.standings(kind, held)):
+                    lease.progress.of(PRODUCTS).held = shown = shown + len(standings)
+                    await self._show(lease, standings)
+            survey.settle(kind, held)
 
     async def _show(self, lease: Lease, standings: list[Standing]) -> None:
-        for some in chunks(standings, _MOST_BY_ID):
-            revisions = [revision_of(one, one.pending(self.channel.carried)) for one in some]
-            lease.progress.show(difference for revision in revisions for difference in revision.differences())
-            async with self._store.write() as connection:
-                await lease.check(connection)
-                await journal.note(connection, lease.run_id, self.name, "", revisions, is_written=False)
+        revisions = [revision_of(one, one.pending(self.channel.carried)) for one in standings]
+        lease.progress.show(difference for revision in revisions for difference in revision.differences())
+        async with self._store.write() as connection:
+            await lease.check(connection)
+            await journal.note(connection, lease.run_id, self.name, "", revisions, is_written=False)
 
-    def _report(self, lease: Lease, derivation: Derivation, warnings: list[str]) -> list[Finding]:
-        progress, troubles = lease.progress, derivation.troubles
-        counts = progress.of(PRODUCTS)
-        counts.checked, counts.skipped, progress.skips = derivation.linked, 0, []
-        unlisted = [one for one in troubles if one.reason.startswith(NO_LISTING)]
-        stuck = [one for one in troubles if not one.reason.startswith(NO_LISTING)]
-        for trouble in (*stuck, *unlisted):
-            progress.skip(PRODUCTS, trouble.id or 0, trouble.reason)
-        progress.notes = [*warnings]
-        warnings += [f"listings that need a look: {len(stuck)}, such as {one.id}: {one.reason}" for one in stuck[:1]]
-        warnings += [f"products with no listing: {len(unlisted)}, such as {one.id}" for one in unlisted[:1]]
-        strays = sum(map(derivation.is_stray, derivation.result()))
-        warnings += [f"listings with no product, which are left alone: {strays}"] if strays else []
-        return [Finding(f"{self.name}: {warning}") for warning in warnings]
+    def _report(self, lease: Lease, survey: Survey, warnings: list[str]) -> list[Finding]:
+        lease.progress.notes = [*warnings]
+        return [Finding(f"{self.name}: {warning}") for warning in (*warnings, *survey.report(lease.progress))]
 
     async def rehearse(self, lease: Lease, *, force: bool) -> bool:
         """It reads from the channel only if a real run would."""
-        facts, book = await self.facts.load(), await self.listings.all()
+        facts, book = await self.facts.load(), self.listings.pages()
         if force or self._is_check_due(facts):
-            listed = await self.channel.listed()
-            drift.correct(self.channel, book, listed, (await self.appraiser()).pricer.digits)
+            listed, digits = self.channel.listed(), (await self.appraiser()).pricer.digits
+            book = (list(one.book.values()) async for one in drift.corrections(self.channel, book, listed, digits))
             facts = replace(facts, lists_everything=listed is None)
-        derivation, warnings = await self.derivation(None, book, lists_everything=facts.lists_everything)
-        self._report(lease, derivation, warnings)
-        await self._judge(lease, derivation, None, derivation.on_sale)
-        standings = [one for one in derivation.result() if not lease.only or {one.post_id, one.product_id} & lease.only]
-        for standing in standings:
-            standing.forced |= self._forced_fields if force and self._can_force(standing) else 0
-        waiting = sorted((one for one in standings if one.pending(self.channel.carried)), key=lambda one: one.urgency)
-        counts = lease.progress.of(PRODUCTS)
-        counts.changed = sum(one.wanted.on_sale for one in waiting)
-        counts.removed = len(waiting) - counts.changed
-        await self._show(lease, waiting)
+        deriver = await self._deriver(lists_everything=facts.lists_everything)
+        with Survey(is_whole=True) as survey, Spool(Standing) as waiting:
+            async for derivation in deriver.of_all(book):
+                survey.add(derivation)
+                for urgency, standings in self._waiting(derivation, lease.only, force=force).items():
+                    waiting.add(standings, urgency)
+            self._report(lease, survey, deriver.warnings)
+            await self._judge(lease, survey, survey.on_sale)
+            counts = lease.progress.of(PRODUCTS)
+            for page in waiting.pages(AT_ONCE):
+                counts.changed += sum(one.wanted.on_sale for one in page)
+                await self._show(lease, page)
+            counts.removed = len(waiting) - counts.changed
         return False
+
+    def _waiting(self, derivation: Derivation, only: frozenset[int], *, force: bool) -> dict[int, list[Standing]]:
+        """What a real run would send, by urgency."""
+        found = defaultdict(list)
+        for one in derivation.result():
+            one.forced |= self._forced_fields if force and self._can_force(one) else 0
+            if one.pending(self.channel.carried) and (not only or {one.post_id, one.product_id} & only):
+                found[one.urgency].append(one)
+        return found
 
     async def _held(self) -> dict[int, int]:
         """The run that holds each post's change."""
@@ -294,15 +286,19 @@ class MarketplaceJob:
         """All that is not in step. It makes no call."""
         if not (facts := await self.facts.load()).checked_at:
             raise UsageError(f"the listings of {self.name} have not been read yet: run `shopsync push {self.name}`")
-        derivation, _ = await self.derivation(None, lists_everything=facts.lists_everything)
-        held = await self._held()
-        found = []
-        for one in derivation.result():
-            if one.refused:
-                found.append(Trouble(one.post_id or None, one.accepted.sku, one.ref, f"rejected: {one.fault}"))
-            elif fields := ", ".join(names_of(one.pending(self.channel.carried))):
-                state = f"held by run {held[one.post_id]}" if one.post_id in held else "not sent yet"
-                found.append(Trouble(one.post_id or None, one.accepted.sku, one.ref, f"{state}: {fields}"))
-            elif derivation.is_stray(one):
-                found.append(Trouble(None, one.accepted.sku, one.ref, "it has no product"))
-        return found + derivation.troubles
+        deriver, held = await self._deriver(lists_everything=facts.lists_everything), await self._held()
+        of_listings, of_products = list[Trouble](), list[Trouble]()
+        async for derivation in deriver.of_all(self.listings.pages()):
+            of_products += derivation.troubles
+            for one in derivation.result():
+                if one.refused:
+                    reason = f"rejected: {one.fault}"
+                elif fields := ", ".join(names_of(one.pending(self.channel.carried))):
+                    state = f"held by run {held[one.post_id]}" if one.post_id in held else "not sent yet"
+                    reason = f"{state}: {fields}"
+                elif one.ref in derivation.strays:
+                    reason = "it has no product"
+                else:
+                    continue
+                of_listings.append(Trouble(one.post_id or None, one.accepted.sku, one.ref, reason))
+        return of_listings + of_products

@@ -23,7 +23,7 @@ _NOT_SOLD = ("grouped", "external")
 _KEYS = ("_sku", "_manage_stock", "_stock", "_stock_status")
 
 
-class Ware(Struct, gc=False):
+class Ware(Struct, array_like=True, gc=False):
     """A product or a variation."""
 
     post_id: int

@@ -1,7 +1,7 @@
 """GunBroker's REST API. It answers 200 to an edit of an ended item, so each is read before it is changed."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from importlib.metadata import version
@@ -128,19 +128,15 @@ class Adapter(Channel):
         self._read(await self._call("GET", "/ItemsSelling?PageIndex=1&PageSize=1"), _Page)
         return True
 
-    async def listed(self) -> list[Seen]:
-        items: dict[int, _Item] = {}
+    async def listed(self) -> AsyncIterator[list[Seen]]:
+        ids = set[int]()
         for number in count(1):
             reply = await self._call("GET", f"/ItemsSelling?PageIndex={number}&PageSize={_PAGE_SIZE}")
-            page, known = self._read(reply, _Page), len(items)
-            items |= {item.itemid: item for item in page.results}
-            if len(items) == known or len(items) >= page.count:
-                break
-        return [
-            Seen(str(one.itemid), one.sku or "", True, one.quantity, f"{one.fixedprice:f}" if one.fixedprice else None)
-            for one in items.values()
-            if one.isfixedprice
-        ]
+            page, known = self._read(reply, _Page), len(ids)
+            yield [_seen(item) for item in page.results if item.isfixedprice]
+            ids.update(item.itemid for item in page.results)
+            if len(ids) == known or len(ids) >= page.count:
+                return
 
     async def _latest(self, item_id: object) -> _Item | None:
         """A sale of some of its quantity can relist the rest under a new ID."""
@@ -195,6 +191,11 @@ class Adapter(Channel):
         # It is on sale now, even if the edit that follows is rejected.
         standing.ref = str(new)
         standing.accept(ON_SALE | QUANTITY)
+
+
+def _seen(item: _Item) -> Seen:
+    price = f"{item.fixedprice:f}" if item.fixedprice else None
+    return Seen(str(item.itemid), item.sku or "", True, item.quantity, price)
 
 
 def _edit(standing: Standing, fields: int) -> dict[str, object]:

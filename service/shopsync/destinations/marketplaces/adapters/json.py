@@ -1,6 +1,6 @@
 """Any receiver that takes listings as JSON, signed as Standard Webhooks."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from secrets import token_hex
@@ -62,21 +62,23 @@ class Adapter(Channel):
             self._line.json(await self._post(url, {"cursor": None}), _Page)
         return bool(url)
 
-    async def listed(self) -> list[Seen] | None:
-        if not (url := self._account.listings_url):
-            return None
-        seen, cursors = list[Seen](), list[str | None]([None])
+    def listed(self) -> AsyncIterator[list[Seen]] | None:
+        return self._pages(url) if (url := self._account.listings_url) else None
+
+    async def _pages(self, url: str) -> AsyncIterator[list[Seen]]:
+        cursor, cursors, count = None, set[str](), 0
         while True:
-            page = self._line.json(await self._post(url, {"cursor": cursors[-1]}), _Page)
-            seen += (
+            page = self._line.json(await self._post(url, {"cursor": cursor}), _Page)
+            yield [
                 Seen(one.sku, one.sku, one.on_sale, one.quantity, f"{one.price:f}" if one.price else None)
                 for one in page.listings
-            )
-            if not page.next_cursor:
-                return seen
-            if page.next_cursor in cursors or len(cursors) > len(seen) + _MOST_EMPTY_PAGES:
+            ]
+            if not (cursor := page.next_cursor):
+                return
+            count += len(page.listings)
+            if cursor in cursors or len(cursors) >= count + _MOST_EMPTY_PAGES:
                 raise UnavailableError(f"{self._line.what} gives cursors that lead nowhere")
-            cursors.append(page.next_cursor)
+            cursors.add(cursor)
 
     async def send(self, lane: Lane, changes: Sequence[Change]) -> Outcomes:
         reply = await self._post(self.settings.url or "", {"listings": list(map(_entry, changes))})

@@ -5,7 +5,7 @@ import base64
 import hashlib
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from decimal import Decimal
 from typing import Annotated, Any
 
@@ -132,14 +132,15 @@ class Adapter(Channel):
         await self._ask_for_menu()
         return True
 
-    async def listed(self) -> list[Seen]:
+    async def listed(self) -> AsyncIterator[list[Seen]]:
         line, url = self._reading, await self._ask_for_menu()
         if not is_private_channel(url) or url.startswith("http:") > self.url.startswith("http:"):
             raise UnavailableError(f"{line.what} gave no https:// address for its menu")
         for _ in range(_MENU_POLLS):
             export = line.json(await line.call("GET", url), _Export)
             if export.menu:
-                return [Seen(sku, sku, _is_enabled(one)) for one in export.menu.items if (sku := one.product.sku)]
+                yield [Seen(sku, sku, _is_enabled(one)) for one in export.menu.items if (sku := one.product.sku)]
+                return
             if export.status != "PENDING":
                 break
             await asyncio.sleep(MENU_POLL_SECONDS)

@@ -1,0 +1,100 @@
+"""Cuts two long streams into batches, so that items which share a key, directly or through others, stay together.
+
+The items wait in temporary files. Memory holds 12 bytes for each key and 4 for each item.
+"""
+
+import asyncio
+from array import array
+from collections import defaultdict
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Hashable, Iterable
+from contextlib import ExitStack
+from typing import Generic, NamedTuple, TypeVar
+
+from shopsync.runs.spool import Spool
+
+Item = TypeVar("Item")
+Other = TypeVar("Other")
+
+# A batch has the groups that begin among so many items.
+BATCH_SIZE = 2000
+_SORTED_AT_ONCE = 5000
+_BUCKETS = 64
+
+
+class Stream(NamedTuple, Generic[Item]):
+    kind: type[Item]
+    pages: AsyncIterable[list[Item]]
+    # Those that are empty or 0 don't count.
+    keys: Callable[[Item], Iterable[Hashable]]
+
+
+class _Groups:
+    """Items are known by number, and keys by their hash: a collision only makes a group larger."""
+
+    def __init__(self) -> None:
+        self._buckets = [(array("q"), array("i")) for _ in range(_BUCKETS)]
+        self._count = 0
+
+    def add(self, keys_by_item: Iterable[Iterable[Hashable]]) -> None:
+        buckets = self._buckets
+        for keys in keys_by_item:
+            for code in map(hash, filter(None, keys)):
+                codes, bearers = buckets[code % _BUCKETS]
+                codes.append(code)
+                bearers.append(self._count)
+            self._count += 1
+
+    async def leaders(self) -> "array[int]":
+        """For each item, the first of its group."""
+        earlier = array("i", range(self._count))
+        while self._buckets:
+            codes, bearers = self._buckets.pop()
+            firsts = map(dict[int, int]().setdefault, codes, bearers)
+            for one, other in zip(firsts, bearers, strict=True):
+                while (up := earlier[one]) != one:
+                    earlier[one] = one = earlier[up]
+                while (up := earlier[other]) != other:
+                    earlier[other] = other = earlier[up]
+                if one < other:
+                    earlier[other] = one
+                else:
+                    earlier[one] = other
+            await asyncio.sleep(0)
+        for item, up in enumerate(earlier):
+            earlier[item] = earlier[up]
+        return earlier
+
+
+async def in_batches(first: Stream[Item], second: Stream[Other]) -> AsyncIterator[tuple[list[Item], list[Other]]]:
+    """Both are read to their ends, the first first, before any batch is given. Within a batch, order is kept."""
+    groups = _Groups()
+    with Spool(first.kind) as firsts, Spool(second.kind) as seconds:
+        with ExitStack() as stack:
+            as_read = await _read(first, groups, stack), await _read(second, groups, stack)
+            leaders = iter(await groups.leaders())
+            batches = await _shelve(as_read[0], leaders, firsts) | await _shelve(as_read[1], leaders, seconds)
+        for batch in sorted(batches):
+            yield list(firsts.shelf(batch)), list(seconds.shelf(batch))
+            await asyncio.sleep(0)
+
+
+async def _read(stream: Stream[Item], groups: _Groups, stack: ExitStack) -> Spool[Item]:
+    spool = stack.enter_context(Spool(stream.kind))
+    async for page in stream.pages:
+        groups.add(map(stream.keys, page))
+        spool.add(page)
+    return spool
+
+
+async def _shelve(as_read: Spool[Item], leaders: Iterable[int], shelves: Spool[Item]) -> set[int]:
+    """Gives the batches that it added to."""
+    batches = set[int]()
+    for page in as_read.pages(_SORTED_AT_ONCE):
+        by_batch = defaultdict(list)
+        for item, leader in zip(page, leaders, strict=False):
+            by_batch[leader // BATCH_SIZE].append(item)
+        for batch, items in by_batch.items():
+            shelves.add(items, batch)
+        batches.update(by_batch)
+        await asyncio.sleep(0)
+    return batches

@@ -17,6 +17,11 @@ def _labels(group: str, names: TermNames) -> set[Label]:
     return wanted_labels(Rules.model_validate({group: names})) if names else set()
 
 
+def _own_or_inherited(goods: Goods, product: Goods, key: str) -> str | None:
+    """A variation with no advertised minimum or cost of its own is held to its product's."""
+    return goods.meta.get(key) or product.meta.get(key)
+
+
 class Selector:
     def __init__(self, selection: Selection) -> None:
         self._include = wanted_labels(selection.include) if selection.include else set()
@@ -63,15 +68,9 @@ class Pricer:
         self.basis = f"{money.shop_currency} {self.digits} {self._base_rate} {self._shop_rate} {self._cost_rate}"
 
     def quote(self, goods: Goods, product: Goods, base: str | None, what: str) -> Quote:
-        """A variation with no advertised minimum or cost of its own is held to its product's."""
-        advertised, cost = self._pricing.advertised_key, self._pricing.cost_key
-        return self._quote(
-            base,
-            what,
-            (goods.meta.get(cost) or product.meta.get(cost)) if self._uses_cost else None,
-            goods.meta.get(advertised) or product.meta.get(advertised),
-            goods.traits.labels,
-        )
+        cost = _own_or_inherited(goods, product, self._pricing.cost_key) if self._uses_cost else None
+        advertised = _own_or_inherited(goods, product, self._pricing.advertised_key)
+        return self._quote(base, what, cost, advertised, goods.traits.labels)
 
     def _work_out(
         self, base: str | None, what: str, cost: str | None, advertised: str | None, labels: frozenset[Label]
@@ -94,8 +93,7 @@ class Pricer:
         )
 
     def advertised_minimum(self, goods: Goods, product: Goods) -> Decimal:
-        key = self._pricing.advertised_key
-        return self._minimum(goods.meta.get(key) or product.meta.get(key), goods.traits.labels)
+        return self._minimum(_own_or_inherited(goods, product, self._pricing.advertised_key), goods.traits.labels)
 
     def _minimum(self, stored: str | None, labels: Iterable[Label]) -> Decimal:
         of_brands = (self._by_brand[label] for label in labels if label in self._by_brand)

@@ -256,7 +256,7 @@ async def test_wolt_gets_prices_and_counts_apart_and_each_refresh_token_once(gro
     await grocer.push()
     assert wolt.items["SKU-0001"] == {"enabled": True, "inventory": 60, "price": 26509, "vat_percentage": 23}
     assert wolt.items["UNMANAGED"] == {"enabled": True, "price": 6609, "vat_percentage": 23}
-    assert not wolt.items["SOLD-OUT"]["enabled"]
+    assert wolt.items["SOLD-OUT"] == {"enabled": False, "inventory": 0, "vat_percentage": 23}
     wolt.patches.clear()
     wolt.access_token = None
     del wolt.items["SKU-0002"]
@@ -281,6 +281,20 @@ async def test_wolt_needs_the_rates_of_vat(grocer):
     del grocer.settings["vat_percent"]
     with pytest.raises(SettingsError, match="vat_percent: required"):
         await grocer.push()
+
+
+async def test_an_item_whose_vat_is_not_known_keeps_wolts_rate_and_still_stops_selling(grocer, wolt):
+    grocer.shop.set_meta(14, _tax_class="luxury")
+    await grocer.push(force=True)
+    assert wolt.items["SKU-0001"] == {"enabled": True, "inventory": 60}
+    assert wolt.items["SKU-0002"]["vat_percentage"] == 23
+    grocer.shop.set_post(14, post_status="draft")
+    await grocer.push()
+    assert wolt.items["SKU-0001"] == {"enabled": True, "inventory": 0}
+    assert "add its tax class to vat_percent" in (await grocer.troubles())["SKU-0001"]
+    grocer.settings["vat_percent"] = {"standard": 23, "luxury": 30}
+    await grocer.push()
+    assert wolt.items["SKU-0001"] == {"enabled": False, "inventory": 0, "vat_percentage": 30}
 
 
 async def test_wolts_own_rate_limit_makes_changes_wait(grocer, wolt):

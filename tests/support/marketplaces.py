@@ -126,6 +126,7 @@ class Wolt(Site):
         entries, lane = _body(request)["data"], request.path.removeprefix("/venues/v1/")
         allowed = {"items": {"price", "enabled", "vat_percentage"}, "items/inventory": {"inventory"}}[lane]
         assert all(entry.keys() - allowed == {"sku"} for entry in entries)
+        assert lane != "items" or all("vat_percentage" in entry for entry in entries)
         if unknown := [entry["sku"] for entry in entries if entry["sku"] not in self.items]:
             return json_reply({"detail": f"No item has the SKU '{unknown[0]}'"}, 400)
         self.patches.append((lane, entries))

@@ -110,7 +110,7 @@ class Derivation:
                 elif not (ware.withheld or shares[ware.post_id] == 0 or ware.sku in listed_skus):
                     self._note_unlisted(ware, family, links)
         for standing in links.orphans:
-            self._change(standing, replace(standing.accepted, on_sale=False), 0, 0)
+            self._change(standing, replace(standing.accepted, on_sale=False), None)
         self.linked = len(links.of)
 
     def _watch_twin(self, ware: Ware, twin: Standing, quantity: int | None) -> None:
@@ -148,14 +148,12 @@ class Derivation:
                 offers = UNKNOWN_OFFERS
             if quantity is None and not self._channel.drops_counts:
                 quantity = accepted.quantity or (1 if self._channel.has_items else accepted.quantity)
-            wanted = Listing(
-                True, quantity, price, offers, ware.sku or accepted.sku, ware.vat_percent or accepted.vat_percent
-            )
+            wanted = Listing(True, quantity, price, offers, ware.sku or accepted.sku)
             stays_off = "" if accepted.on_sale else ware.fault or self._why_not_relisted(standing)
             if reason := stays_off or ware.fault or _why_fewer(standing, quantity):
                 self.troubles.append(Trouble(ware.post_id, ware.sku, standing.ref, reason))
             wanted = accepted if stays_off else wanted
-        self._change(standing, wanted, ware.post_id, ware.product_id)
+        self._change(standing, wanted, ware)
 
     def _settle_in(self, ware: Ware, standing: Standing, quantity: int | None, earlier: Standing | None) -> None:
         if standing.post_id != ware.post_id and standing.accepted.on_sale:
@@ -180,7 +178,13 @@ class Derivation:
             self.changed[standing.ref] = copy(standing)
         return self.changed[standing.ref]
 
-    def _change(self, standing: Standing, wanted: Listing, post_id: int, product_id: int) -> None:
+    def _change(self, standing: Standing, wanted: Listing, ware: Ware | None) -> None:
+        post_id, product_id, vat_percent = (ware.post_id, ware.product_id, ware.vat_percent) if ware else (0, 0, "")
+        # Off sale too, and when its product is gone: a channel may need it with any change.
+        if vat_percent := vat_percent or standing.wanted.vat_percent or standing.accepted.vat_percent:
+            wanted = replace(wanted, vat_percent=vat_percent)
+        elif self._channel.needs_vat and standing.accepted.on_sale and not wanted.on_sale:
+            wanted = replace(wanted, quantity=0)  # nothing else can stop its sales
         accepted, subject = standing.accepted, post_id or standing.post_id
         self.looked_at.add(subject)
         self.on_sale += accepted.on_sale

@@ -76,7 +76,8 @@ class Standing(Struct, omit_defaults=True, gc=False):
             fields |= doubted & (EVERY_FIELD if wanted.on_sale else ON_SALE | QUANTITY)
         if not fields:
             return 0
-        given: dict[int, object] = {PRICE: wanted.price, SKU: wanted.sku, VAT: wanted.vat_percent}
+        given: dict[int, object] = {PRICE: wanted.price, SKU: wanted.sku}
+        given[VAT] = wanted.on_sale and wanted.vat_percent
         given[QUANTITY] = (wanted.quantity, accepted.quantity) != (None, None)
         given[OFFERS] = wanted.offers != UNKNOWN_OFFERS and (wanted.offers or accepted.offers or self.unsure & OFFERS)
         return fields & carried & ~self.refused & ~sum(bit for bit, value in given.items() if not value)

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 from msgspec import Struct
 from pydantic import Field
 
-from shopsync.destinations.marketplaces.channel import Change, Channel, Lane, Outcomes, RejectedError, Seen
+from shopsync.destinations.marketplaces.channel import Again, Change, Channel, Lane, Outcomes, RejectedError, Seen
 from shopsync.destinations.marketplaces.line import Line, encode, shown
 from shopsync.destinations.marketplaces.listing import ON_SALE, PRICE, QUANTITY, VAT
 from shopsync.errors import SettingsError, UnavailableError
@@ -25,6 +25,7 @@ MENU_POLL_SECONDS = 2.0
 _MENU_POLLS = 150
 _BATCH_SIZE = 10_000
 _SPARE_SECONDS = 60
+_NO_RATE = "it is not sent, or Wolt would reset its VAT: add its tax class to vat_percent, or change it there"
 
 
 class _Account(Section):
@@ -63,6 +64,7 @@ class _Export(Struct):
 
 class Adapter(Channel):
     default_url = "https://pos-integration-service.wolt.com"
+    needs_vat = True
     unseen_fields = PRICE
     unforced_fields = QUANTITY
     rotates_credentials = True
@@ -147,6 +149,9 @@ class Adapter(Channel):
         raise UnavailableError(f"{line.what} did not export its menu")
 
     async def send(self, lane: Lane, changes: Sequence[Change]) -> Outcomes:
+        rateless = {at: _NO_RATE for at, one in enumerate(changes) if not one.standing.wanted.vat_percent}
+        if rateless and lane is not self._inventory:
+            return {at: rateless.get(at, Again()) for at in range(len(changes))}
         path = f"/venues/{self._account.venue_id}/items" + ("/inventory" if lane is self._inventory else "")
         reply = await self._call(lane.line, "PATCH", path, {"data": list(map(_entry, changes))})
         if reply.status in (400, 413, 422):
@@ -171,4 +176,4 @@ def _entry(change: Change) -> dict[str, object]:
     if fields & PRICE:
         entry["price"] = int(wanted.price.replace(".", ""))  # it has the currency's digits
     # An entry without it gets the default rate.
-    return entry | ({"vat_percentage": Decimal(wanted.vat_percent)} if wanted.vat_percent else {})
+    return entry | {"vat_percentage": Decimal(wanted.vat_percent)}

@@ -312,6 +312,29 @@ async def test_a_worker_sends_a_webhooks_change_at_once_and_costs_stay_off_the_f
     assert "cost" not in (await client.get("/feed/products?limit=200")).raise_for_status().text
 
 
+async def test_retention_drops_the_listings_of_a_marketplace_that_has_long_been_gone(settled, receiver):
+    hub = settled.hub
+
+    async def kept_after(days):
+        then = time.time() - days * 86400
+        aged = f"json_set(place, '$.checked_at', {then}, '$.derived_at', {then})"
+        hub.store_sql(f"UPDATE places SET place = {aged} WHERE name LIKE 'marketplace:%'")
+        await hub.current()
+        assert (await hub.run("retention")).state == "done"
+        kept = hub.store_sql("SELECT DISTINCT 'marketplace:' || destination FROM listings ORDER BY 1")
+        assert kept == hub.store_sql("SELECT name FROM places WHERE name LIKE 'marketplace:%' ORDER BY 1")
+        return kept
+
+    (former,) = await kept_after(91)
+    settled.settings["url"] += "/v2"
+    await settled.push()
+    assert len(await kept_after(89)) == 2
+    (present,) = await kept_after(91)
+    assert present != former
+    del hub.settings["marketplaces"]
+    assert not await kept_after(91)
+
+
 async def test_an_account_is_checked_at_the_start_and_may_come_from_variables(seller, receiver):
     seller.settings["account"] = {}
     with pytest.raises(SettingsError, match=r"marketplaces\.market\.account\.secret: required"):

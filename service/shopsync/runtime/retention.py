@@ -1,15 +1,19 @@
 """The job that keeps the store from growing without end."""
 
 import time
+from contextlib import aclosing
 from datetime import UTC, datetime, timedelta
 
+import msgspec
 from sqlalchemy import ColumnElement, Table, func, select
 
+from shopsync.destinations.marketplaces.facts import PLACE_PREFIX, Facts
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import RunState
 from shopsync.runtime.imports import Imports
 from shopsync.settings import Settings
+from shopsync.settings.values import signature_of
 from shopsync.store import tables
 from shopsync.store.store import Store
 from shopsync.store.tables import entries, histories, import_file_parts, import_files, journal, runs
@@ -39,6 +43,7 @@ class Retention:
             await self._prune_journal(journal.c.is_written.is_(is_written), undo_from)
         await self._prune_files(history_from)
         await self._prune_histories()
+        await self._prune_marketplaces(history_from)
         first_day = (datetime.now(UTC) - timedelta(self._sync.history_days + 1)).date().isoformat()
         for table, is_old in (
             (tables.import_reports, tables.import_reports.c.noted_at < undo_from),
@@ -108,3 +113,25 @@ class Retention:
             borne = {row.history for row in await self._store.rows(in_use)} if old else set()
             for numbers in chunks([row.first_change for row in old if row.history not in borne], 10 * _AT_ONCE):
                 await self._delete(histories, ours & histories.c.first_change.in_(numbers))
+
+    async def _prune_marketplaces(self, before: float) -> None:
+        """Those that have left the settings, or have another address or seller now."""
+        places, listings = tables.places, tables.listings
+        for name, place in await self._store.rows(select(places).where(places.c.name.startswith(PLACE_PREFIX))):
+            identity, facts = name.removeprefix(PLACE_PREFIX), msgspec.json.decode(place, type=Facts)
+            if max(facts.checked_at, facts.derived_at) >= before or await self._is_in_use(identity):
+                continue
+            theirs = listings.c.destination == identity
+            while rows := await self._store.rows(select(listings.c.ref).where(theirs).limit(10 * _AT_ONCE)):
+                await self._delete(listings, theirs, listings.c.ref.in_([row.ref for row in rows]))
+            await self._delete(tables.chores, tables.chores.c.site == signature_of(identity))
+            await self._delete(places, places.c.name == name)
+
+    async def _is_in_use(self, identity: str) -> bool:
+        from shopsync.destinations.marketplaces.channel import open_channel  # slow to import
+
+        name = identity.rpartition(":")[0]
+        if name not in self._settings.marketplaces:
+            return False
+        async with aclosing(open_channel(name, self._settings.marketplaces[name], self._store)) as channel:
+            return channel.identity == identity

@@ -4,7 +4,6 @@ import time
 from collections import defaultdict
 from datetime import UTC, datetime
 
-from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import func, select
 
@@ -13,6 +12,7 @@ from shopsync.destinations.marketplaces.book import AT_ONCE, Listings
 from shopsync.destinations.marketplaces.channel import open_channel
 from shopsync.destinations.marketplaces.derivation import DROP, ENDING, Derivation, Trouble, revision_of
 from shopsync.destinations.marketplaces.deriver import Deriver
+from shopsync.destinations.marketplaces.facts import PLACE_PREFIX, Facts
 from shopsync.destinations.marketplaces.late_calls import LateCalls
 from shopsync.destinations.marketplaces.listing import EVERY_FIELD, Standing, names_of
 from shopsync.destinations.marketplaces.sender import Sender
@@ -44,23 +44,6 @@ _SENDING_SECONDS = 1
 _BEGUN = "begun"
 
 
-class Facts(Struct):
-    # The last of the catalogue's changes that is accounted for.
-    cursor: int = 0
-    derived_at: float = 0
-    checked_at: float = 0
-    # Set when there is reason to check before the schedule says.
-    check_at: float | None = None
-    check_fault: str = ""
-    lists_everything: bool = False
-    # Of the table of rates that the last whole pass had.
-    rates: str = ""
-    on_sale: int = 0
-    # The run that is sending everything, and whether the listings are yet to be marked for that.
-    forced_run: int = 0
-    wants_force: bool = False
-
-
 class MarketplaceJob:
     def __init__(self, settings: Settings, store: Store, name: str, tables: Tables, rates: ExchangeRates) -> None:
         self.name = name
@@ -78,7 +61,7 @@ class MarketplaceJob:
         retry_seconds, inputs = min(sync.retry_seconds, _FIRST_RETRY_SECONDS), settings.digest_of("pricing", "rates")
         inputs += own.model_dump_json()
         self.job = Job(job_name, self.step, own.schedule, sync.time_zone, retry_seconds, inputs, self._has_work, True)
-        self.facts = SavedPlace(store, f"marketplace:{self.channel.identity}", Facts())
+        self.facts = SavedPlace(store, PLACE_PREFIX + self.channel.identity, Facts())
         drops = f"listings would drop in price by {own.guard.drop_percent:f}% or more"
         self.brakes = (
             Brake(store, job_name, "endings", Limit(_FEW, sync.removal_cap_percent), "listings would go off sale"),

@@ -189,6 +189,15 @@ async def test_a_first_pass_that_nobody_typed_is_held_by_the_current_prices(buye
     assert buyer.price(14) == "3672.99"
 
 
+async def test_first_prices_after_the_first_pass_are_judged_even_in_a_command(buyer):
+    buyer.rules["include"] = {"ids": [17]}
+    await buyer.reprice()
+    del buyer.rules["include"]
+    buyer.shop.sql("UPDATE wp_postmeta SET meta_value = '0.5' WHERE meta_key = '_supplier_cost' AND post_id <> 17")
+    await buyer.reprice("held")
+    assert buyer.price(14) == "230.49"
+
+
 async def test_the_staffs_sale_prices_stay_or_are_reported(buyer):
     buyer.shop.set_meta(14, _sale_price="99", _price="99", _source_sale_price="500", _minimum_advertised_price="100")
     buyer.shop.set_meta(17, _sale_price="180", _price="180")

@@ -100,7 +100,7 @@ class Repricer:
         retagger, last = await self.retagger(), await self._last_pass.load()
         is_whole = lease.started_by != "change" or bool(lease.place) or self._basis(retagger) != last.basis
         retagger.doubts_rules = last.rules != self._rules
-        retagger.doubts_firsts = lease.started_by != "command" or bool(await self.brake.hold())
+        retagger.doubts_firsts = lease.started_by != "command" or last.size > 0
         query = select(saved_products).order_by(saved_products.c.id.desc())
         saved = await self._store.rows(query.limit(1 if is_whole else _SAVED_AT_ONCE))
         is_seen_to = (

@@ -68,7 +68,7 @@ class Retagger:
         self.overtaken = BitMap64()
         # Set when the settings have changed: a slip in them shows only in the prices that come out.
         self.doubts_rules = False
-        # Set when nobody is watching: a product's first price then has only its current one to be judged by.
+        # Whether a product's first price is judged by its current one: always, but in the command that sets a shop up.
         self.doubts_firsts = False
         # Sale prices of the staff's: no longer below the regular price, and below the advertised minimum.
         self.ended_sales = BitMap64()

@@ -1,5 +1,7 @@
 """Reads of products only what prices and listings are made from."""
 
+import asyncio
+from collections import deque
 from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import lru_cache
@@ -14,7 +16,7 @@ from sqlalchemy import make_url, text
 from shopsync.catalogue.scope import Label, term_labels
 from shopsync.settings import Shop
 from shopsync.store.dialect import exact, id_list, one_of, reporting_outage, shop_engine
-from shopsync.tasks import in_background
+from shopsync.tasks import stop
 from shopsync.wordpress import php
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.wordpress.site import OPTIONS, Site
@@ -22,6 +24,8 @@ from shopsync.writer import batch
 from shopsync.writer.sql import SiteSql, chunks, slots
 
 _PAGE_SIZE = 2000
+# A read needs several turns of the event loop for each of its statements.
+_BETWEEN_TURNS = 100
 _IDS_AT_ONCE = 20_000
 _GROUPS = {"categories": "product_cat", "tags": "product_tag", "brands": "product_brand"}
 _HIDING = frozenset(("exclude-from-search", "exclude-from-catalog"))
@@ -145,12 +149,21 @@ class GoodsReader:
         async with self._tables.reading() as sql:
             await self._load_terms(sql)
             waiting = iter(await _product_ids(sql, ids))
-        # Two at once, so that the database works on one while Python works on the other.
-        while pair := list(islice(waiting, 2 * _PAGE_SIZE)):
-            async with in_background(*map(self._page, chunks(pair, _PAGE_SIZE))) as tasks:
-                pages = [await task for task in tasks]
-            for page in pages:
-                yield page
+        # The database works on the next pages while Python works on this one.
+        reading = deque[asyncio.Task[list[Goods]]]()
+        try:
+            page = list[Goods]()
+            while True:
+                while len(reading) < 2 and (some := list(islice(waiting, _PAGE_SIZE))):
+                    reading.append(asyncio.create_task(self._page(some)))
+                for products in chunks(page, _BETWEEN_TURNS):
+                    yield products
+                    await asyncio.sleep(0)
+                if not reading:
+                    return
+                page = await reading.popleft()
+        finally:
+            await stop(*reading)
 
     async def _load_terms(self, sql: SiteSql) -> None:
         taxonomies = {group: _GROUPS.get(group) or group.removeprefix("terms.") for group, _ in self._labels}

@@ -1,6 +1,7 @@
 """From a base to a price and its offer thresholds. Pure, and in `Decimal` throughout."""
 
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from shopsync.errors import ShopsyncError
@@ -9,6 +10,7 @@ from shopsync.settings.pricing import LARGEST_AMOUNT, ChannelRules, Markup, Offe
 _ZERO, _HUNDRED = Decimal(0), Decimal(100)
 # A division leaves noise in the last digits, which must not tip a price over a step.
 _FINEST = Decimal("1e-12")
+_OUT_OF_RANGE = "its price is out of range"
 _MODES = {"up": ROUND_CEILING, "down": ROUND_FLOOR, "nearest": ROUND_HALF_UP}
 
 
@@ -56,6 +58,7 @@ class Pipeline:
         self._offers = limits.offers
         self._lowest = self._at_least(limits.min_price or unit)
         self._highest = limits.max_price and limits.max_price.quantize(unit, ROUND_FLOOR)
+        self._minimums = lru_cache(maxsize=4096)(self._minimums_for)
 
     def quote(self, inputs: Inputs) -> Quote:
         base, markup, rate, cost, advertised = inputs
@@ -65,14 +68,12 @@ class Pipeline:
         marked_up = converted * (_HUNDRED + markup.percent) / (_HUNDRED - markup.margin) + markup.fixed
         if marked_up <= 0:
             raise NoPriceError("its markup leaves nothing")
-        if max(marked_up, floor := self._floor_for(cost), advertised) >= LARGEST_AMOUNT:
-            raise NoPriceError("its price is out of range")
-        rounded = self._rounded(marked_up)
-        floor, advertised = floor and self._at_least(floor), advertised and self._at_least(advertised)
-        floored = max(rounded, floor)
-        allowed = max(floored, advertised)
-        least = max(floor, advertised, self._lowest)
-        price = max(allowed, least)
+        if marked_up >= LARGEST_AMOUNT:
+            raise NoPriceError(_OUT_OF_RANGE)
+        floor, advertised, least = self._minimums(cost, advertised)
+        rounded = floored = allowed = price = self._rounded(marked_up)
+        if rounded < least:
+            floored, allowed, price = max(rounded, floor), max(rounded, floor, advertised), least
         if self._highest is not None and price > self._highest:
             if least > self._highest:
                 raise NoPriceError("its floor or advertised minimum is above max_price")
@@ -80,10 +81,17 @@ class Pipeline:
         offers = self._thresholds(self._offers, price, least) if self._offers else None
         return Quote(base, converted, marked_up, rounded, floored, allowed, price, offers)
 
+    def _minimums_for(self, cost: Decimal, advertised: Decimal) -> tuple[Decimal, Decimal, Decimal]:
+        """The floor, the advertised minimum, and the least that a price may be."""
+        if max(floor := self._floor_for(cost), advertised) >= LARGEST_AMOUNT:
+            raise NoPriceError(_OUT_OF_RANGE)
+        floor, advertised = floor and self._at_least(floor), advertised and self._at_least(advertised)
+        return floor, advertised, max(floor, advertised, self._lowest)
+
     def _rounded(self, amount: Decimal) -> Decimal:
         steps = ((amount.quantize(_FINEST) - self._ending) / self._step).to_integral_value(self._mode)
-        on_grid = max(steps, 0 if self._ending else 1) * self._step + self._ending
-        return max(on_grid.quantize(self._unit, self._mode), self._unit)
+        on_grid = steps * self._step + self._ending if steps > 0 else self._ending or self._step
+        return on_grid.quantize(self._unit, self._mode) or self._unit
 
     def _floor_for(self, cost: Decimal) -> Decimal:
         amount, percent = self._floor.amount or _ZERO, self._floor.over_cost_percent

@@ -9,7 +9,7 @@ from shopsync.errors import UnavailableError
 from shopsync.pricing.goods import Goods
 from shopsync.pricing.money import Money, stored_amount
 from shopsync.pricing.pipeline import Inputs, NoPriceError, Pipeline, Quote
-from shopsync.settings.pricing import PriceRules, Pricing, Selection, TermNames
+from shopsync.settings.pricing import Markup, PriceRules, Pricing, Selection, TermNames
 from shopsync.settings.sections import Rules
 
 
@@ -63,6 +63,7 @@ class Pricer:
             self.lack = str(error)
         self.digits = money.digits(currency)
         self._pipeline = Pipeline(rules, self.digits)
+        self._terms = lru_cache(maxsize=4096)(self._terms_for)
         self._quote = lru_cache(maxsize=4096)(self._work_out)
         # All that a price depends on, besides the settings and the product.
         self.basis = f"{money.shop_currency} {self.digits} {self._base_rate} {self._shop_rate} {self._cost_rate}"
@@ -79,6 +80,12 @@ class Pricer:
             raise NoPriceError(self.lack)
         if not (amount := stored_amount(base, what)):
             raise NoPriceError(f"its {what} is zero" if (base or "").strip() else f"it has no {what}")
+        return self._pipeline.quote(Inputs(amount, *self._terms(cost, advertised, labels)))
+
+    def _terms_for(
+        self, cost: str | None, advertised: str | None, labels: frozenset[Label]
+    ) -> tuple[Markup, Decimal, Decimal, Decimal]:
+        """The inputs that follow the base. Most products share them."""
         matching = (
             rule
             for categories, brands, rule in self._markups
@@ -87,10 +94,7 @@ class Pricer:
         converted_cost = stored_amount(cost, "cost") * self._cost_rate
         if self._uses_cost and not converted_cost:
             raise NoPriceError("it has no cost, which its floor needs")
-        markup = next(matching, self._markup)
-        return self._pipeline.quote(
-            Inputs(amount, markup, self._base_rate, converted_cost, self._minimum(advertised, labels))
-        )
+        return next(matching, self._markup), self._base_rate, converted_cost, self._minimum(advertised, labels)
 
     def advertised_minimum(self, goods: Goods, product: Goods) -> Decimal:
         return self._minimum(_own_or_inherited(goods, product, self._pricing.advertised_key), goods.traits.labels)

@@ -104,7 +104,10 @@ class Derivation:
             shares = quantities(family, links.of, channel.settings.stock_buffer)
             for ware in family:
                 if standing := links.of.get(ware.post_id):
-                    self._follow(ware, standing, shares[ware.post_id], links.earlier(ware))
+                    if standing.post_id != ware.post_id or standing.ended_at_quantity is not None:
+                        standing = self._own_copy(standing)
+                        self._settle_in(ware, standing, shares[ware.post_id], links.earlier(ware))
+                    self._follow(ware, standing, shares[ware.post_id])
                     for twin in spare.pop(ware.sku, ()):
                         self._watch_twin(ware, twin, shares[ware.post_id])
                 elif not (ware.withheld or shares[ware.post_id] == 0 or ware.sku in listed_skus):
@@ -133,10 +136,7 @@ class Derivation:
             reason += f"; {shown(ware.item_id)} is none of the seller's fixed-price items" if ware.item_id else ""
             self.troubles.append(Trouble(ware.post_id, ware.sku, None, reason))
 
-    def _follow(self, ware: Ware, standing: Standing, quantity: int | None, earlier: Standing | None) -> None:
-        if standing.post_id != ware.post_id or standing.ended_at_quantity is not None:
-            standing = self._own_copy(standing)
-            self._settle_in(ware, standing, quantity, earlier)
+    def _follow(self, ware: Ware, standing: Standing, quantity: int | None) -> None:
         accepted = standing.accepted
         if ware.withheld or quantity == 0:
             is_counted = quantity == 0 and (ware.stock is not None or ware.shares_stock or bool(accepted.quantity))

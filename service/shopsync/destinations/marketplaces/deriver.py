@@ -45,7 +45,7 @@ class Deriver:
 
     async def _families(self, ids: Collection[int] | None) -> AsyncIterator[list[list[Ware]]]:
         async for page in self._reader.pages(ids):
-            yield [family for product in page if (family := list(self._appraiser.wares(product)))]
+            yield list(filter(None, map(self._appraiser.wares, page)))
 
     def _derive(
         self, families: list[list[Ware]], standings: Collection[Standing], products: Collection[int] | None

@@ -8,7 +8,9 @@ from array import array
 from collections import defaultdict
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Hashable, Iterable
 from contextlib import ExitStack
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from msgspec import Raw
 
 from shopsync.runs.spool import Spool
 
@@ -36,13 +38,15 @@ class _Groups:
         self._count = 0
 
     def add(self, keys_by_item: Iterable[Iterable[Hashable]]) -> None:
-        buckets = self._buckets
+        buckets, item = self._buckets, self._count
         for keys in keys_by_item:
-            for code in map(hash, filter(None, keys)):
-                codes, bearers = buckets[code % _BUCKETS]
-                codes.append(code)
-                bearers.append(self._count)
-            self._count += 1
+            for key in keys:
+                if key:
+                    codes, bearers = buckets[(code := hash(key)) % _BUCKETS]
+                    codes.append(code)
+                    bearers.append(item)
+            item += 1
+        self._count = item
 
     async def leaders(self) -> "array[int]":
         """For each item, the first of its group."""
@@ -51,6 +55,8 @@ class _Groups:
             codes, bearers = self._buckets.pop()
             firsts = map(dict[int, int]().setdefault, codes, bearers)
             for one, other in zip(firsts, bearers, strict=True):
+                if earlier[other] == one:
+                    continue
                 while (up := earlier[one]) != one:
                     earlier[one] = one = earlier[up]
                 while (up := earlier[other]) != other:
@@ -78,15 +84,15 @@ async def in_batches(first: Stream[Item], second: Stream[Other]) -> AsyncIterato
             await asyncio.sleep(0)
 
 
-async def _read(stream: Stream[Item], groups: _Groups, stack: ExitStack) -> Spool[Item]:
-    spool = stack.enter_context(Spool(stream.kind))
+async def _read(stream: Stream[Item], groups: _Groups, stack: ExitStack) -> Spool[Any]:
+    spool: Spool[Any] = stack.enter_context(Spool(Raw))  # they need no decoding to be shelved
     async for page in stream.pages:
         groups.add(map(stream.keys, page))
         spool.add(page)
     return spool
 
 
-async def _shelve(as_read: Spool[Item], leaders: Iterable[int], shelves: Spool[Item]) -> set[int]:
+async def _shelve(as_read: Spool[Any], leaders: Iterable[int], shelves: Spool[Any]) -> set[int]:
     """Gives the batches that it added to."""
     batches = set[int]()
     for page in as_read.pages(_SORTED_AT_ONCE):

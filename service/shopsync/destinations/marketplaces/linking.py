@@ -11,7 +11,10 @@ from shopsync.destinations.marketplaces.wares import Ware
 
 def keys_of_family(family: list[Ware]) -> list[int | str]:
     """All that a link can rest on: families and listings that share no key have no bearing on each other."""
-    return [key for ware in family for key in (ware.post_id, ware.sku, ware.item_id)]
+    keys: list[int | str] = []
+    for ware in family:
+        keys += ware.post_id, ware.sku, ware.item_id
+    return keys
 
 
 def keys_of_listing(standing: Standing) -> set[int | str]:

@@ -1,7 +1,6 @@
 """What the shop has to offer a channel, before it is known which of it is listed there."""
 
 import time
-from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
 
@@ -20,6 +19,8 @@ from shopsync.wordpress.prices import PRICE_KEYS, amount, sale_date
 from shopsync.wordpress.products import YES
 
 _NOT_SOLD = ("grouped", "external")
+# So that a mistyped stock still fits in the 64 bits that it is stored in.
+_LARGEST_COUNT = 10**12
 _KEYS = ("_sku", "_manage_stock", "_stock", "_stock_status")
 
 
@@ -61,11 +62,11 @@ class Appraiser:
             None, [settings.item_id_key, *(("_tax_class", "_tax_status") if settings.vat_percent else ())]
         )
 
-    def wares(self, product: Goods) -> Iterator[Ware]:
+    def wares(self, product: Goods) -> list[Ware]:
         """The product first."""
-        if product.traits.type not in _NOT_SOLD:
-            for goods in (product, *product.variations):
-                yield self._ware(goods, product)
+        if product.traits.type in _NOT_SOLD:
+            return []
+        return [self._ware(goods, product) for goods in (product, *product.variations)]
 
     def _ware(self, goods: Goods, product: Goods) -> Ware:
         meta, settings, counts = goods.meta.get, self._settings, self._site.manages_stock
@@ -77,7 +78,7 @@ class Appraiser:
             sku if len(sku) <= LONGEST_KEY else "",
             (meta(settings.item_id_key) or "").strip() if settings.item_id_key else "",
             self._why_withheld(goods),
-            php.intval(meta("_stock")) if has_count else None,
+            _count(meta("_stock")) if has_count else None,
             not has_count and counts and product.meta.get("_manage_stock") in YES,
             meta("_stock_status") != "outofstock",
             goods.traits.has_language,
@@ -134,6 +135,11 @@ class Appraiser:
         starts, ends = (sale_date(meta, key, self._site.zone) for key in PRICE_KEYS[-2:])
         is_running = _seconds(starts, 0) <= self._now < _seconds(ends, self._now) + 1
         return sale if is_running and Decimal(0) < amount(sale) < amount(regular) else regular
+
+
+def _count(stored: str | None) -> int:
+    count = php.intval(stored)
+    return count if 0 <= count <= _LARGEST_COUNT else _LARGEST_COUNT * (count > 0)
 
 
 def _seconds(moment: datetime | None, default: float) -> float:

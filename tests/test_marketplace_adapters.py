@@ -297,6 +297,16 @@ async def test_an_item_whose_vat_is_not_known_keeps_wolts_rate_and_still_stops_s
     assert wolt.items["SKU-0001"] == {"enabled": False, "inventory": 0, "vat_percentage": 30}
 
 
+@pytest.mark.parametrize(("includes_tax", "price"), [("no", 12300), ("yes", 10000)])
+async def test_wolts_prices_include_vat(grocer, wolt, includes_tax, price):
+    del grocer.settings["price"]
+    grocer.shop.set_option("woocommerce_calc_taxes", "yes")
+    grocer.shop.set_option("woocommerce_prices_include_tax", includes_tax)
+    grocer.shop.set_price(14, "100")
+    await grocer.push()
+    assert wolt.items["SKU-0001"]["price"] == price
+
+
 async def test_wolts_own_rate_limit_makes_changes_wait(grocer, wolt):
     del grocer.settings["calls_per_second"]
     await grocer.push()

@@ -30,6 +30,7 @@ _IDS_AT_ONCE = 20_000
 _GROUPS = {"categories": "product_cat", "tags": "product_tag", "brands": "product_brand"}
 _HIDING = frozenset(("exclude-from-search", "exclude-from-catalog"))
 _CURRENCY, _DIGITS = "woocommerce_currency", "woocommerce_price_num_decimals"
+_TAXES, _GROSS = "woocommerce_calc_taxes", "woocommerce_prices_include_tax"
 _IS_THERE = "post_status NOT IN ('trash', 'auto-draft')"
 _IS_PUBLIC = "post_status = 'publish' AND post_password = ''"
 
@@ -59,6 +60,8 @@ class ShopOptions(NamedTuple):
     site: Site
     currency: str
     digits: int
+    # Whether tax comes on top of the stored prices.
+    has_net_prices: bool
 
 
 class Tables(Protocol):
@@ -116,9 +119,10 @@ class DatabaseTables:
 async def read_options(tables: Tables) -> ShopOptions:
     await tables.refresh_options()
     async with tables.reading() as sql:
-        options = await batch.read_options(sql, (*OPTIONS, _CURRENCY, _DIGITS))
+        options = await batch.read_options(sql, (*OPTIONS, _CURRENCY, _DIGITS, _TAXES, _GROSS))
     digits = abs(php.intval(options.get(_DIGITS, "2")))
-    return ShopOptions(Site(options, {}), options.get(_CURRENCY) or "USD", digits)
+    has_net_prices = options.get(_TAXES) == "yes" and options.get(_GROSS) != "yes"
+    return ShopOptions(Site(options, {}), options.get(_CURRENCY) or "USD", digits, has_net_prices)
 
 
 class _Term(NamedTuple):

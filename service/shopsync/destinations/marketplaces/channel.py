@@ -72,7 +72,7 @@ class Channel(ABC):
     has_items: ClassVar[bool] = False
     # Whether it can be told that stock is no longer counted.
     drops_counts: ClassVar[bool] = False
-    # Whether it must be told the rate of VAT with every change but a quantity's.
+    # Whether its prices include VAT, whose rate it must be told with every change but a quantity's.
     needs_vat: ClassVar[bool] = False
     default_url: ClassVar[str] = ""
     # Whose listings they are, where several sellers share an address.

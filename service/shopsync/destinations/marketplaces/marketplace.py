@@ -161,7 +161,7 @@ class MarketplaceJob:
 
     async def appraiser(self) -> Appraiser:
         options = await read_options(self._tables)
-        return Appraiser(self._settings.pricing, self._own, options, await self._rates.money(options))
+        return Appraiser(self._settings.pricing, self.channel, options, await self._rates.money(options))
 
     async def _check(self, lease: Lease, facts: Facts) -> Facts:
         started, digits = time.time(), (await self.appraiser()).pricer.digits

@@ -7,12 +7,12 @@ from decimal import Decimal
 from msgspec import Struct
 
 from shopsync.destinations.marketplaces.book import LONGEST_KEY
+from shopsync.destinations.marketplaces.channel import Channel
 from shopsync.errors import UnreadableError
 from shopsync.pricing.goods import Goods, ShopOptions
-from shopsync.pricing.money import Money
+from shopsync.pricing.money import Money, stored_amount
 from shopsync.pricing.pipeline import NoPriceError, Quote
 from shopsync.pricing.pricer import Pricer, Selector
-from shopsync.settings.marketplaces import Marketplace
 from shopsync.settings.pricing import Pricing
 from shopsync.wordpress import php
 from shopsync.wordpress.prices import PRICE_KEYS, amount, sale_date
@@ -48,11 +48,12 @@ class Ware(Struct, array_like=True, gc=False):
 class Appraiser:
     """For one pass."""
 
-    def __init__(self, pricing: Pricing, settings: Marketplace, options: ShopOptions, money: Money) -> None:
-        self._settings = settings
+    def __init__(self, pricing: Pricing, channel: Channel, options: ShopOptions, money: Money) -> None:
+        self._settings = settings = channel.settings
         self._site = options.site
         self._now = time.time()
         self._cost_key = pricing.cost_key if settings.price.base == "cost" else None
+        self._adds_vat = channel.needs_vat and options.has_net_prices and not self._cost_key
         base_currency = pricing.source_currency if self._cost_key else None
         self.pricer = Pricer(pricing, settings.price, money, base_currency, settings.currency or money.shop_currency)
         self._selector = Selector(settings)
@@ -116,15 +117,19 @@ class Appraiser:
     def _quote(self, goods: Goods, product: Goods) -> Quote:
         what = "cost" if self._cost_key else "price"
         if not goods.variations:
-            return self.pricer.quote(goods, product, self._base(goods), what)
+            return self.pricer.quote(goods, product, self._base(goods, product), what)
         # A buyer may pick any of them, so no lower price is safe.
-        shared = (self._base(product) or "") if self._cost_key else ""
-        bases = [(part, base) for part in goods.variations if part.is_public and (base := self._base(part) or shared)]
+        shared = (self._base(product, product) or "") if self._cost_key else ""
+        parts = (part for part in goods.variations if part.is_public)
+        bases = [(part, base) for part in parts if (base := self._base(part, product) or shared)]
         quotes = (self.pricer.quote(part, product, base, what) for part, base in bases or [(product, shared)])
         return max(quotes, key=lambda quote: quote.price)
 
-    def _base(self, goods: Goods) -> str | None:
-        return goods.meta.get(self._cost_key) if self._cost_key else self._current_price(goods)
+    def _base(self, goods: Goods, product: Goods) -> str | None:
+        base = goods.meta.get(self._cost_key) if self._cost_key else self._current_price(goods)
+        if base and self._adds_vat:
+            return f"{stored_amount(base, 'price') * (100 + Decimal(self._vat_percent(goods, product))) / 100:f}"
+        return base
 
     def _current_price(self, goods: Goods) -> str:
         """By the clock, since WooCommerce's cron may be late to start or end a sale."""

@@ -24,6 +24,11 @@ def lists_do_not_lag(monkeypatch):
     monkeypatch.setattr("shopsync.destinations.marketplaces.drift.LAG_SECONDS", 0)
 
 
+@pytest.fixture(autouse=True)
+def passes_take_many_batches(monkeypatch):
+    monkeypatch.setattr("shopsync.destinations.marketplaces.grouping.BATCH_SIZE", 1)
+
+
 @pytest.fixture
 def broker():
     with GunBroker() as broker:

@@ -105,7 +105,11 @@ async def test_what_is_excluded_hidden_sold_out_or_deleted_leaves_and_returns(se
         ("meta_value = '1.00' WHERE meta_key IN ('_price', '_regular_price')", "price", "1.00"),
     ],
 )
-async def test_mass_endings_and_price_drops_are_held(settled, receiver, damage, field, value):
+async def test_mass_endings_and_price_drops_are_held(settled, receiver, monkeypatch, damage, field, value):
+    # Each piece is few enough to pass, so only a brake that sees the whole pass holds them.
+    for size in ("grouping.BATCH_SIZE", "survey._AT_ONCE"):
+        monkeypatch.setattr(f"shopsync.destinations.marketplaces.{size}", 5)
+    monkeypatch.setattr("shopsync.runs.brake._AT_ONCE", 5)
     settled.shop.sql(f"UPDATE wp_postmeta SET {damage} AND post_id BETWEEN 15 AND 60")
     settled.shop.set_price(14, "240")
     held = await settled.push("held")

@@ -157,7 +157,10 @@ async def test_a_jump_of_the_rate_is_held(buyer, bank):
     assert (await buyer.status()).healthy
 
 
-async def test_many_source_prices_that_collapse_are_held(buyer):
+async def test_many_source_prices_that_collapse_are_held(buyer, monkeypatch):
+    # Each page has few enough to pass, so only a brake that sees the whole pass holds them.
+    for module in ("goods", "repricer"):
+        monkeypatch.setattr(f"shopsync.pricing.{module}._PAGE_SIZE", 4)
     await buyer.reprice()
     buyer.shop.sql("UPDATE wp_postmeta SET meta_value = '0.5' WHERE meta_key = '_supplier_cost' AND post_id > 40")
     buyer.shop.set_meta(14, _supplier_cost="70")

@@ -158,7 +158,10 @@ async def test_a_jump_of_the_rate_is_held(buyer, bank):
     assert (await buyer.status()).healthy
 
 
-async def test_many_source_prices_that_collapse_are_held(buyer):
+async def test_many_source_prices_that_collapse_are_held(buyer, monkeypatch):
+    # Each page has few enough to pass, so only a brake that sees the whole pass holds them.
+    for module in ("goods", "repricer"):
+        monkeypatch.setattr(f"shopsync.pricing.{module}._PAGE_SIZE", 4)
     await buyer.reprice()
     buyer.shop.sql("UPDATE wp_postmeta SET meta_value = '0.5' WHERE meta_key = '_supplier_cost' AND post_id > 40")
     buyer.shop.set_meta(14, _supplier_cost="70")
@@ -188,6 +191,15 @@ async def test_a_first_pass_that_nobody_typed_is_held_by_the_current_prices(buye
     assert buyer.price(14) == "230.49"
     await buyer.approve(held)
     assert buyer.price(14) == "3672.99"
+
+
+async def test_first_prices_after_the_first_pass_are_judged_even_in_a_command(buyer):
+    buyer.rules["include"] = {"ids": [17]}
+    await buyer.reprice()
+    del buyer.rules["include"]
+    buyer.shop.sql("UPDATE wp_postmeta SET meta_value = '0.5' WHERE meta_key = '_supplier_cost' AND post_id <> 17")
+    await buyer.reprice("held")
+    assert buyer.price(14) == "230.49"
 
 
 async def test_the_staffs_sale_prices_stay_or_are_reported(buyer):

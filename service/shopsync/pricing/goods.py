@@ -1,18 +1,22 @@
 """Reads of products only what prices and listings are made from."""
 
+import asyncio
+from collections import deque
 from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import lru_cache
+from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
-from sqlalchemy import make_url
+from pyroaring import BitMap64
+from sqlalchemy import make_url, text
 
 from shopsync.catalogue.scope import Label, term_labels
 from shopsync.settings import Shop
 from shopsync.store.dialect import exact, id_list, one_of, reporting_outage, shop_engine
-from shopsync.tasks import in_background
+from shopsync.tasks import stop
 from shopsync.wordpress import php
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.wordpress.site import OPTIONS, Site
@@ -20,9 +24,13 @@ from shopsync.writer import batch
 from shopsync.writer.sql import SiteSql, chunks, slots
 
 _PAGE_SIZE = 2000
+# A read needs several turns of the event loop for each of its statements.
+_BETWEEN_TURNS = 100
+_IDS_AT_ONCE = 20_000
 _GROUPS = {"categories": "product_cat", "tags": "product_tag", "brands": "product_brand"}
 _HIDING = frozenset(("exclude-from-search", "exclude-from-catalog"))
 _CURRENCY, _DIGITS = "woocommerce_currency", "woocommerce_price_num_decimals"
+_TAXES, _GROSS = "woocommerce_calc_taxes", "woocommerce_prices_include_tax"
 _IS_THERE = "post_status NOT IN ('trash', 'auto-draft')"
 _IS_PUBLIC = "post_status = 'publish' AND post_password = ''"
 
@@ -52,6 +60,8 @@ class ShopOptions(NamedTuple):
     site: Site
     currency: str
     digits: int
+    # Whether tax comes on top of the stored prices.
+    has_net_prices: bool
 
 
 class Tables(Protocol):
@@ -109,9 +119,10 @@ class DatabaseTables:
 async def read_options(tables: Tables) -> ShopOptions:
     await tables.refresh_options()
     async with tables.reading() as sql:
-        options = await batch.read_options(sql, (*OPTIONS, _CURRENCY, _DIGITS))
+        options = await batch.read_options(sql, (*OPTIONS, _CURRENCY, _DIGITS, _TAXES, _GROSS))
     digits = abs(php.intval(options.get(_DIGITS, "2")))
-    return ShopOptions(Site(options, {}), options.get(_CURRENCY) or "USD", digits)
+    has_net_prices = options.get(_TAXES) == "yes" and options.get(_GROSS) != "yes"
+    return ShopOptions(Site(options, {}), options.get(_CURRENCY) or "USD", digits, has_net_prices)
 
 
 class _Term(NamedTuple):
@@ -141,13 +152,22 @@ class GoodsReader:
         await self._tables.refresh(ids)
         async with self._tables.reading() as sql:
             await self._load_terms(sql)
-            waiting = list(chunks(await _product_ids(sql, ids), _PAGE_SIZE))
-        # Two at once, so that the database works on one while Python works on the other.
-        for pair in chunks(waiting, 2):
-            async with in_background(*map(self._page, pair)) as tasks:
-                pages = [await task for task in tasks]
-            for page in pages:
-                yield page
+            waiting = iter(await _product_ids(sql, ids))
+        # The database works on the next pages while Python works on this one.
+        reading = deque[asyncio.Task[list[Goods]]]()
+        try:
+            page = list[Goods]()
+            while True:
+                while len(reading) < 2 and (some := list(islice(waiting, _PAGE_SIZE))):
+                    reading.append(asyncio.create_task(self._page(some)))
+                for products in chunks(page, _BETWEEN_TURNS):
+                    yield products
+                    await asyncio.sleep(0)
+                if not reading:
+                    return
+                page = await reading.popleft()
+        finally:
+            await stop(*reading)
 
     async def _load_terms(self, sql: SiteSql) -> None:
         taxonomies = {group: _GROUPS.get(group) or group.removeprefix("terms.") for group, _ in self._labels}
@@ -209,13 +229,17 @@ class GoodsReader:
             products[post_id].traits = self._traits(own)
 
 
-async def _product_ids(sql: SiteSql, ids: Collection[int] | None) -> list[int]:
+async def _product_ids(sql: SiteSql, ids: Collection[int] | None) -> BitMap64:
     if ids is None:
-        return sorted(row[0] for row in await sql.rows("SELECT ID FROM {posts} WHERE post_type = 'product'"))
+        every = BitMap64()
+        async with sql.connection.stream(text(f"SELECT ID FROM {sql['posts']} WHERE post_type = 'product'")) as rows:
+            async for some in rows.scalars().partitions(_IDS_AT_ONCE):
+                every.update(some)
+        return every
     heads = "SELECT CASE post_type WHEN 'product_variation' THEN post_parent ELSE ID END FROM {posts} WHERE ID IN"
     products = f"SELECT ID FROM {{posts}} WHERE {exact(sql.connection, 'post_type')} = 'product' AND ID IN"
     found = {row[0] for row in await sql.rows_among(heads, ids)}
-    return sorted(row[0] for row in await sql.rows_among(products, found))
+    return BitMap64(row[0] for row in await sql.rows_among(products, found))
 
 
 async def _variations(sql: SiteSql, products: dict[int, Goods]) -> dict[int, Goods]:

@@ -9,12 +9,17 @@ from shopsync.errors import UnavailableError
 from shopsync.pricing.goods import Goods
 from shopsync.pricing.money import Money, stored_amount
 from shopsync.pricing.pipeline import Inputs, NoPriceError, Pipeline, Quote
-from shopsync.settings.pricing import PriceRules, Pricing, Selection, TermNames
+from shopsync.settings.pricing import Markup, PriceRules, Pricing, Selection, TermNames
 from shopsync.settings.sections import Rules
 
 
 def _labels(group: str, names: TermNames) -> set[Label]:
     return wanted_labels(Rules.model_validate({group: names})) if names else set()
+
+
+def _own_or_inherited(goods: Goods, product: Goods, key: str) -> str | None:
+    """A variation with no advertised minimum or cost of its own is held to its product's."""
+    return goods.meta.get(key) or product.meta.get(key)
 
 
 class Selector:
@@ -58,20 +63,15 @@ class Pricer:
             self.lack = str(error)
         self.digits = money.digits(currency)
         self._pipeline = Pipeline(rules, self.digits)
+        self._terms = lru_cache(maxsize=4096)(self._terms_for)
         self._quote = lru_cache(maxsize=4096)(self._work_out)
         # All that a price depends on, besides the settings and the product.
         self.basis = f"{money.shop_currency} {self.digits} {self._base_rate} {self._shop_rate} {self._cost_rate}"
 
     def quote(self, goods: Goods, product: Goods, base: str | None, what: str) -> Quote:
-        """A variation with no advertised minimum or cost of its own is held to its product's."""
-        advertised, cost = self._pricing.advertised_key, self._pricing.cost_key
-        return self._quote(
-            base,
-            what,
-            (goods.meta.get(cost) or product.meta.get(cost)) if self._uses_cost else None,
-            goods.meta.get(advertised) or product.meta.get(advertised),
-            goods.traits.labels,
-        )
+        cost = _own_or_inherited(goods, product, self._pricing.cost_key) if self._uses_cost else None
+        advertised = _own_or_inherited(goods, product, self._pricing.advertised_key)
+        return self._quote(base, what, cost, advertised, goods.traits.labels)
 
     def _work_out(
         self, base: str | None, what: str, cost: str | None, advertised: str | None, labels: frozenset[Label]
@@ -80,6 +80,12 @@ class Pricer:
             raise NoPriceError(self.lack)
         if not (amount := stored_amount(base, what)):
             raise NoPriceError(f"its {what} is zero" if (base or "").strip() else f"it has no {what}")
+        return self._pipeline.quote(Inputs(amount, *self._terms(cost, advertised, labels)))
+
+    def _terms_for(
+        self, cost: str | None, advertised: str | None, labels: frozenset[Label]
+    ) -> tuple[Markup, Decimal, Decimal, Decimal]:
+        """The inputs that follow the base. Most products share them."""
         matching = (
             rule
             for categories, brands, rule in self._markups
@@ -88,14 +94,10 @@ class Pricer:
         converted_cost = stored_amount(cost, "cost") * self._cost_rate
         if self._uses_cost and not converted_cost:
             raise NoPriceError("it has no cost, which its floor needs")
-        markup = next(matching, self._markup)
-        return self._pipeline.quote(
-            Inputs(amount, markup, self._base_rate, converted_cost, self._minimum(advertised, labels))
-        )
+        return next(matching, self._markup), self._base_rate, converted_cost, self._minimum(advertised, labels)
 
     def advertised_minimum(self, goods: Goods, product: Goods) -> Decimal:
-        key = self._pricing.advertised_key
-        return self._minimum(goods.meta.get(key) or product.meta.get(key), goods.traits.labels)
+        return self._minimum(_own_or_inherited(goods, product, self._pricing.advertised_key), goods.traits.labels)
 
     def _minimum(self, stored: str | None, labels: Iterable[Label]) -> Decimal:
         of_brands = (self._by_brand[label] for label in labels if label in self._by_brand)

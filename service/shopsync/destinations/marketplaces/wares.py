@@ -1,29 +1,30 @@
 """What the shop has to offer a channel, before it is known which of it is listed there."""
 
 import time
-from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
 
 from msgspec import Struct
 
 from shopsync.destinations.marketplaces.book import LONGEST_KEY
+from shopsync.destinations.marketplaces.channel import Channel
 from shopsync.errors import UnreadableError
 from shopsync.pricing.goods import Goods, ShopOptions
-from shopsync.pricing.money import Money
+from shopsync.pricing.money import Money, stored_amount
 from shopsync.pricing.pipeline import NoPriceError, Quote
 from shopsync.pricing.pricer import Pricer, Selector
-from shopsync.settings.marketplaces import Marketplace
 from shopsync.settings.pricing import Pricing
 from shopsync.wordpress import php
 from shopsync.wordpress.prices import PRICE_KEYS, amount, sale_date
 from shopsync.wordpress.products import YES
 
 _NOT_SOLD = ("grouped", "external")
+# So that a mistyped stock still fits in the 64 bits that it is stored in.
+_LARGEST_COUNT = 10**12
 _KEYS = ("_sku", "_manage_stock", "_stock", "_stock_status")
 
 
-class Ware(Struct, gc=False):
+class Ware(Struct, array_like=True, gc=False):
     """A product or a variation."""
 
     post_id: int
@@ -47,11 +48,12 @@ class Ware(Struct, gc=False):
 class Appraiser:
     """For one pass."""
 
-    def __init__(self, pricing: Pricing, settings: Marketplace, options: ShopOptions, money: Money) -> None:
-        self._settings = settings
+    def __init__(self, pricing: Pricing, channel: Channel, options: ShopOptions, money: Money) -> None:
+        self._settings = settings = channel.settings
         self._site = options.site
         self._now = time.time()
         self._cost_key = pricing.cost_key if settings.price.base == "cost" else None
+        self._adds_vat = channel.needs_vat and options.has_net_prices and not self._cost_key
         base_currency = pricing.source_currency if self._cost_key else None
         self.pricer = Pricer(pricing, settings.price, money, base_currency, settings.currency or money.shop_currency)
         self._selector = Selector(settings)
@@ -61,11 +63,11 @@ class Appraiser:
             None, [settings.item_id_key, *(("_tax_class", "_tax_status") if settings.vat_percent else ())]
         )
 
-    def wares(self, product: Goods) -> Iterator[Ware]:
+    def wares(self, product: Goods) -> list[Ware]:
         """The product first."""
-        if product.traits.type not in _NOT_SOLD:
-            for goods in (product, *product.variations):
-                yield self._ware(goods, product)
+        if product.traits.type in _NOT_SOLD:
+            return []
+        return [self._ware(goods, product) for goods in (product, *product.variations)]
 
     def _ware(self, goods: Goods, product: Goods) -> Ware:
         meta, settings, counts = goods.meta.get, self._settings, self._site.manages_stock
@@ -77,7 +79,7 @@ class Appraiser:
             sku if len(sku) <= LONGEST_KEY else "",
             (meta(settings.item_id_key) or "").strip() if settings.item_id_key else "",
             self._why_withheld(goods),
-            php.intval(meta("_stock")) if has_count else None,
+            _count(meta("_stock")) if has_count else None,
             not has_count and counts and product.meta.get("_manage_stock") in YES,
             meta("_stock_status") != "outofstock",
             goods.traits.has_language,
@@ -115,15 +117,19 @@ class Appraiser:
     def _quote(self, goods: Goods, product: Goods) -> Quote:
         what = "cost" if self._cost_key else "price"
         if not goods.variations:
-            return self.pricer.quote(goods, product, self._base(goods), what)
+            return self.pricer.quote(goods, product, self._base(goods, product), what)
         # A buyer may pick any of them, so no lower price is safe.
-        shared = (self._base(product) or "") if self._cost_key else ""
-        bases = [(part, base) for part in goods.variations if part.is_public and (base := self._base(part) or shared)]
+        shared = (self._base(product, product) or "") if self._cost_key else ""
+        parts = (part for part in goods.variations if part.is_public)
+        bases = [(part, base) for part in parts if (base := self._base(part, product) or shared)]
         quotes = (self.pricer.quote(part, product, base, what) for part, base in bases or [(product, shared)])
         return max(quotes, key=lambda quote: quote.price)
 
-    def _base(self, goods: Goods) -> str | None:
-        return goods.meta.get(self._cost_key) if self._cost_key else self._current_price(goods)
+    def _base(self, goods: Goods, product: Goods) -> str | None:
+        base = goods.meta.get(self._cost_key) if self._cost_key else self._current_price(goods)
+        if base and self._adds_vat:
+            return f"{stored_amount(base, 'price') * (100 + Decimal(self._vat_percent(goods, product))) / 100:f}"
+        return base
 
     def _current_price(self, goods: Goods) -> str:
         """By the clock, since WooCommerce's cron may be late to start or end a sale."""
@@ -134,6 +140,11 @@ class Appraiser:
         starts, ends = (sale_date(meta, key, self._site.zone) for key in PRICE_KEYS[-2:])
         is_running = _seconds(starts, 0) <= self._now < _seconds(ends, self._now) + 1
         return sale if is_running and Decimal(0) < amount(sale) < amount(regular) else regular
+
+
+def _count(stored: str | None) -> int:
+    count = php.intval(stored)
+    return count if 0 <= count <= _LARGEST_COUNT else _LARGEST_COUNT * (count > 0)
 
 
 def _seconds(moment: datetime | None, default: float) -> float:

@@ -5,14 +5,14 @@ import base64
 import hashlib
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from decimal import Decimal
 from typing import Annotated, Any
 
 from msgspec import Struct
 from pydantic import Field
 
-from shopsync.destinations.marketplaces.channel import Change, Channel, Lane, Outcomes, RejectedError, Seen
+from shopsync.destinations.marketplaces.channel import Again, Change, Channel, Lane, Outcomes, RejectedError, Seen
 from shopsync.destinations.marketplaces.line import Line, encode, shown
 from shopsync.destinations.marketplaces.listing import ON_SALE, PRICE, QUANTITY, VAT
 from shopsync.errors import SettingsError, UnavailableError
@@ -25,6 +25,7 @@ MENU_POLL_SECONDS = 2.0
 _MENU_POLLS = 150
 _BATCH_SIZE = 10_000
 _SPARE_SECONDS = 60
+_NO_RATE = "it is not sent, or Wolt would reset its VAT: add its tax class to vat_percent, or change it there"
 
 
 class _Account(Section):
@@ -63,6 +64,7 @@ class _Export(Struct):
 
 class Adapter(Channel):
     default_url = "https://pos-integration-service.wolt.com"
+    needs_vat = True
     unseen_fields = PRICE
     unforced_fields = QUANTITY
     rotates_credentials = True
@@ -132,20 +134,24 @@ class Adapter(Channel):
         await self._ask_for_menu()
         return True
 
-    async def listed(self) -> list[Seen]:
+    async def listed(self) -> AsyncIterator[list[Seen]]:
         line, url = self._reading, await self._ask_for_menu()
         if not is_private_channel(url) or url.startswith("http:") > self.url.startswith("http:"):
             raise UnavailableError(f"{line.what} gave no https:// address for its menu")
         for _ in range(_MENU_POLLS):
             export = line.json(await line.call("GET", url), _Export)
             if export.menu:
-                return [Seen(sku, sku, _is_enabled(one)) for one in export.menu.items if (sku := one.product.sku)]
+                yield [Seen(sku, sku, _is_enabled(one)) for one in export.menu.items if (sku := one.product.sku)]
+                return
             if export.status != "PENDING":
                 break
             await asyncio.sleep(MENU_POLL_SECONDS)
         raise UnavailableError(f"{line.what} did not export its menu")
 
     async def send(self, lane: Lane, changes: Sequence[Change]) -> Outcomes:
+        rateless = {at: _NO_RATE for at, one in enumerate(changes) if not one.standing.wanted.vat_percent}
+        if rateless and lane is not self._inventory:
+            return {at: rateless.get(at, Again()) for at in range(len(changes))}
         path = f"/venues/{self._account.venue_id}/items" + ("/inventory" if lane is self._inventory else "")
         reply = await self._call(lane.line, "PATCH", path, {"data": list(map(_entry, changes))})
         if reply.status in (400, 413, 422):
@@ -170,4 +176,4 @@ def _entry(change: Change) -> dict[str, object]:
     if fields & PRICE:
         entry["price"] = int(wanted.price.replace(".", ""))  # it has the currency's digits
     # An entry without it gets the default rate.
-    return entry | ({"vat_percentage": Decimal(wanted.vat_percent)} if wanted.vat_percent else {})
+    return entry | {"vat_percentage": Decimal(wanted.vat_percent)}

@@ -20,6 +20,8 @@ class BatchShop(RestShop):
         }
         self.objects["wc/v3/settings/general/woocommerce_price_num_decimals"] = {"value": "2"}
         self.objects["wc/v3/settings/general/woocommerce_currency"] = {"value": "PLN"}
+        for option in ("general/woocommerce_calc_taxes", "tax/woocommerce_prices_include_tax"):
+            self.objects[f"wc/v3/settings/{option}"] = {"value": "no"}
         self.objects[""] = {"timezone_string": "Europe/Warsaw", "gmt_offset": 1}
         self.objects[f"{PRODUCTS}/attributes"] = []
         classes = {"standard": "Standard rate", "reduced-rate": "Reduced rate", "zero-rate": "Zero rate"}

@@ -1,14 +1,15 @@
 """Mapped rows, and the temporary files that hold them between judging a file and writing it."""
 
 from collections.abc import Iterator
-from tempfile import TemporaryFile
+from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from shopsync.imports.mapping.layout import Fields, Identity
+from shopsync.runs.spool import Spool
 
-PAGE_SIZE = 1000
+_PAGE_SIZE = 1000
 _PAGE_BYTES = 4 * 2**20
 
 MISSING, EMPTY = "missing", "empty"
@@ -47,32 +48,30 @@ class Row(Struct, array_like=True, gc=False):
         return Identity([self.gtin] if self.gtin else [], self.sku, self.parent, self.file_id)
 
 
-_decode = msgspec.msgpack.Decoder(Row).decode
 encode = msgspec.msgpack.Encoder(enc_hook=str).encode
 
 
-class Spool:
-    def __init__(self) -> None:
-        self._file = TemporaryFile()  # noqa: SIM115
-        self.count = 0
+class RowPages:
+    """Gathers rows into the pages that they are written in, which are bounded in bytes too."""
 
-    def close(self) -> None:
-        self._file.close()
+    def __init__(self, size: int = _PAGE_SIZE) -> None:
+        self._size = size
+        self._spool: Spool[Any] = Spool(Row)
+        self._page: list[Raw] = []
+        self._weight = self.count = 0
+        self.close = self._spool.close
 
     def add(self, row: Row) -> None:
-        data = encode(row)
-        self._file.write(len(data).to_bytes(4) + data)
+        self._page.append(Raw(data := encode(row)))
+        self._weight += len(data)
         self.count += 1
+        if len(self._page) == self._size or self._weight > _PAGE_BYTES:
+            self._end_page()
 
-    def pages(self, size: int = PAGE_SIZE) -> Iterator[list[Row]]:
-        read = self._file.read
-        self._file.seek(0)
-        page, weight = [], 0
-        while length := int.from_bytes(read(4)):
-            page.append(_decode(read(length)))
-            weight += length
-            if len(page) == size or weight > _PAGE_BYTES:
-                yield page
-                page, weight = [], 0
-        if page:
-            yield page
+    def _end_page(self) -> None:
+        self._spool.add(self._page)
+        self._page, self._weight = [], 0
+
+    def pages(self) -> Iterator[list[Row]]:
+        self._end_page()
+        return self._spool.pieces()

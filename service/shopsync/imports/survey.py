@@ -16,7 +16,7 @@ from shopsync.imports.mapping.kinds import Notation
 from shopsync.imports.mapping.layout import PROMOTION, Cells, Fields, Identity, Layout, Mapper
 from shopsync.imports.reading.formats import open_sheet
 from shopsync.imports.reading.records import Record, checked
-from shopsync.imports.rows import EMPTY, MISSING, Row, Spool, encode
+from shopsync.imports.rows import EMPTY, MISSING, Row, RowPages, encode
 from shopsync.packed import Packed
 from shopsync.settings.fields import Kind, is_worded, kind_of
 from shopsync.settings.imports import Import
@@ -25,6 +25,7 @@ LINK_FIELDS = ("upsell_ids", "cross_sell_ids", "grouped_products")
 IMAGES = "images"
 _MAY_WAIT = frozenset((*LINK_FIELDS, IMAGES))
 _ROWS_TO_LEARN_FROM = 500
+_SEQUELS_AT_ONCE = 64
 _LEAST_PRICE = 0.01
 _UNKNOWN = Entry(key="?")
 
@@ -41,7 +42,7 @@ class Survey:
         # A unit price or a cost goes wrong together with the price.
         self.price_fields = [*PRICE_FIELDS, *(name for name, spec in settings.fields.items() if spec.is_number)]
         # In the order that they are written.
-        self.products, self.variations, self.sequels = Spool(), Spool(), Spool()
+        self.products, self.variations, self.sequels = RowPages(), RowPages(), RowPages(_SEQUELS_AT_ONCE)
         self.suspects = Suspects(settings.guard, index.entries)
         self.count = self.ignored = 0
         self.must_end_its_line = self.ends_in_mid_line = self.is_called_off = False

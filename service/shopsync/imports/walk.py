@@ -20,7 +20,6 @@ from shopsync.writer.changes import Fate, Result
 from shopsync.writer.upkeep import Upkeep
 from shopsync.writer.writer import Writer
 
-_SEQUELS_AT_ONCE = 64
 _WHY_ARCHIVED = {MISSING: "the file lacks it", EMPTY: "it has neither stock nor price"}
 
 
@@ -51,7 +50,7 @@ class Walk:
             for page in spool.pages():
                 await self._write_page(page)
                 await self._end_page(page)
-        for page in survey.sequels.pages(_SEQUELS_AT_ONCE):
+        for page in survey.sequels.pages():
             await self._write_sequels([row for row in page if row.number not in self._unwritten])
             await self._end_page(page)
 

@@ -45,7 +45,8 @@ _SETTINGS = {
         "woocommerce_weight_unit",
         "woocommerce_dimension_unit",
     ),
-    "general": ("woocommerce_price_num_decimals", "woocommerce_currency"),
+    "general": ("woocommerce_price_num_decimals", "woocommerce_currency", "woocommerce_calc_taxes"),
+    "tax": ("woocommerce_prices_include_tax",),
 }
 _FIXED_TERMS = {"product_visibility": FLAGS, "product_type": ("simple", "variable", "grouped", "external")}
 # Terms that the API does not number get IDs from here up, by their names, so that a journal can name them.

@@ -33,6 +33,9 @@ class Spool(Generic[Item]):
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._file.close()
 
     def __len__(self) -> int:
@@ -44,9 +47,13 @@ class Spool(Generic[Item]):
                 self._shelves[shelf].extend((self._file.seek(0, SEEK_END), self._file.write(_encode(items))))
             self._count += len(items)
 
+    def pieces(self, shelf: int = 0) -> Iterator[list[Item]]:
+        """As they were added."""
+        extents = self._shelves.get(shelf, ())
+        return map(self._piece, extents[::2], extents[1::2])
+
     def shelf(self, number: int) -> Iterator[Item]:
-        extents = self._shelves.get(number, ())
-        return chain.from_iterable(map(self._piece, extents[::2], extents[1::2]))
+        return chain.from_iterable(self.pieces(number))
 
     def pages(self, size: int) -> Iterator[list[Item]]:
         items = chain.from_iterable(map(self.shelf, sorted(self._shelves)))

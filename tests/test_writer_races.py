@@ -3,14 +3,19 @@
 import asyncio
 import random
 from collections import Counter
+from contextlib import aclosing
+from functools import cache
 
 import asyncmy
 import pytest
 
+from shopsync.errors import UnavailableError
 from shopsync.runs.lease import LeaseLostError
+from shopsync.settings.sites import WritableSite
 from shopsync.tasks import in_background
 from shopsync.writer import writer as writer_module
 from shopsync.writer.changes import Change, Fate, StockMode
+from shopsync.writer.target import Target
 from tests.support.client import eventually
 from tests.support.site import with_writer, write
 
@@ -26,6 +31,19 @@ def connect(site, **options):
 async def hub(embedded, site):
     site.load("shop.sql")
     return await embedded.mirror_to(site)
+
+
+async def test_a_stream_that_loses_its_connection_is_an_outage_and_no_traceback(site, caplog):
+    target = Target("the site", WritableSite(database_url=site.url))
+    async with aclosing(target):
+        with pytest.raises(UnavailableError, match="Lost connection"):
+            async with target.reading() as sql:
+                ((own,),) = await sql.rows("SELECT CONNECTION_ID()")
+                kill = cache(lambda: site.sql(f"KILL {own}"))
+                await sql.stream(lambda rows: kill(), "SELECT REPEAT('x', 1000) FROM seq_1_to_1000000")
+        async with target.reading() as sql:
+            assert list(await sql.ids("SELECT seq FROM seq_1_to_3")) == [1, 2, 3]
+    assert "Error closing cursor" not in caplog.text
 
 
 @pytest.mark.parametrize("lock_wait", [0, 1], ids=["MariaDB", "waiting as MySQL must"])

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 from pyroaring import BitMap64
-from sqlalchemy import make_url, text
+from sqlalchemy import make_url
 
 from shopsync.catalogue.scope import Label, term_labels
 from shopsync.settings import Shop
@@ -26,7 +26,6 @@ from shopsync.writer.sql import SiteSql, chunks, slots
 _PAGE_SIZE = 2000
 # A read needs several turns of the event loop for each of its statements.
 _BETWEEN_TURNS = 100
-_IDS_AT_ONCE = 20_000
 _GROUPS = {"categories": "product_cat", "tags": "product_tag", "brands": "product_brand"}
 _HIDING = frozenset(("exclude-from-search", "exclude-from-catalog"))
 _CURRENCY, _DIGITS = "woocommerce_currency", "woocommerce_price_num_decimals"
@@ -231,11 +230,7 @@ class GoodsReader:
 
 async def _product_ids(sql: SiteSql, ids: Collection[int] | None) -> BitMap64:
     if ids is None:
-        every = BitMap64()
-        async with sql.connection.stream(text(f"SELECT ID FROM {sql['posts']} WHERE post_type = 'product'")) as rows:
-            async for some in rows.scalars().partitions(_IDS_AT_ONCE):
-                every.update(some)
-        return every
+        return await sql.ids("SELECT ID FROM {posts} WHERE post_type = 'product'")
     heads = "SELECT CASE post_type WHEN 'product_variation' THEN post_parent ELSE ID END FROM {posts} WHERE ID IN"
     products = f"SELECT ID FROM {{posts}} WHERE {exact(sql.connection, 'post_type')} = 'product' AND ID IN"
     found = {row[0] for row in await sql.rows_among(heads, ids)}

@@ -6,6 +6,7 @@ from contextlib import closing
 from itertools import count, islice
 from typing import Any, TypeVar
 
+from pyroaring import BitMap64
 from sqlalchemy import Connection
 from sqlalchemy.ext.asyncio import AsyncConnection
 
@@ -53,11 +54,21 @@ class SiteSql:
         """For a row of every product. `take` gets them a page at a time."""
 
         def read(connection: Connection) -> None:
-            with connection.exec_driver_sql(self._statement(sql), values, {"stream_results": True}) as result:
+            result = connection.exec_driver_sql(self._statement(sql), values, {"stream_results": True})
+            try:
                 for page in result.partitions(_ROWS_A_PAGE):
                     take(page)
+            except BaseException:
+                connection.invalidate()  # closing the result would read on to its end, even from a dead connection
+                raise
 
         await self.connection.run_sync(read)
+
+    async def ids(self, sql: str, *values: Any) -> BitMap64:
+        """Of a query that selects only an ID."""
+        found = BitMap64()
+        await self.stream(lambda rows: found.update([row[0] for row in rows]), sql, *values)
+        return found
 
     async def rows_among(self, sql: str, wanted: Iterable[Any], *values: Any) -> list[Row]:
         """`sql` ends in IN."""

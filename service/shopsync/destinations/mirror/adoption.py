@@ -74,10 +74,9 @@ class Adoption:
         """Those that are public."""
         if not self._ways:
             return []
-        found = BitMap64()
         async with self._target.reading() as sql:
             query = f"SELECT p.ID FROM {{posts}} p WHERE p.post_status = 'publish' AND {_UNCLAIMED}"
-            await sql.stream(lambda rows: found.update(row[0] for row in rows), query, self._post_type, _OURS)
+            found = await sql.ids(query, self._post_type, _OURS)
         return [post_id for post_id in found if post_id not in self._claims]
 
     async def leftovers(self) -> dict[int, int]:

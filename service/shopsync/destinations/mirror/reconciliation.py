@@ -88,13 +88,10 @@ class Reconciliation:
 
     async def _published(self, collection: str) -> BitMap64:
         target, key = self._writer.target, self._copiers[collection].mark_key
-        live = BitMap64()
         async with target.transaction(is_dry=True) as sql:
             marked = await target.marks.of(sql, key, afresh=True)
             query = "SELECT ID FROM {posts} WHERE post_type = ? AND post_status = 'publish'"
-            await sql.stream(
-                lambda rows: live.update(row[0] for row in rows), query, self._copiers[collection].post_type
-            )
+            live = await sql.ids(query, self._copiers[collection].post_type)
         named = (int(value) for value, post_id in marked.pairs() if post_id in live and value and value.isdecimal())
         return BitMap64(record_id for record_id in named if record_id <= MAX_ID)
 

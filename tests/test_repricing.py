@@ -209,6 +209,8 @@ async def test_the_staffs_sale_prices_stay_or_are_reported(buyer):
     assert (buyer.price(14), buyer.price(17)) == ("99", "173.99")
     assert ended.endswith("no lower than the new regular price: 17")
     assert low.endswith("below the advertised minimum: 14")
+    buyer.shop.set_meta(17, _sale_price="190")
+    assert (await buyer.reprice()).progress.notes == [low]
 
 
 async def test_past_sale_dates_are_reported_and_stop_no_new_source_sale(buyer):

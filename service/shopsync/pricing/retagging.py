@@ -130,7 +130,8 @@ class Retagger:
 
     def _mind_staff_sale(self, goods: Goods, product: Goods, price: Decimal) -> None:
         if (sale := _shop_amount(goods.meta["_sale_price"])) >= price:
-            self.ended_sales.add(goods.id)
+            if f"{price:f}" != goods.meta.get("_regular_price"):  # only a new price removes it
+                self.ended_sales.add(goods.id)
         elif 0 < sale < self.pricer.advertised_minimum(goods, product):
             self.low_sales.add(goods.id)
 

@@ -214,9 +214,12 @@ async def test_the_check_repairs_drift_but_not_what_the_channel_has_sold(seller,
     assert (troubles["SKU-0004"], troubles["THEIRS"]) == ("it has no listing", "it has no product")
 
 
-async def test_a_check_that_fails_or_a_missing_rate_keeps_nothing_sold_out_on_sale(settled, receiver, quick_retries):
+@pytest.mark.parametrize("reply", [(500, {}, b""), json_reply({"listings": [{"sku": "A", "quantity": 10**30}]})])
+async def test_a_check_that_fails_or_a_missing_rate_keeps_nothing_sold_out_on_sale(
+    settled, receiver, quick_retries, reply
+):
     receiver.show_listings()
-    receiver.interfere = lambda request: request.path != "/listings" and (500, {}, b"")
+    receiver.interfere = lambda request: request.path != "/listings" and reply
     settled.hub.settings["rates"], settled.settings["currency"] = {"url": f"{receiver.address}/rates"}, "USD"
     settled.set_stock(14, 0)
     assert "the check failed" in (await pricing.check_marketplaces(await settled.hub.current()))[0].message

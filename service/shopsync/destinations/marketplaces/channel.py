@@ -5,8 +5,9 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Container, Mapping, Sequence
 from importlib import import_module
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import Annotated, ClassVar, NamedTuple, TypeVar
 
+from msgspec import Meta
 from pydantic import BaseModel, ValidationError
 
 from shopsync.destinations.marketplaces import adapters
@@ -37,6 +38,10 @@ class Lane(NamedTuple):
     line: Line
     fields: int
     batch_size: int
+
+
+# A quantity in a channel's answer. It is stored in 64 bits.
+Count = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 
 
 class Seen(NamedTuple):

@@ -16,6 +16,7 @@ from shopsync.destinations.marketplaces.channel import (
     Again,
     Change,
     Channel,
+    Count,
     Ended,
     Lane,
     Outcomes,
@@ -47,7 +48,7 @@ class _Item(Struct):
     itemid: int
     isfixedprice: bool
     sku: str | None = None
-    quantity: int | None = None
+    quantity: Count | None = None
     fixedprice: Decimal | None = None
     isactive: bool = True
     relistedasitemid: int | None = None

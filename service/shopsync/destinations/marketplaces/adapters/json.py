@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 from pydantic import Field
 
-from shopsync.destinations.marketplaces.channel import Change, Channel, Lane, Outcomes, RejectedError, Seen
+from shopsync.destinations.marketplaces.channel import Change, Channel, Count, Lane, Outcomes, RejectedError, Seen
 from shopsync.destinations.marketplaces.line import encode, shown
 from shopsync.destinations.marketplaces.listing import EVERY_FIELD, SKU, names_of
 from shopsync.errors import UnavailableError
@@ -34,7 +34,7 @@ class _Receipt(Struct):
 class _Listed(Struct):
     sku: str
     on_sale: bool = True
-    quantity: int | None = None
+    quantity: Count | None = None
     price: Decimal | None = None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import IO, NamedTuple
 
+from shopsync.chunks import chunks
 from shopsync.imports.applying.codes import code_mark, without_language
 from shopsync.imports.faults import BadFileError, BadRowError, quoted
 from shopsync.imports.mapping.configured import columns_in
@@ -24,7 +25,6 @@ from shopsync.store.store import Store
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import TermName, TermPath
 from shopsync.writer.posts import Post
-from shopsync.writer.sql import chunks
 
 _TERMS_A_BATCH = 500
 

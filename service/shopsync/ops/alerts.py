@@ -5,12 +5,12 @@ import time
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from shopsync.chunks import chunks
 from shopsync.errors import UnavailableError
 from shopsync.logs import log, log_failure
 from shopsync.ops.health import SERVICE, Status
 from shopsync.ops.messengers import LINES_A_MESSAGE, Messenger, messengers
 from shopsync.settings.alerts import Alerts
-from shopsync.writer.sql import chunks
 
 
 class Trouble(Struct):

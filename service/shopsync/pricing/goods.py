@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import lru_cache
-from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple, Protocol
 
@@ -14,6 +13,7 @@ from pyroaring import BitMap64
 from sqlalchemy import make_url
 
 from shopsync.catalogue.scope import Label, term_labels
+from shopsync.chunks import chunks
 from shopsync.settings import Shop
 from shopsync.store.dialect import exact, id_list, one_of, reporting_outage, shop_engine
 from shopsync.tasks import stop
@@ -21,7 +21,7 @@ from shopsync.wordpress import php
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.wordpress.site import OPTIONS, Site
 from shopsync.writer import batch
-from shopsync.writer.sql import SiteSql, chunks, slots
+from shopsync.writer.sql import SiteSql, slots
 
 _PAGE_SIZE = 2000
 # A read needs several turns of the event loop for each of its statements.
@@ -151,13 +151,13 @@ class GoodsReader:
         await self._tables.refresh(ids)
         async with self._tables.reading() as sql:
             await self._load_terms(sql)
-            waiting = iter(await _product_ids(sql, ids))
+            waiting = chunks(await _product_ids(sql, ids), _PAGE_SIZE)
         # The database works on the next pages while Python works on this one.
         reading = deque[asyncio.Task[list[Goods]]]()
         try:
             page = list[Goods]()
             while True:
-                while len(reading) < 2 and (some := list(islice(waiting, _PAGE_SIZE))):
+                while len(reading) < 2 and (some := next(waiting, None)):
                     reading.append(asyncio.create_task(self._page(some)))
                 for products in chunks(page, _BETWEEN_TURNS):
                     yield products

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from shopsync.chunks import chunks
 from shopsync.errors import RejectedValueError
 from shopsync.outbound import TransientError
 from shopsync.rest_writer.listing import ATTRIBUTES, TERM_ROUTES
@@ -12,7 +13,6 @@ from shopsync.sources.rest.products import PLUGIN_FIELD, PRODUCTS
 from shopsync.writer.batch import Batch
 from shopsync.writer.posts import Post
 from shopsync.writer.schema import UnsafeSiteError
-from shopsync.writer.sql import chunks
 
 MAX_MEMBERS = 100
 

@@ -5,13 +5,13 @@ another, and so that a run which is resumed does not count it twice.
 """
 
 from collections.abc import Container, Iterable, Mapping
-from itertools import islice
 from typing import NamedTuple
 
 from pyroaring import BitMap64
 from sqlalchemy import Delete, Update, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from shopsync.chunks import chunks
 from shopsync.runs.cap import Allowance, Cap, Hold, hold_on
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import Run, RunState
@@ -97,8 +97,7 @@ class Brake:
         return found, new
 
     async def _for_each(self, connection: AsyncConnection, statement: Delete | Update, ids: BitMap64) -> None:
-        rest = iter(ids)
-        while some := list(islice(rest, _AT_ONCE)):
+        for some in chunks(ids, _AT_ONCE):
             await connection.execute(statement.where(self._ours, among(suspects.c.id, some)))
 
     def _refusal(self, count: int, allowance: Allowance) -> str | None:

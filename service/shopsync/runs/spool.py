@@ -3,13 +3,14 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from os import SEEK_END
 from tempfile import SpooledTemporaryFile
 from typing import Generic, Self, TypeVar
 
 import msgspec
 
+from shopsync.chunks import chunks
 from shopsync.store.dialect import reporting_outage
 
 Item = TypeVar("Item")
@@ -56,9 +57,7 @@ class Spool(Generic[Item]):
         return chain.from_iterable(self.pieces(number))
 
     def pages(self, size: int) -> Iterator[list[Item]]:
-        items = chain.from_iterable(map(self.shelf, sorted(self._shelves)))
-        while page := list(islice(items, size)):
-            yield page
+        return chunks(chain.from_iterable(map(self.shelf, sorted(self._shelves))), size)
 
     def _piece(self, start: int, length: int) -> list[Item]:
         with reporting_outage(_WHAT):

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 from sqlalchemy import ColumnElement, Table, func, select
 
+from shopsync.chunks import chunks
 from shopsync.destinations.marketplaces.facts import PLACE_PREFIX, Facts
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
@@ -17,7 +18,6 @@ from shopsync.settings.values import signature_of
 from shopsync.store import tables
 from shopsync.store.store import Store
 from shopsync.store.tables import entries, histories, import_file_parts, import_files, journal, runs
-from shopsync.writer.sql import chunks
 
 RETENTION, UNDO = "retention", "undo"
 _DAY = 86400

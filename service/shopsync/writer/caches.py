@@ -5,11 +5,11 @@ from collections.abc import Collection
 from msgspec import Struct
 from msgspec.structs import replace
 
+from shopsync.chunks import chunks
 from shopsync.wordpress import php
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.writer.batch import Batch, read_options
 from shopsync.writer.posts import Post
-from shopsync.writer.sql import chunks
 from shopsync.writer.terms import Term
 
 _OF_THE_SHOP = ("wc_products_onsale", "wc_featured_products", "wc_outofstock_count", "wc_low_stock_count")

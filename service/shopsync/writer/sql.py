@@ -1,19 +1,19 @@
 """Statements on one site, within one transaction. In a dry run, those that write do nothing."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import closing
-from itertools import count, islice
-from typing import Any, TypeVar
+from itertools import count
+from typing import Any
 
 from pyroaring import BitMap64
 from sqlalchemy import Connection
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from shopsync.chunks import chunks
 from shopsync.store.dialect import id_list, insert_rows
 from shopsync.store.site_dialect import lock_clause, or_update, placeholders
 
-Item = TypeVar("Item")
 Row = Any  # a tuple, whose length each query knows
 
 _VALUES_A_STATEMENT = _ROWS_A_PAGE = 5000
@@ -23,11 +23,6 @@ _CASES_A_STATEMENT = 400
 
 class ConflictError(Exception):
     """Someone else is at the same rows. Roll back and try again."""
-
-
-def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    rest = iter(items)
-    return iter(lambda: list(islice(rest, size)), [])
 
 
 def slots(values: Collection[Any]) -> str:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, count
 
+from shopsync.chunks import chunks
 from shopsync.wordpress.slugs import numbered
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import OWN_PREFIX, WITHDRAWN
@@ -11,7 +12,6 @@ from shopsync.writer.gtins import KnownGtins
 from shopsync.writer.polylang import language_of
 from shopsync.writer.posts import Post
 from shopsync.writer.rules import TRASH_KEYS
-from shopsync.writer.sql import chunks
 
 _IDENTIFIERS = {"_sku": "SKU", "_global_unique_id": "GTIN"}
 _RESERVED_SLUGS = frozenset({"feed", "rdf", "rss", "rss2", "atom", "embed"})

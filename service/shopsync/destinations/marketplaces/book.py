@@ -7,12 +7,12 @@ import msgspec
 from sqlalchemy import ColumnElement, Executable, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from shopsync.chunks import chunks
 from shopsync.destinations.marketplaces.listing import Standing, names_of
 from shopsync.runs.lease import Lease
 from shopsync.store.dialect import put_rows
 from shopsync.store.store import Store
 from shopsync.store.tables import listings
-from shopsync.writer.sql import chunks
 
 LONGEST_KEY = 191
 AT_ONCE = 5000

@@ -7,6 +7,7 @@ from pyroaring import BitMap64
 from sqlalchemy import select
 
 from shopsync.catalogue.readings import MAX_ID, State
+from shopsync.chunks import chunks
 from shopsync.destinations.mirror.copier import Copier, Manner
 from shopsync.destinations.mirror.loading import IS_HIDDEN
 from shopsync.logs import log
@@ -17,7 +18,6 @@ from shopsync.store.dialect import among
 from shopsync.store.store import Store
 from shopsync.store.tables import collections, records
 from shopsync.writer.changes import Fate
-from shopsync.writer.sql import chunks
 from shopsync.writer.writer import Writer
 
 _PAGE_SIZE = 5000

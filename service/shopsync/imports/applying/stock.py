@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
+from shopsync.chunks import chunks
 from shopsync.imports.ledger import ARCHIVED, Ledger, recall
 from shopsync.store.dialect import exact, id_list
 from shopsync.wordpress import php
@@ -10,7 +11,7 @@ from shopsync.wordpress.products import YES
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import STOCK_UNDONE
 from shopsync.writer.posts import Post
-from shopsync.writer.sql import chunks, slots
+from shopsync.writer.sql import slots
 from shopsync.writer.values import stock_of
 
 _ITEM_KEYS = ("_product_id", "_variation_id", "_qty", "_restock_refunded_items")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from shopsync.chunks import chunks
 from shopsync.errors import UnreadableError
 from shopsync.imports.applying.translation import is_enriched, says_enriched
 from shopsync.imports.faults import quoted
@@ -30,7 +31,6 @@ from shopsync.writer.applying import apply_to
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import OWN_PREFIX, Change, Fate, Mark, Values
 from shopsync.writer.posts import Post
-from shopsync.writer.sql import chunks
 
 NAME = "images"
 _KEY = f"{OWN_PREFIX}images"

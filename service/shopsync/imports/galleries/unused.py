@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
+from shopsync.chunks import chunks
 from shopsync.runs.lease import Lease
 from shopsync.settings.fields import is_free_key
 from shopsync.store.dialect import id_list
@@ -13,7 +14,7 @@ from shopsync.wordpress import php
 from shopsync.writer.caches import Stale
 from shopsync.writer.changes import OWN_PREFIX
 from shopsync.writer.chores import Chore, Kind
-from shopsync.writer.sql import SiteSql, chunks
+from shopsync.writer.sql import SiteSql
 from shopsync.writer.writer import Writer
 
 MARK_KEY = f"{OWN_PREFIX}image_file"

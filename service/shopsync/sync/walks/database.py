@@ -22,7 +22,8 @@ class DatabaseWalk:
         self, settings: Settings, catalogue: Catalogue, source: DatabaseSource, *, trust_checksums: bool
     ) -> None:
         self._sync = settings.sync
-        self._width = settings.required_shop.connections - 1  # one stays free for webhooks
+        # One stays free for webhooks. And by default two pages at once keep us busy: a third only slows the checkout.
+        self._width = max(settings.required_shop.connections - 2, 1)
         self._catalogue = catalogue
         self._source = source
         self._trust_checksums = trust_checksums

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import time
-from collections import defaultdict
 from contextlib import suppress
 
 import httpx
@@ -42,11 +41,13 @@ class Operator:
             await self._order(self._cast.follower_client, f"/jobs/{job}")
 
     async def _holds(self):
-        """By run, the IDs by subject."""
-        holds = defaultdict(dict)
-        ended = "SELECT run_id, subject, ids FROM holds JOIN runs ON runs.id = run_id WHERE state <> 'running'"
-        for run_id, subject, ids in await self._cast.store.rows(ended):
-            holds[run_id][subject] = set(json.loads(ids))
+        """By run, the IDs by subject. An approval covers all that the run found, even if a later one has too."""
+        query = "SELECT run_id, state, found_by, subject, ids FROM holds JOIN runs ON runs.id = run_id"
+        rows = await self._cast.store.rows(query)
+        holds = {run_id: {} for run_id, state, *_ in rows if state != "running"}
+        for _, _, found_by, subject, ids in rows:
+            for run_id in holds.keys() & json.loads(found_by):
+                holds[run_id][subject] = set(json.loads(ids))
         return holds
 
     async def holds_lacking(self):

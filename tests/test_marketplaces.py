@@ -4,13 +4,15 @@ import asyncio
 import json
 import threading
 import time
+from contextlib import suppress
 from itertools import pairwise
+from unittest.mock import Mock
 
 import pytest
 
 from shopsync.cli import pricing
 from shopsync.destinations.marketplaces.line import Line
-from shopsync.errors import SettingsError
+from shopsync.errors import SettingsError, UnavailableError
 from shopsync.runs.execution import execute_next
 from tests.support.client import eventually
 from tests.support.marketplaces import Receiver, Seller
@@ -175,7 +177,8 @@ async def test_a_change_whose_answer_was_lost_is_corrected_even_if_the_shop_goes
     assert receiver.listings["SKU-0001"]["price"] == "230.49"
 
 
-async def test_a_call_that_arrives_after_the_successors_is_corrected(settled, receiver, monkeypatch):
+@pytest.mark.parametrize("store_is_down", [False, True])
+async def test_a_call_that_arrives_after_the_successors_is_corrected(settled, receiver, monkeypatch, store_is_down):
     former = await settled.hub.open()
     about_to_call = Pause(monkeypatch, Line, "_wait_for_turn")
     settled.shop.set_price(14, "240")
@@ -185,8 +188,15 @@ async def test_a_call_that_arrives_after_the_successors_is_corrected(settled, re
     await former.runs.release(job)
     settled.shop.set_price(14, "250")
     await settled.push()
-    about_to_call.release()
-    await stalled
+    with monkeypatch.context() as outage, suppress(UnavailableError):
+
+        def lose_the_store(_):
+            outage.setattr(former.store, "write", Mock(side_effect=UnavailableError("the store is down")))
+
+        receiver.interfere = lose_the_store if store_is_down else receiver.interfere
+        about_to_call.release()
+        await stalled
+    receiver.interfere = lambda _: None
     assert [entry["price"] for entry in receiver.entries[-2:]] == ["250.00", "240.00"]
     assert await job.has_work()
     await settled.push()

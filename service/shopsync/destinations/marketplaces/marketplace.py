@@ -80,6 +80,7 @@ class MarketplaceJob:
         return not facts.checked_at or min(due_at, facts.check_at or due_at) <= time.time()
 
     async def _has_work(self) -> bool:
+        await self._late_calls.save()
         facts = await self.facts.load()
         is_behind = (facts.cursor, facts.rates) != (await self._last_change(), await self._rates.signature())
         is_due = is_behind or self._is_check_due(facts)

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -48,13 +47,16 @@ class Sender:
         for (standing, _), unsure in zip(changes, doubts, strict=True):
             standing.unsure = unsure
         try:
-            await self._send_batches(lease, lane, batches)
-        except (LeaseLostError, asyncio.CancelledError):
-            with suppress(UnavailableError):
-                await self._late_calls.note(fields_by_ref)
+            outage = await self._send_batches(lease, lane, batches)
+        # With the store down, there is no telling whether the run is still ours.
+        except (LeaseLostError, UnavailableError, asyncio.CancelledError):
+            await self._late_calls.note(fields_by_ref)
             raise
+        if outage:
+            raise outage
 
-    async def _send_batches(self, lease: Lease, lane: Lane, batches: list[list[Change]]) -> None:
+    async def _send_batches(self, lease: Lease, lane: Lane, batches: list[list[Change]]) -> Exception | None:
+        """Gives the channel's failure, if no call got through."""
         standings = [change.standing for batch in batches for change in batch]
         refs = [standing.ref for standing in standings]
         failures = await asyncio.gather(*(self._send(lease, lane, batch) for batch in batches))
@@ -63,9 +65,7 @@ class Sender:
             for standing, _ in batch:
                 standing.is_failing = bool(failure) and (standing.is_failing or not is_outage)
         await self._store_outcome(lease, standings, refs)
-        for failure in failures if is_outage else ():
-            if failure and not isinstance(failure, NotYetError):
-                raise failure
+        return next((one for one in failures if is_outage and not isinstance(one, NotYetError)), None)
 
     async def _store_outcome(self, lease: Lease, standings: list[Standing], refs_before: list[str]) -> None:
         """One that has turned out to be another, which is linked already, gives way to that."""

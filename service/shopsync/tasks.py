@@ -1,11 +1,14 @@
 """Background tasks that can be relied on to stop."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
+from collections import deque
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Iterable
 from contextlib import asynccontextmanager
+from itertools import islice
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+Wanted = TypeVar("Wanted")
 
 _CLEAN_UP_SECONDS = 2
 
@@ -49,3 +52,19 @@ async def all_of(*work: Coroutine[Any, Any, Result]) -> list[Result]:
             for task in done:
                 task.result()
         return [task.result() for task in tasks]
+
+
+async def read_ahead(
+    read: Callable[[Wanted], Coroutine[None, None, Result]], pages: Iterable[Wanted], width: int
+) -> AsyncGenerator[Result, None]:
+    """Yield in order, with the next pages already being read."""
+    remaining = iter(pages)
+    under_way = deque(asyncio.create_task(read(page)) for page in islice(remaining, width))
+    try:
+        while under_way:
+            result = await under_way[0]
+            under_way.popleft()
+            under_way.extend(asyncio.create_task(read(page)) for page in islice(remaining, 1))
+            yield result
+    finally:
+        await stop(*under_way)

@@ -67,7 +67,7 @@ async def read_feed(
 
 
 async def _zipped(body: bytes) -> bytes:
-    """With ISA-L, which is several times as fast as the zlib of Starlette's middleware."""
+    """With ISA-L, which is twice as fast as the zlib of Starlette's middleware."""
     return igzip.compress(body, 1) if len(body) < _WORTH_A_THREAD else await asyncio.to_thread(igzip.compress, body, 1)
 
 

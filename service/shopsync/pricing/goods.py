@@ -1,9 +1,8 @@
 """Reads of products only what prices and listings are made from."""
 
 import asyncio
-from collections import deque
 from collections.abc import AsyncIterator, Collection, Iterable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple, Protocol
@@ -16,7 +15,7 @@ from shopsync.catalogue.scope import Label, term_labels
 from shopsync.chunks import chunks
 from shopsync.settings import Shop
 from shopsync.store.dialect import exact, id_list, one_of, reporting_outage, shop_engine
-from shopsync.tasks import stop
+from shopsync.tasks import read_ahead
 from shopsync.wordpress import php
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.wordpress.site import OPTIONS, Site
@@ -153,20 +152,11 @@ class GoodsReader:
             await self._load_terms(sql)
             waiting = chunks(await _product_ids(sql, ids), _PAGE_SIZE)
         # The database works on the next pages while Python works on this one.
-        reading = deque[asyncio.Task[list[Goods]]]()
-        try:
-            page = list[Goods]()
-            while True:
-                while len(reading) < 2 and (some := next(waiting, None)):
-                    reading.append(asyncio.create_task(self._page(some)))
+        async with aclosing(read_ahead(self._page, waiting, 2)) as pages:
+            async for page in pages:
                 for products in chunks(page, _BETWEEN_TURNS):
                     yield products
                     await asyncio.sleep(0)
-                if not reading:
-                    return
-                page = await reading.popleft()
-        finally:
-            await stop(*reading)
 
     async def _load_terms(self, sql: SiteSql) -> None:
         taxonomies = {group: _GROUPS.get(group) or group.removeprefix("terms.") for group, _ in self._labels}

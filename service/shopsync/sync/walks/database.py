@@ -2,8 +2,7 @@
 
 import asyncio
 import time
-from collections import deque
-from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator
+from collections.abc import Iterator
 from contextlib import aclosing
 from itertools import islice
 
@@ -12,7 +11,7 @@ from shopsync.catalogue.readings import Batch, Known
 from shopsync.settings import Settings
 from shopsync.sources.database import DatabaseSource
 from shopsync.sync.walks.visit import Visit
-from shopsync.tasks import stop
+from shopsync.tasks import read_ahead
 
 _Read = tuple[list[int], Batch]
 
@@ -47,7 +46,7 @@ class DatabaseWalk:
             wanted = [record_id for record_id in page if record_id not in same]
             return page, Batch(noted, await self._source.read(name, wanted) if wanted else [], sorted(same))
 
-        async with aclosing(_read_ahead(read, pages, self._width)) as batches:
+        async with aclosing(read_ahead(read, pages, self._width)) as batches:
             async for page, batch in batches:
                 await visit.commit(batch, len(page))
                 await visit.save(after := page[-1])
@@ -71,19 +70,3 @@ def _pages(ids: list[int], weights: dict[int, int], size: int) -> Iterator[list[
 def _comparable(records: list[Known]) -> list[Known]:
     now = time.time()
     return [record for record in records if record.checksum is not None and (record.expires_at or now) >= now]
-
-
-async def _read_ahead(
-    read: Callable[[list[int]], Coroutine[None, None, _Read]], pages: list[list[int]], width: int
-) -> AsyncGenerator[_Read, None]:
-    """Yield in order, with the next pages already being read."""
-    remaining = iter(pages)
-    under_way = deque(asyncio.create_task(read(page)) for page in islice(remaining, width))
-    try:
-        while under_way:
-            result = await under_way[0]
-            under_way.popleft()
-            under_way.extend(asyncio.create_task(read(page)) for page in islice(remaining, 1))
-            yield result
-    finally:
-        await stop(*under_way)

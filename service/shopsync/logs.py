@@ -6,8 +6,9 @@ from typing import Any
 
 import msgspec
 import structlog
-from structlog.typing import FilteringBoundLogger, Processor
+from structlog.typing import EventDict, FilteringBoundLogger, Processor
 
+from shopsync.display import unescaped, visible
 from shopsync.errors import ShopsyncError, describe
 
 log: FilteringBoundLogger = structlog.get_logger("shopsync")
@@ -22,8 +23,18 @@ class _StandardError(logging.StreamHandler):  # type: ignore[type-arg]
     """Looks the stream up for each line, so that a progress bar can put lines above itself."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.stream = sys.stderr
+        self.stream = unescaped(sys.stderr)
         super().emit(record)
+
+
+def _as_json(logger: object, level: str, event: EventDict) -> str:
+    return visible(msgspec.json.encode(event, enc_hook=str).decode())
+
+
+def _as_coloured_text(logger: object, level: str, event: EventDict) -> str:
+    # The renderer shows other values by their `repr`, which escapes what can't be printed.
+    shown = {key: visible(value) if isinstance(value, str) else value for key, value in event.items()}
+    return structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)(logger, level, shown)
 
 
 def configure_logs(level: str) -> None:
@@ -33,11 +44,7 @@ def configure_logs(level: str) -> None:
         structlog.processors.TimeStamper(fmt="iso"),
         structlog.processors.format_exc_info,
     ]
-    render: Processor = (
-        structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
-        if sys.stderr.isatty()
-        else structlog.processors.JSONRenderer(lambda event, **_: msgspec.json.encode(event, enc_hook=str).decode())
-    )
+    render: Processor = _as_coloured_text if sys.stderr.isatty() else _as_json
     handler = _StandardError()
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(processor=render, foreign_pre_chain=stamp))
     # Libraries stay at warnings: below that they log queries and addresses.

@@ -9,6 +9,7 @@ from fastapi import Request, Response
 
 from shopsync.api.access import Tokens
 from shopsync.api.signatures import Signatures
+from shopsync.display import visible
 from shopsync.errors import TooLargeError
 from shopsync.runtime.service import Service
 
@@ -30,7 +31,7 @@ def context(request: Request) -> Context:
 
 def json_response(body: Any, status: int = 200) -> Response:
     """`body` may be bytes that are JSON already."""
-    content = body if isinstance(body, bytes) else msgspec.json.encode(body)
+    content = body if isinstance(body, bytes) else visible(msgspec.json.encode(body).decode())
     return Response(content, status, NO_STORE, "application/json")
 
 

@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from shopsync.display import visible
 from shopsync.errors import ShopsyncError, UnavailableError
 from shopsync.logs import log_failure
 
@@ -44,7 +45,7 @@ class Problem(msgspec.Struct):
 def problem(status: int, detail: str, code: str | None = None, headers: Mapping[str, str] | None = None) -> Response:
     code = code or _CODE_BY_STATUS.get(status, "error")
     document = Problem("about:blank", HTTPStatus(status).phrase, status, detail, code)
-    return Response(msgspec.json.encode(document), status, headers, MEDIA_TYPE)
+    return Response(visible(msgspec.json.encode(document).decode()), status, headers, MEDIA_TYPE)
 
 
 class Refusal(NamedTuple):

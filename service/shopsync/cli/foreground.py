@@ -9,6 +9,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from shopsync.display import unescaped
 from shopsync.errors import UnavailableError, UsageError
 from shopsync.ops.actions import Actions
 from shopsync.runs.execution import execute_next
@@ -58,7 +59,7 @@ async def _work_or_wait(service: Service, run: Run) -> Run:
 
 async def _show_progress(service: Service, run: Run) -> None:
     columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=Console(file=sys.stderr), transient=True) as progress:
+    with Progress(*columns, console=Console(file=unescaped(sys.stderr)), transient=True) as progress:
         bar = progress.add_task(run.job, total=None)
         while True:
             waiting = ", waiting its turn" if run.state == RunState.QUEUED else ""

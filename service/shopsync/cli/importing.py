@@ -1,14 +1,18 @@
 """The work of the commands around imports."""
 
+import shutil
 import sys
 from functools import partial
+from io import TextIOWrapper
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from shopsync.cli.feeding import feeding
 from shopsync.cli.foreground import actions_of, run_in_foreground, see_through
+from shopsync.display import unescaped
 from shopsync.errors import UsageError
 from shopsync.runs.run import Run
 from shopsync.runtime.imports import PREVIEW
@@ -68,5 +72,13 @@ async def kept_files(service: Service, name: str) -> list["KeptFile"]:
 
 async def print_kept_file(service: Service, name: str, file_id: int) -> int:
     files = service.imports.named(name).files
-    await files.copy(await files.get(file_id), sys.stdout.buffer)
+    kept = await files.get(file_id)
+    if not sys.stdout.isatty():
+        await files.copy(kept, unescaped(sys.stdout).buffer)
+        return 0
+    # A terminal gets it as text, in which control characters are escaped.
+    with TemporaryFile() as file:
+        await files.copy(kept, file)
+        file.seek(0)
+        shutil.copyfileobj(TextIOWrapper(file, "utf-8", "backslashreplace"), sys.stdout)
     return 0

@@ -13,6 +13,7 @@ from typing import Annotated, NoReturn, TypeVar
 import typer
 import uvloop
 
+from shopsync.display import escape_standard_streams
 from shopsync.errors import ShopsyncError, UsageError
 from shopsync.logs import configure_logs
 from shopsync.runtime.service import Service, open_service
@@ -53,6 +54,7 @@ class Invocation:
 
 
 def run_command(command: Callable[[], Awaitable[int]], *, is_daemon: bool) -> NoReturn:
+    escape_standard_streams()
     # Bulk reads allocate millions of short-lived rows, and at its defaults the collector walks them all.
     gc.freeze()
     gc.set_threshold(100_000)

@@ -1,7 +1,8 @@
 """What can be wrong with a file, and with one row of it."""
 
-import msgspec
+import json
 
+from shopsync.display import visible
 from shopsync.errors import ShopsyncError
 
 _QUOTED_LENGTH = 60
@@ -18,5 +19,6 @@ class BadRowError(ShopsyncError):
 
 
 def quoted(text: str) -> str:
-    """As JSON, so that no text from a file can steer a terminal."""
-    return msgspec.json.encode(text[:_QUOTED_LENGTH] + "…" * (len(text) > _QUOTED_LENGTH)).decode()
+    """A file's text, fit for a message."""
+    shortened = text[:_QUOTED_LENGTH] + "…" * (len(text) > _QUOTED_LENGTH)
+    return visible(json.dumps(shortened, ensure_ascii=False))

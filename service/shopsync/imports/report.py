@@ -9,6 +9,7 @@ from typing import TextIO
 import msgspec
 from sqlalchemy import func, select
 
+from shopsync.display import visible
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import ImportProgress, Remark
 from shopsync.store.store import Store
@@ -61,8 +62,8 @@ async def write_csv(store: Store, run_id: int, file: TextIO) -> None:
     writer = csv.writer(file, quoting=csv.QUOTE_ALL)
     writer.writerow(Remark.__struct_fields__)
     async for remark in remarks_of(store, run_id):
-        codes = map(_as_code, (remark.gtin, remark.sku))
-        writer.writerow((remark.line, remark.outcome, *codes, remark.product_id, _as_text(remark.reason)))
+        codes = (_as_code(visible(code)) for code in (remark.gtin, remark.sku))
+        writer.writerow((remark.line, remark.outcome, *codes, remark.product_id, _as_text(visible(remark.reason))))
 
 
 def _as_text(text: str) -> str:

@@ -19,6 +19,7 @@ from markupsafe import Markup
 
 from shopsync.api.context import NO_STORE, context
 from shopsync.api.dashboard.sessions import Session
+from shopsync.display import visible
 from shopsync.runs.run import Run
 from shopsync.wording import noun
 
@@ -96,7 +97,7 @@ def page(
         "path": request.url.path,
     }
     html = _templates().get_template(f"{template}.html").render(values)
-    response = HTMLResponse(html, code, {**HEADERS, **(headers or {})})
+    response = HTMLResponse(visible(html), code, {**HEADERS, **(headers or {})})
     if notice:
         session.set_cookie(response, _NOTICE, "", 0)
     return response

@@ -48,6 +48,12 @@ def catalogue_text(rows, columns=COLUMNS):
     return text.getvalue()
 
 
+def table(*rows):
+    """As CSV."""
+    csv.writer(text := io.StringIO()).writerows(rows)
+    return text.getvalue()
+
+
 def _element(name, value):
     if isinstance(value, list):
         return "".join(_element(name, one) for one in value)

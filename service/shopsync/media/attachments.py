@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from shopsync.media.download import CONNECTIONS, Downloader, host_of
 from shopsync.media.sizes import SIZE_OPTIONS, Size, site_sizes
 from shopsync.media.uploads import open_uploads
+from shopsync.wordpress.inert import without_shortcodes
 from shopsync.wordpress.site import OPTIONS, Site
 from shopsync.writer.batch import read_options
 from shopsync.writer.changes import Change, Mark
@@ -71,7 +72,7 @@ class Attachments:
             mark=mark,
             post_type="attachment",
             values={
-                "name": name.replace("<", "&lt;"),
+                "name": without_shortcodes(name.replace("<", "&lt;")),
                 "status": "inherit",
                 "mime_type": picture.mime_type,
                 "guid": f"{library.uploads_url}/{picture.path}",

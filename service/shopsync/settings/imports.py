@@ -172,6 +172,8 @@ class Import(Section):
     clears: list[FieldName] = []
     same_shop: bool | None = None
 
+    # Whether the file's texts may hold scripts, shortcodes and blocks.
+    trusted_html: bool = False
     creates: bool = True
     create_as: Literal["publish", "draft", "pending", "private"] | None = None
     min_price: float | None = Field(None, ge=0)

@@ -9,6 +9,7 @@ from itertools import count
 from typing import Any
 
 from shopsync.store.dialect import id_list
+from shopsync.wordpress.inert import with_plain_brackets
 from shopsync.wordpress.languages import TERM_LANGUAGE
 from shopsync.wordpress.slugs import numbered, slugify
 from shopsync.writer.changes import CODE, Mark, TermName, TermPath
@@ -163,7 +164,9 @@ class Terms:
     async def _load_candidates(self, names: list[TermName]) -> None:
         sql = self._sql
         self._note(await sql.rows_among(f"{_SELECT} t.slug IN", {self._slug(name) for name in names}))
-        self._note(await sql.rows_among(f"{_SELECT} t.name IN", {stored_name(name.name) for name in names}))
+        stored = {stored_name(name.name) for name in names}
+        # An import escapes a name's brackets, and staff do not.
+        self._note(await sql.rows_among(f"{_SELECT} t.name IN", {*stored, *map(with_plain_brackets, stored)}))
         await self._load_marked([name.mark for name in names if name.mark])
 
     async def _load_marked(self, wanted: Collection[Mark]) -> None:

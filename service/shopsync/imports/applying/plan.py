@@ -11,6 +11,7 @@ from shopsync.imports.applying.languages import Multilingual
 from shopsync.imports.applying.promotions import Promotions, tag_of
 from shopsync.imports.applying.stock import UnbookedOrders
 from shopsync.imports.applying.taxes import TaxClasses
+from shopsync.imports.applying.texts import Texts
 from shopsync.imports.applying.translation import Step, Translator
 from shopsync.imports.faults import BadRowError, quoted
 from shopsync.imports.index import ProductIndex
@@ -48,6 +49,7 @@ class RowPlan:
         self._index = index
         self._survey = survey
         self._taxes = taxes
+        self._texts = Texts(self._settings)
         self._maps_price = "regular_price" in self._settings.all_fields
         self._ledger_key = ledger_key(name)
         self._unbooked = UnbookedOrders(self._settings.unbooked_statuses)
@@ -68,6 +70,7 @@ class RowPlan:
                 step.fields = archive.less_its_traces(step.post, self._name, step.fields)
             try:
                 step.tag_before = tag_of(batch, step.post) if promotions else None
+                step.fields = self._texts.made_inert(step.post, step.row, step.fields)
                 translator.translate(step)
             except UnreadableError as error:
                 batch.refuse(step.post, str(error))

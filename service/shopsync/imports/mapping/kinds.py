@@ -10,14 +10,13 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-import nh3
-
 from shopsync.imports.faults import BadRowError, quoted
 from shopsync.imports.mapping.barcodes import plausible_gtins
 from shopsync.imports.mapping.dates import moment
 from shopsync.imports.mapping.numbers import Numbers, rounded
 from shopsync.imports.reading.records import Exact
 from shopsync.settings.fields import CHOICES, Kind, Value, kind_of
+from shopsync.wordpress.inert import without_shortcodes
 
 MAX_LEVELS = 10
 _LONGEST_TERM = 200
@@ -29,12 +28,6 @@ _SWITCH = {
     **dict.fromkeys(("1", "yes", "y", "true", "tak", "t", "ja", "x"), True),
     **dict.fromkeys(("0", "no", "n", "false", "nie", "f", "nein"), False),
 }
-_HTML = nh3.Cleaner(
-    attributes={**nh3.ALLOWED_ATTRIBUTES, "*": {"class", "style", "title", "lang", "dir"}},
-    filter_style_properties={"color", "background-color", "text-align", "font-weight", "font-style", "font-size"},
-    link_rel=None,
-    strip_comments=False,  # the block editor keeps its blocks in them
-)
 
 
 @dataclass(frozen=True)
@@ -58,19 +51,21 @@ def converter(field: str, spec: Value, notation: Notation) -> Callable[[str], An
         return partial(_amount, numbers, spec, notation.price_digits if kind is Kind.PRICE else None, kind is Kind.META)
     if kind in (Kind.START, Kind.END):
         return partial(moment, zone=notation.zone, date_format=notation.date_format, is_end=kind is Kind.END)
+    if kind is Kind.TERMS and spec.by_code:
+        return lambda text: [line_of_text(text, _LONGEST_TERM)]
     converters: dict[Kind, Callable[[str], Any]] = {
         Kind.TEXT: line_of_text,
         Kind.CODE: code,
         Kind.LINKS: code,
         Kind.BARCODE: lambda text: next(iter(plausible_gtins(text)), None),
-        Kind.HTML: clean if spec.trusted_html else _safe_html,
+        Kind.HTML: clean,  # sanitised when it is applied, unless the product has it already
         Kind.ADDRESS: web_address,
         Kind.IMAGES: web_address,
         Kind.COUNT: partial(_whole_number, numbers),
         Kind.SWITCH: _switch,
         Kind.CHOICE: partial(_choice, field),
         Kind.META: clean,
-        Kind.TERMS: partial(_term_path, "" if field == "taxonomy:product_tag" or spec.by_code else spec.levels),
+        Kind.TERMS: partial(_term_path, "" if field == "taxonomy:product_tag" else spec.levels),
         Kind.ATTRIBUTE: term_name,
     }
     return converters[kind]
@@ -91,17 +86,13 @@ def line_of_text(text: str, longest: int = _LONGEST_NAME) -> str:
 def term_name(text: str) -> str:
     if not (name := line_of_text(text, _LONGEST_TERM)):
         raise BadRowError(f"{quoted(text)} is no name")
-    return name
+    return line_of_text(without_shortcodes(name), _LONGEST_TERM) if "[" in name else name
 
 
 def code(text: str) -> str:
     if "<" in text or ">" in text or len(text) > _LONGEST_CODE:
         raise BadRowError(f"{quoted(text)} has < or >, or more than {_LONGEST_CODE} characters")
     return " ".join(clean(text).split())
-
-
-def _safe_html(text: str) -> str:
-    return _HTML.clean(clean(text)) if "<" in text else clean(text)
 
 
 def web_address(text: str) -> str:

@@ -56,7 +56,8 @@ _NUMBERED = re.compile(r"(attribute|download) (\d+) name")
 _META = re.compile(r"\s*meta:\s*(.*\S)\s*", re.IGNORECASE)
 # The export puts an apostrophe before what a spreadsheet would take for a formula.
 _DEFUSED = re.compile(r"'[-=+@\t\n]")
-_LINE_BREAK = re.compile(r"\\(\\?)n")
+# The export writes a line feed as \n, and leaves a carriage return before it, which is read as a line feed too.
+_LINE_BREAK = re.compile(r"\\(\\)n|\n?\\n")
 _NOT_FOR_VARIATIONS = ("type", "name", "featured", "catalog_visibility", "reviews_allowed", "short_description")
 
 

@@ -1,0 +1,95 @@
+"""Keeps a row's text from running on the shop, and leaves the shop's own shortcodes and blocks as they are."""
+
+import re
+
+from shopsync.errors import UnreadableError
+from shopsync.imports.applying.sanitising import sanitised
+from shopsync.imports.mapping.kinds import clean
+from shopsync.imports.mapping.layout import Fields, Option
+from shopsync.imports.rows import Row
+from shopsync.settings.fields import Kind, Value, kind_of
+from shopsync.settings.imports import Import
+from shopsync.wordpress.inert import (
+    as_local_option,
+    with_plain_brackets,
+    without_blocks,
+    without_embeds,
+    without_shortcodes,
+)
+from shopsync.writer.attributes import declared_on
+from shopsync.writer.posts import VARIATION, Post
+from shopsync.writer.terms import folded
+from shopsync.writer.values import META
+
+_TEXT_FIELDS = frozenset(("name", "button_text", "description", "short_description", "purchase_note"))
+_COLUMNS = {"name": "post_title", "description": "post_content", "short_description": "post_excerpt"}
+# A SKU is matched letter for letter, so it can't be escaped. This tells a shortcode from a code such as BOLT[M8].
+_SHORTCODE_IN_A_SKU = re.compile(
+    r"\[([a-z]+_[a-z]|[a-z][\w-]* +\w+=|(audio|caption|embed|gallery|playlist|products?|video)[\s\]])"
+)
+
+
+class Texts:
+    def __init__(self, settings: Import) -> None:
+        self._is_trusted = settings.trusted_html
+        self._specs = settings.fields | settings.on_create
+        self._specs_by_language = {
+            language: self._specs | own.fields | own.on_create for language, own in settings.languages.items()
+        }
+
+    def made_inert(self, post: Post, row: Row, fields: Fields) -> Fields:
+        """The fields as they may be written to this post. Raises UnreadableError for those that can't be."""
+        specs = self._specs_by_language.get(row.language, self._specs)
+        inert: Fields = {}
+        for name, value in fields.items():
+            if name in _TEXT_FIELDS:
+                inert[name] = self._text(post, name, value, specs.get(name))
+            elif name.startswith("attribute:") and not (option := Option(*value)).is_global:
+                inert[name] = _local_option(post.head, option)
+        sku = fields.get("sku", row.sku if post.is_new else "")
+        if not self._is_trusted and _SHORTCODE_IN_A_SKU.search(sku) and sku != post.meta.get("_sku"):
+            raise UnreadableError("its SKU holds a shortcode, which WordPress would run")
+        return fields | inert if inert else fields
+
+    def _text(self, post: Post, name: str, text: str, spec: Value | None) -> str:
+        stored = _stored(post, name)
+        if text == stored or text == clean(stored.replace("\r\n", "\n").strip()):
+            return stored
+        if self._is_trusted or (spec and spec.trusted_html):
+            return text
+        own = "\n".join([stored, *_operators_text(spec)])
+        if kind_of(name) is Kind.TEXT:
+            return without_shortcodes(text, own)
+        try:
+            markup = without_blocks(sanitised(text), own)
+        except UnreadableError as error:
+            raise UnreadableError(f"its {name} {error}") from None
+        return without_embeds(without_shortcodes(markup, own), own)
+
+
+def _stored(post: Post, name: str) -> str:
+    if name == "description" and post.type == VARIATION:
+        return post.meta.get("_variation_description") or ""
+    if name in _COLUMNS:
+        return post.columns.get(_COLUMNS[name]) or ""
+    return post.meta.get(META[name][0]) or ""
+
+
+def _operators_text(spec: Value | None) -> list[str]:
+    """What the settings themselves put into the field."""
+    if not spec:
+        return []
+    given = (spec.template, spec.value, spec.default, *(spec.table or {}).values())
+    return [text for text in given if isinstance(text, str)]
+
+
+def _local_option(product: Post, option: Option) -> Option:
+    """An option that the product has already keeps its spelling, by which its variations choose it."""
+
+    def inert(name: str) -> str:
+        if "&" not in name:  # `term_name` has escaped any bracket that matters
+            return name
+        present = {folded(one) for declared in declared_on(product) for one in declared.values.split("|")}
+        return with_plain_brackets(name) if folded(name) in present else as_local_option(name)
+
+    return option._replace(names=list(map(inert, option.names)), default=inert(option.default))

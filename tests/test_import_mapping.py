@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from shopsync.errors import SettingsError
-from tests.support.grocery import FILES, Grocer, article, counts, gtin, item, remarks
+from tests.support.grocery import FILES, Grocer, article, counts, gtin, item, remarks, table
 from tests.support.shop import recording
 
 
@@ -203,7 +203,7 @@ async def records(hub):
 
 async def test_woocommerces_export_needs_no_mapping(grocer, site, make_hub):
     export = (FILES / "woocommerce-export.csv").read_bytes()
-    copy = only(Grocer(make_hub(site)))
+    copy = only(Grocer(make_hub(site)), trusted_html=True)
     assert counts(await copy.run("feed", export))["created"] == 152
     assert counts(await copy.run("feed", export))["unchanged"] == 152
 
@@ -297,3 +297,25 @@ async def test_settings_that_cannot_work_are_refused(make_hub, imports, message)
         await hub.open()
     assert message in str(refusal.value)
     assert "hunter2" not in str(refusal.value)
+
+
+async def test_summed_rows_that_disagree_are_rejected_and_their_product_is_left_alone(grocer):
+    settings = {"warehouses": {"column": "Store", "codes": [1, 2]}, "archive": ["missing"], "creates": False}
+    fields = {"stock_quantity": "Stock", "regular_price": "Price", "name": "Name"}
+    only(grocer, match={"sku": "SKU"}, fields=fields, **settings)
+    header, shop = ("SKU", "Store", "Stock", "Price", "Name"), grocer.shop
+    skus = [shop.meta(post_id, "_sku") for post_id in (14, 17, 18)]
+    prices = [shop.meta(post_id, "_regular_price") for post_id in (14, 17, 18)]
+    await grocer.run("feed", table(header, *((sku, 1, 50, "", "") for sku in skus)))
+    rows = [(skus[0], 1, 1, "200", ""), (skus[1], 3, 9, "1", "Elsewhere"), (skus[0], 2, 1, "210", "")]
+    rows += [(skus[1], 1, 2, "", "Tea"), (skus[1], 2, 3, prices[1], ""), (skus[1], 2, 4, f"0{prices[1]}", "Tea")]
+    rows += [(skus[2], 1, 1, "", "One"), (skus[2], 2, 1, "", "Another")]
+    run = await grocer.run("feed", table(header, *rows))
+    assert counts(run) == {"updated": 1, "rejected": 2}
+    assert remarks(run) == {
+        2: "lines 2 and 4 are summed, but disagree on regular_price",
+        8: "lines 8 and 9 are summed, but disagree on name",
+    }
+    assert [shop.meta(post_id, "_stock") for post_id in (14, 17, 18)] == ["50", "9", "50"]
+    assert [shop.meta(post_id, "_regular_price") for post_id in (14, 17, 18)] == prices
+    assert shop.column(17, "post_title") == "Tea"

@@ -12,7 +12,7 @@ from shopsync.imports.mapping.kinds import Notation
 from shopsync.imports.mapping.layout import PROMOTION, Cells, Fields, Header, Identity, Offer
 from shopsync.imports.mapping.values import Reader, columns_of, field_reader, formula_reader
 from shopsync.imports.reading.records import Record
-from shopsync.settings.fields import Value
+from shopsync.settings.fields import Kind, Value, kind_of
 from shopsync.settings.imports import Import, Match, Promotion
 
 _NO_OFFER = Offer()
@@ -37,9 +37,12 @@ class ConfiguredLayout:
         self.columns = columns_in(specs)
         self.needed = columns_in({key: spec for key, spec in specs.items() if not spec.optional})
         self.expected = columns_in({key: spec for key, spec in fields.items() if not spec.optional})
+        # Those in which the rows that `warehouses` sums must agree.
+        unshared = ("fields.stock_quantity", "warehouses", "where", "match.gtin", "match.sku")
+        self.shared = columns_in({key: spec for key, spec in specs.items() if key not in unshared})
 
     def fit(self, header: Sequence[str], notation: Notation) -> "_Mapper":
-        return _Mapper(self.settings, self.match, Header(header), notation)
+        return _Mapper(self, Header(header), notation)
 
 
 def _values_in(table: str, section: Iterable[tuple[str, object]]) -> dict[str, Value]:
@@ -56,33 +59,49 @@ def columns_in(specs: Mapping[str, Value]) -> list[str]:
     return list(dict.fromkeys(columns))
 
 
+def _is_amount(field: str, spec: Value) -> bool:
+    kind = kind_of(field)
+    return kind in (Kind.PRICE, Kind.MEASURE) or (kind is Kind.META and spec.is_number)
+
+
 def _nothing(cells: Cells) -> None:
     return None
 
 
 class _Mapper:
-    def __init__(self, settings: Import, match: Match, header: Header, notation: Notation) -> None:
+    def __init__(self, layout: ConfiguredLayout, header: Header, notation: Notation) -> None:
+        settings, match = layout.settings, layout.match
+
         def reader(field: str, spec: Value | None, convert: Callable[[str], object] | None = None) -> Reader:
             return field_reader(field, spec, header, notation, convert) if spec else _nothing
 
-        self._where = formula_reader(settings.where, header, notation) if settings.where else None
-        self._gtins = reader("gtin", match.gtin, plausible_gtins)
-        self._sku, self._parent = reader("sku", match.sku), reader("sku", match.parent)
-        owned = {field: reader(field, spec) for field, spec in settings.fields.items()}
-        at_creation = {field: reader(field, spec) for field, spec in settings.on_create.items()}
-        if settings.promotion:
-            owned[PROMOTION] = _offer_reader(settings.promotion, reader)
+        def agreed(field: str, read: Reader, *, is_number: bool = False) -> Reader:
+            return self._balances.agreed(field, read, is_number=is_number) if self._balances else read
+
+        def readers(specs: Mapping[str, Value]) -> dict[str, Reader]:
+            return {
+                field: agreed(field, reader(field, spec), is_number=_is_amount(field, spec))
+                for field, spec in specs.items()
+            }
+
         self._balances = None
         if settings.warehouses:
             figure = reader("meta:stock", settings.fields["stock_quantity"], notation.numbers.decimal)
-            self._balances = Balances(settings.warehouses, header, figure)
+            self._balances = Balances(settings.warehouses, header, figure, layout.shared)
+        self._where = formula_reader(settings.where, header, notation) if settings.where else None
+        self._gtins = reader("gtin", match.gtin, plausible_gtins)
+        self._sku, self._parent = reader("sku", match.sku), agreed("parent", reader("sku", match.parent))
+        owned, at_creation = readers(settings.fields), readers(settings.on_create)
+        if settings.promotion:
+            owned[PROMOTION] = agreed(PROMOTION, _offer_reader(settings.promotion, reader))
+        if self._balances:
             owned["stock_quantity"] = self._balances.total
         # By language. Any that is not listed gets what they share.
         self._owned = defaultdict[str, dict[str, Reader]](owned.copy)
         self._at_creation = defaultdict[str, dict[str, Reader]](at_creation.copy)
         for language, own in settings.languages.items():
-            self._owned[language] |= {field: reader(field, spec) for field, spec in own.fields.items()}
-            self._at_creation[language] |= {field: reader(field, spec) for field, spec in own.on_create.items()}
+            self._owned[language] |= readers(own.fields)
+            self._at_creation[language] |= readers(own.on_create)
 
     def merged(self, records: Iterable[Record]) -> Iterable[Record]:
         return self._balances.summed(records, self) if self._balances else records

@@ -19,6 +19,7 @@ from shopsync.imports.mapping.configured import ConfiguredLayout
 from shopsync.imports.mapping.dates import moment
 from shopsync.imports.mapping.kinds import Notation
 from shopsync.imports.mapping.numbers import Numbers
+from shopsync.imports.reading.replies import parse_reply
 from shopsync.imports.survey import Survey
 from shopsync.settings import Settings
 from tests.support.grocery import EXAMPLE, FILES, item, pos_text
@@ -70,6 +71,12 @@ def zipped(**members):
     return data.getvalue()
 
 
+def raw_workbook(rows, *shared_strings):
+    strings = "".join(f"<si><t>{one}</t></si>" for one in shared_strings)
+    return zipped(**{"xl/workbook.xml": "", "xl/worksheets/sheet1.xml": rows, "xl/sharedStrings.xml": strings})
+
+
+ONE_CELL = "<row><c><v>1</v></c></row>"
 NUMERIC = [TABLE[0], *([int(row[0]), row[1], float(row[2].replace(",", ".")), *row[3:]] for row in TABLE[1:])]
 CATALOGUES = {
     **{name: CSV.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "iso-8859-2")},
@@ -146,11 +153,12 @@ ONE = "<Eksport><Towar><Kod>&e9;</Kod></Towar></Eksport>"
         ("catalogue", CATALOGUES["workbook"][:-200], "not a whole .xlsx"),
         ("catalogue", zipped(a="b"), "no .xlsx workbook"),
         ("catalogue", workbook(NUMERIC, NUMERIC), "name one in `sheet`"),
-        (
-            "catalogue",
-            zipped(**{"xl/workbook.xml": "", "xl/sheet.xml": '<c r="XFD1048576"><v>1</v></c>'}),
-            "spans more",
-        ),
+        ("catalogue", raw_workbook('<c r="XFD1048576"><v>1</v></c><c r="A1"><v>1</v></c>'), "is one astray"),
+        ("catalogue", raw_workbook(f"<row>{'<c/>' * 9000}<c><v>1</v></c></row>" + ONE_CELL * 9000), "is one astray"),
+        ("catalogue", raw_workbook('<row><c t="s"><v>1</v></c></row>' * 100_000, "", "x" * 32_000), "too much text"),
+        ("catalogue", raw_workbook("<row><c t='s'> <f/><v>0</v></c></row>" * 9000, "x" * 32_000), "too much text"),
+        ("pos", f"<E><Towar>{'<a/>' * 600_000}</Towar></E>", "within 500,000 tags and attributes"),
+        ("pos", f'<E xmlns:n="{"n" * 9000}"><Towar><Kod>{"<n:b/>" * 9000}</Kod></Towar></E>', "come to more than 16"),
         ("pos", "", "is empty"),
         ("pos", XML[:3000], "is cut short"),
         ("pos", XML.replace("</Eksport>", ""), "is cut short"),
@@ -224,6 +232,31 @@ def test_stray_quotes_and_line_breaks_reject_their_rows_and_no_others():
     rows = read("catalogue", "\n".join([CSV.splitlines()[0], *lines, ""]))
     assert [row.line for row in rows if row.fault] == [3, 8, 9]
     assert len(rows) == 9
+
+
+def test_an_item_that_repeats_or_multiplies_its_text_is_rejected_alone():
+    def export(inside):
+        return f"<E><Towar><Kod>A</Kod>{inside}</Towar><Towar><Kod>B</Kod></Towar></E>"
+
+    for inside, field, path, fault in (
+        ("<T>tag</T>" * 200_000, "tags", "T", "T: it has more than 500 values"),
+        (f"<T>{'x' * 100_000}</T>", "description", "{T}" * 50, "description: it is longer than 4,194,304 characters"),
+    ):
+        assert [
+            row.fault for row in read("pos", export(inside), fields={field: path, "stock_quantity": "S"}, archive=[])
+        ] == [fault, ""]
+
+
+def test_a_path_may_look_outside_its_item():
+    export = "<E><G><N>One</N><Towar><Kod>A</Kod></Towar><Towar><Kod>B</Kod></Towar></G></E>"
+    for path in ("../N", "/E/G/N", "string(//N)", "ancestor::G/N"):
+        rows = read("pos", export, fields={"meta:a": path, "stock_quantity": "S"}, archive=[])
+        assert [row.owned["meta:a"] for row in rows] == ["One", "One"]
+
+
+def test_a_reply_of_countless_rows_is_refused():
+    with pytest.raises(BadFileError, match="more than 2,000,000 rows"):
+        parse_reply(b'{"Rows":[' + b"{}," * 2_000_000 + b"{}]}", "Rows", None)
 
 
 def test_xpath_picks_among_repeated_elements():

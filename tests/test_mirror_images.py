@@ -1,5 +1,7 @@
 """Images: where they may come from, what counts as one, and where they go."""
 
+import subprocess
+import sys
 import threading
 from io import BytesIO
 
@@ -195,3 +197,29 @@ def test_a_small_file_of_many_pixels_is_refused():
     Image.new("1", (9000, 9000)).save(data, "PNG")
     with pytest.raises(UnreadableError, match="more than 64 megapixels"):
         make_picture(data.getvalue(), "huge", {})
+
+
+def test_large_pictures_are_resized_or_refused_within_the_memory_limit(tmp_path):
+    Image.new("RGB", (8064, 6048)).save(tmp_path / "phone.jpg")
+    Image.new("RGBA", (6000, 4000), (255, 0, 0, 128)).save(tmp_path / "camera.png", compress_level=1)
+    Image.new("RGB", (7000, 7000)).save(tmp_path / "huge.png", compress_level=1)
+    script = """
+import re, sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from shopsync.media.pictures import make_picture
+from shopsync.media.sizes import site_sizes
+
+def peak_mb():
+    return int(re.search(r"VmHWM:\\s+(\\d+)", Path("/proc/self/status").read_text())[1]) // 1024
+
+before, sizes = peak_mb(), site_sizes({}, has_woocommerce=False)
+with ThreadPoolExecutor(3) as threads:
+    jobs = [threads.submit(make_picture, Path(name).read_bytes(), "a", sizes) for name in sys.argv[1:]]
+print(peak_mb() - before, *(job.exception() or len(job.result().files) for job in jobs), sep="\\n")
+"""
+    command = [sys.executable, "-c", script, "phone.jpg", "camera.png", "huge.png"]
+    grown, *results = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
+    assert results[:2] == ["7", "7"]
+    assert results[2].startswith("at 7000 by 7000 pixels, it would take more than")
+    assert int(grown) < 150

@@ -3,17 +3,22 @@
 import hashlib
 import re
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 from typing import Any, NamedTuple
 
-from PIL import ExifTags, Image, ImageOps
+from PIL import Image, ImageOps
 
 from shopsync.errors import UnreadableError
+from shopsync.media.decoding import decoded, orientation_of
 from shopsync.media.sizes import Size
 from shopsync.wordpress.slugs import slugify
 
 MAX_PIXELS = 64_000_000
 _EXTENSIONS = {"JPEG": "jpg", "PNG": "png", "GIF": "gif", "WEBP": "webp", "AVIF": "avif"}
+_SMALL_PIXELS = 2_000_000
+# Larger images take turns, across the process. In one thread, so that each can use the memory that the last one freed.
+_ONE_AT_A_TIME = ThreadPoolExecutor(1, "large-pictures")
 _QUALITY = 82
 _SIDEWAYS = (5, 6, 7, 8)
 
@@ -31,7 +36,9 @@ def make_picture(data: bytes, name: str, sizes: Mapping[str, Size]) -> Picture:
         with Image.open(BytesIO(data), formats=list(_EXTENSIONS)) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            return _picture(image, data, name, sizes)
+            if image.width * image.height <= _SMALL_PIXELS:
+                return _picture(image, data, name, sizes)
+            return _ONE_AT_A_TIME.submit(_picture, image, data, name, sizes).result()
     except Image.DecompressionBombError:
         raise UnreadableError(f"it has more than {MAX_PIXELS // 10**6} megapixels") from None
     except (OSError, ValueError, SyntaxError):
@@ -45,16 +52,12 @@ def _picture(image: Image.Image, data: bytes, name: str, sizes: Mapping[str, Siz
     digest = hashlib.sha256(data).hexdigest()
     folder = f"shopsync/{digest[:2]}"
     stem = f"{re.sub('%..', '', slugify(name))[:60].strip('-') or 'image'}-{digest[2:14]}"
-    is_sideways = image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS
+    is_sideways = orientation_of(image) in _SIDEWAYS
     width, height = image.size[::-1] if is_sideways else image.size
     wanted = {label: new for label, size in sizes.items() if (new := size.of(width, height))}
-    # A JPEG decodes faster, and in less memory, at a fraction of its size.
-    largest = max((max(across / width, down / height) for across, down in wanted.values()), default=1)
-    image.draft(None, (int(image.width * largest) + 1, int(image.height * largest) + 1))
-    ImageOps.exif_transpose(image, in_place=True)
+    largest = max((max(across / width, down / height) for across, down in wanted.values()), default=0)
     profile = image.info.get("icc_profile") if image.mode != "CMYK" else None
-    mode = "RGBA" if image.has_transparency_data else "RGB"
-    upright = image if image.mode in (mode, "L") else image.convert(mode)
+    upright = decoded(image, largest)
 
     path = f"{folder}/{stem}.{extension}"
     files, described = {path: data}, {}

@@ -11,7 +11,7 @@ from shopsync.errors import UnavailableError
 from shopsync.imports.erp.budget import Budget
 from shopsync.imports.erp.clients import open_client
 from shopsync.imports.faults import BadFileError
-from shopsync.imports.reading.replies import MAX_BYTES, Reply, complaint, parse_reply
+from shopsync.imports.reading.replies import MAX_BYTES, MAX_REPLY_ROWS, Reply, complaint, parse_reply
 from shopsync.runs.lease import Lease
 from shopsync.settings import Settings
 from shopsync.settings.erps import Query
@@ -34,9 +34,11 @@ class Fetch:
 
     async def into(self, file: IO[bytes], lease: Lease) -> None:
         """As one reply, shaped like the ERP's own."""
-        rows: list[bytes] = []
-        earlier: set[bytes] = set()
-        count, size, usual = None, 0, ""
+        # The hashes of the rows so far.
+        earlier: set[int] = set()
+        count, rows, size, usual = None, 0, 0, ""
+        keys = [key.encode() for key in self._query.rows.split(".") if key]
+        file.write(b"".join(b'{"%b":' % key for key in keys) + b"[")
         async with aclosing(open_client(self._query.erp, self._erp, self._store, self._budget)) as client:
             for number in range(1, MAX_PAGES + 1):
                 if (body := await self._stored(lease, number)) is None:
@@ -44,25 +46,28 @@ class Fetch:
                     await self._store_page(lease, number, body := await client.page(self._query, number))
                 reply = self._parsed(body, number, usual)
                 usual = complaint(body) if number == 1 else usual
-                page = list(map(bytes, reply.rows))
+                page = [hash(bytes(row)) for row in reply.rows]
                 if number > 1 and reply.total != count:
                     raise BadFileError(f"the ERP counted {count} rows and then {reply.total}: it changed meanwhile")
                 if not earlier.isdisjoint(page):
                     needed = "a fixed order, and a column that tells its rows apart"
                     raise BadFileError(f"the ERP's page {number} repeats earlier rows: its query needs {needed}")
                 earlier.update(page)
-                rows, count, size = rows + page, reply.total, size + len(body)
+                for place, row in enumerate(reply.rows, rows):
+                    file.writelines((b",\n" if place else b"", row))
+                rows, count, size = rows + len(page), reply.total, size + len(body)
+                if rows > MAX_REPLY_ROWS:
+                    raise BadFileError(f"the ERP sent more than {MAX_REPLY_ROWS:,} rows")
                 if size > MAX_BYTES:
                     raise BadFileError(f"the ERP sent more than {MAX_BYTES // 2**20} MiB")
                 # An ERP may give smaller pages than it is asked for, so only its count or an empty page tells the end.
-                if not self._query.page_size or not page or (count is not None and len(rows) >= count):
+                if not self._query.page_size or not page or (count is not None and rows >= count):
                     break
             else:
                 raise BadFileError(f"the ERP sent more than {MAX_PAGES:,} pages")
-        if count is not None and len(rows) < count:
-            raise BadFileError(f"the ERP sent {len(rows)} {noun(len(rows), 'rows')} of the {count} that it counts")
-        keys = [key.encode() for key in self._query.rows.split(".") if key]
-        file.write(b"".join(b'{"%b":' % key for key in keys) + b"[" + b",\n".join(rows) + b"]" + b"}" * len(keys))
+        if count is not None and rows < count:
+            raise BadFileError(f"the ERP sent {rows} {noun(rows, 'rows')} of the {count} that it counts")
+        file.write(b"]" + b"}" * len(keys))
 
     def _parsed(self, body: bytes, number: int, usual: str) -> Reply:
         try:

@@ -9,10 +9,11 @@ from shopsync.imports.faults import BadRowError, quoted
 from shopsync.imports.mapping.formulas import COLUMN, Formula, as_text
 from shopsync.imports.mapping.kinds import Notation, converter
 from shopsync.imports.mapping.layout import Cells, Header, Option
-from shopsync.imports.reading.records import AND
+from shopsync.imports.reading.records import AND, MAX_ROW_LENGTH
 from shopsync.settings.fields import Kind, Value, kind_of
 
 MAX_MEMBERS = 500
+_LONGEST_CACHED = 1000
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|N/D!?|(DIV/0|VALUE|REF|NUM|NULL|ARG|ADR)!|NAME\?)")
 # A whole number, as in a VAT rate of 23,00. Three zeros could be thousands.
 _NO_CENTS = re.compile(r"^(\d+)[.,]00?$")
@@ -63,6 +64,8 @@ def text_reader(spec: Value, header: Header, notation: Notation) -> Callable[[Ce
 
     def fill(cells: Cells) -> str:
         texts = [read(cells) for read in readers]
+        if sum(map(len, texts)) > MAX_ROW_LENGTH:
+            raise BadRowError(f"it is longer than {MAX_ROW_LENGTH:,} characters")
         filled = "".join(fixed + text for fixed, text in zip(between, [*texts, ""], strict=True))
         return filled.strip() if any(texts) else ""
 
@@ -90,9 +93,9 @@ def field_reader(
             return convert(text)
         return _CLEARED.get(kind, "") if spec.clears else None
 
-    @lru_cache(maxsize=2048)
-    def many(text: str) -> Any:
-        members = [member.strip().replace(f"\\{separator}", separator) for member in splitter.split(text)]
+    def read_list(text: str) -> Any:
+        members = splitter.split(text, maxsplit=MAX_MEMBERS)
+        members = [member.strip().replace(f"\\{separator}", separator) for member in members]
         if len(members) > MAX_MEMBERS:
             raise BadRowError(f"it has more than {MAX_MEMBERS} values")
         members = [translate(member) if translate else member for member in members if member]
@@ -101,6 +104,11 @@ def field_reader(
         if not (found or spec.clears):
             return None
         return Option(found, not spec.local, spec.visible) if kind is Kind.ATTRIBUTE else found
+
+    read_known_list = lru_cache(maxsize=2048)(read_list)
+
+    def many(text: str) -> Any:
+        return read_known_list(text) if len(text) <= _LONGEST_CACHED else read_list(text)
 
     interpret = many if kind in _LISTS else one
     ignores_blanks = not (default or spec.clears)

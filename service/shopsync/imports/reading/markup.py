@@ -1,7 +1,7 @@
 """XML, an item at a time. No entity is expanded, and no other file is opened."""
 
 import re
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, TextIO
@@ -14,10 +14,14 @@ from shopsync.imports.reading.records import AND, Record, Sheet
 
 Element = Any  # the stubs lack much of it
 
+# From one item's end to the next. All of that is in memory, where each tag or attribute takes up to 250 bytes.
 MAX_GAP = 16 * 2**20
+MAX_TAGS_AND_ATTRIBUTES = 500_000
 _CHUNK = 2**16
 _NAME = r"[^\W\d][\w.-]*"
 _PLAIN_PATH = re.compile(rf"({_NAME}/)*@?{_NAME}")
+_LOOKS_OUTSIDE = re.compile(r"\.\.|(^|[^\w\]*.)/])/|ancestor|parent::|preceding|following")
+_TOO_LONG = f"has an item whose values come to more than {MAX_GAP // 2**20} MiB"
 _ENTITIES = "declares XML entities, which are never expanded"
 
 
@@ -30,6 +34,22 @@ class _Branch:
     children: dict[str, "_Branch"] = field(default_factory=dict)
 
 
+class _Found:
+    """One item's values. XPath can find the same text many times over, so their length is bounded."""
+
+    __slots__ = ("_length", "by_cell")
+
+    def __init__(self) -> None:
+        self.by_cell: dict[int, list[str]] = {}
+        self._length = 0
+
+    def add(self, cell: int, value: str) -> None:
+        self._length += len(value)
+        if self._length > MAX_GAP:
+            raise BadFileError(_TOO_LONG)
+        self.by_cell.setdefault(cell, []).append(value.strip())
+
+
 def read_xml(stream: TextIO, item: str, paths: Sequence[str], expected: Sequence[str]) -> Sheet:
     tree, queries = _Branch(), {}
     for cell, path in enumerate(paths):
@@ -39,16 +59,18 @@ def read_xml(stream: TextIO, item: str, paths: Sequence[str], expected: Sequence
             queries[cell] = _compile(path)
 
     def records() -> Generator[Record, None, None]:
-        for element in _items(stream, item):
-            cells, found = [""] * len(paths), list[tuple[int, str]]()
+        keeps_context = any(_LOOKS_OUTSIDE.search(paths[cell]) for cell in queries)
+        for element in _items(stream, item, keeps_context=keeps_context):
+            found = _Found()
             _walk(element, tree, found)
             for cell, query in queries.items():
-                found += [(cell, value) for value in _evaluate(query, element)]
-            for cell, value in found:
-                if value := value.strip():
-                    cells[cell] = f"{cells[cell]}{AND}{value}" if cells[cell] else value
+                for value in _evaluate(query, element):
+                    found.add(cell, value)
+            cells = [""] * len(paths)
+            for cell, values in found.by_cell.items():
+                cells[cell] = AND.join(filter(None, values))
             if sheet.unseen:
-                sheet.unseen.difference_update([paths[cell] for cell, _ in found])
+                sheet.unseen.difference_update([paths[cell] for cell in found.by_cell])
             yield Record(element.sourceline, cells)
 
     sheet = Sheet(list(paths), records(), unseen=set(expected))
@@ -71,14 +93,14 @@ def _compile(path: str) -> etree.XPath:
         raise SettingsError(f"{path} is neither a plain path nor XPath") from None
 
 
-def _evaluate(query: etree.XPath, element: Element) -> list[str]:
+def _evaluate(query: etree.XPath, element: Element) -> Iterable[str]:
     try:
         found: Any = query(element)
     except etree.XPathError as error:
         raise SettingsError(f"the XPath {query.path}: {error}") from None
     if not isinstance(found, list):
         return [f"{found:.15g}" if isinstance(found, float) else str(found)]
-    return [one if isinstance(one, str) else _content(one) for one in found]
+    return (one if isinstance(one, str) else _content(one) for one in found)
 
 
 @lru_cache(maxsize=1024)
@@ -86,28 +108,35 @@ def _plain(tag: object) -> str:
     return str(tag).rpartition("}")[2].casefold()
 
 
-def _walk(element: Element, branch: _Branch, found: list[tuple[int, str]]) -> None:
+def _walk(element: Element, branch: _Branch, found: _Found) -> None:
     if branch.cell is not None:
-        found.append((branch.cell, _content(element)))
+        found.add(branch.cell, _content(element))
     for name, value in element.items() if branch.attributes else ():
         if (cell := branch.attributes.get(_plain(name))) is not None:
-            found.append((cell, value))
+            found.add(cell, value)
     for child in element if branch.children else ():
         if twig := branch.children.get(_plain(child.tag)):
             if twig.children or twig.attributes or len(child):
                 _walk(child, twig, found)
             else:
-                found.append((twig.cell or 0, child.text or ""))
+                found.add(twig.cell or 0, child.text or "")
 
 
 def _content(element: Element) -> str:
     """Elements inside a text, as in a description, stay as markup."""
     if not len(element):
         return element.text or ""
-    return (element.text or "") + "".join(etree.tostring(child, encoding="unicode") for child in element)
+    markup, length = [element.text or ""], 0
+    for child in element:
+        markup.append(etree.tostring(child, encoding="unicode"))  # each with its namespaces again
+        length += len(markup[-1])
+        if length > MAX_GAP:
+            raise BadFileError(_TOO_LONG)
+    return "".join(markup)
 
 
-def _items(stream: TextIO, item: str) -> Iterator[Element]:
+def _items(stream: TextIO, item: str, *, keeps_context: bool) -> Iterator[Element]:
+    """`keeps_context` leaves what is around the items in the tree, for paths that look there."""
     parser: Any = etree.XMLPullParser(
         events=("end",),
         tag=f"{{*}}{item}",
@@ -125,19 +154,24 @@ def _items(stream: TextIO, item: str) -> Iterator[Element]:
         raise BadFileError("is not XML")
     if "<!ENTITY" in chunk:
         raise BadFileError(_ENTITIES)
-    gap, is_first = 0, True
+    gap = tags = 0
+    is_first = True
     try:
         while chunk:
             parser.feed(chunk.encode())
-            gap += len(chunk)
+            gap, tags = gap + len(chunk), tags + chunk.count("<") + chunk.count("=")
             for _, element in parser.read_events():
                 if is_first and (dtd := element.getroottree().docinfo.internalDTD) is not None and dtd.entities():
                     raise BadFileError(_ENTITIES)
-                gap, is_first = 0, False
+                gap, tags, is_first = 0, 0, False
                 yield element
+                if not keeps_context:
+                    _forget_what_precedes(element)
                 _forget(element)
             if gap > MAX_GAP:
                 raise BadFileError(f"has no whole <{item}> within {MAX_GAP // 2**20} MiB")
+            if tags > MAX_TAGS_AND_ATTRIBUTES:
+                raise BadFileError(f"has no whole <{item}> within {MAX_TAGS_AND_ATTRIBUTES:,} tags and attributes")
             chunk = stream.read(_CHUNK)
     except etree.XMLSyntaxError as error:
         raise BadFileError(f"is not well-formed XML: {error.msg[:200]}") from None
@@ -151,5 +185,16 @@ def _forget(element: Element) -> None:
     """All that is parsed stays in the tree unless it is taken out."""
     parent = element.getparent()
     if parent is not None:
+        element.clear()  # first, since lxml takes quadratic time to remove elements that have a namespace
         parent.remove(element)
         parent.text = None
+
+
+def _forget_what_precedes(element: Element) -> None:
+    """Such as the emptied groups of earlier items. Within another item, it is still needed."""
+    ancestors = list(element.iterancestors())
+    if all(ancestor.tag != element.tag for ancestor in ancestors):
+        for child, parent in zip([element, *ancestors], ancestors, strict=False):
+            while (previous := child.getprevious()) is not None:
+                previous.clear()
+                parent.remove(previous)

@@ -2,15 +2,19 @@
 
 from collections.abc import Generator, Sequence
 from decimal import Decimal
+from functools import cache
+from itertools import count
 from typing import IO, Any, NamedTuple
 
 import msgspec
 
 from shopsync.imports.faults import BadFileError, quoted
-from shopsync.imports.reading.records import AND, Exact, Record, Sheet, without_noise
+from shopsync.imports.reading.records import AND, MAX_ROW_LENGTH, Exact, Record, Sheet, without_noise
 from shopsync.wording import noun
 
 MAX_BYTES = 256 * 2**20
+MAX_REPLY_ROWS = 2_000_000
+_LONGEST_MESSAGE = 2**16
 _MESSAGE_KEYS = ("MessageID", "UserMessage", "error", "message", "Message", "detail")
 _decode_row = msgspec.json.Decoder(float_hook=lambda text: without_noise(float(text))).decode
 
@@ -21,10 +25,29 @@ class Reply(NamedTuple):
     total: int | None
 
 
+@cache
+def _decoder_of(key: str) -> msgspec.json.Decoder[Any]:
+    """It gives an object's member with that key, and spends no memory on the others."""
+    field = "member", msgspec.Raw, msgspec.Raw()
+    return msgspec.json.Decoder(msgspec.defstruct("Holder", [field], rename={"member": key}))
+
+
+def _check_row_count(rows: bytes | msgspec.Raw) -> None:
+    """Before they are listed, since a row of 3 bytes takes 60 in a list."""
+    numbers = count(1)
+
+    class Counted(msgspec.Struct, gc=False):
+        def __post_init__(self) -> None:
+            if next(numbers) > MAX_REPLY_ROWS:
+                raise BadFileError(f"has more than {MAX_REPLY_ROWS:,} rows")
+
+    msgspec.json.decode(rows, type=list[Counted])
+
+
 def _member(raw: bytes | msgspec.Raw | None, path: str) -> bytes | msgspec.Raw | None:
     for key in filter(None, path.split(".")):
         try:
-            raw = raw and msgspec.json.decode(raw, type=dict[str, msgspec.Raw]).get(key)
+            raw = raw and _decoder_of(key).decode(raw).member
         except msgspec.ValidationError:
             return None
     return raw
@@ -33,7 +56,8 @@ def _member(raw: bytes | msgspec.Raw | None, path: str) -> bytes | msgspec.Raw |
 def complaint(body: bytes) -> str:
     """What an error reply says, if it is one."""
     try:
-        said = (msgspec.json.decode(raw) for key in _MESSAGE_KEYS if (raw := _member(body, key)))
+        members = (_member(body, key) for key in _MESSAGE_KEYS)
+        said = (msgspec.json.decode(raw) for raw in members if raw and len(raw) <= _LONGEST_MESSAGE)
         return ": ".join(quoted(str(words)) for words in said if words)
     except (msgspec.DecodeError, RecursionError, UnicodeError):
         return ""
@@ -45,9 +69,11 @@ def parse_reply(body: bytes, rows_at: str, count_at: str | None, usual: str = ""
     if not body.strip():
         raise BadFileError("is empty")
     try:
-        rows, count = _member(body, rows_at), _member(body, count_at) if count_at else None
+        rows, stated = _member(body, rows_at), _member(body, count_at) if count_at else None
+        if rows and body.count(b",") >= MAX_REPLY_ROWS:
+            _check_row_count(rows)
         listed = msgspec.json.decode(rows, type=list[msgspec.Raw]) if rows else None
-        total = msgspec.json.decode(count, type=int | None, strict=False) if count else None
+        total = msgspec.json.decode(stated, type=int | None, strict=False) if stated else None
     except msgspec.ValidationError:
         listed = total = None
     except (msgspec.DecodeError, RecursionError, UnicodeError):
@@ -70,6 +96,8 @@ def read_reply(
 
     def records() -> Generator[Record, None, None]:
         for number, raw in enumerate(reply.rows, 1):
+            if len(raw) > MAX_ROW_LENGTH:
+                raise BadFileError(f"has a row of more than {MAX_ROW_LENGTH:,} bytes: row {number}")
             try:
                 row = _decode_row(raw)
             except (msgspec.DecodeError, RecursionError, UnicodeError):

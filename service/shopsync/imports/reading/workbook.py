@@ -1,10 +1,10 @@
 """XLSX workbooks. A sheet is read whole, so its size is checked first."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Sequence
 from datetime import date
+from io import SEEK_END
 from itertools import chain, islice
 from typing import IO
 
@@ -13,11 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from shopsync.imports.faults import BadFileError, quoted
 from shopsync.imports.reading.headers import TOP_ROWS, below, find_header, without_padding
 from shopsync.imports.reading.records import Record, Sheet, without_noise
-
-MAX_UNPACKED_BYTES = 512 * 2**20
-MAX_CELLS = 30_000_000
-# A cell with no content ends in "/>", and takes no room.
-_FILLED_CELL = re.compile(rb"""\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
+from shopsync.imports.reading.workbook_size import check_size
 
 
 def read_workbook(file: IO[bytes], needed: Sequence[str], sheet_name: str | None) -> Sheet:
@@ -33,23 +29,7 @@ def _check_size(file: IO[bytes]) -> None:
     with zipfile.ZipFile(file) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise BadFileError("is a zip file, but no .xlsx workbook: unpack it, or save it as .xlsx or CSV")
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise BadFileError(f"unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MiB: save it as CSV")
-        for name in archive.namelist():
-            width = height = 0
-            with archive.open(name) as member:
-                while block := member.read(2**20):
-                    if b"<!ENTITY" in block:
-                        raise BadFileError("declares XML entities, which are never expanded")
-                    if "sheet" in name and (cells := _FILLED_CELL.findall(block)):
-                        width = max(width, *map(_column_number, {column for column, _ in cells}))
-                        height = max(height, int(cells[-1][1][:12]))
-            if width * height > MAX_CELLS:
-                raise BadFileError(f"has a sheet that spans more than {MAX_CELLS:,} cells: is one astray, far down?")
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters[:8])))
+        check_size(archive, file.seek(0, SEEK_END))
 
 
 def _find_sheet(workbook: CalamineWorkbook, needed: Sequence[str], sheet_name: str | None) -> Sheet:
@@ -59,14 +39,15 @@ def _find_sheet(workbook: CalamineWorkbook, needed: Sequence[str], sheet_name: s
         if sheet.typ == SheetTypeEnum.WorkSheet
         and (sheet.name == sheet_name if sheet_name else sheet.visible == SheetVisibleEnum.Visible)
     ]
-    found, faults = {}, []
+    found: dict[str, Sheet] = {}
+    faults = []
     for name in names:
         try:
             found[name] = _read_sheet(workbook, name, needed)
         except BadFileError as fault:
-            faults.append(fault)
-    if len(found) > 1:
-        raise BadFileError(f"has the columns on the sheets {', '.join(map(quoted, found))}: name one in `sheet`")
+            faults.append(fault.with_traceback(None))  # which would keep the sheet in memory
+        if len(found) > 1:
+            raise BadFileError(f"has the columns on the sheets {', '.join(map(quoted, found))}: name one in `sheet`")
     if not found:
         raise faults[0] if faults else BadFileError(f"has no sheet {quoted(sheet_name or '')}")
     return found.popitem()[1]

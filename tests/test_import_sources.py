@@ -2,14 +2,18 @@
 
 import asyncio
 import gzip
+import json
 import os
 import ssl
 import subprocess
 import sys
 import time
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, closing, suppress
+from datetime import datetime
 from email.utils import formatdate
 from socket import create_connection
+from types import SimpleNamespace
+from zoneinfo import ZoneInfo
 
 import asyncssh
 import pytest
@@ -22,6 +26,7 @@ from tests.support.servers import free_port
 from tests.support.web import Site, certificate
 
 PASSWORD = "till-password"
+HOUR, DAY = 3600, 86400
 
 
 def export(price):
@@ -162,6 +167,7 @@ async def test_a_file_is_fetched_over_https_when_it_is_new(grocer, tmp_path, mon
         portal.answer = lambda request: (302, {"Location": f"{storage.address}/pos.xml"}, b"")
         url = portal.address.replace("//", "//till@") + "/pos.xml?key=secret-key"
         grocer.imports["pos"]["source"] = {"url": url, "password": PASSWORD, "headers": {"X-Key": "secret-header"}}
+        grocer.imports["pos"]["source"]["settle_seconds"] = 0.1
         offer("12,00", 600)
         assert counts(await grocer.run("pos")) == {"created": 1}
         assert (await grocer.run("pos")).progress.imported is None
@@ -170,6 +176,9 @@ async def test_a_file_is_fetched_over_https_when_it_is_new(grocer, tmp_path, mon
         offer("13,00", 300)
         await grocer.run("pos")
         assert grocer.meta(1, "_price") == "13.00"
+        for price, age in (("14,00", -30 * DAY), ("15,00", 200)):  # a wrong time shuts out nothing
+            offer(price, age)
+            assert counts(await grocer.run("pos")) == {"updated": 1}
         assert {"authorization", "x-key"} <= portal.requests[0].headers.keys()
         assert not any({"authorization", "x-key"} & request.headers.keys() for request in storage.requests)
 
@@ -178,6 +187,58 @@ async def test_a_file_is_fetched_over_https_when_it_is_new(grocer, tmp_path, mon
         message = (await grocer.run("pos", state="failed")).message
         assert "sent more than" in message
         assert "secret" not in message
+
+
+def named(days, clock="%Y%m%d-%H%M%S"):
+    return f"pos-{datetime.fromtimestamp(time.time() + days * DAY, ZoneInfo('Europe/Warsaw')):{clock}}.xml"
+
+
+async def price_after_a_run(grocer):
+    run = await grocer.run("pos")
+    return run.progress.imported and grocer.meta(1, "_price")
+
+
+@pytest.mark.parametrize("every_file", [False, True])
+async def test_one_wrong_date_shuts_out_no_later_file(grocer, every_file, monkeypatch):
+    grocer.imports["pos"]["source"]["every_file"] = every_file
+    folder = grocer.incoming
+    drop(folder, named(-3), "10,00", age=3 * DAY)
+    assert await price_after_a_run(grocer) == "10.00"
+    drop(folder, wrong := named(30), "11,00", age=HOUR)
+    drop(folder, "pos-by-its-time.xml", "11,00", age=-30 * DAY)
+    assert await price_after_a_run(grocer) is None
+    assert f'pos: "{wrong}" is passed over: it is dated in the future' in (await report(grocer.hub.service)).warnings
+    drop(folder, named(-2), "12,00")
+    assert await price_after_a_run(grocer) == "12.00"
+
+    # These may be right by another time zone, so they are taken, once.
+    for price, name, age in (("13", "pos.xml", -20 * HOUR), ("14", "pos-b.xml", 0), ("15", named(0, "%Y%m%d"), 0)):
+        drop(folder, name, price, age)
+        assert [await price_after_a_run(grocer), await price_after_a_run(grocer)] == [price, None]
+
+    # When their dates come, the wrong ones are old.
+    later = time.time() + 31 * DAY
+    with monkeypatch.context() as patch:
+        patch.setattr("shopsync.imports.dating.time", SimpleNamespace(time=lambda: later))
+        assert await price_after_a_run(grocer) is None
+
+
+@pytest.mark.parametrize(("lead", "was_our_clock"), [(20 * HOUR, False), (365 * DAY, True)])
+async def test_a_remembered_date_in_the_future_shuts_out_no_later_file(grocer, lead, was_our_clock):
+    grocer.imports["pos"]["source"]["every_file"] = True
+    for name, price in (("pos-a.xml", "10,00"), ("pos-b.xml", "11,00")):
+        drop(grocer.incoming, name, price)
+        await grocer.run("pos")
+    # As release 0.1.0 leaves it.
+    os.utime(wrong := grocer.incoming / "pos-b.xml", (ahead := int(time.time() + lead),) * 2)
+    newest = {"exported_at": ahead, "modified": ahead, "name": wrong.name, "size": wrong.stat().st_size, "etag": ""}
+    with closing(grocer.hub._sqlite()) as store, store:
+        store.execute("UPDATE places SET place = ? WHERE name = 'import:pos'", [json.dumps({"newest": newest})])
+        times = f"exported_at = {ahead}" + f", kept_at = {ahead}" * was_our_clock
+        store.execute(f"UPDATE import_files SET {times} WHERE name = 'pos-b.xml'")
+    drop(grocer.incoming, "pos-c.xml", "12,00")
+    assert counts(await grocer.run("pos")) == {"updated": 1}
+    assert [grocer.meta(1, "_price"), await price_after_a_run(grocer)] == ["12.00", None]
 
 
 async def test_a_bad_file_fails_each_run_until_a_better_one_comes(grocer):

@@ -3,55 +3,31 @@
 import asyncio
 import re
 import time
-from contextlib import suppress
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from fnmatch import fnmatchcase
 from typing import IO
 
-from msgspec import Struct
 from msgspec.structs import replace
 
+from shopsync.imports.dating import (
+    CLOCK_SLACK_SECONDS,
+    Export,
+    Sighting,
+    export_time,
+    is_far_ahead,
+    sightings_around,
+    sightings_of,
+)
 from shopsync.imports.faults import BadFileError, quoted
 from shopsync.imports.kept import digest_of
 from shopsync.imports.places.place import Folder, Listed, check_size, open_folder
 from shopsync.settings.imports import FileSource
 
+__all__ = ["Export", "Inbox", "export_time"]
+
 _UNFINISHED = re.compile(r"^(\.|~\$)|(\.(part|partial|filepart|tmp|temp|crdownload|uploading)|~)$", re.IGNORECASE)
-_TIME_IN_A_NAME = re.compile(
-    r"(?<!\d)(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:[-T_ .]?(\d\d)[-_:.h]?(\d\d)(?:[-_:.]?(\d\d))?)?(?!\d)"
-)
-# Clocks and time zones differ by less. A file dated later would shut out all that follow it.
-_FUTURE_SECONDS = 26 * 3600
 # A file that has had no marker for this long was abandoned.
 _MARKER_SECONDS = 24 * 3600
-
-
-class Export(Struct):
-    exported_at: float = 0
-    modified: float = 0
-    name: str = ""
-    size: int = 0
-    # These two for a web address.
-    etag: str = ""
-    digest: str = ""
-
-    @property
-    def rank(self) -> tuple[float, float, str]:
-        return self.exported_at, self.modified, self.name
-
-    def follows(self, other: "Export") -> bool:
-        return self.rank > other.rank or (self.rank == other.rank and self.size != other.size)
-
-
-def export_time(name: str, modified: float, zone: tzinfo) -> float:
-    """The time in its name, which outlasts a late upload, or else when it was written."""
-    for found in _TIME_IN_A_NAME.finditer(name):
-        with suppress(ValueError):
-            local = datetime(*(int(part or 0) for part in found.groups()), tzinfo=zone)  # type: ignore[arg-type, misc]
-            readings = (local.replace(fold=fold).timestamp() for fold in (0, 1))
-            # No file is exported after it is written, and one dated ahead would shut out those that follow.
-            return min(min(readings, key=lambda one: abs(one - modified)), modified or time.time())
-    return modified
 
 
 class Inbox:
@@ -59,15 +35,20 @@ class Inbox:
         self._source = source
         self._zone = zone
         self._max_bytes = max_bytes
+        # What the import remembers. The caller sets these, and saves them afterwards, as they may be corrected.
+        self.last = Export()
+        self.sightings: dict[str, Sighting] = {}
+        # When the last file was really taken. It is needed only if that file's date lies in the future.
+        self.last_taken_at = 0.0
         self.notes: list[str] = []
         self.warnings: list[str] = []
 
-    async def fetch(self, last: Export, into: IO[bytes]) -> Export | None:
+    async def fetch(self, into: IO[bytes]) -> Export | None:
         """None if nothing new is ready."""
         if self._source.scheme.startswith("http"):
-            return await self._download(last, into)
+            return await self._download(into)
         async with open_folder(self._source) as folder:
-            new = self.new_files(await folder.files(), last)
+            new = self.new_files(await folder.files())
             if not new:
                 return None
             if not (
@@ -82,30 +63,48 @@ class Inbox:
             return await self._take(folder, new[0 if self._source.every_file else -1], into) if new else None
 
     def _export(self, file: Listed) -> Export:
-        return Export(export_time(file.name, file.modified, self._zone), file.modified, file.name, file.size)
+        modified = sighting.seen_at if (sighting := self.sightings.get(file.name)) else file.modified
+        return Export(export_time(file.name, modified, self._zone), modified, file.name, file.size)
 
-    def new_files(self, files: list[Listed], last: Export) -> list[Listed]:
+    def _is_wanted(self, name: str) -> bool:
+        suffix = self._source.ready_suffix
+        if _UNFINISHED.search(name) or not name.isprintable() or (suffix and name.endswith(suffix)):
+            return False
+        return fnmatchcase(name.casefold(), self._source.pattern.casefold())
+
+    def _correct_dates(self, files: list[Listed]) -> None:
+        """So that no time in the future, a file's or the one that we remember, shuts out the files that follow."""
+        if files and all(is_far_ahead(file.name, file.modified, self._zone) for file in files):
+            return  # it may be our own clock that is wrong
+        if self.last.is_ahead:
+            self.sightings = sightings_around(files, self.last, self.last_taken_at)
+            self.last = self.last.no_later_than(self.last_taken_at)
+        self.sightings = sightings_of(files, self.sightings, self.last)
+        # It is dated as the others are, or its own file would seem to be new.
+        if self.last.modified:
+            exported_at = export_time(self.last.name, self.last.modified, self._zone)
+            self.last = replace(self.last, exported_at=max(self.last.exported_at, exported_at))
+
+    def new_files(self, files: list[Listed]) -> list[Listed]:
         """The oldest first."""
-        pattern, suffix = self._source.pattern.casefold(), self._source.ready_suffix
-        times = {file.name: file.modified for file in files}
-        new, unmarked = [], []
-        for file in files:
+        suffix, times = self._source.ready_suffix, {file.name: file.modified for file in files}
+        wanted = [file for file in files if self._is_wanted(file.name)]
+        self._correct_dates(wanted)
+        last, new, unmarked = self.last, [], []
+        for file in wanted:
             name, export = file.name, self._export(file)
-            if not fnmatchcase(name.casefold(), pattern) or _UNFINISHED.search(name) or not name.isprintable():
-                continue
-            if suffix and name.endswith(suffix):
+            if is_far_ahead(name, file.modified, self._zone):
+                self.warnings.append(f"{quoted(name)} is passed over: it is dated in the future")
                 continue
             if suffix and not _is_marked(file, suffix, times):
-                if export.follows(last) and file.modified > time.time() - _MARKER_SECONDS:
+                if export.follows(last) and export.modified > time.time() - _MARKER_SECONDS:
                     unmarked.append(export)
                 continue
-            if export.exported_at > time.time() + _FUTURE_SECONDS:
-                self.warnings.append(f"{quoted(name)} is passed over: it is dated in the future")
-            elif export.follows(last):
+            if export.follows(last):
                 new.append(file)
-            elif export.rank != last.rank and (file.modified > last.modified or name == last.name):
+            elif export.rank != last.rank and (export.modified > last.modified or name == last.name):
                 self.warnings.append(f"{quoted(name)} is passed over: it is older than {quoted(last.name)}")
-        if not (new or last.name):
+        if not (new or last.name or self.warnings):
             self.notes.append(f"no file matches {self._source.pattern}")
         if self._source.every_file and unmarked:  # none may be passed over
             awaited = min(unmarked, key=lambda export: export.rank)
@@ -124,17 +123,19 @@ class Inbox:
             return None
         return self._export(file)
 
-    async def _download(self, last: Export, into: IO[bytes]) -> Export | None:
+    async def _download(self, into: IO[bytes]) -> Export | None:
         from shopsync.imports.places.web import download
 
+        last = self.last = self.last.no_later_than(self.last_taken_at) if self.last.is_ahead else self.last
         if not (file := await download(self._source, into, self._max_bytes, last.etag)):
             return None
         if not file.is_settled:
             self.notes.append(f"{quoted(file.name)} is still arriving")
             return None
-        modified = min(file.modified or time.time(), time.time())
-        export = Export(modified, modified, file.name, into.tell(), file.etag)
-        export = replace(export, digest=await asyncio.to_thread(digest_of, into))
+        now, digest = time.time(), await asyncio.to_thread(digest_of, into)
+        is_dated = (file.modified or now) <= now + CLOCK_SLACK_SECONDS
+        modified = min(file.modified or now, now) if is_dated else last.exported_at
+        export = Export(modified, modified, file.name, into.tell(), is_dated, file.etag, digest)
         if export.exported_at < last.exported_at and export.digest != last.digest:
             self.warnings.append(f"{quoted(file.name)} is passed over: it is older than the last one")
         return export if export.exported_at >= last.exported_at and export.digest != last.digest else None

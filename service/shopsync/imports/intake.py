@@ -3,14 +3,16 @@
 import time
 from collections.abc import Awaitable, Callable
 from datetime import tzinfo
+from itertools import dropwhile
 from tempfile import TemporaryFile
 from typing import IO, Protocol
 
 from sqlalchemy import select
 
 from shopsync.errors import NotFoundError, ShopsyncError, UnavailableError
+from shopsync.imports.dating import CLOCK_SLACK_SECONDS, FAR_AHEAD_SECONDS, Export
 from shopsync.imports.erp.fetch import Fetch
-from shopsync.imports.inbox import Export, Inbox
+from shopsync.imports.inbox import Inbox
 from shopsync.imports.kept import KeptFiles
 from shopsync.imports.memory import Memory
 from shopsync.runs.lease import Lease, LeaseLostError
@@ -18,6 +20,9 @@ from shopsync.runs.run import RunState
 from shopsync.settings.imports import FileSource
 from shopsync.store.store import Store
 from shopsync.store.tables import runs
+
+# Not 0, which stands for a time that a server does not tell.
+_LONG_AGO = 1.0
 
 
 class Intake(Protocol):
@@ -66,8 +71,14 @@ class FileIntake:
                 lease.progress.notes.append("later files wait until the hold is approved or cancelled")
                 return 0
         inbox = Inbox(self._source, await self._zone(), self._files.max_bytes)
+        facts = await self._memory.load()
+        inbox.last, inbox.sightings = facts.newest, facts.sightings
+        if facts.newest.is_ahead:
+            inbox.last_taken_at = await self._taken_at(facts.newest)
         with TemporaryFile() as file:
-            export = await inbox.fetch((await self._memory.load()).newest, file)
+            export = await inbox.fetch(file)
+            if (inbox.last, inbox.sightings) != (facts.newest, facts.sightings):
+                await self._memory.note(lease, newest=inbox.last, sightings=inbox.sightings)
             lease.progress.notes += inbox.notes
             warnings += inbox.warnings
             if not export:
@@ -75,13 +86,23 @@ class FileIntake:
                 if not (pending_id or inbox.notes or inbox.warnings or lease.progress.imported):
                     lease.progress.notes.append("there is no new file")
                 return pending_id
-            kept = await self._files.add(file, export.name, export.exported_at)
+            kept = await self._files.add(file, export.name, export.exported_at if export.is_dated else None)
         await self._memory.note(lease, newest=export, pending_id=kept.id, pending_run=lease.run_id)
         return kept.id
 
+    async def _taken_at(self, last: Export) -> float:
+        """What to date the last file by, since its own date lies in the future. Files up to that time count as old."""
+        now = time.time()
+        up_to_it = list(dropwhile(lambda kept: kept.name != last.name, await self._files.all()))
+        leads = [kept.exported_at - kept.kept_at for kept in up_to_it[:2]]
+        if len(leads) == 2 and all(CLOCK_SLACK_SECONDS < lead < FAR_AHEAD_SECONDS for lead in leads):
+            return now  # the source's clock is always ahead, so all that it dates earlier is older
+        # If our own clock was ahead, it was taken at some time after the last file with a believable one.
+        return next((kept.kept_at for kept in up_to_it if kept.kept_at <= now), _LONG_AGO)
+
     async def sample(self, lease: Lease, into: IO[bytes]) -> str:
         inbox = Inbox(self._source, await self._zone(), self._files.max_bytes)
-        if not (export := await inbox.fetch(Export(), into)):
+        if not (export := await inbox.fetch(into)):
             raise NotFoundError("; ".join(inbox.notes + inbox.warnings) or "the source has no file")
         return export.name
 

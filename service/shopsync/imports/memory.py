@@ -6,7 +6,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.imports.inbox import Export
+from shopsync.imports.dating import Export, Sighting
 from shopsync.runs.lease import Lease
 from shopsync.store.places import SavedPlace
 from shopsync.store.store import Store
@@ -14,6 +14,8 @@ from shopsync.store.store import Store
 
 class Facts(Struct):
     newest: Export = field(default_factory=Export)
+    # Of the source's files whose modified time was in the future, by name.
+    sightings: dict[str, Sighting] = field(default_factory=dict)
     # A fetched file that is yet to be written in full, and the last run that tried.
     pending_id: int = 0
     pending_run: int = 0

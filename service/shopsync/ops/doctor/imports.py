@@ -12,7 +12,7 @@ from typing import Any
 from shopsync.imports.erp.budget import Budget
 from shopsync.imports.faults import quoted
 from shopsync.imports.galleries.folders import scan
-from shopsync.imports.inbox import Export, Inbox
+from shopsync.imports.inbox import Inbox
 from shopsync.imports.places.place import Listed, open_folder
 from shopsync.imports.places.web import download
 from shopsync.ops.doctor.check import Check, Sheet
@@ -51,7 +51,7 @@ async def _check_inbox(table: str, one: Import, source: FileSource, sheet: Sheet
             sheet.ok(f"{source.folder or source.parts.hostname} can be listed")
     with sheet.step("files"):
         inbox = Inbox(source, one.time_zone or UTC, one.max_bytes)
-        ready = inbox.new_files(files, Export())
+        ready = inbox.new_files(files)
         for warning in inbox.warnings[:_SHOWN_NAMES]:
             sheet.warn(warning, "correct the clock of the machine that exports it")
         if not ready:

@@ -30,6 +30,7 @@ async def test_shortcodes_blocks_and_embeds_stay_text_unless_they_are_trusted(gr
     only(grocer, match={"sku": "SKU", "parent": "Of"}, fields=fields)
     line = f"Tea [2 pack] {ACCOUNT}"
     text = f'{line}\n{VIDEO}\n{PATTERN}<p>[<!-- -->gallery] <a href="{VIDEO}">{VIDEO}</a></p>'
+    text += '<a href="/[embed]" title="&#91;embed]"></a>'
     rows = [("SKU", "Of", "Line", "Text"), ("T[M8]", "", line, text), ("V", "T[M8]", line, text)]
     run = await grocer.run("feed", file := table(*rows, (ACCOUNT, "", "A", ""), ("D", "", "Deep", "<div>" * 600)))
     assert remarks(run) == {
@@ -39,6 +40,7 @@ async def test_shortcodes_blocks_and_embeds_stay_text_unless_they_are_trusted(gr
     shop, product, variation = grocer.shop, grocer.id_of("T[M8]", "_sku"), grocer.id_of("V", "_sku")
     inert_line = f"Tea [2 pack] {INERT_ACCOUNT}"
     inert_text = f'{inert_line}\nhttps&#058;//video.example/1\n<p>&#091;gallery] <a href="{VIDEO}">{VIDEO}</a></p>'
+    inert_text += '<a href="/%5Bembed]" title="[\u2060embed]"></a>'
     assert html.unescape(inert_line) == line
     assert [shop.column(product, "post_title"), shop.meta(product, "_button_text")] == [inert_line] * 2
     assert shop.terms(product, "product_cat") == shop.terms(product, "pa_kind") == {inert_line}

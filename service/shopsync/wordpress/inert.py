@@ -11,26 +11,47 @@ import html
 import re
 
 # Spelled as wp_kses leaves it, so that a text is stored alike by SQL and through REST.
-BRACKET = "&#091;"
+_BRACKET = "&#091;"
 _COLON = "&#058;"
-_WORD_JOINER = "\u2060"
+# With a word joiner, which can't be seen, for where entities are decoded.
+_BROKEN_BRACKET = "[\u2060"
 
 # A bracket before a space or a bare number, as in "[2 pack]", names no shortcode. Any other may, for some plugin.
-_SHORTCODE = re.compile(r"\[(?![\d.,]*+[\s\]])[^\[\]]*+\]?")
+_SHORTCODE = re.compile(r"\[(?!\u2060|[\d.,]*+[\s\]])[^\[\]]*+\]?")
 _ESCAPED_BRACKET = re.compile(r"&(#0*91|#x0*5b|lbrack|lsqb);", re.IGNORECASE)
 # wpautop can turn a tag on either side into the edge of a paragraph.
 _LONE_ADDRESS = re.compile(r'(?:^|(?<=>))[^\S\n]*+(https?://[^\s<>"]++)(?=[^\S\n]*+(?:$|<(?!/a>)))', re.I | re.M)
+_TAG = re.compile(r"<[a-z][^<>]*+>")
+_ATTRIBUTE = re.compile(r' ([\w-]++)="[^"]*+"')
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _BLOCK_START = re.compile(r"<!--\s+wp:.*(?<!/)-->", re.DOTALL)
 _BLOCK_END = re.compile(r"<!--\s+/wp:")
 
 
 def without_shortcodes(text: str, own: str = "") -> str:
-    if "[" not in text:
-        return text
-    allowed = {html.unescape(shortcode) for shortcode in _SHORTCODE.findall(own)}
+    return _with_brackets_as(_BRACKET, text, _shortcodes_in(own)) if "[" in text else text
+
+
+def markup_without_shortcodes(markup: str, own: str = "") -> str:
+    """`markup` must be sanitised. wp_kses decodes an entity in an attribute, so a bracket there needs another form."""
+    if "[" not in markup:
+        return markup
+    allowed = _shortcodes_in(own)
+
+    def in_attribute(found: re.Match[str]) -> str:
+        return _with_brackets_as("%5B" if found[1] in ("href", "src", "cite") else _BROKEN_BRACKET, found[0], allowed)
+
+    markup = _TAG.sub(lambda tag: _ATTRIBUTE.sub(in_attribute, tag[0]), markup)
+    return _with_brackets_as(_BRACKET, markup, allowed)
+
+
+def _shortcodes_in(own: str) -> set[str]:
+    return set(map(html.unescape, _SHORTCODE.findall(own)))
+
+
+def _with_brackets_as(bracket: str, text: str, allowed: set[str]) -> str:
     return _SHORTCODE.sub(
-        lambda found: found[0] if html.unescape(found[0]) in allowed else BRACKET + found[0][1:], text
+        lambda found: found[0] if html.unescape(found[0]) in allowed else bracket + found[0][1:], text
     )
 
 
@@ -39,9 +60,8 @@ def with_plain_brackets(text: str) -> str:
 
 
 def as_local_option(text: str) -> str:
-    """An option of a product's own attribute. WooCommerce decodes those, so an unseen character breaks the name."""
-    plain = with_plain_brackets(text).replace(f"[{_WORD_JOINER}", "[")
-    return _SHORTCODE.sub(lambda found: f"[{_WORD_JOINER}{found[0][1:]}", plain)
+    """An option of a product's own attribute. WooCommerce decodes the entities in those."""
+    return _with_brackets_as(_BROKEN_BRACKET, with_plain_brackets(text), set())
 
 
 def without_embeds(text: str, own: str = "") -> str:

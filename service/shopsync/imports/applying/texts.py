@@ -11,6 +11,7 @@ from shopsync.settings.fields import Kind, Value, kind_of
 from shopsync.settings.imports import Import
 from shopsync.wordpress.inert import (
     as_local_option,
+    markup_without_shortcodes,
     with_plain_brackets,
     without_blocks,
     without_embeds,
@@ -64,7 +65,7 @@ class Texts:
             markup = without_blocks(sanitised(text), own)
         except UnreadableError as error:
             raise UnreadableError(f"its {name} {error}") from None
-        return without_embeds(without_shortcodes(markup, own), own)
+        return without_embeds(markup_without_shortcodes(markup, own), own)
 
 
 def _stored(post: Post, name: str) -> str:

@@ -34,6 +34,11 @@ FIRST_RETRY_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 60
 _ORIGIN = re.compile(r"(https?://)(?:[^/?#]*@)?([^/?#]{1,200})")
 
+# A machine that has slept since an answer can't tell how old that is, so a date is not relied on for long.
+_DATE_KEPT_SECONDS = 1800
+# By host and port: the date of the last answer, and when it came by the monotonic clock.
+_last_dates: dict[bytes, tuple[float, float]] = {}
+
 stamina.instrumentation.set_on_retry_hooks([])  # we log retries ourselves
 
 
@@ -119,6 +124,8 @@ class HttpClient:
         try:
             # httpx's own timeouts are per read, so a slow drip would pass them.
             async with asyncio.timeout(seconds), aclosing(await self._client.send(request, stream=True)) as response:
+                if "Age" not in response.headers and (date := http_time(response.headers.get("Date", ""))):
+                    _last_dates[request.url.netloc] = date, time.monotonic()
                 in_memory = BytesIO()
                 await self._read(response, into or in_memory)
                 return Reply(response.status_code, response.headers, in_memory.getvalue())
@@ -157,6 +164,13 @@ class HttpClient:
             target = f"{origin[1]}{origin[2]}" if origin else "another path"
             raise UnavailableError(f"{self.what} redirects to {target}: give its final address in the settings")
         return reply
+
+
+def server_time(url: str) -> float | None:
+    """The time by that server's clock, if it has answered this process lately."""
+    date, seen_at = _last_dates.get(httpx.URL(url).netloc, (None, 0))
+    age = time.monotonic() - seen_at
+    return date + age if date and age < _DATE_KEPT_SECONDS else None
 
 
 def tls_context() -> ssl.SSLContext:

@@ -71,7 +71,7 @@ SABOTAGES = {
         "A worker deletes hints as it claims them",
         HINTS,
         "sync.hints:HintQueue._claim",
-        "hints.update().where(_these(claimed)).values(due_at=now + self._claim_seconds)",
+        "hints.update().where(_these(claimed)).values(claim)",
         "hints.delete().where(_these(claimed))",
     ),
     "marks": Sabotage(

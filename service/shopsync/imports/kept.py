@@ -16,6 +16,7 @@ from sqlalchemy import select
 from shopsync.errors import NotFoundError
 from shopsync.imports.places.place import open_folder
 from shopsync.settings.imports import Import
+from shopsync.store.clock import trusted_time
 from shopsync.store.dialect import among
 from shopsync.store.store import Store
 from shopsync.store.tables import import_file_parts, import_files
@@ -121,7 +122,7 @@ class KeptFiles:
                 await self.update(kept.id, is_uploaded=True)
 
     async def prune(self, in_use: set[int]) -> None:
-        settings, now = self._settings, time.time()
+        settings, now = self._settings, await trusted_time(self._store)
         files = [KeptFile(*row) for row in await self._store.rows(self._ours)]
         valid, bad = [one for one in files if one.rows], [one for one in files if one.fault and not one.rows]
         unwanted = [one for one in valid[settings.keep_files :] if one.is_uploaded or not settings.upload_to]

@@ -29,6 +29,11 @@ class Troubles(Struct):
     def update(self, status: Status) -> None:
         now = time.time()
         seen = {f"{one.subject} {one.kind}": one.message for one in status.concerns if one.level != "warning"}
+        for trouble in self.by_key.values():  # in case the clock has gone back
+            trouble.began_at, trouble.ended_at = (
+                min(trouble.began_at, now),
+                trouble.ended_at and min(trouble.ended_at, now),
+            )
         for key, message in seen.items():
             trouble = self.by_key.setdefault(key, Trouble(message, now))
             trouble.message, trouble.ended_at = message, None

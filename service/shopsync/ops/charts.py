@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from shopsync.ops.overview import Panel
+from shopsync.store.clock import trusted_time
 from shopsync.store.dialect import put_rows
 from shopsync.store.store import Store
 from shopsync.store.tables import samples
@@ -34,13 +35,14 @@ async def sample(store: Store, panels: list[Panel]) -> None:
         if last := before.get(panel.subject):
             lag, has_problem = max(lag, last.lag_seconds), has_problem or last.had_problem
         rows.append((panel.subject, slot, lag, has_problem))
+    last_unwanted = await trusted_time(store) // _SLOT_SECONDS - SLOTS
     async with store.write() as connection:
         await put_rows(connection, samples, rows, replace=True)
-        await connection.execute(samples.delete().where(samples.c.slot <= slot - SLOTS))
+        await connection.execute(samples.delete().where(samples.c.slot <= last_unwanted))
 
 
 async def last_day(store: Store) -> dict[str, list[Bar]]:
     first, found = _this_slot() - SLOTS + 1, defaultdict(list)
-    for row in await store.rows(select(samples).where(samples.c.slot >= first)):
+    for row in await store.rows(select(samples).where(samples.c.slot.between(first, _this_slot()))):
         found[row.subject].append(Bar(row.slot - first, row.lag_seconds, row.had_problem))
     return found

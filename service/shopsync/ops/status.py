@@ -3,7 +3,6 @@
 import asyncio
 import re
 import time
-from datetime import timedelta
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -33,15 +32,19 @@ from shopsync.ops.health import (
 )
 from shopsync.ops.rejections import standing_rejections
 from shopsync.ops.rewrites import contested_fields
+from shopsync.ops.vitals import deadly_work, own_faults, workers_faults
 from shopsync.runs.cap import Hold, current_holds
+from shopsync.runs.deaths import DEATHS_TO_SET_ASIDE
 from shopsync.runs.job import Job
 from shopsync.runs.run import Counts, Run, RunState, as_time
+from shopsync.runs.runs import deaths_of
 from shopsync.runtime.imports import PREVIEW
 from shopsync.runtime.service import Service
 from shopsync.runtime.worker import count_workers
 from shopsync.store.dialect import AnyRow
 from shopsync.store.findings import recent_findings
 from shopsync.store.tables import collections, hints, jobs, pauses, records, runs
+from shopsync.wording import duration
 
 _MISSED_RUNS_ALLOWED = 2
 _HINT_PATIENCE_SECONDS = 120
@@ -63,7 +66,12 @@ async def report(service: Service) -> Status:
     if status.redis == "down":
         message = "Redis is down; workers poll the store meanwhile, and nothing is lost"
         status.note(Concern(SERVICE, "redis", "problem", message))
+    await service.vitals.check()
+    for concern in own_faults(service):
+        status.note(concern)
     try:
+        async with asyncio.timeout(_STORE_TIMEOUT_SECONDS):
+            await service.write_check.run()
         async with asyncio.timeout(_STORE_TIMEOUT_SECONDS):
             await _Inspection(service, status).fill_in()
     except (UnavailableError, TimeoutError) as error:
@@ -97,6 +105,10 @@ class _Inspection:
         # Embedded, the commands alone can keep a store up to date; if they don't, the lag says so.
         if not status.workers and status.redis != "unused":
             self._problem(SERVICE, "workers", "no worker is running")
+        own = {one.kind for one in status.concerns}
+        for concern in await workers_faults(service) + await deadly_work(service):
+            if concern.kind not in own:
+                status.note(concern)
         await self._add_jobs()
         async with service.store.read() as connection:
             holds, findings = await current_holds(connection), await recent_findings(connection)
@@ -124,13 +136,17 @@ class _Inspection:
     async def _add_jobs(self) -> None:
         rows = await self._rows(select(jobs))
         due, failures = {row.name: row.due_at for row in rows}, {row.name: row.failures for row in rows}
+        deadly = {row.name for row in rows if deaths_of(row).count >= DEATHS_TO_SET_ASIDE}
         paused = {row.job: row.paused_at for row in await self._rows(select(pauses))}
         for name, job in self._service.jobs.items():
             active = await self._first_run(job, [RunState.QUEUED, RunState.RUNNING], runs.c.id)
             last = await self._first_run(job, [*_FINISHED, RunState.CANCELLED], runs.c.id.desc())
             # Cancelling its retry repairs nothing.
             is_cancelled = last and last.state == RunState.CANCELLED and job.schedule and failures[name]
-            self._check_failure(job, await self._first_run(job, _FINISHED, runs.c.id.desc()) if is_cancelled else last)
+            ended = await self._first_run(job, _FINISHED, runs.c.id.desc()) if is_cancelled else last
+            # Whoever uploads a bad file is told on the spot, unless it has killed the process.
+            if name != PREVIEW or name in deadly:
+                self._check_failure(job, ended)
             self._check_standstill(job, active, paused.get(name))
             state: Literal["idle", "queued", "running"] = "idle"
             if active:
@@ -139,8 +155,8 @@ class _Inspection:
             self._status.jobs[name] = JobStatus(state, next_due, active, last, as_time(paused.get(name)))
 
     def _check_failure(self, job: Job, last: Run | None) -> None:
-        """Whoever uploads a bad file is told on the spot. What is never retried does not stand for ever."""
-        if not (last and last.finished_at and last.state == RunState.FAILED) or job.name == PREVIEW:
+        """What is never retried does not stand for ever."""
+        if not (last and last.finished_at and last.state == RunState.FAILED):
             return
         if job.schedule or self._now - last.finished_at.timestamp() < _UNRETRIED_SECONDS:
             message = f"{job.name}: run {last.id} failed: {last.message}"
@@ -277,7 +293,3 @@ class _Inspection:
                 self._problem("rates", "stale", f"the table of exchange rates in force {staleness}")
         if prices.repricer:
             self._status.repricing = RepricingStatus(self._held("reprice", await prices.repricer.brake.hold()))
-
-
-def duration(seconds: float) -> str:
-    return str(timedelta(seconds=round(seconds)))

@@ -1,37 +1,63 @@
 """The wrapper that every run is carried out in."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from structlog.contextvars import bound_contextvars
 
 from shopsync.errors import ShopsyncError, UnavailableError
 from shopsync.logs import log, log_failure
+from shopsync.runs.deaths import (
+    CAUSES,
+    DEATHS_OF_A_SUSPECT,
+    DEATHS_TO_SET_ASIDE,
+    SetAsideError,
+    Suspects,
+    follows_a_death,
+)
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease, LeaseLostError
 from shopsync.runs.runs import Runs
 from shopsync.tasks import until_one_ends
+from shopsync.wording import duration
 
 
 async def execute_next(runs: Runs, job: Job) -> bool:
     """Carry the job's next run to its end, if there is one that no live worker has."""
-    lease = await runs.claim(job)
-    if not lease:
+    deaths = await runs.deaths_before_next(job)
+    if deaths is None:
         return False
-    with bound_contextvars(job=job.name, run=lease.run_id):
-        try:
-            await runs.finish(job, lease, await until_one_ends(_take_steps(job, lease), _keep_alive(lease)))
-        except LeaseLostError as error:
-            log.warning("run.stopped", reason=str(error))
-        except asyncio.CancelledError:
-            with suppress(ShopsyncError):  # then the lease lapses by itself
-                await lease.release()
-            raise
-    return True
+    is_suspect = deaths >= DEATHS_OF_A_SUSPECT
+    if is_suspect and runs.suspects.turn.locked():
+        return False
+    async with runs.suspects.turn if is_suspect else nullcontext():
+        if lease := await runs.claim(job):
+            with bound_contextvars(job=job.name, run=lease.run_id):
+                await _execute(runs, job, lease)
+        return bool(lease)
 
 
-async def _take_steps(job: Job, lease: Lease) -> Exception | None:
+async def _execute(runs: Runs, job: Job, lease: Lease) -> None:
     try:
+        failure = await until_one_ends(_take_steps(runs.suspects, job, lease), _keep_alive(lease))
+        await runs.finish(job, lease, failure)
+    except LeaseLostError as error:
+        log.warning("run.stopped", reason=str(error))
+        await runs.outlive(job, lease)
+    except UnavailableError:
+        await runs.outlive(job, lease)
+        raise
+    except asyncio.CancelledError:
+        with suppress(ShopsyncError):  # then the lease lapses by itself
+            await lease.release()
+        raise
+
+
+async def _take_steps(suspects: Suspects, job: Job, lease: Lease) -> Exception | None:
+    follows_a_death.set(lease.follows_a_death)
+    try:
+        if lease.follows_a_death and lease.deaths >= DEATHS_TO_SET_ASIDE:
+            raise await _set_aside(suspects, job, lease)
         while await job.step(lease):
             pass
     except LeaseLostError:
@@ -40,6 +66,16 @@ async def _take_steps(job: Job, lease: Lease) -> Exception | None:
         log_failure("run.failed", error)
         return error
     return None
+
+
+async def _set_aside(suspects: Suspects, job: Job, lease: Lease) -> SetAsideError:
+    """Its input if that is known, or else the whole job, for a while."""
+    cause = f"{lease.deaths} processes in a row died at it ({CAUSES})"
+    if job.set_aside_input and (name := await job.set_aside_input(lease)):
+        return SetAsideError(f"{name} is set aside: {cause}; `shopsync retry {job.name}` tries it again")
+    rest = suspects.rest_seconds(lease.deaths - DEATHS_TO_SET_ASIDE)
+    advice = f"; it is tried again in {duration(rest)}, or by `shopsync retry {job.name}`" if job.schedule else ""
+    return SetAsideError(f"it is set aside: {cause}{advice}", retry_after=rest)
 
 
 async def _keep_alive(lease: Lease) -> None:

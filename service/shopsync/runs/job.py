@@ -26,6 +26,9 @@ class Job:
     has_work: Callable[[], Awaitable[bool]] | None = None
     # A place given with a request is then an order, such as a file to import, and gets a run of its own.
     takes_orders: bool = False
+    # Sets aside the input of a run that keeps killing its process, so that the job can go on with other input.
+    # It gives the input's name, or None if the run had none yet.
+    set_aside_input: Callable[[Lease], Awaitable[str | None]] | None = None
 
     def next_due(self, after: float | None = None) -> float:
         return next_tick(self.schedule, self.zone, time.time() if after is None else after) if self.schedule else NEVER

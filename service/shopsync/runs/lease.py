@@ -30,6 +30,9 @@ class Lease:
         # A dry run changes nothing outside its own record, and may be limited to some IDs.
         self.is_dry = False
         self.only: frozenset[int] = frozenset()
+        # How many processes in a row have died at this work, and whether the run's last holder was one of them.
+        self.deaths = 0
+        self.follows_a_death = False
         self.progress = msgspec.convert(run.progress, Progress)
 
     @property

@@ -2,17 +2,19 @@
 
 import random
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
 import msgspec
-from sqlalchemy import Exists, exists, select
+from msgspec.structs import replace
+from sqlalchemy import Exists, Select, exists, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.errors import NotFoundError, ShopsyncError, UnavailableError, UsageError, describe
 from shopsync.logs import log
-from shopsync.runs.job import Job
+from shopsync.runs.deaths import JobDeaths, SetAsideError, Suspects
+from shopsync.runs.job import NEVER, Job
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import Run, RunState
 from shopsync.settings.values import signature_of
@@ -28,9 +30,12 @@ REJECTED = "rejected: "
 
 
 class Runs:
-    def __init__(self, store: Store, lease_seconds: float) -> None:
+    def __init__(self, store: Store, lease_seconds: float, suspects: Suspects) -> None:
+        self.suspects = suspects
         self._store = store
         self._lease_seconds = lease_seconds
+        # By job, the leases that this process lost or could not give back. They must not pass for its death.
+        self._outlived: dict[str, Lease] = {}
 
     async def register(self, job: Job) -> None:
         await self._store.add_if_missing(jobs, name=job.name, signature="", due_at=job.next_due(), failures=0, fence=0)
@@ -43,6 +48,13 @@ class Runs:
                 missed = row.due_at <= time.time()
                 due_at = time.time() if job.inputs or missed else job.next_due()
                 await _update(connection, job, signature=signature, due_at=due_at)
+
+    async def reschedule(self, known: Mapping[str, Job]) -> None:
+        """After the clock has gone back. A job that would sleep past its next tick runs at once, as after downtime."""
+        for row in await self._store.rows(select(jobs).where(jobs.c.due_at > time.time(), jobs.c.due_at < NEVER)):
+            if row.failures or row.name not in known or row.due_at > known[row.name].next_due():
+                async with self._store.write() as connection:
+                    await connection.execute(jobs.update().where(jobs.c.name == row.name), {"due_at": time.time()})
 
     async def get(self, run_id: int) -> Run:
         for row in await self._store.rows(select(runs).where(runs.c.id == run_id)):
@@ -106,14 +118,20 @@ class Runs:
                 if not (await _lock(connection, job)).failures and await connection.scalar(select(is_idle)):
                     await _queue(connection, job, "change")
 
+    async def deaths_before_next(self, job: Job) -> int | None:
+        """How many processes may have died at the run that `claim` would take. None if there is no such run."""
+        await self._report_survival(job)
+        query = _oldest_active(job).add_columns(select(jobs.c.deaths).where(jobs.c.name == job.name).label("deaths"))
+        for run in filter(_is_free, await self._store.rows(query)):
+            return deaths_of(run).count + _is_orphaned(run)
+        return None
+
     async def claim(self, job: Job) -> Lease | None:
         """Take the job's oldest active run, unless a live worker has it."""
-        oldest = select(runs).where(runs.c.job == job.name, _ACTIVE, ~_is_paused(job.name)).order_by(runs.c.id).limit(1)
-        if not any(map(_is_free, await self._store.rows(oldest))):
-            return None
         async with self._store.write() as connection:
-            fence = (await _lock(connection, job)).fence + 1
-            found = (await connection.execute(oldest)).first()
+            row = await _lock(connection, job)
+            fence, deaths = row.fence + 1, deaths_of(row)
+            found = (await connection.execute(_oldest_active(job))).first()
             if not found:
                 return None
             this_run = runs.c.id == found.id
@@ -121,14 +139,34 @@ class Runs:
             if not run or not _is_free(run):
                 return None
             now, seconds = time.time(), self._lease_seconds
-            await _update(connection, job, fence=fence)
+            if _is_orphaned(run):
+                deaths = await _count_death(connection, run, deaths)
+            await _update(connection, job, fence=fence, deaths=msgspec.to_builtins(deaths))
             await connection.execute(
                 runs.update().where(this_run),
                 {"state": "running", "fence": fence, "lease_until": now + seconds, "started_at": run.started_at or now},
             )
             lease = Lease(self._store, (await connection.execute(select(runs).where(this_run))).one(), seconds)
+        lease.deaths, lease.follows_a_death = deaths.count, _is_orphaned(run)
         log.info("run.resumed" if run.started_at else "run.started", job=job.name, run=run.id)
         return lease
+
+    async def outlive(self, job: Job, lease: Lease) -> None:
+        """This process has had to drop the run, and is alive: it was paused, or the store failed it."""
+        self._outlived[job.name] = lease
+        with suppress(UnavailableError):  # then it is reported before the next claim
+            await self._report_survival(job)
+
+    async def _report_survival(self, job: Job) -> None:
+        if not (lease := self._outlived.get(job.name)):
+            return
+        still_ours = runs.c.id == lease.run_id, runs.c.fence == lease.fence, _ACTIVE
+        async with self._store.write() as connection:
+            deaths = deaths_of(await _lock(connection, job))
+            is_released = (await connection.execute(runs.update().where(*still_ours), {"lease_until": 0})).rowcount
+            if deaths.count and not is_released:  # whoever took it over counted a death
+                await _update(connection, job, deaths=msgspec.to_builtins(replace(deaths, count=deaths.count - 1)))
+        self._outlived.pop(job.name, None)
 
     async def finish(self, job: Job, lease: Lease, failure: Exception | None = None) -> None:
         async with self._store.write() as connection:
@@ -148,6 +186,9 @@ class Runs:
                 progress=msgspec.to_builtins(lease.progress),
                 finished_at=time.time(),
             )
+            # A job that rests keeps its count, so that one more death sets it aside again.
+            if not (isinstance(failure, SetAsideError) and failure.retry_after):
+                await _update(connection, job, deaths=None)
             if failure and job.schedule:
                 await _update(connection, job, failures=row.failures + 1, due_at=_retry_at(job, row, failure))
             else:
@@ -224,6 +265,25 @@ async def _forget_old_runs(connection: AsyncConnection, job: Job, state: RunStat
         records = (journal, import_reports) if job.name.startswith("import:") else ()
         left_nothing = [~exists().where(table.c.run_id == runs.c.id) for table in records]
         await connection.execute(runs.delete().where(alike, runs.c.id <= run_id, *left_nothing))
+
+
+def _oldest_active(job: Job) -> Select[Any]:
+    return select(runs).where(runs.c.job == job.name, _ACTIVE, ~_is_paused(job.name)).order_by(runs.c.id).limit(1)
+
+
+def deaths_of(row: AnyRow) -> JobDeaths:
+    return msgspec.convert(row.deaths or {}, JobDeaths)
+
+
+def _is_orphaned(run: AnyRow) -> bool:
+    """Of a free run: whether its lease lapsed. One that is given back ends at 0."""
+    return bool(run.state == RunState.RUNNING and run.lease_until)
+
+
+async def _count_death(connection: AsyncConnection, run: AnyRow, before: JobDeaths) -> JobDeaths:
+    writes = select(func.max(journal.c.id)).where(journal.c.run_id == run.id, journal.c.is_written)
+    reached = msgspec.json.encode([run.place, await connection.scalar(writes)], order="sorted").decode()
+    return before.after_another(signature_of(reached), run.progress.get("done", 0))
 
 
 def _is_paused(job: str) -> Exists:

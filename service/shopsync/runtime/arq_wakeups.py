@@ -80,6 +80,16 @@ class ArqWakeups(Wakeups):
                 await stop(*worker.tasks.values())
             await asyncio.sleep(_TIMEOUT_SECONDS)
 
+    async def claim(self, name: str, holder: str, seconds: float) -> bool:
+        key, milliseconds = f"shopsync:claim:{name}", round(seconds * 1000)
+        try:
+            await self._redis.set(key, holder, px=milliseconds, nx=True)
+            if is_ours := await self._redis.get(key) == holder.encode():
+                await self._redis.pexpire(key, milliseconds)
+            return bool(is_ours)
+        except (RedisError, OSError):
+            return True
+
     async def ping(self) -> bool:
         return bool(await self._redis.ping())
 

@@ -2,7 +2,7 @@
 
 import time
 from contextlib import aclosing
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import msgspec
 from sqlalchemy import ColumnElement, Table, func, select
@@ -12,10 +12,12 @@ from shopsync.destinations.marketplaces.facts import PLACE_PREFIX, Facts
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import RunState
+from shopsync.runtime.clock import Clock
 from shopsync.runtime.imports import Imports
 from shopsync.settings import Settings
 from shopsync.settings.values import signature_of
 from shopsync.store import tables
+from shopsync.store.clock import trusted_time
 from shopsync.store.store import Store
 from shopsync.store.tables import entries, histories, import_file_parts, import_files, journal, runs
 
@@ -27,7 +29,8 @@ _IS_OPEN = runs.c.state.in_([RunState.QUEUED.value, RunState.RUNNING.value, RunS
 
 
 class Retention:
-    def __init__(self, settings: Settings, store: Store, imports: Imports) -> None:
+    def __init__(self, settings: Settings, store: Store, imports: Imports, clock: Clock) -> None:
+        self._clock = clock
         self._settings = settings
         self._sync = sync = settings.sync
         self._store = store
@@ -35,7 +38,8 @@ class Retention:
         self.job = Job(RETENTION, self._step, sync.reconcile_schedule, sync.time_zone, sync.retry_seconds)
 
     async def _step(self, lease: Lease) -> bool:
-        now = time.time()
+        await self._clock.compare()
+        now = await trusted_time(self._store)
         undo_from, history_from = now - self._sync.undo_days * _DAY, now - self._sync.history_days * _DAY
         await self._end_abandoned_dry_runs(now - _DAY)
         await self._prune_runs(history_from)
@@ -44,13 +48,15 @@ class Retention:
         await self._prune_files(history_from)
         await self._prune_histories()
         await self._prune_marketplaces(history_from)
-        first_day = (datetime.now(UTC) - timedelta(self._sync.history_days + 1)).date().isoformat()
+        first_day = datetime.fromtimestamp(history_from - _DAY, UTC).date().isoformat()
         for table, is_old in (
             (tables.import_reports, tables.import_reports.c.noted_at < undo_from),
             (tables.erp_pages, tables.erp_pages.c.fetched_at < now - 7 * _DAY),
             (tables.erp_calls, tables.erp_calls.c.day < first_day),
             (tables.actions, tables.actions.c.asked_at < history_from),
             (tables.last_hints, tables.last_hints.c.taken_at < history_from),
+            (tables.deaths, tables.deaths.c.retry_at < history_from),
+            (tables.worker_faults, tables.worker_faults.c.worker.not_in(select(tables.workers.c.name))),
             (tables.findings, tables.findings.c.seen_at < now - 7 * _DAY),
         ):
             await self._delete(table, is_old)

@@ -1,3 +1,4 @@
+import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
@@ -8,27 +9,34 @@ import msgspec
 
 from shopsync.catalogue.catalogue import Catalogue
 from shopsync.catalogue.feed import Feed
-from shopsync.errors import NotFoundError, PausedError, UsageError
+from shopsync.errors import NotFoundError, PausedError, UnavailableError, UsageError
+from shopsync.logs import log_failure
+from shopsync.runs.deaths import Pieces, Suspects
 from shopsync.runs.job import Job
 from shopsync.runs.run import Run, RunState
 from shopsync.runs.runs import Runs
+from shopsync.runtime.clock import Clock
 from shopsync.runtime.destinations import Destinations
 from shopsync.runtime.imports import PREVIEW, Imports
 from shopsync.runtime.origin import Origin
 from shopsync.runtime.prices import Prices
 from shopsync.runtime.retention import RETENTION, UNDO, Retention
+from shopsync.runtime.vitals import Vitals
 from shopsync.runtime.wakeups import Wakeups
 from shopsync.settings import PRODUCTS, Settings
 from shopsync.store.dialect import put_rows
 from shopsync.store.migrate import migrate
-from shopsync.store.store import Store, store_url
+from shopsync.store.store import Store, UnwritableError, store_url
 from shopsync.store.tables import last_hints
+from shopsync.store.write_check import WriteCheck
 from shopsync.sync.hints import HintQueue
+from shopsync.tasks import in_background
 
 if TYPE_CHECKING:
     from shopsync.writer.undo import Undo
 
 HINTS = "hints"
+_CLOCK_SECONDS = 1
 
 
 class Service:
@@ -40,8 +48,10 @@ class Service:
         self.wakeups = wakeups
         self.catalogue = Catalogue(store, settings.collections, self._wake_destinations)
         self.feed = Feed(store)
-        self.runs = Runs(store, settings.sync.lease_seconds)
-        self.hints = HintQueue(store, settings.sync.lease_seconds, on_stored=partial(wakeups.send, HINTS))
+        suspects = Suspects(settings.sync.retry_seconds)
+        self.runs = Runs(store, settings.sync.lease_seconds, suspects)
+        self.pieces = Pieces(store, suspects)
+        self.hints = HintQueue(store, settings.sync.lease_seconds, suspects, on_stored=partial(wakeups.send, HINTS))
         self.origin = Origin(settings, store, self.catalogue, self.feed, self._catch_up_with_upstream)
         self.destinations = Destinations(settings, store, self.origin.source)
         self.imports = Imports(settings, store, self.origin.source, self.hints)
@@ -50,7 +60,11 @@ class Service:
             job.name: job for part in (self.origin, self.destinations, self.imports, self.prices) for job in part.jobs
         }
         self._undo = self._add_undo()
-        self.jobs[RETENTION] = Retention(settings, store, self.imports).job
+        self.clock = Clock(settings, store, self._redo_by_the_clock)
+        self.vitals = Vitals(self.clock)
+        self.write_check = WriteCheck(store)
+        self.jobs[RETENTION] = Retention(settings, store, self.imports, self.clock).job
+        self._is_prepared = False
 
     def _add_undo(self) -> "Undo | None":
         sites = [(mirror.writer, mirror.upkeep) for mirror in self.destinations.mirrors.values()]
@@ -62,6 +76,18 @@ class Service:
         undo = Undo(self.store, {writer.name: (writer, upkeep) for writer, upkeep in sites})
         self.jobs[UNDO] = Job(UNDO, undo.step, None, self.settings.sync.time_zone, self.settings.sync.retry_seconds)
         return undo
+
+    async def _redo_by_the_clock(self, was_ahead: bool) -> None:
+        """After the clock has gone back."""
+        await self.runs.reschedule(self.jobs)
+        for mirror in self.destinations.mirrors.values():
+            await mirror.upkeep.redo_sales()
+        # Through REST, it is the shop's own clock that turns a sale.
+        if self.imports.shop and self.settings.required_shop.database_url:
+            await self.imports.shop.upkeep.redo_sales()
+        if was_ahead:
+            for budget in self.imports.budgets.values():
+                await budget.take_over_future_calls()
 
     def _wake_destinations(self, collection: str) -> None:
         for mirror in self.destinations.mirrors.values():
@@ -137,11 +163,30 @@ class Service:
         return [run_id, 0]
 
     async def prepare_store(self) -> None:
+        if self._is_prepared:
+            return
         await migrate(self.store)
         for name in self.settings.collections:
             await self.catalogue.register(name)
         for job in self.jobs.values():
             await self.runs.register(job)
+        with suppress(UnavailableError):  # it is looked at again in a moment
+            await self.clock.look()
+        self._is_prepared = True
+
+    async def follow_the_clock(self) -> None:
+        """Until cancelled. Every process does, since any of them may store a wrong time."""
+        while True:
+            await asyncio.sleep(_CLOCK_SECONDS)
+            try:
+                await self.prepare_store()
+                await self.clock.look()
+                self.vitals.note_success("the clock")
+            except UnavailableError:  # the status tells of the store
+                pass
+            except Exception as error:
+                log_failure("clock.failed", error)
+                self.vitals.note_failure("the clock", error)
 
 
 @asynccontextmanager
@@ -154,7 +199,11 @@ async def open_service(settings: Settings) -> AsyncIterator[Service]:
         stack.push_async_callback(service.destinations.aclose)
         stack.push_async_callback(service.imports.aclose)
         stack.push_async_callback(service.prices.aclose)
-        await service.prepare_store()
+        stack.push_async_callback(service.write_check.aclose)
+        # The status and the alerts must tell of a store that is full. It is prepared once it has room.
+        with suppress(UnwritableError):
+            await service.prepare_store()
+        await stack.enter_async_context(in_background(service.follow_the_clock()))
         yield service
 
 

@@ -22,6 +22,10 @@ class Wakeups:
         """Take in other processes' wake-ups, until cancelled."""
         await asyncio.Event().wait()
 
+    async def claim(self, name: str, holder: str, seconds: float) -> bool:
+        """Choose one process for a task without the store. With no server to ask, each is chosen."""
+        return True
+
     async def is_reachable(self) -> bool | None:
         """None when there is no server to reach."""
         return None

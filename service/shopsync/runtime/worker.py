@@ -18,11 +18,12 @@ from shopsync.runs.job import Job
 from shopsync.runtime.origin import Duty
 from shopsync.runtime.service import HINTS, Service
 from shopsync.store.dialect import put_rows
-from shopsync.store.tables import workers
+from shopsync.store.store import UnwritableError
+from shopsync.store.tables import worker_faults, workers
 from shopsync.tasks import until_one_ends
 
 HEARTBEAT_SECONDS = 3
-_SILENT_WORKER_SECONDS = 5 * HEARTBEAT_SECONDS
+SILENT_WORKER_SECONDS = 5 * HEARTBEAT_SECONDS
 _SWEEP_SECONDS = 0.5
 _FIRST_PAUSE_SECONDS = 1.0
 _LONGEST_PAUSE_SECONDS = 15
@@ -31,9 +32,7 @@ _LONGEST_PAUSE_SECONDS = 15
 async def work(service: Service) -> None:
     """Runs until cancelled."""
     name = f"{socket.gethostname()[:80]}:{os.getpid()}:{secrets.token_hex(2)}"
-    await service.catalogue.adopt_settings()
-    for job in service.jobs.values():
-        await service.runs.adopt_settings(job)
+    await _adopt_settings(service)
     log.info("worker.started", worker=name)
     try:
         await until_one_ends(
@@ -50,8 +49,22 @@ async def work(service: Service) -> None:
         log.info("worker.stopped", worker=name)
 
 
+async def _adopt_settings(service: Service) -> None:
+    """Waits for a store that is full or read-only: a process that left could send no alert."""
+    while True:
+        try:
+            await service.prepare_store()
+            await service.catalogue.adopt_settings()
+            for job in service.jobs.values():
+                await service.runs.adopt_settings(job)
+            return
+        except UnwritableError as error:
+            log_failure("worker.failed", error, duty="start")
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+
+
 async def count_workers(service: Service) -> int:
-    alive = select(func.count()).where(workers.c.seen_at > time.time() - _SILENT_WORKER_SECONDS)
+    alive = select(func.count()).where(workers.c.seen_at > time.time() - SILENT_WORKER_SECONDS)
     return int((await service.store.rows(alive))[0][0])
 
 
@@ -59,11 +72,14 @@ async def _repeat(service: Service, duty: str, attend: Duty, every: float = _SWE
     pause = _FIRST_PAUSE_SECONDS
     while True:
         try:
-            if not await attend():
+            has_more = await attend()
+            service.vitals.note_success(duty)
+            if not has_more:
                 await service.wakeups.wait(duty, every)
             pause = _FIRST_PAUSE_SECONDS
         except Exception as error:
             log_failure("worker.failed", error, duty=duty)
+            service.vitals.note_failure(duty, error)
             await asyncio.sleep(pause * random.uniform(1, 1.2))
             pause = min(pause * 1.5, _LONGEST_PAUSE_SECONDS)
 
@@ -78,6 +94,8 @@ async def _beat(service: Service, name: str) -> bool:
     now = time.time()
     async with service.store.write() as connection:
         await put_rows(connection, workers, [(name, now)], replace=True)
+        await connection.execute(worker_faults.delete().where(worker_faults.c.worker == name))
+        await put_rows(connection, worker_faults, [(name, *fault) for fault in service.vitals.faults().items()])
         # By name: a search would wait for the other workers' rows, and they for ours.
         for gone in list(await connection.scalars(select(workers.c.name).where(workers.c.seen_at < now - 3600))):
             await connection.execute(workers.delete().where(workers.c.name == gone))

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import sqlite3
 import ssl
 import zlib
 from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Sequence
@@ -44,6 +45,9 @@ _STATEMENT_SECONDS = 120
 _LOCK_WAIT_SECONDS = 0
 # Too large for a packet or a column, or text that a collation or character set can't take.
 _VALUE_ERRORS = (1153, 1301, 2020, 1264, 1265, 1406, 1267, 1270, 1271, 1292, 1300, 1366, 3988)
+# A disk or table that is full, a file that can't be made or written, and a server or table that is read-only.
+_UNWRITABLE_ERRORS = (3, 1004, 1005, 1021, 1026, 1030, 1036, 1114, 1290, 1792, 1836)
+_SQLITE_UNWRITABLE_ERRORS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY)
 # Past the dive limit the planner trusts averages: as most posts have parent 0, it would scan them all to find a
 # page's variations.
 _TRUST_THE_INDEX = "SET SESSION eq_range_index_dive_limit = 0"
@@ -250,6 +254,14 @@ async def migration_lock(connection: AsyncConnection) -> AsyncIterator[None]:
         await connection.execute(text("COMMIT"))
     finally:
         await connection.execute(text(f"SELECT RELEASE_LOCK({name})"))
+
+
+def is_unwritable(error: DBAPIError) -> bool:
+    """Whether the database is there, but full or read-only."""
+    if isinstance(error.orig, sqlite3.Error):
+        # The low byte is the kind of error, and the rest its details.
+        return (getattr(error.orig, "sqlite_errorcode", 0) & 0xFF) in _SQLITE_UNWRITABLE_ERRORS
+    return bool(error.orig and error.orig.args and error.orig.args[0] in _UNWRITABLE_ERRORS)
 
 
 @contextmanager

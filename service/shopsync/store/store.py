@@ -1,20 +1,41 @@
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Executable, Table, make_url
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from shopsync.errors import UnavailableError
 from shopsync.settings import Settings
-from shopsync.store.dialect import AnyRow, let_other_writers_in, reporting_outage, store_engines
+from shopsync.store.dialect import (
+    AnyRow,
+    is_sqlite,
+    is_unwritable,
+    let_other_writers_in,
+    reporting_outage,
+    store_engines,
+)
 
 _NAME = "the store"
+
+
+class UnwritableError(UnavailableError):
+    """The store is full or read-only."""
+
+    def __init__(self, cause: object) -> None:
+        super().__init__(f"{_NAME} can't be written, as when its disk is full or read-only: {cause}")
 
 
 class Store:
     def __init__(self, url: URL) -> None:
         self._url = url
         self._reader, self._writer = store_engines(url)
+        # Where its file is, if it is one.
+        self.folder = Path(url.database or "").parent if is_sqlite(url) else None
+        # Set by an UnwritableError, and cleared by the write check.
+        self.was_refused = False
 
     async def rows(self, query: Executable, values: Mapping[str, Any] | None = None) -> Sequence[AnyRow]:
         async with self.read() as connection:
@@ -22,16 +43,31 @@ class Store:
 
     @asynccontextmanager
     async def read(self) -> AsyncIterator[AsyncConnection]:
-        with reporting_outage(_NAME):
+        with self._reporting():
             async with self._reader.connect() as connection:
                 yield connection
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[AsyncConnection]:
         """A transaction, committed on leaving. Never open one inside another: SQLite has a single writer."""
-        with reporting_outage(_NAME):
+        with self._reporting():
             async with self._writer.begin() as connection:
                 yield connection
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        with reporting_outage(_NAME):
+            try:
+                yield
+            except DBAPIError as error:
+                if not is_unwritable(error):
+                    raise
+                self.was_refused = True
+                raise UnwritableError(error.orig) from None
+
+    async def reconnect(self) -> None:
+        """A connection that found SQLite's file read-only stays so."""
+        await self._writer.dispose()
 
     async def add_if_missing(self, table: Table, **values: Any) -> None:
         ignore = table.insert().prefix_with("IGNORE", dialect="mysql").prefix_with("OR IGNORE", dialect="sqlite")

@@ -97,6 +97,8 @@ hints = Table(
     Column("due_at", Double, nullable=False),
     # Of a write or a retry of ours, which is no sign that the shop's webhooks work.
     Column("is_own", Boolean),
+    # Claims since a worker last lived to finish or postpone it.
+    Column("attempts", Integer),
     Index("hints_by_due", "due_at"),
     sqlite_autoincrement=True,  # a slow worker must not delete a new hint that reuses an ID
     **TABLE_OPTIONS,
@@ -122,6 +124,18 @@ jobs = Table(
     Column("due_at", Double, nullable=False),
     Column("failures", Integer, nullable=False),
     Column("fence", BigInteger, nullable=False),
+    Column("deaths", JSON),
+    **TABLE_OPTIONS,
+)
+
+# Pieces of runs, such as images, that processes have died at. Until retry_at, a piece is set aside.
+deaths = Table(
+    "deaths",
+    metadata,
+    Column("piece", String(128), primary_key=True),
+    Column("description", Text, nullable=False),
+    Column("times", Integer, nullable=False),
+    Column("retry_at", Double, nullable=False),
     **TABLE_OPTIONS,
 )
 
@@ -176,6 +190,16 @@ workers = Table(
     metadata,
     Column("name", String(128), primary_key=True),
     Column("seen_at", Double, nullable=False),
+    **TABLE_OPTIONS,
+)
+
+# What keeps a worker from working. It counts only while that worker is alive.
+worker_faults = Table(
+    "worker_faults",
+    metadata,
+    Column("worker", String(128), primary_key=True),
+    Column("kind", String(128), primary_key=True),
+    Column("message", Text, nullable=False),
     **TABLE_OPTIONS,
 )
 

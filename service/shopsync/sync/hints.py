@@ -7,10 +7,11 @@ from contextlib import suppress
 from itertools import starmap
 
 from msgspec import Struct
-from sqlalchemy import TextClause, func, select
+from sqlalchemy import ColumnElement, TextClause, func, select
 
 from shopsync.errors import UnavailableError
 from shopsync.logs import log, log_failure
+from shopsync.runs.deaths import DEATHS_OF_A_SUSPECT, DEATHS_TO_SET_ASIDE, Suspects
 from shopsync.store.dialect import among, put_rows
 from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.store import Store
@@ -20,6 +21,9 @@ from shopsync.store.tables import collections, hints
 _PATIENCE_SECONDS = 5
 _BATCH_SIZE = 2000
 _RETRY_SECONDS = 3
+_ATTEMPTS = func.coalesce(hints.c.attempts, 0)
+_IS_SUSPECT = _ATTEMPTS >= DEATHS_OF_A_SUSPECT
+_IS_SET_ASIDE = _ATTEMPTS >= DEATHS_TO_SET_ASIDE
 
 
 class _Hint(Struct, gc=False):
@@ -28,10 +32,12 @@ class _Hint(Struct, gc=False):
     record_id: int
     received_at: float
     is_own: bool | None
+    attempts: int | None
 
 
 class HintQueue:
-    def __init__(self, store: Store, claim_seconds: float, on_stored: Callable[[], None]) -> None:
+    def __init__(self, store: Store, claim_seconds: float, suspects: Suspects, on_stored: Callable[[], None]) -> None:
+        self._suspects = suspects
         self._store = store
         self._claim_seconds = claim_seconds
         self._on_stored = on_stored
@@ -64,14 +70,15 @@ class HintQueue:
                     caller.set_exception(failure) if failure else caller.set_result(None)
 
     async def _save(self, batch: set[tuple[str, int, bool]]) -> None:
-        now = time.time()
+        now, deadline = time.time(), time.monotonic() + _PATIENCE_SECONDS
+        rows = [(None, name, id_, now, now, own, None) for name, id_, own in batch]
         while True:
             try:
                 async with self._store.write() as connection:
-                    await put_rows(connection, hints, [(None, name, id_, now, now, own) for name, id_, own in batch])
+                    await put_rows(connection, hints, rows)
                 break
             except UnavailableError:
-                if time.time() > now + _PATIENCE_SECONDS:
+                if time.monotonic() > deadline:
                     raise
                 await asyncio.sleep(0.2)
         for collection in {name for name, _, _ in batch}:
@@ -82,17 +89,40 @@ class HintQueue:
     async def waiting(self) -> int:
         return int((await self._store.rows(select(func.count()).select_from(hints)))[0][0])
 
+    async def set_aside(self) -> list[int]:
+        """The IDs whose reading keeps killing the process."""
+        query = select(hints.c.record_id).where(_IS_SET_ASIDE).distinct().order_by(hints.c.record_id)
+        return [row.record_id for row in await self._store.rows(query)]
+
+    async def hasten(self) -> None:
+        async with self._store.write() as connection:
+            await connection.execute(hints.update().where(_IS_SET_ASIDE).values(due_at=time.time()))
+
     async def drop_all(self) -> int:
         async with self._store.write() as connection:
             return int((await connection.execute(hints.delete())).rowcount)
 
     async def work_off(self, act: Callable[[set[tuple[str, int]]], Awaitable[None]]) -> bool:
         """Act on one batch of collections and IDs, and say whether to go on at once."""
-        claimed = await self._claim()
+        due = select(hints.c.id).where(hints.c.due_at <= time.time()).limit(1)
+        if not await self._store.rows(due):
+            return False
+        if await self._store.rows(due.where(~_IS_SUSPECT)):
+            return await self._act_on(await self._claim(~_IS_SUSPECT, _BATCH_SIZE), act)
+        if self._suspects.turn.locked():
+            return False
+        async with self._suspects.turn:
+            return await self._act_on(await self._claim(_IS_SUSPECT, 1), act)
+
+    async def _act_on(self, claimed: Sequence[_Hint], act: Callable[[set[tuple[str, int]]], Awaitable[None]]) -> bool:
         if not claimed:
             return False
         try:
             await act({(hint.collection, hint.record_id) for hint in claimed})
+        except asyncio.CancelledError:
+            with suppress(UnavailableError):  # an orderly stop must not count as a death
+                await self._postpone(claimed, 0)
+            raise
         except Exception as error:
             log_failure("hint.postponed", error, ids=sorted({hint.record_id for hint in claimed}))
             # The longer a source has been failing, the less often it is asked.
@@ -102,31 +132,44 @@ class HintQueue:
         await self._finish(claimed)
         return True
 
-    async def _claim(self) -> Sequence[_Hint]:
-        """Keep other workers off the oldest hints for a while. Unless finished, they fall due again."""
+    async def _claim(self, of_a_kind: ColumnElement[bool], limit: int) -> Sequence[_Hint]:
+        """Keep other workers off the oldest hints for a while. Unless finished, they fall due again.
+
+        A hint that has killed too many processes is kept from them for much longer, and so is set aside.
+        """
         now = time.time()
         columns = (hints.c[name] for name in _Hint.__struct_fields__)
-        due = select(*columns).where(hints.c.due_at <= now).order_by(hints.c.due_at)
-        if not await self._store.rows(due.limit(1)):
-            return []
+        due = select(*columns).where(hints.c.due_at <= now, of_a_kind).order_by(hints.c.due_at)
         async with self._store.write() as connection:
-            claimed = list(starmap(_Hint, (await connection.execute(due.limit(_BATCH_SIZE).with_for_update())).all()))
-            await connection.execute(hints.update().where(_these(claimed)).values(due_at=now + self._claim_seconds))
+            claimed = list(starmap(_Hint, (await connection.execute(due.limit(limit).with_for_update())).all()))
+            excess = max((hint.attempts or 0 for hint in claimed), default=0) + 1 - DEATHS_TO_SET_ASIDE
+            seconds = self._claim_seconds + (self._suspects.rest_seconds(excess) if excess >= 0 else 0)
+            claim = {"due_at": now + seconds, "attempts": _ATTEMPTS + 1}
+            await connection.execute(hints.update().where(_these(claimed)).values(claim))
         return claimed
 
     async def _postpone(self, claimed: Sequence[_Hint], seconds: float) -> None:
         async with self._store.write() as connection:
-            await connection.execute(hints.update().where(_these(claimed)).values(due_at=time.time() + seconds))
+            postponed = {"due_at": time.time() + seconds, "attempts": None}
+            await connection.execute(hints.update().where(_these(claimed)).values(postponed))
 
     async def _finish(self, claimed: Sequence[_Hint]) -> None:
         """Only these rows go: a hint that came during the read is another row, and causes another read."""
         latest = dict(sorted((hint.collection, hint.received_at) for hint in claimed if not hint.is_own))
+        # A record that has been read after all no longer needs the hint that was set aside for it.
+        read = {hint.record_id for hint in claimed}
+        earlier = select(hints.c.id, hints.c.record_id).where(
+            hints.c.id < max(hint.id for hint in claimed), _IS_SET_ASIDE
+        )
+        needless = [row.id for row in await self._store.rows(earlier) if row.record_id in read]
         async with self._store.write() as connection:
             for name, received_at in latest.items():
                 is_news = collections.c.last_hint_at.is_(None) | (collections.c.last_hint_at < received_at)
                 query = collections.update().where(collections.c.name == name, is_news)
                 await connection.execute(query.values(last_hint_at=received_at))
-            await connection.execute(hints.delete().where(_these(claimed)))
+            await connection.execute(
+                hints.delete().where(among(hints.c.id, [*(hint.id for hint in claimed), *needless]))
+            )
 
     async def note_trouble(self, kind: str, message: str) -> None:
         """Show it in `/status`. Strangers can cause this, so it writes once a minute at most."""

@@ -18,6 +18,8 @@ class Kind(StrEnum):
     RECOUNT = "recount"
     PURGE = "purge"
     SALE = "sale"
+    # Find the sales that a wrong clock may have started or ended early.
+    FIND_SALES = "find_sales"
     # Tell the catalogue, which no webhook will.
     ANNOUNCE = "announce"
 

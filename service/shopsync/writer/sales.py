@@ -1,17 +1,24 @@
 """Scheduled sales. WooCommerce's own actions run only when its cron does, so the writer keeps the times too."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
 from shopsync.errors import UnreadableError
-from shopsync.writer.batch import Batch
+from shopsync.wordpress.prices import sale_date
+from shopsync.wordpress.site import OPTIONS, Site
+from shopsync.writer.batch import Batch, read_options
+from shopsync.writer.changes import OWN_PREFIX
 from shopsync.writer.posts import Post
 from shopsync.writer.rules import RULE_KEYS, SALE_DATES, sale_period
 from shopsync.writer.schema import ACTION_COLUMNS
+from shopsync.writer.sql import SiteSql
 
 _HOOKS = ("wc_product_start_scheduled_sale", "wc_product_end_scheduled_sale")
+# From each date to the turn: the sale's last second belongs to it.
+_DELAYS = (0, 1)
 _DATE_KEYS = frozenset(SALE_DATES)
 _GROUP = "woocommerce-sales"
 _SCHEDULE = (
@@ -31,8 +38,7 @@ async def schedule_sales(batch: Batch, changed: Iterable[Post]) -> dict[int, lis
         is_moved = any(map(post.changes, SALE_DATES))
         outdated += [_arguments(post)] if is_moved else []
         with suppress(UnreadableError):
-            # The sale's last second belongs to it.
-            for hook, moment, delay in zip(_HOOKS, sale_period(batch, post), (0, 1), strict=True):
+            for hook, moment, delay in zip(_HOOKS, sale_period(batch, post), _DELAYS, strict=True):
                 if moment and moment + delay > now and (is_moved or post.changes("_sale_price")):
                     moments[moment + delay].append(post.id)
                 if moment and moment > now and is_moved:
@@ -44,6 +50,22 @@ async def schedule_sales(batch: Batch, changed: Iterable[Post]) -> dict[int, lis
     if actions:
         group = await _group(batch)
         await batch.sql.insert("actionscheduler_actions", ACTION_COLUMNS, [(*action, group) for action in actions])
+    return moments
+
+
+async def coming_turns(sql: SiteSql) -> dict[int, set[int]]:
+    """The posts that shopsync has written and whose sale is yet to start or end, by the moment."""
+    zone, now = Site(await read_options(sql, OPTIONS), {}).zone, time.time()
+    query = (
+        "SELECT post_id, meta_key, meta_value FROM {postmeta} dates WHERE meta_key IN (?, ?) AND meta_value <> ''"
+        " AND EXISTS (SELECT 1 FROM {postmeta} WHERE post_id = dates.post_id AND meta_key LIKE ? ESCAPE '!')"
+    )
+    moments = defaultdict(set)
+    for post_id, key, stored in await sql.rows(query, *SALE_DATES, OWN_PREFIX.replace("_", "!_") + "%"):
+        with suppress(UnreadableError):
+            date = sale_date({key: stored}, key, zone)
+            if date and (moment := int(date.timestamp()) + _DELAYS[SALE_DATES.index(key)]) > now:
+                moments[moment].add(post_id)
     return moments
 
 

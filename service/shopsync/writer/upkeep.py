@@ -18,7 +18,7 @@ from shopsync.writer.caches import POSTS_A_PURGE, Stale, drop_counts
 from shopsync.writer.changes import Fate
 from shopsync.writer.chores import Chore, Kind
 from shopsync.writer.counts import recount
-from shopsync.writer.sales import reprice
+from shopsync.writer.sales import coming_turns, reprice
 from shopsync.writer.sql import ConflictError
 from shopsync.writer.writer import Writer
 
@@ -64,6 +64,8 @@ class Upkeep:
         if not kinds:
             return False
         await self._target.check()
+        if Kind.FIND_SALES in kinds:
+            await self._find_sales()
         if Kind.SALE in kinds:
             await self._turn_sales(lease)
         if Kind.ANNOUNCE in kinds:
@@ -79,6 +81,21 @@ class Upkeep:
     async def finish(self, lease: Lease) -> None:
         while await self.step(lease) or self.pending:
             await asyncio.gather(*self.pending)
+
+    async def redo_sales(self) -> None:
+        """After the clock has gone back: turn back the sales that turned early, and keep their times again."""
+        async with self._store.write() as connection:
+            await self._chores.add(connection, [Chore(Kind.FIND_SALES, [])])
+
+    async def _find_sales(self) -> None:
+        due = await self._chores.due(Kind.FIND_SALES, _CHORES_AT_ONCE)
+        async with self._target.reading() as sql:
+            turns = await coming_turns(sql)
+        later = [Chore(Kind.SALE, ids, moment) for moment, ids in turns.items()]
+        at_once = [Chore(Kind.SALE, ids) for ids in turns.values()]
+        async with self._store.write() as connection:
+            await self._chores.add(connection, later + at_once)
+        await self._chores.finish(due)
 
     async def _turn_sales(self, lease: Lease) -> None:
         due = await self._chores.due(Kind.SALE, _CHORES_AT_ONCE)
@@ -115,7 +132,8 @@ class Upkeep:
         self._recount_after = 0
 
     async def _start_purge(self) -> None:
-        if time.time() < self._purge_after:
+        # A longer wait was set before the clock went back.
+        if 0 < self._purge_after - time.time() <= _LONGEST_PURGE_PAUSE_SECONDS:
             return await self._chores.set_due(Kind.PURGE, self._purge_after)
         stale, taken = Stale(), []
         # After a failure, one at a time: an older one may be what the site chokes on.

@@ -63,7 +63,8 @@ def _correct(channel: Channel, book: Book, seen: dict[str, Seen], digits: int, *
         before = book.get(ref)
         standing = copy(before) if before else Standing(ref)
         standing.forgive()
-        if not can_list or now < standing.sent_at + LAG_SECONDS:
+        # A time far ahead was left by a wrong clock.
+        if not can_list or abs(now - standing.sent_at) < LAG_SECONDS:
             pass
         elif ref in seen:
             _take(standing, seen[ref], unit, channel.unseen_fields)

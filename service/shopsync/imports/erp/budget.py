@@ -24,6 +24,16 @@ class Budget:
         today = (erp_calls.c.erp == self._erp) & (erp_calls.c.day == self._today())
         return sum(row.calls for row in await self._store.rows(select(erp_calls.c.calls).where(today)))
 
+    async def take_over_future_calls(self) -> None:
+        """Those that were counted while the clock was ahead. The ERP may well have counted them today."""
+        ours, today = erp_calls.c.erp == self._erp, self._today()
+        await self._store.add_if_missing(erp_calls, erp=self._erp, day=today, calls=0)
+        async with self._store.write() as connection:
+            from_today = select(erp_calls.c.calls).where(ours, erp_calls.c.day >= today).with_for_update()
+            calls = sum(await connection.scalars(from_today))
+            await connection.execute(erp_calls.delete().where(ours, erp_calls.c.day > today))
+            await connection.execute(erp_calls.update().where(ours, erp_calls.c.day == today), {"calls": calls})
+
     async def spend(self) -> None:
         day = self._today()
         await self._store.add_if_missing(erp_calls, erp=self._erp, day=day, calls=0)

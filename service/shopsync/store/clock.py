@@ -1,0 +1,60 @@
+"""What the store has seen of the clock, so that a wrong clock can't make its data look old.
+
+A clock that leaps a year ahead looks just like a pause of a year. Only what follows tells them apart: a wrong clock
+is put right. So each leap is doubted for a week, and until then it does not count towards the age of anything.
+"""
+
+import time
+
+from msgspec import Struct
+
+from shopsync.store.places import SavedPlace
+from shopsync.store.store import Store
+
+CLOCK_PLACE = "clock"
+# Clocks that differ by less do no harm: signatures still pass, and whatever waits is only minutes late.
+TOLERANCE_SECONDS = 300
+# A shorter gap is ordinary where a daily cron job is all that runs.
+LEAP_SECONDS = 26 * 3600
+DOUBT_SECONDS = 7 * 86400
+
+
+class Jump(Struct, frozen=True):
+    left_at: float
+    landed_at: float
+
+    @property
+    def seconds(self) -> float:
+        """Negative for a jump back."""
+        return self.landed_at - self.left_at
+
+    def is_doubted(self, now: float) -> bool:
+        return now < self.landed_at + DOUBT_SECONDS
+
+
+class ClockRecord(Struct, frozen=True):
+    # The last time that any process read from its clock.
+    seen_at: float = 0
+    # Those that are still in doubt.
+    jumps: tuple[Jump, ...] = ()
+    # How far the clock was ahead of the source's when they were last compared.
+    seconds_ahead: float = 0
+    # The latest jump back, until the store has been searched once more for times from before it.
+    unswept: Jump | None = None
+
+    def trusted(self, now: float) -> float:
+        """The time, without the leaps that are in doubt."""
+        leaps = [*self.jumps]
+        if self.seen_at and now - self.seen_at > LEAP_SECONDS:
+            leaps.append(Jump(self.seen_at, now))
+        doubted = sum(leap.seconds for leap in leaps if leap.seconds > 0 and leap.is_doubted(now))
+        return now - max(doubted, self.seconds_ahead)
+
+
+def clock_record(store: Store) -> SavedPlace[ClockRecord]:
+    return SavedPlace(store, CLOCK_PLACE, ClockRecord())
+
+
+async def trusted_time(store: Store) -> float:
+    """The time to go by in deleting what is old."""
+    return (await clock_record(store).load()).trusted(time.time())

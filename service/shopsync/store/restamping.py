@@ -1,0 +1,75 @@
+"""Corrects the times that a wrong clock has left in the store.
+
+They are found by name: each column, and each field of a saved place, whose name ends in `_at` or `until`.
+A timer is a time that decides what happens next, such as a retry's. All other times are history.
+"""
+
+import json
+from typing import Any
+
+from sqlalchemy import Column, ColumnElement, case, select
+
+from shopsync.store import tables
+from shopsync.store.clock import CLOCK_PLACE, Jump
+from shopsync.store.store import Store
+from shopsync.store.tables import chores, jobs, places, records, workers
+
+_TIME_ENDINGS = ("_at", "until")
+_TIMERS = (
+    tables.collections.c.created_at,
+    tables.collections.c.verified_at,
+    tables.collections.c.last_hint_at,
+    tables.deaths.c.retry_at,
+    tables.downloads.c.due_at,
+    tables.findings.c.seen_at,
+    tables.hints.c.due_at,
+    tables.hints.c.received_at,
+    tables.listings.c.waiting_since,
+    tables.revisits.c.due_at,
+    tables.runs.c.lease_until,
+    tables.sessions.c.expires_at,
+    tables.sign_in_attempts.c.first_at,
+)
+# Their times follow from a schedule or from the dates of a sale, or they have a rule of their own below.
+_TABLES_APART = (jobs, chores, records, workers)
+
+
+def _history() -> list[Column[Any]]:
+    columns = [one for table in tables.metadata.tables.values() if table not in _TABLES_APART for one in table.c]
+    return [one for one in columns if one.name.endswith(_TIME_ENDINGS) and one not in set(_TIMERS)]
+
+
+async def _set(store: Store, column: Column[Any], value: Any, *where: ColumnElement[bool]) -> None:
+    """Each in a transaction of its own, which can't deadlock with a run over the order of tables."""
+    async with store.write() as connection:
+        await connection.execute(column.table.update().where(*where).values({column: value}))
+
+
+async def move_history(store: Store, first: float, last: float, to: float) -> None:
+    for column in _history():
+        await _set(store, column, to, column > first, column <= last)
+
+
+async def wind_back_timers(store: Store, jump: Jump, beyond: float) -> None:
+    """After a jump back, those later than `beyond` keep what was left of their wait, and no more."""
+    now = jump.landed_at
+
+    def wound_back(column: Column[Any]) -> ColumnElement[float]:
+        return case((column > jump.left_at, column + jump.seconds), else_=now)
+
+    for column in _TIMERS:
+        await _set(store, column, wound_back(column), column > beyond)
+    await _set(store, chores.c.due_at, wound_back(chores.c.due_at), chores.c.due_at > beyond, chores.c.kind != "sale")
+    async with store.write() as connection:
+        await connection.execute(workers.delete().where(workers.c.seen_at > beyond))
+    # A read by the wrong clock may have started or ended a sale. Records that have expired are read again.
+    async with store.write() as connection:
+        await connection.execute(
+            records.update().where(records.c.read_at > beyond), {"read_at": now, "expires_at": now}
+        )
+    for name, saved in await store.rows(select(places).where(places.c.name != CLOCK_PLACE)):
+        place = json.loads(saved)
+        times = {key: at for key, at in place.items() if key.endswith(_TIME_ENDINGS) and isinstance(at, int | float)}
+        if corrected := {key: max(now, at + jump.seconds) for key, at in times.items() if at > beyond}:
+            unchanged = places.c.name == name, places.c.place == saved
+            await _set(store, places.c.place, json.dumps(place | corrected), *unchanged)

@@ -1,0 +1,81 @@
+"""Finds out whether the store takes writes. One that is full or read-only still answers every read."""
+
+import asyncio
+import os
+import time
+from tempfile import TemporaryFile
+
+from msgspec import Struct
+from sqlalchemy import Column, Integer, MetaData, Table
+
+from shopsync.store.dialect import TABLE_OPTIONS, LongBytes, migration_lock
+from shopsync.store.places import SavedPlace
+from shopsync.store.store import Store, UnwritableError
+from shopsync.tasks import stop
+
+# More than a new table's file has to spare, and random, so that no compression makes it fit.
+_FILLER = os.urandom(2**18)
+# It exists only during a trial.
+_trial = Table(
+    "room_trial", MetaData(), Column("id", Integer, primary_key=True), Column("filler", LongBytes), **TABLE_OPTIONS
+)
+
+
+class _LastCheck(Struct):
+    checked_at: float = 0
+    # Set when some process was refused a write, until a trial shows that the store can grow again.
+    needs_trial: bool = False
+
+
+def try_folder(folder: str | os.PathLike[str] | None) -> None:
+    """Raises OSError unless a file can be written there. None is the temporary folder."""
+    with TemporaryFile(dir=folder) as file:
+        file.write(_FILLER)
+
+
+class WriteCheck:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._last = SavedPlace(store, "write check", _LastCheck())
+        self._under_way: asyncio.Task[None] | None = None
+
+    async def aclose(self) -> None:
+        if self._under_way:
+            await stop(self._under_way)
+
+    async def run(self) -> None:
+        """Raises UnavailableError unless it does. Callers share one check, since a full server may never answer."""
+        if not self._under_way or self._under_way.done():
+            self._under_way = asyncio.create_task(self._check())
+            # Every caller may have given up by the time that it fails.
+            self._under_way.add_done_callback(lambda task: task.cancelled() or task.exception())
+        await asyncio.shield(self._under_way)
+
+    async def _check(self) -> None:
+        """A full disk may still take a change to one row, so the store is also made to grow where that is in doubt."""
+        if folder := self._store.folder:
+            try:
+                await asyncio.to_thread(try_folder, folder)
+            except OSError as error:
+                raise UnwritableError(error.strerror) from None
+        needs_trial = self._store.was_refused or (await self._last.load()).needs_trial
+        try:
+            await self._save(needs_trial=needs_trial)
+        except UnwritableError:
+            await self._store.reconnect()
+            raise
+        if needs_trial:
+            await self._grow()
+            self._store.was_refused = False
+            await self._save(needs_trial=False)
+
+    async def _save(self, *, needs_trial: bool) -> None:
+        async with self._store.write() as connection:
+            await self._last.put(connection, _LastCheck(time.time(), needs_trial))
+
+    async def _grow(self) -> None:
+        async with self._store.write() as connection, migration_lock(connection):
+            await connection.run_sync(_trial.drop, checkfirst=True)
+            await connection.run_sync(_trial.create)
+            await connection.execute(_trial.insert(), {"id": 1, "filler": _FILLER})
+            await connection.run_sync(_trial.drop)

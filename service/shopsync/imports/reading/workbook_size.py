@@ -6,6 +6,7 @@ each cell that shows it. So a small file can take gigabytes. A search through it
 
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterator
 from typing import IO
 from zipfile import ZipFile
@@ -13,18 +14,18 @@ from zipfile import ZipFile
 from shopsync.imports.faults import BadFileError
 
 MAX_UNPACKED_BYTES = 512 * 2**20
-# A workbook may take this many times its file's size, within these bounds. A real one takes 10 to 30 times.
+# A workbook may take this many times its file's size, within these bounds. One with real data takes about 10 times.
 _GROWTH = 40
-_LEAST_ALLOWED, _MOST_ALLOWED = 128 * 2**20, 768 * 2**20
+_LEAST_ALLOWED, _MOST_ALLOWED = 96 * 2**20, 768 * 2**20
 _BYTES_OF_A_PLACE, _BYTES_OF_A_CELL, _BYTES_OF_A_STRING = 32, 56, 24
 _BLOCK, _LONGEST_PIECE = 2**20, 16 * 2**20
 _MAX_STRINGS = 10**8
 
 _CELL = re.compile(rb"<(?:\w+:)?c[\s/>]")
-_CELL_END = re.compile(rb"</(?:\w+:)?c\s*>")
-_PLACE = re.compile(rb"""\sr=["']([A-Za-z]+)(\d{1,12})\d*["'][^<>]*+(?<!/)>""")
+_PLACE = re.compile(rb"""r=["']([A-Za-z]++)(\d{1,12})\d*+["'][^<>]*+(?<!/)>""")
 _ROW = re.compile(rb"""<(?:\w+:)?row\b(?:[^<>]*?\sr=["'](\d{1,12}))?""")
 _SHARED_CELL = re.compile(rb"""t=["']s["'](?:[^<>]*+>\s*+<(?:\w+:)?v>(\d{1,12})<)?""")
+_CELL_WITH_ITS_OWN_TEXT = re.compile(rb"""t=["'](?:str|inlineStr|d)["']|is>""")
 # Shorter texts are within the cost of their cell.
 _LONG_TEXT = re.compile(rb">[^<>]{16,}+")
 _STRING = re.compile(rb"<(?:\w+:)?si[\s/>]")
@@ -82,7 +83,7 @@ class _Estimate:
     def add_sheet(self, part: IO[bytes]) -> None:
         width = height = row_number = cells = texts = 0
         for piece in _pieces(part, b"row>"):
-            filled, places = len(_CELL_END.findall(piece)), _PLACE.findall(piece)
+            filled, places = piece.count(b"</c>") + piece.count(b":c>"), _PLACE.findall(piece)
             for stated in _ROW.findall(piece):
                 row_number = int(stated) if stated else row_number + 1
             last_column = max(map(_column_number, {column for column, _ in places}), default=0)
@@ -91,7 +92,9 @@ class _Estimate:
                 last_column += max(len(_CELL.findall(row)) for row in piece.split(b"row>"))
                 height = max(height, row_number)
             width, cells = max(width, last_column), cells + filled
-            texts += sum(map(len, _LONG_TEXT.findall(piece))) + sum(map(self._size_of, _SHARED_CELL.findall(piece)))
+            texts += sum(self._size_of(index) * times for index, times in Counter(_SHARED_CELL.findall(piece)).items())
+            if _CELL_WITH_ITS_OWN_TEXT.search(piece):
+                texts += sum(map(len, _LONG_TEXT.findall(piece)))
             of_cells = width * height * _BYTES_OF_A_PLACE + cells * _BYTES_OF_A_CELL
             self._check(of_cells + texts, _cause(width * height, cells, is_mostly_text=texts > of_cells))
         self._of_largest_sheet = max(self._of_largest_sheet, width * height * _BYTES_OF_A_PLACE + texts)

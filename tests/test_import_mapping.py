@@ -23,7 +23,7 @@ async def test_rows_match_by_gtin_then_sku_and_never_by_a_guess(grocer):
     products = shop.count("product")
     run = await grocer.pos(
         [
-            item(1, EAN=["2041", "5900000000016", "05900000000015"], Kod="SKU-0002", Stan="101"),
+            item(1, EAN=["2041", "5900000000016", "05900000000015"], Kod="TILL-1", Stan="101"),
             item(2, EAN="12345678905", Stan="102"),
             item(3, Kod="sku-0004", Stan="103"),
             item(4, EAN=shop.meta(19, "_global_unique_id")),

@@ -177,3 +177,17 @@ async def test_a_dry_run_can_be_limited_to_chosen_records(embedded, site):
     assert site.checksums() == before
     assert embedded.command("push", "--only", 168).returncode == 2
     assert (await embedded.push("schedule")).state == "held"
+
+
+async def test_a_post_with_the_records_sku_and_another_products_barcode_is_not_adopted(embedded, site, shop):
+    barcode = "5900000000039"  # of record 16
+    same = site.add_post("product", "a", _sku="SKU-0001", _global_unique_id="05900000000015")
+    reused = site.add_post("product", "b", _sku="SKU-0002", _global_unique_id="4006381333931")
+    crossed = site.add_post("product", "c", _sku="SKU-0003"), site.add_post("product", "d", _global_unique_id=barcode)
+    await embedded.mirror_to(site, collections=["products"], mapping={"products": {"adopt_by": ["sku"]}})
+    run = await embedded.sync()
+    assert {skip.id: skip.reason for skip in run.progress.skips} == {
+        15: f"it matches post {reused} by sku, but that post has another GTIN",
+        16: f"it matches post {crossed[0]} by sku, but its GTIN is that of post {crossed[1]}",
+    }
+    assert (site.copies()[14], site.column(reused, "post_title")) == (same, "Old title")

@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 from pyroaring import BitMap64
 
+from shopsync.imports.contradictions import AmbiguityError as AmbiguityError
+from shopsync.imports.contradictions import KnownCode, all_named_by, check_agreement
 from shopsync.imports.faults import BadRowError, quoted
 from shopsync.imports.ledger import ARCHIVED, OTHER_GTINS, Entry, Shelf, ledger_key, recall
-from shopsync.imports.mapping.barcodes import gtin_number
+from shopsync.imports.mapping.barcodes import gtin_number, has_right_check_digit
 from shopsync.imports.mapping.layout import Identity
 from shopsync.imports.rows import EMPTY
 from shopsync.packed import Packed
 from shopsync.settings import Settings
+from shopsync.settings.imports import EVERY_FIELD
 from shopsync.store.dialect import exact, id_list
 from shopsync.wordpress.languages import POST_GROUPS
 from shopsync.writer.changes import WITHDRAWN
@@ -25,7 +28,6 @@ from shopsync.writer.terms import folded
 GTIN_KEY = "_global_unique_id"
 FILE_ID = "id:"
 _HIGHEST = "SELECT COALESCE(MAX(ID), 0) FROM {posts}"
-_LISTED_POSTS = 5
 
 # A GTIN as a number, or a SKU in lower case.
 Code = int | str
@@ -35,12 +37,6 @@ class Match(NamedTuple):
     # 0 for a product that the shop lacks.
     post_id: int
     key: str
-
-
-class AmbiguityError(BadRowError):
-    def __init__(self, what: str, post_ids: Iterable[int]) -> None:
-        self.post_ids = sorted(post_ids)
-        super().__init__(f"{what} belongs to several products: {', '.join(map(str, self.post_ids[:_LISTED_POSTS]))}")
 
 
 class ProductIndex:
@@ -57,8 +53,15 @@ class ProductIndex:
         self._live, self._trashed, self._withdrawn = BitMap64(), BitMap64(), BitMap64()
         self.managed_by_others, self.archived, self.parents = BitMap64(), BitMap64(), BitMap64()
         self._holders, self._aliases, self._in_trash = (Packed[Code, int](int) for _ in range(3))
+        self._gtin_of = Packed[int, int](int)
+        self._has_sku = BitMap64()
+        self._owns_gtin = not self._settings.claims.isdisjoint(("gtin", EVERY_FIELD))
         self._by_file_id = Packed[int, int](int)
-        # Only for WooCommerce's export, whose IDs may or may not be this shop's.
+        # Whether the IDs in WooCommerce's export are this shop's. None while nothing tells.
+        self.has_own_ids = self._settings.same_shop
+        # Whether most of them are known not to be. Unlike `same_shop = false`, that leaves an ID to count by its name.
+        self.has_foreign_ids = False
+        # Only for that export, and only of the products that were there before it was read.
         self._titles = Packed[int, int](int)
         self.entries = Packed[int, Entry](Entry)
         # By variation.
@@ -77,7 +80,8 @@ class ProductIndex:
         async with target.reading() as sql:
             site = await read_languages(sql)
             self._language_links = {link: language for language, link in site.links.items()}
-            await self._read_posts(sql, f"post_type IN (?, ?) AND ID <= {highest}")
+            is_export = not self._settings.match
+            await self._read_posts(sql, f"post_type IN (?, ?) AND ID <= {highest}", with_titles=is_export)
             for key in self._keys:
                 query = "SELECT post_id, meta_value FROM {postmeta} WHERE meta_key = ? AND meta_value <> ''"
                 await sql.stream(partial(self._note, key), query, key)
@@ -111,7 +115,7 @@ class ProductIndex:
         if language := language_of(post):
             self._languages[post.id] = language
 
-    async def _read_posts(self, sql: SiteSql, condition: str) -> BitMap64:
+    async def _read_posts(self, sql: SiteSql, condition: str, *, with_titles: bool = False) -> BitMap64:
         found = BitMap64()
 
         def note(rows: Sequence[Row]) -> None:
@@ -120,12 +124,12 @@ class ProductIndex:
                 (self._trashed if is_trash else self._live).add(post_id)
                 if parent_id and not is_trash:
                     self.parents.add(parent_id)
-                if parent_id and self._language_links:
+                if parent_id:
                     self._parent_of.add(post_id, parent_id)
                 if title is not None and not is_trash:
                     self._titles.add(post_id, hash(folded(title)))
 
-        title = "NULL" if self._settings.match else "post_title"
+        title = "post_title" if with_titles else "NULL"
         columns = f"ID, post_status = 'trash', CASE post_type WHEN '{VARIATION}' THEN post_parent END, {title}"
         query = f"SELECT {columns} FROM {{posts}} WHERE {condition} AND post_status <> 'auto-draft'"
         await sql.stream(note, query, PRODUCT, VARIATION)
@@ -167,6 +171,10 @@ class ProductIndex:
             for post_id, value in rows:
                 if (code := as_code(value)) and post_id in self._live:
                     self._holders.add(code, post_id)
+                    if isinstance(code, int):
+                        self._gtin_of.add(post_id, code)
+                    else:
+                        self._has_sku.add(post_id)
                 elif code and post_id in self._trashed:
                     self._in_trash.add(code, post_id)
         elif key == self._language_key:
@@ -218,6 +226,7 @@ class ProductIndex:
 
     def match(self, row: Identity, language: str) -> Match:
         """By the first GTIN, then the SKU, then any other GTIN that the row or a product has."""
+        self._check_codes(row)
         gtin, sku, holders = row.gtins[0] if row.gtins else "", row.sku, self._holders
         if gtin and (post_id := self._sole(holders, int(gtin), language)):
             return Match(post_id, f"g{int(gtin)}")
@@ -229,7 +238,7 @@ class ProductIndex:
             others.setdefault(self._sole(self._aliases, code, language), "")
         others.pop(0, None)
         if len(others) > 1:
-            raise AmbiguityError("its set of barcodes", others)
+            raise AmbiguityError.of_shared_code("its set of barcodes", others)
         if others:
             return Match(*others.popitem())
         for code in self.codes_of(row):
@@ -241,13 +250,81 @@ class ProductIndex:
         post_id = self._linked_translation(row, language) if language else 0
         return Match(post_id, f"g{int(gtin)}" if gtin else f"s{_sku_code(sku)}" if sku else f"i{row.file_id}")
 
+    def _check_codes(self, row: Identity) -> None:
+        """Rejects a row whose codes name different products, or whose barcode is not that of the product it names."""
+        if len(row.gtins) + bool(row.sku) + bool(row.file_id) < 2:
+            return
+        barcodes = [
+            self._known_code(f"GTIN {gtin}", holders)
+            for gtin in row.gtins
+            if (holders := self._holders.all(int(gtin)) or self._aliases.all(int(gtin)))
+        ]
+        with_barcode = all_named_by(barcodes)
+        others = [self._known_code("ID", [row.file_id])] if self._id_counts(row) else []
+        if row.sku and (holders := self._holders.all(_sku_code(row.sku))):
+            if not others and len(barcodes) == 1 and holders[0] in with_barcode:
+                return
+            # WooCommerce shows a variation that has no SKU under its product's.
+            holders += [one for one in with_barcode | all_named_by(others) if self._parent_of.get(one) in holders]
+            others.append(self._known_code(f"SKU {quoted(row.sku)}", holders))
+        check_agreement([*others, *barcodes], self.language)
+
+        is_new_barcode_taken = self._owns_gtin and not barcodes
+        if is_new_barcode_taken or not (row.gtins and has_right_check_digit(row.gtins[0])):
+            return
+        for code in others:
+            own_gtin = next(filter(None, map(self._gtin_of.get, code.post_ids)), None)
+            if own_gtin and code.post_ids.isdisjoint(with_barcode):
+                message = f"{code}, whose GTIN is {own_gtin}, not {row.gtins[0]}"
+                raise AmbiguityError(", and ".join([message, *map(str, barcodes)]), code.post_ids | with_barcode)
+
+    def _known_code(self, label: str, holders: list[int]) -> KnownCode:
+        translations = [twin for post_id in holders for twin in self._linked(post_id)] if self._language_links else []
+        return KnownCode(label, {*holders, *translations})
+
+    def _id_counts(self, row: Identity) -> bool:
+        """Whether the row's ID names a product of this shop."""
+        if self.has_own_ids is False or row.file_id not in self._titles:
+            return False
+        bearers = self._bearers(row)
+        if self.has_own_ids:
+            # A product that an earlier run created from this row has another ID than the row gives.
+            return not any(self._came_from(post_id) == row.file_id for post_id in bearers - {row.file_id})
+        return self._is_named_as(row.file_id, row) and not any(self._is_named_as(one, row) for one in bearers)
+
+    def _bearers(self, row: Identity) -> set[int]:
+        return {post_id for code in self.codes_of(row) for post_id in self._holders.all(code)}
+
+    def _is_named_as(self, post_id: int, row: Identity) -> bool:
+        return self._titles.get(post_id) == hash(folded(row.name))
+
+    def _came_from(self, post_id: int) -> int:
+        """The ID that the product's row had in an earlier file, or 0."""
+        return self.entries[post_id].file_id if post_id in self.entries else 0
+
+    def learn_whose_ids(self, rows: Iterable[Identity]) -> None:
+        """Unless `same_shop` says, the file's IDs are this shop's if most of these rows' products have them."""
+        if self.has_own_ids is not None:
+            return
+        agree = differ = 0
+        for row in rows:
+            bearers = self._bearers(row)
+            if row.file_id in bearers or (not bearers and self._is_named_as(row.file_id, row)):
+                agree += 1
+            elif row.file_id and bearers:
+                differ += 1
+        if agree > differ:
+            self.has_own_ids = True
+        elif differ > agree:
+            self.has_foreign_ids = True
+
     def _linked_translation(self, row: Identity, language: str) -> int:
         """Polylang alone lets no two products share a SKU, so staff leave a translation's blank or alter it."""
         found = self.translations(row)
         for other, twins in found.items():
             # Of two that pass for one language, one may really be in this one.
             if len(twins) > 1:
-                raise AmbiguityError("it is not created, as in another language its code", twins)
+                raise AmbiguityError.of_shared_code("it is not created, as in another language its code", twins)
             if language not in found and self._language_links and other not in self._language_links.values():
                 raise BadRowError(f"its product {twins[0]} is in {quoted(other)}, which is no language of the site")
         return found[language][0] if language in found else 0
@@ -257,17 +334,22 @@ class ProductIndex:
         ids = [post_id for post_id in found if self.language(post_id) == language] if language else list(found)
         if len(ids) > 1:
             what = f"the GTIN {code}" if isinstance(code, int) else "its SKU"
-            raise AmbiguityError(what, ids)
+            raise AmbiguityError.of_shared_code(what, ids)
         return ids[0] if ids else 0
 
     def _match_by_id(self, row: Identity) -> int:
         has_code, same_shop = bool(row.gtins or row.sku), self._settings.same_shop
         if not has_code and row.file_id in self._by_file_id:
             return self._by_file_id[row.file_id]
-        came_from = self.entries[row.file_id].file_id if row.file_id in self.entries else 0
+        came_from = self._came_from(row.file_id)
         if same_shop is False or row.file_id not in self._titles or came_from not in (0, row.file_id):
             return 0
-        if same_shop or self._titles[row.file_id] == hash(folded(row.name)):
+        if self._is_named_as(row.file_id, row):
+            return row.file_id
+        if same_shop and has_code and (row.file_id in self._has_sku or row.file_id in self._gtin_of):
+            message = f"its ID belongs to product {row.file_id}, which has another name and other codes"
+            raise AmbiguityError(message, [row.file_id])
+        if same_shop:
             return row.file_id
         if has_code:
             return 0

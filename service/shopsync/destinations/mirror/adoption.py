@@ -15,6 +15,9 @@ from shopsync.writer.sql import Row
 from shopsync.writer.target import Target
 
 _OURS = OWN_PREFIX.replace("_", "!_") + "%!_id"
+# Not a way to adopt by, but it can contradict one.
+_GTIN = "gtin"
+_META_KEYS = {"sku": "_sku", _GTIN: "_global_unique_id"}
 _UNCLAIMED = (
     "p.post_type = ? AND p.post_status NOT IN ('trash', 'auto-draft') AND NOT EXISTS"
     " (SELECT 1 FROM {postmeta} ours WHERE ours.post_id = p.ID AND ours.meta_key LIKE ? ESCAPE '!')"
@@ -46,6 +49,8 @@ class Adoption:
                         ambiguous[record.id] = f"it matches posts {', '.join(map(str, posts[:10]))} by {way}"
                     elif posts and (other := self._contradicting(record, posts[0], way)):
                         ambiguous[record.id] = f"it matches post {posts[0]} by {way}, but not by {other}"
+                    elif posts and (conflict := await self._gtin_conflict(record, posts[0], way)):
+                        ambiguous[record.id] = f"it matches post {posts[0]} by {way}, but {conflict}"
                     elif posts and await self._has_rival(record, way, marked):
                         ambiguous[record.id] = f"it and another record both match post {posts[0]}"
                     elif posts:
@@ -69,6 +74,22 @@ class Adoption:
         """An earlier way by which the post is another record's."""
         earlier = self._ways[: self._ways.index(way)]
         return next((one for one in earlier if _value_of(record, one) and post_id in self._valued[one]), None)
+
+    async def _gtin_conflict(self, record: Record, post_id: int, way: str) -> str | None:
+        """Why the barcodes say that the post is another product, as when a SKU or an ID has been used again."""
+        if not (gtin := _value_of(record, _GTIN)):
+            return None
+        bearers = (await self._load(_GTIN)).all(gtin)
+        if post_id in bearers:
+            return None
+        if bearers:
+            return f"its GTIN is that of post {min(bearers)}"
+        if post_id not in self._valued[_GTIN]:
+            return None
+        # If the shop's ID and the SKU agree, it is the barcode that has changed.
+        if way.startswith("meta:") and post_id in (await self._load("sku")).all(_value_of(record, "sku").casefold()):
+            return None
+        return "that post has another GTIN"
 
     async def unmatched(self) -> list[int]:
         """Those that are public."""
@@ -98,8 +119,8 @@ class Adoption:
 
         def note(rows: Sequence[Row]) -> None:
             for value, post_id in rows:
-                if value and value.strip():
-                    found.add(value.strip().casefold(), post_id)
+                if text := _digits_of(value or "") if way == _GTIN else (value or "").strip().casefold():
+                    found.add(text, post_id)
                     valued.add(post_id)
 
         async with self._target.reading() as sql:
@@ -108,13 +129,19 @@ class Adoption:
                 await sql.stream(note, query, self._post_type, _OURS)
             else:
                 query = "SELECT m.meta_value, p.ID FROM {postmeta} m JOIN {posts} p ON p.ID = m.post_id"
-                key = "_sku" if way == "sku" else way.removeprefix("meta:")
+                key = _META_KEYS.get(way, way.removeprefix("meta:"))
                 await sql.stream(note, f"{query} WHERE m.meta_key = ? AND {_UNCLAIMED}", key, self._post_type, _OURS)
         self._candidates[way], self._valued[way] = found, valued
         return found
 
 
+def _digits_of(gtin: str) -> str:
+    return gtin.strip().replace("-", "").lstrip("0")
+
+
 def _value_of(record: Record, way: str) -> str:
+    if way == _GTIN:
+        return _digits_of(record.global_unique_id) if isinstance(record, Product) else ""
     if way == "sku":
         return record.sku.strip() if isinstance(record, Product) else ""
     return record.slug if way == "slug" else str(record.id)

@@ -24,11 +24,11 @@ def plausible_gtins(text: str) -> list[str]:
     codes = (_DECORATION.sub("", code) for code in _BETWEEN_CODES.split(text))
     # A short code stays short however many zeros pad it.
     codes = (code for code in codes if _DIGITS.fullmatch(code) and code.strip(code[0]) and int(code) >= 10**5)
-    found = [_whole(code) for code in codes if len(code.lstrip("0")) > 7 or _checks_out(code)]
-    return sorted(dict.fromkeys(found), key=lambda code: not _checks_out(code))
+    found = [_whole(code) for code in codes if len(code.lstrip("0")) > 7 or has_right_check_digit(code)]
+    return sorted(dict.fromkeys(found), key=lambda code: not has_right_check_digit(code))
 
 
-def _checks_out(code: str) -> bool:
+def has_right_check_digit(code: str) -> bool:
     return (sum(map(int, code[-1::-2])) + 3 * sum(map(int, code[-2::-2]))) % 10 == 0
 
 

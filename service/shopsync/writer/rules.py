@@ -10,6 +10,7 @@ from shopsync.writer.attributes import name_variation
 from shopsync.writer.badges import load_badges, settle_badge
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import BADGE, FORMER_PRICES, KEEPS_SLUG, STOCK_UNDONE, UNSOLD_STOCK, WITHDRAWN
+from shopsync.writer.first_price import AWAITS_PRICE, settle_first_price
 from shopsync.writer.former_prices import note_former_price
 from shopsync.writer.posts import PRODUCT, Post
 from shopsync.writer.values import STOCK_KEYS, stock_of
@@ -23,7 +24,7 @@ RULE_KEYS = (
     *("_sku", "_global_unique_id", "_virtual", "_downloadable", "_tax_status", "_tax_class", "_low_stock_amount"),
     *("_product_attributes", "_default_attributes", "_children", "_thumbnail_id", "_variation_description"),
     *("total_sales", "_wc_rating_count", "_wc_average_rating", "_cogs_total_value", "_wp_old_slug"),
-    *(UNSOLD_STOCK, KEEPS_SLUG, WITHDRAWN, BADGE, STOCK_UNDONE, FORMER_PRICES),
+    *(UNSOLD_STOCK, KEEPS_SLUG, WITHDRAWN, BADGE, STOCK_UNDONE, FORMER_PRICES, AWAITS_PRICE),
 )
 SALE_DATES = ("_sale_price_dates_from", "_sale_price_dates_to")
 _BEST_FIRST = ("instock", "onbackorder")
@@ -81,6 +82,7 @@ def _settle(batch: Batch, product: Post, members: list[Post]) -> None:
         _take_prices(product, [prices[0], prices[-1]] if prices else [])
     elif product.is_repriced:
         _settle_price(batch, product)
+    settle_first_price(product)
 
 
 def sale_period(batch: Batch, post: Post) -> tuple[int | None, int | None]:

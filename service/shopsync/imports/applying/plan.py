@@ -13,6 +13,7 @@ from shopsync.imports.applying.stock import UnbookedOrders
 from shopsync.imports.applying.taxes import TaxClasses
 from shopsync.imports.applying.texts import Texts
 from shopsync.imports.applying.translation import Step, Translator
+from shopsync.imports.applying.unpriced import PriceWait
 from shopsync.imports.faults import BadRowError, quoted
 from shopsync.imports.index import ProductIndex
 from shopsync.imports.ledger import OTHER_GTINS, Ledger, as_meta, ledger_key, recall
@@ -53,6 +54,7 @@ class RowPlan:
         self._maps_price = "regular_price" in self._settings.all_fields
         self._ledger_key = ledger_key(name)
         self._unbooked = UnbookedOrders(self._settings.unbooked_statuses)
+        self._price_wait = PriceWait(settings, self._settings)
         # By the row's number, as of the last time that it was planned.
         self.outcomes: dict[int, Outcome] = {}
 
@@ -188,6 +190,7 @@ class RowPlan:
             _keep_staff_terms(batch, step)
         if promotions and step.offer and step.tag_before:
             step.warnings += filter(None, [promotions.settle(step, step.offer, step.tag_before)])
+        self._price_wait.hold_back(step)
         archive.state_reason(post, self._name, row.reason)
         if row.key:
             ledger.key, ledger.file_id = row.key, row.file_id

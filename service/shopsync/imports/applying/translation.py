@@ -15,6 +15,7 @@ from shopsync.settings.imports import Conventions
 from shopsync.wordpress import php
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import Change, TermName
+from shopsync.writer.first_price import AWAITS_PRICE
 from shopsync.writer.posts import PRODUCT, Post
 from shopsync.writer.rules import SALE_DATES
 from shopsync.writer.terms import Term
@@ -154,6 +155,8 @@ def says_enriched(flag: str | None) -> bool:
 
 
 def _settle_status(post: Post, values: dict[str, Any]) -> None:
+    if values["status"] != "publish":
+        post.put(AWAITS_PRICE, None)
     if post.parent:
         values["status"] = "publish" if values["status"] == "publish" else "private"
     elif values["status"] == "draft" and post.status in ("pending", "future"):

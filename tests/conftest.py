@@ -7,6 +7,7 @@ import pytest
 import uvloop
 
 from shopsync.logs import configure_logs
+from tests.support.chat import Chat
 from tests.support.grocery import Grocer
 from tests.support.hub import Hub
 from tests.support.rest_shop import RestShop
@@ -119,6 +120,13 @@ async def make_hub(tmp_path):
 def rest_shop():
     with RestShop() as shop:
         yield shop
+
+
+@pytest.fixture
+def chat(monkeypatch):
+    monkeypatch.setattr("shopsync.ops.watch._SECONDS_BETWEEN_BEATS", 0)
+    with Chat() as chat:
+        yield chat
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Alerts, the heartbeat and metrics."""
 
-import json
 import re
 import time
 from email import message_from_bytes, policy
@@ -21,28 +20,8 @@ from tests.support.erp import Entersoft, Retailer, add_languages, erp_items
 from tests.support.grocery import item
 from tests.support.hub import Hub
 from tests.support.servers import MariaDB, free_port
-from tests.support.web import Site
 
 RULES = Path(__file__).parents[1] / "deploy/prometheus-rules.yml"
-
-
-class Chat(Site):
-    def settings(self, **more):
-        addresses = {"webhook_url": f"{self.address}/chat", "heartbeat_url": f"{self.address}/beat"}
-        return {"name": "Acme", "settle_seconds": 0, **addresses, **more}
-
-    def texts(self):
-        return [json.loads(request.body)["text"] for request in self.requests if request.path == "/chat"]
-
-    def beats(self):
-        return sum(request.path == "/beat" for request in self.requests)
-
-
-@pytest.fixture
-def chat(monkeypatch):
-    monkeypatch.setattr("shopsync.ops.watch._SECONDS_BETWEEN_BEATS", 0)
-    with Chat() as chat:
-        yield chat
 
 
 @pytest.fixture

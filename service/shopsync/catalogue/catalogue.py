@@ -118,6 +118,7 @@ class Catalogue:
 
     async def mark_verified(self, collection: str, since: float, since_version: int) -> None:
         """Every change made in the source before `since` has been seen."""
+        since = min(since, time.time())  # the scan may have begun while the clock was ahead
         is_news = collections.c.verified_at.is_(None) | (collections.c.verified_at < since)
         async with self._store.write() as connection:
             query = collections.update().where(collections.c.name == collection, is_news)

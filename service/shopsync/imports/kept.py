@@ -15,6 +15,7 @@ from sqlalchemy import select
 
 from shopsync.errors import NotFoundError
 from shopsync.imports.places.place import open_folder
+from shopsync.runs.deaths import SET_ASIDE
 from shopsync.settings.imports import Import
 from shopsync.store.clock import trusted_time
 from shopsync.store.dialect import among
@@ -26,6 +27,7 @@ _PART_BYTES = 2 * 2**20
 _WAITING_SECONDS = 86400
 _BAD_FILES_KEPT = 5
 _UNREAD_FILES_KEPT = 50
+_DEADLY = f"it is {SET_ASIDE}"
 _UNSAFE_IN_A_NAME = re.compile(r"[^\w.-]+")
 
 
@@ -45,6 +47,11 @@ class KeptFile(NamedTuple):
     def is_dated(self) -> bool:
         """Of an upload, only the name can tell when it was exported."""
         return self.exported_at != self.kept_at
+
+    @property
+    def is_set_aside(self) -> bool:
+        """It is then taken only when a person asks for this very file."""
+        return self.fault == _DEADLY
 
 
 def digest_of(file: IO[bytes]) -> str:
@@ -100,6 +107,13 @@ class KeptFiles:
     async def update(self, file_id: int, **values: Any) -> None:
         async with self._store.write() as connection:
             await connection.execute(import_files.update().where(import_files.c.id == file_id), values)
+
+    async def set_aside(self, file_id: int) -> KeptFile:
+        await self.update(file_id, fault=_DEADLY)
+        return await self.get(file_id)
+
+    async def latest_if_set_aside(self) -> KeptFile | None:
+        return next((kept for kept in (await self.all())[:1] if kept.is_set_aside), None)
 
     async def copy(self, kept: KeptFile, into: IO[bytes], *, unpacked: bool = True) -> None:
         parts = select(import_file_parts.c.data).where(import_file_parts.c.file_id == kept.id)

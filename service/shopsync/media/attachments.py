@@ -1,15 +1,18 @@
 """Turns an image's address into files in a site's uploads folder, and the change that registers them."""
 
 import asyncio
+import hashlib
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from shopsync.errors import one_line
 from shopsync.media.download import CONNECTIONS, Downloader, host_of
 from shopsync.media.sizes import SIZE_OPTIONS, Size, site_sizes
 from shopsync.media.uploads import open_uploads
+from shopsync.runs.deaths import risky_piece
 from shopsync.wordpress.inert import without_shortcodes
 from shopsync.wordpress.site import OPTIONS, Site
 from shopsync.writer.batch import read_options
@@ -64,7 +67,8 @@ class Attachments:
 
         async with self._in_memory:
             data = await content()
-            async with self._resizing:
+            digest = hashlib.sha256(data).hexdigest()
+            async with self._resizing, risky_piece(f"image:{digest}", f"the image {one_line(name, 100)}"):
                 picture = await asyncio.to_thread(make_picture, data, name, library.sizes)
             assert self._uploads
             await self._uploads.put(picture.files)

@@ -121,8 +121,12 @@ class Actions:
         service, (kind, _, name) = self._service, job.partition(":")
         async with self.logging("retry", job) as entry:
             await service.check_can_run(job)
+            await service.runs.suspects.hasten_pieces()
+            if job == "incremental":
+                await service.hints.hasten()
             if kind == "import":
-                return await self._replay(entry, name, None)
+                deadly = await service.imports.named(name).files.latest_if_set_aside()
+                return await self._replay(entry, name, deadly.id if deadly else None)
             if kind == "push" and name in service.prices.marketplaces:
                 from shopsync.destinations.marketplaces.marketplace import CHECK
 
@@ -141,6 +145,8 @@ class Actions:
         importer = self._service.imports.named(name)
         if not (file := await (importer.files.get(file_id) if file_id else importer.last_file())):
             raise UsageError(f"{name} has had no file yet")
+        if file.is_set_aside:
+            await importer.files.update(file.id, fault=None)
         return await self._request(entry, importer.job.name, msgspec.to_builtins(Order(file.id)))
 
     async def upload(self, name: str, file: IO[bytes], file_name: str) -> Run:

@@ -5,7 +5,7 @@ import time
 from sqlalchemy import select
 
 from shopsync.ops.health import SERVICE, SOURCE, Concern
-from shopsync.runs.deaths import CAUSES
+from shopsync.runs.deaths import SET_ASIDE
 from shopsync.runtime.service import Service
 from shopsync.runtime.worker import SILENT_WORKER_SECONDS
 from shopsync.store.tables import worker_faults, workers
@@ -23,15 +23,18 @@ async def workers_faults(service: Service) -> list[Concern]:
 
 
 async def deadly_work(service: Service) -> list[Concern]:
-    """Hints and pieces of runs. A whole run that is set aside shows as its job's failure."""
-    reason = f"set aside, since it keeps killing the process ({CAUSES})"
+    """Files, hints and pieces of runs. A whole run that is set aside shows as its job's failure."""
     found = []
+    for name, importer in service.imports.importers.items():
+        if file := await importer.files.latest_if_set_aside():
+            message = f"{name}: {file.name} is {SET_ASIDE}: `shopsync retry import:{name}` tries again"
+            found.append(Concern(importer.job.name, "deadly:file", "problem", message))
     if ids := await service.hints.set_aside():
         listed = ", ".join(map(str, ids[:10]))
-        message = f"the webhook for {listed} is {reason}: `shopsync retry incremental` tries again"
+        message = f"the webhook for {listed} is {SET_ASIDE}: `shopsync retry incremental` tries again"
         found.append(Concern(SOURCE, "deadly:hints", "problem", message))
-    for description in await service.pieces.set_aside():
-        message = f"{description} is {reason}: `shopsync retry` with its job tries again"
+    for description in await service.runs.suspects.pieces_set_aside():
+        message = f"{description} is {SET_ASIDE}: `shopsync retry` with its job tries again"
         found.append(Concern(SERVICE, f"deadly:{description}", "problem", message))
     return found
 

@@ -13,7 +13,6 @@ from shopsync.runs.deaths import (
     DEATHS_TO_SET_ASIDE,
     SetAsideError,
     Suspects,
-    follows_a_death,
 )
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease, LeaseLostError
@@ -54,7 +53,7 @@ async def _execute(runs: Runs, job: Job, lease: Lease) -> None:
 
 
 async def _take_steps(suspects: Suspects, job: Job, lease: Lease) -> Exception | None:
-    follows_a_death.set(lease.follows_a_death)
+    suspects.enter_run(follows_a_death=lease.follows_a_death)
     try:
         if lease.follows_a_death and lease.deaths >= DEATHS_TO_SET_ASIDE:
             raise await _set_aside(suspects, job, lease)

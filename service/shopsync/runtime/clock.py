@@ -21,7 +21,7 @@ from shopsync.store.store import Store
 from shopsync.store.tables import runs
 from shopsync.wording import duration
 
-_SAVE_SECONDS = 30
+_SAVE_SECONDS = 120
 # A process with a wrong clock looks at it every second, and may store more times between its last look and its end.
 _SWEEP_AFTER_SECONDS = 3
 _COMPARE_SECONDS, _ASK_AGAIN_SECONDS = 60, 5

@@ -11,7 +11,7 @@ from shopsync.catalogue.catalogue import Catalogue
 from shopsync.catalogue.feed import Feed
 from shopsync.errors import NotFoundError, PausedError, UnavailableError, UsageError
 from shopsync.logs import log_failure
-from shopsync.runs.deaths import Pieces, Suspects
+from shopsync.runs.deaths import Suspects
 from shopsync.runs.job import Job
 from shopsync.runs.run import Run, RunState
 from shopsync.runs.runs import Runs
@@ -48,9 +48,8 @@ class Service:
         self.wakeups = wakeups
         self.catalogue = Catalogue(store, settings.collections, self._wake_destinations)
         self.feed = Feed(store)
-        suspects = Suspects(settings.sync.retry_seconds)
+        suspects = Suspects(store, settings.sync.retry_seconds)
         self.runs = Runs(store, settings.sync.lease_seconds, suspects)
-        self.pieces = Pieces(store, suspects)
         self.hints = HintQueue(store, settings.sync.lease_seconds, suspects, on_stored=partial(wakeups.send, HINTS))
         self.origin = Origin(settings, store, self.catalogue, self.feed, self._catch_up_with_upstream)
         self.destinations = Destinations(settings, store, self.origin.source)

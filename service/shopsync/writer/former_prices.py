@@ -7,6 +7,8 @@ from shopsync.writer.changes import FORMER_PRICES
 from shopsync.writer.posts import Post
 
 WINDOW_SECONDS = 30 * 86400
+# So many prices are kept even when they seem too old to matter, since the clock may be wrong.
+ALWAYS_KEPT = 8
 # Until when it was charged, and the price: "1798877445:9.50 1798963845:12".
 _NOTE = re.compile(r"(\d{1,12}):(\d+(?:\.\d+)?)")
 
@@ -27,7 +29,8 @@ def note_former_price(post: Post, moment: datetime) -> None:
         return
     before, now = post.stored_lists.get("_price", [])[:1], int(moment.timestamp())
     if before and before != post.lists.get("_price") and _NOTE.fullmatch(note := f"{now}:{before[0]}"):
-        # One that is too old, or no lower than this one, can't be the lowest again.
+        # One that is no lower than this one, or too old, can't be the lowest again. The oldest come first.
         lower = [(until, price) for until, price in former_prices(post) if float(price) < float(before[0])]
-        kept = [f"{until}:{price}" for until, price in lower if until > now - WINDOW_SECONDS]
+        recent = sum(until > now - WINDOW_SECONDS for until, _ in lower)
+        kept = [f"{min(until, now)}:{price}" for until, price in lower[-max(recent, ALWAYS_KEPT) :]]
         post.meta[FORMER_PRICES] = " ".join([*kept, note])

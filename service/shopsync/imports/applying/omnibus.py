@@ -1,7 +1,7 @@
 """The prior price that EU law has a reduction show: the lowest of the 30 days before it starts."""
 
 from shopsync.imports.ledger import History, Tag
-from shopsync.writer.former_prices import WINDOW_SECONDS
+from shopsync.writer.former_prices import ALWAYS_KEPT, WINDOW_SECONDS
 
 
 def is_reduction(tag: Tag) -> bool:
@@ -21,6 +21,9 @@ def continued(history: History | None, before: Tag, after: Tag, now: int) -> His
     """`before` is what the shop has. If that is not our last tag, either may have been charged meanwhile."""
     if not history:
         return History(now, after, now, [])
+    if history.tagged_at > now:  # the clock was ahead then
+        earlier = [(min(until, now), price) for until, price in history.lows]
+        history = History(min(history.since, now), history.tag, now, earlier)
     if before == after == history.tag:
         return history
     charged = _charged(before, history.tagged_at, now)
@@ -28,7 +31,8 @@ def continued(history: History | None, before: Tag, after: Tag, now: int) -> His
         charged += _charged(history.tag, history.tagged_at, now)
     lows: list[tuple[int, str]] = []
     for until, price in sorted(charged + history.lows, reverse=True):
-        if until > now - WINDOW_SECONDS and (not lows or float(price) < float(lows[-1][1])):
+        is_wanted = until > now - WINDOW_SECONDS or len(lows) < ALWAYS_KEPT
+        if is_wanted and (not lows or float(price) < float(lows[-1][1])):
             lows.append((until, price))
     return History(history.since, after, now, lows)
 

@@ -252,8 +252,11 @@ class ProductIndex:
 
     def _check_codes(self, row: Identity) -> None:
         """Rejects a row whose codes name different products, or whose barcode is not that of the product it names."""
-        if len(row.gtins) + bool(row.sku) + bool(row.file_id) < 2:
-            return
+        if not row.file_id and len(row.gtins) < 2:
+            # Most rows end here: they have one code, or their SKU is unknown or on the product that has their GTIN.
+            by_sku = self._holders.get(_sku_code(row.sku)) if row.gtins and row.sku else None
+            if not by_sku or by_sku == self._holders.get(int(row.gtins[0])):
+                return
         barcodes = [
             self._known_code(f"GTIN {gtin}", holders)
             for gtin in row.gtins
@@ -262,8 +265,6 @@ class ProductIndex:
         with_barcode = all_named_by(barcodes)
         others = [self._known_code("ID", [row.file_id])] if self._id_counts(row) else []
         if row.sku and (holders := self._holders.all(_sku_code(row.sku))):
-            if not others and len(barcodes) == 1 and holders[0] in with_barcode:
-                return
             # WooCommerce shows a variation that has no SKU under its product's.
             holders += [one for one in with_barcode | all_named_by(others) if self._parent_of.get(one) in holders]
             others.append(self._known_code(f"SKU {quoted(row.sku)}", holders))

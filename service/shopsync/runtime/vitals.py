@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from shopsync.errors import describe
 from shopsync.runtime.clock import Clock
-from shopsync.store.store import UnwritableError
 from shopsync.store.write_check import try_folder
 
 _FAILURES_IN_A_ROW = 3
@@ -29,9 +28,8 @@ class Vitals:
         self._folder_fault: str | None = None
 
     def note_failure(self, loop: str, error: Exception) -> None:
-        if not isinstance(error, UnwritableError):  # which stops every loop, and is a problem of its own
-            in_a_row = self._loops[loop].in_a_row + 1 if loop in self._loops else 1
-            self._loops[loop] = _Failures(in_a_row, describe(error), time.monotonic())
+        in_a_row = self._loops[loop].in_a_row + 1 if loop in self._loops else 1
+        self._loops[loop] = _Failures(in_a_row, describe(error), time.monotonic())
 
     def note_success(self, loop: str) -> None:
         self._loops.pop(loop, None)

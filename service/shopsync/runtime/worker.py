@@ -79,7 +79,9 @@ async def _repeat(service: Service, duty: str, attend: Duty, every: float = _SWE
             pause = _FIRST_PAUSE_SECONDS
         except Exception as error:
             log_failure("worker.failed", error, duty=duty)
-            service.vitals.note_failure(duty, error)
+            with suppress(UnavailableError):  # a store that is down or full stops every loop, and is one problem
+                await service.write_check.run()
+                service.vitals.note_failure(duty, error)
             await asyncio.sleep(pause * random.uniform(1, 1.2))
             pause = min(pause * 1.5, _LONGEST_PAUSE_SECONDS)
 

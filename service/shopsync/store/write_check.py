@@ -2,11 +2,14 @@
 
 import asyncio
 import os
+import shutil
+import socket
 import time
+from contextlib import suppress
 from tempfile import TemporaryFile
 
 from msgspec import Struct
-from sqlalchemy import Column, Integer, MetaData, Table
+from sqlalchemy import Column, Integer, MetaData, Table, text
 
 from shopsync.store.dialect import TABLE_OPTIONS, LongBytes, migration_lock
 from shopsync.store.places import SavedPlace
@@ -53,11 +56,7 @@ class WriteCheck:
 
     async def _check(self) -> None:
         """A full disk may still take a change to one row, so the store is also made to grow where that is in doubt."""
-        if folder := self._store.folder:
-            try:
-                await asyncio.to_thread(try_folder, folder)
-            except OSError as error:
-                raise UnwritableError(error.strerror) from None
+        await self._check_disk()
         needs_trial = self._store.was_refused or (await self._last.load()).needs_trial
         try:
             await self._save(needs_trial=needs_trial)
@@ -68,6 +67,19 @@ class WriteCheck:
             await self._grow()
             self._store.was_refused = False
             await self._save(needs_trial=False)
+
+    async def _check_disk(self) -> None:
+        """Where it is this machine's. That of another shows only once a write is refused."""
+        if folder := self._store.folder:
+            try:
+                await asyncio.to_thread(try_folder, folder)
+            except OSError as error:
+                raise UnwritableError(error.strerror) from None
+            return
+        ((host, servers_folder),) = await self._store.rows(text("SELECT @@hostname, @@datadir"))
+        with suppress(OSError):  # its folder may be closed to us
+            if host == socket.gethostname() and shutil.disk_usage(servers_folder).free < len(_FILLER):
+                raise UnwritableError("no space is left for the database server")
 
     async def _save(self, *, needs_trial: bool) -> None:
         async with self._store.write() as connection:

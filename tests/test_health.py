@@ -231,6 +231,15 @@ async def test_a_hint_that_kills_is_set_aside_and_the_rest_of_its_batch_is_read(
     assert (await report(service)).healthy
 
 
+async def test_a_record_that_kills_when_its_sale_turns_leaves_serve_up(embedded):
+    await embedded.start()
+    await embedded.stop()
+    embedded.store_sql("UPDATE records SET expires_at = 1 WHERE id = 15")
+    async with Supervised(embedded, Poison("shopsync.sources.database:DatabaseSource", "read", 15)) as server:
+        await server.until(lambda status: server.deaths == 2 and "sale has started" in str(status["problems"]))
+        await server.client.outcome(await server.client.start_job("retention"))
+
+
 async def test_only_deaths_that_get_no_further_set_a_job_aside_and_only_for_a_while(embedded):
     embedded.settings["sync"]["retry_seconds"] = 0.01
     service, other = await embedded.open(), await embedded.open()

@@ -23,6 +23,7 @@ from shopsync.store.tables import worker_faults, workers
 from shopsync.tasks import until_one_ends
 
 HEARTBEAT_SECONDS = 3
+SALES = "sales"
 SILENT_WORKER_SECONDS = 5 * HEARTBEAT_SECONDS
 _SWEEP_SECONDS = 0.5
 _FIRST_PAUSE_SECONDS = 1.0
@@ -33,13 +34,14 @@ async def work(service: Service) -> None:
     """Runs until cancelled."""
     name = f"{socket.gethostname()[:80]}:{os.getpid()}:{secrets.token_hex(2)}"
     await _adopt_settings(service)
+    duties = service.origin.duties | {SALES: partial(_turn_sales, service)}
     log.info("worker.started", worker=name)
     try:
         await until_one_ends(
             service.wakeups.listen(),
             _repeat(service, "heartbeat", partial(_beat, service, name), HEARTBEAT_SECONDS),
             _repeat(service, HINTS, partial(service.hints.work_off, service.on_hints)),
-            *(_repeat(service, name, duty) for name, duty in service.origin.duties.items()),
+            *(_repeat(service, name, duty) for name, duty in duties.items()),
             *(_repeat(service, job.name, partial(_advance, service, job)) for job in service.jobs.values()),
         )
     finally:
@@ -90,6 +92,14 @@ async def _advance(service: Service, job: Job) -> bool:
     await service.runs.queue_if_due(job)
     await execute_next(service.runs, job)
     return False  # the wait lets a destination's changes gather into one batch
+
+
+async def _turn_sales(service: Service) -> bool:
+    """No run covers this reading of records, so one that kills the process would do so at every start."""
+    if not any([await service.catalogue.expired(name, 1) for name in service.settings.collections]):
+        return False
+    async with service.runs.suspects.trying_piece(SALES, "reading the records whose sale has started or ended"):
+        return await service.origin.duties[SALES]()
 
 
 async def _beat(service: Service, name: str) -> bool:

@@ -153,7 +153,8 @@ async def test_another_shops_files_and_a_till_with_nothing_change_nothing(grocer
 
 async def test_a_file_that_slashes_or_multiplies_prices_is_held(grocer):
     await grocer.catalogue(articles())
-    # The catalogue's prices are not the till's to be judged by.
+    # The catalogue's prices are placeholders, which catch only a collapse.
+    await grocer.pos([item(number, Cena="0,10") for number in TEN], state="held")
     await grocer.pos([item(number, Cena="100,00") for number in TEN])
     await grocer.pos(
         [item(n, Cena="100,00" if n > 2 else "1,00", Promocja={"Cena": "0,50" if n < 3 else "50"}) for n in TEN]
@@ -214,7 +215,7 @@ async def test_a_renamed_import_undoes_no_web_sale_and_still_guards_its_prices(g
     await grocer.pos(items())
     grocer.shop.set_meta(grocer.id_of(10), _stock=8)
     grocer.imports["till"] = grocer.imports.pop("pos")
-    await grocer.run("till", pos_text(item(number, Cena="1,00") for number in range(1, 10)), state="held")
+    await grocer.run("till", pos_text(item(number, Cena="1,00") for number in TEN), state="held")
     await grocer.run("till", pos_text(items()))
     assert (grocer.meta(1, "_price"), grocer.meta(10, "_stock")) == ("12.00", "8")
 
@@ -257,5 +258,5 @@ async def test_an_approval_whose_run_fails_is_not_forgotten(grocer, monkeypatch)
     with monkeypatch.context() as patch:
         patch.setattr(Walk, "write", outage)
         assert (await grocer.approve(held)).state == "failed"
-    await grocer.approve(await grocer.run("catalogue", state="held"))
+    await grocer.run("catalogue")
     assert is_archived(grocer, 1)

@@ -169,6 +169,7 @@ async def test_staff_may_note_the_new_id_of_a_relisted_item(dealer, broker):
 
 @pytest.mark.parametrize(("status", "state"), [(403, "done"), (500, "failed")])
 async def test_an_item_that_cannot_be_read_blocks_no_other(dealer, broker, quick_retries, status, state):
+    dealer.settings["guard"] = {"percent": 100}  # their prices are far from the shop's
     for number in range(3, 20):
         broker.add(f"GB-{number:04}")
     broken = f"/{broker.live('GB-0001')['itemID']}"

@@ -108,10 +108,10 @@ async def test_what_is_excluded_hidden_sold_out_or_deleted_leaves_and_returns(se
     ],
 )
 async def test_mass_endings_and_price_drops_are_held(settled, receiver, monkeypatch, damage, field, value):
-    # Each piece is few enough to pass, so only a brake that sees the whole pass holds them.
+    # Each piece is few enough to pass, so only a gate that sees the whole pass holds them.
     for size in ("grouping.BATCH_SIZE", "survey._AT_ONCE"):
         monkeypatch.setattr(f"shopsync.destinations.marketplaces.{size}", 5)
-    monkeypatch.setattr("shopsync.runs.brake._AT_ONCE", 5)
+    monkeypatch.setattr("shopsync.gate.suspects._AT_ONCE", 5)
     settled.shop.sql(f"UPDATE wp_postmeta SET {damage} AND post_id BETWEEN 15 AND 60")
     settled.shop.set_price(14, "240")
     held = await settled.push("held")
@@ -146,6 +146,7 @@ async def test_a_rejected_listing_is_reported_and_blocks_no_other(settled, recei
         return json_reply({"error": "too dear"}, 422) if b"9999" in request.body else None
 
     receiver.interfere, receiver.rejected = refuse_the_whole_request, {"SKU-0002": "no \x1b[31m such item"}
+    settled.settings["guard"] = {"percent": 100}
     for post_id in range(14, 34):
         settled.shop.set_price(post_id, "9999" if post_id == 20 else "900")
     await settled.push()

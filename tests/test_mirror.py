@@ -241,8 +241,8 @@ async def test_the_reconciliation_repairs_edits_and_deletions(embedded, site, im
 async def test_the_reconciliation_never_brings_back_what_was_removed_meanwhile(mirrored, site, shop, monkeypatch):
     post_id, load = site.copies("practitioners")[168], Loader.load
 
-    async def load_then_remove(loader, ids, passed_over):
-        portion = await load(loader, ids, passed_over)
+    async def load_then_remove(loader, ids):
+        portion = await load(loader, ids)
         if 168 in ids:
             monkeypatch.undo()
             shop.set_post(168, post_status="membership_expired")

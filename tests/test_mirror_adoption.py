@@ -117,12 +117,13 @@ async def test_a_first_scheduled_run_is_held_with_its_diff_and_stops_only_that(h
     await held.push("change")
     assert (await held.run("reconcile:blog")).progress.counts["practitioners"].changed == 0
     assert (site.column(held.old, "post_title"), site.count("practitioner")) == ("Old title", 33)
-    assert held.command("push").returncode == 3
 
-    approved = held.command("approve", held.held.id, "--json")
+    assert held.command("approve", held.held.id).returncode == 2, "its diff did not show the newer title"
+    latest = json.loads(held.command("push", "--json").stdout)["id"]
+    approved = held.command("approve", latest, "--json")
     assert (approved.returncode, site.column(held.old, "post_title")) == (0, "Newer")
     assert held.command("status").returncode == 0
-    assert held.command("approve", held.held.id).returncode == 2
+    assert held.command("approve", latest).returncode == 2
 
     assert held.command("undo", json.loads(approved.stdout)["id"]).returncode == 0
     assert site.column(held.old, "post_title") == "Old title"

@@ -63,11 +63,11 @@ async def test_the_cap_is_summed_over_webhooks_scans_and_reconciliations_for_a_d
     await client.deliver({"id": 39})
     await client.hints_done()
     assert (await client.status())["collections"]["products"]["held_runs"][0]["first_ids"] == [39]
-    hub.store_sql("UPDATE removals SET removed_at = removed_at - 23 * 3600")
+    hub.store_sql("UPDATE gate_suspects SET noted_at = noted_at - 23 * 3600")
     assert (await hub.run()).state == "held"
     assert await follower.news() == []
 
-    hub.store_sql("UPDATE removals SET removed_at = removed_at - 3601")
+    hub.store_sql("UPDATE gate_suspects SET noted_at = noted_at - 3601")
     assert (await hub.run()).state == "done"
     assert await follower.news() == [-39]
     assert (await client.status())["healthy"]
@@ -215,7 +215,7 @@ async def test_the_cap_grows_with_the_shop(embedded):
     for product_id in (21, 22, 23):
         embedded.shop.delete([product_id])
         await embedded.run()
-        embedded.store_sql("UPDATE removals SET removed_at = removed_at - 20 * 3600")
+        embedded.store_sql("UPDATE gate_suspects SET noted_at = noted_at - 20 * 3600")
     embedded.shop.delete(THIRTY)
     assert (await embedded.run()).state == "done"
 

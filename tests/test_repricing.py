@@ -53,7 +53,9 @@ def test_the_example_by_its_commands(writable_shop, make_hub):
     assert '_regular_price: "230.49" -> "367.99"' in hub.command("reprice", "--dry-run", **variables).stdout
     assert shop.checksums() == before
 
-    assert hub.command("reprice", **variables).returncode == 0
+    held = hub.command("reprice", "--json", **variables)
+    assert held.returncode == 3, "many of the recorded prices would double"
+    assert hub.command("approve", json.loads(held.stdout)["id"], **variables).returncode == 0
     assert_all_follow(shop, "4.25")
     assert shop.value("SELECT min_price FROM wp_wc_product_meta_lookup WHERE product_id = 14") == 367.99
     record = hub.command("record", "products", 14, "--json", **variables).stdout
@@ -159,10 +161,11 @@ async def test_a_jump_of_the_rate_is_held(buyer, bank):
 
 
 async def test_many_source_prices_that_collapse_are_held(buyer, monkeypatch):
-    # Each page has few enough to pass, so only a brake that sees the whole pass holds them.
+    # Each page has few enough to pass, so only a gate that sees the whole pass holds them.
     for module in ("goods", "repricer"):
         monkeypatch.setattr(f"shopsync.pricing.{module}._PAGE_SIZE", 4)
     await buyer.reprice()
+    buyer.use_the_default_guard()
     buyer.shop.sql("UPDATE wp_postmeta SET meta_value = '0.5' WHERE meta_key = '_supplier_cost' AND post_id > 40")
     buyer.shop.set_meta(14, _supplier_cost="70")
     before = buyer.price(50)
@@ -176,6 +179,7 @@ async def test_many_source_prices_that_collapse_are_held(buyer, monkeypatch):
 @pytest.mark.parametrize(("slip", "price"), [({"source_currency": "PLN"}, "86.99"), ({"PLN": 42.5}, "3672.99")])
 async def test_a_slip_in_the_settings_is_held(buyer, slip, price):
     await buyer.reprice()
+    buyer.use_the_default_guard()
     (buyer.hub.settings["rates"]["fixed"] if "PLN" in slip else buyer.pricing).update(slip)
     await buyer.reprice("held")
     held = await buyer.reprice("held")
@@ -184,22 +188,32 @@ async def test_a_slip_in_the_settings_is_held(buyer, slip, price):
     assert buyer.price(14) == price
 
 
-async def test_a_first_pass_that_nobody_typed_is_held_by_the_current_prices(buyer):
-    buyer.hub.settings["rates"]["fixed"]["PLN"] = 42.5
-    assert (await run_in_foreground(await buyer.hub.current(), "reprice", started_by="schedule")).state == "held"
-    held = await buyer.reprice("held")
-    assert buyer.price(14) == "230.49"
+@pytest.mark.parametrize("started_by", ["schedule", "command"])
+async def test_a_first_pass_with_the_rate_upside_down_is_held(buyer, started_by):
+    buyer.use_the_default_guard()
+    buyer.hub.settings["rates"]["fixed"] = {"EUR": 4.25, "PLN": 1}
+    held = await run_in_foreground(await buyer.hub.current(), "reprice", started_by=started_by)
+    assert (held.state, buyer.price(14)) == ("held", "230.49")
     await buyer.approve(held)
-    assert buyer.price(14) == "3672.99"
+    assert buyer.price(14) == "20.99"
 
 
-async def test_first_prices_after_the_first_pass_are_judged_even_in_a_command(buyer):
-    buyer.rules["include"] = {"ids": [17]}
+async def test_a_rate_that_creeps_is_judged_by_that_of_a_day_ago(buyer, bank):
     await buyer.reprice()
-    del buyer.rules["include"]
-    buyer.shop.sql("UPDATE wp_postmeta SET meta_value = '0.5' WHERE meta_key = '_supplier_cost' AND post_id <> 17")
-    await buyer.reprice("held")
-    assert buyer.price(14) == "230.49"
+    for rate, state in ((4.6, "done"), (5.0, "held"), (4.5, "done")):
+        bank.rates["PLN"] = rate
+        await buyer.reprice()
+        assert buyer.renewal.state == state
+    assert (await buyer.status()).healthy
+
+
+async def test_the_holds_of_the_rates_and_of_a_collection_of_that_name_are_independent(buyer, bank):
+    buyer.hub.settings["collections"] = {"rates": {"post_type": "practitioner"}}
+    await buyer.reprice()
+    bank.rates["PLN"] = 42.5
+    await buyer.reprice()
+    await buyer.hub.run()
+    assert (await buyer.hub.service.runs.get(buyer.renewal.id)).state == "held"
 
 
 async def test_the_staffs_sale_prices_stay_or_are_reported(buyer):
@@ -225,7 +239,6 @@ async def test_past_sale_dates_are_reported_and_stop_no_new_source_sale(buyer):
 async def test_a_worker_follows_saves_tables_and_the_shops_currency_and_starts_no_loop(buyer, bank, monkeypatch):
     monkeypatch.setattr("shopsync.pricing.repricer.OPTIONS_SECONDS", 0)
     hub, shop = buyer.hub, buyer.shop
-    buyer.rules["guard"] = {"percent": 100}  # the recorded prices are far from their costs
     client = await hub.start()
     await eventually(lambda: buyer.price(14) == "367.99")
 
@@ -252,10 +265,10 @@ async def test_a_table_that_comes_during_a_pass_gets_a_pass_of_its_own(buyer, ba
     monkeypatch.setattr("shopsync.pricing.repricer._PAGE_SIZE", 30)
     carry_out = Writer.carry_out
 
-    async def with_a_new_table(*arguments):
+    async def with_a_new_table(*arguments, **options):
         bank.rates["PLN"] = 4.4
         await buyer.hub.run("rates")
-        return await carry_out(*arguments)
+        return await carry_out(*arguments, **options)
 
     with monkeypatch.context() as patch:
         patch.setattr(Writer, "carry_out", with_a_new_table)
@@ -269,9 +282,9 @@ async def test_a_table_that_comes_during_a_pass_gets_a_pass_of_its_own(buyer, ba
 async def test_a_source_price_that_changes_under_a_pass_is_not_priced_from_the_old_one(buyer, monkeypatch):
     carry_out = Writer.carry_out
 
-    async def after_an_edit(*arguments):
+    async def after_an_edit(*arguments, **options):
         buyer.shop.set_meta(14, _supplier_cost="80")
-        return await carry_out(*arguments)
+        return await carry_out(*arguments, **options)
 
     monkeypatch.setattr(Writer, "carry_out", after_an_edit)
     await buyer.reprice()

@@ -32,7 +32,7 @@ async def test_only_what_differs_is_sent_and_a_sale_since_the_listing_stays_sold
     assert counts(await grocer.pos(till)) == {"created": 1, "updated": 1}
     assert (shop.products[15]["regular_price"], shop.products[15]["stock_quantity"]) == ("12.00", 7)
     assert counts(await grocer.pos(till)) == {"unchanged": 2}
-    assert len(shop.batches) == 1
+    assert len(shop.batches) == 2, "one of updates, and one of creations"
 
     def sell_on_the_second_look(request):
         if request.query.get("include") == "15":
@@ -40,7 +40,7 @@ async def test_only_what_differs_is_sent_and_a_sale_since_the_listing_stays_sold
 
     shop.interfere = sell_on_the_second_look
     run = await grocer.pos([till[0] | {"Cena": "13,00"}, till[1]])
-    assert shop.batches[1][0].keys() == {"id", "regular_price", "meta_data"}
+    assert shop.batches[2][0].keys() == {"id", "regular_price", "meta_data"}
     assert shop.products[15]["stock_quantity"] == 5
     await grocer.undo(run)
     assert shop.products[15]["regular_price"] == "12.00"

@@ -110,7 +110,12 @@ async def test_a_repeat_writes_nothing(hub, site):
 
 async def test_a_dry_run_tells_the_differences_and_needs_only_select(hub, site, mariadb):
     mariadb.sql(f"REVOKE INSERT, UPDATE, DELETE ON {site.database}.* FROM {site.database}@'127.0.0.1'")
-    run, _ = await with_writer(hub, lambda writer, lease: writer.preview(EDITS, lease))
+    writer = hub.service.destinations.mirrors["blog"].writer
+
+    async def step(lease):
+        await writer.write(EDITS, lease)
+
+    run = await hub.service.runs.rehearse("test", step, ())
     assert run.state == "done"
     differences = {(one.id, one.field, one.before, one.after) for one in run.progress.differences}
     assert {(15, "_regular_price", "68.50", "11.90"), (20, "product_cat", "Outdoor", "Kefiry")} < differences
@@ -137,9 +142,8 @@ async def test_the_number_of_statements_does_not_grow_with_the_batch(hub, site, 
         counter = "SHOW GLOBAL STATUS LIKE 'Questions'"
         before = int(mariadb.sql(counter)[0][1])
         terms = {id_: {"product_tag": [path(f"tag {id_}")]} for id_ in some}
-        await write(
-            hub, *(Change(id=id_, values={"regular_price": "5", "stock_quantity": 0}, terms=terms[id_]) for id_ in some)
-        )
+        values = {"weight": "7", "sale_price": "", "stock_quantity": 77}
+        await write(hub, *(Change(id=id_, values=values, terms=terms[id_]) for id_ in some))
         return int(mariadb.sql(counter)[0][1]) - before
 
     few = await statements(ids[:10])

@@ -96,10 +96,16 @@ SABOTAGES = {
         "select([*collection.fields, 'admin_notes'])",
     ),
     "feed-cap": Sabotage(
-        "The feed has no cap", CAP, "sync.removals:Removals._settle", "self._settings.sync.removal_cap_percent", "100"
+        "The feed has no cap", CAP, "sync.gates:FeedGates.__init__", '"are absent", cap_percent', '"", 100'
     ),
-    "import-cap": Sabotage("An import has no cap", CAP, "imports.guards:Guards._charges", "self._cap_percent", "100"),
+    "import-cap": Sabotage(
+        "An import has no cap", CAP, "imports.doubts:import_limits", '"would be archived", percent', '"", 100'
+    ),
     "marketplace-cap": Sabotage(
-        "A marketplace has no cap", CAP, "runs.brake:Brake.judge", "self._refusal(len(waiting), allowance)", "None"
+        "A marketplace has no cap",
+        CAP,
+        "destinations.marketplaces.marketplace:_limits",
+        '"listings would go off sale", cap_percent',
+        '"", 100',
     ),
 }

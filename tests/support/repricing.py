@@ -42,6 +42,10 @@ class Buyer:
         hub.settings |= {name: example[name] for name in ("pricing", "rates", "repricing")} | {"collections": {}}
         self.pricing, self.rules = example["pricing"], example["repricing"]
         self.rules["schedule"] = RARELY
+        self.rules["guard"] = {"percent": 100}  # the recorded prices are far from their costs
+
+    def use_the_default_guard(self):
+        del self.rules["guard"]
 
     async def reprice(self, state="done", *, dry_run=False):
         run, *renewals = await pricing.reprice(await self.hub.current(), dry_run=dry_run, only=())

@@ -6,7 +6,10 @@ from io import BytesIO
 
 from PIL import Image
 
+from shopsync.gate.limits import Limits
+from shopsync.gate.screening import Screening
 from shopsync.runs.job import Job
+from shopsync.writer.gating import Gating
 from tests.support.shop import Shop, literal
 from tests.support.web import Site
 
@@ -80,7 +83,12 @@ async def with_writer(hub, work):
 
 
 async def write(hub, *changes):
-    hub.last_run, results = await with_writer(hub, lambda writer, lease: writer.write(changes, lease))
+    """Through a gate with no limits."""
+
+    def work(writer, lease):
+        return writer.write(changes, lease, gating=Gating(Screening(writer.gate_for("test", "", Limits({})), lease)))
+
+    hub.last_run, results = await with_writer(hub, work)
     assert hub.last_run.state == "done", hub.last_run.message
     return results
 

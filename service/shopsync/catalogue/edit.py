@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, json
 from sqlalchemy import Select, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.catalogue.readings import MAX_RECORD_BYTES, Batch, Reading, State
+from shopsync.chunks import chunks
 from shopsync.store.dialect import AnyRow, among, put_rows
 from shopsync.store.tables import checks, entries, parts, records
 
@@ -34,6 +35,18 @@ class _Stored(Struct, gc=False):
     change_number: int | None = None
 
 
+class _Names(Struct):
+    name: Any = ""
+    title: Any = ""
+
+
+class _NamedItem(Struct):
+    data: _Names
+
+
+_decode_names = json.Decoder(_NamedItem).decode
+
+
 @dataclass
 class Outcome:
     changed: list[int] = field(default_factory=list)
@@ -44,6 +57,8 @@ class Outcome:
     # Absent from the source but still on the feed, and the reverse of that.
     missing: list[int] = field(default_factory=list)
     found_again: list[int] = field(default_factory=list)
+    # Public again, after it had left the feed.
+    returned: list[int] = field(default_factory=list)
     # Someone else committed a read of these meanwhile, and theirs may be the newer.
     overtaken: list[int] = field(default_factory=list)
 
@@ -100,6 +115,19 @@ class Edit:
     async def missing(self) -> list[int]:
         return sorted(await self.connection.scalars(select_missing(self._collection)))
 
+    async def titles(self, ids: Iterable[int]) -> dict[int, str]:
+        """Of records that are on the feed."""
+        is_its = (entries.c.collection == records.c.collection) & (entries.c.change_number == records.c.change_number)
+        query = (
+            select(records.c.id, entries.c.item).join(entries, is_its).where(records.c.collection == self._collection)
+        )
+        found = {}
+        for some in chunks(ids, _REMOVAL_BATCH):
+            for record_id, item in await self.connection.execute(query.where(among(records.c.id, some))):
+                names = _decode_names(item).data
+                found[record_id] = str(names.name or names.title)[:200]
+        return found
+
     async def remove_missing(self, ids: list[int], reason: str, read_by: str) -> None:
         for start in range(0, len(ids), _REMOVAL_BATCH):
             stored = await self._stored(ids[start : start + _REMOVAL_BATCH])
@@ -155,6 +183,8 @@ def _judge(reading: Reading, before: _Stored, outcome: Outcome) -> str | None:
         outcome.found_again.append(reading.id)
     if reading.state == State.PUBLIC:
         fingerprint = _fingerprint(reading.data)
+        if before.change_number and not before.fingerprint:
+            outcome.returned.append(reading.id)
         same = fingerprint == before.fingerprint
         (outcome.passed_over["nothing public changed"] if same else outcome.changed).append(reading.id)
         return fingerprint

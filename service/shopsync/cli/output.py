@@ -182,7 +182,7 @@ def _import_lines(run_id: int, imported: ImportProgress) -> list[str]:
 
 def _held_ids(held: HeldRun) -> str:
     more = f" and {held.count - len(held.first_ids)} more" if held.count > len(held.first_ids) else ""
-    return ", ".join(map(str, held.first_ids)) + more
+    return ", ".join(map(str, held.first_ids)) + more if held.first_ids else f"{held.count} changes"
 
 
 def _status_lines(status: Status) -> list[str]:

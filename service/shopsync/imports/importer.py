@@ -12,9 +12,9 @@ from typing import IO
 import msgspec
 
 from shopsync.errors import SettingsError, UnavailableError, UsageError
+from shopsync.imports.doubts import import_limits
 from shopsync.imports.erp.fetch import SPAN_SECONDS, Fetch
 from shopsync.imports.faults import BadFileError, quoted
-from shopsync.imports.guards import SUBJECTS, subject_of
 from shopsync.imports.inbox import Export, export_time
 from shopsync.imports.intake import ErpIntake, FileIntake, Intake
 from shopsync.imports.kept import KeptFile, KeptFiles
@@ -27,7 +27,6 @@ from shopsync.imports.places.place import check_size
 from shopsync.imports.shop import WritableShop
 from shopsync.imports.tree import TreeLayout, TreePassage
 from shopsync.logs import log
-from shopsync.runs.cap import Hold, current_holds
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease, LeaseLostError
 from shopsync.runs.run import ImportProgress, Run
@@ -48,6 +47,7 @@ class Importer:
         self._shop = shop
         zone, retry_seconds = one.time_zone or settings.sync.time_zone, settings.sync.retry_seconds
         self.job = Job(f"import:{name}", self.step, one.effective_schedule, zone, retry_seconds, takes_orders=True)
+        self.gate = shop.writer.gate_for(self.job.name, name, import_limits(settings, name))
         self.files = KeptFiles(store, name, one)
         self._memory = Memory(store, self.job.name)
         self._takes_every_file = bool(one.source and one.source.every_file)
@@ -65,7 +65,7 @@ class Importer:
     def _passage(self) -> Passage:
         if isinstance(self._layout, TreeLayout):
             return TreePassage(self._import, self._store, self._shop, self._layout)
-        return ProductPassage(self._settings, self._store, self.name, self._shop, self._layout, self._memory)
+        return ProductPassage(self._settings, self.gate, self.name, self._shop, self._layout, self._memory)
 
     def _intake(self) -> Intake:
         store, one = self._store, self._import
@@ -75,7 +75,7 @@ class Importer:
             )
         if not one.source:
             raise UsageError(f"imports.{self.name} has no source: give a file")
-        return FileIntake(store, self.files, self._memory, one.source, self._zone, self.holds)
+        return FileIntake(store, self.files, self._memory, one.source, self._zone, self.gate.hold)
 
     async def _zone(self) -> tzinfo:
         return self._import.time_zone or await self._shop.zone()
@@ -106,13 +106,8 @@ class Importer:
         except OSError as error:
             raise UsageError(f"{path}: {error.strerror}") from None
 
-    async def holds(self) -> list[Hold]:
-        async with self._store.read() as connection:
-            holds = await current_holds(connection)
-        return [holds[subject] for kind in SUBJECTS if (subject := subject_of(self.name, kind)) in holds]
-
     async def approval(self, run: Run) -> Order:
-        if run.state.is_active or not any(run.id in hold.found_by for hold in await self.holds()):
+        if not await self.gate.is_held_by(run):
             raise run.holds_nothing()
         return Order(approves=run.id)
 
@@ -162,7 +157,7 @@ class Importer:
     async def _note_judged(self, kept: KeptFile, order: Order, lease: Lease) -> None:
         facts = await self._memory.load()
         newest = facts.newest
-        if kept.exported_at < newest.exported_at and not (order.approves or order.verdict is not None):
+        if kept.exported_at < newest.exported_at and not (order.approves or order.has_begun):
             lease.progress.notes.append(f"this file is older than {quoted(newest.name)}, which came before it")
         elif kept.exported_at > newest.exported_at and kept.is_dated and not self._takes_every_file:
             newest = Export(kept.exported_at, kept.exported_at, kept.name, kept.size)

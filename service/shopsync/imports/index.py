@@ -49,6 +49,8 @@ class ProductIndex:
         self._keys = ["_sku", *sorted(self._gtin_keys), OTHER_GTINS, ledger_key(name), ARCHIVED, WITHDRAWN]
         self._keys += filter(None, [self._language_key])
         self._highest = 0
+        # How many products this import last had in stock.
+        self.last_in_stock = 0
         self._created = BitMap64()
         self._live, self._trashed, self._withdrawn = BitMap64(), BitMap64(), BitMap64()
         self.managed_by_others, self.archived, self.parents = BitMap64(), BitMap64(), BitMap64()
@@ -204,6 +206,12 @@ class ProductIndex:
                 self._aliases.add(_sku_code(entry.sku), post_id)
                 entry.sku = ""
             self.entries.setdefault(post_id, entry)
+            self.last_in_stock += (entry.stock or 0) > 0
+
+    @property
+    def size(self) -> int:
+        """The number of products and variations that are not in the trash."""
+        return len(self._live)
 
     def language(self, post_id: int) -> str:
         return self._languages.get(self._parent_of.get(post_id, post_id)) or self.first_language

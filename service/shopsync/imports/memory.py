@@ -23,10 +23,8 @@ class Facts(Struct):
     # Of the last file that was judged.
     judged_id: int = 0
     ended_its_line: bool = False
-    # Its digest, if it broke that habit. Only another such file makes a new one.
+    # The digest of the last file, if its last row was rejected for breaking that habit.
     doubted: str = ""
-    # Of its jumps in price and its new rows.
-    held_digest: int = 0
     nameless_rows: int = 0
     # Until the shop is found to have no ledger of a former import that this one is yet to take over.
     may_inherit: bool = True

@@ -1,16 +1,21 @@
-"""One file's way into the shop: read it whole, judge it, then write it."""
+"""One file's way into the shop: read it whole, then write it through the gate."""
 
 import asyncio
 from typing import IO, Protocol
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from shopsync.gate.gate import Gate
+from shopsync.gate.limits import Harm
+from shopsync.gate.screening import Screening
+from shopsync.gate.suspects import State
 from shopsync.imports.applying.plan import RowPlan
 from shopsync.imports.applying.taxes import TAX_CLASS, TaxClasses
+from shopsync.imports.cuts import CutCheck, load_outline, save_outline
+from shopsync.imports.doubts import Doubts
 from shopsync.imports.faults import BadFileError
-from shopsync.imports.guards import Guards, Verdict
+from shopsync.imports.held_rows import HeldRows
 from shopsync.imports.images import Images
 from shopsync.imports.index import ProductIndex
 from shopsync.imports.inheritance import inherited_ledgers
@@ -20,11 +25,11 @@ from shopsync.imports.memory import Memory
 from shopsync.imports.report import Report
 from shopsync.imports.shop import WritableShop
 from shopsync.imports.survey import IMAGES, Survey
-from shopsync.imports.walk import Walk
+from shopsync.imports.tally import Tally
+from shopsync.imports.walk import FileAtTheGate, Walk
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import ImportProgress, RowCounts
 from shopsync.settings import Settings
-from shopsync.store.store import Store
 
 
 class Order(Struct):
@@ -33,8 +38,8 @@ class Order(Struct):
     file_id: int = 0
     is_fetched: bool = False
     approves: int = 0
-    # Once the file has been judged, so that a resumed run does not spend the cap twice.
-    verdict: Verdict | None = None
+    # Set once rows are being written, so that a run knows when it is resumed.
+    has_begun: bool = False
 
 
 class Passage(Protocol):
@@ -49,11 +54,12 @@ class Passage(Protocol):
 
 class ProductPassage:
     def __init__(
-        self, settings: Settings, store: Store, name: str, shop: WritableShop, layout: Layout, memory: Memory
+        self, settings: Settings, gate: Gate, name: str, shop: WritableShop, layout: Layout, memory: Memory
     ) -> None:
         self._settings = settings
         self._import = one = settings.imports[name]
-        self._store = store
+        self._gate = gate
+        self._store = gate.store
         self._name = name
         self._shop = shop
         self._memory = memory
@@ -80,55 +86,65 @@ class ProductPassage:
         if facts.may_inherit:
             async with self._shop.target.reading() as sql:
                 self._inherited = await inherited_ledgers(sql, self._settings, self._name, self._index.entries)
-            survey.suspects.inherit(self._inherited)
         self._digest = await asyncio.to_thread(digest_of, file)
-        survey.must_end_its_line = facts.ended_its_line or facts.doubted == self._digest
-        await asyncio.to_thread(survey.read, file, notation)
-        survey.suspects.nameless_before = facts.nameless_rows
-        if survey.ends_in_mid_line and survey.absent and survey.must_end_its_line:
+        self._cuts = cuts = CutCheck(
+            await load_outline(self._store, self._name),
+            lists_everything=one.lists_everything,
+            expects_line_end=facts.ended_its_line or facts.doubted == self._digest,
+            had_line_end=facts.ended_its_line or bool(facts.doubted),
+        )
+        await asyncio.to_thread(survey.read, file, notation, cuts)
+        shape = survey.shape
+        if cuts.ends_in_mid_line and cuts.had_line_end and shape.absent:
             raise BadFileError(
-                f"seems cut short: unlike the last file it ends in mid-line, and it lacks {len(survey.absent)}"
+                f"seems cut short: unlike the last file it ends in mid-line, and it lacks {shape.absent}"
                 " of the products. If it is whole, end it with a line break"
             )
-        if one.source and not one.source.every_file and not survey.suspects.missing:
-            survey.suspects.absent = survey.absent
+        shape.nameless_before = facts.nameless_rows
+        # Archiving has a cap of its own, which a much shorter file meets anyway.
+        shape.cut = cuts.reason(self._settings.sync.removal_cap_percent if one.warehouses else None)
         return survey.count
 
     async def write(self, lease: Lease, progress: ImportProgress, order: Order) -> bool:
         """After a crash it starts from the top, and finds unchanged what it had written."""
-        report, counts, verdict = Report(self._store, lease, progress), progress.rows, order.verdict
-        if verdict is None:
-            verdict = await (self._foretell(lease) if lease.is_dry else self._judge(lease, order))
-        else:
+        report, counts = Report(self._store, lease, progress), progress.rows
+        if order.has_begun:
             counts = progress.rows = RowCounts(counts.created, counts.updated, 0, counts.archived, counts.restored)
             counts.unchanged = -counts.created - counts.updated - counts.restored
             progress.remarks, lease.progress.done = [], 0
             await report.start_over()
-        walk = Walk(self._shop.writer, self._shop.upkeep, lease, self._index, self._survey, self._images)
+        elif not lease.is_dry:
+            await lease.save(replace(order, has_begun=True))
         plan = RowPlan(self._settings, self._name, self._index, self._survey, self._taxes)
         plan.inherited = self._inherited
-        await walk.write(plan, verdict, report, counts)
+        walk = Walk(self._shop, lease, self._index, self._survey, self._images, plan)
+        file = await self._at_the_gate(lease, order)
+        await walk.write(file, Tally(report, counts))
+        await file.screening.close()
+        if not lease.is_dry:
+            await self._remember(lease, is_whole=walk.held.isdisjoint((Harm.REMOVAL, Harm.DOUBTED)))
         counts.unchanged = max(counts.unchanged, 0)
         return not walk.met_locks
 
-    async def _foretell(self, lease: Lease) -> Verdict:
-        async with self._store.read() as connection:
-            guards = Guards(connection, self._name, self._survey.suspects, self._settings.sync.removal_cap_percent)
-            lease.progress.notes += [f"it would be held: {reason}" for reason in await guards.objections()]
-        return Verdict()
+    async def _at_the_gate(self, lease: Lease, order: Order) -> FileAtTheGate:
+        approved = None
+        if order.approves:
+            await self._gate.approve(order.approves, f"approved, and written as run {lease.run_id}")
+            approved = {harm: await self._gate.items(harm, State.APPROVED) for harm in Harm}
+            if not any(approved.values()):
+                lease.progress.notes.append(f"nothing was written: a later file has superseded run {order.approves}")
+        screening = Screening(self._gate, lease, is_whole=not order.approves, prices_go_together=True)
+        doubts = Doubts(self._settings, self._name, self._survey.shape)
+        return FileAtTheGate(screening, doubts, HeldRows(self._import, self._index.archived), self._digest, approved)
 
-    async def _judge(self, lease: Lease, order: Order) -> Verdict:
-        facts, suspects = await self._memory.load(), self._survey.suspects
+    async def _remember(self, lease: Lease, *, is_whole: bool) -> None:
+        """What the next file is compared with. A file that is held for what it lacks is no measure."""
+        facts, cuts = await self._memory.load(), self._cuts
+        news = replace(facts, may_inherit=bool(self._inherited), ended_its_line=not cuts.ends_in_mid_line)
+        news.doubted = self._digest if cuts.has_doubted_last_row and cuts.had_line_end else ""
         async with self._store.write() as connection:
-            guards = Guards(connection, self._name, suspects, self._settings.sync.removal_cap_percent)
-            verdict = await guards.judge(lease.run_id, order.approves, facts.held_digest)
-            place = msgspec.to_builtins(replace(order, verdict=verdict))
-            await lease.check(connection, place=place)
-            nameless_rows = facts.nameless_rows if verdict.archive else len(suspects.nameless_lines)
-            news = replace(facts, held_digest=suspects.digest, nameless_rows=nameless_rows)
-            news.may_inherit = bool(self._inherited)
-            news.ended_its_line = not self._survey.ends_in_mid_line
-            news.doubted = self._digest if self._survey.must_end_its_line and not news.ended_its_line else ""
+            await lease.check(connection)
+            if is_whole:
+                news.nameless_rows = len(self._survey.shape.nameless_lines)
+                await save_outline(connection, self._name, cuts.outline)
             await self._memory.put(connection, news)
-        lease.place = place
-        return verdict

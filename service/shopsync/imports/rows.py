@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
+from shopsync.gate.limits import Harm
 from shopsync.imports.mapping.layout import Fields, Identity
 from shopsync.runs.spool import Spool
 
@@ -42,6 +43,8 @@ class Row(Struct, array_like=True, gc=False):
     is_sequel: bool = False
     # It matches nothing, and is to create nothing.
     is_ignored: bool = False
+    # Why the gate has made it wait.
+    harms: set[Harm] = set()
 
     @property
     def identity(self) -> Identity:

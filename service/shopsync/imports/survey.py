@@ -1,4 +1,4 @@
-"""Reads a whole file before anything is written: maps and matches each row, and gathers what the guards judge."""
+"""Reads a whole file before anything is written: maps and matches each row, and notes the file's shape."""
 
 import zlib
 from collections.abc import Callable, Iterator
@@ -8,8 +8,9 @@ from typing import IO
 
 from pyroaring import BitMap64
 
+from shopsync.imports.cuts import CutCheck
+from shopsync.imports.doubts import FileShape
 from shopsync.imports.faults import BadFileError, BadRowError
-from shopsync.imports.guards import PRICE_FIELDS, Suspects
 from shopsync.imports.index import FILE_ID, AmbiguityError, Code, ProductIndex
 from shopsync.imports.ledger import Entry
 from shopsync.imports.mapping.kinds import Notation
@@ -39,53 +40,51 @@ class Survey:
         self._least_price = (
             (_LEAST_PRICE if settings.match else 0) if settings.min_price is None else settings.min_price
         )
-        # A unit price or a cost goes wrong together with the price.
-        self.price_fields = [*PRICE_FIELDS, *(name for name, spec in settings.fields.items() if spec.is_number)]
-        # In the order that they are written.
-        self.products, self.variations, self.sequels = RowPages(), RowPages(), RowPages(_SEQUELS_AT_ONCE)
-        self.suspects = Suspects(settings.guard, index.entries)
+        # Of what the shop has, with the rows that are rejected or ignored; and of what it lacks.
+        self.products, self.variations = RowPages(), RowPages()
+        self.new_products, self.new_variations = RowPages(), RowPages()
+        self.sequels = RowPages(_SEQUELS_AT_ONCE)
+        self.spools = self.products, self.variations, self.new_products, self.new_variations, self.sequels
+        self.shape = FileShape()
         self.count = self.ignored = 0
-        self.must_end_its_line = self.ends_in_mid_line = self.is_called_off = False
+        self.is_called_off = False
         # Rows that a later one contradicts, by number.
         self.contradicted: dict[int, str] = {}
         self.parents: set[str] = set()
-        self.absent: list[int] = []
         self._seen = BitMap64()
         # The number, line and digest of the first row for each product.
         self._firsts = Packed[int | tuple[Code, str], tuple[int, int, int]](tuple[int, int, int])
         self._rows, self._rejections, self._first_fault = 0, 0, ""
 
     def close(self) -> None:
-        for spool in (self.products, self.variations, self.sequels):
+        for spool in self.spools:
             spool.close()
 
-    def read(self, file: IO[bytes], notation: Notation) -> None:
+    def read(self, file: IO[bytes], notation: Notation, cuts: CutCheck) -> None:
         with open_sheet(file, self._settings, self._layout) as sheet, closing(sheet.records):
-            sheet.must_end_its_line = self.must_end_its_line
             mapper, records = self._layout.fit(sheet.header, notation), checked(sheet, self._settings.item)
             first = list(islice(records, _ROWS_TO_LEARN_FROM))
             _learn_decimal_mark(mapper, first)
-            for self.count, record in enumerate(mapper.merged(chain(first, records)), 1):
+            for self.count, record in enumerate(mapper.merged(cuts.watch(sheet, chain(first, records), mapper)), 1):
                 if self.is_called_off:
                     return
                 self._take(mapper, record)
-        self.ends_in_mid_line = sheet.ends_in_mid_line
         if self._rejections == self._rows and not self.ignored:
             raise BadFileError(f"has no row that can be used; {self._first_fault}")
         self._find_absent()
 
     def _find_absent(self) -> None:
         managed, warehouses = BitMap64(self._index.managed()), self._settings.warehouses
-        self.absent = list(managed - self._seen)
-        self.suspects.managed = len(managed) + len(self._seen & self._index.managed_by_others)
-        self.suspects.missing = self.absent if MISSING in self._settings.archive else []
-        for number, post_id in enumerate(self.absent, self._rows + 1):
+        absent, entries, shape = managed - self._seen, self._index.entries, self.shape
+        shape.in_shop, shape.managed_ids, shape.absent = self._index.size, managed, len(absent)
+        shape.managed = len(managed) + len(self._seen & self._index.managed_by_others)
+        shape.last_in_stock = self._index.last_in_stock
+        for number, post_id in enumerate(absent, self._rows + 1):
             row = Row(number, None, post_id=post_id, language=self._index.language(post_id))
-            if self.suspects.missing:
+            if MISSING in self._settings.archive:
                 row.reason = MISSING
-            elif warehouses and warehouses.absent_is_zero and self._index.entries[post_id].stock:
-                row.owned, row.key = {"stock_quantity": 0}, self._index.entries[post_id].key
-                self.suspects.weigh(row, is_archived=False)
+            elif warehouses and warehouses.absent_is_zero and entries[post_id].stock:
+                row.owned, row.key = {"stock_quantity": 0}, entries[post_id].key
             else:
                 continue
             self.products.add(row)
@@ -133,10 +132,10 @@ class Survey:
         if row.post_id and row.file_id:
             self._index.note_file_id(row.file_id, row.post_id)
         if row.post_id:
-            self.suspects.weigh(row, is_archived=row.post_id in self._index.archived)
+            (self.variations if row.parent else self.products).add(row)
         else:
-            self.suspects.note_new(row)
-        (self.variations if row.parent else self.products).add(row)
+            self.shape.new_rows += 1
+            (self.new_variations if row.parent else self.new_products).add(row)
 
     def _reject(self, row: Row, error: BadRowError) -> None:
         self._seen.update(error.post_ids if isinstance(error, AmbiguityError) else ())
@@ -155,7 +154,7 @@ class Survey:
         except BadRowError:
             # Its product must not pass for one that the file lacks.
             self._seen.update(named := self._index.named_in(record.cells))
-            self.suspects.nameless_lines += [] if named else [record.line]
+            self.shape.nameless_lines += [] if named else [record.line]
             raise
         return identity
 

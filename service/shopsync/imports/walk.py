@@ -1,146 +1,205 @@
-"""Writes a surveyed file to the shop a page at a time, and accounts for each row."""
+"""Writes a surveyed file to the shop through the gate, a page at a time.
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+Rows of products that the shop has come first, since only they can be judged. Those that the gate makes wait follow its
+judgement. New products come after that, and last the sequels: images and links.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 from pyroaring import BitMap64
 
+from shopsync.gate.limits import Harm
+from shopsync.gate.screening import Screening
 from shopsync.imports.applying.plan import Outcome, RowPlan
+from shopsync.imports.doubts import Doubts
 from shopsync.imports.faults import BadRowError, quoted
-from shopsync.imports.guards import Verdict, sale_price_in
+from shopsync.imports.held_rows import HeldRows, item_of
 from shopsync.imports.images import Images
 from shopsync.imports.index import ProductIndex
-from shopsync.imports.report import Report
-from shopsync.imports.rows import EMPTY, MISSING, Row
+from shopsync.imports.rows import Row, RowPages
+from shopsync.imports.shop import WritableShop
 from shopsync.imports.survey import IMAGES, Survey
+from shopsync.imports.tally import Tally
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import Remark, RowCounts
 from shopsync.writer.changes import Fate, Result
-from shopsync.writer.upkeep import Upkeep
-from shopsync.writer.writer import Writer
+from shopsync.writer.gating import Doubt, Gating
 
-_WHY_ARCHIVED = {MISSING: "the file lacks it", EMPTY: "it has neither stock nor price"}
+# A row may first wait for another of its product, and then turn out to be held itself.
+_TRIES_AFTER_THE_JUDGEMENT = 3
+_CHANGED_MEANWHILE = Result(Fate.BUSY, reason="its product changed during the import")
+
+
+@dataclass
+class FileAtTheGate:
+    screening: Screening
+    doubts: Doubts
+    held_rows: HeldRows
+    digest: str
+    # In a run that carries out an approval: the items that it covers, by harm. Nothing else is written.
+    approved: Mapping[Harm, BitMap64] | None
 
 
 class Walk:
     def __init__(
-        self, writer: Writer, upkeep: Upkeep, lease: Lease, index: ProductIndex, survey: Survey, images: Images
+        self, shop: WritableShop, lease: Lease, index: ProductIndex, survey: Survey, images: Images, plan: RowPlan
     ) -> None:
-        self._writer = writer
-        self._upkeep = upkeep
+        self._writer = shop.writer
+        self._upkeep = shop.upkeep
         self._lease = lease
         self._index = index
         self._survey = survey
         self._images = images
-        self._price_fields = survey.price_fields
-        self._sold_out = BitMap64(survey.suspects.sold_out)
-        self._to_archive = BitMap64(survey.suspects.to_archive)
-        # Rows by number, of which a sequel must know.
-        self._unwritten, self._unchanged = BitMap64(), BitMap64()
+        self._plan = plan
+        # How variations name the products that would have been created, but for a dry run or a hold.
         self._imagined: set[str] = set()
+        self.held: set[Harm] = set()
         self.met_locks = False
 
-    async def write(self, plan: RowPlan, verdict: Verdict, report: Report, counts: RowCounts) -> None:
-        self._plan, self._verdict, self._report, self._counts = plan, verdict, report, counts
+    async def write(self, file: FileAtTheGate, tally: Tally) -> None:
+        self._file, self._tally = file, tally
         survey, progress = self._survey, self._lease.progress
-        counts.ignored += survey.ignored
-        progress.total = progress.done + survey.products.count + survey.variations.count + survey.sequels.count
-        for spool in (survey.products, survey.variations):
+        tally.counts.ignored += survey.ignored
+        progress.total = progress.done + sum(spool.count for spool in survey.spools)
+        await self._write_known_products()
+        if holds_new_rows := file.approved is None and file.doubts.holds_new_rows(self.held):
+            file.screening.hold_too(Harm.DOUBTED, "")
+        for spool in (survey.new_products, survey.new_variations):
             for page in spool.pages():
-                await self._write_page(page)
-                await self._end_page(page)
+                await self._write_page(page, is_doubted=holds_new_rows)
+                await self._end_page(len(page))
         for page in survey.sequels.pages():
-            await self._write_sequels([row for row in page if row.number not in self._unwritten])
-            await self._end_page(page)
+            await self._write_sequels([row for row in page if row.number not in tally.unwritten])
+            await self._end_page(len(page))
 
-    async def _end_page(self, page: list[Row]) -> None:
+    async def _write_known_products(self) -> None:
+        file, is_approval = self._file, self._file.approved is not None
+        is_doubted = bool(file.doubts.about_every_row) and not (is_approval or self._lease.is_dry)
+        with closing(RowPages()) as waiting:
+            for spool in (self._survey.products, self._survey.variations):
+                for page in spool.pages():
+                    for row in (rows := await self._write_page(page, is_doubted=is_doubted)):
+                        waiting.add(row)
+                    await self._end_page(len(page) - len(rows))
+            objections = {} if is_approval else file.doubts.objections(file.screening)
+            self.held = await file.screening.judge(file.doubts.sizes(file.screening), objections)
+            for page in waiting.pages():
+                await self._write_after_judgement(page)
+                await self._end_page(len(page))
+
+    async def _end_page(self, done: int) -> None:
         self._plan.outcomes.clear()
-        self._lease.progress.done += len(page)
-        await self._report.save()
+        self._lease.progress.done += done
+        await self._tally.report.save()
         if not self._lease.is_dry:
             await self._upkeep.step(self._lease, is_busy=True)
         await self._lease.save(self._lease.place)
 
-    async def _write_page(self, page: list[Row]) -> None:
-        allowed, held = [], []
+    async def _write_page(self, page: list[Row], *, is_doubted: bool) -> list[Row]:
+        """Gives the rows that wait for the gate's judgement."""
+        rows, waiting = list(self._rows_to_write(page)), []
+        if is_doubted:
+            rows = await self._hold_what_differs(rows)
+        for row, result in zip(rows, await self._carry_out(rows), strict=True):
+            if result.fate is not Fate.WAITING:
+                self._account_for(row, result)
+            elif row.post_id:
+                waiting.append(replace(row, harms=set(result.harms)))
+            else:  # another import has created it since the file was read
+                self._give_up(row)
+        return waiting
+
+    def _rows_to_write(self, page: list[Row]) -> Iterator[Row]:
+        tally, approved = self._tally, self._file.approved
         for row in page:
             if fault := row.fault or self._survey.contradicted.get(row.number):
-                self._reject(row, fault)
+                tally.rejected(row, fault)
             elif row.is_ignored:
-                self._counts.ignored += 1
-                self._remark(row, "ignored", 0, "it matches no product" + (", and is empty" if row.reason else ""))
-            elif self._lease.is_dry and not row.post_id and row.parent.casefold() in self._imagined:
-                self._counts.created += 1  # its parent is yet to be made
-            elif not self._verdict or (part := self._part_allowed(row)) is row:
-                allowed.append(row)
+                tally.ignored(row)
+            elif not row.post_id and row.parent.casefold() in self._imagined:
+                tally.unwritten.add(row.number)
+                if self._lease.is_dry:
+                    tally.counts.created += 1
+                else:
+                    tally.held(row)
+            elif approved is None:
+                yield row
             else:
-                held.append(row)
-                allowed += [part] if part else []
-        waiting = {row.number for row in held}
-        for row, result in zip(allowed, await self._carry_out(allowed), strict=True):
-            if row.number not in waiting:
-                self._account_for(row, result, self._plan.outcomes.get(row.number, Outcome()))
-        # What is still to differ is what approval would write.
-        for row, result in zip(held, await self._writer.rehearse(self._plan, held, self._lease), strict=True):
-            if result.fate is Fate.UNCHANGED:
-                self._counts.unchanged += 1
-            elif fault := result.reason or self._plan.outcomes[row.number].fault:
-                self._reject(row, fault)
+                if (part := self._file.held_rows.approved_part(row, approved)) is not row:
+                    tally.unwritten.add(row.number)
+                if part:
+                    yield part
+                else:
+                    tally.unchanged(row)
+
+    async def _hold_what_differs(self, rows: list[Row]) -> list[Row]:
+        """Gives the rest."""
+        gating = Gating(self._file.screening, item_of, Doubt(Harm.DOUBTED, self._file.digest))
+        rest = []
+        for row, result in zip(rows, await self._writer.propose(self._plan, rows, self._lease, gating), strict=True):
+            if result.harms:
+                self._tally.held(row)
+                self._leave_unwritten(row)
             else:
-                self._counts.held += 1
-                self._unwritten.update([] if row.post_id else [row.number])
-                self._remark(row, "held", row.post_id, _WHY_ARCHIVED.get(row.reason, "it waits for approval"))
+                rest.append(row)
+        return rest
 
-    def _part_allowed(self, row: Row) -> Row | None:
-        verdict = self._verdict
-        if not row.post_id:
-            return None if verdict.creation else row
-        if verdict.archive and row.post_id in self._to_archive:
-            return None
-        held: list[str] = ["stock_quantity"] if verdict.stock and row.post_id in self._sold_out else []
-        if verdict.prices and self._changes_price(row):
-            if row.post_id in self._index.archived:
-                return None  # or it would return at its old price
-            held += self._price_fields
-        return replace(row, owned={name: row.owned[name] for name in row.owned if name not in held}) if held else row
+    async def _write_after_judgement(self, page: list[Row]) -> None:
+        pending = page
+        for _ in range(_TRIES_AFTER_THE_JUDGEMENT):
+            pending = await self._write_allowed_parts(pending)
+        for row in pending:
+            if not row.harms & self.held:
+                self._give_up(row)
+        # What still differs is what an approval would write, and the gate keeps that as its diff.
+        held, gating = [row for row in page if row.harms & self.held], Gating(self._file.screening, item_of)
+        for row, result in zip(held, await self._writer.propose(self._plan, held, self._lease, gating), strict=True):
+            if result.fate is not Fate.WAITING:
+                self._account_for(row, result)
+                continue
+            self._tally.held(row)
+            if not self._file.held_rows.allowed_part(row, row.harms & self.held):
+                self._tally.unwritten.add(row.number)
 
-    def _changes_price(self, row: Row) -> bool:
-        last = self._index.entries.get(row.post_id)
-        given = row.owned.get("regular_price", last and last.price), sale_price_in(row.owned)
-        return bool(row.line) and (not last or given != (last.price, last.sale))
+    async def _write_allowed_parts(self, rows: list[Row]) -> list[Row]:
+        """Gives the rows that are worth another try."""
+        allowed_part, again = self._file.held_rows.allowed_part, []
+        parts = [(row, part) for row in rows if (part := allowed_part(row, row.harms & self.held))]
+        results = await self._carry_out([part for _, part in parts], is_part=True)
+        for (row, part), result in zip(parts, results, strict=True):
+            if result.fate is not Fate.WAITING:
+                if part is row:
+                    self._account_for(row, result)
+            elif not result.harms & row.harms & self.held:
+                row.harms |= result.harms
+                again.append(row)
+        return again
 
-    async def _carry_out(self, rows: Sequence[Row]) -> list[Result]:
-        results = await self._writer.carry_out(self._plan, rows, self._lease)
+    async def _carry_out(self, rows: Sequence[Row], *, is_part: bool = False) -> list[Result]:
+        gating = Gating(self._file.screening, item_of, is_part=is_part)
+        results = await self._writer.carry_out(self._plan, rows, self._lease, gating=gating)
         self.met_locks |= any(result.fate is Fate.BUSY for result in results)
         return results
 
-    def _account_for(self, row: Row, result: Result, outcome: Outcome) -> None:
-        counts = self._counts
-        if fault := result.reason or outcome.fault:
-            return self._reject(row, fault)
-        post_id = max(result.post_id, 0)
-        if result.fate is Fate.CREATED:
-            counts.created += 1
-            if self._lease.is_dry:
-                self._unwritten.add(row.number)
-                self._imagined.update(self._survey.references_to(row))
-            elif outcome.post:
-                self._index.note_created(outcome.post)
-        elif outcome.movement == "archived":
-            counts.archived += 1
-            self._remark(row, "archived", post_id, _WHY_ARCHIVED.get(row.reason, ""))
-        elif outcome.movement == "restored":
-            counts.restored += 1
-            self._remark(row, "restored", post_id, "no reason to archive it remains")
-        elif _has_changed(result, outcome):
-            counts.updated += 1
-        elif row.line:
-            counts.unchanged += 1
-            self._unchanged.update([row.number] if self._survey.sequels.count else [])
-        for warning in filter(None, (row.warning, *outcome.warnings)):
-            self._warn(row, post_id, warning)
-        return None
+    def _account_for(self, row: Row, result: Result) -> None:
+        outcome = self._plan.outcomes.get(row.number, Outcome())
+        self._tally.written(row, result, outcome)
+        if result.fate is Fate.CREATED and self._lease.is_dry:
+            self._leave_unwritten(row)
+        elif result.fate is Fate.CREATED and outcome.post:
+            self._index.note_created(outcome.post)
+
+    def _leave_unwritten(self, row: Row) -> None:
+        self._tally.unwritten.add(row.number)
+        if not row.post_id:
+            self._imagined.update(self._survey.references_to(row))
+
+    def _give_up(self, row: Row) -> None:
+        """Its harm came to light after the judgement. The file is taken again, as when a row was locked."""
+        self.met_locks = True
+        self._account_for(row, _CHANGED_MEANWHILE)
 
     async def _write_sequels(self, rows: list[Row]) -> None:
         await self._images.fetch((url for row in rows for url in row.owned.get(IMAGES, ())), self._lease)
@@ -148,13 +207,8 @@ class Walk:
             await self._index.catch_up(sql)
         rows = [replace(row, owned=dict(self._resolved(row))) for row in rows]
         rows = [row for row in rows if row.owned]
-        for row, result in zip(rows, await self._carry_out(rows), strict=True):
-            outcome = self._plan.outcomes.get(row.number, Outcome())
-            if fault := result.reason or outcome.fault:
-                self._warn(row, row.post_id, fault)
-            elif row.number in self._unchanged and _has_changed(result, outcome):
-                self._counts.unchanged -= 1
-                self._counts.updated += 1
+        for row, result in zip(rows, await self._carry_out(rows, is_part=True), strict=True):
+            self._tally.sequel_written(row, result, self._plan.outcomes.get(row.number, Outcome()))
 
     def _resolved(self, row: Row) -> Iterator[tuple[str, list[int]]]:
         for field, members in row.owned.items():
@@ -163,7 +217,7 @@ class Walk:
             if ids[0] if field == IMAGES else any(ids):
                 yield field, [post_id for post_id in ids if post_id]
             elif any(ids):
-                self._warn(row, row.post_id, "images: the others wait for the first")
+                self._tally.warn(row, row.post_id, "images: the others wait for the first")
 
     def _id_of(self, row: Row, field: str, member: str) -> int:
         try:
@@ -172,23 +226,5 @@ class Walk:
         except BadRowError as error:
             post_id, why = 0, str(error)
         if not post_id:
-            self._warn(row, row.post_id, f"{field}: {quoted(member.partition('?')[0])} is left out: {why}")
+            self._tally.warn(row, row.post_id, f"{field}: {quoted(member.partition('?')[0])} is left out: {why}")
         return post_id
-
-    def _reject(self, row: Row, fault: str) -> None:
-        self._counts.rejected += 1
-        self._unwritten.add(row.number)
-        self._remark(row, "rejected", row.post_id, fault)
-
-    def _warn(self, row: Row, post_id: int, warning: str) -> None:
-        self._counts.warnings += 1
-        self._remark(row, "warning", post_id, warning)
-
-    def _remark(self, row: Row, outcome: Any, post_id: int, reason: str) -> None:
-        reason = f"({row.language}) {reason}" if row.language else reason
-        self._report.add(Remark(row.line, outcome, row.gtin, row.sku, post_id or None, reason))
-
-
-def _has_changed(result: Result, outcome: Outcome) -> bool:
-    """The writer answers for a whole family, of which this row's post may be the one that stays the same."""
-    return result.overwrites and bool(outcome.post and (not outcome.post.parent or outcome.post.differs))

@@ -6,15 +6,16 @@ from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 
 from shopsync.errors import NotFoundError
-from shopsync.runs.cap import Hold, current_holds
+from shopsync.gate.gate import differences_approved_in, held_differences
+from shopsync.gate.holds import Hold, current_holds
 from shopsync.runs.run import Difference, Remark, Run, RunState
 from shopsync.runtime.imports import PREVIEW
 from shopsync.runtime.service import Service
 from shopsync.settings import PRODUCTS
-from shopsync.store.tables import actions, import_files, journal, runs
+from shopsync.store.tables import actions, approved_differences, import_files, journal, runs
 
 PAGE_SIZE = 200
 Item = TypeVar("Item")
@@ -66,12 +67,24 @@ async def _journal_kinds(service: Service, run_id: int) -> set[bool]:
     return {bool(row.is_written) for row in await service.store.rows(query)}
 
 
+async def _holds_found_by(service: Service, run_id: int) -> list[Hold]:
+    async with service.store.read() as connection:
+        return [hold for hold in (await current_holds(connection)).values() if run_id in hold.found_by]
+
+
 async def _shows_written(service: Service, run_id: int, kinds: set[bool]) -> bool:
     """A held run may have written some changes, and hold others."""
-    # The journal may outlast the run.
-    if kinds != {True} and (await service.runs.get(run_id)).state == RunState.HELD:
+    if await _holds_found_by(service, run_id):
         return False
-    return True in kinds
+    if True in kinds or await service.store.rows(_approved_parts(run_id)):
+        return True
+    if not kinds:
+        await service.runs.get(run_id)  # which fails for a run that there never was
+    return False
+
+
+def _approved_parts(run_id: int) -> Select[int]:
+    return select(approved_differences.c.id).where(approved_differences.c.run_id == run_id).limit(1)
 
 
 async def differences(service: Service, run_id: int) -> list[Difference]:
@@ -80,12 +93,21 @@ async def differences(service: Service, run_id: int) -> list[Difference]:
 
 
 async def _differences(service: Service, run_id: int, is_written: bool) -> AsyncIterator[Difference]:
+    """What a run wrote includes what it held until that was approved."""
     from shopsync.writer.journal import entries_of  # slow to import
 
     async for entry in entries_of(service.store, run_id):
-        for revision in entry.revisions if entry.is_written == is_written else ():
-            for difference in revision.differences():
-                yield difference
+        if entry.is_written == is_written:
+            for revision in entry.revisions:
+                for difference in revision.differences():
+                    yield difference
+    if is_written:
+        async for difference in differences_approved_in(service.store, run_id):
+            yield difference
+        return
+    for hold in await _holds_found_by(service, run_id):
+        async for difference in held_differences(service.store, hold.gate):
+            yield difference
 
 
 async def _page(items: AsyncIterator[Item], start: int) -> list[Item]:
@@ -104,8 +126,7 @@ async def run_detail(service: Service, run_id: int, page: int = 1, *, written: b
     from shopsync.imports.report import remarks_of  # slow to import
 
     run, start = await service.runs.get(run_id), (page - 1) * PAGE_SIZE
-    async with service.store.read() as connection:
-        holds = [hold for hold in (await current_holds(connection)).values() if hold.run_id == run_id]
+    holds = [hold for hold in await _holds_found_by(service, run_id) if hold.run_id == run_id]
     kinds = await _journal_kinds(service, run_id)
     are_written = written or await _shows_written(service, run_id, kinds)
     changes = await _page(_differences(service, run_id, are_written), start)
@@ -138,13 +159,10 @@ async def _import_of(service: Service, run: Run) -> str | None:
 
 
 async def _held_list(service: Service, hold: Hold, ids: list[int]) -> HeldList:
-    last_part = hold.subject.rpartition(":")[2]
-    is_of_collection = (
-        hold.subject.startswith(("absent:", "overwrite:")) or hold.subject in service.settings.collections
-    )
-    collection = last_part if is_of_collection else PRODUCTS
+    kind, *names = hold.gate.split(":")
+    collection = names[0] if kind == "feed" else names[1] if kind == "mirror" else PRODUCTS
     return HeldList(
-        hold.reason, len(hold.ids), [HeldRecord(id_, await _title(service, collection, id_)) for id_ in ids]
+        hold.reason, len(hold.items), [HeldRecord(id_, await _title(service, collection, id_)) for id_ in ids]
     )
 
 

@@ -12,6 +12,8 @@ from shopsync.catalogue.catalogue import OutdatedSettingsError
 from shopsync.catalogue.readings import State
 from shopsync.destinations.push import Backlog
 from shopsync.errors import UnavailableError, describe
+from shopsync.gate.gate import Gate
+from shopsync.gate.holds import Hold, current_holds
 from shopsync.logs import log_failure
 from shopsync.ops.health import (
     SERVICE,
@@ -33,7 +35,6 @@ from shopsync.ops.health import (
 from shopsync.ops.rejections import standing_rejections
 from shopsync.ops.rewrites import contested_fields
 from shopsync.ops.vitals import deadly_work, own_faults, workers_faults
-from shopsync.runs.cap import Hold, current_holds
 from shopsync.runs.deaths import DEATHS_TO_SET_ASIDE
 from shopsync.runs.job import Job
 from shopsync.runs.run import Counts, Run, RunState, as_time
@@ -89,6 +90,7 @@ class _Inspection:
         self._service = service
         self._rows = service.store.rows
         self._status = status
+        self._holds: dict[str, Hold] = {}
         self._now = time.time()
         minutes = service.settings.alerts.max_lag_minutes
         self._max_lag = minutes and minutes * 60
@@ -111,10 +113,15 @@ class _Inspection:
                 status.note(concern)
         await self._add_jobs()
         async with service.store.read() as connection:
-            holds, findings = await current_holds(connection), await recent_findings(connection)
+            self._holds, findings = await current_holds(connection), await recent_findings(connection)
+        for gate, job in service.gates.items():
+            if hold := self._holds.get(gate.name):
+                self._problem(
+                    subject_of(job), f"held:{gate.name}", f"run {hold.run_id} is held: {hold.reason}", hold.run_id
+                )
         for row in await self._rows(select(collections)):
             if row.name in service.settings.collections:
-                status.collections[row.name] = await self._collection(row, holds.get(row.name))
+                status.collections[row.name] = await self._collection(row)
         for finding, name in findings.items():
             gist = re.sub("[0-9]+", "", finding.message.partition(": ")[0])[:100]
             kind = f"{'webhook' if 'webhook' in gist else name.partition(':')[0]}:{gist}"
@@ -178,10 +185,9 @@ class _Inspection:
         query = select(runs).where(runs.c.job == job.name, runs.c.state.in_([state.value for state in states]))
         return next(map(Run.from_row, await self._rows(query.order_by(order).limit(1))), None)
 
-    def _held(self, subject: str, *holds: Hold | None) -> list[HeldRun]:
-        for hold in filter(None, holds):
-            self._problem(subject, f"held:{hold.subject}", f"run {hold.run_id} is held: {hold.reason}", hold.run_id)
-        return [HeldRun(hold.run_id, hold.reason, len(hold.ids), hold.ids[:_LISTED_IDS]) for hold in holds if hold]
+    def _held(self, *gates: Gate) -> list[HeldRun]:
+        holds = filter(None, (self._holds.get(gate.name) for gate in gates))
+        return [HeldRun(hold.run_id, hold.reason, len(hold.items), hold.ids[:_LISTED_IDS]) for hold in holds]
 
     def _is_late(self, job: Job, done_at: float) -> bool:
         late_at = done_at
@@ -189,7 +195,7 @@ class _Inspection:
             late_at = job.next_due(late_at)
         return self._now > (done_at + self._max_lag if self._max_lag else late_at)
 
-    async def _collection(self, row: AnyRow, hold: Hold | None) -> CollectionStatus:
+    async def _collection(self, row: AnyRow) -> CollectionStatus:
         name = row.name
         if self._is_late(self._service.jobs["incremental"], row.verified_at or row.created_at):
             since = f"for {duration(self._now - row.verified_at)}" if row.verified_at else "yet"
@@ -198,7 +204,7 @@ class _Inspection:
             self._service.catalogue.check_settings(name, row.allow_list)
         except OutdatedSettingsError as error:
             self._problem(SOURCE, f"settings:{name}", str(error))
-        held_runs = self._held(SOURCE, hold)
+        held_runs = self._held(self._service.origin.gates[name].removals)
 
         of_the_shop = case((hints.c.is_own.is_not(True), hints.c.received_at))
         waiting = select(func.count(), func.min(hints.c.received_at), func.max(of_the_shop))
@@ -237,7 +243,7 @@ class _Inspection:
         destinations, subject, holds = self._service.destinations, f"destination:{name}", []
         self._check_backlog(name, backlog := await destinations.pushes[name].backlog())
         if mirror := destinations.mirrors.get(name):
-            holds = self._held(subject, *(hold for _, hold in await mirror.holds()))
+            holds = self._held(*mirror.gates)
             for warning in await mirror.warnings():
                 self._warning(subject, "set_aside", warning)
         return DestinationStatus(backlog.waiting, backlog.lag_seconds, holds)
@@ -255,13 +261,13 @@ class _Inspection:
             worst = min(refused, key=lambda one: one.urgency)
             message = f"{name}: {len(refused)} rejected, such as {worst.ref}: {worst.fault}"
             (self._problem if worst.may_oversell else self._warning)(subject, "set_aside", message)
-        holds = self._held(subject, *[await brake.hold() for brake in marketplace.brakes])
+        holds = self._held(marketplace.gate)
         return DestinationStatus(backlog.waiting, backlog.lag_seconds, holds)
 
     async def _add_imports(self) -> None:
         imports, status = self._service.imports, self._status
         for name, importer in imports.importers.items():
-            file, holds = await importer.last_file(), self._held(importer.job.name, *await importer.holds())
+            file, holds = await importer.last_file(), self._held(importer.gate)
             status.imports[name] = ImportStatus(
                 file.name if file else None, as_time(file.exported_at if file else None), holds
             )
@@ -273,8 +279,6 @@ class _Inspection:
             if budget.daily_calls is not None and status.erps[name].calls_today >= budget.daily_calls:
                 message = f"the ERP {name} has had today's {budget.daily_calls} calls"
                 status.note(Concern(SERVICE, f"quota:{name}", "alert", message))
-        if imports.images:
-            self._held("images", *await imports.images.holds())
 
     def _check_arrivals(self, name: str, arrivals: list[float]) -> None:
         settings = self._service.settings.imports[name]
@@ -287,9 +291,9 @@ class _Inspection:
     async def _add_pricing(self) -> None:
         prices, settings = self._service.prices, self._service.settings
         if (rates := prices.rates) and settings.foreign_currencies:
-            table, holds = await rates.in_force(), self._held("rates", await rates.hold())
+            table, holds = await rates.in_force(), self._held(rates.gate)
             self._status.rates = RatesStatus(settings.rates.provider, table.date if table else None, holds)
             if staleness := table and rates.staleness(table):
                 self._problem("rates", "stale", f"the table of exchange rates in force {staleness}")
         if prices.repricer:
-            self._status.repricing = RepricingStatus(self._held("reprice", await prices.repricer.brake.hold()))
+            self._status.repricing = RepricingStatus(self._held(prices.repricer.gate))

@@ -1,18 +1,24 @@
 """The table of exchange rates in force, and the job that renews it."""
 
+import zlib
 from datetime import UTC, date, datetime
 from itertools import combinations
 
 from msgspec import Struct
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.errors import UnavailableError
+from shopsync.gate.gate import Gate
+from shopsync.gate.holds import stand_in_id
+from shopsync.gate.limits import Harm, Limit, Limits
+from shopsync.gate.prices import Move, Price, PriceHistory
+from shopsync.gate.screening import Proposal, Screening
 from shopsync.pricing.goods import ShopOptions, Tables, read_options
 from shopsync.pricing.money import Money
 from shopsync.pricing.providers import Table, fetch_table
-from shopsync.runs.cap import Allowance, Cap, Hold, hold_on
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import Run, RunState
+from shopsync.runs.run import Difference, Run
 from shopsync.settings import Settings
 from shopsync.store.places import SavedPlace
 from shopsync.store.store import Store
@@ -37,6 +43,9 @@ class ExchangeRates:
         self._store = store
         self._shop = shop
         self._place = SavedPlace(store, RATES, _Tables())
+        # Each rate is a price that all others follow, so a single jump is enough.
+        factor = float(1 + rates.max_jump_percent / 100)
+        self.gate = Gate(store, RATES, "", Limits({Harm.PRICE: Limit("rates would jump", 0, 0)}, factor, factor))
         self.job: Job | None = None
         if self._currencies and rates.provider != "fixed":
             inputs = f"{rates.model_dump_json()} {sorted(self._currencies)}"
@@ -63,24 +72,34 @@ class ExchangeRates:
         return None
 
     async def step(self, lease: Lease) -> bool:
-        needed = sorted({*self._currencies, (await read_options(self._shop)).currency})
+        needed = await self._needed()
         if len(needed) == 1:
             lease.progress.notes.append("no rate is needed: the settings name only the shop's currency")
             return False
         table, before = await fetch_table(self._settings), await self._place.load()
         self._check(table, before.in_force, needed)
-        jump = before.in_force and self._jump(before.in_force, table, needed)
         async with self._store.write() as connection:
-            await lease.check(connection)
-            cap = Cap(connection, RATES)
-            if table != before.held:
-                await cap.lift_hold(RunState.CANCELLED, f"superseded by run {lease.run_id}")
-            if jump:
-                await cap.hold(lease.run_id, [], Allowance(0, 0, 0), jump)
-            await self._place.put(connection, _Tables(before.in_force, table) if jump else _Tables(table))
-        if not jump:
-            lease.progress.notes.append(f"the table of {table.date} is in force")
+            if await self._offer(table, before.in_force, needed, lease, connection):
+                lease.progress.notes.append(f"the table of {table.date} is in force")
         return False
+
+    async def _offer(
+        self, table: Table, in_force: Table | None, needed: list[str], lease: Lease, connection: AsyncConnection
+    ) -> bool:
+        """Puts the table in force, or has the gate hold it. Says whether it is in force."""
+        moves = _moves(in_force, table, needed)
+        proposals = [Proposal(id_, id_, price=move) for id_, (move, _) in moves.items()]
+        screening = Screening(self.gate, lease, is_whole=True, connection=connection)
+        clearance = await screening.propose(proposals, moves, lambda id_: [moves[id_][1]])
+        jumps = (moves[id_][1] for id_ in clearance.waiting)
+        reasons = (f"{one.title} would go from {one.before} to {one.after} {one.field}" for one in jumps)
+        reason = f"{next(reasons, '')}, which is over max_jump_percent within 24 hours"
+        is_held = bool(await screening.judge({}, {Harm.PRICE: reason}))
+        if not is_held:
+            await screening.note_written(clearance, proposals)
+        await self._place.put(connection, _Tables(in_force, table) if is_held else _Tables(table))
+        await screening.close()
+        return not is_held
 
     def fault_of(self, table: Table, in_force: Table | None, needed: list[str]) -> str | None:
         fault = self.staleness(table)
@@ -97,21 +116,31 @@ class ExchangeRates:
             standing = f"that of {in_force.date} stays in force" if in_force else "none is in force"
             raise UnavailableError(f"the provider's table {fault}; {standing}")
 
-    def _jump(self, old: Table, new: Table, needed: list[str]) -> str | None:
-        for one, other in combinations([currency for currency in needed if currency in old.rates], 2):
-            before, after = (table.rates[other] / table.rates[one] for table in (old, new))
-            if (max(before, after) / min(before, after) - 1) * 100 > self._settings.max_jump_percent:
-                return f"1 {one} would go from {before:.6g} to {after:.6g} {other}, which is over max_jump_percent"
-        return None
-
-    async def hold(self) -> Hold | None:
-        return await hold_on(self._store, RATES)
-
     async def approve(self, run: Run) -> None:
         tables = await self._place.load()
+        if not (tables.held and await self.gate.is_held_by(run)):
+            raise run.holds_nothing()
+        needed = [currency for currency in await self._needed() if currency in tables.held.rates]
+        moves = _moves(tables.in_force, tables.held, needed)
+        message = f"approved: the table of {tables.held.date} is in force"
         async with self._store.write() as connection:
-            hold = await (cap := Cap(connection, RATES)).current_hold()
-            if run.state.is_active or not (hold and tables.held and run.id in hold.found_by):
+            if not await self.gate.approve(run.id, message, connection=connection, is_final=True):
                 raise run.holds_nothing()
-            await cap.lift_hold(RunState.DONE, f"approved: the table of {tables.held.date} is in force")
+            history = PriceHistory(self.gate.target, self.gate.limits)
+            await history.load(connection, moves)
+            await history.save(connection, {id_: move for id_, (move, _) in moves.items()}, approved=moves)
             await self._place.put(connection, _Tables(tables.held))
+
+    async def _needed(self) -> list[str]:
+        return sorted({*self._currencies, (await read_options(self._shop)).currency})
+
+
+def _moves(old: Table | None, new: Table, needed: list[str]) -> dict[int, tuple[Move, Difference]]:
+    """For each pair of currencies whose rate differs: from what to what, for the gate and for a person."""
+    moves = {}
+    for one, other in combinations([currency for currency in needed if old and currency in old.rates], 2):
+        before, after = (float(table.rates[other] / table.rates[one]) for table in (old or new, new))
+        if before != after:
+            shown = Difference("rate", None, f"1 {one}", other, f"{before:.6g}", f"{after:.6g}")
+            moves[stand_in_id(zlib.crc32(f"{one}{other}".encode()))] = Move(Price(before), Price(after)), shown
+    return moves

@@ -1,9 +1,10 @@
 """The job that keeps the shop's prices at what their source prices come to."""
 
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,31 +12,33 @@ from pyroaring import BitMap64
 from sqlalchemy import select
 
 from shopsync.errors import UnavailableError
+from shopsync.gate.limits import Harm, Size, site_limits
+from shopsync.gate.screening import Screening
 from shopsync.logs import log
 from shopsync.pricing.goods import Goods, GoodsReader, ShopOptions, Tables, read_options
 from shopsync.pricing.pipeline import NoPriceError
 from shopsync.pricing.rates import ExchangeRates
 from shopsync.pricing.retagging import Retag, Retagger
-from shopsync.runs.brake import Brake, Limit
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import Progress
 from shopsync.runs.spool import Spool
 from shopsync.settings import PRODUCTS, Settings
+from shopsync.settings.guards import Guard
 from shopsync.settings.pricing import REPRICE
 from shopsync.store.dialect import among, put_rows
 from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.places import SavedPlace
 from shopsync.store.store import Store
 from shopsync.store.tables import saved_products
-from shopsync.writer.changes import Fate
+from shopsync.writer.changes import Fate, Result
+from shopsync.writer.gating import Gating
 from shopsync.writer.upkeep import Upkeep
 from shopsync.writer.writer import Writer
 
 OPTIONS_SECONDS = 30
 _PAGE_SIZE = 2000
 _SAVED_AT_ONCE = 10_000
-_FEW_JUMPS = 4
 _LISTED_IDS = 20
 
 
@@ -44,8 +47,6 @@ class _LastPass(Struct):
     basis: str = ""
     # The number of products that have a source price.
     size: int = 0
-    # Of the settings that the last whole pass with nothing held had.
-    rules: str = ""
 
 
 class Repricer:
@@ -71,8 +72,8 @@ class Repricer:
         self._options_until = 0.0
         self._rules = settings.digest_of("pricing", "repricing", "rates")
         guard, sync = own.guard, settings.sync
-        jumps = f"prices would fall or rise by a factor of {guard.factor:f} or more"
-        self.brake = Brake(store, REPRICE, "jumps", Limit(_FEW_JUMPS, guard.percent, guard.count), jumps)
+        as_for_sites = Guard(price_factor=float(guard.factor), price_percent=guard.percent, price_count=guard.count)
+        self.gate = self._writer.gate_for(REPRICE, REPRICE, site_limits(as_for_sites, sync.removal_cap_percent))
         self.job = Job(REPRICE, self.step, own.schedule, sync.time_zone, sync.retry_seconds, has_work=self._has_work)
 
     async def note_saved(self, ids: Iterable[int]) -> None:
@@ -99,8 +100,6 @@ class Repricer:
         """One table serves from start to end. After a crash it starts again, with the table in force by then."""
         retagger, last = await self.retagger(), await self._last_pass.load()
         is_whole = lease.started_by != "change" or bool(lease.place) or self._basis(retagger) != last.basis
-        retagger.doubts_rules = last.rules != self._rules
-        retagger.doubts_firsts = lease.started_by != "command" or last.size > 0
         query = select(saved_products).order_by(saved_products.c.id.desc())
         saved = await self._store.rows(query.limit(1 if is_whole else _SAVED_AT_ONCE))
         is_seen_to = (
@@ -115,9 +114,26 @@ class Repricer:
         lease.progress.skips.clear()
 
         ids = lease.only or (None if is_whole else {row.post_id for row in saved})
-        with Spool(Retag) as retags:
-            held = await self._survey(lease, retagger, ids, last, retags)
-            again = await self._write(lease, retagger, retags, held)
+        screening, busy = Screening(self.gate, lease, is_whole=ids is None), BitMap64()
+        with Spool(Retag) as retags, Spool(Retag) as waiting:
+            reader = GoodsReader(self._tables, retagger.keys, retagger.labels)
+            await self._survey(lease, retagger, reader, ids, retags, screening)
+            size = lease.progress.of(PRODUCTS).checked if ids is None else last.size
+            lease.progress.done, lease.progress.total = 0, len(retags)
+            async for page in self._write(lease, retagger, retags, screening, busy):
+                waiting.add(page)
+            if await screening.wants_a_wider_look():
+                await lease.save("whole")
+                return True
+            is_held, held = bool(await screening.judge({Harm.PRICE: Size(size)})), BitMap64()
+            async for page in self._write(lease, retagger, waiting, screening, busy):
+                # With nothing held, these have changed since they were judged.
+                (held if is_held else busy).update(retag.post_id for retag in page)
+        lease.progress.of(PRODUCTS).held = await screening.close()
+        await self._report(lease, retagger, reader, held, is_whole=ids is None)
+        again = busy | retagger.overtaken
+        if ids is None and not lease.is_dry:
+            await self._note_pass(lease, _LastPass(self._basis(retagger), size))
         if not lease.is_dry:
             async with self._store.write() as connection:
                 await lease.check(connection)
@@ -133,30 +149,24 @@ class Repricer:
             await self._last_pass.put(connection, last)
 
     async def _survey(
-        self, lease: Lease, retagger: Retagger, ids: Collection[int] | None, last: _LastPass, retags: Spool[Retag]
-    ) -> BitMap64:
-        """Fills `retags`, and gives the posts that are held."""
-        reader = GoodsReader(self._tables, retagger.keys, retagger.labels)
-        counts, looked_at = lease.progress.of(PRODUCTS), set(ids or ())
-        with Spool(Retag) as jumps:
-            async for page in reader.pages(ids):
-                parts = [(goods, product) for product in page for goods in retagger.parts(product)]
-                counts.checked += len(parts)
-                looked_at.update(goods.id for goods, _ in (parts if ids else ()))
-                retags.add(found := list(_retags(retagger, parts, lease.progress)))
-                jumps.add([retag for retag in found if retag.is_jump])
-            values = ({one.post_id: f"{one.taken} {self._rules}" for one in some} for some in jumps.pages(_PAGE_SIZE))
-            size = counts.checked if ids is None else last.size
-            held = await self.brake.judge(lease, values, None if ids is None else looked_at, size)
-            await self._report(lease, retagger, reader, held, is_whole=ids is None)
-            if ids is None and not lease.is_dry:
-                rules = last.rules if held else self._rules
-                await self._note_pass(lease, _LastPass(self._basis(retagger), size, rules))
-            if held and (hold := await self.brake.hold()) and hold.run_id == lease.run_id:
-                counts.held = len(held)
-                for some in jumps.pages(_PAGE_SIZE):
-                    await self._writer.rehearse(retagger, [retag for retag in some if retag.post_id in held], lease)
-        return held
+        self,
+        lease: Lease,
+        retagger: Retagger,
+        reader: GoodsReader,
+        ids: Collection[int] | None,
+        retags: Spool[Retag],
+        screening: Screening,
+    ) -> None:
+        """Fills `retags` with the prices that are to change."""
+        counts, in_step = lease.progress.of(PRODUCTS), set(ids or ())
+        async for page in reader.pages(ids):
+            parts = [(goods, product) for product in page for goods in retagger.parts(product)]
+            counts.checked += len(parts)
+            retags.add(found := list(_retags(retagger, parts, lease.progress)))
+            if ids:
+                in_step.update(goods.id for goods, _ in parts)
+                in_step.difference_update(retag.post_id for retag in found)
+        await screening.forget(in_step)
 
     async def _report(
         self, lease: Lease, retagger: Retagger, reader: GoodsReader, held: BitMap64, *, is_whole: bool
@@ -179,25 +189,40 @@ class Repricer:
         if is_whole and not lease.is_dry:
             await replace_findings(self._store, REPRICE, [Finding(f"{REPRICE}: {one}") for one in warnings])
 
-    async def _write(self, lease: Lease, retagger: Retagger, retags: Spool[Retag], held: BitMap64) -> BitMap64:
-        """Gives the posts that need another look."""
-        progress, counts, busy = lease.progress, lease.progress.of(PRODUCTS), BitMap64()
-        progress.done, progress.total = 0, len(retags) - len(held)
-        for some in retags.pages(_PAGE_SIZE):
-            if not (page := [retag for retag in some if retag.post_id not in held]):
-                continue
-            for retag, result in zip(page, await self._writer.carry_out(retagger, page, lease), strict=True):
+    async def _write(
+        self, lease: Lease, retagger: Retagger, retags: Spool[Retag], screening: Screening, busy: BitMap64
+    ) -> AsyncIterator[list[Retag]]:
+        """Yields those that the gate makes wait. Adds to `busy` the posts that need another look."""
+        progress, counts = lease.progress, lease.progress.of(PRODUCTS)
+        for page in retags.pages(_PAGE_SIZE):
+            written, waiting = await self._write_page(lease, retagger, page, screening)
+            for retag, result in written:
                 counts.changed += result.overwrites
                 if result.reason:
                     progress.skip(PRODUCTS, retag.post_id, result.reason)
                 if result.fate is Fate.BUSY:
                     busy.add(retag.post_id)
-            progress.done += len(page)
+            progress.done += len(written)
             await lease.save(lease.place)
-            if not lease.is_dry:
+            if written and not lease.is_dry:
                 await self._upkeep.step(lease, is_busy=True)
-                log.info("record.repriced", ids=[retag.post_id for retag in page])
-        return busy | retagger.overtaken
+                log.info("record.repriced", ids=[retag.post_id for retag, _ in written])
+            yield waiting
+
+    async def _write_page(
+        self, lease: Lease, retagger: Retagger, page: list[Retag], screening: Screening
+    ) -> tuple[list[tuple[Retag, Result]], list[Retag]]:
+        """Gives the retags that had their turn, with their results, and those that wait."""
+        gating = Gating[Retag](screening, attrgetter("post_id"))
+        results = list(zip(page, await self._writer.carry_out(retagger, page, lease, gating=gating), strict=True))
+        # A variation with a sound price need not wait for another of the same product.
+        if siblings := [retag for retag, result in results if result.fate is Fate.WAITING and not result.harms]:
+            results = [(retag, result) for retag, result in results if result.fate is not Fate.WAITING or result.harms]
+            results += zip(
+                siblings, await self._writer.carry_out(retagger, siblings, lease, gating=gating), strict=True
+            )
+        waiting = [retag for retag, result in results if result.fate is Fate.WAITING]
+        return [(retag, result) for retag, result in results if result.fate is not Fate.WAITING], waiting
 
 
 def _retags(retagger: Retagger, parts: list[tuple[Goods, Goods]], progress: Progress) -> Iterator[Retag]:

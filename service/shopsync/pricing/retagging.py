@@ -33,7 +33,6 @@ class Retag(Struct, array_like=True, gc=False):
     # None leaves the sale price to the staff.
     sale: str | None
     taken: str
-    is_jump: bool
 
 
 def _shop_amount(stored: str | None) -> Decimal:
@@ -55,7 +54,6 @@ class Retagger:
         by_cost = settings.base == "cost"
         self._source_key, self._what = (pricing.cost_key, "cost") if by_cost else (pricing.source_key, "source price")
         self._sale_key = pricing.source_sale_key
-        self._factor = settings.guard.factor
         self._owners = owners
         self._selector = Selector(settings)
         self.pricer = Pricer(pricing, settings, money, pricing.source_currency, None)
@@ -66,10 +64,6 @@ class Retagger:
         self.labels = self.pricer.labels | self._selector.labels
         # Those whose inputs had changed by the time that they were to be written.
         self.overtaken = BitMap64()
-        # Set when the settings have changed: a slip in them shows only in the prices that come out.
-        self.doubts_rules = False
-        # Whether a product's first price is judged by its current one: always, but in the command that sets a shop up.
-        self.doubts_firsts = False
         # Sale prices of the staff's: no longer below the regular price, and below the advertised minimum.
         self.ended_sales = BitMap64()
         self.low_sales = BitMap64()
@@ -122,11 +116,8 @@ class Retagger:
         is_right = price == meta.get("_regular_price") and sale in (None, meta.get("_sale_price") or "")
         if is_right and is_charged and len(before) == len(sources):
             return None
-        taken = [f"{source:f}" for source in sources]
-        is_jump = bool(before) and taken != before and self._jumps(before, sources)
-        if (self.doubts_rules if before else self.doubts_firsts) and (old := _shop_amount(meta.get("_regular_price"))):
-            is_jump |= not old / self._factor < regular.price < old * self._factor
-        return Retag(goods.id, self._digest(meta, product.meta), price, sale, " ".join(taken), is_jump)
+        taken = " ".join(f"{source:f}" for source in sources)
+        return Retag(goods.id, self._digest(meta, product.meta), price, sale, taken)
 
     def _mind_staff_sale(self, goods: Goods, product: Goods, price: Decimal) -> None:
         if (sale := _shop_amount(goods.meta["_sale_price"])) >= price:
@@ -134,13 +125,6 @@ class Retagger:
                 self.ended_sales.add(goods.id)
         elif 0 < sale < self.pricer.advertised_minimum(goods, product):
             self.low_sales.add(goods.id)
-
-    def _jumps(self, before: list[str], sources: list[Decimal]) -> bool:
-        last, factor = stored_amount(before[0], "last source price"), self._factor
-        if not last / factor < sources[0] < last * factor:
-            return True
-        # Half price is an ordinary promotion.
-        return len(sources) > 1 and [f"{sources[1]:f}"] != before[1:] and sources[1] * factor**2 < last
 
     def _digest(self, meta: Mapping[str, str | None], of_product: Mapping[str, str | None]) -> int:
         inherited = () if meta is of_product else map(of_product.get, self.pricer.keys)

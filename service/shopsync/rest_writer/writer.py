@@ -25,6 +25,7 @@ from shopsync.writer import journal
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import BADGE, Fate, Result
 from shopsync.writer.chores import Chore, Kind
+from shopsync.writer.gating import Screened
 from shopsync.writer.gtins import KnownGtins
 from shopsync.writer.posts import Post
 from shopsync.writer.sales import schedule_sales
@@ -55,6 +56,7 @@ class _Draft(NamedTuple):
     relinked: set[Post]
     sales: dict[int, list[int]]
     unanswered: dict[Post, Fate]
+    screened: Screened
 
 
 class RestWriter(Writer):
@@ -83,7 +85,7 @@ class RestWriter(Writer):
             await self.look_over(task.lease, with_products=False)
         results = await super()._in_batches(task, items)
         waiting = [at for at, one in enumerate(results) if one.fate in (Fate.CREATED, Fate.CHANGED) and not task.is_dry]
-        sending, failures = _Sending(task.plan, task.lease, False, task.guard, {}), 0
+        sending, failures = _Sending(task.plan, task.lease, False, task.guard, task.gating, {}), 0
         sent_again: set[int] = set()
         while waiting:
             places, started = waiting[: self._size], time.monotonic()
@@ -150,6 +152,7 @@ class RestWriter(Writer):
                 with closing(batch):
                     targets = await self._work_out(task, batch, items)
                     if not (unread := batch.posts.asked_for - fresh):
+                        screened = await self._screen(task, batch, items, targets)
                         for number, post in enumerate(batch.new_posts, 1):
                             post.id = -number
                         bodies = {
@@ -159,7 +162,8 @@ class RestWriter(Writer):
                         }
                         lost = _unanswered(task, items, targets)
                         sales = await schedule_sales(batch, [post for post in bodies | lost if post.meta.get(BADGE)])
-                        return _Draft(batch, targets, bodies, await batch.translations.link_posts(), sales, lost)
+                        relinked = await batch.translations.link_posts()
+                        return _Draft(batch, targets, bodies, relinked, sales, lost, screened)
             fresh |= await self.target.read_products(unread)
 
     async def _persist(self, task: Task[Item], items: list[Item]) -> list[Result]:
@@ -169,8 +173,9 @@ class RestWriter(Writer):
         revisions = _revisions(draft, draft.bodies, details_new=task.is_dry)
         noted = [*map(journal.revision_of_term, draft.batch.terms.changed), *revisions.values()]
         if task.is_dry and noted:
-            await self._commit_to_store(task, draft.batch, noted, [])
-        return results_of(draft.targets, {*draft.bodies, *draft.relinked}, revisions, draft.relinked)
+            await self._commit_to_store(task, noted, [], draft.screened, ())
+        results = results_of(draft.targets, {*draft.bodies, *draft.relinked}, revisions, draft.relinked)
+        return draft.screened.over(results)
 
     async def _draft_with_terms(self, task: Task[Item], items: list[Item]) -> _Draft:
         """Terms are made first, since the rest is worked out with their IDs."""
@@ -195,7 +200,7 @@ class RestWriter(Writer):
         new = {post.id: post for post in bodies if post.is_new}
         # What is replaced is noted first, in case the answer is lost. What is created has no ID until it comes.
         revisions = _revisions(draft, [post for post in bodies if not post.is_new], details_new=False)
-        await self._commit_to_store(task, batch, list(revisions.values()), [])
+        await self._commit_to_store(task, list(revisions.values()), [], draft.screened, revisions)
         refusals = await send_posts(self.target, bodies)
         real = {imagined: post.id for imagined, post in new.items()}
         await self._link(draft, real)
@@ -209,10 +214,10 @@ class RestWriter(Writer):
             for post in {*written, *draft.unanswered} - refusals.keys()
             if post.is_new or draft.unanswered.get(post) is Fate.CREATED
         ]
-        await self._commit_to_store(task, batch, created, chores)
+        await self._commit_to_store(task, created, chores, draft.screened, [post for post in written if post.is_new])
         self._fresh[task.lease] -= {post.id for post in written}
         self._fresh[task.lease] |= await self.target.catch_up() if new else set()
-        results = results_of(draft.targets, written, revisions, draft.relinked)
+        results = draft.screened.over(results_of(draft.targets, written, revisions, draft.relinked))
         reasons = [refusals.get(post) or refusals.get(post.head) if post else None for post in draft.targets]
         return [Result(Fate.REFUSED, reason=why) if why else one for one, why in zip(results, reasons, strict=True)]
 

@@ -1,1 +1,1 @@
-"""Long jobs: their state, place, lease and schedule, and the removals they hold back."""
+"""Long jobs: their state, place, lease and schedule."""

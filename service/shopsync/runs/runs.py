@@ -25,7 +25,7 @@ from shopsync.store.tables import holds, import_reports, jobs, journal, pauses, 
 _ACTIVE = runs.c.state.in_([RunState.QUEUED.value, RunState.RUNNING.value])
 _LONGEST_RETRY_SECONDS = 3600
 _KEPT_RUNS = 1000
-# Begins the message of a held run that was cancelled. Its place then has the subjects of its holds.
+# Begins the message of a held run that was cancelled. Its place then has the names of the gates that held it.
 REJECTED = "rejected: "
 
 
@@ -205,7 +205,7 @@ class Runs:
             can_stop = (runs.c.id == run_id) & (_ACTIVE | (runs.c.state == RunState.HELD.value))
             cancelled = {"state": RunState.CANCELLED.value, "message": "cancelled by hand", "finished_at": time.time()}
             if run.state == RunState.HELD:
-                subjects = list(await connection.scalars(select(holds.c.subject).where(holds.c.run_id == run_id)))
+                subjects = list(await connection.scalars(select(holds.c.gate).where(holds.c.run_id == run_id)))
                 cancelled = {
                     "state": RunState.CANCELLED.value,
                     "message": f"{REJECTED}{run.message}",

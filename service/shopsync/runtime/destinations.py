@@ -1,8 +1,8 @@
 """The destinations that the settings name, and their jobs."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from shopsync.destinations.push import Push
 from shopsync.runs.job import Job
@@ -20,8 +20,11 @@ _FIRST_PUSH_RETRY_SECONDS = 5
 class Destinations:
     """Each kind is imported only when used, to keep other commands' start short."""
 
-    def __init__(self, settings: Settings, store: Store, source: Source) -> None:
+    def __init__(
+        self, settings: Settings, store: Store, source: Source, scan_source: Callable[[], Coroutine[Any, Any, None]]
+    ) -> None:
         self._settings = settings
+        self._scan_source = scan_source
         self.pushes: dict[str, Push] = {}
         self.mirrors: dict[str, Mirror] = {}
         self.jobs: list[Job] = []
@@ -55,7 +58,7 @@ class Destinations:
 
         sync = self._settings.sync
         for name in self._settings.mirrors:
-            mirror = self.mirrors[name] = Mirror(self._settings, store, name, source.addresses)
+            mirror = self.mirrors[name] = Mirror(self._settings, store, name, source.addresses, self._scan_source)
             self._add_push(mirror.push, mirror.push_step, mirror.has_work)
             self.jobs.append(
                 Job(

@@ -10,6 +10,7 @@ from shopsync.settings import Settings
 from shopsync.sources.database import DatabaseSource
 from shopsync.sources.source import Source
 from shopsync.store.store import Store
+from shopsync.sync.gates import FeedGates
 from shopsync.sync.hinted import HintedRefresh
 from shopsync.sync.refresh import Refresher
 from shopsync.sync.removals import Removals
@@ -38,6 +39,7 @@ class Origin:
         self._catalogue = catalogue
         self._feed = feed
         self.duties: dict[str, Duty] = {}
+        self.gates = {name: FeedGates(store, name, settings.sync.removal_cap_percent) for name in settings.collections}
         if settings.upstream:
             walks = self._follow_upstream(request_incremental)
         else:
@@ -65,8 +67,8 @@ class Origin:
     def _use(self, source: Source) -> None:
         settings, catalogue = self._settings, self._catalogue
         self.source = source
-        self._refresher = Refresher(settings, catalogue, self._feed, source)
-        self.removals = Removals(settings, self._store, catalogue, source, self._refresher)
+        self._refresher = Refresher(settings, catalogue, self._feed, source, self.gates)
+        self.removals = Removals(catalogue, source, self._refresher)
         self.hinted = HintedRefresh(settings, catalogue, source, self._refresher, self.removals)
         self.on_hints: Callable[[set[tuple[str, int]]], Awaitable[None]] = self.hinted.on_hints
         self.duties["sales"] = self.hinted.take_expired

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from shopsync.errors import NotFoundError
+from shopsync.gate.gate import Gate
 from shopsync.runs.job import Job
 from shopsync.runs.run import Run
 from shopsync.settings import Settings
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from shopsync.pricing.goods import Tables
     from shopsync.pricing.rates import ExchangeRates
     from shopsync.pricing.repricer import Repricer
-    from shopsync.runs.brake import Brake
 
 
 class Prices:
@@ -29,7 +29,8 @@ class Prices:
         self.repricer: Repricer | None = None
         self.marketplaces: dict[str, MarketplaceJob] = {}
         self.jobs: list[Job] = []
-        self._brakes: dict[str, tuple[Brake, ...]] = {}
+        # By job, but for the rates' own.
+        self._gates: dict[str, Gate] = {}
         if settings.repricing or settings.marketplaces:
             self._add(settings, store, shop)
 
@@ -56,14 +57,14 @@ class Prices:
         }
         self.repricer = Repricer(self._settings, self._store, tables, rates, (shop.writer, shop.upkeep), owners)
         self.jobs.append(self.repricer.job)
-        self._brakes[self.repricer.job.name] = (self.repricer.brake,)
+        self._gates[self.repricer.job.name] = self.repricer.gate
 
     def _add_marketplace(self, name: str, tables: "Tables", rates: "ExchangeRates") -> None:
         from shopsync.destinations.marketplaces.marketplace import MarketplaceJob
 
         marketplace = self.marketplaces[name] = MarketplaceJob(self._settings, self._store, name, tables, rates)
         self.jobs.append(marketplace.job)
-        self._brakes[marketplace.job.name] = marketplace.brakes
+        self._gates[marketplace.job.name] = marketplace.gate
 
     def marketplace(self, name: str) -> "MarketplaceJob":
         if name not in self.marketplaces:
@@ -73,10 +74,10 @@ class Prices:
 
     async def approve(self, run: Run) -> Job | None:
         """Gives the job whose next run will act on it."""
-        if self.rates and run.job not in self._brakes:
+        if self.rates and run.job not in self._gates:
             await self.rates.approve(run)
             return self.repricer.job if self.repricer else None
-        if run.state.is_active or not any([await brake.approve(run) for brake in self._brakes[run.job]]):
+        if run.state.is_active or not await self._gates[run.job].approve(run.id):
             raise run.holds_nothing()
         return next(job for job in self.jobs if job.name == run.job)
 

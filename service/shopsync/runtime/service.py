@@ -10,8 +10,11 @@ import msgspec
 from shopsync.catalogue.catalogue import Catalogue
 from shopsync.catalogue.feed import Feed
 from shopsync.errors import NotFoundError, PausedError, UnavailableError, UsageError
+from shopsync.gate.gate import Gate
+from shopsync.gate.hiding import HIDING
 from shopsync.logs import log_failure
 from shopsync.runs.deaths import Suspects
+from shopsync.runs.execution import execute_next
 from shopsync.runs.job import Job
 from shopsync.runs.run import Run, RunState
 from shopsync.runs.runs import Runs
@@ -34,9 +37,12 @@ from shopsync.tasks import in_background
 
 if TYPE_CHECKING:
     from shopsync.writer.undo import Undo
+    from shopsync.writer.upkeep import Upkeep
+    from shopsync.writer.writer import Writer
 
 HINTS = "hints"
 _CLOCK_SECONDS = 1
+_POLL_SECONDS = 0.1
 
 
 class Service:
@@ -52,7 +58,7 @@ class Service:
         self.runs = Runs(store, settings.sync.lease_seconds, suspects)
         self.hints = HintQueue(store, settings.sync.lease_seconds, suspects, on_stored=partial(wakeups.send, HINTS))
         self.origin = Origin(settings, store, self.catalogue, self.feed, self._catch_up_with_upstream)
-        self.destinations = Destinations(settings, store, self.origin.source)
+        self.destinations = Destinations(settings, store, self.origin.source, self._scan_source)
         self.imports = Imports(settings, store, self.origin.source, self.hints)
         self.prices = Prices(settings, store, self.imports.shop)
         self.jobs = {
@@ -65,10 +71,13 @@ class Service:
         self.jobs[RETENTION] = Retention(settings, store, self.imports, self.clock).job
         self._is_prepared = False
 
-    def _add_undo(self) -> "Undo | None":
+    @property
+    def _sites(self) -> list[tuple["Writer", "Upkeep"]]:
         sites = [(mirror.writer, mirror.upkeep) for mirror in self.destinations.mirrors.values()]
-        sites += [(shop.writer, shop.upkeep)] if (shop := self.imports.shop) else []
-        if not sites:
+        return sites + ([(shop.writer, shop.upkeep)] if (shop := self.imports.shop) else [])
+
+    def _add_undo(self) -> "Undo | None":
+        if not (sites := self._sites):
             return None
         from shopsync.writer.undo import Undo  # slow to import
 
@@ -128,6 +137,28 @@ class Service:
         await self.runs.request(self.jobs["incremental"], "upstream")
         self.wakeups.send("incremental")
 
+    async def _scan_source(self) -> None:
+        """Brings the catalogue up to date, in this process or another. Its failure shows in the scan's own run."""
+        with suppress(PausedError, UnavailableError):
+            run = await self.request_run("incremental", "gate")
+            while (await self.runs.get(run.id)).state.is_active:
+                if not await execute_next(self.runs, self.jobs[run.job]):
+                    await self.check_can_run(run.job)
+                    await asyncio.sleep(_POLL_SECONDS)
+
+    @property
+    def gates(self) -> dict[Gate, str]:
+        """Every gate, with the job whose changes it judges."""
+        imports, prices = self.imports, self.prices
+        found = {gate: "incremental" for one in self.origin.gates.values() for gate in (one.removals, one.hiding.gate)}
+        for mirror in self.destinations.mirrors.values():
+            found |= dict.fromkeys([*mirror.gates, mirror.writer.gate], mirror.push.job_name)
+        for part in (*imports.importers.values(), *prices.marketplaces.values(), prices.repricer):
+            found |= {part.gate: part.job.name} if part else {}
+        found |= dict.fromkeys(imports.images.gates, imports.images.job.name) if imports.images else {}
+        found |= {imports.shop.writer.gate: "upkeep"} if imports.shop else {}
+        return found | ({prices.rates.gate: "rates"} if prices.rates else {})
+
     async def approve(self, run_id: int) -> Run:
         """Gives the run, or the new one that will write what it held."""
         await self.catalogue.adopt_settings()
@@ -135,6 +166,12 @@ class Service:
         kind, _, name = run.job.partition(":")
         if run.state == RunState.HELD and run.job in self.jobs and self.jobs[run.job] not in self.origin.jobs:
             await self.check_can_run(run.job)
+        if run.job == HIDING:
+            if not any([await gate.approve(run.id, f"seen: {run.message}", is_final=True) for gate in self.gates]):
+                raise run.holds_nothing()
+            return await self.runs.get(run_id)
+        if run.job in self.jobs and any([await writer.gate.approve(run.id) for writer, _ in self._sites]):
+            return await self.runs.request(self.jobs[run.job], "approval")
         if kind == "import":
             order = await self.imports.named(name.removesuffix(":dry-run")).approval(run)
             return await self.runs.request(self.jobs[run.job], "approval", msgspec.to_builtins(order))
@@ -147,8 +184,7 @@ class Service:
         if not mirror:
             await self.origin.removals.approve(run)
             return await self.runs.get(run_id)
-        if run.state.is_active or not await mirror.approve(run_id):
-            raise run.holds_nothing()
+        await mirror.approve(run)
         return await self.runs.request(self.jobs[mirror.push.job_name], "approval")
 
     async def plan_undo(self, run_id: int) -> list[int]:

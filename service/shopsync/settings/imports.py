@@ -12,6 +12,7 @@ from pydantic import Field, FilePath, SecretStr, field_validator, model_validato
 
 from shopsync.settings.erps import Headers, Query
 from shopsync.settings.fields import FieldName, MetaKey, Text, Value, claim_of
+from shopsync.settings.guards import Guard
 from shopsync.settings.sections import Section
 from shopsync.settings.values import OneOrMore, Schedule
 
@@ -93,13 +94,6 @@ class Promotion(Section):
         if bool(self.symbol) != bool(self.symbols):
             raise ValueError("symbol and symbols go together")
         return self
-
-
-class Guard(Section):
-    price_factor: float = Field(2, gt=1)
-    price_percent: float = Field(10, ge=0, le=100)
-    price_count: int = Field(500, ge=1)
-    sold_out_percent: float = Field(50, ge=0, le=100)
 
 
 class Wording(Section):
@@ -233,6 +227,12 @@ class Import(Section):
     def effective_schedule(self) -> str | None:
         """An ERP's calls are metered."""
         return (self.schedule or ("0 * * * *" if self.query else "*/5 * * * *")) if self.query or self.source else None
+
+    @property
+    def lists_everything(self) -> bool:
+        """Whether each file is to have all of the source's products, so that one that it lacks is changed for that."""
+        zeroes_absent = self.warehouses and self.warehouses.absent_is_zero
+        return bool("missing" in self.archive or zeroes_absent) and not (self.source and self.source.every_file)
 
     @property
     def language_names(self) -> list[str]:

@@ -27,7 +27,7 @@ class SkuForm(Section):
 
 
 class DropGuard(Section):
-    drop_percent: Percent = Decimal(25)
+    drop_percent: Percent = Decimal(50)
     percent: float = Field(10, ge=0, le=100)
     count: int = Field(500, ge=1)
 

@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from shopsync.settings.guards import Guard
 from shopsync.settings.sections import Collection, Scope, Section, Shop, WriteOptions
 from shopsync.settings.values import (
     DatabaseUrl,
@@ -75,6 +76,7 @@ class Mirror(Scope, WritableSite):
     # Keeps apart the records of several shops on one site.
     source: Annotated[Name, Field(max_length=32)] | None = None
     mapping: dict[Name, Mapping] = {}
+    guard: Guard = Guard()
 
     def mapping_of(self, collection: str) -> Mapping:
         return self.mapping.get(collection) or Mapping()

@@ -18,6 +18,7 @@ from sqlalchemy import (
     BigInteger,
     ColumnClause,
     Dialect,
+    Insert,
     Integer,
     LargeBinary,
     Row,
@@ -193,6 +194,10 @@ def one_of(ids: Collection[int]) -> str:
 
 def among(column: ColumnClause[int], ids: Iterable[int]) -> TextClause:
     return text(f"{column} IN {id_list(ids)}")
+
+
+def insert_if_missing(table: Table) -> Insert:
+    return table.insert().prefix_with("IGNORE", dialect="mysql").prefix_with("OR IGNORE", dialect="sqlite")
 
 
 async def put_rows(

@@ -11,6 +11,7 @@ from shopsync.errors import UnavailableError
 from shopsync.settings import Settings
 from shopsync.store.dialect import (
     AnyRow,
+    insert_if_missing,
     is_sqlite,
     is_unwritable,
     let_other_writers_in,
@@ -70,12 +71,11 @@ class Store:
         await self._writer.dispose()
 
     async def add_if_missing(self, table: Table, **values: Any) -> None:
-        ignore = table.insert().prefix_with("IGNORE", dialect="mysql").prefix_with("OR IGNORE", dialect="sqlite")
         key = [column == values[column.name] for column in table.primary_key]
         # Looking first spares each start a wait for the row's lock.
         if not await self.rows(table.select().where(*key)):
             async with self.write() as connection:
-                await connection.execute(ignore.values(values))
+                await connection.execute(insert_if_missing(table).values(values))
 
     async def yield_to_other_writers(self) -> None:
         await let_other_writers_in(self._url)

@@ -159,29 +159,57 @@ runs = Table(
     **TABLE_OPTIONS,
 )
 
-# Removals that wait for approval. run_id is the latest of the runs, found_by, that found this same list.
+# A gate's row is locked to judge or approve there.
+gates = Table("gates", metadata, Column("name", String(160), primary_key=True), **TABLE_OPTIONS)
+
+# What each gate keeps back for a person. See `gate.holds.Hold`.
 holds = Table(
-    "holds",
+    "gate_holds",
     metadata,
-    Column("subject", String(128), primary_key=True),
+    Column("gate", String(160), primary_key=True),
     Column("run_id", BigInteger, nullable=False),
     Column("found_by", JSON, nullable=False),
-    Column("ids", JSON, nullable=False),
-    Column("baseline", BigInteger, nullable=False),
+    Column("items", JSON, nullable=False),
     Column("reason", Text, nullable=False),
     **TABLE_OPTIONS,
 )
 
-# What the cap has let through, and of how many.
-removals = Table(
-    "removals",
+# Harmful changes that wait at a gate, or have passed it in the last 24 hours. See `gate.suspects.Suspect`.
+suspects = Table(
+    "gate_suspects",
+    metadata,
+    Column("gate", String(160), primary_key=True),
+    Column("harm", String(16), primary_key=True),
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("item", BigInteger, nullable=False),
+    Column("value", String(64)),
+    Column("state", String(16), nullable=False),
+    Column("size", BigInteger),
+    Column("noted_at", Double, nullable=False),
+    Column("differences", LongBytes),
+    Index("suspects_by_item", "gate", "item"),
+    Index("suspects_by_state", "gate", "state", "harm"),
+    **TABLE_OPTIONS,
+)
+
+# The diff of a hold that was approved, page by page.
+approved_differences = Table(
+    "approved_differences",
     metadata,
     Column("id", SerialId, primary_key=True),
-    Column("subject", String(128), nullable=False),
-    Column("removed", BigInteger, nullable=False),
-    Column("baseline", BigInteger, nullable=False),
-    Column("removed_at", Double, nullable=False),
-    Index("removals_by_subject", "subject", "removed_at"),
+    Column("run_id", BigInteger, nullable=False),
+    Column("differences", LongBytes, nullable=False),
+    Index("approved_by_run", "run_id", "id"),
+    **TABLE_OPTIONS,
+)
+
+# For each product whose price shopsync has written to a target. See `gate.prices.Past`.
+past_prices = Table(
+    "past_prices",
+    metadata,
+    Column("target", String(32), primary_key=True),
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("past", LongBytes, nullable=False),
     **TABLE_OPTIONS,
 )
 
@@ -315,6 +343,15 @@ import_file_parts = Table(
     **TABLE_OPTIONS,
 )
 
+# Of each import's last whole file. See `imports.cuts.Outline`.
+import_outlines = Table(
+    "import_outlines",
+    metadata,
+    Column("import_name", String(64), primary_key=True),
+    Column("outline", LongBytes, nullable=False),
+    **TABLE_OPTIONS,
+)
+
 import_reports = Table(
     "import_reports",
     metadata,
@@ -353,17 +390,6 @@ saved_products = Table(
     Column("id", SerialId, primary_key=True),
     Column("post_id", BigInteger, nullable=False, unique=True),
     sqlite_autoincrement=True,
-    **TABLE_OPTIONS,
-)
-
-# The changes that a brake has held or let through, for as long as passes find them.
-suspects = Table(
-    "suspects",
-    metadata,
-    Column("subject", String(128), primary_key=True),
-    Column("id", BigInteger, primary_key=True, autoincrement=False),
-    Column("value", Text, nullable=False),
-    Column("is_allowed", Boolean, nullable=False),
     **TABLE_OPTIONS,
 )
 

@@ -1,5 +1,7 @@
 """Brings records in the catalogue up to date with the source. Every path that reads a record comes through here."""
 
+from collections.abc import Mapping
+
 import msgspec
 
 from shopsync.catalogue.catalogue import Catalogue
@@ -11,13 +13,17 @@ from shopsync.logs import log
 from shopsync.runs.lease import Lease
 from shopsync.settings import Settings
 from shopsync.sources.source import NOT_IN_SOURCE, Source
+from shopsync.sync.gates import FeedGates
 from shopsync.wordpress.narrowing import narrow
 
 _BATCH_SIZE = 500
 
 
 class Refresher:
-    def __init__(self, settings: Settings, catalogue: Catalogue, feed: Feed, source: Source) -> None:
+    def __init__(
+        self, settings: Settings, catalogue: Catalogue, feed: Feed, source: Source, gates: Mapping[str, FeedGates]
+    ) -> None:
+        self.gates = gates
         self._settings = settings
         self._catalogue = catalogue
         self._feed = feed
@@ -50,6 +56,7 @@ class Refresher:
             if lease:
                 await lease.check(edit.connection)
             outcome = await edit.apply(batch, read_by)
+            await self.gates[collection].note(edit, outcome)
         _log(outcome, collection, read_by)
         return outcome
 

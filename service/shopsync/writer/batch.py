@@ -70,6 +70,15 @@ class Batch:
             head for head in dict.fromkeys(post.head for post in self.all_posts if post.is_named) if head.is_merchandise
         ]
 
+    def put_back(self, heads: set[Post]) -> None:
+        """Leaves these posts and their variations out of what is written."""
+        self.new_posts = [post for post in self.new_posts if post.head not in heads]
+        families = self.translations.families
+        families[:] = [family for family in families if heads.isdisjoint(family.values())]
+        for post in self.posts.by_id.values():
+            if post.head in heads:
+                post.put_back()
+
     async def load_default_category(self) -> None:
         if not self.default_category and (term_id := php.intval(self.options.get("default_product_cat"))):
             self.default_category = (await self.terms.with_ids([term_id])).get(term_id)

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple, TypedDict
 
 from msgspec import Struct
 
+from shopsync.gate.limits import Harm
+
 # Meta keys that are shopsync's own bookkeeping begin with this.
 OWN_PREFIX = "_shopsync_"
 KEEPS_SLUG = f"{OWN_PREFIX}keeps_slug"
@@ -144,6 +146,8 @@ class Fate(Enum):
     REFUSED = auto()
     # Something else held its rows for too long. Worth another try soon.
     BUSY = auto()
+    # The gate has yet to let it through. Nothing of its product was written.
+    WAITING = auto()
 
 
 class Result(NamedTuple):
@@ -152,3 +156,5 @@ class Result(NamedTuple):
     reason: str = ""
     # Whether a value that the site had, other than our bookkeeping, is replaced.
     overwrites: bool = False
+    # Why it waits.
+    harms: frozenset[Harm] = frozenset()

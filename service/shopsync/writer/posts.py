@@ -54,6 +54,10 @@ class Post:
         self.wanted_slug = ""
         # Whoever changes its price remembers the one before, so the writer need not note it.
         self.is_price_recorded = False
+        # It is taken off the site because its source lacks it, which the gate counts as a removal.
+        self.is_removed = False
+        # It is new, and its price is to serve only until the source that owns the price has given one.
+        self.has_placeholder_price = False
 
     @property
     def type(self) -> str:
@@ -79,6 +83,14 @@ class Post:
             or self.lists != self.stored_lists
             or (self.meta != self.stored_meta and bool(self.changed_keys()))
         )
+
+    def put_back(self) -> None:
+        """Forgets all that was changed in memory."""
+        self.columns, self.meta = self.stored_columns.copy(), self.stored_meta.copy()
+        self.lists, self.terms = self.stored_lists.copy(), self.stored_terms.copy()
+        self.variations = [variation for variation in self.variations if not variation.is_new]
+        self.is_named = self.is_repriced = self.is_restocked = self.is_removed = False
+        self.wanted_slug = ""
 
     def rows_of(self, key: str) -> list[Row]:
         return [row for row in self.meta_rows if row[2] == key]

@@ -4,12 +4,15 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from shopsync.errors import UsageError
+from shopsync.gate.limits import Limits
+from shopsync.gate.screening import Screening
 from shopsync.runs.lease import Lease
 from shopsync.store.store import Store
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.wordpress.prices import PRICE_KEYS
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import KEEPS_SLUG, OWN_PREFIX, STOCK_UNDONE, UNSOLD_STOCK, WITHDRAWN, Fate
+from shopsync.writer.gating import Gating
 from shopsync.writer.journal import TERM, Edit, Entry, Revision, entries_of
 from shopsync.writer.posts import VARIATION, Post
 from shopsync.writer.terms import Term
@@ -61,7 +64,9 @@ async def _undo_entry(writer: Writer, entry: Entry, lease: Lease) -> None:
     new_products = {revision.id for revision in entry.revisions if revision.is_new and revision.type == "product"}
     revisions = [one for one in entry.revisions if not (one.is_new and one.type in (TERM, "attachment"))]
     revisions = [revision for revision in revisions if lease.includes(revision.id)]
-    results = await writer.carry_out(partial(_restore, kept, new_products), revisions, lease)
+    # A person has asked for exactly these values, so no limit applies. The gate still notes the prices.
+    gating = Gating[Revision](Screening(writer.gate_for("undo", "undo", Limits({})), lease))
+    results = await writer.carry_out(partial(_restore, kept, new_products), revisions, lease, gating=gating)
     progress = lease.progress
     progress.advance(writer.name, len(revisions))
     for revision, result in zip(revisions, results, strict=True):

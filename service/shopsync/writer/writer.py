@@ -4,7 +4,7 @@ import asyncio
 import random
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -12,7 +12,12 @@ from typing import Any, Generic, TypeVar
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.errors import RejectedValueError, UnavailableError
+from shopsync.gate.gate import Gate
+from shopsync.gate.limits import Limits, site_limits
+from shopsync.gate.screening import Screening
 from shopsync.runs.lease import Lease
+from shopsync.settings import guards
+from shopsync.settings.sections import Sync
 from shopsync.store.store import Store
 from shopsync.tasks import in_background
 from shopsync.writer import journal
@@ -22,6 +27,7 @@ from shopsync.writer.caches import drop_caches
 from shopsync.writer.changes import Change, Fate, Result
 from shopsync.writer.chores import Chore, Chores, Kind
 from shopsync.writer.counts import links_to_recount
+from shopsync.writer.gating import Gating, Screened, screen, sizes_of
 from shopsync.writer.gtins import KnownGtins
 from shopsync.writer.lookups import Lookups
 from shopsync.writer.posts import Post
@@ -44,12 +50,15 @@ _LOCKED_AT_ONCE = 500
 _CONFLICTS_BEFORE_HALVING = 3
 _PATIENCE_SECONDS = 3
 _BUSY_IN_A_ROW = 3
+_JUDGEMENTS = 3
 _SENDING_SECONDS = 0.001
 
 
-class _RefusalError(Exception):
-    def __init__(self, reasons: dict[int, str]) -> None:
-        self.reasons = reasons
+class _LeftOutError(Exception):
+    """The batch is to be tried again without some of its items."""
+
+    def __init__(self, results: dict[int, Result]) -> None:
+        self.results = results
 
 
 class _TooManyLocksError(Exception):
@@ -62,6 +71,7 @@ class Task(Generic[Item]):
     lease: Lease
     is_dry: bool
     guard: Guard | None
+    gating: Gating[Item]
 
 
 class Writer:
@@ -75,24 +85,66 @@ class Writer:
         self._store = store
         self._batch_size = BATCH_SIZE
         self._gtins = KnownGtins()
+        # For callers that bring no gate of their own.
+        self.gate = self.gate_for(f"site:{name}", name, site_limits(guards.Guard(), Sync().removal_cap_percent))
+
+    def gate_for(self, name: str, label: str, limits: Limits) -> Gate:
+        """One job's gate to this site."""
+        return Gate(self._store, name, label, limits, target=self.target.address)
 
     async def look_over(self, lease: Lease, *, with_products: bool) -> None:
         """Before a run reads the target for itself. A database needs no preparing."""
 
-    async def write(self, changes: Sequence[Change], lease: Lease, guard: Guard | None = None) -> list[Result]:
-        return await self.carry_out(apply_changes, changes, lease, guard)
-
-    async def preview(self, changes: Sequence[Change], lease: Lease) -> list[Result]:
-        """Only note the differences under the run, as all of a dry run does."""
-        return await self.rehearse(apply_changes, changes, lease)
-
-    async def rehearse(self, plan: Plan[Item], items: Sequence[Item], lease: Lease) -> list[Result]:
-        return await self._in_batches(Task(plan, lease, True, None), items)
+    async def write(
+        self,
+        changes: Sequence[Change],
+        lease: Lease,
+        guard: Guard | None = None,
+        *,
+        gating: Gating[Change] | None = None,
+    ) -> list[Result]:
+        return await self.carry_out(apply_changes, changes, lease, guard, gating=gating)
 
     async def carry_out(
-        self, plan: Plan[Item], items: Sequence[Item], lease: Lease, guard: Guard | None = None
+        self,
+        plan: Plan[Item],
+        items: Sequence[Item],
+        lease: Lease,
+        guard: Guard | None = None,
+        *,
+        gating: Gating[Item] | None = None,
     ) -> list[Result]:
-        return await self._in_batches(Task(plan, lease, lease.is_dry, guard), items)
+        """Nothing is written that the gate has not cleared.
+
+        With `gating`, suspect items come back waiting, for the caller to have judged and then to bring again.
+        Without it, the items of this one call are judged here, and those that are held come back waiting.
+        """
+        task = Task(plan, lease, lease.is_dry, guard, gating or Gating(Screening(self.gate, lease)))
+        results, screening = await self._in_batches(task, items), task.gating.screening
+        if gating or not screening.is_touched:
+            return results
+        # A product may have changed by the second try, and show a harm that has yet to be judged.
+        for _ in range(_JUDGEMENTS):
+            held = await screening.judge(sizes_of(screening, await self.count_products()))
+            passed = [at for at, one in enumerate(results) if one.fate is Fate.WAITING and not one.harms & held]
+            if not passed:
+                break
+            for place, result in zip(passed, await self._in_batches(task, [items[at] for at in passed]), strict=True):
+                results[place] = result
+        await screening.close()
+        return results
+
+    async def propose(
+        self, plan: Plan[Item], items: Sequence[Item], lease: Lease, gating: Gating[Item]
+    ) -> list[Result]:
+        """Shows the items to the gate, and writes nothing."""
+        return await self._in_batches(Task(plan, lease, True, None, gating), items)
+
+    async def count_products(self) -> int:
+        """The published ones, with their variations."""
+        published = "post_type IN ('product', 'product_variation') AND post_status = 'publish'"
+        async with self.target.reading() as sql:
+            return int((await sql.rows(f"SELECT COUNT(*) FROM {{posts}} WHERE {published}"))[0][0])
 
     async def meanwhile(self, writing: Coroutine[Any, Any, None], other: Callable[[], Awaitable[Item]]) -> Item:
         """Do other work while the database is busiest with a write, or else after it."""
@@ -118,8 +170,8 @@ class Writer:
                 busy_in_a_row = 0
             except _TooManyLocksError:
                 waiting.appendleft(places)
-            except _RefusalError as refusal:
-                results |= {places[at]: Result(Fate.REFUSED, reason=why) for at, why in refusal.reasons.items()}
+            except _LeftOutError as left_out:
+                results |= {places[at]: result for at, result in left_out.results.items()}
                 if rest := [place for place in places if place not in results]:
                     waiting.appendleft(rest)
             except (RejectedValueError, ConflictError) as error:
@@ -156,11 +208,18 @@ class Writer:
         await check_identifiers(batch, self._gtins)
         if batch.refusals:
             refused = {at: batch.refusals.get(post.head) for at, post in enumerate(targets) if post}
-            raise _RefusalError({at: reason for at, reason in refused.items() if reason})
+            raise _LeftOutError({at: Result(Fate.REFUSED, reason=reason) for at, reason in refused.items() if reason})
         return targets
+
+    async def _screen(self, task: Task[Item], batch: Batch, items: list[Item], targets: list[Post | None]) -> Screened:
+        screened = await screen(batch, task.gating, items, targets)
+        if screened.waiting and screened.may_leave_traces and not task.is_dry:
+            raise _LeftOutError(screened.waiting)
+        return screened
 
     async def _attempt(self, task: Task[Item], batch: Batch, items: list[Item]) -> list[Result]:
         targets = await self._work_out(task, batch, items)
+        screened = await self._screen(task, batch, items, targets)
         await assign_slugs(batch)
 
         changed, terms = [post for post in batch.all_posts if post.differs], batch.terms.changed
@@ -185,10 +244,11 @@ class Writer:
         await lookups.save()
         touched = lookups.wrong.union(changed, relinked)
         if touched or terms or batch.translations.stale_terms:
-            await self._commit_to_store(task, batch, noted, [] if task.is_dry else await self._tidy(batch, touched))
+            chores = [] if task.is_dry else await self._tidy(batch, touched)
+            await self._commit_to_store(task, noted, chores, screened, changed)
         await batch.marks.announce(batch.sql, changed, batch.mark_keys)
 
-        return results_of(targets, touched, revisions, relinked)
+        return screened.over(results_of(targets, touched, revisions, relinked))
 
     async def _tidy(self, batch: Batch, touched: set[Post]) -> list[Chore]:
         terms = batch.terms.changed
@@ -201,9 +261,16 @@ class Writer:
         return [*chores, *(Chore(Kind.PURGE, piece) for piece in stale.pieces())] if self.target.plugin else chores
 
     async def _commit_to_store(
-        self, task: Task[Item], batch: Batch, revisions: list[journal.Revision], chores: list[Chore]
+        self,
+        task: Task[Item],
+        revisions: list[journal.Revision],
+        chores: list[Chore],
+        screened: Screened,
+        posts: Collection[Post],
     ) -> None:
         """The fence: the lease is checked while the site is locked, so no later holder can have written there."""
+        if task.is_dry and not task.lease.is_dry:
+            return  # it was only proposed, and the gate keeps the differences of what waits
         async with self._store.write() as connection:
             await task.lease.check(connection)
             if task.guard:
@@ -211,6 +278,8 @@ class Writer:
             if revisions:
                 where = self.name, self.target.address
                 await journal.note(connection, task.lease.run_id, *where, revisions, is_written=not task.is_dry)
+            if not task.is_dry:
+                await screened.note_written(connection, posts)
             await self.chores.add(connection, chores)
         if task.is_dry:
             task.lease.progress.show(difference for revision in revisions for difference in revision.differences())

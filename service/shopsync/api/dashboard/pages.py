@@ -10,6 +10,7 @@ from shopsync.api.context import context
 from shopsync.api.dashboard.rendering import HEADERS, page, see
 from shopsync.api.dashboard.routes import page_router
 from shopsync.catalogue.readings import MAX_ID
+from shopsync.gate.hiding import HIDING
 from shopsync.ops import charts
 from shopsync.ops.actions import logged_actions
 from shopsync.ops.health import SOURCE, subject_of
@@ -78,11 +79,14 @@ async def run(
         number=number,
         is_paused=is_paused,
         approval=approval,
+        is_of_the_source=subject_of(detail.run.job) == SOURCE,
         written=written,
     )
 
 
 def _what_approval_does(service: Service, job: str) -> str:
+    if job == HIDING:
+        return "These have left already. Approving only says that you have seen it."
     kind, _, name = subject_of(job).partition(":")
     if name in service.prices.marketplaces and kind == "destination":
         return f"Approving sends this to {name}, which can't be undone."

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from copy import copy
-from decimal import Decimal
 from itertools import chain
 from typing import NamedTuple
 
@@ -26,12 +25,15 @@ from shopsync.destinations.marketplaces.listing import (
 )
 from shopsync.destinations.marketplaces.stock import quantities
 from shopsync.destinations.marketplaces.wares import Ware
+from shopsync.gate.limits import Harm
+from shopsync.gate.prices import Move, Price
+from shopsync.gate.screening import Proposal
+from shopsync.runs.run import Difference
 from shopsync.settings.pricing import Floor
 from shopsync.writer.journal import Edit, Revision
 
 NO_LISTING = "it has no listing"
-# The kinds of suspect change, as the fields that a hold keeps back.
-ENDING, DROP = ON_SALE | QUANTITY, PRICE | OFFERS
+_HELD_FIELDS = {Harm.REMOVAL: ON_SALE | QUANTITY, Harm.PRICE: PRICE | OFFERS}
 
 
 class Trouble(NamedTuple):
@@ -42,26 +44,57 @@ class Trouble(NamedTuple):
     reason: str
 
 
-class Suspect(Struct, array_like=True):
-    """A post's listings that would end, or drop in price."""
+class Update(Struct, array_like=True):
+    """A post's listings that would go off sale, come back or change in price, of which the gate must know."""
 
     post_id: int
     # Each as it is stored, and as it should be.
     listings: list[tuple[Standing, Standing]]
 
-    @property
-    def value(self) -> str:
-        wanted = self.listings[0][1].wanted
-        return wanted.price if wanted.on_sale else ""
-
-    def changes(self, held_fields: int) -> Iterator[Standing]:
+    def proposal(self) -> Proposal:
+        proposal = Proposal(self.post_id, self.post_id)
         for stored, standing in self.listings:
-            if held_fields:
-                standing.wanted = standing.wanted.taking(standing.accepted, held_fields)
+            accepted, wanted = standing.accepted, standing.wanted
+            if not wanted.on_sale:
+                proposal.harms[Harm.REMOVAL] = ""
+                continue
+            if not stored.wanted.on_sale:
+                proposal.mends = (Harm.REMOVAL,)
+            if _has_new_price(stored, standing):
+                proposal.price = Move(Price(float(accepted.price or 0)), Price(float(wanted.price)))
+        return proposal
+
+    @property
+    def is_first_rise(self) -> bool:
+        """Whether it raises a price that the seller typed, who may have left a token one for shopsync to replace."""
+        return all(
+            not one.sent_at and float(one.wanted.price or 0) > float(one.accepted.price or 0)
+            for _, one in self.listings
+        )
+
+    def differences(self, carried: int) -> list[Difference]:
+        """Only what a hold would keep back: the quantity of a listing that stays on sale is sent all the same."""
+        return [
+            difference
+            for _, one in self.listings
+            for difference in revision_of(
+                one, one.pending(carried) & _HELD_FIELDS[Harm.PRICE if one.wanted.on_sale else Harm.REMOVAL]
+            ).differences()
+        ]
+
+    def changes(self, held: Collection[Harm]) -> Iterator[Standing]:
+        for stored, standing in self.listings:
+            if (harm := Harm.PRICE if standing.wanted.on_sale else Harm.REMOVAL) in held:
+                standing.wanted = standing.wanted.taking(standing.accepted, _HELD_FIELDS[harm])
                 if not standing.post_id:  # or no later pass would come back to it
                     standing.post_id, standing.product_id = stored.post_id, stored.product_id
             if standing != stored:
                 yield standing
+
+
+def _has_new_price(stored: Standing, standing: Standing) -> bool:
+    """One that is neither on the channel nor on its way there, having passed the gate before."""
+    return standing.wanted.price not in ("", standing.accepted.price, stored.wanted.price)
 
 
 class Derivation:
@@ -75,8 +108,8 @@ class Derivation:
         # Copies of the listings that are to be stored anew.
         self.changed: Book = {}
         self.troubles: list[Trouble] = []
-        # By kind and post ID.
-        self._suspects: dict[int, dict[int, list[Standing]]] = {ENDING: defaultdict(list), DROP: defaultdict(list)}
+        # By post ID, the listings that the gate must know of.
+        self._updates: defaultdict[int, list[Standing]] = defaultdict(list)
         self.looked_at: set[int] = set()
         # The refs of those that are on sale and have no product.
         self.strays: set[str] = set()
@@ -121,7 +154,7 @@ class Derivation:
         if ware.withheld or quantity == 0:
             standing = self._own_copy(twin)
             standing.want(replace(twin.accepted, on_sale=False))
-            self._suspects[ENDING][ware.post_id].append(standing)
+            self._note_update(ware.post_id, standing)
         else:
             reason = "this is its second listing, which is not kept current: end one of them"
             self.troubles.append(Trouble(ware.post_id, ware.sku, twin.ref, reason))
@@ -193,22 +226,26 @@ class Derivation:
             standing = self._own_copy(standing)
             standing.want(wanted)
             standing.post_id, standing.product_id = post_id, product_id
-        if accepted.on_sale and not wanted.on_sale:
-            self._suspects[ENDING][subject].append(standing)
-        elif wanted.on_sale and accepted.price and wanted.price != accepted.price:
-            lowest = Decimal(accepted.price) * (100 - self._channel.settings.guard.drop_percent) / 100
-            if Decimal(wanted.price) <= lowest:
-                self._suspects[DROP][subject].append(standing)
+        self._note_update(subject, standing)
 
-    def suspects(self, kind: int) -> list[Suspect]:
+    def _note_update(self, post_id: int, standing: Standing) -> None:
+        stored = self._book[standing.ref]
+        if standing.wanted.on_sale:
+            is_news = not stored.wanted.on_sale or _has_new_price(stored, standing)
+        else:
+            is_news = standing.accepted.on_sale and stored.wanted.on_sale
+        if is_news:
+            self._updates[post_id].append(standing)
+
+    def updates(self) -> list[Update]:
         return [
-            Suspect(post_id, [(self._book[one.ref], one) for one in standings])
-            for post_id, standings in self._suspects[kind].items()
+            Update(post_id, [(self._book[one.ref], one) for one in standings])
+            for post_id, standings in self._updates.items()
         ]
 
-    def harmless_changes(self) -> list[Standing]:
-        suspect = {one.ref for found in self._suspects.values() for standings in found.values() for one in standings}
-        return [one for ref, one in self.changed.items() if ref not in suspect and one != self._book[ref]]
+    def other_changes(self) -> list[Standing]:
+        updated = {one.ref for standings in self._updates.values() for one in standings}
+        return [one for ref, one in self.changed.items() if ref not in updated and one != self._book[ref]]
 
     def result(self) -> Iterator[Standing]:
         return (self.changed.get(ref, one) for ref, one in self._book.items())

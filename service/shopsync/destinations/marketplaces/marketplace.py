@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from shopsync.destinations.marketplaces import drift
 from shopsync.destinations.marketplaces.book import AT_ONCE, Listings
 from shopsync.destinations.marketplaces.channel import open_channel
-from shopsync.destinations.marketplaces.derivation import DROP, ENDING, Derivation, Trouble, revision_of
+from shopsync.destinations.marketplaces.derivation import Derivation, Trouble, revision_of
 from shopsync.destinations.marketplaces.deriver import Deriver
 from shopsync.destinations.marketplaces.facts import PLACE_PREFIX, Facts
 from shopsync.destinations.marketplaces.late_calls import LateCalls
@@ -20,14 +20,17 @@ from shopsync.destinations.marketplaces.survey import Survey
 from shopsync.destinations.marketplaces.wares import Appraiser
 from shopsync.destinations.push import Backlog
 from shopsync.errors import UnavailableError, UsageError
+from shopsync.gate.gate import Gate
+from shopsync.gate.limits import Harm, Limit, Limits
+from shopsync.gate.screening import Screening
 from shopsync.pricing.goods import Tables, read_options
 from shopsync.pricing.rates import ExchangeRates
-from shopsync.runs.brake import Brake, Limit
 from shopsync.runs.job import Job, next_tick
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import RunState
 from shopsync.runs.spool import Spool
 from shopsync.settings import PRODUCTS, Settings
+from shopsync.settings.marketplaces import DropGuard
 from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.places import SavedPlace
 from shopsync.store.store import Store
@@ -35,13 +38,21 @@ from shopsync.store.tables import collections, entries, runs
 from shopsync.writer import journal
 
 CHECK, FORCE = "check", "force"
-_FEW = 9
 _FIRST_RETRY_SECONDS = 5
 # Past this many changes on the feed, reading everything is as quick.
 _MOST_BY_ID = 10_000
 # Between two looks for something more urgent.
 _SENDING_SECONDS = 1
 _BEGUN = "begun"
+
+
+def _limits(guard: DropGuard, cap_percent: float) -> Limits:
+    """To end a listing can't be undone and may cost a fee, so it counts as a removal whatever the cause."""
+    fall = float(100 / (100 - guard.drop_percent))
+    rise = max(fall, 2)
+    what = f"listings would drop in price by {guard.drop_percent:f}% or more, or rise by a factor of {rise:g}"
+    prices = Limit(what, guard.percent, most=guard.count)
+    return Limits({Harm.PRICE: prices, Harm.REMOVAL: Limit("listings would go off sale", cap_percent)}, fall, rise)
 
 
 class MarketplaceJob:
@@ -62,11 +73,8 @@ class MarketplaceJob:
         inputs += own.model_dump_json()
         self.job = Job(job_name, self.step, own.schedule, sync.time_zone, retry_seconds, inputs, self._has_work, True)
         self.facts = SavedPlace(store, PLACE_PREFIX + self.channel.identity, Facts())
-        drops = f"listings would drop in price by {own.guard.drop_percent:f}% or more"
-        self.brakes = (
-            Brake(store, job_name, "endings", Limit(_FEW, sync.removal_cap_percent), "listings would go off sale"),
-            Brake(store, job_name, "drops", Limit(_FEW, own.guard.percent, own.guard.count), drops),
-        )
+        limits = _limits(own.guard, sync.removal_cap_percent)
+        self.gate = Gate(store, job_name, name, limits, target=self.channel.identity)
 
     async def _last_change(self) -> int:
         (row,) = await self._store.rows(select(collections.c.last_change).where(collections.c.name == PRODUCTS))
@@ -188,12 +196,17 @@ class MarketplaceJob:
             rows = await self._store.rows(select(entries.c.record_id).where(later).limit(_MOST_BY_ID))
             ids = {row.record_id for row in rows} if len(rows) < _MOST_BY_ID else None
         deriver = await self._deriver(lists_everything=facts.lists_everything)
-        with Survey(is_whole=ids is None) as survey:
+        with Survey(Screening(self.gate, lease, is_whole=ids is None), self.channel.carried) as survey:
             async for derivation in deriver.of_all(self.listings.pages()) if ids is None else deriver.of_some(ids):
-                survey.add(derivation)
-            await self._judge(lease, survey, survey.on_sale if ids is None else facts.on_sale)
+                await survey.add(derivation)
+            if await survey.screening.wants_a_wider_look():
+                return await self._derive(lease, replace(facts, derived_at=0))
+            if is_judged := ids is None or survey.screening.is_touched:
+                await survey.judge(survey.on_sale if ids is None else facts.on_sale)
             for page in survey.changes.pages(AT_ONCE):
                 await self.listings.save(lease, page)
+        if is_judged:
+            lease.progress.of(PRODUCTS).held = await survey.screening.close()
         if ids is not None:
             lease.progress.of(PRODUCTS).checked += survey.linked
             return await self._note(lease, facts, cursor=last_change)
@@ -206,16 +219,6 @@ class MarketplaceJob:
     async def _deriver(self, *, lists_everything: bool) -> Deriver:
         appraiser = await self.appraiser()
         return Deriver(self.channel, self.listings, self._tables, appraiser, lists_everything=lists_everything)
-
-    async def _judge(self, lease: Lease, survey: Survey, size: int) -> None:
-        shown = 0
-        for brake, kind in zip(self.brakes, (ENDING, DROP), strict=True):
-            held = await brake.judge(lease, survey.values(kind), survey.looked_at, size)
-            if held and (hold := await brake.hold()) and hold.run_id == lease.run_id:
-                for standings in filter(None, survey.standings(kind, held)):
-                    lease.progress.of(PRODUCTS).held = shown = shown + len(standings)
-                    await self._show(lease, standings)
-            survey.settle(kind, held)
 
     async def _show(self, lease: Lease, standings: list[Standing]) -> None:
         revisions = [revision_of(one, one.pending(self.channel.carried)) for one in standings]
@@ -236,13 +239,14 @@ class MarketplaceJob:
             book = (list(one.book.values()) async for one in drift.corrections(self.channel, book, listed, digits))
             facts = replace(facts, lists_everything=listed is None)
         deriver = await self._deriver(lists_everything=facts.lists_everything)
-        with Survey(is_whole=True) as survey, Spool(Standing) as waiting:
+        screening = Screening(self.gate, lease, is_whole=True)
+        with Survey(screening, self.channel.carried) as survey, Spool(Standing) as waiting:
             async for derivation in deriver.of_all(book):
-                survey.add(derivation)
+                await survey.add(derivation)
                 for urgency, standings in self._waiting(derivation, lease.only, force=force).items():
                     waiting.add(standings, urgency)
             self._report(lease, survey, deriver.warnings)
-            await self._judge(lease, survey, survey.on_sale)
+            await survey.judge(survey.on_sale)
             counts = lease.progress.of(PRODUCTS)
             for page in waiting.pages(AT_ONCE):
                 counts.changed += sum(one.wanted.on_sale for one in page)
@@ -261,7 +265,7 @@ class MarketplaceJob:
 
     async def _held(self) -> dict[int, int]:
         """The run that holds each post's change."""
-        return {post_id: hold.run_id for brake in self.brakes if (hold := await brake.hold()) for post_id in hold.ids}
+        return dict.fromkeys(hold.ids, hold.run_id) if (hold := await self.gate.hold()) else {}
 
     async def describe(self, product_id: int) -> str:
         return await self.listings.describe(product_id, await self._held())

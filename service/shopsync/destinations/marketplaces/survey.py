@@ -1,12 +1,12 @@
-"""Sums up a pass's derivations, and keeps their changes until the brakes have judged them all."""
+"""Sums up a pass's derivations, and keeps their changes until the gate has judged them all."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
 from contextlib import ExitStack
 
-from pyroaring import BitMap64
-
-from shopsync.destinations.marketplaces.derivation import DROP, ENDING, NO_LISTING, Derivation, Suspect, Trouble
+from shopsync.destinations.marketplaces.derivation import NO_LISTING, Derivation, Trouble, Update
 from shopsync.destinations.marketplaces.listing import Standing
+from shopsync.gate.limits import Harm, Size
+from shopsync.gate.screening import Screening
 from shopsync.runs.run import MAX_LISTED_SKIPS, Progress
 from shopsync.runs.spool import Spool
 from shopsync.settings import PRODUCTS
@@ -26,20 +26,21 @@ class _Troubles:
 
 
 class Survey(ExitStack):
-    def __init__(self, *, is_whole: bool) -> None:
+    def __init__(self, screening: Screening, carried: int) -> None:
+        """`carried` has the fields that the channel takes."""
         super().__init__()
+        self.screening = screening
+        self._carried = carried
         self.changes = self.enter_context(Spool(Standing))
-        self._suspects = {kind: self.enter_context(Spool(Suspect)) for kind in (ENDING, DROP)}
-        self.looked_at = None if is_whole else set[int]()
+        self._waiting = self.enter_context(Spool(Update))
+        # The suspect prices that count even on a channel with only a few listings.
+        self._count_against_a_few = 0
         self.linked = self.on_sale = self.for_sale = self._strays = 0
         self._stuck, self._unlisted = _Troubles(), _Troubles()
 
-    def add(self, derivation: Derivation) -> None:
-        self.changes.add(derivation.harmless_changes())
-        for kind, spool in self._suspects.items():
-            spool.add(derivation.suspects(kind))
-        if self.looked_at is not None:
-            self.looked_at |= derivation.looked_at
+    async def add(self, derivation: Derivation) -> None:
+        self.changes.add(derivation.other_changes())
+        await self._propose(derivation.updates(), derivation.looked_at, is_judged=False)
         self.linked += derivation.linked
         self.on_sale += derivation.on_sale
         self.for_sale += derivation.for_sale
@@ -47,18 +48,27 @@ class Survey(ExitStack):
         for trouble in derivation.troubles:
             (self._unlisted if trouble.reason.startswith(NO_LISTING) else self._stuck).add(trouble)
 
-    def values(self, kind: int) -> Iterator[dict[int, str]]:
-        """For a brake to judge."""
-        return ({one.post_id: one.value for one in page} for page in self._suspects[kind].pages(_AT_ONCE))
+    async def judge(self, on_sale: int) -> None:
+        """Adds to the changes what the gate leaves of those that waited."""
+        limit, objections = self.screening.gate.limits.by_harm[Harm.PRICE], {}
+        if self._count_against_a_few <= limit.few and limit.is_most(self._count_against_a_few, on_sale):
+            objections[Harm.PRICE] = limit.reason(self._count_against_a_few, 0, on_sale)
+        await self.screening.judge(dict.fromkeys((Harm.PRICE, Harm.REMOVAL), Size(on_sale)), objections)
+        for page in self._waiting.pages(_AT_ONCE):
+            await self._propose(page, (), is_judged=True)
 
-    def standings(self, kind: int, post_ids: BitMap64) -> Iterator[list[Standing]]:
-        for page in self._suspects[kind].pages(_AT_ONCE):
-            yield [derived for one in page if one.post_id in post_ids for _, derived in one.listings]
-
-    def settle(self, kind: int, held: BitMap64) -> None:
-        """Adds to the changes what the brake has left of these."""
-        for page in self._suspects[kind].pages(_AT_ONCE):
-            self.changes.add([change for one in page for change in one.changes(kind if one.post_id in held else 0)])
+    async def _propose(self, updates: list[Update], looked_at: Collection[int], *, is_judged: bool) -> None:
+        by_id, proposals = {update.post_id: update for update in updates}, [update.proposal() for update in updates]
+        clearance = await self.screening.propose(
+            proposals, {*by_id, *looked_at}, lambda post_id: by_id[post_id].differences(self._carried)
+        )
+        waiting = clearance.waiting
+        await self.screening.note_written(clearance, [one for one in proposals if one.id not in waiting])
+        if not is_judged:
+            priced = (by_id[post_id] for post_id, harms in waiting.items() if Harm.PRICE in harms)
+            self._count_against_a_few += sum(not update.is_first_rise for update in priced)
+            self._waiting.add([by_id.pop(post_id) for post_id in waiting])
+        self.changes.add([one for update in by_id.values() for one in update.changes(waiting.get(update.post_id, ()))])
 
     def report(self, progress: Progress) -> list[str]:
         """Gives warnings."""

@@ -1,7 +1,7 @@
 """Writes some of the catalogue's records to the mirror as they now are, and notes what they still wait for."""
 
 import time
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -14,18 +14,25 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from shopsync.catalogue.scope import Filter
 from shopsync.destinations.mirror.adoption import Adoption
 from shopsync.destinations.mirror.field_meta import acf_keys
+from shopsync.destinations.mirror.gates import MirrorGates
 from shopsync.destinations.mirror.images import Images
 from shopsync.destinations.mirror.loading import Loader, Portion
-from shopsync.destinations.mirror.revisits import Revisit, Revisits
+from shopsync.destinations.mirror.revisits import GATE, Revisit, Revisits
+from shopsync.destinations.mirror.stock_only import stock_changes
 from shopsync.destinations.mirror.translation import MarkKeys, Translator, images_of, related_ids
 from shopsync.errors import UnreadableError
+from shopsync.gate.holds import is_stand_in, stand_in_id
+from shopsync.gate.limits import Harm
+from shopsync.gate.suspects import WAITING
 from shopsync.logs import log
 from shopsync.runs.lease import Lease
 from shopsync.settings import Settings
 from shopsync.store.dialect import among
 from shopsync.store.store import Store
 from shopsync.store.tables import records
+from shopsync.writer.applying import apply_changes
 from shopsync.writer.changes import KEEPS_SLUG, WITHDRAWN, Change, Fate, Mark, Result, StockMode, withdrawal
+from shopsync.writer.gating import Doubt, Gating
 from shopsync.writer.marks import duplicates_among
 from shopsync.writer.posts import PRODUCT
 from shopsync.writer.writer import Guard, Writer
@@ -38,10 +45,8 @@ class _OvertakenError(Exception):
 
 
 class Manner(NamedTuple):
-    # Records that may be removed but not otherwise written, and the run that holds them.
-    held: Collection[int] = ()
-    held_by: int = 0
-    is_preview: bool = False
+    # Nothing is written. What would be overwritten is shown to the gate, and waits from then on.
+    is_review: bool = False
     # A reconciliation runs beside the push, so must not write a record that has changed since it was loaded.
     is_repair: bool = False
 
@@ -87,24 +92,33 @@ class Copier:
         self._all_mark_keys = list(map(keys.record, settings.collections_in(mirror)))
         self._translator = Translator(collection, self.post_type, keys, mapping)
         self._loader = Loader(store, collection, Filter(mirror, collection), holds_products=self.post_type == PRODUCT)
+        marks = [self.mark_key, *([keys.other("variation")] if self.post_type == PRODUCT else [])]
+        self.gates = MirrorGates(settings, store, writer, revisits, collection, marks)
         self._memories: WeakKeyDictionary[Lease, _Memory] = WeakKeyDictionary()
 
     async def unmatched_posts(self, lease: Lease) -> list[int]:
         return await self._memory(lease).adoption.unmatched()
 
-    async def withdraw_leftovers(self, lease: Lease, manner: Manner) -> set[int]:
-        """Unpublishes an older sync's posts of hidden records, whose IDs it returns. They can be adopted later."""
+    async def withdraw_leftovers(self, lease: Lease, manner: Manner) -> None:
+        """Unpublishes an older sync's posts of hidden records. They can be adopted later."""
         posts = await self._memory(lease).adoption.leftovers()
         marked = await self._writer.target.marked(self.mark_key) if posts else {}
         # One that is newer than the record's own post is a copy that staff have made of that.
         posts = {post_id: record for post_id, record in posts.items() if post_id <= marked.get(str(record), post_id)}
-        changes = [Change(id=post_id, values={"status": "draft"}, meta={WITHDRAWN: "1"}) for post_id in posts]
-        results = await self._apply(changes, lease, manner, None)
-        for record_id, result in zip(posts.values(), results, strict=True) if not manner.is_preview else ():
-            lease.progress.of(self.collection).removed += result.fate is Fate.CHANGED
-            if result.reason:
-                lease.progress.skip(self.collection, record_id, result.reason)
-        return set(posts.values())
+        changes = {
+            stand_in_id(post_id): Change(id=post_id, values={"status": "draft"}, meta={WITHDRAWN: "1"})
+            for post_id in posts
+        }
+        waiting = await self.gates.changes.items(Harm.OVERWRITE, *WAITING)
+        await self.gates.screening(lease).forget(
+            [item for item in waiting if is_stand_in(item) and item not in changes]
+        )
+        results = await self._apply(changes, changes, lease, manner, None)
+        if not manner.is_review:
+            for record_id, result in zip(posts.values(), results.values(), strict=True):
+                lease.progress.of(self.collection).removed += result.fate is Fate.CHANGED
+                if result.reason:
+                    lease.progress.skip(self.collection, record_id, result.reason)
 
     async def disown_duplicates(self, lease: Lease) -> None:
         """Or one would pass for the mirrored post once that is deleted."""
@@ -122,7 +136,7 @@ class Copier:
         portions = iter(await self._loader.divide(ids))
 
         async def load_next() -> Portion | None:
-            return await self._loader.load(some, manner.held) if (some := next(portions, None)) else None
+            return await self._loader.load(some) if (some := next(portions, None)) else None
 
         async def prepare(coming: _Work | None) -> Portion | None:
             if coming:
@@ -154,10 +168,10 @@ class Copier:
         except _OvertakenError:
             work.results = await self.copy(list(work.portion.change_numbers), lease, manner)
             return
-        if not (manner.is_preview or lease.is_dry):
+        if not (manner.is_review or lease.is_dry):
             await self._note(work, lease)
-        if not manner.is_preview:
-            self._count(work, lease, manner)
+        if not manner.is_review:
+            self._count(work, lease)
 
     async def _look_up(self, portion: Portion, lease: Lease, manner: Manner) -> _Work:
         work, target = _Work(portion), self._writer.target
@@ -180,8 +194,9 @@ class Copier:
         images = {record.id: images_of(record) if self._images.are_copied else [] for record in public}
         related = {record.id: related_ids(record) for record in public}
         wanted = {image.id: image for some in images.values() for image in some}
-        found = await self._apply(self._images.captions(wanted.values()), lease, manner, None)
-        for image_id, result in zip(wanted, found, strict=True):
+        captioned = {} if manner.is_review else wanted
+        found = await self._writer.write(self._images.captions(captioned.values()), lease)
+        for image_id, result in zip(captioned, found, strict=True):
             if result.reason:
                 lease.progress.skip("images", image_id, f"its name or alt text: {result.reason}")
         ids |= await self._images.attached({image.id: image.src for image in wanted.values()})
@@ -217,18 +232,56 @@ class Copier:
                     raise _OvertakenError
 
         guard = is_still_current if manner.is_repair else None
-        results = await self._apply(list(work.changes.values()), lease, manner, guard)
-        work.results |= zip(work.changes, results, strict=True)
+        work.results |= await self._apply(work.changes, work.changes.keys() - work.portion.gone, lease, manner, guard)
+        if not manner.is_review:
+            await self._keep_stock_current(work, lease, guard)
         for record_id in work.adopted:
             if work.results[record_id].fate is Fate.ABSENT:
                 work.results[record_id] = Result(Fate.BUSY, reason="the post that it matched has just been deleted")
 
-    async def _apply(self, changes: list[Change], lease: Lease, manner: Manner, guard: Guard | None) -> list[Result]:
-        if manner.is_preview:
-            return await self._writer.preview(changes, lease)
-        return await self._writer.write(changes, lease, guard)
+    async def _apply(
+        self,
+        changes: Mapping[int, Change],
+        overwriting: Iterable[int],
+        lease: Lease,
+        manner: Manner,
+        guard: Guard | None,
+    ) -> dict[int, Result]:
+        """By item. Those in `overwriting` wait if a review has found, or now finds, that they replace what is there."""
+        doubted = set(overwriting)
+        if not manner.is_review:
+            waiting = await self.gates.changes.items(Harm.OVERWRITE, *WAITING)
+            doubted = {item for item in doubted if item in waiting}
+        gating = self._gating(changes.items(), lease, Doubt(Harm.OVERWRITE, None, doubted) if doubted else None)
+        if manner.is_review:
+            results = await self._writer.propose(apply_changes, list(changes.values()), lease, gating)
+        else:
+            results = await self._writer.write(list(changes.values()), lease, guard, gating=gating)
+        return dict(zip(changes, results, strict=True))
+
+    def _gating(
+        self, changes: Iterable[tuple[int, Change]], lease: Lease, doubt: Doubt | None = None, *, is_part: bool = False
+    ) -> Gating[Change]:
+        items = {id(change): item for item, change in changes}
+        return Gating(self.gates.screening(lease), lambda change: items[id(change)], doubt, is_part)
+
+    async def _keep_stock_current(self, work: _Work, lease: Lease, guard: Guard | None) -> None:
+        """Of the products that wait at the gate for another reason than their stock."""
+        waiting = [id_ for id_, result in work.results.items() if result.harms - {Harm.SELL_OUT}]
+        if not (parts := [(id_, part) for id_ in waiting for part in stock_changes(work.changes[id_])]):
+            return
+        gating = self._gating(parts, lease, is_part=True)
+        results = await self._writer.write([part for _, part in parts], lease, guard, gating=gating)
+        # Again, so that the gate's diff no longer shows that stock.
+        if moved := {id_: work.changes[id_] for (id_, _), one in zip(parts, results, strict=True) if one.overwrites}:
+            work.results |= await self._apply(moved, moved, lease, Manner(), guard)
 
     async def _note(self, work: _Work, lease: Lease) -> None:
+        written = {id_ for id_, result in work.results.items() if result.fate in (Fate.CREATED, Fate.CHANGED)}
+        await self.gates.note_out_of_scope(written & work.portion.out_of_scope, written - work.portion.gone)
+        if at_the_gate := {id_: result for id_, result in work.results.items() if result.fate is Fate.WAITING}:
+            work.waits = [wait for wait in work.waits if wait.record_id not in at_the_gate]
+            work.waits += (Revisit(id_, GATE, post_id=result.post_id) for id_, result in at_the_gate.items())
         set_aside = [
             Revisit(id_, None, time.time() + _RETRY_SECONDS[result.fate], result.reason)
             for id_, result in work.results.items()
@@ -249,10 +302,10 @@ class Copier:
                 connection, {id_: url for id_, url in work.missing_images.items() if id_ not in attached}
             )
 
-    def _count(self, work: _Work, lease: Lease, manner: Manner) -> None:
+    def _count(self, work: _Work, lease: Lease) -> None:
         counts, awaiting, written = lease.progress.of(self.collection), self._memory(lease).awaiting, {}
         for record_id in work.portion.change_numbers:
-            result = work.results.get(record_id) or Result(Fate.REFUSED, reason=f"run {manner.held_by} holds it")
+            result = work.results[record_id]
             if result.reason:
                 lease.progress.skip(self.collection, record_id, result.reason)
                 log.warning("record.skipped", collection=self.collection, ids=[record_id], reason=result.reason)

@@ -45,6 +45,7 @@ class Portion:
     change_numbers: dict[int, int | None]
     # Removed, out of scope, or unknown.
     gone: set[int]
+    out_of_scope: set[int] = field(default_factory=set)
     public: list[Record] = field(default_factory=list)
     unreadable: dict[int, str] = field(default_factory=dict)
 
@@ -72,23 +73,24 @@ class Loader:
             room -= size_of.get(record_id, 0)
         return portions
 
-    async def load(self, ids: list[int], passed_over: Collection[int]) -> Portion:
-        """Of those to be passed over, it only tells whether they are gone."""
+    async def load(self, ids: list[int]) -> Portion:
         rows = await self._store.rows(self._select(ids, entries.c.change_number, entries.c.is_removal, entries.c.item))
         portion = Portion(dict.fromkeys(ids), set(ids))
         for record_id, change_number, is_removal, item in sorted(rows):
             portion.change_numbers[record_id] = change_number
-            if is_removal or (self._rules.signature and not self._rules.admits(item)):
+            if is_removal:
+                continue
+            if self._rules.signature and not self._rules.admits(item):
+                portion.out_of_scope.add(record_id)
                 continue
             portion.gone.remove(record_id)
-            if record_id not in passed_over:
-                try:
-                    record = self._decode(item).data
-                except msgspec.ValidationError as error:
-                    portion.unreadable[record_id] = f"it does not fit the mirror's post type: {error}"
-                else:
-                    record.id = record_id
-                    portion.public.append(record)
+            try:
+                record = self._decode(item).data
+            except msgspec.ValidationError as error:
+                portion.unreadable[record_id] = f"it does not fit the mirror's post type: {error}"
+            else:
+                record.id = record_id
+                portion.public.append(record)
         return portion
 
     async def hidden(self, ids: Collection[int]) -> set[int]:

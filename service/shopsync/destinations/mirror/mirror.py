@@ -2,25 +2,28 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from functools import partial
-from weakref import WeakSet
+from typing import Any
+from weakref import WeakKeyDictionary, WeakSet
 
 from shopsync.destinations.mirror.copier import Copier, Manner
 from shopsync.destinations.mirror.images import Images
 from shopsync.destinations.mirror.ownership import Ownership
-from shopsync.destinations.mirror.reconciliation import Reconciliation, absence_subject
+from shopsync.destinations.mirror.reconciliation import Reconciliation
 from shopsync.destinations.mirror.review import Review
-from shopsync.destinations.mirror.revisits import Revisit, Revisits
+from shopsync.destinations.mirror.revisits import Revisits
 from shopsync.destinations.mirror.translation import MarkKeys
 from shopsync.destinations.push import News, Push
 from shopsync.errors import UsageError
-from shopsync.runs.cap import Cap, Hold, current_holds
+from shopsync.gate.gate import Gate
+from shopsync.gate.suspects import State
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import RunState
+from shopsync.runs.run import Run
 from shopsync.settings import Settings
 from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.store import Store
+from shopsync.tasks import stop
 from shopsync.writer.posts import PRODUCT
 from shopsync.writer.schema import UnsafeSiteError
 from shopsync.writer.sql import slots
@@ -32,6 +35,8 @@ _REVISITS_A_STEP = 1000
 # While images or a purge are under way, this is how long a new change may wait.
 _GLANCE_SECONDS = 0.1
 _LISTED_POSTS = 20
+# How long suspect changes wait for a scan of the source before they are judged without it.
+_SCAN_PATIENCE_SECONDS = 60
 
 
 class Mirror:
@@ -39,8 +44,17 @@ class Mirror:
     knows_its_records = True
 
     def __init__(
-        self, settings: Settings, store: Store, name: str, shop_addresses: Callable[[], Awaitable[list[str]]]
+        self,
+        settings: Settings,
+        store: Store,
+        name: str,
+        shop_addresses: Callable[[], Awaitable[list[str]]],
+        scan_source: Callable[[], Coroutine[Any, Any, None]],
     ) -> None:
+        self._scan_source = scan_source
+        # Until when each run waits for the scan that it has asked for.
+        self._scan_deadlines: WeakKeyDictionary[Lease, float] = WeakKeyDictionary()
+        self._scan: asyncio.Task[None] | None = None
         self.name = name
         self.reconcile_job = f"reconcile:{name}"
         self._settings = settings
@@ -57,16 +71,15 @@ class Mirror:
         self._copiers = {
             one: Copier(settings, store, writer, self._images, self._revisits, one) for one in self.collections
         }
-        self._reviews = {
-            one: Review(store, writer, mirror, copier, self._revisits) for one, copier in self._copiers.items()
-        }
-        cap = settings.sync.removal_cap_percent
-        self._reconciliation = Reconciliation(store, writer, self._copiers, self._manner_of, cap)
+        self._reviews = {one: Review(store, writer, mirror, copier) for one, copier in self._copiers.items()}
+        self.gates: list[Gate] = [gate for copier in self._copiers.values() for gate in copier.gates.all]
+        self._reconciliation = Reconciliation(store, writer, self._copiers, self._can_write)
         self.push = Push(settings, store, name, mirror, self, pages_per_step=1)
         self._begun: WeakSet[Lease] = WeakSet()
         self._swept: WeakSet[Lease] = WeakSet()
 
     async def aclose(self) -> None:
+        await stop(*filter(None, [self._scan]))
         await self._images.aclose()
         await self.upkeep.aclose()
         await self._target.aclose()
@@ -91,30 +104,32 @@ class Mirror:
             or await self._revisits.due(1)
             or await self._images.has_work()
             or await self.upkeep.has_work()
+            or await self._has_unjudged_changes()
         )
+
+    async def _has_unjudged_changes(self) -> bool:
+        """As a run leaves them that dies before it has settled them."""
+        return any([await copier.gates.changes.has(State.NEW) for copier in self._copiers.values()])
 
     async def deliver(self, collection: str, changes: Sequence[News], mark: str, lease: Lease) -> None:
         await self._copy(collection, [change.id for change in changes], lease)
 
     async def _copy(self, collection: str, ids: list[int], lease: Lease) -> None:
-        if manner := await self._manner_of(collection, lease):
-            await self._copiers[collection].copy(
-                ids, lease, manner, None if lease.is_dry else partial(self._keep_up, lease)
-            )
+        if await self._can_write(collection, lease):
+            between = None if lease.is_dry else partial(self._keep_up, lease)
+            await self._copiers[collection].copy(ids, lease, Manner(), between)
         elif not lease.is_dry:
             async with self._store.write() as connection:
                 await self._revisits.replace(connection, collection, ids, [])
 
-    async def _manner_of(self, collection: str, lease: Lease) -> Manner | None:
-        """None for a collection that is not written at all."""
+    async def _can_write(self, collection: str, lease: Lease) -> bool:
         if not await self._is_wanted(collection):
-            return None
-        review = self._reviews[collection]
-        if manner := Manner() if lease.is_dry else await review.manner():
-            return manner
-        # Its hold may have been cancelled a moment ago.
+            return False
+        if lease.is_dry or await (review := self._reviews[collection]).is_done():
+            return True
+        # The catalogue may have been filled since the run began.
         await review.carry_out(lease, partial(self._public_ids, collection), is_by_hand=False)
-        return await review.manner()
+        return await review.is_done()
 
     async def _is_wanted(self, collection: str) -> bool:
         return not (await self._target.check()).products_fault or self._copiers[collection].post_type != PRODUCT
@@ -158,14 +173,15 @@ class Mirror:
         for collection in self.collections:
             is_at_top = await self.push.is_behind(collection, 1) and await self.is_ready(collection)
             # What has just been approved is among the revisits, and must not be held again.
-            if is_at_top and not await self._revisits.due(1) and (manner := await self._manner_of(collection, lease)):
-                await self._reconciliation.withdraw_strays(collection, lease, manner)
+            if is_at_top and not await self._revisits.due(1) and await self._can_write(collection, lease):
+                await self._reconciliation.withdraw_strays(collection, lease)
 
     async def rehearse_push(self, lease: Lease, *, force: bool) -> bool:
         await self._target.check()
         await self._ownership.claim(is_dry=True, by_force=force)
         await self.push.rehearse(lease, force=force)
         await self._sweep(lease)
+        await self._settle(lease)
         await self._report(lease)
         return False
 
@@ -186,10 +202,9 @@ class Mirror:
         if lease.only or lease in self._swept:
             return
         for collection, copier in self._copiers.items():
-            if await self.is_ready(collection) and (manner := await self._manner_of(collection, lease)):
+            if await self.is_ready(collection) and await self._can_write(collection, lease):
                 await copier.disown_duplicates(lease)
-                if not manner.held:
-                    await copier.withdraw_leftovers(lease, manner)
+                await copier.withdraw_leftovers(lease, Manner())
         self._swept.add(lease)
 
     async def _abandoned(self) -> list[str]:
@@ -223,12 +238,39 @@ class Mirror:
         due = await self._revisits.due(_REVISITS_A_STEP)
         for collection, ids in due.items():
             await self._copy(collection, sorted(ids), lease)
+        if not is_busy and sum(map(len, due.values())) < _REVISITS_A_STEP:
+            is_busy = await self._settle(lease)
         is_busy |= await self._images.step(lease) or bool(due)
         is_busy |= await self.upkeep.step(lease, is_busy=is_busy)
-        pending = [*self._images.pending, *self.upkeep.pending]
+        pending = [*self._images.pending, *self.upkeep.pending, *self._awaited_scan(lease)]
         if pending and not is_busy:
             await asyncio.wait(pending, timeout=_GLANCE_SECONDS)
         return is_busy or bool(pending)
+
+    async def _settle(self, lease: Lease) -> bool:
+        """Has the gates judge what waits, once the run has proposed all there is. Says whether any was let through."""
+        unsettled = [one.gates for one in self._copiers.values() if await one.gates.needs_settling(lease)]
+        if lease.started_by != "command" and lease not in self._scan_deadlines:
+            for gates in unsettled:
+                if await gates.screening(lease).wants_a_wider_look():
+                    self._start_scan(lease)
+        if self._awaited_scan(lease):
+            return False
+        if lease in self._scan_deadlines:
+            if await self.push.has_work():  # what the scan has found
+                return True
+            del self._scan_deadlines[lease]
+        return any([await gates.settle(lease) for gates in unsettled])
+
+    def _start_scan(self, lease: Lease) -> None:
+        """In the background, so that other changes, and above all what is hidden, go on reaching the mirror."""
+        self._scan_deadlines[lease] = time.monotonic() + _SCAN_PATIENCE_SECONDS
+        if not self._scan or self._scan.done():
+            self._scan = asyncio.create_task(self._scan_source())
+
+    def _awaited_scan(self, lease: Lease) -> list[asyncio.Task[None]]:
+        is_awaited = time.monotonic() < self._scan_deadlines.get(lease, 0)
+        return [self._scan] if is_awaited and self._scan and not self._scan.done() else []
 
     async def _report(self, lease: Lease) -> None:
         notes, faults = await self._abandoned(), []
@@ -241,7 +283,7 @@ class Mirror:
                 notes.append(f"{collection} is not mirrored: the site has no WooCommerce")
             elif not await self.is_ready(collection):
                 notes.append(f"{collection} waits for its first complete read: run `shopsync incremental`")
-            elif not lease.only and not await self._reviews[collection].hold():
+            elif not lease.only and not await self._copiers[collection].gates.changes.hold():
                 posts = await self._copiers[collection].unmatched_posts(lease)
                 listed = ", ".join(map(str, posts[:_LISTED_POSTS])) + (", …" if posts[_LISTED_POSTS:] else "")
                 notes += [f"no record of {collection} matches {len(posts)} published posts: {listed}"] if posts else []
@@ -275,28 +317,12 @@ class Mirror:
     async def warnings(self) -> list[str]:
         return [f"{self.name}: {line}" for line in (*await self._revisits.warnings(), *await self._images.warnings())]
 
-    async def holds(self) -> list[tuple[str, Hold]]:
-        """With their collections."""
-        async with self._store.read() as connection:
-            holds = await current_holds(connection)
-        return [
-            (collection, holds[subject])
-            for collection, review in self._reviews.items()
-            for subject in (review.subject, absence_subject(self.name, collection))
-            if subject in holds
-        ]
-
-    async def approve(self, run_id: int) -> bool:
-        """Leaves what the run held to the next push, which takes each record as it is by then."""
-        approved = [(collection, hold) for collection, hold in await self.holds() if run_id in hold.found_by]
-        for collection, hold in approved:
-            review = self._reviews[collection]
-            if hold.subject == review.subject and not await review.is_current():
-                raise UsageError(f"run {run_id} was held under another mapping than the settings now have")
-            if hold.subject == review.subject:
-                await review.accept()
-            async with self._store.write() as connection:
-                now = [Revisit(record_id, due_at=time.time()) for record_id in hold.ids]
-                await self._revisits.replace(connection, collection, hold.ids, now)
-                await Cap(connection, hold.subject).lift_hold(RunState.DONE, "approved")
-        return bool(approved)
+    async def approve(self, run: Run) -> None:
+        """Leaves what the run held to the next push."""
+        is_approved = False
+        for collection, copier in self._copiers.items():
+            if await copier.gates.changes.is_held_by(run) and not await self._reviews[collection].is_done():
+                raise UsageError(f"run {run.id} was held under another mapping than the settings now have")
+            is_approved |= not run.state.is_active and await copier.gates.approve(run.id)
+        if not is_approved:
+            raise run.holds_nothing()

@@ -10,10 +10,7 @@ from shopsync.catalogue.readings import MAX_ID, State
 from shopsync.chunks import chunks
 from shopsync.destinations.mirror.copier import Copier, Manner
 from shopsync.destinations.mirror.loading import IS_HIDDEN
-from shopsync.logs import log
-from shopsync.runs.cap import Cap
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import RunState
 from shopsync.store.dialect import among
 from shopsync.store.store import Store
 from shopsync.store.tables import collections, records
@@ -21,6 +18,7 @@ from shopsync.writer.changes import Fate
 from shopsync.writer.writer import Writer
 
 _PAGE_SIZE = 5000
+_REPAIR = Manner(is_repair=True)
 
 
 class _Place(msgspec.Struct):
@@ -30,24 +28,18 @@ class _Place(msgspec.Struct):
     is_second_pass: bool = False
 
 
-def absence_subject(mirror: str, collection: str) -> str:
-    return f"absent:{mirror}:{collection}"
-
-
 class Reconciliation:
     def __init__(
         self,
         store: Store,
         writer: Writer,
         copiers: Mapping[str, Copier],
-        manner_of: Callable[[str, Lease], Awaitable[Manner | None]],
-        cap_percent: float,
+        can_write: Callable[[str, Lease], Awaitable[bool]],
     ) -> None:
         self._store = store
         self._writer = writer
         self._copiers = copiers
-        self._manner_of = manner_of
-        self._cap_percent = cap_percent
+        self._can_write = can_write
 
     async def step(self, lease: Lease) -> bool:
         place = msgspec.convert(lease.place or {}, _Place)
@@ -57,24 +49,26 @@ class Reconciliation:
             if repeats := place.has_created and not place.is_second_pass and not lease.is_dry:
                 await lease.save(_Place(is_second_pass=True))
             return repeats
-        manner = await self._manner_of(collection, lease)
+        copier, can_write = self._copiers[collection], await self._can_write(collection, lease)
         query = select(records.c.id).where(records.c.collection == collection, records.c.fingerprint.is_not(None))
         page = await self._store.rows(query.where(records.c.id > place.after).order_by(records.c.id).limit(_PAGE_SIZE))
-        if manner and page:
+        if can_write and page:
             ids = [row.id for row in page if lease.includes(row.id)]
-            results = await self._copiers[collection].copy(ids, lease, manner._replace(is_repair=True))
+            results = await copier.copy(ids, lease, _REPAIR)
             place.has_created |= any(result.fate is Fate.CREATED for result in results.values())
             place.after = page[-1].id
             lease.progress.advance(collection, 0 if place.is_second_pass else len(ids))
         else:
-            if manner and not place.is_second_pass:
-                await self.withdraw_strays(collection, lease, manner)
+            if can_write and not place.is_second_pass:
+                await self.withdraw_strays(collection, lease)
+            while can_write and await copier.gates.needs_settling(lease):
+                await copier.copy(await copier.gates.settle(lease), lease, _REPAIR)
             place.done, place.after = [*place.done, collection], 0
         await lease.save(place)
         return True
 
-    async def withdraw_strays(self, collection: str, lease: Lease, manner: Manner) -> None:
-        published, manner = await self._published(collection), manner._replace(is_repair=True)
+    async def withdraw_strays(self, collection: str, lease: Lease) -> None:
+        copier, published = self._copiers[collection], await self._published(collection)
         hidden: list[int] = []
         absent: list[int] = []
         for ids in chunks(filter(lease.includes, published), _PAGE_SIZE):
@@ -82,9 +76,12 @@ class Reconciliation:
             rows = await self._store.rows(query.where(records.c.collection == collection, among(records.c.id, ids)))
             hidden += (row.id for row in rows if row.is_hidden)
             absent += set(ids) - {row.id for row in rows if row.change_number or row.state != State.ABSENT.value}
-        await self._copiers[collection].copy(hidden, lease, manner)
-        if await self._may_remove(collection, sorted(absent), len(published), lease):
-            await self._copiers[collection].copy(absent, lease, manner)
+        await copier.copy(hidden, lease, _REPAIR)
+        (head,) = await self._store.rows(select(collections).where(collections.c.name == collection))
+        if head.verified_at is not None:  # until then, the catalogue may only have yet to read them
+            objection = "" if head.size else "the catalogue has none at all"
+            leaving = await copier.gates.strays_that_may_go(sorted(absent), len(published), objection, lease)
+            await copier.copy(leaving, lease, _REPAIR)
 
     async def _published(self, collection: str) -> BitMap64:
         target, key = self._writer.target, self._copiers[collection].mark_key
@@ -94,29 +91,3 @@ class Reconciliation:
             live = await sql.ids(query, self._copiers[collection].post_type)
         named = (int(value) for value, post_id in marked.pairs() if post_id in live and value and value.isdecimal())
         return BitMap64(record_id for record_id in named if record_id <= MAX_ID)
-
-    async def _may_remove(self, collection: str, absent: list[int], size: int, lease: Lease) -> bool:
-        async with self._store.write() as connection:
-            await lease.check(connection)
-            head = (await connection.execute(select(collections).where(collections.c.name == collection))).one()
-            cap = Cap(connection, absence_subject(self._writer.name, collection))
-            if absent and head.verified_at is None:
-                return False
-            refusal = None
-            if absent:
-                allowance = await cap.allowance(size)
-                refusal = allowance.refusal(len(absent), self._cap_percent)
-                refusal = refusal or (None if head.size else "the catalogue has none at all")
-            if refusal:
-                reason = f"{collection} on {self._writer.target.what}: {refusal}"
-                lease.progress.of(collection).held += len(absent)
-                log.warning("record.held", collection=collection, ids=absent, reason=reason)
-                if not lease.is_dry:
-                    await cap.hold(lease.run_id, absent, allowance, reason)
-            elif not lease.is_dry:
-                await cap.lift_hold(
-                    RunState.CANCELLED, f"superseded by run {lease.run_id}, which found nothing to hold"
-                )
-                if absent:
-                    await cap.spend(len(absent), allowance)
-        return not refusal

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from sqlalchemy import func, select
@@ -12,8 +12,8 @@ from shopsync.store.dialect import among, put_rows
 from shopsync.store.store import Store
 from shopsync.store.tables import revisits
 
-# In place of an ID: what a held record awaits.
-_REVIEW = 0
+# In place of an ID: what a record awaits while it waits at the gate.
+GATE = 0
 
 
 class Revisit(NamedTuple):
@@ -38,13 +38,6 @@ class Revisits:
         await connection.execute(revisits.delete().where(*theirs))
         await put_rows(connection, revisits, [(None, self._mirror, collection, *revisit) for revisit in new])
 
-    async def hold(self, connection: AsyncConnection, collection: str, posts: Mapping[int, int]) -> None:
-        """These records, and no others, wait for a person. Each comes with the post that it would overwrite."""
-        were_held = self._ours, revisits.c.collection == collection, revisits.c.awaited_id == _REVIEW
-        await connection.execute(revisits.update().where(*were_held).values(due_at=time.time(), post_id=None))
-        held = [Revisit(record_id, _REVIEW, post_id=post_id) for record_id, post_id in posts.items()]
-        await self.replace(connection, collection, posts, held)
-
     async def announce(self, connection: AsyncConnection, arrived: Collection[int]) -> None:
         if arrived:
             awaiting = revisits.update().where(self._ours, among(revisits.c.awaited_id, arrived))
@@ -67,15 +60,15 @@ class Revisits:
 
     async def hasten(self) -> None:
         async with self._store.write() as connection:
-            set_aside = revisits.update().where(self._ours, revisits.c.due_at.is_not(None))
-            await connection.execute(set_aside.values(due_at=time.time()))
+            is_stopped = revisits.c.due_at.is_not(None) | (revisits.c.awaited_id == GATE)
+            await connection.execute(revisits.update().where(self._ours, is_stopped).values(due_at=time.time()))
 
     async def describe(self, collection: str, record_id: int) -> list[str]:
         query = select(revisits).where(
             self._ours, revisits.c.collection == collection, revisits.c.record_id == record_id
         )
         rows = await self._store.rows(query)
-        held = ["held for approval"] if any(row.awaited_id == _REVIEW for row in rows) else []
+        held = ["held for approval"] if any(row.awaited_id == GATE for row in rows) else []
         return held + [f"set aside: {row.reason}" for row in rows if row.reason]
 
     async def warnings(self) -> list[str]:

@@ -127,6 +127,7 @@ class Archive:
     async def put_back(self) -> None:
         batch = self._batch
         for post, reasons in self._reasons.items():
+            post.is_removed = self.movement_of(post) == "archived"
             if reasons and post.parent:
                 post.meta[ARCHIVED] = as_meta(Shelf(dict(sorted(reasons.items())), status=post.status))
                 post.columns["post_status"] = "private"

@@ -191,6 +191,7 @@ class RowPlan:
         if promotions and step.offer and step.tag_before:
             step.warnings += filter(None, [promotions.settle(step, step.offer, step.tag_before)])
         self._price_wait.hold_back(step)
+        post.has_placeholder_price = post.is_new and "regular_price" not in row.owned
         archive.state_reason(post, self._name, row.reason)
         if row.key:
             ledger.key, ledger.file_id = row.key, row.file_id

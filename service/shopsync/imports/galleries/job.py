@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,9 @@ import msgspec
 
 from shopsync.chunks import chunks
 from shopsync.errors import UnreadableError
+from shopsync.gate.gate import Gate
+from shopsync.gate.limits import Harm, Limits, Size, cap
+from shopsync.gate.screening import Proposal, Screening
 from shopsync.imports.applying.translation import is_enriched, says_enriched
 from shopsync.imports.faults import quoted
 from shopsync.imports.galleries import unused
@@ -18,10 +22,9 @@ from shopsync.imports.galleries.folders import Gallery, content_of, digest_of, s
 from shopsync.imports.ledger import as_meta
 from shopsync.imports.shop import WritableShop
 from shopsync.media.attachments import Library
-from shopsync.runs.cap import Cap, Hold, current_holds
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import Run, RunState
+from shopsync.runs.run import Difference, Run
 from shopsync.settings import Settings
 from shopsync.settings.imports import ImageFolders
 from shopsync.store.store import Store
@@ -35,7 +38,6 @@ from shopsync.writer.posts import Post
 NAME = "images"
 _KEY = f"{OWN_PREFIX}images"
 _GALLERY = "_product_image_gallery"
-_STRIPPED, _DELETED = f"{NAME}:products", f"{NAME}:attachments"
 _SKUS_AT_ONCE = 20
 _LISTED_FOLDERS = 5
 
@@ -64,16 +66,17 @@ class ImageJob:
         self._max_bytes = shop.target.settings.max_image_bytes
         sync = settings.sync
         self.job = Job(NAME, self._step, folders.schedule, sync.time_zone, sync.retry_seconds, takes_orders=True)
+        self._stripping = self._gate("products", "products have lost their folder")
+        self._deleting = self._gate("attachments", "attachments are no longer used")
+        self.gates = [self._stripping, self._deleting]
 
-    async def holds(self) -> list[Hold]:
-        async with self._store.read() as connection:
-            return [
-                hold for subject, hold in (await current_holds(connection)).items() if subject in (_STRIPPED, _DELETED)
-            ]
+    def _gate(self, kind: str, what: str) -> Gate:
+        limits = Limits({Harm.REMOVAL: cap(what, self._settings.sync.removal_cap_percent, earlier_verb="did")})
+        return Gate(self._store, f"{NAME}:{kind}", NAME, limits)
 
     async def approval(self, run: Run) -> int:
         """Gives the place of the run that does what this one held."""
-        if run.state.is_active or not any(run.id in hold.found_by for hold in await self.holds()):
+        if not any([await gate.is_held_by(run) for gate in self.gates]):
             raise run.holds_nothing()
         return run.id
 
@@ -99,8 +102,11 @@ class ImageJob:
         for some in chunks(outdated, _SKUS_AT_ONCE):
             await self._attach(some, placed, attachments, library, lease)
         bare = sorted(placed.keys() - {post_id for sku in filled for post_id in by_sku[sku]})
-        if await self._may_remove(_STRIPPED, bare, len(placed), "products have lost their folder", lease):
-            await self._write([_Update(post_id, {}) for post_id in bare], lease)
+        images = {
+            post_id: Difference("product", post_id, "", "images", ", ".join(placed[post_id]), None) for post_id in bare
+        }
+        async with self._removing(self._stripping, images, len(placed), lease) as cleared:
+            await self._write([_Update(post_id, {}) for post_id in cleared], lease)
         await self._delete_unused(set(attachments.values()), lease)
         if not lease.is_dry:
             await self._shop.upkeep.finish(lease)
@@ -213,32 +219,28 @@ class ImageJob:
     async def _delete_unused(self, ours: set[int], lease: Lease) -> None:
         async with self._shop.target.reading() as sql:
             ids = sorted(await unused.unused_among(sql, ours))
-        if await self._may_remove(_DELETED, ids, len(ours), "attachments are no longer used", lease):
-            lease.progress.of(NAME).removed += len(ids)
-            for some in () if lease.is_dry else chunks(ids, 200):
+        files = {id_: Difference("attachment", id_, "", "exists", "yes", "no") for id_ in ids}
+        async with self._removing(self._deleting, files, len(ours), lease) as cleared:
+            lease.progress.of(NAME).removed += len(cleared)
+            if lease.is_dry:
+                return
+            for some in chunks(cleared, 200):
                 await self._shop.attachments.remove_files(
                     await unused.delete(self._store, self._shop.writer, some, lease)
                 )
 
-    async def _may_remove(self, subject: str, ids: list[int], size: int, what: str, lease: Lease) -> bool:
-        async with self._store.write() as connection:
-            await lease.check(connection)
-            cap, percent = Cap(connection, subject), self._settings.sync.removal_cap_percent
-            hold, allowance = await cap.current_hold(), await cap.allowance(max(size, 1))
-            is_approved = hold and lease.place in hold.found_by and set(hold.ids).issuperset(ids)
-            refusal = not is_approved and ids and allowance.refusal(len(ids), percent)
-            reason = f"{NAME}: {len(ids)} of {allowance.baseline} {what}, which is over the cap of {percent:g}%"
-            if lease.is_dry:
-                lease.progress.notes += [f"it would be held: {reason}"] if refusal else []
-                return True
-            if refusal:
-                await cap.hold(lease.run_id, ids, allowance, reason)
-                lease.progress.of(NAME).held += len(ids)
-                return False
-            await cap.lift_hold(*((RunState.DONE, "approved") if is_approved else (RunState.CANCELLED, "superseded")))
-            if ids and not is_approved:
-                await cap.spend(len(ids), allowance)
-        return True
+    @asynccontextmanager
+    async def _removing(
+        self, gate: Gate, removals: dict[int, Difference], size: int, lease: Lease
+    ) -> AsyncIterator[list[int]]:
+        """Gives the IDs that the gate lets go."""
+        if lease.place:
+            await gate.approve(lease.place)
+        screening = Screening(gate, lease, is_whole=True)
+        proposals = [Proposal(id_, id_, {Harm.REMOVAL: ""}) for id_ in removals]
+        held = await screening.judge_at_once(proposals, lambda id_: [removals[id_]], {Harm.REMOVAL: Size(size)})
+        yield [id_ for id_ in removals if id_ not in held.waiting]
+        lease.progress.of(NAME).held += await screening.close()
 
 
 def _some_of(galleries: list[Gallery]) -> str:

@@ -12,7 +12,6 @@ from shopsync.imports.reading.headers import TOP_ROWS, below, find_header, witho
 from shopsync.imports.reading.records import MAX_ROW_LENGTH, Record, Sheet
 
 _SEPARATORS = ";,\t|"
-_MAY_BE_CUT = "it may be cut short: unlike earlier files, this one ends in mid-line. If it is whole, add a line break"
 
 csv.field_size_limit(MAX_ROW_LENGTH)
 
@@ -55,7 +54,7 @@ def read_csv(stream: TextIO, needed: Sequence[str]) -> Sheet:
         found = _records(_Lines(chain(top[line:], lines)), line + 1, separator, sheet)
         yield from below(header, _noting_breaks(found, len(header)))
 
-    sheet = Sheet(header, records())
+    sheet = Sheet(header, records(), has_end_mark=False)
     return sheet
 
 
@@ -66,16 +65,14 @@ def _records(lines: _Lines, number: int, separator: str, sheet: Sheet) -> Iterat
             for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
                 if len(lines.taken) > 1 and _swallows_rows(cells, lines.taken, separator, width):
                     raise csv.Error
-                fault = ""
                 if not lines.taken[-1].endswith("\n"):
                     sheet.ends_in_mid_line = True
                     if len(cells) < narrowest == width and "".join(cells).strip("\x1a "):
                         raise BadFileError(f"is cut short: line {number} has {len(cells)} of {width} cells and no end")
-                    if sheet.must_end_its_line and not lines.taken[-1].endswith('"'):
-                        fault = _MAY_BE_CUT
+                    sheet.ends_in_mid_cell = not lines.taken[-1].endswith('"')
                 elif 1 < len(cells) < narrowest:
                     narrowest = len(cells)
-                yield Record(number, cells, fault)
+                yield Record(number, cells)
                 number += len(lines.taken)
                 lines.taken, lines.length = [], 0
             return

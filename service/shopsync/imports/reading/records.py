@@ -38,10 +38,11 @@ class Record(NamedTuple):
 class Sheet:
     header: list[str]
     records: Generator[Record, None, None]
-    # A CSV has no end mark, so this is the only sign of one that is cut short in its last cell.
+    # A CSV has none, so it can be cut short and still be valid.
+    has_end_mark: bool = True
+    # Known once the last record is read. The second is false where a closing quote shows that the cell is whole.
     ends_in_mid_line: bool = False
-    # Set before the records are read, where the source's files do.
-    must_end_its_line: bool = False
+    ends_in_mid_cell: bool = False
     # Paths, in XML or JSON, that no row has had so far.
     unseen: set[str] = field(default_factory=set)
 

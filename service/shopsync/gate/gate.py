@@ -1,0 +1,119 @@
+"""One gate: the way by which one job's changes reach one target."""
+
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from pyroaring import BitMap64
+from sqlalchemy import exists, select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.chunks import chunks
+from shopsync.gate.holds import Hold, end_hold, hold_of
+from shopsync.gate.limits import Harm, Limits
+from shopsync.gate.suspects import State, Suspects, pack, unpack
+from shopsync.runs.run import Difference, Run, RunState
+from shopsync.store.dialect import insert_if_missing
+from shopsync.store.store import Store
+from shopsync.store.tables import approved_differences, gates, holds, runs
+
+# Is given the items that may now be written, in the transaction that lets them through.
+OnRelease = Callable[[AsyncConnection, BitMap64], Awaitable[None]]
+
+_ITEMS_A_PAGE = 200
+
+
+class Gate:
+    def __init__(self, store: Store, name: str, label: str, limits: Limits, *, target: str = "") -> None:
+        """`label` begins a hold's reason. Gates with the same `target` share what is known of its prices."""
+        self.store = store
+        self.name = name
+        self.label = label
+        self.limits = limits
+        self.target = target or name
+
+    @asynccontextmanager
+    async def locked(self, connection: AsyncConnection | None = None) -> AsyncIterator[AsyncConnection]:
+        """A transaction in which no one else judges or approves here: the caller's, or a new one."""
+        if connection is None:
+            async with self.store.write() as own, self.locked(own):
+                yield own
+            return
+        lock = select(gates.c.name).where(gates.c.name == self.name).with_for_update()
+        if not await connection.scalar(lock):
+            await connection.execute(insert_if_missing(gates).values(name=self.name))
+            await connection.scalar(lock)
+        yield connection
+
+    async def hold(self) -> Hold | None:
+        async with self.store.read() as connection:
+            return await hold_of(connection, self.name)
+
+    async def is_held_by(self, run: Run) -> bool:
+        """Whether approving this run would let something through here."""
+        hold = await self.hold()
+        return bool(hold and run.id in hold.found_by and not run.state.is_active)
+
+    async def has(self, *states: State) -> bool:
+        async with self.store.read() as connection:
+            return await Suspects(connection, self.name).exist(*states)
+
+    async def items(self, harm: Harm, *states: State) -> BitMap64:
+        async with self.store.read() as connection:
+            return await Suspects(connection, self.name).items(states, [harm])
+
+    async def approve(
+        self,
+        run_id: int,
+        message: str = "approved",
+        *,
+        on_release: OnRelease | None = None,
+        connection: AsyncConnection | None = None,
+        is_final: bool = False,
+    ) -> bool:
+        """Lets exactly what the run shows pass when it is next proposed. Says whether the run held anything here.
+
+        With `is_final`, `on_release` sees to the changes, and they are not proposed again.
+        """
+        async with self.locked(connection) as connection:
+            hold, suspects = await hold_of(connection, self.name), Suspects(connection, self.name)
+            if not hold or run_id not in hold.found_by:
+                return False
+            items = await suspects.items([State.HELD])
+            for some in chunks(items, _ITEMS_A_PAGE):
+                page = pack(await suspects.differences(some))
+                rows = [{"run_id": one, "differences": page} for one in {run_id, hold.run_id}]
+                await connection.execute(approved_differences.insert(), rows)
+            if on_release:
+                await on_release(connection, items)
+            # A person has looked, so the count starts again. Otherwise each next product to sell out would be held.
+            held_harms = [harm for harm, tally in (await suspects.tallies()).items() if tally.held]
+            await suspects.delete_all([State.PASSED], held_harms)
+            if is_final:
+                await suspects.delete_all([State.HELD])
+            await suspects.update([State.HELD], None, state=State.APPROVED, noted_at=time.time(), differences=None)
+            await end_hold(connection, hold, RunState.DONE, message)
+            was_superseded = runs.c.state == RunState.CANCELLED.value, ~exists().where(holds.c.run_id == run_id)
+            ending = {"state": RunState.DONE.value, "message": message}
+            await connection.execute(runs.update().where(runs.c.id == run_id, *was_superseded), ending)
+        return True
+
+
+async def held_differences(store: Store, gate: str) -> AsyncIterator[Difference]:
+    """What approving the gate's hold would write."""
+    async with store.read() as connection:
+        items = await Suspects(connection, gate).items([State.HELD])
+    for some in chunks(items, _ITEMS_A_PAGE):
+        async with store.read() as connection:
+            page = await Suspects(connection, gate).differences(some)
+        for difference in page:
+            yield difference
+
+
+async def differences_approved_in(store: Store, run_id: int) -> AsyncIterator[Difference]:
+    """What the run held, as it was shown when a person approved it."""
+    parts = select(approved_differences.c.id).where(approved_differences.c.run_id == run_id)
+    for (part,) in await store.rows(parts.order_by(approved_differences.c.id)):
+        for row in await store.rows(select(approved_differences).where(approved_differences.c.id == part)):
+            for difference in unpack(row.differences):
+                yield difference

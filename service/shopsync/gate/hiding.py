@@ -1,0 +1,69 @@
+"""Tells people when much has been hidden. Hiding never waits, so this hold keeps nothing back: it waits to be seen."""
+
+import time
+from collections.abc import Collection
+
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.gate.gate import Gate
+from shopsync.gate.holds import hold_of
+from shopsync.gate.limits import HANDFUL, Harm, Limits, Size, cap
+from shopsync.gate.screening import Proposal, Screening
+from shopsync.gate.suspects import State, Suspects, Tally
+from shopsync.runs.run import Difference, RunState
+from shopsync.runs.runs import add_run
+from shopsync.store.store import Store
+from shopsync.store.tables import runs
+
+# The job of the runs by which such holds are acknowledged.
+HIDING = "hiding"
+_ADVICE = ". They have left already: approve this run to say that you have seen it"
+
+
+class HidingWatch:
+    """Of one collection, on the feed or on a mirror."""
+
+    def __init__(self, store: Store, name: str, label: str, collection: str, cap_percent: float) -> None:
+        self._collection = collection
+        limit = cap("were hidden", cap_percent, few=HANDFUL, earlier_verb="were")
+        limit = limit._replace(ending=limit.ending + _ADVICE, guards_small_targets=True)
+        self.gate = Gate(store, f"{name}:hidden", label, Limits({Harm.HIDING: limit}))
+
+    async def note(
+        self, connection: AsyncConnection, hidden: Collection[int], returned: Collection[int], still_public: int
+    ) -> None:
+        if not (hidden or returned):
+            return
+        async with self.gate.locked(connection):
+            suspects = Suspects(connection, self.gate.name)
+            if not await hold_of(connection, self.gate.name):  # rejecting it says that it was seen, as approving does
+                await suspects.delete_all([State.HELD, State.APPROVED])
+            screening = Screening(self.gate, None, connection=connection)
+            proposals = [Proposal(id_, id_, {Harm.HIDING: ""}) for id_ in hidden]
+            proposals += (Proposal(id_, id_, mends=(Harm.HIDING,)) for id_ in returned)
+            await screening.propose(proposals, [*hidden, *returned], self._describe)
+            if not screening.is_touched:
+                return
+            # If the day's count is over the cap, the hold lists all of it, and so outlasts the day.
+            if await self._is_over_the_cap(screening, suspects, still_public):
+                await suspects.update([State.PASSED], None, state=State.NEW)
+                await self._is_over_the_cap(screening, suspects, still_public)
+            await screening.close(self._run_for)
+
+    async def _is_over_the_cap(self, screening: Screening, suspects: Suspects, still_public: int) -> bool:
+        tally = (await suspects.tallies()).get(Harm.HIDING, Tally())
+        return bool(await screening.judge({Harm.HIDING: Size(still_public + tally.new + tally.held)}))
+
+    def _describe(self, record_id: int) -> list[Difference]:
+        """With no title, which is private now."""
+        return [Difference(self._collection, record_id, "", "public", "yes", "no")]
+
+    async def _run_for(self, connection: AsyncConnection, _: list[int], reason: str) -> int:
+        """One run serves for as long as the hold stands, however many more are hidden."""
+        if hold := await hold_of(connection, self.gate.name):
+            await connection.execute(runs.update().where(runs.c.id == hold.run_id).values(message=reason))
+            return hold.run_id
+        now = time.time()
+        return await add_run(
+            connection, HIDING, RunState.HELD, "change", message=reason, started_at=now, finished_at=now
+        )

@@ -1,0 +1,102 @@
+"""The kinds of harm that a change can do, and how much of each passes in a day."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+from shopsync.settings.guards import Guard
+
+WINDOW_SECONDS = 24 * 3600
+# So many changes are a handful of corrections, not an accident.
+HANDFUL = 9
+# On a small target even a handful is an accident, from this many on, if it is over half of all there is.
+_LEAST_ON_A_SMALL_TARGET = 3
+
+
+class Harm(StrEnum):
+    # A price collapses, vanishes or multiplies.
+    PRICE = "price"
+    SELL_OUT = "sell-out"
+    # Something goes because the input lacks it.
+    REMOVAL = "removal"
+    # Something that was public no longer is, because the input says so.
+    HIDING = "hiding"
+    # A new mirror, or a new mapping, replaces what the site has.
+    OVERWRITE = "overwrite"
+    # The last two are harmless in themselves, so they are not counted, and have no limit.
+    # An ordinary change of price, in an input whose other prices are held.
+    OTHER_PRICE = "other price"
+    # Any change, in an input that is doubted as a whole.
+    DOUBTED = "doubted"
+
+
+class Size(NamedTuple):
+    """How many things a harm could be done to."""
+
+    target: int
+    # Of those, how many this input is about. 0 where that says nothing, as for a batch of webhooks.
+    input: int = 0
+
+
+class Limit(NamedTuple):
+    """How much of one harm passes within the window."""
+
+    # Follows "12 of 70" in a hold's reason.
+    what: str
+    percent: float
+    # So many pass, whatever their share.
+    few: int = HANDFUL
+    # More than this never pass.
+    most: int | None = None
+    guards_small_targets: bool = False
+    # The verb in "and 5 did in the last 24 hours".
+    earlier_verb: str = "did"
+    ending: str = ""
+
+    def is_exceeded(self, count: int, size: int) -> bool:
+        is_too_many = count * 100 > size * self.percent or (self.most is not None and count > self.most)
+        return count > self.few and is_too_many
+
+    def refusal(self, waiting: int, passed: int, size: Size) -> str | None:
+        """The reason to hold those that are waiting, given those that have passed within the window."""
+        total = waiting + passed
+        if size.input and self.is_exceeded(waiting, size.input):
+            return self.reason(waiting, 0, size.input)
+        if self.is_exceeded(total, size.target) or (self.guards_small_targets and self.is_most(total, size.target)):
+            return self.reason(waiting, passed, size.target)
+        return None
+
+    def is_most(self, count: int, size: int) -> bool:
+        """Whether so many are an accident on a target of this size, even if they are only a handful."""
+        return _LEAST_ON_A_SMALL_TARGET <= count <= size and count * 100 > size * max(self.percent, 50)
+
+    def reason(self, waiting: int, passed: int, size: int) -> str:
+        earlier = f" and {passed} {self.earlier_verb} in the last 24 hours" if passed else ""
+        return f"{waiting} of {max(size, waiting + passed)} {self.what}{earlier}{self.ending}"
+
+
+class Limits(NamedTuple):
+    """What one gate judges. A harm that has no limit here passes uncounted."""
+
+    by_harm: Mapping[Harm, Limit]
+    # A price is suspect once it has fallen or risen by these factors.
+    fall_factor: float = 2
+    rise_factor: float = 2
+
+
+def cap(what: str, percent: float, *, few: int = 0, earlier_verb: str = "left") -> Limit:
+    """The limit of `sync.removal_cap_percent`."""
+    return Limit(what, percent, few, earlier_verb=earlier_verb, ending=f", which is over the cap of {percent:g}%")
+
+
+def site_limits(guard: Guard, cap_percent: float, changes: Mapping[Harm, Limit | None] = {}) -> Limits:
+    """The limits for writing to a site. `changes` replaces some of them or, with None, takes them away."""
+    prices = f"prices would fall or rise by a factor of {guard.price_factor:g} or more"
+    usual: dict[Harm, Limit | None] = {
+        Harm.PRICE: Limit(prices, guard.price_percent, most=guard.price_count, guards_small_targets=True),
+        Harm.SELL_OUT: Limit("products in stock would sell out", guard.sold_out_percent),
+        Harm.REMOVAL: cap("products would be removed", cap_percent, few=HANDFUL, earlier_verb="were"),
+        Harm.HIDING: cap("products would be hidden", cap_percent, few=HANDFUL, earlier_verb="were"),
+    }
+    by_harm = {harm: limit for harm, limit in (usual | dict(changes)).items() if limit}
+    return Limits(by_harm, guard.price_factor, guard.price_factor)

@@ -1,0 +1,349 @@
+"""One run's way through a gate: propose the changes, judge those that wait, propose those again, and close."""
+
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+from pyroaring import BitMap64
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.gate.gate import Gate, OnRelease
+from shopsync.gate.holds import Hold, end_hold, hold_of, put_hold
+from shopsync.gate.limits import HANDFUL, Harm, Limit, Size
+from shopsync.gate.prices import Move, PriceHistory
+from shopsync.gate.suspects import WAITING, State, Suspect, Suspects, Tally, pack
+from shopsync.logs import log
+from shopsync.runs.lease import Lease
+from shopsync.runs.run import MAX_LISTED_DIFFERENCES, Difference, RunState
+
+# Gives all that would change about an item.
+Describe = Callable[[int], list[Difference]]
+# Makes a held run for a hold that no run has found. It is given the hold's items and reason.
+MakeRun = Callable[[AsyncConnection, list[int], str], Awaitable[int]]
+
+_UNCOUNTED = (Harm.OTHER_PRICE, Harm.DOUBTED)
+
+
+class Proposal(Struct, gc=False):
+    """A change to one thing on the target."""
+
+    id: int
+    # What the caller proposes again if this has to wait, such as the record that a variation belongs to.
+    item: int
+    # Each with a value that tells this change from another of its kind. The gate adds those of prices by itself.
+    harms: dict[Harm, str] = {}
+    price: Move | None = None
+    # Harms that it takes back, as a restock does. They no longer count towards the day's limit.
+    mends: tuple[Harm, ...] = ()
+
+
+@dataclass
+class Clearance:
+    """The gate's answer to some proposals. All that is not waiting may be written."""
+
+    history: PriceHistory
+    # By item.
+    waiting: dict[int, set[Harm]] = field(default_factory=dict)
+    approved: set[int] = field(default_factory=set)
+
+    async def note_written(self, connection: AsyncConnection, written: Iterable[Proposal]) -> None:
+        moves = {one.id: one.price for one in written if one.price}
+        await self.history.save(connection, moves, self.approved)
+
+
+class Screening:
+    def __init__(
+        self,
+        gate: Gate,
+        lease: Lease | None,
+        *,
+        is_whole: bool = False,
+        connection: AsyncConnection | None = None,
+        prices_go_together: bool = False,
+    ) -> None:
+        """A whole screening is given all that its job wants changed, so what waited before and is not among it goes.
+
+        With `connection`, all happens in that transaction of the caller's. With `prices_go_together`, once many
+        prices are suspect, the input's other changes of price wait with them.
+        """
+        self.gate = gate
+        self.is_whole = is_whole
+        self._lease = lease
+        self._connection = connection
+        self._is_dry = bool(lease and lease.is_dry)
+        self._limits = gate.limits.by_harm
+        self._prices_go_together = prices_go_together
+        # IDs by harm: those that the input could have harmed, and those that it would.
+        self.exposed: defaultdict[Harm, BitMap64] = defaultdict(BitMap64)
+        self.found: defaultdict[Harm, BitMap64] = defaultdict(BitMap64)
+        # Items that it has found waiting, by harm, and items whose approval it has met.
+        self._waiting: defaultdict[Harm, BitMap64] = defaultdict(BitMap64)
+        self._approved = BitMap64()
+        # Whether anything that it was given concerns what the gate keeps.
+        self.is_touched = False
+        # Once judged: the harms that are held, with the reasons.
+        self._refusals: dict[Harm, str] | None = None
+
+    @asynccontextmanager
+    async def _reading(self) -> AsyncIterator[AsyncConnection]:
+        if self._connection:
+            yield self._connection
+        else:
+            async with self.gate.store.read() as connection:
+                yield connection
+
+    @asynccontextmanager
+    async def _writing(self) -> AsyncIterator[AsyncConnection]:
+        async with self.gate.locked(self._connection) as connection:
+            if self._lease:
+                await self._lease.check(connection)
+            yield connection
+
+    async def propose(
+        self, proposals: Sequence[Proposal], looked_at: Collection[int], describe: Describe, *, is_part: bool = False
+    ) -> Clearance:
+        """`looked_at` has the items of the proposals, and any others that turned out to need no change.
+
+        With `is_part`, these are the harmless parts of items that wait, and say nothing of the rest of them.
+        """
+        clearance = Clearance(PriceHistory(self.gate.target, self.gate.limits))
+        async with self._reading() as connection:
+            if priced := [one.id for one in proposals if one.price]:
+                await clearance.history.load(connection, priced)
+            known = await Suspects(connection, self.gate.name).of_items(looked_at)
+        found, mended = self._examine(proposals, clearance.history)
+        self.is_touched |= bool(found)
+        if self._is_dry or not (found or known):
+            return clearance
+        if not found and all(one.state == State.PASSED and key not in mended for key, one in known.items()):
+            return clearance
+        self.is_touched = True
+        async with self._writing() as connection:
+            suspects = Suspects(connection, self.gate.name)
+            known = await suspects.of_items(looked_at)
+            await suspects.put(self._sort_out(found, known, clearance, describe, is_part=is_part))
+            rest = [(key, one) for key, one in known.items() if key not in found and not is_part]
+            self._approved.update(one.item for _, one in rest if one.state == State.APPROVED)
+            await suspects.delete([one for key, one in rest if one.state in WAITING or key in mended])
+        return clearance
+
+    async def note_written(self, clearance: Clearance, written: Sequence[Proposal]) -> None:
+        """For a caller that has no transaction of its own to note them in."""
+        if not self._is_dry and any(one.price for one in written):
+            async with self._writing() as connection:
+                await clearance.note_written(connection, written)
+
+    async def forget(self, items: Collection[int]) -> None:
+        """These need no change after all, so none of theirs waits any longer."""
+        if items:
+            await self.propose([], items, lambda _: [])
+
+    def _examine(
+        self, proposals: Sequence[Proposal], history: PriceHistory
+    ) -> tuple[dict[tuple[Harm, int], tuple[int, str]], set[tuple[Harm, int]]]:
+        """Gives the harms that the proposals do, with item and value, and those that they mend. Both by harm and ID."""
+        found: dict[tuple[Harm, int], tuple[int, str]] = {}
+        mended, ordinary = set(), []
+        for one in proposals:
+            for harm, value in one.harms.items():
+                if harm in self._limits or harm in _UNCOUNTED:
+                    found[harm, one.id] = one.item, value
+            for harm in one.mends:
+                mended.add((harm, one.id))
+            if one.price and Harm.PRICE in self._limits and history.is_suspect(one.id, one.price):
+                found[Harm.PRICE, one.id] = one.item, str(tuple(one.price.after))
+            elif one.price:
+                mended.add((Harm.PRICE, one.id))
+                ordinary.append((one.id, one.item, one.price.after))
+        for harm, id_ in found:
+            self.found[harm].add(id_)
+        if self._do_all_prices_wait():
+            found |= {(Harm.OTHER_PRICE, id_): (item, str(tuple(price))) for id_, item, price in ordinary}
+        return found, mended
+
+    def _do_all_prices_wait(self) -> bool:
+        if not self._prices_go_together:
+            return False
+        if self._refusals is not None:
+            return Harm.PRICE in self._refusals
+        return self._limits[Harm.PRICE].is_exceeded(len(self.found[Harm.PRICE]), len(self.exposed[Harm.PRICE]))
+
+    def _sort_out(
+        self,
+        found: Mapping[tuple[Harm, int], tuple[int, str]],
+        known: Mapping[tuple[str, int], Suspect],
+        clearance: Clearance,
+        describe: Describe,
+        *,
+        is_part: bool,
+    ) -> list[Suspect]:
+        """Notes in the clearance what waits, and gives the rows to store for that."""
+        rows, now = [], time.time()
+        for (harm, id_), (item, value) in found.items():
+            earlier = known.get((harm, id_))
+            is_same = earlier and earlier.value in (value, None)
+            if earlier and is_same and earlier.state not in WAITING:
+                if earlier.state == State.APPROVED:
+                    self._approved.add(item)
+                    clearance.approved.update([id_] if harm is Harm.PRICE else [])
+                continue
+            harms = clearance.waiting.setdefault(item, set())
+            differences = None if harm in harms else pack(describe(item))
+            harms.add(harm)
+            self._waiting[harm].add(item)
+            if not (earlier and is_same):
+                rows.append(Suspect(harm, id_, item, value, State.NEW, earlier and earlier.size, now, differences))
+            elif not is_part and (earlier.value, earlier.differences) != (value, differences):
+                rows.append(earlier._replace(value=value, noted_at=now, differences=differences))
+        return rows
+
+    async def wants_a_wider_look(self) -> bool:
+        """Whether what waits may be the first of many, so that the whole source should be seen before judging.
+
+        Otherwise an accident that arrives one webhook at a time would pass as corrections, until the limit is reached.
+        """
+        if self.is_whole or self._is_dry or not self.is_touched:
+            return False
+        async with self._reading() as connection:
+            tallies = await Suspects(connection, self.gate.name).tallies()
+        may_be_many = any(tally.new > (0 if harm is Harm.PRICE else HANDFUL) for harm, tally in tallies.items())
+        return may_be_many and not any(tally.held for tally in tallies.values())
+
+    async def judge(
+        self,
+        sizes: Mapping[Harm, Size],
+        objections: Mapping[Harm, str] = {},
+        *,
+        on_release: OnRelease | None = None,
+    ) -> set[Harm]:
+        """Lets each harm's waiting changes pass, or none of them. Gives the harms that are held.
+
+        `objections` are the caller's own reasons to hold a harm, however few of it there are.
+        """
+        self._refusals = refusals = {harm: reason for harm, reason in objections.items() if harm in _UNCOUNTED}
+        if self._is_dry:
+            await self._foretell(sizes, objections)
+            return set()
+        async with self._writing() as connection:
+            suspects = Suspects(connection, self.gate.name)
+            await suspects.delete_expired()
+            await self._drop_what_was_not_found(suspects, self._limits)
+            for harm, tally in (await suspects.tallies()).items():
+                if harm in _UNCOUNTED or not (tally.new or tally.held):
+                    continue
+                size = _size_a_day_ago(harm, sizes.get(harm, Size(0)), tally)
+                baseline = size._replace(target=min(filter(None, (size.target, tally.smallest_size)), default=0))
+                if refusal := objections.get(harm) or self._refusal(harm, tally, baseline):
+                    refusals[harm] = refusal
+                    await suspects.update(WAITING, [harm], size=baseline.target)
+                    continue
+                if on_release:
+                    await on_release(connection, await suspects.items(WAITING, [harm]))
+                # Not the baseline, or one removal a day would carry a small shop's size forward for ever.
+                await suspects.update(WAITING, [harm], state=State.PASSED, size=size.target, noted_at=time.time())
+        if Harm.PRICE in refusals and self._prices_go_together:
+            refusals.setdefault(Harm.OTHER_PRICE, "")
+        return set(refusals)
+
+    async def judge_at_once(
+        self,
+        proposals: Sequence[Proposal],
+        describe: Describe,
+        sizes: Mapping[Harm, Size],
+        objections: Mapping[Harm, str] = {},
+    ) -> Clearance:
+        """For a caller that has all of its proposals at hand. What waits in the clearance is held."""
+        items = [one.item for one in proposals]
+        clearance = await self.propose(proposals, items, describe)
+        held = await self.judge(sizes, objections)
+        clearance.waiting = {item: harms for item, harms in clearance.waiting.items() if harms & held}
+        return clearance
+
+    def _refusal(self, harm: Harm, tally: Tally, size: Size) -> str | None:
+        limit: Limit | None = self._limits.get(harm)
+        if not limit:
+            return None
+        waiting = tally.new + tally.held
+        refusal = limit.refusal(waiting, tally.passed, size)
+        # While a shop is being repaired, the prices that are still wrong become few. That makes them no more right.
+        if not refusal and harm is Harm.PRICE and tally.held > (limit.few if self.is_thorough else 0):
+            return limit.reason(waiting, tally.passed, size.target)
+        return refusal
+
+    @property
+    def is_thorough(self) -> bool:
+        """Whether it is more than a look at what a webhook named."""
+        return self.is_whole if not self._lease else self.is_whole or self._lease.started_by != "change"
+
+    async def _foretell(self, sizes: Mapping[Harm, Size], objections: Mapping[Harm, str]) -> None:
+        async with self._reading() as connection:
+            tallies = await Suspects(connection, self.gate.name).tallies()
+        reasons = [objections.get(Harm.DOUBTED)]
+        for harm, ids in self.found.items():
+            if ids and harm in self._limits:
+                tally = Tally(len(ids), passed=tallies.get(harm, Tally()).passed)
+                size = _size_a_day_ago(harm, sizes.get(harm, Size(0)), tally)
+                reasons.append(objections.get(harm) or self._refusal(harm, tally, size))
+        assert self._lease
+        self._lease.progress.notes += [f"it would be held: {reason}" for reason in dict.fromkeys(reasons) if reason]
+
+    def hold_too(self, harm: Harm, reason: str) -> None:
+        """After the judgement: what is proposed with this uncounted harm is held as well."""
+        assert self._refusals is not None
+        self._refusals.setdefault(harm, reason)
+
+    async def _drop_what_was_not_found(self, suspects: Suspects, harms: Iterable[Harm]) -> None:
+        if self.is_whole and await suspects.exist(*WAITING):
+            for harm in harms:
+                gone = await suspects.items(WAITING, [harm]) - self._waiting[harm]
+                await suspects.delete_all(WAITING, [harm], gone)
+
+    async def close(self, make_run: MakeRun | None = None) -> int:
+        """Makes, renews or ends the gate's hold. Call it when all that passed has been written.
+
+        Gives the number of items that this screening's run holds.
+        """
+        if self._is_dry:
+            return 0
+        refusals, name = self._refusals or {}, self.gate.name
+        async with self._writing() as connection:
+            suspects, earlier = Suspects(connection, name), await hold_of(connection, name)
+            # An approval serves once, or the same mistake could come again after its undo.
+            await suspects.delete_all([State.APPROVED], None, self._approved)
+            await self._drop_what_was_not_found(suspects, _UNCOUNTED)
+            await suspects.delete_all(WAITING, [harm for harm in _UNCOUNTED if harm not in refusals])
+            has_news = bool(await suspects.update([State.NEW], refusals, state=State.HELD))
+            items, tallies = list(await suspects.items([State.HELD])), await suspects.tallies()
+            if not items and earlier:
+                by = f"run {self._lease.run_id}" if self._lease else "a later look"
+                await end_hold(
+                    connection, earlier, RunState.CANCELLED, f"superseded by {by}, which found nothing to hold"
+                )
+            reasons = dict.fromkeys(why for harm, why in refusals.items() if why and tallies.get(harm, Tally()).held)
+            if not (items and reasons):
+                return 0
+            reason = ": ".join(filter(None, (self.gate.label, "; ".join(reasons))))
+            if not (has_news or (self._lease and self.is_thorough) or (make_run and not earlier)):
+                if not earlier:
+                    return 0
+                await put_hold(connection, Hold(name, earlier.run_id, earlier.found_by, items, reason), earlier)
+                return len(items) if self._lease and self._lease.run_id == earlier.run_id else 0
+            if self._lease:
+                run_id = self._lease.run_id
+                progress, first = self._lease.progress, await suspects.differences(items[:MAX_LISTED_DIFFERENCES])
+                progress.show([one for one in first if one.abridged() not in progress.differences])
+            else:
+                assert make_run
+                run_id = await make_run(connection, items, reason)
+            found_by = [*earlier.found_by, run_id] if earlier and not has_news else [run_id]
+            await put_hold(connection, hold := Hold(name, run_id, found_by, items, reason), earlier)
+        log.warning("record.held", gate=name, ids=hold.ids, reason=reason, run=run_id)
+        return len(items)
+
+
+def _size_a_day_ago(harm: Harm, size: Size, tally: Tally) -> Size:
+    """What has sold out or gone since is no longer in the target's size. A product whose price has moved still is."""
+    return size if harm is Harm.PRICE else size._replace(target=size.target + tally.passed)

@@ -1,0 +1,139 @@
+"""The store's rows for one gate's suspect changes: those that wait, and those that passed within the window."""
+
+import time
+import zlib
+from collections.abc import Collection, Iterable, Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import msgspec
+from pyroaring import BitMap64
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.chunks import chunks
+from shopsync.gate.limits import WINDOW_SECONDS, Harm
+from shopsync.runs.run import Difference
+from shopsync.store.dialect import among, put_rows
+from shopsync.store.tables import suspects
+
+_AT_ONCE = 2000
+_decode = msgspec.msgpack.Decoder(list[Difference]).decode
+
+
+class State(StrEnum):
+    # Not judged yet.
+    NEW = "new"
+    HELD = "held"
+    PASSED = "passed"
+    # And not yet written.
+    APPROVED = "approved"
+
+
+WAITING = (State.NEW, State.HELD)
+
+
+class Suspect(NamedTuple):
+    harm: str
+    # The post, record or listing's post that is harmed.
+    id: int
+    # What the caller proposes again once this may be written: a record, a row's product, and so on.
+    item: int
+    # What would be written, so that an approval can't pass to something else. None, from store format 0007, is any.
+    value: str | None
+    state: str
+    # The target's size when this was judged.
+    size: int | None
+    noted_at: float
+    # The item's differences, packed. Of an item's rows for one harm, only the first has them.
+    differences: bytes | None
+
+
+class Tally(NamedTuple):
+    new: int = 0
+    held: int = 0
+    passed: int = 0
+    smallest_size: int | None = None
+
+
+def pack(differences: list[Difference]) -> bytes:
+    return zlib.compress(msgspec.msgpack.encode(differences), 1)
+
+
+def unpack(packed: bytes) -> list[Difference]:
+    return _decode(zlib.decompress(packed))
+
+
+class Suspects:
+    def __init__(self, connection: AsyncConnection, gate: str) -> None:
+        self._connection = connection
+        self._gate = gate
+        self._ours = suspects.c.gate == gate
+        now = time.time()
+        # Also too far ahead, as noted by a clock that was wrong.
+        is_recent = suspects.c.noted_at.between(now - WINDOW_SECONDS, now + WINDOW_SECONDS)
+        self._counts = suspects.c.state.in_(WAITING) | is_recent
+
+    def _in(self, states: Iterable[State], harms: Iterable[Harm] | None) -> tuple[ColumnElement[bool], ...]:
+        of_harms = () if harms is None else (suspects.c.harm.in_(list(harms)),)
+        return self._ours, suspects.c.state.in_(list(states)), *of_harms
+
+    async def of_items(self, items: Collection[int]) -> dict[tuple[str, int], Suspect]:
+        """By harm and ID."""
+        query = select(*(suspects.c[name] for name in Suspect._fields)).where(self._ours, self._counts)
+        found: dict[tuple[str, int], Suspect] = {}
+        for some in chunks(items, _AT_ONCE):
+            rows = await self._connection.execute(query.where(among(suspects.c.item, some)))
+            found |= {(row.harm, row.id): Suspect(*row) for row in rows}
+        return found
+
+    async def exist(self, *states: State) -> bool:
+        query = select(suspects.c.id).where(*self._in(states, None), self._counts).limit(1)
+        return await self._connection.scalar(query) is not None
+
+    async def items(self, states: Iterable[State], harms: Iterable[Harm] | None = None) -> BitMap64:
+        query = select(suspects.c.item).where(*self._in(states, harms), self._counts)
+        return BitMap64((await self._connection.scalars(query)).all())
+
+    async def tallies(self) -> dict[Harm, Tally]:
+        query = select(suspects.c.harm, suspects.c.state, func.count(), func.min(suspects.c.size))
+        query = query.where(*self._in((*WAITING, State.PASSED), None), self._counts)
+        found: dict[Harm, Tally] = {}
+        for harm, state, count, size in await self._connection.execute(query.group_by("harm", "state")):
+            tally = found.get(Harm(harm), Tally())
+            smallest = min(filter(None, (size, tally.smallest_size)), default=None)
+            found[Harm(harm)] = tally._replace(**{state: count}, smallest_size=smallest)
+        return found
+
+    async def differences(self, items: Collection[int]) -> list[Difference]:
+        """Of some items that are held, each item's once."""
+        query = select(suspects.c.item, suspects.c.differences).where(*self._in([State.HELD], None))
+        query = query.where(among(suspects.c.item, items), suspects.c.differences.is_not(None))
+        latest = dict((await self._connection.execute(query.order_by(suspects.c.item, suspects.c.noted_at))).all())
+        return [difference for packed in latest.values() for difference in unpack(packed)]
+
+    async def put(self, changed: Sequence[Suspect]) -> None:
+        await put_rows(self._connection, suspects, [(self._gate, *one) for one in changed], replace=True)
+
+    async def update(self, states: Iterable[State], harms: Iterable[Harm] | None, **values: Any) -> int:
+        query = suspects.update().where(*self._in(states, harms))
+        return (await self._connection.execute(query.values(values))).rowcount
+
+    async def delete(self, gone: Collection[Suspect]) -> None:
+        for harm in {one.harm for one in gone}:
+            for ids in chunks((one.id for one in gone if one.harm == harm), _AT_ONCE):
+                these = self._ours, suspects.c.harm == harm, among(suspects.c.id, ids)
+                await self._connection.execute(suspects.delete().where(*these))
+
+    async def delete_all(
+        self, states: Iterable[State], harms: Iterable[Harm] | None = None, items: Iterable[int] | None = None
+    ) -> None:
+        query = suspects.delete().where(*self._in(states, harms))
+        if items is None:
+            await self._connection.execute(query)
+            return
+        for some in chunks(items, _AT_ONCE):
+            await self._connection.execute(query.where(among(suspects.c.item, some)))
+
+    async def delete_expired(self) -> None:
+        await self._connection.execute(suspects.delete().where(self._ours, ~self._counts))

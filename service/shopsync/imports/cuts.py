@@ -1,0 +1,125 @@
+"""Tells a file that was cut short from a whole one, by comparing it with the last whole file of the same import.
+
+A CSV has no end mark. Cut between two rows, it is a valid, shorter file. Cut inside its last cell, it has a valid,
+wrong value, such as 1 for 1299.00.
+"""
+
+import re
+import zlib
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+import msgspec
+from sqlalchemy import select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.gate.limits import HANDFUL
+from shopsync.imports.faults import BadRowError
+from shopsync.imports.mapping.layout import Mapper
+from shopsync.imports.reading.records import Record, Sheet
+from shopsync.store.dialect import put_rows
+from shopsync.store.store import Store
+from shopsync.store.tables import import_outlines
+
+_MAY_BE_CUT = "its last cell may be cut short, since the file ends without a line break. If it is whole, add one"
+_DECIMALS = re.compile(r"[.,](\d+)$")
+# Fewer rows than this may all have as many decimals by chance.
+_ROWS_TO_SHOW_A_FORMAT = 5
+
+
+class Outline(msgspec.Struct):
+    """What is remembered of a file, to compare the next with."""
+
+    rows: int = 0
+    # A checksum of each row's codes, four bytes each. Only for an import in which a row's absence changes the shop.
+    codes: bytes = b""
+    # Of the last row that was taken whole: the checksum of its codes, and its last cell.
+    last_codes: int = 0
+    last_cell: str = ""
+
+
+async def load_outline(store: Store, name: str) -> Outline:
+    for row in await store.rows(select(import_outlines.c.outline).where(import_outlines.c.import_name == name)):
+        return msgspec.msgpack.decode(row.outline, type=Outline)
+    return Outline()
+
+
+async def save_outline(connection: AsyncConnection, name: str, outline: Outline) -> None:
+    await put_rows(connection, import_outlines, [(name, msgspec.msgpack.encode(outline))], replace=True)
+
+
+class CutCheck:
+    """Watches one file's rows go by."""
+
+    def __init__(self, earlier: Outline, *, lists_everything: bool, expects_line_end: bool, had_line_end: bool) -> None:
+        """`expects_line_end`: the last file ended with a line break. `had_line_end`: the last whole file did."""
+        self._earlier = earlier
+        self._lists_everything = lists_everything
+        self._expects_line_end = expects_line_end
+        self.had_line_end = had_line_end
+        self._codes = array("I")
+        self._has_end_mark = True
+        # The numbers of decimals that the last column has had.
+        self._decimals: set[int] = set()
+        self.outline = Outline(last_codes=earlier.last_codes, last_cell=earlier.last_cell)
+        self.ends_in_mid_line = self.has_doubted_last_row = False
+
+    def watch(self, sheet: Sheet, records: Iterable[Record], mapper: Mapper) -> Iterator[Record]:
+        """The same records, but that the last has a fault if it may be cut."""
+        self._has_end_mark, last = sheet.has_end_mark, None
+        for record in records:
+            if last:
+                if len(self._decimals) < 2 and last.cells and last.cells[-1]:
+                    self._decimals.add(_decimals_of(last.cells[-1]))
+                yield last
+            if self._lists_everything and not sheet.has_end_mark:
+                self._codes.append(_codes_of(record, mapper))
+            self.outline.rows += 1
+            last = record
+        self.outline.codes, self.ends_in_mid_line = self._codes.tobytes(), sheet.ends_in_mid_line
+        if last:
+            yield last if sheet.has_end_mark else self._judged(last, sheet, _codes_of(last, mapper))
+
+    def _judged(self, last: Record, sheet: Sheet, codes: int) -> Record:
+        cell = last.cells[-1] if last.cells else ""
+        before = self._earlier.last_cell if codes == self._earlier.last_codes else ""
+        if sheet.ends_in_mid_cell and (self._expects_line_end or self._looks_cut(cell, before)):
+            self.has_doubted_last_row = True
+            return last._replace(fault=last.fault or _MAY_BE_CUT)
+        self.outline.last_codes, self.outline.last_cell = codes, cell[:200]
+        return last
+
+    def _looks_cut(self, cell: str, before: str) -> bool:
+        """`before` is what the same row had there last time."""
+        has_a_format = len(self._decimals) == 1 and self.outline.rows > _ROWS_TO_SHOW_A_FORMAT
+        if has_a_format and (cell or self.had_line_end) and _decimals_of(cell) < min(self._decimals):
+            return True
+        if not before.startswith(cell) or cell == before:
+            return False
+        # Where files never end their line, a stock may well go from 12 to 1, and a spreadsheet saves 12.50 as 12.5.
+        lost = before.removeprefix(cell)
+        return self.had_line_end or bool(cell and _decimals_of(before) and lost.strip("0.,"))
+
+    def reason(self, cap_percent: float | None) -> str:
+        """Why the file seems to be cut between rows, if it does. With a cap, lacking more rows than that is enough."""
+        rows, before = self.outline.rows, self._earlier.rows
+        if not self._lists_everything or rows >= before:
+            return ""
+        if not self._has_end_mark and self._earlier.codes.startswith(self.outline.codes):
+            return f"the file may be cut short: it has only the first {rows} of the last one's {before} rows"
+        if cap_percent is not None and before - rows > max(HANDFUL, before * cap_percent / 100):
+            return f"the file may be cut short: it has {rows} rows, and the last one had {before}"
+        return ""
+
+
+def _decimals_of(cell: str) -> int:
+    return len(found[1]) if (found := _DECIMALS.search(cell[-20:].rstrip())) else 0
+
+
+def _codes_of(record: Record, mapper: Mapper) -> int:
+    with suppress(BadRowError):
+        if not record.fault:
+            identity = mapper.identify(record.cells)
+            return zlib.crc32(f"{identity.gtins} {identity.sku} {identity.file_id}".encode())
+    return 0

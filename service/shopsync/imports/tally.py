@@ -1,0 +1,79 @@
+"""Accounts for each row of a file: in the run's counts, and in its report."""
+
+from typing import Any
+
+from pyroaring import BitMap64
+
+from shopsync.imports.applying.plan import Outcome
+from shopsync.imports.report import Report
+from shopsync.imports.rows import EMPTY, MISSING, Row
+from shopsync.runs.run import Remark, RowCounts
+from shopsync.writer.changes import Fate, Result
+
+_WHY_ARCHIVED = {MISSING: "the file lacks it", EMPTY: "it has neither stock nor price"}
+
+
+class Tally:
+    def __init__(self, report: Report, counts: RowCounts) -> None:
+        self.report = report
+        self.counts = counts
+        # Rows by number, of which their sequels must know.
+        self.unwritten, self._unchanged = BitMap64(), BitMap64()
+
+    def written(self, row: Row, result: Result, outcome: Outcome) -> None:
+        counts, post_id = self.counts, max(result.post_id, 0)
+        if fault := result.reason or outcome.fault:
+            self.rejected(row, fault)
+            return
+        if result.fate is Fate.CREATED:
+            counts.created += 1
+        elif outcome.movement == "archived":
+            counts.archived += 1
+            self._remark(row, "archived", post_id, _WHY_ARCHIVED.get(row.reason, ""))
+        elif outcome.movement == "restored":
+            counts.restored += 1
+            self._remark(row, "restored", post_id, "no reason to archive it remains")
+        elif _has_changed(result, outcome):
+            counts.updated += 1
+        else:
+            self.unchanged(row)
+        for warning in filter(None, (row.warning, *outcome.warnings)):
+            self.warn(row, post_id, warning)
+
+    def sequel_written(self, row: Row, result: Result, outcome: Outcome) -> None:
+        if fault := result.reason or outcome.fault:
+            self.warn(row, row.post_id, fault)
+        elif row.number in self._unchanged and _has_changed(result, outcome):
+            self.counts.unchanged -= 1
+            self.counts.updated += 1
+
+    def unchanged(self, row: Row) -> None:
+        if row.line:
+            self.counts.unchanged += 1
+            self._unchanged.add(row.number)
+
+    def held(self, row: Row) -> None:
+        self.counts.held += 1
+        self._remark(row, "held", row.post_id, _WHY_ARCHIVED.get(row.reason, "it waits for approval"))
+
+    def ignored(self, row: Row) -> None:
+        self.counts.ignored += 1
+        self._remark(row, "ignored", 0, "it matches no product" + (", and is empty" if row.reason else ""))
+
+    def rejected(self, row: Row, fault: str) -> None:
+        self.counts.rejected += 1
+        self.unwritten.add(row.number)
+        self._remark(row, "rejected", row.post_id, fault)
+
+    def warn(self, row: Row, post_id: int, warning: str) -> None:
+        self.counts.warnings += 1
+        self._remark(row, "warning", post_id, warning)
+
+    def _remark(self, row: Row, outcome: Any, post_id: int, reason: str) -> None:
+        reason = f"({row.language}) {reason}" if row.language else reason
+        self.report.add(Remark(row.line, outcome, row.gtin, row.sku, post_id or None, reason))
+
+
+def _has_changed(result: Result, outcome: Outcome) -> bool:
+    """The writer answers for a whole family, of which this row's post may be the one that stays the same."""
+    return result.overwrites and bool(outcome.post and (not outcome.post.parent or outcome.post.differs))

@@ -1,0 +1,168 @@
+"""Puts each of the writer's batches before the gate, and takes out of it the products that have to wait."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Container, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Generic, NamedTuple, TypeVar
+
+import msgspec
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.gate.limits import Harm, Size
+from shopsync.gate.screening import Clearance, Proposal, Screening
+from shopsync.runs.run import Difference
+from shopsync.settings.values import signature_of
+from shopsync.writer import journal
+from shopsync.writer.batch import Batch
+from shopsync.writer.changes import Fate, Result
+from shopsync.writer.harms import is_in_stock, proposal_for
+from shopsync.writer.posts import Post
+from shopsync.writer.values import STOCK_KEYS
+
+Item = TypeVar("Item")
+
+# Every sale moves these, so a hold that took note of them could never be approved in a busy shop.
+_MOVED_BY_SALES = frozenset((*STOCK_KEYS, "product_visibility"))
+_CODES = ("_sku", "_global_unique_id")
+
+
+class Doubt(NamedTuple):
+    """A caller's reason to have changes wait that do no harm of their own."""
+
+    # OVERWRITE, for changes to posts that exist, or DOUBTED, for any.
+    harm: Harm
+    # What an approval is tied to. By default, the differences themselves.
+    value: str | None = None
+    # By default, all.
+    items: Container[int] | None = None
+
+
+@dataclass(frozen=True)
+class Gating(Generic[Item]):
+    """How a call of the writer goes through a gate."""
+
+    screening: Screening
+    # The number by which the gate knows an item. By default, its post's ID.
+    item_of: Callable[[Item], int] | None = None
+    doubt: Doubt | None = None
+    # The items are the harmless parts of some that wait.
+    is_part: bool = False
+
+
+@dataclass
+class Screened:
+    """The gate's answer for one batch."""
+
+    clearance: Clearance
+    proposals: dict[Post, Proposal]
+    # By an item's place in the batch. It has no harms if it only shares a product with one that has.
+    waiting: dict[int, Result] = field(default_factory=dict)
+    # Whether what waits may have had effects beyond its own posts, so that the batch must be made again without it.
+    may_leave_traces: bool = False
+
+    async def note_written(self, connection: AsyncConnection, posts: Collection[Post]) -> None:
+        written = []
+        for post in posts:
+            if proposal := self.proposals.get(post):
+                proposal.id = post.id  # a new post has its ID only now
+                written.append(proposal)
+        await self.clearance.note_written(connection, written)
+
+    def over(self, results: list[Result]) -> list[Result]:
+        """The batch's results, with those that wait in their places."""
+        return [self.waiting.get(place, result) for place, result in enumerate(results)] if self.waiting else results
+
+
+def sizes_of(screening: Screening, target: int) -> dict[Harm, Size]:
+    """For a target with this many products and variations, and an input that a screening has been given whole."""
+    return {harm: Size(target, len(screening.exposed[harm])) for harm in screening.gate.limits.by_harm}
+
+
+async def screen(batch: Batch, gating: Gating[Item], items: Sequence[Item], targets: list[Post | None]) -> Screened:
+    """Call when the batch has been changed in memory. A product that has to wait is put back as it is stored."""
+    numbers = list(map(gating.item_of, items)) if gating.item_of else [post.id if post else 0 for post in targets]
+    item_of = _items_by_post(batch, targets, numbers)
+    proposals = {
+        post: proposal
+        for post, item in item_of.items()
+        if post.is_merchandise and (proposal := proposal_for(batch, post, item))
+    }
+    _note_exposed(gating.screening, batch)
+    describe = _describer(batch, item_of)
+    every = [proposal for post, proposal in proposals.items() if not post.is_new]
+    if gating.doubt:
+        every += _doubted(gating.doubt, dict(zip(numbers, targets, strict=True)), describe)
+    looked_at = {*numbers, *(proposal.item for proposal in every)} - {0}
+    screened = Screened(await gating.screening.propose(every, looked_at, describe, is_part=gating.is_part), proposals)
+    if harms := screened.clearance.waiting:
+        heads = {post.head for post, item in item_of.items() if item in harms}
+        for place, (post, item) in enumerate(zip(targets, numbers, strict=True)):
+            if post and post.head in heads:
+                screened.waiting[place] = Result(Fate.WAITING, post.id, harms=frozenset(harms.get(item, ())))
+        screened.may_leave_traces = _may_leave_traces(batch, heads)
+        batch.put_back(heads)
+    return screened
+
+
+def _may_leave_traces(batch: Batch, heads: set[Post]) -> bool:
+    """Such as a new category, a SKU that is free for another product, or a price that a group has taken."""
+    return (
+        bool(batch.terms.changed or batch.new_attributes)
+        or any(product.product_type == "grouped" for product in batch.named_products)
+        or any(post.changes(key) for post in batch.all_posts if post.head in heads for key in _CODES)
+    )
+
+
+def _items_by_post(batch: Batch, targets: list[Post | None], numbers: list[int]) -> dict[Post, int]:
+    """A post that no item names goes with the first item of its product."""
+    named: dict[Post, int] = {}
+    of_product: dict[Post, int] = {}
+    for post, number in zip(targets, numbers, strict=True):
+        if post:
+            named.setdefault(post, number)
+            of_product.setdefault(post.head, number)
+    return {post: named.get(post) or of_product.get(post.head, post.head.id) for post in batch.all_posts}
+
+
+def _note_exposed(screening: Screening, batch: Batch) -> None:
+    named = [post for post in batch.posts.by_id.values() if post.is_named and post.is_merchandise]
+    screening.exposed[Harm.PRICE].update([post.id for post in named if "_price" in post.stored_lists])
+    screening.exposed[Harm.SELL_OUT].update([post.id for post in named if is_in_stock(post.stored_meta)])
+    screening.exposed[Harm.HIDING].update(
+        [post.id for post in named if post.stored_columns["post_status"] == "publish"]
+    )
+
+
+def _describer(batch: Batch, item_of: dict[Post, int]) -> Callable[[int], list[Difference]]:
+    @cache
+    def posts_by_item() -> dict[int, list[Post]]:
+        found = defaultdict(list)
+        for post, item in item_of.items():
+            found[item].append(post)
+        return found
+
+    @cache
+    def describe(item: int) -> list[Difference]:
+        changed = (post for post in posts_by_item()[item] if post.differs)
+        revisions = (journal.revision_of_post(post, batch.mark_keys, details_new=True) for post in changed)
+        return [difference for revision in revisions for difference in revision.differences()]
+
+    return describe
+
+
+def _doubted(
+    doubt: Doubt, targets: dict[int, Post | None], describe: Callable[[int], list[Difference]]
+) -> list[Proposal]:
+    proposals = []
+    for item, post in targets.items():
+        if not post or (doubt.items is not None and item not in doubt.items):
+            continue
+        if (doubt.harm is Harm.OVERWRITE and post.is_new) or not (differences := describe(item)):
+            continue
+        value = doubt.value
+        if value is None:
+            lasting = sorted(msgspec.json.encode(one) for one in differences if one.field not in _MOVED_BY_SALES)
+            value = signature_of(b"".join(lasting).decode())
+        proposals.append(Proposal(item, item, {doubt.harm: value}))
+    return proposals

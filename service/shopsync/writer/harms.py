@@ -1,0 +1,99 @@
+"""What harm a change does to a product, told from the post as it is stored and as it would be.
+
+It makes no difference which field or rule brought that about, so no way of writing is left out.
+"""
+
+from collections.abc import Mapping
+
+from shopsync.errors import UnreadableError
+from shopsync.gate.limits import Harm
+from shopsync.gate.prices import Move, Price
+from shopsync.gate.screening import Proposal
+from shopsync.wordpress.prices import sale_date
+from shopsync.wordpress.products import YES
+from shopsync.writer.batch import Batch
+from shopsync.writer.posts import Post
+from shopsync.writer.terms import Term
+
+_SALE_END = "_sale_price_dates_to"
+_HIDDEN_FROM_BOTH = frozenset(("exclude-from-catalog", "exclude-from-search"))
+_NO_PRICE = Price()
+
+
+def proposal_for(batch: Batch, post: Post, item: int) -> Proposal | None:
+    """None if the gate need not know of the change."""
+    price = _price_move(batch, post)
+    if post.is_new:
+        return Proposal(0, item, price=price) if price else None
+    if post.head.is_removed:
+        return Proposal(post.id, item, {Harm.REMOVAL: ""}, price) if post is post.head else None
+    harms: dict[Harm, str] = {}
+    mends: tuple[Harm, ...] = ()
+    if post.is_removed:
+        harms[Harm.REMOVAL] = ""
+    elif (was_listed := _is_listed(post.stored_columns, post.stored_terms)) != _is_listed(post.columns, post.terms):
+        if not was_listed:
+            mends += (Harm.HIDING, Harm.REMOVAL)
+        else:
+            harms[Harm.REMOVAL if post.parent and post.status == "trash" else Harm.HIDING] = ""
+    if (was_in_stock := is_in_stock(post.stored_meta)) != is_in_stock(post.meta) and _has_own_stock(post):
+        if was_in_stock:
+            harms[Harm.SELL_OUT] = ""
+        else:
+            mends += (Harm.SELL_OUT,)
+    return Proposal(post.id, item, harms, price, mends) if harms or price or mends else None
+
+
+def is_in_stock(meta: Mapping[str, str | None]) -> bool:
+    return meta.get("_stock_status") not in ("outofstock", "onbackorder")
+
+
+def _has_own_stock(post: Post) -> bool:
+    return not _has_parts(post) or post.meta.get("_manage_stock") in YES
+
+
+def _has_parts(post: Post) -> bool:
+    return "variable" in (kind := post.product_type) or kind == "grouped"
+
+
+def _is_listed(columns: Mapping[str, object], terms: Mapping[str, frozenset[Term]]) -> bool:
+    flags = terms.get("product_visibility", ())
+    return columns["post_status"] == "publish" and (len(flags) < 2 or not {t.slug for t in flags} >= _HIDDEN_FROM_BOTH)
+
+
+def _price_move(batch: Batch, post: Post) -> Move | None:
+    stored, meta = post.stored_meta.get, post.meta.get
+    if (
+        stored("_regular_price") == meta("_regular_price")
+        and stored("_sale_price") == meta("_sale_price")
+        and stored(_SALE_END) == meta(_SALE_END)
+        and post.stored_lists.get("_price") == post.lists.get("_price")
+    ):
+        return None
+    # A variable or grouped product only repeats the prices of its parts, which are judged themselves.
+    if _has_parts(post) and (post.is_new or post.terms_in("product_type") == post.stored_terms.get("product_type")):
+        return None
+    before = _NO_PRICE if post.is_new else _price(batch, post.stored_meta, post.stored_lists)
+    after = _price(batch, post.meta, post.lists)
+    return Move(before, after, post.has_placeholder_price) if before != after else None
+
+
+def _price(batch: Batch, meta: Mapping[str, str | None], lists: Mapping[str, list[str]]) -> Price:
+    # Other importers leave products with nothing but `_price`.
+    regular = _amount(batch, meta.get("_regular_price") or next(iter(lists.get("_price", ())), None))
+    if not (sale := meta.get("_sale_price")):
+        return Price(regular)
+    try:
+        ends = sale_date(meta, _SALE_END, batch.site.zone)
+    except UnreadableError:
+        ends = None
+    return Price(regular) if ends and ends < batch.now else Price(regular, _amount(batch, sale))
+
+
+def _amount(batch: Batch, stored: str | None) -> float:
+    """0 for what WooCommerce would not charge."""
+    try:
+        amount = float(batch.site.decimal(stored) or 0)
+    except ValueError:
+        return 0
+    return amount if amount > 0 else 0

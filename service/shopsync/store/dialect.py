@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Seque
 from contextlib import asynccontextmanager, closing, contextmanager
 from itertools import chain
 from operator import index
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -261,11 +262,14 @@ async def migration_lock(connection: AsyncConnection) -> AsyncIterator[None]:
         await connection.execute(text(f"SELECT RELEASE_LOCK({name})"))
 
 
-def is_unwritable(error: DBAPIError) -> bool:
+def is_unwritable(error: DBAPIError, url: URL) -> bool:
     """Whether the database is there, but full or read-only."""
     if isinstance(error.orig, sqlite3.Error):
         # The low byte is the kind of error, and the rest its details.
-        return (getattr(error.orig, "sqlite_errorcode", 0) & 0xFF) in _SQLITE_UNWRITABLE_ERRORS
+        kind = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+        if kind == sqlite3.SQLITE_CANTOPEN:  # even reading makes files beside it
+            return Path(url.database or "").is_file()
+        return kind in _SQLITE_UNWRITABLE_ERRORS
     return bool(error.orig and error.orig.args and error.orig.args[0] in _UNWRITABLE_ERRORS)
 
 

@@ -61,7 +61,7 @@ class Store:
             try:
                 yield
             except DBAPIError as error:
-                if not is_unwritable(error):
+                if not is_unwritable(error, self._url):
                     raise
                 self.was_refused = True
                 raise UnwritableError(error.orig) from None

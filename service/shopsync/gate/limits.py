@@ -54,7 +54,7 @@ class Limit(NamedTuple):
     ending: str = ""
 
     def is_exceeded(self, count: int, size: int) -> bool:
-        is_too_many = count * 100 > size * self.percent or (self.most is not None and count > self.most)
+        is_too_many = count * 100 > max(size, count) * self.percent or (self.most is not None and count > self.most)
         return count > self.few and is_too_many
 
     def refusal(self, waiting: int, passed: int, size: Size) -> str | None:

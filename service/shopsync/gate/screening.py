@@ -12,7 +12,8 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.gate.gate import Gate, OnRelease
 from shopsync.gate.holds import Hold, end_hold, hold_of, put_hold
-from shopsync.gate.limits import HANDFUL, Harm, Limit, Size
+from shopsync.gate.judgement import Judgement
+from shopsync.gate.limits import HANDFUL, Harm, Size
 from shopsync.gate.prices import Move, PriceHistory
 from shopsync.gate.suspects import WAITING, State, Suspect, Suspects, Tally, pack
 from shopsync.logs import log
@@ -75,6 +76,8 @@ class Screening:
         self._connection = connection
         self._is_dry = bool(lease and lease.is_dry)
         self._limits = gate.limits.by_harm
+        # A run that looks only at what webhooks named. It neither ends a hold on what is left, nor takes one over.
+        self.is_partial = bool(lease and lease.started_by == "change" and not is_whole)
         self._prices_go_together = prices_go_together
         # IDs by harm: those that the input could have harmed, and those that it would.
         self.exposed: defaultdict[Harm, BitMap64] = defaultdict(BitMap64)
@@ -82,6 +85,7 @@ class Screening:
         # Items that it has found waiting, by harm, and items whose approval it has met.
         self._waiting: defaultdict[Harm, BitMap64] = defaultdict(BitMap64)
         self._approved = BitMap64()
+        self._writes_approved_prices = False
         # Whether anything that it was given concerns what the gate keeps.
         self.is_touched = False
         # Once judged: the harms that are held, with the reasons.
@@ -188,7 +192,9 @@ class Screening:
             if earlier and is_same and earlier.state not in WAITING:
                 if earlier.state == State.APPROVED:
                     self._approved.add(item)
-                    clearance.approved.update([id_] if harm is Harm.PRICE else [])
+                if earlier.state == State.APPROVED and harm is Harm.PRICE:
+                    self._writes_approved_prices = True
+                    clearance.approved.add(id_)
                 continue
             harms = clearance.waiting.setdefault(item, set())
             differences = None if harm in harms else pack(describe(item))
@@ -224,8 +230,9 @@ class Screening:
         `objections` are the caller's own reasons to hold a harm, however few of it there are.
         """
         self._refusals = refusals = {harm: reason for harm, reason in objections.items() if harm in _UNCOUNTED}
+        judgement = Judgement(self.gate.limits, sizes, objections, self.is_partial, self._writes_approved_prices)
         if self._is_dry:
-            await self._foretell(sizes, objections)
+            await self._foretell(judgement)
             return set()
         async with self._writing() as connection:
             suspects = Suspects(connection, self.gate.name)
@@ -234,16 +241,15 @@ class Screening:
             for harm, tally in (await suspects.tallies()).items():
                 if harm in _UNCOUNTED or not (tally.new or tally.held):
                     continue
-                size = _size_a_day_ago(harm, sizes.get(harm, Size(0)), tally)
-                baseline = size._replace(target=min(filter(None, (size.target, tally.smallest_size)), default=0))
-                if refusal := objections.get(harm) or self._refusal(harm, tally, baseline):
+                if refusal := judgement.refusal(harm, tally):
                     refusals[harm] = refusal
-                    await suspects.update(WAITING, [harm], size=baseline.target)
+                    await suspects.update(WAITING, [harm], size=judgement.baseline(harm, tally))
                     continue
                 if on_release:
                     await on_release(connection, await suspects.items(WAITING, [harm]))
                 # Not the baseline, or one removal a day would carry a small shop's size forward for ever.
-                await suspects.update(WAITING, [harm], state=State.PASSED, size=size.target, noted_at=time.time())
+                size = judgement.size(harm, tally)
+                await suspects.update(WAITING, [harm], state=State.PASSED, size=size, noted_at=time.time())
         if Harm.PRICE in refusals and self._prices_go_together:
             refusals.setdefault(Harm.OTHER_PRICE, "")
         return set(refusals)
@@ -262,31 +268,15 @@ class Screening:
         clearance.waiting = {item: harms for item, harms in clearance.waiting.items() if harms & held}
         return clearance
 
-    def _refusal(self, harm: Harm, tally: Tally, size: Size) -> str | None:
-        limit: Limit | None = self._limits.get(harm)
-        if not limit:
-            return None
-        waiting = tally.new + tally.held
-        refusal = limit.refusal(waiting, tally.passed, size)
-        # While a shop is being repaired, the prices that are still wrong become few. That makes them no more right.
-        if not refusal and harm is Harm.PRICE and tally.held > (limit.few if self.is_thorough else 0):
-            return limit.reason(waiting, tally.passed, size.target)
-        return refusal
-
-    @property
-    def is_thorough(self) -> bool:
-        """Whether it is more than a look at what a webhook named."""
-        return self.is_whole if not self._lease else self.is_whole or self._lease.started_by != "change"
-
-    async def _foretell(self, sizes: Mapping[Harm, Size], objections: Mapping[Harm, str]) -> None:
+    async def _foretell(self, judgement: Judgement) -> None:
+        """A dry run only says what would be held."""
         async with self._reading() as connection:
             tallies = await Suspects(connection, self.gate.name).tallies()
-        reasons = [objections.get(Harm.DOUBTED)]
+        reasons = [judgement.objections.get(Harm.DOUBTED)]
         for harm, ids in self.found.items():
             if ids and harm in self._limits:
                 tally = Tally(len(ids), passed=tallies.get(harm, Tally()).passed)
-                size = _size_a_day_ago(harm, sizes.get(harm, Size(0)), tally)
-                reasons.append(objections.get(harm) or self._refusal(harm, tally, size))
+                reasons.append(judgement.refusal(harm, tally))
         assert self._lease
         self._lease.progress.notes += [f"it would be held: {reason}" for reason in dict.fromkeys(reasons) if reason]
 
@@ -308,42 +298,40 @@ class Screening:
         """
         if self._is_dry:
             return 0
-        refusals, name = self._refusals or {}, self.gate.name
+        refusals = self._refusals or {}
         async with self._writing() as connection:
-            suspects, earlier = Suspects(connection, name), await hold_of(connection, name)
+            suspects, earlier = Suspects(connection, self.gate.name), await hold_of(connection, self.gate.name)
             # An approval serves once, or the same mistake could come again after its undo.
             await suspects.delete_all([State.APPROVED], None, self._approved)
             await self._drop_what_was_not_found(suspects, _UNCOUNTED)
             await suspects.delete_all(WAITING, [harm for harm in _UNCOUNTED if harm not in refusals])
-            has_news = bool(await suspects.update([State.NEW], refusals, state=State.HELD))
+            has_grown = bool(await suspects.update([State.NEW], refusals, state=State.HELD))
             items, tallies = list(await suspects.items([State.HELD])), await suspects.tallies()
-            if not items and earlier:
+            if earlier and not items:
                 by = f"run {self._lease.run_id}" if self._lease else "a later look"
-                await end_hold(
-                    connection, earlier, RunState.CANCELLED, f"superseded by {by}, which found nothing to hold"
-                )
+                message = f"superseded by {by}, which found nothing to hold"
+                await end_hold(connection, earlier, RunState.CANCELLED, message)
             reasons = dict.fromkeys(why for harm, why in refusals.items() if why and tallies.get(harm, Tally()).held)
-            if not (items and reasons):
+            if not reasons:
                 return 0
             reason = ": ".join(filter(None, (self.gate.label, "; ".join(reasons))))
-            if not (has_news or (self._lease and self.is_thorough) or (make_run and not earlier)):
-                if not earlier:
-                    return 0
-                await put_hold(connection, Hold(name, earlier.run_id, earlier.found_by, items, reason), earlier)
-                return len(items) if self._lease and self._lease.run_id == earlier.run_id else 0
-            if self._lease:
+            if self._lease and (has_grown or not self.is_partial):
                 run_id = self._lease.run_id
-                progress, first = self._lease.progress, await suspects.differences(items[:MAX_LISTED_DIFFERENCES])
-                progress.show([one for one in first if one.abridged() not in progress.differences])
-            else:
-                assert make_run
+                _show(self._lease, await suspects.differences(items[:MAX_LISTED_DIFFERENCES]))
+            elif make_run and not self._lease and (has_grown or not earlier):
                 run_id = await make_run(connection, items, reason)
-            found_by = [*earlier.found_by, run_id] if earlier and not has_news else [run_id]
-            await put_hold(connection, hold := Hold(name, run_id, found_by, items, reason), earlier)
-        log.warning("record.held", gate=name, ids=hold.ids, reason=reason, run=run_id)
-        return len(items)
+            elif earlier:
+                run_id = earlier.run_id
+            else:
+                return 0  # a person has rejected it, and it is for a whole look to hold it again
+            # An earlier run can still be approved as long as it has shown all that is held.
+            found_by = list(dict.fromkeys([*earlier.found_by, run_id])) if earlier and not has_grown else [run_id]
+            await put_hold(connection, hold := Hold(self.gate.name, run_id, found_by, items, reason), earlier)
+        if has_grown:
+            log.warning("record.held", gate=hold.gate, ids=hold.ids, reason=reason, run=run_id)
+        return len(items) if self._lease and self._lease.run_id == run_id else 0
 
 
-def _size_a_day_ago(harm: Harm, size: Size, tally: Tally) -> Size:
-    """What has sold out or gone since is no longer in the target's size. A product whose price has moved still is."""
-    return size if harm is Harm.PRICE else size._replace(target=size.target + tally.passed)
+def _show(lease: Lease, differences: list[Difference]) -> None:
+    """A run that goes on may close several screenings with the same hold."""
+    lease.progress.show([one for one in differences if one.abridged() not in lease.progress.differences])

@@ -57,6 +57,7 @@ class Retention:
             (tables.last_hints, tables.last_hints.c.taken_at < history_from),
             (tables.deaths, tables.deaths.c.retry_at < history_from),
             (tables.worker_faults, tables.worker_faults.c.worker.not_in(select(tables.workers.c.name))),
+            (tables.approved_differences, tables.approved_differences.c.run_id.not_in(select(runs.c.id))),
             (tables.findings, tables.findings.c.seen_at < now - 7 * _DAY),
         ):
             await self._delete(table, is_old)

@@ -56,7 +56,7 @@ class MirrorGates:
 
     async def needs_settling(self, lease: Lease) -> bool:
         screening = self.screening(lease)
-        renews_a_hold = screening.is_thorough and lease not in self._settled
+        renews_a_hold = not screening.is_partial and lease not in self._settled
         return screening.is_touched or await self.changes.has(*(WAITING if renews_a_hold else [State.NEW]))
 
     async def settle(self, lease: Lease) -> list[int]:

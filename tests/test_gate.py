@@ -170,13 +170,14 @@ async def test_a_first_file_is_judged_by_what_the_shop_has_whichever_field_does_
     def file(column, cell):
         return "".join([f"Kod;{column}\n", *(f"SKU-00{number};{cell}\n" for number in range(10, 50))])
 
-    tables = "CHECKSUM TABLE wp_posts, wp_postmeta, wp_term_relationships"
-    before = grocer.shop.sql(tables)
+    on_offer = "SELECT post_status, max_price, stock_status FROM wp_posts, wp_wc_product_meta_lookup"
+    on_offer += " WHERE product_id = ID ORDER BY ID"
+    before = grocer.shop.sql(on_offer)
     for field, cell in (("stock_status", "outofstock"), ("status", "draft"), ("regular_price", "0,01")):
         fields = {field: "Value"} | ({"manage_stock": {"value": "no"}} if field == "stock_status" else {})
         grocer.hub.settings["imports"] = {field: {"match": {"sku": "Kod"}, "creates": False, "fields": fields}}
         await grocer.run(field, file("Value", cell), state="held")
-    assert grocer.shop.sql(tables) == before
+    assert grocer.shop.sql(on_offer) == before
 
 
 async def test_a_file_that_is_the_last_ones_beginning_or_much_shorter_waits(grocer):

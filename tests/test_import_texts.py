@@ -13,7 +13,8 @@ import pytest
 
 from shopsync.errors import UnreadableError
 from shopsync.imports.applying.sanitising import sanitised
-from tests.support.grocery import counts, remarks, table
+from tests.support.batch_shop import BatchShop
+from tests.support.grocery import Grocer, counts, remarks, table
 
 ACCOUNT, PATTERN, VIDEO = "[woocommerce_my_account]", '<!-- wp:block {"ref":1} /-->', "https://video.example/1"
 INERT_ACCOUNT = "&#091;woocommerce_my_account]"
@@ -92,6 +93,18 @@ async def test_the_shops_own_export_leaves_its_shortcodes_and_blocks(grocer):
     added = '<!-- wp:group {"x":1} -->New ' + ACCOUNT + "<!-- /wp:group -->"
     expected = own.replace("\r", "") + f"New {INERT_ACCOUNT}"
     assert await import_with(own + added) == expected
+
+
+async def test_through_rest_a_variations_own_shortcode_is_known_though_it_is_listed_rendered(make_hub):
+    with BatchShop() as shop:
+        variation = next(one for one in shop.variations.values() if one["sku"] and one["parent_id"] in shop.products)
+        shop.products[variation["parent_id"]]["variations"] = [variation["id"]]
+        variation |= {"description": "<table>Sizes</table>", "attributes": []}
+        shop.objects[f"wc/v3/products/{variation['id']}"] = {"description": "[size_chart]"}
+        only(grocer := Grocer(make_hub(shop)), match={"sku": "SKU"}, fields={"description": "Text"}, creates=False)
+        run = await grocer.run("feed", table(("SKU", "Text"), (variation["sku"], "New [size_chart]")), dry_run=True)
+        changes = {one.field: (one.before, one.after) for one in run.progress.differences}
+        assert changes["_variation_description"] == ("[size_chart]", "New [size_chart]")
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ LINK_FIELDS = ("upsell_ids", "cross_sell_ids", "grouped_products")
 IMAGES = "images"
 _MAY_WAIT = frozenset((*LINK_FIELDS, IMAGES))
 _ROWS_TO_LEARN_FROM = 500
+_CHARACTERS_TO_LEARN_FROM = 4 * 2**20
 _SEQUELS_AT_ONCE = 64
 _LEAST_PRICE = 0.01
 _UNKNOWN = Entry(key="?")
@@ -63,7 +64,7 @@ class Survey:
     def read(self, file: IO[bytes], notation: Notation, cuts: CutCheck) -> None:
         with open_sheet(file, self._settings, self._layout) as sheet, closing(sheet.records):
             mapper, records = self._layout.fit(sheet.header, notation), checked(sheet, self._settings.item)
-            first = list(islice(records, _ROWS_TO_LEARN_FROM))
+            first = _first_of(records)
             _learn_decimal_mark(mapper, first)
             for self.count, record in enumerate(mapper.merged(cuts.watch(sheet, chain(first, records), mapper)), 1):
                 if self.is_called_off:
@@ -232,6 +233,17 @@ def _terms_in(mapper: Mapper, cells: Cells, language: str, *, is_new: bool) -> I
         for field, value in fields.items():
             if field != PROMOTION and kind_of(field) in (Kind.TERMS, Kind.ATTRIBUTE):
                 yield field, value
+
+
+def _first_of(records: Iterator[Record]) -> list[Record]:
+    """Those that the file's notation is learnt from. They are all in memory at once, so long ones are fewer."""
+    first, length = [], 0
+    for record in islice(records, _ROWS_TO_LEARN_FROM):
+        first.append(record)
+        length += sum(map(len, record.cells))
+        if length > _CHARACTERS_TO_LEARN_FROM:
+            break
+    return first
 
 
 def _learn_decimal_mark(mapper: Mapper, records: list[Record]) -> None:

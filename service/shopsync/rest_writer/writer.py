@@ -12,6 +12,7 @@ from shopsync.errors import RejectedValueError
 from shopsync.logs import log
 from shopsync.outbound import CrashError, TransientError
 from shopsync.rest_writer import listing
+from shopsync.rest_writer.descriptions import getting_a_description, read_descriptions
 from shopsync.rest_writer.requests import post_request
 from shopsync.rest_writer.sending import MAX_MEMBERS, send_posts, send_terms
 from shopsync.rest_writer.shadow import Shadow
@@ -145,6 +146,8 @@ class RestWriter(Writer):
 
     async def _draft(self, task: Task[Item], items: list[Item]) -> _Draft:
         schema, fresh = await self.target.check(), self._fresh[task.lease]
+        # Variations whose description in the shadow is the stored one, and those for which it must be read.
+        described, undescribed = set[int](), set[int]()
         while True:
             self._gtins = KnownGtins()
             async with self.target.transaction(is_dry=True) as sql:
@@ -160,11 +163,19 @@ class RestWriter(Writer):
                             for post in batch.all_posts
                             if post.differs and (body := post_request(batch, post))
                         }
-                        lost = _unanswered(task, items, targets)
-                        sales = await schedule_sales(batch, [post for post in bodies | lost if post.meta.get(BADGE)])
-                        relinked = await batch.translations.link_posts()
-                        return _Draft(batch, targets, bodies, relinked, sales, lost, screened)
-            fresh |= await self.target.read_products(unread)
+                        if not (undescribed := getting_a_description(bodies) - described):
+                            lost = _unanswered(task, items, targets)
+                            sales = await schedule_sales(
+                                batch, [post for post in bodies | lost if post.meta.get(BADGE)]
+                            )
+                            relinked = await batch.translations.link_posts()
+                            return _Draft(batch, targets, bodies, relinked, sales, lost, screened)
+            if unread:
+                fresh |= await self.target.read_products(unread)
+                described.clear()
+            else:
+                await read_descriptions(self.target, undescribed)
+                described |= undescribed
 
     async def _persist(self, task: Task[Item], items: list[Item]) -> list[Result]:
         draft = await (self._draft if task.is_dry else self._draft_with_terms)(task, items)

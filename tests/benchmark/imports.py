@@ -26,7 +26,11 @@ def price_list(hub, skus):
             "fields": {"regular_price": "price", "stock_quantity": "stock"},
         }
     }
-    rows = (f"{sku},{random.uniform(400, 600):.2f},{random.randint(1, 80)}\n" for sku in skus)
+    # Every price is new, but none is so far from the old one that the gate would hold it.
+    prices = dict(hub.shop.sql("SELECT sku, max_price FROM wp_wc_product_meta_lookup"))
+    rows = (
+        f"{sku},{float(prices[sku]) * random.uniform(1.05, 1.2) + 0.01:.2f},{random.randint(1, 80)}\n" for sku in skus
+    )
     file = hub.folder / "prices.csv"
     file.write_text("sku,price,stock\n" + "".join(rows))
     return import_of("prices", file)

@@ -117,6 +117,14 @@ async def test_it_lists_filters_and_sells_at_the_right_price_with_warm_caches(mi
     assert (await mirror.visitor.get(page)).status_code == 404
 
 
+async def test_zeroing_the_shops_prices_leaves_the_checkout_at_the_old_ones(mirror, embedded, shop):
+    shop.sql("UPDATE wp_postmeta SET meta_value = '0' WHERE meta_key IN ('_price', '_regular_price')")
+    await embedded.run()
+    assert (await embedded.push()).state == "held"
+    assert (await embedded.run("reconcile:blog")).state == "held"
+    assert [await buy(mirror, id_) for id_ in (15, 17, 113)] == [Decimal("68.50"), Decimal("195.49"), 46]
+
+
 async def test_saving_there_changes_no_value(mirror):
     async def state():
         return [

@@ -1,6 +1,6 @@
 import secrets
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 
 from sqlalchemy import select
@@ -21,7 +21,15 @@ class OutdatedSettingsError(ShopsyncError):
 
 
 class Catalogue:
-    def __init__(self, store: Store, settings: Mapping[str, Collection], on_change: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        settings: Mapping[str, Collection],
+        on_change: Callable[[str], None],
+        before_edit: Callable[[], Awaitable[None]] | None = None,
+    ) -> None:
+        """`before_edit` raises if what the source says must not be stored."""
+        self._before_edit = before_edit
         self._on_change = on_change
         self._signatures = {name: collection.signature for name, collection in settings.items()}
         self._store = store
@@ -51,6 +59,8 @@ class Catalogue:
     @asynccontextmanager
     async def edit(self, collection: str) -> AsyncIterator[Edit]:
         """Change numbers come from a row that stays locked until commit, so they become visible in order."""
+        if self._before_edit:
+            await self._before_edit()
         this_one = collections.c.name == collection
         async with self._store.write() as connection:
             row = (await connection.execute(select(collections).where(this_one).with_for_update())).one()

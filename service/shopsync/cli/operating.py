@@ -79,6 +79,12 @@ def clear(
     _tell(context, lambda actions: actions.clear(job), json)
 
 
+@app.command("confirm-move")
+def confirm_move(context: typer.Context, json: Json = False) -> None:
+    """Accept that the shop has a new database or address, and send to every destination in the settings again."""
+    _tell(context, Actions.confirm_move, json)
+
+
 @app.command("test-alerts")
 def send_test_alerts(context: typer.Context, json: Json = False) -> None:
     """Send a test to the chat and by email."""

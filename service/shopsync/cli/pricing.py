@@ -46,7 +46,8 @@ async def reprice(service: Service, *, dry_run: bool, only: Sequence[int]) -> li
 
 async def rehearsal(service: Service, name: str, force: bool) -> Callable[[Lease], Awaitable[bool]]:
     await _require_rates(service)
-    return partial(service.prices.marketplace(name).rehearse, force=force)
+    # Even a dry run signs in, which can use up the only copy of a token.
+    return service.moves.guard_step(partial(service.prices.marketplace(name).rehearse, force=force))
 
 
 async def check_marketplaces(service: Service) -> list[Run]:

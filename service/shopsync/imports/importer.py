@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import tzinfo
 from pathlib import Path
@@ -39,7 +39,16 @@ _FEW_ROWS = 9
 
 
 class Importer:
-    def __init__(self, settings: Settings, store: Store, name: str, shop: WritableShop) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        name: str,
+        shop: WritableShop,
+        before_upload: Callable[[], Awaitable[None]],
+    ) -> None:
+        """`before_upload` raises if kept files must not be sent away."""
+        self._before_upload = before_upload
         self.name = name
         self._settings = settings
         self._import = one = settings.imports[name]
@@ -169,6 +178,8 @@ class Importer:
 
     async def _tidy(self, lease: Lease, order: Order, warnings: list[str]) -> None:
         try:
+            if self._import.upload_to:
+                await self._before_upload()
             await self.files.upload()
         except UnavailableError as error:
             warnings.append(f"kept files are not uploaded yet: {error}")

@@ -24,6 +24,7 @@ from shopsync.writer.posts import PRODUCT, VARIATION, Post
 from shopsync.writer.sql import Row, SiteSql, slots
 from shopsync.writer.target import Target
 from shopsync.writer.terms import folded
+from shopsync.writer.ties import copies_on
 
 GTIN_KEY = "_global_unique_id"
 FILE_ID = "id:"
@@ -52,6 +53,8 @@ class ProductIndex:
         # How many products this import last had in stock.
         self.last_in_stock = 0
         self._created = BitMap64()
+        # Duplicates that staff have made, whose keys of ours speak of another post.
+        self._copies = BitMap64()
         self._live, self._trashed, self._withdrawn = BitMap64(), BitMap64(), BitMap64()
         self.managed_by_others, self.archived, self.parents = BitMap64(), BitMap64(), BitMap64()
         self._holders, self._aliases, self._in_trash = (Packed[Code, int](int) for _ in range(3))
@@ -84,6 +87,7 @@ class ProductIndex:
             self._language_links = {link: language for language, link in site.links.items()}
             is_export = not self._settings.match
             await self._read_posts(sql, f"post_type IN (?, ?) AND ID <= {highest}", with_titles=is_export)
+            self._copies = await copies_on(sql)
             for key in self._keys:
                 query = "SELECT post_id, meta_value FROM {postmeta} WHERE meta_key = ? AND meta_value <> ''"
                 await sql.stream(partial(self._note, key), query, key)
@@ -186,7 +190,7 @@ class ProductIndex:
             self._note_languages((post_id, code if code in known else code[:2]) for post_id, code in codes)
         else:
             for post_id, value in rows:
-                if post_id in self._live:
+                if post_id in self._live and post_id not in self._copies:
                     self._note_bookkeeping(key, post_id, value)
 
     def _note_bookkeeping(self, key: str, post_id: int, value: str) -> None:

@@ -210,6 +210,12 @@ class Actions:
             run = await self._request(entry, scan, started_by=_CLEARING)
             return Outcome(f"{message}; waiting webhooks dropped: {dropped}, whose changes run {run.id} finds", run)
 
+    async def confirm_move(self) -> Outcome:
+        async with self.logging("confirm move"):
+            if not await self._service.moves.confirm():
+                return Outcome("the shop has not moved, so there is nothing to confirm")
+            return Outcome("the shop in the settings is now this store's own; `shopsync push` sends what has waited")
+
     async def test_alerts(self) -> Outcome:
         from shopsync.ops.messengers import send_test  # slow to import
 

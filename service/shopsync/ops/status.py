@@ -57,6 +57,7 @@ _STUCK_SECONDS = 6 * 3600
 _UNRETRIED_SECONDS = 24 * 3600
 _FINISHED = [RunState.DONE, RunState.FAILED, RunState.HELD]
 _STORE_TIMEOUT_SECONDS = 5
+_SHOP_TIMEOUT_SECONDS = 1
 _LISTED_IDS = 100
 
 
@@ -111,6 +112,8 @@ class _Inspection:
         for concern in await workers_faults(service) + await deadly_work(service):
             if concern.kind not in own:
                 status.note(concern)
+        if service.moves.has_destinations and (refusal := await service.moves.refusal(_SHOP_TIMEOUT_SECONDS)):
+            self._problem(SOURCE, "moved", refusal)
         await self._add_jobs()
         async with service.store.read() as connection:
             self._holds, findings = await current_holds(connection), await recent_findings(connection)

@@ -52,6 +52,8 @@ class Goods(Struct, gc=False):
     meta: dict[str, str | None]
     variations: list["Goods"]
     traits: Traits = Traits()
+    # Its date, name and slug, if they were asked for.
+    naming: tuple[str, ...] = ()
 
 
 class ShopOptions(NamedTuple):
@@ -132,8 +134,11 @@ class _Term(NamedTuple):
 class GoodsReader:
     """For one pass."""
 
-    def __init__(self, tables: Tables, keys: Iterable[str], labels: Iterable[Label]) -> None:
+    def __init__(
+        self, tables: Tables, keys: Iterable[str], labels: Iterable[Label], *, with_naming: bool = False
+    ) -> None:
         self._tables = tables
+        self._with_naming = with_naming
         self._keys = sorted(set(keys))
         self._labels = {label for label in labels if label[0] != "ids"}
         # By term_taxonomy_id: only those that bear on a trait.
@@ -201,6 +206,8 @@ class GoodsReader:
             wanted = f"post_id {one_of(every)} AND {exact(sql.connection, 'meta_key')} IN {slots(self._keys)}"
             query = f"SELECT post_id, meta_key, meta_value, meta_id FROM {{postmeta}} WHERE {wanted}"
             rows = await sql.rows(query, *self._keys)
+            if self._with_naming:
+                await _give_naming(sql, every)
         # Of rows with one key, WordPress uses the first.
         for post_id, key, value, _ in sorted(rows, key=itemgetter(3), reverse=True):
             every[post_id].meta[key] = value
@@ -216,6 +223,17 @@ class GoodsReader:
             links[post_id] = (*links.get(post_id, ()), link)
         for post_id, own in links.items():
             products[post_id].traits = self._traits(own)
+
+
+async def _give_naming(sql: SiteSql, goods: dict[int, Goods]) -> None:
+    # A variation's title may lack its options, which its excerpt always has.
+    options = "CASE post_type WHEN 'product_variation' THEN post_excerpt ELSE '' END"
+    columns = f"ID, CAST(post_date_gmt AS CHAR), post_title, {options}, post_name"
+    for post_id, created, title, summary, slug in await sql.rows(
+        f"SELECT {columns} FROM {{posts}} WHERE ID {one_of(goods)}"
+    ):
+        # A variation's slug is made from its title, so tells no more.
+        goods[post_id].naming = (created, f"{title} {summary}", "") if summary else (created, title, slug)
 
 
 async def _product_ids(sql: SiteSql, ids: Collection[int] | None) -> BitMap64:

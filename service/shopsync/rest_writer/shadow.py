@@ -53,7 +53,7 @@ _FIXED_TERMS = {"product_visibility": FLAGS, "product_type": ("simple", "variabl
 _MADE_UP = 2**40
 _POST_COLUMNS = (
     *("ID", "post_type", "post_status", "post_title", "post_name", "post_parent", "menu_order"),
-    "post_password",
+    *("post_password", "post_date_gmt"),
 )
 
 
@@ -248,6 +248,7 @@ def _bare_post(reply: Json) -> tuple[Any, ...]:
         parent,
         reply.get("menu_order", 0),
         "set" if reply.get("post_password") else "",
+        reply.get("date_created_gmt") or "",
     )
 
 

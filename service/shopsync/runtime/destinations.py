@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from shopsync.destinations.push import Push
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
+from shopsync.runtime.moves import Moves
 from shopsync.settings import Settings
 from shopsync.sources.source import Source
 from shopsync.store.store import Store
@@ -21,9 +22,15 @@ class Destinations:
     """Each kind is imported only when used, to keep other commands' start short."""
 
     def __init__(
-        self, settings: Settings, store: Store, source: Source, scan_source: Callable[[], Coroutine[Any, Any, None]]
+        self,
+        settings: Settings,
+        store: Store,
+        source: Source,
+        moves: Moves,
+        scan_source: Callable[[], Coroutine[Any, Any, None]],
     ) -> None:
         self._settings = settings
+        self._moves = moves
         self._scan_source = scan_source
         self.pushes: dict[str, Push] = {}
         self.mirrors: dict[str, Mirror] = {}
@@ -43,6 +50,8 @@ class Destinations:
 
     async def forget(self, name: str, *, takes_over: bool) -> None:
         mirror = self.mirrors.get(name)
+        if mirror and takes_over:
+            await self._moves.take_over(name)
         await (mirror.forget(takes_over=takes_over) if mirror else self.pushes[name].forget())
 
     def _add_subscribers(self, store: Store) -> None:
@@ -60,14 +69,9 @@ class Destinations:
         for name in self._settings.mirrors:
             mirror = self.mirrors[name] = Mirror(self._settings, store, name, source.addresses, self._scan_source)
             self._add_push(mirror.push, mirror.push_step, mirror.has_work)
+            step = self._moves.guard_step(mirror.reconcile_step, name)
             self.jobs.append(
-                Job(
-                    mirror.reconcile_job,
-                    mirror.reconcile_step,
-                    sync.reconcile_schedule,
-                    sync.time_zone,
-                    sync.retry_seconds,
-                )
+                Job(mirror.reconcile_job, step, sync.reconcile_schedule, sync.time_zone, sync.retry_seconds)
             )
 
     def _add_push(
@@ -75,6 +79,7 @@ class Destinations:
     ) -> None:
         sync = self._settings.sync
         self.pushes[push.name] = push
+        step = self._moves.guard_step(step, push.name if push.name in self.mirrors else None)
         retry_seconds = min(sync.retry_seconds, _FIRST_PUSH_RETRY_SECONDS)
         self.jobs.append(
             Job(push.job_name, step, sync.incremental_schedule, sync.time_zone, retry_seconds, has_work=has_work)

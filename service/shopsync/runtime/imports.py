@@ -9,6 +9,7 @@ from shopsync.errors import NotFoundError
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import Progress, RunState
+from shopsync.runtime.moves import Moves
 from shopsync.settings import PRODUCTS, Settings
 from shopsync.settings.pricing import REPRICE
 from shopsync.sources.source import Source
@@ -30,8 +31,9 @@ PREVIEW = "preview"
 class Imports:
     """The engine is imported only when used, to keep other commands' start short."""
 
-    def __init__(self, settings: Settings, store: Store, source: Source, hints: HintQueue) -> None:
+    def __init__(self, settings: Settings, store: Store, source: Source, hints: HintQueue, moves: Moves) -> None:
         self._store = store
+        self._moves = moves
         self.importers: dict[str, Importer] = {}
         self.shop: WritableShop | None = None
         self.images: ImageJob | None = None
@@ -49,12 +51,13 @@ class Imports:
         self.shop = WritableShop(settings, store, source.addresses, partial(hints.add, PRODUCTS, is_own=True))
         sync = settings.sync
         for name in settings.imports:
-            importer = self.importers[name] = Importer(settings, store, name, self.shop)
+            importer = self.importers[name] = Importer(settings, store, name, self.shop, self._moves.check)
             self.jobs.append(importer.job)
         self.budgets = {name: Budget(settings, store, name) for name in settings.erps}
         if settings.images:
             self.images = ImageJob(settings, settings.images, store, self.shop)
-            self.jobs.append(self.images.job)
+            # It deletes files, and a copy's settings name the live shop's uploads folder.
+            self.jobs.append(self._moves.guard(self.images.job))
         if settings.imports:
             self.jobs.append(Job(PREVIEW, self._preview, None, sync.time_zone, sync.retry_seconds, takes_orders=True))
         # Starts and ends sales, and finishes what a killed run left.

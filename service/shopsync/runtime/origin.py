@@ -23,6 +23,19 @@ from shopsync.wordpress.records import FORMAT_VERSION
 Duty = Callable[[], Awaitable[bool]]
 
 
+def open_source(settings: Settings) -> Source:
+    """A source for a look of one's own, with no jobs. The caller closes it."""
+    if settings.upstream:
+        from shopsync.sources.upstream import UpstreamSource
+
+        return UpstreamSource(settings.upstream, settings.collections)
+    if settings.required_shop.database_url:
+        return DatabaseSource(settings.required_shop, settings.collections)
+    from shopsync.sources.rest.source import RestSource
+
+    return RestSource(settings.required_shop, settings.collections)
+
+
 class Origin:
     """The HTTP sources are imported only when used, to keep other commands' start short."""
 

@@ -6,6 +6,7 @@ from shopsync.errors import NotFoundError
 from shopsync.gate.gate import Gate
 from shopsync.runs.job import Job
 from shopsync.runs.run import Run
+from shopsync.runtime.moves import Moves
 from shopsync.settings import Settings
 from shopsync.settings.imports import EVERY_FIELD
 from shopsync.store.store import Store
@@ -21,8 +22,9 @@ if TYPE_CHECKING:
 class Prices:
     """Each part is imported only when used, to keep other commands' start short."""
 
-    def __init__(self, settings: Settings, store: Store, shop: "WritableShop | None") -> None:
+    def __init__(self, settings: Settings, store: Store, shop: "WritableShop | None", moves: Moves) -> None:
         self._settings = settings
+        self._moves = moves
         self._store = store
         self.tables: Tables | None = None
         self.rates: ExchangeRates | None = None
@@ -63,7 +65,7 @@ class Prices:
         from shopsync.destinations.marketplaces.marketplace import MarketplaceJob
 
         marketplace = self.marketplaces[name] = MarketplaceJob(self._settings, self._store, name, tables, rates)
-        self.jobs.append(marketplace.job)
+        self.jobs.append(self._moves.guard(marketplace.job))
         self._gates[marketplace.job.name] = marketplace.gate
 
     def marketplace(self, name: str) -> "MarketplaceJob":

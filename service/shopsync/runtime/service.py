@@ -21,6 +21,7 @@ from shopsync.runs.runs import Runs
 from shopsync.runtime.clock import Clock
 from shopsync.runtime.destinations import Destinations
 from shopsync.runtime.imports import PREVIEW, Imports
+from shopsync.runtime.moves import Moves
 from shopsync.runtime.origin import Origin
 from shopsync.runtime.prices import Prices
 from shopsync.runtime.retention import RETENTION, UNDO, Retention
@@ -52,15 +53,16 @@ class Service:
         self.settings = settings
         self.store = store
         self.wakeups = wakeups
-        self.catalogue = Catalogue(store, settings.collections, self._wake_destinations)
+        self.catalogue = Catalogue(store, settings.collections, self._wake_destinations, self._check_read)
         self.feed = Feed(store)
         suspects = Suspects(store, settings.sync.retry_seconds)
         self.runs = Runs(store, settings.sync.lease_seconds, suspects)
         self.hints = HintQueue(store, settings.sync.lease_seconds, suspects, on_stored=partial(wakeups.send, HINTS))
         self.origin = Origin(settings, store, self.catalogue, self.feed, self._catch_up_with_upstream)
-        self.destinations = Destinations(settings, store, self.origin.source, self._scan_source)
-        self.imports = Imports(settings, store, self.origin.source, self.hints)
-        self.prices = Prices(settings, store, self.imports.shop)
+        self.moves = Moves(settings, store, self.origin.source)
+        self.destinations = Destinations(settings, store, self.origin.source, self.moves, self._scan_source)
+        self.imports = Imports(settings, store, self.origin.source, self.hints, self.moves)
+        self.prices = Prices(settings, store, self.imports.shop, self.moves)
         self.jobs = {
             job.name: job for part in (self.origin, self.destinations, self.imports, self.prices) for job in part.jobs
         }
@@ -81,7 +83,7 @@ class Service:
             return None
         from shopsync.writer.undo import Undo  # slow to import
 
-        undo = Undo(self.store, {writer.name: (writer, upkeep) for writer, upkeep in sites})
+        undo = Undo(self.store, {writer.name: (writer, upkeep) for writer, upkeep in sites}, self._check_site)
         self.jobs[UNDO] = Job(UNDO, undo.step, None, self.settings.sync.time_zone, self.settings.sync.retry_seconds)
         return undo
 
@@ -96,6 +98,14 @@ class Service:
         if was_ahead:
             for budget in self.imports.budgets.values():
                 await budget.take_over_future_calls()
+
+    async def _check_read(self) -> None:
+        await self.moves.check_read()
+
+    async def _check_site(self, name: str) -> None:
+        """A copy may write to its own shop, but to no mirror."""
+        if name in self.destinations.mirrors:
+            await self.moves.check(name)
 
     def _wake_destinations(self, collection: str) -> None:
         for mirror in self.destinations.mirrors.values():

@@ -104,6 +104,10 @@ class DatabaseSource:
             site = Site(await snapshot.options() | self._overrides, {})
         return [site.home, site.uploads_url]
 
+    async def home(self) -> str:
+        async with self._snapshot() as snapshot:
+            return Site(await snapshot.options(), {}).home
+
     async def count(self, name: str) -> int:
         collection = self._collections[name]
         async with self._snapshot() as snapshot:

@@ -27,6 +27,9 @@ class Source(Protocol):
     async def addresses(self) -> list[str]:
         """Where the shop and its uploads are, as far as the source knows."""
 
+    async def home(self) -> str:
+        """The home address that the shop gives for itself, whatever the settings say. Empty if it gives none."""
+
     async def aclose(self) -> None: ...
 
 

@@ -100,6 +100,9 @@ class UpstreamSource:
     async def addresses(self) -> list[str]:
         return []
 
+    async def home(self) -> str:
+        return ""
+
     async def is_empty(self, collection: str) -> bool:
         return not (await self._get(collection, _Page, limit=1))[0].items
 

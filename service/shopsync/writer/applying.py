@@ -14,9 +14,11 @@ from shopsync.writer.attributes import (
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import KEEPS_SLUG, WITHDRAWN, Change, Mark, TermName
 from shopsync.writer.posts import PRODUCT, VARIATION, Post
+from shopsync.writer.reused_ids import is_of_another_record, retire
 from shopsync.writer.rules import RULE_KEYS
 from shopsync.writer.schema import UnsafeSiteError
-from shopsync.writer.terms import Wanted
+from shopsync.writer.terms import Term, Wanted
+from shopsync.writer.ties import is_copy, proof_of, tie
 from shopsync.writer.values import META, apply_values, new_post
 
 
@@ -64,6 +66,11 @@ async def _find(batch: Batch, changes: Sequence[Change]) -> list[Post | None]:
     posts: list[Post | None] = []
     for change in changes:
         post = found.get(change.mark) if change.mark else None
+        predecessor = None
+        if post and change.mark and is_of_another_record(post, change):
+            if change.post_type:  # else no successor is made, and the post stays as it is
+                retire(post, change.mark.key)
+            predecessor, post = post, None
         if not post and change.id:
             post = loaded.get(change.id)
             if post and change.mark and post.meta.get(change.mark.key):
@@ -74,12 +81,14 @@ async def _find(batch: Batch, changes: Sequence[Change]) -> list[Post | None]:
             post = new_post(batch, change.post_type, change)
         if post and change.mark:
             found[change.mark] = post
+        if post and predecessor:
+            batch.successors[predecessor] = post
         posts.append(post)
     return posts
 
 
 def _bears(post: Post, mark: Mark) -> bool:
-    return post.meta.get(mark.key) == mark.value
+    return post.meta.get(mark.key) == mark.value and not is_copy(post)
 
 
 async def _resolve_terms(batch: Batch, targets: list[tuple[Post, Change]]) -> None:
@@ -92,7 +101,12 @@ async def _resolve_terms(batch: Batch, targets: list[tuple[Post, Change]]) -> No
         for attribute in change.attributes or ():
             for place, term in enumerate(wanted_terms(attribute) if attribute.taxonomy else ()):
                 order.setdefault(term, place)
-    await batch.terms.resolve([*wanted, *order], order)
+
+    def has_already(wanted: Wanted, term: Term) -> bool:
+        taxonomy, path = wanted
+        return any(term in post.terms_in(taxonomy) and path in one.terms.get(taxonomy, ()) for post, one in naming)
+
+    await batch.terms.resolve([*wanted, *order], order, has_already)
     if any(post.is_merchandise for post, _ in targets):
         await batch.terms.load_flags()
     if any(post.type == PRODUCT and (post.is_new or "product_cat" in change.terms) for post, change in targets):
@@ -125,6 +139,7 @@ def _apply(batch: Batch, post: Post, change: Change) -> None:
     apply_values(batch, post, change)
     if change.mark:
         post.meta[change.mark.key] = change.mark.value
+        tie(post, change.clues or proof_of(post))
     if kind := _product_type(post, change):
         post.put_terms("product_type", [batch.terms.resolved[kind]])
     for taxonomy, paths in change.terms.items():
@@ -147,18 +162,23 @@ def _apply(batch: Batch, post: Post, change: Change) -> None:
 def _apply_variations(batch: Batch, product: Post, change: Change) -> None:
     keys = {one.mark.key for one in change.variations if one.mark}
     known: dict[Mark | int | None, Post] = {variation.id: variation for variation in product.variations}
+    # A copy that staff have made of one of ours is theirs.
+    others = [variation for variation in product.variations if not is_copy(variation)]
     unmarked = []
-    for variation in reversed(product.variations):
+    for variation in reversed(others):
         marks = [Mark(key, value) for key in keys if (value := variation.meta.get(key))]
         known |= dict.fromkeys(marks, variation)
         if not marks and variation.status != "trash":
             unmarked.append(variation)
     for one in change.variations:
         found = known.get(one.id or one.mark)
+        if found and one.mark and is_of_another_record(found, one):
+            retire(found, one.mark.key)
+            found = None
         if not found and (found := _lookalike(batch, product, one, unmarked)):
             unmarked.remove(found)
         _apply(batch, found or new_post(batch, VARIATION, one, product), one)
-    for variation in product.variations:
+    for variation in others:
         if change.is_whole and not variation.is_named and variation.status == "publish":
             variation.columns["post_status"] = "trash"
             variation.is_named = product.is_repriced = product.is_restocked = True

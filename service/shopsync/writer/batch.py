@@ -40,6 +40,8 @@ class Batch:
         self.posts = PostLoader(sql, self.terms, locks_stock=locks_stock)
         self.translations = Translations(sql, self.terms)
         self.new_posts: list[Post] = []
+        # By each post that is retired, the one that its record's ID now names.
+        self.successors: dict[Post, Post] = {}
         self.new_attributes = False
         # Whether the journal gets the values of new posts too.
         self.details_new_posts = False

@@ -21,6 +21,8 @@ GIVEN_KEYS = f"{OWN_PREFIX}keys"
 # The term_taxonomy_id of an attribute term that the product bears within its sale's dates.
 BADGE = f"{OWN_PREFIX}badge"
 FORMER_PRICES = f"{OWN_PREFIX}former_prices"
+# The ID of the post that our keys were written on: see `ties`.
+TIE = f"{OWN_PREFIX}post"
 
 
 class Values(TypedDict, total=False):
@@ -118,6 +120,8 @@ class Change(Struct, kw_only=True, gc=False):
 
     id: int | None = None
     mark: Mark | None = None
+    # Of the record that the mark names. If its post was another record's, that post is retired and a new one made.
+    clues: str = ""
     # Without one, a post that is not found is not created.
     post_type: str | None = None
     values: Values = {}
@@ -131,6 +135,11 @@ class Change(Struct, kw_only=True, gc=False):
     # Attributes, variations and meta that earlier whole changes gave and this one lacks are taken away.
     is_whole: bool = False
     stock_mode: StockMode = StockMode.SET
+
+
+def former_key(mark_key: str) -> str:
+    """For a post that has lost its mark for good. The key ends as a mark's does, so no record adopts that post."""
+    return f"{mark_key.removesuffix('_id')}.former_id"
 
 
 def withdrawal(mark: Mark) -> Change:

@@ -86,7 +86,7 @@ async def screen(batch: Batch, gating: Gating[Item], items: Sequence[Item], targ
     proposals = {
         post: proposal
         for post, item in item_of.items()
-        if post.is_merchandise and (proposal := proposal_for(batch, post, item))
+        if (post.is_merchandise or post.is_removed) and (proposal := proposal_for(batch, post, item))
     }
     _note_exposed(gating.screening, batch)
     describe = _describer(batch, item_of)
@@ -122,6 +122,8 @@ def _items_by_post(batch: Batch, targets: list[Post | None], numbers: list[int])
         if post:
             named.setdefault(post, number)
             of_product.setdefault(post.head, number)
+    # A post is retired only if its successor is written.
+    of_product |= {retired: of_product[successor] for retired, successor in batch.successors.items()}
     return {post: named.get(post) or of_product.get(post.head, post.head.id) for post in batch.all_posts}
 
 

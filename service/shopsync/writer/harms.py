@@ -26,7 +26,7 @@ def proposal_for(batch: Batch, post: Post, item: int) -> Proposal | None:
     if post.is_new:
         return Proposal(0, item, price=price) if price else None
     if post.head.is_removed:
-        return Proposal(post.id, item, {Harm.REMOVAL: ""}, price) if post is post.head else None
+        return Proposal(post.id, item, {Harm.REMOVAL: ""}, price) if post.is_removed else None
     harms: dict[Harm, str] = {}
     mends: tuple[Harm, ...] = ()
     if post.is_removed:

@@ -12,12 +12,15 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from shopsync.runs.run import Difference
 from shopsync.store.store import Store
 from shopsync.store.tables import journal
+from shopsync.wordpress.clues import clues_of
 from shopsync.writer.changes import FORMER_PRICES, OWN_PREFIX
 from shopsync.writer.posts import Post
 from shopsync.writer.terms import Term
+from shopsync.writer.ties import proof_of
 from shopsync.writer.values import PRODUCT_DEFAULTS
 
 TERM = "term"
+TITLE_LENGTH = 200
 _GO_WITHOUT_SAYING = ("post_type", "post_title", "post_parent", "comment_status", "guid", "_product_version")
 
 
@@ -42,6 +45,9 @@ class Revision(msgspec.Struct, array_like=True, gc=False):
     marks: dict[str, str]
     is_new: bool
     edits: list[Edit]
+    # For a post that has no marks: its clues once written and, if it is new, the token in its tie.
+    clues: str = ""
+    token: str = ""
 
     def differences(self) -> Iterator[Difference]:
         post_id = self.id if self.id > 0 else None
@@ -62,11 +68,19 @@ class Entry(NamedTuple):
     site_address: str
     is_written: bool
     revisions: list[Revision]
+    noted_at: float
+
+
+def clues_of_post(post: Post) -> str:
+    return clues_of(post.created_gmt, post.columns["post_title"], post.columns["post_name"], post.meta.get("_sku"))
 
 
 def creation_of(post: Post, mark_keys: set[str]) -> Revision:
     marks = {key: value for key in mark_keys if (value := post.meta.get(key))}
-    return Revision(post.id, post.type, post.columns["post_title"][:200], marks, True, [])
+    revision = Revision(post.id, post.type, post.columns["post_title"][:TITLE_LENGTH], marks, True, [])
+    if not marks:
+        revision.clues, revision.token = clues_of_post(post), proof_of(post)
+    return revision
 
 
 def revision_of_post(post: Post, mark_keys: set[str], *, details_new: bool) -> Revision:
@@ -87,14 +101,20 @@ def revision_of_post(post: Post, mark_keys: set[str], *, details_new: bool) -> R
     if post.is_new:
         edits = [edit for edit in edits if edit.after not in ("", 0, PRODUCT_DEFAULTS.get(edit.name))]
         edits = [edit for edit in edits if edit.name not in _GO_WITHOUT_SAYING]
+    else:
+        revision.token = ""
     revision.is_new, revision.edits = post.is_new, edits
     return revision
+
+
+def title_of_term(term: Term) -> str:
+    return f"{term.taxonomy}: {term.name}"
 
 
 def revision_of_term(term: Term) -> Revision:
     values = term.values()
     edits = [Edit("column", name, old, values[name]) for name, old in term.stored.items() if old != values[name]]
-    return Revision(term.link, TERM, f"{term.taxonomy}: {term.name}", {}, not term.stored, edits)
+    return Revision(term.link, TERM, title_of_term(term), {}, not term.stored, edits)
 
 
 async def note(
@@ -108,7 +128,8 @@ async def entries_of(store: Store, run_id: int, *, last_first: bool = False) -> 
     ids = await store.rows(select(journal.c.id).where(journal.c.run_id == run_id))
     for (entry_id,) in sorted(ids, reverse=last_first):
         for row in await store.rows(select(journal).where(journal.c.id == entry_id)):
-            yield Entry(row.id, row.site, row.site_address, bool(row.is_written), unpack(row.revisions))
+            revisions = unpack(row.revisions)
+            yield Entry(row.id, row.site, row.site_address, bool(row.is_written), revisions, row.noted_at)
 
 
 def unpack(packed: bytes) -> list[Revision]:

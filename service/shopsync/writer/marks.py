@@ -10,17 +10,21 @@ from collections.abc import Iterable, Sequence
 from shopsync.packed import Packed
 from shopsync.writer.posts import Post
 from shopsync.writer.sql import Row, SiteSql
+from shopsync.writer.ties import copies_on
 
 _LOCK_OPTION = "shopsync_lock"
 
 
 async def _bearers(sql: SiteSql, key: str) -> tuple[Packed[str, int], set[int]]:
-    """The earliest post for each value, and the later ones."""
+    """The post for each value, and the copies. Of posts that have no tie to tell, the earliest is the original."""
     earliest, later = Packed[str, int](int), set()
+    copies = await copies_on(sql)
 
     def note(rows: Sequence[Row]) -> None:
         for value, post_id in rows:
-            if (rival := earliest.setdefault(value, post_id)) != post_id:
+            if post_id in copies:
+                later.add(post_id)
+            elif (rival := earliest.setdefault(value, post_id)) != post_id:
                 earliest[value] = min(rival, post_id)
                 later.add(max(rival, post_id))
 
@@ -32,7 +36,7 @@ async def _bearers(sql: SiteSql, key: str) -> tuple[Packed[str, int], set[int]]:
 
 
 async def duplicates_among(sql: SiteSql, key: str) -> list[int]:
-    """The posts that bear an earlier post's mark, as WooCommerce's Duplicate leaves them."""
+    """The posts that bear another post's mark, as WooCommerce's Duplicate leaves them."""
     return sorted((await _bearers(sql, key))[1])
 
 
@@ -51,7 +55,7 @@ class Marks:
             self._serial, self._by_key = serial, {}
 
     async def of(self, sql: SiteSql, key: str, *, afresh: bool = False) -> Packed[str, int]:
-        """Of two posts with one mark, the later is a copy that someone made, and not ours."""
+        """The posts by the value of their mark. A copy that someone has made of one is not among them."""
         if afresh or key not in self._by_key:
             self._by_key[key], _ = await _bearers(sql, key)
         return self._by_key[key]

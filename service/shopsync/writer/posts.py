@@ -8,6 +8,7 @@ from typing import Any
 
 from shopsync.store.dialect import exact, id_list, one_of
 from shopsync.wordpress.languages import POST_GROUPS, TERM_GROUPS, TERM_LANGUAGE
+from shopsync.writer.changes import TIE
 from shopsync.writer.sql import Row, SiteSql, slots
 from shopsync.writer.terms import Term, Terms
 
@@ -31,8 +32,9 @@ def _type_of(terms: frozenset[Term]) -> str:
 
 
 class Post:
-    def __init__(self, post_id: int, columns: dict[str, Any]) -> None:
+    def __init__(self, post_id: int, columns: dict[str, Any], created_gmt: str = "") -> None:
         self.id = post_id
+        self.created_gmt = created_gmt
         self.is_new = not post_id
         self.columns = columns
         # A post's type may change, but not to or from these.
@@ -187,15 +189,16 @@ class PostLoader:
 
     async def _select(self, condition: str) -> dict[int, Post]:
         columns = (*_COLUMNS, "post_content") if self.with_content else _COLUMNS
-        rows = await self._sql.rows(f"SELECT {', '.join(columns)}, ID FROM {{posts}} WHERE {condition}")
-        return {row[-1]: Post(row[-1], dict(zip(columns, row, strict=False))) for row in rows}
+        selected = f"{', '.join(columns)}, CAST(post_date_gmt AS CHAR), ID"
+        rows = await self._sql.rows(f"SELECT {selected} FROM {{posts}} WHERE {condition}")
+        return {row[-1]: Post(row[-1], dict(zip(columns, row, strict=False)), row[-2]) for row in rows}
 
     async def _load_meta(self, posts: dict[int, Post]) -> None:
         sql, key = self._sql, exact(self._sql.connection, "meta_key")
         theirs = f"FROM {{postmeta}} WHERE post_id {one_of(posts)}"
         if self._locks_stock and (stock := await sql.rows(f"SELECT meta_id {theirs} AND {key} = '_stock'")):
             await sql.locked_rows(f"SELECT 1 FROM {{postmeta}} WHERE meta_id IN {id_list(row[0] for row in stock)}")
-        keys = sorted(self.meta_keys or ())
+        keys = sorted({*self.meta_keys, TIE}) if self.meta_keys else []
         wanted = f" AND ({key} IN {slots(keys)} OR SUBSTR({key}, 1, 10) = 'attribute_')" if keys else ""
         rows = await sql.rows(f"SELECT {META_ROW} {theirs}{wanted}", *keys)
         for post_id, own in groupby(sorted(rows), _POST_ID):

@@ -17,6 +17,7 @@ from shopsync.writer.batch import Batch
 from shopsync.writer.posts import LISTS, META_ROW, PRODUCT, Post
 from shopsync.writer.schema import POST_COLUMNS
 from shopsync.writer.sql import ConflictError, Row
+from shopsync.writer.ties import changes_only_our_keys, proof_of, tie
 
 _LONGEST_GUID = 255
 _as_row = itemgetter(*POST_COLUMNS)
@@ -38,7 +39,9 @@ async def _create(batch: Batch, posts: list[Post], author_id: int) -> None:
             post.columns["guid"] = _guid(batch, post)
     rows = [_as_row(defaults | post.columns) for post in posts]
     for post, post_id in zip(posts, await batch.sql.create("posts", "ID", POST_COLUMNS, rows, "guid"), strict=True):
-        post.id = post_id
+        post.id, post.created_gmt = post_id, post.columns.get("post_date_gmt", now_gmt)
+        if proof := proof_of(post):
+            tie(post, proof)
     if unfinished := [post.id for post in posts if post.columns["guid"].endswith("p=")]:
         guid = joined(batch.sql.connection, "guid", "ID")
         await batch.sql.execute(f"UPDATE {{posts}} SET guid = {guid} WHERE ID IN {id_list(unfinished)}")
@@ -114,7 +117,8 @@ async def _save_columns(batch: Batch, changed: list[Post]) -> None:
         if not post.is_new and post.columns != post.stored_columns
     }
     await batch.sql.update("posts", "ID", edits)
-    if modified := {one.id for post in changed for one in (post, post.head) if not one.is_new}:
+    edited = [post for post in changed if not changes_only_our_keys(post)]
+    if modified := {one.id for post in edited for one in (post, post.head) if not one.is_new}:
         statement = f"UPDATE {{posts}} SET post_modified = ?, post_modified_gmt = ? WHERE ID IN {id_list(modified)}"
         await batch.sql.execute(statement, *batch.local_and_gmt(batch.now))
 

@@ -3,7 +3,7 @@
 import html
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 from itertools import count
 from typing import Any
@@ -23,6 +23,8 @@ FLAGS = ("featured", "outofstock", "exclude-from-search", "exclude-from-catalog"
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 
 Wanted = tuple[str, TermPath]
+# Whether a post that wants the term at this path has the given one already.
+HasAlready = Callable[[Wanted, "Term"], bool]
 
 
 class Term:
@@ -132,13 +134,17 @@ class Terms:
             self._note(await self._sql.rows(f"{_SELECT} tt.term_taxonomy_id IN {id_list(unknown)}"))
         return self.by_link
 
-    async def resolve(self, wanted: Iterable[Wanted], order: dict[Wanted, int]) -> None:
+    async def resolve(
+        self, wanted: Iterable[Wanted], order: dict[Wanted, int], has_already: HasAlready | None = None
+    ) -> None:
         """Level by level, as a term can't be created before its parent. `order` places new attribute terms."""
         paths = list(
             dict.fromkeys((taxonomy, path[: depth + 1]) for taxonomy, path in wanted for depth in range(len(path)))
         )
         paths = [one for one in paths if one not in self.resolved]
         await self._load_candidates([path[-1] for _, path in paths])
+        if has_already:
+            await self._unmark_reused(paths, has_already)
         if any(path[-1].language for _, path in paths):
             await self.load_languages()
         for depth in range(1, max((len(path) for _, path in paths), default=0) + 1):
@@ -152,6 +158,22 @@ class Terms:
                     term.language = term.language or path[-1].language
                     self.resolved[taxonomy, path] = term
             await self._create(new, order)
+
+    async def _unmark_reused(self, paths: list[Wanted], has_already: HasAlready) -> None:
+        """An ID that comes with another name, another slug and other posts has been issued again, to another term."""
+        marked = {
+            (taxonomy, path): term
+            for taxonomy, path in paths
+            if (mark := path[-1].mark) and mark.key != CODE and (term := self._by_mark.get((taxonomy, mark)))
+        }
+        for (taxonomy, path), term in marked.items():
+            if folded(term.name) == folded(path[-1].name) or term.slug == self._slug(path[-1]):
+                continue
+            # A parent may have its posts only through the terms below it.
+            branch = ((wanted, one) for wanted, one in marked.items() if wanted[1][: len(path)] == path)
+            if not any(has_already(wanted, one) for wanted, one in branch) and (mark := self._marks.pop(term, None)):
+                del self._by_mark[taxonomy, mark]
+                await self._sql.execute("DELETE FROM {termmeta} WHERE term_id = ? AND meta_key = ?", term.id, mark.key)
 
     async def save(self) -> None:
         """Renames and moves. New terms are in the database already."""

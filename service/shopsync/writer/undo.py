@@ -1,6 +1,6 @@
 """Puts back what a run replaced, wherever its own value still stands."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 
 from shopsync.errors import UsageError
@@ -8,24 +8,31 @@ from shopsync.gate.limits import Limits
 from shopsync.gate.screening import Screening
 from shopsync.runs.lease import Lease
 from shopsync.store.store import Store
+from shopsync.wordpress.clues import is_another_record, is_dated_from
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.wordpress.prices import PRICE_KEYS
 from shopsync.writer.batch import Batch
-from shopsync.writer.changes import KEEPS_SLUG, OWN_PREFIX, STOCK_UNDONE, UNSOLD_STOCK, WITHDRAWN, Fate
+from shopsync.writer.changes import KEEPS_SLUG, OWN_PREFIX, STOCK_UNDONE, TIE, UNSOLD_STOCK, WITHDRAWN, Fate
 from shopsync.writer.gating import Gating
-from shopsync.writer.journal import TERM, Edit, Entry, Revision, entries_of
+from shopsync.writer.journal import TERM, TITLE_LENGTH, Edit, Entry, Revision, clues_of_post, entries_of, title_of_term
 from shopsync.writer.posts import VARIATION, Post
 from shopsync.writer.terms import Term
+from shopsync.writer.ties import proof_of
 from shopsync.writer.upkeep import Upkeep
 from shopsync.writer.values import STOCK_KEYS
 from shopsync.writer.writer import Writer
 
+_OF_FILES = ("post_status", "_wp_attached_file")
+
 # The fields that have changed since, by post.
 Kept = dict[int, list[str]]
+# Raises if the site with this name must not be written to.
+CheckSite = Callable[[str], Awaitable[None]]
 
 
 class Undo:
-    def __init__(self, store: Store, sites: Mapping[str, tuple[Writer, Upkeep]]) -> None:
+    def __init__(self, store: Store, sites: Mapping[str, tuple[Writer, Upkeep]], check_site: CheckSite) -> None:
+        self._check_site = check_site
         self._store = store
         self._sites = sites
 
@@ -33,6 +40,7 @@ class Undo:
         async for entry in entries_of(self._store, run_id, last_first=True):
             if entry.is_written:
                 self._site_of(entry)
+                await self._check_site(entry.site)
                 return
         raise UsageError(f"run {run_id} wrote nothing to a site, or is older than sync.undo_days")
 
@@ -60,17 +68,21 @@ class Undo:
 
 async def _undo_entry(writer: Writer, entry: Entry, lease: Lease) -> None:
     kept: Kept = {}
+    reused: set[int] = set()
     # Variations go with their new product. Images and terms that were added stay.
     new_products = {revision.id for revision in entry.revisions if revision.is_new and revision.type == "product"}
     revisions = [one for one in entry.revisions if not (one.is_new and one.type in (TERM, "attachment"))]
-    revisions = [revision for revision in revisions if lease.includes(revision.id)]
+    revisions = [one for one in revisions if lease.includes(one.id) and not _moves_files(one)]
     # A person has asked for exactly these values, so no limit applies. The gate still notes the prices.
     gating = Gating[Revision](Screening(writer.gate_for("undo", "undo", Limits({})), lease))
-    results = await writer.carry_out(partial(_restore, kept, new_products), revisions, lease, gating=gating)
+    restore = partial(_restore, kept, reused, new_products, entry.noted_at)
+    results = await writer.carry_out(restore, revisions, lease, gating=gating)
     progress = lease.progress
     progress.advance(writer.name, len(revisions))
     for revision, result in zip(revisions, results, strict=True):
-        if revision.type != TERM and (result.reason or result.fate is Fate.ABSENT or kept.get(revision.id)):
+        if revision.type != TERM and revision.id in reused:
+            progress.skip(writer.name, revision.id, "its ID now belongs to another post")
+        elif revision.type != TERM and (result.reason or result.fate is Fate.ABSENT or kept.get(revision.id)):
             changed = (
                 f"{', '.join(kept[revision.id])} changed since"
                 if kept.get(revision.id)
@@ -80,8 +92,29 @@ async def _undo_entry(writer: Writer, entry: Entry, lease: Lease) -> None:
         progress.of(writer.name).changed += result.fate is Fate.CHANGED
 
 
+def _moves_files(revision: Revision) -> bool:
+    """Whether it withdrew an image or brought one back. No undo does the same to the image's files."""
+    return revision.type == "attachment" and any(edit.name in _OF_FILES for edit in revision.edits)
+
+
+def _is_another_post(post: Post, revision: Revision, noted_at: float) -> bool:
+    """Whether the ID has gone to another post: the batch never committed, or the site was restored from a backup."""
+    if post.type != revision.type:
+        return True
+    if revision.marks:
+        return False
+    if revision.token and revision.token != proof_of(post):
+        return True
+    if revision.clues:
+        return is_another_record(revision.clues, clues_of_post(post))
+    # An older journal has only the title. A post that an import has created also bears that import's keys.
+    is_foreign = revision.is_new and not any(key.startswith(OWN_PREFIX) for key in post.meta)
+    is_younger = is_dated_from(clues_of_post(post), noted_at + 1)
+    return is_foreign or (is_younger and post.columns["post_title"][:TITLE_LENGTH] != revision.title)
+
+
 async def _restore(
-    kept: Kept, new_products: set[int], batch: Batch, revisions: Sequence[Revision]
+    kept: Kept, reused: set[int], new_products: set[int], noted_at: float, batch: Batch, revisions: Sequence[Revision]
 ) -> list[Post | None]:
     await batch.posts.load([revision.id for revision in revisions if revision.type != TERM])
     links = [
@@ -92,8 +125,11 @@ async def _restore(
     for revision in revisions:
         batch.mark_keys |= revision.marks.keys()
         post = batch.posts.by_id.get(revision.id) if revision.type != TERM else None
-        if post and (post.type != revision.type or any(post.meta.get(k) != v for k, v in revision.marks.items())):
-            post = None  # the batch never committed, and its ID went to another post
+        if post and _is_another_post(post, revision, noted_at):
+            reused.add(revision.id)
+            post = None
+        if post and any(post.meta.get(key) != value for key, value in revision.marks.items()):
+            post = None
         if revision.type == TERM and revision.id in terms:
             _restore_term(terms[revision.id], revision)
         elif post and revision.is_new:
@@ -106,6 +142,8 @@ async def _restore(
 
 
 def _restore_term(term: Term, revision: Revision) -> None:
+    if revision.title != title_of_term(term):
+        return  # it has been renamed since, or its ID has gone to another term
     for edit in revision.edits:
         if edit.name != "language" and getattr(term, edit.name) == edit.after:
             setattr(term, edit.name, edit.before)
@@ -125,7 +163,8 @@ def _restore_post(post: Post, revision: Revision, terms: Mapping[int, Term]) -> 
         post.is_repriced |= edit.name in (*PRICE_KEYS, "post_status", "product_type")
         post.is_restocked |= edit.name in (*STOCK_KEYS, "post_status", "product_type")
         # A post that keeps some of what it was given must stay ours, or no removal would reach it.
-        is_tied = "_stock" in kept if edit.name == UNSOLD_STOCK else kept and edit.name in (*revision.marks, KEEPS_SLUG)
+        claims = (*revision.marks, KEEPS_SLUG, TIE)
+        is_tied = "_stock" in kept if edit.name == UNSOLD_STOCK else kept and edit.name in claims
         if edit.part == "terms":
             kept += [] if _restore_terms(post, edit, terms) else [edit.name]
         elif edit.part != "list" and not is_tied:
@@ -150,5 +189,6 @@ def _restore_terms(post: Post, edit: Edit, terms: Mapping[int, Term]) -> bool:
     ):
         return False
     for link in (edit.before.keys() ^ edit.after.keys()) & terms.keys():
-        post.link(terms[link], link in edit.before)
+        if terms[link].taxonomy == edit.name:
+            post.link(terms[link], link in edit.before)
     return True

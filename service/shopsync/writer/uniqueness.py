@@ -12,6 +12,7 @@ from shopsync.writer.gtins import KnownGtins
 from shopsync.writer.polylang import language_of
 from shopsync.writer.posts import Post
 from shopsync.writer.rules import TRASH_KEYS
+from shopsync.writer.ties import is_copy
 
 _IDENTIFIERS = {"_sku": "SKU", "_global_unique_id": "GTIN"}
 _RESERVED_SLUGS = frozenset({"feed", "rdf", "rss", "rss2", "atom", "embed"})
@@ -52,7 +53,7 @@ def _claims_anew(post: Post, key: str) -> bool:
 
 
 def _is_withdrawn(post: Post) -> bool:
-    return post.status == "draft" and bool(post.meta.get(WITHDRAWN))
+    return post.status == "draft" and bool(post.meta.get(WITHDRAWN)) and not is_copy(post)
 
 
 def _may_be_translations(post: Post, other: Post) -> bool:
@@ -62,7 +63,7 @@ def _may_be_translations(post: Post, other: Post) -> bool:
 def _have_one_source(batch: Batch, post: Post, other: Post) -> bool:
     """Then the source answers for it: two of its records may be swapping SKUs, a batch apart."""
     marks = (key for key in batch.mark_keys if key.startswith(OWN_PREFIX))
-    return any(post.head.meta.get(key) and other.head.meta.get(key) for key in marks)
+    return not is_copy(other.head) and any(post.head.meta.get(key) and other.head.meta.get(key) for key in marks)
 
 
 async def assign_slugs(batch: Batch) -> None:

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any, Generic, TypeVar
 
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -36,6 +37,7 @@ from shopsync.writer.sales import schedule_sales
 from shopsync.writer.saving import create_posts, save_posts
 from shopsync.writer.sql import ConflictError
 from shopsync.writer.target import Target
+from shopsync.writer.ties import changes_only_its_tie, tie_loose_posts
 from shopsync.writer.uniqueness import assign_slugs, check_identifiers
 
 Item = TypeVar("Item")
@@ -205,6 +207,7 @@ class Writer:
     async def _work_out(self, task: Task[Item], batch: Batch, items: list[Item]) -> list[Post | None]:
         targets = await task.plan(batch, items)
         await apply_rules(batch)
+        tie_loose_posts(batch.all_posts)
         await check_identifiers(batch, self._gtins)
         if batch.refusals:
             refused = {at: batch.refusals.get(post.head) for at, post in enumerate(targets) if post}
@@ -242,7 +245,7 @@ class Writer:
         relinked = await batch.translations.link_posts()
         await batch.translations.save()
         await lookups.save()
-        touched = lookups.wrong.union(changed, relinked)
+        touched = lookups.wrong.union(filterfalse(changes_only_its_tie, changed), relinked)
         if touched or terms or batch.translations.stale_terms:
             chores = [] if task.is_dry else await self._tidy(batch, touched)
             await self._commit_to_store(task, noted, chores, screened, changed)

@@ -222,10 +222,11 @@ class Derivation:
         self.looked_at.add(subject)
         self.on_sale += accepted.on_sale
         self.for_sale += accepted.on_sale or wanted.on_sale
-        if (standing.wanted, standing.post_id, standing.product_id) != (wanted, post_id, product_id):
+        link = (post_id, product_id, ware.clues if ware else standing.clues)
+        if standing.wanted != wanted or (standing.post_id, standing.product_id, standing.clues) != link:
             standing = self._own_copy(standing)
             standing.want(wanted)
-            standing.post_id, standing.product_id = post_id, product_id
+            standing.post_id, standing.product_id, standing.clues = link
         self._note_update(subject, standing)
 
     def _note_update(self, post_id: int, standing: Standing) -> None:

@@ -7,6 +7,7 @@ from operator import attrgetter
 from shopsync.destinations.marketplaces.book import Book
 from shopsync.destinations.marketplaces.listing import Standing
 from shopsync.destinations.marketplaces.wares import Ware
+from shopsync.wordpress.clues import is_another_record, is_dated_from
 
 
 def keys_of_family(family: list[Ware]) -> list[int | str]:
@@ -21,6 +22,15 @@ def keys_of_listing(standing: Standing) -> set[int | str]:
     return {standing.post_id, standing.accepted.sku, standing.ref}
 
 
+def _is_of_another_product(standing: Standing, ware: Ware) -> bool:
+    """Whether the ware has only been given the ID of the listing's product, as after the shop was restored."""
+    if standing.clues:
+        return is_another_record(standing.clues, ware.clues)
+    # A listing that has no clues yet knows only its SKU, and that its product was there when it was last sent.
+    has_other_sku = bool(ware.sku) and ware.sku != standing.accepted.sku
+    return has_other_sku and bool(standing.sent_at) and is_dated_from(ware.clues, standing.sent_at + 1)
+
+
 class Links:
     def __init__(self, wares: list[Ware], book: Book, is_looked_at: Callable[[Standing], bool], *, has_items: bool):
         """A listing that is linked to a product outside this pass stays that one's."""
@@ -28,6 +38,9 @@ class Links:
         self.faults: dict[int, str] = {}
         self._free = {ref: one for ref, one in book.items() if not one.post_id or is_looked_at(one)}
         self._earlier = {one.post_id: one for one in self._free.values() if one.post_id}
+        for ware in wares:
+            if (earlier := self._earlier.get(ware.post_id)) and _is_of_another_product(earlier, ware):
+                del self._earlier[ware.post_id]
         # A live listing wins over an ended one, as when the seller has listed the product anew.
         for states in ({True}, {False}) if has_items else ({True, False},):
             if has_items:

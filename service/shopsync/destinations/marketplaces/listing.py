@@ -67,6 +67,8 @@ class Standing(Struct, omit_defaults=True, gc=False):
     is_failing: bool = False
     waiting_since: float | None = None
     sent_at: float = 0
+    # Of the product that it is linked to, to tell that from another that is given the same ID.
+    clues: str = ""
 
     def pending(self, carried: int) -> int:
         """The fields to send, of those that the channel carries."""

@@ -15,6 +15,7 @@ from shopsync.pricing.pipeline import NoPriceError, Quote
 from shopsync.pricing.pricer import Pricer, Selector
 from shopsync.settings.pricing import Pricing
 from shopsync.wordpress import php
+from shopsync.wordpress.clues import clues_of
 from shopsync.wordpress.prices import PRICE_KEYS, amount, sale_date
 from shopsync.wordpress.products import YES
 
@@ -43,6 +44,8 @@ class Ware(Struct, array_like=True, gc=False):
     offers: tuple[str, str] | None = None
     # Why it has no price.
     fault: str = ""
+    # Only for a channel whose listings have IDs of their own. On any other, a listing is its SKU.
+    clues: str = ""
 
 
 class Appraiser:
@@ -84,6 +87,9 @@ class Appraiser:
             meta("_stock_status") != "outofstock",
             goods.traits.has_language,
         )
+        if goods.naming:
+            created, name, slug = goods.naming
+            ware.clues = clues_of(created, name, slug, meta("_sku"))
         try:
             ware.vat_percent = self._vat_percent(goods, product) if settings.vat_percent else ""
             quote = self._quote(goods, product)

@@ -14,6 +14,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from shopsync.catalogue.scope import Filter
 from shopsync.destinations.mirror.adoption import Adoption
 from shopsync.destinations.mirror.field_meta import acf_keys
+from shopsync.destinations.mirror.follow_ups import FollowUps
 from shopsync.destinations.mirror.gates import MirrorGates
 from shopsync.destinations.mirror.images import Images
 from shopsync.destinations.mirror.loading import Loader, Portion
@@ -31,7 +32,7 @@ from shopsync.store.dialect import among
 from shopsync.store.store import Store
 from shopsync.store.tables import records
 from shopsync.writer.applying import apply_changes
-from shopsync.writer.changes import KEEPS_SLUG, WITHDRAWN, Change, Fate, Mark, Result, StockMode, withdrawal
+from shopsync.writer.changes import KEEPS_SLUG, WITHDRAWN, Change, Fate, Mark, Result, StockMode, former_key, withdrawal
 from shopsync.writer.gating import Doubt, Gating
 from shopsync.writer.marks import duplicates_among
 from shopsync.writer.posts import PRODUCT
@@ -94,6 +95,7 @@ class Copier:
         self._loader = Loader(store, collection, Filter(mirror, collection), holds_products=self.post_type == PRODUCT)
         marks = [self.mark_key, *([keys.other("variation")] if self.post_type == PRODUCT else [])]
         self.gates = MirrorGates(settings, store, writer, revisits, collection, marks)
+        self._follow_ups = FollowUps(store, writer.target, images, revisits, collection, self.mark_key)
         self._memories: WeakKeyDictionary[Lease, _Memory] = WeakKeyDictionary()
 
     async def unmatched_posts(self, lease: Lease) -> list[int]:
@@ -121,11 +123,13 @@ class Copier:
                     lease.progress.skip(self.collection, record_id, result.reason)
 
     async def disown_duplicates(self, lease: Lease) -> None:
-        """Or one would pass for the mirrored post once that is deleted."""
+        """Takes our keys off the copies that staff have made, so that whoever looks a record up finds one post."""
         async with self._writer.target.reading() as sql:
             duplicates = await duplicates_among(sql, self.mark_key)
         older_keys = (way.removeprefix("meta:") for way in self.adopt_by if way.startswith("meta:"))
-        unmarked = dict.fromkeys((self.mark_key, KEEPS_SLUG, WITHDRAWN, *older_keys))
+        unmarked = dict.fromkeys((self.mark_key, KEEPS_SLUG, WITHDRAWN, *older_keys)) | {
+            former_key(self.mark_key): "copy"
+        }
         await self._writer.write([Change(id=post_id, meta=unmarked) for post_id in duplicates], lease, None)
 
     async def copy(
@@ -155,6 +159,7 @@ class Copier:
             else:
                 loaded = await prepare(coming)
             work = coming
+        await self._follow_ups.see_to_retired(results, lease)
         return results
 
     def _memory(self, lease: Lease) -> _Memory:
@@ -256,7 +261,9 @@ class Copier:
         if manner.is_review:
             results = await self._writer.propose(apply_changes, list(changes.values()), lease, gating)
         else:
-            results = await self._writer.write(list(changes.values()), lease, guard, gating=gating)
+            results = await self._writer.carry_out(
+                self._follow_ups.plan, list(changes.values()), lease, guard, gating=gating
+            )
         return dict(zip(changes, results, strict=True))
 
     def _gating(

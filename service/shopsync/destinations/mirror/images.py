@@ -4,21 +4,26 @@ import asyncio
 import time
 from collections.abc import Collection, Mapping
 
+from pyroaring import BitMap64
 from sqlalchemy import Exists, exists, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from shopsync.chunks import chunks
+from shopsync.destinations.mirror import unused_images
 from shopsync.destinations.mirror.revisits import Revisits
-from shopsync.errors import UnreadableError, describe
+from shopsync.errors import UnavailableError, UnreadableError, describe
 from shopsync.logs import log, log_failure
 from shopsync.media.attachments import Attachments, ShopAddresses, file_name
+from shopsync.media.files import BACKUPS_KEY, FILE_KEY, SIZES_KEY
 from shopsync.runs.lease import Lease
 from shopsync.store.dialect import AnyRow, among, put_rows
+from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.store import Store
 from shopsync.store.tables import downloads, revisits
 from shopsync.tasks import stop
 from shopsync.wordpress.records import Image
-from shopsync.writer.changes import Change, Mark
-from shopsync.writer.writer import Writer
+from shopsync.writer.changes import Change, Fate, Mark
+from shopsync.writer.writer import BATCH_SIZE, Writer
 
 _UNDER_WAY = 64
 _FIRST_RETRY_SECONDS = 5
@@ -34,6 +39,10 @@ class Images:
         self._ours = downloads.c.destination == writer.name
         self._attachments = Attachments(writer.target, shop)
         self._tasks: dict[AnyRow, asyncio.Task[Change]] = {}
+        # Whether a write may have left an image that nothing shows.
+        self.may_be_unused = False
+        # Files that were removed while downloads were under way. One of those may have written the same file.
+        self._removed_meanwhile: set[str] = set()
 
     async def aclose(self) -> None:
         await stop(*self._tasks.values())
@@ -63,9 +72,54 @@ class Images:
         ]
 
     async def attached(self, urls: Mapping[int, str]) -> dict[int, int]:
-        """Attachments' IDs by the source's."""
+        """Attachments' IDs by the source's. One that is withdrawn has to be fetched again."""
         marked = await self._writer.target.marked(self._mark_key) if urls else {}
-        return {id_: own for id_, url in urls.items() if (own := marked.get(self._mark(id_, url).value))}
+        found = {id_: own for id_, url in urls.items() if (own := marked.get(self._mark(id_, url).value))}
+        if not found:
+            return {}
+        async with self._writer.target.reading() as sql:
+            withdrawn = await unused_images.withdrawn_among(sql, found.values())
+        return {id_: own for id_, own in found.items() if own not in withdrawn}
+
+    async def withdraw_unused(self, lease: Lease) -> None:
+        """Takes the images that nothing public shows off the site. Each step can be repeated after a crash."""
+        self.may_be_unused = False
+        target = self._writer.target
+        if not (marked := await target.marked(self._mark_key)):
+            return
+        # One that has just arrived is not shown until its record has been written again.
+        rows = await self._store.rows(select(revisits.c.awaited_id).where(revisits.c.due_at.is_not(None)).distinct())
+        awaited = {str(row.awaited_id) for row in rows}
+        ours = BitMap64(marked.values())
+        arrived = BitMap64(own for mark, own in marked.items() if mark.partition(" ")[0] in awaited)
+        async with target.reading() as sql:
+            unused = await unused_images.unused_among(sql, ours - arrived)
+        for ids in chunks(unused, BATCH_SIZE):
+            hiding = [Change(id=id_, values={"status": unused_images.WITHDRAWN_STATUS}) for id_ in ids]
+            results = await self._writer.write(hiding, lease)
+            lease.progress.of("images").removed += sum(result.fate is Fate.CHANGED for result in results)
+            log.info("image.withdrawn", post_ids=ids)
+        findings = []
+        try:
+            await self._remove_files(ours, lease)
+        except UnavailableError as error:
+            message = f"{self._writer.name}: the files of withdrawn images are still public: {error}"
+            findings.append(Finding(message, is_problem=True))
+        await replace_findings(self._store, f"mirror:{self._writer.name}:images", findings)
+
+    async def _remove_files(self, ours: BitMap64, lease: Lease) -> None:
+        async with self._writer.target.reading() as sql:
+            withdrawn = await unused_images.withdrawn_with_files(sql, ours)
+        if withdrawn and not self.are_copied:
+            raise UnavailableError("set uploads_dir or uploads_sftp again")
+        for ids in chunks(withdrawn, BATCH_SIZE):
+            async with self._writer.target.reading() as sql:
+                files = await unused_images.files_of_their_own(sql, ids)
+            if self._tasks:
+                self._removed_meanwhile.update(files)
+            await self._attachments.remove_files(files)
+            no_files = dict.fromkeys((FILE_KEY, SIZES_KEY, BACKUPS_KEY))
+            await self._writer.write([Change(id=id_, meta=no_files) for id_ in ids], lease)
 
     async def request(self, connection: AsyncConnection, urls: Mapping[int, str]) -> None:
         if urls:
@@ -75,7 +129,7 @@ class Images:
             await put_rows(connection, downloads, rows, replace=True)
 
     async def has_work(self) -> bool:
-        return bool(await self._due(1))
+        return self.may_be_unused or bool(await self._due(1))
 
     async def hasten(self) -> None:
         async with self._store.write() as connection:
@@ -93,6 +147,8 @@ class Images:
         """Attach what has arrived, and start on more. Says whether anything arrived."""
         if ended := {row: self._tasks.pop(row) for row, task in list(self._tasks.items()) if task.done()}:
             await self._attach(ended, lease)
+        if not self._tasks:
+            self._removed_meanwhile.clear()
         if len(self._tasks) <= _UNDER_WAY // 2:
             busy = {row.image_id for row in self._tasks}
             if due := [row for row in await self._due(_UNDER_WAY) if row.image_id not in busy]:
@@ -111,7 +167,10 @@ class Images:
 
     async def _attach(self, ended: dict[AnyRow, asyncio.Task[Change]], lease: Lease) -> None:
         failures = {row: error for row, task in ended.items() if (error := task.exception())}
-        arrived = [row for row in ended if row not in failures]
+        files = {row: task.result().meta[FILE_KEY] for row, task in ended.items() if row not in failures}
+        # The others stay due, and are fetched once more.
+        arrived = [row for row, file in files.items() if file not in self._removed_meanwhile]
+        self._removed_meanwhile.difference_update(files.values())
         results = await self._writer.write([ended[row].result() for row in arrived], lease)
         failures |= {row: UnreadableError(one.reason) for row, one in zip(arrived, results, strict=True) if one.reason}
         attached = [row.image_id for row in arrived if row not in failures]
@@ -128,6 +187,7 @@ class Images:
             log_failure("image.failed", error, ids=[row.image_id])
             lease.progress.skip("images", row.image_id, describe(error))
         if attached:
+            self.may_be_unused = True  # its record may have left while it was fetched
             lease.progress.of("images").created += len(attached)
             log.info("image.mirrored", ids=attached, post_ids=[one.post_id for one in results if not one.reason])
 

@@ -31,6 +31,8 @@ from shopsync.writer.target import Target
 from shopsync.writer.upkeep import Upkeep
 from shopsync.writer.writer import Writer
 
+# Raise this when posts need new keys of ours. Every record is then written once more, with no review.
+_FORMAT = 2
 _REVISITS_A_STEP = 1000
 # While images or a purge are under way, this is how long a new change may wait.
 _GLANCE_SECONDS = 0.1
@@ -85,7 +87,7 @@ class Mirror:
         await self._target.aclose()
 
     def signature(self, collection: str) -> str:
-        return self._reviews[collection].signature
+        return f"{self._reviews[collection].signature} {_FORMAT}"
 
     async def is_ready(self, collection: str) -> bool:
         return not self._fault(collection) and await self._reviews[collection].is_possible()
@@ -205,6 +207,7 @@ class Mirror:
             if await self.is_ready(collection) and await self._can_write(collection, lease):
                 await copier.disown_duplicates(lease)
                 await copier.withdraw_leftovers(lease, Manner())
+        self._images.may_be_unused |= not lease.is_dry
         self._swept.add(lease)
 
     async def _abandoned(self) -> list[str]:
@@ -241,11 +244,14 @@ class Mirror:
         if not is_busy and sum(map(len, due.values())) < _REVISITS_A_STEP:
             is_busy = await self._settle(lease)
         is_busy |= await self._images.step(lease) or bool(due)
+        if self._images.may_be_unused and not is_busy:
+            await self._images.withdraw_unused(lease)
         is_busy |= await self.upkeep.step(lease, is_busy=is_busy)
         pending = [*self._images.pending, *self.upkeep.pending, *self._awaited_scan(lease)]
         if pending and not is_busy:
             await asyncio.wait(pending, timeout=_GLANCE_SECONDS)
-        return is_busy or bool(pending)
+        # A scan that has ended just now still leaves the waiting changes to be judged.
+        return is_busy or bool(pending) or lease in self._scan_deadlines
 
     async def _settle(self, lease: Lease) -> bool:
         """Has the gates judge what waits, once the run has proposed all there is. Says whether any was let through."""

@@ -1,32 +1,65 @@
-"""Two shops use the same IDs, so one must not take the other's posts for its own."""
+"""Which shop a mirror's site belongs to. Two shops use the same IDs, so one must not take the other's posts."""
+
+from typing import NamedTuple
 
 from shopsync.settings import Settings
 from shopsync.settings.values import signature_of
 from shopsync.writer.batch import read_options
 from shopsync.writer.schema import UnsafeSiteError
+from shopsync.writer.sql import SiteSql
 from shopsync.writer.target import Target
 
 
+class Owner(NamedTuple):
+    # The signature of the shop's address in the settings. Empty for a site that no shop has claimed.
+    address: str
+    # The shop's home address, where it is known.
+    home: str
+
+
 class Ownership:
-    def __init__(self, settings: Settings, name: str, target: Target) -> None:
+    def __init__(self, settings: Settings, name: str, target: Target, home: str = "") -> None:
         self._name = name
         self._target = target
-        self._option = f"shopsync_source_{settings.mirrors[name].source or ''}".rstrip("_")
-        self._digest = signature_of(settings.source.address)
-        self._is_ours = False
+        source = settings.mirrors[name].source
+        suffix = f"_{source}" if source else ""
+        self._options = (f"shopsync_source{suffix}".rstrip("_"), f"shopsync_home{suffix}")
+        self._ours = Owner(signature_of(settings.source.address), home)
+        self._is_claimed = False
+
+    async def owner(self) -> Owner:
+        async with self._target.reading() as sql:
+            return await self._read(sql)
+
+    async def is_taken_over(self) -> bool:
+        """Whether the site names exactly this shop."""
+        return await self.owner() == self._ours
+
+    async def refusal(self) -> str | None:
+        """Why this shop may not write to the site, if that is so."""
+        return self._refusal(await self.owner())
 
     async def claim(self, *, is_dry: bool = False, by_force: bool = False) -> None:
-        if self._is_ours:
+        if self._is_claimed:
             return
         async with self._target.transaction(is_dry=is_dry) as sql:
-            owner = (await read_options(sql, [self._option])).get(self._option)
-            if owner and owner != self._digest and not by_force:
-                raise UnsafeSiteError(
-                    f"{self._target.what} holds records from another source. For a second shop, set"
-                    f" mirrors.{self._name}.source; if the shop has moved, run `shopsync push {self._name} --force`"
-                )
-            if owner != self._digest:
-                await sql.execute("DELETE FROM {options} WHERE option_name = ?", self._option)
-                row = (self._option, self._digest, "no")
-                await sql.insert("options", ("option_name", "option_value", "autoload"), [row])
-        self._is_ours = not is_dry
+            owner = await self._read(sql)
+            if not by_force and (refusal := self._refusal(owner)):
+                raise UnsafeSiteError(refusal)
+            if owner.address != self._ours.address or self._ours.home not in ("", owner.home):
+                await sql.execute("DELETE FROM {options} WHERE option_name IN (?, ?)", *self._options)
+                rows = [(name, value, "no") for name, value in zip(self._options, self._ours, strict=True) if value]
+                await sql.insert("options", ("option_name", "option_value", "autoload"), rows)
+        self._is_claimed = not is_dry
+
+    async def _read(self, sql: SiteSql) -> Owner:
+        options = await read_options(sql, self._options)
+        return Owner(*(options.get(name, "") for name in self._options))
+
+    def _refusal(self, owner: Owner) -> str | None:
+        if not any(theirs and ours and theirs != ours for theirs, ours in zip(owner, self._ours, strict=True)):
+            return None
+        return (
+            f"{self._target.what} holds records from another source. For a second shop, set"
+            f" mirrors.{self._name}.source; to take only this site over, run `shopsync push {self._name} --force`"
+        )

@@ -14,4 +14,4 @@ def stock_changes(change: Change) -> Iterator[Change]:
         elif one.values.get("stock_status") == "outofstock" and not one.variations:
             values = Values(stock_status="outofstock")
         if values:
-            yield Change(mark=one.mark, values=values, stock_mode=one.stock_mode)
+            yield Change(mark=one.mark, clues=one.clues, values=values, stock_mode=one.stock_mode)

@@ -8,6 +8,7 @@ from shopsync.destinations.mirror.field_meta import FieldMeta
 from shopsync.errors import UnreadableError
 from shopsync.settings import sites
 from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX
+from shopsync.wordpress.clues import clues_of, clues_of_variation
 from shopsync.wordpress.field_types import ids_in, members
 from shopsync.wordpress.prices import seconds_of
 from shopsync.wordpress.records import Image, Post, Product, Term, Variation
@@ -16,6 +17,8 @@ from shopsync.writer.changes import OWN_PREFIX, AttributeChange, Change, Mark, S
 from shopsync.writer.terms import folded
 
 Record = Product | Post
+# The attachments that a post's custom fields show, which nothing else on the site tells from other numbers.
+FIELD_IMAGES = f"{OWN_PREFIX}field_images"
 _REMEMBERED_TERMS = 10_000
 
 
@@ -35,8 +38,20 @@ class MarkKeys(NamedTuple):
         return f"{self.prefix}{kind}"
 
 
+def _clues(item: Record | Variation) -> str:
+    if isinstance(item, Product):
+        return clues_of(item.date_created_gmt, item.name, item.slug, item.sku)
+    if isinstance(item, Variation):
+        return clues_of_variation(item.date_created_gmt, (one.option for one in item.attributes), item.sku)
+    return clues_of(None, item.title, item.slug, None, item.content or f"{item.excerpt} {item.fields}")
+
+
+def _field_images(record: Record) -> list[Image]:
+    return [image for field in record.field_types.values() for image in field.images]
+
+
 def images_of(record: Record) -> list[Image]:
-    found = [image for field in record.field_types.values() for image in field.images]
+    found = _field_images(record)
     if isinstance(record, Post):
         return [record.image, *found] if record.image else found
     return [*record.images, *(variation.image for variation in record.variations if variation.image), *found]
@@ -69,6 +84,7 @@ class Translator:
     def change(self, record: Record, ids: Mapping[int, int], acf_keys: Mapping[str, str], mode: StockMode) -> Change:
         """`ids` gives the mirror's ID for each image and record that is there already."""
         change = Change(mark=Mark(self.mark_key, str(record.id)), post_type=self.post_type, is_whole=True)
+        change.clues = _clues(record)
         terms = record.terms
         if isinstance(record, Product):
             self._add_product(change, record, ids, mode)
@@ -89,6 +105,8 @@ class Translator:
                 ]
         if record.fields:
             change.meta = FieldMeta(record, self._mapping.fields, ids, acf_keys).rows
+            if images := [ids[image.id] for image in _field_images(record) if image.id in ids]:
+                change.meta[FIELD_IMAGES] = ",".join(map(str, images))
         return change
 
     def _known_path(self, taxonomy: str, term: Term) -> TermPath:
@@ -179,6 +197,7 @@ class Translator:
             change.variations.append(
                 Change(
                     mark=Mark(self._keys.other("variation"), str(variation.id)),
+                    clues=_clues(variation),
                     values=values,
                     terms={"product_shipping_class": _shipping_class(own_class)},
                     options=options([(one.id, one.name, one.option) for one in variation.attributes]),

@@ -26,6 +26,7 @@ from shopsync.writer.batch import Batch
 from shopsync.writer.changes import WITHDRAWN, Change
 from shopsync.writer.posts import PRODUCT, VARIATION, Post
 from shopsync.writer.rules import RULE_KEYS
+from shopsync.writer.ties import forget_original, is_copy
 from shopsync.writer.values import META, new_post
 
 
@@ -149,6 +150,8 @@ class RowPlan:
             raise BadRowError(f"its product, {post_id}, was deleted during the import")
         if row.parent and post.type != VARIATION:
             raise BadRowError(f"it is a variation, but matches the product {post_id}")
+        if is_copy(post):
+            forget_original(post)
         ledger, fields = recall(post.meta.get(self._ledger_key) or self.inherited.get(post_id), Ledger), row.owned
         if post.meta.get(WITHDRAWN) and ledger.key and row.line and not row.is_sequel:
             fields = {"status": self._settings.create_as or "publish", **fields}  # its creation was undone

@@ -5,21 +5,20 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from shopsync.chunks import chunks
+from shopsync.media.files import all_files, main_files
 from shopsync.runs.lease import Lease
 from shopsync.settings.fields import is_free_key
 from shopsync.store.dialect import id_list
 from shopsync.store.site_dialect import describe_tables
 from shopsync.store.store import Store
-from shopsync.wordpress import php
 from shopsync.writer.caches import Stale
 from shopsync.writer.changes import OWN_PREFIX
 from shopsync.writer.chores import Chore, Kind
 from shopsync.writer.sql import SiteSql
+from shopsync.writer.ties import copies_on
 from shopsync.writer.writer import Writer
 
 MARK_KEY = f"{OWN_PREFIX}image_file"
-# Where our files are, and nobody else's.
-_OUR_FILE = re.compile(r"shopsync/[0-9a-f]{2}/[\w-]+\.[a-z]+")
 _NUMBER = re.compile(r"\d{1,18}")
 # An ID alone or in a list, a shortcode, a block, JSON or a serialised value. To mistake one only keeps a file.
 _ID = re.compile(r"""(?:^|["'=\[]|, ?|i:|": ?|wp-image-)(\d{1,18})(?=$|["',;\]} ])""")
@@ -30,12 +29,13 @@ _SEARCHED_AT_ONCE = 50
 async def our_attachments(sql: SiteSql) -> dict[str, int]:
     """By the digest of their content."""
     query = "SELECT meta_value, ID FROM {postmeta} JOIN {posts} ON ID = post_id WHERE post_type = 'attachment' AND"
-    return dict(sorted(await sql.rows(f"{query} meta_key = ?", MARK_KEY), reverse=True))
+    rows, copies = await sql.rows(f"{query} meta_key = ?", MARK_KEY), await copies_on(sql)
+    return {digest: post_id for digest, post_id in sorted(rows, reverse=True) if post_id not in copies}
 
 
 async def unused_among(sql: SiteSql, ids: Collection[int]) -> set[int]:
     unused = set(ids) - await _shown(sql)
-    for some in chunks(await _files(sql, unused), _SEARCHED_AT_ONCE):
+    for some in chunks((await main_files(sql, unused)).items(), _SEARCHED_AT_ONCE):
         unused -= await _mentioned(sql, dict(some))
     return unused
 
@@ -44,11 +44,6 @@ async def _shown(sql: SiteSql) -> set[int]:
     shown = "SELECT meta_value FROM {postmeta} WHERE meta_key IN ('_thumbnail_id', '_product_image_gallery')"
     listed = await sql.rows(shown) + await sql.rows("SELECT meta_value FROM {termmeta} WHERE meta_key = 'thumbnail_id'")
     return {int(number) for (value,) in listed for number in _NUMBER.findall(value or "")}
-
-
-async def _files(sql: SiteSql, ids: Collection[int]) -> list[tuple[int, str]]:
-    query = "SELECT post_id, meta_value FROM {postmeta} WHERE meta_key = '_wp_attached_file' AND post_id IN"
-    return await sql.rows_among(query, ids)
 
 
 async def _tables_of_people(sql: SiteSql) -> Collection[str]:
@@ -91,17 +86,11 @@ async def delete(store: Store, writer: Writer, ids: Collection[int], lease: Leas
         if not (ids := set(ids) - await _shown(sql)):
             return []
         these = id_list(ids)
-        paths = dict(await _files(sql, ids))
-        sized = "SELECT post_id, meta_value FROM {postmeta} WHERE meta_key = '_wp_attachment_metadata' AND post_id IN"
-        files = list(paths.values())
-        for post_id, metadata in await sql.rows_among(sized, ids):
-            sizes = php.as_array(php.stored_array(metadata).get("sizes")).values()
-            folder = PurePosixPath(paths.get(post_id, "")).parent
-            files += [f"{folder}/{php.as_array(size).get('file')}" for size in sizes]
+        files = await all_files(sql, ids)
         await sql.execute(f"DELETE FROM {{postmeta}} WHERE post_id IN {these}")
         await sql.execute(f"DELETE FROM {{posts}} WHERE ID IN {these} AND post_type = 'attachment'")
         async with store.write() as connection:
             await lease.check(connection)
             purges = Stale(posts=set(ids)).pieces() if writer.target.plugin else []
             await writer.chores.add(connection, [Chore(Kind.PURGE, piece) for piece in purges])
-    return [file for file in dict.fromkeys(files) if _OUR_FILE.fullmatch(file)]
+    return files

@@ -11,13 +11,22 @@ from shopsync.ops.doctor import configuration
 from shopsync.ops.doctor.check import SECONDS, Check, Sheet
 from shopsync.ops.doctor.reach import check_reach, reach_fix
 from shopsync.ops.doctor.store import ready_store, scratch_store
+from shopsync.runtime.moves import Moves
+from shopsync.runtime.origin import open_source
 from shopsync.settings import Settings
+from shopsync.store.store import Store
 
 
 def checks(settings: Settings) -> Iterator[Check]:
     for name in settings.marketplaces:
         # Outlasts a request, since hanging up on a sign-in could lose a token that is given only once.
         yield Check(f"marketplaces.{name}", partial(_check, settings, name), SECONDS + outbound.DEADLINE_SECONDS)
+
+
+async def _refusal(settings: Settings, store: Store) -> str | None:
+    """A copy must not sign in: that can use up the token that the live installation needs next."""
+    async with aclosing(open_source(settings)) as source:
+        return await Moves(settings, store, source).refusal()
 
 
 async def _check(settings: Settings, name: str, sheet: Sheet) -> None:
@@ -36,6 +45,9 @@ async def _check(settings: Settings, name: str, sheet: Sheet) -> None:
                 if channel.rotates_credentials and not store:
                     fix = "mend the store, or let `shopsync status` set it up; then run this again"
                     sheet.warn("not tried: signing in renews its token, and the store is not ready to keep it", fix)
+                    return
+                if store and (refusal := await _refusal(settings, store)):
+                    sheet.fail(f"not tried: {refusal}", "see docs/identity.md")
                     return
                 try:
                     is_tried = await channel.probe()

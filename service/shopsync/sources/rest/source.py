@@ -1,14 +1,19 @@
+import asyncio
+import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from shopsync.catalogue.readings import Reading
 from shopsync.errors import UnavailableError
 from shopsync.settings import PRODUCTS, Collection, Shop
-from shopsync.sources.rest.api import ShopApi
+from shopsync.sources.rest.api import RefusedError, ShopApi
 from shopsync.sources.rest.posts import PostReader
 from shopsync.sources.rest.products import ProductReader, parents_of
 from shopsync.sources.rest.reader import Reader
 from shopsync.sources.rest.webhooks import webhook_findings
 from shopsync.store.findings import Finding
+
+_HOME_SECONDS = 300
 
 
 class RestSource:
@@ -16,6 +21,9 @@ class RestSource:
         self._api = ShopApi(shop)
         self._shop = shop
         self._collections = collections
+        self._home = ""
+        self._home_expires_at = 0.0
+        self._asking_for_home = asyncio.Lock()
 
     async def aclose(self) -> None:
         await self._api.aclose()
@@ -29,6 +37,15 @@ class RestSource:
 
     async def addresses(self) -> list[str]:
         return [url for url in (self._shop.url, self._shop.home_url, self._shop.uploads_url) if url]
+
+    async def home(self) -> str:
+        """Asking costs the shop a run of WordPress, so an answer serves for a while, and so does a failure."""
+        async with self._asking_for_home:
+            if time.monotonic() > self._home_expires_at:
+                self._home_expires_at = time.monotonic() + _HOME_SECONDS
+                with suppress(RefusedError):  # some security plugins close the API's index
+                    self._home = str((await self._api.get("", _fields="home")).body.get("home") or "")
+        return self._home
 
     async def is_empty(self, collection: str) -> bool:
         return await self.reader(collection).is_empty()

@@ -1,0 +1,79 @@
+"""What writing records leaves to do: images that nothing may show any more, and links to posts that were retired."""
+
+import time
+from collections.abc import Mapping, Sequence
+
+from shopsync.destinations.mirror.images import Images
+from shopsync.destinations.mirror.revisits import Revisit, Revisits
+from shopsync.destinations.mirror.unused_images import gives_up_an_image, images_in
+from shopsync.runs.lease import Lease
+from shopsync.store.store import Store
+from shopsync.wordpress import php
+from shopsync.writer.applying import apply_changes
+from shopsync.writer.batch import Batch
+from shopsync.writer.changes import Change, Fate, Result
+from shopsync.writer.posts import Post
+from shopsync.writer.target import Target
+
+_LINKS = (
+    "SELECT mark.meta_value, link.meta_value FROM {postmeta} link JOIN {postmeta} mark USING (post_id)"
+    " WHERE link.meta_key IN ('_upsell_ids', '_crosssell_ids', '_children') AND mark.meta_key = ?"
+)
+
+
+class FollowUps:
+    """Of one collection. The daily reconciliation makes up for any that a crash loses."""
+
+    def __init__(
+        self, store: Store, target: Target, images: Images, revisits: Revisits, collection: str, mark_key: str
+    ) -> None:
+        self._store = store
+        self._target = target
+        self._images = images
+        self._revisits = revisits
+        self._collection = collection
+        self._mark_key = mark_key
+        # The ID of the post that is retired, by the ID of the record that gets a new one.
+        self._retired: dict[int, int] = {}
+
+    async def plan(self, batch: Batch, changes: Sequence[Change]) -> list[Post | None]:
+        """The writer's plan for records' changes. It notes what they call for."""
+        posts = await apply_changes(batch, changes)
+        if batch.sql.is_dry:
+            return posts
+        if self._images.are_copied and any(map(gives_up_an_image, batch.posts.by_id.values())):
+            self._images.may_be_unused = True
+        for retired, successor in batch.successors.items():
+            self._retired[int(successor.meta[self._mark_key] or 0)] = retired.id
+            _leave_out_images(successor, images_in(retired.meta))
+        return posts
+
+    async def see_to_retired(self, results: Mapping[int, Result], lease: Lease) -> None:
+        """Has the successors of retired posts written again, and the records that link to those posts."""
+        noted = {record_id: self._retired.pop(record_id) for record_id in self._retired.keys() & results.keys()}
+        retired = {
+            record_id: post_id for record_id, post_id in noted.items() if results[record_id].fate is Fate.CREATED
+        }
+        if not retired:
+            return
+        await self._images.withdraw_unused(lease)
+        ids, post_ids = set(retired), set(retired.values())
+        async with self._target.reading() as sql:
+            for record_id, stored in await sql.rows(_LINKS, self._mark_key):
+                if not post_ids.isdisjoint(php.stored_ids(stored)):
+                    ids.add(php.intval(record_id))
+        async with self._store.write() as connection:
+            await lease.check(connection)
+            due = [Revisit(record_id, due_at=time.time()) for record_id in ids]
+            await self._revisits.replace(connection, self._collection, (), due)
+
+
+def _leave_out_images(successor: Post, doubted: set[int]) -> None:
+    """An image's ID is issued again too, and perhaps for a file of the same name.
+
+    So the successor gets the retired post's images only when it is next written. By then those that nothing else
+    shows have been withdrawn, and are fetched afresh.
+    """
+    for key in ("_thumbnail_id", "_product_image_gallery"):
+        if not doubted.isdisjoint(images_in({key: successor.meta.get(key)})):
+            successor.put(key, None)

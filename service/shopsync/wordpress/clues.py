@@ -1,0 +1,42 @@
+"""Tells a record that was edited from another record that has been given its ID.
+
+A database that is restored from a backup issues the lost IDs again, and WordPress keeps nothing about a post that is
+both unique and safe from edits. So several clues are compared: its date, name, slug and SKU. An edit leaves at least
+one of them as it was, and another record shares none. The guid is no clue, since REST lacks it and a change of domain
+rewrites it.
+"""
+
+import re
+import time
+from collections.abc import Iterable
+from zlib import crc32
+
+from shopsync.wordpress.slugs import slugify
+
+_NOT_A_DIGIT = re.compile(r"\D")
+# One difference alone is an edit, even if nothing else can be compared.
+_LEAST_DIFFERENCES = 2
+
+
+def clues_of(created_gmt: str | None, name: str | None, slug: str | None, sku: str | None, text: str = "") -> str:
+    """As one short line, to be stored. `text` stands in for the date of a record that has none."""
+    date = _NOT_A_DIGIT.sub("", created_gmt or "").lstrip("0")  # WordPress's zero date is no date
+    return ",".join([date, *(f"{crc32(clue.encode()):x}" if clue else "" for clue in (name, slug, sku, text))])
+
+
+def clues_of_variation(created_gmt: str | None, options: Iterable[str], sku: str | None) -> str:
+    """Its options stand in for its name. They may be given by their names or by their slugs."""
+    return clues_of(created_gmt, " ".join(sorted(slugify(option) for option in options if option)), None, sku)
+
+
+def is_another_record(earlier: str, now: str) -> bool:
+    """Of two lines of clues. A clue that either of them lacks says nothing."""
+    if earlier == now:
+        return False
+    pairs = [(old, new) for old, new in zip(earlier.split(","), now.split(","), strict=False) if old and new]
+    return len(pairs) >= _LEAST_DIFFERENCES and all(old != new for old, new in pairs)
+
+
+def is_dated_from(clues: str, moment: float) -> bool:
+    """Whether the record's date is this second or a later one."""
+    return clues.partition(",")[0] >= time.strftime("%Y%m%d%H%M%S", time.gmtime(moment))

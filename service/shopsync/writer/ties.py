@@ -1,0 +1,75 @@
+"""Ties shopsync's meta keys to the post that they were written on.
+
+Duplicating a post copies its meta. So a post that bears our keys also bears its own ID, in the tie, and one whose tie
+names another post is a copy that staff have made. After the ID the tie has a proof: for a mirrored post the clues of
+its record, and for any other post that we create a random token, by which undo knows it.
+"""
+
+import secrets
+from collections.abc import Iterable
+
+from pyroaring import BitMap64
+
+from shopsync.store.site_dialect import joined
+from shopsync.writer.changes import OWN_PREFIX, TIE
+from shopsync.writer.posts import Post
+from shopsync.writer.sql import SiteSql
+
+# The ID in the tie of a post that had none yet. One that is created through REST keeps it until its next write.
+_NO_ID = "0"
+
+
+def _tied_id(post: Post) -> str:
+    return (post.meta.get(TIE) or _NO_ID).partition(" ")[0]
+
+
+def proof_of(post: Post) -> str:
+    return (post.meta.get(TIE) or "").partition(" ")[2]
+
+
+def tie(post: Post, proof: str) -> None:
+    post.meta[TIE] = f"{post.id} {proof or '-'}"
+
+
+def is_copy(post: Post) -> bool:
+    return _tied_id(post) not in (_NO_ID, str(post.id))
+
+
+async def copies_on(sql: SiteSql) -> BitMap64:
+    """The IDs of all of a site's posts that are copies."""
+    own_tie = joined(sql.connection, "post_id", "?")
+    query = f"SELECT post_id FROM {{postmeta}} WHERE meta_key = ? AND meta_value NOT LIKE {own_tie}"
+    return await sql.ids(f"{query} AND meta_value NOT LIKE ?", TIE, " %", f"{_NO_ID} %")
+
+
+def tie_loose_posts(posts: Iterable[Post]) -> None:
+    """Call when a batch has been changed in memory: ties the posts that are given one of our keys."""
+    token = secrets.token_hex(6)
+    for post in posts:
+        if _tied_id(post) == _NO_ID and not post.changes(TIE) and _is_given_our_key(post):
+            tie(post, token if post.is_new else proof_of(post))
+
+
+def _is_given_our_key(post: Post) -> bool:
+    if post.meta == post.stored_meta:
+        return False
+    return any(key.startswith(OWN_PREFIX) and post.meta[key] for key in post.changed_keys())
+
+
+def changes_only_our_keys(post: Post) -> bool:
+    """Whether the post is the same to the site's visitors and staff."""
+    return _changes_only_meta(post) and all(key.startswith(OWN_PREFIX) for key in post.changed_keys())
+
+
+def changes_only_its_tie(post: Post) -> bool:
+    return post.changes(TIE) and _changes_only_meta(post) and post.changed_keys() == [TIE]
+
+
+def _changes_only_meta(post: Post) -> bool:
+    return post.columns == post.stored_columns and post.lists == post.stored_lists and post.terms == post.stored_terms
+
+
+def forget_original(post: Post) -> None:
+    """Takes off a copy all that was noted of the post that it was made from."""
+    post.meta |= {key: None for key in post.meta if key.startswith(OWN_PREFIX)}
+    tie(post, "")

@@ -50,7 +50,7 @@ async def test_an_exports_id_must_agree_with_its_other_codes(grocer):
         return await grocer.run("products", f"ID,Type,SKU,Name\n{text}")
 
     own = [(post_id, sku(post_id), "New") for post_id in (14, 15)]
-    assert remarks(await export([*own, (16, sku(17), "New")], same_shop=True)) == {
+    assert remarks(await export([*own, (16, sku(17), "New")])) == {
         4: 'its ID belongs to product 16, but its SKU "SKU-0004" belongs to product 17'
     }
     # A restored shop has given 18 to another product. The next ID is given out while the file is written.

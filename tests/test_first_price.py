@@ -49,7 +49,7 @@ async def test_what_staff_or_an_undo_have_decided_stands_and_a_bare_catalogue_do
         await grocer.run("prices", "Code,Price\n" + "".join(f"{sku},9\n" for sku in skus))
 
     await import_costs(grocer, {"A": "", "B": ""})
-    await import_costs(grocer, {"C": ""}, create_as="draft")
+    await grocer.undo(await import_costs(grocer, {"C": ""}))
     grocer.shop.set_post(grocer.id_of("B", "_sku"), post_status="private")
     await import_costs(grocer, {"D": ""}, fields={"name": "Name"})
     await import_costs(grocer, {"E": ""}, fields={"name": "Name"}, promotion={"price": "Net"})

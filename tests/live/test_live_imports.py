@@ -61,12 +61,12 @@ async def assert_storefront(live, expected):
     assert {one["name"]: one["count"] for one in categories if one["name"] in counted} == counted
 
 
-async def buy(live, product):
+async def buy(live, product, quantity=2):
     async with LiveApi(base_url=live.visitor.base_url, timeout=120) as buyer:
         buyer.headers["Cart-Token"] = (await buyer.call("GET", f"{STORE}/cart")).headers["Cart-Token"]
-        cart = (await buyer.call("POST", f"{STORE}/cart/add-item", id=product["id"], quantity=2)).json()
+        cart = (await buyer.call("POST", f"{STORE}/cart/add-item", id=product["id"], quantity=quantity)).json()
         await buyer.call("POST", f"{STORE}/checkout", billing_address=ADDRESS, payment_method="cod")
-    return Decimal(cart["totals"]["total_items"]) / 200
+    return Decimal(cart["totals"]["total_items"]) / 100 / quantity
 
 
 async def test_the_storefront_shows_filters_and_sells_what_was_imported(live):
@@ -94,3 +94,30 @@ async def test_the_storefront_shows_filters_and_sells_what_was_imported(live):
     await grocer.run("catalogue", CSV)
     await assert_storefront(live, expected | {THIRD: gone})
     assert await buy(live, products[THIRD]) == Decimal("1826.08")
+
+
+@pytest.mark.parametrize("way", ["database", "rest"])
+async def test_what_the_web_has_sold_stays_sold_when_the_till_exports(live, make_hub, way):
+    async def till(figure):
+        await seller.run("till", f"Code,Stock\n{sku},{figure}\n")
+        return (await live.admin.call("GET", f"wc/v3/products/{product['id']}")).json()["stock_quantity"]
+
+    url, seller, sku = httpx.URL(os.environ["LIVE_IMPORT_URL"]), live.grocer, f"SHELF-{way}"
+    if way == "rest":
+        settings = {"url": str(live.visitor.base_url), "username": url.username, "application_password": url.password}
+        seller = Grocer(make_hub(SimpleNamespace(settings=settings)))
+    seller.hub.settings["imports"] = {
+        "till": {"match": {"sku": "Code"}, "creates": False, "fields": {"stock_quantity": "Stock"}}
+    }
+    product = (await live.admin.call("POST", "wc/v3/products", name=sku, sku=sku, regular_price="10")).json()
+    try:
+        assert await till(5) == 5
+        await buy(live, product, 4)
+        assert await till(4) == 0
+        (order,) = (await live.admin.call("GET", "wc/v3/orders", {"product": product["id"]})).json()
+        await live.admin.call("PUT", f"wc/v3/orders/{order['id']}", status="completed")
+        assert await till(4) == 0
+        with pytest.raises(httpx.HTTPStatusError, match="400"):
+            await buy(live, product, 1)
+    finally:
+        await live.admin.call("DELETE", f"wc/v3/products/{product['id']}", {"force": "true"})

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from pyroaring import BitMap64
 
-from shopsync.imports.contradictions import AmbiguityError as AmbiguityError
-from shopsync.imports.contradictions import KnownCode, all_named_by, check_agreement
+from shopsync.imports.contradictions import AmbiguityError, KnownCode, all_named_by, check_agreement
 from shopsync.imports.faults import BadRowError, quoted
 from shopsync.imports.ledger import ARCHIVED, OTHER_GTINS, Entry, Shelf, ledger_key, recall
 from shopsync.imports.mapping.barcodes import gtin_number, has_right_check_digit

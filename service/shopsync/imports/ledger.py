@@ -45,6 +45,8 @@ class Entry(Struct, omit_defaults=True, gc=False):
     price: str = ""
     sale: str = ""
     stock: int | None = None
+    # When that figure was taken, if it came from the shop's own export.
+    own_export_at: int = 0
     # The row's, for a product that is matched by GTIN and does not bear it.
     sku: str = ""
 
@@ -55,6 +57,8 @@ class Ledger(Entry, omit_defaults=True, gc=False):
     history: History | None = None
     # What is still taken off of the orders that were unbooked when the figure came.
     unbooked: int = 0
+    # How many of those units the figure may have had off already.
+    maybe_booked: int = 0
     # Of a product with translations: how far below the figure its stock is, apart from its own sales and returns.
     short: int = 0
 

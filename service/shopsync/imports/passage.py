@@ -1,6 +1,7 @@
 """One file's way into the shop: read it whole, then write it through the gate."""
 
 import asyncio
+import time
 from typing import IO, Protocol
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from shopsync.gate.limits import Harm
 from shopsync.gate.screening import Screening
 from shopsync.gate.suspects import State
 from shopsync.imports.applying.plan import RowPlan
+from shopsync.imports.applying.stock import WebSales
 from shopsync.imports.applying.taxes import TAX_CLASS, TaxClasses
 from shopsync.imports.cuts import CutCheck, load_outline, save_outline
 from shopsync.imports.doubts import Doubts
@@ -19,10 +21,11 @@ from shopsync.imports.held_rows import HeldRows
 from shopsync.imports.images import Images
 from shopsync.imports.index import ProductIndex
 from shopsync.imports.inheritance import inherited_ledgers
-from shopsync.imports.kept import digest_of
+from shopsync.imports.kept import KeptFiles, digest_of
 from shopsync.imports.mapping.layout import Layout
 from shopsync.imports.memory import Memory
 from shopsync.imports.report import Report
+from shopsync.imports.sales import find_web_sales
 from shopsync.imports.shop import WritableShop
 from shopsync.imports.survey import IMAGES, Survey
 from shopsync.imports.tally import Tally
@@ -107,6 +110,7 @@ class ProductPassage:
 
     async def write(self, lease: Lease, progress: ImportProgress, order: Order) -> bool:
         """After a crash it starts from the top, and finds unchanged what it had written."""
+        sales = await self._web_sales(lease, progress)
         report, counts = Report(self._store, lease, progress), progress.rows
         if order.has_begun:
             counts = progress.rows = RowCounts(counts.created, counts.updated, 0, counts.archived, counts.restored)
@@ -115,7 +119,7 @@ class ProductPassage:
             await report.start_over()
         elif not lease.is_dry:
             await lease.save(replace(order, has_begun=True))
-        plan = RowPlan(self._settings, self._name, self._index, self._survey, self._taxes)
+        plan = RowPlan(self._settings, self._name, self._index, self._survey, self._taxes, sales)
         plan.inherited = self._inherited
         walk = Walk(self._shop, lease, self._index, self._survey, self._images, plan)
         file = await self._at_the_gate(lease, order)
@@ -125,6 +129,15 @@ class ProductPassage:
             await self._remember(lease, is_whole=walk.held.isdisjoint((Harm.REMOVAL, Harm.DOUBTED)))
         counts.unchanged = max(counts.unchanged, 0)
         return not walk.met_locks
+
+    async def _web_sales(self, lease: Lease, progress: ImportProgress) -> WebSales:
+        saved_at = time.time()
+        if progress.file_id:
+            saved_at = (await KeptFiles(self._store, self._name, self._import).get(progress.file_id)).exported_at
+        sales = await find_web_sales(self._shop, self._import, self._index, self._survey, progress.file, saved_at)
+        if sales.own_export and sales.own_export.outdated and sales.own_export.note not in lease.progress.notes:
+            lease.progress.notes.append(sales.own_export.note)
+        return sales
 
     async def _at_the_gate(self, lease: Lease, order: Order) -> FileAtTheGate:
         approved = None

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from shopsync.imports.mapping.kinds import Notation
 from shopsync.imports.mapping.numbers import Numbers
+from shopsync.imports.orders.book import OrderReader, Selection
+from shopsync.imports.orders.database import DatabaseOrders
 from shopsync.media.attachments import Attachments, ShopAddresses
 from shopsync.runs.lease import Lease
 from shopsync.settings import Settings
@@ -48,8 +50,7 @@ class WritableShop:
         else:
             from shopsync.rest_writer.writer import RestWriter  # slow to import
 
-            statuses = {status for one in settings.imports.values() for status in one.unbooked_statuses}
-            self.writer = RestWriter(store, NAME, shop, statuses)
+            self.writer = RestWriter(store, NAME, shop)
             self._shadow = self.writer.target
         self.target = self.writer.target
         self.upkeep = Upkeep(store, self.writer, announce)
@@ -80,6 +81,13 @@ class WritableShop:
             return await self._shadow.tax_classes()
         async with self.target.reading() as sql:
             return dict(await sql.rows("SELECT slug, name FROM {wc_tax_rate_classes}"))
+
+    def order_reader(self, selection: Selection) -> OrderReader:
+        if not self._shadow:
+            return DatabaseOrders(selection)
+        from shopsync.imports.orders.rest import RestOrders  # slow to import
+
+        return RestOrders(self._shadow.api, selection)
 
     async def prepare(self, settings: Import, lease: Lease) -> Notation:
         """For one file."""

@@ -8,10 +8,11 @@ from typing import IO
 
 from pyroaring import BitMap64
 
+from shopsync.imports.contradictions import AmbiguityError
 from shopsync.imports.cuts import CutCheck
 from shopsync.imports.doubts import FileShape
 from shopsync.imports.faults import BadFileError, BadRowError
-from shopsync.imports.index import FILE_ID, AmbiguityError, Code, ProductIndex
+from shopsync.imports.index import FILE_ID, Code, ProductIndex
 from shopsync.imports.ledger import Entry
 from shopsync.imports.mapping.kinds import Notation
 from shopsync.imports.mapping.layout import PROMOTION, Cells, Fields, Identity, Layout, Mapper
@@ -66,6 +67,8 @@ class Survey:
             mapper, records = self._layout.fit(sheet.header, notation), checked(sheet, self._settings.item)
             first = _first_of(records)
             _learn_decimal_mark(mapper, first)
+            if not self._settings.match:
+                self._index.learn_whose_ids(_identities(mapper, first))
             for self.count, record in enumerate(mapper.merged(cuts.watch(sheet, chain(first, records), mapper)), 1):
                 if self.is_called_off:
                     return
@@ -244,6 +247,13 @@ def _first_of(records: Iterator[Record]) -> list[Record]:
         if length > _CHARACTERS_TO_LEARN_FROM:
             break
     return first
+
+
+def _identities(mapper: Mapper, records: list[Record]) -> Iterator[Identity]:
+    for record in records:
+        with suppress(BadRowError):
+            if not record.fault:
+                yield mapper.identify(record.cells)
 
 
 def _learn_decimal_mark(mapper: Mapper, records: list[Record]) -> None:

@@ -13,7 +13,7 @@ from shopsync.writer.sql import SiteSql
 
 class RestTables:
     def __init__(self, shop: Shop) -> None:
-        self._shadow = Shadow("the shop", shop, ())
+        self._shadow = Shadow("the shop", shop)
         # Or an older answer could be stored over a newer one.
         self._turn = asyncio.Lock()
 

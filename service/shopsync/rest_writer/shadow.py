@@ -64,14 +64,13 @@ def _made_up_id(taxonomy: str, slug: str) -> int:
 class Shadow(Target):
     advice_on_languages = "through REST, that takes Polylang and our plugin"
 
-    def __init__(self, what: str, shop: Shop, order_statuses: Collection[str]) -> None:
+    def __init__(self, what: str, shop: Shop) -> None:
         self._folder = TemporaryDirectory(prefix="shopsync-")
         self._file = Path(self._folder.name, "shadow.db")
         super().__init__(what, WritableSite.model_construct(database_url=SecretStr(f"sqlite:///{self._file}")))
         self.address = signature_of(shop.address)
         self.api = ShopApi(shop)
         self._url = shop.url
-        self._order_statuses = sorted(status.removeprefix("wc-") for status in order_statuses)
         self._checking = asyncio.Lock()
         self._plugin: Json = {}
         self._known_terms: set[int] = set()
@@ -98,7 +97,7 @@ class Shadow(Target):
         return _SCHEMA
 
     async def _read_options(self) -> None:
-        options = {"siteurl": self._url, "woocommerce_custom_orders_table_enabled": "yes"}
+        options = {"siteurl": self._url}
         for group, names in _SETTINGS.items():
             for name in names:
                 options[name] = (await self.api.get(f"wc/v3/settings/{group}/{name}", _fields="value")).body.get(
@@ -165,35 +164,6 @@ class Shadow(Target):
     async def tax_classes(self) -> dict[str, str]:
         listed = await self.api.unpaged("wc/v3/taxes/classes")
         return {one["slug"]: one["name"] for one in listed if one["slug"] != "standard"}
-
-    async def read_orders(self) -> None:
-        if not self._order_statuses:
-            return
-        orders = await listing.everything(
-            self.api, "wc/v3/orders", ("id", "status", "line_items"), status=self._order_statuses
-        )
-        items = [(order["id"], item) for order in orders for item in order["line_items"]]
-        meta: list[tuple[Any, ...]] = []
-        for _, item in items:
-            given = {"_product_id": item["product_id"], "_variation_id": item["variation_id"], "_qty": item["quantity"]}
-            given |= {row["key"]: row["value"] for row in item["meta_data"] if row["key"] == "_restock_refunded_items"}
-            meta += [(item["id"], key, str(value)) for key, value in given.items()]
-        async with self.transaction() as sql:
-            for table, columns, rows in (
-                (
-                    "wc_orders",
-                    ("id", "type", "status"),
-                    [(one["id"], "shop_order", f"wc-{one['status']}") for one in orders],
-                ),
-                (
-                    "woocommerce_order_items",
-                    ("order_item_id", "order_item_type", "order_id"),
-                    [(item["id"], "line_item", order) for order, item in items],
-                ),
-                ("woocommerce_order_itemmeta", ("order_item_id", "meta_key", "meta_value"), meta),
-            ):
-                await sql.execute(f"DELETE FROM {{{table}}}")
-                await sql.insert(table, columns, rows)
 
     async def read_all_products(self) -> set[int]:
         async with self.reading() as sql:

@@ -63,8 +63,8 @@ class _Draft(NamedTuple):
 class RestWriter(Writer):
     target: Shadow
 
-    def __init__(self, store: Store, name: str, shop: Shop, order_statuses: Collection[str]) -> None:
-        super().__init__(store, name, Shadow(name, shop, order_statuses), is_the_source=True)
+    def __init__(self, store: Store, name: str, shop: Shop) -> None:
+        super().__init__(store, name, Shadow(name, shop), is_the_source=True)
         self._turn = Turn(store, self.target.address)
         self._size = FIRST_SIZE
         self._largest = LARGEST_SIZE
@@ -78,8 +78,6 @@ class RestWriter(Writer):
         await self.target.check()
         await self.target.read_terms()
         self._fresh[lease] = await self.target.read_all_products() if with_products else set()
-        if with_products:
-            await self.target.read_orders()
 
     async def _in_batches(self, task: Task[Item], items: Sequence[Item]) -> list[Result]:
         if items and task.lease not in self._fresh:
@@ -134,7 +132,6 @@ class RestWriter(Writer):
             if follows_a_break or any(result.fate is Fate.CREATED for result in looked):
                 fresh |= await self.target.catch_up()
             fresh |= await self.target.read_products([one.post_id for one in looked if one.post_id > 0])
-            await self.target.read_orders()
             return await super()._in_batches(task, items)
 
     async def _let_settle(self) -> None:

@@ -171,7 +171,8 @@ class Import(Section):
     creates: bool = True
     create_as: Literal["publish", "draft", "pending", "private"] | None = None
     min_price: float | None = Field(None, ge=0)
-    unbooked_statuses: list[Annotated[str, Field(pattern=r"^[a-z0-9_-]{1,20}$")]] = []
+    unbooked_statuses: list[Annotated[str, Field(pattern=r"^[a-z0-9_-]{1,20}$")]] = ["processing", "on-hold"]
+    unbooked_days: float = Field(14, gt=0, le=3650)
     archive: list[Literal["missing", "empty"]] = []
     guard: Guard = Guard()
 
@@ -209,7 +210,7 @@ class Import(Section):
     def _rules_have_their_fields(self) -> Self:
         if "empty" in self.archive and not {"stock_quantity", "regular_price"} <= self.fields.keys():
             raise ValueError('archive = ["empty"] needs the fields stock_quantity and regular_price')
-        if self.unbooked_statuses and not {"stock_quantity", EVERY_FIELD} & self.claims:
+        if "unbooked_statuses" in self.model_fields_set and self.unbooked_statuses and not self._can_oversell:
             raise ValueError("unbooked_statuses needs the field stock_quantity")
         if {"pending", "wc-pending"}.intersection(self.unbooked_statuses):
             raise ValueError("unbooked_statuses can't have pending: WooCommerce takes those off once they are paid")
@@ -257,6 +258,22 @@ class Import(Section):
             return {EVERY_FIELD} if self.owns is None else set(map(claim_of, self.owns))
         worded = {f"{claim_of(name)} ({key})" for key, own in self.languages.items() for name in own.fields}
         return set(map(claim_of, self.fields)) | worded | self._claims_of_promotion()
+
+    @property
+    def _can_oversell(self) -> bool:
+        """Whether it gives stock to products that may have sold. Of new products, only a translation may have."""
+        if not (self.match or self.terms):
+            return self.owns is None or "stock_quantity" in self.claims
+        return "stock_quantity" in (self.all_fields if self.languages else self.fields)
+
+    @property
+    def may_take_own_export(self) -> bool:
+        """Whether its stock figures may be from this shop's own WooCommerce export."""
+        return self._can_oversell and not self.match and self.same_shop is not False
+
+    @property
+    def reads_orders(self) -> bool:
+        return self.may_take_own_export or (self._can_oversell and bool(self.unbooked_statuses))
 
     def _claims_of_promotion(self) -> set[str]:
         if not (promotion := self.promotion):

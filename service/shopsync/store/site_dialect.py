@@ -11,6 +11,9 @@ from shopsync.store.dialect import plain_rows
 
 # A lock that is taken, a deadlock, and a row that someone else has just inserted.
 _CONFLICTS = (1205, 3572, 1213, 1062)
+# No right to the database, to the table, and to a column.
+_DENIALS = (1044, 1142, 1143)
+_NO_SUCH_TABLE = 1146
 
 
 class ColumnFacts(NamedTuple):
@@ -25,7 +28,21 @@ class TableFacts(NamedTuple):
 
 
 def is_conflict(error: DBAPIError) -> bool:
-    return bool(error.orig and error.orig.args and error.orig.args[0] in _CONFLICTS)
+    return error_code(error) in _CONFLICTS
+
+
+def is_denied(error: DBAPIError) -> bool:
+    return error_code(error) in _DENIALS
+
+
+def is_missing_table(error: DBAPIError) -> bool:
+    code = error_code(error)
+    return code == _NO_SUCH_TABLE or str(code).startswith("no such table")
+
+
+def error_code(error: DBAPIError) -> object:
+    """The server's number for the error, or SQLite's words."""
+    return error.orig.args[0] if error.orig and error.orig.args else None
 
 
 def placeholders(connection: AsyncConnection, sql: str) -> str:

@@ -44,11 +44,7 @@ CREATE TABLE wp_actionscheduler_actions (
     schedule TEXT, group_id INTEGER
 );
 CREATE INDEX taxonomy_by_term ON wp_term_taxonomy (term_id);
-CREATE TABLE wp_wc_orders (id INTEGER PRIMARY KEY, type TEXT, status TEXT);
-CREATE TABLE wp_woocommerce_order_items (order_item_id INTEGER PRIMARY KEY, order_item_type TEXT, order_id INTEGER);
-CREATE TABLE wp_woocommerce_order_itemmeta (order_item_id INTEGER, meta_key TEXT, meta_value TEXT);
 CREATE INDEX links_by_term ON wp_term_relationships (term_taxonomy_id);
 CREATE INDEX lookup_by_sku ON wp_wc_product_meta_lookup (sku);
 CREATE INDEX terms_by_slug ON wp_terms (slug);
 CREATE INDEX terms_by_name ON wp_terms (name);
-CREATE INDEX itemmeta_by_item ON wp_woocommerce_order_itemmeta (order_item_id);

@@ -15,10 +15,7 @@ from shopsync.writer.schema import Schema
 from shopsync.writer.sql import SiteSql
 from shopsync.writer.terms import Term, Terms
 
-_OPTIONS = (
-    *(*OPTIONS, "WPLANG", "default_product_cat", "woocommerce_version", "woocommerce_notify_no_stock_amount"),
-    "woocommerce_custom_orders_table_enabled",
-)
+_OPTIONS = (*(*OPTIONS, "WPLANG", "default_product_cat", "woocommerce_version", "woocommerce_notify_no_stock_amount"),)
 
 
 async def read_options(sql: SiteSql, names: Iterable[str]) -> dict[str, str]:

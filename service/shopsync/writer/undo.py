@@ -13,6 +13,7 @@ from shopsync.wordpress.languages import LANGUAGE
 from shopsync.wordpress.prices import PRICE_KEYS
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import KEEPS_SLUG, OWN_PREFIX, STOCK_UNDONE, TIE, UNSOLD_STOCK, WITHDRAWN, Fate
+from shopsync.writer.first_price import AWAITS_PRICE
 from shopsync.writer.gating import Gating
 from shopsync.writer.journal import TERM, TITLE_LENGTH, Edit, Entry, Revision, clues_of_post, entries_of, title_of_term
 from shopsync.writer.posts import VARIATION, Post
@@ -150,7 +151,8 @@ def _restore_term(term: Term, revision: Revision) -> None:
 
 
 def _withdraw(post: Post) -> None:
-    if post.status == "publish":
+    if post.status == "publish" or (post.status == "draft" and post.meta.get(AWAITS_PRICE)):
+        post.put(AWAITS_PRICE, None)
         post.columns["post_status"] = "trash" if post.type == VARIATION else "draft"
         post.put(WITHDRAWN, None if post.parent else "1")
         post.is_named = post.is_repriced = post.is_restocked = True

@@ -9,7 +9,7 @@ from shopsync.imports.applying.archive import CATEGORIES, Archive, archive_keys
 from shopsync.imports.applying.codes import resolve_codes
 from shopsync.imports.applying.languages import Multilingual
 from shopsync.imports.applying.promotions import Promotions, tag_of
-from shopsync.imports.applying.stock import UnbookedOrders
+from shopsync.imports.applying.stock import WebSales
 from shopsync.imports.applying.taxes import TaxClasses
 from shopsync.imports.applying.texts import Texts
 from shopsync.imports.applying.translation import Step, Translator
@@ -41,7 +41,9 @@ class Outcome(NamedTuple):
 class RowPlan:
     """For one file."""
 
-    def __init__(self, settings: Settings, name: str, index: ProductIndex, survey: Survey, taxes: TaxClasses) -> None:
+    def __init__(
+        self, settings: Settings, name: str, index: ProductIndex, survey: Survey, taxes: TaxClasses, sales: WebSales
+    ) -> None:
         # Ledgers for products that have none of this import's own.
         self.inherited: dict[int, str] = {}
         self._name = name
@@ -54,7 +56,7 @@ class RowPlan:
         self._texts = Texts(self._settings)
         self._maps_price = "regular_price" in self._settings.all_fields
         self._ledger_key = ledger_key(name)
-        self._unbooked = UnbookedOrders(self._settings.unbooked_statuses)
+        self._sales = sales
         self._price_wait = PriceWait(settings, self._settings)
         # By the row's number, as of the last time that it was planned.
         self.outcomes: dict[int, Outcome] = {}
@@ -62,12 +64,13 @@ class RowPlan:
     async def __call__(self, batch: Batch, rows: Sequence[Row]) -> list[Post | None]:
         batch.details_new_posts = batch.sql.is_dry
         steps = await self._find_posts(batch, rows)
-        await self._unbooked.refresh(batch)
+        if any("stock_quantity" in step.fields for step in steps):
+            await self._sales.refresh(batch)
         archive = Archive(batch, self._conventions, self._imports)
         await archive.take_out([step.post for step in steps])
 
         promotions = Promotions(batch, self._settings.promotion) if self._settings.promotion else None
-        translator = Translator(batch, self._conventions, self._unbooked, self._ledger_key)
+        translator = Translator(batch, self._conventions, self._sales, self._ledger_key)
         for step in steps:
             if not self._settings.match:
                 step.fields = archive.less_its_traces(step.post, self._name, step.fields)

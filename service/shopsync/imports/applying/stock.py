@@ -1,68 +1,40 @@
 """The stock to write, given the file's figure and what the web shop has sold."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator
 
-from shopsync.chunks import chunks
 from shopsync.imports.ledger import ARCHIVED, Ledger, recall
-from shopsync.store.dialect import exact, id_list
-from shopsync.wordpress import php
+from shopsync.imports.orders.book import OrderBook, OrderLine, WebOrder
+from shopsync.imports.own_export import OwnExport
 from shopsync.wordpress.products import YES
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import STOCK_UNDONE
 from shopsync.writer.posts import Post
-from shopsync.writer.sql import slots
 from shopsync.writer.values import stock_of
 
-_ITEM_KEYS = ("_product_id", "_variation_id", "_qty", "_restock_refunded_items")
-_ORDERS_AT_ONCE = 500
 
+class WebSales:
+    """The orders that one file does not know of."""
 
-class UnbookedOrders:
-    """For one file. The orders are listed in each batch, after its stock is read, so that none slips between."""
-
-    def __init__(self, statuses: Sequence[str]) -> None:
-        self._statuses = [f"wc-{status.removeprefix('wc-')}" for status in statuses]
-        # Quantities by product and variation.
-        self._of_order: dict[int, Counter[tuple[int, int]]] = {}
-        self._total: Counter[tuple[int, int]] = Counter()
+    def __init__(self, open_orders: OrderBook | None = None, own_export: OwnExport | None = None) -> None:
+        self.own_export = own_export
+        self._book = own_export.book if own_export else open_orders
 
     async def refresh(self, batch: Batch) -> None:
-        if not self._statuses:
-            return
-        is_hpos = batch.options.get("woocommerce_custom_orders_table_enabled") == "yes"
-        table, prefix = ("{wc_orders}", "") if is_hpos else ("{posts}", "post_")
-        query = f"SELECT id FROM {table} WHERE {prefix}type = 'shop_order' AND {prefix}status IN"
-        orders = {row[0] for row in await batch.sql.rows_among(query, self._statuses)}
-        for order in self._of_order.keys() - orders:
-            self._total.subtract(self._of_order.pop(order))
-        for some in chunks(orders - self._of_order.keys(), _ORDERS_AT_ONCE):
-            await self._read_items(batch, some)
+        """Call it in each batch that writes stock, after the stock is read."""
+        if self._book and (not self.own_export or self.own_export.edited):
+            await self._book.refresh(batch.sql)
 
-    async def _read_items(self, batch: Batch, orders: list[int]) -> None:
-        rows = await batch.sql.rows(
-            "SELECT i.order_id, i.order_item_id, m.meta_key, m.meta_value FROM {woocommerce_order_items} i"
-            " JOIN {woocommerce_order_itemmeta} m ON m.order_item_id = i.order_item_id"
-            f" WHERE i.order_id IN {id_list(orders)} AND i.order_item_type = 'line_item'"
-            f" AND {exact(batch.sql.connection, 'm.meta_key')} IN {slots(_ITEM_KEYS)}",
-            *_ITEM_KEYS,
-        )
-        items: defaultdict[tuple[int, int], dict[str, int]] = defaultdict(dict)
-        for order, item, key, value in rows:
-            items[order, item][key] = php.intval(value)
-        for (order, _), meta in items.items():
-            product, variation, quantity, returned = (meta.get(key, 0) for key in _ITEM_KEYS)
-            self._of_order.setdefault(order, Counter())[product, variation] += max(quantity - returned, 0)
-            self._total[product, variation] += max(quantity - returned, 0)
+    def unbooked(self, post: Post) -> int:
+        """The units in open orders. They are owed even if WooCommerce has not taken them off the stock."""
+        return sum(line.kept for _, line in self._lines_of(post))
 
-    def of(self, post: Post) -> int:
-        # A new post's ID is 0 as yet, like that in an order's line with no product.
-        if not self._total or post.is_new:
-            return 0
-        if post.parent:
-            return self._total[post.parent.id, post.id]
-        sharing = [part.id for part in post.variations if part.meta.get("_manage_stock") not in YES]
-        return sum(self._total[post.id, variation] for variation in (0, *sharing))
+    def sold(self, post: Post) -> int:
+        return sum(order.sold(line) for order, line in self._lines_of(post))
+
+    def _lines_of(self, post: Post) -> Iterator[tuple[WebOrder, OrderLine]]:
+        if self._book and not post.is_new:
+            own_stock = {part.id for part in post.variations if part.meta.get("_manage_stock") in YES}
+            yield from self._book.lines_of(post.id, own_stock)
 
 
 class Stocks:
@@ -73,36 +45,87 @@ class Stocks:
     translation leaves that sum as it is, wherever the batch ends.
     """
 
-    def __init__(self, unbooked: UnbookedOrders, ledger_key: str) -> None:
-        self._unbooked = unbooked
+    def __init__(self, batch: Batch, sales: WebSales, ledger_key: str) -> None:
+        self._now = int(batch.now.timestamp())
+        self._sales = sales
         self._ledger_key = ledger_key
         # The own gain or loss of each translation that has had its turn.
         self._moved: dict[Post, float] = {}
 
-    def to_write(self, post: Post, figure: int, ledger: Ledger, translations: Collection[Post]) -> int:
-        """A figure that has not changed knows nothing of the sales since, so it can't raise the stock.
+    def to_write(self, post: Post, figure: int, ledger: Ledger, translations: Collection[Post]) -> int | None:
+        """None leaves the stock as it is."""
+        stock: int | None
+        if self._sales.own_export:
+            stock = self._from_own_export(self._sales.own_export, post, figure, ledger)
+        else:
+            stock = self._from_source(post, figure, ledger, translations)
+        post.put(STOCK_UNDONE, None)
+        return stock
 
-        Only what was taken off for orders before it comes back, once they count as booked.
+    def _from_own_export(self, export: OwnExport, post: Post, cell: int, ledger: Ledger) -> int | None:
+        """A cell that was not edited is no news. One that was counts from the export on, and only once."""
+        is_taken = _has_taken(post, ledger, cell) and ledger.own_export_at >= int(export.earliest)
+        if not (is_taken and ledger.own_export_at):
+            ledger.stock, ledger.own_export_at = cell, self._now
+            ledger.unbooked = ledger.maybe_booked = ledger.short = 0
+        if post.is_new:
+            return cell
+        if post.id not in export.edited:
+            return None
+        stock = cell - max(self._sales.sold(post) - export.edited[post.id], 0)
+        current = stock_of(post)
+        return min(stock, int(current)) if is_taken and current is not None else stock
+
+    def _from_source(self, post: Post, figure: int, ledger: Ledger, translations: Collection[Post]) -> int:
+        """An unchanged figure never raises the stock. The file says 5 and the shop sells 2: the next 5 leaves it at 3.
+
+        The exception is an order that the source had booked while it was still open, and that was so taken off twice.
+        Its units come back when it is closed.
         """
-        unbooked = sum(map(self._unbooked.of, (post, *translations)))
+        unbooked = sum(map(self._sales.unbooked, (post, *translations)))
         ledgers = {twin: recall(twin.stored_meta.get(self._ledger_key), Ledger) for twin in translations}
         ledgers[post] = ledger
         stocks = {
             one: stock
             for one, its in ledgers.items()
-            if its.stock == figure and not one.stored_meta.get(STOCK_UNDONE) and (stock := stock_of(one)) is not None
+            if _has_taken(one, its, figure) and (stock := stock_of(one)) is not None
         }
         moved = {one: self._moved.get(one, stock - figure + ledgers[one].short) for one, stock in stocks.items()}
         taken = min((ledgers[one].unbooked for one in stocks), default=unbooked)
         # Stocks that agree are the shelf already, as where a plugin lowers them all for one sale.
         shelf = min(stocks.values()) if len(set(stocks.values())) == 1 else figure - taken + sum(moved.values())
+        if stocks:
+            maybe_booked = min(ledgers[one].maybe_booked for one in stocks)
+        else:
+            maybe_booked = _maybe_booked(post, figure, ledger, unbooked)
         if post.head.stored_meta.get(ARCHIVED):  # WooCommerce gives nothing back to it when an order is cancelled
-            taken = max(taken, unbooked)
-        released = max(taken - unbooked, 0)
+            taken = maybe_booked = max(taken, unbooked)
+        closed = max(taken - unbooked, 0)
+        released = closed if closed <= maybe_booked else 0
         stock = min(int(shelf) + released, figure - unbooked)
 
-        post.put(STOCK_UNDONE, None)
-        ledger.stock, ledger.unbooked = figure, taken - released
+        ledger.stock, ledger.own_export_at = figure, 0
+        ledger.unbooked, ledger.maybe_booked = taken - released, maybe_booked - released
         ledger.short = ledger.unbooked - int(sum(moved.values()) - moved.get(post, 0)) if translations else 0
         self._moved[post] = stock - figure + ledger.short
         return stock
+
+
+def _has_taken(post: Post, ledger: Ledger, figure: int) -> bool:
+    """Whether the product's stock comes from this same figure in an earlier file."""
+    return ledger.stock == figure and not post.stored_meta.get(STOCK_UNDONE)
+
+
+def _maybe_booked(post: Post, figure: int, ledger: Ledger, unbooked: int) -> int:
+    """How many of the open orders' units a new figure may have off already: no more than it has fallen by.
+
+    A till that goes from 5 to 4 has not booked an order of 4. One that goes from 5 to 1 may have.
+    """
+    if ledger.stock is not None and not ledger.own_export_at:
+        closed_since = max(ledger.unbooked - unbooked, 0)
+        fall = max(ledger.stock - figure, ledger.maybe_booked) - closed_since
+    elif (stock := stock_of(post)) is not None:
+        fall = int(stock) + unbooked - figure
+    else:
+        fall = unbooked
+    return max(min(fall, unbooked), 0)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from shopsync.imports.applying.attributes import ParentOptions, give_options
-from shopsync.imports.applying.stock import Stocks, UnbookedOrders
+from shopsync.imports.applying.stock import Stocks, WebSales
 from shopsync.imports.guards import sale_price_in
 from shopsync.imports.index import GTIN_KEY
 from shopsync.imports.ledger import OTHER_GTINS, Ledger, Tag
@@ -54,10 +54,10 @@ class Step:
 class Translator:
     """For one batch."""
 
-    def __init__(self, batch: Batch, conventions: Conventions, unbooked: UnbookedOrders, ledger_key: str) -> None:
+    def __init__(self, batch: Batch, conventions: Conventions, sales: WebSales, ledger_key: str) -> None:
         self._batch = batch
         self._conventions = conventions
-        self._stocks = Stocks(unbooked, ledger_key)
+        self._stocks = Stocks(batch, sales, ledger_key)
         self.parent_options = ParentOptions(batch)
 
     def translate(self, step: Step) -> None:
@@ -81,9 +81,10 @@ class Translator:
         self._settle_identity(step, values)
         self._settle_prices(step, values)
         if "stock_quantity" in values:
-            figure, twins = values["stock_quantity"], step.translations.values()
-            values["stock_quantity"] = self._stocks.to_write(post, figure, step.ledger, twins)
-            values.setdefault("manage_stock", True)
+            figure, twins = values.pop("stock_quantity"), step.translations.values()
+            if (stock := self._stocks.to_write(post, figure, step.ledger, twins)) is not None:
+                values["stock_quantity"] = stock
+                values.setdefault("manage_stock", True)
         if (ids := values.pop("images", None)) is not None:
             values |= {"image_id": ids[0] if ids else None} | ({} if post.parent else {"gallery_ids": ids[1:]})
         if "status" in values:

@@ -15,6 +15,7 @@ from shopsync.ops.doctor.check import Fix, Sheet, by_sign
 from shopsync.ops.doctor.clock import check_clock
 from shopsync.ops.doctor.folders import user
 from shopsync.store.dialect import is_sqlite, plain_rows
+from shopsync.store.site_dialect import error_code, is_denied
 from shopsync.writer.sql import SiteSql
 
 WRITING = ("SELECT", "INSERT", "UPDATE", "DELETE")
@@ -32,7 +33,6 @@ _PROBES = {
     "ALTER": f"ALTER TABLE {ANY_TABLE} ADD shopsync_no_such_column INT",
     "INDEX": f"CREATE INDEX shopsync_no_such_index ON {ANY_TABLE} (shopsync_no_such_column)",
 }
-_DENIED = (1044, 1142, 1143)
 # No such column or table; or the server is read-only, which is reported by itself.
 _LET_THROUGH = (1054, 1146, 1290)
 
@@ -162,8 +162,8 @@ async def _is_denied(connection: AsyncConnection, probe: str) -> bool:
     try:
         await connection.exec_driver_sql(probe)
     except DBAPIError as error:
-        code = error.orig.args[0] if error.orig and error.orig.args else None
-        if code not in (*_DENIED, *_LET_THROUGH):
+        if is_denied(error):
+            return True
+        if error_code(error) not in _LET_THROUGH:
             raise
-        return code in _DENIED
     return False

@@ -8,7 +8,7 @@ from shopsync.writer.target import Target
 
 
 def reads_orders(settings: Settings) -> bool:
-    return any(one.unbooked_statuses for one in settings.imports.values())
+    return any(one.reads_orders for one in settings.imports.values())
 
 
 def report_findings(sheet: Sheet, findings: list[Finding]) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 
 from sqlalchemy import make_url
 
+from shopsync.imports.orders.database import NOTES_TABLE, order_tables
 from shopsync.imports.shop import NAME
 from shopsync.ops.doctor import uploads
 from shopsync.ops.doctor.check import Check, Sheet
@@ -21,8 +22,6 @@ from shopsync.wordpress import php
 from shopsync.writer.batch import read_options
 from shopsync.writer.schema import WORDPRESS_TABLES
 from shopsync.writer.target import Target
-
-_HAS_ORDER_TABLES = "woocommerce_custom_orders_table_enabled"
 
 
 def checks(settings: Settings) -> Iterator[Check]:
@@ -97,12 +96,17 @@ async def _check_writer(settings: Settings, sheet: Sheet) -> None:
                 sheet.ok("they can be written safely")
         await check_import_languages(sheet, settings, target)
         if reads_orders(settings):
-            await _check_orders(sheet, database, target)
+            await _check_orders(sheet, settings, database, target)
 
 
-async def _check_orders(sheet: Sheet, database: Database, target: Target) -> None:
-    names = ["woocommerce_order_items", "woocommerce_order_itemmeta"]
-    with sheet.step("orders", is_vital=True):
+async def _check_orders(sheet: Sheet, settings: Settings, database: Database, target: Target) -> None:
+    with sheet.step("orders"):
         async with target.reading() as sql:
-            names += ["wc_orders"] * ((await read_options(sql, [_HAS_ORDER_TABLES])).get(_HAS_ORDER_TABLES) == "yes")
-    await check_reading(sheet, database, [target.settings.table_prefix + name for name in names], step="orders")
+            names = ["options", *await order_tables(sql)]
+        if any(one.may_take_own_export for one in settings.imports.values()):
+            names.append(NOTES_TABLE)
+        tables = [target.settings.table_prefix + name for name in names]
+        if lacking := await database.lacking(["SELECT"], tables):
+            sheet.fail(database.denial(lacking, tables), database.grant(lacking, tables))
+        else:
+            sheet.ok("they can be read, so that imports leave sold units sold")

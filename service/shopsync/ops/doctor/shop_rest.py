@@ -46,8 +46,8 @@ async def _check(settings: Settings, sheet: Sheet) -> None:
             await _check_writing(sheet, shop, api)
         if reads_orders(settings):
             with sheet.step("orders", _MANAGER):
-                await api.list("wc/v3/orders", per_page=1, _fields="id")
-                sheet.ok("they can be read, for unbooked_statuses")
+                await api.list("wc/v3/orders", status="any", per_page=1, _fields="id")
+                sheet.ok("they can be read, so that imports leave sold units sold")
     if settings.writes_to_shop or settings.marketplaces:
         await _check_options(sheet, settings)
 
@@ -124,7 +124,7 @@ async def _check_writing(sheet: Sheet, shop: Shop, api: ShopApi) -> None:
 
 
 async def _check_options(sheet: Sheet, settings: Settings) -> None:
-    async with aclosing(Shadow(NAME, settings.required_shop, ())) as shadow:
+    async with aclosing(Shadow(NAME, settings.required_shop)) as shadow:
         with sheet.step("options", _MANAGER, is_vital=True):
             await shadow.check()
             sheet.ok("WooCommerce's settings can be read")

@@ -1,0 +1,113 @@
+"""Orders and their lines, and a book of them that is kept up to date while a file is written."""
+
+from collections import defaultdict
+from collections.abc import Collection, Container, Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Any, NamedTuple, Protocol
+
+from shopsync.wordpress import php
+from shopsync.writer.sql import SiteSql
+
+REDUCED, RESTOCKED = "_reduced_stock", "_restock_refunded_items"
+# WooCommerce takes an order's units off the stock when it reaches one of these.
+_SOLD_STATUSES = ("processing", "on-hold", "completed")
+
+
+class OrderLine(NamedTuple):
+    name: str
+    product_id: int
+    variation_id: int
+    quantity: int
+    # Units that a refund has put back in stock.
+    restocked: int
+    # Units that WooCommerce has taken off the stock and not given back. None where it has no note of that.
+    reduced: int | None
+
+    @classmethod
+    def of(cls, name: str, meta: Mapping[str, Any]) -> "OrderLine":
+        """From the line's meta rows."""
+        numbers = {key: php.intval(str(value)) for key, value in meta.items()}
+        product, variation, quantity, restocked = (
+            numbers.get(key, 0) for key in ("_product_id", "_variation_id", "_qty", RESTOCKED)
+        )
+        return cls(name, product, variation, quantity, restocked, numbers.get(REDUCED))
+
+    @property
+    def kept(self) -> int:
+        """The units that were ordered and have not come back."""
+        return max(self.quantity - self.restocked, 0)
+
+
+class WebOrder(NamedTuple):
+    id: int
+    # Without `wc-`.
+    status: str
+    # Unix seconds.
+    created_at: float
+    modified_at: float
+    lines: list[OrderLine]
+
+    def sold(self, line: OrderLine) -> int:
+        """The line's units that are off the shelf now."""
+        if line.reduced is not None:
+            return line.reduced
+        return line.kept if self.status in _SOLD_STATUSES else 0
+
+
+class OrderNote(NamedTuple):
+    written_at: float
+    text: str
+
+
+class Selection(NamedTuple):
+    """Which orders to read."""
+
+    created_since: float
+    # Without `wc-`. None for all.
+    statuses: Collection[str] | None = None
+
+    def includes(self, order: WebOrder) -> bool:
+        return order.created_at >= self.created_since and (self.statuses is None or order.status in self.statuses)
+
+
+class OrderReader(Protocol):
+    """Reads one selection again and again, and fetches only what has changed since the last time."""
+
+    async def orders(self, sql: SiteSql) -> Mapping[int, WebOrder]: ...
+
+    async def notes(self, sql: SiteSql, order_ids: Collection[int]) -> Mapping[int, list[OrderNote]]:
+        """By order, oldest first. An order whose notes were not read is left out."""
+
+
+def seconds_or(fallback: float, gmt: str | None) -> float:
+    """A date in UTC as Unix seconds. The fallback stands in for a missing date, or WordPress's zero date."""
+    try:
+        return datetime.fromisoformat(gmt or "").replace(tzinfo=UTC).timestamp()
+    except ValueError:
+        return fallback
+
+
+class OrderBook:
+    def __init__(self, reader: OrderReader) -> None:
+        self.reader = reader
+        self.orders: Mapping[int, WebOrder] = {}
+        # Each line is listed under its product, and under its variation.
+        self._lines: defaultdict[int, list[tuple[WebOrder, OrderLine]]] = defaultdict(list)
+
+    async def refresh(self, sql: SiteSql) -> None:
+        """Call it after the stock is read, so that no sale slips between the two."""
+        orders = await self.reader.orders(sql)
+        if orders == self.orders:
+            return
+        self.orders = orders
+        self._lines.clear()
+        for order in orders.values():
+            for line in order.lines:
+                for post_id in {line.product_id, line.variation_id} - {0}:
+                    self._lines[post_id].append((order, line))
+
+    def lines_of(self, post_id: int, own_stock: Container[int]) -> Iterator[tuple[WebOrder, OrderLine]]:
+        """Those that draw on this post's stock. A variation that is not in `own_stock` draws on its product's."""
+        for order, line in self._lines.get(post_id, ()):
+            if line.variation_id == post_id or line.variation_id not in own_stock:
+                yield order, line

@@ -1,0 +1,51 @@
+"""When, and by how much, an order has moved the stock of each of its lines."""
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from shopsync.imports.orders.book import OrderLine, OrderNote, WebOrder
+
+# WooCommerce notes `Stock levels reduced: Mug (21&rarr;18), Tea (5&rarr;4)`. Only the first words are translated.
+_FROM_AND_TO = re.compile(r"(?<![\d.-])(-?\d{1,15})(?:\.\d+)?→(-?\d{1,15})")
+
+
+class Movement(NamedTuple):
+    # Unix seconds.
+    at: float
+    order_id: int
+    # Negative for a sale.
+    change: int
+    # The stock just before, if a note of the order tells it.
+    before: int | None = None
+
+
+def movements_of(order: WebOrder, line: OrderLine, notes: Sequence[OrderNote] | None) -> list[Movement]:
+    """What the notes tell, and then whatever else it takes to arrive at the units that the line has sold."""
+    movements = [
+        Movement(note.written_at, order.id, after - before, before)
+        for note in notes or ()
+        for named, before, after in _changes_in(note.text, order.lines)
+        if named is line
+    ]
+    sold = order.sold(line)
+    if not movements:
+        # Only its notes tell whether a cancelled order had got as far as taking stock.
+        was_given_back = notes is None and order.status == "cancelled"
+        if taken := line.quantity if was_given_back else sold + line.restocked:
+            movements.append(Movement(order.created_at, order.id, -taken))
+    if rest := -sold - sum(movement.change for movement in movements):
+        movements.append(Movement(max(order.modified_at, movements[-1].at), order.id, rest))
+    return movements
+
+
+def _changes_in(note: str, lines: Sequence[OrderLine]) -> Iterator[tuple[OrderLine, int, int]]:
+    """Each line that the note names, with its stock before and after. Lines of one name come in the order's order."""
+    text, start = html.unescape(note), 0
+    waiting = sorted((line for line in lines if line.name), key=lambda line: -len(line.name))
+    for found in _FROM_AND_TO.finditer(text):
+        words, start = text[start : found.start()], found.end()
+        if line := next((line for line in waiting if html.unescape(line.name) in words), None):
+            waiting.remove(line)
+            yield line, int(found[1]), int(found[2])

@@ -1,0 +1,214 @@
+"""Tells which stock cells of the shop's own WooCommerce export a person has edited.
+
+An export holds the stock as it was, with every earlier order taken off already. So a cell that still says what the
+stock was at the export is no news, and the stock is left as it is. Any other cell was edited, and counts from then on.
+
+The file does not say when it was exported. WooCommerce puts that in its name, which may have been changed. So each
+product's stock is traced back through its orders, and the export is put at the moment that explains the most cells.
+"""
+
+import re
+import time
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import accumulate, chain
+from typing import NamedTuple
+
+from pyroaring import BitMap64
+
+from shopsync.imports.index import ProductIndex
+from shopsync.imports.orders.book import OrderBook, Selection
+from shopsync.imports.orders.movements import Movement, movements_of
+from shopsync.imports.shop import WritableShop
+from shopsync.wordpress import php
+from shopsync.wordpress.products import YES
+from shopsync.writer.sql import Row, SiteSql
+
+# As in wc-product-export-2-1-2027-1798893287123.csv, which ends in the browser's time in milliseconds.
+_TIME_IN_THE_NAME = re.compile(r"wc-product-export-\d+-\d+-\d{4}-(\d{13})(?!\d)")
+# The name outweighs one cell that happens to fit another moment, but not two.
+_WEIGHT_OF_THE_NAME = 1.5
+_DAY = 86400
+# How long before the export an order may have been placed, and yet be paid or cancelled after it.
+_DAYS_BEFORE_THE_EXPORT = 14
+_DAYS_SEARCHED_WITH_NO_NAME = 90
+# The exporter reads the products a page at a time, while the shop goes on selling.
+_ROWS_EXPORTED_A_SECOND = 25
+_LISTED_PRODUCTS = 20
+
+
+class OwnExport(NamedTuple):
+    # The file was not exported before this time. 0 if nothing tells.
+    earliest: float
+    # For each product whose cell was edited: the units of it that the book's orders had sold at the export.
+    edited: dict[int, int]
+    # The products whose stock has moved since, and whose cell was not edited.
+    outdated: list[int]
+    book: OrderBook
+
+    @property
+    def note(self) -> str:
+        listed = ", ".join(map(str, self.outdated[:_LISTED_PRODUCTS]))
+        return (
+            f"this is the shop's own export, and {len(self.outdated)} of its stock figures are from before later"
+            f" orders, so those products keep the stock that they have: {listed}"
+        )
+
+
+async def recognise_own_export(
+    shop: WritableShop,
+    index: ProductIndex,
+    cells: Mapping[int, int],
+    unbooked: Selection,
+    file_name: str,
+    saved_at: float,
+) -> OwnExport | None:
+    """`cells` has the file's stock figures by post. None if the file is another shop's."""
+    if index.has_own_ids is False or index.has_foreign_ids:
+        return None
+    named_at = _time_in(file_name)
+    if not (index.has_own_ids or named_at):
+        return None
+    since = named_at - _DAYS_BEFORE_THE_EXPORT * _DAY if named_at else saved_at - _DAYS_SEARCHED_WITH_NO_NAME * _DAY
+    book = OrderBook(shop.order_reader(Selection(since)))
+    async with shop.target.reading() as sql:
+        stocks = await _managed_stocks(sql)
+        differing = {post_id for post_id, cell in cells.items() if cell != stocks.get(post_id)}
+        if differing:
+            await book.refresh(sql)
+        timeline = _Timeline(await _movements(sql, book, cells, stocks, differing))
+
+    fits = {post_id: timeline.moments_with(post_id, cells[post_id], stocks.get(post_id)) for post_id in timeline.posts}
+    likeliest = timeline.likeliest_moments(fits.values(), named_at)
+    # Where several moments fit as well, the nearest to the time in the name, or else to the file's last edit.
+    guess = timeline.moment_at(named_at or saved_at)
+    moment = min(likeliest, key=lambda one: abs(one - guess))
+    possible = likeliest | timeline.around(moment, named_at or saved_at, len(cells) / _ROWS_EXPORTED_A_SECOND)
+
+    outdated = {
+        post_id
+        for post_id in differing & fits.keys()
+        if any(possible.range_cardinality(moments.start, moments.stop) for moments in fits[post_id])
+    }
+    if not index.has_own_ids and not _seems_own(index, cells, differing - outdated):
+        return None
+
+    def was_before_the_export(at: int, movement: Movement) -> bool:
+        """Where nothing tells, an open order counts as later: it comes off an edited cell as off any source's."""
+        is_uncertain = not named_at and at >= likeliest.min()
+        return at < moment and not (is_uncertain and unbooked.includes(book.orders[movement.order_id]))
+
+    edited = {
+        post_id: -sum(one.change for at, one in timeline.posts.get(post_id, ()) if was_before_the_export(at, one))
+        for post_id in differing - outdated
+    }
+    earliest = named_at if named_at and moment == guess else timeline.start_of(likeliest.min())
+    return OwnExport(earliest, edited, sorted(outdated), book)
+
+
+def _time_in(file_name: str) -> float | None:
+    found = _TIME_IN_THE_NAME.search(file_name)
+    # A time that is yet to come is from a wrong clock.
+    return int(found[1]) / 1000 if found and int(found[1]) / 1000 <= time.time() else None
+
+
+def _seems_own(index: ProductIndex, cells: Mapping[int, int], unexplained: Collection[int]) -> bool:
+    """An export with no IDs is the shop's own if most of its cells say what the shop had.
+
+    A figure that this import wrote itself proves nothing, so it counts for the kind of file that it came from.
+    """
+    own = 0
+    for post_id, cell in cells.items():
+        last = index.entries.get(post_id)
+        own += bool(last.own_export_at) if last and last.stock == cell else post_id not in unexplained
+    return 2 * own > len(cells)
+
+
+async def _managed_stocks(sql: SiteSql) -> dict[int, int]:
+    stocks: dict[int, int] = {}
+
+    def note(rows: Sequence[Row]) -> None:
+        stocks.update((post_id, php.intval(stock)) for post_id, stock, is_managed in rows if is_managed in YES)
+
+    await sql.stream(
+        note,
+        "SELECT s.post_id, s.meta_value, m.meta_value FROM {postmeta} s JOIN {postmeta} m ON m.post_id = s.post_id"
+        " WHERE s.meta_key = '_stock' AND m.meta_key = '_manage_stock'",
+    )
+    return stocks
+
+
+async def _movements(
+    sql: SiteSql, book: OrderBook, posts: Collection[int], stocks: Collection[int], differing: Collection[int]
+) -> list[tuple[Movement, int]]:
+    """Each with its post. Notes are read only for the orders of products whose cell differs from their stock."""
+    orders = {order.id for post_id in differing for order, _ in book.lines_of(post_id, stocks)}
+    notes = await book.reader.notes(sql, orders)
+    return [
+        (movement, post_id)
+        for post_id in posts
+        for order, line in book.lines_of(post_id, stocks)
+        for movement in movements_of(order, line, notes.get(order.id))
+    ]
+
+
+class _Timeline:
+    """The movements of all products' stock, in order. Moment N is the time between the first N and the rest."""
+
+    def __init__(self, movements: list[tuple[Movement, int]]) -> None:
+        movements.sort(key=lambda one: (one[0].at, one[0].order_id))
+        self._times = [movement.at for movement, _ in movements]
+        # By post: its movements, each with the moment just before it.
+        self.posts: dict[int, list[tuple[int, Movement]]] = {}
+        for moment, (movement, post_id) in enumerate(movements):
+            self.posts.setdefault(post_id, []).append((moment, movement))
+
+    def moment_at(self, seconds: float) -> int:
+        return bisect_right(self._times, seconds)
+
+    def start_of(self, moment: int) -> float:
+        return self._times[moment - 1] if moment else 0
+
+    def around(self, moment: int, near: float, seconds: float) -> BitMap64:
+        """The moments within so many seconds of the time in this moment that is nearest to `near`."""
+        middle = max(near, self.start_of(moment))
+        if moment < len(self._times):
+            middle = min(middle, self._times[moment])
+        # Orders are dated to the second, so one in the same second may be on either side.
+        first = bisect_left(self._times, int(middle - seconds))
+        return BitMap64(range(first, self.moment_at(middle + seconds) + 1))
+
+    def moments_with(self, post_id: int, cell: int, stock: int | None) -> list[range]:
+        """The moments at which the product's stock was this cell's figure."""
+        if stock is None:
+            return []
+        return [moments for moments, level in self._levels(post_id, stock) if level == cell]
+
+    def _levels(self, post_id: int, stock: int) -> Iterator[tuple[range, int]]:
+        """The product's stock from now backwards, with the moments at which it stood there."""
+        end = len(self._times) + 1
+        for moment, movement in reversed(self.posts[post_id]):
+            yield range(moment + 1, end), stock
+            if movement.before is None:
+                stock -= movement.change
+            else:
+                # Staff may have set the stock at some time after this movement. If they lowered it, a cell with the
+                # higher figure must not undo that. If they raised it, a cell with the lower one is taken for an edit.
+                if (after := movement.before + movement.change) > stock:
+                    yield range(moment + 1, end), after
+                stock = movement.before
+            end = moment + 1
+        yield range(end), stock
+
+    def likeliest_moments(self, fits: Collection[list[range]], named_at: float | None) -> BitMap64:
+        """Those that the most cells fit."""
+        steps = [0.0] * (len(self._times) + 2)
+        for moments in chain.from_iterable(fits):
+            steps[moments.start] += 1
+            steps[moments.stop] -= 1
+        scores = list(accumulate(steps[:-1]))
+        if named_at:
+            for moment in self.around(self.moment_at(named_at), named_at, 0):
+                scores[moment] += _WEIGHT_OF_THE_NAME
+        best = max(scores)
+        return BitMap64(moment for moment, score in enumerate(scores) if score == best)

@@ -1,0 +1,38 @@
+"""Finds the web orders that a file's stock figures do not know of."""
+
+import time
+from itertools import chain
+
+from shopsync.imports.applying.stock import WebSales
+from shopsync.imports.index import ProductIndex
+from shopsync.imports.orders.book import OrderBook, Selection
+from shopsync.imports.own_export import recognise_own_export
+from shopsync.imports.shop import WritableShop
+from shopsync.imports.survey import Survey
+from shopsync.settings.imports import Import
+
+_DAY = 86400
+
+
+async def find_web_sales(
+    shop: WritableShop, settings: Import, index: ProductIndex, survey: Survey, file_name: str, saved_at: float
+) -> WebSales:
+    """It reads the orders once already, so that a run that may not read them fails before it has written anything."""
+    if not settings.reads_orders:
+        return WebSales()
+    statuses = {status.removeprefix("wc-") for status in settings.unbooked_statuses}
+    unbooked = Selection(time.time() - settings.unbooked_days * _DAY, statuses)
+    if not settings.match:
+        rows = chain.from_iterable(chain(survey.products.pages(), survey.variations.pages()))
+        cells = {row.post_id: row.owned["stock_quantity"] for row in rows if "stock_quantity" in row.owned}
+        cells.pop(0, None)
+        if not cells:
+            return WebSales()
+        if own_export := await recognise_own_export(shop, index, cells, unbooked, file_name, saved_at):
+            return WebSales(own_export=own_export)
+    if not statuses:
+        return WebSales()
+    book = OrderBook(shop.order_reader(unbooked))
+    async with shop.target.reading() as sql:
+        await book.refresh(sql)
+    return WebSales(book)

@@ -1,0 +1,110 @@
+"""Web orders as WooCommerce leaves them, in a recorded shop's tables or behind the stand-in for its API."""
+
+import time
+from datetime import UTC, datetime
+from itertools import count
+
+from tests.support.shop import literal, recording
+
+ORDERS = "wc/v3/orders"
+_NOTES_TABLE = (
+    "CREATE TABLE wp_comments (comment_ID SERIAL, comment_post_ID BIGINT, comment_date_gmt DATETIME,"
+    " comment_content TEXT, comment_type VARCHAR(20))"
+)
+
+
+def _gmt(seconds_ago):
+    return f"{datetime.fromtimestamp(time.time() - seconds_ago, UTC):%Y-%m-%dT%H:%M:%S}"
+
+
+class Checkout:
+    """Each order has one line. `ago` is in seconds."""
+
+    def __init__(self, shop):
+        self.shop = shop
+        self._ids = count(9001)
+        self._lines = {}
+
+    def sell(self, post_id, quantity, *, ago=0, status="processing"):
+        order_id = next(self._ids)
+        self._lines[order_id] = post_id, quantity
+        self._add_order(order_id, status, _gmt(ago), post_id, quantity)
+        self._move(order_id, -quantity, "Stock levels reduced", ago)
+        return order_id
+
+    def complete(self, order_id):
+        self._change_order(order_id, "completed", _gmt(0), self._lines[order_id][1])
+
+    def cancel(self, order_id, *, ago=0):
+        self._change_order(order_id, "cancelled", _gmt(ago), None)
+        self._move(order_id, self._lines[order_id][1], "Stock levels increased", ago)
+
+    def _move(self, order_id, change, words, ago):
+        post_id = self._lines[order_id][0]
+        before = self.stock(post_id)
+        self.set_stock(post_id, before + change)
+        self._add_note(order_id, _gmt(ago), f"{words}: Item {post_id} ({before}&rarr;{before + change})")
+
+
+class DatabaseCheckout(Checkout):
+    def __init__(self, shop, *, is_hpos=True):
+        super().__init__(shop)
+        self._columns = (
+            ("wp_wc_orders", "type", "status", "date_created_gmt", "date_updated_gmt")
+            if is_hpos
+            else ("wp_posts", "post_type", "post_status", "post_date_gmt", "post_modified_gmt")
+        )
+        storage = f"('woocommerce_custom_orders_table_enabled', '{'yes' if is_hpos else 'no'}')"
+        shop.sql(
+            f"{recording('order-tables.sql')} {_NOTES_TABLE};"
+            f" INSERT INTO wp_options (option_name, option_value) VALUES {storage}"
+        )
+
+    def stock(self, post_id):
+        return int(self.shop.meta(post_id, "_stock"))
+
+    def set_stock(self, post_id, stock):
+        self.shop.set_meta(post_id, _stock=stock, _manage_stock="yes")
+
+    def _add_order(self, order_id, status, at, post_id, quantity):
+        table, *columns = self._columns
+        meta = {"_product_id": post_id, "_qty": quantity, "_reduced_stock": quantity}
+        rows = ", ".join(f"({order_id}, '{key}', '{value}')" for key, value in meta.items())
+        self.shop.sql(
+            f"INSERT INTO {table} (id, {', '.join(columns)})"
+            f" VALUES ({order_id}, 'shop_order', 'wc-{status}', '{at}', '{at}');"
+            f" INSERT INTO wp_woocommerce_order_items VALUES ({order_id}, 'Item {post_id}', 'line_item', {order_id});"
+            f" INSERT INTO wp_woocommerce_order_itemmeta (order_item_id, meta_key, meta_value) VALUES {rows}"
+        )
+
+    def _change_order(self, order_id, status, at, reduced):
+        table, _, status_column, _, modified = self._columns
+        self.shop.sql(f"UPDATE {table} SET {status_column} = 'wc-{status}', {modified} = '{at}' WHERE id = {order_id}")
+        if reduced is None:
+            line = f"order_item_id = {order_id} AND meta_key = '_reduced_stock'"
+            self.shop.sql(f"DELETE FROM wp_woocommerce_order_itemmeta WHERE {line}")
+
+    def _add_note(self, order_id, at, text):
+        self.shop.sql(f"INSERT INTO wp_comments VALUES (NULL, {order_id}, '{at}', {literal(text)}, 'order_note')")
+
+
+class RestCheckout(Checkout):
+    def stock(self, post_id):
+        return self.shop.products[post_id]["stock_quantity"]
+
+    def set_stock(self, post_id, stock):
+        self.shop.products[post_id] |= {"stock_quantity": stock, "manage_stock": True}
+
+    def _add_order(self, order_id, status, at, post_id, quantity):
+        line = {"name": f"Item {post_id}", "product_id": post_id, "variation_id": 0, "quantity": quantity}
+        self.shop.lists[ORDERS][order_id] = {"id": order_id, "date_created_gmt": at, "line_items": [line]}
+        self._change_order(order_id, status, at, quantity)
+
+    def _change_order(self, order_id, status, at, reduced):
+        order = self.shop.lists[ORDERS][order_id]
+        order |= {"status": status, "date_modified_gmt": at}
+        order["line_items"][0]["meta_data"] = [{"key": "_reduced_stock", "value": str(reduced)}] if reduced else []
+
+    def _add_note(self, order_id, at, text):
+        notes = self.shop.objects.setdefault(f"{ORDERS}/{order_id}/notes", [])
+        notes.insert(0, {"id": len(notes) + 1, "date_created_gmt": at, "note": text})

@@ -17,7 +17,7 @@ from shopsync.runtime.worker import work
 from shopsync.tasks import in_background
 from tests.support.accidents import DAY, YEAR, Poison, Supervised, WrongClock, give_room, no_room, take_room
 from tests.support.client import eventually
-from tests.support.grocery import item
+from tests.support.grocery import item, pos_text
 from tests.support.hub import RARELY
 from tests.support.marketplaces import Receiver, Seller
 from tests.support.site import picture
@@ -191,6 +191,38 @@ async def test_what_waits_by_a_wrong_clock_is_due_again(hub, monkeypatch):
     await eventually(lambda: execute_next(service.runs, service.jobs["reconcile"]))
     assert json.loads(hub.store_sql("SELECT place FROM places WHERE name = 'watch'")[0][0])["until"] < right() + 300
     assert 0 <= (await report(service)).collections["products"].lag_seconds < 300
+
+
+async def test_a_file_that_keeps_killing_serve_is_set_aside_and_all_else_goes_on(grocer, chat):
+    hub = grocer.hub
+    hub.settings["alerts"] = chat.settings(check_seconds=0.2)
+    hub.settings["sync"] |= {"lease_seconds": 1, "retry_seconds": 0.1, "page_size": 5}
+    source = grocer.imports["pos"]["source"]
+
+    def send(name, *items):
+        (grocer.incoming / source["pattern"].replace("*", name, 1).replace("*", "")).write_bytes(
+            pos_text(items).encode("iso-8859-2")
+        )
+
+    send("1", item(1, Nazwa="poison"))
+    await (await hub.open()).request_run("import:pos", "test")
+    async with Supervised(hub, Poison("shopsync.imports.passage:ProductPassage", "read", b"poison")) as server:
+        await server.until_problem("`shopsync retry import:pos`")
+        await server.until(lambda status: status["collections"]["products"]["lag_seconds"] is not None)
+        await server.until(lambda status: status["jobs"]["import:pos"]["last_run"]["started_by"] == "retry")
+        await eventually(lambda: told(chat, "is set aside"))
+        assert (server.deaths, grocer.id_of(1)) == (4, None)
+        assert hub.store_sql("SELECT DISTINCT job FROM runs WHERE state = 'failed'") == [["import:pos"]]
+
+    assert "is set aside" in (await grocer.pos([item(1, Nazwa="poison")], state="failed")).message
+    assert hub.command("retry", "import:pos").returncode == 0
+    assert grocer.id_of(1)
+    assert (await report(hub.service)).healthy
+    await (files := hub.service.imports.named("pos").files).set_aside((await files.all())[0].id)
+    send("2", item(1), item(2))
+    await grocer.run("pos")
+    assert grocer.id_of(2)
+    assert (await report(hub.service)).healthy
 
 
 async def test_an_image_that_kills_is_set_aside_and_the_mirror_is_filled(embedded, site, image_host, tmp_path):

@@ -27,6 +27,7 @@ from shopsync.imports.places.place import check_size
 from shopsync.imports.shop import WritableShop
 from shopsync.imports.tree import TreeLayout, TreePassage
 from shopsync.logs import log
+from shopsync.runs.deaths import SET_ASIDE
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease, LeaseLostError
 from shopsync.runs.run import ImportProgress, Run
@@ -55,7 +56,15 @@ class Importer:
         self._store = store
         self._shop = shop
         zone, retry_seconds = one.time_zone or settings.sync.time_zone, settings.sync.retry_seconds
-        self.job = Job(f"import:{name}", self.step, one.effective_schedule, zone, retry_seconds, takes_orders=True)
+        self.job = Job(
+            f"import:{name}",
+            self.step,
+            one.effective_schedule,
+            zone,
+            retry_seconds,
+            takes_orders=True,
+            set_aside_input=self._set_aside,
+        )
         self.gate = shop.writer.gate_for(self.job.name, name, import_limits(settings, name))
         self.files = KeptFiles(store, name, one)
         self._memory = Memory(store, self.job.name)
@@ -143,7 +152,13 @@ class Importer:
             await lease.save(None)
         return more and not (await self._memory.load()).pending_id
 
+    async def _set_aside(self, lease: Lease) -> str | None:
+        file_id = msgspec.convert(lease.place or {}, Order).file_id
+        return quoted((await self.files.set_aside(file_id)).name) if file_id else None
+
     async def _take(self, kept: KeptFile, order: Order, lease: Lease) -> None:
+        if kept.is_set_aside:
+            raise BadFileError(f"{quoted(kept.name)} is {SET_ASIDE}: `shopsync retry {self.job.name}` tries again")
         progress = lease.progress.imported or ImportProgress("", None)
         progress.file, progress.file_id, lease.progress.imported = kept.name, kept.id, progress
         await lease.save(order)

@@ -93,10 +93,14 @@ async def recognise_own_export(
     if not index.has_own_ids and not _seems_own(index, cells, differing - outdated):
         return None
 
+    # The export may as well have been at any moment from this one on.
+    first = moment
+    while not named_at and first and first - 1 in likeliest:
+        first -= 1
+
     def was_before_the_export(at: int, movement: Movement) -> bool:
         """Where nothing tells, an open order counts as later: it comes off an edited cell as off any source's."""
-        is_uncertain = not named_at and at >= likeliest.min()
-        return at < moment and not (is_uncertain and unbooked.includes(book.orders[movement.order_id]))
+        return at < first or (at < moment and not unbooked.includes(book.orders[movement.order_id]))
 
     edited = {
         post_id: -sum(one.change for at, one in timeline.posts.get(post_id, ()) if was_before_the_export(at, one))

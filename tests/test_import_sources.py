@@ -241,6 +241,14 @@ async def test_a_remembered_date_in_the_future_shuts_out_no_later_file(grocer, l
     assert [grocer.meta(1, "_price"), await price_after_a_run(grocer)] == ["12.00", None]
 
 
+async def test_a_wrong_date_on_a_file_given_by_hand_shuts_out_no_later_file(grocer):
+    for number, (name, age) in enumerate(((named(30), 0), ("by-hand.xml", -30 * DAY))):
+        drop(grocer.hub.folder, name, f"1{number},00", age)
+        await grocer.run("pos", grocer.hub.folder / name)
+        drop(grocer.incoming, named(number - 2), "12,00")
+        assert await price_after_a_run(grocer) == "12.00"
+
+
 async def test_a_bad_file_fails_each_run_until_a_better_one_comes(grocer):
     grocer.imports["pos"] |= {"max_bytes": 4096}
     (grocer.incoming / "pos.xml").write_bytes(export("12,00")[:-20])

@@ -13,10 +13,10 @@ from typing import IO
 import msgspec
 
 from shopsync.errors import SettingsError, UnavailableError, UsageError
+from shopsync.imports.dating import Export, time_of_given_file
 from shopsync.imports.doubts import import_limits
 from shopsync.imports.erp.fetch import SPAN_SECONDS, Fetch
 from shopsync.imports.faults import BadFileError, quoted
-from shopsync.imports.inbox import Export, export_time
 from shopsync.imports.intake import ErpIntake, FileIntake, Intake
 from shopsync.imports.kept import KeptFile, KeptFiles
 from shopsync.imports.mapping.configured import ConfiguredLayout
@@ -101,15 +101,15 @@ class Importer:
 
     async def keep(self, path: Path) -> Order:
         with self._opened(path) as file:
-            exported_at = export_time(path.name, os.fstat(file.fileno()).st_mtime, await self._zone())
-            return Order((await self.files.add(file, path.name, min(exported_at, time.time()))).id)
+            exported_at = time_of_given_file(path.name, os.fstat(file.fileno()).st_mtime, await self._zone())
+            return Order((await self.files.add(file, path.name, exported_at)).id)
 
     async def keep_upload(self, file: IO[bytes], name: str) -> KeptFile:
         with _naming(name):
             check_size(file.seek(0, os.SEEK_END), self._import.max_bytes)
         await self.prune_files()
-        exported_at = export_time(name, now := time.time(), await self._zone())
-        return await self.files.add(file, name, exported_at if exported_at < now else None, is_arrival=False)
+        exported_at = time_of_given_file(name, None, await self._zone())
+        return await self.files.add(file, name, exported_at, is_arrival=False)
 
     async def prune_files(self) -> None:
         facts = await self._memory.load()
@@ -191,7 +191,7 @@ class Importer:
         newest = facts.newest
         if kept.exported_at < newest.exported_at and not (order.approves or order.has_begun):
             lease.progress.notes.append(f"this file is older than {quoted(newest.name)}, which came before it")
-        elif kept.exported_at > newest.exported_at and kept.is_dated and not self._takes_every_file:
+        elif newest.exported_at < kept.exported_at <= time.time() and kept.is_dated and not self._takes_every_file:
             newest = Export(kept.exported_at, kept.exported_at, kept.name, kept.size)
         # Judging lifts the hold, so if this run then fails, only the next can bring the file back.
         pending = (

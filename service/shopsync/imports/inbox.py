@@ -23,8 +23,6 @@ from shopsync.imports.kept import digest_of
 from shopsync.imports.places.place import Folder, Listed, check_size, open_folder
 from shopsync.settings.imports import FileSource
 
-__all__ = ["Export", "Inbox", "export_time"]
-
 _UNFINISHED = re.compile(r"^(\.|~\$)|(\.(part|partial|filepart|tmp|temp|crdownload|uploading)|~)$", re.IGNORECASE)
 # A file that has had no marker for this long was abandoned.
 _MARKER_SECONDS = 24 * 3600

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import uvloop
 
+from tests.drill.accidents import ACCIDENTS
 from tests.drill.drill import Drill
 from tests.drill.faults import KINDS
 from tests.drill.judge import BreachError
@@ -27,6 +28,14 @@ def _options():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--faults", type=int, default=1000, help="how many; a sabotage ends once it is caught")
     parser.add_argument("--patience", type=float, default=60, help="seconds to wait for copies that come no closer")
+    parser.add_argument(
+        "--accidents",
+        nargs="+",
+        default=(),
+        choices=ACCIDENTS,
+        metavar="NAME",
+        help=f"play only these, one a round: some of {', '.join(ACCIDENTS)}",
+    )
     parser.add_argument(
         "--sabotage",
         nargs="*",
@@ -69,6 +78,12 @@ def _show_figures(drill):
     _table("Fault", "Count", "With a run under way")
     for kind in KINDS:
         _row(kind, faults.count[kind], faults.hits.get(kind, ""))
+    _table("Accident", "Count")
+    for name, count in drill.accidents.items():
+        _row(f"`{name}`", count)
+    _table("What got through before the hold", "Most in one accident")
+    for what, count in drill.judge.most_spread.items():
+        _row(what, count)
     _table("Meanwhile", "Count")
     for name, count in sorted(drill.staff.tally.items()):
         _row(name, f"{count:,}")
@@ -89,7 +104,8 @@ def _try_sabotages(names, new_drill):
     _table("Sabotage", "What is taken out", "Caught by", "After faults")
     are_caught = True
     for name in names:
-        drill = new_drill(prepare=(sabotage := SABOTAGES[name]))
+        sabotage = SABOTAGES[name]
+        drill = new_drill(prepare=sabotage, accidents=sabotage.accidents)
         breach = uvloop.run(_breach_in(drill, sabotage.check))
         _tell(breach)
         _row(f"`{name}`", sabotage.what, breach.check if breach else "NOTHING", drill.faults.count.total())
@@ -102,7 +118,7 @@ def main():
     new_drill = partial(Drill, options.seed, options.faults, patience=options.patience, tell=_tell)
     if options.sabotage is not None:
         return 0 if _try_sabotages(options.sabotage or SABOTAGES, new_drill) else 1
-    if uvloop.run(_breach_in(drill := new_drill())):
+    if uvloop.run(_breach_in(drill := new_drill(accidents=options.accidents))):
         return 1
     _show_figures(drill)
     return 0

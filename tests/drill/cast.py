@@ -4,17 +4,23 @@ import asyncio
 import time
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from tests.drill.database import Database
+from standardwebhooks import WebhookVerificationError
+
+from tests.drill.database import Database, SqliteFile
 from tests.drill.judge import CAP_PERCENT
 from tests.drill.processes import Process
 from tests.support.client import Client
 from tests.support.hub import RARELY, Hub
 from tests.support.marketplaces import Receiver
 from tests.support.servers import MariaDB, Redis
+from tests.support.shop import recording
 from tests.support.site import WritableSite
 
 LEASE_SECONDS = 1
 SCAN, IMPORT, LISTING, MIRRORING = "incremental", "import:supplier", "push:market", "push:blog"
+# Gates, each by its installation and its name.
+FEED_GATE, HIDING_GATE = ("hub", "feed:products"), ("hub", "feed:products:hidden")
+IMPORT_GATE, MARKET_GATE, MIRROR_GATE = ("hub", IMPORT), ("hub", LISTING), ("follower", "mirror:blog:products")
 _SYNC = {"lease_seconds": LEASE_SECONDS, "retry_seconds": 0.2, "page_size": 60, "removal_cap_percent": CAP_PERCENT}
 
 
@@ -28,7 +34,10 @@ class Marketplace(Receiver):
     def answer(self, request):
         if len(request.body) < int(request.headers["content-length"]):  # its sender was killed
             return 400, {}, b""
-        reply = super().answer(request)
+        try:
+            reply = super().answer(request)
+        except WebhookVerificationError:  # it was signed by a wrong clock
+            return 401, {}, b""
         time.sleep(0.05)
         return reply
 
@@ -38,11 +47,17 @@ class Cast:
         self.mariadb, self.redis, self.marketplace = mariadb, redis, marketplace
         shop, site = WritableSite(mariadb, "shop.sql"), WritableSite(mariadb)
         shop.grow(1)
-        shop.sql("CREATE TABLE wiped LIKE wp_posts")
+        shop.sql(f"CREATE TABLE wiped LIKE wp_posts; {recording('order-tables.sql')}")
+        shop.sql(
+            "REPLACE wp_options (option_name, option_value) VALUES ('woocommerce_custom_orders_table_enabled', 'yes')"
+        )
         self.incoming = folder / "incoming"
         self.incoming.mkdir()
 
         hub = Hub(folder / "hub", shop, redis)
+        user = f"{hub.database}@'127.0.0.1'"  # not root, who may write to a read-only server
+        mariadb.sql(f"CREATE USER {user}; GRANT ALL ON {hub.database}.* TO {user}")
+        hub.settings["store_url"] = mariadb.url(hub.database, hub.database)
         hub.settings["sync"] |= _SYNC | {"incremental_schedule": _every(2)}
         supplier = {
             "source": {"folder": str(self.incoming), "pattern": "*.csv", "settle_seconds": 0},
@@ -61,13 +76,20 @@ class Cast:
         mapping = {"practitioners": {"post_type": "practitioner"}}
         follower.settings["mirrors"] = {"blog": {"database_url": site.url, "mapping": mapping}}
 
-        self.shop, self.mirror, self.store = (Database(mariadb.port, one.database) for one in (shop, site, hub))
-        self.hub_client, self.follower_client = Client(hub.address), Client(follower.address)
+        self.shop, self.mirror, store = (Database(mariadb.port, one.database) for one in (shop, site, hub))
+        self.stores = {"hub": store, "follower": SqliteFile(follower.folder / ".shopsync/store.db")}
+        self.clients = {"hub": Client(hub.address), "follower": Client(follower.address)}
         self.api = Process("api", hub, ["serve", "--port", hub.port], prepare)
         self.workers = [Process(f"worker-{number}", hub, ["worker"], prepare) for number in (1, 2)]
         self.follower = Process("follower", follower, ["serve", "--port", follower.port], prepare)
         self.processes = [self.api, *self.workers, self.follower]
         self.turns = {mariadb: asyncio.Lock(), redis: asyncio.Lock()}
+
+    async def set_server_read_only(self, is_read_only):
+        """As a host does when a database's disk fills up. It outlasts a restart, and stops all but the staff."""
+        async with self.turns[self.mariadb]:
+            (self.mariadb.options.append if is_read_only else self.mariadb.options.remove)("--read-only")
+            await self.shop.rows(f"SET GLOBAL read_only = {is_read_only}")
 
 
 @asynccontextmanager
@@ -81,6 +103,6 @@ async def assemble(folder, prepare):
             stack.callback(server.kill)
             server.start()
         cast = Cast(folder, *servers, stack.enter_context(Marketplace()), prepare)
-        for client in (cast.hub_client, cast.follower_client):
+        for client in cast.clients.values():
             await stack.enter_async_context(client)
         yield cast

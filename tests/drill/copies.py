@@ -41,7 +41,7 @@ def _record_of_post(post, id_of):
 
 def _goods_of_post(post):
     # WooCommerce works a variable product's stock status out from its variations'.
-    is_sold_out = not post.variations and post.meta["_stock_status"] == "outofstock"
+    is_sold_out = not post.variations and post.is_sold_out
     is_secret = int(post.meta["_sale_price_dates_from"] or 0) > time.time()
     charged = _charged(post.meta["_price"], post.meta["_regular_price"], not is_secret and post.meta["_sale_price"])
     return post.sku, post.meta["_regular_price"], charged, post.stock, is_sold_out
@@ -90,7 +90,7 @@ def listings_due(posts):
         is_offered = product.type == "product" and product.is_public and not product.terms["product_type"] & _NOT_LISTED
         if is_offered and not product.terms["product_visibility"] >= _HIDDEN_EVERYWHERE:
             for one in product.variations or [product]:
-                is_in_stock = one.meta["_stock_status"] != "outofstock" if one.stock is None else one.stock > 0
+                is_in_stock = not one.is_sold_out if one.stock is None else one.stock > 0
                 if one.sku and one.price_now and is_in_stock:
                     due[one.sku] = {"price": one.price_now} | ({"quantity": one.stock} if one.stock else {})
     return due
@@ -103,12 +103,12 @@ def listings_on_sale(listings, posts):
 
 
 def rows_in_shop(posts):
-    """By SKU, as a file would have them."""
+    """By SKU, as a file would have them. The supplier has not heard of the web orders."""
     return {
         post.sku: {
             "name": post.title,
             "regular_price": " or ".join({post.meta["_regular_price"], post.meta["_price"]}),
-            "stock_quantity": post.stock,
+            "stock_quantity": (post.stock or 0) + post.units_sold,
             "categories": ",".join(post.terms["product_cat"]),
         }
         for post in posts

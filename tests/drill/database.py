@@ -1,7 +1,9 @@
 """The drill's own way into a database, which waits out the restarts that it causes."""
 
 import asyncio
+import sqlite3
 import time
+from contextlib import closing
 
 import asyncmy
 from asyncmy.errors import InterfaceError, OperationalError
@@ -42,3 +44,19 @@ class Database:
             return result
         finally:
             connection.close()
+
+
+class SqliteFile:
+    def __init__(self, path):
+        self._address = f"file:{path}?mode=ro"
+
+    async def rows(self, query):
+        """It gives none while the file can't be read, as when the process that is recovering it has been paused."""
+        try:
+            return await asyncio.to_thread(self._read, query)
+        except sqlite3.OperationalError:
+            return []
+
+    def _read(self, query):
+        with closing(sqlite3.connect(self._address, uri=True, timeout=0.1)) as connection:
+            return connection.execute(query).fetchall()

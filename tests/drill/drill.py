@@ -2,26 +2,29 @@
 
 import asyncio
 import time
+from collections import Counter
 from itertools import cycle, islice
 from random import Random
 
 from shopsync.tasks import until_one_ends
+from tests.drill.accidents import ACCIDENTS, Accidents
 from tests.drill.cast import IMPORT, LISTING, SCAN, assemble
 from tests.drill.faults import Faults, deal
-from tests.drill.judge import CAP, COPIES, HINTS, BreachError, Judge
+from tests.drill.judge import COPIES, HEALTH, HINTS, BreachError, Judge
 from tests.drill.operations import Operator
 from tests.drill.staff import Staff
 from tests.drill.supplier import Supplier
-from tests.drill.tables import read_posts
 
 _SECONDS_BETWEEN_FAULTS = (0.2, 0.9)
 
 
 class Drill:
-    def __init__(self, seed, faults, *, faults_a_round=20, patience=60, prepare=None, tell=print):
+    def __init__(self, seed, faults, *, faults_a_round=20, accidents=(), patience=60, prepare=None, tell=print):
+        """With `accidents`, every round has one of those."""
         self.seed, self._faults_due, self._faults_a_round = seed, faults, faults_a_round
         self._patience, self._prepare, self._tell = patience, prepare, tell
-        self.round = 0
+        self._only_accidents = accidents
+        self.round, self.accidents = 0, Counter()
         self.seconds_to_settle = []
 
     def _chance(self, purpose):
@@ -35,8 +38,9 @@ class Drill:
             self.supplier = Supplier(cast.incoming, self._chance("files"))
             self.staff = Staff(cast, self.supplier, self._chance("edits"))
             self.faults = Faults(cast, self.staff, self.supplier, self._chance("aim"))
-            self._judge = judge = Judge(cast, self.staff, self.supplier, self._patience)
+            self.judge = judge = Judge(cast, self.staff, self.supplier, self._patience)
             self.operator = Operator(cast, judge)
+            self._accidents = Accidents(cast, self.staff, self.supplier, self.operator, judge, self._storm)
             try:
                 await until_one_ends(
                     *(process.supervise() for process in cast.processes),
@@ -54,45 +58,43 @@ class Drill:
                 self.seconds = time.monotonic() - began
 
     async def _play(self):
-        await self._judge.wait_for(COPIES, self._judge.wrong_copies)
-        kinds = islice(deal(self._chance("faults")), self._faults_due)
-        plays = cycle([self._hints_only, self._accident, self._hints_only, self._scans, self._reconciliations])
+        judge = self.judge
+        await judge.wait_for(COPIES, judge.wrong_copies)
+        kinds, names = islice(deal(self._chance("faults")), self._faults_due), self._names_of_rounds()
+        usual = {"hints only": self._hints_only, "scans": self._storm, "reconciliations": self._reconciliations}
         while faults := list(islice(kinds, self._faults_a_round)):
-            self.round += 1
+            self.round, name, began = self.round + 1, next(names), time.monotonic()
             await self.staff.begin_round()
-            await (play := next(plays))(faults)
-            await self._judge.wait_for(COPIES, self._judge.wrong_copies)
-            self.operator.end_round()
+            await (usual[name](faults) if name in usual else self._accidents.play(name, faults))
+            await judge.wait_for(COPIES, judge.wrong_copies)
             self.seconds_to_settle.append(seconds := time.monotonic() - self._calm_since)
-            name, total = play.__name__.replace("_", " ").strip(), self.faults.count.total()
-            self._tell(f"round {self.round} ({name}): {total} faults so far, in step {seconds:.1f} s after the last")
+            if name in ACCIDENTS:
+                await judge.wait_for(HEALTH, judge.problems)
+                self.accidents[name] += 1
+            self.operator.end_round()
+            took, total = time.monotonic() - began, self.faults.count.total()
+            self._tell(f"round {self.round} ({name}, {took:.0f} s): {total} faults so far, in step in {seconds:.1f} s")
 
-    async def _scans(self, faults):
-        await self._storm(faults, has_scans=True)
+    def _names_of_rounds(self):
+        if self._only_accidents:
+            yield from cycle(self._only_accidents)
+        for pair in zip(
+            cycle(["hints only", "scans", "hints only", "reconciliations", "hints only"]), cycle(ACCIDENTS)
+        ):
+            yield from pair
 
     async def _hints_only(self, faults):
         await self.operator.switch_scans(on=False)
         await self._storm(faults, has_scans=False)
-        await self._judge.wait_for(HINTS, self._judge.lost_hints)
+        await self.judge.wait_for(HINTS, self.judge.lost_hints)
         await self.operator.switch_scans(on=True)
-
-    async def _accident(self, faults):
-        shop = await read_posts(self.cast.shop)
-        lacking, doomed = self.supplier.send_gutted(), self.staff.most_products()
-        self.operator.accident = doomed | {post.id for post in shop.values() if post.sku in lacking}
-        await self.staff.wipe(doomed)
-        await self._storm(faults, has_scans=True)
-        await self._judge.wait_for(CAP, self.operator.holds_lacking)
-        await self._judge.glance()
-        await self.staff.restore()
-        self.supplier.send_whole()
 
     async def _reconciliations(self, faults):
         """They begin before the faults, so that they are hit rather than left to clean up."""
         await self.operator.start_reconciliations()
-        await self._storm(faults, has_scans=True)
+        await self._storm(faults)
 
-    async def _storm(self, faults, *, has_scans):
+    async def _storm(self, faults, *, has_scans=True):
         """A fault begins whether or not the last is over."""
         self.faults.jobs_to_aim_at = [IMPORT, LISTING, SCAN] if has_scans else [IMPORT, LISTING]
         self.supplier.send_next()

@@ -1,12 +1,13 @@
 """What is done to the shop. Each edit is a list of statements that can safely be run twice."""
 
+from decimal import Decimal
+
 from tests.drill.judge import SECRET_PRICE
 from tests.support.shop import listed, literal
 
 _WAYS_TO_HIDE = [{"post_status": status} for status in ("draft", "private", "trash")] + [{"post_password": "sesame"}]
-_COPIED_COLUMNS = (
-    "post_type, post_date, post_date_gmt, post_content, post_excerpt, to_ping, pinged, post_content_filtered"
-)
+_COPIED_COLUMNS = "post_type, post_excerpt, to_ping, pinged, post_content_filtered"
+_SHARES_OF_THE_USUAL_PRICE = [Decimal(share) for share in ("0.9", "1", "1.15")]
 
 
 def _set_post(post_id, **columns):
@@ -39,7 +40,28 @@ def describe(post, chance):
 
 def reprice(post, chance):
     """To one of a few prices, so that a product often returns to one that a copy has had."""
-    return _set_price(chance.choice(post.variations or [post]).id, chance.choice(["600.00", "625.50", "649.99"]))
+    one = chance.choice(post.variations or [post])
+    return _set_price(one.id, f"{one.usual_price * chance.choice(_SHARES_OF_THE_USUAL_PRICE):.2f}")
+
+
+def sell(post, chance):
+    """A web order that stays open, with the stock lowered in the same transaction."""
+    order, units = chance.randrange(1, 10**15), chance.randint(1, 2)
+    stock = f"post_id = {post.id} AND meta_key = '_stock'"
+    line = {"_product_id": post.id, "_qty": units, "_reduced_stock": units}
+    return [
+        f"SELECT COALESCE(MAX(meta_value + 0), 0) > {units} INTO @sells FROM wp_postmeta WHERE {stock} FOR UPDATE",
+        f"SELECT @sells AND COUNT(*) = 0 INTO @sells FROM wp_wc_orders WHERE id = {order}",
+        f"UPDATE wp_postmeta SET meta_value = meta_value - {units} WHERE {stock} AND @sells",
+        "INSERT INTO wp_wc_orders (id, type, status, date_created_gmt, date_updated_gmt)"
+        f" SELECT {order}, 'shop_order', 'wc-processing', UTC_TIMESTAMP(), UTC_TIMESTAMP() FROM DUAL WHERE @sells",
+        "INSERT INTO wp_woocommerce_order_items"
+        f" SELECT {order}, '{post.sku}', 'line_item', {order} FROM DUAL WHERE @sells",
+        *(
+            f"INSERT INTO wp_woocommerce_order_itemmeta SELECT NULL, {order}, '{key}', {value} FROM DUAL WHERE @sells"
+            for key, value in line.items()
+        ),
+    ]
 
 
 def restock(post, chance):
@@ -76,15 +98,16 @@ def delete(post, chance):
     ]
 
 
-async def duplicate(sql, original_id, name, status):
-    """Gives the new post's ID. `name` is its title, slug and SKU."""
-    for (post_id,) in await sql("SELECT ID FROM wp_posts WHERE post_name = %s", name):
-        return post_id
+async def duplicate(sql, original_id, name, status, post_id=None):
+    """Gives the new post's ID. `name` is its title, slug, content and SKU."""
+    for (existing_id,) in await sql("SELECT ID FROM wp_posts WHERE post_name = %s", name):
+        return existing_id
     await sql(
-        f"INSERT INTO wp_posts (post_title, post_name, post_status, {_COPIED_COLUMNS})"
-        f" SELECT '{name}', '{name}', '{status}', {_COPIED_COLUMNS} FROM wp_posts WHERE ID = {original_id}"
+        "INSERT INTO wp_posts (ID, post_title, post_name, post_content, post_status, post_date, post_date_gmt,"
+        f" {_COPIED_COLUMNS}) SELECT {literal(post_id)}, '{name}', '{name}', '{name}', '{status}', NOW(),"
+        f" UTC_TIMESTAMP(), {_COPIED_COLUMNS} FROM wp_posts WHERE ID = {original_id}"
     )
-    ((post_id,),) = await sql("SELECT LAST_INSERT_ID()")
+    post_id = post_id or (await sql("SELECT LAST_INSERT_ID()"))[0][0]
     await sql(
         f"INSERT INTO wp_postmeta (post_id, meta_key, meta_value) SELECT {post_id}, meta_key,"
         f" IF(meta_key = '_sku', '{name}', meta_value) FROM wp_postmeta"
@@ -109,5 +132,31 @@ def wipe(ids):
     ]
 
 
-def restore():
+def undo_wipe():
     return ["INSERT INTO wp_posts SELECT * FROM wiped", "DELETE FROM wiped"]
+
+
+def multiply_prices(product, factor):
+    priced = (one for one in product.variations or [product] if one.meta["_regular_price"])
+    return [
+        edit for one in priced for edit in _set_price(one.id, f"{Decimal(one.meta['_regular_price']) * factor:.2f}")
+    ]
+
+
+def sell_out(product):
+    posts = (product, *product.variations)
+    return [edit for one in posts for edit in _set_meta(one.id, _stock=0, _stock_status="outofstock")]
+
+
+def draft(product):
+    return _set_post(product.id, post_status="draft")
+
+
+def put_back(product):
+    """Undoes any of the three above."""
+    statements = _set_post(product.id, post_status="publish")
+    for one in (product, *product.variations):
+        statements += _set_meta(one.id, **{key: one.meta[key] for key in ("_regular_price", "_stock", "_stock_status")})
+        if not one.variations:
+            statements += _set_meta(one.id, _price=one.meta["_price"])
+    return statements

@@ -1,16 +1,18 @@
-"""The five checks. Neither this module nor any that it imports knows anything of shopsync's code."""
+"""The checks. Neither this module nor any that it imports knows anything of shopsync's code."""
 
 import asyncio
 import math
 import re
 import time
 from collections import Counter, defaultdict
+from decimal import Decimal
 from operator import attrgetter
 
 import httpx
 
 from tests.drill import copies
 from tests.drill.readers import Reader
+from tests.drill.supplier import FIGURES, GREATEST_PRICE, LEAST_PRICE
 from tests.drill.tables import POST_TYPES, read_posts
 
 COPIES = "every copy equals the shop"
@@ -18,9 +20,15 @@ HINTS = "no acknowledged hint was lost"
 TWINS = "no product exists twice"
 PRIVACY = "nothing private appeared"
 CAP = "nothing was removed past the cap"
+SPREAD = "no accident spread"
+IDENTITY = "a reused ID is another record"
+SOLD = "a sold unit stays sold"
+HEALTH = "healthy is true"
 CRASHES = "no process crashed"
 
 CAP_PERCENT = 20
+# What the gate lets through as corrections: a handful, or these shares.
+_HANDFUL, _PRICES_PERCENT, _SELL_OUTS_PERCENT = 9, 10, 50
 # Only a product that is not public ever has this price.
 SECRET_PRICE = "7777.77"
 _PRIVATE = re.compile(f"ADMIN-ONLY|NOT-PUBLIC|{SECRET_PRICE.replace('.', '[.]')}", re.IGNORECASE)
@@ -51,25 +59,27 @@ class Departures:
     def __init__(self, place):
         self._place = place
         self._present, self.approved = set(), set()
-        self.start_over()
+        self._left, self._base = set(), 0
 
-    def start_over(self):
-        self._count = self._base = 0
+    def approve(self, ids):
+        """An approval starts the count again."""
+        self.approved |= ids
+        self._left, self._base = set(), 0
 
     def note(self, present, absent, size):
         """The cap's base is the size before the first removal. `size` may overstate that, but not fall short."""
-        if not self._count:
+        if not self._left:
             self._base = max(self._base, size)
-        self._count += len(((self._present - present) & absent) - self.approved)
+        self._left = (self._left - present) | (((self._present - present) & absent) - self.approved)
         self._present = present
-        if self._count * 100 > self._base * CAP_PERCENT:
-            yield f"{self._count} of {self._base} have left {self._place} with no approval"
+        if len(self._left) * 100 > self._base * CAP_PERCENT:
+            yield f"{len(self._left)} of {self._base} have left {self._place} with no approval"
 
 
 class Judge:
     def __init__(self, cast, staff, supplier, patience):
         self._cast, self._staff, self._supplier, self._patience = cast, staff, supplier, patience
-        self.readers = [Reader("the hub", cast.hub_client), Reader("the follower", cast.follower_client)]
+        self.readers = [Reader(f"the {name}", client) for name, client in cast.clients.items()]
         self._ever_in_shop = defaultdict(set)
         self.left_feeds = {
             (reader, kind): Departures(f"the {collection} of {reader.name}")
@@ -77,6 +87,11 @@ class Judge:
             for collection, kind in POST_TYPES.items()
         }
         self.left_market, self.left_range = Departures("the marketplace"), Departures("the supplier's range")
+        self.departures = [*self.left_feeds.values(), self.left_market, self.left_range]
+        # By the ID of a post on the mirror, the SKU or slug that it first had.
+        self._first_names = {}
+        # By place and harm, the most that any one accident got through.
+        self.most_spread = Counter()
 
     async def keep_watch(self):
         while True:
@@ -88,8 +103,12 @@ class Judge:
         insist(PRIVACY, _leaks([*await self._mirror_texts(), *self._unseen_texts()]))
         shop, mirror = await read_posts(self._cast.shop), await read_posts(self._cast.mirror)
         insist(TWINS, _twice("the shop has the SKU", (post.sku for post in shop.values() if post.sku)))
-        insist(TWINS, _twice("the mirror has a post for", (post.source_id for post in mirror.values())))
+        insist(TWINS, _twice("the mirror has a post for", ((post.type, post.source_id) for post in mirror.values())))
         insist(CAP, self._removals_past_the_cap(shop))
+        insist(SPREAD, self._wrong_prices_from_files(shop))
+        insist(SPREAD, self._spread_past_the_limits(mirror))
+        insist(IDENTITY, self._changes_of_identity(mirror))
+        insist(SOLD, self._units_back_on_sale(shop))
         insist(COPIES, (refusal for reader in self.readers for refusal in reader.refusals))
         insist(CRASHES, (crash for process in self._cast.processes for crash in process.crashes))
         return shop, mirror
@@ -110,9 +129,9 @@ class Judge:
             yield from ((f"the log of {process.name}", line) for line in _drain(process.unseen_lines))
 
     def _removals_past_the_cap(self, shop):
-        deleted = self._staff.deleted
         for post in shop.values():
             self._ever_in_shop[post.type].add(post.id)
+        deleted = self._staff.deleted | (set().union(*self._ever_in_shop.values()) - shop.keys())
         for (reader, kind), departures in self.left_feeds.items():
             ever = self._ever_in_shop[kind]
             yield from departures.note(ever & reader.records.keys(), deleted, len(ever))
@@ -121,6 +140,70 @@ class Judge:
         supplied = self._supplier.posts_in(shop)
         archived = {post.id for post in supplied if post.is_archived}
         yield from self.left_range.note({post.id for post in supplied} - archived, archived, len(supplied))
+
+    def _wrong_prices_from_files(self, shop):
+        for post in self._supplier.posts_in(shop):
+            if not LEAST_PRICE <= Decimal(price := post.meta["_price"] or 0) <= GREATEST_PRICE:
+                yield f"the shop charges {price} for {post.sku}"
+
+    def _spread_past_the_limits(self, mirror):
+        """Of an accident in the shop. The feeds tell what the shop has, so only the destinations are judged."""
+        right = {one.id: one for post in self._staff.spoilt.values() for one in post.variations or [post]}
+        goods = {post.source_id: post for post in mirror.values() if post.is_public and post.type != "practitioner"}
+        pairs = [(right[post_id], goods[post_id]) for post_id in right.keys() & goods.keys()]
+        repriced = sum(was.meta["_regular_price"] != copy.meta["_regular_price"] for was, copy in pairs)
+        yield from self._past("wrong prices on the mirror", repriced, len(goods), _PRICES_PERCENT)
+        sold_out = sum(copy.is_sold_out and not was.is_sold_out for was, copy in pairs)
+        in_stock = sum(not post.is_sold_out for post in goods.values())
+        yield from self._past("sell-outs on the mirror", sold_out, in_stock + sold_out, _SELL_OUTS_PERCENT)
+
+        due = copies.listings_due(self._staff.spoilt)
+        on_sale = {one["sku"]: Decimal(one.get("price", 0)) for one in self._listings() if one.get("on_sale")}
+        repriced = sum(on_sale[sku] != due[sku]["price"] for sku in due.keys() & on_sale.keys())
+        yield from self._past("wrong prices on the marketplace", repriced, len(on_sale), _PRICES_PERCENT)
+        ended = len(due.keys() - on_sale.keys())
+        yield from self._past("listings ended", ended, len(on_sale) + ended, CAP_PERCENT)
+
+    def _past(self, what, count, size, percent):
+        self.most_spread[what] = max(self.most_spread[what], count)
+        if count > _HANDFUL and count * 100 > size * percent:
+            yield f"{what}: {count} of {size}, which is over {percent}%"
+
+    def _changes_of_identity(self, mirror):
+        """No one edits a SKU or a practitioner's slug, so a post that gets another has become another record."""
+        for post in mirror.values():
+            name = post.slug if post.type == "practitioner" else post.sku
+            if post.is_public and name and (first := self._first_names.setdefault(post.id, name)) != name:
+                yield f"post {post.id} of the mirror was {first}, and is now {name}"
+
+    def _units_back_on_sale(self, shop):
+        for post in self._supplier.posts_in(shop):
+            if not post.is_archived and post.stock + post.units_sold not in FIGURES:
+                yield f"{post.sku} has sold {post.units_sold} and has {post.stock}, which add up to no file's figure"
+
+    async def still_shown(self, ids):
+        _, mirror = await self.glance()
+        shown = {f"the client of {reader.name}": reader.records for reader in self.readers}
+        shown["the mirror"] = {post.source_id for post in mirror.values() if post.is_public}
+        return [f"{place} still shows {one}" for place, records in shown.items() for one in ids if one in records]
+
+    async def _status(self, installation):
+        response = await self._cast.clients[installation].admin("GET", "/status")
+        status = response.json()
+        if (response.status_code, status["healthy"]) != ((503, False) if status["problems"] else (200, True)):
+            insist(HEALTH, [f"the {installation} answers {response.status_code} with {response.text[:300]}"])
+        return status
+
+    async def untold(self, installation, words):
+        """A finding, unless the status has a problem with these words in its kind or its message."""
+        problems = [one for one in (await self._status(installation))["concerns"] if one["level"] == "problem"]
+        if any(words in one["kind"] or words in one["message"] for one in problems):
+            return []
+        return [f"the status of the {installation} has no problem that says {words!r}: it has {problems}"]
+
+    async def problems(self):
+        found = {installation: (await self._status(installation))["problems"] for installation in self._cast.clients}
+        return [f"the {owner} still says: {problem}" for owner, problems in found.items() for problem in problems]
 
     def _listings(self):
         return list(self._cast.marketplace.listings.values())
@@ -169,7 +252,7 @@ class Judge:
         findings, expected = [], self.readers[0].records
         for reader in self.readers:
             items = await reader.list_afresh()
-            findings += _twice(f"the feed of {reader.name} has", (item["id"] for item in items))
+            findings += _twice(f"the feed of {reader.name} has", ((item["collection"], item["id"]) for item in items))
             findings += copies.differences(f"the feed of {reader.name}", expected, _records(items))
             findings += copies.differences(f"the client of {reader.name}", expected, reader.records)
         return findings

@@ -1,28 +1,68 @@
 """One of shopsync's processes, kept going as a supervisor would, and what its log tells of it."""
 
 import asyncio
+import fcntl
 import json
+import mmap
 import os
 import signal
+import time
 from collections import Counter, deque
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import shopsync
+from tests.support.accidents import YEAR, give_room, take_room
 
 _RESTART_SECONDS = 0.2
+_PREPARING_SECONDS = 2
 _TAIL_LINES = 15
+_PIPE_BYTES = 2**20
 # SQLAlchemy and arq log tracebacks of their own for a connection that breaks.
 _OUR_CODE = str(Path(shopsync.__file__).parent)
 
 
+class Clock:
+    """One process's own, which can be set while it runs. It is a file of one byte: the years that it is ahead."""
+
+    def __init__(self, file):
+        self._file = file
+        file.write_bytes(bytes(1))
+
+    def set(self, *, is_ahead):
+        with self._file.open("r+b") as file:
+            file.write(bytes([is_ahead]))
+
+    def install(self):
+        """Call in the process."""
+        with self._file.open("r+b") as file:
+            years = mmap.mmap(file.fileno(), 1)
+        right = time.time
+        time.time = lambda: right() + years[0] * YEAR
+
+
+def _prepare(clock, is_disk_full, sabotage):
+    clock.install()
+    if is_disk_full:
+        take_room(os.getpid())
+    if sabotage:
+        sabotage()
+
+
 class Process:
-    def __init__(self, name, hub, arguments, prepare):
+    def __init__(self, name, hub, arguments, sabotage):
         self.name = name
         self.log_file = hub.folder / f"{name}.log"
-        self.log_file.touch()
-        self._fork = lambda: hub.fork(arguments, [self.log_file] * 2, prepare)
+        # The log comes through a pipe, since on a full disk the process can write to no file.
+        os.mkfifo(pipe := hub.folder / f"{name}.pipe")
+        self._pipe, self._half_a_line = os.open(pipe, os.O_RDWR | os.O_NONBLOCK), b""
+        fcntl.fcntl(self._pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        self.clock, self._is_disk_full = Clock(hub.folder / f"{name}.clock"), False
+        self._fork = lambda: hub.fork(
+            arguments, [pipe] * 2, partial(_prepare, self.clock, self._is_disk_full, sabotage)
+        )
         self._child = None
-        self._read_up_to = 0
         self._has_started = False
         self._runs = {}
         # Held by the fault that is upon it.
@@ -34,8 +74,9 @@ class Process:
     async def supervise(self):
         try:
             while True:
-                self._child = self._fork()
+                self._child, self._forked_at = self._fork(), time.monotonic()
                 while self._child.is_alive():
+                    self.read_log()
                     await asyncio.sleep(0.05)
                 # One that finds its store down at the start says so and leaves.
                 self.read_log()
@@ -45,6 +86,7 @@ class Process:
                 await asyncio.sleep(_RESTART_SECONDS)
         finally:
             self.kill()
+            os.close(self._pipe)
 
     def is_up(self):
         self.read_log()
@@ -61,11 +103,25 @@ class Process:
         self._child.kill()
         self._child.join()
 
+    async def set_disk_full(self, is_full):
+        self._is_disk_full = is_full
+        # One that has only just been forked may yet act on how the disk was then.
+        while not (self.is_up() or self._age() > _PREPARING_SECONDS):
+            await asyncio.sleep(0.05)
+        with suppress(ProcessLookupError):
+            (take_room if is_full else give_room)(self._child.pid)
+
+    def _age(self):
+        return time.monotonic() - self._forked_at
+
     def read_log(self):
-        with self.log_file.open("rb") as log:
-            log.seek(self._read_up_to)
-            whole_lines = (text := log.read())[: text.rfind(b"\n") + 1]
-        self._read_up_to += len(whole_lines)
+        try:
+            text = os.read(self._pipe, _PIPE_BYTES)
+        except BlockingIOError:
+            return
+        with self.log_file.open("ab") as log:
+            log.write(text)
+        whole_lines, _, self._half_a_line = (self._half_a_line + text).rpartition(b"\n")
         for line in whole_lines.decode(errors="replace").splitlines():
             self.unseen_lines.append(line)
             self.tail.append(line)

@@ -36,5 +36,6 @@ class Reader:
                 await asyncio.sleep(0.2)
 
     async def list_afresh(self):
-        """Every item, as a new client gets them."""
-        return [item for collection in POST_TYPES for item in await Follower(self._client, collection).poll()]
+        """Every item, as a new client gets them, with the name of its collection."""
+        listings = {collection: await Follower(self._client, collection).poll() for collection in POST_TYPES}
+        return [item | {"collection": collection} for collection, items in listings.items() for item in items]

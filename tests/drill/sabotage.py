@@ -9,7 +9,7 @@ import textwrap
 from types import CodeType
 from typing import NamedTuple
 
-from tests.drill.judge import CAP, COPIES, HINTS, PRIVACY, TWINS
+from tests.drill.judge import CAP, COPIES, HEALTH, HINTS, IDENTITY, PRIVACY, SOLD, SPREAD, TWINS
 
 
 class Sabotage(NamedTuple):
@@ -19,6 +19,8 @@ class Sabotage(NamedTuple):
     target: str
     old: str
     new: str
+    # Those that it takes to show it. By default the drill runs as usual.
+    accidents: tuple[str, ...] = ()
 
     def rewritten(self):
         """Gives the function and its new code, or raises if the product no longer has what is to be replaced."""
@@ -96,10 +98,20 @@ SABOTAGES = {
         "select([*collection.fields, 'admin_notes'])",
     ),
     "feed-cap": Sabotage(
-        "The feed has no cap", CAP, "sync.gates:FeedGates.__init__", '"are absent", cap_percent', '"", 100'
+        "The feed has no cap",
+        CAP,
+        "sync.gates:FeedGates.__init__",
+        '"are absent", cap_percent',
+        '"", 100',
+        ("deletion",),
     ),
     "import-cap": Sabotage(
-        "An import has no cap", CAP, "imports.doubts:import_limits", '"would be archived", percent', '"", 100'
+        "An import has no cap",
+        CAP,
+        "imports.doubts:import_limits",
+        '"would be archived", percent',
+        '"", 100',
+        ("deletion",),
     ),
     "marketplace-cap": Sabotage(
         "A marketplace has no cap",
@@ -107,5 +119,53 @@ SABOTAGES = {
         "destinations.marketplaces.marketplace:_limits",
         '"listings would go off sale", cap_percent',
         '"", 100',
+        ("deletion",),
+    ),
+    "prices": Sabotage(
+        "The gate finds no price suspect",
+        SPREAD,
+        "gate.prices:PriceHistory.is_suspect",
+        "if after == past.written:",
+        "if True:",
+        ("prices-divided",),
+    ),
+    "sell-outs": Sabotage(
+        "The writer does not tell the gate what would sell out",
+        SPREAD,
+        "writer.harms:proposal_for",
+        'harms[Harm.SELL_OUT] = ""',
+        "pass",
+        ("sell-out",),
+    ),
+    "clues": Sabotage(
+        "A record is known by its ID alone",
+        IDENTITY,
+        "wordpress.clues:is_another_record",
+        "if earlier == now:",
+        "if True:",
+        ("restore",),
+    ),
+    "orders": Sabotage(
+        "An import takes no open order off the supplier's figure",
+        SOLD,
+        "imports.applying.stock:WebSales.unbooked",
+        "line.kept",
+        "0",
+    ),
+    "write-check": Sabotage(
+        "The status only reads the store",
+        HEALTH,
+        "ops.status:report",
+        "await service.write_check.run()",
+        "pass",
+        ("follower-disk", "hub-disk"),
+    ),
+    "holds": Sabotage(
+        "The status leaves out what is held",
+        HEALTH,
+        "ops.status:_Inspection.fill_in",
+        "if hold := self._holds.get(gate.name):",
+        "if hold := None:",
+        ("prices-divided",),
     ),
 }

@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from decimal import Decimal
 from itertools import count
 
 import httpx
@@ -16,22 +17,28 @@ _PRACTITIONER_EDITS = {edits.retitle: 4, edits.describe: 4, edits.move: 4, edits
 _REMOVALS = {edits.hide: 2, edits.delete: 0.6}
 _CREATIONS, _RETURNS, _RENAMES, _SILENT, _LATE = 0.06, 0.12, 0.01, 0.25, 0.15
 _EDITS_A_SECOND = 12
-_ANNOUNCED_OF_A_WIPE = 8
+_ANNOUNCED_OF_AN_ACCIDENT = 8
+_SALES = 0.4
+_FIRST_PRICE = 600
 
 
 class Staff:
     def __init__(self, cast, supplier, chance):
-        self._shop, self._client, self._supplier, self._chance = cast.shop, cast.hub_client, supplier, chance
+        self._shop, self._client, self._supplier, self._chance = cast.shop, cast.clients["hub"], supplier, chance
         self._names = count(1)
         # How many edits each post has had, and how many it had when its last acknowledged webhook set out.
         self._edits, self._announced = Counter(), Counter()
         self._busy, self._hidden = [], {}
         self.deleted, self._wiped = set(), set()
+        # By ID, the products that an accident has changed, as they were before it.
+        self.spoilt = {}
+        # By a post's ID and slug, since an ID may be issued again.
+        self._usual_prices = {}
         self.tally = Counter()
 
     async def begin_round(self):
         """Call while every copy is in step."""
-        shop = await read_posts(self._shop)
+        shop, self.spoilt = await read_posts(self._shop), {}
         self._supplied = {post.id for post in self._supplier.posts_in(shop)}
         # A sale's price would not follow the regular one.
         records = (post for post in shop.values() if post.type in POST_TYPES.values() and post.is_public)
@@ -39,6 +46,10 @@ class Staff:
         # These can be missing from a copy for no other reason than their deletion.
         self._steady = {id_ for id_, post in self._public.items() if not post.variations} - self._supplied
         self._announced = self._edits.copy()
+        for post in self._public.values():
+            for one in (post, *post.variations):
+                price = Decimal(one.meta["_regular_price"] or 0) or _FIRST_PRICE
+                one.usual_price = self._usual_prices.setdefault((one.id, one.slug), price)
 
     def unannounced(self):
         return set(self._edits - self._announced)
@@ -68,8 +79,9 @@ class Staff:
             post = self.pick()
             weights = (_PRODUCT_EDITS if post.type == "product" else _PRACTITIONER_EDITS) | _REMOVALS
             (edit,) = chance.choices(list(weights), list(weights.values()))
-            # The import owns the rest of its products.
-            if post.id in self._supplied or (edit is edits.delete and post.id not in self._steady):
+            if post.id in self._supplied:  # the import owns the rest of its products
+                edit = edits.sell if chance.random() < _SALES else edits.describe
+            elif post.id in self.spoilt or (edit is edits.delete and post.id not in self._steady):
                 edit = edits.describe
         if edit in _REMOVALS:
             del self._public[post.id]
@@ -79,14 +91,21 @@ class Staff:
         elif edit is edits.delete:
             self.deleted.add(post.id)
             self.tally["edits that deleted for good"] += 1
+        elif edit is edits.sell:
+            self.tally["edits that were web orders"] += 1
         await self.apply(edit, post, seconds_open)
         if edit is edits.show:
             self._public[post.id] = post
         return post
 
     async def _create(self, seconds_open):
-        original = self.pick(self._steady)
-        prefix, status = ("new", "publish") if self._chance.random() < 0.8 else ("not-public", "draft")
+        return await self._duplicate(self.pick(self._steady), seconds_open, is_public=self._chance.random() < 0.8)
+
+    async def create_product(self):
+        return await self._duplicate(self.pick(self._steady_products()), 0, is_public=True)
+
+    async def _duplicate(self, original, seconds_open, *, is_public):
+        prefix, status = ("new", "publish") if is_public else ("not-public", "draft")
         name = f"{prefix}-{next(self._names)}"
 
         async def create(sql):
@@ -135,15 +154,23 @@ class Staff:
                 response = await self._client.deliver({"id": post_id, "name": "ADMIN-ONLY", "regular_price": "1"})
             else:
                 response = await self._client.notify("practitioners", [post_id])
-            assert response.status_code in (202, 503), response.text
+            # The API refuses a signature whose time is far from its own clock.
+            assert response.status_code in ((202, 503) if post_type == "product" else (202, 401, 503)), response.text
             is_acknowledged = response.status_code == 202
         if is_acknowledged:
             self._announced[post_id] = max(self._announced[post_id], edits_so_far)
         self.tally["webhooks acknowledged" if is_acknowledged else "webhooks that met an outage"] += 1
 
+    def _steady_products(self):
+        return sorted(post_id for post_id in self._steady if self._public[post_id].type == "product")
+
     def most_products(self):
-        products = sorted(post_id for post_id in self._steady if self._public[post_id].type == "product")
+        products = self._steady_products()
         return set(self._chance.sample(products, len(products) * 3 // 4))
+
+    def own_products(self):
+        """The public ones that are not the supplier's and have no sale."""
+        return {post.id for post in self._public.values() if post.type == "product"} - self._supplied
 
     async def wipe(self, ids):
         """Deletes them by accident. Call before the round's edits."""
@@ -152,12 +179,47 @@ class Staff:
         self._steady -= self._wiped
         self._public = {post_id: post for post_id, post in self._public.items() if post_id not in self._wiped}
         await self._commit(edits.wipe(self._wiped))
-        for post_id in sorted(self._wiped)[:_ANNOUNCED_OF_A_WIPE]:
+        await self._announce_a_few(self._wiped)
+
+    async def undo_wipe(self):
+        await self._commit(edits.undo_wipe())
+        self.deleted -= self._wiped
+
+    async def spoil(self, mass_edit):
+        """Does it to all of `own_products`, of which only texts are edited from then on. Call before the round."""
+        self.spoilt = {post_id: self._public[post_id] for post_id in self.own_products()}
+        self._steady -= self.spoilt.keys()
+        await self._commit([statement for post in self.spoilt.values() for statement in mass_edit(post)])
+        await self._announce_a_few(self.spoilt)
+
+    async def repair(self):
+        await self._commit([statement for post in self.spoilt.values() for statement in edits.put_back(post)])
+
+    async def _announce_a_few(self, ids):
+        for post_id in sorted(ids)[:_ANNOUNCED_OF_AN_ACCIDENT]:
             await self.deliver(self.webhook(post_id, "product"))
 
-    async def restore(self):
-        await self._commit(edits.restore())
-        self.deleted -= self._wiped
+    async def back_up(self):
+        """Call while nothing writes to the shop."""
+        tables = [name for (name,) in await self._shop.rows(r"SHOW TABLES LIKE 'wp\_%'")]
+        await self._commit([f"CREATE OR REPLACE TABLE backup_{name} AS SELECT * FROM {name}" for name in tables])
+        self._backup = tables, self._hidden.copy(), self.deleted.copy(), self._steady_products()
+
+    async def restore_backup(self, reused_ids):
+        """New products have these IDs from the same moment. Call while every copy is in step."""
+        tables, self._hidden, self.deleted, originals = self._backup
+        names = {post_id: f"new-{next(self._names)}" for post_id in reused_ids}
+
+        async def restore(sql):
+            for table in tables:
+                await sql(f"DELETE FROM {table}")
+                await sql(f"INSERT INTO {table} SELECT * FROM backup_{table}")
+            for post_id, name in names.items():
+                await edits.duplicate(sql, self._chance.choice(originals), name, "publish", post_id)
+
+        await self._shop.transact(restore)
+        await self._commit([f"ALTER TABLE wp_posts AUTO_INCREMENT = {max(reused_ids) + 1}"])
+        await self.begin_round()
 
 
 def _has_sale(post):

@@ -1,11 +1,15 @@
 """The supplier, whose files the hub imports."""
 
 import csv
+from decimal import Decimal
 from itertools import count
 
 _PREFIX = "SUP-"
 _FIRST_ROWS = 60
 _TURNOVER = 3
+LEAST_PRICE, GREATEST_PRICE = 50, 60
+# They lie further apart than a product ever sells, so its stock tells whether its orders were taken off.
+FIGURES = range(100, 1000, 100)
 
 
 class Supplier:
@@ -15,7 +19,7 @@ class Supplier:
         self.rows = {next(self._skus): self._row() for _ in range(_FIRST_ROWS)}
         self._dropped = []
         self.files = 0
-        self.is_gutted = False
+        self.is_gutted, self.price_factor = False, 1
         self._send(self.rows)
 
     def posts_in(self, shop):
@@ -36,22 +40,20 @@ class Supplier:
         self._send(rows)
 
     def send_gutted(self):
-        """Gives the SKUs that it lacks."""
         kept = self._chance.sample(sorted(self.rows), len(self.rows) // 3)
         self._send({sku: self.rows[sku] for sku in kept})
         self.is_gutted = True
-        return self.rows.keys() - kept
 
-    def send_whole(self):
-        self.is_gutted = False
+    def send_sound(self):
+        self.is_gutted, self.price_factor = False, 1
         self._send(self.rows)
 
     def _row(self):
         pick = self._chance.randrange
         return {
             "name": f"Żurek {pick(10**6)}",
-            "regular_price": f"{pick(50, 60)}.{pick(10, 100)}",
-            "stock_quantity": pick(1, 90),
+            "regular_price": f"{pick(LEAST_PRICE, GREATEST_PRICE)}.{pick(10, 100)}",
+            "stock_quantity": self._chance.choice(FIGURES),
             "categories": f"Aisle {pick(8)}",
         }
 
@@ -61,5 +63,7 @@ class Supplier:
         with arriving.open("w", encoding="utf-8", newline="") as file:
             writer = csv.DictWriter(file, ["sku", *next(iter(rows.values()))])
             writer.writeheader()
-            writer.writerows({"sku": sku} | row for sku, row in rows.items())
+            for sku, row in rows.items():
+                price = round(Decimal(row["regular_price"]) * self.price_factor, 2)
+                writer.writerow({"sku": sku} | row | {"regular_price": price})
         arriving.rename(arriving.with_suffix(".csv"))

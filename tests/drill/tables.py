@@ -11,6 +11,11 @@ _KEYS = (
     *("_sku", "_price", "_regular_price", "_sale_price", "_sale_price_dates_from", "_sale_price_dates_to"),
     *("_manage_stock", "_stock", "_stock_status", "city", "website", *MARKS.values()),
 )
+_UNITS_SOLD = (
+    "SELECT product.meta_value, SUM(units.meta_value) FROM wp_woocommerce_order_itemmeta product"
+    " JOIN wp_woocommerce_order_itemmeta units USING (order_item_id)"
+    " WHERE product.meta_key = '_product_id' AND units.meta_key = '_qty' GROUP BY 1"
+)
 
 
 @dataclass
@@ -26,6 +31,10 @@ class Post:
     meta: dict = field(default_factory=lambda: defaultdict(str))
     terms: dict = field(default_factory=lambda: defaultdict(set))
     variations: list = field(default_factory=list)
+    # In web orders, which the drill leaves open.
+    units_sold: int = 0
+    # What the staff's prices for it stay close to. Only they fill it in.
+    usual_price: Decimal | None = None
 
     @property
     def sku(self):
@@ -34,6 +43,10 @@ class Post:
     @property
     def stock(self):
         return int(self.meta["_stock"]) if self.meta["_manage_stock"] == "yes" else None
+
+    @property
+    def is_sold_out(self):
+        return self.meta["_stock_status"] == "outofstock"
 
     @property
     def is_archived(self):
@@ -72,6 +85,10 @@ async def read_posts(database):
         ):
             if post_id in posts:
                 posts[post_id].terms[taxonomy].add(name)
+        if await sql("SHOW TABLES LIKE 'wp_wc_orders'"):
+            for post_id, units in await sql(_UNITS_SOLD):
+                if int(post_id) in posts:
+                    posts[int(post_id)].units_sold = int(units)
         for post in posts.values():
             if post.type == "product_variation" and post.is_public and post.parent in posts:
                 posts[post.parent].variations.append(post)

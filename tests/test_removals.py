@@ -1,6 +1,7 @@
 """Hide at once, remove under a cap. The recorded shop has 98 public products, so 19 may go in a day."""
 
 import asyncio
+import time
 
 import pytest
 
@@ -71,6 +72,19 @@ async def test_the_cap_is_summed_over_webhooks_scans_and_reconciliations_for_a_d
     assert (await hub.run()).state == "done"
     assert await follower.news() == [-39]
     assert (await client.status())["healthy"]
+
+
+@pytest.mark.parametrize(
+    ("days_ahead", "state"), [((0, 365), "held"), ((365, 0), "held"), ((0, 31), "done")], ids=["leap", "back", "pause"]
+)
+async def test_a_wrong_clock_begins_no_new_day_but_a_pause_does(embedded, monkeypatch, days_ahead, state):
+    hub, right = embedded, time.time
+    hub.service = await hub.open()
+    await hub.run()
+    for days, ids, expected in zip(days_ahead, (range(20, 32), range(32, 44)), ("done", state), strict=True):
+        monkeypatch.setattr(time, "time", lambda days=days: right() + days * 86400)
+        hub.shop.delete(ids)
+        assert (await hub.run()).state == expected
 
 
 async def test_a_hold_made_by_webhooks_can_be_approved(hub, client):

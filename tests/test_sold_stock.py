@@ -75,6 +75,14 @@ async def test_a_tills_figure_loses_the_open_web_orders_and_loses_them_once(sell
     assert await seller.till({17: 7}, unbooked_days=30, unbooked_statuses=[]) == [7]
 
 
+async def test_open_orders_count_though_the_clock_has_leapt_a_year_ahead(seller, monkeypatch):
+    assert await seller.till({14: 5}) == [5]
+    seller.checkout.sell(14, 4)
+    right = time.time
+    monkeypatch.setattr(time, "time", lambda: right() + 365 * DAY)
+    assert await seller.till({14: 4}) == [0]
+
+
 @pytest.mark.parametrize("seller", ["hpos", "rest"], indirect=True)
 @pytest.mark.parametrize("exported_ago", [2 * HOUR, None], ids=["named", "renamed"])
 async def test_the_shops_own_export_changes_only_the_stock_that_was_edited(seller, exported_ago):

@@ -19,6 +19,7 @@ from shopsync.gate.suspects import WAITING, State, Suspect, Suspects, Tally, pac
 from shopsync.logs import log
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import MAX_LISTED_DIFFERENCES, Difference, RunState
+from shopsync.store.clock import trusted_time
 
 # Gives all that would change about an item.
 Describe = Callable[[int], list[Difference]]
@@ -26,6 +27,8 @@ Describe = Callable[[int], list[Difference]]
 MakeRun = Callable[[AsyncConnection, list[int], str], Awaitable[int]]
 
 _UNCOUNTED = (Harm.OTHER_PRICE, Harm.DOUBTED)
+# A shorter gap begins a new day, as between the runs of a monthly import. A longer one is taken for a wrong clock.
+_LONGEST_PAUSE_SECONDS = 100 * 86400
 
 
 class Proposal(Struct, gc=False):
@@ -234,8 +237,9 @@ class Screening:
         if self._is_dry:
             await self._foretell(judgement)
             return set()
+        doubted = time.time() - await trusted_time(self.gate.store)
         async with self._writing() as connection:
-            suspects = Suspects(connection, self.gate.name)
+            suspects = Suspects(connection, self.gate.name, doubted if doubted > _LONGEST_PAUSE_SECONDS else 0)
             await suspects.delete_expired()
             await self._drop_what_was_not_found(suspects, self._limits)
             for harm, tally in (await suspects.tallies()).items():

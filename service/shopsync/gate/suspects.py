@@ -65,13 +65,14 @@ def unpack(packed: bytes) -> list[Difference]:
 
 
 class Suspects:
-    def __init__(self, connection: AsyncConnection, gate: str) -> None:
+    def __init__(self, connection: AsyncConnection, gate: str, doubted_seconds: float = 0) -> None:
+        """So many of the seconds that the clock has moved on do not count towards the 24 hours."""
         self._connection = connection
         self._gate = gate
         self._ours = suspects.c.gate == gate
-        now = time.time()
+        self._now = now = time.time()
         # Also too far ahead, as noted by a clock that was wrong.
-        is_recent = suspects.c.noted_at.between(now - WINDOW_SECONDS, now + WINDOW_SECONDS)
+        is_recent = suspects.c.noted_at.between(now - doubted_seconds - WINDOW_SECONDS, now + WINDOW_SECONDS)
         self._counts = suspects.c.state.in_(WAITING) | is_recent
 
     def _in(self, states: Iterable[State], harms: Iterable[Harm] | None) -> tuple[ColumnElement[bool], ...]:
@@ -136,4 +137,7 @@ class Suspects:
             await self._connection.execute(query.where(among(suspects.c.item, some)))
 
     async def delete_expired(self) -> None:
+        """What a wrong clock has dated far ahead has not expired: it counts from now."""
+        is_ahead = suspects.c.noted_at > self._now + WINDOW_SECONDS
+        await self._connection.execute(suspects.update().where(self._ours, is_ahead).values(noted_at=self._now))
         await self._connection.execute(suspects.delete().where(self._ours, ~self._counts))

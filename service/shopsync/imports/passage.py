@@ -33,6 +33,7 @@ from shopsync.imports.walk import FileAtTheGate, Walk
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import ImportProgress, RowCounts
 from shopsync.settings import Settings
+from shopsync.store.clock import trusted_time
 
 
 class Order(Struct):
@@ -134,7 +135,9 @@ class ProductPassage:
         saved_at = time.time()
         if progress.file_id:
             saved_at = (await KeptFiles(self._store, self._name, self._import).get(progress.file_id)).exported_at
-        sales = await find_web_sales(self._shop, self._import, self._index, self._survey, progress.file, saved_at)
+        # By a clock that has leapt ahead, every open order would look too old to count.
+        now = await trusted_time(self._store)
+        sales = await find_web_sales(self._shop, self._import, self._index, self._survey, progress.file, saved_at, now)
         if sales.own_export and sales.own_export.outdated and sales.own_export.note not in lease.progress.notes:
             lease.progress.notes.append(sales.own_export.note)
         return sales

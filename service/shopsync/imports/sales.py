@@ -1,6 +1,5 @@
 """Finds the web orders that a file's stock figures do not know of."""
 
-import time
 from itertools import chain
 
 from shopsync.imports.applying.stock import WebSales
@@ -15,13 +14,19 @@ _DAY = 86400
 
 
 async def find_web_sales(
-    shop: WritableShop, settings: Import, index: ProductIndex, survey: Survey, file_name: str, saved_at: float
+    shop: WritableShop,
+    settings: Import,
+    index: ProductIndex,
+    survey: Survey,
+    file_name: str,
+    saved_at: float,
+    now: float,
 ) -> WebSales:
     """It reads the orders once already, so that a run that may not read them fails before it has written anything."""
     if not settings.reads_orders:
         return WebSales()
     statuses = {status.removeprefix("wc-") for status in settings.unbooked_statuses}
-    unbooked = Selection(time.time() - settings.unbooked_days * _DAY, statuses)
+    unbooked = Selection(now - settings.unbooked_days * _DAY, statuses)
     if not settings.match:
         rows = chain.from_iterable(chain(survey.products.pages(), survey.variations.pages()))
         cells = {row.post_id: row.owned["stock_quantity"] for row in rows if "stock_quantity" in row.owned}

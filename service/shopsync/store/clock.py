@@ -56,5 +56,5 @@ def clock_record(store: Store) -> SavedPlace[ClockRecord]:
 
 
 async def trusted_time(store: Store) -> float:
-    """The time to go by in deleting what is old."""
+    """The time to go by in deleting or ignoring what is old."""
     return (await clock_record(store).load()).trusted(time.time())

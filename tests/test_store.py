@@ -28,6 +28,8 @@ async def test_migrations_arrive_at_the_declared_schema(hub):
     def differences(connection):
         return compare_metadata(MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE}), metadata)
 
+    if hub.redis:  # as a user who may drop the tables that are no longer needed
+        hub.settings["store_url"] = hub.mariadb.url(hub.database)
     async with (await hub.open()).store.write() as connection:
         assert await connection.run_sync(differences) == []
 

@@ -43,6 +43,7 @@ _PARTS = [
     "shopsync.imports.importer",
 ]
 _forks.set_forkserver_preload([__name__, *_PARTS, *_LIBRARIES])
+DOCUMENTED_GRANTS = "SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, INDEX"
 
 
 def _run_as_main(arguments, variables, outputs, prepare):
@@ -70,8 +71,12 @@ class Hub:
         }
         if redis:
             self.database = f"store_{secrets.token_hex(4)}"
-            self.mariadb.sql(f"CREATE DATABASE {self.database}")
-            self.settings |= {"store_url": self.mariadb.url(self.database), "redis_url": redis.url}
+            user = f"{self.database}_hub"
+            self.mariadb.sql(
+                f"CREATE DATABASE {self.database}; CREATE USER {user}@'127.0.0.1';"
+                f" GRANT {DOCUMENTED_GRANTS} ON {self.database}.* TO {user}@'127.0.0.1'"
+            )
+            self.settings |= {"store_url": self.mariadb.url(self.database, user), "redis_url": redis.url}
         self.listen_on(free_port())
         self.log_file = folder / "processes.log"
         self._stack = AsyncExitStack()

@@ -262,6 +262,12 @@ async def migration_lock(connection: AsyncConnection) -> AsyncIterator[None]:
         await connection.execute(text(f"SELECT RELEASE_LOCK({name})"))
 
 
+async def shrink(connection: AsyncConnection, table: Table) -> None:
+    """Give the disk back the space of a table's deleted rows. SQLite's tables share one file, which keeps its size."""
+    if not is_sqlite(connection.engine.url):
+        await connection.execute(text(f"ALTER TABLE {table.name} FORCE"))
+
+
 def is_unwritable(error: DBAPIError, url: URL) -> bool:
     """Whether the database is there, but full or read-only."""
     if isinstance(error.orig, sqlite3.Error):

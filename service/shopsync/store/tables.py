@@ -352,6 +352,15 @@ import_outlines = Table(
     **TABLE_OPTIONS,
 )
 
+# It is made to grow, to find out whether a disk that was full has room again.
+room_trial = Table(
+    "room_trial",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("filler", LongBytes, nullable=False),
+    **TABLE_OPTIONS,
+)
+
 import_reports = Table(
     "import_reports",
     metadata,

@@ -9,19 +9,16 @@ from contextlib import suppress
 from tempfile import TemporaryFile
 
 from msgspec import Struct
-from sqlalchemy import Column, Integer, MetaData, Table, text
+from sqlalchemy import text
 
-from shopsync.store.dialect import TABLE_OPTIONS, LongBytes, migration_lock
+from shopsync.store.dialect import migration_lock, shrink
 from shopsync.store.places import SavedPlace
 from shopsync.store.store import Store, UnwritableError
+from shopsync.store.tables import room_trial
 from shopsync.tasks import stop
 
 # More than a new table's file has to spare, and random, so that no compression makes it fit.
 _FILLER = os.urandom(2**18)
-# It exists only during a trial.
-_trial = Table(
-    "room_trial", MetaData(), Column("id", Integer, primary_key=True), Column("filler", LongBytes), **TABLE_OPTIONS
-)
 
 
 class _LastCheck(Struct):
@@ -87,7 +84,6 @@ class WriteCheck:
 
     async def _grow(self) -> None:
         async with self._store.write() as connection, migration_lock(connection):
-            await connection.run_sync(_trial.drop, checkfirst=True)
-            await connection.run_sync(_trial.create)
-            await connection.execute(_trial.insert(), {"id": 1, "filler": _FILLER})
-            await connection.run_sync(_trial.drop)
+            await connection.execute(room_trial.delete())
+            await shrink(connection, room_trial)
+            await connection.execute(room_trial.insert(), {"id": 1, "filler": _FILLER})

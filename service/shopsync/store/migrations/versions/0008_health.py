@@ -2,6 +2,7 @@
 
 from sqlalchemy import JSON, Column, Double, Integer, String, Text
 
+from shopsync.store.dialect import LongBytes
 from shopsync.store.migrations.steps import add_column, add_table
 
 revision = "0008"
@@ -23,4 +24,9 @@ def upgrade() -> None:
         Column("description", Text, nullable=False),
         Column("times", Integer, nullable=False),
         Column("retry_at", Double, nullable=False),
+    )
+    add_table(
+        "room_trial",
+        Column("id", Integer, primary_key=True, autoincrement=False),
+        Column("filler", LongBytes, nullable=False),
     )

@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
 from alembic import op
 from sqlalchemy import JSON, BigInteger, Column, Double, MetaData, String, Table, Text, inspect, select
+from sqlalchemy.exc import OperationalError
 
 from shopsync.chunks import chunks
 from shopsync.store.dialect import LongBytes, SerialId
@@ -65,7 +67,9 @@ def upgrade() -> None:
     if len(present) == len(_OLD_TABLES):  # else a start that was killed has carried them over already
         _carry_over()
     for name in present:
-        op.drop_table(name)
+        # A store's user need not have DROP. The table then stays, unused.
+        with suppress(OperationalError):
+            op.drop_table(name)
 
 
 def _carry_over() -> None:

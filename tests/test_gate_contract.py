@@ -53,6 +53,7 @@ ACCIDENTS = {
 ORDINARY_DAYS = {
     PRICES: {
         "a 30% sale on everything": on_sale("0.7"),
+        "a half-price sale": on_sale("0.5"),
         "everything 10% dearer": priced("1.1"),
         "a handful of corrections": priced(10, IDS[:5]),
     },
@@ -201,6 +202,7 @@ def test_only_gated_code_reaches_a_site_or_a_channel():
         "transaction": {
             "writer/writer.py",
             "rest_writer/shadow.py",
+            "rest_writer/descriptions.py",  # fills the shadow
             "writer/upkeep.py",  # recounts terms
             "destinations/mirror/ownership.py",  # sets an option
             "imports/galleries/unused.py",  # deletes the attachments that the image folders' gate has let go

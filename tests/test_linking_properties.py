@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from shopsync.destinations.marketplaces.derivation import DROP, ENDING, Derivation
+from shopsync.destinations.marketplaces.derivation import Derivation
 from shopsync.destinations.marketplaces.grouping import Stream, in_batches
 from shopsync.destinations.marketplaces.linking import keys_of_family, keys_of_listing
 from shopsync.destinations.marketplaces.listing import Listing, Standing
@@ -46,7 +46,7 @@ def outcome(channel, batches):
         derivation = Derivation(channel, {one.ref: one for one in standings}, lists_everything=channel.lists_everything)
         derivation.derive(families, None)
         found += [*derivation.result(), *derivation.troubles, *derivation.strays]
-        found += [*derivation.suspects(ENDING), *derivation.suspects(DROP)]
+        found += derivation.updates()
     return sorted(map(repr, found))
 
 

@@ -61,7 +61,8 @@ class Update(Struct, array_like=True):
             if not stored.wanted.on_sale:
                 proposal.mends = (Harm.REMOVAL,)
             if _has_new_price(stored, standing):
-                proposal.price = Move(Price(float(accepted.price or 0)), Price(float(wanted.price)))
+                full_price = stored.full_price if stored.wanted.price == accepted.price else ""
+                proposal.price = Move(_price(accepted, full_price), _price(wanted, standing.full_price))
         return proposal
 
     @property
@@ -86,10 +87,16 @@ class Update(Struct, array_like=True):
         for stored, standing in self.listings:
             if (harm := Harm.PRICE if standing.wanted.on_sale else Harm.REMOVAL) in held:
                 standing.wanted = standing.wanted.taking(standing.accepted, _HELD_FIELDS[harm])
+                standing.full_price = stored.full_price
                 if not standing.post_id:  # or no later pass would come back to it
                     standing.post_id, standing.product_id = stored.post_id, stored.product_id
             if standing != stored:
                 yield standing
+
+
+def _price(listing: Listing, full_price: str) -> Price:
+    price = float(listing.price or 0)
+    return Price(float(full_price), price) if full_price else Price(price)
 
 
 def _has_new_price(stored: Standing, standing: Standing) -> bool:
@@ -227,6 +234,9 @@ class Derivation:
             standing = self._own_copy(standing)
             standing.want(wanted)
             standing.post_id, standing.product_id, standing.clues = link
+        if ware and ware.price == wanted.price and ware.full_price != standing.full_price:
+            standing = self._own_copy(standing)
+            standing.full_price = ware.full_price
         self._note_update(subject, standing)
 
     def _note_update(self, post_id: int, standing: Standing) -> None:

@@ -101,6 +101,6 @@ def _take(standing: Standing, seen: Seen, unit: Decimal, unseen_fields: int) -> 
         standing.ended_at_quantity = None
     if standing.post_id:
         standing.unsure |= unseen_fields
-    # What is to be sent is for the next derivation, and its brakes, to say.
+    # What is to be sent is for the next derivation, and the gate, to say.
     if was_in_step:
         standing.wanted = standing.accepted

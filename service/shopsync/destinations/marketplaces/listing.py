@@ -69,6 +69,8 @@ class Standing(Struct, omit_defaults=True, gc=False):
     sent_at: float = 0
     # Of the product that it is linked to, to tell that from another that is given the same ID.
     clues: str = ""
+    # What the wanted price would be without the shop's sale, so that the gate can tell a sale from a collapse.
+    full_price: str = ""
 
     def pending(self, carried: int) -> int:
         """The fields to send, of those that the channel carries."""

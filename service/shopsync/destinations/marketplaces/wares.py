@@ -3,6 +3,7 @@
 import time
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 
 from msgspec import Struct
 
@@ -46,6 +47,8 @@ class Ware(Struct, array_like=True, gc=False):
     fault: str = ""
     # Only for a channel whose listings have IDs of their own. On any other, a listing is its SKU.
     clues: str = ""
+    # What its price would be without the shop's sale. Empty if it has none.
+    full_price: str = ""
 
 
 class Appraiser:
@@ -95,6 +98,9 @@ class Appraiser:
             quote = self._quote(goods, product)
             ware.price = f"{quote.price:f}"
             ware.offers = quote.offers and (f"{quote.offers.accept:f}", f"{quote.offers.reject:f}")
+            if not self._cost_key and any(one.meta.get("_sale_price") for one in (goods, *goods.variations)):
+                full_price = self._quote(goods, product, with_sale=False).price
+                ware.full_price = f"{full_price:f}" if full_price > quote.price else ""
         except (NoPriceError, UnreadableError) as error:
             ware.fault = str(error)
         return ware
@@ -120,24 +126,24 @@ class Appraiser:
             raise NoPriceError(f"it is {withheld}")
         return [self._quote(goods, product)]
 
-    def _quote(self, goods: Goods, product: Goods) -> Quote:
-        what = "cost" if self._cost_key else "price"
+    def _quote(self, goods: Goods, product: Goods, *, with_sale: bool = True) -> Quote:
+        what, base_of = "cost" if self._cost_key else "price", partial(self._base, with_sale=with_sale)
         if not goods.variations:
-            return self.pricer.quote(goods, product, self._base(goods, product), what)
+            return self.pricer.quote(goods, product, base_of(goods, product), what)
         # A buyer may pick any of them, so no lower price is safe.
-        shared = (self._base(product, product) or "") if self._cost_key else ""
+        shared = (base_of(product, product) or "") if self._cost_key else ""
         parts = (part for part in goods.variations if part.is_public)
-        bases = [(part, base) for part in parts if (base := self._base(part, product) or shared)]
+        bases = [(part, base) for part in parts if (base := base_of(part, product) or shared)]
         quotes = (self.pricer.quote(part, product, base, what) for part, base in bases or [(product, shared)])
         return max(quotes, key=lambda quote: quote.price)
 
-    def _base(self, goods: Goods, product: Goods) -> str | None:
-        base = goods.meta.get(self._cost_key) if self._cost_key else self._current_price(goods)
+    def _base(self, goods: Goods, product: Goods, *, with_sale: bool) -> str | None:
+        base = goods.meta.get(self._cost_key) if self._cost_key else self._current_price(goods, with_sale=with_sale)
         if base and self._adds_vat:
             return f"{stored_amount(base, 'price') * (100 + Decimal(self._vat_percent(goods, product))) / 100:f}"
         return base
 
-    def _current_price(self, goods: Goods) -> str:
+    def _current_price(self, goods: Goods, *, with_sale: bool) -> str:
         """By the clock, since WooCommerce's cron may be late to start or end a sale."""
         decimal, meta = self._site.decimal, goods.meta
         regular = decimal(meta.get("_regular_price"))
@@ -145,7 +151,7 @@ class Appraiser:
             return regular if goods.id != goods.product_id else decimal(meta.get("_price")) or regular
         starts, ends = (sale_date(meta, key, self._site.zone) for key in PRICE_KEYS[-2:])
         is_running = _seconds(starts, 0) <= self._now < _seconds(ends, self._now) + 1
-        return sale if is_running and Decimal(0) < amount(sale) < amount(regular) else regular
+        return sale if with_sale and is_running and Decimal(0) < amount(sale) < amount(regular) else regular
 
 
 def _count(stored: str | None) -> int:

@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 import openpyxl
 import pytest
 
+from shopsync.imports.cuts import CutCheck, Outline
 from shopsync.imports.faults import BadFileError, BadRowError
 from shopsync.imports.index import ProductIndex
 from shopsync.imports.mapping.barcodes import plausible_gtins
@@ -37,8 +38,10 @@ def read(name, content, **changes):
     one = settings.imports[name]
     with closing(Survey(one, ConfiguredLayout(one, one.match), ProductIndex(settings, name), lambda url: 0)) as survey:
         file = io.BytesIO(content.encode() if isinstance(content, str) else content)
-        survey.read(file, Notation(Numbers(one.decimal_mark, "PLN"), WARSAW, one.date_format, 2))
-        return [row for page in survey.products.pages() for row in page]
+        cuts = CutCheck(Outline(), lists_everything=False, expects_line_end=False, had_line_end=False)
+        survey.read(file, Notation(Numbers(one.decimal_mark, "PLN"), WARSAW, one.date_format, 2), cuts)
+        rows = (row for spool in (survey.products, survey.new_products) for page in spool.pages() for row in page)
+        return sorted(rows, key=lambda row: row.number)
 
 
 def meaning(rows):

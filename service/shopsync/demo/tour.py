@@ -117,7 +117,7 @@ class _Tour:
         echo("4. An import. A till drops this file into a folder, and we start its job now.\n")
         echo(indent(_TILL_FILE, "     "))
         (self._folder / "till.csv").write_text(_TILL_FILE)
-        await self._show_arrival("products", self._client.post("/jobs/import:till", headers=self._admin))
+        await self._show_arrival("products", self._client.post("/jobs/import:till", headers=self._admin), expected=2)
         await self._show_rejections()
 
         echo(f"5. A broken shop. {len(_VANISHING)} of its products vanish at once, which is over the cap.")
@@ -154,13 +154,15 @@ class _Tour:
                 await asyncio.sleep(0.05)
         return problems[0]
 
-    async def _show_arrival(self, collection: str, announcement: Awaitable[httpx.Response]) -> None:
+    async def _show_arrival(self, collection: str, announcement: Awaitable[httpx.Response], expected: int = 1) -> None:
         started = time.monotonic()
         (await announcement).raise_for_status()
-        for item in await self._next_items(collection):
-            data = item.get("data")
-            seen = f"{data['name']}, price {data['price']}, stock {data['stock_quantity']}" if data else "deleted"
-            echo(f"   On the feed after {(time.monotonic() - started) * 1000:.0f} ms: #{item['id']} {seen}\n")
+        while expected > 0:
+            for item in await self._next_items(collection):
+                data = item.get("data")
+                seen = f"{data['name']}, price {data['price']}, stock {data['stock_quantity']}" if data else "deleted"
+                echo(f"   On the feed after {(time.monotonic() - started) * 1000:.0f} ms: #{item['id']} {seen}\n")
+                expected -= 1
 
     async def _show_rejections(self) -> None:
         async with asyncio.timeout(_PATIENCE_SECONDS):

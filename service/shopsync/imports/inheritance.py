@@ -15,7 +15,6 @@ from shopsync.writer.sql import SiteSql, slots
 
 _PARTS = {
     "stock_quantity": ("stock", "own_export_at", "unbooked", "maybe_booked", "short"),
-    "regular_price": ("price",),
     "sale_price": ("sale", "history"),
 }
 

@@ -42,7 +42,6 @@ class Entry(Struct, omit_defaults=True, gc=False):
     key: str = ""
     file_id: int = 0
     # As the file last gave them.
-    price: str = ""
     sale: str = ""
     stock: int | None = None
     # When that figure was taken, if it came from the shop's own export.

@@ -5,7 +5,6 @@ from typing import Any
 
 from shopsync.imports.applying.attributes import ParentOptions, give_options
 from shopsync.imports.applying.stock import Stocks, WebSales
-from shopsync.imports.guards import sale_price_in
 from shopsync.imports.index import GTIN_KEY
 from shopsync.imports.ledger import OTHER_GTINS, Ledger, Tag
 from shopsync.imports.mapping.barcodes import gtin_number
@@ -136,10 +135,8 @@ class Translator:
         elif sale and "sale_to" not in values and self._has_old_dates(post, values["sale_price"]):
             values |= {"sale_from": values.get("sale_from"), "sale_to": None}
         owned = step.fields if not post.is_new else step.row.owned
-        if price is not None and "regular_price" in owned:
-            ledger.price = price
         if sale is not None:
-            ledger.sale = sale_price_in(owned)
+            ledger.sale = _sale_price_in(owned)
 
     def _has_old_dates(self, post: Post, sale_price: str) -> bool:
         """Those of an earlier sale, which would keep this one from ever starting."""
@@ -153,6 +150,10 @@ def is_enriched(post: Post, conventions: Conventions) -> bool:
 
 def says_enriched(flag: str | None) -> bool:
     return (flag or "").casefold() not in _NOT_ENRICHED
+
+
+def _sale_price_in(fields: Fields) -> str:
+    return Offer(*fields[PROMOTION]).price if PROMOTION in fields else str(fields.get("sale_price", ""))
 
 
 def _settle_status(post: Post, values: dict[str, Any]) -> None:

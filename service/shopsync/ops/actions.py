@@ -121,7 +121,7 @@ class Actions:
         service, (kind, _, name) = self._service, job.partition(":")
         async with self.logging("retry", job) as entry:
             await service.check_can_run(job)
-            await service.runs.suspects.hasten_pieces()
+            await service.runs.risky_work.hasten_pieces()
             if job == "incremental":
                 await service.hints.hasten()
             if kind == "import":

@@ -33,7 +33,7 @@ async def deadly_work(service: Service) -> list[Concern]:
         listed = ", ".join(map(str, ids[:10]))
         message = f"the webhook for {listed} is {SET_ASIDE}: `shopsync retry incremental` tries again"
         found.append(Concern(SOURCE, "deadly:hints", "problem", message))
-    for description in await service.runs.suspects.pieces_set_aside():
+    for description in await service.runs.risky_work.pieces_set_aside():
         message = f"{description} is {SET_ASIDE}: `shopsync retry` with its job tries again"
         found.append(Concern(SERVICE, f"deadly:{description}", "problem", message))
     return found

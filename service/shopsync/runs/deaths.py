@@ -47,7 +47,9 @@ class JobDeaths(Struct):
         return JobDeaths(self.count + 1, signature, self.done)
 
 
-class Suspects:
+class RiskyWork:
+    """What one process knows of the work that processes have died at, and whose turn it is to be tried."""
+
     def __init__(self, store: Store, retry_seconds: float) -> None:
         self._store = store
         self._retry_seconds = retry_seconds
@@ -97,8 +99,8 @@ class Suspects:
             await connection.execute(deaths.update().values(retry_at=time.time()))
 
 
-# The process's suspects, and whether a process has died at the run that is being carried out.
-_current_run = ContextVar[tuple[Suspects, bool] | None]("current_run", default=None)
+# The process's risky work, and whether a process has died at the run that is being carried out.
+_current_run = ContextVar[tuple[RiskyWork, bool] | None]("current_run", default=None)
 
 
 @asynccontextmanager
@@ -110,7 +112,7 @@ async def risky_piece(key: str, description: str) -> AsyncIterator[None]:
     """
     async with AsyncExitStack() as stack:
         if run := _current_run.get():
-            suspects, follows_a_death = run
-            if follows_a_death or await suspects.knows_piece(key):
-                await stack.enter_async_context(suspects.trying_piece(key, description))
+            risky_work, follows_a_death = run
+            if follows_a_death or await risky_work.knows_piece(key):
+                await stack.enter_async_context(risky_work.trying_piece(key, description))
         yield

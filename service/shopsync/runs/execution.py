@@ -11,8 +11,8 @@ from shopsync.runs.deaths import (
     CAUSES,
     DEATHS_OF_A_SUSPECT,
     DEATHS_TO_SET_ASIDE,
+    RiskyWork,
     SetAsideError,
-    Suspects,
 )
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease, LeaseLostError
@@ -27,9 +27,9 @@ async def execute_next(runs: Runs, job: Job) -> bool:
     if deaths is None:
         return False
     is_suspect = deaths >= DEATHS_OF_A_SUSPECT
-    if is_suspect and runs.suspects.turn.locked():
+    if is_suspect and runs.risky_work.turn.locked():
         return False
-    async with runs.suspects.turn if is_suspect else nullcontext():
+    async with runs.risky_work.turn if is_suspect else nullcontext():
         if lease := await runs.claim(job):
             with bound_contextvars(job=job.name, run=lease.run_id):
                 await _execute(runs, job, lease)
@@ -38,7 +38,7 @@ async def execute_next(runs: Runs, job: Job) -> bool:
 
 async def _execute(runs: Runs, job: Job, lease: Lease) -> None:
     try:
-        failure = await until_one_ends(_take_steps(runs.suspects, job, lease), _keep_alive(lease))
+        failure = await until_one_ends(_take_steps(runs.risky_work, job, lease), _keep_alive(lease))
         await runs.finish(job, lease, failure)
     except LeaseLostError as error:
         log.warning("run.stopped", reason=str(error))
@@ -52,11 +52,11 @@ async def _execute(runs: Runs, job: Job, lease: Lease) -> None:
         raise
 
 
-async def _take_steps(suspects: Suspects, job: Job, lease: Lease) -> Exception | None:
-    suspects.enter_run(follows_a_death=lease.follows_a_death)
+async def _take_steps(risky_work: RiskyWork, job: Job, lease: Lease) -> Exception | None:
+    risky_work.enter_run(follows_a_death=lease.follows_a_death)
     try:
         if lease.follows_a_death and lease.deaths >= DEATHS_TO_SET_ASIDE:
-            raise await _set_aside(suspects, job, lease)
+            raise await _set_aside(risky_work, job, lease)
         while await job.step(lease):
             pass
     except LeaseLostError:
@@ -67,12 +67,12 @@ async def _take_steps(suspects: Suspects, job: Job, lease: Lease) -> Exception |
     return None
 
 
-async def _set_aside(suspects: Suspects, job: Job, lease: Lease) -> SetAsideError:
+async def _set_aside(risky_work: RiskyWork, job: Job, lease: Lease) -> SetAsideError:
     """Its input if that is known, or else the whole job, for a while."""
     cause = f"{lease.deaths} processes in a row died at it ({CAUSES})"
     if job.set_aside_input and (name := await job.set_aside_input(lease)):
         return SetAsideError(f"{name} is set aside: {cause}; `shopsync retry {job.name}` tries it again")
-    rest = suspects.rest_seconds(lease.deaths - DEATHS_TO_SET_ASIDE)
+    rest = risky_work.rest_seconds(lease.deaths - DEATHS_TO_SET_ASIDE)
     advice = f"; it is tried again in {duration(rest)}, or by `shopsync retry {job.name}`" if job.schedule else ""
     return SetAsideError(f"it is set aside: {cause}{advice}", retry_after=rest)
 

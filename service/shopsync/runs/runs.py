@@ -13,7 +13,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.errors import NotFoundError, ShopsyncError, UnavailableError, UsageError, describe
 from shopsync.logs import log
-from shopsync.runs.deaths import JobDeaths, SetAsideError, Suspects
+from shopsync.runs.deaths import JobDeaths, RiskyWork, SetAsideError
 from shopsync.runs.job import NEVER, Job
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import Run, RunState
@@ -30,8 +30,8 @@ REJECTED = "rejected: "
 
 
 class Runs:
-    def __init__(self, store: Store, lease_seconds: float, suspects: Suspects) -> None:
-        self.suspects = suspects
+    def __init__(self, store: Store, lease_seconds: float, risky_work: RiskyWork) -> None:
+        self.risky_work = risky_work
         self._store = store
         self._lease_seconds = lease_seconds
         # By job, the leases that this process lost or could not give back. They must not pass for its death.

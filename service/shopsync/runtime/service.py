@@ -13,7 +13,7 @@ from shopsync.errors import NotFoundError, PausedError, UnavailableError, UsageE
 from shopsync.gate.gate import Gate
 from shopsync.gate.hiding import HIDING
 from shopsync.logs import log_failure
-from shopsync.runs.deaths import Suspects
+from shopsync.runs.deaths import RiskyWork
 from shopsync.runs.execution import execute_next
 from shopsync.runs.job import Job
 from shopsync.runs.run import Run, RunState
@@ -55,9 +55,9 @@ class Service:
         self.wakeups = wakeups
         self.catalogue = Catalogue(store, settings.collections, self._wake_destinations, self._check_read)
         self.feed = Feed(store)
-        suspects = Suspects(store, settings.sync.retry_seconds)
-        self.runs = Runs(store, settings.sync.lease_seconds, suspects)
-        self.hints = HintQueue(store, settings.sync.lease_seconds, suspects, on_stored=partial(wakeups.send, HINTS))
+        risky_work = RiskyWork(store, settings.sync.retry_seconds)
+        self.runs = Runs(store, settings.sync.lease_seconds, risky_work)
+        self.hints = HintQueue(store, settings.sync.lease_seconds, risky_work, on_stored=partial(wakeups.send, HINTS))
         self.origin = Origin(settings, store, self.catalogue, self.feed, self._catch_up_with_upstream)
         self.moves = Moves(settings, store, self.origin.source)
         self.destinations = Destinations(settings, store, self.origin.source, self.moves, self._scan_source)

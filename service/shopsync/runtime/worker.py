@@ -98,7 +98,7 @@ async def _turn_sales(service: Service) -> bool:
     """No run covers this reading of records, so one that kills the process would do so at every start."""
     if not any([await service.catalogue.expired(name, 1) for name in service.settings.collections]):
         return False
-    async with service.runs.suspects.trying_piece(SALES, "reading the records whose sale has started or ended"):
+    async with service.runs.risky_work.trying_piece(SALES, "reading the records whose sale has started or ended"):
         return await service.origin.duties[SALES]()
 
 

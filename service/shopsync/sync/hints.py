@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, TextClause, func, select
 
 from shopsync.errors import UnavailableError
 from shopsync.logs import log, log_failure
-from shopsync.runs.deaths import DEATHS_OF_A_SUSPECT, DEATHS_TO_SET_ASIDE, Suspects
+from shopsync.runs.deaths import DEATHS_OF_A_SUSPECT, DEATHS_TO_SET_ASIDE, RiskyWork
 from shopsync.store.dialect import among, put_rows
 from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.store import Store
@@ -36,8 +36,10 @@ class _Hint(Struct, gc=False):
 
 
 class HintQueue:
-    def __init__(self, store: Store, claim_seconds: float, suspects: Suspects, on_stored: Callable[[], None]) -> None:
-        self._suspects = suspects
+    def __init__(
+        self, store: Store, claim_seconds: float, risky_work: RiskyWork, on_stored: Callable[[], None]
+    ) -> None:
+        self._risky_work = risky_work
         self._store = store
         self._claim_seconds = claim_seconds
         self._on_stored = on_stored
@@ -109,9 +111,9 @@ class HintQueue:
             return False
         if await self._store.rows(due.where(~_IS_SUSPECT)):
             return await self._act_on(await self._claim(~_IS_SUSPECT, _BATCH_SIZE), act)
-        if self._suspects.turn.locked():
+        if self._risky_work.turn.locked():
             return False
-        async with self._suspects.turn:
+        async with self._risky_work.turn:
             return await self._act_on(await self._claim(_IS_SUSPECT, 1), act)
 
     async def _act_on(self, claimed: Sequence[_Hint], act: Callable[[set[tuple[str, int]]], Awaitable[None]]) -> bool:
@@ -143,7 +145,7 @@ class HintQueue:
         async with self._store.write() as connection:
             claimed = list(starmap(_Hint, (await connection.execute(due.limit(limit).with_for_update())).all()))
             excess = max((hint.attempts or 0 for hint in claimed), default=0) + 1 - DEATHS_TO_SET_ASIDE
-            seconds = self._claim_seconds + (self._suspects.rest_seconds(excess) if excess >= 0 else 0)
+            seconds = self._claim_seconds + (self._risky_work.rest_seconds(excess) if excess >= 0 else 0)
             claim = {"due_at": now + seconds, "attempts": _ATTEMPTS + 1}
             await connection.execute(hints.update().where(_these(claimed)).values(claim))
         return claimed

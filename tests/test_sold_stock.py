@@ -15,7 +15,7 @@ TILL = {"match": {"sku": "Code"}, "creates": False, "fields": {"stock_quantity":
 
 
 class Seller(Grocer):
-    """Its products 14 to 18 have the SKUs SKU-0001 to SKU-0005."""
+    """Its products 14 to 19 have the SKUs SKU-0001 to SKU-0006."""
 
     def __init__(self, hub, checkout):
         super().__init__(hub)
@@ -95,15 +95,17 @@ async def test_the_shops_own_export_changes_only_the_stock_that_was_edited(selle
     since = [checkout.sell(post_id, 3, ago=HOUR) for post_id in (14, 15, 16)]
     checkout.set_stock(16, 10)  # staff have found 8 broken
     checkout.cancel(before[17], ago=HOUR)
-    cells = {14: 21, 15: 30, 16: 21, 17: 21, 18: 23}
-    assert await seller.export(cells, exported_ago=exported_ago, edited_ago=1.5 * HOUR) == [18, 27, 10, 23, 23]
-    assert seller.last.progress.notes[0].endswith("keep the stock that they have: 14, 16, 17")
+    checkout.set_stock(19, 2)  # it had 21 too, and a till that makes no orders has sold them
+    checkout.save_product(19)
+    cells = {14: 21, 15: 30, 16: 21, 17: 21, 18: 23, 19: 21}
+    assert await seller.export(cells, exported_ago=exported_ago, edited_ago=1.5 * HOUR) == [18, 27, 10, 23, 23, 2]
+    assert seller.last.progress.notes[0].endswith("keep the stock that they have: 14, 16, 17, 19")
 
     for order_id in since:
         checkout.complete(order_id)
     checkout.sell(15, 1)
-    assert await seller.export(cells, exported_ago=exported_ago) == [18, 26, 10, 23, 23]
-    assert counts(seller.last) == {"unchanged": 5}
+    assert await seller.export(cells, exported_ago=exported_ago) == [18, 26, 10, 23, 23, 2]
+    assert counts(seller.last) == {"unchanged": 6}
 
 
 async def test_one_row_of_an_export_is_enough_and_another_shops_is_a_source(seller):

@@ -66,6 +66,9 @@ class DatabaseCheckout(Checkout):
     def set_stock(self, post_id, stock):
         self.shop.set_meta(post_id, _stock=stock, _manage_stock="yes")
 
+    def save_product(self, post_id):
+        self.shop.sql(f"UPDATE wp_posts SET post_modified_gmt = UTC_TIMESTAMP() WHERE ID = {post_id}")
+
     def _add_order(self, order_id, status, at, post_id, quantity):
         table, *columns = self._columns
         meta = {"_product_id": post_id, "_qty": quantity, "_reduced_stock": quantity}
@@ -94,6 +97,9 @@ class RestCheckout(Checkout):
 
     def set_stock(self, post_id, stock):
         self.shop.products[post_id] |= {"stock_quantity": stock, "manage_stock": True}
+
+    def save_product(self, post_id):
+        self.shop.products[post_id]["date_modified_gmt"] = _gmt(0)
 
     def _add_order(self, order_id, status, at, post_id, quantity):
         line = {"name": f"Item {post_id}", "product_id": post_id, "variation_id": 0, "quantity": quantity}

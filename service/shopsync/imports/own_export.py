@@ -17,7 +17,7 @@ from typing import NamedTuple
 from pyroaring import BitMap64
 
 from shopsync.imports.index import ProductIndex
-from shopsync.imports.orders.book import OrderBook, Selection
+from shopsync.imports.orders.book import OrderBook, Selection, seconds_or
 from shopsync.imports.orders.movements import Movement, movements_of
 from shopsync.imports.shop import WritableShop
 from shopsync.wordpress import php
@@ -35,6 +35,8 @@ _DAYS_SEARCHED_WITH_NO_NAME = 90
 # The exporter reads the products a page at a time, while the shop goes on selling.
 _ROWS_EXPORTED_A_SECOND = 25
 _LISTED_PRODUCTS = 20
+# WooCommerce saves a product when an order moves its stock, within so many seconds.
+_SECONDS_TO_SAVE = 60
 
 
 class OwnExport(NamedTuple):
@@ -42,7 +44,7 @@ class OwnExport(NamedTuple):
     earliest: float
     # For each product whose cell was edited: the units of it that the book's orders had sold at the export.
     edited: dict[int, int]
-    # The products whose stock has moved since, and whose cell was not edited.
+    # The products whose stock has or may have moved since, and whose cell is not known to be edited.
     outdated: list[int]
     book: OrderBook
 
@@ -50,8 +52,8 @@ class OwnExport(NamedTuple):
     def note(self) -> str:
         listed = ", ".join(map(str, self.outdated[:_LISTED_PRODUCTS]))
         return (
-            f"this is the shop's own export, and {len(self.outdated)} of its stock figures are from before later"
-            f" orders, so those products keep the stock that they have: {listed}"
+            f"this is the shop's own export, and {len(self.outdated)} of its stock figures may be from before later"
+            f" orders or edits in the shop. Export again to change them; these keep the stock that they have: {listed}"
         )
 
 
@@ -92,6 +94,10 @@ async def recognise_own_export(
     }
     if not index.has_own_ids and not _seems_own(index, cells, differing - outdated):
         return None
+
+    raised = [post_id for post_id in differing - outdated if post_id in stocks and cells[post_id] > stocks[post_id]]
+    async with shop.target.reading() as sql:
+        outdated |= await _saved_since(sql, raised, named_at or saved_at, timeline, index)
 
     # The export may as well have been at any moment from this one on.
     first = moment
@@ -140,6 +146,26 @@ async def _managed_stocks(sql: SiteSql) -> dict[int, int]:
         " WHERE s.meta_key = '_stock' AND m.meta_key = '_manage_stock'",
     )
     return stocks
+
+
+async def _saved_since(
+    sql: SiteSql, post_ids: Collection[int], exported_by: float, timeline: "_Timeline", index: ProductIndex
+) -> set[int]:
+    """Those that something other than an order has saved since the export: staff, a till or a plugin.
+
+    It may have lowered the stock, which leaves no other trace, so a higher cell can't be told from an edit. The
+    exception is a product for which this export was imported before, since its earlier cell is known.
+    """
+    saved = set()
+    query = "SELECT ID, CAST(post_modified_gmt AS CHAR) FROM {posts} WHERE ID IN"
+    for post_id, modified in await sql.rows_among(query, post_ids):
+        last = index.entries.get(post_id)
+        if last and last.own_export_at >= int(exported_by):
+            continue
+        ordered_at = max((movement.at for _, movement in timeline.posts.get(post_id, ())), default=0)
+        if seconds_or(0, modified) > max(exported_by, ordered_at + _SECONDS_TO_SAVE):
+            saved.add(post_id)
+    return saved
 
 
 async def _movements(

@@ -204,6 +204,9 @@ class Shadow(Target):
                 await apply_rules(batch)
                 await save_posts(batch, batch.all_posts, asyncio.Event())
                 await save_lookups(batch, batch.all_posts)
+            # Saving them here has set their modified time to ours.
+            times = [(post_id, reply.get("date_modified_gmt") or "") for post_id, reply in by_id.items()]
+            await sql.overwrite("posts", "ID", "post_modified_gmt", times)
         return set(by_id)
 
 

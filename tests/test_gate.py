@@ -66,6 +66,25 @@ async def test_one_more_webhook_adds_to_a_holds_diff_and_stock_goes_on_flowing(m
     assert (await run_detail(mirrored.service, second.id)).differences[-len(shown) :] == shown
 
 
+async def test_a_variation_made_since_an_earlier_hold_gets_its_stock_during_the_next(embedded, shop, site):
+    embedded.settings["collections"] = {}
+    shop.delete([113])
+    await (await embedded.mirror_to(site)).sync()
+    set_prices(shop, [*THIRTY, 114], "0.01")
+    await embedded.run()
+    held = await embedded.push("change")
+    await writing.approve(embedded.service, held.id)
+    shop.restore([113])
+    await embedded.run()
+    await embedded.push("change")
+    set_prices(shop, [*range(60, 90), 113], "0.01")
+    shop.set_meta(113, _stock=1)
+    await embedded.run()
+    assert (await embedded.push("change")).state == "held"
+    copy = site.value("SELECT post_id FROM wp_postmeta WHERE meta_key = '_shopsync_variation' AND meta_value = 113")
+    assert (site.meta(copy, "_stock"), site.meta(copy, "_regular_price")) == ("1", "46")
+
+
 async def test_an_accident_of_which_one_webhook_tells_is_seen_whole_before_anything_passes(hub, shop, site):
     with Receiver() as receiver:
         Seller(hub, receiver)

@@ -161,6 +161,7 @@ def _apply(batch: Batch, post: Post, change: Change) -> None:
 
 def _apply_variations(batch: Batch, product: Post, change: Change) -> None:
     keys = {one.mark.key for one in change.variations if one.mark}
+    batch.variation_mark_keys |= keys
     known: dict[Mark | int | None, Post] = {variation.id: variation for variation in product.variations}
     # A copy that staff have made of one of ours is theirs.
     others = [variation for variation in product.variations if not is_copy(variation)]

@@ -43,7 +43,9 @@ class Batch:
         # Whether the journal gets the values of new posts too.
         self.details_new_posts = False
         self.default_category: Term | None = None
+        # The keys that changes are looked up by, and those of the variations that come within a product's change.
         self.mark_keys: set[str] = set()
+        self.variation_mark_keys: set[str] = set()
         # By the post at the head of each family. Any refusal rolls the batch back, to be tried without it.
         self.refusals: dict[Post, str] = {}
 

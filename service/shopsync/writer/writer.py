@@ -249,7 +249,7 @@ class Writer:
         if touched or terms or batch.translations.stale_terms:
             chores = [] if task.is_dry else await self._tidy(batch, touched)
             await self._commit_to_store(task, noted, chores, screened, changed)
-        await batch.marks.announce(batch.sql, changed, batch.mark_keys)
+        await batch.marks.announce(batch.sql, changed, batch.mark_keys | batch.variation_mark_keys)
 
         return screened.over(results_of(targets, touched, revisions, relinked))
 

@@ -319,3 +319,14 @@ async def test_summed_rows_that_disagree_are_rejected_and_their_product_is_left_
     assert [shop.meta(post_id, "_stock") for post_id in (14, 17, 18)] == ["50", "9", "50"]
     assert [shop.meta(post_id, "_regular_price") for post_id in (14, 17, 18)] == prices
     assert shop.column(17, "post_title") == "Tea"
+
+
+async def test_rows_are_summed_by_any_of_their_products_codes_unless_these_contradict(grocer):
+    settings = {"warehouses": {"column": "Store"}, "creates": False}
+    only(grocer, match={"gtin": "EAN", "sku": "SKU"}, fields={"stock_quantity": "Stock"}, **settings)
+    tea, ham = "5900000000015", "5900000000022"
+    rows = [("", "SKU-0001", 1, 2), (tea, "SKU-0001", 2, 2), (tea, "", 3, 2)]
+    rows += [(ham, "SKU-0002", 1, 1), (ham, "SKU-0003", 2, 1), ("", "SKU-0003", 1, 1)]
+    run = await grocer.run("feed", table(("EAN", "SKU", "Store", "Stock"), *rows))
+    assert counts(run) == {"updated": 1, "rejected": 3}
+    assert [grocer.shop.meta(post_id, "_stock") for post_id in (14, 15, 16)] == ["6", "22", "35"]

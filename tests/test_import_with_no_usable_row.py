@@ -17,3 +17,10 @@ async def test_a_file_of_variations_with_no_parent_fails_and_names_the_first(gro
     assert (await grocer.run("feed", ORPHANS, dry_run=True, state="failed")).message == cause
     assert 'the parent "A" is not in the file' in (await grocer.run("tree", ORPHANS, state="failed")).message
     assert counts(await grocer.run("feed", ORPHANS + "B,,,7\n")) == {"created": 1, "rejected": 2}
+
+
+async def test_selling_out_what_a_file_lacks_does_not_count_as_using_a_row(grocer):
+    fields, match = FIELDS | {"stock_quantity": "Price"}, {"sku": "Code", "parent": "Parent"}
+    grocer.hub.settings["imports"] = {"feed": {"match": match, "fields": fields, "warehouses": {"column": "Size"}}}
+    await grocer.run("feed", "Code,Parent,Size,Price\nB,,,7\n")
+    assert "no row that can be used" in (await grocer.run("feed", ORPHANS, state="failed")).message

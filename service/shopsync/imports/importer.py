@@ -1,6 +1,5 @@
 """One import's job: take a file, see it into the shop, and tidy up."""
 
-import math
 import os
 import time
 from collections.abc import Awaitable, Callable, Iterator
@@ -174,12 +173,11 @@ class Importer:
             await self.files.update(kept.id, rows=rows, fault=None)
             await self._note_judged(kept, order, lease)
             is_complete = await passage.write(lease, progress, order)
-            try:
-                _check_some_row_was_used(progress, rows)
-            except BadFileError as error:
+            if passage.has_rejected_every_row:
+                fault = _why_no_row_was_used(progress)
                 if is_complete:  # rows that were only locked are tried again
-                    await self.files.update(kept.id, fault=str(error))
-                raise
+                    await self.files.update(kept.id, fault=fault)
+                raise BadFileError(fault)
             if is_complete:
                 is_the_pending = (await self._memory.load()).pending_id == kept.id
                 if is_the_pending or not self._takes_every_file:
@@ -232,20 +230,20 @@ class Importer:
             name = path.name if path else kept.name if file_id else await self._intake().sample(lease, file)
             lease.progress.imported = progress = ImportProgress(name, file_id)
             with _naming(name):
-                rows = await passage.read(file, lease)
+                await passage.read(file, lease)
             await passage.write(lease, progress, Order())
-            _check_some_row_was_used(progress, rows)
+            if passage.has_rejected_every_row:
+                raise BadFileError(_why_no_row_was_used(progress))
         return False
 
 
-def _check_some_row_was_used(progress: ImportProgress, rows: int) -> None:
-    """Some faults, such as a parent that the shop lacks, come to light only while a row is written."""
-    counts = progress.rows
-    used = counts.created + counts.updated + counts.unchanged + counts.restored + counts.held + counts.ignored
-    if counts.rejected >= max(rows, 1) and not used:
-        rejections = (remark for remark in progress.remarks if remark.outcome == "rejected")
-        first = min(rejections, key=lambda remark: remark.line or math.inf)
-        raise BadFileError(f"{quoted(progress.file)} has no row that can be used; on line {first.line}, {first.reason}")
+def _why_no_row_was_used(progress: ImportProgress) -> str:
+    message = f"{quoted(progress.file)} has no row that can be used"
+    rejections = [remark for remark in progress.remarks if remark.outcome == "rejected" and remark.line]
+    if not rejections:  # the run lists only its first remarks, which may all be about products that the file lacks
+        return message
+    first = min(rejections, key=lambda remark: remark.line or 0)
+    return f"{message}; on line {first.line}, {first.reason}"
 
 
 @contextmanager

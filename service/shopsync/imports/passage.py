@@ -47,6 +47,9 @@ class Order(Struct):
 
 
 class Passage(Protocol):
+    # Known after `write`, since some faults, such as a parent that the shop lacks, come to light only then.
+    has_rejected_every_row: bool
+
     async def read(self, file: IO[bytes], lease: Lease) -> int:
         """Gives the number of rows."""
 
@@ -73,6 +76,7 @@ class ProductPassage:
         self._digest = ""
         self._inherited: dict[int, str] = {}
         self._taxes = TaxClasses({})
+        self.has_rejected_every_row = False
 
     def close(self) -> None:
         self._survey.is_called_off = True  # its thread can't be cancelled
@@ -124,7 +128,8 @@ class ProductPassage:
         plan.inherited = self._inherited
         walk = Walk(self._shop, lease, self._index, self._survey, self._images, plan)
         file = await self._at_the_gate(lease, order)
-        await walk.write(file, Tally(report, counts))
+        await walk.write(file, tally := Tally(report, counts))
+        self.has_rejected_every_row = tally.rejected_in_file >= self._survey.row_count and not self._survey.ignored
         await file.screening.close()
         if not lease.is_dry:
             await self._remember(lease, is_whole=walk.held.isdisjoint((Harm.REMOVAL, Harm.DOUBTED)))

@@ -56,7 +56,9 @@ class Survey:
         self._seen = BitMap64()
         # The number, line and digest of the first row for each product.
         self._firsts = Packed[int | tuple[Code, str], tuple[int, int, int]](tuple[int, int, int])
-        self._rows, self._rejections, self._first_fault = 0, 0, ""
+        # Of the file's rows that are not ignored, one for each language.
+        self.row_count = 0
+        self._rejections, self._first_fault = 0, ""
 
     def close(self) -> None:
         for spool in self.spools:
@@ -69,11 +71,12 @@ class Survey:
             _learn_decimal_mark(mapper, first)
             if not self._settings.match:
                 self._index.learn_whose_ids(_identities(mapper, first))
-            for self.count, record in enumerate(mapper.merged(cuts.watch(sheet, chain(first, records), mapper)), 1):
+            merged = mapper.merged(cuts.watch(sheet, chain(first, records), mapper), self._find_product)
+            for self.count, record in enumerate(merged, 1):
                 if self.is_called_off:
                     return
                 self._take(mapper, record)
-        if self._rejections == self._rows and not self.ignored:
+        if self._rejections == self.row_count and not self.ignored:
             raise BadFileError(f"has no row that can be used; {self._first_fault}")
         self._find_absent()
 
@@ -83,7 +86,7 @@ class Survey:
         shape.in_shop, shape.managed_ids, shape.absent = self._index.size, managed, len(absent)
         shape.managed = len(managed) + len(self._seen & self._index.managed_by_others)
         shape.last_in_stock = self._index.last_in_stock
-        for number, post_id in enumerate(absent, self._rows + 1):
+        for number, post_id in enumerate(absent, self.row_count + 1):
             row = Row(number, None, post_id=post_id, language=self._index.language(post_id))
             if MISSING in self._settings.archive:
                 row.reason = MISSING
@@ -97,15 +100,15 @@ class Survey:
         try:
             identity = self._identify(mapper, record)
         except BadRowError as error:
-            self._rows += 1
-            self._reject(Row(self._rows, record.line), error)
+            self.row_count += 1
+            self._reject(Row(self.row_count, record.line), error)
             return
         if not identity:
             self.ignored += 1
             return
         for language in self._languages_of(identity):
-            self._rows += 1
-            row = Row(self._rows, record.line, identity.gtins[0] if identity.gtins else "", identity.sku)
+            self.row_count += 1
+            row = Row(self.row_count, record.line, identity.gtins[0] if identity.gtins else "", identity.sku)
             row.file_id, row.parent, row.language = identity.file_id, identity.parent, language
             row.other_gtins = identity.gtins if len(identity.gtins) > 1 else []
             try:
@@ -117,6 +120,10 @@ class Survey:
         """An import that names none writes to each that the product has."""
         first = self._index.first_language
         return list(self._settings.languages) or (first and sorted(self._index.translations(identity))) or [first]
+
+    def _find_product(self, identity: Identity) -> int:
+        matches = (self._index.match(identity, language) for language in self._languages_of(identity))
+        return next((match.post_id for match in matches if match.post_id), 0)
 
     def _take_row(self, row: Row, identity: Identity, mapper: Mapper, record: Record) -> None:
         row.post_id, key = self._index.match(identity, row.language)

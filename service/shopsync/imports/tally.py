@@ -17,6 +17,8 @@ class Tally:
     def __init__(self, report: Report, counts: RowCounts) -> None:
         self.report = report
         self.counts = counts
+        # Unlike the counts, this leaves out the products that the file lacks.
+        self.rejected_in_file = 0
         # Rows by number, of which their sequels must know.
         self.unwritten, self._unchanged = BitMap64(), BitMap64()
 
@@ -62,6 +64,7 @@ class Tally:
 
     def rejected(self, row: Row, fault: str) -> None:
         self.counts.rejected += 1
+        self.rejected_in_file += bool(row.line)
         self.unwritten.add(row.number)
         self._remark(row, "rejected", row.post_id, fault)
 

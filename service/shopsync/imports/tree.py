@@ -62,6 +62,7 @@ class TreePassage:
         self._faults: list[tuple[int, str, str]] = []
         self._fates: dict[tuple[str, str], str] = {}
         self.count = self._ignored = 0
+        self.has_rejected_every_row = False
 
     def close(self) -> None:
         pass
@@ -134,6 +135,7 @@ class TreePassage:
         for line, code, fault in sorted(self._faults):
             counts.rejected += 1
             report.add(Remark(line, "rejected", "", code, None, fault))
+        self.has_rejected_every_row = counts.rejected >= self.count
         await report.save()
         return True
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from shopsync.imports.faults import BadRowError
 from shopsync.imports.mapping.barcodes import gtin_number
-from shopsync.imports.mapping.layout import Cells, Header, Mapper, Offer
+from shopsync.imports.mapping.layout import Cells, FindProduct, Header, Identity, Mapper, Offer
 from shopsync.imports.mapping.values import Reader, cell_reader
 from shopsync.imports.reading.records import Record
 from shopsync.settings.imports import Warehouses
@@ -18,11 +18,22 @@ class _Balance:
     """One product's rows."""
 
     first: Record
+    identity: Identity | None
+    # Its GTIN as a number, then its SKU, as far as it has them.
+    codes: tuple[int | str, ...]
     # Whether it has a row in a warehouse that counts. Its rows in other warehouses then say nothing about it.
     is_counted: bool = False
     total: Decimal | None = None
     # Rows that differ from the first in more than their warehouse and their figure, by the cells that differ.
     others: dict[tuple[str, ...], Record] = field(default_factory=dict)
+    # Whether it has been added to another balance of the same product.
+    is_joined: bool = False
+
+
+def _codes_of(identity: Identity | None) -> tuple[int | str, ...]:
+    if not identity:
+        return ()
+    return (*map(int, identity.gtins[:1]), *([identity.sku.casefold()] if identity.sku else []))
 
 
 def _plain(code: object) -> str:
@@ -69,41 +80,76 @@ class Balances:
 
         return read_all
 
-    def summed(self, records: Iterable[Record], mapper: Mapper) -> Iterator[Record]:
+    def summed(self, records: Iterable[Record], mapper: Mapper, find_product: FindProduct) -> Iterator[Record]:
         """One record for each product."""
+        # By the rows' codes. A row that has none stands alone.
         balances: dict[object, _Balance] = {}
-        # By each code that may be among the cells of a row that can't be read.
+        # The line of a row that can't be used, by each code that may be among its cells.
         unread: dict[object, int] = {}
         for record in records:
-            key: object = object()
+            identity = None
             try:
                 if not record.fault and mapper.admits(record.cells):
                     identity = mapper.identify(record.cells)
-                    key = int(identity.gtins[0]) if identity.gtins else identity.sku.casefold() or key
-                    self._add(balances.setdefault(key, _Balance(record)), record)
+                    balance = self._balance_of(record, identity)
             except BadRowError as error:
-                # A sum that lacks a part is no figure.
                 record = record._replace(fault=str(error))
-                balances[key] = _Balance(record, is_counted=True)
-            if record.fault and not isinstance(key, int | str):
+            if record.fault or not identity:
+                # A sum that lacks a part is no figure.
+                balance = _Balance(record, identity, _codes_of(identity), is_counted=True)
+            if record.fault and not balance.codes:
                 for cell in record.cells:
                     unread[gtin_number(cell)] = unread[cell.strip('" ').casefold()] = record.line
-            if key not in balances:
-                balances[key] = _Balance(record)
-        for key, self._current in balances.items():
+            if (known := balances.setdefault(balance.codes or object(), balance)) is not balance:
+                self._add(known, balance)
+        self._join_by_product(balances.values(), find_product, unread)
+        for self._current in filter(lambda balance: not balance.is_joined, balances.values()):
             record = self._current.first
-            yield record._replace(fault=f"its sum may lack line {unread[key]}") if key in unread else record
+            lines = [unread[code] for code in self._current.codes if code in unread]
+            yield record._replace(fault=f"its sum may lack line {lines[0]}") if lines else record
 
-    def _add(self, balance: _Balance, record: Record) -> None:
-        if self._codes is None or _plain(self._warehouse(record.cells)) in self._codes:
-            if not balance.is_counted:
-                balance.first, balance.others, balance.is_counted = record, {}, True
-            if (figure := self._figure(record.cells)) is not None:
-                balance.total = (balance.total or 0) + figure
-        elif balance.is_counted:
+    def _balance_of(self, record: Record, identity: Identity) -> _Balance:
+        is_counted = self._codes is None or _plain(self._warehouse(record.cells)) in self._codes
+        total = self._figure(record.cells) if is_counted else None
+        return _Balance(record, identity, _codes_of(identity), is_counted, total)
+
+    def _join_by_product(
+        self, balances: Iterable[_Balance], find_product: FindProduct, unread: dict[object, int]
+    ) -> None:
+        """Adds up rows that name one product by different codes, as when only one warehouse has its barcode."""
+        found = []
+        for balance in balances:
+            if not (balance.identity and balance.codes):
+                continue
+            try:
+                found.append((find_product(balance.identity), balance))
+            except BadRowError:
+                # It is rejected for that later. Its figure may belong to any product that one of its codes names.
+                if balance.is_counted:
+                    unread |= dict.fromkeys(balance.codes, balance.first.line)
+                balance.codes = ()
+        by_product: dict[int, _Balance] = {}
+        by_code: dict[int | str, _Balance] = {}
+        # Those that say the most about their product come first, so that the others find them.
+        for product, balance in sorted(found, key=lambda one: (not one[0], -len(one[1].codes))):
+            head = by_product.setdefault(product, balance) if product else by_code.get(balance.codes[0], balance)
+            for code in balance.codes:
+                by_code.setdefault(code, head)
+            if head is not balance:
+                self._add(head, balance)
+                head.codes += balance.codes
+                balance.is_joined = True
+
+    def _add(self, balance: _Balance, part: _Balance) -> None:
+        if balance.first.fault or (balance.is_counted and not part.is_counted):
             return
-        if record is not balance.first and (cells := self._rest_of(record)) != self._rest_of(balance.first):
-            balance.others.setdefault(cells, record)
+        if part.first.fault or (part.is_counted and not balance.is_counted):
+            balance.first, balance.others, balance.is_counted = part.first, {}, True
+        if part.total is not None:
+            balance.total = (balance.total or 0) + part.total
+        for record in (part.first, *part.others.values()):
+            if (cells := self._rest_of(record)) != self._rest_of(balance.first):
+                balance.others.setdefault(cells, record)
 
     def _rest_of(self, record: Record) -> tuple[str, ...]:
         return tuple(read(record.cells) for read in self._other_cells)

@@ -9,7 +9,7 @@ from shopsync.imports.faults import BadRowError
 from shopsync.imports.mapping.balances import Balances
 from shopsync.imports.mapping.barcodes import plausible_gtins
 from shopsync.imports.mapping.kinds import Notation
-from shopsync.imports.mapping.layout import PROMOTION, Cells, Fields, Header, Identity, Offer
+from shopsync.imports.mapping.layout import PROMOTION, Cells, Fields, FindProduct, Header, Identity, Offer
 from shopsync.imports.mapping.values import Reader, columns_of, field_reader, formula_reader
 from shopsync.imports.reading.records import Record
 from shopsync.settings.fields import Kind, Value, kind_of
@@ -103,8 +103,8 @@ class _Mapper:
             self._owned[language] |= readers(own.fields)
             self._at_creation[language] |= readers(own.on_create)
 
-    def merged(self, records: Iterable[Record]) -> Iterable[Record]:
-        return self._balances.summed(records, self) if self._balances else records
+    def merged(self, records: Iterable[Record], find_product: FindProduct) -> Iterable[Record]:
+        return self._balances.summed(records, self, find_product) if self._balances else records
 
     def admits(self, cells: Cells) -> bool:
         try:

@@ -1,6 +1,6 @@
 """What a layout makes of a row: who it is about, and the values of its fields."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from shopsync.imports.faults import BadFileError, quoted
@@ -22,6 +22,10 @@ class Identity(NamedTuple):
     # These two only in WooCommerce's export.
     file_id: int = 0
     name: str = ""
+
+
+# Gives the ID of the shop's product that a row is about, or 0. Raises BadRowError if its codes can't be matched.
+FindProduct = Callable[[Identity], int]
 
 
 class Option(NamedTuple):
@@ -54,7 +58,7 @@ class Mapper(Protocol):
 
     def at_creation(self, cells: Cells, language: str) -> Fields: ...
 
-    def merged(self, records: Iterable[Record]) -> Iterable[Record]:
+    def merged(self, records: Iterable[Record], find_product: FindProduct) -> Iterable[Record]:
         """One for each product, where the file has one for each of its warehouses."""
 
 

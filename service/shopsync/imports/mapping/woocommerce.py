@@ -7,7 +7,7 @@ from typing import Any
 from shopsync.imports.faults import BadRowError, quoted
 from shopsync.imports.mapping.barcodes import plausible_gtins
 from shopsync.imports.mapping.kinds import Notation, clean, converter, line_of_text, term_name, web_address
-from shopsync.imports.mapping.layout import Cells, Fields, Header, Identity, Option
+from shopsync.imports.mapping.layout import Cells, Fields, FindProduct, Header, Identity, Option
 from shopsync.imports.mapping.units import converted
 from shopsync.imports.mapping.values import Reader, cell_reader, field_reader, formula_reader
 from shopsync.imports.reading.records import Record, folded
@@ -154,7 +154,7 @@ class _Mapper:
         parent, sku, name = self._parent(cells) if is_variation else "", self._readers["sku"], self._readers["name"]
         return Identity(self._gtins(cells) or [], sku(cells) or "", parent, int(file_id or 0), name(cells) or "")
 
-    def merged(self, records: Iterable[Record]) -> Iterable[Record]:
+    def merged(self, records: Iterable[Record], find_product: FindProduct) -> Iterable[Record]:
         return records
 
     def owned(self, cells: Cells, language: str) -> Fields:

@@ -210,7 +210,7 @@ async def test_a_file_that_is_the_last_ones_beginning_or_much_shorter_waits(groc
     await grocer.run("stock", file(rows))
     await grocer.run("list", file(rows[:30]))
     before = grocer.shop.checksums()
-    for cut in (rows[:38], rows[:38], rows[:135], rows[40:]):
+    for cut in (rows[:38], rows[:38], rows[:135], rows[1:130], rows[40:]):
         assert "may be cut short" in (await grocer.run("stock", file(cut), state="held")).message
     held = await grocer.run("list", file(rows[:26]), state="held")
     assert grocer.shop.checksums() == before

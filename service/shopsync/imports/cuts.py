@@ -7,6 +7,7 @@ wrong value, such as 1 for 1299.00.
 import re
 import zlib
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -26,6 +27,8 @@ _MAY_BE_CUT = "its last cell may be cut short, since the file ends without a lin
 _DECIMALS = re.compile(r"[.,](\d+)$")
 # Fewer rows than this may all have as many decimals by chance.
 _ROWS_TO_SHOW_A_FORMAT = 5
+# Fewer rows than this may leave the end of a file by chance, on a day when other rows come and go too.
+_ROWS_TO_SHOW_A_LOST_END = 5
 
 
 class Outline(msgspec.Struct):
@@ -108,9 +111,19 @@ class CutCheck:
             return ""
         if not self._has_end_mark and self._earlier.codes.startswith(self.outline.codes):
             return f"the file may be cut short: it has only the first {rows} of the last one's {before} rows"
+        if not self._has_end_mark and self._lacks_the_end():
+            return f"the file may be cut short: it has {rows} rows, and lacks the end of the last one's {before}"
         if cap_percent is not None and before - rows > max(HANDFUL, before * cap_percent / 100):
             return f"the file may be cut short: it has {rows} rows, and the last one had {before}"
         return ""
+
+    def _lacks_the_end(self) -> bool:
+        """Whether the earlier file's last rows are all gone. A product may have several rows, so they are counted."""
+        earlier = array("I", self._earlier.codes)
+        end = Counter(earlier[-_ROWS_TO_SHOW_A_LOST_END:])
+        if end.total() < _ROWS_TO_SHOW_A_LOST_END:
+            return False
+        return all(earlier.count(codes) - self._codes.count(codes) >= times for codes, times in end.items())
 
 
 def _decimals_of(cell: str) -> int:

@@ -15,7 +15,19 @@ from shopsync.ops.status import report
 from shopsync.writer.changes import Change, Fate
 from tests.support.grocery import EXAMPLE
 from tests.support.marketplaces import Receiver
-from tests.support.paths import IDS, PATHS, PRICES, REMOVALS, STOCK, USUAL, Article, ImageFolders, Mirror, on_site
+from tests.support.paths import (
+    IDS,
+    PATHS,
+    PRICES,
+    REMOVALS,
+    STOCK,
+    USUAL,
+    Article,
+    ImageFolders,
+    Import,
+    Mirror,
+    on_site,
+)
 from tests.support.site import with_writer
 
 
@@ -109,6 +121,7 @@ async def test_accidents_are_held_until_a_sound_input_and_ordinary_days_pass(mak
     await check_passes(path, "the first run", USUAL)
     for name, articles in cases(path, ACCIDENTS):
         run = await check_is_held(path, name, articles)
+        assert all(one.id for one in await differences(path.hub.service, run.id)), name
         await check_passes(path, f"the repair of {name}", USUAL)
         assert (await path.hub.service.runs.get(run.id)).state != "held"
     for name, articles in cases(path, ORDINARY_DAYS):
@@ -139,6 +152,24 @@ async def test_a_first_run_by_hand_is_held_and_an_approval_writes_what_was_shown
     afterwards = await differences(path.hub.service, held.id)
     assert all(one in afterwards for one in shown)
     await check_passes(path, "the same input again", accident)
+
+
+async def test_an_approved_sale_that_is_undone_is_held_again(make_path):
+    path, accident = make_path(Import, "command"), on_sale("0.01")
+    held = await check_is_held(path, "a sale", accident)
+    approval = await writing.approve(path.hub.service, held.id)
+    await writing.undo(path.hub.service, approval.id, dry_run=False, only=())
+    await check_is_held(path, "the same sale", accident)
+
+
+async def test_approved_zeros_let_no_other_price_pass_and_a_mirrors_dry_run_says_so(make_path):
+    path = make_path(Mirror, "command")
+    await path.give(USUAL)
+    held = await check_is_held(path, "zeros", priced(0))
+    await writing.approve(path.hub.service, held.id)
+    await check_is_held(path, "cents", priced(100))
+    (dry_run,) = await writing.push(path.hub.service, "blog", force=True, dry_run=True, only=())
+    assert "it would be held: 40 of 40 prices" in dry_run.progress.notes[0]
 
 
 async def test_a_caller_that_brings_no_gate_meets_the_writers_own(make_path):

@@ -118,8 +118,11 @@ class PriceHistory:
         is_news = not (replaced and now - replaced[-1][0] < _RESOLUTION_SECONDS)
         if before.regular and is_news and not self._is_placeholder(past, before):
             replaced.append((now, before))
-        approved = (now, after) if is_approved else past.approved
-        # An approval that is undone must not let the same file in again.
-        if approved and not is_approved and self._is_far(approved[1], after):
+        approved = past.approved
+        if is_approved:
+            # No price is far from a missing one, so to trust that would let every price pass.
+            approved = (now, after) if after.regular else None
+        elif approved and (self._is_far(approved[1], after) or self._is_far(after, approved[1])):
+            # An approval that is undone must not let the same file in again. Both ways: a sale's end is never far.
             approved = None
         return Past(after, replaced, approved)

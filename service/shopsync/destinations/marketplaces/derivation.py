@@ -75,9 +75,11 @@ class Update(Struct, array_like=True):
 
     def differences(self, carried: int) -> list[Difference]:
         """Only what a hold would keep back: the quantity of a listing that stays on sale is sent all the same."""
+        # A listing whose product was deleted has lost its link, and would be shown as a new product's.
+        listings = (replace(one, post_id=self.post_id) for _, one in self.listings)
         return [
             difference
-            for _, one in self.listings
+            for one in listings
             for difference in revision_of(
                 one, one.pending(carried) & _HELD_FIELDS[Harm.PRICE if one.wanted.on_sale else Harm.REMOVAL]
             ).differences()

@@ -293,7 +293,8 @@ class Mirror:
                 posts = await self._copiers[collection].unmatched_posts(lease)
                 listed = ", ".join(map(str, posts[:_LISTED_POSTS])) + (", …" if posts[_LISTED_POSTS:] else "")
                 notes += [f"no record of {collection} matches {len(posts)} published posts: {listed}"] if posts else []
-        lease.progress.notes = [*notes, *(finding.message for finding in self.upkeep.trouble)]
+        would_be_held = lease.progress.notes if lease.is_dry else []
+        lease.progress.notes = [*would_be_held, *notes, *(finding.message for finding in self.upkeep.trouble)]
         if not lease.is_dry:
             findings = [Finding(f"{self.name}: {note}") for note in notes] + [Finding(one, True) for one in faults]
             await replace_findings(self._store, f"mirror:{self.name}", findings)

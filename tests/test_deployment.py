@@ -79,7 +79,7 @@ async def test_the_composed_services_start_serve_and_stop_together(stack, mariad
             stack.proxy.start()
             await eventually(lambda: waiting_for("User lock") == 3)
         await eventually(lambda: "server.started" in api.log() and all("worker.started" in w.log() for w in workers))
-        assert tables_created() - before == len(metadata.tables) + 1, "each table once, and the version's"
+        assert tables_created() - before == len(metadata.tables) + 4, "each once, the version's and three former ones"
 
         # The first run is stuck on the shop's lock when its worker is stopped.
         first = await eventually(lambda: next((one for one in workers if "run.started" in one.log()), None))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from shopsync.ops.history import differences
 from tests.support.batch_shop import BatchShop
 from tests.support.grocery import Grocer, remarks
 from tests.support.repricing import Buyer
@@ -39,6 +40,22 @@ async def test_a_product_is_published_by_its_first_repricing(request, make_hub, 
         assert statuses(grocer, "BC") == ["draft"] * 2
         await buyer.reprice()
         assert statuses(grocer, "BC") == ["publish", "draft"]
+
+
+async def test_a_first_price_waits_while_others_by_the_same_rules_are_held(grocer):
+    buyer, known = Buyer(grocer.hub), [f"P{number}" for number in range(10)]
+    buyer.pricing["source_key"] = "_source_price"
+    await import_costs(grocer, dict.fromkeys(known, "10"))
+    await buyer.reprice()
+    await import_costs(grocer, {"NEW": "10"})
+    buyer.use_the_default_guard()
+    buyer.rules["markup"] = {"percent": 2000}
+    held = await buyer.reprice("held")
+    assert statuses(grocer, ["NEW"]) == ["draft"]
+    shown = await differences(grocer.hub.service, held.id)
+    assert grocer.id_of("NEW", "_sku") in {one.id for one in shown}
+    assert (await buyer.approve(held)).state == "done"
+    assert statuses(grocer, ["NEW"]) == ["publish"]
 
 
 async def test_what_staff_or_an_undo_have_decided_stands_and_a_bare_catalogue_does_not_wait(grocer):

@@ -91,7 +91,7 @@ def cap(what: str, percent: float, *, few: int = 0, earlier_verb: str = "left") 
 
 def site_limits(guard: Guard, cap_percent: float, changes: Mapping[Harm, Limit | None] = {}) -> Limits:
     """The limits for writing to a site. `changes` replaces some of them or, with None, takes them away."""
-    prices = f"prices would fall or rise by a factor of {guard.price_factor:g} or more"
+    prices = f"prices would vanish, or fall or rise by a factor of {guard.price_factor:g} or more"
     usual: dict[Harm, Limit | None] = {
         Harm.PRICE: Limit(prices, guard.price_percent, most=guard.price_count, guards_small_targets=True),
         Harm.SELL_OUT: Limit("products in stock would sell out", guard.sold_out_percent),

@@ -32,7 +32,7 @@ from shopsync.store.places import SavedPlace
 from shopsync.store.store import Store
 from shopsync.store.tables import saved_products
 from shopsync.writer.changes import Fate, Result
-from shopsync.writer.gating import Gating
+from shopsync.writer.gating import Doubt, Gating
 from shopsync.writer.upkeep import Upkeep
 from shopsync.writer.writer import Writer
 
@@ -115,19 +115,28 @@ class Repricer:
 
         ids = lease.only or (None if is_whole else {row.post_id for row in saved})
         screening, busy = Screening(self.gate, lease, is_whole=ids is None), BitMap64()
-        with Spool(Retag) as retags, Spool(Retag) as waiting:
+        with Spool(Retag) as retags, Spool(Retag) as first_prices, Spool(Retag) as waiting:
             reader = GoodsReader(self._tables, retagger.keys, retagger.labels)
-            await self._survey(lease, retagger, reader, ids, retags, screening)
+            async for found in self._survey(lease, retagger, reader, ids, screening):
+                retags.add([retag for retag in found if not retag.is_first])
+                first_prices.add([retag for retag in found if retag.is_first])
             size = lease.progress.of(PRODUCTS).checked if ids is None else last.size
-            lease.progress.done, lease.progress.total = 0, len(retags)
-            async for page in self._write(lease, retagger, retags, screening, busy):
+            lease.progress.done, lease.progress.total = 0, len(retags) + len(first_prices)
+            gating = Gating[Retag](screening, attrgetter("post_id"))
+            async for page in self._write(lease, retagger, retags, gating, busy):
                 waiting.add(page)
             if await screening.wants_a_wider_look():
                 await lease.save("whole")
                 return True
             is_held, held = bool(await screening.judge({Harm.PRICE: Size(size)})), BitMap64()
-            async for page in self._write(lease, retagger, waiting, screening, busy):
+            async for page in self._write(lease, retagger, waiting, gating, busy):
                 # With nothing held, these have changed since they were judged.
+                (held if is_held else busy).update(retag.post_id for retag in page)
+            # A first price has nothing to be judged by, so it shares the fate of those made by the same rules.
+            if is_held:
+                screening.hold_too(Harm.DOUBTED, "")
+                gating = Gating(screening, gating.item_of, Doubt(Harm.DOUBTED))
+            async for page in self._write(lease, retagger, first_prices, gating, busy):
                 (held if is_held else busy).update(retag.post_id for retag in page)
         lease.progress.of(PRODUCTS).held = await screening.close()
         await self._report(lease, retagger, reader, held, is_whole=ids is None)
@@ -154,15 +163,14 @@ class Repricer:
         retagger: Retagger,
         reader: GoodsReader,
         ids: Collection[int] | None,
-        retags: Spool[Retag],
         screening: Screening,
-    ) -> None:
-        """Fills `retags` with the prices that are to change."""
+    ) -> AsyncIterator[list[Retag]]:
+        """Yields the prices that are to change."""
         counts, in_step = lease.progress.of(PRODUCTS), set(ids or ())
         async for page in reader.pages(ids):
             parts = [(goods, product) for product in page for goods in retagger.parts(product)]
             counts.checked += len(parts)
-            retags.add(found := list(_retags(retagger, parts, lease.progress)))
+            yield (found := list(_retags(retagger, parts, lease.progress)))
             if ids:
                 in_step.update(goods.id for goods, _ in parts)
                 in_step.difference_update(retag.post_id for retag in found)
@@ -190,12 +198,12 @@ class Repricer:
             await replace_findings(self._store, REPRICE, [Finding(f"{REPRICE}: {one}") for one in warnings])
 
     async def _write(
-        self, lease: Lease, retagger: Retagger, retags: Spool[Retag], screening: Screening, busy: BitMap64
+        self, lease: Lease, retagger: Retagger, retags: Spool[Retag], gating: Gating[Retag], busy: BitMap64
     ) -> AsyncIterator[list[Retag]]:
         """Yields those that the gate makes wait. Adds to `busy` the posts that need another look."""
         progress, counts = lease.progress, lease.progress.of(PRODUCTS)
         for page in retags.pages(_PAGE_SIZE):
-            written, waiting = await self._write_page(lease, retagger, page, screening)
+            written, waiting = await self._write_page(lease, retagger, page, gating)
             for retag, result in written:
                 counts.changed += result.overwrites
                 if result.reason:
@@ -210,10 +218,9 @@ class Repricer:
             yield waiting
 
     async def _write_page(
-        self, lease: Lease, retagger: Retagger, page: list[Retag], screening: Screening
+        self, lease: Lease, retagger: Retagger, page: list[Retag], gating: Gating[Retag]
     ) -> tuple[list[tuple[Retag, Result]], list[Retag]]:
         """Gives the retags that had their turn, with their results, and those that wait."""
-        gating = Gating[Retag](screening, attrgetter("post_id"))
         results = list(zip(page, await self._writer.carry_out(retagger, page, lease, gating=gating), strict=True))
         # A variation with a sound price need not wait for another of the same product.
         if siblings := [retag for retag, result in results if result.fate is Fate.WAITING and not result.harms]:

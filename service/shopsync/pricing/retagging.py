@@ -33,6 +33,8 @@ class Retag(Struct, array_like=True, gc=False):
     # None leaves the sale price to the staff.
     sale: str | None
     taken: str
+    # The product has no price yet.
+    is_first: bool
 
 
 def _shop_amount(stored: str | None) -> Decimal:
@@ -117,7 +119,8 @@ class Retagger:
         if is_right and is_charged and len(before) == len(sources):
             return None
         taken = " ".join(f"{source:f}" for source in sources)
-        return Retag(goods.id, self._digest(meta, product.meta), price, sale, taken)
+        is_first = not (meta.get("_regular_price") or meta.get("_price"))
+        return Retag(goods.id, self._digest(meta, product.meta), price, sale, taken, is_first)
 
     def _mind_staff_sale(self, goods: Goods, product: Goods, price: Decimal) -> None:
         if (sale := _shop_amount(goods.meta["_sale_price"])) >= price:

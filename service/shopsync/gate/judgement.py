@@ -36,7 +36,8 @@ class Judgement(NamedTuple):
         if refusal := limit.refusal(waiting, tally.passed, size):
             return refusal
         # While a shop is being repaired, what is still wrong becomes little. That makes it no more right.
-        stays_held = tally.held if self.is_partial else harm is Harm.PRICE and tally.held > limit.few
+        # A partial run has not seen what is held, so it releases nothing. Others release at most a handful of prices.
+        stays_held = tally.held > 0 if self.is_partial else (harm is Harm.PRICE and tally.held > limit.few)
         if stays_held or (harm is Harm.PRICE and self.writes_approved_prices):
             return limit.reason(waiting, tally.passed, size.target)
         return None

@@ -51,6 +51,7 @@ class Clearance:
     history: PriceHistory
     # By item.
     waiting: dict[int, set[Harm]] = field(default_factory=dict)
+    # The IDs whose new price a person has approved.
     approved: set[int] = field(default_factory=set)
 
     async def note_written(self, connection: AsyncConnection, written: Iterable[Proposal]) -> None:
@@ -237,9 +238,9 @@ class Screening:
         if self._is_dry:
             await self._foretell(judgement)
             return set()
-        doubted = time.time() - await trusted_time(self.gate.store)
+        clock_leap = time.time() - await trusted_time(self.gate.store)
         async with self._writing() as connection:
-            suspects = Suspects(connection, self.gate.name, doubted if doubted > _LONGEST_PAUSE_SECONDS else 0)
+            suspects = Suspects(connection, self.gate.name, clock_leap if clock_leap > _LONGEST_PAUSE_SECONDS else 0)
             await suspects.delete_expired()
             await self._drop_what_was_not_found(suspects, self._limits)
             for harm, tally in (await suspects.tallies()).items():

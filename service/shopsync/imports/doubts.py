@@ -74,8 +74,9 @@ class Doubts:
         """A handful of prices are no corrections if they are most of what the import has been giving."""
         ours = self._shape.managed_ids
         count = len(screening.found[Harm.PRICE] & ours)
-        if count >= _LEAST_OF_A_SHORT_LIST and count * 100 > len(ours) * max(self._import.guard.price_percent, 50):
-            return screening.gate.limits.by_harm[Harm.PRICE].reason(count, 0, len(ours)) if count <= HANDFUL else ""
+        is_most = count * 100 > len(ours) * max(self._import.guard.price_percent, 50)
+        if is_most and _LEAST_OF_A_SHORT_LIST <= count <= HANDFUL:
+            return screening.gate.limits.by_harm[Harm.PRICE].reason(count, 0, len(ours))
         return ""
 
     def _about_archiving(self) -> str:

@@ -146,7 +146,9 @@ async def test_a_first_run_by_hand_is_held_and_an_approval_writes_what_was_shown
         prices = {Decimal(one.after) for one in shown if one.field in ("_regular_price", "price")}
         assert prices == {accident[id_].price for id_ in harmed}
 
-    assert (await writing.approve(path.hub.service, held.id)).state == "done"
+    approval = await writing.approve(path.hub.service, held.id)
+    assert approval.state == "done"
+    assert (await path.hub.service.runs.get(held.id)).message == f"approved, and written as run {approval.id}"
     assert path.target() == as_on_target(accident)
     assert not await problems(path)
     afterwards = await differences(path.hub.service, held.id)

@@ -7,7 +7,7 @@ from shopsync.cli import pricing
 from shopsync.cli.feeding import feeding
 from shopsync.cli.foreground import actions_of, check_only, run_in_foreground, see_through
 from shopsync.errors import NotFoundError, UsageError
-from shopsync.runs.run import Run
+from shopsync.runs.run import WRITTEN_AS, Run
 from shopsync.runtime.retention import UNDO
 from shopsync.runtime.service import Service
 
@@ -67,6 +67,6 @@ async def undo(service: Service, run_id: int, *, dry_run: bool, only: Sequence[i
     async with feeding(service):
         run = await see_through(service, await actions_of(service).undo(run_id))
     with suppress(NotFoundError):
-        if "written as run" in (message := (await service.runs.get(run_id)).message or ""):
+        if (message := (await service.runs.get(run_id)).message or "").startswith(WRITTEN_AS):
             run.progress.notes.append(f"what run {run_id} held was {message}: undo that too")
     return run

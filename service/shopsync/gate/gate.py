@@ -12,7 +12,7 @@ from shopsync.chunks import chunks
 from shopsync.gate.holds import Hold, end_hold, hold_of
 from shopsync.gate.limits import Harm, Limits
 from shopsync.gate.suspects import State, Suspects, pack, unpack
-from shopsync.runs.run import Difference, Run, RunState
+from shopsync.runs.run import APPROVED, Difference, Run, RunState
 from shopsync.store.dialect import insert_if_missing
 from shopsync.store.store import Store
 from shopsync.store.tables import approved_differences, gates, holds, runs
@@ -65,7 +65,7 @@ class Gate:
     async def approve(
         self,
         run_id: int,
-        message: str = "approved",
+        message: str = APPROVED,
         *,
         on_release: OnRelease | None = None,
         connection: AsyncConnection | None = None,
@@ -87,7 +87,7 @@ class Gate:
             if on_release:
                 await on_release(connection, items)
             # A person has looked, so the count starts again. Otherwise each next product to sell out would be held.
-            held_harms = [harm for harm, tally in (await suspects.tallies()).items() if tally.held]
+            held_harms = [harm for harm, count in (await suspects.counts()).items() if count.held]
             await suspects.delete_all([State.PASSED], held_harms)
             if is_final:
                 await suspects.delete_all([State.HELD])

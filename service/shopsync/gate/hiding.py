@@ -9,7 +9,7 @@ from shopsync.gate.gate import Gate
 from shopsync.gate.holds import hold_of
 from shopsync.gate.limits import HANDFUL, Harm, Limits, Size, cap
 from shopsync.gate.screening import Proposal, Screening
-from shopsync.gate.suspects import State, Suspects, Tally
+from shopsync.gate.suspects import State, SuspectCount, Suspects
 from shopsync.runs.run import Difference, RunState
 from shopsync.runs.runs import add_run
 from shopsync.store.store import Store
@@ -51,8 +51,8 @@ class HidingWatch:
             await screening.close(self._run_for)
 
     async def _is_over_the_cap(self, screening: Screening, suspects: Suspects, still_public: int) -> bool:
-        tally = (await suspects.tallies()).get(Harm.HIDING, Tally())
-        return bool(await screening.judge({Harm.HIDING: Size(still_public + tally.new + tally.held)}))
+        count = (await suspects.counts()).get(Harm.HIDING, SuspectCount())
+        return bool(await screening.judge({Harm.HIDING: Size(still_public + count.new + count.held)}))
 
     def _describe(self, record_id: int) -> list[Difference]:
         """With no title, which is private now."""

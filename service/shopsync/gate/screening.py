@@ -15,7 +15,7 @@ from shopsync.gate.holds import Hold, end_hold, hold_of, put_hold
 from shopsync.gate.judgement import Judgement
 from shopsync.gate.limits import HANDFUL, Harm, Size
 from shopsync.gate.prices import Move, PriceHistory
-from shopsync.gate.suspects import WAITING, State, Suspect, Suspects, Tally, pack
+from shopsync.gate.suspects import WAITING, State, Suspect, SuspectCount, Suspects, pack
 from shopsync.logs import log
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import MAX_LISTED_DIFFERENCES, Difference, RunState
@@ -218,9 +218,9 @@ class Screening:
         if self.is_whole or self._is_dry or not self.is_touched:
             return False
         async with self._reading() as connection:
-            tallies = await Suspects(connection, self.gate.name).tallies()
-        may_be_many = any(tally.new > (0 if harm is Harm.PRICE else HANDFUL) for harm, tally in tallies.items())
-        return may_be_many and not any(tally.held for tally in tallies.values())
+            counts = await Suspects(connection, self.gate.name).counts()
+        may_be_many = any(count.new > (0 if harm is Harm.PRICE else HANDFUL) for harm, count in counts.items())
+        return may_be_many and not any(count.held for count in counts.values())
 
     async def judge(
         self,
@@ -243,17 +243,17 @@ class Screening:
             suspects = Suspects(connection, self.gate.name, clock_leap if clock_leap > _LONGEST_PAUSE_SECONDS else 0)
             await suspects.delete_expired()
             await self._drop_what_was_not_found(suspects, self._limits)
-            for harm, tally in (await suspects.tallies()).items():
-                if harm in _UNCOUNTED or not (tally.new or tally.held):
+            for harm, count in (await suspects.counts()).items():
+                if harm in _UNCOUNTED or not (count.new or count.held):
                     continue
-                if refusal := judgement.refusal(harm, tally):
+                if refusal := judgement.refusal(harm, count):
                     refusals[harm] = refusal
-                    await suspects.update(WAITING, [harm], size=judgement.baseline(harm, tally))
+                    await suspects.update(WAITING, [harm], size=judgement.baseline(harm, count))
                     continue
                 if on_release:
                     await on_release(connection, await suspects.items(WAITING, [harm]))
                 # Not the baseline, or one removal a day would carry a small shop's size forward for ever.
-                size = judgement.size(harm, tally)
+                size = judgement.size(harm, count)
                 await suspects.update(WAITING, [harm], state=State.PASSED, size=size, noted_at=time.time())
         if Harm.PRICE in refusals and self._prices_go_together:
             refusals.setdefault(Harm.OTHER_PRICE, "")
@@ -276,12 +276,12 @@ class Screening:
     async def _foretell(self, judgement: Judgement) -> None:
         """A dry run only says what would be held."""
         async with self._reading() as connection:
-            tallies = await Suspects(connection, self.gate.name).tallies()
+            counts = await Suspects(connection, self.gate.name).counts()
         reasons = [judgement.objections.get(Harm.DOUBTED)]
         for harm, ids in self.found.items():
             if ids and harm in self._limits:
-                tally = Tally(len(ids), passed=tallies.get(harm, Tally()).passed)
-                reasons.append(judgement.refusal(harm, tally))
+                count = SuspectCount(len(ids), passed=counts.get(harm, SuspectCount()).passed)
+                reasons.append(judgement.refusal(harm, count))
         assert self._lease
         self._lease.progress.notes += [f"it would be held: {reason}" for reason in dict.fromkeys(reasons) if reason]
 
@@ -311,12 +311,14 @@ class Screening:
             await self._drop_what_was_not_found(suspects, _UNCOUNTED)
             await suspects.delete_all(WAITING, [harm for harm in _UNCOUNTED if harm not in refusals])
             has_grown = bool(await suspects.update([State.NEW], refusals, state=State.HELD))
-            items, tallies = list(await suspects.items([State.HELD])), await suspects.tallies()
+            items, counts = list(await suspects.items([State.HELD])), await suspects.counts()
             if earlier and not items:
                 by = f"run {self._lease.run_id}" if self._lease else "a later look"
                 message = f"superseded by {by}, which found nothing to hold"
                 await end_hold(connection, earlier, RunState.CANCELLED, message)
-            reasons = dict.fromkeys(why for harm, why in refusals.items() if why and tallies.get(harm, Tally()).held)
+            reasons = dict.fromkeys(
+                why for harm, why in refusals.items() if why and counts.get(harm, SuspectCount()).held
+            )
             if not reasons:
                 return 0
             reason = ": ".join(filter(None, (self.gate.label, "; ".join(reasons))))

@@ -49,7 +49,7 @@ class Suspect(NamedTuple):
     differences: bytes | None
 
 
-class Tally(NamedTuple):
+class SuspectCount(NamedTuple):
     new: int = 0
     held: int = 0
     passed: int = 0
@@ -65,15 +65,15 @@ def unpack(packed: bytes) -> list[Difference]:
 
 
 class Suspects:
-    def __init__(self, connection: AsyncConnection, gate: str, doubted_seconds: float = 0) -> None:
+    def __init__(self, connection: AsyncConnection, gate: str, leap_seconds: float = 0) -> None:
         """So many of the seconds that the clock has moved on do not count towards the 24 hours."""
         self._connection = connection
         self._gate = gate
         self._ours = suspects.c.gate == gate
         self._now = now = time.time()
         # Also too far ahead, as noted by a clock that was wrong.
-        is_recent = suspects.c.noted_at.between(now - doubted_seconds - WINDOW_SECONDS, now + WINDOW_SECONDS)
-        self._counts = suspects.c.state.in_(WAITING) | is_recent
+        is_recent = suspects.c.noted_at.between(now - leap_seconds - WINDOW_SECONDS, now + WINDOW_SECONDS)
+        self._is_current = suspects.c.state.in_(WAITING) | is_recent
 
     def _in(self, states: Iterable[State], harms: Iterable[Harm] | None) -> tuple[ColumnElement[bool], ...]:
         of_harms = () if harms is None else (suspects.c.harm.in_(list(harms)),)
@@ -81,7 +81,7 @@ class Suspects:
 
     async def of_items(self, items: Collection[int]) -> dict[tuple[str, int], Suspect]:
         """By harm and ID."""
-        query = select(*(suspects.c[name] for name in Suspect._fields)).where(self._ours, self._counts)
+        query = select(*(suspects.c[name] for name in Suspect._fields)).where(self._ours, self._is_current)
         found: dict[tuple[str, int], Suspect] = {}
         for some in chunks(items, _AT_ONCE):
             rows = await self._connection.execute(query.where(among(suspects.c.item, some)))
@@ -89,21 +89,21 @@ class Suspects:
         return found
 
     async def exist(self, *states: State) -> bool:
-        query = select(suspects.c.id).where(*self._in(states, None), self._counts).limit(1)
+        query = select(suspects.c.id).where(*self._in(states, None), self._is_current).limit(1)
         return await self._connection.scalar(query) is not None
 
     async def items(self, states: Iterable[State], harms: Iterable[Harm] | None = None) -> BitMap64:
-        query = select(suspects.c.item).where(*self._in(states, harms), self._counts)
+        query = select(suspects.c.item).where(*self._in(states, harms), self._is_current)
         return BitMap64((await self._connection.scalars(query)).all())
 
-    async def tallies(self) -> dict[Harm, Tally]:
+    async def counts(self) -> dict[Harm, SuspectCount]:
         query = select(suspects.c.harm, suspects.c.state, func.count(), func.min(suspects.c.size))
-        query = query.where(*self._in((*WAITING, State.PASSED), None), self._counts)
-        found: dict[Harm, Tally] = {}
-        for harm, state, count, size in await self._connection.execute(query.group_by("harm", "state")):
-            tally = found.get(Harm(harm), Tally())
-            smallest = min(filter(None, (size, tally.smallest_size)), default=None)
-            found[Harm(harm)] = tally._replace(**{state: count}, smallest_size=smallest)
+        query = query.where(*self._in((*WAITING, State.PASSED), None), self._is_current)
+        found: dict[Harm, SuspectCount] = {}
+        for harm, state, number, size in await self._connection.execute(query.group_by("harm", "state")):
+            count = found.get(Harm(harm), SuspectCount())
+            smallest = min(filter(None, (size, count.smallest_size)), default=None)
+            found[Harm(harm)] = count._replace(**{state: number}, smallest_size=smallest)
         return found
 
     async def differences(self, items: Collection[int]) -> list[Difference]:
@@ -140,4 +140,4 @@ class Suspects:
         """What a wrong clock has dated far ahead has not expired: it counts from now."""
         is_ahead = suspects.c.noted_at > self._now + WINDOW_SECONDS
         await self._connection.execute(suspects.update().where(self._ours, is_ahead).values(noted_at=self._now))
-        await self._connection.execute(suspects.delete().where(self._ours, ~self._counts))
+        await self._connection.execute(suspects.delete().where(self._ours, ~self._is_current))

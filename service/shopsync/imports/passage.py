@@ -31,7 +31,7 @@ from shopsync.imports.survey import IMAGES, Survey
 from shopsync.imports.tally import Tally
 from shopsync.imports.walk import FileAtTheGate, Walk
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import ImportProgress, RowCounts
+from shopsync.runs.run import WRITTEN_AS, ImportProgress, RowCounts
 from shopsync.settings import Settings
 from shopsync.store.clock import trusted_time
 
@@ -150,7 +150,7 @@ class ProductPassage:
     async def _at_the_gate(self, lease: Lease, order: Order) -> FileAtTheGate:
         approved = None
         if order.approves:
-            await self._gate.approve(order.approves, f"approved, and written as run {lease.run_id}")
+            await self._gate.approve(order.approves, f"{WRITTEN_AS} {lease.run_id}")
             approved = {harm: await self._gate.items(harm, State.APPROVED) for harm in Harm}
             if not any(approved.values()):
                 lease.progress.notes.append(f"nothing was written: a later file has superseded run {order.approves}")

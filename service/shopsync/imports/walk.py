@@ -54,7 +54,7 @@ class Walk:
         self._images = images
         self._plan = plan
         # How variations name the products that would have been created, but for a dry run or a hold.
-        self._imagined: set[str] = set()
+        self._not_created: set[str] = set()
         self.held: set[Harm] = set()
         self.met_locks = False
 
@@ -118,7 +118,7 @@ class Walk:
                 tally.rejected(row, fault)
             elif row.is_ignored:
                 tally.ignored(row)
-            elif not row.post_id and row.parent.casefold() in self._imagined:
+            elif not row.post_id and row.parent.casefold() in self._not_created:
                 tally.unwritten.add(row.number)
                 if self._lease.is_dry:
                     tally.counts.created += 1
@@ -194,7 +194,7 @@ class Walk:
     def _leave_unwritten(self, row: Row) -> None:
         self._tally.unwritten.add(row.number)
         if not row.post_id:
-            self._imagined.update(self._survey.references_to(row))
+            self._not_created.update(self._survey.references_to(row))
 
     def _give_up(self, row: Row) -> None:
         """Its harm came to light after the judgement. The file is taken again, as when a row was locked."""

@@ -162,7 +162,10 @@ class Actions:
 
     async def approve(self, run_id: int) -> Run:
         async with self.logging("approve", f"run {run_id}") as entry:
-            return self._hand_over(entry, await self._service.approve(run_id))
+            run = await self._service.approve(run_id)
+            if run.id != run_id:
+                await self._service.runs.note_successor(run_id, run.id)
+            return self._hand_over(entry, run)
 
     async def cancel(self, run_id: int) -> Run:
         """Also rejects what a held run would do."""

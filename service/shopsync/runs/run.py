@@ -11,6 +11,8 @@ from shopsync.errors import UsageError
 from shopsync.store.dialect import AnyRow
 
 MAX_LISTED_SKIPS = 100
+# The message of a held run once it is approved, and how that begins if another run writes what it held.
+APPROVED, WRITTEN_AS = "approved", "approved, and written as run"
 MAX_LISTED_DIFFERENCES = 100
 _LISTED_VALUE_LENGTH = 200
 

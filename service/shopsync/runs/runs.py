@@ -16,7 +16,7 @@ from shopsync.logs import log
 from shopsync.runs.deaths import JobDeaths, RiskyWork, SetAsideError
 from shopsync.runs.job import NEVER, Job
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import Run, RunState
+from shopsync.runs.run import APPROVED, WRITTEN_AS, Run, RunState
 from shopsync.settings.values import signature_of
 from shopsync.store.dialect import AnyRow
 from shopsync.store.store import Store
@@ -244,6 +244,12 @@ class Runs:
 
     async def is_paused(self, job: str) -> bool:
         return bool((await self._store.rows(select(_is_paused(job))))[0][0])
+
+    async def note_successor(self, approved_id: int, run_id: int) -> None:
+        """Have an approved run name the one that writes what it held, unless it says more already."""
+        is_approved = runs.c.id == approved_id, runs.c.message == APPROVED
+        async with self._store.write() as connection:
+            await connection.execute(runs.update().where(*is_approved).values(message=f"{WRITTEN_AS} {run_id}"))
 
     async def cancel_active(self, job: str) -> None:
         for row in await self._store.rows(select(runs.c.id).where(runs.c.job == job, _ACTIVE)):

@@ -16,7 +16,7 @@ from shopsync.logs import log_failure
 from shopsync.runs.deaths import RiskyWork
 from shopsync.runs.execution import execute_next
 from shopsync.runs.job import Job
-from shopsync.runs.run import Run, RunState
+from shopsync.runs.run import WRITTEN_AS, Run, RunState
 from shopsync.runs.runs import Runs
 from shopsync.runtime.clock import Clock
 from shopsync.runtime.destinations import Destinations
@@ -201,10 +201,17 @@ class Service:
         """Gives the place that the undo job starts from."""
         if not self._undo:
             raise UsageError("the settings name no site that is written to")
+        message = ""
         with suppress(NotFoundError):  # the journal may outlast the run
-            if (await self.runs.get(run_id)).state.is_active:
+            if (run := await self.runs.get(run_id)).state.is_active:
                 raise UsageError(f"run {run_id} has not ended: wait for it, or cancel it")
-        await self._undo.check(run_id)
+            message = run.message or ""
+        try:
+            await self._undo.check(run_id)
+        except UsageError as error:
+            if message.startswith(WRITTEN_AS):
+                raise UsageError(f"{error}. What it held was {message}: undo that") from None
+            raise
         return [run_id, 0]
 
     async def prepare_store(self) -> None:

@@ -24,7 +24,7 @@ from shopsync.imports.shop import WritableShop
 from shopsync.media.attachments import Library
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import Difference, Run
+from shopsync.runs.run import WRITTEN_AS, Difference, Run
 from shopsync.settings import Settings
 from shopsync.settings.imports import ImageFolders
 from shopsync.store.store import Store
@@ -235,7 +235,7 @@ class ImageJob:
     ) -> AsyncIterator[list[int]]:
         """Gives the IDs that the gate lets go."""
         if lease.place:
-            await gate.approve(lease.place)
+            await gate.approve(lease.place, f"{WRITTEN_AS} {lease.run_id}")
         screening = Screening(gate, lease, is_whole=True)
         proposals = [Proposal(id_, id_, {Harm.REMOVAL: ""}) for id_ in removals]
         held = await screening.judge_at_once(proposals, lambda id_: [removals[id_]], {Harm.REMOVAL: Size(size)})

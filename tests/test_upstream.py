@@ -57,7 +57,7 @@ async def test_a_follower_fills_itself_and_follows_by_long_poll(hub, follower):
     await hub.run()
     await ends_equal(hub, follower)
     assert (await feeds(follower))[1] == {}, "what the hub says is removed leaves at once, past the cap"
-    assert len(follower.store_sql("SELECT id FROM runs")) == 1
+    assert follower.store_sql("SELECT job FROM runs ORDER BY id") == [["incremental"], ["hiding"]]
 
 
 async def test_without_long_polls_a_notice_brings_a_change_and_the_pull_a_dropped_one(hub, follower):

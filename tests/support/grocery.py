@@ -71,6 +71,14 @@ def pos_text(items):
     return f'<?xml version="1.0" encoding="ISO-8859-2"?>\n<Eksport>\n{lines}</Eksport>\n'
 
 
+def _usual_cents(number):
+    return 1000 + number % 9000
+
+
+def _amount(cents):
+    return f"{cents // 100},{cents % 100:02d}"
+
+
 def many_articles(count, seed=1):
     chance = random.Random(seed)
     for number in range(1, count + 1):
@@ -78,7 +86,7 @@ def many_articles(count, seed=1):
         yield article(
             number,
             Nazwa=f"{chance.choice(_WORDS)} {number}",
-            Cena=f"{chance.randrange(1, 90)},{chance.randrange(100):02d}",
+            Cena=_amount(_usual_cents(number)),
             Kategoria=f"Dział {aisle // 60} > Regał {aisle // 10} > Półka {aisle}",
             Marka=f"Łąka {chance.randrange(400)}",
             Cechy=",".join(chance.sample(["vegan", "frozen", "organic", "18+"], chance.randrange(3))),
@@ -89,11 +97,14 @@ def many_articles(count, seed=1):
 def many_items(count, day, notes=0):
     """Every price and stock differs from the day before. `notes` adds elements that no field uses."""
     for number in range(1, count + 1):
-        price = 1000 + number % 9000 + 7 * day
-        elements = {"Stan": f"{1 + (number + day) % 80},000", "Cena": f"{price // 100},{price % 100:02d}"}
+        price = _usual_cents(number) + 7 * (day + 1)
+        elements = {"Stan": f"{1 + (number + day) % 80},000", "Cena": _amount(price)}
         if number % 20 == 0:
-            elements["Promocja"] = {"@symbol": "TYDZ", "@od": "2026-07-01", "@do": "2035-10-28", "Cena": "9,99"}
-            elements["Promocja"]["NajnizszaCena"] = "10,49"
+            elements["Promocja"] = {"@symbol": "TYDZ", "@od": "2026-07-01", "@do": "2035-10-28"}
+            elements["Promocja"] |= {
+                "Cena": _amount(_usual_cents(number) - 200),
+                "NajnizszaCena": _amount(_usual_cents(number)),
+            }
         yield item(number, **elements, **{f"Pole{place}": f"wartość {number}" for place in range(notes)})
 
 

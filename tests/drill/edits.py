@@ -66,7 +66,8 @@ def sell(post, chance):
 
 def restock(post, chance):
     stock = chance.randrange(8)
-    status = "instock" if stock else "outofstock"
+    # As WooCommerce sets it. The mirror works it out for itself, and would differ from any other.
+    status = "instock" if stock else "onbackorder" if post.meta["_backorders"] in ("yes", "notify") else "outofstock"
     is_counted = post.stock is not None and not post.variations
     return _set_meta(post.id, _stock=stock, _stock_status=status) if is_counted else describe(post, chance)
 

@@ -9,7 +9,7 @@ POST_TYPES = {"products": "product", "practitioners": "practitioner"}
 MARKS = {"product_variation": "_shopsync_variation"} | {kind: f"_shopsync_{one}_id" for one, kind in POST_TYPES.items()}
 _KEYS = (
     *("_sku", "_price", "_regular_price", "_sale_price", "_sale_price_dates_from", "_sale_price_dates_to"),
-    *("_manage_stock", "_stock", "_stock_status", "city", "website", *MARKS.values()),
+    *("_manage_stock", "_stock", "_stock_status", "_backorders", "city", "website", *MARKS.values()),
 )
 _UNITS_SOLD = (
     "SELECT product.meta_value, SUM(units.meta_value) FROM wp_woocommerce_order_itemmeta product"

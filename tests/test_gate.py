@@ -7,6 +7,7 @@ from alembic import command
 from alembic.config import Config
 
 from shopsync.cli import writing
+from shopsync.destinations.mirror.copier import Copier
 from shopsync.errors import UsageError
 from shopsync.ops.history import differences, run_detail
 from shopsync.ops.status import report
@@ -115,6 +116,20 @@ async def test_the_last_wrong_prices_do_not_slip_through_while_the_shop_is_repai
         assert ((await mirrored.service.runs.get(problem.run_id)).state, priced_at(site, "0.00")) == (state, 0)
 
 
+async def test_a_change_that_another_run_lets_through_meanwhile_is_written(mirrored, shop, site, monkeypatch):
+    note = Copier._note
+
+    async def judged_first(self, work, lease):
+        await self.gates.settle(lease)  # as the reconciliation may, beside the push
+        await note(self, work, lease)
+
+    monkeypatch.setattr(Copier, "_note", judged_first)
+    set_prices(shop, [30], "0.01")
+    await mirrored.run()
+    await mirrored.push()
+    assert priced_at(site, "0.01") == 1
+
+
 async def test_half_restored_meta_and_vanished_variations_are_held_and_a_wrecked_mirror_is_repaired(
     mirrored, shop, site
 ):
@@ -125,7 +140,7 @@ async def test_half_restored_meta_and_vanished_variations_are_held_and_a_wrecked
     shop.sql("DELETE FROM wp_posts WHERE post_type = 'product_variation'")
     await mirrored.run()
     run = await mirrored.push()
-    assert "prices would fall" in run.message
+    assert "prices would vanish, or fall" in run.message
     assert "would be removed" in run.message
     assert site.sql("CHECKSUM TABLE wp_posts, wp_postmeta") == posts
 

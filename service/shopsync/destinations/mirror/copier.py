@@ -18,7 +18,7 @@ from shopsync.destinations.mirror.follow_ups import FollowUps
 from shopsync.destinations.mirror.gates import MirrorGates
 from shopsync.destinations.mirror.images import Images
 from shopsync.destinations.mirror.loading import Loader, Portion
-from shopsync.destinations.mirror.revisits import GATE, Revisit, Revisits
+from shopsync.destinations.mirror.revisits import Revisit, Revisits
 from shopsync.destinations.mirror.stock_only import stock_changes
 from shopsync.destinations.mirror.translation import MarkKeys, Translator, images_of, related_ids
 from shopsync.errors import UnreadableError
@@ -286,15 +286,14 @@ class Copier:
     async def _note(self, work: _Work, lease: Lease) -> None:
         written = {id_ for id_, result in work.results.items() if result.fate in (Fate.CREATED, Fate.CHANGED)}
         await self.gates.note_out_of_scope(written & work.portion.out_of_scope, written - work.portion.gone)
-        if at_the_gate := {id_: result for id_, result in work.results.items() if result.fate is Fate.WAITING}:
-            work.waits = [wait for wait in work.waits if wait.record_id not in at_the_gate]
-            work.waits += (Revisit(id_, GATE, post_id=result.post_id) for id_, result in at_the_gate.items())
+        at_the_gate = {id_: result.post_id for id_, result in work.results.items() if result.fate is Fate.WAITING}
+        work.waits = [wait for wait in work.waits if wait.record_id not in at_the_gate]
         set_aside = [
             Revisit(id_, None, time.time() + _RETRY_SECONDS[result.fate], result.reason)
             for id_, result in work.results.items()
             if result.reason
         ]
-        if not (set_aside or work.waits or await self._revisits.exist()):
+        if not (set_aside or at_the_gate or work.waits or await self._revisits.exist()):
             return
         # What was awaited may have been written since it was looked up.
         marked = await self._writer.target.marked(self.mark_key) if work.waits else {}
@@ -302,6 +301,8 @@ class Copier:
         arrived += (attached := await self._images.attached(work.missing_images))
         arrived += (id_ for id_, result in work.results.items() if result.post_id)
         async with self._store.write() as connection:
+            if at_the_gate:
+                work.waits += await self.gates.waits(connection, at_the_gate)
             await lease.check(connection)
             await self._revisits.replace(connection, self.collection, work.results, [*set_aside, *work.waits])
             await self._revisits.announce(connection, arrived)

@@ -1,20 +1,20 @@
 """The gates between one collection and its mirror."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import partial
 from weakref import WeakKeyDictionary, WeakSet, proxy
 
 from pyroaring import BitMap64
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.destinations.mirror.revisits import Revisit, Revisits
+from shopsync.destinations.mirror.revisits import GATE, Revisit, Revisits
 from shopsync.gate.gate import Gate
 from shopsync.gate.hiding import HidingWatch
 from shopsync.gate.holds import is_stand_in
 from shopsync.gate.limits import Harm, Limit, Limits, Size, cap, site_limits
 from shopsync.gate.screening import Proposal, Screening
-from shopsync.gate.suspects import WAITING, State
+from shopsync.gate.suspects import WAITING, State, Suspects
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import Difference
 from shopsync.settings import Settings
@@ -81,6 +81,18 @@ class MirrorGates:
         )
         if released is not None:
             released += ids
+
+    async def waits(self, connection: AsyncConnection, posts: Mapping[int, int]) -> list[Revisit]:
+        """For records that the gate has made wait, given with their posts. Store them in the same transaction.
+
+        Another run may have judged them since, and nothing would release them again. Those are due at once.
+        """
+        async with self.changes.locked(connection):
+            waiting = await Suspects(connection, self.changes.name).items(WAITING)
+        return [
+            Revisit(id_, GATE, post_id=post_id) if id_ in waiting else Revisit(id_, None, time.time())
+            for id_, post_id in posts.items()
+        ]
 
     async def _sizes(self) -> dict[Harm, Size]:
         """Of our posts alone: the site may have many more of its own."""

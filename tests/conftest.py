@@ -7,6 +7,7 @@ import pytest
 import uvloop
 
 from shopsync.logs import configure_logs
+from tests.support import new_stores
 from tests.support.chat import Chat
 from tests.support.grocery import Grocer
 from tests.support.hub import Hub
@@ -50,6 +51,11 @@ def pytest_collection_finish():
     # As the command does: at its defaults the collector keeps walking every imported module.
     gc.freeze()
     gc.set_threshold(100_000)
+
+
+@pytest.fixture(autouse=True)
+def quick_new_stores(monkeypatch):
+    monkeypatch.setattr("shopsync.store.migrate._upgrade", new_stores.upgrade)
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,8 @@ _POLL_SECONDS = 0.02
 _TIMEOUT_SECONDS = 2
 # arq also encodes the error of a job that has vanished, as in a flush.
 _encode = msgspec.json.Encoder(enc_hook=str).encode
+# uvloop raises RuntimeError for a write to a connection that the server has just closed, and redis passes that on.
+_OUTAGES = (RedisError, OSError, RuntimeError)
 
 
 class ArqWakeups(Wakeups):
@@ -49,7 +51,7 @@ class ArqWakeups(Wakeups):
                     # early to see the new work: so try again.
                     if not await self._redis.enqueue_job("wake", duty, _job_id=f"shopsync:{duty}"):
                         self._unsent.add(duty)
-            except (RedisError, OSError) as error:
+            except _OUTAGES as error:
                 log.warning("wakeup.lost", reason=f"Redis: {type(error).__name__}; workers poll the store instead")
                 await asyncio.sleep(_TIMEOUT_SECONDS)
             delay = min(delay * 1.2, 1) if self._unsent & duties else _POLL_SECONDS
@@ -74,7 +76,7 @@ class ArqWakeups(Wakeups):
             )
             try:
                 await worker.main()
-            except (RedisError, OSError) as error:  # arq's worker does not outlive a restart of Redis
+            except _OUTAGES as error:  # arq's worker does not outlive a restart of Redis
                 log.warning("wakeup.deaf", reason=f"Redis: {type(error).__name__}; polling the store instead")
             finally:
                 await stop(*worker.tasks.values())
@@ -87,7 +89,7 @@ class ArqWakeups(Wakeups):
             if is_ours := await self._redis.get(key) == holder.encode():
                 await self._redis.pexpire(key, milliseconds)
             return bool(is_ours)
-        except (RedisError, OSError):
+        except _OUTAGES:
             return True
 
     async def ping(self) -> bool:
@@ -96,7 +98,7 @@ class ArqWakeups(Wakeups):
     async def is_reachable(self) -> bool:
         try:
             return await self.ping()
-        except (RedisError, OSError):
+        except _OUTAGES:
             return False
 
     async def aclose(self) -> None:

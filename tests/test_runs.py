@@ -7,6 +7,7 @@ import time
 from contextlib import aclosing
 
 import pytest
+from redis.asyncio import Connection
 
 from shopsync.runs.lease import LeaseLostError
 from shopsync.runtime.arq_wakeups import ArqWakeups
@@ -200,6 +201,19 @@ async def test_a_cancelled_dry_run_stays_cancelled(embedded):
         await runs.cancel(lease.run_id)
 
     assert (await runs.rehearse("incremental", step, ())).message == "cancelled by hand"
+
+
+async def test_a_connection_that_closes_just_before_a_write_is_an_outage_of_redis(redis, monkeypatch):
+    send = Connection._send_packed_command
+
+    async def close_and_send(self, command):
+        self._writer.transport.abort()
+        await asyncio.sleep(0.01)
+        await send(self, command)
+
+    monkeypatch.setattr(Connection, "_send_packed_command", close_and_send)
+    async with aclosing(ArqWakeups(redis.url)) as wakeups:
+        assert not await wakeups.is_reachable()
 
 
 async def test_a_wake_up_that_redis_has_half_forgotten_is_dropped_quietly(redis, caplog):

@@ -130,6 +130,17 @@ async def test_a_change_that_another_run_lets_through_meanwhile_is_written(mirro
     assert priced_at(site, "0.01") == 1
 
 
+async def test_a_record_gets_its_slug_once_the_post_that_had_it_has_left(mirrored, shop, site):
+    copies = site.copies()
+    slug = site.column(copies[30], "post_name")
+    shop.set_post(31, post_name=slug)
+    await mirrored.sync()
+    assert site.column(copies[31], "post_name") == f"{slug}-2"
+    shop.set_post(30, post_status="draft")
+    await mirrored.sync()
+    assert site.column(copies[31], "post_name") == slug
+
+
 async def test_half_restored_meta_and_vanished_variations_are_held_and_a_wrecked_mirror_is_repaired(
     mirrored, shop, site
 ):

@@ -160,6 +160,7 @@ class Copier:
                 loaded = await prepare(coming)
             work = coming
         await self._follow_ups.see_to_retired(results, lease)
+        await self._follow_ups.see_to_freed_slugs(lease)
         return results
 
     def _memory(self, lease: Lease) -> _Memory:

@@ -1,4 +1,4 @@
-"""What writing records leaves to do: images that nothing may show any more, and links to posts that were retired."""
+"""What writing records leaves to do: unused images, links to posts that were retired, and slugs that are free."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -9,6 +9,7 @@ from shopsync.destinations.mirror.unused_images import gives_up_an_image, images
 from shopsync.runs.lease import Lease
 from shopsync.store.store import Store
 from shopsync.wordpress import php
+from shopsync.wordpress.slugs import numbered
 from shopsync.writer.applying import apply_changes
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import Change, Fate, Result
@@ -19,6 +20,7 @@ _LINKS = (
     "SELECT mark.meta_value, link.meta_value FROM {postmeta} link JOIN {postmeta} mark USING (post_id)"
     " WHERE link.meta_key IN ('_upsell_ids', '_crosssell_ids', '_children') AND mark.meta_key = ?"
 )
+_WITH_SLUG = "SELECT meta_value FROM {posts} JOIN {postmeta} ON post_id = ID WHERE meta_key = ? AND post_name IN"
 
 
 class FollowUps:
@@ -35,6 +37,7 @@ class FollowUps:
         self._mark_key = mark_key
         # The ID of the post that is retired, by the ID of the record that gets a new one.
         self._retired: dict[int, int] = {}
+        self._freed_slugs: set[str] = set()
 
     async def plan(self, batch: Batch, changes: Sequence[Change]) -> list[Post | None]:
         """The writer's plan for records' changes. It notes what they call for."""
@@ -43,6 +46,9 @@ class FollowUps:
             return posts
         if self._images.are_copied and any(map(gives_up_an_image, batch.posts.by_id.values())):
             self._images.may_be_unused = True
+        for post in batch.posts.by_id.values():
+            if post.stored_columns.get("post_status") == "publish" and post.status == "draft":
+                self._freed_slugs.add(post.stored_columns["post_name"])
         for retired, successor in batch.successors.items():
             self._retired[int(successor.meta[self._mark_key] or 0)] = retired.id
             _leave_out_images(successor, images_in(retired.meta))
@@ -62,6 +68,19 @@ class FollowUps:
             for record_id, stored in await sql.rows(_LINKS, self._mark_key):
                 if not post_ids.isdisjoint(php.stored_ids(stored)):
                     ids.add(php.intval(record_id))
+        await self._write_again(ids, lease)
+
+    async def see_to_freed_slugs(self, lease: Lease) -> None:
+        """Has the records written again that got a number in their slug, since a post that has now left had it."""
+        slugs, self._freed_slugs = self._freed_slugs, set()
+        if not slugs:
+            return
+        async with self._target.reading() as sql:
+            rows = await sql.rows_among(_WITH_SLUG, [numbered(slug, 2) for slug in slugs], self._mark_key)
+        if rows:
+            await self._write_again({php.intval(record_id) for (record_id,) in rows}, lease)
+
+    async def _write_again(self, ids: set[int], lease: Lease) -> None:
         async with self._store.write() as connection:
             await lease.check(connection)
             due = [Revisit(record_id, due_at=time.time()) for record_id in ids]

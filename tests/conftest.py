@@ -19,6 +19,8 @@ from tests.support.site import ImageHost, WritableSite
 configure_logs("info")
 
 _MEMORY = "/dev/shm"
+# To keep the default run short, their tests that take either mode run only embedded.
+_DEPLOYED_IF_THOROUGH = ("test_actions", "test_pull", "test_removals", "test_upstream", "test_webhooks")
 
 
 def _can_hold_temporary_files(folder):
@@ -31,7 +33,18 @@ def _can_hold_temporary_files(folder):
 
 
 def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="run every test of either mode deployed too")
     parser.addoption("--fuzzing-examples", type=int, default=10, help="requests that schemathesis makes up per route")
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_left_out(item):
+        mode = item.callspec.params.get("hub") if hasattr(item, "callspec") else None
+        return mode == "deployed" and item.path.stem in _DEPLOYED_IF_THOROUGH
+
+    if not config.getoption("--thorough"):
+        config.hook.pytest_deselected(items=list(filter(is_left_out, items)))
+        items[:] = [item for item in items if not is_left_out(item)]
 
 
 def pytest_configure():

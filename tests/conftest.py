@@ -20,7 +20,7 @@ configure_logs("info")
 
 _MEMORY = "/dev/shm"
 # To keep the default run short, their tests that take either mode run only embedded.
-_DEPLOYED_IF_THOROUGH = ("test_actions", "test_pull", "test_removals", "test_upstream", "test_webhooks")
+_DEPLOYED_IF_THOROUGH = ("test_actions", "test_pull", "test_removals", "test_runs", "test_upstream", "test_webhooks")
 
 
 def _can_hold_temporary_files(folder):

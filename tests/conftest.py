@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 import uvloop
 
-from shopsync.logs import configure_logs
+from shopsync.core.logs import configure_logs
 from tests.support import inline_sqlite, new_stores
 from tests.support.chat import Chat
 from tests.support.compiled_statements import share_compiled_statements
@@ -143,14 +143,14 @@ def rest_shop():
 
 @pytest.fixture
 def chat(monkeypatch):
-    monkeypatch.setattr("shopsync.ops.watch._SECONDS_BETWEEN_BEATS", 0)
+    monkeypatch.setattr("shopsync.app.ops.watch._SECONDS_BETWEEN_BEATS", 0)
     with Chat() as chat:
         yield chat
 
 
 @pytest.fixture
 def quick_retries(monkeypatch):
-    monkeypatch.setattr("shopsync.outbound.FIRST_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr("shopsync.network.outbound.FIRST_RETRY_SECONDS", 0.01)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ def start() -> None:
     # Imports create many objects and little garbage, so collecting would only slow the start.
     # `run_command` switches the collector on again.
     gc.disable()
-    from shopsync.cli.main import main
+    from shopsync.app.cli.main import main
 
     main()
 

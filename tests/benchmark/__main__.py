@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from shopsync.logs import configure_logs
+from shopsync.core.logs import configure_logs
 from tests.benchmark.baselines import Baselines
 from tests.benchmark.bench import Bench
 from tests.benchmark.checkout import measure_checkout

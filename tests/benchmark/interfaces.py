@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from shopsync.tasks import in_background
+from shopsync.core.tasks import in_background
 from tests.support.client import eventually
 
 PATIENCE_SECONDS = 3600

@@ -6,7 +6,7 @@ from collections import Counter
 from itertools import cycle, islice
 from random import Random
 
-from shopsync.tasks import until_one_ends
+from shopsync.core.tasks import until_one_ends
 from tests.drill.accidents import ACCIDENTS, Accidents
 from tests.drill.cast import IMPORT, LISTING, SCAN, assemble
 from tests.drill.faults import Faults, deal

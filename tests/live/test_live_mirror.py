@@ -12,7 +12,7 @@ import httpx
 import pytest
 from sqlalchemy import make_url
 
-from shopsync.tasks import in_background
+from shopsync.core.tasks import in_background
 from tests.live.conftest import LiveApi
 
 ADDRESS = {"first_name": "A", "last_name": "B", "address_1": "1 Quay", "city": "Gdańsk", "postcode": "80-001"}

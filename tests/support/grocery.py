@@ -4,16 +4,16 @@ import csv
 import io
 import random
 import tomllib
-from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
 import msgspec
 
-from shopsync.cli import importing, writing
+from shopsync.app.cli import importing, writing
 from tests.support.hub import RARELY
+from tests.support.repository import ROOT
 from tests.support.shop import RECORDINGS, literal, recording
 
-EXAMPLE = Path(__file__).parents[2] / "deploy/examples/grocery.toml"
+EXAMPLE = ROOT / "deploy/examples/grocery.toml"
 FILES = RECORDINGS / "imports"
 COLUMNS = ("EAN", "Nazwa", "Cena", "Kategoria", "Marka", "Cechy", "Opis")
 _WORDS = ("Żurek śląski", "Pączek z różą", "Ser & szynka", "Mąka źródlana", "Śledź w śmietanie", "Chleb żytni")

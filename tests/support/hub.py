@@ -10,12 +10,12 @@ from contextlib import AsyncExitStack, closing, suppress
 import httpx
 import tomli_w
 
-from shopsync.api.server import Server
-from shopsync.cli.foreground import run_in_foreground
-from shopsync.runtime.service import open_service
-from shopsync.runtime.worker import work
+from shopsync.app.api.server import Server
+from shopsync.app.cli.foreground import run_in_foreground
+from shopsync.app.runtime.service import open_service
+from shopsync.app.runtime.worker import work
+from shopsync.core.tasks import in_background
 from shopsync.settings import load_settings
-from shopsync.tasks import in_background
 from tests.support.client import ADMIN_TOKEN, FEED_TOKEN, WEBHOOK_SECRET, Client, eventually
 from tests.support.commands import Command, run_command
 from tests.support.servers import free_port

@@ -9,8 +9,8 @@ from urllib.parse import parse_qsl
 
 from standardwebhooks import Webhook
 
-from shopsync.cli import pricing, writing
-from shopsync.ops.status import report
+from shopsync.app.cli import pricing, writing
+from shopsync.app.ops.status import report
 from tests.support.hub import RARELY
 from tests.support.web import Site, json_reply
 

@@ -6,8 +6,8 @@ Each is given the same input, a dict of `Article` by product ID, and says what i
 from decimal import Decimal
 from typing import NamedTuple
 
-from shopsync.cli import importing
-from shopsync.cli.foreground import run_in_foreground
+from shopsync.app.cli import importing
+from shopsync.app.cli.foreground import run_in_foreground
 from tests.support.batch_shop import BatchShop
 from tests.support.hub import RARELY
 from tests.support.marketplaces import Receiver, Seller

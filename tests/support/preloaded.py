@@ -5,13 +5,13 @@ from importlib import import_module
 
 _MODULES = (
     *("aiosqlite", "alembic.command", "arq", "asyncmy", "httpcore", "oauthlib.oauth1", "stamina"),
-    "shopsync.api.server",
-    "shopsync.cli.doctor",
-    "shopsync.cli.main",
-    "shopsync.destinations.marketplaces.marketplace",
-    "shopsync.destinations.mirror.mirror",
-    "shopsync.imports.importer",
-    "shopsync.ops.doctor.examination",
+    "shopsync.app.api.server",
+    "shopsync.app.cli.doctor",
+    "shopsync.app.cli.main",
+    "shopsync.features.marketplaces.marketplace",
+    "shopsync.features.mirrors.mirror",
+    "shopsync.features.imports.importer",
+    "shopsync.app.ops.doctor.examination",
 )
 
 gc.disable()  # as `python -m shopsync` does while it imports

@@ -2,14 +2,14 @@
 
 import tomllib
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
-from shopsync.cli import pricing, writing
-from shopsync.ops.status import report
+from shopsync.app.cli import pricing, writing
+from shopsync.app.ops.status import report
 from tests.support.hub import RARELY
+from tests.support.repository import ROOT
 from tests.support.web import Site, json_reply
 
-EXAMPLE = Path(__file__).parents[2] / "deploy/examples/repricing.toml"
+EXAMPLE = ROOT / "deploy/examples/repricing.toml"
 _ENVELOPE = """<?xml version="1.0" encoding="UTF-8"?>
 <gesmes:Envelope xmlns:gesmes="http://www.gesmes.org/xml/2002-08-01"
   xmlns="http://www.ecb.int/vocabulary/2002-08-01/eurofxref">

@@ -6,8 +6,8 @@ from io import BytesIO
 
 from PIL import Image
 
-from shopsync.gate.limits import Limits
-from shopsync.gate.screening import Screening
+from shopsync.runs.gate.limits import Limits
+from shopsync.runs.gate.screening import Screening
 from shopsync.runs.job import Job
 from shopsync.writer.gating import Gating
 from tests.support.shop import Shop, literal

@@ -10,9 +10,10 @@ from pathlib import Path
 import yaml
 
 from tests.support.client import Client
+from tests.support.repository import ROOT
 from tests.support.servers import Redis, Server, free_port, program
 
-DEPLOY = Path(__file__).parents[2] / "deploy"
+DEPLOY = ROOT / "deploy"
 # Compose's network is moved onto loopback, so that a test can call from the proxy's address.
 NETWORK = "127.29.80"
 

@@ -6,11 +6,12 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from tests.support.repository import ROOT
 from tests.support.servers import Server, program
 from tests.support.site import WritableSite
 
 _FILES = Path(__file__).with_name("wordpress_site")
-_PLUGIN = Path(__file__).parents[2] / "deploy/wordpress/shopsync.php"
+_PLUGIN = ROOT / "deploy/wordpress/shopsync.php"
 _INSTALL = """
 require ABSPATH . 'wp-admin/includes/upgrade.php';
 add_filter('pre_wp_mail', '__return_false');

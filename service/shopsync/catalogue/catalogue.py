@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from shopsync.catalogue.edit import CollectionEdit, Head, select_missing
 from shopsync.catalogue.readings import MAX_ID, KnownRecord, ReadingState
-from shopsync.errors import ShopsyncError
+from shopsync.core.errors import ShopsyncError
 from shopsync.settings import Collection
 from shopsync.store.dialect import among
 from shopsync.store.store import Store

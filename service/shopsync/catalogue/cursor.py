@@ -5,7 +5,7 @@ import zlib
 from contextlib import suppress
 from typing import NamedTuple
 
-from shopsync.errors import UsageError
+from shopsync.core.errors import UsageError
 
 _LAYOUT = struct.Struct(">qqII")
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any, NamedTuple
 
+from more_itertools import chunked
 from msgspec import Struct, json
 from sqlalchemy import Select, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.catalogue.readings import Reading, ReadingBatch, ReadingState
-from shopsync.chunks import chunks
 from shopsync.store.dialect import AnyRow, among, put_rows
 from shopsync.store.packets import longest_value
 from shopsync.store.tables import checks, entries, parts, records
@@ -148,7 +148,7 @@ class CollectionEdit:
             select(records.c.id, entries.c.item).join(entries, is_its).where(records.c.collection == self._collection)
         )
         found = {}
-        for some in chunks(ids, _REMOVAL_BATCH):
+        for some in chunked(ids, _REMOVAL_BATCH):
             for record_id, item in await self.connection.execute(query.where(among(records.c.id, some))):
                 names = _decode_names(item).data
                 found[record_id] = str(names.name or names.title)[:200]

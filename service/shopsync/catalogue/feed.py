@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, select
 from shopsync.catalogue.cursor import Cursor
 from shopsync.catalogue.edit import removal_item
 from shopsync.catalogue.scope import ScopeFilter
-from shopsync.errors import NotFoundError, UnavailableError, UsageError
+from shopsync.core.errors import NotFoundError, UnavailableError, UsageError
 from shopsync.store.store import Store
 from shopsync.store.tables import collections, entries, histories, records
 

@@ -1,1 +1,1 @@
-"""The price pipeline, exchange rates, and repricing the shop."""
+"""The price pipeline and exchange rates, which repricing, marketplaces and imports share."""

@@ -7,15 +7,15 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple, Protocol
 
+from more_itertools import chunked
 from msgspec import Struct
 from pyroaring import BitMap64
 from sqlalchemy import make_url
 
 from shopsync.catalogue.scope import Label, term_labels
-from shopsync.chunks import chunks
+from shopsync.core.tasks import read_ahead
 from shopsync.settings import Shop
 from shopsync.store.dialect import exact, id_list, one_of, reporting_outage, shop_engine
-from shopsync.tasks import read_ahead
 from shopsync.wordpress import php
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.wordpress.site import OPTIONS, Site
@@ -162,11 +162,11 @@ class PricingInputReader:
         await self._tables.refresh(ids)
         async with self._tables.reading() as sql:
             await self._load_terms(sql)
-            waiting = chunks(await _product_ids(sql, ids), _PAGE_SIZE)
+            waiting = chunked(await _product_ids(sql, ids), _PAGE_SIZE)
         # The database works on the next pages while Python works on this one.
         async with aclosing(read_ahead(self._page, waiting, 2)) as pages:
             async for page in pages:
-                for products in chunks(page, _PRODUCTS_PER_YIELD):
+                for products in chunked(page, _PRODUCTS_PER_YIELD):
                     yield products
                     await asyncio.sleep(0)
 

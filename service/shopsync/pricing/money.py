@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from iso4217 import Currency
 
-from shopsync.errors import UnavailableError
+from shopsync.core.errors import UnavailableError
 from shopsync.pricing.pipeline import NoPriceError
 
 # A comma before exactly three digits may separate thousands, so it is refused unless only a zero stands before it.

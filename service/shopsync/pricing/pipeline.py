@@ -4,7 +4,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from shopsync.errors import ShopsyncError
+from shopsync.core.errors import ShopsyncError
 from shopsync.settings.pricing import LARGEST_AMOUNT, ChannelRules, Markup, Offers, PriceRules, Rounding
 
 _ZERO, _HUNDRED = Decimal(0), Decimal(100)

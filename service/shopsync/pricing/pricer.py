@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from shopsync.catalogue.scope import Label, wanted_labels
-from shopsync.errors import UnavailableError
+from shopsync.core.errors import UnavailableError
 from shopsync.pricing.inputs import PricingInput
 from shopsync.pricing.money import Money, stored_amount
 from shopsync.pricing.pipeline import NoPriceError, Pipeline, Quote, QuoteInputs

@@ -8,8 +8,8 @@ import msgspec
 from lxml import etree
 from msgspec import Struct
 
-from shopsync.errors import UnavailableError
-from shopsync.outbound import HttpClient, Reply
+from shopsync.core.errors import UnavailableError
+from shopsync.network.outbound import HttpClient, Reply
 from shopsync.settings.pricing import LARGEST_AMOUNT, Rates
 
 _URLS = {

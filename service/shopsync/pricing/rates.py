@@ -7,15 +7,15 @@ from itertools import combinations
 from msgspec import Struct
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.errors import UnavailableError
-from shopsync.gate.gate import Gate
-from shopsync.gate.holds import stand_in_id
-from shopsync.gate.limits import Harm, Limit, Limits
-from shopsync.gate.prices import Price, PriceHistory, PriceMove
-from shopsync.gate.screening import Proposal, Screening
+from shopsync.core.errors import UnavailableError
 from shopsync.pricing.inputs import ShopOptions, ShopTables, read_options
 from shopsync.pricing.money import Money
 from shopsync.pricing.providers import RateTable, fetch_table
+from shopsync.runs.gate.gate import Gate
+from shopsync.runs.gate.holds import stand_in_id
+from shopsync.runs.gate.limits import Harm, Limit, Limits
+from shopsync.runs.gate.prices import Price, PriceHistory, PriceMove
+from shopsync.runs.gate.screening import Proposal, Screening
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import Difference, Run

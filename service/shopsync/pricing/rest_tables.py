@@ -5,9 +5,9 @@ from collections.abc import Collection
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
-from shopsync.rest_writer.shadow import Shadow
 from shopsync.settings import Shop
 from shopsync.sources.rest.products import EVERY_STATUS, PRODUCTS
+from shopsync.writer.rest.shadow import Shadow
 from shopsync.writer.sql import SiteSql
 
 

@@ -14,7 +14,7 @@ from contextvars import ContextVar
 from msgspec import Struct
 from sqlalchemy import select
 
-from shopsync.errors import UnavailableError, UnreadableError
+from shopsync.core.errors import UnavailableError, UnreadableError
 from shopsync.store.dialect import put_rows
 from shopsync.store.store import Store
 from shopsync.store.tables import deaths

@@ -5,8 +5,10 @@ from contextlib import nullcontext, suppress
 
 from structlog.contextvars import bound_contextvars
 
-from shopsync.errors import ShopsyncError, UnavailableError
-from shopsync.logs import log, log_failure
+from shopsync.core.errors import ShopsyncError, UnavailableError
+from shopsync.core.logs import log, log_failure
+from shopsync.core.tasks import until_one_ends
+from shopsync.core.wording import duration
 from shopsync.runs.deaths import (
     CAUSES,
     DEATHS_TO_ISOLATE,
@@ -17,8 +19,6 @@ from shopsync.runs.deaths import (
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease, LeaseLostError
 from shopsync.runs.runs import Runs
-from shopsync.tasks import until_one_ends
-from shopsync.wording import duration
 
 
 async def execute_next(runs: Runs, job: Job) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.errors import ShopsyncError
+from shopsync.core.errors import ShopsyncError
 from shopsync.runs.run import Progress, RunState
 from shopsync.store.dialect import AnyRow
 from shopsync.store.store import Store

@@ -9,7 +9,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, field
 
-from shopsync.errors import UsageError
+from shopsync.core.errors import UsageError
 from shopsync.store.dialect import AnyRow
 
 MAX_LISTED_SKIPS = 100

@@ -15,8 +15,8 @@ from msgspec.structs import replace
 from sqlalchemy import Exists, Select, exists, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.errors import IncompleteError, NotFoundError, ShopsyncError, UnavailableError, UsageError, describe
-from shopsync.logs import log
+from shopsync.core.errors import IncompleteError, NotFoundError, ShopsyncError, UnavailableError, UsageError, describe
+from shopsync.core.logs import log
 from shopsync.runs.deaths import JobDeaths, RiskyWork, SetAsideError
 from shopsync.runs.job import NEVER, Job
 from shopsync.runs.lease import Lease

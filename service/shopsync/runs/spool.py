@@ -9,8 +9,8 @@ from tempfile import SpooledTemporaryFile
 from typing import Generic, Self, TypeVar
 
 import msgspec
+from more_itertools import chunked
 
-from shopsync.chunks import chunks
 from shopsync.store.dialect import reporting_outage
 
 Item = TypeVar("Item")
@@ -63,7 +63,7 @@ class Spool(Generic[Item]):
 
     def pages(self, size: int) -> Iterator[list[Item]]:
         """Yield all items of all buckets, in lists of up to `size`."""
-        return chunks(chain.from_iterable(map(self.bucket, sorted(self._buckets))), size)
+        return chunked(chain.from_iterable(map(self.bucket, sorted(self._buckets))), size)
 
     def _piece(self, start: int, length: int) -> list[Item]:
         with reporting_outage(_NAME_IN_ERRORS):

@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, NestedSecretsSettingsSource, SecretsSettingsSource, SettingsConfigDict
 from pydantic_settings import SettingsError as VariableError
 
-from shopsync.errors import SettingsError
+from shopsync.core.errors import SettingsError
 from shopsync.settings.models import Settings
 
 DEFAULT_FILE = Path("shopsync.toml")

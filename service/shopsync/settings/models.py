@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from shopsync.errors import NotFoundError, UsageError
+from shopsync.core.errors import NotFoundError, UsageError
 from shopsync.settings.alerts import Alerts
 from shopsync.settings.erps import Erp
 from shopsync.settings.imports import EVERY_FIELD, Conventions, ImageFolders, Import

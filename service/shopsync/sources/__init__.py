@@ -1,1 +1,1 @@
-"""Reads records from a source: the shop's database, the shop's REST API, or another shopsync's feed."""
+"""Keeps the catalogue equal to its source: the shop's database, the shop's REST API, or another shopsync's feed."""

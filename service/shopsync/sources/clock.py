@@ -13,7 +13,7 @@ async def source_time(settings: Settings) -> float | None:
     """
     shop = settings.shop
     if not (shop and shop.database_url):
-        from shopsync.outbound import server_time  # slow to import
+        from shopsync.network.outbound import server_time  # slow to import
 
         address = settings.upstream.url if settings.upstream else settings.required_shop.url
         return server_time(address) if address else None

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
-from shopsync.errors import UnreadableError
+from shopsync.core.errors import UnreadableError
 from shopsync.wordpress.content.addresses import Address, slug_in
 from shopsync.wordpress.content.rules import ReferenceKind
 from shopsync.wordpress.content.survey import ContentSurvey, texts_of

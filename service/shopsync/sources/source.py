@@ -7,8 +7,8 @@ from typing import Protocol
 import msgspec
 
 from shopsync.catalogue.readings import MAX_RECORD_BYTES, Reading, ReadingState
-from shopsync.errors import UnreadableError, describe
-from shopsync.logs import log_failure
+from shopsync.core.errors import UnreadableError, describe
+from shopsync.core.logs import log_failure
 from shopsync.store.findings import Finding
 from shopsync.wordpress.records import Post, Product
 from shopsync.wordpress.units import Units

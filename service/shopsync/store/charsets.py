@@ -15,7 +15,7 @@ from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.ext.asyncio import AsyncConnection
 from sqlalchemy.pool import ConnectionPoolEntry
 
-from shopsync.errors import RejectedValueError
+from shopsync.core.errors import RejectedValueError
 from shopsync.settings.values import SINGLE_BYTE_CHARSETS
 
 # These keys of a connection's `info` hold the address's `charset` option and the tables' single-byte character sets.

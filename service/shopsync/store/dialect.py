@@ -33,7 +33,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
-from shopsync.errors import RejectedValueError, UnavailableError
+from shopsync.core.errors import RejectedValueError, UnavailableError
 from shopsync.store.charsets import is_converted, note_table_charsets, refuse_garbled
 from shopsync.store.sessions import READS_A_SNAPSHOT, STATEMENT_SECONDS, Isolation, server_engine
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, text
 
-from shopsync.errors import UnavailableError, UsageError
+from shopsync.core.errors import UnavailableError, UsageError
 from shopsync.store.dialect import TABLE_OPTIONS, migration_lock
 from shopsync.store.store import Store
 

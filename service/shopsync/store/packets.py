@@ -9,7 +9,7 @@ from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.engine.interfaces import DBAPICursor, ExecutionContext
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.errors import RejectedValueError
+from shopsync.core.errors import RejectedValueError
 
 # This key of a connection's `info` holds the server's limit.
 PACKET_BYTES = "max_allowed_packet"

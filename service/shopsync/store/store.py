@@ -9,7 +9,7 @@ from sqlalchemy import URL, Executable, Table, make_url
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.errors import UnavailableError
+from shopsync.core.errors import UnavailableError
 from shopsync.settings import Settings
 from shopsync.store.dialect import (
     AnyRow,

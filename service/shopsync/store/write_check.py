@@ -11,11 +11,11 @@ from tempfile import TemporaryFile
 from msgspec import Struct
 from sqlalchemy import text
 
+from shopsync.core.tasks import stop
 from shopsync.store.dialect import migration_lock, shrink
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store, UnwritableError
 from shopsync.store.tables import room_trial
-from shopsync.tasks import stop
 
 # The filler is more than a new table's file has to spare, and random, so that no compression makes it fit.
 _FILLER = os.urandom(2**18)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from shopsync.errors import UnavailableError, UnreadableError
+from shopsync.core.errors import UnavailableError, UnreadableError
 from shopsync.settings import Collection
 from shopsync.wordpress.ancestors import ancestor_ids
 from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX, chosen_slugs

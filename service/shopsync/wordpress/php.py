@@ -7,7 +7,7 @@ from urllib.parse import quote_plus
 
 import phpserialize
 
-from shopsync.errors import UnreadableError
+from shopsync.core.errors import UnreadableError
 
 MAX_NESTING = 32
 

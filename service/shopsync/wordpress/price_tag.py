@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from shopsync.errors import UnreadableError
+from shopsync.core.errors import UnreadableError
 from shopsync.wordpress.site import Site
 
 SALE_DATE_KEYS = ("_sale_price_dates_from", "_sale_price_dates_to")

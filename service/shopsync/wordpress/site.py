@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from msgspec import to_builtins
 
-from shopsync.errors import UnavailableError
+from shopsync.core.errors import UnavailableError
 from shopsync.wordpress import php
 from shopsync.wordpress.language_addresses import LanguageAddresses
 from shopsync.wordpress.offloading import Offloading

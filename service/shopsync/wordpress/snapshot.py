@@ -10,9 +10,9 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from more_itertools import chunked
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.chunks import chunks
 from shopsync.store.dialect import exact, id_list, one_of, plain_rows
 from shopsync.wordpress.fields import AcfLayout, layout_type
 from shopsync.wordpress.languages import TERM_GROUPS, TERM_LANGUAGE
@@ -140,7 +140,7 @@ class Snapshot:
     async def ids_by_slug(self, slugs: Collection[str]) -> dict[str, list[int]]:
         """Returns the IDs of the posts with each slug, of any type and status. The slugs must be in lower case."""
         found: dict[str, list[int]] = {}
-        for some in chunks(filter(None, slugs), _VALUES_PER_QUERY):
+        for some in chunked(filter(None, slugs), _VALUES_PER_QUERY):
             slots, values = _slots("slug", some)
             sql = f"SELECT post_name, ID FROM {self._table('posts')} WHERE post_name IN {slots}"
             for slug, post_id in sorted(await self._rows(sql, **values)):
@@ -163,7 +163,7 @@ class Snapshot:
         No index serves this query, so the server reads a row for each attachment of the site.
         """
         found: set[int] = set()
-        for some in chunks(paths, _VALUES_PER_QUERY):
+        for some in chunked(paths, _VALUES_PER_QUERY):
             slots, values = _slots("path", some)
             is_wanted = f"meta_key = '_wp_attached_file' AND {exact(self._connection, 'meta_value')} IN {slots}"
             rows = await self._rows(f"SELECT post_id FROM {self._table('postmeta')} WHERE {is_wanted}", **values)

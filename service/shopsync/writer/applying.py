@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from shopsync.errors import UnreadableError
+from shopsync.core.errors import UnreadableError
 from shopsync.writer.attributes import (
     apply_attributes,
     apply_options,

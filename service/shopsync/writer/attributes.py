@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from urllib.parse import unquote
 
-from shopsync.errors import UnreadableError
+from shopsync.core.errors import UnreadableError
 from shopsync.wordpress import php
 from shopsync.wordpress.attributes import GLOBAL_PREFIX, VARIATION_KEY_PREFIX, DeclaredAttribute, declared_attributes
 from shopsync.wordpress.slugs import LONGEST_ATTRIBUTE_NAME

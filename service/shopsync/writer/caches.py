@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
+from more_itertools import chunked
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shopsync.chunks import chunks
 from shopsync.wordpress import php
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.writer.batch import Batch, read_options
@@ -57,7 +57,7 @@ class StaleCaches(Struct):
         """
         return [
             replace(self, posts=posts, unpublished=self.unpublished & posts, moved=self.moved & posts)
-            for posts in map(set, list(chunks(sorted(self.posts), POSTS_A_PURGE)) or [[]])
+            for posts in map(set, list(chunked(sorted(self.posts), POSTS_A_PURGE)) or [[]])
         ]
 
     def add(self, other: "StaleCaches") -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from msgspec import Struct
 
-from shopsync.gate.limits import Harm
+from shopsync.runs.gate.limits import Harm
 from shopsync.wordpress.site import GlobalAttribute
 
 # Meta keys that are shopsync's own bookkeeping begin with this.

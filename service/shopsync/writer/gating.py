@@ -9,8 +9,8 @@ from typing import Generic, NamedTuple, TypeVar
 import msgspec
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.gate.limits import Harm, Size
-from shopsync.gate.screening import Clearance, Proposal, Screening
+from shopsync.runs.gate.limits import Harm, Size
+from shopsync.runs.gate.screening import Clearance, Proposal, Screening
 from shopsync.runs.run import Difference
 from shopsync.settings.values import short_digest
 from shopsync.writer import journal

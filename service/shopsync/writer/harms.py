@@ -5,10 +5,10 @@ It makes no difference which field or rule caused the harm, so no way of writing
 
 from collections.abc import Mapping
 
-from shopsync.errors import UnreadableError
-from shopsync.gate.limits import Harm
-from shopsync.gate.prices import Price, PriceMove
-from shopsync.gate.screening import Proposal
+from shopsync.core.errors import UnreadableError
+from shopsync.runs.gate.limits import Harm
+from shopsync.runs.gate.prices import Price, PriceMove
+from shopsync.runs.gate.screening import Proposal
 from shopsync.wordpress.price_tag import PriceTag
 from shopsync.wordpress.products import YES
 from shopsync.writer.batch import Batch

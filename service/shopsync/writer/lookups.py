@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
-from shopsync.errors import UnreadableError
+from shopsync.core.errors import UnreadableError
 from shopsync.store.dialect import one_of
 from shopsync.wordpress import php
 from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX

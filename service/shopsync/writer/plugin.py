@@ -5,8 +5,8 @@ import secrets
 import httpx
 import msgspec
 
-from shopsync.errors import UnavailableError
-from shopsync.outbound import HttpClient, Reply, signed_headers
+from shopsync.core.errors import UnavailableError
+from shopsync.network.outbound import HttpClient, Reply, signed_headers
 from shopsync.writer.caches import StaleCaches
 
 _ROUTE = "/shopsync/v1/purge"

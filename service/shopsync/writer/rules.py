@@ -5,7 +5,7 @@ A product's parts are its variations, or the members of a grouped product.
 
 from decimal import Decimal
 
-from shopsync.errors import UnreadableError
+from shopsync.core.errors import UnreadableError
 from shopsync.wordpress import php
 from shopsync.wordpress.price_tag import PRICE_KEYS, PriceTag, amount
 from shopsync.wordpress.products import YES

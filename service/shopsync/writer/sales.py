@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from shopsync.errors import UnreadableError
+from shopsync.core.errors import UnreadableError
 from shopsync.wordpress.price_tag import SALE_DATE_KEYS, PriceTag
 from shopsync.wordpress.site import OPTIONS, Site
 from shopsync.writer.batch import Batch, read_options

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from shopsync.errors import ShopsyncError
+from shopsync.core.errors import ShopsyncError
 from shopsync.store.charsets import HOW_TO_STATE, STATED_CHARSET
 from shopsync.store.site_dialect import TableFacts, describe_tables, never_waits
 from shopsync.writer.sql import SiteSql

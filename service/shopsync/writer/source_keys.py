@@ -7,7 +7,7 @@ one that we know, the index lacks nothing.
 import secrets
 from collections.abc import Iterable, Sequence
 
-from shopsync.packed import PackedMap
+from shopsync.core.packed import PackedMap
 from shopsync.writer.posts import SitePost
 from shopsync.writer.sql import Row, SiteSql
 from shopsync.writer.ties import copies_on

@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
+from more_itertools import chunked
 from pyroaring import BitMap64
 from sqlalchemy import Connection
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.chunks import chunks
 from shopsync.store.dialect import fetch_rows, id_list, insert_rows
 from shopsync.store.site_dialect import lock_clause, or_update, placeholders
 
@@ -67,7 +67,7 @@ class SiteSql:
     async def rows_among(self, sql: str, wanted: Iterable[Any], *values: Any) -> list[Row]:
         """Runs a query that ends in `IN` for all of `wanted`, in chunks. `values` fill its earlier placeholders."""
         found = []
-        for some in chunks(wanted, _VALUES_A_STATEMENT):
+        for some in chunked(wanted, _VALUES_A_STATEMENT):
             found += await self.rows(f"{sql} {slots(some)}", *values, *some)
         return found
 
@@ -81,7 +81,7 @@ class SiteSql:
 
     async def execute_among(self, sql: str, wanted: Iterable[Any], *values: Any) -> None:
         """Runs a statement that ends in `IN` for all of `wanted`, in chunks. `values` fill its earlier placeholders."""
-        for some in chunks(wanted, _VALUES_A_STATEMENT):
+        for some in chunked(wanted, _VALUES_A_STATEMENT):
             await self.execute(f"{sql} {slots(some)}", *values, *some)
 
     async def insert(self, table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
@@ -111,7 +111,7 @@ class SiteSql:
 
     async def update(self, table: str, key: str, changes: Mapping[int, Mapping[str, Any]]) -> None:
         """Updates many rows in few statements. `changes` has the new values by row ID, and then by column."""
-        for ids in chunks(changes, _CASES_A_STATEMENT):
+        for ids in chunked(changes, _CASES_A_STATEMENT):
             by_column: defaultdict[str, dict[int, Any]] = defaultdict(dict)
             for row_id in ids:
                 for column, value in changes[row_id].items():
@@ -132,7 +132,7 @@ class SiteSql:
 
     async def delete_pairs(self, table: str, first: str, second: str, pairs: Iterable[tuple[int, int]]) -> None:
         """Deletes the rows whose columns `first` and `second` hold any of these pairs."""
-        for some in chunks(pairs, _CASES_A_STATEMENT):
+        for some in chunked(pairs, _CASES_A_STATEMENT):
             each = " OR ".join(f"({first} = {one:d} AND {second} = {other:d})" for one, other in some)
             await self.execute(f"DELETE FROM {{{table}}} WHERE {each}")
 

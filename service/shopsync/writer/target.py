@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 from sqlalchemy import make_url
 from sqlalchemy.exc import DBAPIError
 
-from shopsync.errors import UnavailableError
+from shopsync.core.errors import UnavailableError
 from shopsync.settings.sites import WritableSite
 from shopsync.settings.values import short_digest
 from shopsync.store.dialect import reporting_outage, site_engine

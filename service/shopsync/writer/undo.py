@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
-from shopsync.errors import UnreadableError, UsageError
-from shopsync.gate.limits import Limits
-from shopsync.gate.screening import Screening
+from shopsync.core.errors import UnreadableError, UsageError
+from shopsync.runs.gate.limits import Limits
+from shopsync.runs.gate.screening import Screening
 from shopsync.runs.lease import Lease
 from shopsync.store.store import Store
 from shopsync.wordpress.clues import is_another_record, is_dated_from

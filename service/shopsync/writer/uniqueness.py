@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import chain, count
 from typing import NamedTuple
 
-from shopsync.chunks import chunks
+from more_itertools import chunked
+
 from shopsync.wordpress import rewrite_rules
 from shopsync.wordpress.slugs import numbered
 from shopsync.writer.batch import Batch, read_options
@@ -127,7 +128,7 @@ async def assign_slugs(batch: Batch) -> None:
     await _make_room(batch, scopes, rows, wanted)
     taken = _taken(batch, scopes, rows, wanted)
     contested = [slug for slug, claimants in Counter(wanted.values()).items() if claimants > 1 or slug in taken]
-    for some in chunks(contested, _PATTERNS_A_STATEMENT):
+    for some in chunked(contested, _PATTERNS_A_STATEMENT):
         patterns = [slug[:150].replace("%", "_") + ("%" if len(slug) > 150 else "-%") for slug in some]
         rows += await batch.sql.rows(f"{select} {' OR '.join(['post_name LIKE ?'] * len(some))}", *patterns)
     taken = _taken(batch, scopes, rows, wanted)

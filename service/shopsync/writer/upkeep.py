@@ -6,13 +6,13 @@ from collections.abc import Awaitable, Callable, Sequence
 
 import msgspec
 
-from shopsync.errors import UnavailableError, describe
-from shopsync.logs import log, log_failure
+from shopsync.core.errors import UnavailableError, describe
+from shopsync.core.logs import log, log_failure
+from shopsync.core.tasks import stop
 from shopsync.runs.lease import Lease
 from shopsync.store.dialect import AnyRow
 from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.store import Store
-from shopsync.tasks import stop
 from shopsync.writer.batch import Batch
 from shopsync.writer.caches import POSTS_A_PURGE, StaleCaches, drop_counts
 from shopsync.writer.changes import Fate

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from shopsync.errors import UnreadableError
+from shopsync.core.errors import UnreadableError
 from shopsync.wordpress import php
 from shopsync.wordpress.price_tag import PRICE_KEYS, PriceTag, amount
 from shopsync.wordpress.products import VISIBILITY

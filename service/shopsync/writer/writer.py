@@ -12,16 +12,16 @@ from typing import Any, Generic, TypeVar
 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.errors import RejectedValueError, UnavailableError, UnreadableError
-from shopsync.gate.gate import Gate
-from shopsync.gate.limits import Limits, site_limits
-from shopsync.gate.screening import Screening
-from shopsync.logs import log_failure
+from shopsync.core.errors import RejectedValueError, UnavailableError, UnreadableError
+from shopsync.core.logs import log_failure
+from shopsync.core.tasks import in_background
+from shopsync.runs.gate.gate import Gate
+from shopsync.runs.gate.limits import Limits, site_limits
+from shopsync.runs.gate.screening import Screening
 from shopsync.runs.lease import Lease
 from shopsync.settings import guards
 from shopsync.settings.sections import Sync
 from shopsync.store.store import Store
-from shopsync.tasks import in_background
 from shopsync.writer import journal
 from shopsync.writer.applying import apply_changes
 from shopsync.writer.batch import Batch

@@ -15,8 +15,8 @@ import httpx
 import msgspec
 from oauthlib import oauth1
 
-from shopsync.errors import UnavailableError
-from shopsync.outbound import HttpClient, Reply, TransientError, http_time
+from shopsync.core.errors import UnavailableError
+from shopsync.network.outbound import HttpClient, Reply, TransientError, http_time
 from shopsync.settings import Shop
 
 # WooCommerce looks for a key only if it finds this in the address, which plain permalinks lack.

@@ -7,11 +7,11 @@ from math import ceil
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from shopsync.core.tasks import all_of
 from shopsync.sources.rest.api import Json, RefusedError, ShopApi
 from shopsync.sources.rest.languages import TERM_FIELDS, term_values
 from shopsync.sources.rest.paging import PAGE_SIZE
 from shopsync.sources.rest.reader import page_query
-from shopsync.tasks import all_of
 from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX, describe_global
 from shopsync.wordpress.records import Attribute, OptionTerm
 from shopsync.wordpress.site import GlobalAttribute

@@ -5,7 +5,8 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
-from shopsync.chunks import chunks
+from more_itertools import chunked
+
 from shopsync.settings import Shop
 from shopsync.sources.rest.api import Json, RefusedError, ShopApi
 from shopsync.sources.rest.lookups import RestLookups
@@ -64,11 +65,11 @@ class RestLibrary:
         return members
 
     async def _by_ids(self, route: str, ids: Iterable[int], fields: Sequence[str], **query: Any) -> list[Json]:
-        pages = chunks(sorted(ids), PAGE_SIZE)
+        pages = chunked(sorted(ids), PAGE_SIZE)
         return [member for some in pages for member in await self._list(route, fields, include=some, **query)]
 
     async def _by_slugs(self, route: str, slugs: Iterable[str], fields: Sequence[str], **query: Any) -> list[Json]:
-        pages = chunks(sorted(filter(None, slugs)), _SLUGS_PER_REQUEST)
+        pages = chunked(sorted(filter(None, slugs)), _SLUGS_PER_REQUEST)
         return [member for some in pages for member in await self._list(route, fields, slug=some, **query)]
 
     async def patterns(self, ids: set[int]) -> dict[int, str]:
@@ -80,7 +81,7 @@ class RestLibrary:
     async def galleries(self, post_ids: set[int]) -> dict[int, list[int]]:
         """Returns each public post's uploaded images in order of ID, since the API does not tell their real order."""
         galleries: dict[int, list[int]] = {post_id: [] for post_id in await self._public_among(post_ids)}
-        for some in chunks(sorted(galleries), PAGE_SIZE):
+        for some in chunked(sorted(galleries), PAGE_SIZE):
             query = {"parent": some, "media_type": "image", "orderby": "id", "order": "asc"}
             for image in await self._list(_MEDIA, ("id", "post"), **query):
                 galleries[image["post"]].append(image["id"])

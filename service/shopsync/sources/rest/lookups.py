@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from shopsync.errors import UnavailableError
+from shopsync.core.errors import UnavailableError
 from shopsync.sources.rest.api import Json, NoRouteError, RefusedError, ShopApi
 from shopsync.sources.rest.languages import TERM_FIELDS, term_values
 from shopsync.sources.rest.paging import PAGE_SIZE

@@ -6,8 +6,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 from msgspec import Struct
 
-from shopsync.errors import UnavailableError
-from shopsync.tasks import stop
+from shopsync.core.errors import UnavailableError
+from shopsync.core.tasks import stop
 
 PAGE_SIZE = 100
 # Each page repeats the last three members of the one before. If it doesn't, earlier records have been deleted, and

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from shopsync.catalogue.readings import Reading
-from shopsync.errors import UnreadableError
+from shopsync.core.errors import UnreadableError
 from shopsync.settings import Collection
 from shopsync.sources.references import ContentLibrary
 from shopsync.sources.rest.api import Answer, Json, NoRouteError, RefusedError, ShopApi

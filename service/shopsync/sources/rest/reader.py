@@ -8,8 +8,9 @@ from functools import partial
 from typing import ClassVar, NamedTuple
 
 from shopsync.catalogue.readings import Reading, ReadingState
-from shopsync.errors import UnavailableError, UnreadableError
-from shopsync.outbound import InternalServerError
+from shopsync.core.errors import UnavailableError, UnreadableError
+from shopsync.core.tasks import all_of
+from shopsync.network.outbound import InternalServerError
 from shopsync.settings import Collection
 from shopsync.sources.dependencies import Dependencies
 from shopsync.sources.references import ContentLibrary, ReferenceFinder
@@ -17,7 +18,6 @@ from shopsync.sources.rest.api import Answer, Json, RefusedError, ShopApi
 from shopsync.sources.rest.lookups import NotShownError, RestLookups
 from shopsync.sources.rest.paging import PAGE_SIZE, ListedPage
 from shopsync.sources.source import absent_reading, checksum, public_reading, unreadable_reading
-from shopsync.tasks import all_of
 from shopsync.wordpress.field_types import type_fields
 from shopsync.wordpress.fields import CustomFields
 from shopsync.wordpress.records import FieldTypes, Image, Post, Product, Term

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from shopsync.catalogue.readings import Reading
-from shopsync.errors import UnavailableError
+from shopsync.core.errors import UnavailableError
 from shopsync.settings import PRODUCTS, Collection, Shop
 from shopsync.sources.rest.api import RefusedError, ShopApi
 from shopsync.sources.rest.library import RestLibrary

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol
 
-from shopsync.errors import UnreadableError
+from shopsync.core.errors import UnreadableError
 from shopsync.wordpress import php
 from shopsync.wordpress.content import rules
 from shopsync.wordpress.content.blocks import Block, blocks_in

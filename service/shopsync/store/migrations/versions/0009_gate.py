@@ -7,10 +7,10 @@ from itertools import count
 from typing import Any
 
 from alembic import op
+from more_itertools import chunked
 from sqlalchemy import JSON, BigInteger, Column, Double, MetaData, String, Table, Text, inspect, select
 from sqlalchemy.exc import OperationalError
 
-from shopsync.chunks import chunks
 from shopsync.store.dialect import LongBytes, SerialId
 from shopsync.store.migrations.steps import add_index, add_table
 
@@ -110,7 +110,7 @@ def _carry_over() -> None:
             rows[gate, harm, next(numbers)] = "passed", old.baseline, old.removed_at
     for table, new_rows in ((holds, iter(new_holds.values())), (suspects, _suspect_rows(rows))):
         connection.execute(table.delete())
-        for some in chunks(new_rows, 1000):
+        for some in chunked(new_rows, 1000):
             connection.execute(table.insert(), some)
     # A mapping whose overwriting is held has been reviewed.
     is_held = places.c.name.startswith("overwrite:") & places.c.place.startswith('{"accepted":"","held":')

@@ -1,0 +1,1 @@
+"""What users call: the API, the dashboard and the commands, and the service and worker behind them."""

@@ -1,0 +1,140 @@
+"""Decides who may call the API: over which connections, and with which tokens."""
+
+import hashlib
+import hmac
+import time
+from contextlib import suppress
+from ipaddress import IPv6Address, ip_address, ip_network
+
+from fastapi import HTTPException, Request
+from pydantic import SecretStr
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from shopsync.app.api.problems import problem_response
+from shopsync.catalogue.scope import ScopeFilter
+from shopsync.core.logs import log
+from shopsync.settings import Settings
+from shopsync.settings.values import SAFE_TOKEN_LENGTH, is_loopback
+
+# One network may make this many wrong guesses at a token within this many seconds.
+MAX_GUESSES, GUESS_WINDOW_SECONDS = 5, 15 * 60
+_PROXY_HEADERS = {b"x-forwarded-for", b"x-forwarded-proto", b"forwarded", b"x-real-ip"}
+
+
+class RequireHttps:
+    """Middleware that answers 403 to plain HTTP, unless the request is from this machine or is for /ping."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # /ping holds nothing, and orchestrators probe it in the clear.
+        if scope["type"] != "http" or scope["scheme"] == "https" or _is_local(scope) or scope["path"] == "/ping":
+            await self._app(scope, receive, send)
+            return
+        detail = "HTTPS is required; a proxy must send X-Forwarded-Proto and be listed in http.trusted_proxies"
+        await problem_response(403, detail, "https_required")(scope, receive, send)
+
+
+def _is_local(scope: Scope) -> bool:
+    """Tells whether the request began on this machine. One that a local proxy has forwarded does not count."""
+    host, _ = scope.get("client") or ("", 0)
+    return is_loopback(host) and not any(name in _PROXY_HEADERS for name, _ in scope["headers"])
+
+
+def caller(request: Request) -> str:
+    """Returns the IP address that the request came from, or "" if that is unknown."""
+    return request.client.host if request.client else ""
+
+
+def network_of(request: Request) -> str:
+    """Returns what a caller's wrong guesses are counted under: its IPv4 address, or its IPv6 /64.
+
+    A single IPv6 caller can use any address in a /64.
+    """
+    with suppress(ValueError):
+        if isinstance(parsed := ip_address(caller(request)), IPv6Address):
+            return str(parsed.ipv4_mapped or ip_network((int(parsed), 64), strict=False))
+    return caller(request)[:64]
+
+
+class _Guesses:
+    """Remembers, in this process, the wrong tokens that each network has tried lately.
+
+    A token counts once however often it is tried, so a follower with an outdated token uses up only one guess.
+    """
+
+    def __init__(self) -> None:
+        self._by_network: dict[str, set[str]] = {}
+        self._until = 0.0
+
+    def of(self, request: Request) -> set[str]:
+        """Returns the set of wrong tokens from the request's network, for the caller to add to."""
+        if time.monotonic() > self._until:
+            self._by_network, self._until = {}, time.monotonic() + GUESS_WINDOW_SECONDS
+        return self._by_network.setdefault(network_of(request), set())
+
+
+class Tokens:
+    """Checks bearer tokens against the admin token and the feed tokens in the settings."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._sites = _digests(settings.feed.tokens)
+        self._admins = _digests({"admin": settings.admin_token})
+        self._guesses = _Guesses() if settings.short_tokens else None
+        self._filters = {
+            (site, collection): ScopeFilter(scope, collection)
+            for site, scope in settings.feed.scopes.items()
+            for collection in {*scope.include, *scope.exclude}
+        }
+
+    def admit_admin(self, request: Request) -> None:
+        """Raises 401 unless the request has the admin token, and notes on the request that it is the admin's."""
+        self._authenticate(request, self._admins)
+        request.state.is_admin = True
+
+    def is_admin(self, token: str) -> bool:
+        return bool(_matching_names(token, self._admins))
+
+    def admit_reader(self, request: Request, collection: str) -> ScopeFilter | None:
+        """Raises unless the request's feed token may read the collection.
+
+        Returns the filter that limits which of its records the token sees, or None if it sees them all.
+        """
+        site = self._authenticate(request, self._sites)
+        scope = self._settings.feed.scopes.get(site)
+        if scope and scope.collections is not None and collection not in scope.collections:
+            raise HTTPException(403, f"this token reads only: {', '.join(scope.collections)}")
+        self._settings.collection(collection)
+        return self._filters.get((site, collection))
+
+    def _authenticate(self, request: Request, digests: dict[str, bytes]) -> str:
+        """Returns the name of the request's bearer token among `digests`, or raises 401."""
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        holders = _matching_names(token := token.strip(), digests) if scheme.lower() == "bearer" else []
+        reason = "missing or wrong token"
+        # A limit on long tokens would protect nothing, and let a stranger at the same address lock their holders out.
+        if self._guesses and len(token) < SAFE_TOKEN_LENGTH and not _is_local(request.scope):
+            if len(guesses := self._guesses.of(request)) >= MAX_GUESSES:
+                holders, reason = [], f"{network_of(request)} has tried too many short tokens"
+            elif not holders:
+                guesses.add(token)
+        if holders:
+            return holders[0]
+        log.info("request.refused", path=request.url.path[:200], reason=reason)
+        raise HTTPException(401, "send a valid token as `Authorization: Bearer TOKEN`", {"WWW-Authenticate": "Bearer"})
+
+
+def _digests(tokens: dict[str, SecretStr]) -> dict[str, bytes]:
+    """Hashes each token that is set. Digests are all one length, so a comparison does not even reveal a token's."""
+    return {name: _digest(token.get_secret_value()) for name, token in tokens.items() if token.get_secret_value()}
+
+
+def _digest(token: str) -> bytes:
+    return hashlib.sha256(token.encode()).digest()
+
+
+def _matching_names(token: str, digests: dict[str, bytes]) -> list[str]:
+    offered = _digest(token.strip())
+    return [name for name, digest in digests.items() if hmac.compare_digest(digest, offered)]

@@ -1,0 +1,116 @@
+"""Does the work of `shopsync connect`: checks a shop's API key, writes a settings file, and sets up the webhooks."""
+
+import os
+import secrets
+import shlex
+import sys
+from contextlib import aclosing
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+import typer
+from pydantic import SecretStr
+from typer import echo
+
+from shopsync.core.errors import ShopsyncError, UsageError
+from shopsync.settings import Shop, load_settings
+from shopsync.settings.loading import DEFAULT_FILE, validate_settings
+from shopsync.sources.rest.api import RefusedError, ShopApi
+from shopsync.sources.rest.products import PRODUCTS
+from shopsync.sources.rest.webhooks import other_addresses, repair_webhooks
+
+CREDENTIALS = ("consumer_key", "consumer_secret", "username", "application_password")
+
+
+def plan_settings(url: str, public_url: str | None, credentials: dict[str, str | None]) -> dict[str, Any]:
+    """Returns the contents of a new settings file, with fresh tokens.
+
+    It prompts for missing credentials, since secrets are better typed than left in a shell's history.
+    """
+    given = {name: value for name, value in credentials.items() if value}
+    if "username" in given:
+        questions = {"application_password": "Application password"}
+    else:
+        questions = {"consumer_key": "Consumer key", "consumer_secret": "Consumer secret"}
+    given |= {
+        name: typer.prompt(question, hide_input=sys.stdin.isatty())
+        for name, question in questions.items()
+        if name not in given
+    }
+    shop = {"url": url, **given, "webhook_secret": secrets.token_hex(24)}
+    if public_url:
+        shop["webhook_url"] = _delivery_url(public_url)
+    return {"admin_token": secrets.token_hex(24), "shop": shop, "feed": {"tokens": {"site": secrets.token_hex(24)}}}
+
+
+async def connect(
+    file: Path,
+    url: str,
+    public_url: str | None,
+    new_settings: dict[str, Any] | None,
+    credentials: dict[str, str | None],
+) -> int:
+    """Checks the credentials, writes `new_settings` to `file`, and creates or repairs the shop's webhooks.
+
+    `new_settings` is None if the file exists already, and then the file is left as it is. Returns the exit code.
+    """
+    shop = (
+        validate_settings(new_settings, "connect").required_shop
+        if new_settings
+        else _connected_shop(file, url, credentials)
+    )
+    delivery_url = _delivery_url(public_url) if public_url else shop.webhook_url
+    if shop.webhook_url and delivery_url != shop.webhook_url:
+        raise UsageError(f"{file} names another webhook_url: change it there, and run this again")
+    async with aclosing(ShopApi(shop)) as api:
+        listed = await api.list(PRODUCTS, per_page=1, _fields="id", context="edit")
+        echo(f"The shop accepts the credentials, and lists {listed.total} products.")
+        if new_settings:
+            # The file is written first, since webhooks would be of no use if their secret were lost.
+            _write(file, new_settings)
+            option = "" if file == DEFAULT_FILE else f" --config {shlex.quote(str(file))}"
+            echo(f"Wrote {file}, with fresh tokens. Start with: shopsync{option} serve")
+        if not delivery_url:
+            echo("To make or repair webhooks, run this again with --public-url: where the shop can reach shopsync.")
+            return 0
+        if not shop.webhook_secret.get_secret_value():
+            raise UsageError(f"{file} has no shop.webhook_secret to give the webhooks")
+        try:
+            done = await repair_webhooks(api, delivery_url, shop.webhook_secret.get_secret_value())
+        except RefusedError as error:
+            raise ShopsyncError(f"webhooks need a key with Read/Write permission: {error}") from None
+        for topic, outcome in done.items():
+            echo(f"Webhook {topic}: {outcome}")
+        for address in sorted(await other_addresses(api, delivery_url)):
+            echo(f"Webhooks to {address} were left as they are: delete them if nothing is there any more.")
+    if not shop.webhook_url:
+        echo(f'Add webhook_url = "{delivery_url}" under [shop] in {file}, so that these are the ones watched.')
+    return 0
+
+
+def _delivery_url(public_url: str) -> str:
+    return public_url.rstrip("/").removesuffix("/status-change") + "/status-change"
+
+
+def _connected_shop(file: Path, url: str, credentials: dict[str, str | None]) -> Shop:
+    """Returns the shop of an existing settings file, with any credentials that were given to the command.
+
+    Those are used only this once, so the file can keep a key that only reads.
+    """
+    shop = load_settings(file).shop
+    if not shop or (shop.url or "").rstrip("/") != url.rstrip("/"):
+        raise UsageError(f"{file} exists, and is not for this shop: name a new file with --config")
+    given = {name: SecretStr(value) for name, value in credentials.items() if value}
+    if "username" in given and "consumer_key" not in given:
+        given["consumer_key"] = SecretStr("")
+    return shop.model_copy(update=given)
+
+
+def _write(file: Path, settings: dict[str, Any]) -> None:
+    """Creates the settings file, readable by its owner alone. It never overwrites a file."""
+    try:
+        with open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as output:
+            tomli_w.dump(settings, output)
+    except OSError as error:
+        raise ShopsyncError(f"{file}: {error.strerror}") from None

@@ -1,0 +1,272 @@
+"""Declares the commands and their options. Exit codes: 0 done, 1 failed, 2 usage, 3 held."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from importlib import metadata
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+
+from shopsync.app.cli import importing, operating, output, pricing, writing
+from shopsync.app.cli.foreground import actions_of, run_in_foreground
+from shopsync.app.cli.invocation import Invocation, Json, as_text, run_command
+from shopsync.app.ops.history import differences
+from shopsync.app.ops.lookup import look_up, search
+from shopsync.app.ops.status import report
+from shopsync.app.runtime.service import Service
+from shopsync.app.runtime.worker import work
+from shopsync.catalogue.readings import MAX_ID
+from shopsync.core.errors import UsageError
+from shopsync.core.logs import configure_logs
+from shopsync.core.tasks import until_one_ends
+from shopsync.runs.run import Run
+from shopsync.settings.loading import DEFAULT_FILE
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+Runs = TypeVar("Runs", Run, list[Run])
+RunId = Annotated[int, typer.Argument(metavar="RUN", min=1, max=MAX_ID)]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done.")]
+Only = Annotated[list[int] | None, typer.Option(metavar="ID", help="Limit the dry run to this ID. Can be repeated.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(metadata.version("shopsync"))
+        raise typer.Exit
+
+
+def _write_or_dry_run(
+    context: typer.Context, action: Callable[[Service], Awaitable[Runs]], present: Callable[[Runs, bool], int]
+) -> None:
+    """Runs a command that has --dry-run, and prints its result.
+
+    A real run enters the log of actions when it is queued. A dry run is never queued, so it is logged here.
+    """
+    given = context.params
+
+    async def logged_dry_run(service: Service) -> Runs:
+        words = (context.info_name, as_text(given.get("name")), given.get("run"))
+        async with actions_of(service).logging("dry run", " ".join(str(word) for word in words if word)) as entry:
+            result = await action(service)
+            entry.run_id = (result[0] if isinstance(result, list) else result).id
+            return result
+
+    context.obj.show(logged_dry_run if given["dry_run"] else action, present, given["json"])
+
+
+@app.callback()
+def shopsync(
+    context: typer.Context,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings; by default shopsync.toml.")] = None,
+    json: Json = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, is_eager=True)] = False,
+) -> None:
+    """Keeps a WooCommerce shop in step with everything around it."""
+    context.obj = Invocation(config, json)
+
+
+@app.command()
+def serve(context: typer.Context, host: str = "127.0.0.1", port: Port = 8000) -> None:
+    """Serve the API. Without redis_url, also run the jobs."""
+    from shopsync.app.api.server import Server  # the other commands start faster without the web stack
+
+    async def answer_requests(service: Service) -> int:
+        await Server(service, host, port).run()
+        return 0
+
+    context.obj.run(answer_requests, is_daemon=True)
+
+
+@app.command()
+def worker(context: typer.Context) -> None:
+    """Run the jobs, woken through arq on Redis."""
+    from shopsync.app.ops.watch import Watch
+
+    async def do_jobs(service: Service) -> int:
+        if not service.settings.redis_url:
+            raise UsageError("a worker needs redis_url; without it, `serve` runs the jobs")
+        await until_one_ends(work(service), Watch(service).run())
+        return 0
+
+    context.obj.run(do_jobs, is_daemon=True)
+
+
+@app.command()
+def incremental(context: typer.Context, json: Json = False) -> None:
+    """Find what changed in the shop, by checksum, and read that."""
+    context.obj.show(lambda service: run_in_foreground(service, "incremental"), output.show_run, json)
+
+
+@app.command()
+def reconcile(context: typer.Context, dry_run: DryRun = False, only: Only = None, json: Json = False) -> None:
+    """Read every record again, and repair mirrors and marketplaces."""
+    _write_or_dry_run(context, partial(writing.reconcile, dry_run=dry_run, only=only or ()), output.show_runs)
+
+
+@app.command()
+def sweep(context: typer.Context, json: Json = False) -> None:
+    """Compare prices and stock through the REST API, and read what differs."""
+    context.obj.show(lambda service: run_in_foreground(service, "sweep"), output.show_run, json)
+
+
+@app.command()
+def push(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(help="By default, all of them.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Send everything again.")] = False,
+    dry_run: DryRun = False,
+    only: Only = None,
+    json: Json = False,
+) -> None:
+    """Bring destinations up to date."""
+    action = partial(writing.push, name=name, force=force, dry_run=dry_run, only=only or ())
+    _write_or_dry_run(context, action, output.show_runs)
+
+
+@app.command()
+def reprice(context: typer.Context, dry_run: DryRun = False, only: Only = None, json: Json = False) -> None:
+    """Work the shop's prices out from their source prices, at the latest exchange rates."""
+    _write_or_dry_run(context, partial(pricing.reprice, dry_run=dry_run, only=only or ()), output.show_runs)
+
+
+@app.command()
+def price(context: typer.Context, sku: Annotated[str, typer.Argument(callback=as_text)], json: Json = False) -> None:
+    """Show each stage of a product's price, for repricing and for each marketplace."""
+    context.obj.show(partial(pricing.price, sku=sku), output.show_workings, json)
+
+
+@app.command()
+def listings(context: typer.Context, name: str, json: Json = False) -> None:
+    """List what is not in step on a marketplace: rejected listings, and products that have none."""
+    context.obj.show(partial(pricing.troubles, name=name), output.show_troubles, json)
+
+
+@app.command("import")
+def import_(
+    context: typer.Context,
+    name: str,
+    file: Annotated[Path | None, typer.Argument(help="By default, what is new at the import's source.")] = None,
+    replay: Annotated[int | None, typer.Option(metavar="ID", min=1, max=MAX_ID, help="Take a kept file.")] = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the report there, as CSV.")] = None,
+    dry_run: DryRun = False,
+    json: Json = False,
+) -> None:
+    """Write a file's rows into the shop."""
+    action = partial(importing.import_file, name=name, file=file, replay=replay, dry_run=dry_run, report=report)
+    _write_or_dry_run(context, action, output.show_run)
+
+
+@app.command()
+def images(context: typer.Context, dry_run: DryRun = False, json: Json = False) -> None:
+    """Attach the images in each SKU's folder, and remove those of ours that nothing uses."""
+    _write_or_dry_run(context, partial(importing.attach_images, dry_run=dry_run), output.show_run)
+
+
+@app.command()
+def files(
+    context: typer.Context,
+    name: str,
+    id: Annotated[int | None, typer.Argument(min=1, max=MAX_ID, help="Print this file.")] = None,
+    json: Json = False,
+) -> None:
+    """List the files that an import keeps, or print one."""
+    if id:
+        context.obj.run(partial(importing.print_kept_file, name=name, file_id=id), is_daemon=False)
+    context.obj.show(partial(importing.kept_files, name=name), output.show_kept_files, json)
+
+
+@app.command("report")
+def report_(context: typer.Context, run: RunId) -> None:
+    """Print an import's rejected, held, archived and restored rows, and its warnings, as CSV."""
+    context.obj.run(partial(importing.write_report, run_id=run, file=None), is_daemon=False)
+
+
+@app.command()
+def connect(
+    context: typer.Context,
+    url: Annotated[str, typer.Argument(help="The shop's address.")],
+    public_url: Annotated[str | None, typer.Option(help="Where the shop can reach shopsync, for webhooks.")] = None,
+    consumer_key: Annotated[str | None, typer.Option(envvar="SHOPSYNC_SHOP__CONSUMER_KEY")] = None,
+    consumer_secret: Annotated[str | None, typer.Option(envvar="SHOPSYNC_SHOP__CONSUMER_SECRET")] = None,
+    username: Annotated[str | None, typer.Option(envvar="SHOPSYNC_SHOP__USERNAME")] = None,
+    application_password: Annotated[str | None, typer.Option(envvar="SHOPSYNC_SHOP__APPLICATION_PASSWORD")] = None,
+) -> None:
+    """Check a shop's API key, write the settings, and create or repair the shop's webhooks."""
+    from shopsync.app.cli import connect
+
+    file = context.obj.config or DEFAULT_FILE
+    credentials = {name: context.params[name] for name in connect.CREDENTIALS}
+    new_settings = None if file.exists() else connect.plan_settings(url, public_url, credentials)
+    configure_logs("warning")
+    run_command(lambda: connect.connect(file, url, public_url, new_settings, credentials), is_daemon=False)
+
+
+@app.command()
+def doctor(context: typer.Context, json: Json = False) -> None:
+    """Check every configured connection, privilege and folder, and say how to fix what fails."""
+    from shopsync.app.cli.doctor import examine
+
+    configure_logs("error")
+    run_command(lambda: examine(context.obj.config, as_json=json or context.obj.json), is_daemon=False)
+
+
+@app.command()
+def record(
+    context: typer.Context,
+    collection: Annotated[str, typer.Argument(metavar="[COLLECTION]", callback=as_text)],
+    id: Annotated[str | None, typer.Argument(metavar="ID", callback=as_text, help="Or a SKU or GTIN.")] = None,
+    refresh: Annotated[bool, typer.Option("--refresh", help="Read it from the shop first.")] = False,
+    json: Json = False,
+) -> None:
+    """Show a record's last hint and read, whether it is on the feed, and what each destination has of it."""
+    if id is not None:
+        context.obj.show(lambda service: look_up(service, collection, id, refresh=refresh), output.show_record, json)
+    context.obj.show(lambda service: search(service, collection, refresh=refresh), output.show_records, json)
+
+
+@app.command()
+def status(context: typer.Context, json: Json = False) -> None:
+    """Show whether everything is in step. Exits with 1 if not."""
+    context.obj.show(report, output.show_status, json)
+
+
+@app.command()
+def approve(context: typer.Context, run: RunId, json: Json = False) -> None:
+    """Let a held run do what it listed, as far as that still applies."""
+    context.obj.show(partial(writing.approve, run_id=run), output.show_run, json)
+
+
+@app.command()
+def undo(context: typer.Context, run: RunId, dry_run: DryRun = False, only: Only = None, json: Json = False) -> None:
+    """Put back the values that a run replaced on a site, unless they have changed since."""
+    _write_or_dry_run(context, partial(writing.undo, run_id=run, dry_run=dry_run, only=only or ()), output.show_run)
+
+
+@app.command()
+def diff(context: typer.Context, run: RunId, json: Json = False) -> None:
+    """Show all that a run wrote to a site, or that a dry or held one would write."""
+    context.obj.show(partial(differences, run_id=run), output.show_differences, json)
+
+
+@app.command()
+def cancel(context: typer.Context, run: RunId, json: Json = False) -> None:
+    """Stop a run, or decline what a held one would do."""
+    context.obj.show(lambda service: actions_of(service).cancel(run), output.show_any_run, json)
+
+
+@app.command()
+def demo(port: Annotated[int, typer.Option(min=0, max=65535, help="By default, any free port.")] = 0) -> None:
+    """Serve a sample shop on loopback, after a short tour."""
+    from shopsync.app.demo.tour import run_demo
+
+    run_command(lambda: run_demo(port), is_daemon=True)
+
+
+app.add_typer(operating.app)
+
+
+def main() -> None:
+    app(prog_name="shopsync")

@@ -1,0 +1,244 @@
+"""Prints results, for people or as JSON. Each `show_` function returns the command's exit code."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+from typer import echo
+
+from shopsync.app.ops.actions import LoggedAction, Outcome
+from shopsync.app.ops.health import HeldRun, Status
+from shopsync.app.ops.lookup import RecordReport
+from shopsync.app.ops.set_aside import SetAside
+from shopsync.core.wording import noun
+from shopsync.runs.run import (
+    MAX_LISTED_DIFFERENCES,
+    MAX_LISTED_SKIPS,
+    Counts,
+    Difference,
+    ImportProgress,
+    RowCounts,
+    Run,
+    RunState,
+    as_time,
+)
+
+if TYPE_CHECKING:
+    from shopsync.app.ops.quotes import PriceBreakdown
+    from shopsync.features.imports.fetch.kept import KeptFile
+    from shopsync.features.marketplaces.derivation import ListingTrouble
+
+Item = TypeVar("Item")
+_SHOWN_REMARKS = 20
+_EXIT_CODES = {RunState.DONE: 0, RunState.HELD: 3}
+
+
+def show_run(run: Run, as_json: bool) -> int:
+    """Prints a run. The exit code is 0 if it is done, 3 if it is held, and otherwise 1."""
+    echo(to_json(run) if as_json else "\n".join(_run_lines(run)))
+    return _EXIT_CODES.get(run.state, 1)
+
+
+def show_runs(runs: list[Run], as_json: bool) -> int:
+    """Prints several runs, and returns the highest of their exit codes.
+
+    As JSON, it prints the run that decides the exit code, with the others under its key `other_runs`.
+    """
+    if not as_json:
+        return max([show_run(run, as_json) for run in runs])
+    worst = max(runs, key=lambda run: _EXIT_CODES.get(run.state, 1))
+    others = [run for run in runs if run is not worst]
+    echo(to_json(msgspec.to_builtins(worst) | ({"other_runs": others} if others else {})))
+    return _EXIT_CODES.get(worst.state, 1)
+
+
+def show_differences(differences: list[Difference], as_json: bool) -> int:
+    return _show_list(differences, as_json, _difference, "no differences")
+
+
+def show_kept_files(files: list["KeptFile"], as_json: bool) -> int:
+    lines = [
+        f"{file.id}: {to_json(file.name)}, {file.size:,} bytes, exported {_time(as_time(file.exported_at))}: "
+        + (file.fault or (f"{file.rows} {noun(file.rows, 'rows')}" if file.rows else "not read yet"))
+        for file in files
+    ]
+    echo(to_json([file._asdict() for file in files]) if as_json else "\n".join(lines) or "no files are kept")
+    return 0
+
+
+def show_workings(workings: list["PriceBreakdown"], as_json: bool) -> int:
+    """Prints the value after each stage of each price calculation."""
+    lines = []
+    for one in workings:
+        lines.append(
+            f"{one.id}, {one.purpose}" + (f": skipped: {one.skipped}" if one.skipped else f", in {one.currency}")
+        )
+        lines += [f"  {stage:<12}{value:f}" for stage, value in one.stages.items()]
+    echo(to_json(workings) if as_json else "\n".join(lines))
+    return 0
+
+
+def show_troubles(troubles: list["ListingTrouble"], as_json: bool) -> int:
+    """Prints each product or listing that is not in step on a marketplace, with the reason."""
+    lines = []
+    for one in troubles:
+        names = {"product": one.id, "SKU": one.sku, "listing": one.listing != one.sku and one.listing}
+        lines.append(", ".join(f"{what} {to_json(name)}" for what, name in names.items() if name) + f": {one.reason}")
+    echo(to_json([one._asdict() for one in troubles]) if as_json else "\n".join(lines) or "nothing to report")
+    return 0
+
+
+def show_any_run(run: Run, as_json: bool) -> int:
+    """Prints a run, and returns 0 whatever its state, for commands that succeed even if the run did not."""
+    show_run(run, as_json)
+    return 0
+
+
+def show_outcome(outcome: Outcome, as_json: bool) -> int:
+    echo(to_json(outcome) if as_json else outcome.message)
+    return 0
+
+
+def _show_list(items: list[Item], as_json: bool, line: Callable[[Item], str], if_none: str) -> int:
+    echo(to_json(items) if as_json else "\n".join(map(line, items)) or if_none)
+    return 0
+
+
+def show_history(runs: list[Run], as_json: bool) -> int:
+    return _show_list(runs, as_json, lambda run: f"{_time(run.created_at)} {_run_lines(run)[0]}", "no such runs")
+
+
+def show_set_aside(items: list[SetAside], as_json: bool) -> int:
+    return _show_list(
+        items, as_json, lambda one: f"{one.job}: {to_json(one.what)}: {one.reason}", "nothing is set aside"
+    )
+
+
+def show_actions(actions: list[LoggedAction], as_json: bool) -> int:
+    def line(one: LoggedAction) -> str:
+        result = f": refused: {one.refusal}" if one.refusal else f": run {one.run_id}" if one.run_id else ""
+        return f"{_time(one.asked_at)} {f'{one.via} {one.caller}'.strip()}: {one.action} {to_json(one.subject)}{result}"
+
+    return _show_list(actions, as_json, line, "no actions yet")
+
+
+def show_records(records: list[RecordReport], as_json: bool) -> int:
+    _show_list(records, as_json, lambda one: "\n".join(_record_lines(one)), "no record has that ID, SKU or GTIN")
+    return 0 if records else 2
+
+
+def show_status(status: Status, as_json: bool) -> int:
+    echo(to_json(status) if as_json else "\n".join(_status_lines(status)))
+    return 0 if status.healthy else 1
+
+
+def show_record(record: RecordReport, as_json: bool) -> int:
+    echo(to_json(record) if as_json else "\n".join(_record_lines(record)))
+    return 0
+
+
+def to_json(value: Any) -> str:
+    return msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
+
+
+def _time(moment: datetime | None) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S %Z}" if moment else "never"
+
+
+def _counts(counts: Counts | RowCounts) -> str:
+    counted = msgspec.structs.asdict(counts).items()
+    return ", ".join(f"{number} {noun(number, name)}" for name, number in counted if number) or "nothing to do"
+
+
+def _difference(difference: Difference) -> str:
+    # Values are shown as JSON, so that no text from a site can steer the terminal.
+    title, before, after = map(to_json, (difference.title, difference.before, difference.after))
+    what = "created" if difference.field == "created" else f"{to_json(difference.field)[1:-1]}: {before} -> {after}"
+    return f"{difference.type} {difference.id or 'new'} {title}: {what}"
+
+
+def _run_lines(run: Run) -> list[str]:
+    lines = [f"{run.job} run {run.id}: {run.state}" + (f": {run.message}" if run.message else "")]
+    lines += [f"  {name}: {_counts(counts)}" for name, counts in run.progress.counts.items()]
+    lines += _import_lines(run.id, run.progress.imported) if run.progress.imported else []
+    lines += [f"  skipped {skip.collection} {skip.id}: {skip.reason}" for skip in run.progress.skips[:_SHOWN_REMARKS]]
+    if run.progress.skips[_SHOWN_REMARKS:]:
+        lines.append(f"  --json has the first {MAX_LISTED_SKIPS} skips.")
+    lines += [f"  {_difference(difference)}" for difference in run.progress.differences]
+    if len(run.progress.differences) == MAX_LISTED_DIFFERENCES:
+        lines.append(f"  `shopsync diff {run.id}` shows them all.")
+    lines += [f"  note: {note}" for note in run.progress.notes]
+    if run.state == RunState.HELD:
+        lines.append(f"`shopsync status` shows what is held, and `shopsync approve {run.id}` lets the run go on.")
+    return lines
+
+
+def _import_lines(run_id: int, imported: ImportProgress) -> list[str]:
+    kept = f" (file {imported.file_id})" if imported.file_id else ""
+    counts = imported.rows
+    lines = [f"  {to_json(imported.file)}{kept}: {_counts(counts) if counts != RowCounts() else 'nothing written'}"]
+    if imported.encoding:
+        lines.append(f"  read as {imported.encoding}")
+    remarks = sorted(imported.remarks, key=lambda remark: remark.outcome != "rejected")[:_SHOWN_REMARKS]
+    for remark in remarks:
+        where = f"line {remark.line}" if remark.line else f"product {remark.product_id}"
+        lines.append(f"  {where}: {remark.outcome}: {remark.reason}")
+    if counts.rejected + counts.warnings > len(remarks):
+        lines.append(f"  `shopsync report {run_id}` lists them all.")
+    return lines
+
+
+def _held_ids(held: HeldRun) -> str:
+    more = f" and {held.count - len(held.first_ids)} more" if held.count > len(held.first_ids) else ""
+    return ", ".join(map(str, held.first_ids)) + more if held.first_ids else f"{held.count} changes"
+
+
+def _status_lines(status: Status) -> list[str]:
+    lines = ["healthy" if status.healthy else "UNHEALTHY"]
+    lines += [f"  problem: {problem}" for problem in status.problems]
+    lines += [f"  warning: {warning}" for warning in status.warnings]
+    lines.append(f"store {status.store}, Redis {status.redis}, workers {status.workers}")
+    for name, collection in status.collections.items():
+        lag = "not filled yet" if collection.lag_seconds is None else f"lag {collection.lag_seconds:.0f} s"
+        webhooks = f"last webhook {_time(collection.last_webhook_at)}, {collection.waiting_hints} waiting"
+        lines.append(f"{name}: {collection.size} public, {lag}, {webhooks}")
+        for job, last in collection.last_runs.items():
+            lines.append(f"  {job} run {last.id}: {last.state} at {_time(last.finished_at)}: {_counts(last.counts)}")
+        lines += [f"  run {held.id} would remove {_held_ids(held)}" for held in collection.held_runs]
+    for name, backlog in status.destinations.items():
+        lines.append(f"destination {name}: {backlog.waiting} waiting, lag {backlog.lag_seconds:.0f} s")
+        lines += [f"  run {held.id} holds {_held_ids(held)}" for held in backlog.held_runs]
+    for name, imported in status.imports.items():
+        file = f"{to_json(imported.last_file)}, exported {_time(imported.exported_at)}"
+        lines.append(f"import {name}: {file if imported.last_file else 'no file yet'}")
+        lines += [f"  run {held.id} holds {_held_ids(held)}" for held in imported.held_runs]
+    for name, erp in status.erps.items():
+        lines.append(
+            f"ERP {name}: {erp.calls_today} calls today" + (f" of {erp.daily_calls}" if erp.daily_calls else "")
+        )
+    if rates := status.rates:
+        lines.append(f"rates: {rates.provider}, " + (f"the table of {rates.date}" if rates.date else "no table yet"))
+    if status.repricing:
+        lines += [f"repricing: run {held.id} holds {_held_ids(held)}" for held in status.repricing.held_runs]
+    for name, job_status in status.jobs.items():
+        run = job_status.active_run
+        progress = f" (run {run.id}, {run.progress.done} of {run.progress.total})" if run else ""
+        due = "paused" if job_status.paused_at else f"next due {_time(job_status.next_due_at)}"
+        lines.append(f"job {name}: {job_status.state}{progress}, {due}")
+    return lines
+
+
+def _record_lines(record: RecordReport) -> list[str]:
+    lines = [
+        f"{record.collection} {record.id}: {'on' if record.on_feed else 'not on'} the feed",
+        f"last read {_time(record.read_at)} by {record.read_by}: {record.state}"
+        + (f": {record.reason}" if record.reason else ""),
+    ]
+    lines.append(f"last hint {_time(record.last_hint_at)}, last entry on the feed {_time(record.changed_at)}")
+    lines += [f"destination {name}: {to_json(state)[1:-1]}" for name, state in record.destinations.items()]
+    if record.next_read_at:
+        lines.append(f"a sale starts or ends at {_time(record.next_read_at)}")
+    if record.waiting_hints:
+        lines.append(f"webhooks waiting: {record.waiting_hints}")
+    return [*lines, to_json(record.data)] if record.data else lines

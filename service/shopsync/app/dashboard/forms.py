@@ -1,0 +1,100 @@
+"""The routes that the dashboard's forms post to: signing in and out, the action buttons, and uploads."""
+
+import re
+from collections.abc import Awaitable, Callable
+
+from fastapi import HTTPException, Request, Response
+from starlette.datastructures import UploadFile
+
+from shopsync.app.api.access import caller
+from shopsync.app.api.context import context
+from shopsync.app.dashboard.rendering import redirect_to
+from shopsync.app.dashboard.routes import page_router, read_form
+from shopsync.app.dashboard.sessions import Session
+from shopsync.app.ops.actions import Actions, Outcome
+from shopsync.core.errors import UsageError
+from shopsync.core.logs import log
+from shopsync.runs.run import Run
+
+_DASHBOARD_PATH = re.compile(r"/admin(/[\w/-]*)?", re.ASCII)
+
+open_router, router = page_router(is_open=True), page_router()
+
+
+def _actions(request: Request) -> Actions:
+    return Actions(context(request).service, "dashboard", caller(request))
+
+
+def _safe_return_path(path: object) -> str:
+    """Returns `path` if it is a dashboard page, and otherwise /admin, so that a form can't redirect anywhere else."""
+    is_a_page = (
+        isinstance(path, str) and _DASHBOARD_PATH.fullmatch(path) and not path.startswith(("/admin/sign-", "/admin/do"))
+    )
+    return str(path) if is_a_page else "/admin"
+
+
+@open_router.post("/sign-in")
+async def sign_in(request: Request) -> Response:
+    async with read_form(request) as form:
+        response = redirect_to(request, _safe_return_path(form.get("back")))
+        try:
+            await Session(request).begin(str(form.get("token", "")), response)
+        except HTTPException as error:
+            log.warning("sign_in.refused", caller=caller(request), reason=error.detail)
+            raise
+    async with _actions(request).logging("sign in"):
+        return response
+
+
+@router.post("/sign-out")
+async def sign_out(request: Request) -> Response:
+    session, response = Session(request), redirect_to(request, "/admin")
+    async with read_form(request) as form:
+        session.check_form(form.get("csrf"))
+    await session.end(response)
+    return response
+
+
+def _parse_id(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", text):
+        raise UsageError("that is not an ID")
+    return int(text)
+
+
+@router.post("/do")
+async def do(request: Request) -> Response:
+    """Carries out a button's action. Then redirects to the run that it concerns, or back to the button's page."""
+    async with read_form(request) as form:
+        Session(request).check_form(form.get("csrf"))
+        action, subject, id_, back = (str(form.get(key, "")) for key in ("action", "subject", "id", "back"))
+    actions = _actions(request)
+    known: dict[str, Callable[[], Awaitable[Run | Outcome]]] = {
+        "run": lambda: actions.run(subject),
+        "resync": lambda: actions.resync(subject),
+        "retry": lambda: actions.retry(subject),
+        "pause": lambda: actions.pause(subject),
+        "resume": lambda: actions.resume(subject),
+        "release": lambda: actions.release(subject),
+        "clear": lambda: actions.clear(subject or None),
+        "approve": lambda: actions.approve(_parse_id(id_)),
+        "cancel": lambda: actions.cancel(_parse_id(id_)),
+        "undo": lambda: actions.undo(_parse_id(id_)),
+        "apply": lambda: actions.apply(subject, _parse_id(id_)),
+        "test-alerts": actions.test_alerts,
+    }
+    if action not in known:
+        raise UsageError("there is no such action")
+    if isinstance(result := await known[action](), Run):
+        return redirect_to(request, f"/admin/runs/{result.id}")
+    return redirect_to(request, _safe_return_path(back), result.message)
+
+
+@router.post("/imports/{name}")
+async def upload(request: Request, name: str) -> Response:
+    """Keeps an uploaded import file, and redirects to its dry run."""
+    actions, limit = _actions(request), context(request).service.imports.named(name).files.max_bytes
+    async with actions.receiving(name), read_form(request, limit) as form:
+        Session(request).check_form(form.get("csrf"))
+        if not isinstance(file := form.get("file"), UploadFile) or not file.filename:
+            raise UsageError("choose a file first")
+        return redirect_to(request, f"/admin/runs/{(await actions.upload(name, file.file, file.filename)).id}")

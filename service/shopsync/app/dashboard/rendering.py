@@ -1,0 +1,120 @@
+"""Renders the dashboard's templates as responses.
+
+Each page has its style and script inline, and its security policy lets it load nothing else.
+"""
+
+import base64
+import hashlib
+import time
+from collections.abc import Mapping
+from datetime import datetime
+from functools import cache
+from html import unescape
+from importlib.resources import files
+from typing import Any
+from urllib.parse import quote, unquote
+
+import msgspec
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from shopsync.app.api.context import NO_STORE, context
+from shopsync.app.dashboard.sessions import Session
+from shopsync.core.display import visible
+from shopsync.core.wording import noun
+from shopsync.runs.run import Run
+
+_NOTICE_COOKIE = "shopsync_notice"
+_UNITS = (("d", 86400), ("h", 3600), ("min", 60))
+_INLINE_FILES = {
+    name: files(__package__).joinpath("templates", name).read_text("utf-8") for name in ("style.css", "live.js")
+}
+
+
+def _csp_hash(name: str) -> str:
+    """Returns the hash by which the Content-Security-Policy allows this inline style or script."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(_INLINE_FILES[name].encode()).digest()).decode()}'"
+
+
+HEADERS = NO_STORE | {
+    "Content-Security-Policy": (
+        f"default-src 'none'; style-src {_csp_hash('style.css')}; script-src {_csp_hash('live.js')}; img-src data:;"
+        " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
+
+
+def _span(seconds: float) -> str:
+    """Formats seconds in the largest unit that fits at least twice: 90 is "90 s", and 7200 is "2 h"."""
+    unit, size = next(((unit, size) for unit, size in _UNITS if seconds >= 2 * size), ("s", 1))
+    return f"{seconds / size:.0f} {unit}"
+
+
+def _relative(moment: datetime) -> str:
+    ahead = moment.timestamp() - time.time()
+    return "now" if abs(ahead) < 1 else f"in {_span(ahead)}" if ahead > 0 else f"{_span(-ahead)} ago"
+
+
+def _counts(counts: msgspec.Struct) -> str:
+    counted = msgspec.structs.asdict(counts).items()
+    return ", ".join(f"{number:,} {noun(number, name)}" for name, number in counted if number)
+
+
+def _summary(run: Run) -> str:
+    """Returns a run's counts as one line of text."""
+    if imported := run.progress.imported:
+        return _counts(imported.rows)
+    counted = {name: text for name, counts in run.progress.counts.items() if (text := _counts(counts))}
+    return "; ".join(f"{name}: {text}" for name, text in counted.items())
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {"span": _span, "relative": _relative, "summary": _summary, "number": "{:,}".format}
+    # WordPress stores a title as HTML. This filter makes it plain text, which is then escaped like any other.
+    environment.filters["as_typed"] = unescape
+    environment.filters["noun"] = noun
+    environment.globals |= {"style": Markup(_INLINE_FILES["style.css"]), "script": Markup(_INLINE_FILES["live.js"])}
+    return environment
+
+
+def page(
+    request: Request, template: str, code: int = 200, headers: Mapping[str, str] | None = None, **values: Any
+) -> Response:
+    """Renders a template with `values` and with what every page shows, such as a notice left by `redirect_to`."""
+    session, settings = Session(request), context(request).service.settings
+    is_admin = getattr(request.state, "is_admin", False)
+    # A page that is refreshing itself would use the notice up unseen.
+    notice = "" if "x-refresh" in request.headers else unquote(request.cookies.get(_NOTICE_COOKIE, ""))
+    values |= {
+        "name": settings.alerts.name if is_admin else "shopsync",
+        "csrf": session.csrf_token if is_admin else "",
+        "notice": notice if is_admin else "",
+        "zone": settings.sync.time_zone,
+        "path": request.url.path,
+    }
+    html = _templates().get_template(f"{template}.html").render(values)
+    response = HTMLResponse(visible(html), code, {**HEADERS, **(headers or {})})
+    if notice:
+        session.set_cookie(response, _NOTICE_COOKIE, "", 0)
+    return response
+
+
+def redirect_to(request: Request, path: str, notice: str = "") -> Response:
+    """Redirects the browser to `path`. A `notice` travels in a cookie, and is shown once on the next page."""
+    response = RedirectResponse(path, 303, HEADERS)
+    if notice:
+        Session(request).set_cookie(response, _NOTICE_COOKIE, quote(notice[:400], safe=""), 60)
+    return response

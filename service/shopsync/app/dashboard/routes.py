@@ -1,0 +1,58 @@
+"""What the dashboard's pages and forms share: requiring sign-in, reading forms, and showing errors as pages."""
+
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager
+from typing import Any
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
+
+from shopsync.app.api.problems import explain_error
+from shopsync.app.dashboard.rendering import page
+from shopsync.app.dashboard.sessions import Session
+from shopsync.core.errors import ShopsyncError, TooLargeError
+
+FORM_BYTES = 16 * 1024
+
+
+class _PageRoute(APIRoute):
+    """A route that answers an error with an HTML page: the sign-in form for 401 and 429, otherwise the error page."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def with_errors_as_pages(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except (HTTPException, RequestValidationError, ShopsyncError) as error:
+                found = explain_error(request, error)
+                template = "sign_in" if found.status in (401, 429) else "error"
+                return page(request, template, found.status, found.headers, reason=found.detail)
+
+        return with_errors_as_pages
+
+
+async def _admit(request: Request) -> None:
+    await Session(request).admit()
+
+
+def page_router(*, is_open: bool = False) -> APIRouter:
+    """Creates a router under /admin. Its routes need the admin to be signed in, unless it `is_open`."""
+    dependencies = [] if is_open else [Depends(_admit)]
+    return APIRouter(prefix="/admin", route_class=_PageRoute, include_in_schema=False, dependencies=dependencies)
+
+
+@asynccontextmanager
+async def read_form(request: Request, file_bytes: int = 0) -> AsyncIterator[FormData]:
+    """Parses a posted form, after checking its origin and its length. `file_bytes` is the room for an upload."""
+    Session(request).check_origin()
+    # Checking the declared length is enough, since the HTTP server reads no more than that.
+    if not (length := request.headers.get("content-length", "")).isdecimal() or "transfer-encoding" in request.headers:
+        raise HTTPException(411, "The form must come with its length.")
+    if int(length) > file_bytes + FORM_BYTES:
+        raise TooLargeError(f"That is over the limit of {file_bytes or FORM_BYTES:,} bytes.")
+    async with request.form(max_files=1, max_fields=10) as form:
+        yield form

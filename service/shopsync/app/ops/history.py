@@ -1,0 +1,187 @@
+"""Lists past runs, and shows what each one wrote, left out or would write."""
+
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Select, func, select
+
+from shopsync.app.runtime.imports import PREVIEW
+from shopsync.app.runtime.service import Service
+from shopsync.core.errors import NotFoundError
+from shopsync.runs.gate.gate import differences_approved_in, held_differences
+from shopsync.runs.gate.holds import Hold, current_holds
+from shopsync.runs.run import Difference, Remark, Run, RunState
+from shopsync.settings import PRODUCTS
+from shopsync.store.tables import actions, approved_differences, import_files, journal, runs
+
+PAGE_SIZE = 200
+Item = TypeVar("Item")
+# These are conditions on the runs table: the run got to its end without failing; it was an import of a kept file.
+WENT_THROUGH = runs.c.state.in_([RunState.DONE.value, RunState.HELD.value])
+TOOK_A_FILE = runs.c.progress[("imported", "file_id")].as_integer() > 0
+
+
+class HeldRecord(Struct):
+    """A record that a held run would change."""
+
+    id: int
+    # This is None for a record that is not on the feed.
+    title: str | None
+
+
+class HeldList(Struct):
+    """One of a run's holds: its reason, how many items it has, and one page of their records."""
+
+    reason: str
+    count: int
+    records: list[HeldRecord]
+
+
+class RunDetail(Struct):
+    """A run with its holds, differences and remarks. Each list has one page of its entries."""
+
+    run: Run
+    holds: list[HeldList]
+    differences: list[Difference]
+    # This is False if the differences are only what a dry or held run would write.
+    are_written: bool
+    remarks: list[Remark]
+    has_more: bool
+    can_undo: bool
+    undone_by: int | None
+    # The import that a previewed file can be applied to.
+    applies_to: str | None
+
+
+async def recent_runs(
+    service: Service, job: str | None = None, state: RunState | None = None, before: int | None = None, limit: int = 50
+) -> list[Run]:
+    """Return runs, the newest first. `job` includes that job's dry runs, and `before` is a run ID to page from."""
+    query = select(runs).order_by(runs.c.id.desc()).limit(limit)
+    if job:
+        query = query.where(runs.c.job.in_([job, f"{job}:dry-run"]))
+    if state:
+        query = query.where(runs.c.state == state.value)
+    return list(map(Run.from_row, await service.store.rows(query.where(runs.c.id < before) if before else query)))
+
+
+async def _journal_kinds(service: Service, run_id: int) -> set[bool]:
+    """Return the values of `is_written` in the run's journal: True for real writes, False for proposed ones."""
+    query = select(journal.c.is_written).where(journal.c.run_id == run_id).distinct()
+    return {bool(row.is_written) for row in await service.store.rows(query)}
+
+
+async def _holds_found_by(service: Service, run_id: int) -> list[Hold]:
+    """Return the current holds to which this run has contributed."""
+    async with service.store.read() as connection:
+        return [hold for hold in (await current_holds(connection)).values() if run_id in hold.found_by]
+
+
+async def _shows_written(service: Service, run_id: int, kinds: set[bool]) -> bool:
+    """Say whether to show what the run wrote, rather than what it would write.
+
+    A held run may have written some changes and hold others. It then shows those that it holds.
+    """
+    if await _holds_found_by(service, run_id):
+        return False
+    if True in kinds or await service.store.rows(_select_approved(run_id)):
+        return True
+    if not kinds:
+        await service.runs.get(run_id)  # this raises if there is no such run
+    return False
+
+
+def _select_approved(run_id: int) -> Select[int]:
+    return select(approved_differences.c.id).where(approved_differences.c.run_id == run_id).limit(1)
+
+
+async def differences(service: Service, run_id: int) -> list[Difference]:
+    """Return all changes that a run wrote or, for a dry or held run, that it would write."""
+    is_written = await _shows_written(service, run_id, await _journal_kinds(service, run_id))
+    return [difference async for difference in _differences(service, run_id, is_written)]
+
+
+async def _differences(service: Service, run_id: int, is_written: bool) -> AsyncIterator[Difference]:
+    """Yield the run's written changes, or else its unwritten ones. What it held counts as written once approved."""
+    from shopsync.writer.journal import entries_of  # slow to import
+
+    async for entry in entries_of(service.store, run_id):
+        if entry.is_written == is_written:
+            for revision in entry.revisions:
+                for difference in revision.differences():
+                    yield difference
+    if is_written:
+        async for difference in differences_approved_in(service.store, run_id):
+            yield difference
+        return
+    for hold in await _holds_found_by(service, run_id):
+        async for difference in held_differences(service.store, hold.gate):
+            yield difference
+
+
+async def _page(items: AsyncIterator[Item], start: int) -> list[Item]:
+    """Return one page of items from `start`, plus the first item of the next page if there is one."""
+    page, seen = [], 0
+    async for item in items:
+        if (seen := seen + 1) > start:
+            page.append(item)
+        if len(page) > PAGE_SIZE:
+            break
+    return page
+
+
+async def run_detail(service: Service, run_id: int, page: int = 1, *, written: bool = False) -> RunDetail:
+    """Return one page of a run's details. With `written`, a held run shows what it wrote instead of what it holds."""
+    from shopsync.features.imports.report import remarks_of  # slow to import
+
+    run, start = await service.runs.get(run_id), (page - 1) * PAGE_SIZE
+    holds = [hold for hold in await _holds_found_by(service, run_id) if hold.run_id == run_id]
+    kinds = await _journal_kinds(service, run_id)
+    are_written = written or await _shows_written(service, run_id, kinds)
+    changes = await _page(_differences(service, run_id, are_written), start)
+    remarks = await _page(remarks_of(service.store, run_id), start)
+    longest = max([start + len(changes), start + len(remarks), *(len(hold.ids) for hold in holds)])
+    return RunDetail(
+        run=run,
+        holds=[await _held_list(service, hold, hold.ids[start : start + PAGE_SIZE]) for hold in holds if not written],
+        differences=[one.abridged() for one in changes[:PAGE_SIZE]],
+        are_written=are_written,
+        remarks=remarks[:PAGE_SIZE],
+        has_more=longest > start + PAGE_SIZE,
+        can_undo=not run.state.is_active and True in kinds,
+        undone_by=await _undone_by(service, run_id),
+        applies_to=await _import_of(service, run) if run.job == PREVIEW and run.state == RunState.DONE else None,
+    )
+
+
+async def _undone_by(service: Service, run_id: int) -> int | None:
+    """Return the ID of the latest completed run that undid this one, or None."""
+    asked_for = select(actions.c.run_id).where(actions.c.action == "undo", actions.c.subject == f"run {run_id}")
+    done = select(func.max(runs.c.id)).where(runs.c.id.in_(asked_for), runs.c.state == RunState.DONE.value)
+    undo_id: int | None = (await service.store.rows(done))[0][0]
+    return undo_id
+
+
+async def _import_of(service: Service, run: Run) -> str | None:
+    """Return the name of the import that the run's file was kept for, or None if the file is gone."""
+    file_id = run.progress.imported and run.progress.imported.file_id
+    rows = await service.store.rows(select(import_files.c.import_name).where(import_files.c.id == file_id))
+    return rows[0].import_name if rows else None
+
+
+async def _held_list(service: Service, hold: Hold, ids: list[int]) -> HeldList:
+    kind, *names = hold.gate.split(":")
+    collection = names[0] if kind == "feed" else names[1] if kind == "mirror" else PRODUCTS
+    return HeldList(
+        hold.reason, len(hold.items), [HeldRecord(id_, await _title(service, collection, id_)) for id_ in ids]
+    )
+
+
+async def _title(service: Service, collection: str, record_id: int) -> str | None:
+    with suppress(NotFoundError):
+        data: dict[str, Any] = msgspec.json.decode(await service.feed.item(collection, record_id))["data"]
+        return data.get("name") or data.get("title")
+    return None

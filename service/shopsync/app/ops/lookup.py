@@ -1,0 +1,159 @@
+"""Finds a record by ID, SKU or GTIN, and reports its state in the catalogue and at each destination."""
+
+import asyncio
+import re
+from collections.abc import Awaitable
+from contextlib import aclosing, suppress
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import func, select
+
+from shopsync.app.runtime.prices import open_tables
+from shopsync.app.runtime.service import Service
+from shopsync.catalogue.readings import MAX_ID
+from shopsync.core.errors import NotFoundError, ShopsyncError, UsageError
+from shopsync.runs.run import as_time
+from shopsync.settings import PRODUCTS
+from shopsync.store.dialect import AnyRow
+from shopsync.store.tables import entries, hints, last_hints, records
+
+LONGEST_QUERY = 200
+_MOST_MATCHES = 20
+_TIMEOUT_SECONDS = 10
+_GTIN_LENGTHS = (8, 12, 13, 14)
+# A GTIN may be shorter than 8 digits here, since a spreadsheet may have dropped its leading zeros.
+_GTIN = re.compile(r"[0-9]{6,14}")
+
+
+class RecordReport(Struct):
+    """All that shopsync knows of one record: its last read, its entry on the feed, and each destination's copy."""
+
+    collection: str
+    id: int
+    on_feed: bool
+    # What the last read found: public, hidden, absent or unreadable.
+    state: str
+    reason: str | None
+    read_at: datetime | None
+    read_by: str
+    next_read_at: datetime | None
+    waiting_hints: int
+    data: Any
+    last_hint_at: datetime | None
+    # When its entry on the feed was made.
+    changed_at: datetime | None
+    # By destination, a description of what it has of the record.
+    destinations: dict[str, str]
+
+
+async def search(service: Service, query: str, only: str | None = None, *, refresh: bool = False) -> list[RecordReport]:
+    """Report on the records that have this ID, SKU or GTIN. A variation's finds its product.
+
+    `only` limits the search to one collection. With `refresh`, the records are first read from the source again.
+    """
+    if not 0 < len(query := query.strip()) <= LONGEST_QUERY:
+        raise UsageError(f"give an ID, SKU or GTIN of up to {LONGEST_QUERY} characters")
+    collections = {only: service.settings.collection(only)} if only else service.settings.collections
+    by_id = [int(query)] if query.isascii() and query.isdecimal() and query[0] != "0" and int(query) <= MAX_ID else []
+    if refresh and by_id and not only:
+        await service.catalogue.adopt_settings()
+        await service.origin.on_hints({("", by_id[0])})
+    found = await _reports(service, list(collections), by_id, refresh=refresh and bool(only))
+    names = [name for name, one in collections.items() if one.holds_products or name == PRODUCTS]
+    if names and not (only and any(one.state != "absent" or one.changed_at for one in found)):
+        by_code = await _reports(service, names, await _bearers(service, names, query), refresh=refresh)
+        found = by_code + [one for one in found if not (only and by_code) and one not in by_code]
+    return found
+
+
+async def _bearers(service: Service, collections: list[str], code: str) -> list[int]:
+    """Return the IDs that have this SKU or GTIN, on the feed or in the shop.
+
+    Both are searched: the feed may still have what the shop has deleted, and only the shop has what is not public.
+    """
+    digits = code.lstrip("0") if _GTIN.fullmatch(code) else ""
+    gtins = sorted({code, digits, *map(digits.zfill, _GTIN_LENGTHS)}) if digits else []
+    wanted = [b'"sku":' + msgspec.json.encode(code), *(b'"global_unique_id":"%b"' % one.encode() for one in gtins)]
+    has_code = sum(func.instr(entries.c.item, one) for one in wanted) > 0
+    query = select(entries.c.record_id).where(entries.c.collection.in_(collections), has_code)  # type: ignore[arg-type]
+    ids = [row.record_id for row in await service.store.rows(query.limit(_MOST_MATCHES))]
+    if service.settings.shop:
+        with suppress(*((ShopsyncError, TimeoutError) if ids else ())):
+            async with asyncio.timeout(_TIMEOUT_SECONDS), aclosing(open_tables(service.settings)) as tables:
+                ids += await tables.ids_with_sku(code)
+                ids += await tables.ids_with_gtin(gtins, service.settings.conventions.gtin_key) if gtins else []
+    return ids
+
+
+async def _reports(service: Service, collections: list[str], ids: list[int], *, refresh: bool) -> list[RecordReport]:
+    """Report on those of the IDs that the catalogue knows, taking a variation's ID for its product's."""
+    if not ids:
+        return []
+    found = []
+    for collection in collections:
+        owners = await service.catalogue.owners(ids) if service.settings.collection(collection).holds_products else {}
+        record_ids = sorted({owners.get(id_, id_) for id_ in ids})[:_MOST_MATCHES]
+        if refresh:
+            await service.catalogue.adopt_settings()
+            await service.origin.hinted.refresh(collection, record_ids, "command")
+        query = select(records).where(records.c.collection == collection, records.c.id.in_(record_ids))
+        found += [await _report(service, row) for row in await service.store.rows(query)]
+    return found
+
+
+async def look_up(service: Service, collection: str, query: str, *, refresh: bool) -> RecordReport:
+    """Report on the one record in the collection with this ID, SKU or GTIN. Raise if there are none or several."""
+    found = await search(service, query, collection, refresh=refresh)
+    if not found:
+        raise NotFoundError(f"no ID, SKU or GTIN {query} has been read into {collection}; --refresh asks the shop now")
+    if found[1:]:
+        raise UsageError(f"{query} is on several records: give one of {', '.join(str(one.id) for one in found)}")
+    return found[0]
+
+
+async def _report(service: Service, row: AnyRow) -> RecordReport:
+    rows, collection = service.store.rows, row.collection
+    data = msgspec.json.decode(await service.feed.item(collection, row.id))["data"] if row.fingerprint else None
+    ids = [row.id, *(variation["id"] for variation in (data or {}).get("variations", ()))]
+    waiting = select(func.count(), func.max(hints.c.received_at)).where(hints.c.record_id.in_(ids))
+    ((count, newest),) = await rows(waiting)
+    ((taken_at,),) = await rows(select(func.max(last_hints.c.taken_at)).where(last_hints.c.record_id.in_(ids)))
+    entry = entries.c.collection == collection, entries.c.change_number == row.change_number
+    changed_at = next((one.changed_at for one in await rows(select(entries.c.changed_at).where(*entry))), None)
+    return RecordReport(
+        collection=collection,
+        id=row.id,
+        on_feed=bool(row.fingerprint),
+        state=row.state,
+        reason=row.reason,
+        read_at=as_time(row.read_at),
+        read_by=row.read_by,
+        next_read_at=as_time(row.expires_at),
+        waiting_hints=count,
+        data=data,
+        last_hint_at=as_time(newest or taken_at),
+        changed_at=as_time(changed_at),
+        destinations=await _ask_destinations(service, collection, row.id, row.change_number or 0),
+    )
+
+
+async def _ask_destinations(service: Service, collection: str, record_id: int, change_number: int) -> dict[str, str]:
+    """Ask all destinations at once what they have of a record, and return their answers by name."""
+    destinations, asked = service.destinations, dict[str, Awaitable[str]]()
+    for name, push in destinations.pushes.items():
+        asked[name] = (destinations.mirrors.get(name) or push).describe(collection, record_id, change_number)
+    if collection == PRODUCTS:
+        for name, marketplace in service.prices.marketplaces.items():
+            asked[name] = marketplace.describe(record_id)
+    return dict(zip(asked, await asyncio.gather(*map(_answer, asked.values())), strict=True))
+
+
+async def _answer(asking: Awaitable[str]) -> str:
+    """Wait for a destination's answer. If it fails or takes too long, return a message that says so."""
+    try:
+        return await asyncio.wait_for(asking, _TIMEOUT_SECONDS)
+    except (ShopsyncError, TimeoutError) as error:
+        return f"can't be asked: {str(error) or 'it does not answer'}"

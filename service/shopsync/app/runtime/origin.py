@@ -1,0 +1,121 @@
+"""Builds the source that the settings name, and the jobs and loops that go with its kind."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from shopsync.catalogue.catalogue import Catalogue
+from shopsync.catalogue.feed import Feed
+from shopsync.runs.job import Job
+from shopsync.settings import Settings
+from shopsync.sources.database.source import DatabaseSource
+from shopsync.sources.database.walk import DatabaseWalk
+from shopsync.sources.gates import FeedGates
+from shopsync.sources.hinted import HintedRefresh
+from shopsync.sources.refresh import Refresher
+from shopsync.sources.removals import Removals
+from shopsync.sources.scan import Scan
+from shopsync.sources.source import Source
+from shopsync.sources.walk import CollectionWalk
+from shopsync.store.store import Store
+from shopsync.wordpress.records import FORMAT_VERSION
+
+# A duty is the body of one of the worker's loops. It does some work, and says whether to call it again at once.
+Duty = Callable[[], Awaitable[bool]]
+
+
+def open_source(settings: Settings) -> Source:
+    """Open the settings' source by itself, with no jobs, as the doctor needs it. The caller closes it."""
+    if settings.upstream:
+        from shopsync.sources.upstream.source import UpstreamSource
+
+        return UpstreamSource(settings.upstream, settings.collections)
+    if settings.required_shop.database_url:
+        return DatabaseSource(settings.required_shop, settings.collections)
+    from shopsync.sources.rest.source import RestSource
+
+    return RestSource(settings.required_shop, settings.collections)
+
+
+class Origin:
+    """The source, with all that reads it into the catalogue: the scans' jobs, the handler of hints and the gates.
+
+    The HTTP sources are imported only when used, so that other commands start quickly.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        catalogue: Catalogue,
+        feed: Feed,
+        request_incremental: Callable[[], Awaitable[object]],
+    ) -> None:
+        self._settings = settings
+        self._store = store
+        self._catalogue = catalogue
+        self._feed = feed
+        self.duties: dict[str, Duty] = {}
+        self.gates = {name: FeedGates(store, name, settings.sync.removal_cap_percent) for name in settings.collections}
+        if settings.upstream:
+            walks = self._follow_upstream(request_incremental)
+        else:
+            walks = self._read_database() if settings.required_shop.database_url else self._read_rest()
+        scan = Scan(settings, store, catalogue, self.source, self._refresher, self.removals)
+        sync = settings.sync
+        schedules = {
+            "incremental": sync.incremental_schedule,
+            "sweep": sync.sweep_schedule,
+            "reconcile": sync.reconcile_schedule,
+        }
+        inputs = {"incremental": f"{FORMAT_VERSION} {settings.record_inputs}"}
+        self.jobs = [
+            Job(
+                name,
+                partial(scan.step, walk),
+                schedules[name],
+                sync.time_zone,
+                sync.retry_seconds,
+                inputs.get(name, ""),
+            )
+            for name, walk in walks.items()
+        ]
+
+    def _use(self, source: Source) -> None:
+        """Take this source, and build the parts that every kind of source has."""
+        settings, catalogue = self._settings, self._catalogue
+        self.source = source
+        self._refresher = Refresher(settings, catalogue, self._feed, source, self.gates)
+        self.removals = Removals(catalogue, source, self._refresher)
+        self.hinted = HintedRefresh(settings, catalogue, source, self._refresher, self.removals)
+        self.on_hints: Callable[[set[tuple[str, int]]], Awaitable[None]] = self.hinted.on_hints
+        self.duties["sales"] = self.hinted.refresh_expired
+
+    def _read_database(self) -> dict[str, CollectionWalk]:
+        """Set up the database source, and return its walks by job name."""
+        self._use(source := DatabaseSource(self._settings.required_shop, self._settings.collections))
+        walk = partial(DatabaseWalk, self._settings, self._catalogue, source)
+        return {"incremental": walk(trust_checksums=True), "reconcile": walk(trust_checksums=False)}
+
+    def _read_rest(self) -> dict[str, CollectionWalk]:
+        """Set up the REST source, and return its walks by job name."""
+        from shopsync.sources.rest.source import RestSource
+        from shopsync.sources.rest.walk import RestWalk
+
+        self._use(source := RestSource(self._settings.required_shop, self._settings.collections))
+        walk = partial(RestWalk, self._settings, self._store, self._catalogue, source)
+        return {"incremental": walk("pull"), "sweep": walk("sweep"), "reconcile": walk("everything")}
+
+    def _follow_upstream(self, request_incremental: Callable[[], Awaitable[object]]) -> dict[str, CollectionWalk]:
+        """Set up another shopsync's feed as the source, and return its walks by job name."""
+        from shopsync.sources.upstream.source import UpstreamSource
+        from shopsync.sources.upstream.walk import Follower, Relisting
+
+        settings, upstream = self._settings, self._settings.upstream
+        assert upstream
+        self._use(source := UpstreamSource(upstream, settings.collections))
+        follower = Follower(settings, self._store, self._catalogue, source, self._refresher, request_incremental)
+        self.on_hints = follower.on_hints
+        if upstream.wait_seconds:
+            for name in settings.collections:
+                self.duties[f"follow:{name}"] = partial(follower.long_poll, name, upstream.wait_seconds)
+        return {"incremental": follower, "reconcile": Relisting(settings, self._catalogue, source)}

@@ -1,0 +1,261 @@
+"""Brings one destination up to date. Each has its own cursors and runs, so one that is down holds up no other."""
+
+import time
+from collections.abc import AsyncIterator, Iterable, Sequence
+from typing import NamedTuple, Protocol
+
+from msgspec import Struct
+from sqlalchemy import ColumnElement, func, null, select
+
+from shopsync.catalogue.scope import ScopeFilter
+from shopsync.core.logs import log
+from shopsync.runs.lease import Lease
+from shopsync.runs.run import Progress
+from shopsync.settings import Scope, Settings
+from shopsync.store.dialect import among, put_rows
+from shopsync.store.saved_state import SavedState
+from shopsync.store.store import Store
+from shopsync.store.tables import collections, deliveries, entries
+
+# Pages are this small when a scope has rules, since each record must then be loaded to be matched.
+_FILTERED_PAGE_SIZE = 200
+# This stands as a delivery's change number while the destination may hold the record in any form.
+_UNKNOWN = 0
+
+
+class RecordChange(NamedTuple):
+    """One change in the catalogue that a destination is to be told of: a record to write, or one to remove."""
+
+    id: int
+    change_number: int
+    history: int
+    is_removal: bool
+
+
+class Destination(Protocol):
+    """What a `Push` delivers changes to: a subscriber or a mirror."""
+
+    page_size: int
+    # Whether the destination can tell by itself which records it holds. If so, no deliveries are noted, and it is given
+    # every record that is out of scope as a removal.
+    knows_its_records: bool
+
+    def signature(self, collection: str) -> str:
+        """Returns a signature of the settings that shape what is sent. When it changes, everything is sent again."""
+
+    async def is_ready(self, collection: str) -> bool: ...
+
+    async def deliver(self, collection: str, changes: Sequence[RecordChange], stamp: str, lease: Lease) -> None:
+        """Delivers the changes and adds them to the run's counts. It returns only once the destination has them.
+
+        A retry brings the same changes and `stamp`. A forced resend brings another stamp.
+        """
+
+    async def aclose(self) -> None: ...
+
+
+class Backlog(Struct):
+    # Catalogue entries not yet looked at, whether or not they will turn out to be in scope.
+    waiting: int
+    lag_seconds: float
+
+
+class _Cursor(Struct, frozen=True):
+    """How far a destination has followed one collection, and under which settings."""
+
+    change_number: int = 0
+    # The signature of the scope's rules.
+    rules: int = 0
+    # The number of forced restarts. It keeps a run under way from taking a cursor that was reset for the one that it
+    # loaded.
+    resets: int = 0
+    # The destination's own signature: see `Destination.signature`.
+    signature: str = ""
+    # When the cursor last restarted from the beginning. An old entry counts as waiting only since then.
+    restarted_at: float = 0
+
+
+class Push:
+    """Follows the catalogue for one destination, with a saved cursor for each collection, and delivers the changes."""
+
+    def __init__(
+        self, settings: Settings, store: Store, name: str, scope: Scope, destination: Destination, pages_per_step: int
+    ) -> None:
+        self.name = name
+        self.destination = destination
+        self._store = store
+        self._pages_per_step = pages_per_step
+        self._filters = {collection: ScopeFilter(scope, collection) for collection in settings.collections_in(scope)}
+        self._cursors = {
+            collection: SavedState(store, f"push:{name}:{collection}", _Cursor()) for collection in self._filters
+        }
+
+    @property
+    def job_name(self) -> str:
+        return f"push:{self.name}"
+
+    async def has_work(self) -> bool:
+        last_changes = {row.name: row.last_change for row in await self._store.rows(select(collections))}
+        for collection in self._filters:
+            is_behind = (
+                self._resume_after(collection, await self._cursors[collection].load()) < last_changes[collection]
+            )
+            if is_behind and await self.destination.is_ready(collection):
+                return True
+        return False
+
+    async def backlog(self) -> Backlog:
+        waiting, oldest = 0, time.time()
+        for collection in self._filters:
+            after = self._resume_after(collection, cursor := await self._cursors[collection].load())
+            query = select(func.count(), func.min(entries.c.changed_at))
+            ((count, changed_at),) = await self._store.rows(
+                query.where(entries.c.collection == collection, entries.c.change_number > after)
+            )
+            waiting, oldest = waiting + count, min(oldest, max(changed_at or oldest, cursor.restarted_at))
+        return Backlog(waiting, round(time.time() - oldest, 1) if waiting else 0)
+
+    async def step(self, lease: Lease) -> bool:
+        """Delivers up to `pages_per_step` pages of each collection. Returns whether more remains."""
+        lease.progress.total = lease.progress.total or (await self.backlog()).waiting
+        more = False
+        for collection, saved in self._cursors.items():
+            if not await self.destination.is_ready(collection):
+                continue
+            for _ in range(self._pages_per_step):
+                cursor = await saved.load()
+                if cursor.signature != (signature := self.destination.signature(collection)):
+                    await self._forget(collection)
+                    cursor = await saved.load()
+                after = self._resume_after(collection, cursor)
+                last, changes, is_full = await self._next_page(collection, after, lease.progress)
+                if last is None:
+                    break
+                await self._deliver(
+                    collection, changes, f"{cursor.resets}:{self._filters[collection].signature}", lease
+                )
+                rules, since = self._filters[collection].signature, cursor.restarted_at if after else time.time()
+                await saved.move(cursor, _Cursor(last, rules, cursor.resets, signature, since))
+                await lease.save(None)
+                if not is_full:
+                    break
+            else:
+                more = True
+        return more
+
+    async def dry_run(self, lease: Lease, *, force: bool) -> bool:
+        """Does a dry run of all that a push would deliver, in a single step. No cursor moves."""
+        for collection, saved in self._cursors.items():
+            cursor = await saved.load()
+            is_all = force or bool(lease.only) or cursor.signature != self.destination.signature(collection)
+            async for changes in self.changes(
+                collection, 0 if is_all else self._resume_after(collection, cursor), force=is_all
+            ):
+                changes = [change for change in changes if lease.includes(change.id)]
+                lease.progress.advance(collection, len(changes))
+                await self.destination.deliver(collection, changes, "", lease)
+        return False
+
+    async def changes(self, collection: str, start: int, *, force: bool) -> AsyncIterator[list[RecordChange]]:
+        """Yields the changes after the change number `start`, page by page, without moving the cursor."""
+        after: int | None = start
+        while after is not None:
+            after, changes, _ = await self._next_page(collection, after, Progress(), force=force)
+            yield changes
+
+    async def is_behind(self, collection: str, change_number: int) -> bool:
+        """Returns whether the destination has yet to be told of the change with this number."""
+        return self._resume_after(collection, await self._cursors[collection].load()) < change_number
+
+    async def describe(self, collection: str, record_id: int, change_number: int) -> str:
+        """Says in words whether the destination has been told of a record's last change."""
+        if collection not in self._filters:
+            return "does not follow this collection"
+        if await self.is_behind(collection, change_number):
+            return "has yet to be told of the last change"
+        if await self._delivered(collection, [record_id]):
+            return "has been told of the last change"
+        return "does not have it: it is not public, or not in its scope"
+
+    async def forget(self) -> None:
+        """Resets the cursors, so that everything is sent once more, however many runs that takes."""
+        for collection in self._cursors:
+            await self._forget(collection)
+
+    async def _forget(self, collection: str) -> None:
+        async with self._store.write() as connection:
+            await connection.execute(deliveries.update().where(*self._ours(collection)).values(change_number=_UNKNOWN))
+        saved, signature = self._cursors[collection], self.destination.signature(collection)
+        while not await saved.move(
+            cursor := await saved.load(),
+            _Cursor(resets=cursor.resets + 1, signature=signature, restarted_at=time.time()),
+        ):
+            pass
+
+    def _resume_after(self, collection: str, cursor: _Cursor) -> int:
+        """Returns the change number to go on from: the cursor's, or 0 if the settings have changed.
+
+        Under new rules, any record may have come into scope or left it.
+        """
+        settings = self._filters[collection].signature, self.destination.signature(collection)
+        return cursor.change_number if (cursor.rules, cursor.signature) == settings else 0
+
+    async def _next_page(
+        self, collection: str, after: int, progress: Progress, *, force: bool = False
+    ) -> tuple[int | None, list[RecordChange], bool]:
+        """Returns the next page's last change number, its changes for the destination, and whether it was full."""
+        rules = self._filters[collection]
+        size = _FILTERED_PAGE_SIZE if rules.signature else self.destination.page_size
+        item = entries.c.item if rules.signature else null()
+        page = await self._store.rows(
+            select(entries.c.record_id, entries.c.change_number, entries.c.history, entries.c.is_removal, item)
+            .where(entries.c.collection == collection, entries.c.change_number > after)
+            .order_by(entries.c.change_number)
+            .limit(size)
+        )
+        if not page:
+            return None, [], False
+        delivered = (
+            {} if self.destination.knows_its_records else await self._delivered(collection, (row[0] for row in page))
+        )
+        changes = []
+        for record_id, change_number, history, is_removal, item in page:
+            if not is_removal and (not rules.signature or rules.admits(item)):
+                if force or delivered.get(record_id) != change_number:
+                    changes.append(RecordChange(record_id, change_number, history, is_removal=False))
+            # A site that also polls may hold a record that it was never told of.
+            elif record_id in delivered or not rules.signature or self.destination.knows_its_records:
+                changes.append(RecordChange(record_id, change_number, history, is_removal=True))
+        progress.advance(collection, len(page))
+        return page[-1][1], changes, len(page) == size
+
+    async def _delivered(self, collection: str, ids: Iterable[int]) -> dict[int, int]:
+        """Returns the change number last delivered for each of these records that the destination may hold."""
+        query = select(deliveries.c.id, deliveries.c.change_number).where(*self._ours(collection))
+        return {row[0]: row[1] for row in await self._store.rows(query.where(among(deliveries.c.id, ids)))}
+
+    async def _deliver(self, collection: str, changes: list[RecordChange], stamp: str, lease: Lease) -> None:
+        """Delivers changes, and notes which records the destination holds unless it can tell that by itself."""
+        if not changes:
+            return
+        if self.destination.knows_its_records:
+            await self.destination.deliver(collection, changes, stamp, lease)
+            return
+        kept = [change for change in changes if not change.is_removal]
+        # The deliveries are noted first: if the process dies after sending, a later removal must still be sent.
+        async with self._store.write() as connection:
+            await lease.check(connection)
+            await put_rows(
+                connection, deliveries, [(self.name, collection, c.id, _UNKNOWN) for c in kept], replace=True
+            )
+        await self.destination.deliver(collection, changes, stamp, lease)
+        async with self._store.write() as connection:
+            await lease.check(connection)
+            rows = [(self.name, collection, change.id, change.change_number) for change in kept]
+            await put_rows(connection, deliveries, rows, replace=True)
+            removed = among(deliveries.c.id, (change.id for change in changes if change.is_removal))
+            await connection.execute(deliveries.delete().where(*self._ours(collection), removed))
+        log.info("record.pushed", destination=self.name, collection=collection, ids=[change.id for change in changes])
+
+    def _ours(self, collection: str) -> tuple[ColumnElement[bool], ...]:
+        return deliveries.c.destination == self.name, deliveries.c.collection == collection

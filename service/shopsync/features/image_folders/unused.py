@@ -1,0 +1,103 @@
+"""Finds the attachments that the folders gave and nothing uses any more, and deletes them."""
+
+import re
+from collections.abc import Collection
+from pathlib import PurePosixPath
+
+from more_itertools import chunked
+
+from shopsync.runs.lease import Lease
+from shopsync.settings.fields import is_plain_meta_key
+from shopsync.store.dialect import id_list
+from shopsync.store.site_dialect import describe_tables
+from shopsync.store.store import Store
+from shopsync.writer.caches import StaleCaches
+from shopsync.writer.changes import OWN_PREFIX
+from shopsync.writer.follow_ups import FollowUp, FollowUpKind
+from shopsync.writer.media.files import all_files, main_files
+from shopsync.writer.sql import SiteSql
+from shopsync.writer.ties import copies_on
+from shopsync.writer.writer import Writer
+
+SOURCE_KEY = f"{OWN_PREFIX}image_file"
+_NUMBER = re.compile(r"\d{1,18}")
+# This finds an ID alone or in a list, a shortcode, a block, JSON or a serialised value. A false match only keeps a
+# file.
+_ID = re.compile(r"""(?:^|["'=\[]|, ?|i:|": ?|wp-image-)(\d{1,18})(?=$|["',;\]} ])""")
+_COUNTERS = ("_edit_last", "_wc_review_count", "_wc_average_rating", "_low_stock_amount", "_product_version")
+_SEARCHED_AT_ONCE = 50
+
+
+async def our_attachments(sql: SiteSql) -> dict[str, int]:
+    """Returns the IDs of the attachments that were made from the folders, by the digest of their content."""
+    query = "SELECT meta_value, ID FROM {postmeta} JOIN {posts} ON ID = post_id WHERE post_type = 'attachment' AND"
+    rows, copies = await sql.rows(f"{query} meta_key = ?", SOURCE_KEY), await copies_on(sql)
+    return {digest: post_id for digest, post_id in sorted(rows, reverse=True) if post_id not in copies}
+
+
+async def unused_among(sql: SiteSql, ids: Collection[int]) -> set[int]:
+    """Returns those of the attachments that no post or term shows, and no text or setting mentions."""
+    unused = set(ids) - await _shown(sql)
+    for some in chunked((await main_files(sql, unused)).items(), _SEARCHED_AT_ONCE):
+        unused -= await _mentioned(sql, dict(some))
+    return unused
+
+
+async def _shown(sql: SiteSql) -> set[int]:
+    """Returns the attachments that are a post's or a term's image, or in a product's gallery."""
+    shown = "SELECT meta_value FROM {postmeta} WHERE meta_key IN ('_thumbnail_id', '_product_image_gallery')"
+    listed = await sql.rows(shown) + await sql.rows("SELECT meta_value FROM {termmeta} WHERE meta_key = 'thumbnail_id'")
+    return {int(number) for (value,) in listed for number in _NUMBER.findall(value or "")}
+
+
+async def _tables_of_people(sql: SiteSql) -> Collection[str]:
+    """Returns the meta tables of users and comments, where plugins keep avatars and reviewers' photos.
+
+    The sites of a network share their users, so the network's table is among them.
+    """
+    network = re.sub(r"\d+_$", "", sql.prefix)
+    names = {f"{sql.prefix}commentmeta", f"{sql.prefix}usermeta", f"{network}usermeta"}
+    return await describe_tables(sql.connection, names)
+
+
+async def _mentioned(sql: SiteSql, files: dict[int, str]) -> set[int]:
+    """Returns the attachments whose file name or ID is in any text, custom field or option. It reads whole tables."""
+    stems = {post_id: PurePosixPath(file).stem for post_id, file in files.items()}
+    patterns = [f"%{stem}%" for stem in stems.values()] + [f"%{post_id}%" for post_id in files]
+    found: list[tuple[str, str]] = []
+    for table, key, text, others in (
+        ("posts", "''", "post_content", "post_type NOT IN ('attachment', 'revision')"),
+        ("posts", "''", "post_excerpt", "post_type NOT IN ('attachment', 'revision')"),
+        ("term_taxonomy", "''", "description", "1 = 1"),
+        ("termmeta", "''", "meta_value", "meta_key NOT LIKE ? AND meta_key <> 'order'"),
+        ("options", "''", "option_value", "SUBSTR(option_name, 1, 11) <> '_transient_'"),
+        ("postmeta", "meta_key", "meta_value", f"post_id NOT IN {id_list(files)}"),
+    ):
+        like = " OR ".join([f"{text} LIKE ?"] * len(patterns))
+        counts = ["product_count%"] if table == "termmeta" else []
+        found += await sql.rows(
+            f"SELECT {key}, {text} FROM {{{table}}} WHERE {others} AND ({like})", *counts, *patterns
+        )
+    for table in await _tables_of_people(sql):
+        like = " OR ".join(["meta_value LIKE ?"] * len(patterns))
+        found += await sql.rows(f"SELECT '', meta_value FROM `{table}` WHERE {like}", *patterns)
+    texts = [text for key, text in found if not key or (is_plain_meta_key(key) and key not in _COUNTERS)]
+    numbers = {int(number) for text in texts for number in _ID.findall(text)}
+    return {id_ for id_, stem in stems.items() if id_ in numbers or any(stem in text for _, text in found)}
+
+
+async def delete(store: Store, writer: Writer, ids: Collection[int], lease: Lease) -> list[str]:
+    """Deletes the attachments from the database, and returns their files for the caller to remove."""
+    async with writer.target.transaction() as sql:
+        # Staff may have picked one during the search.
+        if not (ids := set(ids) - await _shown(sql)):
+            return []
+        these = id_list(ids)
+        files = await all_files(sql, ids)
+        await sql.execute(f"DELETE FROM {{postmeta}} WHERE post_id IN {these}")
+        await sql.execute(f"DELETE FROM {{posts}} WHERE ID IN {these} AND post_type = 'attachment'")
+        async with store.write() as connection:
+            await lease.check(connection)
+            purges = StaleCaches(posts=set(ids)).pieces() if writer.target.plugin else []
+            await writer.follow_ups.add(connection, [FollowUp(FollowUpKind.PURGE, piece) for piece in purges])
+    return files

@@ -1,0 +1,65 @@
+"""Works out the prior price that EU law has a reduction show: the lowest of the 30 days before it starts.
+
+A product costs 100, apart from a week at 80 that ended ten days ago. A sale at 70 that starts today must show 80 as its
+prior price. If that week had ended 31 days ago, the sale would show 100.
+"""
+
+from shopsync.features.imports.apply.ledger import ChargedPrices
+from shopsync.wordpress.price_tag import PriceTag
+from shopsync.writer.former_prices import ALWAYS_KEPT, WINDOW_SECONDS
+
+
+def is_same_reduction(before: PriceTag, after: PriceTag, now: int) -> bool:
+    """Whether both tags are on sale now at the same price. Such a reduction keeps its prior price."""
+    return before.is_on_sale(now) and after.is_on_sale(now) and float(before.sale) == float(after.sale)
+
+
+def updated_history(history: ChargedPrices | None, before: PriceTag, after: PriceTag, now: int) -> ChargedPrices:
+    """Returns a product's price history once its tag has changed from `before` to `after`.
+
+    `before` is what the shop has. If that is not the history's last tag, either may have been charged meanwhile, so
+    both count. Only prices that could still be the lowest are kept: after 100, 80 and 90, those are 80 and 90.
+    """
+    if not history:
+        return ChargedPrices(now, after, now, [])
+    if history.tagged_at > now:  # the clock was ahead then
+        earlier = [(min(until, now), price) for until, price in history.lows]
+        history = ChargedPrices(min(history.since, now), history.tag, now, earlier)
+    if before == after == history.tag:
+        return history
+    charged = _charged(before, history.tagged_at, now)
+    if before != history.tag:
+        charged += _charged(history.tag, history.tagged_at, now)
+    lows: list[tuple[int, str]] = []
+    for until, price in sorted(charged + history.lows, reverse=True):
+        is_wanted = until > now - WINDOW_SECONDS or len(lows) < ALWAYS_KEPT
+        if is_wanted and (not lows or float(price) < float(lows[-1][1])):
+            lows.append((until, price))
+    return ChargedPrices(history.since, after, now, lows)
+
+
+def _charged(tag: PriceTag, since: int, now: int) -> list[tuple[int, str]]:
+    """Lists the prices that a tag charged between `since` and `now`, each with the time until which it did."""
+    if tag.is_reduction and (starts := max(tag.starts or since, since)) <= (ends := min(tag.ends or now, now)):
+        around = [(now if ends < now else starts, tag.regular)] if ends < now or starts > since else []
+        return [(ends, tag.sale), *around]
+    return [(now, tag.regular)] if tag.regular else []
+
+
+def prior_price(history: ChargedPrices, former_prices: list[tuple[int, str]]) -> str | None:
+    """The prior price of the reduction on the history's tag, or None if the history covers less than 30 days."""
+    tag = history.tag
+    # A sale that was dated back began in this shop only when it was written.
+    starts = max(tag.starts or 0, history.tagged_at)
+    if history.since > starts - WINDOW_SECONDS:
+        return None
+    prices = [price for until, price in history.lows + former_prices if until > starts - WINDOW_SECONDS]
+    return min([*prices, tag.regular] if starts > history.tagged_at else prices, key=float, default=None)
+
+
+def lowered_prior_price(figure: str, starts: int, former_prices: list[tuple[int, str]]) -> str:
+    """Lowers a planned sale's prior price, if a lower price was charged after the run that worked it out.
+
+    A run notes 100 for a sale next week. Staff then charge 90 for a day, so the prior price becomes 90.
+    """
+    return min([figure, *(price for until, price in former_prices if starts - WINDOW_SECONDS < until)], key=float)

@@ -1,0 +1,268 @@
+"""Applies a batch of rows to the shop's posts in memory.
+
+The writer may plan the same batch again, so nothing here is final until the writer commits.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pyroaring import BitMap64
+
+from shopsync.core.errors import UnreadableError
+from shopsync.features.imports.apply.archive import CATEGORIES, Archive, archive_keys
+from shopsync.features.imports.apply.codes import resolve_codes
+from shopsync.features.imports.apply.languages import LanguageLinker
+from shopsync.features.imports.apply.ledger import OTHER_GTINS, Ledger, as_meta, from_meta, ledger_key
+from shopsync.features.imports.apply.promotions import Promotions, tag_of
+from shopsync.features.imports.apply.row_changes import PlannedRow, RowConverter, keep_price_override
+from shopsync.features.imports.apply.stock import WebSales, has_broken_stock
+from shopsync.features.imports.apply.taxes import TaxClasses
+from shopsync.features.imports.apply.term_names import AmbiguousError, TermMatcher
+from shopsync.features.imports.apply.texts import TextGuard
+from shopsync.features.imports.apply.unpriced import PriceWait
+from shopsync.features.imports.faults import BadRowError, quoted
+from shopsync.features.imports.map.index import ProductIndex
+from shopsync.features.imports.map.layout import Fields
+from shopsync.features.imports.map.rows import Row
+from shopsync.features.imports.map.survey import FileSurvey
+from shopsync.settings import Settings
+from shopsync.writer.applying import apply_to
+from shopsync.writer.batch import Batch
+from shopsync.writer.changes import WITHDRAWN, PostChange
+from shopsync.writer.posts import PRODUCT, VARIATION, SitePost
+from shopsync.writer.rules import RULE_KEYS
+from shopsync.writer.ties import forget_original, is_copy
+from shopsync.writer.values import META, new_post
+
+
+class RowOutcome(NamedTuple):
+    """What became of one row: the post that it was applied to, or the fault for which it was rejected."""
+
+    post: SitePost | None = None
+    fault: str = ""
+    # This is "archived" or "restored" if the post moved into or out of the archive.
+    movement: str | None = None
+    warnings: Sequence[str] = ()
+
+
+class RowPlan:
+    """The plan by which the writer applies one file's rows, a batch at a time."""
+
+    def __init__(
+        self, settings: Settings, name: str, index: ProductIndex, survey: FileSurvey, taxes: TaxClasses, sales: WebSales
+    ) -> None:
+        # Ledgers for products that have none of this import's own.
+        self.inherited: dict[int, str] = {}
+        self._name = name
+        self._imports = settings.imports
+        self._settings = settings.imports[name]
+        self._conventions = settings.conventions
+        self._index = index
+        self._survey = survey
+        self._taxes = taxes
+        self._texts = TextGuard(self._settings)
+        self._maps_price = "regular_price" in self._settings.all_fields
+        self._ledger_key = ledger_key(name)
+        self._sales = sales
+        self._price_wait = PriceWait(settings, self._settings)
+        # Each row's outcome by its number, as of the last time that it was planned.
+        self.outcomes: dict[int, RowOutcome] = {}
+        # The rows in which every name had one meaning when they were planned. Through REST they are planned again
+        # once the batch's attributes and terms are made, and those may include namesakes.
+        self._clear_rows = BitMap64()
+
+    async def __call__(self, batch: Batch, rows: Sequence[Row]) -> list[SitePost | None]:
+        """Applies the rows to their posts, and returns each row's post, or None for one that has a fault."""
+        batch.details_new_posts = batch.sql.is_dry
+        planned_rows = await self._find_posts(batch, rows)
+        if any("stock_quantity" in planned.fields for planned in planned_rows):
+            await self._sales.refresh(batch)
+        archive = Archive(batch, self._conventions, self._imports)
+        await archive.take_out([planned.post for planned in planned_rows])
+
+        promotions = Promotions(batch, self._settings.promotion) if self._settings.promotion else None
+        terms = TermMatcher(batch, self._settings, has_languages=bool(self._index.first_language))
+        await terms.load(planned.fields for planned in planned_rows)
+        converter = RowConverter(batch, self._conventions, self._sales, self._ledger_key, terms)
+        for planned in planned_rows.copy():
+            if not self._settings.match:
+                planned.fields = archive.without_archive_values(planned.post, self._name, planned.fields)
+            try:
+                planned.tag_before = tag_of(batch, planned.post) if promotions else None
+                planned.fields = self._texts.made_inert(planned.post, planned.row, planned.fields)
+                terms.takes_oldest = planned.row.number in self._clear_rows
+                converter.convert(planned)
+                if not planned.is_ambiguous:
+                    self._clear_rows.add(planned.row.number)
+            except UnreadableError as error:
+                if isinstance(error, AmbiguousError) and planned.post.parent:
+                    # It is a new variation. A refusal would take the rows of its siblings with it.
+                    planned_rows.remove(planned)
+                    batch.new_posts.remove(planned.post)
+                    planned.post.parent.variations.remove(planned.post)
+                    self.outcomes[planned.row.number] = RowOutcome(fault=str(error))
+                else:
+                    batch.refuse(planned.post, str(error))
+            planned.terms_before = planned.post.terms.copy() if planned.change.terms else None
+        await resolve_codes(batch, self._settings, planned_rows)
+        if multilingual := self._index.first_language and LanguageLinker(
+            batch, self._settings, self._index.first_language
+        ):
+            await multilingual.label_terms(planned_rows, converter.attributes.by_language())
+        await apply_to(
+            batch,
+            [*converter.attributes.parent_changes(), *((planned.post, planned.change) for planned in planned_rows)],
+        )
+        if multilingual:
+            await multilingual.label_posts(planned_rows)
+        if promotions:
+            await promotions.prepare_badges(
+                {(planned.offer.badge, planned.row.language) for planned in planned_rows if planned.offer}
+            )
+
+        for planned in planned_rows:
+            self._finish_row(batch, planned, promotions, archive)
+        await archive.put_back()
+        for planned in planned_rows:
+            self.outcomes[planned.row.number] = RowOutcome(
+                planned.post, "", archive.movement_of(planned.post), planned.warnings
+            )
+        return [self.outcomes[row.number].post for row in rows]
+
+    async def _find_posts(self, batch: Batch, rows: Sequence[Row]) -> list[PlannedRow]:
+        """Loads or creates each row's post. A row that can't have one is left out, with its fault in `outcomes`."""
+        if not all(row.post_id for row in rows):
+            await self._index.catch_up(batch.sql)
+        found: list[tuple[Row, int, int]] = []
+        for row in rows:
+            try:
+                # Another import, or this one before a crash, may have created it since the file was read.
+                post_id = row.post_id or self._index.match(row.identity, row.language).post_id
+                parent_id = self._index.referred_to(row.parent, row.language) if row.parent and not post_id else 0
+                found.append((row, post_id, parent_id))
+            except BadRowError as error:
+                self.outcomes[row.number] = RowOutcome(fault=str(error))
+        self._load_no_more_than_needed(batch, rows)
+        await batch.posts.load([post_id or parent_id for _, post_id, parent_id in found if post_id or parent_id])
+        planned_rows = []
+        for row, post_id, parent_id in found:
+            try:
+                planned_rows.append(
+                    self._plan_update(batch, row, post_id) if post_id else self._plan_creation(batch, row, parent_id)
+                )
+            except BadRowError as error:
+                self.outcomes[row.number] = RowOutcome(fault=str(error))
+        if self._index.first_language:
+            await self._find_translations(batch, planned_rows)
+        return planned_rows
+
+    async def _find_translations(self, batch: Batch, planned_rows: list[PlannedRow]) -> None:
+        """Finds each row's product in the other languages, in the shop or new in this batch.
+
+        If the shop has several in one language, none of them counts.
+        """
+        known = [self._index.translations(planned.row.identity) for planned in planned_rows]
+        await batch.posts.load([ids[0] for found in known for ids in found.values() if len(ids) == 1])
+        alongside: defaultdict[tuple[int | None, str, str], dict[str, SitePost]] = defaultdict(dict)
+        for planned in planned_rows:
+            alongside[planned.row.line, planned.row.gtin, planned.row.sku][planned.row.language] = planned.post
+        for planned, found in zip(planned_rows, known, strict=True):
+            row, loaded = planned.row, batch.posts.by_id
+            family = {language: loaded[ids[0]] for language, ids in found.items() if len(ids) == 1 and ids[0] in loaded}
+            family |= alongside[row.line, row.gtin, row.sku] if row.line else {}
+            planned.translations = {
+                key: post for key, post in family.items() if key != row.language and post.type == planned.post.type
+            }
+
+    def _load_no_more_than_needed(self, batch: Batch, rows: Sequence[Row]) -> None:
+        """Tells the batch to load only the meta keys and content that these rows and the writer's rules use."""
+        conventions, promotion = self._conventions, self._settings.promotion
+        names = {name for row in rows for name in row.owned}
+        keys = {name.removeprefix("meta:") for name in names if name.startswith("meta:")}
+        keys |= {META[name][0] for name in (*names, "gallery_ids") if name in META}
+        keys |= {self._ledger_key, conventions.gtin_key, OTHER_GTINS, *archive_keys(conventions)}
+        keys.update(filter(None, (conventions.pim_flag, promotion.prior_price_key if promotion else None)))
+        batch.posts.meta_keys, batch.posts.with_content = {*RULE_KEYS, *keys}, "description" in names
+
+    def _plan_update(self, batch: Batch, row: Row, post_id: int) -> PlannedRow:
+        """Prepares a row for a post that exists. Raises BadRowError if that post can't take it."""
+        post = batch.posts.by_id.get(post_id)
+        if not post or not post.is_merchandise or post.status == "trash":
+            raise BadRowError(f"its product, {post_id}, was deleted during the import")
+        if row.parent and post.type != VARIATION:
+            raise BadRowError(f"it is a variation, but matches the product {post_id}")
+        if is_copy(post):
+            forget_original(post)
+        ledger, fields = from_meta(post.meta.get(self._ledger_key) or self.inherited.get(post_id), Ledger), row.owned
+        if post.meta.get(WITHDRAWN) and ledger.key and row.line and not row.is_deferred:
+            fields = {"status": self._settings.create_as or "publish", **fields}  # its creation was undone
+        if has_broken_stock(post) and "stock_quantity" not in fields and not row.reason:
+            raise BadRowError(f"the stock that the shop has for its product, {post_id}, is not a number")
+        fields = self._taxes.settled(batch, fields, of_variation=post.type == VARIATION)
+        return PlannedRow(row, post, fields, ledger, PostChange())
+
+    def _plan_creation(self, batch: Batch, row: Row, parent_id: int) -> PlannedRow:
+        """Prepares a row that needs a new post, and makes the post. Raises BadRowError if the row can't create one."""
+        if row.is_deferred:
+            raise BadRowError("its product was not created")
+        fields, parent = row.at_creation | row.owned, batch.posts.by_id.get(parent_id)
+        if row.parent and not parent:
+            raise BadRowError(f"its parent, {quoted(row.parent)}, is not in the shop")
+        if parent and parent.product_type != "variable":
+            raise BadRowError(f"its parent, {parent.id}, is not a variable product")
+        if not parent:
+            if not fields.get("name"):
+                raise BadRowError("it is new, and has no name")
+            if self._survey.references_to(row):
+                fields.setdefault("type", "variable")
+            if self._settings.create_as:
+                fields["status"] = self._settings.create_as
+        if self._lacks_price(fields):
+            raise BadRowError("it is new, and has no sensible price")
+        fields, change = self._taxes.settled(batch, fields, of_variation=bool(parent)), PostChange()
+        return PlannedRow(
+            row, new_post(batch, VARIATION if parent else PRODUCT, change, parent), fields, Ledger(), change
+        )
+
+    def _lacks_price(self, fields: Fields) -> bool:
+        return (
+            self._maps_price
+            and not fields.get("regular_price")
+            and fields.get("type", "simple") in ("simple", "external")
+        )
+
+    def _finish_row(self, batch: Batch, planned: PlannedRow, promotions: Promotions | None, archive: Archive) -> None:
+        """Settles what depends on the applied row: the staff's terms, the promotion, archiving and the ledger."""
+        row, post, ledger = planned.row, planned.post, planned.ledger
+        if post.head in batch.refusals or row.is_deferred:
+            return
+        if planned.terms_before is not None:
+            _keep_staff_terms(batch, planned)
+        if promotions and planned.offer and planned.tag_before:
+            planned.warnings += filter(None, [promotions.settle(planned, planned.offer, planned.tag_before)])
+        keep_price_override(batch, post)
+        self._price_wait.hold_back(planned)
+        post.has_placeholder_price = post.is_new and "regular_price" not in row.owned
+        archive.set_reason(post, self._name, row.reason)
+        if row.key:
+            ledger.key, ledger.file_id = row.key, row.file_id
+            post.meta[self._ledger_key] = as_meta(ledger)
+
+
+def _keep_staff_terms(batch: Batch, planned: PlannedRow) -> None:
+    """Gives a post back the terms that staff added, so that an import replaces only those that it gave itself."""
+    post, ledger = planned.post, planned.ledger
+    for taxonomy, paths in planned.change.terms.items():
+        given = {batch.terms.resolved[taxonomy, path] for path in paths}
+        ours = ledger.terms.get(taxonomy, ())
+        staffs = {term for term in (planned.terms_before or {}).get(taxonomy, ()) if term.link not in ours}
+        # WooCommerce gives the default category to a product that has no other, and a product has one shipping class.
+        if default := batch.default_category:
+            translated = batch.translations.of_terms.family(default.id)
+            staffs = {one for one in staffs if one.id not in translated and (one.name != default.name or one.parent)}
+        if taxonomy == "product_shipping_class":
+            staffs = set()
+        if given or staffs or taxonomy != CATEGORIES:
+            post.put_terms(taxonomy, given | staffs)
+        ledger.terms[taxonomy] = sorted(term.link for term in given)

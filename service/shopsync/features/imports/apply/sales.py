@@ -1,0 +1,52 @@
+"""Finds the web orders that a file's stock figures do not know of."""
+
+from itertools import chain
+
+from shopsync.features.imports.apply.stock import WebSales
+from shopsync.features.imports.map.index import ProductIndex
+from shopsync.features.imports.map.own_export import recognise_own_export
+from shopsync.features.imports.map.survey import FileSurvey
+from shopsync.settings.imports import Import
+from shopsync.stock.book import OrderBook, OrderSelection
+from shopsync.wordpress.quantities import read_quantity
+from shopsync.writer.shop import WritableShop
+
+_DAY = 86400
+
+
+async def find_web_sales(
+    shop: WritableShop,
+    settings: Import,
+    index: ProductIndex,
+    survey: FileSurvey,
+    file_name: str,
+    saved_at: float,
+    now: float,
+) -> WebSales:
+    """Returns the web sales that must come off the file's stock figures.
+
+    The orders are read here for the first time, so that a run that may not read them fails before it has written
+    anything.
+    """
+    if not settings.reads_orders:
+        return WebSales()
+    statuses = {status.removeprefix("wc-") for status in settings.unbooked_statuses}
+    unbooked = OrderSelection(now - settings.unbooked_days * _DAY, statuses)
+    if not settings.match:
+        rows = chain.from_iterable(chain(survey.products.pages(), survey.variations.pages()))
+        cells = {
+            row.post_id: read_quantity(row.owned["stock_quantity"]) or 0
+            for row in rows
+            if "stock_quantity" in row.owned
+        }
+        cells.pop(0, None)
+        if not cells:
+            return WebSales()
+        if own_export := await recognise_own_export(shop, index, cells, unbooked, file_name, saved_at):
+            return WebSales(own_export=own_export)
+    if not statuses:
+        return WebSales()
+    book = OrderBook(shop.order_reader(unbooked))
+    async with shop.target.reading() as sql:
+        await book.refresh(sql)
+    return WebSales(book)

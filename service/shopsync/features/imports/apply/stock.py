@@ -1,0 +1,163 @@
+"""Works out the stock to write, from the file's figure and what the web shop has sold.
+
+An order is booked once the file's source, such as a till, has taken it off its own figure. Unbooked orders are taken
+off here: if the file says 10 and such orders have 2 units, the stock is 8.
+"""
+
+from collections.abc import Collection, Iterator
+
+from shopsync.features.imports.apply.ledger import ARCHIVED, Ledger, from_meta
+from shopsync.features.imports.map.own_export import OwnExport
+from shopsync.stock.book import OrderBook, OrderLine, WebOrder
+from shopsync.wordpress.products import YES
+from shopsync.wordpress.quantities import Quantity, read_quantity, tidy_quantity
+from shopsync.writer.batch import Batch
+from shopsync.writer.changes import STOCK_UNDONE
+from shopsync.writer.posts import SitePost
+from shopsync.writer.values import stock_of
+
+
+class WebSales:
+    """The web shop's orders that one file's stock figures do not include."""
+
+    def __init__(self, open_orders: OrderBook | None = None, own_export: OwnExport | None = None) -> None:
+        self.own_export = own_export
+        self._book = own_export.book if own_export else open_orders
+
+    async def refresh(self, batch: Batch) -> None:
+        """Reads the latest orders. Call it in each batch that writes stock, after the stock is read."""
+        if self._book and (not self.own_export or self.own_export.edited):
+            await self._book.refresh(batch.sql)
+
+    def unbooked(self, post: SitePost) -> Quantity:
+        """A post's units in open orders. They are owed even if WooCommerce has not taken them off the stock."""
+        return sum(line.kept for _, line in self._lines_of(post))
+
+    def sold(self, post: SitePost) -> Quantity:
+        """A post's units that the known orders have sold."""
+        return sum(order.sold(line) for order, line in self._lines_of(post))
+
+    def _lines_of(self, post: SitePost) -> Iterator[tuple[WebOrder, OrderLine]]:
+        """Yields the order lines that draw on a post's stock, with those of variations that have none of their own."""
+        if self._book and not post.is_new:
+            own_stock = {part.id for part in post.variations if part.meta.get("_manage_stock") in YES}
+            yield from self._book.lines_of(post.id, own_stock)
+
+
+class StockCalculator:
+    """Works out the stock of each post in one batch.
+
+    A product's translations share one stock: the figure, less what was taken off for orders, plus what each has gained
+    or lost by itself. If the figure is 10, and the English product has sold 2 and the Polish one 1, both get 7.
+
+    A ledger's `short` is how far its product is below the figure for any reason but its own sales: here 1 for the
+    English product, and 2 for the Polish. So no sale counts twice, even if a batch ends between the two.
+    """
+
+    def __init__(self, batch: Batch, sales: WebSales, ledger_key: str) -> None:
+        self._now = int(batch.now.timestamp())
+        self._sales = sales
+        self._ledger_key = ledger_key
+        # What each translation that this batch has handled has gained or lost by itself.
+        self._moved: dict[SitePost, Quantity] = {}
+
+    def to_write(
+        self, post: SitePost, given: float, ledger: Ledger, translations: Collection[SitePost]
+    ) -> Quantity | None:
+        """Returns the stock to write for the file's figure, or None to leave it as it is. Updates the ledger."""
+        figure, last_figure = read_quantity(given) or 0, ledger.stock
+        stock: Quantity | None
+        if self._sales.own_export:
+            stock = self._from_own_export(self._sales.own_export, post, figure, ledger)
+        elif not ledger.is_exact and last_figure == int(figure) and figure != int(figure):
+            # It may be the last figure again, with its fraction. Taken for a new one, it would undo the sales since.
+            stock = self._from_source(post, int(figure), ledger, translations) + figure - int(figure)
+            ledger.stock = figure
+        else:
+            stock = self._from_source(post, figure, ledger, translations)
+        ledger.is_exact |= figure != last_figure
+        post.put(STOCK_UNDONE, None)
+        return stock
+
+    def _from_own_export(self, export: OwnExport, post: SitePost, cell: Quantity, ledger: Ledger) -> Quantity | None:
+        """Works out the stock from a cell of the shop's own export. A cell that was not edited changes nothing.
+
+        An edited cell counts from the time of the export, and only once. If it was changed to 20, and 3 have been sold
+        since the export, the stock is 17. Importing that file again never raises it.
+        """
+        is_taken = _has_taken(post, ledger, cell) and ledger.own_export_at >= int(export.earliest)
+        if not (is_taken and ledger.own_export_at):
+            ledger.stock, ledger.own_export_at = cell, self._now
+            ledger.unbooked = ledger.maybe_booked = ledger.short = 0
+        if post.is_new:
+            return cell
+        if post.id not in export.edited:
+            return None
+        stock = cell - max(self._sales.sold(post) - export.edited[post.id], 0)
+        current = stock_of(post)
+        return min(stock, current) if is_taken and current is not None else stock
+
+    def _from_source(
+        self, post: SitePost, figure: Quantity, ledger: Ledger, translations: Collection[SitePost]
+    ) -> Quantity:
+        """Works out the stock from the figure of a till, an ERP or any other source outside the shop.
+
+        An unchanged figure never raises the stock. The file says 5 and the shop sells 2: the next 5 leaves it at 3.
+
+        The exception is an order that the source booked while it was still open, and that was so taken off twice. A
+        till books an open order of 2 and goes from 10 to 8, which gives 6. Once the order is closed, the next 8 gives
+        8.
+        """
+        unbooked = sum(map(self._sales.unbooked, (post, *translations)))
+        ledgers = {twin: from_meta(twin.stored_meta.get(self._ledger_key), Ledger) for twin in translations}
+        ledgers[post] = ledger
+        stocks = {
+            one: stock
+            for one, own_ledger in ledgers.items()
+            if _has_taken(one, own_ledger, figure) and (stock := stock_of(one)) is not None
+        }
+        moved = {one: self._moved.get(one, stock - figure + ledgers[one].short) for one, stock in stocks.items()}
+        taken = min((ledgers[one].unbooked for one in stocks), default=unbooked)
+        # Stocks that agree are the shared stock already, as where a plugin lowers them all for one sale.
+        shared = min(stocks.values()) if len(set(stocks.values())) == 1 else figure - taken + sum(moved.values())
+        if stocks:
+            maybe_booked = min(ledgers[one].maybe_booked for one in stocks)
+        else:
+            maybe_booked = _maybe_booked(post, figure, ledger, unbooked)
+        if post.head.stored_meta.get(ARCHIVED):  # WooCommerce gives nothing back to it when an order is cancelled
+            taken = maybe_booked = max(taken, unbooked)
+        closed = max(taken - unbooked, 0)
+        released = closed if closed <= maybe_booked else 0
+        stock = min(shared + released, figure - unbooked)
+
+        ledger.stock, ledger.own_export_at = figure, 0
+        ledger.unbooked, ledger.maybe_booked = tidy_quantity(taken - released), tidy_quantity(maybe_booked - released)
+        ledger.short = tidy_quantity(ledger.unbooked - sum(moved.values()) + moved.get(post, 0)) if translations else 0
+        self._moved[post] = stock - figure + ledger.short
+        return stock
+
+
+def has_broken_stock(post: SitePost) -> bool:
+    """Whether a post manages its stock, but has a stored quantity that is no number."""
+    return post.meta.get("_manage_stock") in YES and bool(post.meta.get("_stock")) and stock_of(post) is None
+
+
+def _has_taken(post: SitePost, ledger: Ledger, figure: Quantity) -> bool:
+    """Whether the product's stock comes from this same figure in an earlier file."""
+    return ledger.stock == figure and not post.stored_meta.get(STOCK_UNDONE)
+
+
+def _maybe_booked(post: SitePost, figure: Quantity, ledger: Ledger, unbooked: Quantity) -> Quantity:
+    """How many of the open orders' units a new figure may have had taken off already: at most what it has fallen by.
+
+    With an open order of 4, a till that goes from 5 to 4 has booked at most 1 unit. One that goes to 1 may have booked
+    all 4.
+    """
+    if ledger.stock is not None and not ledger.own_export_at:
+        closed_since = max(ledger.unbooked - unbooked, 0)
+        fall = max(ledger.stock - figure, ledger.maybe_booked) - closed_since
+    elif (stock := stock_of(post)) is not None:
+        fall = stock + unbooked - figure
+    else:
+        fall = unbooked
+    return max(min(fall, unbooked), 0)

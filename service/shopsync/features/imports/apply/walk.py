@@ -1,0 +1,247 @@
+"""Writes a surveyed file to the shop through the gate, a page at a time.
+
+Rows of products that the shop has come first, since only they can be judged. Those that the gate makes wait follow its
+judgement. New products come after that, and last the deferred rows: images and links.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+from pyroaring import BitMap64
+
+from shopsync.features.imports.apply.held_rows import HeldRows, item_of
+from shopsync.features.imports.apply.images import ImportImages
+from shopsync.features.imports.apply.plan import RowOutcome, RowPlan
+from shopsync.features.imports.doubts import FileDoubts
+from shopsync.features.imports.faults import BadRowError, quoted
+from shopsync.features.imports.map.index import ProductIndex
+from shopsync.features.imports.map.rows import Row, RowPages
+from shopsync.features.imports.map.survey import IMAGES, FileSurvey
+from shopsync.features.imports.tally import Tally
+from shopsync.runs.gate.limits import Harm
+from shopsync.runs.gate.screening import Screening
+from shopsync.runs.lease import Lease
+from shopsync.writer.changes import Fate, WriteResult
+from shopsync.writer.gating import Doubt, Gating
+from shopsync.writer.shop import WritableShop
+
+# A row may first wait for another of its product, and then turn out to be held itself.
+_TRIES_AFTER_THE_JUDGEMENT = 3
+_CHANGED_MEANWHILE = WriteResult(Fate.BUSY, reason="its product changed during the import")
+
+
+@dataclass
+class FileAtTheGate:
+    """All that is needed to take one file's rows through the gate."""
+
+    screening: Screening
+    doubts: FileDoubts
+    held_rows: HeldRows
+    digest: str
+    # In a run that carries out an approval, these are the items that it covers, by harm. Nothing else is written.
+    approved: Mapping[Harm, BitMap64] | None
+
+
+class ImportWalk:
+    """Hands the rows of one surveyed file to the writer, and tallies what becomes of each."""
+
+    def __init__(
+        self,
+        shop: WritableShop,
+        lease: Lease,
+        index: ProductIndex,
+        survey: FileSurvey,
+        images: ImportImages,
+        plan: RowPlan,
+    ) -> None:
+        self._writer = shop.writer
+        self._upkeep = shop.upkeep
+        self._lease = lease
+        self._index = index
+        self._survey = survey
+        self._images = images
+        self._plan = plan
+        # Variations use these references for parents that a dry run or a hold has kept from being created.
+        self._not_created: set[str] = set()
+        self.held: set[Harm] = set()
+        self.needs_retry = False
+
+    async def write(self, file: FileAtTheGate, tally: Tally) -> None:
+        self._file, self._tally = file, tally
+        survey, progress = self._survey, self._lease.progress
+        tally.counts.ignored += survey.ignored
+        progress.total = progress.done + sum(spool.count for spool in survey.spools)
+        await self._write_known_products()
+        if holds_new_rows := file.approved is None and file.doubts.holds_new_rows(self.held):
+            file.screening.hold_too(Harm.DOUBTED, "")
+        for spool in (survey.new_products, survey.new_variations):
+            for page in spool.pages():
+                await self._write_page(page, is_doubted=holds_new_rows)
+                await self._end_page(len(page))
+        for page in survey.deferred_rows.pages():
+            await self._write_deferred_rows([row for row in page if row.number not in tally.unwritten])
+            await self._end_page(len(page))
+
+    async def _write_known_products(self) -> None:
+        """Writes the harmless rows of existing products, has the gate judge the rest, and writes what passes."""
+        file, is_approval = self._file, self._file.approved is not None
+        is_doubted = bool(file.doubts.reason_to_hold_all) and not (is_approval or self._lease.is_dry)
+        with closing(RowPages()) as waiting:
+            for spool in (self._survey.products, self._survey.variations):
+                for page in spool.pages():
+                    for row in (rows := await self._write_page(page, is_doubted=is_doubted)):
+                        waiting.add(row)
+                    await self._end_page(len(page) - len(rows))
+            objections = {} if is_approval else file.doubts.objections(file.screening)
+            self.held = await file.screening.judge(file.doubts.sizes(file.screening), objections)
+            for page in waiting.pages():
+                await self._write_after_judgement(page)
+                await self._end_page(len(page))
+
+    async def _end_page(self, done: int) -> None:
+        """Saves the report and the progress after a page, and does some of the writer's follow-ups."""
+        self._plan.outcomes.clear()
+        self._lease.progress.done += done
+        await self._tally.report.save()
+        if not self._lease.is_dry:
+            await self._upkeep.step(self._lease, is_busy=True)
+        await self._lease.save(self._lease.checkpoint)
+
+    async def _write_page(self, page: list[Row], *, is_doubted: bool) -> list[Row]:
+        """Writes a page of rows, and returns those that must wait for the gate's judgement."""
+        rows, waiting = list(self._rows_to_write(page)), []
+        if is_doubted:
+            rows = await self._hold_what_differs(rows)
+        for row, result in zip(rows, await self._carry_out(rows), strict=True):
+            if result.fate is not Fate.WAITING:
+                self._account_for(row, result)
+            elif row.post_id:
+                waiting.append(replace(row, harms=set(result.harms)))
+            else:  # another import has created it since the file was read
+                self._give_up(row)
+        return waiting
+
+    def _rows_to_write(self, page: list[Row]) -> Iterator[Row]:
+        """Yields the rows, or approved parts of rows, that go to the writer. The others are tallied here."""
+        tally, approved = self._tally, self._file.approved
+        for row in page:
+            if fault := row.fault or self._survey.contradicted.get(row.number):
+                tally.rejected(row, fault)
+            elif row.is_ignored:
+                tally.ignored(row)
+            elif not row.post_id and row.parent.casefold() in self._not_created:
+                tally.unwritten.add(row.number)
+                if self._lease.is_dry:
+                    tally.counts.created += 1
+                else:
+                    tally.held(row)
+            elif approved is None:
+                yield row
+            else:
+                if (part := self._file.held_rows.approved_part(row, approved)) is not row:
+                    tally.unwritten.add(row.number)
+                if part:
+                    yield part
+                else:
+                    tally.unchanged(row)
+
+    async def _hold_what_differs(self, rows: list[Row]) -> list[Row]:
+        """Holds each row of a doubted file that would change anything, and returns the other rows."""
+        gating = Gating(self._file.screening, item_of, Doubt(Harm.DOUBTED, self._file.digest))
+        rest = []
+        for row, result in zip(rows, await self._writer.propose(self._plan, rows, self._lease, gating), strict=True):
+            if result.harms:
+                self._tally.held(row)
+                self._leave_unwritten(row)
+            else:
+                rest.append(row)
+        return rest
+
+    async def _write_after_judgement(self, page: list[Row]) -> None:
+        """Writes what the gate has let pass of rows that waited, and tallies the rest as held."""
+        pending = page
+        for _ in range(_TRIES_AFTER_THE_JUDGEMENT):
+            pending = await self._write_allowed_parts(pending)
+        for row in pending:
+            if not row.harms & self.held:
+                self._give_up(row)
+        # What still differs is what an approval would write, and the gate keeps that as its diff.
+        held, gating = [row for row in page if row.harms & self.held], Gating(self._file.screening, item_of)
+        for row, result in zip(held, await self._writer.propose(self._plan, held, self._lease, gating), strict=True):
+            if result.fate is not Fate.WAITING:
+                self._account_for(row, result)
+                continue
+            self._tally.held(row)
+            if not self._file.held_rows.allowed_part(row, row.harms & self.held):
+                self._tally.unwritten.add(row.number)
+
+    async def _write_allowed_parts(self, rows: list[Row]) -> list[Row]:
+        """Writes the part of each row that is not held, and returns the rows that are worth another try."""
+        allowed_part, again = self._file.held_rows.allowed_part, []
+        parts = [(row, part) for row in rows if (part := allowed_part(row, row.harms & self.held))]
+        results = await self._carry_out([part for _, part in parts], is_part=True)
+        for (row, part), result in zip(parts, results, strict=True):
+            if result.fate is not Fate.WAITING:
+                if part is row:
+                    self._account_for(row, result)
+            elif not result.harms & row.harms & self.held:
+                row.harms |= result.harms
+                again.append(row)
+        return again
+
+    async def _carry_out(self, rows: Sequence[Row], *, is_part: bool = False) -> list[WriteResult]:
+        gating = Gating(self._file.screening, item_of, is_part=is_part)
+        results = await self._writer.carry_out(self._plan, rows, self._lease, gating=gating)
+        self.needs_retry |= any(result.fate is Fate.BUSY for result in results)
+        return results
+
+    def _account_for(self, row: Row, result: WriteResult) -> None:
+        """Tallies the writer's result for a row, and adds a product that it created to the index."""
+        outcome = self._plan.outcomes.get(row.number, RowOutcome())
+        self._tally.written(row, result, outcome)
+        if result.fate is Fate.CREATED and self._lease.is_dry:
+            self._leave_unwritten(row)
+        elif result.fate is Fate.CREATED and outcome.post:
+            self._index.note_created(outcome.post)
+
+    def _leave_unwritten(self, row: Row) -> None:
+        self._tally.unwritten.add(row.number)
+        if not row.post_id:
+            self._not_created.update(self._survey.references_to(row))
+
+    def _give_up(self, row: Row) -> None:
+        """Rejects a row whose harm showed only after the judgement. The file is taken again, as after a lock."""
+        self.needs_retry = True
+        self._account_for(row, _CHANGED_MEANWHILE)
+
+    async def _write_deferred_rows(self, rows: list[Row]) -> None:
+        """Fetches the images of deferred rows, and writes their images and links."""
+        await self._images.fetch((url for row in rows for url in row.owned.get(IMAGES, ())), self._lease)
+        async with self._writer.target.transaction(is_dry=self._lease.is_dry) as sql:
+            await self._index.catch_up(sql)
+        rows = [replace(row, owned=dict(self._resolved(row))) for row in rows]
+        rows = [row for row in rows if row.owned]
+        for row, result in zip(rows, await self._carry_out(rows, is_part=True), strict=True):
+            self._tally.deferred_written(row, result, self._plan.outcomes.get(row.number, RowOutcome()))
+
+    def _resolved(self, row: Row) -> Iterator[tuple[str, list[int]]]:
+        """Yields each field of a deferred row with IDs for its addresses or SKUs, leaving out those that have none."""
+        for field, members in row.owned.items():
+            ids = [self._id_of(row, field, member) for member in members]
+            # The second image must not take the place of the first.
+            if ids[0] if field == IMAGES else any(ids):
+                yield field, [post_id for post_id in ids if post_id]
+            elif any(ids):
+                self._tally.warn(row, row.post_id, "images: the others wait for the first")
+
+    def _id_of(self, row: Row, field: str, member: str) -> int:
+        try:
+            post_id = self._images.id_of(member) if field == IMAGES else self._index.referred_to(member, row.language)
+            why = self._images.failures.get(member, "it is not in the shop")
+        except BadRowError as error:
+            post_id, why = 0, str(error)
+        if not post_id:
+            self._tally.warn(row, row.post_id, f"{field}: {quoted(member.partition('?')[0])} is left out: {why}")
+        return post_id

@@ -1,0 +1,1 @@
+"""Chooses or fetches an import's file, or calls its ERP, and keeps a copy in the store."""

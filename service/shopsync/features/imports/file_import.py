@@ -1,0 +1,189 @@
+"""Imports one file into the shop: reads it whole, then writes it through the gate."""
+
+import asyncio
+import time
+from typing import IO, Protocol
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shopsync.features.imports.apply.held_rows import HeldRows
+from shopsync.features.imports.apply.images import ImportImages
+from shopsync.features.imports.apply.inheritance import inherited_ledgers
+from shopsync.features.imports.apply.plan import RowPlan
+from shopsync.features.imports.apply.sales import find_web_sales
+from shopsync.features.imports.apply.stock import WebSales
+from shopsync.features.imports.apply.taxes import TAX_CLASS, TaxClasses
+from shopsync.features.imports.apply.walk import FileAtTheGate, ImportWalk
+from shopsync.features.imports.cuts import CutCheck, load_outline, save_outline
+from shopsync.features.imports.doubts import FileDoubts
+from shopsync.features.imports.faults import BadFileError
+from shopsync.features.imports.fetch.kept import KeptFiles, digest_of
+from shopsync.features.imports.map.index import ProductIndex
+from shopsync.features.imports.map.layout import Layout
+from shopsync.features.imports.map.survey import IMAGES, FileSurvey
+from shopsync.features.imports.memory import ImportMemory
+from shopsync.features.imports.report import ImportReport
+from shopsync.features.imports.tally import Tally
+from shopsync.runs.gate.gate import Gate
+from shopsync.runs.gate.limits import Harm
+from shopsync.runs.gate.screening import Screening
+from shopsync.runs.gate.suspects import SuspectState
+from shopsync.runs.lease import Lease
+from shopsync.runs.run import WRITTEN_AS, ImportProgress, RowCounts
+from shopsync.settings import Settings
+from shopsync.store.clock import trusted_time
+from shopsync.writer.shop import WritableShop
+
+
+class ImportRequest(Struct):
+    """What an import's run is asked to do, saved as its checkpoint.
+
+    An empty request takes what is new at the source.
+    """
+
+    file_id: int = 0
+    # This is set if the run asked the source for the file, and was not given one.
+    is_fetched: bool = False
+    # This is the ID of the run whose held changes are to be written.
+    approves: int = 0
+    # This is set once rows are being written, so that a run knows when it is resumed.
+    has_begun: bool = False
+
+
+class FileImport(Protocol):
+    """The import of one file, of products or of terms. Call `read`, then `write`, then `close`."""
+
+    # This is known only after `write`, since some faults, such as a parent that the shop lacks, show only then.
+    has_rejected_every_row: bool
+
+    async def read(self, file: IO[bytes], lease: Lease) -> int:
+        """Reads and checks the whole file without writing any of its rows, and returns how many it has."""
+
+    async def write(self, lease: Lease, progress: ImportProgress, request: ImportRequest) -> bool:
+        """Writes the rows. Returns False if the file must be tried again, as when a product was locked."""
+
+    def close(self) -> None: ...
+
+
+class ProductFileImport:
+    """The import of one file of products."""
+
+    def __init__(
+        self, settings: Settings, gate: Gate, name: str, shop: WritableShop, layout: Layout, memory: ImportMemory
+    ) -> None:
+        self._settings = settings
+        self._import = one = settings.imports[name]
+        self._gate = gate
+        self._store = gate.store
+        self._name = name
+        self._shop = shop
+        self._memory = memory
+        self._index = ProductIndex(settings, name)
+        self._images = ImportImages(shop.writer, shop.attachments)
+        self._survey = FileSurvey(one, layout, self._index, self._images.id_of)
+        self._digest = ""
+        self._inherited: dict[int, str] = {}
+        self._taxes = TaxClasses({})
+        self.has_rejected_every_row = False
+
+    def close(self) -> None:
+        self._survey.is_cancelled = True  # its thread can't be cancelled
+        self._survey.close()
+
+    async def read(self, file: IO[bytes], lease: Lease) -> int:
+        one, survey = self._import, self._survey
+        notation = await self._shop.prepare(one, lease)
+        await self._index.load(self._shop.target, is_dry=lease.is_dry)
+        if not one.match or IMAGES in one.all_fields:
+            await self._images.load()
+        if not one.match or TAX_CLASS in one.all_fields:
+            self._taxes = TaxClasses(await self._shop.tax_classes())
+        facts = await self._memory.load()
+        if facts.may_inherit:
+            async with self._shop.target.reading() as sql:
+                self._inherited = await inherited_ledgers(sql, self._settings, self._name, self._index.entries)
+        self._digest = await asyncio.to_thread(digest_of, file)
+        self._cuts = cuts = CutCheck(
+            await load_outline(self._store, self._name),
+            lists_everything=one.lists_everything,
+            expects_line_end=facts.ended_its_line or facts.doubted == self._digest,
+            had_line_end=facts.ended_its_line or bool(facts.doubted),
+        )
+        await asyncio.to_thread(survey.read, file, notation, cuts)
+        shape = survey.shape
+        if cuts.ends_in_mid_line and cuts.had_line_end and shape.absent:
+            raise BadFileError(
+                f"seems cut short: unlike the last file it ends in mid-line, and it lacks {shape.absent}"
+                " of the products. If it is whole, end it with a line break"
+            )
+        shape.unidentified_before = facts.nameless_rows
+        # Archiving has a cap of its own, which a much shorter file meets anyway.
+        shape.cut = cuts.reason(self._settings.sync.removal_cap_percent if one.warehouses else None)
+        return survey.count
+
+    async def write(self, lease: Lease, progress: ImportProgress, request: ImportRequest) -> bool:
+        """Writes the rows through the gate. Returns False if some met a lock and must be tried again.
+
+        After a crash it starts again from the first row, and finds unchanged what it had written.
+        """
+        progress.encoding = self._survey.encoding
+        sales = await self._web_sales(lease, progress)
+        report, counts = ImportReport(self._store, lease, progress), progress.rows
+        if request.has_begun:
+            counts = progress.rows = RowCounts(counts.created, counts.updated, 0, counts.archived, counts.restored)
+            counts.unchanged = -counts.created - counts.updated - counts.restored
+            progress.remarks, lease.progress.done = [], 0
+            await report.start_over()
+        elif not lease.is_dry:
+            await lease.save(replace(request, has_begun=True))
+        plan = RowPlan(self._settings, self._name, self._index, self._survey, self._taxes, sales)
+        plan.inherited = self._inherited
+        walk = ImportWalk(self._shop, lease, self._index, self._survey, self._images, plan)
+        file = await self._start_screening(lease, request)
+        await walk.write(file, tally := Tally(report, counts))
+        self.has_rejected_every_row = tally.rejected_in_file >= self._survey.row_count and not self._survey.ignored
+        await file.screening.close()
+        if not lease.is_dry:
+            await self._remember(lease, is_whole=walk.held.isdisjoint((Harm.REMOVAL, Harm.DOUBTED)))
+        counts.unchanged = max(counts.unchanged, 0)
+        return not walk.needs_retry
+
+    async def _web_sales(self, lease: Lease, progress: ImportProgress) -> WebSales:
+        saved_at = time.time()
+        if progress.file_id:
+            saved_at = (await KeptFiles(self._store, self._name, self._import).get(progress.file_id)).exported_at
+        # By a clock that has leapt ahead, every open order would look too old to count.
+        now = await trusted_time(self._store)
+        sales = await find_web_sales(self._shop, self._import, self._index, self._survey, progress.file, saved_at, now)
+        if sales.own_export and sales.own_export.outdated and sales.own_export.note not in lease.progress.notes:
+            lease.progress.notes.append(sales.own_export.note)
+        return sales
+
+    async def _start_screening(self, lease: Lease, request: ImportRequest) -> FileAtTheGate:
+        """Sets up the gate's screening of this file. If the run is an approval, that is recorded first."""
+        approved = None
+        if request.approves:
+            await self._gate.approve(request.approves, f"{WRITTEN_AS} {lease.run_id}")
+            approved = {harm: await self._gate.items(harm, SuspectState.APPROVED) for harm in Harm}
+            if not any(approved.values()):
+                lease.progress.notes.append(f"nothing was written: a later file has superseded run {request.approves}")
+        screening = Screening(self._gate, lease, is_whole=not request.approves, prices_go_together=True)
+        doubts = FileDoubts(self._settings, self._name, self._survey.shape)
+        held_rows = HeldRows(self._import, self._index.archived, self._index.parents)
+        return FileAtTheGate(screening, doubts, held_rows, self._digest, approved)
+
+    async def _remember(self, lease: Lease, *, is_whole: bool) -> None:
+        """Saves what the next file is compared with.
+
+        A file that is held for what it lacks is not `is_whole`, and does not replace the last whole file's outline.
+        """
+        facts, cuts = await self._memory.load(), self._cuts
+        updated = replace(facts, may_inherit=bool(self._inherited), ended_its_line=not cuts.ends_in_mid_line)
+        updated.doubted = self._digest if cuts.has_doubted_last_row and cuts.had_line_end else ""
+        async with self._store.write() as connection:
+            await lease.check(connection)
+            if is_whole:
+                updated.nameless_rows = len(self._survey.shape.unidentified_lines)
+                await save_outline(connection, self._name, cuts.outline)
+            await self._memory.put(connection, updated)

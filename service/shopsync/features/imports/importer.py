@@ -1,0 +1,270 @@
+"""The job of one import: it takes a file, writes it into the shop, and cleans up afterwards."""
+
+import os
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import tzinfo
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+import msgspec
+
+from shopsync.core.errors import SettingsError, UnavailableError, UsageError
+from shopsync.core.logs import log
+from shopsync.features.imports.apply.tree import TreeFileImport, TreeLayout
+from shopsync.features.imports.doubts import import_limits
+from shopsync.features.imports.faults import BadFileError, quoted
+from shopsync.features.imports.fetch.dating import FileVersion, time_of_given_file
+from shopsync.features.imports.fetch.erp.fetch import SPAN_SECONDS, ErpFetch
+from shopsync.features.imports.fetch.intake import ErpIntake, FileIntake, Intake
+from shopsync.features.imports.fetch.kept import KeptFile, KeptFiles
+from shopsync.features.imports.fetch.locations.folder import check_size
+from shopsync.features.imports.file_import import FileImport, ImportRequest, ProductFileImport
+from shopsync.features.imports.map.configured import ConfiguredLayout
+from shopsync.features.imports.map.layout import Layout
+from shopsync.features.imports.map.woocommerce import WooCommerceLayout
+from shopsync.features.imports.memory import ImportMemory
+from shopsync.runs.deaths import SET_ASIDE
+from shopsync.runs.job import Job
+from shopsync.runs.lease import Lease, LeaseLostError
+from shopsync.runs.run import ImportProgress, Run
+from shopsync.settings import Settings
+from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.store import Store
+from shopsync.writer.shop import WritableShop
+
+_LISTED_WARNINGS = 5
+_FEW_ROWS = 9
+
+
+class Importer:
+    """One `[imports.NAME]` of the settings, with its job, its gate and its kept files."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        name: str,
+        shop: WritableShop,
+        before_upload: Callable[[], Awaitable[None]],
+    ) -> None:
+        """`before_upload` is called before kept files go to `upload_to`, and raises if they must not."""
+        self._before_upload = before_upload
+        self.name = name
+        self._settings = settings
+        self._import = one = settings.imports[name]
+        self._store = store
+        self._shop = shop
+        zone, retry_seconds = one.time_zone or settings.sync.time_zone, settings.sync.retry_seconds
+        self.job = Job(
+            f"import:{name}",
+            self.step,
+            one.effective_schedule,
+            zone,
+            retry_seconds,
+            takes_requests=True,
+            set_aside_input=self._set_aside,
+        )
+        self.gate = shop.writer.gate_for(self.job.name, name, import_limits(settings, name))
+        self.files = KeptFiles(store, name, one)
+        self._memory = ImportMemory(store, self.job.name)
+        self._takes_every_file = bool(one.source and one.source.every_file)
+        try:
+            self._layout = self._make_layout()
+        except SettingsError as error:
+            raise SettingsError(f"imports.{name}.{error}") from None
+
+    def _make_layout(self) -> Layout | TreeLayout:
+        one = self._import
+        if one.terms:
+            return TreeLayout(one, one.terms)
+        return ConfiguredLayout(one, one.match) if one.match else WooCommerceLayout(one)
+
+    def _new_file_import(self) -> FileImport:
+        if isinstance(self._layout, TreeLayout):
+            return TreeFileImport(self._import, self._store, self._shop, self._layout)
+        return ProductFileImport(self._settings, self.gate, self.name, self._shop, self._layout, self._memory)
+
+    def _intake(self) -> Intake:
+        store, one = self._store, self._import
+        if one.query:
+            return ErpIntake(
+                store, self.files, self._memory, ErpFetch(self._settings, store, one.query), self.job.next_due
+            )
+        if not one.source:
+            raise UsageError(f"imports.{self.name} has no source: give a file")
+        return FileIntake(store, self.files, self._memory, one.source, self._zone, self.gate.hold)
+
+    async def _zone(self) -> tzinfo:
+        return self._import.time_zone or await self._shop.zone()
+
+    async def keep(self, path: Path) -> ImportRequest:
+        """Copies a local file into the store, and returns the request that imports it."""
+        with self._opened(path) as file:
+            exported_at = time_of_given_file(path.name, os.fstat(file.fileno()).st_mtime, await self._zone())
+            return ImportRequest((await self.files.add(file, path.name, exported_at)).id)
+
+    async def keep_upload(self, file: IO[bytes], name: str) -> KeptFile:
+        """Copies an uploaded file into the store, without importing it."""
+        with _with_file_name(name):
+            check_size(file.seek(0, os.SEEK_END), self._import.max_bytes)
+        await self.prune_files()
+        exported_at = time_of_given_file(name, None, await self._zone())
+        return await self.files.add(file, name, exported_at, is_arrival=False)
+
+    async def prune_files(self) -> None:
+        """Deletes old kept files, except the one that is still to be written and the last that was judged."""
+        facts = await self._memory.load()
+        await self.files.prune({facts.pending_id, facts.judged_id})
+
+    def _opened(self, path: Path) -> IO[bytes]:
+        try:
+            if path.exists() and not path.is_file():
+                raise UsageError(f"{path} is not a file")
+            with _with_file_name(path.name):
+                check_size(path.stat().st_size, self._import.max_bytes)
+            return path.open("rb")
+        except OSError as error:
+            raise UsageError(f"{path}: {error.strerror}") from None
+
+    async def approval(self, run: Run) -> ImportRequest:
+        """Returns the request that writes what this run held. Raises if the run holds nothing."""
+        if not await self.gate.is_held_by(run):
+            raise run.nothing_held_error()
+        return ImportRequest(approves=run.id)
+
+    async def last_file(self) -> KeptFile | None:
+        """Returns the last file that went before the gate, if any has."""
+        judged_id = (await self._memory.load()).judged_id
+        return await self.files.get(judged_id) if judged_id else None
+
+    async def step(self, lease: Lease) -> bool:
+        """Imports one file: the one that the run asks for, or else the source's next.
+
+        Returns True if the run is to look for another, as it does when the import takes every file.
+        """
+        request, warnings = msgspec.convert(lease.checkpoint or {}, ImportRequest), list[str]()
+        try:
+            if request.approves and not request.file_id:
+                request.file_id = (await self._memory.load()).judged_id
+            elif not request.file_id:
+                if self._import.query:  # no call is spent on a shop that can't take the rows
+                    await self._shop.check(self._import.language_names)
+                request.is_fetched = True
+                request.file_id = await self._intake().next_file(lease, warnings)
+            if request.file_id:
+                await self._import_file(await self.files.get(request.file_id), request, lease)
+            await self._shop.upkeep.finish(lease)
+        finally:
+            await self._clean_up(lease, request, warnings)
+        if more := bool(request.is_fetched and request.file_id and self._takes_every_file):
+            await lease.save(None)
+        return more and not (await self._memory.load()).pending_id
+
+    async def _set_aside(self, lease: Lease) -> str | None:
+        """Sets the run's file aside, after workers have died on it. Returns its quoted name, if there is one."""
+        file_id = msgspec.convert(lease.checkpoint or {}, ImportRequest).file_id
+        return quoted((await self.files.set_aside(file_id)).name) if file_id else None
+
+    async def _import_file(self, kept: KeptFile, request: ImportRequest, lease: Lease) -> None:
+        """Reads a kept file and writes its rows. If the file can't be used, the reason is saved with it."""
+        if kept.is_set_aside:
+            raise BadFileError(f"{quoted(kept.name)} is {SET_ASIDE}: `shopsync retry {self.job.name}` tries again")
+        progress = lease.progress.imported or ImportProgress("", None)
+        progress.file, progress.file_id, lease.progress.imported = kept.name, kept.id, progress
+        await lease.save(request)
+        with closing(self._new_file_import()) as file_import:
+            try:
+                with TemporaryFile() as file, _with_file_name(kept.name):
+                    await self.files.copy(kept, file)
+                    rows = await file_import.read(file, lease)
+            except BadFileError as error:
+                await self.files.update(kept.id, fault=str(error))
+                raise
+            await self.files.update(kept.id, rows=rows, fault=None)
+            await self._note_judged(kept, request, lease)
+            is_complete = await file_import.write(lease, progress, request)
+            if file_import.has_rejected_every_row:
+                fault = _why_no_row_was_used(progress)
+                if is_complete:  # rows that were only locked are tried again
+                    await self.files.update(kept.id, fault=fault)
+                raise BadFileError(fault)
+            if is_complete:
+                is_the_pending = (await self._memory.load()).pending_id == kept.id
+                if is_the_pending or not self._takes_every_file:
+                    await self._memory.note(lease, pending_id=0)
+        log.info("import.written", file=kept.id, **msgspec.structs.asdict(progress.rows))
+
+    async def _note_judged(self, kept: KeptFile, request: ImportRequest, lease: Lease) -> None:
+        """Remembers this file as the last one judged and, if it is, as the newest export."""
+        facts = await self._memory.load()
+        newest = facts.newest
+        if kept.exported_at < newest.exported_at and not (request.approves or request.has_begun):
+            lease.progress.notes.append(f"this file is older than {quoted(newest.name)}, which came before it")
+        elif newest.exported_at < kept.exported_at <= time.time() and kept.is_dated and not self._takes_every_file:
+            newest = FileVersion(kept.exported_at, kept.exported_at, kept.name, kept.size)
+        # Judging lifts the hold, so if this run then fails, only the next can bring the file back.
+        pending = (
+            {"pending_id": kept.id, "pending_run": lease.run_id} if request.approves and not facts.pending_id else {}
+        )
+        await self._memory.note(lease, judged_id=kept.id, newest=newest, **pending)
+
+    async def _clean_up(self, lease: Lease, request: ImportRequest, warnings: list[str]) -> None:
+        """Ends a step, even a failed one: uploads and prunes kept files, and saves the warnings for `/status`."""
+        try:
+            if self._import.upload_to:
+                await self._before_upload()
+            await self.files.upload()
+        except UnavailableError as error:
+            warnings.append(f"kept files are not uploaded yet: {error}")
+        lease.progress.notes += [*warnings, *(finding.message for finding in self._shop.upkeep.trouble)]
+        findings = [Finding(f"{self.name}: {warning}") for warning in warnings[:_LISTED_WARNINGS]]
+        await replace_findings(self._store, self.job.name, findings)
+        if (imported := lease.progress.imported) and imported.file_id:
+            rejected = f"{self.name}: run {lease.run_id} rejected {imported.rows.rejected} of its rows"
+            rows = imported.rows
+            is_most = rows.rejected > max(rows.created + rows.updated + rows.unchanged + rows.held, _FEW_ROWS)
+            found = [Finding(rejected, is_problem=is_most)] if rows.rejected else []
+            await replace_findings(self._store, f"{self.job.name}:rows", found)
+        await self.prune_files()
+        facts = await self._memory.load()
+        # Runs that were asked for before `settled_at` share this fetch, so an old fetch must not move that time.
+        if request.is_fetched and self._import.query and time.time() < facts.fetched_at + SPAN_SECONDS:
+            with suppress(LeaseLostError):
+                await self._memory.note(lease, settled_at=time.time())
+
+    async def dry_run(self, lease: Lease, *, path: Path | None, file_id: int | None) -> bool:
+        """Does a dry run, which shows all that the file would change, whether the gate would hold it or not."""
+        with self._opened(path) if path else TemporaryFile() as file, closing(self._new_file_import()) as file_import:
+            if file_id:
+                await self.files.copy(kept := await self.files.get(file_id), file)
+            elif self._import.query and not path:
+                await self._shop.check(self._import.language_names)
+            name = path.name if path else kept.name if file_id else await self._intake().sample(lease, file)
+            lease.progress.imported = progress = ImportProgress(name, file_id)
+            with _with_file_name(name):
+                await file_import.read(file, lease)
+            await file_import.write(lease, progress, ImportRequest())
+            if file_import.has_rejected_every_row:
+                raise BadFileError(_why_no_row_was_used(progress))
+        return False
+
+
+def _why_no_row_was_used(progress: ImportProgress) -> str:
+    message = f"{quoted(progress.file)} has no row that can be used"
+    rejections = [remark for remark in progress.remarks if remark.outcome == "rejected" and remark.line]
+    if not rejections:  # the run lists only its first remarks, which may all be about products that the file lacks
+        return message
+    first = min(rejections, key=lambda remark: remark.line or 0)
+    return f"{message}; on line {first.line}, {first.reason}"
+
+
+@contextmanager
+def _with_file_name(file_name: str) -> Iterator[None]:
+    """Puts the file's name before the message of a BadFileError that is raised inside."""
+    try:
+        yield
+    except BadFileError as error:
+        raise BadFileError(f"{quoted(file_name)} {error}") from None

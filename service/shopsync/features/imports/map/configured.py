@@ -1,0 +1,153 @@
+"""Maps rows by the layout that an import's settings spell out."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+
+from shopsync.core.errors import SettingsError
+from shopsync.features.imports.faults import BadRowError
+from shopsync.features.imports.map.balances import Balances
+from shopsync.features.imports.map.barcodes import plausible_gtins
+from shopsync.features.imports.map.kinds import Notation
+from shopsync.features.imports.map.layout import PROMOTION, Cells, Fields, FindProduct, Header, Identity, Offer
+from shopsync.features.imports.map.values import Reader, columns_of, field_reader, formula_reader
+from shopsync.features.imports.read.records import FileRecord
+from shopsync.settings.fields import FieldKind, ValueSpec, kind_of
+from shopsync.settings.imports import Import, MatchColumns, Promotion
+
+_NO_OFFER = Offer()
+
+
+class ConfiguredLayout:
+    """The layout that an import's `match`, `fields` and other settings describe, with the columns that it reads."""
+
+    def __init__(self, settings: Import, match: MatchColumns) -> None:
+        self.settings = settings
+        self.match = match
+        fields = {f"fields.{name}": spec for name, spec in settings.fields.items()}
+        specs = {f"on_create.{name}": spec for name, spec in settings.on_create.items()}
+        for language, own in settings.languages.items():
+            fields |= {f"languages.{language}.fields.{name}": spec for name, spec in own.fields.items()}
+            specs |= {f"languages.{language}.on_create.{name}": spec for name, spec in own.on_create.items()}
+        if settings.warehouses:
+            fields["warehouses"] = ValueSpec(column=settings.warehouses.column)
+        specs = fields | specs
+        specs |= _values_in("match", match) | _values_in(PROMOTION, settings.promotion or ())
+        fields |= {key: spec for key, spec in _values_in("match", match).items() if spec is not match.parent}
+        if settings.where:
+            fields["where"] = specs["where"] = ValueSpec(formula=settings.where)
+        self.columns = columns_in(specs)
+        self.needed = columns_in({key: spec for key, spec in specs.items() if not spec.optional})
+        self.expected = columns_in({key: spec for key, spec in fields.items() if not spec.optional})
+        # `shared` lists the columns in which the rows that `warehouses` sums must agree.
+        unshared = ("fields.stock_quantity", "warehouses", "where", "match.gtin", "match.sku")
+        self.shared = columns_in({key: spec for key, spec in specs.items() if key not in unshared})
+
+    def fit(self, header: Sequence[str], notation: Notation) -> "_Mapper":
+        return _Mapper(self, Header(header), notation)
+
+
+def _values_in(table: str, section: Iterable[tuple[str, object]]) -> dict[str, ValueSpec]:
+    return {f"{table}.{name}": spec for name, spec in section if isinstance(spec, ValueSpec)}
+
+
+def columns_in(specs: Mapping[str, ValueSpec]) -> list[str]:
+    """Lists the columns that these settings read, each once. An error in a formula is reported with its key."""
+    columns = []
+    for key, spec in specs.items():
+        try:
+            columns += columns_of(spec)
+        except SettingsError as error:
+            raise SettingsError(f"{key}: {error}") from None
+    return list(dict.fromkeys(columns))
+
+
+def _is_amount(field: str, spec: ValueSpec) -> bool:
+    kind = kind_of(field)
+    return kind in (FieldKind.PRICE, FieldKind.MEASURE) or (kind is FieldKind.META and spec.is_number)
+
+
+def _nothing(cells: Cells) -> None:
+    return None
+
+
+class _Mapper:
+    """Reads the rows of one file by a `ConfiguredLayout`."""
+
+    def __init__(self, layout: ConfiguredLayout, header: Header, notation: Notation) -> None:
+        settings, match = layout.settings, layout.match
+
+        def reader(field: str, spec: ValueSpec | None, convert: Callable[[str], object] | None = None) -> Reader:
+            return field_reader(field, spec, header, notation, convert) if spec else _nothing
+
+        def agreed(field: str, read: Reader, *, is_number: bool = False) -> Reader:
+            return self._balances.agreed(field, read, is_number=is_number) if self._balances else read
+
+        def readers(specs: Mapping[str, ValueSpec]) -> dict[str, Reader]:
+            return {
+                field: agreed(field, reader(field, spec), is_number=_is_amount(field, spec))
+                for field, spec in specs.items()
+            }
+
+        self._balances = None
+        if settings.warehouses:
+            figure = reader("meta:stock", settings.fields["stock_quantity"], notation.numbers.decimal)
+            self._balances = Balances(settings.warehouses, header, figure, layout.shared)
+        self._where = formula_reader(settings.where, header, notation) if settings.where else None
+        self._gtins = reader("gtin", match.gtin, plausible_gtins)
+        self._sku, self._parent = reader("sku", match.sku), agreed("parent", reader("sku", match.parent))
+        owned, at_creation = readers(settings.fields), readers(settings.on_create)
+        if settings.promotion:
+            owned[PROMOTION] = agreed(PROMOTION, _offer_reader(settings.promotion, reader))
+        if self._balances:
+            owned["stock_quantity"] = self._balances.total
+        # The fields' readers are kept by language. A language that is not listed gets the shared ones.
+        self._owned = defaultdict[str, dict[str, Reader]](owned.copy)
+        self._at_creation = defaultdict[str, dict[str, Reader]](at_creation.copy)
+        for language, own in settings.languages.items():
+            self._owned[language] |= readers(own.fields)
+            self._at_creation[language] |= readers(own.on_create)
+
+    def merged(self, records: Iterable[FileRecord], find_product: FindProduct) -> Iterable[FileRecord]:
+        return self._balances.summed(records, self, find_product) if self._balances else records
+
+    def admits(self, cells: Cells) -> bool:
+        try:
+            return not self._where or bool(self._where(cells))
+        except BadRowError as error:
+            raise BadRowError(f"where: {error}") from None
+
+    def identify(self, cells: Cells) -> Identity:
+        return Identity(self._gtins(cells) or [], self._sku(cells) or "", self._parent(cells) or "")
+
+    def owned(self, cells: Cells, language: str) -> Fields:
+        return {field: value for field, read in self._owned[language].items() if (value := read(cells)) is not None}
+
+    def at_creation(self, cells: Cells, language: str) -> Fields:
+        return {
+            field: value for field, read in self._at_creation[language].items() if (value := read(cells)) is not None
+        }
+
+
+def _offer_reader(promotion: Promotion, reader: Callable[..., Reader]) -> Reader:
+    """Makes the reader of a row's promotion: its price, dates, badge and prior price."""
+    badges = {symbol.strip().casefold(): slug for symbol, slug in promotion.symbols.items()}
+    badge = reader("sku", promotion.symbol, lambda symbol: badges.get(symbol.casefold()))
+    price, prior_price = map(partial(reader, "sale_price"), (promotion.price, promotion.prior_price))
+    starts, ends = reader("sale_from", promotion.starts), reader("sale_to", promotion.ends)
+
+    def read(cells: Cells) -> Offer:
+        # A till writes a price of 0 where it has none.
+        reduced, slug = _unless_zero(price(cells)), badge(cells) or ""
+        if not (reduced or slug):
+            return _NO_OFFER
+        offer = Offer(reduced, starts(cells), ends(cells), slug, _unless_zero(prior_price(cells)))
+        if offer.starts and offer.ends and offer.starts > offer.ends:
+            raise BadRowError("its promotion ends before it starts")
+        return offer
+
+    return read
+
+
+def _unless_zero(price: str | None) -> str:
+    return price if price and float(price) else ""

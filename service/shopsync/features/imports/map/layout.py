@@ -1,0 +1,104 @@
+"""The types that all layouts share. A layout tells which product a row is about, and the values of its fields."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from shopsync.features.imports.faults import BadFileError, quoted
+from shopsync.features.imports.map.kinds import Notation
+from shopsync.features.imports.read.records import FileRecord, folded
+
+Cells = Sequence[str]
+# A row's values, by the field names that the settings use. A field that is left out stays, and an empty one is cleared.
+Fields = dict[str, Any]
+
+PROMOTION = "promotion"
+
+
+class Identity(NamedTuple):
+    """The codes by which a row names its product."""
+
+    gtins: list[str]
+    sku: str
+    # For a variation: its parent's SKU, or `id:` and its parent's ID in the file.
+    parent: str = ""
+    # Only WooCommerce's export gives these two.
+    file_id: int = 0
+    name: str = ""
+
+
+# A callback that gives the ID of a row's product in the shop, or 0. It raises BadRowError if the codes can't be
+# matched.
+FindProduct = Callable[[Identity], int]
+
+
+class AttributeCell(NamedTuple):
+    """What a row says about one attribute: the names of its options, and how the product shows it."""
+
+    names: list[str]
+    is_global: bool
+    visible: bool
+    default: str = ""
+    # The attribute's label, where the field's name may not give it, as when two attributes of one row share a label.
+    label: str = ""
+
+
+class Offer(NamedTuple):
+    """The promotion that a row gives. One with neither price nor badge ends the sale."""
+
+    price: str = ""
+    starts: int | None = None
+    ends: int | None = None
+    badge: str = ""
+    prior_price: str = ""
+
+
+class Mapper(Protocol):
+    """Reads the rows of one file, by a layout that is fitted to its header. Its methods raise BadRowError."""
+
+    def admits(self, cells: Cells) -> bool:
+        """Whether the row passes the import's `where` filter."""
+
+    def identify(self, cells: Cells) -> Identity: ...
+
+    def owned(self, cells: Cells, language: str) -> Fields:
+        """Reads the fields that the import keeps up to date on every run."""
+
+    def at_creation(self, cells: Cells, language: str) -> Fields:
+        """Reads the fields that are written only when the row creates its product."""
+
+    def merged(self, records: Iterable[FileRecord], find_product: FindProduct) -> Iterable[FileRecord]:
+        """Merges the records into one for each product, where the file has one for each warehouse."""
+
+
+class Columns(Protocol):
+    """The columns that a layout reads, which a file's reader must know."""
+
+    columns: list[str]
+    # The columns that a table's header must have.
+    needed: list[str]
+    # The paths that some row of an XML or JSON file must have.
+    expected: list[str]
+
+
+class Layout(Columns, Protocol):
+    """A way of mapping columns to fields: by an import's settings, or as WooCommerce's export does."""
+
+    def fit(self, header: Sequence[str], notation: Notation) -> Mapper:
+        """Makes the mapper for a file with this header and notation."""
+
+
+class Header:
+    """A file's headings, in which columns are looked up by name."""
+
+    def __init__(self, headings: Sequence[str]) -> None:
+        self._headings = list(headings)
+        self._folded = list(map(folded, headings))
+
+    def position_of(self, column: str) -> int | None:
+        """A column's position, or None. An exact match wins over one that ignores case and spacing."""
+        for headings, name in ((self._headings, column), (self._folded, folded(column))):
+            if headings.count(name) > 1:
+                raise BadFileError(f"has two columns named {quoted(column)}")
+            if name in headings:
+                return headings.index(name)
+        return None

@@ -1,0 +1,105 @@
+"""Parses numbers as people write them. One that could be read in two ways is never guessed."""
+
+import re
+import unicodedata
+from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
+
+from shopsync.features.imports.faults import BadRowError, quoted
+from shopsync.features.imports.read.records import ExactNumber, without_noise
+
+_CURRENCY = r"(?:[$€£¥₴₺]|zł|zl|Kč|Ft|kr\.?|lei|лв\.?|PLN|EUR|USD|GBP|CZK|HUF|RON|CHF|SEK|NOK|DKK)"
+_SIGN = re.compile(_CURRENCY)
+_SIGNS = {"EUR": "€", "GBP": "£", "JPY": "¥", "CNY": "¥", "UAH": "₴", "TRY": "₺", "PLN": "zł zl", "CZK": "Kč"}
+_SIGNS |= {"HUF": "Ft", "RON": "lei", "BGN": "лв", **dict.fromkeys(("SEK", "NOK", "DKK", "ISK"), "kr")}
+_SIGNS |= dict.fromkeys(("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN", "ARS", "CLP", "COP"), "$")
+_NUMBER = re.compile(rf"(?:{_CURRENCY}\s*)?([-+−]?)(?:{_CURRENCY}\s*)?([0-9.,][0-9.,'’\s]{{0,30}}?)\s*{_CURRENCY}?")
+_FORMS = {
+    mark: re.compile(rf"([0-9]*|[1-9][0-9]{{0,2}}(?:[{other}'’\s][0-9]{{3}})+)(?:[{mark}]([0-9]+))?")
+    for mark, other in (".,", ",.")
+}
+_COMMON = re.compile(r"(0|[1-9][0-9]{0,11})(?:([.,])([0-9]{1,8}))?")
+_NOT_A_DIGIT = re.compile("[^0-9]")
+# Raised digits are refused, or 12⁹⁹ would be read as 1299.
+_RAISED_DIGIT = re.compile("[¹²³⁰⁴-⁹]")
+_MAX_DIGITS = 12
+_MAX_DECIMALS = 8
+_SCIENTIFIC = re.compile(r"-?[0-9]([.,][0-9]{1,15})?[eE][-+]?0?[0-9]")
+
+
+@lru_cache(maxsize=16384)
+def _readings(text: str) -> dict[str, str]:
+    """Reads a number under each decimal mark that fits it: `1,234` is 1234 under a point, and 1.234 under a comma."""
+    readings, is_too_large = {}, False
+    if _SCIENTIFIC.fullmatch(text):
+        return dict.fromkeys(_FORMS, f"{Decimal(text.replace(',', '.')):f}")
+    if not _RAISED_DIGIT.search(text) and (number := _NUMBER.fullmatch(unicodedata.normalize("NFKC", text))):
+        sign = "-" if number[1] in ("-", "−") else ""
+        for mark, form in _FORMS.items():
+            if parts := form.fullmatch(number[2]):
+                whole = _NOT_A_DIGIT.sub("", parts[1]).lstrip("0") or "0"
+                plain = f"{sign}{whole}.{parts[2]}" if parts[2] else sign + whole
+                is_too_large |= len(whole) > _MAX_DIGITS
+                if len(whole) <= _MAX_DIGITS:
+                    readings[mark] = without_noise(float(plain)) if len(parts[2] or "") > _MAX_DECIMALS else plain
+    if is_too_large and not readings:
+        raise _too_large(text)
+    return readings
+
+
+def _too_large(text: str) -> BadRowError:
+    return BadRowError(f"{quoted(text)} is too large: a number may have {_MAX_DIGITS} digits before its decimals")
+
+
+class NumberParser:
+    """Parses the numbers of one file, and learns its decimal mark from them, to tell what `1,234` means."""
+
+    def __init__(self, configured_mark: str | None, currency: str) -> None:
+        self._signs = {currency, *_SIGNS.get(currency, "").split()}
+        self._configured = configured_mark
+        self._marks_seen: set[str] = set()
+
+    def plain(self, text: str) -> str:
+        """Converts a number to plain text with the decimals that it was given: `-1 234,50` becomes `-1234.50`."""
+        if type(text) is ExactNumber:
+            if len(text.partition(".")[0].removeprefix("-")) > _MAX_DIGITS:
+                raise _too_large(text)
+            return text
+        if (common := _COMMON.fullmatch(text)) and (not common[2] or len(common[3]) != 3):
+            self._marks_seen.update(common[2] or "")
+            return text.replace(",", ".")
+        readings = _readings(text)
+        if readings and (sign := _SIGN.search(text)) and self.is_foreign(sign[0]):
+            raise BadRowError(f"{quoted(text)} is not in the shop's currency")
+        if len(readings) == 1:
+            ((mark, value),) = readings.items()
+            if mark in text:
+                self._marks_seen.add(mark)
+            return value
+        if not readings:
+            raise BadRowError(f"{quoted(text)} is not a number")
+        if readings["."] == readings[","]:
+            return readings["."]
+        return readings[self._decimal_mark_for(text, "." if "." in readings["."] else ",", readings)]
+
+    def is_foreign(self, word: str) -> bool:
+        """Whether a word is the sign or code of a currency other than the shop's."""
+        return bool(word in _SIGNS or _SIGN.fullmatch(word)) and word.rstrip(".") not in self._signs
+
+    def decimal(self, text: str) -> Decimal:
+        return Decimal(self.plain(text))
+
+    def _decimal_mark_for(self, text: str, own_mark: str, readings: dict[str, str]) -> str:
+        """Chooses the decimal mark for an ambiguous number, by the settings and the file's other numbers, or raises."""
+        seen = self._marks_seen
+        if self._configured and (own_mark == self._configured or own_mark not in seen):
+            return self._configured
+        if len(seen) == 1:
+            return min(seen)
+        advice = "the file has both decimal marks" if self._configured else "set decimal_mark"
+        raise BadRowError(f"{quoted(text)} could be {readings['.']} or {readings[',']}: {advice}")
+
+
+def rounded(number: Decimal, digits: int) -> Decimal:
+    """Rounds to so many decimals, with halves away from zero: to 2 decimals, 2.345 becomes 2.35."""
+    return number.quantize(Decimal(1).scaleb(-digits), ROUND_HALF_UP)

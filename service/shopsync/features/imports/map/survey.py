@@ -1,0 +1,294 @@
+"""Reads a whole file before anything is written: maps and matches each row, and notes the file's shape."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from itertools import chain, islice
+from typing import IO
+
+from pyroaring import BitMap64
+
+from shopsync.core.packed import PackedMap
+from shopsync.features.imports.apply.ledger import LedgerEntry
+from shopsync.features.imports.cuts import CutCheck
+from shopsync.features.imports.doubts import FileShape
+from shopsync.features.imports.faults import BadFileError, BadRowError
+from shopsync.features.imports.map.contradictions import AmbiguityError
+from shopsync.features.imports.map.index import FILE_ID, Code, ProductIndex
+from shopsync.features.imports.map.kinds import Notation
+from shopsync.features.imports.map.layout import PROMOTION, Cells, Fields, Identity, Layout, Mapper
+from shopsync.features.imports.map.rows import EMPTY, MISSING, Row, RowPages, encode
+from shopsync.features.imports.read.formats import open_sheet
+from shopsync.features.imports.read.records import FileRecord, checked_records
+from shopsync.settings.fields import FieldKind, depends_on_language, kind_of
+from shopsync.settings.imports import Import
+
+LINK_FIELDS = ("upsell_ids", "cross_sell_ids", "grouped_products")
+IMAGES = "images"
+_MAY_WAIT = frozenset((*LINK_FIELDS, IMAGES))
+_ROWS_TO_LEARN_FROM = 500
+_CHARACTERS_TO_LEARN_FROM = 4 * 2**20
+_DEFERRED_ROWS_AT_ONCE = 64
+_LEAST_PRICE = 0.01
+_UNKNOWN = LedgerEntry(key="?")
+
+
+class FileSurvey:
+    """Reads one file, and sorts its rows into temporary files in the order in which they will be written.
+
+    A field whose image or linked product does not exist yet is split off into a *deferred row*, which is written last.
+    """
+
+    def __init__(self, settings: Import, layout: Layout, index: ProductIndex, image_id: Callable[[str], int]) -> None:
+        self._settings = settings
+        self._layout = layout
+        self._index = index
+        self._image_id = image_id
+        self._least_price = (
+            (_LEAST_PRICE if settings.match else 0) if settings.min_price is None else settings.min_price
+        )
+        # Rows for known products go in the first pair, with those rejected or ignored. New ones go in the second.
+        self.products, self.variations = RowPages(), RowPages()
+        self.new_products, self.new_variations = RowPages(), RowPages()
+        self.deferred_rows = RowPages(_DEFERRED_ROWS_AT_ONCE)
+        self.spools = self.products, self.variations, self.new_products, self.new_variations, self.deferred_rows
+        self.shape = FileShape()
+        self.count = self.ignored = 0
+        self.encoding: str | None = None
+        self.is_cancelled = False
+        # This has the fault of each row that a later one contradicts, by row number.
+        self.contradicted: dict[int, str] = {}
+        self.parents: set[str] = set()
+        self._seen = BitMap64()
+        # This has the number, line and digest of the first row for each product.
+        self._first_rows = PackedMap[int | tuple[Code, str], tuple[int, int, int]](tuple[int, int, int])
+        # This counts the file's rows that are not ignored, once for each language.
+        self.row_count = 0
+        self._rejections, self._first_fault = 0, ""
+
+    def close(self) -> None:
+        for spool in self.spools:
+            spool.close()
+
+    def read(self, file: IO[bytes], notation: Notation, cuts: CutCheck) -> None:
+        """Maps and matches every row. Raises BadFileError if none can be used. It blocks, so call it in a thread."""
+        with open_sheet(file, self._settings, self._layout) as sheet, closing(sheet.records):
+            self.encoding = sheet.encoding
+            mapper, records = self._layout.fit(sheet.header, notation), checked_records(sheet, self._settings.item)
+            first = _first_records(records)
+            _learn_decimal_mark(mapper, first)
+            if not self._settings.match:
+                self._index.learn_whose_ids(_identities(mapper, first))
+            merged = mapper.merged(cuts.watch(sheet, chain(first, records), mapper), self._find_product)
+            for self.count, record in enumerate(merged, 1):
+                if self.is_cancelled:
+                    return
+                self._add_record(mapper, record)
+        if self._rejections == self.row_count and not self.ignored:
+            raise BadFileError(f"has no row that can be used; {self._first_fault}")
+        self._find_absent()
+
+    def _find_absent(self) -> None:
+        """Counts the import's products that the file lacks, and adds rows that archive them or zero their stock."""
+        managed, warehouses = BitMap64(self._index.managed()), self._settings.warehouses
+        absent, entries, shape = managed - self._seen, self._index.entries, self.shape
+        shape.in_shop, shape.managed_ids, shape.absent = self._index.size, managed, len(absent)
+        shape.managed = len(managed) + len(self._seen & self._index.managed_by_others)
+        shape.last_in_stock = self._index.last_in_stock
+        for number, post_id in enumerate(absent, self.row_count + 1):
+            row = Row(number, None, post_id=post_id, language=self._index.language(post_id))
+            if MISSING in self._settings.archive:
+                row.reason = MISSING
+            elif warehouses and warehouses.absent_is_zero and entries[post_id].stock:
+                row.owned, row.key = {"stock_quantity": 0}, entries[post_id].key
+            else:
+                continue
+            self.products.add(row)
+
+    def _add_record(self, mapper: Mapper, record: FileRecord) -> None:
+        """Turns one record of the file into a row for each language, or rejects or ignores it."""
+        try:
+            identity = self._identify(mapper, record)
+        except BadRowError as error:
+            self.row_count += 1
+            self._reject(Row(self.row_count, record.line), error)
+            return
+        if not identity:
+            self.ignored += 1
+            return
+        for language in self._languages_of(identity):
+            self.row_count += 1
+            row = Row(self.row_count, record.line, identity.gtins[0] if identity.gtins else "", identity.sku)
+            row.file_id, row.parent, row.language = identity.file_id, identity.parent, language
+            row.other_gtins = identity.gtins if len(identity.gtins) > 1 else []
+            try:
+                self._add_row(row, identity, mapper, record)
+            except BadRowError as error:
+                self._reject(row, error)
+
+    def _languages_of(self, identity: Identity) -> list[str]:
+        """Returns the languages to write a row in: the import's, or else each that the product has."""
+        first = self._index.first_language
+        return list(self._settings.languages) or (first and sorted(self._index.translations(identity))) or [first]
+
+    def _find_product(self, identity: Identity) -> int:
+        matches = (self._index.match(identity, language) for language in self._languages_of(identity))
+        return next((match.post_id for match in matches if match.post_id), 0)
+
+    def _add_row(self, row: Row, identity: Identity, mapper: Mapper, record: FileRecord) -> None:
+        """Matches a row to its product, fills in its fields, and adds it to the right temporary file."""
+        row.post_id, key = self._index.match(identity, row.language)
+        row.key = key or self._index.entries.get(row.post_id, _UNKNOWN).key
+        self._seen.add(row.post_id)
+        if row.post_id or self._settings.creates:
+            self._fill(row, mapper, record)
+        if not row.post_id and (row.reason or not self._settings.creates):
+            row.owned, row.at_creation, row.is_ignored = {}, {}, True
+            self.products.add(row)
+            return
+        self._reject_duplicate(row, identity)
+        self._defer_unresolved(row)
+        if row.parent:
+            self.parents.add(row.parent.casefold())
+            self._seen.add(self._index.referred_to(row.parent, row.language))
+        if row.post_id and row.file_id:
+            self._index.note_file_id(row.file_id, row.post_id)
+        if row.post_id:
+            (self.variations if row.parent else self.products).add(row)
+        else:
+            self.shape.new_rows += 1
+            (self.new_variations if row.parent else self.new_products).add(row)
+
+    def _reject(self, row: Row, error: BadRowError) -> None:
+        self._seen.update(error.post_ids if isinstance(error, AmbiguityError) else ())
+        row.owned, row.at_creation, row.fault = {}, {}, str(error)
+        self._rejections += 1
+        self._first_fault = self._first_fault or f"on line {row.line}, {error}"
+        self.products.add(row)
+
+    def _identify(self, mapper: Mapper, record: FileRecord) -> Identity | None:
+        """Returns a record's codes, or None if the import leaves the record out. Raises if it has no usable code."""
+        try:
+            if record.fault:
+                raise BadRowError(record.fault)
+            identity = mapper.identify(record.cells) if mapper.admits(record.cells) else None
+            if identity and not (identity.gtins or identity.sku or identity.file_id):
+                raise BadRowError("it has neither a plausible barcode nor a SKU")
+        except BadRowError:
+            # Its product must not pass for one that the file lacks.
+            self._seen.update(named := self._index.named_in(record.cells))
+            self.shape.unidentified_lines += [] if named else [record.line]
+            raise
+        return identity
+
+    def _fill(self, row: Row, mapper: Mapper, record: FileRecord) -> None:
+        """Maps the cells to the row's fields, and notes if the product is to be archived for being empty."""
+        cells, first = record.cells, self._index.first_language
+        row.owned = owned = mapper.owned(cells, row.language)
+        if not row.post_id:
+            row.at_creation = mapper.at_creation(cells, row.language)
+            self._drop_too_low_prices(row, row.at_creation)
+        if row.language != first and self._settings.languages:
+            row.original = dict(_terms_in(mapper, cells, first, is_new=not row.post_id))
+        elif row.language != first:
+            row.owned = owned = {field: value for field, value in owned.items() if not depends_on_language(field)}
+        self._drop_too_low_prices(row, owned)
+        is_empty = not owned.get("regular_price") and owned.get("stock_quantity", 0) <= 0
+        is_parent = row.post_id in self._index.parents or owned.get("type", "simple") != "simple"
+        if is_empty and EMPTY in self._settings.archive and not is_parent:
+            is_managed = row.post_id in self._index.entries or row.post_id in self._index.managed_by_others
+            if row.post_id and not is_managed:
+                row.key = ""  # the staff's own product stays theirs
+            else:
+                row.reason, row.warning = EMPTY, ""
+
+    def _drop_too_low_prices(self, row: Row, fields: Fields) -> None:
+        """Drops a regular or sale price that is below `min_price`, and gives the row a warning."""
+        least = self._least_price
+        if (price := fields.get("regular_price")) and float(price) < least:
+            row.warning = f"its price of {fields.pop('regular_price')} is below min_price, and is not taken"
+        offer = fields.get(PROMOTION)
+        if (sale := offer.price if offer else fields.get("sale_price")) and float(sale) < least:
+            fields |= {PROMOTION: offer._replace(price="")} if offer else {"sale_price": ""}
+            if float(sale):  # 0 is how a till says that there is no sale
+                row.warning = f"its sale price of {sale} is below min_price, and is not taken"
+
+    def _reject_duplicate(self, row: Row, identity: Identity) -> None:
+        """Rejects a second row for the same product. If the two rows differ, the first is rejected as well."""
+        assert row.line is not None
+        own = row.number, row.line, zlib.crc32(encode((row.owned, row.at_creation, row.parent)))
+        codes = () if row.post_id else self._index.codes_of(identity) or [row.key]
+        keys: list[int | tuple[Code, str]] = [(code, row.language) for code in codes]
+        for key in keys or [row.post_id]:
+            number, line, digest = self._first_rows.setdefault(key, own)
+            if number != row.number and digest == own[2]:
+                raise BadRowError(f"it repeats line {line}")
+            if number != row.number:
+                self.contradicted[number] = f"line {row.line} is about the same product, and says something else"
+                raise BadRowError(f"line {line} is about the same product, and says something else")
+
+    def _defer_unresolved(self, row: Row) -> None:
+        """Replaces image addresses and linked SKUs with IDs.
+
+        A field with one that has no ID yet goes to a deferred row.
+        """
+        if _MAY_WAIT.isdisjoint(row.owned) and _MAY_WAIT.isdisjoint(row.at_creation):
+            return
+        waiting = {}
+        for fields in (row.at_creation, row.owned):
+            for field in _MAY_WAIT.intersection(fields):
+                ids = [
+                    self._image_id(member) if field == IMAGES else self._index.referred_to(member, row.language)
+                    for member in fields[field]
+                ]
+                if all(ids):
+                    fields[field] = ids
+                else:
+                    waiting[field] = fields.pop(field)
+        if waiting:
+            identity = row.gtin, row.sku, row.file_id, "", row.language, row.post_id
+            self.deferred_rows.add(Row(row.number, row.line, *identity, owned=waiting, is_deferred=True))
+
+    def references_to(self, row: Row) -> set[str]:
+        """Returns the references by which variations in this file name this row as their parent."""
+        return self.parents & {row.sku.casefold(), f"{FILE_ID}{row.file_id}"}
+
+
+def _terms_in(mapper: Mapper, cells: Cells, language: str, *, is_new: bool) -> Iterator[tuple[str, object]]:
+    """Yields a record's terms and attributes in one language. A fault is left for that language's row to report."""
+    with suppress(BadRowError):
+        fields = (mapper.at_creation(cells, language) if is_new else {}) | mapper.owned(cells, language)
+        for field, value in fields.items():
+            if field != PROMOTION and kind_of(field) in (FieldKind.TERMS, FieldKind.ATTRIBUTE):
+                yield field, value
+
+
+def _first_records(records: Iterator[FileRecord]) -> list[FileRecord]:
+    """Takes the first records, which the file's notation is learnt from.
+
+    They are all in memory at once, so fewer are taken if they are long.
+    """
+    first, length = [], 0
+    for record in islice(records, _ROWS_TO_LEARN_FROM):
+        first.append(record)
+        length += sum(map(len, record.cells))
+        if length > _CHARACTERS_TO_LEARN_FROM:
+            break
+    return first
+
+
+def _identities(mapper: Mapper, records: list[FileRecord]) -> Iterator[Identity]:
+    for record in records:
+        with suppress(BadRowError):
+            if not record.fault:
+                yield mapper.identify(record.cells)
+
+
+def _learn_decimal_mark(mapper: Mapper, records: list[FileRecord]) -> None:
+    """Shows the mapper the first records, so that a 1,234 in the first row is read by the numbers that follow it."""
+    for record in records:
+        if record.fault:
+            continue
+        for read in (mapper.owned, mapper.at_creation):
+            with suppress(BadRowError):
+                read(record.cells, "")

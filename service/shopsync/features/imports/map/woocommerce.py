@@ -1,0 +1,221 @@
+"""Maps rows by the layout of WooCommerce's own product export, with its English headings."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from shopsync.features.imports.faults import BadRowError, quoted
+from shopsync.features.imports.map.barcodes import plausible_gtins
+from shopsync.features.imports.map.dates import sale_timestamp
+from shopsync.features.imports.map.kinds import Notation, clean, converter, line_of_text, term_name, web_address
+from shopsync.features.imports.map.layout import AttributeCell, Cells, Fields, FindProduct, Header, Identity
+from shopsync.features.imports.map.units import in_shops_unit, unit_in
+from shopsync.features.imports.map.values import Reader, cell_reader, field_reader, formula_reader
+from shopsync.features.imports.read.records import FileRecord, folded
+from shopsync.settings.fields import CHOICES, ValueSpec, claim_of, is_plain_meta_key
+from shopsync.settings.imports import EVERY_FIELD, Import
+
+_GTIN = "GTIN, UPC, EAN, or ISBN"
+_COLUMNS = {
+    "sku": ValueSpec(column="SKU"),
+    "gtin": ValueSpec(column=_GTIN),
+    "name": ValueSpec(column="Name"),
+    "status": ValueSpec(column="Published", table={"1": "publish", "0": "private", "-1": "draft", "2": "pending"}),
+    "featured": ValueSpec(column="Is featured?"),
+    "catalog_visibility": ValueSpec(column="Visibility in catalog"),
+    "sale_from": ValueSpec(column="Date sale price starts"),
+    "sale_to": ValueSpec(column="Date sale price ends"),
+    "tax_status": ValueSpec(column="Tax status"),
+    "tax_class": ValueSpec(column="Tax class"),
+    "stock_status": ValueSpec(
+        column="In stock?", table={"1": "instock", "0": "outofstock", "backorder": "onbackorder"}
+    ),
+    "stock_quantity": ValueSpec(column="Stock", table={"parent": ""}, otherwise="keep"),
+    "meta:_low_stock_amount": ValueSpec(column="Low stock amount", number=True),
+    "backorders": ValueSpec(column="Backorders allowed?", table={"1": "yes", "0": "no", "notify": "notify"}),
+    "sold_individually": ValueSpec(column="Sold individually?"),
+    "reviews_allowed": ValueSpec(column="Allow customer reviews?"),
+    "purchase_note": ValueSpec(column="Purchase note"),
+    "sale_price": ValueSpec(column="Sale price"),
+    "regular_price": ValueSpec(column="Regular price"),
+    "meta:_cogs_total_value": ValueSpec(column="Cost of goods", number=True),
+    "taxonomy:product_cat": ValueSpec(column="Categories", split=","),
+    "taxonomy:product_tag": ValueSpec(column="Tags"),
+    "taxonomy:product_brand": ValueSpec(column="Brands", split=","),
+    "taxonomy:product_shipping_class": ValueSpec(column="Shipping class", split=",", levels=""),
+    "images": ValueSpec(column="Images"),
+    "download_limit": ValueSpec(column="Download limit"),
+    "download_expiry": ValueSpec(column="Download expiry days"),
+    "grouped_products": ValueSpec(column="Grouped products"),
+    "upsell_ids": ValueSpec(column="Upsells"),
+    "cross_sell_ids": ValueSpec(column="Cross-sells"),
+    "external_url": ValueSpec(column="External URL"),
+    "button_text": ValueSpec(column="Button text"),
+    "menu_order": ValueSpec(column="Position"),
+}
+_DESCRIPTIONS = {"short_description": "Short description", "description": "Description"}
+_MEASURE = re.compile(r"(weight|length|width|height) \((.*)\)")
+_NUMBERED = re.compile(r"(attribute|download) (\d+) name")
+_META = re.compile(r"\s*meta:\s*(.*\S)\s*", re.IGNORECASE)
+# The export puts an apostrophe before what a spreadsheet would take for a formula.
+_DEFUSED = re.compile(r"'[-=+@\t\n]")
+# The export writes a line feed as \n, and leaves a carriage return before it, which is read as a line feed too.
+_LINE_BREAK = re.compile(r"\\(\\)n|\n?\\n")
+_EXPORTED_MIDNIGHT = re.compile(r".* 0?0:00(:00)?")
+# This is added to a field's name when the row has that name already. No label ends in it.
+_REPEAT_SUFFIX = " "
+_NOT_FOR_VARIATIONS = ("type", "name", "featured", "catalog_visibility", "reviews_allowed", "short_description")
+
+
+class WooCommerceLayout:
+    """The layout of an import that has no `match`: WooCommerce's export, whose columns are known."""
+
+    def __init__(self, settings: Import) -> None:
+        self.settings = settings
+        self.columns = self.needed = ["Type", "SKU", "Name"]
+        self.expected: list[str] = []
+
+    def fit(self, header: Sequence[str], notation: Notation) -> "_Mapper":
+        return _Mapper(self.settings, header, notation)
+
+
+class _Mapper:
+    """Reads the rows of one WooCommerce export."""
+
+    def __init__(self, settings: Import, headings: Sequence[str], notation: Notation) -> None:
+        self._header = header = Header(headings)
+        self._notation = notation
+        self._cleared = set(settings.clears) - {"sku", "gtin", "name"}
+        self._claims = settings.claims
+        self._where = formula_reader(settings.where, header, notation) if settings.where else None
+        self._type, self._id = cell_reader(header, "Type"), cell_reader(header, "ID")
+        self._gtins = self._reader("gtin", _COLUMNS["gtin"], plausible_gtins)
+        self._parent = self._reader("sku", ValueSpec(column="Parent"))
+        self._readers = {field: self._reader(field, spec) for field, spec in _COLUMNS.items()}
+        self._readers["sale_to"] = self._reader("sale_to", _COLUMNS["sale_to"], self._sale_end)
+        for field, column in _DESCRIPTIONS.items():
+            self._readers[field] = self._description_reader(field, ValueSpec(column=column))
+        self._attributes: list[Callable[[Cells], AttributeCell | None]] = []
+        self._downloads: list[list[Callable[[Cells], str]]] = []
+        for heading in headings:
+            self._add_column(heading)
+        self._last: tuple[Cells, Cells] = ((), ())
+
+    def _reader(self, field: str, spec: ValueSpec, convert: Callable[[str], Any] | None = None) -> Reader:
+        if field in self._cleared and self._header.position_of(spec.column or "") is not None:
+            spec = spec.model_copy(update={"clears": True})
+        # Two terms may have one name.
+        names_terms = field.startswith(("attribute:", "taxonomy:"))
+        return field_reader(field, spec, self._header, self._notation, convert, keeps_repeats=names_terms)
+
+    def _sale_end(self, text: str) -> int | None:
+        """Parses a sale's end. The export gives the exact second, so here midnight does not take the day in."""
+        return sale_timestamp(
+            text, self._notation.zone, self._notation.date_format, is_end=not _EXPORTED_MIDNIGHT.fullmatch(text)
+        )
+
+    def _description_reader(self, field: str, spec: ValueSpec) -> Reader:
+        convert = converter(field, spec, self._notation)
+        return self._reader(field, spec, lambda text: convert(_LINE_BREAK.sub(lambda n: r"\n" if n[1] else "\n", text)))
+
+    def _measure_reader(self, field: str, spec: ValueSpec, unit: str) -> Reader:
+        """Makes the reader of a weight or length. Unlike other layouts, this refuses an unknown unit in a heading."""
+        shops_unit = self._notation.unit_of(field)
+        if unit == folded(shops_unit) or unit_in(spec.column, field):
+            return self._reader(field, spec)
+        return self._reader(field, spec, lambda text: in_shops_unit(text, unit, shops_unit))
+
+    def _add_column(self, heading: str) -> None:
+        """Adds a reader if the heading is one of those that vary: a measure, a meta key, an attribute or a download."""
+        if measure := _MEASURE.fullmatch(folded(heading)):
+            self._readers[measure[1]] = self._measure_reader(measure[1], ValueSpec(column=heading), measure[2])
+        elif (meta := _META.fullmatch(heading)) and is_plain_meta_key(meta[1]):
+            self._readers[f"meta:{meta[1]}"] = self._reader(f"meta:{meta[1]}", ValueSpec(column=heading))
+        elif (numbered := _NUMBERED.fullmatch(folded(heading))) and numbered[1] == "attribute":
+            self._attributes.append(self._attribute_reader(numbered[2]))
+        elif numbered:
+            parts = ("ID", "name", "URL")
+            self._downloads.append([cell_reader(self._header, f"Download {numbered[2]} {part}") for part in parts])
+
+    def _attribute_reader(self, number: str) -> Callable[[Cells], AttributeCell | None]:
+        label, default = (cell_reader(self._header, f"Attribute {number} {part}") for part in ("name", "default"))
+        option = self._reader("attribute:any", ValueSpec(column=f"Attribute {number} value(s)", split=",", clears=True))
+        is_global, visible = (
+            self._reader("featured", ValueSpec(column=f"Attribute {number} {part}", default=True))
+            for part in ("global", "visible")
+        )
+
+        def read(cells: Cells) -> AttributeCell | None:
+            if not (name := label(cells)):
+                return None
+            chosen = default(cells) and term_name(default(cells))
+            return AttributeCell(option(cells).names, is_global(cells), visible(cells), chosen, term_name(name))
+
+        return read
+
+    def _unescaped(self, cells: Cells) -> Cells:
+        """Removes the apostrophes that the export puts before cells that look like formulas."""
+        if cells is not self._last[0]:
+            self._last = cells, [cell[1:] if cell[:1] == "'" and _DEFUSED.match(cell) else cell for cell in cells]
+        return self._last[1]
+
+    def admits(self, cells: Cells) -> bool:
+        return not self._where or bool(self._where(self._unescaped(cells)))
+
+    def identify(self, cells: Cells) -> Identity:
+        cells = self._unescaped(cells)
+        file_id = self._id(cells).removesuffix(".0")
+        if file_id and not (file_id.isdecimal() and len(file_id) < 19):
+            raise BadRowError(f"ID: {quoted(file_id)} is not a number")
+        is_variation = "variation" in self._kinds(cells)
+        if is_variation and not self._parent(cells):
+            raise BadRowError("it is a variation with no Parent")
+        parent, sku, name = self._parent(cells) if is_variation else "", self._readers["sku"], self._readers["name"]
+        return Identity(self._gtins(cells) or [], sku(cells) or "", parent, int(file_id or 0), name(cells) or "")
+
+    def merged(self, records: Iterable[FileRecord], find_product: FindProduct) -> Iterable[FileRecord]:
+        return records
+
+    def owned(self, cells: Cells, language: str) -> Fields:
+        return {field: value for field, value in self._fields(self._unescaped(cells)).items() if self._owns(field)}
+
+    def at_creation(self, cells: Cells, language: str) -> Fields:
+        # A blank tax class is the standard one, where a new variation would take its parent's.
+        fields = {"tax_class": ""} if self._header.position_of("Tax class") is not None else {}
+        return fields if EVERY_FIELD in self._claims else fields | self._fields(self._unescaped(cells))
+
+    def _owns(self, field: str) -> bool:
+        return EVERY_FIELD in self._claims or claim_of(field.rstrip(_REPEAT_SUFFIX)) in self._claims
+
+    def _kinds(self, cells: Cells) -> set[str]:
+        """The words in the row's Type cell, such as `simple` and `virtual`."""
+        return {kind.strip() for kind in self._type(cells).casefold().split(",")} - {""}
+
+    def _fields(self, cells: Cells) -> Fields:
+        fields = {field: value for field, read in self._readers.items() if (value := read(cells)) is not None}
+        if kinds := self._kinds(cells):
+            fields |= {"virtual": "virtual" in kinds, "downloadable": "downloadable" in kinds}
+            for kind in kinds - {"virtual", "downloadable", "variation"}:
+                if kind not in CHOICES["type"]:
+                    raise BadRowError(f"Type: {quoted(kind)} is not one of WooCommerce's own")
+                fields["type"] = kind
+        for option in filter(None, (read(cells) for read in self._attributes)):
+            field = f"attribute:{option.label}"
+            while field in fields:  # two attributes may have one label
+                field += _REPEAT_SUFFIX
+            fields[field] = option
+        if files := [[clean(read(cells)) for read in download] for download in self._downloads if download[2](cells)]:
+            fields["meta:_downloadable_files"] = {
+                key or str(position): {
+                    "id": key or str(position),
+                    "name": line_of_text(name),
+                    "file": web_address(url),
+                    "enabled": True,
+                }
+                for position, (key, name, url) in enumerate(files, 1)
+            }
+        if "variation" in kinds:
+            # The export gives a draft's status for its variations, whatever their own is.
+            unwanted = (*_NOT_FOR_VARIATIONS, "status") if fields.get("status") == "draft" else _NOT_FOR_VARIATIONS
+            return {field: value for field, value in fields.items() if field not in unwanted}
+        return fields

@@ -1,0 +1,59 @@
+"""What an import remembers from one run to the next."""
+
+from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.features.imports.fetch.dating import FileVersion, Sighting
+from shopsync.runs.lease import Lease
+from shopsync.store.saved_state import SavedState
+from shopsync.store.store import Store
+
+
+class ImportState(Struct):
+    """The state that an import saves between its runs."""
+
+    newest: FileVersion = field(default_factory=FileVersion)
+    # These are the source's files whose modified time was in the future, by name.
+    sightings: dict[str, Sighting] = field(default_factory=dict)
+    # These name a fetched file that is yet to be written in full, and the last run that tried.
+    pending_id: int = 0
+    pending_run: int = 0
+
+    # These describe the last file that was judged: its ID, and whether it ended with a line break.
+    judged_id: int = 0
+    ended_its_line: bool = False
+    # This is that file's digest, if its last row was rejected for lacking the line break that earlier files had. The
+    # row is then rejected again if the same file is imported again.
+    doubted: str = ""
+    nameless_rows: int = 0
+    # This stays true until the shop is found to have no former import's ledger that this one is yet to take over.
+    may_inherit: bool = True
+
+    # These describe the last fetch from an ERP: the run that is making it, when it began, and why it failed.
+    fetch_run: int = 0
+    fetched_at: float = 0
+    failure: str = ""
+    # A run was last at work on that fetch at this time. Runs that were asked for earlier share the fetch.
+    settled_at: float = 0
+
+
+class ImportMemory:
+    """Loads and saves an import's `ImportState`. Only the holder of the import's lease changes it."""
+
+    def __init__(self, store: Store, job_name: str) -> None:
+        self._store = store
+        self._saved = SavedState(store, job_name, ImportState())
+        self.load = self._saved.load
+
+    async def note(self, lease: Lease, **changes: Any) -> None:
+        """Saves new values for some fields, provided that the lease still holds."""
+        facts = replace(await self.load(), **changes)
+        async with self._store.write() as connection:
+            await lease.check(connection)
+            await self.put(connection, facts)
+
+    async def put(self, connection: AsyncConnection, facts: ImportState) -> None:
+        await self._saved.put(connection, facts)

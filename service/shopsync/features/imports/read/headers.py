@@ -1,0 +1,58 @@
+"""Finds a table's header, below any title, and tidies the rows under it."""
+
+from collections.abc import Generator, Iterable, Sequence
+
+from shopsync.features.imports.faults import BadFileError, quoted
+from shopsync.features.imports.read.records import MAX_COLUMNS, FileRecord, folded
+
+# The header must be among this many rows.
+TOP_ROWS = 30
+_LISTED_COLUMNS = 12
+
+
+class NoColumnError(BadFileError):
+    """A table lacks a column that the import needs."""
+
+
+def find_header(candidates: Sequence[Sequence[str]], needed: Sequence[str]) -> int:
+    """Returns the position of the first row that has all the needed columns, or raises BadFileError."""
+    lacking = [
+        [name for name in needed if folded(name) not in headings]
+        for headings in ({folded(cell) for cell in cells[: MAX_COLUMNS + 1]} for cells in candidates)
+    ]
+    filled = [[cell for cell in cells if cell.strip()] for cells in candidates]
+    if not any(filled):
+        raise BadFileError("is empty")
+    best = min(
+        range(len(candidates)),
+        key=lambda position: (len(lacking[position]), lacking[position] and -len(filled[position])),
+    )
+    if len(filled[best]) > MAX_COLUMNS:
+        raise BadFileError(f"has more than {MAX_COLUMNS} columns")
+    if lacking[best]:
+        found = ", ".join(map(quoted, filled[best][:_LISTED_COLUMNS]))
+        raise NoColumnError(f"has no column {', '.join(map(quoted, lacking[best]))}; its columns seem to be {found}")
+    return best
+
+
+def records_below(header: Sequence[str], records: Iterable[FileRecord]) -> Generator[FileRecord, None, None]:
+    """Yields the records under a header, padded to its width. Empty rows and repeats of the header are skipped.
+
+    A record with text beyond the last column gets a fault.
+    """
+    width = len(header)
+    for record in records:
+        cells = record.cells
+        if not "".join(cells).strip() or cells == header:
+            continue
+        if len(cells) < width:
+            yield record._replace(cells=[*cells, *[""] * (width - len(cells))])
+        elif len(cells) > width and "".join(cells[width:]).strip() and not record.fault:
+            yield record._replace(fault=f"it has {len(cells)} cells under {width} columns: is a separator not quoted?")
+        else:
+            yield record
+
+
+def without_padding(header: Sequence[str]) -> list[str]:
+    """Drops the blank headings at the end of a header."""
+    return list(header[: max(position for position, heading in enumerate(header) if heading.strip()) + 1])

@@ -1,0 +1,93 @@
+"""Decodes a file's bytes as text. One call of chardet chooses the encoding; a file that may be misread is refused."""
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import TextIOWrapper
+from typing import IO, TextIO
+
+import chardet
+
+from shopsync.core.errors import SettingsError
+from shopsync.features.imports.faults import BadFileError, quoted
+
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16"]
+_WORD_BREAK = re.compile(rb'[\s<>;,"]+')
+# Control codes and undefined bytes, which show that an encoding does not fit at all.
+_NO_TEXT = re.compile("[\x80-\x9f\ufffd]")
+# Two accented capitals, as in RÓŻA, can happen to be UTF-8 for one letter of another alphabet.
+_UTF_8_BY_CHANCE = re.compile("[A-Z][\u0250-\u07ff]|[\u0250-\u07ff][A-Z]")
+_BLOCK = 2**18
+_ENOUGH_WORDS = 2000
+# With fewer words that two encodings read differently, chardet is sometimes wrong, however confident it is.
+_FEWEST_WORDS = 8
+
+
+@contextmanager
+def open_text(file: IO[bytes], encoding: str) -> Iterator[TextIO]:
+    file.seek(0)
+    try:
+        with TextIOWrapper(file, "utf-8-sig" if encoding == "utf-8" else encoding) as text:
+            yield text
+    except UnicodeError:
+        raise BadFileError(f"is not {encoding} text throughout: name its encoding in `encoding`") from None
+
+
+def encoding_of(file: IO[bytes], named: list[str]) -> str:
+    """Chooses a file's encoding: UTF-8, UTF-16, or one that the import names, spelled as it is there."""
+    words = _accented_words(file)
+    sample = b" ".join([*words, b""])
+    fitting = {codecs.lookup(name).name: name for name in named if not _NO_TEXT.search(sample.decode(name, "replace"))}
+    # A single name need not be one that chardet knows: it is the answer if the file is not Unicode.
+    candidates = [*_UNICODE, *fitting] if len(fitting) > 1 else _UNICODE
+    try:
+        found = chardet.detect(sample, include_encodings=candidates, no_match_encoding=None)["encoding"]
+    except ValueError as error:
+        raise SettingsError(f"encoding: {error}") from None
+    chosen = codecs.lookup(found).name if found else next(iter(fitting), None)
+    if chosen in ("utf-8-sig", "utf-16"):  # the file begins with a BOM that says so
+        return chosen.removesuffix("-sig")
+    if chosen != "utf-8":
+        _refuse_damaged_utf_8(sample)
+    if not chosen:
+        raise BadFileError("fits neither UTF-8 nor an encoding that is named: name its encoding in `encoding`")
+    chosen = fitting.get(chosen, chosen)
+    for other in fitting.values():
+        _refuse_if_too_short(words, chosen, other)
+    return chosen
+
+
+def _accented_words(file: IO[bytes]) -> Counter[bytes]:
+    """Counts a file's words that are not plain ASCII, as the sample by which its encoding is chosen.
+
+    They may lie far into the file, and an XML declaration is often wrong.
+    """
+    file.seek(0)
+    accented, unfinished = Counter[bytes](), b""
+    while len(accented) < _ENOUGH_WORDS and ((block := file.read(_BLOCK)) or unfinished):
+        text = unfinished[-_BLOCK:] + (block or b" ")
+        *words, unfinished = [b""] if text.isascii() else _WORD_BREAK.split(text)
+        accented.update(word for word in words if not word.isascii())
+    return accented
+
+
+def _refuse_damaged_utf_8(sample: bytes) -> None:
+    """Refuses UTF-8 with a few cut letters. chardet rules UTF-8 out then, but any other encoding garbles the rest."""
+    letters = [letter for letter in sample.decode(errors="replace") if not letter.isascii()]
+    if 4 * letters.count("\ufffd") <= len(letters):
+        raise BadFileError("is UTF-8 text with some letters cut or damaged")
+
+
+def _refuse_if_too_short(words: Counter[bytes], chosen: str, other: str) -> None:
+    """Refuses a file if only a few words tell two encodings apart, and these read as words in the other one too."""
+    differing = [word for word in words if word.decode(chosen, "replace") != word.decode(other, "replace")]
+    as_chosen, as_other = (b" ".join(differing).decode(name, "replace") for name in (chosen, other))
+    are_few = 0 < sum(words[word] for word in differing) < _FEWEST_WORDS
+    if not (are_few and all(letter.isascii() or letter.isalpha() for letter in as_other)):
+        return
+    if chosen != "utf-8" or _UTF_8_BY_CHANCE.search(as_chosen):
+        readings = f"{quoted(as_chosen)} in {chosen} or {quoted(as_other)} in {other}"
+        advice = "save it as UTF-8" if chosen == "utf-8" else "name just one in `encoding`"
+        raise BadFileError(f"is too short to tell its encoding, with {readings}: {advice}")

@@ -1,0 +1,84 @@
+"""An import's report, which says what became of each row that was not simply written.
+
+It is kept for as long as the run can be undone.
+"""
+
+import csv
+import time
+import zlib
+from collections.abc import AsyncIterator
+from typing import TextIO
+
+import msgspec
+from sqlalchemy import func, select
+
+from shopsync.core.display import visible
+from shopsync.runs.lease import Lease
+from shopsync.runs.run import ImportProgress, Remark
+from shopsync.store.store import Store
+from shopsync.store.tables import import_reports
+
+# A run lists this many rejections and as many warnings, so that warnings crowd out no rejection.
+_LISTED_REMARKS = 50
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+class ImportReport:
+    """Collects the remarks of one run, and saves them to the store in parts."""
+
+    def __init__(self, store: Store, lease: Lease, progress: ImportProgress) -> None:
+        self._store = store
+        self._lease = lease
+        self._progress = progress
+        self._unsaved: list[Remark] = []
+
+    def add(self, remark: Remark) -> None:
+        """Adds a remark. The first rejections and warnings are also listed in the run's progress."""
+        self._unsaved.append(remark)
+        counts = self._progress.rows
+        if 0 < {"rejected": counts.rejected, "warning": counts.warnings}.get(remark.outcome, 0) <= _LISTED_REMARKS:
+            self._progress.remarks.append(remark)
+
+    async def start_over(self) -> None:
+        """Deletes what the run has saved so far, when it begins its file again."""
+        async with self._store.write() as connection:
+            await connection.execute(import_reports.delete().where(import_reports.c.run_id == self._lease.run_id))
+
+    async def save(self) -> None:
+        if not self._unsaved:
+            return
+        remarks, self._unsaved = zlib.compress(msgspec.msgpack.encode(self._unsaved), 1), []
+        run_id = self._lease.run_id
+        async with self._store.write() as connection:
+            await self._lease.check(connection)
+            part = await connection.scalar(select(func.count()).where(import_reports.c.run_id == run_id))
+            row = {"run_id": run_id, "part": part, "noted_at": time.time(), "remarks": remarks}
+            await connection.execute(import_reports.insert(), row)
+
+
+async def remarks_of(store: Store, run_id: int) -> AsyncIterator[Remark]:
+    query = select(import_reports.c.remarks).where(import_reports.c.run_id == run_id).order_by(import_reports.c.part)
+    for row in await store.rows(query):
+        for remark in msgspec.msgpack.decode(zlib.decompress(row.remarks), type=list[Remark]):
+            yield remark
+
+
+async def write_csv(store: Store, run_id: int, file: TextIO) -> None:
+    """Writes a run's report as a CSV file that is safe to open in a spreadsheet."""
+    # The byte order mark tells a spreadsheet that the file is UTF-8.
+    file.write("\ufeff")
+    writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+    writer.writerow(Remark.__struct_fields__)
+    async for remark in remarks_of(store, run_id):
+        codes = (_as_code(visible(code)) for code in (remark.gtin, remark.sku))
+        writer.writerow((remark.line, remark.outcome, *codes, remark.product_id, _as_text(visible(remark.reason))))
+
+
+def _as_text(text: str) -> str:
+    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
+
+
+def _as_code(code: str) -> str:
+    """Makes a spreadsheet take a code as text. It would round a barcode, and take a SKU such as 1-12 for a date."""
+    return f"'{code}" if code[:1].isdigit() else _as_text(code)

@@ -1,0 +1,67 @@
+"""Pairs the shop's products with the stored listings, and derives them a batch at a time."""
+
+from collections.abc import AsyncIterable, AsyncIterator, Collection
+from operator import attrgetter
+
+from shopsync.features.marketplaces.candidates import Appraiser, ListingCandidate
+from shopsync.features.marketplaces.channel import Channel
+from shopsync.features.marketplaces.derivation import Derivation
+from shopsync.features.marketplaces.grouping import Stream, in_batches
+from shopsync.features.marketplaces.linking import keys_of_family, keys_of_listing
+from shopsync.features.marketplaces.listing import ListingState
+from shopsync.features.marketplaces.stored_listings import StoredListings
+from shopsync.pricing.inputs import PricingInputReader, ShopTables
+
+
+class Deriver:
+    """Reads the shop's products for one pass, and yields a `Derivation` for each batch of them."""
+
+    def __init__(
+        self,
+        channel: Channel,
+        listings: StoredListings,
+        tables: ShopTables,
+        appraiser: Appraiser,
+        *,
+        lists_everything: bool,
+    ) -> None:
+        self._channel = channel
+        self._listings = listings
+        self._appraiser = appraiser
+        self.basis = appraiser.basis
+        self._reader = PricingInputReader(tables, appraiser.keys, appraiser.labels, with_naming=channel.has_items)
+        self._lists_everything = lists_everything
+
+    @property
+    def warnings(self) -> list[str]:
+        """The warnings about the marketplace's rules that reading the products has raised."""
+        return self._reader.warnings
+
+    async def of_all(self, stored: AsyncIterable[list[ListingState]]) -> AsyncIterator[Derivation]:
+        """Derives every product's listings, in batches that keep together whatever could be linked."""
+        shop = Stream(list[ListingCandidate], self._families(None), keys_of_family)
+        async for families, states in in_batches(shop, Stream(ListingState, stored, keys_of_listing)):
+            yield self._derive(families, states, None)
+
+    async def of_some(self, ids: Collection[int]) -> AsyncIterator[Derivation]:
+        """Derives the listings of these products, which must be few enough for one batch."""
+        families = [family async for page in self._families(ids) for family in page]
+        candidates = [candidate for family in families for candidate in family]
+        products = {*ids, *(candidate.product_id for candidate in candidates)}
+        by_ref = await self._listings.matching(
+            products, (one.sku for one in candidates), (one.item_id for one in candidates)
+        )
+        yield self._derive(families, by_ref.values(), products)
+
+    async def _families(self, ids: Collection[int] | None) -> AsyncIterator[list[list[ListingCandidate]]]:
+        async for page in self._reader.pages(ids):
+            yield list(filter(None, map(self._appraiser.candidates_of, page)))
+
+    def _derive(
+        self, families: list[list[ListingCandidate]], states: Collection[ListingState], products: Collection[int] | None
+    ) -> Derivation:
+        # Of two listings with equal claims the first is linked, whichever kind of pass it is.
+        by_ref = {one.ref: one for one in sorted(states, key=attrgetter("ref"))}
+        derivation = Derivation(self._channel, by_ref, lists_everything=self._lists_everything)
+        derivation.derive(families, products)
+        return derivation

@@ -1,0 +1,118 @@
+"""Corrects the stored listings by what the channel itself shows."""
+
+import time
+from collections.abc import AsyncIterable, AsyncIterator
+from copy import copy
+from decimal import Decimal
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from shopsync.core.errors import UnavailableError
+from shopsync.features.marketplaces.channel import Channel, ChannelListing
+from shopsync.features.marketplaces.grouping import Stream, in_batches
+from shopsync.features.marketplaces.listing import ON_SALE, ListingState
+from shopsync.features.marketplaces.stored_listings import LONGEST_KEY, StatesByRef
+from shopsync.settings.pricing import LARGEST_AMOUNT
+
+# A channel's list lags behind its edits by up to this long.
+LAG_SECONDS = 15 * 60
+# An ended item that has no product is forgotten after this long, since it can't be relisted for ever.
+_KEPT_SECONDS = 90 * 86400
+
+
+class Drift(NamedTuple):
+    """The corrections that a check has made to one batch of listings."""
+
+    # All the batch's listings, as corrected.
+    by_ref: StatesByRef
+    changed: list[ListingState]
+    # The refs of the listings that are to be deleted from the store.
+    gone: list[str]
+
+
+async def corrections(
+    channel: Channel,
+    stored: AsyncIterable[list[ListingState]],
+    listed: AsyncIterable[list[ChannelListing]] | None,
+    digits: int,
+) -> AsyncIterator[Drift]:
+    """Compares the stored listings with the channel's list, and yields the corrections a batch at a time.
+
+    Nothing is yielded until the whole list has been read. An empty list from a channel that knows listings by SKU is
+    not believed while any listing is linked, and raises `UnavailableError`.
+    """
+    is_believed = listed is None or channel.has_items
+
+    async def theirs() -> AsyncIterator[list[ChannelListing]]:
+        nonlocal is_believed
+        if listed is not None:
+            async for page in listed:
+                if usable := [one for one in page if _can_be_ours(one.ref)]:
+                    is_believed = True
+                    yield usable
+
+    async def ours() -> AsyncIterator[list[ListingState]]:
+        async for page in stored:
+            if not is_believed and any(one.post_id for one in page):
+                raise UnavailableError(f"the marketplace {channel.name} lists nothing at all, which is not believed")
+            yield page
+
+    async for seen, states in in_batches(Stream(ChannelListing, theirs(), _keys), Stream(ListingState, ours(), _keys)):
+        by_ref = {one.ref: one for one in states}
+        yield _correct(channel, by_ref, {one.ref: one for one in seen}, digits, can_list=listed is not None)
+
+
+def _keys(one: ChannelListing | ListingState) -> tuple[str]:
+    return (one.ref,)
+
+
+def _correct(
+    channel: Channel, by_ref: StatesByRef, seen: dict[str, ChannelListing], digits: int, *, can_list: bool
+) -> Drift:
+    """Corrects one batch. A listing sent within `LAG_SECONDS` keeps its values, since the list may lag behind."""
+    drift, now, unit = Drift(by_ref, [], []), time.time(), Decimal(1).scaleb(-digits)
+    for ref in seen.keys() | by_ref.keys():
+        before = by_ref.get(ref)
+        state = copy(before) if before else ListingState(ref)
+        state.clear_rejection()
+        # A time far ahead was left by a wrong clock.
+        if not can_list or abs(now - state.sent_at) < LAG_SECONDS:
+            pass
+        elif ref in seen:
+            _take_seen_values(state, seen[ref], unit)
+        elif channel.has_items and state.accepted.on_sale and (state.post_id or state.waiting_since):
+            state.unsure |= ON_SALE  # the item itself tells whether it has ended
+        elif not channel.has_items or (not state.post_id and now > state.sent_at + _KEPT_SECONDS):
+            drift.gone.append(by_ref.pop(ref).ref)
+            continue
+        if state != before:
+            drift.changed.append(state)
+            by_ref[ref] = state
+    return drift
+
+
+def _can_be_ours(ref: str) -> bool:
+    """Returns whether a ref can be stored. MariaDB would take a SKU that ends in a space for one that does not."""
+    return len(ref) <= LONGEST_KEY and ref == ref.strip()
+
+
+def _take_seen_values(state: ListingState, seen: ChannelListing, unit: Decimal) -> None:
+    """Makes what the channel shows the listing's accepted values."""
+    was_in_step, accepted = state.wanted == state.accepted, state.accepted
+    price, quantity = accepted.price, accepted.quantity
+    if seen.price is not None:
+        exact = Decimal(seen.price)
+        is_plain = exact.is_finite() and abs(exact) < LARGEST_AMOUNT and exact % unit == 0
+        price = f"{exact.quantize(unit):f}" if is_plain else ""
+    if seen.quantity is not None:
+        # A count below the accepted quantity is not drift: the channel has sold those units.
+        state.see_remaining(seen.quantity)
+        if (state.remaining or 0) >= (quantity or 0):
+            quantity, state.peak = state.remaining, 0
+    state.accepted = replace(accepted, on_sale=seen.on_sale, quantity=quantity, price=price, sku=seen.sku)
+    if seen.on_sale:
+        state.ended_at_quantity = None
+    # What is to be sent is for the next derivation, and the gate, to say.
+    if was_in_step:
+        state.wanted = state.accepted

@@ -1,0 +1,323 @@
+"""Runs one marketplace's job: checks what it has, derives what it should have, and sends the difference."""
+
+import time
+from collections import defaultdict
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+from sqlalchemy import func, select
+
+from shopsync.catalogue.push import Backlog
+from shopsync.core.errors import UnavailableError, UsageError
+from shopsync.features.marketplaces import drift
+from shopsync.features.marketplaces.candidates import Appraiser
+from shopsync.features.marketplaces.channel import open_channel
+from shopsync.features.marketplaces.derivation import Derivation, ListingTrouble, revision_of
+from shopsync.features.marketplaces.deriver import Deriver
+from shopsync.features.marketplaces.facts import SAVED_STATE_PREFIX, MarketplaceFacts
+from shopsync.features.marketplaces.late_calls import LateCalls
+from shopsync.features.marketplaces.listing import EVERY_FIELD, ListingState, names_of
+from shopsync.features.marketplaces.price_basis import PriceBasis, price_basis
+from shopsync.features.marketplaces.sender import Sender
+from shopsync.features.marketplaces.stored_listings import AT_ONCE, StoredListings
+from shopsync.features.marketplaces.survey import ListingSurvey
+from shopsync.pricing.inputs import ShopTables, read_options
+from shopsync.pricing.rates import ExchangeRates
+from shopsync.runs.gate.gate import Gate
+from shopsync.runs.gate.limits import Harm, Limit, Limits
+from shopsync.runs.gate.screening import Screening
+from shopsync.runs.job import Job, next_tick
+from shopsync.runs.lease import Lease
+from shopsync.runs.run import RunState
+from shopsync.runs.spool import Spool
+from shopsync.settings import PRODUCTS, Settings
+from shopsync.settings.marketplaces import DropGuard
+from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.saved_state import SavedState
+from shopsync.store.store import Store
+from shopsync.store.tables import collections, entries, runs
+from shopsync.writer import journal
+
+# A run that starts with one of these as its checkpoint checks the channel first, or also sends everything again.
+CHECK, FORCE = "check", "force"
+_FIRST_RETRY_SECONDS = 5
+# Past this many changes on the feed, reading everything is as quick.
+_MOST_BY_ID = 10_000
+# A step sends for about this long, and the next first looks for more urgent changes.
+_SENDING_SECONDS = 1
+_BEGUN = "begun"
+
+
+def _limits(guard: DropGuard, cap_percent: float) -> Limits:
+    """Returns the gate's limits for a marketplace.
+
+    A `drop_percent` of 75 is a fall by a factor of 4, so a price that goes from 100 to 25, or from 100 to 400, is
+    suspect. The factor for a rise is at least 2: with 20, the suspect moves are from 100 to 80 and from 100 to 200.
+
+    Ending a listing can't be undone and may cost a fee, so it counts as a removal whatever its cause.
+    """
+    fall = float(100 / (100 - guard.drop_percent))
+    rise = max(fall, 2)
+    what = f"listings would drop in price by {guard.drop_percent:f}% or more, or rise by a factor of {rise:g}"
+    prices = Limit(what, guard.percent, most=guard.count)
+    return Limits({Harm.PRICE: prices, Harm.REMOVAL: Limit("listings would go off sale", cap_percent)}, fall, rise)
+
+
+class MarketplaceJob:
+    """The job `push:NAME` of a marketplace, which keeps its listings in step with the shop."""
+
+    def __init__(self, settings: Settings, store: Store, name: str, tables: ShopTables, rates: ExchangeRates) -> None:
+        self.name = name
+        self._settings = settings
+        self._own = own = settings.marketplaces[name]
+        self._store = store
+        self._tables = tables
+        self._rates = rates
+        self.channel = open_channel(name, own, store)
+        self._forced_fields = EVERY_FIELD & ~self.channel.unforced_fields
+        self.listings = StoredListings(store, self.channel.identity, self.channel.carried)
+        self._late_calls = LateCalls(store, self.channel.identity, self.listings)
+        self._sender = Sender(self.channel, self.listings, self._late_calls)
+        sync, job_name = settings.sync, f"push:{name}"
+        retry_seconds, inputs = min(sync.retry_seconds, _FIRST_RETRY_SECONDS), settings.digest_of("pricing", "rates")
+        inputs += own.model_dump_json()
+        self.job = Job(job_name, self.step, own.schedule, sync.time_zone, retry_seconds, inputs, self._has_work, True)
+        self.facts = SavedState(store, SAVED_STATE_PREFIX + self.channel.identity, MarketplaceFacts())
+        limits = _limits(own.guard, sync.removal_cap_percent)
+        self.gate = Gate(store, job_name, name, limits, target=self.channel.identity)
+
+    async def _last_change(self) -> int:
+        (row,) = await self._store.rows(select(collections.c.last_change).where(collections.c.name == PRODUCTS))
+        return int(row.last_change)
+
+    def _is_check_due(self, facts: MarketplaceFacts) -> bool:
+        sync = self._settings.sync
+        if facts.check_fault and facts.check_at:
+            return facts.check_at <= time.time()
+        due_at = next_tick(self._own.check_schedule or sync.reconcile_schedule, sync.time_zone, facts.checked_at)
+        return not facts.checked_at or min(due_at, facts.check_at or due_at) <= time.time()
+
+    async def _has_work(self) -> bool:
+        await self._late_calls.save()
+        facts = await self.facts.load()
+        is_behind = (facts.cursor, facts.rates) != (await self._last_change(), await self._rates.signature())
+        is_due = is_behind or self._is_check_due(facts)
+        return is_due or bool(await self._sender.open_lanes()) or await self._late_calls.exist()
+
+    async def backlog(self) -> Backlog:
+        waiting, since = await self.listings.backlog()
+        unseen = (entries.c.collection == PRODUCTS) & (entries.c.change_number > (await self.facts.load()).cursor)
+        ((count, changed_at),) = await self._store.rows(
+            select(func.count(), func.min(entries.c.changed_at)).where(unseen)
+        )
+        oldest = min(filter(None, (since, changed_at)), default=time.time())
+        return Backlog(waiting + count, round(time.time() - oldest, 1))
+
+    async def _save_facts(self, lease: Lease, facts: MarketplaceFacts, **news: object) -> MarketplaceFacts:
+        facts = replace(facts, **news)
+        async with self._store.write() as connection:
+            await lease.check(connection)
+            await self.facts.put(connection, facts)
+        return facts
+
+    async def step(self, lease: Lease) -> bool:
+        """Checks the channel if that is due, derives what has changed, and sends for a while.
+
+        Returns whether more remains to be sent now.
+        """
+        facts = await self.facts.load()
+        if lease.checkpoint != _BEGUN:
+            facts = await self._begin(lease, facts)
+        if self._is_check_due(facts):
+            facts = await self._check(lease, facts)
+        facts = await self._derive(lease, facts)
+        self.channel.basis = PriceBasis(facts.currency, facts.net_prices)
+        await self._late_calls.mark_unsure(lease)
+        lease.progress.total = lease.progress.done + (await self.listings.backlog())[0]
+        until = time.monotonic() + _SENDING_SECONDS
+        try:
+            while (lanes := await self._sender.open_lanes()) and time.monotonic() < until:
+                for lane in lanes:
+                    await self._sender.send_some(lease, lane)
+        finally:
+            if self._sender.wants_check and not facts.check_at:
+                facts = await self._save_facts(lease, facts, check_at=time.time() + drift.LAG_SECONDS)
+            self._sender.wants_check = False
+        await lease.save(_BEGUN)
+        if not lanes:
+            await self._end(lease, facts)
+        return bool(lanes)
+
+    async def _begin(self, lease: Lease, facts: MarketplaceFacts) -> MarketplaceFacts:
+        """Starts a run. A request to check or to force is moved into the facts, where it outlives a failed run."""
+        cancelled = select(runs.c.id).where(runs.c.id == facts.forced_run, runs.c.state == RunState.CANCELLED.value)
+        if facts.forced_run and await self._store.rows(cancelled):
+            await self._force(lease, is_forced=False)
+            facts = replace(facts, forced_run=0, wants_force=False)
+        if lease.checkpoint == FORCE or facts.forced_run:
+            facts = replace(facts, forced_run=lease.run_id, wants_force=facts.wants_force or lease.checkpoint == FORCE)
+        if lease.checkpoint in (CHECK, FORCE) or (facts.check_fault and lease.started_by == "command"):
+            facts = replace(facts, check_at=time.time())
+        facts = await self._save_facts(lease, facts, derived_at=facts.derived_at if lease.started_by == "change" else 0)
+        await lease.save(_BEGUN)
+        return facts
+
+    async def _end(self, lease: Lease, facts: MarketplaceFacts) -> None:
+        """Ends a run, noting what still waits for the rate limit. A run by hand fails if its check did."""
+        if call_times := await self._sender.next_call_times():
+            moment = datetime.fromtimestamp(min(call_times.values()), UTC)
+            waiting = (await self.listings.backlog())[0]
+            lease.progress.notes.append(f"{waiting} wait for the channel's rate limit, until {moment:%H:%M:%S} UTC")
+        if facts.forced_run:
+            await self._save_facts(lease, facts, forced_run=0)
+        if facts.check_fault and lease.started_by == "command":
+            raise UnavailableError(f"changes were sent, but the check failed: {facts.check_fault}")
+
+    async def _force(self, lease: Lease, *, is_forced: bool) -> None:
+        """Flags the listings to be sent again in full, or clears that flag."""
+        async for page in self.listings.pages():
+            flagged = [one for one in page if (self._can_force(one) if is_forced else one.forced)]
+            for state in flagged:
+                state.forced = self._forced_fields if is_forced else 0
+            await self.listings.save(lease, flagged)
+
+    def _can_force(self, state: ListingState) -> bool:
+        """Returns whether a forced push sends this listing: it must have a product, and exist on the channel."""
+        is_there = state.accepted.on_sale or (bool(state.accepted.price) and not self.channel.has_items)
+        return bool(state.post_id) and is_there
+
+    async def appraiser(self) -> Appraiser:
+        options = await read_options(self._tables)
+        basis = price_basis(self._own, options, await self.facts.load(), needs_vat=self.channel.needs_vat)
+        return Appraiser(self._settings.pricing, self.channel, options, await self._rates.money(options), basis)
+
+    async def _check(self, lease: Lease, facts: MarketplaceFacts) -> MarketplaceFacts:
+        """Reads the channel's listings and corrects the stored ones. Only the first check's failure stops the run."""
+        started, digits = time.time(), (await self.appraiser()).pricer.digits
+        listed = self.channel.listed()
+        try:
+            async for found in drift.corrections(self.channel, self.listings.pages(), listed, digits):
+                await self.listings.save(lease, found.changed, found.gone)
+        except UnavailableError as error:
+            if not facts.checked_at:
+                raise
+            # Sending what is sold out must not wait for a check that works.
+            return await self._save_facts(
+                lease, facts, check_fault=str(error), check_at=time.time() + drift.LAG_SECONDS
+            )
+        news = {"checked_at": started, "check_at": None, "check_fault": "", "lists_everything": listed is None}
+        return await self._save_facts(lease, facts, derived_at=0, **news)
+
+    async def _derive(self, lease: Lease, facts: MarketplaceFacts) -> MarketplaceFacts:
+        """Works out the listings' wanted values, has the gate judge them, and stores them.
+
+        It covers only the products that have changed on the feed, unless a whole pass is due or the gate asks for one.
+        """
+        started, last_change, rates = time.time(), await self._last_change(), await self._rates.signature()
+        is_recent, ids = facts.derived_at and started < self.job.next_due(facts.derived_at), None
+        if is_recent and facts.rates == rates and facts.cursor <= last_change:
+            if facts.cursor == last_change:
+                return facts
+            later = (entries.c.collection == PRODUCTS) & (entries.c.change_number > facts.cursor)
+            rows = await self._store.rows(select(entries.c.record_id).where(later).limit(_MOST_BY_ID))
+            ids = {row.record_id for row in rows} if len(rows) < _MOST_BY_ID else None
+        deriver = await self._deriver(lists_everything=facts.lists_everything)
+        facts = replace(facts, currency=deriver.basis.currency, net_prices=deriver.basis.is_net)
+        with ListingSurvey(Screening(self.gate, lease, is_whole=ids is None), self.channel.carried) as survey:
+            derivations = deriver.of_all(self.listings.pages()) if ids is None else deriver.of_some(ids)
+            async for derivation in derivations:
+                await survey.add(derivation)
+            if await survey.screening.needs_whole_pass():
+                return await self._derive(lease, replace(facts, derived_at=0))
+            if is_judged := ids is None or survey.screening.is_touched:
+                await survey.judge(survey.on_sale if ids is None else facts.on_sale)
+            for page in survey.changes.pages(AT_ONCE):
+                await self.listings.save(lease, page)
+        if is_judged:
+            lease.progress.of(PRODUCTS).held = await survey.screening.close()
+        if ids is not None:
+            lease.progress.of(PRODUCTS).checked += survey.linked
+            return await self._save_facts(lease, facts, cursor=last_change)
+        await replace_findings(self._store, self.job.name, self._report(lease, survey, deriver.warnings))
+        if facts.wants_force:
+            await self._force(lease, is_forced=True)
+        news = {"cursor": last_change, "derived_at": started, "on_sale": survey.for_sale, "wants_force": False}
+        return await self._save_facts(lease, facts, rates=rates, **news)
+
+    async def _deriver(self, *, lists_everything: bool) -> Deriver:
+        appraiser = await self.appraiser()
+        return Deriver(self.channel, self.listings, self._tables, appraiser, lists_everything=lists_everything)
+
+    async def _show(self, lease: Lease, states: list[ListingState]) -> None:
+        """Puts what these listings would be sent into a dry run's diff."""
+        revisions = [revision_of(one, one.pending(self.channel.carried)) for one in states]
+        lease.progress.add_differences(difference for revision in revisions for difference in revision.differences())
+        async with self._store.write() as connection:
+            await lease.check(connection)
+            await journal.note(connection, lease.run_id, self.name, "", revisions, is_written=False)
+
+    def _report(self, lease: Lease, survey: ListingSurvey, warnings: list[str]) -> list[Finding]:
+        lease.progress.notes = [*warnings]
+        return [Finding(f"{self.name}: {warning}") for warning in (*warnings, *survey.report(lease.progress))]
+
+    async def dry_run(self, lease: Lease, *, force: bool) -> bool:
+        """Does a dry run, in a single step. It reads from the channel only if a real run would."""
+        facts, stored = await self.facts.load(), self.listings.pages()
+        if force or self._is_check_due(facts):
+            listed, digits = self.channel.listed(), (await self.appraiser()).pricer.digits
+            stored = (
+                list(one.by_ref.values()) async for one in drift.corrections(self.channel, stored, listed, digits)
+            )
+            facts = replace(facts, lists_everything=listed is None)
+        deriver = await self._deriver(lists_everything=facts.lists_everything)
+        screening = Screening(self.gate, lease, is_whole=True)
+        with ListingSurvey(screening, self.channel.carried) as survey, Spool(ListingState) as waiting:
+            async for derivation in deriver.of_all(stored):
+                await survey.add(derivation)
+                for urgency, states in self._waiting(derivation, lease.only, force=force).items():
+                    waiting.add(states, urgency)
+            self._report(lease, survey, deriver.warnings)
+            await survey.judge(survey.on_sale)
+            counts = lease.progress.of(PRODUCTS)
+            for page in waiting.pages(AT_ONCE):
+                counts.changed += sum(one.wanted.on_sale for one in page)
+                await self._show(lease, page)
+            counts.removed = len(waiting) - counts.changed
+        return False
+
+    def _waiting(self, derivation: Derivation, only: frozenset[int], *, force: bool) -> dict[int, list[ListingState]]:
+        """Returns the listings that a real run would send, by urgency."""
+        found = defaultdict(list)
+        for one in derivation.result():
+            one.forced |= self._forced_fields if force and self._can_force(one) else 0
+            if one.pending(self.channel.carried) and (not only or {one.post_id, one.product_id} & only):
+                found[one.urgency].append(one)
+        return found
+
+    async def _held(self) -> dict[int, int]:
+        """Returns the ID of the holding run for each post whose change is held."""
+        return dict.fromkeys(hold.ids, hold.run_id) if (hold := await self.gate.hold()) else {}
+
+    async def describe(self, product_id: int) -> str:
+        return await self.listings.describe(product_id, await self._held())
+
+    async def troubles(self) -> list[ListingTrouble]:
+        """Returns every listing and product that is not in step. It makes no call to the channel."""
+        if not (facts := await self.facts.load()).checked_at:
+            raise UsageError(f"the listings of {self.name} have not been read yet: run `shopsync push {self.name}`")
+        deriver, held = await self._deriver(lists_everything=facts.lists_everything), await self._held()
+        of_listings, of_products = list[ListingTrouble](), list[ListingTrouble]()
+        async for derivation in deriver.of_all(self.listings.pages()):
+            of_products += derivation.troubles
+            for one in derivation.result():
+                if one.refused:
+                    reason = f"rejected: {one.fault}"
+                elif fields := ", ".join(names_of(one.pending(self.channel.carried))):
+                    state = f"held by run {held[one.post_id]}" if one.post_id in held else "not sent yet"
+                    reason = f"{state}: {fields}"
+                elif one.ref in derivation.strays:
+                    reason = "it has no product"
+                else:
+                    continue
+                of_listings.append(ListingTrouble(one.post_id or None, one.accepted.sku, one.ref, reason))
+        return of_listings + of_products

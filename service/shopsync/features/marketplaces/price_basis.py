@@ -1,0 +1,40 @@
+"""Decides the currency and tax basis of a channel's prices.
+
+They must not change unnoticed, since most channels are sent bare numbers.
+"""
+
+from typing import NamedTuple
+
+from shopsync.features.marketplaces.facts import MarketplaceFacts
+from shopsync.pricing.inputs import ShopOptions
+from shopsync.settings.marketplaces import Marketplace
+
+
+class PriceBasis(NamedTuple):
+    """What a channel's prices mean: their currency, and whether tax comes on top."""
+
+    currency: str
+    # Whether tax comes on top of the prices. None for prices made from costs, unless the settings say.
+    is_net: bool | None
+    # Why the shop's prices can't be brought to this basis. Empty if they can.
+    fault: str = ""
+
+
+def price_basis(settings: Marketplace, shop: ShopOptions, facts: MarketplaceFacts, *, needs_vat: bool) -> PriceBasis:
+    """Returns the basis that the settings give, or else that of the channel's prices so far, or else the shop's."""
+    fault = ""
+    is_net = False if needs_vat else settings.net_prices
+    if is_net is None and settings.price.base != "cost":
+        is_net = shop.has_net_prices if facts.net_prices is None else facts.net_prices
+        if is_net != shop.has_net_prices:
+            fault = (
+                f"the shop {'no longer adds' if is_net else 'now adds'} tax on top of its prices:"
+                " set this marketplace's net_prices to say whether tax comes on top of the prices there"
+            )
+    currency = settings.currency or facts.currency or shop.currency
+    if not settings.currency and currency != shop.currency:
+        fault = (
+            f"the shop's currency has changed from {currency} to {shop.currency}:"
+            " set this marketplace's currency to the one that it sells in"
+        )
+    return PriceBasis(currency, is_net, fault)

@@ -1,0 +1,118 @@
+"""Reads and writes the store's rows for one channel's listings."""
+
+import time
+from collections.abc import AsyncIterator, Collection, Container, Iterable, Sequence
+
+import msgspec
+from more_itertools import chunked
+from sqlalchemy import ColumnElement, Executable, func, select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.features.marketplaces.listing import ListingState, names_of
+from shopsync.runs.lease import Lease
+from shopsync.store.dialect import put_rows
+from shopsync.store.store import Store
+from shopsync.store.tables import listings
+
+LONGEST_KEY = 191
+AT_ONCE = 5000
+# This is added to the urgency of a listing whose calls fail, so that it is sent after all the others.
+_FAILING_PENALTY = 10
+_decode = msgspec.msgpack.Decoder(ListingState).decode
+_encode = msgspec.msgpack.Encoder().encode
+
+# Listings' states by their `ref`.
+StatesByRef = dict[str, ListingState]
+
+
+class StoredListings:
+    """The stored states of one channel's listings. Only the holder of the channel's lease may write them.
+
+    `carried` is the set of fields that the channel takes.
+    """
+
+    def __init__(self, store: Store, name: str, carried: int) -> None:
+        self._store = store
+        self._name = name
+        self._carried = carried
+        self._ours = listings.c.destination == name
+        self._select = select(listings.c.standing).where(self._ours)
+
+    async def pages(self) -> AsyncIterator[list[ListingState]]:
+        query, last = self._select.order_by(listings.c.ref).limit(AT_ONCE), ""
+        while page := await self._load(query.where(listings.c.ref > last)):
+            last = next(reversed(page))
+            yield list(page.values())
+
+    async def matching(self, product_ids: Iterable[int], skus: Iterable[str], refs: Iterable[str]) -> StatesByRef:
+        """Returns the listings that have any of these product IDs, SKUs or refs."""
+        by_ref: StatesByRef = {}
+        searches: dict[str, Iterable[int | str]] = {"product_id": product_ids, "sku": skus, "ref": refs}
+        for column, values in searches.items():
+            for some in chunked(filter(None, values), AT_ONCE):
+                by_ref |= await self._load(self._select.where(listings.c[column].in_(some)))
+        return by_ref
+
+    async def waiting(self, fields: int, limit: int) -> list[ListingState]:
+        """Returns the listings that have any of these fields yet to be sent, the most urgent first."""
+        query = self._select.where(self._awaiting(fields)).order_by(listings.c.urgency, listings.c.waiting_since)
+        return list((await self._load(query.limit(limit))).values())
+
+    async def refused(self) -> list[ListingState]:
+        """Returns the listings that have a value that the channel has rejected."""
+        return list((await self._load(self._select.where(listings.c.is_refused))).values())
+
+    async def describe(self, product_id: int, held: Container[int]) -> str:
+        """Says in words what the channel last accepted for a product and its variations."""
+        lines = []
+        for one in (await self.matching([product_id], (), ())).values():
+            accepted, count = one.accepted, one.accepted.quantity if one.remaining is None else one.remaining
+            state = f"on sale at {accepted.price or 'a price not known'}" if accepted.on_sale else "off sale"
+            state += f", quantity {count}" if accepted.on_sale and count is not None else ""
+            state += f", yet to be sent: {' '.join(names_of(bits))}" if (bits := one.pending(self._carried)) else ""
+            state += ", and a change is held for approval" if one.post_id in held else ""
+            lines.append(f"listing {one.ref} {state}" + (f", rejected: {one.fault}" if one.refused else ""))
+        return "; ".join(lines) or "has no listing for it"
+
+    async def backlog(self) -> tuple[int, float | None]:
+        """Returns how many listings wait to be sent, and since when the oldest has waited."""
+        query = select(func.count(), func.min(listings.c.waiting_since)).where(self._ours, listings.c.urgency >= 0)
+        ((count, since),) = await self._store.rows(query)
+        return count, since
+
+    def _awaiting(self, fields: int) -> ColumnElement[bool]:
+        return (listings.c.urgency >= 0) & (listings.c.pending.bitwise_and(fields) > 0)
+
+    async def _load(self, query: Executable) -> StatesByRef:
+        return {one.ref: one for row in await self._store.rows(query) for one in (_decode(row[0]),)}
+
+    async def save(self, lease: Lease, changed: Collection[ListingState], gone: Collection[str] = ()) -> None:
+        """Stores the changed listings, and deletes those whose refs are in `gone`.
+
+        The deletions commit with the last of the changes, so that a listing that has a new ID is never lost.
+        """
+        pieces = list(chunked(changed, AT_ONCE)) or [[]] * bool(gone)
+        for piece in pieces:
+            async with self._store.write() as connection:
+                await lease.check(connection)
+                await self._put(connection, piece)
+                if piece is pieces[-1]:
+                    for refs in chunked(gone, AT_ONCE):
+                        await connection.execute(listings.delete().where(self._ours, listings.c.ref.in_(refs)))
+            await self._store.yield_to_other_writers()
+
+    async def _put(self, connection: AsyncConnection, states: Sequence[ListingState]) -> None:
+        now, rows = time.time(), []
+        for one in states:
+            if pending := one.pending(self._carried):
+                one.waiting_since = one.waiting_since or now
+            else:
+                one.waiting_since, one.batch_limit, one.forced, one.is_failing = None, 0, 0, False
+            searched = one.ref, one.accepted.sku[:LONGEST_KEY], one.product_id, pending
+            ordered = (
+                one.urgency + _FAILING_PENALTY * one.is_failing if pending else None,
+                one.waiting_since,
+                bool(one.refused),
+            )
+            rows.append((self._name, *searched, *ordered, _encode(one)))
+        await put_rows(connection, listings, rows, replace=True)

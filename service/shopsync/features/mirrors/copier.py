@@ -1,0 +1,376 @@
+"""Writes records from the catalogue to the mirror, and notes which of them must be written again later."""
+
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from weakref import WeakKeyDictionary
+
+from pyroaring import BitMap64
+
+from shopsync.catalogue.scope import ScopeFilter
+from shopsync.core.errors import UnavailableError, UnreadableError
+from shopsync.core.logs import log
+from shopsync.features.mirrors.adoption import Adoption
+from shopsync.features.mirrors.conversion import Conversion
+from shopsync.features.mirrors.field_meta import acf_keys
+from shopsync.features.mirrors.gated_writer import GatedWriter, OvertakenError
+from shopsync.features.mirrors.gates import MirrorGates
+from shopsync.features.mirrors.images import MirrorImages
+from shopsync.features.mirrors.links import LinkFinder
+from shopsync.features.mirrors.loading import Loader, Portion
+from shopsync.features.mirrors.record_changes import MirrorChangeBuilder, SourceMetaKeys, images_of, related_ids
+from shopsync.features.mirrors.refusals import MirrorPriceBasis
+from shopsync.features.mirrors.registry import RegisteredTypes
+from shopsync.features.mirrors.revisits import NEW_TERMS, Revisit, Revisits
+from shopsync.features.mirrors.side_effects import SideEffects
+from shopsync.features.mirrors.unsellable import Unsellable
+from shopsync.features.mirrors.watches import Watches
+from shopsync.features.mirrors.work import PortionWork, WriteMode
+from shopsync.runs.gate.holds import is_stand_in, stand_in_id
+from shopsync.runs.gate.limits import Harm
+from shopsync.runs.gate.suspects import WAITING
+from shopsync.runs.lease import Lease
+from shopsync.settings import Settings
+from shopsync.sources.source import Source
+from shopsync.store.saved_state import SavedState
+from shopsync.store.store import Store
+from shopsync.wordpress.records import Product
+from shopsync.wordpress.units import Units
+from shopsync.writer.changes import (
+    KEEPS_SLUG,
+    WITHDRAWN,
+    Fate,
+    PostChange,
+    SourceKey,
+    StockMode,
+    WriteResult,
+    former_key,
+    withdrawal,
+)
+from shopsync.writer.posts import PRODUCT
+from shopsync.writer.source_keys import duplicates_among
+from shopsync.writer.writer import Writer
+
+_RETRY_SECONDS = {Fate.BUSY: 2, Fate.REFUSED: 900}
+
+
+@dataclass
+class _RunMemory:
+    """What one run has learnt about one collection."""
+
+    adoption: Adoption
+    # The records that the run has written and that wait for something, such as an image. Each is counted only once.
+    awaiting: BitMap64 = field(default_factory=BitMap64)
+    # The source's currency and units, once the source has been asked for them.
+    source_units: Units | None = None
+    # How many products have had numbers refused, by the cause.
+    refusals: Counter[str] = field(default_factory=Counter)
+
+
+class Copier:
+    """Copies one collection to a mirror: it loads records, looks up what they point at, and writes their changes."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        writer: Writer,
+        images: MirrorImages,
+        revisits: Revisits,
+        registry: RegisteredTypes,
+        source: Source,
+        collection: str,
+    ) -> None:
+        self.collection = collection
+        self._store = store
+        self._writer = writer
+        self._images = images
+        self._revisits = revisits
+        self._source = source
+        self._mirror = mirror = settings.mirrors[writer.name]
+        keys, mapping = SourceMetaKeys.of(mirror.source), mirror.mapping_of(collection)
+        self.post_type = settings.post_type_on(mirror, collection)
+        self.source_meta_key = keys.record(collection)
+        self.adopt_by = mapping.adopt_by
+        self._all_source_meta_keys = list(map(keys.record, settings.collections_in(mirror)))
+        self._watches = Watches(writer.target, revisits, [*self._all_source_meta_keys, keys.other("variation")])
+        self._links = LinkFinder(writer.target, self._watches, keys, self._all_source_meta_keys, mapping)
+        self._translator = MirrorChangeBuilder(collection, self.post_type, keys, mapping)
+        self._loader = Loader(
+            store, collection, ScopeFilter(mirror, collection), holds_products=self.post_type == PRODUCT
+        )
+        post_keys = [self.source_meta_key, *([keys.other("variation")] if self.post_type == PRODUCT else [])]
+        self.gates = MirrorGates(settings, store, writer, revisits, collection, post_keys)
+        self._side_effects = SideEffects(store, writer.target, images, revisits, collection, self.source_meta_key)
+        self._unsellable = Unsellable(registry, self.source_meta_key)
+        self._gated_writer = GatedWriter(
+            writer, self.gates, self._side_effects, self._unsellable, collection, self.post_type, self.source_meta_key
+        )
+        self._priced_in = SavedState(store, f"mirror_prices:{writer.name}", MirrorPriceBasis())
+        # The languages of the records that this process has copied.
+        self.languages: set[str] = set()
+        self._memories: WeakKeyDictionary[Lease, _RunMemory] = WeakKeyDictionary()
+
+    @property
+    def has_news_of_content(self) -> bool:
+        """Whether what was taken out of posts' content has changed since `/status` was last updated."""
+        return self._side_effects.has_news_of_content
+
+    @has_news_of_content.setter
+    def has_news_of_content(self, value: bool) -> None:
+        self._side_effects.has_news_of_content = value
+
+    async def unmatched_posts(self, lease: Lease) -> list[int]:
+        return await self._run_memory(lease).adoption.unmatched()
+
+    def refusals(self, lease: Lease) -> Counter[str]:
+        """Returns how many products have had numbers refused in this run, by the cause."""
+        return self._run_memory(lease).refusals
+
+    async def withdraw_leftovers(self, lease: Lease, write_mode: WriteMode) -> None:
+        """Unpublishes the posts that an older sync tool made for records that are now hidden.
+
+        Those posts can still be adopted later.
+        """
+        posts = await self._run_memory(lease).adoption.leftovers()
+        posts_by_source_id = await self._writer.target.post_ids_by_source(self.source_meta_key) if posts else {}
+        # A post that is newer than the record's own post is a copy of it that staff have made.
+        posts = {
+            post_id: record
+            for post_id, record in posts.items()
+            if post_id <= posts_by_source_id.get(str(record), post_id)
+        }
+        changes = {
+            stand_in_id(post_id): PostChange(id=post_id, values={"status": "draft"}, meta={WITHDRAWN: "1"})
+            for post_id in posts
+        }
+        waiting = await self.gates.changes.items(Harm.OVERWRITE, *WAITING)
+        await self.gates.screening(lease).forget(
+            [item for item in waiting if is_stand_in(item) and item not in changes]
+        )
+        results = await self._gated_writer.apply(changes, changes, lease, write_mode, None)
+        if not write_mode.is_review:
+            for record_id, result in zip(posts.values(), results.values(), strict=True):
+                lease.progress.of(self.collection).removed += result.fate is Fate.CHANGED
+                if result.reason:
+                    lease.progress.skip(self.collection, record_id, result.reason)
+
+    async def disown_duplicates(self, lease: Lease) -> None:
+        """Removes our meta keys from the copies that staff have made of our posts, so that a record has one post."""
+        async with self._writer.target.reading() as sql:
+            duplicates = await duplicates_among(sql, self.source_meta_key)
+        older_keys = (way.removeprefix("meta:") for way in self.adopt_by if way.startswith("meta:"))
+        without_our_keys = dict.fromkeys((self.source_meta_key, KEEPS_SLUG, WITHDRAWN, *older_keys)) | {
+            former_key(self.source_meta_key): "copy"
+        }
+        await self._writer.write([PostChange(id=post_id, meta=without_our_keys) for post_id in duplicates], lease, None)
+
+    async def copy(
+        self,
+        ids: Sequence[int],
+        lease: Lease,
+        write_mode: WriteMode,
+        between: Callable[[], Awaitable[object]] | None = None,
+    ) -> dict[int, WriteResult]:
+        """Writes these records to the mirror, a portion at a time, and returns the results by record ID.
+
+        A record that the catalogue lacks, or that is out of the mirror's scope, is withdrawn. `between` is called
+        between two portions.
+        """
+        results: dict[int, WriteResult] = {}
+        portions = iter(await self._loader.divide(ids))
+
+        async def load_next() -> Portion | None:
+            return await self._loader.load(some) if (some := next(portions, None)) else None
+
+        async def prepare(coming: PortionWork | None) -> Portion | None:
+            if coming:
+                self._build_changes(coming, write_mode)
+            return await load_next()
+
+        # While the database writes one portion, the changes of the next are built and the one after is loaded.
+        work, loaded = None, await load_next()
+        while work or loaded:
+            coming = await self._look_up(loaded, lease, write_mode) if loaded else None
+            if work:
+                loaded = await self._writer.meanwhile(
+                    self._write_portion(work, lease, write_mode), partial(prepare, coming)
+                )
+                results |= work.results
+                if coming and between:
+                    await between()
+            else:
+                loaded = await prepare(coming)
+            work = coming
+        await self._side_effects.revisit_retired(results, lease)
+        await self._side_effects.revisit_freed_slugs(lease)
+        return results
+
+    def _run_memory(self, lease: Lease) -> _RunMemory:
+        if lease not in self._memories:
+            self._memories[lease] = _RunMemory(
+                Adoption(self._writer.target, self._loader, self.post_type, self.adopt_by)
+            )
+        return self._memories[lease]
+
+    async def _write_portion(self, work: PortionWork, lease: Lease, write_mode: WriteMode) -> None:
+        """Writes a portion's changes, and notes and counts the results.
+
+        If a record has changed since a reconciliation loaded it, the whole portion is copied afresh.
+        """
+        try:
+            await self._gated_writer.write(work, lease, write_mode)
+        except OvertakenError:
+            work.results = await self.copy(list(work.portion.change_numbers), lease, write_mode)
+            return
+        if not (write_mode.is_review or lease.is_dry):
+            await self._note(work, lease)
+        if not write_mode.is_review:
+            self._count(work, lease)
+
+    async def _look_up(self, portion: Portion, lease: Lease, write_mode: WriteMode) -> PortionWork:
+        """Finds on the mirror all that a portion's changes need: images, linked posts, ACF keys and posts to adopt."""
+        source_units, priced_in = await self._source_units(portion, lease), await self._priced_in.load()
+        conversion = Conversion(self._writer.name, self._mirror, portion.public, source_units, priced_in)
+        work, target = PortionWork(portion, conversion), self._writer.target
+        refused = portion.unreadable
+        self.languages.update(record.language for record in portion.public if record.language)
+        await self._find_own_ids(work, lease, write_mode)
+        work.batches_with_terms = self._side_effects.batches_with_terms
+        work.links = await self._links.find(portion.public, work.own_ids)
+        refused |= work.links.unreadable
+        await self._unsellable.look_up_types(portion.public)
+        if any(record.fields for record in portion.public):
+            async with target.reading() as sql:
+                work.acf_keys = await acf_keys(sql)
+        if self.adopt_by:
+            posts_by_source_id = await target.post_ids_by_source(self.source_meta_key)
+            newcomers = [record for record in portion.public if str(record.id) not in posts_by_source_id]
+            work.adopted, ambiguous = await self._run_memory(lease).adoption.match(newcomers, posts_by_source_id)
+            work.adopted |= await self._revisits.held_posts(self.collection, portion.gone)
+            refused |= ambiguous
+        work.results = {id_: WriteResult(Fate.REFUSED, reason=reason) for id_, reason in refused.items()}
+        return work
+
+    async def _source_units(self, portion: Portion, lease: Lease) -> Units | None:
+        """Returns the source's units, for records that carry none. The source is asked at most once in a run."""
+        memory = self._run_memory(lease)
+        if not memory.source_units and any(isinstance(one, Product) and one.currency is None for one in portion.public):
+            memory.source_units = Units()
+            with suppress(UnavailableError):  # removals and stock must go out all the same
+                memory.source_units = await self._source.units(self.collection) or Units()
+        return memory.source_units
+
+    async def _find_own_ids(self, work: PortionWork, lease: Lease, write_mode: WriteMode) -> None:
+        """Finds the mirror's IDs of the portion's images and related records, and notes those that it lacks.
+
+        Except in a review, it also updates the images' names and alt texts.
+        """
+        public, ids = work.portion.public, work.own_ids
+        images = {record.id: images_of(record) if self._images.are_copied else [] for record in public}
+        related = {record.id: related_ids(record) for record in public}
+        named_last = sorted((image for some in images.values() for image in some), key=lambda image: bool(image.name))
+        wanted = {image.id: image for image in named_last}
+        captioned = {} if write_mode.is_review else wanted
+        found = await self._writer.write(self._images.captions(captioned.values()), lease)
+        for image_id, result in zip(captioned, found, strict=True):
+            if result.reason:
+                lease.progress.skip("images", image_id, f"its name or alt text: {result.reason}")
+        ids |= await self._images.attached({image.id: image.src for image in wanted.values()})
+        work.missing_images = {image.id: image.src for image in wanted.values() if image.id not in ids}
+        if others := {id_ for some in related.values() for id_ in some}:
+            for key in self._all_source_meta_keys:
+                posts_by_source_id = await self._writer.target.post_ids_by_source(key)
+                ids |= {id_: posts_by_source_id[str(id_)] for id_ in others if str(id_) in posts_by_source_id}
+        if not (work.missing_images or others):
+            return
+        for record in public:
+            awaited = {*related[record.id], *(image.id for image in images[record.id])}.difference(ids)
+            work.waits += (Revisit(record.id, awaited_id) for awaited_id in awaited)
+
+    def _build_changes(self, work: PortionWork, write_mode: WriteMode) -> None:
+        """Makes the writer's change for each record of the portion. A record that can't be converted is refused."""
+        mode = StockMode.REPAIR if write_mode.is_repair else StockMode.FOLLOW
+        changes = {id_: withdrawal(SourceKey(self.source_meta_key, str(id_))) for id_ in sorted(work.portion.gone)}
+        for record in work.portion.public:
+            if record.id not in work.results:
+                try:
+                    changes[record.id] = self._translator.change(record, work.own_ids, work.acf_keys, mode)
+                    self._links.apply(record, changes[record.id], work.links)
+                except UnreadableError as error:
+                    work.results[record.id] = WriteResult(Fate.REFUSED, reason=str(error))
+                except ValueError:
+                    work.results[record.id] = WriteResult(
+                        Fate.REFUSED, reason="it has a date or address that is not valid"
+                    )
+        for record_id in work.adopted.keys() & changes.keys():
+            changes[record_id].id = work.adopted[record_id]
+        work.changes = changes
+
+    async def _note(self, work: PortionWork, lease: Lease) -> None:
+        """Stores what the portion's records wait for, and makes due the records that were waiting for them."""
+        if work.conversion.priced_in != work.conversion.was_priced_in:
+            await self._priced_in.move(work.conversion.was_priced_in, work.conversion.priced_in)
+        written = {id_ for id_, result in work.results.items() if result.fate in (Fate.CREATED, Fate.CHANGED)}
+        await self.gates.note_out_of_scope(written & work.portion.out_of_scope, written - work.portion.gone)
+        at_the_gate = {id_: result.post_id for id_, result in work.results.items() if result.fate is Fate.WAITING}
+        work.waits = [wait for wait in work.waits if wait.record_id not in at_the_gate]
+        # A record that was not written is tried again in any case.
+        unwritten = {*at_the_gate, *(id_ for id_, result in work.results.items() if result.reason)}
+        watches = [watch for watch in work.links.watches if watch.record_id not in unwritten]
+        set_aside = [
+            Revisit(id_, None, time.time() + _RETRY_SECONDS[result.fate], result.reason)
+            for id_, result in work.results.items()
+            if result.reason
+        ]
+        set_aside += (Revisit(id_, reason=one.cause) for id_, one in work.conversion.refusals.items() if one)
+        if not (set_aside or at_the_gate or work.waits or watches or await self._revisits.exist()):
+            return
+        # What was awaited may have been written since it was looked up.
+        posts_by_source_id = await self._writer.target.post_ids_by_source(self.source_meta_key) if work.waits else {}
+        arrived = [
+            wait.awaited_id for wait in work.waits if wait.awaited_id and str(wait.awaited_id) in posts_by_source_id
+        ]
+        arrived += (attached := await self._images.attached(work.missing_images))
+        arrived += (id_ for id_, result in work.results.items() if result.post_id)
+        if work.batches_with_terms != self._side_effects.batches_with_terms:
+            arrived.append(NEW_TERMS)
+        async with self._store.write() as connection:
+            if at_the_gate:
+                work.waits += await self.gates.waits(connection, at_the_gate)
+            await lease.check(connection)
+            await self._revisits.replace(connection, self.collection, work.results, [*set_aside, *work.waits, *watches])
+            await self._revisits.announce(connection, arrived)
+            await self._images.request(
+                connection, {id_: url for id_, url in work.missing_images.items() if id_ not in attached}
+            )
+        variations = (
+            int(one.source_key.value) for change in work.changes.values() for one in change.variations if one.source_key
+        )
+        # The records just watched are included, since they may have been written after they were looked up.
+        await self._watches.wake({*work.results, *variations, *(one.awaited_id for one in watches if one.awaited_id)})
+
+    def _count(self, work: PortionWork, lease: Lease) -> None:
+        """Adds a portion's results to the run's counts, and logs them."""
+        counts, awaiting, written = lease.progress.of(self.collection), self._run_memory(lease).awaiting, {}
+        for record_id in work.portion.change_numbers:
+            result = work.results[record_id]
+            if refusal := work.conversion.refusals.get(record_id):
+                self._run_memory(lease).refusals[refusal.cause] += 1
+            if result.reason:
+                lease.progress.skip(self.collection, record_id, result.reason)
+                log.warning("record.skipped", collection=self.collection, ids=[record_id], reason=result.reason)
+            elif result.fate in (Fate.CREATED, Fate.CHANGED):
+                written[record_id] = result.post_id
+                if record_id in work.portion.gone:
+                    counts.removed += 1
+                elif result.fate is Fate.CREATED:
+                    counts.created += 1
+                elif record_id not in awaiting:
+                    counts.changed += 1
+        awaiting.update(wait.record_id for wait in (*work.waits, *work.links.watches) if wait.record_id in written)
+        if written and not lease.is_dry:
+            log.info("record.mirrored", collection=self.collection, ids=list(written), post_ids=list(written.values()))

@@ -1,0 +1,143 @@
+"""Sets up and operates the gates between one collection and its mirror."""
+
+import time
+from collections.abc import Collection, Mapping
+from functools import partial
+from weakref import WeakKeyDictionary, WeakSet, proxy
+
+from pyroaring import BitMap64
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.features.mirrors.revisits import GATE, Revisit, Revisits
+from shopsync.runs.gate.gate import Gate
+from shopsync.runs.gate.hiding import HidingWatch
+from shopsync.runs.gate.holds import is_stand_in
+from shopsync.runs.gate.limits import Harm, Limit, Limits, Size, cap, site_limits
+from shopsync.runs.gate.screening import Proposal, Screening
+from shopsync.runs.gate.suspects import WAITING, Suspects, SuspectState
+from shopsync.runs.lease import Lease
+from shopsync.runs.run import Difference
+from shopsync.settings import Settings
+from shopsync.store.store import Store
+from shopsync.writer.posts import PRODUCT
+from shopsync.writer.sql import slots
+from shopsync.writer.writer import Writer
+
+
+class MirrorGates:
+    """A mirrored collection's three gates: for changes, for stray posts, and for records that leave the scope."""
+
+    def __init__(
+        self, settings: Settings, store: Store, writer: Writer, revisits: Revisits, collection: str, keys: list[str]
+    ) -> None:
+        """`keys` are the meta keys that hold the source's IDs on the collection's posts and variations."""
+        self._store = store
+        self._writer = writer
+        self._revisits = revisits
+        self._collection = collection
+        self._keys = keys
+        mirror, percent = settings.mirrors[writer.name], settings.sync.removal_cap_percent
+        self._post_type = settings.post_type_on(mirror, collection)
+        name, label = f"mirror:{writer.name}:{collection}", f"{collection} on {writer.target.what}"
+        # What the source hides leaves at once, and what it lacks has been through the feed's gate.
+        changes = {Harm.HIDING: None, Harm.OVERWRITE: Limit("posts would be overwritten", 0, 0)}
+        self.changes = writer.gate_for(name, label, site_limits(mirror.guard, percent, changes))
+        # This gate judges the removal of strays: posts whose record the catalogue has never had.
+        self.strays = Gate(store, f"{name}:absent", label, Limits({Harm.REMOVAL: cap("are absent", percent)}))
+        # This watches for records that are still public, but have left the mirror's scope.
+        self.hiding = HidingWatch(store, name, label, collection, percent)
+        self.all = [self.changes, self.strays, self.hiding.gate]
+        self._screenings: WeakKeyDictionary[Lease, Screening] = WeakKeyDictionary()
+        self._settled: WeakSet[Lease] = WeakSet()
+
+    def screening(self, lease: Lease) -> Screening:
+        """Returns the screening of the changes that this run has proposed since it last called `settle`."""
+        if lease not in self._screenings:
+            self._screenings[lease] = Screening(self.changes, proxy(lease))  # or the entry would keep its key alive
+        return self._screenings[lease]
+
+    async def needs_settling(self, lease: Lease) -> bool:
+        """Returns whether the gate has changes to judge, or a hold that this run has yet to renew."""
+        screening = self.screening(lease)
+        renews_a_hold = not screening.is_partial and lease not in self._settled
+        return screening.is_touched or await self.changes.has(*(WAITING if renews_a_hold else [SuspectState.NEW]))
+
+    async def settle(self, lease: Lease) -> list[int]:
+        """Has the gate judge the waiting changes. Returns the IDs of the records that pass, which are then due."""
+        screening, released = self.screening(lease), list[int]()
+        sizes = await self._sizes() if lease.is_dry or await self.changes.has(*WAITING) else {}
+        await screening.judge(sizes, on_release=partial(self._release, released=released))
+        await screening.close()
+        del self._screenings[lease]
+        self._settled.add(lease)
+        await self._count_held(lease)
+        return released
+
+    async def _count_held(self, lease: Lease) -> None:
+        holds = [hold for gate in (self.changes, self.strays) if (hold := await gate.hold())]
+        lease.progress.of(self._collection).held = sum(len(one.items) for one in holds if one.run_id == lease.run_id)
+
+    async def _release(self, connection: AsyncConnection, items: BitMap64, released: list[int] | None = None) -> None:
+        """Makes the records that the gate has let through due at once, and adds their IDs to `released`."""
+        ids = [item for item in items if not is_stand_in(item)]
+        await self._revisits.replace(
+            connection, self._collection, ids, [Revisit(id_, None, time.time()) for id_ in ids]
+        )
+        if released is not None:
+            released += ids
+
+    async def waits(self, connection: AsyncConnection, posts: Mapping[int, int]) -> list[Revisit]:
+        """Returns the revisits for records that wait at the gate. Store them in the same transaction.
+
+        `posts` has post IDs by record ID. Another run may have judged a record since, and nothing would release it
+        again, so such a record is due at once.
+        """
+        async with self.changes.locked(connection):
+            waiting = await Suspects(connection, self.changes.name).items(WAITING)
+        return [
+            Revisit(id_, GATE, post_id=post_id) if id_ in waiting else Revisit(id_, None, time.time())
+            for id_, post_id in posts.items()
+        ]
+
+    async def _sizes(self) -> dict[Harm, Size]:
+        """Returns, for each harm, how many of our posts could suffer it. The site's own posts are not counted."""
+        ours = f"JOIN {{posts}} ON ID = post_id WHERE meta_key IN {slots(self._keys)} AND post_status = 'publish'"
+        query = f"SELECT COUNT(*), 0, 0 FROM {{postmeta}} {ours}"
+        if self._post_type == PRODUCT:
+            counts = "COUNT(*), SUM(max_price > 0), SUM(stock_status = 'instock')"
+            query = (
+                f"SELECT {counts} FROM {{postmeta}} LEFT JOIN {{wc_product_meta_lookup}} ON product_id = post_id {ours}"
+            )
+        async with self._writer.target.reading() as sql:
+            published, priced, in_stock = (int(count or 0) for count in (await sql.rows(query, *self._keys))[0])
+        sizes = {Harm.PRICE: priced, Harm.SELL_OUT: in_stock, Harm.REMOVAL: published, Harm.OVERWRITE: published}
+        return {harm: Size(size) for harm, size in sizes.items()}
+
+    async def strays_that_may_go(self, ids: list[int], published: int, objection: str, lease: Lease) -> list[int]:
+        """Has the gate judge the removal of stray posts, and returns the record IDs that it does not hold.
+
+        `published` is the number of our published posts. An `objection` is a reason to hold them however few they are.
+        """
+        screening = Screening(self.strays, lease, is_whole=True)
+        clearance = await screening.judge_at_once(
+            [Proposal(id_, id_, {Harm.REMOVAL: ""}) for id_ in ids],
+            lambda id_: [Difference(self._collection, id_, "", "on the mirror", "yes", "no")],
+            {Harm.REMOVAL: Size(published)},
+            {Harm.REMOVAL: objection},
+        )
+        await screening.close()
+        await self._count_held(lease)
+        return [id_ for id_ in ids if id_ not in clearance.waiting]
+
+    async def note_out_of_scope(self, left: Collection[int], created_or_changed: Collection[int]) -> None:
+        """Tells the hiding watch which records were withdrawn for leaving the scope, and which were written."""
+        if not left and not (created_or_changed and await self.hiding.gate.has(SuspectState.HELD, SuspectState.PASSED)):
+            return
+        still_public = (await self._sizes())[Harm.REMOVAL].target
+        async with self._store.write() as connection:
+            await self.hiding.note(connection, left, created_or_changed, still_public)
+
+    async def approve(self, run_id: int) -> bool:
+        """Approves what a run held, for the next push to write. Returns whether the run held anything."""
+        changes = await self.changes.approve(run_id, on_release=self._release)
+        return await self.strays.approve(run_id, on_release=self._release, is_final=True) or changes

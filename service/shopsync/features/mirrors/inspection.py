@@ -1,0 +1,208 @@
+"""Reports to `/status` what can't work on a mirror, and notices when staff have mended it there."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from shopsync.core.errors import UnavailableError
+from shopsync.core.logs import log_failure
+from shopsync.core.tasks import stop
+from shopsync.features.mirrors.registry import RegisteredTypes
+from shopsync.features.mirrors.revisits import Revisit, Revisits
+from shopsync.features.mirrors.unsellable import FILES_KEY, NO_ADDRESS, NO_FILES, NO_MEMBERS, UNKNOWN_TYPE, has_files
+from shopsync.settings import Settings
+from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.store import Store
+from shopsync.wordpress import php
+from shopsync.writer.schema import UnsafeSiteError
+from shopsync.writer.sql import SiteSql
+from shopsync.writer.target import Target
+from shopsync.writer.values import UNSELLABLE
+
+_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 5.0, 60.0
+# On a large site the pause grows, so that inspections take little of its time.
+_PAUSE_FACTOR = 20
+# Findings lapse after a day, so they are saved again this often.
+_RENEWAL_SECONDS = 3600
+_LISTED = 10
+_WORDING = {
+    NO_FILES: "downloads that have no files there are not sold until you add them",
+    NO_MEMBERS: "groups that have no members there are not sold until one arrives",
+    NO_ADDRESS: "external products that have no address can't be bought",
+}
+# This selects the published posts that are flagged unsellable, and whose product is published and has the given meta
+# key.
+_UNSELLABLE = (
+    "FROM {postmeta} cause JOIN {posts} own ON own.ID = cause.post_id"
+    " JOIN {posts} product ON product.ID = CASE own.post_type WHEN 'product' THEN own.ID ELSE own.post_parent END"
+    " JOIN {postmeta} source_id ON source_id.post_id = product.ID AND source_id.meta_key = ?"
+    " WHERE cause.meta_key = ? AND own.post_status = 'publish' AND product.post_status = 'publish'"
+)
+_GROUPS = (
+    "SELECT source_id.meta_value, members.meta_value,"
+    " (SELECT MIN(meta_value) FROM {postmeta} WHERE post_id = ID AND meta_key = ?)"
+    " FROM {postmeta} members JOIN {posts} ON ID = members.post_id JOIN {postmeta} source_id ON source_id.post_id = ID"
+    " WHERE members.meta_key = '_children' AND source_id.meta_key = ? AND post_status = 'publish'"
+)
+
+
+class _Outdated(NamedTuple):
+    """A record whose post is flagged unsellable for a cause that no longer holds, or is not flagged and should be."""
+
+    record_id: int
+    cause: str | None
+
+
+class Inspection:
+    """Checks a mirror now and then for unsellable products, and for post types and taxonomies that it lacks.
+
+    When a product's cause has come or gone, its record is written again.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        name: str,
+        target: Target,
+        registry: RegisteredTypes,
+        revisits: Revisits,
+        product_keys: Mapping[str, str],
+    ) -> None:
+        """`product_keys` has, for each collection of products, the meta key that holds the source's IDs."""
+        self._store = store
+        self._name = name
+        self._target = target
+        self._registry = registry
+        self._revisits = revisits
+        self._product_keys = product_keys
+        mirror = settings.mirrors[name]
+        collections = settings.collections_in(mirror)
+        self._post_types = [settings.post_type_on(mirror, one) for one in collections]
+        self._taxonomies: list[str] = []
+        for one in collections:
+            renamed = mirror.mapping_of(one).taxonomies
+            unchanged = (taxonomy for taxonomy in settings.collections[one].taxonomies if taxonomy not in renamed)
+            self._taxonomies += filter(None, (*unchanged, *renamed.values()))
+        self._lock = asyncio.Lock()
+        self._task: asyncio.Task[None] | None = None
+        self._next_look = 0.0
+        # When a revisit was last queued for each record that is still outdated, by collection. The gate may be holding
+        # its write.
+        self._asked_at: dict[str, dict[_Outdated, float]] = {}
+        self._site_findings: list[Finding] | None = None
+        self._reported: list[Finding] | None = None
+        self._next_renewal = 0.0
+
+    async def aclose(self) -> None:
+        await stop(*filter(None, [self._task]))
+
+    def start_if_due(self) -> None:
+        """Starts an inspection if one is due, in the background, so that a mirror that is down holds up nothing."""
+        if time.monotonic() > self._next_look and (not self._task or self._task.done()):
+            self._task = asyncio.create_task(self._look_in_background())
+
+    async def _look_in_background(self) -> None:
+        started, pause = time.monotonic(), _LONGEST_PAUSE_SECONDS
+        try:
+            with suppress(UnavailableError, UnsafeSiteError):  # the mirror's push reports that
+                await self.look(is_thorough=False)
+                pause = min(max(_PAUSE_SECONDS, (time.monotonic() - started) * _PAUSE_FACTOR), pause)
+        except Exception as error:
+            log_failure("inspection.failed", error, site=self._name)
+        self._next_look = time.monotonic() + pause
+
+    async def look(self, *, is_thorough: bool) -> bool:
+        """Inspects the mirror and saves the findings. Returns whether any record is to be written again.
+
+        Unless `is_thorough`, post types and taxonomies are not checked again once the site was found to have them all.
+        """
+        async with self._lock:
+            if not self._target.schema:
+                await self._target.check()
+            if is_thorough or self._site_findings != []:
+                self._site_findings = await self._registry.findings(self._post_types, self._taxonomies)
+            findings, has_revisits = list(self._site_findings or ()), False
+            for collection, source_meta_key in self._product_keys.items():
+                async with self._target.reading() as sql:
+                    counts = dict(
+                        await sql.rows(
+                            f"SELECT cause.meta_value, COUNT(*) {_UNSELLABLE} GROUP BY 1", source_meta_key, UNSELLABLE
+                        )
+                    )
+                    findings += [await _finding(sql, source_meta_key, cause, counts[cause]) for cause in sorted(counts)]
+                    outdated = await _groups_that_changed(sql, source_meta_key)
+                    if NO_FILES in counts:
+                        outdated |= await _products_given_files(sql, source_meta_key)
+                outdated |= await self._products_of_types_now_known(source_meta_key, list(counts))
+                has_revisits |= await self._write_again(collection, outdated)
+            await self._report(
+                [Finding(f"{self._name}: {one.message}", one.is_problem) for one in findings], is_thorough
+            )
+            return has_revisits
+
+    async def _products_of_types_now_known(self, source_meta_key: str, causes: list[str]) -> set[_Outdated]:
+        """Returns the products that are flagged for an unknown product type that the site now has."""
+        kinds = {cause.partition(" ")[2] for cause in causes if cause.startswith(UNKNOWN_TYPE)}
+        if not (known := kinds - await self._registry.lacking_product_types(kinds, source_meta_key)):
+            return set()
+        async with self._target.reading() as sql:
+            query = f"SELECT source_id.meta_value {_UNSELLABLE} AND cause.meta_value IN"
+            rows = await sql.rows_among(
+                query, [f"{UNKNOWN_TYPE} {kind}" for kind in known], source_meta_key, UNSELLABLE
+            )
+        return {_Outdated(php.intval(record_id), UNKNOWN_TYPE) for (record_id,) in rows}
+
+    async def _write_again(self, collection: str, outdated: set[_Outdated]) -> bool:
+        """Queues revisits for outdated records, at most once a minute for each. Returns whether it queued any."""
+        now, earlier = time.monotonic(), self._asked_at.get(collection, {})
+        recent = {one: at for one, at in earlier.items() if one in outdated and now < at + _LONGEST_PAUSE_SECONDS}
+        if new := outdated - recent.keys():
+            due = [Revisit(one.record_id, due_at=time.time()) for one in new]
+            async with self._store.write() as connection:
+                await self._revisits.replace(connection, collection, (), due)
+        self._asked_at[collection] = recent | dict.fromkeys(new, now)
+        return bool(new)
+
+    async def _report(self, findings: list[Finding], is_thorough: bool) -> None:
+        if is_thorough or findings != self._reported or time.monotonic() > self._next_renewal:
+            await replace_findings(self._store, f"mirror:{self._name}:inspection", findings)
+            self._reported, self._next_renewal = findings, time.monotonic() + _RENEWAL_SECONDS
+
+
+async def _finding(sql: SiteSql, source_meta_key: str, cause: str, count: int) -> Finding:
+    """Returns the finding that lists the first posts that are unsellable for this cause."""
+    query = (
+        f"SELECT source_id.meta_value, own.ID, own.post_title {_UNSELLABLE} AND cause.meta_value = ? ORDER BY own.ID"
+    )
+    rows = await sql.rows(f"{query} LIMIT {_LISTED}", source_meta_key, UNSELLABLE, cause)
+    named = [f'products {record_id} "{title[:60]}" (post {post_id})' for record_id, post_id, title in rows]
+    more = f", and {count - len(rows)} more" if count > len(rows) else ""
+    what = _WORDING.get(cause) or f"products of the {cause} are not sold until the site has that type's extension"
+    return Finding(f"{what}: {', '.join(named)}{more}")
+
+
+async def _products_given_files(sql: SiteSql, source_meta_key: str) -> set[_Outdated]:
+    """Returns the products that are flagged as downloads with no files, but have been given files since."""
+    files = f"(SELECT MIN(meta_value) FROM {{postmeta}} WHERE post_id = own.ID AND meta_key = '{FILES_KEY}')"
+    query = (
+        f"SELECT source_id.meta_value, {files} {_UNSELLABLE} AND cause.meta_value = ? AND INSTR({files}, 'file') > 0"
+    )
+    rows = await sql.rows(query, source_meta_key, UNSELLABLE, NO_FILES)
+    return {_Outdated(php.intval(record_id), NO_FILES) for record_id, stored in rows if has_files(stored)}
+
+
+async def _groups_that_changed(sql: SiteSql, source_meta_key: str) -> set[_Outdated]:
+    """Returns the grouped products whose last published member has left, or whose first has come back."""
+    rows = await sql.rows(_GROUPS, UNSELLABLE, source_meta_key)
+    groups = [(php.intval(record_id), php.stored_ids(stored), cause) for record_id, stored, cause in rows]
+    every = {member for _, members, _ in groups for member in members}
+    query = "SELECT ID FROM {posts} WHERE post_status = 'publish' AND ID IN"
+    published = {post_id for (post_id,) in await sql.rows_among(query, every)}
+    return {
+        _Outdated(id_, cause)
+        for id_, members, cause in groups
+        if published.isdisjoint(members) != (cause == NO_MEMBERS)
+    }

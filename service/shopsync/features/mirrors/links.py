@@ -1,0 +1,207 @@
+"""Finds the mirror's counterparts of what records point at, as parents or in content, and puts them into changes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from shopsync.core.errors import UnreadableError
+from shopsync.features.mirrors.content import ContentRewriter, Counterparts, MirrorImage, linked_posts
+from shopsync.features.mirrors.post_paths import posts_with_ancestors
+from shopsync.features.mirrors.record_changes import CONTENT_IMAGES, Record, SourceMetaKeys
+from shopsync.features.mirrors.revisits import NEW_TERMS, Revisit
+from shopsync.features.mirrors.terms import TermNames
+from shopsync.features.mirrors.watches import MirrorPost, Watches, published_post, watch
+from shopsync.settings import sites
+from shopsync.wordpress import php
+from shopsync.wordpress.ancestors import ancestor_ids
+from shopsync.wordpress.content.rules import ReferenceKind
+from shopsync.wordpress.content.survey import ContentSurvey, texts_of
+from shopsync.wordpress.records import NamedTerm, Post, References
+from shopsync.wordpress.site import OPTIONS, Site
+from shopsync.wordpress.snapshot import Snapshot
+from shopsync.wordpress.term_archives import ARCHIVE_OPTIONS, QUERY_NAMES, archive_bases
+from shopsync.writer.batch import read_options
+from shopsync.writer.changes import OWN_PREFIX, PostChange, SourceKey
+from shopsync.writer.media.files import FILE_KEY, SIZES_KEY
+from shopsync.writer.sql import Row, SiteSql, slots
+from shopsync.writer.target import Target
+from shopsync.writer.term import folded
+
+# The meta key that lists the references in a post's content that have no counterpart on the mirror.
+CONTENT_REPORT = f"{OWN_PREFIX}content_report"
+_NO_REFERENCES = References()
+_PAGE_OPTIONS = tuple(f"woocommerce_{page}_page_id" for page in ("shop", "cart", "checkout", "myaccount"))
+_TERMS = "SELECT t.term_id, t.name, t.slug FROM {terms} t JOIN {term_taxonomy} tt ON tt.term_id = t.term_id"
+
+_TERM_PARENTS = (
+    "SELECT t.term_id, tt.parent, tt.taxonomy, t.slug FROM {terms} t"
+    " JOIN {term_taxonomy} tt ON tt.term_id = t.term_id WHERE t.term_id IN"
+)
+
+
+@dataclass
+class FoundLinks:
+    """The counterparts that have been looked up on the mirror for one portion of records."""
+
+    # This is None if none of the records' texts refers to anything.
+    own: Counterparts | None = None
+    # The IDs of the records whose texts may refer to something.
+    referring: set[int] = field(default_factory=set)
+    watches: list[Revisit] = field(default_factory=list)
+    # Why a record's content can't be read, by its ID.
+    unreadable: dict[int, str] = field(default_factory=dict)
+
+
+class LinkFinder:
+    """Looks up, for one collection, the mirror's own posts, images and terms that its records point at."""
+
+    def __init__(
+        self,
+        target: Target,
+        watches: Watches,
+        keys: SourceMetaKeys,
+        record_keys: Sequence[str],
+        mapping: sites.CollectionMapping,
+    ) -> None:
+        self._target = target
+        self._watches = watches
+        self._term_keys = [keys.other(kind) for kind in ("term", "term_match", "term_renamed")]
+        self._term_names = TermNames(keys.other("term"), keys.other("original_term"), mapping)
+        self._record_keys = record_keys
+        self._mapping = mapping
+
+    async def find(self, records: Sequence[Record], own_ids: Mapping[int, int]) -> FoundLinks:
+        """Looks up what these records point at, and makes the watches that notice when it changes.
+
+        `own_ids` has the mirror's attachment IDs, by the shop's, for the images that have arrived.
+        """
+        found = FoundLinks()
+        wanted = {record.id: ids for record in records if (ids := _posts_named_by(record, found))}
+        posts = await self._watches.published({id_ for ids in wanted.values() for id_ in ids})
+        for record_id, ids in wanted.items():
+            found.watches += (watch(record_id, id_, posts.get(id_)) for id_ in ids)
+        if not found.referring:
+            return found
+        references = {record.id: record.references for record in records if record.references}
+        images = {one.id: own_ids[one.id] for some in references.values() for one in some.images if one.id in own_ids}
+        schema = await self._target.check()
+        async with self._target.reading() as sql:
+            options = await read_options(sql, (*OPTIONS, *ARCHIVE_OPTIONS, *_PAGE_OPTIONS))
+            found.own = own = Counterparts(Site(options, {}), posts=posts)
+            own.images = await _own_images(sql, images, own.site)
+            own.terms = await self._own_terms(sql, [term for some in references.values() for term in some.terms])
+            linked = {term_id for some in references.values() for term_id in some.term_addresses.values()}
+            own_terms = {term_id: own_id for (_, term_id), own_id in own.terms.items() if term_id in linked}
+            own.archives = await _own_archives(sql, own_terms, own.site, archive_bases(options))
+            if not schema.products_fault and any(some.attributes for some in references.values()):
+                attributes = await Snapshot(sql.connection, sql.prefix).global_attributes()
+                own.attributes = {taxonomy: attribute.id for taxonomy, attribute in attributes.items()}
+        own.woocommerce_pages = await self._woocommerce_pages(options)
+        for record_id, some in references.items():
+            lacks_terms = any((term.taxonomy, term.id) not in own.terms for term in some.terms)
+            if lacks_terms or not own.attributes.keys() >= set(some.attributes.values()):
+                found.watches.append(Revisit(record_id, NEW_TERMS))
+        return found
+
+    async def _woocommerce_pages(self, options: Mapping[str, str]) -> dict[str, MirrorPost]:
+        ids = {php.intval(options.get(name)) for name in _PAGE_OPTIONS}
+        tree = await posts_with_ancestors(self._target, ids)
+        return {page.path: page for page_id in ids if (page := published_post(page_id, tree))}
+
+    async def _own_terms(self, sql: SiteSql, terms: list[NamedTerm]) -> dict[tuple[str, int], int]:
+        """Returns the mirror's term IDs, by taxonomy and the shop's ID.
+
+        A term's counterpart is the term that was made or matched for it, or else the one with its slug or mapped name.
+        """
+        own = {}
+        query = (
+            f"SELECT term_id, meta_value FROM {{termmeta}} WHERE meta_key IN {slots(self._term_keys)} AND term_id IN"
+        )
+        for taxonomy in {term.taxonomy for term in terms}:
+            rows = await sql.rows(f"{_TERMS} WHERE tt.taxonomy = ?", self._mapping.taxonomies.get(taxonomy, taxonomy))
+            keyed = await sql.rows_among(query, (row[0] for row in rows), *self._term_keys)
+            by_source_id = {source_id: term_id for term_id, source_id in keyed}
+            claimed = {term_id for term_id, _ in keyed}
+            by_slug = {slug: term_id for term_id, _, slug in rows if term_id not in claimed}
+            by_name = {folded(name): term_id for term_id, name, _ in rows}
+            for term in terms:
+                if term.taxonomy == taxonomy:
+                    new_name = self._term_names.renamed(taxonomy, term.slug, term.name)
+                    by_slug_or_name = by_slug.get(term.slug) if new_name is None else by_name.get(folded(new_name))
+                    if term_id := by_source_id.get(str(term.id), by_slug_or_name):
+                        own[taxonomy, term.id] = term_id
+        return own
+
+    def apply(self, record: Record, change: PostChange, found: FoundLinks) -> None:
+        """Puts a record's ancestors into its change, and rewrites the change's texts with what `find` has found."""
+        if isinstance(record, Post):
+            change.ancestors = [[SourceKey(key, str(id_)) for key in self._record_keys] for id_ in record.ancestor_ids]
+        if not found.own or record.id not in found.referring:
+            return
+        references = record.references or _NO_REFERENCES
+        content = ContentRewriter(record.id, references, found.own, self._mapping.keep_ids_in)
+        for values in (change.values, *(variation.values for variation in change.variations)):
+            values["description"] = content.rewrite(values["description"])
+        change.values["short_description"] = content.rewrite(change.values["short_description"])
+        images = [found.own.images[image.id].id for image in references.images if image.id in found.own.images]
+        change.meta |= {CONTENT_IMAGES: ",".join(map(str, images)) or None, CONTENT_REPORT: content.report() or None}
+
+
+def _posts_named_by(record: Record, found: FoundLinks) -> set[int]:
+    """Returns the shop's IDs of the posts that a record points at, as its ancestors or in its texts.
+
+    It also notes in `found` whether the texts may refer to anything, or can't be read.
+    """
+    ids = set(record.ancestor_ids) if isinstance(record, Post) else set()
+    if texts := texts_of(record):
+        references = record.references or _NO_REFERENCES
+        try:
+            survey = ContentSurvey(record.id, texts, references.patterns, references.galleries)
+        except UnreadableError as error:
+            found.unreadable[record.id] = str(error)
+            return set()
+        found.referring.add(record.id)
+        ids |= survey.ids(ReferenceKind.POST) | linked_posts(survey.addresses, references)
+    return ids
+
+
+async def _own_images(sql: SiteSql, attachments: Mapping[int, int], site: Site) -> dict[int, MirrorImage]:
+    """Returns the mirror's images by the shop's IDs. `attachments` has the mirror's IDs by the shop's."""
+    query = "SELECT post_id, meta_value FROM {postmeta} WHERE meta_key = ? AND post_id IN"
+    files = dict(await sql.rows_among(query, attachments.values(), FILE_KEY))
+    metadata = dict(await sql.rows_among(query, files, SIZES_KEY))
+    images = {}
+    for source_id, own_id in attachments.items():
+        if file := files.get(own_id):
+            folder = f"{site.uploads_url}/{PurePosixPath(file).parent}"
+            sizes = {size: f"{folder}/{name}" for size, name in _sizes(metadata.get(own_id))}
+            images[source_id] = MirrorImage(own_id, f"{site.uploads_url}/{file}", sizes)
+    return images
+
+
+async def _own_archives(sql: SiteSql, terms: Mapping[int, int], site: Site, bases: Mapping[str, str]) -> dict[int, str]:
+    """Returns the addresses of terms' archives by the shop's IDs. `terms` has the mirror's IDs by the shop's."""
+    rows: dict[int, Row] = {}
+    wanted, sought = set(terms.values()), {0}
+    while wanted := wanted - sought:
+        sought |= wanted
+        rows |= {row[0]: row for row in await sql.rows_among(_TERM_PARENTS, wanted)}
+        wanted = {row[1] for row in rows.values()}
+    archives = {}
+    for source_id, own_id in terms.items():
+        _, parent, taxonomy, slug = rows[own_id]
+        if taxonomy not in bases:  # the mapping has put it into a taxonomy of the site's own
+            archives[source_id] = f"{site.home}/?taxonomy={taxonomy}&term={slug}"
+        elif not site.permalink_structure:
+            archives[source_id] = f"{site.home}/?{QUERY_NAMES[taxonomy]}={slug}"
+        else:
+            above = ancestor_ids(own_id, parent, lambda id_: rows[id_][1] if id_ in rows else None)
+            steps = [bases[taxonomy], *(rows[id_][3] for id_ in above if id_ in rows), slug]
+            archives[source_id] = site.url_of("/".join(steps))
+    return archives
+
+
+def _sizes(metadata: str | None) -> Iterator[tuple[tuple[int, int], str]]:
+    """Yields the width and height, and the file name, of each resized file in an attachment's metadata."""
+    for size in map(php.as_array, php.as_array(php.stored_array(metadata).get("sizes")).values()):
+        yield (php.intval(size.get("width")), php.intval(size.get("height"))), str(size.get("file"))

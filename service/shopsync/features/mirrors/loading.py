@@ -1,0 +1,149 @@
+"""Reads records from the catalogue, in portions of bounded size."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+from sqlalchemy import Select, func, select
+
+from shopsync.catalogue.readings import ReadingState
+from shopsync.catalogue.scope import ScopeFilter
+from shopsync.core.packed import PackedMap
+from shopsync.features.mirrors.record_changes import Record
+from shopsync.store.dialect import among
+from shopsync.store.store import Store
+from shopsync.store.tables import entries, records
+from shopsync.wordpress.records import Post, Product
+from shopsync.writer.writer import BATCH_SIZE
+
+_PORTION_BYTES = 2 * 2**20
+# A record counts as hidden if the source hides it, or if the feed has its removal, which has passed the catalogue's cap
+# already.
+IS_HIDDEN = records.c.fingerprint.is_(None) & (
+    (records.c.change_number > 0) | (records.c.state == ReadingState.HIDDEN.value)
+)
+
+
+class _ProductItem(msgspec.Struct, gc=False):
+    """A catalogue entry that holds a product."""
+
+    data: Product
+
+
+class _PostItem(msgspec.Struct, gc=False):
+    """A catalogue entry that holds a post."""
+
+    data: Post
+
+
+class _Names(msgspec.Struct, gc=False):
+    """The fields of a record by which a post can be adopted."""
+
+    slug: str = ""
+    sku: str = ""
+
+
+class _NamesItem(msgspec.Struct, gc=False):
+    """A catalogue entry of which only the slug and the SKU are decoded."""
+
+    data: _Names
+
+
+@dataclass
+class Portion:
+    """Some records that are loaded from the catalogue and written to the mirror together."""
+
+    # The change number of every record that was asked for, or None if the catalogue never had it.
+    change_numbers: dict[int, int | None]
+    # The IDs of the records that are removed, out of scope or unknown.
+    gone: set[int]
+    out_of_scope: set[int] = field(default_factory=set)
+    public: list[Record] = field(default_factory=list)
+    # Why a record can't be decoded, by its ID.
+    unreadable: dict[int, str] = field(default_factory=dict)
+
+
+class Loader:
+    """Reads one collection's records from the catalogue, within a mirror's scope."""
+
+    def __init__(self, store: Store, collection: str, rules: ScopeFilter, *, holds_products: bool) -> None:
+        self._store = store
+        self._collection = collection
+        self._rules = rules
+        self._decode: Callable[[bytes], Any] = msgspec.json.Decoder(
+            _ProductItem if holds_products else _PostItem
+        ).decode
+
+    async def divide(self, ids: Sequence[int]) -> list[list[int]]:
+        """Splits IDs into portions, which are limited both in records and in bytes.
+
+        Bytes matter because a product with a hundred variations weighs as much as a hundred products without any.
+        """
+        sizes = await self._store.rows(self._select(ids, func.length(entries.c.item))) if len(ids) > 1 else ()
+        size_of = {row[0]: row[1] for row in sizes}
+        portions: list[list[int]] = []
+        room = 0
+        for record_id in ids:
+            if room <= 0 or len(portions[-1]) == BATCH_SIZE:
+                portions.append([])
+                room = _PORTION_BYTES
+            portions[-1].append(record_id)
+            room -= size_of.get(record_id, 0)
+        return portions
+
+    async def load(self, ids: list[int]) -> Portion:
+        rows = await self._store.rows(self._select(ids, entries.c.change_number, entries.c.is_removal, entries.c.item))
+        portion = Portion(dict.fromkeys(ids), set(ids))
+        for record_id, change_number, is_removal, item in sorted(rows):
+            portion.change_numbers[record_id] = change_number
+            if is_removal:
+                continue
+            if self._rules.signature and not self._rules.admits(item):
+                portion.out_of_scope.add(record_id)
+                continue
+            portion.gone.remove(record_id)
+            try:
+                record = self._decode(item).data
+            except msgspec.ValidationError as error:
+                portion.unreadable[record_id] = f"it does not fit the mirror's post type: {error}"
+            else:
+                record.id = record_id
+                portion.public.append(record)
+        return portion
+
+    async def paths(self, ids: Collection[int]) -> dict[int, str]:
+        """Returns each public post's path by its ID: its public ancestors' slugs and its own, as in "boots/care"."""
+        posts = [one for one in (await self.load(list(ids))).public if isinstance(one, Post)]
+        above = await self.load(list({id_ for post in posts for id_ in post.ancestor_ids}))
+        slugs = {one.id: one.slug for one in above.public}
+        return {
+            post.id: "/".join([*(slugs[id_] for id_ in post.ancestor_ids if id_ in slugs), post.slug]) for post in posts
+        }
+
+    async def hidden(self, ids: Collection[int]) -> set[int]:
+        """Returns those of the IDs whose records are hidden, or removed from the feed."""
+        query = select(records.c.id).where(records.c.collection == self._collection, among(records.c.id, ids))
+        return {row.id for row in await self._store.rows(query.where(IS_HIDDEN))} if ids else set()
+
+    async def namesakes(self) -> PackedMap[tuple[str, str], int]:
+        """Returns the IDs of the public records in scope, by ("sku", value) and ("slug", value). It reads them all."""
+        records_by_value, decode = PackedMap[tuple[str, str], int](int), msgspec.json.Decoder(_NamesItem).decode
+        query = select(entries.c.change_number, entries.c.record_id, entries.c.item).order_by(entries.c.change_number)
+        query, after = query.where(entries.c.collection == self._collection, ~entries.c.is_removal).limit(BATCH_SIZE), 0
+        while page := await self._store.rows(query.where(entries.c.change_number > after)):
+            after = page[-1].change_number
+            for _, record_id, item in page:
+                if not self._rules.signature or self._rules.admits(item):
+                    names = decode(item).data
+                    for way, value in (("sku", names.sku.strip()), ("slug", names.slug)):
+                        if value:
+                            records_by_value.add((way, value.casefold()), record_id)
+        return records_by_value
+
+    def _select(self, ids: Collection[int], *columns: Any) -> Select[*tuple[Any, ...]]:
+        is_current_entry = (entries.c.collection == records.c.collection) & (
+            entries.c.change_number == records.c.change_number
+        )
+        query = select(records.c.id, *columns).select_from(records).join(entries, is_current_entry)
+        return query.where(records.c.collection == self._collection, among(records.c.id, ids))

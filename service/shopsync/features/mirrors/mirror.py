@@ -1,0 +1,389 @@
+"""Runs one mirror's two jobs: the push that follows the catalogue, and the daily reconciliation."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from functools import partial
+from typing import Any
+from weakref import WeakKeyDictionary, WeakSet
+
+from shopsync.catalogue.push import Push, RecordChange
+from shopsync.core.errors import IncompleteError, UsageError
+from shopsync.core.tasks import stop
+from shopsync.features.mirrors.copier import Copier
+from shopsync.features.mirrors.images import MirrorImages
+from shopsync.features.mirrors.inspection import Inspection
+from shopsync.features.mirrors.languages import language_notes, records_to_label
+from shopsync.features.mirrors.notes import abandoned_notes, content_notes, post_notes, unmatched_notes
+from shopsync.features.mirrors.ownership import Ownership
+from shopsync.features.mirrors.reconciliation import Reconciliation
+from shopsync.features.mirrors.record_changes import SourceMetaKeys
+from shopsync.features.mirrors.refusals import describe_refusals
+from shopsync.features.mirrors.registry import RegisteredTypes
+from shopsync.features.mirrors.review import Review
+from shopsync.features.mirrors.revisits import Revisits
+from shopsync.features.mirrors.settings_watch import SettingsWatch
+from shopsync.features.mirrors.work import WriteMode
+from shopsync.runs.gate.gate import Gate
+from shopsync.runs.gate.suspects import SuspectState
+from shopsync.runs.lease import Lease
+from shopsync.runs.run import Run
+from shopsync.settings import Settings
+from shopsync.sources.source import Source
+from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.store import Store
+from shopsync.writer.posts import PRODUCT
+from shopsync.writer.schema import UnsafeSiteError
+from shopsync.writer.target import Target
+from shopsync.writer.upkeep import Upkeep
+from shopsync.writer.writer import Writer
+
+# Raise this when posts need new keys of ours. Every record is then written once more, with no review.
+_FORMAT = 3
+_REVISITS_A_STEP = 1000
+# While images or a purge are under way, this is how long a new change may wait.
+_BACKGROUND_WAIT_SECONDS = 0.1
+# How long suspect changes wait for a scan of the source before they are judged without it.
+_SCAN_PATIENCE_SECONDS = 60
+
+
+class MirrorDestination:
+    """Another WordPress site that is kept as a copy of the shop. It is the `Destination` of its own `Push`."""
+
+    page_size = 10_000
+    knows_its_records = True
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        name: str,
+        source: Source,
+        scan_source: Callable[[], Coroutine[Any, Any, None]],
+    ) -> None:
+        self._scan_source = scan_source
+        # Until when each run waits for the scan that it has asked for.
+        self._scan_deadlines: WeakKeyDictionary[Lease, float] = WeakKeyDictionary()
+        self._scan: asyncio.Task[None] | None = None
+        self.name = name
+        self.reconcile_job = f"reconcile:{name}"
+        self._settings = settings
+        self._mirror = mirror = settings.mirrors[name]
+        self._store = store
+        self.collections = settings.collections_in(mirror)
+        self._target = Target(f"the mirror {name}", mirror)
+        self.writer = writer = Writer(store, name, self._target)
+        self.upkeep = Upkeep(store, writer)
+        self._ownership = Ownership(settings, name, self._target)
+        self._revisits = Revisits(store, name, self.collections)
+        image_key = SourceMetaKeys.of(mirror.source).other("image")
+        self._images = MirrorImages(store, writer, image_key, self._revisits, source.addresses)
+        self._registry = RegisteredTypes(self._target)
+        self._copiers = {
+            one: Copier(settings, store, writer, self._images, self._revisits, self._registry, source, one)
+            for one in self.collections
+        }
+        product_keys = {
+            one: copier.source_meta_key for one, copier in self._copiers.items() if copier.post_type == PRODUCT
+        }
+        self._inspection = Inspection(settings, store, name, self._target, self._registry, self._revisits, product_keys)
+        self._reviews = {one: Review(store, writer, mirror, copier) for one, copier in self._copiers.items()}
+        self.gates: list[Gate] = [gate for copier in self._copiers.values() for gate in copier.gates.all]
+        self._reconciliation = Reconciliation(store, writer, self._copiers, self._can_write)
+        self.push = Push(settings, store, name, mirror, self, pages_per_step=1)
+        has_products = any(copier.post_type == PRODUCT for copier in self._copiers.values())
+        self._watch = SettingsWatch(store, name, mirror, self._target) if has_products else None
+        self._begun: WeakSet[Lease] = WeakSet()
+        self._swept: WeakSet[Lease] = WeakSet()
+        self._reported_languages: dict[str, set[str]] = {one: set() for one in self.collections}
+
+    async def aclose(self) -> None:
+        await stop(*filter(None, [self._scan]))
+        if self._watch:
+            await self._watch.aclose()
+        await self._inspection.aclose()
+        await self._images.aclose()
+        await self.upkeep.aclose()
+        await self._target.aclose()
+
+    def signature(self, collection: str) -> str:
+        return f"{self._reviews[collection].signature} {_FORMAT}"
+
+    async def is_ready(self, collection: str) -> bool:
+        return not self._products_fault(collection) and await self._reviews[collection].is_possible()
+
+    def _products_fault(self, collection: str) -> str | None:
+        """Returns why this collection's products can't be written, as of the last check of the site.
+
+        Such a fault must not hold up the other collections.
+        """
+        schema = self._target.schema
+        is_expected = schema and (schema.has_woocommerce or self._mirror.collections)
+        return (
+            schema.products_fault if schema and is_expected and self._copiers[collection].post_type == PRODUCT else None
+        )
+
+    async def has_work(self) -> bool:
+        self._inspection.start_if_due()
+        if self._watch:
+            self._watch.look_if_due(self.push.forget)
+        return bool(
+            await self.push.has_work()
+            or await self._revisits.due(1)
+            or await self._images.has_work()
+            or await self.upkeep.has_work()
+            or await self._has_unjudged_changes()
+        )
+
+    async def _has_unjudged_changes(self) -> bool:
+        """Returns whether changes wait for the gate's judgement, as they do after a run has died before settling."""
+        return any([await copier.gates.changes.has(SuspectState.NEW) for copier in self._copiers.values()])
+
+    async def deliver(self, collection: str, changes: Sequence[RecordChange], stamp: str, lease: Lease) -> None:
+        await self._copy(collection, [change.id for change in changes], lease)
+
+    async def _copy(self, collection: str, ids: list[int], lease: Lease) -> None:
+        """Copies these records if the collection can be written, and otherwise drops their revisits."""
+        if await self._can_write(collection, lease):
+            between = None if lease.is_dry else partial(self._between_portions, lease)
+            await self._copiers[collection].copy(ids, lease, WriteMode(), between)
+        elif not lease.is_dry:
+            async with self._store.write() as connection:
+                await self._revisits.replace(connection, collection, ids, [])
+
+    async def _can_write(self, collection: str, lease: Lease) -> bool:
+        """Returns whether a collection may be written, first carrying out the review of its mapping if that is due."""
+        if not await self._site_supports(collection):
+            return False
+        if lease.is_dry or await (review := self._reviews[collection]).is_done():
+            return True
+        # The catalogue may have been filled since the run began.
+        await review.carry_out(lease, partial(self._public_ids, collection), is_by_hand=False)
+        return await review.is_done()
+
+    async def _site_supports(self, collection: str) -> bool:
+        """Returns whether the site can take a collection. Products need a working WooCommerce."""
+        return not (await self._target.check()).products_fault or self._copiers[collection].post_type != PRODUCT
+
+    async def _public_ids(self, collection: str) -> AsyncIterator[list[int]]:
+        async for changes in self.push.changes(collection, 0, force=True):
+            yield [change.id for change in changes if not change.is_removal]
+
+    async def _begin(self, lease: Lease, *, is_push: bool) -> None:
+        """Prepares a run, once: checks and claims the site, looks for changed settings, and reviews new mappings."""
+        if lease in self._begun:
+            return
+        await self._target.check()
+        await self._ownership.claim(is_dry=lease.is_dry)
+        if self._watch and not lease.is_dry:
+            await self._watch.look(self.push.forget)
+        is_by_hand = lease.started_by == "command"
+        if is_by_hand and not lease.is_dry:
+            await self.hasten()
+        for collection, review in self._reviews.items():
+            if not lease.is_dry and await self._site_supports(collection):
+                await review.carry_out(lease, partial(self._public_ids, collection), is_by_hand=is_by_hand and is_push)
+        self._begun.add(lease)
+
+    async def hasten(self) -> None:
+        """Makes all that has failed, or waits at the gate, due again at once."""
+        self._registry.forget()
+        await self._revisits.hasten()
+        await self._images.hasten()
+        await self.upkeep.hasten()
+
+    async def push_step(self, lease: Lease) -> bool:
+        """Does one step of the push. Returns whether more remains."""
+        await self._begin(lease, is_push=True)
+        await self._withdraw_forgotten(lease)
+        more = await self.push.step(lease)
+        if not more and lease.started_by != "change":
+            await self._sweep(lease)
+        more = await self._do_remaining_work(lease, more)
+        if not more and lease.started_by != "change":
+            more = await self._inspection.look(is_thorough=True)
+        has_new_language = any(one.languages - self._reported_languages[name] for name, one in self._copiers.items())
+        has_news = has_new_language or any(copier.has_news_of_content for copier in self._copiers.values())
+        if not more and (lease.started_by != "change" or has_news or any(map(self._products_fault, self.collections))):
+            await self._report(lease)
+        elif not more:
+            lease.progress.notes += self._refusals_in(lease)
+        return more
+
+    async def _withdraw_forgotten(self, lease: Lease) -> None:
+        """Withdraws stray posts when a push starts from the beginning of the catalogue.
+
+        A new store has no removal to push for what the shop hid or deleted before the store first read it.
+        """
+        for collection in self.collections:
+            is_at_start = await self.push.is_behind(collection, 1) and await self.is_ready(collection)
+            # What has just been approved is among the revisits, and must not be held again.
+            if is_at_start and not await self._revisits.due(1) and await self._can_write(collection, lease):
+                await self._reconciliation.withdraw_strays(collection, lease)
+
+    async def dry_run_push(self, lease: Lease, *, force: bool) -> bool:
+        """Does a dry run of the push, in a single step."""
+        await self._target.check()
+        await self._ownership.claim(is_dry=True, by_force=force)
+        if self._watch and (await self._watch.has_changed() or await self._revisits.refusals()):
+            force = True
+        await self.push.dry_run(lease, force=force)
+        await self._sweep(lease)
+        await self._settle(lease)
+        await self._report(lease)
+        return False
+
+    async def forget(self, *, takes_over: bool) -> None:
+        """Has the next push write every record again. With `takes_over`, it claims the site even from another shop."""
+        await self._target.check()
+        await self._ownership.claim(by_force=takes_over)
+        await self.push.forget()
+
+    async def reconcile_step(self, lease: Lease) -> bool:
+        """Does one step of the reconciliation. Returns whether more remains."""
+        await self._begin(lease, is_push=False)
+        more = await self._reconciliation.step(lease)
+        if not (more or lease.is_dry):
+            await self._inspection.look(is_thorough=True)
+        if not more:
+            await self._report(lease)
+        return more
+
+    async def _sweep(self, lease: Lease) -> None:
+        """Tidies, once in a run, the posts that no record's change leads to.
+
+        Those are copies made by staff, an older sync tool's leftovers, posts with no language, and unused images.
+        """
+        if lease.only or lease in self._swept:
+            return
+        for collection, copier in self._copiers.items():
+            if await self.is_ready(collection) and await self._can_write(collection, lease):
+                await copier.disown_duplicates(lease)
+                await copier.withdraw_leftovers(lease, WriteMode())
+                if not lease.is_dry and (unlabelled := await records_to_label(self._target, copier.source_meta_key)):
+                    await copier.copy(unlabelled, lease, WriteMode())
+        self._images.may_be_unused |= not lease.is_dry
+        self._swept.add(lease)
+
+    async def _between_portions(self, lease: Lease) -> None:
+        """Keeps images and the writer's follow-ups moving during a long write, and saves the run's progress."""
+        await self._images.step(lease)
+        await self.upkeep.step(lease, is_busy=True)
+        await lease.save(None)
+
+    async def _do_remaining_work(self, lease: Lease, is_busy: bool) -> bool:
+        """Does what follows from writing records: revisits, the gate's judgement, images and the writer's follow-ups.
+
+        Returns whether more remains.
+        """
+        due = await self._revisits.due(_REVISITS_A_STEP)
+        for collection, ids in due.items():
+            await self._copy(collection, sorted(ids), lease)
+        if not is_busy and sum(map(len, due.values())) < _REVISITS_A_STEP:
+            is_busy = await self._settle(lease)
+        is_busy |= await self._images.step(lease) or bool(due)
+        if self._images.may_be_unused and not is_busy:
+            await self._images.withdraw_unused(lease)
+        is_busy |= await self.upkeep.step(lease, is_busy=is_busy)
+        pending = [*self._images.pending, *self.upkeep.pending, *self._awaited_scan(lease)]
+        if pending and not is_busy:
+            await asyncio.wait(pending, timeout=_BACKGROUND_WAIT_SECONDS)
+        # A scan that has ended just now still leaves the waiting changes to be judged.
+        return is_busy or bool(pending) or lease in self._scan_deadlines
+
+    async def _settle(self, lease: Lease) -> bool:
+        """Has the gates judge what waits, once the run has proposed everything. Returns whether more is to be written.
+
+        If the waiting changes may be the first of many, a scan of the source comes first, so that the gate sees them
+        all.
+        """
+        unsettled = [one.gates for one in self._copiers.values() if await one.gates.needs_settling(lease)]
+        if lease.started_by != "command" and lease not in self._scan_deadlines:
+            for gates in unsettled:
+                if await gates.screening(lease).needs_whole_pass():
+                    self._start_scan(lease)
+        if self._awaited_scan(lease):
+            return False
+        if lease in self._scan_deadlines:
+            if await self.push.has_work():  # what the scan has found
+                return True
+            del self._scan_deadlines[lease]
+        return any([await gates.settle(lease) for gates in unsettled])
+
+    def _start_scan(self, lease: Lease) -> None:
+        """Starts a scan of the source in the background, so that other changes, above all hiding, still get through."""
+        self._scan_deadlines[lease] = time.monotonic() + _SCAN_PATIENCE_SECONDS
+        if not self._scan or self._scan.done():
+            self._scan = asyncio.create_task(self._scan_source())
+
+    def _awaited_scan(self, lease: Lease) -> list[asyncio.Task[None]]:
+        """Returns the running scan, in a list, if this run is still waiting for it."""
+        is_awaited = time.monotonic() < self._scan_deadlines.get(lease, 0)
+        return [self._scan] if is_awaited and self._scan and not self._scan.done() else []
+
+    async def _report(self, lease: Lease) -> None:
+        """Puts the mirror's notes into the run and into `/status`. A run by hand fails on a fault or a refusal."""
+        notes, faults = await abandoned_notes(self._target, self._settings, self._mirror), []
+        if not self._images.are_copied:
+            notes.append("images are not copied: set uploads_dir, uploads_sftp or uploads_ftp")
+        for collection in self.collections:
+            if fault := self._products_fault(collection):
+                faults.append(fault)
+            elif not await self._site_supports(collection):
+                notes.append(f"{collection} is not mirrored: the site has no WooCommerce")
+            elif not await self.is_ready(collection):
+                notes.append(f"{collection} waits for its first complete read: run `shopsync incremental`")
+            elif not lease.only and not await self._copiers[collection].gates.changes.hold():
+                notes += unmatched_notes(collection, await self._copiers[collection].unmatched_posts(lease))
+        refusals = await self.refusals()
+        if lease.is_dry:
+            refusals = self._refusals_in(lease)
+        for collection, copier in self._copiers.items():
+            copier.has_news_of_content = False
+            notes += await content_notes(self._target, collection, copier.source_meta_key)
+            notes += await language_notes(self._target, collection, copier.post_type, copier.source_meta_key)
+            self._reported_languages[collection] |= copier.languages
+        would_be_held = lease.progress.notes if lease.is_dry else []
+        lease.progress.notes = [
+            *would_be_held,
+            *notes,
+            *refusals,
+            *(finding.message for finding in self.upkeep.trouble),
+        ]
+        if not lease.is_dry:
+            findings = [Finding(f"{self.name}: {note}") for note in notes] + [Finding(one, True) for one in faults]
+            await replace_findings(self._store, f"mirror:{self.name}", findings)
+        # A worker's run does not fail for it, since the wait before a retry would delay removals.
+        if faults and lease.started_by == "command":
+            raise UnsafeSiteError(faults[0])
+        if refusals and lease.started_by == "command":
+            raise IncompleteError(refusals[0])
+
+    def _refusals_in(self, lease: Lease) -> list[str]:
+        return [line for copier in self._copiers.values() for line in describe_refusals(copier.refusals(lease))]
+
+    async def refusals(self) -> list[str]:
+        """Returns a message for each reason why products on the mirror lack the shop's prices or measures."""
+        return describe_refusals(await self._revisits.refusals())
+
+    async def describe(self, collection: str, record_id: int, change_number: int) -> str:
+        """Says in words what the mirror has of a record, and what the record still waits for."""
+        if collection not in self.collections:
+            return "does not follow this collection"
+        parts = await post_notes(self._target, self._copiers[collection].source_meta_key, record_id)
+        if await self.push.is_behind(collection, change_number):
+            parts.append("the last change is yet to be written")
+        return "; ".join([*parts, *await self._revisits.describe(collection, record_id)])
+
+    async def warnings(self) -> list[str]:
+        return [f"{self.name}: {line}" for line in (*await self._revisits.warnings(), *await self._images.warnings())]
+
+    async def approve(self, run: Run) -> None:
+        """Approves what a run held, for the next push to write."""
+        is_approved = False
+        for collection, copier in self._copiers.items():
+            if await copier.gates.changes.is_held_by(run) and not await self._reviews[collection].is_done():
+                raise UsageError(f"run {run.id} was held under another mapping than the settings now have")
+            is_approved |= not run.state.is_active and await copier.gates.approve(run.id)
+        if not is_approved:
+            raise run.nothing_held_error()

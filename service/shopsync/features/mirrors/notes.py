@@ -1,0 +1,75 @@
+"""Words the notes on a mirror's posts that appear in runs, `/status` and `shopsync record`."""
+
+from shopsync.features.mirrors.links import CONTENT_REPORT
+from shopsync.features.mirrors.record_changes import SourceMetaKeys
+from shopsync.settings import Settings
+from shopsync.settings.sites import MirrorSettings
+from shopsync.wordpress import php
+from shopsync.writer.sql import slots
+from shopsync.writer.target import Target
+
+_LISTED_POSTS = 20
+_LISTED_REPORTS = 5
+
+
+async def abandoned_notes(target: Target, settings: Settings, ours: MirrorSettings) -> list[str]:
+    """Returns notes on the published posts of collections that are no longer mirrored to this site."""
+    keys = SourceMetaKeys.of(ours.source)
+    mirrors = [one for one in settings.mirrors.values() if one.address == ours.address]
+    followed = [SourceMetaKeys.of(one.source).record(name) for one in mirrors for name in settings.collections_in(one)]
+    query = (
+        "SELECT meta_key, COUNT(*) FROM {postmeta} JOIN {posts} ON ID = post_id WHERE meta_key LIKE ? ESCAPE '!'"
+        f" AND meta_key NOT IN {slots(['', *followed])} AND post_status = 'publish' GROUP BY meta_key"
+    )
+    async with target.reading() as sql:
+        rows = await sql.rows(query, keys.record("%").replace("_", "!_"), "", *followed)
+    counts = {key.removeprefix(keys.prefix).removesuffix("_id"): count for key, count in rows}
+    return [
+        f"{name} is no longer mirrored, and {count} published posts of it are going stale"
+        for name, count in sorted(counts.items())
+        if "." not in name  # else it is another shop's
+    ]
+
+
+def unmatched_notes(collection: str, posts: list[int]) -> list[str]:
+    """Returns a note on the published posts that no record has adopted, if there are any."""
+    listed = ", ".join(map(str, posts[:_LISTED_POSTS])) + (", …" if posts[_LISTED_POSTS:] else "")
+    return [f"no record of {collection} matches {len(posts)} published posts: {listed}"] if posts else []
+
+
+async def content_notes(target: Target, collection: str, source_meta_key: str) -> list[str]:
+    """Returns notes on the first records whose content has lost something on the mirror, and a count of the rest."""
+    reports = await _content_reports(target, source_meta_key)
+    notes = [f"in the content of {collection} {record_id}, {report}" for record_id, report in reports.items()]
+    if more := len(notes[_LISTED_REPORTS:]):
+        notes[_LISTED_REPORTS:] = [f"so it is for {more} more of {collection}: `shopsync record` tells of each"]
+    return notes
+
+
+async def post_notes(target: Target, source_meta_key: str, record_id: int) -> list[str]:
+    """Returns notes on one record's post, as read from the mirror itself."""
+    query = (
+        "SELECT ID, post_status, post_title, (SELECT MIN(meta_value) FROM {postmeta} WHERE post_id = ID AND"
+        " meta_key = '_price') FROM {posts} JOIN {postmeta} ON post_id = ID WHERE meta_key = ? AND meta_value = ?"
+    )
+    async with target.reading() as sql:
+        posts = await sql.rows(query, source_meta_key, str(record_id))
+    notes = [
+        f"post {post_id}, {status}: {title}" + (f", price {price}" if price else "")
+        for post_id, status, title, price in posts
+    ] or ["has no post for it"]
+    if report := (await _content_reports(target, source_meta_key)).get(record_id):
+        notes.append(f"in its content, {report}")
+    return notes
+
+
+async def _content_reports(target: Target, source_meta_key: str) -> dict[int, str]:
+    """Returns, by record ID, the references in each published post's content that have no counterpart on the mirror."""
+    async with target.reading() as sql:
+        rows = await sql.rows(
+            "SELECT source_id.meta_value, report.meta_value FROM {postmeta} report JOIN {posts} ON ID = report.post_id"
+            " JOIN {postmeta} source_id ON source_id.post_id = ID"
+            " WHERE report.meta_key = ? AND source_id.meta_key = ? AND post_status = 'publish'",
+            *(CONTENT_REPORT, source_meta_key),
+        )
+    return dict(sorted((php.intval(record_id), report) for record_id, report in rows))

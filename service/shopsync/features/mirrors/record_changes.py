@@ -1,0 +1,230 @@
+"""Turns a record into the writer's change that creates or updates its post on the mirror."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from shopsync.features.mirrors.field_meta import FieldMeta
+from shopsync.features.mirrors.terms import TermNames
+from shopsync.settings import sites
+from shopsync.wordpress.clues import clues_of, clues_of_variation
+from shopsync.wordpress.field_types import ids_in, with_members
+from shopsync.wordpress.prices import seconds_of
+from shopsync.wordpress.quantities import read_quantity
+from shopsync.wordpress.records import Image, Post, Product, Variation
+from shopsync.writer.changes import (
+    OWN_PREFIX,
+    PostChange,
+    SourceKey,
+    SourceLanguage,
+    StockMode,
+    TermName,
+    TermPath,
+    Values,
+)
+
+Record = Product | Post
+# The meta key that lists the attachments that a post's custom fields show. Nothing else on the site tells their IDs
+# from other numbers.
+FIELD_IMAGES = f"{OWN_PREFIX}field_images"
+# The meta key that lists the attachments that the texts of a post and its variations show.
+CONTENT_IMAGES = f"{OWN_PREFIX}content_images"
+
+
+class SourceMetaKeys(NamedTuple):
+    """Names the meta keys that hold the source's IDs on the mirror's posts and terms."""
+
+    prefix: str
+
+    @classmethod
+    def of(cls, source: str | None) -> "SourceMetaKeys":
+        return cls(f"{OWN_PREFIX}{source}." if source else OWN_PREFIX)
+
+    def record(self, collection: str) -> str:
+        """Returns the meta key for the posts of a collection."""
+        return f"{self.prefix}{collection}_id"
+
+    def other(self, kind: str) -> str:
+        """Returns the meta key for something that is not a record, such as a "variation", an "image" or a "term"."""
+        return f"{self.prefix}{kind}"
+
+
+def _clues(item: Record | Variation) -> str:
+    """Returns the clues by which an item is told from another that is later given the same ID."""
+    if isinstance(item, Product):
+        return clues_of(item.date_created_gmt, item.name, item.slug, item.sku)
+    if isinstance(item, Variation):
+        return clues_of_variation(item.date_created_gmt, (one.option for one in item.attributes), item.sku)
+    return clues_of(None, item.title, item.slug, None, item.content or f"{item.excerpt} {item.fields}")
+
+
+def _field_images(record: Record) -> list[Image]:
+    return [image for field in record.field_types.values() for image in field.images]
+
+
+def images_of(record: Record) -> list[Image]:
+    """Returns all the images that a record shows, including those of its variations, custom fields and texts."""
+    found = _field_images(record)
+    if record.references:
+        found += record.references.images
+    if isinstance(record, Post):
+        return [record.image, *found] if record.image else found
+    return [*record.images, *(variation.image for variation in record.variations if variation.image), *found]
+
+
+def related_ids(record: Record) -> list[int]:
+    """Returns the shop's IDs of a record's upsells, cross-sells, group members and posts in relation fields."""
+    found = (
+        [*record.upsell_ids, *record.cross_sell_ids, *record.grouped_products] if isinstance(record, Product) else []
+    )
+    if record.field_types:
+        for key, value in with_members(record.fields):
+            if (field := record.field_types.get(key)) and field.type == "related":
+                found += ids_in(value)
+    return found
+
+
+class MirrorChangeBuilder:
+    """Builds the writer's changes for one collection's records, by the mirror's mapping."""
+
+    def __init__(self, collection: str, post_type: str, keys: SourceMetaKeys, mapping: sites.CollectionMapping) -> None:
+        self.post_type = post_type
+        self.source_meta_key = keys.record(collection)
+        self._keys = keys
+        self._mapping = mapping
+        self._terms = TermNames(keys.other("term"), keys.other("original_term"), mapping)
+
+    def change(
+        self, record: Record, ids: Mapping[int, int], acf_keys: Mapping[str, str], mode: StockMode
+    ) -> PostChange:
+        """Returns the change that makes the mirror's post match a record.
+
+        `ids` has the mirror's ID, by the shop's, for each image and record that the mirror has already.
+        """
+        change = PostChange(
+            source_key=SourceKey(self.source_meta_key, str(record.id)), post_type=self.post_type, is_whole=True
+        )
+        change.clues = _clues(record)
+        change.language = SourceLanguage(record.language, record.locale, tuple(map(str, record.translations.values())))
+        terms = record.terms
+        if isinstance(record, Product):
+            self._add_product(change, record, ids, mode)
+            terms = {
+                "product_cat": record.categories,
+                "product_tag": record.tags,
+                "product_brand": record.brands,
+                **terms,
+            }
+        else:
+            change.values = {"name": record.title, "slug": record.slug, "status": "publish"}
+            change.values |= {"description": record.content, "short_description": record.excerpt}
+            change.values |= {"menu_order": record.menu_order or 0, "date_created_gmt": record.date_created_gmt or None}
+            _add_image(change.values, record.image, ids)
+        for taxonomy, attached in terms.items():
+            if name := self._mapping.taxonomies.get(taxonomy, taxonomy):
+                change.terms[name] = change.terms.get(name, []) + [
+                    path for term in attached if (path := self._terms.path(taxonomy, term))
+                ]
+        if record.fields:
+            change.meta = FieldMeta(record, self._mapping.fields, ids, acf_keys).rows
+            if images := [ids[image.id] for image in _field_images(record) if image.id in ids]:
+                change.meta[FIELD_IMAGES] = ",".join(map(str, images))
+        return change
+
+    def _add_product(self, change: PostChange, product: Product, ids: Mapping[int, int], mode: StockMode) -> None:
+        change.stock_mode = mode
+        change.values = values = _shared_values(product)
+        if "variable" not in product.type and product.type != "grouped":
+            values["price"] = product.price
+        values |= {"name": product.name, "slug": product.slug, "type": product.type}
+        values |= {"short_description": product.short_description, "reviews_allowed": product.reviews_allowed}
+        values |= {"featured": product.featured, "catalog_visibility": product.catalog_visibility}
+        values |= {"external_url": product.external_url, "button_text": product.button_text}
+        values |= {"sold_individually": product.sold_individually, "tax_status": product.tax_status}
+        values["upsell_ids"] = [ids[id_] for id_ in product.upsell_ids if id_ in ids]
+        values["cross_sell_ids"] = [ids[id_] for id_ in product.cross_sell_ids if id_ in ids]
+        values["grouped_products"] = [ids[id_] for id_ in product.grouped_products if id_ in ids]
+        _add_image(values, product.images[0] if product.images else None, ids)
+        if (gallery := [ids[image.id] for image in product.images[1:] if image.id in ids]) or not product.images[1:]:
+            values["gallery_ids"] = gallery
+        change.terms["product_shipping_class"] = _shipping_class(product.shipping_class)
+        change.attributes = list(map(self._terms.attribute, product.attributes))
+        change.options = self._terms.defaults(product)
+        self._add_variations(change, product, ids)
+
+    def _add_variations(self, change: PostChange, product: Product, ids: Mapping[int, int]) -> None:
+        for variation in product.variations:
+            values = _shared_values(variation)
+            _add_image(values, variation.image, ids)
+            values["gallery_ids"] = [ids[id_] for id_ in variation.gallery_image_ids if id_ in ids]
+            # The record repeats the product's measures and class for a variation that has none of its own.
+            for name in ("weight", "length", "width", "height"):
+                if values[name] == change.values[name]:
+                    values[name] = ""
+            own_class = variation.shipping_class if variation.shipping_class != product.shipping_class else ""
+            change.variations.append(
+                PostChange(
+                    source_key=SourceKey(self._keys.other("variation"), str(variation.id)),
+                    clues=_clues(variation),
+                    values=values,
+                    terms={"product_shipping_class": _shipping_class(own_class)},
+                    options=self._terms.choices(product, variation),
+                    stock_mode=change.stock_mode,
+                )
+            )
+
+
+def _shared_values(item: Product | Variation) -> Values:
+    """Returns the values that products and variations both have."""
+    is_managed = item.manage_stock is True
+    return {
+        "status": "publish",
+        "description": item.description,
+        "menu_order": item.menu_order,
+        "date_created_gmt": item.date_created_gmt,
+        "sku": item.sku,
+        "global_unique_id": item.global_unique_id,
+        # Other importers leave products with nothing but `_price`.
+        "regular_price": item.regular_price or item.price,
+        "sale_price": _sale_price(item),
+        "sale_from": seconds_of(item.date_on_sale_from_gmt) if item.date_on_sale_from_gmt else None,
+        "sale_to": seconds_of(item.date_on_sale_to_gmt) if item.date_on_sale_to_gmt else None,
+        "manage_stock": is_managed,
+        "stock_quantity": item.stock_quantity if is_managed else None,
+        "stock_status": item.stock_status,
+        "backorders": item.backorders,
+        "virtual": item.virtual,
+        "downloadable": item.downloadable,
+        "download_limit": item.download_limit,
+        "download_expiry": item.download_expiry,
+        "tax_class": item.tax_class,
+        "weight": _measure(item.weight),
+        "length": _measure(item.dimensions.length),
+        "width": _measure(item.dimensions.width),
+        "height": _measure(item.dimensions.height),
+    }
+
+
+def _measure(text: str) -> str:
+    """Returns a weight or dimension as the number that WooCommerce takes it for: "1-2" is 1, and "-" is none."""
+    if not text or text.replace(".", "", 1).isdecimal():
+        return text
+    return str(read_quantity(text) or "")
+
+
+def _sale_price(item: Product | Variation) -> str:
+    if not item.regular_price:
+        return ""
+    # WooCommerce's API leaves a sale price of 0 out.
+    is_free_by_sale = (item.on_sale or item.date_on_sale_to_gmt) and not float(item.price or 1)
+    return item.sale_price or ("0" if is_free_by_sale else "")
+
+
+def _add_image(values: Values, image: Image | None, ids: Mapping[int, int]) -> None:
+    """Sets the main image in `values`. Until a new image has arrived on the mirror, the old one stays."""
+    if not image or image.id in ids:
+        values["image_id"] = ids[image.id] if image else None
+
+
+def _shipping_class(slug: str) -> list[TermPath]:
+    return [(TermName(unquote(slug), slug),)] if slug else []

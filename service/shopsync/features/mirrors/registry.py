@@ -1,0 +1,106 @@
+"""Finds out which post types, taxonomies and product types a mirror's PHP code registers.
+
+Our plugin can tell. Without the plugin, they are inferred from what they leave in the database.
+"""
+
+import re
+import time
+from collections.abc import Collection
+from contextlib import suppress
+
+from shopsync.core.errors import UnavailableError
+from shopsync.store.findings import Finding
+from shopsync.wordpress import php
+from shopsync.writer.batch import read_options
+from shopsync.writer.changes import TIE
+from shopsync.writer.plugin import Registered
+from shopsync.writer.target import Target
+
+CORE_PRODUCT_TYPES = frozenset(("simple", "variable", "grouped", "external"))
+_CORE_POST_TYPES = frozenset(("post", "page", "attachment", "product"))
+_CORE_TAXONOMIES = frozenset(("category", "post_tag", "product_cat", "product_tag", "product_brand"))
+_FRESH_SECONDS = 60
+_OWN_PRODUCT_OF_TYPE = (
+    "SELECT 1 FROM {term_relationships} JOIN {term_taxonomy} USING (term_taxonomy_id) JOIN {terms} USING (term_id)"
+    " WHERE taxonomy = 'product_type' AND slug = ?"
+    " AND NOT EXISTS (SELECT 1 FROM {postmeta} WHERE post_id = object_id AND meta_key IN (?, ?)) LIMIT 1"
+)
+
+
+class RegisteredTypes:
+    """Tells whether a mirror has the post types, taxonomies and product types that its records need."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        # The plugin's last answer, which stands while the site does not answer.
+        self._plugin_answer: Registered | None = None
+        self._next_request_at = 0.0
+
+    def forget(self) -> None:
+        """Lets the plugin's last answer expire, so that the plugin is asked again when next needed."""
+        self._next_request_at = 0
+
+    async def _ask_plugin(self) -> Registered | None:
+        if (plugin := self._target.plugin) and time.monotonic() > self._next_request_at:
+            self._next_request_at = time.monotonic() + _FRESH_SECONDS
+            with suppress(UnavailableError):
+                self._plugin_answer = await plugin.registered()
+        return self._plugin_answer
+
+    async def lacking_product_types(self, kinds: Collection[str], source_meta_key: str) -> set[str]:
+        """Returns those of the product types that the mirror does not have.
+
+        WooCommerce would sell a product of such a type as a simple one: a subscription for a single payment.
+        """
+        if not (lacking := set(kinds) - CORE_PRODUCT_TYPES):
+            return lacking
+        if answer := await self._ask_plugin():
+            return lacking.difference(answer.product_types)
+        async with self._target.reading() as sql:
+            plugins = php.stored_array((await read_options(sql, ["active_plugins"])).get("active_plugins")).values()
+            return {
+                kind
+                for kind in lacking
+                if not any(_is_named_after(str(plugin), kind) for plugin in plugins)
+                and not await sql.rows(_OWN_PRODUCT_OF_TYPE, kind, source_meta_key, TIE)
+            }
+
+    async def findings(self, post_types: Collection[str], taxonomies: Collection[str]) -> list[Finding]:
+        """Returns findings on those of the post types and taxonomies that the mirror lacks, or may lack."""
+        post_types = sorted(set(post_types) - _CORE_POST_TYPES)
+        taxonomies = sorted(name for name in set(taxonomies) - _CORE_TAXONOMIES if not name.startswith("pa_"))
+        if not (post_types or taxonomies):
+            return []
+        if answer := await self._ask_plugin():
+            return [
+                Finding(f"the site does not register the post type {name}, so its posts answer 404", is_problem=True)
+                for name in post_types
+                if name not in answer.post_types
+            ] + [
+                Finding(f"the site does not register the taxonomy {name}, so its terms are not shown")
+                for name in taxonomies
+                if name not in answer.taxonomies
+            ]
+        async with self._target.reading() as sql:
+            rules = (await read_options(sql, ["rewrite_rules"])).get("rewrite_rules")
+        wanted = [("post type", name) for name in post_types] + [("taxonomy", name) for name in taxonomies]
+        doubted = ", ".join(f"the {what} {name}" for what, name in wanted if not _has_rewrite_rule(rules or "", name))
+        why = "its permalinks have no rule for that" if rules else "it has no permalink rules to tell by"
+        advice = "To be sure, install the plugin and set plugin_secret"
+        return [Finding(f"the site may not register {doubted}, since {why}. {advice}")] if doubted else []
+
+
+def _is_named_after(plugin: str, product_type: str) -> bool:
+    """Returns whether a plugin is named after a product type, as woocommerce-subscriptions is after "subscription".
+
+    Core words are ignored, so that plugin also matches "variable-subscription".
+    """
+    return all(word in plugin.lower() for word in re.split("[-_]", product_type) if word not in CORE_PRODUCT_TYPES)
+
+
+def _has_rewrite_rule(rules: str, name: str) -> bool:
+    """Returns whether the site's permalink rules name this post type or taxonomy.
+
+    A rule names it by its query variable or, if it has none, in a `post_type` or `taxonomy` parameter.
+    """
+    return bool(re.search(rf"index\.php\?({re.escape(name)}=|(post_type|taxonomy)={re.escape(name)}[&\"])", rules))

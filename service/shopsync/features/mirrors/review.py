@@ -1,0 +1,73 @@
+"""Shows the gate what a new mirror, or a new mapping, would overwrite, so that a person sees the diff first."""
+
+from collections.abc import AsyncIterator, Callable
+
+from msgspec import Struct
+from sqlalchemy import select
+
+from shopsync.features.mirrors.copier import Copier
+from shopsync.features.mirrors.work import WriteMode
+from shopsync.runs.gate.limits import Harm
+from shopsync.runs.gate.suspects import WAITING, Suspects
+from shopsync.runs.lease import Lease
+from shopsync.settings.sites import MirrorSettings
+from shopsync.store.saved_state import SavedState
+from shopsync.store.store import Store
+from shopsync.store.tables import collections
+from shopsync.writer.writer import Writer
+
+
+class _Reviewed(Struct, frozen=True):
+    """The saved state of a collection's review."""
+
+    # The signature of the last mapping that was reviewed. What it would overwrite may still be held.
+    accepted: str = ""
+
+
+class Review:
+    """A pass over one collection that writes nothing, and has the gate hold what its mapping would overwrite.
+
+    It is made once for each new mapping, before any record is written under that mapping.
+    """
+
+    def __init__(self, store: Store, writer: Writer, mirror: MirrorSettings, copier: Copier) -> None:
+        self._store = store
+        self._writer = writer
+        self._copier = copier
+        self.signature = mirror.signature(copier.collection)
+        self._reviewed = SavedState(store, f"overwrite:{writer.name}:{copier.collection}", _Reviewed())
+
+    async def is_done(self) -> bool:
+        return (await self._reviewed.load()).accepted == self.signature
+
+    async def is_possible(self) -> bool:
+        """Returns whether the review is done or can be done, which takes a catalogue that has been read in full."""
+        if await self.is_done():
+            return True
+        query = select(collections.c.verified_at).where(collections.c.name == self._copier.collection)
+        return (await self._store.rows(query))[0].verified_at is not None
+
+    async def carry_out(
+        self, lease: Lease, public_ids: Callable[[], AsyncIterator[list[int]]], *, is_by_hand: bool
+    ) -> None:
+        """Reviews the mapping, unless that is done or is not possible yet.
+
+        A push by hand skips the pass and may overwrite, since a person asked for it. Its prices and stock are judged
+        all the same.
+        """
+        if await self.is_done():
+            return
+        copier, gates = self._copier, self._copier.gates
+        is_blank = not copier.adopt_by and not await self._writer.target.post_ids_by_source(copier.source_meta_key)
+        if not is_blank and not await self.is_possible():
+            return
+        async with gates.changes.locked() as connection:  # what an earlier mapping would have overwritten
+            await Suspects(connection, gates.changes.name).delete_all(WAITING, [Harm.OVERWRITE])
+        gates.screening(lease).is_touched = True
+        if not (is_blank or is_by_hand):
+            async for ids in public_ids():
+                await copier.copy(ids, lease, WriteMode(is_review=True))
+            await copier.withdraw_leftovers(lease, WriteMode(is_review=True))
+        async with self._store.write() as connection:
+            await lease.check(connection)
+            await self._reviewed.put(connection, _Reviewed(self.signature))

@@ -1,0 +1,75 @@
+"""Notices when a mirror's currency, units or tax settings change, since no change on the shop would show that."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from msgspec import Struct
+
+from shopsync.core.errors import UnavailableError
+from shopsync.core.tasks import stop
+from shopsync.features.mirrors.refusals import SiteSettings
+from shopsync.settings.sites import MirrorSettings
+from shopsync.settings.values import short_digest
+from shopsync.store.saved_state import SavedState
+from shopsync.store.store import Store
+from shopsync.wordpress.units import UNIT_OPTIONS, Units
+from shopsync.writer.batch import read_options
+from shopsync.writer.target import Target
+
+_SECONDS_BETWEEN_LOOKS = 10
+
+
+class _Seen(Struct, frozen=True):
+    """The saved signature of the settings that give a mirror's numbers their meaning."""
+
+    signature: str = ""
+
+
+async def read_site_settings(target: Target) -> SiteSettings:
+    async with target.reading() as sql:
+        return await SiteSettings.read(sql, Units.from_options(await read_options(sql, UNIT_OPTIONS)))
+
+
+class SettingsWatch:
+    """Has all records written again when the mirror's WooCommerce settings, `assume` or `tax_classes` change."""
+
+    def __init__(self, store: Store, name: str, mirror: MirrorSettings, target: Target) -> None:
+        self._target = target
+        self._ours = f"{mirror.assume.model_dump_json()} {sorted(mirror.tax_classes.items())}"
+        # The settings that the mirror's products were written for, or are being written for.
+        self._seen = SavedState(store, f"mirror_settings:{name}", _Seen())
+        self._look: asyncio.Task[None] | None = None
+        self._next_look = 0.0
+
+    async def aclose(self) -> None:
+        await stop(*filter(None, [self._look]))
+
+    async def _current_settings(self) -> _Seen:
+        return _Seen(short_digest(f"{await read_site_settings(self._target)} {self._ours}"))
+
+    async def has_changed(self) -> bool:
+        return (await self._seen.load()) not in (_Seen(), await self._current_settings())
+
+    async def look(self, write_all_again: Callable[[], Awaitable[None]]) -> None:
+        """Compares the settings with those last seen, and calls `write_all_again` if they differ."""
+        self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+        seen = await self._seen.load()
+        if seen != (now := await self._current_settings()):
+            if seen.signature:
+                await write_all_again()
+            await self._seen.move(seen, now)
+
+    def look_if_due(self, write_all_again: Callable[[], Awaitable[None]]) -> None:
+        """Starts a `look` if one is due, in the background, so that a site that is down holds up nothing.
+
+        Such an outage is left for the mirror's next run to report.
+        """
+
+        async def look() -> None:
+            with suppress(UnavailableError):
+                await self.look(write_all_again)
+
+        if time.monotonic() > self._next_look and (not self._look or self._look.done()):
+            self._look = asyncio.create_task(look())

@@ -1,0 +1,124 @@
+"""Handles the side effects of writing records: unused images, links to retired posts, and slugs that become free."""
+
+import time
+from collections.abc import Mapping, Sequence
+
+from shopsync.features.mirrors.images import MirrorImages
+from shopsync.features.mirrors.links import CONTENT_REPORT
+from shopsync.features.mirrors.revisits import Revisit, Revisits
+from shopsync.features.mirrors.unused_images import gives_up_an_image, images_in
+from shopsync.runs.lease import Lease
+from shopsync.store.store import Store
+from shopsync.wordpress import php
+from shopsync.wordpress.slugs import numbered
+from shopsync.writer.applying import apply_changes
+from shopsync.writer.batch import Batch
+from shopsync.writer.changes import Fate, PostChange, WriteResult
+from shopsync.writer.posts import SitePost
+from shopsync.writer.target import Target
+
+_LINKS = (
+    "SELECT source_id.meta_value, link.meta_value FROM {postmeta} link JOIN {postmeta} source_id USING (post_id)"
+    " WHERE link.meta_key IN ('_upsell_ids', '_crosssell_ids', '_children') AND source_id.meta_key = ?"
+)
+_WITH_SLUG = "SELECT meta_value FROM {posts} JOIN {postmeta} ON post_id = ID WHERE meta_key = ? AND post_name IN"
+
+
+class SideEffects:
+    """Notes what writing one collection's records does to other posts, and has those written again.
+
+    A post is retired when the shop has reused its record's ID for something else, which then gets a new post: the
+    successor. The notes are kept in memory, and the daily reconciliation makes up for any that a crash loses.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        target: Target,
+        images: MirrorImages,
+        revisits: Revisits,
+        collection: str,
+        source_meta_key: str,
+    ) -> None:
+        self._store = store
+        self._target = target
+        self._images = images
+        self._revisits = revisits
+        self._collection = collection
+        self._source_meta_key = source_meta_key
+        # The ID of the post that is retired, by the ID of the record that gets a new one.
+        self._retired: dict[int, int] = {}
+        # How many batches have made terms or attributes, which some record's content may be waiting for.
+        self.batches_with_terms = 0
+        # Whether what was taken out of posts' content has changed since `/status` was last updated.
+        self.has_news_of_content = False
+        # Slugs such as "care-2", whose posts may now get them without the number.
+        self._numbered_slugs: set[str] = set()
+
+    async def plan(self, batch: Batch, changes: Sequence[PostChange]) -> list[SitePost | None]:
+        """Applies records' changes to a batch, as the writer's plan, and notes their side effects."""
+        posts = await apply_changes(batch, changes)
+        if batch.sql.is_dry:
+            return posts
+        if any(not term.stored for term in batch.terms.changed) or None in batch.former_attributes.values():
+            self.batches_with_terms += 1
+        self.has_news_of_content |= any(map(_changes_content_report, batch.all_posts))
+        if self._images.are_copied and any(map(gives_up_an_image, batch.posts.by_id.values())):
+            self._images.may_be_unused = True
+        for post in batch.posts.by_id.values():
+            if post.stored_columns.get("post_status") == "publish" and post.status == "draft":
+                self._numbered_slugs.add(numbered(post.stored_columns["post_name"], 2))
+            elif post.changes_column("post_parent"):
+                # Every "care" whose parent is missing stands at the top, so the numbers there can run higher.
+                self._numbered_slugs.update(numbered(post.stored_columns["post_name"], one) for one in range(2, 10))
+        for retired, successor in batch.successors.items():
+            self._retired[int(successor.meta[self._source_meta_key] or 0)] = retired.id
+            _leave_out_images(successor, images_in(retired.meta))
+        return posts
+
+    async def revisit_retired(self, results: Mapping[int, WriteResult], lease: Lease) -> None:
+        """Queues revisits for the successors of retired posts, and for the records that link to retired posts."""
+        noted = {record_id: self._retired.pop(record_id) for record_id in self._retired.keys() & results.keys()}
+        retired = {
+            record_id: post_id for record_id, post_id in noted.items() if results[record_id].fate is Fate.CREATED
+        }
+        if not retired:
+            return
+        await self._images.withdraw_unused(lease)
+        ids, post_ids = set(retired), set(retired.values())
+        async with self._target.reading() as sql:
+            for record_id, stored in await sql.rows(_LINKS, self._source_meta_key):
+                if not post_ids.isdisjoint(php.stored_ids(stored)):
+                    ids.add(php.intval(record_id))
+        await self._write_again(ids, lease)
+
+    async def revisit_freed_slugs(self, lease: Lease) -> None:
+        """Queues revisits for the records whose slug has a number because of a post that has now left or moved."""
+        slugs, self._numbered_slugs = self._numbered_slugs, set()
+        if not slugs:
+            return
+        async with self._target.reading() as sql:
+            rows = await sql.rows_among(_WITH_SLUG, slugs, self._source_meta_key)
+        if rows:
+            await self._write_again({php.intval(record_id) for (record_id,) in rows}, lease)
+
+    async def _write_again(self, ids: set[int], lease: Lease) -> None:
+        async with self._store.write() as connection:
+            await lease.check(connection)
+            due = [Revisit(record_id, due_at=time.time()) for record_id in ids]
+            await self._revisits.replace(connection, self._collection, (), due)
+
+
+def _changes_content_report(post: SitePost) -> bool:
+    return post.changes(CONTENT_REPORT) or (CONTENT_REPORT in post.meta and post.changes_column("post_status"))
+
+
+def _leave_out_images(successor: SitePost, retired_images: set[int]) -> None:
+    """Keeps the retired post's images off its successor until the successor is next written.
+
+    The shop may have reused an image's ID too, perhaps for a file of the same name. By the next write, the images that
+    nothing else shows have been withdrawn, and are fetched afresh.
+    """
+    for key in ("_thumbnail_id", "_product_image_gallery"):
+        if not retired_images.isdisjoint(images_in({key: successor.meta.get(key)})):
+            successor.put(key, None)

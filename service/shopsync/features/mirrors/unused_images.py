@@ -1,0 +1,106 @@
+"""Finds the mirror's images that nothing public shows any more.
+
+WordPress lists every attachment in its API, and the web server gives its files to anyone. So such an image is
+withdrawn: its attachment becomes private, and its files are removed.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import PurePosixPath
+
+from pyroaring import BitMap64
+
+from shopsync.features.mirrors.record_changes import CONTENT_IMAGES, FIELD_IMAGES
+from shopsync.writer.media.files import FILE_KEY, all_files, main_files
+from shopsync.writer.posts import VARIATION, SitePost
+from shopsync.writer.sql import Row, SiteSql, slots
+
+WITHDRAWN_STATUS = "private"
+IMAGE_KEYS = ("_thumbnail_id", "_product_image_gallery", FIELD_IMAGES, CONTENT_IMAGES)
+_NUMBER = re.compile(r"\d{1,18}")
+# The name of one of our files in any size, up to the end of the digest in it.
+_FILE_STEM = re.compile(r"/shopsync/[0-9a-f]{2}/([\w-]+-[0-9a-f]{12})\b")
+_IS_PUBLIC = "p.post_status IN ('publish', 'future')"
+
+
+def images_in(meta: dict[str, str | None]) -> set[int]:
+    """Returns the IDs of the attachments that a post's meta shows."""
+    return {int(number) for key in IMAGE_KEYS for number in _NUMBER.findall(meta.get(key) or "")}
+
+
+def gives_up_an_image(post: SitePost) -> bool:
+    """Returns whether a batch's changes to a stored post may leave an image unused.
+
+    That is so if the post is unpublished, or if a meta key that named images changes.
+    """
+    if post.stored_columns["post_status"] == "publish" and post.status != "publish":
+        return True
+    return any(post.stored_meta.get(key) and post.changes(key) for key in IMAGE_KEYS)
+
+
+async def unused_among(sql: SiteSql, ids: BitMap64) -> BitMap64:
+    """Returns those of the attachments that are public, though no public post or term shows them."""
+    unused = ids & await _attachments(sql, "inherit")
+    if unused:
+        unused -= await _shown(sql)
+    if unused and (stems := await _stems_in_texts(sql)):
+        files = await main_files(sql, list(unused))
+        unused -= BitMap64(id_ for id_, path in files.items() if PurePosixPath(path).stem in stems)
+    return unused
+
+
+async def withdrawn_with_files(sql: SiteSql, ids: BitMap64) -> list[int]:
+    """Returns those of the attachments that are withdrawn, but whose files are yet to be removed."""
+    query = "SELECT ID FROM {posts} JOIN {postmeta} ON post_id = ID WHERE post_type = 'attachment' AND post_status = ?"
+    return list(ids & await sql.ids(f"{query} AND meta_key = ?", WITHDRAWN_STATUS, FILE_KEY))
+
+
+async def files_of_their_own(sql: SiteSql, ids: Collection[int]) -> list[str]:
+    """Returns the files of these withdrawn attachments that no attachment still in use shares.
+
+    Two images with the same name and content share their files.
+    """
+    paths = await main_files(sql, ids)
+    query = "SELECT meta_value FROM {postmeta} JOIN {posts} ON ID = post_id WHERE post_status <> ? AND meta_key = ?"
+    rows = await sql.rows_among(f"{query} AND meta_value IN", set(paths.values()), WITHDRAWN_STATUS, FILE_KEY)
+    shared = {path for (path,) in rows}
+    return await all_files(sql, [id_ for id_, path in paths.items() if path not in shared])
+
+
+async def withdrawn_among(sql: SiteSql, ids: Collection[int]) -> set[int]:
+    rows = await sql.rows_among("SELECT ID, post_status FROM {posts} WHERE ID IN", ids)
+    return {id_ for id_, status in rows if status == WITHDRAWN_STATUS}
+
+
+async def _attachments(sql: SiteSql, status: str) -> BitMap64:
+    return await sql.ids("SELECT ID FROM {posts} WHERE post_type = 'attachment' AND post_status = ?", status)
+
+
+async def _shown(sql: SiteSql) -> BitMap64:
+    """Returns the IDs of the attachments that the meta of a public post or of a term names."""
+    shown = BitMap64()
+
+    def note(rows: Sequence[Row]) -> None:
+        shown.update([int(number) for (value,) in rows for number in _NUMBER.findall(value or "")])
+
+    # A variation stays published when its product is withdrawn.
+    await sql.stream(
+        note,
+        "SELECT meta_value FROM {postmeta} JOIN {posts} p ON p.ID = post_id"
+        " LEFT JOIN {posts} product ON product.ID = p.post_parent AND p.post_type = ?"
+        f" WHERE meta_key IN {slots(IMAGE_KEYS)} AND {_IS_PUBLIC} AND COALESCE(product.post_status, ?) = ?",
+        *(VARIATION, *IMAGE_KEYS, "publish", "publish"),
+    )
+    await sql.stream(note, "SELECT meta_value FROM {termmeta} WHERE meta_key = 'thumbnail_id'")
+    return shown
+
+
+async def _stems_in_texts(sql: SiteSql) -> set[str]:
+    """Returns the stems of our file names that appear in public posts' content, where staff may have put them."""
+    stems: set[str] = set()
+    await sql.stream(
+        lambda rows: stems.update(stem for (text,) in rows for stem in _FILE_STEM.findall(text)),
+        f"SELECT post_content FROM {{posts}} p WHERE {_IS_PUBLIC} AND post_content LIKE ?",
+        "%/shopsync/%",
+    )
+    return stems

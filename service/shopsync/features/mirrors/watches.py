@@ -1,0 +1,67 @@
+"""Has a record written again when a post that it points at, as its parent or in its content, comes, goes or moves."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+from zlib import crc32
+
+from shopsync.features.mirrors.post_paths import TreePost, path_of, posts_with_ancestors
+from shopsync.features.mirrors.revisits import Revisit, Revisits
+from shopsync.writer.posts import VARIATION
+from shopsync.writer.target import Target
+
+
+class MirrorPost(NamedTuple):
+    """A published post on the mirror, with what a link to it depends on."""
+
+    id: int
+    type: str
+    # The post's slug. For a page, its ancestors' slugs come first.
+    path: str
+
+
+def _checksum(post: MirrorPost | None) -> int:
+    return crc32(f"{post.id} {post.type} {post.path}".encode()) + 1 if post else 0
+
+
+def watch(record_id: int, awaited_id: int, post: MirrorPost | None) -> Revisit:
+    """Returns a watch: a revisit that falls due when the awaited record's published post is no longer this one."""
+    return Revisit(record_id, awaited_id, post_id=_checksum(post))
+
+
+class Watches:
+    """Looks up the mirror's posts that records point at, and wakes the watches on those that have changed."""
+
+    def __init__(self, target: Target, revisits: Revisits, source_meta_keys: Sequence[str]) -> None:
+        self._target = target
+        self._revisits = revisits
+        self._source_meta_keys = source_meta_keys
+
+    async def published(self, source_ids: Collection[int]) -> dict[int, MirrorPost]:
+        """Returns the mirror's published posts for these records and variations of any collection, by source ID."""
+        if not source_ids:
+            return {}
+        sources: dict[int, int] = {}
+        for key in self._source_meta_keys:
+            posts_by_source_id = await self._target.post_ids_by_source(key)
+            sources |= {
+                post_id: source_id for source_id in source_ids if (post_id := posts_by_source_id.get(str(source_id)))
+            }
+        posts = await posts_with_ancestors(self._target, sources)
+        return {source_id: post for post_id, source_id in sources.items() if (post := published_post(post_id, posts))}
+
+    async def wake(self, source_ids: Collection[int]) -> None:
+        """Makes due each out-of-date watch on these records. Repeating it does no harm."""
+        if watches := await self._revisits.watches_on(source_ids):
+            posts = await self.published({source_id for source_id, _ in watches})
+            await self._revisits.wake([(id_, noted) for id_, noted in watches if noted != _checksum(posts.get(id_))])
+
+
+def published_post(post_id: int, posts: dict[int, TreePost]) -> MirrorPost | None:
+    """Returns the post with this ID if visitors can see it. `posts` must have its ancestors too."""
+    post = posts.get(post_id)
+    if not post or post.status != "publish":
+        return None
+    # A variation stays published when its product is withdrawn.
+    if post.type == VARIATION and post.parent in posts and posts[post.parent].status != "publish":
+        return None
+    return MirrorPost(post.id, post.type, path_of(post, posts) if post.type == "page" else post.slug)

@@ -1,0 +1,41 @@
+"""Defines the state of one portion of records on its way to a mirror, and the modes in which it can be written."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from shopsync.features.mirrors.conversion import Conversion
+from shopsync.features.mirrors.links import FoundLinks
+from shopsync.features.mirrors.loading import Portion
+from shopsync.features.mirrors.revisits import Revisit
+from shopsync.writer.changes import PostChange, WriteResult
+
+
+class WriteMode(NamedTuple):
+    """What a write is for: a review, a repair or, with neither, an ordinary push."""
+
+    # A review writes nothing. What would be overwritten is shown to the gate, and waits from then on.
+    is_review: bool = False
+    # A repair is a reconciliation's write. It runs beside the push, so it must not write a record that has changed
+    # since it was loaded.
+    is_repair: bool = False
+
+
+@dataclass
+class PortionWork:
+    """A portion of records, with all that has been looked up, made and written for it so far."""
+
+    portion: Portion
+    conversion: Conversion
+    # The mirror's IDs of the images and records that the portion points at, and of the posts that it adopts.
+    own_ids: dict[int, int] = field(default_factory=dict)
+    adopted: dict[int, int] = field(default_factory=dict)
+    acf_keys: Mapping[str, str] = field(default_factory=dict)
+    waits: list[Revisit] = field(default_factory=list)
+    links: FoundLinks = field(default_factory=FoundLinks)
+    # How many batches had made terms when the links were looked up. If more have since, the links may be out of date.
+    batches_with_terms: int = 0
+    # The URLs of the images that the mirror lacks, by the shop's IDs.
+    missing_images: dict[int, str] = field(default_factory=dict)
+    changes: dict[int, PostChange] = field(default_factory=dict)
+    results: dict[int, WriteResult] = field(default_factory=dict)

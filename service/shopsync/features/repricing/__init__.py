@@ -1,0 +1,1 @@
+"""Sets the shop's own prices from their source prices or costs."""

@@ -1,0 +1,173 @@
+"""Works out one product's new prices, and applies them in the writer if what they came from has not changed."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from decimal import Decimal
+
+from msgspec import Struct
+from pyroaring import BitMap64
+
+from shopsync.core.errors import UnavailableError, UnreadableError
+from shopsync.pricing.inputs import PricingInput
+from shopsync.pricing.money import Money, stored_amount
+from shopsync.pricing.pipeline import NoPriceError, Quote
+from shopsync.pricing.pricer import Pricer, Selector
+from shopsync.settings.pricing import Pricing, Repricing
+from shopsync.wordpress.price_tag import PRICE_KEYS, SALE_DATE_KEYS, PriceTag
+from shopsync.wordpress.site import Site
+from shopsync.writer.batch import Batch
+from shopsync.writer.changes import OWN_PREFIX
+from shopsync.writer.posts import SitePost
+from shopsync.writer.rules import RULE_KEYS
+
+# The meta key that holds the source price that was last used and, after a space, the source sale price.
+REPRICED_FROM = f"{OWN_PREFIX}repriced_from"
+
+
+class PriceUpdate(Struct, array_like=True, gc=False):
+    """The new prices for one product or variation."""
+
+    post_id: int
+    # A hash of the meta that the prices were worked out from.
+    digest: int
+    price: str
+    # The new sale price. None leaves it to the staff, and an empty one removes it.
+    sale: str | None
+    taken: str
+    # Whether the product has no price yet.
+    is_first: bool
+
+
+def _shop_amount(stored: str | None) -> Decimal:
+    """Parses a price that the shop has stored. One that is no number counts as 0."""
+    with suppress(NoPriceError):
+        return stored_amount(stored, "price")
+    return Decimal(0)
+
+
+class PriceUpdater:
+    """Works out price updates for one pass, and is the plan by which the writer applies them."""
+
+    def __init__(
+        self, pricing: Pricing, settings: Repricing, money: Money, site: Site, owners: Mapping[str, str]
+    ) -> None:
+        """`owners` has the imports that own prices, by the meta key that each leaves on its products."""
+        by_cost = settings.base == "cost"
+        self._source_key, self._what = (pricing.cost_key, "cost") if by_cost else (pricing.source_key, "source price")
+        self._sale_key = pricing.source_sale_key
+        self._site = site
+        self._owners = owners
+        self._selector = Selector(settings)
+        self.pricer = Pricer(pricing, settings, money, pricing.source_currency, None)
+        if self.pricer.no_price_reason:
+            raise UnavailableError(self.pricer.no_price_reason)
+        self._inputs = [self._source_key, self._sale_key, *self.pricer.keys, *owners]
+        self.keys = [*self._inputs, REPRICED_FROM, *PRICE_KEYS]
+        self.labels = self.pricer.labels | self._selector.labels
+        # The posts whose inputs had changed by the time that their prices were to be written.
+        self.overtaken = BitMap64()
+        # The posts whose sale price, set by staff, is no longer below the regular price, or is below the advertised
+        # minimum.
+        self.ended_sales = BitMap64()
+        self.low_sales = BitMap64()
+        # The posts whose source sale price is not charged, because the staff's sale dates are past.
+        self.expired_sales = BitMap64()
+
+    def parts(self, product: PricingInput) -> Iterator[PricingInput]:
+        """Picks what to price: the variations that have a source price, or else the product itself if it has one."""
+        priced = list(filter(self._has_source, product.variations)) or filter(self._has_source, [product])
+        return filter(self._selector.admits, priced)
+
+    def _has_source(self, item: PricingInput) -> bool:
+        return bool(item.meta.get(self._source_key) or item.meta.get(REPRICED_FROM))
+
+    def quotes(self, item: PricingInput, product: PricingInput) -> tuple[Quote, Quote | None]:
+        """Returns a quote for the regular price, and one for the sale price if there is a source sale price."""
+        if item is product and (kind := product.traits.type) != "simple":
+            if "variable" in kind:
+                raise NoPriceError(f"it is variable, and its variations have no {self._what}")
+            if kind == "grouped":
+                raise NoPriceError("a grouped product has no price of its own")
+        for key, name in self._owners.items():
+            if item.meta.get(key):
+                raise NoPriceError(f"its price belongs to the import {name}")
+        price = self.pricer.quote(item, product, item.meta.get(self._source_key), self._what)
+        if not ((source := item.meta.get(self._sale_key)) and stored_amount(source, "source sale price")):
+            return price, None
+        return price, self.pricer.quote(item, product, source, "source sale price")
+
+    def explain(self, item: PricingInput, product: PricingInput) -> list[Quote]:
+        """Lists the quotes that show a person how an item is priced. A product with variations has none of its own."""
+        if item.variations:
+            return []
+        if not self._selector.admits(item):
+            raise NoPriceError("it is excluded")
+        return list(filter(None, self.quotes(item, product)))
+
+    def update(self, item: PricingInput, product: PricingInput) -> PriceUpdate | None:
+        """Works out the update that a product or variation needs, or None if its prices are right already."""
+        meta, (regular, reduced) = item.meta, self.quotes(item, product)
+        before = (meta.get(REPRICED_FROM) or "").split()
+        price, sale = f"{regular.price:f}", "" if before[1:] else None
+        sources = [regular.base]
+        if reduced and reduced.price < regular.price:
+            sale, sources = f"{reduced.price:f}", [regular.base, reduced.base]
+            if len(before) != 1 and self._has_expired(meta):
+                self.expired_sales.add(item.id)
+        if sale is None and meta.get("_sale_price"):
+            self._check_staff_sale(item, product, regular.price)
+        is_right = price == meta.get("_regular_price") and sale in (None, meta.get("_sale_price") or "")
+        if is_right and self._is_charged(meta) and len(before) == len(sources):
+            return None
+        taken = " ".join(f"{source:f}" for source in sources)
+        is_first = not (meta.get("_regular_price") or meta.get("_price"))
+        return PriceUpdate(item.id, self._digest(meta, product.meta), price, sale, taken, is_first)
+
+    def _has_expired(self, meta: Mapping[str, str | None]) -> bool:
+        try:
+            return PriceTag.read(meta, self._site).has_ended(time.time())
+        except UnreadableError:  # the writer refuses it, and says why
+            return False
+
+    def _is_charged(self, meta: Mapping[str, str | None]) -> bool:
+        """Whether `_price` follows from the other prices, which repricing owns."""
+        try:
+            return PriceTag.read(meta, self._site).override(self._site.decimal(meta.get("_price")), time.time()) is None
+        except UnreadableError:
+            return False
+
+    def _check_staff_sale(self, item: PricingInput, product: PricingInput, price: Decimal) -> None:
+        """Notes, for the run's warnings, a staff's sale price that the new price ends, or that is below the minimum."""
+        if (sale := _shop_amount(item.meta["_sale_price"])) >= price:
+            if f"{price:f}" != item.meta.get("_regular_price"):  # only a new price removes it
+                self.ended_sales.add(item.id)
+        elif 0 < sale < self.pricer.advertised_minimum(item, product):
+            self.low_sales.add(item.id)
+
+    def _digest(self, meta: Mapping[str, str | None], of_product: Mapping[str, str | None]) -> int:
+        """Hashes the meta that a price depends on, to tell later whether that has changed."""
+        inherited = () if meta is of_product else map(of_product.get, self.pricer.keys)
+        return hash((*map(meta.get, self._inputs), *inherited))
+
+    async def __call__(self, batch: Batch, updates: Sequence[PriceUpdate]) -> list[SitePost | None]:
+        """Applies the updates to their posts in the writer's batch. A post that has gone or changed gives None."""
+        batch.posts.meta_keys, batch.posts.with_content = {*RULE_KEYS, *self.keys}, False
+        await batch.posts.load([update.post_id for update in updates])
+        await batch.terms.load_flags()
+        return [self._apply(update, batch.posts.by_id.get(update.post_id)) for update in updates]
+
+    def _apply(self, update: PriceUpdate, post: SitePost | None) -> SitePost | None:
+        if not post or not post.is_merchandise:
+            return None
+        if self._digest(post.meta, post.head.meta) != update.digest:
+            self.overtaken.add(post.id)
+            return None
+        # The dates of an earlier sale would keep a new one from ever starting.
+        if update.sale and len((post.meta.get(REPRICED_FROM) or "").split()) == 1 and self._has_expired(post.meta):
+            post.meta |= dict.fromkeys(SALE_DATE_KEYS)
+        post.meta["_regular_price"], post.meta[REPRICED_FROM] = update.price, update.taken
+        if update.sale is not None:
+            post.put("_sale_price", update.sale)
+        post.is_named = post.is_repriced = True
+        return post

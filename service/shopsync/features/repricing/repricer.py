@@ -1,0 +1,263 @@
+"""The repricing job, which sets the shop's prices from their source prices or costs."""
+
+import time
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
+from operator import attrgetter
+
+from msgspec import Struct
+from msgspec.structs import replace
+from pyroaring import BitMap64
+from sqlalchemy import select
+
+from shopsync.core.errors import UnavailableError
+from shopsync.core.logs import log
+from shopsync.features.repricing.price_updates import PriceUpdate, PriceUpdater
+from shopsync.pricing.inputs import PricingInput, PricingInputReader, ShopOptions, ShopTables, read_options
+from shopsync.pricing.pipeline import NoPriceError
+from shopsync.pricing.rates import ExchangeRates
+from shopsync.runs.gate.limits import Harm, Size, site_limits
+from shopsync.runs.gate.screening import Screening
+from shopsync.runs.job import Job
+from shopsync.runs.lease import Lease
+from shopsync.runs.run import Progress
+from shopsync.runs.spool import Spool
+from shopsync.settings import PRODUCTS, Settings
+from shopsync.settings.guards import Guard
+from shopsync.settings.pricing import REPRICE
+from shopsync.store.dialect import among, put_rows
+from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.saved_state import SavedState
+from shopsync.store.store import Store
+from shopsync.store.tables import saved_products
+from shopsync.writer.changes import Fate, WriteResult
+from shopsync.writer.gating import Doubt, Gating
+from shopsync.writer.upkeep import Upkeep
+from shopsync.writer.writer import Writer
+
+OPTIONS_SECONDS = 30
+_PAGE_SIZE = 2000
+_SAVED_AT_ONCE = 10_000
+_LISTED_IDS = 20
+
+
+class _LastPass(Struct):
+    """What the store remembers of the last pass over all products."""
+
+    # The rules and rates that the last pass began with. When they change, all products are repriced.
+    basis: str = ""
+    # The number of products that have a source price.
+    size: int = 0
+
+
+class Repricer:
+    """Runs the repricing job: works out new prices, has the gate judge them, and writes those that pass."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        tables: ShopTables,
+        rates: ExchangeRates,
+        site: tuple[Writer, Upkeep],
+        owners: Mapping[str, str],
+    ) -> None:
+        assert settings.repricing
+        self._settings = settings
+        self._own = own = settings.repricing
+        self._store = store
+        self._tables = tables
+        self._rates = rates
+        self._writer, self._upkeep = site
+        self._owners = owners
+        self._last_pass = SavedState(store, REPRICE, _LastPass())
+        self._options: ShopOptions | None = None
+        self._options_until = 0.0
+        self._rules = settings.digest_of("pricing", "repricing", "rates")
+        guard, sync = own.guard, settings.sync
+        as_for_sites = Guard(price_factor=float(guard.factor), price_percent=guard.percent, price_count=guard.count)
+        self.gate = self._writer.gate_for(REPRICE, REPRICE, site_limits(as_for_sites, sync.removal_cap_percent))
+        self.job = Job(REPRICE, self.step, own.schedule, sync.time_zone, sync.retry_seconds, has_work=self._has_work)
+
+    async def note_saved(self, ids: Iterable[int]) -> None:
+        """Queues products that were saved in the shop, so that the next run reprices them."""
+        async with self._store.write() as connection:
+            await put_rows(connection, saved_products, [(None, id_) for id_ in sorted(ids)], replace=True)
+
+    async def updater(self, *, afresh: bool = True) -> PriceUpdater:
+        """Makes a `PriceUpdater` with the rates in force. Unless `afresh`, the shop's options may be 30 seconds old."""
+        if afresh or not self._options or time.monotonic() > self._options_until:
+            self._options, self._options_until = await read_options(self._tables), time.monotonic() + OPTIONS_SECONDS
+        money = await self._rates.money(self._options)
+        return PriceUpdater(self._settings.pricing, self._own, money, self._options.site, self._owners)
+
+    def _basis(self, updater: PriceUpdater) -> str:
+        """A text that changes whenever the rules, the rates or the shop's currency do."""
+        return f"{self._rules} {updater.pricer.basis}"
+
+    async def _has_work(self) -> bool:
+        """Whether the rules or rates have changed since the last pass, or saved products are queued."""
+        # With no shop or no rate, it is for the scheduled pass to fail and say so.
+        with suppress(UnavailableError):
+            if self._basis(await self.updater(afresh=False)) != (await self._last_pass.load()).basis:
+                return True
+            return bool(await self._store.rows(select(saved_products.c.id).limit(1)))
+        return False
+
+    async def step(self, lease: Lease) -> bool:
+        """Reprices all products, or only the queued ones. Returns True if a pass over all of them must follow.
+
+        One table of rates serves from start to end. After a crash the pass starts again, with the table then in force.
+        """
+        updater, last = await self.updater(), await self._last_pass.load()
+        is_whole = lease.started_by != "change" or bool(lease.checkpoint) or self._basis(updater) != last.basis
+        query = select(saved_products).order_by(saved_products.c.id.desc())
+        saved = await self._store.rows(query.limit(1 if is_whole else _SAVED_AT_ONCE))
+        handled_rows = (
+            saved_products.c.id <= saved[0].id
+            if is_whole and saved
+            else among(saved_products.c.id, (row.id for row in saved))
+        )
+        if is_whole and not lease.is_dry:
+            await lease.save("whole")
+            await self._note_pass(lease, replace(last, basis=self._basis(updater)))
+        lease.progress.counts.clear()
+        lease.progress.skips.clear()
+
+        ids = lease.only or (None if is_whole else {row.post_id for row in saved})
+        screening, busy = Screening(self.gate, lease, is_whole=ids is None), BitMap64()
+        with Spool(PriceUpdate) as updates, Spool(PriceUpdate) as first_prices, Spool(PriceUpdate) as waiting:
+            reader = PricingInputReader(self._tables, updater.keys, updater.labels)
+            async for found in self._survey(lease, updater, reader, ids, screening):
+                updates.add([update for update in found if not update.is_first])
+                first_prices.add([update for update in found if update.is_first])
+            size = lease.progress.of(PRODUCTS).checked if ids is None else last.size
+            lease.progress.done, lease.progress.total = 0, len(updates) + len(first_prices)
+            gating = Gating[PriceUpdate](screening, attrgetter("post_id"))
+            async for page in self._write(lease, updater, updates, gating, busy):
+                waiting.add(page)
+            if await screening.needs_whole_pass():
+                await lease.save("whole")
+                return True
+            is_held, held = bool(await screening.judge({Harm.PRICE: Size(size)})), BitMap64()
+            async for page in self._write(lease, updater, waiting, gating, busy):
+                # With nothing held, these have changed since they were judged.
+                (held if is_held else busy).update(update.post_id for update in page)
+            # A first price has nothing to be judged by, so it shares the fate of those made by the same rules.
+            if is_held:
+                screening.hold_too(Harm.DOUBTED, "")
+                gating = Gating(screening, gating.item_of, Doubt(Harm.DOUBTED))
+            async for page in self._write(lease, updater, first_prices, gating, busy):
+                (held if is_held else busy).update(update.post_id for update in page)
+        lease.progress.of(PRODUCTS).held = await screening.close()
+        await self._report(lease, updater, reader, held, is_whole=ids is None)
+        again = busy | updater.overtaken
+        if ids is None and not lease.is_dry:
+            await self._note_pass(lease, _LastPass(self._basis(updater), size))
+        if not lease.is_dry:
+            async with self._store.write() as connection:
+                await lease.check(connection)
+                await connection.execute(saved_products.delete().where(handled_rows))
+                await put_rows(connection, saved_products, [(None, id_) for id_ in again], replace=True)
+            await self._upkeep.finish(lease)
+            lease.progress.notes += [finding.message for finding in self._upkeep.trouble]
+        return False
+
+    async def _note_pass(self, lease: Lease, last: _LastPass) -> None:
+        async with self._store.write() as connection:
+            await lease.check(connection)
+            await self._last_pass.put(connection, last)
+
+    async def _survey(
+        self,
+        lease: Lease,
+        updater: PriceUpdater,
+        reader: PricingInputReader,
+        ids: Collection[int] | None,
+        screening: Screening,
+    ) -> AsyncIterator[list[PriceUpdate]]:
+        """Reads the products, and yields the price updates that they need, a page at a time."""
+        counts, unchanged = lease.progress.of(PRODUCTS), set(ids or ())
+        async for page in reader.pages(ids):
+            parts = [(item, product) for product in page for item in updater.parts(product)]
+            counts.checked += len(parts)
+            yield (found := list(_updates_for(updater, parts, lease.progress)))
+            if ids:
+                unchanged.update(item.id for item, _ in parts)
+                unchanged.difference_update(update.post_id for update in found)
+        await screening.forget(unchanged)
+
+    async def _report(
+        self, lease: Lease, updater: PriceUpdater, reader: PricingInputReader, held: BitMap64, *, is_whole: bool
+    ) -> None:
+        """Adds the pass's warnings to the run's notes. Those of a whole pass are also saved as findings."""
+        progress, counts = lease.progress, lease.progress.of(PRODUCTS)
+        warnings = reader.warnings
+        for ids, what in (
+            (updater.ended_sales - held, "set by staff are removed, being no lower than the new regular price"),
+            (updater.low_sales, "set by staff are below the advertised minimum"),
+            (updater.expired_sales, "from source sale prices are not charged, since the sale's dates are past"),
+        ):
+            listed = ", ".join(map(str, islice(ids, _LISTED_IDS)))
+            if ids:
+                warnings.append(f"{len(ids)} sale prices {what}: {listed}")
+        if is_whole and not counts.checked:
+            warnings.append(f"no product has a source price in {updater.keys[0]}")
+        progress.notes += warnings
+        if progress.skips:
+            first = progress.skips[0]
+            warnings.append(f"{counts.skipped} left as they are, such as {first.id}: {first.reason}")
+        if is_whole and not lease.is_dry:
+            await replace_findings(self._store, REPRICE, [Finding(f"{REPRICE}: {one}") for one in warnings])
+
+    async def _write(
+        self,
+        lease: Lease,
+        updater: PriceUpdater,
+        updates: Spool[PriceUpdate],
+        gating: Gating[PriceUpdate],
+        busy: BitMap64,
+    ) -> AsyncIterator[list[PriceUpdate]]:
+        """Writes price updates, and yields those that the gate makes wait. Posts to try again are added to `busy`."""
+        progress, counts = lease.progress, lease.progress.of(PRODUCTS)
+        for page in updates.pages(_PAGE_SIZE):
+            written, waiting = await self._write_page(lease, updater, page, gating)
+            for update, result in written:
+                counts.changed += result.overwrites
+                if result.reason:
+                    progress.skip(PRODUCTS, update.post_id, result.reason)
+                if result.fate is Fate.BUSY:
+                    busy.add(update.post_id)
+            progress.done += len(written)
+            await lease.save(lease.checkpoint)
+            if written and not lease.is_dry:
+                await self._upkeep.step(lease, is_busy=True)
+                log.info("record.repriced", ids=[update.post_id for update, _ in written])
+            yield waiting
+
+    async def _write_page(
+        self, lease: Lease, updater: PriceUpdater, page: list[PriceUpdate], gating: Gating[PriceUpdate]
+    ) -> tuple[list[tuple[PriceUpdate, WriteResult]], list[PriceUpdate]]:
+        """Writes one page of updates. Returns those that were dealt with, with their results, and those that wait."""
+        results = list(zip(page, await self._writer.carry_out(updater, page, lease, gating=gating), strict=True))
+        # A variation with a sound price need not wait for another of the same product.
+        if siblings := [update for update, result in results if result.fate is Fate.WAITING and not result.harms]:
+            results = [
+                (update, result) for update, result in results if result.fate is not Fate.WAITING or result.harms
+            ]
+            results += zip(siblings, await self._writer.carry_out(updater, siblings, lease, gating=gating), strict=True)
+        waiting = [update for update, result in results if result.fate is Fate.WAITING]
+        return [(update, result) for update, result in results if result.fate is not Fate.WAITING], waiting
+
+
+def _updates_for(
+    updater: PriceUpdater, parts: list[tuple[PricingInput, PricingInput]], progress: Progress
+) -> Iterator[PriceUpdate]:
+    """Yields an update for each product or variation that needs one. Any that can't be priced counts as skipped."""
+    for item, product in parts:
+        try:
+            if update := updater.update(item, product):
+                yield update
+        except NoPriceError as error:
+            progress.skip(PRODUCTS, item.id, str(error))

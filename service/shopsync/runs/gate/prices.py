@@ -1,0 +1,168 @@
+"""Keeps the prices that a target had over the last 24 hours, and judges a new price by them."""
+
+import time
+from collections.abc import Collection, Container, Mapping
+from typing import NamedTuple
+
+import msgspec
+from sqlalchemy import select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.runs.gate.limits import WINDOW_SECONDS, Limits
+from shopsync.settings.values import short_digest
+from shopsync.store.dialect import among, put_rows
+from shopsync.store.tables import past_prices
+
+# Of the prices that are replaced within this time, only the first is kept.
+_RESOLUTION_SECONDS = 3600
+_CLOSE_FACTOR = 1.25
+# A price that replaces a placeholder is suspect only if it is this much lower, as when a decimal point has slipped.
+_PLACEHOLDER_FACTOR = 10
+
+
+class Price(NamedTuple):
+    """One product's prices, as the gate compares them."""
+
+    # The regular price, or 0 if there is none.
+    regular: float = 0
+    # The price of a sale that is running or planned.
+    sale: float | None = None
+    # The price that is charged, if the other two do not give it. It is 0 if the product can't be bought.
+    override: float | None = None
+
+    @property
+    def charged(self) -> list[float]:
+        """The amounts that a buyer pays, now or once a sale has started or ended."""
+        if self.override is not None:
+            return [self.override]
+        return [self.regular] if self.sale is None else [self.regular, self.sale]
+
+
+class PriceMove(NamedTuple):
+    """A change of one product's prices."""
+
+    before: Price
+    after: Price
+    # Whether this is a new product's first price, from a source that does not own its price.
+    is_placeholder: bool = False
+
+
+class PastPrices(msgspec.Struct, array_like=True, gc=False):
+    """What is known of one product's prices on one target."""
+
+    # The last price that shopsync wrote. To write it again is a repair, whatever the target has by then.
+    written: Price | None = None
+    # Earlier prices, each with the time at which it was replaced, the oldest first.
+    replaced: list[tuple[int, Price]] = []
+    # The price that a person has approved, with the time. Later prices may stay near it.
+    approved: tuple[int, Price] | None = None
+    # When `written` was given to a new product as a placeholder for its real price, or 0.
+    placeholder_at: int = 0
+
+
+_NO_PAST = PastPrices()
+_encode, _decode = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(PastPrices).decode
+
+
+def is_recent(moment: float, now: float) -> bool:
+    """Whether a moment is within 24 hours of now. One further ahead came from a wrong clock, and does not count yet."""
+    return abs(now - moment) < WINDOW_SECONDS
+
+
+def _is_close(one: Price, other: Price) -> bool:
+    """Whether two regular prices are within a factor of 1.25 of each other."""
+    return one.regular / _CLOSE_FACTOR <= other.regular <= one.regular * _CLOSE_FACTOR
+
+
+class PriceHistory:
+    """The recent prices of one batch's products on one target, by which their new prices are judged."""
+
+    def __init__(self, target: str, limits: Limits) -> None:
+        self._target = short_digest(target)
+        self._limits = limits
+        self._now = int(time.time())
+        self._pasts: dict[int, PastPrices] = {}
+
+    async def load(self, connection: AsyncConnection, ids: Collection[int]) -> None:
+        query = select(past_prices.c.id, past_prices.c.past).where(past_prices.c.target == self._target)
+        rows = await connection.execute(query.where(among(past_prices.c.id, ids)))
+        self._pasts = {id_: _decode(past) for id_, past in rows.all()}
+
+    def is_suspect(self, id_: int, move: PriceMove) -> bool:
+        """Whether a new price may be an accident.
+
+        It is suspect if it is far from every trusted price: the oldest of the last 24 hours, and any that a person
+        approved in that time. With a factor of 2, 100 to 60 passes, but a further fall to 40 that day is suspect.
+
+        A leap from the current price is suspect too, unless it lands within a factor of 1.25 of a trusted one: 60 to
+        150 is suspect, and 60 to 120 is not. A regular price that replaces a recent placeholder may be anything above a
+        tenth of it.
+        """
+        past, before, after = self._pasts.get(id_, _NO_PAST), move.before, move.after
+        if after == past.written:
+            return False
+        if not before.regular and past.written:  # as on a mirror that has refused prices for a while
+            before = past.written
+        if self._is_placeholder(past, before) and after.regular * _PLACEHOLDER_FACTOR > before.regular:
+            return self._is_far(Price(after.regular), after)  # by its sale price
+        trusted = [next((price for until, price in past.replaced if is_recent(until, self._now)), before)]
+        if past.approved and is_recent(past.approved[0], self._now):
+            trusted.append(past.approved[1])
+        # A single leap is suspect too, unless it leads back to a price that is trusted.
+        is_leap = self._is_far(before, after)
+        return all(self._is_far(price, after) or (is_leap and not _is_close(price, after)) for price in trusted)
+
+    def _is_placeholder(self, past: PastPrices, price: Price) -> bool:
+        """Whether the price is a placeholder from the last 24 hours, and so only a rough guide to the real one."""
+        return price == past.written and is_recent(past.placeholder_at, self._now)
+
+    def _is_far(self, old: Price, new: Price) -> bool:
+        """Whether the regular, charged or sale price moves by the gate's factor or more.
+
+        A sale price gets the factor twice: with a factor of 2 and a regular price of 100, a new sale at 25 is near, and
+        one at 24 is far. Nothing is far from a missing price.
+        """
+        if not old.regular:
+            return False
+        fall = self._limits.fall_factor
+        if not self._is_near(old.regular, new.regular):
+            return True
+        if old.override != new.override:
+            charged_before = old.charged if old.override else old._replace(override=None).charged
+            if not any(self._is_near(before, after) for before in charged_before for after in new.charged):
+                return True
+        if new.sale is None or (old.sale is not None and new.sale * fall >= old.sale):
+            return False
+        # Half price is an ordinary promotion, so a sale may fall twice as far.
+        return new.sale * fall**2 < old.regular
+
+    def _is_near(self, old: float, new: float) -> bool:
+        return old / self._limits.fall_factor < new < old * self._limits.rise_factor
+
+    async def save(self, connection: AsyncConnection, moves: Mapping[int, PriceMove], approved: Container[int]) -> None:
+        """Adds the written moves to their products' histories. `approved` has the IDs that a person approved."""
+        rows = [
+            (self._target, id_, _encode(self._past_after(id_, move, is_approved=id_ in approved)))
+            for id_, move in moves.items()
+        ]
+        await put_rows(connection, past_prices, rows, replace=True)
+
+    def _past_after(self, id_: int, move: PriceMove, *, is_approved: bool) -> PastPrices:
+        """A product's past prices once this move has been written."""
+        before, after, is_placeholder = move
+        if is_placeholder:
+            return PastPrices(after, placeholder_at=self._now)
+        past, now = self._pasts.get(id_, _NO_PAST), self._now
+        replaced = [one for one in past.replaced if is_recent(one[0], now)]
+        is_news = not (replaced and now - replaced[-1][0] < _RESOLUTION_SECONDS)
+        if before.regular and is_news and not self._is_placeholder(past, before):
+            replaced.append((now, before))
+        approved = past.approved
+        if is_approved:
+            # No price is far from a missing one, so to trust that would let every price pass.
+            approved = (now, after) if after.regular else None
+        elif approved and (self._is_far(approved[1], after) or self._is_far(after, approved[1])):
+            # An approval that is undone must not let the same file in again. Both directions are tested, since the end
+            # of a sale is never far.
+            approved = None
+        return PastPrices(after, replaced, approved)

@@ -1,0 +1,356 @@
+"""Takes one run's changes through a gate.
+
+The run proposes its changes and writes the harmless ones. It then has the others judged, proposes them again, writes
+those that passed, and closes the screening, which holds the rest.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+from pyroaring import BitMap64
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from shopsync.core.logs import log
+from shopsync.runs.gate.gate import Gate, OnRelease
+from shopsync.runs.gate.holds import Hold, end_hold, hold_of, put_hold
+from shopsync.runs.gate.judgement import Judgement
+from shopsync.runs.gate.limits import HANDFUL, Harm, Size
+from shopsync.runs.gate.prices import PriceHistory, PriceMove
+from shopsync.runs.gate.suspects import WAITING, Suspect, SuspectCount, Suspects, SuspectState, pack
+from shopsync.runs.lease import Lease
+from shopsync.runs.run import MAX_LISTED_DIFFERENCES, Difference, RunState
+from shopsync.store.clock import trusted_time
+
+# A callback that lists all that would change about an item.
+Describe = Callable[[int], list[Difference]]
+# A callback that makes a held run for a hold that no run has found. It is given the hold's items and reason.
+MakeRun = Callable[[AsyncConnection, list[int], str], Awaitable[int]]
+
+_UNCOUNTED = (Harm.OTHER_PRICE, Harm.DOUBTED)
+# A shorter gap in time is believed, as between the runs of a monthly import. A longer one is taken for a wrong clock.
+_LONGEST_PAUSE_SECONDS = 100 * 86400
+
+
+class Proposal(Struct, gc=False):
+    """A change that a caller wants to make to one thing on the target, with the harm that it would do."""
+
+    id: int
+    # What the caller proposes again if this has to wait, such as the record that a variation belongs to.
+    item: int
+    # The harms, each with a value that tells this change from another of its kind. The gate works out those of `price`.
+    harms: dict[Harm, str] = {}
+    price: PriceMove | None = None
+    # The harms that the change takes back, as a restock does. They no longer count towards the day's limit.
+    mends: tuple[Harm, ...] = ()
+
+
+@dataclass
+class Clearance:
+    """The gate's answer to some proposals. All that is not waiting may be written."""
+
+    history: PriceHistory
+    # The items that must wait, each with the harms that it waits for.
+    waiting: dict[int, set[Harm]] = field(default_factory=dict)
+    # The IDs whose new price a person has approved.
+    approved: set[int] = field(default_factory=set)
+
+    async def note_written(self, connection: AsyncConnection, written: Iterable[Proposal]) -> None:
+        """Adds the prices that were written to the target's price history."""
+        moves = {one.id: one.price for one in written if one.price}
+        await self.history.save(connection, moves, self.approved)
+
+
+class Screening:
+    """One run's use of a gate: `propose` the changes, `judge` them, `propose` those that waited, and `close`."""
+
+    def __init__(
+        self,
+        gate: Gate,
+        lease: Lease | None,
+        *,
+        is_whole: bool = False,
+        connection: AsyncConnection | None = None,
+        prices_go_together: bool = False,
+    ) -> None:
+        """With `is_whole`, the job proposes all that it wants changed, so any other suspect that waits is dropped.
+
+        With `connection`, all happens in that transaction of the caller's. With `prices_go_together`, once many prices
+        are suspect, the input's other changes of price wait with them.
+        """
+        self.gate = gate
+        self.is_whole = is_whole
+        self._lease = lease
+        self._connection = connection
+        self._is_dry = bool(lease and lease.is_dry)
+        self._limits = gate.limits.by_harm
+        # A partial run looks only at what webhooks named. It neither ends a hold on what is left, nor takes one over.
+        self.is_partial = bool(lease and lease.started_by == "change" and not is_whole)
+        self._prices_go_together = prices_go_together
+        # IDs by harm: those that the input could have harmed, and those that it would.
+        self.exposed: defaultdict[Harm, BitMap64] = defaultdict(BitMap64)
+        self.found: defaultdict[Harm, BitMap64] = defaultdict(BitMap64)
+        # The items that this screening has found waiting, by harm, and those that it has found approved.
+        self._waiting: defaultdict[Harm, BitMap64] = defaultdict(BitMap64)
+        self._approved = BitMap64()
+        self._writes_approved_prices = False
+        # Whether any proposal so far is suspect, or affects a suspect that is stored.
+        self.is_touched = False
+        # The harms that are held, with the reasons. It is None until `judge` has run.
+        self._refusals: dict[Harm, str] | None = None
+
+    @asynccontextmanager
+    async def _reading(self) -> AsyncIterator[AsyncConnection]:
+        if self._connection:
+            yield self._connection
+        else:
+            async with self.gate.store.read() as connection:
+                yield connection
+
+    @asynccontextmanager
+    async def _writing(self) -> AsyncIterator[AsyncConnection]:
+        async with self.gate.locked(self._connection) as connection:
+            if self._lease:
+                await self._lease.check(connection)
+            yield connection
+
+    async def propose(
+        self, proposals: Sequence[Proposal], looked_at: Collection[int], describe: Describe, *, is_part: bool = False
+    ) -> Clearance:
+        """Checks some changes, stores the suspect ones, and returns which items must wait.
+
+        `looked_at` has the items of the proposals, and any others that turned out to need no change. With `is_part`,
+        the proposals are the harmless parts of items that wait, and say nothing about the rest of those items.
+        """
+        clearance = Clearance(PriceHistory(self.gate.target, self.gate.limits))
+        async with self._reading() as connection:
+            if priced := [one.id for one in proposals if one.price]:
+                await clearance.history.load(connection, priced)
+            known = await Suspects(connection, self.gate.name).of_items(looked_at)
+        found, mended = self._find_harms(proposals, clearance.history)
+        self.is_touched |= bool(found)
+        if self._is_dry or not (found or known):
+            return clearance
+        if not found and all(one.state == SuspectState.PASSED and key not in mended for key, one in known.items()):
+            return clearance
+        self.is_touched = True
+        async with self._writing() as connection:
+            suspects = Suspects(connection, self.gate.name)
+            known = await suspects.of_items(looked_at)
+            await suspects.put(self._decide_what_waits(found, known, clearance, describe, is_part=is_part))
+            rest = [(key, one) for key, one in known.items() if key not in found and not is_part]
+            self._approved.update(one.item for _, one in rest if one.state == SuspectState.APPROVED)
+            await suspects.delete([one for key, one in rest if one.state in WAITING or key in mended])
+        return clearance
+
+    async def note_written(self, clearance: Clearance, written: Sequence[Proposal]) -> None:
+        """Adds written prices to the history, for a caller that has no transaction of its own to do that in."""
+        if not self._is_dry and any(one.price for one in written):
+            async with self._writing() as connection:
+                await clearance.note_written(connection, written)
+
+    async def forget(self, items: Collection[int]) -> None:
+        """Drops the waiting suspects of items that need no change after all."""
+        if items:
+            await self.propose([], items, lambda _: [])
+
+    def _find_harms(
+        self, proposals: Sequence[Proposal], history: PriceHistory
+    ) -> tuple[dict[tuple[Harm, int], tuple[int, str]], set[tuple[Harm, int]]]:
+        """Returns the harms that the proposals do, with item and value, and those that they mend, by harm and ID."""
+        found: dict[tuple[Harm, int], tuple[int, str]] = {}
+        mended, ordinary = set(), []
+        for one in proposals:
+            for harm, value in one.harms.items():
+                if harm in self._limits or harm in _UNCOUNTED:
+                    found[harm, one.id] = one.item, value
+            for harm in one.mends:
+                mended.add((harm, one.id))
+            if one.price and Harm.PRICE in self._limits and history.is_suspect(one.id, one.price):
+                found[Harm.PRICE, one.id] = one.item, str(tuple(one.price.after))
+            elif one.price:
+                mended.add((Harm.PRICE, one.id))
+                ordinary.append((one.id, one.item, one.price.after))
+        for harm, id_ in found:
+            self.found[harm].add(id_)
+        if self._do_all_prices_wait():
+            found |= {(Harm.OTHER_PRICE, id_): (item, str(tuple(price))) for id_, item, price in ordinary}
+        return found, mended
+
+    def _do_all_prices_wait(self) -> bool:
+        """Whether so many prices are suspect that the input's ordinary changes of price must wait with them."""
+        if not self._prices_go_together:
+            return False
+        if self._refusals is not None:
+            return Harm.PRICE in self._refusals
+        return self._limits[Harm.PRICE].is_exceeded(len(self.found[Harm.PRICE]), len(self.exposed[Harm.PRICE]))
+
+    def _decide_what_waits(
+        self,
+        found: Mapping[tuple[Harm, int], tuple[int, str]],
+        known: Mapping[tuple[str, int], Suspect],
+        clearance: Clearance,
+        describe: Describe,
+        *,
+        is_part: bool,
+    ) -> list[Suspect]:
+        """Adds to the clearance each harmful change that has not passed or been approved. Returns the rows to store."""
+        rows, now = [], time.time()
+        for (harm, id_), (item, value) in found.items():
+            earlier = known.get((harm, id_))
+            is_same = earlier and earlier.value in (value, None)
+            if earlier and is_same and earlier.state not in WAITING:
+                if earlier.state == SuspectState.APPROVED:
+                    self._approved.add(item)
+                if earlier.state == SuspectState.APPROVED and harm is Harm.PRICE:
+                    self._writes_approved_prices = True
+                    clearance.approved.add(id_)
+                continue
+            harms = clearance.waiting.setdefault(item, set())
+            differences = None if harm in harms else pack(describe(item))
+            harms.add(harm)
+            self._waiting[harm].add(item)
+            if not (earlier and is_same):
+                rows.append(
+                    Suspect(harm, id_, item, value, SuspectState.NEW, earlier and earlier.size, now, differences)
+                )
+            elif not is_part and (earlier.value, earlier.differences) != (value, differences):
+                rows.append(earlier._replace(value=value, noted_at=now, differences=differences))
+        return rows
+
+    async def needs_whole_pass(self) -> bool:
+        """Whether the new suspects may be the first of many, so that the whole source should be seen before judging.
+
+        Otherwise an accident that arrives one webhook at a time would pass as corrections, until the limit is reached.
+        """
+        if self.is_whole or self._is_dry or not self.is_touched:
+            return False
+        async with self._reading() as connection:
+            counts = await Suspects(connection, self.gate.name).counts()
+        may_be_many = any(count.new > (0 if harm is Harm.PRICE else HANDFUL) for harm, count in counts.items())
+        return may_be_many and not any(count.held for count in counts.values())
+
+    async def judge(
+        self,
+        sizes: Mapping[Harm, Size],
+        objections: Mapping[Harm, str] = {},
+        *,
+        on_release: OnRelease | None = None,
+    ) -> set[Harm]:
+        """Lets all of a harm's waiting changes pass, or none of them, and returns the harms that are held.
+
+        `objections` are the caller's own reasons to hold a harm, however few changes do it.
+        """
+        self._refusals = refusals = {harm: reason for harm, reason in objections.items() if harm in _UNCOUNTED}
+        judgement = Judgement(self.gate.limits, sizes, objections, self.is_partial, self._writes_approved_prices)
+        if self._is_dry:
+            await self._note_what_would_be_held(judgement)
+            return set()
+        clock_leap = time.time() - await trusted_time(self.gate.store)
+        async with self._writing() as connection:
+            suspects = Suspects(connection, self.gate.name, clock_leap if clock_leap > _LONGEST_PAUSE_SECONDS else 0)
+            await suspects.delete_expired()
+            await self._drop_what_was_not_found(suspects, self._limits)
+            for harm, count in (await suspects.counts()).items():
+                if harm in _UNCOUNTED or not (count.new or count.held):
+                    continue
+                if refusal := judgement.refusal(harm, count):
+                    refusals[harm] = refusal
+                    await suspects.update(WAITING, [harm], size=judgement.baseline(harm, count))
+                    continue
+                if on_release:
+                    await on_release(connection, await suspects.items(WAITING, [harm]))
+                # This is not the baseline, or one removal a day would carry a small shop's size forward for ever.
+                size = judgement.size(harm, count)
+                await suspects.update(WAITING, [harm], state=SuspectState.PASSED, size=size, noted_at=time.time())
+        if Harm.PRICE in refusals and self._prices_go_together:
+            refusals.setdefault(Harm.OTHER_PRICE, "")
+        return set(refusals)
+
+    async def judge_at_once(
+        self,
+        proposals: Sequence[Proposal],
+        describe: Describe,
+        sizes: Mapping[Harm, Size],
+        objections: Mapping[Harm, str] = {},
+    ) -> Clearance:
+        """Proposes and judges in one call, for a caller that has all its proposals. What still waits is held."""
+        items = [one.item for one in proposals]
+        clearance = await self.propose(proposals, items, describe)
+        held = await self.judge(sizes, objections)
+        clearance.waiting = {item: harms for item, harms in clearance.waiting.items() if harms & held}
+        return clearance
+
+    async def _note_what_would_be_held(self, judgement: Judgement) -> None:
+        """Adds the reasons for a hold to a dry run's notes, and holds nothing."""
+        async with self._reading() as connection:
+            counts = await Suspects(connection, self.gate.name).counts()
+        reasons = [judgement.objections.get(Harm.DOUBTED)]
+        for harm, ids in self.found.items():
+            if ids and harm in self._limits:
+                count = SuspectCount(len(ids), passed=counts.get(harm, SuspectCount()).passed)
+                reasons.append(judgement.refusal(harm, count))
+        assert self._lease
+        self._lease.progress.notes += [f"it would be held: {reason}" for reason in dict.fromkeys(reasons) if reason]
+
+    def hold_too(self, harm: Harm, reason: str) -> None:
+        """Also holds whatever is proposed with this uncounted harm. Call it after `judge`."""
+        assert self._refusals is not None
+        self._refusals.setdefault(harm, reason)
+
+    async def _drop_what_was_not_found(self, suspects: Suspects, harms: Iterable[Harm]) -> None:
+        """After a whole pass, deletes the waiting suspects that the job no longer proposes."""
+        if self.is_whole and await suspects.exist(*WAITING):
+            for harm in harms:
+                gone = await suspects.items(WAITING, [harm]) - self._waiting[harm]
+                await suspects.delete_all(WAITING, [harm], gone)
+
+    async def close(self, make_run: MakeRun | None = None) -> int:
+        """Makes, renews or ends the gate's hold, and returns the number of items that this screening's run holds.
+
+        Call it when all that passed has been written.
+        """
+        if self._is_dry:
+            return 0
+        refusals = self._refusals or {}
+        async with self._writing() as connection:
+            suspects, earlier = Suspects(connection, self.gate.name), await hold_of(connection, self.gate.name)
+            # An approval serves once, or the same mistake could come again after its undo.
+            await suspects.delete_all([SuspectState.APPROVED], None, self._approved)
+            await self._drop_what_was_not_found(suspects, _UNCOUNTED)
+            await suspects.delete_all(WAITING, [harm for harm in _UNCOUNTED if harm not in refusals])
+            has_grown = bool(await suspects.update([SuspectState.NEW], refusals, state=SuspectState.HELD))
+            items, counts = list(await suspects.items([SuspectState.HELD])), await suspects.counts()
+            if earlier and not items:
+                by = f"run {self._lease.run_id}" if self._lease else "a later look"
+                message = f"superseded by {by}, which found nothing to hold"
+                await end_hold(connection, earlier, RunState.CANCELLED, message)
+            reasons = dict.fromkeys(
+                why for harm, why in refusals.items() if why and counts.get(harm, SuspectCount()).held
+            )
+            if not reasons:
+                return 0
+            reason = ": ".join(filter(None, (self.gate.label, "; ".join(reasons))))
+            if self._lease and (has_grown or not self.is_partial):
+                run_id = self._lease.run_id
+                _show(self._lease, await suspects.differences(items[:MAX_LISTED_DIFFERENCES]))
+            elif make_run and not self._lease and (has_grown or not earlier):
+                run_id = await make_run(connection, items, reason)
+            elif earlier:
+                run_id = earlier.run_id
+            else:
+                return 0  # a person has rejected it, and it is for a whole look to hold it again
+            # An earlier run can still be approved as long as it has shown all that is held.
+            found_by = list(dict.fromkeys([*earlier.found_by, run_id])) if earlier and not has_grown else [run_id]
+            await put_hold(connection, hold := Hold(self.gate.name, run_id, found_by, items, reason), earlier)
+        if has_grown:
+            log.warning("record.held", gate=hold.gate, ids=hold.ids, reason=reason, run=run_id)
+        return len(items) if self._lease and self._lease.run_id == run_id else 0
+
+
+def _show(lease: Lease, differences: list[Difference]) -> None:
+    """Adds differences to a run's report, each only once, since a run may close several screenings with one hold."""
+    lease.progress.add_differences([one for one in differences if one.abridged() not in lease.progress.differences])

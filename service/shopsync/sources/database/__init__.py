@@ -1,0 +1,1 @@
+"""Reads records from the shop's database."""

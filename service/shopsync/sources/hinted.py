@@ -1,0 +1,78 @@
+"""Refreshes the records that a webhook named, or that a sale's start or end has changed."""
+
+from collections import defaultdict
+
+from shopsync.catalogue.catalogue import Catalogue
+from shopsync.core.logs import log
+from shopsync.settings import Settings
+from shopsync.sources.refresh import Refresher
+from shopsync.sources.removals import WEBHOOK, Removals
+from shopsync.sources.source import Source
+
+_BATCH_SIZE = 2000
+
+
+class HintedRefresh:
+    """Reads single records again between scans: those that hints name, and those that have expired."""
+
+    def __init__(
+        self, settings: Settings, catalogue: Catalogue, source: Source, refresher: Refresher, removals: Removals
+    ) -> None:
+        self._collections = settings.collections
+        self._catalogue = catalogue
+        self._source = source
+        self._refresher = refresher
+        self._removals = removals
+
+    async def on_hints(self, named: set[tuple[str, int]]) -> None:
+        """Refreshes the records behind a batch of hints, each of which is a collection and an ID."""
+        for collection, ids in (await self._records_meant(named)).items():
+            await self.refresh(collection, sorted(ids), WEBHOOK)
+
+    async def refresh_expired(self) -> bool:
+        """Refreshes a batch of records whose sale has started or ended. Returns whether more may be waiting."""
+        more = False
+        for collection in self._collections:
+            if ids := await self._catalogue.expired(collection, _BATCH_SIZE):
+                await self.refresh(collection, ids, "clock")
+                more |= len(ids) == _BATCH_SIZE
+        return more
+
+    async def refresh(self, collection: str, ids: list[int], read_by: str) -> None:
+        """Reads these records again, and removes or holds any that have gone from the source."""
+        outcome = await self._refresher.refresh(collection, ids, read_by)
+        if outcome.missing or outcome.found_again:
+            await self._removals.settle_named(collection, outcome.missing, read_by)
+
+    async def _records_meant(self, named: set[tuple[str, int]]) -> dict[str, set[int]]:
+        """Works out which records the hints are about, and returns their IDs by collection.
+
+        A variation's ID means its product. The collection in a hint is used only if the ID leads to no other, since
+        WooCommerce announces the trashing of any post as a product's.
+        """
+        collections, ids = self._collections, {record_id for _, record_id in named}
+        known = await self._catalogue.collections_of(collections, ids)
+        located = {record_id: (collections[name].post_type, record_id) for record_id, name in known.items()}
+        if unknown := ids - known.keys():
+            located |= await self._source.locate(unknown)
+        owners = await self._catalogue.owners(unknown)
+        meant = defaultdict(set)
+        for hinted_collection, hinted_id in named:
+            owning_posts = {located[hinted_id]} if hinted_id in located else set()
+            if hinted_id in owners:  # a variation that may since have been deleted or moved
+                owning_posts.add(("product", owners[hinted_id]))
+            targets = {
+                (name, id_) for kind, id_ in owning_posts for name in collections if collections[name].post_type == kind
+            }
+            if not targets and hinted_collection in collections:
+                targets = {(hinted_collection, hinted_id)}
+            if not targets:
+                reason = (
+                    f"there is no collection {hinted_collection} any more" if hinted_collection else "in no collection"
+                )
+                log.info("hint.skipped", ids=[hinted_id], reason=reason)
+            for collection, record_id in targets:
+                meant[collection].add(record_id)
+                if record_id != hinted_id:
+                    log.info("hint.redirected", collection=collection, ids=[hinted_id, record_id], reason="a variation")
+        return meant

@@ -1,0 +1,101 @@
+"""Brings records in the catalogue up to date with the source. Every path that reads a record comes through here."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+from shopsync.catalogue.catalogue import Catalogue
+from shopsync.catalogue.edit import EditOutcome
+from shopsync.catalogue.feed import Feed
+from shopsync.catalogue.readings import ReadingBatch, ReadingState
+from shopsync.core.errors import NotFoundError
+from shopsync.core.logs import log
+from shopsync.runs.lease import Lease
+from shopsync.settings import Settings
+from shopsync.sources.gates import FeedGates
+from shopsync.sources.source import NOT_IN_SOURCE, Source
+from shopsync.wordpress.narrowing import narrow
+
+_BATCH_SIZE = 500
+
+
+class Refresher:
+    """Reads records from the source and stores them in the catalogue, never an older read over a newer one."""
+
+    def __init__(
+        self, settings: Settings, catalogue: Catalogue, feed: Feed, source: Source, gates: Mapping[str, FeedGates]
+    ) -> None:
+        self.gates = gates
+        self._settings = settings
+        self._catalogue = catalogue
+        self._feed = feed
+        self._source = source
+
+    async def refresh(self, collection: str, ids: list[int], read_by: str, lease: Lease | None = None) -> EditOutcome:
+        """Reads these records and stores them. `read_by` names the cause, such as "webhook" or "run 12"."""
+        outcome = EditOutcome()
+        for start in range(0, len(ids), _BATCH_SIZE):
+            batch = await self._read(collection, ids[start : start + _BATCH_SIZE])
+            outcome.add(await self.commit(collection, batch, read_by, lease))
+        return outcome
+
+    async def commit(
+        self, collection: str, batch: ReadingBatch, read_by: str, lease: Lease | None = None
+    ) -> EditOutcome:
+        """Stores a batch of readings. Any that another read overtook are read again, until a read of ours stands."""
+        outcome = applied = await self.commit_once(collection, batch, read_by, lease)
+        while applied.overtaken:
+            applied = await self.commit_once(
+                collection, await self._read(collection, applied.overtaken), read_by, lease
+            )
+            outcome.add(applied)
+        return outcome
+
+    async def commit_once(
+        self, collection: str, batch: ReadingBatch, read_by: str, lease: Lease | None = None
+    ) -> EditOutcome:
+        """Stores a batch of readings. Any that another read overtook are only listed in the outcome's `overtaken`."""
+        if not (batch.readings or batch.unchanged):
+            return EditOutcome()
+        for reading in batch.readings:
+            if reading.state == ReadingState.UNREADABLE:
+                reading.data = await self._last_form_if_narrower(collection, reading.id)
+        async with self._catalogue.edit(collection) as edit:
+            if lease:
+                await lease.check(edit.connection)
+            outcome = await edit.apply(batch, read_by)
+            await self.gates[collection].note(edit, outcome)
+        _log(outcome, collection, read_by)
+        return outcome
+
+    async def _read(self, collection: str, ids: list[int]) -> ReadingBatch:
+        noted = await self._catalogue.version(collection)
+        return ReadingBatch(noted, await self._source.read(collection, ids))
+
+    async def _last_form_if_narrower(self, collection: str, record_id: int) -> bytes:
+        """Returns a record's last JSON without the fields that are no longer allowed, or b"" if it has no such fields.
+
+        An unreadable record stays on the feed as it was, but must not keep what has left the allow-list.
+        """
+        try:
+            data = msgspec.json.encode(msgspec.json.decode(await self._feed.item(collection, record_id))["data"])
+        except NotFoundError:
+            return b""
+        narrowed = narrow(data, self._settings.collection(collection), only_if_set=bool(self._settings.upstream))
+        return b"" if narrowed == data else narrowed
+
+
+def _log(outcome: EditOutcome, collection: str, read_by: str) -> None:
+    where = log.bind(collection=collection, read_by=read_by)
+    if outcome.changed:
+        where.info("record.published", ids=outcome.changed)
+    for reason, ids in outcome.removed.items():
+        where.info("record.removed", ids=ids, reason=reason)
+    for reason, ids in outcome.passed_over.items():
+        where.info("record.skipped", ids=ids, reason=reason)
+    for reason, ids in outcome.unreadable.items():
+        where.warning("record.unreadable", ids=ids, reason=reason)
+    if outcome.missing:
+        where.info("record.missing", ids=outcome.missing, reason=NOT_IN_SOURCE)
+    if outcome.overtaken:
+        where.info("record.overtaken", ids=outcome.overtaken, reason="another read was stored first; reading again")

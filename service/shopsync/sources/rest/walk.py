@@ -1,0 +1,177 @@
+"""Walks a shop's REST API, reading every record, the modified ones, or those whose light checksums differ."""
+
+from collections.abc import AsyncGenerator, Callable, Coroutine
+from contextlib import aclosing
+from functools import partial
+from typing import Literal
+
+from msgspec import Struct
+
+from shopsync.catalogue.catalogue import Catalogue
+from shopsync.catalogue.readings import MAX_ID, KnownRecord, ReadingBatch
+from shopsync.settings import Settings
+from shopsync.sources.rest.paging import ListedPage, ListingPosition, ListingSlice, Member, listing_slices
+from shopsync.sources.rest.products import ProductReader
+from shopsync.sources.rest.reader import RestReader
+from shopsync.sources.rest.source import RestSource
+from shopsync.sources.source import checksum
+from shopsync.sources.walk import WalkStep
+from shopsync.store.saved_state import SavedState
+from shopsync.store.store import Store
+from shopsync.wordpress.records import FORMAT_VERSION
+from shopsync.wordpress.units import UNKNOWN_UNITS
+
+Mode = Literal["pull", "sweep", "everything"]
+
+_BATCH_SIZE = 200
+
+
+class _LastPull(Struct, frozen=True):
+    """When a collection's last complete pull began, by the shop's clock, and under which settings. It is saved."""
+
+    began_at: float = 0
+    # This text changes whenever the record format, the shop's address or units, or the collection's settings do.
+    shape: str = ""
+
+
+class _Position(Struct):
+    """How far a run's walk of one collection has got. It is saved in the run's checkpoint."""
+
+    # The walk takes the records modified since then, or all of them if this is None.
+    since: float | None
+    began_at: float | None = None
+    in_variations: bool = False
+    mark: ListingPosition = ListingPosition()
+    # This identifies the settings that the walk began with, as in `_LastPull`.
+    shape: str = ""
+
+
+class RestWalk:
+    """Walks a collection through the shop's REST API, in one of three modes.
+
+    "pull" reads the records modified since the last pull began, or all of them if it is the first under these settings.
+    "sweep" reads those whose light checksums differ. "everything" reads all of them.
+    """
+
+    def __init__(self, settings: Settings, store: Store, catalogue: Catalogue, source: RestSource, mode: Mode) -> None:
+        self._settings = settings
+        self._shop = settings.required_shop
+        self._store = store
+        self._catalogue = catalogue
+        self._source = source
+        self._mode = mode
+
+    async def advance(self, step: WalkStep) -> bool:
+        name = step.collection
+        saved = SavedState(self._store, f"rest:{name}", _LastPull())
+        pulled = await saved.load()
+        shape = f"{FORMAT_VERSION} {self._shop.url} {self._settings.collection(name).signature}"
+        noted = await self._catalogue.version(name)
+        reader = self._source.reader(name)
+        if isinstance(reader, ProductReader):  # a new currency or unit moves no product's modified time
+            units = await reader.lookups.units()
+            shape += f" {checksum(units)}"
+            if units == UNKNOWN_UNITS:
+                step.remark("the shop does not tell its currency, units or taxes: use a shop manager's credentials")
+        if pulled.shape not in ("", shape):
+            # Should the old settings come back before this read ends, some records will have been made with these.
+            await saved.move(pulled, pulled := _LastPull())
+        # A save can commit well after the time that it stamps on the post.
+        since = (
+            pulled.began_at - self._shop.look_back_seconds if (self._mode, pulled.shape) == ("pull", shape) else None
+        )
+        position = step.position(_Position)
+        if not position or position.shape != shape:
+            position = _Position(since, shape=shape)
+
+        if self._mode == "sweep":
+            return await self._sweep(step, reader, position, noted)
+        if not position.in_variations:
+            if await self._records(step, reader, position, noted):
+                return True
+            position.in_variations, position.mark = True, ListingPosition()
+        if position.since and isinstance(reader, ProductReader):
+            await step.save(position)
+            if await self._variations(step, reader, position, position.since):
+                return True
+        if position.since:
+            await self._read(step, await reader.with_edited_patterns(await self._catalogue.dependencies(name)))
+        if position.began_at and (pulled.shape != shape or position.began_at > pulled.began_at):
+            await saved.move(pulled, _LastPull(position.began_at, shape))
+        return False
+
+    async def _records(self, step: WalkStep, reader: RestReader, position: _Position, noted: int) -> bool:
+        """Reads and stores a step's worth of pages of records. Returns whether there are more.
+
+        When it lists all records, it also reads by ID those that the catalogue knows and the listing lacks.
+        """
+        async with aclosing(self._pages(step, reader, position, partial(reader.page, since=position.since))) as pages:
+            async for page in pages:
+                position.began_at = position.began_at or reader.first_served_at
+                readings = [reading for reading in page.members.values() if reading]
+                await step.commit(ReadingBatch(noted, readings), len(page.members))
+                if position.since is None:
+                    known = await self._known_within(step, position.mark, page)
+                    await self._read(step, sorted(known.keys() - page.members.keys()))
+                if not page.next:
+                    return False
+        return True
+
+    async def _variations(self, step: WalkStep, reader: ProductReader, position: _Position, since: float) -> bool:
+        """Reads again the products of a step's worth of modified variations. Returns whether there are more."""
+        fetch = partial(reader.modified_variations, since=since)
+        async with aclosing(self._pages(step, reader, position, fetch)) as pages:
+            async for page in pages:
+                await self._read(step, sorted(set(page.members.values()) - {0}))
+                if not page.next:
+                    return False
+        return True
+
+    async def _sweep(self, step: WalkStep, reader: RestReader, position: _Position, noted: int) -> bool:
+        """Compares a step's worth of light checksums, and reads those that differ. Returns whether more remain."""
+        async with aclosing(self._pages(step, reader, position, reader.light_page)) as pages:
+            async for page in pages:
+                known = await self._known_within(step, position.mark, page)
+                light = page.members
+                same = {id_ for id_, record in known.items() if record.checksum and record.checksum == light.get(id_)}
+                await step.commit(ReadingBatch(noted, [], sorted(same)), len(page.members))
+                await self._read(step, sorted((known.keys() | page.members.keys()) - same))
+                if not page.next:
+                    return False
+        return True
+
+    async def _pages(
+        self,
+        step: WalkStep,
+        reader: RestReader,
+        position: _Position,
+        fetch: Callable[[int], Coroutine[None, None, ListedPage[Member]]],
+    ) -> AsyncGenerator[ListingSlice[Member], None]:
+        """Yields a step's worth of slices, saving the position each time that the caller asks for the next."""
+        width = self._shop.connections - 1  # one stays free for webhooks
+        async with aclosing(
+            listing_slices(fetch, position.mark, pages=self._settings.sync.pages_per_step, width=width)
+        ) as found:
+            async for page in found:
+                if position.mark == ListingPosition() and not position.in_variations:
+                    step.expect(page.total)
+                if reader.has_left_out:
+                    step.remark("the shop answers 500 for one that it can't even name: see its PHP error log")
+                yield page
+                if page.next:
+                    position.mark = page.next
+                    await step.save(position)
+
+    async def _known_within(
+        self, step: WalkStep, start: ListingPosition, page: ListingSlice[Member]
+    ) -> dict[int, KnownRecord]:
+        """Returns the records that the catalogue knows in the range of IDs that a slice covers."""
+        last = page.next.after if page.next else MAX_ID
+        return await self._catalogue.known_after(step.collection, start.after, MAX_ID, through=last)
+
+    async def _read(self, step: WalkStep, ids: list[int]) -> None:
+        """Reads these records by ID, and stores them."""
+        for start in range(0, len(ids), _BATCH_SIZE):
+            noted = await self._catalogue.version(step.collection)
+            readings = await self._source.read(step.collection, ids[start : start + _BATCH_SIZE])
+            await step.commit(ReadingBatch(noted, readings), 0)

@@ -1,0 +1,71 @@
+"""Scans every collection. The incremental run, the sweep and the reconciliation are each a scan with another walk."""
+
+import time
+
+import msgspec
+
+from shopsync.catalogue.catalogue import Catalogue
+from shopsync.catalogue.unmatched_rules import unmatched_rules
+from shopsync.runs.lease import Lease
+from shopsync.settings import Settings
+from shopsync.sources.refresh import Refresher
+from shopsync.sources.removals import Removals
+from shopsync.sources.source import Source
+from shopsync.sources.walk import CollectionWalk, ScanCheckpoint, WalkStep
+from shopsync.store.findings import replace_findings
+from shopsync.store.store import Store
+
+
+class Scan:
+    """Carries out a run that walks each collection in order, and then removes or holds the records that are absent."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        catalogue: Catalogue,
+        source: Source,
+        refresher: Refresher,
+        removals: Removals,
+    ) -> None:
+        self._settings = settings
+        self._store = store
+        self._catalogue = catalogue
+        self._source = source
+        self._refresher = refresher
+        self._removals = removals
+
+    async def step(self, walk: CollectionWalk, lease: Lease) -> bool:
+        """Takes one step of the run, and saves its checkpoint. Returns whether another step is needed."""
+        checkpoint = msgspec.convert(lease.checkpoint, ScanCheckpoint) if lease.checkpoint else None
+        # A run can outlive the settings it began with.
+        if not checkpoint or checkpoint.inputs != self._settings.record_inputs:
+            checkpoint = await self._begin()
+        if not checkpoint.unfinished:
+            await self._conclude(lease, checkpoint)
+            return False
+        if not await walk.advance(WalkStep(self._store, self._refresher, lease, checkpoint)):
+            checkpoint.unfinished.pop(0)
+            checkpoint.position = None
+        await lease.save(checkpoint)
+        return True
+
+    async def _begin(self) -> ScanCheckpoint:
+        names, sizes = list(self._settings.collections), await self._catalogue.sizes()
+        versions = {name: await self._catalogue.version(name) for name in names}
+        return ScanCheckpoint(
+            self._settings.record_inputs, time.time(), {name: sizes[name] for name in names}, versions, names
+        )
+
+    async def _conclude(self, lease: Lease, checkpoint: ScanCheckpoint) -> None:
+        """Ends a scan. For each collection, it removes or holds absent records, and renews the findings.
+
+        It also notes the collection as verified, unless its source was still filling.
+        """
+        for name, size_before in checkpoint.sizes_before.items():
+            await self._removals.settle_after_scan(name, size_before, lease)
+            found = await self._source.diagnose(name) + await unmatched_rules(self._store, self._settings, name)
+            await replace_findings(self._store, f"source:{name}", found)
+            if name not in checkpoint.partial:
+                await self._catalogue.mark_verified(name, checkpoint.began_at, checkpoint.versions_before[name])
+        lease.progress.total = lease.progress.done

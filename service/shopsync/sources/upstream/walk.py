@@ -1,0 +1,193 @@
+"""Follows another shopsync's feed: by long poll, and in runs that check what it lacks."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shopsync.catalogue.catalogue import Catalogue
+from shopsync.catalogue.edit import EditOutcome
+from shopsync.catalogue.feed import LostHistoryError
+from shopsync.catalogue.readings import ReadingBatch
+from shopsync.core.errors import UnavailableError
+from shopsync.core.logs import log
+from shopsync.settings import Settings
+from shopsync.sources.refresh import Refresher
+from shopsync.sources.source import absent_reading
+from shopsync.sources.upstream.source import UpstreamPage, UpstreamSource
+from shopsync.sources.walk import WalkStep
+from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.saved_state import SavedState
+from shopsync.store.store import Store
+
+_BATCH_SIZE = 1000
+_RESET_MEANWHILE = "the upstream was reset or restored during the listing"
+
+
+class _FollowState(Struct, frozen=True):
+    """How far one collection of the upstream's feed has been followed. It is saved in the store."""
+
+    # This is the signature of the collection's settings. If they change, the feed is listed again from its start.
+    shape: str = ""
+    cursor: str = ""
+    # The cursor is still on its first way from the feed's start to its end. Only a run moves it then.
+    is_listing: bool = True
+    # A record with no stamp after this version is one that the listing lacked, and has yet to be flagged as absent.
+    listed_since: int | None = None
+
+
+class Follower:
+    """Keeps the catalogue equal to the upstream's feed, with a saved cursor for each collection.
+
+    Between runs it follows by long poll. It is also the walk of the incremental run, which does any listing from the
+    feed's start.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        catalogue: Catalogue,
+        source: UpstreamSource,
+        refresher: Refresher,
+        request_run: Callable[[], Awaitable[object]],
+    ) -> None:
+        self._settings = settings
+        self._catalogue = catalogue
+        self._source = source
+        self._refresher = refresher
+        self._request_run = request_run
+        self._store = store
+        self._answering: set[str] = set()
+        self._states = {name: SavedState(store, f"upstream:{name}", _FollowState()) for name in settings.collections}
+
+    async def long_poll(self, collection: str, wait: float) -> bool:
+        """Calls `follow`, and shows in `/status` for as long as that fails. Returns whether to go on at once."""
+        was_failing = collection not in self._answering
+        try:
+            more = await self.follow(collection, 0 if was_failing else wait)
+        except UnavailableError as error:
+            self._answering.discard(collection)
+            await replace_findings(
+                self._store, f"follow:{collection}", [Finding(f"{collection}: {error}", is_problem=True)]
+            )
+            raise
+        if was_failing:
+            await replace_findings(self._store, f"follow:{collection}", [])
+            self._answering.add(collection)
+        return more
+
+    async def follow(self, collection: str, wait: float = 0) -> bool:
+        """Fetches and stores one page outside any run. Returns whether to go on at once."""
+        state = await self._states[collection].load()
+        if state.is_listing or state.shape != self._settings.collection(collection).signature:
+            return False
+        page = await self._take_page(
+            collection, state, partial(self._refresher.commit_once, collection, read_by="upstream"), wait
+        )
+        if page is None and (await self._states[collection].load()).is_listing:
+            await self._request_run()
+        return page is None or bool(page.readings)
+
+    async def on_hints(self, named: set[tuple[str, int]]) -> None:
+        """Catches up with the feed of each collection that a hint names.
+
+        The feed has the named records in order, and takes far fewer requests than asking for each.
+        """
+        for collection in {name for name, _ in named} & self._states.keys():
+            while await self.follow(collection):
+                pass
+
+    async def advance(self, step: WalkStep) -> bool:
+        """Takes a step of the incremental run: catches up with the feed, from its start if need be."""
+        name, saved = step.collection, self._states[step.collection]
+
+        async def commit(batch: ReadingBatch) -> EditOutcome:
+            return await step.commit(batch, len(batch.readings), read_again=False)
+
+        for _ in range(self._settings.sync.pages_per_step):
+            state = await saved.load()
+            if state.shape != self._settings.collection(name).signature:
+                await self._start_over(name, state, await self._catalogue.version(name))
+                continue
+            page = await self._take_page(name, state, commit, 0)
+            await step.save(None)
+            if page and not page.has_more:
+                step.note_source_filled(page.is_filled)
+                if state.listed_since is not None:
+                    await flag_unlisted(self._catalogue, step, state.listed_since, page)
+                    now = await saved.load()
+                    if now.listed_since == state.listed_since:
+                        await saved.move(now, replace(now, listed_since=None))
+                return False
+        return True
+
+    async def _take_page(
+        self,
+        collection: str,
+        state: _FollowState,
+        commit: Callable[[ReadingBatch], Awaitable[EditOutcome]],
+        wait: float,
+    ) -> UpstreamPage | None:
+        """Fetches and stores the page after the cursor, and moves the cursor on.
+
+        It returns None if the cursor could not be moved on, or starts over. The caller should then look again.
+        """
+        noted = await self._catalogue.version(collection)
+        try:
+            page = await self._source.page(collection, state.cursor, wait)
+        except LostHistoryError as error:
+            log.warning("upstream.restarted", collection=collection, reason=str(error))
+            await self._start_over(collection, state, await self._catalogue.version(collection))
+            if state.is_listing:  # or two hubs behind one address would keep a run going round
+                raise UnavailableError(_RESET_MEANWHILE) from None
+            return None
+        if (await commit(ReadingBatch(noted, page.readings))).overtaken:
+            return None
+        moved = replace(state, cursor=page.next_cursor, is_listing=state.is_listing and page.has_more)
+        return page if moved == state or await self._states[collection].move(state, moved) else None
+
+    async def _start_over(self, collection: str, state: _FollowState, version: int) -> None:
+        """Resets the cursor to the feed's start. `version` is the collection's version before the new listing."""
+        shape = self._settings.collection(collection).signature
+        await self._states[collection].move(state, _FollowState(shape, listed_since=version))
+
+
+class Relisting:
+    """The walk of a follower's reconciliation, which reads the whole feed from its start.
+
+    It has a cursor of its own, so that following goes on meanwhile.
+    """
+
+    def __init__(self, settings: Settings, catalogue: Catalogue, source: UpstreamSource) -> None:
+        self._settings = settings
+        self._catalogue = catalogue
+        self._source = source
+
+    async def advance(self, step: WalkStep) -> bool:
+        cursor = step.position(str) or ""
+        for _ in range(self._settings.sync.pages_per_step):
+            noted = await self._catalogue.version(step.collection)
+            try:
+                page = await self._source.page(step.collection, cursor)
+            except LostHistoryError:
+                raise UnavailableError(_RESET_MEANWHILE) from None
+            await step.commit(ReadingBatch(noted, page.readings), len(page.readings))
+            if not page.has_more:
+                step.note_source_filled(page.is_filled)
+                await flag_unlisted(self._catalogue, step, step.version_before, page)
+                return False
+            await step.save(cursor := page.next_cursor)
+        return True
+
+
+async def flag_unlisted(catalogue: Catalogue, step: WalkStep, since: int, last_page: UpstreamPage) -> None:
+    """Flags as absent the records that a whole listing lacked: those with no stamp after the version `since`.
+
+    The end of the run removes or holds them. If the upstream is still filling, this raises instead.
+    """
+    while ids := await catalogue.unstamped(step.collection, since, _BATCH_SIZE):
+        if not last_page.is_filled:
+            raise UnavailableError(f"the upstream is still filling {step.collection}, so what it lacks is kept")
+        await step.commit(ReadingBatch(since, [absent_reading(record_id) for record_id in ids]), 0)

@@ -1,0 +1,115 @@
+"""Reads orders from the shop's tables, in either of WooCommerce's two ways of storing them."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy.exc import DBAPIError
+
+from shopsync.core.errors import UnavailableError
+from shopsync.stock.book import REDUCED, RESTOCKED, OrderLine, OrderNote, OrderSelection, WebOrder, seconds_or
+from shopsync.store.dialect import exact
+from shopsync.store.site_dialect import is_denied, is_missing_table
+from shopsync.writer.batch import read_options
+from shopsync.writer.sql import Row, SiteSql, slots
+
+NOTES_TABLE = "comments"
+_ITEM_TABLES = ("woocommerce_order_items", "woocommerce_order_itemmeta")
+_ITEM_KEYS = ("_product_id", "_variation_id", "_qty", REDUCED, RESTOCKED)
+_USES_HPOS = "woocommerce_custom_orders_table_enabled"
+# Each table has an order's type, status, creation and last change in these columns.
+_COLUMNS = {
+    "wc_orders": ("type", "status", "date_created_gmt", "date_updated_gmt"),
+    "posts": ("post_type", "post_status", "post_date_gmt", "post_modified_gmt"),
+}
+# A change within the same second as a read leaves the order's date as it was read.
+_SETTLED_SECONDS = 60
+
+
+async def order_tables(sql: SiteSql) -> list[str]:
+    """Returns the name of the table that this shop keeps orders in, and then the two of their lines."""
+    uses_hpos = (await read_options(sql, [_USES_HPOS])).get(_USES_HPOS) == "yes"
+    return ["wc_orders" if uses_hpos else "posts", *_ITEM_TABLES]
+
+
+class DatabaseOrders:
+    """An `OrderReader` that uses SQL. It reads an order's lines again only if the order may have changed."""
+
+    def __init__(self, selection: OrderSelection) -> None:
+        self._selection = selection
+        self._table = ""
+        # These orders need not be read again while their rows in the list of orders, the keys here, stay the same.
+        self._known: dict[Row, WebOrder] = {}
+
+    async def orders(self, sql: SiteSql) -> dict[int, WebOrder]:
+        listed, now = await self._list(sql), time.time()
+        orders = {row: self._known[row] for row in listed if row in self._known}
+        unread = [row for row in listed if row not in orders]
+        lines = await _read_lines(sql, [row[0] for row in unread])
+        for row in unread:
+            order_id, status, created, modified = row
+            created_at = seconds_or(now, created)
+            modified_at = max(seconds_or(0, modified), created_at)
+            orders[row] = WebOrder(order_id, status.removeprefix("wc-"), created_at, modified_at, lines[order_id])
+        self._known = {row: order for row, order in orders.items() if order.modified_at < now - _SETTLED_SECONDS}
+        return {order.id: order for order in orders.values()}
+
+    async def _list(self, sql: SiteSql) -> list[Row]:
+        self._table = table = self._table or (await order_tables(sql))[0]
+        kind, status, created, modified = _COLUMNS[table]
+        since = f"{datetime.fromtimestamp(self._selection.created_since, UTC):%Y-%m-%d %H:%M:%S}"
+        query = (
+            f"SELECT id, {status}, CAST({created} AS CHAR), CAST({modified} AS CHAR) FROM {{{table}}}"
+            f" WHERE ({created} >= ? OR {created} IS NULL OR {created} < '1970-01-01') AND {kind} IN"
+        )
+        if self._selection.statuses is None:
+            return await _read(sql, [table], query, ["shop_order"], since)
+        statuses = [f"wc-{one}" for one in self._selection.statuses]
+        return await _read(sql, [table], f"{query} ('shop_order') AND {status} IN", statuses, since)
+
+    async def notes(self, sql: SiteSql, order_ids: Collection[int]) -> dict[int, list[OrderNote]]:
+        query = (
+            "SELECT comment_ID, comment_post_ID, CAST(comment_date_gmt AS CHAR), comment_content FROM {comments}"
+            f" WHERE {exact(sql.connection, 'comment_type')} = 'order_note' AND comment_post_ID IN"
+        )
+        notes = defaultdict(list)
+        for _, order_id, written, text in sorted(await _read(sql, [NOTES_TABLE], query, order_ids)):
+            notes[order_id].append(OrderNote(seconds_or(time.time(), written), text))
+        return dict(notes)
+
+
+async def _read_lines(sql: SiteSql, order_ids: list[int]) -> defaultdict[int, list[OrderLine]]:
+    query = (
+        "SELECT i.order_id, i.order_item_id, i.order_item_name, m.meta_key, m.meta_value"
+        " FROM {woocommerce_order_items} i JOIN {woocommerce_order_itemmeta} m ON m.order_item_id = i.order_item_id"
+        f" WHERE i.order_item_type = 'line_item' AND {exact(sql.connection, 'm.meta_key')} IN {slots(_ITEM_KEYS)}"
+        " AND i.order_id IN"
+    )
+    items: defaultdict[tuple[int, int, str], dict[str, str]] = defaultdict(dict)
+    for order_id, item_id, name, key, value in await _read(sql, _ITEM_TABLES, query, order_ids, *_ITEM_KEYS):
+        items[order_id, item_id, name][key] = value
+    lines = defaultdict(list)
+    for (order_id, _, name), meta in sorted(items.items()):
+        lines[order_id].append(OrderLine.of(name, meta))
+    return lines
+
+
+async def _read(sql: SiteSql, tables: Iterable[str], query: str, wanted: Iterable[Any], *values: Any) -> list[Row]:
+    """Runs a query on the orders' tables, which ends in `IN`, for the `wanted` values.
+
+    A shop that lacks the tables has no orders. One that denies access may have some, so that is an error.
+    """
+    try:
+        return await sql.rows_among(query, wanted, *values)
+    except DBAPIError as error:
+        if is_missing_table(error):
+            return []
+        if is_denied(error):
+            names = " and ".join(sql.prefix + table for table in tables)
+            raise UnavailableError(
+                f"the shop's orders can't be read, and the import would put sold units back on sale: grant its"
+                f" database user SELECT on {names}; `shopsync doctor` gives the statement"
+            ) from None
+        raise

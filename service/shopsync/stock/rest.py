@@ -1,0 +1,74 @@
+"""Reads orders through the shop's REST API."""
+
+import time
+from collections.abc import Collection
+from datetime import UTC, datetime
+from typing import Any
+
+from shopsync.sources.rest.api import Json, RefusedError, ShopApi
+from shopsync.stock.book import REDUCED, RESTOCKED, OrderLine, OrderNote, OrderSelection, WebOrder, seconds_or
+from shopsync.writer.rest import listing
+from shopsync.writer.sql import SiteSql
+
+ORDERS = "wc/v3/orders"
+_FIELDS = ("id", "status", "date_created_gmt", "date_modified_gmt", "line_items")
+# An order may be saved with an earlier time than another that was listed before it.
+_OVERLAP_SECONDS = 300
+# Each order's notes take a request of their own.
+_MOST_ORDERS_WITH_NOTES = 200
+
+
+class RestOrders:
+    """An `OrderReader` that uses the REST API. After the first read, it asks only for orders that have changed."""
+
+    def __init__(self, api: ShopApi, selection: OrderSelection) -> None:
+        self._api = api
+        self._selection = selection
+        self._orders: dict[int, WebOrder] = {}
+        # This is the time of the latest change to any order that has been listed, by the shop's clock.
+        self._last_change = 0.0
+
+    async def orders(self, sql: SiteSql) -> dict[int, WebOrder]:
+        since, statuses = self._selection
+        query: dict[str, Any] = {"status": sorted(statuses or ["any"]), "after": _gmt(since), "dates_are_gmt": "true"}
+        if self._last_change:
+            # Every status is asked for, since an order may have left those that are wanted.
+            query |= {"status": "any", "modified_after": _gmt(self._last_change - _OVERLAP_SECONDS)}
+        else:
+            self._orders = {}
+        for reply in await listing.everything(self._api, ORDERS, _FIELDS, **query):
+            self._orders[reply["id"]] = _order(reply)
+            changed_at = seconds_or(0, reply.get("date_modified_gmt"))
+            self._last_change = max(self._last_change, min(changed_at, time.time()))
+        return {order.id: order for order in self._orders.values() if self._selection.includes(order)}
+
+    async def notes(self, sql: SiteSql, order_ids: Collection[int]) -> dict[int, list[OrderNote]]:
+        notes = {}
+        for order_id in sorted(order_ids)[-_MOST_ORDERS_WITH_NOTES:]:
+            try:
+                replies = await self._api.unpaged(f"{ORDERS}/{order_id}/notes")
+            except RefusedError as error:
+                if error.status != 404:  # the order may have been deleted since it was listed
+                    raise
+                continue
+            notes[order_id] = [
+                OrderNote(seconds_or(time.time(), reply["date_created_gmt"]), reply["note"])
+                for reply in sorted(replies, key=lambda reply: reply["id"])
+            ]
+        return notes
+
+
+def _gmt(seconds: float) -> str:
+    """Formats a time in UTC without naming the zone. WordPress would shift a time with a zone into the site's."""
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%S}"
+
+
+def _order(reply: Json) -> WebOrder:
+    lines = []
+    for item in reply["line_items"]:
+        meta = {row["key"]: row["value"] for row in item["meta_data"] if row["key"] in (REDUCED, RESTOCKED)}
+        meta |= {"_product_id": item["product_id"], "_variation_id": item["variation_id"], "_qty": item["quantity"]}
+        lines.append(OrderLine.of(item.get("name", ""), meta))
+    created_at = seconds_or(time.time(), reply.get("date_created_gmt"))
+    modified_at = max(seconds_or(0, reply.get("date_modified_gmt")), created_at)
+    return WebOrder(reply["id"], reply["status"], created_at, modified_at, lines)

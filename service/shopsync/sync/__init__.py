@@ -1,1 +1,0 @@
-"""The jobs that keep the catalogue equal to its source."""

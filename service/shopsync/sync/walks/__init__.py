@@ -1,1 +1,0 @@
-"""Has the walks: for each kind of source, the way in which a scan gets through one collection."""

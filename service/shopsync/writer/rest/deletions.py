@@ -1,0 +1,38 @@
+"""Journals the variations that WooCommerce is about to delete, since their product will no longer be variable."""
+
+from collections.abc import Collection
+
+from shopsync.sources.rest.products import PRODUCTS
+from shopsync.writer.deleted_variations import revision_of_deletion
+from shopsync.writer.journal import Revision
+from shopsync.writer.posts import PostLoader, SitePost
+from shopsync.writer.rest.shadow import Shadow
+from shopsync.writer.rest.variations import read_own_values
+from shopsync.writer.terms import Terms
+
+
+def goes_with_its_type(post: SitePost) -> bool:
+    """Whether the post is a variation that the shop will delete, because its product stops being variable."""
+    product = post.parent
+    return bool(product and product.stored_product_type == "variable" and "variable" not in product.product_type)
+
+
+async def revisions_of_deletions(shadow: Shadow, variations: Collection[SitePost]) -> dict[SitePost, Revision]:
+    """Reads all that these variations have, and returns for each a revision from which undo can make it again."""
+    if not variations:
+        return {}
+    await read_own_values(shadow, [variation.id for variation in variations])
+    async with shadow.reading() as sql:
+        whole = PostLoader(sql, Terms(sql, ""), locks_stock=False)
+        await whole.load([variation.id for variation in variations])
+    for variation in variations:
+        await _add_images(shadow, whole.by_id[variation.id])
+    return {variation: revision_of_deletion(whole.by_id[variation.id]) for variation in variations}
+
+
+async def _add_images(shadow: Shadow, variation: SitePost) -> None:
+    """Reads a variation's image IDs from the shop, since the shadow does not keep images."""
+    route = f"{PRODUCTS}/{variation.head.id}/variations/{variation.id}"
+    images = (await shadow.api.get(route, context="edit", _fields="image,gallery_image_ids")).body
+    variation.put("_thumbnail_id", str((images.get("image") or {}).get("id") or ""))
+    variation.put("_product_image_gallery", ",".join(map(str, images.get("gallery_image_ids") or ())))

@@ -1,0 +1,135 @@
+"""Reads from the shop's API what the REST writer needs: products, variations, terms and tax classes."""
+
+import sys
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from contextlib import aclosing
+from typing import Any
+
+from shopsync.core.errors import UnavailableError
+from shopsync.core.logs import log
+from shopsync.sources.rest.api import Json, NoRouteError, ShopApi
+from shopsync.sources.rest.languages import PLUGIN_FIELD
+from shopsync.sources.rest.lookups import by_ids
+from shopsync.sources.rest.paging import PAGE_SIZE, ListedPage, ListingPosition, listing_slices
+from shopsync.sources.rest.products import EVERY_STATUS, PRODUCTS, VARIATIONS, parents_of, variations_of
+from shopsync.sources.rest.reader import page_query
+
+TERM_ROUTES = {
+    "product_cat": f"{PRODUCTS}/categories",
+    "product_tag": f"{PRODUCTS}/tags",
+    "product_brand": f"{PRODUCTS}/brands",
+    "product_shipping_class": f"{PRODUCTS}/shipping_classes",
+}
+FIELDS = (
+    *("id", "parent_id", "type", "status", "name", "slug", "description", "short_description", "menu_order"),
+    *("featured", "catalog_visibility", "reviews_allowed", "sku", "global_unique_id", "regular_price", "sale_price"),
+    *("date_on_sale_from_gmt", "date_on_sale_to_gmt", "manage_stock", "stock_quantity", "stock_status", "backorders"),
+    *("low_stock_amount", "sold_individually", "virtual", "downloadable", "downloads", "download_limit"),
+    *("download_expiry", "tax_status", "tax_class", "weight", "dimensions", "external_url", "button_text"),
+    *("purchase_note", "upsell_ids", "cross_sell_ids", "grouped_products", "categories", "tags", "brands"),
+    *("shipping_class_id", "attributes", "default_attributes", "variations", "meta_data", "cost_of_goods_sold"),
+    *("permalink", "price", "on_sale", "post_password", "date_created_gmt", "date_modified_gmt", PLUGIN_FIELD),
+)
+_PAGES_AHEAD = 2
+_TAXES = "wc/v3/taxes"
+_STOREFRONT = "wc/store/v1/products"
+# Every status is asked for, or a shop that hides sold-out products would leave them out.
+_EVERY_STOCK = ("instock", "outofstock", "onbackorder")
+
+
+async def pages(api: ShopApi, route: str, fields: Sequence[str], **query: Any) -> AsyncIterator[list[Json]]:
+    """Yields all that a route lists, a page at a time, by ascending ID."""
+
+    async def fetch(offset: int) -> ListedPage[Json]:
+        answer = await api.list(route, **page_query(offset), context="edit", _fields=fields, **query)
+        return ListedPage([(reply["id"], reply) for reply in answer.body], answer.total)
+
+    async with aclosing(listing_slices(fetch, ListingPosition(), pages=sys.maxsize, width=_PAGES_AHEAD)) as found:
+        async for stretch in found:
+            yield list(stretch.members.values())
+
+
+async def everything(api: ShopApi, route: str, fields: Sequence[str], **query: Any) -> list[Json]:
+    """Returns all that a route lists, or an empty list if the shop is too old to have the route."""
+    try:
+        return [reply async for page in pages(api, route, fields, **query) for reply in page]
+    except NoRouteError:
+        return []
+
+
+async def with_variations(api: ShopApi, products: list[Json]) -> list[Json]:
+    """Returns the products, followed by their variations, which it fetches."""
+    found = await variations_of(api, products, FIELDS)
+    owners = ((product, variation_id) for product in products for variation_id in product.get("variations", ()))
+    return [
+        *products,
+        *(found[id_] | {"type": "variation", "parent_id": one["id"]} for one, id_ in owners if id_ in found),
+    ]
+
+
+async def families(api: ShopApi, ids: Collection[int]) -> list[Json]:
+    """Fetches the products that these product or variation IDs belong to, each with all of its variations."""
+    products = await by_ids(api, PRODUCTS, ids, FIELDS, **EVERY_STATUS)
+    others = set(ids) - products.keys() - {id_ for one in products.values() for id_ in one.get("variations", ())}
+    parents = set((await parents_of(api, others)).values())
+    products |= await by_ids(api, PRODUCTS, parents - products.keys(), FIELDS, **EVERY_STATUS)
+    return await with_variations(api, list(products.values()))
+
+
+async def default_category(api: ShopApi, samples: Mapping[int, int]) -> int | None:
+    """Works out the ID of the shop's default category, or returns None if that can't be told.
+
+    No route names it, but the Store API leaves it out of a product's categories. `samples` has the ID of one published
+    product for each category. The answer counts only if exactly one category is left out.
+    """
+    fields = ("id", "categories")
+
+    def lacking(products: dict[int, Json], categories: Collection[int]) -> set[int]:
+        having = {id_: {term["id"] for term in one["categories"]} for id_, one in products.items()}
+        return {one for one in categories if samples[one] in having and one not in having[samples[one]]}
+
+    try:
+        shown = await by_ids(api, _STOREFRONT, samples.values(), fields, stock_status=_EVERY_STOCK)
+    except UnavailableError as error:  # Some shops switch the Store API off.
+        log.info("default_category.unknown", reason=str(error))
+        return None
+    left_out = lacking(shown, samples)
+    # Staff may have taken a category off since the listing.
+    current = await by_ids(api, PRODUCTS, map(samples.__getitem__, left_out), fields)
+    left_out = {one for one in left_out if samples[one] in current} - lacking(current, left_out)
+    return left_out.pop() if len(left_out) == 1 else None
+
+
+async def tax_classes(api: ShopApi) -> dict[str, str]:
+    """Returns the names of the shop's tax classes by slug, without the standard class.
+
+    The list of classes makes each slug anew from the name, so it is wrong for a class that was given another slug. The
+    schema of a tax rate has the stored slugs, in the same order.
+    """
+    listed = (await api.unpaged(f"{_TAXES}/classes"))[1:]
+    try:
+        schema = (await api.get(_TAXES, _method="OPTIONS")).body["schema"]
+        slugs = schema["properties"]["class"]["enum"][1:]
+    except NoRouteError:
+        slugs = []
+    if len(slugs) != len(listed):
+        slugs = [one["slug"] for one in listed]
+    return {slug: one["name"] for slug, one in zip(slugs, listed, strict=True)}
+
+
+async def ids_after(api: ShopApi, highest: int) -> list[int]:
+    """Returns the IDs of the products and variations above `highest`."""
+    found: list[int] = []
+    for route in (PRODUCTS, VARIATIONS):
+        offset, size = 0, 5
+        try:
+            while True:
+                query = {"orderby": "id", "order": "desc", "per_page": size, "offset": offset, **EVERY_STATUS}
+                ids = [reply["id"] for reply in (await api.list(route, _fields="id", **query)).body]
+                found += [id_ for id_ in ids if id_ > highest]
+                if len(ids) < size or min(ids) <= highest:
+                    break
+                offset, size = offset + size, PAGE_SIZE
+        except NoRouteError:
+            continue
+    return found

@@ -1,0 +1,149 @@
+"""A unit that is sold stays sold, once, whatever file comes next. Every import here has the default settings."""
+
+import os
+import time
+
+import pytest
+
+from tests.app.ops.test_doctor import examine
+from tests.support.batch_shop import BatchShop
+from tests.support.grocery import Grocer, counts
+from tests.support.orders import DatabaseCheckout, RestCheckout
+
+HOUR, DAY = 3600, 86400
+TILL = {"match": {"sku": "Code"}, "creates": False, "fields": {"stock_quantity": "Stock"}}
+
+
+class Seller(Grocer):
+    """Its products 14 to 19 have the SKUs SKU-0001 to SKU-0006."""
+
+    def __init__(self, hub, checkout):
+        super().__init__(hub)
+        self.checkout = checkout
+
+    def stocks(self, *ids):
+        return [self.checkout.stock(post_id) for post_id in ids]
+
+    async def till(self, figures, state="done", **settings):
+        """Gives the stocks."""
+        self.hub.settings["imports"] = {"till": TILL | settings}
+        rows = "".join(f"SKU-{post_id - 13:04d},{figure}\n" for post_id, figure in figures.items())
+        self.last = await self.run("till", f"Code,Stock\n{rows}", state=state)
+        return self.stocks(*figures)
+
+    async def export(self, cells, *, exported_ago=None, edited_ago=0, id_shift=0, **settings):
+        """Without `exported_ago`, the file has been renamed. Gives the stocks."""
+        self.hub.settings["imports"] = {"products": {"owns": ["stock_quantity", "regular_price"]} | settings}
+        rows = "".join(f"{id_ + id_shift},simple,SKU-{id_ - 13:04d},A,{cell},\n" for id_, cell in cells.items())
+        name = f"wc-product-export-2-1-2027-{(time.time() - (exported_ago or 0)) * 1000:.0f} (1).csv"
+        file = self.save(f"ID,Type,SKU,Name,Stock,Regular price\n{rows}", name if exported_ago else "edited.csv")
+        os.utime(file, (time.time() - edited_ago,) * 2)
+        self.last = await self.run("products", file)
+        return self.stocks(*cells)
+
+
+@pytest.fixture
+async def seller(request, make_hub):
+    if (way := getattr(request, "param", "hpos")) == "rest":
+        with BatchShop() as shop:
+            yield Seller(make_hub(shop), RestCheckout(shop))
+    else:
+        shop = request.getfixturevalue("writable_shop")
+        yield Seller(make_hub(shop), DatabaseCheckout(shop, is_hpos=way == "hpos"))
+
+
+@pytest.mark.parametrize("seller", ["hpos", "posts", "rest"], indirect=True)
+async def test_a_tills_figure_loses_the_open_web_orders_and_loses_them_once(seller):
+    checkout = seller.checkout
+    assert await seller.till({14: 5, 15: 5, 16: 5, 17: 5}) == [5, 5, 5, 5]
+    unknown, booked_early, cancelled = (
+        checkout.sell(14, 4),
+        checkout.sell(15, 4),
+        checkout.sell(16, 2, status="on-hold"),
+    )
+    checkout.sell(17, 1, ago=15 * DAY)
+    # The till has sold one of 14, 16 and 17 itself, and has booked the order of 15 already.
+    figures = {14: 4, 15: 1, 16: 4, 17: 3}
+    assert await seller.till(figures) == [0, -3, 2, 3]
+    checkout.complete(unknown)
+    checkout.complete(booked_early)
+    checkout.cancel(cancelled)
+    checkout.sell(16, 1, status="completed")
+    assert await seller.till(figures) == [0, 1, 3, 3]
+
+    assert await seller.till({17: 9}, unbooked_days=30) == [8]
+    assert await seller.till({17: 7}, unbooked_days=30, unbooked_statuses=[]) == [7]
+
+
+async def test_open_orders_count_though_the_clock_has_leapt_a_year_ahead(seller, monkeypatch):
+    assert await seller.till({14: 5}) == [5]
+    seller.checkout.sell(14, 4)
+    right = time.time
+    monkeypatch.setattr(time, "time", lambda: right() + 365 * DAY)
+    assert await seller.till({14: 4}) == [0]
+
+
+@pytest.mark.parametrize("seller", ["hpos", "rest"], indirect=True)
+@pytest.mark.parametrize("exported_ago", [2 * HOUR, None], ids=["named", "renamed"])
+async def test_the_shops_own_export_changes_only_the_stock_that_was_edited(seller, exported_ago):
+    checkout = seller.checkout
+    for post_id in (14, 15, 16, 17, 18):
+        checkout.set_stock(post_id, 23)
+    checkout.sell(18, 2, ago=4 * HOUR)
+    before = {post_id: checkout.sell(post_id, 2, ago=3 * HOUR) for post_id in (14, 15, 16, 17)}
+    # The export says 21 of each.
+    since = [checkout.sell(post_id, 3, ago=HOUR) for post_id in (14, 15, 16)]
+    checkout.set_stock(16, 10)  # staff have found 8 broken
+    checkout.cancel(before[17], ago=HOUR)
+    checkout.set_stock(19, 2)  # it had 21 too, and a till that makes no orders has sold them
+    checkout.save_product(19)
+    cells = {14: 21, 15: 30, 16: 21, 17: 21, 18: 23, 19: 21}
+    assert await seller.export(cells, exported_ago=exported_ago, edited_ago=1.5 * HOUR) == [18, 27, 10, 23, 23, 2]
+    assert seller.last.progress.notes[0].endswith("keep the stock that they have: 14, 16, 17, 19")
+
+    for order_id in since:
+        checkout.complete(order_id)
+    checkout.sell(15, 1)
+    assert await seller.export(cells, exported_ago=exported_ago) == [18, 26, 10, 23, 23, 2]
+    assert counts(seller.last) == {"unchanged": 6}
+
+
+async def test_one_row_of_an_export_is_enough_and_another_shops_is_a_source(seller):
+    checkout = seller.checkout
+    checkout.set_stock(14, 21)
+    checkout.sell(14, 3, ago=HOUR, status="completed")
+    seller.shop.sql("DELETE FROM wp_comments")  # as a plugin that tidies the database may
+    assert await seller.export({14: 21}) == [18]
+    # Exported after its sale, and edited back to what it was before.
+    checkout.set_stock(15, 21)
+    checkout.sell(15, 3, ago=HOUR)
+    assert await seller.export({15: 21}, exported_ago=60) == [21]
+    checkout.set_stock(15, 19)  # by a till that makes no orders
+    assert await seller.export({15: 21}, exported_ago=60) == [19]
+
+    assert await seller.export({14: 40, 15: 40}) == [40, 37], "nothing tells that the open order came first"
+
+    assert await seller.export({15: 19}, id_shift=1000) == [16]
+    assert await seller.export({15: 16}, same_shop=False) == [13]
+
+
+async def test_a_missing_right_to_the_orders_is_named_before_anything_is_written(seller, mariadb):
+    shop = seller.shop
+    seller.checkout.set_stock(14, 5)
+    seller.checkout.sell(14, 4)
+    user, tables = f"{shop.database}@'127.0.0.1'", [row[0] for row in shop.sql("SHOW TABLES")]
+    grants = (f"GRANT ALL ON {name} TO {user};" for name in tables if "order_item" not in name)
+    shop.sql(f"REVOKE ALL ON {shop.database}.* FROM {user}; {' '.join(grants)}")
+    assert await seller.till({14: 4}, "failed") == [1]
+    assert "SELECT on wp_woocommerce_order_items and wp_woocommerce_order_itemmeta" in seller.last.message
+
+    fix = (await examine(seller.hub))["shop: orders"].fix
+    assert fix.count("GRANT SELECT") == 2
+    mariadb.sql(fix)
+    assert await seller.till({14: 4}) == [0]
+
+
+async def test_a_shop_with_no_order_tables_has_no_orders(seller):
+    seller.shop.sql("DROP TABLE wp_wc_orders, wp_woocommerce_order_items, wp_woocommerce_order_itemmeta, wp_comments")
+    assert await seller.till({14: 4}) == [4]
+    assert (await examine(seller.hub))["shop: orders"].verdict == "ok"

@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager
 from typing import Any
 
 from shopsync.settings import Shop
-from shopsync.sources.rest.products import EVERY_STATUS, PRODUCTS
+from shopsync.wordpress.rest.products import EVERY_STATUS, PRODUCTS
 from shopsync.writer.rest.shadow import Shadow
 from shopsync.writer.sql import SiteSql
 

@@ -2,11 +2,10 @@
 
 import time
 from collections.abc import Collection
-from datetime import UTC, datetime
 from typing import Any
 
-from shopsync.sources.rest.api import Json, RefusedError, ShopApi
 from shopsync.stock.book import REDUCED, RESTOCKED, OrderLine, OrderNote, OrderSelection, WebOrder, seconds_or
+from shopsync.wordpress.rest.api import Json, RefusedError, ShopApi, gmt
 from shopsync.writer.rest import listing
 from shopsync.writer.sql import SiteSql
 
@@ -30,10 +29,10 @@ class RestOrders:
 
     async def orders(self, sql: SiteSql) -> dict[int, WebOrder]:
         since, statuses = self._selection
-        query: dict[str, Any] = {"status": sorted(statuses or ["any"]), "after": _gmt(since), "dates_are_gmt": "true"}
+        query: dict[str, Any] = {"status": sorted(statuses or ["any"]), "after": gmt(since), "dates_are_gmt": "true"}
         if self._last_change:
             # Every status is asked for, since an order may have left those that are wanted.
-            query |= {"status": "any", "modified_after": _gmt(self._last_change - _OVERLAP_SECONDS)}
+            query |= {"status": "any", "modified_after": gmt(self._last_change - _OVERLAP_SECONDS)}
         else:
             self._orders = {}
         for reply in await listing.everything(self._api, ORDERS, _FIELDS, **query):
@@ -56,11 +55,6 @@ class RestOrders:
                 for reply in sorted(replies, key=lambda reply: reply["id"])
             ]
         return notes
-
-
-def _gmt(seconds: float) -> str:
-    """Formats a time in UTC without naming the zone. WordPress would shift a time with a zone into the site's."""
-    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%S}"
 
 
 def _order(reply: Json) -> WebOrder:

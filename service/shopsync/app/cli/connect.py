@@ -16,9 +16,9 @@ from typer import echo
 from shopsync.core.errors import ShopsyncError, UsageError
 from shopsync.settings import Shop, load_settings
 from shopsync.settings.loading import DEFAULT_FILE, validate_settings
-from shopsync.sources.rest.api import RefusedError, ShopApi
-from shopsync.sources.rest.products import PRODUCTS
 from shopsync.sources.rest.webhooks import other_addresses, repair_webhooks
+from shopsync.wordpress.rest.api import RefusedError, ShopApi
+from shopsync.wordpress.rest.products import PRODUCTS
 
 CREDENTIALS = ("consumer_key", "consumer_secret", "username", "application_password")
 

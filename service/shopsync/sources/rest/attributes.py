@@ -5,18 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from math import ceil
 from typing import NamedTuple
-from urllib.parse import parse_qsl, unquote, urlsplit
 
 from shopsync.core.tasks import all_of
-from shopsync.sources.rest.api import Json, RefusedError, ShopApi
-from shopsync.sources.rest.languages import TERM_FIELDS, term_values
-from shopsync.sources.rest.paging import PAGE_SIZE
-from shopsync.sources.rest.reader import page_query
-from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX, describe_global
+from shopsync.wordpress.attributes import describe_global
 from shopsync.wordpress.records import Attribute, OptionTerm
+from shopsync.wordpress.rest.api import Json, RefusedError, ShopApi
+from shopsync.wordpress.rest.paging import PAGE_SIZE, page_query
+from shopsync.wordpress.rest.products import ATTRIBUTES, terms_of_product
+from shopsync.wordpress.rest.replies import TERM_FIELDS, term_values
 from shopsync.wordpress.site import GlobalAttribute
-
-ATTRIBUTES = "wc/v3/products/attributes"
 
 
 class AttributeUse(NamedTuple):
@@ -32,31 +29,6 @@ class AttributeUse(NamedTuple):
 def settings_of(reply: Json) -> GlobalAttribute:
     """Converts the API's description of a global attribute into its settings."""
     return GlobalAttribute(reply["id"], reply["name"], reply["order_by"], reply["type"], reply["has_archives"])
-
-
-def chosen_slugs(variation: Json) -> dict[str, str]:
-    """Returns the slugs of a variation's options, by taxonomy. The API shows them only in the variation's address."""
-    query = parse_qsl(urlsplit(variation.get("permalink") or "").query)
-    return {unquote(key.removeprefix(VARIATION_KEY_PREFIX)): slug for key, slug in query}
-
-
-def custom_names(product: Json) -> dict[str, str]:
-    """Returns the real name of each of a product's own attributes, by the name that the API gives it.
-
-    The two differ if a global attribute has the same slug: the API then gives the global one's label.
-    """
-    return {one["name"]: one.get("slug") or one["name"] for one in product.get("attributes") or () if not one["id"]}
-
-
-async def terms_of_product(api: ShopApi, attribute_id: int, product_id: int) -> list[Json]:
-    """Fetches the terms that one product has for one global attribute."""
-    found: list[Json] = []
-    while True:
-        route = f"{ATTRIBUTES}/{attribute_id}/terms"
-        answer = await api.list(route, product=product_id, _fields=TERM_FIELDS, **page_query(len(found)))
-        found += answer.body
-        if not answer.body or len(found) >= answer.total:
-            return found
 
 
 class _Listing:

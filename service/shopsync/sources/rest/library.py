@@ -8,11 +8,11 @@ from typing import Any
 from more_itertools import chunked
 
 from shopsync.settings import Shop
-from shopsync.sources.rest.api import Json, RefusedError, ShopApi
 from shopsync.sources.rest.lookups import RestLookups
-from shopsync.sources.rest.paging import PAGE_SIZE
 from shopsync.wordpress.content.addresses import Address, slug_in, stored_files
 from shopsync.wordpress.records import Image, NamedTerm
+from shopsync.wordpress.rest.api import Json, RefusedError, ShopApi
+from shopsync.wordpress.rest.paging import PAGE_SIZE
 from shopsync.wordpress.slugs import slugify
 from shopsync.wordpress.term_archives import QUERY_NAMES
 

@@ -2,49 +2,14 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
-from shopsync.core.errors import UnavailableError
-from shopsync.sources.rest.api import Json, NoRouteError, RefusedError, ShopApi
-from shopsync.sources.rest.languages import TERM_FIELDS, term_values
-from shopsync.sources.rest.paging import PAGE_SIZE
 from shopsync.sources.rest.units import read_units
 from shopsync.wordpress.records import Ancestor, Image, Term
+from shopsync.wordpress.rest.api import Json, RefusedError, ShopApi
+from shopsync.wordpress.rest.by_id import all_by_ids
+from shopsync.wordpress.rest.replies import TERM_FIELDS, term_values
 from shopsync.wordpress.units import Units
-
-
-async def by_ids(api: ShopApi, route: str, ids: Iterable[int], fields: Sequence[str], **query: Any) -> dict[int, Json]:
-    """Fetches members of a listing by their IDs, a page at a time. Those that the listing lacks are left out."""
-    wanted = sorted(set(ids))
-    found: dict[int, Json] = {}
-    for start in range(0, len(wanted), PAGE_SIZE):
-        some = wanted[start : start + PAGE_SIZE]
-        answer = await api.list(route, include=some, per_page=PAGE_SIZE, context="edit", _fields=fields, **query)
-        found |= {member["id"]: member for member in answer.body}
-    return found
-
-
-class NotShownError(UnavailableError):
-    """The shop won't show something that a record is made from."""
-
-
-async def fetch_one_by_one(api: ShopApi, route: str, ids: Iterable[int], fields: Sequence[str]) -> dict[int, Json]:
-    """Fetches IDs that a listing lacked, with one request each. Those that are left out of the result do not exist."""
-    found = {}
-    for member_id in ids:
-        try:
-            found[member_id] = (await api.get(f"{route}/{member_id}", context="edit", _fields=fields)).body
-        except RefusedError as error:
-            if error.status != 404 or isinstance(error, NoRouteError):
-                raise NotShownError(str(error)) from None
-    return found
-
-
-async def all_by_ids(api: ShopApi, route: str, ids: set[int], fields: Sequence[str]) -> dict[int, Json]:
-    """Fetches members by their IDs: from the listing, and then one by one for any that it lacks."""
-    found = await by_ids(api, route, ids, fields)
-    return found | await fetch_one_by_one(api, route, ids - found.keys(), fields)
 
 
 class RestLookups:

@@ -6,14 +6,14 @@ from typing import Any
 from shopsync.catalogue.readings import Reading
 from shopsync.settings import Collection
 from shopsync.sources.references import ContentLibrary
-from shopsync.sources.rest.api import Json, RefusedError, ShopApi
-from shopsync.sources.rest.languages import PLUGIN_FIELD, language_values
-from shopsync.sources.rest.lookups import by_ids
-from shopsync.sources.rest.reader import DraftRecord, RestReader, gmt
+from shopsync.sources.rest.reader import DraftRecord, RestReader
 from shopsync.sources.source import checksum, unreadable_reading
 from shopsync.wordpress.ancestors import ancestor_ids
 from shopsync.wordpress.fields import CustomFields, pick_fields, select_fields
 from shopsync.wordpress.records import Post
+from shopsync.wordpress.rest.api import Json, RefusedError, ShopApi, gmt
+from shopsync.wordpress.rest.by_id import by_ids
+from shopsync.wordpress.rest.replies import PLUGIN_FIELD, language_values
 
 _POSITION_AND_DATE = ("parent", "menu_order", "date", "date_gmt")
 _LIGHT_FIELDS = ("id", "status", "password", *_POSITION_AND_DATE, "modified_gmt", "featured_media", PLUGIN_FIELD)

@@ -11,23 +11,20 @@ from shopsync.catalogue.readings import Reading
 from shopsync.core.errors import UnreadableError
 from shopsync.settings import Collection
 from shopsync.sources.references import ContentLibrary
-from shopsync.sources.rest.api import Answer, Json, NoRouteError, RefusedError, ShopApi
-from shopsync.sources.rest.attributes import AttributeUse, OptionLookups, chosen_slugs, custom_names
-from shopsync.sources.rest.languages import PLUGIN_FIELD, language_values
-from shopsync.sources.rest.lookups import all_by_ids, by_ids, fetch_one_by_one
-from shopsync.sources.rest.paging import ListedPage
-from shopsync.sources.rest.reader import DraftRecord, RestReader, gmt, page_query
+from shopsync.sources.rest.attributes import AttributeUse, OptionLookups
+from shopsync.sources.rest.reader import DraftRecord, RestReader
 from shopsync.sources.source import checksum, unreadable_reading
 from shopsync.wordpress.fields import CustomFields, read_fields, select_fields
 from shopsync.wordpress.price_tag import PriceTag
 from shopsync.wordpress.prices import lowest_prices, seconds_of
 from shopsync.wordpress.quantities import plain_quantity
 from shopsync.wordpress.records import Attribute, Product, Variation
+from shopsync.wordpress.rest.api import Answer, Json, NoRouteError, RefusedError, ShopApi, gmt
+from shopsync.wordpress.rest.by_id import all_by_ids
+from shopsync.wordpress.rest.paging import ListedPage, page_query
+from shopsync.wordpress.rest.products import EVERY_STATUS, PRODUCTS, VARIATIONS, variations_of
+from shopsync.wordpress.rest.replies import PLUGIN_FIELD, chosen_slugs, custom_names, language_values
 from shopsync.wordpress.units import Units
-
-PRODUCTS = "wc/v3/products"
-VARIATIONS = "wc/v3/variations"
-EVERY_STATUS = {"include_status": "any,trash"}
 
 _NESTED_TERM_ROUTES = {"categories": f"{PRODUCTS}/categories", "brands": f"{PRODUCTS}/brands"}
 _TAGS = f"{PRODUCTS}/tags"
@@ -199,30 +196,6 @@ class ProductReader(RestReader):
         # WooCommerce lists the rows in order, and has unserialised them already.
         rows = [(row["key"], row["value"]) for row in reply["meta_data"]]
         return read_fields(dict(reversed(rows)), rows, select_fields(self.collection.fields), {}, is_decoded=True)
-
-
-async def variations_of(api: ShopApi, products: list[Json], fields: Sequence[str]) -> dict[int, Json]:
-    """Fetches all the variations of these products, by variation ID."""
-    ids = [variation_id for product in products for variation_id in product.get("variations", ())]
-    try:
-        found, lists_all = await by_ids(api, VARIATIONS, ids, fields), True
-    except NoRouteError:
-        found, lists_all = {}, False
-    for product in products:
-        route, own = f"{PRODUCTS}/{product['id']}/variations", product.get("variations", ())
-        if not lists_all:  # an older shop lists them only product by product
-            found |= await by_ids(api, route, own, fields)
-        found |= await fetch_one_by_one(api, route, [id_ for id_ in own if id_ not in found], fields)
-    return found
-
-
-async def parents_of(api: ShopApi, ids: set[int]) -> dict[int, int]:
-    """Returns the product's ID for each of these IDs that is a variation's."""
-    try:
-        found = await by_ids(api, VARIATIONS, ids, ("id", "parent_id"), **EVERY_STATUS)
-    except NoRouteError:
-        return {}
-    return {variation_id: variation["parent_id"] for variation_id, variation in found.items()}
 
 
 class _SaleClock:

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from functools import partial
 from typing import ClassVar, NamedTuple
 
@@ -14,13 +13,14 @@ from shopsync.network.outbound import InternalServerError
 from shopsync.settings import Collection
 from shopsync.sources.dependencies import Dependencies
 from shopsync.sources.references import ContentLibrary, ReferenceFinder
-from shopsync.sources.rest.api import Answer, Json, RefusedError, ShopApi
-from shopsync.sources.rest.lookups import NotShownError, RestLookups
-from shopsync.sources.rest.paging import PAGE_SIZE, ListedPage
+from shopsync.sources.rest.lookups import RestLookups
 from shopsync.sources.source import absent_reading, checksum, public_reading, unreadable_reading
 from shopsync.wordpress.field_types import type_fields
 from shopsync.wordpress.fields import CustomFields
 from shopsync.wordpress.records import FieldTypes, Image, Post, Product, Term
+from shopsync.wordpress.rest.api import Answer, Json, RefusedError, ShopApi
+from shopsync.wordpress.rest.by_id import NotShownError
+from shopsync.wordpress.rest.paging import PAGE_SIZE, ListedPage, page_query
 from shopsync.wordpress.rows import why_hidden
 
 _RECORD_FAULTS = (InternalServerError, NotShownError)
@@ -283,16 +283,3 @@ async def _unless_it_crashes(ask: Ask, query: Json) -> Answer | None:
         # If the shop can't list nothing either, no record is to blame.
         await ask({"include": [0]})
         return None
-
-
-def page_query(offset: int) -> Json:
-    """Returns the query for the page at an offset, in order of ID.
-
-    That is the only order that no edit changes, that has no ties, and that does not depend on a clock.
-    """
-    return {"orderby": "id", "order": "asc", "per_page": PAGE_SIZE, "offset": offset}
-
-
-def gmt(moment: float) -> str:
-    """Formats Unix seconds as an ISO date and time in UTC, with no offset."""
-    return datetime.fromtimestamp(moment, UTC).isoformat()[:19]

@@ -8,14 +8,15 @@ from contextlib import suppress
 from shopsync.catalogue.readings import Reading
 from shopsync.core.errors import UnavailableError
 from shopsync.settings import PRODUCTS, Collection, Shop
-from shopsync.sources.rest.api import RefusedError, ShopApi
 from shopsync.sources.rest.library import RestLibrary
 from shopsync.sources.rest.posts import PostReader
-from shopsync.sources.rest.products import ProductReader, parents_of
+from shopsync.sources.rest.products import ProductReader
 from shopsync.sources.rest.reader import RestReader
 from shopsync.sources.rest.units import read_units
 from shopsync.sources.rest.webhooks import webhook_findings
 from shopsync.store.findings import Finding
+from shopsync.wordpress.rest.api import RefusedError, ShopApi
+from shopsync.wordpress.rest.products import parents_of
 from shopsync.wordpress.units import Units
 
 _HOME_CACHE_SECONDS = 300

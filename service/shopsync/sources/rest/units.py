@@ -1,7 +1,7 @@
 """Reads a shop's currency, tax basis and units from its settings routes."""
 
 from shopsync.core.tasks import all_of
-from shopsync.sources.rest.api import RefusedError, ShopApi
+from shopsync.wordpress.rest.api import RefusedError, ShopApi
 from shopsync.wordpress.units import CURRENCY, TAXES, UNKNOWN_UNITS, Units
 
 

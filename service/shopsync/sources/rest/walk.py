@@ -10,7 +10,6 @@ from msgspec import Struct
 from shopsync.catalogue.catalogue import Catalogue
 from shopsync.catalogue.readings import MAX_ID, KnownRecord, ReadingBatch
 from shopsync.settings import Settings
-from shopsync.sources.rest.paging import ListedPage, ListingPosition, ListingSlice, Member, listing_slices
 from shopsync.sources.rest.products import ProductReader
 from shopsync.sources.rest.reader import RestReader
 from shopsync.sources.rest.source import RestSource
@@ -19,6 +18,7 @@ from shopsync.sources.walk import WalkStep
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
 from shopsync.wordpress.records import FORMAT_VERSION
+from shopsync.wordpress.rest.paging import ListedPage, ListingPosition, ListingSlice, Member, listing_slices
 from shopsync.wordpress.units import UNKNOWN_UNITS
 
 Mode = Literal["pull", "sweep", "everything"]

@@ -2,10 +2,10 @@
 
 from itertools import count
 
-from shopsync.sources.rest.api import Json, ShopApi
-from shopsync.sources.rest.paging import PAGE_SIZE
 from shopsync.sources.source import webhook_finding
 from shopsync.store.findings import Finding
+from shopsync.wordpress.rest.api import Json, ShopApi
+from shopsync.wordpress.rest.paging import PAGE_SIZE
 
 TOPICS = ("product.created", "product.updated", "product.deleted", "product.restored")
 _NAME_PREFIX = "shopsync: "

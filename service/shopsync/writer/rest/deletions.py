@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from shopsync.sources.rest.products import PRODUCTS
+from shopsync.wordpress.rest.products import PRODUCTS
 from shopsync.writer.deleted_variations import revision_of_deletion
 from shopsync.writer.journal import Revision
 from shopsync.writer.posts import PostLoader, SitePost

@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote
 
 from shopsync.core.errors import RejectedValueError
-from shopsync.sources.rest.api import Json
+from shopsync.wordpress.rest.api import Json
 from shopsync.wordpress.site import Site
 from shopsync.writer.posts import SitePost
 

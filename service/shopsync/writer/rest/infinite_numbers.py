@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from shopsync.network.outbound import InternalServerError
-from shopsync.sources.rest.api import Answer, Json, ShopApi
+from shopsync.wordpress.rest.api import Answer, Json, ShopApi
 
 _ENCODING_FAILED = b"rest_encode_error"
 # WooCommerce may give these fields as floats. Each is listed with the value to use when the shop can't send it.

@@ -7,12 +7,11 @@ from typing import Any
 
 from shopsync.core.errors import UnavailableError
 from shopsync.core.logs import log
-from shopsync.sources.rest.api import Json, NoRouteError, ShopApi
-from shopsync.sources.rest.languages import PLUGIN_FIELD
-from shopsync.sources.rest.lookups import by_ids
-from shopsync.sources.rest.paging import PAGE_SIZE, ListedPage, ListingPosition, listing_slices
-from shopsync.sources.rest.products import EVERY_STATUS, PRODUCTS, VARIATIONS, parents_of, variations_of
-from shopsync.sources.rest.reader import page_query
+from shopsync.wordpress.rest.api import Json, NoRouteError, ShopApi
+from shopsync.wordpress.rest.by_id import by_ids
+from shopsync.wordpress.rest.paging import PAGE_SIZE, ListedPage, ListingPosition, listing_slices, page_query
+from shopsync.wordpress.rest.products import EVERY_STATUS, PRODUCTS, VARIATIONS, parents_of, variations_of
+from shopsync.wordpress.rest.replies import PLUGIN_FIELD
 
 TERM_ROUTES = {
     "product_cat": f"{PRODUCTS}/categories",

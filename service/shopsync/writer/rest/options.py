@@ -10,11 +10,11 @@ from collections.abc import Mapping
 from urllib.parse import quote, unquote
 
 from shopsync.core.errors import RejectedValueError
-from shopsync.sources.rest.api import Json, ShopApi
-from shopsync.sources.rest.attributes import terms_of_product
-from shopsync.sources.rest.languages import PLUGIN_FIELD
 from shopsync.wordpress import php
 from shopsync.wordpress.attributes import custom_options
+from shopsync.wordpress.rest.api import Json, ShopApi
+from shopsync.wordpress.rest.products import terms_of_product
+from shopsync.wordpress.rest.replies import PLUGIN_FIELD
 from shopsync.writer.attributes import declared_on
 from shopsync.writer.batch import Batch
 from shopsync.writer.polylang import language_of

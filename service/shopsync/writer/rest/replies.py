@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from shopsync.sources.rest.api import Json
-from shopsync.sources.rest.attributes import chosen_slugs, custom_names
-from shopsync.sources.rest.languages import PLUGIN_FIELD
 from shopsync.wordpress.prices import seconds_of
 from shopsync.wordpress.quantities import plain_quantity, read_quantity
+from shopsync.wordpress.rest.api import Json
+from shopsync.wordpress.rest.replies import PLUGIN_FIELD, chosen_slugs, custom_names
 from shopsync.wordpress.saved_values import COST_KEY
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import AttributeChange, PostChange, TermName

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from shopsync.core.errors import RejectedValueError
-from shopsync.sources.rest.api import Json
-from shopsync.sources.rest.languages import PLUGIN_FIELD
-from shopsync.sources.rest.reader import gmt
 from shopsync.wordpress import php
 from shopsync.wordpress.attributes import ATTRIBUTE_KEYS, VARIATION_KEY_PREFIX
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.wordpress.products import VISIBILITY
 from shopsync.wordpress.quantities import plain_quantity, read_quantity
+from shopsync.wordpress.rest.api import Json, gmt
+from shopsync.wordpress.rest.replies import PLUGIN_FIELD
 from shopsync.wordpress.saved_values import COST_KEY, is_same_value
 from shopsync.writer.attributes import chosen_options
 from shopsync.writer.batch import Batch

@@ -6,10 +6,9 @@ from more_itertools import chunked
 
 from shopsync.core.errors import RejectedValueError
 from shopsync.network.outbound import TransientError
-from shopsync.sources.rest.api import Json
-from shopsync.sources.rest.attributes import ATTRIBUTES
-from shopsync.sources.rest.languages import PLUGIN_FIELD
-from shopsync.sources.rest.products import PRODUCTS
+from shopsync.wordpress.rest.api import Json
+from shopsync.wordpress.rest.products import ATTRIBUTES, PRODUCTS
+from shopsync.wordpress.rest.replies import PLUGIN_FIELD
 from shopsync.writer.batch import Batch
 from shopsync.writer.posts import SitePost
 from shopsync.writer.rest.listing import TERM_ROUTES

@@ -18,13 +18,12 @@ from pydantic import SecretStr
 from shopsync.settings import Shop
 from shopsync.settings.sites import WritableSite
 from shopsync.settings.values import short_digest
-from shopsync.sources.rest.api import Json, NoRouteError
-from shopsync.sources.rest.attributes import ATTRIBUTES
-from shopsync.sources.rest.languages import PLUGIN_FIELD, term_values
-from shopsync.sources.rest.products import EVERY_STATUS, PRODUCTS
 from shopsync.store.dialect import id_list
 from shopsync.wordpress import php
 from shopsync.wordpress.languages import LANGUAGE, POST_GROUPS, TERM_GROUPS, TERM_LANGUAGE
+from shopsync.wordpress.rest.api import Json, NoRouteError
+from shopsync.wordpress.rest.products import ATTRIBUTES, EVERY_STATUS, PRODUCTS
+from shopsync.wordpress.rest.replies import PLUGIN_FIELD, term_values
 from shopsync.wordpress.site import sqlite_schema
 from shopsync.writer.applying import apply_to
 from shopsync.writer.batch import Batch

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from more_itertools import chunked
 
 from shopsync.core.tasks import all_of
-from shopsync.sources.rest.api import Json
-from shopsync.sources.rest.products import PRODUCTS
 from shopsync.wordpress import php
+from shopsync.wordpress.rest.api import Json
+from shopsync.wordpress.rest.products import PRODUCTS
 from shopsync.writer.journal import Revision
 from shopsync.writer.posts import SitePost
 from shopsync.writer.rest.shadow import Shadow

@@ -13,9 +13,9 @@ from shopsync.core.logs import log
 from shopsync.network.outbound import InternalServerError, TransientError
 from shopsync.runs.lease import Lease
 from shopsync.settings import Shop
-from shopsync.sources.rest.api import Json
-from shopsync.sources.rest.languages import PLUGIN_FIELD
 from shopsync.store.store import Store
+from shopsync.wordpress.rest.api import Json
+from shopsync.wordpress.rest.replies import PLUGIN_FIELD
 from shopsync.writer import journal
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import BADGE, Fate, WriteResult

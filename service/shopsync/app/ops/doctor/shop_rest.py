@@ -10,11 +10,11 @@ from shopsync.app.ops.doctor.reach import reach, reach_fix
 from shopsync.app.ops.doctor.shop import check_import_languages, reads_orders, report_findings
 from shopsync.core.errors import UnavailableError
 from shopsync.settings import Settings, Shop
-from shopsync.sources.rest.api import RefusedError, ShopApi
 from shopsync.sources.rest.posts import PostReader
-from shopsync.sources.rest.products import PRODUCTS
 from shopsync.sources.rest.source import RestSource
 from shopsync.sources.rest.webhooks import webhook_findings
+from shopsync.wordpress.rest.api import RefusedError, ShopApi
+from shopsync.wordpress.rest.products import PRODUCTS
 from shopsync.writer.rest.shadow import Shadow
 from shopsync.writer.shop import NAME
 

@@ -7,6 +7,7 @@ import secrets
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote, urlencode
@@ -222,3 +223,8 @@ def _served_at_if_fresh(reply: Reply) -> float:
             "the shop's answer is dated over 15 minutes from now: it is a cached copy, or a clock is wrong"
         )
     return served_at
+
+
+def gmt(moment: float) -> str:
+    """Formats Unix seconds as an ISO date and time in UTC, with no offset: WordPress would shift one that has."""
+    return datetime.fromtimestamp(moment, UTC).isoformat()[:19]

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from shopsync.core.errors import UnavailableError
 from shopsync.core.tasks import stop
+from shopsync.wordpress.rest.api import Json
 
 PAGE_SIZE = 100
 # Each page repeats the last three members of the one before. If it doesn't, earlier records have been deleted, and
@@ -87,3 +88,11 @@ async def listing_slices(
             yield ListingSlice(fresh, total, position)
     finally:
         await stop(*ahead.values())
+
+
+def page_query(offset: int) -> Json:
+    """Returns the query for the page at an offset, in order of ID.
+
+    That is the only order that no edit changes, that has no ties, and that does not depend on a clock.
+    """
+    return {"orderby": "id", "order": "asc", "per_page": PAGE_SIZE, "offset": offset}

@@ -1,6 +1,9 @@
-"""Reads languages, translations and terms from REST replies. Only our plugin shows the first two through REST."""
+"""Reads languages, translations, terms and options from the API's replies. Only our plugin shows the first two."""
 
-from shopsync.sources.rest.api import Json
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX
+from shopsync.wordpress.rest.api import Json
 
 # Our plugin adds a field of this name to a post, product or term.
 PLUGIN_FIELD = "shopsync"
@@ -24,3 +27,17 @@ def term_values(reply: Json) -> Json:
     values |= {"menu_order": ours.get("order", reply.get("menu_order") or None)}
     values |= {"description": reply.get("description") or ""}
     return values | {"language": ours.get("language") or "", "translations": translations}
+
+
+def chosen_slugs(variation: Json) -> dict[str, str]:
+    """Returns the slugs of a variation's options, by taxonomy. The API shows them only in the variation's address."""
+    query = parse_qsl(urlsplit(variation.get("permalink") or "").query)
+    return {unquote(key.removeprefix(VARIATION_KEY_PREFIX)): slug for key, slug in query}
+
+
+def custom_names(product: Json) -> dict[str, str]:
+    """Returns the real name of each of a product's own attributes, by the name that the API gives it.
+
+    The two differ if a global attribute has the same slug: the API then gives the global one's label.
+    """
+    return {one["name"]: one.get("slug") or one["name"] for one in product.get("attributes") or () if not one["id"]}

@@ -1,0 +1,41 @@
+"""Fetches the members of a listing, such as products or terms, by their IDs."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from more_itertools import chunked
+
+from shopsync.core.errors import UnavailableError
+from shopsync.wordpress.rest.api import Json, NoRouteError, RefusedError, ShopApi
+from shopsync.wordpress.rest.paging import PAGE_SIZE
+
+
+class NotShownError(UnavailableError):
+    """The shop won't show something that a record is made from."""
+
+
+async def by_ids(api: ShopApi, route: str, ids: Iterable[int], fields: Sequence[str], **query: Any) -> dict[int, Json]:
+    """Fetches members of a listing by their IDs, a page at a time. Those that the listing lacks are left out."""
+    found: dict[int, Json] = {}
+    for some in chunked(sorted(set(ids)), PAGE_SIZE):
+        answer = await api.list(route, include=some, per_page=PAGE_SIZE, context="edit", _fields=fields, **query)
+        found |= {member["id"]: member for member in answer.body}
+    return found
+
+
+async def fetch_one_by_one(api: ShopApi, route: str, ids: Iterable[int], fields: Sequence[str]) -> dict[int, Json]:
+    """Fetches IDs that a listing lacked, with one request each. Those that are left out of the result do not exist."""
+    found = {}
+    for member_id in ids:
+        try:
+            found[member_id] = (await api.get(f"{route}/{member_id}", context="edit", _fields=fields)).body
+        except RefusedError as error:
+            if error.status != 404 or isinstance(error, NoRouteError):
+                raise NotShownError(str(error)) from None
+    return found
+
+
+async def all_by_ids(api: ShopApi, route: str, ids: set[int], fields: Sequence[str]) -> dict[int, Json]:
+    """Fetches members by their IDs: from the listing, and then one by one for any that it lacks."""
+    found = await by_ids(api, route, ids, fields)
+    return found | await fetch_one_by_one(api, route, ids - found.keys(), fields)

@@ -19,8 +19,8 @@ from shopsync.store.dialect import exact, id_list, one_of, reporting_outage, sho
 from shopsync.wordpress import php
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.wordpress.site import OPTIONS, Site
-from shopsync.writer import batch
-from shopsync.writer.sql import SiteSql, slots
+from shopsync.wordpress.sql import slots
+from shopsync.writer.sql import SiteSql
 
 _PAGE_SIZE = 2000
 # The event loop gets control after this many products, since a read ahead needs it several times for each statement.
@@ -123,7 +123,7 @@ class DatabaseTables:
 async def read_options(tables: ShopTables) -> ShopOptions:
     await tables.refresh_options()
     async with tables.reading() as sql:
-        options = await batch.read_options(sql, (*OPTIONS, _DIGITS))
+        options = await sql.options((*OPTIONS, _DIGITS))
     digits = abs(php.intval(options.get(_DIGITS, "2")))
     site = Site(options, {})
     return ShopOptions(site, site.units.currency or "USD", digits, site.units.adds_tax)

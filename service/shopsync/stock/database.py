@@ -12,8 +12,8 @@ from shopsync.core.errors import UnavailableError
 from shopsync.stock.book import REDUCED, RESTOCKED, OrderLine, OrderNote, OrderSelection, WebOrder, seconds_or
 from shopsync.store.dialect import exact
 from shopsync.store.site_dialect import is_denied, is_missing_table
-from shopsync.writer.batch import read_options
-from shopsync.writer.sql import Row, SiteSql, slots
+from shopsync.wordpress.sql import Row, slots
+from shopsync.writer.sql import SiteSql
 
 NOTES_TABLE = "comments"
 _ITEM_TABLES = ("woocommerce_order_items", "woocommerce_order_itemmeta")
@@ -30,7 +30,7 @@ _SETTLED_SECONDS = 60
 
 async def order_tables(sql: SiteSql) -> list[str]:
     """Returns the name of the table that this shop keeps orders in, and then the two of their lines."""
-    uses_hpos = (await read_options(sql, [_USES_HPOS])).get(_USES_HPOS) == "yes"
+    uses_hpos = (await sql.options([_USES_HPOS])).get(_USES_HPOS) == "yes"
     return ["wc_orders" if uses_hpos else "posts", *_ITEM_TABLES]
 
 

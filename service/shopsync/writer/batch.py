@@ -1,7 +1,6 @@
 """One transaction's view of a site: its options, and the posts and terms that are being changed."""
 
 import time
-from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from shopsync.wordpress import php
@@ -15,11 +14,7 @@ from shopsync.writer.source_keys import SourceKeyIndex
 from shopsync.writer.sql import SiteSql
 from shopsync.writer.terms import SiteTerm, Terms
 
-_OPTIONS = (*(*OPTIONS, "WPLANG", "default_product_cat", "woocommerce_version", "woocommerce_notify_no_stock_amount"),)
-
-
-async def read_options(sql: SiteSql, names: Iterable[str]) -> dict[str, str]:
-    return dict(await sql.rows_among("SELECT option_name, option_value FROM {options} WHERE option_name IN", names))
+_OPTIONS = (*OPTIONS, "WPLANG", "default_product_cat", "woocommerce_version", "woocommerce_notify_no_stock_amount")
 
 
 class Batch:
@@ -67,7 +62,7 @@ class Batch:
         cls, sql: SiteSql, schema: Schema, source_key_index: SourceKeyIndex, *, locks_stock: bool
     ) -> "Batch":
         """Starts a batch by reading the site's options and global attributes."""
-        options = await read_options(sql, _OPTIONS)
+        options = await sql.options(_OPTIONS)
         attributes = {} if schema.products_fault else await Snapshot(sql.connection, sql.prefix).global_attributes()
         return cls(sql, schema, source_key_index, options, Site(options, attributes), locks_stock=locks_stock)
 

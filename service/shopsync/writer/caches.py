@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from shopsync.wordpress import php
 from shopsync.wordpress.languages import LANGUAGE
-from shopsync.writer.batch import Batch, read_options
+from shopsync.writer.batch import Batch
 from shopsync.writer.posts import SitePost
 from shopsync.writer.terms import SiteTerm
 
@@ -139,7 +139,7 @@ async def _advance_versions(batch: Batch) -> None:
     A missing version is added. Otherwise our deletions could leave the site with no transients at all, which
     `object_cache_sign` takes for a sign of an object cache.
     """
-    versions, now = await read_options(batch.sql, _VERSIONS), int(batch.now.timestamp())
+    versions, now = await batch.sql.options(_VERSIONS), int(batch.now.timestamp())
     for name, version in versions.items():
         later = max(now, php.intval(version) + 1)
         await batch.sql.execute("UPDATE {options} SET option_value = ? WHERE option_name = ?", str(later), name)

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable
 from shopsync.store.dialect import id_list
 from shopsync.wordpress.attributes import CUSTOM_ORDER, GLOBAL_PREFIX
 from shopsync.wordpress.site import GlobalAttribute
+from shopsync.wordpress.sql import slots
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import AttributeChange
 from shopsync.writer.posts import PRODUCT, SitePost
 from shopsync.writer.schema import ATTRIBUTE_COLUMNS
-from shopsync.writer.sql import slots
 from shopsync.writer.term import SiteTerm
 
 _TABLE = "woocommerce_attribute_taxonomies"

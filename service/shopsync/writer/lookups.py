@@ -12,11 +12,11 @@ from shopsync.wordpress import php
 from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX
 from shopsync.wordpress.quantities import plain_quantity, read_quantity
 from shopsync.wordpress.saved_values import COST_KEY
+from shopsync.wordpress.sql import Row
 from shopsync.writer.attributes import declared_on
 from shopsync.writer.batch import Batch
 from shopsync.writer.posts import SitePost
 from shopsync.writer.schema import ATTRIBUTE_LOOKUP_COLUMNS, LOOKUP_COLUMNS, TALLY_COLUMNS
-from shopsync.writer.sql import Row
 
 _PRODUCTS, _ATTRIBUTES = "wc_product_meta_lookup", "wc_product_attributes_lookup"
 _TAXONOMY_WIDTH = 32

@@ -4,7 +4,6 @@ import time
 from pathlib import Path
 
 from shopsync.wordpress import php
-from shopsync.writer.batch import read_options
 from shopsync.writer.sql import SiteSql
 
 _PLUGINS = (
@@ -21,7 +20,7 @@ _NEGLECTED_SECONDS = 3 * 86400
 
 
 async def _active_among(sql: SiteSql, plugins: tuple[str, ...]) -> str | None:
-    files = php.stored_array((await read_options(sql, ("active_plugins",))).get("active_plugins")).values()
+    files = php.stored_array((await sql.options(("active_plugins",))).get("active_plugins")).values()
     return min({str(file).partition("/")[0] for file in files}.intersection(plugins), default=None)
 
 
@@ -47,7 +46,7 @@ async def object_cache_sign(sql: SiteSql, uploads_dir: Path | None) -> str | Non
     if sign := await page_cache_sign(sql, uploads_dir):
         return sign
 
-    options = await read_options(sql, ("cron", "woocommerce_version"))
+    options = await sql.options(("cron", "woocommerce_version"))
     transients = "FROM {options} WHERE (option_name LIKE ? ESCAPE '!' OR option_name LIKE ? ESCAPE '!')"
     any_at_all = await sql.rows(f"SELECT 1 {transients} LIMIT 1", "!_transient!_%", "!_site!_transient!_%")
     if not any_at_all and "woocommerce_version" in options:

@@ -9,8 +9,9 @@ from typing import Any
 
 from shopsync.store.dialect import exact, id_list, one_of
 from shopsync.wordpress.languages import POST_GROUPS, TERM_GROUPS, TERM_LANGUAGE
+from shopsync.wordpress.sql import Row, slots
 from shopsync.writer.changes import TIE
-from shopsync.writer.sql import Row, SiteSql, slots
+from shopsync.writer.sql import SiteSql
 from shopsync.writer.terms import SiteTerm, Terms
 
 PRODUCT, VARIATION = "product", "product_variation"

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from shopsync.core.errors import UnreadableError
 from shopsync.wordpress.price_tag import SALE_DATE_KEYS, PriceTag
 from shopsync.wordpress.site import OPTIONS, Site
-from shopsync.writer.batch import Batch, read_options
+from shopsync.writer.batch import Batch
 from shopsync.writer.changes import OWN_PREFIX
 from shopsync.writer.posts import SitePost
 from shopsync.writer.rules import RULE_KEYS
@@ -59,7 +59,7 @@ async def schedule_sales(batch: Batch, changed: Iterable[SitePost]) -> dict[int,
 
 async def coming_sale_boundaries(sql: SiteSql) -> dict[int, set[int]]:
     """Returns, for each coming sale boundary, the IDs of the posts that have it and that shopsync has written."""
-    site, now = Site(await read_options(sql, OPTIONS), {}), time.time()
+    site, now = Site(await sql.options(OPTIONS), {}), time.time()
     query = (
         "SELECT post_id, meta_key, meta_value FROM {postmeta} dates WHERE meta_key IN (?, ?) AND meta_value <> ''"
         " AND EXISTS (SELECT 1 FROM {postmeta} WHERE post_id = dates.post_id AND meta_key LIKE ? ESCAPE '!')"

@@ -16,7 +16,6 @@ from shopsync.store.store import Store
 from shopsync.wordpress import php
 from shopsync.wordpress.site import OPTIONS, Site
 from shopsync.wordpress.units import Units
-from shopsync.writer.batch import read_options
 from shopsync.writer.media.attachments import Attachments, ShopAddresses
 from shopsync.writer.polylang import read_languages
 from shopsync.writer.schema import UnsafeSiteError
@@ -73,7 +72,7 @@ class WritableShop:
     async def _options(self) -> dict[str, str]:
         await self.target.check()
         async with self.target.reading() as sql:
-            return await read_options(sql, (*OPTIONS, _DIGITS))
+            return await sql.options((*OPTIONS, _DIGITS))
 
     async def zone(self) -> tzinfo:
         return Site(await self._options(), {}).zone

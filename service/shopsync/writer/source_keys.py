@@ -8,8 +8,9 @@ import secrets
 from collections.abc import Iterable, Sequence
 
 from shopsync.core.packed import PackedMap
+from shopsync.wordpress.sql import Row
 from shopsync.writer.posts import SitePost
-from shopsync.writer.sql import Row, SiteSql
+from shopsync.writer.sql import SiteSql
 from shopsync.writer.ties import copies_on
 
 _LOCK_OPTION = "shopsync_lock"

@@ -1,21 +1,17 @@
-"""Runs SQL statements on one site, within one transaction. In a dry run, those that write do nothing."""
+"""Runs the statements that lock and write one site's rows. In a dry run, they lock and write nothing."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
 from more_itertools import chunked
-from pyroaring import BitMap64
-from sqlalchemy import Connection
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.store.dialect import fetch_rows, id_list, insert_rows
-from shopsync.store.site_dialect import lock_clause, or_update, placeholders
+from shopsync.store.dialect import id_list, insert_rows
+from shopsync.store.site_dialect import lock_clause, or_update
+from shopsync.wordpress.sql import VALUES_A_STATEMENT, Row, SiteReader, slots
 
-Row = Any  # A row is a tuple, whose length depends on the query.
-
-_VALUES_A_STATEMENT = _ROWS_A_PAGE = 5000
 # This is kept small, since a CASE is searched from its start for each row.
 _CASES_A_STATEMENT = 400
 
@@ -24,52 +20,13 @@ class ConflictError(Exception):
     """Someone else has locked or changed the same rows. The transaction must be rolled back and tried again."""
 
 
-def slots(values: Collection[Any]) -> str:
-    """Returns the placeholders for an IN list, such as `(?,?)`, or `(NULL)` for no values."""
-    return f"({','.join('?' * len(values)) or 'NULL'})"
-
-
-class SiteSql:
-    """A connection to a site's database. Statements take values as `?`, and name tables as `{posts}`."""
+class SiteSql(SiteReader):
+    """A connection to a site's database that can also lock and write, within one transaction."""
 
     def __init__(self, connection: AsyncConnection, prefix: str, *, is_dry: bool) -> None:
-        self.connection = connection
-        self.prefix = prefix
+        super().__init__(connection, prefix)
         self.is_dry = is_dry
         self._dry_run_ids = count(-1, -1)
-
-    def __getitem__(self, table: str) -> str:
-        return f"`{self.prefix}{table}`"
-
-    async def rows(self, sql: str, *values: Any) -> list[Row]:
-        return await fetch_rows(self.connection, self._statement(sql), values)
-
-    async def stream(self, take: Callable[[Sequence[Row]], object], sql: str, *values: Any) -> None:
-        """Runs a query whose result is too large to hold, and hands its rows to `take` a page at a time."""
-
-        def read(connection: Connection) -> None:
-            result = connection.exec_driver_sql(self._statement(sql), values, {"stream_results": True})
-            try:
-                for page in result.partitions(_ROWS_A_PAGE):
-                    take(page)
-            except BaseException:
-                connection.invalidate()  # Closing the result would read on to its end, even from a dead connection.
-                raise
-
-        await self.connection.run_sync(read)
-
-    async def ids(self, sql: str, *values: Any) -> BitMap64:
-        """Runs a query that selects only an ID, and returns the IDs as a bitmap."""
-        found = BitMap64()
-        await self.stream(lambda rows: found.update([row[0] for row in rows]), sql, *values)
-        return found
-
-    async def rows_among(self, sql: str, wanted: Iterable[Any], *values: Any) -> list[Row]:
-        """Runs a query that ends in `IN` for all of `wanted`, in chunks. `values` fill its earlier placeholders."""
-        found = []
-        for some in chunked(wanted, _VALUES_A_STATEMENT):
-            found += await self.rows(f"{sql} {slots(some)}", *values, *some)
-        return found
 
     async def locked_rows(self, sql: str, *values: Any) -> list[Row]:
         """Runs a query and locks its rows, unless this is a dry run."""
@@ -81,7 +38,7 @@ class SiteSql:
 
     async def execute_among(self, sql: str, wanted: Iterable[Any], *values: Any) -> None:
         """Runs a statement that ends in `IN` for all of `wanted`, in chunks. `values` fill its earlier placeholders."""
-        for some in chunked(wanted, _VALUES_A_STATEMENT):
+        for some in chunked(wanted, VALUES_A_STATEMENT):
             await self.execute(f"{sql} {slots(some)}", *values, *some)
 
     async def insert(self, table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
@@ -135,6 +92,3 @@ class SiteSql:
         for some in chunked(pairs, _CASES_A_STATEMENT):
             each = " OR ".join(f"({first} = {one:d} AND {second} = {other:d})" for one, other in some)
             await self.execute(f"DELETE FROM {{{table}}} WHERE {each}")
-
-    def _statement(self, sql: str) -> str:
-        return placeholders(self.connection, sql.format_map(self))

@@ -14,7 +14,6 @@ from shopsync.settings.sites import WritableSite
 from shopsync.settings.values import short_digest
 from shopsync.store.dialect import reporting_outage, site_engine
 from shopsync.store.site_dialect import is_conflict
-from shopsync.writer.batch import read_options
 from shopsync.writer.caches import StaleCaches
 from shopsync.writer.object_cache import object_cache_sign
 from shopsync.writer.plugin import Plugin
@@ -100,7 +99,7 @@ class Target:
         settings = self.settings
         async with self.reading() as sql:
             schema = await check_schema(sql, self.what)
-            options = await read_options(sql, ("home", "siteurl"))
+            options = await sql.options(("home", "siteurl"))
             sign = "has_object_cache is set" if settings.has_object_cache else None
             if settings.has_object_cache is None:
                 sign = await object_cache_sign(sql, settings.uploads_dir)

@@ -9,13 +9,13 @@ from more_itertools import chunked
 
 from shopsync.wordpress import rewrite_rules
 from shopsync.wordpress.slugs import numbered
-from shopsync.writer.batch import Batch, read_options
+from shopsync.wordpress.sql import Row
+from shopsync.writer.batch import Batch
 from shopsync.writer.changes import KEEPS_SLUG, MOVED_UP, OWN_PREFIX, TIE, WITHDRAWN
 from shopsync.writer.gtins import KnownGtins
 from shopsync.writer.polylang import language_of
 from shopsync.writer.posts import PRODUCT, VARIATION, SitePost
 from shopsync.writer.rules import TRASH_KEYS
-from shopsync.writer.sql import Row
 from shopsync.writer.ties import is_copy
 
 _IDENTIFIERS = {"_sku": "SKU", "_global_unique_id": "GTIN"}
@@ -105,7 +105,7 @@ class _SlugScopes:
         """
         flat_types = set(_FLAT_TYPES)
         if types_with_parents - {*_FLAT_TYPES, "page", "attachment", "revision"}:
-            stored = (await read_options(batch.sql, [rewrite_rules.OPTION])).get(rewrite_rules.OPTION)
+            stored = (await batch.sql.options([rewrite_rules.OPTION])).get(rewrite_rules.OPTION)
             flat_types |= {name for name, rule in rewrite_rules.type_rules(stored).items() if not rule.is_hierarchical}
         return cls(flat_types)
 

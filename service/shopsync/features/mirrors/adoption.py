@@ -11,9 +11,9 @@ from shopsync.features.mirrors.loading import Loader
 from shopsync.features.mirrors.post_paths import path_of, posts_with_ancestors
 from shopsync.features.mirrors.record_changes import Record
 from shopsync.wordpress.records import Post, Product
+from shopsync.wordpress.sql import Row
 from shopsync.writer.changes import OWN_PREFIX
 from shopsync.writer.polylang import Languages, read_languages
-from shopsync.writer.sql import Row
 from shopsync.writer.target import Target
 
 _OURS = OWN_PREFIX.replace("_", "!_") + "%!_id"

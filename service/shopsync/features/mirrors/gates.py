@@ -19,8 +19,8 @@ from shopsync.runs.lease import Lease
 from shopsync.runs.run import Difference
 from shopsync.settings import Settings
 from shopsync.store.store import Store
+from shopsync.wordpress.sql import slots
 from shopsync.writer.posts import PRODUCT
-from shopsync.writer.sql import slots
 from shopsync.writer.writer import Writer
 
 

@@ -19,11 +19,11 @@ from shopsync.wordpress.content.survey import ContentSurvey, texts_of
 from shopsync.wordpress.records import NamedTerm, Post, References
 from shopsync.wordpress.site import OPTIONS, Site
 from shopsync.wordpress.snapshot import Snapshot
+from shopsync.wordpress.sql import Row, slots
 from shopsync.wordpress.term_archives import ARCHIVE_OPTIONS, QUERY_NAMES, archive_bases
-from shopsync.writer.batch import read_options
 from shopsync.writer.changes import OWN_PREFIX, PostChange, SourceKey
 from shopsync.writer.media.files import FILE_KEY, SIZES_KEY
-from shopsync.writer.sql import Row, SiteSql, slots
+from shopsync.writer.sql import SiteSql
 from shopsync.writer.target import Target
 from shopsync.writer.term import folded
 
@@ -86,7 +86,7 @@ class LinkFinder:
         images = {one.id: own_ids[one.id] for some in references.values() for one in some.images if one.id in own_ids}
         schema = await self._target.check()
         async with self._target.reading() as sql:
-            options = await read_options(sql, (*OPTIONS, *ARCHIVE_OPTIONS, *_PAGE_OPTIONS))
+            options = await sql.options((*OPTIONS, *ARCHIVE_OPTIONS, *_PAGE_OPTIONS))
             found.own = own = Counterparts(Site(options, {}), posts=posts)
             own.images = await _own_images(sql, images, own.site)
             own.terms = await self._own_terms(sql, [term for some in references.values() for term in some.terms])

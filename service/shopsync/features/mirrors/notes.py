@@ -5,7 +5,7 @@ from shopsync.features.mirrors.record_changes import SourceMetaKeys
 from shopsync.settings import Settings
 from shopsync.settings.sites import MirrorSettings
 from shopsync.wordpress import php
-from shopsync.writer.sql import slots
+from shopsync.wordpress.sql import slots
 from shopsync.writer.target import Target
 
 _LISTED_POSTS = 20

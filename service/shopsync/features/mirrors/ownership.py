@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from shopsync.settings import Settings
 from shopsync.settings.values import short_digest
-from shopsync.writer.batch import read_options
 from shopsync.writer.schema import UnsafeSiteError
 from shopsync.writer.sql import SiteSql
 from shopsync.writer.target import Target
@@ -58,7 +57,7 @@ class Ownership:
         self._is_claimed = not is_dry
 
     async def _read(self, sql: SiteSql) -> Owner:
-        options = await read_options(sql, self._options)
+        options = await sql.options(self._options)
         return Owner(*(options.get(name, "") for name in self._options))
 
     def _refusal(self, owner: Owner) -> str | None:

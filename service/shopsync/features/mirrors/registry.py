@@ -11,7 +11,6 @@ from contextlib import suppress
 from shopsync.core.errors import UnavailableError
 from shopsync.store.findings import Finding
 from shopsync.wordpress import php
-from shopsync.writer.batch import read_options
 from shopsync.writer.changes import TIE
 from shopsync.writer.plugin import Registered
 from shopsync.writer.target import Target
@@ -57,7 +56,7 @@ class RegisteredTypes:
         if answer := await self._ask_plugin():
             return lacking.difference(answer.product_types)
         async with self._target.reading() as sql:
-            plugins = php.stored_array((await read_options(sql, ["active_plugins"])).get("active_plugins")).values()
+            plugins = php.stored_array((await sql.options(["active_plugins"])).get("active_plugins")).values()
             return {
                 kind
                 for kind in lacking
@@ -82,7 +81,7 @@ class RegisteredTypes:
                 if name not in answer.taxonomies
             ]
         async with self._target.reading() as sql:
-            rules = (await read_options(sql, ["rewrite_rules"])).get("rewrite_rules")
+            rules = (await sql.options(["rewrite_rules"])).get("rewrite_rules")
         wanted = [("post type", name) for name in post_types] + [("taxonomy", name) for name in taxonomies]
         doubted = ", ".join(f"the {what} {name}" for what, name in wanted if not _has_rewrite_rule(rules or "", name))
         why = "its permalinks have no rule for that" if rules else "it has no permalink rules to tell by"

@@ -15,7 +15,6 @@ from shopsync.settings.values import short_digest
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
 from shopsync.wordpress.units import UNIT_OPTIONS, Units
-from shopsync.writer.batch import read_options
 from shopsync.writer.target import Target
 
 _SECONDS_BETWEEN_LOOKS = 10
@@ -29,7 +28,7 @@ class _Seen(Struct, frozen=True):
 
 async def read_site_settings(target: Target) -> SiteSettings:
     async with target.reading() as sql:
-        return await SiteSettings.read(sql, Units.from_options(await read_options(sql, UNIT_OPTIONS)))
+        return await SiteSettings.read(sql, Units.from_options(await sql.options(UNIT_OPTIONS)))
 
 
 class SettingsWatch:

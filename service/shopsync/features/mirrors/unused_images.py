@@ -11,9 +11,10 @@ from pathlib import PurePosixPath
 from pyroaring import BitMap64
 
 from shopsync.features.mirrors.record_changes import CONTENT_IMAGES, FIELD_IMAGES
+from shopsync.wordpress.sql import Row, slots
 from shopsync.writer.media.files import FILE_KEY, all_files, main_files
 from shopsync.writer.posts import VARIATION, SitePost
-from shopsync.writer.sql import Row, SiteSql, slots
+from shopsync.writer.sql import SiteSql
 
 WITHDRAWN_STATUS = "private"
 IMAGE_KEYS = ("_thumbnail_id", "_product_image_gallery", FIELD_IMAGES, CONTENT_IMAGES)

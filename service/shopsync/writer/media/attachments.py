@@ -13,7 +13,6 @@ from shopsync.core.errors import one_line
 from shopsync.runs.deaths import risky_piece
 from shopsync.wordpress.inert import without_shortcodes
 from shopsync.wordpress.site import OPTIONS, Site
-from shopsync.writer.batch import read_options
 from shopsync.writer.changes import PostChange, SourceKey
 from shopsync.writer.media.download import CONNECTIONS, Downloader, hosts_of
 from shopsync.writer.media.sizes import SIZE_OPTIONS, ResizeRule, site_sizes
@@ -60,7 +59,7 @@ class Attachments:
         """Reads the site's image sizes and uploads address from its options."""
         schema = await self._target.check()
         async with self._target.reading() as sql:
-            options = await read_options(sql, (*OPTIONS, *SIZE_OPTIONS))
+            options = await sql.options((*OPTIONS, *SIZE_OPTIONS))
         return ImageSettings(site_sizes(options, has_woocommerce=schema.has_woocommerce), Site(options, {}).uploads_url)
 
     async def bring(self, url: str, source_key: SourceKey, library: ImageSettings) -> PostChange:

@@ -19,7 +19,6 @@ from shopsync.settings.sites import WritableSite
 from shopsync.sources.database.source import DatabaseSource
 from shopsync.stock.database import NOTES_TABLE, order_tables
 from shopsync.wordpress import php
-from shopsync.writer.batch import read_options
 from shopsync.writer.schema import WORDPRESS_TABLES
 from shopsync.writer.shop import NAME
 from shopsync.writer.target import Target
@@ -57,7 +56,7 @@ async def _check(settings: Settings, sheet: ResultSheet) -> None:
         await check_text(sheet, database, prefix)
         with sheet.step("WooCommerce"):
             async with tables.reading() as sql:
-                options = await read_options(sql, ("woocommerce_version", "active_plugins"))
+                options = await sql.options(("woocommerce_version", "active_plugins"))
             active = php.stored_array(options.get("active_plugins")).values()
             if ATTRIBUTES not in read:
                 fix = f'set shop.table_prefix = "{others[0]}", which has them' if others else "install WooCommerce"

@@ -6,7 +6,6 @@ from shopsync.app.ops.doctor.check import ResultSheet
 from shopsync.app.ops.doctor.reach import reach_fix
 from shopsync.core.errors import UnavailableError
 from shopsync.settings.sites import WritableSite
-from shopsync.writer.batch import read_options
 from shopsync.writer.caches import StaleCaches
 from shopsync.writer.object_cache import object_cache_sign, page_cache_sign
 from shopsync.writer.plugin import Plugin
@@ -34,7 +33,7 @@ async def check_caches(table: str, url_key: str, what: str, site: WritableSite, 
     with sheet.step("object cache"):
         try:
             async with aclosing(Target(what, site)) as target, target.reading() as sql:
-                options = await read_options(sql, ("home", "siteurl"))
+                options = await sql.options(("home", "siteurl"))
                 home = home or options.get("home") or options.get("siteurl")
                 if site.has_object_cache is None:
                     sign = await object_cache_sign(sql, site.uploads_dir)

@@ -11,7 +11,8 @@ import msgspec
 from shopsync.features.imports.apply.ledger import Ledger, as_meta, from_meta, ledger_key
 from shopsync.settings import Settings
 from shopsync.settings.imports import EVERY_FIELD
-from shopsync.writer.sql import SiteSql, slots
+from shopsync.wordpress.sql import slots
+from shopsync.writer.sql import SiteSql
 
 _LEDGER_PARTS_BY_FIELD = {
     "stock_quantity": ("stock", "is_exact", "own_export_at", "unbooked", "maybe_booked", "short"),

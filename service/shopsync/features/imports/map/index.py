@@ -24,10 +24,11 @@ from shopsync.settings import Settings
 from shopsync.settings.imports import EVERY_FIELD
 from shopsync.store.dialect import exact, id_list
 from shopsync.wordpress.languages import POST_GROUPS
+from shopsync.wordpress.sql import Row, slots
 from shopsync.writer.changes import WITHDRAWN
 from shopsync.writer.polylang import language_of, read_languages
 from shopsync.writer.posts import PRODUCT, VARIATION, SitePost
-from shopsync.writer.sql import Row, SiteSql, slots
+from shopsync.writer.sql import SiteSql
 from shopsync.writer.target import Target
 from shopsync.writer.terms import folded
 from shopsync.writer.ties import copies_on

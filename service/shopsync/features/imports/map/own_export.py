@@ -24,8 +24,9 @@ from shopsync.stock.book import OrderBook, OrderSelection, seconds_or
 from shopsync.stock.movements import Movement, movements_of
 from shopsync.wordpress.products import YES
 from shopsync.wordpress.quantities import Quantity, read_quantity
+from shopsync.wordpress.sql import Row
 from shopsync.writer.shop import WritableShop
-from shopsync.writer.sql import Row, SiteSql
+from shopsync.writer.sql import SiteSql
 
 # A name such as wc-product-export-2-1-2027-1798893287123.csv ends in the browser's time in milliseconds.
 _TIME_IN_THE_NAME = re.compile(r"wc-product-export-\d+-\d+-\d{4}-(\d{13})(?!\d)")

@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 import uvloop
 
+from shopsync.core.backoff import Backoff
 from shopsync.core.logs import configure_logs
 from tests.support import inline_sqlite, new_stores
 from tests.support.chat import Chat
@@ -150,7 +151,7 @@ def chat(monkeypatch):
 
 @pytest.fixture
 def quick_retries(monkeypatch):
-    monkeypatch.setattr("shopsync.network.outbound.FIRST_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr("shopsync.network.outbound.BACKOFF", Backoff(0.01, 5))
 
 
 @pytest.fixture

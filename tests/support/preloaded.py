@@ -4,7 +4,7 @@ import gc
 from importlib import import_module
 
 _MODULES = (
-    *("aiosqlite", "alembic.command", "arq", "asyncmy", "httpcore", "oauthlib.oauth1", "stamina"),
+    *("aiosqlite", "alembic.command", "arq", "asyncmy", "httpcore", "oauthlib.oauth1"),
     "shopsync.app.api.server",
     "shopsync.app.cli.doctor",
     "shopsync.app.cli.main",

@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import IO, NamedTuple, TypeVar
 
 import httpx
-import stamina
 from standardwebhooks import Webhook
 
+from shopsync.core.backoff import Backoff
 from shopsync.core.errors import UnavailableError
 from shopsync.core.logs import log
 from shopsync.settings.values import is_loopback, standard_webhooks_key
@@ -29,7 +29,7 @@ Result = TypeVar("Result")
 MAX_REPLY_BYTES = 64 * 1024 * 1024
 DEADLINE_SECONDS = 90
 ATTEMPTS = 4
-FIRST_RETRY_SECONDS = 0.5
+BACKOFF = Backoff(0.5, 5, jitter=0.5)
 # A Retry-After longer than this is not waited for: it ends the run, and sets the time of the next run.
 _LONGEST_PAUSE_SECONDS = 60
 _ORIGIN = re.compile(r"(https?://)(?:[^/?#]*@)?([^/?#]{1,200})")
@@ -38,8 +38,6 @@ _ORIGIN = re.compile(r"(https?://)(?:[^/?#]*@)?([^/?#]{1,200})")
 _DATE_KEPT_SECONDS = 1800
 # For each host and port, this holds the Date header of its last answer, and when that came by the monotonic clock.
 _last_dates: dict[bytes, tuple[float, float]] = {}
-
-stamina.instrumentation.set_on_retry_hooks([])  # we log retries ourselves
 
 
 class TransientError(UnavailableError):
@@ -103,18 +101,19 @@ class HttpClient:
         `prepare` builds the request for each attempt, so that each can be signed anew. `accept` may raise
         TransientError to have it sent again. With `into`, the reply's body is written to that file.
         """
-        async for attempt in stamina.retry_context(
-            on=_is_worth_retrying,
-            attempts=ATTEMPTS if retry else 1,
-            timeout=None,
-            wait_initial=FIRST_RETRY_SECONDS,
-            wait_jitter=FIRST_RETRY_SECONDS,
-        ):
-            with attempt:
+        for attempt in range(1, ATTEMPTS + 1):
+            try:
                 async with self._request_slots:
                     await self._wait_out_pause()
                     reply = await self._exchange(prepare(), DEADLINE_SECONDS + extra_seconds, into)
                 return accept(self._check_status(reply))
+            except TransientError as error:
+                if error.retry_after > _LONGEST_PAUSE_SECONDS:
+                    raise
+                log.info("request.unanswered", reason=str(error))
+                if attempt == ATTEMPTS or not retry:
+                    raise
+                await asyncio.sleep(BACKOFF.after(attempt, error))
         raise AssertionError("the last attempt returns or raises")
 
     async def _wait_out_pause(self) -> None:
@@ -208,13 +207,6 @@ def signed_headers(secret: str, message_id: str, body: bytes) -> dict[str, str]:
         "webhook-timestamp": str(int(now.timestamp())),
         "webhook-signature": Webhook(standard_webhooks_key(secret)).sign(message_id, now, body),
     }
-
-
-def _is_worth_retrying(error: BaseException) -> bool:
-    if not isinstance(error, TransientError) or error.retry_after > _LONGEST_PAUSE_SECONDS:
-        return False
-    log.info("request.unanswered", reason=str(error))
-    return True
 
 
 def _retry_after(header: str) -> float:

@@ -14,6 +14,7 @@ from contextvars import ContextVar
 from msgspec import Struct
 from sqlalchemy import select
 
+from shopsync.core.backoff import Backoff
 from shopsync.core.errors import UnavailableError, UnreadableError
 from shopsync.store.dialect import put_rows
 from shopsync.store.store import Store
@@ -57,7 +58,7 @@ class RiskyWork:
 
     def __init__(self, store: Store, retry_seconds: float) -> None:
         self._store = store
-        self._retry_seconds = retry_seconds
+        self._backoff = Backoff(retry_seconds * _FIRST_WAIT_IN_RETRY_INTERVALS, _LONGEST_SET_ASIDE_SECONDS)
         # This is held while the process does isolated work. Take it before claiming the work: otherwise a death
         # during the wait would count against work that had not begun.
         self.isolation_lock = asyncio.Lock()
@@ -69,8 +70,7 @@ class RiskyWork:
         With a retry interval of 30 seconds, that is 30 minutes at first. It doubles with each further death, up to a
         day.
         """
-        seconds = self._retry_seconds * _FIRST_WAIT_IN_RETRY_INTERVALS * 2 ** min(deaths_over_the_limit, 20)
-        return float(min(seconds, _LONGEST_SET_ASIDE_SECONDS))
+        return self._backoff.after(deaths_over_the_limit + 1)
 
     def enter_run(self, *, follows_a_death: bool) -> None:
         """Tell `risky_piece` that the current task, and those that it starts, are carrying out a run."""

@@ -4,7 +4,6 @@ A job has at most one run under way. It also has at most one waiting, apart from
 such as a file to import. Both rules rest on locking the job's row.
 """
 
-import random
 import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
@@ -15,6 +14,7 @@ from msgspec.structs import replace
 from sqlalchemy import Exists, Select, exists, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from shopsync.core.backoff import Backoff, asked_wait
 from shopsync.core.errors import IncompleteError, NotFoundError, ShopsyncError, UnavailableError, UsageError, describe
 from shopsync.core.logs import log
 from shopsync.runs.deaths import JobDeaths, RiskyWork, SetAsideError
@@ -292,13 +292,11 @@ class Runs:
 def _retry_at(job: Job, row: AnyRow, failure: Exception) -> float:
     """Return when to retry a failed run.
 
-    The wait doubles with each failure in a row, up to an hour, and up to 20% is added at random: a `retry_seconds` of
-    30 gives about 30, 60, 120 and so on. The job's next scheduled time is used if that comes sooner. But the retry
-    never comes before the wait that the failure itself asks for.
+    The job's next scheduled time is used if it comes before the back-off ends. But the retry never comes before the
+    wait that the failure itself asks for.
     """
-    delay = min(job.retry_seconds * 2 ** min(row.failures, 20), _LONGEST_RETRY_SECONDS) * random.uniform(1, 1.2)
-    asked_for = failure.retry_after if isinstance(failure, UnavailableError) else 0
-    return float(max(min(row.due_at, time.time() + delay), time.time() + asked_for))
+    delay = Backoff(job.retry_seconds, _LONGEST_RETRY_SECONDS, jitter=0.2).after(row.failures + 1)
+    return float(max(min(row.due_at, time.time() + delay), time.time() + asked_wait(failure)))
 
 
 async def _forget_old_runs(connection: AsyncConnection, job: Job, state: RunState) -> None:

@@ -9,6 +9,7 @@ from itertools import starmap
 from msgspec import Struct
 from sqlalchemy import ColumnElement, TextClause, func, select
 
+from shopsync.core.backoff import Backoff
 from shopsync.core.errors import UnavailableError
 from shopsync.core.logs import log, log_failure
 from shopsync.runs.deaths import DEATHS_TO_ISOLATE, DEATHS_TO_SET_ASIDE, RiskyWork
@@ -20,7 +21,7 @@ from shopsync.store.tables import collections, hints
 # WooCommerce never delivers twice, so a store that is restarting is worth waiting for.
 _STORE_WAIT_SECONDS = 5
 _BATCH_SIZE = 2000
-_RETRY_SECONDS = 3
+_BACKOFF = Backoff(3, 300, growth=1.1)
 _ATTEMPTS = func.coalesce(hints.c.attempts, 0)
 _IS_SUSPECT = _ATTEMPTS >= DEATHS_TO_ISOLATE
 _IS_SET_ASIDE = _ATTEMPTS >= DEATHS_TO_SET_ASIDE
@@ -146,7 +147,7 @@ class HintQueue:
             log_failure("hint.postponed", error, ids=sorted({hint.record_id for hint in claimed}))
             # The longer a source has been failing, the less often it is asked.
             waited = time.time() - min(hint.received_at for hint in claimed)
-            await self._postpone(claimed, min(_RETRY_SECONDS + waited / 10, 300))
+            await self._postpone(claimed, _BACKOFF.after_failing_for(waited))
             return False
         await self._finish(claimed)
         return True

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 import msgspec
 
+from shopsync.core.backoff import Backoff
 from shopsync.core.errors import UnavailableError, describe
 from shopsync.core.logs import log, log_failure
 from shopsync.core.tasks import stop
@@ -26,7 +27,7 @@ Announce = Callable[[set[int]], Awaitable[None]]
 
 _FOLLOW_UPS_AT_ONCE = 1000
 _RECOUNT_SECONDS = 30
-_LONGEST_PURGE_PAUSE_SECONDS = 60
+_PURGE_BACKOFF = Backoff(1, 60)
 
 
 class Upkeep:
@@ -148,7 +149,7 @@ class Upkeep:
     async def _start_purge(self) -> None:
         """Merges due purges into one call to the plugin, and starts it in the background."""
         # A wait that is longer than the limit was set before the clock went back, so it is ignored.
-        if 0 < self._purge_after - time.time() <= _LONGEST_PURGE_PAUSE_SECONDS:
+        if 0 < self._purge_after - time.time() <= _PURGE_BACKOFF.longest:
             return await self._queue.set_due(FollowUpKind.PURGE, self._purge_after)
         stale, taken = StaleCaches(), []
         # After a failure, purges go one at a time, since an older one may be what the site chokes on.
@@ -172,7 +173,7 @@ class Upkeep:
         except Exception as error:
             log_failure("purge.failed", error, site=self._writer.name, post_ids=sorted(stale.posts))
             self._purge_failures += 1
-            self._purge_after = time.time() + min(2 ** (self._purge_failures - 1), _LONGEST_PURGE_PAUSE_SECONDS)
+            self._purge_after = time.time() + _PURGE_BACKOFF.after(self._purge_failures)
             self.trouble = [Finding(f"old pages may be cached: {describe(error)}", is_problem=True)]
         else:
             self._purge_failures, self.trouble = 0, []

@@ -68,7 +68,7 @@ class RateLimitedClient:
 
         After a 429 it always tries again. After an outage it does so only if the call is `repeatable`.
         """
-        for attempt in range(outbound.ATTEMPTS):
+        for attempt in range(1, outbound.ATTEMPTS + 1):
             await self._wait_for_next_call()
             try:
                 reply = await self._http.send(
@@ -79,14 +79,14 @@ class RateLimitedClient:
             except TransientError as error:
                 log.info("request.unanswered", reason=str(error))
                 is_throttled = error.status == 429
-                pause = max(outbound.FIRST_RETRY_SECONDS * 2**attempt, self.seconds if is_throttled else 0)
+                pause = max(outbound.BACKOFF.after(attempt), self.seconds if is_throttled else 0)
                 await self._set_next_call(error.retry_after or pause)
-                if attempt + 1 == outbound.ATTEMPTS or not (repeatable or is_throttled):
+                if attempt == outbound.ATTEMPTS or not (repeatable or is_throttled):
                     raise
                 continue
             # A rejected request changed nothing, so a slow client need not wait out its whole interval.
             if reply.status >= 400 and self.seconds > _LONGEST_WAIT_SECONDS:
-                await self._set_next_call(outbound.FIRST_RETRY_SECONDS)
+                await self._set_next_call(outbound.BACKOFF.first)
             return reply
         raise AssertionError("the last attempt returns or raises")
 

@@ -9,6 +9,7 @@ from pyroaring import BitMap64
 from sqlalchemy import Exists, exists, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from shopsync.core.backoff import Backoff
 from shopsync.core.errors import UnavailableError, UnreadableError, describe
 from shopsync.core.logs import log, log_failure
 from shopsync.core.tasks import stop
@@ -26,8 +27,7 @@ from shopsync.writer.media.files import BACKUPS_KEY, FILE_KEY, SIZES_KEY
 from shopsync.writer.writer import BATCH_SIZE, Writer
 
 _DOWNLOADS_AT_ONCE = 64
-_FIRST_RETRY_SECONDS = 5
-_LONGEST_RETRY_SECONDS = 3600
+_BACKOFF = Backoff(5, 3600)
 
 
 class MirrorImages:
@@ -204,7 +204,7 @@ class MirrorImages:
             await connection.execute(downloads.delete().where(self._ours, among(downloads.c.image_id, attached)))
             await self._revisits.announce(connection, attached)
             for row, error in failures.items():
-                wait = min(_FIRST_RETRY_SECONDS * 2 ** min(row.failures, 20), _LONGEST_RETRY_SECONDS)
+                wait = _BACKOFF.after(row.failures + 1)
                 retry = {"due_at": time.time() + wait, "failures": row.failures + 1, "reason": describe(error)}
                 await connection.execute(
                     downloads.update().where(self._ours, downloads.c.image_id == row.image_id), retry

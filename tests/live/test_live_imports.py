@@ -9,12 +9,9 @@ import httpx
 import pytest
 
 from tests.live.conftest import LiveApi
-from tests.live.test_live_mirror import ADDRESS, STORE
-from tests.support.grocery import FILES, Grocer
+from tests.live.shopping import CSV, FIRST, SECOND, STORE, THIRD, XML, buy
+from tests.support.grocery import Grocer
 from tests.support.shop import recording
-
-CSV, XML = ((FILES / name).read_bytes() for name in ("catalogue.csv", "pos.xml"))
-FIRST, SECOND, THIRD = "5910100000013", "5910100000020", "5910100000037"
 
 
 @pytest.fixture
@@ -59,14 +56,6 @@ async def assert_storefront(live, expected):
     counted["Żywność"] = counted.total() - counted["Świeże soki"]
     categories = (await live.visitor.call("GET", f"{STORE}/products/categories")).json()
     assert {one["name"]: one["count"] for one in categories if one["name"] in counted} == counted
-
-
-async def buy(live, product, quantity=2):
-    async with LiveApi(base_url=live.visitor.base_url, timeout=120) as buyer:
-        buyer.headers["Cart-Token"] = (await buyer.call("GET", f"{STORE}/cart")).headers["Cart-Token"]
-        cart = (await buyer.call("POST", f"{STORE}/cart/add-item", id=product["id"], quantity=quantity)).json()
-        await buyer.call("POST", f"{STORE}/checkout", billing_address=ADDRESS, payment_method="cod")
-    return Decimal(cart["totals"]["total_items"]) / 100 / quantity
 
 
 async def test_the_storefront_shows_filters_and_sells_what_was_imported(live):

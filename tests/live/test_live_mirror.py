@@ -14,14 +14,12 @@ from sqlalchemy import make_url
 
 from shopsync.core.tasks import in_background
 from tests.live.conftest import LiveApi
+from tests.live.shopping import ADDRESS, STORE
 
-ADDRESS = {"first_name": "A", "last_name": "B", "address_1": "1 Quay", "city": "Gdańsk", "postcode": "80-001"}
-ADDRESS |= {"country": "PL", "state": "", "email": "buyer@shop.example"}
 COPIES = (
     "SELECT CAST(meta_value AS UNSIGNED), post_id FROM wp_postmeta"
     " WHERE meta_key IN ('_shopsync_products_id', '_shopsync_variation')"
 )
-STORE = "wc/store/v1"
 
 
 @pytest.fixture

@@ -10,8 +10,7 @@ import lxml.html
 import pytest
 
 from tests.live.conftest import LiveApi
-from tests.live.test_live_imports import buy
-from tests.live.test_live_mirror import STORE
+from tests.live.shopping import STORE, buy
 from tests.support.repricing import Buyer
 
 

@@ -12,7 +12,7 @@ import pytest
 from sqlalchemy import make_url
 
 from tests.live.conftest import LiveApi
-from tests.live.test_live_imports import CSV, THIRD, XML
+from tests.live.shopping import CSV, THIRD, XML
 from tests.support.erp import BILINGUAL, ITEMS
 from tests.support.grocery import FILES, Grocer, counts, table
 

@@ -15,11 +15,11 @@ from shopsync.core.errors import UnavailableError
 from shopsync.features.imports.fetch.locations.folder import open_folder
 from shopsync.network.ftp import connection as ftp
 from shopsync.settings.imports import FileLocation
-from tests.app.ops.test_doctor import examine
-from tests.features.imports.test_sources import HOUR, drop, export, named, price_after_a_run
 from tests.support.client import eventually
+from tests.support.doctor import examine
 from tests.support.ftp import PASSWORD, Proftpd, Vsftpd
 from tests.support.site import picture
+from tests.support.till_files import HOUR, drop, export, named, price_after_a_run
 
 WRITTEN_AT = 1_700_000_017
 # Windows-1251 has the byte 255, which means something in Telnet, and 133 and 160, which Python takes for spaces.

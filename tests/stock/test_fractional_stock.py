@@ -6,12 +6,14 @@ from decimal import Decimal
 import pytest
 
 from shopsync.wordpress.quantities import plain_quantity
-from tests.stock.test_sold_stock import HOUR, Seller
 from tests.support.batch_shop import BatchShop
 from tests.support.grocery import counts
 from tests.support.marketplaces import Receiver
 from tests.support.marketplaces import Seller as MarketplaceSeller
 from tests.support.orders import DatabaseCheckout, RestCheckout
+from tests.support.stock import Seller
+
+HOUR = 3600
 
 
 class FractionCheckout(DatabaseCheckout):

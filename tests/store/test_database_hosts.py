@@ -16,7 +16,7 @@ from shopsync.store.migrate import VERSION_TABLE
 from shopsync.store.store import Store
 from shopsync.store.tables import holds
 from shopsync.writer.changes import Fate, PostChange
-from tests.app.ops.test_doctor import account, examine
+from tests.support.doctor import account, examine
 from tests.support.grocery import Grocer
 from tests.support.repository import ROOT
 from tests.support.servers import MySQL

@@ -9,7 +9,7 @@ from shopsync.core.errors import SettingsError
 from shopsync.settings import load_settings
 from shopsync.store.charsets import looks_garbled
 from shopsync.writer.changes import Fate, PostChange
-from tests.app.ops.test_doctor import examine
+from tests.support.doctor import examine
 from tests.support.shop import literal, recording
 from tests.support.site import write
 

@@ -44,6 +44,12 @@ def listed(ids):
     return f"({','.join(map(str, ids))})"
 
 
+def set_options(site, **options):
+    """Sets WooCommerce's options, named without their prefix."""
+    for name, value in options.items():
+        site.set_option(f"woocommerce_{name}", value)
+
+
 class Shop:
     def __init__(self, mariadb, dump="shop.sql"):
         self.mariadb = mariadb

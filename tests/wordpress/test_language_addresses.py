@@ -7,8 +7,8 @@ import pytest
 from shopsync.wordpress.language_addresses import LanguageAddresses
 from shopsync.wordpress.php import to_stored
 from shopsync.wordpress.site import Site
-from tests.features.mirrors.test_languages import set_languages
 from tests.support.erp import add_languages
+from tests.support.polylang import set_languages
 
 ACTIVE = ["polylang/polylang.php"]
 HOME = "https://www.shop.example"

@@ -9,9 +9,9 @@ from urllib.parse import quote
 import pytest
 
 from shopsync.wordpress.slugs import attribute_name
-from tests.features.mirrors.test_mirror import comparable, records_of
 from tests.support.batch_shop import PRODUCTS, BatchShop
 from tests.support.grocery import FILES, Grocer, counts, remarks, table
+from tests.support.records import comparable, records_of
 from tests.support.rest_shop import RestShop
 from tests.support.site import WritableSite
 from tests.support.web import json_reply

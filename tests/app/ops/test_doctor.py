@@ -18,10 +18,11 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from shopsync.app.ops.doctor.check import Check
 from shopsync.app.ops.doctor.examination import examine_all
-from tests.features.imports.test_sources import serve
 from tests.support.batch_shop import BatchShop
+from tests.support.doctor import account, examine
 from tests.support.erp import Entersoft
 from tests.support.marketplaces import GunBroker, Receiver, Seller, Wolt
+from tests.support.remote_folders import serve
 from tests.support.rest_shop import error
 from tests.support.servers import MySQL, free_port
 from tests.support.shop import PASSWORD
@@ -34,27 +35,8 @@ pytestmark = pytest.mark.usefixtures("quick_retries")
 STOCK = {"match": {"sku": "Code"}, "creates": False, "fields": {"stock_quantity": "Stock"}}
 
 
-class Results(dict):
-    """By "subject: check". Of several, the last."""
-
-    @property
-    def troubles(self):
-        return {name: result.verdict for name, result in self.items() if result.verdict != "ok"}
-
-
-async def examine(hub):
-    report = await examine_all(hub.config())
-    assert all(bool(result.fix) == (result.verdict != "ok") for result in report.results)
-    assert not [result for result in report.results if "unexpected" in result.message]
-    return Results({f"{result.subject}: {result.check}": result for result in report.results})
-
-
 def grants(result):
     return " ".join(re.findall(r"GRANT .*?;", result.fix))
-
-
-def account(site):
-    return f"{site.database}@'127.0.0.1'"
 
 
 async def test_a_sound_setup_passes_and_nothing_is_changed(writable_shop, site, make_hub):

@@ -7,54 +7,18 @@ import os
 import ssl
 import time
 from contextlib import AsyncExitStack, closing
-from datetime import datetime
 from email.utils import formatdate
 from types import SimpleNamespace
-from zoneinfo import ZoneInfo
 
-import asyncssh
 import pytest
 
 from shopsync.app.ops.status import report
 from shopsync.features.imports.faults import BadFileError
-from tests.support.ftp import PASSWORD, Vsftpd
+from tests.support.ftp import PASSWORD
 from tests.support.grocery import counts, item, pos_text
+from tests.support.remote_folders import serve
+from tests.support.till_files import DAY, HOUR, drop, export, named, price_after_a_run
 from tests.support.web import Site, certificate
-
-HOUR, DAY = 3600, 86400
-
-
-def export(price):
-    return pos_text([item(1, Cena=price)]).encode("iso-8859-2")
-
-
-def drop(folder, name, price, age=0):
-    (folder / name).write_bytes(export(price))
-    os.utime(folder / name, (time.time() - age,) * 2)
-
-
-class Passwords(asyncssh.SSHServer):
-    def password_auth_supported(self):
-        return True
-
-    def validate_password(self, username, password):
-        return (username, password) == ("till", PASSWORD)
-
-
-async def serve(scheme, root, stack, monkeypatch):
-    """Gives the settings of a place for that folder, less its path."""
-    if scheme == "sftp":
-        key = asyncssh.generate_private_key("ssh-ed25519")
-        options = {"server_host_keys": [key], "sftp_factory": lambda channel: asyncssh.SFTPServer(channel, bytes(root))}
-        port = (
-            await stack.enter_async_context(asyncssh.listen("127.0.0.1", 0, server_factory=Passwords, **options))
-        ).get_port()
-        more = {"host_key": key.export_public_key().decode().strip()}
-        return {"url": f"sftp://till@127.0.0.1:{port}", "password": PASSWORD, **more}
-    server = stack.enter_context(Vsftpd(root / "vsftpd", root, tls=scheme == "ftps"))
-    if server.tls:
-        monkeypatch.setenv("SSL_CERT_FILE", server.certificate)
-    return server.place()
 
 
 @pytest.mark.parametrize("scheme", ["folder", "ftp", "ftps", "sftp"])
@@ -157,15 +121,6 @@ async def test_a_file_is_fetched_over_https_when_it_is_new(grocer, tmp_path, mon
         message = (await grocer.run("pos", state="failed")).message
         assert "sent more than" in message
         assert "secret" not in message
-
-
-def named(days, clock="%Y%m%d-%H%M%S"):
-    return f"pos-{datetime.fromtimestamp(time.time() + days * DAY, ZoneInfo('Europe/Warsaw')):{clock}}.xml"
-
-
-async def price_after_a_run(grocer):
-    run = await grocer.run("pos")
-    return run.progress.imported and grocer.meta(1, "_price")
 
 
 @pytest.mark.parametrize("every_file", [False, True])

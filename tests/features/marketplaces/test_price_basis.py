@@ -1,7 +1,9 @@
 """A marketplace's prices keep their meaning when the shop changes how it charges tax."""
 
-from tests.features.mirrors.test_units import HERRING, set_options
 from tests.support.marketplaces import Receiver, Seller
+from tests.support.shop import set_options
+
+HERRING = 14
 
 
 async def test_a_marketplace_keeps_its_prices_when_the_shops_tax_basis_changes_until_its_own_is_stated(shop, make_hub):

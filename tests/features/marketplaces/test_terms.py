@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.app.ops.test_doctor import examine
+from tests.support.doctor import examine
 from tests.support.marketplaces import GunBroker, Seller, Wolt
 from tests.support.web import json_reply
 

@@ -4,9 +4,9 @@ import phpserialize
 import pytest
 
 from tests.support.erp import add_languages
+from tests.support.polylang import LINKED, add_term, set_languages
 from tests.support.shop import literal
 
-LINKED = "FROM wp_term_relationships JOIN wp_term_taxonomy USING (term_taxonomy_id) JOIN wp_terms USING (term_id)"
 # Products and profiles of the recorded shop.
 KNIFE, NOZ, MESSER, PROFILE, PROFIL = 14, 15, 16, 168, 169
 
@@ -21,33 +21,6 @@ async def hub(embedded, shop, site):
         shop.set_post(post_id, post_name="shared")
     await embedded.mirror_to(site)
     return embedded
-
-
-def set_languages(site, taxonomy="language", **ids):
-    """As Polylang labels posts, or terms, and links them as each other's translations."""
-    groups, prefix = ("post_translations", "") if taxonomy == "language" else ("term_translations", "pll_")
-    members = ", ".join(map(str, ids.values()))
-    site.sql(f"DELETE wp_term_relationships {LINKED} WHERE object_id IN ({members}) AND taxonomy = '{taxonomy}'")
-    site.sql(f"DELETE wp_term_relationships {LINKED} WHERE object_id IN ({members}) AND taxonomy = '{groups}'")
-    group = add_term(site, groups, f"pll_{members}", description=ids)
-    for code, id_ in ids.items():
-        site.sql(
-            f"INSERT INTO wp_term_relationships (object_id, term_taxonomy_id) SELECT {id_}, term_taxonomy_id"
-            " FROM wp_term_taxonomy JOIN wp_terms USING (term_id)"
-            f" WHERE term_id = {group} OR (taxonomy = '{taxonomy}' AND slug = '{prefix}{code}')"
-        )
-
-
-def add_term(site, taxonomy, name, *, of=(), description=""):
-    """Its slug is its name, whatever other terms have."""
-    links = "".join(f"INSERT INTO wp_term_relationships VALUES ({post_id}, LAST_INSERT_ID(), 0);" for post_id in of)
-    return int(
-        site.sql(
-            f"INSERT INTO wp_terms (name, slug) VALUES ('{name}', '{name}'); SET @id = LAST_INSERT_ID();"
-            " INSERT INTO wp_term_taxonomy (term_id, taxonomy, description)"
-            f" VALUES (@id, '{taxonomy}', {literal(description)}); {links} SELECT @id"
-        )[0][0]
-    )
 
 
 def languages(site, taxonomy="language"):

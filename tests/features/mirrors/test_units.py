@@ -6,18 +6,14 @@ import pytest
 
 from shopsync.core.errors import SettingsError
 from shopsync.wordpress.units import Units, converted
-from tests.app.ops.test_doctor import examine
 from tests.support.client import eventually
+from tests.support.doctor import examine
 from tests.support.grocery import remarks
 from tests.support.marketplaces import Receiver, Seller
+from tests.support.shop import set_options
 
 # Simple, at 230.49; variable, with the variation 113.
 HERRING, SHIRT = 14, 112
-
-
-def set_options(site, **options):
-    for name, value in options.items():
-        site.set_option(f"woocommerce_{name}", value)
 
 
 def priced(site):

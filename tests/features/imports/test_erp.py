@@ -283,7 +283,7 @@ async def test_a_person_who_asks_gets_a_call_after_an_old_crash_and_ahead_of_a_r
     started.append(hub.spawn("import", "items"))
     await asyncio.to_thread(started[0].wait)
     with monkeypatch.context() as patch:
-        for module in ("erp.fetch", "importer"):
+        for module in ("fetch.erp.fetch", "importer"):
             patch.setattr(f"shopsync.features.imports.{module}.SPAN_SECONDS", 0)
         assert counts(await retailer.run("items")) == {"created": 60}
     await service.request_run("import:items", "retry")

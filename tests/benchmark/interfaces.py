@@ -55,7 +55,7 @@ class _Peak:
 
 
 def is_fed(hub):
-    return not (hub.store_sql("SELECT 1 FROM chores WHERE kind = 'announce' UNION ALL SELECT 1 FROM hints LIMIT 1"))
+    return not hub.store_sql("SELECT 1 FROM due_work WHERE kind = 'announce' OR queue = 'hints' LIMIT 1")
 
 
 async def by_command(hub, task):

@@ -36,7 +36,7 @@ async def measure_scaling(bench):
         )
         _compare(f"{what}, 1 and 2 processes", *rates)
     stop(hub, server)
-    hub.store_sql("DELETE FROM hints")
+    hub.store_sql("DELETE FROM due_work WHERE queue = 'hints'")
 
 
 def _compare(what, one, two):

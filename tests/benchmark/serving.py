@@ -55,7 +55,7 @@ async def measure_serving(bench):
         hub.worker.wait()
         accept("  with the worker elsewhere")
     stop(hub)
-    hub.store_sql("DELETE FROM hints")
+    hub.store_sql("DELETE FROM due_work WHERE queue = 'hints'")
 
 
 async def page_cursors(client):

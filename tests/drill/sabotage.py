@@ -72,9 +72,9 @@ SABOTAGES = {
     "claims": Sabotage(
         "A worker deletes hints as it claims them",
         HINTS,
-        "sync.hints:HintQueue._claim",
-        "hints.update().where(_these(claimed)).values(claim)",
-        "hints.delete().where(_these(claimed))",
+        "runs.due_work:WorkQueue.claim",
+        "self._change(claim,",
+        "self._change(self._delete,",
     ),
     "source-keys": Sabotage(
         "The writer does not read the source keys that an earlier process left",

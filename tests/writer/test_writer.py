@@ -337,7 +337,7 @@ async def test_undo_leaves_a_taxonomy_that_has_changed_since(hub, site):
 
 async def test_chores_stay_with_their_database(hub, site, mariadb):
     await write(hub, price(15, "10", sale_price="1", sale_from=int(time.time()) + 1000))
-    hub.store_sql("UPDATE chores SET due_at = 0")
+    hub.store_sql("UPDATE due_work SET due_at = 0 WHERE queue LIKE 'follow-ups:%'")
     assert await hub.service.destinations.mirrors["blog"].upkeep.has_work()
     other = WritableSite(mariadb)
     assert not await (await hub.mirror_to(other)).service.destinations.mirrors["blog"].upkeep.has_work()

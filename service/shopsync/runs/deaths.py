@@ -12,13 +12,12 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from contextvars import ContextVar
 
 from msgspec import Struct
-from sqlalchemy import select
 
 from shopsync.core.backoff import Backoff
 from shopsync.core.errors import UnavailableError, UnreadableError
-from shopsync.store.dialect import put_rows
+from shopsync.runs.due_work import Work, WorkQueue
 from shopsync.store.store import Store
-from shopsync.store.tables import deaths
+from shopsync.store.tables import due_work
 
 DEATHS_TO_ISOLATE = 2
 DEATHS_TO_SET_ASIDE = 4
@@ -26,6 +25,7 @@ DEATHS_TO_SET_ASIDE = 4
 _DEATHS_TO_SET_PIECE_ASIDE = 2
 _LONGEST_SET_ASIDE_SECONDS = 86400
 _FIRST_WAIT_IN_RETRY_INTERVALS = 60
+PIECES_QUEUE = "risky-pieces"
 CAUSES = "out of memory, or a crash"
 SET_ASIDE = f"set aside, since it keeps killing the process ({CAUSES})"
 
@@ -57,7 +57,9 @@ class RiskyWork:
     """Has one process try risky work one at a time, and counts the deaths at pieces of runs."""
 
     def __init__(self, store: Store, retry_seconds: float) -> None:
-        self._store = store
+        # Each attempt at a piece stays here until a process survives one. Its `kind` is the piece's key, and its
+        # `details` describe the piece. A piece is set aside while one of its attempts is not yet due.
+        self._pieces = WorkQueue(store, PIECES_QUEUE)
         self._backoff = Backoff(retry_seconds * _FIRST_WAIT_IN_RETRY_INTERVALS, _LONGEST_SET_ASIDE_SECONDS)
         # This is held while the process does isolated work. Take it before claiming the work: otherwise a death
         # during the wait would count against work that had not begun.
@@ -78,7 +80,7 @@ class RiskyWork:
 
     async def knows_piece(self, key: str) -> bool:
         """Say whether the store has an attempt at this piece that never finished."""
-        return bool(await self._store.rows(select(deaths.c.piece).where(deaths.c.piece == key)))
+        return bool(await self._pieces.find(due_work.c.kind == key))
 
     @asynccontextmanager
     async def trying_piece(self, key: str, description: str) -> AsyncIterator[None]:
@@ -86,32 +88,27 @@ class RiskyWork:
 
         A death is stored before the attempt, and deleted afterwards if the process is still alive to do so.
         """
-        this_one = deaths.c.piece == key
+        this_one = due_work.c.kind == key
         async with self._piece_lock:
-            times = 1
-            for row in await self._store.rows(select(deaths).where(this_one)):
-                if row.retry_at > time.time():
-                    raise UnreadableError(f"it is {SET_ASIDE}")
-                times += row.times
-            excess = times - _DEATHS_TO_SET_PIECE_ASIDE
-            retry_at = time.time() + (self.set_aside_seconds(excess) if excess >= 0 else 0)
-            async with self._store.write() as connection:
-                await put_rows(connection, deaths, [(key, description, times, retry_at)], replace=True)
+            earlier = await self._pieces.find(this_one)
+            if any(attempt.due_at > time.time() for attempt in earlier):
+                raise UnreadableError(f"it is {SET_ASIDE}")
+            attempts = 1 + max((attempt.attempts for attempt in earlier), default=0)
+            excess = attempts - _DEATHS_TO_SET_PIECE_ASIDE
+            due_at = time.time() + (self.set_aside_seconds(excess) if excess >= 0 else 0)
+            await self._pieces.put([Work(key, description, due_at, attempts=attempts)])
             try:
                 yield
             finally:
-                async with self._store.write() as connection:
-                    await connection.execute(deaths.delete().where(this_one))
+                await self._pieces.clear(this_one)
 
     async def pieces_set_aside(self) -> list[str]:
         """Return the descriptions of the pieces that are set aside now."""
-        resting = select(deaths.c.description).where(deaths.c.retry_at > time.time()).order_by(deaths.c.piece)
-        return [row.description for row in await self._store.rows(resting)]
+        return sorted({piece.details for piece in await self._pieces.find(due_work.c.due_at > time.time())})
 
     async def retry_pieces_now(self) -> None:
         """Let every piece that is set aside be tried again at once."""
-        async with self._store.write() as connection:
-            await connection.execute(deaths.update().values(retry_at=time.time()))
+        await self._pieces.hasten()
 
 
 # The process's risky work, and whether a process has died at the run that is being carried out.

@@ -2,52 +2,52 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from itertools import starmap
+from typing import NamedTuple
 
-from msgspec import Struct
-from sqlalchemy import ColumnElement, TextClause, func, select
+from sqlalchemy import case, func
 
 from shopsync.core.backoff import Backoff
 from shopsync.core.errors import UnavailableError
 from shopsync.core.logs import log, log_failure
 from shopsync.runs.deaths import DEATHS_TO_ISOLATE, DEATHS_TO_SET_ASIDE, RiskyWork
-from shopsync.store.dialect import among, put_rows
+from shopsync.runs.due_work import Condition, Work, WorkQueue
+from shopsync.store.dialect import among
 from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.store import Store
-from shopsync.store.tables import collections, hints
+from shopsync.store.tables import collections, due_work
 
 # WooCommerce never delivers twice, so a store that is restarting is worth waiting for.
 _STORE_WAIT_SECONDS = 5
 _BATCH_SIZE = 2000
 _BACKOFF = Backoff(3, 300, growth=1.1)
-_ATTEMPTS = func.coalesce(hints.c.attempts, 0)
-_IS_SUSPECT = _ATTEMPTS >= DEATHS_TO_ISOLATE
-_IS_SET_ASIDE = _ATTEMPTS >= DEATHS_TO_SET_ASIDE
+_IS_SUSPECT = due_work.c.attempts >= DEATHS_TO_ISOLATE
+_IS_SET_ASIDE = due_work.c.attempts >= DEATHS_TO_SET_ASIDE
 
 
-class _Hint(Struct, gc=False):
-    """One row of the hints table."""
+class Backlog(NamedTuple):
+    """How many hints are waiting, and when the first, the last and the last from a webhook came."""
 
-    id: int
-    collection: str
-    record_id: int
-    received_at: float
-    # The hint came from shopsync itself, as after a write to the shop, and not from a webhook.
-    is_own: bool | None
-    # This counts the claims in a row that were neither finished nor postponed, as when the process died.
-    attempts: int | None
+    size: int
+    first_at: float
+    last_at: float | None
+    last_webhook_at: float | None
 
 
 class HintQueue:
-    """Stores hints, and hands them to workers in batches. A hint is deleted only once it has been acted on."""
+    """Stores hints, and hands them to workers in batches. A hint is deleted only once it has been acted on.
+
+    As `Work`, a hint has its collection as `kind` and its record as `item`. It has `details` only if shopsync made it
+    itself, as after a write, since it is then no sign that the shop's webhooks work.
+    """
 
     def __init__(
         self, store: Store, claim_seconds: float, risky_work: RiskyWork, on_stored: Callable[[], None]
     ) -> None:
         self._risky_work = risky_work
         self._store = store
+        self._queue = WorkQueue(store, "hints")
         self._claim_seconds = claim_seconds
         self._on_stored = on_stored
         self._unsaved: set[tuple[str, int, bool]] = set()
@@ -85,11 +85,10 @@ class HintQueue:
 
     async def _save(self, batch: set[tuple[str, int, bool]]) -> None:
         now, deadline = time.time(), time.monotonic() + _STORE_WAIT_SECONDS
-        rows = [(None, name, id_, now, now, own, None) for name, id_, own in batch]
+        new = [Work(name, is_own or None, now, id_) for name, id_, is_own in batch]
         while True:
             try:
-                async with self._store.write() as connection:
-                    await put_rows(connection, hints, rows)
+                await self._queue.put(new)
                 break
             except UnavailableError:
                 if time.monotonic() > deadline:
@@ -102,98 +101,92 @@ class HintQueue:
 
     async def waiting(self) -> int:
         """Returns the number of hints in the queue, whether they are due or not."""
-        return int((await self._store.rows(select(func.count()).select_from(hints)))[0][0])
+        return await self._queue.count()
+
+    async def backlog_of(self, collection: str) -> Backlog:
+        return await self._backlog(due_work.c.kind == collection)
+
+    async def backlog_for(self, record_ids: Iterable[int]) -> Backlog:
+        return await self._backlog(among(due_work.c.item, record_ids))
+
+    async def _backlog(self, condition: Condition) -> Backlog:
+        came_at = due_work.c.added_at
+        times = func.min(came_at), func.max(came_at), func.max(case((due_work.c.details.is_(None), came_at)))
+        return Backlog(*(await self._store.rows(self._queue.select(func.count(), *times).where(condition)))[0])
+
+    async def has_due(self) -> bool:
+        return await self._queue.has_due()
 
     async def set_aside(self) -> list[int]:
         """Returns the record IDs that are set aside, because reading them keeps killing the process."""
-        query = select(hints.c.record_id).where(_IS_SET_ASIDE).distinct().order_by(hints.c.record_id)
-        return [row.record_id for row in await self._store.rows(query)]
+        return sorted({hint.item for hint in await self._queue.find(_IS_SET_ASIDE)})
 
     async def hasten(self) -> None:
         """Makes the hints that are set aside due now."""
-        async with self._store.write() as connection:
-            await connection.execute(hints.update().where(_IS_SET_ASIDE).values(due_at=time.time()))
+        await self._queue.hasten(_IS_SET_ASIDE)
 
     async def drop_all(self) -> int:
-        async with self._store.write() as connection:
-            return int((await connection.execute(hints.delete())).rowcount)
+        return await self._queue.clear()
 
     async def process_batch(self, act: Callable[[set[tuple[str, int]]], Awaitable[None]]) -> bool:
         """Claims a batch of due hints, and passes their collections and IDs to `act`. Returns whether to go on now.
 
         Hints that processes have died at come last and one at a time, so that the one at fault can be found.
         """
-        due = select(hints.c.id).where(hints.c.due_at <= time.time()).limit(1)
-        if not await self._store.rows(due):
+        if not (due := await self._queue.due(limit=_BATCH_SIZE)):
             return False
-        if await self._store.rows(due.where(~_IS_SUSPECT)):
-            return await self._act_on(await self._claim(~_IS_SUSPECT, _BATCH_SIZE), act)
+        if any(hint.attempts >= DEATHS_TO_ISOLATE for hint in due):
+            due = await self._queue.due(~_IS_SUSPECT, limit=_BATCH_SIZE)
+        if due:
+            return await self._act_on(due, act)
         if self._risky_work.isolation_lock.locked():
             return False
         async with self._risky_work.isolation_lock:
-            return await self._act_on(await self._claim(_IS_SUSPECT, 1), act)
+            return await self._act_on(await self._queue.due(_IS_SUSPECT, limit=1), act)
 
-    async def _act_on(self, claimed: Sequence[_Hint], act: Callable[[set[tuple[str, int]]], Awaitable[None]]) -> bool:
-        """Calls `act`, and deletes the claimed hints or, if it fails, postpones them. Returns whether it succeeded."""
-        if not claimed:
-            return False
+    async def _act_on(self, due: list[Work], act: Callable[[set[tuple[str, int]]], Awaitable[None]]) -> bool:
+        """Claims the hints and calls `act`. Deletes them if it succeeds, and otherwise gives them back for later."""
+        if not (claimed := await self._claim(due)):
+            return True  # another worker was first, and more may be due behind these
         try:
-            await act({(hint.collection, hint.record_id) for hint in claimed})
+            await act({(hint.kind, hint.item) for hint in claimed})
         except asyncio.CancelledError:
             with suppress(UnavailableError):  # an orderly stop must not count as a death
-                await self._postpone(claimed, 0)
+                await self._queue.release(claimed, 0)
             raise
         except Exception as error:
-            log_failure("hint.postponed", error, ids=sorted({hint.record_id for hint in claimed}))
+            log_failure("hint.postponed", error, ids=sorted({hint.item for hint in claimed}))
             # The longer a source has been failing, the less often it is asked.
-            waited = time.time() - min(hint.received_at for hint in claimed)
-            await self._postpone(claimed, _BACKOFF.after_failing_for(waited))
+            waited = time.time() - min(hint.added_at for hint in claimed)
+            await self._queue.release(claimed, _BACKOFF.after_failing_for(waited))
             return False
         await self._finish(claimed)
         return True
 
-    async def _claim(self, condition: ColumnElement[bool], limit: int) -> Sequence[_Hint]:
-        """Takes the oldest due hints, and keeps other workers off them for a while. Then they fall due again.
+    async def _claim(self, due: list[Work]) -> list[Work]:
+        """Claims hints for a lease's length. One that keeps killing processes is set aside by a far longer claim."""
+        if not due:
+            return []
+        excess = max(hint.attempts for hint in due) + 1 - DEATHS_TO_SET_ASIDE
+        seconds = self._claim_seconds + (self._risky_work.set_aside_seconds(excess) if excess >= 0 else 0)
+        return await self._queue.claim(due, seconds)
 
-        A hint that has killed too many processes is claimed for much longer, which is how it is set aside.
-        """
-        now = time.time()
-        columns = (hints.c[name] for name in _Hint.__struct_fields__)
-        due = select(*columns).where(hints.c.due_at <= now, condition).order_by(hints.c.due_at)
-        async with self._store.write() as connection:
-            claimed = list(starmap(_Hint, (await connection.execute(due.limit(limit).with_for_update())).all()))
-            excess = max((hint.attempts or 0 for hint in claimed), default=0) + 1 - DEATHS_TO_SET_ASIDE
-            seconds = self._claim_seconds + (self._risky_work.set_aside_seconds(excess) if excess >= 0 else 0)
-            claim = {"due_at": now + seconds, "attempts": _ATTEMPTS + 1}
-            await connection.execute(hints.update().where(_these(claimed)).values(claim))
-        return claimed
-
-    async def _postpone(self, claimed: Sequence[_Hint], seconds: float) -> None:
-        """Makes claimed hints due again after some seconds, and resets their attempts, since the process survived."""
-        async with self._store.write() as connection:
-            postponed = {"due_at": time.time() + seconds, "attempts": None}
-            await connection.execute(hints.update().where(_these(claimed)).values(postponed))
-
-    async def _finish(self, claimed: Sequence[_Hint]) -> None:
+    async def _finish(self, claimed: list[Work]) -> None:
         """Deletes the claimed hints, and notes when each collection last had a webhook.
 
         A hint that came during the read is another row, so it stays, and causes another read.
         """
-        latest = dict(sorted((hint.collection, hint.received_at) for hint in claimed if not hint.is_own))
+        latest = dict(sorted((hint.kind, hint.added_at) for hint in claimed if hint.details is None))
         # A record that has been read after all no longer needs the hint that was set aside for it.
-        read = {hint.record_id for hint in claimed}
-        earlier = select(hints.c.id, hints.c.record_id).where(
-            hints.c.id < max(hint.id for hint in claimed), _IS_SET_ASIDE
-        )
-        needless = [row.id for row in await self._store.rows(earlier) if row.record_id in read]
+        read, last_id = {hint.item for hint in claimed}, max(hint.id for hint in claimed)
+        set_aside = await self._queue.find(due_work.c.due_at > time.time(), _IS_SET_ASIDE)
+        needless = [hint for hint in set_aside if hint.item in read and hint.id < last_id]
         async with self._store.write() as connection:
             for name, received_at in latest.items():
                 is_news = collections.c.last_hint_at.is_(None) | (collections.c.last_hint_at < received_at)
                 query = collections.update().where(collections.c.name == name, is_news)
                 await connection.execute(query.values(last_hint_at=received_at))
-            await connection.execute(
-                hints.delete().where(among(hints.c.id, [*(hint.id for hint in claimed), *needless]))
-            )
+            await self._queue.finish(claimed + needless, connection)
 
     async def note_trouble(self, kind: str, message: str) -> None:
         """Shows a problem with incoming webhooks in `/status`.
@@ -204,7 +197,3 @@ class HintQueue:
             self._quiet_until[kind] = time.monotonic() + 60
             with suppress(UnavailableError):
                 await replace_findings(self._store, f"webhook:{kind}", [Finding(message)])
-
-
-def _these(claimed: Sequence[_Hint]) -> TextClause:
-    return among(hints.c.id, (hint.id for hint in claimed))

@@ -12,18 +12,15 @@ from sqlalchemy import Column, ColumnElement, case, select
 from shopsync.store import tables
 from shopsync.store.clock import CLOCK_STATE_NAME, Jump
 from shopsync.store.store import Store
-from shopsync.store.tables import chores, jobs, places, records, workers
+from shopsync.store.tables import due_work, jobs, places, records, workers
 
 _TIME_ENDINGS = ("_at", "until")
 _TIMERS = (
     tables.collections.c.created_at,
     tables.collections.c.verified_at,
     tables.collections.c.last_hint_at,
-    tables.deaths.c.retry_at,
-    tables.downloads.c.due_at,
+    tables.due_work.c.added_at,
     tables.findings.c.seen_at,
-    tables.hints.c.due_at,
-    tables.hints.c.received_at,
     tables.listings.c.waiting_since,
     tables.revisits.c.due_at,
     tables.runs.c.lease_until,
@@ -31,7 +28,7 @@ _TIMERS = (
     tables.sign_in_attempts.c.first_at,
 )
 # The times in these tables follow from a schedule or a sale's dates, or have a rule of their own below.
-_TABLES_APART = (jobs, chores, records, workers)
+_TABLES_APART = (jobs, due_work, records, workers)
 
 
 def _history_columns() -> list[Column[Any]]:
@@ -64,7 +61,8 @@ async def wind_back_timers(store: Store, jump: Jump, beyond: float) -> None:
 
     for column in _TIMERS:
         await _set(store, column, wound_back(column), column > beyond)
-    await _set(store, chores.c.due_at, wound_back(chores.c.due_at), chores.c.due_at > beyond, chores.c.kind != "sale")
+    is_sale = due_work.c.queue.startswith("follow-ups:") & (due_work.c.kind == "sale")
+    await _set(store, due_work.c.due_at, wound_back(due_work.c.due_at), due_work.c.due_at > beyond, ~is_sale)
     async with store.write() as connection:
         await connection.execute(workers.delete().where(workers.c.seen_at > beyond))
     # A read by the wrong clock may have started or ended a sale. Records that have expired are read again.

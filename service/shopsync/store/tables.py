@@ -87,20 +87,23 @@ parts = Table(
     **TABLE_OPTIONS,
 )
 
-hints = Table(
-    "hints",
+# These are all the queues of due work: hints, follow-ups, image downloads and more. See `runs.due_work.Work`.
+due_work = Table(
+    "due_work",
     metadata,
     Column("id", SerialId, primary_key=True),
-    Column("collection", String(64), nullable=False),
-    Column("record_id", BigInteger, nullable=False),
-    Column("received_at", Double, nullable=False),
+    Column("queue", String(80), nullable=False),
+    Column("kind", String(128), nullable=False),
+    Column("details", JSON),
     Column("due_at", Double, nullable=False),
-    # This is set if our own write or retry made the hint, which is then no sign that the shop's webhooks work.
-    Column("is_own", Boolean),
-    # This counts the claims since a worker last lived to finish or postpone the hint.
-    Column("attempts", Integer),
-    Index("hints_by_due", "due_at"),
-    sqlite_autoincrement=True,  # a slow worker must not delete a new hint that reuses an ID
+    Column("item", BigInteger, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("reason", Text),
+    Column("added_at", Double, nullable=False),
+    # Neither is unique: to check such an index, InnoDB locks gaps, which may reach into the next queue.
+    Index("work_by_due", "queue", "due_at"),
+    Index("work_by_item", "queue", "item"),
+    sqlite_autoincrement=True,  # a slow worker must not finish new work that reuses an ID
     **TABLE_OPTIONS,
 )
 
@@ -125,17 +128,6 @@ jobs = Table(
     Column("failures", Integer, nullable=False),
     Column("fence", BigInteger, nullable=False),
     Column("deaths", JSON),
-    **TABLE_OPTIONS,
-)
-
-# Each row is a piece of a run, such as an image, that processes have died at. It is set aside until retry_at.
-deaths = Table(
-    "deaths",
-    metadata,
-    Column("piece", String(128), primary_key=True),
-    Column("description", Text, nullable=False),
-    Column("times", Integer, nullable=False),
-    Column("retry_at", Double, nullable=False),
     **TABLE_OPTIONS,
 )
 
@@ -268,20 +260,6 @@ journal = Table(
     **TABLE_OPTIONS,
 )
 
-# These are follow-ups, which a write leaves to be done on its site: recounts, cache purges, and sales to start or end.
-chores = Table(
-    "chores",
-    metadata,
-    Column("id", SerialId, primary_key=True),
-    Column("site", String(64), nullable=False),
-    Column("kind", String(16), nullable=False),
-    Column("due_at", Double, nullable=False),
-    Column("work", JSON, nullable=False),
-    Index("chores_by_due", "site", "due_at"),
-    sqlite_autoincrement=True,
-    **TABLE_OPTIONS,
-)
-
 # A mirror must write these records again: at due_at, or once the record or image awaited_id arrives there.
 revisits = Table(
     "revisits",
@@ -298,19 +276,6 @@ revisits = Table(
     Index("revisits_by_awaited", "destination", "awaited_id"),
     Index("revisits_by_due", "destination", "due_at"),
     sqlite_autoincrement=True,
-    **TABLE_OPTIONS,
-)
-
-downloads = Table(
-    "downloads",
-    metadata,
-    Column("destination", String(64), primary_key=True),
-    Column("image_id", BigInteger, primary_key=True, autoincrement=False),
-    Column("url", Text, nullable=False),
-    Column("due_at", Double, nullable=False),
-    Column("failures", Integer, nullable=False),
-    Column("reason", Text),
-    Index("downloads_by_due", "destination", "due_at"),
     **TABLE_OPTIONS,
 )
 
@@ -389,16 +354,6 @@ erp_pages = Table(
     Column("page", Integer, primary_key=True, autoincrement=False),
     Column("fetched_at", Double, nullable=False),
     Column("body", LongBytes, nullable=False),
-    **TABLE_OPTIONS,
-)
-
-# These products have been saved since repricing last looked. Another save gives the row a new ID.
-saved_products = Table(
-    "saved_products",
-    metadata,
-    Column("id", SerialId, primary_key=True),
-    Column("post_id", BigInteger, nullable=False, unique=True),
-    sqlite_autoincrement=True,
     **TABLE_OPTIONS,
 )
 

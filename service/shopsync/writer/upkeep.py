@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 
 import msgspec
 
@@ -10,8 +10,8 @@ from shopsync.core.backoff import Backoff
 from shopsync.core.errors import UnavailableError, describe
 from shopsync.core.logs import log, log_failure
 from shopsync.core.tasks import stop
+from shopsync.runs.due_work import Work
 from shopsync.runs.lease import Lease
-from shopsync.store.dialect import AnyRow
 from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.store import Store
 from shopsync.writer.batch import Batch
@@ -25,7 +25,6 @@ from shopsync.writer.writer import Writer
 
 Announce = Callable[[set[int]], Awaitable[None]]
 
-_FOLLOW_UPS_AT_ONCE = 1000
 _RECOUNT_SECONDS = 30
 _PURGE_BACKOFF = Backoff(1, 60)
 
@@ -58,7 +57,7 @@ class Upkeep:
         return [self._purge] if self._purge and not self._purge.done() else []
 
     async def has_work(self) -> bool:
-        return bool(await self._queue.due_kinds())
+        return await self._queue.has_due()
 
     async def hasten(self) -> None:
         """Makes the purges that are waiting after a failure due at once."""
@@ -95,51 +94,47 @@ class Upkeep:
 
     async def redo_sales(self) -> None:
         """Queues a search for the sales that started or ended early. Call it after the clock has gone back."""
-        async with self._store.write() as connection:
-            await self._queue.add(connection, [FollowUp(FollowUpKind.FIND_SALES, [])])
+        await self._queue.put([FollowUp(FollowUpKind.FIND_SALES, [])])
 
     async def _find_sales(self) -> None:
         """Queues the posts with a coming sale boundary twice: now, in case it was crossed early, and for its time."""
-        due = await self._queue.due(FollowUpKind.FIND_SALES, _FOLLOW_UPS_AT_ONCE)
+        due = await self._queue.newest_due(FollowUpKind.FIND_SALES)
         async with self._target.reading() as sql:
             boundaries = await coming_sale_boundaries(sql)
         later = [FollowUp(FollowUpKind.SALE, ids, moment) for moment, ids in boundaries.items()]
         at_once = [FollowUp(FollowUpKind.SALE, ids) for ids in boundaries.values()]
-        async with self._store.write() as connection:
-            await self._queue.add(connection, later + at_once)
+        await self._queue.put(later + at_once)
         await self._queue.finish(due)
 
     async def _start_and_end_sales(self, lease: Lease) -> None:
-        due = await self._queue.due(FollowUpKind.SALE, _FOLLOW_UPS_AT_ONCE)
-        ids = sorted({post_id for follow_up in due for post_id in follow_up.work})
+        due = await self._queue.newest_due(FollowUpKind.SALE)
+        ids = sorted({post_id for follow_up in due for post_id in follow_up.details})
         results = await self._writer.carry_out(reprice, ids, lease)
         log.info("sale.turned", site=self._writer.name, post_ids=ids)
         if busy := [post_id for post_id, result in zip(ids, results, strict=True) if result.fate is Fate.BUSY]:
-            async with self._store.write() as connection:
-                await self._queue.add(connection, [FollowUp(FollowUpKind.SALE, busy, time.time() + 1)])
+            await self._queue.put([FollowUp(FollowUpKind.SALE, busy, time.time() + 1)])
         await self._queue.finish(due)
 
     async def _announce_changes(self) -> None:
         """Tells the catalogue which products were written. Taking the site's lock first waits for their commit."""
-        due = await self._queue.due(FollowUpKind.ANNOUNCE, _FOLLOW_UPS_AT_ONCE)
+        due = await self._queue.newest_due(FollowUpKind.ANNOUNCE)
         async with self._target.transaction():
-            ids = {post_id for follow_up in due for post_id in follow_up.work}
+            ids = {post_id for follow_up in due for post_id in follow_up.details}
         if self._announce:
             await self._announce(ids)
         await self._queue.finish(due)
 
     async def _recount(self) -> None:
-        due = await self._queue.due(FollowUpKind.RECOUNT, _FOLLOW_UPS_AT_ONCE)
+        due = await self._queue.newest_due(FollowUpKind.RECOUNT)
         schema = await self._target.check()
         try:
             async with self._target.transaction() as sql:
                 batch = await Batch.begin(sql, schema, self._target.source_key_index, locks_stock=False)
                 stale = await drop_counts(
-                    batch, await recount(batch, {link for follow_up in due for link in follow_up.work})
+                    batch, await recount(batch, {link for follow_up in due for link in follow_up.details})
                 )
                 if stale and self._target.plugin:
-                    async with self._store.write() as connection:
-                        await self._queue.add(connection, [FollowUp(FollowUpKind.PURGE, stale)])
+                    await self._queue.put([FollowUp(FollowUpKind.PURGE, stale)])
         except ConflictError:
             await self._queue.set_due(FollowUpKind.RECOUNT, time.time() + 1)
             return
@@ -153,15 +148,15 @@ class Upkeep:
             return await self._queue.set_due(FollowUpKind.PURGE, self._purge_after)
         stale, taken = StaleCaches(), []
         # After a failure, purges go one at a time, since an older one may be what the site chokes on.
-        for follow_up in await self._queue.due(FollowUpKind.PURGE, 1 if self._purge_failures else 50):
+        for follow_up in await self._queue.newest_due(FollowUpKind.PURGE, 1 if self._purge_failures else 50):
             if len(stale.posts) < POSTS_A_PURGE:
-                stale.add(msgspec.convert(follow_up.work, StaleCaches))
+                stale.add(msgspec.convert(follow_up.details, StaleCaches))
                 taken.append(follow_up)
         async with self._target.transaction():
             self._purge = asyncio.create_task(self._call_plugin(stale, taken))
         return None
 
-    async def _call_plugin(self, stale: StaleCaches, follow_ups: Sequence[AnyRow]) -> None:
+    async def _call_plugin(self, stale: StaleCaches, follow_ups: list[Work]) -> None:
         """Makes one purge call.
 
         A failure is reported as a finding, and doubles the pause before the next, up to a limit.

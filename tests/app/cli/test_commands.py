@@ -116,7 +116,7 @@ async def test_status_notices_that_no_worker_runs(deployed):
     deployed.worker.terminate()
     assert deployed.worker.wait() == 0
     await client.deliver({"id": 15})
-    deployed.store_sql("UPDATE hints SET received_at = received_at - 600")
+    deployed.store_sql("UPDATE due_work SET added_at = added_at - 600 WHERE queue = 'hints'")
     problems = (await client.status())["problems"]
     assert [problem[:31] for problem in problems] == ["no worker is running", "products: a webhook has waited "]
 

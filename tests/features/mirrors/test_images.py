@@ -100,7 +100,7 @@ async def test_a_failed_image_is_retried_and_holds_up_nothing(embedded, site, im
     assert reason in (await embedded.service.destinations.mirrors["blog"].warnings())[0]
 
     image_host.interfere = lambda request: None
-    embedded.store_sql("UPDATE downloads SET due_at = 0")
+    embedded.store_sql("UPDATE due_work SET due_at = 0 WHERE queue = 'downloads:blog'")
     assert await embedded.service.jobs["push:blog"].has_work()
     await embedded.push("change")
     assert thumbnail(site)

@@ -18,7 +18,7 @@ from shopsync.core.errors import NotFoundError, ShopsyncError, UsageError
 from shopsync.runs.run import as_time
 from shopsync.settings import PRODUCTS
 from shopsync.store.dialect import AnyRow
-from shopsync.store.tables import entries, hints, last_hints, records
+from shopsync.store.tables import entries, last_hints, records
 
 LONGEST_QUERY = 200
 _MOST_MATCHES = 20
@@ -118,8 +118,7 @@ async def _report(service: Service, row: AnyRow) -> RecordReport:
     rows, collection = service.store.rows, row.collection
     data = msgspec.json.decode(await service.feed.item(collection, row.id))["data"] if row.fingerprint else None
     ids = [row.id, *(variation["id"] for variation in (data or {}).get("variations", ()))]
-    waiting = select(func.count(), func.max(hints.c.received_at)).where(hints.c.record_id.in_(ids))
-    ((count, newest),) = await rows(waiting)
+    hints = await service.hints.backlog_for(ids)
     ((taken_at,),) = await rows(select(func.max(last_hints.c.taken_at)).where(last_hints.c.record_id.in_(ids)))
     entry = entries.c.collection == collection, entries.c.change_number == row.change_number
     changed_at = next((one.changed_at for one in await rows(select(entries.c.changed_at).where(*entry))), None)
@@ -132,9 +131,9 @@ async def _report(service: Service, row: AnyRow) -> RecordReport:
         read_at=as_time(row.read_at),
         read_by=row.read_by,
         next_read_at=as_time(row.expires_at),
-        waiting_hints=count,
+        waiting_hints=hints.size,
         data=data,
-        last_hint_at=as_time(newest or taken_at),
+        last_hint_at=as_time(hints.last_at or taken_at),
         changed_at=as_time(changed_at),
         destinations=await _ask_destinations(service, collection, row.id, row.change_number or 0),
     )

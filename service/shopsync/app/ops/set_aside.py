@@ -6,7 +6,7 @@ from sqlalchemy import select
 from shopsync.app.ops.history import TOOK_A_FILE, WENT_THROUGH
 from shopsync.app.runtime.service import Service
 from shopsync.catalogue.readings import ReadingState
-from shopsync.store.tables import downloads, records, revisits, runs
+from shopsync.store.tables import records, revisits, runs
 
 MOST_OF_A_JOB = 200
 
@@ -35,13 +35,12 @@ async def set_aside(service: Service) -> list[SetAside]:
     ]
     for name in service.imports.importers:
         found += await _rejected_rows(service, f"import:{name}")
-    for name in service.destinations.mirrors:
+    for name, mirror in service.destinations.mirrors.items():
         refused = select(revisits).where(revisits.c.destination == name, revisits.c.reason.is_not(None))
-        failing = select(downloads).where(downloads.c.destination == name, downloads.c.failures > 0)
         for row in await rows(refused.limit(MOST_OF_A_JOB)):
             found.append(SetAside(f"push:{name}", f"{row.collection} {row.record_id}", row.record_id, row.reason))
-        for row in await rows(failing.limit(MOST_OF_A_JOB)):
-            found.append(SetAside(f"push:{name}", f"image {row.image_id}", None, row.reason))
+        for download in await mirror.images.failing(MOST_OF_A_JOB):
+            found.append(SetAside(f"push:{name}", f"image {download.item}", None, download.reason or ""))
     for name, marketplace in service.prices.marketplaces.items():
         for one in (await marketplace.listings.refused())[:MOST_OF_A_JOB]:
             found.append(SetAside(f"push:{name}", f"listing {one.ref}", one.post_id or None, one.fault))

@@ -6,7 +6,7 @@ import time
 from itertools import pairwise
 from typing import Any, Literal
 
-from sqlalchemy import case, func, select
+from sqlalchemy import func, select
 
 from shopsync.app.ops.health import (
     SERVICE,
@@ -45,7 +45,7 @@ from shopsync.runs.run import Counts, Run, RunState, as_time
 from shopsync.runs.runs import deaths_of
 from shopsync.store.dialect import AnyRow
 from shopsync.store.findings import recent_findings
-from shopsync.store.tables import collections, hints, jobs, pauses, records, runs
+from shopsync.store.tables import collections, jobs, pauses, records, runs
 
 _MISSED_RUNS_ALLOWED = 2
 _HINT_PATIENCE_SECONDS = 120
@@ -224,11 +224,9 @@ class _Inspection:
             self._problem(SOURCE, f"settings:{name}", str(error))
         held_runs = self._held(self._service.origin.gates[name].removals)
 
-        webhook_time = case((hints.c.is_own.is_not(True), hints.c.received_at))
-        waiting = select(func.count(), func.min(hints.c.received_at), func.max(webhook_time))
-        ((count, oldest, newest),) = await self._rows(waiting.where(hints.c.collection == name))
-        if count and self._now - oldest > _HINT_PATIENCE_SECONDS:
-            self._problem(SOURCE, f"hints:{name}", f"{name}: a webhook has waited {duration(self._now - oldest)}")
+        hints = await self._service.hints.backlog_of(name)
+        if hints.size and (waited := self._now - hints.first_at) > _HINT_PATIENCE_SECONDS:
+            self._problem(SOURCE, f"hints:{name}", f"{name}: a webhook has waited {duration(waited)}")
 
         return CollectionStatus(
             size=row.size,
@@ -239,8 +237,8 @@ class _Inspection:
                 if (run := self._status.jobs[job.name].last_run)
             },
             held_runs=held_runs,
-            last_webhook_at=as_time(max(filter(None, (newest, row.last_hint_at)), default=None)),
-            waiting_hints=count,
+            last_webhook_at=as_time(max(filter(None, (hints.last_webhook_at, row.last_hint_at)), default=None)),
+            waiting_hints=hints.size,
             unreadable=await self._unreadable(name),
         )
 

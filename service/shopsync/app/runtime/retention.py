@@ -11,11 +11,12 @@ from sqlalchemy import ColumnElement, Table, func, select
 from shopsync.app.runtime.clock import Clock
 from shopsync.app.runtime.imports import Imports
 from shopsync.features.marketplaces.facts import SAVED_STATE_PREFIX, MarketplaceFacts
+from shopsync.runs.deaths import PIECES_QUEUE
+from shopsync.runs.due_work import WorkQueue
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import RunState
 from shopsync.settings import Settings
-from shopsync.settings.values import short_digest
 from shopsync.store import tables
 from shopsync.store.clock import trusted_time
 from shopsync.store.store import Store
@@ -50,6 +51,7 @@ class Retention:
         await self._prune_files(history_from)
         await self._prune_histories()
         await self._prune_marketplaces(history_from)
+        await WorkQueue(self._store, PIECES_QUEUE).clear(tables.due_work.c.due_at < history_from)
         first_day = datetime.fromtimestamp(history_from - _DAY, UTC).date().isoformat()
         for table, is_old in (
             (tables.import_reports, tables.import_reports.c.noted_at < undo_from),
@@ -57,7 +59,6 @@ class Retention:
             (tables.erp_calls, tables.erp_calls.c.day < first_day),
             (tables.actions, tables.actions.c.asked_at < history_from),
             (tables.last_hints, tables.last_hints.c.taken_at < history_from),
-            (tables.deaths, tables.deaths.c.retry_at < history_from),
             (tables.worker_faults, tables.worker_faults.c.worker.not_in(select(tables.workers.c.name))),
             (tables.approved_differences, tables.approved_differences.c.run_id.not_in(select(runs.c.id))),
             (tables.findings, tables.findings.c.seen_at < now - 7 * _DAY),
@@ -137,6 +138,8 @@ class Retention:
 
     async def _prune_marketplaces(self, before: float) -> None:
         """Delete what is stored for long-unused marketplaces that left the settings, or changed address or seller."""
+        from shopsync.features.marketplaces.late_calls import late_call_queue  # slow to import
+
         places, listings = tables.places, tables.listings
         for name, state in await self._store.rows(select(places).where(places.c.name.startswith(SAVED_STATE_PREFIX))):
             identity, facts = name.removeprefix(SAVED_STATE_PREFIX), msgspec.json.decode(state, type=MarketplaceFacts)
@@ -145,7 +148,7 @@ class Retention:
             of_marketplace = listings.c.destination == identity
             while rows := await self._store.rows(select(listings.c.ref).where(of_marketplace).limit(10 * _AT_ONCE)):
                 await self._delete(listings, of_marketplace, listings.c.ref.in_([row.ref for row in rows]))
-            await self._delete(tables.chores, tables.chores.c.site == short_digest(identity))
+            await late_call_queue(self._store, identity).clear()
             await self._delete(places, places.c.name == name)
 
     async def _is_in_use(self, identity: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 
 from more_itertools import chunked
 from pyroaring import BitMap64
-from sqlalchemy import Exists, exists, func, select
+from sqlalchemy import exists, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.core.backoff import Backoff
@@ -15,11 +15,12 @@ from shopsync.core.logs import log, log_failure
 from shopsync.core.tasks import stop
 from shopsync.features.mirrors import unused_images
 from shopsync.features.mirrors.revisits import Revisits
+from shopsync.runs.due_work import Work, WorkQueue
 from shopsync.runs.lease import Lease
-from shopsync.store.dialect import AnyRow, among, put_rows
+from shopsync.store.dialect import among
 from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.store import Store
-from shopsync.store.tables import downloads, revisits
+from shopsync.store.tables import due_work, revisits
 from shopsync.wordpress.records import Image
 from shopsync.writer.changes import Fate, PostChange, SourceKey
 from shopsync.writer.media.attachments import Attachments, ShopAddresses, file_name
@@ -33,7 +34,7 @@ _BACKOFF = Backoff(5, 3600)
 class MirrorImages:
     """Downloads one mirror's images, makes attachments of them, and withdraws those that nothing shows any more.
 
-    Requested downloads are rows in the store, so they outlast the process.
+    A requested download is due work, so it outlasts the process. Its `item` is the image, and its `details` the URL.
     """
 
     def __init__(
@@ -43,9 +44,13 @@ class MirrorImages:
         self._writer = writer
         self._source_meta_key = source_meta_key
         self._revisits = waits
-        self._ours = downloads.c.destination == writer.name
+        self._queue = WorkQueue(store, f"downloads:{writer.name}")
+        # An image is fetched only while some record still waits for it.
+        self._is_awaited = exists().where(
+            revisits.c.destination == writer.name, revisits.c.awaited_id == due_work.c.item
+        )
         self._attachments = Attachments(writer.target, shop)
-        self._tasks: dict[AnyRow, asyncio.Task[PostChange]] = {}
+        self._tasks: dict[Work, asyncio.Task[PostChange]] = {}
         # Whether a write may have left an image that nothing shows.
         self.may_be_unused = False
         # Files that were removed while downloads were under way. One of those may have written the same file.
@@ -146,23 +151,28 @@ class MirrorImages:
     async def request(self, connection: AsyncConnection, urls: Mapping[int, str]) -> None:
         """Queues downloads of these images, given as URLs by the shop's IDs, unless they are queued already."""
         if urls:
-            query = select(downloads.c.image_id, downloads.c.url).where(self._ours, among(downloads.c.image_id, urls))
-            known = {tuple(row) for row in await connection.execute(query)}
-            rows = [(self._writer.name, *image, time.time(), 0, None) for image in urls.items() if image not in known]
-            await put_rows(connection, downloads, rows, replace=True)
+            queued = await self._queue.find(among(due_work.c.item, urls), connection=connection)
+            await self._queue.finish((one for one in queued if one.details != urls[one.item]), connection)
+            now, known = time.time(), {(one.item, one.details) for one in queued}
+            new = [Work(item=id_, details=url, due_at=now) for id_, url in urls.items() if (id_, url) not in known]
+            await self._queue.add(connection, new)
 
     async def has_work(self) -> bool:
         return self.may_be_unused or bool(await self._due(1))
 
     async def hasten(self) -> None:
-        """Makes all queued downloads due at once, including those that wait for a retry."""
-        async with self._store.write() as connection:
-            await connection.execute(downloads.update().where(self._ours).values(due_at=time.time()))
+        """Makes the downloads that wait for a retry due at once."""
+        await self._queue.hasten()
+
+    async def failing(self, limit: int) -> list[Work]:
+        """Returns the downloads whose last attempt failed."""
+        return await self._queue.find(due_work.c.attempts > 0, limit=limit, order=due_work.c.item)
 
     async def warnings(self) -> list[str]:
         """Returns a message for each of up to five reasons why downloads are failing."""
-        query = select(downloads.c.reason, func.count(), func.min(downloads.c.image_id)).group_by(downloads.c.reason)
-        failing = await self._store.rows(query.where(self._ours, downloads.c.failures > 0, _is_awaited()).limit(5))
+        query = self._queue.select(due_work.c.reason, func.count(), func.min(due_work.c.item))
+        query = query.where(due_work.c.attempts > 0, self._is_awaited).group_by(due_work.c.reason)
+        failing = await self._store.rows(query.limit(5))
         return [
             f"image {first}{f' and {count - 1} more' if count > 1 else ''} will be tried again: {reason}"
             for reason, count, first in failing
@@ -175,22 +185,21 @@ class MirrorImages:
         if not self._tasks:
             self._removed_meanwhile.clear()
         if len(self._tasks) <= _DOWNLOADS_AT_ONCE // 2:
-            busy = {row.image_id for row in self._tasks}
-            if due := [row for row in await self._due(_DOWNLOADS_AT_ONCE) if row.image_id not in busy]:
+            busy = {row.item for row in self._tasks}
+            if due := [row for row in await self._due(_DOWNLOADS_AT_ONCE) if row.item not in busy]:
                 await self._start(due)
         return bool(ended)
 
-    async def _due(self, limit: int) -> list[AnyRow]:
-        query = select(downloads).where(self._ours, downloads.c.due_at <= time.time(), _is_awaited())
-        return list(await self._store.rows(query.order_by(downloads.c.due_at).limit(limit))) if self.are_copied else []
+    async def _due(self, limit: int) -> list[Work]:
+        return await self._queue.due(self._is_awaited, limit=limit) if self.are_copied else []
 
-    async def _start(self, due: list[AnyRow]) -> None:
+    async def _start(self, due: list[Work]) -> None:
         library = await self._attachments.library()
         for row in due:
-            source_key = self._source_key(row.image_id, row.url)
-            self._tasks[row] = asyncio.create_task(self._attachments.bring(row.url, source_key, library))
+            source_key = self._source_key(row.item, row.details)
+            self._tasks[row] = asyncio.create_task(self._attachments.bring(row.details, source_key, library))
 
-    async def _attach(self, ended: dict[AnyRow, asyncio.Task[PostChange]], lease: Lease) -> None:
+    async def _attach(self, ended: dict[Work, asyncio.Task[PostChange]], lease: Lease) -> None:
         """Writes the attachments of finished downloads, wakes the records that await them, and queues retries."""
         failures = {row: error for row, task in ended.items() if (error := task.exception())}
         files = {row: task.result().meta[FILE_KEY] for row, task in ended.items() if row not in failures}
@@ -199,27 +208,16 @@ class MirrorImages:
         self._removed_meanwhile.difference_update(files.values())
         results = await self._writer.write([ended[row].result() for row in arrived], lease)
         failures |= {row: UnreadableError(one.reason) for row, one in zip(arrived, results, strict=True) if one.reason}
-        attached = [row.image_id for row in arrived if row not in failures]
+        attached = [row.item for row in arrived if row not in failures]
         async with self._store.write() as connection:
-            await connection.execute(downloads.delete().where(self._ours, among(downloads.c.image_id, attached)))
+            await self._queue.finish((row for row in arrived if row not in failures), connection)
             await self._revisits.announce(connection, attached)
             for row, error in failures.items():
-                wait = _BACKOFF.after(row.failures + 1)
-                retry = {"due_at": time.time() + wait, "failures": row.failures + 1, "reason": describe(error)}
-                await connection.execute(
-                    downloads.update().where(self._ours, downloads.c.image_id == row.image_id), retry
-                )
+                await self._queue.postpone(row, error, _BACKOFF, connection)
         for row, error in failures.items():
-            log_failure("image.failed", error, ids=[row.image_id])
-            lease.progress.skip("images", row.image_id, describe(error))
+            log_failure("image.failed", error, ids=[row.item])
+            lease.progress.skip("images", row.item, describe(error))
         if attached:
             self.may_be_unused = True  # its record may have left while it was fetched
             lease.progress.of("images").created += len(attached)
             log.info("image.mirrored", ids=attached, post_ids=[one.post_id for one in results if not one.reason])
-
-
-def _is_awaited() -> Exists:
-    """Returns the SQL condition that some record still waits for a download."""
-    return exists().where(
-        revisits.c.destination == downloads.c.destination, revisits.c.awaited_id == downloads.c.image_id
-    )

@@ -77,10 +77,10 @@ class MirrorDestination:
         self._ownership = Ownership(settings, name, self._target)
         self._revisits = Revisits(store, name, self.collections)
         image_key = SourceMetaKeys.of(mirror.source).other("image")
-        self._images = MirrorImages(store, writer, image_key, self._revisits, source.addresses)
+        self.images = MirrorImages(store, writer, image_key, self._revisits, source.addresses)
         self._registry = RegisteredTypes(self._target)
         self._copiers = {
-            one: Copier(settings, store, writer, self._images, self._revisits, self._registry, source, one)
+            one: Copier(settings, store, writer, self.images, self._revisits, self._registry, source, one)
             for one in self.collections
         }
         product_keys = {
@@ -102,7 +102,7 @@ class MirrorDestination:
         if self._watch:
             await self._watch.aclose()
         await self._inspection.aclose()
-        await self._images.aclose()
+        await self.images.aclose()
         await self.upkeep.aclose()
         await self._target.aclose()
 
@@ -130,7 +130,7 @@ class MirrorDestination:
         return bool(
             await self.push.has_work()
             or await self._revisits.due(1)
-            or await self._images.has_work()
+            or await self.images.has_work()
             or await self.upkeep.has_work()
             or await self._has_unjudged_changes()
         )
@@ -189,7 +189,7 @@ class MirrorDestination:
         """Makes all that has failed, or waits at the gate, due again at once."""
         self._registry.forget()
         await self._revisits.hasten()
-        await self._images.hasten()
+        await self.images.hasten()
         await self.upkeep.hasten()
 
     async def push_step(self, lease: Lease) -> bool:
@@ -262,12 +262,12 @@ class MirrorDestination:
                 await copier.withdraw_leftovers(lease, WriteMode())
                 if not lease.is_dry and (unlabelled := await records_to_label(self._target, copier.source_meta_key)):
                     await copier.copy(unlabelled, lease, WriteMode())
-        self._images.may_be_unused |= not lease.is_dry
+        self.images.may_be_unused |= not lease.is_dry
         self._swept.add(lease)
 
     async def _between_portions(self, lease: Lease) -> None:
         """Keeps images and the writer's follow-ups moving during a long write, and saves the run's progress."""
-        await self._images.step(lease)
+        await self.images.step(lease)
         await self.upkeep.step(lease, is_busy=True)
         await lease.save(None)
 
@@ -281,11 +281,11 @@ class MirrorDestination:
             await self._copy(collection, sorted(ids), lease)
         if not is_busy and sum(map(len, due.values())) < _REVISITS_A_STEP:
             is_busy = await self._settle(lease)
-        is_busy |= await self._images.step(lease) or bool(due)
-        if self._images.may_be_unused and not is_busy:
-            await self._images.withdraw_unused(lease)
+        is_busy |= await self.images.step(lease) or bool(due)
+        if self.images.may_be_unused and not is_busy:
+            await self.images.withdraw_unused(lease)
         is_busy |= await self.upkeep.step(lease, is_busy=is_busy)
-        pending = [*self._images.pending, *self.upkeep.pending, *self._awaited_scan(lease)]
+        pending = [*self.images.pending, *self.upkeep.pending, *self._awaited_scan(lease)]
         if pending and not is_busy:
             await asyncio.wait(pending, timeout=_BACKGROUND_WAIT_SECONDS)
         # A scan that has ended just now still leaves the waiting changes to be judged.
@@ -324,7 +324,7 @@ class MirrorDestination:
     async def _report(self, lease: Lease) -> None:
         """Puts the mirror's notes into the run and into `/status`. A run by hand fails on a fault or a refusal."""
         notes, faults = await abandoned_notes(self._target, self._settings, self._mirror), []
-        if not self._images.are_copied:
+        if not self.images.are_copied:
             notes.append("images are not copied: set uploads_dir, uploads_sftp or uploads_ftp")
         for collection in self.collections:
             if fault := self._products_fault(collection):
@@ -376,7 +376,7 @@ class MirrorDestination:
         return "; ".join([*parts, *await self._revisits.describe(collection, record_id)])
 
     async def warnings(self) -> list[str]:
-        return [f"{self.name}: {line}" for line in (*await self._revisits.warnings(), *await self._images.warnings())]
+        return [f"{self.name}: {line}" for line in (*await self._revisits.warnings(), *await self.images.warnings())]
 
     async def approve(self, run: Run) -> None:
         """Approves what a run held, for the next push to write."""

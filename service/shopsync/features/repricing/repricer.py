@@ -1,7 +1,7 @@
 """The repricing job, which sets the shop's prices from their source prices or costs."""
 
 import time
-from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from operator import attrgetter
@@ -9,7 +9,6 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 from pyroaring import BitMap64
-from sqlalchemy import select
 
 from shopsync.core.errors import UnavailableError
 from shopsync.core.logs import log
@@ -17,6 +16,7 @@ from shopsync.features.repricing.price_updates import PriceUpdate, PriceUpdater
 from shopsync.pricing.inputs import PricingInput, PricingInputReader, ShopOptions, ShopTables, read_options
 from shopsync.pricing.pipeline import NoPriceError
 from shopsync.pricing.rates import ExchangeRates
+from shopsync.runs.due_work import Work, WorkQueue
 from shopsync.runs.gate.limits import Harm, Size, site_limits
 from shopsync.runs.gate.screening import Screening
 from shopsync.runs.job import Job
@@ -26,11 +26,11 @@ from shopsync.runs.spool import Spool
 from shopsync.settings import PRODUCTS, Settings
 from shopsync.settings.guards import Guard
 from shopsync.settings.pricing import REPRICE
-from shopsync.store.dialect import among, put_rows
+from shopsync.store.dialect import among
 from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
-from shopsync.store.tables import saved_products
+from shopsync.store.tables import due_work
 from shopsync.writer.changes import Fate, WriteResult
 from shopsync.writer.gating import Doubt, Gating
 from shopsync.writer.upkeep import Upkeep
@@ -71,6 +71,7 @@ class Repricer:
         self._rates = rates
         self._writer, self._upkeep = site
         self._owners = owners
+        self._saved = WorkQueue(store, "saved-products")
         self._last_pass = SavedState(store, REPRICE, _LastPass())
         self._options: ShopOptions | None = None
         self._options_until = 0.0
@@ -80,10 +81,11 @@ class Repricer:
         self.gate = self._writer.gate_for(REPRICE, REPRICE, site_limits(as_for_sites, sync.removal_cap_percent))
         self.job = Job(REPRICE, self.step, own.schedule, sync.time_zone, sync.retry_seconds, has_work=self._has_work)
 
-    async def note_saved(self, ids: Iterable[int]) -> None:
+    async def note_saved(self, ids: Collection[int]) -> None:
         """Queues products that were saved in the shop, so that the next run reprices them."""
         async with self._store.write() as connection:
-            await put_rows(connection, saved_products, [(None, id_) for id_ in sorted(ids)], replace=True)
+            await self._saved.clear(among(due_work.c.item, ids), connection=connection)  # one row for each is enough
+            await self._saved.add(connection, (Work(item=id_) for id_ in ids))
 
     async def updater(self, *, afresh: bool = True) -> PriceUpdater:
         """Makes a `PriceUpdater` with the rates in force. Unless `afresh`, the shop's options may be 30 seconds old."""
@@ -102,7 +104,7 @@ class Repricer:
         with suppress(UnavailableError):
             if self._basis(await self.updater(afresh=False)) != (await self._last_pass.load()).basis:
                 return True
-            return bool(await self._store.rows(select(saved_products.c.id).limit(1)))
+            return await self._saved.has_due()
         return False
 
     async def step(self, lease: Lease) -> bool:
@@ -112,20 +114,14 @@ class Repricer:
         """
         updater, last = await self.updater(), await self._last_pass.load()
         is_whole = lease.started_by != "change" or bool(lease.checkpoint) or self._basis(updater) != last.basis
-        query = select(saved_products).order_by(saved_products.c.id.desc())
-        saved = await self._store.rows(query.limit(1 if is_whole else _SAVED_AT_ONCE))
-        handled_rows = (
-            saved_products.c.id <= saved[0].id
-            if is_whole and saved
-            else among(saved_products.c.id, (row.id for row in saved))
-        )
+        saved = await self._saved.due(limit=1 if is_whole else _SAVED_AT_ONCE, newest_first=True)
         if is_whole and not lease.is_dry:
             await lease.save("whole")
             await self._note_pass(lease, replace(last, basis=self._basis(updater)))
         lease.progress.counts.clear()
         lease.progress.skips.clear()
 
-        ids = lease.only or (None if is_whole else {row.post_id for row in saved})
+        ids = lease.only or (None if is_whole else {one.item for one in saved})
         screening, busy = Screening(self.gate, lease, is_whole=ids is None), BitMap64()
         with Spool(PriceUpdate) as updates, Spool(PriceUpdate) as first_prices, Spool(PriceUpdate) as waiting:
             reader = PricingInputReader(self._tables, updater.keys, updater.labels)
@@ -158,8 +154,11 @@ class Repricer:
         if not lease.is_dry:
             async with self._store.write() as connection:
                 await lease.check(connection)
-                await connection.execute(saved_products.delete().where(handled_rows))
-                await put_rows(connection, saved_products, [(None, id_) for id_ in again], replace=True)
+                if is_whole and saved:  # The pass has covered all that were queued when it began.
+                    await self._saved.clear(due_work.c.id <= saved[0].id, connection=connection)
+                else:
+                    await self._saved.finish(saved, connection)
+                await self._saved.add(connection, (Work(item=id_) for id_ in again))
             await self._upkeep.finish(lease)
             lease.progress.notes += [finding.message for finding in self._upkeep.trouble]
         return False

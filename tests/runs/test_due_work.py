@@ -10,8 +10,11 @@ from sqlalchemy import event
 from shopsync.core.backoff import Backoff
 from shopsync.core.errors import UnavailableError
 from shopsync.runs.due_work import Work, WorkQueue
+from shopsync.store.clock import Jump
 from shopsync.store.dialect import among
+from shopsync.store.restamping import wind_back_timers
 from shopsync.store.tables import due_work
+from shopsync.writer.follow_ups import FollowUp, FollowUpKind, FollowUpQueue
 
 BACKLOG = 20_000
 
@@ -183,3 +186,34 @@ async def test_a_batch_of_hints_costs_no_more_for_the_hints_behind_it(hub, servi
     monkeypatch.setattr("shopsync.sources.hints._BATCH_SIZE", 50)
     await service.hints.add("products", range(BACKLOG))
     assert 0 < await effort(hub, service.store, lambda: service.hints.process_batch(do_nothing)) < BACKLOG / 4
+
+
+async def test_busy_queues_cause_no_lock_wait_and_no_deadlock(deployed):
+    store = (await deployed.open()).store
+
+    async def keep_busy(name):
+        for _ in range(10):
+            await use_every_method(WorkQueue(store, name))
+
+    waits = "SHOW GLOBAL STATUS LIKE 'Innodb\\_row\\_lock\\_waits'"
+    before = deployed.store_sql(waits)
+    await asyncio.gather(*map(keep_busy, "abcd"))
+    assert deployed.store_sql(waits) == before
+
+
+async def test_a_record_that_is_read_after_all_loses_its_set_aside_hint(service):
+    later = time.time() + 600
+    await WorkQueue(service.store, "hints").put(Work("products", None, later, id_, attempts=4) for id_ in (14, 15))
+    await service.hints.add("products", [15])
+    assert await service.hints.process_batch(do_nothing)
+    assert (await service.hints.set_aside(), await service.hints.waiting()) == ([14], 1)
+
+
+async def test_a_clock_that_goes_back_moves_all_due_work_but_the_dates_of_sales(service):
+    follow_ups, hints = FollowUpQueue(service.store, "site"), WorkQueue(service.store, "hints")
+    now = float(int(time.time()))
+    await follow_ups.put(FollowUp(kind, [], now + 10) for kind in (FollowUpKind.SALE, FollowUpKind.PURGE))
+    await hints.put([Work("sale", due_at=now + 10)])  # a collection may have that name
+    await wind_back_timers(service.store, Jump(left_at=now, landed_at=now - 1000), beyond=now - 900)
+    found = await follow_ups.find(order=due_work.c.id) + await hints.find()
+    assert [one.due_at - now for one in found] == [10, -990, -990]

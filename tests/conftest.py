@@ -23,6 +23,14 @@ configure_logs("info")
 share_compiled_statements()
 
 _MEMORY = "/dev/shm"
+# They make tables cheaper to create and to write. What is committed still outlasts a killed server.
+_QUICK_TABLES = (
+    "--innodb-flush-log-at-trx-commit=2",
+    "--innodb-file-per-table=0",
+    "--innodb-doublewrite=0",
+    "--innodb-stats-persistent=0",
+    "--innodb-purge-threads=1",
+)
 
 
 def _can_hold_temporary_files(folder):
@@ -61,7 +69,7 @@ def pytest_collection_finish():
 @pytest.fixture(autouse=True)
 def quick_stores(monkeypatch):
     monkeypatch.setattr("shopsync.store.migrate._upgrade", new_stores.upgrade)
-    monkeypatch.setattr("aiosqlite.connect", inline_sqlite.connect)
+    monkeypatch.setattr("shopsync.store.dialect.create_async_engine", inline_sqlite.create_async_engine)
 
 
 @pytest.fixture(scope="session")
@@ -74,7 +82,7 @@ def new_database_server(pytestconfig):
 @pytest.fixture(scope="session")
 def mariadb(tmp_path_factory, new_database_server):
     """The database server that the tests share, which is MySQL with --mysqld."""
-    server = new_database_server(tmp_path_factory.mktemp("mariadb"), "--innodb-flush-log-at-trx-commit=2")
+    server = new_database_server(tmp_path_factory.mktemp("mariadb"), *_QUICK_TABLES)
     server.start()
     yield server
     server.stop()

@@ -13,7 +13,7 @@ import tomli_w
 from shopsync.app.api.server import Server
 from shopsync.app.cli.foreground import run_in_foreground
 from shopsync.app.runtime.service import open_service
-from shopsync.app.runtime.worker import work
+from shopsync.app.runtime.worker import SILENT_WORKER_SECONDS, work
 from shopsync.core.tasks import in_background
 from shopsync.settings import load_settings
 from tests.support.client import ADMIN_TOKEN, FEED_TOKEN, WEBHOOK_SECRET, Client, eventually
@@ -112,23 +112,21 @@ class Hub:
         return self.client
 
     async def idle(self):
-        """In the order that a worker goes: it shows itself, moves the due time as it queues a run, and ends that."""
+        """Waits until a worker has shown itself, and has ended the incremental run that was due.
 
-        async def has_worker():
-            return (await self.client.status())["workers"]
+        It asks the store, since the status costs a fifth of what that run does. A worker moves the due time as it
+        queues a run.
+        """
 
-        def has_queued():
-            return float(self.store_sql("SELECT due_at FROM jobs WHERE name = 'incremental'")[0][0]) > time.time()
+        def is_idle():
+            now, incremental = time.time(), "SELECT 1 FROM runs WHERE job = 'incremental'"
+            return self.store_sql(
+                f"SELECT 1 FROM jobs WHERE name = 'incremental' AND due_at > {now}"
+                f" AND EXISTS (SELECT 1 FROM workers WHERE seen_at > {now - SILENT_WORKER_SECONDS})"
+                f" AND EXISTS ({incremental}) AND NOT EXISTS ({incremental} AND state IN ('queued', 'running'))"
+            )
 
-        async def has_ended():
-            # Asking for the status costs enough to slow the run down.
-            if self.store_sql("SELECT 1 FROM runs WHERE job = 'incremental' AND state = 'running'"):
-                return False
-            job = (await self.client.status())["jobs"]["incremental"]
-            return job["last_run"] and job["state"] == "idle"
-
-        for stage in (has_worker, has_queued, has_ended):
-            await eventually(stage)
+        await eventually(is_idle)
 
     async def run(self, job="incremental"):
         return await run_in_foreground(self.service, job)

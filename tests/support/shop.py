@@ -6,14 +6,13 @@ import secrets
 import subprocess
 from contextlib import contextmanager
 from functools import cache
-from itertools import groupby
 from pathlib import Path
 
 import phpserialize
 
 RECORDINGS = Path(__file__).parents[1] / "recordings"
 PASSWORD = "shop-database-password"
-_ROW = re.compile(r"(INSERT INTO `\w+` VALUES )\(.*\);")
+_TABLE = re.compile(r"^CREATE TABLE (`\w+`).*?;$", re.MULTILINE | re.DOTALL)
 
 
 def recording(name):
@@ -22,15 +21,16 @@ def recording(name):
 
 
 @cache
-def _batched(dump):
-    """A recording has a statement for each row, which loads several times slower than one for each table."""
-    statements = []
-    lines = recording(dump).split("\n")
-    for start, group in groupby(lines, lambda line: (found := _ROW.fullmatch(line)) and found[1]):
-        if start:
-            statements.append(start + ",".join(line[len(start) : -1] for line in group) + ";")
-        else:
-            statements += group
+def _copying_script(mariadb, dump):
+    """Loads a recording into a database that is kept, and gives the SQL that makes a copy of its tables.
+
+    To fill an empty table from another, with no checks, takes half as long as to load the recording again.
+    """
+    original, text = f"recording_{secrets.token_hex(4)}", recording(dump)
+    mariadb.sql(f"CREATE DATABASE {original}; USE {original}; SET autocommit = 0;\n{text}\nCOMMIT;")
+    statements = ["SET sql_mode = '', unique_checks = 0, foreign_key_checks = 0;"]
+    for table in _TABLE.finditer(text):
+        statements += [table[0], f"INSERT INTO {table[1]} SELECT * FROM {original}.{table[1]};"]
     return "\n".join(statements)
 
 
@@ -61,11 +61,8 @@ class Shop:
         self.load(dump)
 
     def load(self, dump):
-        name = self.database
-        self.mariadb.sql(
-            f"DROP DATABASE IF EXISTS {name}; CREATE DATABASE {name}; USE {name};"
-            f" SET autocommit = 0;\n{_batched(dump) if dump else ''}\nCOMMIT;"
-        )
+        name, script = self.database, _copying_script(self.mariadb, dump) if dump else ""
+        self.mariadb.sql(f"DROP DATABASE IF EXISTS {name}; CREATE DATABASE {name}; USE {name};\n{script}")
 
     def sql(self, script):
         return self.mariadb.sql(f"SET SESSION sql_mode = ''; {script}", self.database)

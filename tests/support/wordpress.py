@@ -28,6 +28,10 @@ class WordPress(Server):
         super().__init__(folder)
         self.address = f"http://127.0.0.1:{self.port}"
         self.site = WritableSite(mariadb, dump=None)
+        # Each process would otherwise compile WordPress anew. The folder lasts as long as the database server's.
+        (compiled := mariadb.folder / "php").mkdir(exist_ok=True)
+        cache = ("enable_cli=1", "file_cache_only=1", f"file_cache={compiled}", "optimization_level=0")
+        self._php = [program("php"), *(f"-dopcache.{setting}" for setting in cache)]
         content = folder / "wp-content"
         shutil.copytree(_FILES / "theme", content / "themes/plain")
         shutil.copytree(_FILES / "mu-plugins", content / "mu-plugins")
@@ -54,14 +58,13 @@ class WordPress(Server):
     def php(self, code, **constants):
         """Runs as one request."""
         variables = os.environ | {"CONSTANTS": json.dumps(self.constants | constants)}
-        done = subprocess.run(
-            [program("php"), _FILES / "boot.php"], input=code, env=variables, text=True, capture_output=True
-        )
+        command = [*self._php, _FILES / "boot.php"]
+        done = subprocess.run(command, input=code, env=variables, text=True, capture_output=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
     def command(self):
-        server = [program("php"), "-S", f"127.0.0.1:{self.port}", "-t", self.folder, _FILES / "boot.php"]
+        server = [*self._php, "-S", f"127.0.0.1:{self.port}", "-t", self.folder, _FILES / "boot.php"]
         return ["env", f"CONSTANTS={json.dumps(self.constants)}", *server]
 
     def answers(self):

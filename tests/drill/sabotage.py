@@ -41,14 +41,14 @@ SABOTAGES = {
     "checksums": Sabotage(
         "A scan takes every record that it knows for unchanged",
         COPIES,
-        "sources.database:DatabaseSource._compare",
+        "sources.database.source:DatabaseSource._compare",
         " if record.checksum == checksums.of(record.id, depends_on[record.id])",
         "",
     ),
     "cursor": Sabotage(
         "The mirror's cursor moves before its records are written",
         COPIES,
-        "destinations.push:Push.step",
+        "catalogue.push:Push.step",
         "await self._deliver(",
         "await saved.move(cursor, _Cursor(last, 0, cursor.resets, signature)); await self._deliver(",
     ),
@@ -67,7 +67,7 @@ SABOTAGES = {
         "LeaseLostError(",
     ),
     "acknowledgement": Sabotage(
-        "A hint is acknowledged before it is committed", HINTS, "sync.hints:HintQueue.add", "await committed", "pass"
+        "A hint is acknowledged before it is committed", HINTS, "sources.hints:HintQueue.add", "await committed", "pass"
     ),
     "claims": Sabotage(
         "A worker deletes hints as it claims them",
@@ -100,7 +100,7 @@ SABOTAGES = {
     "feed-cap": Sabotage(
         "The feed has no cap",
         CAP,
-        "sync.gates:FeedGates.__init__",
+        "sources.gates:FeedGates.__init__",
         '"are absent", cap_percent',
         '"", 100',
         ("deletion",),
@@ -108,7 +108,7 @@ SABOTAGES = {
     "import-cap": Sabotage(
         "An import has no cap",
         CAP,
-        "imports.doubts:import_limits",
+        "features.imports.doubts:import_limits",
         '"would be archived", percent',
         '"", 100',
         ("deletion",),
@@ -116,7 +116,7 @@ SABOTAGES = {
     "marketplace-cap": Sabotage(
         "A marketplace has no cap",
         CAP,
-        "destinations.marketplaces.marketplace:_limits",
+        "features.marketplaces.marketplace:_limits",
         '"listings would go off sale", cap_percent',
         '"", 100',
         ("deletion",),
@@ -124,7 +124,7 @@ SABOTAGES = {
     "prices": Sabotage(
         "The gate finds no price suspect",
         SPREAD,
-        "gate.prices:PriceHistory.is_suspect",
+        "runs.gate.prices:PriceHistory.is_suspect",
         "if after == past.written:",
         "if True:",
         ("prices-divided",),
@@ -148,14 +148,14 @@ SABOTAGES = {
     "orders": Sabotage(
         "An import takes no open order off the supplier's figure",
         SOLD,
-        "imports.applying.stock:WebSales.unbooked",
+        "features.imports.apply.stock:WebSales.unbooked",
         "line.kept",
         "0",
     ),
     "write-check": Sabotage(
         "The status only reads the store",
         HEALTH,
-        "ops.status:report",
+        "app.ops.status:report",
         "await service.write_check.run()",
         "pass",
         ("follower-disk", "hub-disk"),
@@ -163,7 +163,7 @@ SABOTAGES = {
     "holds": Sabotage(
         "The status leaves out what is held",
         HEALTH,
-        "ops.status:_Inspection.fill_in",
+        "app.ops.status:_Inspection.fill_in",
         "if hold := self._holds.get(gate.name):",
         "if hold := None:",
         ("prices-divided",),

@@ -162,8 +162,8 @@ async def test_a_jump_of_the_rate_is_held(buyer, bank):
 
 async def test_many_source_prices_that_collapse_are_held(buyer, monkeypatch):
     # Each page has few enough to pass, so only a gate that sees the whole pass holds them.
-    for module in ("inputs", "repricer"):
-        monkeypatch.setattr(f"shopsync.pricing.{module}._PAGE_SIZE", 4)
+    for module in ("pricing.inputs", "features.repricing.repricer"):
+        monkeypatch.setattr(f"shopsync.{module}._PAGE_SIZE", 4)
     await buyer.reprice()
     buyer.use_the_default_guard()
     buyer.shop.sql("UPDATE wp_postmeta SET meta_value = '0.5' WHERE meta_key = '_supplier_cost' AND post_id > 40")

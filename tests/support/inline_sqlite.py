@@ -1,4 +1,4 @@
-"""Runs the statements on a test's SQLite store or shadow in the event loop's own thread, through a plain SQLAlchemy engine.
+"""Runs the statements on a test's SQLite store or shadow in the event loop's own thread, on a plain engine.
 
 The way through greenlets, the pool and aiosqlite's thread costs several times what a statement does.
 The commands that tests start in processes of their own take that way.

@@ -8,6 +8,11 @@ from tests.support.grocery import Grocer, counts, remarks, table
 
 
 @pytest.fixture
+def quick_stores():
+    """In place of conftest's, so that the shadow here is connected to exactly as a user's is."""
+
+
+@pytest.fixture
 def shop():
     with BatchShop() as shop:
         yield shop

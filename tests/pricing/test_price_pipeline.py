@@ -6,6 +6,7 @@ from fractions import Fraction
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from shopsync.pricing.money import digits_of, stored_amount
 from shopsync.pricing.pipeline import NoPriceError, Pipeline, QuoteInputs
@@ -87,7 +88,7 @@ def test_nothing_ends_below_the_floor_or_the_advertised_minimum_or_outside_the_l
 @seeded
 @given(rules, digits, inputs, amounts())
 def test_a_higher_base_never_gives_a_lower_price(rules, digits, inputs, more):
-    higher = inputs._replace(base=inputs.base + more)
+    higher = replace(inputs, base=inputs.base + more)
     assert quote_of(rules, digits, higher).price >= quote_of(rules, digits, inputs).price
 
 

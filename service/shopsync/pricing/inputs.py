@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 from functools import lru_cache
-from operator import itemgetter
 from typing import NamedTuple, Protocol
 
 from more_itertools import chunked
@@ -15,12 +14,14 @@ from sqlalchemy import make_url
 from shopsync.catalogue.scope import Label, term_labels
 from shopsync.core.tasks import read_ahead
 from shopsync.settings import Shop
-from shopsync.store.dialect import exact, id_list, one_of, reporting_outage, shop_engine
+from shopsync.store.dialect import exact, reporting_outage, shop_engine
 from shopsync.wordpress import php
+from shopsync.wordpress.ancestors import ancestor_ids
 from shopsync.wordpress.languages import LANGUAGE
+from shopsync.wordpress.loader import MetaKeys, PostLoader
+from shopsync.wordpress.rows import PostRow
 from shopsync.wordpress.site import OPTIONS, Site
-from shopsync.wordpress.sql import slots
-from shopsync.writer.sql import SiteSql
+from shopsync.wordpress.sql import SiteReader
 
 _PAGE_SIZE = 2000
 # The event loop gets control after this many products, since a read ahead needs it several times for each statement.
@@ -28,8 +29,9 @@ _PRODUCTS_PER_YIELD = 100
 _GROUPS = {"categories": "product_cat", "tags": "product_tag", "brands": "product_brand"}
 _HIDING = frozenset(("exclude-from-search", "exclude-from-catalog"))
 _DIGITS = "woocommerce_price_num_decimals"
-_IS_NOT_TRASHED = "post_status NOT IN ('trash', 'auto-draft')"
-_IS_PUBLIC = "post_status = 'publish' AND post_password = ''"
+_TRASHED = ("trash", "auto-draft")
+# A variation's title may lack its options, which its excerpt always has.
+_PRODUCT_NAMING, _VARIATION_NAMING = ("title", "slug", "date_gmt"), ("title", "slug", "date_gmt", "excerpt")
 
 
 class Traits(NamedTuple):
@@ -68,7 +70,7 @@ class ShopOptions(NamedTuple):
 class ShopTables(Protocol):
     """The WordPress tables that pricing reads: the shop's own, or a copy of what its API says."""
 
-    def reading(self) -> AbstractAsyncContextManager[SiteSql]: ...
+    def reading(self) -> AbstractAsyncContextManager[SiteReader]: ...
 
     async def refresh_options(self) -> None: ...
 
@@ -92,10 +94,10 @@ class DatabaseTables:
         self._prefix = shop.table_prefix
 
     @asynccontextmanager
-    async def reading(self) -> AsyncIterator[SiteSql]:
+    async def reading(self) -> AsyncIterator[SiteReader]:
         with reporting_outage(f"the shop's database (table_prefix {self._prefix})"):
             async with self._engine.connect() as connection:
-                yield SiteSql(connection, self._prefix, is_dry=True)
+                yield SiteReader(connection, self._prefix)
 
     async def refresh_options(self) -> None:
         pass
@@ -145,7 +147,7 @@ class PricingInputReader:
     ) -> None:
         self._tables = tables
         self._with_naming = with_naming
-        self._keys = sorted(set(keys))
+        self._keys = MetaKeys(sorted(set(keys)))
         self._labels = {label for label in labels if label[0] != "ids"}
         # The terms that bear on a trait, by term_taxonomy_id.
         self._terms: dict[int, _Term] = {}
@@ -170,30 +172,26 @@ class PricingInputReader:
                     yield products
                     await asyncio.sleep(0)
 
-    async def _load_terms(self, sql: SiteSql) -> None:
+    async def _load_terms(self, sql: SiteReader) -> None:
         taxonomies = {group: _GROUPS.get(group) or group.removeprefix("terms.") for group, _ in self._labels}
-        rows = await sql.rows_among(
-            "SELECT term_id, term_taxonomy_id, taxonomy, parent, slug, name"
-            " FROM {terms} JOIN {term_taxonomy} USING (term_id) WHERE taxonomy IN",
-            {*taxonomies.values(), "product_type", "product_visibility", LANGUAGE},
-        )
-        parents = {row[0]: row[3] for row in rows}
+        wanted = {*taxonomies.values(), "product_type", "product_visibility", LANGUAGE}
+        terms = await PostLoader(sql).terms_among("tt.taxonomy", wanted)
+        parents = {term.id: term.parent for term in terms}
         named = {
-            term_id: self._labels.intersection(
+            term.id: self._labels.intersection(
                 label
                 for group in taxonomies
-                if taxonomies[group] == taxonomy
-                for label in term_labels(group, term_id, slug, name)
+                if taxonomies[group] == term.taxonomy
+                for label in term_labels(group, term.id, term.slug, term.name)
             )
-            for term_id, _, taxonomy, _, slug, name in rows
+            for term in terms
         }
-        for term_id, link, taxonomy, _, slug, _ in rows:
-            lineage = [term_id]
-            while (parent := parents[lineage[-1]]) in parents and parent not in lineage:
-                lineage.append(parent)
-            labels = frozenset(label for one in lineage for label in named[one])
-            if labels or slug in _HIDING or taxonomy == LANGUAGE or (taxonomy == "product_type" and slug != "simple"):
-                self._terms[link] = _Term(taxonomy, slug, labels)
+        for term in terms:
+            lineage = [term.id, *ancestor_ids(term.id, term.parent, parents.get)]
+            labels = frozenset(label for one in lineage for label in named.get(one, ()))
+            is_special_type = term.taxonomy == "product_type" and term.slug != "simple"
+            if labels or is_special_type or term.slug in _HIDING or term.taxonomy == LANGUAGE:
+                self._terms[term.term_taxonomy_id] = _Term(term.taxonomy, term.slug, labels)
 
     def _traits_of(self, links: tuple[int, ...]) -> Traits:
         terms = [self._terms[link] for link in links]
@@ -206,47 +204,39 @@ class PricingInputReader:
 
     async def _page(self, ids: list[int]) -> list[PricingInput]:
         async with self._tables.reading() as sql:
-            rows = await sql.rows(
-                f"SELECT ID, {_IS_PUBLIC} FROM {{posts}} WHERE ID {one_of(ids)} AND {_IS_NOT_TRASHED}"
-            )
-            products = {id_: PricingInput(id_, id_, bool(is_public), {}, []) for id_, is_public in rows}
-            await self._give_traits(sql, products)
-            posts = products | await _variations(sql, products)
-            wanted = f"post_id {one_of(posts)} AND {exact(sql.connection, 'meta_key')} IN {slots(self._keys)}"
-            query = f"SELECT post_id, meta_key, meta_value, meta_id FROM {{postmeta}} WHERE {wanted}"
-            rows = await sql.rows(query, *self._keys)
+            loader = PostLoader(sql)
+            rows = _untrashed(await loader.posts(ids, _PRODUCT_NAMING if self._with_naming else ()))
+            await loader.add_links(rows, self._terms)
+            products = {id_: PricingInput(id_, id_, row.is_public, row.meta, []) for id_, row in rows.items()}
+            linked = [row for row in rows.values() if row.term_taxonomy_ids]
+            for row in linked:
+                products[row.id].traits = self._traits(tuple(row.term_taxonomy_ids))
+            variable = [row.id for row in linked if "variable" in products[row.id].traits.type]
+            variations = _untrashed(await loader.variations(variable, _VARIATION_NAMING if self._with_naming else ()))
+            await loader.add_meta(rows | variations, self._keys)
+        for id_ in sorted(variations):
+            row = variations[id_]
+            product = products[row.parent]
+            variation = PricingInput(id_, product.id, row.is_public and product.is_public, row.meta, [], product.traits)
+            product.variations.append(variation)
             if self._with_naming:
-                await _give_naming(sql, posts)
-        # Of rows with one key, WordPress uses the first.
-        for post_id, key, value, _ in sorted(rows, key=itemgetter(3), reverse=True):
-            posts[post_id].meta[key] = value
+                variation.naming = _naming(row)
+        if self._with_naming:
+            for id_, product in products.items():
+                product.naming = _naming(rows[id_])
         return list(products.values())
 
-    async def _give_traits(self, sql: SiteSql, products: dict[int, PricingInput]) -> None:
-        links: dict[int, tuple[int, ...]] = {}
-        # The `+ 0` keeps the query planner on the index of post IDs.
-        theirs = f"object_id {one_of(products)} AND term_taxonomy_id + 0 IN {id_list(self._terms)}"
-        for post_id, link in await sql.rows(
-            f"SELECT object_id, term_taxonomy_id FROM {{term_relationships}} WHERE {theirs}"
-        ):
-            links[post_id] = (*links.get(post_id, ()), link)
-        for post_id, own in links.items():
-            products[post_id].traits = self._traits(own)
+
+def _naming(row: PostRow) -> tuple[str, ...]:
+    # Only a variation has an excerpt here. Its slug is made from its title, so tells no more.
+    return (row.date_gmt, f"{row.title} {row.excerpt}", "") if row.excerpt else (row.date_gmt, row.title, row.slug)
 
 
-async def _give_naming(sql: SiteSql, posts: dict[int, PricingInput]) -> None:
-    """Fills in each post's `naming`: its date, name and slug."""
-    # A variation's title may lack its options, which its excerpt always has.
-    options = "CASE post_type WHEN 'product_variation' THEN post_excerpt ELSE '' END"
-    columns = f"ID, CAST(post_date_gmt AS CHAR), post_title, {options}, post_name"
-    for post_id, created, title, summary, slug in await sql.rows(
-        f"SELECT {columns} FROM {{posts}} WHERE ID {one_of(posts)}"
-    ):
-        # A variation's slug is made from its title, so tells no more.
-        posts[post_id].naming = (created, f"{title} {summary}", "") if summary else (created, title, slug)
+def _untrashed(rows: list[PostRow]) -> dict[int, PostRow]:
+    return {row.id: row for row in rows if row.status not in _TRASHED}
 
 
-async def _product_ids(sql: SiteSql, ids: Collection[int] | None) -> BitMap64:
+async def _product_ids(sql: SiteReader, ids: Collection[int] | None) -> BitMap64:
     """The IDs of all products, or of those among `ids`, where a variation stands for its product."""
     if ids is None:
         return await sql.ids("SELECT ID FROM {posts} WHERE post_type = 'product'")
@@ -254,17 +244,3 @@ async def _product_ids(sql: SiteSql, ids: Collection[int] | None) -> BitMap64:
     products = f"SELECT ID FROM {{posts}} WHERE {exact(sql.connection, 'post_type')} = 'product' AND ID IN"
     found = {row[0] for row in await sql.rows_among(heads, ids)}
     return BitMap64(row[0] for row in await sql.rows_among(products, found))
-
-
-async def _variations(sql: SiteSql, products: dict[int, PricingInput]) -> dict[int, PricingInput]:
-    """Loads the variable products' variations, adds them to their products, and returns them by ID."""
-    if not (parents := [product.id for product in products.values() if "variable" in product.traits.type]):
-        return {}
-    theirs = f"post_parent IN {id_list(parents)} AND {exact(sql.connection, 'post_type')} = 'product_variation'"
-    rows = await sql.rows(f"SELECT ID, post_parent, {_IS_PUBLIC} FROM {{posts}} WHERE {theirs} AND {_IS_NOT_TRASHED}")
-    found = {}
-    for post_id, parent, is_public in sorted(rows):
-        product = products[parent]
-        found[post_id] = PricingInput(post_id, parent, bool(is_public) and product.is_public, {}, [], product.traits)
-        product.variations.append(found[post_id])
-    return found

@@ -4,6 +4,8 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from shopsync.core.errors import ShopsyncError
 from shopsync.settings.pricing import LARGEST_AMOUNT, ChannelRules, Markup, Offers, PriceRules, Rounding
 
@@ -27,7 +29,7 @@ class Thresholds(NamedTuple):
     reject: Decimal
 
 
-class QuoteInputs(NamedTuple):
+class QuoteInputs(Struct, frozen=True, gc=False):
     """The figures that one product's price is worked out from."""
 
     base: Decimal
@@ -39,7 +41,7 @@ class QuoteInputs(NamedTuple):
     advertised: Decimal = _ZERO
 
 
-class Quote(NamedTuple):
+class Quote(Struct, frozen=True, gc=False):
     """A price, with its value after each stage of the pipeline."""
 
     base: Decimal
@@ -73,16 +75,16 @@ class Pipeline:
         makes it 51.99. If the cost is 50.00 and the floor is 10% over cost, the price is raised to 55.00, and not
         rounded again.
         """
-        base, markup, rate, cost, advertised = inputs
+        base, markup = inputs.base, inputs.markup
         if base <= 0:
             raise NoPriceError("its base is zero")
-        converted = base * rate
+        converted = base * inputs.rate
         marked_up = converted * (_HUNDRED + markup.percent) / (_HUNDRED - markup.margin) + markup.fixed
         if marked_up <= 0:
             raise NoPriceError("its markup leaves nothing")
         if marked_up >= LARGEST_AMOUNT:
             raise NoPriceError(_OUT_OF_RANGE)
-        floor, advertised, least = self._minimums(cost, advertised)
+        floor, advertised, least = self._minimums(inputs.cost, inputs.advertised)
         rounded = floored = allowed = price = self._rounded(marked_up)
         if rounded < least:
             floored, allowed, price = max(rounded, floor), max(rounded, floor, advertised), least

@@ -11,12 +11,13 @@ from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX, chosen_slugs
 from shopsync.wordpress.field_types import type_fields
 from shopsync.wordpress.fields import AcfLayout, CustomFields, read_fields, select_fields
 from shopsync.wordpress.languages import NO_LANGUAGE, language_of_post, translated_ids
+from shopsync.wordpress.loader import MetaKeys
 from shopsync.wordpress.page import IMAGE_KEYS, PostPage, gallery_ids, thumbnail_id
 from shopsync.wordpress.products import PRODUCT_KEYS, build_product, grouped_ids
 from shopsync.wordpress.records import FieldTypes, Image, Post, Product
 from shopsync.wordpress.rows import PostRow, TermRow
 from shopsync.wordpress.site import Site
-from shopsync.wordpress.snapshot import MetaKeys, Snapshot
+from shopsync.wordpress.snapshot import Snapshot
 
 
 class RecordBuilder:
@@ -86,7 +87,7 @@ class RecordBuilder:
     def _read_fields(self, post: PostRow, image: Callable[[int], Image | None]) -> tuple[CustomFields, FieldTypes]:
         if not self._fields:
             return CustomFields({}, {}, []), {}
-        fields = read_fields(post.meta, reversed(post.meta_rows or ()), self._fields, self._layouts)
+        fields = read_fields(post.meta, post.repeated_meta, self._fields, self._layouts)
         return fields, type_fields(fields, self._collection.field_types, image)
 
     def build(self, post: PostRow, page: PostPage) -> Product | Post:

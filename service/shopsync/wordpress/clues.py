@@ -6,14 +6,12 @@ one of them as it was, and another record shares none. The guid is no clue, sinc
 rewrites it.
 """
 
-import re
 import time
 from collections.abc import Iterable
 from zlib import crc32
 
 from shopsync.wordpress.slugs import slugify
 
-_NOT_A_DIGIT = re.compile(r"\D")
 # One difference alone is an edit, even if nothing else can be compared.
 _LEAST_DIFFERENCES = 2
 
@@ -23,8 +21,9 @@ def clues_of(created_gmt: str | None, name: str | None, slug: str | None, sku: s
 
     `text` stands in for the date of a record that has none.
     """
-    date = _NOT_A_DIGIT.sub("", created_gmt or "").lstrip("0")  # WordPress's zero date is no date
-    return ",".join([date, *(f"{crc32(clue.encode()):x}" if clue else "" for clue in (name, slug, sku, text))])
+    date = "".join(filter(str.isdecimal, created_gmt or "")).lstrip("0")  # WordPress's zero date is no date
+    crcs = [f"{crc32(clue.encode()):x}" if clue else "" for clue in (name, slug, sku, text)]
+    return ",".join([date, *crcs])
 
 
 def clues_of_variation(created_gmt: str | None, options: Iterable[str], sku: str | None) -> str:

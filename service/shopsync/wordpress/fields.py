@@ -5,7 +5,6 @@ such as `_address_city`, with the key of the field's definition.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -59,7 +58,7 @@ class CustomFields(NamedTuple):
 
 def read_fields(
     meta: Meta,
-    rows: Iterable[tuple[str, Any]],
+    repeated: Mapping[str, list[Any]],
     selection: Selection,
     layouts: Mapping[str, AcfLayout],
     *,
@@ -67,19 +66,16 @@ def read_fields(
 ) -> CustomFields:
     """Reads the selected custom fields from a post's meta.
 
-    `meta` has the value of each key's first row. `rows` has all keys and values in order, and may be empty if no key
-    repeats. `is_decoded` says that the values have been unserialised already.
+    `meta` has the value of each key's first row. `repeated` has all the values, in order, of the keys with several
+    rows. `is_decoded` says that the values have been unserialised already.
     """
     fields = _FieldReader(meta, layouts, is_decoded)
     found = CustomFields(fields.named("", selection, depth=0), fields.types, [])
-    rows_by_key = defaultdict(list)
-    for key, stored in rows:
-        rows_by_key[key].append(stored)
     for name, wanted in selection.items():
         # The row of a field with sub-fields only says how ACF is to read other keys, and ACF goes by the first.
         has_sub_fields = name in found.types and found.types[name][0] in (*_TYPES_WITH_ROWS, "group")
-        if len(rows_by_key[name]) > 1 and not has_sub_fields:
-            found.values[name] = [pick_fields(fields.decoded(name, stored), wanted) for stored in rows_by_key[name]]
+        if len(repeated.get(name, ())) > 1 and not has_sub_fields:
+            found.values[name] = [pick_fields(fields.decoded(name, stored), wanted) for stored in repeated[name]]
             found.repeated.append(name)
     return found
 

@@ -1,17 +1,16 @@
 """Queries where plugins such as WP Offload Media have put a shop's files in cloud storage."""
 
 import zlib
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
 from sqlalchemy.exc import DBAPIError
-from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.store.dialect import one_of, plain_rows
+from shopsync.store.dialect import one_of
 from shopsync.store.site_dialect import is_denied, is_missing_table
 from shopsync.wordpress import php
 from shopsync.wordpress.offloading import OFFLOAD_MEDIA_TABLE, STATELESS_TABLE
 from shopsync.wordpress.rows import PostRow
+from shopsync.wordpress.sql import Row, SiteReader
 
 # Each plugin's table is described by the column with the attachment's ID, the condition that selects attachments' rows,
 # and the columns that an address is made from. The last are named as in the same plugin's older meta.
@@ -32,9 +31,8 @@ _BUCKET = f"SUBSTR({_AFTER_BUCKET}, 1, INSTR({_AFTER_BUCKET}, ';'))"
 class OffloadedFiles:
     """Reads the offloading plugins' tables on one connection. Most shops lack them, which is no error."""
 
-    def __init__(self, connection: AsyncConnection, table_prefix: str) -> None:
-        self._connection = connection
-        self._prefix = table_prefix
+    def __init__(self, sql: SiteReader) -> None:
+        self._sql = sql
         self._tables = dict(_TABLES)
 
     async def add_to(self, posts: Iterable[PostRow]) -> None:
@@ -51,12 +49,12 @@ class OffloadedFiles:
 
     async def samples(self, meta_keys: Iterable[str]) -> set[int]:
         """Returns the IDs of the first and the last attachment in each bucket, to learn the images' hosts from."""
-        rows: list[tuple[Any, ...]] = []
+        rows: list[Row] = []
         for table, (id_column, _, _) in list(self._tables.items()):
             rows += await self._rows_of(table, f"MIN({id_column}), MAX({id_column})", "GROUP BY bucket")
-        query = f"SELECT MIN(post_id), MAX(post_id) FROM `{self._prefix}postmeta` WHERE meta_key = :key"
+        query = "SELECT MIN(post_id), MAX(post_id) FROM {postmeta} WHERE meta_key = ?"
         for key in meta_keys:
-            rows += await plain_rows(self._connection, f"{query} GROUP BY {_BUCKET}", {"key": key})
+            rows += await self._sql.rows(f"{query} GROUP BY {_BUCKET}", key)
         return {post_id for row in rows for post_id in row}
 
     async def s3_uploads_url(self) -> str | None:
@@ -64,19 +62,17 @@ class OffloadedFiles:
 
         The plugin is set up in wp-config.php, which we can't read, but the `guid` of a later upload has the address.
         """
-        rows = await plain_rows(
-            self._connection,
-            f"SELECT guid FROM `{self._prefix}posts` WHERE post_type = 'attachment' AND INSTR(guid, '/uploads/') > 0"
-            " AND INSTR(guid, '/wp-content/uploads/') = 0 ORDER BY ID DESC LIMIT 1",
-            {},
+        rows = await self._sql.rows(
+            "SELECT guid FROM {posts} WHERE post_type = 'attachment' AND INSTR(guid, '/uploads/') > 0"
+            " AND INSTR(guid, '/wp-content/uploads/') = 0 ORDER BY ID DESC LIMIT 1"
         )
         return "".join(rows[0][0].rpartition("/uploads/")[:2]) if rows else None
 
-    async def _rows_of(self, table: str, selected: str, clauses: str) -> Sequence[tuple[Any, ...]]:
+    async def _rows_of(self, table: str, selected: str, clauses: str) -> list[Row]:
         """Selects from a plugin's table. A missing or forbidden table gives no rows, and is not asked again."""
-        query = f"SELECT {selected} FROM `{self._prefix}{table}` WHERE {_TABLES[table][1]} {clauses}"
+        query = f"SELECT {selected} FROM {self._sql[table]} WHERE {_TABLES[table][1]} {clauses}"
         try:
-            return await plain_rows(self._connection, query, {})
+            return await self._sql.rows(query)
         except DBAPIError as error:
             if not (is_missing_table(error) or is_denied(error)):
                 raise

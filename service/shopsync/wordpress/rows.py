@@ -11,7 +11,11 @@ def why_hidden(status: str, has_password: bool) -> str | None:
 
 
 class PostRow(Struct, gc=False):
-    """A row of the posts table, with its meta and term links once those have been loaded."""
+    """A row of the posts table, with its meta and term links once those have been loaded.
+
+    The fields from `checksum` to `guid` mean something only if the loader was asked for them. They stand in the order
+    of how many callers ask.
+    """
 
     id: int
     type: str
@@ -19,20 +23,21 @@ class PostRow(Struct, gc=False):
     has_password: int
     parent: int
     # The checksum covers this row, and whichever of its meta rows and term links have been loaded.
-    checksum: int
+    checksum: int = 0
     title: str = ""
     slug: str = ""
-    content: str = ""
+    date_gmt: str = ""
     excerpt: str = ""
     date: str = ""
-    date_gmt: str = ""
     menu_order: int = 0
     comment_status: str = ""
     mime_type: str = ""
+    content: str = ""
     guid: str = ""
+    # This has the value of each key's first row.
     meta: dict[str, str | None] = {}
-    # This is set only if some key has several rows. It then has every meta row's key and value, the last row first.
-    meta_rows: list[tuple[str, str | None]] | None = None
+    # This has all the values, in order, of each key that has several rows.
+    repeated_meta: dict[str, list[str | None]] = {}
     term_taxonomy_ids: list[int] = []
 
     @property
@@ -50,22 +55,25 @@ class PostRow(Struct, gc=False):
 
 
 class TermRow(Struct, gc=False):
-    """A term, joined with its taxonomy, its custom order and its language."""
+    """A term, joined with its taxonomy, its custom order and its language.
 
-    # This is its position by name, in the shop's collation, among the terms that were loaded with it.
-    rank: int
+    The fields after `slug` mean something only if the loader was asked for them.
+    """
+
     id: int
     term_taxonomy_id: int
     taxonomy: str
     parent: int
     name: str
     slug: str
-    menu_order: str | None
+    menu_order: str | None = None
     # This is the term's description, as shoppers see it.
-    text: str
+    text: str = ""
     # This is set only for Polylang's languages and groups of posts, which keep serialised data in their descriptions.
-    description: str | None
+    description: str | None = None
     # A term that Polylang translates has the slug of its language here, and the description of its translation group.
-    language: str | None
-    translations: str | None
-    checksum: int
+    language: str | None = None
+    translations: str | None = None
+    checksum: int = 0
+    # A snapshot sets this to the term's position by name, in the shop's collation, among the terms loaded with it.
+    rank: int = 0

@@ -54,10 +54,12 @@ class SiteReader:
         await self.stream(lambda rows: found.update([row[0] for row in rows]), sql, *values)
         return found
 
-    async def rows_among(self, sql: str, wanted: Iterable[Any], *values: Any) -> list[Row]:
+    async def rows_among(
+        self, sql: str, wanted: Iterable[Any], *values: Any, at_once: int = VALUES_A_STATEMENT
+    ) -> list[Row]:
         """Runs a query that ends in `IN` for all of `wanted`, in chunks. `values` fill its earlier placeholders."""
         found = []
-        for some in chunked(wanted, VALUES_A_STATEMENT):
+        for some in chunked(wanted, at_once):
             found += await self.rows(f"{sql} {slots(some)}", *values, *some)
         return found
 

@@ -64,8 +64,8 @@ def _load_no_more_than_needed(batch: Batch, changes: list[PostChange]) -> None:
     if not any(change.is_whole for change in changes):
         names = {name for change in changes for name in change.values}
         keys = {key for change in changes for key in change.meta} | {c.source_key.key for c in changes if c.source_key}
-        batch.posts.meta_keys = {*RULE_KEYS, *keys, *(META[name][0] for name in names & META.keys())}
-        batch.posts.with_content = "description" in names
+        keys |= {META[name][0] for name in names & META.keys()}
+        batch.posts.limit_to({*RULE_KEYS, *keys}, with_content="description" in names)
 
 
 async def _find(batch: Batch, changes: Sequence[PostChange]) -> list[SitePost | None]:

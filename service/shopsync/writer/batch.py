@@ -8,7 +8,7 @@ from shopsync.wordpress.site import OPTIONS, GlobalAttribute, Site
 from shopsync.wordpress.slugs import attribute_name, slugify
 from shopsync.wordpress.snapshot import Snapshot
 from shopsync.writer.polylang import Translations
-from shopsync.writer.posts import PostLoader, SitePost
+from shopsync.writer.posts import LoadedPosts, SitePost
 from shopsync.writer.schema import Schema
 from shopsync.writer.source_keys import SourceKeyIndex
 from shopsync.writer.sql import SiteSql
@@ -40,7 +40,7 @@ class Batch:
         self.now = datetime.fromtimestamp(self.seconds, UTC)
         self._locale = options.get("WPLANG", "")
         self.terms = Terms(sql, self._locale)
-        self.posts = PostLoader(sql, self.terms, locks_stock=locks_stock)
+        self.posts = LoadedPosts(sql, self.terms, locks_stock=locks_stock)
         self.translations = Translations(sql, self.terms)
         self.new_posts: list[SitePost] = []
         # This maps each retired post to the post that takes over its source key.
@@ -63,7 +63,7 @@ class Batch:
     ) -> "Batch":
         """Starts a batch by reading the site's options and global attributes."""
         options = await sql.options(_OPTIONS)
-        attributes = {} if schema.products_fault else await Snapshot(sql.connection, sql.prefix).global_attributes()
+        attributes = {} if schema.products_fault else await Snapshot(sql).global_attributes()
         return cls(sql, schema, source_key_index, options, Site(options, attributes), locks_stock=locks_stock)
 
     def close(self) -> None:

@@ -1,15 +1,17 @@
-"""Loads posts into memory, where changes and rules edit them freely. What then differs from the site is written."""
+"""Holds posts in memory, where changes and rules edit them freely. What then differs from the site is written."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from shopsync.store.dialect import exact, id_list, one_of
+from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX
 from shopsync.wordpress.languages import POST_GROUPS, TERM_GROUPS, TERM_LANGUAGE
-from shopsync.wordpress.sql import Row, slots
+from shopsync.wordpress.loader import MetaKeys, PostLoader
+from shopsync.wordpress.rows import PostRow
+from shopsync.wordpress.sql import Row
 from shopsync.writer.changes import TIE
 from shopsync.writer.sql import SiteSql
 from shopsync.writer.terms import SiteTerm, Terms
@@ -17,17 +19,11 @@ from shopsync.writer.terms import SiteTerm, Terms
 PRODUCT, VARIATION = "product", "product_variation"
 # The rows of these meta keys form a list. For any other key, only the first row counts.
 LISTS = ("_price", "_wp_old_slug")
-META_ROW = "post_id, meta_id, meta_key, meta_value"
-_COLUMNS = (
-    *("post_type", "post_status", "post_title", "post_name", "post_excerpt", "post_parent", "menu_order"),
-    *("comment_status", "post_mime_type"),
-)
-_DATES = ("post_date", "post_date_gmt")
+_FIELDS = ("title", "slug", "date_gmt", "excerpt", "date", "menu_order", "comment_status", "mime_type")
 # These taxonomies are left out of a post's terms. The first two link terms, whose IDs can equal a post's, and
 # `polylang` keeps the groups of posts.
 _IGNORED_TAXONOMIES = (TERM_LANGUAGE, TERM_GROUPS, POST_GROUPS)
 _NO_TERMS: frozenset[SiteTerm] = frozenset()
-_POST_ID, _KEY_AND_VALUE = itemgetter(0), itemgetter(2, 3)
 
 
 @lru_cache(maxsize=16)
@@ -152,23 +148,21 @@ class SitePost:
         if (len(values) > 1 or key in self.repeated_keys) and values != self.stored_values(key):
             self.new_rows[key] = values
 
-    def take_meta(self, rows: list[Row]) -> None:
-        """Fills in the post's meta from its stored rows."""
+    def take_meta(self, loaded: PostRow, rows: list[Row]) -> None:
+        """Fills in the post's meta from what the loader has read."""
         self.meta_rows = rows
-        self.stored_meta = stored = dict(map(_KEY_AND_VALUE, rows))
-        if len(stored) < len(rows):
-            stored.update(map(_KEY_AND_VALUE, reversed(rows)))
-            self.repeated_keys = {key for key, count in Counter(row[2] for row in rows).items() if count > 1}
+        self.stored_meta = stored = loaded.meta
+        self.repeated_keys = loaded.repeated_meta
         for key in LISTS:
             if key in stored:
-                del stored[key]
-                if values := [row[3] for row in rows if row[2] == key and row[3]]:
+                first = stored.pop(key)
+                if values := [value for value in loaded.repeated_meta.get(key, (first,)) if value]:
                     self.stored_lists[key] = values
         self.meta, self.lists = stored.copy(), self.stored_lists.copy()
 
     def changed_keys(self) -> list[str]:
-        stored = self.stored_meta.get
-        return [key for key, value in self.meta.items() if value != stored(key)]
+        stored = self.stored_meta
+        return [key for key, value in self.meta.items() if value != stored.get(key)]
 
     def changed_links(self) -> Iterator[tuple[SiteTerm, bool]]:
         """Yields each term that the post gains (with True) or loses (with False)."""
@@ -216,67 +210,82 @@ class SitePost:
             self.put_terms(term.taxonomy, linked ^ {term})
 
 
-class PostLoader:
-    """Loads posts with their meta and terms. A product comes with its variations, and a variation with its product."""
+class LoadedPosts:
+    """The posts that a batch has loaded. A product comes with its variations, and a variation with its product."""
 
     def __init__(self, sql: SiteSql, terms: Terms, *, locks_stock: bool) -> None:
         self._sql = sql
+        self._loader = PostLoader(sql)
         self._terms = terms
         self._locks_stock = locks_stock
         self.by_id: dict[int, SitePost] = {}
         self.asked_for: set[int] = set()
-        # These are the meta keys to load. None means all.
-        self.meta_keys: set[str] | None = None
-        self.with_content = True
+        self._meta_keys: MetaKeys | None = None
+        self._fields: Collection[str] = (*_FIELDS, "content")
+
+    def limit_to(self, meta_keys: Iterable[str], *, with_content: bool = False) -> None:
+        """Makes later loads read only these meta keys, besides a post's tie and a variation's options."""
+        self._meta_keys = MetaKeys(sorted({*meta_keys, TIE}), [VARIATION_KEY_PREFIX])
+        self._fields = (*_FIELDS, "content") if with_content else _FIELDS
 
     async def load(self, ids: Collection[int]) -> None:
         if not (wanted := set(ids) - self.by_id.keys()):
             return
         self.asked_for |= wanted
-        found = await self._select(f"ID {one_of(wanted)}")
-        parents = {post.columns["post_parent"] for post in found.values() if post.type == VARIATION}
-        if parents := parents - found.keys() - self.by_id.keys():
-            found |= await self._select(f"ID IN {id_list(parents)}")
-        if products := [post.id for post in found.values() if post.type == PRODUCT]:
-            is_variation = f"{exact(self._sql.connection, 'post_type')} = '{VARIATION}'"
-            variations = await self._select(f"post_parent {one_of(products)} AND {is_variation}")
-            for _, variation in sorted(variations.items()):
-                variation.parent = found[variation.columns["post_parent"]]
-                variation.parent.variations.append(variation)
-            found |= variations
-        if found:
-            await self._load_meta(found)
-            await self._load_terms(found)
-        self.by_id |= found
+        rows = {row.id: row for row in await self._loader.posts(wanted, self._fields)}
+        parents = {row.parent for row in rows.values() if row.type == VARIATION} - rows.keys() - self.by_id.keys()
+        rows |= {row.id: row for row in await self._loader.posts(parents, self._fields)}
+        products = [row.id for row in rows.values() if row.type == PRODUCT]
+        variations = sorted(await self._loader.variations(products, self._fields), key=attrgetter("id"))
+        rows |= {row.id: row for row in variations}
+        if not rows:
+            return
+        posts = {post_id: self._editable(row) for post_id, row in rows.items()}
+        for row in variations:
+            posts[row.id].parent = posts[row.parent]
+            posts[row.parent].variations.append(posts[row.id])
+        if self._locks_stock:
+            await self._lock_stock(rows)
+        for post_id, meta_rows in groupby(await self._loader.add_meta(rows, self._meta_keys), itemgetter(0)):
+            posts[post_id].take_meta(rows[post_id], list(meta_rows))
+        await self._add_terms(rows, posts)
+        self.by_id |= posts
 
-    async def _select(self, condition: str) -> dict[int, SitePost]:
-        columns = (*_COLUMNS, "post_content") if self.with_content else _COLUMNS
-        selected = ", ".join([*columns, *(f"CAST({date} AS CHAR)" for date in _DATES), "ID"])
-        rows = await self._sql.rows(f"SELECT {selected} FROM {{posts}} WHERE {condition}")
-        names = (*columns, *_DATES)
-        return {row[-1]: SitePost(row[-1], dict(zip(names, row, strict=False)), row[-2]) for row in rows}
+    def _editable(self, row: PostRow) -> SitePost:
+        columns = {
+            "post_type": row.type,
+            "post_status": row.status,
+            "post_title": row.title,
+            "post_name": row.slug,
+            "post_excerpt": row.excerpt,
+            "post_parent": row.parent,
+            "menu_order": row.menu_order,
+            "comment_status": row.comment_status,
+            "post_mime_type": row.mime_type,
+            "post_content": row.content,
+            "post_date": row.date,
+            "post_date_gmt": row.date_gmt,
+        }
+        if "content" not in self._fields:
+            del columns["post_content"]
+        return SitePost(row.id, columns, row.date_gmt)
 
-    async def _load_meta(self, posts: dict[int, SitePost]) -> None:
-        sql, key = self._sql, exact(self._sql.connection, "meta_key")
-        theirs = f"FROM {{postmeta}} WHERE post_id {one_of(posts)}"
-        if self._locks_stock and (stock := await sql.rows(f"SELECT meta_id {theirs} AND {key} = '_stock'")):
-            await sql.locked_rows(f"SELECT 1 FROM {{postmeta}} WHERE meta_id IN {id_list(row[0] for row in stock)}")
-        keys = sorted({*self.meta_keys, TIE}) if self.meta_keys else []
-        wanted = f" AND ({key} IN {slots(keys)} OR SUBSTR({key}, 1, 10) = 'attribute_')" if keys else ""
-        rows = await sql.rows(f"SELECT {META_ROW} {theirs}{wanted}", *keys)
-        for post_id, own in groupby(sorted(rows), _POST_ID):
-            posts[post_id].take_meta(list(own))
+    async def _lock_stock(self, post_ids: Collection[int]) -> None:
+        """Locks the posts' stock rows by their own IDs, since a search by post would lock their other meta too."""
+        is_stock = f"post_id {one_of(post_ids)} AND {exact(self._sql.connection, 'meta_key')} = '_stock'"
+        if stock := [row[0] for row in await self._sql.rows(f"SELECT meta_id FROM {{postmeta}} WHERE {is_stock}")]:
+            await self._sql.locked_rows(f"SELECT 1 FROM {{postmeta}} WHERE meta_id IN {id_list(stock)}")
 
-    async def _load_terms(self, posts: dict[int, SitePost]) -> None:
-        links = await self._sql.rows(
-            f"SELECT object_id, term_taxonomy_id FROM {{term_relationships}} WHERE object_id {one_of(posts)}"
-        )
-        known = await self._terms.load({link for _, link in links})
+    async def _add_terms(self, rows: dict[int, PostRow], posts: dict[int, SitePost]) -> None:
+        await self._loader.add_links(rows)
+        known = await self._terms.load({link for row in rows.values() for link in row.term_taxonomy_ids})
         # Most posts have only one term in a taxonomy, so they can share one set for it.
         alone = {link: frozenset([term]) for link, term in known.items() if term.taxonomy not in _IGNORED_TAXONOMIES}
-        for post_id, link in links:
-            if link in alone:
-                stored, taxonomy = posts[post_id].stored_terms, known[link].taxonomy
-                stored[taxonomy] = stored[taxonomy] | alone[link] if taxonomy in stored else alone[link]
-        for post in posts.values():
-            post.terms = post.stored_terms.copy()
+        for row in rows.values():
+            if row.term_taxonomy_ids:
+                stored = posts[row.id].stored_terms
+                for link in row.term_taxonomy_ids:
+                    if own := alone.get(link):
+                        taxonomy = known[link].taxonomy
+                        stored[taxonomy] = stored[taxonomy] | own if taxonomy in stored else own
+                posts[row.id].terms = stored.copy()

@@ -13,9 +13,10 @@ from typing import Any
 
 from shopsync.store.dialect import id_list
 from shopsync.store.site_dialect import concatenated
+from shopsync.wordpress.loader import META_ROW
 from shopsync.wordpress.sql import Row
 from shopsync.writer.batch import Batch
-from shopsync.writer.posts import LISTS, META_ROW, PRODUCT, SitePost
+from shopsync.writer.posts import LISTS, PRODUCT, SitePost
 from shopsync.writer.schema import POST_COLUMNS
 from shopsync.writer.sql import ConflictError
 from shopsync.writer.ties import changes_only_our_keys, proof_of, tie

@@ -3,24 +3,23 @@
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from itertools import count
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from shopsync.store.dialect import id_list
 from shopsync.wordpress.inert import with_plain_brackets
 from shopsync.wordpress.languages import TERM_LANGUAGE
+from shopsync.wordpress.loader import PostLoader
+from shopsync.wordpress.rows import TermRow
 from shopsync.wordpress.slugs import numbered, slugify
 from shopsync.writer.changes import CODE, SourceKey, TermName, TermPath
 from shopsync.writer.sql import SiteSql
-from shopsync.writer.term import ORDER, SiteTerm, folded, stored_name
+from shopsync.writer.term import SiteTerm, folded, stored_name
 from shopsync.writer.term_details import note_keys, take_details
 
 __all__ = ["FLAGS", "SiteTerm", "TermUsage", "Terms", "Wanted", "folded"]
 
-_SELECT = (
-    "SELECT tt.term_taxonomy_id, t.term_id, tt.taxonomy, tt.parent, t.name, t.slug, tt.description,"
-    f" (SELECT meta_value FROM {{termmeta}} m WHERE m.term_id = t.term_id AND meta_key = '{ORDER}'"
-    " ORDER BY meta_id LIMIT 1) FROM {terms} t JOIN {term_taxonomy} tt ON tt.term_id = t.term_id WHERE"
-)
+_FIELDS = ("menu_order", "text")
 FLAGS = ("featured", "outofstock", "exclude-from-search", "exclude-from-catalog")
 
 Wanted = tuple[str, TermPath]
@@ -40,6 +39,7 @@ class Terms:
 
     def __init__(self, sql: SiteSql, locale: str) -> None:
         self._sql = sql
+        self._loader = PostLoader(sql)
         self._locale = locale
         self.by_link: dict[int, SiteTerm] = {}
         self._by_slug: dict[tuple[str, str], SiteTerm] = {}
@@ -89,16 +89,14 @@ class Terms:
         WooCommerce makes them when installed; a missing one is created here.
         """
         if not self._has_flags:
-            self._add_rows(await self._sql.rows(f"{_SELECT} tt.taxonomy = 'product_visibility'"))
+            await self._load_where("tt.taxonomy = 'product_visibility'")
             self._has_flags = True
         if missing := [name for name in FLAGS if not self.with_slug("product_visibility", name)]:
             await self.resolve([("product_visibility", (TermName(name, name),)) for name in missing])
 
     async def with_ids(self, term_ids: Iterable[int]) -> dict[int, SiteTerm]:
         """Loads the terms with these term IDs, and returns them by ID."""
-        rows = await self._sql.rows_among(f"{_SELECT} t.term_id IN", term_ids)
-        self._add_rows(rows)
-        return {row[1]: self.by_link[row[0]] for row in rows}
+        return {term.id: term for term in await self._load_among("t.term_id", term_ids)}
 
     async def with_source_keys(self, taxonomy: str, source_keys: Collection[SourceKey]) -> dict[SourceKey, SiteTerm]:
         """Loads the terms of a taxonomy that have these source keys, and returns them by source key."""
@@ -126,29 +124,26 @@ class Terms:
     async def former_parents(self) -> set[int]:
         """Returns the term_taxonomy_ids of the terms that have lost a child to another parent."""
         ids = {term.stored["parent"] for term in self.changed if term.stored.get("parent", term.parent) != term.parent}
-        return {row[0] for row in await self._sql.rows_among(f"{_SELECT} t.term_id IN", ids)}
+        return {row.term_taxonomy_id for row in await self._loader.terms_among("t.term_id", ids)}
 
     async def load(self, links: Collection[int]) -> dict[int, SiteTerm]:
         """Loads the terms with these term_taxonomy_ids. Returns all the loaded terms, by that ID."""
         if unknown := set(links) - self.by_link.keys():
-            self._add_rows(await self._sql.rows(f"{_SELECT} tt.term_taxonomy_id IN {id_list(unknown)}"))
+            await self._load_where(f"tt.term_taxonomy_id IN {id_list(unknown)}")
         return self.by_link
 
     async def load_containing(self, taxonomy: str, *pieces: str) -> list[SiteTerm]:
         """Loads and returns the terms whose stored name contains any of these pieces of text."""
         has_one = " OR ".join("INSTR(t.name, ?) > 0" for _ in pieces)
-        rows = await self._sql.rows(f"{_SELECT} tt.taxonomy = ? AND ({has_one})", taxonomy, *pieces)
-        self._add_rows(rows)
-        return [self.by_link[row[0]] for row in rows]
+        return await self._load_where(f"tt.taxonomy = ? AND ({has_one})", taxonomy, *pieces)
 
     async def load_in_order(self, taxonomy: str) -> list[SiteTerm]:
         """Loads and returns a taxonomy's stored terms in WooCommerce's custom order.
 
         Those with no order number come first, and those with equal numbers go by name.
         """
-        rows = await self._sql.rows(f"{_SELECT} tt.taxonomy = ? ORDER BY t.name, t.term_id", taxonomy)
-        self._add_rows(rows)
-        stored = [term for row in rows if (term := self.by_link[row[0]]).stored]
+        by_name = await self._load_where("tt.taxonomy = ? ORDER BY t.name, t.term_id", taxonomy)
+        stored = [term for term in by_name if term.stored]
         return sorted(stored, key=lambda term: (term.order is not None, term.order or 0))
 
     async def load_candidates(self, names: Iterable[TermName]) -> None:
@@ -156,10 +151,10 @@ class Terms:
         names = [name for name in names if not name.link]
         unsought = {(name.name, self._slug(name)) for name in names} - self._sought
         self._sought |= unsought
-        self._add_rows(await self._sql.rows_among(f"{_SELECT} t.slug IN", {slug for _, slug in unsought}))
+        await self._load_among("t.slug", {slug for _, slug in unsought})
         stored = {stored_name(name) for name, _ in unsought}
         # An import escapes a name's brackets, and staff do not.
-        self._add_rows(await self._sql.rows_among(f"{_SELECT} t.name IN", {*stored, *map(with_plain_brackets, stored)}))
+        await self._load_among("t.name", {*stored, *map(with_plain_brackets, stored)})
         await self._load_source_keys([name.source_key for name in names if name.source_key])
 
     async def resolve(self, wanted: Iterable[Wanted], source: TermUsage | None = None) -> None:
@@ -331,7 +326,7 @@ class Terms:
             query = "SELECT term_id, meta_value FROM {termmeta} WHERE meta_key = ? AND"
             values_by_id = dict(await sql.rows_among(f"{query} meta_value IN", values, key))
             if unknown := values_by_id.keys() - {term.id for term in self.by_link.values()}:
-                self._add_rows(await sql.rows(f"{_SELECT} t.term_id IN {id_list(unknown)}"))
+                await self._load_where(f"t.term_id IN {id_list(unknown)}")
             values_by_id |= dict(
                 await sql.rows_among(f"{query} term_id IN", {t.id for t in self.by_link.values()}, key)
             )
@@ -339,11 +334,20 @@ class Terms:
                 if term.id in values_by_id and term not in self._source_keys:
                     self._set_source_key(term, SourceKey(key, values_by_id[term.id]))
 
-    def _add_rows(self, rows: Iterable[tuple[Any, ...]]) -> None:
-        for row in sorted(rows):
-            if row[0] not in self.by_link:
-                self.by_link[row[0]] = term = SiteTerm(*row)
+    async def _load_where(self, condition: str, *values: Any) -> list[SiteTerm]:
+        return self._add_rows(await self._loader.terms(condition, *values, fields=_FIELDS))
+
+    async def _load_among(self, column: str, wanted: Iterable[Any]) -> list[SiteTerm]:
+        return self._add_rows(await self._loader.terms_among(column, wanted, _FIELDS))
+
+    def _add_rows(self, rows: list[TermRow]) -> list[SiteTerm]:
+        """Adds those of the terms that are not loaded yet, and returns the term for each row."""
+        for row in sorted(rows, key=attrgetter("term_taxonomy_id")):
+            if (link := row.term_taxonomy_id) not in self.by_link:
+                term = SiteTerm(link, row.id, row.taxonomy, row.parent, row.name, row.slug, row.text, row.menu_order)
+                self.by_link[link] = term
                 self._index(term)
+        return [self.by_link[row.term_taxonomy_id] for row in rows]
 
     def _index(self, term: SiteTerm) -> None:
         self._by_slug.setdefault((term.taxonomy, term.slug), term)
@@ -411,7 +415,7 @@ class Terms:
         slug = self._slug(name)
         if (taxonomy, slug) in self._by_slug:
             base = slugify(f"{slug}-{name.language or parent.slug}") if parent else slugify(f"{slug}-{name.language}")
-            self._add_rows(await self._sql.rows(f"{_SELECT} SUBSTR(t.slug, 1, ?) = ?", len(base[:150]), base[:150]))
+            await self._load_where("SUBSTR(t.slug, 1, ?) = ?", len(base[:150]), base[:150])
             slug = next(free for number in count(1) if (taxonomy, free := numbered(base, number)) not in self._by_slug)
         term = SiteTerm(0, 0, taxonomy, parent.id if parent else 0, stored_name(name.name), slug)
         if term.is_option and not name.details:

@@ -5,6 +5,7 @@ from decimal import Decimal
 from functools import partial
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from shopsync.app.runtime.service import Service
 from shopsync.catalogue.scope import Label
@@ -79,7 +80,7 @@ def _work_out(
 
 def _stages(quote: Quote) -> dict[str, Decimal]:
     """Return a quote's value after each stage, rounded to six decimals if it has more."""
-    stages = quote._asdict()
+    stages = asdict(quote)
     if offers := stages.pop("offers"):
         stages |= {"auto_accept": offers.accept, "auto_reject": offers.reject}
     return {

@@ -94,7 +94,7 @@ class LinkFinder:
             own_terms = {term_id: own_id for (_, term_id), own_id in own.terms.items() if term_id in linked}
             own.archives = await _own_archives(sql, own_terms, own.site, archive_bases(options))
             if not schema.products_fault and any(some.attributes for some in references.values()):
-                attributes = await Snapshot(sql.connection, sql.prefix).global_attributes()
+                attributes = await Snapshot(sql).global_attributes()
                 own.attributes = {taxonomy: attribute.id for taxonomy, attribute in attributes.items()}
         own.woocommerce_pages = await self._woocommerce_pages(options)
         for record_id, some in references.items():

@@ -1,7 +1,7 @@
 """Works out one product's new prices, and applies them in the writer if what they came from has not changed."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 
@@ -74,10 +74,12 @@ class PriceUpdater:
         # The posts whose source sale price is not charged, because the staff's sale dates are past.
         self.expired_sales = BitMap64()
 
-    def parts(self, product: PricingInput) -> Iterator[PricingInput]:
+    def parts(self, product: PricingInput) -> Iterable[PricingInput]:
         """Picks what to price: the variations that have a source price, or else the product itself if it has one."""
-        priced = list(filter(self._has_source, product.variations)) or filter(self._has_source, [product])
-        return filter(self._selector.admits, priced)
+        priced = list(filter(self._has_source, product.variations)) if product.variations else []
+        if not priced and self._has_source(product):
+            priced = [product]
+        return filter(self._selector.admits, priced) if self._selector.labels else priced
 
     def _has_source(self, item: PricingInput) -> bool:
         return bool(item.meta.get(self._source_key) or item.meta.get(REPRICED_FROM))
@@ -120,7 +122,7 @@ class PriceUpdater:
         is_right = price == meta.get("_regular_price") and sale in (None, meta.get("_sale_price") or "")
         if is_right and self._is_charged(meta) and len(before) == len(sources):
             return None
-        taken = " ".join(f"{source:f}" for source in sources)
+        taken = f"{sources[0]:f} {sources[1]:f}" if len(sources) > 1 else f"{sources[0]:f}"
         is_first = not (meta.get("_regular_price") or meta.get("_price"))
         return PriceUpdate(item.id, self._digest(meta, product.meta), price, sale, taken, is_first)
 
@@ -152,7 +154,7 @@ class PriceUpdater:
 
     async def __call__(self, batch: Batch, updates: Sequence[PriceUpdate]) -> list[SitePost | None]:
         """Applies the updates to their posts in the writer's batch. A post that has gone or changed gives None."""
-        batch.posts.meta_keys, batch.posts.with_content = {*RULE_KEYS, *self.keys}, False
+        batch.posts.limit_to({*RULE_KEYS, *self.keys})
         await batch.posts.load([update.post_id for update in updates])
         await batch.terms.load_flags()
         return [self._apply(update, batch.posts.by_id.get(update.post_id)) for update in updates]

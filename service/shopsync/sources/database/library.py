@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from shopsync.wordpress import rewrite_rules
 from shopsync.wordpress.ancestors import ancestor_ids
 from shopsync.wordpress.content.addresses import slug_in, stored_files
+from shopsync.wordpress.loader import MetaKeys
 from shopsync.wordpress.page import PostPage
 from shopsync.wordpress.records import Image, NamedTerm
 from shopsync.wordpress.rows import PostRow, TermRow
 from shopsync.wordpress.site import OPTIONS, Site
-from shopsync.wordpress.snapshot import MetaKeys, Snapshot
+from shopsync.wordpress.snapshot import Snapshot
 from shopsync.wordpress.term_archives import ARCHIVE_OPTIONS, QUERY_NAMES, archive_bases
 
 # Polylang may put a language, such as `el/` or `en-gb/`, before a path.

@@ -22,11 +22,13 @@ from shopsync.wordpress.builder import RecordBuilder
 from shopsync.wordpress.content.survey import texts_of
 from shopsync.wordpress.fields import select_fields
 from shopsync.wordpress.language_addresses import LANGUAGE_ADDRESS_OPTIONS, LanguageAddresses
+from shopsync.wordpress.loader import MetaKeys
 from shopsync.wordpress.offloading import OFFLOADING_OPTIONS, Offloading
 from shopsync.wordpress.records import FORMAT_VERSION, Post, Product
 from shopsync.wordpress.rows import PostRow, TermRow
 from shopsync.wordpress.site import Site
-from shopsync.wordpress.snapshot import MetaKeys, Snapshot
+from shopsync.wordpress.snapshot import Snapshot
+from shopsync.wordpress.sql import SiteReader
 from shopsync.wordpress.units import Units
 
 _RECORDS_BETWEEN_YIELDS = 10
@@ -106,7 +108,7 @@ class DatabaseSource:
     async def _snapshot(self) -> AsyncIterator[Snapshot]:
         with reporting_outage(f"the shop's database (table_prefix {self._prefix})"):
             async with self._engine.connect() as connection:
-                yield Snapshot(connection, self._prefix)
+                yield Snapshot(SiteReader(connection, self._prefix))
 
     async def diagnose(self, collection: str) -> list[Finding]:
         """Reports inactive webhooks, and names in the settings that match nothing in the shop, such as typos."""
@@ -130,7 +132,7 @@ class DatabaseSource:
         async with self._snapshot() as snapshot:
             options, offloading = await self._options(snapshot)
             images = await snapshot.posts(await snapshot.offloaded_files.samples(offloading.meta_keys), whole=False)
-            await snapshot.load_details(images, MetaKeys(offloading.meta_keys, ()))
+            await snapshot.load_details(images, MetaKeys(offloading.meta_keys))
         site = Site(options, {})
         return [site.home, site.uploads_url, *filter(None, map(offloading.address, images))]
 

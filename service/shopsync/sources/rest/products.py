@@ -3,9 +3,11 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from operator import itemgetter
 from typing import Any
 
 import msgspec
+from more_itertools import map_reduce
 
 from shopsync.catalogue.readings import Reading
 from shopsync.core.errors import UnreadableError
@@ -195,7 +197,8 @@ class ProductReader(RestReader):
     def custom_fields(self, reply: Json) -> CustomFields:
         # WooCommerce lists the rows in order, and has unserialised them already.
         rows = [(row["key"], row["value"]) for row in reply["meta_data"]]
-        return read_fields(dict(reversed(rows)), rows, select_fields(self.collection.fields), {}, is_decoded=True)
+        by_key = map_reduce(rows, itemgetter(0), itemgetter(1))
+        return read_fields(dict(reversed(rows)), by_key, select_fields(self.collection.fields), {}, is_decoded=True)
 
 
 class _SaleClock:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from shopsync.wordpress.rest.products import PRODUCTS
 from shopsync.writer.deleted_variations import revision_of_deletion
 from shopsync.writer.journal import Revision
-from shopsync.writer.posts import PostLoader, SitePost
+from shopsync.writer.posts import LoadedPosts, SitePost
 from shopsync.writer.rest.shadow import Shadow
 from shopsync.writer.rest.variations import read_own_values
 from shopsync.writer.terms import Terms
@@ -23,7 +23,7 @@ async def revisions_of_deletions(shadow: Shadow, variations: Collection[SitePost
         return {}
     await read_own_values(shadow, [variation.id for variation in variations])
     async with shadow.reading() as sql:
-        whole = PostLoader(sql, Terms(sql, ""), locks_stock=False)
+        whole = LoadedPosts(sql, Terms(sql, ""), locks_stock=False)
         await whole.load([variation.id for variation in variations])
     for variation in variations:
         await _add_images(shadow, whole.by_id[variation.id])

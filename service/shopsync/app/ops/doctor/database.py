@@ -18,7 +18,7 @@ from shopsync.app.ops.doctor.folders import user
 from shopsync.store.dialect import is_sqlite, plain_rows, shop_engine
 from shopsync.store.sign_in import may_give_password
 from shopsync.store.site_dialect import error_code, is_denied
-from shopsync.writer.sql import SiteSql
+from shopsync.wordpress.sql import SiteReader
 
 WRITING = ("SELECT", "INSERT", "UPDATE", "DELETE")
 # Probing a table that does not exist tests the rights to the whole database.
@@ -66,7 +66,7 @@ class Database:
         self._version = ""
 
     @classmethod
-    def of_site(cls, key: str, url: URL, reading: Callable[[], AbstractAsyncContextManager[SiteSql]]) -> "Database":
+    def of_site(cls, key: str, url: URL, reading: Callable[[], AbstractAsyncContextManager[SiteReader]]) -> "Database":
         """Build one for a WordPress site, which connects through the site's `reading` method."""
 
         @asynccontextmanager

@@ -183,7 +183,7 @@ class RowPlan:
         keys |= {META[name][0] for name in (*names, "gallery_ids") if name in META}
         keys |= {self._ledger_key, conventions.gtin_key, OTHER_GTINS, *archive_keys(conventions)}
         keys.update(filter(None, (conventions.pim_flag, promotion.prior_price_key if promotion else None)))
-        batch.posts.meta_keys, batch.posts.with_content = {*RULE_KEYS, *keys}, "description" in names
+        batch.posts.limit_to({*RULE_KEYS, *keys}, with_content="description" in names)
 
     def _plan_update(self, batch: Batch, row: Row, post_id: int) -> PlannedRow:
         """Prepares a row for a post that exists. Raises BadRowError if that post can't take it."""

@@ -66,7 +66,7 @@ services:
   redis:
     <<: *service
     image: redis:7-alpine
-    # It only wakes workers, so it keeps nothing.
+    # Its jobs only name work that is in the store, so it keeps nothing.
     command: [redis-server, --port, "6379", --save, "", --appendonly, "no"]
     user: redis
     read_only: true

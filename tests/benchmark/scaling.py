@@ -17,10 +17,12 @@ async def measure_scaling(bench):
     hub = bench.hub
     bench.catch_up()
     client = await start_idle(hub)
-    alone = await _hints_per_second(hub)
+    await client.admin("POST", "/jobs/reconcile/resume")
+    alone, read_alone = await _hints_per_second(hub), await _reads_per_second(hub)
     worker = hub.spawn("worker")
     await eventually(lambda: len(hub.store_sql("SELECT 1 FROM workers")) == 2)
     _compare("Apply webhooks, 1 and 2 workers", alone, await _hints_per_second(hub))
+    _compare("Read it all again, 1 and 2 workers", read_alone, await _reads_per_second(hub))
     for process in (worker, hub.worker):
         process.terminate()
         process.wait()
@@ -41,6 +43,13 @@ async def measure_scaling(bench):
 
 def _compare(what, one, two):
     row(what, f"{one:,.0f}/s, {two:,.0f}/s", f"{two / one:.2f}x")
+
+
+async def _reads_per_second(hub):
+    run_id = (await hub.client.start_job("reconcile")).json()["id"]
+    ended = f"SELECT finished_at - started_at FROM runs WHERE id = {run_id} AND state = 'done'"
+    ((seconds,),) = await eventually(lambda: hub.store_sql(ended), PATIENCE_SECONDS)
+    return hub.shop.count("product") / float(seconds)
 
 
 async def _hints_per_second(hub):

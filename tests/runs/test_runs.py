@@ -4,13 +4,9 @@ import asyncio
 import json
 import signal
 import time
-from contextlib import aclosing
 
 import pytest
-from redis.asyncio import Connection
 
-from shopsync.app.runtime.arq_wakeups import ArqWakeups
-from shopsync.core.tasks import in_background
 from shopsync.runs.lease import LeaseLostError
 from shopsync.sources.database.source import DatabaseSource
 from tests.support.client import Follower, eventually
@@ -211,23 +207,3 @@ async def test_a_cancelled_dry_run_stays_cancelled(embedded):
         await runs.cancel(lease.run_id)
 
     assert (await runs.dry_run("incremental", step, ())).message == "cancelled by hand"
-
-
-async def test_a_connection_that_closes_just_before_a_write_is_an_outage_of_redis(redis, monkeypatch):
-    send = Connection._send_packed_command
-
-    async def close_and_send(self, command):
-        self._writer.transport.abort()
-        await asyncio.sleep(0.01)
-        await send(self, command)
-
-    monkeypatch.setattr(Connection, "_send_packed_command", close_and_send)
-    async with aclosing(ArqWakeups(redis.url)) as wakeups:
-        assert not await wakeups.is_reachable()
-
-
-async def test_a_wake_up_that_redis_has_half_forgotten_is_dropped_quietly(redis, caplog):
-    redis.send("ZADD", "shopsync:wakeups", "1", "shopsync:hints")
-    async with aclosing(ArqWakeups(redis.url)) as wakeups, in_background(wakeups.listen()):
-        await eventually(lambda: redis.send("ZCARD", "shopsync:wakeups") == "0")
-    assert not [record for record in caplog.records if record.exc_info]

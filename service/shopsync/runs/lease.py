@@ -56,9 +56,12 @@ class Lease:
         No one can take the run over until that transaction ends. `values` are more columns to set on the run's row.
         """
         ours = (runs.c.id == self.run_id) & (runs.c.fence == self.fence) & (runs.c.state == RunState.RUNNING.value)
-        values = {"lease_until": time.time() + self.seconds, **values}
+        values = self._renewal() | values
         if not (await connection.execute(runs.update().where(ours), values)).rowcount:
             raise LeaseLostError(f"run {self.run_id} was cancelled, or taken over by another worker")
+
+    def _renewal(self) -> dict[str, Any]:
+        return {"lease_until": time.time() + self.seconds}
 
     async def renew(self) -> None:
         async with self._store.write() as connection:
@@ -76,3 +79,11 @@ class Lease:
         """Give the lease back, so that any worker can resume the run at once."""
         async with self._store.write() as connection:
             await self.check(connection, lease_until=0)
+
+
+class GuestLease(Lease):
+    """The right to help with a run that another worker has. It ends when that worker's lease does."""
+
+    def _renewal(self) -> dict[str, Any]:
+        """Change nothing: a guest that renewed the lease would hide the death of its holder."""
+        return {"fence": self.fence}

@@ -1,5 +1,6 @@
 """A run as it is stored and shown: its state, its counts and what it reports."""
 
+import operator
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -8,6 +9,7 @@ from typing import Literal
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import astuple
 
 from shopsync.core.errors import UsageError
 from shopsync.store.dialect import AnyRow
@@ -137,6 +139,14 @@ class Progress(Struct):
     def of(self, collection: str) -> Counts:
         """Return the collection's counts, to be changed in place."""
         return self.counts.setdefault(collection, Counts())
+
+    def add(self, other: "Progress") -> None:
+        """Add what another worker has done for the same scan: its counts and its skipped records."""
+        self.done += other.done
+        self.total = max(self.total, self.done)
+        self.skips = (self.skips + other.skips)[:MAX_LISTED_SKIPS]
+        for collection, counts in other.counts.items():
+            self.counts[collection] = Counts(*map(operator.add, astuple(self.of(collection)), astuple(counts)))
 
     def advance(self, collection: str, checked: int) -> None:
         """Count `checked` more records of the collection as done."""

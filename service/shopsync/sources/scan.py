@@ -47,7 +47,7 @@ class Scan:
         if not await walk.advance(WalkStep(self._store, self._refresher, lease, checkpoint)):
             checkpoint.unfinished.pop(0)
             checkpoint.position = None
-        await lease.save(checkpoint)
+            await lease.save(checkpoint)
         return True
 
     async def _begin(self) -> ScanCheckpoint:

@@ -34,10 +34,16 @@ class WalkStep:
     def __init__(self, store: Store, refresher: Refresher, lease: Lease, checkpoint: ScanCheckpoint) -> None:
         self._store = store
         self._refresher = refresher
-        self._lease = lease
+        self.lease = lease
         self._checkpoint = checkpoint
+        self.progress = lease.progress
         self.collection = checkpoint.unfinished[0]
         self.version_before = checkpoint.versions_before[self.collection]
+
+    @property
+    def is_split(self) -> bool:
+        """Whether the collection has been split into ranges for several workers. The position is then their list."""
+        return isinstance(self._checkpoint.position, list)
 
     def position(self, kind: type[Position]) -> Position | None:
         """Returns the walk's saved position as a `kind`, or None at the start of the collection."""
@@ -50,22 +56,22 @@ class WalkStep:
 
     def remark(self, note: str) -> None:
         """Adds a note about this collection to the run's report, unless it is there already."""
-        if (line := f"{self.collection}: {note}") not in self._lease.progress.notes:
-            self._lease.progress.notes.append(line)
+        if (line := f"{self.collection}: {note}") not in self.progress.notes:
+            self.progress.notes.append(line)
 
     def expect(self, count: int) -> None:
         """Tells the run's progress that `count` more records are to come."""
-        self._lease.progress.total = self._lease.progress.done + count
+        self.progress.total = self.progress.done + count
 
     async def commit(self, batch: ReadingBatch, checked: int, *, read_again: bool = True) -> EditOutcome:
         """Stores a batch of readings, and adds to the run's counts. `checked` is how far it advances the progress.
 
         With `read_again`, a record that another read overtook is read again.
         """
-        name, lease = self.collection, self._lease
+        name, lease = self.collection, self.lease
         store = self._refresher.commit if read_again else self._refresher.commit_once
         outcome = await store(name, batch, f"run {lease.run_id}", lease)
-        progress, counts = lease.progress, lease.progress.of(name)
+        progress, counts = self.progress, self.progress.of(name)
         progress.advance(name, checked)
         counts.read += len(batch.readings)
         counts.changed += len(outcome.changed)
@@ -78,7 +84,7 @@ class WalkStep:
     async def save(self, position: Any) -> None:
         """Saves the walk's position in the run's checkpoint, and lets the store's other writers go first."""
         self._checkpoint.position = msgspec.to_builtins(position)
-        await self._lease.save(self._checkpoint)
+        await self.lease.save(self._checkpoint)
         await self._store.yield_to_other_writers()
 
 
@@ -86,4 +92,4 @@ class CollectionWalk(Protocol):
     """The way in which a scan gets through one collection of one kind of source."""
 
     async def advance(self, step: WalkStep) -> bool:
-        """Handles a step's worth of pages. Returns whether the collection may have more."""
+        """Handles a step's worth of pages, saving its position. Returns whether the collection may have more."""

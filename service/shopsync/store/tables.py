@@ -146,6 +146,8 @@ runs = Table(
     Column("created_at", Double, nullable=False),
     Column("started_at", Double),
     Column("finished_at", Double),
+    # Which worker is reading each range of a shared scan. See `sources.database.ranges`.
+    Column("range_readers", JSON),
     Index("runs_by_job", "job", "state"),
     sqlite_autoincrement=True,
     **TABLE_OPTIONS,

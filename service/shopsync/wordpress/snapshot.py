@@ -12,6 +12,8 @@ from shopsync.wordpress.sql import SiteReader, slots
 
 _VALUES_PER_QUERY = 10_000
 
+_HIGHEST_ID = 2**63 - 1
+
 
 class Snapshot:
     """The source's queries of a site's tables, on one connection and so in one consistent view.
@@ -74,9 +76,12 @@ class Snapshot:
         sql = f"SELECT topic, status FROM {{wc_webhooks}} WHERE {is_ours} ORDER BY status = 'active'"
         return dict(await self._sql.rows(sql))
 
-    async def ids_after(self, post_type: str, after: int, limit: int) -> list[int]:
-        sql = "SELECT ID FROM {posts} WHERE post_type = ? AND ID > ? ORDER BY ID LIMIT ?"
-        return [row[0] for row in await self._sql.rows(sql, post_type, after, limit)]
+    async def ids_after(
+        self, post_type: str, after: int, limit: int, *, through: int = _HIGHEST_ID, skip: int = 0
+    ) -> list[int]:
+        """Returns the next IDs of this type above `after` and no higher than `through`, less the first `skip`."""
+        sql = "SELECT ID FROM {posts} WHERE post_type = ? AND ID > ? AND ID <= ? ORDER BY ID LIMIT ? OFFSET ?"
+        return [row[0] for row in await self._sql.rows(sql, post_type, after, through, limit, skip)]
 
     async def mean_length(self, ids: Collection[int]) -> int:
         """Returns the mean length of these posts' content and excerpt together."""

@@ -4,6 +4,8 @@ import time
 
 import pytest
 
+from shopsync.app.runtime.duties import Duty
+from shopsync.app.runtime.wakeups import READ_HINTS, Wakeups
 from shopsync.sources.database.source import DatabaseSource
 from shopsync.sources.hints import HintQueue
 from tests.support.client import eventually
@@ -89,12 +91,16 @@ async def test_an_edit_during_its_own_refresh_and_one_just_after_both_arrive(hub
 
 
 async def test_a_webhook_wakes_the_worker_without_waiting_for_its_sweep(hub, monkeypatch):
-    real_wait = (await hub.open()).wakeups.__class__.wait
+    real_wait, real_is_due = Wakeups.wait, Duty.is_due
 
-    async def no_sweep_for_hints(wakeups, duty, seconds):
-        await real_wait(wakeups, duty, 600 if duty == "hints" else seconds)
+    async def no_poll_for_hints(wakeups, call, seconds):
+        await real_wait(wakeups, call, 600 if call == READ_HINTS else seconds)
 
-    monkeypatch.setattr("shopsync.app.runtime.wakeups.Wakeups.wait", no_sweep_for_hints)
+    async def no_tick_for_hints(duty):
+        return duty._name != "hints" and await real_is_due(duty)
+
+    monkeypatch.setattr(Wakeups, "wait", no_poll_for_hints)
+    monkeypatch.setattr(Duty, "is_due", no_tick_for_hints)
     client = await hub.start()
     for price in map(str, range(5)):
         hub.shop.set_price(15, price)

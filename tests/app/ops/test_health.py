@@ -10,6 +10,7 @@ from shopsync.app.cli.foreground import actions_of
 from shopsync.app.ops.status import report
 from shopsync.app.ops.watch import Watch
 from shopsync.app.runtime.worker import work
+from shopsync.core.backoff import Backoff
 from shopsync.core.tasks import in_background
 from shopsync.features.imports.apply import omnibus
 from shopsync.runs.execution import execute_next
@@ -72,7 +73,7 @@ async def test_one_process_tells_of_a_read_only_server_when_none_has_the_turn(de
 
 
 async def test_a_workers_failing_loop_and_a_useless_temporary_folder_are_problems(embedded, monkeypatch):
-    monkeypatch.setattr("shopsync.app.runtime.worker._FIRST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr("shopsync.app.runtime.duties._BACKOFF", Backoff(0.01, 0.1))
     monkeypatch.setattr("shopsync.app.runtime.worker.HEARTBEAT_SECONDS", 0.1)
     onlooker, worker = await embedded.open(), await embedded.open()
 

@@ -59,16 +59,21 @@ class Invocation:
         run_command(with_service, is_daemon=is_daemon)
 
 
-def run_command(command: Callable[[], Awaitable[int]], *, is_daemon: bool) -> NoReturn:
-    """Runs `command` in an event loop, and exits with its code. A foreseen error is printed without a traceback.
-
-    SIGINT and SIGTERM cancel the command. That is a normal end if it `is_daemon`, and otherwise a failure.
-    """
+def prepare_process() -> None:
+    """Sets up the standard streams and the garbage collector. Call it once everything is imported."""
     escape_standard_streams()
     # Bulk reads allocate millions of short-lived rows, and at its defaults the collector walks them all.
     gc.freeze()
     gc.set_threshold(100_000)
     gc.enable()
+
+
+def run_command(command: Callable[[], Awaitable[int]], *, is_daemon: bool) -> NoReturn:
+    """Runs `command` in an event loop, and exits with its code. A foreseen error is printed without a traceback.
+
+    SIGINT and SIGTERM cancel the command. That is a normal end if it `is_daemon`, and otherwise a failure.
+    """
+    prepare_process()
     try:
         code = uvloop.run(_until_signalled(command, is_daemon))
     except ShopsyncError as error:

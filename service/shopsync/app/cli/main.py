@@ -82,7 +82,7 @@ def serve(context: typer.Context, host: str = "127.0.0.1", port: Port = 8000) ->
 
 @app.command()
 def worker(context: typer.Context) -> None:
-    """Run the jobs, woken through arq on Redis."""
+    """Run the jobs, which arq carries on Redis."""
     from shopsync.app.ops.watch import Watch
 
     async def do_jobs(service: Service) -> int:

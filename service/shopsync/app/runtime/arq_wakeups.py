@@ -1,111 +1,101 @@
-"""Wake-ups between processes, as arq jobs. Each only names a loop, so no work is lost if Redis loses them."""
+"""Wake-ups between processes: puts arq jobs on Redis. A job only names its work, so none is lost if Redis loses it."""
 
 import asyncio
+import secrets
 from typing import Any
 
 import msgspec
-from arq import ArqRedis, Worker, func
+from arq import ArqRedis
 from redis.asyncio import ConnectionPool
 from redis.exceptions import RedisError
 
-from shopsync.app.runtime.wakeups import Wakeups
+from shopsync.app.runtime.wakeups import Call, Wakeups
 from shopsync.core.logs import log
 from shopsync.core.tasks import stop
 
-_QUEUE = "shopsync:wakeups"
-_POLL_SECONDS = 0.02
-_TIMEOUT_SECONDS = 2
+# Any worker takes the jobs on this queue.
+SHARED_QUEUE = "shopsync:jobs"
+TIMEOUT_SECONDS = 2
+# uvloop raises RuntimeError for a write to a connection that the server has just closed, and redis passes that on.
+OUTAGES = (RedisError, OSError, RuntimeError)
+# A call is not queued while the same one waits, but only for this long, in case the waiting one has been lost.
+_WAITING_SECONDS = 60
 # arq also encodes the error of a job that has vanished, as in a flush.
 _encode = msgspec.json.Encoder(enc_hook=str).encode
-# uvloop raises RuntimeError for a write to a connection that the server has just closed, and redis passes that on.
-_OUTAGES = (RedisError, OSError, RuntimeError)
 
 
 class ArqWakeups(Wakeups):
-    """Sends wake-ups through Redis, so that they reach a worker in any process."""
+    """Sends wake-ups as arq jobs, so that they reach a worker in any process."""
 
     def __init__(self, url: str) -> None:
         super().__init__()
-        options: dict[str, Any] = {"socket_timeout": _TIMEOUT_SECONDS, "socket_connect_timeout": _TIMEOUT_SECONDS}
+        options: dict[str, Any] = {"socket_timeout": TIMEOUT_SECONDS, "socket_connect_timeout": TIMEOUT_SECONDS}
         if url.startswith("rediss:"):
             options["ssl_check_hostname"] = True
-        self._redis = ArqRedis(
-            ConnectionPool.from_url(url, **options),
-            job_serializer=_encode,
-            job_deserializer=msgspec.json.decode,
-            default_queue_name=_QUEUE,
+        self.redis = ArqRedis(
+            ConnectionPool.from_url(url, **options), job_serializer=_encode, job_deserializer=msgspec.json.decode
         )
-        self._unsent: set[str] = set()
+        self._unsent: set[Call] = set()
         self._sender: asyncio.Task[None] | None = None
 
-    def send(self, duty: str) -> None:
-        """Have a wake-up sent in the background, so that the caller never waits for Redis."""
-        self._unsent.add(duty)
+    def call(self, call: Call) -> None:
+        """Have the call queued in the background, so that the caller never waits for Redis."""
+        super().call(call)  # for this process's own loops, which work while Redis is down
+        self._unsent.add(call)
         if not self._sender or self._sender.done():
             self._sender = asyncio.create_task(self._send_all())
 
     async def _send_all(self) -> None:
-        delay = _POLL_SECONDS
         while self._unsent:
-            duties, self._unsent = self._unsent, set()
+            calls, self._unsent = self._unsent, set()
             try:
-                for duty in duties:
-                    # One job ID for each duty keeps the queue short. arq refuses the ID while a job with it is
-                    # running. That job may have come too early to see the new work, so try again.
-                    if not await self._redis.enqueue_job("wake", duty, _job_id=f"shopsync:{duty}"):
-                        self._unsent.add(duty)
-            except _OUTAGES as error:
+                for call in calls:
+                    if await self.redis.set(_waiting_key(call), 1, nx=True, ex=_WAITING_SECONDS):
+                        await self.enqueue(call, SHARED_QUEUE)
+            except OUTAGES as error:
                 log.warning("wakeup.lost", reason=f"Redis: {type(error).__name__}; workers poll the store instead")
-                await asyncio.sleep(_TIMEOUT_SECONDS)
-            delay = min(delay * 1.2, 1) if self._unsent & duties else _POLL_SECONDS
-            await asyncio.sleep(delay)
+                await asyncio.sleep(TIMEOUT_SECONDS)
 
-    async def listen(self) -> None:
-        async def wake(ctx: dict[Any, Any], *duties: Any, **_: Any) -> None:
-            for duty in duties:
-                self._signals[duty].set()
+    async def enqueue(self, call: Call, queue: str) -> None:
+        """Queue an arq job for the call.
 
-        while True:
-            worker = Worker(
-                [func(wake, name="wake")],
-                queue_name=_QUEUE,
-                redis_pool=self._redis,
-                job_serializer=_encode,
-                job_deserializer=msgspec.json.decode,
-                poll_delay=_POLL_SECONDS,
-                job_timeout=1,
-                keep_result=0,
-                handle_signals=False,
-            )
-            try:
-                await worker.main()
-            except _OUTAGES as error:  # arq's worker does not outlive a restart of Redis
-                log.warning("wakeup.deaf", reason=f"Redis: {type(error).__name__}; polling the store instead")
-            finally:
-                await stop(*worker.tasks.values())
-            await asyncio.sleep(_TIMEOUT_SECONDS)
+        No ID is used twice, because arq refuses the ID of a killed worker's job until that job's time limit is up.
+        """
+        job_id = f"{call}:{secrets.token_hex(6)}"
+        await self.redis.enqueue_job(call.function, *filter(None, [call.job]), _job_id=job_id, _queue_name=queue)
+
+    async def note_start(self, call: Call, queue: str, job_id: str) -> None:
+        """Note that an arq job has begun, so that the same call can be queued again for what changes from now on.
+
+        The job also leaves its queue. arq would keep it there, and have each worker ask after it at every poll.
+        """
+        async with self.redis.pipeline(transaction=False) as commands:
+            commands.delete(_waiting_key(call))
+            commands.zrem(queue, job_id)
+            await commands.execute()
 
     async def claim(self, name: str, holder: str, seconds: float) -> bool:
         """Take or renew a Redis key for `seconds`, and say whether `holder` has it. With Redis down, all do."""
         key, milliseconds = f"shopsync:claim:{name}", round(seconds * 1000)
         try:
-            await self._redis.set(key, holder, px=milliseconds, nx=True)
-            if is_ours := await self._redis.get(key) == holder.encode():
-                await self._redis.pexpire(key, milliseconds)
+            await self.redis.set(key, holder, px=milliseconds, nx=True)
+            if is_ours := await self.redis.get(key) == holder.encode():
+                await self.redis.pexpire(key, milliseconds)
             return bool(is_ours)
-        except _OUTAGES:
+        except OUTAGES:
             return True
-
-    async def ping(self) -> bool:
-        return bool(await self._redis.ping())
 
     async def is_reachable(self) -> bool:
         try:
-            return await self.ping()
-        except _OUTAGES:
+            return bool(await self.redis.ping())
+        except OUTAGES:
             return False
 
     async def aclose(self) -> None:
         if self._sender:
             await stop(self._sender)
-        await self._redis.connection_pool.disconnect()
+        await self.redis.connection_pool.disconnect()
+
+
+def _waiting_key(call: Call) -> str:
+    return f"shopsync:waiting:{call}"

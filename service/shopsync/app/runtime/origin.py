@@ -7,6 +7,7 @@ from shopsync.catalogue.catalogue import Catalogue
 from shopsync.catalogue.feed import Feed
 from shopsync.runs.job import Job
 from shopsync.settings import Settings
+from shopsync.sources.database.guest import ScanGuest
 from shopsync.sources.database.source import DatabaseSource
 from shopsync.sources.database.walk import DatabaseWalk
 from shopsync.sources.gates import FeedGates
@@ -18,9 +19,6 @@ from shopsync.sources.source import Source
 from shopsync.sources.walk import CollectionWalk
 from shopsync.store.store import Store
 from shopsync.wordpress.records import FORMAT_VERSION
-
-# A duty is the body of one of the worker's loops. It does some work, and says whether to call it again at once.
-Duty = Callable[[], Awaitable[bool]]
 
 
 def open_source(settings: Settings) -> Source:
@@ -54,7 +52,10 @@ class Origin:
         self._store = store
         self._catalogue = catalogue
         self._feed = feed
-        self.duties: dict[str, Duty] = {}
+        # Each long poll waits for one page of an upstream's feed, and says whether to ask for the next at once.
+        self.long_polls: dict[str, Callable[[], Awaitable[bool]]] = {}
+        # By job, what reads ranges for a scan that another worker has.
+        self.guests: dict[str, ScanGuest] = {}
         self.gates = {name: FeedGates(store, name, settings.sync.removal_cap_percent) for name in settings.collections}
         if settings.upstream:
             walks = self._follow_upstream(request_incremental)
@@ -88,13 +89,16 @@ class Origin:
         self.removals = Removals(catalogue, source, self._refresher)
         self.hinted = HintedRefresh(settings, catalogue, source, self._refresher, self.removals)
         self.on_hints: Callable[[set[tuple[str, int]]], Awaitable[None]] = self.hinted.on_hints
-        self.duties["sales"] = self.hinted.refresh_expired
 
     def _read_database(self) -> dict[str, CollectionWalk]:
         """Set up the database source, and return its walks by job name."""
         self._use(source := DatabaseSource(self._settings.required_shop, self._settings.collections))
-        walk = partial(DatabaseWalk, self._settings, self._catalogue, source)
-        return {"incremental": walk(trust_checksums=True), "reconcile": walk(trust_checksums=False)}
+        walk = partial(DatabaseWalk, self._settings, self._store, self._catalogue, source)
+        walks = {"incremental": walk(trust_checksums=True), "reconcile": walk(trust_checksums=False)}
+        if self._settings.redis_url:
+            guest = partial(ScanGuest, self._settings, self._store, self._refresher)
+            self.guests = {job: guest(job, one) for job, one in walks.items()}
+        return dict(walks)
 
     def _read_rest(self) -> dict[str, CollectionWalk]:
         """Set up the REST source, and return its walks by job name."""
@@ -117,5 +121,5 @@ class Origin:
         self.on_hints = follower.on_hints
         if upstream.wait_seconds:
             for name in settings.collections:
-                self.duties[f"follow:{name}"] = partial(follower.long_poll, name, upstream.wait_seconds)
+                self.long_polls[f"follow:{name}"] = partial(follower.long_poll, name, upstream.wait_seconds)
         return {"incremental": follower, "reconcile": Relisting(settings, self._catalogue, source)}

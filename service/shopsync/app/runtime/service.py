@@ -17,7 +17,7 @@ from shopsync.app.runtime.origin import Origin
 from shopsync.app.runtime.prices import PriceParts
 from shopsync.app.runtime.retention import RETENTION, UNDO, Retention
 from shopsync.app.runtime.vitals import Vitals
-from shopsync.app.runtime.wakeups import Wakeups
+from shopsync.app.runtime.wakeups import READ_HINTS, Wakeups
 from shopsync.catalogue.catalogue import Catalogue
 from shopsync.catalogue.feed import Feed
 from shopsync.core.errors import NotFoundError, PausedError, UnavailableError, UsageError
@@ -43,7 +43,6 @@ if TYPE_CHECKING:
     from shopsync.writer.upkeep import Upkeep
     from shopsync.writer.writer import Writer
 
-HINTS = "hints"
 _CLOCK_SECONDS = 1
 _POLL_SECONDS = 0.1
 
@@ -59,7 +58,7 @@ class Service:
         self.feed = Feed(store)
         risky_work = RiskyWork(store, settings.sync.retry_seconds)
         self.runs = Runs(store, settings.sync.lease_seconds, risky_work)
-        self.hints = HintQueue(store, settings.sync.lease_seconds, risky_work, on_stored=partial(wakeups.send, HINTS))
+        self.hints = HintQueue(store, settings.sync.lease_seconds, risky_work, partial(wakeups.call, READ_HINTS))
         self.origin = Origin(settings, store, self.catalogue, self.feed, self._catch_up_with_upstream)
         self.moves = MoveGuard(settings, store, self.origin.source)
         self.destinations = Destinations(settings, store, self.origin.source, self.moves, self._scan_source)

@@ -1,32 +1,45 @@
-"""Wake-ups within one process, which tell a worker's loop to look at the store now instead of at its next poll."""
+"""Wake-ups within one process, which tell the worker to look at the store now instead of at its next poll."""
 
 import asyncio
 from collections import defaultdict
 from contextlib import suppress
+from typing import Literal, NamedTuple
+
+
+class Call(NamedTuple):
+    """The name of something that a worker can be asked to do. Deployed, it is an arq job's function and argument."""
+
+    function: Literal["take_step", "read_range", "read_hints", "read_sales"]
+    # The job whose run is meant, for the first two functions.
+    job: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.function}:{self.job}" if self.job else self.function
+
+
+READ_HINTS = Call("read_hints")
+READ_SALES = Call("read_sales")
 
 
 class Wakeups:
-    """Tells a worker in this process that the store has work for it. A lost wake-up costs only time.
-
-    A duty is the name of one of the worker's loops, such as a job's name.
-    """
+    """Tells a worker in this process that the store has work for it. A lost wake-up costs only time."""
 
     def __init__(self) -> None:
-        self._signals: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
+        self._signals: defaultdict[Call, asyncio.Event] = defaultdict(asyncio.Event)
 
-    def send(self, duty: str) -> None:
-        self._signals[duty].set()
+    def send(self, job: str) -> None:
+        """Ask a worker to start the job's next run, if it has one."""
+        self.call(Call("take_step", job))
 
-    async def wait(self, duty: str, seconds: float) -> None:
-        """Wait until the duty is woken, or for `seconds` at most."""
+    def call(self, call: Call) -> None:
+        self._signals[call].set()
+
+    async def wait(self, call: Call, seconds: float) -> None:
+        """Wait until this process makes the call, or for `seconds` at most."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                await self._signals[duty].wait()
-        self._signals[duty].clear()
-
-    async def listen(self) -> None:
-        """Receive other processes' wake-ups, until cancelled. Without Redis, none ever come."""
-        await asyncio.Event().wait()
+                await self._signals[call].wait()
+        self._signals[call].clear()
 
     async def claim(self, name: str, holder: str, seconds: float) -> bool:
         """Say whether `holder` is the one process chosen for a task, without asking the store.

@@ -1,54 +1,80 @@
-"""The loops that do whatever the store says is due. They are the same inside `serve` and in `worker`."""
+"""The worker, which does whatever the store says is due: through arq when deployed, and by loops inside `serve`."""
 
 import asyncio
 import os
-import random
 import secrets
 import socket
 import time
-from contextlib import suppress
+from collections.abc import Coroutine, Mapping
+from contextlib import AsyncExitStack, suppress
 from functools import partial
+from typing import Any
 
 from sqlalchemy import func, select
 
-from shopsync.app.runtime.origin import Duty
-from shopsync.app.runtime.service import HINTS, Service
+from shopsync.app.runtime.duties import Duty, duties_of
+from shopsync.app.runtime.service import Service
+from shopsync.app.runtime.wakeups import Call, Wakeups
 from shopsync.core.errors import UnavailableError
 from shopsync.core.logs import log, log_failure
 from shopsync.core.tasks import until_one_ends
-from shopsync.runs.execution import execute_next
-from shopsync.runs.job import Job
 from shopsync.store.dialect import put_rows
 from shopsync.store.store import UnwritableError
 from shopsync.store.tables import worker_faults, workers
 
 HEARTBEAT_SECONDS = 3
-SALES = "sales"
 SILENT_WORKER_SECONDS = 5 * HEARTBEAT_SECONDS
 _POLL_SECONDS = 0.5
-_FIRST_PAUSE_SECONDS = 1.0
-_LONGEST_PAUSE_SECONDS = 15
 
 
 async def work(service: Service) -> None:
-    """Run the worker's loops until cancelled: the heartbeat, the hints, the source's duties and one for each job."""
+    """Do the worker's duties until cancelled, beside its heartbeat and the long polls of an upstream."""
     name = f"{socket.gethostname()[:80]}:{os.getpid()}:{secrets.token_hex(2)}"
     await _adopt_settings(service)
-    duties = service.origin.duties | {SALES: partial(_read_sale_boundaries, service)}
+    heartbeat = Duty(service, "heartbeat", partial(_write_heartbeat, service, name))
+    long_polls = [Duty(service, *named) for named in service.origin.long_polls.items()]
     log.info("worker.started", worker=name)
     try:
-        await until_one_ends(
-            service.wakeups.listen(),
-            _repeat(service, "heartbeat", partial(_write_heartbeat, service, name), HEARTBEAT_SECONDS),
-            _repeat(service, HINTS, partial(service.hints.process_batch, service.on_hints)),
-            *(_repeat(service, name, duty) for name, duty in duties.items()),
-            *(_repeat(service, job.name, partial(_advance, service, job)) for job in service.jobs.values()),
-        )
+        async with AsyncExitStack() as stack:
+            await until_one_ends(
+                _repeat(heartbeat, HEARTBEAT_SECONDS),
+                *(_repeat(duty, _POLL_SECONDS) for duty in long_polls),
+                *_callers(service.wakeups, duties_of(service, stack), name, uses_arq=bool(service.settings.redis_url)),
+            )
     finally:
         with suppress(UnavailableError):
             async with service.store.write() as connection:
                 await connection.execute(workers.delete().where(workers.c.name == name))
         log.info("worker.stopped", worker=name)
+
+
+def _callers(
+    wakeups: Wakeups, duties: Mapping[Call, Duty], name: str, *, uses_arq: bool
+) -> list[Coroutine[Any, Any, None]]:
+    """Return what calls the duties: a loop for each, and arq if it is used. The loops rest while arq is up."""
+    is_needed = asyncio.Event()
+    loops = [_poll(wakeups, call, duty, is_needed) for call, duty in duties.items()]
+    if not uses_arq:
+        is_needed.set()
+        return loops
+    from shopsync.app.runtime.arq_wakeups import ArqWakeups  # slow to import
+    from shopsync.app.runtime.arq_worker import ArqWorker
+
+    assert isinstance(wakeups, ArqWakeups)
+    return [*loops, ArqWorker(wakeups, duties, name, is_down=is_needed).run()]
+
+
+async def _poll(wakeups: Wakeups, call: Call, duty: Duty, is_needed: asyncio.Event) -> None:
+    """Do a duty twice a second and whenever it is called for, as long as `is_needed` is set."""
+    while await is_needed.wait():
+        if not await duty.do():
+            await wakeups.wait(call, _POLL_SECONDS)
+
+
+async def _repeat(duty: Duty, seconds: float) -> None:
+    while True:
+        if not await duty.do():
+            await asyncio.sleep(seconds)
 
 
 async def _adopt_settings(service: Service) -> None:
@@ -72,44 +98,6 @@ async def count_workers(service: Service) -> int:
     """Count the workers whose heartbeat is recent."""
     alive = select(func.count()).where(workers.c.seen_at > time.time() - SILENT_WORKER_SECONDS)
     return int((await service.store.rows(alive))[0][0])
-
-
-async def _repeat(service: Service, duty: str, do_duty: Duty, every: float = _POLL_SECONDS) -> None:
-    """Run one loop for ever: do the duty, then wait for a wake-up or `every` seconds. Back off after an error."""
-    pause = _FIRST_PAUSE_SECONDS
-    while True:
-        try:
-            has_more = await do_duty()
-            service.vitals.note_success(duty)
-            if not has_more:
-                await service.wakeups.wait(duty, every)
-            pause = _FIRST_PAUSE_SECONDS
-        except Exception as error:
-            log_failure("worker.failed", error, duty=duty)
-            with suppress(UnavailableError):  # a store that is down or full stops every loop, and is one problem
-                await service.write_check.run()
-                service.vitals.note_failure(duty, error)
-            await asyncio.sleep(pause * random.uniform(1, 1.2))
-            pause = min(pause * 1.5, _LONGEST_PAUSE_SECONDS)
-
-
-async def _advance(service: Service, job: Job) -> bool:
-    """Queue a run of the job if one is due, and carry out its next run."""
-    await service.runs.queue_if_due(job)
-    await execute_next(service.runs, job)
-    return False  # the wait lets a destination's changes gather into one batch
-
-
-async def _read_sale_boundaries(service: Service) -> bool:
-    """Read again the records whose sale has started or ended.
-
-    This is guarded as a risky piece because it is not part of any run. Otherwise a record that kills the process would
-    do so at every start.
-    """
-    if not any([await service.catalogue.expired(name, 1) for name in service.settings.collections]):
-        return False
-    async with service.runs.risky_work.trying_piece(SALES, "reading the records whose sale has started or ended"):
-        return await service.origin.duties[SALES]()
 
 
 async def _write_heartbeat(service: Service, name: str) -> bool:

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 
 from sqlalchemy import make_url
 
-from shopsync.catalogue.readings import KnownRecord, Reading, ReadingState
+from shopsync.catalogue.readings import MAX_ID, KnownRecord, Reading, ReadingState
 from shopsync.core.errors import RejectedValueError, UnavailableError
 from shopsync.settings import Collection, Shop
 from shopsync.settings.values import charset_of
@@ -159,7 +159,7 @@ class DatabaseSource:
         async with self._snapshot() as snapshot:
             return await snapshot.count(collection.post_type)
 
-    async def list_after(self, name: str, after: int, limit: int) -> dict[int, int]:
+    async def list_after(self, name: str, after: int, limit: int, through: int = MAX_ID) -> dict[int, int]:
         """Returns the next IDs after `after`, public or not, each with a weight that says how costly it is to read.
 
         A post weighs 1, plus 1 for each 2,500 bytes of the mean length of a sample of these posts, plus 1 for each
@@ -167,10 +167,18 @@ class DatabaseSource:
         """
         collection = self._collections[name]
         async with self._snapshot() as snapshot:
-            ids = await snapshot.ids_after(collection.post_type, after, limit)
+            ids = await snapshot.ids_after(collection.post_type, after, limit, through=through)
             counts = await snapshot.variation_counts(ids[0], ids[-1]) if ids and collection.holds_products else {}
             weight = 1 + await snapshot.mean_length(ids[::_SAMPLE_EVERY]) // _BYTES_PER_POST
         return {post_id: weight + counts.get(post_id, 0) for post_id in ids}
+
+    async def range_ends(self, name: str, size: int) -> list[int]:
+        """Returns the IDs at which to cut a collection into ranges of `size` posts. The last range has no end."""
+        ends = [0]
+        async with self._snapshot() as snapshot:
+            while next_start := await snapshot.ids_after(self._collections[name].post_type, ends[-1], 1, skip=size):
+                ends.append(next_start[0] - 1)
+        return ends[1:]
 
     async def is_empty(self, collection: str) -> bool:
         return not await self.list_after(collection, 0, 1)

@@ -2,46 +2,93 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import aclosing
-from itertools import islice
+from itertools import islice, pairwise, starmap
 
 from shopsync.catalogue.catalogue import Catalogue
-from shopsync.catalogue.readings import KnownRecord, ReadingBatch
+from shopsync.catalogue.readings import MAX_ID, KnownRecord, ReadingBatch
 from shopsync.core.tasks import read_ahead
+from shopsync.runs.run import Progress
 from shopsync.settings import Settings
+from shopsync.sources.database.ranges import IdRange, RangeClaim
 from shopsync.sources.database.source import DatabaseSource
 from shopsync.sources.walk import WalkStep
+from shopsync.store.store import Store
 
 _Read = tuple[list[int], ReadingBatch]
 
+# More ranges share the work more evenly, but reading ahead starts anew in each.
+_WANTED_RANGES = 8
+_FEWEST_PAGES_A_RANGE = 2
+
 
 class DatabaseWalk:
-    """Walks a collection in the shop's database, in order of ID.
+    """Walks a collection in the shop's database, in order of ID, or range by range if several workers may share it.
 
-    With `trust_checksums` it reads only the records whose checksums have changed, and otherwise all of them.
+    With `trust_checksums` it reads only the records whose checksums have changed, and otherwise all of them. Its
+    position is the last ID read, or the list of ranges that are left.
     """
 
     def __init__(
-        self, settings: Settings, catalogue: Catalogue, source: DatabaseSource, *, trust_checksums: bool
+        self, settings: Settings, store: Store, catalogue: Catalogue, source: DatabaseSource, *, trust_checksums: bool
     ) -> None:
         self._sync = settings.sync
+        self._ids_a_step = settings.sync.page_size * settings.sync.pages_per_step
+        self._has_workers = bool(settings.redis_url)
         # This many pages are read at once. One connection stays free for webhooks. And by default two pages at once
         # keep us busy: a third only slows the checkout.
         self._width = max(settings.required_shop.connections - 2, 1)
+        self._store = store
         self._catalogue = catalogue
         self._source = source
         self._trust_checksums = trust_checksums
 
     async def advance(self, step: WalkStep) -> bool:
-        name, after = step.collection, step.position(int) or 0
-        if not after:
-            step.expect(await self._source.count(name))
-        most = self._sync.page_size * self._sync.pages_per_step
+        if step.is_split:
+            claim = RangeClaim(self._store, step.lease)
+            if taken := await claim.take_or_wait():
+                await self.read_range(step, claim, taken)
+            return bool(taken)
+        if not (after := step.position(int) or 0):
+            step.expect(count := await self._source.count(step.collection))
+            if ranges := await self._split(step.collection, count):
+                await step.save(ranges)
+                return True
+        return await self._read_pages(step, IdRange(after, MAX_ID), step.save)
+
+    async def read_range(self, step: WalkStep, claim: RangeClaim, taken: IdRange) -> None:
+        """Reads a step's worth of a range that `claim` has taken, and gives back the rest of it."""
+
+        async def save(after: int) -> None:
+            # Other workers add to the run's progress too, so we hand in only what is new.
+            news, step.progress = step.progress, Progress()
+            await claim.advance(IdRange(after, taken.through), news)
+
+        step.progress, has_more = Progress(), True
+        try:
+            if not await self._read_pages(step, taken, save):
+                await save(taken.through)
+                has_more = False
+        finally:
+            if has_more:
+                await claim.give_back()
+
+    async def _split(self, collection: str, count: int) -> list[IdRange]:
+        """Splits all IDs into ranges with equally many of the shop's posts, or returns [] if sharing would not pay."""
+        size = max(min(count // _WANTED_RANGES + 1, self._ids_a_step), self._sync.page_size * _FEWEST_PAGES_A_RANGE)
+        if not self._has_workers or count <= size:
+            return []
+        return list(starmap(IdRange, pairwise([0, *await self._source.range_ends(collection, size), MAX_ID])))
+
+    async def _read_pages(self, step: WalkStep, within: IdRange, save: Callable[[int], Awaitable[None]]) -> bool:
+        """Reads a step's worth of pages, calling `save` with each page's last ID. Returns whether more may follow."""
+        name, after, most = step.collection, within.after, self._ids_a_step
         noted = await self._catalogue.version(name)
         # What we know and the shop no longer lists is read by ID too: only that makes it absent.
         listed, known = await asyncio.gather(
-            self._source.list_after(name, after, most), self._catalogue.known_after(name, after, most)
+            self._source.list_after(name, after, most, within.through),
+            self._catalogue.known_after(name, after, most, within.through),
         )
         ids = sorted(listed.keys() | known.keys())
         pages = list(islice(_pages(ids, listed, self._sync.page_size), self._sync.pages_per_step))
@@ -55,8 +102,9 @@ class DatabaseWalk:
         async with aclosing(read_ahead(read, pages, self._width)) as batches:
             async for page, batch in batches:
                 await step.commit(batch, len(page))
-                await step.save(after := page[-1])
-        return bool(ids) and (len(ids) >= most or after < ids[-1])
+                if (after := page[-1]) < within.through:
+                    await save(after)
+        return bool(ids) and after < within.through and (len(ids) >= most or after < ids[-1])
 
 
 def _pages(ids: list[int], weights: dict[int, int], size: int) -> Iterator[list[int]]:

@@ -1,4 +1,4 @@
-"""Checks that the Redis which wakes workers answers."""
+"""Checks that the Redis which carries the jobs answers."""
 
 from collections.abc import Iterator
 from contextlib import aclosing
@@ -20,7 +20,7 @@ async def _check(url: str, sheet: ResultSheet) -> None:
     with sheet.step("connection"):
         try:
             async with aclosing(ArqWakeups(url)) as wakeups:
-                await wakeups.ping()
+                await wakeups.redis.ping()
             sheet.ok("it answers")
         except (AuthenticationError, NoPermissionError) as error:
             sheet.fail(f"Redis: {error}", "correct the user and password in redis_url, as in redis://:PASSWORD@host/0")

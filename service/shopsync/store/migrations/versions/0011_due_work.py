@@ -26,7 +26,7 @@ from shopsync.store.dialect import SerialId
 from shopsync.store.migrations.steps import add_index, add_table
 
 revision = "0011"
-down_revision = "0009"
+down_revision = "0010"
 
 _DEFAULTS: dict[str, Any] = {"kind": literal(""), "due_at": 0, "item": 0, "attempts": 0, "added_at": 0}
 # For each old table, this has the new columns as expressions of its own.

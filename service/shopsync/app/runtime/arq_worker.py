@@ -1,0 +1,174 @@
+"""The deployed worker: arq jobs that each do one piece of a duty, and the cron job that queues what is due.
+
+A worker takes jobs from two queues. The shared one has wake-ups, which any worker may answer. The worker's own has its
+cron ticks and the next steps of its runs, since a run stays with the process that has its lease.
+"""
+
+import asyncio
+import socket
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any, cast
+
+from arq import Worker, cron
+from arq.cron import CronJob
+
+from shopsync.app.runtime.arq_wakeups import OUTAGES, SHARED_QUEUE, TIMEOUT_SECONDS, ArqWakeups
+from shopsync.app.runtime.duties import Duty
+from shopsync.app.runtime.wakeups import READ_HINTS, READ_SALES, Call
+from shopsync.core.logs import log
+from shopsync.core.tasks import stop, until_one_ends
+
+# `arq --check` looks for this key, so it tells whether a worker is alive on the machine or container that asks.
+HEALTH_KEY = f"shopsync:health:{socket.gethostname()}"
+_HEALTH_SECONDS = 5
+_POLL_SECONDS = 0.02
+# One step can be a whole import. A step that hangs is stopped through its lease, not by arq.
+_JOB_SECONDS = 86400
+# Far more than there are duties, each of which does one piece at a time.
+_JOBS_AT_ONCE = 1000
+_CLOCK_JUMP = timedelta(seconds=5)
+
+# What arq passes to a job. Ours also has the `ArqWorker` and the name of the job's queue.
+Context = dict[str, Any]
+
+
+async def take_step(context: Context, job: str) -> None:
+    """Take one step of a job's run, claiming the run first if this worker has none."""
+    await context["worker"].answer(Call("take_step", job), context)
+
+
+async def read_range(context: Context, job: str) -> None:
+    """Read one range of IDs for a scan that another worker has."""
+    await context["worker"].answer(Call("read_range", job), context)
+
+
+async def read_hints(context: Context) -> None:
+    """Read the records that one batch of hints names."""
+    await context["worker"].answer(READ_HINTS, context)
+
+
+async def read_sales(context: Context) -> None:
+    """Read one batch of the records whose sale has started or ended."""
+    await context["worker"].answer(READ_SALES, context)
+
+
+async def queue_due_work(context: Context) -> None:
+    """Queue a job for each duty that the store has work for. This also makes up for any job that was lost."""
+    await context["worker"].queue_due_work(context)
+
+
+FUNCTIONS: list[Any] = [take_step, read_range, read_hints, read_sales]
+
+
+def cron_jobs() -> list[CronJob]:
+    """Build the cron jobs, which tick twice a second. Schedules are not here: their due times are in the store."""
+    return [
+        cron(cast(Any, queue_due_work), name="queue_due_work", second=None, microsecond=offset, unique=False)
+        for offset in (0, 500_000)
+    ]
+
+
+class ArqWorker:
+    """Runs arq's workers for both queues, and starts them again whenever Redis or the clock has thrown them off."""
+
+    def __init__(self, wakeups: ArqWakeups, duties: Mapping[Call, Duty], name: str, is_down: asyncio.Event) -> None:
+        """`is_down` is kept set for as long as arq can't carry the jobs."""
+        self._wakeups = wakeups
+        self._duties = duties
+        self._own_queue = f"shopsync:jobs:{name}"
+        self._is_down = is_down
+        # The jobs under way. They outlive arq's workers, so that an outage of Redis interrupts no step.
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    async def run(self) -> None:
+        """Take jobs until cancelled."""
+        try:
+            while True:
+                try:
+                    await self._take_jobs()
+                except OUTAGES as error:
+                    log.warning("wakeup.deaf", reason=f"Redis: {type(error).__name__}; polling the store instead")
+                    self._is_down.set()
+                    await asyncio.sleep(TIMEOUT_SECONDS)
+        finally:
+            await stop(*self._tasks)
+
+    async def answer(self, call: Call, context: Context) -> None:
+        """Do one piece of the duty that a job calls for, and queue the next piece if there is more."""
+        self._keep(asyncio.current_task())
+        with suppress(*OUTAGES):
+            await self._wakeups.note_start(call, context["queue"], context["job_id"])
+        # A process with other settings may have asked for a job that this one lacks.
+        if (duty := self._duties.get(call)) and await duty.do():
+            await self._enqueue(call)
+
+    async def queue_due_work(self, context: Context) -> None:
+        async def queue_if_due(call: Call, duty: Duty) -> None:
+            if await duty.is_due():
+                await self._enqueue(call)
+
+        # Each check has a task of its own, so that one which is slow or pausing after an error holds up no other.
+        for call, duty in self._duties.items():
+            self._keep(asyncio.create_task(queue_if_due(call, duty)))
+        with suppress(*OUTAGES):  # so that a killed worker leaves no queue behind
+            await self._wakeups.redis.expire(self._own_queue, _JOB_SECONDS)
+
+    async def _enqueue(self, call: Call) -> None:
+        with suppress(*OUTAGES):  # the next tick or poll finds the work again
+            await self._wakeups.enqueue(call, self._own_queue)
+
+    async def _take_jobs(self) -> None:
+        """Run a new pair of arq's workers until the clock jumps. They raise and end if Redis fails."""
+        ticks = cron_jobs()
+        shared = self._arq_worker(SHARED_QUEUE, health_check_key=HEALTH_KEY)
+        own = self._arq_worker(self._own_queue, cron_jobs=ticks, on_startup=self._note_up)
+        try:
+            await until_one_ends(shared.main(), own.main(), _until_clock_jumps(ticks[0]))
+        finally:
+            for task in (*shared.tasks.values(), *own.tasks.values()):
+                self._keep(task)
+
+    def _arq_worker(self, queue: str, **options: Any) -> Worker:
+        redis = self._wakeups.redis
+        return Worker(
+            FUNCTIONS,
+            queue_name=queue,
+            redis_pool=redis,
+            ctx={"worker": self, "queue": queue},
+            job_serializer=redis.job_serializer,
+            job_deserializer=redis.job_deserializer,
+            poll_delay=_POLL_SECONDS,
+            job_timeout=_JOB_SECONDS,
+            max_jobs=_JOBS_AT_ONCE,
+            health_check_interval=_HEALTH_SECONDS,
+            keep_result=0,
+            handle_signals=False,
+            timezone=UTC,
+            **options,
+        )
+
+    async def _note_up(self, context: Context) -> None:
+        self._is_down.clear()
+
+    def _keep(self, task: asyncio.Task[Any] | None) -> None:
+        """Keep a task until it ends, or until this worker stops."""
+        assert task
+        self._tasks.add(task)
+        task.add_done_callback(self._forget)
+
+    def _forget(self, task: asyncio.Task[Any]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled():
+            with suppress(*OUTAGES):  # arq could not tell Redis that the job has ended
+                task.result()
+
+
+async def _until_clock_jumps(tick: CronJob) -> None:
+    """Wait until the next cron tick is far from now, as after a jump of the clock or a pause of the process.
+
+    Left alone, arq would replay every tick that it has missed, or make none until the clock has caught up.
+    """
+    while not tick.next_run or abs(tick.next_run - datetime.now(UTC)) < _CLOCK_JUMP:
+        await asyncio.sleep(0.5)

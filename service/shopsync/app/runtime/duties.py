@@ -1,0 +1,113 @@
+"""The things that a worker does. They are the same whether arq calls them or a loop inside `serve` does."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+
+from shopsync.app.runtime.service import Service
+from shopsync.app.runtime.wakeups import READ_HINTS, READ_SALES, Call
+from shopsync.core.backoff import Backoff
+from shopsync.core.errors import UnavailableError
+from shopsync.core.logs import log_failure
+from shopsync.runs.execution import Runner
+
+SALES = "sales"
+_BACKOFF = Backoff(1, 15, growth=1.5, jitter=0.2)
+
+# A function that does a bounded piece of work, and says whether to call it again at once.
+Work = Callable[[], Awaitable[bool]]
+
+
+class Duty:
+    """One kind of work in one process, such as reading hints. It is done one piece at a time, and never raises.
+
+    After an error it pauses, for longer each time, and the process's vitals are told.
+    """
+
+    def __init__(self, service: Service, name: str, work: Work, has_work: Work | None = None) -> None:
+        """`has_work` says cheaply whether `work` would find anything to do. Without it, that is always assumed."""
+        self._service = service
+        self._name = name
+        self._work = work
+        self._has_work = has_work
+        self._failures = 0
+        self._is_working = self._is_checking = self._was_asked_meanwhile = False
+
+    async def is_due(self) -> bool:
+        """Say whether there is a piece to do that this process is not at already."""
+        if self._is_working or self._is_checking:
+            return False
+        if not self._has_work:
+            return True
+        self._is_checking = True
+        try:
+            return await self._attempt(self._has_work, is_check=True)
+        finally:
+            self._is_checking = False
+
+    async def do(self) -> bool:
+        """Do one piece, and say whether to call again at once.
+
+        If a piece is under way, this returns False, and that piece's caller is told to call again.
+        """
+        self._was_asked_meanwhile = self._is_working
+        if self._is_working:
+            return False
+        self._is_working = True
+        try:
+            return await self._attempt(self._work, is_check=False) or self._was_asked_meanwhile
+        finally:
+            self._is_working = False
+
+    async def _attempt(self, work: Work, *, is_check: bool) -> bool:
+        try:
+            more = await work()
+        except Exception as error:
+            log_failure("worker.failed", error, duty=self._name)
+            with suppress(UnavailableError):  # a store that is down or full stops every duty, and is one problem
+                await self._service.write_check.run()
+                self._service.vitals.note_failure(self._name, error)
+            self._failures += 1
+            await asyncio.sleep(_BACKOFF.after(self._failures))
+            return False
+        if not (is_check and more):  # finding work does not show that it can be done
+            self._failures = 0
+            self._service.vitals.note_success(self._name)
+        return more
+
+
+def duties_of(service: Service, stack: AsyncExitStack) -> dict[Call, Duty]:
+    """Build the duties that a call can ask for. Closing `stack` gives back the runs that they have in hand."""
+    duties = {
+        READ_HINTS: Duty(service, "hints", partial(_read_hints, service), service.hints.has_due),
+        READ_SALES: Duty(service, SALES, partial(_read_sales, service), partial(_has_due_sales, service)),
+    }
+    for job in service.jobs.values():
+        runner = Runner(service.runs, job)
+        stack.push_async_callback(runner.aclose)
+        duties[Call("take_step", job.name)] = Duty(service, job.name, runner.advance, runner.has_work)
+    for name, guest in service.origin.guests.items():
+        duties[Call("read_range", name)] = Duty(service, f"ranges of {name}", guest.read_range, guest.has_work)
+    return duties
+
+
+async def _read_hints(service: Service) -> bool:
+    """Handle one batch of hints."""
+    return await service.hints.process_batch(service.on_hints) and await service.hints.has_due()
+
+
+async def _has_due_sales(service: Service) -> bool:
+    return any([await service.catalogue.expired(name, 1) for name in service.settings.collections])
+
+
+async def _read_sales(service: Service) -> bool:
+    """Read again a batch of the records whose sale has started or ended.
+
+    This is guarded as a risky piece because it is not part of any run. Otherwise a record that kills the process would
+    do so at every start.
+    """
+    if not await _has_due_sales(service):
+        return False
+    async with service.runs.risky_work.trying_piece(SALES, "reading the records whose sale has started or ended"):
+        return await service.origin.hinted.refresh_expired()

@@ -1,0 +1,127 @@
+"""Shares one scan among several workers, as ranges of IDs.
+
+The worker that has the run splits a collection into ranges, and keeps those that are left in the run's checkpoint.
+It reads them one by one, and any other worker may join it as a guest and read some too. Who is reading which range is
+in the run's `range_readers` column, apart from the checkpoint, which must change only when the run gets further.
+"""
+
+import asyncio
+import secrets
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import select
+
+from shopsync.core.errors import ShopsyncError
+from shopsync.runs.lease import Lease, LeaseLostError
+from shopsync.runs.run import Progress
+from shopsync.sources.walk import ScanCheckpoint
+from shopsync.store.dialect import AnyRow
+from shopsync.store.store import Store
+from shopsync.store.tables import runs
+
+_POLL_SECONDS = 0.05
+
+
+class IdRange(Struct, frozen=True):
+    """The IDs above `after`, up to and including `through`. As it is read, `after` rises."""
+
+    after: int
+    through: int
+
+
+class _Reader(Struct):
+    """The worker that is reading a range. It counts only while the run has the fence that it had then."""
+
+    fence: int
+    token: str
+
+
+class RangeBoard:
+    """What a run's row says of its ranges: which are left, and who is reading them."""
+
+    def __init__(self, run: AnyRow) -> None:
+        self.checkpoint = msgspec.convert(run.place, ScanCheckpoint | None)
+        position = self.checkpoint and self.checkpoint.position
+        self.left = msgspec.convert(position, list[IdRange]) if isinstance(position, list) else []
+        self.progress = msgspec.convert(run.progress, Progress)
+        readers = msgspec.convert(run.range_readers or {}, dict[int, _Reader], str_keys=True)
+        # The readers are keyed by the last ID of their range.
+        self.readers = {through: reader for through, reader in readers.items() if reader.fence == run.fence}
+
+    @property
+    def free(self) -> list[IdRange]:
+        return [one for one in self.left if one.through not in self.readers]
+
+    def columns(self) -> dict[str, Any]:
+        """Returns the values to write back to the run's row."""
+        assert self.checkpoint
+        if isinstance(self.checkpoint.position, list):
+            self.checkpoint.position = self.left
+        values = {"place": self.checkpoint, "progress": self.progress, "range_readers": self.readers}
+        return {name: msgspec.to_builtins(value, str_keys=True) for name, value in values.items()}
+
+
+class RangeClaim:
+    """One worker's claim on one range, for one step."""
+
+    def __init__(self, store: Store, lease: Lease) -> None:
+        self._store = store
+        self._lease = lease
+        self._us = _Reader(lease.fence, secrets.token_hex(4))
+        self._this_run = select(runs).where(runs.c.id == lease.run_id)
+
+    async def take(self, *, or_stalled: IdRange | None = None) -> IdRange | None:
+        """Takes the first free range, or else the given one from its reader if that has still got no further."""
+        async with self._editing() as board:
+            for one in board.free or [one for one in board.left if one == or_stalled]:
+                board.readers[one.through] = self._us
+                return one
+        return None
+
+    async def take_or_wait(self) -> IdRange | None:
+        """Takes a range, or returns None once guests have read all that are left.
+
+        A guest that gets no further for a lease's length, as when it has died, loses its range to us.
+        """
+        first_seen: dict[IdRange, float] = {}
+        while True:
+            board = RangeBoard((await self._store.rows(self._this_run))[0])
+            if not board.left:
+                self._lease.progress = board.progress
+                return None
+            now = time.monotonic()
+            stalled = [one for one in board.left if now - first_seen.setdefault(one, now) > self._lease.seconds]
+            if (board.free or stalled) and (taken := await self.take(or_stalled=next(iter(stalled), None))):
+                return taken
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def advance(self, rest: IdRange, progress: Progress) -> None:
+        """Saves what is left of our range, and adds to the run's progress. With nothing left, the range is done."""
+        async with self._editing() as board:
+            if board.readers.get(rest.through) != self._us:
+                raise LeaseLostError(f"another worker has taken over this range of run {self._lease.run_id}")
+            board.left = [rest if one.through == rest.through else one for one in board.left]
+            if rest.after == rest.through:
+                board.left.remove(rest)
+                del board.readers[rest.through]
+            board.progress.add(progress)
+
+    async def give_back(self) -> None:
+        """Frees our range for any worker."""
+        with suppress(ShopsyncError):  # then it is taken from us as stalled, or the run has ended
+            async with self._editing() as board:
+                board.readers = {through: reader for through, reader in board.readers.items() if reader != self._us}
+
+    @asynccontextmanager
+    async def _editing(self) -> AsyncIterator[RangeBoard]:
+        """Lends the board with the run's row locked, saves it, and brings the lease up to date with it."""
+        async with self._store.write() as connection:
+            await self._lease.check(connection)
+            yield (board := RangeBoard((await connection.execute(self._this_run.with_for_update())).one()))
+            await self._lease.check(connection, **(columns := board.columns()))
+        self._lease.checkpoint, self._lease.progress = columns["place"], board.progress

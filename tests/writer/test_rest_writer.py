@@ -12,7 +12,7 @@ from tests.support.grocery import Grocer, article, counts, item, remarks
 
 @pytest.fixture
 async def grocer(make_hub, monkeypatch):
-    monkeypatch.setattr("shopsync.writer.rest.writer.SETTLING_SECONDS", 0)
+    monkeypatch.setattr("shopsync.writer.rest.sink.SETTLING_SECONDS", 0)
     with BatchShop() as shop:
         yield Grocer(make_hub(shop))
 

@@ -13,7 +13,7 @@ from shopsync.core.errors import UnavailableError
 from shopsync.core.tasks import in_background
 from shopsync.runs.lease import LeaseLostError
 from shopsync.settings.sites import WritableSite
-from shopsync.writer import writer as writer_module
+from shopsync.writer import sql_sink
 from shopsync.writer.changes import Fate, PostChange, StockMode
 from shopsync.writer.target import Target
 from tests.support.client import eventually
@@ -89,14 +89,14 @@ async def test_no_sale_is_lost_or_deadlocked_while_prices_and_stock_are_written(
 
 async def test_a_sale_between_reading_and_writing_is_seen(hub, site, monkeypatch):
     site.set_meta(15, _stock="1")
-    create_posts = writer_module.create_posts
+    create_posts = sql_sink.create_posts
 
     async def sell_the_last_one(*arguments):
         monkeypatch.undo()
         site.sql(SALE % 15)
         await create_posts(*arguments)
 
-    monkeypatch.setattr(writer_module, "create_posts", sell_the_last_one)
+    monkeypatch.setattr(sql_sink, "create_posts", sell_the_last_one)
     await write(hub, PostChange(id=15, values={"regular_price": "5", "manage_stock": True}))
     assert (site.meta(15, "_stock"), site.meta(15, "_stock_status")) == ("0", "outofstock")
 
@@ -105,20 +105,20 @@ async def test_mending_a_lookup_row_does_not_undo_a_sale(hub, site, monkeypatch)
     await write(hub, PostChange(id=15, values={"manage_stock": True, "stock_quantity": 7}))
     look_up = "UPDATE wp_wc_product_meta_lookup SET stock_quantity = %d WHERE product_id = 15"
     site.sql(look_up % 99)
-    save_posts = writer_module.save_posts
+    save_posts = sql_sink.save_posts
 
     async def sell_first(*arguments):
         monkeypatch.undo()
         site.sql(f"{SALE % 15}; {look_up % 6}")
         await save_posts(*arguments)
 
-    monkeypatch.setattr(writer_module, "save_posts", sell_first)
+    monkeypatch.setattr(sql_sink, "save_posts", sell_first)
     await write(hub, PostChange(id=15, values={"manage_stock": True}))
     assert site.value("SELECT stock_quantity FROM wp_wc_product_meta_lookup WHERE product_id = 15") == 6
 
 
 async def test_a_locked_product_is_set_aside_and_holds_up_no_other(hub, site, monkeypatch):
-    monkeypatch.setattr(writer_module, "_PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr(sql_sink, "_PATIENCE_SECONDS", 0.3)
     async with connect(site) as checkout:
         await checkout.cursor().execute("SELECT 1 FROM wp_postmeta WHERE meta_id = 80 FOR UPDATE")
         results = await write(hub, *(PostChange(id=id_, values={"regular_price": "5"}) for id_ in (15, 16, 17)))

@@ -106,10 +106,27 @@ class _Source(Section):
         return [secret for secret in secrets if secret]
 
 
-class Shop(_Source, WriteOptions):
-    """The `[shop]` table: how to reach the WooCommerce shop, through either its database or its REST API."""
+class RestSite(Section):
+    """The settings for reaching a WooCommerce site through its REST API."""
 
     connections: int = Field(4, ge=2, le=16)
+    url: WebUrl | None = None
+    consumer_key: Token = SecretStr("")
+    consumer_secret: Token = SecretStr("")
+    username: SecretStr = SecretStr("")
+    application_password: Token = SecretStr("")
+
+    @property
+    def has_key(self) -> bool:
+        return bool(self.consumer_key and self.consumer_secret)
+
+    @property
+    def has_password(self) -> bool:
+        return bool(self.username and self.application_password)
+
+
+class Shop(_Source, WriteOptions, RestSite):
+    """The `[shop]` table: how to reach the WooCommerce shop, through either its database or its REST API."""
 
     database_url: DatabaseUrl | None = None
     # This names the same database with another user, so that the user who reads needs no right to write.
@@ -119,11 +136,6 @@ class Shop(_Source, WriteOptions):
     home_url: WebUrl | None = None
     uploads_url: WebUrl | None = None
 
-    url: WebUrl | None = None
-    consumer_key: Token = SecretStr("")
-    consumer_secret: Token = SecretStr("")
-    username: SecretStr = SecretStr("")
-    application_password: Token = SecretStr("")
     webhook_url: WebUrl | None = None
     look_back_seconds: float = Field(600, ge=0, le=7 * 86400)
 
@@ -144,14 +156,6 @@ class Shop(_Source, WriteOptions):
     def address(self) -> str:
         """What identifies the shop, without credentials: its database and table prefix, or its URL."""
         return tables_address(self.database_url, self.table_prefix) if self.database_url else str(self.url)
-
-    @property
-    def has_key(self) -> bool:
-        return bool(self.consumer_key and self.consumer_secret)
-
-    @property
-    def has_password(self) -> bool:
-        return bool(self.username and self.application_password)
 
 
 class Upstream(_Source):

@@ -71,12 +71,6 @@ class Screened:
                 written.append(proposal)
         await self.clearance.note_written(connection, written)
 
-    def with_waiting(self, results: list[WriteResult]) -> list[WriteResult]:
-        """Returns the batch's results, with that of each waiting item replaced by its `WAITING` result."""
-        return (
-            [self.waiting.get(position, result) for position, result in enumerate(results)] if self.waiting else results
-        )
-
 
 def sizes_of(screening: Screening, target: int) -> dict[Harm, Size]:
     """Returns, for each harm, the two totals against which the gate measures it.

@@ -39,6 +39,8 @@ class Target:
         self.address = short_digest(settings.address)
         self._engine = site_engine(make_url(settings.database_url.get_secret_value()))
         self._process_lock = asyncio.Lock()
+        # This is set while the database runs a batch's longest statement: see `Writer.meanwhile`.
+        self.lull = asyncio.Event()
         self.schema: Schema | None = None
         self._checked_at = 0.0
         self._plugin_has_answered = False
@@ -91,6 +93,11 @@ class Target:
         """Returns the IDs of the posts that have a source key with this meta key, by its value."""
         async with self.transaction(is_dry=True) as sql:
             return await self.source_key_index.of(sql, key)
+
+    async def tax_classes(self) -> dict[str, str]:
+        """Returns the names of the site's tax classes by slug, without the standard class."""
+        async with self.reading() as sql:
+            return dict(await sql.rows("SELECT slug, name FROM {wc_tax_rate_classes}"))
 
     async def check(self) -> Schema:
         """Raises `UnsafeSiteError` if the site can't be written safely. A good result is kept for a minute."""

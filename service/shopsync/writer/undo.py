@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 
 from shopsync.core.errors import UnreadableError, UsageError
 from shopsync.runs.gate.limits import Limits
@@ -12,9 +11,17 @@ from shopsync.store.store import Store
 from shopsync.wordpress.clues import is_another_record, is_dated_from
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.wordpress.price_tag import PRICE_KEYS, TAG_KEYS, PriceTag
-from shopsync.wordpress.saved_values import is_same_value
 from shopsync.writer.batch import Batch
-from shopsync.writer.changes import KEEPS_SLUG, OWN_PREFIX, STOCK_UNDONE, TIE, UNSOLD_STOCK, WITHDRAWN, Fate
+from shopsync.writer.changes import (
+    KEEPS_SLUG,
+    OWN_PREFIX,
+    STOCK_UNDONE,
+    TIE,
+    UNSOLD_STOCK,
+    WITHDRAWN,
+    Fate,
+    WriteResult,
+)
 from shopsync.writer.deleted_variations import recreate
 from shopsync.writer.first_price import AWAITS_PRICE
 from shopsync.writer.gating import Gating
@@ -29,6 +36,7 @@ from shopsync.writer.journal import (
     title_of_term,
 )
 from shopsync.writer.posts import VARIATION, SitePost
+from shopsync.writer.sink import Sink
 from shopsync.writer.terms import SiteTerm
 from shopsync.writer.ties import proof_of
 from shopsync.writer.upkeep import Upkeep
@@ -37,8 +45,6 @@ from shopsync.writer.writer import Writer
 
 _FILE_FIELDS = ("post_status", "_wp_attached_file")
 
-# This has, by post ID, the fields that undo leaves alone because they have changed since the run.
-Kept = dict[int, list[str]]
 # This raises if the site with the given name must not be written to.
 CheckSite = Callable[[str], Awaitable[None]]
 
@@ -87,28 +93,18 @@ class Undo:
 
 async def _undo_entry(writer: Writer, entry: JournalEntry, lease: Lease) -> None:
     """Undoes one batch, and reports the posts that could not be restored in full."""
-    kept: Kept = {}
-    reused: set[int] = set()
-    # Variations go with their new product. Images and terms that were added stay.
-    new_products = {revision.id for revision in entry.revisions if revision.is_new and revision.type == "product"}
+    # Images and terms that were added stay.
     revisions = [one for one in entry.revisions if not (one.is_new and one.type in (TERM, "attachment"))]
     revisions = [one for one in revisions if lease.includes(one.id) and not _moves_files(one)]
     # A person has asked for exactly these values, so no limit applies. The gate still notes the prices.
     gating = Gating[Revision](Screening(writer.gate_for("undo", "undo", Limits({})), lease))
-    restore = partial(_restore, kept, reused, new_products, entry.noted_at)
-    results = await writer.carry_out(restore, revisions, lease, gating=gating)
+    restoration = _Restoration(writer.sink, entry)
+    results = await writer.carry_out(restoration, revisions, lease, gating=gating)
     progress = lease.progress
     progress.advance(writer.name, len(revisions))
     for revision, result in zip(revisions, results, strict=True):
-        if revision.type != TERM and revision.id in reused:
-            progress.skip(writer.name, revision.id, "its ID now belongs to another post")
-        elif revision.type != TERM and (result.reason or result.fate is Fate.ABSENT or kept.get(revision.id)):
-            changed = (
-                f"{', '.join(kept[revision.id])} changed since"
-                if kept.get(revision.id)
-                else "it is deleted or no longer mirrored"
-            )
-            progress.skip(writer.name, revision.id, result.reason or changed)
+        if revision.type != TERM and (reason := restoration.why_not_restored(revision.id, result)):
+            progress.skip(writer.name, revision.id, reason)
         progress.of(writer.name).changed += result.fate in (Fate.CHANGED, Fate.CREATED)
 
 
@@ -139,40 +135,58 @@ def _is_another_post(post: SitePost, revision: Revision, noted_at: float) -> boo
     return is_foreign or (is_younger and post.columns["post_title"][:TITLE_LENGTH] != revision.title)
 
 
-async def _restore(
-    kept: Kept, reused: set[int], new_products: set[int], noted_at: float, batch: Batch, revisions: Sequence[Revision]
-) -> list[SitePost | None]:
-    """Reverts revisions in memory, as the writer's plan for an undo.
+class _Restoration:
+    """The writer's plan for undoing one journal entry. It notes what it has to leave alone."""
 
-    It fills `kept` with the fields that have changed since, and `reused` with the IDs that now belong to other posts.
-    """
-    await batch.posts.load([revision.deleted_from or revision.id for revision in revisions if revision.type != TERM])
-    links = [
-        link for one in revisions for edit in one.edits if edit.part == "terms" for link in (*edit.before, *edit.after)
-    ]
-    terms = await batch.terms.load([*links, *(revision.id for revision in revisions if revision.type == TERM)])
-    posts: list[SitePost | None] = []
-    for revision in revisions:
+    def __init__(self, sink: Sink, entry: JournalEntry) -> None:
+        self._sink = sink
+        self._noted_at = entry.noted_at
+        self._new_products = {one.id for one in entry.revisions if one.is_new and one.type == "product"}
+        # This has, by post ID, the fields that have changed since the run.
+        self._kept: dict[int, list[str]] = {}
+        # These IDs now belong to other posts.
+        self._reused: set[int] = set()
+
+    async def __call__(self, batch: Batch, revisions: Sequence[Revision]) -> list[SitePost | None]:
+        """Reverts the revisions in memory."""
+        batch.details_new_posts = True
+        await batch.posts.load([one.deleted_from or one.id for one in revisions if one.type != TERM])
+        term_edits = [edit for one in revisions for edit in one.edits if edit.part == "terms"]
+        links = [link for edit in term_edits for link in (*edit.before, *edit.after)]
+        terms = await batch.terms.load([*links, *(one.id for one in revisions if one.type == TERM)])
+        return [self._restore(batch, revision, terms) for revision in revisions]
+
+    def why_not_restored(self, post_id: int, result: WriteResult) -> str | None:
+        """Returns why a post was not restored in full, or None if it was."""
+        if post_id in self._reused:
+            return "its ID now belongs to another post"
+        if result.reason:
+            return result.reason
+        if kept := self._kept.get(post_id):
+            return f"{', '.join(kept)} changed since"
+        return "it is deleted or no longer mirrored" if result.fate is Fate.ABSENT else None
+
+    def _restore(self, batch: Batch, revision: Revision, terms: Mapping[int, SiteTerm]) -> SitePost | None:
+        """Reverts one revision, and returns its post if the site still has that."""
         batch.source_meta_keys |= revision.marks.keys()
         if revision.deleted_from:
-            posts.append(recreate(batch, revision, terms))
-            continue
-        post = batch.posts.by_id.get(revision.id) if revision.type != TERM else None
-        if post and _is_another_post(post, revision, noted_at):
-            reused.add(revision.id)
-            post = None
-        if post and any(post.meta.get(key) != value for key, value in revision.marks.items()):
-            post = None
-        if revision.type == TERM and revision.id in terms:
-            _restore_term(terms[revision.id], revision)
-        elif post and revision.is_new:
-            if post.head.id not in new_products or not post.parent:
-                _withdraw(post)
-        elif post:
-            kept[post.id] = _restore_post(post, revision, terms)
-            _restore_override(batch, post, revision, noted_at)
-        posts.append(post)
-    return posts
+            return recreate(batch, revision, terms)
+        if revision.type == TERM:
+            if revision.id in terms:
+                _restore_term(terms[revision.id], revision)
+            return None
+        post = batch.posts.by_id.get(revision.id)
+        if post and _is_another_post(post, revision, self._noted_at):
+            self._reused.add(revision.id)
+            return None
+        if not post or any(post.meta.get(key) != value for key, value in revision.marks.items()):
+            return None
+        if not revision.is_new:
+            self._kept[post.id] = _restore_post(post, revision, terms, self._sink)
+            _restore_override(batch, post, revision, self._noted_at)
+        elif not (post.parent and post.head.id in self._new_products):  # Variations go with their new product.
+            _withdraw(post)
+        return post
 
 
 def _restore_term(term: SiteTerm, revision: Revision) -> None:
@@ -192,7 +206,7 @@ def _withdraw(post: SitePost) -> None:
         post.is_named = post.is_repriced = post.is_restocked = True
 
 
-def _restore_post(post: SitePost, revision: Revision, terms: Mapping[int, SiteTerm]) -> list[str]:
+def _restore_post(post: SitePost, revision: Revision, terms: Mapping[int, SiteTerm], sink: Sink) -> list[str]:
     """Reverts a post's edits. Returns the names of the fields that it leaves alone because they have changed since."""
     post.is_named = True
     kept: list[str] = []
@@ -210,7 +224,7 @@ def _restore_post(post: SitePost, revision: Revision, terms: Mapping[int, SiteTe
             kept += [] if _restore_rows(post, edit) else [edit.name]
         elif edit.part != "list" and not must_stay:
             holder = post.columns if edit.part == "column" else post.meta
-            if not any(is_same_value(edit.name, holder.get(edit.name), one) for one in (edit.after, edit.before)):
+            if not any(sink.is_same_value(edit.name, holder.get(edit.name), one) for one in (edit.after, edit.before)):
                 kept.append(edit.name)
             elif edit.name == "post_name" and edit.before:
                 post.wanted_slug = edit.before

@@ -209,7 +209,7 @@ async def test_translations_sell_from_one_shelf_wherever_a_batch_ends(retailer, 
         await retailer.items([ROWS[0] | {"Stock": figure}])
         return {int(shop.meta(one, "_stock")) for one in retailer.products("ES-1-1").values()}
 
-    monkeypatch.setattr("shopsync.writer.writer.BATCH_SIZE", batch_size)
+    monkeypatch.setattr("shopsync.writer.sql_sink.BATCH_SIZE", batch_size)
     shop = retailer.shop
     assert await after() == {10}
     pair = retailer.products("ES-1-1")

@@ -23,6 +23,7 @@ from shopsync.features.imports.map.index import ProductIndex
 from shopsync.features.imports.map.layout import Layout
 from shopsync.features.imports.map.survey import IMAGES, FileSurvey
 from shopsync.features.imports.memory import ImportMemory
+from shopsync.features.imports.preparation import prepare_shop
 from shopsync.features.imports.report import ImportReport
 from shopsync.features.imports.tally import Tally
 from shopsync.runs.gate.gate import Gate
@@ -93,12 +94,12 @@ class ProductFileImport:
 
     async def read(self, file: IO[bytes], lease: Lease) -> int:
         one, survey = self._import, self._survey
-        notation = await self._shop.prepare(one, lease)
+        notation = await prepare_shop(self._shop, one, lease)
         await self._index.load(self._shop.target, is_dry=lease.is_dry)
         if not one.match or IMAGES in one.all_fields:
             await self._images.load()
         if not one.match or TAX_CLASS in one.all_fields:
-            self._taxes = TaxClasses(await self._shop.tax_classes())
+            self._taxes = TaxClasses(await self._shop.target.tax_classes())
         facts = await self._memory.load()
         if facts.may_inherit:
             async with self._shop.target.reading() as sql:

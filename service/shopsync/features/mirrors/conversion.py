@@ -18,9 +18,9 @@ from shopsync.wordpress.units import Units, converted, is_convertible
 from shopsync.writer.applying import apply_changes
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import PostChange
+from shopsync.writer.planner import Plan
 from shopsync.writer.posts import SitePost
 from shopsync.writer.ties import is_copy
-from shopsync.writer.writer import Plan
 
 _DIMENSION_KEYS = ("_length", "_width", "_height")
 

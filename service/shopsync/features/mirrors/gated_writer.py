@@ -19,8 +19,9 @@ from shopsync.store.tables import records
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import Fate, PostChange, SourceKey, WriteResult
 from shopsync.writer.gating import Doubt, Gating
+from shopsync.writer.planner import Guard, Plan
 from shopsync.writer.posts import PRODUCT, SitePost
-from shopsync.writer.writer import Guard, Plan, Writer
+from shopsync.writer.writer import Writer
 
 
 class OvertakenError(Exception):

@@ -25,7 +25,8 @@ from shopsync.wordpress.records import Image
 from shopsync.writer.changes import Fate, PostChange, SourceKey
 from shopsync.writer.media.attachments import Attachments, ShopAddresses, file_name
 from shopsync.writer.media.files import BACKUPS_KEY, FILE_KEY, SIZES_KEY
-from shopsync.writer.writer import BATCH_SIZE, Writer
+from shopsync.writer.planner import BATCH_SIZE
+from shopsync.writer.writer import Writer
 
 _DOWNLOADS_AT_ONCE = 64
 _BACKOFF = Backoff(5, 3600)

@@ -15,7 +15,7 @@ from shopsync.store.dialect import among
 from shopsync.store.store import Store
 from shopsync.store.tables import entries, records
 from shopsync.wordpress.records import Post, Product
-from shopsync.writer.writer import BATCH_SIZE
+from shopsync.writer.planner import BATCH_SIZE
 
 _PORTION_BYTES = 2 * 2**20
 # A record counts as hidden if the source hides it, or if the feed has its removal, which has passed the catalogue's cap

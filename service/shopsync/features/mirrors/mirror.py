@@ -34,6 +34,7 @@ from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.store import Store
 from shopsync.writer.posts import PRODUCT
 from shopsync.writer.schema import UnsafeSiteError
+from shopsync.writer.sql_sink import SqlSink
 from shopsync.writer.target import Target
 from shopsync.writer.upkeep import Upkeep
 from shopsync.writer.writer import Writer
@@ -72,7 +73,7 @@ class MirrorDestination:
         self._store = store
         self.collections = settings.collections_in(mirror)
         self._target = Target(f"the mirror {name}", mirror)
-        self.writer = writer = Writer(store, name, self._target)
+        self.writer = writer = Writer(store, name, SqlSink(self._target))
         self.upkeep = Upkeep(store, writer)
         self._ownership = Ownership(settings, name, self._target)
         self._revisits = Revisits(store, name, self.collections)

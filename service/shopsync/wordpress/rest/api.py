@@ -18,7 +18,7 @@ from oauthlib import oauth1
 
 from shopsync.core.errors import UnavailableError
 from shopsync.network.outbound import HttpClient, Reply, TransientError, http_time
-from shopsync.settings import Shop
+from shopsync.settings.sections import RestSite
 
 # WooCommerce looks for a key only if it finds this in the address, which plain permalinks lack.
 _KEY_TRIGGER = "wp-json/wc/"
@@ -41,9 +41,9 @@ Method = Literal["GET", "POST", "PUT", "DELETE"]
 class RefusedError(UnavailableError):
     """WordPress itself refused a request, with one of its error codes."""
 
-    def __init__(self, route: str, status: int, code: str) -> None:
+    def __init__(self, what: str, route: str, status: int, code: str) -> None:
         advice = ": check the key or password, and its user's rights" if status in (401, 403) else ""
-        super().__init__(f"the shop answered {status} {code} for {route}{advice}")
+        super().__init__(f"{what} answered {status} {code} for {route}{advice}")
         self.status = status
         self.error_code = code
 
@@ -74,10 +74,12 @@ class _Access(NamedTuple):
 class ShopApi:
     """The client for a shop's REST API. At its first call, it finds out how the shop can be reached."""
 
-    def __init__(self, shop: Shop) -> None:
+    def __init__(self, shop: RestSite, what: str = "the shop") -> None:
+        """`what` is the site's name in messages."""
+        self._what = what
         self._shop = shop
         self._url = (shop.url or "").rstrip("/")
-        self._http = HttpClient("the shop", self._url, shop.connections)
+        self._http = HttpClient(what, self._url, shop.connections)
         self._access: _Access | None = None
         self._access_lock = asyncio.Lock()
 
@@ -103,7 +105,9 @@ class ShopApi:
             access = self._access = self._access or await self._find_access()
         prepare = partial(self._request, access, method, route, query, body)
         try:
-            return await self._http.send(prepare, partial(_answer, route, query, shape), retry=method != "POST")
+            return await self._http.send(
+                prepare, partial(_answer, self._what, route, query, shape), retry=method != "POST"
+            )
         except UnavailableError as error:
             if not isinstance(error, RefusedError) or error.status == 401:
                 self._access = None  # the permalinks or the host's set-up may have changed
@@ -122,7 +126,7 @@ class ShopApi:
         def accept(reply: Reply) -> tuple[int, UnavailableError | None]:
             """Returns a reply's error without raising it, since an expected failure is not worth a retry."""
             try:
-                _answer(route, query, list, reply)
+                _answer(self._what, route, query, list, reply)
             except UnavailableError as error:
                 return reply.status, error
             return reply.status, None
@@ -181,7 +185,7 @@ class ShopApi:
         return f"{url.partition('?')[0]}?{signed.partition('?')[2]}"
 
 
-def _answer(route: str, query: Mapping[str, Any], shape: type, reply: Reply) -> Answer:
+def _answer(what: str, route: str, query: Mapping[str, Any], shape: type, reply: Reply) -> Answer:
     """Decodes a reply, and checks that it is a fresh, whole answer of the expected shape.
 
     WordPress's own errors raise RefusedError, and anything else that is wrong raises TransientError.
@@ -191,16 +195,16 @@ def _answer(route: str, query: Mapping[str, Any], shape: type, reply: Reply) -> 
         body = msgspec.json.decode(reply.body.decode("utf-8-sig"))
     if body is None:
         raise TransientError(
-            f"the shop answered {reply.status} with something that is not whole JSON:"
+            f"{what} answered {reply.status} with something that is not whole JSON:"
             " a maintenance page, a firewall's challenge, a PHP notice, or no WordPress at this address"
         )
-    served_at = _served_at_if_fresh(reply)
+    served_at = _served_at_if_fresh(what, reply)
     if reply.status >= 400 and isinstance(body, dict) and _ERROR_CODE.fullmatch(str(body.get("code", ""))):
         kind = NoRouteError if body["code"] == "rest_no_route" else RefusedError
-        raise kind(route, reply.status, str(body["code"]))
+        raise kind(what, route, reply.status, str(body["code"]))
     total = reply.headers.get("X-WP-Total", "")
     if reply.status == 200 and isinstance(body, list) and not total and shape is not Sequence:
-        raise TransientError(f"the shop's answer to {route} lacks the X-WP-Total header: is a proxy in the way?")
+        raise TransientError(f"{what}'s answer to {route} lacks the X-WP-Total header: is a proxy in the way?")
     is_error = isinstance(body, dict) and "code" in body
     is_right = reply.status < 300 and isinstance(body, shape) and not is_error
     if is_right and shape is list:
@@ -208,19 +212,19 @@ def _answer(route: str, query: Mapping[str, Any], shape: type, reply: Reply) -> 
         is_right = total.isdecimal() and all(type(id_) is int for id_ in ids)
         is_right = is_right and set(ids) <= set(query.get("include", ids))
     if not is_right:
-        raise TransientError(f"the shop answered {reply.status} with JSON that is not the answer to {route}")
+        raise TransientError(f"{what} answered {reply.status} with JSON that is not the answer to {route}")
     return Answer(body, int(total) if total.isdecimal() else 0, served_at)
 
 
-def _served_at_if_fresh(reply: Reply) -> float:
+def _served_at_if_fresh(what: str, reply: Reply) -> float:
     """Returns when the shop sent a reply, by its clock. A reply that seems to be cached raises TransientError."""
     age, now = reply.headers.get("Age", "0"), time.time()
     if age != "0" or any(_CACHE_HIT.search(reply.headers.get(name, "")) for name in _CACHE_HEADERS):
-        raise TransientError("the shop's answer came from a cache: exclude its REST API from caching")
+        raise TransientError(f"{what}'s answer came from a cache: exclude its REST API from caching")
     served_at = http_time(reply.headers.get("Date", "")) or now
     if abs(served_at - now) > _CLOCK_TOLERANCE_SECONDS:
         raise TransientError(
-            "the shop's answer is dated over 15 minutes from now: it is a cached copy, or a clock is wrong"
+            f"{what}'s answer is dated over 15 minutes from now: it is a cached copy, or a clock is wrong"
         )
     return served_at
 

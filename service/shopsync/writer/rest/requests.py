@@ -18,8 +18,8 @@ from shopsync.writer.batch import Batch
 from shopsync.writer.polylang import language_of
 from shopsync.writer.posts import SitePost
 from shopsync.writer.rest.fitting import TEXT_COLUMNS, fit_post, fitted_term_name
-from shopsync.writer.rest.options import Namesakes
 from shopsync.writer.rest.replies import TERM_LISTS
+from shopsync.writer.rest.shadow import Shadow
 from shopsync.writer.terms import SiteTerm
 from shopsync.writer.values import META, PRODUCT_DEFAULTS
 
@@ -71,7 +71,7 @@ async def take_wanted_slugs(batch: Batch) -> None:
             post.columns["post_name"] = slug
 
 
-def post_request(batch: Batch, post: SitePost, namesakes: Namesakes, *, keeps_costs: bool, has_plugin: bool) -> Json:
+def post_request(batch: Batch, post: SitePost, shadow: Shadow) -> Json:
     """Returns the request for what differs about a post.
 
     It is empty if only values differ that the shop works out itself: `_price`, stock statuses and variations' titles.
@@ -95,12 +95,12 @@ def post_request(batch: Batch, post: SitePost, namesakes: Namesakes, *, keeps_co
     if post.parent and post.is_new:
         body |= _images(post)
     if post.parent and any(key.startswith(VARIATION_KEY_PREFIX) for key in keys):
-        body["attributes"] = namesakes.choices(batch, post.parent, chosen_options(post))
+        body["attributes"] = shadow.namesakes.choices(batch, post.parent, chosen_options(post))
     elif not post.parent:
-        namesakes.add_attributes(batch, post, body)
-    fit_post(batch.site, post, body, keeps_costs=keeps_costs)
+        shadow.namesakes.add_attributes(batch, post, body)
+    fit_post(batch.site, post, body, keeps_costs=shadow.keeps_costs)
     if post.parent and "cost_of_goods_sold" in body and not post.meta.get(COST_KEY):
-        _clear_cost(post, body, has_plugin=has_plugin)
+        _clear_cost(post, body, has_plugin=shadow.has_plugin)
     _add_language(post, body)
     return body
 

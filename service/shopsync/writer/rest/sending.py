@@ -22,23 +22,25 @@ MAX_MEMBERS = 100
 async def _send(shadow: Shadow, route: str, bodies: list[Json], at_once: int = MAX_MEMBERS) -> list[Json]:
     """Sends the bodies to a route's batch endpoint, and returns a reply for each. A body with an `id` is an update."""
     if not shadow.has_plugin and any(PLUGIN_FIELD in body for body in bodies):
-        raise UnsafeSiteError("through REST, languages and the codes of terms take our plugin: install it on the shop")
+        raise UnsafeSiteError(
+            f"through REST, languages and the codes of terms take our plugin: install it on {shadow.what}"
+        )
     replies: list[Json] = []
     for some in chunked(bodies, at_once):
         request = {"create": [one for one in some if "id" not in one], "update": [one for one in some if "id" in one]}
         answer = (await shadow.api.write("POST", f"{route}/batch", request)).body
         if any(len(answer.get(kind, ())) != len(members) for kind, members in request.items()):
-            raise TransientError("the shop did not answer for every member of a batch")
+            raise TransientError(f"{shadow.what} did not answer for every member of a batch")
         answers = {kind: iter(answer.get(kind, ())) for kind in request}
         replies += [next(answers["update" if "id" in body else "create"]) for body in some]
     return replies
 
 
-def _refusal(reply: Json) -> str:
-    """Returns why the shop refused a member, or an empty string if it did not."""
+def _refusal(shadow: Shadow, reply: Json) -> str:
+    """Returns why the site refused a member, or an empty string if it did not."""
     if not (error := reply.get("error")):
         return ""
-    return f"the shop refuses it: {''.join(filter(str.isprintable, str(error.get('message'))))[:200]}"
+    return f"{shadow.what} refuses it: {''.join(filter(str.isprintable, str(error.get('message'))))[:200]}"
 
 
 async def send_posts(shadow: Shadow, bodies: dict[SitePost, Json]) -> dict[SitePost, str]:
@@ -51,11 +53,21 @@ async def send_posts(shadow: Shadow, bodies: dict[SitePost, Json]) -> dict[SiteP
     for route, posts in by_route.items():
         members = [bodies[post] | ({"id": post.id} if post.id > 0 else {}) for post in posts]
         for post, reply in zip(posts, await _send(shadow, route, members), strict=True):
-            if reason := _refusal(reply):
+            if reason := _refusal(shadow, reply):
                 refusals[post] = reason
             else:
                 post.id = reply["id"]
     return refusals
+
+
+async def send_links(shadow: Shadow, batch: Batch, relinked: set[SitePost], real_ids: dict[int, int]) -> None:
+    """Sends the posts' changed groups of translations. `real_ids` maps new posts' temporary IDs to the site's."""
+    by_id, links = {post.id: post for post in relinked}, {}
+    for group in batch.translations.of_posts.changed:
+        members = {key: id_ for key, own in group.translations.items() if (id_ := real_ids.get(own, own)) > 0}
+        if len(members) > 1 and (post := next(filter(None, map(by_id.get, members.values())), None)):
+            links[post] = {PLUGIN_FIELD: {"translations": members}}
+    await send_posts(shadow, links)
 
 
 async def send_terms(shadow: Shadow, batch: Batch, at_once: int) -> bool:
@@ -91,5 +103,5 @@ async def send_terms(shadow: Shadow, batch: Batch, at_once: int) -> bool:
     await shadow.read_terms()
     # Someone else may have made the same term a moment ago.
     for reply in (one for one in replies if "error" in one and one["error"].get("code") != "term_exists"):
-        raise RejectedValueError(f"of a term or attribute, {_refusal(reply)}")
+        raise RejectedValueError(f"of a term or attribute, {_refusal(shadow, reply)}")
     return True

@@ -15,7 +15,7 @@ from typing import Any
 
 from pydantic import SecretStr
 
-from shopsync.settings import Shop
+from shopsync.settings.sections import RestSite
 from shopsync.settings.sites import WritableSite
 from shopsync.settings.values import short_digest
 from shopsync.store.dialect import id_list
@@ -37,6 +37,7 @@ from shopsync.writer.rest.replies import as_change, term_ids
 from shopsync.writer.rules import apply_rules
 from shopsync.writer.saving import save_posts
 from shopsync.writer.schema import Schema
+from shopsync.writer.source_keys import SourceKeyIndex
 from shopsync.writer.sql import SiteSql
 from shopsync.writer.target import Target
 from shopsync.writer.term import ORDER
@@ -69,17 +70,17 @@ def _made_up_id(taxonomy: str, slug: str) -> int:
 
 
 class Shadow(Target):
-    """The target on which the REST writer works changes out: a temporary SQLite copy of the shop."""
+    """The target on which changes are worked out for the REST sink: a temporary SQLite copy of the site."""
 
     advice_on_languages = "through REST, that takes Polylang and our plugin"
 
-    def __init__(self, what: str, shop: Shop) -> None:
+    def __init__(self, what: str, site: RestSite) -> None:
         self._folder = TemporaryDirectory(prefix="shopsync-")
         self._file = Path(self._folder.name, "shadow.db")
         super().__init__(what, WritableSite.model_construct(database_url=SecretStr(f"sqlite:///{self._file}")))
-        self.address = short_digest(shop.address)
-        self.api = TolerantApi(shop)
-        self._url = shop.url
+        self.address = short_digest(str(site.url))
+        self.api = TolerantApi(site, what)
+        self._url = site.url
         self._checking = asyncio.Lock()
         self._plugin: Json = {}
         self._known_terms: set[int] = set()
@@ -244,6 +245,7 @@ class Shadow(Target):
             # Saving the posts has set their modified time to now, so the shop's is put back.
             times = [(post_id, reply.get("date_modified_gmt") or "") for post_id, reply in by_id.items()]
             await sql.overwrite("posts", "ID", "post_modified_gmt", times)
+            self.source_key_index = SourceKeyIndex()  # The replies may have other source keys than were indexed.
         return set(by_id)
 
 

@@ -19,13 +19,16 @@ from shopsync.writer.rest.shadow import Shadow
 
 _INHERITED = ("weight", "dimensions", "shipping_class")
 _FIELDS = ("id", "description", "weight", "dimensions", "shipping_class_id")
-_AS_JOURNALLED = ("_variation_description", "_weight", "_length", "_width", "_height", "product_shipping_class")
+_AS_STORED = ("_variation_description", "_weight", "_length", "_width", "_height", "product_shipping_class")
 _READ_AT_ONCE = 4
 
 
-def needing_own_values(bodies: Mapping[SitePost, Json]) -> set[int]:
-    """Returns the IDs of the existing variations whose own values decide what these requests must say."""
-    found: list[SitePost] = []
+def needing_own_values(
+    items: Sequence[object], targets: Sequence[SitePost | None], bodies: Mapping[SitePost, Json]
+) -> set[int]:
+    """Returns the IDs of the existing variations whose own values the plan or these requests depend on."""
+    undone = ((post, one) for post, one in zip(targets, items, strict=True) if post and isinstance(one, Revision))
+    found = [post for post, one in undone if post.parent and any(edit.name in _AS_STORED for edit in one.edits)]
     for post, body in bodies.items():
         changes_inherited = any(name in body for name in _INHERITED)
         if post.parent and (changes_inherited or "description" in body):
@@ -33,16 +36,6 @@ def needing_own_values(bodies: Mapping[SitePost, Json]) -> set[int]:
         elif changes_inherited:  # A variation that is to keep the old value may need it as its own.
             found += (variation for variation in post.variations if variation.is_named)
     return {variation.id for variation in found if not variation.is_new}
-
-
-def being_undone(items: Sequence[object], posts: Sequence[SitePost | None]) -> set[int]:
-    """Returns the IDs of the variations whose own values an undo must compare with those in its journal."""
-    return {
-        post.id
-        for item, post in zip(items, posts, strict=True)
-        if post and post.parent and not post.is_new and isinstance(item, Revision)
-        if any(edit.name in _AS_JOURNALLED for edit in item.edits)
-    }
 
 
 async def read_own_values(shadow: Shadow, variation_ids: Iterable[int]) -> None:

@@ -7,7 +7,8 @@ from shopsync.features.imports.map.index import ProductIndex
 from shopsync.features.imports.map.own_export import recognise_own_export
 from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.settings.imports import Import
-from shopsync.stock.book import OrderBook, OrderSelection
+from shopsync.stock.book import OrderSelection
+from shopsync.stock.orders import open_order_book
 from shopsync.wordpress.quantities import read_quantity
 from shopsync.writer.shop import WritableShop
 
@@ -46,7 +47,7 @@ async def find_web_sales(
             return WebSales(own_export=own_export)
     if not statuses:
         return WebSales()
-    book = OrderBook(shop.order_reader(unbooked))
+    book = open_order_book(shop, unbooked)
     async with shop.target.reading() as sql:
         await book.refresh(sql)
     return WebSales(book)

@@ -14,6 +14,7 @@ from shopsync.features.imports.map.configured import columns_in
 from shopsync.features.imports.map.kinds import MAX_LEVELS, Notation, term_name
 from shopsync.features.imports.map.layout import Header
 from shopsync.features.imports.map.values import field_reader, formula_reader
+from shopsync.features.imports.preparation import prepare_shop
 from shopsync.features.imports.read.formats import open_sheet
 from shopsync.features.imports.read.records import checked_records
 from shopsync.features.imports.report import ImportReport
@@ -74,7 +75,7 @@ class TreeFileImport:
         pass
 
     async def read(self, file: IO[bytes], lease: Lease) -> int:
-        await asyncio.to_thread(self._read, file, await self._shop.prepare(self._settings, lease))
+        await asyncio.to_thread(self._read, file, await prepare_shop(self._shop, self._settings, lease))
         if not (self._nodes or self._ignored):
             raise BadFileError(f"has no row that can be used; on line {self._faults[0][0]}, {self._faults[0][2]}")
         return self.count

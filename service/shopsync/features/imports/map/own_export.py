@@ -22,6 +22,7 @@ from pyroaring import BitMap64
 from shopsync.features.imports.map.index import ProductIndex
 from shopsync.stock.book import OrderBook, OrderSelection, seconds_or
 from shopsync.stock.movements import Movement, movements_of
+from shopsync.stock.orders import open_order_book
 from shopsync.wordpress.products import YES
 from shopsync.wordpress.quantities import Quantity, read_quantity
 from shopsync.wordpress.sql import Row
@@ -83,7 +84,7 @@ async def recognise_own_export(
     if not (index.has_own_ids or named_at):
         return None
     since = named_at - _DAYS_BEFORE_THE_EXPORT * _DAY if named_at else saved_at - _DAYS_SEARCHED_WITH_NO_NAME * _DAY
-    book = OrderBook(shop.order_reader(OrderSelection(since)))
+    book = open_order_book(shop, OrderSelection(since))
     async with shop.target.reading() as sql:
         stocks = await _managed_stocks(sql)
         differing = {post_id for post_id, cell in cells.items() if cell != stocks.get(post_id)}

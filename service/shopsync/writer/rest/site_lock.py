@@ -1,4 +1,4 @@
-"""Lets one run at a time write to a shop through REST, as the lock row does where there is a database."""
+"""Lets one run at a time write to a site through REST, as the lock row does where there is a database."""
 
 import asyncio
 import time
@@ -24,8 +24,8 @@ class _Holder(Struct):
     fence: int = 0
 
 
-class ShopLock:
-    """A lock on one shop, kept as a row in the store. It can be taken over once its holder has lost its lease."""
+class SiteLock:
+    """A lock on one site, kept as a row in the store. It can be taken over once its holder has lost its lease."""
 
     def __init__(self, store: Store, address: str) -> None:
         self._store = store

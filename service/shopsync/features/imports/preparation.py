@@ -1,0 +1,23 @@
+"""Checks and readies the shop before an import reads a file."""
+
+from shopsync.features.imports.map.kinds import Notation
+from shopsync.features.imports.map.numbers import NumberParser
+from shopsync.runs.lease import Lease
+from shopsync.settings.imports import Import
+from shopsync.wordpress import php
+from shopsync.wordpress.site import Site
+from shopsync.wordpress.units import Units
+from shopsync.writer.shop import PRICE_DIGITS, WritableShop
+
+
+async def prepare_shop(shop: WritableShop, settings: Import, lease: Lease) -> Notation:
+    """Checks and readies the shop for one file, and returns the notation that its cells are read in."""
+    await shop.check(settings.language_names)
+    gives_categories = "taxonomy:product_cat" in settings.all_fields if settings.match else not settings.terms
+    await shop.writer.sink.prepare(lease, with_products=not settings.terms, with_default_category=gives_categories)
+    options = await shop.options()
+    digits = min(abs(php.intval(options.get(PRICE_DIGITS, "2"))), 8)
+    zone = settings.time_zone or Site(options, {}).zone
+    units = Units.from_options(options)
+    numbers = NumberParser(settings.decimal_mark, units.currency or "")
+    return Notation(numbers, zone, settings.date_format, digits, str(units.weight_unit), str(units.dimension_unit))

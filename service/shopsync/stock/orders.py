@@ -1,0 +1,14 @@
+"""Opens a book of the shop's orders, which reads them in the same way as the shop is written to."""
+
+from shopsync.stock.book import OrderBook, OrderSelection
+from shopsync.stock.database import DatabaseOrders
+from shopsync.writer.shop import WritableShop
+
+
+def open_order_book(shop: WritableShop, selection: OrderSelection) -> OrderBook:
+    """Returns a book for the selected orders. It is empty until it is refreshed."""
+    if not shop.api:
+        return OrderBook(DatabaseOrders(selection))
+    from shopsync.stock.rest import RestOrders  # slow to import
+
+    return OrderBook(RestOrders(shop.api, selection))

@@ -1,0 +1,256 @@
+"""The sink that sends what differs in small batches, which shrink when the host times out. Each is safe to repeat."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from shopsync.core.errors import RejectedValueError
+from shopsync.core.logs import log
+from shopsync.network.outbound import InternalServerError, TransientError
+from shopsync.runs.lease import Lease
+from shopsync.settings.sections import RestSite
+from shopsync.store.store import Store
+from shopsync.wordpress import saved_values
+from shopsync.wordpress.rest.api import Json
+from shopsync.writer import journal
+from shopsync.writer.batch import Batch
+from shopsync.writer.changes import BADGE, Fate, WriteResult
+from shopsync.writer.follow_ups import FollowUp, FollowUpKind
+from shopsync.writer.gtins import KnownGtins
+from shopsync.writer.planner import Draft, Item, Planner
+from shopsync.writer.posts import SitePost
+from shopsync.writer.rest import listing
+from shopsync.writer.rest.deletions import goes_with_its_type, revisions_of_deletions
+from shopsync.writer.rest.requests import post_request, take_wanted_slugs
+from shopsync.writer.rest.sending import MAX_MEMBERS, send_links, send_posts, send_terms
+from shopsync.writer.rest.shadow import Shadow
+from shopsync.writer.rest.site_lock import SiteLock
+from shopsync.writer.rest.variations import needing_own_values, read_own_values
+from shopsync.writer.sales import schedule_sales
+
+FIRST_SIZE, LARGEST_SIZE = 20, 50
+SETTLING_SECONDS = 3.0
+_QUICK_SECONDS = 5
+_TRIES_ALONE = 3
+# After this many quick batches in a row, a size that once timed out is tried again.
+_QUICK_IN_A_ROW = 20
+# Terms take one round for attributes, one for each level of a tree, and one for the links between translations.
+_ROUNDS_OF_TERMS = 16
+
+
+class _Requests(NamedTuple):
+    """A draft, with the request for each of its posts that differs."""
+
+    draft: Draft
+    bodies: dict[SitePost, Json]
+    relinked: set[SitePost]
+    sales: dict[int, list[int]]
+
+
+class _UnreadError(Exception):
+    """A batch needs the posts with these IDs, which the run has yet to read from the site."""
+
+    def __init__(self, ids: set[int]) -> None:
+        self.ids = ids
+
+
+class RestSink:
+    """The `Sink` for a site's REST API. Changes are worked out on a shadow of the site, and the differences sent."""
+
+    def __init__(self, store: Store, what: str, site: RestSite) -> None:
+        """`what` is the site's name in messages, such as "the shop"."""
+        self.target = Shadow(what, site)
+        self._lock = SiteLock(store, self.target.address)
+        self._size = FIRST_SIZE
+        self._largest = LARGEST_SIZE
+        self._quick_ones = 0
+        self._terms_at_once = MAX_MEMBERS
+        # This has, for each run, the IDs of the posts that it has read from the site and not written since.
+        self._fresh: WeakKeyDictionary[Lease, set[int]] = WeakKeyDictionary()
+
+    async def prepare(self, lease: Lease, *, with_products: bool, with_default_category: bool = False) -> None:
+        self._largest, self._terms_at_once = LARGEST_SIZE, MAX_MEMBERS
+        await self.target.check()
+        await self.target.read_terms()
+        self._fresh[lease] = await self.target.read_all_products() if with_products else set()
+        if with_default_category:
+            await self.target.find_default_category()
+
+    def is_same_value(self, name: str, stored: object, written: object) -> bool:
+        """Allows for what WordPress does to a value as it saves it, such as trimming and escaping."""
+        return saved_values.is_same_value(name, stored, written)
+
+    async def write(self, planner: Planner[Item], items: Sequence[Item]) -> list[WriteResult]:
+        """Works all the items out on the shadow, and then sends those that differ in small batches.
+
+        A batch that gets no answer is halved and sent again.
+        """
+        if items and planner.lease not in self._fresh:
+            await self.prepare(planner.lease, with_products=False)
+        results = await planner.in_batches(items, partial(self._foresee, planner))
+        if planner.is_dry:
+            return results
+        waiting = [at for at, one in enumerate(results) if one.fate in (Fate.CREATED, Fate.CHANGED)]
+        # This has the expected outcome of each item whose request got no answer, and so may have been carried out. The
+        # key is the item's `id()`.
+        unanswered: dict[int, Fate] = {}
+        sent_again, failures = set[int](), 0
+        while waiting:
+            positions, started = waiting[: self._size], time.monotonic()
+            try:
+                async with self._lock.taken(planner.lease) as follows_a_break:
+                    await self._read_again(planner.lease, [results[at] for at in positions], follows_a_break)
+                    send = partial(self._send, planner, unanswered)
+                    sent = await planner.in_batches([items[at] for at in positions], send)
+            except TransientError as error:
+                log.warning("batch.unanswered", size=len(positions), reason=str(error))
+                unanswered |= {id(items[at]): results[at].fate for at in positions}
+                self._quick_ones = 0
+                self._size = self._largest = max(len(positions) // 2, 1)
+                if len(positions) > 1 or (failures := failures + 1) < _TRIES_ALONE:
+                    continue
+                if not isinstance(error, InternalServerError):
+                    raise
+                sent = [WriteResult(Fate.REFUSED, reason=f"{error}, each time that it was sent")]
+                self._largest = FIRST_SIZE
+            for at, result in zip(positions, sent, strict=True):
+                is_unanswered = id(items[at]) in unanswered
+                if is_unanswered and result.fate in (Fate.UNCHANGED, Fate.CHANGED):
+                    results[at] = results[at]._replace(post_id=result.post_id)
+                elif is_unanswered and result.reason and not failures and at not in sent_again:
+                    # The first request may have been slow to arrive, and have taken the SKU only now.
+                    sent_again.add(at)
+                    waiting.append(at)
+                else:
+                    results[at] = result
+            waiting, failures = waiting[len(positions) :], 0
+            if time.monotonic() < started + _QUICK_SECONDS:
+                self._grow()
+        return results
+
+    def _grow(self) -> None:
+        """Makes batches about a quarter larger after a quick one, up to the largest size that is thought safe."""
+        self._quick_ones += 1
+        larger = min(self._size + self._size // 4 + 1, LARGEST_SIZE)
+        if self._quick_ones >= _QUICK_IN_A_ROW:
+            self._largest = max(self._largest, larger)
+        self._size = min(larger, self._largest)
+
+    async def _read_again(self, lease: Lease, foreseen: list[WriteResult], follows_a_break: bool) -> None:
+        """Reads the posts that are about to be sent, so that a purchase since the listing is not undone."""
+        if follows_a_break:
+            await self._let_settle()
+        fresh = self._fresh[lease]
+        if follows_a_break or any(result.fate is Fate.CREATED for result in foreseen):
+            fresh |= await self.target.catch_up()
+        fresh |= await self.target.read_products([one.post_id for one in foreseen if one.post_id > 0])
+
+    async def _let_settle(self) -> None:
+        """Waits until no more products appear on the site, and then reads its terms again.
+
+        PHP goes on after its caller has gone, and what it creates must be seen before anything is sent again.
+        """
+        seen = None
+        while seen != (seen := await listing.ids_after(self.target.api, self.target.listed_up_to)):
+            await asyncio.sleep(SETTLING_SECONDS)
+        await self.target.read_terms()
+
+    async def _foresee(self, planner: Planner[Item], items: list[Item]) -> list[WriteResult]:
+        """Returns what sending one batch would do, and sends no post. A dry run's journal is made here."""
+        draft, bodies, relinked, _ = await self._requests_after_terms(planner, items)
+        revisions = draft.revisions(bodies)
+        if planner.is_dry and (noted := [*draft.term_revisions(), *revisions.values()]):
+            await planner.commit(draft, noted)
+        return draft.results({*bodies, *relinked}, revisions, relinked)
+
+    async def _send(self, planner: Planner[Item], unanswered: dict[int, Fate], items: list[Item]) -> list[WriteResult]:
+        """Works one batch out again, sends its requests, and has its journal and follow-ups committed."""
+        draft, differing, relinked, sales = await self._requests_after_terms(planner, items)
+        bodies = {post: body for post, body in differing.items() if not goes_with_its_type(post)}
+        deleted = [post for post in differing if post not in bodies and not post.is_new]
+        new = {post.id: post for post in bodies if post.is_new}
+        # Edits are journalled before they are sent, in case the answer is lost. New posts are journalled afterwards,
+        # since only the answer has their IDs.
+        revisions = draft.revisions(post for post in bodies if not post.is_new)
+        revisions |= await revisions_of_deletions(self.target, deleted)
+        await planner.commit(draft, list(revisions.values()), revisions)
+        refusals = await send_posts(self.target, bodies)
+        await send_links(self.target, draft.batch, relinked, {temporary: post.id for temporary, post in new.items()})
+
+        written = {*bodies, *relinked} - refusals.keys()
+        posts = zip(items, draft.targets, strict=True)
+        lost = {post: unanswered[id(item)] for item, post in posts if post and id(item) in unanswered}
+        touched = {*written, *lost} - refusals.keys()
+        keys = draft.batch.source_meta_keys
+        created = [journal.creation_of(post, keys) for post in touched if post.is_new or lost.get(post) is Fate.CREATED]
+        # The site starts and ends its own sales, but only we take a badge off.
+        follow_ups = [
+            FollowUp(FollowUpKind.SALE, [new[id_].id if id_ in new else id_ for id_ in ids], at)
+            for at, ids in sales.items()
+        ]
+        await planner.commit(draft, created, [post for post in written if post.is_new], touched, follow_ups)
+        self._fresh[planner.lease] -= {post.id for post in written}
+        if new:
+            self._fresh[planner.lease] |= await self.target.catch_up()
+        results = draft.results(written, revisions, relinked)
+        for at, post in enumerate(draft.targets):
+            if post and (reason := refusals.get(post) or refusals.get(post.head)):
+                results[at] = WriteResult(Fate.REFUSED, reason=reason)
+        return results
+
+    async def _requests_after_terms(self, planner: Planner[Item], items: list[Item]) -> _Requests:
+        """Returns a batch's requests. They need their terms' IDs, so new and changed terms are sent first."""
+        if planner.is_dry:
+            return await self._requests(planner, items)
+        rounds = 0
+        while rounds < _ROUNDS_OF_TERMS:
+            requests = await self._requests(planner, items)
+            batch = requests.draft.batch
+            await planner.lease.renew()
+            try:
+                if not await send_terms(self.target, batch, self._terms_at_once):
+                    return requests
+                rounds += 1
+            except TransientError:
+                self._terms_at_once = min(self._terms_at_once, len(batch.terms.changed)) // 2
+                if not self._terms_at_once:
+                    self._terms_at_once = 1
+                    raise
+                await self._let_settle()
+        raise RejectedValueError(f"{self.target.what} does not keep one of its terms as it is sent")
+
+    async def _requests(self, planner: Planner[Item], items: list[Item]) -> _Requests:
+        """Has a batch drafted on the shadow. It starts over whenever it first has to read more from the site."""
+        fresh = self._fresh[planner.lease]
+        # This has the variations whose own values are in the shadow.
+        exact: set[int] = set()
+
+        def check_loaded(batch: Batch) -> None:
+            if unread := batch.posts.asked_for - fresh:
+                raise _UnreadError(unread)
+
+        while True:
+            try:
+                async with planner.draft(items, KnownGtins(), is_dry=True, check_loaded=check_loaded) as draft:
+                    bodies = await self._bodies(draft.batch)
+                    if not (inexact := needing_own_values(items, draft.targets, bodies) - exact):
+                        sales = await schedule_sales(draft.batch, [post for post in bodies if post.meta.get(BADGE)])
+                        return _Requests(draft, bodies, await draft.batch.translations.link_posts(), sales)
+            except _UnreadError as unread:
+                fresh |= await self.target.read_products(unread.ids)
+                exact.clear()
+            else:
+                await read_own_values(self.target, inexact)
+                exact |= inexact
+
+    async def _bodies(self, batch: Batch) -> dict[SitePost, Json]:
+        """Returns the request for each post that differs. New posts get negative IDs, until the site gives its own."""
+        await take_wanted_slugs(batch)
+        for number, post in enumerate(batch.new_posts, 1):
+            post.id = -number
+        return {
+            post: body for post in batch.all_posts if post.differs and (body := post_request(batch, post, self.target))
+        }

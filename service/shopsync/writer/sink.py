@@ -1,0 +1,36 @@
+"""Defines what a sink must do. A sink stores on a site the difference that the planner has worked out."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from shopsync.runs.lease import Lease
+from shopsync.writer.changes import WriteResult
+from shopsync.writer.planner import Item, Planner
+from shopsync.writer.target import Target
+
+
+class Sink(Protocol):
+    """A way to store changes on a site: `SqlSink` writes its tables, and `RestSink` calls its API.
+
+    A sink knows neither which site it serves, nor what kind of job asks for the changes.
+    """
+
+    @property
+    def target(self) -> Target:
+        """The tables that changes are worked out on: the site's own, or a copy of them."""
+
+    async def prepare(self, lease: Lease, *, with_products: bool, with_default_category: bool = False) -> None:
+        """Brings the target up to date for a run that is about to search it: its terms, and what else is asked for.
+
+        A run that names its posts by their IDs need not call this.
+        """
+
+    async def write(self, planner: Planner[Item], items: Sequence[Item]) -> list[WriteResult]:
+        """Stores what the items change, and returns a result for each. Nothing is stored if the planner is dry.
+
+        The sink chooses the size of each batch, and what to do when the site is busy. It gets each batch from
+        `planner.draft`, and must call `planner.commit` before the site keeps an edit, so that undo knows of it.
+        """
+
+    def is_same_value(self, name: str, stored: object, written: object) -> bool:
+        """Whether the named column or meta key, which now holds `stored`, is as this sink's writing left it."""

@@ -242,7 +242,8 @@ def test_only_gated_code_reaches_a_site_or_a_channel():
             "features/imports/map/index.py",  # this and the next only read, under the site's lock
             "features/imports/apply/walk.py",
         },
-        "site_engine": {"writer/target.py"},
+        "site_engine": {"writer/target.py", "store/shop_pool.py"},
+        "writing": {"writer/target.py"},
         # A channel is sent the wanted state of its listings, and the survey has the gate judge that.
         "want": {"features/marketplaces/derivation.py"},
         "Derivation": {"features/marketplaces/deriver.py"},

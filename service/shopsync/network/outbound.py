@@ -67,13 +67,23 @@ class HttpClient:
     """
 
     def __init__(
-        self, what: str, url: str, connections: int, *, max_bytes: int | None = None, passes_redirects: bool = False
+        self,
+        what: str,
+        url: str,
+        connections: int,
+        *,
+        max_bytes: int | None = None,
+        passes_redirects: bool = False,
+        request_slots: asyncio.Semaphore | None = None,
     ) -> None:
-        """With `passes_redirects`, a redirect is no error: the caller gets it as a reply, and judges its target."""
+        """With `passes_redirects`, a redirect is no error: the caller gets it as a reply, and judges its target.
+
+        Clients that are given the same `request_slots` share one limit on the requests under way.
+        """
         self.what = what
         self._max_bytes = max_bytes or MAX_REPLY_BYTES
         self._passes_redirects = passes_redirects
-        self._request_slots = asyncio.Semaphore(connections)
+        self._request_slots = request_slots or asyncio.Semaphore(connections)
         self._paused_until = 0.0
         self._client = httpx.AsyncClient(
             headers={"User-Agent": f"shopsync/{version('shopsync')}", "Accept-Encoding": "gzip"},

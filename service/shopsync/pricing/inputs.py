@@ -9,12 +9,12 @@ from typing import NamedTuple, Protocol
 from more_itertools import chunked
 from msgspec import Struct
 from pyroaring import BitMap64
-from sqlalchemy import make_url
 
 from shopsync.catalogue.scope import Label, term_labels
 from shopsync.core.tasks import read_ahead
 from shopsync.settings import Shop
-from shopsync.store.dialect import exact, reporting_outage, shop_engine
+from shopsync.store.dialect import exact
+from shopsync.store.shop_pool import ShopPool
 from shopsync.wordpress import php
 from shopsync.wordpress.ancestors import ancestor_ids
 from shopsync.wordpress.languages import LANGUAGE
@@ -88,16 +88,13 @@ class DatabaseTables:
     """The tables in the shop's own database. They are always current, so there is nothing to refresh."""
 
     def __init__(self, shop: Shop) -> None:
-        assert shop.database_url
-        url = make_url(shop.database_url.get_secret_value())
-        self._engine = shop_engine(url, shop.connections, shop.table_prefix)
+        self._pool = ShopPool.of(shop)
         self._prefix = shop.table_prefix
 
     @asynccontextmanager
     async def reading(self) -> AsyncIterator[SiteReader]:
-        with reporting_outage(f"the shop's database (table_prefix {self._prefix})"):
-            async with self._engine.connect() as connection:
-                yield SiteReader(connection, self._prefix)
+        async with self._pool.reading() as connection:
+            yield SiteReader(connection, self._prefix)
 
     async def refresh_options(self) -> None:
         pass
@@ -119,7 +116,7 @@ class DatabaseTables:
         return [row[0] for row in rows]
 
     async def aclose(self) -> None:
-        await self._engine.dispose()
+        await self._pool.aclose()
 
 
 async def read_options(tables: ShopTables) -> ShopOptions:

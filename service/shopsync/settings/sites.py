@@ -31,17 +31,23 @@ class WritableSite(WriteOptions):
     # This is where the site answers, if that is not the address in its options.
     url: WebUrl | None = None
 
-    @classmethod
-    def of_shop(cls, shop: Shop) -> "WritableSite":
+    @staticmethod
+    def of_shop(shop: Shop) -> "ShopAsSite":
         """Returns the settings for writing to the shop itself, through `write_database_url` if it has one."""
         options = {name: getattr(shop, name) for name in WriteOptions.model_fields}
         options |= {"database_url": shop.write_database_url or shop.database_url, "url": shop.home_url}
-        return cls.model_construct(table_prefix=shop.table_prefix, **options)
+        return ShopAsSite.model_construct(shop=shop, table_prefix=shop.table_prefix, **options)
 
     @property
     def address(self) -> str:
         """What identifies the site, without credentials: its database and table prefix."""
         return tables_address(self.database_url, self.table_prefix)
+
+
+class ShopAsSite(WritableSite):
+    """The settings for writing to the shop, whose connections count towards the limit in `shop`."""
+
+    shop: Shop
 
 
 class CollectionMapping(Section):

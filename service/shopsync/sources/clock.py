@@ -3,7 +3,8 @@
 from sqlalchemy import make_url, text
 
 from shopsync.settings import Settings
-from shopsync.store.dialect import is_sqlite, reporting_outage, shop_engine
+from shopsync.store.dialect import is_sqlite
+from shopsync.store.shop_pool import ShopPool
 
 
 async def source_time(settings: Settings) -> float | None:
@@ -17,14 +18,7 @@ async def source_time(settings: Settings) -> float | None:
 
         address = settings.upstream.url if settings.upstream else settings.required_shop.url
         return server_time(address) if address else None
-    url = make_url(shop.database_url.get_secret_value())
-    if is_sqlite(url):
+    if is_sqlite(make_url(shop.database_url.get_secret_value())):
         return None
-    # This takes a connection of its own, since a scan may keep all the others busy.
-    engine = shop_engine(url, 1)
-    try:
-        with reporting_outage("the shop's database"):
-            async with engine.connect() as connection:
-                return float((await connection.execute(text("SELECT UNIX_TIMESTAMP()"))).scalar_one())
-    finally:
-        await engine.dispose()
+    async with ShopPool.of(shop).reading() as connection:
+        return float((await connection.execute(text("SELECT UNIX_TIMESTAMP()"))).scalar_one())

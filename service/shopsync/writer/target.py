@@ -10,9 +10,10 @@ from sqlalchemy import make_url
 from sqlalchemy.exc import DBAPIError
 
 from shopsync.core.errors import UnavailableError
-from shopsync.settings.sites import WritableSite
+from shopsync.settings.sites import ShopAsSite, WritableSite
 from shopsync.settings.values import short_digest
 from shopsync.store.dialect import reporting_outage, site_engine
+from shopsync.store.shop_pool import ShopPool
 from shopsync.store.site_dialect import is_conflict
 from shopsync.writer.caches import StaleCaches
 from shopsync.writer.object_cache import object_cache_sign
@@ -26,6 +27,14 @@ _CHECK_SECONDS = 60
 _LOCK_WAIT_SECONDS = 30
 
 
+class _OwnPool:
+    """Connections to a site that is not the shop, and so shares them with nothing."""
+
+    def __init__(self, settings: WritableSite) -> None:
+        engine = site_engine(make_url(settings.database_url.get_secret_value()))
+        self.writing, self.aclose = engine.connect, engine.dispose
+
+
 class Target:
     """A site that is written to, with its database, its index of source keys and its plugin."""
 
@@ -37,7 +46,7 @@ class Target:
         self.source_key_index = SourceKeyIndex()
         self.plugin: Plugin | None = None
         self.address = short_digest(settings.address)
-        self._engine = site_engine(make_url(settings.database_url.get_secret_value()))
+        self._connections = ShopPool.of(settings.shop) if isinstance(settings, ShopAsSite) else _OwnPool(settings)
         self._process_lock = asyncio.Lock()
         # This is set while the database runs a batch's longest statement: see `Writer.meanwhile`.
         self.lull = asyncio.Event()
@@ -46,7 +55,7 @@ class Target:
         self._plugin_has_answered = False
 
     async def aclose(self) -> None:
-        await self._engine.dispose()
+        await self._connections.aclose()
         if self.plugin:
             await self.plugin.aclose()
 
@@ -68,7 +77,7 @@ class Target:
     async def _connect(self, *, is_dry: bool) -> AsyncIterator[SiteSql]:
         with reporting_outage(f"the database of {self.what}"):
             try:
-                async with self._engine.connect() as connection:
+                async with self._connections.writing() as connection:
                     yield SiteSql(connection, self.settings.table_prefix, is_dry=is_dry)
             except DBAPIError as error:
                 if is_conflict(error):

@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 
-from sqlalchemy import make_url
-
 from shopsync.catalogue.readings import MAX_ID, KnownRecord, Reading, ReadingState
 from shopsync.core.errors import RejectedValueError, UnavailableError
 from shopsync.settings import Collection, Shop
@@ -16,8 +14,8 @@ from shopsync.sources.dependencies import NO_DEPENDENCIES, Dependencies
 from shopsync.sources.references import ReferenceFinder
 from shopsync.sources.source import absent_reading, checksum, public_reading, unreadable_reading, webhook_finding
 from shopsync.store.charsets import CharsetError
-from shopsync.store.dialect import reporting_outage, shop_engine
 from shopsync.store.findings import Finding
+from shopsync.store.shop_pool import ShopPool
 from shopsync.wordpress.builder import RecordBuilder
 from shopsync.wordpress.content.survey import texts_of
 from shopsync.wordpress.fields import select_fields
@@ -94,21 +92,19 @@ class DatabaseSource:
     def __init__(self, shop: Shop, collections: Mapping[str, Collection]) -> None:
         assert shop.database_url
         self._collections = collections
-        url = make_url(shop.database_url.get_secret_value())
-        self._engine = shop_engine(url, shop.connections, shop.table_prefix)
+        self._pool = ShopPool.of(shop)
         self._prefix = shop.table_prefix
         self._charset = charset_of(shop.database_url)
         overrides = {"home": shop.home_url, "upload_url_path": shop.uploads_url}
         self._overrides = {name: value for name, value in overrides.items() if value}
 
     async def aclose(self) -> None:
-        await self._engine.dispose()
+        await self._pool.aclose()
 
     @asynccontextmanager
     async def _snapshot(self) -> AsyncIterator[Snapshot]:
-        with reporting_outage(f"the shop's database (table_prefix {self._prefix})"):
-            async with self._engine.connect() as connection:
-                yield Snapshot(SiteReader(connection, self._prefix))
+        async with self._pool.reading() as connection:
+            yield Snapshot(SiteReader(connection, self._prefix))
 
     async def diagnose(self, collection: str) -> list[Finding]:
         """Reports inactive webhooks, and names in the settings that match nothing in the shop, such as typos."""

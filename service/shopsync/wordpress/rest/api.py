@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote, urlencode
+from weakref import WeakValueDictionary
 
 import httpx
 import msgspec
@@ -33,6 +34,8 @@ _CACHE_HEADERS = (
 _CACHE_HIT = re.compile(r"\b(hit|stale|updating)", re.IGNORECASE)
 _CLOCK_TOLERANCE_SECONDS = 15 * 60
 _ERROR_CODE = re.compile(r"[\w-]{1,80}")
+# All of a process's clients for one site share its limit on requests. The key is the `id()` of the site's settings.
+_REQUEST_SLOTS = WeakValueDictionary[int, asyncio.Semaphore]()
 
 Json = dict[str, Any]
 Method = Literal["GET", "POST", "PUT", "DELETE"]
@@ -79,7 +82,8 @@ class ShopApi:
         self._what = what
         self._shop = shop
         self._url = (shop.url or "").rstrip("/")
-        self._http = HttpClient(what, self._url, shop.connections)
+        slots = _REQUEST_SLOTS.setdefault(id(shop), asyncio.Semaphore(shop.connections))
+        self._http = HttpClient(what, self._url, shop.connections, request_slots=slots)
         self._access: _Access | None = None
         self._access_lock = asyncio.Lock()
 

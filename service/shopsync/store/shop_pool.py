@@ -1,0 +1,121 @@
+"""The pool of connections to the shop's database, which keeps a whole process within `shop.connections`."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, nullcontext
+from typing import Literal
+from weakref import WeakValueDictionary
+
+from sqlalchemy import make_url
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
+
+from shopsync.settings import Shop
+from shopsync.store.dialect import is_sqlite, reporting_outage, shop_engine, site_engine
+from shopsync.store.sessions import STATEMENT_SECONDS
+
+_Use = Literal["reading", "writing"]
+
+# This has each pool that is in use, by the `id()` of its settings.
+_POOLS = WeakValueDictionary[int, "ShopPool"]()
+
+
+class _Slot:
+    """Room for one connection, which is open either for reading or for writing."""
+
+    def __init__(self) -> None:
+        # Each engine is asked for one connection at a time, and only that of `use` may have one open.
+        self.engines: dict[_Use, AsyncEngine] = {}
+        self.use: _Use | None = None
+
+    async def empty(self) -> None:
+        if self.use:
+            await self.engines[self.use].dispose()
+        self.use = None
+
+
+class ShopPool:
+    """Lends connections to everything in a process that reads or writes the shop's database. Get it with `of`.
+
+    Reading and writing need different sessions, and may sign in as different users. So when the pool is full, an idle
+    connection of one kind is closed to make room for one of the other.
+
+    A task may hold only one connection at a time. Two tasks that each waited for a second could wait for ever.
+    """
+
+    def __init__(self, shop: Shop) -> None:
+        assert shop.database_url
+        self._shop = shop
+        self._read_url = make_url(shop.database_url.get_secret_value())
+        self._write_url = make_url((shop.write_database_url or shop.database_url).get_secret_value())
+        self._free = [_Slot() for _ in range(shop.connections)]
+        self._free_count = asyncio.Semaphore(shop.connections)
+        self._holders: set[asyncio.Task[object] | None] = set()
+        # SQLite takes one writer at a time, and a second would poll the file's lock.
+        self._write_queue = asyncio.Lock() if is_sqlite(self._write_url) else nullcontext()
+        self._engine(self._free[0], "reading")  # This raises at once if `ssl_ca` can't be read.
+
+    @staticmethod
+    def of(shop: Shop) -> "ShopPool":
+        """Returns the one pool for these settings, which a process loads once."""
+        return _POOLS.get(id(shop)) or _POOLS.setdefault(id(shop), ShopPool(shop))
+
+    async def aclose(self) -> None:
+        """Closes the idle connections. Each user calls this when it is done, and the others can go on."""
+        for _ in range(len(self._free)):
+            if self._free_count.locked():
+                return
+            async with self._slot(lambda slot: bool(slot.use)) as slot:
+                await slot.empty()
+
+    @asynccontextmanager
+    async def reading(self) -> AsyncIterator[AsyncConnection]:
+        """Lends a connection that reads one snapshot and can't write. A driver's error becomes UnavailableError."""
+        with reporting_outage(f"the shop's database (table_prefix {self._shop.table_prefix})"):
+            async with self._lend("reading") as connection:
+                yield connection
+
+    @asynccontextmanager
+    async def writing(self) -> AsyncIterator[AsyncConnection]:
+        """Lends a connection with the writer's session. The driver's errors are left for the writer to judge."""
+        async with self._write_queue, self._lend("writing") as connection:
+            yield connection
+
+    @asynccontextmanager
+    async def _lend(self, use: _Use) -> AsyncIterator[AsyncConnection]:
+        task = asyncio.current_task()
+        assert task not in self._holders, "this task already holds a connection to the shop"
+        # The best slot has such a connection already, and the next best has none that must be closed.
+        async with self._slot(lambda slot: 2 if slot.use == use else not slot.use) as slot:
+            if slot.use != use:
+                await slot.empty()
+            engine, slot.use = self._engine(slot, use), use
+            self._holders.add(task)
+            try:
+                async with engine.connect() as connection:
+                    yield connection
+            finally:
+                self._holders.remove(task)
+
+    @asynccontextmanager
+    async def _slot(self, rank: Callable[[_Slot], int]) -> AsyncIterator[_Slot]:
+        """Waits in line for a free slot, and holds the one that ranks highest."""
+        try:
+            async with asyncio.timeout(STATEMENT_SECONDS):
+                await self._free_count.acquire()
+        except TimeoutError:
+            raise PoolTimeoutError from None
+        self._free.remove(slot := max(self._free, key=rank))
+        try:
+            yield slot
+        finally:
+            self._free.insert(0, slot)
+            self._free_count.release()
+
+    def _engine(self, slot: _Slot, use: _Use) -> AsyncEngine:
+        if use not in slot.engines:
+            prefix = self._shop.table_prefix
+            slot.engines[use] = (
+                shop_engine(self._read_url, 1, prefix) if use == "reading" else site_engine(self._write_url)
+            )
+        return slot.engines[use]

@@ -237,7 +237,7 @@ def test_only_gated_code_reaches_a_site_or_a_channel():
             "writer/rest/shadow.py",
             "writer/rest/variations.py",  # fills the shadow
             "writer/upkeep.py",  # recounts terms
-            "features/mirrors/ownership.py",  # sets an option
+            "writer/ownership.py",  # sets an option
             "features/image_folders/unused.py",  # deletes the attachments that the image folders' gate has let go
             "features/imports/map/index.py",  # this and the next only read, under the site's lock
             "features/imports/apply/walk.py",

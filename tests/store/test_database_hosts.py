@@ -12,6 +12,7 @@ import pytest
 from sqlalchemy import make_url, select, text
 
 from shopsync.core.errors import UnavailableError
+from shopsync.features.imports.feature import ImportFeature
 from shopsync.store.migrate import VERSION_TABLE
 from shopsync.store.store import Store
 from shopsync.store.tables import holds
@@ -139,7 +140,7 @@ async def test_a_host_with_statement_logs_and_small_limits_is_store_shop_and_mir
         hub.settings["imports"] = {"stock": {"match": {"sku": "Code"}, "fields": {"name": "Name"}}}
         rows = [f"NEW-{n},Żółw {n},{os.urandom(20_000).hex()}\n" for n in range(80)]
         await grocer.run("stock", "Code,Name,Note\n" + "".join(rows))
-        kept, copy = hub.service.imports.importers["stock"].files, BytesIO()
+        kept, copy = hub.service.features.named(ImportFeature, "stock").files, BytesIO()
         await kept.copy((await kept.all())[0], copy)
     assert found.troubles == {"store: limits": "warning"}
     assert [(skip.id, "max_allowed_packet" in skip.reason) for skip in run.progress.skips] == [(20, True)]

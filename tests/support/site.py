@@ -6,6 +6,7 @@ from io import BytesIO
 
 from PIL import Image
 
+from shopsync.features.mirrors.feature import MirrorFeature
 from shopsync.runs.gate.limits import Limits
 from shopsync.runs.gate.screening import Screening
 from shopsync.runs.job import Job
@@ -72,7 +73,7 @@ class WritableSite(Shop):
 
 async def with_writer(hub, work):
     """Call `work(writer, lease)` in a run, then do the chores. Gives the run and what `work` gave."""
-    mirror, outcome = hub.service.destinations.mirrors["blog"], []
+    mirror, outcome = hub.service.features.named(MirrorFeature, "blog").mirror, []
 
     async def step(lease):
         outcome.append(await work(mirror.writer, lease))

@@ -7,6 +7,7 @@ from collections import defaultdict
 import phpserialize
 import pytest
 
+from shopsync.features.mirrors.feature import MirrorFeature
 from shopsync.wordpress.slugs import slugify
 from shopsync.writer.changes import AttributeChange, Fate, PostChange, SourceKey, TermName
 from tests.support.shop import recording
@@ -110,7 +111,7 @@ async def test_a_repeat_writes_nothing(hub, site):
 
 async def test_a_dry_run_tells_the_differences_and_needs_only_select(hub, site, mariadb):
     mariadb.sql(f"REVOKE INSERT, UPDATE, DELETE ON {site.database}.* FROM {site.database}@'127.0.0.1'")
-    writer = hub.service.destinations.mirrors["blog"].writer
+    writer = hub.service.features.named(MirrorFeature, "blog").mirror.writer
 
     async def step(lease):
         await writer.write(EDITS, lease)
@@ -155,7 +156,7 @@ async def test_a_sale_starts_and_ends_on_time_for_products_and_variations(hub, s
     sale = {"sale_price": "1", "sale_from": starts, "sale_to": starts + 2}
     await write(hub, price(15, "10", **sale), price(113, "46", **sale))
     assert (site.meta(15, "_price"), site.meta(112, "_price")[:2]) == ("10", "46")
-    upkeep = hub.service.destinations.mirrors["blog"].upkeep
+    upkeep = hub.service.features.named(MirrorFeature, "blog").mirror.upkeep
 
     for moment, expected in ((starts, ("1", "1", 1)), (starts + 3, ("10", "46", 0))):
         assert not await upkeep.has_work()
@@ -338,9 +339,9 @@ async def test_undo_leaves_a_taxonomy_that_has_changed_since(hub, site):
 async def test_chores_stay_with_their_database(hub, site, mariadb):
     await write(hub, price(15, "10", sale_price="1", sale_from=int(time.time()) + 1000))
     hub.store_sql("UPDATE due_work SET due_at = 0 WHERE queue LIKE 'follow-ups:%'")
-    assert await hub.service.destinations.mirrors["blog"].upkeep.has_work()
+    assert await hub.service.features.named(MirrorFeature, "blog").mirror.upkeep.has_work()
     other = WritableSite(mariadb)
-    assert not await (await hub.mirror_to(other)).service.destinations.mirrors["blog"].upkeep.has_work()
+    assert not await (await hub.mirror_to(other)).service.features.named(MirrorFeature, "blog").mirror.upkeep.has_work()
     other.drop()
 
 

@@ -4,11 +4,13 @@ A control character in a supplier's cell or a shop's title can steer a terminal,
 read as another. They are escaped where text leaves for a person, so the data itself keeps them.
 """
 
+import json
 import re
 import sys
 from io import TextIOBase, TextIOWrapper
 from typing import TextIO, cast
 
+_QUOTED_LENGTH = 60
 _UNSAFE_CHARACTERS = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f"  # controls, other than tabs and line ends
     "\u061c\u200e\u200f\u202a-\u202e\u2066-\u206f"  # direction marks, overrides and isolates
@@ -24,6 +26,12 @@ def visible(text: str) -> str:
     Text that is JSON therefore stays valid, and means the same.
     """
     return _UNSAFE_CHARACTERS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def quoted(text: str) -> str:
+    """Returns text from a file as a message shows it: shortened, in quotes, and with invisible characters escaped."""
+    shortened = text[:_QUOTED_LENGTH] + "…" * (len(text) > _QUOTED_LENGTH)
+    return visible(json.dumps(shortened, ensure_ascii=False))
 
 
 def readable_name(name: bytes) -> str:

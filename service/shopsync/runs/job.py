@@ -4,13 +4,18 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from typing import Any
 
 from cronsim import CronSim
 
 from shopsync.runs.lease import Lease
+from shopsync.settings.sections import Sync
 
 # The due time of a job with no schedule: a Unix time in the year 3058.
 NEVER = 2.0**35
+# A step does a bounded part of a run, saves its checkpoint, and says whether more remains.
+Step = Callable[[Lease], Awaitable[bool]]
+HasWork = Callable[[], Awaitable[bool]]
 
 
 @dataclass(frozen=True)
@@ -18,8 +23,7 @@ class Job:
     """A named kind of long work, such as a scan or an import. Each time it is carried out is a run."""
 
     name: str
-    # A step does a bounded part of the run, saves its checkpoint, and says whether more remains.
-    step: Callable[[Lease], Awaitable[bool]]
+    step: Step
     # A cron expression. With None, the job runs only when asked, and is not retried.
     schedule: str | None
     zone: tzinfo
@@ -28,13 +32,22 @@ class Job:
     # The settings that its results depend on: when they change, it runs at once.
     inputs: str = ""
     # If this is given, the job also runs between scheduled times, whenever it returns True.
-    has_work: Callable[[], Awaitable[bool]] | None = None
+    has_work: HasWork | None = None
     # If true, a run may be asked for with a specific request as its first checkpoint, such as a file to import.
     # Each such request gets a run of its own.
     takes_requests: bool = False
     # This sets aside the input of a run that keeps killing its process, so that the job can go on with other input.
     # It returns the input's name, or None if the run had none yet.
     set_aside_input: Callable[[Lease], Awaitable[str | None]] | None = None
+    # If the job has nothing to do without a request, this is what whoever asks for it without one is told.
+    missing_request: str = ""
+    # If true, a run that has left a journal or a report is not forgotten for there being 1,000 newer ones.
+    keeps_runs_with_results: bool = False
+
+    @classmethod
+    def of(cls, sync: Sync, name: str, step: Step, schedule: str | None, **options: Any) -> "Job":
+        """Make a job with the time zone and the wait after a failure that `[sync]` sets. `options` are other fields."""
+        return cls(name, step, schedule, sync.time_zone, sync.retry_seconds, **options)
 
     def next_due(self, after: float | None = None) -> float:
         """Return the job's first scheduled time after `after` (by default, now), or NEVER if it has no schedule."""

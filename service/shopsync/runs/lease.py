@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.core.errors import ShopsyncError
-from shopsync.runs.run import Progress, RunState
+from shopsync.runs.run import Progress, RunState, Trigger
 from shopsync.store.dialect import AnyRow
 from shopsync.store.store import Store
 from shopsync.store.tables import runs
@@ -32,7 +32,7 @@ class Lease:
         self.checkpoint: Any = run.place
         self._first_checkpoint = run.place
         self.created_at: float = run.created_at
-        self.started_by: str = run.started_by
+        self.trigger = Trigger(run.started_by)
         # A dry run changes nothing outside its own record, and may be limited to some IDs.
         self.is_dry = False
         self.only: frozenset[int] = frozenset()

@@ -13,12 +13,58 @@ from msgspec.structs import astuple
 
 from shopsync.core.errors import UsageError
 from shopsync.store.dialect import AnyRow
+from shopsync.store.tables import runs
 
 MAX_LISTED_SKIPS = 100
 # The message of a held run once it is approved, and how that begins if another run writes what it held.
 APPROVED, WRITTEN_AS = "approved", "approved, and written as run"
 MAX_LISTED_DIFFERENCES = 100
 _LISTED_VALUE_LENGTH = 200
+_DRY_RUN_SUFFIX = ":dry-run"
+
+
+class Trigger(StrEnum):
+    """What started a run. It is stored and shown as the run's `started_by`."""
+
+    SCHEDULE = "schedule"
+    # The job's last run failed, and its wait is over.
+    RETRY = "retry"
+    # The job said that it has work.
+    CHANGE = "change"
+    COMMAND = "command"
+    DASHBOARD = "dashboard"
+    API = "api"
+    APPROVAL = "approval"
+    # The upstream's feed must be listed from its start.
+    UPSTREAM = "upstream"
+    # A gate wants the whole source scanned before it judges.
+    GATE = "gate"
+    # The waiting webhooks were dropped, and this scan finds their changes.
+    CLEARING = "clearing"
+    # The command `reconcile` has left work for a mirror's push.
+    RECONCILE = "reconcile"
+    WEBHOOK = "webhook"
+    # This stands for any other stored text. Such a run does all that a scheduled one does.
+    OTHER = "other"
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Trigger":
+        return cls.OTHER
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether the run may look only at what has changed. If not, it must look at everything."""
+        return self is Trigger.CHANGE
+
+    @property
+    def is_attended(self) -> bool:
+        """Whether a person waits at a terminal for the run, and so is told of any fault by its failure."""
+        return self is Trigger.COMMAND
+
+    @property
+    def is_retry(self) -> bool:
+        """Whether the run only repeats a failed one, and so must not spend a metered call before that is due."""
+        return self is Trigger.RETRY
 
 
 class RunState(StrEnum):
@@ -34,6 +80,16 @@ class RunState(StrEnum):
     @property
     def is_active(self) -> bool:
         return self in (RunState.QUEUED, RunState.RUNNING)
+
+
+# These are conditions on the runs table: the run got to its end without failing; it is a dry run.
+WENT_THROUGH = runs.c.state.in_([RunState.DONE.value, RunState.HELD.value])
+IS_DRY = runs.c.job.endswith(_DRY_RUN_SUFFIX)
+
+
+def dry_run_name(job: str) -> str:
+    """Return the job name that the dry runs of a job are stored under."""
+    return job + _DRY_RUN_SUFFIX
 
 
 class Counts(Struct):
@@ -173,6 +229,10 @@ class Run(Struct):
     created_at: datetime | None
     started_at: datetime | None
     finished_at: datetime | None
+
+    @property
+    def is_dry(self) -> bool:
+        return self.job.endswith(_DRY_RUN_SUFFIX)
 
     def nothing_held_error(self) -> UsageError:
         """Build the error for an attempt to approve this run when it holds nothing."""

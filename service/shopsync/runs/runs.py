@@ -20,7 +20,7 @@ from shopsync.core.logs import log
 from shopsync.runs.deaths import JobDeaths, RiskyWork, SetAsideError
 from shopsync.runs.job import NEVER, Job
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import APPROVED, WRITTEN_AS, Run, RunState
+from shopsync.runs.run import APPROVED, WRITTEN_AS, Run, RunState, Trigger, dry_run_name
 from shopsync.settings.values import short_digest
 from shopsync.store.dialect import AnyRow
 from shopsync.store.store import Store
@@ -75,7 +75,7 @@ class Runs:
             return Run.from_row(row)
         raise NotFoundError(f"there is no run {run_id}")
 
-    async def request(self, job: Job, started_by: str, checkpoint: Any = None) -> Run:
+    async def request(self, job: Job, started_by: Trigger, checkpoint: Any = None) -> Run:
         """Queue a run of the job, or return the one that already waits.
 
         Either way the run has not begun yet, so it will see all that has happened until now.
@@ -96,7 +96,7 @@ class Runs:
         """
         async with self._store.write() as connection:
             values = {"fence": 0, "started_at": time.time(), "place": checkpoint}
-            run_id = await add_run(connection, f"{job}:dry-run", RunState.RUNNING, "command", **values)
+            run_id = await add_run(connection, dry_run_name(job), RunState.RUNNING, Trigger.COMMAND, **values)
             row = (await connection.execute(select(runs).where(runs.c.id == run_id))).one()
         lease = Lease(self._store, row, self._lease_seconds)
         lease.is_dry, lease.only = True, frozenset(only)
@@ -137,12 +137,12 @@ class Runs:
                     checkpoint = (
                         await connection.scalar(latest.order_by(runs.c.id.desc()).limit(1)) if resumes else None
                     )
-                    await _queue(connection, job, "retry" if row.failures else "schedule", checkpoint)
+                    await _queue(connection, job, Trigger.RETRY if row.failures else Trigger.SCHEDULE, checkpoint)
         elif job.has_work and not row.failures and await job.has_work():
             async with self._store.write() as connection:
                 is_idle = ~exists().where(runs.c.job == job.name, _ACTIVE)
                 if not (await _lock(connection, job)).failures and await connection.scalar(select(is_idle)):
-                    await _queue(connection, job, "change")
+                    await _queue(connection, job, Trigger.CHANGE)
 
     async def deaths_before_next(self, job: Job) -> int | None:
         """Return how many processes may have died at the run that `claim` would take, or None if there is no run."""
@@ -249,11 +249,11 @@ class Runs:
         log.info("run.cancelled", job=run.job, run=run_id)
         return await self.get(run_id)
 
-    async def cancel_waiting(self, of: Iterable[Job], unless_started_by: str) -> int:
+    async def cancel_waiting(self, of: Iterable[Job], unless_started_by: Trigger) -> int:
         """Cancel these jobs' queued runs, except those started by `unless_started_by`. Return how many were."""
         ending = {"state": RunState.CANCELLED.value, "message": "the queue was cleared", "finished_at": time.time()}
         waiting = runs.c.job.in_([job.name for job in of]), runs.c.state == RunState.QUEUED.value
-        query = runs.update().where(*waiting, runs.c.started_by != unless_started_by)
+        query = runs.update().where(*waiting, runs.c.started_by != unless_started_by.value)
         async with self._store.write() as connection:
             return int((await connection.execute(query, ending)).rowcount)
 
@@ -283,6 +283,12 @@ class Runs:
         async with self._store.write() as connection:
             await connection.execute(runs.update().where(*is_approved).values(message=f"{WRITTEN_AS} {run_id}"))
 
+    async def successor(self, approved_id: int) -> int | None:
+        """Return the ID of the run that wrote what an approved run held, if another did."""
+        is_written = runs.c.id == approved_id, runs.c.message.startswith(WRITTEN_AS)
+        rows = await self._store.rows(select(runs.c.message).where(*is_written))
+        return int(rows[0].message.removeprefix(WRITTEN_AS)) if rows else None
+
     async def cancel_active(self, job: str) -> None:
         for row in await self._store.rows(select(runs.c.id).where(runs.c.job == job, _ACTIVE)):
             with suppress(UsageError):  # it has just ended
@@ -300,12 +306,12 @@ def _retry_at(job: Job, row: AnyRow, failure: Exception) -> float:
 
 
 async def _forget_old_runs(connection: AsyncConnection, job: Job, state: RunState) -> None:
-    """Delete all but the job's newest 1,000 runs in this state. An import keeps those with a journal or report."""
+    """Delete all but the job's newest 1,000 runs in this state, and any that the job wants kept for their results."""
     alike = (runs.c.job == job.name) & (runs.c.state == state.value)
     last_unwanted = select(runs.c.id).where(alike).order_by(runs.c.id.desc()).offset(_KEPT_RUNS).limit(1)
     if run_id := await connection.scalar(last_unwanted):
         # An import's idle looks at its source must not crowd out the runs that took a file.
-        records = (journal, import_reports) if job.name.startswith("import:") else ()
+        records = (journal, import_reports) if job.keeps_runs_with_results else ()
         left_nothing = [~exists().where(table.c.run_id == runs.c.id) for table in records]
         await connection.execute(runs.delete().where(alike, runs.c.id <= run_id, *left_nothing))
 
@@ -348,7 +354,7 @@ async def _update(connection: AsyncConnection, job: Job, **values: Any) -> None:
     await connection.execute(jobs.update().where(jobs.c.name == job.name), values)
 
 
-async def _queue(connection: AsyncConnection, job: Job, started_by: str, checkpoint: Any = None) -> Run:
+async def _queue(connection: AsyncConnection, job: Job, started_by: Trigger, checkpoint: Any = None) -> Run:
     """Add a queued run, or reuse one that already waits. The caller holds the lock on the job's row."""
     waiting = select(runs).where(runs.c.job == job.name, runs.c.state == RunState.QUEUED.value)
     shared = [
@@ -359,13 +365,14 @@ async def _queue(connection: AsyncConnection, job: Job, started_by: str, checkpo
     )
     if shared and shared[0].place and not checkpoint:  # this caller needs a whole run, not the rest of one
         await connection.execute(runs.update().where(runs.c.id == run_id).values(place=None))
-    if shared and shared[0].started_by in ("retry", "change"):  # those may do less, as by making no metered call
-        await connection.execute(runs.update().where(runs.c.id == run_id).values(started_by=started_by))
+    # The run that waits must not do less than this caller asks for, as by making no metered call.
+    if shared and ((trigger := Trigger(shared[0].started_by)).is_retry or trigger.is_partial):
+        await connection.execute(runs.update().where(runs.c.id == run_id).values(started_by=str(started_by)))
     return Run.from_row((await connection.execute(select(runs).where(runs.c.id == run_id))).one())
 
 
-async def add_run(connection: AsyncConnection, job: str, state: RunState, started_by: str, **values: Any) -> int:
+async def add_run(connection: AsyncConnection, job: str, state: RunState, started_by: Trigger, **values: Any) -> int:
     """Insert a run's row and return its ID. `values` are further columns."""
-    values = {"job": job, "state": state.value, "started_by": started_by, "progress": {}, **values}
+    values = {"job": job, "state": state.value, "started_by": str(started_by), "progress": {}, **values}
     result = await connection.execute(runs.insert().values(created_at=time.time(), **values))
     return int(result.lastrowid)

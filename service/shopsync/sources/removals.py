@@ -13,7 +13,7 @@ from shopsync.runs.gate.holds import Hold
 from shopsync.runs.gate.limits import Harm, Size
 from shopsync.runs.gate.screening import Proposal, Screening
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import Counts, Difference, Progress, Run, RunState
+from shopsync.runs.run import Counts, Difference, Progress, Run, RunState, Trigger
 from shopsync.runs.runs import add_run
 from shopsync.sources.refresh import Refresher
 from shopsync.sources.source import NOT_IN_SOURCE, Source
@@ -109,4 +109,4 @@ async def _held_run(collection: str, connection: AsyncConnection, ids: list[int]
     now = time.time()
     progress = msgspec.to_builtins(Progress(counts={collection: Counts(held=len(ids))}))
     values = {"message": reason, "progress": progress, "started_at": now, "finished_at": now}
-    return await add_run(connection, WEBHOOK, RunState.HELD, WEBHOOK, **values)
+    return await add_run(connection, WEBHOOK, RunState.HELD, Trigger.WEBHOOK, **values)

@@ -11,6 +11,7 @@ from shopsync.app.cli.foreground import actions_of, run_to_end
 from shopsync.app.ops.history import run_detail
 from shopsync.app.ops.status import report
 from shopsync.core.errors import NotFoundError
+from shopsync.features.imports.feature import ImportFeature
 from shopsync.runs.execution import execute_next
 from shopsync.runs.job import Job
 from tests.support.client import eventually
@@ -121,7 +122,7 @@ async def test_a_records_way_and_what_a_mirror_set_aside(hub, site):
 
         site.set_price(site.copies()[14], "1")
         hub.store_sql("UPDATE entries SET changed_at = 1")
-        await hub.service.destinations.forget("blog", takes_over=False)
+        await hub.service.feature_of("push:blog").resync("push:blog", takes_over=False)
         assert (await client.status())["healthy"], "an old entry has waited only since the resync"
         await client.outcome(await client.admin("POST", "/jobs/push:blog/resync"))
         assert site.meta(site.copies()[14], "_price") == "230.49"
@@ -163,7 +164,7 @@ async def test_a_run_is_undone_only_once_its_undo_is_done(grocer):
 
 async def test_an_upload_neither_passes_for_an_arrival_nor_shuts_out_the_sources_file(grocer):
     service, first = await grocer.service(), pos_text([item(1)]).encode("iso-8859-2")
-    actions, files = actions_of(service), service.imports.named("pos").files
+    actions, files = actions_of(service), service.features.named(ImportFeature, "pos").files
     await grocer.run("pos", first)
     before = await files.all()
     await actions.upload("pos", BytesIO(first), "again.xml")
@@ -205,7 +206,7 @@ async def test_a_held_import_shows_each_change_that_it_holds(grocer, monkeypatch
 
 @pytest.mark.parametrize("mode", ["embedded", "deployed"])
 async def test_retention_bounds_runs_undo_data_and_marks(mode, request, writable_shop, make_hub, monkeypatch):
-    monkeypatch.setattr("shopsync.app.runtime.retention._KEPT_HISTORIES", 1)
+    monkeypatch.setattr("shopsync.features.retention.feature._KEPT_HISTORIES", 1)
     hub = make_hub(writable_shop, request.getfixturevalue("redis") if mode == "deployed" else None)
     grocer, hub.settings["sync"]["undo_megabytes"] = Grocer(hub), 1e-6
     old, middle, new = [

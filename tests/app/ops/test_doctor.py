@@ -16,8 +16,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from shopsync.app.ops.doctor.check import Check
 from shopsync.app.ops.doctor.examination import examine_all
+from shopsync.framework.doctor.check import Check
 from tests.support.batch_shop import BatchShop
 from tests.support.doctor import account, examine
 from tests.support.erp import Entersoft
@@ -426,7 +426,7 @@ async def test_a_certificate_must_match_its_key_and_not_run_out(embedded):
 
 
 async def test_silent_servers_share_one_time_limit(embedded, monkeypatch):
-    monkeypatch.setattr("shopsync.app.ops.doctor.check.SECONDS", 2)
+    monkeypatch.setattr("shopsync.framework.doctor.check.SECONDS", 2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         port = silent.getsockname()[1]
         embedded.settings["store_url"] = f"mysql://user@127.0.0.1:{port}/store"

@@ -9,10 +9,13 @@ from datetime import UTC, datetime
 from shopsync.app.cli.foreground import actions_of
 from shopsync.app.ops.status import report
 from shopsync.app.ops.watch import Watch
+from shopsync.app.runtime.features import FEATURES
 from shopsync.app.runtime.worker import work
 from shopsync.core.backoff import Backoff
 from shopsync.core.tasks import in_background
 from shopsync.features.imports.apply import omnibus
+from shopsync.features.imports.feature import ImportFeature
+from shopsync.framework.feature import Feature
 from shopsync.runs.execution import execute_next
 from shopsync.runs.job import Job
 from shopsync.wordpress.price_tag import PriceTag
@@ -221,7 +224,7 @@ async def test_a_file_that_keeps_killing_serve_is_set_aside_and_all_else_goes_on
     assert hub.command("retry", "import:pos").returncode == 0
     assert grocer.id_of(1)
     assert (await report(hub.service)).healthy
-    await (files := hub.service.imports.named("pos").files).set_aside((await files.all())[0].id)
+    await (files := hub.service.features.named(ImportFeature, "pos").files).set_aside((await files.all())[0].id)
     send("2", item(1), item(2))
     await grocer.run("pos")
     assert grocer.id_of(2)
@@ -275,11 +278,15 @@ async def test_a_record_that_kills_when_its_sale_turns_leaves_serve_up(embedded)
         await server.client.outcome(await server.client.start_job("retention"))
 
 
-async def test_only_deaths_that_get_no_further_set_a_job_aside_and_only_for_a_while(embedded):
+async def test_only_deaths_that_get_no_further_set_a_job_aside_and_only_for_a_while(embedded, monkeypatch):
+    job = Job("test", lambda lease: asyncio.sleep(0, False), RARELY, UTC, 0.01)
+
+    class Idle(Feature):
+        jobs = (job,)
+
+    monkeypatch.setattr("shopsync.app.runtime.service.FEATURES", [*FEATURES, Idle])
     embedded.settings["sync"]["retry_seconds"] = 0.01
     service, other = await embedded.open(), await embedded.open()
-    job = service.jobs["test"] = Job("test", lambda lease: asyncio.sleep(0, False), RARELY, UTC, 0.01)
-    await service.runs.register(job)
 
     async def ends_as(interruption):
         run = await service.request_run("test", "test")

@@ -9,6 +9,7 @@ import pytest
 
 from shopsync.app.cli.foreground import run_in_foreground
 from shopsync.app.ops.status import report
+from shopsync.features.imports.feature import ImportFeature
 from tests.support.client import eventually
 from tests.support.erp import ITEMS, PASSWORD, Entersoft, Retailer, add_languages, erp_items
 from tests.support.grocery import FILES, counts, remarks
@@ -78,7 +79,7 @@ async def test_a_bad_reply_is_never_walked_and_no_retry_makes_a_call(retailer, e
     for saved, message in ((error, "quota-exceeded"), (short, "29 rows of the 30"), ("<html>", "not JSON")):
         assert message in (await retailer.run("items", saved, state="failed")).message
     assert retailer.shop.checksums() == before
-    assert (await retailer.hub.service.imports.named("items").last_file()).id == good
+    assert (await retailer.hub.service.features.named(ImportFeature, "items").importer.last_file()).id == good
 
 
 async def test_a_walk_that_failed_is_retried_from_the_copy_and_the_schedule_calls_again(retailer, erp):

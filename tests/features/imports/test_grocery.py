@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from shopsync.features.imports.feature import ImportFeature
 from shopsync.wordpress.slugs import slugify
 from tests.support.client import Follower, eventually
 from tests.support.grocery import EXAMPLE, FILES, Grocer, article, catalogue_text, counts, gtin, item, pos_text, remarks
@@ -283,7 +284,7 @@ async def test_a_dry_run_shows_each_field_and_writes_nothing(grocer):
     assert shown["ŻUREK 1", "_regular_price"] == ("12.00", "13.50")
     assert shown["ŻUREK 1", "_stock"] == ("10", "4")
     assert (shown["ŻUREK 2", "_price"], shown["ŻUREK 2", "pa_promo"]) == ((None, "8.00"), (None, "Weekly deal"))
-    assert len(await (await grocer.service()).imports.named("pos").files.all()) == 1
+    assert len(await (await grocer.service()).features.named(ImportFeature, "pos").files.all()) == 1
 
 
 async def test_an_import_can_be_undone_and_made_again(grocer):

@@ -14,6 +14,7 @@ import pytest
 
 from shopsync.app.ops.status import report
 from shopsync.features.imports.faults import BadFileError
+from shopsync.features.imports.feature import ImportFeature
 from tests.support.ftp import PASSWORD
 from tests.support.grocery import counts, item, pos_text
 from tests.support.remote_folders import serve
@@ -222,7 +223,7 @@ async def test_a_fetched_file_stays_cancelled(grocer, monkeypatch):
 async def test_kept_files_are_limited_and_any_can_be_replayed(grocer):
     grocer.imports["pos"] |= {"keep_files": 2, "upload_to": {"folder": "sent"}}
     runs = [await grocer.run("pos", export(f"1{number},00")) for number in range(4)]
-    files = grocer.hub.service.imports.named("pos").files
+    files = grocer.hub.service.features.named(ImportFeature, "pos").files
     assert "not uploaded yet" in runs[-1].progress.notes[-1]
     assert len(await files.all()) == 4
 

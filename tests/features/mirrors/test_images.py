@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 from shopsync.core.errors import UnreadableError
+from shopsync.features.mirrors.feature import MirrorFeature
 from shopsync.writer.media.pictures import make_picture
 from shopsync.writer.media.sizes import ResizeRule, site_sizes
 from tests.support.client import eventually
@@ -97,7 +98,7 @@ async def test_a_failed_image_is_retried_and_holds_up_nothing(embedded, site, im
     run = await embedded.sync()
     assert (site.count("practitioner"), thumbnail(site), list(uploads.iterdir())) == (34, None, [])
     assert reason in run.progress.skips[0].reason
-    assert reason in (await embedded.service.destinations.mirrors["blog"].warnings())[0]
+    assert reason in (await embedded.service.features.named(MirrorFeature, "blog").mirror.warnings())[0]
 
     image_host.interfere = lambda request: None
     embedded.store_sql("UPDATE due_work SET due_at = 0 WHERE queue = 'downloads:blog'")

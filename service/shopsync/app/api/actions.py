@@ -10,7 +10,8 @@ from shopsync.app.api.admin_routes import AdminRouter, RunId
 from shopsync.app.api.context import body_within, context, json_response
 from shopsync.app.api.schemas import problem_docs, response_doc
 from shopsync.app.ops.actions import Actions, Outcome
-from shopsync.runs.run import Run
+from shopsync.features.imports.feature import ImportFeature
+from shopsync.runs.run import Run, Trigger
 
 _UNKNOWN = {404: "No such job, run, import or file."}
 _RETURNS_RUN: dict[str, Any] = {
@@ -32,7 +33,7 @@ router = AdminRouter()
 
 
 def _actions(request: Request) -> Actions:
-    return Actions(context(request).service, "api", caller(request))
+    return Actions(context(request).service, Trigger.API, caller(request))
 
 
 @router.post("/jobs/{name}", **_RETURNS_RUN)
@@ -103,7 +104,7 @@ async def undo(request: Request, id: RunId) -> Response:
 )
 async def upload(request: Request, name: str, filename: Annotated[str, Query(max_length=255)] = "upload") -> Response:
     """Keep a file, and queue its dry run. Once that has begun, its `progress.imported.file_id` names the file."""
-    limit = context(request).service.imports.named(name).files.max_bytes
+    limit = context(request).service.features.named(ImportFeature, name).files.max_bytes
     with TemporaryFile() as file:
         async with (actions := _actions(request)).receiving(name):
             async for chunk in body_within(request, limit, f"imports.{name}.max_bytes"):

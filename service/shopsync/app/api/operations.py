@@ -9,12 +9,12 @@ from shopsync.app.api.context import NO_STORE, context, json_response
 from shopsync.app.api.schemas import Pong, list_response_doc, problem_docs, response_doc
 from shopsync.app.ops import metrics
 from shopsync.app.ops.actions import LoggedAction, logged_actions
-from shopsync.app.ops.health import Status
 from shopsync.app.ops.history import RunDetail, recent_runs, run_detail
 from shopsync.app.ops.lookup import LONGEST_QUERY, RecordReport, search
-from shopsync.app.ops.set_aside import SetAside, set_aside
+from shopsync.app.ops.set_aside import set_aside
 from shopsync.app.ops.status import report
 from shopsync.catalogue.readings import MAX_ID
+from shopsync.framework.health import SetAside, Status
 from shopsync.runs.run import Run, RunState
 
 Limit = Annotated[int, Query(ge=1, le=1000)]
@@ -45,8 +45,8 @@ async def read_status(request: Request) -> Response:
 )
 async def read_metrics(request: Request) -> Response:
     """Report the status as Prometheus metrics."""
-    service = context(request).service
-    return Response(metrics.render_metrics(service, await report(service)), 200, NO_STORE, metrics.MEDIA_TYPE)
+    status = await report(context(request).service)
+    return Response(metrics.render_metrics(status), 200, NO_STORE, metrics.MEDIA_TYPE)
 
 
 @router.get("/runs", responses={200: list_response_doc(Run, "The latest first.")})

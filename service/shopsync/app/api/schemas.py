@@ -10,11 +10,10 @@ from msgspec import Meta, Struct
 
 from shopsync.app.api.problems import MEDIA_TYPE, Problem
 from shopsync.app.ops.actions import LoggedAction, Outcome
-from shopsync.app.ops.health import Status
 from shopsync.app.ops.history import RunDetail
 from shopsync.app.ops.lookup import RecordReport
-from shopsync.app.ops.set_aside import SetAside
 from shopsync.catalogue.readings import MAX_ID, Id
+from shopsync.framework.health import SetAside, Status
 from shopsync.runs.run import Run, RunState
 from shopsync.wordpress.records import Post, Product
 

@@ -27,7 +27,7 @@ async def updating_feed(service: Service) -> AsyncIterator[None]:
     Each write leaves hints. A running worker takes care of those; with no worker, they are processed here when the
     block ends. If many pile up before then, a helper process starts on them while the command is still writing.
     """
-    if not service.imports.shop:
+    if not service.parts.writes_to_shop:
         yield
         return
     # The helper learns from its end of the pipe that the writing is over, even if this process is killed.

@@ -10,13 +10,13 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from shopsync.app.ops.actions import Actions
-from shopsync.app.runtime.retention import RETENTION
 from shopsync.app.runtime.service import Service
 from shopsync.core.display import unescaped
 from shopsync.core.errors import UnavailableError, UsageError
 from shopsync.core.tasks import in_background, until_one_ends
+from shopsync.features.retention.feature import RETENTION
 from shopsync.runs.execution import execute_next
-from shopsync.runs.run import Run, RunState
+from shopsync.runs.run import Run, RunState, Trigger
 
 _POLL_SECONDS = 0.1
 
@@ -29,10 +29,12 @@ def check_only(only: Sequence[int], dry_run: bool) -> None:
 
 def actions_of(service: Service) -> Actions:
     """Returns the operator's actions, set up to be logged as coming from a command."""
-    return Actions(service, "command")
+    return Actions(service, Trigger.COMMAND)
 
 
-async def run_in_foreground(service: Service, job: str, *, started_by: str = "command", checkpoint: Any = None) -> Run:
+async def run_in_foreground(
+    service: Service, job: str, *, started_by: Trigger = Trigger.COMMAND, checkpoint: Any = None
+) -> Run:
     """Queues a run of the job, and returns it once it is no longer active."""
     await service.catalogue.adopt_settings()
     return await run_to_end(service, await actions_of(service).run(job, checkpoint, started_by))

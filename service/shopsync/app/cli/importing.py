@@ -12,10 +12,12 @@ import msgspec
 
 from shopsync.app.cli.feed_updates import updating_feed
 from shopsync.app.cli.foreground import actions_of, run_in_foreground, run_to_end
-from shopsync.app.runtime.imports import PREVIEW
 from shopsync.app.runtime.service import Service
 from shopsync.core.display import unescaped
 from shopsync.core.errors import UsageError
+from shopsync.features.image_folders.feature import ImageFoldersFeature
+from shopsync.features.imports.feature import ImportFeature, has_report
+from shopsync.features.imports.report import write_csv
 from shopsync.runs.run import Run
 
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ async def import_file(
     service: Service, name: str, file: Path | None, *, replay: int | None, dry_run: bool, report: Path | None
 ) -> Run:
     """Imports `file`, or the kept file whose ID is `replay`, or with neither what is new at the import's source."""
-    importer = service.imports.named(name)
+    importer = service.features.named(ImportFeature, name).importer
     if file and replay:
         raise UsageError("give either a file or --replay")
     if report and not report.absolute().parent.is_dir():
@@ -46,8 +48,9 @@ async def import_file(
 
 
 async def attach_images(service: Service, *, dry_run: bool) -> Run:
-    if not (images := service.imports.images):
+    if not (found := service.features.of(ImageFoldersFeature)):
         raise UsageError("this needs [images] in the settings")
+    images = found[0].images
     if dry_run:
         return await service.runs.dry_run(images.job.name, images.job.step, ())
     async with updating_feed(service):
@@ -56,9 +59,7 @@ async def attach_images(service: Service, *, dry_run: bool) -> Run:
 
 async def write_report(service: Service, run_id: int, file: Path | None) -> int:
     """Writes an import run's report as CSV, to `file` or to standard output. Returns the exit code."""
-    from shopsync.features.imports.report import write_csv
-
-    if not (await service.runs.get(run_id)).job.startswith(("import:", PREVIEW)):
+    if not has_report(await service.runs.get(run_id)):
         raise UsageError(f"run {run_id} is not an import")
     try:
         with open(file or sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=bool(file)) as output:
@@ -69,11 +70,11 @@ async def write_report(service: Service, run_id: int, file: Path | None) -> int:
 
 
 async def kept_files(service: Service, name: str) -> list["KeptFile"]:
-    return await service.imports.named(name).files.all()
+    return await service.features.named(ImportFeature, name).files.all()
 
 
 async def print_kept_file(service: Service, name: str, file_id: int) -> int:
-    files = service.imports.named(name).files
+    files = service.features.named(ImportFeature, name).files
     kept = await files.get(file_id)
     if not sys.stdout.isatty():
         await files.copy(kept, unescaped(sys.stdout).buffer)

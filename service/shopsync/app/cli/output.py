@@ -8,10 +8,9 @@ import msgspec
 from typer import echo
 
 from shopsync.app.ops.actions import LoggedAction, Outcome
-from shopsync.app.ops.health import HeldRun, Status
 from shopsync.app.ops.lookup import RecordReport
-from shopsync.app.ops.set_aside import SetAside
 from shopsync.core.wording import noun
+from shopsync.framework.health import HeldRun, SetAside, Status
 from shopsync.runs.run import (
     MAX_LISTED_DIFFERENCES,
     MAX_LISTED_SKIPS,
@@ -25,9 +24,9 @@ from shopsync.runs.run import (
 )
 
 if TYPE_CHECKING:
-    from shopsync.app.ops.quotes import PriceBreakdown
     from shopsync.features.imports.fetch.kept import KeptFile
     from shopsync.features.marketplaces.derivation import ListingTrouble
+    from shopsync.pricing.breakdowns import PriceBreakdown
 
 Item = TypeVar("Item")
 _SHOWN_REMARKS = 20

@@ -1,19 +1,21 @@
 """Does the work of the commands for prices and marketplaces."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from shopsync.app.cli.feed_updates import updating_feed
 from shopsync.app.cli.foreground import check_only, run_in_foreground
 from shopsync.app.runtime.service import Service
-from shopsync.core.errors import UnavailableError, UsageError
-from shopsync.runs.lease import Lease
+from shopsync.core.errors import NotFoundError, UnavailableError, UsageError
+from shopsync.features.marketplaces.facts import CHECK
+from shopsync.features.marketplaces.feature import MarketplaceFeature
+from shopsync.features.rates.feature import RatesFeature
+from shopsync.features.repricing.feature import RepricingFeature
 from shopsync.runs.run import Run, RunState
 
 if TYPE_CHECKING:
-    from shopsync.app.ops.quotes import PriceBreakdown
     from shopsync.features.marketplaces.derivation import ListingTrouble
+    from shopsync.pricing.breakdowns import PriceBreakdown
 
 
 async def renew_rates(service: Service) -> list[Run]:
@@ -21,15 +23,13 @@ async def renew_rates(service: Service) -> list[Run]:
 
     A failed run raises nothing, since the last good table of rates stays in force.
     """
-    rates = service.prices.rates
-    if not (rates and rates.job) or await service.runs.is_paused(rates.job.name):
-        return []
-    return [await run_in_foreground(service, rates.job.name)]
+    jobs = [job.name for one in service.features.of(RatesFeature) for job in one.jobs]
+    return [await run_in_foreground(service, job) for job in jobs if not await service.runs.is_paused(job)]
 
 
-async def _require_rates(service: Service) -> None:
+async def require_rates(service: Service) -> None:
     """Fetches exchange rates only if none are in force yet. This is for commands that write nothing."""
-    if service.prices.rates and not await service.prices.rates.in_force():
+    if service.features.of(RatesFeature) and not await service.parts.rates.in_force():
         for run in await renew_rates(service):
             if run.state == RunState.FAILED:
                 raise UnavailableError(run.message or "there are no exchange rates")
@@ -38,29 +38,21 @@ async def _require_rates(service: Service) -> None:
 async def reprice(service: Service, *, dry_run: bool, only: Sequence[int]) -> list[Run]:
     """Renews the rates and reprices the shop, or makes a dry run of repricing. Returns the runs, repricing's first."""
     check_only(only, dry_run)
-    if not (repricer := service.prices.repricer):
+    if not (found := service.features.of(RepricingFeature)):
         raise UsageError("this needs [repricing] in the settings")
+    job = found[0].job
     if dry_run:
-        await _require_rates(service)
-        return [await service.runs.dry_run(repricer.job.name, repricer.step, only)]
+        await require_rates(service)
+        return [await service.runs.dry_run(job.name, job.step, only)]
     renewals = await renew_rates(service)
     async with updating_feed(service):
-        return [await run_in_foreground(service, repricer.job.name), *renewals]
-
-
-async def dry_run_step(service: Service, name: str, force: bool) -> Callable[[Lease], Awaitable[bool]]:
-    """Returns the step function for a dry run of a push to this marketplace."""
-    await _require_rates(service)
-    # Even a dry run signs in, which can use up the only copy of a token.
-    return service.moves.guard_step(partial(service.prices.marketplace(name).dry_run, force=force))
+        return [await run_in_foreground(service, job.name), *renewals]
 
 
 async def check_marketplaces(service: Service) -> list[Run]:
     """Compares each marketplace that is not paused with what it should have, and repairs it. Returns the runs."""
-    if not (marketplaces := service.prices.marketplaces.values()):
+    if not (marketplaces := service.features.of(MarketplaceFeature)):
         return []
-    from shopsync.features.marketplaces.marketplace import CHECK
-
     renewals = await renew_rates(service)
     jobs = [one.job.name for one in marketplaces if not await service.runs.is_paused(one.job.name)]
     return [await run_in_foreground(service, job, checkpoint=CHECK) for job in jobs] + renewals
@@ -68,14 +60,17 @@ async def check_marketplaces(service: Service) -> list[Run]:
 
 async def price(service: Service, sku: str) -> list["PriceBreakdown"]:
     """Returns each stage of this SKU's price, for repricing and for each marketplace."""
-    from shopsync.app.ops.quotes import price_breakdowns
-
-    await _require_rates(service)
-    return await price_breakdowns(service, sku)
+    if not (service.settings.repricing or service.settings.marketplaces):
+        raise UsageError("this needs [repricing] or a marketplace in the settings")
+    await require_rates(service)
+    ids = await service.parts.tables.ids_with_sku(sku)
+    if not (found := [one for feature in service.features for one in await feature.price_breakdowns(ids)]):
+        raise NotFoundError(f"no product has the SKU {sku!r}")
+    return found
 
 
 async def troubles(service: Service, name: str) -> list["ListingTrouble"]:
     """Returns what is not in step on this marketplace: rejected listings, and products that have none."""
-    marketplace = service.prices.marketplace(name)
-    await _require_rates(service)
+    marketplace = service.features.named(MarketplaceFeature, name).marketplace
+    await require_rates(service)
     return await marketplace.troubles()

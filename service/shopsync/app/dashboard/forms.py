@@ -14,7 +14,8 @@ from shopsync.app.dashboard.sessions import Session
 from shopsync.app.ops.actions import Actions, Outcome
 from shopsync.core.errors import UsageError
 from shopsync.core.logs import log
-from shopsync.runs.run import Run
+from shopsync.features.imports.feature import ImportFeature
+from shopsync.runs.run import Run, Trigger
 
 _DASHBOARD_PATH = re.compile(r"/admin(/[\w/-]*)?", re.ASCII)
 
@@ -22,7 +23,7 @@ open_router, router = page_router(is_open=True), page_router()
 
 
 def _actions(request: Request) -> Actions:
-    return Actions(context(request).service, "dashboard", caller(request))
+    return Actions(context(request).service, Trigger.DASHBOARD, caller(request))
 
 
 def _safe_return_path(path: object) -> str:
@@ -92,7 +93,7 @@ async def do(request: Request) -> Response:
 @router.post("/imports/{name}")
 async def upload(request: Request, name: str) -> Response:
     """Keeps an uploaded import file, and redirects to its dry run."""
-    actions, limit = _actions(request), context(request).service.imports.named(name).files.max_bytes
+    actions, limit = _actions(request), context(request).service.features.named(ImportFeature, name).files.max_bytes
     async with actions.receiving(name), read_form(request, limit) as form:
         Session(request).check_form(form.get("csrf"))
         if not isinstance(file := form.get("file"), UploadFile) or not file.filename:

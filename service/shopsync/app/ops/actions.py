@@ -7,23 +7,20 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import IO, Any
 
-import msgspec
 from msgspec import Struct
 from sqlalchemy import select
 
-from shopsync.app.runtime.imports import PREVIEW
-from shopsync.app.runtime.retention import UNDO
 from shopsync.app.runtime.service import Service
-from shopsync.catalogue.readings import ReadingState
 from shopsync.core.errors import ShopsyncError, TooLargeError, UsageError
 from shopsync.core.logs import log
-from shopsync.runs.run import Run, as_time
+from shopsync.features.imports.feature import PREVIEW, ImportFeature
+from shopsync.features.undo.feature import plan_undo
+from shopsync.framework.feature import RunRequest
+from shopsync.runs.run import Run, Trigger, as_time
 from shopsync.store.store import Store
-from shopsync.store.tables import actions, records
+from shopsync.store.tables import actions
 
 _KEPT_ACTIONS = 20_000
-# The `started_by` of the scan that replaces dropped webhooks. A later `clear` must not cancel that scan.
-_CLEARING = "clearing"
 
 
 class Outcome(Struct):
@@ -63,8 +60,8 @@ async def logged_actions(store: Store, limit: int) -> list[LoggedAction]:
 class Actions:
     """The actions that an operator can take. Each is logged with its caller, even if it is refused."""
 
-    def __init__(self, service: Service, via: str, caller: str = "") -> None:
-        """Act for one caller. `via` is "dashboard", "api" or "command"."""
+    def __init__(self, service: Service, via: Trigger, caller: str = "") -> None:
+        """Act for one caller. `via` is the dashboard, the API or a command."""
         self._service = service
         self._via = via
         self._caller = caller
@@ -91,92 +88,55 @@ class Actions:
             raise
 
     async def _log(self, action: str, subject: object, entry: _LogEntry) -> None:
-        row = {"via": self._via, "caller": self._caller[:64], "action": action, "subject": str(subject)[:128]}
+        row = {"via": self._via.value, "caller": self._caller[:64], "action": action, "subject": str(subject)[:128]}
         log.info("action.refused" if entry.refusal else "action.taken", **row, **vars(entry))
         async with self._service.store.write() as connection:
             added = await connection.execute(actions.insert(), row | vars(entry) | {"asked_at": time.time()})
             await connection.execute(actions.delete().where(actions.c.id <= added.lastrowid - _KEPT_ACTIONS))
 
-    async def _request(self, entry: _LogEntry, job: str, checkpoint: Any = None, started_by: str = "") -> Run:
-        return self._hand_over(entry, await self._service.request_run(job, started_by or self._via, checkpoint))
+    async def _request(self, entry: _LogEntry, request: RunRequest, started_by: Trigger | None = None) -> Run:
+        run = await self._service.request_run(request.job, started_by or self._via, request.checkpoint)
+        return self._hand_over(entry, run)
 
     def _hand_over(self, entry: _LogEntry, run: Run) -> Run:
         """Note the run in the log entry, and wake a worker for it."""
         entry.run_id = run.id
-        if self._via != "command":  # a command carries the run out itself
+        if not self._via.is_attended:  # a command carries the run out itself
             self._service.wakeups.send(run.job)
         return run
 
-    async def run(self, job: str, checkpoint: Any = None, started_by: str = "") -> Run:
+    async def run(self, job: str, checkpoint: Any = None, started_by: Trigger | None = None) -> Run:
         """Queue a run of the job."""
         async with self.logging("run", job) as entry:
-            return await self._request(entry, job, checkpoint, started_by)
+            return await self._request(entry, RunRequest(job, checkpoint), started_by)
 
     async def resync(self, job: str, *, takes_over: bool = False) -> Run:
         """Have a job do all its work again, whatever is believed to be in step.
 
         A mirror is taken over from another shop only with `takes_over`.
         """
-        service, (kind, _, name) = self._service, job.partition(":")
         async with self.logging("resync", job) as entry:
-            await service.check_can_run(job)
-            if kind == "push" and name in service.prices.marketplaces:
-                from shopsync.features.marketplaces.marketplace import FORCE
-
-                await service.runs.cancel_active(job)
-                return await self._request(entry, job, FORCE)
-            if kind == "push":
-                await service.destinations.forget(name, takes_over=takes_over)
-            if kind == "import":
-                return await self._replay(entry, name, None)
-            return await self._request(entry, "reconcile" if job in ("incremental", "sweep") else job)
+            await self._service.check_can_run(job)
+            return await self._request(entry, await self._service.feature_of(job).resync(job, takes_over=takes_over))
 
     async def retry(self, job: str) -> Run:
         """Have a job try again now what it has set aside, without waiting for the retry time."""
-        service, (kind, _, name) = self._service, job.partition(":")
         async with self.logging("retry", job) as entry:
-            await service.check_can_run(job)
-            await service.runs.risky_work.retry_pieces_now()
-            if job == "incremental":
-                await service.hints.hasten()
-            if kind == "import":
-                set_aside_file = await service.imports.named(name).files.latest_if_set_aside()
-                return await self._replay(entry, name, set_aside_file.id if set_aside_file else None)
-            if kind == "push" and name in service.prices.marketplaces:
-                from shopsync.features.marketplaces.marketplace import CHECK
-
-                return await self._request(entry, job, CHECK)
-            if mirror := service.destinations.mirrors.get(name):
-                await mirror.hasten()
-            if job == "incremental":
-                for collection in service.settings.collections:
-                    unreadable = records.c.collection == collection, records.c.state == ReadingState.UNREADABLE.value
-                    if rows := await service.store.rows(select(records.c.id).where(*unreadable)):
-                        await service.hints.add(collection, [row.id for row in rows], is_own=True)
-            return await self._request(entry, job)
-
-    async def _replay(self, entry: _LogEntry, name: str, file_id: int | None) -> Run:
-        """Queue an import of a kept file, by default the last one. If the file was set aside, clear that first."""
-        from shopsync.features.imports.file_import import ImportRequest
-
-        importer = self._service.imports.named(name)
-        if not (file := await (importer.files.get(file_id) if file_id else importer.last_file())):
-            raise UsageError(f"{name} has had no file yet")
-        if file.is_set_aside:
-            await importer.files.update(file.id, fault=None)
-        return await self._request(entry, importer.job.name, msgspec.to_builtins(ImportRequest(file.id)))
+            await self._service.check_can_run(job)
+            await self._service.runs.risky_work.retry_pieces_now()
+            return await self._request(entry, await self._service.feature_of(job).retry(job))
 
     async def upload(self, name: str, file: IO[bytes], file_name: str) -> Run:
         """Keep an uploaded file for the named import, and return a queued dry run of it."""
         async with self.logging("upload", f"{name}: {file_name}") as entry:
             await self._service.check_can_run(PREVIEW)
-            kept = await self._service.imports.named(name).keep_upload(file, file_name)
-            return await self._request(entry, PREVIEW, {"name": name, "file_id": kept.id})
+            importing = self._service.features.named(ImportFeature, name)
+            return await self._request(entry, await importing.preview(file, file_name))
 
     async def apply(self, name: str, file_id: int) -> Run:
         """Queue an import of a kept file, such as an upload that has been previewed."""
         async with self.logging("apply", f"{name}: file {file_id}") as entry:
-            return await self._replay(entry, name, file_id)
+            return await self._request(entry, await self._service.features.named(ImportFeature, name).replay(file_id))
 
     async def approve(self, run_id: int) -> Run:
         """Approve what a run holds. Return the run that writes it, or the same run if no other is needed."""
@@ -195,7 +155,7 @@ class Actions:
     async def undo(self, run_id: int) -> Run:
         """Queue a run that takes back what the given run wrote."""
         async with self.logging("undo", f"run {run_id}") as entry:
-            return await self._request(entry, UNDO, await self._service.plan_undo(run_id))
+            return await self._request(entry, await plan_undo(self._service.parts, run_id))
 
     async def pause(self, job: str) -> Outcome:
         async with self.logging("pause", job):
@@ -223,18 +183,18 @@ class Actions:
         """
         service = self._service
         async with self.logging("clear", job or "") as entry:
-            # Only the REST source's pull can miss what a webhook announced.
-            scan = "reconcile" if "sweep" in service.jobs else "incremental"
+            scan = service.origin.scan_for_lost_hints
             if drops_hints := not job and await service.hints.waiting():
                 await service.check_can_run(scan)
+            # The scan that stands in for webhooks which were dropped earlier must not be cancelled.
             cancelled = await service.runs.cancel_waiting(
-                [service.job(job)] if job else service.jobs.values(), _CLEARING
+                [service.job(job)] if job else service.jobs.values(), Trigger.CLEARING
             )
             message = f"waiting runs cancelled: {cancelled}"
             if not drops_hints:
                 return Outcome(message)
             dropped = await service.hints.drop_all()
-            run = await self._request(entry, scan, started_by=_CLEARING)
+            run = await self._request(entry, RunRequest(scan), Trigger.CLEARING)
             return Outcome(f"{message}; waiting webhooks dropped: {dropped}, whose changes run {run.id} finds", run)
 
     async def confirm_move(self) -> Outcome:

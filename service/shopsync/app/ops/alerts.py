@@ -6,11 +6,12 @@ from more_itertools import chunked
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from shopsync.app.ops.health import SERVICE, Status
 from shopsync.app.ops.messengers import LINES_A_MESSAGE, Messenger, messengers
 from shopsync.core.errors import UnavailableError
 from shopsync.core.logs import log, log_failure
+from shopsync.framework.health import Status
 from shopsync.settings.alerts import Alerts
+from shopsync.store.findings import SERVICE, Kind
 
 
 class TrackedProblem(Struct):
@@ -53,7 +54,7 @@ class TrackedProblems(Struct):
 
         This is for a process that alone had lost the store. The process that now sends alerts knows nothing of that.
         """
-        if trouble := self.by_key.get(f"{SERVICE} store"):
+        if trouble := self.by_key.get(f"{SERVICE} {Kind.STORE}"):
             await TrackedProblems({"": replace(trouble, ended_at=1)}).tell(settings)
 
     async def tell(self, settings: Alerts) -> list[str]:

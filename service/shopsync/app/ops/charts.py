@@ -1,4 +1,4 @@
-"""Samples for the dashboard's charts: each panel's lag and problems over the last day, by half hours."""
+"""Samples for the dashboard's charts: each card's lag and problems over the last day, by half hours."""
 
 import time
 from collections import defaultdict
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from shopsync.app.ops.overview import Panel
+from shopsync.framework.health import Card
 from shopsync.store.clock import trusted_time
 from shopsync.store.dialect import put_rows
 from shopsync.store.store import Store
@@ -17,7 +17,7 @@ _SLOT_SECONDS = 86400 // SLOTS
 
 
 class Bar(NamedTuple):
-    """One half hour of a panel's chart."""
+    """One half hour of a card's chart."""
 
     # This goes from 0, a day ago, to 47, now. A half hour with no sample has no bar.
     position: int
@@ -29,15 +29,15 @@ def _this_slot() -> int:
     return int(time.time() // _SLOT_SECONDS)
 
 
-async def sample(store: Store, panels: list[Panel]) -> None:
-    """Store each panel's worst lag in this half hour, and whether it had a problem. Delete day-old samples."""
+async def sample(store: Store, cards: list[Card]) -> None:
+    """Store each card's worst lag in this half hour, and whether it had a problem. Delete day-old samples."""
     slot, rows = _this_slot(), []
     before = {row.subject: row for row in await store.rows(select(samples).where(samples.c.slot == slot))}
-    for panel in panels:
-        lag, has_problem = panel.lag_seconds or 0, panel.has_problem
-        if last := before.get(panel.subject):
+    for card in cards:
+        lag, has_problem = card.lag_seconds or 0, card.has_problem
+        if last := before.get(card.subject):
             lag, has_problem = max(lag, last.lag_seconds), has_problem or last.had_problem
-        rows.append((panel.subject, slot, lag, has_problem))
+        rows.append((card.subject, slot, lag, has_problem))
     last_unwanted = await trusted_time(store) // _SLOT_SECONDS - SLOTS
     async with store.write() as connection:
         await put_rows(connection, samples, rows, replace=True)
@@ -45,7 +45,7 @@ async def sample(store: Store, panels: list[Panel]) -> None:
 
 
 async def last_day(store: Store) -> dict[str, list[Bar]]:
-    """Return the bars of each panel's chart, by the panel's subject."""
+    """Return the bars of each card's chart, by the card's subject."""
     first, found = _this_slot() - SLOTS + 1, defaultdict(list)
     for row in await store.rows(select(samples).where(samples.c.slot.between(first, _this_slot()))):
         found[row.subject].append(Bar(row.slot - first, row.lag_seconds, row.had_problem))

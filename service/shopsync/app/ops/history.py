@@ -8,20 +8,18 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Select, func, select
 
-from shopsync.app.runtime.imports import PREVIEW
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import NotFoundError
+from shopsync.features.imports.feature import previewed_import
+from shopsync.features.imports.report import remarks_of
 from shopsync.runs.gate.gate import differences_approved_in, held_differences
 from shopsync.runs.gate.holds import Hold, current_holds
-from shopsync.runs.run import Difference, Remark, Run, RunState
-from shopsync.settings import PRODUCTS
-from shopsync.store.tables import actions, approved_differences, import_files, journal, runs
+from shopsync.runs.run import Difference, Remark, Run, RunState, dry_run_name
+from shopsync.store.dialect import among
+from shopsync.store.tables import actions, approved_differences, journal, records, runs
 
 PAGE_SIZE = 200
 Item = TypeVar("Item")
-# These are conditions on the runs table: the run got to its end without failing; it was an import of a kept file.
-WENT_THROUGH = runs.c.state.in_([RunState.DONE.value, RunState.HELD.value])
-TOOK_A_FILE = runs.c.progress[("imported", "file_id")].as_integer() > 0
 
 
 class HeldRecord(Struct):
@@ -62,7 +60,7 @@ async def recent_runs(
     """Return runs, the newest first. `job` includes that job's dry runs, and `before` is a run ID to page from."""
     query = select(runs).order_by(runs.c.id.desc()).limit(limit)
     if job:
-        query = query.where(runs.c.job.in_([job, f"{job}:dry-run"]))
+        query = query.where(runs.c.job.in_([job, dry_run_name(job)]))
     if state:
         query = query.where(runs.c.state == state.value)
     return list(map(Run.from_row, await service.store.rows(query.where(runs.c.id < before) if before else query)))
@@ -135,8 +133,6 @@ async def _page(items: AsyncIterator[Item], start: int) -> list[Item]:
 
 async def run_detail(service: Service, run_id: int, page: int = 1, *, written: bool = False) -> RunDetail:
     """Return one page of a run's details. With `written`, a held run shows what it wrote instead of what it holds."""
-    from shopsync.features.imports.report import remarks_of  # slow to import
-
     run, start = await service.runs.get(run_id), (page - 1) * PAGE_SIZE
     holds = [hold for hold in await _holds_found_by(service, run_id) if hold.run_id == run_id]
     kinds = await _journal_kinds(service, run_id)
@@ -153,7 +149,7 @@ async def run_detail(service: Service, run_id: int, page: int = 1, *, written: b
         has_more=longest > start + PAGE_SIZE,
         can_undo=not run.state.is_active and True in kinds,
         undone_by=await _undone_by(service, run_id),
-        applies_to=await _import_of(service, run) if run.job == PREVIEW and run.state == RunState.DONE else None,
+        applies_to=await previewed_import(service.parts, run),
     )
 
 
@@ -165,19 +161,13 @@ async def _undone_by(service: Service, run_id: int) -> int | None:
     return undo_id
 
 
-async def _import_of(service: Service, run: Run) -> str | None:
-    """Return the name of the import that the run's file was kept for, or None if the file is gone."""
-    file_id = run.progress.imported and run.progress.imported.file_id
-    rows = await service.store.rows(select(import_files.c.import_name).where(import_files.c.id == file_id))
-    return rows[0].import_name if rows else None
-
-
 async def _held_list(service: Service, hold: Hold, ids: list[int]) -> HeldList:
-    kind, *names = hold.gate.split(":")
-    collection = names[0] if kind == "feed" else names[1] if kind == "mirror" else PRODUCTS
-    return HeldList(
-        hold.reason, len(hold.items), [HeldRecord(id_, await _title(service, collection, id_)) for id_ in ids]
+    is_on_feed = records.c.collection.in_(service.settings.collections), records.c.fingerprint.is_not(None)
+    rows = await service.store.rows(
+        select(records.c.id, records.c.collection).where(*is_on_feed, among(records.c.id, ids))
     )
+    titles = {row.id: await _title(service, row.collection, row.id) for row in rows}
+    return HeldList(hold.reason, len(hold.items), [HeldRecord(id_, titles.get(id_)) for id_ in ids])
 
 
 async def _title(service: Service, collection: str, record_id: int) -> str | None:

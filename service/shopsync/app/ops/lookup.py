@@ -11,10 +11,11 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import func, select
 
-from shopsync.app.runtime.prices import open_tables
 from shopsync.app.runtime.service import Service
 from shopsync.catalogue.readings import MAX_ID
 from shopsync.core.errors import NotFoundError, ShopsyncError, UsageError
+from shopsync.framework.destination import DestinationFeature
+from shopsync.framework.parts import open_tables
 from shopsync.runs.run import as_time
 from shopsync.settings import PRODUCTS
 from shopsync.store.dialect import AnyRow
@@ -141,16 +142,14 @@ async def _report(service: Service, row: AnyRow) -> RecordReport:
 
 async def _ask_destinations(service: Service, collection: str, record_id: int, change_number: int) -> dict[str, str]:
     """Ask all destinations at once what they have of a record, and return their answers by name."""
-    destinations, asked = service.destinations, dict[str, Awaitable[str]]()
-    for name, push in destinations.pushes.items():
-        asked[name] = (destinations.mirrors.get(name) or push).describe(collection, record_id, change_number)
-    if collection == PRODUCTS:
-        for name, marketplace in service.prices.marketplaces.items():
-            asked[name] = marketplace.describe(record_id)
-    return dict(zip(asked, await asyncio.gather(*map(_answer, asked.values())), strict=True))
+    asked = {
+        one.name: _answer(one.describe(collection, record_id, change_number))
+        for one in service.features.of(DestinationFeature)
+    }
+    return {name: answer for name, answer in zip(asked, await asyncio.gather(*asked.values()), strict=True) if answer}
 
 
-async def _answer(asking: Awaitable[str]) -> str:
+async def _answer(asking: Awaitable[str | None]) -> str | None:
     """Wait for a destination's answer. If it fails or takes too long, return a message that says so."""
     try:
         return await asyncio.wait_for(asking, _TIMEOUT_SECONDS)

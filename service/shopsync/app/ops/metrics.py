@@ -7,17 +7,15 @@ from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from shopsync.app.ops.health import Status
-from shopsync.app.ops.overview import panels
-from shopsync.app.runtime.service import Service
+from shopsync.framework.health import Status
 from shopsync.runs.run import RunState
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
-def render_metrics(service: Service, status: Status) -> bytes:
+def render_metrics(status: Status) -> bytes:
     """Render the status in Prometheus's text format."""
-    return generate_latest(_Gauges(service, status))
+    return generate_latest(_Gauges(status))
 
 
 def _gauge(name: str, meaning: str, labels: str, values: Mapping[str, float | None]) -> Metric:
@@ -35,14 +33,13 @@ def _gauge(name: str, meaning: str, labels: str, values: Mapping[str, float | No
 class _Gauges(Collector):
     """A Prometheus collector that turns one status into gauges."""
 
-    def __init__(self, service: Service, status: Status) -> None:
-        self._service = service
+    def __init__(self, status: Status) -> None:
         self._status = status
 
     def collect(self) -> Iterator[Metric]:
         status = self._status
-        jobs, parts = status.jobs.items(), panels(self._service, status)
-        concerns = Counter(f"{one.subject} {one.kind.partition(':')[0]} {one.level}" for one in status.concerns)
+        jobs, cards = status.jobs.items(), status.cards
+        concerns = Counter(f"{one.subject} {one.general_kind} {one.level}" for one in status.concerns)
         last_runs = {name: job.last_run for name, job in jobs if job.last_run}
         # Jobs are labelled `name`, because Prometheus uses the label `job` itself.
         gauges: list[tuple[str, str, str, Mapping[str, float | None]]] = [
@@ -51,7 +48,7 @@ class _Gauges(Collector):
             ("redis_up", "1 if Redis answers.", "", {"": None if status.redis == "unused" else status.redis == "ok"}),
             ("workers", "Workers that are alive.", "", {"": status.workers}),
             ("concerns", "Problems, alerts and warnings that stand.", "subject kind level", concerns),
-            ("lag_seconds", "The lag that the dashboard shows.", "subject", {p.subject: p.lag_seconds for p in parts}),
+            ("lag_seconds", "The lag that the dashboard shows.", "subject", {c.subject: c.lag_seconds for c in cards}),
             ("records", "Records on the feed.", "collection", {n: c.size for n, c in status.collections.items()}),
             (
                 "waiting_webhooks",

@@ -7,8 +7,10 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import func, select
 
-from shopsync.app.ops.health import Concern, subject_of
+from shopsync.app.runtime.service import Service
+from shopsync.framework.feature import Feature
 from shopsync.store.dialect import among, put_rows
+from shopsync.store.findings import Concern, Kind
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
 from shopsync.store.tables import journal, rewrites, runs
@@ -77,7 +79,7 @@ def _values_in(packed: bytes) -> dict[tuple[int, str], int]:
     }
 
 
-async def contested_fields(store: Store) -> list[Concern]:
+async def contested_fields(service: Service) -> list[Concern]:
     """Return an alert for each site and field to which three or more runs in a row wrote the same value."""
     query = select(rewrites.c.site, rewrites.c.field, func.count(), func.min(rewrites.c.post_id))
     query = query.add_columns(func.max(rewrites.c.run_id))
@@ -85,12 +87,13 @@ async def contested_fields(store: Store) -> list[Concern]:
         rewrites.c.times >= _CONTESTED_AFTER_WRITES,
         rewrites.c.written_at > time.time() - _REMEMBERED_SECONDS,
     )
-    found = []
+    store, found = service.store, []
     for site, field, count, first, run_id in await store.rows(
         query.where(*is_contested).group_by(rewrites.c.site, rewrites.c.field)
     ):
         posts = f"post {first}" + (f" and {count - 1} more" if count > 1 else "")
         job = next((row.job for row in await store.rows(select(runs.c.job).where(runs.c.id == run_id))), "shopsync")
         message = f"{site}: something else keeps overwriting {field} of {posts}, which {job} then writes again"
-        found.append(Concern(subject_of(job), f"overwritten:{site}:{field}", "alert", message))
+        subject = (service.features.owner(job) or Feature).subject
+        found.append(Concern.of(subject, Kind.OVERWRITTEN, "alert", message, f"{site}:{field}"))
     return found

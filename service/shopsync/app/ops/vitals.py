@@ -4,10 +4,10 @@ import time
 
 from sqlalchemy import select
 
-from shopsync.app.ops.health import SERVICE, SOURCE, Concern
 from shopsync.app.runtime.service import Service
 from shopsync.app.runtime.worker import SILENT_WORKER_SECONDS
 from shopsync.runs.deaths import SET_ASIDE
+from shopsync.store.findings import SERVICE, Concern, Kind
 from shopsync.store.tables import worker_faults, workers
 
 
@@ -23,24 +23,16 @@ async def workers_faults(service: Service) -> list[Concern]:
     return _problems({row.kind: row.message for row in rows})
 
 
-async def deadly_work(service: Service) -> list[Concern]:
-    """Return a problem for each file, group of hints or piece of a run that is set aside for killing processes.
+async def deadly_pieces(service: Service) -> list[Concern]:
+    """Return a problem for each piece of a run that is set aside for killing processes.
 
     A whole run that is set aside is not listed, since it shows as its job's failure.
     """
-    found = []
-    for name, importer in service.imports.importers.items():
-        if file := await importer.files.latest_if_set_aside():
-            message = f"{name}: {file.name} is {SET_ASIDE}: `shopsync retry import:{name}` tries again"
-            found.append(Concern(importer.job.name, "deadly:file", "problem", message))
-    if ids := await service.hints.set_aside():
-        listed = ", ".join(map(str, ids[:10]))
-        message = f"the webhook for {listed} is {SET_ASIDE}: `shopsync retry incremental` tries again"
-        found.append(Concern(SOURCE, "deadly:hints", "problem", message))
-    for description in await service.runs.risky_work.pieces_set_aside():
-        message = f"{description} is {SET_ASIDE}: `shopsync retry` with its job tries again"
-        found.append(Concern(SERVICE, f"deadly:{description}", "problem", message))
-    return found
+    advice = "`shopsync retry` with its job tries again"
+    return [
+        Concern.of(SERVICE, Kind.DEADLY, "problem", f"{piece} is {SET_ASIDE}: {advice}", piece)
+        for piece in await service.runs.risky_work.pieces_set_aside()
+    ]
 
 
 def _problems(faults: dict[str, str]) -> list[Concern]:

@@ -17,7 +17,6 @@ from msgspec import Struct
 from shopsync.app.ops import charts
 from shopsync.app.ops.alerts import TrackedProblems
 from shopsync.app.ops.messengers import ping_heartbeat
-from shopsync.app.ops.overview import panels
 from shopsync.app.ops.rewrites import count_rewrites
 from shopsync.app.ops.status import report
 from shopsync.app.runtime.service import Service
@@ -145,7 +144,7 @@ class Watch:
             if failures or failures != self._failures:
                 await replace_findings(store, "alerts", [Finding(failure) for failure in failures])
             self._failures = failures
-            await charts.sample(store, panels(self._service, status))
+            await charts.sample(store, status.cards)
             await count_rewrites(store)
 
     async def _send_heartbeat(self) -> list[str]:

@@ -12,20 +12,17 @@ from typing import NamedTuple
 import msgspec
 from more_itertools import chunked
 
-from shopsync.core.display import readable_name
+from shopsync.core.display import quoted, readable_name
 from shopsync.core.errors import UnreadableError
 from shopsync.core.tasks import all_of
 from shopsync.features.image_folders import unused
 from shopsync.features.image_folders.folders import Gallery, content_of, digest_of, scan
-from shopsync.features.imports.apply.ledger import as_meta
-from shopsync.features.imports.apply.row_changes import is_enriched, says_enriched
-from shopsync.features.imports.faults import quoted
 from shopsync.runs.gate.gate import Gate
 from shopsync.runs.gate.limits import Harm, Limits, Size, cap
 from shopsync.runs.gate.screening import Proposal, Screening
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import WRITTEN_AS, Difference, Run
+from shopsync.runs.run import WRITTEN_AS, Difference
 from shopsync.settings import Settings
 from shopsync.settings.imports import ImageFolders
 from shopsync.store.store import Store
@@ -33,6 +30,7 @@ from shopsync.wordpress import php
 from shopsync.writer.applying import apply_to
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import OWN_PREFIX, Fate, PostChange, SourceKey, Values
+from shopsync.writer.conventions import is_enriched, says_enriched
 from shopsync.writer.media.attachments import ImageSettings
 from shopsync.writer.posts import SitePost
 from shopsync.writer.shop import WritableShop
@@ -83,12 +81,6 @@ class ImageJob:
     def _gate(self, kind: str, what: str) -> Gate:
         limits = Limits({Harm.REMOVAL: cap(what, self._settings.sync.removal_cap_percent, earlier_verb="did")})
         return Gate(self._store, f"{NAME}:{kind}", NAME, limits)
-
-    async def approval(self, run: Run) -> int:
-        """Returns the checkpoint for a new run that carries out what this run held. Raises if it holds nothing."""
-        if not any([await gate.is_held_by(run) for gate in self.gates]):
-            raise run.nothing_held_error()
-        return run.id
 
     async def _step(self, lease: Lease) -> bool:
         await self._shop.check()
@@ -283,4 +275,4 @@ def _change(post: SitePost, placed: AttachedImages) -> PostChange:
         dict.fromkeys([*(id_ for _, id_ in placed.values()), *(id_ for id_ in shown if id_ > 0 and id_ not in earlier)])
     )
     values = Values(image_id=ids[0] if ids else None, gallery_ids=ids[1:])
-    return PostChange(values=values, meta={_KEY: as_meta(placed) if placed else None})
+    return PostChange(values=values, meta={_KEY: msgspec.json.encode(placed).decode() if placed else None})

@@ -11,11 +11,12 @@ from typing import IO
 
 import msgspec
 
+from shopsync.core.display import quoted
 from shopsync.core.errors import SettingsError, UnavailableError, UsageError
 from shopsync.core.logs import log
 from shopsync.features.imports.apply.tree import TreeFileImport, TreeLayout
 from shopsync.features.imports.doubts import import_limits
-from shopsync.features.imports.faults import BadFileError, quoted
+from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.fetch.dating import FileVersion, time_of_given_file
 from shopsync.features.imports.fetch.erp.fetch import SPAN_SECONDS, ErpFetch
 from shopsync.features.imports.fetch.intake import ErpIntake, FileIntake, Intake
@@ -58,6 +59,7 @@ class Importer:
         self._store = store
         self._shop = shop
         zone, retry_seconds = one.time_zone or settings.sync.time_zone, settings.sync.retry_seconds
+        usage = f"import:{name} has no source: use `shopsync import` with a file"
         self.job = Job(
             f"import:{name}",
             self.step,
@@ -66,6 +68,8 @@ class Importer:
             retry_seconds,
             takes_requests=True,
             set_aside_input=self._set_aside,
+            missing_request="" if one.effective_schedule else usage,
+            keeps_runs_with_results=True,
         )
         self.gate = shop.writer.gate_for(self.job.name, name, import_limits(settings, name))
         self.files = KeptFiles(store, name, one)

@@ -1,9 +1,11 @@
-"""Defines what a marketplace's job remembers between runs."""
+"""Defines what a marketplace's job remembers between runs, and what a run can be asked for."""
 
 from msgspec import Struct
 
 # The saved state's name is this prefix and the channel's identity.
 SAVED_STATE_PREFIX = "marketplace:"
+# A run that starts with one of these as its checkpoint checks the channel first, or also sends everything again.
+CHECK, FORCE = "check", "force"
 
 
 class MarketplaceFacts(Struct):

@@ -14,7 +14,7 @@ from shopsync.features.marketplaces.candidates import Appraiser
 from shopsync.features.marketplaces.channel import open_channel
 from shopsync.features.marketplaces.derivation import Derivation, ListingTrouble, revision_of
 from shopsync.features.marketplaces.deriver import Deriver
-from shopsync.features.marketplaces.facts import SAVED_STATE_PREFIX, MarketplaceFacts
+from shopsync.features.marketplaces.facts import CHECK, FORCE, SAVED_STATE_PREFIX, MarketplaceFacts
 from shopsync.features.marketplaces.late_calls import LateCalls
 from shopsync.features.marketplaces.listing import EVERY_FIELD, ListingState, names_of
 from shopsync.features.marketplaces.price_basis import PriceBasis, price_basis
@@ -38,8 +38,6 @@ from shopsync.store.store import Store
 from shopsync.store.tables import collections, entries, runs
 from shopsync.writer import journal
 
-# A run that starts with one of these as its checkpoint checks the channel first, or also sends everything again.
-CHECK, FORCE = "check", "force"
 _FIRST_RETRY_SECONDS = 5
 # Past this many changes on the feed, reading everything is as quick.
 _MOST_BY_ID = 10_000
@@ -156,9 +154,9 @@ class MarketplaceJob:
             facts = replace(facts, forced_run=0, wants_force=False)
         if lease.checkpoint == FORCE or facts.forced_run:
             facts = replace(facts, forced_run=lease.run_id, wants_force=facts.wants_force or lease.checkpoint == FORCE)
-        if lease.checkpoint in (CHECK, FORCE) or (facts.check_fault and lease.started_by == "command"):
+        if lease.checkpoint in (CHECK, FORCE) or (facts.check_fault and lease.trigger.is_attended):
             facts = replace(facts, check_at=time.time())
-        facts = await self._save_facts(lease, facts, derived_at=facts.derived_at if lease.started_by == "change" else 0)
+        facts = await self._save_facts(lease, facts, derived_at=facts.derived_at if lease.trigger.is_partial else 0)
         await lease.save(_BEGUN)
         return facts
 
@@ -170,7 +168,7 @@ class MarketplaceJob:
             lease.progress.notes.append(f"{waiting} wait for the channel's rate limit, until {moment:%H:%M:%S} UTC")
         if facts.forced_run:
             await self._save_facts(lease, facts, forced_run=0)
-        if facts.check_fault and lease.started_by == "command":
+        if facts.check_fault and lease.trigger.is_attended:
             raise UnavailableError(f"changes were sent, but the check failed: {facts.check_fault}")
 
     async def _force(self, lease: Lease, *, is_forced: bool) -> None:

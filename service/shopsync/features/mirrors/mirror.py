@@ -15,7 +15,6 @@ from shopsync.features.mirrors.images import MirrorImages
 from shopsync.features.mirrors.inspection import Inspection
 from shopsync.features.mirrors.languages import language_notes, records_to_label
 from shopsync.features.mirrors.notes import abandoned_notes, content_notes, post_notes, unmatched_notes
-from shopsync.features.mirrors.ownership import Ownership
 from shopsync.features.mirrors.reconciliation import Reconciliation
 from shopsync.features.mirrors.record_changes import SourceMetaKeys
 from shopsync.features.mirrors.refusals import describe_refusals
@@ -32,6 +31,7 @@ from shopsync.settings import Settings
 from shopsync.sources.source import Source
 from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.store import Store
+from shopsync.writer.ownership import Ownership
 from shopsync.writer.posts import PRODUCT
 from shopsync.writer.schema import UnsafeSiteError
 from shopsync.writer.sql_sink import SqlSink
@@ -67,7 +67,6 @@ class MirrorDestination:
         self._scan_deadlines: WeakKeyDictionary[Lease, float] = WeakKeyDictionary()
         self._scan: asyncio.Task[None] | None = None
         self.name = name
-        self.reconcile_job = f"reconcile:{name}"
         self._settings = settings
         self._mirror = mirror = settings.mirrors[name]
         self._store = store
@@ -178,7 +177,7 @@ class MirrorDestination:
         await self._ownership.claim(is_dry=lease.is_dry)
         if self._watch and not lease.is_dry:
             await self._watch.look(self.push.forget)
-        is_by_hand = lease.started_by == "command"
+        is_by_hand = lease.trigger.is_attended
         if is_by_hand and not lease.is_dry:
             await self.hasten()
         for collection, review in self._reviews.items():
@@ -198,14 +197,14 @@ class MirrorDestination:
         await self._begin(lease, is_push=True)
         await self._withdraw_forgotten(lease)
         more = await self.push.step(lease)
-        if not more and lease.started_by != "change":
+        if not more and not lease.trigger.is_partial:
             await self._sweep(lease)
         more = await self._do_remaining_work(lease, more)
-        if not more and lease.started_by != "change":
+        if not more and not lease.trigger.is_partial:
             more = await self._inspection.look(is_thorough=True)
         has_new_language = any(one.languages - self._reported_languages[name] for name, one in self._copiers.items())
         has_news = has_new_language or any(copier.has_news_of_content for copier in self._copiers.values())
-        if not more and (lease.started_by != "change" or has_news or any(map(self._products_fault, self.collections))):
+        if not more and (not lease.trigger.is_partial or has_news or any(map(self._products_fault, self.collections))):
             await self._report(lease)
         elif not more:
             lease.progress.notes += self._refusals_in(lease)
@@ -299,7 +298,7 @@ class MirrorDestination:
         all.
         """
         unsettled = [one.gates for one in self._copiers.values() if await one.gates.needs_settling(lease)]
-        if lease.started_by != "command" and lease not in self._scan_deadlines:
+        if not lease.trigger.is_attended and lease not in self._scan_deadlines:
             for gates in unsettled:
                 if await gates.screening(lease).needs_whole_pass():
                     self._start_scan(lease)
@@ -355,9 +354,9 @@ class MirrorDestination:
             findings = [Finding(f"{self.name}: {note}") for note in notes] + [Finding(one, True) for one in faults]
             await replace_findings(self._store, f"mirror:{self.name}", findings)
         # A worker's run does not fail for it, since the wait before a retry would delay removals.
-        if faults and lease.started_by == "command":
+        if faults and lease.trigger.is_attended:
             raise UnsafeSiteError(faults[0])
-        if refusals and lease.started_by == "command":
+        if refusals and lease.trigger.is_attended:
             raise IncompleteError(refusals[0])
 
     def _refusals_in(self, lease: Lease) -> list[str]:

@@ -1,7 +1,7 @@
 """The repricing job, which sets the shop's prices from their source prices or costs."""
 
 import time
-from collections.abc import AsyncIterator, Collection, Iterator, Mapping
+from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 from operator import attrgetter
@@ -25,6 +25,7 @@ from shopsync.runs.run import Progress
 from shopsync.runs.spool import Spool
 from shopsync.settings import PRODUCTS, Settings
 from shopsync.settings.guards import Guard
+from shopsync.settings.imports import EVERY_FIELD
 from shopsync.settings.pricing import REPRICE
 from shopsync.store.dialect import among
 from shopsync.store.findings import Finding, replace_findings
@@ -32,9 +33,9 @@ from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
 from shopsync.store.tables import due_work
 from shopsync.writer.changes import Fate, WriteResult
+from shopsync.writer.conventions import ledger_key
 from shopsync.writer.gating import Doubt, Gating
-from shopsync.writer.upkeep import Upkeep
-from shopsync.writer.writer import Writer
+from shopsync.writer.shop import WritableShop
 
 OPTIONS_SECONDS = 30
 _PAGE_SIZE = 2000
@@ -55,13 +56,7 @@ class Repricer:
     """Runs the repricing job: works out new prices, has the gate judge them, and writes those that pass."""
 
     def __init__(
-        self,
-        settings: Settings,
-        store: Store,
-        tables: ShopTables,
-        rates: ExchangeRates,
-        site: tuple[Writer, Upkeep],
-        owners: Mapping[str, str],
+        self, settings: Settings, store: Store, tables: ShopTables, rates: ExchangeRates, shop: WritableShop
     ) -> None:
         assert settings.repricing
         self._settings = settings
@@ -69,8 +64,14 @@ class Repricer:
         self._store = store
         self._tables = tables
         self._rates = rates
-        self._writer, self._upkeep = site
-        self._owners = owners
+        self._writer, self._upkeep = shop.writer, shop.upkeep
+        prices = {"regular_price", "sale_price", EVERY_FIELD}
+        # The names of the imports that write prices, by the meta key of their ledger.
+        self._owners = {
+            ledger_key(name): name
+            for name, one in settings.imports.items()
+            if prices & {claim.partition(" (")[0] for claim in one.claims}
+        }
         self._saved = WorkQueue(store, "saved-products")
         self._last_pass = SavedState(store, REPRICE, _LastPass())
         self._options: ShopOptions | None = None
@@ -113,7 +114,7 @@ class Repricer:
         One table of rates serves from start to end. After a crash the pass starts again, with the table then in force.
         """
         updater, last = await self.updater(), await self._last_pass.load()
-        is_whole = lease.started_by != "change" or bool(lease.checkpoint) or self._basis(updater) != last.basis
+        is_whole = not lease.trigger.is_partial or bool(lease.checkpoint) or self._basis(updater) != last.basis
         saved = await self._saved.due(limit=1 if is_whole else _SAVED_AT_ONCE, newest_first=True)
         if is_whole and not lease.is_dry:
             await lease.save("whole")

@@ -13,7 +13,7 @@ from shopsync.runs.gate.holds import hold_of
 from shopsync.runs.gate.limits import HANDFUL, Harm, Limits, Size, cap
 from shopsync.runs.gate.screening import Proposal, Screening
 from shopsync.runs.gate.suspects import SuspectCount, Suspects, SuspectState
-from shopsync.runs.run import Difference, RunState
+from shopsync.runs.run import Difference, RunState, Trigger
 from shopsync.runs.runs import add_run
 from shopsync.store.store import Store
 from shopsync.store.tables import runs
@@ -69,5 +69,5 @@ class HidingWatch:
             return hold.run_id
         now = time.time()
         return await add_run(
-            connection, HIDING, RunState.HELD, "change", message=reason, started_at=now, finished_at=now
+            connection, HIDING, RunState.HELD, Trigger.CHANGE, message=reason, started_at=now, finished_at=now
         )

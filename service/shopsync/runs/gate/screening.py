@@ -88,7 +88,7 @@ class Screening:
         self._is_dry = bool(lease and lease.is_dry)
         self._limits = gate.limits.by_harm
         # A partial run looks only at what webhooks named. It neither ends a hold on what is left, nor takes one over.
-        self.is_partial = bool(lease and lease.started_by == "change" and not is_whole)
+        self.is_partial = bool(lease and lease.trigger.is_partial and not is_whole)
         self._prices_go_together = prices_go_together
         # IDs by harm: those that the input could have harmed, and those that it would.
         self.exposed: defaultdict[Harm, BitMap64] = defaultdict(BitMap64)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from shopsync.app.ops.doctor.check import Check, ResultSheet
-from shopsync.app.ops.doctor.reach import check_reach
 from shopsync.app.ops.messengers import through_smtp
+from shopsync.framework.doctor.check import Check, ResultSheet
+from shopsync.framework.doctor.reach import check_reach
 from shopsync.settings import Settings
 from shopsync.settings.alerts import Email
 

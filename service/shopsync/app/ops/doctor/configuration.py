@@ -5,13 +5,12 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from shopsync.app.ops.doctor.check import Check, ResultSheet
 from shopsync.app.runtime.service import open_service
 from shopsync.core.errors import SettingsError, UnavailableError
+from shopsync.framework.doctor.check import SETTINGS_FIX, Check, ResultSheet
 from shopsync.settings import Settings
 
 SUBJECT = "settings"
-FIX = "correct what it names; docs/configuration.md has every setting"
 _NEW_SECRET = "to the output of `openssl rand -hex 24`"
 
 
@@ -20,7 +19,7 @@ def checks(settings: Settings) -> Iterator[Check]:
 
 
 async def _check(settings: Settings, sheet: ResultSheet) -> None:
-    with sheet.step("load", FIX):
+    with sheet.step("load", SETTINGS_FIX):
         await _try_start(settings)
         sheet.ok("they are valid")
     for key in settings.short_tokens:

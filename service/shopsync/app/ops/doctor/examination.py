@@ -2,47 +2,18 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from pathlib import Path
 
 from msgspec import Struct
 
-from shopsync.app.ops.doctor import (
-    alerts,
-    configuration,
-    imports,
-    marketplaces,
-    mirrors,
-    peers,
-    rates,
-    redis,
-    shop_database,
-    shop_rest,
-    store,
-    tls,
-)
-from shopsync.app.ops.doctor.check import Check, CheckResult
+from shopsync.app.ops.doctor import alerts, configuration, redis, store, tls
 from shopsync.app.ops.doctor.masking import masked
+from shopsync.app.runtime.features import FEATURES
 from shopsync.core.errors import SettingsError
 from shopsync.core.tasks import all_of
-from shopsync.settings import Settings, load_settings
-
-# Each gives the checks for its part of the settings, and none if that is not in use.
-_PARTS: tuple[Callable[[Settings], Iterable[Check]], ...] = (
-    configuration.checks,
-    tls.checks,
-    store.checks,
-    redis.checks,
-    shop_database.checks,
-    shop_rest.checks,
-    peers.checks,
-    mirrors.checks,
-    imports.checks,
-    rates.checks,
-    marketplaces.checks,
-    alerts.checks,
-)
+from shopsync.framework.doctor.check import SETTINGS_FIX, Check, CheckResult
+from shopsync.settings import load_settings
 
 
 class DoctorReport(Struct):
@@ -61,15 +32,15 @@ async def examine_all(file: Path | None) -> DoctorReport:
     try:
         settings = load_settings(file)
     except SettingsError as error:
-        return DoctorReport(
-            False, [CheckResult(configuration.SUBJECT, "load", "failed", str(error), configuration.FIX)]
-        )
+        return DoctorReport(False, [CheckResult(configuration.SUBJECT, "load", "failed", str(error), SETTINGS_FIX)])
     server_locks = defaultdict[str, asyncio.Lock](asyncio.Lock)
 
     async def run(check: Check) -> list[CheckResult]:
         async with server_locks[check.file_server] if check.file_server else nullcontext():
             return await check.run()
 
-    found = await all_of(*(run(check) for part in _PARTS for check in part(settings)))
+    own = (configuration.checks, tls.checks, store.checks, redis.checks)
+    parts = (*own, *(feature.checks for feature in FEATURES), alerts.checks)
+    found = await all_of(*(run(check) for checks in parts for check in checks(settings)))
     results = masked([result for results in found for result in results], settings)
     return DoctorReport(all(result.verdict != "failed" for result in results), results)

@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 from msgspec.structs import replace
 from pydantic import BaseModel, SecretStr
 
-from shopsync.app.ops.doctor.check import CheckResult
+from shopsync.framework.doctor.check import CheckResult
 from shopsync.settings import Settings
 
 # Masking a shorter secret would hide ordinary words, and so give it away.

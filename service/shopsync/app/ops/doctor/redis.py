@@ -6,8 +6,8 @@ from functools import partial
 
 from redis.exceptions import AuthenticationError, NoPermissionError, RedisError, ResponseError
 
-from shopsync.app.ops.doctor.check import Check, ResultSheet
 from shopsync.app.runtime.arq_wakeups import ArqWakeups
+from shopsync.framework.doctor.check import Check, ResultSheet
 from shopsync.settings import Settings
 
 

@@ -3,75 +3,34 @@
 import asyncio
 import shlex
 import shutil
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
+from collections.abc import Iterator
+from contextlib import aclosing, suppress
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from sqlalchemy import URL, make_url, text
-
-from shopsync.app.ops.doctor.check import Check, ResultSheet
-from shopsync.app.ops.doctor.database import ANY_TABLE, WRITING, Database
-from shopsync.app.ops.doctor.folders import is_usable, user
-from shopsync.core.errors import UnavailableError
+from shopsync.framework.doctor.check import Check, ResultSheet
+from shopsync.framework.doctor.database import ANY_TABLE, WRITING, Database
+from shopsync.framework.doctor.folders import is_usable, user
+from shopsync.framework.doctor.stores import store_file, stored_format
 from shopsync.settings import Settings
 from shopsync.store.dialect import is_sqlite
 from shopsync.store.migrate import VERSION_TABLE, newest_format
 from shopsync.store.store import Store, store_url
-from shopsync.store.tables import metadata, places
+from shopsync.store.tables import metadata
 
 _MIGRATING = ("CREATE", "ALTER", "INDEX")
 # Below each least value, nothing works. Below the usual one, large records or busy moments fail.
 _LEAST_PACKET_BYTES, _USUAL_PACKET_BYTES = 2**20, 16 * 2**20
 _LEAST_CONNECTIONS, _USUAL_CONNECTIONS = 5, 30
 _LOW_BYTES = 512 * 2**20
-# How long a check that can do without the store waits for it.
-_READY_TIMEOUT_SECONDS = 5
 
 
 def checks(settings: Settings) -> Iterator[Check]:
     yield Check("store", partial(_check, settings))
 
 
-@asynccontextmanager
-async def ready_store(settings: Settings) -> AsyncIterator[Store | None]:
-    """Open the store if it answers and has this release's format. Otherwise give None."""
-    async with AsyncExitStack() as stack:
-        ready = None
-        with suppress(UnavailableError, OSError):
-            async with asyncio.timeout(_READY_TIMEOUT_SECONDS):
-                if not (file := _file(settings)) or await asyncio.to_thread(file.exists):
-                    store = await stack.enter_async_context(aclosing(Store(store_url(settings))))
-                    ready = store if await _format(store) == newest_format() else None
-        yield ready
-
-
-@asynccontextmanager
-async def scratch_store() -> AsyncIterator[Store]:
-    """Open a temporary store that holds only saved states, for a client that needs a store to be built at all."""
-    with TemporaryDirectory(prefix="shopsync-") as folder:
-        async with aclosing(Store(URL.create("sqlite", database=f"{folder}/store.db"))) as store:
-            async with store.write() as connection:
-                await connection.run_sync(places.create)
-            yield store
-
-
-def _file(settings: Settings) -> Path | None:
-    """Return the path of the store's SQLite file, or None if the store is on a server."""
-    if not settings.store_url:
-        return settings.data_dir / "store.db"
-    url = make_url(settings.store_url.get_secret_value())
-    return Path(url.database or "").absolute() if is_sqlite(url) else None
-
-
-async def _format(store: Store) -> str:
-    """Return the number of the store's last migration, or "" if it has had none."""
-    return max((str(row[0]) for row in await store.rows(text(f"SELECT version_num FROM {VERSION_TABLE}"))), default="")
-
-
 async def _check(settings: Settings, sheet: ResultSheet) -> None:
-    if (file := _file(settings)) and not await _check_folder(sheet, file, is_data_dir=not settings.store_url):
+    if (file := store_file(settings)) and not await _check_folder(sheet, file, is_data_dir=not settings.store_url):
         return
     with sheet.step("connection", "correct ssl_ca in store_url", is_vital=True):
         store = Store(url := store_url(settings))
@@ -81,7 +40,7 @@ async def _check(settings: Settings, sheet: ResultSheet) -> None:
         is_current = False
         with sheet.step("format", database.grant_on_all("ALL")):
             tables = await database.tables()
-            found, newest = await _format(store) if VERSION_TABLE in tables else "", newest_format()
+            found, newest = await stored_format(store) if VERSION_TABLE in tables else "", newest_format()
             is_current = found >= newest
             if found > newest:
                 fix = "upgrade this shopsync, or restore a backup from before the other one ran"

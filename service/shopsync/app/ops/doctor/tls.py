@@ -8,8 +8,8 @@ from pathlib import Path
 
 from cryptography import x509
 
-from shopsync.app.ops.doctor.check import Check, ResultSheet
 from shopsync.core.errors import UnavailableError
+from shopsync.framework.doctor.check import Check, ResultSheet
 from shopsync.settings import Settings
 
 _NOTICE = timedelta(days=14)

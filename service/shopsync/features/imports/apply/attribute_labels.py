@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
+from shopsync.core.display import quoted
 from shopsync.features.imports.apply.term_names import AmbiguousError
-from shopsync.features.imports.faults import quoted
 from shopsync.features.imports.map.layout import AttributeCell
 from shopsync.wordpress.attributes import GLOBAL_PREFIX
 from shopsync.wordpress.slugs import LONGEST_ATTRIBUTE_NAME

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from shopsync.core.display import quoted
 from shopsync.features.imports.apply.attribute_labels import AttributeMatcher, gives_slugs
 from shopsync.features.imports.apply.term_names import (
     PERCENT_ENCODED,
@@ -13,7 +14,6 @@ from shopsync.features.imports.apply.term_names import (
     ambiguity,
     pointer_to,
 )
-from shopsync.features.imports.faults import quoted
 from shopsync.features.imports.map.layout import AttributeCell
 from shopsync.features.imports.map.rows import Row
 from shopsync.wordpress import php

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from shopsync.core.display import quoted
 from shopsync.features.imports.apply.row_changes import PlannedRow
-from shopsync.features.imports.faults import quoted
 from shopsync.settings.imports import Import
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import CODE, SourceKey, TermName, TermPath

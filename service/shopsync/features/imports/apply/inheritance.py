@@ -8,10 +8,11 @@ from typing import Any
 
 import msgspec
 
-from shopsync.features.imports.apply.ledger import Ledger, as_meta, from_meta, ledger_key
+from shopsync.features.imports.apply.ledger import Ledger, as_meta, from_meta
 from shopsync.settings import Settings
 from shopsync.settings.imports import EVERY_FIELD
 from shopsync.wordpress.sql import slots
+from shopsync.writer.conventions import ledger_key
 from shopsync.writer.sql import SiteSql
 
 _LEDGER_PARTS_BY_FIELD = {

@@ -12,16 +12,13 @@ from msgspec import Struct
 from shopsync.wordpress.price_tag import PriceTag
 from shopsync.wordpress.quantities import Quantity, read_quantity
 from shopsync.writer.changes import OWN_PREFIX
+from shopsync.writer.conventions import ledger_key as ledger_key
 
 Kept = TypeVar("Kept")
 
 ARCHIVED = f"{OWN_PREFIX}archived"
 # This meta key holds a product's further barcodes, with spaces between.
 OTHER_GTINS = f"{OWN_PREFIX}other_gtins"
-
-
-def ledger_key(import_name: str) -> str:
-    return f"{OWN_PREFIX}import_{import_name}"
 
 
 class ChargedPrices(Struct, array_like=True, gc=False):

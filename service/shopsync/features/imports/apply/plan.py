@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from pyroaring import BitMap64
 
+from shopsync.core.display import quoted
 from shopsync.core.errors import UnreadableError
 from shopsync.features.imports.apply.archive import CATEGORIES, Archive, archive_keys
 from shopsync.features.imports.apply.codes import resolve_codes
 from shopsync.features.imports.apply.languages import LanguageLinker
-from shopsync.features.imports.apply.ledger import OTHER_GTINS, Ledger, as_meta, from_meta, ledger_key
+from shopsync.features.imports.apply.ledger import OTHER_GTINS, Ledger, as_meta, from_meta
 from shopsync.features.imports.apply.promotions import Promotions, tag_of
 from shopsync.features.imports.apply.row_changes import PlannedRow, RowConverter, keep_price_override
 from shopsync.features.imports.apply.stock import WebSales, has_broken_stock
@@ -21,7 +22,7 @@ from shopsync.features.imports.apply.taxes import TaxClasses
 from shopsync.features.imports.apply.term_names import AmbiguousError, TermMatcher
 from shopsync.features.imports.apply.texts import TextGuard
 from shopsync.features.imports.apply.unpriced import PriceWait
-from shopsync.features.imports.faults import BadRowError, quoted
+from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.index import ProductIndex
 from shopsync.features.imports.map.layout import Fields
 from shopsync.features.imports.map.rows import Row
@@ -30,6 +31,7 @@ from shopsync.settings import Settings
 from shopsync.writer.applying import apply_to
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import WITHDRAWN, PostChange
+from shopsync.writer.conventions import ledger_key
 from shopsync.writer.posts import PRODUCT, VARIATION, SitePost
 from shopsync.writer.rules import RULE_KEYS
 from shopsync.writer.ties import forget_original, is_copy

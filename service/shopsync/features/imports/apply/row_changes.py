@@ -18,13 +18,14 @@ from shopsync.settings.imports import Conventions
 from shopsync.wordpress.price_tag import SALE_DATE_KEYS, PriceTag
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import PostChange
+from shopsync.writer.conventions import is_enriched
 from shopsync.writer.first_price import AWAITS_PRICE
 from shopsync.writer.posts import PRODUCT, SitePost
 from shopsync.writer.terms import SiteTerm
 from shopsync.writer.values import META
 
 _MOST_GTINS = 50
-_NOT_ENRICHED = ("", "0", "no", "false")
+
 _KEPT_BY_A_PIM = ("name", "images")
 _NOT_FOR_VARIATIONS = frozenset(("name", "slug", "type", "short_description", "featured", "catalog_visibility"))
 _NOT_FOR_VARIATIONS |= {"sold_individually", "reviews_allowed", "purchase_note", "tax_status"}
@@ -198,16 +199,6 @@ def _unless_ambiguous(planned: PlannedRow) -> Iterator[None]:
             raise
         planned.is_ambiguous = True
         planned.warnings.append(str(error))
-
-
-def is_enriched(post: SitePost, conventions: Conventions) -> bool:
-    """Whether a product information manager (PIM) has flagged the product, so imports leave its name and images."""
-    return bool(conventions.pim_flag) and says_enriched(post.head.meta.get(conventions.pim_flag or ""))
-
-
-def says_enriched(flag: str | None) -> bool:
-    """Whether a value of the PIM's flag means yes."""
-    return (flag or "").casefold() not in _NOT_ENRICHED
 
 
 def _sale_price_in(fields: Fields) -> str:

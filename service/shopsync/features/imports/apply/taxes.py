@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from urllib.parse import unquote
 
-from shopsync.features.imports.faults import BadRowError, quoted
+from shopsync.core.display import quoted
+from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.layout import Fields
 from shopsync.writer.batch import Batch
 

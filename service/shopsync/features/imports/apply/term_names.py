@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from shopsync.core.display import quoted
 from shopsync.core.errors import UnreadableError
-from shopsync.features.imports.faults import quoted
 from shopsync.features.imports.map.layout import AttributeCell, Fields
 from shopsync.settings.imports import Import
 from shopsync.writer.batch import Batch

@@ -7,8 +7,9 @@ from typing import IO, NamedTuple
 
 from more_itertools import chunked
 
+from shopsync.core.display import quoted
 from shopsync.features.imports.apply.codes import code_key, without_language
-from shopsync.features.imports.faults import BadFileError, BadRowError, quoted
+from shopsync.features.imports.faults import BadFileError, BadRowError
 from shopsync.features.imports.file_import import ImportRequest
 from shopsync.features.imports.map.configured import columns_in
 from shopsync.features.imports.map.kinds import MAX_LEVELS, Notation, term_name

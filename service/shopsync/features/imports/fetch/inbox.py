@@ -9,8 +9,9 @@ from typing import IO
 
 from msgspec.structs import replace
 
+from shopsync.core.display import quoted
 from shopsync.core.errors import UnavailableError
-from shopsync.features.imports.faults import BadFileError, quoted
+from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.fetch.dating import (
     CLOCK_SLACK_SECONDS,
     FileVersion,

@@ -133,7 +133,7 @@ class ErpIntake:
         facts = await self._memory.load()
         # A run that was asked for before the last one ended, as after a crash, shares that one's copy.
         is_asked_for = lease.created_at > facts.settled_at and facts.pending_run != lease.run_id
-        if lease.started_by == "retry":
+        if lease.trigger.is_retry:
             is_asked_for &= self._next_due(facts.fetched_at) <= time.time()
         if is_asked_for or facts.fetch_run == lease.run_id:
             return await self._fetch_now(lease, is_resumed=facts.fetch_run == lease.run_id)

@@ -2,7 +2,8 @@
 
 import re
 
-from shopsync.features.imports.faults import BadRowError, quoted
+from shopsync.core.display import quoted
+from shopsync.features.imports.faults import BadRowError
 
 _BETWEEN_CODES = re.compile(r"[,;|/\x1f\n]|(?<=\d{8})\s+(?=\d{8})")
 _DECORATION = re.compile(r"""[\s'"=-]|\.0+$""")

@@ -5,7 +5,8 @@ from contextlib import suppress
 from datetime import datetime, time, timedelta, tzinfo
 from functools import lru_cache
 
-from shopsync.features.imports.faults import BadRowError, quoted
+from shopsync.core.display import quoted
+from shopsync.features.imports.faults import BadRowError
 
 _DATE = re.compile(r"(\d{1,4})([-./])(\d{1,2})\2(\d{1,4})\.?(?:[ T]+(\d{1,2}):(\d\d)(?::(\d\d))?)?")
 _DAY_AND_MONTH = re.compile(r"%([dm]).%[dm]")

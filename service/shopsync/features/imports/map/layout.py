@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from shopsync.features.imports.faults import BadFileError, quoted
+from shopsync.core.display import quoted
+from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.read.records import FileRecord, folded
 

@@ -5,7 +5,8 @@ import unicodedata
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
 
-from shopsync.features.imports.faults import BadRowError, quoted
+from shopsync.core.display import quoted
+from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.read.records import ExactNumber, without_noise
 
 _CURRENCY = r"(?:[$€£¥₴₺]|zł|zl|Kč|Ft|kr\.?|lei|лв\.?|PLN|EUR|USD|GBP|CZK|HUF|RON|CHF|SEK|NOK|DKK)"

@@ -2,7 +2,8 @@
 
 import re
 
-from shopsync.features.imports.faults import BadRowError, quoted
+from shopsync.core.display import quoted
+from shopsync.features.imports.faults import BadRowError
 from shopsync.wordpress.units import GRAMS, MILLIMETRES, converted, is_convertible
 
 _OTHER_SPELLINGS = {

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from shopsync.features.imports.faults import BadRowError, quoted
+from shopsync.core.display import quoted
+from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.formulas import COLUMN, Formula, as_text
 from shopsync.features.imports.map.kinds import Notation, converter
 from shopsync.features.imports.map.layout import AttributeCell, Cells, Header

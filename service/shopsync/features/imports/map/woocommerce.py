@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from shopsync.features.imports.faults import BadRowError, quoted
+from shopsync.core.display import quoted
+from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.barcodes import plausible_gtins
 from shopsync.features.imports.map.dates import sale_timestamp
 from shopsync.features.imports.map.kinds import Notation, clean, converter, line_of_text, term_name, web_address

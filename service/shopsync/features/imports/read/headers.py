@@ -2,7 +2,8 @@
 
 from collections.abc import Generator, Iterable, Sequence
 
-from shopsync.features.imports.faults import BadFileError, quoted
+from shopsync.core.display import quoted
+from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.read.records import MAX_COLUMNS, FileRecord, folded
 
 # The header must be among this many rows.

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import NamedTuple
 
-from shopsync.features.imports.faults import BadFileError, quoted
+from shopsync.core.display import quoted
+from shopsync.features.imports.faults import BadFileError
 
 # In a file with fewer rows than this, a path may well be absent by chance.
 _ROWS_TO_EXPECT_A_PATH = 20

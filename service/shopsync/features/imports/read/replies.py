@@ -8,8 +8,9 @@ from typing import IO, Any, NamedTuple
 
 import msgspec
 
+from shopsync.core.display import quoted
 from shopsync.core.wording import noun
-from shopsync.features.imports.faults import BadFileError, quoted
+from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.read.records import (
     MAX_ROW_LENGTH,
     VALUE_SEPARATOR,

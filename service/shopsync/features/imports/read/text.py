@@ -10,8 +10,9 @@ from typing import IO, TextIO
 
 import chardet
 
+from shopsync.core.display import quoted
 from shopsync.core.errors import SettingsError
-from shopsync.features.imports.faults import BadFileError, quoted
+from shopsync.features.imports.faults import BadFileError
 
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16"]
 _WORD_BREAK = re.compile(rb'[\s<>;,"]+')

@@ -10,7 +10,8 @@ from typing import IO
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from shopsync.features.imports.faults import BadFileError, quoted
+from shopsync.core.display import quoted
+from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.read.headers import TOP_ROWS, find_header, records_below, without_padding
 from shopsync.features.imports.read.records import FileRecord, Sheet, without_noise
 from shopsync.features.imports.read.workbook_size import check_size

@@ -1,0 +1,34 @@
+"""The list of features. docs/development.md says how to add one."""
+
+from shopsync.features.hiding.feature import HidingFeature
+from shopsync.features.image_folders.feature import ImageFoldersFeature
+from shopsync.features.imports.feature import ErpFeature, ImportFeature, PreviewFeature
+from shopsync.features.marketplaces.feature import MarketplaceFeature
+from shopsync.features.mirrors.feature import MirrorFeature
+from shopsync.features.rates.feature import RatesFeature
+from shopsync.features.repricing.feature import RepricingFeature
+from shopsync.features.retention.feature import RetentionFeature
+from shopsync.features.source.feature import SourceFeature
+from shopsync.features.subscribers.feature import SubscriberFeature
+from shopsync.features.undo.feature import UndoFeature
+from shopsync.features.upkeep.feature import UpkeepFeature
+from shopsync.framework.feature import Feature
+
+# The status, the dashboard and the doctor show features in this order.
+FEATURES: list[type[Feature]] = [
+    SourceFeature,
+    HidingFeature,
+    ImportFeature,
+    PreviewFeature,
+    ErpFeature,
+    ImageFoldersFeature,
+    RatesFeature,
+    RepricingFeature,
+    SubscriberFeature,
+    MirrorFeature,
+    MarketplaceFeature,
+    # These serve the sites that the features above write to, so they come last.
+    UpkeepFeature,
+    UndoFeature,
+    RetentionFeature,
+]

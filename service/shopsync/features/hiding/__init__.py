@@ -1,0 +1,1 @@
+"""Lets a person say that they have seen that many records were hidden."""

@@ -1,0 +1,58 @@
+"""The folders of images as a feature."""
+
+import asyncio
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from shopsync.framework.doctor.check import Check, ResultSheet
+from shopsync.framework.feature import Feature, RunRequest, Wording
+from shopsync.framework.parts import Parts
+from shopsync.runs.run import Run
+from shopsync.settings import Settings
+
+
+class ImageFoldersFeature(Feature):
+    """`[images]`: gives each product the images in the folder that is named after its SKU."""
+
+    subject, title, caption = "images", "Images", "Folders by SKU"
+    wording = Wording("Approving removes these from the shop. Deleted attachments can't be brought back.")
+
+    def __init__(self, parts: Parts) -> None:
+        from shopsync.features.image_folders.job import ImageJob
+
+        super().__init__(parts)
+        assert parts.settings.images
+        self.images = ImageJob(parts.settings, parts.settings.images, parts.store, parts.shop)
+        # This job is guarded because it deletes files, and a copy's settings name the live shop's uploads folder.
+        self.jobs, self.gates = [parts.moves.guard(self.images.job)], self.images.gates
+
+    @classmethod
+    def build(cls, parts: Parts) -> Iterable[Self]:
+        return [cls(parts)] if parts.settings.images else []
+
+    @classmethod
+    def checks(cls, settings: Settings) -> Iterable[Check]:
+        return [Check("images", partial(_check_folder, settings.images.folder))] if settings.images else []
+
+    async def approve(self, run: Run) -> RunRequest:
+        """Ask for a run that starts from the held run's ID. That one approves it at the gates."""
+        if not any([await gate.is_held_by(run) for gate in self.gates]):
+            raise run.nothing_held_error()
+        return RunRequest(self.job.name, run.id)
+
+
+async def _check_folder(folder: Path, sheet: ResultSheet) -> None:
+    from shopsync.features.image_folders.folders import scan
+    from shopsync.framework.doctor.folders import access_fix, is_usable
+
+    with sheet.step("folder", access_fix(folder, "rX")):
+        if not await is_usable(sheet, "images.folder", folder, is_written=False):
+            return
+        galleries = await asyncio.to_thread(scan, folder, 0)
+        if count := sum(bool(gallery.stamps) for gallery in galleries.values()):
+            sheet.ok(f"{folder} has images for {count} SKU{'s' * (count > 1)}")
+        else:
+            fix = "put each product's images in a folder named after its SKU, or correct images.folder"
+            sheet.warn(f"{folder} has no folder with images", fix)

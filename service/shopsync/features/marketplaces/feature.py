@@ -1,0 +1,112 @@
+"""A marketplace as a feature."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import msgspec
+from sqlalchemy import select
+
+from shopsync.core.wording import duration
+from shopsync.features.marketplaces.facts import CHECK, FORCE, SAVED_STATE_PREFIX, MarketplaceFacts
+from shopsync.framework.destination import DestinationFeature
+from shopsync.framework.doctor.check import Check
+from shopsync.framework.feature import RESYNC_QUESTION, RunRequest, Wording
+from shopsync.framework.health import SetAside
+from shopsync.framework.parts import Parts
+from shopsync.framework.pruning import Pruning
+from shopsync.framework.sheet import StatusSheet
+from shopsync.runs.lease import Lease
+from shopsync.settings import PRODUCTS, Settings
+from shopsync.store.findings import Kind
+from shopsync.store.tables import listings, places
+
+if TYPE_CHECKING:
+    from shopsync.pricing.breakdowns import PriceBreakdown
+
+_DELETED_AT_ONCE = 2000
+
+
+class MarketplaceFeature(DestinationFeature):
+    """One `[marketplaces.NAME]`: listings that are kept at the shop's stock and the pipeline's prices."""
+
+    noun, caption = "marketplace", "Marketplace"
+    uses_rates = True
+
+    def __init__(self, parts: Parts, name: str) -> None:
+        from shopsync.features.marketplaces.marketplace import MarketplaceJob
+
+        super().__init__(parts, name)
+        self.wording = Wording(f"Approving sends this to {name}, which can't be undone.", resync=RESYNC_QUESTION)
+        self.marketplace = MarketplaceJob(parts.settings, parts.store, name, parts.tables, parts.rates)
+        self.jobs, self.gates = [parts.moves.guard(self.marketplace.job)], [self.marketplace.gate]
+
+    @classmethod
+    def names(cls, settings: Settings) -> Iterable[str]:
+        return settings.marketplaces
+
+    @classmethod
+    def checks(cls, settings: Settings) -> Iterable[Check]:
+        from shopsync.features.marketplaces.doctor import checks
+
+        return checks(settings)
+
+    @classmethod
+    async def prune(cls, parts: Parts, pruning: Pruning) -> None:
+        """Delete what is stored for long-unused marketplaces that left the settings, or changed address or seller."""
+        from shopsync.features.marketplaces.late_calls import late_call_queue
+
+        rows, in_use = parts.store.rows, {one.marketplace.channel.identity for one in parts.features.of(cls)}
+        for name, state in await rows(select(places).where(places.c.name.startswith(SAVED_STATE_PREFIX))):
+            identity, facts = name.removeprefix(SAVED_STATE_PREFIX), msgspec.json.decode(state, type=MarketplaceFacts)
+            if identity in in_use or max(facts.checked_at, facts.derived_at) >= pruning.history_from:
+                continue
+            of_marketplace = listings.c.destination == identity
+            while page := await rows(select(listings.c.ref).where(of_marketplace).limit(_DELETED_AT_ONCE)):
+                await pruning.delete(listings, of_marketplace, listings.c.ref.in_([row.ref for row in page]))
+            await late_call_queue(parts.store, identity).clear()
+            await pruning.delete(places, places.c.name == name)
+
+    async def dry_run(self, lease: Lease, *, force: bool) -> bool:
+        await self.parts.moves.check()  # even a dry run signs in, which can use up the only copy of a token
+        return await self.marketplace.dry_run(lease, force=force)
+
+    async def describe(self, collection: str, record_id: int, change_number: int) -> str | None:
+        return await self.marketplace.describe(record_id) if collection == PRODUCTS else None
+
+    async def resync(self, job: str, *, takes_over: bool) -> RunRequest:
+        await self.parts.runs.cancel_active(job)
+        return RunRequest(job, FORCE)
+
+    async def retry(self, job: str) -> RunRequest:
+        return RunRequest(job, CHECK)
+
+    async def set_aside(self, limit: int) -> list[SetAside]:
+        refused = (await self.marketplace.listings.refused())[:limit]
+        return [SetAside(self.job.name, f"listing {one.ref}", one.post_id or None, one.fault) for one in refused]
+
+    async def inspect(self, sheet: StatusSheet) -> None:
+        name, marketplace = self.name, self.marketplace
+        backlog, facts = await marketplace.backlog(), await marketplace.facts.load()
+        if facts.check_fault:
+            sheet.problem(Kind.CHECK, f"{name}: its listings can't be checked: {facts.check_fault}")
+        self.report_backlog(sheet, backlog, max(lane.client.seconds for lane in marketplace.channel.lanes))
+        if facts.derived_at and sheet.is_late(self.job, facts.derived_at):
+            since = duration(sheet.now - facts.derived_at)
+            sheet.problem(Kind.LAG, f"{name}: not compared with the shop for {since}", "pass")
+        if refused := await marketplace.listings.refused():
+            worst = min(refused, key=lambda one: (not one.may_oversell, one.urgency))
+            say = sheet.problem if worst.may_oversell else sheet.warning
+            say(Kind.SET_ASIDE, f"{name}: {len(refused)} rejected, such as {worst.ref}: {worst.fault}")
+
+    async def price_breakdowns(self, ids: list[int]) -> list["PriceBreakdown"]:
+        from shopsync.pricing.breakdowns import break_down
+
+        currency = self.parts.settings.marketplaces[self.name].currency
+        return await break_down(self.parts.tables, ids, await self.marketplace.appraiser(), self.name, currency)
+
+    def on_catalogue_change(self, collection: str) -> None:
+        if collection == PRODUCTS:
+            self.parts.wake(self.job.name)
+
+    async def aclose(self) -> None:
+        await self.marketplace.channel.aclose()

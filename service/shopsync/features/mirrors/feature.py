@@ -1,0 +1,95 @@
+"""A mirror as a feature."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import select
+
+from shopsync.framework.destination import DestinationFeature
+from shopsync.framework.doctor.check import Check
+from shopsync.framework.feature import RESYNC_QUESTION, RunRequest, Wording
+from shopsync.framework.health import SetAside
+from shopsync.framework.parts import Parts, WrittenSite
+from shopsync.framework.sheet import StatusSheet
+from shopsync.runs.job import Job
+from shopsync.runs.lease import Lease
+from shopsync.runs.run import Run
+from shopsync.settings import Settings
+from shopsync.store.findings import Kind
+from shopsync.store.tables import revisits
+
+
+class MirrorFeature(DestinationFeature):
+    """One `[mirrors.NAME]`: another WordPress site that is kept as a copy, by a push and a daily reconciliation."""
+
+    caption = "Mirror"
+
+    def __init__(self, parts: Parts, name: str) -> None:
+        from shopsync.features.mirrors.mirror import MirrorDestination
+
+        super().__init__(parts, name)
+        self.wording = Wording(
+            f"Approving writes this to the mirror {name}, in a run that can be undone.", resync=RESYNC_QUESTION
+        )
+        self.mirror = mirror = MirrorDestination(
+            parts.settings, parts.store, name, parts.origin.source, parts.scan_source
+        )
+        sync, push = parts.settings.sync, self.push_job(mirror.push, mirror.push_step, mirror.has_work)
+        self.reconciliation = Job.of(sync, f"reconcile:{name}", mirror.reconcile_step, sync.reconcile_schedule)
+        self.jobs = [parts.moves.guard(job, name) for job in (push, self.reconciliation)]
+        self.gates = [*mirror.gates, mirror.writer.gate]
+        parts.sites[name] = WrittenSite(mirror.writer, mirror.upkeep)
+
+    @classmethod
+    def names(cls, settings: Settings) -> Iterable[str]:
+        return settings.mirrors
+
+    @classmethod
+    def checks(cls, settings: Settings) -> Iterable[Check]:
+        from shopsync.features.mirrors.doctor import checks
+
+        return checks(settings)
+
+    async def dry_run(self, lease: Lease, *, force: bool) -> bool:
+        return await self.mirror.dry_run_push(lease, force=force)
+
+    async def describe(self, collection: str, record_id: int, change_number: int) -> str:
+        return await self.mirror.describe(collection, record_id, change_number)
+
+    async def approve(self, run: Run) -> RunRequest:
+        await self.mirror.approve(run)
+        return RunRequest(self.job.name)
+
+    async def resync(self, job: str, *, takes_over: bool) -> RunRequest:
+        if job == self.job.name:  # the reconciliation does everything anyway
+            if takes_over:
+                await self.parts.moves.take_over(self.name)
+            await self.mirror.forget(takes_over=takes_over)
+        return RunRequest(job)
+
+    async def retry(self, job: str) -> RunRequest:
+        await self.mirror.hasten()
+        return RunRequest(job)
+
+    async def set_aside(self, limit: int) -> list[SetAside]:
+        refused = select(revisits).where(revisits.c.destination == self.name, revisits.c.reason.is_not(None))
+        job, rows = self.job.name, await self.parts.store.rows(refused.limit(limit))
+        records = [SetAside(job, f"{row.collection} {row.record_id}", row.record_id, row.reason) for row in rows]
+        downloads = await self.mirror.images.failing(limit)
+        return records + [SetAside(job, f"image {one.item}", None, one.reason or "") for one in downloads]
+
+    async def inspect(self, sheet: StatusSheet) -> None:
+        self.report_backlog(sheet, await self.mirror.push.backlog())
+        for refusal in await self.mirror.refusals():
+            sheet.problem(Kind.NUMBERS, f"{self.name}: {refusal}")
+        for warning in await self.mirror.warnings():
+            sheet.warning(Kind.SET_ASIDE, warning)
+
+    def on_catalogue_change(self, collection: str) -> None:
+        if collection in self.mirror.collections:
+            self.parts.wake(self.job.name)
+
+    async def on_clock_set_back(self, was_ahead: bool) -> None:
+        await self.mirror.upkeep.redo_sales()
+
+    async def aclose(self) -> None:
+        await self.mirror.aclose()

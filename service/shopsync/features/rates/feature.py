@@ -1,0 +1,55 @@
+"""The exchange rates as a feature. `pricing/rates.py` keeps them, since other features use them."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Self
+
+from shopsync.framework.doctor.check import Check
+from shopsync.framework.feature import Feature, RunRequest, Wording
+from shopsync.framework.health import RatesStatus
+from shopsync.framework.parts import Parts
+from shopsync.framework.sheet import StatusSheet
+from shopsync.runs.run import Run
+from shopsync.settings import Settings
+from shopsync.settings.pricing import REPRICE
+from shopsync.store.findings import Kind
+
+
+def _needs_rates(settings: Settings) -> bool:
+    return bool((settings.repricing or settings.marketplaces) and settings.foreign_currencies)
+
+
+class RatesFeature(Feature):
+    """`[rates]`: the table of exchange rates in force. Unless that is fixed, a job renews it."""
+
+    subject = "rates"
+    wording = Wording("Approving puts the new table in force, and prices follow it.")
+
+    def __init__(self, parts: Parts) -> None:
+        super().__init__(parts)
+        self.rates = rates = parts.rates
+        self.gates = [rates.gate]
+        if rates.job:
+            self.jobs, self.title, self.caption = [rates.job], "Exchange rates", parts.settings.rates.provider
+
+    @classmethod
+    def build(cls, parts: Parts) -> Iterable[Self]:
+        return [cls(parts)] if _needs_rates(parts.settings) else []
+
+    @classmethod
+    def checks(cls, settings: Settings) -> Iterable[Check]:
+        from shopsync.features.rates.doctor import check_rates
+
+        return [Check("rates", partial(check_rates, settings))] if _needs_rates(settings) else []
+
+    async def approve(self, run: Run) -> RunRequest | None:
+        await self.rates.approve(run)
+        return RunRequest(REPRICE) if self.parts.settings.repricing else None
+
+    async def inspect(self, sheet: StatusSheet) -> None:
+        table, provider = await self.rates.in_force(), self.parts.settings.rates.provider
+        sheet.status.rates = RatesStatus(provider, table.date if table else None, sheet.held_runs(*self.gates))
+        if self.jobs:
+            sheet.card.facts.append(f"the table of {table.date}" if table else "no table yet")
+        if staleness := table and self.rates.staleness(table):
+            sheet.problem(Kind.STALE, f"the table of exchange rates in force {staleness}")

@@ -1,0 +1,1 @@
+"""Keeps the store from growing without end."""

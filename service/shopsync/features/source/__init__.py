@@ -1,0 +1,1 @@
+"""Reads the source into the catalogue, by scans and after hints."""

@@ -1,0 +1,143 @@
+"""Checks a shop that is reached through its REST API."""
+
+from collections.abc import Iterator
+from contextlib import aclosing
+from functools import partial
+
+from shopsync.core.errors import UnavailableError
+from shopsync.features.source.doctor.shop import check_import_languages, reads_orders, report_findings
+from shopsync.framework.doctor import clock
+from shopsync.framework.doctor.check import Check, ResultSheet, fix_by_message
+from shopsync.framework.doctor.reach import reach, reach_fix
+from shopsync.settings import Settings, Shop
+from shopsync.sources.rest.posts import PostReader
+from shopsync.sources.rest.source import RestSource
+from shopsync.sources.rest.webhooks import webhook_findings
+from shopsync.wordpress.rest.api import RefusedError, ShopApi
+from shopsync.wordpress.rest.products import PRODUCTS
+from shopsync.writer.rest.shadow import Shadow
+from shopsync.writer.shop import NAME
+
+# The check takes some twenty requests, one after another, and shared hosting is slow.
+_SECONDS = 60
+_KEYS = "WooCommerce, Settings, Advanced, REST API"
+_MANAGER = "use credentials of a user who is a shop manager or an administrator"
+
+
+def checks(settings: Settings) -> Iterator[Check]:
+    if (shop := settings.shop) and shop.url:
+        yield Check("shop", partial(_check, settings), _SECONDS)
+        if shop.webhook_url:
+            yield Check("shop", partial(_check_webhook_url, shop.webhook_url))
+
+
+async def _check(settings: Settings, sheet: ResultSheet) -> None:
+    shop = settings.required_shop
+    async with aclosing(ShopApi(shop)) as api:
+        await _check_credentials(sheet, shop, api)
+
+        async def read_clock() -> float:
+            return (await api.list(PRODUCTS, per_page=1, _fields="id")).served_at
+
+        await clock.check_clock(sheet, read_clock)
+        await _check_webhooks(sheet, shop, api)
+        await _check_collections(sheet, settings)
+        if settings.writes_to_shop:
+            await _check_writing(sheet, shop, api)
+        if reads_orders(settings):
+            with sheet.step("orders", _MANAGER):
+                await api.list("wc/v3/orders", status="any", per_page=1, _fields="id")
+                sheet.ok("they can be read, so that imports leave sold units sold")
+    if settings.writes_to_shop or settings.marketplaces:
+        await _check_options(sheet, settings)
+
+
+async def _check_credentials(sheet: ResultSheet, shop: Shop, api: ShopApi) -> None:
+    renew = (
+        f"make a key under {_KEYS}, and put it in shop.consumer_key and shop.consumer_secret"
+        if shop.has_key
+        else "make an application password under Users, Profile, and put it in shop.application_password"
+    )
+    fixes = {
+        "rest_no_route": "activate WooCommerce",
+        "not whole JSON": "set shop.url to WordPress's site address, and let any firewall pass /wp-json/",
+        "answered 401": renew,
+        "answered 403": _MANAGER,
+        "answered 5": "see the site's PHP error log",
+        "a clock is wrong": f"{clock.FIX}; and keep /wp-json/ out of every cache",
+        "cache": "keep /wp-json/ out of the page cache and the CDN",
+        "X-WP-Total": "let the proxy pass the X-WP-Total header",
+    }
+    with sheet.step("credentials", reach_fix("shop.url", fixes), is_vital=True):
+        listed = await api.list(PRODUCTS, per_page=1, _fields="id", context="edit")
+        sheet.ok(f"the shop takes them, and lists {listed.total} products")
+
+
+async def _check_webhooks(sheet: ResultSheet, shop: Shop, api: ShopApi) -> None:
+    with sheet.step("webhooks"):
+        try:
+            findings = await webhook_findings(api, shop.webhook_url)
+        except RefusedError as error:
+            sheet.warn(f"they can't be checked: {error}", _MANAGER)
+            return
+        if findings:
+            report_findings(sheet, findings)
+        elif shop.webhook_url:
+            sheet.ok("all four are active; WooCommerce does not show their secret")
+        else:
+            fix = f"run `shopsync connect {shop.url} --public-url ADDRESS`, and set the webhook_url that it gives"
+            sheet.warn("with no shop.webhook_url, a missing one goes unnoticed", fix)
+
+
+async def _check_webhook_url(url: str, sheet: ResultSheet) -> None:
+    with sheet.step("webhook_url"):
+        try:
+            await reach(url)
+            sheet.ok("it takes connections")
+        except UnavailableError as error:  # the shop may see what this machine can't
+            sheet.warn(str(error), "start `shopsync serve` and its proxy, or correct shop.webhook_url")
+
+
+async def _check_collections(sheet: ResultSheet, settings: Settings) -> None:
+    async with aclosing(RestSource(settings.required_shop, settings.collections)) as source:
+        for name in settings.collections:
+            password = "correct shop.username and shop.application_password, whose user must be an editor or above"
+            otherwise = f"correct collections.{name}, and register its post type and taxonomies with show_in_rest"
+            with sheet.step(
+                f"collection {name}", fix_by_message({"answered 401": password, "answered 403": password}, otherwise)
+            ):
+                is_empty = await source.is_empty(name)
+                await (reader := source.reader(name)).term_fields()
+                # For products, the findings are the webhooks'.
+                if findings := await source.diagnose(name) if isinstance(reader, PostReader) else []:
+                    report_findings(sheet, findings)
+                else:
+                    sheet.ok("it can be read" + ", and is empty" * is_empty)
+
+
+async def _check_writing(sheet: ResultSheet, shop: Shop, api: ShopApi) -> None:
+    """Check that the credentials may write products, by sending a batch that changes nothing."""
+    fix = f"give the key Read/Write permission under {_KEYS}; and {_MANAGER}" if shop.has_key else _MANAGER
+    with sheet.step(
+        "write permission", fix_by_message({"rights": fix}, "let the site's firewall pass POST to /wp-json/wc/")
+    ):
+        # The rights are judged first, and no product has this ID.
+        await api.write("POST", f"{PRODUCTS}/batch", {"update": [{"id": 0}]})
+        sheet.ok("the shop takes batches of products")
+
+
+async def _check_options(sheet: ResultSheet, settings: Settings) -> None:
+    """Check that WooCommerce's settings can be read, and that the plugin and languages that imports need are there."""
+    async with aclosing(Shadow(NAME, settings.required_shop)) as shadow:
+        with sheet.step("options", _MANAGER, is_vital=True):
+            await shadow.check()
+            sheet.ok("WooCommerce's settings can be read")
+        users = [name for name, one in settings.imports.items() if one.language_names or one.terms or one.coded_fields]
+        if users:
+            with sheet.step("plugin", is_vital=True):
+                if shadow.has_plugin:
+                    sheet.ok("it answers")
+                else:
+                    message = f"it is not there, and imports.{users[0]} needs it for languages or codes"
+                    sheet.fail(message, "copy deploy/wordpress/shopsync.php into wp-content/mu-plugins/")
+        await check_import_languages(sheet, settings, shadow)

@@ -1,0 +1,78 @@
+"""Undo as a feature. `writer/undo.py` does the work."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Self
+
+from sqlalchemy import ColumnElement, func, select
+
+from shopsync.core.errors import NotFoundError, UsageError
+from shopsync.framework.feature import Feature, RunRequest
+from shopsync.framework.parts import Parts
+from shopsync.framework.pruning import IS_OPEN, Pruning
+from shopsync.runs.job import Job
+from shopsync.runs.run import WRITTEN_AS
+from shopsync.store.tables import journal, runs
+
+_UNDO = "undo"
+
+
+class UndoFeature(Feature):
+    """The job that takes back what a run wrote to a site, from the journal."""
+
+    def __init__(self, parts: Parts) -> None:
+        from shopsync.writer.undo import Undo
+
+        super().__init__(parts)
+        self.undo = Undo(parts.store, parts.sites, self._check_site)
+        usage = "undo needs a run: use `shopsync undo RUN`"
+        self.jobs = [Job.of(parts.settings.sync, _UNDO, self.undo.step, None, missing_request=usage)]
+
+    @classmethod
+    def build(cls, parts: Parts) -> Iterable[Self]:
+        return [cls(parts)] if parts.sites else []
+
+    @classmethod
+    async def prune(cls, parts: Parts, pruning: Pruning) -> None:
+        for is_written in (True, False):
+            await _prune_journal(parts, pruning, journal.c.is_written.is_(is_written))
+
+    async def _check_site(self, name: str) -> None:
+        """Raise if the site is a mirror and the shop has moved. A copy may write to its own shop, but to no mirror."""
+        if name in self.parts.settings.mirrors:
+            await self.parts.moves.check(name)
+
+
+async def plan_undo(parts: Parts, run_id: int) -> RunRequest:
+    """Check that a run can be undone, and return the run that would do it."""
+    if not (found := parts.features.of(UndoFeature)):
+        raise UsageError("the settings name no site that is written to")
+    with suppress(NotFoundError):  # the journal may outlast the run
+        if (await parts.runs.get(run_id)).state.is_active:
+            raise UsageError(f"run {run_id} has not ended: wait for it, or cancel it")
+    try:
+        await found[0].undo.check(run_id)
+    except UsageError as error:
+        if successor := await parts.runs.successor(run_id):
+            raise UsageError(f"{error}. What it held was {WRITTEN_AS} {successor}: undo that") from None
+        raise
+    return RunRequest(_UNDO, [run_id, 0])
+
+
+async def _prune_journal(parts: Parts, pruning: Pruning, kind_filter: ColumnElement[bool]) -> None:
+    """Delete the journals of whole runs that are too old, or that exceed `undo_megabytes`, the oldest first.
+
+    The newest run's journal is never deleted for its size. That of a run which is active, held or being undone always
+    stays. `kind_filter` selects either written or unwritten entries, and each kind has the whole allowance.
+    """
+    rows = await parts.store.rows(select(runs.c.id, runs.c.job, runs.c.place).where(IS_OPEN))
+    open_runs = {row.id for row in rows} | {row.place[0] for row in rows if row.job == _UNDO and row.place}
+    sizes = select(journal.c.run_id, func.min(journal.c.noted_at), func.sum(func.length(journal.c.revisions)))
+    found = await parts.store.rows(
+        sizes.where(kind_filter).group_by(journal.c.run_id).order_by(journal.c.run_id.desc())
+    )
+    room = parts.settings.sync.undo_megabytes * 2**20
+    for run_id, noted_at, size in found:
+        room -= int(size)
+        if run_id not in open_runs and (noted_at < pruning.undo_from or (room < 0 and run_id != found[0][0])):
+            await pruning.delete(journal, journal.c.run_id == run_id, kind_filter)

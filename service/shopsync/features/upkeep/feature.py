@@ -1,0 +1,44 @@
+"""The shop's upkeep as a feature. `writer/upkeep.py` does the work, for mirrors too."""
+
+from collections.abc import Iterable
+from typing import Self
+
+from sqlalchemy import select
+
+from shopsync.framework.feature import WRITES_TO_THE_SHOP, Feature
+from shopsync.framework.parts import Parts
+from shopsync.runs.job import Job
+from shopsync.runs.lease import Lease
+from shopsync.runs.run import RunState
+from shopsync.store.tables import runs
+
+
+class UpkeepFeature(Feature):
+    """The job that does the shop's due follow-ups: it starts and ends sales, and finishes what a killed run left."""
+
+    wording = WRITES_TO_THE_SHOP
+
+    def __init__(self, parts: Parts) -> None:
+        super().__init__(parts)
+        self._upkeep, sync = parts.shop.upkeep, parts.settings.sync
+        self.jobs = [Job("upkeep", self._step, sync.reconcile_schedule, sync.time_zone, 1, has_work=self._has_work)]
+        self.gates = [parts.shop.writer.gate]
+
+    @classmethod
+    def build(cls, parts: Parts) -> Iterable[Self]:
+        return [cls(parts)] if parts.writes_to_shop else []
+
+    async def _has_work(self) -> bool:
+        """Say whether follow-ups are due, and no run is under way that does them at its own pace."""
+        writing = runs.c.job.in_([one.job.name for one in self.parts.features if one.does_upkeep])
+        under_way = select(runs.c.id).where(writing, runs.c.state == RunState.RUNNING.value).limit(1)
+        return await self._upkeep.has_work() and not await self.parts.store.rows(under_way)
+
+    async def _step(self, lease: Lease) -> bool:
+        await self._upkeep.finish(lease)
+        return False
+
+    async def on_clock_set_back(self, was_ahead: bool) -> None:
+        # Through REST, it is the shop's own clock that starts and ends a sale.
+        if self.parts.settings.required_shop.database_url:
+            await self._upkeep.redo_sales()

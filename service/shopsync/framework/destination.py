@@ -1,0 +1,49 @@
+"""What subscribers, mirrors and marketplaces have in common as features."""
+
+from shopsync.catalogue.push import Backlog, Push
+from shopsync.core.wording import duration
+from shopsync.framework.feature import NamedFeature
+from shopsync.framework.health import DestinationStatus
+from shopsync.framework.parts import Parts
+from shopsync.framework.sheet import StatusSheet
+from shopsync.runs.job import HasWork, Job, Step
+from shopsync.runs.lease import Lease
+from shopsync.store.findings import Kind, destination_subject
+
+_FIRST_RETRY_SECONDS = 5
+_PATIENCE_SECONDS = 15 * 60
+
+
+class DestinationFeature(NamedFeature):
+    """A feature that follows the catalogue. Its main job is `push:NAME`, which `shopsync push` runs."""
+
+    noun = "destination"
+    # Whether what it sends depends on the exchange rates, so that `shopsync push` renews those first.
+    uses_rates = False
+
+    def __init__(self, parts: Parts, name: str) -> None:
+        super().__init__(parts, name)
+        self.subject = destination_subject(name)
+
+    async def dry_run(self, lease: Lease, *, force: bool) -> bool:
+        """Show what a push would send, or with `force` a push of everything. This is the dry run's only step."""
+        raise NotImplementedError
+
+    async def describe(self, collection: str, record_id: int, change_number: int) -> str | None:
+        """Say in words what the destination has of a record, or return None if it has no use for such records."""
+        raise NotImplementedError
+
+    def push_job(self, push: Push, step: Step, has_work: HasWork) -> Job:
+        """Make the job that runs a `Push` whenever it has work, and on the incremental scan's schedule."""
+        sync = self.parts.settings.sync
+        retry_seconds = min(sync.retry_seconds, _FIRST_RETRY_SECONDS)
+        return Job(push.job_name, step, sync.incremental_schedule, sync.time_zone, retry_seconds, has_work=has_work)
+
+    def report_backlog(self, sheet: StatusSheet, backlog: Backlog, seconds_between_calls: float = 0) -> None:
+        """Put what waits to be sent into the status, with a problem if it has waited too long for the rate limit."""
+        waiting, lag_seconds = backlog.waiting, backlog.lag_seconds
+        if lag_seconds > (sheet.max_lag or _PATIENCE_SECONDS) + seconds_between_calls:
+            sheet.problem(Kind.LAG, f"{self.name}: a change has waited {duration(lag_seconds)} to be sent")
+        sheet.status.destinations[self.name] = DestinationStatus(waiting, lag_seconds, sheet.held_runs(*self.gates))
+        sheet.card.facts.append(f"{waiting:,} changes waiting" if waiting else "nothing waiting")
+        sheet.card.lag_name, sheet.card.lag_seconds = "Longest wait", lag_seconds

@@ -1,0 +1,207 @@
+"""The `Feature` class: all that the worker, the status, the dashboard and the doctor know of a feature."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
+
+from sqlalchemy import ColumnElement
+
+from shopsync.core.errors import NotFoundError
+from shopsync.framework.doctor.check import Check
+from shopsync.framework.health import SetAside
+from shopsync.framework.pruning import Pruning
+from shopsync.framework.sheet import StatusSheet
+from shopsync.runs.gate.gate import Gate
+from shopsync.runs.job import Job
+from shopsync.runs.run import Run, Trigger
+from shopsync.settings import Settings
+from shopsync.store.findings import SERVICE
+from shopsync.store.tables import runs
+
+if TYPE_CHECKING:
+    from shopsync.framework.parts import Parts
+    from shopsync.pricing.breakdowns import PriceBreakdown
+
+Wanted = TypeVar("Wanted", bound="Feature")
+RESYNC_QUESTION = "Do everything again, whatever is in step already? It can take a while."
+
+
+class RunRequest(NamedTuple):
+    """The run that an action asks for: its job's name, and the checkpoint that it starts from."""
+
+    job: str
+    checkpoint: Any = None
+
+
+class Wording(NamedTuple):
+    """The words that the dashboard uses for a feature's runs and buttons."""
+
+    # What approving a held run does, and what rejecting it does.
+    approval: str = "Approving lets the next run do this."
+    rejection: str = (
+        "It covers only what this run holds."
+        " Rejecting leaves that undone, and a later run that finds the same holds it again."
+    )
+    # The question that the button "Force resync" asks. With none, there is no such button.
+    resync: str = ""
+    # The label of the button that retries what is set aside.
+    retry: str = "Retry"
+    # These replace the usual headings of a run's page and of its list of differences.
+    run_title: str = ""
+    differences_title: str = ""
+    # Whether a held run's page lists the records by name, and not the differences.
+    lists_held_records: bool = False
+
+
+WRITES_TO_THE_SHOP = Wording("Approving writes this to the shop, in a run that can be undone.")
+
+
+class Feature:
+    """One thing that shopsync does, such as one mirror, one import or the repricing.
+
+    A subclass overrides only what it needs. The class methods stand for all features of that class, and are called
+    even if the settings have none. A module that defines a subclass is imported by every command, so it must import
+    slow code inside its methods.
+    """
+
+    # What the feature's concerns are about in `/status`, such as "import:pos". Its card has this as its ID.
+    subject: str = SERVICE
+    # The heading of its card on the dashboard, and the words beside that. With no title, it shares the service's card.
+    title = ""
+    caption = ""
+    wording = Wording()
+    # The first job is the main one, whose figures and buttons the card shows.
+    jobs: Sequence[Job] = ()
+    gates: Sequence[Gate] = ()
+    # The job names of held runs that are made outside any job, as for what a webhook found.
+    other_run_names: Sequence[str] = ()
+    # Whether approving takes another run, and so is refused while the job is paused.
+    approval_needs_job = True
+    # Whether a failed run is a problem in the status.
+    reports_failures = True
+    # Whether its runs do the shop's follow-ups as they go, so that the upkeep job can wait for their end.
+    does_upkeep = False
+
+    def __init__(self, parts: "Parts") -> None:
+        self.parts = parts
+
+    @classmethod
+    def build(cls, parts: "Parts") -> Iterable[Self]:
+        """Make the features of this class that the settings ask for: by default, exactly one."""
+        return [cls(parts)]
+
+    @classmethod
+    def checks(cls, settings: Settings) -> Iterable[Check]:
+        """Return the doctor's checks. They get only the settings, since they must work when nothing else does."""
+        return ()
+
+    @classmethod
+    async def prune(cls, parts: "Parts", pruning: Pruning) -> None:
+        """Delete old data from the store, including that of features which have left the settings."""
+
+    @property
+    def job(self) -> Job:
+        """The main job."""
+        return self.jobs[0]
+
+    @property
+    def run_names(self) -> list[str]:
+        """Every job name that the feature's runs can have."""
+        return [*(job.name for job in self.jobs), *self.other_run_names]
+
+    async def approve(self, run: Run) -> RunRequest | None:
+        """Approve what a run holds, or raise if that is nothing. Return the run that must follow, if one must."""
+        if run.state.is_active or not any([await gate.approve(run.id) for gate in self.gates]):
+            raise run.nothing_held_error()
+        return RunRequest(run.job)
+
+    def looks_again(self, job: str) -> ColumnElement[bool] | None:
+        """Return a condition for the runs that look again at all that a run of this job held.
+
+        A rejected hold stays in the status until such a run has ended. With None, it leaves the status at once.
+        """
+        return (runs.c.job == job) & runs.c.started_by.not_in([one.value for one in Trigger if one.is_partial])
+
+    async def resync(self, job: str, *, takes_over: bool) -> RunRequest:
+        """Prepare a job to do all its work again. With `takes_over`, it may take its target from another shop."""
+        return RunRequest(job)
+
+    async def retry(self, job: str) -> RunRequest:
+        """Prepare a job to try again at once what it has set aside."""
+        return RunRequest(job)
+
+    async def set_aside(self, limit: int) -> list[SetAside]:
+        """Return what the feature's jobs have left out, with up to `limit` items of each kind."""
+        return []
+
+    async def inspect(self, sheet: StatusSheet) -> None:
+        """Add the feature's own problems and facts to the status. Holds, failures and pauses are there already."""
+
+    async def price_breakdowns(self, ids: list[int]) -> list["PriceBreakdown"]:
+        """Explain the prices that the feature would give to these products or variations, for `shopsync price`."""
+        return []
+
+    def on_catalogue_change(self, collection: str) -> None:
+        """React to a change of the collection's records, as by waking a job."""
+
+    async def on_saved(self, ids: Collection[int]) -> None:
+        """React to posts that were saved in the shop, whether or not that has changed their records."""
+
+    async def on_clock_set_back(self, was_ahead: bool) -> None:
+        """Redo what a wrong time may have spoilt. `was_ahead` says that the jump has corrected a fast clock."""
+
+    async def aclose(self) -> None:
+        """Close the feature's connections."""
+
+
+class NamedFeature(Feature):
+    """A feature of which the settings can have several, each under a name, as in `[imports.NAME]`."""
+
+    # What messages call one of them.
+    noun = ""
+
+    def __init__(self, parts: "Parts", name: str) -> None:
+        super().__init__(parts)
+        self.name = self.title = name
+
+    @classmethod
+    def names(cls, settings: Settings) -> Iterable[str]:
+        """Return the names that the settings have."""
+        raise NotImplementedError
+
+    @classmethod
+    def build(cls, parts: "Parts") -> Iterable[Self]:
+        return [cls(parts, name) for name in cls.names(parts.settings)]
+
+
+Named = TypeVar("Named", bound=NamedFeature)
+
+
+class Features:
+    """The features of one process, and the ways to find one among them."""
+
+    def __init__(self, classes: Sequence[type[Feature]]) -> None:
+        self.classes = classes
+        self._built: list[Feature] = []
+
+    def build(self, parts: "Parts") -> None:
+        """Make the features that the settings ask for, class by class."""
+        for one in self.classes:
+            self._built += one.build(parts)
+
+    def __iter__(self) -> Iterator[Feature]:
+        return iter(self._built)
+
+    def of(self, wanted: type[Wanted]) -> list[Wanted]:
+        return [one for one in self if isinstance(one, wanted)]
+
+    def named(self, wanted: type[Named], name: str) -> Named:
+        """Return the feature of this class with this name, or raise an error that lists the known names."""
+        by_name = {one.name: one for one in self.of(wanted)}
+        if name not in by_name:
+            known = ", ".join(by_name) or "none in the settings"
+            raise NotFoundError(f"there is no {wanted.noun} named {name!r}; there are {known}")
+        return by_name[name]
+
+    def owner(self, job: str) -> Feature | None:
+        """Return the feature whose runs have this job name, or None for a dry run or a job that left the settings."""
+        return next((one for one in self if job in one.run_names), None)

@@ -1,0 +1,222 @@
+"""Keeps a copy of the shop, as for staging, from sending to the live destinations.
+
+The store remembers which shop it reads. With any other shop, nothing is sent until a person confirms a move.
+
+A shop is known by the address that the settings give for it, and by the home address that it gives for itself. The
+second tells two shops apart where the first is the same text, such as 127.0.0.1 on two machines.
+"""
+
+import asyncio
+import dataclasses
+import re
+import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shopsync.core.errors import ShopsyncError, UnavailableError, one_line
+from shopsync.runs.job import Job
+from shopsync.runs.lease import Lease
+from shopsync.settings import Settings
+from shopsync.settings.values import short_digest
+from shopsync.sources.source import Source
+from shopsync.store.saved_state import SavedState
+from shopsync.store.store import Store, store_url
+
+if TYPE_CHECKING:
+    from shopsync.writer.ownership import Ownership
+
+_TIMEOUT_SECONDS = 10
+_SECONDS_BETWEEN_READ_CHECKS = 60
+_LONGEST_HOME = 200
+# A shop that gains a certificate, or drops its www, has not moved.
+_SCHEME_AND_WWW = re.compile(r"^(https?://)?(www\.)?")
+_ADVICE = (
+    "Nothing is sent to any destination. In a copy, as for staging, take the live destinations out of the settings"
+    " first. Then, or if the shop has really moved, run `shopsync confirm-move`"
+)
+
+
+class MovedError(UnavailableError):
+    """The settings' shop is not the one that the store knows, and no one has confirmed a move."""
+
+    code = "shop_moved"
+
+
+class _KnownShop(Struct, frozen=True):
+    """What the store remembers about the shop that it reads."""
+
+    # The signature of the shop's address in the settings. It is empty while the store knows no shop.
+    address: str = ""
+    home: str = ""
+    # The home that the source gave last, which stands in while the source is down.
+    last_seen_home: str = ""
+
+
+def _comparable(home: str) -> str:
+    """Reduce a home address to what identifies the shop: "https://www.Shop.com/" becomes "shop.com"."""
+    return _SCHEME_AND_WWW.sub("", one_line(home, _LONGEST_HOME).lower()).rstrip("/")
+
+
+class MoveGuard:
+    """Checks that the settings' shop is the one that the store knows, and lets a person confirm that it has moved."""
+
+    def __init__(self, settings: Settings, store: Store, source: Source) -> None:
+        self._settings = settings
+        self._source = source
+        self._address = short_digest(settings.source.address)
+        self._known = SavedState(store, "shop", _KnownShop())
+        self._next_read_check = 0.0
+        self._mirrors_with_home: set[str] = set()
+        # Whether there is anything that a copy of the shop must not do: a guarded job, or an import's uploads.
+        self.has_destinations = any(one.upload_to for one in settings.imports.values())
+
+    def guard(self, job: Job, mirror: str | None = None) -> Job:
+        """Add a job to those that fail while the shop is not the store's, and return it in that form.
+
+        `mirror` names the site that it writes to, which learns the shop's home address after each step.
+        """
+        self.has_destinations = True
+
+        async def guarded_step(lease: Lease) -> bool:
+            await self.check(mirror)
+            has_more = await job.step(lease)
+            if mirror and not lease.is_dry:
+                await self._record_home_on_mirror(mirror)
+            return has_more
+
+        return dataclasses.replace(job, step=guarded_step)
+
+    async def check(self, mirror: str | None = None) -> None:
+        """Raise MovedError if the shop is not the store's. Call this before anything is sent.
+
+        A mirror that this shop has taken over by force needs no other confirmation.
+        """
+        known = await self._refresh_known_shop(_TIMEOUT_SECONDS)
+        if not (cause := await self._mismatch(known)):
+            if not known.address and known.last_seen_home:
+                await self._adopt(known, known.last_seen_home)
+            return
+        if mirror:
+            async with self._ownership(mirror, known.last_seen_home) as ownership:
+                if await ownership.is_taken_over():
+                    return
+        raise MovedError(f"{cause}. {_ADVICE}")
+
+    async def refusal(self, timeout_seconds: float = _TIMEOUT_SECONDS) -> str | None:
+        """Return the message that says why nothing may be sent, or None if sending is allowed."""
+        cause = await self._mismatch(await self._refresh_known_shop(timeout_seconds), timeout_seconds)
+        return cause and f"{cause}. {_ADVICE}"
+
+    async def check_read(self) -> None:
+        """Raise MovedError if a copy of the shop is about to be read into a store on a database server.
+
+        Call this before storing what the source has said. A store that knows no shop yet adopts this one. Once the
+        check has passed, it is skipped for a minute.
+        """
+        if time.monotonic() < self._next_read_check:
+            return
+        known = await self._refresh_known_shop(_TIMEOUT_SECONDS)
+        cause = await self._mismatch(known)
+        if not (known.address or cause):
+            await self._adopt(known, known.last_seen_home)
+        # A copy of the settings shares a store on a server with the original, whose workers would send what it reads.
+        if cause and known.address and store_url(self._settings).get_backend_name() != "sqlite":
+            raise MovedError(f"{cause}, so it is not read: a copy needs a store_url of its own. {_ADVICE}")
+        self._next_read_check = time.monotonic() + _SECONDS_BETWEEN_READ_CHECKS
+
+    async def confirm(self) -> bool:
+        """Make the settings' shop the one that the store and its mirrors know. Say whether that was a move."""
+        home = _comparable(await self._source.home())
+        known = await self._note_home(home)
+        if not await self._mismatch(known):
+            return False
+        for name in self._settings.mirrors:
+            async with self._ownership(name, home) as ownership:
+                # A site that some third shop writes to stays that shop's.
+                if not known.address or (await ownership.owner()).address in ("", known.address):
+                    await ownership.claim(by_force=True)
+        while not await self._adopt(await self._known.load(), home):
+            pass
+        return True
+
+    async def take_over(self, mirror: str) -> None:
+        """Give one mirror's site to the settings' shop, without confirming a move for anything else."""
+        known = await self._refresh_known_shop(_TIMEOUT_SECONDS)
+        async with self._ownership(mirror, known.last_seen_home) as ownership:
+            if not known.address and await ownership.refusal():
+                # A new store knows of the other shop only from this site. Save that before the claim replaces it.
+                owner = await ownership.owner()
+                await self._known.move(known, replace(known, address=owner.address, home=owner.home))
+            await ownership.claim(by_force=True)
+
+    async def _record_home_on_mirror(self, mirror: str) -> None:
+        """Write the shop's home address to the mirror's site, where even a copy with a new store will find it."""
+        if mirror not in self._mirrors_with_home and (home := (await self._known.load()).last_seen_home):
+            async with self._ownership(mirror, home) as ownership:
+                await ownership.claim()
+            self._mirrors_with_home.add(mirror)
+
+    async def _refresh_known_shop(self, timeout_seconds: float) -> _KnownShop:
+        """Ask the source for its home address, note the answer if one comes, and return what the store then knows."""
+        home = ""
+        with suppress(UnavailableError, TimeoutError):  # a shop that is down holds up no destination
+            async with asyncio.timeout(timeout_seconds):
+                home = _comparable(await self._source.home())
+        return await self._note_home(home)
+
+    async def _note_home(self, home: str) -> _KnownShop:
+        """Store the home address that the source just gave, unless it is empty, and return what the store knows."""
+        known = await self._known.load()
+        if not home:
+            return known
+        noted = replace(known, last_seen_home=home)
+        if known.address == self._address and not known.home:
+            noted = replace(noted, home=home)
+        if noted != known:
+            await self._known.move(known, noted)
+        return noted
+
+    async def _adopt(self, known: _KnownShop, home: str) -> bool:
+        """Make the settings' shop the known one. Return False if another process has just changed what is known."""
+        return await self._known.move(known, _KnownShop(self._address, home, home))
+
+    async def _mismatch(self, known: _KnownShop, timeout_seconds: float = _TIMEOUT_SECONDS) -> str | None:
+        """Describe how the settings' shop differs from the known one, or return None if it is the same."""
+        if not known.address:
+            return await self._mismatch_on_mirrors(known, timeout_seconds)
+        if known.address != self._address:
+            return f"the settings name another shop than this store has been reading: {self._address_keys} has changed"
+        if known.home and known.home != known.last_seen_home:
+            return f"this store has been reading the shop at {known.home}, and its source is now {known.last_seen_home}"
+        return None
+
+    @property
+    def _address_keys(self) -> str:
+        """The keys of the settings that hold the source's address, for a message."""
+        if self._settings.upstream:
+            return "upstream.url"
+        return "shop.database_url or table_prefix" if self._settings.required_shop.database_url else "shop.url"
+
+    async def _mismatch_on_mirrors(self, known: _KnownShop, timeout_seconds: float) -> str | None:
+        """Return the refusal of the first mirror whose site says that another shop writes to it, or None.
+
+        A new store knows no shop, but a mirror's site remembers which shop has been writing to it.
+        """
+        for name in self._settings.mirrors:
+            with suppress(ShopsyncError, TimeoutError):  # a mirror that is down must hold up no other
+                async with asyncio.timeout(timeout_seconds), self._ownership(name, known.last_seen_home) as ownership:
+                    if refusal := await ownership.refusal():
+                        return refusal
+        return None
+
+    @asynccontextmanager
+    async def _ownership(self, mirror: str, home: str) -> AsyncIterator["Ownership"]:
+        from shopsync.writer.ownership import Ownership  # slow to import
+        from shopsync.writer.target import Target
+
+        async with aclosing(Target(f"the mirror {mirror}", self._settings.mirrors[mirror])) as target:
+            yield Ownership(self._settings, mirror, target, home)

@@ -1,0 +1,98 @@
+"""The parts of a process that all features share, such as the store, the source and the shop's writer."""
+
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from shopsync.catalogue.catalogue import Catalogue
+from shopsync.framework.feature import Features
+from shopsync.framework.moves import MoveGuard
+from shopsync.runs.runs import Runs
+from shopsync.settings import PRODUCTS, Settings
+from shopsync.sources.hints import HintQueue
+from shopsync.sources.origin import Origin
+from shopsync.store.store import Store
+
+if TYPE_CHECKING:
+    from shopsync.pricing.inputs import ShopTables
+    from shopsync.pricing.rates import ExchangeRates
+    from shopsync.writer.shop import WritableShop
+    from shopsync.writer.upkeep import Upkeep
+    from shopsync.writer.writer import Writer
+
+
+class WrittenSite(NamedTuple):
+    """A WordPress site that shopsync writes to: a mirror, or the shop."""
+
+    writer: "Writer"
+    upkeep: "Upkeep"
+
+
+@dataclass
+class Parts:
+    """What a feature is given to work with.
+
+    `shop`, `tables` and `rates` are imported and opened when a feature first uses them, so that commands start quickly.
+    """
+
+    settings: Settings
+    store: Store
+    catalogue: Catalogue
+    runs: Runs
+    hints: HintQueue
+    origin: Origin
+    moves: MoveGuard
+    features: Features
+    # This has a worker look at once whether the job with the given name has work.
+    wake: Callable[[str], None]
+    # This runs an incremental scan, and waits for its end.
+    scan_source: Callable[[], Coroutine[Any, Any, None]]
+    # This compares our clock with the source's, so that `trusted_time` is up to date.
+    compare_clocks: Callable[[], Awaitable[None]]
+    # The sites that are written to, by name. Their runs can be undone.
+    sites: dict[str, WrittenSite] = field(default_factory=dict)
+    writes_to_shop: bool = False
+    _opened: AsyncExitStack = field(default_factory=AsyncExitStack)
+
+    @cached_property
+    def shop(self) -> "WritableShop":
+        """The shop, for writing. A feature that needs it must take it in its constructor."""
+        from shopsync.writer.shop import WritableShop
+
+        announce = partial(self.hints.add, PRODUCTS, is_own=True)
+        shop = WritableShop(self.settings, self.store, self.origin.source.addresses, announce)
+        self._opened.push_async_callback(shop.aclose)
+        self.sites[shop.writer.name], self.writes_to_shop = WrittenSite(shop.writer, shop.upkeep), True
+        return shop
+
+    @cached_property
+    def tables(self) -> "ShopTables":
+        """The shop's tables, for reading what records do not have, such as costs."""
+        tables = open_tables(self.settings)
+        self._opened.push_async_callback(tables.aclose)
+        return tables
+
+    @cached_property
+    def rates(self) -> "ExchangeRates":
+        from shopsync.pricing.rates import ExchangeRates
+
+        return ExchangeRates(self.settings, self.store, self.tables)
+
+    async def aclose(self) -> None:
+        """Close every feature, and then the parts that they have opened."""
+        for feature in self.features:
+            self._opened.push_async_callback(feature.aclose)
+        await self._opened.aclose()
+
+
+def open_tables(settings: Settings) -> "ShopTables":
+    """Open the shop's tables for reading, through its database or else its REST API. The caller closes them."""
+    if settings.required_shop.database_url:
+        from shopsync.pricing.inputs import DatabaseTables
+
+        return DatabaseTables(settings.required_shop)
+    from shopsync.pricing.rest_tables import RestTables
+
+    return RestTables(settings.required_shop)

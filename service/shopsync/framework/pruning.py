@@ -1,0 +1,29 @@
+"""What a feature is given when it is time to delete its old data from the store."""
+
+from sqlalchemy import ColumnElement, Table
+
+from shopsync.runs.run import RunState
+from shopsync.settings.sections import Sync
+from shopsync.store.store import Store
+from shopsync.store.tables import runs
+
+DAY = 86400
+# This is a condition on the runs table: the run is active or held, so all that it has stored must stay.
+IS_OPEN = runs.c.state.in_([RunState.QUEUED.value, RunState.RUNNING.value, RunState.HELD.value])
+
+
+class Pruning:
+    """One run of the retention job: the times before which data is old, and a way to delete it."""
+
+    def __init__(self, store: Store, sync: Sync, now: float) -> None:
+        self._store = store
+        # Use this in place of the clock, which may have leapt ahead.
+        self.now = now
+        self.undo_from = now - sync.undo_days * DAY
+        self.history_from = now - sync.history_days * DAY
+
+    async def delete(self, table: Table, *where: ColumnElement[bool]) -> None:
+        """Delete rows in a transaction of their own, and then let other writers have their turn."""
+        async with self._store.write() as connection:
+            await connection.execute(table.delete().where(*where))
+        await self._store.yield_to_other_writers()

@@ -1,0 +1,77 @@
+"""Explains how a product's prices are worked out, stage by stage, for `shopsync price`."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Protocol
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from shopsync.catalogue.scope import Label
+from shopsync.core.errors import UnreadableError
+from shopsync.pricing.inputs import PricingInput, PricingInputReader, ShopTables, read_options
+from shopsync.pricing.pipeline import NoPriceError, Quote
+
+_SHOWN = Decimal("1e-6")
+
+
+class PriceBreakdown(Struct):
+    """How one price of a product or variation was worked out, or why it has none."""
+
+    id: int
+    # "repricing", "repricing, sale price" or a marketplace's name.
+    purpose: str
+    currency: str
+    # The value after each stage.
+    stages: dict[str, Decimal]
+    # Why there is no price.
+    skipped: str | None = None
+
+
+class Explainer(Protocol):
+    """Something that prices products by these meta keys and labels, and can show how."""
+
+    keys: list[str]
+    labels: set[Label]
+
+    def explain(self, item: PricingInput, product: PricingInput, /) -> Iterable[Quote]:
+        """Return the quote for the item's regular price, and then that for any sale price."""
+
+
+async def break_down(
+    tables: ShopTables, ids: list[int], explainer: Explainer, purpose: str, currency: str | None = None
+) -> list[PriceBreakdown]:
+    """Return a breakdown of each price that these IDs would get. A variable product's ID stands for its variations.
+
+    With no `currency`, the prices are in the shop's.
+    """
+    currency = currency or (await read_options(tables)).currency
+    return [
+        breakdown
+        async for page in PricingInputReader(tables, explainer.keys, explainer.labels).pages(ids)
+        for product in page
+        for item in (product, *product.variations)
+        if item.id in ids or product.id in ids
+        for breakdown in _work_out(explainer, item, product, purpose, currency)
+    ]
+
+
+def _work_out(
+    explainer: Explainer, item: PricingInput, product: PricingInput, purpose: str, currency: str
+) -> list[PriceBreakdown]:
+    """Return a breakdown of the regular price and of any sale price, or one that says why there is no price."""
+    try:
+        quotes = zip((purpose, f"{purpose}, sale price"), explainer.explain(item, product), strict=False)
+        return [PriceBreakdown(item.id, one, currency, _stages(quote)) for one, quote in quotes]
+    except (NoPriceError, UnreadableError) as error:
+        return [PriceBreakdown(item.id, purpose, currency, {}, str(error))]
+
+
+def _stages(quote: Quote) -> dict[str, Decimal]:
+    """Return a quote's value after each stage, rounded to six decimals if it has more."""
+    stages = asdict(quote)
+    if offers := stages.pop("offers"):
+        stages |= {"auto_accept": offers.accept, "auto_reject": offers.reject}
+    return {
+        name: value if value.quantize(_SHOWN) == value else value.quantize(_SHOWN) for name, value in stages.items()
+    }

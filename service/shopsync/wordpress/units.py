@@ -5,6 +5,8 @@ from decimal import Context, Decimal
 from functools import lru_cache
 from typing import NamedTuple, Self
 
+from msgspec import Struct
+
 CURRENCY, TAXES, PRICES_INCLUDE_TAX = "woocommerce_currency", "woocommerce_calc_taxes", "woocommerce_prices_include_tax"
 WEIGHT_UNIT, DIMENSION_UNIT = "woocommerce_weight_unit", "woocommerce_dimension_unit"
 UNIT_OPTIONS = (CURRENCY, TAXES, PRICES_INCLUDE_TAX, WEIGHT_UNIT, DIMENSION_UNIT)
@@ -48,6 +50,20 @@ class Units(NamedTuple):
     def adds_tax(self) -> bool:
         """Whether the customer pays tax on top of the stored prices."""
         return bool(self.taxes_enabled and not self.prices_include_tax)
+
+
+class PriceBasis(Struct, frozen=True):
+    """What the prices on a site or a marketplace mean: their currency, and whether tax comes on top.
+
+    None means that this is not known, as for a marketplace's prices that are made from costs.
+    """
+
+    currency: str | None = None
+    adds_tax: bool | None = None
+
+    @classmethod
+    def of(cls, units: Units) -> Self:
+        return cls(units.currency, units.adds_tax)
 
 
 # This stands for a source that was asked for its settings and did not tell them.

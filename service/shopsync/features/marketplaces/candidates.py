@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from shopsync.core.errors import UnreadableError
 from shopsync.features.marketplaces.channel import Channel
-from shopsync.features.marketplaces.price_basis import PriceBasis
 from shopsync.features.marketplaces.stored_listings import LONGEST_KEY
 from shopsync.pricing.inputs import PricingInput, ShopOptions
 from shopsync.pricing.money import Money, stored_amount
@@ -19,6 +18,7 @@ from shopsync.wordpress.clues import clues_of
 from shopsync.wordpress.price_tag import PRICE_KEYS, PriceTag
 from shopsync.wordpress.products import YES
 from shopsync.wordpress.quantities import read_quantity
+from shopsync.wordpress.units import PriceBasis
 
 _NOT_SOLD = ("grouped", "external")
 # Counts are cut to this, so that a mistyped stock still fits in the 64 bits that it is stored in.
@@ -59,17 +59,23 @@ class Appraiser:
     """Builds the candidates of one pass, pricing each by the marketplace's rules."""
 
     def __init__(
-        self, pricing: Pricing, channel: Channel, options: ShopOptions, money: Money, basis: PriceBasis
+        self,
+        pricing: Pricing,
+        channel: Channel,
+        options: ShopOptions,
+        money: Money,
+        basis: PriceBasis,
+        basis_fault: str,
     ) -> None:
         self._settings = settings = channel.settings
         self._site = options.site
         self._now = time.time()
         self._cost_key = pricing.cost_key if settings.price.base == "cost" else None
         self.basis = basis
-        self._converts_vat = not self._cost_key and basis.is_net != options.has_net_prices and not basis.fault
+        self._converts_vat = not self._cost_key and basis.adds_tax != options.has_net_prices and not basis_fault
         base_currency = pricing.source_currency if self._cost_key else None
         self.pricer = Pricer(pricing, settings.price, money, base_currency, settings.currency)
-        self.pricer.no_price_reason = basis.fault or self.pricer.no_price_reason
+        self.pricer.no_price_reason = basis_fault or self.pricer.no_price_reason
         self._selector = Selector(settings)
         self.labels = self.pricer.labels | self._selector.labels
         self.keys = [*_KEYS, *self.pricer.keys, *([self._cost_key] if self._cost_key else PRICE_KEYS)]
@@ -157,7 +163,7 @@ class Appraiser:
         if not (base and self._converts_vat):
             return base
         price, with_vat = stored_amount(base, "price"), 100 + Decimal(self._vat_percent(goods, product))
-        return f"{round(price * 100 / with_vat, _NET_DIGITS) if self.basis.is_net else price * with_vat / 100:f}"
+        return f"{round(price * 100 / with_vat, _NET_DIGITS) if self.basis.adds_tax else price * with_vat / 100:f}"
 
     def _current_price(self, goods: PricingInput, *, with_sale: bool) -> str:
         """Returns what the shop charges, except that a sale starts and ends on time even if WP-Cron is late."""

@@ -14,10 +14,10 @@ from shopsync.core.errors import SettingsError, ShopsyncError
 from shopsync.features.marketplaces import adapters
 from shopsync.features.marketplaces.client import RateLimitedClient
 from shopsync.features.marketplaces.listing import ListingState
-from shopsync.features.marketplaces.price_basis import PriceBasis
 from shopsync.settings.loading import plain_message
 from shopsync.settings.marketplaces import Marketplace
 from shopsync.store.store import Store
+from shopsync.wordpress.units import PriceBasis
 
 Account = TypeVar("Account", bound=BaseModel)
 

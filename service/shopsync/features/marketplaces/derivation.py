@@ -32,7 +32,6 @@ from shopsync.runs.run import Difference
 from shopsync.settings.pricing import Floor
 from shopsync.writer.journal import FieldEdit, Revision
 
-NO_LISTING = "it has no listing"
 _HELD_FIELDS = {Harm.REMOVAL: ON_SALE | QUANTITY, Harm.PRICE: PRICE | OFFERS}
 
 
@@ -131,6 +130,8 @@ class Derivation:
         # Copies of the listings that are to be stored anew.
         self.changed: StatesByRef = {}
         self.troubles: list[ListingTrouble] = []
+        # These are the troubles that only say that a product has no listing.
+        self.unlisted: set[ListingTrouble] = set()
         # By post ID, the listings that the gate must know of.
         self._updates: defaultdict[int, list[ListingState]] = defaultdict(list)
         # The IDs of the posts whose listings were derived, whether or not they changed.
@@ -203,11 +204,15 @@ class Derivation:
         if candidate is product or (
             product.post_id not in links.of and any(one.post_id in links.of for one in variations)
         ):
-            reason = links.faults.get(candidate.post_id) or NO_LISTING + ("" if candidate.sku else ", and no SKU")
+            reason = links.faults.get(candidate.post_id) or "it has no listing" + (
+                "" if candidate.sku else ", and no SKU"
+            )
             reason += (
                 f"; {shown(candidate.item_id)} is none of the seller's fixed-price items" if candidate.item_id else ""
             )
-            self.troubles.append(ListingTrouble(candidate.post_id, candidate.sku, None, reason))
+            self.troubles.append(trouble := ListingTrouble(candidate.post_id, candidate.sku, None, reason))
+            if not links.faults.get(candidate.post_id):
+                self.unlisted.add(trouble)
 
     def _derive_listing(self, candidate: ListingCandidate, state: ListingState, quantity: int | None) -> None:
         """Sets the wanted values of a linked listing from its product, and reports what keeps it out of step."""

@@ -17,7 +17,7 @@ from shopsync.features.marketplaces.deriver import Deriver
 from shopsync.features.marketplaces.facts import CHECK, FORCE, SAVED_STATE_PREFIX, MarketplaceFacts
 from shopsync.features.marketplaces.late_calls import LateCalls
 from shopsync.features.marketplaces.listing import EVERY_FIELD, ListingState, names_of
-from shopsync.features.marketplaces.price_basis import PriceBasis, price_basis
+from shopsync.features.marketplaces.price_basis import price_basis
 from shopsync.features.marketplaces.sender import Sender
 from shopsync.features.marketplaces.stored_listings import AT_ONCE, StoredListings
 from shopsync.features.marketplaces.survey import ListingSurvey
@@ -36,6 +36,7 @@ from shopsync.store.findings import Finding, replace_findings
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
 from shopsync.store.tables import collections, entries, runs
+from shopsync.wordpress.units import PriceBasis
 from shopsync.writer import journal
 
 _FIRST_RETRY_SECONDS = 5
@@ -186,8 +187,8 @@ class MarketplaceJob:
 
     async def appraiser(self) -> Appraiser:
         options = await read_options(self._tables)
-        basis = price_basis(self._own, options, await self.facts.load(), needs_vat=self.channel.needs_vat)
-        return Appraiser(self._settings.pricing, self.channel, options, await self._rates.money(options), basis)
+        basis, fault = price_basis(self._own, options, await self.facts.load(), needs_vat=self.channel.needs_vat)
+        return Appraiser(self._settings.pricing, self.channel, options, await self._rates.money(options), basis, fault)
 
     async def _check(self, lease: Lease, facts: MarketplaceFacts) -> MarketplaceFacts:
         """Reads the channel's listings and corrects the stored ones. Only the first check's failure stops the run."""
@@ -220,7 +221,7 @@ class MarketplaceJob:
             rows = await self._store.rows(select(entries.c.record_id).where(later).limit(_MOST_BY_ID))
             ids = {row.record_id for row in rows} if len(rows) < _MOST_BY_ID else None
         deriver = await self._deriver(lists_everything=facts.lists_everything)
-        facts = replace(facts, currency=deriver.basis.currency, net_prices=deriver.basis.is_net)
+        facts = replace(facts, currency=deriver.basis.currency, net_prices=deriver.basis.adds_tax)
         with ListingSurvey(Screening(self.gate, lease, is_whole=ids is None), self.channel.carried) as survey:
             derivations = deriver.of_all(self.listings.pages()) if ids is None else deriver.of_some(ids)
             async for derivation in derivations:

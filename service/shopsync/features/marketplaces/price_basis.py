@@ -3,25 +3,19 @@
 They must not change unnoticed, since most channels are sent bare numbers.
 """
 
-from typing import NamedTuple
-
 from shopsync.features.marketplaces.facts import MarketplaceFacts
 from shopsync.pricing.inputs import ShopOptions
 from shopsync.settings.marketplaces import Marketplace
+from shopsync.wordpress.units import PriceBasis
 
 
-class PriceBasis(NamedTuple):
-    """What a channel's prices mean: their currency, and whether tax comes on top."""
+def price_basis(
+    settings: Marketplace, shop: ShopOptions, facts: MarketplaceFacts, *, needs_vat: bool
+) -> tuple[PriceBasis, str]:
+    """Returns the basis that the settings give, or else that of the channel's prices so far, or else the shop's.
 
-    currency: str
-    # Whether tax comes on top of the prices. None for prices made from costs, unless the settings say.
-    is_net: bool | None
-    # Why the shop's prices can't be brought to this basis. Empty if they can.
-    fault: str = ""
-
-
-def price_basis(settings: Marketplace, shop: ShopOptions, facts: MarketplaceFacts, *, needs_vat: bool) -> PriceBasis:
-    """Returns the basis that the settings give, or else that of the channel's prices so far, or else the shop's."""
+    With it comes the reason why the shop's prices can't be brought to that basis, which is empty if they can.
+    """
     fault = ""
     is_net = False if needs_vat else settings.net_prices
     if is_net is None and settings.price.base != "cost":
@@ -37,4 +31,4 @@ def price_basis(settings: Marketplace, shop: ShopOptions, facts: MarketplaceFact
             f"the shop's currency has changed from {currency} to {shop.currency}:"
             " set this marketplace's currency to the one that it sells in"
         )
-    return PriceBasis(currency, is_net, fault)
+    return PriceBasis(currency, is_net), fault

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from contextlib import ExitStack
 
-from shopsync.features.marketplaces.derivation import NO_LISTING, Derivation, ListingTrouble, Update
+from shopsync.features.marketplaces.derivation import Derivation, ListingTrouble, Update
 from shopsync.features.marketplaces.listing import ListingState
 from shopsync.runs.gate.limits import Harm, Size
 from shopsync.runs.gate.screening import Screening
@@ -55,7 +55,7 @@ class ListingSurvey(ExitStack):
         self.for_sale += derivation.for_sale
         self._strays += len(derivation.strays)
         for trouble in derivation.troubles:
-            if trouble.reason.startswith(NO_LISTING):
+            if trouble in derivation.unlisted:
                 self._unlisted.add(trouble)
             else:
                 self._stuck.add(trouble)

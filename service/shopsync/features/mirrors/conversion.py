@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 from shopsync.features.mirrors.record_changes import Record
 from shopsync.features.mirrors.refusals import (
-    MirrorPriceBasis,
     NumberRefusal,
     SiteSettings,
     knows_prices,
@@ -14,7 +13,7 @@ from shopsync.features.mirrors.refusals import (
 from shopsync.settings.sites import MirrorSettings
 from shopsync.wordpress.price_tag import TAG_KEYS
 from shopsync.wordpress.records import Product
-from shopsync.wordpress.units import Units, converted, is_convertible
+from shopsync.wordpress.units import PriceBasis, Units, converted, is_convertible
 from shopsync.writer.applying import apply_changes
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import PostChange
@@ -38,7 +37,7 @@ class Conversion:
         mirror: MirrorSettings,
         records: Iterable[Record],
         source_units: Units | None,
-        priced_in: MirrorPriceBasis,
+        priced_in: PriceBasis,
     ) -> None:
         """`source_units` are used for records that were stored before records carried their own units."""
         # The currency and tax basis of the mirror's prices: before this portion, and after what has been planned so
@@ -84,14 +83,20 @@ class Conversion:
     async def _check_products(
         self, batch: Batch, changes: Sequence[PostChange], posts: Sequence[SitePost | None]
     ) -> list[tuple[SitePost, Units, NumberRefusal | None]]:
-        """Returns each product's post with the units of its record and its refusal, if any, and notes the refusals."""
+        """Returns each product's post with the units of its record and its refusal, if any.
+
+        It also updates `refusals`, and `priced_in` once a record's prices have the mirror's own basis.
+        """
         if not self._products:
             return []
         site, checked = await SiteSettings.read(batch.sql, batch.site.units), []
+        site_basis = PriceBasis.of(site.units)
         for change, post in zip(changes, posts, strict=True):
             if post and change.source_key and (product := self._products.get(change.source_key.value)):
                 units, refusal = self._units_and_refusal(product, site)
                 self.refusals[product.id] = refusal
+                if knows_prices(units) and PriceBasis.of(units) == site_basis:
+                    self.priced_in = site_basis
                 if change.id and refusal and refusal.refuses_prices and change.source_key.key not in post.stored_meta:
                     # The prices that an older sync gave it may well be right.
                     batch.refuse(post, f"post {post.id} is not adopted while its prices are refused")
@@ -106,8 +111,6 @@ class Conversion:
         if (key := (stated, site, classes)) not in self._known_answers:
             units = with_assumptions(stated, self._mirror.assume)
             self._known_answers[key] = units, refusal_of(units, site, classes, self._table, self.was_priced_in)
-            if knows_prices(units) and MirrorPriceBasis.of(units) == MirrorPriceBasis.of(site.units):
-                self.priced_in = MirrorPriceBasis.of(units)
         return self._known_answers[key]
 
     def _tax_class(self, slug: str) -> str:

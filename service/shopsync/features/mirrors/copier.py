@@ -22,7 +22,6 @@ from shopsync.features.mirrors.images import MirrorImages
 from shopsync.features.mirrors.links import LinkFinder
 from shopsync.features.mirrors.loading import Loader, Portion
 from shopsync.features.mirrors.record_changes import MirrorChangeBuilder, SourceMetaKeys, images_of, related_ids
-from shopsync.features.mirrors.refusals import MirrorPriceBasis
 from shopsync.features.mirrors.registry import RegisteredTypes
 from shopsync.features.mirrors.revisits import NEW_TERMS, Revisit, Revisits
 from shopsync.features.mirrors.side_effects import SideEffects
@@ -38,7 +37,7 @@ from shopsync.sources.source import Source
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
 from shopsync.wordpress.records import Product
-from shopsync.wordpress.units import Units
+from shopsync.wordpress.units import PriceBasis, Units
 from shopsync.writer.changes import (
     KEEPS_SLUG,
     WITHDRAWN,
@@ -109,7 +108,7 @@ class Copier:
         self._gated_writer = GatedWriter(
             writer, self.gates, self._side_effects, self._unsellable, collection, self.post_type, self.source_meta_key
         )
-        self._priced_in = SavedState(store, f"mirror_prices:{writer.name}", MirrorPriceBasis())
+        self._priced_in = SavedState(store, f"mirror_prices:{writer.name}", PriceBasis())
         # The languages of the records that this process has copied.
         self.languages: set[str] = set()
         self._memories: WeakKeyDictionary[Lease, _RunMemory] = WeakKeyDictionary()

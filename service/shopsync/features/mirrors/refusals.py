@@ -3,12 +3,11 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from msgspec import Struct
 from sqlalchemy.exc import DBAPIError
 
 from shopsync.settings.sites import Assumptions
 from shopsync.store.site_dialect import is_denied, is_missing_table
-from shopsync.wordpress.units import Units, is_convertible
+from shopsync.wordpress.units import PriceBasis, Units, is_convertible
 from shopsync.writer.sql import SiteSql
 
 # Every site has these tax classes without a row for them: the standard class, and "parent", by which a variation uses
@@ -35,17 +34,6 @@ class SiteSettings(NamedTuple):
             if is_denied(error) or is_missing_table(error):
                 return cls(units, None)
             raise
-
-
-class MirrorPriceBasis(Struct, frozen=True):
-    """What a site's prices mean: their currency, and whether tax comes on top."""
-
-    currency: str | None = None
-    adds_tax: bool | None = None
-
-    @classmethod
-    def of(cls, units: Units) -> "MirrorPriceBasis":
-        return cls(units.currency, units.adds_tax)
 
 
 class NumberRefusal(NamedTuple):
@@ -78,7 +66,7 @@ def knows_prices(units: Units) -> bool:
 
 
 def refusal_of(
-    shop: Units, site: SiteSettings, tax_classes: Collection[str], table: str, priced_in: MirrorPriceBasis | None = None
+    shop: Units, site: SiteSettings, tax_classes: Collection[str], table: str, priced_in: PriceBasis | None = None
 ) -> NumberRefusal | None:
     """Returns why a product's numbers can't be written to the mirror as they are, or None if they can.
 
@@ -90,7 +78,7 @@ def refusal_of(
     removed.
     """
     if cause := _currency_fault(shop, site.units) or _tax_basis_fault(shop, site.units, tax_classes, table):
-        if priced_in == MirrorPriceBasis.of(site.units):
+        if priced_in == PriceBasis.of(site.units):
             return NumberRefusal(
                 f"prices are refused: {cause}. Until then the mirror keeps its old ones", refuses_prices=True
             )

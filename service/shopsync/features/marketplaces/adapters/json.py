@@ -94,7 +94,7 @@ class Adapter(Channel):
             cursors.add(cursor)
 
     async def send(self, lane: Lane, changes: Sequence[ListingChange]) -> Outcomes:
-        basis = {"currency": self.basis.currency, "net_prices": self.basis.is_net}
+        basis = {"currency": self.basis.currency, "net_prices": self.basis.adds_tax}
         reply = await self._post(self.settings.url or "", basis | {"listings": list(map(_entry, changes))})
         if reply.status in (400, 413, 422):
             raise RejectedError(shown(reply.body) or f"status {reply.status}")

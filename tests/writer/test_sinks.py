@@ -1,5 +1,7 @@
 """What differs between the two sinks, and that the REST sink serves any site and any job."""
 
+import json
+import time
 from contextlib import aclosing
 from datetime import UTC
 
@@ -8,13 +10,15 @@ import pytest
 from shopsync.runs.job import Job
 from shopsync.settings.sections import RestSite
 from shopsync.wordpress.saved_values import is_same_value
-from shopsync.writer.changes import Fate, PostChange, SourceKey
+from shopsync.writer.changes import BADGE, Fate, PostChange, SourceKey
+from shopsync.writer.follow_ups import FollowUpKind
 from shopsync.writer.rest.sink import RestSink
 from shopsync.writer.undo import Undo
 from shopsync.writer.upkeep import Upkeep
 from shopsync.writer.writer import Writer
 from tests.support.batch_shop import BatchShop
 from tests.support.site import write
+from tests.support.web import json_reply
 
 
 @pytest.mark.parametrize("edited", ["Salt & Pepper ", "Salt &amp; Pepper"])
@@ -108,3 +112,32 @@ async def test_the_rest_sink_writes_another_site_by_source_keys_with_dry_runs_an
     assert [one.fate for one in await outlet.write(copy_of("7", regular_price="11"))] == [Fate.UNCHANGED]
     await outlet.undo(change)
     assert outlet.api.products[created.post_id]["regular_price"] == "10"
+
+
+@pytest.mark.parametrize("patience", [100, 1], ids=["answered", "unanswered"])
+async def test_a_badge_is_taken_off_when_its_sale_ends_even_if_the_answer_was_lost(outlet, patience, monkeypatch):
+    outlet.api.patience, ends = patience, int(time.time()) + 1000
+    sale = {"regular_price": "70", "sale_price": "65", "sale_to": ends}
+    await outlet.write(*(PostChange(id=id_, values=sale, meta={BADGE: "1"}) for id_ in (15, 16)))
+    monkeypatch.setattr(time, "time", lambda: ends + 2)
+    due = await outlet.writer.follow_ups.newest_due(FollowUpKind.SALE)
+    assert {post_id for follow_up in due for post_id in follow_up.details} == {15, 16}
+
+
+async def test_undo_compares_a_variations_own_description_and_not_the_rendered_one(outlet):
+    variation = outlet.api.variations[113]
+    variation["description"], outlet.api.products[112]["variations"] = "Old", [113]
+
+    def answer(request):
+        if request.path.endswith("products/112/variations/batch"):
+            variation.update(*json.loads(request.body)["update"])
+            return json_reply({"update": [variation]})
+        if request.path.endswith("wc/v3/variations") and request.query.get("include") == "113":
+            return json_reply([variation | {"description": f"<p>{variation['description']}</p>"}], **{"X-WP-Total": 1})
+        return None
+
+    outlet.api.interfere = answer
+    await outlet.write(PostChange(id=113, values={"description": "New"}))
+    assert variation["description"] == "New"
+    await outlet.undo(outlet.last_run)
+    assert (variation["description"], outlet.last_run.progress.skips) == ("Old", [])

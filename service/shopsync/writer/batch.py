@@ -1,6 +1,7 @@
 """One transaction's view of a site: its options, and the posts and terms that are being changed."""
 
 import time
+from collections import defaultdict
 from datetime import UTC, datetime
 
 from shopsync.wordpress import php
@@ -47,8 +48,11 @@ class Batch:
         self.successors: dict[SitePost, SitePost] = {}
         # This has the earlier settings of each global attribute that the batch edits, or None for one that it adds.
         self.former_attributes: dict[str, GlobalAttribute | None] = {}
-        # If this is set, the journal gets the values of new posts too.
+        # If this is set, a dry run's journal gets the values of new posts too.
         self.details_new_posts = False
+        # A plan notes here the fields that it has compared to decide what to change. A sink whose copy of those may be
+        # inexact then reads them, and has the batch planned again.
+        self.compared: defaultdict[SitePost, set[str]] = defaultdict(set)
         self.default_category: SiteTerm | None = None
         # These are the meta keys of the source keys in use: of the changes, and of the variations within them.
         self.source_meta_keys: set[str] = set()

@@ -11,6 +11,7 @@ from shopsync.wordpress.price_tag import SALE_DATE_KEYS, PriceTag
 from shopsync.wordpress.site import OPTIONS, Site
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import OWN_PREFIX
+from shopsync.writer.follow_ups import FollowUp, FollowUpKind
 from shopsync.writer.posts import SitePost
 from shopsync.writer.rules import RULE_KEYS
 from shopsync.writer.schema import ACTION_COLUMNS
@@ -25,27 +26,36 @@ _SCHEDULE = (
 )
 
 
-async def schedule_sales(batch: Batch, changed: Iterable[SitePost]) -> dict[int, list[int]]:
-    """Replaces WooCommerce's scheduled actions for the posts whose sale dates have changed.
+def changes_sale(post: SitePost) -> bool:
+    """Whether the post has or had sale dates, and the batch changes those or its sale price."""
+    has_dates = post.is_merchandise and not _DATE_KEYS.isdisjoint(post.meta)
+    return has_dates and any(map(post.changes, (*SALE_DATE_KEYS, "_sale_price")))
 
-    Returns, for each coming sale boundary, the IDs of the posts whose `_price` must then be worked out again.
-    """
+
+def sale_follow_ups(batch: Batch, posts: Iterable[SitePost]) -> list[FollowUp]:
+    """Returns a follow-up for each coming moment at which the sale of some of these posts starts or ends."""
     moments = defaultdict(list)
+    for post in posts:
+        with suppress(UnreadableError):
+            for boundary in PriceTag.read(post.meta, batch.site).boundaries:
+                if boundary > batch.seconds:
+                    moments[boundary].append(post.id)
+    return [FollowUp(FollowUpKind.SALE, ids, moment) for moment, ids in moments.items()]
+
+
+async def schedule_sales(batch: Batch, posts: Iterable[SitePost]) -> None:
+    """Replaces WooCommerce's scheduled actions for those of the posts whose sale dates have changed."""
     actions, outdated = [], []
-    for post in changed:
-        if _DATE_KEYS.isdisjoint(post.meta) or not post.is_merchandise:
+    for post in posts:
+        if not any(map(post.changes, SALE_DATE_KEYS)):
             continue
-        is_moved = any(map(post.changes, SALE_DATE_KEYS))
-        outdated += [_arguments(post)] if is_moved else []
+        outdated.append(_arguments(post))
         try:
             tag = PriceTag.read(post.meta, batch.site)
         except UnreadableError:
             continue
-        for boundary in tag.boundaries:
-            if boundary > batch.seconds and (is_moved or post.changes("_sale_price")):
-                moments[boundary].append(post.id)
         for hook, moment in zip(_HOOKS, (tag.starts, tag.ends), strict=True):
-            if moment and moment > batch.seconds and is_moved:
+            if moment and moment > batch.seconds:
                 local, gmt = batch.local_and_gmt(datetime.fromtimestamp(moment, UTC))
                 actions.append((hook, "pending", gmt, local, _arguments(post), _SCHEDULE.format(moment)))
     pending = "SELECT action_id FROM {actionscheduler_actions} WHERE status = 'pending' AND hook IN (?, ?) AND args IN"
@@ -54,7 +64,6 @@ async def schedule_sales(batch: Batch, changed: Iterable[SitePost]) -> dict[int,
     if actions:
         group = await _group(batch)
         await batch.sql.insert("actionscheduler_actions", ACTION_COLUMNS, [(*action, group) for action in actions])
-    return moments
 
 
 async def coming_sale_boundaries(sql: SiteSql) -> dict[int, set[int]]:

@@ -19,7 +19,7 @@ from shopsync.writer.lookups import LookupRows
 from shopsync.writer.option_slugs import follow_new_slugs
 from shopsync.writer.planner import BATCH_SIZE, Draft, Item, Planner, RedoBatchError
 from shopsync.writer.posts import SitePost
-from shopsync.writer.sales import schedule_sales
+from shopsync.writer.sales import changes_sale, sale_follow_ups, schedule_sales
 from shopsync.writer.saving import create_posts, save_posts
 from shopsync.writer.sql import ConflictError
 from shopsync.writer.target import Target
@@ -107,8 +107,9 @@ class SqlSink:
 
         `rewritten` has the IDs of the posts whose rows were changed without loading them.
         """
-        terms, sales = batch.terms.changed, await schedule_sales(batch, touched)
-        follow_ups = [FollowUp(FollowUpKind.SALE, ids, moment) for moment, ids in sales.items()]
+        terms, new_sales = batch.terms.changed, list(filter(changes_sale, touched))
+        await schedule_sales(batch, new_sales)
+        follow_ups = sale_follow_ups(batch, new_sales)
         if links := links_to_recount(touched, terms) | await batch.terms.former_parents():
             follow_ups.append(FollowUp(FollowUpKind.RECOUNT, links))
         stale = await drop_caches(batch, touched, terms)

@@ -182,6 +182,7 @@ class _Restoration:
         if not post or any(post.meta.get(key) != value for key, value in revision.marks.items()):
             return None
         if not revision.is_new:
+            batch.compared[post].update(edit.name for edit in revision.edits)
             self._kept[post.id] = _restore_post(post, revision, terms, self._sink)
             _restore_override(batch, post, revision, self._noted_at)
         elif not (post.parent and post.head.id in self._new_products):  # Variations go with their new product.

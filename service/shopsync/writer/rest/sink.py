@@ -18,7 +18,6 @@ from shopsync.wordpress.rest.api import Json
 from shopsync.writer import journal
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import BADGE, Fate, WriteResult
-from shopsync.writer.follow_ups import FollowUp, FollowUpKind
 from shopsync.writer.gtins import KnownGtins
 from shopsync.writer.planner import Draft, Item, Planner
 from shopsync.writer.posts import SitePost
@@ -29,7 +28,7 @@ from shopsync.writer.rest.sending import MAX_MEMBERS, send_links, send_posts, se
 from shopsync.writer.rest.shadow import Shadow
 from shopsync.writer.rest.site_lock import SiteLock
 from shopsync.writer.rest.variations import needing_own_values, read_own_values
-from shopsync.writer.sales import schedule_sales
+from shopsync.writer.sales import changes_sale, sale_follow_ups
 
 FIRST_SIZE, LARGEST_SIZE = 20, 50
 SETTLING_SECONDS = 3.0
@@ -47,7 +46,6 @@ class _Requests(NamedTuple):
     draft: Draft
     bodies: dict[SitePost, Json]
     relinked: set[SitePost]
-    sales: dict[int, list[int]]
 
 
 class _UnreadError(Exception):
@@ -160,7 +158,7 @@ class RestSink:
 
     async def _foresee(self, planner: Planner[Item], items: list[Item]) -> list[WriteResult]:
         """Returns what sending one batch would do, and sends no post. A dry run's journal is made here."""
-        draft, bodies, relinked, _ = await self._requests_after_terms(planner, items)
+        draft, bodies, relinked = await self._requests_after_terms(planner, items)
         revisions = draft.revisions(bodies)
         if planner.is_dry and (noted := [*draft.term_revisions(), *revisions.values()]):
             await planner.commit(draft, noted)
@@ -168,7 +166,7 @@ class RestSink:
 
     async def _send(self, planner: Planner[Item], unanswered: dict[int, Fate], items: list[Item]) -> list[WriteResult]:
         """Works one batch out again, sends its requests, and has its journal and follow-ups committed."""
-        draft, differing, relinked, sales = await self._requests_after_terms(planner, items)
+        draft, differing, relinked = await self._requests_after_terms(planner, items)
         bodies = {post: body for post, body in differing.items() if not goes_with_its_type(post)}
         deleted = [post for post in differing if post not in bodies and not post.is_new]
         new = {post.id: post for post in bodies if post.is_new}
@@ -186,11 +184,9 @@ class RestSink:
         touched = {*written, *lost} - refusals.keys()
         keys = draft.batch.source_meta_keys
         created = [journal.creation_of(post, keys) for post in touched if post.is_new or lost.get(post) is Fate.CREATED]
-        # The site starts and ends its own sales, but only we take a badge off.
-        follow_ups = [
-            FollowUp(FollowUpKind.SALE, [new[id_].id if id_ in new else id_ for id_ in ids], at)
-            for at, ids in sales.items()
-        ]
+        # The site starts and ends its own sales, but only we move a badge. A lost request may have set its dates.
+        badged = [post for post in touched if post.meta.get(BADGE) and (changes_sale(post) or post in lost)]
+        follow_ups = sale_follow_ups(draft.batch, badged)
         await planner.commit(draft, created, [post for post in written if post.is_new], touched, follow_ups)
         self._fresh[planner.lease] -= {post.id for post in written}
         if new:
@@ -236,9 +232,8 @@ class RestSink:
             try:
                 async with planner.draft(items, KnownGtins(), is_dry=True, check_loaded=check_loaded) as draft:
                     bodies = await self._bodies(draft.batch)
-                    if not (inexact := needing_own_values(items, draft.targets, bodies) - exact):
-                        sales = await schedule_sales(draft.batch, [post for post in bodies if post.meta.get(BADGE)])
-                        return _Requests(draft, bodies, await draft.batch.translations.link_posts(), sales)
+                    if not (inexact := needing_own_values(draft.batch, bodies) - exact):
+                        return _Requests(draft, bodies, await draft.batch.translations.link_posts())
             except _UnreadError as unread:
                 fresh |= await self.target.read_products(unread.ids)
                 exact.clear()

@@ -5,7 +5,7 @@ variation has none. Only a request for that one variation, as a product, gives i
 when one of those values is about to change.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from more_itertools import chunked
 
@@ -13,7 +13,7 @@ from shopsync.core.tasks import all_of
 from shopsync.wordpress import php
 from shopsync.wordpress.rest.api import Json
 from shopsync.wordpress.rest.products import PRODUCTS
-from shopsync.writer.journal import Revision
+from shopsync.writer.batch import Batch
 from shopsync.writer.posts import SitePost
 from shopsync.writer.rest.shadow import Shadow
 
@@ -23,12 +23,9 @@ _AS_STORED = ("_variation_description", "_weight", "_length", "_width", "_height
 _READ_AT_ONCE = 4
 
 
-def needing_own_values(
-    items: Sequence[object], targets: Sequence[SitePost | None], bodies: Mapping[SitePost, Json]
-) -> set[int]:
+def needing_own_values(batch: Batch, bodies: Mapping[SitePost, Json]) -> set[int]:
     """Returns the IDs of the existing variations whose own values the plan or these requests depend on."""
-    undone = ((post, one) for post, one in zip(targets, items, strict=True) if post and isinstance(one, Revision))
-    found = [post for post, one in undone if post.parent and any(edit.name in _AS_STORED for edit in one.edits)]
+    found = [post for post, names in batch.compared.items() if post.parent and not names.isdisjoint(_AS_STORED)]
     for post, body in bodies.items():
         changes_inherited = any(name in body for name in _INHERITED)
         if post.parent and (changes_inherited or "description" in body):

@@ -140,7 +140,7 @@ class RowPlan:
         for row in rows:
             try:
                 # Another import, or this one before a crash, may have created it since the file was read.
-                post_id = row.post_id or self._index.match(row.identity, row.language).post_id
+                post_id = row.post_id or self._survey.matcher.match(row.identity, row.language).post_id
                 parent_id = self._index.referred_to(row.parent, row.language) if row.parent and not post_id else 0
                 found.append((row, post_id, parent_id))
             except BadRowError as error:
@@ -164,7 +164,7 @@ class RowPlan:
 
         If the shop has several in one language, none of them counts.
         """
-        known = [self._index.translations(planned.row.identity) for planned in planned_rows]
+        known = [self._survey.matcher.translations(planned.row.identity) for planned in planned_rows]
         await batch.posts.load([ids[0] for found in known for ids in found.values() if len(ids) == 1])
         alongside: defaultdict[tuple[int | None, str, str], dict[str, SitePost]] = defaultdict(dict)
         for planned in planned_rows:

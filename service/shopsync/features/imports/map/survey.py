@@ -17,6 +17,7 @@ from shopsync.features.imports.map.contradictions import AmbiguityError
 from shopsync.features.imports.map.index import FILE_ID, Code, ProductIndex
 from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.layout import PROMOTION, Cells, Fields, Identity, Layout, Mapper
+from shopsync.features.imports.map.matching import ProductMatcher, codes_of
 from shopsync.features.imports.map.rows import EMPTY, MISSING, Row, RowPages, encode
 from shopsync.features.imports.read.formats import open_sheet
 from shopsync.features.imports.read.records import FileRecord, checked_records
@@ -43,6 +44,7 @@ class FileSurvey:
         self._settings = settings
         self._layout = layout
         self._index = index
+        self.matcher = ProductMatcher(index, settings)
         self._image_id = image_id
         self._least_price = (
             (_LEAST_PRICE if settings.match else 0) if settings.min_price is None else settings.min_price
@@ -78,7 +80,7 @@ class FileSurvey:
             first = _first_records(records)
             _learn_decimal_mark(mapper, first)
             if not self._settings.match:
-                self._index.learn_whose_ids(_identities(mapper, first))
+                self.matcher.learn_whose_ids(_identities(mapper, first))
             merged = mapper.merged(cuts.watch(sheet, chain(first, records), mapper), self._find_product)
             for self.count, record in enumerate(merged, 1):
                 if self.is_cancelled:
@@ -129,15 +131,15 @@ class FileSurvey:
     def _languages_of(self, identity: Identity) -> list[str]:
         """Returns the languages to write a row in: the import's, or else each that the product has."""
         first = self._index.first_language
-        return list(self._settings.languages) or (first and sorted(self._index.translations(identity))) or [first]
+        return list(self._settings.languages) or (first and sorted(self.matcher.translations(identity))) or [first]
 
     def _find_product(self, identity: Identity) -> int:
-        matches = (self._index.match(identity, language) for language in self._languages_of(identity))
+        matches = (self.matcher.match(identity, language) for language in self._languages_of(identity))
         return next((match.post_id for match in matches if match.post_id), 0)
 
     def _add_row(self, row: Row, identity: Identity, mapper: Mapper, record: FileRecord) -> None:
         """Matches a row to its product, fills in its fields, and adds it to the right temporary file."""
-        row.post_id, key = self._index.match(identity, row.language)
+        row.post_id, key = self.matcher.match(identity, row.language)
         row.key = key or self._index.entries.get(row.post_id, _UNKNOWN).key
         self._seen.add(row.post_id)
         if row.post_id or self._settings.creates:
@@ -217,7 +219,7 @@ class FileSurvey:
         """Rejects a second row for the same product. If the two rows differ, the first is rejected as well."""
         assert row.line is not None
         own = row.number, row.line, zlib.crc32(encode((row.owned, row.at_creation, row.parent)))
-        codes = () if row.post_id else self._index.codes_of(identity) or [row.key]
+        codes = () if row.post_id else codes_of(identity) or [row.key]
         keys: list[int | tuple[Code, str]] = [(code, row.language) for code in codes]
         for key in keys or [row.post_id]:
             number, line, digest = self._first_rows.setdefault(key, own)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from more_itertools import chunked
 from msgspec import Struct, json
-from sqlalchemy import Select, select
+from sqlalchemy import BindParameter, Select, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.catalogue.readings import Reading, ReadingBatch, ReadingState
@@ -96,6 +96,14 @@ def select_missing(collection: str) -> Select[int]:
     return select(records.c.id).where(records.c.collection == collection, is_missing)
 
 
+def select_with_entries(collection: str | BindParameter[str], *columns: Any) -> Select[*tuple[Any, ...]]:
+    """Build the query for a collection's record IDs, each with these columns of its current entry on the feed."""
+    is_current = (entries.c.collection == records.c.collection) & (entries.c.change_number == records.c.change_number)
+    return (
+        select(records.c.id, *columns).join_from(records, entries, is_current).where(records.c.collection == collection)
+    )
+
+
 class CollectionEdit:
     """An open transaction on one collection, made by `Catalogue.edit`."""
 
@@ -143,10 +151,7 @@ class CollectionEdit:
 
     async def titles(self, ids: Iterable[int]) -> dict[int, str]:
         """Return the name or title of each of these records, which must be on the feed."""
-        is_its = (entries.c.collection == records.c.collection) & (entries.c.change_number == records.c.change_number)
-        query = (
-            select(records.c.id, entries.c.item).join(entries, is_its).where(records.c.collection == self._collection)
-        )
+        query = select_with_entries(self._collection, entries.c.item)
         found = {}
         for some in chunked(ids, _REMOVAL_BATCH):
             for record_id, item in await self.connection.execute(query.where(among(records.c.id, some))):
@@ -156,8 +161,8 @@ class CollectionEdit:
 
     async def remove_missing(self, ids: list[int], reason: str, read_by: str) -> None:
         """Take these records off the feed, and store them as absent for the given reason."""
-        for start in range(0, len(ids), _REMOVAL_BATCH):
-            stored = await self._stored(ids[start : start + _REMOVAL_BATCH])
+        for some in chunked(ids, _REMOVAL_BATCH):
+            stored = await self._stored(some)
             gone = [(Reading(id_, ReadingState.ABSENT, reason), before, None) for id_, before in stored.items()]
             await self._write(gone, read_by)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, select
 
 from shopsync.catalogue.cursor import Cursor
-from shopsync.catalogue.edit import removal_item
+from shopsync.catalogue.edit import removal_item, select_with_entries
 from shopsync.catalogue.scope import ScopeFilter
 from shopsync.core.errors import NotFoundError, UnavailableError, UsageError
 from shopsync.store.store import Store
@@ -32,11 +32,8 @@ _ENTRIES_AFTER = (
     .order_by(entries.c.change_number)
     .limit(bindparam("limit"))
 )
-_ITEM = select(entries.c.item, entries.c.is_removal).where(
-    records.c.collection == bindparam("collection"),
-    records.c.id == bindparam("id"),
-    entries.c.collection == records.c.collection,
-    entries.c.change_number == records.c.change_number,
+_ITEM = select_with_entries(bindparam("collection"), entries.c.item, entries.c.is_removal).where(
+    records.c.id == bindparam("id")
 )
 
 
@@ -89,7 +86,7 @@ class Feed:
 
     async def item(self, collection: str, record_id: int, rules: ScopeFilter | None = None) -> bytes:
         """Return one record's feed item as JSON, or raise if it is not on the feed for this reader."""
-        for item, is_removal in await self._store.rows(_ITEM, {"collection": collection, "id": record_id}):
+        for _, item, is_removal in await self._store.rows(_ITEM, {"collection": collection, "id": record_id}):
             if is_removal or (rules and not rules.admits(item)):
                 raise RemovedError(f"{record_id} has left {collection}")
             return bytes(item)
@@ -104,11 +101,8 @@ class Feed:
     async def _read(self, collection: str, cursor: Cursor, limit: int, rules: ScopeFilter | None) -> FeedPage:
         parameters = {"collection": collection, "after": cursor.change_number}
         async with self._store.read() as connection:
-            history, last_change, is_filled = (await connection.execute(_HISTORY_AT, parameters)).first() or (
-                None,
-                0,
-                False,
-            )
+            head = (await connection.execute(_HISTORY_AT, parameters)).first()
+            history, last_change, is_filled = head or (None, 0, False)
             if cursor.change_number and (history != cursor.history or last_change < cursor.change_number):
                 raise LostHistoryError("the store was reset or restored since this cursor: start over without one")
             if cursor.rules != (signature := rules.signature if rules else 0):

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple, Protocol
 
 from more_itertools import chunked
@@ -15,20 +16,19 @@ from shopsync.core.tasks import read_ahead
 from shopsync.settings import Shop
 from shopsync.store.dialect import exact
 from shopsync.store.shop_pool import ShopPool
-from shopsync.wordpress import php
 from shopsync.wordpress.ancestors import ancestor_ids
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.wordpress.loader import MetaKeys, PostLoader
+from shopsync.wordpress.products import HIDING_FLAGS, TERM_LISTS
 from shopsync.wordpress.rows import PostRow
 from shopsync.wordpress.site import OPTIONS, Site
 from shopsync.wordpress.sql import SiteReader
+from shopsync.wordpress.units import PRICE_DIGITS, price_digits
 
 _PAGE_SIZE = 2000
 # The event loop gets control after this many products, since a read ahead needs it several times for each statement.
 _PRODUCTS_PER_YIELD = 100
-_GROUPS = {"categories": "product_cat", "tags": "product_tag", "brands": "product_brand"}
-_HIDING = frozenset(("exclude-from-search", "exclude-from-catalog"))
-_DIGITS = "woocommerce_price_num_decimals"
+_TAXONOMIES = {name: taxonomy for taxonomy, name in TERM_LISTS.items()}
 _TRASHED = ("trash", "auto-draft")
 # A variation's title may lack its options, which its excerpt always has.
 _PRODUCT_NAMING, _VARIATION_NAMING = ("title", "slug", "date_gmt"), ("title", "slug", "date_gmt", "excerpt")
@@ -122,10 +122,9 @@ class DatabaseTables:
 async def read_options(tables: ShopTables) -> ShopOptions:
     await tables.refresh_options()
     async with tables.reading() as sql:
-        options = await sql.options((*OPTIONS, _DIGITS))
-    digits = abs(php.intval(options.get(_DIGITS, "2")))
+        options = await sql.options((*OPTIONS, PRICE_DIGITS))
     site = Site(options, {})
-    return ShopOptions(site, site.units.currency or "USD", digits, site.units.adds_tax)
+    return ShopOptions(site, site.units.currency or "USD", price_digits(options), site.units.adds_tax)
 
 
 class _Term(NamedTuple):
@@ -170,7 +169,7 @@ class PricingInputReader:
                     await asyncio.sleep(0)
 
     async def _load_terms(self, sql: SiteReader) -> None:
-        taxonomies = {group: _GROUPS.get(group) or group.removeprefix("terms.") for group, _ in self._labels}
+        taxonomies = {group: _TAXONOMIES.get(group) or group.removeprefix("terms.") for group, _ in self._labels}
         wanted = {*taxonomies.values(), "product_type", "product_visibility", LANGUAGE}
         terms = await PostLoader(sql).terms_among("tt.taxonomy", wanted)
         parents = {term.id: term.parent for term in terms}
@@ -187,7 +186,7 @@ class PricingInputReader:
             lineage = [term.id, *ancestor_ids(term.id, term.parent, parents.get)]
             labels = frozenset(label for one in lineage for label in named.get(one, ()))
             is_special_type = term.taxonomy == "product_type" and term.slug != "simple"
-            if labels or is_special_type or term.slug in _HIDING or term.taxonomy == LANGUAGE:
+            if labels or is_special_type or term.slug in HIDING_FLAGS or term.taxonomy == LANGUAGE:
                 self._terms[term.term_taxonomy_id] = _Term(term.taxonomy, term.slug, labels)
 
     def _traits_of(self, links: tuple[int, ...]) -> Traits:
@@ -195,7 +194,7 @@ class PricingInputReader:
         return Traits(
             min((term.slug for term in terms if term.taxonomy == "product_type"), default="simple"),
             frozenset(label for term in terms for label in term.labels),
-            _HIDING.issubset(term.slug for term in terms if term.taxonomy == "product_visibility"),
+            HIDING_FLAGS.issubset(term.slug for term in terms if term.taxonomy == "product_visibility"),
             any(term.taxonomy == LANGUAGE for term in terms),
         )
 
@@ -211,16 +210,15 @@ class PricingInputReader:
             variable = [row.id for row in linked if "variable" in products[row.id].traits.type]
             variations = _untrashed(await loader.variations(variable, _VARIATION_NAMING if self._with_naming else ()))
             await loader.add_meta(rows | variations, self._keys)
-        for id_ in sorted(variations):
-            row = variations[id_]
+        for row in sorted(variations.values(), key=attrgetter("id")):
             product = products[row.parent]
-            variation = PricingInput(id_, product.id, row.is_public and product.is_public, row.meta, [], product.traits)
-            product.variations.append(variation)
-            if self._with_naming:
-                variation.naming = _naming(row)
+            is_public = product.is_public and row.is_public
+            product.variations.append(PricingInput(row.id, product.id, is_public, row.meta, [], product.traits))
         if self._with_naming:
-            for id_, product in products.items():
-                product.naming = _naming(rows[id_])
+            for product in products.values():
+                product.naming = _naming(rows[product.id])
+                for variation in product.variations:
+                    variation.naming = _naming(variations[variation.id])
         return list(products.values())
 
 

@@ -43,7 +43,7 @@ class Pricer:
     def __init__(
         self, pricing: Pricing, rules: PriceRules, money: Money, base_currency: str | None, currency: str | None
     ) -> None:
-        self._pricing = pricing
+        self._cost_key, self._advertised_key = pricing.cost_key, pricing.advertised_key
         self._markup = rules.markup
         self._markups = [
             (_labels("categories", rule.categories), _labels("brands", rule.brands), rule) for rule in rules.markups
@@ -72,8 +72,8 @@ class Pricer:
 
     def quote(self, item: PricingInput, product: PricingInput, base: str | None, what: str) -> Quote:
         """Prices a product or variation from the stored amount `base`, which errors call `what`."""
-        cost = _own_or_inherited(item, product, self._pricing.cost_key) if self._uses_cost else None
-        advertised = _own_or_inherited(item, product, self._pricing.advertised_key)
+        cost = _own_or_inherited(item, product, self._cost_key) if self._uses_cost else None
+        advertised = _own_or_inherited(item, product, self._advertised_key)
         return self._quote(base, what, cost, advertised, item.traits.labels)
 
     def _work_out(
@@ -100,7 +100,7 @@ class Pricer:
         return next(matching, self._markup), self._base_rate, converted_cost, self._minimum(advertised, labels)
 
     def advertised_minimum(self, item: PricingInput, product: PricingInput) -> Decimal:
-        return self._minimum(_own_or_inherited(item, product, self._pricing.advertised_key), item.traits.labels)
+        return self._minimum(_own_or_inherited(item, product, self._advertised_key), item.traits.labels)
 
     def _minimum(self, stored: str | None, labels: Iterable[Label]) -> Decimal:
         """The advertised minimum in the price's currency: the product's own, or else the highest of its brands'."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import msgspec
+from more_itertools import chunked
 
 from shopsync.catalogue.catalogue import Catalogue
 from shopsync.catalogue.edit import EditOutcome
@@ -34,8 +35,8 @@ class Refresher:
     async def refresh(self, collection: str, ids: list[int], read_by: str, lease: Lease | None = None) -> EditOutcome:
         """Reads these records and stores them. `read_by` names the cause, such as "webhook" or "run 12"."""
         outcome = EditOutcome()
-        for start in range(0, len(ids), _BATCH_SIZE):
-            batch = await self._read(collection, ids[start : start + _BATCH_SIZE])
+        for some in chunked(ids, _BATCH_SIZE):
+            batch = await self._read(collection, some)
             outcome.add(await self.commit(collection, batch, read_by, lease))
         return outcome
 

@@ -1,5 +1,6 @@
 """Orders and their lines, and a book of them that is kept up to date while a file is written."""
 
+import time
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterator, Mapping
 from datetime import UTC, datetime
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 from shopsync.wordpress import php
 from shopsync.wordpress.quantities import Quantity, read_quantity
-from shopsync.writer.sql import SiteSql
+from shopsync.wordpress.sql import SiteReader
 
 REDUCED, RESTOCKED = "_reduced_stock", "_restock_refunded_items"
 # WooCommerce takes an order's units off the stock when it reaches one of these.
@@ -50,6 +51,14 @@ class WebOrder(NamedTuple):
     modified_at: float
     lines: list[OrderLine]
 
+    @classmethod
+    def of(
+        cls, order_id: int, status: str, created: str | None, modified: str | None, lines: list[OrderLine]
+    ) -> "WebOrder":
+        """Builds an order from its dates in UTC. One with no date of creation counts as made now."""
+        created_at = seconds_or(time.time(), created)
+        return cls(order_id, status, created_at, max(seconds_or(0, modified), created_at), lines)
+
     def sold(self, line: OrderLine) -> Quantity:
         """Returns how many of the line's units are off the stock now.
 
@@ -82,9 +91,9 @@ class OrderSelection(NamedTuple):
 class OrderReader(Protocol):
     """Reads one selection again and again, and fetches only what has changed since the last time."""
 
-    async def orders(self, sql: SiteSql) -> Mapping[int, WebOrder]: ...
+    async def orders(self, sql: SiteReader) -> Mapping[int, WebOrder]: ...
 
-    async def notes(self, sql: SiteSql, order_ids: Collection[int]) -> Mapping[int, list[OrderNote]]:
+    async def notes(self, sql: SiteReader, order_ids: Collection[int]) -> Mapping[int, list[OrderNote]]:
         """Returns each order's notes, oldest first. An order whose notes were not read is left out."""
 
 
@@ -105,7 +114,7 @@ class OrderBook:
         # Each line is listed under its product, and under its variation.
         self._lines: defaultdict[int, list[tuple[WebOrder, OrderLine]]] = defaultdict(list)
 
-    async def refresh(self, sql: SiteSql) -> None:
+    async def refresh(self, sql: SiteReader) -> None:
         """Brings the orders up to date. Call it after the stock is read, so that no sale slips between the two."""
         orders = await self.reader.orders(sql)
         if orders == self.orders:

@@ -12,8 +12,7 @@ from shopsync.core.errors import UnavailableError
 from shopsync.stock.book import REDUCED, RESTOCKED, OrderLine, OrderNote, OrderSelection, WebOrder, seconds_or
 from shopsync.store.dialect import exact
 from shopsync.store.site_dialect import is_denied, is_missing_table
-from shopsync.wordpress.sql import Row, slots
-from shopsync.writer.sql import SiteSql
+from shopsync.wordpress.sql import Row, SiteReader, slots
 
 NOTES_TABLE = "comments"
 _ITEM_TABLES = ("woocommerce_order_items", "woocommerce_order_itemmeta")
@@ -28,7 +27,7 @@ _COLUMNS = {
 _SETTLED_SECONDS = 60
 
 
-async def order_tables(sql: SiteSql) -> list[str]:
+async def order_tables(sql: SiteReader) -> list[str]:
     """Returns the name of the table that this shop keeps orders in, and then the two of their lines."""
     uses_hpos = (await sql.options([_USES_HPOS])).get(_USES_HPOS) == "yes"
     return ["wc_orders" if uses_hpos else "posts", *_ITEM_TABLES]
@@ -43,20 +42,18 @@ class DatabaseOrders:
         # These orders need not be read again while their rows in the list of orders, the keys here, stay the same.
         self._known: dict[Row, WebOrder] = {}
 
-    async def orders(self, sql: SiteSql) -> dict[int, WebOrder]:
+    async def orders(self, sql: SiteReader) -> dict[int, WebOrder]:
         listed, now = await self._list(sql), time.time()
         orders = {row: self._known[row] for row in listed if row in self._known}
         unread = [row for row in listed if row not in orders]
         lines = await _read_lines(sql, [row[0] for row in unread])
         for row in unread:
             order_id, status, created, modified = row
-            created_at = seconds_or(now, created)
-            modified_at = max(seconds_or(0, modified), created_at)
-            orders[row] = WebOrder(order_id, status.removeprefix("wc-"), created_at, modified_at, lines[order_id])
+            orders[row] = WebOrder.of(order_id, status.removeprefix("wc-"), created, modified, lines[order_id])
         self._known = {row: order for row, order in orders.items() if order.modified_at < now - _SETTLED_SECONDS}
         return {order.id: order for order in orders.values()}
 
-    async def _list(self, sql: SiteSql) -> list[Row]:
+    async def _list(self, sql: SiteReader) -> list[Row]:
         self._table = table = self._table or (await order_tables(sql))[0]
         kind, status, created, modified = _COLUMNS[table]
         since = f"{datetime.fromtimestamp(self._selection.created_since, UTC):%Y-%m-%d %H:%M:%S}"
@@ -69,7 +66,7 @@ class DatabaseOrders:
         statuses = [f"wc-{one}" for one in self._selection.statuses]
         return await _read(sql, [table], f"{query} ('shop_order') AND {status} IN", statuses, since)
 
-    async def notes(self, sql: SiteSql, order_ids: Collection[int]) -> dict[int, list[OrderNote]]:
+    async def notes(self, sql: SiteReader, order_ids: Collection[int]) -> dict[int, list[OrderNote]]:
         query = (
             "SELECT comment_ID, comment_post_ID, CAST(comment_date_gmt AS CHAR), comment_content FROM {comments}"
             f" WHERE {exact(sql.connection, 'comment_type')} = 'order_note' AND comment_post_ID IN"
@@ -80,7 +77,7 @@ class DatabaseOrders:
         return dict(notes)
 
 
-async def _read_lines(sql: SiteSql, order_ids: list[int]) -> defaultdict[int, list[OrderLine]]:
+async def _read_lines(sql: SiteReader, order_ids: list[int]) -> defaultdict[int, list[OrderLine]]:
     query = (
         "SELECT i.order_id, i.order_item_id, i.order_item_name, m.meta_key, m.meta_value"
         " FROM {woocommerce_order_items} i JOIN {woocommerce_order_itemmeta} m ON m.order_item_id = i.order_item_id"
@@ -96,7 +93,7 @@ async def _read_lines(sql: SiteSql, order_ids: list[int]) -> defaultdict[int, li
     return lines
 
 
-async def _read(sql: SiteSql, tables: Iterable[str], query: str, wanted: Iterable[Any], *values: Any) -> list[Row]:
+async def _read(sql: SiteReader, tables: Iterable[str], query: str, wanted: Iterable[Any], *values: Any) -> list[Row]:
     """Runs a query on the orders' tables, which ends in `IN`, for the `wanted` values.
 
     A shop that lacks the tables has no orders. One that denies access may have some, so that is an error.

@@ -6,8 +6,8 @@ from typing import Any
 
 from shopsync.stock.book import REDUCED, RESTOCKED, OrderLine, OrderNote, OrderSelection, WebOrder, seconds_or
 from shopsync.wordpress.rest.api import Json, RefusedError, ShopApi, gmt
+from shopsync.wordpress.sql import SiteReader
 from shopsync.writer.rest import listing
-from shopsync.writer.sql import SiteSql
 
 ORDERS = "wc/v3/orders"
 _FIELDS = ("id", "status", "date_created_gmt", "date_modified_gmt", "line_items")
@@ -27,7 +27,7 @@ class RestOrders:
         # This is the time of the latest change to any order that has been listed, by the shop's clock.
         self._last_change = 0.0
 
-    async def orders(self, sql: SiteSql) -> dict[int, WebOrder]:
+    async def orders(self, sql: SiteReader) -> dict[int, WebOrder]:
         since, statuses = self._selection
         query: dict[str, Any] = {"status": sorted(statuses or ["any"]), "after": gmt(since), "dates_are_gmt": "true"}
         if self._last_change:
@@ -41,7 +41,7 @@ class RestOrders:
             self._last_change = max(self._last_change, min(changed_at, time.time()))
         return {order.id: order for order in self._orders.values() if self._selection.includes(order)}
 
-    async def notes(self, sql: SiteSql, order_ids: Collection[int]) -> dict[int, list[OrderNote]]:
+    async def notes(self, sql: SiteReader, order_ids: Collection[int]) -> dict[int, list[OrderNote]]:
         notes = {}
         for order_id in sorted(order_ids)[-_MOST_ORDERS_WITH_NOTES:]:
             try:
@@ -63,6 +63,6 @@ def _order(reply: Json) -> WebOrder:
         meta = {row["key"]: row["value"] for row in item["meta_data"] if row["key"] in (REDUCED, RESTOCKED)}
         meta |= {"_product_id": item["product_id"], "_variation_id": item["variation_id"], "_qty": item["quantity"]}
         lines.append(OrderLine.of(item.get("name", ""), meta))
-    created_at = seconds_or(time.time(), reply.get("date_created_gmt"))
-    modified_at = max(seconds_or(0, reply.get("date_modified_gmt")), created_at)
-    return WebOrder(reply["id"], reply["status"], created_at, modified_at, lines)
+    return WebOrder.of(
+        reply["id"], reply["status"], reply.get("date_created_gmt"), reply.get("date_modified_gmt"), lines
+    )

@@ -15,6 +15,7 @@ from typing import Any
 from urllib.parse import quote
 
 import msgspec
+from more_itertools import chunked
 from sqlalchemy import (
     URL,
     BigInteger,
@@ -204,8 +205,7 @@ async def insert_rows(
     if connection.dialect.name == "sqlite":
         # A statement takes many rows, since executemany gives up the GIL for each, and waits 5 ms to get it back.
         slots = f"({','.join('?' * len(columns))})"
-        for first in range(0, len(rows), _SQLITE_ROWS_A_STATEMENT):
-            some = rows[first : first + _SQLITE_ROWS_A_STATEMENT]
+        for some in chunked(rows, _SQLITE_ROWS_A_STATEMENT):
             await connection.exec_driver_sql(
                 start + ",".join([slots] * len(some)) + ending, tuple(chain.from_iterable(some))
             )

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
 from shopsync.wordpress import php
+from shopsync.wordpress.ancestors import ancestor_ids
 from shopsync.wordpress.languages import language_of_term
 from shopsync.wordpress.records import Ancestor, Image, OptionTerm, Term
 from shopsync.wordpress.rows import PostRow, TermRow
@@ -109,21 +111,18 @@ class PostPage:
         served = []
         for row in terms:
             if row.term_taxonomy_id not in self._served_terms:
-                chain = self._up_to_root(row)
-                ancestors = [Ancestor(**term_values(above)) for above in chain[:0:-1]]
-                term = Term(**term_values(row), ancestors=ancestors)
-                self._served_terms[row.term_taxonomy_id] = term, [below.parent for below in chain if below.parent]
+                ids = ancestor_ids(row.id, row.parent, partial(self._parent_of_term, row.taxonomy))
+                above = filter(None, (self._terms_by_id.get((row.taxonomy, id_)) for id_ in ids))
+                term = Term(**term_values(row), ancestors=[Ancestor(**term_values(one)) for one in above])
+                self._served_terms[row.term_taxonomy_id] = term, ids
             term, parent_ids = self._served_terms[row.term_taxonomy_id]
             self.used_terms.update(parent_ids)
             served.append(term)
         return served
 
-    def _up_to_root(self, term: TermRow) -> list[TermRow]:
-        """Returns a term and its ancestors, up to the root. It stops at a loop, which WordPress's tables allow."""
-        chain = [term]
-        while (parent := self._terms_by_id.get((term.taxonomy, chain[-1].parent))) and parent not in chain:
-            chain.append(parent)
-        return chain
+    def _parent_of_term(self, taxonomy: str, term_id: int) -> int | None:
+        term = self._terms_by_id.get((taxonomy, term_id))
+        return term.parent if term else None
 
 
 def term_values(term: TermRow) -> dict[str, Any]:

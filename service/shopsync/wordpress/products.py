@@ -31,6 +31,10 @@ PRODUCT_KEYS = (
 YES = frozenset({"yes", "Yes", "YES", "true", "True", "TRUE", "1"})
 _NOT_GTIN = re.compile(r"[^0-9Xx-]")
 VISIBILITY = {(False, False): "visible", (True, False): "catalog", (False, True): "search", (True, True): "hidden"}
+# A product with both of these `product_visibility` terms is in neither the shop's listings nor its search.
+HIDING_FLAGS = frozenset(("exclude-from-catalog", "exclude-from-search"))
+# These taxonomies each have a field of their own in a product, with the same name in a record and in the API.
+TERM_LISTS = {"product_cat": "categories", "product_tag": "tags", "product_brand": "brands"}
 
 Terms = Mapping[str, list[TermRow]]
 

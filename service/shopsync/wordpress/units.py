@@ -7,14 +7,22 @@ from typing import NamedTuple, Self
 
 from msgspec import Struct
 
+from shopsync.wordpress import php
+
 CURRENCY, TAXES, PRICES_INCLUDE_TAX = "woocommerce_currency", "woocommerce_calc_taxes", "woocommerce_prices_include_tax"
 WEIGHT_UNIT, DIMENSION_UNIT = "woocommerce_weight_unit", "woocommerce_dimension_unit"
 UNIT_OPTIONS = (CURRENCY, TAXES, PRICES_INCLUDE_TAX, WEIGHT_UNIT, DIMENSION_UNIT)
+PRICE_DIGITS = "woocommerce_price_num_decimals"
 
 GRAMS = {"g": "1", "kg": "1000", "oz": "28.349523125", "lbs": "453.59237"}
 MILLIMETRES = {"mm": "1", "cm": "10", "m": "1000", "in": "25.4", "yd": "914.4"}
 _METRIC = frozenset(("g", "kg", "mm", "cm", "m"))
 _SIX_DIGITS = Context(prec=6)
+
+
+def price_digits(options: Mapping[str, str]) -> int:
+    """Returns the number of decimals that a site's prices have."""
+    return abs(php.intval(options.get(PRICE_DIGITS, "2")))
 
 
 class Units(NamedTuple):

@@ -10,12 +10,11 @@ from shopsync.runs.gate.limits import Harm
 from shopsync.runs.gate.prices import Price, PriceMove
 from shopsync.runs.gate.screening import Proposal
 from shopsync.wordpress.price_tag import PriceTag
-from shopsync.wordpress.products import YES
+from shopsync.wordpress.products import HIDING_FLAGS, YES
 from shopsync.writer.batch import Batch
 from shopsync.writer.posts import SitePost
 from shopsync.writer.terms import SiteTerm
 
-_HIDDEN_FROM_BOTH = frozenset(("exclude-from-catalog", "exclude-from-search"))
 _NO_PRICE = Price()
 
 
@@ -62,7 +61,7 @@ def _has_own_stock(post: SitePost) -> bool:
 def _is_listed(columns: Mapping[str, object], terms: Mapping[str, frozenset[SiteTerm]]) -> bool:
     """Whether shoppers can find the post: it is published, and not hidden from both the shop's listings and search."""
     flags = terms.get("product_visibility", ())
-    return columns["post_status"] == "publish" and (len(flags) < 2 or not {t.slug for t in flags} >= _HIDDEN_FROM_BOTH)
+    return columns["post_status"] == "publish" and (len(flags) < 2 or not {t.slug for t in flags} >= HIDING_FLAGS)
 
 
 def _price_move(batch: Batch, post: SitePost) -> PriceMove | None:

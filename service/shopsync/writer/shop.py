@@ -8,6 +8,7 @@ from shopsync.settings import Settings
 from shopsync.settings.sites import WritableSite
 from shopsync.store.store import Store
 from shopsync.wordpress.site import OPTIONS, Site
+from shopsync.wordpress.units import PRICE_DIGITS
 from shopsync.writer.media.attachments import Attachments, ShopAddresses
 from shopsync.writer.polylang import read_languages
 from shopsync.writer.schema import UnsafeSiteError
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 # No mirror can have this name.
 NAME = "the shop"
-PRICE_DIGITS = "woocommerce_price_num_decimals"
 
 
 async def check_languages(target: Target, languages: Iterable[str]) -> None:

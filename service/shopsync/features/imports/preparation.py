@@ -4,10 +4,9 @@ from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.numbers import NumberParser
 from shopsync.runs.lease import Lease
 from shopsync.settings.imports import Import
-from shopsync.wordpress import php
 from shopsync.wordpress.site import Site
-from shopsync.wordpress.units import Units
-from shopsync.writer.shop import PRICE_DIGITS, WritableShop
+from shopsync.wordpress.units import Units, price_digits
+from shopsync.writer.shop import WritableShop
 
 
 async def prepare_shop(shop: WritableShop, settings: Import, lease: Lease) -> Notation:
@@ -16,7 +15,7 @@ async def prepare_shop(shop: WritableShop, settings: Import, lease: Lease) -> No
     gives_categories = "taxonomy:product_cat" in settings.all_fields if settings.match else not settings.terms
     await shop.writer.sink.prepare(lease, with_products=not settings.terms, with_default_category=gives_categories)
     options = await shop.options()
-    digits = min(abs(php.intval(options.get(PRICE_DIGITS, "2"))), 8)
+    digits = min(price_digits(options), 8)
     zone = settings.time_zone or Site(options, {}).zone
     units = Units.from_options(options)
     numbers = NumberParser(settings.decimal_mark, units.currency or "")

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import Select, func, select
 
+from shopsync.catalogue.edit import select_with_entries
 from shopsync.catalogue.readings import ReadingState
 from shopsync.catalogue.scope import ScopeFilter
 from shopsync.core.packed import PackedMap
@@ -142,8 +143,4 @@ class Loader:
         return records_by_value
 
     def _select(self, ids: Collection[int], *columns: Any) -> Select[*tuple[Any, ...]]:
-        is_current_entry = (entries.c.collection == records.c.collection) & (
-            entries.c.change_number == records.c.change_number
-        )
-        query = select(records.c.id, *columns).select_from(records).join(entries, is_current_entry)
-        return query.where(records.c.collection == self._collection, among(records.c.id, ids))
+        return select_with_entries(self._collection, *columns).where(among(records.c.id, ids))

@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 from zlib import crc32
 
-from shopsync.features.mirrors.post_paths import TreePost, path_of, posts_with_ancestors
+from shopsync.features.mirrors.post_paths import path_of, posts_with_ancestors
 from shopsync.features.mirrors.revisits import Revisit, Revisits
+from shopsync.wordpress.rows import PostRow
 from shopsync.writer.posts import VARIATION
 from shopsync.writer.target import Target
 
@@ -56,7 +57,7 @@ class Watches:
             await self._revisits.wake([(id_, noted) for id_, noted in watches if noted != _checksum(posts.get(id_))])
 
 
-def published_post(post_id: int, posts: dict[int, TreePost]) -> MirrorPost | None:
+def published_post(post_id: int, posts: dict[int, PostRow]) -> MirrorPost | None:
     """Returns the post with this ID if visitors can see it. `posts` must have its ancestors too."""
     post = posts.get(post_id)
     if not post or post.status != "publish":

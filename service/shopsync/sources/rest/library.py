@@ -13,17 +13,12 @@ from shopsync.wordpress.content.addresses import Address, slug_in, stored_files
 from shopsync.wordpress.records import Image, NamedTerm
 from shopsync.wordpress.rest.api import Json, RefusedError, ShopApi
 from shopsync.wordpress.rest.paging import PAGE_SIZE
+from shopsync.wordpress.rest.products import ATTRIBUTES, TERM_LIST_ROUTES
 from shopsync.wordpress.slugs import slugify
 from shopsync.wordpress.term_archives import QUERY_NAMES
 
 _MEDIA = "wp/v2/media"
 _MEDIA_FIELDS = ("id", "source_url", "title", "alt_text", "mime_type", "post")
-_ATTRIBUTES = "wc/v3/products/attributes"
-_TERM_ROUTES = {
-    "product_cat": "wc/v3/products/categories",
-    "product_tag": "wc/v3/products/tags",
-    "product_brand": "wc/v3/products/brands",
-}
 _WORDPRESS_TERM_ROUTES = {"category": "wp/v2/categories", "post_tag": "wp/v2/tags"}
 # This keeps a request's address within the length that web servers take.
 _SLUGS_PER_REQUEST = 20
@@ -161,18 +156,18 @@ class RestLibrary:
         return {route: found[route] for route in routes if route in found}
 
     async def _term_route(self, taxonomy: str) -> str | None:
-        if taxonomy in _TERM_ROUTES:
-            return _TERM_ROUTES[taxonomy]
+        if taxonomy in TERM_LIST_ROUTES:
+            return TERM_LIST_ROUTES[taxonomy]
         if taxonomy.startswith("pa_"):
             ids = {name: attribute_id for attribute_id, name in (await self.attributes()).items()}
-            return f"{_ATTRIBUTES}/{ids[taxonomy]}/terms" if taxonomy in ids else None
+            return f"{ATTRIBUTES}/{ids[taxonomy]}/terms" if taxonomy in ids else None
         with suppress(RefusedError):
             return (await self._lookups.route_of("taxonomies", taxonomy))[0]
         return None
 
     async def attributes(self) -> dict[int, str]:
         with suppress(RefusedError):
-            return {attribute["id"]: attribute["slug"] for attribute in await self._api.unpaged(_ATTRIBUTES)}
+            return {attribute["id"]: attribute["slug"] for attribute in await self._api.unpaged(ATTRIBUTES)}
         return {}
 
 

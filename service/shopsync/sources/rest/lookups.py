@@ -5,11 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from shopsync.sources.rest.units import read_units
+from shopsync.wordpress.ancestors import ancestor_ids
 from shopsync.wordpress.records import Ancestor, Image, Term
 from shopsync.wordpress.rest.api import Json, RefusedError, ShopApi
 from shopsync.wordpress.rest.by_id import all_by_ids
 from shopsync.wordpress.rest.replies import TERM_FIELDS, term_values
 from shopsync.wordpress.units import Units
+
+
+def _parent(term: Json | None) -> int:
+    return term.get("parent", 0) if term else 0
 
 
 class RestLookups:
@@ -61,15 +66,13 @@ class RestLookups:
             unknown = wanted - known.keys()
             found = await all_by_ids(self._api, route, unknown, TERM_FIELDS)
             known.update({term_id: found.get(term_id) for term_id in unknown})
-            wanted = {term.get("parent", 0) for term_id in wanted if (term := known[term_id])}
+            wanted = {_parent(known[term_id]) for term_id in wanted}
 
     def ancestors(self, route: str, term_id: int) -> list[Ancestor]:
         """Returns a loaded term's ancestors, from the root down to its parent."""
         known = self._terms[route]
-        chain: dict[int, Json] = {}
-        while term_id not in chain and (term := known.get(term_id)):
-            chain[term_id], term_id = term, term.get("parent", 0)
-        return [Ancestor(**term_values(term)) for term in chain.values()][:0:-1]
+        ids = ancestor_ids(term_id, _parent(known.get(term_id)), lambda id_: _parent(known.get(id_)))
+        return [Ancestor(**term_values(term)) for id_ in ids if (term := known.get(id_))]
 
     def completed(self, route: str, term: Json) -> Term:
         """Converts a term that a product names, adding its details and ancestors as far as they have been loaded."""

@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import partial
 from typing import ClassVar, NamedTuple
 
+from more_itertools import chunked
+
 from shopsync.catalogue.readings import Reading, ReadingState
 from shopsync.core.errors import UnavailableError, UnreadableError
 from shopsync.core.tasks import all_of
@@ -192,8 +194,8 @@ class RestReader(ABC):
 
     async def read(self, ids: Sequence[int]) -> list[Reading]:
         readings: dict[int, Reading] = {}
-        for start in range(0, len(ids), PAGE_SIZE):
-            readings |= await self._read_some(list(ids[start : start + PAGE_SIZE]))
+        for some in chunked(ids, PAGE_SIZE):
+            readings |= await self._read_some(some)
         return list(readings.values())
 
     async def _read_some(self, ids: list[int]) -> dict[int, Reading]:

@@ -5,6 +5,7 @@ from contextlib import aclosing
 from functools import partial
 from typing import Literal
 
+from more_itertools import chunked
 from msgspec import Struct
 
 from shopsync.catalogue.catalogue import Catalogue
@@ -171,7 +172,7 @@ class RestWalk:
 
     async def _read(self, step: WalkStep, ids: list[int]) -> None:
         """Reads these records by ID, and stores them."""
-        for start in range(0, len(ids), _BATCH_SIZE):
+        for some in chunked(ids, _BATCH_SIZE):
             noted = await self._catalogue.version(step.collection)
-            readings = await self._source.read(step.collection, ids[start : start + _BATCH_SIZE])
+            readings = await self._source.read(step.collection, some)
             await step.commit(ReadingBatch(noted, readings), 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from shopsync.wordpress.products import TERM_LISTS
 from shopsync.wordpress.rest.api import Json, NoRouteError, ShopApi
 from shopsync.wordpress.rest.by_id import by_ids, fetch_one_by_one
 from shopsync.wordpress.rest.paging import page_query
@@ -10,6 +11,7 @@ from shopsync.wordpress.rest.replies import TERM_FIELDS
 PRODUCTS = "wc/v3/products"
 VARIATIONS = "wc/v3/variations"
 ATTRIBUTES = "wc/v3/products/attributes"
+TERM_LIST_ROUTES = {taxonomy: f"{PRODUCTS}/{name}" for taxonomy, name in TERM_LISTS.items()}
 EVERY_STATUS = {"include_status": "any,trash"}
 
 

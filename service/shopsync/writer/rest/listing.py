@@ -10,15 +10,17 @@ from shopsync.core.logs import log
 from shopsync.wordpress.rest.api import Json, NoRouteError, ShopApi
 from shopsync.wordpress.rest.by_id import by_ids
 from shopsync.wordpress.rest.paging import PAGE_SIZE, ListedPage, ListingPosition, listing_slices, page_query
-from shopsync.wordpress.rest.products import EVERY_STATUS, PRODUCTS, VARIATIONS, parents_of, variations_of
+from shopsync.wordpress.rest.products import (
+    EVERY_STATUS,
+    PRODUCTS,
+    TERM_LIST_ROUTES,
+    VARIATIONS,
+    parents_of,
+    variations_of,
+)
 from shopsync.wordpress.rest.replies import PLUGIN_FIELD
 
-TERM_ROUTES = {
-    "product_cat": f"{PRODUCTS}/categories",
-    "product_tag": f"{PRODUCTS}/tags",
-    "product_brand": f"{PRODUCTS}/brands",
-    "product_shipping_class": f"{PRODUCTS}/shipping_classes",
-}
+TERM_ROUTES = TERM_LIST_ROUTES | {"product_shipping_class": f"{PRODUCTS}/shipping_classes"}
 FIELDS = (
     *("id", "parent_id", "type", "status", "name", "slug", "description", "short_description", "menu_order"),
     *("featured", "catalog_visibility", "reviews_allowed", "sku", "global_unique_id", "regular_price", "sale_price"),

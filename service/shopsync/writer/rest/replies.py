@@ -3,6 +3,7 @@
 from typing import Any
 
 from shopsync.wordpress.prices import seconds_of
+from shopsync.wordpress.products import TERM_LISTS
 from shopsync.wordpress.quantities import plain_quantity, read_quantity
 from shopsync.wordpress.rest.api import Json
 from shopsync.wordpress.rest.replies import PLUGIN_FIELD, chosen_slugs, custom_names
@@ -11,7 +12,6 @@ from shopsync.writer.batch import Batch
 from shopsync.writer.changes import AttributeChange, PostChange, TermName
 from shopsync.writer.values import META
 
-TERM_LISTS = {"product_cat": "categories", "product_tag": "tags", "product_brand": "brands"}
 _TEXTS = ("sku", "price", "regular_price", "sale_price", "weight")
 _AS_THEY_ARE = (*META, "price", "description", "tax_class")
 _PRODUCT_ONLY_FIELDS = ("type", "featured", "catalog_visibility", "reviews_allowed", "short_description")

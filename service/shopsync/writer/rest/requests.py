@@ -8,7 +8,7 @@ from shopsync.core.errors import RejectedValueError
 from shopsync.wordpress import php
 from shopsync.wordpress.attributes import ATTRIBUTE_KEYS, VARIATION_KEY_PREFIX
 from shopsync.wordpress.languages import LANGUAGE
-from shopsync.wordpress.products import VISIBILITY
+from shopsync.wordpress.products import TERM_LISTS, VISIBILITY
 from shopsync.wordpress.quantities import plain_quantity, read_quantity
 from shopsync.wordpress.rest.api import Json, gmt
 from shopsync.wordpress.rest.replies import PLUGIN_FIELD
@@ -18,7 +18,6 @@ from shopsync.writer.batch import Batch
 from shopsync.writer.polylang import language_of
 from shopsync.writer.posts import SitePost
 from shopsync.writer.rest.fitting import TEXT_COLUMNS, fit_post, fitted_term_name
-from shopsync.writer.rest.replies import TERM_LISTS
 from shopsync.writer.rest.shadow import Shadow
 from shopsync.writer.terms import SiteTerm
 from shopsync.writer.values import META, PRODUCT_DEFAULTS

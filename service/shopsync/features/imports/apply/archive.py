@@ -14,7 +14,7 @@ from shopsync.features.imports.map.layout import Fields
 from shopsync.features.imports.map.rows import EMPTY, MISSING
 from shopsync.settings.imports import Conventions, Import
 from shopsync.wordpress import php
-from shopsync.wordpress.products import YES
+from shopsync.wordpress.products import HIDING_FLAGS, YES
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import OWN_PREFIX, TermName
 from shopsync.writer.languages import translation_of
@@ -26,7 +26,6 @@ from shopsync.writer.values import STOCK_KEYS
 CATEGORIES = "product_cat"
 _SHELVED_STOCK = f"{OWN_PREFIX}shelved_stock"
 _STOCK_KEYS = (*STOCK_KEYS, "_low_stock_amount")
-_HIDING = ("exclude-from-catalog", "exclude-from-search")
 _ID = re.compile(r"\b\d{1,18}\b")
 
 
@@ -105,7 +104,7 @@ class Archive:
         post.put(self._saved_key, None)
         categories = {term for term in categories | post.terms_in(CATEGORIES) if term.taxonomy == CATEGORIES}
         post.put_terms(CATEGORIES, categories)
-        for name in _HIDING:
+        for name in HIDING_FLAGS:
             post.link(self._batch.terms.flag(name), name in shelf.hidden_from)
         _unshelve_stock(post)
 
@@ -160,7 +159,7 @@ class Archive:
 
     def _put_in(self, product: SitePost, reasons: dict[str, str], category: SiteTerm) -> None:
         """Archives a product, and saves the categories, visibility and stock that it will return to."""
-        flags = [self._batch.terms.flag(name) for name in _HIDING]
+        flags = [self._batch.terms.flag(name) for name in sorted(HIDING_FLAGS)]
         hidden_from = [flag.slug for flag in flags if flag in product.terms_in("product_visibility")]
         product.is_named = True
         product.meta[ARCHIVED] = as_meta(ArchiveState(dict(sorted(reasons.items())), hidden_from))

@@ -60,6 +60,11 @@ def pytest_asyncio_loop_factories():
     return {"uvloop": uvloop.new_event_loop}
 
 
+def pytest_collection_modifyitems(items):
+    """Tests with a time limit of their own are the long ones. They go first, so that no core idles at the end."""
+    items.sort(key=lambda item: not item.get_closest_marker("timeout"))
+
+
 def pytest_collection_finish():
     # As the command does: at its defaults the collector keeps walking every imported module.
     gc.freeze()

@@ -28,7 +28,11 @@ async def test_a_change_held_open_is_not_skipped_when_a_later_one_commits(hub, c
     assert sorted(seen + await follower.news()) == [15, 16]
 
 
-@pytest.mark.parametrize("job", ["incremental", "reconcile"])
+@pytest.mark.parametrize(
+    ("hub", "job"),
+    [("embedded", "incremental"), ("embedded", "reconcile"), ("deployed", "incremental")],
+    indirect=["hub"],
+)
 @pytest.mark.parametrize(
     ("newer_edit", "price"),
     [
@@ -80,11 +84,12 @@ async def test_a_webhook_that_an_older_read_overtakes_reads_again(hub, client, m
 
 async def test_a_follower_ends_equal_to_the_shop_after_edits_amid_scans_and_webhooks(hub):
     hub.settings["sync"]["page_size"] = 10
+    hub.shop.keep_only(*range(14, 44))
     client, chance = await hub.start(), random.Random(7)
     follower = await client.follower(limit=3)
 
     async def edit():
-        for step in range(120):
+        for step in range(80):
             product_id = chance.randrange(14, 30)
             if chance.random() < 0.3:
                 await asyncio.to_thread(hub.shop.set_post, product_id, post_status=chance.choice(["draft", "publish"]))

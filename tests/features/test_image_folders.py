@@ -51,14 +51,20 @@ def file_of(retailer, attachment):
     return retailer.hub.folder / "uploads" / retailer.shop.meta(attachment, "_wp_attached_file")
 
 
-async def test_only_changed_files_are_attached_again_and_ours_that_are_unused_go(retailer):
-    shop = retailer.shop
+@pytest.fixture
+def gallery(retailer):
+    """The first product has three files and an image of the staff's. Two folders belong to no product."""
     put(retailer, 1, TENTH, 200)
     (retailer.incoming / os.fsdecode(b"\xbf")).mkdir()
     put(retailer, 1, "2.png", 22)  # the same as the second product's
     put(retailer, 99, "1.png", 300)
     for post_id in retailer.products("ES-1-1").values():
-        shop.set_meta(post_id, _thumbnail_id=10)
+        retailer.shop.set_meta(post_id, _thumbnail_id=10)
+
+
+@pytest.mark.usefixtures("gallery")
+async def test_files_are_attached_in_order_and_once_and_not_by_a_dry_run(retailer):
+    shop = retailer.shop
     before = shop.checksums()
     assert (await attach(retailer, dry_run=True)).progress.counts["images"].created == 11
     assert shop.checksums() == before
@@ -68,7 +74,7 @@ async def test_only_changed_files_are_attached_again_and_ours_that_are_unused_go
         11,
         ['no product has the SKU of 2 of the folders: "<BF>", "ES-1-99"'],
     )
-    main, second, tenth, staffs = shown(retailer, 1)
+    _, second, tenth, staffs = shown(retailer, 1)
     assert ([second], staffs) == (shown(retailer, 2), 10)
     assert file_of(retailer, tenth).read_bytes() == picture((200, 20))
 
@@ -76,6 +82,11 @@ async def test_only_changed_files_are_attached_again_and_ours_that_are_unused_go
     assert (await attach(retailer)).progress.counts["images"].changed == 0
     assert shop.checksums() == before
 
+
+@pytest.mark.usefixtures("gallery")
+async def test_only_changed_files_are_attached_again_and_ours_that_are_unused_go(retailer):
+    await attach(retailer)
+    shop, (main, second, tenth, staffs) = retailer.shop, shown(retailer, 1)
     old_files = list(file_of(retailer, tenth).parent.glob(f"{file_of(retailer, tenth).stem}*"))
     put(retailer, 1, TENTH, 201)
     (retailer.incoming / "ES-1-1/2.png").unlink()

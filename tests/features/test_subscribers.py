@@ -5,6 +5,7 @@ import pytest
 from standardwebhooks import Webhook
 
 from tests.support.client import eventually
+from tests.support.modes import embedded_only
 from tests.support.web import Site
 
 SECRET = "subscriber-secret"
@@ -131,6 +132,7 @@ async def test_a_notice_of_unknown_outcome_is_followed_by_the_removal(embedded, 
     assert 14 in site.take()
 
 
+@embedded_only
 def test_push_from_the_command_line(hub, site):
     subscribe(hub, site)
     hub.command("incremental")

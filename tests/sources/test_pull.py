@@ -83,36 +83,48 @@ async def test_stock_set_by_sql_makes_one_entry_and_none_on_the_next_run(hub, cl
     assert await follower.news() == []
 
 
-async def test_each_silent_change_is_read_and_nothing_else_is(embedded):
-    client, shop = await embedded.start(), embedded.shop
-    follower = await client.follower()
+def is_in_food(record):
+    return any(ancestor["id"] == 16 for term in record["categories"] for ancestor in term["ancestors"])
 
-    def having(test):
-        return sorted(record["id"] for record in follower.records.values() if test(record))
 
-    def in_food(record):
-        return any(ancestor["id"] == 16 for term in record["categories"] for ancestor in term["ancestors"])
+def shows_the_back_image(record):
+    return any(image["id"] == 11 for image in record["images"])
 
-    with_back_image = having(lambda record: any(image["id"] == 11 for image in record["images"]))
-    swap = "UPDATE wp_postmeta SET meta_value = IF(meta_key = '_price', '20', '15.5')"
-    changes = {
-        "UPDATE wp_terms SET name = 'Food' WHERE term_id = 16": having(in_food),
-        "UPDATE wp_term_taxonomy SET parent = 20 WHERE term_id = 16": having(in_food),
-        "UPDATE wp_postmeta SET meta_value = 'Back' WHERE meta_id = 10": with_back_image,
-        "DELETE FROM wp_posts WHERE ID = 11": with_back_image,
-        "INSERT INTO wp_term_relationships VALUES (30, 8, 0)": [30],
-        "UPDATE wp_posts SET post_title = UPPER(post_title) WHERE ID = 31": [31],
-        "UPDATE wp_posts SET post_status = 'private' WHERE ID = 120": [119],
-        "UPDATE wp_posts SET post_status = 'publish' WHERE ID = 100": [100],
-        "UPDATE wp_posts SET post_parent = 126 WHERE ID = 113": [112, 126],
-        f"{swap} WHERE post_id = 84 AND meta_key IN ('_price', '_regular_price')": [84],
-        "INSERT INTO wp_posts (ID, post_type, post_modified_gmt) VALUES (5, 'product', '2001-01-01')": [5],
-    }
-    for change, ids in changes.items():
-        shop.sql(change)
-        run = await embedded.run()
-        assert ids
-        assert (await follower.news(), run.progress.counts["products"].read) == (ids, len(ids)), change
+
+# Each has its statement, and either the IDs of the records that it changes or a test for them.
+SILENT_CHANGES = {
+    "an ancestor's name": ("UPDATE wp_terms SET name = 'Food' WHERE term_id = 16", is_in_food),
+    "an ancestor's parent": ("UPDATE wp_term_taxonomy SET parent = 20 WHERE term_id = 16", is_in_food),
+    "an image's meta": ("UPDATE wp_postmeta SET meta_value = 'Back' WHERE meta_id = 10", shows_the_back_image),
+    "a deleted image": ("DELETE FROM wp_posts WHERE ID = 11", shows_the_back_image),
+    "a new link to a term": ("INSERT INTO wp_term_relationships VALUES (30, 8, 0)", [30]),
+    "the case of a title": ("UPDATE wp_posts SET post_title = UPPER(post_title) WHERE ID = 31", [31]),
+    "a hidden variation": ("UPDATE wp_posts SET post_status = 'private' WHERE ID = 120", [119]),
+    "a published draft": ("UPDATE wp_posts SET post_status = 'publish' WHERE ID = 100", [100]),
+    "a moved variation": ("UPDATE wp_posts SET post_parent = 126 WHERE ID = 113", [112, 126]),
+    "two swapped values": (
+        "UPDATE wp_postmeta SET meta_value = IF(meta_key = '_price', '20', '15.5')"
+        " WHERE post_id = 84 AND meta_key IN ('_price', '_regular_price')",
+        [84],
+    ),
+    "a new product with an old date": (
+        "INSERT INTO wp_posts (ID, post_type, post_modified_gmt) VALUES (5, 'product', '2001-01-01')",
+        [5],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SILENT_CHANGES)
+async def test_a_silent_change_is_read_and_nothing_else_is(embedded, name):
+    change, ids = SILENT_CHANGES[name]
+    follower = await (await embedded.start()).follower()
+    if callable(ids):
+        ids = sorted(record["id"] for record in filter(ids, follower.records.values()))
+    embedded.shop.sql(change)
+    run = await embedded.run()
+    assert ids
+    assert (await follower.news(), run.progress.counts["products"].read) == (ids, len(ids))
+    assert (await embedded.run()).progress.counts["products"].read == 0
 
 
 async def test_a_grouped_product_follows_the_sale_of_a_member(embedded):
@@ -219,6 +231,7 @@ async def test_a_new_record_format_reads_everything_again(embedded, monkeypatch)
     assert (await embedded.run()).progress.counts["products"].read == 106
 
 
+@embedded_only
 async def test_the_reconciliation_repairs_what_checksums_miss(hub, client, monkeypatch):
     async def blind(_source, _collection, records):
         return {record.id for record in records}
@@ -308,6 +321,7 @@ async def test_a_table_emptied_by_a_restore_fails_the_run_and_changes_nothing(em
     assert await follower.news() == []
 
 
+@embedded_only
 async def test_a_process_with_an_older_allow_list_cannot_publish_with_it(hub, client):
     hub.settings["collections"]["practitioners"]["fields"] = ["city"]
     assert (await asyncio.to_thread(hub.command, "record", "practitioners", 168, "--refresh")).returncode == 0

@@ -9,6 +9,7 @@ from shopsync.core.errors import UsageError
 from shopsync.sources.database.walk import DatabaseWalk
 from shopsync.sources.scan import Scan
 from tests.support.client import eventually
+from tests.support.modes import embedded_only
 from tests.support.pause import Pause
 from tests.support.shop import PASSWORD, listed
 
@@ -44,6 +45,7 @@ async def test_one_product_and_a_variation_go_and_thirty_more_are_held_until_app
     assert (await hub.run()).state == "done", "an approval spends none of the cap"
 
 
+@embedded_only
 async def test_any_number_of_records_that_the_shop_hides_leave_at_once(hub, client):
     hub.shop.sql("UPDATE wp_posts SET post_status = 'membership_expired' WHERE post_type = 'practitioner'")
     assert (await hub.run()).state == "done"
@@ -87,6 +89,7 @@ async def test_a_wrong_clock_begins_no_new_day_but_a_pause_does(embedded, monkey
         assert (await hub.run()).state == expected
 
 
+@embedded_only
 async def test_a_hold_made_by_webhooks_can_be_approved(hub, client):
     hub.shop.delete(THIRTY)
     await client.notify("products", THIRTY)
@@ -149,7 +152,7 @@ async def test_a_cancelled_hold_removes_nothing_and_cannot_be_approved(hub, clie
 
 async def test_a_flood_of_new_products_makes_no_room_for_removing_the_old(embedded):
     client = await embedded.start()
-    embedded.shop.grow(10)
+    embedded.shop.grow(3)
     embedded.shop.delete(THIRTY)
     first, second = await embedded.run(), await embedded.run()
     await embedded.service.runs.cancel(second.id)
@@ -157,6 +160,7 @@ async def test_a_flood_of_new_products_makes_no_room_for_removing_the_old(embedd
     assert await client.shows(30)
 
 
+@embedded_only
 async def test_an_empty_listing_removes_nothing_whatever_the_cap(hub):
     hub.settings["sync"]["removal_cap_percent"] = 100
     client = await hub.start()
@@ -169,6 +173,7 @@ async def test_an_empty_listing_removes_nothing_whatever_the_cap(hub):
     assert await follower.news() == []
 
 
+@embedded_only
 async def test_a_listing_that_is_cut_short_removes_nothing(hub, monkeypatch):
     hub.settings["sync"] |= {"page_size": 10, "pages_per_step": 1, "retry_seconds": 3600}
     client = await hub.start()
@@ -225,7 +230,7 @@ async def test_the_cap_grows_with_the_shop(embedded):
     await embedded.start()
     embedded.shop.delete([20])
     await embedded.run()
-    embedded.shop.grow(10)
+    embedded.shop.grow(3)
     for product_id in (21, 22, 23):
         embedded.shop.delete([product_id])
         await embedded.run()

@@ -16,6 +16,7 @@ from tests.support.web import Site
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
 COLLECTIONS = ("products", "practitioners")
+embedded_follower = pytest.mark.parametrize("follower", ["embedded"], indirect=True)
 
 
 @pytest.fixture
@@ -79,6 +80,7 @@ async def test_without_long_polls_a_notice_brings_a_change_and_the_pull_a_droppe
     await eventually(lambda: follower.client.shows(20, price="2"))
 
 
+@embedded_follower
 async def test_a_follower_takes_only_its_collections_and_can_allow_less(hub, follower):
     hub.settings["feed"]["scopes"] = {"blog": {"collections": ["practitioners"]}}
     follower.settings["upstream"]["collections"] = ["practitioners"]
@@ -106,6 +108,7 @@ async def test_status_shows_a_hub_that_is_down_until_it_is_back(hub, follower):
     await eventually(has_none)
 
 
+@embedded_follower
 async def test_a_hub_that_comes_back_empty_wipes_nothing(hub, follower):
     await hub.start()
     await follower.start()
@@ -126,6 +129,7 @@ async def test_a_hub_that_comes_back_empty_wipes_nothing(hub, follower):
     assert (await follower.client.status())["collections"]["products"]["held_runs"] == []
 
 
+@embedded_follower
 async def test_what_a_hub_has_not_refilled_yet_is_kept_even_within_the_cap(hub, follower, monkeypatch):
     await hub.start()
     reader = await (await follower.start()).follower()

@@ -51,15 +51,17 @@ def test_utf8_is_told_from_honest_text(stored, is_utf8):
     assert looks_garbled(as_the_server_gives_it, "latin1") == is_utf8
 
 
-async def test_utf8_in_latin1_tables_is_refused_until_the_charset_is_set_and_then_read_and_written(
-    shop, writable_shop, site, make_hub
-):
-    old_shop, hub, unicode_hub = writable_shop, make_hub(writable_shop), make_hub(shop)
-    load_as_latin1(old_shop, "shop.sql")
+@pytest.fixture
+def old_shop(writable_shop, site):
+    """It and `site` have UTF-8 in latin1 tables."""
+    load_as_latin1(writable_shop, "shop.sql")
     load_as_latin1(site, "empty-site.sql")
-    for one in (shop, old_shop):
-        store_title(one, 15, TITLE.encode())
-    await hub.mirror_to(site)
+    store_title(writable_shop, 15, TITLE.encode())
+    return writable_shop
+
+
+async def test_utf8_in_latin1_tables_is_refused_while_no_charset_is_set(old_shop, site, make_hub):
+    hub = await make_hub(old_shop).mirror_to(site)
     run = await hub.run()
     assert (run.state, "add ?charset=" in run.message) == ("failed", True)
     assert not [item for *_, item in feed_items(hub) if re.search("[ÃÅÄ]", item)]
@@ -67,7 +69,10 @@ async def test_utf8_in_latin1_tables_is_refused_until_the_charset_is_set_and_the
     found = await examine(hub)
     assert {"shop: character set": "failed", "mirrors.blog: tables": "failed"}.items() <= found.troubles.items()
 
-    # What a wrong setting has garbled is mended by the right one, though the shop has not changed.
+
+async def test_the_right_charset_mends_what_a_wrong_one_garbled_and_then_writes(shop, old_shop, site, make_hub):
+    hub, unicode_hub = make_hub(old_shop), make_hub(shop)
+    store_title(shop, 15, TITLE.encode())
     hub.settings["shop"]["database_url"] = f"{old_shop.url}?charset=utf8mb4"
     await hub.current()
     await hub.run()
@@ -83,6 +88,12 @@ async def test_utf8_in_latin1_tables_is_refused_until_the_charset_is_set_and_the
         Fate.UNCHANGED
     }
 
+
+async def test_a_text_that_is_not_utf8_among_utf8_is_skipped_alone(old_shop, site, make_hub):
+    old_shop.keep_only(15, 17, 30, 168)
+    hub = make_hub(old_shop)
+    hub.settings["shop"]["database_url"] += "?charset=latin1"
+    await (await hub.mirror_to(site, database_url=f"{site.url}?charset=latin1")).sync()
     store_title(old_shop, 30, "Café".encode("latin1") + b" noir")
     store_title(old_shop, 17, "Чай".encode())
     run = await hub.run()
@@ -91,8 +102,11 @@ async def test_utf8_in_latin1_tables_is_refused_until_the_charset_is_set_and_the
     assert stored_title(site, site.copies()[17]) == "Чай".encode()
     assert (await examine(hub)).troubles == {"shop: character set": "failed"}
 
-    unicode_hub.settings["shop"]["database_url"] += "?charset=latin1"
-    assert (await examine(unicode_hub))["shop: character set"].verdict == "failed"
+
+async def test_the_doctor_refuses_latin1_for_a_unicode_shop(embedded):
+    store_title(embedded.shop, 15, TITLE.encode())
+    embedded.settings["shop"]["database_url"] += "?charset=latin1"
+    assert (await examine(embedded))["shop: character set"].verdict == "failed"
 
 
 async def test_honest_latin1_is_read_with_no_setting_and_written_once_that_is_stated(embedded, shop, site):

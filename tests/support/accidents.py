@@ -1,15 +1,19 @@
 """Accidents that befall a process. The classes are for `Hub.fork`'s `prepare`."""
 
+import asyncio
 import os
 import pkgutil
 import resource
 import signal
+import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 
 import httpx
 
+from shopsync.features.imports.map.rows import RowPages
+from shopsync.runs.lease import Lease
 from tests.support.client import Client, eventually
 
 DAY = 86400
@@ -49,6 +53,26 @@ class Poison:
             argument.seek(0)
             argument = argument.read()
         return isinstance(argument, bytes if isinstance(self.sign, bytes) else list) and self.sign in argument
+
+
+@dataclass
+class SmallBatches:
+    """Imports and writes go in batches of `size`, and slowly, so that a small input leaves time to kill the process."""
+
+    size: int
+
+    def __call__(self):
+        RowPages.__init__.__defaults__ = (self.size,)
+        for name, module in sys.modules.items():
+            if name.startswith(("shopsync.writer.", "shopsync.features.mirrors.")) and hasattr(module, "BATCH_SIZE"):
+                module.BATCH_SIZE = self.size
+        check = Lease.check
+
+        async def check_slowly(*arguments, **values):
+            await check(*arguments, **values)
+            await asyncio.sleep(0.03)
+
+        Lease.check = check_slowly
 
 
 def no_room():

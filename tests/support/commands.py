@@ -12,13 +12,16 @@ import tempfile
 import threading
 from pathlib import Path
 
+from tests.support import new_stores
+
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload([__name__, "tests.support.preloaded"])
 # An exit code can be read only once, and starting a process reads those of the others.
 _exit_codes = threading.Lock()
 
 
-def _run_as_main(arguments, variables, outputs, prepare):
+def _run_as_main(arguments, variables, outputs, prepare, stores):
+    new_stores.use(stores)
     os.environ.clear()
     os.environ.update(variables)
     for descriptor, file in enumerate(outputs, 1):
@@ -41,7 +44,8 @@ class Command:
         self.args = list(map(str, arguments))
         self._output = outputs[0]
         variables = os.environ | (variables or {})
-        self._process = _forks.Process(target=_run_as_main, args=(self.args, variables, outputs, prepare))
+        given = self.args, variables, outputs, prepare, new_stores.for_a_fork()
+        self._process = _forks.Process(target=_run_as_main, args=given)
         with _exit_codes:
             self._process.start()
         self.pid = self._process.pid

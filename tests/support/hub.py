@@ -134,11 +134,11 @@ class Hub:
     async def stop(self):
         await self._stack.aclose()
 
-    def spawn(self, *arguments, **variables):
+    def spawn(self, *arguments, prepare=None, **variables):
         """Starts a command, which is killed when the hub stops. Its standard error goes to `log_file`."""
         output = self.folder / f"{secrets.token_hex(4)}.out"
         self.log_file.touch()
-        process = self.fork(arguments, [output, self.log_file], **variables)
+        process = self.fork(arguments, [output, self.log_file], prepare, **variables)
         self._stack.callback(process.wait)
         self._stack.callback(process.kill)
         return process

@@ -22,6 +22,17 @@ def upgrade(connection):
         _statements_by_dialect[dialect] = [*_definitions(connection), version]
 
 
+def for_a_fork():
+    """What `use` needs to make a forked process's new stores as this one's are made."""
+    return _statements_by_dialect if migrate._upgrade is upgrade else {}
+
+
+def use(statements_by_dialect):
+    if statements_by_dialect:
+        _statements_by_dialect.update(statements_by_dialect)
+        migrate._upgrade = upgrade
+
+
 def _definitions(connection):
     run = connection.exec_driver_sql
     if connection.dialect.name == "sqlite":

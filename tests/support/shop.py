@@ -71,6 +71,13 @@ class Shop:
         """By 70 public products a copy."""
         self.sql(f"SET @copies = {copies};\n{recording('grow.sql')}")
 
+    def keep_only(self, *ids):
+        """Deletes every other product and profile, for a test that needs only a few. Variations stay with theirs."""
+        self.sql(
+            "DELETE FROM wp_posts WHERE post_type IN ('product', 'product_variation', 'practitioner')"
+            f" AND ID NOT IN {listed(ids)} AND post_parent NOT IN {listed(ids)}"
+        )
+
     def set_meta(self, post_id, **meta):
         keys = ", ".join(map(literal, meta))
         rows = ", ".join(f"({post_id}, {literal(key)}, {literal(value)})" for key, value in meta.items())

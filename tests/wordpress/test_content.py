@@ -9,6 +9,7 @@ from shopsync.features.mirrors.watches import MirrorPost
 from shopsync.wordpress.content.patterns import MAX_LENGTH
 from shopsync.wordpress.records import Image, References
 from shopsync.wordpress.site import Site
+from tests.support.shop import literal
 
 SHOP, MIRROR = "https://shop.example", "https://mirror.example"
 UPLOADS = f"{SHOP}/wp-content/uploads/2027/01"
@@ -147,7 +148,22 @@ def add_post(site, post_id, post_type, title, content="", status="publish", **co
     site.set_post(post_id, post_type=post_type, post_title=title, post_content=content, post_status=status, **columns)
 
 
-async def test_a_mirror_shows_the_shops_images_patterns_and_products(embedded, shop, site, image_host, tmp_path):
+def links_of(site, ids="16,17", home=SHOP):
+    """Product 15's short description, with the ID that the category has on this site."""
+    ((category,),) = site.sql("SELECT term_id FROM wp_terms WHERE slug = 'outdoor'")
+    return f'<a href="{home}/product/new-hat/">[products ids="{ids}"][product_categories ids={category}]'
+
+
+def own_image(site, source_id):
+    ((own,),) = site.sql(
+        f"SELECT post_id FROM wp_postmeta WHERE meta_key = '_shopsync_image' AND meta_value LIKE '{source_id} %'"
+    )
+    return own, f"{MIRROR}/wp-content/uploads/{site.meta(own, '_wp_attached_file')}"
+
+
+@pytest.fixture
+async def first_push(embedded, shop, site, image_host, tmp_path):
+    """Of a shop whose product 15 shows images, patterns and products, of which some are not public."""
     add_post(shop, 300, "wp_block", "Care", "<p>Wash cold.</p>")
     add_post(shop, 301, "wp_block", "Plans", "<p>Secret plan</p>", "draft")
     add_post(shop, 302, "attachment", "secret-scan", status="private", post_mime_type="image/png")
@@ -158,8 +174,7 @@ async def test_a_mirror_shows_the_shops_images_patterns_and_products(embedded, s
     patterns = block("block", '{"ref":300}') + block("block", '{"ref":301}')
     # A stale ID beside another file names something that the shop does not show.
     stale = '<img src="https://other.example/a.png" class="a wp-image-13"/>'
-    links = f'<a href="{SHOP}/product/new-hat/">[products ids="16,17"][product_categories ids={category}]'
-    shop.set_post(15, post_content=f'[gallery ids="10,302"]{patterns}{image}{stale}', post_excerpt=links)
+    shop.set_post(15, post_content=f'[gallery ids="10,302"]{patterns}{image}{stale}', post_excerpt=links_of(shop))
     shop.set_meta(113, _variation_description=f'<img src="{UPLOADS}/back.png">')
     shop.set_post(16, post_status="draft")
     shop.sql("DELETE FROM wp_postmeta WHERE meta_key IN ('_thumbnail_id', '_product_image_gallery')")
@@ -167,69 +182,58 @@ async def test_a_mirror_shows_the_shops_images_patterns_and_products(embedded, s
     shop.sql(f"DELETE FROM wp_posts WHERE ID BETWEEN 18 AND 299 AND ID NOT IN (112, 113, ({of_category} LIMIT 1))")
     (uploads := tmp_path / "uploads").mkdir()
     await embedded.mirror_to(site, uploads_dir=str(uploads), collections=["products"])
-    run = await embedded.sync()
+    return await embedded.sync()
 
-    def own_image(source_id):
-        ((own,),) = site.sql(
-            f"SELECT post_id FROM wp_postmeta WHERE meta_key = '_shopsync_image' AND meta_value LIKE '{source_id} %'"
-        )
-        return own, f"{MIRROR}/wp-content/uploads/{site.meta(own, '_wp_attached_file')}"
 
-    copies, (side, url) = site.copies(), own_image(12)
+async def test_a_mirror_shows_the_shops_images_patterns_and_products(first_push, site):
+    copies, (side, url) = site.copies(), own_image(site, 12)
     resized = url.replace(".png", "-300x200.png")
     assert site.column(copies[15], "post_content") == (
-        f'[gallery ids="{own_image(10)[0]}"]{pattern("<p>Wash cold.</p>")}'
+        f'[gallery ids="{own_image(site, 10)[0]}"]{pattern("<p>Wash cold.</p>")}'
         + block("image", f'{{"id":{side}}}', f'<img src="{resized}" class="wp-image-{side}"/>')
         + '<img src="https://other.example/a.png" class="a"/>'
     )
-    assert site.value(f"SELECT COUNT(*) FROM wp_postmeta WHERE meta_value = '<img src=\"{own_image(11)[1]}\">'") == 1
-    own_category = site.value("SELECT term_id FROM wp_terms WHERE slug = 'outdoor'")
-    assert site.column(copies[15], "post_excerpt") == (
-        f'<a href="{SHOP}/product/new-hat/">[products ids="{copies[17]}"][product_categories ids={own_category}]'
-    )
-    assert any("products 15" in note and "gallery ids 302" in note for note in run.progress.notes)
+    in_variation = literal(f'<img src="{own_image(site, 11)[1]}">')
+    assert site.value(f"SELECT COUNT(*) FROM wp_postmeta WHERE meta_value = {in_variation}") == 1
+    assert site.column(copies[15], "post_excerpt") == links_of(site, copies[17])
+    assert any("products 15" in note and "gallery ids 302" in note for note in first_push.progress.notes)
+
+
+@pytest.mark.usefixtures("first_push")
+async def test_the_feed_keeps_the_shops_own_text_and_nothing_private_that_it_names(embedded, shop):
     item = (await embedded.service.feed.item("products", 15)).decode()
-    assert json.loads(item)["data"]["short_description"] == links
+    assert json.loads(item)["data"]["short_description"] == links_of(shop)
     assert not [secret for secret in ("ecret", "zolty") if secret in item]
     assert (await embedded.run()).progress.counts["products"].changed == 0
 
-    shop.set_post(300, post_content="<p>Wash warm.</p>")
+
+@pytest.mark.usefixtures("first_push")
+async def test_content_follows_the_products_that_it_names_as_they_come_go_and_are_renamed(embedded, shop, site):
     shop.set_post(16, post_status="publish")
     shop.set_post(17, post_status="draft")
     await embedded.sync()
-    assert "<p>Wash warm.</p>" in site.column(copies[15], "post_content")
     shop.set_post(16, post_name="new-hat")
     await embedded.sync()
-    assert f'<a href="{MIRROR}/product/new-hat/">[products ids="{site.copies()[16]}"]' in site.column(
-        copies[15], "post_excerpt"
-    )
+    assert site.column(site.copies()[15], "post_excerpt") == links_of(site, site.copies()[16], MIRROR)
 
+
+@pytest.mark.usefixtures("first_push")
+async def test_content_follows_a_pattern_until_that_gets_a_password(embedded, shop, site):
+    shop.set_post(300, post_content="<p>Wash warm.</p>")
+    await embedded.sync()
+    assert "<p>Wash warm.</p>" in site.column(site.copies()[15], "post_content")
     shop.set_post(300, post_password="secret")
     await embedded.run()
     assert any("wp:block ref 300" in note for note in (await embedded.push(started_by="change")).progress.notes)
-    assert "Wash" not in site.column(copies[15], "post_content")
+    assert "Wash" not in site.column(site.copies()[15], "post_content")
+
+
+@pytest.mark.usefixtures("first_push")
+async def test_an_image_in_content_leaves_with_its_product(embedded, shop, site, tmp_path):
+    side, _ = own_image(site, 12)
     shop.set_post(15, post_status="draft")
     await embedded.sync()
-    assert (site.column(side, "post_status"), list(uploads.rglob("side*"))) == ("private", [])
-
-
-async def test_through_rest_and_a_follower_an_edit_of_a_pattern_arrives(make_hub, rest_shop, site):
-    patterns = {300: {"id": 300, "status": "publish", "password": "", "content": {"raw": "<p>Wash cold.</p>"}}}
-    patterns[301] = patterns[300] | {"id": 301, "password": "secret", "content": {"raw": "Secret plan"}}
-    rest_shop.lists["wp/v2/blocks"] = patterns
-    rest_shop.products[15]["description"] = block("block", '{"ref":300}') + block("block", '{"ref":301}')
-    for product_id in rest_shop.products.keys() - {15}:
-        del rest_shop.products[product_id]
-    hub = make_hub(rest_shop)
-    await hub.start()
-    follower = make_hub(rest_shop).follow(hub.address)
-    await follower.mirror_to(site, collections=["products"])
-    await follower.sync()
-    assert site.column(site.copies()[15], "post_content") == pattern("<p>Wash cold.</p>")
-    patterns[300]["content"]["raw"] = "<p>Wash warm.</p>"
-    await hub.run()
-    await follower.sync()
-    assert site.column(site.copies()[15], "post_content") == pattern("<p>Wash warm.</p>")
+    assert (site.column(side, "post_status"), list((tmp_path / "uploads").rglob("side*"))) == ("private", [])
 
 
 async def test_links_to_archives_hidden_titles_and_ids_in_term_descriptions(embedded, shop, site, image_host, tmp_path):

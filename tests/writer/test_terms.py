@@ -212,12 +212,15 @@ async def test_what_the_mirrors_own_products_use_keeps_its_name_slug_and_text(hu
     assert site.checksums() == before
 
 
-async def test_the_shops_own_export_changes_nothing_and_an_edited_cell_only_its_own(hub, namesakes):
+async def test_the_shops_own_export_changes_nothing(hub, namesakes):
     namesakes.set_post(TWIN + 1, post_excerpt="Shade: the name that it had before")
     grocer, before = importer(hub), catalogue_rows(namesakes)
     run = await grocer.run("feed", EXPORT)
     assert (catalogue_rows(namesakes), remarks(run), remarks(run, "warning")) == (before, {}, {})
 
+
+async def test_an_edited_export_finds_terms_by_slug_path_or_a_name_that_only_one_has(hub, namesakes):
+    grocer, before = importer(hub), catalogue_rows(namesakes)
     for name in ("wc_layered_nav_counts_pa_%cf%87%cf%81%cf%8e%ce%bc%ce%b1", "wc_filter_data_entry_count"):
         namesakes.sql(f"INSERT INTO wp_options (option_name, option_value) VALUES ('_transient_{name}', 'stale')")
     run = await grocer.run(

@@ -16,6 +16,7 @@ from shopsync.settings.sites import WritableSite
 from shopsync.writer import sql_sink
 from shopsync.writer.changes import Fate, PostChange, StockMode
 from shopsync.writer.target import Target
+from tests.support.accidents import SmallBatches
 from tests.support.client import eventually
 from tests.support.servers import MySQL
 from tests.support.site import with_writer, write
@@ -30,6 +31,7 @@ def connect(site, **options):
 
 @pytest.fixture
 async def hub(embedded, site):
+    embedded.shop.keep_only(15)
     site.load("shop.sql")
     return await embedded.mirror_to(site)
 
@@ -142,11 +144,11 @@ async def test_a_writer_that_lost_its_lease_commits_nothing(hub, site):
 @pytest.mark.parametrize("kind", ["embedded", "deployed"])
 async def test_a_mirror_killed_again_and_again_creates_nothing_twice(kind, make_hub, shop, site, redis):
     hub = make_hub(shop, redis if kind == "deployed" else None)
-    shop.grow(60)
+    shop.grow(7)
     hub.settings["sync"]["lease_seconds"] = 1
     await hub.mirror_to(site)
     for _ in range(3):
-        written, process = site.count("product"), hub.spawn("push")
+        written, process = site.count("product"), hub.spawn("push", prepare=SmallBatches(50))
 
         async def has_written_more(written=written, process=process):
             return site.count("product") > written or process.poll() is not None

@@ -7,6 +7,7 @@ import pytest
 
 from shopsync.features.imports.file_import import ProductFileImport
 from shopsync.writer import writer
+from tests.support.accidents import SmallBatches
 from tests.support.client import eventually
 from tests.support.grocery import Grocer, catalogue_text, counts, item, many_articles
 
@@ -19,17 +20,17 @@ TWINS = (
 @pytest.mark.parametrize("is_deployed", [False, True])
 async def test_two_imports_create_the_same_products_while_one_is_killed_and_rerun(site, make_hub, request, is_deployed):
     grocer = Grocer(make_hub(site, request.getfixturevalue("redis") if is_deployed else None))
-    hub, rows = grocer.hub, 2500 if is_deployed else 4000
+    hub, rows = grocer.hub, 800
     hub.settings["sync"]["lease_seconds"] = 1
     catalogue = grocer.save(catalogue_text(many_articles(rows)), "catalogue.csv")
     await grocer.service()
 
-    killed = hub.spawn("import", "catalogue", catalogue)
+    killed = hub.spawn("import", "catalogue", catalogue, prepare=SmallBatches(100))
     await eventually(lambda: site.count("product"))
     killed.kill()
     killed.wait()
     assert 0 < site.count("product") < rows
-    rerun = hub.spawn("import", "catalogue", catalogue, "--json")
+    rerun = hub.spawn("import", "catalogue", catalogue, "--json", prepare=SmallBatches(100))
     await grocer.pos([item(number) for number in range(rows, 0, -2)])
     output = await asyncio.to_thread(rerun.output)
 

@@ -49,7 +49,12 @@ async def test_rows_match_by_gtin_then_sku_and_never_by_a_guess(grocer):
     assert shop.count("product") == products + 1
 
 
-async def test_a_mapping_filters_translates_and_calculates(grocer):
+HEADER = "Code,Status,Brand,Title,Net,VAT %,Grams,Group,Origin,Colours,Pack\n"
+
+
+@pytest.fixture
+async def first_run(grocer):
+    """Of a mapping with a filter, formulas, tables and defaults."""
     only(
         grocer,
         match={"sku": "X-{Code}"},
@@ -74,15 +79,17 @@ async def test_a_mapping_filters_translates_and_calculates(grocer):
         },
         on_create={"featured": True, "description": "Title"},
     )
-    header = "Code,Status,Brand,Title,Net,VAT %,Grams,Group,Origin,Colours,Pack\n"
     rows = [
         '1,,Łąka,Ser,10.03,23,250,7|Food/Cheese,Podhale,"Red,Green",\n',
         "2,,,Mleko,3,8.00,,Food,,,6 x 1 l\n",
         "3,old,,Stare,1,8,,,,,\n4,,,Darmowe,,8,,,,,\n5,,,Dziwne,1,5,,,,,\n6,,,Złe,1,osiem,,,,,\n",
     ]
-    run = await grocer.run("feed", header + "".join(rows))
-    assert counts(run) == {"created": 2, "ignored": 2, "rejected": 2}
-    assert remarks(run) == {6: 'VAT %: "5" is not in its table', 7: 'regular_price: "osiem" is not a number'}
+    return await grocer.run("feed", HEADER + "".join(rows))
+
+
+async def test_a_mapping_filters_translates_and_calculates(grocer, first_run):
+    assert counts(first_run) == {"created": 2, "ignored": 2, "rejected": 2}
+    assert remarks(first_run) == {6: 'VAT %: "5" is not in its table', 7: 'regular_price: "osiem" is not a number'}
     shop, first, second = grocer.shop, grocer.id_of("X-1", "_sku"), grocer.id_of("X-2", "_sku")
     assert [shop.column(first, name) for name in ("post_title", "post_status")] == ["Łąka Ser", "draft"]
     assert [shop.meta(first, key) for key in ("_price", "_weight", "_supplier")] == ["12.34", "0.25", "ŁĄKA"]
@@ -96,9 +103,13 @@ async def test_a_mapping_filters_translates_and_calculates(grocer):
     ]
     assert '"single"' in shop.meta(first, "_product_attributes")
 
+
+@pytest.mark.usefixtures("first_run")
+async def test_an_update_leaves_what_is_only_set_on_creating(grocer):
+    shop, second = grocer.shop, grocer.id_of("X-2", "_sku")
     shop.set_post(second, post_status="publish", post_content="By staff")
     grocer.hub.settings["imports"]["feed"]["creates"] = False
-    run = await grocer.run("feed", header + "2,,,Mleko,3,23,,,,,\n9,,,Nowe,1,8,,,,,\n")
+    run = await grocer.run("feed", HEADER + "2,,,Mleko,3,23,,,,,\n9,,,Nowe,1,8,,,,,\n")
     assert counts(run) == {"updated": 1, "ignored": 1}
     assert [shop.column(second, name) for name in ("post_status", "post_content")] == ["publish", "By staff"]
     assert [shop.meta(second, "_price"), shop.meta(second, "_tax_class")] == ["3.69", ""]

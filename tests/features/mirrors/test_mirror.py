@@ -17,6 +17,8 @@ from tests.support.client import eventually
 from tests.support.records import comparable, records_of
 from tests.support.shop import Shop
 
+FEW = (14, 15, 16, 17, 18, 112, 168, 169, 170)
+
 
 async def assert_mirrored(hub, site, make_hub):
     """Read as a shop, the mirror gives the records that it was given."""
@@ -41,6 +43,13 @@ async def mirrored(embedded, site):
     return embedded
 
 
+@pytest.fixture
+async def few_mirrored(embedded, site):
+    embedded.shop.keep_only(*FEW)
+    await (await embedded.mirror_to(site)).sync()
+    return embedded
+
+
 async def test_the_mirror_reads_as_the_shop_does_before_and_after_its_edits(hub, site, image_host, make_hub, tmp_path):
     await hub.mirror_to(site, uploads_dir=str(tmp_path))
     assert (await hub.sync()).progress.counts["products"].created == 98
@@ -58,6 +67,7 @@ async def test_the_mirror_reads_as_the_shop_does_before_and_after_its_edits(hub,
 
 
 async def test_what_variations_inherit_stays_inherited(embedded, site, shop):
+    shop.keep_only(*FEW)
     shop.set_meta(112, _manage_stock="yes", _stock="9", _weight="2")
     shop.set_meta(113, _sku="", _manage_stock="no", _weight="")
     await (await embedded.mirror_to(site)).sync()
@@ -92,26 +102,26 @@ async def test_a_webhook_reaches_the_mirror_and_one_id_runs_through_the_logs(hub
     await eventually(is_logged)
 
 
-async def test_a_removal_unpublishes_and_is_undone_by_undo_or_by_the_source(mirrored, site, shop):
+async def test_a_removal_unpublishes_and_is_undone_by_undo_or_by_the_source(few_mirrored, site, shop):
     post_id = site.copies("practitioners")[168]
     shop.set_post(168, post_status="membership_expired")
-    run = await mirrored.sync()
+    run = await few_mirrored.sync()
     assert (run.progress.counts["practitioners"].removed, site.column(post_id, "post_status")) == (1, "draft")
-    assert mirrored.command("undo", run.id).returncode == 0
+    assert few_mirrored.command("undo", run.id).returncode == 0
     assert site.column(post_id, "post_status") == "publish"
-    assert mirrored.command("reconcile").returncode == 0
+    assert few_mirrored.command("reconcile").returncode == 0
     assert site.column(post_id, "post_status") == "draft"
     shop.set_post(168, post_status="publish")
-    await mirrored.sync()
+    await few_mirrored.sync()
     assert site.column(post_id, "CONCAT(post_status, ' ', post_name)") == "publish practice-1"
 
 
-async def test_a_product_made_anew_takes_the_slug_and_sku_of_the_one_it_replaces(mirrored, site, shop):
+async def test_a_product_made_anew_takes_the_slug_and_sku_of_the_one_it_replaces(few_mirrored, site, shop):
     shop.set_post(15, post_status="trash")
-    await mirrored.sync()
+    await few_mirrored.sync()
     shop.set_post(16, post_name="trail-flask-2")
     shop.set_meta(16, _sku="SKU-0002")
-    await mirrored.sync()
+    await few_mirrored.sync()
     assert site.column(site.copies()[16], "post_name") == "trail-flask-2"
     assert site.sql("SELECT product_id FROM wp_wc_product_meta_lookup WHERE sku = 'SKU-0002'") == [
         [str(site.copies()[16])]
@@ -145,11 +155,11 @@ async def test_a_mapping_renames_and_leaves_out(embedded, site, shop):
     assert [site.meta(post_id, key) for key in ("town", "city", "website")] == ["Αθήνα", None, None]
 
 
-async def test_a_field_taken_off_the_allow_list_leaves_the_mirror(mirrored, site):
+async def test_a_field_taken_off_the_allow_list_leaves_the_mirror(few_mirrored, site):
     post_id = site.copies("practitioners")[168]
     site.set_meta(post_id, seo_title="Theirs")
-    mirrored.settings["collections"]["practitioners"]["fields"] = ["city"]
-    await (await mirrored.mirror_to(site)).sync()
+    few_mirrored.settings["collections"]["practitioners"]["fields"] = ["city"]
+    await (await few_mirrored.mirror_to(site)).sync()
     assert [site.meta(post_id, key) for key in ("city", "website", "seo_title")] == ["Αθήνα", None, "Theirs"]
 
 
@@ -226,7 +236,7 @@ async def test_the_reconciliation_repairs_edits_and_deletions(embedded, site, im
     assert site.value(f"SELECT sku FROM wp_wc_product_meta_lookup WHERE product_id = {ids[20]}") == "SKU-0007"
 
 
-async def test_the_reconciliation_never_brings_back_what_was_removed_meanwhile(mirrored, site, shop, monkeypatch):
+async def test_the_reconciliation_never_brings_back_what_was_removed_meanwhile(few_mirrored, site, shop, monkeypatch):
     post_id, load = site.copies("practitioners")[168], Loader.load
 
     async def load_then_remove(loader, ids):
@@ -234,25 +244,25 @@ async def test_the_reconciliation_never_brings_back_what_was_removed_meanwhile(m
         if 168 in ids:
             monkeypatch.undo()
             shop.set_post(168, post_status="membership_expired")
-            await mirrored.sync()
+            await few_mirrored.sync()
         return portion
 
     monkeypatch.setattr(Loader, "load", load_then_remove)
     monkeypatch.setattr(
         "shopsync.features.mirrors.reconciliation.Reconciliation.withdraw_strays", lambda *_: asyncio.sleep(0)
     )
-    run = await mirrored.run("reconcile:blog")
+    run = await few_mirrored.run("reconcile:blog")
     assert (run.state, run.progress.counts["practitioners"].changed) == ("done", 0)
     assert site.column(post_id, "post_status") == "draft"
 
 
-async def test_what_the_mirror_has_sold_stays_sold(mirrored, site, shop):
+async def test_what_the_mirror_has_sold_stays_sold(few_mirrored, site, shop):
     post_id = site.copies()[15]
     site.set_meta(post_id, _stock="20", total_sales="2")
     for quantity, left in (("22", "20"), ("30", "28"), ("1", "0"), ("30", "28")):
         shop.set_meta(15, _stock=quantity, _weight=quantity)
-        await mirrored.sync()
-        await mirrored.run("reconcile:blog")
+        await few_mirrored.sync()
+        await few_mirrored.run("reconcile:blog")
         assert site.meta(post_id, "_stock") == left
 
 
@@ -313,17 +323,18 @@ async def test_a_fault_in_the_products_tables_holds_up_only_products(mirrored, s
     assert site.meta(site.copies()[17], "_price") == "1"
 
 
-async def test_junk_on_the_mirror_stops_no_removal_and_is_repaired(mirrored, site, shop):
+async def test_junk_on_the_mirror_stops_no_removal_and_is_repaired(few_mirrored, site, shop):
     ids = site.copies()
     for id_ in (17, 18):
         site.set_meta(ids[id_], _stock="n/a", _sale_price="1", _sale_price_dates_to="soon")
     shop.set_post(17, post_status="draft")
-    await mirrored.sync()
-    await mirrored.run("reconcile:blog")
+    await few_mirrored.sync()
+    await few_mirrored.run("reconcile:blog")
     assert (site.column(ids[17], "post_status"), site.meta(ids[18], "_stock")) == ("draft", "4")
 
 
 async def test_a_removal_reaches_a_post_that_only_the_reconciliation_wrote(embedded, site, shop):
+    shop.keep_only(*FEW)
     await embedded.mirror_to(site, exclude={"practitioners": {"ids": [169]}})
     await embedded.run("reconcile:blog")
     shop.set_post(168, post_status="draft")
@@ -332,6 +343,7 @@ async def test_a_removal_reaches_a_post_that_only_the_reconciliation_wrote(embed
 
 
 async def test_a_product_on_sale_for_nothing_costs_nothing(embedded, site, shop):
+    shop.keep_only(*FEW)
     shop.set_meta(15, _sale_price="0", _price="0")
     await (await embedded.mirror_to(site)).sync()
     assert site.meta(site.copies()[15], "_price") == "0"

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.shop import literal
 
 BOOTS_CARE, COATS_CARE, BOOTS, COATS, GUIDES, CARE = 901, 902, 903, 904, 905, 906
@@ -38,11 +40,16 @@ def paths(site):
     return {id_: path(own) for id_, own in site.copies("pages").items() if rows[own][2] == "publish"}
 
 
-async def test_the_tree_follows_parents_that_move_leave_and_return(embedded, shop, site):
+@pytest.fixture
+async def hub(embedded, site):
+    """With the pages in its catalogue, and an empty mirror in another time zone."""
     site.set_option("timezone_string", "America/New_York")
-    await with_pages(embedded).mirror_to(site, **PAGES)
-    assert "care-2" not in embedded.command("push", "--dry-run").stdout
-    await embedded.sync()
+    return await with_pages(embedded).mirror_to(site, **PAGES)
+
+
+async def test_pages_arrive_with_their_parents_order_and_dates(hub, site):
+    assert "care-2" not in hub.command("push", "--dry-run").stdout
+    await hub.sync()
     tree = {BOOTS_CARE: "/guides/boots/care", COATS_CARE: "/coats/care"}
     assert paths(site) == tree | {BOOTS: "/guides/boots", COATS: "/coats", GUIDES: "/guides"}
     own = site.copies("pages")[BOOTS_CARE]
@@ -50,11 +57,14 @@ async def test_the_tree_follows_parents_that_move_leave_and_return(embedded, sho
         ["2021-06-30 19:30:00", "2021-06-30 23:30:00", "2"]
     ]
 
+
+async def test_children_move_up_while_their_parents_are_away_and_follow_them_back(hub, shop, site):
+    await hub.sync()
     shop.set_post(BOOTS, post_status="private")
     shop.set_post(COATS, post_password="secret")
-    await embedded.sync()
+    await hub.sync()
     assert paths(site) == {BOOTS_CARE: "/guides/care", COATS_CARE: "/care", GUIDES: "/guides"}
-    item = await embedded.service.feed.item("pages", BOOTS_CARE)
+    item = await hub.service.feed.item("pages", BOOTS_CARE)
     assert b"boots" not in item
     assert json.loads(item)["data"].items() >= {
         ("parent_id", BOOTS),
@@ -65,19 +75,22 @@ async def test_the_tree_follows_parents_that_move_leave_and_return(embedded, sho
 
     # A page that is at the top by right takes its slug from one that has only moved up.
     add_page(shop, CARE, "care")
-    await embedded.sync()
+    await hub.sync()
     assert paths(site).items() >= {(CARE, "/care"), (COATS_CARE, "/care-2")}
 
     shop.set_post(BOOTS, post_status="publish", post_parent=COATS)
     shop.set_post(COATS, post_password="")
-    await embedded.sync()
+    await hub.sync()
     assert paths(site).items() >= {(BOOTS_CARE, "/coats/boots/care"), (COATS_CARE, "/coats/care"), (CARE, "/care")}
 
+
+async def test_a_new_parent_and_date_arrive_and_can_be_undone(hub, shop, site):
+    await hub.sync()
     shop.set_post(COATS_CARE, post_parent=GUIDES, post_date_gmt="2020-01-01 00:00:00")
-    run = await embedded.sync()
+    run = await hub.sync()
     moved = site.copies("pages")[COATS_CARE]
     assert (paths(site)[COATS_CARE], site.column(moved, "post_date")) == ("/guides/care", "2019-12-31 19:00:00")
-    assert embedded.command("undo", run.id).returncode == 0
+    assert hub.command("undo", run.id).returncode == 0
     assert (paths(site)[COATS_CARE], site.column(moved, "post_date")) == ("/coats/care", "2021-06-30 19:30:00")
 
 

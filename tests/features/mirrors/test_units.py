@@ -82,6 +82,7 @@ async def test_a_mirror_converts_measures_once_and_again_when_either_site_change
         posts = site.copies()[HERRING], site.copies()[SHIRT], variation_of(site, 113), variation_of(site, 114)
         return [(site.meta(post, "_weight"), site.meta(post, "_length")) for post in posts]
 
+    shop.keep_only(HERRING, SHIRT)
     set_options(shop, weight_unit="g", dimension_unit="mm")
     set_options(site, weight_unit="kg", dimension_unit="in")
     for post_id, weight, length in ((HERRING, 750, 100), (SHIRT, 200, 254), (113, 1250, ""), (114, "", "")):
@@ -103,6 +104,7 @@ async def test_a_mirror_converts_measures_once_and_again_when_either_site_change
 
 
 async def test_a_measure_that_is_no_plain_number_does_not_hold_its_product_up(embedded, shop, site):
+    shop.keep_only(HERRING)
     set_options(shop, weight_unit="kg")
     set_options(site, weight_unit="g")
     shop.set_meta(HERRING, _weight="1-2", _length="-")
@@ -167,6 +169,7 @@ async def test_a_price_is_refused_unless_the_customer_pays_the_same_tax_on_it(em
         {"calc_taxes": on, "prices_include_tax": included}
         for on, included in (("no", "yes"), ("yes", "no"), ("yes", "yes"))
     )
+    shop.keep_only(HERRING, 15, SHIRT)
     shop.set_meta(15, _tax_status="none")
     shop.set_meta(113, _tax_class="food")
     await embedded.mirror_to(site, include={"products": {"ids": [HERRING, 15, SHIRT]}})
@@ -231,6 +234,7 @@ async def test_numbers_from_a_hub_that_does_not_say_its_units_wait_until_the_set
     def herring():
         return [site.meta(site.copies()[HERRING], key) for key in ("_price", "_weight", "_stock")]
 
+    shop.keep_only(HERRING, SHIRT)
     shop.set_meta(HERRING, _weight="1", _stock="5", _manage_stock="yes")
     await embedded.start()
     follower = make_hub(shop).follow(embedded.address)

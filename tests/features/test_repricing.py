@@ -10,6 +10,7 @@ from shopsync.app.cli import writing
 from shopsync.app.cli.foreground import run_in_foreground
 from shopsync.app.ops.history import differences
 from shopsync.core.errors import SettingsError
+from shopsync.runs.execution import execute_next
 from shopsync.writer.writer import Writer
 from tests.support.batch_shop import BatchShop
 from tests.support.client import eventually
@@ -299,6 +300,41 @@ async def test_a_price_that_an_import_owns_is_left_to_it(buyer):
     await grocer.pos([item(1)])
     assert skips(await buyer.reprice())[14] == "its price belongs to the import pos"
     assert (buyer.price(14), buyer.price(17)) == ("12.00", "173.99")
+
+
+def waiting_for_repricing(hub):
+    return [int(id_) for (id_,) in hub.store_sql("SELECT item FROM due_work WHERE queue = 'saved-products'")]
+
+
+async def test_its_own_writes_reach_the_feed_and_are_not_taken_for_webhooks(buyer):
+    await buyer.reprice()
+    service = buyer.hub.service
+    assert json.loads(await service.feed.item("products", 14))["data"]["price"] == "367.99"
+    assert waiting_for_repricing(buyer.hub) == []
+
+    for is_own in (True, False):
+        await service.hints.add("products", [17], is_own=is_own)
+    await service.hints.process_batch(service.on_hints)
+    assert waiting_for_repricing(buyer.hub) == [17]
+
+
+async def test_a_cost_that_an_import_writes_or_its_undo_restores_is_repriced_at_once(buyer):
+    async def price_after_waiting_work():
+        service = buyer.hub.service
+        assert waiting_for_repricing(buyer.hub) == [14]
+        await service.runs.queue_if_due(service.jobs["reprice"])
+        assert await execute_next(service.runs, service.jobs["reprice"])
+        assert waiting_for_repricing(buyer.hub) == []
+        return buyer.price(14)
+
+    grocer = Grocer(buyer.hub)
+    costs = {"match": {"sku": "sku"}, "creates": False, "fields": {"meta:_supplier_cost": "cost"}}
+    buyer.hub.settings["imports"] = {"costs": costs}
+    await buyer.reprice()
+    run = await grocer.run("costs", f"sku,cost\n{buyer.shop.meta(14, '_sku')},80\n")
+    assert await price_after_waiting_work() == "408.99"
+    await grocer.undo(run)
+    assert await price_after_waiting_work() == "367.99"
 
 
 async def test_a_shop_with_no_database_is_repriced_through_rest(make_hub):

@@ -33,7 +33,7 @@ def items(work):
     return [one.item for one in work]
 
 
-async def do_nothing(_):
+async def do_nothing(*_):
     pass
 
 
@@ -122,7 +122,7 @@ async def test_failed_work_waits_longer_each_time_and_keeps_the_reason(queue):
 async def test_workers_that_race_read_each_hint_once(deployed):
     hints, read = (await deployed.open()).hints, []
 
-    async def note(named):
+    async def note(named, _):
         read.extend(record_id for _, record_id in named)
 
     async def work():

@@ -190,6 +190,8 @@ async def test_a_caller_that_brings_no_gate_meets_the_writers_own(make_path):
         assert await write(posts, values) == ("held", {Fate.WAITING})
     assert on_site(path.site) == before
     assert await problems(path)
+    (held,) = (await report(path.hub.service)).destinations["blog"].held_runs
+    assert held.first_ids == sorted(posts)
     await write(posts, {"weight": "3"})
     assert await write(posts[:2], {"regular_price": "1"}) == ("done", {Fate.CHANGED})
 

@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from shopsync.catalogue.scope import labels_of, wanted_labels
 from shopsync.settings import Settings
-from shopsync.store.findings import Finding
+from shopsync.store.findings import Finding, Kind
 from shopsync.store.store import Store
 from shopsync.store.tables import entries
 
@@ -32,6 +32,6 @@ async def unmatched_rules(store: Store, settings: Settings, collection: str) -> 
         unmatched = {(key, label) for key, label in unmatched if label not in carried}
         after = page[-1].change_number
     return [
-        Finding(f"{key}: {group} = {value!r} matches no public record")
+        Finding(Kind.SOURCE, f"{key}: {group} = {value!r} matches no public record")
         for key, (group, value) in sorted(unmatched, key=str)
     ]

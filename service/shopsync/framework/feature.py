@@ -144,7 +144,10 @@ class Feature:
         """React to a change of the collection's records, as by waking a job."""
 
     async def on_saved(self, ids: Collection[int]) -> None:
-        """React to posts that were saved in the shop, whether or not that has changed their records."""
+        """React to posts that a webhook has named, or that another feature has written to the shop.
+
+        Their records may be unchanged, as when only a cost has changed.
+        """
 
     async def on_clock_set_back(self, was_ahead: bool) -> None:
         """Redo what a wrong time may have spoilt. `was_ahead` says that the jump has corrected a fast clock."""

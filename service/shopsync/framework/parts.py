@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shopsync.catalogue.catalogue import Catalogue
@@ -61,11 +61,17 @@ class Parts:
         """The shop, for writing. A feature that needs it must take it in its constructor."""
         from shopsync.writer.shop import WritableShop
 
-        announce = partial(self.hints.add, PRODUCTS, is_own=True)
-        shop = WritableShop(self.settings, self.store, self.origin.source.addresses, announce)
+        shop = WritableShop(self.settings, self.store, self.origin.source.addresses, self._announce)
         self._opened.push_async_callback(shop.aclose)
         self.sites[shop.writer.name], self.writes_to_shop = WrittenSite(shop.writer, shop.upkeep), True
         return shop
+
+    async def _announce(self, ids: set[int], job: str) -> None:
+        """Have products that a job wrote to the shop read again, and tell every feature but the job's own."""
+        await self.hints.add(PRODUCTS, ids, is_own=True)
+        for feature in self.features:
+            if job not in feature.run_names:
+                await feature.on_saved(ids)
 
     @cached_property
     def tables(self) -> "ShopTables":

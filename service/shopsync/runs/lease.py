@@ -26,6 +26,7 @@ class Lease:
         self._store = store
         self.seconds = seconds
         self.run_id: int = run.id
+        self.job: str = run.job
         # Each claim takes a higher fence number. Writes succeed only while the run still has this one.
         self.fence: int = run.fence
         # What the run was asked to start from, or what its last step saved.

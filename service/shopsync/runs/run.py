@@ -16,8 +16,8 @@ from shopsync.store.dialect import AnyRow
 from shopsync.store.tables import runs
 
 MAX_LISTED_SKIPS = 100
-# The message of a held run once it is approved, and how that begins if another run writes what it held.
-APPROVED, WRITTEN_AS = "approved", "approved, and written as run"
+# What is said of an approved run if another writes what it held. That run's ID follows.
+WRITTEN_AS = "approved, and written as run"
 MAX_LISTED_DIFFERENCES = 100
 _LISTED_VALUE_LENGTH = 200
 _DRY_RUN_SUFFIX = ":dry-run"

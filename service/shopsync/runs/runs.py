@@ -20,7 +20,7 @@ from shopsync.core.logs import log
 from shopsync.runs.deaths import JobDeaths, RiskyWork, SetAsideError
 from shopsync.runs.job import NEVER, Job
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import APPROVED, WRITTEN_AS, Run, RunState, Trigger, dry_run_name
+from shopsync.runs.run import WRITTEN_AS, Run, RunState, Trigger, dry_run_name
 from shopsync.settings.values import short_digest
 from shopsync.store.dialect import AnyRow
 from shopsync.store.store import Store
@@ -29,8 +29,6 @@ from shopsync.store.tables import holds, import_reports, jobs, journal, pauses, 
 _ACTIVE = runs.c.state.in_([RunState.QUEUED.value, RunState.RUNNING.value])
 _LONGEST_RETRY_SECONDS = 3600
 _KEPT_RUNS = 1000
-# This begins the message of a held run that was cancelled. Its checkpoint then has the names of the gates that held it.
-REJECTED = "rejected: "
 
 
 class Runs:
@@ -236,11 +234,11 @@ class Runs:
             can_stop = (runs.c.id == run_id) & (_ACTIVE | (runs.c.state == RunState.HELD.value))
             cancelled = {"state": RunState.CANCELLED.value, "message": "cancelled by hand", "finished_at": time.time()}
             if run.state == RunState.HELD:
-                subjects = list(await connection.scalars(select(holds.c.gate).where(holds.c.run_id == run_id)))
+                gates = list(await connection.scalars(select(holds.c.gate).where(holds.c.run_id == run_id)))
                 cancelled = {
                     "state": RunState.CANCELLED.value,
-                    "message": f"{REJECTED}{run.message}",
-                    "place": subjects,
+                    "message": f"rejected: {run.message}",
+                    "rejected_gates": gates,
                 }
             if not (await connection.execute(runs.update().where(can_stop), cancelled)).rowcount:
                 ending = run.message or run.state
@@ -278,16 +276,17 @@ class Runs:
         return bool((await self._store.rows(select(_is_paused(job))))[0][0])
 
     async def note_successor(self, approved_id: int, run_id: int) -> None:
-        """Make an approved run's message name the run that writes what it held, unless it says more already."""
-        is_approved = runs.c.id == approved_id, runs.c.message == APPROVED
+        """Note which run writes what an approved run held. This does nothing while a gate still holds that."""
+        is_approved = runs.c.id == approved_id, runs.c.state == RunState.DONE.value
         async with self._store.write() as connection:
-            await connection.execute(runs.update().where(*is_approved).values(message=f"{WRITTEN_AS} {run_id}"))
+            await connection.execute(
+                runs.update().where(*is_approved), {"message": f"{WRITTEN_AS} {run_id}", "written_by": run_id}
+            )
 
     async def successor(self, approved_id: int) -> int | None:
         """Return the ID of the run that wrote what an approved run held, if another did."""
-        is_written = runs.c.id == approved_id, runs.c.message.startswith(WRITTEN_AS)
-        rows = await self._store.rows(select(runs.c.message).where(*is_written))
-        return int(rows[0].message.removeprefix(WRITTEN_AS)) if rows else None
+        rows = await self._store.rows(select(runs.c.written_by).where(runs.c.id == approved_id))
+        return rows[0].written_by if rows else None
 
     async def cancel_active(self, job: str) -> None:
         for row in await self._store.rows(select(runs.c.id).where(runs.c.job == job, _ACTIVE)):

@@ -14,7 +14,7 @@ from shopsync.core.logs import log, log_failure
 from shopsync.runs.deaths import DEATHS_TO_ISOLATE, DEATHS_TO_SET_ASIDE, RiskyWork
 from shopsync.runs.due_work import Condition, Work, WorkQueue
 from shopsync.store.dialect import among
-from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.findings import SOURCE, Finding, Kind, replace_findings
 from shopsync.store.store import Store
 from shopsync.store.tables import collections, due_work
 
@@ -24,6 +24,9 @@ _BATCH_SIZE = 2000
 _BACKOFF = Backoff(3, 300, growth=1.1)
 _IS_SUSPECT = due_work.c.attempts >= DEATHS_TO_ISOLATE
 _IS_SET_ASIDE = due_work.c.attempts >= DEATHS_TO_SET_ASIDE
+
+# This handles a batch of hints. It is given each one's collection and ID, and then the IDs that webhooks named.
+Act = Callable[[set[tuple[str, int]], set[int]], Awaitable[None]]
 
 
 class Backlog(NamedTuple):
@@ -128,8 +131,8 @@ class HintQueue:
     async def drop_all(self) -> int:
         return await self._queue.clear()
 
-    async def process_batch(self, act: Callable[[set[tuple[str, int]]], Awaitable[None]]) -> bool:
-        """Claims a batch of due hints, and passes their collections and IDs to `act`. Returns whether to go on now.
+    async def process_batch(self, act: Act) -> bool:
+        """Claims a batch of due hints, and passes them to `act`. Returns whether to go on now.
 
         Hints that processes have died at come last and one at a time, so that the one at fault can be found.
         """
@@ -144,12 +147,13 @@ class HintQueue:
         async with self._risky_work.isolation_lock:
             return await self._act_on(await self._queue.due(_IS_SUSPECT, limit=1), act)
 
-    async def _act_on(self, due: list[Work], act: Callable[[set[tuple[str, int]]], Awaitable[None]]) -> bool:
+    async def _act_on(self, due: list[Work], act: Act) -> bool:
         """Claims the hints and calls `act`. Deletes them if it succeeds, and otherwise gives them back for later."""
         if not (claimed := await self._claim(due)):
             return True  # another worker was first, and more may be due behind these
         try:
-            await act({(hint.kind, hint.item) for hint in claimed})
+            from_webhooks = {hint.item for hint in claimed if hint.details is None}
+            await act({(hint.kind, hint.item) for hint in claimed}, from_webhooks)
         except asyncio.CancelledError:
             with suppress(UnavailableError):  # an orderly stop must not count as a death
                 await self._queue.release(claimed, 0)
@@ -189,11 +193,11 @@ class HintQueue:
             await self._queue.finish(claimed + needless, connection)
 
     async def note_trouble(self, kind: str, message: str) -> None:
-        """Shows a problem with incoming webhooks in `/status`.
+        """Shows trouble with incoming webhooks in `/status`.
 
-        Strangers can cause such problems, so each kind is written once a minute at most.
+        Strangers can cause such trouble, so it is only a warning, and each kind is written once a minute at most.
         """
         if time.monotonic() >= self._quiet_until.get(kind, 0):
             self._quiet_until[kind] = time.monotonic() + 60
             with suppress(UnavailableError):
-                await replace_findings(self._store, f"webhook:{kind}", [Finding(message)])
+                await replace_findings(self._store, SOURCE, f"webhook:{kind}", [Finding(Kind.WEBHOOK, message)])

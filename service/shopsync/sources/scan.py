@@ -12,7 +12,7 @@ from shopsync.sources.refresh import Refresher
 from shopsync.sources.removals import Removals
 from shopsync.sources.source import Source
 from shopsync.sources.walk import CollectionWalk, ScanCheckpoint, WalkStep
-from shopsync.store.findings import replace_findings
+from shopsync.store.findings import SOURCE, replace_findings
 from shopsync.store.store import Store
 
 
@@ -65,7 +65,7 @@ class Scan:
         for name, size_before in checkpoint.sizes_before.items():
             await self._removals.settle_after_scan(name, size_before, lease)
             found = await self._source.diagnose(name) + await unmatched_rules(self._store, self._settings, name)
-            await replace_findings(self._store, f"source:{name}", found)
+            await replace_findings(self._store, SOURCE, f"source:{name}", found)
             if name not in checkpoint.partial:
                 await self._catalogue.mark_verified(name, checkpoint.began_at, checkpoint.versions_before[name])
         lease.progress.total = lease.progress.done

@@ -9,7 +9,7 @@ import msgspec
 from shopsync.catalogue.readings import MAX_RECORD_BYTES, Reading, ReadingState
 from shopsync.core.errors import UnreadableError, describe
 from shopsync.core.logs import log_failure
-from shopsync.store.findings import Finding
+from shopsync.store.findings import Finding, Kind, Level
 from shopsync.wordpress.records import Post, Product
 from shopsync.wordpress.units import Units
 
@@ -53,9 +53,10 @@ def checksum(values: object) -> int:
 def webhook_finding(topic: str, state: str, repair: str) -> Finding:
     """Reports a webhook that is not active, with the advice in `repair`.
 
-    A paused one is no problem, since a person chose that. WooCommerce disables one after seven failed deliveries.
+    A paused one is only an alert, since a person chose that. WooCommerce disables one after seven failed deliveries.
     """
-    return Finding(f"the shop's {topic} webhook is {state}: {repair}", is_problem=state != "paused")
+    level: Level = "alert" if state == "paused" else "problem"
+    return Finding(Kind.WEBHOOK, f"the shop's {topic} webhook is {state}", level, topic, repair)
 
 
 def absent_reading(record_id: int) -> Reading:

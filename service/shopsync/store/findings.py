@@ -12,6 +12,7 @@ from shopsync.store.store import Store
 from shopsync.store.tables import findings
 
 _KEPT_SECONDS = 24 * 3600
+_LONGEST_DETAIL = 128
 # The subjects of the concerns about shopsync itself, and about its source.
 SERVICE, SOURCE = "service", "source"
 Level = Literal["problem", "alert", "warning"]
@@ -41,10 +42,16 @@ class Kind(StrEnum):
     REDIS = auto()
     WORKERS = auto()
     STATUS = auto()
+    ALERTS = auto()
     # These are about the source.
     MOVED = auto()
     SETTINGS = auto()
     HINTS = auto()
+    WEBHOOK = auto()
+    # The upstream's feed can't be followed.
+    FOLLOW = auto()
+    # The settings name something that the source does not have.
+    SOURCE = auto()
     # A mirror refuses prices or measures.
     NUMBERS = auto()
     # A marketplace's listings can't be checked.
@@ -55,6 +62,13 @@ class Kind(StrEnum):
     QUOTA = auto()
     # The exchange rates are too old.
     STALE = auto()
+    # A site's caches can't be purged.
+    PURGE = auto()
+    # These are the other remarks of a mirror, a marketplace, an import and the repricing.
+    MIRROR = auto()
+    PUSH = auto()
+    IMPORT = auto()
+    REPRICE = auto()
 
 
 class Concern(Struct):
@@ -88,23 +102,32 @@ class Concern(Struct):
 
 
 class Finding(NamedTuple):
-    """A problem or a warning that `/status` shows until it is replaced, or for a day at most."""
+    """A concern that a run or a loop has come across. `/status` shows it until it is replaced, or for a day at most."""
 
+    kind: StrEnum
     message: str
-    # A problem makes the service unhealthy; anything else is a warning.
-    is_problem: bool = False
+    level: Level = "warning"
+    # This tells it from the subject's other problems or alerts of that kind.
+    detail: str = ""
+    # What to do about it. The status adds this to the message, and the doctor gives it as the fix.
+    advice: str = ""
 
 
-async def replace_findings(store: Store, subject: str, found: list[Finding]) -> None:
-    """Saves the findings about a subject in place of its earlier ones. An empty list clears them."""
-    rows = [{"subject": subject, "seen_at": time.time(), **finding._asdict()} for finding in found]
+async def replace_findings(store: Store, subject: str, topic: str, found: list[Finding]) -> None:
+    """Saves findings about a subject in place of the earlier ones with this topic. An empty list clears those."""
+    rows = []
+    for one in found:
+        message = f"{one.message}: {one.advice}" if one.advice else one.message
+        kind = Concern.of(subject, one.kind, one.level, message, one.detail[:_LONGEST_DETAIL]).kind
+        rows.append({"subject": subject, "topic": topic, "kind": kind, "level": one.level, "message": message})
     async with store.write() as connection:
-        await connection.execute(findings.delete().where(findings.c.subject == subject))
+        await connection.execute(findings.delete().where(findings.c.topic == topic))
         if rows:
-            await connection.execute(findings.insert(), rows)
+            await connection.execute(findings.insert().values(seen_at=time.time()), rows)
 
 
-async def recent_findings(connection: AsyncConnection) -> dict[Finding, str]:
-    """Returns the findings of the last 24 hours, each with its subject."""
+async def recent_findings(connection: AsyncConnection) -> list[Concern]:
+    """Returns the findings of the last 24 hours. Those with the same message count as one."""
     query = select(findings).where(findings.c.seen_at > time.time() - _KEPT_SECONDS).order_by(findings.c.id)
-    return {Finding(row.message, row.is_problem): row.subject for row in await connection.execute(query)}
+    by_message = {row.message: row for row in await connection.execute(query)}
+    return [Concern(row.subject, row.kind, row.level, row.message) for row in by_message.values()]

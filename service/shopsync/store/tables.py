@@ -112,9 +112,12 @@ findings = Table(
     metadata,
     Column("id", SerialId, primary_key=True),
     Column("subject", String(128), nullable=False),
-    Column("is_problem", Boolean, nullable=False),
     Column("message", Text, nullable=False),
     Column("seen_at", Double, nullable=False),
+    # The findings with one topic are replaced together.
+    Column("topic", String(128)),
+    Column("kind", String(191)),
+    Column("level", String(8)),
     **TABLE_OPTIONS,
 )
 
@@ -148,6 +151,10 @@ runs = Table(
     Column("finished_at", Double),
     # Which worker is reading each range of a shared scan. See `sources.database.ranges`.
     Column("range_readers", JSON),
+    # If a person rejected what the run held, these are the names of the gates that held it.
+    Column("rejected_gates", JSON),
+    # If a person approved it, this may be the later run that wrote what it held.
+    Column("written_by", BigInteger),
     Index("runs_by_job", "job", "state"),
     sqlite_autoincrement=True,
     **TABLE_OPTIONS,

@@ -19,12 +19,15 @@ class FollowUpKind(StrEnum):
     SALE = "sale"
     # This finds the sales that a wrong clock may have started or ended early.
     FIND_SALES = "find_sales"
-    # This tells the catalogue of a change, since no webhook will.
+    # This tells the catalogue and the features of a change, since no webhook will.
     ANNOUNCE = "announce"
 
 
 class FollowUp(Work, frozen=True):
-    """Work to do after a write, at `due_at` or later. `details` holds IDs or, for a purge, a `StaleCaches`."""
+    """Work to do after a write, at `due_at` or later.
+
+    `details` holds IDs. For a purge it is a `StaleCaches`, and for an announcement the `ids` that a `job` wrote.
+    """
 
     kind: FollowUpKind
 

@@ -205,7 +205,7 @@ class Planner(Generic[Item]):
             return  # The batch was only proposed, and the gate keeps the differences of what waits.
         log, follow_ups = self.log, list(follow_ups)
         if log.is_the_source and (products := {post.head.id for post in touched if post.is_merchandise}):
-            follow_ups.append(FollowUp(FollowUpKind.ANNOUNCE, products))
+            follow_ups.append(FollowUp(FollowUpKind.ANNOUNCE, {"job": self.lease.job, "ids": products}))
         async with log.store.write() as connection:
             await self.lease.check(connection)
             if self.guard:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 
 import msgspec
@@ -12,7 +13,7 @@ from shopsync.core.logs import log, log_failure
 from shopsync.core.tasks import stop
 from shopsync.runs.due_work import Work
 from shopsync.runs.lease import Lease
-from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.findings import SERVICE, Finding, Kind, destination_subject, replace_findings
 from shopsync.store.store import Store
 from shopsync.writer.batch import Batch
 from shopsync.writer.caches import POSTS_A_PURGE, StaleCaches, drop_counts
@@ -23,7 +24,8 @@ from shopsync.writer.sales import coming_sale_boundaries, reprice
 from shopsync.writer.sql import ConflictError
 from shopsync.writer.writer import Writer
 
-Announce = Callable[[set[int]], Awaitable[None]]
+# This is given the IDs of the products that were written, and the name of the job that wrote them.
+Announce = Callable[[set[int], str], Awaitable[None]]
 
 _RECOUNT_SECONDS = 30
 _PURGE_BACKOFF = Backoff(1, 60)
@@ -116,12 +118,14 @@ class Upkeep:
         await self._queue.finish(due)
 
     async def _announce_changes(self) -> None:
-        """Tells the catalogue which products were written. Taking the site's lock first waits for their commit."""
-        due = await self._queue.newest_due(FollowUpKind.ANNOUNCE)
+        """Tells which products were written. Taking the site's lock first waits for their commit."""
+        due, by_job = await self._queue.newest_due(FollowUpKind.ANNOUNCE), defaultdict[str, set[int]](set)
         async with self._target.transaction():
-            ids = {post_id for follow_up in due for post_id in follow_up.details}
+            for follow_up in due:
+                by_job[follow_up.details["job"]].update(follow_up.details["ids"])
         if self._announce:
-            await self._announce(ids)
+            for job, ids in by_job.items():
+                await self._announce(ids, job)
         await self._queue.finish(due)
 
     async def _recount(self) -> None:
@@ -161,7 +165,8 @@ class Upkeep:
 
         A failure is reported as a finding, and doubles the pause before the next, up to a limit.
         """
-        subject = f"purge:{self._writer.name}"
+        name = self._writer.name
+        subject = SERVICE if self._announce else destination_subject(name)  # only the shop announces its changes
         try:
             if self._target.plugin:
                 await self._target.plugin.purge(stale)
@@ -169,11 +174,11 @@ class Upkeep:
             log_failure("purge.failed", error, site=self._writer.name, post_ids=sorted(stale.posts))
             self._purge_failures += 1
             self._purge_after = time.time() + _PURGE_BACKOFF.after(self._purge_failures)
-            self.trouble = [Finding(f"old pages may be cached: {describe(error)}", is_problem=True)]
+            self.trouble = [Finding(Kind.PURGE, f"old pages may be cached: {describe(error)}", "problem")]
         else:
             self._purge_failures, self.trouble = 0, []
         try:
-            await replace_findings(self._store, subject, self.trouble)
+            await replace_findings(self._store, subject, f"purge:{name}", self.trouble)
             if self.trouble:
                 await self._queue.set_due(FollowUpKind.PURGE, self._purge_after)
             else:

@@ -141,10 +141,7 @@ class Actions:
     async def approve(self, run_id: int) -> Run:
         """Approve what a run holds. Return the run that writes it, or the same run if no other is needed."""
         async with self.logging("approve", f"run {run_id}") as entry:
-            run = await self._service.approve(run_id)
-            if run.id != run_id:
-                await self._service.runs.note_successor(run_id, run.id)
-            return self._hand_over(entry, run)
+            return self._hand_over(entry, await self._service.approve(run_id))
 
     async def cancel(self, run_id: int) -> Run:
         """Stop an active run, or reject what a held run would do."""

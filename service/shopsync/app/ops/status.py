@@ -1,7 +1,6 @@
 """Builds the status: whether everything is in step, and if not, why."""
 
 import asyncio
-import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -23,7 +22,7 @@ from shopsync.runs.gate.holds import Hold, current_holds
 from shopsync.runs.job import Job
 from shopsync.runs.run import Run, RunState, as_time
 from shopsync.runs.runs import deaths_of
-from shopsync.store.findings import SERVICE, SOURCE, Concern, Kind, Level, recent_findings
+from shopsync.store.findings import SERVICE, Concern, Kind, recent_findings
 from shopsync.store.tables import jobs, pauses, runs
 
 _FORGOTTEN_PAUSE_SECONDS = 12 * 3600
@@ -87,13 +86,8 @@ class _Inspection:
             holds, findings = await current_holds(connection), await recent_findings(connection)
         for feature in service.features:
             await self._add_feature(feature, holds)
-        for finding, name in findings.items():
-            gist = re.sub("[0-9]+", "", finding.message.partition(": ")[0])[:100]
-            kind = f"{'webhook' if 'webhook' in gist else name.partition(':')[0]}:{gist}"
-            # A refused delivery is only a warning, since strangers can cause one.
-            is_paused_webhook = name.startswith("source:") and "webhook is" in gist
-            level: Level = "problem" if finding.is_problem else "alert" if is_paused_webhook else "warning"
-            status.note(Concern(_subject_of_finding(name), kind, level, finding.message))
+        for finding in findings:
+            status.note(finding)
         self._add_if_new(await standing_rejections(service) + await contested_fields(service))
 
     def _add_if_new(self, concerns: list[Concern]) -> None:
@@ -165,12 +159,3 @@ def _check_paused_or_slow(sheet: StatusSheet, job: Job, active: Run | None, paus
         sheet.warning(Kind.PAUSED, f"{name} is paused", name)
     elif active and active.started_at and (seconds := sheet.now - active.started_at.timestamp()) > _STUCK_SECONDS:
         sheet.alert(Kind.SLOW, f"{name}: run {active.id} has been under way for {duration(seconds)}", name, active.id)
-
-
-def _subject_of_finding(name: str) -> str:
-    kind, own = (*name.split(":"), "")[:2]
-    if kind in ("push", "mirror") or (kind == "purge" and own != "the shop"):
-        return f"destination:{own}"
-    if kind in ("source", "follow", "webhook"):
-        return SOURCE
-    return f"import:{own}" if kind == "import" else kind if kind == "reprice" else SERVICE

@@ -23,7 +23,7 @@ from shopsync.app.runtime.service import Service
 from shopsync.core.errors import UnavailableError
 from shopsync.core.logs import log_failure
 from shopsync.core.tasks import in_background
-from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.findings import SERVICE, Finding, Kind, replace_findings
 from shopsync.store.saved_state import SavedState
 
 _MISSED_LOOKS = 3
@@ -142,7 +142,7 @@ class Watch:
             self._is_saved = True
         if status.store == "ok":
             if failures or failures != self._failures:
-                await replace_findings(store, "alerts", [Finding(failure) for failure in failures])
+                await replace_findings(store, SERVICE, "alerts", [Finding(Kind.ALERTS, one) for one in failures])
             self._failures = failures
             await charts.sample(store, status.cards)
             await count_rewrites(store)

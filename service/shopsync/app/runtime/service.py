@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from functools import partial
 from typing import Any
@@ -84,14 +84,18 @@ class Service:
         for feature in self.features:
             feature.on_catalogue_change(collection)
 
-    async def on_hints(self, named: set[tuple[str, int]]) -> None:
-        """Handle a batch of hints, each a collection and an ID: refresh those records, and tell the features."""
+    async def on_hints(self, named: set[tuple[str, int]], from_webhooks: Collection[int] = ()) -> None:
+        """Handle a batch of hints, each a collection and an ID: refresh those records.
+
+        The features are told only of the IDs that came from webhooks. `Parts` has told them of shopsync's own writes.
+        """
         await self.origin.on_hints(named)
         ids, now = sorted({record_id for _, record_id in named}), time.time()
         async with self.store.write() as connection:
             await put_rows(connection, last_hints, [(record_id, now) for record_id in ids], replace=True)
-        for feature in self.features:
-            await feature.on_saved(ids)
+        if from_webhooks:
+            for feature in self.features:
+                await feature.on_saved(from_webhooks)
 
     def job(self, name: str) -> Job:
         if name not in self.jobs:
@@ -148,7 +152,10 @@ class Service:
             request = await feature.approve(run)
         if not request:
             return await self.runs.get(run_id)
-        return await self.runs.request(self.jobs[request.job], Trigger.APPROVAL, request.checkpoint)
+        successor = await self.runs.request(self.jobs[request.job], Trigger.APPROVAL, request.checkpoint)
+        if request.job in feature.run_names:  # another feature's run only reacts, as repricing does to new rates
+            await self.runs.note_successor(run_id, successor.id)
+        return successor
 
     async def prepare_store(self) -> None:
         """Migrate the store, and register the collections and jobs in it, unless that has been done."""

@@ -22,7 +22,7 @@ from shopsync.runs.gate.limits import Harm, Limits, Size, cap
 from shopsync.runs.gate.screening import Proposal, Screening
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import WRITTEN_AS, Difference
+from shopsync.runs.run import Difference
 from shopsync.settings import Settings
 from shopsync.settings.imports import ImageFolders
 from shopsync.store.store import Store
@@ -247,7 +247,7 @@ class ImageJob:
     ) -> AsyncIterator[list[int]]:
         """Has the gate judge these removals out of `size` items, and yields the IDs that may be removed."""
         if lease.checkpoint:
-            await gate.approve(lease.checkpoint, f"{WRITTEN_AS} {lease.run_id}")
+            await gate.approve(lease.checkpoint, written_by=lease.run_id)
         screening = Screening(gate, lease, is_whole=True)
         proposals = [Proposal(id_, id_, {Harm.REMOVAL: ""}) for id_ in removals]
         held = await screening.judge_at_once(proposals, lambda id_: [removals[id_]], {Harm.REMOVAL: Size(size)})

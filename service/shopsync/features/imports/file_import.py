@@ -31,7 +31,7 @@ from shopsync.runs.gate.limits import Harm
 from shopsync.runs.gate.screening import Screening
 from shopsync.runs.gate.suspects import SuspectState
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import WRITTEN_AS, ImportProgress, RowCounts
+from shopsync.runs.run import ImportProgress, RowCounts
 from shopsync.settings import Settings
 from shopsync.store.clock import trusted_time
 from shopsync.writer.shop import WritableShop
@@ -165,7 +165,7 @@ class ProductFileImport:
         """Sets up the gate's screening of this file. If the run is an approval, that is recorded first."""
         approved = None
         if request.approves:
-            await self._gate.approve(request.approves, f"{WRITTEN_AS} {lease.run_id}")
+            await self._gate.approve(request.approves, written_by=lease.run_id)
             approved = {harm: await self._gate.items(harm, SuspectState.APPROVED) for harm in Harm}
             if not any(approved.values()):
                 lease.progress.notes.append(f"nothing was written: a later file has superseded run {request.approves}")

@@ -32,7 +32,7 @@ from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease, LeaseLostError
 from shopsync.runs.run import ImportProgress, Run
 from shopsync.settings import Settings
-from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.findings import Finding, Kind, replace_findings
 from shopsync.store.store import Store
 from shopsync.writer.shop import WritableShop
 
@@ -224,14 +224,16 @@ class Importer:
         except UnavailableError as error:
             warnings.append(f"kept files are not uploaded yet: {error}")
         lease.progress.notes += [*warnings, *(finding.message for finding in self._shop.upkeep.trouble)]
-        findings = [Finding(f"{self.name}: {warning}") for warning in warnings[:_LISTED_WARNINGS]]
-        await replace_findings(self._store, self.job.name, findings)
+        findings = [Finding(Kind.IMPORT, f"{self.name}: {warning}") for warning in warnings[:_LISTED_WARNINGS]]
+        await replace_findings(self._store, self.job.name, self.job.name, findings)
         if (imported := lease.progress.imported) and imported.file_id:
             rejected = f"{self.name}: run {lease.run_id} rejected {imported.rows.rejected} of its rows"
             rows = imported.rows
             is_most = rows.rejected > max(rows.created + rows.updated + rows.unchanged + rows.held, _FEW_ROWS)
-            found = [Finding(rejected, is_problem=is_most)] if rows.rejected else []
-            await replace_findings(self._store, f"{self.job.name}:rows", found)
+            found = (
+                [Finding(Kind.IMPORT, rejected, "problem" if is_most else "warning", "rows")] if rows.rejected else []
+            )
+            await replace_findings(self._store, self.job.name, f"{self.job.name}:rows", found)
         await self.prune_files()
         facts = await self._memory.load()
         # Runs that were asked for before `settled_at` share this fetch, so an old fetch must not move that time.

@@ -32,7 +32,7 @@ from shopsync.runs.run import RunState
 from shopsync.runs.spool import Spool
 from shopsync.settings import PRODUCTS, Settings
 from shopsync.settings.marketplaces import DropGuard
-from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.findings import Finding, Kind, destination_subject, replace_findings
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
 from shopsync.store.tables import collections, entries, runs
@@ -237,7 +237,8 @@ class MarketplaceJob:
         if ids is not None:
             lease.progress.of(PRODUCTS).checked += survey.linked
             return await self._save_facts(lease, facts, cursor=last_change)
-        await replace_findings(self._store, self.job.name, self._report(lease, survey, deriver.warnings))
+        findings = self._report(lease, survey, deriver.warnings)
+        await replace_findings(self._store, destination_subject(self.name), self.job.name, findings)
         if facts.wants_force:
             await self._force(lease, is_forced=True)
         news = {"cursor": last_change, "derived_at": started, "on_sale": survey.for_sale, "wants_force": False}
@@ -257,7 +258,7 @@ class MarketplaceJob:
 
     def _report(self, lease: Lease, survey: ListingSurvey, warnings: list[str]) -> list[Finding]:
         lease.progress.notes = [*warnings]
-        return [Finding(f"{self.name}: {warning}") for warning in (*warnings, *survey.report(lease.progress))]
+        return [Finding(Kind.PUSH, f"{self.name}: {one}") for one in (*warnings, *survey.report(lease.progress))]
 
     async def dry_run(self, lease: Lease, *, force: bool) -> bool:
         """Does a dry run, in a single step. It reads from the channel only if a real run would."""

@@ -18,7 +18,7 @@ from shopsync.features.mirrors.revisits import Revisits
 from shopsync.runs.due_work import Work, WorkQueue
 from shopsync.runs.lease import Lease
 from shopsync.store.dialect import among
-from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.findings import Finding, Kind, destination_subject, replace_findings
 from shopsync.store.store import Store
 from shopsync.store.tables import due_work, revisits
 from shopsync.wordpress.records import Image
@@ -126,13 +126,13 @@ class MirrorImages:
             results = await self._writer.write(hiding, lease)
             lease.progress.of("images").removed += sum(result.fate is Fate.CHANGED for result in results)
             log.info("image.withdrawn", post_ids=ids)
-        findings = []
+        name, findings = self._writer.name, []
         try:
             await self._remove_files(ours, lease)
         except UnavailableError as error:
-            message = f"{self._writer.name}: the files of withdrawn images are still public: {error}"
-            findings.append(Finding(message, is_problem=True))
-        await replace_findings(self._store, f"mirror:{self._writer.name}:images", findings)
+            message = f"{name}: the files of withdrawn images are still public: {error}"
+            findings.append(Finding(Kind.MIRROR, message, "problem", "images"))
+        await replace_findings(self._store, destination_subject(name), f"mirror:{name}:images", findings)
 
     async def _remove_files(self, ours: BitMap64, lease: Lease) -> None:
         """Deletes the files of our withdrawn attachments, and then the meta that names those files."""

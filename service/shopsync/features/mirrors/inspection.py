@@ -13,7 +13,7 @@ from shopsync.features.mirrors.registry import RegisteredTypes
 from shopsync.features.mirrors.revisits import Revisit, Revisits
 from shopsync.features.mirrors.unsellable import FILES_KEY, NO_ADDRESS, NO_FILES, NO_MEMBERS, UNKNOWN_TYPE, has_files
 from shopsync.settings import Settings
-from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.findings import Finding, Kind, destination_subject, replace_findings
 from shopsync.store.store import Store
 from shopsync.wordpress import php
 from shopsync.writer.schema import UnsafeSiteError
@@ -138,9 +138,7 @@ class Inspection:
                         outdated |= await _products_given_files(sql, source_meta_key)
                 outdated |= await self._products_of_types_now_known(source_meta_key, list(counts))
                 has_revisits |= await self._write_again(collection, outdated)
-            await self._report(
-                [Finding(f"{self._name}: {one.message}", one.is_problem) for one in findings], is_thorough
-            )
+            await self._report([one._replace(message=f"{self._name}: {one.message}") for one in findings], is_thorough)
             return has_revisits
 
     async def _products_of_types_now_known(self, source_meta_key: str, causes: list[str]) -> set[_Outdated]:
@@ -168,7 +166,8 @@ class Inspection:
 
     async def _report(self, findings: list[Finding], is_thorough: bool) -> None:
         if is_thorough or findings != self._reported or time.monotonic() > self._next_renewal:
-            await replace_findings(self._store, f"mirror:{self._name}:inspection", findings)
+            topic = f"mirror:{self._name}:inspection"
+            await replace_findings(self._store, destination_subject(self._name), topic, findings)
             self._reported, self._next_renewal = findings, time.monotonic() + _RENEWAL_SECONDS
 
 
@@ -181,7 +180,7 @@ async def _finding(sql: SiteSql, source_meta_key: str, cause: str, count: int) -
     named = [f'products {record_id} "{title[:60]}" (post {post_id})' for record_id, post_id, title in rows]
     more = f", and {count - len(rows)} more" if count > len(rows) else ""
     what = _WORDING.get(cause) or f"products of the {cause} are not sold until the site has that type's extension"
-    return Finding(f"{what}: {', '.join(named)}{more}")
+    return Finding(Kind.MIRROR, f"{what}: {', '.join(named)}{more}")
 
 
 async def _products_given_files(sql: SiteSql, source_meta_key: str) -> set[_Outdated]:

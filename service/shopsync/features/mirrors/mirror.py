@@ -29,7 +29,7 @@ from shopsync.runs.lease import Lease
 from shopsync.runs.run import Run
 from shopsync.settings import Settings
 from shopsync.sources.source import Source
-from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.findings import Finding, Kind, destination_subject, replace_findings
 from shopsync.store.store import Store
 from shopsync.writer.ownership import Ownership
 from shopsync.writer.posts import PRODUCT
@@ -351,8 +351,9 @@ class MirrorDestination:
             *(finding.message for finding in self.upkeep.trouble),
         ]
         if not lease.is_dry:
-            findings = [Finding(f"{self.name}: {note}") for note in notes] + [Finding(one, True) for one in faults]
-            await replace_findings(self._store, f"mirror:{self.name}", findings)
+            findings = [Finding(Kind.MIRROR, f"{self.name}: {note}") for note in notes]
+            findings += [Finding(Kind.MIRROR, fault, "problem", "tables") for fault in faults]
+            await replace_findings(self._store, destination_subject(self.name), f"mirror:{self.name}", findings)
         # A worker's run does not fail for it, since the wait before a retry would delay removals.
         if faults and lease.trigger.is_attended:
             raise UnsafeSiteError(faults[0])

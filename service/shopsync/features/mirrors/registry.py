@@ -9,7 +9,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from shopsync.core.errors import UnavailableError
-from shopsync.store.findings import Finding
+from shopsync.store.findings import Finding, Kind
 from shopsync.wordpress import php
 from shopsync.writer.changes import TIE
 from shopsync.writer.plugin import Registered
@@ -72,11 +72,16 @@ class RegisteredTypes:
             return []
         if answer := await self._ask_plugin():
             return [
-                Finding(f"the site does not register the post type {name}, so its posts answer 404", is_problem=True)
+                Finding(
+                    Kind.MIRROR,
+                    f"the site does not register the post type {name}, so its posts answer 404",
+                    "problem",
+                    name,
+                )
                 for name in post_types
                 if name not in answer.post_types
             ] + [
-                Finding(f"the site does not register the taxonomy {name}, so its terms are not shown")
+                Finding(Kind.MIRROR, f"the site does not register the taxonomy {name}, so its terms are not shown")
                 for name in taxonomies
                 if name not in answer.taxonomies
             ]
@@ -86,7 +91,7 @@ class RegisteredTypes:
         doubted = ", ".join(f"the {what} {name}" for what, name in wanted if not _has_rewrite_rule(rules or "", name))
         why = "its permalinks have no rule for that" if rules else "it has no permalink rules to tell by"
         advice = "To be sure, install the plugin and set plugin_secret"
-        return [Finding(f"the site may not register {doubted}, since {why}. {advice}")] if doubted else []
+        return [Finding(Kind.MIRROR, f"the site may not register {doubted}, since {why}. {advice}")] if doubted else []
 
 
 def _is_named_after(plugin: str, product_type: str) -> bool:

@@ -28,7 +28,7 @@ from shopsync.settings.guards import Guard
 from shopsync.settings.imports import EVERY_FIELD
 from shopsync.settings.pricing import REPRICE
 from shopsync.store.dialect import among
-from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.findings import Finding, Kind, replace_findings
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
 from shopsync.store.tables import due_work
@@ -209,7 +209,8 @@ class Repricer:
             first = progress.skips[0]
             warnings.append(f"{counts.skipped} left as they are, such as {first.id}: {first.reason}")
         if is_whole and not lease.is_dry:
-            await replace_findings(self._store, REPRICE, [Finding(f"{REPRICE}: {one}") for one in warnings])
+            found = [Finding(Kind.REPRICE, f"{REPRICE}: {one}") for one in warnings]
+            await replace_findings(self._store, REPRICE, REPRICE, found)
 
     async def _write(
         self,

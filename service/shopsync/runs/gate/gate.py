@@ -12,7 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from shopsync.runs.gate.holds import Hold, end_hold, hold_of
 from shopsync.runs.gate.limits import Harm, Limits
 from shopsync.runs.gate.suspects import Suspects, SuspectState, pack, unpack
-from shopsync.runs.run import APPROVED, Difference, Run, RunState
+from shopsync.runs.run import WRITTEN_AS, Difference, Run, RunState
 from shopsync.store.dialect import insert_if_missing
 from shopsync.store.store import Store
 from shopsync.store.tables import approved_differences, gates, holds, runs
@@ -69,8 +69,9 @@ class Gate:
     async def approve(
         self,
         run_id: int,
-        message: str = APPROVED,
+        message: str = "approved",
         *,
+        written_by: int | None = None,
         on_release: OnRelease | None = None,
         connection: AsyncConnection | None = None,
         is_final: bool = False,
@@ -78,7 +79,8 @@ class Gate:
         """Approves the changes that a run holds at this gate, and returns whether it held any.
 
         Exactly the changes that the run shows will pass when they are next proposed. With `is_final`, the caller or
-        `on_release` makes the changes, and they are not proposed again.
+        `on_release` makes the changes, and they are not proposed again. `written_by` is the run that will write them,
+        if that is known already.
         """
         async with self.locked(connection) as connection:
             hold, suspects = await hold_of(connection, self.name), Suspects(connection, self.name)
@@ -99,6 +101,9 @@ class Gate:
             await suspects.update(
                 [SuspectState.HELD], None, state=SuspectState.APPROVED, noted_at=time.time(), differences=None
             )
+            if written_by:
+                message, approved = f"{WRITTEN_AS} {written_by}", runs.c.id.in_([run_id, hold.run_id])
+                await connection.execute(runs.update().where(approved).values(written_by=written_by))
             await end_hold(connection, hold, RunState.DONE, message)
             was_superseded = runs.c.state == RunState.CANCELLED.value, ~exists().where(holds.c.run_id == run_id)
             ending = {"state": RunState.DONE.value, "message": message}

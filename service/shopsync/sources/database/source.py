@@ -14,7 +14,7 @@ from shopsync.sources.dependencies import NO_DEPENDENCIES, Dependencies
 from shopsync.sources.references import ReferenceFinder
 from shopsync.sources.source import absent_reading, checksum, public_reading, unreadable_reading, webhook_finding
 from shopsync.store.charsets import CharsetError
-from shopsync.store.findings import Finding
+from shopsync.store.findings import Finding, Kind
 from shopsync.store.shop_pool import ShopPool
 from shopsync.wordpress.builder import RecordBuilder
 from shopsync.wordpress.content.survey import texts_of
@@ -113,7 +113,8 @@ class DatabaseSource:
             lacks = [] if await snapshot.ids_after(wanted.post_type, 0, 1) else [f"post of type {wanted.post_type}"]
             lacks += [f"term of {kind}" for kind in wanted.taxonomies if not await snapshot.has_taxonomy(kind)]
             lacks += [f"field {key}" for key in select_fields(wanted.fields) if not await snapshot.has_meta_key(key)]
-        found = [Finding(f"the shop has no {what}: check the name in the settings") for what in lacks]
+        advice = "check the name in the settings"
+        found = [Finding(Kind.SOURCE, f"the shop has no {what}", advice=advice) for what in lacks]
         return found + (await self._webhook_findings() if wanted.holds_products else [])
 
     async def _webhook_findings(self) -> list[Finding]:

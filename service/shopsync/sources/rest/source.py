@@ -14,7 +14,7 @@ from shopsync.sources.rest.products import ProductReader
 from shopsync.sources.rest.reader import RestReader
 from shopsync.sources.rest.units import read_units
 from shopsync.sources.rest.webhooks import webhook_findings
-from shopsync.store.findings import Finding
+from shopsync.store.findings import Finding, Kind
 from shopsync.wordpress.rest.api import RefusedError, ShopApi
 from shopsync.wordpress.rest.products import parents_of
 from shopsync.wordpress.units import Units
@@ -80,11 +80,12 @@ class RestSource:
         if isinstance(reader, PostReader):
             advice = "register it with show_in_rest, or show its ACF group in the REST API"
             return [
-                Finding(f"the shop's API lacks the field {name}: {advice}") for name in await reader.unexposed_fields()
+                Finding(Kind.SOURCE, f"the shop's API lacks the field {name}", advice=advice)
+                for name in await reader.unexposed_fields()
             ]
         if collection != PRODUCTS:
             return []
         try:
             return await webhook_findings(self._api, self._shop.webhook_url)
         except UnavailableError as error:
-            return [Finding(f"the shop's webhooks can't be checked: {error}")]
+            return [Finding(Kind.WEBHOOK, f"the shop's webhooks can't be checked: {error}")]

@@ -17,7 +17,7 @@ from shopsync.sources.refresh import Refresher
 from shopsync.sources.source import absent_reading
 from shopsync.sources.upstream.source import UpstreamPage, UpstreamSource
 from shopsync.sources.walk import WalkStep
-from shopsync.store.findings import Finding, replace_findings
+from shopsync.store.findings import SOURCE, Finding, Kind, replace_findings
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
 
@@ -69,12 +69,11 @@ class Follower:
             more = await self.follow(collection, 0 if was_failing else wait)
         except UnavailableError as error:
             self._answering.discard(collection)
-            await replace_findings(
-                self._store, f"follow:{collection}", [Finding(f"{collection}: {error}", is_problem=True)]
-            )
+            finding = Finding(Kind.FOLLOW, f"{collection}: {error}", "problem", collection)
+            await replace_findings(self._store, SOURCE, f"follow:{collection}", [finding])
             raise
         if was_failing:
-            await replace_findings(self._store, f"follow:{collection}", [])
+            await replace_findings(self._store, SOURCE, f"follow:{collection}", [])
             self._answering.add(collection)
         return more
 

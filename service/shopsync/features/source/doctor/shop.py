@@ -15,9 +15,8 @@ def reads_orders(settings: Settings) -> bool:
 def report_findings(sheet: ResultSheet, findings: list[Finding]) -> None:
     """Add each of a source's findings to the current step, as a failure or a warning."""
     for finding in findings:
-        message, _, advice = finding.message.rpartition(": ")  # each ends in its advice
-        say = sheet.fail if finding.is_problem else sheet.warn
-        say(message or advice, advice)
+        say = sheet.fail if finding.level == "problem" else sheet.warn
+        say(finding.message, finding.advice)
 
 
 async def check_import_languages(sheet: ResultSheet, settings: Settings, target: Target) -> None:

@@ -60,7 +60,7 @@ async def test_a_store_from_a_newer_release_is_refused(hub):
 
 
 async def test_the_connection_that_reads_a_shop_cannot_write_even_as_root(shop, mariadb):
-    engine = shop_engine(make_url(mariadb.url(shop.database)), 1)
+    engine = shop_engine(make_url(mariadb.url(shop.database)))
     with pytest.raises(DBAPIError, match="READ ONLY"):
         async with engine.begin() as connection:
             await connection.exec_driver_sql("DELETE FROM wp_posts")

@@ -78,17 +78,16 @@ def store_engines(url: URL) -> tuple[AsyncEngine, AsyncEngine]:
     )
 
 
-def shop_engine(url: URL, connections: int, table_prefix: str | None = None) -> AsyncEngine:
-    """Returns an engine that reads the shop. Each transaction is one snapshot, and can't write.
+def shop_engine(url: URL, table_prefix: str | None = None) -> AsyncEngine:
+    """Returns an engine with one connection that reads the shop. Each transaction is one snapshot, and can't write.
 
     To read text from the shop's tables, give their prefix, so that their character sets are checked.
     """
-    options = {"pool_size": connections, "max_overflow": 0, "pool_timeout": STATEMENT_SECONDS}
     if is_sqlite(url):
-        engine = _sqlite_engine(_existing_file(url, "ro"), [], "BEGIN", **options)
+        engine = _sqlite_engine(_existing_file(url, "ro"), [], "BEGIN", pool_size=1, max_overflow=0)
         event.listen(engine.sync_engine, "connect", _add_mysql_functions)
         return engine
-    engine = _mysql_engine(url, "REPEATABLE READ", prepares=False, **options)
+    engine = _mysql_engine(url, "REPEATABLE READ", prepares=False, pool_size=1, max_overflow=0)
     _on_connect(engine, ["SET SESSION TRANSACTION READ ONLY", _TRUST_THE_INDEX])
     if table_prefix is not None:
         event.listen(engine.sync_engine, "connect", partial(note_table_charsets, table_prefix))

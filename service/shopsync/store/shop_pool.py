@@ -116,6 +116,6 @@ class ShopPool:
         if use not in slot.engines:
             prefix = self._shop.table_prefix
             slot.engines[use] = (
-                shop_engine(self._read_url, 1, prefix) if use == "reading" else site_engine(self._write_url)
+                shop_engine(self._read_url, prefix) if use == "reading" else site_engine(self._write_url)
             )
         return slot.engines[use]

@@ -15,6 +15,9 @@ class Sink(Protocol):
     A sink knows neither which site it serves, nor what kind of job asks for the changes.
     """
 
+    # This is set if it is our clock that starts and ends the site's sales, and not the site's own.
+    turns_sales: bool
+
     @property
     def target(self) -> Target:
         """The tables that changes are worked out on: the site's own, or a copy of them."""

@@ -35,6 +35,8 @@ _PATIENCE_SECONDS = 3
 class SqlSink:
     """The `Sink` for a site's database. Each batch is worked out and written in one transaction."""
 
+    turns_sales = True
+
     def __init__(self, target: Target) -> None:
         self.target = target
         self._batch_size = BATCH_SIZE

@@ -96,7 +96,8 @@ class Upkeep:
 
     async def redo_sales(self) -> None:
         """Queues a search for the sales that started or ended early. Call it after the clock has gone back."""
-        await self._queue.put([FollowUp(FollowUpKind.FIND_SALES, [])])
+        if self._writer.sink.turns_sales:
+            await self._queue.put([FollowUp(FollowUpKind.FIND_SALES, [])])
 
     async def _find_sales(self) -> None:
         """Queues the posts with a coming sale boundary twice: now, in case it was crossed early, and for its time."""

@@ -39,6 +39,4 @@ class UpkeepFeature(Feature):
         return False
 
     async def on_clock_set_back(self, was_ahead: bool) -> None:
-        # Through REST, it is the shop's own clock that starts and ends a sale.
-        if self.parts.settings.required_shop.database_url:
-            await self._upkeep.redo_sales()
+        await self._upkeep.redo_sales()

@@ -210,7 +210,7 @@ class Database:
 
 async def _works_with_tls(url: URL) -> bool:
     """Say whether a connection with TLS succeeds. A sign-in tries that when the server asks for the password."""
-    engine = shop_engine(url.update_query_dict({"ssl": "true"}), 1)
+    engine = shop_engine(url.update_query_dict({"ssl": "true"}))
     try:
         async with engine.connect():
             return True

@@ -58,6 +58,8 @@ class _UnreadError(Exception):
 class RestSink:
     """The `Sink` for a site's REST API. Changes are worked out on a shadow of the site, and the differences sent."""
 
+    turns_sales = False
+
     def __init__(self, store: Store, what: str, site: RestSite) -> None:
         """`what` is the site's name in messages, such as "the shop"."""
         self.target = Shadow(what, site)

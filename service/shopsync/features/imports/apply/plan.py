@@ -76,7 +76,7 @@ class RowPlan:
 
     async def __call__(self, batch: Batch, rows: Sequence[Row]) -> list[SitePost | None]:
         """Applies the rows to their posts, and returns each row's post, or None for one that has a fault."""
-        batch.details_new_posts = batch.sql.is_dry
+        batch.details_new_posts = True
         planned_rows = await self._find_posts(batch, rows)
         if any("stock_quantity" in planned.fields for planned in planned_rows):
             await self._sales.refresh(batch)

@@ -91,6 +91,7 @@ def _show_figures(drill):
     _row("holds approved", drill.operator.approvals)
     for job, count in faults.jobs_hit.most_common():
         _row(f"runs of `{job}` killed or paused", count)
+    _row("ranges read by a second worker", events["run.joined"])
     _row("runs resumed", events["run.resumed"])
     _row("runs stopped by their fence", events["run.stopped"])
     _row("reads overtaken by a newer one", events["record.overtaken"])

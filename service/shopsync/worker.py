@@ -1,0 +1,67 @@
+"""What arq's own command needs: `arq shopsync.worker.WorkerSettings` is the same worker as `shopsync worker`.
+
+That command passes no options on, so the settings are `shopsync.toml` in the current folder, and the variables.
+"""
+
+import asyncio
+import logging
+from urllib.parse import unquote
+
+import uvloop
+from arq.connections import RedisSettings
+
+from shopsync.app.cli.invocation import prepare_process
+from shopsync.app.ops.watch import Watch
+from shopsync.app.runtime import arq_worker
+from shopsync.app.runtime.arq_wakeups import SHARED_QUEUE
+from shopsync.app.runtime.service import open_service
+from shopsync.app.runtime.worker import work
+from shopsync.core.errors import ShopsyncError
+from shopsync.core.logs import configure_logs
+from shopsync.core.tasks import until_one_ends
+from shopsync.settings import load_settings
+
+
+def _redis_settings() -> RedisSettings:
+    """Convert `redis_url` to arq's form. If the settings are at fault, exit with a message and no traceback."""
+    try:
+        url = load_settings().redis_url
+    except ShopsyncError as error:
+        raise SystemExit(f"shopsync: {error}") from None
+    if not url:
+        raise SystemExit("shopsync: a worker needs redis_url; without it, `serve` runs the jobs")
+    redis = RedisSettings.from_dsn(url.get_secret_value())
+    # arq neither decodes these, nor checks the certificate's name unless told to.
+    redis.username, redis.password = (text and unquote(text) for text in (redis.username, redis.password))
+    redis.ssl_check_hostname = redis.ssl
+    return redis
+
+
+async def _work_until_stopped(context: arq_worker.Context) -> None:
+    """Run the worker in place of the loop that arq would enter next, since that loop ends when Redis restarts."""
+    settings = load_settings()
+    prepare_process()
+    configure_logs(settings.log_level)
+    # arq's command prints two lines for each job, which is several a second.
+    logging.getLogger("arq").handlers.clear()
+    logging.getLogger("arq").setLevel(logging.WARNING)
+    try:
+        async with open_service(settings) as service:
+            await until_one_ends(work(service), Watch(service).run())
+    except ShopsyncError as error:
+        raise SystemExit(f"shopsync: {error}") from None
+
+
+class WorkerSettings:
+    """The arguments for arq's `Worker`, and for `arq --check`."""
+
+    functions = arq_worker.FUNCTIONS
+    cron_jobs = arq_worker.cron_jobs()
+    queue_name = SHARED_QUEUE
+    health_check_key = arq_worker.HEALTH_KEY
+    redis_settings = _redis_settings()
+    on_startup = _work_until_stopped
+
+
+# arq runs on the current event loop, and `shopsync worker` on uvloop's.
+asyncio.set_event_loop(uvloop.new_event_loop())

@@ -111,16 +111,25 @@ async def visitor(hub, **headers):
     return await hub.enter(httpx.AsyncClient(base_url=hub.address, headers=headers, trust_env=False))
 
 
-async def test_a_session_is_bound_to_its_cookie_its_forms_and_the_token(embedded):
+async def session(hub):
+    """Gives a visitor who has signed in, and the token of that session's forms."""
+    await (browser := await visitor(hub)).post("/admin/sign-in", data={"token": ADMIN_TOKEN})
+    return browser, re.search(r'"csrf" value="(\w+)"', (await browser.get("/admin")).text)[1]
+
+
+async def test_signing_in_gives_a_cookie_for_the_dashboard_alone_and_leads_to_no_other_site(embedded):
     await embedded.start()
-    browser, other = await visitor(embedded), await visitor(embedded)
-    for one in (browser, other):
-        signed_in = await one.post("/admin/sign-in", data={"token": ADMIN_TOKEN, "back": "//elsewhere.example"})
+    browser = await visitor(embedded)
+    signed_in = await browser.post("/admin/sign-in", data={"token": ADMIN_TOKEN, "back": "//elsewhere.example"})
     assert signed_in.headers["location"] == "/admin"
     assert {"HttpOnly", "SameSite=lax", "Path=/admin"} < set(signed_in.headers["set-cookie"].split("; "))
-    own, others = [re.search(r'"csrf" value="(\w+)"', (await one.get("/admin")).text)[1] for one in (browser, other)]
-    assert (await browser.get("/status")).status_code == 401
+    assert [(await browser.get(path)).status_code for path in ("/admin", "/status")] == [200, 401]
+    assert (await browser.post("/admin/sign-in", data={"token": "x" * 20_000})).status_code == 413
 
+
+async def test_a_form_needs_its_own_sessions_token_and_the_same_origin(embedded):
+    await embedded.start()
+    (browser, own), (_, others) = await session(embedded), await session(embedded)
     form = {"action": "pause", "subject": "incremental"}
     for csrf, site, status in (("", "same-origin", 403), (others, "same-origin", 403), (own, "same-site", 403)):
         response = await browser.post("/admin/do", data=form | {"csrf": csrf}, headers={"Sec-Fetch-Site": site})
@@ -128,8 +137,11 @@ async def test_a_session_is_bound_to_its_cookie_its_forms_and_the_token(embedded
     assert not embedded.store_sql("SELECT * FROM pauses")
     assert (await browser.post("/admin/do", data=form | {"csrf": own})).status_code == 303
     assert embedded.store_sql("SELECT job FROM pauses") == [["incremental"]]
-    assert (await browser.post("/admin/sign-in", data={"token": "x" * 20_000})).status_code == 413
 
+
+async def test_signing_out_ends_that_session_alone_and_a_new_admin_token_ends_all(embedded):
+    await embedded.start()
+    (browser, own), (other, _) = await session(embedded), await session(embedded)
     stolen = dict(browser.cookies)
     await browser.post("/admin/sign-out", data={"csrf": own})
     browser.cookies = stolen

@@ -70,7 +70,9 @@ def test_the_example_by_its_commands(writable_shop, make_hub):
     assert hub.command("price", "NO-SUCH", **variables).stderr == "shopsync: no product has the SKU 'NO-SUCH'\n"
 
 
-async def test_variations_sales_rules_and_skips(buyer):
+@pytest.fixture
+def with_rules(buyer):
+    """A markup, an exclusion and advertised minimums, and source prices for a variation, a sale and some bad ones."""
     shop = buyer.shop
     buyer.pricing["advertised_by_brand"] = {"Northpeak": 500}
     buyer.rules |= {
@@ -82,9 +84,12 @@ async def test_variations_sales_rules_and_skips(buyer):
     shop.sql("DELETE FROM wp_term_relationships WHERE object_id IN (84, 112) AND term_taxonomy_id IN (26, 27)")
     for post_id, cost in {20: "", 21: "0", 22: "1,234"}.items():
         shop.set_meta(post_id, _supplier_cost=cost)
-    untouched = {post_id: buyer.price(post_id) for post_id in (19, 20, 21, 22, 105, 114, 120)}
 
-    run = await buyer.reprice()
+
+@pytest.mark.usefixtures("with_rules")
+async def test_products_variations_and_sales_are_priced_by_the_rules(buyer):
+    shop = buyer.shop
+    await buyer.reprice()
     assert [buyer.price(post_id) for post_id in (14, 15, 17)] == ["500.00", "612.99", "173.99"]
     assert [shop.meta(113, key) for key in ("_regular_price", "_sale_price", "_price")] == [
         "510.99",
@@ -93,12 +98,22 @@ async def test_variations_sales_rules_and_skips(buyer):
     ]
     assert buyer.price(112) == "51 56 61 66 71 470.00"
     assert (shop.meta(84, "_regular_price"), buyer.price(84)) == ("214.99", "15.5")
+
+
+@pytest.mark.usefixtures("with_rules")
+async def test_what_is_excluded_or_has_no_usable_source_price_keeps_its_price(buyer):
+    untouched = {post_id: buyer.price(post_id) for post_id in (19, 20, 21, 22, 105, 114, 120)}
+    run = await buyer.reprice()
     assert {post_id: buyer.price(post_id) for post_id in untouched} == untouched
     assert skips(run)[21] == "its source price is zero"
     assert "not a plain number" in skips(run)[22]
     assert "its variations have no source price" in skips(run)[119]
 
-    shop.set_meta(113, _source_sale_price="")
+
+@pytest.mark.usefixtures("with_rules")
+async def test_a_sale_ends_with_its_source_price_and_an_earlier_run_can_still_be_undone(buyer):
+    run = await buyer.reprice()
+    buyer.shop.set_meta(113, _source_sale_price="")
     assert changed(await buyer.reprice()) == 1
     assert buyer.price(113) == "510.99"
     await writing.undo(buyer.hub.service, run.id, dry_run=False, only=())

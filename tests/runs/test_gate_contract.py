@@ -92,7 +92,7 @@ async def make_path(mariadb, make_hub):
 
 
 def cases(path, by_kind):
-    return [case for kind in path.carries for case in by_kind[kind].items()]
+    return {name: articles for kind in path.carries for name, articles in by_kind[kind].items()}
 
 
 async def problems(path):
@@ -115,21 +115,37 @@ async def check_is_held(path, name, articles):
     return run
 
 
-@pytest.mark.parametrize("kind", PATHS)
-async def test_accidents_are_held_until_a_sound_input_and_ordinary_days_pass(make_path, kind):
+@pytest.mark.parametrize(("kind", "name"), [(kind, name) for kind in PATHS for name in cases(kind, ACCIDENTS)])
+async def test_an_accident_is_held_until_a_sound_input(make_path, kind, name):
     path = make_path(kind, "schedule")
     await check_passes(path, "the first run", USUAL)
-    for name, articles in cases(path, ACCIDENTS):
-        run = await check_is_held(path, name, articles)
-        assert all(one.id for one in await differences(path.hub.service, run.id)), name
-        await check_passes(path, f"the repair of {name}", USUAL)
-        assert (await path.hub.service.runs.get(run.id)).state != "held"
-    for name, articles in cases(path, ORDINARY_DAYS):
+    run = await check_is_held(path, name, cases(kind, ACCIDENTS)[name])
+    assert all(one.id for one in await differences(path.hub.service, run.id))
+    await check_passes(path, "the repair", USUAL)
+    assert (await path.hub.service.runs.get(run.id)).state != "held"
+
+
+@pytest.mark.parametrize("kind", PATHS)
+async def test_ordinary_days_pass_one_after_another_but_a_fall_in_two_steps_is_held(make_path, kind):
+    path = make_path(kind, "schedule")
+    await check_passes(path, "the first run", USUAL)
+    for name, articles in cases(path, ORDINARY_DAYS).items():
         await check_passes(path, name, articles)
         await check_passes(path, f"the day after {name}", USUAL)
     if PRICES in path.carries:
         await check_passes(path, "45% lower", priced("0.55"))
         await check_is_held(path, "45% lower again", priced("0.3025"))
+
+
+@pytest.mark.parametrize("kind", PATHS)
+async def test_an_accident_is_held_again_after_its_repair_and_leaves_no_trace_on_the_next_day(make_path, kind):
+    path = make_path(kind, "schedule")
+    accident, day = (next(iter(cases(kind, by_kind).values())) for by_kind in (ACCIDENTS, ORDINARY_DAYS))
+    await check_passes(path, "the first run", USUAL)
+    for turn in ("once", "again"):
+        await check_is_held(path, f"the accident, {turn}", accident)
+        await check_passes(path, f"the repair, {turn}", USUAL)
+    await check_passes(path, "an ordinary day", day)
 
 
 @pytest.mark.parametrize("kind", PATHS)

@@ -53,7 +53,8 @@ async def test_a_mirror_keeps_the_fraction_and_its_own_sales(embedded, shop, sit
         await embedded.sync()
         return stock(site, site.copies()[14])
 
-    await embedded.mirror_to(site, include={"products": {"ids": [14]}})
+    shop.keep_only(14)
+    await embedded.mirror_to(site, collections=["products"])
     assert await mirrored("2.75") == ("2.75", 2.75, "instock")
     assert await mirrored("0.5") == ("0.5", 0.5, "instock"), "a plugin has the shop sell the remnant"
     assert await mirrored("0.4", "outofstock") == ("0.4", 0.4, "outofstock")

@@ -54,13 +54,9 @@ async def has_stopped(process):
     assert process.returncode == 0, process.log()
 
 
-async def test_the_composed_services_start_serve_and_stop_together(stack, mariadb, shop, granted):
-    def tables_created():
-        return int(mariadb.sql("SHOW GLOBAL STATUS LIKE 'Com_create_table'")[0][1])
-
-    def waiting_for(state):
-        return len(mariadb.sql(f"SELECT 1 FROM information_schema.PROCESSLIST WHERE state LIKE '%{state}%'"))
-
+@pytest.fixture
+def configured(stack, mariadb, shop, granted):
+    """The stack has its secrets, its settings and Redis."""
     store = stack.services["mariadb"]["environment"]
     password = stack.secret(Path(store["MARIADB_PASSWORD_FILE"]).name)
     mariadb.sql(f"ALTER USER {store['MARIADB_USER']}@localhost IDENTIFIED BY '{password}'")
@@ -71,6 +67,27 @@ async def test_the_composed_services_start_serve_and_stop_together(stack, mariad
         file.writelines(f'{job}_schedule = "{RARELY}"\n' for job in ("incremental", "reconcile"))
     stack.start_redis()
 
+
+async def check_stop_quietly(stack, *processes):
+    """Each ends well when it is asked to, and none has logged a warning or a secret."""
+    for process in processes:
+        process.terminate()
+    for process in processes:
+        await has_stopped(process)
+    logs = "".join(process.log() for process in processes)
+    assert {json.loads(line)["level"] for line in logs.splitlines()} == {"info"}, logs
+    assert not [file.name for file in (stack.deploy / "secrets").iterdir() if stack.secret(file.name) in logs]
+
+
+@pytest.mark.usefixtures("configured")
+async def test_services_that_start_together_migrate_once_and_a_stopped_worker_hands_its_run_on(stack, mariadb, shop):
+    def tables_created():
+        return int(mariadb.sql("SHOW GLOBAL STATUS LIKE 'Com_create_table'")[0][1])
+
+    def waiting_for(state):
+        return len(mariadb.sql(f"SELECT 1 FROM information_schema.PROCESSLIST WHERE state LIKE '%{state}%'"))
+
+    store = stack.services["mariadb"]["environment"]
     async with holding(mariadb, shop.database, "LOCK TABLES wp_posts WRITE"):
         # All three find the store empty, and are let go at the same moment.
         before = tables_created()
@@ -100,6 +117,27 @@ async def test_the_composed_services_start_serve_and_stop_together(stack, mariad
         follower = await client.follower()
         assert follower.records.keys() == shop.public_ids()
 
+        plain = await client.get(f"http://localhost:{stack.proxy.plain_port}/feed/products")
+        assert (plain.status_code, httpx.URL(plain.headers["location"]).scheme) == (308, "https")
+        # Caddy calls from 127.0.0.1 here, which is always trusted. So these stand in for it and for a neighbour.
+        proxy = stack.services["proxy"]["networks"]["default"]["ipv4_address"]
+        for caller, expected in ((proxy, 200), (f"{NETWORK}.128", 403)):
+            transport = httpx.AsyncHTTPTransport(local_address=caller, verify=False)
+            async with Client(f"http://127.0.0.1:{stack.api_port}", transport=transport) as direct:
+                headers = {**bearer(stack.secret("feed__tokens__site")), "X-Forwarded-Proto": "https"}
+                assert (await direct.get("/feed/products/15", headers=headers)).status_code == expected
+    await check_stop_quietly(stack, api, *workers)
+
+
+@pytest.mark.usefixtures("configured")
+async def test_long_polls_and_webhooks_pass_the_proxy_also_while_the_api_restarts(stack, shop):
+    api, worker = stack.start("api"), stack.start("worker")
+    stack.proxy.start()
+    await eventually(lambda: "server.started" in api.log() and "run.finished" in worker.log())
+    async with stack.proxy.client() as client:
+        client.headers.update(bearer(stack.secret("feed__tokens__site")))
+        follower = await client.follower()
+
         async def long_poll():
             waiting = asyncio.create_task(follower.page(wait=60))
             await asyncio.sleep(0.5)
@@ -114,16 +152,6 @@ async def test_the_composed_services_start_serve_and_stop_together(stack, mariad
         await edit("7")
         assert [(item["id"], item["data"]["price"]) for item in (await waiting)["items"]] == [(15, "7")]
 
-        plain = await client.get(f"http://localhost:{stack.proxy.plain_port}/feed/products")
-        assert (plain.status_code, httpx.URL(plain.headers["location"]).scheme) == (308, "https")
-        # Caddy calls from 127.0.0.1 here, which is always trusted. So these stand in for it and for a neighbour.
-        proxy = stack.services["proxy"]["networks"]["default"]["ipv4_address"]
-        for caller, expected in ((proxy, 200), (f"{NETWORK}.128", 403)):
-            transport = httpx.AsyncHTTPTransport(local_address=caller, verify=False)
-            async with Client(f"http://127.0.0.1:{stack.api_port}", transport=transport) as direct:
-                headers = {**bearer(stack.secret("feed__tokens__site")), "X-Forwarded-Proto": "https"}
-                assert (await direct.get("/feed/products/15", headers=headers)).status_code == expected
-
         waiting = await long_poll()
         api.terminate()
         assert (await asyncio.wait_for(waiting, 10))["items"] == []
@@ -132,14 +160,7 @@ async def test_the_composed_services_start_serve_and_stop_together(stack, mariad
         restarted = stack.start("api")
         await edit("8")  # the proxy holds it until the API is back
         assert (await follower.page(wait=60))["items"][0]["data"]["price"] == "8"
-
-    for process in (restarted, second):
-        process.terminate()
-    for process in (restarted, second):
-        await has_stopped(process)
-    logs = "".join(process.log() for process in (api, restarted, *workers))
-    assert {json.loads(line)["level"] for line in logs.splitlines()} == {"info"}, logs
-    assert not [file.name for file in (stack.deploy / "secrets").iterdir() if stack.secret(file.name) in logs]
+    await check_stop_quietly(stack, api, restarted, worker)
 
 
 async def test_the_proxy_passes_any_path_the_host_and_a_large_upload(stack):

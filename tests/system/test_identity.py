@@ -57,6 +57,7 @@ def as_the_release_left_it(hub, site):
 
 async def mirror_a_few(hub, site, **settings):
     scope = {"products": {"ids": [15, 16, 17, 18, 112]}, "practitioners": {"ids": [168, 169, 170]}}
+    hub.shop.keep_only(*range(14, 24), 112, *range(168, 178))
     return await (await hub.mirror_to(site, include=scope, **settings)).sync()
 
 

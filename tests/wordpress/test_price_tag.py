@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from shopsync.wordpress.price_tag import TAG_KEYS, PriceTag
 from shopsync.wordpress.site import Site
 from tests.support.grocery import counts
@@ -38,16 +40,27 @@ async def test_a_mirror_and_a_marketplace_charge_what_the_shop_charges(embedded,
         19: (sale | {"_price": "70", "_sale_price_dates_to": now + DAY}, "70"),
         113: (sale | {"_price": "70"}, "80"),  # a variation's is worked out whenever it is loaded
     }
+    shop.keep_only(*range(14, 30), 112)
     for post_id, (meta, _) in cases.items():
         shop.set_meta(post_id, **meta, _sku=f"CASE-{post_id}", _stock="9", _stock_status="instock")
-    await (await embedded.mirror_to(site, include={"products": {"ids": [*range(14, 30), 112]}})).sync()
+    await (await embedded.mirror_to(site)).sync()
     with Receiver() as receiver:
         await Seller(make_hub(shop), receiver).push()
     for post_id, (_, charged) in cases.items():
         copy = site.value(f"SELECT post_id FROM wp_postmeta WHERE meta_value = 'CASE-{post_id}'")
         assert (site.meta(copy, "_price"), receiver.listings[f"CASE-{post_id}"]["price"]) == (charged, f"{charged}.00")
 
-    copy = site.copies()[14]
+
+@pytest.fixture
+async def copy(embedded, shop, site):
+    """On a mirror, of a product for which the shop charges less than its regular price, with no sale."""
+    shop.keep_only(*range(14, 30), 112)
+    shop.set_meta(14, _regular_price="100", _price="90")
+    await (await embedded.mirror_to(site)).sync()
+    return site.copies()[14]
+
+
+async def test_a_charged_price_that_changes_alone_is_mirrored_undone_and_repaired(embedded, shop, site, copy):
     shop.set_meta(14, _price="100")
     run = await embedded.sync()
     assert site.meta(copy, "_price") == "100"
@@ -59,6 +72,8 @@ async def test_a_mirror_and_a_marketplace_charge_what_the_shop_charges(embedded,
     await embedded.run("reconcile:blog")
     assert site.meta(copy, "_price") == "90"
 
+
+async def test_charged_prices_that_collapse_alone_are_held(embedded, shop, site, copy):
     shop.sql("UPDATE wp_postmeta SET meta_value = '1' WHERE meta_key = '_price'")
     await embedded.run()
     assert (await embedded.push()).state == "held"

@@ -81,6 +81,8 @@ def options(site):
 
 @pytest.fixture
 async def hub(embedded, site):
+    """Its own shop plays no part: the tests write to the site."""
+    embedded.shop.keep_only(15)
     site.load("shop.sql")
     return await embedded.mirror_to(site)
 

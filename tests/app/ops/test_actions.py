@@ -84,7 +84,13 @@ async def test_clearing_the_queue_loses_no_change(embedded):
     assert b'"price":"1.00"' in await service.feed.item("products", 14)
 
 
-async def test_a_records_way_and_what_a_mirror_set_aside(hub, site):
+async def find(client, query):
+    return (await client.admin("GET", "/records", params={"q": query})).json()
+
+
+@pytest.fixture
+async def pushed(hub, site):
+    """The client of a hub that has pushed to a destination of each kind. A post on the mirror has product 15's SKU."""
     with Site() as subscriber, Receiver() as receiver:
         Seller(hub, receiver)
         blog = {"database_url": site.url, "mapping": {"products": {"adopt_by": []}}}
@@ -92,40 +98,46 @@ async def test_a_records_way_and_what_a_mirror_set_aside(hub, site):
         hub.settings |= {"mirrors": {"blog": blog}, "subscribers": {"news": news}}
         rival = site.add_post("product", "theirs", _sku="SKU-0002")
         site.sql(f"INSERT INTO wp_wc_product_meta_lookup (product_id, sku) VALUES ({rival}, 'SKU-0002')")
+        hub.shop.keep_only(14, 15, 100, 112, 168)
         hub.shop.set_meta(14, _global_unique_id="0" + gtin(1))
         client = await hub.start()
         await client.deliver({"id": 14})
         for name in ("blog", "news", "market"):
             await client.outcome(await client.start_job(f"push:{name}"))
+        yield client
+        await hub.stop()
 
-        async def find(query):
-            return (await client.admin("GET", "/records", params={"q": query})).json()
 
-        (record,) = await find(gtin(1))
-        assert (record["id"], bool(record["last_hint_at"]), bool(record["changed_at"])) == (14, True, True)
-        assert record["destinations"] == {
-            "news": "has been told of the last change",
-            "blog": f"post {site.copies()[14]}, publish: {record['data']['name']}, price 230.49",
-            "market": "listing SKU-0001 on sale at 230.49, quantity 60",
-        }
-        assert "not in its scope" in (await find("var-1-2"))[0]["destinations"]["news"]
-        (draft,) = await find("DRAFT")
-        assert (draft["on_feed"], "draft" in draft["reason"]) == (False, True)
-        assert await find("%") == []
-        assert "destination blog: has no post for it; set aside" in hub.command("record", "SKU-0002").stdout
+async def test_a_record_is_found_with_its_way_to_each_destination(hub, pushed, site):
+    (record,) = await find(pushed, gtin(1))
+    assert (record["id"], bool(record["last_hint_at"]), bool(record["changed_at"])) == (14, True, True)
+    assert record["destinations"] == {
+        "news": "has been told of the last change",
+        "blog": f"post {site.copies()[14]}, publish: {record['data']['name']}, price 230.49",
+        "market": "listing SKU-0001 on sale at 230.49, quantity 60",
+    }
+    assert "not in its scope" in (await find(pushed, "var-1-2"))[0]["destinations"]["news"]
+    (draft,) = await find(pushed, "DRAFT")
+    assert (draft["on_feed"], "draft" in draft["reason"]) == (False, True)
+    assert await find(pushed, "%") == []
+    assert "destination blog: has no post for it; set aside" in hub.command("record", "SKU-0002").stdout
 
-        (aside,) = (await client.admin("GET", "/set-aside")).json()
-        assert (aside["job"], aside["id"], "SKU" in aside["reason"]) == ("push:blog", 15, True)
-        site.sql(f"DELETE FROM wp_posts WHERE ID = {rival}")
-        await client.outcome(await client.admin("POST", "/jobs/push:blog/retry"))
-        assert (15 in site.copies(), (await client.admin("GET", "/set-aside")).json()) == (True, [])
 
-        site.set_price(site.copies()[14], "1")
-        hub.store_sql("UPDATE entries SET changed_at = 1")
-        await hub.service.feature_of("push:blog").resync("push:blog", takes_over=False)
-        assert (await client.status())["healthy"], "an old entry has waited only since the resync"
-        await client.outcome(await client.admin("POST", "/jobs/push:blog/resync"))
-        assert site.meta(site.copies()[14], "_price") == "230.49"
+async def test_what_a_mirror_set_aside_is_listed_until_a_retry_writes_it(pushed, site):
+    (aside,) = (await pushed.admin("GET", "/set-aside")).json()
+    assert (aside["job"], aside["id"], "SKU" in aside["reason"]) == ("push:blog", 15, True)
+    site.sql("DELETE FROM wp_posts WHERE post_name = 'theirs'")
+    await pushed.outcome(await pushed.admin("POST", "/jobs/push:blog/retry"))
+    assert (15 in site.copies(), (await pushed.admin("GET", "/set-aside")).json()) == (True, [])
+
+
+async def test_a_resync_repairs_a_mirror_and_its_old_entries_do_not_count_as_late(hub, pushed, site):
+    site.set_price(site.copies()[14], "1")
+    hub.store_sql("UPDATE entries SET changed_at = 1")
+    await hub.service.feature_of("push:blog").resync("push:blog", takes_over=False)
+    assert (await pushed.status())["healthy"], "an old entry has waited only since the resync"
+    await pushed.outcome(await pushed.admin("POST", "/jobs/push:blog/resync"))
+    assert site.meta(site.copies()[14], "_price") == "230.49"
 
 
 async def test_an_upload_by_the_api_is_a_dry_run_until_applied(grocer):

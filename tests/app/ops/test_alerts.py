@@ -75,7 +75,12 @@ async def test_each_way_tells_once_of_a_problem_and_once_of_its_end(embedded, ch
     assert [text.partition("\n")[0] for text in chat.texts()] == ["Acme: needs attention", "Acme: resolved"]
     assert [mail["Subject"].partition(":")[0] for mail in mailbox] == ["[Acme] needs attention", "[Acme] resolved"]
     assert (chat.beats(), (await report(hub.service)).warnings) == (2, [])
-    assert hub.command("test-alerts").stdout == "a test was sent by webhook and email\n"
+
+
+def test_a_test_alert_goes_each_way(embedded, chat, mailbox):
+    embedded.settings["alerts"] = chat.settings(email=mailbox.settings)
+    assert embedded.command("test-alerts").stdout == "a test was sent by webhook and email\n"
+    assert (len(chat.texts()), len(mailbox)) == (1, 1)
 
 
 async def test_a_failure_that_passes_quickly_is_not_told_and_text_stays_text(embedded, chat):

@@ -10,6 +10,7 @@ import pytest
 from shopsync.app.cli.foreground import run_in_foreground
 from shopsync.app.ops.status import report
 from shopsync.features.imports.feature import ImportFeature
+from tests.support.accidents import SmallBatches
 from tests.support.client import eventually
 from tests.support.erp import ITEMS, PASSWORD, Entersoft, Retailer, add_languages, erp_items
 from tests.support.grocery import FILES, counts, remarks
@@ -118,7 +119,7 @@ async def test_a_site_without_the_languages_is_refused_before_any_call(grocer, m
 
 
 async def test_killed_at_random_and_started_twice_it_fetches_once_and_makes_two_of_each(site, make_hub):
-    chance, rows, started = random.Random(6), erp_items(1200), []
+    chance, rows, started = random.Random(6), erp_items(240), []
 
     def kill_all():
         for process in started:
@@ -128,20 +129,20 @@ async def test_killed_at_random_and_started_twice_it_fetches_once_and_makes_two_
     add_languages(site, "el", "en")
     with Entersoft(rows) as erp:
         retailer = Retailer(hub := make_hub(site), erp)
-        retailer.imports["items"]["query"]["page_size"], hub.settings["sync"]["lease_seconds"] = 300, 1
+        retailer.imports["items"]["query"]["page_size"], hub.settings["sync"]["lease_seconds"] = 60, 1
         await retailer.service()
         # In the middle of the third page's call, and then twice while products are being written.
         erp.interfere = lambda request: kill_all() if erp.calls == [LOGIN, "Items1", "Items2", "Items3"] else None
         for has_come in (
             lambda: started[0].poll() is not None,
             lambda: site.count("product"),
-            lambda: site.count("product") > 1000,
+            lambda: site.count("product") > 200,
         ):
-            started.extend(hub.spawn("import", "items") for _ in range(2))
+            started.extend(hub.spawn("import", "items", prepare=SmallBatches(40)) for _ in range(2))
             await eventually(has_come)
             time.sleep(chance.uniform(0, 0.1))
             kill_all()
-        assert site.count("product") < 2400 or hub.store_sql("SELECT 1 FROM runs WHERE state = 'running'")
+        assert site.count("product") < 480 or hub.store_sql("SELECT 1 FROM runs WHERE state = 'running'")
         last = [hub.spawn("import", "items") for _ in range(2)]
         assert [await asyncio.to_thread(process.wait) for process in last] == [0, 0]
     # Only the call that was cut off is made again.
@@ -149,7 +150,7 @@ async def test_killed_at_random_and_started_twice_it_fetches_once_and_makes_two_
     assert hub.store_sql("SELECT SUM(calls) FROM erp_calls") == [["6"]]
     skus = dict(site.sql("SELECT post_id, meta_value FROM wp_postmeta WHERE meta_key = '_sku'"))
     pairs = [(skus[str(group["el"])], skus[str(group["en"])]) for group in retailer.groups("post_translations")]
-    assert (sorted(pairs), site.count("product")) == (sorted((row["Code"],) * 2 for row in rows), 2400)
+    assert (sorted(pairs), site.count("product")) == (sorted((row["Code"],) * 2 for row in rows), 480)
 
 
 async def test_stock_is_summed_over_the_chosen_warehouses_and_goes_to_every_language(retailer, erp):

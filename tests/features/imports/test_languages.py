@@ -21,7 +21,7 @@ async def record(retailer, post_id):
     return json.loads(await retailer.hub.service.feed.item("products", post_id))["data"]
 
 
-async def test_products_and_terms_are_linked_and_the_feed_names_public_translations(retailer):
+async def test_products_and_terms_are_linked_once(retailer):
     shop = retailer.shop
     assert counts(await retailer.items(ROWS)) == {"created": 60}
     pair = retailer.products("ES-1-1")
@@ -39,6 +39,14 @@ async def test_products_and_terms_are_linked_and_the_feed_names_public_translati
     )
     assert tallies == {"el": "30", "en": "30", "de": "0", "pll_el": "3", "pll_en": "3", "pll_de": "0"}
 
+    before = shop.checksums()
+    assert counts(await retailer.items(ROWS)) == {"unchanged": 60}
+    assert shop.checksums() == before
+
+
+async def test_the_feed_names_each_products_language_and_its_public_translations(retailer):
+    await retailer.items(ROWS)
+    shop, pair = retailer.shop, retailer.products("ES-1-1")
     greek, english = await record(retailer, pair["el"]), await record(retailer, pair["en"])
     assert (greek["language"], greek["translations"], english["translations"]) == (
         "el",
@@ -55,9 +63,6 @@ async def test_products_and_terms_are_linked_and_the_feed_names_public_translati
     assert "language" not in await record(retailer, 15)
     assert (await retailer.hub.run()).progress.counts["products"].read == 0
 
-    before = shop.checksums()
-    assert counts(await retailer.items(ROWS)) == {"unchanged": 60}
-    assert shop.checksums() == before
     shop.set_post(pair["en"], post_status="draft")
     assert "translations" not in await record(retailer, pair["el"])
 

@@ -22,106 +22,127 @@ from tests.support.till_files import DAY, HOUR, drop, export, named, price_after
 from tests.support.web import Site, certificate
 
 
-@pytest.mark.parametrize("scheme", ["folder", "ftp", "ftps", "sftp"])
-async def test_the_newest_finished_file_is_fetched_kept_and_uploaded(grocer, scheme, monkeypatch):
+@pytest.fixture(params=["folder", "ftp", "ftps", "sftp"])
+async def sent(request, grocer, monkeypatch):
+    """Has the till's import fetch and upload in each way. Gives the folder that gets the uploads."""
     root, pos = grocer.hub.folder, grocer.imports["pos"]
     (root / "sent").mkdir()
     async with AsyncExitStack() as stack:
         pos["upload_to"] = {"folder": "sent"}
-        if scheme != "folder":
-            place = await serve(scheme, root, stack, monkeypatch)
+        if request.param != "folder":
+            place = await serve(request.param, root, stack, monkeypatch)
             pos["source"], pos["upload_to"] = (
                 place | {"url": f"{place['url']}/{name}"} for name in ("incoming", "sent")
             )
         pos["source"] |= {"pattern": "pos*.xml*", "settle_seconds": 0.3}
-        assert (await grocer.run("pos")).progress.notes == ["no file matches pos*.xml*"]
-
-        drop(grocer.incoming, "pos-20261230-0800.xml", "11,00")
-        drop(grocer.incoming, "POS-20261230-0900.XML", "12,00", age=60)
-        drop(grocer.incoming, "pos-20261230-0930.xml.filepart", "13,00")
-        drop(grocer.incoming, "other-20261231.xml", "14,00")
-        growing = grocer.incoming / "pos-20261230-1000.xml"
-        growing.write_bytes(export("15,00"))
-
-        async def upload():
-            with growing.open("ab", buffering=0) as file:
-                while file.write(b" "):
-                    await asyncio.sleep(0.02)
-
-        uploading = asyncio.create_task(upload())
-        run = await grocer.run("pos")
-        uploading.cancel()
-        assert (grocer.meta(1, "_price"), run.progress.notes) == (
-            "12.00",
-            ['"pos-20261230-1000.xml" is still arriving'],
-        )
-        assert counts(await grocer.run("pos")) == {"updated": 1}
-        assert (await grocer.run("pos")).progress.notes == ["there is no new file"]
-
-        drop(grocer.incoming, "pos-20261230-0945.xml", "16,00", age=-5)
-        run = await grocer.run("pos")
-        assert (run.progress.imported, grocer.meta(1, "_price")) == (None, "15.00")
-        assert any(
-            '0945.xml" is passed over: it is older' in line for line in (await report(grocer.hub.service)).warnings
-        )
-        assert [gzip.decompress(file.read_bytes()).strip() for file in sorted((root / "sent").iterdir())] == [
-            export(price).strip() for price in ("12,00", "15,00")
-        ]
-
-        # Its name is in Windows-1250, as a till's FTP program may leave it.
-        drop(grocer.incoming, os.fsdecode("pos-żółty20261230-1100.xml".encode("cp1250")), "17,00")
-        run = await grocer.run("pos")
-        assert (run.progress.imported.file, grocer.meta(1, "_price")) == (
-            "pos-<BF><F3><B3>ty20261230-1100.xml",
-            "17.00",
-        )
-        assert (await grocer.run("pos")).progress.imported is None
-
-        if scheme != "folder":
-            pos["source"]["password"] = "wrong-password"
-            message = (await grocer.run("pos", state="failed")).message
-            assert "FTP to 127.0.0.1" in message
-            assert "wrong-password" not in message
-        if scheme == "ftps":
-            monkeypatch.delenv("SSL_CERT_FILE")
-            assert "CERTIFICATE_VERIFY_FAILED" in (await grocer.run("pos", state="failed")).message
+        yield root / "sent"
 
 
-async def test_a_file_is_fetched_over_https_when_it_is_new(grocer, tmp_path, monkeypatch):
+async def test_the_newest_finished_file_is_fetched_kept_and_uploaded(grocer, sent):
+    assert (await grocer.run("pos")).progress.notes == ["no file matches pos*.xml*"]
+
+    drop(grocer.incoming, "pos-20261230-0800.xml", "11,00")
+    drop(grocer.incoming, "POS-20261230-0900.XML", "12,00", age=60)
+    drop(grocer.incoming, "pos-20261230-0930.xml.filepart", "13,00")
+    drop(grocer.incoming, "other-20261231.xml", "14,00")
+    growing = grocer.incoming / "pos-20261230-1000.xml"
+    growing.write_bytes(export("15,00"))
+
+    async def upload():
+        with growing.open("ab", buffering=0) as file:
+            while file.write(b" "):
+                await asyncio.sleep(0.02)
+
+    uploading = asyncio.create_task(upload())
+    run = await grocer.run("pos")
+    uploading.cancel()
+    assert (grocer.meta(1, "_price"), run.progress.notes) == (
+        "12.00",
+        ['"pos-20261230-1000.xml" is still arriving'],
+    )
+    assert counts(await grocer.run("pos")) == {"updated": 1}
+    assert (await grocer.run("pos")).progress.notes == ["there is no new file"]
+
+    drop(grocer.incoming, "pos-20261230-0945.xml", "16,00", age=-5)
+    run = await grocer.run("pos")
+    assert (run.progress.imported, grocer.meta(1, "_price")) == (None, "15.00")
+    assert any('0945.xml" is passed over: it is older' in line for line in (await report(grocer.hub.service)).warnings)
+    assert [gzip.decompress(file.read_bytes()).strip() for file in sorted(sent.iterdir())] == [
+        export(price).strip() for price in ("12,00", "15,00")
+    ]
+
+
+@pytest.mark.usefixtures("sent")
+async def test_a_file_whose_name_is_not_utf8_is_fetched_once(grocer):
+    # Its name is in Windows-1250, as a till's FTP program may leave it.
+    drop(grocer.incoming, os.fsdecode("pos-żółty20261230-1100.xml".encode("cp1250")), "17,00")
+    run = await grocer.run("pos")
+    assert (run.progress.imported.file, grocer.meta(1, "_price")) == ("pos-<BF><F3><B3>ty20261230-1100.xml", "17.00")
+    assert (await grocer.run("pos")).progress.imported is None
+
+
+@pytest.mark.parametrize("sent", ["ftp", "ftps", "sftp"], indirect=True)
+async def test_a_wrong_password_fails_the_run_and_is_not_shown(grocer, sent):
+    grocer.imports["pos"]["source"]["password"] = "wrong-password"
+    message = (await grocer.run("pos", state="failed")).message
+    assert "FTP to 127.0.0.1" in message
+    assert "wrong-password" not in message
+
+
+@pytest.mark.parametrize("sent", ["ftps"], indirect=True)
+async def test_an_ftps_server_whose_certificate_is_not_trusted_is_refused(grocer, sent, monkeypatch):
+    monkeypatch.delenv("SSL_CERT_FILE")
+    assert "CERTIFICATE_VERIFY_FAILED" in (await grocer.run("pos", state="failed")).message
+
+
+@pytest.fixture
+def web(grocer, tmp_path, monkeypatch):
+    """The till's file is at a portal, which redirects to a storage. Both speak HTTPS."""
     files = certificate(tmp_path)
     monkeypatch.setenv("SSL_CERT_FILE", files[0])
     (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(*files)
-
-    def offer(price, age):
-        headers = {"ETag": f'"{price}"', "Last-Modified": formatdate(time.time() - age, usegmt=True)}
-        storage.answer = lambda request: (
-            (304, {}, b"") if request.headers.get("if-none-match") == headers["ETag"] else (200, headers, export(price))
-        )
-
     with Site(tls) as portal, Site(tls) as storage:
         portal.answer = lambda request: (302, {"Location": f"{storage.address}/pos.xml"}, b"")
         url = portal.address.replace("//", "//till@") + "/pos.xml?key=secret-key"
         grocer.imports["pos"]["source"] = {"url": url, "password": PASSWORD, "headers": {"X-Key": "secret-header"}}
         grocer.imports["pos"]["source"]["settle_seconds"] = 0.1
-        offer("12,00", 600)
-        assert counts(await grocer.run("pos")) == {"created": 1}
-        assert (await grocer.run("pos")).progress.imported is None
-        offer("11,00", 900)
-        assert "older" in (await grocer.run("pos")).progress.notes[0]
-        offer("13,00", 300)
-        await grocer.run("pos")
-        assert grocer.meta(1, "_price") == "13.00"
-        for price, age in (("14,00", -30 * DAY), ("15,00", 200)):  # a wrong time shuts out nothing
-            offer(price, age)
-            assert counts(await grocer.run("pos")) == {"updated": 1}
-        assert {"authorization", "x-key"} <= portal.requests[0].headers.keys()
-        assert not any({"authorization", "x-key"} & request.headers.keys() for request in storage.requests)
+        yield SimpleNamespace(portal=portal, storage=storage)
 
-        storage.answer = lambda request: (200, {}, b" " * 5000)
-        grocer.imports["pos"]["max_bytes"] = 4096
-        message = (await grocer.run("pos", state="failed")).message
-        assert "sent more than" in message
-        assert "secret" not in message
+
+def offer(storage, price, age):
+    headers = {"ETag": f'"{price}"', "Last-Modified": formatdate(time.time() - age, usegmt=True)}
+    storage.answer = lambda request: (
+        (304, {}, b"") if request.headers.get("if-none-match") == headers["ETag"] else (200, headers, export(price))
+    )
+
+
+async def test_a_file_is_fetched_over_https_when_it_is_new(grocer, web):
+    offer(web.storage, "12,00", 600)
+    assert counts(await grocer.run("pos")) == {"created": 1}
+    assert (await grocer.run("pos")).progress.imported is None
+    offer(web.storage, "11,00", 900)
+    assert "older" in (await grocer.run("pos")).progress.notes[0]
+    offer(web.storage, "13,00", 300)
+    await grocer.run("pos")
+    assert grocer.meta(1, "_price") == "13.00"
+    for price, age in (("14,00", -30 * DAY), ("15,00", 200)):  # a wrong time shuts out nothing
+        offer(web.storage, price, age)
+        assert counts(await grocer.run("pos")) == {"updated": 1}
+
+
+async def test_credentials_do_not_follow_a_redirect_to_another_host(grocer, web):
+    offer(web.storage, "12,00", 600)
+    assert [await price_after_a_run(grocer) for _ in range(2)] == ["12.00", None]
+    assert {"authorization", "x-key"} <= web.portal.requests[0].headers.keys()
+    assert not any({"authorization", "x-key"} & request.headers.keys() for request in web.storage.requests)
+
+
+async def test_a_download_over_the_limit_fails_the_run_and_shows_no_secret(grocer, web):
+    web.storage.answer = lambda request: (200, {}, b" " * 5000)
+    grocer.imports["pos"]["max_bytes"] = 4096
+    message = (await grocer.run("pos", state="failed")).message
+    assert "sent more than" in message
+    assert "secret" not in message
 
 
 @pytest.mark.parametrize("every_file", [False, True])

@@ -21,6 +21,13 @@ PRACTITIONERS = ["practitioners"]
 
 
 @pytest.fixture
+def shop(shop):
+    """With all of its profiles, but only three products."""
+    shop.keep_only(15, 16, 17, *shop.public_ids("practitioner"))
+    return shop
+
+
+@pytest.fixture
 def uploads(tmp_path):
     (tmp_path / "uploads").mkdir()
     return tmp_path / "uploads"

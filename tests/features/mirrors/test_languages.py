@@ -51,7 +51,9 @@ def notes(hub):
     return "\n".join(row[0] for row in hub.store_sql("SELECT message FROM findings"))
 
 
-async def test_translations_are_linked_in_any_order_and_follow_the_shop(hub, shop, site):
+@pytest.fixture
+def led(shop, site):
+    """Gives both sites languages, and the shop a translated product, profile and category. Returns the category."""
     add_languages(shop, "en", "pl", "de")
     add_languages(site, "pl", "gb", "de")
     site.sql("""UPDATE wp_term_taxonomy SET description = REPLACE(description, 'e";s:2:"gb', 'e";s:2:"en')""")
@@ -61,6 +63,10 @@ async def test_translations_are_linked_in_any_order_and_follow_the_shop(hub, sho
     set_languages(shop, en=PROFILE, pl=PROFIL)
     led = {"en": add_term(shop, "product_cat", "led", of=[KNIFE]), "pl": add_term(shop, "product_cat", "led", of=[NOZ])}
     set_languages(shop, "term_language", **led)
+    return led
+
+
+async def test_translations_are_linked_in_any_order(hub, shop, site, led):
     shop.set_post(KNIFE, post_status="draft")
     await hub.sync()
     profiles = site.copies("practitioners")
@@ -79,10 +85,16 @@ async def test_translations_are_linked_in_any_order_and_follow_the_shop(hub, sho
     await hub.run("reconcile:blog")
     assert site.checksums() == before
 
+
+async def test_links_between_translations_follow_the_shop(hub, shop, site, led):
+    await hub.sync()
+    profiles, (knife, noz, messer) = site.copies("practitioners"), map(site.copies().get, (KNIFE, NOZ, MESSER))
+    first, second = term_of(site, knife, "led"), term_of(site, noz, "led")
     set_languages(shop, de=KNIFE, pl=NOZ, en=MESSER)
     set_languages(shop, "term_language", de=led["en"], pl=led["pl"])
     await hub.sync()
-    assert groups(site) == [linked_profiles, {"de": knife, "pl": noz, "gb": messer}]
+    linked_profiles = {"gb": profiles[PROFILE], "pl": profiles[PROFIL]}
+    assert sorted(groups(site), key=len) == [linked_profiles, {"de": knife, "pl": noz, "gb": messer}]
     assert {"de": first, "pl": second} in groups(site, "term_translations")
 
     shop.set_post(NOZ, post_status="draft")

@@ -164,45 +164,68 @@ async def test_a_mirror_keeps_its_right_prices_when_it_is_the_shop_that_changes_
     assert site.meta(herring, "_price") == "200"
 
 
-async def test_a_price_is_refused_unless_the_customer_pays_the_same_tax_on_it(embedded, shop, site):
-    off, net, gross = (
-        {"calc_taxes": on, "prices_include_tax": included}
-        for on, included in (("no", "yes"), ("yes", "no"), ("yes", "yes"))
-    )
-    shop.keep_only(HERRING, 15, SHIRT)
-    shop.set_meta(15, _tax_status="none")
-    shop.set_meta(113, _tax_class="food")
-    await embedded.mirror_to(site, include={"products": {"ids": [HERRING, 15, SHIRT]}})
+OFF = {"calc_taxes": "no", "prices_include_tax": "yes"}
+NET = {"calc_taxes": "yes", "prices_include_tax": "no"}
+GROSS = {"calc_taxes": "yes", "prices_include_tax": "yes"}
+
+
+@pytest.fixture
+async def sold(embedded, shop, site):
+    """Pushes under the given tax settings, and gives the IDs that then have a price on the mirror, and the message.
+
+    The mirror starts with the shop's gross prices. Product 15 bears no tax, and a variation has a class of its own.
+    """
 
     async def sold(shops, mirrors, **settings):
         set_options(shop, **shops)
         set_options(site, **mirrors)
         if settings:
-            await embedded.mirror_to(site, **embedded.settings["mirrors"]["blog"] | settings)
+            await embedded.mirror_to(site, **settings)
         await embedded.run()
         run = await embedded.push()
         return sorted(id_ for id_, post in site.copies().items() if site.meta(post, "_price")), run.message or ""
 
-    assert await sold(gross, off) == ([HERRING, 15, SHIRT], "")
-    # The gross prices that the mirror has are right for as long as it adds no tax to them.
-    for shops, mirrors, still_sold, cause in (
-        (net, off, [HERRING, 15, SHIRT], "adds tax to its prices, and the mirror has taxes off"),
-        (gross, net, [15], "include tax, and the mirror adds tax"),
-        (net, gross, [15], "adds tax to its prices, and the mirror has prices that include tax"),
-        (off, net, [15], "set mirrors.blog.assume.prices_include_tax = false"),
+    shop.keep_only(HERRING, 15, SHIRT)
+    shop.set_meta(15, _tax_status="none")
+    shop.set_meta(113, _tax_class="food")
+    await embedded.mirror_to(site)
+    assert await sold(GROSS, OFF) == ([HERRING, 15, SHIRT], "")
+    return sold
+
+
+@pytest.mark.parametrize(
+    ("shops", "mirrors", "still_sold", "cause"),
+    [
+        # The gross prices that the mirror has are right for as long as it adds no tax to them.
+        (NET, OFF, [HERRING, 15, SHIRT], "adds tax to its prices, and the mirror has taxes off"),
+        (GROSS, NET, [15], "include tax, and the mirror adds tax"),
+    ],
+)
+async def test_a_price_is_refused_unless_the_customer_pays_the_same_tax_on_it(sold, shops, mirrors, still_sold, cause):
+    ids, message = await sold(shops, mirrors)
+    assert (ids, cause in message) == (still_sold, True), message
+
+
+async def test_withdrawn_prices_stay_away_under_other_mismatches_until_the_settings_say_what_they_are(sold, site):
+    await sold(GROSS, NET)
+    for shops, mirrors, cause in (
+        (NET, GROSS, "adds tax to its prices, and the mirror has prices that include tax"),
+        (OFF, NET, "set mirrors.blog.assume.prices_include_tax = false"),
     ):
         ids, message = await sold(shops, mirrors)
-        assert (ids, cause in message) == (still_sold, True), message
-    ids, message = await sold(off, gross)
-    assert (ids, "for 1 product, prices are refused: the mirror lacks the tax class food" in message) == (
-        [HERRING, 15],
-        True,
-    )
-    site.sql("INSERT INTO wp_wc_tax_rate_classes (name, slug) VALUES ('Food', 'food')")
-    assert await sold(off, gross) == ([HERRING, 15, SHIRT], "")
+        assert (ids, cause in message) == ([15], True), message
     settings = {"assume": {"prices_include_tax": False}, "tax_classes": {"food": "reduced-rate"}}
-    assert await sold(off, net, **settings) == ([HERRING, 15, SHIRT], "")
+    assert await sold(OFF, NET, **settings) == ([HERRING, 15, SHIRT], "")
     assert site.meta(variation_of(site, 113), "_tax_class") == "reduced-rate"
+
+
+async def test_a_price_waits_until_the_mirror_has_its_tax_class(sold, site):
+    await sold(GROSS, NET)
+    ids, message = await sold(OFF, GROSS)
+    assert ids == [HERRING, 15]
+    assert "for 1 product, prices are refused: the mirror lacks the tax class food" in message
+    site.sql("INSERT INTO wp_wc_tax_rate_classes (name, slug) VALUES ('Food', 'food')")
+    assert await sold(OFF, GROSS) == ([HERRING, 15, SHIRT], "")
 
 
 def forget_units(hub):

@@ -19,6 +19,8 @@ from tests.support.hub import RARELY
 from tests.support.servers import program
 from tests.support.stack import DEPLOY, NETWORK, Stack, checked
 
+# Those that an early migration makes and a later one drops.
+FORMER_TABLES = 8
 MANUAL = (DEPLOY.parent / "docs/deployment.md").read_text()
 
 
@@ -98,7 +100,7 @@ async def test_services_that_start_together_migrate_once_and_a_stopped_worker_ha
             stack.proxy.start()
             await eventually(lambda: waiting_for("User lock") == 3)
         await eventually(lambda: "server.started" in api.log() and all("worker.started" in w.log() for w in workers))
-        assert tables_created() - before == len(metadata.tables) + 4, "each once, the version's and three former ones"
+        assert tables_created() - before == len(metadata.tables) + 1 + FORMER_TABLES, "each once, and the version's"
 
         # The first run is stuck on the shop's lock when its worker is stopped.
         first = await eventually(lambda: next((one for one in workers if "run.started" in one.log()), None))

@@ -17,6 +17,7 @@ from shopsync.runs.job import Job
 from tests.support.client import eventually
 from tests.support.grocery import Grocer, article, catalogue_text, gtin, item, pos_text
 from tests.support.marketplaces import Receiver, Seller
+from tests.support.modes import embedded_only
 from tests.support.web import Site
 
 
@@ -131,6 +132,7 @@ async def test_what_a_mirror_set_aside_is_listed_until_a_retry_writes_it(pushed,
     assert (15 in site.copies(), (await pushed.admin("GET", "/set-aside")).json()) == (True, [])
 
 
+@embedded_only
 async def test_a_resync_repairs_a_mirror_and_its_old_entries_do_not_count_as_late(hub, pushed, site):
     site.set_price(site.copies()[14], "1")
     hub.store_sql("UPDATE entries SET changed_at = 1")

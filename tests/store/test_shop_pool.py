@@ -136,3 +136,18 @@ async def test_a_wait_for_a_connection_ends_and_a_cancelled_holder_frees_its_own
             await read()
     monkeypatch.undo()
     assert await all_of(read(), read(), read()) == [1, 1, 1]
+
+
+async def test_writers_to_a_sqlite_shop_take_turns(tmp_path):
+    async def count_up():
+        async with pool.writing() as connection:
+            number = (await connection.exec_driver_sql("PRAGMA user_version")).scalar()
+            await asyncio.sleep(0.01)
+            await connection.exec_driver_sql(f"PRAGMA user_version = {number + 1}")
+            await connection.commit()
+
+    (file := tmp_path / "shop.db").touch()
+    async with aclosing(ShopPool.of(Shop(database_url=f"sqlite:///{file}"))) as pool:
+        await all_of(count_up(), count_up(), count_up())
+        async with pool.reading() as connection:
+            assert (await connection.exec_driver_sql("PRAGMA user_version")).scalar() == 3

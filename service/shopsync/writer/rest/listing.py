@@ -1,4 +1,4 @@
-"""Reads from the shop's API what the REST writer needs: products, variations, terms and tax classes."""
+"""Reads from the shop's API what the REST sink needs: products, variations, terms and tax classes."""
 
 import sys
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from shopsync.features.imports.file_import import ProductFileImport
-from shopsync.writer import writer
+from shopsync.writer import sql_sink
 from tests.support.accidents import SmallBatches
 from tests.support.client import eventually
 from tests.support.grocery import Grocer, catalogue_text, counts, item, many_articles
@@ -61,7 +61,7 @@ async def test_two_hubs_that_create_one_sku_together_make_one_product(site, make
 
 async def test_a_sale_in_the_middle_of_a_batch_is_not_undone(grocer, monkeypatch):
     await grocer.pos([item(1)])
-    save, sales = writer.save_posts, [1]
+    save, sales = sql_sink.save_posts, [1]
 
     async def sell_first(*arguments):
         if sales and sales.pop():
@@ -70,6 +70,6 @@ async def test_a_sale_in_the_middle_of_a_batch_is_not_undone(grocer, monkeypatch
             )
         await save(*arguments)
 
-    monkeypatch.setattr(writer, "save_posts", sell_first)
+    monkeypatch.setattr(sql_sink, "save_posts", sell_first)
     await grocer.pos([item(1, Cena="13,00")])
     assert [grocer.meta(1, key) for key in ("_price", "_stock", "_stock_status")] == ["13.00", "0", "outofstock"]

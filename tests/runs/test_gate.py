@@ -3,20 +3,16 @@
 import time
 
 import pytest
-from alembic import command
-from alembic.config import Config
 
 from shopsync.app.cli import writing
 from shopsync.app.ops.history import differences, run_detail
 from shopsync.app.ops.status import report
 from shopsync.core.errors import UsageError
 from shopsync.features.mirrors.copier import Copier
-from shopsync.settings import load_settings
-from shopsync.store import migrate
-from shopsync.store.store import Store, store_url
 from tests.support.client import eventually
 from tests.support.grocery import counts, item, remarks
 from tests.support.marketplaces import Receiver, Seller
+from tests.support.old_stores import make_store_of_format_0007
 from tests.support.shop import listed
 
 THIRTY = range(30, 60)
@@ -263,16 +259,7 @@ async def test_a_price_that_is_cut_short_is_never_written(grocer, line_end):
 
 
 async def test_holds_and_the_days_count_carry_over_from_store_format_0007(hub):
-    def create_tables(connection):
-        attributes = {"connection": connection, "version_table": migrate.VERSION_TABLE}
-        config = Config(attributes=attributes)
-        config.set_main_option("script_location", str(migrate._SCRIPTS))
-        command.upgrade(config, "0007")
-
-    store = Store(store_url(load_settings(hub.config())))
-    async with store.write() as connection:
-        await connection.run_sync(create_tables)
-    await store.aclose()
+    await make_store_of_format_0007(hub)
     for statement in (
         "INSERT INTO runs (id, job, state, started_by, progress, created_at) VALUES"
         """ (7, 'incremental', 'held', 'command', '{"counts": {"products": {"held": 2}}}', 1)""",

@@ -4,17 +4,14 @@ import time
 from datetime import UTC
 
 import pytest
-from alembic import command
-from alembic.config import Config
 
 from shopsync.app.ops.status import report
 from shopsync.runs.execution import execute_next
 from shopsync.runs.job import Job
 from shopsync.runs.run import Trigger
-from shopsync.settings import load_settings
 from shopsync.store import migrate
-from shopsync.store.store import Store, store_url
 from shopsync.writer.follow_ups import FollowUpQueue
+from tests.support.old_stores import make_store_of_format_0007
 
 PAUSED = "the shop's product.updated webhook is paused: make it active"
 DISABLED = "the shop's product.deleted webhook is disabled: make it active"
@@ -32,18 +29,6 @@ FINDINGS = [
 @pytest.fixture
 def quick_stores():
     """In place of conftest's, so that the store is migrated exactly as a user's is."""
-
-
-async def make_store_of_format_0007(hub):
-    def create_tables(connection):
-        config = Config(attributes={"connection": connection, "version_table": migrate.VERSION_TABLE})
-        config.set_main_option("script_location", str(migrate._SCRIPTS))
-        command.upgrade(config, "0007")
-
-    store = Store(store_url(load_settings(hub.config())))
-    async with store.write() as connection:
-        await connection.run_sync(create_tables)
-    await store.aclose()
 
 
 async def test_they_carry_over_even_if_the_migration_is_repeated(hub):

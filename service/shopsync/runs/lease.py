@@ -1,6 +1,8 @@
 """The right to work on a run. It lapses unless renewed, and its fence shuts a former holder out."""
 
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 import msgspec
@@ -60,6 +62,13 @@ class Lease:
         values = self._renewal() | values
         if not (await connection.execute(runs.update().where(ours), values)).rowcount:
             raise LeaseLostError(f"run {self.run_id} was cancelled, or taken over by another worker")
+
+    @asynccontextmanager
+    async def writing(self) -> AsyncIterator[AsyncConnection]:
+        """Open a transaction on the store that only the lease's holder may make. It begins with `check`."""
+        async with self._store.write() as connection:
+            await self.check(connection)
+            yield connection
 
     def _renewal(self) -> dict[str, Any]:
         return {"lease_until": time.time() + self.seconds}

@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from shopsync.core.errors import UnreadableError
 from shopsync.features.marketplaces.channel import Channel
+from shopsync.features.marketplaces.facts import MarketplaceFacts
+from shopsync.features.marketplaces.price_basis import price_basis
 from shopsync.features.marketplaces.stored_listings import LONGEST_KEY
 from shopsync.pricing.inputs import PricingInput, ShopOptions
 from shopsync.pricing.money import Money, stored_amount
@@ -18,7 +20,6 @@ from shopsync.wordpress.clues import clues_of
 from shopsync.wordpress.price_tag import PRICE_KEYS, PriceTag
 from shopsync.wordpress.products import YES
 from shopsync.wordpress.quantities import read_quantity
-from shopsync.wordpress.units import PriceBasis
 
 _NOT_SOLD = ("grouped", "external")
 # Counts are cut to this, so that a mistyped stock still fits in the 64 bits that it is stored in.
@@ -48,8 +49,8 @@ class ListingCandidate(Struct, array_like=True, gc=False):
     offers: tuple[str, str] | None = None
     # Why it has no price.
     fault: str = ""
-    # The product's clues, only for a channel whose listings have IDs of their own. On any other, a listing is known by
-    # its SKU.
+    # What tells the product from another that is later given its ID. It is only for a channel whose listings have IDs
+    # of their own. On any other, a listing is known by its SKU.
     clues: str = ""
     # What its price would be without the shop's sale. It is empty if there is no sale.
     full_price: str = ""
@@ -59,116 +60,111 @@ class Appraiser:
     """Builds the candidates of one pass, pricing each by the marketplace's rules."""
 
     def __init__(
-        self,
-        pricing: Pricing,
-        channel: Channel,
-        options: ShopOptions,
-        money: Money,
-        basis: PriceBasis,
-        basis_fault: str,
+        self, pricing: Pricing, channel: Channel, options: ShopOptions, money: Money, facts: MarketplaceFacts
     ) -> None:
         self._settings = settings = channel.settings
         self._site = options.site
         self._now = time.time()
         self._cost_key = pricing.cost_key if settings.price.base == "cost" else None
-        self.basis = basis
-        self._converts_vat = not self._cost_key and basis.adds_tax != options.has_net_prices and not basis_fault
+        self.basis, basis_fault = price_basis(settings, options, facts, needs_vat=channel.needs_vat)
+        self._converts_vat = not self._cost_key and self.basis.adds_tax != options.has_net_prices and not basis_fault
         base_currency = pricing.source_currency if self._cost_key else None
         self.pricer = Pricer(pricing, settings.price, money, base_currency, settings.currency)
         self.pricer.no_price_reason = basis_fault or self.pricer.no_price_reason
         self._selector = Selector(settings)
         self.labels = self.pricer.labels | self._selector.labels
         self.keys = [*_KEYS, *self.pricer.keys, *([self._cost_key] if self._cost_key else PRICE_KEYS)]
-        self.keys += filter(
-            None, [settings.item_id_key, *(("_tax_class", "_tax_status") if settings.vat_percent else ())]
-        )
+        if settings.item_id_key:
+            self.keys.append(settings.item_id_key)
+        if settings.vat_percent:
+            self.keys += "_tax_class", "_tax_status"
 
     def candidates_of(self, product: PricingInput) -> list[ListingCandidate]:
         """Returns the candidates for a product and then its variations. A grouped or external product has none."""
         if product.traits.type in _NOT_SOLD:
             return []
-        return [self._candidate(goods, product) for goods in (product, *product.variations)]
+        return [self._candidate(post, product) for post in (product, *product.variations)]
 
-    def _candidate(self, goods: PricingInput, product: PricingInput) -> ListingCandidate:
-        meta, settings, counts = goods.meta.get, self._settings, self._site.manages_stock
+    def _candidate(self, post: PricingInput, product: PricingInput) -> ListingCandidate:
+        meta, settings, counts = post.meta.get, self._settings, self._site.manages_stock
         has_count = counts and meta("_manage_stock") in YES
         sku = settings.sku.of(meta("_sku") or "")
         candidate = ListingCandidate(
-            goods.id,
-            goods.product_id,
+            post.id,
+            post.product_id,
             sku if len(sku) <= LONGEST_KEY else "",
             (meta(settings.item_id_key) or "").strip() if settings.item_id_key else "",
-            self._why_withheld(goods),
+            self._why_withheld(post),
             _count(meta("_stock")) if has_count else None,
             not has_count and counts and product.meta.get("_manage_stock") in YES,
             meta("_stock_status") != "outofstock",
-            goods.traits.has_language,
+            post.traits.has_language,
         )
-        if goods.naming:
-            created, name, slug = goods.naming
+        if post.naming:
+            created, name, slug = post.naming
             candidate.clues = clues_of(created, name, slug, meta("_sku"))
         try:
-            candidate.vat_percent = self._vat_percent(goods, product) if settings.vat_percent else ""
-            quote = self._quote(goods, product)
+            candidate.vat_percent = self._vat_percent(post, product) if settings.vat_percent else ""
+            quote = self._quote(post, product)
             candidate.price = f"{quote.price:f}"
             candidate.offers = quote.offers and (f"{quote.offers.accept:f}", f"{quote.offers.reject:f}")
-            if not self._cost_key and any(one.meta.get("_sale_price") for one in (goods, *goods.variations)):
-                full_price = self._quote(goods, product, with_sale=False).price
+            if not self._cost_key and any(one.meta.get("_sale_price") for one in (post, *post.variations)):
+                full_price = self._quote(post, product, with_sale=False).price
                 candidate.full_price = f"{full_price:f}" if full_price > quote.price else ""
         except (NoPriceError, UnreadableError) as error:
             candidate.fault = str(error)
         return candidate
 
-    def _vat_percent(self, goods: PricingInput, product: PricingInput) -> str:
+    def _vat_percent(self, post: PricingInput, product: PricingInput) -> str:
         if product.meta.get("_tax_status") in ("none", "shipping"):
             return "0"
-        own = goods.meta.get("_tax_class", "parent")
+        own = post.meta.get("_tax_class", "parent")
         tax_class = (product.meta.get("_tax_class") if own == "parent" else own) or "standard"
         if tax_class not in self._settings.vat_percent:
             raise NoPriceError(f"vat_percent lacks its tax class, {tax_class!r}")
         return f"{self._settings.vat_percent[tax_class]:f}"
 
-    def _why_withheld(self, goods: PricingInput) -> str:
-        if not goods.is_public or goods.traits.is_unlisted:
+    def _why_withheld(self, post: PricingInput) -> str:
+        if not post.is_public or post.traits.is_unlisted:
             return "hidden"
-        return "" if self._selector.admits(goods) else "excluded"
+        return "" if self._selector.admits(post) else "excluded"
 
-    def explain(self, goods: PricingInput, product: PricingInput) -> list[Quote]:
+    def explain(self, post: PricingInput, product: PricingInput) -> list[Quote]:
         """Returns the quote that shows how a post's price is reached. Raises `NoPriceError` if it is not offered."""
         if product.traits.type in _NOT_SOLD:
             raise NoPriceError(f"{product.traits.type} products are not listed")
-        if withheld := self._why_withheld(goods):
+        if withheld := self._why_withheld(post):
             raise NoPriceError(f"it is {withheld}")
-        return [self._quote(goods, product)]
+        return [self._quote(post, product)]
 
-    def _quote(self, goods: PricingInput, product: PricingInput, *, with_sale: bool = True) -> Quote:
+    def _quote(self, post: PricingInput, product: PricingInput, *, with_sale: bool = True) -> Quote:
         """Prices one post. A variable product gets the highest of its public variations' prices."""
         what, base_of = "cost" if self._cost_key else "price", partial(self._base, with_sale=with_sale)
-        if not goods.variations:
-            return self.pricer.quote(goods, product, base_of(goods, product), what)
+        if not post.variations:
+            return self.pricer.quote(post, product, base_of(post, product), what)
         # A buyer may pick any variation, so no lower price is safe.
         shared = (base_of(product, product) or "") if self._cost_key else ""
-        parts = (part for part in goods.variations if part.is_public)
+        parts = (part for part in post.variations if part.is_public)
         bases = [(part, base) for part in parts if (base := base_of(part, product) or shared)]
         quotes = (self.pricer.quote(part, product, base, what) for part, base in bases or [(product, shared)])
         return max(quotes, key=lambda quote: quote.price)
 
-    def _base(self, goods: PricingInput, product: PricingInput, *, with_sale: bool) -> str | None:
+    def _base(self, post: PricingInput, product: PricingInput, *, with_sale: bool) -> str | None:
         """Returns the amount that the price rules start from: the cost, or the shop's price on the channel's tax basis.
 
         At 23% VAT, a gross 123 becomes 100 for a channel with net prices, and a net 100 becomes 123 for one with gross
         prices.
         """
-        base = goods.meta.get(self._cost_key) if self._cost_key else self._current_price(goods, with_sale=with_sale)
+        base = post.meta.get(self._cost_key) if self._cost_key else self._current_price(post, with_sale=with_sale)
         if not (base and self._converts_vat):
             return base
-        price, with_vat = stored_amount(base, "price"), 100 + Decimal(self._vat_percent(goods, product))
+        price, with_vat = stored_amount(base, "price"), 100 + Decimal(self._vat_percent(post, product))
         return f"{round(price * 100 / with_vat, _NET_DIGITS) if self.basis.adds_tax else price * with_vat / 100:f}"
 
-    def _current_price(self, goods: PricingInput, *, with_sale: bool) -> str:
+    def _current_price(self, post: PricingInput, *, with_sale: bool) -> str:
         """Returns what the shop charges, except that a sale starts and ends on time even if WP-Cron is late."""
-        tag, stored = PriceTag.read(goods.meta, self._site), self._site.decimal(goods.meta.get("_price"))
-        override = tag.override(stored, self._now) if goods.id == goods.product_id else None
+        tag, stored = PriceTag.read(post.meta, self._site), self._site.decimal(post.meta.get("_price"))
+        override = tag.override(stored, self._now) if post.id == post.product_id else None
         if override is None:
             return tag.price_at(self._now) if with_sale else tag.regular
         return override if with_sale or not tag.has_price(override) else tag.regular
@@ -176,5 +172,4 @@ class Appraiser:
 
 def _count(stored: str | None) -> int:
     """Returns a stored stock in whole units, since no channel sells part of one. A negative stock gives 0."""
-    count = int(read_quantity(stored) or 0)
-    return count if 0 <= count <= _LARGEST_COUNT else _LARGEST_COUNT * (count > 0)
+    return min(max(int(read_quantity(stored) or 0), 0), _LARGEST_COUNT)

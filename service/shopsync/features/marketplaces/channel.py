@@ -43,6 +43,7 @@ class Lane(NamedTuple):
     """One kind of request to a channel, with a rate limit of its own."""
 
     client: RateLimitedClient
+    # The set of a listing's fields that this kind of request can change.
     fields: int
     batch_size: int
 

@@ -116,16 +116,17 @@ class RateLimitedClient:
 
     def json(self, reply: Reply, kind: Any, prepare: Callable[[Any], Any] = lambda value: value) -> Any:
         """Decodes a reply's body as `kind`. Raises `UnavailableError` if the reply is no success or does not fit."""
-        if reply.status >= 300:
-            raise self.failure(reply)
+        self.require_success(reply)
         try:
             return msgspec.convert(prepare(_decode(reply.body)), kind, strict=False)
         except (msgspec.DecodeError, RecursionError) as error:
             raise UnavailableError(f"{self.what} sent an answer that makes no sense: {shown(str(error))}") from None
 
-    def failure(self, reply: Reply) -> UnavailableError:
-        advice = ": check its account" if reply.status in (401, 403) else ""
-        return UnavailableError(f"{self.what} answered {reply.status}{advice}")
+    def require_success(self, reply: Reply) -> None:
+        """Raises `UnavailableError` unless the reply's status is one of success."""
+        if reply.status >= 300:
+            advice = ": check its account" if reply.status in (401, 403) else ""
+            raise UnavailableError(f"{self.what} answered {reply.status}{advice}")
 
 
 def shown(text: str | bytes) -> str:

@@ -132,8 +132,8 @@ class Derivation:
         self.troubles: list[ListingTrouble] = []
         # These are the troubles that only say that a product has no listing.
         self.unlisted: set[ListingTrouble] = set()
-        # By post ID, the listings that the gate must know of.
-        self._updates: defaultdict[int, list[ListingState]] = defaultdict(list)
+        # By post ID, the listings that the gate must know of, each as stored and as it should be.
+        self._updates: defaultdict[int, list[tuple[ListingState, ListingState]]] = defaultdict(list)
         # The IDs of the posts whose listings were derived, whether or not they changed.
         self.looked_at: set[int] = set()
         # The refs of the listings that are on sale and have no product.
@@ -151,19 +151,10 @@ class Derivation:
             for candidate in candidates:
                 if candidate.sku and candidate.sku not in self._stored:
                     # It may be on sale there already. For a withheld product, not even the SKU is sent.
-                    blank = Listing(sku=candidate.sku)
-                    self._stored[candidate.sku] = ListingState(
-                        candidate.sku, blank, blank, unsure=0 if candidate.withheld else ON_SALE
-                    )
-        links = ListingLinks(
-            candidates,
-            self._stored,
-            lambda one: product_ids is None or one.product_id in product_ids,
-            has_items=channel.has_items,
-        )
-        listed_skus = {
-            candidate.sku for candidate in candidates if candidate.has_language and candidate.post_id in links.of
-        }
+                    blank, unsure = Listing(sku=candidate.sku), 0 if candidate.withheld else ON_SALE
+                    self._stored[candidate.sku] = ListingState(candidate.sku, blank, blank, unsure=unsure)
+        links = ListingLinks(candidates, self._stored, product_ids, channel.has_items)
+        listed_skus = {one.sku for one in candidates if one.has_language and one.post_id in links.of}
         spare = links.spare()
         self.strays = {one.ref for one in links.unlinked if one.wanted.on_sale}
         for family in families:
@@ -199,34 +190,32 @@ class Derivation:
         A variable product may be listed either whole or by its variations.
         """
         product, *variations = family
-        if candidate is product and any(one.post_id in links.of for one in variations):
+        if product.post_id in links.of:
             return
-        if candidate is product or (
-            product.post_id not in links.of and any(one.post_id in links.of for one in variations)
-        ):
-            reason = links.faults.get(candidate.post_id) or "it has no listing" + (
-                "" if candidate.sku else ", and no SKU"
-            )
-            reason += (
-                f"; {shown(candidate.item_id)} is none of the seller's fixed-price items" if candidate.item_id else ""
-            )
-            self.troubles.append(trouble := ListingTrouble(candidate.post_id, candidate.sku, None, reason))
-            if not links.faults.get(candidate.post_id):
-                self.unlisted.add(trouble)
+        is_listed_by_variations = any(one.post_id in links.of for one in variations)
+        needs_a_listing = not is_listed_by_variations if candidate is product else is_listed_by_variations
+        if not needs_a_listing:
+            return
+        reason = "it has no listing" if candidate.sku else "it has no listing, and no SKU"
+        if is_ambiguous := candidate.post_id in links.ambiguous:
+            reason = "another product has the same SKU or item ID"
+        if candidate.item_id:
+            reason += f"; {shown(candidate.item_id)} is none of the seller's fixed-price items"
+        self.troubles.append(trouble := ListingTrouble(candidate.post_id, candidate.sku, None, reason))
+        if not is_ambiguous:
+            self.unlisted.add(trouble)
 
     def _derive_listing(self, candidate: ListingCandidate, state: ListingState, quantity: int | None) -> None:
         """Sets the wanted values of a linked listing from its product, and reports what keeps it out of step."""
         accepted = state.accepted
         if candidate.withheld or quantity == 0:
-            is_counted = quantity == 0 and (
-                candidate.stock is not None or candidate.shares_stock or bool(accepted.quantity)
-            )
-            is_known = accepted.on_sale or bool(accepted.price)
-            wanted = replace(accepted, on_sale=False, quantity=0 if is_counted and is_known else accepted.quantity)
+            wanted = replace(accepted, on_sale=False)
+            is_counted = candidate.stock is not None or candidate.shares_stock or accepted.quantity
+            if quantity == 0 and is_counted and (accepted.on_sale or accepted.price):
+                wanted = replace(wanted, quantity=0)
         else:
-            price, offers = (
-                (accepted.price, accepted.offers) if candidate.fault else (candidate.price, candidate.offers)
-            )
+            priced = accepted if candidate.fault else candidate
+            price, offers = priced.price, priced.offers
             if accepted.offers == UNKNOWN_OFFERS and self._keeps_own_offers:
                 offers = UNKNOWN_OFFERS
             if quantity is None and not self._channel.drops_counts:
@@ -302,18 +291,15 @@ class Derivation:
         else:
             concerns_the_gate = state.accepted.on_sale and stored.wanted.on_sale
         if concerns_the_gate:
-            self._updates[post_id].append(state)
+            self._updates[post_id].append((stored, state))
 
     def updates(self) -> list[Update]:
         """Returns the changes that the gate must see, by post."""
-        return [
-            Update(post_id, [(self._stored[one.ref], one) for one in states])
-            for post_id, states in self._updates.items()
-        ]
+        return [Update(post_id, listings) for post_id, listings in self._updates.items()]
 
     def other_changes(self) -> list[ListingState]:
         """Returns the changed listings that the gate need not see."""
-        updated = {one.ref for states in self._updates.values() for one in states}
+        updated = {one.ref for listings in self._updates.values() for _, one in listings}
         return [one for ref, one in self.changed.items() if ref not in updated and one != self._stored[ref]]
 
     def result(self) -> Iterator[ListingState]:
@@ -339,7 +325,9 @@ def revision_of(state: ListingState, fields: int) -> Revision:
         value = getattr(listing, name)
         if isinstance(value, tuple):
             return "accept from {}, reject up to {}".format(*value) if all(value) else "not known"
-        return ("yes" if value else "no") if isinstance(value, bool) else None if value in ("", None) else str(value)
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return None if value in ("", None) else str(value)
 
     accepted, wanted = state.accepted, state.wanted
     if fields & QUANTITY:

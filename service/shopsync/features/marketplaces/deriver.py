@@ -16,17 +16,8 @@ from shopsync.pricing.inputs import PricingInputReader, ShopTables
 class Deriver:
     """Reads the shop's products for one pass, and yields a `Derivation` for each batch of them."""
 
-    def __init__(
-        self,
-        channel: Channel,
-        listings: StoredListings,
-        tables: ShopTables,
-        appraiser: Appraiser,
-        *,
-        lists_everything: bool,
-    ) -> None:
+    def __init__(self, channel: Channel, tables: ShopTables, appraiser: Appraiser, *, lists_everything: bool) -> None:
         self._channel = channel
-        self._listings = listings
         self._appraiser = appraiser
         self.basis = appraiser.basis
         self._reader = PricingInputReader(tables, appraiser.keys, appraiser.labels, with_naming=channel.has_items)
@@ -43,14 +34,13 @@ class Deriver:
         async for families, states in in_batches(shop, Stream(ListingState, stored, keys_of_listing)):
             yield self._derive(families, states, None)
 
-    async def of_some(self, ids: Collection[int]) -> AsyncIterator[Derivation]:
+    async def of_some(self, ids: Collection[int], listings: StoredListings) -> AsyncIterator[Derivation]:
         """Derives the listings of these products, which must be few enough for one batch."""
         families = [family async for page in self._families(ids) for family in page]
         candidates = [candidate for family in families for candidate in family]
         products = {*ids, *(candidate.product_id for candidate in candidates)}
-        by_ref = await self._listings.matching(
-            products, (one.sku for one in candidates), (one.item_id for one in candidates)
-        )
+        skus, item_ids = [one.sku for one in candidates], [one.item_id for one in candidates]
+        by_ref = await listings.matching(product_ids=products, skus=skus, refs=item_ids)
         yield self._derive(families, by_ref.values(), products)
 
     async def _families(self, ids: Collection[int] | None) -> AsyncIterator[list[list[ListingCandidate]]]:

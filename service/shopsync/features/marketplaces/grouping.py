@@ -7,7 +7,6 @@ import asyncio
 from array import array
 from collections import defaultdict
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Hashable, Iterable
-from contextlib import ExitStack
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from msgspec import Raw
@@ -84,35 +83,33 @@ async def in_batches(first: Stream[Item], second: Stream[Other]) -> AsyncIterato
     """
     groups = _Groups()
     with Spool(first.kind) as firsts, Spool(second.kind) as seconds:
-        with ExitStack() as stack:
-            as_read = await _read(first, groups, stack), await _read(second, groups, stack)
+        with Spool(Raw) as unsorted_firsts, Spool(Raw) as unsorted_seconds:  # sorting needs no decoding
+            await _read(first, groups, unsorted_firsts)
+            await _read(second, groups, unsorted_seconds)
             leaders = iter(await groups.leaders())
-            batches = await _sort_into_batches(as_read[0], leaders, firsts) | await _sort_into_batches(
-                as_read[1], leaders, seconds
-            )
+            batches = await _sort_into_batches(unsorted_firsts, leaders, firsts)
+            batches |= await _sort_into_batches(unsorted_seconds, leaders, seconds)
         for batch in sorted(batches):
             yield list(firsts.bucket(batch)), list(seconds.bucket(batch))
             await asyncio.sleep(0)
 
 
-async def _read(stream: Stream[Item], groups: _Groups, stack: ExitStack) -> Spool[Any]:
+async def _read(stream: Stream[Item], groups: _Groups, spool: Spool[Any]) -> None:
     """Reads a stream into a temporary file, and adds its items' keys to the groups."""
-    spool: Spool[Any] = stack.enter_context(Spool(Raw))  # they need no decoding to be shelved
     async for page in stream.pages:
         groups.add(map(stream.keys, page))
         spool.add(page)
-    return spool
 
 
-async def _sort_into_batches(as_read: Spool[Any], leaders: Iterable[int], shelves: Spool[Any]) -> set[int]:
-    """Puts each item on the shelf of its group's batch. Returns the numbers of the batches that it added to."""
+async def _sort_into_batches(unsorted: Spool[Any], leaders: Iterable[int], by_batch: Spool[Any]) -> set[int]:
+    """Puts each item into the bucket of its group's batch. Returns the numbers of the batches that it added to."""
     batches = set[int]()
-    for page in as_read.pages(_SORTED_AT_ONCE):
-        by_batch = defaultdict(list)
+    for page in unsorted.pages(_SORTED_AT_ONCE):
+        found = defaultdict(list)
         for item, leader in zip(page, leaders, strict=False):
-            by_batch[leader // BATCH_SIZE].append(item)
-        for batch, items in by_batch.items():
-            shelves.add(items, batch)
-        batches.update(by_batch)
+            found[leader // BATCH_SIZE].append(item)
+        for batch, items in found.items():
+            by_batch.add(items, batch)
+        batches.update(found)
         await asyncio.sleep(0)
     return batches

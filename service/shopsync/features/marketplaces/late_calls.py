@@ -43,7 +43,7 @@ class LateCalls:
         """Flags the noted fields as unsure, so that they are sent again, and deletes the notes."""
         await self.save()
         for note in await self._queue.find():
-            by_ref = await self._listings.matching((), (), note.details)
+            by_ref = await self._listings.matching(refs=note.details)
             for ref, state in by_ref.items():
                 state.unsure |= note.details[ref]
             await self._listings.save(lease, list(by_ref.values()))

@@ -1,7 +1,7 @@
 """Decides which listing belongs to which product."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from operator import attrgetter
 
 from shopsync.features.marketplaces.candidates import ListingCandidate
@@ -11,7 +11,7 @@ from shopsync.wordpress.clues import is_another_record, is_dated_from
 
 
 def keys_of_family(family: list[ListingCandidate]) -> list[int | str]:
-    """Returns all that a family's links can rest on: its post IDs, SKUs and item IDs.
+    """Returns all that the links of a family, a product with its variations, can rest on: post IDs, SKUs and item IDs.
 
     A family and a listing that share no key have no bearing on each other.
     """
@@ -42,19 +42,16 @@ class ListingLinks:
     """
 
     def __init__(
-        self,
-        candidates: list[ListingCandidate],
-        by_ref: StatesByRef,
-        is_looked_at: Callable[[ListingState], bool],
-        *,
-        has_items: bool,
-    ):
-        """`is_looked_at` tells whether this pass covers a listing's product. If not, the listing keeps its link."""
+        self, candidates: list[ListingCandidate], by_ref: StatesByRef, covered: Container[int] | None, has_items: bool
+    ) -> None:
+        """`covered` has the IDs of this pass's products, or is None for all. Other products' listings stay linked."""
         # The linked listings, by post ID.
         self.of: dict[int, ListingState] = {}
-        # Why a product could not be linked, by post ID.
-        self.faults: dict[int, str] = {}
-        self._free = {ref: one for ref, one in by_ref.items() if not one.post_id or is_looked_at(one)}
+        # The IDs of the posts that could not be linked, because another has the same SKU or item ID.
+        self.ambiguous: set[int] = set()
+        self._free = {
+            ref: one for ref, one in by_ref.items() if covered is None or not one.post_id or one.product_id in covered
+        }
         self._earlier = {one.post_id: one for one in self._free.values() if one.post_id}
         for candidate in candidates:
             if (earlier := self._earlier.get(candidate.post_id)) and _is_of_another_product(earlier, candidate):
@@ -66,11 +63,8 @@ class ListingLinks:
                 self._link_by_unique_key(candidates, attrgetter("item_id"), attrgetter("ref"), on_sale_values)
             for candidate in candidates:
                 earlier = self._earlier.get(candidate.post_id)
-                if (
-                    earlier
-                    and earlier.accepted.on_sale in on_sale_values
-                    and (has_items or earlier.ref == candidate.sku)
-                ):
+                is_still_its_own = earlier and (has_items or earlier.ref == candidate.sku)
+                if earlier and is_still_its_own and earlier.accepted.on_sale in on_sale_values:
                     self._link(candidate, earlier)
             self._link_by_unique_key(candidates, attrgetter("sku"), attrgetter("accepted.sku"), on_sale_values)
 
@@ -99,7 +93,7 @@ class ListingLinks:
     def _link(self, candidate: ListingCandidate, state: ListingState) -> None:
         if candidate.post_id not in self.of and state.ref in self._free:
             self.of[candidate.post_id] = self._free.pop(state.ref)
-            self.faults.pop(candidate.post_id, None)
+            self.ambiguous.discard(candidate.post_id)
 
     def _link_by_unique_key(
         self,
@@ -108,7 +102,7 @@ class ListingLinks:
         listed_key: Callable[[ListingState], str],
         on_sale_values: set[bool],
     ) -> None:
-        """Links each free listing to the product that has its key, and notes a fault if several products have it."""
+        """Links each free listing to the product that has its key, unless several products have that key."""
         free = {listed_key(one): one for one in reversed(self._free.values()) if one.accepted.on_sale in on_sale_values}
         if not free:
             return
@@ -122,6 +116,4 @@ class ListingLinks:
             if len(rivals) == 1 or all(candidate.has_language for candidate in rivals):
                 self._link(rivals[0], free[own])
             else:
-                self.faults |= {
-                    candidate.post_id: "another product has the same SKU or item ID" for candidate in rivals
-                }
+                self.ambiguous.update(candidate.post_id for candidate in rivals)

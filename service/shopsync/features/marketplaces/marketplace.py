@@ -17,7 +17,6 @@ from shopsync.features.marketplaces.deriver import Deriver
 from shopsync.features.marketplaces.facts import CHECK, FORCE, SAVED_STATE_PREFIX, MarketplaceFacts
 from shopsync.features.marketplaces.late_calls import LateCalls
 from shopsync.features.marketplaces.listing import EVERY_FIELD, ListingState, names_of
-from shopsync.features.marketplaces.price_basis import price_basis
 from shopsync.features.marketplaces.sender import Sender
 from shopsync.features.marketplaces.stored_listings import AT_ONCE, StoredListings
 from shopsync.features.marketplaces.survey import ListingSurvey
@@ -106,16 +105,14 @@ class MarketplaceJob:
     async def backlog(self) -> Backlog:
         waiting, since = await self.listings.backlog()
         unseen = (entries.c.collection == PRODUCTS) & (entries.c.change_number > (await self.facts.load()).cursor)
-        ((count, changed_at),) = await self._store.rows(
-            select(func.count(), func.min(entries.c.changed_at)).where(unseen)
-        )
+        query = select(func.count(), func.min(entries.c.changed_at)).where(unseen)
+        ((count, changed_at),) = await self._store.rows(query)
         oldest = min(filter(None, (since, changed_at)), default=time.time())
         return Backlog(waiting + count, round(time.time() - oldest, 1))
 
     async def _save_facts(self, lease: Lease, facts: MarketplaceFacts, **news: object) -> MarketplaceFacts:
         facts = replace(facts, **news)
-        async with self._store.write() as connection:
-            await lease.check(connection)
+        async with lease.writing() as connection:
             await self.facts.put(connection, facts)
         return facts
 
@@ -187,8 +184,8 @@ class MarketplaceJob:
 
     async def appraiser(self) -> Appraiser:
         options = await read_options(self._tables)
-        basis, fault = price_basis(self._own, options, await self.facts.load(), needs_vat=self.channel.needs_vat)
-        return Appraiser(self._settings.pricing, self.channel, options, await self._rates.money(options), basis, fault)
+        facts, money = await self.facts.load(), await self._rates.money(options)
+        return Appraiser(self._settings.pricing, self.channel, options, money, facts)
 
     async def _check(self, lease: Lease, facts: MarketplaceFacts) -> MarketplaceFacts:
         """Reads the channel's listings and corrects the stored ones. Only the first check's failure stops the run."""
@@ -201,9 +198,8 @@ class MarketplaceJob:
             if not facts.checked_at:
                 raise
             # Sending what is sold out must not wait for a check that works.
-            return await self._save_facts(
-                lease, facts, check_fault=str(error), check_at=time.time() + drift.LAG_SECONDS
-            )
+            check_at = time.time() + drift.LAG_SECONDS
+            return await self._save_facts(lease, facts, check_fault=str(error), check_at=check_at)
         news = {"checked_at": started, "check_at": None, "check_fault": "", "lists_everything": listed is None}
         return await self._save_facts(lease, facts, derived_at=0, **news)
 
@@ -220,10 +216,10 @@ class MarketplaceJob:
             later = (entries.c.collection == PRODUCTS) & (entries.c.change_number > facts.cursor)
             rows = await self._store.rows(select(entries.c.record_id).where(later).limit(_MOST_BY_ID))
             ids = {row.record_id for row in rows} if len(rows) < _MOST_BY_ID else None
-        deriver = await self._deriver(lists_everything=facts.lists_everything)
+        deriver = await self._deriver(facts)
         facts = replace(facts, currency=deriver.basis.currency, net_prices=deriver.basis.adds_tax)
         with ListingSurvey(Screening(self.gate, lease, is_whole=ids is None), self.channel.carried) as survey:
-            derivations = deriver.of_all(self.listings.pages()) if ids is None else deriver.of_some(ids)
+            derivations = deriver.of_all(self.listings.pages()) if ids is None else deriver.of_some(ids, self.listings)
             async for derivation in derivations:
                 await survey.add(derivation)
             if await survey.screening.needs_whole_pass():
@@ -244,19 +240,18 @@ class MarketplaceJob:
         news = {"cursor": last_change, "derived_at": started, "on_sale": survey.for_sale, "wants_force": False}
         return await self._save_facts(lease, facts, rates=rates, **news)
 
-    async def _deriver(self, *, lists_everything: bool) -> Deriver:
-        appraiser = await self.appraiser()
-        return Deriver(self.channel, self.listings, self._tables, appraiser, lists_everything=lists_everything)
+    async def _deriver(self, facts: MarketplaceFacts) -> Deriver:
+        return Deriver(self.channel, self._tables, await self.appraiser(), lists_everything=facts.lists_everything)
 
     async def _show(self, lease: Lease, states: list[ListingState]) -> None:
         """Puts what these listings would be sent into a dry run's diff."""
         revisions = [revision_of(one, one.pending(self.channel.carried)) for one in states]
         lease.progress.add_differences(difference for revision in revisions for difference in revision.differences())
-        async with self._store.write() as connection:
-            await lease.check(connection)
+        async with lease.writing() as connection:
             await journal.note(connection, lease.run_id, self.name, "", revisions, is_written=False)
 
     def _report(self, lease: Lease, survey: ListingSurvey, warnings: list[str]) -> list[Finding]:
+        """Puts a whole pass's counts and warnings into its run, and returns the findings for `/status`."""
         lease.progress.notes = [*warnings]
         return [Finding(Kind.PUSH, f"{self.name}: {one}") for one in (*warnings, *survey.report(lease.progress))]
 
@@ -265,11 +260,10 @@ class MarketplaceJob:
         facts, stored = await self.facts.load(), self.listings.pages()
         if force or self._is_check_due(facts):
             listed, digits = self.channel.listed(), (await self.appraiser()).pricer.digits
-            stored = (
-                list(one.by_ref.values()) async for one in drift.corrections(self.channel, stored, listed, digits)
-            )
+            corrections = drift.corrections(self.channel, stored, listed, digits)
+            stored = (list(one.by_ref.values()) async for one in corrections)
             facts = replace(facts, lists_everything=listed is None)
-        deriver = await self._deriver(lists_everything=facts.lists_everything)
+        deriver = await self._deriver(facts)
         screening = Screening(self.gate, lease, is_whole=True)
         with ListingSurvey(screening, self.channel.carried) as survey, Spool(ListingState) as waiting:
             async for derivation in deriver.of_all(stored):
@@ -305,7 +299,7 @@ class MarketplaceJob:
         """Returns every listing and product that is not in step. It makes no call to the channel."""
         if not (facts := await self.facts.load()).checked_at:
             raise UsageError(f"the listings of {self.name} have not been read yet: run `shopsync push {self.name}`")
-        deriver, held = await self._deriver(lists_everything=facts.lists_everything), await self._held()
+        deriver, held = await self._deriver(facts), await self._held()
         of_listings, of_products = list[ListingTrouble](), list[ListingTrouble]()
         async for derivation in deriver.of_all(self.listings.pages()):
             of_products += derivation.troubles

@@ -36,9 +36,8 @@ class Sender:
 
     async def open_lanes(self) -> list[Lane]:
         """Returns the lanes that have something to send, and may call now or soon."""
-        return [
-            lane for lane, call_at in (await self.next_call_times()).items() if call_at < time.time() + _SOON_SECONDS
-        ]
+        call_times = await self.next_call_times()
+        return [lane for lane, call_at in call_times.items() if call_at < time.time() + _SOON_SECONDS]
 
     async def send_some(self, lease: Lease, lane: Lane) -> None:
         """Sends one round of a lane's most urgent changes, and stores the outcomes."""
@@ -80,7 +79,7 @@ class Sender:
         If a new ref is that of a listing that is linked already, that listing is kept and this one is dropped.
         """
         moved = {ref: one.ref for ref, one in zip(refs_before, states, strict=True) if one.ref != ref}
-        linked = {ref for ref, one in (await self._listings.matching((), (), moved.values())).items() if one.post_id}
+        linked = {ref for ref, one in (await self._listings.matching(refs=moved.values())).items() if one.post_id}
         kept = [one for ref, one in zip(refs_before, states, strict=True) if moved.get(ref) not in linked]
         await self._listings.save(lease, kept, moved.keys() - {one.ref for one in kept})
 

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Collection, Container, Iterable, Sequ
 
 import msgspec
 from more_itertools import chunked
-from sqlalchemy import ColumnElement, Executable, func, select
+from sqlalchemy import Executable, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.features.marketplaces.listing import ListingState, names_of
@@ -41,31 +41,34 @@ class StoredListings:
     async def pages(self) -> AsyncIterator[list[ListingState]]:
         query, last = self._select.order_by(listings.c.ref).limit(AT_ONCE), ""
         while page := await self._load(query.where(listings.c.ref > last)):
-            last = next(reversed(page))
-            yield list(page.values())
+            last = page[-1].ref
+            yield page
 
-    async def matching(self, product_ids: Iterable[int], skus: Iterable[str], refs: Iterable[str]) -> StatesByRef:
+    async def matching(
+        self, *, product_ids: Iterable[int] = (), skus: Iterable[str] = (), refs: Iterable[str] = ()
+    ) -> StatesByRef:
         """Returns the listings that have any of these product IDs, SKUs or refs."""
         by_ref: StatesByRef = {}
         searches: dict[str, Iterable[int | str]] = {"product_id": product_ids, "sku": skus, "ref": refs}
         for column, values in searches.items():
             for some in chunked(filter(None, values), AT_ONCE):
-                by_ref |= await self._load(self._select.where(listings.c[column].in_(some)))
+                by_ref |= {one.ref: one for one in await self._load(self._select.where(listings.c[column].in_(some)))}
         return by_ref
 
     async def waiting(self, fields: int, limit: int) -> list[ListingState]:
         """Returns the listings that have any of these fields yet to be sent, the most urgent first."""
-        query = self._select.where(self._awaiting(fields)).order_by(listings.c.urgency, listings.c.waiting_since)
-        return list((await self._load(query.limit(limit))).values())
+        query = self._select.where(listings.c.urgency >= 0, listings.c.pending.bitwise_and(fields) > 0)
+        query = query.order_by(listings.c.urgency, listings.c.waiting_since)
+        return await self._load(query.limit(limit))
 
     async def refused(self) -> list[ListingState]:
         """Returns the listings that have a value that the channel has rejected."""
-        return list((await self._load(self._select.where(listings.c.is_refused))).values())
+        return await self._load(self._select.where(listings.c.is_refused))
 
     async def describe(self, product_id: int, held: Container[int]) -> str:
         """Says in words what the channel last accepted for a product and its variations."""
         lines = []
-        for one in (await self.matching([product_id], (), ())).values():
+        for one in (await self.matching(product_ids=[product_id])).values():
             accepted, count = one.accepted, one.accepted.quantity if one.remaining is None else one.remaining
             state = f"on sale at {accepted.price or 'a price not known'}" if accepted.on_sale else "off sale"
             state += f", quantity {count}" if accepted.on_sale and count is not None else ""
@@ -80,11 +83,8 @@ class StoredListings:
         ((count, since),) = await self._store.rows(query)
         return count, since
 
-    def _awaiting(self, fields: int) -> ColumnElement[bool]:
-        return (listings.c.urgency >= 0) & (listings.c.pending.bitwise_and(fields) > 0)
-
-    async def _load(self, query: Executable) -> StatesByRef:
-        return {one.ref: one for row in await self._store.rows(query) for one in (_decode(row[0]),)}
+    async def _load(self, query: Executable) -> list[ListingState]:
+        return [_decode(row[0]) for row in await self._store.rows(query)]
 
     async def save(self, lease: Lease, changed: Collection[ListingState], gone: Collection[str] = ()) -> None:
         """Stores the changed listings, and deletes those whose refs are in `gone`.
@@ -93,8 +93,7 @@ class StoredListings:
         """
         pieces = list(chunked(changed, AT_ONCE)) or [[]] * bool(gone)
         for piece in pieces:
-            async with self._store.write() as connection:
-                await lease.check(connection)
+            async with lease.writing() as connection:
                 await self._put(connection, piece)
                 if piece is pieces[-1]:
                     for refs in chunked(gone, AT_ONCE):
@@ -109,10 +108,6 @@ class StoredListings:
             else:
                 one.waiting_since, one.batch_limit, one.forced, one.is_failing = None, 0, 0, False
             searched = one.ref, one.accepted.sku[:LONGEST_KEY], one.product_id, pending
-            ordered = (
-                one.urgency + _FAILING_PENALTY * one.is_failing if pending else None,
-                one.waiting_since,
-                bool(one.refused),
-            )
-            rows.append((self._name, *searched, *ordered, _encode(one)))
+            urgency = one.urgency + _FAILING_PENALTY * one.is_failing if pending else None
+            rows.append((self._name, *searched, urgency, one.waiting_since, bool(one.refused), _encode(one)))
         await put_rows(connection, listings, rows, replace=True)

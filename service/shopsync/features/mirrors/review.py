@@ -68,6 +68,5 @@ class Review:
             async for ids in public_ids():
                 await copier.copy(ids, lease, WriteMode(is_review=True))
             await copier.withdraw_leftovers(lease, WriteMode(is_review=True))
-        async with self._store.write() as connection:
-            await lease.check(connection)
+        async with lease.writing() as connection:
             await self._reviewed.put(connection, _Reviewed(self.signature))

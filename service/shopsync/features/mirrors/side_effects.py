@@ -103,8 +103,7 @@ class SideEffects:
             await self._write_again({php.intval(record_id) for (record_id,) in rows}, lease)
 
     async def _write_again(self, ids: set[int], lease: Lease) -> None:
-        async with self._store.write() as connection:
-            await lease.check(connection)
+        async with lease.writing() as connection:
             due = [Revisit(record_id, due_at=time.time()) for record_id in ids]
             await self._revisits.replace(connection, self._collection, (), due)
 

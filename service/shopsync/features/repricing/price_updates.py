@@ -34,6 +34,7 @@ class PriceUpdate(Struct, array_like=True, gc=False):
     price: str
     # The new sale price. None leaves it to the staff, and an empty one removes it.
     sale: str | None
+    # The new value of `REPRICED_FROM`.
     taken: str
     # Whether the product has no price yet.
     is_first: bool

@@ -7,7 +7,6 @@ from itertools import islice
 from operator import attrgetter
 
 from msgspec import Struct
-from msgspec.structs import replace
 from pyroaring import BitMap64
 
 from shopsync.core.errors import UnavailableError
@@ -80,7 +79,7 @@ class Repricer:
         guard, sync = own.guard, settings.sync
         as_for_sites = Guard(price_factor=float(guard.factor), price_percent=guard.percent, price_count=guard.count)
         self.gate = self._writer.gate_for(REPRICE, REPRICE, site_limits(as_for_sites, sync.removal_cap_percent))
-        self.job = Job(REPRICE, self.step, own.schedule, sync.time_zone, sync.retry_seconds, has_work=self._has_work)
+        self.job = Job.of(sync, REPRICE, self.step, own.schedule, has_work=self._has_work)
 
     async def note_saved(self, ids: Collection[int]) -> None:
         """Queues products that were saved in the shop, so that the next run reprices them."""
@@ -118,7 +117,8 @@ class Repricer:
         saved = await self._saved.due(limit=1 if is_whole else _SAVED_AT_ONCE, newest_first=True)
         if is_whole and not lease.is_dry:
             await lease.save("whole")
-            await self._note_pass(lease, replace(last, basis=self._basis(updater)))
+            async with lease.writing() as connection:
+                await self._last_pass.put(connection, _LastPass(self._basis(updater), last.size))
         lease.progress.counts.clear()
         lease.progress.skips.clear()
 
@@ -149,25 +149,19 @@ class Repricer:
                 (held if is_held else busy).update(update.post_id for update in page)
         lease.progress.of(PRODUCTS).held = await screening.close()
         await self._report(lease, updater, reader, held, is_whole=ids is None)
-        again = busy | updater.overtaken
-        if ids is None and not lease.is_dry:
-            await self._note_pass(lease, _LastPass(self._basis(updater), size))
-        if not lease.is_dry:
-            async with self._store.write() as connection:
-                await lease.check(connection)
-                if is_whole and saved:  # The pass has covered all that were queued when it began.
-                    await self._saved.clear(due_work.c.id <= saved[0].id, connection=connection)
-                else:
-                    await self._saved.finish(saved, connection)
-                await self._saved.add(connection, (Work(item=id_) for id_ in again))
-            await self._upkeep.finish(lease)
-            lease.progress.notes += [finding.message for finding in self._upkeep.trouble]
+        if lease.is_dry:
+            return False
+        async with lease.writing() as connection:
+            if ids is None:
+                await self._last_pass.put(connection, _LastPass(self._basis(updater), size))
+            if is_whole and saved:  # The pass has covered all that were queued when it began.
+                await self._saved.clear(due_work.c.id <= saved[0].id, connection=connection)
+            else:
+                await self._saved.finish(saved, connection)
+            await self._saved.add(connection, (Work(item=id_) for id_ in busy | updater.overtaken))
+        await self._upkeep.finish(lease)
+        lease.progress.notes += [finding.message for finding in self._upkeep.trouble]
         return False
-
-    async def _note_pass(self, lease: Lease, last: _LastPass) -> None:
-        async with self._store.write() as connection:
-            await lease.check(connection)
-            await self._last_pass.put(connection, last)
 
     async def _survey(
         self,
@@ -199,8 +193,7 @@ class Repricer:
             (updater.low_sales, "set by staff are below the advertised minimum"),
             (updater.expired_sales, "from source sale prices are not charged, since the sale's dates are past"),
         ):
-            listed = ", ".join(map(str, islice(ids, _LISTED_IDS)))
-            if ids:
+            if listed := ", ".join(map(str, islice(ids, _LISTED_IDS))):
                 warnings.append(f"{len(ids)} sale prices {what}: {listed}")
         if is_whole and not counts.checked:
             warnings.append(f"no product has a source price in {updater.keys[0]}")
@@ -223,7 +216,8 @@ class Repricer:
         """Writes price updates, and yields those that the gate makes wait. Posts to try again are added to `busy`."""
         progress, counts = lease.progress, lease.progress.of(PRODUCTS)
         for page in updates.pages(_PAGE_SIZE):
-            written, waiting = await self._write_page(lease, updater, page, gating)
+            results = await self._write_page(lease, updater, page, gating)
+            written = [(update, result) for update, result in results if result.fate is not Fate.WAITING]
             for update, result in written:
                 counts.changed += result.overwrites
                 if result.reason:
@@ -235,21 +229,18 @@ class Repricer:
             if written and not lease.is_dry:
                 await self._upkeep.step(lease, is_busy=True)
                 log.info("record.repriced", ids=[update.post_id for update, _ in written])
-            yield waiting
+            yield [update for update, result in results if result.fate is Fate.WAITING]
 
     async def _write_page(
         self, lease: Lease, updater: PriceUpdater, page: list[PriceUpdate], gating: Gating[PriceUpdate]
-    ) -> tuple[list[tuple[PriceUpdate, WriteResult]], list[PriceUpdate]]:
-        """Writes one page of updates. Returns those that were dealt with, with their results, and those that wait."""
+    ) -> list[tuple[PriceUpdate, WriteResult]]:
+        """Writes one page of updates, and returns each with its result."""
         results = list(zip(page, await self._writer.carry_out(updater, page, lease, gating=gating), strict=True))
         # A variation with a sound price need not wait for another of the same product.
         if siblings := [update for update, result in results if result.fate is Fate.WAITING and not result.harms]:
-            results = [
-                (update, result) for update, result in results if result.fate is not Fate.WAITING or result.harms
-            ]
+            results = [(update, one) for update, one in results if one.fate is not Fate.WAITING or one.harms]
             results += zip(siblings, await self._writer.carry_out(updater, siblings, lease, gating=gating), strict=True)
-        waiting = [update for update, result in results if result.fate is Fate.WAITING]
-        return [(update, result) for update, result in results if result.fate is not Fate.WAITING], waiting
+        return results
 
 
 def _updates_for(

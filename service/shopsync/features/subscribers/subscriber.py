@@ -20,8 +20,8 @@ class SubscriberDestination:
     knows_its_records = False
 
     def __init__(self, name: str, settings: Subscriber) -> None:
-        self._settings = settings
-        self._http = HttpClient(f"the subscriber {name}", settings.url.get_secret_value(), connections=1)
+        self._url, self._secret = settings.url, settings.secret
+        self._http = HttpClient(f"the subscriber {name}", self._url.get_secret_value(), connections=1)
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -45,10 +45,8 @@ class SubscriberDestination:
         message_id = "msg_" + hashlib.sha256(msgspec.json.encode([stamp, collection, changes])).hexdigest()[:32]
 
         def prepare() -> httpx.Request:
-            headers = signed_headers(self._settings.secret.get_secret_value(), message_id, body)
-            return self._http.build_request(
-                "POST", self._settings.url.get_secret_value(), content=body, headers=headers
-            )
+            headers = signed_headers(self._secret.get_secret_value(), message_id, body)
+            return self._http.build_request("POST", self._url.get_secret_value(), content=body, headers=headers)
 
         await self._http.send(prepare, self._accept)
 

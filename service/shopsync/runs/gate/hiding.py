@@ -12,7 +12,7 @@ from shopsync.runs.gate.gate import Gate
 from shopsync.runs.gate.holds import hold_of
 from shopsync.runs.gate.limits import HANDFUL, Harm, Limits, Size, cap
 from shopsync.runs.gate.screening import Proposal, Screening
-from shopsync.runs.gate.suspects import SuspectCount, Suspects, SuspectState
+from shopsync.runs.gate.suspects import Suspects, SuspectState
 from shopsync.runs.run import Difference, RunState, Trigger
 from shopsync.runs.runs import add_run
 from shopsync.store.store import Store
@@ -55,7 +55,7 @@ class HidingWatch:
             await screening.close(self._run_for)
 
     async def _is_over_the_cap(self, screening: Screening, suspects: Suspects, still_public: int) -> bool:
-        count = (await suspects.counts()).get(Harm.HIDING, SuspectCount())
+        count = (await suspects.counts())[Harm.HIDING]
         return bool(await screening.judge({Harm.HIDING: Size(still_public + count.new + count.held)}))
 
     def _describe(self, record_id: int) -> list[Difference]:

@@ -63,6 +63,6 @@ async def end_hold(connection: AsyncConnection, hold: Hold, state: RunState, mes
 
 async def _end_run(connection: AsyncConnection, run_id: int, state: RunState, message: str) -> None:
     """Ends a held run, but only if no gate holds anything of it any longer."""
-    nothing_held_error = ~exists().where(holds.c.run_id == run_id)
-    query = runs.update().where(runs.c.id == run_id, runs.c.state == RunState.HELD.value, nothing_held_error)
+    holds_nothing = ~exists().where(holds.c.run_id == run_id)
+    query = runs.update().where(runs.c.id == run_id, runs.c.state == RunState.HELD.value, holds_nothing)
     await connection.execute(query, {"state": state.value, "message": message})

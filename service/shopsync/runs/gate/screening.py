@@ -205,18 +205,17 @@ class Screening:
             if earlier and is_same and earlier.state not in WAITING:
                 if earlier.state == SuspectState.APPROVED:
                     self._approved.add(item)
-                if earlier.state == SuspectState.APPROVED and harm is Harm.PRICE:
-                    self._writes_approved_prices = True
-                    clearance.approved.add(id_)
+                    if harm is Harm.PRICE:
+                        self._writes_approved_prices = True
+                        clearance.approved.add(id_)
                 continue
             harms = clearance.waiting.setdefault(item, set())
             differences = None if harm in harms else pack(describe(item))
             harms.add(harm)
             self._waiting[harm].add(item)
             if not (earlier and is_same):
-                rows.append(
-                    Suspect(harm, id_, item, value, SuspectState.NEW, earlier and earlier.size, now, differences)
-                )
+                size = earlier.size if earlier else None
+                rows.append(Suspect(harm, id_, item, value, SuspectState.NEW, size, now, differences))
             elif not is_part and (earlier.value, earlier.differences) != (value, differences):
                 rows.append(earlier._replace(value=value, noted_at=now, differences=differences))
         return rows
@@ -234,11 +233,7 @@ class Screening:
         return may_be_many and not any(count.held for count in counts.values())
 
     async def judge(
-        self,
-        sizes: Mapping[Harm, Size],
-        objections: Mapping[Harm, str] = {},
-        *,
-        on_release: OnRelease | None = None,
+        self, sizes: Mapping[Harm, Size], objections: Mapping[Harm, str] = {}, *, on_release: OnRelease | None = None
     ) -> set[Harm]:
         """Lets all of a harm's waiting changes pass, or none of them, and returns the harms that are held.
 
@@ -291,7 +286,7 @@ class Screening:
         reasons = [judgement.objections.get(Harm.DOUBTED)]
         for harm, ids in self.found.items():
             if ids and harm in self._limits:
-                count = SuspectCount(len(ids), passed=counts.get(harm, SuspectCount()).passed)
+                count = SuspectCount(len(ids), passed=counts[harm].passed)
                 reasons.append(judgement.refusal(harm, count))
         assert self._lease
         self._lease.progress.notes += [f"it would be held: {reason}" for reason in dict.fromkeys(reasons) if reason]
@@ -328,9 +323,7 @@ class Screening:
                 by = f"run {self._lease.run_id}" if self._lease else "a later look"
                 message = f"superseded by {by}, which found nothing to hold"
                 await end_hold(connection, earlier, RunState.CANCELLED, message)
-            reasons = dict.fromkeys(
-                why for harm, why in refusals.items() if why and counts.get(harm, SuspectCount()).held
-            )
+            reasons = dict.fromkeys(why for harm, why in refusals.items() if why and counts[harm].held)
             if not reasons:
                 return 0
             reason = ": ".join(filter(None, (self.gate.label, "; ".join(reasons))))

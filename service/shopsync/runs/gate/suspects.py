@@ -2,6 +2,7 @@
 
 import time
 import zlib
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -105,12 +106,12 @@ class Suspects:
         query = select(suspects.c.item).where(*self._in(states, harms), self._is_current)
         return BitMap64((await self._connection.scalars(query)).all())
 
-    async def counts(self) -> dict[Harm, SuspectCount]:
+    async def counts(self) -> defaultdict[Harm, SuspectCount]:
         query = select(suspects.c.harm, suspects.c.state, func.count(), func.min(suspects.c.size))
         query = query.where(*self._in((*WAITING, SuspectState.PASSED), None), self._is_current)
-        found: dict[Harm, SuspectCount] = {}
+        found = defaultdict[Harm, SuspectCount](SuspectCount)
         for harm, state, number, size in await self._connection.execute(query.group_by("harm", "state")):
-            count = found.get(Harm(harm), SuspectCount())
+            count = found[Harm(harm)]
             smallest = min(filter(None, (size, count.smallest_size)), default=None)
             found[Harm(harm)] = count._replace(**{state: number}, smallest_size=smallest)
         return found

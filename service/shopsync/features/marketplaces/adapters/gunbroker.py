@@ -122,9 +122,8 @@ class Adapter(Channel):
         async with self._signing_in:
             if self._token == lapsed:
                 body = encode({"Username": self._account.username, "Password": self._account.password})
-                reply = await self._client.call(
-                    "POST", f"{self.url}/Users/AccessToken", self._headers.copy, content=body
-                )
+                url = f"{self.url}/Users/AccessToken"
+                reply = await self._client.call("POST", url, self._headers.copy, content=body)
                 self._token = self._read(reply, msgspec.defstruct("Login", [("accesstoken", str)])).accesstoken
 
     async def _call(self, method: str, path: str, body: object = None, **options: Any) -> Reply:
@@ -149,8 +148,7 @@ class Adapter(Channel):
         """Returns a successful reply. Raises `RejectedError` if the API objects, or else `UnavailableError`."""
         if reply.status in (400, 403, 404, 409, 422) and (message := _message(reply)):
             raise RejectedError(message)
-        if reply.status >= 300:
-            raise self._client.failure(reply)
+        self._client.require_success(reply)
         return reply
 
     async def probe(self) -> bool:
@@ -203,19 +201,18 @@ class Adapter(Channel):
         if item and str(item.itemid) != state.ref:
             state.ref = str(item.itemid)
             return {0: Again()}
-        if item and item.isactive and not item.isfixedprice:
-            raise RejectedError("it is an auction now, and is left alone")
-        if not wanted.on_sale:
-            if item and item.isactive:
+        if item and item.isactive:
+            if not item.isfixedprice:
+                raise RejectedError("it is an auction now, and is left alone")
+            if not wanted.on_sale:
                 await self._end(state.ref)
                 state.see_remaining(item.quantity)
-            return {} if item and item.isactive else {0: Ended()}
-        if item and item.isactive:
+                return {}
             believed = state.remaining
             state.see_remaining(item.quantity)
             if fields & QUANTITY and state.remaining != believed:
                 return {0: Again()}
-        elif state.accepted.on_sale or state.quantity_to_send() == 0:
+        elif not wanted.on_sale or state.accepted.on_sale or state.quantity_to_send() == 0:
             return {0: Ended()}
         else:
             await self._relist(state)

@@ -98,8 +98,7 @@ class Adapter(Channel):
         reply = await self._post(self.settings.url or "", basis | {"listings": list(map(_entry, changes))})
         if reply.status in (400, 413, 422):
             raise RejectedError(shown(reply.body) or f"status {reply.status}")
-        if reply.status >= 300:
-            raise self._client.failure(reply)
+        self._client.require_success(reply)
         rejected: Any = {}
         with suppress(msgspec.DecodeError):  # a success needs no body
             rejected = msgspec.json.decode(reply.body, type=_Receipt).rejected or {}

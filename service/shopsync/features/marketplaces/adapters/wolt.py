@@ -105,9 +105,8 @@ class Adapter(Channel):
             # The refresh is claimed first, since another process that used the same refresh token could have access
             # revoked.
             claim = _Tokens("", old.refresh_token, 0, time.time())
-            if (old.access_token or time.time() > old.issued_at + _SPARE_SECONDS) and await self._tokens.move(
-                old, claim
-            ):
+            is_unclaimed = old.access_token or time.time() > old.issued_at + _SPARE_SECONDS
+            if is_unclaimed and await self._tokens.move(old, claim):
                 # Without the shield, a cancelled run could lose the only copy of the next token.
                 return await asyncio.shield(self._refresh(claim))
             await asyncio.sleep(0.5)
@@ -116,14 +115,11 @@ class Adapter(Channel):
         """Trades the refresh token for new tokens, and saves them. If that fails, it gives up its claim."""
         account, new = self._account, _Tokens("", claim.refresh_token)
         basic = base64.b64encode(f"{account.client_id}:{account.client_secret}".encode()).decode()
-        form = {
-            "grant_type": "refresh_token",
-            "refresh_token": new.refresh_token or account.refresh_token.get_secret_value(),
-        }
+        headers = {"Authorization": f"Basic {basic}"}
+        refresh_token = claim.refresh_token or account.refresh_token.get_secret_value()
+        form = {"grant_type": "refresh_token", "refresh_token": refresh_token}
         try:
-            reply = await self._reading.call(
-                "POST", account.token_url, {"Authorization": f"Basic {basic}"}.copy, data=form
-            )
+            reply = await self._reading.call("POST", account.token_url, headers.copy, data=form)
             if reply.status in (400, 401):
                 raise UnavailableError(f"{self._reading.what} refused its refresh_token or client: get a new token")
             given = self._reading.json(reply, _Tokens)
@@ -176,8 +172,7 @@ class Adapter(Channel):
         if reply.status in (400, 413, 422):
             words = set(re.findall(r"[^\s\"',:;\[\]{}()]+", reply.body.decode(errors="replace")))
             raise RejectedError(shown(reply.body) or f"status {reply.status}", words)
-        if reply.status >= 300:
-            raise lane.client.failure(reply)
+        lane.client.require_success(reply)
         return {}
 
 

@@ -20,6 +20,11 @@ BACKLOG = 20_000
 
 
 @pytest.fixture
+def quick_stores():
+    """In place of conftest's, since `effort` listens to the pool of a real engine."""
+
+
+@pytest.fixture
 async def service(hub):
     return await hub.open()
 

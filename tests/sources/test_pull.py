@@ -19,11 +19,13 @@ async def test_products_that_share_a_timestamp_arrive_once_though_one_is_deleted
     hub.shop.sql("UPDATE wp_posts SET post_modified = '2026-12-01', post_modified_gmt = '2026-12-01'")
     expected = hub.shop.public_ids()
     hub.settings["sync"]["page_size"] = 7
-    after_first_step = Pause(monkeypatch, DatabaseWalk, "advance")
+    # Deployed, the first step only splits the walk into ranges.
+    stored = "SELECT 1 FROM entries WHERE record_id = 15"
+    has_read_it = Pause(monkeypatch, DatabaseWalk, "advance", when=lambda *_: hub.store_sql(stored))
     starting = asyncio.create_task(hub.start())
-    await after_first_step.reached()
+    await has_read_it.reached()
     hub.shop.delete([15])
-    after_first_step.release()
+    has_read_it.release()
     client = await starting
 
     follower = await client.follower(limit=7)

@@ -110,27 +110,60 @@ async def test_each_use_has_its_own_session_when_it_takes_the_place_of_the_other
         assert set(await all_of(session(pool.writing), session(pool.writing))) == {("READ-COMMITTED", "OFF", True)}
 
 
-async def test_a_task_that_holds_a_connection_gets_no_second_one(pool):
+@pytest.mark.parametrize("use", ["reading", "writing"])
+async def test_a_task_that_holds_a_connection_gets_no_second_one(pool, use):
     async with pool.writing():
         with pytest.raises(AssertionError, match="already holds"):
-            async with pool.reading():
+            async with getattr(pool, use)():
                 pass
+
+
+async def keep_a_connection(lend, holders):
+    async with lend() as connection:
+        holders.append(connection)
+        await asyncio.Event().wait()
+
+
+async def test_long_writes_leave_a_connection_for_reading(pool):
+    holders = []
+    async with in_background(*(keep_a_connection(pool.writing, holders) for _ in range(3))):
+        await eventually(lambda: holders)
+        async with asyncio.timeout(10), pool.reading() as connection:
+            assert (await connection.exec_driver_sql("SELECT 1")).scalar() == 1
+        assert len(holders) == 1
+
+
+@pytest.mark.parametrize("is_wrong", [False, True])
+async def test_a_busy_pool_neither_raises_nor_clears_a_fault_of_the_clock(
+    writable_shop, make_hub, monkeypatch, is_wrong
+):
+    hub, holders, right = make_hub(writable_shop), [], time.time
+    hub.settings["shop"]["connections"] = 2
+    service = await hub.current()
+    clock, pool = service.clock, ShopPool.of(service.settings.shop)
+    monkeypatch.setattr("shopsync.app.runtime.clock._COMPARE_SECONDS", 0)
+    monkeypatch.setattr(time, "time", lambda: right() + 3600 * is_wrong)
+    await clock.compare()
+    assert bool(clock.fault) is is_wrong
+    monkeypatch.setattr("shopsync.app.runtime.clock._ANSWER_SECONDS", 0.05)
+    async with in_background(*(keep_a_connection(pool.reading, holders) for _ in range(2))):
+        await eventually(lambda: len(holders) == 2)
+        await clock.compare()
+        assert bool(clock.fault) is is_wrong
+        monkeypatch.setattr(time, "time", right)
+        await clock.compare()
+        assert clock.fault is None
 
 
 async def test_a_wait_for_a_connection_ends_and_a_cancelled_holder_frees_its_own(pool, monkeypatch):
     holders = []
-
-    async def hold():
-        async with pool.reading() as connection:
-            holders.append(connection)
-            await asyncio.Event().wait()
 
     async def read():
         async with pool.reading() as connection:
             return (await connection.exec_driver_sql("SELECT 1")).scalar()
 
     monkeypatch.setattr("shopsync.store.shop_pool.STATEMENT_SECONDS", 0.1)
-    async with in_background(hold(), hold()):
+    async with in_background(*(keep_a_connection(pool.reading, holders) for _ in range(2))):
         await eventually(lambda: len(holders) == 2)
         with pytest.raises(UnavailableError, match="every connection is busy"):
             await read()

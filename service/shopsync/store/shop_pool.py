@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from typing import Literal
 from weakref import WeakValueDictionary
 
@@ -18,6 +18,20 @@ _Use = Literal["reading", "writing"]
 
 # This has each pool that is in use, by the `id()` of its settings.
 _POOLS = WeakValueDictionary[int, "ShopPool"]()
+
+
+@asynccontextmanager
+async def _turn_at(semaphore: asyncio.Semaphore) -> AsyncIterator[None]:
+    """Holds a semaphore, after waiting in line for it no longer than a statement may take."""
+    try:
+        async with asyncio.timeout(STATEMENT_SECONDS):
+            await semaphore.acquire()
+    except TimeoutError:
+        raise PoolTimeoutError from None
+    try:
+        yield
+    finally:
+        semaphore.release()
 
 
 class _Slot:
@@ -41,6 +55,9 @@ class ShopPool:
     connection of one kind is closed to make room for one of the other.
 
     A task may hold only one connection at a time. Two tasks that each waited for a second could wait for ever.
+
+    Writers never take the last connection, since one may keep its own for long, as when it indexes all products. The
+    read that follows a webhook then waits only for other short reads.
     """
 
     def __init__(self, shop: Shop) -> None:
@@ -52,7 +69,7 @@ class ShopPool:
         self._free_count = asyncio.Semaphore(shop.connections)
         self._holders: set[asyncio.Task[object] | None] = set()
         # SQLite takes one writer at a time, and a second would poll the file's lock.
-        self._write_queue = asyncio.Lock() if is_sqlite(self._write_url) else nullcontext()
+        self._writer_count = asyncio.Semaphore(1 if is_sqlite(self._write_url) else shop.connections - 1)
         self._engine(self._free[0], "reading")  # This raises at once if `ssl_ca` can't be read.
 
     @staticmethod
@@ -75,18 +92,17 @@ class ShopPool:
             async with self._lend("reading") as connection:
                 yield connection
 
-    @asynccontextmanager
-    async def writing(self) -> AsyncIterator[AsyncConnection]:
+    def writing(self) -> AbstractAsyncContextManager[AsyncConnection]:
         """Lends a connection with the writer's session. The driver's errors are left for the writer to judge."""
-        async with self._write_queue, self._lend("writing") as connection:
-            yield connection
+        return self._lend("writing")
 
     @asynccontextmanager
     async def _lend(self, use: _Use) -> AsyncIterator[AsyncConnection]:
         task = asyncio.current_task()
         assert task not in self._holders, "this task already holds a connection to the shop"
+        writers_turn = _turn_at(self._writer_count) if use == "writing" else nullcontext()
         # The best slot has such a connection already, and the next best has none that must be closed.
-        async with self._slot(lambda slot: 2 if slot.use == use else not slot.use) as slot:
+        async with writers_turn, self._slot(lambda slot: 2 if slot.use == use else not slot.use) as slot:
             if slot.use != use:
                 await slot.empty()
             engine, slot.use = self._engine(slot, use), use
@@ -100,17 +116,12 @@ class ShopPool:
     @asynccontextmanager
     async def _slot(self, rank: Callable[[_Slot], int]) -> AsyncIterator[_Slot]:
         """Waits in line for a free slot, and holds the one that ranks highest."""
-        try:
-            async with asyncio.timeout(STATEMENT_SECONDS):
-                await self._free_count.acquire()
-        except TimeoutError:
-            raise PoolTimeoutError from None
-        self._free.remove(slot := max(self._free, key=rank))
-        try:
-            yield slot
-        finally:
-            self._free.insert(0, slot)
-            self._free_count.release()
+        async with _turn_at(self._free_count):
+            self._free.remove(slot := max(self._free, key=rank))
+            try:
+                yield slot
+            finally:
+                self._free.insert(0, slot)
 
     def _engine(self, slot: _Slot, use: _Use) -> AsyncEngine:
         if use not in slot.engines:

@@ -135,14 +135,17 @@ class Clock:
     async def compare(self) -> None:
         """Compare our clock with the source's: once a minute, or at once if ours has been set or was wrong."""
         offset = time.time() - time.monotonic()
-        is_recent = time.monotonic() < self._compare_at
-        if is_recent and abs(offset - self._compared_offset) < TOLERANCE_SECONDS and not self._seconds_ahead:
+        was_set = abs(offset - self._compared_offset) >= TOLERANCE_SECONDS
+        if time.monotonic() < self._compare_at and not was_set and not self._seconds_ahead:
             return
         self._compare_at, self._compared_offset = time.monotonic() + _ASK_AGAIN_SECONDS, offset
-        source_now = None
-        with suppress(UnavailableError, TimeoutError):
+        try:
             async with asyncio.timeout(_ANSWER_SECONDS):
                 source_now = await source_time(self._settings)
+        except (UnavailableError, TimeoutError) as error:
+            if isinstance(error, TimeoutError) and not was_set:
+                return  # Every connection to the shop may just be busy, so the last comparison stands.
+            source_now = None
         if source_now is None:
             self._seconds_ahead = 0
             return

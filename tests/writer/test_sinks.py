@@ -10,6 +10,7 @@ import pytest
 from shopsync.runs.job import Job
 from shopsync.settings.sections import RestSite
 from shopsync.wordpress.saved_values import is_same_value
+from shopsync.writer.applying import apply_changes
 from shopsync.writer.changes import BADGE, Fate, PostChange, SourceKey
 from shopsync.writer.follow_ups import FollowUpKind
 from shopsync.writer.rest.sink import RestSink
@@ -17,7 +18,7 @@ from shopsync.writer.undo import Undo
 from shopsync.writer.upkeep import Upkeep
 from shopsync.writer.writer import Writer
 from tests.support.batch_shop import BatchShop
-from tests.support.site import write
+from tests.support.site import with_writer, write
 from tests.support.web import json_reply
 
 
@@ -29,6 +30,26 @@ async def test_by_sql_undo_keeps_an_edit_of_only_spaces_or_escapes(embedded, sit
     site.set_post(15, post_title=edited)
     assert "15: post_title changed since" in hub.command("undo", hub.last_run.id).stdout
     assert (site.column(15, "post_title"), site.column(16, "post_title")) == (edited, title)
+
+
+async def test_an_item_is_refused_for_another_post_that_it_touches(embedded, site):
+    site.load("shop.sql")
+    hub, title = await embedded.mirror_to(site), site.column(16, "post_title")
+
+    async def plan(batch, changes):
+        posts = await apply_changes(batch, changes)
+        if 16 in batch.posts.by_id:
+            await batch.posts.load([17])
+            batch.refuse(batch.posts.by_id[17], "its translation is damaged")
+        return posts
+
+    changes = [PostChange(id=id_, values={"name": "Renamed"}) for id_ in (15, 16)]
+    _, results = await with_writer(hub, lambda writer, lease: writer.carry_out(plan, changes, lease))
+    assert [(one.fate, one.reason) for one in results] == [
+        (Fate.CHANGED, ""),
+        (Fate.REFUSED, "its translation is damaged"),
+    ]
+    assert (site.column(15, "post_title"), site.column(16, "post_title")) == ("Renamed", title)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ the other, WordPress has stored UTF-8 over a connection that it called latin1, a
 import codecs
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from functools import cache
 from typing import Any
 
@@ -40,21 +41,17 @@ def use_charset(charset: str, connection: Any, entry: ConnectionPoolEntry) -> No
     """
     entry.info[STATED_CHARSET] = charset
     if charset in SINGLE_BYTE_CHARSETS:
-        cursor = connection.cursor()
-        cursor.execute(f"SET NAMES {charset}")
-        cursor.close()
+        with closing(connection.cursor()) as cursor:
+            cursor.execute(f"SET NAMES {charset}")
 
 
 def note_table_charsets(table_prefix: str, connection: Any, entry: ConnectionPoolEntry) -> None:
     """Notes on a new connection which single-byte character sets the site's tables use. It listens for `connect`."""
     tables = ",".join(f"'{table_prefix}{name}'" for name in _TABLES_WITH_TEXT)
-    cursor = connection.cursor()
-    cursor.execute(
-        "SELECT DISTINCT CHARACTER_SET_NAME FROM information_schema.COLUMNS"
-        f" WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME IN ({tables})"
-    )
-    entry.info[TABLE_CHARSETS] = sorted(SINGLE_BYTE_CHARSETS.keys() & {row[0] for row in cursor.fetchall()})
-    cursor.close()
+    here = f"TABLE_SCHEMA = DATABASE() AND TABLE_NAME IN ({tables})"
+    with closing(connection.cursor()) as cursor:
+        cursor.execute(f"SELECT DISTINCT CHARACTER_SET_NAME FROM information_schema.COLUMNS WHERE {here}")
+        entry.info[TABLE_CHARSETS] = sorted(SINGLE_BYTE_CHARSETS.keys() & {row[0] for row in cursor.fetchall()})
 
 
 def is_converted(connection: AsyncConnection) -> bool:

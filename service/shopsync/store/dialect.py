@@ -1,6 +1,5 @@
 """Creates database engines, and hides the differences between SQLite and MariaDB or MySQL."""
 
-import asyncio
 import hashlib
 import re
 import sqlite3
@@ -54,7 +53,6 @@ _SQLITE_UNWRITABLE_ERRORS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.
 # page's variations.
 _TRUST_THE_INDEX = "SET SESSION eq_range_index_dive_limit = 0"
 _NAMED_VALUE = re.compile(r":(\w+)")
-_SQLITE_WRITE_GAP = 0.003
 _SQLITE_ROWS_A_STATEMENT = 1000
 
 
@@ -134,10 +132,9 @@ def _sqlite_engine(url: URL, pragmas: list[str], begin: str | None, **options: A
 
 def _on_connect(engine: AsyncEngine, statements: list[str]) -> None:
     def prepare(connection: Any, _: object) -> None:
-        cursor = connection.cursor()
-        for statement in statements:
-            cursor.execute(statement)
-        cursor.close()
+        with closing(connection.cursor()) as cursor:
+            for statement in statements:
+                cursor.execute(statement)
 
     event.listen(engine.sync_engine, "connect", prepare)
 
@@ -231,12 +228,6 @@ async def fetch_rows(connection: AsyncConnection, sql: str, values: Any) -> list
     return rows
 
 
-async def let_other_writers_in(url: URL) -> None:
-    """Pauses briefly on SQLite, which has no queue between processes: a bulk job would starve the webhook."""
-    if is_sqlite(url):
-        await asyncio.sleep(_SQLITE_WRITE_GAP)
-
-
 @asynccontextmanager
 async def store_transaction(engine: AsyncEngine) -> AsyncIterator[AsyncConnection]:
     """Opens a transaction that commits on leaving. Each read in it sees all that others have committed."""
@@ -288,6 +279,11 @@ async def shrink(connection: AsyncConnection, table: Table) -> None:
         await connection.execute(text(f"ALTER TABLE {table.name} FORCE"))
 
 
+def error_code(error: DBAPIError) -> object:
+    """Returns the server's number for the error, or SQLite's message."""
+    return error.orig.args[0] if error.orig and error.orig.args else None
+
+
 def is_unwritable(error: DBAPIError, url: URL) -> bool:
     """Tells whether the error means that the database is there, but full or read-only."""
     if isinstance(error.orig, sqlite3.Error):
@@ -296,7 +292,7 @@ def is_unwritable(error: DBAPIError, url: URL) -> bool:
         if kind == sqlite3.SQLITE_CANTOPEN:  # even reading makes files beside it
             return Path(url.database or "").is_file()
         return kind in _SQLITE_UNWRITABLE_ERRORS
-    return bool(error.orig and error.orig.args and error.orig.args[0] in _UNWRITABLE_ERRORS)
+    return error_code(error) in _UNWRITABLE_ERRORS
 
 
 @contextmanager
@@ -308,8 +304,8 @@ def reporting_outage(what: str) -> Iterator[None]:
     try:
         yield
     except DBAPIError as error:
-        is_about_a_value = error.orig and error.orig.args and error.orig.args[0] in _VALUE_ERRORS
-        raise (RejectedValueError if is_about_a_value else UnavailableError)(f"{what}: {error.orig}") from None
+        kind = RejectedValueError if error_code(error) in _VALUE_ERRORS else UnavailableError
+        raise kind(f"{what}: {error.orig}") from None
     except PoolTimeoutError:
         raise UnavailableError(f"{what}: every connection is busy") from None
     except OSError as error:

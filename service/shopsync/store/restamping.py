@@ -67,9 +67,7 @@ async def wind_back_timers(store: Store, jump: Jump, beyond: float) -> None:
         await connection.execute(workers.delete().where(workers.c.seen_at > beyond))
     # A read by the wrong clock may have started or ended a sale. Records that have expired are read again.
     async with store.write() as connection:
-        await connection.execute(
-            records.update().where(records.c.read_at > beyond), {"read_at": now, "expires_at": now}
-        )
+        await connection.execute(records.update().where(records.c.read_at > beyond).values(read_at=now, expires_at=now))
     for name, saved in await store.rows(select(places).where(places.c.name != CLOCK_STATE_NAME)):
         state = json.loads(saved)
         times = {key: at for key, at in state.items() if key.endswith(_TIME_ENDINGS) and isinstance(at, int | float)}

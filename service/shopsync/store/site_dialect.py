@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.store.dialect import plain_rows
+from shopsync.store.dialect import error_code, plain_rows
 
 # These codes mean a lock that is taken, a deadlock, or a row that another has inserted or changed meanwhile.
 _CONFLICTS = (1205, 3572, 1213, 1062, 1020)
@@ -43,11 +43,6 @@ def is_denied(error: DBAPIError) -> bool:
 def is_missing_table(error: DBAPIError) -> bool:
     code = error_code(error)
     return code == _NO_SUCH_TABLE or str(code).startswith("no such table")
-
-
-def error_code(error: DBAPIError) -> object:
-    """Returns the server's number for the error, or SQLite's message."""
-    return error.orig.args[0] if error.orig and error.orig.args else None
 
 
 def placeholders(connection: AsyncConnection, sql: str) -> str:

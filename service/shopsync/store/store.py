@@ -1,5 +1,6 @@
 """Connects to the store, the database in which shopsync keeps its own state."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
@@ -16,13 +17,13 @@ from shopsync.store.dialect import (
     insert_if_missing,
     is_sqlite,
     is_unwritable,
-    let_other_writers_in,
     reporting_outage,
     store_engines,
     store_transaction,
 )
 
 _NAME = "the store"
+_SQLITE_WRITE_GAP = 0.003
 
 
 class UnwritableError(UnavailableError):
@@ -85,7 +86,9 @@ class Store:
                 await connection.execute(insert_if_missing(table).values(values))
 
     async def yield_to_other_writers(self) -> None:
-        await let_other_writers_in(self._url)
+        """Pauses briefly on SQLite, which has no queue between processes: a bulk job would starve the webhook."""
+        if is_sqlite(self._url):
+            await asyncio.sleep(_SQLITE_WRITE_GAP)
 
     async def aclose(self) -> None:
         await self._reader.dispose()

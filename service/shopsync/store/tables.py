@@ -1,15 +1,21 @@
 """The store's schema. Times are Unix seconds. A change here needs a migration."""
 
+from typing import Any
+
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, MetaData, String, Table, Text
 
 from shopsync.store.dialect import TABLE_OPTIONS, LongBytes, SerialId
 
 metadata = MetaData()
 
+
+def _table(name: str, *parts: Column[Any] | Index, **options: Any) -> Table:
+    return Table(name, metadata, *parts, **options, **TABLE_OPTIONS)
+
+
 # Each collection has a row of counters here. Every catalogue write locks it until commit.
-collections = Table(
+collections = _table(
     "collections",
-    metadata,
     Column("name", String(64), primary_key=True),
     Column("last_change", BigInteger, nullable=False),
     Column("version", BigInteger, nullable=False),
@@ -19,23 +25,19 @@ collections = Table(
     Column("verified_at", Double),
     Column("allow_list", String(32)),
     Column("last_hint_at", Double),
-    **TABLE_OPTIONS,
 )
 
 # Each row has the random history ID under which the change numbers from first_change on were issued.
-histories = Table(
+histories = _table(
     "histories",
-    metadata,
     Column("collection", String(64), primary_key=True),
     Column("first_change", BigInteger, primary_key=True, autoincrement=False),
     Column("history", BigInteger, nullable=False),
-    **TABLE_OPTIONS,
 )
 
 # This is the feed. It has one item, ready to send, for each ID that was ever public.
-entries = Table(
+entries = _table(
     "entries",
-    metadata,
     Column("collection", String(64), primary_key=True),
     Column("change_number", BigInteger, primary_key=True, autoincrement=False),
     Column("history", BigInteger, nullable=False),
@@ -43,13 +45,11 @@ entries = Table(
     Column("record_id", BigInteger, nullable=False),
     Column("is_removal", Boolean, nullable=False),
     Column("item", LongBytes, nullable=False),
-    **TABLE_OPTIONS,
 )
 
 # Each row says what the last read of an ID found. A record is on the feed while it has a fingerprint.
-records = Table(
+records = _table(
     "records",
-    metadata,
     Column("collection", String(64), primary_key=True),
     Column("id", BigInteger, primary_key=True, autoincrement=False),
     Column("version", BigInteger, nullable=False),
@@ -64,33 +64,27 @@ records = Table(
     Column("read_by", String(32), nullable=False),
     Index("records_by_state", "collection", "state"),
     Index("records_by_expiry", "collection", "expires_at"),
-    **TABLE_OPTIONS,
 )
 
 # Each row is a range of IDs that a scan found unchanged without reading them, with the version at that time.
-checks = Table(
+checks = _table(
     "checks",
-    metadata,
     Column("collection", String(64), primary_key=True),
     Column("first_id", BigInteger, primary_key=True, autoincrement=False),
     Column("last_id", BigInteger, primary_key=True, autoincrement=False),
     Column("version", BigInteger, nullable=False),
-    **TABLE_OPTIONS,
 )
 
 # Each row names the record that a variation was last served in. The shop can't say, once the variation is deleted.
-parts = Table(
+parts = _table(
     "parts",
-    metadata,
     Column("id", BigInteger, primary_key=True, autoincrement=False),
     Column("record_id", BigInteger, nullable=False),
-    **TABLE_OPTIONS,
 )
 
 # These are all the queues of due work: hints, follow-ups, image downloads and more. See `runs.due_work.Work`.
-due_work = Table(
+due_work = _table(
     "due_work",
-    metadata,
     Column("id", SerialId, primary_key=True),
     Column("queue", String(80), nullable=False),
     Column("kind", String(128), nullable=False),
@@ -104,12 +98,11 @@ due_work = Table(
     Index("work_by_due", "queue", "due_at"),
     Index("work_by_item", "queue", "item"),
     sqlite_autoincrement=True,  # a slow worker must not finish new work that reuses an ID
-    **TABLE_OPTIONS,
 )
 
-findings = Table(
+# Each row is a concern that a run or a loop has come across. See `findings.Finding`.
+findings = _table(
     "findings",
-    metadata,
     Column("id", SerialId, primary_key=True),
     Column("subject", String(128), nullable=False),
     Column("message", Text, nullable=False),
@@ -118,25 +111,21 @@ findings = Table(
     Column("topic", String(128)),
     Column("kind", String(191)),
     Column("level", String(8)),
-    **TABLE_OPTIONS,
 )
 
 # A job's row is locked to queue, claim or finish one of its runs.
-jobs = Table(
+jobs = _table(
     "jobs",
-    metadata,
     Column("name", String(64), primary_key=True),
     Column("signature", String(32), nullable=False),
     Column("due_at", Double, nullable=False),
     Column("failures", Integer, nullable=False),
     Column("fence", BigInteger, nullable=False),
     Column("deaths", JSON),
-    **TABLE_OPTIONS,
 )
 
-runs = Table(
+runs = _table(
     "runs",
-    metadata,
     Column("id", SerialId, primary_key=True),
     Column("job", String(64), nullable=False),
     Column("state", String(16), nullable=False),
@@ -157,28 +146,24 @@ runs = Table(
     Column("written_by", BigInteger),
     Index("runs_by_job", "job", "state"),
     sqlite_autoincrement=True,
-    **TABLE_OPTIONS,
 )
 
 # A gate's row is locked to judge or approve there.
-gates = Table("gates", metadata, Column("name", String(160), primary_key=True), **TABLE_OPTIONS)
+gates = _table("gates", Column("name", String(160), primary_key=True))
 
 # Each row is what one gate keeps back for a person to approve. See `gate.holds.Hold`.
-holds = Table(
+holds = _table(
     "gate_holds",
-    metadata,
     Column("gate", String(160), primary_key=True),
     Column("run_id", BigInteger, nullable=False),
     Column("found_by", JSON, nullable=False),
     Column("items", JSON, nullable=False),
     Column("reason", Text, nullable=False),
-    **TABLE_OPTIONS,
 )
 
 # These harmful changes wait at a gate, or have passed it in the last 24 hours. See `gate.suspects.Suspect`.
-suspects = Table(
+suspects = _table(
     "gate_suspects",
-    metadata,
     Column("gate", String(160), primary_key=True),
     Column("harm", String(16), primary_key=True),
     Column("id", BigInteger, primary_key=True, autoincrement=False),
@@ -190,72 +175,58 @@ suspects = Table(
     Column("differences", LongBytes),
     Index("suspects_by_item", "gate", "item"),
     Index("suspects_by_state", "gate", "state", "harm"),
-    **TABLE_OPTIONS,
 )
 
 # Each row is one page of the diff of a hold that was approved.
-approved_differences = Table(
+approved_differences = _table(
     "approved_differences",
-    metadata,
     Column("id", SerialId, primary_key=True),
     Column("run_id", BigInteger, nullable=False),
     Column("differences", LongBytes, nullable=False),
     Index("approved_by_run", "run_id", "id"),
-    **TABLE_OPTIONS,
 )
 
 # Each row has the recent prices of a product that shopsync has priced on a target. See `gate.prices.PastPrices`.
-past_prices = Table(
+past_prices = _table(
     "past_prices",
-    metadata,
     Column("target", String(32), primary_key=True),
     Column("id", BigInteger, primary_key=True, autoincrement=False),
     Column("past", LongBytes, nullable=False),
-    **TABLE_OPTIONS,
 )
 
-workers = Table(
+workers = _table(
     "workers",
-    metadata,
     Column("name", String(128), primary_key=True),
     Column("seen_at", Double, nullable=False),
-    **TABLE_OPTIONS,
 )
 
 # Each row is a fault that keeps a worker from working. It counts only while that worker is alive.
-worker_faults = Table(
+worker_faults = _table(
     "worker_faults",
-    metadata,
     Column("worker", String(128), primary_key=True),
     Column("kind", String(128), primary_key=True),
     Column("message", Text, nullable=False),
-    **TABLE_OPTIONS,
 )
 
 # Each row is a `SavedState`, which outlives runs, such as the cursor of the REST pull, the upstream or a destination.
-places = Table(
+places = _table(
     "places",
-    metadata,
     Column("name", String(191), primary_key=True),
     Column("place", Text, nullable=False),
-    **TABLE_OPTIONS,
 )
 
 # Each row says that a destination holds a record, and as of which change.
-deliveries = Table(
+deliveries = _table(
     "deliveries",
-    metadata,
     Column("destination", String(64), primary_key=True),
     Column("collection", String(64), primary_key=True),
     Column("id", BigInteger, primary_key=True, autoincrement=False),
     Column("change_number", BigInteger, nullable=False),
-    **TABLE_OPTIONS,
 )
 
 # Each row is what one batch of a run changed on a site, or would have. Diffs and undo read it.
-journal = Table(
+journal = _table(
     "journal",
-    metadata,
     Column("id", SerialId, primary_key=True),
     Column("run_id", BigInteger, nullable=False),
     Column("site", String(64), nullable=False),
@@ -266,13 +237,11 @@ journal = Table(
     Index("journal_by_run", "run_id", "id"),
     Index("journal_by_age", "noted_at"),
     sqlite_autoincrement=True,
-    **TABLE_OPTIONS,
 )
 
 # A mirror must write these records again: at due_at, or once the record or image awaited_id arrives there.
-revisits = Table(
+revisits = _table(
     "revisits",
-    metadata,
     Column("id", SerialId, primary_key=True),
     Column("destination", String(64), nullable=False),
     Column("collection", String(64), nullable=False),
@@ -285,13 +254,11 @@ revisits = Table(
     Index("revisits_by_awaited", "destination", "awaited_id"),
     Index("revisits_by_due", "destination", "due_at"),
     sqlite_autoincrement=True,
-    **TABLE_OPTIONS,
 )
 
 # Each row describes a kept copy of an import's file. It is whole once it has a digest, and valid once it has rows.
-import_files = Table(
+import_files = _table(
     "import_files",
-    metadata,
     Column("id", SerialId, primary_key=True),
     Column("import_name", String(64), nullable=False),
     Column("name", String(255), nullable=False),
@@ -304,73 +271,59 @@ import_files = Table(
     Column("is_uploaded", Boolean, nullable=False),
     Index("import_files_by_import", "import_name", "id"),
     sqlite_autoincrement=True,
-    **TABLE_OPTIONS,
 )
 
 # These are the contents of the kept files. Each part is a gzip member, so that together they are a gzip file.
-import_file_parts = Table(
+import_file_parts = _table(
     "import_file_parts",
-    metadata,
     Column("file_id", BigInteger, primary_key=True, autoincrement=False),
     Column("part", Integer, primary_key=True, autoincrement=False),
     Column("data", LongBytes, nullable=False),
-    **TABLE_OPTIONS,
 )
 
 # Each row summarises an import's last whole file. See `imports.cuts.Outline`.
-import_outlines = Table(
+import_outlines = _table(
     "import_outlines",
-    metadata,
     Column("import_name", String(64), primary_key=True),
     Column("outline", LongBytes, nullable=False),
-    **TABLE_OPTIONS,
 )
 
 # The write check makes this table grow, to find out whether a disk that was full has room again.
-room_trial = Table(
+room_trial = _table(
     "room_trial",
-    metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("filler", LongBytes, nullable=False),
-    **TABLE_OPTIONS,
 )
 
-import_reports = Table(
+import_reports = _table(
     "import_reports",
-    metadata,
     Column("run_id", BigInteger, primary_key=True, autoincrement=False),
     Column("part", Integer, primary_key=True, autoincrement=False),
     Column("noted_at", Double, nullable=False),
     Column("remarks", LongBytes, nullable=False),
     Index("import_reports_by_age", "noted_at"),
-    **TABLE_OPTIONS,
 )
 
-erp_calls = Table(
+erp_calls = _table(
     "erp_calls",
-    metadata,
     Column("erp", String(64), primary_key=True),
     Column("day", String(10), primary_key=True),
     Column("calls", Integer, nullable=False),
-    **TABLE_OPTIONS,
 )
 
 # These are the pages of an ERP fetch that is not whole yet.
-erp_pages = Table(
+erp_pages = _table(
     "erp_pages",
-    metadata,
     Column("run_id", BigInteger, primary_key=True, autoincrement=False),
     Column("page", Integer, primary_key=True, autoincrement=False),
     Column("fetched_at", Double, nullable=False),
     Column("body", LongBytes, nullable=False),
-    **TABLE_OPTIONS,
 )
 
 # Each row is a listing as a marketplace has it, and is to have it. The columns before `standing` repeat parts of it for
 # searching.
-listings = Table(
+listings = _table(
     "listings",
-    metadata,
     Column("destination", String(64), primary_key=True),
     Column("ref", String(191), primary_key=True),
     Column("sku", String(191), nullable=False),
@@ -384,21 +337,17 @@ listings = Table(
     Index("listings_by_product", "destination", "product_id"),
     Index("listings_by_urgency", "destination", "urgency", "waiting_since"),
     Index("listings_by_refusal", "destination", "is_refused"),
-    **TABLE_OPTIONS,
 )
 
-pauses = Table(
+pauses = _table(
     "pauses",
-    metadata,
     Column("job", String(64), primary_key=True),
     Column("paused_at", Double, nullable=False),
-    **TABLE_OPTIONS,
 )
 
 # This is the log of the actions that people have asked for, and by which route.
-actions = Table(
+actions = _table(
     "actions",
-    metadata,
     Column("id", SerialId, primary_key=True),
     Column("asked_at", Double, nullable=False),
     Column("via", String(16), nullable=False),
@@ -408,32 +357,26 @@ actions = Table(
     Column("run_id", BigInteger),
     Column("refusal", Text),
     sqlite_autoincrement=True,
-    **TABLE_OPTIONS,
 )
 
-last_hints = Table(
+last_hints = _table(
     "last_hints",
-    metadata,
     Column("record_id", BigInteger, primary_key=True, autoincrement=False),
     Column("taken_at", Double, nullable=False),
-    **TABLE_OPTIONS,
 )
 
 # Each row has the worst that was seen of one part of the overview, in one half hour.
-samples = Table(
+samples = _table(
     "samples",
-    metadata,
     Column("subject", String(128), primary_key=True),
     Column("slot", BigInteger, primary_key=True, autoincrement=False),
     Column("lag_seconds", Double, nullable=False),
     Column("had_problem", Boolean, nullable=False),
-    **TABLE_OPTIONS,
 )
 
 # Each row has the last value that was written to a field, and how many runs in a row have had to write it.
-rewrites = Table(
+rewrites = _table(
     "rewrites",
-    metadata,
     Column("site", String(64), primary_key=True),
     Column("post_id", BigInteger, primary_key=True, autoincrement=False),
     Column("field", String(191), primary_key=True),
@@ -442,23 +385,18 @@ rewrites = Table(
     Column("run_id", BigInteger, nullable=False),
     Column("written_at", Double, nullable=False),
     Index("rewrites_by_times", "times"),
-    **TABLE_OPTIONS,
 )
 
 # These are the dashboard's sessions. The key is made from the cookie and the admin token, so a new token ends them all.
-sessions = Table(
+sessions = _table(
     "sessions",
-    metadata,
     Column("digest", String(64), primary_key=True),
     Column("expires_at", Double, nullable=False),
-    **TABLE_OPTIONS,
 )
 
-sign_in_attempts = Table(
+sign_in_attempts = _table(
     "sign_in_attempts",
-    metadata,
     Column("caller", String(64), primary_key=True),
     Column("attempts", Integer, nullable=False),
     Column("first_at", Double, nullable=False),
-    **TABLE_OPTIONS,
 )

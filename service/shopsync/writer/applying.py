@@ -71,21 +71,11 @@ def _load_no_more_than_needed(batch: Batch, changes: list[PostChange]) -> None:
 async def _find(batch: Batch, changes: Sequence[PostChange]) -> list[SitePost | None]:
     """Returns the post of each change: found by its source key or ID, adopted, or new. None stands for no post."""
     loaded = batch.posts.by_id
+    source_keys = [change.source_key for change in changes if change.source_key]
     for afresh in (False, True):
-        indexes = {
-            key: await batch.source_key_index.of(batch.sql, key, afresh=afresh) for key in batch.source_meta_keys
-        }
-        indexed_ids = {
-            c.source_key: id_
-            for c in changes
-            if c.source_key and (id_ := indexes[c.source_key.key].get(c.source_key.value))
-        }
+        indexed_ids = await batch.post_ids_of(source_keys, afresh=afresh)
         await batch.posts.load([*indexed_ids.values(), *(change.id for change in changes if change.id)])
-        found = {
-            source_key: loaded[id_]
-            for source_key, id_ in indexed_ids.items()
-            if id_ in loaded and _has_source_key(loaded[id_], source_key)
-        }
+        found = {key: one for key, id_ in indexed_ids.items() if (one := loaded.get(id_)) and _has_source_key(one, key)}
         if len(found) == len(indexed_ids):  # Otherwise someone has deleted posts, and the index must be read again.
             break
     posts: list[SitePost | None] = []
@@ -136,8 +126,12 @@ async def _resolve_terms(batch: Batch, targets: list[tuple[SitePost, PostChange]
         await order_new_options(batch, [one for _, one in attributes if not one.settings])
     if any(post.is_merchandise for post, _ in targets):
         await batch.terms.load_flags()
-    if any(post.type == PRODUCT and (post.is_new or "product_cat" in change.terms) for post, change in targets):
+    if any(_sets_categories(post, change) for post, change in targets):
         await batch.load_default_category()
+
+
+def _sets_categories(post: SitePost, change: PostChange) -> bool:
+    return post.type == PRODUCT and (post.is_new or "product_cat" in change.terms)
 
 
 def _terms_of(post: SitePost, change: PostChange) -> Iterator[Wanted]:
@@ -178,11 +172,7 @@ def _apply(batch: Batch, post: SitePost, change: PostChange) -> None:
     if change.options is not None:
         apply_options(batch, post, change.options)
     if post.type == PRODUCT:
-        if (
-            batch.default_category
-            and (post.is_new or "product_cat" in change.terms)
-            and not post.terms_in("product_cat")
-        ):
+        if batch.default_category and _sets_categories(post, change) and not post.terms_in("product_cat"):
             post.put_terms("product_cat", [batch.default_category])
         if change.variations or change.is_whole:
             _apply_variations(batch, post, change)

@@ -2,12 +2,14 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Collection
 from datetime import UTC, datetime
 
 from shopsync.wordpress import php
 from shopsync.wordpress.site import OPTIONS, GlobalAttribute, Site
 from shopsync.wordpress.slugs import attribute_name, slugify
 from shopsync.wordpress.snapshot import Snapshot
+from shopsync.writer.changes import SourceKey
 from shopsync.writer.polylang import Translations
 from shopsync.writer.posts import LoadedPosts, SitePost
 from shopsync.writer.schema import Schema
@@ -22,18 +24,11 @@ class Batch:
     """Everything that one transaction has loaded from a site and changed in memory."""
 
     def __init__(
-        self,
-        sql: SiteSql,
-        schema: Schema,
-        source_key_index: SourceKeyIndex,
-        options: dict[str, str],
-        site: Site,
-        *,
-        locks_stock: bool,
+        self, sql: SiteSql, schema: Schema, index: SourceKeyIndex, options: dict[str, str], site: Site
     ) -> None:
         self.sql = sql
         self.schema = schema
-        self.source_key_index = source_key_index
+        self.source_key_index = index
         self.options = options
         self.site = site
         # These hold the time at which the batch began, in Unix seconds and as a date.
@@ -41,7 +36,7 @@ class Batch:
         self.now = datetime.fromtimestamp(self.seconds, UTC)
         self._locale = options.get("WPLANG", "")
         self.terms = Terms(sql, self._locale)
-        self.posts = LoadedPosts(sql, self.terms, locks_stock=locks_stock)
+        self.posts = LoadedPosts(sql, self.terms)
         self.translations = Translations(sql, self.terms)
         self.new_posts: list[SitePost] = []
         # This maps each retired post to the post that takes over its source key.
@@ -62,13 +57,11 @@ class Batch:
         self.refusals: dict[SitePost, str] = {}
 
     @classmethod
-    async def begin(
-        cls, sql: SiteSql, schema: Schema, source_key_index: SourceKeyIndex, *, locks_stock: bool
-    ) -> "Batch":
+    async def begin(cls, sql: SiteSql, schema: Schema, index: SourceKeyIndex) -> "Batch":
         """Starts a batch by reading the site's options and global attributes."""
         options = await sql.options(_OPTIONS)
         attributes = {} if schema.products_fault else await Snapshot(sql).global_attributes()
-        return cls(sql, schema, source_key_index, options, Site(options, attributes), locks_stock=locks_stock)
+        return cls(sql, schema, index, options, Site(options, attributes))
 
     def close(self) -> None:
         """Breaks the reference cycles between products and variations, since the garbage collector runs too seldom."""
@@ -93,6 +86,12 @@ class Batch:
         for post in self.posts.by_id.values():
             if post.head in heads:
                 post.put_back()
+
+    async def post_ids_of(self, source_keys: Collection[SourceKey], *, afresh: bool = False) -> dict[SourceKey, int]:
+        """Returns the post ID for each of these source keys that is in the index. `afresh` reads the index again."""
+        meta_keys = {one.key for one in source_keys}
+        indexes = {key: await self.source_key_index.of(self.sql, key, afresh=afresh) for key in meta_keys}
+        return {one: post_id for one in source_keys if (post_id := indexes[one.key].get(one.value))}
 
     async def load_default_category(self) -> None:
         if not self.default_category and (term_id := php.intval(self.options.get("default_product_cat"))):

@@ -67,22 +67,20 @@ class StaleCaches(Struct):
 
 async def drop_caches(batch: Batch, posts: Collection[SitePost], terms: Collection[SiteTerm]) -> StaleCaches:
     """Deletes the transients and options that these posts and terms make stale. Returns what the plugin must purge."""
+    once_published = [post for post in posts if post.stored_columns.get("post_status") == "publish"]
     stale = StaleCaches(
-        posts={one.id for post in posts for one in (post, post.head)}, terms={term.id for term in terms}
+        posts={one.id for post in posts for one in (post, post.head)},
+        unpublished={post.id for post in once_published if post.status != "publish"},
+        moved={post.id for post in once_published if _has_moved(post)},
+        terms={term.id for term in terms},
+        renamed={term.id for term in terms if term.looks_different},
     )
-    stale.unpublished = {
-        post.id for post in posts if post.stored_columns.get("post_status") == "publish" and post.status != "publish"
-    }
-    stale.moved = {post.id for post in posts if _has_moved(post)}
-    stale.renamed = {term.id for term in terms if term.looks_different}
     for term in terms:
         stale.options |= {f"{term.taxonomy}_children", f"wc_taxonomy_hierarchy_{term.taxonomy}"}
     if products := {post.head for post in posts if post.is_merchandise}:
         stale.taxonomies = {name for product in products for name in (*product.terms, *product.stored_terms)}
-        stale.transients |= {
-            *_SHOP_TRANSIENTS,
-            *(f"wc_layered_nav_counts_{batch.slugify(n)}" for n in stale.taxonomies),
-        }
+        filter_counts = [f"wc_layered_nav_counts_{batch.slugify(name)}" for name in stale.taxonomies]
+        stale.transients.update(_SHOP_TRANSIENTS, filter_counts)
     if products or (stale.renamed and not batch.schema.products_fault):
         await _advance_versions(batch)
         stale.transients.add(_FILTER_CACHE_SIZE)
@@ -108,12 +106,9 @@ def _add_attributes(batch: Batch, stale: StaleCaches) -> None:
 
 
 def _has_moved(post: SitePost) -> bool:
-    """Whether a published post's address may have changed, or the post has left a term's archive."""
-    return post.stored_columns.get("post_status") == "publish" and (
-        post.changes_column("post_name")
-        or post.changes_column("post_type")
-        or post.changes_column("post_parent")
-        or post.changes_column("post_date")
+    """Whether a post's address may have changed, or the post has left a term's archive."""
+    return (
+        any(map(post.changes_column, ("post_name", "post_type", "post_parent", "post_date")))
         # Visibility has no archives, and follows the stock.
         or any(not is_linked and term.taxonomy != "product_visibility" for term, is_linked in post.changed_links())
     )
@@ -139,9 +134,9 @@ async def _advance_versions(batch: Batch) -> None:
     A missing version is added. Otherwise our deletions could leave the site with no transients at all, which
     `object_cache_sign` takes for a sign of an object cache.
     """
-    versions, now = await batch.sql.options(_VERSIONS), int(batch.now.timestamp())
+    versions = await batch.sql.options(_VERSIONS)
     for name, version in versions.items():
-        later = max(now, php.intval(version) + 1)
+        later = max(batch.seconds, php.intval(version) + 1)
         await batch.sql.execute("UPDATE {options} SET option_value = ? WHERE option_name = ?", str(later), name)
-    missing = [(name, str(now), "yes") for name in _VERSIONS if name not in versions]
+    missing = [(name, str(batch.seconds), "yes") for name in _VERSIONS if name not in versions]
     await batch.sql.insert("options", ("option_name", "option_value", "autoload"), missing)

@@ -13,6 +13,7 @@ from shopsync.writer.posts import SitePost
 from shopsync.writer.terms import SiteTerm
 
 _PUBLISHED = "FROM {term_relationships} r JOIN {posts} p ON p.ID = r.object_id WHERE p.post_status = 'publish'"
+_HIERARCHY = "SELECT term_id, term_taxonomy_id, parent FROM {term_taxonomy} WHERE taxonomy = ?"
 
 
 def links_to_recount(posts: Iterable[SitePost], terms: Iterable[SiteTerm]) -> set[int]:
@@ -58,19 +59,14 @@ async def recount(batch: Batch, links: Collection[int]) -> set[int]:
     )
     wrong = {link: term_id for link, term_id, _, count in terms if count != counts.get(link, 0)}
     changed = set(wrong.values())
-    if not batch.schema.products_fault:
-        for taxonomy in PRODUCT_TAXONOMIES:
-            if ids := [term_id for _, term_id, kind, _ in terms if kind == taxonomy]:
-                tree = _Tree(
-                    await sql.rows(
-                        "SELECT term_id, term_taxonomy_id, parent FROM {term_taxonomy} WHERE taxonomy = ?", taxonomy
-                    )
-                )
-                changed |= await _recount_catalogue(
-                    batch, taxonomy, tree, {above for id_ in ids for above in tree.lineage(id_)}
-                )
-                if taxonomy == "product_cat":
-                    await _save_category_lookup(batch, tree, {below for id_ in ids for below in tree.below[id_]})
+    for taxonomy in PRODUCT_TAXONOMIES:
+        ids = [term_id for _, term_id, kind, _ in terms if kind == taxonomy]
+        if ids and not batch.schema.products_fault:
+            tree = _Tree(await sql.rows(_HIERARCHY, taxonomy))
+            with_ancestors = {above for id_ in ids for above in tree.lineage(id_)}
+            changed |= await _recount_catalogue(batch, taxonomy, tree, with_ancestors)
+            if taxonomy == "product_cat":
+                await _save_category_lookup(batch, tree, {below for id_ in ids for below in tree.below[id_]})
     await sql.update("term_taxonomy", "term_taxonomy_id", {link: {"count": counts.get(link, 0)} for link in wrong})
     return changed
 
@@ -100,9 +96,8 @@ async def _recount_catalogue(batch: Batch, taxonomy: str, tree: _Tree, ids: set[
     wrong = {meta_id: term_id for meta_id, term_id, value in stored if value != str(counts[term_id])}
     missing = ids - {term_id for _, term_id, _ in stored}
     await sql.update("termmeta", "meta_id", {row: {"meta_value": str(counts[id_])} for row, id_ in wrong.items()})
-    await sql.insert(
-        "termmeta", ("term_id", "meta_key", "meta_value"), [(id_, key, str(counts[id_])) for id_ in missing]
-    )
+    added = [(term_id, key, str(counts[term_id])) for term_id in missing]
+    await sql.insert("termmeta", ("term_id", "meta_key", "meta_value"), added)
     return missing.union(wrong.values())
 
 
@@ -110,10 +105,7 @@ async def _save_category_lookup(batch: Batch, tree: _Tree, ids: set[int]) -> Non
     """Updates `wc_category_lookup`, which pairs each category with itself and with each of its ancestors."""
     columns = ("category_tree_id", "category_id")
     wanted = {(above, term_id) for term_id in ids for above in tree.lineage(term_id)}
-    stored = set(
-        await batch.sql.rows(
-            f"SELECT {', '.join(columns)} FROM {{wc_category_lookup}} WHERE category_id IN {id_list(ids)}"
-        )
-    )
+    query = f"SELECT {', '.join(columns)} FROM {{wc_category_lookup}} WHERE category_id IN {id_list(ids)}"
+    stored = set(await batch.sql.rows(query))
     await batch.sql.delete_pairs("wc_category_lookup", *columns, stored - wanted)
     await batch.sql.insert("wc_category_lookup", columns, sorted(wanted - stored))

@@ -4,7 +4,6 @@ They are in one meta row, to which our WordPress plugin adds too.
 """
 
 import re
-from datetime import datetime
 
 from shopsync.writer.changes import FORMER_PRICES
 from shopsync.writer.posts import SitePost
@@ -30,7 +29,7 @@ def start_noting_prices(post: SitePost) -> None:
     post.is_price_recorded = True
 
 
-def note_former_price(post: SitePost, moment: datetime) -> None:
+def note_former_price(post: SitePost, now: int) -> None:
     """Notes the price that this write replaces, and drops the notes that can't be the lowest again.
 
     Say the notes are 9.50 and 12, and a price of 11 is replaced. They become 9.50 and 11: any period that includes the
@@ -40,7 +39,7 @@ def note_former_price(post: SitePost, moment: datetime) -> None:
     """
     if FORMER_PRICES not in post.stored_meta or post.is_price_recorded:
         return
-    before, now = post.stored_lists.get("_price", [])[:1], int(moment.timestamp())
+    before = post.stored_lists.get("_price", [])[:1]
     if before and before != post.lists.get("_price") and _NOTE.fullmatch(note := f"{now}:{before[0]}"):
         # A price that is no lower than the replaced one, or is too old, can't be the lowest again.
         lower = [(until, price) for until, price in former_prices(post) if float(price) < float(before[0])]

@@ -123,10 +123,7 @@ def _may_leave_traces(batch: Batch, heads: set[SitePost]) -> bool:
 
 
 def _items_by_post(batch: Batch, targets: list[SitePost | None], numbers: list[int]) -> dict[SitePost, int]:
-    """Maps each post to the gate's number for its item.
-
-    A post that no item names goes with its product's first item.
-    """
+    """Maps each post to the gate's number for its item. One that no item names goes with its product's first item."""
     named: dict[SitePost, int] = {}
     of_product: dict[SitePost, int] = {}
     for post, number in zip(targets, numbers, strict=True):

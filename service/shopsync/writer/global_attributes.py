@@ -43,10 +43,7 @@ async def register_attributes(batch: Batch, attributes: Iterable[AttributeChange
 
 
 def users_of_edited_attributes(batch: Batch) -> set[SitePost]:
-    """Returns the batch's products that have an edited attribute.
-
-    They look different even if their rows are the same.
-    """
+    """Returns the batch's products with an edited attribute. They look different even if their rows are the same."""
     edited = {taxonomy for taxonomy, former in batch.former_attributes.items() if former}
     return {post for post in batch.named_products if not edited.isdisjoint(post.terms)} if edited else set()
 

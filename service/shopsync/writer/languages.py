@@ -87,15 +87,11 @@ class SourceLanguages:
         """
         wanted: defaultdict[str, dict[SourceKey, str]] = defaultdict(dict)
         for post, change in sorted(targets, key=lambda target: language_of(target[0]) != site.default):
+            language = language_of(post)
             for taxonomy, path in _paths_in(change):
                 for name in path:
-                    if (
-                        name.source_key
-                        and not name.source_language
-                        and taxonomy in site.taxonomies
-                        and language_of(post)
-                    ):
-                        wanted[taxonomy].setdefault(name.source_key, language_of(post))
+                    if language and name.source_key and not name.source_language and taxonomy in site.taxonomies:
+                        wanted[taxonomy].setdefault(name.source_key, language)
         for taxonomy, languages in wanted.items():
             existing = await self._batch.terms.with_source_keys(taxonomy, languages)
             await self._batch.terms.load_languages()
@@ -175,32 +171,24 @@ class SourceLanguages:
     async def _link_posts(self) -> None:
         """Links each post to those of its translations that are on the site. Later ones link themselves to it."""
         batch, groups = self._batch, self._batch.translations.of_posts
+        # This has each post's meta key, and the source keys of its translations.
         named = {
-            post: (change.source_key, change.language.translations)
+            post: (own.key, [SourceKey(own.key, value) for value in change.language.translations])
             for post, change in self._labelled
-            if change.source_key and change.language and change.language.code
+            if (own := change.source_key) and change.language and change.language.code
         }
         in_batch = {change.source_key: post for post, change in self._labelled}
-        indexes = {
-            key: await batch.source_key_index.of(batch.sql, key)
-            for key in {source_key.key for source_key, _ in named.values()}
-        }
-        post_ids = {
-            SourceKey(source_key.key, value): indexes[source_key.key].get(value, 0)
-            for source_key, values in named.values()
-            for value in values
-        }
+        post_ids = await batch.post_ids_of([one for _, source_keys in named.values() for one in source_keys])
         await groups.load([*(post.id for post in named), *post_ids.values()])
         linked_before = {member for post in named for member in groups.family(post.id)}
         await batch.posts.load({*post_ids.values(), *linked_before} - {0})
         on_site = batch.posts.by_id
-        for post, (own_key, values) in named.items():
-            source_keys = (SourceKey(own_key.key, value) for value in values)
-            found = (in_batch.get(source_key) or on_site.get(post_ids[source_key]) for source_key in source_keys)
+        for post, (meta_key, source_keys) in named.items():
+            found = (in_batch.get(one) or on_site.get(post_ids.get(one, 0)) for one in source_keys)
             family = [post, *filter(None, found)]
             # A translation that the site's staff have written is not ours to unlink.
             others = filter(None, map(on_site.get, groups.family(post.id)))
-            former = [one for one in others if one.meta.get(own_key.key) or one.meta.get(WITHDRAWN)]
+            former = [one for one in others if one.meta.get(meta_key) or one.meta.get(WITHDRAWN)]
             batch.translations.regroup(post, family, former)
 
 

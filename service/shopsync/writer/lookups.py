@@ -86,12 +86,6 @@ class LookupRows:
                 self._removed |= stored[product.id] - rows
 
 
-async def save_lookups(batch: Batch, changed: list[SitePost]) -> None:
-    lookups = LookupRows(batch)
-    await lookups.compare(changed)
-    await lookups.save()
-
-
 @lru_cache(maxsize=8192)
 def _number(stored: str | None) -> float:
     """Rounds a stored number to the lookup columns' four decimals. Anything that is not a number gives 0."""

@@ -165,9 +165,9 @@ class Planner(Generic[Item]):
         `check_loaded` may raise to stop the batch before the gate sees it.
         """
         schema = await self.target.check()
-        locks_stock &= schema.never_waits
         async with self.target.transaction(is_dry=is_dry) as sql:
-            batch = await Batch.begin(sql, schema, self.target.source_key_index, locks_stock=locks_stock)
+            batch = await Batch.begin(sql, schema, self.target.source_key_index)
+            batch.posts.locks_stock = locks_stock and schema.never_waits
             with closing(batch):
                 targets = await self._apply(batch, items, gtins)
                 check_loaded(batch)
@@ -183,8 +183,10 @@ class Planner(Generic[Item]):
         tie_loose_posts(batch.all_posts)
         await check_identifiers(batch, gtins)
         if batch.refusals:
-            refused = {at: batch.refusals.get(post.head) for at, post in enumerate(targets) if post}
-            raise RedoBatchError({at: WriteResult(Fate.REFUSED, reason=why) for at, why in refused.items() if why})
+            refused = {at: why for at, post in enumerate(targets) if post and (why := batch.refusals.get(post.head))}
+            if not refused:  # The post is no item's own, so only halving the batch tells which item touches it.
+                raise RejectedValueError(next(iter(batch.refusals.values())))
+            raise RedoBatchError({at: WriteResult(Fate.REFUSED, reason=why) for at, why in refused.items()})
         return targets
 
     async def commit(

@@ -24,7 +24,7 @@ from shopsync.wordpress.languages import (
 from shopsync.writer.changes import SourceKey
 from shopsync.writer.posts import SitePost
 from shopsync.writer.sql import SiteSql
-from shopsync.writer.terms import SiteTerm, Terms
+from shopsync.writer.terms import DELETE_TERM_META, SiteTerm, Terms
 
 _LINK_COLUMNS = ("object_id", "term_taxonomy_id")
 
@@ -65,8 +65,7 @@ async def read_languages(sql: SiteSql) -> Languages:
     if not (links := {code: link for code, link, _ in languages}):
         return Languages({}, {}, {}, "", set(), set())
     locales = {code: locale_in(description) for code, _, description in languages}
-    query = "SELECT option_name, option_value FROM {options} WHERE option_name IN"
-    options = dict(await sql.rows_among(query, POLYLANG_OPTIONS))
+    options = await sql.options(POLYLANG_OPTIONS)
     if (default := str(php.stored_array(options.get("polylang")).get("default_lang"))) not in links:
         default = next(iter(links))
     return Languages(links, term_links, locales, default, *what_is_translated(options))
@@ -178,14 +177,11 @@ class Groups:
             if one.link
         }
         await sql.update("term_taxonomy", "term_taxonomy_id", edits)
-        ids = await sql.create("terms", "term_id", ("name", "slug"), [(name, name) for name in new], "slug")
         rows = [
-            (term_id, self._taxonomy, php.to_stored(group.description), 0, len(group.members))
-            for term_id, group in zip(ids, new.values(), strict=True)
+            (name, name, self._taxonomy, php.to_stored(group.description), 0, len(group.members))
+            for name, group in new.items()
         ]
-        columns = ("term_id", "taxonomy", "description", "parent", "count")
-        links = await sql.create("term_taxonomy", "term_taxonomy_id", columns, rows, "term_id")
-        for group, link in zip(new.values(), links, strict=True):
+        for group, (_, link) in zip(new.values(), await sql.create_terms(rows), strict=True):
             group.link = link
         left = [(member, group.link) for group in changed for member in group.stored_members - group.members]
         await sql.delete_pairs("term_relationships", *_LINK_COLUMNS, left)
@@ -224,10 +220,7 @@ class Translations:
         return self._languages
 
     async def link_terms(self, pairs: Iterable[tuple[SiteTerm, SiteTerm]]) -> None:
-        """Links each pair of terms as translations.
-
-        A term may be paired with itself: Polylang gives even one a group.
-        """
+        """Links each pair of terms as translations. A term may pair with itself: Polylang gives even one a group."""
         distinct = [pair for pair in dict.fromkeys(pairs) if all(term.language for term in pair)]
         await self.of_terms.load(term.id for pair in distinct for term in pair)
         for pair in distinct:
@@ -240,9 +233,8 @@ class Translations:
         """
         noted: dict[int, SourceKey] = {}
         for key in {source_key.key for source_key in originals.values()}:
-            query = "SELECT term_id, meta_value FROM {termmeta} WHERE meta_key = ? AND"
-            rows = await self._sql.rows_among(f"{query} term_id IN", [term.id for term in originals], key)
-            rows += await self._sql.rows_among(f"{query} meta_value IN", {one.value for one in originals.values()}, key)
+            rows = await self._sql.term_meta(key, "term_id", [term.id for term in originals])
+            rows += await self._sql.term_meta(key, "meta_value", {one.value for one in originals.values()})
             noted |= {term_id: SourceKey(key, value) for term_id, value in rows}
         earlier = await self._terms.with_ids(noted)
         await self._terms.load_languages()
@@ -307,23 +299,19 @@ class Translations:
         await self.of_posts.save()
         await self.of_terms.save()
         for key in {source_key.key for source_key in self._new_originals.values()}:
-            ids = [term.id for term in self._new_originals]
-            await self._sql.execute_among("DELETE FROM {termmeta} WHERE meta_key = ? AND term_id IN", ids, key)
+            await self._sql.execute_among(DELETE_TERM_META, [term.id for term in self._new_originals], key)
         originals = [(term.id, *source_key) for term, source_key in self._new_originals.items()]
         await self._sql.insert("termmeta", ("term_id", "meta_key", "meta_value"), originals)
         if labelled := [term for term in self._terms.by_link.values() if term.is_newly_labelled]:
             links = (await self.languages()).term_links
-            await self._sql.execute_among(
-                f"DELETE FROM {{term_relationships}} WHERE term_taxonomy_id IN {id_list(links.values())}"
-                " AND object_id IN",
-                [term.id for term in labelled if term.stored.get("language")],
-            )
+            is_language = f"term_taxonomy_id IN {id_list(links.values())}"
+            moved = [term.id for term in labelled if term.stored.get("language")]
+            unlink = f"DELETE FROM {{term_relationships}} WHERE {is_language} AND object_id IN"
+            await self._sql.execute_among(unlink, moved)
             await self._sql.insert("term_relationships", _LINK_COLUMNS, [(t.id, links[t.language]) for t in labelled])
             own = "r.term_taxonomy_id = {term_taxonomy}.term_taxonomy_id"
             members = f"SELECT COUNT(*) FROM {{term_relationships}} r WHERE {own}"
-            await self._sql.execute(
-                f"UPDATE {{term_taxonomy}} SET count = ({members}) WHERE term_taxonomy_id IN {id_list(links.values())}"
-            )
+            await self._sql.execute(f"UPDATE {{term_taxonomy}} SET count = ({members}) WHERE {is_language}")
 
     @property
     def stale_terms(self) -> set[int]:

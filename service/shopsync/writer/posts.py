@@ -213,11 +213,12 @@ class SitePost:
 class LoadedPosts:
     """The posts that a batch has loaded. A product comes with its variations, and a variation with its product."""
 
-    def __init__(self, sql: SiteSql, terms: Terms, *, locks_stock: bool) -> None:
+    def __init__(self, sql: SiteSql, terms: Terms) -> None:
         self._sql = sql
         self._loader = PostLoader(sql)
         self._terms = terms
-        self._locks_stock = locks_stock
+        # If this is set, the stock rows are locked before they are read.
+        self.locks_stock = False
         self.by_id: dict[int, SitePost] = {}
         self.asked_for: set[int] = set()
         self._meta_keys: MetaKeys | None = None
@@ -244,7 +245,7 @@ class LoadedPosts:
         for row in variations:
             posts[row.id].parent = posts[row.parent]
             posts[row.parent].variations.append(posts[row.id])
-        if self._locks_stock:
+        if self.locks_stock:
             await self._lock_stock(rows)
         for post_id, meta_rows in groupby(await self._loader.add_meta(rows, self._meta_keys), itemgetter(0)):
             posts[post_id].take_meta(rows[post_id], list(meta_rows))

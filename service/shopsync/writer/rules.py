@@ -11,8 +11,7 @@ from shopsync.wordpress.price_tag import PRICE_KEYS, PriceTag, amount
 from shopsync.wordpress.products import YES
 from shopsync.wordpress.quantities import read_quantity
 from shopsync.wordpress.saved_values import COST_KEY
-from shopsync.writer.attributes import name_variation, needs_new_title
-from shopsync.writer.badges import load_badges, settle_badge
+from shopsync.writer.attributes import name_variation, needs_new_title, put_global_attribute
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import BADGE, FORMER_PRICES, KEEPS_SLUG, STOCK_UNDONE, UNSOLD_STOCK, WITHDRAWN
 from shopsync.writer.first_price import AWAITS_PRICE, settle_first_price
@@ -43,16 +42,15 @@ async def apply_rules(batch: Batch) -> None:
         for product in products
         if product.is_repriced and product.product_type == "grouped"
     }
-    await batch.posts.load([member for members in groups.values() for member in members])
+    await batch.posts.load([id_ for ids in groups.values() for id_ in ids])
     if products:
         await batch.terms.load_flags()
-        await load_badges(batch, products)
+        await batch.terms.load([php.intval(badge) for product in products if (badge := product.meta.get(BADGE))])
     # Grouped products come last, as they may take their prices from others in this batch.
     for product in sorted(products, key=groups.__contains__):
+        members = [batch.posts.by_id[id_] for id_ in groups.get(product, ()) if id_ in batch.posts.by_id]
         try:
-            _settle(
-                batch, product, [batch.posts.by_id[id_] for id_ in groups.get(product, ()) if id_ in batch.posts.by_id]
-            )
+            _settle(batch, product, members)
         except UnreadableError as error:
             batch.refuse(product, str(error))
 
@@ -66,7 +64,7 @@ def _settle(batch: Batch, product: SitePost, members: list[SitePost]) -> None:
     if product.is_retyped:
         settle_type(product)
     if product.is_repriced and product.meta.get(BADGE):
-        settle_badge(batch, product, is_due=PriceTag.read(product.meta, batch.site).is_within_dates(batch.seconds))
+        _settle_badge(batch, product)
     parts = [part for part in product.variations if part.status != "trash"]
     is_renamed = product.changes_column("post_title") or product.changes("_product_attributes")
     for part in parts:
@@ -97,6 +95,13 @@ def _settle(batch: Batch, product: SitePost, members: list[SitePost]) -> None:
     settle_first_price(product)
 
 
+def _settle_badge(batch: Batch, product: SitePost) -> None:
+    """Gives a product its badge, an attribute term such as "weekly deal", for as long as its sale runs."""
+    is_due = PriceTag.read(product.meta, batch.site).is_within_dates(batch.seconds)
+    if term := batch.terms.by_link.get(php.intval(product.meta[BADGE])):
+        put_global_attribute(batch, product, term.taxonomy, [term] if is_due else [])
+
+
 def _settle_price(batch: Batch, post: SitePost) -> None:
     """Sets `_price` from the post's price tag.
 
@@ -108,7 +113,7 @@ def _settle_price(batch: Batch, post: SitePost) -> None:
     # WooCommerce works a variation's price out whenever it loads one, so nothing can override that.
     price = tag.price_at(batch.seconds) if post.price_override is None or post.parent else post.price_override
     post.put_list("_price", [price] if price else [])
-    note_former_price(post, batch.now)
+    note_former_price(post, batch.seconds)
 
 
 def _offered_prices(batch: Batch, parts: list[SitePost]) -> list[str]:

@@ -54,10 +54,7 @@ async def _create(batch: Batch, posts: list[SitePost], author_id: int) -> None:
 
 
 def _guid(batch: Batch, post: SitePost) -> str:
-    """Returns a new post's guid, which is its address at creation.
-
-    One that ends in `p=` gets the post's ID added later.
-    """
+    """Returns a new post's guid: its address at creation. One that ends in `p=` gets the post's ID added later."""
     if post.type == PRODUCT and post.status == "publish":
         url = batch.site.plain_product_url(post.columns["post_name"])
         if url and len(url) <= _LONGEST_GUID:
@@ -80,10 +77,7 @@ async def save_posts(
 
 
 async def _save_meta(batch: Batch, posts: list[SitePost], heads: set[SitePost], lull: asyncio.Event) -> None:
-    """Inserts the new meta rows.
-
-    Then it locks the rows to be changed, checks that they are as read, and writes them.
-    """
+    """Inserts the new meta rows. Then it locks those to be changed, checks that they are as read, and writes them."""
     inserts: list[Row] = []
     edits: dict[Row, str | None] = {}
     for post in posts:
@@ -94,8 +88,8 @@ async def _save_meta(batch: Batch, posts: list[SitePost], heads: set[SitePost], 
             inserts += [(post.id, key, value) for key, values in post.lists.items() for value in values]
             if post.new_rows:  # The first row of each key is in `meta`.
                 inserts += [(post.id, key, value) for key, values in post.new_rows.items() for value in values[1:]]
-            continue
-        _collect_meta_changes(post, inserts, edits)
+        else:
+            _collect_meta_changes(post, inserts, edits)
     lull.set()
     try:
         await batch.sql.insert("postmeta", ("post_id", "meta_key", "meta_value"), inserts)

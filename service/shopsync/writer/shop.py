@@ -36,7 +36,7 @@ async def check_languages(target: Target, languages: Iterable[str]) -> None:
 
 
 class WritableShop:
-    """The shop's writer, attachments and follow-ups, and its settings."""
+    """The shop as a site to write to: its one writer, with what does its follow-ups and makes its attachments."""
 
     def __init__(self, settings: Settings, store: Store, addresses: ShopAddresses, announce: Announce) -> None:
         shop = settings.required_shop

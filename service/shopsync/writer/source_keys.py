@@ -64,10 +64,7 @@ class SourceKeyIndex:
             self._serial, self._by_key = serial, {}
 
     async def of(self, sql: SiteSql, key: str, *, afresh: bool = False) -> PackedMap[str, int]:
-        """Returns the post IDs by their value for this meta key.
-
-        Copies that someone has made of a post are left out.
-        """
+        """Returns the post IDs by their value for this meta key, without the copies that someone has made of a post."""
         if afresh or key not in self._by_key:
             self._by_key[key], _ = await _bearers(sql, key)
         return self._by_key[key]

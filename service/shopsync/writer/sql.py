@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
-from typing import Any
+from typing import Any, Literal
 
 from more_itertools import chunked
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -32,6 +32,11 @@ class SiteSql(SiteReader):
         """Runs a query and locks its rows, unless this is a dry run."""
         return await self.rows(sql if self.is_dry else sql + lock_clause(self.connection), *values)
 
+    async def term_meta(self, key: str, column: Literal["term_id", "meta_value"], among: Iterable[Any]) -> list[Row]:
+        """Returns the term ID and value of each row with this meta key whose `column` is among those given."""
+        query = f"SELECT term_id, meta_value FROM {{termmeta}} WHERE meta_key = ? AND {column} IN"
+        return await self.rows_among(query, among, key)
+
     async def execute(self, sql: str, *values: Any) -> None:
         if not self.is_dry:
             await self.connection.exec_driver_sql(self._statement(sql), values)
@@ -56,15 +61,25 @@ class SiteSql(SiteReader):
         ((highest,),) = await self.rows(f"SELECT COALESCE(MAX({key}), 0) FROM {{{table}}}")
         await self.insert(table, columns, rows)
         ids = defaultdict(list)
-        for new_id, value in await self.rows(
-            f"SELECT {key}, {tag} FROM {{{table}}} WHERE {key} > {highest} ORDER BY 1 DESC"
-        ):
+        newer = f"SELECT {key}, {tag} FROM {{{table}}} WHERE {key} > {highest} ORDER BY 1 DESC"
+        for new_id, value in await self.rows(newer):
             ids[value].append(new_id)
         tag_index = columns.index(tag)
         created = [ids[row[tag_index]].pop() for row in rows]
         if any(ids[row[tag_index]] for row in rows):
             raise ConflictError
         return created
+
+    async def create_terms(self, terms: Sequence[Row]) -> list[tuple[int, int]]:
+        """Inserts terms from their name, slug, taxonomy, description, parent and count.
+
+        Returns the term ID and the term_taxonomy_id of each.
+        """
+        ids = await self.create("terms", "term_id", ("name", "slug"), [term[:2] for term in terms], "slug")
+        columns = ("term_id", "taxonomy", "description", "parent", "count")
+        rows = [(term_id, *term[2:]) for term_id, term in zip(ids, terms, strict=True)]
+        links = await self.create("term_taxonomy", "term_taxonomy_id", columns, rows, "term_id")
+        return list(zip(ids, links, strict=True))
 
     async def update(self, table: str, key: str, changes: Mapping[int, Mapping[str, Any]]) -> None:
         """Updates many rows in few statements. `changes` has the new values by row ID, and then by column."""

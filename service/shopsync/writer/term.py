@@ -3,10 +3,10 @@
 import html
 import re
 import unicodedata
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from shopsync.wordpress import php
 from shopsync.wordpress.attributes import GLOBAL_PREFIX
 
 # This meta key holds a term's position in WooCommerce's custom order.
@@ -16,33 +16,25 @@ _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff"))
 
 
+@dataclass(eq=False)
 class SiteTerm:
     """A term in memory, such as a category, a tag or an attribute's option. `stored` has the values on the site."""
 
-    def __init__(
-        self,
-        link: int,
-        term_id: int,
-        taxonomy: str,
-        parent: int,
-        name: str,
-        slug: str,
-        description: str = "",
-        order: str | None = None,
-    ) -> None:
-        # `link` is the term_taxonomy_id, which is what posts are linked to.
-        self.link = link
-        self.id = term_id
-        self.taxonomy = taxonomy
-        self.parent = parent
-        self.name = name
-        self.slug = slug
-        self.description = description
-        self.order = None if order is None else php.intval(order)
-        # The language is empty if the term has none, and also until `Terms.load_languages` has run.
-        self.language = ""
+    # `link` is the term_taxonomy_id, which is what posts are linked to.
+    link: int
+    id: int
+    taxonomy: str
+    parent: int
+    name: str
+    slug: str
+    description: str = ""
+    order: int | None = None
+    # The language is empty if the term has none, and also until `Terms.load_languages` has run.
+    language: str = ""
+
+    def __post_init__(self) -> None:
         # This is empty for a term that the batch creates.
-        self.stored = self.values() if link else {}
+        self.stored = self.values() if self.link else {}
         # Notes are the meta rows of our own bookkeeping, as far as they have been loaded.
         self.notes: dict[str, str] = {}
         self.stored_notes: dict[str, str] = {}

@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from shopsync.store.dialect import id_list
+from shopsync.wordpress import php
 from shopsync.wordpress.inert import with_plain_brackets
 from shopsync.wordpress.languages import TERM_LANGUAGE
 from shopsync.wordpress.loader import PostLoader
@@ -21,6 +22,7 @@ __all__ = ["FLAGS", "SiteTerm", "TermUsage", "Terms", "Wanted", "folded"]
 
 _FIELDS = ("menu_order", "text")
 FLAGS = ("featured", "outofstock", "exclude-from-search", "exclude-from-catalog")
+DELETE_TERM_META = "DELETE FROM {termmeta} WHERE meta_key = ? AND term_id IN"
 
 Wanted = tuple[str, TermPath]
 
@@ -84,10 +86,7 @@ class Terms:
         return self._by_slug["product_visibility", name]
 
     async def load_flags(self) -> None:
-        """Loads the `product_visibility` terms.
-
-        WooCommerce makes them when installed; a missing one is created here.
-        """
+        """Loads the `product_visibility` terms, which WooCommerce makes when installed, and creates any missing one."""
         if not self._has_flags:
             await self._load_where("tt.taxonomy = 'product_visibility'")
             self._has_flags = True
@@ -101,9 +100,7 @@ class Terms:
     async def with_source_keys(self, taxonomy: str, source_keys: Collection[SourceKey]) -> dict[SourceKey, SiteTerm]:
         """Loads the terms of a taxonomy that have these source keys, and returns them by source key."""
         await self._load_source_keys(source_keys)
-        return {
-            source_key: term for source_key in source_keys if (term := self._by_source_key.get((taxonomy, source_key)))
-        }
+        return {one: term for one in source_keys if (term := self._by_source_key.get((taxonomy, one)))}
 
     async def load_languages(self) -> None:
         """Reads the Polylang language of each term that has been loaded so far."""
@@ -162,10 +159,8 @@ class Terms:
 
         It goes level by level, as a term can't be created before its parent.
         """
-        paths = list(
-            dict.fromkeys((taxonomy, path[: depth + 1]) for taxonomy, path in wanted for depth in range(len(path)))
-        )
-        paths = [one for one in paths if one not in self.resolved]
+        with_ancestors = ((taxonomy, path[: depth + 1]) for taxonomy, path in wanted for depth in range(len(path)))
+        paths = [one for one in dict.fromkeys(with_ancestors) if one not in self.resolved]
         await self.load_candidates(path[-1] for _, path in paths)
         await self._load_notes({key for _, path in paths for key in note_keys(path[-1].details)})
         if source:
@@ -206,12 +201,9 @@ class Terms:
         if name.link:
             return
         term.language = term.language or name.language
-        if (
-            name.source_key
-            and self._source_keys.get(term) != name.source_key
-            and self._may_get_source_key(term, name.source_key)
-        ):
-            if former := self._source_keys.get(term):
+        former = self._source_keys.get(term)
+        if name.source_key and name.source_key != former and self._may_get_source_key(term, name.source_key):
+            if former:
                 del self._by_source_key[term.taxonomy, former]
             self._set_source_key(term, name.source_key)
             self.new_source_keys[term] = name.source_key
@@ -281,19 +273,13 @@ class Terms:
                 continue
             # A parent may have its posts only through the terms below it.
             branch = ((wanted, one) for wanted, one in keyed.items() if wanted[1][: len(path)] == path)
-            if not any(has_already(wanted, one) for wanted, one in branch) and (
-                source_key := self._source_keys.pop(term, None)
-            ):
-                del self._by_source_key[taxonomy, source_key]
-                await self._sql.execute(
-                    "DELETE FROM {termmeta} WHERE term_id = ? AND meta_key = ?", term.id, source_key.key
-                )
+            if term in self._source_keys and not any(has_already(wanted, one) for wanted, one in branch):
+                reused = self._source_keys.pop(term)
+                del self._by_source_key[taxonomy, reused]
+                await self._sql.execute_among(DELETE_TERM_META, [term.id], reused.key)
 
     async def save(self) -> None:
-        """Writes the edits of existing terms, and the meta of all changed ones.
-
-        `resolve` has inserted the new terms.
-        """
+        """Writes the edits of existing terms, and the meta of all changed ones. `resolve` has inserted the new ones."""
         sql, changed = self._sql, self.changed
         edited = [term for term in changed if term.stored]
         names = {term.id: columns for term in edited if (columns := term.edits("name", "slug"))}
@@ -306,15 +292,14 @@ class Terms:
                 meta[term][source_key.key] = source_key.value
         for key in {key for term in edited for key in meta[term]}:
             replaced = [term.id for term in edited if key in meta[term]]
-            await sql.execute_among("DELETE FROM {termmeta} WHERE meta_key = ? AND term_id IN", replaced, key)
+            await sql.execute_among(DELETE_TERM_META, replaced, key)
         rows = [(term.id, key, value) for term, own in meta.items() for key, value in own.items() if value is not None]
         await sql.insert("termmeta", ("term_id", "meta_key", "meta_value"), rows)
 
     async def _load_notes(self, keys: Collection[str]) -> None:
         by_id = {term.id: term for term in self.by_link.values() if term.stored}
         for key in keys:
-            query = "SELECT term_id, meta_value FROM {termmeta} WHERE meta_key = ? AND term_id IN"
-            for term_id, value in await self._sql.rows_among(query, by_id, key):
+            for term_id, value in await self._sql.term_meta(key, "term_id", by_id):
                 if key not in (term := by_id[term_id]).stored_notes:
                     term.notes[key] = term.stored_notes[key] = value
 
@@ -322,14 +307,10 @@ class Terms:
         """Loads the terms that have these source keys, and the source keys of all terms loaded so far."""
         sql = self._sql
         for key in {source_key.key for source_key in wanted}:
-            values = {source_key.value for source_key in wanted}
-            query = "SELECT term_id, meta_value FROM {termmeta} WHERE meta_key = ? AND"
-            values_by_id = dict(await sql.rows_among(f"{query} meta_value IN", values, key))
+            values_by_id = dict(await sql.term_meta(key, "meta_value", {source_key.value for source_key in wanted}))
             if unknown := values_by_id.keys() - {term.id for term in self.by_link.values()}:
                 await self._load_where(f"t.term_id IN {id_list(unknown)}")
-            values_by_id |= dict(
-                await sql.rows_among(f"{query} term_id IN", {t.id for t in self.by_link.values()}, key)
-            )
+            values_by_id |= await sql.term_meta(key, "term_id", {term.id for term in self.by_link.values()})
             for term in self.by_link.values():
                 if term.id in values_by_id and term not in self._source_keys:
                     self._set_source_key(term, SourceKey(key, values_by_id[term.id]))
@@ -344,7 +325,8 @@ class Terms:
         """Adds those of the terms that are not loaded yet, and returns the term for each row."""
         for row in sorted(rows, key=attrgetter("term_taxonomy_id")):
             if (link := row.term_taxonomy_id) not in self.by_link:
-                term = SiteTerm(link, row.id, row.taxonomy, row.parent, row.name, row.slug, row.text, row.menu_order)
+                order = None if row.menu_order is None else php.intval(row.menu_order)
+                term = SiteTerm(link, row.id, row.taxonomy, row.parent, row.name, row.slug, row.text, order)
                 self.by_link[link] = term
                 self._index(term)
         return [self.by_link[row.term_taxonomy_id] for row in rows]
@@ -377,9 +359,8 @@ class Terms:
         if not name.source_key:
             return term
         has_its_name = folded(term.name) == folded(name.name)
-        if (
-            term in self._source_keys
-        ):  # Either the source has deleted that term and made it anew, or this is another term.
+        # Either the source has deleted that term and made it anew, or this is another term.
+        if term in self._source_keys:
             return term if has_its_name and term not in self._followed else None
         if has_its_name or not term.is_option:
             return term
@@ -426,14 +407,7 @@ class Terms:
         return term
 
     async def _create(self, new: list[SiteTerm]) -> None:
-        sql = self._sql
-        rows: list[tuple[Any, ...]] = [(term.name, term.slug) for term in new]
-        for term, term_id in zip(
-            new, await sql.create("terms", "term_id", ("name", "slug"), rows, "slug"), strict=True
-        ):
-            term.id = term_id
-        columns = ("term_id", "taxonomy", "description", "parent")
-        rows = [(term.id, term.taxonomy, term.description, term.parent) for term in new]
-        links = await sql.create("term_taxonomy", "term_taxonomy_id", columns, rows, "term_id")
-        for term, link in zip(new, links, strict=True):
-            term.link, self.by_link[link] = link, term
+        rows = [(term.name, term.slug, term.taxonomy, term.description, term.parent, 0) for term in new]
+        for term, (term_id, link) in zip(new, await self._sql.create_terms(rows), strict=True):
+            term.id, term.link = term_id, link
+            self.by_link[link] = term

@@ -20,17 +20,12 @@ async def assign_parents(batch: Batch, targets: Sequence[tuple[SitePost, PostCha
     if not with_ancestors:
         return
     wanted = {source_key for _, ancestors in with_ancestors for source_keys in ancestors for source_key in source_keys}
-    posts = await _published_posts(
-        batch, wanted, {change.source_key: post for post, change in targets if change.source_key}
-    )
-    await batch.posts.load(
-        {post.columns["post_parent"] for post, _ in with_ancestors if post.meta.get(KEEPS_SLUG)} - {0}
-    )
+    in_batch = {change.source_key: post for post, change in targets if change.source_key}
+    posts = await _published_posts(batch, wanted, in_batch)
+    adopted = [post for post, _ in with_ancestors if post.meta.get(KEEPS_SLUG)]
+    await batch.posts.load({post.columns["post_parent"] for post in adopted} - {0})
     for post, ancestors in with_ancestors:
-        found = [
-            next((posts[source_key] for source_key in source_keys if source_key in posts), None)
-            for source_keys in ancestors
-        ]
+        found = [next((posts[one] for one in source_keys if one in posts), None) for source_keys in ancestors]
         parent = next(filter(None, reversed(found)), None)
         post.put(MOVED_UP, "1" if found and not found[-1] else None)
         if parent and parent.is_new:
@@ -45,17 +40,9 @@ async def _published_posts(
     batch: Batch, source_keys: set[SourceKey], in_batch: Mapping[SourceKey, SitePost]
 ) -> dict[SourceKey, SitePost]:
     """Returns the published post for each of these source keys that has one, in the batch or on the site."""
-    indexes = {
-        key: await batch.source_key_index.of(batch.sql, key) for key in {source_key.key for source_key in source_keys}
-    }
-    ids = {
-        source_key: post_id for source_key in source_keys if (post_id := indexes[source_key.key].get(source_key.value))
-    }
+    ids = await batch.post_ids_of(source_keys)
     await batch.posts.load(ids.values())
-    posts = {
-        source_key: in_batch.get(source_key) or batch.posts.by_id.get(ids.get(source_key, 0))
-        for source_key in source_keys
-    }
+    posts = {one: in_batch.get(one) or batch.posts.by_id.get(ids.get(one, 0)) for one in source_keys}
     return {
         source_key: post
         for source_key, post in posts.items()

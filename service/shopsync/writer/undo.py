@@ -109,10 +109,7 @@ async def _undo_entry(writer: Writer, entry: JournalEntry, lease: Lease) -> None
 
 
 def _moves_files(revision: Revision) -> bool:
-    """Whether the revision withdrew an image or brought one back.
-
-    Undo skips that, as it can't move the image's files.
-    """
+    """Whether the revision withdrew an image or brought one back. Undo skips that, as it can't move the files."""
     return revision.type == "attachment" and any(edit.name in _FILE_FIELDS for edit in revision.edits)
 
 
@@ -271,10 +268,9 @@ def _restore_terms(post: SitePost, edit: FieldEdit, terms: Mapping[int, SiteTerm
     """Reverts a post's terms in one taxonomy. Returns False if they have changed since."""
     if edit.name == LANGUAGE:  # The language is kept, since the post's translations stay linked to it.
         return True
+    linked = {term.link for term in post.terms_in(edit.name)}
     # Visibility terms are reverted one by one, since a purchase may have changed `outofstock` alone.
-    if edit.name != "product_visibility" and {t.link for t in post.terms_in(edit.name)} not in map(
-        set, (edit.after, edit.before)
-    ):
+    if edit.name != "product_visibility" and linked not in (edit.after.keys(), edit.before.keys()):
         return False
     for link in (edit.before.keys() ^ edit.after.keys()) & terms.keys():
         if terms[link].taxonomy == edit.name:

@@ -231,6 +231,5 @@ def _rename(post: SitePost, slug: str) -> None:
     old, post.columns["post_name"] = post.columns["post_name"], slug
     if old and old != slug and post.status == "publish" and not old.endswith("__trashed") and not post.parent:
         # WordPress redirects from a post's old slugs.
-        post.put_list(
-            "_wp_old_slug", [one for one in dict.fromkeys([*post.lists.get("_wp_old_slug", ()), old]) if one != slug]
-        )
+        former = dict.fromkeys([*post.lists.get("_wp_old_slug", ()), old])
+        post.put_list("_wp_old_slug", [one for one in former if one != slug])

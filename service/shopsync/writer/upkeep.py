@@ -134,10 +134,9 @@ class Upkeep:
         schema = await self._target.check()
         try:
             async with self._target.transaction() as sql:
-                batch = await Batch.begin(sql, schema, self._target.source_key_index, locks_stock=False)
-                stale = await drop_counts(
-                    batch, await recount(batch, {link for follow_up in due for link in follow_up.details})
-                )
+                batch = await Batch.begin(sql, schema, self._target.source_key_index)
+                recounted = await recount(batch, {link for follow_up in due for link in follow_up.details})
+                stale = await drop_counts(batch, recounted)
                 if stale and self._target.plugin:
                     await self._queue.put([FollowUp(FollowUpKind.PURGE, stale)])
         except ConflictError:
@@ -150,7 +149,8 @@ class Upkeep:
         """Merges due purges into one call to the plugin, and starts it in the background."""
         # A wait that is longer than the limit was set before the clock went back, so it is ignored.
         if 0 < self._purge_after - time.time() <= _PURGE_BACKOFF.longest:
-            return await self._queue.set_due(FollowUpKind.PURGE, self._purge_after)
+            await self._queue.set_due(FollowUpKind.PURGE, self._purge_after)
+            return
         stale, taken = StaleCaches(), []
         # After a failure, purges go one at a time, since an older one may be what the site chokes on.
         for follow_up in await self._queue.newest_due(FollowUpKind.PURGE, 1 if self._purge_failures else 50):
@@ -159,7 +159,6 @@ class Upkeep:
                 taken.append(follow_up)
         async with self._target.transaction():
             self._purge = asyncio.create_task(self._call_plugin(stale, taken))
-        return None
 
     async def _call_plugin(self, stale: StaleCaches, follow_ups: list[Work]) -> None:
         """Makes one purge call.
@@ -172,7 +171,7 @@ class Upkeep:
             if self._target.plugin:
                 await self._target.plugin.purge(stale)
         except Exception as error:
-            log_failure("purge.failed", error, site=self._writer.name, post_ids=sorted(stale.posts))
+            log_failure("purge.failed", error, site=name, post_ids=sorted(stale.posts))
             self._purge_failures += 1
             self._purge_after = time.time() + _PURGE_BACKOFF.after(self._purge_failures)
             self.trouble = [Finding(Kind.PURGE, f"old pages may be cached: {describe(error)}", "problem")]

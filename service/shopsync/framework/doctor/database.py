@@ -15,9 +15,9 @@ from shopsync.framework.doctor.check import Fix, ResultSheet
 from shopsync.framework.doctor.clock import check_clock
 from shopsync.framework.doctor.connection_fixes import connection_fix, password_fix
 from shopsync.framework.doctor.folders import user
-from shopsync.store.dialect import is_sqlite, plain_rows, shop_engine
+from shopsync.store.dialect import error_code, is_sqlite, plain_rows, shop_engine
 from shopsync.store.sign_in import may_give_password
-from shopsync.store.site_dialect import error_code, is_denied
+from shopsync.store.site_dialect import is_denied
 from shopsync.wordpress.sql import SiteReader
 
 WRITING = ("SELECT", "INSERT", "UPDATE", "DELETE")

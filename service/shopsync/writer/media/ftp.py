@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from shopsync.network.ftp.connection import FtpConnection
 from shopsync.network.ftp.session import FtpSession
 from shopsync.settings.sections import Ftp
-from shopsync.writer.media.uploads import FILE_MODE, FOLDER_MODE, partial_name
+from shopsync.writer.media.uploads import FILE_MODE, FOLDER_MODE, folders_of, partial_name
 
 # The time allowed for one image, in all its sizes.
 _DEADLINE_SECONDS = 120
@@ -33,7 +33,7 @@ class FtpUploads:
 
 
 def _put(files: Mapping[str, bytes], connection: FtpConnection) -> None:
-    for folder in sorted({folder for path in files for folder in PurePosixPath(path).parents[:-1]}):
+    for folder in folders_of(files):
         connection.make_folder(str(folder).encode(), FOLDER_MODE)
     for path, data in files.items():
         file = PurePosixPath(path)

@@ -11,7 +11,7 @@ import asyncssh
 from shopsync.core.errors import UnavailableError
 from shopsync.network.ssh import SftpSession, open_sftp, reporting_sftp_failure
 from shopsync.settings.sections import Sftp
-from shopsync.writer.media.uploads import FILE_MODE, FOLDER_MODE, partial_name
+from shopsync.writer.media.uploads import FILE_MODE, FOLDER_MODE, folders_of, partial_name
 
 _DEADLINE_SECONDS = 120
 
@@ -33,7 +33,12 @@ class SftpUploads:
 
     async def put(self, files: Mapping[str, bytes]) -> None:
         async with self._client() as client:
-            await self._put(client, files)
+            for folder in folders_of(files):
+                if not await client.isdir(self._folder / folder):
+                    await client.mkdir(self._folder / folder)
+                    await client.chmod(self._folder / folder, FOLDER_MODE)
+            for path, data in files.items():
+                await put_once(client, self._folder / path, [data], FILE_MODE)
 
     async def remove(self, paths: Iterable[str]) -> None:
         async with self._client() as client:
@@ -53,14 +58,6 @@ class SftpUploads:
             except UnavailableError:
                 await self.aclose()
                 raise
-
-    async def _put(self, client: asyncssh.SFTPClient, files: Mapping[str, bytes]) -> None:
-        for folder in sorted({folder for path in files for folder in PurePosixPath(path).parents[:-1]}):
-            if not await client.isdir(self._folder / folder):
-                await client.mkdir(self._folder / folder)
-                await client.chmod(self._folder / folder, FOLDER_MODE)
-        for path, data in files.items():
-            await put_once(client, self._folder / path, [data], FILE_MODE)
 
 
 async def put_once(client: asyncssh.SFTPClient, file: PurePosixPath, blocks: Iterable[bytes], mode: int = 0) -> None:

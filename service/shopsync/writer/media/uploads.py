@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Iterable, Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Protocol
 
 from shopsync.core.errors import UnavailableError
@@ -29,6 +29,14 @@ def partial_name(name: str) -> str:
     return f"{name}.{secrets.token_hex(4)}.part"
 
 
+def folders_of(paths: Iterable[str]) -> list[PurePosixPath]:
+    """Lists the folders that these files need, parents first.
+
+    The uploads folder itself is never among them: if that is missing, a mount or the settings are wrong.
+    """
+    return sorted({folder for path in paths for folder in PurePosixPath(path).parents[:-1]})
+
+
 class LocalUploads:
     """An uploads folder in the local file system."""
 
@@ -52,12 +60,11 @@ class LocalUploads:
             raise UnavailableError(f"uploads_dir {self._folder}: {error.strerror}") from None
 
     def _put(self, files: Mapping[str, bytes]) -> None:
+        for folder in folders_of(files):
+            if not (self._folder / folder).is_dir():
+                (self._folder / folder).mkdir(exist_ok=True)
+                (self._folder / folder).chmod(FOLDER_MODE)
         for path, data in files.items():
-            # The uploads folder itself is never made: if that is missing, a mount or the settings are wrong.
-            for folder in reversed(Path(path).parents[:-1]):
-                if not (self._folder / folder).is_dir():
-                    (self._folder / folder).mkdir(exist_ok=True)
-                    (self._folder / folder).chmod(FOLDER_MODE)
             file = self._folder / path
             partial = file.with_name(partial_name(file.name))
             try:

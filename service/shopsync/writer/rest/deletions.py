@@ -21,10 +21,11 @@ async def revisions_of_deletions(shadow: Shadow, variations: Collection[SitePost
     """Reads all that these variations have, and returns for each a revision from which undo can make it again."""
     if not variations:
         return {}
-    await read_own_values(shadow, [variation.id for variation in variations])
+    ids = [variation.id for variation in variations]
+    await read_own_values(shadow, ids)
     async with shadow.reading() as sql:
-        whole = LoadedPosts(sql, Terms(sql, ""), locks_stock=False)
-        await whole.load([variation.id for variation in variations])
+        whole = LoadedPosts(sql, Terms(sql, ""))
+        await whole.load(ids)
     for variation in variations:
         await _add_images(shadow, whole.by_id[variation.id])
     return {variation: revision_of_deletion(whole.by_id[variation.id]) for variation in variations}

@@ -63,10 +63,7 @@ def _refuse_what_would_be_lost(body: Json) -> None:
 
 
 def _ignored_fields(site: Site, post: SitePost, *, keeps_costs: bool) -> list[str]:
-    """Returns the fields that the API ignores for this post.
-
-    It would not store them, so every run would resend them.
-    """
+    """Returns the fields that the API ignores for this post. It would not store them, so each run would resend them."""
     kind = "variation" if post.parent else post.product_type
     names = [name for owner, own in _FIELDS_BY_TYPE.items() if owner not in kind for name in own]
     if post.parent:

@@ -40,10 +40,7 @@ def _as_collated(name: str) -> str:
 
 
 def _as_sought(term: SiteTerm) -> str:
-    """Returns a term's name as a product's list of options must send it.
-
-    The API unslashes it twice before the lookup.
-    """
+    """Returns a term's name as a product's list of options must send it. The API unslashes it twice to look it up."""
     return term.name.replace("\\", "\\" * 4)
 
 

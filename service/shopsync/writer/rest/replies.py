@@ -18,10 +18,7 @@ _PRODUCT_ONLY_FIELDS = ("type", "featured", "catalog_visibility", "reviews_allow
 
 
 def as_change(batch: Batch, reply: Json, parent: Json | None) -> PostChange:
-    """Converts the API's reply for a product or variation into a change.
-
-    `parent` is the reply for a variation's product.
-    """
+    """Converts the API's reply for a product or variation into a change. `parent` is that of a variation's product."""
     values: dict[str, Any] = {name: reply[name] for name in _AS_THEY_ARE if reply.get(name) is not None}
     values |= {name: str(values[name]) for name in _TEXTS if name in values} | (reply.get("dimensions") or {})
     values |= {} if parent else {name: reply[name] for name in _PRODUCT_ONLY_FIELDS}

@@ -105,19 +105,20 @@ def post_request(batch: Batch, post: SitePost, shadow: Shadow) -> Json:
 
 
 def _columns(post: SitePost) -> Iterator[tuple[str, Any]]:
-    if not post.parent:
-        for column, name in TEXT_COLUMNS.items():
-            if column in post.columns and not is_same_value(
-                column, post.columns[column], post.stored_columns.get(column)
-            ):
-                yield name, post.columns[column]
+    """Yields the request's fields for a post's changed columns. A variation takes only its status and order."""
+    columns = post.columns
     for column, name in (("post_status", "status"), ("menu_order", "menu_order")):
         if post.changes_column(column):
-            yield name, post.columns[column]
-    if not post.parent and post.changes_column("comment_status"):
-        yield "reviews_allowed", post.columns["comment_status"] == "open"
-    if not post.parent and post.columns["post_name"] and post.changes_column("post_name"):
-        yield "slug", post.columns["post_name"]
+            yield name, columns[column]
+    if post.parent:
+        return
+    for column, name in TEXT_COLUMNS.items():
+        if column in columns and not is_same_value(column, columns[column], post.stored_columns.get(column)):
+            yield name, columns[column]
+    if post.changes_column("comment_status"):
+        yield "reviews_allowed", columns["comment_status"] == "open"
+    if columns["post_name"] and post.changes_column("post_name"):
+        yield "slug", columns["post_name"]
 
 
 def _settle_stock(post: SitePost, body: Json) -> None:
@@ -176,9 +177,8 @@ def _add_language(post: SitePost, body: Json) -> None:
     WooCommerce would otherwise refuse a translation's SKU as a duplicate before the plugin could tell it the language.
     """
     codes = [name for name in ("sku", "global_unique_id") if name in body]
-    if (language := language_of(post)) and (
-        codes or post.terms_in(LANGUAGE) != post.stored_terms.get(LANGUAGE, frozenset())
-    ):
+    is_relabelled = post.terms.get(LANGUAGE) != post.stored_terms.get(LANGUAGE)
+    if (language := language_of(post)) and (codes or is_relabelled):
         body.setdefault(PLUGIN_FIELD, {}).update({name: body.pop(name) for name in codes}, language=language)
 
 
@@ -192,7 +192,8 @@ def term_request(batch: Batch, term: SiteTerm) -> Json:
     if not (term.stored or term.parent):
         del body["parent"]  # Only some taxonomies take a parent.
     source_key = batch.terms.source_key_of(term) if not term.stored or term in batch.terms.new_source_keys else None
-    ours = ({"code": source_key.value} if source_key else {}) | (
-        {"language": term.language} if term.is_newly_labelled else {}
-    )
-    return body | ({PLUGIN_FIELD: ours} if ours else {})
+    if source_key:
+        body[PLUGIN_FIELD] = {"code": source_key.value}
+    if term.is_newly_labelled:
+        body.setdefault(PLUGIN_FIELD, {})["language"] = term.language
+    return body

@@ -82,11 +82,8 @@ async def send_terms(shadow: Shadow, batch: Batch, at_once: int) -> bool:
         bodies = {term: term_request(batch, term) for term in batch.terms.changed if term.parent >= 0}
         for group in batch.translations.of_terms.changed:
             members = group.translations
-            if (
-                len(members) > 1
-                and min(members.values()) > 0
-                and (term := next(filter(None, map(terms.get, members.values())), None))
-            ):
+            term = next(filter(None, map(terms.get, members.values())), None)
+            if term and len(members) > 1 and min(members.values()) > 0:
                 bodies.setdefault(term, {}).setdefault(PLUGIN_FIELD, {})["translations"] = members
         replies = []
         for taxonomy in {term.taxonomy for term in bodies}:
@@ -101,7 +98,8 @@ async def send_terms(shadow: Shadow, batch: Batch, at_once: int) -> bool:
     if not replies:
         return False
     await shadow.read_terms()
-    # Someone else may have made the same term a moment ago.
-    for reply in (one for one in replies if "error" in one and one["error"].get("code") != "term_exists"):
-        raise RejectedValueError(f"of a term or attribute, {_refusal(shadow, reply)}")
+    for reply in replies:
+        # Someone else may have made the same term a moment ago.
+        if "error" in reply and reply["error"].get("code") != "term_exists":
+            raise RejectedValueError(f"of a term or attribute, {_refusal(shadow, reply)}")
     return True

@@ -28,7 +28,7 @@ from shopsync.wordpress.site import sqlite_schema
 from shopsync.writer.applying import apply_to
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import CODE
-from shopsync.writer.lookups import save_lookups
+from shopsync.writer.lookups import LookupRows
 from shopsync.writer.posts import PRODUCT, VARIATION
 from shopsync.writer.rest import listing
 from shopsync.writer.rest.infinite_numbers import TolerantApi
@@ -115,9 +115,8 @@ class Shadow(Target):
         options = {"siteurl": self._url}
         for group, names in _SETTINGS.items():
             for name in names:
-                options[name] = (await self.api.get(f"wc/v3/settings/{group}/{name}", _fields="value")).body.get(
-                    "value"
-                )
+                setting = await self.api.get(f"wc/v3/settings/{group}/{name}", _fields="value")
+                options[name] = setting.body.get("value")
         try:
             self._plugin = (await self.api.get("wc-shopsync/v1/site")).body
         except NoRouteError:
@@ -128,10 +127,8 @@ class Shadow(Target):
         fixed = _FIXED_TERMS | {LANGUAGE: site.get("languages", ())}
         fixed[TERM_LANGUAGE] = [f"pll_{language}" for language in fixed[LANGUAGE]]
         async with self.transaction() as sql:
-            await sql.execute_among(
-                "DELETE FROM {options} WHERE option_name IN", [k for k, v in options.items() if v is not None]
-            )
             rows = [(name, str(value)) for name, value in options.items() if value is not None]
+            await sql.execute_among("DELETE FROM {options} WHERE option_name IN", [name for name, _ in rows])
             await sql.insert("options", ("option_name", "option_value"), rows)
             for taxonomy, slugs in fixed.items():
                 terms = [{"id": _made_up_id(taxonomy, slug), "name": slug, "slug": slug} for slug in slugs]
@@ -153,13 +150,10 @@ class Shadow(Target):
             for taxonomy, terms in listed.items():
                 await _replace_terms(sql, taxonomy, terms)
             await sql.execute("DELETE FROM {termmeta}")
-            codes = [(term_id, CODE, one["code"]) for term_id, one in ours.items() if one.get("code")]
-            await sql.insert("termmeta", ("term_id", "meta_key", "meta_value"), codes)
+            meta = [(term_id, CODE, one["code"]) for term_id, one in ours.items() if one.get("code")]
             positions = {term["id"]: term_values(term)["menu_order"] for terms in options.values() for term in terms}
-            orders = [
-                (term_id, ORDER, str(position)) for term_id, position in positions.items() if position is not None
-            ]
-            await sql.insert("termmeta", ("term_id", "meta_key", "meta_value"), orders)
+            meta += [(term_id, ORDER, str(position)) for term_id, position in positions.items() if position is not None]
+            await sql.insert("termmeta", ("term_id", "meta_key", "meta_value"), meta)
             await _link_translations(sql, ours, TERM_LANGUAGE, TERM_GROUPS)
         self._known_terms = set(ours)
         self.namesakes = Namesakes(options, has_plugin=self.has_plugin)
@@ -201,17 +195,11 @@ class Shadow(Target):
         return seen
 
     async def read_products(self, ids: Collection[int]) -> set[int]:
-        """Reads these products or variations again, each with its whole product.
-
-        Returns the IDs that are now up to date.
-        """
+        """Reads these products or variations again, each with its whole product. Returns the IDs now up to date."""
         return await self._put(await listing.families(self.api, ids), ids) | set(ids) if ids else set()
 
     async def catch_up(self) -> set[int]:
-        """Reads the products and variations that were created since the last listing.
-
-        Returns the IDs that it has read.
-        """
+        """Reads the products and variations created since the last listing. Returns the IDs that it has read."""
         new = await listing.ids_after(self.api, self.listed_up_to)
         fresh = await self.read_products(new)
         self.listed_up_to = max(new, default=self.listed_up_to)
@@ -225,28 +213,31 @@ class Shadow(Target):
         for reply in replies:
             if reply["type"] != "variation":
                 await self.namesakes.identify_options(self.api, reply)
-        if not self._known_terms.issuperset(
-            id_ for reply in replies for ids in term_ids(reply).values() for id_ in ids
-        ):
+        if not self._known_terms >= _terms_of_all(replies):
             await self.read_terms()
         async with self.transaction() as sql:
             await _forget_posts(sql, {*by_id, *outdated})
             await sql.insert("posts", _POST_COLUMNS, [_bare_post(reply) for reply in replies])
             ours = {id_: reply.get(PLUGIN_FIELD) or {} for id_, reply in by_id.items() if reply["type"] != "variation"}
             await _link_translations(sql, ours, LANGUAGE, POST_GROUPS)
-            with closing(await Batch.begin(sql, _SCHEMA, self.source_key_index, locks_stock=False)) as batch:
+            with closing(await Batch.begin(sql, _SCHEMA, self.source_key_index)) as batch:
                 await batch.posts.load(by_id)
                 # Products go first, since a variation's options are found among its product's.
                 for is_part in (False, True):
                     await _fill(batch, [one for one in replies if (one["type"] == "variation") == is_part], by_id)
                 await apply_rules(batch)
                 await save_posts(batch, batch.all_posts, asyncio.Event())
-                await save_lookups(batch, batch.all_posts)
+                await (lookups := LookupRows(batch)).compare(batch.all_posts)
+                await lookups.save()
             # Saving the posts has set their modified time to now, so the shop's is put back.
             times = [(post_id, reply.get("date_modified_gmt") or "") for post_id, reply in by_id.items()]
             await sql.overwrite("posts", "ID", "post_modified_gmt", times)
             self.source_key_index = SourceKeyIndex()  # The replies may have other source keys than were indexed.
         return set(by_id)
+
+
+def _terms_of_all(replies: list[Json]) -> set[int]:
+    return {id_ for reply in replies for ids in term_ids(reply).values() for id_ in ids}
 
 
 def _bare_post(reply: Json) -> tuple[Any, ...]:
@@ -268,10 +259,9 @@ def _bare_post(reply: Json) -> tuple[Any, ...]:
 async def _fill(batch: Batch, replies: list[Json], by_id: dict[int, Json]) -> None:
     """Gives bare posts, in memory, the values and terms of their replies."""
     posts = [(batch.posts.by_id[reply["id"]], reply) for reply in replies]
-    await apply_to(
-        batch, [(post, as_change(batch, one, by_id[post.parent.id] if post.parent else None)) for post, one in posts]
-    )
-    known = await batch.terms.load([id_ for reply in replies for ids in term_ids(reply).values() for id_ in ids])
+    changes = [(post, as_change(batch, one, by_id[post.parent.id] if post.parent else None)) for post, one in posts]
+    await apply_to(batch, changes)
+    known = await batch.terms.load(_terms_of_all(replies))
     for post, reply in posts:
         for taxonomy, ids in term_ids(reply).items():
             post.put_terms(taxonomy, [known[id_] for id_ in ids if id_ in known])
@@ -313,20 +303,13 @@ async def _link_translations(sql: SiteSql, described: dict[int, Json], languages
         f"DELETE FROM {{term_relationships}} WHERE object_id IN {id_list(described)} AND {theirs}", languages, groups
     )
     link = "REPLACE INTO {term_relationships} (object_id, term_taxonomy_id) VALUES (?, ?)"
+    describe = "REPLACE INTO {term_taxonomy} (term_taxonomy_id, term_id, taxonomy, description) VALUES (?, ?, ?, ?)"
     for own_id, one in described.items():
         if language := one.get("language"):
-            await sql.execute(
-                link, own_id, _made_up_id(languages, language if languages == LANGUAGE else f"pll_{language}")
-            )
+            slug = language if languages == LANGUAGE else f"pll_{language}"
+            await sql.execute(link, own_id, _made_up_id(languages, slug))
         if members := one.get("translations"):
             group = 2 * _MADE_UP + 2 * min(members.values()) + (groups == TERM_GROUPS)
-            columns = "term_taxonomy_id, term_id, taxonomy, description"
-            await sql.execute(
-                f"REPLACE INTO {{term_taxonomy}} ({columns}) VALUES (?, ?, ?, ?)",
-                group,
-                group,
-                groups,
-                php.to_stored(members),
-            )
+            await sql.execute(describe, group, group, groups, php.to_stored(members))
             for member in members.values():
                 await sql.execute(link, member, group)

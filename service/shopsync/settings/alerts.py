@@ -1,13 +1,12 @@
 """Settings for alerts and the heartbeat."""
 
-from contextlib import suppress
 from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, field_validator
 
 from shopsync.settings.sections import Section
-from shopsync.settings.values import OneOrMore, SecretWebUrl, WebUrl
+from shopsync.settings.values import OneOrMore, SecretWebUrl, WebUrl, server_url
 
 Address = Annotated[str, Field(pattern=r"^[^\s@<>,;]+@[^\s@<>,;]+$")]
 
@@ -24,11 +23,9 @@ class Email(Section):
     @field_validator("url")
     @classmethod
     def _names_a_server(cls, url: str) -> str:
-        with suppress(ValueError):
-            parts = urlsplit(url)
-            if parts.scheme in ("smtp", "smtps") and parts.hostname and parts.port != 0 and "@" not in parts.netloc:
-                return url
-        raise ValueError("must be smtp://host:port or smtps://host:port, with any username and password apart")
+        if not (parts := server_url(url, "smtp", "smtps")) or "@" in parts.netloc:
+            raise ValueError("must be smtp://host:port or smtps://host:port, with any username and password apart")
+        return url
 
     @property
     def server(self) -> tuple[str, int, bool]:

@@ -10,7 +10,7 @@ class Guard(Section):
 
     A price is suspect if it vanishes, or falls or rises by `price_factor` or more. With the defaults and 2,000 prices,
     200 may halve or double, and 201 are held, being over 10%. With 20,000 prices, 501 are held, being over
-    `price_count`. `gate/limits.py` has the rules for small numbers.
+    `price_count`. `runs/gate/limits.py` has the rules for small numbers.
     """
 
     price_factor: float = Field(2, gt=1)

@@ -1,7 +1,6 @@
 """Settings for imports: where files come from, how they are read, and what they may change."""
 
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 from urllib.parse import SplitResult, urlsplit
@@ -23,7 +22,7 @@ from shopsync.settings.fields import (
 )
 from shopsync.settings.guards import Guard
 from shopsync.settings.sections import Section
-from shopsync.settings.values import OneOrMore, Schedule
+from shopsync.settings.values import OneOrMore, Schedule, server_url
 
 EVERY_FIELD = "every field"
 Language = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,19}$")]
@@ -60,11 +59,9 @@ class FileLocation(Section):
     @field_validator("url")
     @classmethod
     def _can_be_reached(cls, secret: SecretStr) -> SecretStr:
-        with suppress(ValueError):
-            url = urlsplit(text := secret.get_secret_value())
-            is_known = url.scheme in ("https", "http", "ftp", "ftps") or (url.scheme == "sftp" and url.username)
-            if is_known and url.hostname and url.port != 0 and not url.password and text.isprintable():
-                return secret
+        url = server_url(text := secret.get_secret_value(), "https", "http", "ftp", "ftps", "sftp")
+        if url and text.isprintable() and not url.password and (url.username or url.scheme != "sftp"):
+            return secret
         raise ValueError("must be https://…, or ftp, ftps or sftp://user@host/folder, with any password in `password`")
 
     @property
@@ -337,10 +334,9 @@ class Import(Section):
     def resolved_against(self, folder: Path) -> Self:
         """Returns a copy whose relative folders are resolved against `folder`."""
         locations = {"source": self.source, "upload_to": self.upload_to}
-        return self.model_copy(
-            update={
-                key: location.model_copy(update={"folder": folder / location.folder.expanduser()})
-                for key, location in locations.items()
-                if location and location.folder
-            }
-        )
+        resolved = {
+            key: location.model_copy(update={"folder": folder / location.folder.expanduser()})
+            for key, location in locations.items()
+            if location and location.folder
+        }
+        return self.model_copy(update=resolved)

@@ -165,9 +165,8 @@ class Settings(Section):
                 post_type = self.post_type_on(mirror, collection)
                 if not post_type:
                     raise ValueError(f"{key}.post_type: required, since the upstream does not tell it")
-                if post_type in _RESERVED_TYPES or (
-                    source.post_type and source.holds_products != (post_type == "product")
-                ):
+                changes_kind = source.post_type and source.holds_products != (post_type == "product")
+                if post_type in _RESERVED_TYPES or changes_kind:
                     raise ValueError(f"{key}.post_type: {source.post_type or collection} can't become {post_type}")
                 if self.shop and (stray := mirror.mapping_of(collection).unknown_name(source)):
                     raise ValueError(f"{key} names {stray}, which is not a taxonomy or field of the collection")

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 from typing import Annotated, Literal, Self
-from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, FilePath, IPvAnyNetwork, SecretStr, field_validator, model_validator
@@ -19,6 +18,7 @@ from shopsync.settings.values import (
     WebUrl,
     charset_of,
     is_same_database,
+    server_url,
     short_digest,
     tables_address,
 )
@@ -42,8 +42,7 @@ class Sftp(Section):
     @field_validator("url")
     @classmethod
     def _names_a_folder(cls, text: str) -> str:
-        url = urlsplit(text)
-        if url.scheme != "sftp" or not (url.hostname and url.username and url.path) or url.password or url.port == 0:
+        if not (url := server_url(text, "sftp")) or not (url.username and url.path) or url.password:
             raise ValueError("must be sftp://user@host/folder, with any password in `password`")
         return text
 
@@ -57,8 +56,7 @@ class Ftp(Section):
     @field_validator("url")
     @classmethod
     def _names_a_user(cls, text: str) -> str:
-        url = urlsplit(text)
-        if url.scheme not in ("ftp", "ftps") or not (url.hostname and url.username) or url.password or url.port == 0:
+        if not (url := server_url(text, "ftp", "ftps")) or not url.username or url.password:
             raise ValueError("must be ftps://user@host/folder or ftp://…, with the password in `password`")
         return text
 
@@ -89,9 +87,8 @@ class WriteOptions(Section):
 
     def resolved_against(self, folder: Path) -> Self:
         """Returns a copy whose `uploads_dir`, if relative, is resolved against `folder`."""
-        return self.model_copy(
-            update={"uploads_dir": folder / self.uploads_dir.expanduser()} if self.uploads_dir else {}
-        )
+        update = {"uploads_dir": folder / self.uploads_dir.expanduser()} if self.uploads_dir else {}
+        return self.model_copy(update=update)
 
 
 class _Source(Section):

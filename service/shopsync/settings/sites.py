@@ -45,7 +45,10 @@ class WritableSite(WriteOptions):
 
 
 class ShopAsSite(WritableSite):
-    """The settings for writing to the shop, whose connections count towards the limit in `shop`."""
+    """The settings for writing to the shop, whose connections count towards the limit in `shop`.
+
+    Unlike a mirror's, its `database_url` is None if the shop is reached through REST.
+    """
 
     shop: Shop
 

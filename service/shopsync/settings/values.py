@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from ipaddress import IPv6Address, ip_address
 from typing import Annotated, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, BeforeValidator, SecretStr, StringConstraints
@@ -68,21 +68,21 @@ def _check_redis_url(secret: SecretStr) -> SecretStr:
     raise ValueError("must be redis://host, rediss://host or unix:///path, with any password percent-encoded")
 
 
-def _check_web_url(text: str, *, takes_query: bool = False) -> str:
+def server_url(text: str, *schemes: str) -> SplitResult | None:
+    """Splits a URL into its parts. Returns None unless it has one of these schemes, a host, and no invalid port."""
     with suppress(ValueError):
         url = urlsplit(text)
-        is_plain = text.isprintable() and " " not in text and "@" not in url.netloc and not url.fragment
-        if (
-            url.scheme in ("http", "https")
-            and url.hostname
-            and url.port != 0
-            and is_plain
-            and (takes_query or not url.query)
-        ):
-            return text
-    raise ValueError(
-        "must be an address like https://host/folder, with no password" + ("" if takes_query else " or query")
-    )
+        if url.scheme in schemes and url.hostname and url.port != 0:
+            return url
+    return None
+
+
+def _check_web_url(text: str, *, takes_query: bool = False) -> str:
+    url = server_url(text, "http", "https") if text.isprintable() and " " not in text else None
+    if not url or "@" in url.netloc or url.fragment or (url.query and not takes_query):
+        forbidden = "password" if takes_query else "password or query"
+        raise ValueError(f"must be an address like https://host/folder, with no {forbidden}")
+    return text
 
 
 def _check_secret_web_url(secret: SecretStr) -> SecretStr:

@@ -1,10 +1,28 @@
-"""The meta rows by which a feature sees that a product's field belongs to someone else."""
+"""The meta rows in which features note what they have done to a product, and see which fields are someone else's."""
+
+from typing import TypeVar
+
+import msgspec
 
 from shopsync.settings.imports import Conventions
 from shopsync.writer.changes import OWN_PREFIX
 from shopsync.writer.posts import SitePost
 
+Kept = TypeVar("Kept")
+
 _NOT_ENRICHED = ("", "0", "no", "false")
+
+
+def from_meta(stored: str | None, kind: type[Kept]) -> Kept:
+    """Decodes a meta value that is JSON as a `kind`. A value that is missing or damaged gives an empty one."""
+    try:
+        return msgspec.json.decode(stored, type=kind) if stored else kind()
+    except msgspec.DecodeError:
+        return kind()
+
+
+def as_meta(kept: object) -> str:
+    return msgspec.json.encode(kept).decode()
 
 
 def ledger_key(import_name: str) -> str:

@@ -24,7 +24,7 @@ class ImageFoldersFeature(Feature):
 
         super().__init__(parts)
         assert parts.settings.images
-        self.images = ImageJob(parts.settings, parts.settings.images, parts.store, parts.shop)
+        self.images = ImageJob(parts, parts.settings.images)
         # This job is guarded because it deletes files, and a copy's settings name the live shop's uploads folder.
         self.jobs, self.gates = [parts.moves.guard(self.images.job)], self.images.gates
 
@@ -37,7 +37,7 @@ class ImageFoldersFeature(Feature):
         return [Check("images", partial(_check_folder, settings.images.folder))] if settings.images else []
 
     async def approve(self, run: Run) -> RunRequest:
-        """Ask for a run that starts from the held run's ID. That one approves it at the gates."""
+        """Ask for a new run, with the held run's ID as its checkpoint. The new run approves the hold at the gates."""
         if not any([await gate.is_held_by(run) for gate in self.gates]):
             raise run.nothing_held_error()
         return RunRequest(self.job.name, run.id)

@@ -2,14 +2,12 @@
 
 import asyncio
 import os
-from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 from more_itertools import chunked
 
 from shopsync.core.display import quoted, readable_name
@@ -17,23 +15,21 @@ from shopsync.core.errors import UnreadableError
 from shopsync.core.tasks import all_of
 from shopsync.features.image_folders import unused
 from shopsync.features.image_folders.folders import Gallery, content_of, digest_of, scan
+from shopsync.framework.parts import Parts
 from shopsync.runs.gate.gate import Gate
 from shopsync.runs.gate.limits import Harm, Limits, Size, cap
 from shopsync.runs.gate.screening import Proposal, Screening
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import Difference
-from shopsync.settings import Settings
 from shopsync.settings.imports import ImageFolders
-from shopsync.store.store import Store
 from shopsync.wordpress import php
 from shopsync.writer.applying import apply_to
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import OWN_PREFIX, Fate, PostChange, SourceKey, Values
-from shopsync.writer.conventions import is_enriched, says_enriched
+from shopsync.writer.conventions import as_meta, from_meta, is_enriched, says_enriched
 from shopsync.writer.media.attachments import ImageSettings
 from shopsync.writer.posts import SitePost
-from shopsync.writer.shop import WritableShop
 
 NAME = "images"
 _KEY = f"{OWN_PREFIX}images"
@@ -52,28 +48,17 @@ class _Update(NamedTuple):
     placed: AttachedImages
 
 
-def _decode_images(stored: str | None) -> AttachedImages:
-    """Decodes the meta row that lists a product's images from its folder. A missing or damaged one lists none."""
-    try:
-        return msgspec.json.decode(stored or "{}", type=AttachedImages)
-    except msgspec.DecodeError:
-        return {}
-
-
 class ImageJob:
     """The job that attaches the folders' images to products, and removes those that are gone.
 
     Two gates cap the removals: one for products that lose their folder, and one for attachments that are deleted.
     """
 
-    def __init__(self, settings: Settings, folders: ImageFolders, store: Store, shop: WritableShop) -> None:
-        self._settings = settings
+    def __init__(self, parts: Parts, folders: ImageFolders) -> None:
+        self._settings, self._store, self._shop = parts.settings, parts.store, parts.shop
         self._folders = folders
-        self._store = store
-        self._shop = shop
-        self._max_bytes = shop.target.settings.max_image_bytes
-        sync = settings.sync
-        self.job = Job(NAME, self._step, folders.schedule, sync.time_zone, sync.retry_seconds, takes_requests=True)
+        self._max_bytes = self._shop.target.settings.max_image_bytes
+        self.job = Job.of(self._settings.sync, NAME, self._step, folders.schedule, takes_requests=True)
         self._lost_folder_gate = self._gate("products", "products have lost their folder")
         self._unused_gate = self._gate("attachments", "attachments are no longer used")
         self.gates = [self._lost_folder_gate, self._unused_gate]
@@ -119,26 +104,25 @@ class ImageJob:
     async def _read_products(self) -> tuple[dict[str, list[int]], dict[int, AttachedImages]]:
         """Returns the products by SKU, and the images that this job has given each product.
 
-        A product with the PIM flag is left out of both. Its SKU is still listed, so that its folder is not reported as
-        a stray.
+        A product that a product information manager (PIM) has flagged is left out of both. Its SKU is still listed, so
+        that its folder is not reported as a stray.
         """
         query = (
             "SELECT post_id, post_parent, meta_value FROM {postmeta} JOIN {posts} ON ID = post_id WHERE meta_key = ?"
             " AND post_type IN ('product', 'product_variation') AND post_status <> 'trash' AND meta_value <> ''"
         )
-        by_sku: dict[str, list[int]] = defaultdict(list)
+        by_sku: dict[str, list[int]] = {}
         async with self._shop.target.reading() as sql:
             flags = await sql.rows(query, flag) if (flag := self._settings.conventions.pim_flag) else ()
             enriched = {post_id for post_id, _, value in flags if says_enriched(value)}
             for post_id, parent, sku in await sql.rows(query, "_sku"):
                 # A folder's name can't hold a slash.
-                by_sku[sku.strip().casefold().replace("/", "_")] += (
-                    {post_id} if (parent or post_id) not in enriched else ()
-                )
-            placed = await sql.rows(query, _KEY)
-        return by_sku, {
-            id_: _decode_images(stored) for id_, parent, stored in placed if (parent or id_) not in enriched
-        }
+                products = by_sku.setdefault(sku.strip().casefold().replace("/", "_"), [])
+                if (parent or post_id) not in enriched:
+                    products.append(post_id)
+            lists = await sql.rows(query, _KEY)
+        ours = ((post_id, stored) for post_id, parent, stored in lists if (parent or post_id) not in enriched)
+        return by_sku, {post_id: from_meta(stored, AttachedImages) for post_id, stored in ours}
 
     async def _attach(
         self,
@@ -171,10 +155,9 @@ class ImageJob:
         updates = []
         for gallery, products in outdated:
             files = gallery.files
-            for name in [name for name, file in files.items() if file in faults]:
-                lease.progress.skip(
-                    NAME, products[0], f"{quoted(f'{gallery.folder.name}/{name}')}: {faults[files[name]]}"
-                )
+            for name, file in files.items():
+                if file in faults:
+                    lease.progress.skip(NAME, products[0], f"{quoted(f'{gallery.folder.name}/{name}')}: {faults[file]}")
             for post_id in products:
                 # If a file is broken, the product keeps its last good version.
                 earlier = {name: one for name, one in placed.get(post_id, {}).items() if one[1] in existing_ids}
@@ -220,11 +203,9 @@ class ImageJob:
     async def _plan(self, batch: Batch, updates: Sequence[_Update]) -> list[SitePost | None]:
         await batch.posts.load([update.post_id for update in updates])
         posts = [batch.posts.by_id.get(update.post_id) for update in updates]
-        pairs = ((post, update) for post, update in zip(posts, updates, strict=True) if post)
-        conventions = self._settings.conventions
-        await apply_to(
-            batch, [(post, _change(post, one.placed)) for post, one in pairs if not is_enriched(post, conventions)]
-        )
+        pairs = zip(posts, updates, strict=True)
+        ours = [(post, one) for post, one in pairs if post and not is_enriched(post, self._settings.conventions)]
+        await apply_to(batch, [(post, _change(post, update.placed)) for post, update in ours])
         return posts
 
     async def _delete_unused(self, ours: set[int], lease: Lease) -> None:
@@ -237,9 +218,8 @@ class ImageJob:
             if lease.is_dry:
                 return
             for some in chunked(cleared, 200):
-                await self._shop.attachments.remove_files(
-                    await unused.delete(self._store, self._shop.writer, some, lease)
-                )
+                paths = await unused.delete(self._store, self._shop.writer, some, lease)
+                await self._shop.attachments.remove_files(paths)
 
     @asynccontextmanager
     async def _removing(
@@ -262,17 +242,15 @@ def _some_of(galleries: list[Gallery]) -> str:
 
 def _is_current(placed: AttachedImages, gallery: Gallery, existing_ids: set[int]) -> bool:
     """Tells whether a product has exactly the gallery's files, in order, and their attachments still exist."""
-    return [(name, stamp) for name, (stamp, id_) in placed.items() if id_ in existing_ids] == list(
-        gallery.stamps.items()
-    )
+    stamps = [(name, stamp) for name, (stamp, id_) in placed.items() if id_ in existing_ids]
+    return stamps == list(gallery.stamps.items())
 
 
 def _change(post: SitePost, placed: AttachedImages) -> PostChange:
     """Returns the change that gives a post these images. Images that staff have given it stay, after ours."""
-    earlier = {attachment for _, attachment in _decode_images(post.meta.get(_KEY)).values()}
+    earlier = {attachment for _, attachment in from_meta(post.meta.get(_KEY), AttachedImages).values()}
     shown = [php.intval(part) for part in (post.meta.get("_thumbnail_id"), *(post.meta.get(_GALLERY) or "").split(","))]
-    ids = list(
-        dict.fromkeys([*(id_ for _, id_ in placed.values()), *(id_ for id_ in shown if id_ > 0 and id_ not in earlier)])
-    )
+    staffs = [id_ for id_ in shown if id_ > 0 and id_ not in earlier]
+    ids = list(dict.fromkeys([*(id_ for _, id_ in placed.values()), *staffs]))
     values = Values(image_id=ids[0] if ids else None, gallery_ids=ids[1:])
-    return PostChange(values=values, meta={_KEY: msgspec.json.encode(placed).decode() if placed else None})
+    return PostChange(values=values, meta={_KEY: as_meta(placed) if placed else None})

@@ -34,9 +34,7 @@ def checks(settings: Settings) -> Iterator[Check]:
         elif one.source:
             yield Check(table, partial(_check_inbox, table, one, one.source), file_server=one.source.parts.hostname)
         if location := one.upload_to:
-            yield Check(
-                table, partial(_check_outbox, f"{table}.upload_to", location), file_server=location.parts.hostname
-            )
+            yield Check(table, partial(_check_outbox, table, location), file_server=location.parts.hostname)
     for name in settings.erps:
         yield Check(f"erps.{name}", partial(_check_erp, settings, name))
 
@@ -99,8 +97,9 @@ async def _check_download(table: str, one: Import, source: FileSource, sheet: Re
             sheet.ok(f"{source.parts.hostname} serves the file")
 
 
-async def _check_outbox(key: str, location: FileLocation, sheet: ResultSheet) -> None:
+async def _check_outbox(table: str, location: FileLocation, sheet: ResultSheet) -> None:
     """Check the folder that an import uploads copies of its files to, without writing there."""
+    key = f"{table}.upload_to"
     with sheet.step("upload_to", server_fix(key, location.parts.hostname, location.parts.port)):
         if not location.folder:
             async with open_folder(location) as folder:

@@ -1,6 +1,8 @@
 """What can be wrong with a file, and with one row of it."""
 
-from shopsync.core.display import quoted as quoted
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from shopsync.core.errors import ShopsyncError
 
 
@@ -17,3 +19,12 @@ class BadRowError(ShopsyncError):
     """One row can't be used. It is rejected with this message, and the other rows are still imported."""
 
     code = "bad_row"
+
+
+@contextmanager
+def faults_of(subject: str) -> Iterator[None]:
+    """Puts `subject`, such as a file's quoted name, before the message of a BadFileError that is raised inside."""
+    try:
+        yield
+    except BadFileError as error:
+        raise BadFileError(f"{subject} {error}") from None

@@ -59,7 +59,7 @@ class ImportFeature(NamedFeature):
 
         super().__init__(parts, name)
         self.subject = _PREFIX + name
-        self.importer = importer = Importer(parts.settings, parts.store, name, parts.shop, parts.moves.check)
+        self.importer = importer = Importer(parts, name)
         self.jobs, self.gates, self.files = [importer.job], [importer.gate], importer.files
 
     @classmethod

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from shopsync.features.imports.apply.held_rows import HeldRows
 from shopsync.features.imports.apply.images import ImportImages
-from shopsync.features.imports.apply.inheritance import inherited_ledgers
+from shopsync.features.imports.apply.inheritance import Ledgers, inherited_ledgers
 from shopsync.features.imports.apply.plan import RowPlan
 from shopsync.features.imports.apply.sales import find_web_sales
 from shopsync.features.imports.apply.stock import WebSales
@@ -81,15 +81,14 @@ class ProductFileImport:
         self._shop = shop
         self._memory = memory
         self._index = ProductIndex(settings, name)
-        self._images = ImportImages(shop.writer, shop.attachments)
+        self._images = ImportImages(shop)
         self._survey = FileSurvey(one, layout, self._index, self._images.id_of)
         self._digest = ""
-        self._inherited: dict[int, str] = {}
+        self._inherited: Ledgers = {}
         self._taxes = TaxClasses({})
         self.has_rejected_every_row = False
 
     def close(self) -> None:
-        self._survey.is_cancelled = True  # its thread can't be cancelled
         self._survey.close()
 
     async def read(self, file: IO[bytes], lease: Lease) -> int:
@@ -138,11 +137,10 @@ class ProductFileImport:
             await report.start_over()
         elif not lease.is_dry:
             await lease.save(replace(request, has_begun=True))
-        plan = RowPlan(self._settings, self._name, self._index, self._survey, self._taxes, sales)
-        plan.inherited = self._inherited
-        walk = ImportWalk(self._shop, lease, self._index, self._survey, self._images, plan)
-        file = await self._start_screening(lease, request)
-        await walk.write(file, tally := Tally(report, counts))
+        plan = RowPlan(self._settings, self._name, self._survey, self._taxes, sales, self._inherited)
+        file, tally = await self._start_screening(lease, request), Tally(report, counts)
+        walk = ImportWalk(self._shop, lease, self._survey, self._images, plan, file, tally)
+        await walk.write()
         self.has_rejected_every_row = tally.rejected_in_file >= self._survey.row_count and not self._survey.ignored
         await file.screening.close()
         if not lease.is_dry:
@@ -156,7 +154,7 @@ class ProductFileImport:
             saved_at = (await KeptFiles(self._store, self._name, self._import).get(progress.file_id)).exported_at
         # By a clock that has leapt ahead, every open order would look too old to count.
         now = await trusted_time(self._store)
-        sales = await find_web_sales(self._shop, self._import, self._index, self._survey, progress.file, saved_at, now)
+        sales = await find_web_sales(self._shop, self._import, self._survey, progress.file, saved_at, now)
         if sales.own_export and sales.own_export.outdated and sales.own_export.note not in lease.progress.notes:
             lease.progress.notes.append(sales.own_export.note)
         return sales

@@ -2,8 +2,7 @@
 
 import os
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from datetime import tzinfo
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -16,7 +15,7 @@ from shopsync.core.errors import SettingsError, UnavailableError, UsageError
 from shopsync.core.logs import log
 from shopsync.features.imports.apply.tree import TreeFileImport, TreeLayout
 from shopsync.features.imports.doubts import import_limits
-from shopsync.features.imports.faults import BadFileError
+from shopsync.features.imports.faults import BadFileError, faults_of
 from shopsync.features.imports.fetch.dating import FileVersion, time_of_given_file
 from shopsync.features.imports.fetch.erp.fetch import SPAN_SECONDS, ErpFetch
 from shopsync.features.imports.fetch.intake import ErpIntake, FileIntake, Intake
@@ -26,38 +25,26 @@ from shopsync.features.imports.file_import import FileImport, ImportRequest, Pro
 from shopsync.features.imports.map.configured import ConfiguredLayout
 from shopsync.features.imports.map.layout import Layout
 from shopsync.features.imports.map.woocommerce import WooCommerceLayout
-from shopsync.features.imports.memory import ImportMemory
+from shopsync.features.imports.memory import ImportMemory, ImportState
+from shopsync.framework.parts import Parts
 from shopsync.runs.deaths import SET_ASIDE
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease, LeaseLostError
 from shopsync.runs.run import ImportProgress, Run
-from shopsync.settings import Settings
 from shopsync.store.findings import Finding, Kind, replace_findings
-from shopsync.store.store import Store
-from shopsync.writer.shop import WritableShop
 
 _LISTED_WARNINGS = 5
 _FEW_ROWS = 9
 
 
 class Importer:
-    """One `[imports.NAME]` of the settings, with its job, its gate and its kept files."""
+    """One `[imports.NAME]` of the settings, with its job, its gate, and the copies that it keeps of its files."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        store: Store,
-        name: str,
-        shop: WritableShop,
-        before_upload: Callable[[], Awaitable[None]],
-    ) -> None:
-        """`before_upload` is called before kept files go to `upload_to`, and raises if they must not."""
-        self._before_upload = before_upload
+    def __init__(self, parts: Parts, name: str) -> None:
         self.name = name
-        self._settings = settings
+        self._settings = settings = parts.settings
         self._import = one = settings.imports[name]
-        self._store = store
-        self._shop = shop
+        self._store, self._shop, self._moves = parts.store, parts.shop, parts.moves
         zone, retry_seconds = one.time_zone or settings.sync.time_zone, settings.sync.retry_seconds
         usage = f"import:{name} has no source: use `shopsync import` with a file"
         self.job = Job(
@@ -71,9 +58,9 @@ class Importer:
             missing_request="" if one.effective_schedule else usage,
             keeps_runs_with_results=True,
         )
-        self.gate = shop.writer.gate_for(self.job.name, name, import_limits(settings, name))
-        self.files = KeptFiles(store, name, one)
-        self._memory = ImportMemory(store, self.job.name)
+        self.gate = self._shop.writer.gate_for(self.job.name, name, import_limits(settings, name))
+        self.files = KeptFiles(self._store, name, one)
+        self._memory = ImportMemory(self._store, self.job.name, ImportState())
         self._takes_every_file = bool(one.source and one.source.every_file)
         try:
             self._layout = self._make_layout()
@@ -94,12 +81,10 @@ class Importer:
     def _intake(self) -> Intake:
         store, one = self._store, self._import
         if one.query:
-            return ErpIntake(
-                store, self.files, self._memory, ErpFetch(self._settings, store, one.query), self.job.next_due
-            )
+            return ErpIntake(store, self.files, self._memory, ErpFetch(self._settings, store, one.query), self.job)
         if not one.source:
             raise UsageError(f"imports.{self.name} has no source: give a file")
-        return FileIntake(store, self.files, self._memory, one.source, self._zone, self.gate.hold)
+        return FileIntake(store, self.files, self._memory, one.source, self._zone, self.gate)
 
     async def _zone(self) -> tzinfo:
         return self._import.time_zone or await self._shop.zone()
@@ -112,7 +97,7 @@ class Importer:
 
     async def keep_upload(self, file: IO[bytes], name: str) -> KeptFile:
         """Copies an uploaded file into the store, without importing it."""
-        with _with_file_name(name):
+        with faults_of(quoted(name)):
             check_size(file.seek(0, os.SEEK_END), self._import.max_bytes)
         await self.prune_files()
         exported_at = time_of_given_file(name, None, await self._zone())
@@ -127,7 +112,7 @@ class Importer:
         try:
             if path.exists() and not path.is_file():
                 raise UsageError(f"{path} is not a file")
-            with _with_file_name(path.name):
+            with faults_of(quoted(path.name)):
                 check_size(path.stat().st_size, self._import.max_bytes)
             return path.open("rb")
         except OSError as error:
@@ -181,7 +166,7 @@ class Importer:
         await lease.save(request)
         with closing(self._new_file_import()) as file_import:
             try:
-                with TemporaryFile() as file, _with_file_name(kept.name):
+                with TemporaryFile() as file, faults_of(quoted(kept.name)):
                     await self.files.copy(kept, file)
                     rows = await file_import.read(file, lease)
             except BadFileError as error:
@@ -209,17 +194,17 @@ class Importer:
             lease.progress.notes.append(f"this file is older than {quoted(newest.name)}, which came before it")
         elif newest.exported_at < kept.exported_at <= time.time() and kept.is_dated and not self._takes_every_file:
             newest = FileVersion(kept.exported_at, kept.exported_at, kept.name, kept.size)
-        # Judging lifts the hold, so if this run then fails, only the next can bring the file back.
-        pending = (
-            {"pending_id": kept.id, "pending_run": lease.run_id} if request.approves and not facts.pending_id else {}
-        )
+        pending = {}
+        if request.approves and not facts.pending_id:
+            # Judging lifts the hold, so if this run then fails, only the next can bring the file back.
+            pending = {"pending_id": kept.id, "pending_run": lease.run_id}
         await self._memory.note(lease, judged_id=kept.id, newest=newest, **pending)
 
     async def _clean_up(self, lease: Lease, request: ImportRequest, warnings: list[str]) -> None:
         """Ends a step, even a failed one: uploads and prunes kept files, and saves the warnings for `/status`."""
         try:
             if self._import.upload_to:
-                await self._before_upload()
+                await self._moves.check()  # a copy of the shop must not upload to the live one's folder
             await self.files.upload()
         except UnavailableError as error:
             warnings.append(f"kept files are not uploaded yet: {error}")
@@ -227,12 +212,11 @@ class Importer:
         findings = [Finding(Kind.IMPORT, f"{self.name}: {warning}") for warning in warnings[:_LISTED_WARNINGS]]
         await replace_findings(self._store, self.job.name, self.job.name, findings)
         if (imported := lease.progress.imported) and imported.file_id:
-            rejected = f"{self.name}: run {lease.run_id} rejected {imported.rows.rejected} of its rows"
             rows = imported.rows
             is_most = rows.rejected > max(rows.created + rows.updated + rows.unchanged + rows.held, _FEW_ROWS)
-            found = (
-                [Finding(Kind.IMPORT, rejected, "problem" if is_most else "warning", "rows")] if rows.rejected else []
-            )
+            message = f"{self.name}: run {lease.run_id} rejected {rows.rejected} of its rows"
+            finding = Finding(Kind.IMPORT, message, "problem" if is_most else "warning", "rows")
+            found = [finding] if rows.rejected else []
             await replace_findings(self._store, self.job.name, f"{self.job.name}:rows", found)
         await self.prune_files()
         facts = await self._memory.load()
@@ -242,7 +226,10 @@ class Importer:
                 await self._memory.note(lease, settled_at=time.time())
 
     async def dry_run(self, lease: Lease, *, path: Path | None, file_id: int | None) -> bool:
-        """Does a dry run, which shows all that the file would change, whether the gate would hold it or not."""
+        """Does a dry run, which shows all that the file would change, whether the gate would hold it or not.
+
+        The file is the one at `path`, or the kept file with `file_id`, or with neither the source's latest.
+        """
         with self._opened(path) if path else TemporaryFile() as file, closing(self._new_file_import()) as file_import:
             if file_id:
                 await self.files.copy(kept := await self.files.get(file_id), file)
@@ -250,7 +237,7 @@ class Importer:
                 await self._shop.check(self._import.language_names)
             name = path.name if path else kept.name if file_id else await self._intake().sample(lease, file)
             lease.progress.imported = progress = ImportProgress(name, file_id)
-            with _with_file_name(name):
+            with faults_of(quoted(name)):
                 await file_import.read(file, lease)
             await file_import.write(lease, progress, ImportRequest())
             if file_import.has_rejected_every_row:
@@ -265,12 +252,3 @@ def _why_no_row_was_used(progress: ImportProgress) -> str:
         return message
     first = min(rejections, key=lambda remark: remark.line or 0)
     return f"{message}; on line {first.line}, {first.reason}"
-
-
-@contextmanager
-def _with_file_name(file_name: str) -> Iterator[None]:
-    """Puts the file's name before the message of a BadFileError that is raised inside."""
-    try:
-        yield
-    except BadFileError as error:
-        raise BadFileError(f"{quoted(file_name)} {error}") from None

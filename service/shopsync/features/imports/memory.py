@@ -4,12 +4,10 @@ from typing import Any
 
 from msgspec import Struct, field
 from msgspec.structs import replace
-from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.features.imports.fetch.dating import FileVersion, Sighting
 from shopsync.runs.lease import Lease
 from shopsync.store.saved_state import SavedState
-from shopsync.store.store import Store
 
 
 class ImportState(Struct):
@@ -28,6 +26,7 @@ class ImportState(Struct):
     # This is that file's digest, if its last row was rejected for lacking the line break that earlier files had. The
     # row is then rejected again if the same file is imported again.
     doubted: str = ""
+    # The last whole file had this many rows that named no product.
     nameless_rows: int = 0
     # This stays true until the shop is found to have no former import's ledger that this one is yet to take over.
     may_inherit: bool = True
@@ -40,13 +39,8 @@ class ImportState(Struct):
     settled_at: float = 0
 
 
-class ImportMemory:
-    """Loads and saves an import's `ImportState`. Only the holder of the import's lease changes it."""
-
-    def __init__(self, store: Store, job_name: str) -> None:
-        self._store = store
-        self._saved = SavedState(store, job_name, ImportState())
-        self.load = self._saved.load
+class ImportMemory(SavedState[ImportState]):
+    """An import's saved `ImportState`. Only the holder of the import's lease changes it."""
 
     async def note(self, lease: Lease, **changes: Any) -> None:
         """Saves new values for some fields, provided that the lease still holds."""
@@ -54,6 +48,3 @@ class ImportMemory:
         async with self._store.write() as connection:
             await lease.check(connection)
             await self.put(connection, facts)
-
-    async def put(self, connection: AsyncConnection, facts: ImportState) -> None:
-        await self._saved.put(connection, facts)

@@ -1,5 +1,7 @@
 """Archives and restores products: an archived one is hidden, out of stock, and in the archive category.
 
+An archived variation is only made private.
+
 A product is taken out of the archive in memory, changed like any other, and put back if any import still has a reason.
 Only the net difference is written, so no import can flip what another has archived.
 """
@@ -9,7 +11,7 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from shopsync.features.imports.apply.ledger import ARCHIVED, ArchiveState, as_meta, from_meta
+from shopsync.features.imports.apply.ledger import ARCHIVED, ArchiveState
 from shopsync.features.imports.map.layout import Fields
 from shopsync.features.imports.map.rows import EMPTY, MISSING
 from shopsync.settings.imports import Conventions, Import
@@ -17,6 +19,7 @@ from shopsync.wordpress import php
 from shopsync.wordpress.products import HIDING_FLAGS, YES
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import OWN_PREFIX, TermName
+from shopsync.writer.conventions import as_meta, from_meta
 from shopsync.writer.languages import translation_of
 from shopsync.writer.polylang import language_of
 from shopsync.writer.posts import SitePost

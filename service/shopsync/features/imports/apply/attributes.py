@@ -22,7 +22,6 @@ from shopsync.wordpress.slugs import numbered
 from shopsync.writer.attributes import chosen_options, declared_on
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import AttributeChange, Choice, PostChange, TermName
-from shopsync.writer.polylang import language_of
 from shopsync.writer.posts import SitePost
 from shopsync.writer.term import SiteTerm, folded, plain_name
 
@@ -121,10 +120,6 @@ class RowAttributes:
                 options[name] = _custom_choice(_text_of(options[name]))
         change.options = options if candidates or variation.is_new else None
 
-    def by_language(self) -> list[tuple[str, list[AttributeChange]]]:
-        """Lists the attributes of `parent_changes`, each parent's with its language."""
-        return [(language_of(parent), change.attributes or []) for parent, change in self.parent_changes()]
-
     def parent_changes(self) -> list[tuple[SitePost, PostChange]]:
         """Lists the changes that make parents offer the options that their variations have chosen."""
         changes = []
@@ -163,9 +158,8 @@ class RowAttributes:
     def _options(self, product: SitePost, present: AttributeChange, column: AttributeCell, row: Row) -> list[Choice]:
         """Converts the names in a product's cell to options, reusing the terms and spellings that exist."""
         counts, alike = Counter(column.names), Counter(map(folded, set(column.names)))
-        if not present.taxonomy and list(map(plain_name, column.names)) == [
-            plain_name(_text_of(option)) for option in present.options
-        ]:
+        present_texts = map(_text_of, present.options)
+        if not present.taxonomy and list(map(plain_name, column.names)) == list(map(plain_name, present_texts)):
             return present.options
         options: list[Choice] = []
         for name, times in counts.items():

@@ -25,9 +25,7 @@ async def resolve_codes(batch: Batch, settings: Import, planned_rows: Sequence[P
     for field in settings.coded_fields:
         taxonomy = field.removeprefix("taxonomy:")
         with_field = [planned for planned in planned_rows if taxonomy in planned.change.terms]
-        codes = {
-            (path[0].name, planned.row.language) for planned in with_field for path in planned.change.terms[taxonomy]
-        }
+        codes = {(path[0].name, one.row.language) for one in with_field for path in one.change.terms[taxonomy]}
         keys = [code_key(code, language) for code, own in codes for language in (own, "")]
         found = await batch.terms.with_source_keys(taxonomy, keys)
         for planned in with_field:
@@ -36,9 +34,8 @@ async def resolve_codes(batch: Batch, settings: Import, planned_rows: Sequence[P
             for (code,) in planned.change.terms.pop(taxonomy):
                 key = code_key(code.name, planned.row.language)
                 if not (term := found.get(key) or found.get(code_key(code.name, ""))):
-                    planned.warnings.append(
-                        f"no term of {taxonomy} has the code {quoted(code.name)}: import those first"
-                    )
+                    warning = f"no term of {taxonomy} has the code {quoted(code.name)}: import those first"
+                    planned.warnings.append(warning)
                     break
                 if key not in found:  # Its import gave no name in this language, and Polylang would swap it itself.
                     term = await translation_of(batch, term, planned.row.language)

@@ -1,16 +1,15 @@
 """Finds or creates the attachment for each image address in an import's file."""
 
-import asyncio
 from collections.abc import Iterable
 from urllib.parse import unquote
 
 from shopsync.core.errors import ShopsyncError
-from shopsync.core.tasks import in_background
+from shopsync.core.tasks import all_of
 from shopsync.runs.lease import Lease
 from shopsync.settings.values import short_digest
 from shopsync.writer.changes import OWN_PREFIX, PostChange, SourceKey
-from shopsync.writer.media.attachments import Attachments, ImageSettings
-from shopsync.writer.writer import Writer
+from shopsync.writer.media.attachments import ImageSettings
+from shopsync.writer.shop import WritableShop
 
 _OUR_SOURCE_KEY = f"{OWN_PREFIX}image_source"
 # WooCommerce's importer and WordPress's own sideloading note an image's address under these meta keys.
@@ -24,9 +23,8 @@ _ATTACHMENT_META = (
 class ImportImages:
     """The shop's attachments by image address, kept for the import of one file."""
 
-    def __init__(self, writer: Writer, attachments: Attachments) -> None:
-        self._writer = writer
-        self._attachments = attachments
+    def __init__(self, shop: WritableShop) -> None:
+        self._writer, self._attachments = shop.writer, shop.attachments
         self._library: ImageSettings | None = None
         self._ids: dict[str, int] = {}
         self.failures: dict[str, str] = {}
@@ -52,14 +50,13 @@ class ImportImages:
         """
         wanted = [url for url in dict.fromkeys(urls) if not self.id_of(url) and url not in self.failures]
         if not self._attachments.has_uploads_folder:
-            self.failures |= dict.fromkeys(
-                wanted, "it takes shop.database_url, and uploads_dir, uploads_sftp or uploads_ftp"
-            )
+            reason = "it takes shop.database_url, and uploads_dir, uploads_sftp or uploads_ftp"
+            self.failures |= dict.fromkeys(wanted, reason)
         elif lease.is_dry:
             self.failures |= dict.fromkeys(wanted, "a dry run fetches none")
         elif wanted:
-            async with in_background(*map(self._download, wanted)) as downloads:
-                arrived = {url: one for url, one in zip(wanted, await asyncio.gather(*downloads), strict=True) if one}
+            downloads = await all_of(*map(self._download, wanted))
+            arrived = {url: one for url, one in zip(wanted, downloads, strict=True) if one}
             for url, result in zip(arrived, await self._writer.write(list(arrived.values()), lease), strict=True):
                 if result.reason:
                     self.failures[url] = result.reason

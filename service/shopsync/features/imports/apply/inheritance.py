@@ -1,19 +1,22 @@
 """Lets an import take over the ledgers of imports that the settings no longer have, as after a rename.
 
-A field has one owner, so what was remembered of it passes to whichever import owns it now.
+A ledger is what an import remembers of one product. A field has one owner, so what was remembered of it passes to
+whichever import owns it now.
 """
 
 from collections.abc import Collection
-from typing import Any
 
 import msgspec
 
-from shopsync.features.imports.apply.ledger import Ledger, as_meta, from_meta
+from shopsync.features.imports.apply.ledger import Ledger
 from shopsync.settings import Settings
 from shopsync.settings.imports import EVERY_FIELD
 from shopsync.wordpress.sql import slots
-from shopsync.writer.conventions import ledger_key
+from shopsync.writer.conventions import as_meta, from_meta, ledger_key
 from shopsync.writer.sql import SiteSql
+
+# These are ledgers as meta values, by post ID.
+Ledgers = dict[int, str]
 
 _LEDGER_PARTS_BY_FIELD = {
     "stock_quantity": ("stock", "is_exact", "own_export_at", "unbooked", "maybe_booked", "short"),
@@ -21,8 +24,8 @@ _LEDGER_PARTS_BY_FIELD = {
 }
 
 
-async def inherited_ledgers(sql: SiteSql, settings: Settings, name: str, known: Collection[int]) -> dict[int, str]:
-    """Returns, by post ID, what former imports remembered of the fields that this import owns, as a meta value.
+async def inherited_ledgers(sql: SiteSql, settings: Settings, name: str, known: Collection[int]) -> Ledgers:
+    """Returns what former imports remembered of the fields that this import owns.
 
     The products in `known` have a ledger of this import's own, and are left out.
     """
@@ -37,9 +40,9 @@ async def inherited_ledgers(sql: SiteSql, settings: Settings, name: str, known: 
         ledger_key("%").replace("_", "!_"),
         *keys,
     )
-    found: dict[int, dict[str, Any]] = {}
+    found = {}
     for _, post_id, stored in sorted(row for row in rows if row[1] not in known):
         ledger = msgspec.to_builtins(from_meta(stored, Ledger))
         if ours := {part: ledger[part] for part in parts if part in ledger}:
-            found[post_id] = ours
-    return {post_id: as_meta(ours) for post_id, ours in found.items()}
+            found[post_id] = as_meta(ours)
+    return found

@@ -8,10 +8,10 @@ from shopsync.features.imports.map.layout import AttributeCell
 from shopsync.settings.imports import Import
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.writer.batch import Batch
-from shopsync.writer.changes import AttributeChange, TermName, TermPath
+from shopsync.writer.changes import PostChange, TermName, TermPath
 from shopsync.writer.languages import translation_of
 from shopsync.writer.polylang import language_of
-from shopsync.writer.posts import PRODUCT
+from shopsync.writer.posts import PRODUCT, SitePost
 from shopsync.writer.terms import Wanted
 
 
@@ -28,29 +28,28 @@ class LanguageLinker:
         self._first = first_language
         self._translated: set[str] = set()
 
-    async def label_terms(
-        self, planned_rows: Sequence[PlannedRow], parents: Sequence[tuple[str, list[AttributeChange]]]
-    ) -> None:
-        """Gives the rows' terms their languages. Call it before applying, so that each row finds its own language's."""
+    async def label_terms(self, planned_rows: Sequence[PlannedRow], parents: list[tuple[SitePost, PostChange]]) -> None:
+        """Gives languages to the terms in the rows, and in the changes that they make to variations' parents.
+
+        Call it before applying, so that each row finds its own language's terms.
+        """
         worded = [name for one in self._settings.languages.values() for name in (*one.fields, *one.on_create)]
         self._translated = {"product_cat", *(await self._batch.translations.languages()).taxonomies}
         self._translated.update(filter(None, map(self._taxonomy_of, worded)))
+        for parent, change in parents:
+            self._label(change, language_of(parent))
         for planned in planned_rows:
-            terms, language = planned.change.terms, planned.row.language
-            for taxonomy in self._translated.intersection(terms):
-                terms[taxonomy] = [
-                    path if path[-1].source_key else in_language(path, language) for path in terms[taxonomy]
-                ]
-        for language, attributes in [
-            *parents,
-            *((planned.row.language, planned.change.attributes or []) for planned in planned_rows),
-        ]:
-            for attribute in attributes:
-                attribute.language = language if attribute.taxonomy in self._translated else ""
+            self._label(planned.change, planned.row.language)
         if self._settings.languages:
-            await self._resolve(
-                list(dict.fromkeys(pair for planned in planned_rows for pair in self._pairs_in(planned)))
-            )
+            pairs = (pair for planned in planned_rows for pair in self._pairs_in(planned))
+            await self._resolve(list(dict.fromkeys(pairs)))
+
+    def _label(self, change: PostChange, language: str) -> None:
+        terms = change.terms
+        for taxonomy in self._translated.intersection(terms):
+            terms[taxonomy] = [path if path[-1].source_key else in_language(path, language) for path in terms[taxonomy]]
+        for attribute in change.attributes or ():
+            attribute.language = language if attribute.taxonomy in self._translated else ""
 
     def _taxonomy_of(self, field: str) -> str:
         """The taxonomy that a `taxonomy:` or `attribute:` field fills. Any other field gives an empty string."""
@@ -75,9 +74,7 @@ class LanguageLinker:
         terms, groups = self._batch.terms, self._batch.translations.of_terms
         await terms.resolve([original for _, original in pairs])
         # Where the file has one name for all languages, the staff's translation of it counts.
-        alike = [
-            (own, original) for own, original in pairs if own != original and own[1][-1].name == original[1][-1].name
-        ]
+        alike = [(own, first) for own, first in pairs if own != first and own[1][-1].name == first[1][-1].name]
         await groups.load(terms.resolved[original].id for _, original in alike)
         linked = {own: groups.translation(terms.resolved[original].id, own[1][-1].language) for own, original in alike}
         known = await terms.with_ids({id_ for id_ in linked.values() if id_ and id_ > 0})
@@ -103,11 +100,8 @@ class LanguageLinker:
                         post.put_terms(LANGUAGE, [known[links[language]]])
             if self._settings.languages and len(family) > 1:
                 batch.translations.families.append({key: post for key, post in family.items() if key in links})
-            if (
-                (default := batch.default_category)
-                and planned.post.is_new
-                and default in planned.post.terms_in("product_cat")
-            ):
+            default = batch.default_category
+            if default and planned.post.is_new and default in planned.post.terms_in("product_cat"):
                 planned.post.put_terms("product_cat", [await translation_of(batch, default, planned.row.language)])
 
 

@@ -4,17 +4,12 @@ It is a meta row on the product, so it commits with the values that it describes
 """
 
 from decimal import Decimal
-from typing import TypeVar
 
-import msgspec
 from msgspec import Struct
 
 from shopsync.wordpress.price_tag import PriceTag
 from shopsync.wordpress.quantities import Quantity, read_quantity
 from shopsync.writer.changes import OWN_PREFIX
-from shopsync.writer.conventions import ledger_key as ledger_key
-
-Kept = TypeVar("Kept")
 
 ARCHIVED = f"{OWN_PREFIX}archived"
 # This meta key holds a product's further barcodes, with spaces between.
@@ -88,15 +83,3 @@ class ArchiveState(Struct, omit_defaults=True, gc=False):
     # These are restored afterwards: a product's visibility terms, and a variation's status.
     hidden_from: list[str] = []
     status: str = ""
-
-
-def from_meta(stored: str | None, kind: type[Kept]) -> Kept:
-    """Decodes a meta value as a `kind`. A value that is missing or damaged gives an empty one."""
-    try:
-        return msgspec.json.decode(stored, type=kind) if stored else kind()
-    except msgspec.DecodeError:
-        return kind()
-
-
-def as_meta(kept: object) -> str:
-    return msgspec.json.encode(kept).decode()

@@ -13,8 +13,9 @@ from shopsync.core.display import quoted
 from shopsync.core.errors import UnreadableError
 from shopsync.features.imports.apply.archive import CATEGORIES, Archive, archive_keys
 from shopsync.features.imports.apply.codes import resolve_codes
+from shopsync.features.imports.apply.inheritance import Ledgers
 from shopsync.features.imports.apply.languages import LanguageLinker
-from shopsync.features.imports.apply.ledger import OTHER_GTINS, Ledger, as_meta, from_meta
+from shopsync.features.imports.apply.ledger import OTHER_GTINS, Ledger
 from shopsync.features.imports.apply.promotions import Promotions, tag_of
 from shopsync.features.imports.apply.row_changes import PlannedRow, RowConverter, keep_price_override
 from shopsync.features.imports.apply.stock import WebSales, has_broken_stock
@@ -23,15 +24,13 @@ from shopsync.features.imports.apply.term_names import AmbiguousError, TermMatch
 from shopsync.features.imports.apply.texts import TextGuard
 from shopsync.features.imports.apply.unpriced import PriceWait
 from shopsync.features.imports.faults import BadRowError
-from shopsync.features.imports.map.index import ProductIndex
-from shopsync.features.imports.map.layout import Fields
 from shopsync.features.imports.map.rows import Row
 from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.settings import Settings
 from shopsync.writer.applying import apply_to
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import WITHDRAWN, PostChange
-from shopsync.writer.conventions import ledger_key
+from shopsync.writer.conventions import as_meta, from_meta, ledger_key
 from shopsync.writer.posts import PRODUCT, VARIATION, SitePost
 from shopsync.writer.rules import RULE_KEYS
 from shopsync.writer.ties import forget_original, is_copy
@@ -52,15 +51,14 @@ class RowPlan:
     """The plan by which the writer applies one file's rows, a batch at a time."""
 
     def __init__(
-        self, settings: Settings, name: str, index: ProductIndex, survey: FileSurvey, taxes: TaxClasses, sales: WebSales
+        self, settings: Settings, name: str, survey: FileSurvey, taxes: TaxClasses, sales: WebSales, inherited: Ledgers
     ) -> None:
-        # Ledgers for products that have none of this import's own.
-        self.inherited: dict[int, str] = {}
+        self._inherited = inherited
         self._name = name
         self._imports = settings.imports
         self._settings = settings.imports[name]
         self._conventions = settings.conventions
-        self._index = index
+        self._index = survey.index
         self._survey = survey
         self._taxes = taxes
         self._texts = TextGuard(self._settings)
@@ -84,7 +82,8 @@ class RowPlan:
         await archive.take_out([planned.post for planned in planned_rows])
 
         promotions = Promotions(batch, self._settings.promotion) if self._settings.promotion else None
-        terms = TermMatcher(batch, self._settings, has_languages=bool(self._index.first_language))
+        first_language = self._index.first_language
+        terms = TermMatcher(batch, self._settings, has_languages=bool(first_language))
         await terms.load(planned.fields for planned in planned_rows)
         converter = RowConverter(batch, self._conventions, self._sales, self._ledger_key, terms)
         for planned in planned_rows.copy():
@@ -108,28 +107,22 @@ class RowPlan:
                     batch.refuse(planned.post, str(error))
             planned.terms_before = planned.post.terms.copy() if planned.change.terms else None
         await resolve_codes(batch, self._settings, planned_rows)
-        if multilingual := self._index.first_language and LanguageLinker(
-            batch, self._settings, self._index.first_language
-        ):
-            await multilingual.label_terms(planned_rows, converter.attributes.by_language())
-        await apply_to(
-            batch,
-            [*converter.attributes.parent_changes(), *((planned.post, planned.change) for planned in planned_rows)],
-        )
-        if multilingual:
-            await multilingual.label_posts(planned_rows)
+        parent_changes = converter.attributes.parent_changes()
+        linker = LanguageLinker(batch, self._settings, first_language) if first_language else None
+        if linker:
+            await linker.label_terms(planned_rows, parent_changes)
+        await apply_to(batch, [*parent_changes, *((planned.post, planned.change) for planned in planned_rows)])
+        if linker:
+            await linker.label_posts(planned_rows)
         if promotions:
-            await promotions.prepare_badges(
-                {(planned.offer.badge, planned.row.language) for planned in planned_rows if planned.offer}
-            )
+            await promotions.prepare_badges(planned_rows)
 
         for planned in planned_rows:
             self._finish_row(batch, planned, promotions, archive)
         await archive.put_back()
         for planned in planned_rows:
-            self.outcomes[planned.row.number] = RowOutcome(
-                planned.post, "", archive.movement_of(planned.post), planned.warnings
-            )
+            movement = archive.movement_of(planned.post)
+            self.outcomes[planned.row.number] = RowOutcome(planned.post, "", movement, planned.warnings)
         return [self.outcomes[row.number].post for row in rows]
 
     async def _find_posts(self, batch: Batch, rows: Sequence[Row]) -> list[PlannedRow]:
@@ -196,7 +189,7 @@ class RowPlan:
             raise BadRowError(f"it is a variation, but matches the product {post_id}")
         if is_copy(post):
             forget_original(post)
-        ledger, fields = from_meta(post.meta.get(self._ledger_key) or self.inherited.get(post_id), Ledger), row.owned
+        ledger, fields = from_meta(post.meta.get(self._ledger_key) or self._inherited.get(post_id), Ledger), row.owned
         if post.meta.get(WITHDRAWN) and ledger.key and row.line and not row.is_deferred:
             fields = {"status": self._settings.create_as or "publish", **fields}  # its creation was undone
         if has_broken_stock(post) and "stock_quantity" not in fields and not row.reason:
@@ -220,19 +213,12 @@ class RowPlan:
                 fields.setdefault("type", "variable")
             if self._settings.create_as:
                 fields["status"] = self._settings.create_as
-        if self._lacks_price(fields):
+        needs_price = self._maps_price and fields.get("type", "simple") in ("simple", "external")
+        if needs_price and not fields.get("regular_price"):
             raise BadRowError("it is new, and has no sensible price")
         fields, change = self._taxes.settled(batch, fields, of_variation=bool(parent)), PostChange()
-        return PlannedRow(
-            row, new_post(batch, VARIATION if parent else PRODUCT, change, parent), fields, Ledger(), change
-        )
-
-    def _lacks_price(self, fields: Fields) -> bool:
-        return (
-            self._maps_price
-            and not fields.get("regular_price")
-            and fields.get("type", "simple") in ("simple", "external")
-        )
+        post = new_post(batch, VARIATION if parent else PRODUCT, change, parent)
+        return PlannedRow(row, post, fields, Ledger(), change)
 
     def _finish_row(self, batch: Batch, planned: PlannedRow, promotions: Promotions | None, archive: Archive) -> None:
         """Settles what depends on the applied row: the staff's terms, the promotion, archiving and the ledger."""

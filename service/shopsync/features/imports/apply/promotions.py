@@ -1,6 +1,6 @@
 """Applies a till's promotions: each sale's badge and its prior price."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 
 from shopsync.features.imports.apply import omnibus
 from shopsync.features.imports.apply.attribute_labels import taxonomy_called
@@ -44,16 +44,16 @@ class Promotions:
         self._now = batch.seconds
         self._links: dict[tuple[str, str], int] = {}
 
-    async def prepare_badges(self, badges: Collection[tuple[str, str]]) -> None:
-        """Finds or makes the terms for these badges, each of which is given as a slug and a language."""
-        if wanted := {slug: (self._taxonomy, (TermName(slug, slug),)) for slug, _ in badges if slug}:
+    async def prepare_badges(self, planned_rows: Iterable[PlannedRow]) -> None:
+        """Finds or makes the term for each row's badge, in the row's language."""
+        badges = {(one.offer.badge, one.row.language) for one in planned_rows if one.offer and one.offer.badge}
+        if wanted := {slug: (self._taxonomy, (TermName(slug, slug),)) for slug, _ in badges}:
             label = self._settings.attribute.removeprefix("pa_")
             await register_attributes(self._batch, [AttributeChange(label, [], self._taxonomy)])
             await self._batch.terms.resolve(wanted.values())
         for slug, language in badges:
-            if slug:
-                term = await translation_of(self._batch, self._batch.terms.resolved[wanted[slug]], language)
-                self._links[slug, language] = term.link
+            term = await translation_of(self._batch, self._batch.terms.resolved[wanted[slug]], language)
+            self._links[slug, language] = term.link
 
     def settle(self, planned: PlannedRow, offer: Offer, before: PriceTag) -> str | None:
         """Updates a post's badge, history and prior price, once it has its new prices. Returns a warning, or None."""

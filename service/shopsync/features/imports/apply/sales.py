@@ -3,7 +3,6 @@
 from itertools import chain
 
 from shopsync.features.imports.apply.stock import WebSales
-from shopsync.features.imports.map.index import ProductIndex
 from shopsync.features.imports.map.own_export import recognise_own_export
 from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.settings.imports import Import
@@ -16,13 +15,7 @@ _DAY = 86400
 
 
 async def find_web_sales(
-    shop: WritableShop,
-    settings: Import,
-    index: ProductIndex,
-    survey: FileSurvey,
-    file_name: str,
-    saved_at: float,
-    now: float,
+    shop: WritableShop, settings: Import, survey: FileSurvey, file_name: str, saved_at: float, now: float
 ) -> WebSales:
     """Returns the web sales that must come off the file's stock figures.
 
@@ -35,15 +28,11 @@ async def find_web_sales(
     unbooked = OrderSelection(now - settings.unbooked_days * _DAY, statuses)
     if not settings.match:
         rows = chain.from_iterable(chain(survey.products.pages(), survey.variations.pages()))
-        cells = {
-            row.post_id: read_quantity(row.owned["stock_quantity"]) or 0
-            for row in rows
-            if "stock_quantity" in row.owned
-        }
-        cells.pop(0, None)
+        with_stock = (row for row in rows if row.post_id and "stock_quantity" in row.owned)
+        cells = {row.post_id: read_quantity(row.owned["stock_quantity"]) or 0 for row in with_stock}
         if not cells:
             return WebSales()
-        if own_export := await recognise_own_export(shop, index, cells, unbooked, file_name, saved_at):
+        if own_export := await recognise_own_export(shop, survey.index, cells, unbooked, file_name, saved_at):
             return WebSales(own_export=own_export)
     if not statuses:
         return WebSales()

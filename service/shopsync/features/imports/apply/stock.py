@@ -6,13 +6,14 @@ off here: if the file says 10 and such orders have 2 units, the stock is 8.
 
 from collections.abc import Collection, Iterator
 
-from shopsync.features.imports.apply.ledger import ARCHIVED, Ledger, from_meta
+from shopsync.features.imports.apply.ledger import ARCHIVED, Ledger
 from shopsync.features.imports.map.own_export import OwnExport
 from shopsync.stock.book import OrderBook, OrderLine, WebOrder
 from shopsync.wordpress.products import YES
 from shopsync.wordpress.quantities import Quantity, read_quantity, tidy_quantity
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import STOCK_UNDONE
+from shopsync.writer.conventions import from_meta
 from shopsync.writer.posts import SitePost
 from shopsync.writer.values import stock_of
 

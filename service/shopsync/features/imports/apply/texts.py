@@ -19,7 +19,7 @@ from shopsync.wordpress.inert import (
 )
 from shopsync.writer.attributes import declared_on
 from shopsync.writer.posts import VARIATION, SitePost
-from shopsync.writer.terms import folded
+from shopsync.writer.term import folded
 from shopsync.writer.values import META
 
 _TEXT_FIELDS = frozenset(("name", "button_text", "description", "short_description", "purchase_note"))

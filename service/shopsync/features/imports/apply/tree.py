@@ -50,10 +50,11 @@ class TreeLayout:
         self.names = tree.names or {"": tree.name or tree.code}
         specs = {"terms.code": tree.code, **{f"terms.names.{key}": spec for key, spec in self.names.items()}}
         self.expected = columns_in(specs)
-        specs |= {"terms.parent": tree.parent} if tree.parent else {}
-        self.columns = self.needed = columns_in(
-            specs | ({"where": ValueSpec(formula=settings.where)} if settings.where else {})
-        )
+        if tree.parent:
+            specs["terms.parent"] = tree.parent
+        if settings.where:
+            specs["where"] = ValueSpec(formula=settings.where)
+        self.columns = self.needed = columns_in(specs)
 
 
 class TreeFileImport:
@@ -82,16 +83,13 @@ class TreeFileImport:
         return self.count
 
     def _read(self, file: IO[bytes], notation: Notation) -> None:
-        tree, where = self._tree, self._settings.where
+        tree, name_specs, where = self._tree, self._layout.names, self._settings.where
         with open_sheet(file, self._settings, self._layout) as sheet, closing(sheet.records):
             self._encoding = sheet.encoding
             header = Header(sheet.header)
-            code, parent = (
-                field_reader("sku", spec or ValueSpec(value=""), header, notation) for spec in (tree.code, tree.parent)
-            )
-            names = {
-                key: field_reader("name", spec, header, notation, term_name) for key, spec in self._layout.names.items()
-            }
+            code = field_reader("sku", tree.code, header, notation)
+            parent = field_reader("sku", tree.parent or ValueSpec(value=""), header, notation)
+            names = {key: field_reader("name", spec, header, notation, term_name) for key, spec in name_specs.items()}
             admits = formula_reader(where, header, notation) if where else bool
             for line, cells, fault in checked_records(sheet, self._settings.item):
                 self.count += 1
@@ -153,21 +151,14 @@ class TreeFileImport:
     async def _completed(self, batch: Batch, items: Sequence[list[TermPath]]) -> list[list[TermPath]]:
         """Fills in the names that the file lacks in some language: with the shop's, or else the first language's."""
         source_keys = {name.source_key for paths in items for path in paths for name in path if name.source_key}
-        known = await batch.terms.with_source_keys(
-            self._tree.taxonomy, {*source_keys, *map(without_language, source_keys)}
-        )
+        plain_keys = {key: without_language(key) for key in source_keys}
+        known = await batch.terms.with_source_keys(self._tree.taxonomy, {*source_keys, *plain_keys.values()})
 
         def completed(name: TermName, first: TermName) -> TermName:
             assert name.source_key
-            if (
-                name is first
-                and name.language
-                and name.source_key not in known
-                and without_language(name.source_key) in known
-            ):
-                return name._replace(
-                    source_key=without_language(name.source_key)
-                )  # from before the import had languages
+            plain_key = plain_keys[name.source_key]
+            if name is first and name.language and name.source_key not in known and plain_key in known:
+                return name._replace(source_key=plain_key)  # from before the import had languages
             return name._replace(name=name.name or known.get(name.source_key, first).name)
 
         return [[tuple(map(completed, path, paths[0])) for path in paths] for paths in items]
@@ -177,12 +168,10 @@ class TreeFileImport:
         taxonomy, terms = self._tree.taxonomy, batch.terms
         items = await self._completed(batch, items)
         await terms.resolve([(taxonomy, path) for paths in items for path in paths])
-        pairs = [
-            (terms.resolved[taxonomy, path], terms.resolved[taxonomy, paths[0]]) for paths in items for path in paths
-        ]
-        await batch.translations.link_terms(pairs)
-        for path in (path for paths in items for path in paths):
-            term, key = terms.resolved[taxonomy, path], path[-1].source_key or ("", "")
+        found = {path: terms.resolved[taxonomy, path] for paths in items for path in paths}
+        await batch.translations.link_terms([(found[path], found[paths[0]]) for paths in items for path in paths])
+        for path, term in found.items():
+            key = path[-1].source_key or ("", "")
             outcome = "created" if not term.stored else "unchanged" if term.stored == term.values() else "updated"
             # A batch can be planned again after its terms are made.
             if self._outcomes.get(key, "unchanged") == "unchanged":

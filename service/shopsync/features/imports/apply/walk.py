@@ -1,4 +1,4 @@
-"""Writes a surveyed file to the shop through the gate, a page at a time.
+"""Writes the rows that a `FileSurvey` has read to the shop, through the gate and a page at a time.
 
 Rows of products that the shop has come first, since only they can be judged. Those that the gate makes wait follow its
 judgement. New products come after that, and last the deferred rows: images and links.
@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 from pyroaring import BitMap64
 
+from shopsync.core.display import quoted
 from shopsync.features.imports.apply.held_rows import HeldRows, item_of
 from shopsync.features.imports.apply.images import ImportImages
 from shopsync.features.imports.apply.plan import RowOutcome, RowPlan
 from shopsync.features.imports.doubts import FileDoubts
-from shopsync.features.imports.faults import BadRowError, quoted
-from shopsync.features.imports.map.index import ProductIndex
+from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.rows import Row, RowPages
 from shopsync.features.imports.map.survey import IMAGES, FileSurvey
 from shopsync.features.imports.tally import Tally
@@ -44,33 +44,26 @@ class FileAtTheGate:
     approved: Mapping[Harm, BitMap64] | None
 
 
+@dataclass
 class ImportWalk:
     """Hands the rows of one surveyed file to the writer, and tallies what becomes of each."""
 
-    def __init__(
-        self,
-        shop: WritableShop,
-        lease: Lease,
-        index: ProductIndex,
-        survey: FileSurvey,
-        images: ImportImages,
-        plan: RowPlan,
-    ) -> None:
-        self._writer = shop.writer
-        self._upkeep = shop.upkeep
-        self._lease = lease
-        self._index = index
-        self._survey = survey
-        self._images = images
-        self._plan = plan
+    shop: WritableShop
+    lease: Lease
+    survey: FileSurvey
+    images: ImportImages
+    plan: RowPlan
+    file: FileAtTheGate
+    tally: Tally
+
+    def __post_init__(self) -> None:
         # Variations use these references for parents that a dry run or a hold has kept from being created.
         self._not_created: set[str] = set()
         self.held: set[Harm] = set()
         self.needs_retry = False
 
-    async def write(self, file: FileAtTheGate, tally: Tally) -> None:
-        self._file, self._tally = file, tally
-        survey, progress = self._survey, self._lease.progress
+    async def write(self) -> None:
+        survey, file, tally, progress = self.survey, self.file, self.tally, self.lease.progress
         tally.counts.ignored += survey.ignored
         progress.total = progress.done + sum(spool.count for spool in survey.spools)
         await self._write_known_products()
@@ -86,10 +79,10 @@ class ImportWalk:
 
     async def _write_known_products(self) -> None:
         """Writes the harmless rows of existing products, has the gate judge the rest, and writes what passes."""
-        file, is_approval = self._file, self._file.approved is not None
-        is_doubted = bool(file.doubts.reason_to_hold_all) and not (is_approval or self._lease.is_dry)
+        file, is_approval = self.file, self.file.approved is not None
+        is_doubted = bool(file.doubts.reason_to_hold_all) and not (is_approval or self.lease.is_dry)
         with closing(RowPages()) as waiting:
-            for spool in (self._survey.products, self._survey.variations):
+            for spool in (self.survey.products, self.survey.variations):
                 for page in spool.pages():
                     for row in (rows := await self._write_page(page, is_doubted=is_doubted)):
                         waiting.add(row)
@@ -102,12 +95,12 @@ class ImportWalk:
 
     async def _end_page(self, done: int) -> None:
         """Saves the report and the progress after a page, and does some of the writer's follow-ups."""
-        self._plan.outcomes.clear()
-        self._lease.progress.done += done
-        await self._tally.report.save()
-        if not self._lease.is_dry:
-            await self._upkeep.step(self._lease, is_busy=True)
-        await self._lease.save(self._lease.checkpoint)
+        self.plan.outcomes.clear()
+        self.lease.progress.done += done
+        await self.tally.report.save()
+        if not self.lease.is_dry:
+            await self.shop.upkeep.step(self.lease, is_busy=True)
+        await self.lease.save(self.lease.checkpoint)
 
     async def _write_page(self, page: list[Row], *, is_doubted: bool) -> list[Row]:
         """Writes a page of rows, and returns those that must wait for the gate's judgement."""
@@ -125,22 +118,22 @@ class ImportWalk:
 
     def _rows_to_write(self, page: list[Row]) -> Iterator[Row]:
         """Yields the rows, or approved parts of rows, that go to the writer. The others are tallied here."""
-        tally, approved = self._tally, self._file.approved
+        tally, approved = self.tally, self.file.approved
         for row in page:
-            if fault := row.fault or self._survey.contradicted.get(row.number):
+            if fault := row.fault or self.survey.contradicted.get(row.number):
                 tally.rejected(row, fault)
             elif row.is_ignored:
                 tally.ignored(row)
             elif not row.post_id and row.parent.casefold() in self._not_created:
                 tally.unwritten.add(row.number)
-                if self._lease.is_dry:
+                if self.lease.is_dry:
                     tally.counts.created += 1
                 else:
                     tally.held(row)
             elif approved is None:
                 yield row
             else:
-                if (part := self._file.held_rows.approved_part(row, approved)) is not row:
+                if (part := self.file.held_rows.approved_part(row, approved)) is not row:
                     tally.unwritten.add(row.number)
                 if part:
                     yield part
@@ -148,12 +141,12 @@ class ImportWalk:
                     tally.unchanged(row)
 
     async def _hold_what_differs(self, rows: list[Row]) -> list[Row]:
-        """Holds each row of a doubted file that would change anything, and returns the other rows."""
-        gating = Gating(self._file.screening, item_of, Doubt(Harm.DOUBTED, self._file.digest))
+        """Holds each row that would change anything, in a file that is suspect as a whole. Returns the other rows."""
+        gating = Gating(self.file.screening, item_of, Doubt(Harm.DOUBTED, self.file.digest))
         rest = []
-        for row, result in zip(rows, await self._writer.propose(self._plan, rows, self._lease, gating), strict=True):
+        for row, result in zip(rows, await self.shop.writer.propose(self.plan, rows, self.lease, gating), strict=True):
             if result.harms:
-                self._tally.held(row)
+                self.tally.held(row)
                 self._leave_unwritten(row)
             else:
                 rest.append(row)
@@ -168,18 +161,18 @@ class ImportWalk:
             if not row.harms & self.held:
                 self._give_up(row)
         # What still differs is what an approval would write, and the gate keeps that as its diff.
-        held, gating = [row for row in page if row.harms & self.held], Gating(self._file.screening, item_of)
-        for row, result in zip(held, await self._writer.propose(self._plan, held, self._lease, gating), strict=True):
+        held, gating = [row for row in page if row.harms & self.held], Gating(self.file.screening, item_of)
+        for row, result in zip(held, await self.shop.writer.propose(self.plan, held, self.lease, gating), strict=True):
             if result.fate is not Fate.WAITING:
                 self._account_for(row, result)
                 continue
-            self._tally.held(row)
-            if not self._file.held_rows.allowed_part(row, row.harms & self.held):
-                self._tally.unwritten.add(row.number)
+            self.tally.held(row)
+            if not self.file.held_rows.allowed_part(row, row.harms & self.held):
+                self.tally.unwritten.add(row.number)
 
     async def _write_allowed_parts(self, rows: list[Row]) -> list[Row]:
         """Writes the part of each row that is not held, and returns the rows that are worth another try."""
-        allowed_part, again = self._file.held_rows.allowed_part, []
+        allowed_part, again = self.file.held_rows.allowed_part, []
         parts = [(row, part) for row in rows if (part := allowed_part(row, row.harms & self.held))]
         results = await self._carry_out([part for _, part in parts], is_part=True)
         for (row, part), result in zip(parts, results, strict=True):
@@ -192,24 +185,24 @@ class ImportWalk:
         return again
 
     async def _carry_out(self, rows: Sequence[Row], *, is_part: bool = False) -> list[WriteResult]:
-        gating = Gating(self._file.screening, item_of, is_part=is_part)
-        results = await self._writer.carry_out(self._plan, rows, self._lease, gating=gating)
+        gating = Gating(self.file.screening, item_of, is_part=is_part)
+        results = await self.shop.writer.carry_out(self.plan, rows, self.lease, gating=gating)
         self.needs_retry |= any(result.fate is Fate.BUSY for result in results)
         return results
 
     def _account_for(self, row: Row, result: WriteResult) -> None:
         """Tallies the writer's result for a row, and adds a product that it created to the index."""
-        outcome = self._plan.outcomes.get(row.number, RowOutcome())
-        self._tally.written(row, result, outcome)
-        if result.fate is Fate.CREATED and self._lease.is_dry:
+        outcome = self.plan.outcomes.get(row.number, RowOutcome())
+        self.tally.written(row, result, outcome)
+        if result.fate is Fate.CREATED and self.lease.is_dry:
             self._leave_unwritten(row)
         elif result.fate is Fate.CREATED and outcome.post:
-            self._index.note_created(outcome.post)
+            self.survey.index.note_created(outcome.post)
 
     def _leave_unwritten(self, row: Row) -> None:
-        self._tally.unwritten.add(row.number)
+        self.tally.unwritten.add(row.number)
         if not row.post_id:
-            self._not_created.update(self._survey.references_to(row))
+            self._not_created.update(self.survey.references_to(row))
 
     def _give_up(self, row: Row) -> None:
         """Rejects a row whose harm showed only after the judgement. The file is taken again, as after a lock."""
@@ -218,13 +211,13 @@ class ImportWalk:
 
     async def _write_deferred_rows(self, rows: list[Row]) -> None:
         """Fetches the images of deferred rows, and writes their images and links."""
-        await self._images.fetch((url for row in rows for url in row.owned.get(IMAGES, ())), self._lease)
-        async with self._writer.target.transaction(is_dry=self._lease.is_dry) as sql:
-            await self._index.catch_up(sql)
+        await self.images.fetch((url for row in rows for url in row.owned.get(IMAGES, ())), self.lease)
+        async with self.shop.writer.target.transaction(is_dry=self.lease.is_dry) as sql:
+            await self.survey.index.catch_up(sql)
         rows = [replace(row, owned=dict(self._resolved(row))) for row in rows]
         rows = [row for row in rows if row.owned]
         for row, result in zip(rows, await self._carry_out(rows, is_part=True), strict=True):
-            self._tally.deferred_written(row, result, self._plan.outcomes.get(row.number, RowOutcome()))
+            self.tally.deferred_written(row, result, self.plan.outcomes.get(row.number, RowOutcome()))
 
     def _resolved(self, row: Row) -> Iterator[tuple[str, list[int]]]:
         """Yields each field of a deferred row with IDs for its addresses or SKUs, leaving out those that have none."""
@@ -234,14 +227,14 @@ class ImportWalk:
             if ids[0] if field == IMAGES else any(ids):
                 yield field, [post_id for post_id in ids if post_id]
             elif any(ids):
-                self._tally.warn(row, row.post_id, "images: the others wait for the first")
+                self.tally.warn(row, row.post_id, "images: the others wait for the first")
 
     def _id_of(self, row: Row, field: str, member: str) -> int:
         try:
-            post_id = self._images.id_of(member) if field == IMAGES else self._index.referred_to(member, row.language)
-            why = self._images.failures.get(member, "it is not in the shop")
+            post_id = self.survey.id_of(field, member, row.language)
+            why = self.images.failures.get(member, "it is not in the shop")
         except BadRowError as error:
             post_id, why = 0, str(error)
         if not post_id:
-            self._tally.warn(row, row.post_id, f"{field}: {quoted(member.partition('?')[0])} is left out: {why}")
+            self.tally.warn(row, row.post_id, f"{field}: {quoted(member.partition('?')[0])} is left out: {why}")
         return post_id

@@ -127,9 +127,8 @@ def sightings_of(files: Sequence[ListedFile], known: Mapping[str, Sighting], las
             if file.modified >= last.modified:
                 sightings[file.name] = sighting
         elif file.modified > now:
-            sightings[file.name] = Sighting(
-                file.modified, now - max(file.at_rest_seconds, 0) - position * _STEP_SECONDS
-            )
+            seen_at = now - max(file.at_rest_seconds, 0) - position * _STEP_SECONDS
+            sightings[file.name] = Sighting(file.modified, seen_at)
     return sightings
 
 
@@ -141,10 +140,6 @@ def sightings_around(files: Sequence[ListedFile], last: FileVersion, taken_at: f
     now = time.time()
     ahead = [file for file in files if file.modified > now]
     times = sorted({last.modified, *(file.modified for file in ahead)})
-    positions = {moment: position for position, moment in enumerate(times)}
-    return {
-        file.name: Sighting(
-            file.modified, taken_at + (positions[file.modified] - positions[last.modified]) * _STEP_SECONDS
-        )
-        for file in ahead
-    }
+    last_position = times.index(last.modified)
+    seen_at = {moment: taken_at + (position - last_position) * _STEP_SECONDS for position, moment in enumerate(times)}
+    return {file.name: Sighting(file.modified, seen_at[file.modified]) for file in ahead}

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from shopsync.core.display import quoted
 from shopsync.core.errors import UnavailableError
-from shopsync.features.imports.faults import BadFileError
+from shopsync.features.imports.faults import faults_of
 from shopsync.features.imports.fetch.dating import (
     CLOCK_SLACK_SECONDS,
     FileVersion,
@@ -57,9 +57,7 @@ class Inbox:
             new = self.new_files(await folder.files())
             if not new:
                 return None
-            if not (
-                self._source.ready_suffix or all(one.at_rest_seconds >= self._source.settle_seconds for one in new)
-            ):
+            if not self._source.ready_suffix and any(one.at_rest_seconds < self._source.settle_seconds for one in new):
                 await asyncio.sleep(self._source.settle_seconds)
                 listed = {_stamp(one) for one in await folder.files()}
                 if self._source.every_file:
@@ -143,10 +141,9 @@ class Inbox:
     async def _take(self, folder: Folder, file: ListedFile, into: IO[bytes]) -> FileVersion | None:
         """Downloads a file from the folder. Returns None if it turns out to be still arriving."""
         try:
-            check_size(file.size, self._max_bytes)
-            await folder.get(file, into, self._max_bytes)
-        except BadFileError as error:
-            raise BadFileError(f"{quoted(file.name)} {error}") from None
+            with faults_of(quoted(file.name)):
+                check_size(file.size, self._max_bytes)
+                await folder.get(file, into, self._max_bytes)
         except WithheldError:
             self.warnings.append(f"{quoted(file.name)} is still arriving, or the server does not start to send it")
             return None
@@ -154,9 +151,8 @@ class Inbox:
             self.notes.append(f"{quoted(file.name)} is still arriving")
             return None
         if into.tell() < file.size:
-            raise UnavailableError(
-                f"{quoted(file.name)} was cut on its way: {into.tell():,} of {file.size:,} bytes came"
-            )
+            shortfall = f"{into.tell():,} of {file.size:,} bytes came"
+            raise UnavailableError(f"{quoted(file.name)} was cut on its way: {shortfall}")
         return self._export(file)
 
     async def _download(self, into: IO[bytes]) -> FileVersion | None:
@@ -170,12 +166,14 @@ class Inbox:
             self.notes.append(f"{quoted(file.name)} is still arriving")
             return None
         now, digest = time.time(), await asyncio.to_thread(digest_of, into)
+        if digest == last.digest:
+            return None
         is_dated = (file.modified or now) <= now + CLOCK_SLACK_SECONDS
         modified = min(file.modified or now, now) if is_dated else last.exported_at
-        export = FileVersion(modified, modified, file.name, into.tell(), is_dated, file.etag, digest)
-        if export.exported_at < last.exported_at and export.digest != last.digest:
+        if modified < last.exported_at:
             self.warnings.append(f"{quoted(file.name)} is passed over: it is older than the last one")
-        return export if export.exported_at >= last.exported_at and export.digest != last.digest else None
+            return None
+        return FileVersion(modified, modified, file.name, into.tell(), is_dated, file.etag, digest)
 
 
 def _has_ready_marker(file: ListedFile, suffix: str, times: dict[str, float]) -> bool:

@@ -7,7 +7,6 @@ import re
 import time
 from datetime import UTC, datetime
 from io import SEEK_END, BufferedReader
-from itertools import count
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple, cast
 
@@ -94,11 +93,8 @@ class KeptFiles:
         """
         digest, size = await asyncio.to_thread(digest_of, file), file.seek(0, SEEK_END)
         name = readable_name(name.encode(errors="surrogateescape"))[-255:]
-        facts = {
-            "name": name,
-            "kept_at": (now := time.time()),
-            "exported_at": now if exported_at is None else exported_at,
-        }
+        now = time.time()
+        facts = {"name": name, "kept_at": now, "exported_at": now if exported_at is None else exported_at}
         for latest in await self._store.rows(self._ours.limit(1)):
             if latest.digest == digest:
                 if is_arrival or not latest.rows:
@@ -109,9 +105,7 @@ class KeptFiles:
             file_id = int((await connection.execute(import_files.insert(), row)).lastrowid)
             part_bytes = min(_PART_BYTES, longest_value(connection))
         file.seek(0)
-        for part in count():
-            if not (data := file.read(part_bytes)):
-                break
+        for part, data in enumerate(iter(lambda: file.read(part_bytes), b"")):
             packed = await asyncio.to_thread(gzip.compress, data, 1)
             async with self._store.write() as connection:
                 await connection.execute(import_file_parts.insert(), {"file_id": file_id, "part": part, "data": packed})

@@ -7,7 +7,7 @@ from typing import Any
 
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.barcodes import gtin_number
-from shopsync.features.imports.map.layout import Cells, FindProduct, Header, Identity, Mapper, Offer
+from shopsync.features.imports.map.layout import Cells, Code, FindProduct, Header, Identity, Mapper, Offer
 from shopsync.features.imports.map.values import Reader, cell_reader
 from shopsync.features.imports.read.records import FileRecord
 from shopsync.settings.imports import Warehouses
@@ -21,7 +21,7 @@ class _Balance:
     first: FileRecord
     identity: Identity | None
     # The product's GTIN as a number, then its SKU, as far as it has them.
-    codes: tuple[int | str, ...]
+    codes: tuple[Code, ...]
     # Whether the product has a row in a warehouse that counts. Its rows in other warehouses are then ignored.
     is_counted: bool = False
     total: Decimal | None = None
@@ -29,12 +29,6 @@ class _Balance:
     others: dict[tuple[str, ...], FileRecord] = field(default_factory=dict)
     # Whether it has been added to another balance of the same product.
     is_joined: bool = False
-
-
-def _codes_of(identity: Identity | None) -> tuple[int | str, ...]:
-    if not identity:
-        return ()
-    return (*map(int, identity.gtins[:1]), *([identity.sku.casefold()] if identity.sku else []))
 
 
 def _warehouse_key(code: object) -> str:
@@ -102,7 +96,7 @@ class Balances:
                 record = record._replace(fault=str(error))
             if record.fault or not identity:
                 # A sum that lacks a part is no figure.
-                balance = _Balance(record, identity, _codes_of(identity), is_counted=True)
+                balance = _Balance(record, identity, identity.codes if identity else (), is_counted=True)
             if record.fault and not balance.codes:
                 for cell in record.cells:
                     unread[gtin_number(cell)] = unread[cell.strip('" ').casefold()] = record.line
@@ -117,7 +111,7 @@ class Balances:
     def _balance_of(self, record: FileRecord, identity: Identity) -> _Balance:
         is_counted = self._codes is None or _warehouse_key(self._warehouse(record.cells)) in self._codes
         total = self._figure(record.cells) if is_counted else None
-        return _Balance(record, identity, _codes_of(identity), is_counted, total)
+        return _Balance(record, identity, identity.codes, is_counted, total)
 
     def _join_by_product(
         self, balances: Iterable[_Balance], find_product: FindProduct, unread: dict[object, int]
@@ -135,7 +129,7 @@ class Balances:
                     unread |= dict.fromkeys(balance.codes, balance.first.line)
                 balance.codes = ()
         by_product: dict[int, _Balance] = {}
-        by_code: dict[int | str, _Balance] = {}
+        by_code: dict[Code, _Balance] = {}
         # Those that say the most about their product come first, so that the others find them.
         for product, balance in sorted(found, key=lambda one: (not one[0], -len(one[1].codes))):
             head = by_product.setdefault(product, balance) if product else by_code.get(balance.codes[0], balance)
@@ -166,11 +160,5 @@ class Balances:
 def _comparable(value: Any, is_number: bool) -> Any:
     """Converts a value to a form for comparison, in which 10 and 10.00 are the same price."""
     if isinstance(value, Offer):
-        return (
-            _comparable(value.price, True),
-            _comparable(value.prior_price, True),
-            value.starts,
-            value.ends,
-            value.badge,
-        )
+        return value._replace(price=_comparable(value.price, True), prior_price=_comparable(value.prior_price, True))
     return Decimal(value) if is_number and value else value

@@ -10,7 +10,7 @@ from shopsync.features.imports.map.balances import Balances
 from shopsync.features.imports.map.barcodes import plausible_gtins
 from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.layout import PROMOTION, Cells, Fields, FindProduct, Header, Identity, Offer
-from shopsync.features.imports.map.values import Reader, columns_of, field_reader, formula_reader
+from shopsync.features.imports.map.values import Reader, columns_of, field_reader, formula_reader, read_fields
 from shopsync.features.imports.read.records import FileRecord
 from shopsync.settings.fields import FieldKind, ValueSpec, kind_of
 from shopsync.settings.imports import Import, MatchColumns, Promotion
@@ -121,12 +121,10 @@ class _Mapper:
         return Identity(self._gtins(cells) or [], self._sku(cells) or "", self._parent(cells) or "")
 
     def owned(self, cells: Cells, language: str) -> Fields:
-        return {field: value for field, read in self._owned[language].items() if (value := read(cells)) is not None}
+        return read_fields(self._owned[language], cells)
 
     def at_creation(self, cells: Cells, language: str) -> Fields:
-        return {
-            field: value for field, read in self._at_creation[language].items() if (value := read(cells)) is not None
-        }
+        return read_fields(self._at_creation[language], cells)
 
 
 def _offer_reader(promotion: Promotion, reader: Callable[..., Reader]) -> Reader:

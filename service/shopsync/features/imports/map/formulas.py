@@ -106,9 +106,8 @@ class Formula:
             ast.NotIn: lambda part, whole: not is_in(part, whole),
         }
         functions = {name: of_numbers(function) for name, function in _NUMBER_FUNCTIONS.items()}
-        sandbox = SimpleEval(
-            operators, functions | {name: of_text(function) for name, function in _TEXT_FUNCTIONS.items()}
-        )
+        functions |= {name: of_text(function) for name, function in _TEXT_FUNCTIONS.items()}
+        sandbox = SimpleEval(operators, functions)
         sandbox.nodes[ast.Tuple] = sandbox.nodes[ast.List] = lambda node: [sandbox.eval("", one) for one in node.elts]
 
         def evaluate(cells: Sequence[str]) -> Any:

@@ -6,42 +6,35 @@ from functools import partial
 from pyroaring import BitMap64
 
 from shopsync.core.packed import PackedMap
-from shopsync.features.imports.apply.ledger import (
-    ARCHIVED,
-    OTHER_GTINS,
-    ArchiveState,
-    LedgerEntry,
-    from_meta,
-    ledger_key,
-)
+from shopsync.features.imports.apply.ledger import ARCHIVED, OTHER_GTINS, ArchiveState, LedgerEntry
 from shopsync.features.imports.map.barcodes import gtin_number
 from shopsync.features.imports.map.contradictions import AmbiguityError
+from shopsync.features.imports.map.layout import Code, sku_code
 from shopsync.features.imports.map.rows import EMPTY
 from shopsync.settings import Settings
 from shopsync.store.dialect import exact, id_list
 from shopsync.wordpress.languages import POST_GROUPS
 from shopsync.wordpress.sql import Row, slots
 from shopsync.writer.changes import WITHDRAWN
+from shopsync.writer.conventions import from_meta, ledger_key
 from shopsync.writer.polylang import language_of, read_languages
 from shopsync.writer.posts import PRODUCT, VARIATION, SitePost
 from shopsync.writer.sql import SiteSql
 from shopsync.writer.target import Target
-from shopsync.writer.terms import folded
+from shopsync.writer.term import folded
 from shopsync.writer.ties import copies_on
 
 GTIN_KEY = "_global_unique_id"
 FILE_ID = "id:"
 _HIGHEST = "SELECT COALESCE(MAX(ID), 0) FROM {posts}"
 
-# A code is a GTIN as a number, or a SKU in lower case.
-Code = int | str
-
 
 class ProductIndex:
     """The codes, languages and ledger entries of all the shop's products, packed in memory.
 
     It is loaded once for a file, and afterwards learns only of new posts. A product *holds* the GTIN and SKU in its own
-    fields. Its *aliases* are its further barcodes, and a SKU that only its ledger has.
+    fields. Its *aliases* are its further barcodes, and a SKU that only its *ledger* has: the meta row in which this
+    import remembers what it gave the product.
     """
 
     def __init__(self, settings: Settings, name: str) -> None:
@@ -213,7 +206,8 @@ class ProductIndex:
         if key == WITHDRAWN:
             self._withdrawn.add(post_id)
         elif key == ARCHIVED:
-            self.archived.update([post_id] if self._name in from_meta(value, ArchiveState).reasons else [])
+            if self._name in from_meta(value, ArchiveState).reasons:
+                self.archived.add(post_id)
         elif key == OTHER_GTINS:
             for gtin in value.split():
                 self.aliases.add(gtin_number(gtin), post_id)
@@ -227,11 +221,6 @@ class ProductIndex:
                 entry.sku = ""
             self.entries.setdefault(post_id, entry)
             self.last_in_stock += (entry.stock or 0) > 0
-
-    @property
-    def size(self) -> int:
-        """The number of products and variations that are not in the trash."""
-        return len(self.live)
 
     def language(self, post_id: int) -> str:
         return self._languages.get(self.parent_of.get(post_id, post_id)) or self.first_language
@@ -250,14 +239,8 @@ class ProductIndex:
         codes = (code for cell in cells for code in (gtin_number(cell), sku_code(cell.strip('" '))))
         return {post_id for code in codes for post_id in self.holders.all(code)}
 
-    def note_file_id(self, file_id: int, post_id: int) -> None:
-        self.by_file_id[file_id] = post_id
-
     def referred_to(self, reference: str, language: str) -> int:
-        """Returns the product that a cell refers to by its SKU, or by `id:` and its ID in the file.
-
-        It is 0 if unknown.
-        """
+        """Returns the product that a cell refers to by its SKU, or by `id:` and its ID in the file, or else 0."""
         if reference.startswith(FILE_ID) and (digits := reference.removeprefix(FILE_ID)).isdecimal():
             is_ours = self._settings.same_shop and int(digits) in self.titles
             return self.by_file_id.get(int(digits), int(digits) if is_ours else 0)
@@ -275,7 +258,3 @@ class ProductIndex:
             has_its_code = post_id in holders or any(twin in holders for twin in self.linked(post_id))
             if has_its_code and post_id not in self.archived and post_id not in self._withdrawn:
                 yield post_id
-
-
-def sku_code(sku: str) -> str:
-    return sku.strip().casefold()

@@ -49,6 +49,9 @@ class Notation:
     def unit_of(self, field: str) -> str:
         return self.weight_unit if field == "weight" else self.length_unit
 
+    def sale_time(self, text: str, *, is_end: bool) -> int | None:
+        return sale_timestamp(text, self.zone, self.date_format, is_end=is_end)
+
 
 def converter(field: str, spec: ValueSpec, notation: Notation) -> Callable[[str], Any]:
     """Chooses the function that converts a field's text, which is never blank. For a list, it converts one member."""
@@ -57,14 +60,8 @@ def converter(field: str, spec: ValueSpec, notation: Notation) -> Callable[[str]
         return partial(_measure, numbers, spec, spec.unit or unit_in(spec.column, field), notation.unit_of(field))
     if kind is FieldKind.PRICE and numbers.is_foreign(currency := last_word(spec.column)):
         return partial(_foreign_price, currency)
-    if kind is FieldKind.PRICE or (kind is FieldKind.META and spec.is_number):
-        return partial(
-            _amount, numbers, spec, notation.price_digits if kind is FieldKind.PRICE else None, kind is FieldKind.META
-        )
-    if kind in (FieldKind.START, FieldKind.END):
-        return partial(
-            sale_timestamp, zone=notation.zone, date_format=notation.date_format, is_end=kind is FieldKind.END
-        )
+    if kind is FieldKind.META and spec.is_number:
+        return partial(_amount, numbers, spec, None)
     if kind is FieldKind.TERMS and spec.by_code:
         return lambda text: [line_of_text(text, _LONGEST_TERM)]
     converters: dict[FieldKind, Callable[[str], Any]] = {
@@ -75,7 +72,10 @@ def converter(field: str, spec: ValueSpec, notation: Notation) -> Callable[[str]
         FieldKind.HTML: clean,  # sanitised when it is applied, unless the product has it already
         FieldKind.ADDRESS: web_address,
         FieldKind.IMAGES: web_address,
-        FieldKind.COUNT: partial(_whole_number, numbers),
+        FieldKind.PRICE: partial(_amount, numbers, spec, notation.price_digits),
+        FieldKind.START: partial(notation.sale_time, is_end=False),
+        FieldKind.END: partial(notation.sale_time, is_end=True),
+        FieldKind.COUNT: lambda text: int(numbers.plain(text).partition(".")[0]),
         FieldKind.QUANTITY: lambda text: plain_quantity(numbers.plain(text)),
         FieldKind.SWITCH: _switch,
         FieldKind.CHOICE: partial(_choice, field),
@@ -119,13 +119,14 @@ def web_address(text: str) -> str:
     return clean(text)
 
 
-def _amount(numbers: NumberParser, spec: ValueSpec, price_digits: int | None, may_be_negative: bool, text: str) -> str:
+def _amount(numbers: NumberParser, spec: ValueSpec, price_digits: int | None, text: str) -> str:
     """Converts a price or other amount to plain decimal text, rounded to the field's `digits` if it has any.
 
-    Without `digits`, a formula's price is rounded to the shop's decimals: with 2, 12.2877 becomes 12.29.
+    Without `digits`, a formula's price is rounded to the shop's decimals: with 2, 12.2877 becomes 12.29. Those
+    decimals are `price_digits`, which is None for an amount that is no price, and so may be negative.
     """
     plain = numbers.plain(text)
-    if plain[0] == "-" and not may_be_negative:
+    if plain[0] == "-" and price_digits is not None:
         raise BadRowError(f"{quoted(text)} is negative")
     digits = spec.digits
     if digits is None and price_digits is not None and type(text) is ExactNumber:
@@ -146,10 +147,6 @@ def _measure(numbers: NumberParser, spec: ValueSpec, columns_unit: str | None, s
 def _foreign_price(currency: str, text: str) -> str:
     """Refuses each price in a column whose heading names another currency than the shop's."""
     raise BadRowError(f"its heading says {currency}, which is not the shop's currency: convert it with a formula")
-
-
-def _whole_number(numbers: NumberParser, text: str) -> int:
-    return int(numbers.plain(text).partition(".")[0])
 
 
 def _switch(text: str) -> bool:

@@ -11,8 +11,14 @@ from shopsync.features.imports.read.records import FileRecord, folded
 Cells = Sequence[str]
 # A row's values, by the field names that the settings use. A field that is left out stays, and an empty one is cleared.
 Fields = dict[str, Any]
+# A code is a GTIN as a number, or a SKU in lower case.
+Code = int | str
 
 PROMOTION = "promotion"
+
+
+def sku_code(sku: str) -> str:
+    return sku.strip().casefold()
 
 
 class Identity(NamedTuple):
@@ -26,9 +32,13 @@ class Identity(NamedTuple):
     file_id: int = 0
     name: str = ""
 
+    @property
+    def codes(self) -> tuple[Code, ...]:
+        """The row's first GTIN and its SKU, as far as it has them."""
+        return (*map(int, self.gtins[:1]), *([sku_code(self.sku)] if self.sku else []))
 
-# A callback that gives the ID of a row's product in the shop, or 0. It raises BadRowError if the codes can't be
-# matched.
+
+# This gives the ID of a row's product in the shop, or 0. It raises BadRowError if the codes can't be matched.
 FindProduct = Callable[[Identity], int]
 
 

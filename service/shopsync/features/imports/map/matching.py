@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from shopsync.features.imports.faults import BadRowError, quoted
+from shopsync.core.display import quoted
+from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.barcodes import has_right_check_digit
 from shopsync.features.imports.map.contradictions import AmbiguityError, KnownCode, all_named_by, check_agreement
-from shopsync.features.imports.map.index import Code, ProductIndex, sku_code
-from shopsync.features.imports.map.layout import Identity
+from shopsync.features.imports.map.index import ProductIndex
+from shopsync.features.imports.map.layout import Identity, sku_code
 from shopsync.settings.imports import EVERY_FIELD, Import
-from shopsync.writer.terms import folded
+from shopsync.writer.term import folded
 
 
 class ProductMatch(NamedTuple):
@@ -19,11 +20,6 @@ class ProductMatch(NamedTuple):
     post_id: int
     # This is `g`, `s` or `i`, followed by the GTIN, SKU or ID. It is empty for a match by an alias.
     key: str
-
-
-def codes_of(row: Identity) -> list[Code]:
-    """Returns the row's first GTIN and its SKU, as far as it has them, in the form that the index uses."""
-    return [*map(int, row.gtins[:1]), *([sku_code(row.sku)] if row.sku else [])]
 
 
 class ProductMatcher:
@@ -49,14 +45,14 @@ class ProductMatcher:
             return ProductMatch(post_id, f"s{sku_code(sku)}")
         others = {index.only_holder(holders, int(other), language): f"g{int(other)}" for other in row.gtins[1:]}
         # A till may give an old code to a new article, so a SKU that the product does not bear yields to a barcode.
-        for code in list(map(int, row.gtins)) or codes_of(row):
+        for code in list(map(int, row.gtins)) or row.codes:
             others.setdefault(index.only_holder(index.aliases, code, language), "")
         others.pop(0, None)
         if len(others) > 1:
             raise AmbiguityError.of_shared_code("its set of barcodes", others)
         if others:
             return ProductMatch(*others.popitem())
-        for code in codes_of(row):
+        for code in row.codes:
             for post_id in index.in_trash.all(code):
                 # wp-admin can't restore a variation on its own, so one in the trash is as good as deleted.
                 if index.language(post_id) == language and index.parent_of.get(post_id, 0) not in index.live:
@@ -112,7 +108,7 @@ class ProductMatcher:
 
     def _holders_of(self, row: Identity) -> set[int]:
         """Returns the products that hold the row's first GTIN or its SKU."""
-        return {post_id for code in codes_of(row) for post_id in self._index.holders.all(code)}
+        return {post_id for code in row.codes for post_id in self._index.holders.all(code)}
 
     def _is_named_as(self, post_id: int, row: Identity) -> bool:
         return self._index.titles.get(post_id) == hash(folded(row.name))
@@ -162,7 +158,7 @@ class ProductMatcher:
         """
         index = self._index
         found: dict[str, list[int]] = {}
-        codes = [*codes_of(row), *map(int, row.gtins[1:])]
+        codes = [*row.codes, *map(int, row.gtins[1:])]
         for holders in (index.holders, index.aliases):
             if holders is index.aliases and found:
                 break

@@ -14,10 +14,10 @@ from shopsync.features.imports.cuts import CutCheck
 from shopsync.features.imports.doubts import FileShape
 from shopsync.features.imports.faults import BadFileError, BadRowError
 from shopsync.features.imports.map.contradictions import AmbiguityError
-from shopsync.features.imports.map.index import FILE_ID, Code, ProductIndex
+from shopsync.features.imports.map.index import FILE_ID, ProductIndex
 from shopsync.features.imports.map.kinds import Notation
-from shopsync.features.imports.map.layout import PROMOTION, Cells, Fields, Identity, Layout, Mapper
-from shopsync.features.imports.map.matching import ProductMatcher, codes_of
+from shopsync.features.imports.map.layout import PROMOTION, Cells, Code, Fields, Identity, Layout, Mapper
+from shopsync.features.imports.map.matching import ProductMatcher
 from shopsync.features.imports.map.rows import EMPTY, MISSING, Row, RowPages, encode
 from shopsync.features.imports.read.formats import open_sheet
 from shopsync.features.imports.read.records import FileRecord, checked_records
@@ -43,12 +43,11 @@ class FileSurvey:
     def __init__(self, settings: Import, layout: Layout, index: ProductIndex, image_id: Callable[[str], int]) -> None:
         self._settings = settings
         self._layout = layout
-        self._index = index
+        self.index = index
         self.matcher = ProductMatcher(index, settings)
         self._image_id = image_id
-        self._least_price = (
-            (_LEAST_PRICE if settings.match else 0) if settings.min_price is None else settings.min_price
-        )
+        usual_least_price = _LEAST_PRICE if settings.match else 0
+        self._least_price = usual_least_price if settings.min_price is None else settings.min_price
         # Rows for known products go in the first pair, with those rejected or ignored. New ones go in the second.
         self.products, self.variations = RowPages(), RowPages()
         self.new_products, self.new_variations = RowPages(), RowPages()
@@ -57,7 +56,7 @@ class FileSurvey:
         self.shape = FileShape()
         self.count = self.ignored = 0
         self.encoding: str | None = None
-        self.is_cancelled = False
+        self._is_closed = False
         # This has the fault of each row that a later one contradicts, by row number.
         self.contradicted: dict[int, str] = {}
         self.parents: set[str] = set()
@@ -69,6 +68,8 @@ class FileSurvey:
         self._rejections, self._first_fault = 0, ""
 
     def close(self) -> None:
+        """Deletes the temporary files, and stops `read`, whose thread can't be cancelled."""
+        self._is_closed = True
         for spool in self.spools:
             spool.close()
 
@@ -83,7 +84,7 @@ class FileSurvey:
                 self.matcher.learn_whose_ids(_identities(mapper, first))
             merged = mapper.merged(cuts.watch(sheet, chain(first, records), mapper), self._find_product)
             for self.count, record in enumerate(merged, 1):
-                if self.is_cancelled:
+                if self._is_closed:
                     return
                 self._add_record(mapper, record)
         if self._rejections == self.row_count and not self.ignored:
@@ -92,13 +93,13 @@ class FileSurvey:
 
     def _find_absent(self) -> None:
         """Counts the import's products that the file lacks, and adds rows that archive them or zero their stock."""
-        managed, warehouses = BitMap64(self._index.managed()), self._settings.warehouses
-        absent, entries, shape = managed - self._seen, self._index.entries, self.shape
-        shape.in_shop, shape.managed_ids, shape.absent = self._index.size, managed, len(absent)
-        shape.managed = len(managed) + len(self._seen & self._index.managed_by_others)
-        shape.last_in_stock = self._index.last_in_stock
+        managed, warehouses = BitMap64(self.index.managed()), self._settings.warehouses
+        absent, entries, shape = managed - self._seen, self.index.entries, self.shape
+        shape.in_shop, shape.managed_ids, shape.absent = len(self.index.live), managed, len(absent)
+        shape.managed = len(managed) + len(self._seen & self.index.managed_by_others)
+        shape.last_in_stock = self.index.last_in_stock
         for number, post_id in enumerate(absent, self.row_count + 1):
-            row = Row(number, None, post_id=post_id, language=self._index.language(post_id))
+            row = Row(number, None, post_id=post_id, language=self.index.language(post_id))
             if MISSING in self._settings.archive:
                 row.reason = MISSING
             elif warehouses and warehouses.absent_is_zero and entries[post_id].stock:
@@ -130,7 +131,7 @@ class FileSurvey:
 
     def _languages_of(self, identity: Identity) -> list[str]:
         """Returns the languages to write a row in: the import's, or else each that the product has."""
-        first = self._index.first_language
+        first = self.index.first_language
         return list(self._settings.languages) or (first and sorted(self.matcher.translations(identity))) or [first]
 
     def _find_product(self, identity: Identity) -> int:
@@ -140,7 +141,7 @@ class FileSurvey:
     def _add_row(self, row: Row, identity: Identity, mapper: Mapper, record: FileRecord) -> None:
         """Matches a row to its product, fills in its fields, and adds it to the right temporary file."""
         row.post_id, key = self.matcher.match(identity, row.language)
-        row.key = key or self._index.entries.get(row.post_id, _UNKNOWN).key
+        row.key = key or self.index.entries.get(row.post_id, _UNKNOWN).key
         self._seen.add(row.post_id)
         if row.post_id or self._settings.creates:
             self._fill(row, mapper, record)
@@ -152,9 +153,9 @@ class FileSurvey:
         self._defer_unresolved(row)
         if row.parent:
             self.parents.add(row.parent.casefold())
-            self._seen.add(self._index.referred_to(row.parent, row.language))
+            self._seen.add(self.index.referred_to(row.parent, row.language))
         if row.post_id and row.file_id:
-            self._index.note_file_id(row.file_id, row.post_id)
+            self.index.by_file_id[row.file_id] = row.post_id
         if row.post_id:
             (self.variations if row.parent else self.products).add(row)
         else:
@@ -178,14 +179,14 @@ class FileSurvey:
                 raise BadRowError("it has neither a plausible barcode nor a SKU")
         except BadRowError:
             # Its product must not pass for one that the file lacks.
-            self._seen.update(named := self._index.named_in(record.cells))
+            self._seen.update(named := self.index.named_in(record.cells))
             self.shape.unidentified_lines += [] if named else [record.line]
             raise
         return identity
 
     def _fill(self, row: Row, mapper: Mapper, record: FileRecord) -> None:
         """Maps the cells to the row's fields, and notes if the product is to be archived for being empty."""
-        cells, first = record.cells, self._index.first_language
+        cells, first = record.cells, self.index.first_language
         row.owned = owned = mapper.owned(cells, row.language)
         if not row.post_id:
             row.at_creation = mapper.at_creation(cells, row.language)
@@ -196,9 +197,9 @@ class FileSurvey:
             row.owned = owned = {field: value for field, value in owned.items() if not depends_on_language(field)}
         self._drop_too_low_prices(row, owned)
         is_empty = not owned.get("regular_price") and owned.get("stock_quantity", 0) <= 0
-        is_parent = row.post_id in self._index.parents or owned.get("type", "simple") != "simple"
+        is_parent = row.post_id in self.index.parents or owned.get("type", "simple") != "simple"
         if is_empty and EMPTY in self._settings.archive and not is_parent:
-            is_managed = row.post_id in self._index.entries or row.post_id in self._index.managed_by_others
+            is_managed = row.post_id in self.index.entries or row.post_id in self.index.managed_by_others
             if row.post_id and not is_managed:
                 row.key = ""  # the staff's own product stays theirs
             else:
@@ -219,7 +220,7 @@ class FileSurvey:
         """Rejects a second row for the same product. If the two rows differ, the first is rejected as well."""
         assert row.line is not None
         own = row.number, row.line, zlib.crc32(encode((row.owned, row.at_creation, row.parent)))
-        codes = () if row.post_id else codes_of(identity) or [row.key]
+        codes = () if row.post_id else identity.codes or (row.key,)
         keys: list[int | tuple[Code, str]] = [(code, row.language) for code in codes]
         for key in keys or [row.post_id]:
             number, line, digest = self._first_rows.setdefault(key, own)
@@ -239,10 +240,7 @@ class FileSurvey:
         waiting = {}
         for fields in (row.at_creation, row.owned):
             for field in _MAY_WAIT.intersection(fields):
-                ids = [
-                    self._image_id(member) if field == IMAGES else self._index.referred_to(member, row.language)
-                    for member in fields[field]
-                ]
+                ids = [self.id_of(field, member, row.language) for member in fields[field]]
                 if all(ids):
                     fields[field] = ids
                 else:
@@ -250,6 +248,10 @@ class FileSurvey:
         if waiting:
             identity = row.gtin, row.sku, row.file_id, "", row.language, row.post_id
             self.deferred_rows.add(Row(row.number, row.line, *identity, owned=waiting, is_deferred=True))
+
+    def id_of(self, field: str, member: str, language: str) -> int:
+        """Returns the ID for an image's address or a linked product's SKU, or 0 if the shop lacks it so far."""
+        return self._image_id(member) if field == IMAGES else self.index.referred_to(member, language)
 
     def references_to(self, row: Row) -> set[str]:
         """Returns the references by which variations in this file name this row as their parent."""

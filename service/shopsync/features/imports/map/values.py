@@ -1,7 +1,7 @@
 """Reads one field from a row: its column, template or formula, then its table, then its kind."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -9,7 +9,7 @@ from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.formulas import COLUMN, Formula, as_text
 from shopsync.features.imports.map.kinds import Notation, converter
-from shopsync.features.imports.map.layout import AttributeCell, Cells, Header
+from shopsync.features.imports.map.layout import AttributeCell, Cells, Fields, Header
 from shopsync.features.imports.read.records import MAX_ROW_LENGTH, VALUE_SEPARATOR
 from shopsync.settings.fields import FieldKind, ValueSpec, kind_of
 
@@ -21,15 +21,17 @@ _NO_CENTS = re.compile(r"^(\d+)[.,]00?$")
 _LISTS = (FieldKind.TERMS, FieldKind.ATTRIBUTE, FieldKind.IMAGES, FieldKind.LINKS)
 _CLEARED: dict[FieldKind, Any] = {
     FieldKind.SWITCH: False,
-    FieldKind.COUNT: 0,
-    FieldKind.QUANTITY: 0,
-    FieldKind.START: 0,
-    FieldKind.END: 0,
+    **dict.fromkeys((FieldKind.COUNT, FieldKind.QUANTITY, FieldKind.START, FieldKind.END), 0),
 }
 _SPLIT_AT_COMMAS = ("taxonomy:product_tag", "images", "upsell_ids", "cross_sell_ids", "grouped_products")
 
 # A function that reads one field from a row's cells. It returns None to leave the field alone.
 Reader = Callable[[Cells], Any]
+
+
+def read_fields(readers: Mapping[str, Reader], cells: Cells) -> Fields:
+    """Reads each field from a row's cells, leaving out those that the row leaves alone."""
+    return {field: value for field, read in readers.items() if (value := read(cells)) is not None}
 
 
 def columns_of(spec: ValueSpec) -> list[str]:

@@ -7,11 +7,10 @@ from typing import Any
 from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.barcodes import plausible_gtins
-from shopsync.features.imports.map.dates import sale_timestamp
-from shopsync.features.imports.map.kinds import Notation, clean, converter, line_of_text, term_name, web_address
+from shopsync.features.imports.map.kinds import Notation, clean, line_of_text, term_name, web_address
 from shopsync.features.imports.map.layout import AttributeCell, Cells, Fields, FindProduct, Header, Identity
 from shopsync.features.imports.map.units import in_shops_unit, unit_in
-from shopsync.features.imports.map.values import Reader, cell_reader, field_reader, formula_reader
+from shopsync.features.imports.map.values import Reader, cell_reader, field_reader, formula_reader, read_fields
 from shopsync.features.imports.read.records import FileRecord, folded
 from shopsync.settings.fields import CHOICES, ValueSpec, claim_of, is_plain_meta_key
 from shopsync.settings.imports import EVERY_FIELD, Import
@@ -68,6 +67,10 @@ _REPEAT_SUFFIX = " "
 _NOT_FOR_VARIATIONS = ("type", "name", "featured", "catalog_visibility", "reviews_allowed", "short_description")
 
 
+def _description(text: str) -> str:
+    return clean(_LINE_BREAK.sub(lambda found: r"\n" if found[1] else "\n", text))
+
+
 class WooCommerceLayout:
     """The layout of an import that has no `match`: WooCommerce's export, whose columns are known."""
 
@@ -95,7 +98,7 @@ class _Mapper:
         self._readers = {field: self._reader(field, spec) for field, spec in _COLUMNS.items()}
         self._readers["sale_to"] = self._reader("sale_to", _COLUMNS["sale_to"], self._sale_end)
         for field, column in _DESCRIPTIONS.items():
-            self._readers[field] = self._description_reader(field, ValueSpec(column=column))
+            self._readers[field] = self._reader(field, ValueSpec(column=column), _description)
         self._attributes: list[Callable[[Cells], AttributeCell | None]] = []
         self._downloads: list[list[Callable[[Cells], str]]] = []
         for heading in headings:
@@ -111,13 +114,7 @@ class _Mapper:
 
     def _sale_end(self, text: str) -> int | None:
         """Parses a sale's end. The export gives the exact second, so here midnight does not take the day in."""
-        return sale_timestamp(
-            text, self._notation.zone, self._notation.date_format, is_end=not _EXPORTED_MIDNIGHT.fullmatch(text)
-        )
-
-    def _description_reader(self, field: str, spec: ValueSpec) -> Reader:
-        convert = converter(field, spec, self._notation)
-        return self._reader(field, spec, lambda text: convert(_LINE_BREAK.sub(lambda n: r"\n" if n[1] else "\n", text)))
+        return self._notation.sale_time(text, is_end=not _EXPORTED_MIDNIGHT.fullmatch(text))
 
     def _measure_reader(self, field: str, spec: ValueSpec, unit: str) -> Reader:
         """Makes the reader of a weight or length. Unlike other layouts, this refuses an unknown unit in a heading."""
@@ -193,7 +190,7 @@ class _Mapper:
         return {kind.strip() for kind in self._type(cells).casefold().split(",")} - {""}
 
     def _fields(self, cells: Cells) -> Fields:
-        fields = {field: value for field, read in self._readers.items() if (value := read(cells)) is not None}
+        fields = read_fields(self._readers, cells)
         if kinds := self._kinds(cells):
             fields |= {"virtual": "virtual" in kinds, "downloadable": "downloadable" in kinds}
             for kind in kinds - {"virtual", "downloadable", "variation"}:

@@ -17,7 +17,8 @@ from shopsync.core.errors import UnavailableError
 from shopsync.features.imports.fetch.erp.budget import CallBudget
 from shopsync.features.imports.read.replies import MAX_BYTES, complaint
 from shopsync.network.outbound import HttpClient, Reply, TransientError
-from shopsync.settings.erps import Erp, ErpQuery
+from shopsync.settings import Settings
+from shopsync.settings.erps import ErpQuery
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
 
@@ -29,12 +30,12 @@ _RENEWAL_MARGIN_SECONDS = 60
 class ErpClient(ABC):
     """The base of the ERP clients. It sends requests, and counts each against the daily budget."""
 
-    def __init__(self, name: str, settings: Erp, store: Store, budget: CallBudget) -> None:
+    def __init__(self, settings: Settings, store: Store, name: str) -> None:
         self._name = name
-        self._settings = settings
+        self._settings = settings.erps[name]
         self._store = store
-        self._budget = budget
-        self._http = HttpClient(f"the ERP {name}", settings.url, 1, max_bytes=MAX_BYTES)
+        self._budget = CallBudget(settings, store, name)
+        self._http = HttpClient(f"the ERP {name}", self._settings.url, 1, max_bytes=MAX_BYTES)
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -68,13 +69,11 @@ class PagedJson(ErpClient):
     async def page(self, query: ErpQuery, number: int) -> bytes:
         paging: dict[str, Any] = {}
         if query.page_size:
-            start = (number - 1) * query.page_size
-            position = (
-                {query.offset_parameter: start}
-                if query.offset_parameter
-                else {query.page_parameter: number - 1 + query.first_page}
-            )
-            paging = {**position, query.size_parameter: query.page_size}
+            if query.offset_parameter:
+                paging[query.offset_parameter] = (number - 1) * query.page_size
+            else:
+                paging[query.page_parameter] = number - 1 + query.first_page
+            paging[query.size_parameter] = query.page_size
         return self._body_of(await self._call("GET", query.path, {}, params=query.parameters | paging))
 
 
@@ -144,5 +143,5 @@ def _fits_a_header(token: str) -> bool:
     return bool(token) and token.isascii() and token.isprintable()
 
 
-def open_client(name: str, settings: Erp, store: Store, budget: CallBudget) -> ErpClient:
-    return (Entersoft if settings.kind == "entersoft" else PagedJson)(name, settings, store, budget)
+def open_client(settings: Settings, store: Store, name: str) -> ErpClient:
+    return (Entersoft if settings.erps[name].kind == "entersoft" else PagedJson)(settings, store, name)

@@ -9,10 +9,9 @@ from sqlalchemy import select
 
 from shopsync.core.errors import UnavailableError
 from shopsync.core.wording import noun
-from shopsync.features.imports.faults import BadFileError
-from shopsync.features.imports.fetch.erp.budget import CallBudget
+from shopsync.features.imports.faults import BadFileError, faults_of
 from shopsync.features.imports.fetch.erp.clients import open_client
-from shopsync.features.imports.read.replies import MAX_BYTES, MAX_REPLY_ROWS, ErpReply, complaint, parse_reply
+from shopsync.features.imports.read.replies import MAX_BYTES, MAX_REPLY_ROWS, complaint, parse_reply
 from shopsync.runs.lease import Lease
 from shopsync.settings import Settings
 from shopsync.settings.erps import ErpQuery
@@ -22,17 +21,14 @@ from shopsync.store.tables import erp_pages
 MAX_PAGES = 10_000
 # Pages further apart than this no longer show one state of the ERP.
 SPAN_SECONDS = 3600
-_KEPT_SECONDS = 7 * 86400
 
 
 class ErpFetch:
     """Fetches all pages of one ERP query, and joins them into a file."""
 
     def __init__(self, settings: Settings, store: Store, query: ErpQuery) -> None:
-        self._query, self._erp = query, settings.erps[query.erp]
-        self._store = store
+        self._settings, self._store, self._query = settings, store, query
         self.file_name = f"{query.path.strip('/').replace('/', '-')}.json"
-        self._budget = CallBudget(settings, store, query.erp)
 
     async def into(self, file: IO[bytes], lease: Lease) -> None:
         """Writes all the query's rows to `file`, as one JSON reply that is shaped like the ERP's own.
@@ -44,12 +40,13 @@ class ErpFetch:
         count, rows, size, usual = None, 0, 0, ""
         keys = [key.encode() for key in self._query.rows.split(".") if key]
         file.write(b"".join(b'{"%b":' % key for key in keys) + b"[")
-        async with aclosing(open_client(self._query.erp, self._erp, self._store, self._budget)) as client:
+        async with aclosing(open_client(self._settings, self._store, self._query.erp)) as client:
             for number in range(1, MAX_PAGES + 1):
                 if (body := await self._stored(lease, number)) is None:
                     await lease.renew()
                     await self._store_page(lease, number, body := await client.page(self._query, number))
-                reply = self._parsed(body, number, usual)
+                with faults_of(f"the ERP's page {number}"):
+                    reply = parse_reply(body, self._query.rows, self._query.count, usual)
                 usual = complaint(body) if number == 1 else usual
                 page = [hash(bytes(row)) for row in reply.rows]
                 if number > 1 and reply.total != count:
@@ -74,12 +71,6 @@ class ErpFetch:
             raise BadFileError(f"the ERP sent {rows} {noun(rows, 'rows')} of the {count} that it counts")
         file.write(b"]" + b"}" * len(keys))
 
-    def _parsed(self, body: bytes, number: int, usual: str) -> ErpReply:
-        try:
-            return parse_reply(body, self._query.rows, self._query.count, usual)
-        except BadFileError as error:
-            raise BadFileError(f"the ERP's page {number} {error}") from None
-
     async def _stored(self, lease: Lease, number: int) -> bytes | None:
         """Returns a page that this run has fetched already, or None. Raises if the page is too old to use."""
         this_one = (erp_pages.c.run_id == lease.run_id) & (erp_pages.c.page == number)
@@ -96,7 +87,6 @@ class ErpFetch:
             await connection.execute(erp_pages.insert(), row | {"body": zlib.compress(body, 1)})
 
     async def forget(self, lease: Lease) -> None:
-        """Deletes this run's stored pages, and any that failed fetches left more than a week ago."""
-        is_done_with = (erp_pages.c.run_id == lease.run_id) | (erp_pages.c.fetched_at < time.time() - _KEPT_SECONDS)
+        """Deletes this run's stored pages. The retention job deletes those that a fetch leaves behind."""
         async with self._store.write() as connection:
-            await connection.execute(erp_pages.delete().where(is_done_with))
+            await connection.execute(erp_pages.delete().where(erp_pages.c.run_id == lease.run_id))

@@ -4,8 +4,8 @@ import asyncio
 import os
 import shutil
 import time
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, NamedTuple, Protocol
 
@@ -98,15 +98,10 @@ class LocalFolder:
             raise UnavailableError(f"{path}: {error.strerror}") from None
 
 
-@asynccontextmanager
-async def _local(folder: Path) -> AsyncIterator[Folder]:
-    yield LocalFolder(folder)
-
-
 def open_folder(location: FileLocation) -> AbstractAsyncContextManager[Folder]:
     """Opens the folder at a location. The SFTP and FTP clients are slow to import, so they load only if needed."""
     if location.folder:
-        return _local(location.folder)
+        return nullcontext(LocalFolder(location.folder))
     if location.scheme == "sftp":
         from shopsync.features.imports.fetch.locations.sftp import sftp_folder
 

@@ -64,7 +64,7 @@ class Lease:
             raise LeaseLostError(f"run {self.run_id} was cancelled, or taken over by another worker")
 
     @asynccontextmanager
-    async def writing(self) -> AsyncIterator[AsyncConnection]:
+    async def fenced(self) -> AsyncIterator[AsyncConnection]:
         """Open a transaction on the store that only the lease's holder may make. It begins with `check`."""
         async with self._store.write() as connection:
             await self.check(connection)

@@ -3,6 +3,8 @@
 import phpserialize
 import pytest
 
+from shopsync.app.ops.status import report
+from tests.support.client import eventually
 from tests.support.erp import add_languages
 from tests.support.polylang import LINKED, add_term, set_languages
 from tests.support.shop import literal
@@ -110,12 +112,14 @@ async def test_what_the_mirror_lacks_is_named_and_mended_by_the_next_push(hub, s
     set_languages(shop, en=KNIFE, pl=NOZ)
     await hub.sync()
     assert "products in the languages en, pl side by side, because it has no Polylang" in notes(hub)
+    assert (await report(hub.service)).problems == []
     knife, noz, messer = map(site.copies().get, (KNIFE, NOZ, MESSER))
 
     add_languages(site, "en")
     await hub.push()
     assert [languages(site).get(post_id) for post_id in (knife, noz, messer)] == ["en", None, "en"]
-    assert "1 published posts of products are listed nowhere" in notes(hub)
+    (problem,) = (await report(hub.service)).problems
+    assert "1 published posts of products are listed nowhere" in problem
 
     add_languages(site, "pl")
     site.set_option("polylang", {"default_lang": "en", "post_types": []})
@@ -127,6 +131,25 @@ async def test_what_the_mirror_lacks_is_named_and_mended_by_the_next_push(hub, s
     site.sql(f"INSERT INTO wp_options (option_name, option_value) VALUES ('shopsync_translated', {noted})")
     await hub.push()
     assert "language" not in notes(hub)
+    assert (await report(hub.service)).problems == []
+
+
+async def test_a_webhook_that_brings_a_language_which_the_mirror_lacks_makes_it_unhealthy(hub, shop, site):
+    add_languages(shop, "en", "pl")
+    add_languages(site, "en")
+    set_languages(shop, en=KNIFE)
+    await hub.sync()
+    client = await hub.start()
+    assert (await report(hub.service)).healthy
+
+    set_languages(shop, pl=NOZ)
+    await client.deliver({"id": NOZ})
+
+    async def names_the_language():
+        status = await report(hub.service)
+        return not status.healthy and "Polylang lacks their language (pl" in status.problems[0]
+
+    await eventually(names_the_language)
 
 
 async def test_a_term_that_the_shop_does_not_translate_gets_a_twin_where_the_mirror_does(hub, shop, site):

@@ -1,5 +1,7 @@
 """What can't work on a mirror. Product 107 is a download, 110 is external, and 111 a group of 15 and 16."""
 
+import pytest
+
 from shopsync.app.ops.status import report
 from shopsync.wordpress.php import to_stored
 from tests.support.client import eventually
@@ -55,9 +57,10 @@ async def test_without_the_plugin_the_database_tells_what_the_site_registers(emb
     set_option("rewrite_rules", rules)
     await (await embedded.mirror_to(site, include={"products": {"ids": [14]}})).sync()
     assert stock_of(site, site.copies()[14]) == ("outofstock", "0")
-    warnings = await warnings_of(embedded)
-    assert "products of the type subscription are not sold" in warnings
-    assert "may not register the post type practitioner, the taxonomy specialty, since" in warnings
+    no_rule, no_extension = (await report(embedded.service)).problems
+    assert "no rule for the post type practitioner, so its posts answer 404" in no_rule
+    assert "products of the type subscription are not sold" in no_extension
+    assert "may not register the taxonomy specialty, since" in await warnings_of(embedded)
 
     set_option("active_plugins", ["woocommerce-subscriptions/woocommerce-subscriptions.php"])
     rules |= {"a": "index.php?practitioner=$matches[1]", "b": "index.php?taxonomy=specialty&term=$matches[1]"}
@@ -67,3 +70,18 @@ async def test_without_the_plugin_the_database_tells_what_the_site_registers(emb
     warnings = await warnings_of(embedded)
     assert "register" not in warnings
     assert "not sold" not in warnings
+    assert (await report(embedded.service)).problems == []
+
+
+@pytest.mark.parametrize("reason", ["plain permalinks", "a draft of the site's own"])
+async def test_a_post_type_that_the_site_may_well_have_is_only_a_warning(embedded, site, reason):
+    if reason != "plain permalinks":
+        rules = to_stored({"region/([^/]+)/?": "index.php?region=$matches[1]"})
+        site.sql(f"REPLACE INTO wp_options (option_name, option_value) VALUES ('rewrite_rules', '{rules}')")
+        site.sql(
+            "INSERT INTO wp_posts (post_type, post_status, post_title, post_content, post_excerpt, to_ping, pinged,"
+            " post_content_filtered) VALUES ('practitioner', 'draft', 'Ours', '', '', '', '', '')"
+        )
+    await (await embedded.mirror_to(site, collections=["practitioners"])).sync()
+    assert "may not register the post type practitioner, " in await warnings_of(embedded)
+    assert (await report(embedded.service)).problems == []

@@ -112,7 +112,7 @@ class MarketplaceJob:
 
     async def _save_facts(self, lease: Lease, facts: MarketplaceFacts, **news: object) -> MarketplaceFacts:
         facts = replace(facts, **news)
-        async with lease.writing() as connection:
+        async with lease.fenced() as connection:
             await self.facts.put(connection, facts)
         return facts
 
@@ -247,7 +247,7 @@ class MarketplaceJob:
         """Puts what these listings would be sent into a dry run's diff."""
         revisions = [revision_of(one, one.pending(self.channel.carried)) for one in states]
         lease.progress.add_differences(difference for revision in revisions for difference in revision.differences())
-        async with lease.writing() as connection:
+        async with lease.fenced() as connection:
             await journal.note(connection, lease.run_id, self.name, "", revisions, is_written=False)
 
     def _report(self, lease: Lease, survey: ListingSurvey, warnings: list[str]) -> list[Finding]:

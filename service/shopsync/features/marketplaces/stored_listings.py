@@ -93,7 +93,7 @@ class StoredListings:
         """
         pieces = list(chunked(changed, AT_ONCE)) or [[]] * bool(gone)
         for piece in pieces:
-            async with lease.writing() as connection:
+            async with lease.fenced() as connection:
                 await self._put(connection, piece)
                 if piece is pieces[-1]:
                     for refs in chunked(gone, AT_ONCE):

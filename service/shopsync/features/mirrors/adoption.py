@@ -7,6 +7,7 @@ from pyroaring import BitMap64
 
 from shopsync.catalogue.readings import MAX_ID
 from shopsync.core.packed import PackedMap
+from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.loading import Loader
 from shopsync.features.mirrors.post_paths import path_of, posts_with_ancestors
 from shopsync.features.mirrors.record_changes import Record
@@ -29,16 +30,16 @@ _UNCLAIMED = (
 class Adoption:
     """Finds, for a record that has no post yet, an unclaimed post to take over.
 
-    A post is unclaimed if it has no source key of ours. The `ways` to match by are "sku", "slug" or "meta:KEY" (a meta
-    key that holds the shop's ID), and are tried in order. The unclaimed posts are read only once, so make a new
-    `Adoption` for each run.
+    A post is unclaimed if it has no source key of ours. The mapping's `adopt_by` has the ways to match, which are tried
+    in order: "sku", "slug" or "meta:KEY" (a meta key that holds the shop's ID). The unclaimed posts are read only once,
+    so make a new `Adoption` for each run.
     """
 
-    def __init__(self, target: Target, loader: Loader, post_type: str, ways: Sequence[str]) -> None:
+    def __init__(self, target: Target, loader: Loader, collection: MirroredCollection) -> None:
         self._loader = loader
         self._target = target
-        self._post_type = post_type
-        self._ways = ways
+        self._post_type = collection.post_type
+        self._ways = collection.mapping.adopt_by
         self._candidates: dict[str, PackedMap[str, int]] = {}
         self._posts_with_value: dict[str, BitMap64] = {}
         self._claims = PackedMap[int, int](int)

@@ -2,15 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.features.mirrors.record_changes import Record
-from shopsync.features.mirrors.refusals import (
-    NumberRefusal,
-    SiteSettings,
-    knows_prices,
-    refusal_of,
-    with_assumptions,
-)
-from shopsync.settings.sites import MirrorSettings
+from shopsync.features.mirrors.refusals import NumberRefusal, SiteSettings, knows_prices, refusal_of, with_assumptions
 from shopsync.wordpress.price_tag import TAG_KEYS
 from shopsync.wordpress.records import Product
 from shopsync.wordpress.units import PriceBasis, Units, converted, is_convertible
@@ -32,19 +26,13 @@ class Conversion:
     """
 
     def __init__(
-        self,
-        name: str,
-        mirror: MirrorSettings,
-        records: Iterable[Record],
-        source_units: Units | None,
-        priced_in: PriceBasis,
+        self, parts: MirrorParts, records: Iterable[Record], source_units: Units | None, priced_in: PriceBasis
     ) -> None:
         """`source_units` are used for records that were stored before records carried their own units."""
-        # The currency and tax basis of the mirror's prices: before this portion, and after what has been planned so
-        # far.
+        # The currency and tax basis of the mirror's prices: before this portion, and after what is planned so far.
         self.was_priced_in = self.priced_in = priced_in
-        self._table = f"mirrors.{name}"
-        self._mirror = mirror
+        self._table = f"mirrors.{parts.name}"
+        self._mirror = parts.mirror
         self._products = {str(record.id): record for record in records if isinstance(record, Product)}
         self._source_units = source_units or Units()
         # The refusal, or None, for each record that has been planned, by its ID.

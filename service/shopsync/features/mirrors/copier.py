@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,28 +14,21 @@ from shopsync.catalogue.scope import ScopeFilter
 from shopsync.core.errors import UnavailableError, UnreadableError
 from shopsync.core.logs import log
 from shopsync.features.mirrors.adoption import Adoption
+from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.conversion import Conversion
 from shopsync.features.mirrors.field_meta import acf_keys
 from shopsync.features.mirrors.gated_writer import GatedWriter, OvertakenError
-from shopsync.features.mirrors.gates import MirrorGates
-from shopsync.features.mirrors.images import MirrorImages
 from shopsync.features.mirrors.links import LinkFinder
 from shopsync.features.mirrors.loading import Loader, Portion
-from shopsync.features.mirrors.record_changes import MirrorChangeBuilder, SourceMetaKeys, images_of, related_ids
-from shopsync.features.mirrors.registry import RegisteredTypes
-from shopsync.features.mirrors.revisits import NEW_TERMS, Revisit, Revisits
-from shopsync.features.mirrors.side_effects import SideEffects
-from shopsync.features.mirrors.unsellable import Unsellable
-from shopsync.features.mirrors.watches import Watches
+from shopsync.features.mirrors.parts import MirrorParts
+from shopsync.features.mirrors.record_changes import MirrorChangeBuilder, images_of, related_ids
+from shopsync.features.mirrors.revisits import NEW_TERMS, Revisit
 from shopsync.features.mirrors.work import PortionWork, WriteMode
 from shopsync.runs.gate.holds import is_stand_in, stand_in_id
 from shopsync.runs.gate.limits import Harm
 from shopsync.runs.gate.suspects import WAITING
 from shopsync.runs.lease import Lease
-from shopsync.settings import Settings
-from shopsync.sources.source import Source
 from shopsync.store.saved_state import SavedState
-from shopsync.store.store import Store
 from shopsync.wordpress.records import Product
 from shopsync.wordpress.units import PriceBasis, Units
 from shopsync.writer.changes import (
@@ -43,21 +36,18 @@ from shopsync.writer.changes import (
     WITHDRAWN,
     Fate,
     PostChange,
-    SourceKey,
     StockMode,
     WriteResult,
     former_key,
     withdrawal,
 )
-from shopsync.writer.posts import PRODUCT
 from shopsync.writer.source_keys import duplicates_among
-from shopsync.writer.writer import Writer
 
 _RETRY_SECONDS = {Fate.BUSY: 2, Fate.REFUSED: 900}
 
 
 @dataclass
-class _RunMemory:
+class RunMemory:
     """What one run has learnt about one collection."""
 
     adoption: Adoption
@@ -72,99 +62,59 @@ class _RunMemory:
 class Copier:
     """Copies one collection to a mirror: it loads records, looks up what they point at, and writes their changes."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        store: Store,
-        writer: Writer,
-        images: MirrorImages,
-        revisits: Revisits,
-        registry: RegisteredTypes,
-        source: Source,
-        collection: str,
-    ) -> None:
+    def __init__(self, parts: MirrorParts, collection: MirroredCollection) -> None:
         self.collection = collection
-        self._store = store
-        self._writer = writer
-        self._images = images
-        self._revisits = revisits
-        self._source = source
-        self._mirror = mirror = settings.mirrors[writer.name]
-        keys, mapping = SourceMetaKeys.of(mirror.source), mirror.mapping_of(collection)
-        self.post_type = settings.post_type_on(mirror, collection)
-        self.source_meta_key = keys.record(collection)
-        self.adopt_by = mapping.adopt_by
-        self._all_source_meta_keys = list(map(keys.record, settings.collections_in(mirror)))
-        self._watches = Watches(writer.target, revisits, [*self._all_source_meta_keys, keys.other("variation")])
-        self._links = LinkFinder(writer.target, self._watches, keys, self._all_source_meta_keys, mapping)
-        self._translator = MirrorChangeBuilder(collection, self.post_type, keys, mapping)
-        self._loader = Loader(
-            store, collection, ScopeFilter(mirror, collection), holds_products=self.post_type == PRODUCT
-        )
-        post_keys = [self.source_meta_key, *([keys.other("variation")] if self.post_type == PRODUCT else [])]
-        self.gates = MirrorGates(settings, store, writer, revisits, collection, post_keys)
-        self._side_effects = SideEffects(store, writer.target, images, revisits, collection, self.source_meta_key)
-        self._unsellable = Unsellable(registry, self.source_meta_key)
-        self._gated_writer = GatedWriter(
-            writer, self.gates, self._side_effects, self._unsellable, collection, self.post_type, self.source_meta_key
-        )
-        self._priced_in = SavedState(store, f"mirror_prices:{writer.name}", PriceBasis())
-        # The languages of the records that this process has copied.
-        self.languages: set[str] = set()
-        self._memories: WeakKeyDictionary[Lease, _RunMemory] = WeakKeyDictionary()
+        self._parts = parts
+        self._writer, self._images, self._revisits = parts.writer, parts.images, parts.revisits
+        scope = ScopeFilter(parts.mirror, collection.name)
+        self._loader = Loader(parts.store, collection.name, scope, holds_products=collection.holds_products)
+        self._links = LinkFinder(parts, collection)
+        self._builder = MirrorChangeBuilder(collection)
+        self._gated_writer = GatedWriter(parts, collection)
+        self.gates, self.side_effects = self._gated_writer.gates, self._gated_writer.side_effects
+        self._priced_in = SavedState(parts.store, f"mirror_prices:{parts.name}", PriceBasis())
+        self._memories: WeakKeyDictionary[Lease, RunMemory] = WeakKeyDictionary()
 
-    @property
-    def has_news_of_content(self) -> bool:
-        """Whether what was taken out of posts' content has changed since `/status` was last updated."""
-        return self._side_effects.has_news_of_content
+    def memory(self, lease: Lease) -> RunMemory:
+        """Returns what this run has learnt about the collection so far."""
+        if lease not in self._memories:
+            self._memories[lease] = RunMemory(Adoption(self._parts.target, self._loader, self.collection))
+        return self._memories[lease]
 
-    @has_news_of_content.setter
-    def has_news_of_content(self, value: bool) -> None:
-        self._side_effects.has_news_of_content = value
-
-    async def unmatched_posts(self, lease: Lease) -> list[int]:
-        return await self._run_memory(lease).adoption.unmatched()
-
-    def refusals(self, lease: Lease) -> Counter[str]:
-        """Returns how many products have had numbers refused in this run, by the cause."""
-        return self._run_memory(lease).refusals
+    async def posts_by_source_id(self) -> Mapping[str, int]:
+        """Returns the IDs of the collection's posts on the mirror, by their records' IDs as text."""
+        return await self._parts.target.post_ids_by_source(self.collection.source_meta_key)
 
     async def withdraw_leftovers(self, lease: Lease, write_mode: WriteMode) -> None:
         """Unpublishes the posts that an older sync tool made for records that are now hidden.
 
         Those posts can still be adopted later.
         """
-        posts = await self._run_memory(lease).adoption.leftovers()
-        posts_by_source_id = await self._writer.target.post_ids_by_source(self.source_meta_key) if posts else {}
+        posts = await self.memory(lease).adoption.leftovers()
+        posts_by_source_id = await self.posts_by_source_id() if posts else {}
         # A post that is newer than the record's own post is a copy of it that staff have made.
-        posts = {
-            post_id: record
-            for post_id, record in posts.items()
-            if post_id <= posts_by_source_id.get(str(record), post_id)
-        }
+        posts = {post: id_ for post, id_ in posts.items() if post <= posts_by_source_id.get(str(id_), post)}
         changes = {
             stand_in_id(post_id): PostChange(id=post_id, values={"status": "draft"}, meta={WITHDRAWN: "1"})
             for post_id in posts
         }
         waiting = await self.gates.changes.items(Harm.OVERWRITE, *WAITING)
-        await self.gates.screening(lease).forget(
-            [item for item in waiting if is_stand_in(item) and item not in changes]
-        )
+        no_longer_left = [item for item in waiting if is_stand_in(item) and item not in changes]
+        await self.gates.screening(lease).forget(no_longer_left)
         results = await self._gated_writer.apply(changes, changes, lease, write_mode, None)
         if not write_mode.is_review:
             for record_id, result in zip(posts.values(), results.values(), strict=True):
-                lease.progress.of(self.collection).removed += result.fate is Fate.CHANGED
+                lease.progress.of(self.collection.name).removed += result.fate is Fate.CHANGED
                 if result.reason:
-                    lease.progress.skip(self.collection, record_id, result.reason)
+                    lease.progress.skip(self.collection.name, record_id, result.reason)
 
     async def disown_duplicates(self, lease: Lease) -> None:
         """Removes our meta keys from the copies that staff have made of our posts, so that a record has one post."""
-        async with self._writer.target.reading() as sql:
-            duplicates = await duplicates_among(sql, self.source_meta_key)
-        older_keys = (way.removeprefix("meta:") for way in self.adopt_by if way.startswith("meta:"))
-        without_our_keys = dict.fromkeys((self.source_meta_key, KEEPS_SLUG, WITHDRAWN, *older_keys)) | {
-            former_key(self.source_meta_key): "copy"
-        }
+        key, ways = self.collection.source_meta_key, self.collection.mapping.adopt_by
+        async with self._parts.target.reading() as sql:
+            duplicates = await duplicates_among(sql, key)
+        older_keys = (way.removeprefix("meta:") for way in ways if way.startswith("meta:"))
+        without_our_keys = dict.fromkeys((key, KEEPS_SLUG, WITHDRAWN, *older_keys)) | {former_key(key): "copy"}
         await self._writer.write([PostChange(id=post_id, meta=without_our_keys) for post_id in duplicates], lease, None)
 
     async def copy(
@@ -195,25 +145,17 @@ class Copier:
         while work or loaded:
             coming = await self._look_up(loaded, lease, write_mode) if loaded else None
             if work:
-                loaded = await self._writer.meanwhile(
-                    self._write_portion(work, lease, write_mode), partial(prepare, coming)
-                )
+                writing = self._write_portion(work, lease, write_mode)
+                loaded = await self._writer.meanwhile(writing, partial(prepare, coming))
                 results |= work.results
                 if coming and between:
                     await between()
             else:
                 loaded = await prepare(coming)
             work = coming
-        await self._side_effects.revisit_retired(results, lease)
-        await self._side_effects.revisit_freed_slugs(lease)
+        await self.side_effects.revisit_retired(results, lease)
+        await self.side_effects.revisit_freed_slugs(lease)
         return results
-
-    def _run_memory(self, lease: Lease) -> _RunMemory:
-        if lease not in self._memories:
-            self._memories[lease] = _RunMemory(
-                Adoption(self._writer.target, self._loader, self.post_type, self.adopt_by)
-            )
-        return self._memories[lease]
 
     async def _write_portion(self, work: PortionWork, lease: Lease, write_mode: WriteMode) -> None:
         """Writes a portion's changes, and notes and counts the results.
@@ -233,34 +175,32 @@ class Copier:
     async def _look_up(self, portion: Portion, lease: Lease, write_mode: WriteMode) -> PortionWork:
         """Finds on the mirror all that a portion's changes need: images, linked posts, ACF keys and posts to adopt."""
         source_units, priced_in = await self._source_units(portion, lease), await self._priced_in.load()
-        conversion = Conversion(self._writer.name, self._mirror, portion.public, source_units, priced_in)
-        work, target = PortionWork(portion, conversion), self._writer.target
-        refused = portion.unreadable
-        self.languages.update(record.language for record in portion.public if record.language)
+        conversion = Conversion(self._parts, portion.public, source_units, priced_in)
+        work = PortionWork(portion, conversion)
         await self._find_own_ids(work, lease, write_mode)
-        work.batches_with_terms = self._side_effects.batches_with_terms
+        work.batches_with_terms = self.side_effects.batches_with_terms
         work.links = await self._links.find(portion.public, work.own_ids)
-        refused |= work.links.unreadable
-        await self._unsellable.look_up_types(portion.public)
+        refused = portion.unreadable | work.links.unreadable
+        await self._gated_writer.unsellable.look_up_types(portion.public)
         if any(record.fields for record in portion.public):
-            async with target.reading() as sql:
+            async with self._parts.target.reading() as sql:
                 work.acf_keys = await acf_keys(sql)
-        if self.adopt_by:
-            posts_by_source_id = await target.post_ids_by_source(self.source_meta_key)
+        if self.collection.mapping.adopt_by:
+            posts_by_source_id = await self.posts_by_source_id()
             newcomers = [record for record in portion.public if str(record.id) not in posts_by_source_id]
-            work.adopted, ambiguous = await self._run_memory(lease).adoption.match(newcomers, posts_by_source_id)
-            work.adopted |= await self._revisits.held_posts(self.collection, portion.gone)
+            work.adopted, ambiguous = await self.memory(lease).adoption.match(newcomers, posts_by_source_id)
+            work.adopted |= await self._revisits.held_posts(self.collection.name, portion.gone)
             refused |= ambiguous
         work.results = {id_: WriteResult(Fate.REFUSED, reason=reason) for id_, reason in refused.items()}
         return work
 
     async def _source_units(self, portion: Portion, lease: Lease) -> Units | None:
         """Returns the source's units, for records that carry none. The source is asked at most once in a run."""
-        memory = self._run_memory(lease)
+        memory = self.memory(lease)
         if not memory.source_units and any(isinstance(one, Product) and one.currency is None for one in portion.public):
             memory.source_units = Units()
             with suppress(UnavailableError):  # removals and stock must go out all the same
-                memory.source_units = await self._source.units(self.collection) or Units()
+                memory.source_units = await self._parts.source.units(self.collection.name) or Units()
         return memory.source_units
 
     async def _find_own_ids(self, work: PortionWork, lease: Lease, write_mode: WriteMode) -> None:
@@ -281,8 +221,8 @@ class Copier:
         ids |= await self._images.attached({image.id: image.src for image in wanted.values()})
         work.missing_images = {image.id: image.src for image in wanted.values() if image.id not in ids}
         if others := {id_ for some in related.values() for id_ in some}:
-            for key in self._all_source_meta_keys:
-                posts_by_source_id = await self._writer.target.post_ids_by_source(key)
+            for key in self._parts.record_keys:
+                posts_by_source_id = await self._parts.target.post_ids_by_source(key)
                 ids |= {id_: posts_by_source_id[str(id_)] for id_ in others if str(id_) in posts_by_source_id}
         if not (work.missing_images or others):
             return
@@ -293,18 +233,17 @@ class Copier:
     def _build_changes(self, work: PortionWork, write_mode: WriteMode) -> None:
         """Makes the writer's change for each record of the portion. A record that can't be converted is refused."""
         mode = StockMode.REPAIR if write_mode.is_repair else StockMode.FOLLOW
-        changes = {id_: withdrawal(SourceKey(self.source_meta_key, str(id_))) for id_ in sorted(work.portion.gone)}
+        changes = {id_: withdrawal(self.collection.source_key(id_)) for id_ in sorted(work.portion.gone)}
         for record in work.portion.public:
             if record.id not in work.results:
                 try:
-                    changes[record.id] = self._translator.change(record, work.own_ids, work.acf_keys, mode)
+                    changes[record.id] = self._builder.change(record, work.own_ids, work.acf_keys, mode)
                     self._links.apply(record, changes[record.id], work.links)
                 except UnreadableError as error:
                     work.results[record.id] = WriteResult(Fate.REFUSED, reason=str(error))
                 except ValueError:
-                    work.results[record.id] = WriteResult(
-                        Fate.REFUSED, reason="it has a date or address that is not valid"
-                    )
+                    reason = "it has a date or address that is not valid"
+                    work.results[record.id] = WriteResult(Fate.REFUSED, reason=reason)
         for record_id in work.adopted.keys() & changes.keys():
             changes[record_id].id = work.adopted[record_id]
         work.changes = changes
@@ -329,47 +268,47 @@ class Copier:
         if not (set_aside or at_the_gate or work.waits or watches or await self._revisits.exist()):
             return
         # What was awaited may have been written since it was looked up.
-        posts_by_source_id = await self._writer.target.post_ids_by_source(self.source_meta_key) if work.waits else {}
-        arrived = [
-            wait.awaited_id for wait in work.waits if wait.awaited_id and str(wait.awaited_id) in posts_by_source_id
-        ]
+        posts_by_source_id = await self.posts_by_source_id() if work.waits else {}
+        arrived = [id_ for wait in work.waits if (id_ := wait.awaited_id) and str(id_) in posts_by_source_id]
         arrived += (attached := await self._images.attached(work.missing_images))
         arrived += (id_ for id_, result in work.results.items() if result.post_id)
-        if work.batches_with_terms != self._side_effects.batches_with_terms:
+        if work.batches_with_terms != self.side_effects.batches_with_terms:
             arrived.append(NEW_TERMS)
-        async with self._store.write() as connection:
+        async with self._parts.store.write() as connection:
             if at_the_gate:
                 work.waits += await self.gates.waits(connection, at_the_gate)
             await lease.check(connection)
-            await self._revisits.replace(connection, self.collection, work.results, [*set_aside, *work.waits, *watches])
+            revisits = [*set_aside, *work.waits, *watches]
+            await self._revisits.replace(connection, self.collection.name, work.results, revisits)
             await self._revisits.announce(connection, arrived)
-            await self._images.request(
-                connection, {id_: url for id_, url in work.missing_images.items() if id_ not in attached}
-            )
+            still_missing = {id_: url for id_, url in work.missing_images.items() if id_ not in attached}
+            await self._images.request(connection, still_missing)
         variations = (
             int(one.source_key.value) for change in work.changes.values() for one in change.variations if one.source_key
         )
         # The records just watched are included, since they may have been written after they were looked up.
-        await self._watches.wake({*work.results, *variations, *(one.awaited_id for one in watches if one.awaited_id)})
+        watched = (one.awaited_id for one in watches if one.awaited_id)
+        await self._parts.watches.wake({*work.results, *variations, *watched})
 
     def _count(self, work: PortionWork, lease: Lease) -> None:
         """Adds a portion's results to the run's counts, and logs them."""
-        counts, awaiting, written = lease.progress.of(self.collection), self._run_memory(lease).awaiting, {}
+        collection, memory = self.collection.name, self.memory(lease)
+        counts, written = lease.progress.of(collection), {}
         for record_id in work.portion.change_numbers:
             result = work.results[record_id]
             if refusal := work.conversion.refusals.get(record_id):
-                self._run_memory(lease).refusals[refusal.cause] += 1
+                memory.refusals[refusal.cause] += 1
             if result.reason:
-                lease.progress.skip(self.collection, record_id, result.reason)
-                log.warning("record.skipped", collection=self.collection, ids=[record_id], reason=result.reason)
+                lease.progress.skip(collection, record_id, result.reason)
+                log.warning("record.skipped", collection=collection, ids=[record_id], reason=result.reason)
             elif result.fate in (Fate.CREATED, Fate.CHANGED):
                 written[record_id] = result.post_id
                 if record_id in work.portion.gone:
                     counts.removed += 1
                 elif result.fate is Fate.CREATED:
                     counts.created += 1
-                elif record_id not in awaiting:
+                elif record_id not in memory.awaiting:
                     counts.changed += 1
-        awaiting.update(wait.record_id for wait in (*work.waits, *work.links.watches) if wait.record_id in written)
+        memory.awaiting.update(one.record_id for one in (*work.waits, *work.links.watches) if one.record_id in written)
         if written and not lease.is_dry:
-            log.info("record.mirrored", collection=self.collection, ids=list(written), post_ids=list(written.values()))
+            log.info("record.mirrored", collection=collection, ids=list(written), post_ids=list(written.values()))

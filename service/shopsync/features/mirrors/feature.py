@@ -25,14 +25,14 @@ class MirrorFeature(DestinationFeature):
 
     def __init__(self, parts: Parts, name: str) -> None:
         from shopsync.features.mirrors.mirror import MirrorDestination
+        from shopsync.features.mirrors.parts import MirrorParts
 
         super().__init__(parts, name)
         self.wording = Wording(
             f"Approving writes this to the mirror {name}, in a run that can be undone.", resync=RESYNC_QUESTION
         )
-        self.mirror = mirror = MirrorDestination(
-            parts.settings, parts.store, name, parts.origin.source, parts.scan_source
-        )
+        mirror_parts = MirrorParts(parts.settings, parts.store, name, parts.origin.source)
+        self.mirror = mirror = MirrorDestination(mirror_parts, parts.scan_source)
         sync, push = parts.settings.sync, self.push_job(mirror.push, mirror.push_step, mirror.has_work)
         self.reconciliation = Job.of(sync, f"reconcile:{name}", mirror.reconcile_step, sync.reconcile_schedule)
         self.jobs = [parts.moves.guard(job, name) for job in (push, self.reconciliation)]

@@ -8,7 +8,9 @@ from weakref import WeakKeyDictionary, WeakSet, proxy
 from pyroaring import BitMap64
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.features.mirrors.revisits import GATE, Revisit, Revisits
+from shopsync.features.mirrors.collection import MirroredCollection
+from shopsync.features.mirrors.parts import MirrorParts
+from shopsync.features.mirrors.revisits import GATE, Revisit
 from shopsync.runs.gate.gate import Gate
 from shopsync.runs.gate.hiding import HidingWatch
 from shopsync.runs.gate.holds import is_stand_in
@@ -17,35 +19,24 @@ from shopsync.runs.gate.screening import Proposal, Screening
 from shopsync.runs.gate.suspects import WAITING, Suspects, SuspectState
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import Difference
-from shopsync.settings import Settings
-from shopsync.store.store import Store
 from shopsync.wordpress.sql import slots
-from shopsync.writer.posts import PRODUCT
-from shopsync.writer.writer import Writer
 
 
 class MirrorGates:
     """A mirrored collection's three gates: for changes, for stray posts, and for records that leave the scope."""
 
-    def __init__(
-        self, settings: Settings, store: Store, writer: Writer, revisits: Revisits, collection: str, keys: list[str]
-    ) -> None:
-        """`keys` are the meta keys that hold the source's IDs on the collection's posts and variations."""
-        self._store = store
-        self._writer = writer
-        self._revisits = revisits
+    def __init__(self, parts: MirrorParts, collection: MirroredCollection) -> None:
+        store, writer, percent = parts.store, parts.writer, parts.settings.sync.removal_cap_percent
+        self._parts = parts
         self._collection = collection
-        self._keys = keys
-        mirror, percent = settings.mirrors[writer.name], settings.sync.removal_cap_percent
-        self._post_type = settings.post_type_on(mirror, collection)
-        name, label = f"mirror:{writer.name}:{collection}", f"{collection} on {writer.target.what}"
+        name, label = f"mirror:{parts.name}:{collection.name}", f"{collection.name} on {parts.target.what}"
         # What the source hides leaves at once, and what it lacks has been through the feed's gate.
         changes = {Harm.HIDING: None, Harm.OVERWRITE: Limit("posts would be overwritten", 0, 0)}
-        self.changes = writer.gate_for(name, label, site_limits(mirror.guard, percent, changes))
+        self.changes = writer.gate_for(name, label, site_limits(parts.mirror.guard, percent, changes))
         # This gate judges the removal of strays: posts whose record the catalogue has never had.
         self.strays = Gate(store, f"{name}:absent", label, Limits({Harm.REMOVAL: cap("are absent", percent)}))
         # This watches for records that are still public, but have left the mirror's scope.
-        self.hiding = HidingWatch(store, name, label, collection, percent)
+        self.hiding = HidingWatch(store, name, label, collection.name, percent)
         self.all = [self.changes, self.strays, self.hiding.gate]
         self._screenings: WeakKeyDictionary[Lease, Screening] = WeakKeyDictionary()
         self._settled: WeakSet[Lease] = WeakSet()
@@ -75,14 +66,14 @@ class MirrorGates:
 
     async def _count_held(self, lease: Lease) -> None:
         holds = [hold for gate in (self.changes, self.strays) if (hold := await gate.hold())]
-        lease.progress.of(self._collection).held = sum(len(one.items) for one in holds if one.run_id == lease.run_id)
+        counts = lease.progress.of(self._collection.name)
+        counts.held = sum(len(one.items) for one in holds if one.run_id == lease.run_id)
 
     async def _release(self, connection: AsyncConnection, items: BitMap64, released: list[int] | None = None) -> None:
         """Makes the records that the gate has let through due at once, and adds their IDs to `released`."""
         ids = [item for item in items if not is_stand_in(item)]
-        await self._revisits.replace(
-            connection, self._collection, ids, [Revisit(id_, None, time.time()) for id_ in ids]
-        )
+        due = [Revisit(id_, due_at=time.time()) for id_ in ids]
+        await self._parts.revisits.replace(connection, self._collection.name, ids, due)
         if released is not None:
             released += ids
 
@@ -101,15 +92,17 @@ class MirrorGates:
 
     async def _sizes(self) -> dict[Harm, Size]:
         """Returns, for each harm, how many of our posts could suffer it. The site's own posts are not counted."""
-        ours = f"JOIN {{posts}} ON ID = post_id WHERE meta_key IN {slots(self._keys)} AND post_status = 'publish'"
-        query = f"SELECT COUNT(*), 0, 0 FROM {{postmeta}} {ours}"
-        if self._post_type == PRODUCT:
-            counts = "COUNT(*), SUM(max_price > 0), SUM(stock_status = 'instock')"
-            query = (
-                f"SELECT {counts} FROM {{postmeta}} LEFT JOIN {{wc_product_meta_lookup}} ON product_id = post_id {ours}"
+        keys, counted = [self._collection.source_meta_key], "COUNT(*), 0, 0 FROM {postmeta}"
+        if self._collection.holds_products:
+            keys.append(self._collection.keys.other("variation"))
+            counted = (
+                "COUNT(*), SUM(max_price > 0), SUM(stock_status = 'instock')"
+                " FROM {postmeta} LEFT JOIN {wc_product_meta_lookup} ON product_id = post_id"
             )
-        async with self._writer.target.reading() as sql:
-            published, priced, in_stock = (int(count or 0) for count in (await sql.rows(query, *self._keys))[0])
+        ours = f"JOIN {{posts}} ON ID = post_id WHERE meta_key IN {slots(keys)} AND post_status = 'publish'"
+        async with self._parts.target.reading() as sql:
+            (counts,) = await sql.rows(f"SELECT {counted} {ours}", *keys)
+        published, priced, in_stock = (int(count or 0) for count in counts)
         sizes = {Harm.PRICE: priced, Harm.SELL_OUT: in_stock, Harm.REMOVAL: published, Harm.OVERWRITE: published}
         return {harm: Size(size) for harm, size in sizes.items()}
 
@@ -121,7 +114,7 @@ class MirrorGates:
         screening = Screening(self.strays, lease, is_whole=True)
         clearance = await screening.judge_at_once(
             [Proposal(id_, id_, {Harm.REMOVAL: ""}) for id_ in ids],
-            lambda id_: [Difference(self._collection, id_, "", "on the mirror", "yes", "no")],
+            lambda id_: [Difference(self._collection.name, id_, "", "on the mirror", "yes", "no")],
             {Harm.REMOVAL: Size(published)},
             {Harm.REMOVAL: objection},
         )
@@ -134,7 +127,7 @@ class MirrorGates:
         if not left and not (created_or_changed and await self.hiding.gate.has(SuspectState.HELD, SuspectState.PASSED)):
             return
         still_public = (await self._sizes())[Harm.REMOVAL].target
-        async with self._store.write() as connection:
+        async with self._parts.store.write() as connection:
             await self.hiding.note(connection, left, created_or_changed, still_public)
 
     async def approve(self, run_id: int) -> bool:

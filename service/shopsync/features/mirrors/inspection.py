@@ -2,23 +2,19 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from shopsync.core.errors import UnavailableError
 from shopsync.core.logs import log_failure
 from shopsync.core.tasks import stop
-from shopsync.features.mirrors.registry import RegisteredTypes
-from shopsync.features.mirrors.revisits import Revisit, Revisits
+from shopsync.features.mirrors.parts import MirrorParts
+from shopsync.features.mirrors.revisits import Revisit
 from shopsync.features.mirrors.unsellable import FILES_KEY, NO_ADDRESS, NO_FILES, NO_MEMBERS, UNKNOWN_TYPE, has_files
-from shopsync.settings import Settings
 from shopsync.store.findings import Finding, Kind, destination_subject, replace_findings
-from shopsync.store.store import Store
 from shopsync.wordpress import php
 from shopsync.writer.schema import UnsafeSiteError
 from shopsync.writer.sql import SiteSql
-from shopsync.writer.target import Target
 from shopsync.writer.values import UNSELLABLE
 
 _PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 5.0, 60.0
@@ -61,30 +57,14 @@ class Inspection:
     When a product's cause has come or gone, its record is written again.
     """
 
-    def __init__(
-        self,
-        settings: Settings,
-        store: Store,
-        name: str,
-        target: Target,
-        registry: RegisteredTypes,
-        revisits: Revisits,
-        product_keys: Mapping[str, str],
-    ) -> None:
-        """`product_keys` has, for each collection of products, the meta key that holds the source's IDs."""
-        self._store = store
-        self._name = name
-        self._target = target
-        self._registry = registry
-        self._revisits = revisits
-        self._product_keys = product_keys
-        mirror = settings.mirrors[name]
-        collections = settings.collections_in(mirror)
-        self._post_types = [settings.post_type_on(mirror, one) for one in collections]
+    def __init__(self, parts: MirrorParts) -> None:
+        self._parts = parts
+        self._target, self._registry = parts.target, parts.registry
+        self._post_types = [one.post_type for one in parts.collections]
         self._taxonomies: list[str] = []
-        for one in collections:
-            renamed = mirror.mapping_of(one).taxonomies
-            unchanged = (taxonomy for taxonomy in settings.collections[one].taxonomies if taxonomy not in renamed)
+        for one in parts.collections:
+            renamed = one.mapping.taxonomies
+            unchanged = (name for name in parts.settings.collections[one.name].taxonomies if name not in renamed)
             self._taxonomies += filter(None, (*unchanged, *renamed.values()))
         self._lock = asyncio.Lock()
         self._task: asyncio.Task[None] | None = None
@@ -111,7 +91,7 @@ class Inspection:
                 await self.look(is_thorough=False)
                 pause = min(max(_PAUSE_SECONDS, (time.monotonic() - started) * _PAUSE_FACTOR), pause)
         except Exception as error:
-            log_failure("inspection.failed", error, site=self._name)
+            log_failure("inspection.failed", error, site=self._parts.name)
         self._next_look = time.monotonic() + pause
 
     async def look(self, *, is_thorough: bool) -> bool:
@@ -125,32 +105,34 @@ class Inspection:
             if is_thorough or self._site_findings != []:
                 self._site_findings = await self._registry.findings(self._post_types, self._taxonomies)
             findings, has_revisits = list(self._site_findings or ()), False
-            for collection, source_meta_key in self._product_keys.items():
-                async with self._target.reading() as sql:
-                    counts = dict(
-                        await sql.rows(
-                            f"SELECT cause.meta_value, COUNT(*) {_UNSELLABLE} GROUP BY 1", source_meta_key, UNSELLABLE
-                        )
-                    )
-                    findings += [await _finding(sql, source_meta_key, cause, counts[cause]) for cause in sorted(counts)]
-                    outdated = await _groups_that_changed(sql, source_meta_key)
-                    if NO_FILES in counts:
-                        outdated |= await _products_given_files(sql, source_meta_key)
-                outdated |= await self._products_of_types_now_known(source_meta_key, list(counts))
-                has_revisits |= await self._write_again(collection, outdated)
-            await self._report([one._replace(message=f"{self._name}: {one.message}") for one in findings], is_thorough)
+            for collection in self._parts.collections:
+                if collection.holds_products:
+                    unsellable, outdated = await self._look_at_products(collection.source_meta_key)
+                    findings += unsellable
+                    has_revisits |= await self._write_again(collection.name, outdated)
+            await self._report(findings, is_thorough)
             return has_revisits
+
+    async def _look_at_products(self, source_meta_key: str) -> tuple[list[Finding], set[_Outdated]]:
+        """Returns a finding for each cause that keeps products from being sold, and the records that are outdated."""
+        query = f"SELECT cause.meta_value, COUNT(*) {_UNSELLABLE} GROUP BY 1"
+        async with self._target.reading() as sql:
+            counts = dict(await sql.rows(query, source_meta_key, UNSELLABLE))
+            findings = [await _finding(sql, source_meta_key, cause, counts[cause]) for cause in sorted(counts)]
+            outdated = await _groups_that_changed(sql, source_meta_key)
+            if NO_FILES in counts:
+                outdated |= await _products_given_files(sql, source_meta_key)
+        return findings, outdated | await self._products_of_types_now_known(source_meta_key, list(counts))
 
     async def _products_of_types_now_known(self, source_meta_key: str, causes: list[str]) -> set[_Outdated]:
         """Returns the products that are flagged for an unknown product type that the site now has."""
         kinds = {cause.partition(" ")[2] for cause in causes if cause.startswith(UNKNOWN_TYPE)}
         if not (known := kinds - await self._registry.lacking_product_types(kinds, source_meta_key)):
             return set()
+        query = f"SELECT source_id.meta_value {_UNSELLABLE} AND cause.meta_value IN"
+        mended = [f"{UNKNOWN_TYPE} {kind}" for kind in known]
         async with self._target.reading() as sql:
-            query = f"SELECT source_id.meta_value {_UNSELLABLE} AND cause.meta_value IN"
-            rows = await sql.rows_among(
-                query, [f"{UNKNOWN_TYPE} {kind}" for kind in known], source_meta_key, UNSELLABLE
-            )
+            rows = await sql.rows_among(query, mended, source_meta_key, UNSELLABLE)
         return {_Outdated(php.intval(record_id), UNKNOWN_TYPE) for (record_id,) in rows}
 
     async def _write_again(self, collection: str, outdated: set[_Outdated]) -> bool:
@@ -159,37 +141,40 @@ class Inspection:
         recent = {one: at for one, at in earlier.items() if one in outdated and now < at + _LONGEST_PAUSE_SECONDS}
         if new := outdated - recent.keys():
             due = [Revisit(one.record_id, due_at=time.time()) for one in new]
-            async with self._store.write() as connection:
-                await self._revisits.replace(connection, collection, (), due)
+            async with self._parts.store.write() as connection:
+                await self._parts.revisits.replace(connection, collection, (), due)
         self._asked_at[collection] = recent | dict.fromkeys(new, now)
         return bool(new)
 
     async def _report(self, findings: list[Finding], is_thorough: bool) -> None:
         if is_thorough or findings != self._reported or time.monotonic() > self._next_renewal:
-            topic = f"mirror:{self._name}:inspection"
-            await replace_findings(self._store, destination_subject(self._name), topic, findings)
+            name = self._parts.name
+            named = [one._replace(message=f"{name}: {one.message}") for one in findings]
+            await replace_findings(self._parts.store, destination_subject(name), f"mirror:{name}:inspection", named)
             self._reported, self._next_renewal = findings, time.monotonic() + _RENEWAL_SECONDS
 
 
 async def _finding(sql: SiteSql, source_meta_key: str, cause: str, count: int) -> Finding:
-    """Returns the finding that lists the first posts that are unsellable for this cause."""
-    query = (
-        f"SELECT source_id.meta_value, own.ID, own.post_title {_UNSELLABLE} AND cause.meta_value = ? ORDER BY own.ID"
-    )
-    rows = await sql.rows(f"{query} LIMIT {_LISTED}", source_meta_key, UNSELLABLE, cause)
+    """Returns the finding that lists the first posts that are unsellable for this cause.
+
+    A missing extension is a fault of the site, and so a problem. What single products lack is a warning.
+    """
+    query = f"SELECT source_id.meta_value, own.ID, own.post_title {_UNSELLABLE} AND cause.meta_value = ?"
+    rows = await sql.rows(f"{query} ORDER BY own.ID LIMIT {_LISTED}", source_meta_key, UNSELLABLE, cause)
     named = [f'products {record_id} "{title[:60]}" (post {post_id})' for record_id, post_id, title in rows]
     more = f", and {count - len(rows)} more" if count > len(rows) else ""
-    what = _WORDING.get(cause) or f"products of the {cause} are not sold until the site has that type's extension"
-    return Finding(Kind.MIRROR, f"{what}: {', '.join(named)}{more}")
+    listed = ", ".join(named) + more
+    if what := _WORDING.get(cause):
+        return Finding(Kind.MIRROR, f"{what}: {listed}")
+    message = f"products of the {cause} are not sold until the site has that type's extension: {listed}"
+    return Finding(Kind.MIRROR, message, "problem", cause)
 
 
 async def _products_given_files(sql: SiteSql, source_meta_key: str) -> set[_Outdated]:
     """Returns the products that are flagged as downloads with no files, but have been given files since."""
     files = f"(SELECT MIN(meta_value) FROM {{postmeta}} WHERE post_id = own.ID AND meta_key = '{FILES_KEY}')"
-    query = (
-        f"SELECT source_id.meta_value, {files} {_UNSELLABLE} AND cause.meta_value = ? AND INSTR({files}, 'file') > 0"
-    )
-    rows = await sql.rows(query, source_meta_key, UNSELLABLE, NO_FILES)
+    query = f"SELECT source_id.meta_value, {files} {_UNSELLABLE} AND cause.meta_value = ?"
+    rows = await sql.rows(f"{query} AND INSTR({files}, 'file') > 0", source_meta_key, UNSELLABLE, NO_FILES)
     return {_Outdated(php.intval(record_id), NO_FILES) for record_id, stored in rows if has_files(stored)}
 
 

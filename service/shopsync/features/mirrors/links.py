@@ -5,38 +5,34 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from shopsync.core.errors import UnreadableError
+from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.content import ContentRewriter, Counterparts, MirrorImage, linked_posts
+from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.features.mirrors.post_paths import posts_with_ancestors
-from shopsync.features.mirrors.record_changes import CONTENT_IMAGES, Record, SourceMetaKeys
+from shopsync.features.mirrors.record_changes import CONTENT_IMAGES, Record
 from shopsync.features.mirrors.revisits import NEW_TERMS, Revisit
 from shopsync.features.mirrors.terms import TermNames
-from shopsync.features.mirrors.watches import MirrorPost, Watches, published_post, watch
-from shopsync.settings import sites
+from shopsync.features.mirrors.watches import MirrorPost, published_post, watch
 from shopsync.wordpress import php
 from shopsync.wordpress.ancestors import ancestor_ids
 from shopsync.wordpress.content.rules import ReferenceKind
 from shopsync.wordpress.content.survey import ContentSurvey, texts_of
+from shopsync.wordpress.loader import PostLoader
 from shopsync.wordpress.records import NamedTerm, Post, References
+from shopsync.wordpress.rows import TermRow
 from shopsync.wordpress.site import OPTIONS, Site
 from shopsync.wordpress.snapshot import Snapshot
-from shopsync.wordpress.sql import Row, slots
+from shopsync.wordpress.sql import slots
 from shopsync.wordpress.term_archives import ARCHIVE_OPTIONS, QUERY_NAMES, archive_bases
 from shopsync.writer.changes import OWN_PREFIX, PostChange, SourceKey
-from shopsync.writer.media.files import FILE_KEY, SIZES_KEY
+from shopsync.writer.media.files import SIZES_KEY, main_files
 from shopsync.writer.sql import SiteSql
-from shopsync.writer.target import Target
 from shopsync.writer.term import folded
 
 # The meta key that lists the references in a post's content that have no counterpart on the mirror.
 CONTENT_REPORT = f"{OWN_PREFIX}content_report"
 _NO_REFERENCES = References()
 _PAGE_OPTIONS = tuple(f"woocommerce_{page}_page_id" for page in ("shop", "cart", "checkout", "myaccount"))
-_TERMS = "SELECT t.term_id, t.name, t.slug FROM {terms} t JOIN {term_taxonomy} tt ON tt.term_id = t.term_id"
-
-_TERM_PARENTS = (
-    "SELECT t.term_id, tt.parent, tt.taxonomy, t.slug FROM {terms} t"
-    " JOIN {term_taxonomy} tt ON tt.term_id = t.term_id WHERE t.term_id IN"
-)
 
 
 @dataclass
@@ -55,20 +51,11 @@ class FoundLinks:
 class LinkFinder:
     """Looks up, for one collection, the mirror's own posts, images and terms that its records point at."""
 
-    def __init__(
-        self,
-        target: Target,
-        watches: Watches,
-        keys: SourceMetaKeys,
-        record_keys: Sequence[str],
-        mapping: sites.CollectionMapping,
-    ) -> None:
-        self._target = target
-        self._watches = watches
-        self._term_keys = [keys.other(kind) for kind in ("term", "term_match", "term_renamed")]
-        self._term_names = TermNames(keys.other("term"), keys.other("original_term"), mapping)
-        self._record_keys = record_keys
-        self._mapping = mapping
+    def __init__(self, parts: MirrorParts, collection: MirroredCollection) -> None:
+        self._target, self._watches, self._record_keys = parts.target, parts.watches, parts.record_keys
+        self._term_keys = [collection.keys.other(kind) for kind in ("term", "term_match", "term_renamed")]
+        self._term_names = TermNames(collection)
+        self._mapping = collection.mapping
 
     async def find(self, records: Sequence[Record], own_ids: Mapping[int, int]) -> FoundLinks:
         """Looks up what these records point at, and makes the watches that notice when it changes.
@@ -113,17 +100,15 @@ class LinkFinder:
 
         A term's counterpart is the term that was made or matched for it, or else the one with its slug or mapped name.
         """
-        own = {}
-        query = (
-            f"SELECT term_id, meta_value FROM {{termmeta}} WHERE meta_key IN {slots(self._term_keys)} AND term_id IN"
-        )
+        own, keys = {}, self._term_keys
+        query = f"SELECT term_id, meta_value FROM {{termmeta}} WHERE meta_key IN {slots(keys)} AND term_id IN"
         for taxonomy in {term.taxonomy for term in terms}:
-            rows = await sql.rows(f"{_TERMS} WHERE tt.taxonomy = ?", self._mapping.taxonomies.get(taxonomy, taxonomy))
-            keyed = await sql.rows_among(query, (row[0] for row in rows), *self._term_keys)
+            rows = await PostLoader(sql).terms("tt.taxonomy = ?", self._mapping.taxonomies.get(taxonomy, taxonomy))
+            keyed = await sql.rows_among(query, (row.id for row in rows), *keys)
             by_source_id = {source_id: term_id for term_id, source_id in keyed}
             claimed = {term_id for term_id, _ in keyed}
-            by_slug = {slug: term_id for term_id, _, slug in rows if term_id not in claimed}
-            by_name = {folded(name): term_id for term_id, name, _ in rows}
+            by_slug = {row.slug: row.id for row in rows if row.id not in claimed}
+            by_name = {folded(row.name): row.id for row in rows}
             for term in terms:
                 if term.taxonomy == taxonomy:
                     new_name = self._term_names.renamed(taxonomy, term.slug, term.name)
@@ -167,8 +152,8 @@ def _posts_named_by(record: Record, found: FoundLinks) -> set[int]:
 
 async def _own_images(sql: SiteSql, attachments: Mapping[int, int], site: Site) -> dict[int, MirrorImage]:
     """Returns the mirror's images by the shop's IDs. `attachments` has the mirror's IDs by the shop's."""
+    files = await main_files(sql, attachments.values())
     query = "SELECT post_id, meta_value FROM {postmeta} WHERE meta_key = ? AND post_id IN"
-    files = dict(await sql.rows_among(query, attachments.values(), FILE_KEY))
     metadata = dict(await sql.rows_among(query, files, SIZES_KEY))
     images = {}
     for source_id, own_id in attachments.items():
@@ -181,22 +166,22 @@ async def _own_images(sql: SiteSql, attachments: Mapping[int, int], site: Site) 
 
 async def _own_archives(sql: SiteSql, terms: Mapping[int, int], site: Site, bases: Mapping[str, str]) -> dict[int, str]:
     """Returns the addresses of terms' archives by the shop's IDs. `terms` has the mirror's IDs by the shop's."""
-    rows: dict[int, Row] = {}
+    rows: dict[int, TermRow] = {}
     wanted, sought = set(terms.values()), {0}
     while wanted := wanted - sought:
         sought |= wanted
-        rows |= {row[0]: row for row in await sql.rows_among(_TERM_PARENTS, wanted)}
-        wanted = {row[1] for row in rows.values()}
+        rows |= {row.id: row for row in await PostLoader(sql).terms_among("t.term_id", wanted)}
+        wanted = {row.parent for row in rows.values()}
     archives = {}
     for source_id, own_id in terms.items():
-        _, parent, taxonomy, slug = rows[own_id]
+        taxonomy, slug = rows[own_id].taxonomy, rows[own_id].slug
         if taxonomy not in bases:  # the mapping has put it into a taxonomy of the site's own
             archives[source_id] = f"{site.home}/?taxonomy={taxonomy}&term={slug}"
         elif not site.permalink_structure:
             archives[source_id] = f"{site.home}/?{QUERY_NAMES[taxonomy]}={slug}"
         else:
-            above = ancestor_ids(own_id, parent, lambda id_: rows[id_][1] if id_ in rows else None)
-            steps = [bases[taxonomy], *(rows[id_][3] for id_ in above if id_ in rows), slug]
+            above = ancestor_ids(own_id, rows[own_id].parent, lambda id_: rows[id_].parent if id_ in rows else None)
+            steps = [bases[taxonomy], *(rows[id_].slug for id_ in above if id_ in rows), slug]
             archives[source_id] = site.url_of("/".join(steps))
     return archives
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import msgspec
 from sqlalchemy import Select, func, select
@@ -18,6 +18,8 @@ from shopsync.store.tables import entries, records
 from shopsync.wordpress.records import Post, Product
 from shopsync.writer.planner import BATCH_SIZE
 
+Data = TypeVar("Data")
+
 _PORTION_BYTES = 2 * 2**20
 # A record counts as hidden if the source hides it, or if the feed has its removal, which has passed the catalogue's cap
 # already.
@@ -26,16 +28,10 @@ IS_HIDDEN = records.c.fingerprint.is_(None) & (
 )
 
 
-class _ProductItem(msgspec.Struct, gc=False):
-    """A catalogue entry that holds a product."""
+class _Item(msgspec.Struct, Generic[Data], gc=False):
+    """A catalogue entry, of which only the record is decoded."""
 
-    data: Product
-
-
-class _PostItem(msgspec.Struct, gc=False):
-    """A catalogue entry that holds a post."""
-
-    data: Post
+    data: Data
 
 
 class _Names(msgspec.Struct, gc=False):
@@ -43,12 +39,6 @@ class _Names(msgspec.Struct, gc=False):
 
     slug: str = ""
     sku: str = ""
-
-
-class _NamesItem(msgspec.Struct, gc=False):
-    """A catalogue entry of which only the slug and the SKU are decoded."""
-
-    data: _Names
 
 
 @dataclass
@@ -72,9 +62,8 @@ class Loader:
         self._store = store
         self._collection = collection
         self._rules = rules
-        self._decode: Callable[[bytes], Any] = msgspec.json.Decoder(
-            _ProductItem if holds_products else _PostItem
-        ).decode
+        kind = _Item[Product] if holds_products else _Item[Post]
+        self._decode: Callable[[bytes], Any] = msgspec.json.Decoder(kind).decode
 
     async def divide(self, ids: Sequence[int]) -> list[list[int]]:
         """Splits IDs into portions, which are limited both in records and in bytes.
@@ -129,7 +118,7 @@ class Loader:
 
     async def namesakes(self) -> PackedMap[tuple[str, str], int]:
         """Returns the IDs of the public records in scope, by ("sku", value) and ("slug", value). It reads them all."""
-        records_by_value, decode = PackedMap[tuple[str, str], int](int), msgspec.json.Decoder(_NamesItem).decode
+        records_by_value, decode = PackedMap[tuple[str, str], int](int), msgspec.json.Decoder(_Item[_Names]).decode
         query = select(entries.c.change_number, entries.c.record_id, entries.c.item).order_by(entries.c.change_number)
         query, after = query.where(entries.c.collection == self._collection, ~entries.c.is_removal).limit(BATCH_SIZE), 0
         while page := await self._store.rows(query.where(entries.c.change_number > after)):

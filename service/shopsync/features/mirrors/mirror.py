@@ -11,33 +11,22 @@ from shopsync.catalogue.push import Push, RecordChange
 from shopsync.core.errors import IncompleteError, UsageError
 from shopsync.core.tasks import stop
 from shopsync.features.mirrors.copier import Copier
-from shopsync.features.mirrors.images import MirrorImages
 from shopsync.features.mirrors.inspection import Inspection
-from shopsync.features.mirrors.languages import language_notes, records_to_label
+from shopsync.features.mirrors.languages import language_findings, records_to_label
 from shopsync.features.mirrors.notes import abandoned_notes, content_notes, post_notes, unmatched_notes
+from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.features.mirrors.reconciliation import Reconciliation
-from shopsync.features.mirrors.record_changes import SourceMetaKeys
 from shopsync.features.mirrors.refusals import describe_refusals
-from shopsync.features.mirrors.registry import RegisteredTypes
 from shopsync.features.mirrors.review import Review
-from shopsync.features.mirrors.revisits import Revisits
 from shopsync.features.mirrors.settings_watch import SettingsWatch
 from shopsync.features.mirrors.work import WriteMode
-from shopsync.runs.gate.gate import Gate
 from shopsync.runs.gate.suspects import SuspectState
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import Run
-from shopsync.settings import Settings
-from shopsync.sources.source import Source
 from shopsync.store.findings import Finding, Kind, destination_subject, replace_findings
-from shopsync.store.store import Store
 from shopsync.writer.ownership import Ownership
-from shopsync.writer.posts import PRODUCT
 from shopsync.writer.schema import UnsafeSiteError
-from shopsync.writer.sql_sink import SqlSink
-from shopsync.writer.target import Target
 from shopsync.writer.upkeep import Upkeep
-from shopsync.writer.writer import Writer
 
 # Raise this when posts need new keys of ours. Every record is then written once more, with no review.
 _FORMAT = 3
@@ -54,48 +43,28 @@ class MirrorDestination:
     page_size = 10_000
     knows_its_records = True
 
-    def __init__(
-        self,
-        settings: Settings,
-        store: Store,
-        name: str,
-        source: Source,
-        scan_source: Callable[[], Coroutine[Any, Any, None]],
-    ) -> None:
+    def __init__(self, parts: MirrorParts, scan_source: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        settings, store, name = parts.settings, parts.store, parts.name
+        self._parts = parts
+        self._target, self._revisits = parts.target, parts.revisits
+        self.name, self.writer, self.images = name, parts.writer, parts.images
+        self.collections = [one.name for one in parts.collections]
+        self.upkeep = Upkeep(store, self.writer)
+        self.push = Push(settings, store, name, parts.mirror, self, pages_per_step=1)
+        self._ownership = Ownership(settings, name, self._target)
+        self._copiers = {one.name: Copier(parts, one) for one in parts.collections}
+        self._reviews = {one: Review(parts, copier) for one, copier in self._copiers.items()}
+        self.gates = [gate for copier in self._copiers.values() for gate in copier.gates.all]
+        self._reconciliation = Reconciliation(parts, self._copiers, self._can_write)
+        self._inspection = Inspection(parts)
+        self._of_products = {one.name for one in parts.collections if one.holds_products}
+        self._watch = SettingsWatch(store, name, parts.mirror, self._target) if self._of_products else None
         self._scan_source = scan_source
+        self._scan: asyncio.Task[None] | None = None
         # Until when each run waits for the scan that it has asked for.
         self._scan_deadlines: WeakKeyDictionary[Lease, float] = WeakKeyDictionary()
-        self._scan: asyncio.Task[None] | None = None
-        self.name = name
-        self._settings = settings
-        self._mirror = mirror = settings.mirrors[name]
-        self._store = store
-        self.collections = settings.collections_in(mirror)
-        self._target = Target(f"the mirror {name}", mirror)
-        self.writer = writer = Writer(store, name, SqlSink(self._target))
-        self.upkeep = Upkeep(store, writer)
-        self._ownership = Ownership(settings, name, self._target)
-        self._revisits = Revisits(store, name, self.collections)
-        image_key = SourceMetaKeys.of(mirror.source).other("image")
-        self.images = MirrorImages(store, writer, image_key, self._revisits, source.addresses)
-        self._registry = RegisteredTypes(self._target)
-        self._copiers = {
-            one: Copier(settings, store, writer, self.images, self._revisits, self._registry, source, one)
-            for one in self.collections
-        }
-        product_keys = {
-            one: copier.source_meta_key for one, copier in self._copiers.items() if copier.post_type == PRODUCT
-        }
-        self._inspection = Inspection(settings, store, name, self._target, self._registry, self._revisits, product_keys)
-        self._reviews = {one: Review(store, writer, mirror, copier) for one, copier in self._copiers.items()}
-        self.gates: list[Gate] = [gate for copier in self._copiers.values() for gate in copier.gates.all]
-        self._reconciliation = Reconciliation(store, writer, self._copiers, self._can_write)
-        self.push = Push(settings, store, name, mirror, self, pages_per_step=1)
-        has_products = any(copier.post_type == PRODUCT for copier in self._copiers.values())
-        self._watch = SettingsWatch(store, name, mirror, self._target) if has_products else None
         self._begun: WeakSet[Lease] = WeakSet()
         self._swept: WeakSet[Lease] = WeakSet()
-        self._reported_languages: dict[str, set[str]] = {one: set() for one in self.collections}
 
     async def aclose(self) -> None:
         await stop(*filter(None, [self._scan]))
@@ -118,10 +87,8 @@ class MirrorDestination:
         Such a fault must not hold up the other collections.
         """
         schema = self._target.schema
-        is_expected = schema and (schema.has_woocommerce or self._mirror.collections)
-        return (
-            schema.products_fault if schema and is_expected and self._copiers[collection].post_type == PRODUCT else None
-        )
+        is_expected = schema and (schema.has_woocommerce or self._parts.mirror.collections)
+        return schema.products_fault if schema and is_expected and collection in self._of_products else None
 
     async def has_work(self) -> bool:
         self._inspection.start_if_due()
@@ -148,7 +115,7 @@ class MirrorDestination:
             between = None if lease.is_dry else partial(self._between_portions, lease)
             await self._copiers[collection].copy(ids, lease, WriteMode(), between)
         elif not lease.is_dry:
-            async with self._store.write() as connection:
+            async with self._parts.store.write() as connection:
                 await self._revisits.replace(connection, collection, ids, [])
 
     async def _can_write(self, collection: str, lease: Lease) -> bool:
@@ -163,7 +130,7 @@ class MirrorDestination:
 
     async def _site_supports(self, collection: str) -> bool:
         """Returns whether the site can take a collection. Products need a working WooCommerce."""
-        return not (await self._target.check()).products_fault or self._copiers[collection].post_type != PRODUCT
+        return not (await self._target.check()).products_fault or collection not in self._of_products
 
     async def _public_ids(self, collection: str) -> AsyncIterator[list[int]]:
         async for changes in self.push.changes(collection, 0, force=True):
@@ -187,7 +154,7 @@ class MirrorDestination:
 
     async def hasten(self) -> None:
         """Makes all that has failed, or waits at the gate, due again at once."""
-        self._registry.forget()
+        self._parts.registry.forget()
         await self._revisits.hasten()
         await self.images.hasten()
         await self.upkeep.hasten()
@@ -202,8 +169,7 @@ class MirrorDestination:
         more = await self._do_remaining_work(lease, more)
         if not more and not lease.trigger.is_partial:
             more = await self._inspection.look(is_thorough=True)
-        has_new_language = any(one.languages - self._reported_languages[name] for name, one in self._copiers.items())
-        has_news = has_new_language or any(copier.has_news_of_content for copier in self._copiers.values())
+        has_news = any(copier.side_effects.has_news for copier in self._copiers.values())
         if not more and (not lease.trigger.is_partial or has_news or any(map(self._products_fault, self.collections))):
             await self._report(lease)
         elif not more:
@@ -260,7 +226,7 @@ class MirrorDestination:
             if await self.is_ready(collection) and await self._can_write(collection, lease):
                 await copier.disown_duplicates(lease)
                 await copier.withdraw_leftovers(lease, WriteMode())
-                if not lease.is_dry and (unlabelled := await records_to_label(self._target, copier.source_meta_key)):
+                if not lease.is_dry and (unlabelled := await records_to_label(self._target, copier.collection)):
                     await copier.copy(unlabelled, lease, WriteMode())
         self.images.may_be_unused |= not lease.is_dry
         self._swept.add(lease)
@@ -323,37 +289,31 @@ class MirrorDestination:
 
     async def _report(self, lease: Lease) -> None:
         """Puts the mirror's notes into the run and into `/status`. A run by hand fails on a fault or a refusal."""
-        notes, faults = await abandoned_notes(self._target, self._settings, self._mirror), []
+        notes, faults = await abandoned_notes(self._parts), []
         if not self.images.are_copied:
             notes.append("images are not copied: set uploads_dir, uploads_sftp or uploads_ftp")
-        for collection in self.collections:
+        for collection, copier in self._copiers.items():
             if fault := self._products_fault(collection):
                 faults.append(fault)
             elif not await self._site_supports(collection):
                 notes.append(f"{collection} is not mirrored: the site has no WooCommerce")
             elif not await self.is_ready(collection):
                 notes.append(f"{collection} waits for its first complete read: run `shopsync incremental`")
-            elif not lease.only and not await self._copiers[collection].gates.changes.hold():
-                notes += unmatched_notes(collection, await self._copiers[collection].unmatched_posts(lease))
-        refusals = await self.refusals()
-        if lease.is_dry:
-            refusals = self._refusals_in(lease)
-        for collection, copier in self._copiers.items():
-            copier.has_news_of_content = False
-            notes += await content_notes(self._target, collection, copier.source_meta_key)
-            notes += await language_notes(self._target, collection, copier.post_type, copier.source_meta_key)
-            self._reported_languages[collection] |= copier.languages
+            elif not lease.only and not await copier.gates.changes.hold():
+                notes += unmatched_notes(collection, await copier.memory(lease).adoption.unmatched())
+        refusals = self._refusals_in(lease) if lease.is_dry else await self.refusals()
+        findings = [Finding(Kind.MIRROR, note) for note in notes]
+        for copier in self._copiers.values():
+            copier.side_effects.has_news = False
+            findings += (Finding(Kind.MIRROR, note) for note in await content_notes(self._target, copier.collection))
+            findings += await language_findings(self._target, copier.collection)
         would_be_held = lease.progress.notes if lease.is_dry else []
-        lease.progress.notes = [
-            *would_be_held,
-            *notes,
-            *refusals,
-            *(finding.message for finding in self.upkeep.trouble),
-        ]
+        trouble = (one.message for one in self.upkeep.trouble)
+        lease.progress.notes = [*would_be_held, *(one.message for one in findings), *refusals, *trouble]
         if not lease.is_dry:
-            findings = [Finding(Kind.MIRROR, f"{self.name}: {note}") for note in notes]
+            findings = [one._replace(message=f"{self.name}: {one.message}") for one in findings]
             findings += [Finding(Kind.MIRROR, fault, "problem", "tables") for fault in faults]
-            await replace_findings(self._store, destination_subject(self.name), f"mirror:{self.name}", findings)
+            await replace_findings(self._parts.store, destination_subject(self.name), f"mirror:{self.name}", findings)
         # A worker's run does not fail for it, since the wait before a retry would delay removals.
         if faults and lease.trigger.is_attended:
             raise UnsafeSiteError(faults[0])
@@ -361,7 +321,7 @@ class MirrorDestination:
             raise IncompleteError(refusals[0])
 
     def _refusals_in(self, lease: Lease) -> list[str]:
-        return [line for copier in self._copiers.values() for line in describe_refusals(copier.refusals(lease))]
+        return [line for one in self._copiers.values() for line in describe_refusals(one.memory(lease).refusals)]
 
     async def refusals(self) -> list[str]:
         """Returns a message for each reason why products on the mirror lack the shop's prices or measures."""
@@ -371,7 +331,7 @@ class MirrorDestination:
         """Says in words what the mirror has of a record, and what the record still waits for."""
         if collection not in self.collections:
             return "does not follow this collection"
-        parts = await post_notes(self._target, self._copiers[collection].source_meta_key, record_id)
+        parts = await post_notes(self._target, self._copiers[collection].collection, record_id)
         if await self.push.is_behind(collection, change_number):
             parts.append("the last change is yet to be written")
         return "; ".join([*parts, *await self._revisits.describe(collection, record_id)])

@@ -1,9 +1,8 @@
 """Words the notes on a mirror's posts that appear in runs, `/status` and `shopsync record`."""
 
+from shopsync.features.mirrors.collection import MirroredCollection, SourceMetaKeys
 from shopsync.features.mirrors.links import CONTENT_REPORT
-from shopsync.features.mirrors.record_changes import SourceMetaKeys
-from shopsync.settings import Settings
-from shopsync.settings.sites import MirrorSettings
+from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.wordpress import php
 from shopsync.wordpress.sql import slots
 from shopsync.writer.target import Target
@@ -12,16 +11,16 @@ _LISTED_POSTS = 20
 _LISTED_REPORTS = 5
 
 
-async def abandoned_notes(target: Target, settings: Settings, ours: MirrorSettings) -> list[str]:
+async def abandoned_notes(parts: MirrorParts) -> list[str]:
     """Returns notes on the published posts of collections that are no longer mirrored to this site."""
-    keys = SourceMetaKeys.of(ours.source)
-    mirrors = [one for one in settings.mirrors.values() if one.address == ours.address]
+    settings, keys = parts.settings, SourceMetaKeys.of(parts.mirror.source)
+    mirrors = [one for one in settings.mirrors.values() if one.address == parts.mirror.address]
     followed = [SourceMetaKeys.of(one.source).record(name) for one in mirrors for name in settings.collections_in(one)]
     query = (
         "SELECT meta_key, COUNT(*) FROM {postmeta} JOIN {posts} ON ID = post_id WHERE meta_key LIKE ? ESCAPE '!'"
         f" AND meta_key NOT IN {slots(['', *followed])} AND post_status = 'publish' GROUP BY meta_key"
     )
-    async with target.reading() as sql:
+    async with parts.target.reading() as sql:
         rows = await sql.rows(query, keys.record("%").replace("_", "!_"), "", *followed)
     counts = {key.removeprefix(keys.prefix).removesuffix("_id"): count for key, count in rows}
     return [
@@ -37,28 +36,28 @@ def unmatched_notes(collection: str, posts: list[int]) -> list[str]:
     return [f"no record of {collection} matches {len(posts)} published posts: {listed}"] if posts else []
 
 
-async def content_notes(target: Target, collection: str, source_meta_key: str) -> list[str]:
+async def content_notes(target: Target, collection: MirroredCollection) -> list[str]:
     """Returns notes on the first records whose content has lost something on the mirror, and a count of the rest."""
-    reports = await _content_reports(target, source_meta_key)
-    notes = [f"in the content of {collection} {record_id}, {report}" for record_id, report in reports.items()]
+    name, reports = collection.name, await _content_reports(target, collection.source_meta_key)
+    notes = [f"in the content of {name} {record_id}, {report}" for record_id, report in reports.items()]
     if more := len(notes[_LISTED_REPORTS:]):
-        notes[_LISTED_REPORTS:] = [f"so it is for {more} more of {collection}: `shopsync record` tells of each"]
+        notes[_LISTED_REPORTS:] = [f"so it is for {more} more of {name}: `shopsync record` tells of each"]
     return notes
 
 
-async def post_notes(target: Target, source_meta_key: str, record_id: int) -> list[str]:
+async def post_notes(target: Target, collection: MirroredCollection, record_id: int) -> list[str]:
     """Returns notes on one record's post, as read from the mirror itself."""
     query = (
         "SELECT ID, post_status, post_title, (SELECT MIN(meta_value) FROM {postmeta} WHERE post_id = ID AND"
         " meta_key = '_price') FROM {posts} JOIN {postmeta} ON post_id = ID WHERE meta_key = ? AND meta_value = ?"
     )
     async with target.reading() as sql:
-        posts = await sql.rows(query, source_meta_key, str(record_id))
+        posts = await sql.rows(query, collection.source_meta_key, str(record_id))
     notes = [
         f"post {post_id}, {status}: {title}" + (f", price {price}" if price else "")
         for post_id, status, title, price in posts
     ] or ["has no post for it"]
-    if report := (await _content_reports(target, source_meta_key)).get(record_id):
+    if report := (await _content_reports(target, collection.source_meta_key)).get(record_id):
         notes.append(f"in its content, {report}")
     return notes
 

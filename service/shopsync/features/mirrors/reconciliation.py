@@ -8,15 +8,15 @@ from pyroaring import BitMap64
 from sqlalchemy import select
 
 from shopsync.catalogue.readings import MAX_ID, ReadingState
+from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.copier import Copier
 from shopsync.features.mirrors.loading import IS_HIDDEN
+from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.features.mirrors.work import WriteMode
 from shopsync.runs.lease import Lease
 from shopsync.store.dialect import among
-from shopsync.store.store import Store
 from shopsync.store.tables import collections, records
 from shopsync.writer.changes import Fate
-from shopsync.writer.writer import Writer
 
 _PAGE_SIZE = 5000
 _REPAIR = WriteMode(is_repair=True)
@@ -35,14 +35,9 @@ class Reconciliation:
     """The daily job that writes every public record again where its post differs, and withdraws stray posts."""
 
     def __init__(
-        self,
-        store: Store,
-        writer: Writer,
-        copiers: Mapping[str, Copier],
-        can_write: Callable[[str, Lease], Awaitable[bool]],
+        self, parts: MirrorParts, copiers: Mapping[str, Copier], can_write: Callable[[str, Lease], Awaitable[bool]]
     ) -> None:
-        self._store = store
-        self._writer = writer
+        self._store, self._target = parts.store, parts.target
         self._copiers = copiers
         self._can_write = can_write
 
@@ -57,9 +52,8 @@ class Reconciliation:
             return repeats
         copier, can_write = self._copiers[collection], await self._can_write(collection, lease)
         query = select(records.c.id).where(records.c.collection == collection, records.c.fingerprint.is_not(None))
-        page = await self._store.rows(
-            query.where(records.c.id > checkpoint.after).order_by(records.c.id).limit(_PAGE_SIZE)
-        )
+        query = query.where(records.c.id > checkpoint.after).order_by(records.c.id)
+        page = await self._store.rows(query.limit(_PAGE_SIZE))
         if can_write and page:
             ids = [row.id for row in page if lease.includes(row.id)]
             results = await copier.copy(ids, lease, _REPAIR)
@@ -80,7 +74,8 @@ class Reconciliation:
 
         The posts of hidden records go at once. Those whose records are merely absent go only if the gate allows it.
         """
-        copier, published = self._copiers[collection], await self._published(collection)
+        copier = self._copiers[collection]
+        published = await self._published(copier.collection)
         hidden: list[int] = []
         absent: list[int] = []
         for ids in chunked(filter(lease.includes, published), _PAGE_SIZE):
@@ -95,16 +90,11 @@ class Reconciliation:
             leaving = await copier.gates.strays_that_may_go(sorted(absent), len(published), objection, lease)
             await copier.copy(leaving, lease, _REPAIR)
 
-    async def _published(self, collection: str) -> BitMap64:
+    async def _published(self, collection: MirroredCollection) -> BitMap64:
         """Returns the IDs of the records that have a published post, read afresh from the mirror."""
-        target, key = self._writer.target, self._copiers[collection].source_meta_key
-        async with target.transaction(is_dry=True) as sql:
-            posts_by_source_id = await target.source_key_index.of(sql, key, afresh=True)
+        async with self._target.transaction(is_dry=True) as sql:
+            posts = await self._target.source_key_index.of(sql, collection.source_meta_key, afresh=True)
             query = "SELECT ID FROM {posts} WHERE post_type = ? AND post_status = 'publish'"
-            live = await sql.ids(query, self._copiers[collection].post_type)
-        named = (
-            int(value)
-            for value, post_id in posts_by_source_id.pairs()
-            if post_id in live and value and value.isdecimal()
-        )
+            live = await sql.ids(query, collection.post_type)
+        named = (int(value) for value, post_id in posts.pairs() if post_id in live and value and value.isdecimal())
         return BitMap64(record_id for record_id in named if record_id <= MAX_ID)

@@ -1,12 +1,11 @@
 """Turns a record into the writer's change that creates or updates its post on the mirror."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 from urllib.parse import unquote
 
+from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.field_meta import FieldMeta
 from shopsync.features.mirrors.terms import TermNames
-from shopsync.settings import sites
 from shopsync.wordpress.clues import clues_of, clues_of_variation
 from shopsync.wordpress.field_types import ids_in, with_members
 from shopsync.wordpress.prices import seconds_of
@@ -29,24 +28,6 @@ Record = Product | Post
 FIELD_IMAGES = f"{OWN_PREFIX}field_images"
 # The meta key that lists the attachments that the texts of a post and its variations show.
 CONTENT_IMAGES = f"{OWN_PREFIX}content_images"
-
-
-class SourceMetaKeys(NamedTuple):
-    """Names the meta keys that hold the source's IDs on the mirror's posts and terms."""
-
-    prefix: str
-
-    @classmethod
-    def of(cls, source: str | None) -> "SourceMetaKeys":
-        return cls(f"{OWN_PREFIX}{source}." if source else OWN_PREFIX)
-
-    def record(self, collection: str) -> str:
-        """Returns the meta key for the posts of a collection."""
-        return f"{self.prefix}{collection}_id"
-
-    def other(self, kind: str) -> str:
-        """Returns the meta key for something that is not a record, such as a "variation", an "image" or a "term"."""
-        return f"{self.prefix}{kind}"
 
 
 def _clues(item: Record | Variation) -> str:
@@ -74,9 +55,9 @@ def images_of(record: Record) -> list[Image]:
 
 def related_ids(record: Record) -> list[int]:
     """Returns the shop's IDs of a record's upsells, cross-sells, group members and posts in relation fields."""
-    found = (
-        [*record.upsell_ids, *record.cross_sell_ids, *record.grouped_products] if isinstance(record, Product) else []
-    )
+    found = []
+    if isinstance(record, Product):
+        found = [*record.upsell_ids, *record.cross_sell_ids, *record.grouped_products]
     if record.field_types:
         for key, value in with_members(record.fields):
             if (field := record.field_types.get(key)) and field.type == "related":
@@ -87,12 +68,11 @@ def related_ids(record: Record) -> list[int]:
 class MirrorChangeBuilder:
     """Builds the writer's changes for one collection's records, by the mirror's mapping."""
 
-    def __init__(self, collection: str, post_type: str, keys: SourceMetaKeys, mapping: sites.CollectionMapping) -> None:
-        self.post_type = post_type
-        self.source_meta_key = keys.record(collection)
-        self._keys = keys
-        self._mapping = mapping
-        self._terms = TermNames(keys.other("term"), keys.other("original_term"), mapping)
+    def __init__(self, collection: MirroredCollection) -> None:
+        self._collection = collection
+        self._mapping = collection.mapping
+        self._variation_key = collection.keys.other("variation")
+        self._terms = TermNames(collection)
 
     def change(
         self, record: Record, ids: Mapping[int, int], acf_keys: Mapping[str, str], mode: StockMode
@@ -101,20 +81,15 @@ class MirrorChangeBuilder:
 
         `ids` has the mirror's ID, by the shop's, for each image and record that the mirror has already.
         """
-        change = PostChange(
-            source_key=SourceKey(self.source_meta_key, str(record.id)), post_type=self.post_type, is_whole=True
-        )
+        collection = self._collection
+        change = PostChange(source_key=collection.source_key(record.id), post_type=collection.post_type, is_whole=True)
         change.clues = _clues(record)
         change.language = SourceLanguage(record.language, record.locale, tuple(map(str, record.translations.values())))
         terms = record.terms
         if isinstance(record, Product):
             self._add_product(change, record, ids, mode)
-            terms = {
-                "product_cat": record.categories,
-                "product_tag": record.tags,
-                "product_brand": record.brands,
-                **terms,
-            }
+            built_in = {"product_cat": record.categories, "product_tag": record.tags, "product_brand": record.brands}
+            terms = built_in | terms
         else:
             change.values = {"name": record.title, "slug": record.slug, "status": "publish"}
             change.values |= {"description": record.content, "short_description": record.excerpt}
@@ -164,7 +139,7 @@ class MirrorChangeBuilder:
             own_class = variation.shipping_class if variation.shipping_class != product.shipping_class else ""
             change.variations.append(
                 PostChange(
-                    source_key=SourceKey(self._keys.other("variation"), str(variation.id)),
+                    source_key=SourceKey(self._variation_key, str(variation.id)),
                     clues=_clues(variation),
                     values=values,
                     terms={"product_shipping_class": _shipping_class(own_class)},

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy.exc import DBAPIError
 
+from shopsync.core.wording import noun
 from shopsync.settings.sites import Assumptions
 from shopsync.store.site_dialect import is_denied, is_missing_table
 from shopsync.wordpress.units import PriceBasis, Units, is_convertible
@@ -27,13 +28,12 @@ class SiteSettings(NamedTuple):
         if not units.taxes_enabled:
             return cls(units, ())
         try:
-            return cls(
-                units, tuple(sorted(slug for (slug,) in await sql.rows("SELECT slug FROM {wc_tax_rate_classes}")))
-            )
+            rows = await sql.rows("SELECT slug FROM {wc_tax_rate_classes}")
         except DBAPIError as error:
             if is_denied(error) or is_missing_table(error):
                 return cls(units, None)
             raise
+        return cls(units, tuple(sorted(slug for (slug,) in rows)))
 
 
 class NumberRefusal(NamedTuple):
@@ -79,9 +79,8 @@ def refusal_of(
     """
     if cause := _currency_fault(shop, site.units) or _tax_basis_fault(shop, site.units, tax_classes, table):
         if priced_in == PriceBasis.of(site.units):
-            return NumberRefusal(
-                f"prices are refused: {cause}. Until then the mirror keeps its old ones", refuses_prices=True
-            )
+            cause += ". Until then the mirror keeps its old ones"
+            return NumberRefusal(f"prices are refused: {cause}", refuses_prices=True)
         return NumberRefusal(f"prices are refused: {cause}", refuses_prices=True, removes_prices=True)
     if cause := _tax_class_fault(site, tax_classes, table):
         return NumberRefusal(f"prices are refused: {cause}", refuses_prices=True, removes_prices=True)
@@ -93,9 +92,8 @@ def refusal_of(
     pairs = (shop.weight_unit, site.units.weight_unit), (shop.dimension_unit, site.units.dimension_unit)
     for unit, wanted in pairs:
         if not is_convertible(str(unit), str(wanted)):
-            return NumberRefusal(
-                f"measures are left out: {unit} can't be converted to {wanted}. Choose a standard unit"
-            )
+            cause = f"{unit} can't be converted to {wanted}. Choose a standard unit"
+            return NumberRefusal(f"measures are left out: {cause}")
     return None
 
 
@@ -138,4 +136,4 @@ def _tax_basis(units: Units) -> str:
 
 def describe_refusals(counts: Mapping[str, int]) -> list[str]:
     """Returns one message for each cause of refusal, from the number of products by cause."""
-    return [f"for {count} product{'s' * (count != 1)}, {cause}" for cause, count in sorted(counts.items())]
+    return [f"for {count} {noun(count, 'products')}, {cause}" for cause, count in sorted(counts.items())]

@@ -24,6 +24,11 @@ _OWN_PRODUCT_OF_TYPE = (
     " WHERE taxonomy = 'product_type' AND slug = ?"
     " AND NOT EXISTS (SELECT 1 FROM {postmeta} WHERE post_id = object_id AND meta_key IN (?, ?)) LIMIT 1"
 )
+_OWN_POST_OF_TYPE = (
+    "SELECT 1 FROM {posts} WHERE post_type = ?"
+    " AND NOT EXISTS (SELECT 1 FROM {postmeta} WHERE post_id = ID AND meta_key = ?) LIMIT 1"
+)
+_NO_RULE_ADVICE = "register it there and save the permalinks. If it is private, add a draft of it there"
 
 
 class RegisteredTypes:
@@ -70,28 +75,42 @@ class RegisteredTypes:
         taxonomies = sorted(name for name in set(taxonomies) - _CORE_TAXONOMIES if not name.startswith("pa_"))
         if not (post_types or taxonomies):
             return []
-        if answer := await self._ask_plugin():
-            return [
-                Finding(
-                    Kind.MIRROR,
-                    f"the site does not register the post type {name}, so its posts answer 404",
-                    "problem",
-                    name,
-                )
-                for name in post_types
-                if name not in answer.post_types
-            ] + [
-                Finding(Kind.MIRROR, f"the site does not register the taxonomy {name}, so its terms are not shown")
-                for name in taxonomies
-                if name not in answer.taxonomies
-            ]
+        if not (answer := await self._ask_plugin()):
+            return await self._inferred_findings(post_types, taxonomies)
+        findings = []
+        for name in post_types:
+            if name not in answer.post_types:
+                message = f"the site does not register the post type {name}, so its posts answer 404"
+                findings.append(Finding(Kind.MIRROR, message, "problem", name))
+        for name in taxonomies:
+            if name not in answer.taxonomies:
+                message = f"the site does not register the taxonomy {name}, so its terms are not shown"
+                findings.append(Finding(Kind.MIRROR, message))
+        return findings
+
+    async def _inferred_findings(self, post_types: list[str], taxonomies: list[str]) -> list[Finding]:
+        """Returns the findings that the database alone gives: a problem if it is clear, and otherwise a warning.
+
+        A private post type has no permalink rule either. But a site that has one is likely to have posts of it that are
+        not ours.
+        """
+        findings, doubted = [], []
         async with self._target.reading() as sql:
-            rules = (await sql.options(["rewrite_rules"])).get("rewrite_rules")
-        wanted = [("post type", name) for name in post_types] + [("taxonomy", name) for name in taxonomies]
-        doubted = ", ".join(f"the {what} {name}" for what, name in wanted if not _has_rewrite_rule(rules or "", name))
-        why = "its permalinks have no rule for that" if rules else "it has no permalink rules to tell by"
-        advice = "To be sure, install the plugin and set plugin_secret"
-        return [Finding(Kind.MIRROR, f"the site may not register {doubted}, since {why}. {advice}")] if doubted else []
+            rules = (await sql.options(["rewrite_rules"])).get("rewrite_rules") or ""
+            for name in post_types:
+                if _has_rewrite_rule(rules, name):
+                    continue
+                if rules and not await sql.rows(_OWN_POST_OF_TYPE, name, TIE):
+                    message = f"the site's permalinks have no rule for the post type {name}, so its posts answer 404"
+                    findings.append(Finding(Kind.MIRROR, message, "problem", name, _NO_RULE_ADVICE))
+                else:
+                    doubted.append(f"the post type {name}")
+        doubted += (f"the taxonomy {name}" for name in taxonomies if not _has_rewrite_rule(rules, name))
+        if doubted:
+            why = "its permalinks have no rule for that" if rules else "it has no permalink rules to tell by"
+            message = f"the site may not register {', '.join(doubted)}, since {why}"
+            findings.append(Finding(Kind.MIRROR, f"{message}. To be sure, install the plugin and set plugin_secret"))
+        return findings
 
 
 def _is_named_after(plugin: str, product_type: str) -> bool:

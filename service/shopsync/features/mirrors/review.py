@@ -6,15 +6,13 @@ from msgspec import Struct
 from sqlalchemy import select
 
 from shopsync.features.mirrors.copier import Copier
+from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.features.mirrors.work import WriteMode
 from shopsync.runs.gate.limits import Harm
 from shopsync.runs.gate.suspects import WAITING, Suspects
 from shopsync.runs.lease import Lease
-from shopsync.settings.sites import MirrorSettings
 from shopsync.store.saved_state import SavedState
-from shopsync.store.store import Store
 from shopsync.store.tables import collections
-from shopsync.writer.writer import Writer
 
 
 class _Reviewed(Struct, frozen=True):
@@ -30,12 +28,11 @@ class Review:
     It is made once for each new mapping, before any record is written under that mapping.
     """
 
-    def __init__(self, store: Store, writer: Writer, mirror: MirrorSettings, copier: Copier) -> None:
-        self._store = store
-        self._writer = writer
+    def __init__(self, parts: MirrorParts, copier: Copier) -> None:
+        self._store = parts.store
         self._copier = copier
-        self.signature = mirror.signature(copier.collection)
-        self._reviewed = SavedState(store, f"overwrite:{writer.name}:{copier.collection}", _Reviewed())
+        self.signature = parts.mirror.signature(copier.collection.name)
+        self._reviewed = SavedState(parts.store, f"overwrite:{parts.name}:{copier.collection.name}", _Reviewed())
 
     async def is_done(self) -> bool:
         return (await self._reviewed.load()).accepted == self.signature
@@ -44,7 +41,7 @@ class Review:
         """Returns whether the review is done or can be done, which takes a catalogue that has been read in full."""
         if await self.is_done():
             return True
-        query = select(collections.c.verified_at).where(collections.c.name == self._copier.collection)
+        query = select(collections.c.verified_at).where(collections.c.name == self._copier.collection.name)
         return (await self._store.rows(query))[0].verified_at is not None
 
     async def carry_out(
@@ -58,7 +55,7 @@ class Review:
         if await self.is_done():
             return
         copier, gates = self._copier, self._copier.gates
-        is_blank = not copier.adopt_by and not await self._writer.target.post_ids_by_source(copier.source_meta_key)
+        is_blank = not copier.collection.mapping.adopt_by and not await copier.posts_by_source_id()
         if not is_blank and not await self.is_possible():
             return
         async with gates.changes.locked() as connection:  # what an earlier mapping would have overwritten
@@ -68,5 +65,5 @@ class Review:
             async for ids in public_ids():
                 await copier.copy(ids, lease, WriteMode(is_review=True))
             await copier.withdraw_leftovers(lease, WriteMode(is_review=True))
-        async with lease.writing() as connection:
+        async with lease.fenced() as connection:
             await self._reviewed.put(connection, _Reviewed(self.signature))

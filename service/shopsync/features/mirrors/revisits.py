@@ -77,9 +77,8 @@ class Revisits:
     async def held_posts(self, collection: str, ids: Collection[int]) -> dict[int, int]:
         """Returns the posts that these records would overwrite if the gate let them through, by record ID."""
         query = select(revisits.c.record_id, revisits.c.post_id).where(self._ours, revisits.c.collection == collection)
-        query = query.where(
-            among(revisits.c.record_id, ids), revisits.c.awaited_id == GATE, revisits.c.post_id.is_not(None)
-        )
+        query = query.where(among(revisits.c.record_id, ids), revisits.c.awaited_id == GATE)
+        query = query.where(revisits.c.post_id.is_not(None))
         return {row.record_id: row.post_id for row in await self._store.rows(query)} if ids else {}
 
     async def exist(self) -> bool:
@@ -101,10 +100,8 @@ class Revisits:
 
     async def describe(self, collection: str, record_id: int) -> list[str]:
         """Says in words why a record is held, is set aside or has numbers refused."""
-        query = select(revisits).where(
-            self._ours, revisits.c.collection == collection, revisits.c.record_id == record_id
-        )
-        rows = await self._store.rows(query)
+        query = select(revisits).where(self._ours, revisits.c.collection == collection)
+        rows = await self._store.rows(query.where(revisits.c.record_id == record_id))
         held = ["held for approval"] if any(row.awaited_id == GATE for row in rows) else []
         return held + [f"set aside: {row.reason}" if row.due_at else row.reason for row in rows if row.reason]
 

@@ -3,19 +3,18 @@
 import time
 from collections.abc import Mapping, Sequence
 
-from shopsync.features.mirrors.images import MirrorImages
+from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.links import CONTENT_REPORT
-from shopsync.features.mirrors.revisits import Revisit, Revisits
+from shopsync.features.mirrors.parts import MirrorParts
+from shopsync.features.mirrors.revisits import Revisit
 from shopsync.features.mirrors.unused_images import gives_up_an_image, images_in
 from shopsync.runs.lease import Lease
-from shopsync.store.store import Store
 from shopsync.wordpress import php
 from shopsync.wordpress.slugs import numbered
 from shopsync.writer.applying import apply_changes
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import Fate, PostChange, WriteResult
 from shopsync.writer.posts import SitePost
-from shopsync.writer.target import Target
 
 _LINKS = (
     "SELECT source_id.meta_value, link.meta_value FROM {postmeta} link JOIN {postmeta} source_id USING (post_id)"
@@ -31,27 +30,16 @@ class SideEffects:
     successor. The notes are kept in memory, and the daily reconciliation makes up for any that a crash loses.
     """
 
-    def __init__(
-        self,
-        store: Store,
-        target: Target,
-        images: MirrorImages,
-        revisits: Revisits,
-        collection: str,
-        source_meta_key: str,
-    ) -> None:
-        self._store = store
-        self._target = target
-        self._images = images
-        self._revisits = revisits
-        self._collection = collection
-        self._source_meta_key = source_meta_key
+    def __init__(self, parts: MirrorParts, collection: MirroredCollection) -> None:
+        self._target, self._images, self._revisits = parts.target, parts.images, parts.revisits
+        self._collection, self._source_meta_key = collection.name, collection.source_meta_key
         # The ID of the post that is retired, by the ID of the record that gets a new one.
         self._retired: dict[int, int] = {}
         # How many batches have made terms or attributes, which some record's content may be waiting for.
         self.batches_with_terms = 0
-        # Whether what was taken out of posts' content has changed since `/status` was last updated.
-        self.has_news_of_content = False
+        # Whether `/status` is behind: what was taken out of posts' content has changed, or a new language has come.
+        self.has_news = False
+        self._languages: set[str] = set()
         # Slugs such as "care-2", whose posts may now get them without the number.
         self._numbered_slugs: set[str] = set()
 
@@ -62,7 +50,9 @@ class SideEffects:
             return posts
         if any(not term.stored for term in batch.terms.changed) or None in batch.former_attributes.values():
             self.batches_with_terms += 1
-        self.has_news_of_content |= any(map(_changes_content_report, batch.all_posts))
+        languages = {change.language.code for change in changes if change.language and change.language.code}
+        self.has_news |= not languages <= self._languages or any(map(_changes_content_report, batch.all_posts))
+        self._languages |= languages
         if self._images.are_copied and any(map(gives_up_an_image, batch.posts.by_id.values())):
             self._images.may_be_unused = True
         for post in batch.posts.by_id.values():
@@ -79,9 +69,7 @@ class SideEffects:
     async def revisit_retired(self, results: Mapping[int, WriteResult], lease: Lease) -> None:
         """Queues revisits for the successors of retired posts, and for the records that link to retired posts."""
         noted = {record_id: self._retired.pop(record_id) for record_id in self._retired.keys() & results.keys()}
-        retired = {
-            record_id: post_id for record_id, post_id in noted.items() if results[record_id].fate is Fate.CREATED
-        }
+        retired = {id_: post_id for id_, post_id in noted.items() if results[id_].fate is Fate.CREATED}
         if not retired:
             return
         await self._images.withdraw_unused(lease)
@@ -103,7 +91,7 @@ class SideEffects:
             await self._write_again({php.intval(record_id) for (record_id,) in rows}, lease)
 
     async def _write_again(self, ids: set[int], lease: Lease) -> None:
-        async with lease.writing() as connection:
+        async with lease.fenced() as connection:
             due = [Revisit(record_id, due_at=time.time()) for record_id in ids]
             await self._revisits.replace(connection, self._collection, (), due)
 

@@ -4,7 +4,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from shopsync.core.errors import UnreadableError
 from shopsync.core.logs import log
-from shopsync.settings import sites
+from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX
 from shopsync.wordpress.content.rewriting import Reference, Rewriter, may_refer
 from shopsync.wordpress.records import Ancestor, Attribute, Product, Term, Variation, VariationAttribute
@@ -32,9 +32,10 @@ class _NoCounterparts:
 class TermNames:
     """Converts the shop's terms and attributes for the writer, applying the renames in the mirror's mapping."""
 
-    def __init__(self, source_meta_key: str, original_key: str, mapping: sites.CollectionMapping) -> None:
-        self._source_meta_key = source_meta_key
-        self._original_key = original_key
+    def __init__(self, collection: MirroredCollection) -> None:
+        mapping = collection.mapping
+        self._source_meta_key = collection.keys.other("term")
+        self._original_key = collection.keys.other("original_term")
         self._paths: dict[tuple[str, int], tuple[Ancestor, TermPath]] = {}
         self._keep_ids_in = mapping.keep_ids_in
         # The mapping's new names, by the shop's taxonomy and the term's name or slug.

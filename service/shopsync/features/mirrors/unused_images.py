@@ -41,7 +41,7 @@ def gives_up_an_image(post: SitePost) -> bool:
 
 async def unused_among(sql: SiteSql, ids: BitMap64) -> BitMap64:
     """Returns those of the attachments that are public, though no public post or term shows them."""
-    unused = ids & await _attachments(sql, "inherit")
+    unused = ids & await sql.ids("SELECT ID FROM {posts} WHERE post_type = 'attachment' AND post_status = 'inherit'")
     if unused:
         unused -= await _shown(sql)
     if unused and (stems := await _stems_in_texts(sql)):
@@ -71,10 +71,6 @@ async def files_of_their_own(sql: SiteSql, ids: Collection[int]) -> list[str]:
 async def withdrawn_among(sql: SiteSql, ids: Collection[int]) -> set[int]:
     rows = await sql.rows_among("SELECT ID, post_status FROM {posts} WHERE ID IN", ids)
     return {id_ for id_, status in rows if status == WITHDRAWN_STATUS}
-
-
-async def _attachments(sql: SiteSql, status: str) -> BitMap64:
-    return await sql.ids("SELECT ID FROM {posts} WHERE post_type = 'attachment' AND post_status = ?", status)
 
 
 async def _shown(sql: SiteSql) -> BitMap64:

@@ -44,9 +44,7 @@ class Watches:
         sources: dict[int, int] = {}
         for key in self._source_meta_keys:
             posts_by_source_id = await self._target.post_ids_by_source(key)
-            sources |= {
-                post_id: source_id for source_id in source_ids if (post_id := posts_by_source_id.get(str(source_id)))
-            }
+            sources |= {post_id: id_ for id_ in source_ids if (post_id := posts_by_source_id.get(str(id_)))}
         posts = await posts_with_ancestors(self._target, sources)
         return {source_id: post for post_id, source_id in sources.items() if (post := published_post(post_id, posts))}
 

@@ -117,7 +117,7 @@ class Repricer:
         saved = await self._saved.due(limit=1 if is_whole else _SAVED_AT_ONCE, newest_first=True)
         if is_whole and not lease.is_dry:
             await lease.save("whole")
-            async with lease.writing() as connection:
+            async with lease.fenced() as connection:
                 await self._last_pass.put(connection, _LastPass(self._basis(updater), last.size))
         lease.progress.counts.clear()
         lease.progress.skips.clear()
@@ -151,7 +151,7 @@ class Repricer:
         await self._report(lease, updater, reader, held, is_whole=ids is None)
         if lease.is_dry:
             return False
-        async with lease.writing() as connection:
+        async with lease.fenced() as connection:
             if ids is None:
                 await self._last_pass.put(connection, _LastPass(self._basis(updater), size))
             if is_whole and saved:  # The pass has covered all that were queued when it began.

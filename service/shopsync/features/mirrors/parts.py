@@ -1,0 +1,31 @@
+"""Builds what all of one mirror's collections and jobs share."""
+
+from shopsync.features.mirrors.collection import MirroredCollection, SourceMetaKeys
+from shopsync.features.mirrors.images import MirrorImages
+from shopsync.features.mirrors.registry import RegisteredTypes
+from shopsync.features.mirrors.revisits import Revisits
+from shopsync.features.mirrors.watches import Watches
+from shopsync.settings import Settings
+from shopsync.sources.source import Source
+from shopsync.store.store import Store
+from shopsync.writer.sql_sink import SqlSink
+from shopsync.writer.target import Target
+from shopsync.writer.writer import Writer
+
+
+class MirrorParts:
+    """One mirror's settings, its site and writer, and the helpers of which it has only one."""
+
+    def __init__(self, settings: Settings, store: Store, name: str, source: Source) -> None:
+        self.settings, self.store, self.name, self.source = settings, store, name, source
+        self.mirror = mirror = settings.mirrors[name]
+        self.collections = [MirroredCollection(settings, mirror, one) for one in settings.collections_in(mirror)]
+        # The meta keys that hold records' IDs on the mirror's posts, one for each collection.
+        self.record_keys = [one.source_meta_key for one in self.collections]
+        self.target = Target(f"the mirror {name}", mirror)
+        self.writer = Writer(store, name, SqlSink(self.target))
+        self.registry = RegisteredTypes(self.target)
+        self.revisits = Revisits(store, name, settings.collections_in(mirror))
+        keys = SourceMetaKeys.of(mirror.source)
+        self.watches = Watches(self.target, self.revisits, [*self.record_keys, keys.other("variation")])
+        self.images = MirrorImages(store, self.writer, keys.other("image"), self.revisits, source.addresses)

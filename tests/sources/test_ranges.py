@@ -124,6 +124,25 @@ async def test_no_guest_joins_under_other_settings_or_at_a_run_that_kills_proces
     assert not await scan.guest.has_work()
 
 
+async def test_a_guest_leaves_when_a_holder_with_other_settings_starts_the_scan_again(scan, monkeypatch):
+    await scan.runner.aclose()
+    scan.hub.settings["collections"]["practitioners"]["fields"] = ["city"]
+    successor = await scan.hub.open()
+    runner = await scan.hub.enter(aclosing(Runner(successor.runs, successor.jobs["incremental"])))
+    assert await runner.claim()
+    has_listed = Pause(monkeypatch, DatabaseSource, "list_after")
+    guest = asyncio.create_task(scan.guest.read_range())
+    await has_listed.reached()
+    assert await runner.take_step()
+    new_ranges = scan.ranges_left()
+    has_listed.release()
+    await guest
+    assert scan.ranges_left() == new_ranges
+    scan.runner = runner
+    run = await scan.finish()
+    assert (run.state, run.progress.counts["products"].checked) == ("done", PRODUCTS)
+
+
 async def test_records_absent_from_any_range_are_found(small_pages):
     hub = small_pages
     hub.service = await hub.open()

@@ -67,12 +67,13 @@ class RangeBoard:
 
 
 class RangeClaim:
-    """One worker's claim on one range, for one step."""
+    """One worker's claim on one range, for one step, in the scan that the lease's checkpoint describes."""
 
     def __init__(self, store: Store, lease: Lease) -> None:
         self._store = store
         self._lease = lease
         self._us = _Reader(lease.fence, secrets.token_hex(4))
+        self._inputs = msgspec.convert(lease.checkpoint, ScanCheckpoint).inputs
         self._this_run = select(runs).where(runs.c.id == lease.run_id)
 
     async def take(self, *, or_stalled: IdRange | None = None) -> IdRange | None:
@@ -122,6 +123,10 @@ class RangeClaim:
         """Lends the board with the run's row locked, saves it, and brings the lease up to date with it."""
         async with self._store.write() as connection:
             await self._lease.check(connection)
-            yield (board := RangeBoard((await connection.execute(self._this_run.with_for_update())).one()))
+            board = RangeBoard((await connection.execute(self._this_run.with_for_update())).one())
+            # A new holder takes its fence before it starts the scan again, so the fence alone does not show that.
+            if not board.checkpoint or board.checkpoint.inputs != self._inputs:
+                raise LeaseLostError(f"run {self._lease.run_id} has started again under other settings")
+            yield board
             await self._lease.check(connection, **(columns := board.columns()))
         self._lease.checkpoint, self._lease.progress = columns["place"], board.progress

@@ -67,7 +67,11 @@ SABOTAGES = {
         "LeaseLostError(",
     ),
     "acknowledgement": Sabotage(
-        "A hint is acknowledged before it is committed", HINTS, "sources.hints:HintQueue.add", "await committed", "pass"
+        "A hint is acknowledged before it is committed",
+        HINTS,
+        "sources.hints:HintQueue.add",
+        "await asyncio.shield(self._next_commit)",
+        "pass",
     ),
     "claims": Sabotage(
         "A worker deletes hints as it claims them",

@@ -2,12 +2,9 @@
 
 from collections import defaultdict
 
-from shopsync.catalogue.catalogue import Catalogue
 from shopsync.core.logs import log
-from shopsync.settings import Settings
 from shopsync.sources.refresh import Refresher
 from shopsync.sources.removals import WEBHOOK, Removals
-from shopsync.sources.source import Source
 
 _BATCH_SIZE = 2000
 
@@ -15,12 +12,9 @@ _BATCH_SIZE = 2000
 class HintedRefresh:
     """Reads single records again between scans: those that hints name, and those that have expired."""
 
-    def __init__(
-        self, settings: Settings, catalogue: Catalogue, source: Source, refresher: Refresher, removals: Removals
-    ) -> None:
-        self._collections = settings.collections
-        self._catalogue = catalogue
-        self._source = source
+    def __init__(self, refresher: Refresher, removals: Removals) -> None:
+        self._collections = refresher.settings.collections
+        self._catalogue = refresher.catalogue
         self._refresher = refresher
         self._removals = removals
 
@@ -54,7 +48,7 @@ class HintedRefresh:
         known = await self._catalogue.collections_of(collections, ids)
         located = {record_id: (collections[name].post_type, record_id) for record_id, name in known.items()}
         if unknown := ids - known.keys():
-            located |= await self._source.locate(unknown)
+            located |= await self._refresher.source.locate(unknown)
         owners = await self._catalogue.owners(unknown)
         meant = defaultdict(set)
         for hinted_collection, hinted_id in named:

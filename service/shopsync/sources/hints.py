@@ -54,37 +54,27 @@ class HintQueue:
         self._claim_seconds = claim_seconds
         self._on_stored = on_stored
         self._unsaved: set[tuple[str, int, bool]] = set()
-        self._callers: list[asyncio.Future[None]] = []
-        self._saver: asyncio.Task[None] | None = None
+        # The first task is storing a batch, or has ended. The second will store `_unsaved` after that.
+        self._last_commit: asyncio.Task[None] | None = None
+        self._next_commit: asyncio.Task[None] | None = None
         self._quiet_until: dict[str, float] = {}
 
     async def add(self, collection: str, ids: Iterable[int], *, is_own: bool = False) -> None:
         """Stores hints, and returns once they are committed. Those that arrive during one commit share the next."""
         self._unsaved.update((collection, record_id, is_own) for record_id in ids)
-        committed = asyncio.get_running_loop().create_future()
-        self._callers.append(committed)
-        if not self._saver or self._saver.done():
-            self._saver = asyncio.create_task(self._save_all())
-        await committed
+        self._next_commit = self._next_commit or asyncio.create_task(self._commit_unsaved())
+        await asyncio.shield(self._next_commit)  # or a caller that is cancelled would fail the others
 
-    async def _save_all(self) -> None:
-        """Commits batch after batch while callers of `add` are waiting, and tells each caller the outcome."""
-        while self._callers:
-            batch, callers = self._unsaved, self._callers
-            self._unsaved, self._callers = set(), []
-            failure = None
-            try:
-                await self._save(batch)
-            except Exception as error:
-                log_failure("hint.refused", error, ids=sorted(record_id for _, record_id, _ in batch))
-                failure = error
-            for caller in callers:
-                if caller.done():
-                    continue
-                if failure:
-                    caller.set_exception(failure)
-                else:
-                    caller.set_result(None)
+    async def _commit_unsaved(self) -> None:
+        if self._last_commit and not self._last_commit.done():
+            await asyncio.wait([self._last_commit])
+        batch, self._unsaved = self._unsaved, set()
+        self._last_commit, self._next_commit = self._next_commit, None
+        try:
+            await self._save(batch)
+        except Exception as error:
+            log_failure("hint.refused", error, ids=sorted(record_id for _, record_id, _ in batch))
+            raise
 
     async def _save(self, batch: set[tuple[str, int, bool]]) -> None:
         now, deadline = time.time(), time.monotonic() + _STORE_WAIT_SECONDS

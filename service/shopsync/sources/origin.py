@@ -10,7 +10,6 @@ from shopsync.settings import Settings
 from shopsync.sources.database.guest import ScanGuest
 from shopsync.sources.database.source import DatabaseSource
 from shopsync.sources.database.walk import DatabaseWalk
-from shopsync.sources.gates import FeedGates
 from shopsync.sources.hinted import HintedRefresh
 from shopsync.sources.refresh import Refresher
 from shopsync.sources.removals import Removals
@@ -25,7 +24,10 @@ INCREMENTAL, SWEEP, RECONCILE = "incremental", "sweep", "reconcile"
 
 
 def open_source(settings: Settings) -> Source:
-    """Open the settings' source by itself, with no jobs, as the doctor needs it. The caller closes it."""
+    """Open the source that the settings name. The caller closes it.
+
+    The HTTP sources are imported only when used, so that other commands start quickly.
+    """
     if settings.upstream:
         from shopsync.sources.upstream.source import UpstreamSource
 
@@ -38,10 +40,7 @@ def open_source(settings: Settings) -> Source:
 
 
 class Origin:
-    """The source, with all that reads it into the catalogue: the scans' jobs, the handler of hints and the gates.
-
-    The HTTP sources are imported only when used, so that other commands start quickly.
-    """
+    """The source, with all that reads it into the catalogue: the scans' jobs, the handler of hints and the gates."""
 
     def __init__(
         self,
@@ -51,20 +50,23 @@ class Origin:
         feed: Feed,
         request_incremental: Callable[[], Awaitable[object]],
     ) -> None:
-        self._settings = settings
-        self._store = store
-        self._catalogue = catalogue
-        self._feed = feed
+        self.source = open_source(settings)
+        refresher = Refresher(settings, store, catalogue, feed, self.source)
+        self.gates = refresher.gates
+        self.removals = Removals(refresher)
+        self.hinted = HintedRefresh(refresher, self.removals)
+        self.on_hints: Callable[[set[tuple[str, int]]], Awaitable[None]] = self.hinted.on_hints
         # Each long poll waits for one page of an upstream's feed, and says whether to ask for the next at once.
         self.long_polls: dict[str, Callable[[], Awaitable[bool]]] = {}
         # By job, what reads ranges for a scan that another worker has.
         self.guests: dict[str, ScanGuest] = {}
-        self.gates = {name: FeedGates(store, name, settings.sync.removal_cap_percent) for name in settings.collections}
-        if settings.upstream:
-            walks = self._follow_upstream(request_incremental)
+        if isinstance(self.source, DatabaseSource):
+            walks = self._read_database(refresher, self.source)
+        elif settings.upstream:
+            walks = self._follow_upstream(refresher, request_incremental)
         else:
-            walks = self._read_database() if settings.required_shop.database_url else self._read_rest()
-        scan = Scan(settings, store, catalogue, self.source, self._refresher, self.removals)
+            walks = self._read_rest(settings)
+        scan = Scan(refresher, self.removals)
         sync = settings.sync
         schedules = {
             INCREMENTAL: sync.incremental_schedule,
@@ -89,45 +91,36 @@ class Origin:
         """The quickest job that finds all that a webhook could announce. Only the REST source's pull can miss that."""
         return RECONCILE if any(job.name == SWEEP for job in self.jobs) else INCREMENTAL
 
-    def _use(self, source: Source) -> None:
-        """Take this source, and build the parts that every kind of source has."""
-        settings, catalogue = self._settings, self._catalogue
-        self.source = source
-        self._refresher = Refresher(settings, catalogue, self._feed, source, self.gates)
-        self.removals = Removals(catalogue, source, self._refresher)
-        self.hinted = HintedRefresh(settings, catalogue, source, self._refresher, self.removals)
-        self.on_hints: Callable[[set[tuple[str, int]]], Awaitable[None]] = self.hinted.on_hints
-
-    def _read_database(self) -> dict[str, CollectionWalk]:
-        """Set up the database source, and return its walks by job name."""
-        self._use(source := DatabaseSource(self._settings.required_shop, self._settings.collections))
-        walk = partial(DatabaseWalk, self._settings, self._store, self._catalogue, source)
+    def _read_database(self, refresher: Refresher, source: DatabaseSource) -> dict[str, CollectionWalk]:
+        """Return the database source's walks by job name, and let other workers join them if there can be any."""
+        walk = partial(DatabaseWalk, refresher.settings, source)
         walks = {INCREMENTAL: walk(trust_checksums=True), RECONCILE: walk(trust_checksums=False)}
-        if self._settings.redis_url:
-            guest = partial(ScanGuest, self._settings, self._store, self._refresher)
-            self.guests = {job: guest(job, one) for job, one in walks.items()}
+        if refresher.settings.redis_url:
+            self.guests = {job: ScanGuest(refresher, job, one) for job, one in walks.items()}
         return dict(walks)
 
-    def _read_rest(self) -> dict[str, CollectionWalk]:
-        """Set up the REST source, and return its walks by job name."""
+    def _read_rest(self, settings: Settings) -> dict[str, CollectionWalk]:
+        """Return the REST source's walks by job name."""
         from shopsync.sources.rest.source import RestSource
         from shopsync.sources.rest.walk import RestWalk
 
-        self._use(source := RestSource(self._settings.required_shop, self._settings.collections))
-        walk = partial(RestWalk, self._settings, self._store, self._catalogue, source)
+        assert isinstance(self.source, RestSource)
+        walk = partial(RestWalk, settings, self.source)
         return {INCREMENTAL: walk("pull"), SWEEP: walk("sweep"), RECONCILE: walk("everything")}
 
-    def _follow_upstream(self, request_incremental: Callable[[], Awaitable[object]]) -> dict[str, CollectionWalk]:
-        """Set up another shopsync's feed as the source, and return its walks by job name."""
+    def _follow_upstream(
+        self, refresher: Refresher, request_incremental: Callable[[], Awaitable[object]]
+    ) -> dict[str, CollectionWalk]:
+        """Return the walks of another shopsync's feed by job name, and follow that feed between runs too."""
         from shopsync.sources.upstream.source import UpstreamSource
         from shopsync.sources.upstream.walk import Follower, Relisting
 
-        settings, upstream = self._settings, self._settings.upstream
+        settings, upstream = refresher.settings, refresher.settings.upstream
         assert upstream
-        self._use(source := UpstreamSource(upstream, settings.collections))
-        follower = Follower(settings, self._store, self._catalogue, source, self._refresher, request_incremental)
+        assert isinstance(self.source, UpstreamSource)
+        follower = Follower(refresher, self.source, request_incremental)
         self.on_hints = follower.on_hints
         if upstream.wait_seconds:
             for name in settings.collections:
                 self.long_polls[f"follow:{name}"] = partial(follower.long_poll, name, upstream.wait_seconds)
-        return {INCREMENTAL: follower, RECONCILE: Relisting(settings, self._catalogue, source)}
+        return {INCREMENTAL: follower, RECONCILE: Relisting(settings, self.source)}

@@ -1,7 +1,5 @@
 """Brings records in the catalogue up to date with the source. Every path that reads a record comes through here."""
 
-from collections.abc import Mapping
-
 import msgspec
 from more_itertools import chunked
 
@@ -15,22 +13,25 @@ from shopsync.runs.lease import Lease
 from shopsync.settings import Settings
 from shopsync.sources.gates import FeedGates
 from shopsync.sources.source import NOT_IN_SOURCE, Source
+from shopsync.store.store import Store
 from shopsync.wordpress.narrowing import narrow
 
 _BATCH_SIZE = 500
 
 
 class Refresher:
-    """Reads records from the source and stores them in the catalogue, never an older read over a newer one."""
+    """Reads records from the source and stores them in the catalogue, never an older read over a newer one.
 
-    def __init__(
-        self, settings: Settings, catalogue: Catalogue, feed: Feed, source: Source, gates: Mapping[str, FeedGates]
-    ) -> None:
-        self.gates = gates
-        self._settings = settings
-        self._catalogue = catalogue
+    Scans, hints and removals all read through it, and use its source, catalogue and gates.
+    """
+
+    def __init__(self, settings: Settings, store: Store, catalogue: Catalogue, feed: Feed, source: Source) -> None:
+        self.settings = settings
+        self.store = store
+        self.catalogue = catalogue
+        self.source = source
+        self.gates = {name: FeedGates(store, name, settings.sync.removal_cap_percent) for name in settings.collections}
         self._feed = feed
-        self._source = source
 
     async def refresh(self, collection: str, ids: list[int], read_by: str, lease: Lease | None = None) -> EditOutcome:
         """Reads these records and stores them. `read_by` names the cause, such as "webhook" or "run 12"."""
@@ -46,9 +47,8 @@ class Refresher:
         """Stores a batch of readings. Any that another read overtook are read again, until a read of ours stands."""
         outcome = applied = await self.commit_once(collection, batch, read_by, lease)
         while applied.overtaken:
-            applied = await self.commit_once(
-                collection, await self._read(collection, applied.overtaken), read_by, lease
-            )
+            again = await self._read(collection, applied.overtaken)
+            applied = await self.commit_once(collection, again, read_by, lease)
             outcome.add(applied)
         return outcome
 
@@ -61,7 +61,7 @@ class Refresher:
         for reading in batch.readings:
             if reading.state == ReadingState.UNREADABLE:
                 reading.data = await self._last_form_if_narrower(collection, reading.id)
-        async with self._catalogue.edit(collection) as edit:
+        async with self.catalogue.edit(collection) as edit:
             if lease:
                 await lease.check(edit.connection)
             outcome = await edit.apply(batch, read_by)
@@ -70,8 +70,8 @@ class Refresher:
         return outcome
 
     async def _read(self, collection: str, ids: list[int]) -> ReadingBatch:
-        noted = await self._catalogue.version(collection)
-        return ReadingBatch(noted, await self._source.read(collection, ids))
+        noted = await self.catalogue.version(collection)
+        return ReadingBatch(noted, await self.source.read(collection, ids))
 
     async def _last_form_if_narrower(self, collection: str, record_id: int) -> bytes:
         """Returns a record's last JSON without the fields that are no longer allowed, or b"" if it has no such fields.
@@ -82,7 +82,7 @@ class Refresher:
             data = msgspec.json.encode(msgspec.json.decode(await self._feed.item(collection, record_id))["data"])
         except NotFoundError:
             return b""
-        narrowed = narrow(data, self._settings.collection(collection), only_if_set=bool(self._settings.upstream))
+        narrowed = narrow(data, self.settings.collection(collection), only_if_set=bool(self.settings.upstream))
         return b"" if narrowed == data else narrowed
 
 

@@ -6,7 +6,6 @@ from functools import partial
 import msgspec
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.catalogue.catalogue import Catalogue
 from shopsync.core.errors import UsageError
 from shopsync.core.logs import log
 from shopsync.runs.gate.holds import Hold
@@ -16,7 +15,7 @@ from shopsync.runs.lease import Lease
 from shopsync.runs.run import Counts, Difference, Progress, Run, RunState, Trigger
 from shopsync.runs.runs import add_run
 from shopsync.sources.refresh import Refresher
-from shopsync.sources.source import NOT_IN_SOURCE, Source
+from shopsync.sources.source import NOT_IN_SOURCE
 from shopsync.store.tables import runs
 
 WEBHOOK = "webhook"
@@ -25,9 +24,8 @@ WEBHOOK = "webhook"
 class Removals:
     """Removes the records that are absent from the source, or holds them all if they are over the cap."""
 
-    def __init__(self, catalogue: Catalogue, source: Source, refresher: Refresher) -> None:
-        self._catalogue = catalogue
-        self._source = source
+    def __init__(self, refresher: Refresher) -> None:
+        self._catalogue = refresher.catalogue
         self._refresher = refresher
         self._gates = {name: gates.removals for name, gates in refresher.gates.items()}
 
@@ -54,7 +52,7 @@ class Removals:
         The cap counts every record that is flagged as missing. With 1,000 records and a cap of 20%, 150 absent ones are
         removed. If another 100 go missing on the same day, that makes 250, so those 100 are held.
         """
-        is_empty = absent and await self._source.is_empty(collection)
+        is_empty = absent and await self._refresher.source.is_empty(collection)
         async with self._catalogue.edit(collection) as edit:
             # What other paths have found missing counts too, or a wipe could pass in slices.
             missing = await edit.missing()

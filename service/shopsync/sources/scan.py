@@ -4,34 +4,20 @@ import time
 
 import msgspec
 
-from shopsync.catalogue.catalogue import Catalogue
 from shopsync.catalogue.unmatched_rules import unmatched_rules
 from shopsync.runs.lease import Lease
-from shopsync.settings import Settings
 from shopsync.sources.refresh import Refresher
 from shopsync.sources.removals import Removals
-from shopsync.sources.source import Source
 from shopsync.sources.walk import CollectionWalk, ScanCheckpoint, WalkStep
 from shopsync.store.findings import SOURCE, replace_findings
-from shopsync.store.store import Store
 
 
 class Scan:
     """Carries out a run that walks each collection in order, and then removes or holds the records that are absent."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        store: Store,
-        catalogue: Catalogue,
-        source: Source,
-        refresher: Refresher,
-        removals: Removals,
-    ) -> None:
-        self._settings = settings
-        self._store = store
-        self._catalogue = catalogue
-        self._source = source
+    def __init__(self, refresher: Refresher, removals: Removals) -> None:
+        self._settings = refresher.settings
+        self._catalogue = refresher.catalogue
         self._refresher = refresher
         self._removals = removals
 
@@ -44,7 +30,7 @@ class Scan:
         if not checkpoint.unfinished:
             await self._conclude(lease, checkpoint)
             return False
-        if not await walk.advance(WalkStep(self._store, self._refresher, lease, checkpoint)):
+        if not await walk.advance(WalkStep(self._refresher, lease, checkpoint)):
             checkpoint.unfinished.pop(0)
             checkpoint.position = None
             await lease.save(checkpoint)
@@ -62,10 +48,11 @@ class Scan:
 
         It also notes the collection as verified, unless its source was still filling.
         """
+        source, store = self._refresher.source, self._refresher.store
         for name, size_before in checkpoint.sizes_before.items():
             await self._removals.settle_after_scan(name, size_before, lease)
-            found = await self._source.diagnose(name) + await unmatched_rules(self._store, self._settings, name)
-            await replace_findings(self._store, SOURCE, f"source:{name}", found)
+            found = await source.diagnose(name) + await unmatched_rules(store, self._settings, name)
+            await replace_findings(store, SOURCE, f"source:{name}", found)
             if name not in checkpoint.partial:
                 await self._catalogue.mark_verified(name, checkpoint.began_at, checkpoint.versions_before[name])
         lease.progress.total = lease.progress.done

@@ -64,10 +64,16 @@ def absent_reading(record_id: int) -> Reading:
     return Reading(record_id, ReadingState.ABSENT, NOT_IN_SOURCE)
 
 
-def public_reading(record: Product | Post) -> Reading:
-    """Serialises a public record as a reading. It raises UnreadableError if the record is too large."""
+def public_reading(
+    record: Product | Post, checksum: int, depends_on: bytes | None, expires_at: float | None
+) -> Reading:
+    """Serialises a public record as a reading, with the notes that show later changes. One too large is unreadable."""
+    try:
+        data = within_limit(msgspec.json.encode(record))
+    except Exception as error:
+        return unreadable_reading(record.id, error)
     part_ids = [variation.id for variation in record.variations] if isinstance(record, Product) else []
-    return Reading(record.id, ReadingState.PUBLIC, data=within_limit(msgspec.json.encode(record)), part_ids=part_ids)
+    return Reading(record.id, ReadingState.PUBLIC, None, data, checksum, depends_on, expires_at, part_ids)
 
 
 def within_limit(data: bytes) -> bytes:

@@ -8,7 +8,6 @@ from shopsync.catalogue.edit import EditOutcome
 from shopsync.catalogue.readings import ReadingBatch
 from shopsync.runs.lease import Lease
 from shopsync.sources.refresh import Refresher
-from shopsync.store.store import Store
 
 Position = TypeVar("Position")
 
@@ -31,8 +30,9 @@ class ScanCheckpoint(msgspec.Struct):
 class WalkStep:
     """One step of a scan in one collection. A walk uses it to store readings, report progress and save its position."""
 
-    def __init__(self, store: Store, refresher: Refresher, lease: Lease, checkpoint: ScanCheckpoint) -> None:
-        self._store = store
+    def __init__(self, refresher: Refresher, lease: Lease, checkpoint: ScanCheckpoint) -> None:
+        self.store = refresher.store
+        self.catalogue = refresher.catalogue
         self._refresher = refresher
         self.lease = lease
         self._checkpoint = checkpoint
@@ -85,7 +85,7 @@ class WalkStep:
         """Saves the walk's position in the run's checkpoint, and lets the store's other writers go first."""
         self._checkpoint.position = msgspec.to_builtins(position)
         await self.lease.save(self._checkpoint)
-        await self._store.yield_to_other_writers()
+        await self.store.yield_to_other_writers()
 
 
 class CollectionWalk(Protocol):

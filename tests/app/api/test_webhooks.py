@@ -145,7 +145,7 @@ async def test_the_answer_waits_for_the_commit_and_concurrent_hints_share_one(em
     deliveries = [asyncio.create_task(client.deliver({"id": 20}))]
     await first_commit.reached()
     deliveries += [asyncio.create_task(client.deliver({"id": product_id})) for product_id in range(21, 41)]
-    await eventually(lambda: len(embedded.service.hints._callers) == 20)
+    await eventually(lambda: len(embedded.service.hints._unsaved) == 20)
     assert not any(delivery.done() for delivery in deliveries)
     first_commit.release()
     assert {response.status_code for response in await asyncio.gather(*deliveries)} == {202}

@@ -10,22 +10,20 @@ from shopsync.runs.deaths import DEATHS_TO_ISOLATE
 from shopsync.runs.lease import GuestLease, LeaseLostError
 from shopsync.runs.run import RunState
 from shopsync.runs.runs import deaths_of
-from shopsync.settings import Settings
 from shopsync.sources.database.ranges import RangeBoard, RangeClaim
 from shopsync.sources.database.walk import DatabaseWalk
 from shopsync.sources.refresh import Refresher
 from shopsync.sources.walk import ScanCheckpoint, WalkStep
 from shopsync.store.dialect import AnyRow
-from shopsync.store.store import Store
 from shopsync.store.tables import jobs, runs
 
 
 class ScanGuest:
     """Joins the running scan of one job, for one range at a time."""
 
-    def __init__(self, settings: Settings, store: Store, refresher: Refresher, job: str, walk: DatabaseWalk) -> None:
-        self._settings = settings
-        self._store = store
+    def __init__(self, refresher: Refresher, job: str, walk: DatabaseWalk) -> None:
+        self._settings = refresher.settings
+        self._store = refresher.store
         self._refresher = refresher
         self._job = job
         self._walk = walk
@@ -44,7 +42,7 @@ class ScanGuest:
                 log.info("run.joined", job=self._job, run=lease.run_id, after=taken.after, through=taken.through)
                 # Taking the range has brought the lease's checkpoint up to date.
                 checkpoint = msgspec.convert(lease.checkpoint, ScanCheckpoint)
-                await self._walk.read_range(WalkStep(self._store, self._refresher, lease, checkpoint), claim, taken)
+                await self._walk.read_range(WalkStep(self._refresher, lease, checkpoint), claim, taken)
         except LeaseLostError as error:
             log.info("run.left", job=self._job, run=lease.run_id, reason=str(error))
             return False

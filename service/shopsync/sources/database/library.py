@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from urllib.parse import quote, unquote
 
+from more_itertools import map_reduce
 from msgspec.structs import replace
 
 from shopsync.wordpress import rewrite_rules
@@ -92,11 +93,9 @@ class DatabaseLibrary:
 
     async def terms_at(self, routes: set[str]) -> dict[str, NamedTerm]:
         bases = archive_bases(await self._snapshot.options([*OPTIONS, *ARCHIVE_OPTIONS]))
-        by_slug: dict[str, list[TermRow]] = {}
-        for row in await self._snapshot.terms_with_slugs(set(map(slug_in, routes))):
-            if row.taxonomy in bases:
-                self.term_rows.append(row)
-                by_slug.setdefault(row.slug.lower(), []).append(row)
+        namesakes = await self._snapshot.terms_with_slugs(set(map(slug_in, routes)))
+        self.term_rows += (rows := [row for row in namesakes if row.taxonomy in bases])
+        by_slug = map_reduce(rows, lambda row: row.slug.lower())
         return {
             route: _named(row)
             for route in routes

@@ -85,6 +85,9 @@ class _Checksums:
             + (sum(self.found_by_search(dependencies)) if dependencies.slugs or dependencies.galleries else 0)
         )
 
+    def reading(self, record: Product | Post, made_from: Dependencies, expires_at: float | None) -> Reading:
+        return public_reading(record, self.of(record.id, made_from), made_from.pack(), expires_at)
+
 
 class DatabaseSource:
     """The `Source` that reads the shop's database. It can also tell by checksums which records have not changed."""
@@ -136,9 +139,8 @@ class DatabaseSource:
     async def _options(self, snapshot: Snapshot) -> tuple[dict[str, str], Offloading]:
         """Returns the site's options, with our settings' addresses in place of its own, and its offloading settings."""
         options = await snapshot.options()
-        offloading = Offloading.read(
-            options | await snapshot.options(OFFLOADING_OPTIONS), self._overrides.get("upload_url_path")
-        )
+        of_plugins = await snapshot.options(OFFLOADING_OPTIONS)
+        offloading = Offloading.read(options | of_plugins, self._overrides.get("upload_url_path"))
         if offloading.by_s3_uploads and (uploads_url := await snapshot.offloaded_files.s3_uploads_url()):
             options["upload_url_path"] = uploads_url
         return options | self._overrides, offloading
@@ -152,9 +154,8 @@ class DatabaseSource:
             return Units.from_options(await snapshot.options())
 
     async def count(self, name: str) -> int:
-        collection = self._collections[name]
         async with self._snapshot() as snapshot:
-            return await snapshot.count(collection.post_type)
+            return await snapshot.count(self._collections[name].post_type)
 
     async def list_after(self, name: str, after: int, limit: int, through: int = MAX_ID) -> dict[int, int]:
         """Returns the next IDs after `after`, public or not, each with a weight that says how costly it is to read.
@@ -261,7 +262,7 @@ class DatabaseSource:
             if texts_of(record):
                 referring.append(built)
             else:
-                readings[post.id] = _reading(*built, checksums)
+                readings[post.id] = checksums.reading(*built)
         if referring:
             readings |= await self._with_references(referring, collection, builder, checksums)
         return list(readings.values())
@@ -287,7 +288,7 @@ class DatabaseSource:
             if looked_up.error:
                 readings[record.id] = unreadable_reading(record.id, looked_up.error)
             else:
-                readings[record.id] = _reading(record, made_from, expires_at, checksums)
+                readings[record.id] = checksums.reading(record, made_from, expires_at)
         return readings
 
     async def _builder(self, snapshot: Snapshot, collection: Collection) -> tuple[RecordBuilder, int]:
@@ -299,17 +300,3 @@ class DatabaseSource:
         site_settings = options, attributes, offloading, addresses
         shared = checksum([FORMAT_VERSION, self._charset, dict(collection), *site_settings, layouts])
         return RecordBuilder(collection, Site(*site_settings), layouts), shared
-
-
-def _reading(
-    record: Product | Post, made_from: Dependencies, expires_at: float | None, checksums: _Checksums
-) -> Reading:
-    """Serialises a record as a reading, with the checksum, dependencies and expiry that show later changes."""
-    try:
-        reading = public_reading(record)
-    except Exception as error:
-        return unreadable_reading(record.id, error)
-    reading.checksum = checksums.of(record.id, made_from)
-    reading.depends_on = made_from.pack()
-    reading.expires_at = expires_at
-    return reading

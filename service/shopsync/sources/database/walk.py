@@ -2,11 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 from itertools import islice, pairwise, starmap
 
-from shopsync.catalogue.catalogue import Catalogue
+from more_itertools import constrained_batches
+
 from shopsync.catalogue.readings import MAX_ID, KnownRecord, ReadingBatch
 from shopsync.core.tasks import read_ahead
 from shopsync.runs.run import Progress
@@ -14,9 +15,6 @@ from shopsync.settings import Settings
 from shopsync.sources.database.ranges import IdRange, RangeClaim
 from shopsync.sources.database.source import DatabaseSource
 from shopsync.sources.walk import WalkStep
-from shopsync.store.store import Store
-
-_Read = tuple[list[int], ReadingBatch]
 
 # More ranges share the work more evenly, but reading ahead starts anew in each.
 _WANTED_RANGES = 8
@@ -30,23 +28,19 @@ class DatabaseWalk:
     position is the last ID read, or the list of ranges that are left.
     """
 
-    def __init__(
-        self, settings: Settings, store: Store, catalogue: Catalogue, source: DatabaseSource, *, trust_checksums: bool
-    ) -> None:
+    def __init__(self, settings: Settings, source: DatabaseSource, *, trust_checksums: bool) -> None:
         self._sync = settings.sync
         self._ids_a_step = settings.sync.page_size * settings.sync.pages_per_step
         self._has_workers = bool(settings.redis_url)
         # This many pages are read at once. One connection stays free for webhooks. And by default two pages at once
         # keep us busy: a third only slows the checkout.
         self._width = max(settings.required_shop.connections - 2, 1)
-        self._store = store
-        self._catalogue = catalogue
         self._source = source
         self._trust_checksums = trust_checksums
 
     async def advance(self, step: WalkStep) -> bool:
         if step.is_split:
-            claim = RangeClaim(self._store, step.lease)
+            claim = RangeClaim(step.store, step.lease)
             if taken := await claim.take_or_wait():
                 await self.read_range(step, claim, taken)
             return bool(taken)
@@ -84,44 +78,28 @@ class DatabaseWalk:
     async def _read_pages(self, step: WalkStep, within: IdRange, save: Callable[[int], Awaitable[None]]) -> bool:
         """Reads a step's worth of pages, calling `save` with each page's last ID. Returns whether more may follow."""
         name, after, most = step.collection, within.after, self._ids_a_step
-        noted = await self._catalogue.version(name)
+        noted = await step.catalogue.version(name)
         # What we know and the shop no longer lists is read by ID too: only that makes it absent.
         listed, known = await asyncio.gather(
             self._source.list_after(name, after, most, within.through),
-            self._catalogue.known_after(name, after, most, within.through),
+            step.catalogue.known_after(name, after, most, within.through),
         )
         ids = sorted(listed.keys() | known.keys())
-        pages = list(islice(_pages(ids, listed, self._sync.page_size), self._sync.pages_per_step))
+        # Pages go by weight, in which variations count, so that memory does not depend on the kind of product.
+        pages = constrained_batches(ids, self._sync.page_size, get_len=lambda id_: listed.get(id_, 1), strict=False)
 
-        async def read(page: list[int]) -> _Read:
+        async def read(page: Sequence[int]) -> tuple[Sequence[int], ReadingBatch]:
             records = [known[record_id] for record_id in page if record_id in known]
             same = await self._source.unchanged(name, _comparable(records)) if self._trust_checksums else set()
             wanted = [record_id for record_id in page if record_id not in same]
             return page, ReadingBatch(noted, await self._source.read(name, wanted) if wanted else [], sorted(same))
 
-        async with aclosing(read_ahead(read, pages, self._width)) as batches:
+        async with aclosing(read_ahead(read, islice(pages, self._sync.pages_per_step), self._width)) as batches:
             async for page, batch in batches:
                 await step.commit(batch, len(page))
                 if (after := page[-1]) < within.through:
                     await save(after)
         return bool(ids) and after < within.through and (len(ids) >= most or after < ids[-1])
-
-
-def _pages(ids: list[int], weights: dict[int, int], size: int) -> Iterator[list[int]]:
-    """Splits IDs into pages whose weights add up to `size` or just over. An ID with no weight counts as 1.
-
-    Variations count towards the weights, so that memory does not depend on the kind of product.
-    """
-    page: list[int] = []
-    weight = 0
-    for record_id in ids:
-        page.append(record_id)
-        weight += weights.get(record_id, 1)
-        if weight >= size:
-            yield page
-            page, weight = [], 0
-    if page:
-        yield page
 
 
 def _comparable(records: list[KnownRecord]) -> list[KnownRecord]:

@@ -26,7 +26,7 @@ class AttributeUse(NamedTuple):
     term_ids: list[int] | None
 
 
-def settings_of(reply: Json) -> GlobalAttribute:
+def _settings_of(reply: Json) -> GlobalAttribute:
     """Converts the API's description of a global attribute into its settings."""
     return GlobalAttribute(reply["id"], reply["name"], reply["order_by"], reply["type"], reply["has_archives"])
 
@@ -89,7 +89,7 @@ class OptionLookups:
     async def _read_settings(self) -> dict[int, GlobalAttribute]:
         if self._settings is None:
             try:
-                self._settings = {one["id"]: settings_of(one) for one in await self._api.unpaged(ATTRIBUTES)}
+                self._settings = {one["id"]: _settings_of(one) for one in await self._api.unpaged(ATTRIBUTES)}
             except RefusedError:  # for a user who may edit products but not their terms, the names must do
                 self._settings = {}
         return self._settings

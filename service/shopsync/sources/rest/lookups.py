@@ -4,13 +4,13 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Iterable
 
-from shopsync.sources.rest.units import read_units
+from shopsync.core.tasks import all_of
 from shopsync.wordpress.ancestors import ancestor_ids
 from shopsync.wordpress.records import Ancestor, Image, Term
 from shopsync.wordpress.rest.api import Json, RefusedError, ShopApi
 from shopsync.wordpress.rest.by_id import all_by_ids
 from shopsync.wordpress.rest.replies import TERM_FIELDS, term_values
-from shopsync.wordpress.units import Units
+from shopsync.wordpress.units import CURRENCY, TAXES, UNKNOWN_UNITS, Units
 
 
 def _parent(term: Json | None) -> int:
@@ -32,9 +32,27 @@ class RestLookups:
         self._reading_units = asyncio.Lock()
 
     async def units(self) -> Units:
+        """Returns the shop's currency, tax basis and units, or `UNKNOWN_UNITS` if the shop does not show them.
+
+        That happens for a user who may edit products but not settings. A guess could misprice every product.
+        """
         async with self._reading_units:
-            self._units = self._units or await read_units(self._api)
+            self._units = self._units or await self._read_units()
         return self._units
+
+    async def _read_units(self) -> Units:
+        try:
+            general, products = await all_of(self._options("general"), self._options("products"))
+            tax = await self._options("tax") if general.get(TAXES) == "yes" else {}
+        except RefusedError as error:
+            if error.status not in (401, 403, 404):
+                raise
+            return UNKNOWN_UNITS
+        return Units.from_options(general | products | tax) if general.get(CURRENCY) else UNKNOWN_UNITS
+
+    async def _options(self, group: str) -> dict[str, str]:
+        listed = await self._api.unpaged(f"wc/v3/settings/{group}", _fields="id,value")
+        return {one["id"]: one["value"] for one in listed if isinstance(one.get("value"), str)}
 
     async def describe(self, route: str) -> Json:
         """Fetches the object at a route, such as a post type's description, and remembers it."""
@@ -59,7 +77,7 @@ class RestLookups:
             return False
 
     async def load_terms(self, route: str, ids: Iterable[int]) -> None:
-        """Fetches these terms and their ancestors, for `terms`, `completed` and `ancestors` to use."""
+        """Fetches these terms and their ancestors, for `terms` and `completed` to use."""
         known, wanted, seen = self._terms[route], set(ids), {0}
         while wanted := wanted - seen:
             seen |= wanted
@@ -68,7 +86,7 @@ class RestLookups:
             known.update({term_id: found.get(term_id) for term_id in unknown})
             wanted = {_parent(known[term_id]) for term_id in wanted}
 
-    def ancestors(self, route: str, term_id: int) -> list[Ancestor]:
+    def _ancestors(self, route: str, term_id: int) -> list[Ancestor]:
         """Returns a loaded term's ancestors, from the root down to its parent."""
         known = self._terms[route]
         ids = ancestor_ids(term_id, _parent(known.get(term_id)), lambda id_: _parent(known.get(id_)))
@@ -77,15 +95,11 @@ class RestLookups:
     def completed(self, route: str, term: Json) -> Term:
         """Converts a term that a product names, adding its details and ancestors as far as they have been loaded."""
         loaded = self._terms[route].get(term["id"]) or {}
-        return Term(**term_values(loaded | term), ancestors=self.ancestors(route, term["id"]))
+        return Term(**term_values(loaded | term), ancestors=self._ancestors(route, term["id"]))
 
     def terms(self, route: str, ids: Iterable[int]) -> list[Term]:
         """Returns those of the terms that have been loaded, each with its ancestors."""
-        return [
-            Term(**term_values(term), ancestors=self.ancestors(route, term_id))
-            for term_id in ids
-            if (term := self._terms[route].get(term_id))
-        ]
+        return [self.completed(route, term) for term in map(self._terms[route].get, ids) if term]
 
     async def images(self, ids: Iterable[int]) -> dict[int, Image]:
         fields = ("id", "source_url", "title", "alt_text", "mime_type")

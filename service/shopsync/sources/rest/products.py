@@ -74,6 +74,7 @@ _PRODUCT = (
     *(name for name in Product.__struct_fields__ if name not in _OUR_OWN_FIELDS),
     PLUGIN_FIELD,
     "date_modified_gmt",
+    "post_password",
 )
 # Releases of WooCommerce before 10 may not send these fields, which then get these values.
 _NEWER_FIELDS = {"global_unique_id": "", "brands": [], "gallery_image_ids": [], "has_options": False}
@@ -95,11 +96,9 @@ class ProductReader(RestReader):
         return PRODUCTS, EVERY_STATUS
 
     async def fields(self, *, light: bool) -> Sequence[str]:
-        return (
-            _LIGHT_PRODUCT_FIELDS
-            if light
-            else (*_PRODUCT, "post_password", *["meta_data"] * bool(self.collection.fields))
-        )
+        if light:
+            return _LIGHT_PRODUCT_FIELDS
+        return (*_PRODUCT, "meta_data") if self.collection.fields else _PRODUCT
 
     def modified_after(self, moment: float) -> Json:
         # With a zone on it, WordPress would shift the time to the shop's and still compare it with UTC.
@@ -171,9 +170,8 @@ class ProductReader(RestReader):
                 product.fields, product.repeated_fields = custom.values, custom.repeated
                 drafts.append(DraftRecord(product, _light_checksum(reply, variations, units), clock.expires_at))
             except msgspec.ValidationError as error:
-                readings.append(
-                    unreadable_reading(reply["id"], UnreadableError(f"the shop sent an odd value: {error}"))
-                )
+                odd_value = UnreadableError(f"the shop sent an odd value: {error}")
+                readings.append(unreadable_reading(reply["id"], odd_value))
             except Exception as error:
                 readings.append(unreadable_reading(reply["id"], error))
         return readings + await self.finish(drafts)

@@ -14,7 +14,7 @@ from shopsync.core.tasks import all_of
 from shopsync.network.outbound import InternalServerError
 from shopsync.settings import Collection
 from shopsync.sources.dependencies import Dependencies
-from shopsync.sources.references import ContentLibrary, ReferenceFinder
+from shopsync.sources.references import ContentLibrary, LookedUp, ReferenceFinder
 from shopsync.sources.rest.lookups import RestLookups
 from shopsync.sources.source import absent_reading, checksum, public_reading, unreadable_reading
 from shopsync.wordpress.field_types import type_fields
@@ -78,23 +78,25 @@ class RestReader(ABC):
     async def public_readings(self, replies: list[Json], served_at: float) -> list[Reading]:
         """Converts the replies for public records into readings, fetching whatever else those need."""
 
+    @abstractmethod
+    async def light_checksums(self, replies: list[Json]) -> list[int]:
+        """Returns the checksum of each public record's light fields. A whole read gives the same checksum."""
+
+    @abstractmethod
+    def custom_fields(self, reply: Json) -> CustomFields: ...
+
     async def finish(self, drafts: list[DraftRecord]) -> list[Reading]:
         """Gives each record its references, and serialises it."""
         finder = ReferenceFinder(self._library, self.collection.taxonomies)
         sought, readings = await finder.complete([draft.record for draft in drafts]), []
         for record, light_checksum, expires_at in drafts:
-            looked_up = sought.get(record.id)
-            try:
-                if looked_up and looked_up.error:
-                    raise looked_up.error
-                reading = public_reading(record)
-                reading.checksum, reading.expires_at = light_checksum, expires_at
-                if looked_up and looked_up.patterns:
-                    patterns = {id_: checksum(finder.patterns.get(id_)) for id_ in looked_up.patterns}
-                    reading.depends_on = Dependencies(set(), set(), set(), patterns=patterns).pack()
-            except Exception as error:
-                reading = unreadable_reading(record.id, error)
-            readings.append(reading)
+            looked_up = sought.get(record.id) or LookedUp()
+            if looked_up.error:
+                readings.append(unreadable_reading(record.id, looked_up.error))
+                continue
+            patterns = {id_: checksum(finder.patterns.get(id_)) for id_ in looked_up.patterns}
+            depends_on = Dependencies(set(), set(), set(), patterns=patterns).pack() if patterns else None
+            readings.append(public_reading(record, light_checksum, depends_on, expires_at))
         return readings
 
     async def with_edited_patterns(self, dependencies: Mapping[int, bytes]) -> list[int]:
@@ -107,13 +109,6 @@ class RestReader(ABC):
         texts = await self._library.patterns(ids) if ids else {}
         current = {pattern_id: checksum(texts.get(pattern_id)) for pattern_id in ids}
         return sorted(record_id for record_id, patterns in noted.items() if not patterns.items() <= current.items())
-
-    @abstractmethod
-    async def light_checksums(self, replies: list[Json]) -> list[int]:
-        """Returns the checksum of each public record's light fields. A whole read gives the same checksum."""
-
-    @abstractmethod
-    def custom_fields(self, reply: Json) -> CustomFields: ...
 
     def typed_fields(self, reply: Json, image: Callable[[int], Image | None]) -> tuple[CustomFields, FieldTypes]:
         """Returns a reply's allowed custom fields, and their types."""
@@ -219,9 +214,8 @@ class RestReader(ABC):
         unlisted = sorted(set(ids) - {reply["id"] for reply in answer.body})
         found = await all_of(*(self._one(route, record_id, fields) for record_id in unlisted))
         replies = [*answer.body, *(one for one in found if not isinstance(one, Reading))]
-        return {one.id: one for one in found if isinstance(one, Reading)} | await self._readings(
-            replies, answer.served_at
-        )
+        not_shown = {one.id: one for one in found if isinstance(one, Reading)}
+        return not_shown | await self._readings(replies, answer.served_at)
 
     async def terms_of(self, replies: dict[int, Json]) -> dict[int, dict[str, list[Term]]]:
         """Returns the terms of wp/v2 posts in the collection's taxonomies, by post ID and then by taxonomy."""
@@ -239,9 +233,8 @@ class RestReader(ABC):
 
     async def _list(self, offset: int, fields: Sequence[str], query: Json) -> Answer:
         route, every_status = await self.listing()
-        answer = await self.api.list(
-            route, context="edit", _fields=fields, **(page_query(offset) | every_status | query)
-        )
+        query = page_query(offset) | every_status | query
+        answer = await self.api.list(route, context="edit", _fields=fields, **query)
         self.first_served_at = min(answer.served_at, self.first_served_at or answer.served_at)
         return answer
 

@@ -9,10 +9,10 @@ from shopsync.catalogue.readings import Reading
 from shopsync.core.errors import UnavailableError
 from shopsync.settings import PRODUCTS, Collection, Shop
 from shopsync.sources.rest.library import RestLibrary
+from shopsync.sources.rest.lookups import RestLookups
 from shopsync.sources.rest.posts import PostReader
 from shopsync.sources.rest.products import ProductReader
 from shopsync.sources.rest.reader import RestReader
-from shopsync.sources.rest.units import read_units
 from shopsync.sources.rest.webhooks import webhook_findings
 from shopsync.store.findings import Finding, Kind
 from shopsync.wordpress.rest.api import RefusedError, ShopApi
@@ -67,7 +67,7 @@ class RestSource:
         return self._home
 
     async def units(self, collection: str) -> Units | None:
-        return await read_units(self._api)
+        return await RestLookups(self._api).units()
 
     async def is_empty(self, collection: str) -> bool:
         return await self.reader(collection).is_empty()

@@ -1,6 +1,6 @@
 """Walks a shop's REST API, reading every record, the modified ones, or those whose light checksums differ."""
 
-from collections.abc import AsyncGenerator, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import aclosing
 from functools import partial
 from typing import Literal
@@ -8,8 +8,7 @@ from typing import Literal
 from more_itertools import chunked
 from msgspec import Struct
 
-from shopsync.catalogue.catalogue import Catalogue
-from shopsync.catalogue.readings import MAX_ID, KnownRecord, ReadingBatch
+from shopsync.catalogue.readings import MAX_ID, KnownRecord, Reading, ReadingBatch
 from shopsync.settings import Settings
 from shopsync.sources.rest.products import ProductReader
 from shopsync.sources.rest.reader import RestReader
@@ -17,7 +16,6 @@ from shopsync.sources.rest.source import RestSource
 from shopsync.sources.source import checksum
 from shopsync.sources.walk import WalkStep
 from shopsync.store.saved_state import SavedState
-from shopsync.store.store import Store
 from shopsync.wordpress.records import FORMAT_VERSION
 from shopsync.wordpress.rest.paging import ListedPage, ListingPosition, ListingSlice, Member, listing_slices
 from shopsync.wordpress.units import UNKNOWN_UNITS
@@ -54,20 +52,18 @@ class RestWalk:
     "sweep" reads those whose light checksums differ. "everything" reads all of them.
     """
 
-    def __init__(self, settings: Settings, store: Store, catalogue: Catalogue, source: RestSource, mode: Mode) -> None:
+    def __init__(self, settings: Settings, source: RestSource, mode: Mode) -> None:
         self._settings = settings
         self._shop = settings.required_shop
-        self._store = store
-        self._catalogue = catalogue
         self._source = source
         self._mode = mode
 
     async def advance(self, step: WalkStep) -> bool:
         name = step.collection
-        saved = SavedState(self._store, f"rest:{name}", _LastPull())
+        saved = SavedState(step.store, f"rest:{name}", _LastPull())
         pulled = await saved.load()
         shape = f"{FORMAT_VERSION} {self._shop.url} {self._settings.collection(name).signature}"
-        noted = await self._catalogue.version(name)
+        noted = await step.catalogue.version(name)
         reader = self._source.reader(name)
         if isinstance(reader, ProductReader):  # a new currency or unit moves no product's modified time
             units = await reader.lookups.units()
@@ -96,7 +92,7 @@ class RestWalk:
             if await self._variations(step, reader, position, position.since):
                 return True
         if position.since:
-            await self._read(step, await reader.with_edited_patterns(await self._catalogue.dependencies(name)))
+            await self._read(step, await reader.with_edited_patterns(await step.catalogue.dependencies(name)))
         if position.began_at and (pulled.shape != shape or position.began_at > pulled.began_at):
             await saved.move(pulled, _LastPull(position.began_at, shape))
         return False
@@ -106,73 +102,70 @@ class RestWalk:
 
         When it lists all records, it also reads by ID those that the catalogue knows and the listing lacks.
         """
-        async with aclosing(self._pages(step, reader, position, partial(reader.page, since=position.since))) as pages:
-            async for page in pages:
-                position.began_at = position.began_at or reader.first_served_at
-                readings = [reading for reading in page.members.values() if reading]
-                await step.commit(ReadingBatch(noted, readings), len(page.members))
-                if position.since is None:
-                    known = await self._known_within(step, position.mark, page)
-                    await self._read(step, sorted(known.keys() - page.members.keys()))
-                if not page.next:
-                    return False
-        return True
+
+        async def store(page: ListingSlice[Reading | None]) -> None:
+            position.began_at = position.began_at or reader.first_served_at
+            readings = [reading for reading in page.members.values() if reading]
+            await step.commit(ReadingBatch(noted, readings), len(page.members))
+            if position.since is None:
+                known = await _known_within(step, position.mark, page)
+                await self._read(step, known.keys() - page.members.keys())
+
+        return await self._each_page(step, reader, position, partial(reader.page, since=position.since), store)
 
     async def _variations(self, step: WalkStep, reader: ProductReader, position: _Position, since: float) -> bool:
         """Reads again the products of a step's worth of modified variations. Returns whether there are more."""
+
+        async def read_products(page: ListingSlice[int]) -> None:
+            await self._read(step, set(page.members.values()) - {0})
+
         fetch = partial(reader.modified_variations, since=since)
-        async with aclosing(self._pages(step, reader, position, fetch)) as pages:
-            async for page in pages:
-                await self._read(step, sorted(set(page.members.values()) - {0}))
-                if not page.next:
-                    return False
-        return True
+        return await self._each_page(step, reader, position, fetch, read_products)
 
     async def _sweep(self, step: WalkStep, reader: RestReader, position: _Position, noted: int) -> bool:
         """Compares a step's worth of light checksums, and reads those that differ. Returns whether more remain."""
-        async with aclosing(self._pages(step, reader, position, reader.light_page)) as pages:
-            async for page in pages:
-                known = await self._known_within(step, position.mark, page)
-                light = page.members
-                same = {id_ for id_, record in known.items() if record.checksum and record.checksum == light.get(id_)}
-                await step.commit(ReadingBatch(noted, [], sorted(same)), len(page.members))
-                await self._read(step, sorted((known.keys() | page.members.keys()) - same))
-                if not page.next:
-                    return False
-        return True
 
-    async def _pages(
+        async def compare(page: ListingSlice[int | None]) -> None:
+            known, light = await _known_within(step, position.mark, page), page.members
+            same = {id_ for id_, record in known.items() if record.checksum and record.checksum == light.get(id_)}
+            await step.commit(ReadingBatch(noted, [], sorted(same)), len(light))
+            await self._read(step, (known.keys() | light.keys()) - same)
+
+        return await self._each_page(step, reader, position, reader.light_page, compare)
+
+    async def _each_page(
         self,
         step: WalkStep,
         reader: RestReader,
         position: _Position,
         fetch: Callable[[int], Coroutine[None, None, ListedPage[Member]]],
-    ) -> AsyncGenerator[ListingSlice[Member], None]:
-        """Yields a step's worth of slices, saving the position each time that the caller asks for the next."""
+        handle: Callable[[ListingSlice[Member]], Awaitable[None]],
+    ) -> bool:
+        """Hands a step's worth of pages to `handle`, saving the position after each. Returns whether more remain."""
         width = self._shop.connections - 1  # one stays free for webhooks
-        async with aclosing(
-            listing_slices(fetch, position.mark, pages=self._settings.sync.pages_per_step, width=width)
-        ) as found:
-            async for page in found:
+        slices = listing_slices(fetch, position.mark, pages=self._settings.sync.pages_per_step, width=width)
+        async with aclosing(slices):
+            async for page in slices:
                 if position.mark == ListingPosition() and not position.in_variations:
                     step.expect(page.total)
                 if reader.has_left_out:
                     step.remark("the shop answers 500 for one that it can't even name: see its PHP error log")
-                yield page
-                if page.next:
-                    position.mark = page.next
-                    await step.save(position)
+                await handle(page)
+                if not page.next:
+                    return False
+                position.mark = page.next
+                await step.save(position)
+        return True
 
-    async def _known_within(
-        self, step: WalkStep, start: ListingPosition, page: ListingSlice[Member]
-    ) -> dict[int, KnownRecord]:
-        """Returns the records that the catalogue knows in the range of IDs that a slice covers."""
-        last = page.next.after if page.next else MAX_ID
-        return await self._catalogue.known_after(step.collection, start.after, MAX_ID, through=last)
-
-    async def _read(self, step: WalkStep, ids: list[int]) -> None:
+    async def _read(self, step: WalkStep, ids: Iterable[int]) -> None:
         """Reads these records by ID, and stores them."""
-        for some in chunked(ids, _BATCH_SIZE):
-            noted = await self._catalogue.version(step.collection)
+        for some in chunked(sorted(ids), _BATCH_SIZE):
+            noted = await step.catalogue.version(step.collection)
             readings = await self._source.read(step.collection, some)
             await step.commit(ReadingBatch(noted, readings), 0)
+
+
+async def _known_within(step: WalkStep, start: ListingPosition, page: ListingSlice[Member]) -> dict[int, KnownRecord]:
+    """Returns the records that the catalogue knows in the range of IDs that a slice covers."""
+    last = page.next.after if page.next else MAX_ID
+    return await step.catalogue.known_after(step.collection, start.after, MAX_ID, through=last)

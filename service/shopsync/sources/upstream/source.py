@@ -65,11 +65,7 @@ class _RefusedError(UnavailableError):
     """The upstream answered with one of shopsync's own errors, whose code is in `error_code`."""
 
     def __init__(self, status: int, code: str) -> None:
-        advice = {
-            401: ": check upstream.token",
-            403: ": check upstream.collections",
-            404: ": check upstream.collections",
-        }
+        advice = {401: ": check upstream.token", **dict.fromkeys((403, 404), ": check upstream.collections")}
         super().__init__(f"the upstream answered {status} {code[:40]}{advice.get(status, '')}")
         self.error_code = code
 

@@ -6,7 +6,6 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shopsync.catalogue.catalogue import Catalogue
 from shopsync.catalogue.edit import EditOutcome
 from shopsync.catalogue.feed import LostHistoryError
 from shopsync.catalogue.readings import ReadingBatch
@@ -19,7 +18,6 @@ from shopsync.sources.upstream.source import UpstreamPage, UpstreamSource
 from shopsync.sources.walk import WalkStep
 from shopsync.store.findings import SOURCE, Finding, Kind, replace_findings
 from shopsync.store.saved_state import SavedState
-from shopsync.store.store import Store
 
 _BATCH_SIZE = 1000
 _RESET_MEANWHILE = "the upstream was reset or restored during the listing"
@@ -33,7 +31,7 @@ class _FollowState(Struct, frozen=True):
     cursor: str = ""
     # The cursor is still on its first way from the feed's start to its end. Only a run moves it then.
     is_listing: bool = True
-    # A record with no stamp after this version is one that the listing lacked, and has yet to be flagged as absent.
+    # A record with no read stored after this version is one that the listing lacked, and is yet to be flagged absent.
     listed_since: int | None = None
 
 
@@ -45,20 +43,15 @@ class Follower:
     """
 
     def __init__(
-        self,
-        settings: Settings,
-        store: Store,
-        catalogue: Catalogue,
-        source: UpstreamSource,
-        refresher: Refresher,
-        request_run: Callable[[], Awaitable[object]],
+        self, refresher: Refresher, source: UpstreamSource, request_run: Callable[[], Awaitable[object]]
     ) -> None:
-        self._settings = settings
-        self._catalogue = catalogue
+        self._settings = settings = refresher.settings
+        self._store = store = refresher.store
+        self._catalogue = refresher.catalogue
         self._source = source
         self._refresher = refresher
         self._request_run = request_run
-        self._store = store
+        # The last long poll of each of these collections succeeded.
         self._answering: set[str] = set()
         self._states = {name: SavedState(store, f"upstream:{name}", _FollowState()) for name in settings.collections}
 
@@ -82,9 +75,8 @@ class Follower:
         state = await self._states[collection].load()
         if state.is_listing or state.shape != self._settings.collection(collection).signature:
             return False
-        page = await self._take_page(
-            collection, state, partial(self._refresher.commit_once, collection, read_by="upstream"), wait
-        )
+        commit = partial(self._refresher.commit_once, collection, read_by="upstream")
+        page = await self._take_page(collection, state, commit, wait)
         if page is None and (await self._states[collection].load()).is_listing:
             await self._request_run()
         return page is None or bool(page.readings)
@@ -108,14 +100,14 @@ class Follower:
         for _ in range(self._settings.sync.pages_per_step):
             state = await saved.load()
             if state.shape != self._settings.collection(name).signature:
-                await self._start_over(name, state, await self._catalogue.version(name))
+                await self._start_over(name, state)
                 continue
             page = await self._take_page(name, state, commit, 0)
             await step.save(None)
             if page and not page.has_more:
                 step.note_source_filled(page.is_filled)
                 if state.listed_since is not None:
-                    await flag_unlisted(self._catalogue, step, state.listed_since, page)
+                    await _flag_unlisted(step, state.listed_since, page)
                     now = await saved.load()
                     if now.listed_since == state.listed_since:
                         await saved.move(now, replace(now, listed_since=None))
@@ -138,7 +130,7 @@ class Follower:
             page = await self._source.page(collection, state.cursor, wait)
         except LostHistoryError as error:
             log.warning("upstream.restarted", collection=collection, reason=str(error))
-            await self._start_over(collection, state, await self._catalogue.version(collection))
+            await self._start_over(collection, state)
             if state.is_listing:  # or two hubs behind one address would keep a run going round
                 raise UnavailableError(_RESET_MEANWHILE) from None
             return None
@@ -147,9 +139,9 @@ class Follower:
         moved = replace(state, cursor=page.next_cursor, is_listing=state.is_listing and page.has_more)
         return page if moved == state or await self._states[collection].move(state, moved) else None
 
-    async def _start_over(self, collection: str, state: _FollowState, version: int) -> None:
-        """Resets the cursor to the feed's start. `version` is the collection's version before the new listing."""
-        shape = self._settings.collection(collection).signature
+    async def _start_over(self, collection: str, state: _FollowState) -> None:
+        """Resets the cursor to the feed's start, and notes the collection's version before the new listing."""
+        shape, version = self._settings.collection(collection).signature, await self._catalogue.version(collection)
         await self._states[collection].move(state, _FollowState(shape, listed_since=version))
 
 
@@ -159,15 +151,14 @@ class Relisting:
     It has a cursor of its own, so that following goes on meanwhile.
     """
 
-    def __init__(self, settings: Settings, catalogue: Catalogue, source: UpstreamSource) -> None:
+    def __init__(self, settings: Settings, source: UpstreamSource) -> None:
         self._settings = settings
-        self._catalogue = catalogue
         self._source = source
 
     async def advance(self, step: WalkStep) -> bool:
         cursor = step.position(str) or ""
         for _ in range(self._settings.sync.pages_per_step):
-            noted = await self._catalogue.version(step.collection)
+            noted = await step.catalogue.version(step.collection)
             try:
                 page = await self._source.page(step.collection, cursor)
             except LostHistoryError:
@@ -175,18 +166,18 @@ class Relisting:
             await step.commit(ReadingBatch(noted, page.readings), len(page.readings))
             if not page.has_more:
                 step.note_source_filled(page.is_filled)
-                await flag_unlisted(self._catalogue, step, step.version_before, page)
+                await _flag_unlisted(step, step.version_before, page)
                 return False
             await step.save(cursor := page.next_cursor)
         return True
 
 
-async def flag_unlisted(catalogue: Catalogue, step: WalkStep, since: int, last_page: UpstreamPage) -> None:
-    """Flags as absent the records that a whole listing lacked: those with no stamp after the version `since`.
+async def _flag_unlisted(step: WalkStep, since: int, last_page: UpstreamPage) -> None:
+    """Flags as absent the records that a whole listing lacked: those not read since the version `since`.
 
     The end of the run removes or holds them. If the upstream is still filling, this raises instead.
     """
-    while ids := await catalogue.unstamped(step.collection, since, _BATCH_SIZE):
+    while ids := await step.catalogue.unstamped(step.collection, since, _BATCH_SIZE):
         if not last_page.is_filled:
             raise UnavailableError(f"the upstream is still filling {step.collection}, so what it lacks is kept")
         await step.commit(ReadingBatch(since, [absent_reading(record_id) for record_id in ids]), 0)

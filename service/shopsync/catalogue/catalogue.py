@@ -59,9 +59,8 @@ class Catalogue:
         """
         for name, signature in self._signatures.items():
             this_one = collections.c.name == name
-            if not await self._store.rows(
-                select(collections.c.name).where(this_one, collections.c.allow_list == signature)
-            ):
+            is_adopted = select(collections.c.name).where(this_one, collections.c.allow_list == signature)
+            if not await self._store.rows(is_adopted):
                 async with self._store.write() as connection:
                     await connection.execute(collections.update().where(this_one).values(allow_list=signature))
 
@@ -128,9 +127,8 @@ class Catalogue:
     async def dependencies(self, collection: str) -> dict[int, bytes]:
         """Return, by record ID, the source's notes on what a record depends on. Records with none are left out."""
         query = select(records.c.id, records.c.depends_on).where(records.c.collection == collection)
-        return {
-            row.id: row.depends_on for row in await self._store.rows(query.where(records.c.depends_on.is_not(None)))
-        }
+        rows = await self._store.rows(query.where(records.c.depends_on.is_not(None)))
+        return {row.id: row.depends_on for row in rows}
 
     async def unstamped(self, collection: str, since: int, limit: int) -> list[int]:
         """Return IDs of records on the feed for which no read has been stored after version `since`."""
@@ -155,9 +153,8 @@ class Catalogue:
 
     async def owners(self, part_ids: Iterable[int]) -> dict[int, int]:
         """Map the IDs of parts, such as variations, to the IDs of the records that contain them."""
-        return {
-            row.id: row.record_id for row in await self._store.rows(select(parts).where(among(parts.c.id, part_ids)))
-        }
+        rows = await self._store.rows(select(parts).where(among(parts.c.id, part_ids)))
+        return {row.id: row.record_id for row in rows}
 
     async def sizes(self) -> dict[str, int]:
         """Return how many records each collection has on the feed."""

@@ -115,8 +115,8 @@ class CollectionEdit:
     async def apply(self, batch: ReadingBatch, read_by: str) -> EditOutcome:
         """Store what the source said about a batch of records.
 
-        A record that anyone has stamped since the batch's version is left alone, and listed as overtaken. So an older
-        read never overwrites a newer one.
+        Each edit stamps the records that it stores or confirms with its version. A record that anyone has stamped since
+        the batch's version is left alone, and listed as overtaken. So an older read never overwrites a newer one.
         """
         outcome = EditOutcome()
         if batch.readings:

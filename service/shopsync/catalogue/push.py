@@ -55,6 +55,8 @@ class Destination(Protocol):
 
 
 class Backlog(Struct):
+    """How far a destination is behind the catalogue."""
+
     # Catalogue entries not yet looked at, whether or not they will turn out to be in scope.
     waiting: int
     lag_seconds: float
@@ -97,9 +99,7 @@ class Push:
     async def has_work(self) -> bool:
         last_changes = {row.name: row.last_change for row in await self._store.rows(select(collections))}
         for collection in self._filters:
-            is_behind = (
-                self._resume_after(collection, await self._cursors[collection].load()) < last_changes[collection]
-            )
+            is_behind = await self.is_behind(collection, last_changes[collection])
             if is_behind and await self.destination.is_ready(collection):
                 return True
         return False
@@ -131,10 +131,9 @@ class Push:
                 last, changes, is_full = await self._next_page(collection, after, lease.progress)
                 if last is None:
                     break
-                await self._deliver(
-                    collection, changes, f"{cursor.resets}:{self._filters[collection].signature}", lease
-                )
-                rules, since = self._filters[collection].signature, cursor.restarted_at if after else time.time()
+                rules = self._filters[collection].signature
+                await self._deliver(collection, changes, f"{cursor.resets}:{rules}", lease)
+                since = cursor.restarted_at if after else time.time()
                 await saved.move(cursor, _Cursor(last, rules, cursor.resets, signature, since))
                 await lease.save(None)
                 if not is_full:
@@ -148,9 +147,8 @@ class Push:
         for collection, saved in self._cursors.items():
             cursor = await saved.load()
             is_all = force or bool(lease.only) or cursor.signature != self.destination.signature(collection)
-            async for changes in self.changes(
-                collection, 0 if is_all else self._resume_after(collection, cursor), force=is_all
-            ):
+            start = 0 if is_all else self._resume_after(collection, cursor)
+            async for changes in self.changes(collection, start, force=is_all):
                 changes = [change for change in changes if lease.includes(change.id)]
                 lease.progress.advance(collection, len(changes))
                 await self.destination.deliver(collection, changes, "", lease)
@@ -245,9 +243,8 @@ class Push:
         # The deliveries are noted first: if the process dies after sending, a later removal must still be sent.
         async with self._store.write() as connection:
             await lease.check(connection)
-            await put_rows(
-                connection, deliveries, [(self.name, collection, c.id, _UNKNOWN) for c in kept], replace=True
-            )
+            rows = [(self.name, collection, change.id, _UNKNOWN) for change in kept]
+            await put_rows(connection, deliveries, rows, replace=True)
         await self.destination.deliver(collection, changes, stamp, lease)
         async with self._store.write() as connection:
             await lease.check(connection)

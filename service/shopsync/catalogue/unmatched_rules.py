@@ -21,13 +21,8 @@ async def unmatched_rules(store: Store, settings: Settings, collection: str) -> 
         for label in wanted_labels(rules[collection])
     }
     query = select(entries.c.change_number, entries.c.item).where(entries.c.collection == collection)
-    after = 0
-    while unmatched:
-        page = await store.rows(
-            query.where(entries.c.change_number > after).order_by(entries.c.change_number).limit(_PAGE_SIZE)
-        )
-        if not page:
-            break
+    query, after = query.order_by(entries.c.change_number).limit(_PAGE_SIZE), 0
+    while unmatched and (page := await store.rows(query.where(entries.c.change_number > after))):
         carried = set().union(*(labels_of(row.item) for row in page))
         unmatched = {(key, label) for key, label in unmatched if label not in carried}
         after = page[-1].change_number

@@ -109,11 +109,9 @@ class DatabaseTables:
         return await self._ids_with(key, spellings)
 
     async def _ids_with(self, key: str, values: list[str]) -> list[int]:
+        query = "SELECT post_id FROM {postmeta} WHERE meta_key = ? AND meta_value IN"
         async with self.reading() as sql:
-            rows = await sql.rows_among(
-                "SELECT post_id FROM {postmeta} WHERE meta_key = ? AND meta_value IN", values, key
-            )
-        return [row[0] for row in rows]
+            return [row[0] for row in await sql.rows_among(query, values, key)]
 
     async def aclose(self) -> None:
         await self._pool.aclose()

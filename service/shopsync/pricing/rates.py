@@ -82,10 +82,12 @@ class ExchangeRates:
         if len(needed) == 1:
             lease.progress.notes.append("no rate is needed: the settings name only the shop's currency")
             return False
-        table, before = await fetch_table(self._settings), await self._saved.load()
-        self._check(table, before.in_force, needed)
+        table, in_force = await fetch_table(self._settings), (await self._saved.load()).in_force
+        if fault := self.fault_of(table, in_force, needed):
+            standing = f"that of {in_force.date} stays in force" if in_force else "none is in force"
+            raise UnavailableError(f"the provider's table {fault}; {standing}")
         async with self._store.write() as connection:
-            if await self._offer(table, before.in_force, needed, lease, connection):
+            if await self._offer(table, in_force, needed, lease, connection):
                 lease.progress.notes.append(f"the table of {table.date} is in force")
         return False
 
@@ -117,11 +119,6 @@ class ExchangeRates:
         elif not fault and in_force and table.date < in_force.date:
             fault = f"is from {table.date}, before the one in force"
         return fault
-
-    def _check(self, table: RateTable, in_force: RateTable | None, needed: list[str]) -> None:
-        if fault := self.fault_of(table, in_force, needed):
-            standing = f"that of {in_force.date} stays in force" if in_force else "none is in force"
-            raise UnavailableError(f"the provider's table {fault}; {standing}")
 
     async def approve(self, run: Run) -> None:
         """Puts in force the table that this run holds."""

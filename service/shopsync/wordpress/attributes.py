@@ -95,9 +95,7 @@ class ProductAttributes:
         """Returns the options that are preselected on a variable product's page."""
         served = []
         for key, option in php.stored_array(self._product.meta.get("_default_attributes")).items():
-            if (option or option == "0") and any(
-                key == declared.key and declared.varies for declared in self._declared
-            ):
+            if option and any(key == declared.key and declared.varies for declared in self._declared):
                 attribute_id, label = self._id_and_label(key)
                 served.append(DefaultAttribute(id=attribute_id, name=label, option=str(option)))
         return served
@@ -110,7 +108,7 @@ class ProductAttributes:
     def describe(self, key: str, value: str) -> VariationAttribute:
         """Converts one of a variation's stored values into the attribute that its record shows."""
         attribute_id, label = self._id_and_label(key)
-        if not key.startswith("pa_"):
+        if not key.startswith(GLOBAL_PREFIX):
             return VariationAttribute(id=0, name=label, slug=key, option=value)
         # As in WooCommerce, a key that is percent-encoded names no taxonomy, and the slug stands in for the name.
         term = self._page.term_by_slug(key, value)
@@ -123,7 +121,7 @@ class ProductAttributes:
         if not declared.is_global:
             return 0, declared.name
         known = self._globals.get(declared.name)
-        return (known.id, known.label) if known else (0, declared.name.removeprefix("pa_"))
+        return (known.id, known.label) if known else (0, declared.name.removeprefix(GLOBAL_PREFIX))
 
 
 def custom_options(declared: DeclaredAttribute) -> list[str]:
@@ -162,5 +160,5 @@ def chosen_slugs(variation: PostRow) -> set[tuple[str, str]]:
     return {
         (key.removeprefix(VARIATION_KEY_PREFIX), slug)
         for key, slug in variation.meta.items()
-        if slug and key.startswith(f"{VARIATION_KEY_PREFIX}pa_")
+        if slug and key.startswith(VARIATION_KEY_PREFIX + GLOBAL_PREFIX)
     }

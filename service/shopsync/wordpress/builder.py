@@ -29,12 +29,11 @@ class RecordBuilder:
         self._layouts = layouts
         self._fields = select_fields(collection.fields)
         with_references = [key for name in self._fields for key in (name, f"_{name}")]
-        names, prefixes = (
-            (*IMAGE_KEYS, *site.offloading.meta_keys, *with_references),
-            tuple(f"{key}_" for key in with_references),
-        )
+        names = [*IMAGE_KEYS, *site.offloading.meta_keys, *with_references]
+        prefixes = [f"{key}_" for key in with_references]
         if collection.holds_products:
-            names, prefixes = (*names, *PRODUCT_KEYS), (*prefixes, VARIATION_KEY_PREFIX)
+            names += PRODUCT_KEYS
+            prefixes.append(VARIATION_KEY_PREFIX)
         self.meta_keys = MetaKeys(names, prefixes)
 
     async def variations(self, snapshot: Snapshot, posts: list[PostRow], *, whole: bool) -> list[PostRow]:
@@ -47,9 +46,8 @@ class RecordBuilder:
         variations = await self.variations(snapshot, posts, whole=True)
         own = [*posts, *variations]
         await snapshot.load_details(own, self.meta_keys)
-        linked = await snapshot.posts(
-            (_linked_ids(own) | self._field_images(posts)) - {post.id for post in own}, whole=True
-        )
+        named = _linked_ids(own) | self._field_images(posts)
+        linked = await snapshot.posts(named - {post.id for post in own}, whole=True)
         await snapshot.load_details(linked, self.meta_keys)
         terms = await _load_terms(snapshot, [*own, *linked], variations)
         if translated := translated_ids(terms) - {post.id for post in (*own, *linked)}:

@@ -215,12 +215,9 @@ def _rating_count(ratings: str) -> int:
 
 def _offered(variations: list[Variation], parent: PostRow, page: PostPage) -> list[Variation]:
     """Returns the variations that shoppers are offered: all, or only those in stock if the shop hides the rest."""
-    rows = page.variations(parent)
-    return [
-        one
-        for one, row in zip(variations, rows, strict=True)
-        if not (page.site.hides_sold_out and _is_sold_out(row, page))
-    ]
+    if not page.site.hides_sold_out:
+        return variations
+    return [one for one, row in zip(variations, page.variations(parent), strict=True) if not _is_sold_out(row, page)]
 
 
 def _is_sold_out(post: PostRow, page: PostPage) -> bool:

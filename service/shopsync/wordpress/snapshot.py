@@ -1,6 +1,9 @@
 """Reads what the database source needs of a site, all within one transaction."""
 
 from collections.abc import Collection, Iterable
+from operator import itemgetter
+
+from more_itertools import map_reduce
 
 from shopsync.store.dialect import exact, id_list, one_of
 from shopsync.wordpress.fields import AcfLayout, layout_type
@@ -11,7 +14,6 @@ from shopsync.wordpress.site import OPTIONS, GlobalAttribute
 from shopsync.wordpress.sql import SiteReader, slots
 
 _VALUES_PER_QUERY = 10_000
-
 _HIGHEST_ID = 2**63 - 1
 
 
@@ -46,10 +48,8 @@ class Snapshot:
             "SELECT ID, post_parent, post_name, post_excerpt, post_content FROM {posts}"
             " WHERE post_type = 'acf-field' AND post_status = 'publish' ORDER BY menu_order, ID"
         )
-        names_under: dict[int, list[str]] = {}
-        for _, parent, _, name, _ in fields:
-            if name:
-                names_under.setdefault(parent, []).append(name)
+        named = ((parent, name) for _, parent, _, name, _ in fields if name)
+        names_under = map_reduce(named, itemgetter(0), itemgetter(1))
         return {
             key: AcfLayout(kind, tuple(names_under.get(id_, ())))
             for id_, _, key, _, definition in fields
@@ -96,25 +96,21 @@ class Snapshot:
             first_product,
             last_product,
         )
-        return {row[0]: row[1] for row in rows}
+        return dict(rows)
 
     async def ids_by_slug(self, slugs: Collection[str]) -> dict[str, list[int]]:
         """Returns the IDs of the posts with each slug, of any type and status. The slugs must be in lower case."""
-        found: dict[str, list[int]] = {}
         query = "SELECT post_name, ID FROM {posts} WHERE post_name IN"
-        for slug, post_id in sorted(await self._sql.rows_among(query, filter(None, slugs), at_once=_VALUES_PER_QUERY)):
-            found.setdefault(slug.lower(), []).append(post_id)
-        return found
+        rows = await self._sql.rows_among(query, filter(None, slugs), at_once=_VALUES_PER_QUERY)
+        return map_reduce(sorted(rows), lambda row: row[0].lower(), itemgetter(1))
 
     async def uploads_by_post(self, post_ids: Collection[int]) -> dict[int, list[int]]:
         """Returns the IDs of the attachments uploaded to each post, in the order that a gallery shows them."""
-        found: dict[int, list[int]] = {}
-        if post_ids:
-            sql = f"SELECT post_parent, menu_order, ID FROM {{posts}} WHERE post_parent {one_of(post_ids)}"
-            is_attachment = f"{exact(self._sql.connection, 'post_type')} = 'attachment'"
-            for parent, _, post_id in sorted(await self._sql.rows(f"{sql} AND {is_attachment}")):
-                found.setdefault(parent, []).append(post_id)
-        return found
+        if not post_ids:
+            return {}
+        sql = f"SELECT post_parent, menu_order, ID FROM {{posts}} WHERE post_parent {one_of(post_ids)}"
+        rows = await self._sql.rows(f"{sql} AND {exact(self._sql.connection, 'post_type')} = 'attachment'")
+        return map_reduce(sorted(rows), itemgetter(0), itemgetter(2))
 
     async def attachments_with_files(self, paths: Collection[str]) -> set[int]:
         """Returns the IDs of the attachments whose files have these paths in the uploads folder.

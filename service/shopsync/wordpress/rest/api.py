@@ -108,10 +108,9 @@ class ShopApi:
         async with self._access_lock:
             access = self._access = self._access or await self._find_access()
         prepare = partial(self._request, access, method, route, query, body)
+        accept = partial(_answer, self._what, route, query, shape)
         try:
-            return await self._http.send(
-                prepare, partial(_answer, self._what, route, query, shape), retry=method != "POST"
-            )
+            return await self._http.send(prepare, accept, retry=method != "POST")
         except UnavailableError as error:
             if not isinstance(error, RefusedError) or error.status == 401:
                 self._access = None  # the permalinks or the host's set-up may have changed
@@ -139,10 +138,9 @@ class ShopApi:
         failures: dict[tuple[bool, bool], UnavailableError] = {}
         for plain_permalinks in (False, True):
             for access in (_Access(plain_permalinks, scheme) for scheme in schemes):
+                prepare = partial(self._request, access, "GET", route, query, None)
                 try:
-                    status, failure = await self._http.send(
-                        partial(self._request, access, "GET", route, query, None), accept
-                    )
+                    status, failure = await self._http.send(prepare, accept)
                 except TransientError:
                     raise
                 except UnavailableError as error:  # with plain permalinks, /wp-json/ may redirect

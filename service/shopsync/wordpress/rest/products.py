@@ -41,9 +41,9 @@ async def parents_of(api: ShopApi, ids: set[int]) -> dict[int, int]:
 
 async def terms_of_product(api: ShopApi, attribute_id: int, product_id: int) -> list[Json]:
     """Fetches the terms that one product has for one global attribute."""
+    route = f"{ATTRIBUTES}/{attribute_id}/terms"
     found: list[Json] = []
     while True:
-        route = f"{ATTRIBUTES}/{attribute_id}/terms"
         answer = await api.list(route, product=product_id, _fields=TERM_FIELDS, **page_query(len(found)))
         found += answer.body
         if not answer.body or len(found) >= answer.total:

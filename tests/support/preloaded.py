@@ -12,6 +12,7 @@ _MODULES = (
     "shopsync.features.mirrors.mirror",
     "shopsync.features.imports.importer",
     "shopsync.app.ops.doctor.examination",
+    "shopsync.writer.undo",
 )
 
 gc.disable()  # as `python -m shopsync` does while it imports

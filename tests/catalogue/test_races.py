@@ -11,6 +11,13 @@ from tests.support.client import Follower
 from tests.support.pause import Pause
 
 
+@pytest.fixture
+def shop(shop):
+    """With thirty products, a draft and a profile."""
+    shop.keep_only(*range(14, 44), 100, 168)
+    return shop
+
+
 async def test_a_change_held_open_is_not_skipped_when_a_later_one_commits(hub, client, monkeypatch):
     follower = await client.follower()
     hub.shop.set_price(15, "1")
@@ -84,7 +91,6 @@ async def test_a_webhook_that_an_older_read_overtakes_reads_again(hub, client, m
 
 async def test_a_follower_ends_equal_to_the_shop_after_edits_amid_scans_and_webhooks(hub):
     hub.settings["sync"]["page_size"] = 10
-    hub.shop.keep_only(*range(14, 44))
     client, chance = await hub.start(), random.Random(7)
     follower = await client.follower(limit=3)
 

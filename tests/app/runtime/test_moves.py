@@ -13,6 +13,13 @@ from tests.support.web import Site
 WAY_OUT = "run `shopsync confirm-move`"
 
 
+@pytest.fixture
+def shop(shop):
+    """With two products and a profile."""
+    shop.keep_only(14, 15, 168)
+    return shop
+
+
 class Subscriber(Site):
     def answer(self, request):
         return 204, {}, b""

@@ -7,6 +7,13 @@ import pytest
 from tests.support.client import eventually
 
 
+@pytest.fixture
+def shop(shop):
+    """With all of its profiles, but only a few products."""
+    shop.keep_only(*range(14, 24), 112, *shop.public_ids("practitioner"))
+    return shop
+
+
 def adopting(*ways):
     return {"collections": ["practitioners"], "mapping": {"practitioners": {"adopt_by": list(ways)}}}
 

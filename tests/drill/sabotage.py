@@ -167,8 +167,8 @@ SABOTAGES = {
     "holds": Sabotage(
         "The status leaves out what is held",
         HEALTH,
-        "app.ops.status:_Inspection.fill_in",
-        "if hold := self._holds.get(gate.name):",
+        "app.ops.status:_Inspection._add_feature",
+        "if hold := holds.get(gate.name):",
         "if hold := None:",
         ("prices-divided",),
     ),

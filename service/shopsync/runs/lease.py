@@ -92,7 +92,7 @@ class Lease:
 
 
 class GuestLease(Lease):
-    """The right to help with a run that another worker has. It ends when that worker's lease does."""
+    """The right to help with a run that another worker has. It ends when the run ends or changes hands."""
 
     def _renewal(self) -> dict[str, Any]:
         """Change nothing: a guest that renewed the lease would hide the death of its holder."""

@@ -3,11 +3,11 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 
 from msgspec import Struct
 
 from shopsync.core.errors import UnavailableError
+from shopsync.core.logs import log_failure
 from shopsync.core.tasks import stop
 from shopsync.features.mirrors.refusals import SiteSettings
 from shopsync.settings.sites import MirrorSettings
@@ -67,8 +67,12 @@ class SettingsWatch:
         """
 
         async def look() -> None:
-            with suppress(UnavailableError):
+            try:
                 await self.look(write_all_again)
+            except UnavailableError:
+                pass
+            except Exception as error:
+                log_failure("inspection.failed", error)
 
         if time.monotonic() > self._next_look and (not self._look or self._look.done()):
             self._look = asyncio.create_task(look())

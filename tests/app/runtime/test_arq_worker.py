@@ -5,7 +5,8 @@ import json
 import re
 import subprocess
 import sys
-from contextlib import aclosing, asynccontextmanager
+import time
+from contextlib import aclosing, asynccontextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -192,6 +193,35 @@ async def test_a_connection_that_closes_just_before_a_write_is_an_outage_of_redi
     monkeypatch.setattr(Connection, "_send_packed_command", close_and_send)
     async with aclosing(ArqWakeups(redis.url)) as wakeups:
         assert not await wakeups.is_reachable()
+
+
+async def test_a_job_that_a_killed_worker_had_just_taken_leaves_its_queue(redis):
+    for job_id, age in (("read_hints:old", 61), ("read_hints:new", 0)):
+        redis.send("SET", f"arq:in-progress:{job_id}", "1")
+        redis.send("ZADD", SHARED_QUEUE, str(round((time.time() - age) * 1000)), job_id)
+    async with working(redis, {}):
+        await eventually(lambda: redis.send("ZRANGE", SHARED_QUEUE, "0", "-1") == "read_hints:new")
+        assert int(redis.send("TTL", "shopsync:jobs:one")) > 0
+
+
+async def test_a_tick_that_begins_as_the_worker_stops_leaves_no_task_behind(redis, monkeypatch):
+    has_ticked, checks, queue_due_work = asyncio.Event(), [], arq_worker.ArqWorker.queue_due_work
+
+    async def begin_at_the_stop(worker, context):
+        has_ticked.set()
+        with suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+        await queue_due_work(worker, context)
+
+    async def slow_check():
+        checks.append(asyncio.current_task())
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(arq_worker.ArqWorker, "queue_due_work", begin_at_the_stop)
+    async with working(redis, {READ_HINTS: Duty(None, "hints", None, slow_check)}):
+        await has_ticked.wait()
+    assert checks
+    assert all(task.done() for task in checks)
 
 
 async def test_a_job_that_redis_has_half_forgotten_is_dropped_quietly(redis, caplog):

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 from arq import ArqRedis
+from arq.utils import timestamp_ms
 from redis.asyncio import ConnectionPool
 from redis.exceptions import RedisError
 
@@ -18,8 +19,9 @@ SHARED_QUEUE = "shopsync:jobs"
 TIMEOUT_SECONDS = 2
 # uvloop raises RuntimeError for a write to a connection that the server has just closed, and redis passes that on.
 OUTAGES = (RedisError, OSError, RuntimeError)
-# A call is not queued while the same one waits, but only for this long, in case the waiting one has been lost.
+# A call is not queued while the same one waits. After this long, the waiting one counts as lost.
 _WAITING_SECONDS = 60
+_OWN_QUEUE_SECONDS = 86400
 # arq also encodes the error of a job that has vanished, as in a flush.
 _encode = msgspec.json.Encoder(enc_hook=str).encode
 
@@ -72,6 +74,18 @@ class ArqWakeups(Wakeups):
         async with self.redis.pipeline(transaction=False) as commands:
             commands.delete(_waiting_key(call))
             commands.zrem(queue, job_id)
+            await commands.execute()
+
+    async def tidy_queues(self, own_queue: str) -> None:
+        """Drop the jobs that count as lost, and have a worker's own queue expire if that worker calls this no more.
+
+        A worker may be stopped or killed just as it takes a job. arq would then leave the job in its queue for the
+        whole of its time limit, and have each worker ask after it at every poll.
+        """
+        async with self.redis.pipeline(transaction=False) as commands:
+            for queue in (SHARED_QUEUE, own_queue):
+                commands.zremrangebyscore(queue, 0, timestamp_ms() - _WAITING_SECONDS * 1000)
+            commands.expire(own_queue, _OWN_QUEUE_SECONDS)
             await commands.execute()
 
     async def claim(self, name: str, holder: str, seconds: float) -> bool:

@@ -93,7 +93,9 @@ class ArqWorker:
                     self._is_down.set()
                     await asyncio.sleep(TIMEOUT_SECONDS)
         finally:
-            await stop(*self._tasks)
+            # A job that begins just as this stops may start further tasks.
+            while unfinished := [task for task in self._tasks if not task.done()]:
+                await stop(*unfinished)
 
     async def answer(self, call: Call, context: Context) -> None:
         """Do one piece of the duty that a job calls for, and queue the next piece if there is more."""
@@ -112,8 +114,8 @@ class ArqWorker:
         # Each check has a task of its own, so that one which is slow or pausing after an error holds up no other.
         for call, duty in self._duties.items():
             self._keep(asyncio.create_task(queue_if_due(call, duty)))
-        with suppress(*OUTAGES):  # so that a killed worker leaves no queue behind
-            await self._wakeups.redis.expire(self._own_queue, _JOB_SECONDS)
+        with suppress(*OUTAGES):
+            await self._wakeups.tidy_queues(self._own_queue)
 
     async def _enqueue(self, call: Call) -> None:
         with suppress(*OUTAGES):  # the next tick or poll finds the work again

@@ -2,14 +2,13 @@
 
 from sqlalchemy import ColumnElement, Table
 
-from shopsync.runs.run import RunState
+from shopsync.runs.run import RunState, in_state
 from shopsync.settings.sections import Sync
 from shopsync.store.store import Store
-from shopsync.store.tables import runs
 
 DAY = 86400
 # This is a condition on the runs table: the run is active or held, so all that it has stored must stay.
-IS_OPEN = runs.c.state.in_([RunState.QUEUED.value, RunState.RUNNING.value, RunState.HELD.value])
+IS_OPEN = in_state(RunState.QUEUED, RunState.RUNNING, RunState.HELD)
 
 
 class Pruning:

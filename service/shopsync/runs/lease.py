@@ -73,22 +73,19 @@ class Lease:
     def _renewal(self) -> dict[str, Any]:
         return {"lease_until": time.time() + self.seconds}
 
-    async def renew(self) -> None:
+    async def renew(self, **values: Any) -> None:
+        """Call `check` in a transaction of its own."""
         async with self._store.write() as connection:
-            await self.check(connection)
+            await self.check(connection, **values)
 
     async def save(self, checkpoint: Any) -> None:
         """Store the checkpoint and the progress, so that any worker can resume the run from here."""
-        async with self._store.write() as connection:
-            await self.check(
-                connection, place=msgspec.to_builtins(checkpoint), progress=msgspec.to_builtins(self.progress)
-            )
+        await self.renew(place=msgspec.to_builtins(checkpoint), progress=msgspec.to_builtins(self.progress))
         self.checkpoint = msgspec.to_builtins(checkpoint)
 
     async def release(self) -> None:
         """Give the lease back, so that any worker can resume the run at once."""
-        async with self._store.write() as connection:
-            await self.check(connection, lease_until=0)
+        await self.renew(lease_until=0)
 
 
 class GuestLease(Lease):

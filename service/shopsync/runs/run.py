@@ -1,15 +1,17 @@
 """A run as it is stored and shown: its state, its counts and what it reports."""
 
 import operator
+import time
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from enum import StrEnum
 from itertools import islice
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct, field
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
+from sqlalchemy import ColumnElement
 
 from shopsync.core.errors import UsageError
 from shopsync.store.dialect import AnyRow
@@ -82,9 +84,19 @@ class RunState(StrEnum):
         return self in (RunState.QUEUED, RunState.RUNNING)
 
 
+def in_state(*states: RunState) -> ColumnElement[bool]:
+    """Return the condition on the runs table that a run is in one of these states."""
+    return runs.c.state.in_([state.value for state in states])
+
+
 # These are conditions on the runs table: the run got to its end without failing; it is a dry run.
-WENT_THROUGH = runs.c.state.in_([RunState.DONE.value, RunState.HELD.value])
+WENT_THROUGH = in_state(RunState.DONE, RunState.HELD)
 IS_DRY = runs.c.job.endswith(_DRY_RUN_SUFFIX)
+
+
+def ending(state: RunState, message: str | None) -> dict[str, Any]:
+    """Return the columns to set on a run's row to end it now."""
+    return {"state": state.value, "message": message, "finished_at": time.time()}
 
 
 def dry_run_name(job: str) -> str:
@@ -125,13 +137,12 @@ class Difference(Struct):
 
     def abridged(self) -> "Difference":
         """Return a copy with long values cut short, for listing."""
-        before, after = (
-            f"{value[:_LISTED_VALUE_LENGTH]}…"
-            if isinstance(value, str) and len(value) > _LISTED_VALUE_LENGTH
-            else value
-            for value in (self.before, self.after)
-        )
-        return msgspec.structs.replace(self, before=before, after=after)
+        return replace(self, before=_abridged(self.before), after=_abridged(self.after))
+
+
+def _abridged(value: str | int | None) -> str | int | None:
+    is_long = isinstance(value, str) and len(value) > _LISTED_VALUE_LENGTH
+    return f"{value:.{_LISTED_VALUE_LENGTH}}…" if is_long else value
 
 
 class RowCounts(Struct):
@@ -188,9 +199,8 @@ class Progress(Struct):
 
     def add_differences(self, differences: Iterable[Difference]) -> None:
         """Add differences to the run's list, as far as it has room."""
-        self.differences += map(
-            Difference.abridged, islice(differences, MAX_LISTED_DIFFERENCES - len(self.differences))
-        )
+        room = MAX_LISTED_DIFFERENCES - len(self.differences)
+        self.differences += [one.abridged() for one in islice(differences, room)]
 
     def of(self, collection: str) -> Counts:
         """Return the collection's counts, to be changed in place."""
@@ -236,9 +246,8 @@ class Run(Struct):
 
     def nothing_held_error(self) -> UsageError:
         """Build the error for an attempt to approve this run when it holds nothing."""
-        return UsageError(
-            f"run {self.id} holds nothing: it is {self.state}" + (f" ({self.message})" if self.message else "")
-        )
+        detail = f" ({self.message})" if self.message else ""
+        return UsageError(f"run {self.id} holds nothing: it is {self.state}{detail}")
 
     @classmethod
     def from_row(cls, row: AnyRow) -> "Run":

@@ -5,11 +5,12 @@ such as a file to import. Both rules rest on locking the job's row.
 """
 
 import time
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
 import msgspec
+from msgspec import to_builtins
 from msgspec.structs import replace
 from sqlalchemy import Exists, Select, exists, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -18,15 +19,15 @@ from shopsync.core.backoff import Backoff, asked_wait
 from shopsync.core.errors import IncompleteError, NotFoundError, ShopsyncError, UnavailableError, UsageError, describe
 from shopsync.core.logs import log
 from shopsync.runs.deaths import JobDeaths, RiskyWork, SetAsideError
-from shopsync.runs.job import NEVER, Job
+from shopsync.runs.job import NEVER, Job, Step
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import WRITTEN_AS, Run, RunState, Trigger, dry_run_name
+from shopsync.runs.run import WRITTEN_AS, Run, RunState, Trigger, dry_run_name, ending, in_state
 from shopsync.settings.values import short_digest
 from shopsync.store.dialect import AnyRow
 from shopsync.store.store import Store
 from shopsync.store.tables import holds, import_reports, jobs, journal, pauses, runs
 
-_ACTIVE = runs.c.state.in_([RunState.QUEUED.value, RunState.RUNNING.value])
+_ACTIVE = in_state(RunState.QUEUED, RunState.RUNNING)
 _LONGEST_RETRY_SECONDS = 3600
 _KEPT_RUNS = 1000
 
@@ -85,9 +86,7 @@ class Runs:
                 raise UsageError(f"run {other} of {job.name} is still waiting: cancel it, or ask again later")
             return await _queue(connection, job, started_by, checkpoint)
 
-    async def dry_run(
-        self, job: str, step: Callable[[Lease], Awaitable[bool]], only: Iterable[int], checkpoint: Any = None
-    ) -> Run:
+    async def dry_run(self, job: str, step: Step, only: Iterable[int], checkpoint: Any = None) -> Run:
         """Carry out a dry run here and now, limited to the IDs in `only` if there are any.
 
         A dry run waits for no other run, and no worker resumes it.
@@ -95,8 +94,7 @@ class Runs:
         async with self._store.write() as connection:
             values = {"fence": 0, "started_at": time.time(), "place": checkpoint}
             run_id = await add_run(connection, dry_run_name(job), RunState.RUNNING, Trigger.COMMAND, **values)
-            row = (await connection.execute(select(runs).where(runs.c.id == run_id))).one()
-        lease = Lease(self._store, row, self._lease_seconds)
+            lease = Lease(self._store, await _read_run(connection, run_id), self._lease_seconds)
         lease.is_dry, lease.only = True, frozenset(only)
         state, message = RunState.CANCELLED, "interrupted"
         try:
@@ -106,12 +104,9 @@ class Runs:
         except ShopsyncError as error:
             state, message = RunState.FAILED, str(error)
         finally:
-            ending = {"state": state.value, "message": message, "finished_at": time.time()}
+            values = ending(state, message) | {"progress": to_builtins(lease.progress)}
             async with self._store.write() as connection:
-                progress = msgspec.to_builtins(lease.progress)
-                await connection.execute(
-                    runs.update().where(runs.c.id == run_id, _ACTIVE), ending | {"progress": progress}
-                )
+                await connection.execute(runs.update().where(runs.c.id == run_id, _ACTIVE), values)
         return await self.get(run_id)
 
     async def queue_if_due(self, job: Job) -> None:
@@ -130,11 +125,9 @@ class Runs:
                 row = await _lock(connection, job)
                 if row.due_at <= time.time():
                     await _update(connection, job, due_at=job.next_due())
-                    latest = select(runs.c.place).where(runs.c.job == job.name, runs.c.state == RunState.FAILED.value)
-                    resumes = row.failures and not job.takes_requests
-                    checkpoint = (
-                        await connection.scalar(latest.order_by(runs.c.id.desc()).limit(1)) if resumes else None
-                    )
+                    failed = select(runs.c.place).where(runs.c.job == job.name, runs.c.state == RunState.FAILED.value)
+                    latest = failed.order_by(runs.c.id.desc()).limit(1)
+                    checkpoint = await connection.scalar(latest) if row.failures and not job.takes_requests else None
                     await _queue(connection, job, Trigger.RETRY if row.failures else Trigger.SCHEDULE, checkpoint)
         elif job.has_work and not row.failures and await job.has_work():
             async with self._store.write() as connection:
@@ -165,12 +158,12 @@ class Runs:
             now, seconds = time.time(), self._lease_seconds
             if _is_orphaned(run):
                 deaths = await _count_death(connection, run, deaths)
-            await _update(connection, job, fence=fence, deaths=msgspec.to_builtins(deaths))
+            await _update(connection, job, fence=fence, deaths=to_builtins(deaths))
             await connection.execute(
                 runs.update().where(this_run),
                 {"state": "running", "fence": fence, "lease_until": now + seconds, "started_at": run.started_at or now},
             )
-            lease = Lease(self._store, (await connection.execute(select(runs).where(this_run))).one(), seconds)
+            lease = Lease(self._store, await _read_run(connection, run.id), seconds)
         lease.deaths, lease.follows_a_death = deaths.count, _is_orphaned(run)
         log.info("run.resumed" if run.started_at else "run.started", job=job.name, run=run.id)
         return lease
@@ -193,7 +186,7 @@ class Runs:
             deaths = deaths_of(await _lock(connection, job))
             is_released = (await connection.execute(runs.update().where(*still_ours), {"lease_until": 0})).rowcount
             if deaths.count and not is_released:  # whoever took it over counted a death
-                await _update(connection, job, deaths=msgspec.to_builtins(replace(deaths, count=deaths.count - 1)))
+                await _update(connection, job, deaths=to_builtins(replace(deaths, count=deaths.count - 1)))
         self._dropped_leases.pop(job.name, None)
 
     async def finish(self, job: Job, lease: Lease, failure: Exception | None = None) -> None:
@@ -206,15 +199,9 @@ class Runs:
             message = describe(failure) if failure else "; ".join(reasons) or None
             if state == RunState.DONE and any(counts.held for counts in lease.progress.counts.values()):
                 state, message = RunState.CANCELLED, "superseded: another run took its hold over"
-            await lease.check(
-                connection,
-                state=state.value,
-                message=message,
-                # A retry goes on from here. If that got nowhere, start afresh, or what lies before would go stale.
-                place=lease.checkpoint if failure and lease.has_advanced else None,
-                progress=msgspec.to_builtins(lease.progress),
-                finished_at=time.time(),
-            )
+            # A retry goes on from here. If that got nowhere, start afresh, or what lies before would go stale.
+            place = lease.checkpoint if failure and lease.has_advanced else None
+            await lease.check(connection, **ending(state, message), place=place, progress=to_builtins(lease.progress))
             # A job that is set aside keeps its count, so that one more death sets it aside again.
             if not (isinstance(failure, SetAsideError) and failure.retry_after):
                 await _update(connection, job, deaths=None)
@@ -232,28 +219,24 @@ class Runs:
         run = await self.get(run_id)
         async with self._store.write() as connection:
             can_stop = (runs.c.id == run_id) & (_ACTIVE | (runs.c.state == RunState.HELD.value))
-            cancelled = {"state": RunState.CANCELLED.value, "message": "cancelled by hand", "finished_at": time.time()}
-            if run.state == RunState.HELD:
+            cancelled = ending(RunState.CANCELLED, "cancelled by hand")
+            if run.state == RunState.HELD:  # it keeps the time at which it ended
                 gates = list(await connection.scalars(select(holds.c.gate).where(holds.c.run_id == run_id)))
-                cancelled = {
-                    "state": RunState.CANCELLED.value,
-                    "message": f"rejected: {run.message}",
-                    "rejected_gates": gates,
-                }
+                message = f"rejected: {run.message}"
+                cancelled = {"state": RunState.CANCELLED.value, "message": message, "rejected_gates": gates}
             if not (await connection.execute(runs.update().where(can_stop), cancelled)).rowcount:
-                ending = run.message or run.state
-                raise UsageError(f"run {run_id} has already ended" + ("" if run.state.is_active else f": {ending}"))
+                how = "" if run.state.is_active else f": {run.message or run.state}"
+                raise UsageError(f"run {run_id} has already ended{how}")
             await connection.execute(holds.delete().where(holds.c.run_id == run_id))
         log.info("run.cancelled", job=run.job, run=run_id)
         return await self.get(run_id)
 
     async def cancel_waiting(self, of: Iterable[Job], unless_started_by: Trigger) -> int:
         """Cancel these jobs' queued runs, except those started by `unless_started_by`. Return how many were."""
-        ending = {"state": RunState.CANCELLED.value, "message": "the queue was cleared", "finished_at": time.time()}
         waiting = runs.c.job.in_([job.name for job in of]), runs.c.state == RunState.QUEUED.value
         query = runs.update().where(*waiting, runs.c.started_by != unless_started_by.value)
         async with self._store.write() as connection:
-            return int((await connection.execute(query, ending)).rowcount)
+            return int((await connection.execute(query, ending(RunState.CANCELLED, "the queue was cleared"))).rowcount)
 
     async def release(self, job: Job) -> Run | None:
         """Take the job's running run from its worker, so that the next worker resumes it. Return that run, if any."""
@@ -356,18 +339,21 @@ async def _update(connection: AsyncConnection, job: Job, **values: Any) -> None:
 async def _queue(connection: AsyncConnection, job: Job, started_by: Trigger, checkpoint: Any = None) -> Run:
     """Add a queued run, or reuse one that already waits. The caller holds the lock on the job's row."""
     waiting = select(runs).where(runs.c.job == job.name, runs.c.state == RunState.QUEUED.value)
-    shared = [
-        run for run in await connection.execute(waiting) if not (job.takes_requests and (checkpoint or run.place))
-    ]
-    run_id = (
-        shared[0].id if shared else await add_run(connection, job.name, RunState.QUEUED, started_by, place=checkpoint)
-    )
-    if shared and shared[0].place and not checkpoint:  # this caller needs a whole run, not the rest of one
-        await connection.execute(runs.update().where(runs.c.id == run_id).values(place=None))
-    # The run that waits must not do less than this caller asks for, as by making no metered call.
-    if shared and ((trigger := Trigger(shared[0].started_by)).is_retry or trigger.is_partial):
-        await connection.execute(runs.update().where(runs.c.id == run_id).values(started_by=str(started_by)))
-    return Run.from_row((await connection.execute(select(runs).where(runs.c.id == run_id))).one())
+    for run in (await connection.execute(waiting)).all():
+        if job.takes_requests and (checkpoint or run.place):  # each request has a run of its own
+            continue
+        if run.place and not checkpoint:  # this caller needs a whole run, not the rest of one
+            await connection.execute(runs.update().where(runs.c.id == run.id).values(place=None))
+        # The run that waits must not do less than this caller asks for, as by making no metered call.
+        if (trigger := Trigger(run.started_by)).is_retry or trigger.is_partial:
+            await connection.execute(runs.update().where(runs.c.id == run.id).values(started_by=str(started_by)))
+        return Run.from_row(await _read_run(connection, run.id))
+    run_id = await add_run(connection, job.name, RunState.QUEUED, started_by, place=checkpoint)
+    return Run.from_row(await _read_run(connection, run_id))
+
+
+async def _read_run(connection: AsyncConnection, run_id: int) -> AnyRow:
+    return (await connection.execute(select(runs).where(runs.c.id == run_id))).one()
 
 
 async def add_run(connection: AsyncConnection, job: str, state: RunState, started_by: Trigger, **values: Any) -> int:

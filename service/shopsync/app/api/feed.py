@@ -70,11 +70,9 @@ async def read_feed(
 
 async def _zipped(body: bytes) -> bytes:
     """Compresses the body as gzip with ISA-L, which is twice as fast as the zlib of Starlette's middleware."""
-    return (
-        igzip.compress(body, 1)
-        if len(body) < _MIN_BYTES_FOR_THREAD
-        else await asyncio.to_thread(igzip.compress, body, 1)
-    )
+    if len(body) < _MIN_BYTES_FOR_THREAD:
+        return igzip.compress(body, 1)
+    return await asyncio.to_thread(igzip.compress, body, 1)
 
 
 @router.get(

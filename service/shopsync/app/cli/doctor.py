@@ -10,6 +10,7 @@ from typer import echo, style
 from shopsync.app.cli.output import to_json
 from shopsync.app.ops.doctor.examination import DoctorReport, examine_all
 from shopsync.core.display import unescaped, visible
+from shopsync.core.wording import noun
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
@@ -33,5 +34,5 @@ def _coloured_lines(report: DoctorReport) -> list[str]:
             lines.append(f"  {verdict}  {visible(result.check)}: {visible(result.message)}")
             lines += [f"           fix: {visible(result.fix)}"] if result.fix else []
     counts = Counter(result.verdict for result in report.results)
-    warnings = f"{counts['warning']} warning{'s' * (counts['warning'] != 1)}"
+    warnings = f"{counts['warning']} {noun(counts['warning'], 'warnings')}"
     return [*lines, "", f"{counts['ok']} ok, {warnings}, {counts['failed']} failed"]

@@ -2,7 +2,6 @@
 
 import asyncio
 import sys
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,19 +11,13 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from shopsync.app.ops.actions import Actions
 from shopsync.app.runtime.service import Service
 from shopsync.core.display import unescaped
-from shopsync.core.errors import UnavailableError, UsageError
+from shopsync.core.errors import UnavailableError
 from shopsync.core.tasks import in_background, until_one_ends
 from shopsync.features.retention.feature import RETENTION
 from shopsync.runs.execution import execute_next
 from shopsync.runs.run import Run, RunState, Trigger
 
 _POLL_SECONDS = 0.1
-
-
-def check_only(only: Sequence[int], dry_run: bool) -> None:
-    """Refuses `--only` without `--dry-run`."""
-    if only and not dry_run:
-        raise UsageError("--only limits a dry run: add --dry-run")
 
 
 def actions_of(service: Service) -> Actions:
@@ -45,21 +38,11 @@ async def run_to_end(service: Service, run: Run) -> Run:
     bar = [_show_progress(service, run)] if sys.stderr.isatty() else []
     async with in_background(*bar):
         # This gives the work a task of its own, which an interruption cancels repeatedly until it stops.
-        run = await until_one_ends(_work_or_wait(service, run))
+        run = await until_one_ends(service.carry_out(run))
     # Where only cron runs shopsync, there is no worker to delete old data, so commands do it.
     with suppress(UnavailableError):
         await service.runs.queue_if_due(service.jobs[RETENTION])
         await execute_next(service.runs, service.jobs[RETENTION])
-    return run
-
-
-async def _work_or_wait(service: Service, run: Run) -> Run:
-    while run.state.is_active:
-        # An earlier run of the job goes first: we take it over if its worker is dead, and otherwise wait for it.
-        if not await execute_next(service.runs, service.jobs[run.job]):
-            await service.check_can_run(run.job)
-            await asyncio.sleep(_POLL_SECONDS)
-        run = await service.runs.get(run.id)
     return run
 
 
@@ -69,11 +52,7 @@ async def _show_progress(service: Service, run: Run) -> None:
         bar = progress.add_task(run.job, total=None)
         while True:
             waiting = ", waiting its turn" if run.state == RunState.QUEUED else ""
-            progress.update(
-                bar,
-                description=f"{run.job} (run {run.id}{waiting})",
-                completed=run.progress.done,
-                total=run.progress.total or None,
-            )
+            description = f"{run.job} (run {run.id}{waiting})"
+            progress.update(bar, description=description, completed=run.progress.done, total=run.progress.total or None)
             await asyncio.sleep(_POLL_SECONDS)
             run = await service.runs.get(run.id)

@@ -22,6 +22,7 @@ from shopsync.core.logs import configure_logs
 from shopsync.core.tasks import until_one_ends
 from shopsync.runs.run import Run
 from shopsync.settings.loading import DEFAULT_FILE
+from shopsync.sources.origin import INCREMENTAL, SWEEP
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -47,6 +48,11 @@ def _write_or_dry_run(
     """
     given = context.params
 
+    async def real_run(service: Service) -> Runs:
+        if given.get("only"):
+            raise UsageError("--only limits a dry run: add --dry-run")
+        return await action(service)
+
     async def logged_dry_run(service: Service) -> Runs:
         words = (context.info_name, as_text(given.get("name")), given.get("run"))
         async with actions_of(service).logging("dry run", " ".join(str(word) for word in words if word)) as entry:
@@ -54,7 +60,7 @@ def _write_or_dry_run(
             entry.run_id = (result[0] if isinstance(result, list) else result).id
             return result
 
-    context.obj.show(logged_dry_run if given["dry_run"] else action, present, given["json"])
+    context.obj.show(logged_dry_run if given["dry_run"] else real_run, present, given["json"])
 
 
 @app.callback()
@@ -97,7 +103,7 @@ def worker(context: typer.Context) -> None:
 @app.command()
 def incremental(context: typer.Context, json: Json = False) -> None:
     """Find what changed in the shop, by checksum, and read that."""
-    context.obj.show(lambda service: run_in_foreground(service, "incremental"), output.show_run, json)
+    context.obj.show(lambda service: run_in_foreground(service, INCREMENTAL), output.show_run, json)
 
 
 @app.command()
@@ -109,7 +115,7 @@ def reconcile(context: typer.Context, dry_run: DryRun = False, only: Only = None
 @app.command()
 def sweep(context: typer.Context, json: Json = False) -> None:
     """Compare prices and stock through the REST API, and read what differs."""
-    context.obj.show(lambda service: run_in_foreground(service, "sweep"), output.show_run, json)
+    context.obj.show(lambda service: run_in_foreground(service, SWEEP), output.show_run, json)
 
 
 @app.command()

@@ -1,8 +1,8 @@
 """Prints results, for people or as JSON. Each `show_` function returns the command's exit code."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from typer import echo
@@ -28,14 +28,13 @@ if TYPE_CHECKING:
     from shopsync.features.marketplaces.derivation import ListingTrouble
     from shopsync.pricing.breakdowns import PriceBreakdown
 
-Item = TypeVar("Item")
 _SHOWN_REMARKS = 20
 _EXIT_CODES = {RunState.DONE: 0, RunState.HELD: 3}
 
 
 def show_run(run: Run, as_json: bool) -> int:
     """Prints a run. The exit code is 0 if it is done, 3 if it is held, and otherwise 1."""
-    echo(to_json(run) if as_json else "\n".join(_run_lines(run)))
+    _show(run, as_json, _run_lines(run))
     return _EXIT_CODES.get(run.state, 1)
 
 
@@ -53,7 +52,7 @@ def show_runs(runs: list[Run], as_json: bool) -> int:
 
 
 def show_differences(differences: list[Difference], as_json: bool) -> int:
-    return _show_list(differences, as_json, _difference, "no differences")
+    return _show(differences, as_json, map(_difference, differences), "no differences")
 
 
 def show_kept_files(files: list["KeptFile"], as_json: bool) -> int:
@@ -62,20 +61,17 @@ def show_kept_files(files: list["KeptFile"], as_json: bool) -> int:
         + (file.fault or (f"{file.rows} {noun(file.rows, 'rows')}" if file.rows else "not read yet"))
         for file in files
     ]
-    echo(to_json([file._asdict() for file in files]) if as_json else "\n".join(lines) or "no files are kept")
-    return 0
+    return _show([file._asdict() for file in files], as_json, lines, "no files are kept")
 
 
 def show_workings(workings: list["PriceBreakdown"], as_json: bool) -> int:
     """Prints the value after each stage of each price calculation."""
     lines = []
     for one in workings:
-        lines.append(
-            f"{one.id}, {one.purpose}" + (f": skipped: {one.skipped}" if one.skipped else f", in {one.currency}")
-        )
+        detail = f": skipped: {one.skipped}" if one.skipped else f", in {one.currency}"
+        lines.append(f"{one.id}, {one.purpose}{detail}")
         lines += [f"  {stage:<12}{value:f}" for stage, value in one.stages.items()]
-    echo(to_json(workings) if as_json else "\n".join(lines))
-    return 0
+    return _show(workings, as_json, lines)
 
 
 def show_troubles(troubles: list["ListingTrouble"], as_json: bool) -> int:
@@ -84,34 +80,25 @@ def show_troubles(troubles: list["ListingTrouble"], as_json: bool) -> int:
     for one in troubles:
         names = {"product": one.id, "SKU": one.sku, "listing": one.listing != one.sku and one.listing}
         lines.append(", ".join(f"{what} {to_json(name)}" for what, name in names.items() if name) + f": {one.reason}")
-    echo(to_json([one._asdict() for one in troubles]) if as_json else "\n".join(lines) or "nothing to report")
-    return 0
+    return _show([one._asdict() for one in troubles], as_json, lines, "nothing to report")
 
 
 def show_any_run(run: Run, as_json: bool) -> int:
     """Prints a run, and returns 0 whatever its state, for commands that succeed even if the run did not."""
-    show_run(run, as_json)
-    return 0
+    return _show(run, as_json, _run_lines(run))
 
 
 def show_outcome(outcome: Outcome, as_json: bool) -> int:
-    echo(to_json(outcome) if as_json else outcome.message)
-    return 0
-
-
-def _show_list(items: list[Item], as_json: bool, line: Callable[[Item], str], if_none: str) -> int:
-    echo(to_json(items) if as_json else "\n".join(map(line, items)) or if_none)
-    return 0
+    return _show(outcome, as_json, [outcome.message])
 
 
 def show_history(runs: list[Run], as_json: bool) -> int:
-    return _show_list(runs, as_json, lambda run: f"{_time(run.created_at)} {_run_lines(run)[0]}", "no such runs")
+    return _show(runs, as_json, (f"{_time(run.created_at)} {_run_lines(run)[0]}" for run in runs), "no such runs")
 
 
 def show_set_aside(items: list[SetAside], as_json: bool) -> int:
-    return _show_list(
-        items, as_json, lambda one: f"{one.job}: {to_json(one.what)}: {one.reason}", "nothing is set aside"
-    )
+    lines = (f"{one.job}: {to_json(one.what)}: {one.reason}" for one in items)
+    return _show(items, as_json, lines, "nothing is set aside")
 
 
 def show_actions(actions: list[LoggedAction], as_json: bool) -> int:
@@ -119,21 +106,28 @@ def show_actions(actions: list[LoggedAction], as_json: bool) -> int:
         result = f": refused: {one.refusal}" if one.refusal else f": run {one.run_id}" if one.run_id else ""
         return f"{_time(one.asked_at)} {f'{one.via} {one.caller}'.strip()}: {one.action} {to_json(one.subject)}{result}"
 
-    return _show_list(actions, as_json, line, "no actions yet")
+    return _show(actions, as_json, map(line, actions), "no actions yet")
 
 
 def show_records(records: list[RecordReport], as_json: bool) -> int:
-    _show_list(records, as_json, lambda one: "\n".join(_record_lines(one)), "no record has that ID, SKU or GTIN")
+    _show(
+        records, as_json, (line for one in records for line in _record_lines(one)), "no record has that ID, SKU or GTIN"
+    )
     return 0 if records else 2
 
 
 def show_status(status: Status, as_json: bool) -> int:
-    echo(to_json(status) if as_json else "\n".join(_status_lines(status)))
+    _show(status, as_json, _status_lines(status))
     return 0 if status.healthy else 1
 
 
 def show_record(record: RecordReport, as_json: bool) -> int:
-    echo(to_json(record) if as_json else "\n".join(_record_lines(record)))
+    return _show(record, as_json, _record_lines(record))
+
+
+def _show(result: object, as_json: bool, lines: Iterable[str], if_none: str = "") -> int:
+    """Prints the result as JSON, or else its lines for people, and returns the exit code 0."""
+    echo(to_json(result) if as_json else "\n".join(lines) or if_none)
     return 0
 
 
@@ -213,9 +207,8 @@ def _status_lines(status: Status) -> list[str]:
         lines.append(f"import {name}: {file if imported.last_file else 'no file yet'}")
         lines += [f"  run {held.id} holds {_held_ids(held)}" for held in imported.held_runs]
     for name, erp in status.erps.items():
-        lines.append(
-            f"ERP {name}: {erp.calls_today} calls today" + (f" of {erp.daily_calls}" if erp.daily_calls else "")
-        )
+        quota = f" of {erp.daily_calls}" if erp.daily_calls else ""
+        lines.append(f"ERP {name}: {erp.calls_today} calls today{quota}")
     if rates := status.rates:
         lines.append(f"rates: {rates.provider}, " + (f"the table of {rates.date}" if rates.date else "no table yet"))
     if status.repricing:

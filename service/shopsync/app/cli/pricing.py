@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from shopsync.app.cli.feed_updates import updating_feed
-from shopsync.app.cli.foreground import check_only, run_in_foreground
+from shopsync.app.cli.foreground import run_in_foreground
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import NotFoundError, UnavailableError, UsageError
 from shopsync.features.marketplaces.facts import CHECK
@@ -37,7 +37,6 @@ async def require_rates(service: Service) -> None:
 
 async def reprice(service: Service, *, dry_run: bool, only: Sequence[int]) -> list[Run]:
     """Renews the rates and reprices the shop, or makes a dry run of repricing. Returns the runs, repricing's first."""
-    check_only(only, dry_run)
     if not (found := service.features.of(RepricingFeature)):
         raise UsageError("this needs [repricing] in the settings")
     job = found[0].job

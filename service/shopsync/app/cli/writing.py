@@ -5,7 +5,7 @@ from functools import partial
 
 from shopsync.app.cli import pricing
 from shopsync.app.cli.feed_updates import updating_feed
-from shopsync.app.cli.foreground import actions_of, check_only, run_in_foreground, run_to_end
+from shopsync.app.cli.foreground import actions_of, run_in_foreground, run_to_end
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import NotFoundError, UsageError
 from shopsync.features.mirrors.feature import MirrorFeature
@@ -17,7 +17,6 @@ from shopsync.sources.origin import RECONCILE
 
 async def push(service: Service, name: str | None, *, force: bool, dry_run: bool, only: Sequence[int]) -> list[Run]:
     """Pushes to the named destination, or to all. Each has a run of its own, so one that fails stops no other."""
-    check_only(only, dry_run)
     if name:
         chosen = [service.features.named(DestinationFeature, name)]
     elif not (chosen := service.features.of(DestinationFeature)):
@@ -41,7 +40,6 @@ async def push(service: Service, name: str | None, *, force: bool, dry_run: bool
 
 async def reconcile(service: Service, *, dry_run: bool, only: Sequence[int]) -> list[Run]:
     """Reads the whole source again, then repairs each mirror and marketplace. A dry run covers only the mirrors."""
-    check_only(only, dry_run)
     mirrors = service.features.of(MirrorFeature)
     if dry_run and not mirrors:
         raise UsageError("a dry run shows what would be written to mirrors, and the settings have none")
@@ -65,7 +63,6 @@ async def approve(service: Service, run_id: int) -> Run:
 
 async def undo(service: Service, run_id: int, *, dry_run: bool, only: Sequence[int]) -> Run:
     """Undoes a run. If what it held was written by a later run, a note says to undo that one too."""
-    check_only(only, dry_run)
     if dry_run:
         job, checkpoint = await plan_undo(service.parts, run_id)
         return await service.runs.dry_run(job, service.jobs[job].step, only, checkpoint)

@@ -26,18 +26,16 @@ def _actions(request: Request) -> Actions:
     return Actions(context(request).service, Trigger.DASHBOARD, caller(request))
 
 
-def _safe_return_path(path: object) -> str:
+def _safe_return_path(path: str) -> str:
     """Returns `path` if it is a dashboard page, and otherwise /admin, so that a form can't redirect anywhere else."""
-    is_a_page = (
-        isinstance(path, str) and _DASHBOARD_PATH.fullmatch(path) and not path.startswith(("/admin/sign-", "/admin/do"))
-    )
-    return str(path) if is_a_page else "/admin"
+    is_a_page = _DASHBOARD_PATH.fullmatch(path) and not path.startswith(("/admin/sign-", "/admin/do"))
+    return path if is_a_page else "/admin"
 
 
 @open_router.post("/sign-in")
 async def sign_in(request: Request) -> Response:
     async with read_form(request) as form:
-        response = redirect_to(request, _safe_return_path(form.get("back")))
+        response = redirect_to(request, _safe_return_path(str(form.get("back", ""))))
         try:
             await Session(request).begin(str(form.get("token", "")), response)
         except HTTPException as error:

@@ -50,15 +50,8 @@ async def runs(
     service, states = context(request).service, {one.value: one for one in RunState}
     found = await recent_runs(service, job, states.get(state), before, _RUNS_A_PAGE + 1)
     choices = [("job", service.jobs, job), ("state", states, state)]
-    return page(
-        request,
-        "runs",
-        runs=found[:_RUNS_A_PAGE],
-        has_more=len(found) > _RUNS_A_PAGE,
-        filters=choices,
-        job=job,
-        state=state,
-    )
+    shown, has_more = found[:_RUNS_A_PAGE], len(found) > _RUNS_A_PAGE
+    return page(request, "runs", runs=shown, has_more=has_more, filters=choices, job=job, state=state)
 
 
 @router.get("/runs/{id}")

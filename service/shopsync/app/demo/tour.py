@@ -93,8 +93,8 @@ class _Tour:
         self._client = client
         self._secret = settings.source.webhook_secrets[0]
         self._feed_headers = {"Authorization": f"Bearer {settings.feed.tokens['demo'].get_secret_value()}"}
-        self._admin_headers = {"Authorization": f"Bearer {settings.admin_token.get_secret_value()}"}
         self._admin_token = settings.admin_token.get_secret_value()
+        self._admin_headers = {"Authorization": f"Bearer {self._admin_token}"}
         self._folder = settings.data_dir
         self._cursors: dict[str, str] = {}
 
@@ -112,7 +112,7 @@ class _Tour:
         echo("2. A silent SQL write. Hand grinder's stock goes from 25 to 3: no webhook, no new date.")
         echo("   The incremental run finds it by checksum. It is due every 15 minutes; we start it now.")
         shop.set_meta("Hand grinder", _stock="3")
-        await self._show_arrival("products", self._client.post("/jobs/incremental", headers=self._admin_headers))
+        await self._show_arrival("products", self._start_job("incremental"))
 
         echo("3. An expired profile. Harbour Clinic becomes membership_expired, and a signed notice says so.")
         shop.set_status("Harbour Clinic", "membership_expired")
@@ -121,15 +121,13 @@ class _Tour:
         echo("4. An import. A till drops this file into a folder, and we start its job now.\n")
         echo(indent(_TILL_FILE, "     "))
         (self._folder / "till.csv").write_text(_TILL_FILE)
-        await self._show_arrival(
-            "products", self._client.post("/jobs/import:till", headers=self._admin_headers), expected=2
-        )
+        await self._show_arrival("products", self._start_job("import:till"), expected=2)
         await self._show_rejections()
 
         echo(f"5. A broken shop. {len(_VANISHING)} of its products vanish at once, which is over the cap.")
         for title in _VANISHING:
             shop.delete(title)
-        (await self._client.post("/jobs/incremental", headers=self._admin_headers)).raise_for_status()
+        (await self._start_job("incremental")).raise_for_status()
         echo(f"   None has left the feed or the mirror: {await self._first_problem()}\n")
 
         dashboard = f"{address}/admin#token={self._admin_token}"
@@ -156,7 +154,7 @@ class _Tour:
 
     async def _first_problem(self) -> Any:
         async with asyncio.timeout(_TIMEOUT_SECONDS):
-            while not (problems := (await self._client.get("/status", headers=self._admin_headers)).json()["problems"]):
+            while not (problems := (await self._status())["problems"]):
                 await asyncio.sleep(0.05)
         return problems[0]
 
@@ -180,21 +178,24 @@ class _Tour:
 
     async def _last_run(self, job: str) -> Any:
         """Returns the job's last run, or a false value if the job is not idle or has never run."""
-        status = (await self._client.get("/status", headers=self._admin_headers)).json()["jobs"][job]
+        status = (await self._status())["jobs"][job]
         return status["state"] == "idle" and status["last_run"]
 
     async def _next_items(self, collection: str) -> Any:
         """Waits for the next page of the collection's feed, and returns its items."""
         query = {"cursor": self._cursors.get(collection, ""), "wait": str(_TIMEOUT_SECONDS)}
-        page = (
-            (await self._client.get(f"/feed/{collection}", params=query, headers=self._feed_headers))
-            .raise_for_status()
-            .json()
-        )
+        response = await self._client.get(f"/feed/{collection}", params=query, headers=self._feed_headers)
+        page = response.raise_for_status().json()
         if not page["items"]:
             raise ShopsyncError(f"nothing reached the {collection} feed within {_TIMEOUT_SECONDS} seconds")
         self._cursors[collection] = page["next_cursor"]
         return page["items"]
+
+    async def _status(self) -> Any:
+        return (await self._client.get("/status", headers=self._admin_headers)).json()
+
+    async def _start_job(self, job: str) -> httpx.Response:
+        return await self._client.post(f"/jobs/{job}", headers=self._admin_headers)
 
     async def _send_woocommerce_webhook(self, product_id: int) -> httpx.Response:
         body = msgspec.json.encode({"id": product_id})

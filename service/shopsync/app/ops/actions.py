@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import IO, Any
 
 from msgspec import Struct
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import ShopsyncError, TooLargeError, UsageError
@@ -16,11 +16,13 @@ from shopsync.core.logs import log
 from shopsync.features.imports.feature import PREVIEW, ImportFeature
 from shopsync.features.undo.feature import plan_undo
 from shopsync.framework.feature import RunRequest
-from shopsync.runs.run import Run, Trigger, as_time
+from shopsync.runs.run import Run, RunState, Trigger, as_time
 from shopsync.store.store import Store
-from shopsync.store.tables import actions
+from shopsync.store.tables import actions, runs
 
 _KEPT_ACTIONS = 20_000
+# An undo's entry in the log is the only lasting link from a run to its undoing, so its action and subject are formats.
+_UNDO, _RUN_SUBJECT = "undo", "run {}"
 
 
 class Outcome(Struct):
@@ -55,6 +57,14 @@ async def logged_actions(store: Store, limit: int) -> list[LoggedAction]:
     """Return the latest actions, the newest first."""
     rows = await store.rows(select(actions).order_by(actions.c.id.desc()).limit(limit))
     return [LoggedAction(as_time(row.asked_at), *row[2:]) for row in rows]
+
+
+async def undone_by(store: Store, run_id: int) -> int | None:
+    """Return the ID of the latest completed run that undid this one, or None."""
+    is_its_undo = actions.c.action == _UNDO, actions.c.subject == _RUN_SUBJECT.format(run_id)
+    is_done = runs.c.id.in_(select(actions.c.run_id).where(*is_its_undo)), runs.c.state == RunState.DONE.value
+    undo_id: int | None = (await store.rows(select(func.max(runs.c.id)).where(*is_done)))[0][0]
+    return undo_id
 
 
 class Actions:
@@ -151,7 +161,7 @@ class Actions:
 
     async def undo(self, run_id: int) -> Run:
         """Queue a run that takes back what the given run wrote."""
-        async with self.logging("undo", f"run {run_id}") as entry:
+        async with self.logging(_UNDO, _RUN_SUBJECT.format(run_id)) as entry:
             return await self._request(entry, await plan_undo(self._service.parts, run_id))
 
     async def pause(self, job: str) -> Outcome:
@@ -180,13 +190,12 @@ class Actions:
         """
         service = self._service
         async with self.logging("clear", job or "") as entry:
+            jobs = [service.job(job)] if job else service.jobs.values()
             scan = service.origin.scan_for_lost_hints
             if drops_hints := not job and await service.hints.waiting():
                 await service.check_can_run(scan)
             # The scan that stands in for webhooks which were dropped earlier must not be cancelled.
-            cancelled = await service.runs.cancel_waiting(
-                [service.job(job)] if job else service.jobs.values(), Trigger.CLEARING
-            )
+            cancelled = await service.runs.cancel_waiting(jobs, Trigger.CLEARING)
             message = f"waiting runs cancelled: {cancelled}"
             if not drops_hints:
                 return Outcome(message)

@@ -35,27 +35,25 @@ class TrackedProblems(Struct):
         """Start tracking the status's new problems and alerts, and note the end of those that it no longer has."""
         now = time.time()
         seen = {f"{one.subject} {one.kind}": one.message for one in status.concerns if one.level != "warning"}
-        for trouble in self.by_key.values():  # in case the clock has gone back
-            trouble.began_at, trouble.ended_at = (
-                min(trouble.began_at, now),
-                trouble.ended_at and min(trouble.ended_at, now),
-            )
+        for problem in self.by_key.values():  # in case the clock has gone back
+            problem.began_at = min(problem.began_at, now)
+            problem.ended_at = problem.ended_at and min(problem.ended_at, now)
         for key, message in seen.items():
-            trouble = self.by_key.setdefault(key, TrackedProblem(message, now))
-            trouble.message, trouble.ended_at = message, None
+            problem = self.by_key.setdefault(key, TrackedProblem(message, now))
+            problem.message, problem.ended_at = message, None
         # With the store down the status is incomplete, so a problem that it lacks may not have ended.
         if status.store == "ok":
             for key in self.by_key.keys() - seen.keys():
-                trouble = self.by_key[key]
-                trouble.ended_at = trouble.ended_at or now
+                problem = self.by_key[key]
+                problem.ended_at = problem.ended_at or now
 
     async def tell_of_store_recovery(self, settings: Alerts) -> None:
         """Send word that the store's outage is over, if this process was tracking one.
 
         This is for a process that alone had lost the store. The process that now sends alerts knows nothing of that.
         """
-        if trouble := self.by_key.get(f"{SERVICE} {Kind.STORE}"):
-            await TrackedProblems({"": replace(trouble, ended_at=1)}).tell(settings)
+        if problem := self.by_key.get(f"{SERVICE} {Kind.STORE}"):
+            await TrackedProblems({"": replace(problem, ended_at=1)}).tell(settings)
 
     async def tell(self, settings: Alerts) -> list[str]:
         """Send an alert for each problem that began or ended at least `settle_seconds` ago and is not yet told.
@@ -83,9 +81,9 @@ class TrackedProblems(Struct):
         return failures
 
 
-async def _send(name: str, send: Messenger, headline: str, troubles: list[TrackedProblem]) -> None:
+async def _send(name: str, send: Messenger, headline: str, problems: list[TrackedProblem]) -> None:
     """Send problems through one messenger, a few in each message, and note on each problem that it was sent."""
-    for some in chunked(troubles, LINES_A_MESSAGE):
+    for some in chunked(problems, LINES_A_MESSAGE):
         await send(headline, [one.message for one in some])
         log.info("alert.sent", by=name, headline=headline, count=len(some))
         for one in some:

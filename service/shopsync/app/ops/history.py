@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Select, func, select
+from sqlalchemy import select
 
+from shopsync.app.ops.actions import undone_by
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import NotFoundError
 from shopsync.features.imports.feature import previewed_import
@@ -16,7 +17,7 @@ from shopsync.runs.gate.gate import differences_approved_in, held_differences
 from shopsync.runs.gate.holds import Hold, current_holds
 from shopsync.runs.run import Difference, Remark, Run, RunState, dry_run_name
 from shopsync.store.dialect import among
-from shopsync.store.tables import actions, approved_differences, journal, records, runs
+from shopsync.store.tables import approved_differences, journal, records, runs
 
 PAGE_SIZE = 200
 Item = TypeVar("Item")
@@ -78,31 +79,25 @@ async def _holds_found_by(service: Service, run_id: int) -> list[Hold]:
         return [hold for hold in (await current_holds(connection)).values() if run_id in hold.found_by]
 
 
-async def _shows_written(service: Service, run_id: int, kinds: set[bool]) -> bool:
+async def _shows_written(service: Service, run_id: int, holds: list[Hold], kinds: set[bool]) -> bool:
     """Say whether to show what the run wrote, rather than what it would write.
 
     A held run may have written some changes and hold others. It then shows those that it holds.
     """
-    if await _holds_found_by(service, run_id):
-        return False
-    if True in kinds or await service.store.rows(_select_approved(run_id)):
-        return True
-    if not kinds:
-        await service.runs.get(run_id)  # this raises if there is no such run
-    return False
-
-
-def _select_approved(run_id: int) -> Select[int]:
-    return select(approved_differences.c.id).where(approved_differences.c.run_id == run_id).limit(1)
+    approved = select(approved_differences.c.id).where(approved_differences.c.run_id == run_id).limit(1)
+    return not holds and (True in kinds or bool(await service.store.rows(approved)))
 
 
 async def differences(service: Service, run_id: int) -> list[Difference]:
     """Return all changes that a run wrote or, for a dry or held run, that it would write."""
-    is_written = await _shows_written(service, run_id, await _journal_kinds(service, run_id))
-    return [difference async for difference in _differences(service, run_id, is_written)]
+    holds, kinds = await _holds_found_by(service, run_id), await _journal_kinds(service, run_id)
+    is_written = await _shows_written(service, run_id, holds, kinds)
+    if not (holds or kinds or is_written):
+        await service.runs.get(run_id)  # this raises if there is no such run
+    return [difference async for difference in _differences(service, run_id, holds, is_written)]
 
 
-async def _differences(service: Service, run_id: int, is_written: bool) -> AsyncIterator[Difference]:
+async def _differences(service: Service, run_id: int, holds: list[Hold], is_written: bool) -> AsyncIterator[Difference]:
     """Yield the run's written changes, or else its unwritten ones. What it held counts as written once approved."""
     from shopsync.writer.journal import entries_of  # slow to import
 
@@ -115,7 +110,7 @@ async def _differences(service: Service, run_id: int, is_written: bool) -> Async
         async for difference in differences_approved_in(service.store, run_id):
             yield difference
         return
-    for hold in await _holds_found_by(service, run_id):
+    for hold in holds:
         async for difference in held_differences(service.store, hold.gate):
             yield difference
 
@@ -134,10 +129,10 @@ async def _page(items: AsyncIterator[Item], start: int) -> list[Item]:
 async def run_detail(service: Service, run_id: int, page: int = 1, *, written: bool = False) -> RunDetail:
     """Return one page of a run's details. With `written`, a held run shows what it wrote instead of what it holds."""
     run, start = await service.runs.get(run_id), (page - 1) * PAGE_SIZE
-    holds = [hold for hold in await _holds_found_by(service, run_id) if hold.run_id == run_id]
-    kinds = await _journal_kinds(service, run_id)
-    are_written = written or await _shows_written(service, run_id, kinds)
-    changes = await _page(_differences(service, run_id, are_written), start)
+    found, kinds = await _holds_found_by(service, run_id), await _journal_kinds(service, run_id)
+    holds = [hold for hold in found if hold.run_id == run_id]
+    are_written = written or await _shows_written(service, run_id, found, kinds)
+    changes = await _page(_differences(service, run_id, found, are_written), start)
     remarks = await _page(remarks_of(service.store, run_id), start)
     longest = max([start + len(changes), start + len(remarks), *(len(hold.ids) for hold in holds)])
     return RunDetail(
@@ -148,25 +143,15 @@ async def run_detail(service: Service, run_id: int, page: int = 1, *, written: b
         remarks=remarks[:PAGE_SIZE],
         has_more=longest > start + PAGE_SIZE,
         can_undo=not run.state.is_active and True in kinds,
-        undone_by=await _undone_by(service, run_id),
+        undone_by=await undone_by(service.store, run_id),
         applies_to=await previewed_import(service.parts, run),
     )
 
 
-async def _undone_by(service: Service, run_id: int) -> int | None:
-    """Return the ID of the latest completed run that undid this one, or None."""
-    asked_for = select(actions.c.run_id).where(actions.c.action == "undo", actions.c.subject == f"run {run_id}")
-    done = select(func.max(runs.c.id)).where(runs.c.id.in_(asked_for), runs.c.state == RunState.DONE.value)
-    undo_id: int | None = (await service.store.rows(done))[0][0]
-    return undo_id
-
-
 async def _held_list(service: Service, hold: Hold, ids: list[int]) -> HeldList:
     is_on_feed = records.c.collection.in_(service.settings.collections), records.c.fingerprint.is_not(None)
-    rows = await service.store.rows(
-        select(records.c.id, records.c.collection).where(*is_on_feed, among(records.c.id, ids))
-    )
-    titles = {row.id: await _title(service, row.collection, row.id) for row in rows}
+    query = select(records.c.id, records.c.collection).where(*is_on_feed, among(records.c.id, ids))
+    titles = {row.id: await _title(service, row.collection, row.id) for row in await service.store.rows(query)}
     return HeldList(hold.reason, len(hold.items), [HeldRecord(id_, titles.get(id_)) for id_ in ids])
 
 

@@ -38,45 +38,33 @@ class _Gauges(Collector):
 
     def collect(self) -> Iterator[Metric]:
         status = self._status
-        jobs, cards = status.jobs.items(), status.cards
+        yield _gauge("healthy", "1 if there is no problem.", "", {"": status.healthy})
+        yield _gauge("store_up", "1 if the store answers.", "", {"": status.store == "ok"})
+        is_redis_up = None if status.redis == "unused" else status.redis == "ok"
+        yield _gauge("redis_up", "1 if Redis answers.", "", {"": is_redis_up})
+        yield _gauge("workers", "Workers that are alive.", "", {"": status.workers})
         concerns = Counter(f"{one.subject} {one.general_kind} {one.level}" for one in status.concerns)
-        last_runs = {name: job.last_run for name, job in jobs if job.last_run}
+        yield _gauge("concerns", "Problems, alerts and warnings that stand.", "subject kind level", concerns)
+        lags = {card.subject: card.lag_seconds for card in status.cards}
+        yield _gauge("lag_seconds", "The lag that the dashboard shows.", "subject", lags)
+        sizes = {name: one.size for name, one in status.collections.items()}
+        yield _gauge("records", "Records on the feed.", "collection", sizes)
+        hints = {name: one.waiting_hints for name, one in status.collections.items()}
+        yield _gauge("waiting_webhooks", "IDs that wait to be read.", "collection", hints)
+        changes = {name: one.waiting for name, one in status.destinations.items()}
+        yield _gauge("waiting_changes", "Changes that wait to be sent.", "destination", changes)
+
         # Jobs are labelled `name`, because Prometheus uses the label `job` itself.
-        gauges: list[tuple[str, str, str, Mapping[str, float | None]]] = [
-            ("healthy", "1 if there is no problem.", "", {"": status.healthy}),
-            ("store_up", "1 if the store answers.", "", {"": status.store == "ok"}),
-            ("redis_up", "1 if Redis answers.", "", {"": None if status.redis == "unused" else status.redis == "ok"}),
-            ("workers", "Workers that are alive.", "", {"": status.workers}),
-            ("concerns", "Problems, alerts and warnings that stand.", "subject kind level", concerns),
-            ("lag_seconds", "The lag that the dashboard shows.", "subject", {c.subject: c.lag_seconds for c in cards}),
-            ("records", "Records on the feed.", "collection", {n: c.size for n, c in status.collections.items()}),
-            (
-                "waiting_webhooks",
-                "IDs that wait to be read.",
-                "collection",
-                {name: one.waiting_hints for name, one in status.collections.items()},
-            ),
-            (
-                "waiting_changes",
-                "Changes that wait to be sent.",
-                "destination",
-                {name: one.waiting for name, one in status.destinations.items()},
-            ),
-            ("job_paused", "1 if the job is paused.", "name", {name: bool(job.paused_at) for name, job in jobs}),
-            ("job_running", "1 if a run is under way.", "name", {name: job.state == "running" for name, job in jobs}),
-            (
-                "job_failed",
-                "1 if the job's last run failed.",
-                "name",
-                {name: run.state == RunState.FAILED for name, run in last_runs.items()},
-            ),
-            (
-                "job_finished_timestamp_seconds",
-                "When the job's last run ended.",
-                "name",
-                {name: run.finished_at.timestamp() for name, run in last_runs.items() if run.finished_at},
-            ),
-            ("erp_calls", "Calls made today.", "erp", {name: erp.calls_today for name, erp in status.erps.items()}),
-            ("erp_quota", "Calls allowed a day.", "erp", {name: erp.daily_calls for name, erp in status.erps.items()}),
-        ]
-        return (_gauge(*gauge) for gauge in gauges)
+        jobs = status.jobs.items()
+        yield _gauge("job_paused", "1 if the job is paused.", "name", {name: bool(job.paused_at) for name, job in jobs})
+        running = {name: job.state == "running" for name, job in jobs}
+        yield _gauge("job_running", "1 if a run is under way.", "name", running)
+        last_runs = {name: job.last_run for name, job in jobs if job.last_run}
+        failed = {name: run.state == RunState.FAILED for name, run in last_runs.items()}
+        yield _gauge("job_failed", "1 if the job's last run failed.", "name", failed)
+        finished = {name: run.finished_at.timestamp() for name, run in last_runs.items() if run.finished_at}
+        yield _gauge("job_finished_timestamp_seconds", "When the job's last run ended.", "name", finished)
+
+        erps = status.erps.items()
+        yield _gauge("erp_calls", "Calls made today.", "erp", {name: erp.calls_today for name, erp in erps})
+        yield _gauge("erp_quota", "Calls allowed a day.", "erp", {name: erp.daily_calls for name, erp in erps})

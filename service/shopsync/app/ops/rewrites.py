@@ -40,16 +40,12 @@ async def count_rewrites(store: Store) -> None:
     """
     saved, since = SavedState(store, "rewrites", _JournalPosition()), time.time() - _REMEMBERED_SECONDS
     position = await saved.load()
-    unread = select(journal.c.id).where(
-        journal.c.id > position.entry_id, journal.c.is_written, journal.c.noted_at > since
-    )
+    is_unread = journal.c.id > position.entry_id, journal.c.is_written, journal.c.noted_at > since
+    unread = select(journal.c.id).where(*is_unread)
     for (entry_id,) in await store.rows(unread.order_by(journal.c.id).limit(_ENTRIES_AT_ONCE)):
         for entry in await store.rows(select(journal).where(journal.c.id == entry_id)):
             written = _values_in(entry.revisions)
-            of_these_posts = (
-                rewrites.c.site == entry.site,
-                among(rewrites.c.post_id, {post_id for post_id, _ in written}),
-            )
+            of_these_posts = rewrites.c.site == entry.site, among(rewrites.c.post_id, {post for post, _ in written})
             known = {(row.post_id, row.field): row for row in await store.rows(select(rewrites).where(*of_these_posts))}
             new_fields, rows = position.new_fields if position.run_id == entry.run_id else 0, []
             for key, value in written.items():
@@ -83,14 +79,10 @@ async def contested_fields(service: Service) -> list[Concern]:
     """Return an alert for each site and field to which three or more runs in a row wrote the same value."""
     query = select(rewrites.c.site, rewrites.c.field, func.count(), func.min(rewrites.c.post_id))
     query = query.add_columns(func.max(rewrites.c.run_id))
-    is_contested = (
-        rewrites.c.times >= _CONTESTED_AFTER_WRITES,
-        rewrites.c.written_at > time.time() - _REMEMBERED_SECONDS,
-    )
+    since = time.time() - _REMEMBERED_SECONDS
+    query = query.where(rewrites.c.times >= _CONTESTED_AFTER_WRITES, rewrites.c.written_at > since)
     store, found = service.store, []
-    for site, field, count, first, run_id in await store.rows(
-        query.where(*is_contested).group_by(rewrites.c.site, rewrites.c.field)
-    ):
+    for site, field, count, first, run_id in await store.rows(query.group_by(rewrites.c.site, rewrites.c.field)):
         posts = f"post {first}" + (f" and {count - 1} more" if count > 1 else "")
         job = next((row.job for row in await store.rows(select(runs.c.job).where(runs.c.id == run_id))), "shopsync")
         message = f"{site}: something else keeps overwriting {field} of {posts}, which {job} then writes again"

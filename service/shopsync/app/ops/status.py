@@ -20,7 +20,7 @@ from shopsync.framework.sheet import StatusSheet
 from shopsync.runs.deaths import DEATHS_TO_SET_ASIDE
 from shopsync.runs.gate.holds import Hold, current_holds
 from shopsync.runs.job import Job
-from shopsync.runs.run import Run, RunState, as_time
+from shopsync.runs.run import Run, RunState, as_time, in_state
 from shopsync.runs.runs import deaths_of
 from shopsync.store.findings import SERVICE, Concern, Kind, recent_findings
 from shopsync.store.tables import jobs, pauses, runs
@@ -132,7 +132,7 @@ class _Inspection:
         return JobStatus(state, next_due, active, last, as_time(paused_at))
 
     async def _first_run(self, job: Job, states: list[RunState], order: Any) -> Run | None:
-        query = select(runs).where(runs.c.job == job.name, runs.c.state.in_([state.value for state in states]))
+        query = select(runs).where(runs.c.job == job.name, in_state(*states))
         return next(map(Run.from_row, await self._rows(query.order_by(order).limit(1))), None)
 
 

@@ -1,14 +1,12 @@
 """Finds the problems that stop shopsync itself from working, whatever its sources and destinations do."""
 
-import time
-
 from sqlalchemy import select
 
 from shopsync.app.runtime.service import Service
-from shopsync.app.runtime.worker import SILENT_WORKER_SECONDS
+from shopsync.app.runtime.worker import live_workers
 from shopsync.runs.deaths import SET_ASIDE
 from shopsync.store.findings import SERVICE, Concern, Kind
-from shopsync.store.tables import worker_faults, workers
+from shopsync.store.tables import worker_faults
 
 
 def own_faults(service: Service) -> list[Concern]:
@@ -18,8 +16,7 @@ def own_faults(service: Service) -> list[Concern]:
 
 async def workers_faults(service: Service) -> list[Concern]:
     """Return the faults that live workers have reported with their heartbeats."""
-    alive = select(workers.c.name).where(workers.c.seen_at > time.time() - SILENT_WORKER_SECONDS)
-    rows = await service.store.rows(select(worker_faults).where(worker_faults.c.worker.in_(alive)))
+    rows = await service.store.rows(select(worker_faults).where(worker_faults.c.worker.in_(live_workers())))
     return _problems({row.kind: row.message for row in rows})
 
 

@@ -50,7 +50,7 @@ class Watch:
         self._lock = SavedState(service.store, "watch", _WatchLock())
         self._saved = SavedState(service.store, "alerts", TrackedProblems())
         # The tracked problems, set only while this process leads the watch. It goes on from them if the store is down.
-        self._troubles: TrackedProblems | None = None
+        self._problems: TrackedProblems | None = None
         # The problems that this process told of without the store, kept when it finds that another has the lock.
         self._unsaved_after_handover: TrackedProblems | None = None
         self._failures: list[str] | None = None
@@ -70,13 +70,13 @@ class Watch:
                     log_failure("watch.failed", error)
         finally:
             with suppress(UnavailableError):
-                if self._troubles and (lock := await self._lock.load()).holder == self._name:
+                if self._problems and (lock := await self._lock.load()).holder == self._name:
                     await self._lock.move(lock, _WatchLock())
 
     async def look(self) -> None:
         """Try for the lock. With it, check the status and send alerts; without it, check only this process."""
         await self._try_to_lead()
-        if not self._troubles:
+        if not self._problems:
             # This process's faults reach the one with the lock through the store.
             await self._service.vitals.check()
             with suppress(UnavailableError, TimeoutError):
@@ -85,60 +85,64 @@ class Watch:
         else:
             # A slow mail server must not cost the lock, or another process would send the same alerts.
             async with in_background(self._keep_lock()):
-                await self._check_and_alert(self._troubles)
+                await self._check_and_alert(self._problems)
 
     async def _try_to_lead(self) -> None:
-        """Take or renew the lock, or ask Redis if the store fails. This sets `_troubles` if this process leads."""
+        """Take or renew the lock, or ask Redis if the store fails. This sets `_problems` if this process leads."""
         claim = partial(self._service.wakeups.claim, "watch", self._name, self._lock_seconds)
         try:
             async with asyncio.timeout(_STORE_SECONDS):
                 await self._take_lock()
         except (UnavailableError, TimeoutError):
-            if not self._troubles and await claim():
+            if not self._problems and await claim():
                 await self._stand_in()
-        if self._troubles:
+        if self._problems:
             await claim()  # so that no other process stands in while this one is alive
         elif self._unsaved_after_handover:
-            troubles, self._unsaved_after_handover = self._unsaved_after_handover, None
-            await troubles.tell_of_store_recovery(self._settings)
+            problems, self._unsaved_after_handover = self._unsaved_after_handover, None
+            await problems.tell_of_store_recovery(self._settings)
 
     async def _stand_in(self) -> None:
         """Lead the watch without the lock, starting from the saved problems if the store can still be read."""
-        self._troubles, self._is_saved = TrackedProblems(), False
+        self._problems, self._is_saved = TrackedProblems(), False
         with suppress(UnavailableError, TimeoutError):
             async with asyncio.timeout(_STORE_SECONDS):
-                self._troubles = TrackedProblems(dict((await self._saved.load()).by_key))
+                await self._load_problems()
 
     async def _take_lock(self) -> None:
         """Take or renew the lock in the store, and load the saved problems if another process had it before."""
         lock, seconds = await self._lock.load(), self._lock_seconds
-        has_unsaved_news = bool(self._troubles and not self._is_saved)
+        has_unsaved_news = bool(self._problems and not self._is_saved)
         # A lapsed lock is taken only at the second look, unless this process has something to save. So after an outage
         # of the store, the process that sent alerts meanwhile gets the chance to save what it has told.
         is_free = lock.until < time.time() and (has_unsaved_news or self._lapsed_lock == lock)
         self._lapsed_lock = lock if lock.until < time.time() else None
         is_ours = lock.holder in ("", self._name) or is_free
         if not (is_ours and await self._lock.move(lock, _WatchLock(self._name, time.time() + seconds))):
-            self._unsaved_after_handover, self._troubles = self._troubles if has_unsaved_news else None, None
-        elif not has_unsaved_news and (lock.holder != self._name or not self._troubles):
-            self._troubles = TrackedProblems(dict((await self._saved.load()).by_key))
+            self._unsaved_after_handover, self._problems = self._problems if has_unsaved_news else None, None
+        elif not has_unsaved_news and (lock.holder != self._name or not self._problems):
+            await self._load_problems()
+
+    async def _load_problems(self) -> None:
+        # This is a copy, because `load` gives the same empty object each time until something has been saved.
+        self._problems = TrackedProblems(dict((await self._saved.load()).by_key))
 
     async def _keep_lock(self) -> None:
         while True:
             await asyncio.sleep(self._settings.check_seconds)
             await self._try_to_lead()
 
-    async def _check_and_alert(self, troubles: TrackedProblems) -> None:
+    async def _check_and_alert(self, problems: TrackedProblems) -> None:
         """Check the status, send alerts and the heartbeat, and update the charts and the count of rewrites."""
         store, status = self._service.store, await report(self._service)
-        troubles.update(status)
-        failures = await troubles.tell(self._settings)
+        problems.update(status)
+        failures = await problems.tell(self._settings)
         if status.healthy and not failures:
             failures += await self._send_heartbeat()
         self._is_saved = False
         with suppress(UnavailableError, TimeoutError):  # a store that is only slow still takes it
             async with asyncio.timeout(_STORE_SECONDS), store.write() as connection:
-                await self._saved.put(connection, troubles)
+                await self._saved.put(connection, problems)
             self._is_saved = True
         if status.store == "ok":
             if failures or failures != self._failures:

@@ -130,11 +130,17 @@ class Service:
     async def _scan_source(self) -> None:
         """Run an incremental scan, in this process or another, and wait for it. A failure shows only in that run."""
         with suppress(PausedError, UnavailableError):
-            run = await self.request_run(INCREMENTAL, Trigger.GATE)
-            while (await self.runs.get(run.id)).state.is_active:
-                if not await execute_next(self.runs, self.jobs[run.job]):
-                    await self.check_can_run(run.job)
-                    await asyncio.sleep(_POLL_SECONDS)
+            await self.carry_out(await self.request_run(INCREMENTAL, Trigger.GATE))
+
+    async def carry_out(self, run: Run) -> Run:
+        """Work on a run, or wait while another process does, and return it once it has ended. Raise if it is paused."""
+        while run.state.is_active:
+            # An earlier run of the job goes first: we take it over if its worker is dead, and otherwise wait for it.
+            if not await execute_next(self.runs, self.jobs[run.job]):
+                await self.check_can_run(run.job)
+                await asyncio.sleep(_POLL_SECONDS)
+            run = await self.runs.get(run.id)
+        return run
 
     async def approve(self, run_id: int) -> Run:
         """Approve what a run holds. Return the new run that will write it, or the same run if none is needed."""

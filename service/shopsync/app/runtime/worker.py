@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, select
 
 from shopsync.app.runtime.duties import Duty, duties_of
 from shopsync.app.runtime.service import Service
@@ -39,7 +39,7 @@ async def work(service: Service) -> None:
             await until_one_ends(
                 _repeat(heartbeat, HEARTBEAT_SECONDS),
                 *(_repeat(duty, _POLL_SECONDS) for duty in long_polls),
-                *_callers(service.wakeups, duties_of(service, stack), name, uses_arq=bool(service.settings.redis_url)),
+                *_callers(service, duties_of(service, stack), name),
             )
     finally:
         with suppress(UnavailableError):
@@ -48,13 +48,11 @@ async def work(service: Service) -> None:
         log.info("worker.stopped", worker=name)
 
 
-def _callers(
-    wakeups: Wakeups, duties: Mapping[Call, Duty], name: str, *, uses_arq: bool
-) -> list[Coroutine[Any, Any, None]]:
+def _callers(service: Service, duties: Mapping[Call, Duty], name: str) -> list[Coroutine[Any, Any, None]]:
     """Return what calls the duties: a loop for each, and arq if it is used. The loops rest while arq is up."""
-    is_needed = asyncio.Event()
+    wakeups, is_needed = service.wakeups, asyncio.Event()
     loops = [_poll(wakeups, call, duty, is_needed) for call, duty in duties.items()]
-    if not uses_arq:
+    if not service.settings.redis_url:
         is_needed.set()
         return loops
     from shopsync.app.runtime.arq_wakeups import ArqWakeups  # slow to import
@@ -94,10 +92,13 @@ async def _adopt_settings(service: Service) -> None:
             await asyncio.sleep(HEARTBEAT_SECONDS)
 
 
+def live_workers() -> Select[str]:
+    """Build a query for the names of the workers whose heartbeat is recent."""
+    return select(workers.c.name).where(workers.c.seen_at > time.time() - SILENT_WORKER_SECONDS)
+
+
 async def count_workers(service: Service) -> int:
-    """Count the workers whose heartbeat is recent."""
-    alive = select(func.count()).where(workers.c.seen_at > time.time() - SILENT_WORKER_SECONDS)
-    return int((await service.store.rows(alive))[0][0])
+    return len(await service.store.rows(live_workers()))
 
 
 async def _write_heartbeat(service: Service, name: str) -> bool:

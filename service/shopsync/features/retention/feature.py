@@ -1,7 +1,5 @@
 """Retention as a feature."""
 
-import time
-
 from more_itertools import chunked
 from sqlalchemy import func, select
 
@@ -12,7 +10,7 @@ from shopsync.runs.deaths import PIECES_QUEUE
 from shopsync.runs.due_work import WorkQueue
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import IS_DRY, RunState
+from shopsync.runs.run import IS_DRY, RunState, ending
 from shopsync.store import tables
 from shopsync.store.clock import trusted_time
 from shopsync.store.tables import entries, histories, runs
@@ -57,10 +55,9 @@ class RetentionFeature(Feature):
 
         No worker watches a dry run's lease, so nothing else notices that its process was killed.
         """
-        abandoned = runs.c.state == RunState.RUNNING.value, IS_DRY
-        ending = {"state": RunState.CANCELLED.value, "message": "interrupted", "finished_at": time.time()}
+        abandoned = runs.c.state == RunState.RUNNING.value, IS_DRY, runs.c.created_at < before
         async with self._store.write() as connection:
-            await connection.execute(runs.update().where(*abandoned, runs.c.created_at < before), ending)
+            await connection.execute(runs.update().where(*abandoned), ending(RunState.CANCELLED, "interrupted"))
 
     async def _prune_runs(self, pruning: Pruning) -> None:
         """Delete old runs that are neither active nor held. Each job's last run stays, since the status shows it."""
@@ -76,10 +73,8 @@ class RetentionFeature(Feature):
         """
         for name in self.parts.settings.collections:
             ours = histories.c.collection == name
-            history_starts = select(histories.c.first_change, histories.c.history).where(ours)
-            old = await self._store.rows(
-                history_starts.order_by(histories.c.first_change.desc()).offset(_KEPT_HISTORIES)
-            )
+            starts = select(histories.c.first_change, histories.c.history).where(ours)
+            old = await self._store.rows(starts.order_by(histories.c.first_change.desc()).offset(_KEPT_HISTORIES))
             in_use = select(entries.c.history).where(entries.c.collection == name).distinct()
             used_ids = {row.history for row in await self._store.rows(in_use)} if old else set()
             for numbers in chunked([row.first_change for row in old if row.history not in used_ids], 10 * _AT_ONCE):

@@ -30,9 +30,7 @@ async def check_text(sheet: ResultSheet, database: Database, prefix: str) -> Non
             }
             if stated in SINGLE_BYTE_CHARSETS:
                 await _check_as_utf8(sheet, connection, list(charsets), fix)
-            elif single_byte := {
-                column_key: one for column_key, one in charsets.items() if one in SINGLE_BYTE_CHARSETS
-            }:
+            elif single_byte := {key: one for key, one in charsets.items() if one in SINGLE_BYTE_CHARSETS}:
                 await _check_as_declared(sheet, connection, single_byte, fix)
 
 

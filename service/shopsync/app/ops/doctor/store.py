@@ -65,10 +65,8 @@ async def _check_limits(sheet: ResultSheet, database: Database) -> None:
         if packet_bytes < _USUAL_PACKET_BYTES:
             say = sheet.fail if packet_bytes < _LEAST_PACKET_BYTES else sheet.warn
             message = f"max_allowed_packet is {packet_bytes // 1024} KiB, so nothing over half of that can be stored"
-            say(
-                message,
-                f"run: SET GLOBAL max_allowed_packet = {_USUAL_PACKET_BYTES}; and put it in the server's settings",
-            )
+            fix = f"run: SET GLOBAL max_allowed_packet = {_USUAL_PACKET_BYTES}; and put it in the server's settings"
+            say(message, fix)
         if 0 < connections < _USUAL_CONNECTIONS:
             say = sheet.fail if connections < _LEAST_CONNECTIONS else sheet.warn
             fix = f"raise max_user_connections to {_USUAL_CONNECTIONS} for each shopsync process"

@@ -55,7 +55,8 @@ class Catalogue:
     async def adopt_settings(self) -> None:
         """Make this process's allow-lists the store's current ones.
 
-        From then on, a process with other allow-lists can't write, since it would publish what these withdraw.
+        From then on, a process with other allow-lists can't write, since it would publish fields that are no longer
+        allowed.
         """
         for name, signature in self._signatures.items():
             this_one = collections.c.name == name
@@ -125,7 +126,7 @@ class Catalogue:
         return {row[0]: KnownRecord(*row) for row in rows}
 
     async def dependencies(self, collection: str) -> dict[int, bytes]:
-        """Return, by record ID, the source's notes on what a record depends on. Records with none are left out."""
+        """Return each record's stored dependencies, such as its images, by ID. Records with none are left out."""
         query = select(records.c.id, records.c.depends_on).where(records.c.collection == collection)
         rows = await self._store.rows(query.where(records.c.depends_on.is_not(None)))
         return {row.id: row.depends_on for row in rows}
@@ -143,11 +144,11 @@ class Catalogue:
         return {row[0]: row[1] for row in await self._store.rows(query)}
 
     async def missing(self, collection: str) -> list[int]:
-        """Return the IDs of records that are absent from the source, but still on the feed."""
+        """Return the IDs of records that are absent from the source, but not yet removed from the catalogue's feed."""
         return [row.id for row in await self._store.rows(select_missing(collection))]
 
     async def expired(self, collection: str, limit: int) -> list[int]:
-        """Return IDs of records that are due to be read again because of the time, as when a sale has started."""
+        """Return IDs of records that have expired and must be read again, as when a sale has started."""
         query = select(records.c.id).where(records.c.collection == collection, records.c.expires_at <= time.time())
         return [row.id for row in await self._store.rows(query.limit(limit))]
 

@@ -138,7 +138,7 @@ class CollectionEdit:
     async def _confirm(self, ids: list[int], noted_version: int) -> set[int]:
         """Stamp unchanged records with this edit's version, using one row for their whole range of IDs.
 
-        Returns those of them that another edit has stamped since `noted_version`.
+        Returns the records that another edit has stamped since `noted_version`.
         """
         name, first, last = self._collection, ids[0], ids[-1]
         await put_rows(self.connection, checks, [(name, first, last, self.head.version)], replace=True)
@@ -208,7 +208,7 @@ class CollectionEdit:
 
 
 def _replace_oversized(readings: Iterable[Reading], longest: int) -> Iterator[Reading]:
-    """Replace each reading that is too large for the store with an unreadable one, so that it holds up no other."""
+    """Replace each reading that is too large for the store with an unreadable one, so the rest can be stored."""
     for reading in readings:
         if len(reading.data) > longest:
             yield Reading(reading.id, ReadingState.UNREADABLE, "it is too large for the store's max_allowed_packet")

@@ -1,4 +1,4 @@
-"""Brings one destination up to date. Each has its own cursors and runs, so one that is down holds up no other."""
+"""Brings one destination up to date. Each has its own cursors and runs, so its outage does not delay the others."""
 
 import time
 from collections.abc import AsyncIterator, Iterable, Sequence

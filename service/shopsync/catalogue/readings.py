@@ -1,4 +1,4 @@
-"""What a source says of an ID, and what the catalogue remembers of that."""
+"""Defines readings, which are the source's answers about single IDs, and what the catalogue remembers of them."""
 
 from enum import StrEnum
 from typing import Annotated

@@ -41,7 +41,7 @@ _last_dates: dict[bytes, tuple[float, float]] = {}
 
 
 class TransientError(UnavailableError):
-    """A request failed in a way that may pass, so it is worth sending again in a moment."""
+    """A request failed in a way that may be temporary, so it is worth sending again in a moment."""
 
     # These hold the status and body of the server's answer, if there was one.
     status = 0
@@ -49,7 +49,7 @@ class TransientError(UnavailableError):
 
 
 class InternalServerError(TransientError):
-    """The server answered 500. Unlike a 502 or 503, that may be caused by the very thing that was asked for."""
+    """The server answered 500. Unlike a 502 or 503, that may be caused by the particular request."""
 
 
 class Reply(NamedTuple):
@@ -76,7 +76,7 @@ class HttpClient:
         passes_redirects: bool = False,
         request_slots: asyncio.Semaphore | None = None,
     ) -> None:
-        """With `passes_redirects`, a redirect is no error: the caller gets it as a reply, and judges its target.
+        """With `passes_redirects`, a redirect is not an error: the caller gets it as a reply, and judges its target.
 
         Clients that are given the same `request_slots` share one limit on the requests under way.
         """

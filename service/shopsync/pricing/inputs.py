@@ -154,7 +154,7 @@ class PricingInputReader:
         return sorted(f"a rule names {key} in {group}, which the shop lacks" for group, key in self._labels - known)
 
     async def pages(self, ids: Collection[int] | None = None) -> AsyncIterator[list[PricingInput]]:
-        """Yields products in pages: all, or those with one of these IDs or such a variation. None is in the trash."""
+        """Yields pages of products: all, or those that these product or variation IDs name. It skips the trash."""
         await self._tables.refresh(ids)
         async with self._tables.reading() as sql:
             await self._load_terms(sql)

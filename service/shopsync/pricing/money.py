@@ -16,7 +16,7 @@ _USUAL_DIGITS = 2
 
 
 def stored_amount(stored: str | None, what: str) -> Decimal:
-    """Parses an amount from a meta value. A blank is 0. `what` names the amount in the error if it is no number."""
+    """Parses an amount from a meta value. A blank is 0. `what` names the amount in any error."""
     if not (text := (stored or "").strip()):
         return Decimal(0)
     if not _AMOUNT.fullmatch(text):

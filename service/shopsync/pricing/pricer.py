@@ -18,7 +18,7 @@ def _labels(group: str, names: TermNames) -> set[Label]:
 
 
 def _own_or_inherited(item: PricingInput, product: PricingInput, key: str) -> str | None:
-    """Reads a cost or advertised minimum. A variation with none of its own is held to its product's."""
+    """Reads a cost or advertised minimum. A variation with none of its own inherits its product's."""
     return item.meta.get(key) or product.meta.get(key)
 
 

@@ -71,7 +71,7 @@ class ExchangeRates:
         return Money(options.currency, options.digits, table.rates if table else {})
 
     def staleness(self, table: RateTable) -> str | None:
-        """Words for how old the table is, if it is older than `max_age_days`, or else None."""
+        """Describes how old the table is, if it is older than `max_age_days`, or else gives None."""
         if (age := (_today() - table.date).days) > self._settings.max_age_days:
             return f"is from {table.date}, {age} days ago"
         return None
@@ -121,7 +121,7 @@ class ExchangeRates:
         return fault
 
     async def approve(self, run: Run) -> None:
-        """Puts in force the table that this run holds."""
+        """Puts in force the table of rates that the gate held in this run."""
         tables = await self._saved.load()
         if not (tables.held and await self.gate.is_held_by(run)):
             raise run.nothing_held_error()

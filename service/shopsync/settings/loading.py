@@ -171,7 +171,7 @@ def plain_message(problem: ErrorDetails) -> str:
 
 
 def _explain(problem: ErrorDetails, origin: str, secret_files: dict[str, Path]) -> str:
-    """Words one validation error as "where: key: message", where the first is the variable or file at fault."""
+    """Formats one validation error as "where: key: message", where the first is the variable or file at fault."""
     parts = [str(part) for part in problem["loc"] if part != "[key]"]
     key, name = ".".join(parts), "__".join(parts)
     variable = PREFIX + name.upper()

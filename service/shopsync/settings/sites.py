@@ -77,7 +77,7 @@ class CollectionMapping(Section):
     def unknown_name(self, collection: Collection) -> str | None:
         """Returns a taxonomy or field that this mapping names but the collection lacks, or None.
 
-        Such a name is an error: if it was meant to leave something out, the misspelling would let that through.
+        Such a name is an error: a misspelt exclusion would publish what it was meant to leave out.
         """
         taxonomies = {*collection.taxonomies, *(PRODUCT_TAXONOMIES if collection.holds_products else ())}
         strays = {name for name in self.terms if not (collection.holds_products and name.startswith("pa_"))}
@@ -116,6 +116,6 @@ class MirrorSettings(Scope, WritableSite):
         return self.mapping.get(collection) or CollectionMapping()
 
     def signature(self, collection: str) -> str:
-        """Returns a digest of the settings that decide which post each of the collection's records becomes, and how."""
+        """Returns a digest of the settings that decide how the collection's records become posts."""
         mapping = self.mapping_of(collection).model_dump_json(exclude_defaults=True)
         return short_digest(f"{self.address} {self.source} {self.has_uploads} {mapping}")

@@ -124,7 +124,7 @@ class HintQueue:
     async def process_batch(self, act: Act) -> bool:
         """Claims a batch of due hints, and passes them to `act`. Returns whether to go on now.
 
-        Hints that processes have died at come last and one at a time, so that the one at fault can be found.
+        Hints that have killed a process come last and one at a time, so that the one at fault can be found.
         """
         if not (due := await self._queue.due(limit=_BATCH_SIZE)):
             return False
@@ -158,7 +158,7 @@ class HintQueue:
         return True
 
     async def _claim(self, due: list[Work]) -> list[Work]:
-        """Claims hints for a lease's length. One that keeps killing processes is set aside by a far longer claim."""
+        """Claims hints for a lease's length. A hint that keeps killing processes is set aside by a far longer claim."""
         if not due:
             return []
         excess = max(hint.attempts for hint in due) + 1 - DEATHS_TO_SET_ASIDE

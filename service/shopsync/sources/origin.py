@@ -88,7 +88,7 @@ class Origin:
 
     @property
     def scan_for_lost_hints(self) -> str:
-        """The quickest job that finds all that a webhook could announce. Only the REST source's pull can miss that."""
+        """The quickest job that finds every change that a webhook could announce. The REST source's pull does not."""
         return RECONCILE if any(job.name == SWEEP for job in self.jobs) else INCREMENTAL
 
     def _read_database(self, refresher: Refresher, source: DatabaseSource) -> dict[str, CollectionWalk]:

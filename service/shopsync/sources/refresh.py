@@ -44,7 +44,7 @@ class Refresher:
     async def commit(
         self, collection: str, batch: ReadingBatch, read_by: str, lease: Lease | None = None
     ) -> EditOutcome:
-        """Stores a batch of readings. Any that another read overtook are read again, until a read of ours stands."""
+        """Stores a batch of readings. A record that another read has stored meanwhile is read and stored again."""
         outcome = applied = await self.commit_once(collection, batch, read_by, lease)
         while applied.overtaken:
             again = await self._read(collection, applied.overtaken)
@@ -55,7 +55,7 @@ class Refresher:
     async def commit_once(
         self, collection: str, batch: ReadingBatch, read_by: str, lease: Lease | None = None
     ) -> EditOutcome:
-        """Stores a batch of readings. Any that another read overtook are only listed in the outcome's `overtaken`."""
+        """Stores a batch of readings. A record that another read has stored meanwhile is only listed in `overtaken`."""
         if not (batch.readings or batch.unchanged):
             return EditOutcome()
         for reading in batch.readings:

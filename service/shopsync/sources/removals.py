@@ -103,7 +103,7 @@ class Removals:
 
 
 async def _held_run(collection: str, connection: AsyncConnection, ids: list[int], reason: str) -> int:
-    """Adds a held run for removals that hints found, and returns its ID. A hold needs a run to be approved by."""
+    """Adds a held run for removals that hints found, and returns its ID. A person can only approve a run."""
     now = time.time()
     progress = msgspec.to_builtins(Progress(counts={collection: Counts(held=len(ids))}))
     values = {"message": reason, "progress": progress, "started_at": now, "finished_at": now}

@@ -46,7 +46,7 @@ class Scan:
     async def _conclude(self, lease: Lease, checkpoint: ScanCheckpoint) -> None:
         """Ends a scan. For each collection, it removes or holds absent records, and renews the findings.
 
-        It also notes the collection as verified, unless its source was still filling.
+        It also notes the collection as verified, unless the upstream has yet to read all of its own source.
         """
         source, store = self._refresher.source, self._refresher.store
         for name, size_before in checkpoint.sizes_before.items():

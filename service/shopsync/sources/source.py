@@ -67,7 +67,7 @@ def absent_reading(record_id: int) -> Reading:
 def public_reading(
     record: Product | Post, checksum: int, depends_on: bytes | None, expires_at: float | None
 ) -> Reading:
-    """Serialises a public record as a reading, with the notes that show later changes. One too large is unreadable."""
+    """Serialises a public record as a reading, with what is needed to detect changes. A huge one is unreadable."""
     try:
         data = within_limit(msgspec.json.encode(record))
     except Exception as error:

@@ -36,7 +36,7 @@ class OrderLine(NamedTuple):
 
     @property
     def kept(self) -> Quantity:
-        """The units that were ordered and have not come back."""
+        """The units that were ordered and have not been restocked."""
         return max(self.quantity - self.restocked, 0)
 
 

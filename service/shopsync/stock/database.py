@@ -28,7 +28,7 @@ _SETTLED_SECONDS = 60
 
 
 async def order_tables(sql: SiteReader) -> list[str]:
-    """Returns the name of the table that this shop keeps orders in, and then the two of their lines."""
+    """Returns the names of this shop's table of orders, and of the two tables of order lines."""
     uses_hpos = (await sql.options([_USES_HPOS])).get(_USES_HPOS) == "yes"
     return ["wc_orders" if uses_hpos else "posts", *_ITEM_TABLES]
 

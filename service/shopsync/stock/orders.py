@@ -1,4 +1,4 @@
-"""Opens a book of the shop's orders, which reads them in the same way as the shop is written to."""
+"""Opens a book of the shop's orders. It reads them by SQL or through REST, whichever the writer uses."""
 
 from shopsync.stock.book import OrderBook, OrderSelection
 from shopsync.stock.database import DatabaseOrders

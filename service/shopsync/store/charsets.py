@@ -60,7 +60,7 @@ def is_converted(connection: AsyncConnection) -> bool:
 
 
 def refuse_garbled(connection: AsyncConnection, rows: Iterable[Sequence[object]]) -> None:
-    """Raises CharsetError if the rows seem to hold UTF-8 that the server has taken for single bytes."""
+    """Raises CharsetError if the rows seem to hold UTF-8 that the server has misread as single bytes."""
     if STATED_CHARSET in connection.info:
         return
     for charset in connection.info.get(TABLE_CHARSETS, ()):

@@ -210,7 +210,7 @@ async def insert_rows(
 
 
 async def plain_rows(connection: AsyncConnection, sql: str, values: dict[str, Any]) -> Sequence[tuple[Any, ...]]:
-    """Runs a query past SQLAlchemy's compiler, and returns plain tuples.
+    """Runs a query without SQLAlchemy's compiler, and returns plain tuples.
 
     That saves time on long statements with long results. Values are named `:like_this`, and the text must hold no
     percent sign.
@@ -271,7 +271,7 @@ async def _named_lock(connection: AsyncConnection, purpose: str, if_taken: str) 
 
 
 async def shrink(connection: AsyncConnection, table: Table) -> None:
-    """Gives the disk back the space of a table's deleted rows.
+    """Frees the disk space of a table's deleted rows.
 
     It does nothing on SQLite, whose tables share one file.
     """

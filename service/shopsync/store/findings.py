@@ -87,7 +87,7 @@ class Concern(Struct):
     def of(
         cls, subject: str, kind: StrEnum, level: Level, message: str, detail: str = "", run_id: int | None = None
     ) -> "Concern":
-        """Makes a concern. `detail` tells it from the subject's others of that kind, as in "failed:reprice"."""
+        """Makes a concern. `detail` tells apart a subject's concerns of one kind, as in "failed:reprice"."""
         return cls(subject, f"{kind}:{detail}" if detail else kind.value, level, message, run_id)
 
     @property

@@ -37,7 +37,7 @@ def execute_in_parts(cursor: DBAPICursor, statement: str, rows: Sequence[Any], c
 def explain_long_packet(failure: ExceptionContext) -> None:
     """Raises RejectedValueError if a statement failed for being too long. It listens for `handle_error`.
 
-    The failure would otherwise look like an outage, which may pass and so is retried.
+    The failure would otherwise look like an outage, and be retried.
     """
     code = next(iter(failure.original_exception.args), None)
     if code not in _SIGNS_OF_A_LONG_PACKET or not failure.execution_context:

@@ -1,7 +1,8 @@
 """Corrects the times that a wrong clock has left in the store.
 
-They are found by name: each column, and each field of a saved state, whose name ends in `_at` or `until`.
-A timer is a time that decides what happens next, such as a retry's. All other times are history.
+They are found by name: each column, and each field of a saved state, whose name ends in `_at` or `until`. A timer is a
+time that decides what happens next, such as a retry's. All other times are history: they only record when something
+happened.
 """
 
 import json
@@ -43,7 +44,7 @@ async def _set(store: Store, column: Column[Any], value: Any, *where: ColumnElem
 
 
 async def move_history(store: Store, first: float, last: float, to: float) -> None:
-    """Sets to `to` every time of history that is after `first` and no later than `last`."""
+    """Sets to `to` every historical time that is after `first` and no later than `last`."""
     for column in _history_columns():
         await _set(store, column, to, column > first, column <= last)
 

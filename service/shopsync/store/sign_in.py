@@ -28,7 +28,7 @@ def is_local(url: URL) -> bool:
 
 
 def trusts_the_network(url: URL) -> bool:
-    """Tells whether whatever answers at the address may be taken for the server, with no certificate to prove it."""
+    """Tells whether whoever answers at the address may be trusted to be the server, without a certificate."""
     if "allow_public_key_retrieval" in url.query:
         return url.query["allow_public_key_retrieval"] == "true"
     return is_local(url)

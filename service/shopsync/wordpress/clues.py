@@ -1,8 +1,8 @@
-"""Tells a record that was edited from another record that has been given its ID.
+"""Tells an edited record apart from a different record that has been given the same ID.
 
 A database that is restored from a backup issues the lost IDs again, and WordPress keeps nothing about a post that is
 both unique and safe from edits. So several clues are compared: its date, name, slug and SKU. An edit leaves at least
-one of them as it was, and another record shares none. The guid is no clue, since REST lacks it and a change of domain
+one of them as it was, and another record shares none. The guid is not used, since REST lacks it and a change of domain
 rewrites it.
 """
 
@@ -43,5 +43,5 @@ def is_another_record(earlier: str, now: str) -> bool:
 
 
 def is_dated_from(clues: str, moment: float) -> bool:
-    """Whether the date in these clues is the second of `moment` or a later one."""
+    """Whether the date in these clues is no earlier than `moment`, to the second."""
     return clues.partition(",")[0] >= time.strftime("%Y%m%d%H%M%S", time.gmtime(moment))

@@ -1,4 +1,4 @@
-"""Tells which custom fields hold IDs, or are stored as rows of their own, so that a reader can copy them."""
+"""Tells which custom fields hold IDs, or have sub-fields in separate meta rows, so that a reader can copy them."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -32,7 +32,7 @@ def with_members(fields: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def as_id(value: Any) -> int:
-    """Returns the ID that a value is, as a number or as digits, or 0 if it is no ID."""
+    """Returns a value as an ID, if it is a number or a string of digits, and otherwise 0."""
     is_id = isinstance(value, int | str) and not isinstance(value, bool) and str(value).isdecimal()
     return php.intval(str(value)) if is_id else 0
 

@@ -124,7 +124,7 @@ class _FieldReader:
     def _has_rows(self, key: str, value: Any) -> bool:
         """Guesses from the meta keys whether a field with no definition is a repeater or flexible content.
 
-        Rows count from 0, so a number in `price` beside `price_30_min` is not taken for a repeater.
+        Rows count from 0, so a number in `price` beside `price_30_min` is not mistaken for a repeater.
         """
         counts_rows = isinstance(value, list) or (isinstance(value, str) and value.isdecimal())
         if not counts_rows or not self._names_under(f"{key}_0_"):

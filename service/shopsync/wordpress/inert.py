@@ -1,4 +1,4 @@
-"""Keeps text from being run by WordPress, while it looks the same to a shopper.
+"""Keeps WordPress from running code in a text, without changing how the text looks to a shopper.
 
 WordPress runs three things that it finds in content: shortcodes, blocks, and an address that stands alone, which it
 embeds. WooCommerce does the same in short descriptions and variations' descriptions, and runs shortcodes in purchase

@@ -136,7 +136,7 @@ class PostLoader:
                 posts[row[0]].checksum += row[2]
 
     async def add_checksums(self, posts: Mapping[int, PostRow], keys: MetaKeys) -> None:
-        """Adds to the posts' checksums what `add_meta` and `add_links` would. The server sums rows, and sends none."""
+        """Updates the posts' checksums as `add_meta` and `add_links` would, without fetching the rows."""
         theirs, values = self._meta_of(posts, keys)
         for post_id, checksum in await self._sql.rows(
             f"SELECT post_id, SUM({_META_CHECKSUM}) {theirs} GROUP BY post_id"
@@ -164,7 +164,7 @@ class PostLoader:
         return list(starmap(TermRow, await self._sql.rows(f"{query} WHERE {condition}", *values)))
 
     async def terms_among(self, column: str, wanted: Iterable[Any], fields: Collection[str] = ()) -> list[TermRow]:
-        """Loads the terms that have one of the wanted values in a column, such as `t.slug`. Many go in chunks."""
+        """Loads the terms that have one of the wanted values in a column, such as `t.slug`. Long lists go in chunks."""
         found = []
         for some in chunked(wanted, VALUES_A_STATEMENT):
             found += await self.terms(f"{column} IN {slots(some)}", *some, fields=fields)

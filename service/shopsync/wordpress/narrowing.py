@@ -33,7 +33,7 @@ def narrow(data: bytes, collection: Collection, *, only_if_set: bool) -> bytes:
 
 
 def _narrow_descriptions(record: dict[str, Any]) -> None:
-    """Removes the fields that were cut from `field_types` and `repeated_fields` too, and so also their images."""
+    """Removes the dropped fields from `field_types` and `repeated_fields` too, and with them their images."""
     keys = {key for key, _ in with_members(record.get("fields", {}))}
     kept = {
         "field_types": {key: described for key, described in record.get("field_types", {}).items() if key in keys},

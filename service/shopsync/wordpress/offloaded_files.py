@@ -29,7 +29,7 @@ _BUCKET = f"SUBSTR({_AFTER_BUCKET}, 1, INSTR({_AFTER_BUCKET}, ';'))"
 
 
 class OffloadedFiles:
-    """Reads the offloading plugins' tables on one connection. Most shops lack them, which is no error."""
+    """Reads the offloading plugins' tables on one connection. Most shops lack them, which is not an error."""
 
     def __init__(self, sql: SiteReader) -> None:
         self._sql = sql

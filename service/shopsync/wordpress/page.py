@@ -45,7 +45,7 @@ class PostPage:
         self.begin_record()
 
     def begin_record(self) -> None:
-        """Forgets what the last record used, and when it expires."""
+        """Resets the list of used posts and terms, and the expiry time, before the next record is built."""
         self.used_posts: set[int] = set()
         self.used_terms: set[int] = set()
         # These are the record's links to terms that do not exist, as happens while a dump is being loaded.

@@ -82,7 +82,7 @@ def intval(value: object) -> int:
 
 
 def truthy(value: object) -> bool:
-    """Whether PHP takes the value for true. Unlike Python, it takes "0" for false."""
+    """Whether PHP treats the value as true. Unlike Python, it treats "0" as false."""
     return bool(value) and value != "0"
 
 

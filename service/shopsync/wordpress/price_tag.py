@@ -80,7 +80,7 @@ class PriceTag(Struct, array_like=True, frozen=True, gc=False):
         return _is_same(price, self.regular) or (self.is_reduction and _is_same(price, self.sale))
 
     def override(self, stored_price: str, now: float) -> str | None:
-        """Returns a product's stored `_price` if the tag does not account for it, and else None.
+        """Returns a product's stored `_price` if the tag does not account for it, and otherwise None.
 
         That happens when a plugin or SQL has set `_price`. The result is empty if the product has no `_price`, and so
         can't be bought. For two days after a sale boundary, neither of the tag's own prices is an override, since

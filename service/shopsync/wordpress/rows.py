@@ -13,8 +13,8 @@ def why_hidden(status: str, has_password: bool) -> str | None:
 class PostRow(Struct, gc=False):
     """A row of the posts table, with its meta and term links once those have been loaded.
 
-    The fields from `checksum` to `guid` mean something only if the loader was asked for them. They stand in the order
-    of how many callers ask.
+    The fields from `checksum` to `guid` mean something only if the loader was asked for them. The most often wanted
+    come first.
     """
 
     id: int

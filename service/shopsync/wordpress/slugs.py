@@ -34,7 +34,7 @@ _DASHES = re.compile("-{2,}")
 
 @lru_cache(maxsize=8192)
 def slugify(title: str, locale: str = "") -> str:
-    """Converts a title into a slug. The locale matters: "Größe" is "groesse" in German, and else "grose"."""
+    """Converts a title into a slug. The locale matters: "Größe" is "groesse" in German, otherwise "grose"."""
     if _FINISHED.fullmatch(title) and len(title) <= MAX_LENGTH:
         return title
     text = unicodedata.normalize("NFC", title).replace("İ", "i").lower()

@@ -79,7 +79,7 @@ class Snapshot:
     async def ids_after(
         self, post_type: str, after: int, limit: int, *, through: int = _HIGHEST_ID, skip: int = 0
     ) -> list[int]:
-        """Returns the next IDs of this type above `after` and no higher than `through`, less the first `skip`."""
+        """Returns the next IDs of this type above `after` and no higher than `through`, skipping the first `skip`."""
         sql = "SELECT ID FROM {posts} WHERE post_type = ? AND ID > ? AND ID <= ? ORDER BY ID LIMIT ? OFFSET ?"
         return [row[0] for row in await self._sql.rows(sql, post_type, after, through, limit, skip)]
 
@@ -138,7 +138,7 @@ class Snapshot:
             await self.offloaded_files.add_to(shown.values())
 
     async def sum_details(self, posts: Iterable[PostRow], keys: MetaKeys) -> None:
-        """Adds to the posts' checksums what `load_details` would, without fetching the rows."""
+        """Updates the posts' checksums as `load_details` would, without fetching the rows."""
         if shown := {post.id: post for post in posts if post.is_shown}:
             await self._loader.add_checksums(shown, keys)
             await self.offloaded_files.add_to(shown.values())

@@ -80,7 +80,7 @@ class Batch:
         ]
 
     def put_back(self, heads: set[SitePost]) -> None:
-        """Leaves these posts and their variations out of what is written."""
+        """Excludes these posts and their variations from the write."""
         self.new_posts = [post for post in self.new_posts if post.head not in heads]
         self.translations.put_back(heads)
         for post in self.posts.by_id.values():

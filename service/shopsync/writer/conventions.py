@@ -1,4 +1,4 @@
-"""The meta rows in which features note what they have done to a product, and see which fields are someone else's."""
+"""The meta rows in which features note what they have done to a product, and which fields others own."""
 
 from typing import TypeVar
 

@@ -31,7 +31,7 @@ def revision_of_deletion(variation: SitePost) -> Revision:
 def recreate(batch: Batch, revision: Revision, terms: Mapping[int, SiteTerm]) -> SitePost | None:
     """Makes a deleted variation again, in memory, unless its product has one with those options already.
 
-    Returns the one or the other, or None unless the product is loaded and is variable again.
+    Returns the new or the existing variation, or None if the product is not loaded or not variable.
     """
     product = batch.posts.by_id.get(revision.deleted_from)
     if not product or product.product_type != "variable":

@@ -21,7 +21,7 @@ def former_prices(post: SitePost) -> list[tuple[int, str]]:
 
 
 def start_noting_prices(post: SitePost) -> None:
-    """Has the post's replaced prices noted from the next write on.
+    """Starts recording the post's replaced prices, from the next write on.
 
     The caller records the one that this write replaces.
     """
@@ -35,7 +35,7 @@ def note_former_price(post: SitePost, now: int) -> None:
     Say the notes are 9.50 and 12, and a price of 11 is replaced. They become 9.50 and 11: any period that includes the
     12 also includes the later and lower 11.
 
-    Only a product for which notes have been asked gets them, so that the others cost nothing.
+    Notes are kept only after `start_noting_prices`, so other products cost nothing.
     """
     if FORMER_PRICES not in post.stored_meta or post.is_price_recorded:
         return

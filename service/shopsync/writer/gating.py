@@ -1,4 +1,4 @@
-"""Puts each of the writer's batches before the gate, and takes out of it the products that have to wait."""
+"""Has the gate screen each of the writer's batches, and removes from the batch the products that must wait."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Sequence
@@ -113,7 +113,8 @@ async def screen(batch: Batch, gating: Gating[Item], items: Sequence[Item], targ
 def _may_leave_traces(batch: Batch, heads: set[SitePost]) -> bool:
     """Whether reverting these products may leave some of their effects in the batch.
 
-    Examples are a new category, a SKU that was freed for another product, and a price that a grouped product has taken.
+    Examples are a new category, a SKU that was freed for another product, and a price that a grouped product has
+    copied.
     """
     return (
         bool(batch.terms.changed or batch.former_attributes)
@@ -123,7 +124,7 @@ def _may_leave_traces(batch: Batch, heads: set[SitePost]) -> bool:
 
 
 def _items_by_post(batch: Batch, targets: list[SitePost | None], numbers: list[int]) -> dict[SitePost, int]:
-    """Maps each post to the gate's number for its item. One that no item names goes with its product's first item."""
+    """Maps each post to the gate's number for its item. An unnamed post gets its product's first item."""
     named: dict[SitePost, int] = {}
     of_product: dict[SitePost, int] = {}
     for post, number in zip(targets, numbers, strict=True):

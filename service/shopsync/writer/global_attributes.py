@@ -72,7 +72,7 @@ async def _is_shared(batch: Batch, taxonomy: str) -> bool:
 
 
 async def unshared_options(batch: Batch, options: Collection[SiteTerm]) -> set[SiteTerm]:
-    """Returns those of the options that no published product uses, other than the source's."""
+    """Returns the options that are used by no published product apart from those that come from the source."""
     these = f"term_taxonomy_id IN {id_list(term.link for term in options)}"
     query = f"SELECT term_taxonomy_id FROM {{term_taxonomy}} tt WHERE {these} AND {_has_other_products(batch)}"
     shared = {row[0] for row in await batch.sql.rows(query, *batch.source_meta_keys)}

@@ -1,4 +1,4 @@
-"""Keeps WooCommerce's lookup tables in step with the posts. It uses them to sort, to filter and to find SKUs."""
+"""Updates the lookup tables that WooCommerce uses to sort, to filter and to find SKUs, to match the posts."""
 
 from collections import defaultdict
 from collections.abc import Iterator

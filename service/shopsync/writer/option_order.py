@@ -1,4 +1,4 @@
-"""Orders an attribute's new options among its others, as far as the products' lists of options tell an order.
+"""Orders an attribute's new options among its existing ones, as far as the products' lists imply an order.
 
 The options that the site has keep their order. With M and L there, the list "S, M, L, XL" puts S before M and XL after
 L. A new option that no list orders comes last, or by name if the attribute's options have never been ordered.
@@ -35,7 +35,7 @@ class _Lists:
     def _new_in_order(self) -> Iterator[SiteTerm]:
         """Yields the new options, each after those that some list puts before it.
 
-        Unlike graphlib's sort, this gets past lists that contradict each other.
+        Unlike graphlib's sort, this tolerates lists that contradict each other.
         """
         seen = set()
         for start in self.new:

@@ -1,4 +1,4 @@
-"""The planner, which does all of a write that is the same for every sink.
+"""The planner, which does the part of a write that is the same for every sink, whether SQL or REST.
 
 It loads a batch of posts, applies a plan and WooCommerce's rules to them in memory, shows the result to the gate, and
 notes the difference in the journal.
@@ -52,7 +52,7 @@ class RedoBatchError(Exception):
 
 @dataclass
 class Draft:
-    """One batch that has been worked out in memory and has passed the gate. What waits at the gate is not in it."""
+    """One batch that has been worked out in memory and has passed the gate, without the items that wait there."""
 
     batch: Batch
     # This has the post that each item meant.
@@ -120,7 +120,7 @@ class Planner(Generic[Item]):
     ) -> list[WriteResult]:
         """Gives the items to `handle` in batches of at most `size()`, and returns the results in the items' order.
 
-        A batch that fails is halved until the item at fault stands alone.
+        A batch that fails is halved to isolate the item at fault.
         """
         results: dict[int, WriteResult] = {}
         waiting = deque([list(range(len(items)))] if items else [])
@@ -199,7 +199,8 @@ class Planner(Generic[Item]):
     ) -> None:
         """Checks the lease, and commits a batch's journal, gate notes and follow-ups to the store.
 
-        The gate is told of the `written` posts. If the site is the source, the `touched` ones are announced.
+        The gate is told of the `written` posts. If the site is the source, the `touched` ones are announced to the
+        catalogue.
 
         This is the fence: the lease is checked while the site is locked, so no later holder can have written there.
         """

@@ -44,7 +44,7 @@ class Languages(NamedTuple):
     def matching(self, code: str, locale: str = "") -> str:
         """Returns this site's code for another site's language, or an empty string if this site lacks the language.
 
-        A match by locale goes before one by code.
+        A match by locale wins over one by code.
         """
         same_locale = [own for own, own_locale in self.locales.items() if locale and own_locale == locale]
         if same_locale and code not in same_locale:
@@ -220,7 +220,7 @@ class Translations:
         return self._languages
 
     async def link_terms(self, pairs: Iterable[tuple[SiteTerm, SiteTerm]]) -> None:
-        """Links each pair of terms as translations. A term may pair with itself: Polylang gives even one a group."""
+        """Links each pair of terms as translations. A term may pair with itself: Polylang groups even a lone term."""
         distinct = [pair for pair in dict.fromkeys(pairs) if all(term.language for term in pair)]
         await self.of_terms.load(term.id for pair in distinct for term in pair)
         for pair in distinct:
@@ -258,7 +258,7 @@ class Translations:
         self._regroupings[post] = _Regrouping(family, former)
 
     def put_back(self, posts: set[SitePost]) -> None:
-        """Forgets the links that the changes of these posts called for."""
+        """Discards the links that these posts' changes would have made."""
         self.families = [family for family in self.families if posts.isdisjoint(family.values())]
         for post in posts:
             self._regroupings.pop(post, None)

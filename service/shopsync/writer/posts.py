@@ -125,7 +125,7 @@ class SitePost:
         )
 
     def put_back(self) -> None:
-        """Forgets all that was changed in memory."""
+        """Discards all changes that were made in memory."""
         self.columns, self.meta = self.stored_columns.copy(), self.stored_meta.copy()
         self.lists, self.terms = self.stored_lists.copy(), self.stored_terms.copy()
         self.new_rows, self.new_parent = {}, None
@@ -142,7 +142,7 @@ class SitePost:
         return [row[3] or "" for row in self.rows_of(key)]
 
     def put_rows(self, key: str, values: list[str]) -> None:
-        """Gives the key exactly these rows, however many it has."""
+        """Replaces all of a meta key's rows with these."""
         self.meta[key] = values[0] if values else None
         self.new_rows.pop(key, None)
         if (len(values) > 1 or key in self.repeated_keys) and values != self.stored_values(key):
@@ -225,7 +225,7 @@ class LoadedPosts:
         self._fields: Collection[str] = (*_FIELDS, "content")
 
     def limit_to(self, meta_keys: Iterable[str], *, with_content: bool = False) -> None:
-        """Makes later loads read only these meta keys, besides a post's tie and a variation's options."""
+        """Limits later loads to these meta keys, plus a post's tie (see `ties.py`) and a variation's options."""
         self._meta_keys = MetaKeys(sorted({*meta_keys, TIE}), [VARIATION_KEY_PREFIX])
         self._fields = (*_FIELDS, "content") if with_content else _FIELDS
 

@@ -20,7 +20,7 @@ def is_of_another_record(post: SitePost, change: PostChange) -> bool:
 
 
 def _own_clues(post: SitePost) -> str:
-    """Works out clues from a post's own values, for a post that has none stored in its tie yet."""
+    """Works out the clues to a post's identity from its own values, for a post that has none stored yet."""
     columns, sku = post.stored_columns, post.stored_meta.get("_sku")
     if not post.is_merchandise:
         return clues_of(None, columns["post_title"], columns["post_name"], None, columns.get("post_content", ""))

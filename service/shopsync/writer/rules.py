@@ -1,4 +1,4 @@
-"""Works out what WooCommerce would on saving: `_price`, stock status, and what a parent takes from its parts.
+"""Works out what WooCommerce would compute on saving: `_price`, stock status, and a parent's values from its parts.
 
 A product's parts are its variations, or the members of a grouped product.
 """
@@ -56,7 +56,7 @@ async def apply_rules(batch: Batch) -> None:
 
 
 def _settle(batch: Batch, product: SitePost, members: list[SitePost]) -> None:
-    """Works out what WooCommerce would on saving a product and its variations, such as `_price` and the stock status.
+    """Computes what WooCommerce would when saving a product and its variations, such as `_price` and stock status.
 
     `members` are the products in a grouped product.
     """
@@ -105,7 +105,7 @@ def _settle_badge(batch: Batch, product: SitePost) -> None:
 def _settle_price(batch: Batch, post: SitePost) -> None:
     """Sets `_price` from the post's price tag.
 
-    When either price changes, a sale price that is no reduction is dropped.
+    When either price changes, a sale price that is not a reduction is dropped.
     """
     tag = PriceTag.read(post.meta, batch.site)
     if tag.sale and not tag.is_reduction and (post.changes("_regular_price") or post.changes("_sale_price")):
@@ -157,7 +157,7 @@ def _has_enough_stock(batch: Batch, post: SitePost) -> bool:
     """Whether a counted stock is above the site's out-of-stock threshold.
 
     WooCommerce counts only whole units here, so to it a stock of 0.5 is sold out. A plugin may sell such a remnant all
-    the same. So it stays in stock if the site, or a mirror's shop, calls this very figure in stock.
+    the same. So it stays in stock if the site, or a mirror's shop, shows this same quantity as in stock.
     """
     stock, threshold = stock_of(post) or 0, abs(php.intval(batch.options.get("woocommerce_notify_no_stock_amount")))
     if int(stock) > threshold:

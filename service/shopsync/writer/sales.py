@@ -93,7 +93,7 @@ async def _group(batch: Batch) -> int:
 
 
 async def reprice(batch: Batch, ids: Sequence[int]) -> list[SitePost | None]:
-    """Starts or ends these posts' sales. A `_price` that is neither of a tag's prices is not the sale's to change."""
+    """Starts or ends these posts' sales. A `_price` that is neither the regular nor the sale price is left alone."""
     batch.posts.limit_to(RULE_KEYS)
     await batch.posts.load(ids)
     posts = [batch.posts.by_id.get(post_id) for post_id in ids]

@@ -1,8 +1,8 @@
 """Writes what differs between a batch's posts and the database.
 
-The order keeps WooCommerce out of deadlocks, which it loses without noticing. New meta rows go in first, by
-ascending post ID and before any stock is locked, since on MySQL an INSERT can't refuse to wait. Then every meta
-row to be changed, and every stock row relied on, is locked without waiting and compared with what was read.
+The order of statements avoids deadlocks, since WooCommerce does not notice when one rolls back its write. New meta rows
+go in first, by ascending post ID and before any stock is locked, since on MySQL an INSERT can't refuse to wait. Then
+every meta row to be changed, and every stock row relied on, is locked without waiting and compared with what was read.
 """
 
 import asyncio

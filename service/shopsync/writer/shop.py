@@ -36,7 +36,7 @@ async def check_languages(target: Target, languages: Iterable[str]) -> None:
 
 
 class WritableShop:
-    """The shop as a site to write to: its one writer, with what does its follow-ups and makes its attachments."""
+    """The shop as a site to write to: its one writer, and the objects for its follow-ups and attachments."""
 
     def __init__(self, settings: Settings, store: Store, addresses: ShopAddresses, announce: Announce) -> None:
         shop = settings.required_shop

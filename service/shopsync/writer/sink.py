@@ -23,7 +23,7 @@ class Sink(Protocol):
         """The tables that changes are worked out on: the site's own, or a copy of them."""
 
     async def prepare(self, lease: Lease, *, with_products: bool, with_default_category: bool = False) -> None:
-        """Brings the target up to date for a run that is about to search it: its terms, and what else is asked for.
+        """Brings the target up to date for a run that is about to search it: its terms, and whatever else is asked for.
 
         A run that names its posts by their IDs need not call this.
         """
@@ -36,4 +36,4 @@ class Sink(Protocol):
         """
 
     def is_same_value(self, name: str, stored: object, written: object) -> bool:
-        """Whether the named column or meta key, which now holds `stored`, is as this sink's writing left it."""
+        """Whether the named column or meta key, which now holds `stored`, is unchanged since this sink wrote it."""

@@ -17,7 +17,7 @@ _LOCK_OPTION = "shopsync_lock"
 
 
 async def _bearers(sql: SiteSql, key: str) -> tuple[PackedMap[str, int], set[int]]:
-    """Reads the post ID for each value of a meta key, and apart from those the IDs of duplicates.
+    """Returns the post ID for each value of a meta key, and separately the IDs of duplicates.
 
     If several posts have one value and no tie tells which is the copy, the one with the lowest ID is the original.
     """

@@ -46,7 +46,7 @@ class SqlSink:
         """Does nothing, since the site's own tables are always up to date."""
 
     def is_same_value(self, name: str, stored: object, written: object) -> bool:
-        """Compares exactly, except that no value counts as an empty one: WooCommerce deletes empty rows on saving."""
+        """Compares exactly, except that missing equals empty: WooCommerce deletes empty rows on saving."""
         return str("" if stored is None else stored) == str("" if written is None else written)
 
     async def write(self, planner: Planner[Item], items: Sequence[Item]) -> list[WriteResult]:
@@ -98,7 +98,7 @@ class SqlSink:
         return draft.results(touched, revisions, relinked)
 
     def _limit_locks(self, items: int, locked: int) -> None:
-        """Sizes the next batch by how many posts this one locks. Raises if this one must be redone in smaller ones."""
+        """Sizes the next batch by how many posts this batch locks. Raises if this batch must be split and redone."""
         if items >= _LOCKED_AT_ONCE:
             self._batch_size = BATCH_SIZE if locked * BATCH_SIZE <= items * _LOCKED_AT_ONCE else _LOCKED_AT_ONCE
         if locked > _LOCKED_AT_ONCE and items > _LOCKED_AT_ONCE:

@@ -1,4 +1,4 @@
-"""Gives a term the order and description that it has at its source, without overwriting what the site wrote."""
+"""Gives a term the order and description that it has at its source, without overwriting the site's own edits."""
 
 from shopsync.writer.changes import TermDetails
 from shopsync.writer.term import SiteTerm
@@ -17,7 +17,7 @@ def note_keys(details: TermDetails | None) -> tuple[str, ...]:
 def take_details(term: SiteTerm, details: TermDetails, *, has_source_key: bool) -> bool:
     """Gives a term its source's description and order, except where the site has its own.
 
-    A detail that the source has given once follows it from then on, also when the source clears it.
+    Once the source has set a detail, that detail follows the source, even when the source clears it.
 
     Returns False, and changes nothing, if the term follows another of the source's terms. That happens when a mapping
     has given two of them one name.

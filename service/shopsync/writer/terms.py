@@ -225,12 +225,12 @@ class Terms:
     def _may_get_source_key(self, term: SiteTerm, source_key: SourceKey) -> bool:
         """Whether a matched term may be given this source key.
 
-        A term of the site's own stays so, unless the key is an ERP's code or only the source's products use the term.
+        The site's own terms get no key, unless the key is an ERP's code or only the source's products use the term.
         """
         return source_key.key == CODE or term in self._source_keys or term in self._unshared
 
     def _change_slugs(self, new_slugs: dict[SiteTerm, str]) -> None:
-        """Gives terms their new slugs. A term keeps its old one if another has the new one and is not giving it up."""
+        """Gives terms their new slugs. A term keeps its old slug if another term has the new one and is keeping it."""
         moving = {(term.taxonomy, slug): term for term, slug in new_slugs.items()}
         while True:
             leaving = set(moving.values())

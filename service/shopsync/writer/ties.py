@@ -1,4 +1,4 @@
-"""Ties shopsync's meta keys to the post that they were written on, so that a copy of the post can be told from it.
+"""Ties shopsync's meta keys to the post that they were written on, so that copies of the post can be recognised.
 
 Duplicating a post copies its meta. So a post that has our keys also has its own ID in a meta row, the tie. A post whose
 tie names another post is a copy that staff have made.

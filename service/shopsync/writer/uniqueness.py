@@ -61,7 +61,7 @@ def _holds_identifiers(post: SitePost) -> bool:
 
 
 def _claims_anew(post: SitePost, key: str) -> bool:
-    """Whether the post takes up a SKU or GTIN now: the value is new, or the post comes out of the trash."""
+    """Whether the post newly claims a SKU or GTIN: the value is new, or the post comes out of the trash."""
     return _holds_identifiers(post) and (post.changes(key) or post.stored_columns.get("post_status") == "trash")
 
 
@@ -75,7 +75,7 @@ def _may_be_translations(post: SitePost, other: SitePost) -> bool:
 
 
 def _have_one_source(batch: Batch, post: SitePost, other: SitePost) -> bool:
-    """Whether both posts come from one source, which then answers for their SKUs being unique.
+    """Whether both posts come from one source, which is then responsible for their SKUs being unique.
 
     Two of its records may be swapping SKUs, and arrive in different batches.
     """
@@ -101,7 +101,7 @@ class _SlugScopes:
     async def among(cls, batch: Batch, types_with_parents: set[str]) -> "_SlugScopes":
         """Finds out which of these types are hierarchical.
 
-        A custom type is, unless the site's rewrite rules deny it.
+        A custom type counts as hierarchical unless the site's rewrite rules show otherwise.
         """
         flat_types = set(_FLAT_TYPES)
         if types_with_parents - {*_FLAT_TYPES, "page", "attachment", "revision"}:
@@ -216,7 +216,7 @@ def _taken(
 
 
 def _is_taken(scope: _SlugScope, holders: set[_SlugScope] | None) -> bool:
-    """Whether a slug that is in use in the scopes `holders` is closed to a post in `scope`.
+    """Whether a slug that is in use in the scopes `holders` is unavailable to a post in `scope`.
 
     Attachments share their addresses with everything, and pages with the attachments of the same parent.
     """

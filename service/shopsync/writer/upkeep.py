@@ -32,7 +32,7 @@ _PURGE_BACKOFF = Backoff(1, 60)
 
 
 class Upkeep:
-    """Works off one site's queue of follow-ups.
+    """Processes one site's queue of follow-ups.
 
     A follow-up is stored before its write commits. So each is read first, and the site's lock is taken after that: by
     then its write has committed, or never will.
@@ -62,7 +62,7 @@ class Upkeep:
         return await self._queue.has_due()
 
     async def hasten(self) -> None:
-        """Makes the purges that are waiting after a failure due at once."""
+        """Retries the failed purges now, without waiting for their back-off."""
         self._purge_after = 0
         await self._queue.set_due(FollowUpKind.PURGE, 0)
 
@@ -119,7 +119,7 @@ class Upkeep:
         await self._queue.finish(due)
 
     async def _announce_changes(self) -> None:
-        """Tells which products were written. Taking the site's lock first waits for their commit."""
+        """Tells the catalogue which products were written. It first takes the site's lock, to wait for their commit."""
         due, by_job = await self._queue.newest_due(FollowUpKind.ANNOUNCE), defaultdict[str, set[int]](set)
         async with self._target.transaction():
             for follow_up in due:

@@ -189,7 +189,7 @@ def _stored_rows(value: Any) -> list[str]:
 
 
 def _apply_meta(post: SitePost, change: PostChange) -> None:
-    """Sets a change's meta. A whole change also deletes the keys that the last whole change gave and it lacks."""
+    """Sets a change's meta. A whole change also deletes the keys that the last whole change set and this one lacks."""
     given = {key: _stored_rows(value) for key, value in change.meta.items()}
     if change.is_whole:
         earlier = php.stored_array(post.meta.get(GIVEN_KEYS)).values()

@@ -1,4 +1,4 @@
-"""Keeps each product's images as its SKU's folder has them. Translations share a SKU, and so the attachments."""
+"""Keeps each product's images equal to those in its SKU's folder. Translations share a SKU, and so their images."""
 
 import asyncio
 import os
@@ -42,7 +42,7 @@ AttachedImages = dict[str, tuple[str, int]]
 
 
 class _Update(NamedTuple):
-    """The images from its folder that one product is to have."""
+    """The images that one product should have, from its folder."""
 
     post_id: int
     placed: AttachedImages

@@ -1,4 +1,4 @@
-"""Finds the attachments that the folders gave and nothing uses any more, and deletes them."""
+"""Finds and deletes the attachments that were made from the image folders and are no longer used."""
 
 import re
 from collections.abc import Collection

@@ -89,7 +89,7 @@ class CutCheck:
             yield last if sheet.shows_its_end else self._checked_last_row(last, sheet, _codes_of(last, mapper))
 
     def _checked_last_row(self, last: FileRecord, sheet: Sheet, codes: int) -> FileRecord:
-        """Returns the last record, with a fault if its last cell may be cut. A whole one is noted in the outline."""
+        """Returns the last record, with a fault if its last cell may be cut. A whole record is noted in the outline."""
         cell = last.cells[-1] if last.cells else ""
         before = self._earlier.last_cell if codes == self._earlier.last_codes else ""
         if sheet.ends_in_mid_cell and (self._expects_line_end or self._looks_cut(cell, before)):

@@ -1,4 +1,4 @@
-"""What an import tells the gate about a whole file: how many products it answers for, and why it doubts the file."""
+"""What an import tells the gate about a whole file: how many products it manages, and why the file is suspect."""
 
 from dataclasses import dataclass, field
 

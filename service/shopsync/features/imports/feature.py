@@ -74,7 +74,7 @@ class ImportFeature(NamedFeature):
 
     @classmethod
     async def prune(cls, parts: Parts, pruning: Pruning) -> None:
-        """Delete old reports and kept files, including the files of imports that the settings no longer have."""
+        """Delete old reports and stored copies of files, even those of imports that the settings no longer have."""
         for one in parts.features.of(cls):
             await one.importer.prune_files()
         is_orphan = import_files.c.import_name.not_in(list(parts.settings.imports))
@@ -99,7 +99,7 @@ class ImportFeature(NamedFeature):
         return await self.replay(file.id if file else None)
 
     async def replay(self, file_id: int | None) -> RunRequest:
-        """Return the run that imports a kept file, by default the last one. If that was set aside, it no longer is."""
+        """Return the run that imports a kept file again, by default the last. It clears the file's set-aside flag."""
         from shopsync.features.imports.file_import import ImportRequest
 
         if not (file := await (self.files.get(file_id) if file_id else self.importer.last_file())):
@@ -217,6 +217,6 @@ class ErpFeature(Feature):
             sheet.alert(Kind.QUOTA, f"the ERP {name} has had today's {quota} calls", name)
 
     async def on_clock_set_back(self, was_ahead: bool) -> None:
-        """Count for today the calls that were counted on future days."""
+        """Move to today the calls that a wrong clock counted for future days."""
         if was_ahead:
             await self._budget.take_over_future_calls()

@@ -125,7 +125,7 @@ class ProductFileImport:
     async def write(self, lease: Lease, progress: ImportProgress, request: ImportRequest) -> bool:
         """Writes the rows through the gate. Returns False if some met a lock and must be tried again.
 
-        After a crash it starts again from the first row, and finds unchanged what it had written.
+        After a crash it starts again from the first row, and the rows that it had written count as unchanged.
         """
         progress.encoding = self._survey.encoding
         sales = await self._web_sales(lease, progress)
@@ -175,7 +175,8 @@ class ProductFileImport:
     async def _remember(self, lease: Lease, *, is_whole: bool) -> None:
         """Saves what the next file is compared with.
 
-        A file that is held for what it lacks is not `is_whole`, and does not replace the last whole file's outline.
+        A file that is held because rows are missing is not `is_whole`, and does not replace the last whole file's
+        outline.
         """
         facts, cuts = await self._memory.load(), self._cuts
         updated = replace(facts, may_inherit=bool(self._inherited), ended_its_line=not cuts.ends_in_mid_line)

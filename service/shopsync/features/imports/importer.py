@@ -125,7 +125,7 @@ class Importer:
         return ImportRequest(approves=run.id)
 
     async def last_file(self) -> KeptFile | None:
-        """Returns the last file that went before the gate, if any has."""
+        """Returns the last file that the gate has judged, if there is one."""
         judged_id = (await self._memory.load()).judged_id
         return await self.files.get(judged_id) if judged_id else None
 
@@ -153,7 +153,7 @@ class Importer:
         return more and not (await self._memory.load()).pending_id
 
     async def _set_aside(self, lease: Lease) -> str | None:
-        """Sets the run's file aside, after workers have died on it. Returns its quoted name, if there is one."""
+        """Sets the run's file aside, after it has killed workers. Returns its quoted name, if there is one."""
         file_id = msgspec.convert(lease.checkpoint or {}, ImportRequest).file_id
         return quoted((await self.files.set_aside(file_id)).name) if file_id else None
 
@@ -187,7 +187,7 @@ class Importer:
         log.info("import.written", file=kept.id, **msgspec.structs.asdict(progress.rows))
 
     async def _note_judged(self, kept: KeptFile, request: ImportRequest, lease: Lease) -> None:
-        """Remembers this file as the last one judged and, if it is, as the newest export."""
+        """Remembers this file as the last one judged, and as the newest export if no earlier file was newer."""
         facts = await self._memory.load()
         newest = facts.newest
         if kept.exported_at < newest.exported_at and not (request.approves or request.has_begun):

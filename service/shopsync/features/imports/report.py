@@ -80,5 +80,5 @@ def _as_text(text: str) -> str:
 
 
 def _as_code(code: str) -> str:
-    """Makes a spreadsheet take a code as text. It would round a barcode, and take a SKU such as 1-12 for a date."""
+    """Makes a spreadsheet treat a code as text. Otherwise it rounds a barcode, and reads the SKU 1-12 as a date."""
     return f"'{code}" if code[:1].isdigit() else _as_text(code)

@@ -28,13 +28,13 @@ class RejectedError(ShopsyncError):
     code = "rejected"
 
     def __init__(self, message: str, named: Container[str] = ()) -> None:
-        """`named` has the refs that the answer mentions, which are then tried alone."""
+        """`named` has the IDs of the listings that the answer mentions, which are then tried alone."""
         super().__init__(message)
         self.named = named
 
 
 class NotGrantedError(ShopsyncError):
-    """The account is valid, but may not make every call that keeping listings current takes."""
+    """The account is valid, but lacks permission for a call that is needed to update listings."""
 
     code = "not_granted"
 
@@ -159,7 +159,7 @@ class Channel(ABC):
 
     @property
     def carried(self) -> int:
-        """The set of fields that the channel takes. Their sum is that set, since no field is in two lanes."""
+        """The set of fields that the channel accepts, as a bit mask. The lanes' masks never overlap, so they add up."""
         return sum(lane.fields for lane in self.lanes)
 
     async def aclose(self) -> None:

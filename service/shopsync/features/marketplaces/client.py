@@ -105,7 +105,7 @@ class RateLimitedClient:
     async def _set_next_call(self, seconds: float) -> None:
         """Allows the next call in so many seconds.
 
-        Only a slow client's next call may be brought forward. On any other, a longer pause stands.
+        Only a slow client's next call may be brought forward. Any other client keeps the longer pause.
         """
         while True:
             pace, next_at = await self._pace.load(), time.time() + seconds

@@ -69,7 +69,7 @@ class Update(Struct, array_like=True):
 
     @property
     def is_first_rise(self) -> bool:
-        """Whether this only raises prices that the seller typed, who may have left token ones for us to replace."""
+        """Whether this only raises prices that shopsync has never set. The seller may have typed placeholders."""
         return all(
             not one.sent_at and float(one.wanted.price or 0) > float(one.accepted.price or 0)
             for _, one in self.listings

@@ -23,7 +23,7 @@ def checks(settings: Settings) -> Iterator[Check]:
 
 
 async def _refusal(settings: Settings, store: Store) -> str | None:
-    """Return why nothing may be sent if the shop seems to be a copy, or else None.
+    """Return why nothing may be sent, if the shop seems to be a copy such as a staging site, or else None.
 
     A copy must not sign in: that can use up the token that the live installation needs next.
     """

@@ -93,12 +93,12 @@ def _correct(
 
 
 def _can_be_ours(ref: str) -> bool:
-    """Returns whether a ref can be stored. MariaDB would take a SKU that ends in a space for one that does not."""
+    """Returns whether a listing's ID is safe to store. MariaDB ignores trailing spaces, so "A " would equal "A"."""
     return len(ref) <= LONGEST_KEY and ref == ref.strip()
 
 
 def _take_seen_values(state: ListingState, seen: ChannelListing, unit: Decimal) -> None:
-    """Makes what the channel shows the listing's accepted values."""
+    """Stores the values that the channel shows as the listing's accepted values."""
     was_in_step, accepted = state.wanted == state.accepted, state.accepted
     price, quantity = accepted.price, accepted.quantity
     if seen.price is not None:

@@ -1,4 +1,4 @@
-"""Defines what a marketplace's job remembers between runs, and what a run can be asked for."""
+"""Defines what a marketplace's job remembers between runs, and the requests that a run accepts."""
 
 from msgspec import Struct
 

@@ -1,6 +1,6 @@
-"""Keeps track of calls made by a run that was then taken over.
+"""Keeps track of the calls of a worker whose run another worker has taken over.
 
-No fence reaches the channel, so such a call may arrive after a newer one from the successor, and undo it.
+The channel knows nothing of leases, so such a call may arrive after the new worker's newer call, and undo it.
 """
 
 from contextlib import suppress

@@ -11,7 +11,7 @@ from shopsync.wordpress.clues import is_another_record, is_dated_from
 
 
 def keys_of_family(family: list[ListingCandidate]) -> list[int | str]:
-    """Returns all that the links of a family, a product with its variations, can rest on: post IDs, SKUs and item IDs.
+    """Returns the keys that can link a family (a product with its variations) to listings: post IDs, SKUs, item IDs.
 
     A family and a listing that share no key have no bearing on each other.
     """

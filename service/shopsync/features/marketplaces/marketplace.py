@@ -1,4 +1,4 @@
-"""Runs one marketplace's job: checks what it has, derives what it should have, and sends the difference."""
+"""Runs one marketplace's job: reads its listings, works out what they should be, and sends the difference."""
 
 import time
 from collections import defaultdict
@@ -145,7 +145,7 @@ class MarketplaceJob:
         return bool(lanes)
 
     async def _begin(self, lease: Lease, facts: MarketplaceFacts) -> MarketplaceFacts:
-        """Starts a run. A request to check or to force is moved into the facts, where it outlives a failed run."""
+        """Starts a run. A request to check or to force goes into the saved state, so it outlives a failed run."""
         cancelled = select(runs.c.id).where(runs.c.id == facts.forced_run, runs.c.state == RunState.CANCELLED.value)
         if facts.forced_run and await self._store.rows(cancelled):
             await self._force(lease, is_forced=False)
@@ -159,7 +159,7 @@ class MarketplaceJob:
         return facts
 
     async def _end(self, lease: Lease, facts: MarketplaceFacts) -> None:
-        """Ends a run, noting what still waits for the rate limit. A run by hand fails if its check did."""
+        """Ends a run, noting what still waits for the rate limit. A manual run fails if its check failed."""
         if call_times := await self._sender.next_call_times():
             moment = datetime.fromtimestamp(min(call_times.values()), UTC)
             waiting = (await self.listings.backlog())[0]
@@ -244,7 +244,7 @@ class MarketplaceJob:
         return Deriver(self.channel, self._tables, await self.appraiser(), lists_everything=facts.lists_everything)
 
     async def _show(self, lease: Lease, states: list[ListingState]) -> None:
-        """Puts what these listings would be sent into a dry run's diff."""
+        """Adds the changes that these listings would get to a dry run's diff."""
         revisions = [revision_of(one, one.pending(self.channel.carried)) for one in states]
         lease.progress.add_differences(difference for revision in revisions for difference in revision.differences())
         async with lease.fenced() as connection:
@@ -289,7 +289,7 @@ class MarketplaceJob:
         return found
 
     async def _held(self) -> dict[int, int]:
-        """Returns the ID of the holding run for each post whose change is held."""
+        """Returns, for each post whose change is held, the ID of the run that holds it."""
         return dict.fromkeys(hold.ids, hold.run_id) if (hold := await self.gate.hold()) else {}
 
     async def describe(self, product_id: int) -> str:

@@ -12,9 +12,9 @@ from shopsync.wordpress.units import PriceBasis
 def price_basis(
     settings: Marketplace, shop: ShopOptions, facts: MarketplaceFacts, *, needs_vat: bool
 ) -> tuple[PriceBasis, str]:
-    """Returns the basis that the settings give, or else that of the channel's prices so far, or else the shop's.
+    """Returns the basis that the settings give, or else the one that the channel has used so far, or else the shop's.
 
-    With it comes the reason why the shop's prices can't be brought to that basis, which is empty if they can.
+    It also returns why the shop's prices can't be converted to that basis, or "" if they can.
     """
     fault = ""
     is_net = False if needs_vat else settings.net_prices

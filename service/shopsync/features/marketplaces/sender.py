@@ -76,7 +76,7 @@ class Sender:
     async def _store_outcome(self, lease: Lease, states: list[ListingState], refs_before: list[str]) -> None:
         """Stores listings after a call, under their new refs if the adapter has changed those.
 
-        If a new ref is that of a listing that is linked already, that listing is kept and this one is dropped.
+        If a linked listing has the new ref already, that listing is kept and this one is dropped.
         """
         moved = {ref: one.ref for ref, one in zip(refs_before, states, strict=True) if one.ref != ref}
         linked = {ref for ref, one in (await self._listings.matching(refs=moved.values())).items() if one.post_id}

@@ -6,7 +6,7 @@ from shopsync.features.marketplaces.candidates import ListingCandidate
 
 
 def quantities(family: Sequence[ListingCandidate], listed: Container[int], buffer: int) -> dict[int, int | None]:
-    """Returns the quantity to offer for a product and each variation, by post ID. None is in stock, but not counted.
+    """Returns the quantity to offer for a product and each variation, by post ID. None means in stock, uncounted.
 
     `family` has the product first, and `listed` has the IDs of the posts that have a listing. With a `buffer` of 2:
 

@@ -89,7 +89,7 @@ class StoredListings:
     async def save(self, lease: Lease, changed: Collection[ListingState], gone: Collection[str] = ()) -> None:
         """Stores the changed listings, and deletes those whose refs are in `gone`.
 
-        The deletions commit with the last of the changes, so that a listing that has a new ID is never lost.
+        The deletions commit with the last of the changes, so that a listing with a new ID is never lost.
         """
         pieces = list(chunked(changed, AT_ONCE)) or [[]] * bool(gone)
         for piece in pieces:

@@ -131,7 +131,7 @@ class Adoption:
         return any(other not in translations and str(other) not in posts_by_source_id for other in rivals)
 
     def _contradicting_way(self, record: Record, post_id: int, way: str) -> str | None:
-        """Returns an earlier way by which the post belongs to another record, if there is one.
+        """Returns an earlier entry of `adopt_by` under which the post belongs to another record, if there is one.
 
         For example, the slugs match, but the record and the post both have a SKU, and the SKUs did not match.
         """
@@ -177,7 +177,7 @@ class Adoption:
         return {post_id: record_id for post_id, record_id in sorted(named.items()) if record_id in hidden}
 
     async def _load(self, way: str) -> PackedMap[str, int]:
-        """Returns the unclaimed posts' IDs by their SKU, slug, GTIN or meta value. Each way is read only once."""
+        """Returns the unclaimed posts' IDs by their SKU, slug, GTIN or meta value. Each of these is read only once."""
         if way in self._candidates:
             return self._candidates[way]
         found, with_value = PackedMap[str, int](int), BitMap64()
@@ -205,7 +205,7 @@ def _digits_of(gtin: str) -> str:
 
 
 def _value_of(record: Record, way: str) -> str:
-    """Returns the value by which a record is matched in this way. For "meta:KEY", that is the record's ID."""
+    """Returns the record's value for `way`, an entry of `adopt_by` such as "sku". For "meta:KEY", that is its ID."""
     if way == _GTIN:
         return _digits_of(record.global_unique_id) if isinstance(record, Product) else ""
     if way == "sku":

@@ -27,7 +27,7 @@ class SourceMetaKeys(NamedTuple):
 
 
 class MirroredCollection:
-    """One collection as one mirror has it."""
+    """One collection's mapping, post type and meta keys on one mirror."""
 
     def __init__(self, settings: Settings, mirror: MirrorSettings, name: str) -> None:
         self.name = name

@@ -41,7 +41,7 @@ class MirrorImage(NamedTuple):
 
 @dataclass
 class Counterparts:
-    """The mirror's own images, posts and terms that stand for the shop's, by the shop's IDs."""
+    """The mirror's own images, posts and terms that correspond to the shop's, keyed by the shop's IDs."""
 
     site: Site
     images: dict[int, MirrorImage] = field(default_factory=dict)
@@ -155,7 +155,7 @@ class ContentRewriter:
     def _permalink(self, post: MirrorPost) -> str:
         """Returns a post's address on the mirror.
 
-        If the permalink takes more than the post's path, an address with the post's ID is used, and WordPress redirects
+        If the permalink needs more than the post's path, an address with the post's ID is used, and WordPress redirects
         from that.
         """
         site = self._own.site

@@ -40,7 +40,7 @@ class Conversion:
         self._known_answers: dict[tuple[Units, SiteSettings, frozenset[str]], tuple[Units, NumberRefusal | None]] = {}
 
     def may_lose_prices(self, record_id: int) -> bool:
-        """Returns whether a product's prices may have to be removed. That is so too if it has not been checked yet."""
+        """Returns whether a product's prices may have to be removed. An unchecked product gives True."""
         if record_id not in self.refusals:
             return str(record_id) in self._products
         refusal = self.refusals[record_id]

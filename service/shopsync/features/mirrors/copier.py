@@ -249,7 +249,7 @@ class Copier:
         work.changes = changes
 
     async def _note(self, work: PortionWork, lease: Lease) -> None:
-        """Stores what the portion's records wait for, and makes due the records that were waiting for them."""
+        """Stores what the portion's records wait for, and queues the records that were waiting for this portion."""
         if work.conversion.priced_in != work.conversion.was_priced_in:
             await self._priced_in.move(work.conversion.was_priced_in, work.conversion.priced_in)
         written = {id_ for id_, result in work.results.items() if result.fate in (Fate.CREATED, Fate.CHANGED)}

@@ -87,7 +87,7 @@ async def _check_numbers(sheet: ResultSheet, settings: Settings, name: str, targ
 
 
 async def _standing_refusals(settings: Settings, name: str, collections: list[str], target: Target) -> list[str]:
-    """Describe why the mirror has refused single products' numbers, as for a tax class.
+    """Describe why the mirror has refused some products' prices or measures, such as for an unknown tax class.
 
     The list is empty if the store is not ready, or if the settings have changed since those refusals.
     """

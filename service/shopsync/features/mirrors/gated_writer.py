@@ -122,7 +122,7 @@ class GatedWriter:
             work.results |= await self.apply(waiting, waiting, lease, WriteMode(), guard, work.conversion)
 
     async def _keep_stock_current(self, work: PortionWork, lease: Lease, guard: Guard | None) -> None:
-        """Writes only the stock of the products that wait at the gate for some other reason than their stock."""
+        """Writes only the stock of the products that wait at the gate for a reason other than their stock."""
         waiting = [id_ for id_, result in work.results.items() if result.harms - {Harm.SELL_OUT}]
         if not (parts := [(id_, part) for id_ in waiting for part in _stock_changes(work.changes[id_])]):
             return

@@ -70,7 +70,7 @@ class MirrorGates:
         counts.held = sum(len(one.items) for one in holds if one.run_id == lease.run_id)
 
     async def _release(self, connection: AsyncConnection, items: BitMap64, released: list[int] | None = None) -> None:
-        """Makes the records that the gate has let through due at once, and adds their IDs to `released`."""
+        """Queues the records that the gate has passed to be written now, and adds their IDs to `released`."""
         ids = [item for item in items if not is_stand_in(item)]
         due = [Revisit(id_, due_at=time.time()) for id_ in ids]
         await self._parts.revisits.replace(connection, self._collection.name, ids, due)

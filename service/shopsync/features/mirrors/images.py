@@ -68,7 +68,7 @@ class MirrorImages:
 
     @property
     def are_copied(self) -> bool:
-        """Whether images are copied at all, which takes a way to store files on the mirror."""
+        """Whether images are copied at all, which needs a way to store files on the mirror."""
         return self._attachments.has_uploads_folder
 
     def _source_key(self, image_id: int, url: str) -> SourceKey:
@@ -82,7 +82,7 @@ class MirrorImages:
         """Returns the changes that update the names and alt texts of these images' attachments.
 
         Writing them also reveals attachments that were deleted. An empty name overwrites nothing, since one record may
-        keep back a name that another gives for the same image.
+        omit an image's name while another has it.
         """
         return [
             PostChange(
@@ -162,7 +162,7 @@ class MirrorImages:
         return self.may_be_unused or bool(await self._due(1))
 
     async def hasten(self) -> None:
-        """Makes the downloads that wait for a retry due at once."""
+        """Retries the failed downloads now, without waiting for their back-off."""
         await self._queue.hasten()
 
     async def failing(self, limit: int) -> list[Work]:

@@ -1,4 +1,4 @@
-"""Reports to `/status` what can't work on a mirror, and notices when staff have mended it there."""
+"""Reports to `/status` what can't work on a mirror, and notices when staff have fixed it there."""
 
 import asyncio
 import time
@@ -54,7 +54,7 @@ class _Outdated(NamedTuple):
 class Inspection:
     """Checks a mirror now and then for unsellable products, and for post types and taxonomies that it lacks.
 
-    When a product's cause has come or gone, its record is written again.
+    When a product becomes unsellable, or sellable again, its record is written again.
     """
 
     def __init__(self, parts: MirrorParts) -> None:
@@ -80,7 +80,7 @@ class Inspection:
         await stop(*filter(None, [self._task]))
 
     def start_if_due(self) -> None:
-        """Starts an inspection if one is due, in the background, so that a mirror that is down holds up nothing."""
+        """Starts an inspection if one is due, in the background, so that a mirror's outage delays nothing."""
         if time.monotonic() > self._next_look and (not self._task or self._task.done()):
             self._task = asyncio.create_task(self._look_in_background())
 
@@ -179,7 +179,7 @@ async def _products_given_files(sql: SiteSql, source_meta_key: str) -> set[_Outd
 
 
 async def _groups_that_changed(sql: SiteSql, source_meta_key: str) -> set[_Outdated]:
-    """Returns the grouped products whose last published member has left, or whose first has come back."""
+    """Returns the grouped products that now have no published member, or have one again."""
     rows = await sql.rows(_GROUPS, UNSELLABLE, source_meta_key)
     groups = [(php.intval(record_id), php.stored_ids(stored), cause) for record_id, stored, cause in rows]
     every = {member for _, members, _ in groups for member in members}

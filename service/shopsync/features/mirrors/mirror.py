@@ -153,7 +153,7 @@ class MirrorDestination:
         self._begun.add(lease)
 
     async def hasten(self) -> None:
-        """Makes all that has failed, or waits at the gate, due again at once."""
+        """Queues everything that has failed, or waits at the gate, to be tried again now."""
         self._parts.registry.forget()
         await self._revisits.hasten()
         await self.images.hasten()
@@ -177,9 +177,9 @@ class MirrorDestination:
         return more
 
     async def _withdraw_forgotten(self, lease: Lease) -> None:
-        """Withdraws stray posts when a push starts from the beginning of the catalogue.
+        """When a push starts from the beginning, unpublishes the mirror's posts whose records are not public.
 
-        A new store has no removal to push for what the shop hid or deleted before the store first read it.
+        If shopsync's database is new, it never saw what the shop hid or deleted earlier, so it has no removals to push.
         """
         for collection in self.collections:
             is_at_start = await self.push.is_behind(collection, 1) and await self.is_ready(collection)
@@ -216,7 +216,7 @@ class MirrorDestination:
         return more
 
     async def _sweep(self, lease: Lease) -> None:
-        """Tidies, once in a run, the posts that no record's change leads to.
+        """Once per run, tidies the posts that a push of changed records would never reach.
 
         Those are copies made by staff, an older sync tool's leftovers, posts with no language, and unused images.
         """
@@ -277,7 +277,7 @@ class MirrorDestination:
         return any([await gates.settle(lease) for gates in unsettled])
 
     def _start_scan(self, lease: Lease) -> None:
-        """Starts a scan of the source in the background, so that other changes, above all hiding, still get through."""
+        """Starts a scan of the source in the background, so that the push can go on, above all to hide posts."""
         self._scan_deadlines[lease] = time.monotonic() + _SCAN_PATIENCE_SECONDS
         if not self._scan or self._scan.done():
             self._scan = asyncio.create_task(self._scan_source())
@@ -288,7 +288,7 @@ class MirrorDestination:
         return [self._scan] if is_awaited and self._scan and not self._scan.done() else []
 
     async def _report(self, lease: Lease) -> None:
-        """Puts the mirror's notes into the run and into `/status`. A run by hand fails on a fault or a refusal."""
+        """Puts the mirror's notes into the run and into `/status`. A manual run fails on a fault or a refusal."""
         notes, faults = await abandoned_notes(self._parts), []
         if not self.images.are_copied:
             notes.append("images are not copied: set uploads_dir, uploads_sftp or uploads_ftp")

@@ -1,4 +1,4 @@
-"""Words the notes on a mirror's posts that appear in runs, `/status` and `shopsync record`."""
+"""Composes the notes on a mirror's posts that appear in runs, `/status` and `shopsync record`."""
 
 from shopsync.features.mirrors.collection import MirroredCollection, SourceMetaKeys
 from shopsync.features.mirrors.links import CONTENT_REPORT

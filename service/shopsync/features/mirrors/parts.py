@@ -14,7 +14,7 @@ from shopsync.writer.writer import Writer
 
 
 class MirrorParts:
-    """One mirror's settings, its site and writer, and the helpers of which it has only one."""
+    """One mirror's settings, its site and writer, and the helpers that its collections share."""
 
     def __init__(self, settings: Settings, store: Store, name: str, source: Source) -> None:
         self.settings, self.store, self.name, self.source = settings, store, name, source

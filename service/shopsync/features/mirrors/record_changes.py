@@ -31,7 +31,7 @@ CONTENT_IMAGES = f"{OWN_PREFIX}content_images"
 
 
 def _clues(item: Record | Variation) -> str:
-    """Returns the clues by which an item is told from another that is later given the same ID."""
+    """Returns the clues that tell an item apart from another that is later given the same ID."""
     if isinstance(item, Product):
         return clues_of(item.date_created_gmt, item.name, item.slug, item.sku)
     if isinstance(item, Variation):
@@ -181,7 +181,7 @@ def _shared_values(item: Product | Variation) -> Values:
 
 
 def _measure(text: str) -> str:
-    """Returns a weight or dimension as the number that WooCommerce takes it for: "1-2" is 1, and "-" is none."""
+    """Returns a weight or dimension as WooCommerce reads it: "1-2" is 1, and "-" is none."""
     if not text or text.replace(".", "", 1).isdecimal():
         return text
     return str(read_quantity(text) or "")

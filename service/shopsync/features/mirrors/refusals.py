@@ -1,4 +1,4 @@
-"""Decides whether a product's numbers can mean on a mirror what they mean on the shop."""
+"""Decides whether a product's prices and measures would mean the same on a mirror as on the shop."""
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
@@ -37,7 +37,7 @@ class SiteSettings(NamedTuple):
 
 
 class NumberRefusal(NamedTuple):
-    """Why a mirror does not take some of a product's numbers, and what that means for the product's prices."""
+    """Why a mirror refuses a product's prices or measures, and what that means for the product's prices."""
 
     cause: str
     # Whether the record's prices would be wrong on the mirror, and so are not written.

@@ -91,8 +91,8 @@ class RegisteredTypes:
     async def _inferred_findings(self, post_types: list[str], taxonomies: list[str]) -> list[Finding]:
         """Returns the findings that the database alone gives: a problem if it is clear, and otherwise a warning.
 
-        A private post type has no permalink rule either. But a site that has one is likely to have posts of it that are
-        not ours.
+        A private post type has no permalink rule either. But a site with such a type probably has posts of that type
+        that are not ours.
         """
         findings, doubted = [], []
         async with self._target.reading() as sql:

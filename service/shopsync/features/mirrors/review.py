@@ -38,7 +38,7 @@ class Review:
         return (await self._reviewed.load()).accepted == self.signature
 
     async def is_possible(self) -> bool:
-        """Returns whether the review is done or can be done, which takes a catalogue that has been read in full."""
+        """Returns whether the review is done or can be done, which needs a catalogue that has been read in full."""
         if await self.is_done():
             return True
         query = select(collections.c.verified_at).where(collections.c.name == self._copier.collection.name)
@@ -49,8 +49,8 @@ class Review:
     ) -> None:
         """Reviews the mapping, unless that is done or is not possible yet.
 
-        A push by hand skips the pass and may overwrite, since a person asked for it. Its prices and stock are judged
-        all the same.
+        A manual push skips the pass and may overwrite, since a person asked for it. Its prices and stock are judged all
+        the same.
         """
         if await self.is_done():
             return

@@ -54,7 +54,7 @@ class Revisits:
         await put_rows(connection, revisits, [(None, self._mirror, collection, *revisit) for revisit in new])
 
     async def announce(self, connection: AsyncConnection, arrived: Collection[int]) -> None:
-        """Makes due the revisits that await these IDs. Watches are left alone: see `wake`."""
+        """Marks as due the revisits that await these IDs. Watches are left alone: see `wake`."""
         if arrived:
             awaiting = revisits.update().where(self._ours, among(revisits.c.awaited_id, arrived))
             await connection.execute(awaiting.where(revisits.c.post_id.is_(None)).values(due_at=time.time()))
@@ -93,20 +93,20 @@ class Revisits:
         return found
 
     async def hasten(self) -> None:
-        """Makes due at once the records that wait for a retry or at the gate."""
+        """Marks the records that wait for a retry, or at the gate, as due now."""
         async with self._store.write() as connection:
             is_stopped = revisits.c.due_at.is_not(None) | (revisits.c.awaited_id == GATE)
             await connection.execute(revisits.update().where(self._ours, is_stopped).values(due_at=time.time()))
 
     async def describe(self, collection: str, record_id: int) -> list[str]:
-        """Says in words why a record is held, is set aside or has numbers refused."""
+        """Says in words why a record is held, is set aside or has had prices or measures refused."""
         query = select(revisits).where(self._ours, revisits.c.collection == collection)
         rows = await self._store.rows(query.where(revisits.c.record_id == record_id))
         held = ["held for approval"] if any(row.awaited_id == GATE for row in rows) else []
         return held + [f"set aside: {row.reason}" if row.due_at else row.reason for row in rows if row.reason]
 
     async def refusals(self) -> dict[str, int]:
-        """Returns how many records have numbers refused, by the cause."""
+        """Returns how many records have had prices or measures refused, by cause."""
         is_refusal = revisits.c.reason.is_not(None) & revisits.c.due_at.is_(None)
         query = select(revisits.c.reason, func.count()).where(self._ours, is_refusal).group_by(revisits.c.reason)
         return {row[0]: row[1] for row in await self._store.rows(query)}

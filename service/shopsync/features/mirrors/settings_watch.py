@@ -21,7 +21,7 @@ _SECONDS_BETWEEN_LOOKS = 10
 
 
 class _Seen(Struct, frozen=True):
-    """The saved signature of the settings that give a mirror's numbers their meaning."""
+    """The saved signature of the settings that give a mirror's prices and measures their meaning."""
 
     signature: str = ""
 
@@ -61,7 +61,7 @@ class SettingsWatch:
             await self._seen.move(seen, now)
 
     def look_if_due(self, write_all_again: Callable[[], Awaitable[None]]) -> None:
-        """Starts a `look` if one is due, in the background, so that a site that is down holds up nothing.
+        """Starts a `look` if one is due, in the background, so that a site's outage delays nothing.
 
         Such an outage is left for the mirror's next run to report.
         """

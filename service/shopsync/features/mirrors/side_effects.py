@@ -81,7 +81,7 @@ class SideEffects:
         await self._write_again(ids, lease)
 
     async def revisit_freed_slugs(self, lease: Lease) -> None:
-        """Queues revisits for the records whose slug has a number because of a post that has now left or moved."""
+        """Queues revisits for the records with a numbered slug, such as "boots-2", whose plain slug is now free."""
         slugs, self._numbered_slugs = self._numbered_slugs, set()
         if not slugs:
             return

@@ -1,4 +1,4 @@
-"""Has a record written again when a post that it points at, as its parent or in its content, comes, goes or moves."""
+"""Has a record written again when its parent, or a post that its content links to, appears, goes or moves."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -49,7 +49,7 @@ class Watches:
         return {source_id: post for post_id, source_id in sources.items() if (post := published_post(post_id, posts))}
 
     async def wake(self, source_ids: Collection[int]) -> None:
-        """Makes due each out-of-date watch on these records. Repeating it does no harm."""
+        """Marks each out-of-date watch on these records as due. Repeating it does no harm."""
         if watches := await self._revisits.watches_on(source_ids):
             posts = await self.published({source_id for source_id, _ in watches})
             await self._revisits.wake([(id_, noted) for id_, noted in watches if noted != _checksum(posts.get(id_))])

@@ -1,4 +1,4 @@
-"""Works out one product's new prices, and applies them in the writer if what they came from has not changed."""
+"""Works out one product's new prices, and applies them in the writer unless their inputs have changed."""
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -41,7 +41,7 @@ class PriceUpdate(Struct, array_like=True, gc=False):
 
 
 def _shop_amount(stored: str | None) -> Decimal:
-    """Parses a price that the shop has stored. One that is no number counts as 0."""
+    """Parses a price that the shop has stored. A non-numeric one counts as 0."""
     with suppress(NoPriceError):
         return stored_amount(stored, "price")
     return Decimal(0)
@@ -134,14 +134,14 @@ class PriceUpdater:
             return False
 
     def _is_charged(self, meta: Mapping[str, str | None]) -> bool:
-        """Whether `_price` follows from the other prices, which repricing owns."""
+        """Whether the stored `_price` follows from the regular and sale prices, and so is not an override."""
         try:
             return PriceTag.read(meta, self._site).override(self._site.decimal(meta.get("_price")), time.time()) is None
         except UnreadableError:
             return False
 
     def _check_staff_sale(self, item: PricingInput, product: PricingInput, price: Decimal) -> None:
-        """Notes, for the run's warnings, a staff's sale price that the new price ends, or that is below the minimum."""
+        """Notes a warning if a sale price set by staff is ended by the new price, or is below the minimum."""
         if (sale := _shop_amount(item.meta["_sale_price"])) >= price:
             if f"{price:f}" != item.meta.get("_regular_price"):  # only a new price removes it
                 self.ended_sales.add(item.id)

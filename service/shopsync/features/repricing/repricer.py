@@ -213,7 +213,7 @@ class Repricer:
         gating: Gating[PriceUpdate],
         busy: BitMap64,
     ) -> AsyncIterator[list[PriceUpdate]]:
-        """Writes price updates, and yields those that the gate makes wait. Posts to try again are added to `busy`."""
+        """Writes price updates, and yields those that wait at the gate. Posts to try again are added to `busy`."""
         progress, counts = lease.progress, lease.progress.of(PRODUCTS)
         for page in updates.pages(_PAGE_SIZE):
             results = await self._write_page(lease, updater, page, gating)

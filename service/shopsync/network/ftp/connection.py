@@ -22,7 +22,7 @@ WIRE_ENCODING = "latin-1"
 
 
 class LockedFileError(UnavailableError):
-    """The server does not start to send a file. vsftpd holds back one that is being uploaded, until that ends."""
+    """The server does not start to send a file. vsftpd waits until the file's upload has ended."""
 
 
 class FtpConnection(ftplib.FTP):
@@ -133,7 +133,7 @@ class FtpConnection(ftplib.FTP):
             raise
 
     def remove(self, path: bytes) -> None:
-        """Deletes a file. It is no error if the file is gone already."""
+        """Deletes a file. It is not an error if the file is gone already."""
         try:
             self.voidcmd(command_for("DELE", path))
         except ftplib.error_perm:

@@ -1,4 +1,4 @@
-"""Lets a worker read ranges for a scan that another worker has."""
+"""Lets a worker help with another worker's scan, by reading some of its ranges of IDs."""
 
 import time
 
@@ -49,7 +49,7 @@ class ScanGuest:
         return bool(taken)
 
     async def _run_to_join(self) -> AnyRow | None:
-        """Returns the job's run if a live worker has it, under our settings, and it has a free range.
+        """Returns the job's run if a live worker holds it, under our settings, and it has a free range.
 
         A run that has been killing processes is left to its holder, or it would kill its guests too.
         """

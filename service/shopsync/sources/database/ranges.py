@@ -35,7 +35,7 @@ class IdRange(Struct, frozen=True):
 
 
 class _Reader(Struct):
-    """The worker that is reading a range. It counts only while the run has the fence that it had then."""
+    """The worker that is reading a range. Its claim ends when the run's fence changes."""
 
     fence: int
     token: str
@@ -77,7 +77,7 @@ class RangeClaim:
         self._this_run = select(runs).where(runs.c.id == lease.run_id)
 
     async def take(self, *, or_stalled: IdRange | None = None) -> IdRange | None:
-        """Takes the first free range, or else the given one from its reader if that has still got no further."""
+        """Takes the first free range, or else takes the given range from a reader that has made no progress."""
         async with self._editing() as board:
             for one in board.free or [one for one in board.left if one == or_stalled]:
                 board.readers[one.through] = self._us
@@ -87,7 +87,7 @@ class RangeClaim:
     async def take_or_wait(self) -> IdRange | None:
         """Takes a range, or returns None once guests have read all that are left.
 
-        A guest that gets no further for a lease's length, as when it has died, loses its range to us.
+        A guest that makes no progress for a lease's length, as when it has died, loses its range to us.
         """
         first_seen: dict[IdRange, float] = {}
         while True:
@@ -120,7 +120,7 @@ class RangeClaim:
 
     @asynccontextmanager
     async def _editing(self) -> AsyncIterator[RangeBoard]:
-        """Lends the board with the run's row locked, saves it, and brings the lease up to date with it."""
+        """Yields the board with the run's row locked, then saves it, and updates the lease to match."""
         async with self._store.write() as connection:
             await self._lease.check(connection)
             board = RangeBoard((await connection.execute(self._this_run.with_for_update())).one())

@@ -191,7 +191,7 @@ class DatabaseSource:
         }
 
     async def unchanged(self, collection: str, records: Sequence[KnownRecord]) -> set[int]:
-        """Returns the IDs of the records whose checksum, computed in the shop's database, is as at their last read."""
+        """Returns the IDs of the records whose checksum in the shop's database is unchanged since their last read."""
         try:
             return await self._compare(self._collections[collection], records) if records else set()
         except _RECORD_FAULTS:  # reading them finds the one at fault
@@ -218,7 +218,7 @@ class DatabaseSource:
         return {record.id for record in records if record.checksum == checksums.of(record.id, depends_on[record.id])}
 
     async def read(self, collection: str, ids: Sequence[int]) -> list[Reading]:
-        """Returns a reading for each ID. A batch that fails on a stored value is halved until its record is alone."""
+        """Returns a reading for each ID. A batch that fails on a bad value is halved to isolate that record."""
         try:
             return await self._read(self._collections[collection], ids)
         except _RECORD_FAULTS as error:

@@ -1,4 +1,4 @@
-"""Walks a shop's database by ID, reading what its checksums say has changed, or everything."""
+"""Walks a shop's database by ID, reading either all records or only those whose checksums have changed."""
 
 import asyncio
 import time

@@ -20,7 +20,7 @@ def _parent(term: Json | None) -> int:
 class RestLookups:
     """Fetches the terms, images and settings that records point at, and remembers the terms and settings.
 
-    Make a new one after noting the version that its records will be committed against. What an older one remembers
+    Make a new one after noting the version that its records will be committed against. An older instance's cached terms
     could overwrite a newer read.
     """
 

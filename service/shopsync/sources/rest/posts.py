@@ -1,4 +1,4 @@
-"""Reads other post types than products from WordPress's wp/v2 API, as the same records that the database gives."""
+"""Reads post types other than products from WordPress's wp/v2 API, as the same records that the database gives."""
 
 from collections.abc import Sequence
 from typing import Any

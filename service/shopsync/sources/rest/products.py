@@ -129,7 +129,7 @@ class ProductReader(RestReader):
         return [_light_checksum(reply, variations, units) for reply in replies]
 
     async def _complete_terms(self, replies: list[Json]) -> None:
-        """Replaces each reply's terms and attributes with its record's, so that checksums cover all of those."""
+        """Replaces each reply's terms and attributes with the record's full ones, so that checksums cover them."""
         for name, route in _NESTED_TERM_ROUTES.items():
             await self.lookups.load_terms(route, (term["id"] for reply in replies for term in reply.get(name, ())))
         with suppress(RefusedError):  # a tag has no ancestors, so the product has named it well enough
@@ -210,7 +210,7 @@ class _SaleClock:
         """Brings `expires_at` forward to the next of these sale boundaries, which are by the shop's clock.
 
         A boundary 300 seconds after the answer is due 301 seconds from now. One that was less than a minute before the
-        answer is due in a minute, since the shop may have worked out its prices before it.
+        answer is due in a minute, since the shop may have worked out its prices before that boundary.
         """
         for moment in moments:
             seconds_left = moment - self.served_at

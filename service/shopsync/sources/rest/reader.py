@@ -165,7 +165,7 @@ class RestReader(ABC):
     async def around_crashes(self, ask: Ask, query: Json, offset: int, size: int = PAGE_SIZE) -> tuple[list[Json], int]:
         """Fetches a page and the listing's total, leaving out any member for which the shop can't give even an ID.
 
-        A request that makes the shop answer 500 is halved until that member stands alone.
+        A request that makes the shop answer 500 is halved until that member is isolated.
         """
         if answer := await _unless_it_crashes(ask, query | {"offset": offset, "per_page": size}):
             return answer.body, answer.total
@@ -194,7 +194,7 @@ class RestReader(ABC):
         return list(readings.values())
 
     async def _read_some(self, ids: list[int]) -> dict[int, Reading]:
-        """Reads up to a page of IDs. If that fails, the list is halved until the record at fault stands alone."""
+        """Reads up to a page of IDs. If that fails, the list is halved to isolate the record at fault."""
         try:
             return await self._read_listed(ids, await self.fields(light=False)) if ids else {}
         except _RECORD_FAULTS as error:

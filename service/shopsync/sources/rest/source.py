@@ -1,4 +1,4 @@
-"""Makes a source of the shop's REST API."""
+"""The source that reads records from the shop's REST API."""
 
 import asyncio
 import time

@@ -1,4 +1,4 @@
-"""Follows another shopsync's feed: by long poll, and in runs that check what it lacks."""
+"""Follows another shopsync's feed: by long poll, and in runs that look for records that the feed has lost."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -56,7 +56,7 @@ class Follower:
         self._states = {name: SavedState(store, f"upstream:{name}", _FollowState()) for name in settings.collections}
 
     async def long_poll(self, collection: str, wait: float) -> bool:
-        """Calls `follow`, and shows in `/status` for as long as that fails. Returns whether to go on at once."""
+        """Calls `follow`, and reports any failure in `/status` while it lasts. Returns whether to go on at once."""
         was_failing = collection not in self._answering
         try:
             more = await self.follow(collection, 0 if was_failing else wait)
@@ -175,7 +175,8 @@ class Relisting:
 async def _flag_unlisted(step: WalkStep, since: int, last_page: UpstreamPage) -> None:
     """Flags as absent the records that a whole listing lacked: those not read since the version `since`.
 
-    The end of the run removes or holds them. If the upstream is still filling, this raises instead.
+    The end of the run removes or holds them. If the upstream has yet to read all of its own source, this raises
+    instead.
     """
     while ids := await step.catalogue.unstamped(step.collection, since, _BATCH_SIZE):
         if not last_page.is_filled:

@@ -1,4 +1,4 @@
-"""Steps that can be taken twice: MariaDB commits each statement, so a start that was killed has taken some."""
+"""Migration steps that are safe to repeat. MariaDB commits each statement, so a killed migration is half done."""
 
 from typing import Any
 

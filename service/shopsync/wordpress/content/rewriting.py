@@ -185,7 +185,7 @@ class Rewriter:
     def _guess(self, owner: str, attribute: str, value: str, *, may_go: bool) -> IdRule | None:
         """Guesses a rule for an attribute of a plugin's block or shortcode, whose name is `owner`.
 
-        Only with `may_go` can the loss of its IDs remove the whole block or shortcode.
+        If the IDs are taken out, the whole block or shortcode is removed only with `may_go`.
         """
         if owner in self._exempt or not _ID_LIST.fullmatch(value) or not (rule := rules.guess_rule(attribute)):
             return None
@@ -202,7 +202,7 @@ class Rewriter:
         return text
 
     def _ids(self, value: str, rule: IdRule, attribute: str, holder: Mapping[str, Any]) -> str | _Lost:
-        """Rewrites a value that is one ID, or several between commas. What is no ID, such as a slug, stays."""
+        """Rewrites a value that is one ID, or several between commas. Anything else, such as a slug, stays."""
         taxonomy = _taxonomy(rule, attribute, holder)
         kept: list[str] = []
         has_lost = False

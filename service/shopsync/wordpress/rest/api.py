@@ -232,5 +232,5 @@ def _served_at_if_fresh(what: str, reply: Reply) -> float:
 
 
 def gmt(moment: float) -> str:
-    """Formats Unix seconds as an ISO date and time in UTC, with no offset: WordPress would shift one that has."""
+    """Formats Unix seconds as an ISO date and time in UTC, with no offset: WordPress would shift a time with one."""
     return datetime.fromtimestamp(moment, UTC).isoformat()[:19]

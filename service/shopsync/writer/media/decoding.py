@@ -15,7 +15,7 @@ _BYTES_OF_A_ROW = 8
 
 
 def orientation_of(image: Image.Image) -> int | None:
-    """Reads an image's EXIF orientation without decoding its pixels, which a PNG's own `getexif` would do."""
+    """Reads an image's EXIF orientation. Unlike a PNG's own `getexif`, it does not decode the pixels."""
     return Image.Image.getexif(image).get(ExifTags.Base.Orientation)
 
 

@@ -35,7 +35,7 @@ class Picture(NamedTuple):
 
 
 def make_picture(data: bytes, name: str, sizes: Mapping[str, ResizeRule]) -> Picture:
-    """Makes an image's files in each size. Raises UnreadableError if the data is no whole image, or is too large."""
+    """Makes an image's files in each size. Raises UnreadableError if the data is not a whole image, or too large."""
     try:
         with Image.open(BytesIO(data), formats=list(_EXTENSIONS)) as image:
             if image.width * image.height > MAX_PIXELS:

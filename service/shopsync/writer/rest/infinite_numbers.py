@@ -31,7 +31,7 @@ class TolerantApi(ShopApi):
         return answer
 
     async def _fill_in(self, name: str, products: Sequence[Json], route: str, query: Json) -> None:
-        """Fetches one field for these products. On failure, the list is halved until the bad product stands alone."""
+        """Fetches one field for these products. On failure, the list is halved to isolate the bad product."""
         by_id = {product["id"]: product for product in products}
         try:
             only_these = {"include": tuple(by_id), "offset": 0, "_fields": ("id", name)}

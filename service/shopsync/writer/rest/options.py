@@ -40,7 +40,7 @@ def _as_collated(name: str) -> str:
 
 
 def _as_sought(term: SiteTerm) -> str:
-    """Returns a term's name as a product's list of options must send it. The API unslashes it twice to look it up."""
+    """Returns a term's name escaped for a product's list of options. The API unslashes it twice to look it up."""
     return term.name.replace("\\", "\\" * 4)
 
 
@@ -96,7 +96,7 @@ class Namesakes:
     def _need_ids(self, terms: list[SiteTerm]) -> bool:
         """Whether these options must be sent by ID, which only our plugin accepts.
 
-        Without the plugin, it raises if the API would take an option's name for another option's.
+        Without the plugin, it raises if the API would confuse an option with another of a similar name.
         """
         if self._has_plugin:
             return any(term.id in self._firsts for term in terms)

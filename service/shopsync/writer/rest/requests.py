@@ -73,7 +73,8 @@ async def take_wanted_slugs(batch: Batch) -> None:
 def post_request(batch: Batch, post: SitePost, shadow: Shadow) -> Json:
     """Returns the request for what differs about a post.
 
-    It is empty if only values differ that the shop works out itself: `_price`, stock statuses and variations' titles.
+    It is empty if the only differences are in values that the shop works out itself: `_price`, stock statuses and
+    variations' titles.
     """
     body: Json = dict(_columns(post))
     defaults = PRODUCT_DEFAULTS | ({"_tax_class": "parent"} if post.parent else {}) if post.is_new else {}
@@ -146,7 +147,7 @@ def _clear_cost(variation: SitePost, body: Json, *, has_plugin: bool) -> None:
 
 
 def _images(variation: SitePost) -> Json:
-    """Returns the image fields for a new variation. Only one that undo makes again has any."""
+    """Returns the image fields for a new variation. Only a variation that undo recreates has any."""
     image_id, gallery = php.intval(variation.meta.get("_thumbnail_id")), variation.meta.get("_product_image_gallery")
     body: Json = {"image": {"id": image_id}} if image_id else {}
     return body | ({"gallery_image_ids": list(map(php.intval, gallery.split(",")))} if gallery else {})

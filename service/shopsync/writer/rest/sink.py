@@ -1,4 +1,4 @@
-"""The sink that sends what differs in small batches, which shrink when the host times out. Each is safe to repeat."""
+"""The sink that sends changes in small batches, which shrink when the host times out and are safe to repeat."""
 
 import asyncio
 import time
@@ -151,7 +151,8 @@ class RestSink:
     async def _let_settle(self) -> None:
         """Waits until no more products appear on the site, and then reads its terms again.
 
-        PHP goes on after its caller has gone, and what it creates must be seen before anything is sent again.
+        PHP keeps running after our request has timed out, and what it creates must be seen before anything is sent
+        again.
         """
         seen = None
         while seen != (seen := await listing.ids_after(self.target.api, self.target.listed_up_to)):
@@ -221,7 +222,7 @@ class RestSink:
         raise RejectedValueError(f"{self.target.what} does not keep one of its terms as it is sent")
 
     async def _requests(self, planner: Planner[Item], items: list[Item]) -> _Requests:
-        """Has a batch drafted on the shadow. It starts over whenever it first has to read more from the site."""
+        """Has the planner draft a batch on the shadow, starting over whenever more must first be read from the site."""
         fresh = self._fresh[planner.lease]
         # This has the variations whose own values are in the shadow.
         exact: set[int] = set()

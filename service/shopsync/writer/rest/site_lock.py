@@ -1,4 +1,4 @@
-"""Lets one run at a time write to a site through REST, as the lock row does where there is a database."""
+"""Lets one run at a time write to a site through REST, as the lock row does for a site written by SQL."""
 
 import asyncio
 import time
@@ -36,7 +36,7 @@ class SiteLock:
     async def taken(self, lease: Lease) -> AsyncIterator[bool]:
         """Waits for the lock and holds it.
 
-        Yields whether the last holder broke off, and so may have a request under way.
+        Yields whether the last holder was interrupted, and so may have a request under way.
 
         An error in the block leaves the holder's name in the row, which is how the next holder knows.
         """

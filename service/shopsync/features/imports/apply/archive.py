@@ -2,8 +2,8 @@
 
 An archived variation is only made private.
 
-A product is taken out of the archive in memory, changed like any other, and put back if any import still has a reason.
-Only the net difference is written, so no import can flip what another has archived.
+A product is taken out of the archive in memory, changed like any other, and put back if any import still has a reason
+to archive it. Only the net difference is written, so no import can flip what another has archived.
 """
 
 import html
@@ -76,7 +76,7 @@ class Archive:
                 unit.link(category, False)
 
     def _current_reasons(self, reasons: dict[str, str]) -> dict[str, str]:
-        """Passes the reason of an import that was renamed or removed to those that archive for the same reason."""
+        """Hands a renamed or removed import's reason to the current imports that archive for the same reason."""
         orphans = {why for name, why in reasons.items() if name not in self._imports}
         heirs = {name: why for name, one in self._imports.items() for why in one.archive if why in orphans}
         return heirs | {name: why for name, why in reasons.items() if name in self._imports}

@@ -19,7 +19,7 @@ _SLUG = re.compile(r"[a-z0-9_%-]+")
 
 
 def gives_slugs(column: AttributeCell) -> bool:
-    """Whether a column has a taxonomy for its label and slugs for its options.
+    """Whether a column's label is a taxonomy's name, and its options are slugs.
 
     WooCommerce's export writes a variation's choice that way when the taxonomy is not ASCII.
     """

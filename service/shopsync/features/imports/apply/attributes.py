@@ -39,7 +39,7 @@ def _text_of(option: Choice) -> str:
 
 
 def _custom_option(name: str, present: Sequence[Choice], *, minds_case: bool = False) -> str:
-    """The text to store for a custom option. One that the product has keeps the spelling that its variations use."""
+    """The text to store for a custom option. An existing option keeps the spelling that the variations use."""
     name, texts = _BAR.sub(_LIKE_A_BAR, name), list(map(_text_of, present))
     spelt = [text for text in texts if plain_name(text) == plain_name(name)]
     alike = [] if minds_case else [text for text in texts if folded(text) == folded(name)]
@@ -56,7 +56,7 @@ def _custom_choice(option: str) -> str:
 
 
 def _as_stored(value: str, is_global: bool) -> Choice:
-    """The choice that leaves a variation's or a default's stored value as it is."""
+    """Converts a variation's or a default's stored value to a choice that leaves it unchanged."""
     return TermName("", value) if is_global and value else value
 
 
@@ -194,7 +194,7 @@ class RowAttributes:
         return [option for option in lacking if chosen & stored_forms(option)]
 
     def _may_be_slug(self, attribute: AttributeChange) -> bool:
-        """Whether a variation's or default's cell may hold a slug, as the export's do if a taxonomy is not ASCII."""
+        """Whether a variation's or default's cell may hold a slug, as in an export of a non-ASCII taxonomy."""
         return self._is_export and not attribute.taxonomy.isascii()
 
     def _means_stored(self, attribute: AttributeChange, text: str, stored: str) -> bool:
@@ -233,7 +233,7 @@ class RowAttributes:
             raise AmbiguousError(f"{quoted(choice)} is the slug of no option of {attribute.taxonomy}: give its name")
 
     def _free_namesake(self, variation: SitePost, options: dict[str, Choice], name: str, found: list[Choice]) -> Choice:
-        """Picks, among options with one name, the one that no other variation has with this one's other choices."""
+        """Picks among options with the same name the one that would not make this variation duplicate another."""
         others = {key: self._identity(choice) for key, choice in options.items() if key != name}
         taken = set()
         for sibling in variation.head.variations:
@@ -251,7 +251,7 @@ class RowAttributes:
         raise ambiguity(plain_name(terms[0].name), terms)
 
     def _kept(self, product: SitePost, stored: dict[str, str]) -> dict[str, Choice]:
-        """The choices that leave a variation's or the defaults' stored values as they are, by attribute."""
+        """Converts a variation's or the defaults' stored values to choices that leave them unchanged, by attribute."""
         return {one.name: _as_stored(str(stored.get(one.key, "")), one.is_global) for one in declared_on(product)}
 
     def _identities(self, variation: SitePost) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Finds terms by an ERP's code for them, which outlasts a new name or parent."""
+"""Finds terms by their ERP codes, which stay the same when a term is renamed or moved."""
 
 from collections.abc import Sequence
 

@@ -55,7 +55,7 @@ class HeldRows:
         return replace(row, owned={name: value for name, value in row.owned.items() if name not in fields})
 
     def approved_part(self, row: Row, approved: Mapping[Harm, BitMap64]) -> Row | None:
-        """Returns the part of the row that an approval covers, or None if it covers nothing of it.
+        """Returns the part of the row that an approval covers, or None if there is no such part.
 
         The rest was written by the run that was held, and staff may have changed it since.
         """

@@ -73,5 +73,5 @@ class ImportImages:
 
 
 def _digest(url: str) -> str:
-    """Returns the key of an image address, which is the same whatever its scheme and percent-encoding."""
+    """Returns the key of an image address, which ignores its scheme and percent-encoding."""
     return short_digest(unquote(url.partition("://")[2]))

@@ -1,7 +1,7 @@
 """Lets an import take over the ledgers of imports that the settings no longer have, as after a rename.
 
-A ledger is what an import remembers of one product. A field has one owner, so what was remembered of it passes to
-whichever import owns it now.
+A ledger is what an import remembers of one product. A field has one owner, so its entries pass to the import that owns
+it now.
 """
 
 from collections.abc import Collection

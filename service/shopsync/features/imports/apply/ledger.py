@@ -31,7 +31,7 @@ class ChargedPrices(Struct, array_like=True, gc=False):
 
 
 def _check_quantities(*quantities: Quantity | None) -> None:
-    """Raises ValueError for a quantity that is no number. A decimal is stored as text, which could say NaN."""
+    """Raises ValueError for a quantity that is not a number. A decimal is stored as text, which could say NaN."""
     for quantity in quantities:
         if isinstance(quantity, Decimal) and read_quantity(quantity) is None:
             raise ValueError("a quantity is not a number")

@@ -1,4 +1,4 @@
-"""Works out the prior price that EU law has a reduction show: the lowest of the 30 days before it starts.
+"""Works out the prior price that EU law requires a sale to show: the lowest of the 30 days before it starts.
 
 A product costs 100, apart from a week at 80 that ended ten days ago. A sale at 70 that starts today must show 80 as its
 prior price. If that week had ended 31 days ago, the sale would show 100.
@@ -10,12 +10,12 @@ from shopsync.writer.former_prices import ALWAYS_KEPT, WINDOW_SECONDS
 
 
 def is_same_reduction(before: PriceTag, after: PriceTag, now: int) -> bool:
-    """Whether both tags are on sale now at the same price. Such a reduction keeps its prior price."""
+    """Whether both price tags are on sale now at the same price. Such a reduction keeps its prior price."""
     return before.is_on_sale(now) and after.is_on_sale(now) and float(before.sale) == float(after.sale)
 
 
 def updated_history(history: ChargedPrices | None, before: PriceTag, after: PriceTag, now: int) -> ChargedPrices:
-    """Returns a product's price history once its tag has changed from `before` to `after`.
+    """Returns a product's price history once its price tag has changed from `before` to `after`.
 
     `before` is what the shop has. If that is not the history's last tag, either may have been charged meanwhile, so
     both count. Only prices that could still be the lowest are kept: after 100, 80 and 90, those are 80 and 90.
@@ -39,7 +39,7 @@ def updated_history(history: ChargedPrices | None, before: PriceTag, after: Pric
 
 
 def _charged(tag: PriceTag, since: int, now: int) -> list[tuple[int, str]]:
-    """Lists the prices that a tag charged between `since` and `now`, each with the time until which it did."""
+    """Lists the prices that a price tag charged between `since` and `now`, each with the time when it ended."""
     if tag.is_reduction and (starts := max(tag.starts or since, since)) <= (ends := min(tag.ends or now, now)):
         around = [(now if ends < now else starts, tag.regular)] if ends < now or starts > since else []
         return [(ends, tag.sale), *around]

@@ -239,7 +239,7 @@ class RowPlan:
 
 
 def _keep_staff_terms(batch: Batch, planned: PlannedRow) -> None:
-    """Gives a post back the terms that staff added, so that an import replaces only those that it gave itself."""
+    """Restores the terms that staff added to a post, so that an import replaces only the terms that it set itself."""
     post, ledger = planned.post, planned.ledger
     for taxonomy, paths in planned.change.terms.items():
         given = {batch.terms.resolved[taxonomy, path] for path in paths}

@@ -20,14 +20,14 @@ _NO_HISTORY = "the file has no prior price, and the history is under 30 days: no
 
 
 def tag_of(batch: Batch, post: SitePost) -> PriceTag:
-    """Reads a post's price tag for its history: without prices that are no numbers, or dates with no sale price."""
+    """Reads a post's price tag for its history, ignoring non-numeric prices, and sale dates with no sale price."""
     tag = PriceTag.read(post.meta, batch.site)
     regular, sale = _price(batch, tag.regular), _price(batch, tag.sale)
     return PriceTag(regular, sale, tag.starts, tag.ends) if tag.sale else PriceTag(regular)
 
 
 def _price(batch: Batch, stored: str | None) -> str:
-    """A stored price as plain decimal text, or an empty string if it is no number."""
+    """A stored price as plain decimal text, or an empty string if it is not a number."""
     if stored and stored.replace(".", "", 1).isdecimal():
         return stored
     price = batch.site.decimal(stored)

@@ -1,4 +1,4 @@
-"""Finds the web orders that a file's stock figures do not know of."""
+"""Finds the web orders that a file's stock figures do not yet include."""
 
 from itertools import chain
 
@@ -19,8 +19,7 @@ async def find_web_sales(
 ) -> WebSales:
     """Returns the web sales that must come off the file's stock figures.
 
-    The orders are read here for the first time, so that a run that may not read them fails before it has written
-    anything.
+    It reads the orders now, so that a run without permission to read them fails before it writes anything.
     """
     if not settings.reads_orders:
         return WebSales()

@@ -31,15 +31,15 @@ class WebSales:
             await self._book.refresh(batch.sql)
 
     def unbooked(self, post: SitePost) -> Quantity:
-        """A post's units in open orders. They are owed even if WooCommerce has not taken them off the stock."""
+        """Returns a post's units in open orders. They are owed even if WooCommerce has not reduced the stock."""
         return sum(line.kept for _, line in self._lines_of(post))
 
     def sold(self, post: SitePost) -> Quantity:
-        """A post's units that the known orders have sold."""
+        """Returns how many units of a post the known orders have sold."""
         return sum(order.sold(line) for order, line in self._lines_of(post))
 
     def _lines_of(self, post: SitePost) -> Iterator[tuple[WebOrder, OrderLine]]:
-        """Yields the order lines that draw on a post's stock, with those of variations that have none of their own."""
+        """Yields the order lines that draw on a post's stock, including lines of variations that share that stock."""
         if self._book and not post.is_new:
             own_stock = {part.id for part in post.variations if part.meta.get("_manage_stock") in YES}
             yield from self._book.lines_of(post.id, own_stock)
@@ -105,7 +105,7 @@ class StockCalculator:
 
         An unchanged figure never raises the stock. The file says 5 and the shop sells 2: the next 5 leaves it at 3.
 
-        The exception is an order that the source booked while it was still open, and that was so taken off twice. A
+        The exception is an order that the source booked while it was still open, and was therefore taken off twice. A
         till books an open order of 2 and goes from 10 to 8, which gives 6. Once the order is closed, the next 8 gives
         8.
         """
@@ -139,7 +139,7 @@ class StockCalculator:
 
 
 def has_broken_stock(post: SitePost) -> bool:
-    """Whether a post manages its stock, but has a stored quantity that is no number."""
+    """Whether a post manages its stock, but has a stored quantity that is not a number."""
     return post.meta.get("_manage_stock") in YES and bool(post.meta.get("_stock")) and stock_of(post) is None
 
 
@@ -149,7 +149,7 @@ def _has_taken(post: SitePost, ledger: Ledger, figure: Quantity) -> bool:
 
 
 def _maybe_booked(post: SitePost, figure: Quantity, ledger: Ledger, unbooked: Quantity) -> Quantity:
-    """How many of the open orders' units a new figure may have had taken off already: at most what it has fallen by.
+    """How many of the open orders' units a new figure may already exclude: at most as many as it has fallen by.
 
     With an open order of 4, a till that goes from 5 to 4 has booked at most 1 unit. One that goes to 1 may have booked
     all 4.

@@ -1,7 +1,7 @@
-"""Finds which of the shop's terms a cell means, where a name alone may not tell.
+"""Finds which of the shop's terms a cell means, when the name alone may be ambiguous.
 
-Of several terms with one name, a cell means those that its product has. It can also give one of them by its slug. Any
-other name is left for the writer to match or create.
+If several terms share a name, the cell means those that its product already has. A cell can also name a term by slug.
+Any other name is left for the writer to match or create.
 """
 
 import re
@@ -30,7 +30,7 @@ class AmbiguousError(UnreadableError):
 
 
 def pointer_to(term: SiteTerm) -> TermName:
-    """Makes a `TermName` that means exactly this term, whatever others share its name."""
+    """Makes a `TermName` that means exactly this term, even if others share its name."""
     return TermName(term.name, link=term.link)
 
 
@@ -103,7 +103,8 @@ class TermMatcher:
     def paths(self, post: SitePost, taxonomy: str, given: Iterable[Sequence[str]], language: str) -> list[TermPath]:
         """Converts a cell's paths of names to the paths that the writer is to find or create.
 
-        A path that is given twice may mean two terms. One that could mean more raises AmbiguousError.
+        A path that is given twice may mean two terms. A path that matches more terms than it is given times raises
+        AmbiguousError.
         """
         paths = tuple(map(tuple, given))
         key = taxonomy, paths, language, post.terms_in(taxonomy), self.takes_oldest

@@ -88,7 +88,7 @@ def _operators_text(spec: ValueSpec | None) -> list[str]:
 
 
 def _local_option(product: SitePost, option: AttributeCell) -> AttributeCell:
-    """Makes a custom attribute's options safe. One that the product has keeps the spelling that its variations use."""
+    """Makes a custom attribute's options safe. An existing option keeps the spelling that the variations use."""
 
     def inert(name: str) -> str:
         if "&" not in name:  # `term_name` has escaped any bracket that matters

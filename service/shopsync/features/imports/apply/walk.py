@@ -1,7 +1,7 @@
 """Writes the rows that a `FileSurvey` has read to the shop, through the gate and a page at a time.
 
-Rows of products that the shop has come first, since only they can be judged. Those that the gate makes wait follow its
-judgement. New products come after that, and last the deferred rows: images and links.
+Rows of existing products go first, since the gate can judge only those. Suspect rows wait until it has judged them.
+Then come new products, and last the deferred rows, which set images and links.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -117,7 +117,7 @@ class ImportWalk:
         return waiting
 
     def _rows_to_write(self, page: list[Row]) -> Iterator[Row]:
-        """Yields the rows, or approved parts of rows, that go to the writer. The others are tallied here."""
+        """Yields the rows, or approved parts of rows, that go to the writer. It counts the other rows itself."""
         tally, approved = self.tally, self.file.approved
         for row in page:
             if fault := row.fault or self.survey.contradicted.get(row.number):
@@ -153,7 +153,7 @@ class ImportWalk:
         return rest
 
     async def _write_after_judgement(self, page: list[Row]) -> None:
-        """Writes what the gate has let pass of rows that waited, and tallies the rest as held."""
+        """Writes the waiting rows that the gate has passed, and counts the rest as held."""
         pending = page
         for _ in range(_TRIES_AFTER_THE_JUDGEMENT):
             pending = await self._write_allowed_parts(pending)
@@ -205,7 +205,7 @@ class ImportWalk:
             self._not_created.update(self.survey.references_to(row))
 
     def _give_up(self, row: Row) -> None:
-        """Rejects a row whose harm showed only after the judgement. The file is taken again, as after a lock."""
+        """Rejects a row that became harmful after the gate's judgement, and has the file imported again."""
         self.needs_retry = True
         self._account_for(row, _CHANGED_MEANWHILE)
 
@@ -220,7 +220,7 @@ class ImportWalk:
             self.tally.deferred_written(row, result, self.plan.outcomes.get(row.number, RowOutcome()))
 
     def _resolved(self, row: Row) -> Iterator[tuple[str, list[int]]]:
-        """Yields each field of a deferred row with IDs for its addresses or SKUs, leaving out those that have none."""
+        """Yields each field of a deferred row with its addresses or SKUs replaced by IDs. Unknown ones are left out."""
         for field, members in row.owned.items():
             ids = [self._id_of(row, field, member) for member in members]
             # The second image must not take the place of the first.

@@ -93,8 +93,8 @@ def export_time(name: str, modified: float, zone: tzinfo) -> float:
 def believable_time_in_name(export: FileVersion, zone: tzinfo) -> float | None:
     """Returns the date and time of day in a file's name, or None if the name lacks either.
 
-    It is also None if that time lies in the future, or further after the modified time than a server's time zone
-    explains.
+    It is also None if that time lies in the future, or is later than the modified time by more than a time zone can
+    explain.
     """
     if not (period := _period_in(export.name, export.modified, zone)) or period[0] != period[1]:
         return None
@@ -120,7 +120,10 @@ def time_of_given_file(name: str, modified: float | None, zone: tzinfo) -> float
 
 
 def sightings_of(files: Sequence[ListedFile], known: Mapping[str, Sighting], last: FileVersion) -> dict[str, Sighting]:
-    """Returns the known sightings that still matter, and a new one for each other file dated in the future."""
+    """Returns, by name, when each file with a modified time in the future was first seen.
+
+    An entry of `known` is kept while its file is unchanged, and is not older than `last`, the last file imported.
+    """
     now, sightings = time.time(), {}
     for position, file in enumerate(sorted(files, key=lambda file: file.modified, reverse=True)):
         if (sighting := known.get(file.name)) and sighting.modified == file.modified:
@@ -133,9 +136,9 @@ def sightings_of(files: Sequence[ListedFile], known: Mapping[str, Sighting], las
 
 
 def sightings_around(files: Sequence[ListedFile], last: FileVersion, taken_at: float) -> dict[str, Sighting]:
-    """Returns new sightings for the files dated in the future, when the last file is redated to `taken_at`.
+    """Returns new first-seen times for the files dated in the future, when the last file is redated to `taken_at`.
 
-    Each of them stays before or after the last file, as it was.
+    The files keep their order relative to the last file.
     """
     now = time.time()
     ahead = [file for file in files if file.modified > now]

@@ -123,7 +123,7 @@ class Inbox:
         return self._without_latecomers(sorted(new, key=lambda file: self._export(file).rank))
 
     def _without_latecomers(self, files: list[ListedFile]) -> list[ListedFile]:
-        """Drops each file whose name shows that it is older than one that arrived before it.
+        """Drops each file that, by the date in its name, is older than a file that arrived earlier.
 
         If the server dates files too early, they are sorted by their arrival, and only the names show a late one.
         """

@@ -1,4 +1,4 @@
-"""Decides whether a run fetches, and gives it a kept file to work from."""
+"""Decides whether a run must fetch a new file, and gives the run a stored copy to import."""
 
 import time
 from abc import ABC, abstractmethod
@@ -46,7 +46,7 @@ class Intake(ABC):
         """Fetches the source's latest file into `into` for a dry run, and returns its name."""
 
     async def _claim_pending_file(self, lease: Lease) -> int:
-        """Hands this run the file that an earlier one left unfinished, and returns its ID.
+        """Hands this run the file that an earlier run left unfinished, and returns the file's ID.
 
         It returns 0 if there is none, or if a person cancelled that run.
         """
@@ -98,7 +98,7 @@ class FileIntake(Intake):
         return kept.id
 
     async def _taken_at(self, last: FileVersion) -> float:
-        """Returns the time to give the last file, whose own date lies in the future.
+        """Returns the time to use for the last imported file, whose own date lies in the future.
 
         Files dated up to that time then count as old.
         """

@@ -56,7 +56,7 @@ class KeptFile(NamedTuple):
 
     @property
     def is_set_aside(self) -> bool:
-        """Whether workers have died on this file. It is then taken only when a person asks for this very file."""
+        """Whether this file has killed workers. It is then imported only if a person asks for this very file."""
         return self.fault == _SET_ASIDE_FAULT
 
 
@@ -88,8 +88,8 @@ class KeptFiles:
     async def add(self, file: IO[bytes], name: str, exported_at: float | None, *, is_arrival: bool = True) -> KeptFile:
         """Copies a file into the store, unless the latest kept file has the same content.
 
-        In that case the latest is returned, and takes the new name and times. With `is_arrival` false, as for an
-        upload, it keeps its own if it has been read already.
+        In that case the latest file is returned, with the new name and times. With `is_arrival` false, as for an
+        upload, a file that has been read already keeps its old name and times.
         """
         digest, size = await asyncio.to_thread(digest_of, file), file.seek(0, SEEK_END)
         name = readable_name(name.encode(errors="surrogateescape"))[-255:]
@@ -135,7 +135,7 @@ class KeptFiles:
             part += 1
 
     async def upload(self) -> None:
-        """Sends each valid file that has not gone yet to `upload_to`, oldest first."""
+        """Sends each valid file that is not yet uploaded to `upload_to`, oldest first."""
         unsent = [kept for kept in await self.all() if kept.rows and not kept.is_uploaded]
         if not (unsent and self._settings.upload_to):
             return

@@ -32,7 +32,7 @@ class _Balance:
 
 
 def _warehouse_key(code: object) -> str:
-    """Normalises a warehouse's code for comparison. Leading zeros go, since a spreadsheet makes 1 of 01."""
+    """Normalises a warehouse's code for comparison. Leading zeros go, since a spreadsheet turns 01 into 1."""
     return str(code).casefold().lstrip("0")
 
 
@@ -81,7 +81,7 @@ class Balances:
         return read_all
 
     def summed(self, records: Iterable[FileRecord], mapper: Mapper, find_product: FindProduct) -> Iterator[FileRecord]:
-        """Reads all records, and yields one for each product. `total` and `agreed` speak of the one last yielded."""
+        """Reads all records, and yields one for each product. `total` and `agreed` refer to the last one yielded."""
         # The balances are keyed by their rows' codes. A row that has none stands alone.
         balances: dict[object, _Balance] = {}
         # The line of a row that can't be used, by each code that may be among its cells.

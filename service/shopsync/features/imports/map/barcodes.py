@@ -1,4 +1,4 @@
-"""Tells GTINs from the other codes that tills keep beside them."""
+"""Tells GTINs apart from the other codes that tills store in the same column."""
 
 import re
 
@@ -13,7 +13,7 @@ _DIGITS = re.compile("[0-9]{7,14}")
 
 
 def plausible_gtins(text: str) -> list[str]:
-    """Lists the codes in a cell that could be GTINs, in the cell's order but with right check digits first."""
+    """Lists the codes in a cell that could be GTINs, in order, except that those with valid check digits come first."""
     if len(text) == 13 and text.isdigit() and text.isascii() and text[0] != "0":
         return [text] if text.strip(text[0]) else []
     if _GROUPED.fullmatch(text):
@@ -39,6 +39,6 @@ def _zero_padded(code: str) -> str:
 
 
 def gtin_number(stored: str) -> int:
-    """A GTIN as a number, so that leading zeros and dashes do not matter. Text that is no such number gives 0."""
+    """A GTIN as a number, so that leading zeros and dashes do not matter. Any other text gives 0."""
     digits = stored if stored.isdigit() else _DECORATION.sub("", stored)
     return int(digits) if digits.isdigit() and digits.isascii() and len(digits) <= 20 else 0

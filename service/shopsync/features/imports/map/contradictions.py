@@ -36,7 +36,7 @@ class KnownCode(NamedTuple):
 def check_agreement(codes: Sequence[KnownCode], language_of: Callable[[int], str]) -> None:
     """Raises AmbiguityError if two of a row's codes name different products in the same language.
 
-    Products in different languages may be translations that are yet to be linked, so they are no contradiction.
+    Products in different languages may be translations that are yet to be linked, so they do not conflict.
     """
     for one, other in combinations(codes, 2):
         if one.post_ids.isdisjoint(other.post_ids):

@@ -21,7 +21,7 @@ _BLANK_YEARS = (1, 100, 1000, 1601, 1753, 1800, 1899, 1900, 1901, 1904, 1969, 19
 def sale_timestamp(text: str, zone: tzinfo, date_format: str | None, *, is_end: bool) -> int | None:
     """Parses a sale's start or end as Unix seconds. What tills write for no date, such as 0000-00-00, gives None.
 
-    An end with no time of day, or at midnight, takes that whole day in: 2027-10-31 ends at 23:59:59 on that day.
+    An end with no time of day, or at midnight, includes that whole day: 2027-10-31 ends at 23:59:59 on that day.
     """
     if not text.strip("0-./: T"):
         return None  # how tills say "always"
@@ -42,7 +42,7 @@ def sale_timestamp(text: str, zone: tzinfo, date_format: str | None, *, is_end: 
 
 
 def _parsed(text: str, date_format: str | None) -> datetime:
-    """Parses a date by `date_format`, as ISO, or in a common form. One such as 03/04/2027 is never guessed."""
+    """Parses a date by `date_format`, as ISO, or in a common form. An ambiguous one, like 03/04/2027, is refused."""
     with suppress(ValueError):
         if date_format:
             return datetime.strptime(text, date_format)  # noqa: DTZ007

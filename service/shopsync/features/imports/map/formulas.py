@@ -1,4 +1,4 @@
-"""Evaluates formulas over a row's cells, in decimals. simpleeval runs them, with only what is listed here."""
+"""Evaluates formulas over a row's cells, in decimals. simpleeval runs them, allowing only what this module lists."""
 
 import ast
 import operator
@@ -53,7 +53,7 @@ def as_text(value: object) -> str:
 
 
 class Formula:
-    """A parsed formula, such as `{Net} * 1.23`. One that uses anything not listed here raises SettingsError."""
+    """A parsed formula, such as `{Net} * 1.23`. An operation that this module does not list raises SettingsError."""
 
     def __init__(self, text: str) -> None:
         self.columns = list(dict.fromkeys(name.strip() for name in COLUMN.findall(text)))

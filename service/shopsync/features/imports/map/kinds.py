@@ -122,8 +122,8 @@ def web_address(text: str) -> str:
 def _amount(numbers: NumberParser, spec: ValueSpec, price_digits: int | None, text: str) -> str:
     """Converts a price or other amount to plain decimal text, rounded to the field's `digits` if it has any.
 
-    Without `digits`, a formula's price is rounded to the shop's decimals: with 2, 12.2877 becomes 12.29. Those
-    decimals are `price_digits`, which is None for an amount that is no price, and so may be negative.
+    Without `digits`, a formula's price is rounded to the shop's decimals: with 2, 12.2877 becomes 12.29. Those decimals
+    are `price_digits`, which is None for an amount that is not a price, and so may be negative.
     """
     plain = numbers.plain(text)
     if plain[0] == "-" and price_digits is not None:

@@ -33,8 +33,8 @@ class ProductMatcher:
     def match(self, row: Identity, language: str) -> ProductMatch:
         """Finds the row's product in one language. Raises BadRowError if that is ambiguous or in the trash.
 
-        It tries the first GTIN, the SKU, any other GTIN that the row or a product has, the row's ID, and last a linked
-        translation.
+        It tries, in order: the row's first GTIN, its SKU, its other GTINs and the products' extra barcodes, its ID, and
+        a linked translation.
         """
         self._check_codes(row)
         index = self._index
@@ -63,7 +63,7 @@ class ProductMatcher:
         return ProductMatch(post_id, f"g{int(gtin)}" if gtin else f"s{sku_code(sku)}" if sku else f"i{row.file_id}")
 
     def _check_codes(self, row: Identity) -> None:
-        """Rejects a row whose codes name different products, or whose barcode is not that of the product it names."""
+        """Rejects a row whose codes name different products, or whose barcode differs from its product's."""
         index = self._index
         if not row.file_id and len(row.gtins) < 2:
             # Most rows end here: they have one code, or their SKU is unknown or on the product that has their GTIN.
@@ -118,7 +118,7 @@ class ProductMatcher:
         return self._index.entries[post_id].file_id if post_id in self._index.entries else 0
 
     def learn_whose_ids(self, rows: Iterable[Identity]) -> None:
-        """Decides from some rows whether the file's IDs are this shop's, unless `same_shop` says.
+        """Decides from some rows whether the file's IDs are this shop's, unless `same_shop` is set.
 
         They are if most of the products that these rows name by code have the ID that their row gives.
         """
@@ -139,7 +139,7 @@ class ProductMatcher:
     def _linked_translation(self, row: Identity, language: str) -> int:
         """Returns the product in `language` that is linked to one with the row's codes, or 0.
 
-        Polylang alone lets no two products share a SKU, so staff leave a translation's blank or alter it.
+        With Polylang alone, products can't share a SKU, so staff leave a translation's SKU blank or alter it.
         """
         found, of_site = self.translations(row), self._index.language_links.values()
         for other, twins in found.items():

@@ -1,7 +1,8 @@
 """Tells which stock cells of the shop's own WooCommerce export a person has edited.
 
 An export holds the stock as it was, with every earlier order taken off already. So a cell that still says what the
-stock was at the export is no news, and the stock is left as it is. Any other cell was edited, and counts from then on.
+stock was at the export was not edited, and the stock is left as it is. Any other cell was edited, and counts from the
+time of the export.
 
 The file does not say when it was exported. WooCommerce puts that in its name, which may have been changed. So each
 product's stock is traced back through its orders, and the export is put at the moment that explains the most cells.
@@ -237,7 +238,7 @@ class _Timeline:
         return self._times[moment - 1] if moment else 0
 
     def around(self, moment: int, near: float, seconds: float) -> BitMap64:
-        """Returns the moments within `seconds` of a time: the one in `moment` that is closest to `near`."""
+        """Returns the moments within `seconds` of a time, which is `near` clamped to the span of `moment`."""
         middle = max(near, self.start_of(moment))
         if moment < len(self._times):
             middle = min(middle, self._times[moment])

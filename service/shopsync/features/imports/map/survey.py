@@ -233,7 +233,7 @@ class FileSurvey:
     def _defer_unresolved(self, row: Row) -> None:
         """Replaces image addresses and linked SKUs with IDs.
 
-        A field with one that has no ID yet goes to a deferred row.
+        If any has no ID yet, its field goes to a deferred row.
         """
         if _MAY_WAIT.isdisjoint(row.owned) and _MAY_WAIT.isdisjoint(row.at_creation):
             return
@@ -289,7 +289,7 @@ def _identities(mapper: Mapper, records: list[FileRecord]) -> Iterator[Identity]
 
 
 def _learn_decimal_mark(mapper: Mapper, records: list[FileRecord]) -> None:
-    """Shows the mapper the first records, so that a 1,234 in the first row is read by the numbers that follow it."""
+    """Shows the mapper the first records, so that later numbers can tell what a 1,234 in the first row means."""
     for record in records:
         if record.fault:
             continue

@@ -113,7 +113,7 @@ class _Mapper:
         return field_reader(field, spec, self._header, self._notation, convert, keeps_repeats=names_terms)
 
     def _sale_end(self, text: str) -> int | None:
-        """Parses a sale's end. The export gives the exact second, so here midnight does not take the day in."""
+        """Parses a sale's end. The export gives the exact second, so here midnight does not include the whole day."""
         return self._notation.sale_time(text, is_end=not _EXPORTED_MIDNIGHT.fullmatch(text))
 
     def _measure_reader(self, field: str, spec: ValueSpec, unit: str) -> Reader:

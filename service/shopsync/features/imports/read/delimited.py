@@ -19,7 +19,7 @@ csv.field_size_limit(MAX_ROW_LENGTH)
 class _Lines:
     """Feeds lines to the CSV reader, and keeps those of the current record.
 
-    After a stray quote they can be read again, so that it takes no other row with it.
+    After a stray quote the lines can be read again, so that the quote spoils only its own row.
     """
 
     def __init__(self, lines: Iterator[str]) -> None:

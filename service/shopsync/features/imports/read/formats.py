@@ -1,4 +1,4 @@
-"""Opens a file with the reader for what it holds, whatever it is called."""
+"""Opens a file with the reader that suits its content, whatever its name."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

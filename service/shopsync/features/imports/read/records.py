@@ -20,7 +20,7 @@ VALUE_SEPARATOR = "\x1f"
 
 
 class ExactNumber(str):
-    """A number that the file held as a number, so that its point is sure to be a decimal one."""
+    """A cell that the file stored as a number, not as text, so its point is certainly a decimal point."""
 
 
 def without_noise(number: float) -> str:

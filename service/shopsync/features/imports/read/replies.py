@@ -77,7 +77,7 @@ def complaint(body: bytes) -> str:
 def parse_reply(body: bytes, rows_at: str, count_at: str | None, usual: str = "") -> ErpReply:
     """Finds a reply's rows and their count at the given paths. Raises BadFileError for an error reply.
 
-    `usual` is the message of a reply that had rows, such as "OK". With that message, an empty list is no error.
+    `usual` is the message of a reply that had rows, such as "OK". With that message, an empty list is not an error.
     """
     body = body.removeprefix(b"\xef\xbb\xbf")
     if not body.strip():
@@ -102,7 +102,7 @@ def parse_reply(body: bytes, rows_at: str, count_at: str | None, usual: str = ""
 def read_reply(
     file: IO[bytes], rows_at: str, count_at: str | None, columns: Sequence[str], expected: Sequence[str]
 ) -> Sheet:
-    """Opens a saved reply as a sheet. One with fewer rows than it counts is refused."""
+    """Opens a saved reply as a sheet. It is refused if it has fewer rows than its own count says."""
     if len(body := file.read(MAX_BYTES + 1)) > MAX_BYTES:
         raise BadFileError(f"is more than {MAX_BYTES // 2**20} MiB of JSON")
     reply = parse_reply(body, rows_at, count_at)

@@ -82,7 +82,7 @@ def _refuse_damaged_utf_8(sample: bytes) -> None:
 
 
 def _refuse_if_too_short(words: Counter[bytes], chosen: str, other: str) -> None:
-    """Refuses a file if only a few words tell two encodings apart, and these read as words in the other one too."""
+    """Refuses a file if only a few words differ between two encodings, and those words are plausible in both."""
     differing = [word for word in words if word.decode(chosen, "replace") != word.decode(other, "replace")]
     as_chosen, as_other = (b" ".join(differing).decode(name, "replace") for name in (chosen, other))
     are_few = 0 < sum(words[word] for word in differing) < _FEWEST_WORDS

@@ -114,7 +114,7 @@ class _Estimate:
 
 
 def _cause(slots: int, cells: int, *, is_mostly_text: bool) -> str:
-    """Words the likely reason why a sheet is too large, with advice."""
+    """Describes the likely reason why a sheet is too large, with advice."""
     if is_mostly_text:
         return "its cells hold too much text: is a long one copied down a column? If it is right, save it as CSV"
     if slots > 10 * cells:

@@ -224,7 +224,7 @@ class Adapter(Channel):
     async def _end(self, item_id: str) -> None:
         """Ends an item.
 
-        A refusal counts as a rejection of this item, not as an outage: endings are sent first, and would hold up all
+        A refusal counts as a rejection of this item, not as an outage: endings are sent first, and would block all
         other changes.
         """
         reply = await self._call("DELETE", f"/Items/{item_id}")

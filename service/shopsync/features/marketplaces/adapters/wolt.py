@@ -75,7 +75,7 @@ class _Export(Struct):
 
 
 class Adapter(Channel):
-    """Keeps a Wolt venue's items and inventory current. Each of the two takes a request only every few minutes."""
+    """Keeps a Wolt venue's items and inventory current. Each endpoint allows one request every few minutes."""
 
     default_url = "https://pos-integration-service.wolt.com"
     needs_vat = True

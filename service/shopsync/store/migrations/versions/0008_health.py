@@ -1,4 +1,4 @@
-"""Counts the deaths of processes at each kind of work, and lets a worker tell of its faults."""
+"""Counts how often each kind of work has killed a process, and lets a worker report its faults."""
 
 from sqlalchemy import JSON, Column, Double, Integer, String, Text
 

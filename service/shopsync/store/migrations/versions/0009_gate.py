@@ -1,4 +1,4 @@
-"""One gate in place of caps and brakes. Standing holds, and what the last day has used up, carry over."""
+"""Replaces caps and brakes with one gate. Standing holds, and the last day's counts against the limits, carry over."""
 
 import time
 from collections.abc import Iterator
@@ -121,7 +121,7 @@ def _carry_over() -> None:
 
 
 def _suspect_rows(rows: dict[tuple[str, str, int], tuple[str, int, float]]) -> Iterator[dict[str, Any]]:
-    """They have no value, so an approval covers whatever is proposed for the same ID, as it did."""
+    """Builds suspects' rows with no value, so that an approval covers any proposal for the same ID, as before."""
     for (gate, harm, id_), (state, size, noted_at) in rows.items():
         yield {"gate": gate, "harm": harm, "id": id_, "item": id_, "state": state, "size": size, "noted_at": noted_at}
 

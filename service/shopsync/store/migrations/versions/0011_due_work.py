@@ -1,4 +1,4 @@
-"""One table of due work in place of five. Every row of theirs carries over."""
+"""Replaces five tables with one table of due work. All their rows carry over."""
 
 from contextlib import suppress
 from typing import Any

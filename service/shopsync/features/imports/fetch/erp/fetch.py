@@ -1,4 +1,4 @@
-"""Fetches a query once. Each page is stored as it comes, so a run that is resumed asks for none again."""
+"""Fetches the result of an ERP query. Each page is stored on arrival, so a resumed run never requests it twice."""
 
 import time
 import zlib

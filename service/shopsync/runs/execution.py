@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import AsyncExitStack, aclosing, suppress
-from typing import NoReturn
 
 from structlog.contextvars import bound_contextvars
 
@@ -36,7 +35,7 @@ class Runner:
         self._runs = runs
         self._job = job
         self._lease: Lease | None = None
-        self._renewing: asyncio.Task[NoReturn] | None = None
+        self._renewing: asyncio.Task[None] | None = None
         # This holds the isolation lock during a run that processes have died at.
         self._isolation = AsyncExitStack()
 
@@ -132,7 +131,9 @@ class Runner:
     async def _until_lease_is_lost(self) -> bool:
         """Wait, and raise LeaseLostError once a renewal is refused. That also stops a step that hangs."""
         assert self._renewing
-        return await asyncio.shield(self._renewing)
+        await asyncio.wait([self._renewing])
+        self._renewing.result()
+        return False
 
     async def _note_survival(self, lease: Lease) -> None:
         await self._stop_renewing()
@@ -149,7 +150,7 @@ class Runner:
             await self._stop_renewing()
 
 
-async def _keep_alive(lease: Lease) -> NoReturn:
+async def _keep_alive(lease: Lease) -> None:
     """Keep renewing the lease. This raises once the lease is lost."""
     while True:
         await asyncio.sleep(lease.seconds / 3)

@@ -17,6 +17,7 @@ from shopsync.app.runtime import arq_worker
 from shopsync.app.runtime.arq_wakeups import SHARED_QUEUE, ArqWakeups
 from shopsync.app.runtime.duties import Duty
 from shopsync.app.runtime.wakeups import READ_HINTS
+from shopsync.app.runtime.worker import work
 from shopsync.core.tasks import in_background
 from shopsync.sources.database.source import DatabaseSource
 from tests.support.client import eventually
@@ -106,6 +107,27 @@ async def test_a_run_goes_on_when_the_job_for_its_next_step_is_lost(deployed, mo
     monkeypatch.setattr(ArqWakeups, "enqueue", lose_every_other)
     await client.outcome(await client.start_job("reconcile"))
     assert len(calls) >= 5
+
+
+@pytest.mark.parametrize("moment", ["during a step", "between steps"])
+async def test_a_stopped_worker_gives_its_lease_back_at_once(deployed, monkeypatch, moment):
+    service, is_reached, enqueue = await deployed.open(), asyncio.Event(), ArqWakeups.enqueue
+
+    async def hang(*_, **__):
+        is_reached.set()
+        await asyncio.Event().wait()
+
+    async def hang_once_claimed(wakeups, call, queue):
+        is_claimed = call.job == "incremental" and deployed.store_sql("SELECT id FROM runs WHERE state = 'running'")
+        await (hang if is_claimed else enqueue)(wakeups, call, queue)
+
+    if moment == "during a step":
+        monkeypatch.setattr(DatabaseSource, "read", hang)
+    else:
+        monkeypatch.setattr(ArqWakeups, "enqueue", hang_once_claimed)
+    async with in_background(work(service)):
+        await is_reached.wait()
+    assert deployed.store_sql("SELECT state, lease_until FROM runs WHERE job = 'incremental'") == [["running", "0"]]
 
 
 async def test_wake_ups_do_not_pile_up_while_no_worker_runs(redis):

@@ -1,6 +1,7 @@
 """What arq's own command needs: `arq shopsync.worker.WorkerSettings` is the same worker as `shopsync worker`.
 
-That command passes no options on, so the settings are `shopsync.toml` in the current folder, and the variables.
+That command passes no options on, so the settings come from `shopsync.toml` in the current folder, and from environment
+variables.
 """
 
 import asyncio

@@ -40,5 +40,5 @@ class Backoff(NamedTuple):
 
 
 def asked_wait(error: BaseException | None) -> float:
-    """Returns the seconds for which an error asks to be left alone, as a Retry-After header does, or else 0."""
+    """Returns the seconds that an error asks us to wait, as a Retry-After header does, or else 0."""
     return error.retry_after if isinstance(error, UnavailableError) else 0

@@ -1,7 +1,7 @@
 """Makes text safe to show to an operator, whoever wrote it.
 
-A control character in a supplier's cell or a shop's title can steer a terminal, and a direction mark can make one line
-read as another. They are escaped where text leaves for a person, so the data itself keeps them.
+A control character in a supplier's cell or a shop's title can send commands to a terminal, and a direction mark can
+make one line read as another. They are escaped where text leaves for a person, so the data itself keeps them.
 """
 
 import json

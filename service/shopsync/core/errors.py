@@ -41,7 +41,7 @@ class PausedError(UsageError):
 
 
 class UnavailableError(ShopsyncError):
-    """A server failed us. The same work may succeed later."""
+    """A server failed, or could not be reached. The same work may succeed later."""
 
     code = "unavailable"
 

@@ -115,7 +115,7 @@ class Feature:
         return RunRequest(run.job)
 
     def looks_again(self, job: str) -> ColumnElement[bool] | None:
-        """Return a condition for the runs that look again at all that a run of this job held.
+        """Return an SQL condition for the runs that re-examine everything that a run of this job held.
 
         A rejected hold stays in the status until such a run has ended. With None, it leaves the status at once.
         """

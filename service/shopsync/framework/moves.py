@@ -41,7 +41,7 @@ _ADVICE = (
 
 
 class MovedError(UnavailableError):
-    """The settings' shop is not the one that the store knows, and no one has confirmed a move."""
+    """The shop in the settings is not the one that the store knows, and no one has confirmed a move."""
 
     code = "shop_moved"
 
@@ -75,7 +75,7 @@ class MoveGuard:
         self.has_destinations = any(one.upload_to for one in settings.imports.values())
 
     def guard(self, job: Job, mirror: str | None = None) -> Job:
-        """Add a job to those that fail while the shop is not the store's, and return it in that form.
+        """Return the job, wrapped so that it fails while the shop in the settings is not the one that the store knows.
 
         `mirror` names the site that it writes to, which learns the shop's home address after each step.
         """
@@ -91,7 +91,7 @@ class MoveGuard:
         return dataclasses.replace(job, step=guarded_step)
 
     async def check(self, mirror: str | None = None) -> None:
-        """Raise MovedError if the shop is not the store's. Call this before anything is sent.
+        """Raise MovedError if the shop is not the one that the store knows. Call this before anything is sent.
 
         A mirror that this shop has taken over by force needs no other confirmation.
         """

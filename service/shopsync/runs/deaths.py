@@ -1,8 +1,8 @@
 """Finds the work that kills its process, as by using up its memory or crashing a C library, and sets it aside.
 
-A dead process does not say why it died, so the death counts against everything that it was doing. Work with two deaths
-is isolated: a process takes only one such piece of work at a time. Innocent work then finishes, and only the guilty
-work collects more deaths. At four it is set aside.
+A dead process does not say why it died, so the death counts against everything that it was doing. Work that has seen
+two deaths is isolated: a process takes only one such piece of work at a time. Innocent work then finishes, and only the
+guilty work collects more deaths. At four it is set aside.
 """
 
 import asyncio
@@ -37,7 +37,7 @@ class SetAsideError(UnavailableError):
 
 
 class JobDeaths(Struct):
-    """How many processes in a row have died at a job's runs without getting further, and how far they got."""
+    """How many processes in a row have died in a job's runs without making progress, and how far they got."""
 
     count: int = 0
     # A hash of the run's checkpoint and of its last write to a site.
@@ -54,7 +54,7 @@ class JobDeaths(Struct):
 
 
 class RiskyWork:
-    """Has one process try risky work one at a time, and counts the deaths at pieces of runs."""
+    """Makes a process try risky work one piece at a time, and counts how often each piece has killed a process."""
 
     def __init__(self, store: Store, retry_seconds: float) -> None:
         # Each attempt at a piece stays here until a process survives one. Its `kind` is the piece's key, and its

@@ -139,7 +139,7 @@ class WorkQueue:
         await self._change(self._update.values(due_at=due_at), await self._find_ids(*where))
 
     async def hasten(self, *where: Condition) -> None:
-        """Makes the work that is waiting due now."""
+        """Makes waiting work due now."""
         await self.reschedule(time.time(), due_work.c.due_at > time.time(), *where)
 
     async def finish(self, done: Iterable[Work], connection: AsyncConnection | None = None) -> None:

@@ -47,7 +47,7 @@ class Runner:
         return await self._runs.deaths_before_next(self._job) is not None
 
     async def advance(self) -> bool:
-        """Take a step of the run in hand, or else the first step of a run that is due. Say whether more remain."""
+        """Take a step of the current run, or else the first step of a run that is due. Say whether more remain."""
         if not self._lease:
             await self._runs.queue_if_due(self._job)
             if not await self.claim():
@@ -92,7 +92,7 @@ class Runner:
             return more
 
     async def aclose(self) -> None:
-        """Give back the run in hand, if there is one, so that another worker can resume it at once."""
+        """Give back the current run, if there is one, so that another worker can resume it at once."""
         lease = self._lease
         await self._let_go()
         if lease:

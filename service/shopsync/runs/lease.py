@@ -1,4 +1,4 @@
-"""The right to work on a run. It lapses unless renewed, and its fence shuts a former holder out."""
+"""The right to work on a run. It lapses unless renewed, and a fencing number stops a former holder from writing."""
 
 import time
 from collections.abc import AsyncIterator

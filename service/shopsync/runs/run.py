@@ -60,7 +60,7 @@ class Trigger(StrEnum):
 
     @property
     def is_attended(self) -> bool:
-        """Whether a person waits at a terminal for the run, and so is told of any fault by its failure."""
+        """Whether a person waits at a terminal for the run, which therefore reports any fault by failing."""
         return self is Trigger.COMMAND
 
     @property

@@ -136,7 +136,7 @@ class Runs:
                     await _queue(connection, job, Trigger.CHANGE)
 
     async def deaths_before_next(self, job: Job) -> int | None:
-        """Return how many processes may have died at the run that `claim` would take, or None if there is no run."""
+        """Return how many processes may have died in the run that `claim` would take, or None if there is no run."""
         await self._report_survival(job)
         query = _oldest_active(job).add_columns(select(jobs.c.deaths).where(jobs.c.name == job.name).label("deaths"))
         for run in filter(_is_free, await self._store.rows(query)):
@@ -171,7 +171,7 @@ class Runs:
     async def note_survival(self, job: Job, lease: Lease) -> None:
         """Note that this process had to drop a run but is alive, so that the lapsed lease is not counted as a death.
 
-        That happens when the process was paused, or when the store failed it.
+        That happens when the process was paused, or when the store was down.
         """
         self._dropped_leases[job.name] = lease
         with suppress(UnavailableError):  # then it is reported before the next claim
@@ -259,7 +259,7 @@ class Runs:
         return bool((await self._store.rows(select(_is_paused(job))))[0][0])
 
     async def note_successor(self, approved_id: int, run_id: int) -> None:
-        """Note which run writes what an approved run held. This does nothing while a gate still holds that."""
+        """Note which run writes what an approved run held. This does nothing while a gate still holds the run."""
         is_approved = runs.c.id == approved_id, runs.c.state == RunState.DONE.value
         async with self._store.write() as connection:
             await connection.execute(
@@ -313,7 +313,7 @@ def _is_orphaned(run: AnyRow) -> bool:
 
 
 async def _count_death(connection: AsyncConnection, run: AnyRow, before: JobDeaths) -> JobDeaths:
-    """Return the job's deaths after one more at this run, allowing for how far the run has got."""
+    """Return the job's count of dead processes after one more in this run, allowing for the run's progress."""
     writes = select(func.max(journal.c.id)).where(journal.c.run_id == run.id, journal.c.is_written)
     reached = msgspec.json.encode([run.place, await connection.scalar(writes)], order="sorted").decode()
     return before.after_another(short_digest(reached), run.progress.get("done", 0))

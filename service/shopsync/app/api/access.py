@@ -48,7 +48,7 @@ def caller(request: Request) -> str:
 
 
 def network_of(request: Request) -> str:
-    """Returns what a caller's wrong guesses are counted under: its IPv4 address, or its IPv6 /64.
+    """Returns the network that a caller's wrong guesses count against: its IPv4 address, or its IPv6 /64.
 
     A single IPv6 caller can use any address in a /64.
     """
@@ -127,7 +127,7 @@ class Tokens:
 
 
 def _digests(tokens: dict[str, SecretStr]) -> dict[str, bytes]:
-    """Hashes each token that is set. Digests are all one length, so a comparison does not even reveal a token's."""
+    """Hashes each token that is set. All digests have one length, so a comparison can't reveal a token's length."""
     return {name: _digest(token.get_secret_value()) for name, token in tokens.items() if token.get_secret_value()}
 
 

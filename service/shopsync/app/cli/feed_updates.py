@@ -22,7 +22,7 @@ _MIN_HINTS_FOR_HELPER = 3000
 
 @asynccontextmanager
 async def updating_feed(service: Service) -> AsyncIterator[None]:
-    """Wraps a command that writes to the shop, and sees that its changes reach the feed.
+    """Wraps a command that writes to the shop, and makes sure that its changes reach the feed.
 
     Each write leaves hints. A running worker takes care of those; with no worker, they are processed here when the
     block ends. If many pile up before then, a helper process starts on them while the command is still writing.

@@ -61,7 +61,7 @@ async def run(
     number: Annotated[int, Query(alias="page", ge=1, le=100_000)] = 1,
     written: bool = False,
 ) -> Response:
-    """Shows one run. `number` is the page of its lists; `written` shows what a held run has written all the same."""
+    """Shows one run. `number` is the page of its lists; `written` shows what a held run did write."""
     service = context(request).service
     detail = await run_detail(service, id, number, written=written)
     job = detail.run.job

@@ -90,7 +90,7 @@ class Actions:
 
     @asynccontextmanager
     async def receiving(self, name: str) -> AsyncIterator[None]:
-        """Log a refusal if the upload that the block receives is too large, since that one never reaches `upload`."""
+        """Log a refusal if the upload that the block receives is too large, since it then never reaches `upload`."""
         try:
             yield
         except TooLargeError as error:
@@ -121,7 +121,7 @@ class Actions:
             return await self._request(entry, RunRequest(job, checkpoint), started_by)
 
     async def resync(self, job: str, *, takes_over: bool = False) -> Run:
-        """Have a job do all its work again, whatever is believed to be in step.
+        """Have a job do all its work again, even for what seems to be in step.
 
         A mirror is taken over from another shop only with `takes_over`.
         """
@@ -176,7 +176,7 @@ class Actions:
             return Outcome(f"{job} is resumed")
 
     async def release(self, job: str) -> Outcome:
-        """Take the job's run from its worker, as when that is stuck, so that any worker can resume it."""
+        """Take the job's run from its worker, which may be stuck, so that any worker can resume it."""
         async with self.logging("release", job) as entry:
             if not (run := await self._service.runs.release(self._service.job(job))):
                 raise UsageError(f"{job} has no run under way")
@@ -204,7 +204,7 @@ class Actions:
             return Outcome(f"{message}; waiting webhooks dropped: {dropped}, whose changes run {run.id} finds", run)
 
     async def confirm_move(self) -> Outcome:
-        """Confirm that the shop in the settings is this store's own, so that sending goes on."""
+        """Confirm that the shop in the settings is the same shop at a new address, so that sending resumes."""
         async with self.logging("confirm move"):
             if not await self._service.moves.confirm():
                 return Outcome("the shop has not moved, so there is nothing to confirm")

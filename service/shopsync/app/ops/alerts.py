@@ -50,13 +50,13 @@ class TrackedProblems(Struct):
     async def tell_of_store_recovery(self, settings: Alerts) -> None:
         """Send word that the store's outage is over, if this process was tracking one.
 
-        This is for a process that alone had lost the store. The process that now sends alerts knows nothing of that.
+        It is needed when only this process lost the store, since the one that now sends alerts never saw the outage.
         """
         if problem := self.by_key.get(f"{SERVICE} {Kind.STORE}"):
             await TrackedProblems({"": replace(problem, ended_at=1)}).tell(settings)
 
     async def tell(self, settings: Alerts) -> list[str]:
-        """Send an alert for each problem that began or ended at least `settle_seconds` ago and is not yet told.
+        """Send an alert for each problem that began or ended at least `settle_seconds` ago and is not yet reported.
 
         Returns a message for each messenger that failed. What was not sent is tried again at the next call.
         """

@@ -51,7 +51,7 @@ class RecordReport(Struct):
 
 
 async def search(service: Service, query: str, only: str | None = None, *, refresh: bool = False) -> list[RecordReport]:
-    """Report on the records that have this ID, SKU or GTIN. A variation's finds its product.
+    """Report on the records that have this ID, SKU or GTIN. A variation's code finds its product.
 
     `only` limits the search to one collection. With `refresh`, the records are first read from the source again.
     """
@@ -90,7 +90,7 @@ async def _bearers(service: Service, collections: list[str], code: str) -> list[
 
 
 async def _reports(service: Service, collections: list[str], ids: list[int], *, refresh: bool) -> list[RecordReport]:
-    """Report on those of the IDs that the catalogue knows, taking a variation's ID for its product's."""
+    """Report on those of the IDs that the catalogue knows, where a variation's ID stands for its product."""
     if not ids:
         return []
     found = []

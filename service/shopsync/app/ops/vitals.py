@@ -21,7 +21,7 @@ async def workers_faults(service: Service) -> list[Concern]:
 
 
 async def deadly_pieces(service: Service) -> list[Concern]:
-    """Return a problem for each piece of a run that is set aside for killing processes.
+    """Return a problem for each piece of work that is set aside because it kills processes.
 
     A whole run that is set aside is not listed, since it shows as its job's failure.
     """

@@ -1,4 +1,4 @@
-"""Wake-ups between processes: puts arq jobs on Redis. A job only names its work, so none is lost if Redis loses it."""
+"""Wake-ups between processes, as arq jobs on Redis. The work itself is in the store, so a lost job loses none."""
 
 import asyncio
 import secrets
@@ -69,7 +69,7 @@ class ArqWakeups(Wakeups):
     async def note_start(self, call: Call, queue: str, job_id: str) -> None:
         """Note that an arq job has begun, so that the same call can be queued again for what changes from now on.
 
-        The job also leaves its queue. arq would keep it there, and have each worker ask after it at every poll.
+        The job also leaves its queue. arq would keep it there, and have each worker check on it at every poll.
         """
         async with self.redis.pipeline(transaction=False) as commands:
             commands.delete(_waiting_key(call))
@@ -89,7 +89,7 @@ class ArqWakeups(Wakeups):
             await commands.execute()
 
     async def claim(self, name: str, holder: str, seconds: float) -> bool:
-        """Take or renew a Redis key for `seconds`, and say whether `holder` has it. With Redis down, all do."""
+        """Take or renew a Redis key for `seconds`, and say whether `holder` has it. If Redis is down, return True."""
         key, milliseconds = f"shopsync:claim:{name}", round(seconds * 1000)
         try:
             await self.redis.set(key, holder, px=milliseconds, nx=True)

@@ -71,7 +71,7 @@ def cron_jobs() -> list[CronJob]:
 
 
 class ArqWorker:
-    """Runs arq's workers for both queues, and starts them again whenever Redis or the clock has thrown them off."""
+    """Runs arq's workers for both queues, and starts them again whenever Redis or the clock has disrupted them."""
 
     def __init__(self, wakeups: ArqWakeups, duties: Mapping[Call, Duty], name: str, is_down: asyncio.Event) -> None:
         """`is_down` is kept set for as long as arq can't carry the jobs."""

@@ -103,7 +103,7 @@ class Clock:
         return ClockRecord(now, jumps, unswept=jump)
 
     async def _after_leap(self, record: ClockRecord, leap: Jump) -> ClockRecord:
-        """Return the clock record after a leap ahead. Only the part that undoes no earlier jump back is doubted."""
+        """Return the clock record after a leap ahead. Any part that only undoes an earlier jump back is not doubted."""
         log.info("clock.leapt", seconds=round(leap.seconds))
         self._jumps_seen.append(time.monotonic())
         now, left_at = leap.landed_at, leap.left_at

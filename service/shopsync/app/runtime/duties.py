@@ -35,7 +35,7 @@ class Duty:
         self._is_working = self._is_checking = self._was_asked_meanwhile = False
 
     async def is_due(self) -> bool:
-        """Say whether there is a piece to do that this process is not at already."""
+        """Say whether there is a piece to do that this process is not already working on."""
         if self._is_working or self._is_checking:
             return False
         if not self._has_work:
@@ -78,7 +78,7 @@ class Duty:
 
 
 def duties_of(service: Service, stack: AsyncExitStack) -> dict[Call, Duty]:
-    """Build the duties that a call can ask for. Closing `stack` gives back the runs that they have in hand."""
+    """Build the duties that a call can ask for. Closing `stack` releases the runs that they hold."""
     duties = {
         READ_HINTS: Duty(service, "hints", partial(_read_hints, service), service.hints.has_due),
         READ_SALES: Duty(service, SALES, partial(_read_sales, service), partial(_has_due_sales, service)),

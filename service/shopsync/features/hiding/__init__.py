@@ -1,1 +1,1 @@
-"""Lets a person say that they have seen that many records were hidden."""
+"""Lets a person acknowledge a warning that many records were hidden."""

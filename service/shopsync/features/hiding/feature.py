@@ -1,4 +1,4 @@
-"""The holds on hiding as a feature. `runs/gate/hiding.py` makes them, for the feed and for each mirror."""
+"""The warnings about mass hiding, as a feature. `runs/gate/hiding.py` makes them, for the feed and each mirror."""
 
 from shopsync.framework.feature import Feature, Wording
 from shopsync.runs.gate.hiding import HIDING
@@ -6,7 +6,7 @@ from shopsync.runs.run import Run
 
 
 class HidingFeature(Feature):
-    """The runs that tell of many hidden records. They keep nothing back, and stand until a person has seen them."""
+    """The runs that warn of many hidden records. They block nothing, and stay held until a person acknowledges them."""
 
     other_run_names = (HIDING,)
     approval_needs_job = False

@@ -1,1 +1,1 @@
-"""Starts and ends sales in the shop, and finishes what a killed run left."""
+"""Starts and ends sales in the shop, and finishes the follow-ups that a killed run left undone."""

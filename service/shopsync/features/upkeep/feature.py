@@ -14,7 +14,7 @@ from shopsync.store.tables import runs
 
 
 class UpkeepFeature(Feature):
-    """The job that does the shop's due follow-ups: it starts and ends sales, and finishes what a killed run left."""
+    """The job that does the shop's due follow-ups: it starts and ends sales, and does those that killed runs left."""
 
     wording = WRITES_TO_THE_SHOP
 

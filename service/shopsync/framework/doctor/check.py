@@ -1,4 +1,4 @@
-"""Defines a check of the doctor's, and how it reports its results."""
+"""Defines a doctor's check, and how it reports its results."""
 
 import asyncio
 import re

@@ -163,7 +163,7 @@ class Database:
         return None
 
     async def limits(self) -> tuple[int, int]:
-        """Return the most bytes in a statement, and the most connections for this account, where 0 is any number."""
+        """Return the limits on a statement's bytes and on this account's connections, where 0 means no limit."""
         packet_bytes, connections = await self._row("SELECT @@max_allowed_packet, @@max_user_connections")
         return packet_bytes, connections
 

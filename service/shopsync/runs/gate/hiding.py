@@ -1,6 +1,6 @@
 """Tells people when many records have been hidden.
 
-Hiding never waits, so this hold keeps nothing back. It stands until a person has seen it.
+Hiding is never delayed, so this hold blocks nothing. It stays until a person acknowledges it.
 """
 
 import time

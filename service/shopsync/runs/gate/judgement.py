@@ -21,7 +21,7 @@ class Judgement(NamedTuple):
     writes_approved_prices: bool
 
     def size(self, harm: Harm, count: SuspectCount) -> int:
-        """The target's size a day ago: today's size, plus what has sold out or gone since."""
+        """How many things this harm could affect a day ago: today's number, plus any sold out or removed since."""
         return self.sizes.get(harm, Size(0)).target + (0 if harm is Harm.PRICE else count.passed)
 
     def baseline(self, harm: Harm, count: SuspectCount) -> int:

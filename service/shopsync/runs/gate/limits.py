@@ -14,7 +14,7 @@ _LEAST_ON_A_SMALL_TARGET = 3
 
 
 class Harm(StrEnum):
-    """A kind of damage that a change can do. The gate counts and holds each kind apart."""
+    """A kind of damage that a change can do. The gate counts and holds each kind separately."""
 
     # A price collapses, vanishes or multiplies.
     PRICE = "price"
@@ -85,7 +85,7 @@ class Limit(NamedTuple):
         return _LEAST_ON_A_SMALL_TARGET <= count <= size and count * 100 > size * max(self.percent, 50)
 
     def reason(self, waiting: int, passed: int, size: int) -> str:
-        """Words a hold's reason, such as "12 of 70 products in stock would sell out and 5 did in the last 24 hours"."""
+        """Builds a hold's reason, like "12 of 70 products in stock would sell out and 5 did in the last 24 hours"."""
         earlier = f" and {passed} {self.earlier_verb} in the last 24 hours" if passed else ""
         return f"{waiting} of {max(size, waiting + passed)} {self.what}{earlier}{self.ending}"
 

@@ -50,7 +50,7 @@ class Proposal(Struct, gc=False):
 
 @dataclass
 class Clearance:
-    """The gate's answer to some proposals. All that is not waiting may be written."""
+    """The gate's answer to some proposals. Every item that is not waiting may be written."""
 
     history: PriceHistory
     # The items that must wait, each with the harms that it waits for.
@@ -78,7 +78,7 @@ class Screening:
     ) -> None:
         """With `is_whole`, the job proposes all that it wants changed, so any other suspect that waits is dropped.
 
-        With `connection`, all happens in that transaction of the caller's. With `prices_go_together`, once many prices
+        With `connection`, everything happens in the caller's transaction. With `prices_go_together`, once many prices
         are suspect, the input's other changes of price wait with them.
         """
         self.gate = gate
@@ -160,7 +160,7 @@ class Screening:
     def _find_harms(
         self, proposals: Sequence[Proposal], history: PriceHistory
     ) -> tuple[dict[tuple[Harm, int], tuple[int, str]], set[tuple[Harm, int]]]:
-        """Returns the harms that the proposals do, with item and value, and those that they mend, by harm and ID."""
+        """Returns the harms that the proposals do, with item and value, and those that they undo, by harm and ID."""
         found: dict[tuple[Harm, int], tuple[int, str]] = {}
         mended, ordinary = set(), []
         for one in proposals:

@@ -117,7 +117,7 @@ class Suspects:
         return found
 
     async def differences(self, items: Collection[int]) -> list[Difference]:
-        """Lists what would change about those of these items that are held, each item only once."""
+        """Lists what would change about the held items among these, each item only once."""
         query = select(suspects.c.item, suspects.c.differences).where(*self._in([SuspectState.HELD], None))
         query = query.where(among(suspects.c.item, items), suspects.c.differences.is_not(None))
         latest = dict((await self._connection.execute(query.order_by(suspects.c.item, suspects.c.noted_at))).all())
@@ -148,7 +148,7 @@ class Suspects:
             await self._connection.execute(query.where(among(suspects.c.item, some)))
 
     async def delete_expired(self) -> None:
-        """Deletes passed and approved suspects after 24 hours. Any dated far ahead by a wrong clock count from now."""
+        """Deletes passed and approved suspects after 24 hours. Any that a wrong clock dated far ahead are redated."""
         is_ahead = suspects.c.noted_at > self._now + WINDOW_SECONDS
         await self._connection.execute(suspects.update().where(self._ours, is_ahead).values(noted_at=self._now))
         await self._connection.execute(suspects.delete().where(self._ours, ~self._is_current))

@@ -24,7 +24,7 @@ def masked(results: list[CheckResult], settings: Settings) -> list[CheckResult]:
     pattern = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, secrets)) or '(?!)'})(?!\w)")
 
     def shown(result: CheckResult) -> str:
-        """Clean one message. Only warnings and failures quote a server, whose text must not steer a terminal either."""
+        """Clean one message. Only warnings and failures quote a server, so only those are searched for secrets."""
         message = result.message if result.verdict == "ok" else pattern.sub("***", result.message)
         return "".join(one if one.isprintable() else " " for one in message)
 

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -14,6 +15,9 @@ import shopsync
 from shopsync.app.api.server import Server
 from shopsync.app.runtime.features import FEATURES
 from shopsync.core.tasks import in_background
+from shopsync.runs.execution import execute_next
+from shopsync.runs.job import Job
+from shopsync.runs.run import Trigger
 from tests.support.client import ADMIN_TOKEN, Client, eventually
 from tests.support.repository import ROOT
 
@@ -95,3 +99,19 @@ async def test_its_job_problem_and_hold_show_in_the_status_and_on_the_dashboard(
         assert (await ended((await admin.post(f"/runs/{held['id']}/approve")).json()["id"]))["state"] == "done"
         assert published.read_text().split() == list("12345")
         assert await concerns() == []
+
+
+async def test_the_guides_step_goes_through_the_catalogue_and_saves_what_it_found(embedded):
+    steps = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)[1]
+    exec(CODE + steps, module := {})
+    service = await embedded.current()
+    await embedded.run()
+    job = Job.of(service.settings.sync, "sold-out", partial(module["list_sold_out"], service.parts), schedule=None)
+    await service.runs.register(job)
+    await service.runs.request(job, Trigger.COMMAND)
+    await execute_next(service.runs, job)
+    found = await module["SavedState"](service.store, "sold-out", module["SoldOut"]()).load()
+    rows = embedded.shop.sql(
+        "SELECT post_id FROM wp_postmeta WHERE meta_key = '_stock_status' AND meta_value = 'outofstock'"
+    )
+    assert found.ids == {int(row[0]) for row in rows} & set(embedded.shop.public_ids()) != set()

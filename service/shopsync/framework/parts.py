@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shopsync.catalogue.catalogue import Catalogue
+from shopsync.catalogue.feed import Feed
 from shopsync.framework.feature import Features
 from shopsync.framework.moves import MoveGuard
 from shopsync.runs.runs import Runs
@@ -40,6 +41,7 @@ class Parts:
     settings: Settings
     store: Store
     catalogue: Catalogue
+    feed: Feed
     runs: Runs
     hints: HintQueue
     origin: Origin

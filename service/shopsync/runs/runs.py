@@ -179,15 +179,19 @@ class Runs:
 
     async def _report_survival(self, job: Job) -> None:
         """Give back the job's dropped lease, if there is one, or take back the death that was counted for it."""
-        if not (lease := self._dropped_leases.get(job.name)):
+        # It is taken out first, so that two tasks at once do not take back two deaths.
+        if not (lease := self._dropped_leases.pop(job.name, None)):
             return
         still_ours = runs.c.id == lease.run_id, runs.c.fence == lease.fence, _ACTIVE
-        async with self._store.write() as connection:
-            deaths = deaths_of(await _lock(connection, job))
-            is_released = (await connection.execute(runs.update().where(*still_ours), {"lease_until": 0})).rowcount
-            if deaths.count and not is_released:  # whoever took it over counted a death
-                await _update(connection, job, deaths=to_builtins(replace(deaths, count=deaths.count - 1)))
-        self._dropped_leases.pop(job.name, None)
+        try:
+            async with self._store.write() as connection:
+                deaths = deaths_of(await _lock(connection, job))
+                is_released = (await connection.execute(runs.update().where(*still_ours), {"lease_until": 0})).rowcount
+                if deaths.count and not is_released:  # whoever took it over counted a death
+                    await _update(connection, job, deaths=to_builtins(replace(deaths, count=deaths.count - 1)))
+        except UnavailableError:
+            self._dropped_leases.setdefault(job.name, lease)
+            raise
 
     async def finish(self, job: Job, lease: Lease, failure: Exception | None = None) -> None:
         """End a run as done, held, failed or superseded, and set when its job is next due."""

@@ -191,7 +191,8 @@ async def test_arqs_own_command_runs_the_same_worker_and_checks_its_health(deplo
     assert worker.returncode == 0
     assert check() == 1
     lines = deployed.log_file.read_text().splitlines()
-    assert json.loads(lines[-1])["event"] == "worker.stopped"
+    events = [json.loads(line)["event"] for line in lines if line.startswith("{")]
+    assert (events.count("wakeup.deaf"), events[-1]) == (1, "worker.stopped")
 
 
 def test_arqs_own_command_says_what_the_settings_lack(embedded):
@@ -202,6 +203,17 @@ def test_arqs_own_command_says_what_the_settings_lack(embedded):
         1,
         "shopsync: a worker needs redis_url; without it, `serve` runs the jobs\n",
     )
+
+
+def test_arqs_own_command_names_a_redis_that_refuses_it(deployed, redis):
+    redis.send("CONFIG", "SET", "requirepass", "other")
+    deployed.settings["redis_url"] = redis.url.replace("//", "//:wrong@")
+    deployed.config()
+    arq = [Path(sys.executable).with_name("arq"), "shopsync.worker.WorkerSettings"]
+    refused = subprocess.run(arq, cwd=deployed.folder, capture_output=True, text=True)
+    assert refused.returncode == 1
+    assert refused.stderr.splitlines()[-1].startswith("shopsync: Redis: ")
+    assert "Traceback" not in refused.stderr
 
 
 async def test_a_connection_that_closes_just_before_a_write_is_an_outage_of_redis(redis, monkeypatch):

@@ -89,7 +89,8 @@ class ArqWorker:
                 try:
                     await self._take_jobs()
                 except OUTAGES as error:
-                    log.warning("wakeup.deaf", reason=f"Redis: {type(error).__name__}; polling the store instead")
+                    if not self._is_down.is_set():
+                        log.warning("wakeup.deaf", reason=f"polling the store, since Redis has failed: {error}")
                     self._is_down.set()
                     await asyncio.sleep(TIMEOUT_SECONDS)
         finally:
@@ -152,6 +153,8 @@ class ArqWorker:
         )
 
     async def _note_up(self, context: Context) -> None:
+        if self._is_down.is_set():
+            log.info("wakeup.restored")
         self._is_down.clear()
 
     def _keep(self, task: asyncio.Task[Any] | None) -> None:

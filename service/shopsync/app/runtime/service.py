@@ -59,6 +59,7 @@ class Service:
             settings,
             store,
             self.catalogue,
+            self.feed,
             self.runs,
             self.hints,
             self.origin,

@@ -63,7 +63,8 @@ class Reply(NamedTuple):
 class HttpClient:
     """Sends requests to one remote site, with a deadline, a size cap and retries.
 
-    Error messages call the site `what`. They never quote its address, which may hold a secret.
+    Error messages name the site by the `what` argument, such as "the shop". They never quote its URL, which may hold a
+    secret.
     """
 
     def __init__(
@@ -76,9 +77,9 @@ class HttpClient:
         passes_redirects: bool = False,
         request_slots: asyncio.Semaphore | None = None,
     ) -> None:
-        """With `passes_redirects`, a redirect is not an error: the caller gets it as a reply, and judges its target.
+        """With `passes_redirects`, a redirect is not an error: the caller gets the reply, and may follow it.
 
-        Clients that are given the same `request_slots` share one limit on the requests under way.
+        Clients that are given the same `request_slots` share one limit on concurrent requests.
         """
         self.what = what
         self._max_bytes = max_bytes or MAX_REPLY_BYTES
@@ -106,10 +107,10 @@ class HttpClient:
         extra_seconds: float = 0,
         into: IO[bytes] | None = None,
     ) -> Result:
-        """Sends a request, retrying after transient failures, and returns what `accept` makes of the reply.
+        """Sends a request, retrying after transient failures, and returns the result of calling `accept` on the reply.
 
         `prepare` builds the request for each attempt, so that each can be signed anew. `accept` may raise
-        TransientError to have it sent again. With `into`, the reply's body is written to that file.
+        TransientError to have the request sent again. With `into`, the reply's body is written to that file.
         """
         for attempt in range(1, ATTEMPTS + 1):
             try:
@@ -127,7 +128,7 @@ class HttpClient:
         raise AssertionError("the last attempt returns or raises")
 
     async def _wait_out_pause(self) -> None:
-        """Waits until the pause that the site asked for is over. One Retry-After holds back every request to it."""
+        """Waits out the site's last Retry-After, which applies to all requests. Raises if over a minute is left."""
         while (seconds := self._paused_until - time.monotonic()) > 0:
             if seconds > _LONGEST_PAUSE_SECONDS:
                 raise UnavailableError(f"{self.what} asked for a pause of {seconds:.0f} s", retry_after=seconds)
@@ -154,7 +155,7 @@ class HttpClient:
             raise TransientError(f"{self.what} broke off its answer ({type(error).__name__})") from None
 
     async def _read(self, response: httpx.Response, body: IO[bytes]) -> None:
-        """Reads and unzips the body, up to the size cap. httpx would unzip a small reply to any size in one step."""
+        """Reads and unzips the body, up to the size cap. httpx's own unzipping has no cap, so it is not used."""
         is_zipped = response.headers.get("Content-Encoding", "").lower() == "gzip"
         inflater = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
         received = body.truncate(body.seek(0))
@@ -184,7 +185,7 @@ class HttpClient:
 
 
 def server_time(url: str) -> float | None:
-    """Returns the current time by the clock of the server at `url`, or None if it has not answered us lately."""
+    """Returns the current time by the clock of the server at `url`, or None if it has sent no Date in 30 minutes."""
     date, seen_at = _last_dates.get(httpx.URL(url).netloc, (None, 0))
     age = time.monotonic() - seen_at
     return date + age if date and age < _DATE_KEPT_SECONDS else None

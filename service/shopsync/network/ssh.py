@@ -1,4 +1,4 @@
-"""Opens SFTP sessions, for uploads folders and import files alike."""
+"""Opens SFTP sessions, for WordPress's uploads folder and for the files of imports."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

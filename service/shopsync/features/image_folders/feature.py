@@ -1,4 +1,4 @@
-"""The folders of images as a feature."""
+"""Connects the image folders to the service: their job, their approvals, and their check for `shopsync doctor`."""
 
 import asyncio
 from collections.abc import Iterable
@@ -37,7 +37,7 @@ class ImageFoldersFeature(Feature):
         return [Check("images", partial(_check_folder, settings.images.folder))] if settings.images else []
 
     async def approve(self, run: Run) -> RunRequest:
-        """Ask for a new run, with the held run's ID as its checkpoint. The new run approves the hold at the gates."""
+        """Request a new run that carries out the removals which `run` held for approval. Raise if it holds none."""
         if not any([await gate.is_held_by(run) for gate in self.gates]):
             raise run.nothing_held_error()
         return RunRequest(self.job.name, run.id)

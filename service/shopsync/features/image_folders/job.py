@@ -1,4 +1,8 @@
-"""Keeps each product's images equal to those in its SKU's folder. Translations share a SKU, and so their images."""
+"""Keeps each product's images equal to those in the folder that is named after its SKU.
+
+Translations share a SKU, so they get the same images. A gallery is one folder's images. A gate holds removals for a
+person's approval if there are too many.
+"""
 
 import asyncio
 import os
@@ -104,8 +108,8 @@ class ImageJob:
     async def _read_products(self) -> tuple[dict[str, list[int]], dict[int, AttachedImages]]:
         """Returns the products by SKU, and the images that this job has given each product.
 
-        A product that a product information manager (PIM) has flagged is left out of both. Its SKU is still listed, so
-        that its folder is not reported as a stray.
+        A product that a product information manager (PIM) has flagged is left out of both. Its SKU remains as a key, so
+        that its folder is not reported as having no product.
         """
         query = (
             "SELECT post_id, post_parent, meta_value FROM {postmeta} JOIN {posts} ON ID = post_id WHERE meta_key = ?"
@@ -172,7 +176,7 @@ class ImageJob:
     async def _upload(
         self, new: dict[str, Path], attachments: dict[str, int], library: ImageSettings, lease: Lease
     ) -> dict[str, str]:
-        """Creates an attachment for each new file, and adds it to `attachments`. Returns why any failed, by digest."""
+        """Creates an attachment for each new file, adding it to `attachments`. Returns error messages by digest."""
         failed = {}
 
         async def make(digest: str, file: Path) -> PostChange | None:
@@ -209,7 +213,7 @@ class ImageJob:
         return posts
 
     async def _delete_unused(self, ours: set[int], lease: Lease) -> None:
-        """Deletes those of our attachments that nothing uses any more, as far as the gate allows."""
+        """Deletes the attachments that this job made and nothing uses any more, unless the gate holds their removal."""
         async with self._shop.target.reading() as sql:
             ids = sorted(await unused.unused_among(sql, ours))
         files = {id_: Difference("attachment", id_, "", "exists", "yes", "no") for id_ in ids}
@@ -225,7 +229,7 @@ class ImageJob:
     async def _removing(
         self, gate: Gate, removals: dict[int, Difference], size: int, lease: Lease
     ) -> AsyncIterator[list[int]]:
-        """Has the gate judge these removals out of `size` items, and yields the IDs that may be removed."""
+        """Has the gate judge these removals against a total of `size` items. Yields the IDs that may be removed."""
         if lease.checkpoint:
             await gate.approve(lease.checkpoint, written_by=lease.run_id)
         screening = Screening(gate, lease, is_whole=True)
@@ -247,7 +251,7 @@ def _is_current(placed: AttachedImages, gallery: Gallery, existing_ids: set[int]
 
 
 def _change(post: SitePost, placed: AttachedImages) -> PostChange:
-    """Returns the change that gives a post these images. Images that staff have given it stay, after ours."""
+    """Returns the change that gives a post these images. Any images that staff added are kept, and come last."""
     earlier = {attachment for _, attachment in from_meta(post.meta.get(_KEY), AttachedImages).values()}
     shown = [php.intval(part) for part in (post.meta.get("_thumbnail_id"), *(post.meta.get(_GALLERY) or "").split(","))]
     staffs = [id_ for id_ in shown if id_ > 0 and id_ not in earlier]

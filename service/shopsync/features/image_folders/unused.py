@@ -53,7 +53,7 @@ async def _shown(sql: SiteSql) -> set[int]:
 async def _tables_of_people(sql: SiteSql) -> Collection[str]:
     """Returns the meta tables of users and comments, where plugins keep avatars and reviewers' photos.
 
-    The sites of a network share their users, so the network's table is among them.
+    The sites of a multisite network share their users, so the network's `usermeta` table is included.
     """
     network = re.sub(r"\d+_$", "", sql.prefix)
     names = {f"{sql.prefix}commentmeta", f"{sql.prefix}usermeta", f"{network}usermeta"}
@@ -61,7 +61,7 @@ async def _tables_of_people(sql: SiteSql) -> Collection[str]:
 
 
 async def _mentioned(sql: SiteSql, files: dict[int, str]) -> set[int]:
-    """Returns the attachments whose file name or ID is in any text, custom field or option. It reads whole tables."""
+    """Returns the attachments whose file name or ID is in any text, custom field or option. This scans whole tables."""
     stems = {post_id: PurePosixPath(file).stem for post_id, file in files.items()}
     patterns = [f"%{stem}%" for stem in stems.values()] + [f"%{post_id}%" for post_id in files]
     found: list[tuple[str, str]] = []

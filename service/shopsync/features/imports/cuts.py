@@ -1,7 +1,7 @@
-"""Tells a file that was cut short from a whole one, by comparing it with the last whole file of the same import.
+"""Detects a truncated file by comparing it with the last whole file of the same import.
 
 Nothing in a CSV shows where it should end. Cut between two rows, it is a valid, shorter file. Cut inside its last cell,
-it has a valid, wrong value, such as 1 for 1299.00.
+it has a valid, wrong value, such as 1 for 1299.00. A row's codes are its GTINs, SKU and ID.
 """
 
 import re
@@ -56,10 +56,10 @@ class CutCheck:
     """Looks for signs that one file was cut short, while its rows are being read."""
 
     def __init__(self, earlier: Outline, *, lists_everything: bool, expects_line_end: bool, had_line_end: bool) -> None:
-        """Takes what is known of the import's earlier files.
+        """Starts from what is known of the import's earlier files.
 
-        `lists_everything` says that a row's absence changes the shop. `expects_line_end` says that the last file ended
-        with a line break, and `had_line_end` that the last whole file did.
+        `lists_everything` means that a missing row changes the shop, as by archiving its product. `expects_line_end`
+        means that the previous file ended with a line break, and `had_line_end` that the last whole file did.
         """
         self._earlier = earlier
         self._lists_everything = lists_everything
@@ -73,7 +73,7 @@ class CutCheck:
         self.ends_in_mid_line = self.has_doubted_last_row = False
 
     def watch(self, sheet: Sheet, records: Iterable[FileRecord], mapper: Mapper) -> Iterator[FileRecord]:
-        """Yields the records as they come, but gives the last one a fault if it may be cut."""
+        """Yields the records unchanged, except that the last one gets a fault if it may be truncated."""
         self._has_end_mark, last = sheet.shows_its_end, None
         for record in records:
             if last:
@@ -101,8 +101,8 @@ class CutCheck:
     def _looks_cut(self, cell: str, before: str) -> bool:
         """Tells whether the file's last cell seems to have lost its end.
 
-        `before` is what the same row had there in the last file. A cell of 12 looks cut if the row had 1299.00, or if
-        every other row of a long enough file has two decimals.
+        `before` is the same row's last cell in the previous file. A cell of 12 looks cut if `before` is 1299.00, or if
+        the file has more than five rows and all the others end in two decimals.
         """
         has_a_format = len(self._decimals) == 1 and self.outline.rows > _ROWS_TO_SHOW_A_FORMAT
         if has_a_format and (cell or self.had_line_end) and _decimals_of(cell) < min(self._decimals):
@@ -116,8 +116,8 @@ class CutCheck:
     def reason(self, cap_percent: float | None) -> str:
         """Says why the file seems to be cut between two rows, or returns "" if it does not.
 
-        With `cap_percent`, it is enough that the file lacks more than that share of the last one's rows, and at least
-        ten. At 20, a file of 790 rows after one of 1,000 seems cut, and one of 800 does not.
+        With `cap_percent`, a file also seems cut if it has lost more than that share of the previous file's rows, and
+        at least ten rows. At 20, a file of 790 rows after one of 1,000 seems cut, and one of 800 does not.
         """
         rows, before = self.outline.rows, self._earlier.rows
         if not self._lists_everything or rows >= before:
@@ -131,7 +131,7 @@ class CutCheck:
         return ""
 
     def _lacks_the_end(self) -> bool:
-        """Tells whether the earlier file's last rows are all gone.
+        """Tells whether the last five rows of the previous file are all missing from this file.
 
         A product may have several rows, so each code's rows are counted.
         """

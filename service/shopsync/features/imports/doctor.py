@@ -1,4 +1,4 @@
-"""Checks where imports get their files and rows from, and where they upload copies to."""
+"""Checks for `shopsync doctor`: where imports get their files and rows from, and where they upload copies to."""
 
 import os
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ def checks(settings: Settings) -> Iterator[Check]:
 
 
 async def _check_inbox(table: str, one: Import, source: FileSource, sheet: ResultSheet) -> None:
-    """Check that an import's folder can be listed, and that it has a finished file which can be taken."""
+    """Check that an import's folder can be listed, and that it has a completely written file that can be imported."""
     key, files = f"{table}.source", list[ListedFile]()
     with sheet.step("source", server_fix(key, source.parts.hostname, source.parts.port), is_vital=True):
         if not source.folder or await is_usable(sheet, f"{key}.folder", source.folder, is_written=False):
@@ -111,7 +111,7 @@ async def _check_outbox(table: str, location: FileLocation, sheet: ResultSheet) 
 
 
 async def _check_erp(settings: Settings, name: str, sheet: ResultSheet) -> None:
-    """Check that an ERP can be reached and has calls left today, without spending one."""
+    """Check that an ERP can be reached and that today's quota is not used up, without making a counted call."""
     erp, table = settings.erps[name], f"erps.{name}"
     if erp.kind == "entersoft" and not (erp.user_id and erp.password):
         with sheet.step("account"):

@@ -1,4 +1,8 @@
-"""What an import tells the gate about a whole file: how many products it manages, and why the file is suspect."""
+"""What an import tells the gate about a whole file: how many products it manages, and why the file may be wrong.
+
+The gate counts changes by harm, such as a price collapse or archiving, and holds them for approval if they exceed a
+limit. An objection makes the gate hold a harm's changes even within the limit.
+"""
 
 from dataclasses import dataclass, field
 
@@ -12,7 +16,7 @@ _LEAST_OF_A_SHORT_LIST = 5
 
 
 def import_limits(settings: Settings, name: str) -> Limits:
-    """Returns the gate's limits for one import: those of its `guard`, and the removal cap for archiving."""
+    """Returns the gate's limits for one import: its `guard` settings, and `removal_cap_percent` for archiving."""
     percent = settings.sync.removal_cap_percent
     archiving = cap("would be archived", percent, earlier_verb="were")
     return site_limits(settings.imports[name].guard, percent, {Harm.REMOVAL: archiving})
@@ -80,7 +84,7 @@ class FileDoubts:
         return Harm.PRICE in held or Harm.DOUBTED in held or replaces_most
 
     def _about_a_short_list(self, screening: Screening) -> str:
-        """Objects to five to nine suspect prices, if they are most of the import's products.
+        """Objects to five to nine suspicious price changes, if they affect most of the import's products.
 
         The gate lets fewer than ten pass as corrections. But if 6 of an import's 8 prices collapse, the file is more
         likely to be wrong.
@@ -103,7 +107,7 @@ class FileDoubts:
         return f"{shape.absent} of {shape.managed} would be archived, but {shape.cut}" if shape.cut else ""
 
     def _about_the_shop(self) -> str:
-        """Objects to a file that may be another shop's: it lacks most of our products, and brings many new ones.
+        """Objects to a file that may be another shop's: it lacks most of the import's products, and has many new ones.
 
         For example, it lacks 60 of the import's 100 products, and has more than 30 new ones.
         """

@@ -1,4 +1,8 @@
-"""Imports as features: each import, the previews of uploaded files, and the ERPs that imports call."""
+"""Connects three features to the service: each import, the previews of uploaded files, and the ERPs that imports call.
+
+An import keeps copies of its files in shopsync's database. A file whose import keeps crashing the worker is set aside,
+which means that it is skipped until someone retries it.
+"""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -99,7 +103,7 @@ class ImportFeature(NamedFeature):
         return await self.replay(file.id if file else None)
 
     async def replay(self, file_id: int | None) -> RunRequest:
-        """Return the run that imports a kept file again, by default the last. It clears the file's set-aside flag."""
+        """Return a request to import a kept file again, by default the last one. The file is no longer set aside."""
         from shopsync.features.imports.file_import import ImportRequest
 
         if not (file := await (self.files.get(file_id) if file_id else self.importer.last_file())):
@@ -109,12 +113,12 @@ class ImportFeature(NamedFeature):
         return RunRequest(self.job.name, msgspec.to_builtins(ImportRequest(file.id)))
 
     async def preview(self, file: IO[bytes], file_name: str) -> RunRequest:
-        """Keep an uploaded file, and return the run that makes a dry run of it."""
+        """Keep an uploaded file, and return a request for a dry run of it."""
         kept = await self.importer.keep_upload(file, file_name)
         return RunRequest(PREVIEW, {"name": self.name, "file_id": kept.id})
 
     async def set_aside(self, limit: int) -> list[SetAside]:
-        """Return the rows that were rejected by the last run that took a file."""
+        """Return the rows that were rejected by the last run that imported a file."""
         store, job = self.parts.store, self.job.name
         latest = select(runs.c.id).where(runs.c.job == job, WENT_THROUGH, _TOOK_A_FILE).order_by(runs.c.id.desc())
         return [
@@ -142,7 +146,7 @@ class ImportFeature(NamedFeature):
         """Report a problem if the import has had no new file for too long.
 
         Unless `max_silence_hours` is set, the limit is twice the longest gap between arrivals, and at least 26 hours.
-        So files that come every 24 hours are missed after 48, and hourly ones after 26.
+        So the limit is 48 hours for daily files, and 26 for hourly ones.
         """
         settings = self.parts.settings.imports[self.name]
         if not settings.source or settings.max_silence_hours == 0:
@@ -182,7 +186,7 @@ class PreviewFeature(Feature):
 
 
 async def previewed_import(parts: Parts, run: Run) -> str | None:
-    """Return the import that a finished preview's file can be applied to. For any other run, return None."""
+    """Return the name of the import that a finished preview was made for. For any other run, return None."""
     if run.job != PREVIEW or run.state != RunState.DONE:
         return None
     file_id = run.progress.imported and run.progress.imported.file_id
@@ -217,6 +221,6 @@ class ErpFeature(Feature):
             sheet.alert(Kind.QUOTA, f"the ERP {name} has had today's {quota} calls", name)
 
     async def on_clock_set_back(self, was_ahead: bool) -> None:
-        """Move to today the calls that a wrong clock counted for future days."""
+        """Count as today's any calls that were recorded under future dates while the clock was ahead."""
         if was_ahead:
             await self._budget.take_over_future_calls()

@@ -1,4 +1,7 @@
-"""Imports one file into the shop: reads it whole, then writes it through the gate."""
+"""Imports one file into the shop: reads all of it, and then writes its rows.
+
+The rows pass through the gate, which holds bulk changes that look harmful until a person approves them.
+"""
 
 import asyncio
 import time
@@ -38,9 +41,9 @@ from shopsync.writer.shop import WritableShop
 
 
 class ImportRequest(Struct):
-    """What an import's run is asked to do, saved as its checkpoint.
+    """What an import's run is asked to do. It is saved with the run, so that the run can be resumed.
 
-    An empty request takes what is new at the source.
+    An empty request means that the run fetches the next new file from the import's source.
     """
 
     file_id: int = 0
@@ -123,9 +126,9 @@ class ProductFileImport:
         return survey.count
 
     async def write(self, lease: Lease, progress: ImportProgress, request: ImportRequest) -> bool:
-        """Writes the rows through the gate. Returns False if some met a lock and must be tried again.
+        """Writes the rows through the gate. Returns False if some products were locked, and the file must be retried.
 
-        After a crash it starts again from the first row, and the rows that it had written count as unchanged.
+        After a crash it starts again from the first row. Rows that were already written then change nothing.
         """
         progress.encoding = self._survey.encoding
         sales = await self._web_sales(lease, progress)
@@ -160,7 +163,7 @@ class ProductFileImport:
         return sales
 
     async def _start_screening(self, lease: Lease, request: ImportRequest) -> FileAtTheGate:
-        """Sets up the gate's screening of this file. If the run is an approval, that is recorded first."""
+        """Prepares the gate to judge this file. If the run carries out an approval, it first records the approval."""
         approved = None
         if request.approves:
             await self._gate.approve(request.approves, written_by=lease.run_id)
@@ -173,10 +176,10 @@ class ProductFileImport:
         return FileAtTheGate(screening, doubts, held_rows, self._digest, approved)
 
     async def _remember(self, lease: Lease, *, is_whole: bool) -> None:
-        """Saves what the next file is compared with.
+        """Saves the facts about this file that help to detect whether the next file is truncated.
 
-        A file that is held because rows are missing is not `is_whole`, and does not replace the last whole file's
-        outline.
+        `is_whole` is false if the gate holds the file because rows seem to be missing. The saved summary of the last
+        whole file is then not replaced.
         """
         facts, cuts = await self._memory.load(), self._cuts
         updated = replace(facts, may_inherit=bool(self._inherited), ended_its_line=not cuts.ends_in_mid_line)

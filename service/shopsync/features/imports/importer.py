@@ -1,4 +1,8 @@
-"""The job of one import: it takes a file, writes it into the shop, and cleans up afterwards."""
+"""The job of one import: it gets a file, writes the file's rows into the shop, and cleans up afterwards.
+
+A kept file is a copy of an import's file in the store (shopsync's database). The gate judges each file's changes, and
+holds those that look harmful until a person approves them.
+"""
 
 import os
 import time
@@ -104,7 +108,7 @@ class Importer:
         return await self.files.add(file, name, exported_at, is_arrival=False)
 
     async def prune_files(self) -> None:
-        """Deletes old kept files, except the one that is still to be written and the last that was judged."""
+        """Deletes old kept files, except one that is still to be imported and the last one that the gate judged."""
         facts = await self._memory.load()
         await self.files.prune({facts.pending_id, facts.judged_id})
 
@@ -119,7 +123,7 @@ class Importer:
             raise UsageError(f"{path}: {error.strerror}") from None
 
     async def approval(self, run: Run) -> ImportRequest:
-        """Returns the request that writes what this run held. Raises if the run holds nothing."""
+        """Returns the request that writes the changes held for approval in `run`. Raises if `run` has none."""
         if not await self.gate.is_held_by(run):
             raise run.nothing_held_error()
         return ImportRequest(approves=run.id)
@@ -130,9 +134,9 @@ class Importer:
         return await self.files.get(judged_id) if judged_id else None
 
     async def step(self, lease: Lease) -> bool:
-        """Imports one file: the one that the run asks for, or else the source's next.
+        """Imports one file: the kept file that the run names, or else the next file from the import's source.
 
-        Returns True if the run is to look for another, as it does when the import takes every file.
+        Returns True if the run should look for another file, which happens only with `every_file`.
         """
         request, warnings = msgspec.convert(lease.checkpoint or {}, ImportRequest), list[str]()
         try:
@@ -153,7 +157,7 @@ class Importer:
         return more and not (await self._memory.load()).pending_id
 
     async def _set_aside(self, lease: Lease) -> str | None:
-        """Sets the run's file aside, after it has killed workers. Returns its quoted name, if there is one."""
+        """Marks the run's file, if any, to be skipped because it has crashed workers. Returns its quoted name."""
         file_id = msgspec.convert(lease.checkpoint or {}, ImportRequest).file_id
         return quoted((await self.files.set_aside(file_id)).name) if file_id else None
 
@@ -187,7 +191,7 @@ class Importer:
         log.info("import.written", file=kept.id, **msgspec.structs.asdict(progress.rows))
 
     async def _note_judged(self, kept: KeptFile, request: ImportRequest, lease: Lease) -> None:
-        """Remembers this file as the last one judged, and as the newest export if no earlier file was newer."""
+        """Remembers this file as the last one judged and, if it is dated later than all before it, as the newest."""
         facts = await self._memory.load()
         newest = facts.newest
         if kept.exported_at < newest.exported_at and not (request.approves or request.has_begun):
@@ -228,7 +232,7 @@ class Importer:
     async def dry_run(self, lease: Lease, *, path: Path | None, file_id: int | None) -> bool:
         """Does a dry run, which shows all that the file would change, whether the gate would hold it or not.
 
-        The file is the one at `path`, or the kept file with `file_id`, or with neither the source's latest.
+        It reads the file at `path`, or the kept file with `file_id`. If both are None, it fetches the source's latest.
         """
         with self._opened(path) if path else TemporaryFile() as file, closing(self._new_file_import()) as file_import:
             if file_id:

@@ -40,10 +40,10 @@ class ImportState(Struct):
 
 
 class ImportMemory(SavedState[ImportState]):
-    """An import's saved `ImportState`. Only the holder of the import's lease changes it."""
+    """An import's saved `ImportState`. Only the worker that holds the lease (lock) on the import's run changes it."""
 
     async def note(self, lease: Lease, **changes: Any) -> None:
-        """Saves new values for some fields, provided that the lease still holds."""
+        """Saves new values for some fields. Raises if this worker has lost its lease (lock) on the run."""
         facts = replace(await self.load(), **changes)
         async with self._store.write() as connection:
             await lease.check(connection)

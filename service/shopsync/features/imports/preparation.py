@@ -10,7 +10,7 @@ from shopsync.writer.shop import WritableShop
 
 
 async def prepare_shop(shop: WritableShop, settings: Import, lease: Lease) -> Notation:
-    """Checks and readies the shop for one file, and returns the notation that its cells are read in."""
+    """Checks and prepares the shop for one file. Returns the rules for reading the file's numbers, dates and units."""
     await shop.check(settings.language_names)
     gives_categories = "taxonomy:product_cat" in settings.all_fields if settings.match else not settings.terms
     await shop.writer.sink.prepare(lease, with_products=not settings.terms, with_default_category=gives_categories)

@@ -1,6 +1,6 @@
-"""An import's report, which says what became of each row that was not simply written.
+"""An import's report, with a remark on each row that was rejected, held, ignored, archived, restored or warned about.
 
-It is kept for as long as the run can be undone.
+The report is kept in the store (shopsync's database) for as long as the run can be undone.
 """
 
 import csv

@@ -47,7 +47,7 @@ class Tally:
             self.warn(row, post_id, warning)
 
     def deferred_written(self, row: Row, result: WriteResult, outcome: RowOutcome) -> None:
-        """Accounts for a row's deferred part. A fault in it is only a warning, since the rest was written."""
+        """Counts the images and links that were written after the rest of a row. A fault in them is only a warning."""
         if fault := result.reason or outcome.fault:
             self.warn(row, row.post_id, fault)
         elif row.number in self._unchanged and _has_changed(result, outcome):
@@ -85,6 +85,6 @@ class Tally:
 def _has_changed(result: WriteResult, outcome: RowOutcome) -> bool:
     """Tells whether the row changed its own post.
 
-    The writer's result covers a product with all its variations, and this variation may be one that stayed the same.
+    The writer's result covers a product with all its variations, so a variation's row must be checked by itself.
     """
     return result.overwrites and bool(outcome.post and (not outcome.post.parent or outcome.post.differs))

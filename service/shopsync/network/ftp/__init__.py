@@ -1,4 +1,4 @@
-"""FTP, with or without TLS, for uploads folders and import files alike.
+"""An FTP client, with or without TLS, for WordPress's uploads folder and for the files of imports.
 
-Names are bytes here, since a server passes on whatever bytes a file was named with.
+File names are bytes here, since a server returns them in whatever encoding they were created with.
 """

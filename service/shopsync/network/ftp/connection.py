@@ -22,7 +22,7 @@ WIRE_ENCODING = "latin-1"
 
 
 class LockedFileError(UnavailableError):
-    """The server does not start to send a file. vsftpd waits until the file's upload has ended."""
+    """The server did not start to send a file in time. vsftpd, for one, waits while the file is being uploaded."""
 
 
 class FtpConnection(ftplib.FTP):
@@ -72,7 +72,7 @@ class FtpConnection(ftplib.FTP):
     def _enter(self, folder: bytes) -> None:
         """Changes to the folder, trying it first as an absolute path and then as one within the user's home.
 
-        The second is for servers that do not confine users to their home, where "/" is the machine's own root.
+        The second try is for servers that do not confine users to their home, so that "/" is the machine's own root.
         """
         try:
             self.voidcmd(command_for("CWD", b"/" + folder))
@@ -109,8 +109,8 @@ class FtpConnection(ftplib.FTP):
     def upload_once(self, path: bytes, partial: bytes, content: IO[bytes], mode: int = 0) -> None:
         """Uploads `content` to `path`, unless a file of the same size is there already.
 
-        The size is proof enough, since the name must hold a digest of the content. The file goes up under the name
-        `partial`, and is renamed when it is whole.
+        An equal size is proof enough, since callers put a digest of the content in the name. The file is uploaded under
+        the name `partial`, and is renamed when it is complete.
         """
         size = content.seek(0, 2)
         content.seek(0)
@@ -163,8 +163,8 @@ class FtpConnection(ftplib.FTP):
     def makepasv(self) -> tuple[str, int]:
         """Returns the host and port for a passive transfer, asking by EPSV if the server refuses PASV.
 
-        The host is always the one that we are connected to. The one that a server names is often a private address
-        behind NAT.
+        The host is always that of the control connection. The host that a server names in its reply is ignored, since
+        it is often a private address behind NAT.
         """
         assert self.sock
         try:
@@ -174,9 +174,9 @@ class FtpConnection(ftplib.FTP):
 
     @contextmanager
     def transfer(self, command: str, *, may_be_locked: bool = False) -> Iterator[socket.socket]:
-        """Sends a command and yields the socket for its data. Afterwards the server must confirm a whole transfer.
+        """Sends a command and yields the socket for its data. On exit, raises unless the server confirms the transfer.
 
-        With `may_be_locked`, a server that does not start in time raises LockedFileError.
+        With `may_be_locked`, this raises LockedFileError if the server does not start the transfer in time.
         """
         try:
             self._data = socket.create_connection(self.makepasv(), GREETING_SECONDS)

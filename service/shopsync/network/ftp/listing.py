@@ -69,7 +69,7 @@ def _listing(connection: FtpConnection, command: str) -> list[bytes]:
 def _with_sizes_and_times(connection: FtpConnection, names: list[bytes]) -> list[RemoteFile]:
     """Asks for the size and time of each name, and returns those that are files.
 
-    LIST would tell their sizes too, but their times only to the minute or the day.
+    LIST is not used, since it gives times only to the minute or the day.
     """
     sizes = _ask_each(connection, "SIZE", names)
     if sizes and all(size.startswith(_UNKNOWN_COMMAND) for size in sizes):

@@ -1,9 +1,8 @@
 """Archives and restores products: an archived one is hidden, out of stock, and in the archive category.
 
-An archived variation is only made private.
-
 A product is taken out of the archive in memory, changed like any other, and put back if any import still has a reason
-to archive it. Only the net difference is written, so no import can flip what another has archived.
+to archive it. Only the net difference is written, so no import can restore what another has archived. An archived
+variation is only made private.
 """
 
 import html
@@ -43,7 +42,7 @@ def _saved_key(conventions: Conventions) -> str:
 
 
 class Archive:
-    """Takes one batch's posts out of the archive, collects each import's reasons, and puts back those that have any."""
+    """Unarchives one batch's posts in memory, and archives again those that an import still has a reason to archive."""
 
     def __init__(self, batch: Batch, conventions: Conventions, imports: Mapping[str, Import]) -> None:
         self._batch = batch
@@ -56,7 +55,7 @@ class Archive:
         self._were_in: set[SitePost] = set()
 
     async def take_out(self, posts: Collection[SitePost]) -> None:
-        """Restores in memory any of these posts and their parents that are archived, and remembers their reasons."""
+        """Unarchives these posts and their parents in memory, and remembers why each was archived."""
         units = {unit for post in posts for unit in (post, post.head)}
         flagged = [unit for unit in units if unit.meta.get(ARCHIVED) or unit.meta.get(self._saved_key)]
         if not flagged:
@@ -76,18 +75,18 @@ class Archive:
                 unit.link(category, False)
 
     def _current_reasons(self, reasons: dict[str, str]) -> dict[str, str]:
-        """Hands a renamed or removed import's reason to the current imports that archive for the same reason."""
+        """Returns the reasons by import. A removed or renamed import's reason passes to imports with the same rule."""
         orphans = {why for name, why in reasons.items() if name not in self._imports}
         heirs = {name: why for name, one in self._imports.items() for why in one.archive if why in orphans}
         return heirs | {name: why for name, why in reasons.items() if name in self._imports}
 
     def _shelf_of(self, post: SitePost, category: SiteTerm) -> ArchiveState | None:
-        """Reads why a post is archived and what it returns to, or None if it is not archived."""
+        """Reads why a post is archived and which settings to restore. Returns None if the post is not archived."""
         if stored := post.meta.get(ARCHIVED):
             return from_meta(stored, ArchiveState)
         if category not in post.terms_in(CATEGORIES):
             return None
-        # An older sync archived it and left no reason. Each import that may have one must first withdraw it.
+        # An older sync archived it and left no reason. Each import that could have a reason must withdraw it.
         has_price = any(float(self._batch.site.decimal(price) or 0) for price in post.lists.get("_price", ()))
         return ArchiveState(
             {
@@ -114,7 +113,7 @@ class Archive:
     def without_archive_values(self, post: SitePost, import_name: str, fields: Fields) -> Fields:
         """Drops from a row the values that another import's archiving caused, such as being hidden.
 
-        The shop's own export shows those values, and they must not replace what the product is to return to.
+        The shop's own export shows those values, and they must not replace the settings that are to be restored.
         """
         traces: Fields = {}
         if self._reasons.get(post.head, {}).keys() - {import_name}:
@@ -161,7 +160,7 @@ class Archive:
         return self._categories[language]
 
     def _put_in(self, product: SitePost, reasons: dict[str, str], category: SiteTerm) -> None:
-        """Archives a product, and saves the categories, visibility and stock that it will return to."""
+        """Archives a product, and saves its categories, visibility and stock so that they can be restored."""
         flags = [self._batch.terms.flag(name) for name in sorted(HIDING_FLAGS)]
         hidden_from = [flag.slug for flag in flags if flag in product.terms_in("product_visibility")]
         product.is_named = True

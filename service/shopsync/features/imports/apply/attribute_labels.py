@@ -1,4 +1,4 @@
-"""Finds which attribute a label means. Labels may repeat, and a global attribute may share one with a custom one."""
+"""Finds which product attribute a label in an import's file means. Several attributes may share one label."""
 
 import re
 from collections import defaultdict
@@ -21,7 +21,7 @@ _SLUG = re.compile(r"[a-z0-9_%-]+")
 def gives_slugs(column: AttributeCell) -> bool:
     """Whether a column's label is a taxonomy's name, and its options are slugs.
 
-    WooCommerce's export writes a variation's choice that way when the taxonomy is not ASCII.
+    WooCommerce's export writes a variation's option that way when the taxonomy's name is not ASCII.
     """
     is_taxonomy = column.label.startswith(GLOBAL_PREFIX) and not column.label.isascii()
     return is_taxonomy and all(map(_SLUG.fullmatch, column.names))
@@ -37,7 +37,7 @@ def _taxonomy_from(batch: Batch, label: str, suffix: str = "") -> str:
 def _candidates(batch: Batch, labels: Mapping[str, str], own: Sequence[str], label: str) -> Iterator[list[str]]:
     """Yields lists of the taxonomies that a label may mean, the likeliest first.
 
-    `labels` has the label of every taxonomy, and `own` has the product's taxonomies.
+    `labels` has the label of every taxonomy, and `own` has the taxonomies that the product already uses.
     """
     name = label.removeprefix(GLOBAL_PREFIX)
     by_slug = [taxonomy for taxonomy in labels if taxonomy == GLOBAL_PREFIX + name]
@@ -81,7 +81,7 @@ class AttributeMatcher:
     def names(self, post: SitePost, columns: Sequence[AttributeCell], *, takes_oldest: bool) -> list[str]:
         """Names each of a row's attributes: a global one by its taxonomy, and a custom one by its name.
 
-        A label that fits several equally well raises AmbiguousError, unless `takes_oldest` is set.
+        If a label fits several attributes equally well, this raises AmbiguousError, unless `takes_oldest` is set.
         """
         names: list[str] = []
         for position, column in enumerate(columns):
@@ -94,7 +94,7 @@ class AttributeMatcher:
         return names
 
     def _custom_name(self, product: SitePost, label: str, taken: list[str]) -> str:
-        """The name for a custom attribute: the product's own spelling if it has one like it, or else the label."""
+        """The name for a custom attribute: that of the product's matching attribute, or else the label."""
         key = self._batch.slugify(label)
         if key in map(self._batch.slugify, taken):
             raise AmbiguousError(f"WooCommerce can't tell the custom attribute {quoted(label)} from another in its row")
@@ -134,7 +134,7 @@ class AttributeMatcher:
         return taxonomy
 
     def _fit(self, product: SitePost, taxonomy: str, column: AttributeCell) -> tuple[int, int]:
-        """How many of the column's options the product has in this attribute, and how many the shop has."""
+        """Counts the column's options that the product has in this taxonomy, and those that the shop has in it."""
         own = {text for term in product.terms_in(taxonomy) for text in (folded(term.name), term.slug)}
         known = (
             self._batch.terms.named(taxonomy, name) or folded(name) in self._given[taxonomy] for name in column.names

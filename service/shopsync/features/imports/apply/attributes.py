@@ -1,4 +1,8 @@
-"""Converts a row's attributes to changes: a product's options, or a variation's choice among its parent's."""
+"""Converts a row's attributes to changes to its product or variation.
+
+A product offers options for each attribute, such as S, M and L. A variation chooses one of its parent's options, and so
+does the product's default selection. A column is the part of a row that describes one attribute.
+"""
 
 import html
 import re
@@ -47,7 +51,7 @@ def _custom_option(name: str, present: Sequence[Choice], *, minds_case: bool = F
 
 
 def _custom_choice(option: str) -> str:
-    """The text that a variation stores to choose a custom option: with its entities decoded, unless that makes a tag.
+    """The text that a variation stores for a custom option. HTML entities are decoded, unless that makes a tag.
 
     The storefront decodes the option, and offers it only if a variation has exactly that text.
     """
@@ -56,14 +60,14 @@ def _custom_choice(option: str) -> str:
 
 
 def _as_stored(value: str, is_global: bool) -> Choice:
-    """Converts a variation's or a default's stored value to a choice that leaves it unchanged."""
+    """Converts the stored option of a variation or default to a `Choice` that would store the same value."""
     return TermName("", value) if is_global and value else value
 
 
 class RowAttributes:
-    """Works out the changes of attributes for one batch's rows.
+    """Works out the attribute changes for one batch's rows.
 
-    Its methods raise AmbiguousError before they have changed anything.
+    A method that raises AmbiguousError has changed nothing.
     """
 
     def __init__(self, batch: Batch, terms: TermMatcher) -> None:
@@ -133,7 +137,7 @@ class RowAttributes:
         return zip(self._labels.names(post, columns, takes_oldest=self._terms.takes_oldest), columns, strict=True)
 
     def _offer(self, parent: SitePost, name: str, attribute: AttributeChange, choice: Choice, *, is_new: bool) -> None:
-        """Notes that a parent must vary by this attribute, and offer this choice."""
+        """Notes that a parent must use this attribute for variations, and must have `choice` among its options."""
         self._offers.setdefault(parent, {})[name] = attribute
         attribute.varies = True
         if is_new and choice and choice not in attribute.options:
@@ -144,7 +148,7 @@ class RowAttributes:
             attribute.sequence = [*(attribute.sequence or ()), choice]
 
     def _present(self, product: SitePost, name: str, column: AttributeCell, language: str) -> AttributeChange:
-        """The attribute as the product has it now."""
+        """Describes the attribute as the product has it now, with no options if the product lacks it."""
         taxonomy = name if column.is_global else ""
         label = column.label.removeprefix(GLOBAL_PREFIX) if taxonomy else name
         if not (declared := _declared(product, name)):
@@ -163,7 +167,7 @@ class RowAttributes:
             return present.options
         options: list[Choice] = []
         for name, times in counts.items():
-            # A row with an ID was written by WooCommerce, so two names that are alike are two options and no slip.
+            # A row with an ID was written by WooCommerce, so two similar names are two options, not a typo.
             minds_case = bool(row.file_id) and alike[folded(name)] > 1
             if not present.taxonomy:
                 options.append(_custom_option(name, present.options, minds_case=minds_case))
@@ -198,7 +202,7 @@ class RowAttributes:
         return self._is_export and not attribute.taxonomy.isascii()
 
     def _means_stored(self, attribute: AttributeChange, text: str, stored: str) -> bool:
-        """Whether a cell stands for the value that a variation or a default has already."""
+        """Whether a cell's text means the option that the variation or default has already stored."""
         if not (attribute.taxonomy and text and stored):
             is_offerable = _custom_choice(stored) == stored or self._is_export
             return is_offerable and plain_name(text) == plain_name(stored)
@@ -226,14 +230,14 @@ class RowAttributes:
         return alike[:1] or [text]
 
     def _refuse_stray_slug(self, column: AttributeCell, choice: Choice, attribute: AttributeChange) -> None:
-        """Refuses a slug that matches no option. It would become the name of a new option, which shoppers see."""
+        """Raises AmbiguousError for a slug that matches no option. Otherwise shoppers would see it as a new option."""
         if not (attribute.taxonomy and choice and isinstance(choice, str)) or choice in attribute.options:
             return
         if (self._is_export and gives_slugs(column)) or PERCENT_ENCODED.fullmatch(choice):
             raise AmbiguousError(f"{quoted(choice)} is the slug of no option of {attribute.taxonomy}: give its name")
 
     def _free_namesake(self, variation: SitePost, options: dict[str, Choice], name: str, found: list[Choice]) -> Choice:
-        """Picks among options with the same name the one that would not make this variation duplicate another."""
+        """Picks, among terms with the same name, one that does not make this variation a duplicate of a sibling."""
         others = {key: self._identity(choice) for key, choice in options.items() if key != name}
         taken = set()
         for sibling in variation.head.variations:
@@ -251,7 +255,7 @@ class RowAttributes:
         raise ambiguity(plain_name(terms[0].name), terms)
 
     def _kept(self, product: SitePost, stored: dict[str, str]) -> dict[str, Choice]:
-        """Converts a variation's or the defaults' stored values to choices that leave them unchanged, by attribute."""
+        """Returns, by attribute name, the choices that leave a variation's or the defaults' stored values unchanged."""
         return {one.name: _as_stored(str(stored.get(one.key, "")), one.is_global) for one in declared_on(product)}
 
     def _identities(self, variation: SitePost) -> dict[str, str]:

@@ -11,12 +11,12 @@ from shopsync.writer.languages import translation_of
 
 
 def code_key(code: str, language: str) -> SourceKey:
-    """Makes the source key of the term with this code and language, such as `a12@en`."""
+    """Makes the key that is stored on a term to identify it: its code and any language, such as `a12@en`."""
     return SourceKey(CODE, f"{code.casefold()}@{language}" if language else code.casefold())
 
 
 def without_language(source_key: SourceKey) -> SourceKey:
-    """Strips the language from a term's source key: `a12@en` becomes `a12`."""
+    """Strips the language from the key that identifies a term: `a12@en` becomes `a12`."""
     return code_key(source_key.value.rpartition("@")[0] or source_key.value, "")
 
 

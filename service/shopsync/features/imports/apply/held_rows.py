@@ -1,4 +1,8 @@
-"""Splits a row that the gate holds into the part that is written at once and the part that waits for approval."""
+"""Splits an import's row into the part that is written at once and the part that waits for approval.
+
+The gate holds bulk changes that look harmful until a person approves them. A harm is a kind of damage that the gate
+looks for, such as a price collapse or selling out.
+"""
 
 from collections.abc import Collection, Mapping
 
@@ -19,12 +23,12 @@ _WHOLE_FILE = 0
 
 
 def item_of(row: Row) -> int:
-    """Returns the number by which the gate knows a row: its post's ID, or a stand-in if it has no post yet."""
+    """Returns the number that identifies a row to the gate: its post's ID, or a placeholder if it has no post yet."""
     return row.post_id or stand_in_id(row.number)
 
 
 class HeldRows:
-    """Knows which of a row's fields each harm holds back. A held price, say, lets the row's stock be written."""
+    """Knows which fields wait for each harm. If only a row's price is held, for example, its stock is still written."""
 
     def __init__(self, settings: Import, archived: BitMap64, parents: BitMap64) -> None:
         """`archived` has the products that this import has archived, and `parents` those that have variations."""
@@ -37,7 +41,7 @@ class HeldRows:
     def _held_fields(self, row: Row, harms: Collection[Harm]) -> set[str] | None:
         """Returns the fields that wait because of these harms, or None if the whole row waits.
 
-        An archived product's row waits whole, or the product would return at its old price.
+        An archived product's whole row waits, since writing part of it would restore the product at its old price.
         """
         if row.post_id in self._archived or not self._fields.keys() >= set(harms):
             return None
@@ -57,7 +61,7 @@ class HeldRows:
     def approved_part(self, row: Row, approved: Mapping[Harm, BitMap64]) -> Row | None:
         """Returns the part of the row that an approval covers, or None if there is no such part.
 
-        The rest was written by the run that was held, and staff may have changed it since.
+        The rest of the row was written by the original run, and staff may have changed those fields since.
         """
         item, doubted = item_of(row), approved[Harm.DOUBTED]
         is_new_variation = row.parent and not row.post_id

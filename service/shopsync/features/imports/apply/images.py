@@ -21,7 +21,7 @@ _ATTACHMENT_META = (
 
 
 class ImportImages:
-    """The shop's attachments by image address, kept for the import of one file."""
+    """An index of the shop's attachments by image URL, which lasts for the import of one file."""
 
     def __init__(self, shop: WritableShop) -> None:
         self._writer, self._attachments = shop.writer, shop.attachments
@@ -34,7 +34,7 @@ class ImportImages:
         return self._ids.get(_digest(url), 0)
 
     async def load(self) -> None:
-        """Reads the shop's attachments, and indexes each by its own address and the one that it was fetched from."""
+        """Reads the shop's attachments, and indexes each by its own URL and by the URL that it was downloaded from."""
         self._library = await self._attachments.library()
         async with self._writer.target.reading() as sql:
             for file, post_id in await sql.rows(_ATTACHMENT_META, "_wp_attached_file"):
@@ -46,7 +46,7 @@ class ImportImages:
     async def fetch(self, urls: Iterable[str], lease: Lease) -> None:
         """Downloads the images that the shop lacks, and creates their attachments.
 
-        `failures` gets the reason for each that fails.
+        The reason for each failure is put in `failures`, by URL.
         """
         wanted = [url for url in dict.fromkeys(urls) if not self.id_of(url) and url not in self.failures]
         if not self._attachments.has_uploads_folder:

@@ -1,7 +1,7 @@
 """Lets an import take over the ledgers of imports that the settings no longer have, as after a rename.
 
-A ledger is what an import remembers of one product. A field has one owner, so its entries pass to the import that owns
-it now.
+A ledger is what an import remembers of one product, such as the last stock figure. Only one import may write each
+field, so what was remembered about a field passes to the import that writes it now.
 """
 
 from collections.abc import Collection
@@ -25,9 +25,9 @@ _LEDGER_PARTS_BY_FIELD = {
 
 
 async def inherited_ledgers(sql: SiteSql, settings: Settings, name: str, known: Collection[int]) -> Ledgers:
-    """Returns what former imports remembered of the fields that this import owns.
+    """Returns, by post ID, what removed or renamed imports remembered about the fields that this import writes.
 
-    The products in `known` have a ledger of this import's own, and are left out.
+    The products in `known` already have a ledger from this import, and are left out.
     """
     claims = settings.imports[name].claims
     parts = [part for field, parts in _LEDGER_PARTS_BY_FIELD.items() if {field, EVERY_FIELD} & claims for part in parts]

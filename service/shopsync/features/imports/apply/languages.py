@@ -29,9 +29,9 @@ class LanguageLinker:
         self._translated: set[str] = set()
 
     async def label_terms(self, planned_rows: Sequence[PlannedRow], parents: list[tuple[SitePost, PostChange]]) -> None:
-        """Gives languages to the terms in the rows, and in the changes that they make to variations' parents.
+        """Sets the language of the terms in the rows' changes, and in the changes to the variations' `parents`.
 
-        Call it before applying, so that each row finds its own language's terms.
+        Call it before the changes are applied, so that each row finds the terms of its own language.
         """
         worded = [name for one in self._settings.languages.values() for name in (*one.fields, *one.on_create)]
         self._translated = {"product_cat", *(await self._batch.translations.languages()).taxonomies}
@@ -57,7 +57,7 @@ class LanguageLinker:
         return name if prefix == "taxonomy" else taxonomy_called(self._batch, name) if prefix == "attribute" else ""
 
     def _pairs_in(self, planned: PlannedRow) -> Iterator[tuple[Wanted, Wanted]]:
-        """Pairs each of a row's terms with its original: the one at the same position in the first language's cell."""
+        """Pairs each term in a row with its original, which is at the same position in the first language's cell."""
         language, original = planned.row.language, planned.row.original
         for field, value in planned.fields.items():
             if (taxonomy := self._taxonomy_of(field)) not in self._translated or field in planned.coded:
@@ -84,7 +84,7 @@ class LanguageLinker:
         await self._batch.translations.link_terms((terms.resolved[own], terms.resolved[first]) for own, first in pairs)
 
     async def label_posts(self, planned_rows: Sequence[PlannedRow]) -> None:
-        """Gives the applied products their languages, and links each to its translations."""
+        """Sets each product's language once its row is applied, and links the product to its translations."""
         batch = self._batch
         links = (await batch.translations.languages()).links
         known = await batch.terms.load(links.values())

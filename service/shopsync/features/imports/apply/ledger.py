@@ -1,6 +1,6 @@
-"""The ledger is what an import remembers of one product.
+"""Defines the ledger, which is what an import remembers of one product, and the state of an archived product.
 
-It is a meta row on the product, so it commits with the values that it describes.
+A ledger is a meta row on the product, so it is committed together with the values that it describes.
 """
 
 from decimal import Decimal
@@ -17,9 +17,9 @@ OTHER_GTINS = f"{OWN_PREFIX}other_gtins"
 
 
 class ChargedPrices(Struct, array_like=True, gc=False):
-    """The prices that a product has been sold at, from which the prior price of a sale is worked out.
+    """A product's price history, from which the lowest price of the 30 days before a sale is worked out.
 
-    The record starts at `since`. `tag` has the prices that were last written, at `tagged_at`.
+    The history starts at `since`. `tag` has the regular price and the sale that were last written, at `tagged_at`.
     """
 
     since: int
@@ -38,7 +38,7 @@ def _check_quantities(*quantities: Quantity | None) -> None:
 
 
 class LedgerEntry(Struct, omit_defaults=True, gc=False):
-    """The part of a ledger that is read for all products before a file is judged."""
+    """The part of a ledger that is loaded for every product before an import's file is read."""
 
     # The row was matched by this code. A copy of the product has the ledger, but not this GTIN or SKU.
     key: str = ""
@@ -63,10 +63,10 @@ class Ledger(LedgerEntry, omit_defaults=True, gc=False):
     # These are the terms that the import gave, as term_taxonomy_ids. Any others are the staff's.
     terms: dict[str, list[int]] = {}
     history: ChargedPrices | None = None
-    # So many units are still kept off the stock for web orders that the source had not booked when the figure came. If
+    # This many units remain subtracted for web orders that the source had not booked when the figure came. If
     # the file says 10 and such an order has 2, the stock is 8 and this is 2.
     unbooked: Quantity = 0
-    # The figure may already have had so many of those units taken off.
+    # The figure may already have had this many of those units taken off.
     maybe_booked: Quantity = 0
     # A product with translations has a stock this far below the figure, apart from its own sales and returns.
     short: Quantity = 0

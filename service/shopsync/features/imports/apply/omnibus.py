@@ -1,7 +1,8 @@
 """Works out the prior price that EU law requires a sale to show: the lowest of the 30 days before it starts.
 
 A product costs 100, apart from a week at 80 that ended ten days ago. A sale at 70 that starts today must show 80 as its
-prior price. If that week had ended 31 days ago, the sale would show 100.
+prior price. If that week had ended 31 days ago, the sale would show 100. A price tag is a product's regular price
+together with its sale price and sale dates.
 """
 
 from shopsync.features.imports.apply.ledger import ChargedPrices
@@ -17,8 +18,9 @@ def is_same_reduction(before: PriceTag, after: PriceTag, now: int) -> bool:
 def updated_history(history: ChargedPrices | None, before: PriceTag, after: PriceTag, now: int) -> ChargedPrices:
     """Returns a product's price history once its price tag has changed from `before` to `after`.
 
-    `before` is what the shop has. If that is not the history's last tag, either may have been charged meanwhile, so
-    both count. Only prices that could still be the lowest are kept: after 100, 80 and 90, those are 80 and 90.
+    `before` is the tag that the shop has now. If it differs from the history's last tag, either may have been charged
+    meanwhile, so both count. Only prices that could still be the lowest are kept: after 100, 80 and 90, those are 80
+    and 90.
     """
     if not history:
         return ChargedPrices(now, after, now, [])
@@ -47,7 +49,7 @@ def _charged(tag: PriceTag, since: int, now: int) -> list[tuple[int, str]]:
 
 
 def prior_price(history: ChargedPrices, former_prices: list[tuple[int, str]]) -> str | None:
-    """The prior price of the reduction on the history's tag, or None if the history covers less than 30 days."""
+    """The prior price for the sale in `history.tag`, or None if the history covers less than the 30 days before it."""
     tag = history.tag
     # A sale that was dated back began in this shop only when it was written.
     starts = max(tag.starts or 0, history.tagged_at)

@@ -48,7 +48,7 @@ class RowOutcome(NamedTuple):
 
 
 class RowPlan:
-    """The plan by which the writer applies one file's rows, a batch at a time."""
+    """The callable that applies one file's rows to posts in memory. The writer calls it once for each batch."""
 
     def __init__(
         self, settings: Settings, name: str, survey: FileSurvey, taxes: TaxClasses, sales: WebSales, inherited: Ledgers
@@ -98,7 +98,7 @@ class RowPlan:
                     self._clear_rows.add(planned.row.number)
             except UnreadableError as error:
                 if isinstance(error, AmbiguousError) and planned.post.parent:
-                    # It is a new variation. A refusal would take the rows of its siblings with it.
+                    # It is a new variation. Refusing it would reject the rows of its siblings too.
                     planned_rows.remove(planned)
                     batch.new_posts.remove(planned.post)
                     planned.post.parent.variations.remove(planned.post)
@@ -126,7 +126,7 @@ class RowPlan:
         return [self.outcomes[row.number].post for row in rows]
 
     async def _find_posts(self, batch: Batch, rows: Sequence[Row]) -> list[PlannedRow]:
-        """Loads or creates each row's post. A row that can't have one is left out, with its fault in `outcomes`."""
+        """Loads or creates each row's post. A row for which that fails is left out, and gets a fault in `outcomes`."""
         if not all(row.post_id for row in rows):
             await self._index.catch_up(batch.sql)
         found: list[tuple[Row, int, int]] = []
@@ -153,9 +153,9 @@ class RowPlan:
         return planned_rows
 
     async def _find_translations(self, batch: Batch, planned_rows: list[PlannedRow]) -> None:
-        """Finds each row's product in the other languages, in the shop or new in this batch.
+        """Finds the translations of each row's product, among the shop's products and those new in this batch.
 
-        If the shop has several in one language, none of them counts.
+        If the shop has several matching products in one language, none of those is used.
         """
         known = [self._survey.matcher.translations(planned.row.identity) for planned in planned_rows]
         await batch.posts.load([ids[0] for found in known for ids in found.values() if len(ids) == 1])
@@ -181,7 +181,7 @@ class RowPlan:
         batch.posts.limit_to({*RULE_KEYS, *keys}, with_content="description" in names)
 
     def _plan_update(self, batch: Batch, row: Row, post_id: int) -> PlannedRow:
-        """Prepares a row for a post that exists. Raises BadRowError if that post can't take it."""
+        """Prepares a row for an existing post. Raises BadRowError if the row can't be applied to that post."""
         post = batch.posts.by_id.get(post_id)
         if not post or not post.is_merchandise or post.status == "trash":
             raise BadRowError(f"its product, {post_id}, was deleted during the import")
@@ -221,7 +221,7 @@ class RowPlan:
         return PlannedRow(row, post, fields, Ledger(), change)
 
     def _finish_row(self, batch: Batch, planned: PlannedRow, promotions: Promotions | None, archive: Archive) -> None:
-        """Settles what depends on the applied row: the staff's terms, the promotion, archiving and the ledger."""
+        """Finishes an applied row: keeps terms that staff added, and updates its promotion, archiving and ledger."""
         row, post, ledger = planned.row, planned.post, planned.ledger
         if post.head in batch.refusals or row.is_deferred:
             return

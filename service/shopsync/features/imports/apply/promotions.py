@@ -1,4 +1,8 @@
-"""Applies a till's promotions: each sale's badge and its prior price."""
+"""Applies the promotions in a point-of-sale file: each sale's badge and its prior price.
+
+A badge is an attribute term that marks a product on offer. The prior price is the lowest price of the 30 days before
+the sale, which EU law requires the shop to show.
+"""
 
 from collections.abc import Iterable
 
@@ -20,7 +24,7 @@ _NO_HISTORY = "the file has no prior price, and the history is under 30 days: no
 
 
 def tag_of(batch: Batch, post: SitePost) -> PriceTag:
-    """Reads a post's price tag for its history, ignoring non-numeric prices, and sale dates with no sale price."""
+    """Reads a post's prices and sale dates. A non-numeric price is ignored, and so are dates without a sale price."""
     tag = PriceTag.read(post.meta, batch.site)
     regular, sale = _price(batch, tag.regular), _price(batch, tag.sale)
     return PriceTag(regular, sale, tag.starts, tag.ends) if tag.sale else PriceTag(regular)

@@ -37,7 +37,7 @@ _AMOUNTS = frozenset(("regular_price", "sale_price", "weight", "length", "width"
 
 @dataclass(slots=True)
 class PlannedRow:
-    """A row with the post that it applies to, the change that it makes, and what was noted on the way."""
+    """A row with the post that it applies to, the change that it makes, and any warnings about it."""
 
     row: Row
     post: SitePost
@@ -169,15 +169,16 @@ class RowConverter:
                         del values[name]
 
     def _has_old_dates(self, post: SitePost, sale_price: str) -> bool:
-        """Whether the post has the past dates of an earlier sale, which would keep this one from ever starting."""
+        """Whether the post has the expired dates of an earlier sale, which would disable the new sale price."""
         tag = PriceTag.read(post.meta, self._batch.site)
         return sale_price != post.meta.get("_sale_price") and tag.has_ended(self._batch.seconds)
 
 
 def keep_price_override(batch: Batch, post: SitePost) -> None:
-    """Keeps a `_price` that overrides the price tag, if the row has changed neither the tag nor the product's type.
+    """Keeps a stored `_price` that differs from what the regular and sale prices give, as WooCommerce does.
 
-    WooCommerce does the same. Call it once the row is applied.
+    It is kept only if the row changed neither those prices, the sale dates nor the product's type. Call this once the
+    row is applied.
     """
     if not (post.is_repriced and post.stored_price) or post.parent or post.product_type != post.stored_product_type:
         return
@@ -190,7 +191,7 @@ def keep_price_override(batch: Batch, post: SitePost) -> None:
 def _unless_ambiguous(planned: PlannedRow) -> Iterator[None]:
     """Turns an AmbiguousError into a warning if the post exists, so that it still gets the row's price and stock.
 
-    For a new post the error stands, and the post is not made.
+    For a new post the error propagates, and the post is not created.
     """
     try:
         yield
@@ -206,7 +207,7 @@ def _sale_price_in(fields: Fields) -> str:
 
 
 def _settle_status(post: SitePost, values: dict[str, Any]) -> None:
-    """Adjusts the row's status to the post: a variation is only public or private, and a pending post stays so."""
+    """Adjusts the row's status: a variation is public or private, and "draft" leaves a pending or future post alone."""
     if values["status"] != "publish":
         post.put(AWAITS_PRICE, None)
     if post.parent:

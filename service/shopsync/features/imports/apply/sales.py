@@ -17,7 +17,7 @@ _DAY = 86400
 async def find_web_sales(
     shop: WritableShop, settings: Import, survey: FileSurvey, file_name: str, saved_at: float, now: float
 ) -> WebSales:
-    """Returns the web sales that must come off the file's stock figures.
+    """Returns the web sales that must be subtracted from the file's stock figures.
 
     It reads the orders now, so that a run without permission to read them fails before it writes anything.
     """

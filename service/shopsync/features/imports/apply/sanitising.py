@@ -46,7 +46,7 @@ def sanitised(text: str) -> str:
 def _check_nesting(text: str, tags: int) -> None:
     """Refuses HTML that is nested too deeply, has a huge tag, or leaves too many tags open.
 
-    For each tag, an HTML parser goes through all that are open, and nh3 has no limit of its own on that.
+    For each tag, an HTML parser goes through all the open elements, and nh3 has no limit of its own on that work.
     """
     stack: list[str] = []
     unclosed = defaultdict[str, list[str]](list)

@@ -1,7 +1,8 @@
 """Works out the stock to write, from the file's figure and what the web shop has sold.
 
-An order is booked once the file's source, such as a till, has taken it off its own figure. Unbooked orders are taken
-off here: if the file says 10 and such orders have 2 units, the stock is 8.
+An order is booked once the file's source, such as a point-of-sale system (a till), has subtracted it from its own
+figure. Unbooked orders are subtracted here: if the file says 10 and such orders have 2 units, the stock is 8. A ledger
+is what the import remembers of one product, such as the last figure.
 """
 
 from collections.abc import Collection, Iterator
@@ -31,7 +32,7 @@ class WebSales:
             await self._book.refresh(batch.sql)
 
     def unbooked(self, post: SitePost) -> Quantity:
-        """Returns a post's units in open orders. They are owed even if WooCommerce has not reduced the stock."""
+        """Returns a post's units in open orders, whether or not WooCommerce has reduced the stock for those orders."""
         return sum(line.kept for _, line in self._lines_of(post))
 
     def sold(self, post: SitePost) -> Quantity:
@@ -48,11 +49,11 @@ class WebSales:
 class StockCalculator:
     """Works out the stock of each post in one batch.
 
-    A product's translations share one stock: the figure, less what was taken off for orders, plus what each has gained
-    or lost by itself. If the figure is 10, and the English product has sold 2 and the Polish one 1, both get 7.
+    A product's translations share one stock: the figure, less unbooked orders, adjusted by each translation's own sales
+    and returns. If the figure is 10, and the English product has sold 2 and the Polish one 1, both get 7.
 
     A ledger's `short` is how far its product is below the figure for any reason but its own sales: here 1 for the
-    English product, and 2 for the Polish. So no sale counts twice, even if a batch ends between the two.
+    English product, and 2 for the Polish. So no sale counts twice, even if the two products are in different batches.
     """
 
     def __init__(self, batch: Batch, sales: WebSales, ledger_key: str) -> None:
@@ -71,7 +72,7 @@ class StockCalculator:
         if self._sales.own_export:
             stock = self._from_own_export(self._sales.own_export, post, figure, ledger)
         elif not ledger.is_exact and last_figure == int(figure) and figure != int(figure):
-            # It may be the last figure again, with its fraction. Taken for a new one, it would undo the sales since.
+            # It may be the last figure again, with its fraction. Treating it as new would undo the sales since.
             stock = self._from_source(post, int(figure), ledger, translations) + figure - int(figure)
             ledger.stock = figure
         else:
@@ -83,8 +84,8 @@ class StockCalculator:
     def _from_own_export(self, export: OwnExport, post: SitePost, cell: Quantity, ledger: Ledger) -> Quantity | None:
         """Works out the stock from a cell of the shop's own export. A cell that was not edited changes nothing.
 
-        An edited cell counts from the time of the export, and only once. If it was changed to 20, and 3 have been sold
-        since the export, the stock is 17. Importing that file again never raises it.
+        An edited cell is treated as the stock at the time of the export. If it was changed to 20, and 3 have been sold
+        since the export, the stock is 17. Importing that file again never raises the stock.
         """
         is_taken = _has_taken(post, ledger, cell) and ledger.own_export_at >= int(export.earliest)
         if not (is_taken and ledger.own_export_at):
@@ -103,11 +104,11 @@ class StockCalculator:
     ) -> Quantity:
         """Works out the stock from the figure of a till, an ERP or any other source outside the shop.
 
-        An unchanged figure never raises the stock. The file says 5 and the shop sells 2: the next 5 leaves it at 3.
+        An unchanged figure never raises the stock. If the file says 5 and the shop sells 2, another 5 leaves 3.
 
-        The exception is an order that the source booked while it was still open, and was therefore taken off twice. A
-        till books an open order of 2 and goes from 10 to 8, which gives 6. Once the order is closed, the next 8 gives
-        8.
+        The exception is an order that the source booked while it was still open, so that it was subtracted twice. A
+        till books an open order of 2 and goes from 10 to 8, which gives a stock of 6. Once the order is closed, another
+        file that says 8 gives a stock of 8.
         """
         unbooked = sum(map(self._sales.unbooked, (post, *translations)))
         ledgers = {twin: from_meta(twin.stored_meta.get(self._ledger_key), Ledger) for twin in translations}
@@ -144,12 +145,12 @@ def has_broken_stock(post: SitePost) -> bool:
 
 
 def _has_taken(post: SitePost, ledger: Ledger, figure: Quantity) -> bool:
-    """Whether the product's stock comes from this same figure in an earlier file."""
+    """Whether an earlier file gave the product this same stock figure, and that import has not been undone."""
     return ledger.stock == figure and not post.stored_meta.get(STOCK_UNDONE)
 
 
 def _maybe_booked(post: SitePost, figure: Quantity, ledger: Ledger, unbooked: Quantity) -> Quantity:
-    """How many of the open orders' units a new figure may already exclude: at most as many as it has fallen by.
+    """How many units of the open orders the source may already have subtracted: at most the fall in its figure.
 
     With an open order of 4, a till that goes from 5 to 4 has booked at most 1 unit. One that goes to 1 may have booked
     all 4.

@@ -44,7 +44,7 @@ def ambiguity(name: str, terms: Sequence[SiteTerm]) -> AmbiguousError:
 
 @lru_cache(maxsize=4096)
 def _pieces(names: Names) -> Names:
-    """Splits a path's names at each `>`, so that two paths that the export would write alike compare equal."""
+    """Splits a path's names at each `>`, so that paths compare equal if WooCommerce's export writes them the same."""
     return tuple(filter(None, (piece.strip() for name in names for piece in plain_name(name).split(_LEVELS))))
 
 
@@ -96,15 +96,15 @@ class TermMatcher:
     def may_keep(self, term: SiteTerm, language: str) -> bool:
         """Whether a product in this language may keep the term as it is.
 
-        An import with languages replaces a term of another language, and labels one that has none.
+        An import that has `languages` replaces a term of another language, and sets the language of a term with none.
         """
         return not self._settings.languages or term.language == language
 
     def paths(self, post: SitePost, taxonomy: str, given: Iterable[Sequence[str]], language: str) -> list[TermPath]:
         """Converts a cell's paths of names to the paths that the writer is to find or create.
 
-        A path that is given twice may mean two terms. A path that matches more terms than it is given times raises
-        AmbiguousError.
+        A path that the cell repeats may mean several terms with the same name. Raises AmbiguousError if a path matches
+        more terms than the cell has copies of that path.
         """
         paths = tuple(map(tuple, given))
         key = taxonomy, paths, language, post.terms_in(taxonomy), self.takes_oldest
@@ -129,9 +129,10 @@ class TermMatcher:
     def candidates(
         self, post: SitePost, taxonomy: str, names: Names, language: str, times: int = 1
     ) -> tuple[list[SiteTerm], int]:
-        """Returns the terms that the start of a path may mean, and how many of its names that start has.
+        """Returns the existing terms that the first names of a path may mean, and the number of names that matched.
 
-        The list is empty if the writer can tell by the names alone. `times` is how often the cell gives this path.
+        The list is empty if the names are unambiguous, so that the writer can find the terms itself. `times` is how
+        often the cell gives this path.
         """
         present = sorted(post.terms_in(taxonomy), key=lambda term: term.id)
         own = [term for term in present if self._is_at(term, names) and self.may_keep(term, language)]
@@ -148,7 +149,7 @@ class TermMatcher:
     def _walk(self, taxonomy: str, names: Names, language: str) -> tuple[list[SiteTerm], int, bool]:
         """Follows a path down from the root, as far as its terms exist.
 
-        Returns the terms that were reached, their depth, and whether each name on the way meant just one term by name.
+        Returns the terms that were reached, their depth, and whether every level matched exactly one term by its name.
         """
         terms: list[SiteTerm] = []
         depth, is_plain = 0, True

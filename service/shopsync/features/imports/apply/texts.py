@@ -41,7 +41,7 @@ class TextGuard:
         }
 
     def made_inert(self, post: SitePost, row: Row, fields: Fields) -> Fields:
-        """Returns the fields with nothing left in them that would run. Raises UnreadableError if that can't be done."""
+        """Returns the fields with scripts and shortcodes disabled. Raises UnreadableError if that can't be done."""
         specs = self._specs_by_language.get(row.language, self._specs)
         inert: Fields = {}
         for name, value in fields.items():

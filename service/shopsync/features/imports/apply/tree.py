@@ -149,7 +149,7 @@ class TreeFileImport:
         return True
 
     async def _completed(self, batch: Batch, items: Sequence[list[TermPath]]) -> list[list[TermPath]]:
-        """Fills in the names that the file lacks in some language: with the shop's, or else the first language's."""
+        """Fills in each name that the file lacks in some language, from the shop's term or else the first language."""
         source_keys = {name.source_key for paths in items for path in paths for name in path if name.source_key}
         plain_keys = {key: without_language(key) for key in source_keys}
         known = await batch.terms.with_source_keys(self._tree.taxonomy, {*source_keys, *plain_keys.values()})

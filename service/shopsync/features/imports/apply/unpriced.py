@@ -15,7 +15,7 @@ from shopsync.writer.posts import PRODUCT
 class PriceWait:
     """Makes a draft of each new product that would be public with no price.
 
-    Nothing waits if the import maps no price of any kind and the shop has no repricing: that shop only shows products.
+    It does nothing if the import maps no price and the shop has no repricing, since such a shop is only a catalogue.
     """
 
     def __init__(self, settings: Settings, one: Import) -> None:
@@ -27,9 +27,9 @@ class PriceWait:
         self._base_key = repricing and (pricing.cost_key if repricing.base == "cost" else pricing.source_key)
 
     def hold_back(self, planned: PlannedRow) -> None:
-        """Makes the row's product a draft if it must wait. The writer publishes it when it gets a price.
+        """Makes the row's product a draft if it is new and has no price. The writer publishes it once it has a price.
 
-        Call it once the row is applied.
+        Call this once the row is applied.
         """
         post = planned.post
         is_returning = post.stored_meta.get(WITHDRAWN) and post.changes_column("post_status")

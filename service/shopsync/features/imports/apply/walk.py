@@ -1,7 +1,8 @@
-"""Writes the rows that a `FileSurvey` has read to the shop, through the gate and a page at a time.
+"""Writes an import's rows to the shop, a page at a time, once a `FileSurvey` has read them.
 
-Rows of existing products go first, since the gate can judge only those. Suspect rows wait until it has judged them.
-Then come new products, and last the deferred rows, which set images and links.
+The gate judges changes that may do harm, such as a price collapse, and holds them for approval if they are too many.
+Rows of existing products go first, since the gate can judge only those. Possibly harmful rows wait for its judgement.
+Then come new products, and last the deferred rows, which set images and links to other products.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -34,7 +35,7 @@ _CHANGED_MEANWHILE = WriteResult(Fate.BUSY, reason="its product changed during t
 
 @dataclass
 class FileAtTheGate:
-    """All that is needed to take one file's rows through the gate."""
+    """What is needed to have the gate judge one file's rows, or to write the rows that a person has approved."""
 
     screening: Screening
     doubts: FileDoubts
@@ -46,7 +47,7 @@ class FileAtTheGate:
 
 @dataclass
 class ImportWalk:
-    """Hands the rows of one surveyed file to the writer, and tallies what becomes of each."""
+    """Hands the rows of one file to the writer, and counts the outcome of each."""
 
     shop: WritableShop
     lease: Lease
@@ -94,7 +95,7 @@ class ImportWalk:
                 await self._end_page(len(page))
 
     async def _end_page(self, done: int) -> None:
-        """Saves the report and the progress after a page, and does some of the writer's follow-ups."""
+        """Saves the report and the progress after a page, and does some queued work, such as term recounts."""
         self.plan.outcomes.clear()
         self.lease.progress.done += done
         await self.tally.report.save()
@@ -117,7 +118,7 @@ class ImportWalk:
         return waiting
 
     def _rows_to_write(self, page: list[Row]) -> Iterator[Row]:
-        """Yields the rows, or approved parts of rows, that go to the writer. It counts the other rows itself."""
+        """Yields the rows, or approved parts of rows, that go to the writer. The other rows are added to the tally."""
         tally, approved = self.tally, self.file.approved
         for row in page:
             if fault := row.fault or self.survey.contradicted.get(row.number):
@@ -141,7 +142,7 @@ class ImportWalk:
                     tally.unchanged(row)
 
     async def _hold_what_differs(self, rows: list[Row]) -> list[Row]:
-        """Holds each row that would change anything, in a file that is suspect as a whole. Returns the other rows."""
+        """Holds each row that would change anything, because the whole file is in doubt. Returns the other rows."""
         gating = Gating(self.file.screening, item_of, Doubt(Harm.DOUBTED, self.file.digest))
         rest = []
         for row, result in zip(rows, await self.shop.writer.propose(self.plan, rows, self.lease, gating), strict=True):
@@ -171,7 +172,7 @@ class ImportWalk:
                 self.tally.unwritten.add(row.number)
 
     async def _write_allowed_parts(self, rows: list[Row]) -> list[Row]:
-        """Writes the part of each row that is not held, and returns the rows that are worth another try."""
+        """Writes the fields of each row that are not held. Returns the rows that must wait for a new reason."""
         allowed_part, again = self.file.held_rows.allowed_part, []
         parts = [(row, part) for row in rows if (part := allowed_part(row, row.harms & self.held))]
         results = await self._carry_out([part for _, part in parts], is_part=True)

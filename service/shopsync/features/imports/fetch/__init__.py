@@ -1,1 +1,1 @@
-"""Chooses or fetches an import's file, or calls its ERP, and keeps a copy in the store."""
+"""Chooses or fetches an import's file, or calls its ERP, and keeps a copy in shopsync's database."""

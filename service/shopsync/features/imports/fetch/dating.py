@@ -29,7 +29,7 @@ _STEP_SECONDS = 1e-5
 
 
 class FileVersion(Struct):
-    """One version of a source's file, with the times that tell whether it is newer than another."""
+    """One version of an import's file, with the times that show whether it is newer than another version."""
 
     exported_at: float = 0
     modified: float = 0
@@ -68,7 +68,8 @@ class Sighting(NamedTuple):
 def _period_in(name: str, near: float, zone: tzinfo) -> tuple[float, float] | None:
     """Returns the first and last moment that the date in a file's name can mean, or None if it has no date.
 
-    The two differ for a date with no time of day. A time that occurs twice is taken as the one closer to `near`.
+    The two differ for a date with no time of day. If a clock change makes a local time occur twice, the occurrence
+    closer to `near` is used.
     """
     for found in _TIME_IN_A_NAME.finditer(name):
         with suppress(ValueError):
@@ -82,7 +83,7 @@ def _period_in(name: str, near: float, zone: tzinfo) -> tuple[float, float] | No
 def export_time(name: str, modified: float, zone: tzinfo) -> float:
     """Returns when a file was exported: the time in its name, or else its modified time.
 
-    The name comes first because a late upload does not change it. The result is never later than the modified time,
+    The name is preferred because a late upload does not change it. The result is never later than the modified time,
     since a file can't be written before it is exported.
     """
     if not (period := _period_in(name, modified, zone)):
@@ -110,7 +111,7 @@ def is_far_ahead(name: str, modified: float, zone: tzinfo) -> bool:
 def time_of_given_file(name: str, modified: float | None, zone: tzinfo) -> float | None:
     """Returns the export time of a file that a person supplies, or None if it has no date.
 
-    A date in the future counts as none, since later files would be compared with it.
+    A date in the future is ignored, since it would make later files seem older than this one.
     """
     now = time.time()
     period = _period_in(name, modified or now, zone)
@@ -136,9 +137,9 @@ def sightings_of(files: Sequence[ListedFile], known: Mapping[str, Sighting], las
 
 
 def sightings_around(files: Sequence[ListedFile], last: FileVersion, taken_at: float) -> dict[str, Sighting]:
-    """Returns new first-seen times for the files dated in the future, when the last file is redated to `taken_at`.
+    """Returns new first-seen times for the files dated in the future, placed just before or after `taken_at`.
 
-    The files keep their order relative to the last file.
+    `taken_at` is the corrected time of `last`, the last file imported. The files keep their order relative to `last`.
     """
     now = time.time()
     ahead = [file for file in files if file.modified > now]

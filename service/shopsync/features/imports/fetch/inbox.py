@@ -1,4 +1,4 @@
-"""Picks the file to import next: never one that is still arriving, nor an export older than the last."""
+"""Picks the file to import next: never one that is still being uploaded, nor one older than the last file imported."""
 
 import asyncio
 import re
@@ -32,7 +32,7 @@ _MARKER_SECONDS = 24 * 3600
 
 
 class Inbox:
-    """One look at an import's source, which fetches the file that is to be imported next."""
+    """One check of an import's folder or URL, which finds and downloads the file that is to be imported next."""
 
     def __init__(self, source: FileSource, zone: tzinfo, max_bytes: int) -> None:
         self._source = source
@@ -77,9 +77,9 @@ class Inbox:
         return fnmatchcase(name.casefold(), self._source.pattern.casefold())
 
     def _correct_dates(self, files: list[ListedFile]) -> None:
-        """Redates the last file and the listed ones, where their times lie in the future.
+        """Replaces modified times that lie in the future, for the last file imported and for the listed files.
 
-        Otherwise the files that follow would seem to be older, and never be imported.
+        Otherwise files that arrive later would seem to be older, and would never be imported.
         """
         if files and all(is_far_ahead(file.name, file.modified, self._zone) for file in files):
             return  # it may be our own clock that is wrong
@@ -95,7 +95,7 @@ class Inbox:
     def new_files(self, files: list[ListedFile]) -> list[ListedFile]:
         """Returns the files that are newer than the last one imported, oldest first.
 
-        Those that are passed over get a warning.
+        A file that is skipped for being too old, or for being dated in the future, adds a warning.
         """
         suffix, times = self._source.ready_suffix, {file.name: file.modified for file in files}
         wanted = [file for file in files if self._is_wanted(file.name)]
@@ -125,7 +125,7 @@ class Inbox:
     def _without_latecomers(self, files: list[ListedFile]) -> list[ListedFile]:
         """Drops each file that, by the date in its name, is older than a file that arrived earlier.
 
-        If the server dates files too early, they are sorted by their arrival, and only the names show a late one.
+        If the server's clock is behind, files are sorted by arrival, and only its name shows that a file is outdated.
         """
         kept, newest, newest_at = [], self.last.name, believable_time_in_name(self.last, self._zone) or 0
         for file in files:
@@ -156,7 +156,7 @@ class Inbox:
         return self._export(file)
 
     async def _download(self, into: IO[bytes]) -> FileVersion | None:
-        """Downloads the file at a web address. Returns None if it is unchanged, older, or still being written."""
+        """Downloads the file at a URL. Returns None if it is unchanged, older than the last, or still being written."""
         from shopsync.features.imports.fetch.locations.web import download
 
         last = self.last = self.last.no_later_than(self.last_taken_at) if self.last.is_ahead else self.last

@@ -1,4 +1,4 @@
-"""Decides whether a run must fetch a new file, and gives the run a stored copy to import."""
+"""Decides whether an import's run must fetch a new file, and gives the run a kept (stored) copy to import."""
 
 import time
 from abc import ABC, abstractmethod
@@ -46,9 +46,9 @@ class Intake(ABC):
         """Fetches the source's latest file into `into` for a dry run, and returns its name."""
 
     async def _claim_pending_file(self, lease: Lease) -> int:
-        """Hands this run the file that an earlier run left unfinished, and returns the file's ID.
+        """Assigns to this run the file that an earlier run left unfinished, and returns the file's ID.
 
-        It returns 0 if there is none, or if a person cancelled that run.
+        It returns 0 if there is no such file, or if a person cancelled the earlier run.
         """
         facts = await self.memory.load()
         if not facts.pending_id:
@@ -98,9 +98,9 @@ class FileIntake(Intake):
         return kept.id
 
     async def _taken_at(self, last: FileVersion) -> float:
-        """Returns the time to use for the last imported file, whose own date lies in the future.
+        """Returns a substitute date for the last imported file, whose own date lies in the future.
 
-        Files dated up to that time then count as old.
+        Files dated up to the substitute date then count as old.
         """
         now = time.time()
         up_to_it = list(dropwhile(lambda kept: kept.name != last.name, await self.files.all()))
@@ -119,7 +119,7 @@ class FileIntake(Intake):
 
 @dataclass
 class ErpIntake(Intake):
-    """Gets an ERP's rows as a file. Calls are metered, so only the schedule or a person starts a fetch."""
+    """Gets an ERP's rows as a file. Calls have a daily quota, so only the schedule or a person starts a fetch."""
 
     fetch: ErpFetch
     job: Job

@@ -1,4 +1,4 @@
-"""Keeps copies of the files that an import took. They are in the store, so that any worker can resume from one."""
+"""Keeps copies of an import's files in the store (shopsync's database), so that any worker can resume the import."""
 
 import asyncio
 import gzip
@@ -50,13 +50,13 @@ class KeptFile(NamedTuple):
     def is_dated(self) -> bool:
         """Whether the export time is known.
 
-        If it is not, as for an upload with no date in its name, it equals `kept_at`.
+        For an unknown time, as for an upload with no date in its name, `exported_at` equals `kept_at`.
         """
         return self.exported_at != self.kept_at
 
     @property
     def is_set_aside(self) -> bool:
-        """Whether this file has killed workers. It is then imported only if a person asks for this very file."""
+        """Whether this file is skipped because importing it crashed workers. Only a person can have it tried again."""
         return self.fault == _SET_ASIDE_FAULT
 
 
@@ -88,8 +88,8 @@ class KeptFiles:
     async def add(self, file: IO[bytes], name: str, exported_at: float | None, *, is_arrival: bool = True) -> KeptFile:
         """Copies a file into the store, unless the latest kept file has the same content.
 
-        In that case the latest file is returned, with the new name and times. With `is_arrival` false, as for an
-        upload, a file that has been read already keeps its old name and times.
+        In that case the latest file is returned, with the new name and times. If `is_arrival` is false, as for an
+        upload, and an import has already read the latest file, that file keeps its old name and times.
         """
         digest, size = await asyncio.to_thread(digest_of, file), file.seek(0, SEEK_END)
         name = readable_name(name.encode(errors="surrogateescape"))[-255:]
@@ -148,7 +148,7 @@ class KeptFiles:
                 await self.update(kept.id, is_uploaded=True)
 
     async def prune(self, in_use: set[int]) -> None:
-        """Deletes the files that are too old or too many, except those whose IDs are `in_use`."""
+        """Deletes the files that exceed the limits on age or number, except those whose IDs are in `in_use`."""
         settings, now = self._settings, await trusted_time(self._store)
         files = [KeptFile(*row) for row in await self._store.rows(self._ours)]
         valid, bad = [one for one in files if one.rows], [one for one in files if one.fault and not one.rows]

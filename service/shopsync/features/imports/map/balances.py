@@ -1,4 +1,7 @@
-"""Sums the stock of each product, in a file that has a row for each warehouse."""
+"""Sums the stock of each product, in a file that has a row for each product and warehouse.
+
+A warehouse counts if the import's `warehouses.codes` lists it, or if that setting is not given.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -32,18 +35,19 @@ class _Balance:
 
 
 def _warehouse_key(code: object) -> str:
-    """Normalises a warehouse's code for comparison. Leading zeros go, since a spreadsheet turns 01 into 1."""
+    """Normalises a warehouse's code for comparison. It drops leading zeros, since a spreadsheet turns 01 into 1."""
     return str(code).casefold().lstrip("0")
 
 
 class Balances:
     """Merges a file's rows into one record for each product, and gives that product's total stock.
 
-    With 3 units in warehouse A, 4 in B and 9 in C, and only A and B in `codes`, the stock is 7.
+    With 3 units in warehouse A, 4 in B and 9 in C, and only A and B counted, the stock is 7. The current product is the
+    one whose record `summed` yielded last.
     """
 
     def __init__(self, settings: Warehouses, header: Header, figure: Reader, other_columns: Iterable[str]) -> None:
-        """`other_columns` are those that fields other than the stock are read from."""
+        """`figure` reads a row's stock. `other_columns` names the columns that all other fields are read from."""
         self._codes = None if settings.codes is None else set(map(_warehouse_key, settings.codes))
         self._warehouse = cell_reader(header, settings.column)
         self._figure = figure
@@ -52,7 +56,7 @@ class Balances:
         self._current: _Balance | None = None
 
     def total(self, cells: Cells) -> float | None:
-        """The current product's stock: 0 if no warehouse that counts lists it, and None if its figures are blank."""
+        """The current product's stock: 0 if no counted warehouse lists it, and None if its figures are blank."""
         self._figure(cells)  # so that the file's decimal mark is learnt from it
         if not self._current:
             return None
@@ -60,7 +64,7 @@ class Balances:
         return None if total is None else plain_quantity(total)
 
     def agreed(self, name: str, read: Reader, *, is_number: bool) -> Reader:
-        """Wraps a field's reader so that all of the current product's rows must agree. A blank contradicts nothing."""
+        """Wraps a field's reader so that it raises if one product's rows give different values. Blanks are ignored."""
 
         def read_all(cells: Cells) -> Any:
             value = read(cells)
@@ -81,7 +85,7 @@ class Balances:
         return read_all
 
     def summed(self, records: Iterable[FileRecord], mapper: Mapper, find_product: FindProduct) -> Iterator[FileRecord]:
-        """Reads all records, and yields one for each product. `total` and `agreed` refer to the last one yielded."""
+        """Reads all records, and yields one per product. `total` and `agreed` apply to the product last yielded."""
         # The balances are keyed by their rows' codes. A row that has none stands alone.
         balances: dict[object, _Balance] = {}
         # The line of a row that can't be used, by each code that may be among its cells.
@@ -95,7 +99,7 @@ class Balances:
             except BadRowError as error:
                 record = record._replace(fault=str(error))
             if record.fault or not identity:
-                # A sum that lacks a part is no figure.
+                # A sum that lacks one of its rows would be wrong.
                 balance = _Balance(record, identity, identity.codes if identity else (), is_counted=True)
             if record.fault and not balance.codes:
                 for cell in record.cells:
@@ -116,7 +120,7 @@ class Balances:
     def _join_by_product(
         self, balances: Iterable[_Balance], find_product: FindProduct, unread: dict[object, int]
     ) -> None:
-        """Adds up rows that name one product by different codes, as when only one warehouse has its barcode."""
+        """Adds up rows that identify one product differently, as when only one warehouse's row has the barcode."""
         found = []
         for balance in balances:
             if not (balance.identity and balance.codes):
@@ -141,7 +145,7 @@ class Balances:
                 balance.is_joined = True
 
     def _add(self, balance: _Balance, part: _Balance) -> None:
-        """Adds `part` to `balance`. A faulty row spoils the sum, and a counted warehouse displaces uncounted ones."""
+        """Adds `part` to `balance`. A faulty row invalidates the sum. Counted warehouses replace uncounted ones."""
         if balance.first.fault or (balance.is_counted and not part.is_counted):
             return
         if part.first.fault or (part.is_counted and not balance.is_counted):

@@ -1,4 +1,4 @@
-"""Tells GTINs apart from the other codes that tills store in the same column."""
+"""Tells GTINs apart from the other codes that point-of-sale systems store in a barcode column."""
 
 import re
 
@@ -13,7 +13,7 @@ _DIGITS = re.compile("[0-9]{7,14}")
 
 
 def plausible_gtins(text: str) -> list[str]:
-    """Lists the codes in a cell that could be GTINs, in order, except that those with valid check digits come first."""
+    """Lists the codes in a cell that could be GTINs, putting those with a valid check digit first."""
     if len(text) == 13 and text.isdigit() and text.isascii() and text[0] != "0":
         return [text] if text.strip(text[0]) else []
     if _GROUPED.fullmatch(text):

@@ -1,4 +1,4 @@
-"""Maps rows by the layout that an import's settings spell out."""
+"""Maps a file's columns to product fields, as an import's `match`, `fields` and other settings specify."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -52,7 +52,7 @@ def _values_in(table: str, section: Iterable[tuple[str, object]]) -> dict[str, V
 
 
 def columns_in(specs: Mapping[str, ValueSpec]) -> list[str]:
-    """Lists the columns that these settings read, each once. An error in a formula is reported with its key."""
+    """Lists the columns that these settings read, each once. An error in a formula names the setting that has it."""
     columns = []
     for key, spec in specs.items():
         try:

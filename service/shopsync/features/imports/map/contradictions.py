@@ -1,4 +1,4 @@
-"""Finds rows whose codes are about different products. Such a row matches none of them."""
+"""Finds rows whose codes (GTIN, SKU or ID) belong to different products. Such a row is rejected."""
 
 from collections.abc import Callable, Collection, Sequence
 from itertools import combinations
@@ -10,7 +10,7 @@ _LISTED_POSTS = 5
 
 
 class AmbiguityError(BadRowError):
-    """Rejects a row that could be about several products. None of those counts as missing from the file."""
+    """Rejects a row that could be about several products. None of those products counts as missing from the file."""
 
     def __init__(self, message: str, post_ids: Collection[int]) -> None:
         self.post_ids = sorted(post_ids)

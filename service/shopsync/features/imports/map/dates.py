@@ -1,4 +1,4 @@
-"""Converts a sale's dates, in a till's own time zone, to its first and last seconds."""
+"""Converts a sale's start and end dates, written in the file's time zone, to Unix times."""
 
 import re
 from contextlib import suppress
@@ -19,7 +19,7 @@ _BLANK_YEARS = (1, 100, 1000, 1601, 1753, 1800, 1899, 1900, 1901, 1904, 1969, 19
 
 @lru_cache(maxsize=4096)
 def sale_timestamp(text: str, zone: tzinfo, date_format: str | None, *, is_end: bool) -> int | None:
-    """Parses a sale's start or end as Unix seconds. What tills write for no date, such as 0000-00-00, gives None.
+    """Parses a sale's start or end as Unix seconds. A placeholder for no date, such as 0000-00-00, gives None.
 
     An end with no time of day, or at midnight, includes that whole day: 2027-10-31 ends at 23:59:59 on that day.
     """

@@ -1,4 +1,4 @@
-"""Evaluates formulas over a row's cells, in decimals. simpleeval runs them, allowing only what this module lists."""
+"""Evaluates formulas over a row's cells, in decimal arithmetic. simpleeval runs only the operations listed here."""
 
 import ast
 import operator
@@ -72,7 +72,7 @@ class Formula:
                 node.value = Decimal(str(node.value))  # type: ignore[assignment]
 
     def evaluator(self, numbers: NumberParser) -> Callable[[Sequence[str]], Any]:
-        """Makes the function that works the formula out from the cells of `columns`.
+        """Makes the function that evaluates the formula, given a row's cells in the order of `columns`.
 
         Arithmetic on a blank gives a blank, and a blank is neither more nor less than any number.
         """

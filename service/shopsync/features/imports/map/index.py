@@ -1,4 +1,8 @@
-"""Reads the codes, languages and ledger entries of the shop's products, and keeps them for an import to look up."""
+"""Reads the codes, languages and ledger entries of the shop's products, and keeps them for an import to look up.
+
+A code is a GTIN or a SKU. A ledger is the meta row in which an import remembers what it gave a product. A product is
+withdrawn if shopsync has made it a draft to take it off the site, as when its creation is undone.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -32,9 +36,8 @@ _HIGHEST = "SELECT COALESCE(MAX(ID), 0) FROM {posts}"
 class ProductIndex:
     """The codes, languages and ledger entries of all the shop's products, packed in memory.
 
-    It is loaded once for a file, and afterwards learns only of new posts. A product *holds* the GTIN and SKU in its own
-    fields. Its *aliases* are its further barcodes, and a SKU that only its *ledger* has: the meta row in which this
-    import remembers what it gave the product.
+    It is loaded once for each file, and afterwards only new posts are added. A product *holds* the GTIN and SKU in its
+    own fields. Its *aliases* are its further barcodes, and a SKU that is only in its ledger.
     """
 
     def __init__(self, settings: Settings, name: str) -> None:
@@ -46,7 +49,7 @@ class ProductIndex:
         self._keys = ["_sku", *sorted(self._gtin_keys), OTHER_GTINS, ledger_key(name), ARCHIVED, WITHDRAWN]
         self._keys += filter(None, [self._language_key])
         self._highest = 0
-        # This import last had so many products in stock.
+        # This many products had stock in the figures that this import last wrote.
         self.last_in_stock = 0
         self._created = BitMap64()
         # Staff made these posts by duplicating others, so shopsync's meta rows on them describe the originals.
@@ -59,7 +62,7 @@ class ProductIndex:
         self.has_sku = BitMap64()
         # This gives the product that each ID in a WooCommerce export has come to stand for.
         self.by_file_id = PackedMap[int, int](int)
-        # This says whether the IDs in a WooCommerce export are this shop's. It is None while nothing tells.
+        # This says whether the IDs in a WooCommerce export are this shop's. It is None while that is unknown.
         self.has_own_ids = self._settings.same_shop
         # This is set if most IDs are known not to be. Unlike with `same_shop = false`, an ID still counts if its
         # product has the row's name.
@@ -100,9 +103,10 @@ class ProductIndex:
         self.first_language = self.first_language or (site.default if self._languages else "")
 
     async def catch_up(self, sql: SiteSql) -> None:
-        """Adds the products that others have created since the last look.
+        """Adds the products that others have created since the index was last updated.
 
-        Call it under the site's lock before creating anything, so that no product is created twice.
+        Call it while holding shopsync's write lock on the shop, before creating anything, so that no product is created
+        twice.
         """
         ((highest,),) = await sql.rows(_HIGHEST)
         new = f"{exact(sql.connection, 'post_type')} IN (?, ?) AND ID BETWEEN {self._highest + 1} AND {highest}"
@@ -115,7 +119,7 @@ class ProductIndex:
         self._highest, self._created = highest, BitMap64()
 
     def note_created(self, post: SitePost) -> None:
-        """Adds a product that this import has created and committed, which spares `catch_up` reading it."""
+        """Adds a product that this import has created and committed, so that `catch_up` need not read it."""
         self._created.add(post.id)
         self.live.add(post.id)
         for key in self._keys:
@@ -146,7 +150,7 @@ class ProductIndex:
         return found
 
     async def _read_languages(self, sql: SiteSql, condition: str) -> None:
-        """Reads the posts' Polylang languages. Call it after reading the meta, which Polylang overrules."""
+        """Reads the posts' Polylang languages. Call it after reading the meta, since they override those in meta."""
         if links := self.language_links:
             labelled = f"FROM {{term_relationships}} WHERE term_taxonomy_id IN {id_list(links)}{condition}"
             await sql.stream(
@@ -172,7 +176,7 @@ class ProductIndex:
         await sql.stream(note, f"SELECT object_id, term_taxonomy_id {grouped}", POST_GROUPS)
 
     def linked(self, post_id: int) -> list[int]:
-        """Returns the products in a post's group of translations, itself included. With no group, there are none."""
+        """Returns the IDs of a post and its linked translations, or an empty list if it has no translation group."""
         return self._members.all(group) if (group := self._group_of.get(post_id)) else []
 
     def _note_others(self, rows: Sequence[Row]) -> None:
@@ -226,7 +230,7 @@ class ProductIndex:
         return self._languages.get(self.parent_of.get(post_id, post_id)) or self.first_language
 
     def only_holder(self, holders: PackedMap[Code, int], code: Code, language: str) -> int:
-        """Returns the one product in this language that has the code, or 0. Raises if several have it."""
+        """Returns the one product that `holders` has for this code and language, or 0. Raises if there are several."""
         found = set(holders.all(code))
         ids = [post_id for post_id in found if self.language(post_id) == language] if language else list(found)
         if len(ids) > 1:

@@ -107,7 +107,7 @@ def term_name(text: str) -> str:
 
 
 def code(text: str) -> str:
-    """Checks and tidies a code, such as a SKU. One with `<` or `>`, or one that is too long, is refused."""
+    """Checks and tidies a code, such as a SKU. Raises BadRowError if it contains `<` or `>`, or is too long."""
     if "<" in text or ">" in text or len(text) > _LONGEST_CODE:
         raise BadRowError(f"{quoted(text)} has < or >, or more than {_LONGEST_CODE} characters")
     return " ".join(clean(text).split())
@@ -122,8 +122,9 @@ def web_address(text: str) -> str:
 def _amount(numbers: NumberParser, spec: ValueSpec, price_digits: int | None, text: str) -> str:
     """Converts a price or other amount to plain decimal text, rounded to the field's `digits` if it has any.
 
-    Without `digits`, a formula's price is rounded to the shop's decimals: with 2, 12.2877 becomes 12.29. Those decimals
-    are `price_digits`, which is None for an amount that is not a price, and so may be negative.
+    Without `digits`, a price from a formula is rounded to `price_digits`, the shop's number of decimals: with 2,
+    12.2877 becomes 12.29. `price_digits` is None for an amount that is not a price, and only such an amount may be
+    negative.
     """
     plain = numbers.plain(text)
     if plain[0] == "-" and price_digits is not None:

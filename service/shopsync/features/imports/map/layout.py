@@ -1,4 +1,7 @@
-"""The types that all layouts share. A layout tells which product a row is about, and the values of its fields."""
+"""The types that all layouts share. A layout says which product a row is about, and gives its fields' values.
+
+A product's codes are its GTINs, SKU and ID.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -9,7 +12,7 @@ from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.read.records import FileRecord, folded
 
 Cells = Sequence[str]
-# A row's values, by the field names that the settings use. A field that is left out stays, and an empty one is cleared.
+# A row's values, by the field names that the settings use. An absent field is unchanged, and an empty one is cleared.
 Fields = dict[str, Any]
 # A code is a GTIN as a number, or a SKU in lower case.
 Code = int | str
@@ -34,7 +37,7 @@ class Identity(NamedTuple):
 
     @property
     def codes(self) -> tuple[Code, ...]:
-        """The row's first GTIN and its SKU, as far as it has them."""
+        """The row's first GTIN and its SKU, leaving out whichever the row lacks."""
         return (*map(int, self.gtins[:1]), *([sku_code(self.sku)] if self.sku else []))
 
 
@@ -64,7 +67,7 @@ class Offer(NamedTuple):
 
 
 class Mapper(Protocol):
-    """Reads the rows of one file, by a layout that is fitted to its header. Its methods raise BadRowError."""
+    """Reads the rows of one file, using a layout and the file's header. A bad row raises BadRowError."""
 
     def admits(self, cells: Cells) -> bool:
         """Whether the row passes the import's `where` filter."""
@@ -82,7 +85,7 @@ class Mapper(Protocol):
 
 
 class Columns(Protocol):
-    """The columns that a layout reads, which a file's reader must know."""
+    """The names of the columns that a layout reads, which are needed to open a file."""
 
     columns: list[str]
     # The columns that a table's header must have.

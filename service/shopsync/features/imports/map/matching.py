@@ -1,4 +1,7 @@
-"""Matches rows to the shop's products, by GTIN, SKU, ID and language."""
+"""Matches an import's rows to the shop's products, by their codes (GTIN, SKU and ID) and language.
+
+A product holds the GTIN and SKU in its own fields. Its aliases are other codes that an import remembers for it.
+"""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -31,9 +34,9 @@ class ProductMatcher:
         self._owns_gtin = not settings.claims.isdisjoint(("gtin", EVERY_FIELD))
 
     def match(self, row: Identity, language: str) -> ProductMatch:
-        """Finds the row's product in one language. Raises BadRowError if that is ambiguous or in the trash.
+        """Finds the row's product in one language. Raises BadRowError if several match, or if it is in the trash.
 
-        It tries, in order: the row's first GTIN, its SKU, its other GTINs and the products' extra barcodes, its ID, and
+        It tries, in order: the row's first GTIN, its SKU, its other GTINs and the products' aliases, the row's ID, and
         a linked translation.
         """
         self._check_codes(row)
@@ -63,7 +66,7 @@ class ProductMatcher:
         return ProductMatch(post_id, f"g{int(gtin)}" if gtin else f"s{sku_code(sku)}" if sku else f"i{row.file_id}")
 
     def _check_codes(self, row: Identity) -> None:
-        """Rejects a row whose codes name different products, or whose barcode differs from its product's."""
+        """Rejects a row whose codes belong to different products, or whose GTIN differs from the matched product's."""
         index = self._index
         if not row.file_id and len(row.gtins) < 2:
             # Most rows end here: they have one code, or their SKU is unknown or on the product that has their GTIN.
@@ -120,7 +123,7 @@ class ProductMatcher:
     def learn_whose_ids(self, rows: Iterable[Identity]) -> None:
         """Decides from some rows whether the file's IDs are this shop's, unless `same_shop` is set.
 
-        They are if most of the products that these rows name by code have the ID that their row gives.
+        The IDs are this shop's if most of the products that these rows match by GTIN or SKU have their row's ID.
         """
         if self._index.has_own_ids is not None:
             return
@@ -137,7 +140,7 @@ class ProductMatcher:
             self._index.has_foreign_ids = True
 
     def _linked_translation(self, row: Identity, language: str) -> int:
-        """Returns the product in `language` that is linked to one with the row's codes, or 0.
+        """Returns the product in `language` that is a translation of a product with the row's codes, or 0.
 
         With Polylang alone, products can't share a SKU, so staff leave a translation's SKU blank or alter it.
         """
@@ -151,10 +154,10 @@ class ProductMatcher:
         return found[language][0] if language in found else 0
 
     def translations(self, row: Identity) -> dict[str, list[int]]:
-        """Returns, by language, the products that have the row's codes and those that are linked to them.
+        """Returns, by language, the products that have the row's codes, and their linked translations.
 
-        Where codes disagree, the earlier wins: the first GTIN, the SKU, then other GTINs. Aliases count only if no
-        product holds any of the codes.
+        If the codes give different products, the first GTIN wins over the SKU, and the SKU over other GTINs. Aliases
+        are used only if no product holds any of the codes.
         """
         index = self._index
         found: dict[str, list[int]] = {}
@@ -174,10 +177,10 @@ class ProductMatcher:
         return found
 
     def _match_by_id(self, row: Identity) -> int:
-        """Returns the product that the ID in a WooCommerce export stands for, or 0.
+        """Returns the product that the ID in a WooCommerce export refers to, or 0.
 
-        An ID may be another shop's. So it counts only if an earlier file tied it to a product, the names agree, or
-        `same_shop` is set.
+        The ID may be another shop's. So it is used only if an earlier import recorded it on a product, if the product
+        with that ID has the row's name, or if `same_shop` is true.
         """
         index = self._index
         has_code, same_shop = bool(row.gtins or row.sku), self._same_shop

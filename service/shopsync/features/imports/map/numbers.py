@@ -1,4 +1,4 @@
-"""Parses numbers as people write them. One that could be read in two ways is never guessed."""
+"""Parses numbers as people write them, such as `1 234,50 zł`. A number that remains ambiguous is refused."""
 
 import re
 import unicodedata
@@ -30,7 +30,7 @@ _SCIENTIFIC = re.compile(r"-?[0-9]([.,][0-9]{1,15})?[eE][-+]?0?[0-9]")
 
 @lru_cache(maxsize=16384)
 def _readings(text: str) -> dict[str, str]:
-    """Reads a number under each decimal mark that fits it: `1,234` is 1234 under a point, and 1.234 under a comma."""
+    """Parses a number with each decimal mark that fits: `1,234` gives 1234 for the mark ".", and 1.234 for ","."""
     readings, is_too_large = {}, False
     if _SCIENTIFIC.fullmatch(text):
         return dict.fromkeys(_FORMS, f"{Decimal(text.replace(',', '.')):f}")
@@ -91,7 +91,7 @@ class NumberParser:
         return Decimal(self.plain(text))
 
     def _decimal_mark_for(self, text: str, own_mark: str, readings: dict[str, str]) -> str:
-        """Chooses the decimal mark for an ambiguous number, by the settings and the file's other numbers, or raises."""
+        """Chooses an ambiguous number's decimal mark from the settings or the file's other numbers, or else raises."""
         seen = self._marks_seen
         if self._configured and (own_mark == self._configured or own_mark not in seen):
             return self._configured
@@ -102,5 +102,5 @@ class NumberParser:
 
 
 def rounded(number: Decimal, digits: int) -> Decimal:
-    """Rounds to so many decimals, with halves away from zero: to 2 decimals, 2.345 becomes 2.35."""
+    """Rounds to `digits` decimals, with halves away from zero: to 2 decimals, 2.345 becomes 2.35."""
     return number.quantize(Decimal(1).scaleb(-digits), ROUND_HALF_UP)

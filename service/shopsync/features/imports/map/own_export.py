@@ -1,14 +1,12 @@
-"""Tells which stock cells of the shop's own WooCommerce export a person has edited.
+"""Works out which stock cells a person has edited in a WooCommerce export of this same shop.
 
-An export holds the stock as it was, with every earlier order taken off already. So a cell that still says what the
-stock was at the export was not edited, and the stock is left as it is. Any other cell was edited, and counts from the
-time of the export.
+A cell that still has the stock from the time of the export was not edited, and the shop's stock is left as it is. Any
+other cell was edited, and orders placed since the export are subtracted from it. For example, the export says 10, and
+an order for 3 then leaves 7. A cell that still says 10 leaves the stock at 7. A cell that was edited to 20 makes it 17.
 
-The file does not say when it was exported. WooCommerce puts that in its name, which may have been changed. So each
-product's stock is traced back through its orders, and the export is put at the moment that explains the most cells.
-
-For example, the export says 10, and an order for 3 then leaves 7. A cell that still says 10 leaves the stock at 7. A
-cell that was edited to 20 makes it 17.
+Only the file's name says when it was exported, and the file may have been renamed. So each product's stock is traced
+back through its movements, which are the changes that orders made to it. A moment is the interval between two
+movements. The export is assumed to be from the moment at which the most cells equal the stock.
 """
 
 import re
@@ -41,14 +39,14 @@ _DAYS_SEARCHED_WITH_NO_NAME = 90
 # The exporter reads the products a page at a time, while the shop goes on selling.
 _ROWS_EXPORTED_A_SECOND = 25
 _LISTED_PRODUCTS = 20
-# WooCommerce saves a product when an order moves its stock, within so many seconds.
+# WooCommerce saves a product when an order moves its stock, within this many seconds.
 _SECONDS_TO_SAVE = 60
 
 
 class OwnExport(NamedTuple):
     """What is known about a file that turned out to be this shop's own WooCommerce export."""
 
-    # The file was not exported before this time. It is 0 if nothing tells.
+    # The file was not exported before this time. It is 0 if that is unknown.
     earliest: float
     # For each product whose cell was edited, this has the units that the book's orders had sold by the export.
     edited: dict[int, Quantity]
@@ -126,7 +124,8 @@ async def recognise_own_export(
     def was_before_the_export(at: int, movement: Movement) -> bool:
         """Tells whether the movement came before the export.
 
-        Where that is unclear, an open order counts as later, so it comes off an edited cell as off any other figure.
+        If that is unclear and the order is still open, the movement counts as later, so that it is subtracted from an
+        edited cell, as open orders are from any other file's figures.
         """
         return at < first or (at < moment and not unbooked.includes(book.orders[movement.order_id]))
 
@@ -152,10 +151,10 @@ def _shows_fractions(cells: Iterable[Quantity], movements: Iterable[Movement]) -
 
 
 def _seems_own(index: ProductIndex, cells: Mapping[int, Quantity], unexplained: Collection[int]) -> bool:
-    """Tells whether an export with no IDs is this shop's: it is if most of its cells say what the shop had.
+    """Tells whether an export with no IDs is this shop's, by whether most of its cells equal a stock that the shop had.
 
-    A figure that this import wrote itself proves nothing, so it counts as the shop's own only if it came from an own
-    export.
+    A cell that equals the figure which this import last wrote proves nothing. It counts only if that figure also came
+    from this shop's export.
     """
     own = 0
     for post_id, cell in cells.items():
@@ -182,10 +181,10 @@ async def _managed_stocks(sql: SiteSql) -> dict[int, Quantity]:
 async def _saved_since(
     sql: SiteSql, post_ids: Collection[int], exported_by: float, timeline: "_Timeline", index: ProductIndex
 ) -> set[int]:
-    """Returns those of the posts that staff, a till or a plugin has saved since the export.
+    """Returns those of the posts that were saved after the export, other than by an order: by staff or a plugin, say.
 
-    Such a save may have lowered the stock, which leaves no other trace, so a higher cell can't be told from an edit.
-    The exception is a product for which this export was imported before, since its earlier cell is known.
+    Such a save may have lowered the stock without a trace, so a cell above the stock may not be an edit. A product is
+    left out if this export was imported for it before, since its earlier cell is then known.
     """
     saved = set()
     query = "SELECT ID, CAST(post_modified_gmt AS CHAR) FROM {posts} WHERE ID IN"
@@ -204,7 +203,7 @@ async def _movements(
 ) -> list[tuple[Movement, int]]:
     """Returns the stock movements that orders have caused for these posts, each with its post's ID.
 
-    Order notes are read only for the `differing` products, whose cell is not their stock.
+    Order notes are read only for the `differing` products, whose cell differs from their current stock.
     """
     orders = {order.id for post_id in differing for order, _ in book.lines_of(post_id, stocks)}
     notes = await book.reader.notes(sql, orders)
@@ -238,7 +237,7 @@ class _Timeline:
         return self._times[moment - 1] if moment else 0
 
     def around(self, moment: int, near: float, seconds: float) -> BitMap64:
-        """Returns the moments within `seconds` of a time, which is `near` clamped to the span of `moment`."""
+        """Returns the moments within `seconds` of the time `near`, which is first clamped to the span of `moment`."""
         middle = max(near, self.start_of(moment))
         if moment < len(self._times):
             middle = min(middle, self._times[moment])
@@ -264,7 +263,7 @@ class _Timeline:
                 stock -= movement.change
             else:
                 # Staff may have set the stock at some time after this movement. If they lowered it, a cell with the
-                # higher figure must not undo that. If they raised it, a cell with the lower one is taken for an edit.
+                # higher figure must not undo that. If they raised it, a cell with the lower one counts as an edit.
                 if (after := movement.before + movement.change) > stock:
                     yield range(moment + 1, end), after
                 stock = movement.before
@@ -272,7 +271,7 @@ class _Timeline:
         yield range(end), stock
 
     def likeliest_moments(self, fits: Collection[list[range]], named_at: float | None) -> BitMap64:
-        """Returns the moments that the most cells fit. The time in the file's name counts as 1.5 cells."""
+        """Returns the moments at which most cells equal the stock. The time in the file's name weighs as 1.5 cells."""
         steps = [0.0] * (len(self._times) + 2)
         for moments in chain.from_iterable(fits):
             steps[moments.start] += 1

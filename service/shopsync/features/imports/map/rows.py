@@ -1,4 +1,4 @@
-"""Mapped rows, and the temporary files that hold them between judging a file and writing it."""
+"""Rows that have been mapped to product fields, and the temporary files that hold them until they are written."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,8 +19,8 @@ MISSING, EMPTY = "missing", "empty"
 class Row(Struct, array_like=True, gc=False):
     """What one row of a file says about one product, in one language, once it is mapped and matched.
 
-    The import writes the `owned` fields every time, and those in `at_creation` only to a new product. A product that
-    the file lacks may get a row too, which has no `line`.
+    The import writes the `owned` fields every time, and those in `at_creation` only to a new product. A product that is
+    missing from the file may get a row too, as to archive it. Such a row has no `line`.
     """
 
     # This is the row's position in the file. One line can hold many rows.

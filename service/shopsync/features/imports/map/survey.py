@@ -1,4 +1,8 @@
-"""Reads a whole file before anything is written: maps and matches each row, and notes the file's shape."""
+"""Reads an import's whole file before anything is written: maps each row to fields, and matches it to a product.
+
+A record is a line or item of the file, as cells of text. It gives one row for each language. Its codes are its GTINs,
+SKU and ID. A deferred row holds the images and product links that have no IDs yet, and is written last.
+"""
 
 import zlib
 from collections.abc import Callable, Iterator
@@ -35,10 +39,7 @@ _UNKNOWN = LedgerEntry(key="?")
 
 
 class FileSurvey:
-    """Reads one file, and sorts its rows into temporary files in the order in which they will be written.
-
-    A field whose image or linked product does not exist yet is split off into a *deferred row*, which is written last.
-    """
+    """Reads one file, and sorts its rows into temporary files in the order in which they will be written."""
 
     def __init__(self, settings: Import, layout: Layout, index: ProductIndex, image_id: Callable[[str], int]) -> None:
         self._settings = settings
@@ -130,7 +131,7 @@ class FileSurvey:
                 self._reject(row, error)
 
     def _languages_of(self, identity: Identity) -> list[str]:
-        """Returns the languages to write a row in: the import's, or else each that the product has."""
+        """Returns the languages to write a row in: the import's `languages`, or else those the product exists in."""
         first = self.index.first_language
         return list(self._settings.languages) or (first and sorted(self.matcher.translations(identity))) or [first]
 
@@ -178,14 +179,14 @@ class FileSurvey:
             if identity and not (identity.gtins or identity.sku or identity.file_id):
                 raise BadRowError("it has neither a plausible barcode nor a SKU")
         except BadRowError:
-            # Its product must not pass for one that the file lacks.
+            # The row's product must not be treated as missing from the file.
             self._seen.update(named := self.index.named_in(record.cells))
             self.shape.unidentified_lines += [] if named else [record.line]
             raise
         return identity
 
     def _fill(self, row: Row, mapper: Mapper, record: FileRecord) -> None:
-        """Maps the cells to the row's fields, and notes if the product is to be archived for being empty."""
+        """Maps the cells to the row's fields, and notes if having neither price nor stock archives the product."""
         cells, first = record.cells, self.index.first_language
         row.owned = owned = mapper.owned(cells, row.language)
         if not row.post_id:
@@ -233,7 +234,7 @@ class FileSurvey:
     def _defer_unresolved(self, row: Row) -> None:
         """Replaces image addresses and linked SKUs with IDs.
 
-        If any has no ID yet, its field goes to a deferred row.
+        If an image or linked product has no ID yet, its whole field is moved to a deferred row.
         """
         if _MAY_WAIT.isdisjoint(row.owned) and _MAY_WAIT.isdisjoint(row.at_creation):
             return
@@ -254,12 +255,12 @@ class FileSurvey:
         return self._image_id(member) if field == IMAGES else self.index.referred_to(member, language)
 
     def references_to(self, row: Row) -> set[str]:
-        """Returns the references by which variations in this file name this row as their parent."""
+        """Returns the texts (a SKU, or `id:` and an ID) by which this file's variations name this row as parent."""
         return self.parents & {row.sku.casefold(), f"{FILE_ID}{row.file_id}"}
 
 
 def _terms_in(mapper: Mapper, cells: Cells, language: str, *, is_new: bool) -> Iterator[tuple[str, object]]:
-    """Yields a record's terms and attributes in one language. A fault is left for that language's row to report."""
+    """Yields a record's terms and attributes in one language, or nothing if they can't be read."""
     with suppress(BadRowError):
         fields = (mapper.at_creation(cells, language) if is_new else {}) | mapper.owned(cells, language)
         for field, value in fields.items():
@@ -268,7 +269,7 @@ def _terms_in(mapper: Mapper, cells: Cells, language: str, *, is_new: bool) -> I
 
 
 def _first_records(records: Iterator[FileRecord]) -> list[FileRecord]:
-    """Takes the first records, which the file's notation is learnt from.
+    """Takes the first records, from which the file's decimal mark and the origin of its IDs are learnt.
 
     They are all in memory at once, so fewer are taken if they are long.
     """
@@ -289,7 +290,7 @@ def _identities(mapper: Mapper, records: list[FileRecord]) -> Iterator[Identity]
 
 
 def _learn_decimal_mark(mapper: Mapper, records: list[FileRecord]) -> None:
-    """Shows the mapper the first records, so that later numbers can tell what a 1,234 in the first row means."""
+    """Has the mapper parse the first records, so that it knows the decimal mark even for a 1,234 in the first row."""
     for record in records:
         if record.fault:
             continue

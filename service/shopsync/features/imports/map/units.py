@@ -28,7 +28,7 @@ def last_word(heading: str | None) -> str:
 
 
 def unit_in(heading: str | None, field: str) -> str | None:
-    """The unit that a heading ends in, if it is one for this field."""
+    """The unit at the end of a heading such as `Weight (g)`, or None if it has no unit that suits this field."""
     unit = _SPELLINGS.get(last_word(heading).lower().removesuffix("."))
     return unit if unit in (GRAMS if field == "weight" else MILLIMETRES) else None
 

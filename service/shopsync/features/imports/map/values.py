@@ -1,4 +1,8 @@
-"""Reads one field from a row: its column, template or formula, then its table, then its kind."""
+"""Reads one product field from a row.
+
+The text comes from a column, template or formula. It is translated by the field's `table` setting, if there is one, and
+then converted to the field's type.
+"""
 
 import re
 from collections.abc import Callable, Mapping
@@ -30,7 +34,7 @@ Reader = Callable[[Cells], Any]
 
 
 def read_fields(readers: Mapping[str, Reader], cells: Cells) -> Fields:
-    """Reads each field from a row's cells, leaving out those that the row leaves alone."""
+    """Reads each field from a row's cells. A field whose reader returns None, as for a blank cell, is left out."""
     return {field: value for field, read in readers.items() if (value := read(cells)) is not None}
 
 
@@ -94,7 +98,7 @@ def field_reader(
 ) -> Reader:
     """Makes the reader of a field's value: it reads the text, looks it up in any `table`, and converts it.
 
-    `convert` replaces the usual conversion for the field's kind. With `keeps_repeats`, a list may name a member twice.
+    `convert` replaces the usual conversion for the field's type. With `keeps_repeats`, a list keeps its duplicates.
     """
     kind, read_text = kind_of(field), text_reader(spec, header, notation)
     convert = convert or converter(field, spec, notation)
@@ -151,7 +155,8 @@ def field_reader(
 def _address_splitter(separator: str) -> re.Pattern[str]:
     """Makes the pattern that splits a list of web addresses.
 
-    An address may hold the separator, as in `w_800,h_600`. So it ends only before a space or the next address.
+    An address may contain the separator, as in `w_800,h_600`. So the pattern matches a separator only before a space,
+    the next address, or the end of the text.
     """
     escaped = re.escape(separator)
     next_member = rf"\s|{VALUE_SEPARATOR}|$|[a-z]{{0,10}}:?//|www\."

@@ -57,7 +57,7 @@ _DESCRIPTIONS = {"short_description": "Short description", "description": "Descr
 _MEASURE = re.compile(r"(weight|length|width|height) \((.*)\)")
 _NUMBERED = re.compile(r"(attribute|download) (\d+) name")
 _META = re.compile(r"\s*meta:\s*(.*\S)\s*", re.IGNORECASE)
-# The export puts an apostrophe before what a spreadsheet would take for a formula.
+# The export puts an apostrophe before what a spreadsheet would run as a formula.
 _DEFUSED = re.compile(r"'[-=+@\t\n]")
 # The export writes a line feed as \n, and leaves a carriage return before it, which is read as a line feed too.
 _LINE_BREAK = re.compile(r"\\(\\)n|\n?\\n")
@@ -117,14 +117,14 @@ class _Mapper:
         return self._notation.sale_time(text, is_end=not _EXPORTED_MIDNIGHT.fullmatch(text))
 
     def _measure_reader(self, field: str, spec: ValueSpec, unit: str) -> Reader:
-        """Makes the reader of a weight or length. Unlike other layouts, this refuses an unknown unit in a heading."""
+        """Makes the reader of a weight or length. If the heading's unit is unknown, the reader rejects every value."""
         shops_unit = self._notation.unit_of(field)
         if unit == folded(shops_unit) or unit_in(spec.column, field):
             return self._reader(field, spec)
         return self._reader(field, spec, lambda text: in_shops_unit(text, unit, shops_unit))
 
     def _add_column(self, heading: str) -> None:
-        """Adds a reader if the heading is one of those that vary: a measure, a meta key, an attribute or a download."""
+        """Adds a reader for a column whose heading varies: a weight, length, meta key, attribute or download."""
         if measure := _MEASURE.fullmatch(folded(heading)):
             self._readers[measure[1]] = self._measure_reader(measure[1], ValueSpec(column=heading), measure[2])
         elif (meta := _META.fullmatch(heading)) and is_plain_meta_key(meta[1]):

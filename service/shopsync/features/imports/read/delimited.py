@@ -17,9 +17,9 @@ csv.field_size_limit(MAX_ROW_LENGTH)
 
 
 class _Lines:
-    """Feeds lines to the CSV reader, and keeps those of the current record.
+    """Feeds lines to the CSV reader, and remembers the lines of the current record.
 
-    After a stray quote the lines can be read again, so that the quote spoils only its own row.
+    After an unmatched quote those lines can be read again, so that only the row with the quote is rejected.
     """
 
     def __init__(self, lines: Iterator[str]) -> None:
@@ -63,7 +63,7 @@ def read_csv(stream: TextIO, needed: Sequence[str]) -> Sheet:
 
 
 def _records(lines: _Lines, number: int, separator: str, sheet: Sheet) -> Iterator[FileRecord]:
-    """Yields the records from line `number` on. A stray quote spoils one record; a cut file raises BadFileError."""
+    """Yields the records from line `number` on. A misplaced quote gives a record a fault; a truncated file raises."""
     width = narrowest = len(sheet.header)
     while True:
         try:
@@ -94,7 +94,7 @@ def _records(lines: _Lines, number: int, separator: str, sheet: Sheet) -> Iterat
 def _noting_breaks(records: Iterator[FileRecord], width: int) -> Iterator[FileRecord]:
     """Gives a fault to both halves of a row that an unquoted line break has split.
 
-    They show as two short rows, among whole ones, that add up to one.
+    The halves appear as two short rows, after full ones, whose cells together make one full row.
     """
     held, has_whole_rows = None, False
     for record in records:
@@ -115,14 +115,14 @@ def _noting_breaks(records: Iterator[FileRecord], width: int) -> Iterator[FileRe
 
 
 def _swallows_rows(cells: list[str], lines: list[str], separator: str, width: int) -> bool:
-    """Whether a record of several lines is really several rows, which two stray quotes have joined."""
+    """Whether a record of several lines is really several rows, which two misplaced quotes have joined."""
     swallowed = sum(cell.count(separator) for cell in cells if "\n" in cell)
     are_rows = width > 3 and all(line.count(separator) == width - 1 for line in lines)
     return are_rows and swallowed == (len(lines) - 1) * (width - 1)
 
 
 def _has_whole_rows(lines: list[str], separator: str, width: int) -> bool:
-    """Whether these lines are complete rows. If so, the quote before them was a slip, and the file is not cut off."""
+    """Whether these lines are complete rows. If so, the open quote before them is a typo, and the file is whole."""
     rest = "".join(lines)
     if not rest.endswith("\n") or '"' in rest.replace('""', ""):
         return False

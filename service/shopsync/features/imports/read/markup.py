@@ -28,7 +28,7 @@ _ENTITIES = "declares XML entities, which are never expanded"
 
 @dataclass(slots=True)
 class _Branch:
-    """A node in the tree of wanted paths. One walk of an item finds them all, several times faster than XPath."""
+    """A node in the tree of wanted paths. One walk over an item finds every path, several times faster than XPath."""
 
     cell: int | None = None
     attributes: dict[str, int] = field(default_factory=dict)
@@ -36,7 +36,7 @@ class _Branch:
 
 
 class _Found:
-    """One item's values. XPath can find the same text many times over, so their length is bounded."""
+    """One item's values. Their total length is capped, since XPath can return the same text many times over."""
 
     __slots__ = ("_length", "by_cell")
 
@@ -146,7 +146,7 @@ def _content(element: Element) -> str:
 def _items(stream: TextIO, item: str, *, keeps_context: bool) -> Iterator[Element]:
     """Yields each `item` element as it is parsed, and frees it afterwards.
 
-    `keeps_context` leaves what is around the items in the tree, for paths that look there.
+    With `keeps_context`, the elements around the items stay in the tree, for XPaths that look outside an item.
     """
     parser: Any = etree.XMLPullParser(
         events=("end",),
@@ -202,7 +202,7 @@ def _forget(element: Element) -> None:
 
 
 def _forget_what_precedes(element: Element) -> None:
-    """Removes all that comes before an item, such as emptied groups, unless an outer item still needs it."""
+    """Removes the elements that come before an item from the parsed tree, unless the item is nested in another item."""
     ancestors = list(element.iterancestors())
     if all(ancestor.tag != element.tag for ancestor in ancestors):
         for child, parent in zip([element, *ancestors], ancestors, strict=False):

@@ -55,7 +55,7 @@ class Sheet:
 
 
 def checked_records(sheet: Sheet, item: str | None) -> Iterator[FileRecord]:
-    """Yields a sheet's records. Raises BadFileError if it has none or too many, or if no row has an expected path."""
+    """Yields a sheet's records. Raises BadFileError if there are none or too many, or all lack an expected column."""
     count = 0
     for count, record in enumerate(sheet.records, 1):
         if count > MAX_ROWS:

@@ -43,7 +43,7 @@ def _decoder_of(key: str) -> msgspec.json.Decoder[Any]:
 
 
 def _check_row_count(rows: bytes | msgspec.Raw) -> None:
-    """Refuses too many rows without listing them, since a row of 3 bytes takes 60 in a list."""
+    """Raises BadFileError for too many rows. It builds no list of them, where a 3-byte row would take 60 bytes."""
     numbers = count(1)
 
     class Counted(msgspec.Struct, gc=False):
@@ -77,7 +77,8 @@ def complaint(body: bytes) -> str:
 def parse_reply(body: bytes, rows_at: str, count_at: str | None, usual: str = "") -> ErpReply:
     """Finds a reply's rows and their count at the given paths. Raises BadFileError for an error reply.
 
-    `usual` is the message of a reply that had rows, such as "OK". With that message, an empty list is not an error.
+    A reply with a message and no rows counts as an error, unless the message equals `usual`. That is the message of an
+    earlier reply that had rows, such as "OK".
     """
     body = body.removeprefix(b"\xef\xbb\xbf")
     if not body.strip():

@@ -37,7 +37,7 @@ def open_text(file: IO[bytes], encoding: str) -> Iterator[TextIO]:
 
 
 def encoding_of(file: IO[bytes], named: list[str]) -> str:
-    """Chooses a file's encoding: UTF-8, UTF-16, or one that the import names, spelled as it is there."""
+    """Returns a file's encoding: UTF-8, UTF-16, or one of `named`, the encodings that the import's settings list."""
     words = _accented_words(file)
     sample = b" ".join([*words, b""])
     fitting = {codecs.lookup(name).name: name for name in named if not _NO_TEXT.search(sample.decode(name, "replace"))}
@@ -63,7 +63,7 @@ def encoding_of(file: IO[bytes], named: list[str]) -> str:
 def _accented_words(file: IO[bytes]) -> Counter[bytes]:
     """Counts a file's words that are not plain ASCII, as the sample by which its encoding is chosen.
 
-    They may lie far into the file, and an XML declaration is often wrong.
+    Such words may first appear far into the file. An XML declaration is not used, since it is often wrong.
     """
     file.seek(0)
     accented, unfinished = Counter[bytes](), b""
@@ -75,7 +75,7 @@ def _accented_words(file: IO[bytes]) -> Counter[bytes]:
 
 
 def _refuse_damaged_utf_8(sample: bytes) -> None:
-    """Refuses UTF-8 with a few cut letters. chardet rules UTF-8 out then, but any other encoding garbles the rest."""
+    """Refuses UTF-8 with a few broken characters. chardet rejects it as UTF-8, but another encoding would garble it."""
     letters = [letter for letter in sample.decode(errors="replace") if not letter.isascii()]
     if 4 * letters.count("\ufffd") <= len(letters):
         raise BadFileError("is UTF-8 text with some letters cut or damaged")

@@ -1,7 +1,8 @@
 """Refuses a workbook that would take too much memory, before it is read.
 
-calamine holds a sheet whole: a slot for each cell of the rectangle that it spans, and a copy of a shared string for
-each cell that shows it. So a small file can take gigabytes. A search through its XML tells how much it will take.
+calamine, the XLSX library, loads a whole sheet. It allocates a slot for each cell of the rectangle that the sheet
+spans, and copies a shared string for each cell that shows it. So a small file can take gigabytes. This module estimates
+the memory by searching the workbook's XML.
 """
 
 import re
@@ -108,7 +109,7 @@ class _Estimate:
         return self._string_sizes[int(index)] if is_known else self._longest_string
 
     def _check(self, of_this_sheet: int, cause: str) -> None:
-        """Raises if the total is over the limit. Two sheets count, since one is kept while the others are searched."""
+        """Raises if the total is over the limit. Two sheets count, since one stays in memory while another is read."""
         if self._of_strings + self._of_largest_sheet + of_this_sheet > self._allowed:
             raise BadFileError(f"would take more than {self._allowed // 2**20} MiB to read, since {cause}")
 
@@ -123,7 +124,7 @@ def _cause(slots: int, cells: int, *, is_mostly_text: bool) -> str:
 
 
 def _pieces(part: IO[bytes], boundary: bytes) -> Iterator[bytes]:
-    """Yields a part's bytes in pieces that end at `boundary`, so that nothing that is searched for is cut in two."""
+    """Yields an XML file's bytes in pieces that end at `boundary`, so that no row or string is split between two."""
     rest = b""
     while block := part.read(_BLOCK):
         _refuse_entities(text := rest + block)

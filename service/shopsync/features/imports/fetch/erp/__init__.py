@@ -1,1 +1,1 @@
-"""Fetches an import's rows from an ERP's API, whose calls are metered."""
+"""Fetches an import's rows from an ERP's API, which may allow only so many calls a day."""

@@ -1,4 +1,4 @@
-"""Limits the calls that are made to an ERP each day. Each is counted in the store before it is made."""
+"""Limits the calls that are made to an ERP each day. Each call is counted in shopsync's database before it is made."""
 
 from datetime import datetime
 
@@ -11,7 +11,7 @@ from shopsync.store.tables import erp_calls
 
 
 class CallBudget:
-    """One ERP's `daily_calls`, which all imports and processes share."""
+    """One ERP's daily quota of calls, which all imports and processes share."""
 
     def __init__(self, settings: Settings, store: Store, erp: str) -> None:
         self._store = store
@@ -28,7 +28,7 @@ class CallBudget:
         return sum(row.calls for row in await self._store.rows(select(erp_calls.c.calls).where(today)))
 
     async def take_over_future_calls(self) -> None:
-        """Moves to today the calls that a wrong clock counted for later days. The ERP may have counted them today."""
+        """Counts as today's any calls that a wrong clock recorded under future dates, as the ERP may have done."""
         ours, today = erp_calls.c.erp == self._erp, self._today()
         await self._store.add_if_missing(erp_calls, erp=self._erp, day=today, calls=0)
         async with self._store.write() as connection:

@@ -1,6 +1,6 @@
-"""Clients that fetch one page of a query, from Entersoft or from any API that pages JSON.
+"""Clients that fetch one page of a query, from the Entersoft ERP or from any JSON API with numbered pages or offsets.
 
-Calls are metered, so a call that fails is not retried, except once after signing in again.
+Each call counts against a daily quota, so a failed call is not retried, except once after signing in again.
 """
 
 import hashlib
@@ -78,7 +78,7 @@ class PagedJson(ErpClient):
 
 
 class _Session(msgspec.Struct):
-    """An Entersoft token, as it is kept in the store."""
+    """An Entersoft access token, as it is saved in shopsync's database."""
 
     token: str = ""
     # This is 0 if the ERP has not said.
@@ -88,7 +88,7 @@ class _Session(msgspec.Struct):
 
 
 class Entersoft(ErpClient):
-    """A client for Entersoft's public queries. Its token is kept in the store, since signing in costs a call too."""
+    """A client for Entersoft's public queries. It saves its token between runs, since signing in costs a call too."""
 
     async def page(self, query: ErpQuery, number: int) -> bytes:
         saved = SavedState(self._store, f"erp:{self._name}", _Session())

@@ -33,7 +33,8 @@ class ErpFetch:
     async def into(self, file: IO[bytes], lease: Lease) -> None:
         """Writes all the query's rows to `file`, as one JSON reply that is shaped like the ERP's own.
 
-        Raises BadFileError if the pages repeat rows, disagree about the total, fall short of it, or are too large.
+        Raises BadFileError if the pages repeat rows, disagree about the total number of rows, have fewer rows than that
+        total, or are too large.
         """
         # The hashes of the rows so far show when a page repeats one.
         earlier: set[int] = set()
@@ -87,6 +88,6 @@ class ErpFetch:
             await connection.execute(erp_pages.insert(), row | {"body": zlib.compress(body, 1)})
 
     async def forget(self, lease: Lease) -> None:
-        """Deletes this run's stored pages. The retention job deletes those that a fetch leaves behind."""
+        """Deletes this run's stored pages. If a run dies before that, the retention job deletes its pages."""
         async with self._store.write() as connection:
             await connection.execute(erp_pages.delete().where(erp_pages.c.run_id == lease.run_id))

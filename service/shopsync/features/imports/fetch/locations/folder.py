@@ -35,7 +35,7 @@ class ListedFile(NamedTuple):
 
 
 class WithheldError(Exception):
-    """The server holds the file back, as some do while it is being uploaded."""
+    """The server does not start to send a file. Some servers behave so while the file is still being uploaded."""
 
 
 class Folder(Protocol):

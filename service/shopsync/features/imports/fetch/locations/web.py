@@ -29,7 +29,7 @@ class Download(NamedTuple):
 async def download(source: FileSource, into: IO[bytes], max_bytes: int, known_etag: str) -> Download | None:
     """Downloads the source's file into `into`. Returns None if the server still has the one with `known_etag`.
 
-    A file that is younger than `settle_seconds` is downloaded again after that long, to see whether its size changes.
+    A file that is younger than `settle_seconds` is downloaded again after that delay, to see whether its size changes.
     """
     assert source.url
     url = httpx.URL(source.url.get_secret_value())

@@ -29,7 +29,7 @@ class PriceBreakdown(Struct):
 
 
 class Explainer(Protocol):
-    """Something that prices products by these meta keys and labels, and can show how."""
+    """An object that can show how it prices products. `keys` and `labels` are the meta keys and terms that it needs."""
 
     keys: list[str]
     labels: set[Label]
@@ -41,9 +41,9 @@ class Explainer(Protocol):
 async def break_down(
     tables: ShopTables, ids: list[int], explainer: Explainer, purpose: str, currency: str | None = None
 ) -> list[PriceBreakdown]:
-    """Return a breakdown of each price that these IDs would get. A variable product's ID stands for its variations.
+    """Return a breakdown of each price that these products or variations would get.
 
-    With no `currency`, the prices are in the shop's.
+    A variable product's ID includes its variations. With no `currency`, the prices are in the shop's currency.
     """
     currency = currency or (await read_options(tables)).currency
     return [

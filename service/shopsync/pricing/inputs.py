@@ -1,4 +1,7 @@
-"""Reads from the shop only those parts of products that prices and listings are made from."""
+"""Reads from the shop only those parts of products that prices and listings are made from.
+
+A *label* is a pair such as ("categories", "boots"), by which a rule in the settings names a term.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator, Collection, Iterable
@@ -35,7 +38,7 @@ _PRODUCT_NAMING, _VARIATION_NAMING = ("title", "slug", "date_gmt"), ("title", "s
 
 
 class Traits(NamedTuple):
-    """What a product's terms say about it: its type, the rules that name it, its visibility and its language."""
+    """What a product's terms say about it: its type, its labels, its visibility, and whether it has a language."""
 
     type: str = "simple"
     # The product's labels (categories, brands and so on) that some rule names.
@@ -68,14 +71,14 @@ class ShopOptions(NamedTuple):
 
 
 class ShopTables(Protocol):
-    """The WordPress tables that pricing reads: the shop's own, or a copy of what its API says."""
+    """The WordPress tables that pricing reads: the shop's own, or a temporary copy filled from its REST API."""
 
     def reading(self) -> AbstractAsyncContextManager[SiteReader]: ...
 
     async def refresh_options(self) -> None: ...
 
     async def refresh(self, ids: Collection[int] | None) -> None:
-        """Brings a copy up to date: its terms, and these posts, or all posts if `ids` is None."""
+        """If the tables are a copy, updates its terms and these posts, or all posts if `ids` is None."""
 
     async def ids_with_sku(self, sku: str) -> list[int]: ...
 
@@ -126,7 +129,7 @@ async def read_options(tables: ShopTables) -> ShopOptions:
 
 
 class _Term(NamedTuple):
-    """A term that bears on a product's traits, with the labels that it and its ancestors give."""
+    """A term that affects a product's `Traits`, with the labels that name it or one of its ancestors."""
 
     taxonomy: str
     slug: str
@@ -134,7 +137,7 @@ class _Term(NamedTuple):
 
 
 class PricingInputReader:
-    """Reads products and their variations for one pass, with only the given meta keys and labels."""
+    """Reads products and their variations, with only the given meta keys and labels."""
 
     def __init__(
         self, tables: ShopTables, keys: Iterable[str], labels: Iterable[Label], *, with_naming: bool = False
@@ -154,7 +157,7 @@ class PricingInputReader:
         return sorted(f"a rule names {key} in {group}, which the shop lacks" for group, key in self._labels - known)
 
     async def pages(self, ids: Collection[int] | None = None) -> AsyncIterator[list[PricingInput]]:
-        """Yields pages of products: all, or those that these product or variation IDs name. It skips the trash."""
+        """Yields pages of products: all, or those with these product or variation IDs. Trashed ones are left out."""
         await self._tables.refresh(ids)
         async with self._tables.reading() as sql:
             await self._load_terms(sql)
@@ -230,7 +233,7 @@ def _untrashed(rows: list[PostRow]) -> dict[int, PostRow]:
 
 
 async def _product_ids(sql: SiteReader, ids: Collection[int] | None) -> BitMap64:
-    """The IDs of all products, or of those among `ids`, where a variation stands for its product."""
+    """Returns the IDs of all products, or of the products in `ids` and the parents of the variations in `ids`."""
     if ids is None:
         return await sql.ids("SELECT ID FROM {posts} WHERE post_type = 'product'")
     heads = "SELECT CASE post_type WHEN 'product_variation' THEN post_parent ELSE ID END FROM {posts} WHERE ID IN"

@@ -25,7 +25,7 @@ def stored_amount(stored: str | None, what: str) -> Decimal:
 
 
 def digits_of(currency: str) -> int:
-    """The number of decimals that a currency has by ISO 4217, or 2 if that does not say."""
+    """Returns the number of decimals that ISO 4217 gives a currency, or 2 if it gives none."""
     try:
         digits = Currency(currency).exponent
     except ValueError:  # WooCommerce also offers withdrawn ones
@@ -34,7 +34,7 @@ def digits_of(currency: str) -> int:
 
 
 class Money(NamedTuple):
-    """The shop's currency and the exchange rates by which one pass converts and rounds."""
+    """The shop's currency and a table of exchange rates, for converting and rounding prices."""
 
     shop_currency: str
     shop_digits: int
@@ -42,11 +42,11 @@ class Money(NamedTuple):
     rates: Mapping[str, Decimal]
 
     def digits(self, currency: str | None) -> int:
-        """The decimals to round a price to. None means the shop's currency, for which the shop may have set fewer."""
+        """Returns how many decimals a price has. None means the shop's currency, for which the shop may set fewer."""
         return digits_of(currency) if currency else min(self.shop_digits, digits_of(self.shop_currency))
 
     def rate(self, source: str | None, target: str | None) -> Decimal:
-        """The factor that converts an amount from `source` to `target`. None means the shop's currency."""
+        """Returns the factor that converts an amount from `source` to `target`. None means the shop's currency."""
         source, target = source or self.shop_currency, target or self.shop_currency
         if source == target:
             return Decimal(1)

@@ -1,4 +1,4 @@
-"""Works out a price and its offer thresholds from a base amount. It is pure, and in `Decimal` throughout."""
+"""Works out a price from a base amount, and the thresholds for buyers' offers. It uses `Decimal`, and does no I/O."""
 
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
 from functools import lru_cache
@@ -55,7 +55,7 @@ class Quote(Struct, frozen=True, gc=False):
 
 
 class Pipeline:
-    """Applies one set of price rules: conversion, markup, rounding, floor, advertised minimum and channel limits."""
+    """Applies one set of price rules: conversion, markup, rounding, floor, advertised minimum and price limits."""
 
     def __init__(self, rules: PriceRules, digits: int) -> None:
         self._unit = unit = Decimal(1).scaleb(-digits)
@@ -96,7 +96,7 @@ class Pipeline:
         return Quote(base, converted, marked_up, rounded, floored, allowed, price, offers)
 
     def _minimums_for(self, cost: Decimal, advertised: Decimal) -> tuple[Decimal, Decimal, Decimal]:
-        """Returns the floor, the advertised minimum, and the least that a price may be."""
+        """Returns the floor, the advertised minimum, and the lowest allowed price, which also respects `min_price`."""
         if max(floor := self._floor_for(cost), advertised) >= LARGEST_AMOUNT:
             raise NoPriceError(_OUT_OF_RANGE)
         floor, advertised = floor and self._at_least(floor), advertised and self._at_least(advertised)
@@ -120,10 +120,10 @@ class Pipeline:
         return amount.quantize(_FINEST).quantize(self._unit, ROUND_CEILING)
 
     def _thresholds(self, offers: Offers, price: Decimal, least: Decimal) -> Thresholds | None:
-        """Works out the offer thresholds for a price, or None where there is no room to haggle.
+        """Returns the thresholds for buyers' offers, or None if no offer below the price could be accepted.
 
-        For a price of 100, with 70% to reject and 90% to accept, they are 70 and 90. If `least` is 75, they are 75 and
-        90.
+        For a price of 100, with 70% to reject and 90% to accept, they are 70 and 90. Neither is below `least`, the
+        lowest allowed price: if that is 75, they are 75 and 90.
         """
         reject = max(self._at_least(price * offers.reject_percent / _HUNDRED), least)
         accept = max(self._at_least(price * offers.accept_percent / _HUNDRED), reject + self._unit)

@@ -1,4 +1,4 @@
-"""Finds a product's base, markup, cost and advertised minimum, and puts them through the pipeline."""
+"""Finds a product's base amount, markup, cost and advertised minimum, and has `Pipeline` work out its price."""
 
 from collections.abc import Iterable
 from decimal import Decimal
@@ -38,7 +38,7 @@ class Selector:
 
 
 class Pricer:
-    """Prices products by one set of rules and exchange rates, for one pass. A currency of None is the shop's."""
+    """Prices products by one set of rules and one table of exchange rates. A currency of None means the shop's."""
 
     def __init__(
         self, pricing: Pricing, rules: PriceRules, money: Money, base_currency: str | None, currency: str | None
@@ -71,7 +71,7 @@ class Pricer:
         self.basis = f"{money.shop_currency} {self.digits} {self._base_rate} {self._shop_rate} {self._cost_rate}"
 
     def quote(self, item: PricingInput, product: PricingInput, base: str | None, what: str) -> Quote:
-        """Prices a product or variation from the stored amount `base`, which errors call `what`."""
+        """Prices a product or variation from the meta value `base`. `what` names that value in errors, as "cost"."""
         cost = _own_or_inherited(item, product, self._cost_key) if self._uses_cost else None
         advertised = _own_or_inherited(item, product, self._advertised_key)
         return self._quote(base, what, cost, advertised, item.traits.labels)
@@ -103,6 +103,6 @@ class Pricer:
         return self._minimum(_own_or_inherited(item, product, self._advertised_key), item.traits.labels)
 
     def _minimum(self, stored: str | None, labels: Iterable[Label]) -> Decimal:
-        """The advertised minimum in the price's currency: the product's own, or else the highest of its brands'."""
+        """Returns the advertised minimum in the price's currency: `stored`, or else the highest set for its brands."""
         of_brands = (self._by_brand[label] for label in labels if label in self._by_brand)
         return (stored_amount(stored, "advertised minimum") or max(of_brands, default=Decimal(0))) * self._shop_rate

@@ -1,4 +1,7 @@
-"""Keeps the table of exchange rates that is in force, and renews it with a job."""
+"""Keeps the table of exchange rates that is in force (in use), and has a job fetch new ones.
+
+The *gate* holds a new table for a person's approval if a rate in it would jump too far.
+"""
 
 import zlib
 from datetime import UTC, date, datetime
@@ -27,7 +30,7 @@ RATES = "rates"
 
 
 class _SavedTables(Struct):
-    """The tables of rates that the store keeps."""
+    """The tables of rates that are saved in shopsync's database."""
 
     in_force: RateTable | None = None
     # A newer table that waits for approval.
@@ -47,7 +50,7 @@ class ExchangeRates:
         self._store = store
         self._shop = shop
         self._saved = SavedState(store, RATES, _SavedTables())
-        # Each rate is a price that all others follow, so a single jump is enough.
+        # Every price depends on the rates, so a jump in a single rate is enough to hold the table.
         factor = float(1 + rates.max_jump_percent / 100)
         self.gate = Gate(store, RATES, "", Limits({Harm.PRICE: Limit("rates would jump", 0, 0)}, factor, factor))
         self.job: Job | None = None
@@ -62,7 +65,7 @@ class ExchangeRates:
         return (await self._saved.load()).in_force
 
     async def signature(self) -> str:
-        """A text that changes whenever another fetched table comes into force. It is empty if none has been fetched."""
+        """Returns a text that changes whenever another fetched table comes into force, or "" if there is none."""
         table = await self.in_force() if self.job else None
         return f"{table.date} {sum(table.rates.values())}" if table else ""
 
@@ -71,7 +74,7 @@ class ExchangeRates:
         return Money(options.currency, options.digits, table.rates if table else {})
 
     def staleness(self, table: RateTable) -> str | None:
-        """Describes how old the table is, if it is older than `max_age_days`, or else gives None."""
+        """Returns words that tell the table's age if it is older than `max_age_days`, or else None."""
         if (age := (_today() - table.date).days) > self._settings.max_age_days:
             return f"is from {table.date}, {age} days ago"
         return None
@@ -94,7 +97,7 @@ class ExchangeRates:
     async def _offer(
         self, table: RateTable, in_force: RateTable | None, needed: list[str], lease: Lease, connection: AsyncConnection
     ) -> bool:
-        """Puts the table in force, or has the gate hold it. Returns whether it is in force."""
+        """Puts the table in force, unless the gate holds it. Returns whether it is now in force."""
         moves = _moves(in_force, table, needed)
         proposals = [Proposal(id_, id_, price=move) for id_, (move, _) in moves.items()]
         screening = Screening(self.gate, lease, is_whole=True, connection=connection)
@@ -110,7 +113,7 @@ class ExchangeRates:
         return not is_held
 
     def fault_of(self, table: RateTable, in_force: RateTable | None, needed: list[str]) -> str | None:
-        """Why a fetched table can't be used, as words that follow "the table", or None if it can."""
+        """Returns why a fetched table can't be used, such as "lacks PLN", or None if it can be."""
         fault = self.staleness(table)
         if lacking := [currency for currency in needed if currency not in table.rates]:
             fault = f"lacks {lacking[0]}"
@@ -137,12 +140,12 @@ class ExchangeRates:
             await self._saved.put(connection, _SavedTables(tables.held))
 
     async def _needed(self) -> list[str]:
-        """The currencies that a table must have: the shop's, and those that the settings name."""
+        """Returns the currencies that a table must have: the shop's, and those that the settings name."""
         return sorted({*self._currencies, (await read_options(self._shop)).currency})
 
 
 def _moves(old: RateTable | None, new: RateTable, needed: list[str]) -> dict[int, tuple[PriceMove, Difference]]:
-    """Lists each pair of currencies whose rate has changed, as a move for the gate and a difference for a person."""
+    """Returns the change in each currency pair's rate, under a made-up ID: a move to judge, and a diff to show."""
     moves = {}
     for one, other in combinations([currency for currency in needed if old and currency in old.rates], 2):
         before, after = (float(table.rates[other] / table.rates[one]) for table in (old or new, new))

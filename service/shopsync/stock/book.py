@@ -1,4 +1,4 @@
-"""Orders and their lines, and a book of them that is kept up to date while a file is written."""
+"""Defines the shop's orders and their lines, and `OrderBook`, which keeps them current in memory during an import."""
 
 import time
 from collections import defaultdict
@@ -55,15 +55,15 @@ class WebOrder(NamedTuple):
     def of(
         cls, order_id: int, status: str, created: str | None, modified: str | None, lines: list[OrderLine]
     ) -> "WebOrder":
-        """Builds an order from its dates in UTC. One with no date of creation counts as made now."""
+        """Builds an order, parsing its dates as UTC. An order with no date of creation counts as created now."""
         created_at = seconds_or(time.time(), created)
         return cls(order_id, status, created_at, max(seconds_or(0, modified), created_at), lines)
 
     def sold(self, line: OrderLine) -> Quantity:
-        """Returns how many of the line's units are off the stock now.
+        """Returns how many of the line's units have been taken off the stock and not given back.
 
-        WooCommerce's own record decides, if there is one. Otherwise 3 ordered and 1 restocked make 2 while the order is
-        processing, on hold or completed, and 0 in any other status.
+        That is the line's `_reduced_stock` meta, if it has any. Otherwise it is the units ordered less those restocked
+        while the order is processing, on hold or completed, and 0 in any other status.
         """
         if line.reduced is not None:
             return line.reduced
@@ -71,7 +71,7 @@ class WebOrder(NamedTuple):
 
 
 class OrderNote(NamedTuple):
-    """A note on an order. WooCommerce writes one whenever the order moves stock."""
+    """A note on an order. WooCommerce writes one whenever the order changes a product's stock."""
 
     written_at: float
     text: str
@@ -89,7 +89,7 @@ class OrderSelection(NamedTuple):
 
 
 class OrderReader(Protocol):
-    """Reads one selection again and again, and fetches only what has changed since the last time."""
+    """Reads the orders of one `OrderSelection`. Each later read fetches only what has changed."""
 
     async def orders(self, sql: SiteReader) -> Mapping[int, WebOrder]: ...
 
@@ -115,7 +115,7 @@ class OrderBook:
         self._lines: defaultdict[int, list[tuple[WebOrder, OrderLine]]] = defaultdict(list)
 
     async def refresh(self, sql: SiteReader) -> None:
-        """Brings the orders up to date. Call it after the stock is read, so that no sale slips between the two."""
+        """Brings the orders up to date. Call it after reading the stock, so that every sale in that stock is known."""
         orders = await self.reader.orders(sql)
         if orders == self.orders:
             return
@@ -129,7 +129,7 @@ class OrderBook:
     def lines_of(self, post_id: int, own_stock: Container[int]) -> Iterator[tuple[WebOrder, OrderLine]]:
         """Yields the order lines that draw on this post's stock, each with its order.
 
-        A variation that is not in `own_stock` draws on its product's stock.
+        `own_stock` has the IDs of the variations that manage their own stock. Any other draws on its product's.
         """
         for order, line in self._lines.get(post_id, ()):
             if line.variation_id == post_id or line.variation_id not in own_stock:

@@ -1,4 +1,4 @@
-"""Reads orders from the shop's tables, in either of WooCommerce's two ways of storing them."""
+"""Reads orders from the shop's database, whether WooCommerce keeps them as posts or in its HPOS tables."""
 
 import time
 from collections import defaultdict
@@ -94,9 +94,10 @@ async def _read_lines(sql: SiteReader, order_ids: list[int]) -> defaultdict[int,
 
 
 async def _read(sql: SiteReader, tables: Iterable[str], query: str, wanted: Iterable[Any], *values: Any) -> list[Row]:
-    """Runs a query on the orders' tables, which ends in `IN`, for the `wanted` values.
+    """Runs a query on the order tables. The query ends in `IN`, and the `wanted` values are appended to it.
 
-    A shop that lacks the tables has no orders. One that denies access may have some, so that is an error.
+    If the tables are missing, the shop has no orders and the result is empty. If access is denied, it raises
+    `UnavailableError`.
     """
     try:
         return await sql.rows_among(query, wanted, *values)

@@ -25,10 +25,11 @@ class Movement(NamedTuple):
 
 
 def movements_of(order: WebOrder, line: OrderLine, notes: Sequence[OrderNote] | None) -> list[Movement]:
-    """Returns the stock movements of one order line, which add up to minus the units that it has sold.
+    """Returns the stock movements of one order line. They add up to -N if N of its units are sold now.
 
-    They come from the order's notes, and what those do not explain is dated by the order. If a note says 21→18 and only
-    2 units are sold now, the movements are -3 at the note's time and +1 at the order's last change.
+    They are read from the order's notes. Whatever the notes do not explain gets the time of the order's creation or
+    last change. If a note says 21→18 and only 2 units are sold now, the movements are -3 at the note's time and +1 at
+    the order's last change.
     """
     movements = [
         Movement(note.written_at, order.id, after - before, before)

@@ -1,4 +1,4 @@
-"""Opens a book of the shop's orders. It reads them by SQL or through REST, whichever the writer uses."""
+"""Opens an `OrderBook`, which reads the shop's orders the same way that the shop is written: by SQL or through REST."""
 
 from shopsync.stock.book import OrderBook, OrderSelection
 from shopsync.stock.database import DatabaseOrders

@@ -1,4 +1,4 @@
-"""The warnings about mass hiding, as a feature. `runs/gate/hiding.py` makes them, for the feed and each mirror."""
+"""The feature for warnings that many records were hidden at once. `runs/gate/hiding.py` makes the warnings."""
 
 from shopsync.framework.feature import Feature, Wording
 from shopsync.runs.gate.hiding import HIDING
@@ -6,7 +6,7 @@ from shopsync.runs.run import Run
 
 
 class HidingFeature(Feature):
-    """The runs that warn of many hidden records. They block nothing, and stay held until a person acknowledges them."""
+    """Lets a person acknowledge a warning of many hidden records. The warning is a held run, but blocks nothing."""
 
     other_run_names = (HIDING,)
     approval_needs_job = False
@@ -22,4 +22,4 @@ class HidingFeature(Feature):
             raise run.nothing_held_error()
 
     def looks_again(self, job: str) -> None:
-        """Return None, since rejecting such a run also says that it was seen."""
+        """Return None: no job has to run after a person rejects the warning, since that only acknowledges it."""

@@ -1,4 +1,4 @@
-"""Turns the shop's products into candidates for listing, each with its stock and its price for one channel."""
+"""Turns the shop's products into candidates for listing, each with its stock and price on one channel (marketplace)."""
 
 import time
 from decimal import Decimal
@@ -30,7 +30,7 @@ _KEYS = ("_sku", "_manage_stock", "_stock", "_stock_status")
 
 
 class ListingCandidate(Struct, array_like=True, gc=False):
-    """A product or variation as it could be offered on a channel, before it is known whether it is listed there."""
+    """A product or variation with the stock and price that a channel would get, whether or not it is listed there."""
 
     post_id: int
     product_id: int
@@ -49,15 +49,15 @@ class ListingCandidate(Struct, array_like=True, gc=False):
     offers: tuple[str, str] | None = None
     # Why it has no price.
     fault: str = ""
-    # What tells the product from another that is later given its ID. It is only for a channel whose listings have IDs
-    # of their own. On any other, a listing is known by its SKU.
+    # A digest of the product's date, name, slug and SKU, to detect when the shop reuses its ID. It is empty on a
+    # channel that identifies listings by SKU.
     clues: str = ""
     # What its price would be without the shop's sale. It is empty if there is no sale.
     full_price: str = ""
 
 
 class Appraiser:
-    """Builds the candidates of one pass, pricing each by the marketplace's rules."""
+    """Builds listing candidates from the shop's products, and prices each by the marketplace's rules."""
 
     def __init__(
         self, pricing: Pricing, channel: Channel, options: ShopOptions, money: Money, facts: MarketplaceFacts
@@ -130,7 +130,7 @@ class Appraiser:
         return "" if self._selector.admits(post) else "excluded"
 
     def explain(self, post: PricingInput, product: PricingInput) -> list[Quote]:
-        """Returns the quote that shows how a post's price is reached. Raises `NoPriceError` if it is not offered."""
+        """Returns one quote, with each stage of a post's price. Raises `NoPriceError` if it is not for sale."""
         if product.traits.type in _NOT_SOLD:
             raise NoPriceError(f"{product.traits.type} products are not listed")
         if withheld := self._why_withheld(post):

@@ -1,4 +1,7 @@
-"""Defines the interface of a marketplace adapter. Each module of `adapters` has one such class, named `Adapter`."""
+"""Defines `Channel`, the interface through which shopsync talks to a marketplace.
+
+Each module of `adapters` has one subclass, named `Adapter`. A set of a listing's fields is an `int`: a bit mask.
+"""
 
 import pkgutil
 import zlib
@@ -28,7 +31,7 @@ class RejectedError(ShopsyncError):
     code = "rejected"
 
     def __init__(self, message: str, named: Container[str] = ()) -> None:
-        """`named` has the IDs of the listings that the answer mentions, which are then tried alone."""
+        """`named` has the IDs of the listings that the answer mentions. Each of those is then sent again by itself."""
         super().__init__(message)
         self.named = named
 
@@ -75,7 +78,7 @@ class Ended(NamedTuple):
 
 
 class Again(NamedTuple):
-    """The outcome of a change that was not sent and is to be tried again, once what the adapter learnt is stored."""
+    """The outcome of a change that was not sent. It is tried again after the listing's updated state is stored."""
 
 
 # The outcomes of a request, by each change's position in it. A string is the reason for a rejection, and a change that
@@ -120,9 +123,9 @@ class Channel(ABC):
 
     @abstractmethod
     def listed(self) -> AsyncIterator[list[ChannelListing]] | None:
-        """Yields all the channel's listings, page by page.
+        """Returns an iterator over all the channel's listings, page by page.
 
-        It returns None if the channel can't list them. Every SKU then counts as listed.
+        It returns None if the channel has no way to list them. Every SKU in the shop is then assumed to be listed.
         """
 
     @abstractmethod
@@ -152,8 +155,8 @@ class Channel(ABC):
     def identity(self) -> str:
         """The key under which this channel's listings are stored.
 
-        It changes with the kind, URL and seller, since what is known of a sandbox or of another seller says nothing
-        about this one.
+        It changes with the marketplace's kind, URL and seller, so that the listings of a sandbox or of another seller
+        are never mistaken for this account's.
         """
         return f"{self.name}:{zlib.crc32(f'{self.settings.kind} {self.url} {self.seller}'.encode()):08x}"
 

@@ -1,4 +1,4 @@
-"""Calls a channel at a pace that is kept in the store, so that its rate limit holds across workers and restarts."""
+"""Calls a channel (marketplace) within its rate limit, which shopsync's database keeps across workers and restarts."""
 
 import asyncio
 import time
@@ -25,7 +25,7 @@ _decode = msgspec.json.Decoder(float_hook=Decimal).decode
 
 
 class NotYetError(UnavailableError):
-    """The rate limit allows no call for a while."""
+    """The rate limit allows no call now, and the wait would be too long."""
 
 
 class _Pace(Struct):
@@ -37,8 +37,8 @@ class _Pace(Struct):
 class RateLimitedClient:
     """An HTTP client that leaves at least `seconds` between its calls.
 
-    It waits up to a minute for its next call, and raises `NotYetError` if that is further off. A client whose interval
-    is longer than a minute is called slow.
+    It waits up to a minute for a call to be allowed, and raises `NotYetError` if the wait would be longer. A client is
+    called *slow* if `seconds` is more than a minute.
     """
 
     def __init__(self, store: Store, channel: str, name: str, url: str, seconds: float) -> None:
@@ -66,7 +66,8 @@ class RateLimitedClient:
     ) -> Reply:
         """Makes a request as soon as the rate limit allows, and returns the reply.
 
-        After a 429 it always tries again. After an outage it does so only if the call is `repeatable`.
+        A 429 is retried, up to a fixed number of attempts. Any other transient error is retried only if the call is
+        `repeatable`.
         """
         for attempt in range(1, outbound.ATTEMPTS + 1):
             await self._wait_for_next_call()
@@ -91,7 +92,7 @@ class RateLimitedClient:
         raise AssertionError("the last attempt returns or raises")
 
     async def _wait_for_next_call(self) -> None:
-        """Waits until a call is allowed, and claims that call in the store."""
+        """Waits until a call is allowed, and reserves it by saving the time of the call after it."""
         async with self._lock:
             while True:
                 pace = await self._pace.load()
@@ -103,9 +104,9 @@ class RateLimitedClient:
                     return
 
     async def _set_next_call(self, seconds: float) -> None:
-        """Allows the next call in so many seconds.
+        """Sets the time of the next allowed call to `seconds` from now.
 
-        Only a slow client's next call may be brought forward. Any other client keeps the longer pause.
+        If a later time is saved already, that time is kept, unless this client's interval is over a minute.
         """
         while True:
             pace, next_at = await self._pace.load(), time.time() + seconds
@@ -115,7 +116,7 @@ class RateLimitedClient:
                 return
 
     def json(self, reply: Reply, kind: Any, prepare: Callable[[Any], Any] = lambda value: value) -> Any:
-        """Decodes a reply's body as `kind`. Raises `UnavailableError` if the reply is no success or does not fit."""
+        """Decodes a reply's JSON as `kind`. Raises `UnavailableError` for an error status or an unexpected body."""
         self.require_success(reply)
         try:
             return msgspec.convert(prepare(_decode(reply.body)), kind, strict=False)
@@ -123,13 +124,13 @@ class RateLimitedClient:
             raise UnavailableError(f"{self.what} sent an answer that makes no sense: {shown(str(error))}") from None
 
     def require_success(self, reply: Reply) -> None:
-        """Raises `UnavailableError` unless the reply's status is one of success."""
+        """Raises `UnavailableError` if the reply's status is 300 or above."""
         if reply.status >= 300:
             advice = ": check its account" if reply.status in (401, 403) else ""
             raise UnavailableError(f"{self.what} answered {reply.status}{advice}")
 
 
 def shown(text: str | bytes) -> str:
-    """Returns a channel's own words as one short line, fit for a terminal and the store."""
+    """Returns text from a channel's reply as one short line that is safe to print and to store."""
     text = text[: 4 * _SHOWN_LENGTH].decode(errors="replace") if isinstance(text, bytes) else text
     return one_line(text, _SHOWN_LENGTH)

@@ -1,4 +1,8 @@
-"""Works out, in memory, what each listing of a batch should be."""
+"""Works out (derives), in memory, what each of a batch of listings on a channel (marketplace) should be.
+
+A listing's *accepted* values are those that the channel has, and its *wanted* values those that it should have. The
+*gate* judges bulk changes, and holds risky ones for a person's approval.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -46,7 +50,7 @@ class ListingTrouble(NamedTuple):
 
 
 class Update(Struct, array_like=True):
-    """The listings of one post that would go off sale, come back or change in price. The gate must see those."""
+    """One post's listings that would go off sale, return to sale or change in price, for the gate to judge."""
 
     post_id: int
     # A pair for each listing: its state as stored, and as it should be.
@@ -69,16 +73,17 @@ class Update(Struct, array_like=True):
 
     @property
     def is_first_rise(self) -> bool:
-        """Whether this only raises prices that shopsync has never set. The seller may have typed placeholders."""
+        """Whether this only raises prices that shopsync has never set, which may be placeholders the seller typed."""
         return all(
             not one.sent_at and float(one.wanted.price or 0) > float(one.accepted.price or 0)
             for _, one in self.listings
         )
 
     def differences(self, carried: int) -> list[Difference]:
-        """Returns the diff that a hold shows, which has only the fields that the hold would keep back.
+        """Returns the diff that a person sees if the gate holds this update. It has only the fields that are held.
 
-        The quantity of a listing that stays on sale is sent all the same.
+        `carried` is the set of fields that the channel takes. The quantity of a listing that stays on sale is never
+        held.
         """
         # A listing whose product was deleted has lost its link, and would be shown as a new product's.
         listings = (replace(one, post_id=self.post_id) for _, one in self.listings)
@@ -91,12 +96,12 @@ class Update(Struct, array_like=True):
         ]
 
     def changes(self, held: Collection[Harm]) -> Iterator[ListingState]:
-        """Yields the states to store. Fields that are held for one of these harms keep their accepted values."""
+        """Yields the changed listings to store, less any removal or price change that is in `held`."""
         for stored, state in self.listings:
             if (harm := Harm.PRICE if state.wanted.on_sale else Harm.REMOVAL) in held:
                 state.wanted = state.wanted.taking(state.accepted, _HELD_FIELDS[harm])
                 state.full_price = stored.full_price
-                if not state.post_id:  # or no later pass would come back to it
+                if not state.post_id:  # keeps its product, or no later pass would look at it
                     state.post_id, state.product_id = stored.post_id, stored.product_id
             if state != stored:
                 yield state
@@ -108,15 +113,15 @@ def _price(listing: Listing, full_price: str) -> Price:
 
 
 def _has_new_price(stored: ListingState, state: ListingState) -> bool:
-    """Returns whether the wanted price is new: neither on the channel, nor already past the gate and waiting."""
+    """Returns whether the wanted price is new: the channel does not have it, nor is it already waiting to be sent."""
     return state.wanted.price not in ("", state.accepted.price, stored.wanted.price)
 
 
 class Derivation:
     """Links one batch of products to their stored listings, and works out the values that each listing should have.
 
-    The stored states are left as they are: changes are made on copies. With `lists_everything`, every SKU counts as
-    listed.
+    Changes are made on copies of the stored listings. `lists_everything` is for a channel that can't report its
+    listings: every SKU is then assumed to have one.
     """
 
     def __init__(self, channel: Channel, by_ref: StatesByRef, *, lists_everything: bool) -> None:
@@ -144,7 +149,7 @@ class Derivation:
     def derive(self, families: list[list[ListingCandidate]], product_ids: Collection[int] | None) -> None:
         """Derives the listings of these families. A family is a product followed by its variations.
 
-        `product_ids` are the products that the pass covers, or None if it covers all.
+        `product_ids` has the products that were read from the shop, or is None if all products were.
         """
         channel, candidates = self._channel, list(chain.from_iterable(families))
         if self._lists_everything:
@@ -174,7 +179,7 @@ class Derivation:
         self.linked = len(links.of)
 
     def _handle_second_listing(self, candidate: ListingCandidate, second: ListingState, quantity: int | None) -> None:
-        """Ends a product's second listing if the product is not to be sold, and otherwise reports it."""
+        """Takes a product's duplicate listing off sale if the product is not for sale, and otherwise reports it."""
         self.strays.discard(second.ref)
         if candidate.withheld or quantity == 0:
             state = self._editable_copy(second)
@@ -206,7 +211,7 @@ class Derivation:
             self.unlisted.add(trouble)
 
     def _derive_listing(self, candidate: ListingCandidate, state: ListingState, quantity: int | None) -> None:
-        """Sets the wanted values of a linked listing from its product, and reports what keeps it out of step."""
+        """Sets a listing's wanted values from its product, and adds to `troubles` any reason why they can't match."""
         accepted = state.accepted
         if candidate.withheld or quantity == 0:
             wanted = replace(accepted, on_sale=False)
@@ -259,7 +264,7 @@ class Derivation:
         return self.changed[state.ref]
 
     def _set_wanted(self, state: ListingState, wanted: Listing, candidate: ListingCandidate | None) -> None:
-        """Gives a listing its wanted values and its link to a product, and counts it. An orphan has no product."""
+        """Sets a listing's wanted values and its product, and counts it. `candidate` is None if it has no product."""
         post_id, product_id, vat_percent = (
             (candidate.post_id, candidate.product_id, candidate.vat_percent) if candidate else (0, 0, "")
         )
@@ -308,7 +313,7 @@ class Derivation:
 
 
 def _why_fewer(state: ListingState, quantity: int | None) -> str:
-    """Returns why the channel offers fewer units than the shop has, or "" if it does not."""
+    """Returns a warning if the channel offers fewer units than the shop's `quantity`, or else ""."""
     if quantity == 0:
         return "its stock is no longer counted, and the channel still has a count of 0: clear that there"
     is_in_step = quantity == state.accepted.quantity

@@ -1,4 +1,4 @@
-"""Pairs the shop's products with the stored listings, and derives them a batch at a time."""
+"""Pairs the shop's products with one marketplace's stored listings, and works out what those should be, in batches."""
 
 from collections.abc import AsyncIterable, AsyncIterator, Collection
 from operator import attrgetter
@@ -14,7 +14,7 @@ from shopsync.pricing.inputs import PricingInputReader, ShopTables
 
 
 class Deriver:
-    """Reads the shop's products for one pass, and yields a `Derivation` for each batch of them."""
+    """Reads the shop's products, and yields for each batch a `Derivation`: the values that its listings should have."""
 
     def __init__(self, channel: Channel, tables: ShopTables, appraiser: Appraiser, *, lists_everything: bool) -> None:
         self._channel = channel
@@ -25,17 +25,17 @@ class Deriver:
 
     @property
     def warnings(self) -> list[str]:
-        """The warnings about the marketplace's rules that reading the products has raised."""
+        """The warnings about terms that the marketplace's rules name and the shop lacks. Read the products first."""
         return self._reader.warnings
 
     async def of_all(self, stored: AsyncIterable[list[ListingState]]) -> AsyncIterator[Derivation]:
-        """Derives every product's listings, in batches that keep together whatever could be linked."""
+        """Yields the derivations of all products. A product and every listing that could be its own share a batch."""
         shop = Stream(list[ListingCandidate], self._families(None), keys_of_family)
         async for families, states in in_batches(shop, Stream(ListingState, stored, keys_of_listing)):
             yield self._derive(families, states, None)
 
     async def of_some(self, ids: Collection[int], listings: StoredListings) -> AsyncIterator[Derivation]:
-        """Derives the listings of these products, which must be few enough for one batch."""
+        """Yields a single derivation for these products, so they must be few enough to fit in memory."""
         families = [family async for page in self._families(ids) for family in page]
         candidates = [candidate for family in families for candidate in family]
         products = {*ids, *(candidate.product_id for candidate in candidates)}

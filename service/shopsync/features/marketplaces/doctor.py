@@ -23,9 +23,9 @@ def checks(settings: Settings) -> Iterator[Check]:
 
 
 async def _refusal(settings: Settings, store: Store) -> str | None:
-    """Return why nothing may be sent, if the shop seems to be a copy such as a staging site, or else None.
+    """Return why no marketplace may be called, if the shop seems to be a copy such as a staging site, or else None.
 
-    A copy must not sign in: that can use up the token that the live installation needs next.
+    A copy must not sign in, since that can use up the token that the live installation needs next.
     """
     async with aclosing(open_source(settings)) as source:
         return await MoveGuard(settings, store, source).refusal()

@@ -1,4 +1,4 @@
-"""Corrects the stored listings by what the channel itself shows."""
+"""Corrects the listings that shopsync has stored, so that they match what the channel (marketplace) shows."""
 
 import time
 from collections.abc import AsyncIterable, AsyncIterator
@@ -22,7 +22,7 @@ _KEPT_SECONDS = 90 * 86400
 
 
 class Drift(NamedTuple):
-    """The corrections that a check has made to one batch of listings."""
+    """One batch of stored listings, with the corrections made after comparing it with the channel's list."""
 
     # All the batch's listings, as corrected.
     by_ref: StatesByRef
@@ -39,8 +39,8 @@ async def corrections(
 ) -> AsyncIterator[Drift]:
     """Compares the stored listings with the channel's list, and yields the corrections a batch at a time.
 
-    Nothing is yielded until the whole list has been read. An empty list from a channel that knows listings by SKU is
-    not believed while any listing is linked, and raises `UnavailableError`.
+    Nothing is yielded until the whole list has been read. If a channel that identifies listings by SKU lists nothing,
+    though a stored listing has a product, that counts as an outage and raises `UnavailableError`.
     """
     is_believed = listed is None or channel.has_items
 
@@ -113,6 +113,6 @@ def _take_seen_values(state: ListingState, seen: ChannelListing, unit: Decimal) 
     state.accepted = replace(accepted, on_sale=seen.on_sale, quantity=quantity, price=price, sku=seen.sku)
     if seen.on_sale:
         state.ended_at_quantity = None
-    # What is to be sent is for the next derivation, and the gate, to say.
+    # Nothing is sent for this difference until the listing has been derived again and has passed the gate.
     if was_in_step:
         state.wanted = state.accepted

@@ -1,4 +1,4 @@
-"""Defines what a marketplace's job remembers between runs, and the requests that a run accepts."""
+"""Defines what a marketplace's job remembers between runs, and the two special requests that can start a run."""
 
 from msgspec import Struct
 

@@ -1,4 +1,4 @@
-"""A marketplace as a feature."""
+"""Plugs a marketplace's job, status and commands into the application."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -27,7 +27,7 @@ _DELETED_AT_ONCE = 2000
 
 
 class MarketplaceFeature(DestinationFeature):
-    """One `[marketplaces.NAME]`: listings that are kept at the shop's stock and the pipeline's prices."""
+    """One `[marketplaces.NAME]` of the settings: keeps its listings' stock and prices in step with the shop."""
 
     noun, caption = "marketplace", "Marketplace"
     uses_rates = True
@@ -52,7 +52,7 @@ class MarketplaceFeature(DestinationFeature):
 
     @classmethod
     async def prune(cls, parts: Parts, pruning: Pruning) -> None:
-        """Delete what is stored for long-unused marketplaces that left the settings, or changed address or seller."""
+        """Delete the old data of marketplace accounts (a name, URL and seller) that the settings no longer have."""
         from shopsync.features.marketplaces.late_calls import late_call_queue
 
         rows, in_use = parts.store.rows, {one.marketplace.channel.identity for one in parts.features.of(cls)}

@@ -34,7 +34,7 @@ class Stream(NamedTuple, Generic[Item]):
 class _Groups:
     """Joins the items that share a key into groups, by union-find.
 
-    Items are known by their number and keys by their hash. A collision only makes a group larger.
+    Items are identified by their position, and keys by their hash. A hash collision only makes a group larger.
     """
 
     def __init__(self) -> None:
@@ -102,7 +102,7 @@ async def _read(stream: Stream[Item], groups: _Groups, spool: Spool[Any]) -> Non
 
 
 async def _sort_into_batches(unsorted: Spool[Any], leaders: Iterable[int], by_batch: Spool[Any]) -> set[int]:
-    """Puts each item into the bucket of its group's batch. Returns the numbers of the batches that it added to."""
+    """Copies each item into `by_batch`, under the number of its group's batch. Returns the numbers used."""
     batches = set[int]()
     for page in unsorted.pages(_SORTED_AT_ONCE):
         found = defaultdict(list)

@@ -1,6 +1,6 @@
-"""Keeps track of the calls of a worker whose run another worker has taken over.
+"""Keeps track of late calls: those that a worker made to a marketplace as it was losing its run to another worker.
 
-The channel knows nothing of leases, so such a call may arrive after the new worker's newer call, and undo it.
+A late call may arrive after a newer call by the new worker and undo it, so its fields have to be sent again.
 """
 
 from contextlib import suppress
@@ -14,9 +14,9 @@ from shopsync.store.store import Store
 
 
 class LateCalls:
-    """Passes the fields of late calls on to the run's present holder, which sends them again.
+    """Tells the worker that now has the run which fields of which listings were in late calls.
 
-    The former holder may no longer write the listings, so it leaves a note in a queue.
+    The former worker may no longer write the stored listings, so it leaves a note in a queue.
     """
 
     def __init__(self, store: Store, identity: str, listings: StoredListings) -> None:
@@ -26,7 +26,7 @@ class LateCalls:
         self._unsaved: list[Work] = []
 
     async def note(self, fields_by_ref: dict[str, int]) -> None:
-        """Notes the fields of a call that may arrive late. The note is saved now or, if the store is down, later."""
+        """Notes the fields of a call that may arrive late. If shopsync's database is down, the note is saved later."""
         self._unsaved.append(Work("late call", fields_by_ref))
         with suppress(UnavailableError):
             await self.save()

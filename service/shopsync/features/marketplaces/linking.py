@@ -1,4 +1,4 @@
-"""Decides which listing belongs to which product."""
+"""Decides which of a marketplace's listings belongs to which product. Such a pairing is called a link."""
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
@@ -13,7 +13,7 @@ from shopsync.wordpress.clues import is_another_record, is_dated_from
 def keys_of_family(family: list[ListingCandidate]) -> list[int | str]:
     """Returns the keys that can link a family (a product with its variations) to listings: post IDs, SKUs, item IDs.
 
-    A family and a listing that share no key have no bearing on each other.
+    A family can't be linked to a listing with which it shares no key, so the two may be in different batches.
     """
     keys: list[int | str] = []
     for candidate in family:
@@ -26,7 +26,7 @@ def keys_of_listing(state: ListingState) -> set[int | str]:
 
 
 def _is_of_another_product(state: ListingState, candidate: ListingCandidate) -> bool:
-    """Returns whether a candidate merely has the ID of the listing's product, as after the shop was restored."""
+    """Returns whether the listing's product has been replaced by another with the same post ID, as after a restore."""
     if state.clues:
         return is_another_record(state.clues, candidate.clues)
     # A listing that has no clues yet knows only its SKU, and that its product was there when it was last sent.
@@ -37,14 +37,15 @@ def _is_of_another_product(state: ListingState, candidate: ListingCandidate) -> 
 class ListingLinks:
     """The links between one batch's products and listings.
 
-    A link is made by item ID, or else by an earlier link, or else by SKU. A product has at most one listing, and a SKU
-    that two products share links neither.
+    A product gets the listing whose ID is in its meta, or else the listing that it had before, or else the listing with
+    its SKU. It has at most one listing. If two products share a SKU, neither is linked by it, unless they are
+    translations or only one of them is offered.
     """
 
     def __init__(
         self, candidates: list[ListingCandidate], by_ref: StatesByRef, covered: Container[int] | None, has_items: bool
     ) -> None:
-        """`covered` has the IDs of this pass's products, or is None for all. Other products' listings stay linked."""
+        """`covered` has the IDs of the products read, or is None for all. Other products' listings are left alone."""
         # The linked listings, by post ID.
         self.of: dict[int, ListingState] = {}
         # The IDs of the posts that could not be linked, because another has the same SKU or item ID.
@@ -75,7 +76,7 @@ class ListingLinks:
 
     @property
     def unlinked(self) -> list[ListingState]:
-        """The listings that had no product before this pass, and have found none."""
+        """The listings that were linked to no product before, and still are not."""
         return [one for one in self._free.values() if not one.post_id]
 
     def spare(self) -> dict[str, list[ListingState]]:
@@ -87,7 +88,7 @@ class ListingLinks:
         return found
 
     def earlier(self, candidate: ListingCandidate) -> ListingState | None:
-        """Returns the listing that this product was linked to before this pass."""
+        """Returns the listing that is stored as this product's, from an earlier linking, or None."""
         return self._earlier.get(candidate.post_id)
 
     def _link(self, candidate: ListingCandidate, state: ListingState) -> None:
@@ -102,7 +103,7 @@ class ListingLinks:
         listed_key: Callable[[ListingState], str],
         on_sale_values: set[bool],
     ) -> None:
-        """Links each free listing to the product that has its key, unless several products have that key."""
+        """Links each unlinked listing to the product that has its SKU or item ID, if only one product qualifies."""
         free = {listed_key(one): one for one in reversed(self._free.values()) if one.accepted.on_sale in on_sale_values}
         if not free:
             return

@@ -1,4 +1,8 @@
-"""Defines a listing's values, and its stored state: what the channel last accepted, and what it should have."""
+"""Defines a marketplace listing's values, and the state that shopsync stores for it.
+
+The *channel* is the marketplace. A listing's *accepted* values are those that the channel has confirmed, and its
+*wanted* values those that it should have. A set of fields is an `int`: a bit mask.
+"""
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -69,14 +73,14 @@ class ListingState(Struct, omit_defaults=True, gc=False):
     # The shop's quantity when the channel itself ended the listing. Those units may have sold, so only a higher
     # quantity brings the listing back.
     ended_at_quantity: int | None = None
-    # After a whole request was rejected: the most suspected listings, this one included, that may share the next. It is
-    # 0 for a listing that is not suspected.
+    # If this listing was in a request that was rejected whole: how many such listings one request may now have.
+    # Otherwise it is 0.
     batch_limit: int = 0
     # Whether this listing's call failed while others got through.
     is_failing: bool = False
     waiting_since: float | None = None
     sent_at: float = 0
-    # The clues of the linked product, which tell it from another product that is given the same ID.
+    # A digest of the linked product's date, name, slug and SKU, to detect when the shop reuses its ID.
     clues: str = ""
     # What the wanted price would be without the shop's sale, so that the gate can tell a sale from a collapse.
     full_price: str = ""
@@ -109,7 +113,7 @@ class ListingState(Struct, omit_defaults=True, gc=False):
         return may_be_on_sale and self.urgency < 2
 
     def want(self, wanted: Listing) -> None:
-        """Sets the wanted values. A rejection is cleared if the values that it was about have changed."""
+        """Sets the wanted values. If they change a field that the channel has rejected, the rejection is cleared."""
         if self.refused and self.wanted.differing(wanted) & (EVERY_FIELD if self.refused & ON_SALE else self.refused):
             self.clear_rejection()
         self.wanted = wanted
@@ -119,11 +123,11 @@ class ListingState(Struct, omit_defaults=True, gc=False):
         self.refused, self.fault = 0, ""
 
     def quantity_to_send(self) -> int | None:
-        """Returns the count that the channel should have, so that what it has sold stays sold.
+        """Returns the count to send to the channel, without offering again the units that have sold there.
 
-        The channel's count rises only by what the shop has above its accepted quantity and its peak. Say that the
-        channel accepted 10 and has sold 3, which the shop has not booked. While the shop has 10, the count stays 7. If
-        the shop rises to 12, it becomes 9. If the shop falls to 5, it becomes 5.
+        The count rises only by as much as the shop's stock exceeds both the accepted quantity and `peak`. Say that the
+        channel accepted 10 and has sold 3, which the shop does not know yet. While the shop has 10, the count stays 7.
+        If the shop rises to 12, it becomes 9. If the shop falls to 5, it becomes 5.
         """
         wanted, accepted = self.wanted.quantity, self.accepted.quantity
         if wanted is None or accepted is None or self.remaining is None:
@@ -131,10 +135,10 @@ class ListingState(Struct, omit_defaults=True, gc=False):
         return min(wanted, self.remaining + max(wanted - max(accepted, self.peak), 0))
 
     def see_remaining(self, count: int | None) -> None:
-        """Notes the count that the channel shows.
+        """Sets `remaining` to the count that the channel shows.
 
-        A higher count is ignored while a sent quantity has had no answer. It may be our own rise, which would otherwise
-        be added a second time.
+        A higher count is ignored while a quantity that was sent is unconfirmed. It may already include the increase
+        that was sent, which would then be added a second time.
         """
         if not (self.unsure & QUANTITY and (count or 0) > (self.remaining or 0)):
             self.remaining = count

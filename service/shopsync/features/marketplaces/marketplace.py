@@ -1,4 +1,8 @@
-"""Runs one marketplace's job: reads its listings, works out what they should be, and sends the difference."""
+"""Runs one marketplace's job: reads its listings, works out what they should be, and sends the difference.
+
+The *channel* is the marketplace's API. A *check* reads the listings from it, and corrects those that shopsync has
+stored. A *whole pass* covers every product. The *gate* judges bulk changes, and holds risky ones for approval.
+"""
 
 import time
 from collections import defaultdict
@@ -49,10 +53,9 @@ _BEGUN = "begun"
 def _limits(guard: DropGuard, cap_percent: float) -> Limits:
     """Returns the gate's limits for a marketplace.
 
-    A `drop_percent` of 75 is a fall by a factor of 4, so a price that goes from 100 to 25, or from 100 to 400, is
-    suspect. The factor for a rise is at least 2: with 20, the suspect moves are from 100 to 80 and from 100 to 200.
-
-    Ending a listing can't be undone and may cost a fee, so it counts as a removal whatever its cause.
+    A `drop_percent` of 75 is a factor of 4, so the gate counts a price that goes from 100 to 25, or from 100 to 400.
+    The factor for a rise is at least 2: with a `drop_percent` of 20, it counts moves from 100 to 80 and from 100 to
+    200. Ending a listing can't be undone and may cost a fee, so it counts as a removal whatever its cause.
     """
     fall = float(100 / (100 - guard.drop_percent))
     rise = max(fall, 2)
@@ -117,9 +120,9 @@ class MarketplaceJob:
         return facts
 
     async def step(self, lease: Lease) -> bool:
-        """Checks the channel if that is due, derives what has changed, and sends for a while.
+        """Does one step of a run: checks the channel if that is due, works out the changes, and sends for a second.
 
-        Returns whether more remains to be sent now.
+        Returns whether more can be sent now.
         """
         facts = await self.facts.load()
         if lease.checkpoint != _BEGUN:
@@ -145,7 +148,7 @@ class MarketplaceJob:
         return bool(lanes)
 
     async def _begin(self, lease: Lease, facts: MarketplaceFacts) -> MarketplaceFacts:
-        """Starts a run. A request to check or to force goes into the saved state, so it outlives a failed run."""
+        """Starts a run. If it was asked to check or to resend everything, that is saved, in case the run fails."""
         cancelled = select(runs.c.id).where(runs.c.id == facts.forced_run, runs.c.state == RunState.CANCELLED.value)
         if facts.forced_run and await self._store.rows(cancelled):
             await self._force(lease, is_forced=False)
@@ -178,7 +181,7 @@ class MarketplaceJob:
             await self.listings.save(lease, flagged)
 
     def _can_force(self, state: ListingState) -> bool:
-        """Returns whether a forced push sends this listing: it must have a product, and exist on the channel."""
+        """Returns whether `push --force` resends this listing: it must have a product, and exist on the channel."""
         is_there = state.accepted.on_sale or (bool(state.accepted.price) and not self.channel.has_items)
         return bool(state.post_id) and is_there
 
@@ -188,7 +191,7 @@ class MarketplaceJob:
         return Appraiser(self._settings.pricing, self.channel, options, money, facts)
 
     async def _check(self, lease: Lease, facts: MarketplaceFacts) -> MarketplaceFacts:
-        """Reads the channel's listings and corrects the stored ones. Only the first check's failure stops the run."""
+        """Corrects the stored listings from the channel. An outage fails the run only if no check has ever worked."""
         started, digits = time.time(), (await self.appraiser()).pricer.digits
         listed = self.channel.listed()
         try:
@@ -206,7 +209,8 @@ class MarketplaceJob:
     async def _derive(self, lease: Lease, facts: MarketplaceFacts) -> MarketplaceFacts:
         """Works out the listings' wanted values, has the gate judge them, and stores them.
 
-        It covers only the products that have changed on the feed, unless a whole pass is due or the gate asks for one.
+        It covers only the products that have changed since the last time, unless a whole pass is due or the gate asks
+        for one.
         """
         started, last_change, rates = time.time(), await self._last_change(), await self._rates.signature()
         is_recent, ids = facts.derived_at and started < self.job.next_due(facts.derived_at), None
@@ -244,7 +248,7 @@ class MarketplaceJob:
         return Deriver(self.channel, self._tables, await self.appraiser(), lists_everything=facts.lists_everything)
 
     async def _show(self, lease: Lease, states: list[ListingState]) -> None:
-        """Adds the changes that these listings would get to a dry run's diff."""
+        """Adds these listings' unsent changes to the diff of a dry run."""
         revisions = [revision_of(one, one.pending(self.channel.carried)) for one in states]
         lease.progress.add_differences(difference for revision in revisions for difference in revision.differences())
         async with lease.fenced() as connection:
@@ -280,7 +284,7 @@ class MarketplaceJob:
         return False
 
     def _waiting(self, derivation: Derivation, only: frozenset[int], *, force: bool) -> dict[int, list[ListingState]]:
-        """Returns the listings that a real run would send, by urgency."""
+        """Returns the listings that a dry run shows as due to be sent, grouped by `ListingState.urgency`."""
         found = defaultdict(list)
         for one in derivation.result():
             one.forced |= self._forced_fields if force and self._can_force(one) else 0
@@ -296,7 +300,7 @@ class MarketplaceJob:
         return await self.listings.describe(product_id, await self._held())
 
     async def troubles(self) -> list[ListingTrouble]:
-        """Returns every listing and product that is not in step. It makes no call to the channel."""
+        """Returns the listings and products that differ between shop and channel, with why. It calls no channel."""
         if not (facts := await self.facts.load()).checked_at:
             raise UsageError(f"the listings of {self.name} have not been read yet: run `shopsync push {self.name}`")
         deriver, held = await self._deriver(facts), await self._held()

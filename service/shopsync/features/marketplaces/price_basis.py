@@ -1,6 +1,6 @@
-"""Decides the currency and tax basis of a channel's prices.
+"""Decides the basis of a marketplace's prices: their currency, and whether tax comes on top of them.
 
-They must not change unnoticed, since most channels are sent bare numbers.
+The basis must not change unnoticed, since most marketplaces are sent bare numbers.
 """
 
 from shopsync.features.marketplaces.facts import MarketplaceFacts
@@ -12,9 +12,9 @@ from shopsync.wordpress.units import PriceBasis
 def price_basis(
     settings: Marketplace, shop: ShopOptions, facts: MarketplaceFacts, *, needs_vat: bool
 ) -> tuple[PriceBasis, str]:
-    """Returns the basis that the settings give, or else the one that the channel has used so far, or else the shop's.
+    """Returns the marketplace's price basis, and why no price can be given on that basis, or "" if prices can be.
 
-    It also returns why the shop's prices can't be converted to that basis, or "" if they can.
+    The basis comes from the settings, or else is the one that the marketplace has used so far, or else is the shop's.
     """
     fault = ""
     is_net = False if needs_vat else settings.net_prices

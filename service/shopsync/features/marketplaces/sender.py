@@ -1,4 +1,7 @@
-"""Sends the listings that wait, the most urgent first, and stores the channel's answers."""
+"""Sends the pending changes of listings to a channel (marketplace), the most urgent first, and stores its answers.
+
+A *lane* is one kind of request to the channel, with a rate limit of its own.
+"""
 
 import asyncio
 import time
@@ -35,7 +38,7 @@ class Sender:
         return {lane: await lane.client.next_at() for lane in lanes if await self._listings.waiting(lane.fields, 1)}
 
     async def open_lanes(self) -> list[Lane]:
-        """Returns the lanes that have something to send, and may call now or soon."""
+        """Returns the lanes that have something to send, and whose rate limit allows a call within a few seconds."""
         call_times = await self.next_call_times()
         return [lane for lane, call_at in call_times.items() if call_at < time.time() + _SOON_SECONDS]
 
@@ -62,7 +65,7 @@ class Sender:
             raise outage
 
     async def _send_batches(self, lease: Lease, lane: Lane, batches: list[list[ListingChange]]) -> Exception | None:
-        """Sends batches side by side, and stores the outcomes. Returns the channel's error if no call got through."""
+        """Sends batches concurrently, and stores the outcomes. Returns the channel's error if every call failed."""
         states = [change.state for batch in batches for change in batch]
         refs = [state.ref for state in states]
         failures = await asyncio.gather(*(self._send(lease, lane, batch) for batch in batches))
@@ -74,9 +77,9 @@ class Sender:
         return next((one for one in failures if is_outage and not isinstance(one, NotYetError)), None)
 
     async def _store_outcome(self, lease: Lease, states: list[ListingState], refs_before: list[str]) -> None:
-        """Stores listings after a call, under their new refs if the adapter has changed those.
+        """Stores listings after a call, under their new IDs (`ref`) if the call has changed those, as relisting does.
 
-        If a linked listing has the new ref already, that listing is kept and this one is dropped.
+        If a stored listing with a product has the new ID already, that listing is kept and the renamed one is deleted.
         """
         moved = {ref: one.ref for ref, one in zip(refs_before, states, strict=True) if one.ref != ref}
         linked = {ref for ref, one in (await self._listings.matching(refs=moved.values())).items() if one.post_id}
@@ -84,13 +87,13 @@ class Sender:
         await self._listings.save(lease, kept, moved.keys() - {one.ref for one in kept})
 
     async def _batches(self, lane: Lane) -> list[list[ListingChange]]:
-        """Returns the batches for the next round: one request, or several if each takes a single listing."""
+        """Returns the batches to send next: at most one, or several if the lane takes only one listing a request."""
         is_single = lane.batch_size == 1
         waiting = await self._listings.waiting(lane.fields, CONNECTIONS if is_single else lane.batch_size)
         changes = [ListingChange(one, one.pending(self._channel.carried) & lane.fields) for one in waiting]
         if is_single:
             return [[change] for change in changes]
-        # The halves of a rejected request ride along one at a time, the largest first, until the culprit is alone.
+        # Each request takes one part of a rejected request, the largest first, until the faulty listing is alone.
         suspects = sorted((one for one in changes if one.state.batch_limit), key=lambda one: -one.state.batch_limit)
         if suspects and suspects[-1].state.batch_limit == 1:
             return [suspects[-1:]]
@@ -139,7 +142,7 @@ class Sender:
         lease.progress.done += 1
 
     def _refuse(self, lease: Lease, change: ListingChange, reason: str) -> None:
-        """Notes that the channel has rejected a change. Its fields wait for new values, or for the next check."""
+        """Notes a rejected change. Its fields wait until their values change, or the channel is next read."""
         state, fields = change
         # The quantity then goes alone, so that a bad price can't leave the listing overselling.
         keeps_selling = state.accepted.on_sale and state.wanted.on_sale
@@ -153,9 +156,9 @@ class Sender:
 
 
 def _narrow_down(states: list[ListingState], error: RejectedError) -> None:
-    """Limits how many listings of a rejected request may go together next, in order to find the one at fault.
+    """Sets `batch_limit` on the listings of a rejected request, so that later requests isolate the one at fault.
 
-    Listings that the error names are tried alone. Otherwise the suspects are halved: 8, then 4, 2 and 1.
+    Listings that the error names are sent alone. Otherwise each rejection halves the limit: 8, then 4, 2 and 1.
     """
     named = [one for one in states if one.ref in error.named]
     if 0 < len(named) < len(states):

@@ -1,4 +1,7 @@
-"""Reads and writes the store's rows for one channel's listings."""
+"""Reads and writes one channel's (marketplace's) listings in shopsync's database.
+
+A listing's *ref* is its ID on the channel. A set of its fields is an `int`: a bit mask.
+"""
 
 import time
 from collections.abc import AsyncIterator, Collection, Container, Iterable, Sequence
@@ -26,7 +29,7 @@ StatesByRef = dict[str, ListingState]
 
 
 class StoredListings:
-    """The stored states of one channel's listings. Only the holder of the channel's lease may write them.
+    """The stored states of one channel's listings. Only the worker that runs the channel's job may write them.
 
     `carried` is the set of fields that the channel takes.
     """

@@ -1,4 +1,8 @@
-"""Sums up a pass's derivations, and keeps their changes until the gate has judged them all."""
+"""Collects the changes to a marketplace's listings from one pass over the products, until the gate has judged them.
+
+The *gate* holds risky bulk changes, such as many price drops, for a person's approval. A `Derivation` has the changes
+of one batch, and an `Update` those of one post that the gate must see.
+"""
 
 from collections.abc import Collection
 from contextlib import ExitStack
@@ -15,7 +19,7 @@ _AT_ONCE = 5000
 
 
 class _Troubles:
-    """A count of troubles, with the first few of them."""
+    """Counts the products or listings that have a problem, and keeps the first few as examples."""
 
     def __init__(self) -> None:
         self.count = 0
@@ -41,7 +45,7 @@ class ListingSurvey(ExitStack):
         self._carried = carried
         self.changes = self.enter_context(Spool(ListingState))
         self._waiting = self.enter_context(Spool(Update))
-        # The number of suspect prices that count even on a channel with only a few listings: all but first rises.
+        # How many risky price changes count even on a channel with few listings: all that are not `is_first_rise`.
         self._count_against_a_few = 0
         self.linked = self.on_sale = self.for_sale = self._strays = 0
         self._stuck, self._unlisted = _Troubles(), _Troubles()
@@ -61,7 +65,7 @@ class ListingSurvey(ExitStack):
                 self._stuck.add(trouble)
 
     async def judge(self, on_sale: int) -> None:
-        """Has the gate judge the waiting updates, and adds them to `changes` without the fields that it holds."""
+        """Has the gate judge the updates that were put aside, and adds them to `changes`, less any held fields."""
         limit, objections = self.screening.gate.limits.by_harm[Harm.PRICE], {}
         if self._count_against_a_few <= limit.few and limit.is_majority(self._count_against_a_few, on_sale):
             objections[Harm.PRICE] = limit.reason(self._count_against_a_few, 0, on_sale)
@@ -70,9 +74,10 @@ class ListingSurvey(ExitStack):
             await self._propose(page, (), is_judged=True)
 
     async def _propose(self, updates: list[Update], looked_at: Collection[int], *, is_judged: bool) -> None:
-        """Proposes updates to the gate, and adds to `changes` what it lets through.
+        """Proposes updates to the gate, and adds those that it lets through to `changes`.
 
-        Before the judgement, a suspect update is put aside whole. After it, only the held fields are left out.
+        Before `judge`, an update that the gate finds risky is put aside. Afterwards (`is_judged`), it is added without
+        the fields that the gate holds.
         """
         by_id, proposals = {update.post_id: update for update in updates}, [update.proposal() for update in updates]
         clearance = await self.screening.propose(

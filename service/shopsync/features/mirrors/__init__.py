@@ -1,1 +1,1 @@
-"""A destination that writes records into another WordPress site."""
+"""Keeps another WordPress site, the mirror, as a copy of the shop's public posts."""

@@ -1,4 +1,7 @@
-"""Matches records with the posts that an older sync tool left on the mirror, so that those posts are reused."""
+"""Matches the shop's records with posts that an older sync tool left on the mirror, so that those are reused (adopted).
+
+A post is *unclaimed* if it has none of the meta keys in which shopsync notes a record's ID.
+"""
 
 from collections import Counter
 from collections.abc import Container, Sequence
@@ -30,9 +33,8 @@ _UNCLAIMED = (
 class Adoption:
     """Finds, for a record that has no post yet, an unclaimed post to take over.
 
-    A post is unclaimed if it has no source key of ours. The mapping's `adopt_by` has the ways to match, which are tried
-    in order: "sku", "slug" or "meta:KEY" (a meta key that holds the shop's ID). The unclaimed posts are read only once,
-    so make a new `Adoption` for each run.
+    The setting `adopt_by` has the ways to match, which are tried in order: "sku", "slug" or "meta:KEY" (a meta key that
+    holds the shop's ID). The unclaimed posts are read only once, so make a new `Adoption` for each run.
     """
 
     def __init__(self, target: Target, loader: Loader, collection: MirroredCollection) -> None:
@@ -113,9 +115,10 @@ class Adoption:
     async def _told_apart_by_parents(
         self, record: Post, posts: list[int], rivals: list[int]
     ) -> tuple[list[int], list[int]]:
-        """Narrows down the posts and rival records that share a page's slug, by comparing their full paths.
+        """Returns the posts and the other records (`rivals`) that may still match a page once full paths are compared.
 
-        Pages under different parents may share a slug, as "boots/care" and "hats/care" do.
+        All of them have the page's slug, but pages under different parents may share one, as "boots/care" and
+        "hats/care" do.
         """
         tree = await posts_with_ancestors(self._target, posts)
         post_paths = {post_id: path_of(tree[post_id], tree).casefold() for post_id in posts if post_id in tree}
@@ -126,20 +129,23 @@ class Adoption:
         return [post_id for post_id, path in post_paths.items() if path not in paths.values()], rivals
 
     def _has_rival(self, record: Record, post_id: int, rivals: list[int], posts_by_source_id: Container[str]) -> bool:
-        """Returns whether another record could take the post too: one that has no post yet and is no translation."""
+        """Returns whether one of `rivals`, the records with the same SKU or slug, could adopt the post too.
+
+        A record that has a post already can't. Nor can a translation of this record, if the post has a language.
+        """
         translations = record.translations.values() if self._language_of(post_id) else ()
         return any(other not in translations and str(other) not in posts_by_source_id for other in rivals)
 
     def _contradicting_way(self, record: Record, post_id: int, way: str) -> str | None:
-        """Returns an earlier entry of `adopt_by` under which the post belongs to another record, if there is one.
+        """Returns an entry of `adopt_by`, before `way`, for which the record's and the post's values did not match.
 
-        For example, the slugs match, but the record and the post both have a SKU, and the SKUs did not match.
+        For example, it returns "sku" if the slugs match but the SKUs differ.
         """
         earlier = self._ways[: self._ways.index(way)]
         return next((one for one in earlier if _value_of(record, one) and post_id in self._posts_with_value[one]), None)
 
     async def _gtin_conflict(self, record: Record, post_id: int, way: str) -> str | None:
-        """Returns why the GTINs show the post to be another product, as when a SKU or an ID has been reused."""
+        """Returns a message if the GTINs show that the post is another product, as when a SKU was reused."""
         if not (gtin := _value_of(record, _GTIN)):
             return None
         posts_with_gtin = (await self._load(_GTIN)).all(gtin)
@@ -164,7 +170,7 @@ class Adoption:
         return [post_id for post_id in found if post_id not in self._claims]
 
     async def leftovers(self) -> dict[int, int]:
-        """Returns the unmatched published posts whose meta names a hidden record, as record IDs by post ID."""
+        """Returns the published posts whose `adopt_by` meta has a hidden record's ID, as record IDs by post ID."""
         ways = [way for way in self._ways if way.startswith("meta:")]
         unmatched = BitMap64(await self.unmatched() if ways else ())
         named: dict[int, int] = {}
@@ -177,7 +183,7 @@ class Adoption:
         return {post_id: record_id for post_id, record_id in sorted(named.items()) if record_id in hidden}
 
     async def _load(self, way: str) -> PackedMap[str, int]:
-        """Returns the unclaimed posts' IDs by their SKU, slug, GTIN or meta value. Each of these is read only once."""
+        """Returns the unclaimed posts' IDs by their SKU, slug, GTIN or meta value, as `way` says. It is cached."""
         if way in self._candidates:
             return self._candidates[way]
         found, with_value = PackedMap[str, int](int), BitMap64()

@@ -1,4 +1,4 @@
-"""Says what a collection becomes on a mirror: posts of which type, tied to their records by which meta keys."""
+"""Says how a mirror keeps a collection (the shop's posts of one type): its post type, and the meta keys for IDs."""
 
 from typing import NamedTuple
 
@@ -18,11 +18,11 @@ class SourceMetaKeys(NamedTuple):
         return cls(f"{OWN_PREFIX}{source}." if source else OWN_PREFIX)
 
     def record(self, collection: str) -> str:
-        """Returns the meta key for the posts of a collection."""
+        """Returns the meta key in which a collection's posts on the mirror hold their records' IDs."""
         return f"{self.prefix}{collection}_id"
 
     def other(self, kind: str) -> str:
-        """Returns the meta key for something that is not a record, such as a "variation", an "image" or a "term"."""
+        """Returns the meta key that holds the shop's ID of a "variation", an "image", a "term" or another `kind`."""
         return f"{self.prefix}{kind}"
 
 

@@ -26,10 +26,10 @@ class MirrorImage(NamedTuple):
     sizes: dict[tuple[int, int], str]
 
     def url_for(self, size: tuple[int, int] | None) -> str:
-        """Returns the address of the smallest file that has this size's shape and is at least as wide.
+        """Returns the address of the smallest file that has the aspect ratio of `size` and is at least as wide.
 
-        The mirror's sizes may differ from the shop's. For 300x200, a 600x400 file serves and a 300x300 file does not.
-        If no resized file serves, the full image does.
+        The mirror's sizes may differ from the shop's. For 300x200, a 600x400 file fits and a 300x300 file does not. If
+        no resized file fits, it returns the full image's address.
         """
         if size:
             for (width, height), url in sorted(self.sizes.items()):
@@ -68,7 +68,7 @@ def linked_posts(addresses: Collection[str], references: References) -> set[int]
 class ContentRewriter:
     """Rewrites one record's texts for the mirror, and lists the references that have no counterpart there.
 
-    It is the resolver that `Rewriter` asks for each ID and address that it finds.
+    `Rewriter` finds the IDs and addresses in a text, and asks this class for their replacements.
     """
 
     def __init__(self, record_id: int, references: References, own: Counterparts, exempt: Collection[str]) -> None:
@@ -88,7 +88,7 @@ class ContentRewriter:
         return self._rewriter.rewrite(expansion.text)
 
     def report(self) -> str:
-        """Lists what has been taken out of the texts so far, or left pointing at the shop. Empty if nothing has."""
+        """Describes the references that were removed from the texts, or still point at the shop. It is "" for none."""
         lists = {"taken out": self._rewriter.taken_out, "left on the shop": self._left_at_the_shop}
         return "; ".join(f"{what}: {_listed(members)}" for what, members in lists.items() if members)
 
@@ -132,7 +132,7 @@ class ContentRewriter:
         return link and _joined(link, query, address.fragment)
 
     def _own_link(self, address: Address, path: str, named: int) -> str | None:
-        """Returns the mirror's address for a link that names posts or images, if the mirror has them all."""
+        """Returns the mirror's address for a post, image or add-to-cart link, or None if it has no counterpart."""
         in_cart = {key: self._own.posts.get(id_) for key, id_ in address.ids(*CART_KEYS).items()}
         replaced = {*POST_KEYS, ATTACHMENT_KEY, *in_cart, "post_type"}
         query = [pair for pair in address.query[bool(named and not path) :] if pair.partition("=")[0] not in replaced]

@@ -1,4 +1,8 @@
-"""Converts mirrored products' measures to the mirror's units, and keeps refused prices off those products."""
+"""Converts mirrored products' weights and dimensions to the mirror's units, and keeps refused prices off them.
+
+A price is *refused* if it would mean something else on the mirror, as in another currency. A *plan* is a function that
+changes posts in memory, for the writer to store.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -19,7 +23,7 @@ _DIMENSION_KEYS = ("_length", "_width", "_height")
 
 
 class Conversion:
-    """Fits the weights, dimensions, tax classes and prices of one portion of records to the mirror's settings.
+    """Adapts the weights, dimensions, tax classes and prices of a batch of records to the mirror's settings.
 
     It works within the writer's transaction, so it uses the settings that the mirror has at that moment. It always
     starts from the record's own number, so rounding errors never add up.
@@ -40,7 +44,7 @@ class Conversion:
         self._known_answers: dict[tuple[Units, SiteSettings, frozenset[str]], tuple[Units, NumberRefusal | None]] = {}
 
     def may_lose_prices(self, record_id: int) -> bool:
-        """Returns whether a product's prices may have to be removed. An unchecked product gives True."""
+        """Returns whether a product's prices may have to be removed from the mirror. It is True until it is checked."""
         if record_id not in self.refusals:
             return str(record_id) in self._products
         refusal = self.refusals[record_id]
@@ -58,9 +62,9 @@ class Conversion:
         return converting_plan
 
     async def remove_prices(self, batch: Batch, changes: Sequence[PostChange]) -> list[SitePost | None]:
-        """Removes refused prices and changes nothing else. It is the plan for products that can't be written now.
+        """Removes refused prices and changes nothing else. It is the plan for products whose full update must wait.
 
-        The changes only identify the products.
+        `changes` only identify the products, and carry no values.
         """
         posts = await apply_changes(batch, changes)
         for post, _, refusal in await self._check_products(batch, changes, posts):
@@ -71,9 +75,10 @@ class Conversion:
     async def _check_products(
         self, batch: Batch, changes: Sequence[PostChange], posts: Sequence[SitePost | None]
     ) -> list[tuple[SitePost, Units, NumberRefusal | None]]:
-        """Returns each product's post with the units of its record and its refusal, if any.
+        """Returns each product's post, with the units of its record and the reason, if any, to refuse its numbers.
 
-        It also updates `refusals`, and `priced_in` once a record's prices have the mirror's own basis.
+        It also saves those reasons in `refusals`. If a record has the mirror's currency and tax basis, `priced_in` is
+        set to those.
         """
         if not self._products:
             return []

@@ -1,4 +1,8 @@
-"""Writes records from the catalogue to the mirror, and notes which of them must be written again later."""
+"""Writes records from the catalogue to the mirror, and notes which of them must be written again later.
+
+The *catalogue* is shopsync's copy of the shop's public posts, a *record* is one of them, and a *collection* is all of
+one post type. A *portion* is a batch of records that are written together.
+"""
 
 import time
 from collections import Counter
@@ -48,7 +52,7 @@ _RETRY_SECONDS = {Fate.BUSY: 2, Fate.REFUSED: 900}
 
 @dataclass
 class RunMemory:
-    """What one run has learnt about one collection."""
+    """The caches and counts that one run keeps for one collection."""
 
     adoption: Adoption
     # The records that the run has written and that wait for something, such as an image. Each is counted only once.
@@ -88,7 +92,7 @@ class Copier:
     async def withdraw_leftovers(self, lease: Lease, write_mode: WriteMode) -> None:
         """Unpublishes the posts that an older sync tool made for records that are now hidden.
 
-        Those posts can still be adopted later.
+        If such a record becomes public again, it can still take over its old post.
         """
         posts = await self.memory(lease).adoption.leftovers()
         posts_by_source_id = await self.posts_by_source_id() if posts else {}
@@ -126,8 +130,8 @@ class Copier:
     ) -> dict[int, WriteResult]:
         """Writes these records to the mirror, a portion at a time, and returns the results by record ID.
 
-        A record that the catalogue lacks, or that is out of the mirror's scope, is withdrawn. `between` is called
-        between two portions.
+        If the catalogue lacks a record, or the mirror's settings exclude it, its post is unpublished. `between` is
+        called between two portions.
         """
         results: dict[int, WriteResult] = {}
         portions = iter(await self._loader.divide(ids))
@@ -160,7 +164,8 @@ class Copier:
     async def _write_portion(self, work: PortionWork, lease: Lease, write_mode: WriteMode) -> None:
         """Writes a portion's changes, and notes and counts the results.
 
-        If a record has changed since a reconciliation loaded it, the whole portion is copied afresh.
+        During the daily reconciliation, if a record has changed since it was loaded, the whole portion is loaded and
+        written again.
         """
         try:
             await self._gated_writer.write(work, lease, write_mode)
@@ -195,7 +200,7 @@ class Copier:
         return work
 
     async def _source_units(self, portion: Portion, lease: Lease) -> Units | None:
-        """Returns the source's units, for records that carry none. The source is asked at most once in a run."""
+        """Returns the shop's currency and units, for records that carry none. They are fetched at most once a run."""
         memory = self.memory(lease)
         if not memory.source_units and any(isinstance(one, Product) and one.currency is None for one in portion.public):
             memory.source_units = Units()
@@ -204,9 +209,9 @@ class Copier:
         return memory.source_units
 
     async def _find_own_ids(self, work: PortionWork, lease: Lease, write_mode: WriteMode) -> None:
-        """Finds the mirror's IDs of the portion's images and related records, and notes those that it lacks.
+        """Puts the mirror's IDs of the portion's images and related records into `work`, and notes those it lacks.
 
-        Except in a review, it also updates the images' names and alt texts.
+        It also updates the images' names and alt texts, unless `write_mode` is a review, which writes nothing.
         """
         public, ids = work.portion.public, work.own_ids
         images = {record.id: images_of(record) if self._images.are_copied else [] for record in public}
@@ -249,7 +254,7 @@ class Copier:
         work.changes = changes
 
     async def _note(self, work: PortionWork, lease: Lease) -> None:
-        """Stores what the portion's records wait for, and queues the records that were waiting for this portion."""
+        """Saves what the portion's records still wait for, such as images, and queues the records that awaited them."""
         if work.conversion.priced_in != work.conversion.was_priced_in:
             await self._priced_in.move(work.conversion.was_priced_in, work.conversion.priced_in)
         written = {id_ for id_, result in work.results.items() if result.fate in (Fate.CREATED, Fate.CHANGED)}

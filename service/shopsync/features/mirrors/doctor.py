@@ -89,7 +89,7 @@ async def _check_numbers(sheet: ResultSheet, settings: Settings, name: str, targ
 async def _standing_refusals(settings: Settings, name: str, collections: list[str], target: Target) -> list[str]:
     """Describe why the mirror has refused some products' prices or measures, such as for an unknown tax class.
 
-    The list is empty if the store is not ready, or if the settings have changed since those refusals.
+    The list is empty if shopsync's database is not set up, or if the settings have changed since those refusals.
     """
     async with ready_store(settings) as store:
         if not store or await SettingsWatch(store, name, settings.mirrors[name], target).has_changed():

@@ -1,4 +1,4 @@
-"""A mirror as a feature."""
+"""Plugs a mirror's jobs, status and commands into the application."""
 
 from collections.abc import Iterable
 
@@ -19,7 +19,7 @@ from shopsync.store.tables import revisits
 
 
 class MirrorFeature(DestinationFeature):
-    """One `[mirrors.NAME]`: another WordPress site that is kept as a copy, by a push and a daily reconciliation."""
+    """One `[mirrors.NAME]` of the settings: a site that is kept as a copy, by pushing changes and a daily repair."""
 
     caption = "Mirror"
 

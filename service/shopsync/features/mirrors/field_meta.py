@@ -37,8 +37,8 @@ async def acf_keys(sql: SiteSql) -> dict[str, str]:
 class FieldMeta:
     """Builds the meta rows for one record's custom fields, and keeps them in `rows`.
 
-    `renames` has the mapping's names for fields, `ids` the mirror's IDs by the shop's, and `keys` the result of
-    `acf_keys`.
+    `renames` has the mirror's names for fields that the settings rename. `ids` has the mirror's IDs by the shop's, and
+    `keys` is the result of `acf_keys`.
     """
 
     def __init__(

@@ -1,4 +1,8 @@
-"""Writes a collection's changes through the mirror's gates."""
+"""Writes a collection's changes to a mirror through the gate, which holds risky bulk changes for approval.
+
+A *review* is a trial of a new mapping that writes nothing. A price is *refused* if it would mean something else on the
+mirror, as in another currency.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -25,13 +29,14 @@ from shopsync.writer.posts import SitePost
 
 
 class OvertakenError(Exception):
-    """A record has changed in the catalogue since a reconciliation loaded it."""
+    """A record has changed since the daily reconciliation loaded it, so the loaded version must not be written."""
 
 
 class GatedWriter:
-    """Writes changes through the gate, and keeps the products that it holds safe to sell.
+    """Writes changes to the mirror, except those that the gate holds.
 
-    A held product still has its stock updated, and still loses prices that the mirror refuses.
+    While a product's change is held, its stock is still updated and its refused prices are still removed, so that it is
+    not oversold or sold at a wrong price.
     """
 
     def __init__(self, parts: MirrorParts, collection: MirroredCollection) -> None:
@@ -70,10 +75,10 @@ class GatedWriter:
         guard: Guard | None,
         conversion: Conversion | None = None,
     ) -> dict[int, WriteResult]:
-        """Writes changes through the gate, or in a review only proposes them, and returns the results by the same keys.
+        """Writes changes through the gate, and returns the results by the same keys. A review only proposes them.
 
-        A change whose key is in `overwriting` waits at the gate if a review has found, or now finds, that it replaces
-        what the mirror has.
+        `overwriting` has the keys of the changes that may replace a post's content. In a review, those that do are made
+        to wait at the gate. In a real write, those that are waiting already go on waiting.
         """
         doubted = set(overwriting)
         if not write_mode.is_review:
@@ -101,7 +106,7 @@ class GatedWriter:
         return Gating(self.gates.screening(lease), lambda change: items[id(change)], doubt, is_part)
 
     async def _remove_refused_prices(self, work: PortionWork, lease: Lease, guard: Guard | None) -> None:
-        """Removes refused prices from products that wait at the gate or are set aside, or they would go on selling."""
+        """Removes refused prices from the products that were not written, so that they stop selling at them."""
         unwritten = (id_ for id_, result in work.results.items() if result.reason or result.fate is Fate.WAITING)
         parts = {
             id_: PostChange(source_key=self._collection.source_key(id_))
@@ -117,12 +122,12 @@ class GatedWriter:
         await self._propose_again(work, unpriced, lease, guard)
 
     async def _propose_again(self, work: PortionWork, ids: Iterable[int], lease: Lease, guard: Guard | None) -> None:
-        """Proposes waiting products again after a part was written, so that the gate's diff drops that part."""
+        """Proposes waiting products to the gate again, so that their diffs omit the stock or prices just written."""
         if waiting := {id_: work.changes[id_] for id_ in ids if work.results[id_].fate is Fate.WAITING}:
             work.results |= await self.apply(waiting, waiting, lease, WriteMode(), guard, work.conversion)
 
     async def _keep_stock_current(self, work: PortionWork, lease: Lease, guard: Guard | None) -> None:
-        """Writes only the stock of the products that wait at the gate for a reason other than their stock."""
+        """Writes only the stock of products whose changes wait at the gate, unless selling out is why they wait."""
         waiting = [id_ for id_, result in work.results.items() if result.harms - {Harm.SELL_OUT}]
         if not (parts := [(id_, part) for id_ in waiting for part in _stock_changes(work.changes[id_])]):
             return
@@ -135,7 +140,7 @@ class GatedWriter:
 def _stock_changes(change: PostChange) -> Iterator[PostChange]:
     """Yields changes that write only the stock of a product and of each variation. They create no post.
 
-    Stock that the shop does not count can only go out of stock this way, never come back in.
+    A post whose stock the shop does not count can be set out of stock by these changes, but never back in stock.
     """
     for one in (change, *change.variations):
         values = Values()

@@ -1,4 +1,9 @@
-"""Sets up and operates the gates between one collection and its mirror."""
+"""Sets up and operates the gates between one collection (the shop's posts of one type) and a mirror.
+
+A *gate* judges bulk changes, and holds risky ones for a person's approval. A `Harm` is a kind of risk, such as selling
+out. A *stray* is a post that shopsync wrote to the mirror, but whose record it no longer knows. The *scope* is the
+records that the mirror's settings include.
+"""
 
 import time
 from collections.abc import Collection, Mapping
@@ -30,7 +35,7 @@ class MirrorGates:
         self._parts = parts
         self._collection = collection
         name, label = f"mirror:{parts.name}:{collection.name}", f"{collection.name} on {parts.target.what}"
-        # What the source hides leaves at once, and what it lacks has been through the feed's gate.
+        # Hiding has no limit: hidden records must go at once, and deleted ones have passed the feed's gate already.
         changes = {Harm.HIDING: None, Harm.OVERWRITE: Limit("posts would be overwritten", 0, 0)}
         self.changes = writer.gate_for(name, label, site_limits(parts.mirror.guard, percent, changes))
         # This gate judges the removal of strays: posts whose record the catalogue has never had.
@@ -42,19 +47,19 @@ class MirrorGates:
         self._settled: WeakSet[Lease] = WeakSet()
 
     def screening(self, lease: Lease) -> Screening:
-        """Returns the screening of the changes that this run has proposed since it last called `settle`."""
+        """Returns the `Screening` to which this run proposes its changes. A new one begins after each `settle`."""
         if lease not in self._screenings:
             self._screenings[lease] = Screening(self.changes, proxy(lease))  # or the entry would keep its key alive
         return self._screenings[lease]
 
     async def needs_settling(self, lease: Lease) -> bool:
-        """Returns whether the gate has changes to judge, or a hold that this run has yet to renew."""
+        """Returns whether `settle` has work: changes to judge, or held changes that this run has yet to judge again."""
         screening = self.screening(lease)
         renews_a_hold = not screening.is_partial and lease not in self._settled
         return screening.is_touched or await self.changes.has(*(WAITING if renews_a_hold else [SuspectState.NEW]))
 
     async def settle(self, lease: Lease) -> list[int]:
-        """Has the gate judge the waiting changes. Returns the IDs of the records that pass, which are then due."""
+        """Has the gate judge the waiting changes. The records that pass are queued, and their IDs are returned."""
         screening, released = self.screening(lease), list[int]()
         sizes = await self._sizes() if lease.is_dry or await self.changes.has(*WAITING) else {}
         await screening.judge(sizes, on_release=partial(self._release, released=released))
@@ -78,10 +83,10 @@ class MirrorGates:
             released += ids
 
     async def waits(self, connection: AsyncConnection, posts: Mapping[int, int]) -> list[Revisit]:
-        """Returns the revisits for records that wait at the gate. Store them in the same transaction.
+        """Returns a note for each of these records to be written once the gate passes it.
 
-        `posts` has post IDs by record ID. Another run may have judged a record since, and nothing would release it
-        again, so such a record is due at once.
+        `posts` has post IDs by record ID. Store the notes in the transaction of `connection`. If another run has passed
+        a record meanwhile, its note is due at once, since the gate will not pass it a second time.
         """
         async with self.changes.locked(connection):
             waiting = await Suspects(connection, self.changes.name).items(WAITING)
@@ -91,7 +96,7 @@ class MirrorGates:
         ]
 
     async def _sizes(self) -> dict[Harm, Size]:
-        """Returns, for each harm, how many of our posts could suffer it. The site's own posts are not counted."""
+        """Returns, for each harm, how many of the posts that shopsync has published on the mirror could suffer it."""
         keys, counted = [self._collection.source_meta_key], "COUNT(*), 0, 0 FROM {postmeta}"
         if self._collection.holds_products:
             keys.append(self._collection.keys.other("variation"))
@@ -109,7 +114,8 @@ class MirrorGates:
     async def strays_that_may_go(self, ids: list[int], published: int, objection: str, lease: Lease) -> list[int]:
         """Has the gate judge the removal of stray posts, and returns the record IDs that it does not hold.
 
-        `published` is the number of our published posts. An `objection` is a reason to hold them however few they are.
+        `published` is the number of posts that shopsync has published there. A non-empty `objection` is a reason to
+        hold the removals however few they are.
         """
         screening = Screening(self.strays, lease, is_whole=True)
         clearance = await screening.judge_at_once(
@@ -123,7 +129,7 @@ class MirrorGates:
         return [id_ for id_ in ids if id_ not in clearance.waiting]
 
     async def note_out_of_scope(self, left: Collection[int], created_or_changed: Collection[int]) -> None:
-        """Tells the hiding watch which records were withdrawn for leaving the scope, and which were written."""
+        """Counts the records that have `left` the scope as hidden, and the `created_or_changed` as public again."""
         if not left and not (created_or_changed and await self.hiding.gate.has(SuspectState.HELD, SuspectState.PASSED)):
             return
         still_public = (await self._sizes())[Harm.REMOVAL].target
@@ -131,6 +137,6 @@ class MirrorGates:
             await self.hiding.note(connection, left, created_or_changed, still_public)
 
     async def approve(self, run_id: int) -> bool:
-        """Approves what a run held, for the next push to write. Returns whether the run held anything."""
+        """Approves the changes that a run held, so that the next push writes them. Returns whether there were any."""
         changes = await self.changes.approve(run_id, on_release=self._release)
         return await self.strays.approve(run_id, on_release=self._release, is_final=True) or changes

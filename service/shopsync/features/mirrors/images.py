@@ -1,4 +1,7 @@
-"""Copies images to the mirror in the background, so that no record waits for a download."""
+"""Copies images to the mirror in the background, so that no record waits for a download.
+
+To *withdraw* an image is to make its attachment private and delete its files.
+"""
 
 import asyncio
 import time
@@ -35,7 +38,8 @@ _BACKOFF = Backoff(5, 3600)
 class MirrorImages:
     """Downloads one mirror's images, makes attachments of them, and withdraws those that nothing shows any more.
 
-    A requested download is due work, so it outlasts the process. Its `item` is the image, and its `details` the URL.
+    Downloads are queued in shopsync's database, so they survive a restart. An entry's `item` is the shop's ID of the
+    image, and its `details` is the URL.
     """
 
     def __init__(
@@ -72,9 +76,10 @@ class MirrorImages:
         return self._attachments.has_uploads_folder
 
     def _source_key(self, image_id: int, url: str) -> SourceKey:
-        """Returns the source key of an image's attachment: the shop's ID and the file's name.
+        """Returns the meta row that identifies an image's attachment on the mirror: the shop's ID and the file's name.
 
-        Editing an image gives its file a new name, and so a new key. Moving the shop does not.
+        An image that is edited in the shop gets a new file name, and so a new attachment. A new host name changes
+        nothing.
         """
         return SourceKey(self._source_meta_key, f"{image_id} {file_name(url)[-150:]}")
 
@@ -109,7 +114,7 @@ class MirrorImages:
         return {id_: own for id_, own in found.items() if own not in withdrawn}
 
     async def withdraw_unused(self, lease: Lease) -> None:
-        """Takes the images that nothing public shows off the site. Each step can be repeated after a crash."""
+        """Withdraws the images that no public post or term shows. It is safe to repeat after a crash."""
         self.may_be_unused = False
         target = self._writer.target
         if not (posts_by_source_id := await target.post_ids_by_source(self._source_meta_key)):
@@ -201,7 +206,7 @@ class MirrorImages:
             self._tasks[row] = asyncio.create_task(self._attachments.bring(row.details, source_key, library))
 
     async def _attach(self, ended: dict[Work, asyncio.Task[PostChange]], lease: Lease) -> None:
-        """Writes the attachments of finished downloads, wakes the records that await them, and queues retries."""
+        """Writes finished downloads as attachments, and queues the records that await them and any retries."""
         failures = {row: error for row, task in ended.items() if (error := task.exception())}
         files = {row: task.result().meta[FILE_KEY] for row, task in ended.items() if row not in failures}
         # A download whose file was removed meanwhile stays due, and is fetched once more.

@@ -1,4 +1,8 @@
-"""Reports to `/status` what can't work on a mirror, and notices when staff have fixed it there."""
+"""Reports in `/status` what can't work on a mirror, and notices when staff have fixed it there.
+
+Products that can't work, such as downloads with no files, are flagged *unsellable* in their meta. A record is
+*outdated* if its post's flag is no longer right. A *finding* is a problem or warning for `/status`.
+"""
 
 import asyncio
 import time
@@ -97,7 +101,7 @@ class Inspection:
     async def look(self, *, is_thorough: bool) -> bool:
         """Inspects the mirror and saves the findings. Returns whether any record is to be written again.
 
-        Unless `is_thorough`, post types and taxonomies are not checked again once the site was found to have them all.
+        Once the site is known to have all the post types and taxonomies, they are checked again only if `is_thorough`.
         """
         async with self._lock:
             if not self._target.schema:
@@ -136,7 +140,7 @@ class Inspection:
         return {_Outdated(php.intval(record_id), UNKNOWN_TYPE) for (record_id,) in rows}
 
     async def _write_again(self, collection: str, outdated: set[_Outdated]) -> bool:
-        """Queues revisits for outdated records, at most once a minute for each. Returns whether it queued any."""
+        """Queues outdated records to be written again, each at most once a minute. Returns whether it queued any."""
         now, earlier = time.monotonic(), self._asked_at.get(collection, {})
         recent = {one: at for one, at in earlier.items() if one in outdated and now < at + _LONGEST_PAUSE_SECONDS}
         if new := outdated - recent.keys():
@@ -155,9 +159,9 @@ class Inspection:
 
 
 async def _finding(sql: SiteSql, source_meta_key: str, cause: str, count: int) -> Finding:
-    """Returns the finding that lists the first posts that are unsellable for this cause.
+    """Returns a finding that names the first few posts that are unsellable for this cause.
 
-    A missing extension is a fault of the site, and so a problem. What single products lack is a warning.
+    Its level is "problem" if the site lacks a product type's extension, and "warning" for any other cause.
     """
     query = f"SELECT source_id.meta_value, own.ID, own.post_title {_UNSELLABLE} AND cause.meta_value = ?"
     rows = await sql.rows(f"{query} ORDER BY own.ID LIMIT {_LISTED}", source_meta_key, UNSELLABLE, cause)
@@ -179,7 +183,7 @@ async def _products_given_files(sql: SiteSql, source_meta_key: str) -> set[_Outd
 
 
 async def _groups_that_changed(sql: SiteSql, source_meta_key: str) -> set[_Outdated]:
-    """Returns the grouped products that now have no published member, or have one again."""
+    """Returns the grouped products that have lost their last published member, or are flagged so but have one again."""
     rows = await sql.rows(_GROUPS, UNSELLABLE, source_meta_key)
     groups = [(php.intval(record_id), php.stored_ids(stored), cause) for record_id, stored, cause in rows]
     every = {member for _, members, _ in groups for member in members}

@@ -10,9 +10,10 @@ from shopsync.writer.target import Target
 
 
 async def language_findings(target: Target, collection: MirroredCollection) -> list[Finding]:
-    """Returns the findings on those of a collection's languages that the mirror can't show as the shop does.
+    """Returns messages for `/status` about the languages of a collection's posts that the mirror can't handle.
 
-    Posts that visitors can't find are a problem. Languages that are listed side by side are only a warning.
+    If its Polylang lacks a language, visitors can't find those posts, which is a problem. If the mirror does not
+    translate the post type, it lists all languages together, which is only a warning.
     """
     name, post_type = collection.name, collection.post_type
     query = (
@@ -41,7 +42,7 @@ async def language_findings(target: Target, collection: MirroredCollection) -> l
 
 
 async def records_to_label(target: Target, collection: MirroredCollection) -> list[int]:
-    """Returns the records whose posts have no language but can get one, as after staff have added it to Polylang."""
+    """Returns the IDs of the records whose posts lack a language that the mirror's Polylang can now give them."""
     async with target.reading() as sql:
         if not (site := await read_languages(sql)).links:
             return []

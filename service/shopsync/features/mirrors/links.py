@@ -1,4 +1,4 @@
-"""Finds the mirror's counterparts of what records point at, as parents or in content, and puts them into changes."""
+"""Replaces the shop's IDs and addresses in records' parents and content with those of the mirror's own objects."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -37,7 +37,7 @@ _PAGE_OPTIONS = tuple(f"woocommerce_{page}_page_id" for page in ("shop", "cart",
 
 @dataclass
 class FoundLinks:
-    """The counterparts that have been looked up on the mirror for one portion of records."""
+    """The mirror's own posts, images and terms that were looked up for one batch of records."""
 
     # This is None if none of the records' texts refers to anything.
     own: Counterparts | None = None
@@ -58,9 +58,10 @@ class LinkFinder:
         self._mapping = collection.mapping
 
     async def find(self, records: Sequence[Record], own_ids: Mapping[int, int]) -> FoundLinks:
-        """Looks up what these records point at, and makes the watches that notice when it changes.
+        """Looks up what these records refer to on the mirror.
 
-        `own_ids` has the mirror's attachment IDs, by the shop's, for the images that have arrived.
+        The result's `watches` have a record written again when something that it refers to appears, goes or moves.
+        `own_ids` has the mirror's attachment IDs, by the shop's, for the images that are copied already.
         """
         found = FoundLinks()
         wanted = {record.id: ids for record in records if (ids := _posts_named_by(record, found))}
@@ -98,7 +99,8 @@ class LinkFinder:
     async def _own_terms(self, sql: SiteSql, terms: list[NamedTerm]) -> dict[tuple[str, int], int]:
         """Returns the mirror's term IDs, by taxonomy and the shop's ID.
 
-        A term's counterpart is the term that was made or matched for it, or else the one with its slug or mapped name.
+        Each shop term gets the mirror's term whose meta has its ID. Failing that, it gets the term with its slug or, if
+        the settings rename it, the term with the new name.
         """
         own, keys = {}, self._term_keys
         query = f"SELECT term_id, meta_value FROM {{termmeta}} WHERE meta_key IN {slots(keys)} AND term_id IN"

@@ -1,4 +1,7 @@
-"""Reads records from the catalogue, in portions of bounded size."""
+"""Reads records for a mirror from the catalogue, shopsync's copy of the shop's public posts.
+
+Records are read in *portions* of bounded size. A mirror's *scope* is the records that its settings include.
+"""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
@@ -35,7 +38,7 @@ class _Item(msgspec.Struct, Generic[Data], gc=False):
 
 
 class _Names(msgspec.Struct, gc=False):
-    """The fields of a record by which a post can be adopted."""
+    """The fields by which a record is matched with a post that an older sync tool left on the mirror."""
 
     slug: str = ""
     sku: str = ""
@@ -68,7 +71,7 @@ class Loader:
     async def divide(self, ids: Sequence[int]) -> list[list[int]]:
         """Splits IDs into portions, which are limited both in records and in bytes.
 
-        Bytes matter because a product with a hundred variations weighs as much as a hundred products without any.
+        Bytes matter because a product with a hundred variations is as large as a hundred simple products.
         """
         sizes = await self._store.rows(self._select(ids, func.length(entries.c.item))) if len(ids) > 1 else ()
         size_of = {row[0]: row[1] for row in sizes}
@@ -112,12 +115,12 @@ class Loader:
         }
 
     async def hidden(self, ids: Collection[int]) -> set[int]:
-        """Returns those of the IDs whose records are hidden, or removed from the feed."""
+        """Returns those of the IDs whose records the shop hides, or the catalogue has marked as removed."""
         query = select(records.c.id).where(records.c.collection == self._collection, among(records.c.id, ids))
         return {row.id for row in await self._store.rows(query.where(IS_HIDDEN))} if ids else set()
 
     async def namesakes(self) -> PackedMap[tuple[str, str], int]:
-        """Returns the IDs of the public records in scope, by ("sku", value) and ("slug", value). It reads them all."""
+        """Reads every record in scope, and returns their IDs by ("sku", value) and by ("slug", value), case-folded."""
         records_by_value, decode = PackedMap[tuple[str, str], int](int), msgspec.json.Decoder(_Item[_Names]).decode
         query = select(entries.c.change_number, entries.c.record_id, entries.c.item).order_by(entries.c.change_number)
         query, after = query.where(entries.c.collection == self._collection, ~entries.c.is_removal).limit(BATCH_SIZE), 0

@@ -1,4 +1,9 @@
-"""Runs one mirror's two jobs: the push that follows the catalogue, and the daily reconciliation."""
+"""Runs one mirror's two jobs: the push, which writes the shop's changes, and the daily reconciliation, which repairs.
+
+The *gate* judges bulk changes, and holds risky ones for a person's approval. A *review* shows the gate what a new
+mapping would overwrite. A *revisit* is a note that a record must be written again. The writer's *follow-ups* are what a
+write leaves for later, such as cache purges.
+"""
 
 import asyncio
 import time
@@ -38,7 +43,7 @@ _SCAN_PATIENCE_SECONDS = 60
 
 
 class MirrorDestination:
-    """Another WordPress site that is kept as a copy of the shop. It is the `Destination` of its own `Push`."""
+    """Another WordPress site that is kept as a copy of the shop. Its `push` passes it the changes, by `deliver`."""
 
     page_size = 10_000
     knows_its_records = True
@@ -82,9 +87,9 @@ class MirrorDestination:
         return not self._products_fault(collection) and await self._reviews[collection].is_possible()
 
     def _products_fault(self, collection: str) -> str | None:
-        """Returns why this collection's products can't be written, as of the last check of the site.
+        """Returns why the site's tables can't take this collection's products, as last checked, or None.
 
-        Such a fault must not hold up the other collections.
+        Collections that are not products always give None, so that they are still written.
         """
         schema = self._target.schema
         is_expected = schema and (schema.has_woocommerce or self._parts.mirror.collections)
@@ -103,14 +108,14 @@ class MirrorDestination:
         )
 
     async def _has_unjudged_changes(self) -> bool:
-        """Returns whether changes wait for the gate's judgement, as they do after a run has died before settling."""
+        """Returns whether changes wait for the gate's judgement, as when the run that proposed them was killed."""
         return any([await copier.gates.changes.has(SuspectState.NEW) for copier in self._copiers.values()])
 
     async def deliver(self, collection: str, changes: Sequence[RecordChange], stamp: str, lease: Lease) -> None:
         await self._copy(collection, [change.id for change in changes], lease)
 
     async def _copy(self, collection: str, ids: list[int], lease: Lease) -> None:
-        """Copies these records if the collection can be written, and otherwise drops their revisits."""
+        """Copies these records to the mirror or, if their collection can't be written, deletes their revisits."""
         if await self._can_write(collection, lease):
             between = None if lease.is_dry else partial(self._between_portions, lease)
             await self._copiers[collection].copy(ids, lease, WriteMode(), between)
@@ -137,7 +142,7 @@ class MirrorDestination:
             yield [change.id for change in changes if not change.is_removal]
 
     async def _begin(self, lease: Lease, *, is_push: bool) -> None:
-        """Prepares a run, once: checks and claims the site, looks for changed settings, and reviews new mappings."""
+        """Prepares a run, once: checks the site's tables, owner and settings, and reviews any new mapping."""
         if lease in self._begun:
             return
         await self._target.check()
@@ -179,7 +184,8 @@ class MirrorDestination:
     async def _withdraw_forgotten(self, lease: Lease) -> None:
         """When a push starts from the beginning, unpublishes the mirror's posts whose records are not public.
 
-        If shopsync's database is new, it never saw what the shop hid or deleted earlier, so it has no removals to push.
+        This matters when shopsync's database is new: it has no removals to push for what the shop hid or deleted
+        earlier.
         """
         for collection in self.collections:
             is_at_start = await self.push.is_behind(collection, 1) and await self.is_ready(collection)
@@ -232,7 +238,7 @@ class MirrorDestination:
         self._swept.add(lease)
 
     async def _between_portions(self, lease: Lease) -> None:
-        """Keeps images and the writer's follow-ups moving during a long write, and saves the run's progress."""
+        """Advances image downloads and follow-ups between the batches of a long write, and saves the run's progress."""
         await self.images.step(lease)
         await self.upkeep.step(lease, is_busy=True)
         await lease.save(None)
@@ -258,10 +264,10 @@ class MirrorDestination:
         return is_busy or bool(pending) or lease in self._scan_deadlines
 
     async def _settle(self, lease: Lease) -> bool:
-        """Has the gates judge what waits, once the run has proposed everything. Returns whether more is to be written.
+        """Has the gates judge the waiting changes, once the run has proposed them all. Returns whether to write more.
 
-        If the waiting changes may be the first of many, a scan of the source comes first, so that the gate sees them
-        all.
+        If those changes may be the first of many, the shop is first scanned for the rest, so that the gate judges them
+        together.
         """
         unsettled = [one.gates for one in self._copiers.values() if await one.gates.needs_settling(lease)]
         if not lease.trigger.is_attended and lease not in self._scan_deadlines:
@@ -277,7 +283,7 @@ class MirrorDestination:
         return any([await gates.settle(lease) for gates in unsettled])
 
     def _start_scan(self, lease: Lease) -> None:
-        """Starts a scan of the source in the background, so that the push can go on, above all to hide posts."""
+        """Starts a scan of the shop for changes, in the background so that the push can still unpublish posts."""
         self._scan_deadlines[lease] = time.monotonic() + _SCAN_PATIENCE_SECONDS
         if not self._scan or self._scan.done():
             self._scan = asyncio.create_task(self._scan_source())
@@ -288,7 +294,7 @@ class MirrorDestination:
         return [self._scan] if is_awaited and self._scan and not self._scan.done() else []
 
     async def _report(self, lease: Lease) -> None:
-        """Puts the mirror's notes into the run and into `/status`. A manual run fails on a fault or a refusal."""
+        """Puts the mirror's warnings into the run and `/status`. A manual run fails if any product data is refused."""
         notes, faults = await abandoned_notes(self._parts), []
         if not self.images.are_copied:
             notes.append("images are not copied: set uploads_dir, uploads_sftp or uploads_ftp")
@@ -314,7 +320,7 @@ class MirrorDestination:
             findings = [one._replace(message=f"{self.name}: {one.message}") for one in findings]
             findings += [Finding(Kind.MIRROR, fault, "problem", "tables") for fault in faults]
             await replace_findings(self._parts.store, destination_subject(self.name), f"mirror:{self.name}", findings)
-        # A worker's run does not fail for it, since the wait before a retry would delay removals.
+        # Only a command's run fails, since in a worker the wait before a retry would delay removals.
         if faults and lease.trigger.is_attended:
             raise UnsafeSiteError(faults[0])
         if refusals and lease.trigger.is_attended:
@@ -340,7 +346,7 @@ class MirrorDestination:
         return [f"{self.name}: {line}" for line in (*await self._revisits.warnings(), *await self.images.warnings())]
 
     async def approve(self, run: Run) -> None:
-        """Approves what a run held, for the next push to write."""
+        """Approves the changes that a run held, so that the next push writes them."""
         is_approved = False
         for collection, copier in self._copiers.items():
             if await copier.gates.changes.is_held_by(run) and not await self._reviews[collection].is_done():

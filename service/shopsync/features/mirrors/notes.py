@@ -31,13 +31,13 @@ async def abandoned_notes(parts: MirrorParts) -> list[str]:
 
 
 def unmatched_notes(collection: str, posts: list[int]) -> list[str]:
-    """Returns a note on the published posts that no record has adopted, if there are any."""
+    """Returns a list of one note that names these published posts, which match no record. It is empty if they are."""
     listed = ", ".join(map(str, posts[:_LISTED_POSTS])) + (", …" if posts[_LISTED_POSTS:] else "")
     return [f"no record of {collection} matches {len(posts)} published posts: {listed}"] if posts else []
 
 
 async def content_notes(target: Target, collection: MirroredCollection) -> list[str]:
-    """Returns notes on the first records whose content has lost something on the mirror, and a count of the rest."""
+    """Returns notes on the first few records whose content refers to things the mirror lacks, and counts the rest."""
     name, reports = collection.name, await _content_reports(target, collection.source_meta_key)
     notes = [f"in the content of {name} {record_id}, {report}" for record_id, report in reports.items()]
     if more := len(notes[_LISTED_REPORTS:]):
@@ -46,7 +46,7 @@ async def content_notes(target: Target, collection: MirroredCollection) -> list[
 
 
 async def post_notes(target: Target, collection: MirroredCollection, record_id: int) -> list[str]:
-    """Returns notes on one record's post, as read from the mirror itself."""
+    """Returns notes on a record's post, read from the mirror: its status, title, price and unresolved references."""
     query = (
         "SELECT ID, post_status, post_title, (SELECT MIN(meta_value) FROM {postmeta} WHERE post_id = ID AND"
         " meta_key = '_price') FROM {posts} JOIN {postmeta} ON post_id = ID WHERE meta_key = ? AND meta_value = ?"

@@ -9,7 +9,7 @@ from shopsync.writer.target import Target
 
 
 async def posts_with_ancestors(target: Target, post_ids: Collection[int]) -> dict[int, PostRow]:
-    """Loads these posts and their ancestors by ID, with only what their paths and visibility depend on."""
+    """Returns these posts and their ancestors, by ID. Only the columns needed for paths and visibility are loaded."""
     posts: dict[int, PostRow] = {}
     wanted, sought = set(post_ids), {0}
     async with target.reading() as sql:

@@ -1,4 +1,4 @@
-"""Compares every record with its post, and every post of ours with the catalogue."""
+"""Repairs a mirror by comparing it with the catalogue, shopsync's copy of the shop's public posts (records)."""
 
 from collections.abc import Awaitable, Callable, Mapping
 
@@ -32,7 +32,7 @@ class _Checkpoint(msgspec.Struct):
 
 
 class Reconciliation:
-    """The daily job that writes every public record again where its post differs, and withdraws stray posts."""
+    """The daily job that rewrites each post that differs from its record, and unpublishes those with no record."""
 
     def __init__(
         self, parts: MirrorParts, copiers: Mapping[str, Copier], can_write: Callable[[str, Lease], Awaitable[bool]]
@@ -70,9 +70,10 @@ class Reconciliation:
         return True
 
     async def withdraw_strays(self, collection: str, lease: Lease) -> None:
-        """Withdraws our published posts whose records are not public.
+        """Unpublishes the posts that shopsync wrote for records that are not public.
 
-        The posts of hidden records go at once. Those whose records are merely absent go only if the gate allows it.
+        If the catalogue knows that a record is hidden or removed, its post is unpublished at once. Posts whose records
+        it does not know are held for a person's approval if there are too many.
         """
         copier = self._copiers[collection]
         published = await self._published(copier.collection)
@@ -85,7 +86,7 @@ class Reconciliation:
             absent += set(ids) - {row.id for row in rows if row.change_number or row.state != ReadingState.ABSENT.value}
         await copier.copy(hidden, lease, _REPAIR)
         (head,) = await self._store.rows(select(collections).where(collections.c.name == collection))
-        if head.verified_at is not None:  # until then, the catalogue may only have yet to read them
+        if head.verified_at is not None:  # before the first full read, an absent record may just be unread
             objection = "" if head.size else "the catalogue has none at all"
             leaving = await copier.gates.strays_that_may_go(sorted(absent), len(published), objection, lease)
             await copier.copy(leaving, lease, _REPAIR)

@@ -31,7 +31,7 @@ CONTENT_IMAGES = f"{OWN_PREFIX}content_images"
 
 
 def _clues(item: Record | Variation) -> str:
-    """Returns the clues that tell an item apart from another that is later given the same ID."""
+    """Returns a text made from a record's date, name and so on, to detect when the shop reuses its ID for another."""
     if isinstance(item, Product):
         return clues_of(item.date_created_gmt, item.name, item.slug, item.sku)
     if isinstance(item, Variation):
@@ -66,7 +66,7 @@ def related_ids(record: Record) -> list[int]:
 
 
 class MirrorChangeBuilder:
-    """Builds the writer's changes for one collection's records, by the mirror's mapping."""
+    """Builds a `PostChange` for each record of one collection, with the renames in the mirror's settings."""
 
     def __init__(self, collection: MirroredCollection) -> None:
         self._collection = collection
@@ -79,7 +79,7 @@ class MirrorChangeBuilder:
     ) -> PostChange:
         """Returns the change that makes the mirror's post match a record.
 
-        `ids` has the mirror's ID, by the shop's, for each image and record that the mirror has already.
+        `ids` maps the shop's IDs to the mirror's, for the images and records that the mirror has already.
         """
         collection = self._collection
         change = PostChange(source_key=collection.source_key(record.id), post_type=collection.post_type, is_whole=True)
@@ -181,7 +181,7 @@ def _shared_values(item: Product | Variation) -> Values:
 
 
 def _measure(text: str) -> str:
-    """Returns a weight or dimension as WooCommerce reads it: "1-2" is 1, and "-" is none."""
+    """Returns a weight or dimension as WooCommerce reads it: "1-2" gives "1", and "-" gives ""."""
     if not text or text.replace(".", "", 1).isdecimal():
         return text
     return str(read_quantity(text) or "")

@@ -1,4 +1,8 @@
-"""Decides whether a product's prices and measures would mean the same on a mirror as on the shop."""
+"""Decides whether a product's prices and measures would mean the same on a mirror as on the shop.
+
+If they would not, the mirror *refuses* them. *Measures* are weights and dimensions, and *numbers* are prices and
+measures together.
+"""
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
@@ -37,7 +41,7 @@ class SiteSettings(NamedTuple):
 
 
 class NumberRefusal(NamedTuple):
-    """Why a mirror refuses a product's prices or measures, and what that means for the product's prices."""
+    """Why a mirror refuses a product's prices or measures, and whether its prices are left unwritten or removed."""
 
     cause: str
     # Whether the record's prices would be wrong on the mirror, and so are not written.
@@ -61,7 +65,7 @@ def with_assumptions(units: Units, assumed: Assumptions) -> Units:
 
 
 def knows_prices(units: Units) -> bool:
-    """Returns whether the currency and the tax setting are both known, so that a price has a meaning."""
+    """Returns whether the currency and the tax setting are both known. Without them a price can't be interpreted."""
     return bool(units.currency) and units.taxes_enabled is not None
 
 
@@ -70,12 +74,12 @@ def refusal_of(
 ) -> NumberRefusal | None:
     """Returns why a product's numbers can't be written to the mirror as they are, or None if they can.
 
-    `tax_classes` are those that the product is taxed by: none if it is exempt. `table` is the name of the mirror's
-    table in the settings, for use in messages.
+    `tax_classes` has the classes that the product is taxed by, and is empty if it is exempt. `table` is the name of the
+    mirror's section of the settings, for use in messages.
 
-    `priced_in` is the basis of the prices that the mirror already has. Say that those are in EUR. If the shop switches
-    to USD, perhaps by accident, they are still right and stay. If the mirror switches to USD, they are wrong and are
-    removed.
+    `priced_in` is the currency and tax basis of the prices that the mirror already has. Say that those prices are in
+    EUR. If the shop switches to USD, perhaps by accident, they are still right and stay. If the mirror switches to USD,
+    they are wrong and are removed.
     """
     if cause := _currency_fault(shop, site.units) or _tax_basis_fault(shop, site.units, tax_classes, table):
         if priced_in == PriceBasis.of(site.units):

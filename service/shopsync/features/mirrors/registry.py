@@ -1,6 +1,6 @@
 """Finds out which post types, taxonomies and product types a mirror's PHP code registers.
 
-Our plugin can tell. Without the plugin, they are inferred from what they leave in the database.
+If shopsync's WordPress plugin is installed, it is asked. Otherwise they are inferred from the mirror's database.
 """
 
 import re
@@ -36,7 +36,7 @@ class RegisteredTypes:
 
     def __init__(self, target: Target) -> None:
         self._target = target
-        # The plugin's last answer, which stands while the site does not answer.
+        # The plugin's last answer, which is used while the site does not answer.
         self._plugin_answer: Registered | None = None
         self._next_request_at = 0.0
 
@@ -54,7 +54,7 @@ class RegisteredTypes:
     async def lacking_product_types(self, kinds: Collection[str], source_meta_key: str) -> set[str]:
         """Returns those of the product types that the mirror does not have.
 
-        WooCommerce would sell a product of such a type as a simple one: a subscription for a single payment.
+        WooCommerce treats a product of an unknown type as simple, and so would sell a subscription for one payment.
         """
         if not (lacking := set(kinds) - CORE_PRODUCT_TYPES):
             return lacking
@@ -70,7 +70,7 @@ class RegisteredTypes:
             }
 
     async def findings(self, post_types: Collection[str], taxonomies: Collection[str]) -> list[Finding]:
-        """Returns findings on those of the post types and taxonomies that the mirror lacks, or may lack."""
+        """Returns messages for `/status` on those of the post types and taxonomies that the mirror may lack."""
         post_types = sorted(set(post_types) - _CORE_POST_TYPES)
         taxonomies = sorted(name for name in set(taxonomies) - _CORE_TAXONOMIES if not name.startswith("pa_"))
         if not (post_types or taxonomies):
@@ -89,10 +89,10 @@ class RegisteredTypes:
         return findings
 
     async def _inferred_findings(self, post_types: list[str], taxonomies: list[str]) -> list[Finding]:
-        """Returns the findings that the database alone gives: a problem if it is clear, and otherwise a warning.
+        """Returns messages on the post types and taxonomies that have no rule in the site's permalinks.
 
-        A private post type has no permalink rule either. But a site with such a type probably has posts of that type
-        that are not ours.
+        A missing rule is usually only a warning, since a private post type has none either. It is a problem if the site
+        has other rules, and has no posts of that type except those that shopsync wrote.
         """
         findings, doubted = [], []
         async with self._target.reading() as sql:
@@ -116,7 +116,7 @@ class RegisteredTypes:
 def _is_named_after(plugin: str, product_type: str) -> bool:
     """Returns whether a plugin is named after a product type, as woocommerce-subscriptions is after "subscription".
 
-    Core words are ignored, so that plugin also matches "variable-subscription".
+    WooCommerce's own type names are ignored, so the same plugin also matches "variable-subscription".
     """
     return all(word in plugin.lower() for word in re.split("[-_]", product_type) if word not in CORE_PRODUCT_TYPES)
 

@@ -1,4 +1,7 @@
-"""Shows the gate what a new mirror, or a new mapping, would overwrite, so that a person sees the diff first."""
+"""Reviews what a new mirror, or a new mapping (its settings for a collection), would overwrite on the site.
+
+Those changes are held by the *gate*, which keeps risky changes back until a person has approved their diff.
+"""
 
 from collections.abc import AsyncIterator, Callable
 
@@ -23,7 +26,7 @@ class _Reviewed(Struct, frozen=True):
 
 
 class Review:
-    """A pass over one collection that writes nothing, and has the gate hold what its mapping would overwrite.
+    """A trial write of one collection, which changes nothing and has the gate hold what would be overwritten.
 
     It is made once for each new mapping, before any record is written under that mapping.
     """
@@ -38,7 +41,7 @@ class Review:
         return (await self._reviewed.load()).accepted == self.signature
 
     async def is_possible(self) -> bool:
-        """Returns whether the review is done or can be done, which needs a catalogue that has been read in full."""
+        """Returns whether the review is done or can be done. It can be once the whole collection has been read."""
         if await self.is_done():
             return True
         query = select(collections.c.verified_at).where(collections.c.name == self._copier.collection.name)
@@ -49,8 +52,8 @@ class Review:
     ) -> None:
         """Reviews the mapping, unless that is done or is not possible yet.
 
-        A manual push skips the pass and may overwrite, since a person asked for it. Its prices and stock are judged all
-        the same.
+        With `is_by_hand`, the mapping is marked as reviewed without the trial, since a person has asked for the push.
+        The gate still judges that push's prices and stock.
         """
         if await self.is_done():
             return

@@ -1,4 +1,8 @@
-"""Tracks the records that must be written to a mirror again, though they have not changed."""
+"""Tracks revisits: notes that a record must be written to a mirror again, though it has not changed.
+
+A *watch* is a revisit that falls due when a post that the record links to appears, goes or moves. The *gate* holds
+risky changes for a person's approval. A record is *set aside* when its write has failed and will be retried.
+"""
 
 import time
 from collections import defaultdict
@@ -12,9 +16,9 @@ from shopsync.store.dialect import among, put_rows
 from shopsync.store.store import Store
 from shopsync.store.tables import revisits
 
-# This stands as the `awaited_id` of a record that waits at the gate.
+# The `awaited_id` of a record that waits at the gate.
 GATE = 0
-# This stands as the `awaited_id` of a record whose content names a term or an attribute that the mirror lacks.
+# The `awaited_id` of a record whose content names a term or an attribute that the mirror lacks.
 NEW_TERMS = -1
 
 
@@ -32,13 +36,13 @@ class Revisit(NamedTuple):
     # Why the record is set aside. With no `due_at`, it is why some of the record's numbers are refused, and the record
     # is written again when either site's settings change.
     reason: str | None = None
-    # The post that a held record would overwrite. Should the record be removed, nothing else could tell.
+    # The post that a held record would overwrite. It is kept here in case the record is removed meanwhile.
     # For a watch, a checksum of the post that the awaited record had when this one was written: see `watches`.
     post_id: int | None = None
 
 
 class Revisits:
-    """The store's revisit rows for one mirror."""
+    """Reads and writes one mirror's revisits in shopsync's database."""
 
     def __init__(self, store: Store, mirror: str, collections: Collection[str]) -> None:
         self._store = store
@@ -54,13 +58,13 @@ class Revisits:
         await put_rows(connection, revisits, [(None, self._mirror, collection, *revisit) for revisit in new])
 
     async def announce(self, connection: AsyncConnection, arrived: Collection[int]) -> None:
-        """Marks as due the revisits that await these IDs. Watches are left alone: see `wake`."""
+        """Marks as due the revisits that await these images or records. Watches are left for `wake`."""
         if arrived:
             awaiting = revisits.update().where(self._ours, among(revisits.c.awaited_id, arrived))
             await connection.execute(awaiting.where(revisits.c.post_id.is_(None)).values(due_at=time.time()))
 
     async def watches_on(self, ids: Collection[int]) -> list[tuple[int, int]]:
-        """Returns the watches on these records, as pairs of the awaited ID and the checksum that the watch noted."""
+        """Returns the watches on these records, as pairs of a record's ID and the checksum that its post had then."""
         query = select(revisits.c.awaited_id, revisits.c.post_id).distinct()
         query = query.where(self._ours, among(revisits.c.awaited_id, ids), revisits.c.post_id.is_not(None))
         return [(row.awaited_id, row.post_id) for row in await self._store.rows(query)] if ids else []
@@ -85,7 +89,7 @@ class Revisits:
         return bool(await self._store.rows(select(revisits.c.id).where(self._ours).limit(1)))
 
     async def due(self, limit: int) -> dict[str, set[int]]:
-        """Returns the record IDs of up to `limit` due revisits, by collection. The longest overdue are chosen."""
+        """Returns the record IDs of up to `limit` due revisits, by collection, choosing those that fell due first."""
         query = select(revisits.c.collection, revisits.c.record_id).where(self._ours, revisits.c.due_at <= time.time())
         found = defaultdict(set)
         for collection, record_id in await self._store.rows(query.order_by(revisits.c.due_at).limit(limit)):

@@ -21,7 +21,7 @@ _SECONDS_BETWEEN_LOOKS = 10
 
 
 class _Seen(Struct, frozen=True):
-    """The saved signature of the settings that give a mirror's prices and measures their meaning."""
+    """A saved digest of the mirror's currency, units and tax settings."""
 
     signature: str = ""
 
@@ -32,7 +32,10 @@ async def read_site_settings(target: Target) -> SiteSettings:
 
 
 class SettingsWatch:
-    """Has all records written again when the mirror's WooCommerce settings, `assume` or `tax_classes` change."""
+    """Has every record written again when the mirror's currency, units or taxes change.
+
+    It watches WooCommerce's settings there, and `assume` and `tax_classes` in shopsync's settings.
+    """
 
     def __init__(self, store: Store, name: str, mirror: MirrorSettings, target: Target) -> None:
         self._target = target
@@ -61,9 +64,9 @@ class SettingsWatch:
             await self._seen.move(seen, now)
 
     def look_if_due(self, write_all_again: Callable[[], Awaitable[None]]) -> None:
-        """Starts a `look` if one is due, in the background, so that a site's outage delays nothing.
+        """Starts a `look` if one is due. It runs in the background, so that an outage of the mirror delays nothing.
 
-        Such an outage is left for the mirror's next run to report.
+        An outage is ignored here, since the mirror's next run reports it.
         """
 
         async def look() -> None:

@@ -1,4 +1,8 @@
-"""Handles the side effects of writing records: unused images, links to retired posts, and slugs that become free."""
+"""Handles the side effects of writing records to a mirror: unused images, links to retired posts, and freed slugs.
+
+A post is *retired* when the shop has reused its record's ID for something else. The new record then gets a new post,
+the *successor*.
+"""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -26,8 +30,7 @@ _WITH_SLUG = "SELECT meta_value FROM {posts} JOIN {postmeta} ON post_id = ID WHE
 class SideEffects:
     """Notes what writing one collection's records does to other posts, and has those written again.
 
-    A post is retired when the shop has reused its record's ID for something else, which then gets a new post: the
-    successor. The notes are kept in memory, and the daily reconciliation makes up for any that a crash loses.
+    The notes are kept in memory. If a crash loses some, the daily reconciliation repairs those posts.
     """
 
     def __init__(self, parts: MirrorParts, collection: MirroredCollection) -> None:
@@ -44,7 +47,7 @@ class SideEffects:
         self._numbered_slugs: set[str] = set()
 
     async def plan(self, batch: Batch, changes: Sequence[PostChange]) -> list[SitePost | None]:
-        """Applies records' changes to a batch, as the writer's plan, and notes their side effects."""
+        """Applies records' changes to the posts of the writer's batch, in memory, and notes their side effects."""
         posts = await apply_changes(batch, changes)
         if batch.sql.is_dry:
             return posts
@@ -59,7 +62,7 @@ class SideEffects:
             if post.stored_columns.get("post_status") == "publish" and post.status == "draft":
                 self._numbered_slugs.add(numbered(post.stored_columns["post_name"], 2))
             elif post.changes_column("post_parent"):
-                # Every "care" whose parent is missing stands at the top, so the numbers there can run higher.
+                # All pages whose parent is missing are at the top level, so many there may share one slug.
                 self._numbered_slugs.update(numbered(post.stored_columns["post_name"], one) for one in range(2, 10))
         for retired, successor in batch.successors.items():
             self._retired[int(successor.meta[self._source_meta_key] or 0)] = retired.id
@@ -67,7 +70,7 @@ class SideEffects:
         return posts
 
     async def revisit_retired(self, results: Mapping[int, WriteResult], lease: Lease) -> None:
-        """Queues revisits for the successors of retired posts, and for the records that link to retired posts."""
+        """Queues records to be written again: those whose post was just retired, and those that link to such a post."""
         noted = {record_id: self._retired.pop(record_id) for record_id in self._retired.keys() & results.keys()}
         retired = {id_: post_id for id_, post_id in noted.items() if results[id_].fate is Fate.CREATED}
         if not retired:
@@ -81,7 +84,7 @@ class SideEffects:
         await self._write_again(ids, lease)
 
     async def revisit_freed_slugs(self, lease: Lease) -> None:
-        """Queues revisits for the records with a numbered slug, such as "boots-2", whose plain slug is now free."""
+        """Queues records with a numbered slug, such as "boots-2", to be written again if "boots" may now be free."""
         slugs, self._numbered_slugs = self._numbered_slugs, set()
         if not slugs:
             return
@@ -101,10 +104,10 @@ def _changes_content_report(post: SitePost) -> bool:
 
 
 def _leave_out_images(successor: SitePost, retired_images: set[int]) -> None:
-    """Keeps the retired post's images off its successor until the successor is next written.
+    """Removes the successor's main image or gallery if the retired post showed any of the same attachments.
 
-    The shop may have reused an image's ID too, perhaps for a file of the same name. By the next write, the images that
-    nothing else shows have been withdrawn, and are fetched afresh.
+    The shop may have reused an image's ID too, for another file of the same name. The retired post's unused images are
+    then deleted, so the successor's next write downloads the right ones.
     """
     for key in ("_thumbnail_id", "_product_image_gallery"):
         if not retired_images.isdisjoint(images_in({key: successor.meta.get(key)})):

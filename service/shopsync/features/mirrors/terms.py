@@ -1,4 +1,7 @@
-"""Converts a record's terms and attributes to the names by which the writer finds them on the mirror."""
+"""Converts a record's terms and attributes to the names by which the writer finds them on the mirror.
+
+The *mapping* is the mirror's settings for a collection. It can rename a term or leave it out.
+"""
 
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -17,7 +20,7 @@ _REMEMBERED_TERMS = 10_000
 
 
 class _NoCounterparts:
-    """A resolver that has every ID taken out, and leaves addresses as they are."""
+    """Tells `Rewriter` that the mirror has none of the shop's IDs, so that it removes them all. Addresses stay."""
 
     def own_id(self, reference: Reference) -> None:
         return None
@@ -44,7 +47,7 @@ class TermNames:
         }
 
     def path(self, taxonomy: str, term: Ancestor) -> TermPath:
-        """Returns a term's name after those of its ancestors. It is empty if the mapping leaves the term out."""
+        """Returns the names of a term's ancestors and then its own, or () if the mapping leaves the term out."""
         known = self._paths.get((taxonomy, term.id))
         if not known or known[0] != term:
             if len(self._paths) > _REMEMBERED_TERMS:
@@ -70,8 +73,7 @@ class TermNames:
     def _description(self, taxonomy: str, term: Ancestor) -> str:
         """Returns a term's description with the shop's IDs taken out.
 
-        WooCommerce runs a description's shortcodes, and there the shop's IDs would show unrelated things of the
-        mirror's.
+        WooCommerce runs the shortcodes in a description, and on the mirror the shop's IDs would show unrelated posts.
         """
         if not may_refer(term.description):
             return term.description
@@ -82,7 +84,7 @@ class TermNames:
         return description
 
     def renamed(self, taxonomy: str, *names: str) -> str | None:
-        """Returns the mapping's new name for a term: "" if it leaves the term out, None if it does not mention it."""
+        """Returns the new name for a term with any of these slugs or names: "" to leave it out, None to keep it."""
         if not (renames := self._renames.get(taxonomy)):
             return None
         return next((renames[key] for name in names if (key := folded(unquote(name))) in renames), None)
@@ -98,7 +100,7 @@ class TermNames:
         return change
 
     def defaults(self, product: Product) -> dict[str, Choice]:
-        """Returns a product's default option for each attribute. A record gives a global attribute's as a slug."""
+        """Returns a product's default option for each attribute. For a global attribute, the record has a slug."""
         choices: dict[str, Choice] = {}
         for default in product.default_attributes:
             attribute = _attribute_of(product, default.id)
@@ -159,7 +161,7 @@ def _option_name(attribute: Attribute, option: str) -> str:
 
 
 def _names_by_slug(product: Product, attribute: Attribute) -> dict[str, str]:
-    """Returns an attribute's term names by slug. Only the variations' addresses pair the two."""
+    """Returns an attribute's term names by slug, pairing each variation's options with the slugs in its permalink."""
     names: dict[str, str] = {}
     for variation in product.variations:
         query = parse_qsl(urlsplit(variation.permalink).query)

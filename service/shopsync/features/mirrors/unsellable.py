@@ -36,7 +36,7 @@ class Unsellable:
         self._lacking_types = (self._lacking_types - kinds) | lacking
 
     async def note_causes(self, batch: Batch, products: Collection[SitePost]) -> None:
-        """Sets or clears the flag on these products and their variations, once whole records have been applied."""
+        """Sets or clears the flag on these products and their variations. Call it after their changes are applied."""
         await batch.posts.load([id_ for one in products if one.product_type == "grouped" for id_ in _member_ids(one)])
         for product in products:
             cause = self._cause(batch, product)

@@ -30,9 +30,9 @@ def images_in(meta: dict[str, str | None]) -> set[int]:
 
 
 def gives_up_an_image(post: SitePost) -> bool:
-    """Returns whether a batch's changes to a stored post may leave an image unused.
+    """Returns whether a post's unsaved changes may leave an image unused.
 
-    That is so if the post is unpublished, or if a meta key that named images changes.
+    They may if they unpublish the post, or change a meta value that held image IDs.
     """
     if post.stored_columns["post_status"] == "publish" and post.status != "publish":
         return True
@@ -57,7 +57,7 @@ async def withdrawn_with_files(sql: SiteSql, ids: BitMap64) -> list[int]:
 
 
 async def files_of_their_own(sql: SiteSql, ids: Collection[int]) -> list[str]:
-    """Returns the files of these withdrawn attachments that no attachment still in use shares.
+    """Returns the files of these withdrawn attachments, except those that an attachment still in use also has.
 
     Two images with the same name and content share their files.
     """
@@ -93,7 +93,7 @@ async def _shown(sql: SiteSql) -> BitMap64:
 
 
 async def _stems_in_texts(sql: SiteSql) -> set[str]:
-    """Returns the stems of our file names that appear in public posts' content, where staff may have put them."""
+    """Returns the names, less size and extension, of shopsync's image files that appear in public posts' content."""
     stems: set[str] = set()
     await sql.stream(
         lambda rows: stems.update(stem for (text,) in rows for stem in _FILE_STEM.findall(text)),

@@ -1,4 +1,7 @@
-"""Has a record written again when its parent, or a post that its content links to, appears, goes or moves."""
+"""Has a record written to the mirror again when its parent, or a post that it links to, appears, goes or moves.
+
+A *watch* is the saved note that asks for this. It has a checksum of the other post's ID, type and path.
+"""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -12,7 +15,7 @@ from shopsync.writer.target import Target
 
 
 class MirrorPost(NamedTuple):
-    """A published post on the mirror, with what a link to it depends on."""
+    """A published post on the mirror, with the values from which a link to it is built."""
 
     id: int
     type: str
@@ -25,12 +28,12 @@ def _checksum(post: MirrorPost | None) -> int:
 
 
 def watch(record_id: int, awaited_id: int, post: MirrorPost | None) -> Revisit:
-    """Returns a watch: a revisit that falls due when the awaited record's published post is no longer this one."""
+    """Returns a watch that has `record_id` written again once the published post of `awaited_id` is not `post`."""
     return Revisit(record_id, awaited_id, post_id=_checksum(post))
 
 
 class Watches:
-    """Looks up the mirror's posts that records point at, and wakes the watches on those that have changed."""
+    """Looks up the mirror's posts that records link to, and marks the watches on changed posts as due."""
 
     def __init__(self, target: Target, revisits: Revisits, source_meta_keys: Sequence[str]) -> None:
         self._target = target
@@ -38,7 +41,7 @@ class Watches:
         self._source_meta_keys = source_meta_keys
 
     async def published(self, source_ids: Collection[int]) -> dict[int, MirrorPost]:
-        """Returns the mirror's published posts for these records and variations of any collection, by source ID."""
+        """Returns the mirror's published posts for these IDs of the shop's, by those IDs. They may be of any type."""
         if not source_ids:
             return {}
         sources: dict[int, int] = {}
@@ -49,7 +52,7 @@ class Watches:
         return {source_id: post for post_id, source_id in sources.items() if (post := published_post(post_id, posts))}
 
     async def wake(self, source_ids: Collection[int]) -> None:
-        """Marks each out-of-date watch on these records as due. Repeating it does no harm."""
+        """Marks as due each watch on these records whose checksum no longer matches the post. It is safe to repeat."""
         if watches := await self._revisits.watches_on(source_ids):
             posts = await self.published({source_id for source_id, _ in watches})
             await self._revisits.wake([(id_, noted) for id_, noted in watches if noted != _checksum(posts.get(id_))])

@@ -1,4 +1,4 @@
-"""Defines the state of one portion of records on its way to a mirror, and the modes in which it can be written."""
+"""Defines the state of a portion (batch) of records on its way to a mirror, and the modes in which it is written."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from shopsync.writer.changes import PostChange, WriteResult
 
 
 class WriteMode(NamedTuple):
-    """What a write is for: a review, a repair or, with neither, an ordinary push."""
+    """The purpose of a write: an ordinary push (the default), a trial of a new mapping, or the daily repair."""
 
     # A review writes nothing. What would be overwritten is shown to the gate, and waits from then on.
     is_review: bool = False

@@ -1,4 +1,4 @@
-"""The exchange rates as a feature. `pricing/rates.py` keeps them, since other features use them."""
+"""Plugs the exchange rates' job and status into the application. `pricing/rates.py` does the work."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -20,7 +20,7 @@ def _needs_rates(settings: Settings) -> bool:
 
 
 class RatesFeature(Feature):
-    """`[rates]`: the table of exchange rates in force. Unless that is fixed, a job renews it."""
+    """`[rates]` in the settings: the exchange rates in use. A job fetches new ones, unless the settings fix them."""
 
     subject = "rates"
     wording = Wording("Approving puts the new table in force, and prices follow it.")

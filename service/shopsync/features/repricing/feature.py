@@ -1,4 +1,4 @@
-"""Repricing as a feature."""
+"""Plugs repricing's job, status and commands into the application."""
 
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, Self

@@ -1,4 +1,7 @@
-"""Works out one product's new prices, and applies them in the writer unless their inputs have changed."""
+"""Works out a product's new prices, and applies them to its post unless their inputs have changed meanwhile.
+
+The *source price* is the amount in a product's meta, such as a supplier's price or a cost, that the rules start from.
+"""
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -48,12 +51,12 @@ def _shop_amount(stored: str | None) -> Decimal:
 
 
 class PriceUpdater:
-    """Works out price updates for one pass, and is the plan by which the writer applies them."""
+    """Works out price updates for one run. The writer calls the instance to apply them to a batch of posts."""
 
     def __init__(
         self, pricing: Pricing, settings: Repricing, money: Money, site: Site, owners: Mapping[str, str]
     ) -> None:
-        """`owners` has the imports that own prices, by the meta key that each leaves on its products."""
+        """`owners` has the names of the imports that set prices, by the meta key that marks each one's products."""
         by_cost = settings.base == "cost"
         self._source_key, self._what = (pricing.cost_key, "cost") if by_cost else (pricing.source_key, "source price")
         self._sale_key = pricing.source_sale_key
@@ -101,7 +104,7 @@ class PriceUpdater:
         return price, self.pricer.quote(item, product, source, "source sale price")
 
     def explain(self, item: PricingInput, product: PricingInput) -> list[Quote]:
-        """Lists the quotes that show a person how an item is priced. A product with variations has none of its own."""
+        """Returns the quotes that show how an item's prices are worked out. A product with variations gives none."""
         if item.variations:
             return []
         if not self._selector.admits(item):
@@ -134,14 +137,14 @@ class PriceUpdater:
             return False
 
     def _is_charged(self, meta: Mapping[str, str | None]) -> bool:
-        """Whether the stored `_price` follows from the regular and sale prices, and so is not an override."""
+        """Returns whether `_price` agrees with the regular and sale prices, rather than being set by something else."""
         try:
             return PriceTag.read(meta, self._site).override(self._site.decimal(meta.get("_price")), time.time()) is None
         except UnreadableError:
             return False
 
     def _check_staff_sale(self, item: PricingInput, product: PricingInput, price: Decimal) -> None:
-        """Notes a warning if a sale price set by staff is ended by the new price, or is below the minimum."""
+        """Notes a warning if a sale price set by staff is at least the new `price`, or under the advertised minimum."""
         if (sale := _shop_amount(item.meta["_sale_price"])) >= price:
             if f"{price:f}" != item.meta.get("_regular_price"):  # only a new price removes it
                 self.ended_sales.add(item.id)

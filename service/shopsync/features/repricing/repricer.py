@@ -1,4 +1,8 @@
-"""The repricing job, which sets the shop's prices from their source prices or costs."""
+"""The repricing job, which sets the shop's prices from their source prices or costs.
+
+A *source price* is an amount in a product's meta, such as a supplier's price. The *gate* judges bulk changes, and holds
+risky ones for a person's approval. A *whole pass* covers all products.
+"""
 
 import time
 from collections.abc import AsyncIterator, Collection, Iterator
@@ -43,7 +47,7 @@ _LISTED_IDS = 20
 
 
 class _LastPass(Struct):
-    """What the store remembers of the last pass over all products."""
+    """The saved state of the last pass over all products."""
 
     # The rules and rates that the last pass began with. When they change, all products are repriced.
     basis: str = ""
@@ -95,12 +99,12 @@ class Repricer:
         return PriceUpdater(self._settings.pricing, self._own, money, self._options.site, self._owners)
 
     def _basis(self, updater: PriceUpdater) -> str:
-        """A text that changes whenever the rules, the rates or the shop's currency do."""
+        """Returns a text that changes whenever the rules, the rates or the shop's currency do."""
         return f"{self._rules} {updater.pricer.basis}"
 
     async def _has_work(self) -> bool:
-        """Whether the rules or rates have changed since the last pass, or saved products are queued."""
-        # With no shop or no rate, it is for the scheduled pass to fail and say so.
+        """Returns whether the rules or rates have changed since the last pass, or any product is queued."""
+        # If the shop or a rate is unavailable, the next scheduled pass reports that.
         with suppress(UnavailableError):
             if self._basis(await self.updater(afresh=False)) != (await self._last_pass.load()).basis:
                 return True
@@ -108,9 +112,10 @@ class Repricer:
         return False
 
     async def step(self, lease: Lease) -> bool:
-        """Reprices all products, or only the queued ones. Returns True if a pass over all of them must follow.
+        """Reprices all products, or only the queued ones. Returns True if a whole pass must follow.
 
-        One table of rates serves from start to end. After a crash the pass starts again, with the table then in force.
+        A pass uses the same exchange rates throughout. After a crash it starts again, with the rates that are current
+        then.
         """
         updater, last = await self.updater(), await self._last_pass.load()
         is_whole = not lease.trigger.is_partial or bool(lease.checkpoint) or self._basis(updater) != last.basis
@@ -141,7 +146,7 @@ class Repricer:
             async for page in self._write(lease, updater, waiting, gating, busy):
                 # With nothing held, these have changed since they were judged.
                 (held if is_held else busy).update(update.post_id for update in page)
-            # A first price has nothing to be judged by, so it shares the fate of those made by the same rules.
+            # A first price has no old price to be compared with, so it is held if the other new prices are.
             if is_held:
                 screening.hold_too(Harm.DOUBTED, "")
                 gating = Gating(screening, gating.item_of, Doubt(Harm.DOUBTED))
@@ -185,7 +190,7 @@ class Repricer:
     async def _report(
         self, lease: Lease, updater: PriceUpdater, reader: PricingInputReader, held: BitMap64, *, is_whole: bool
     ) -> None:
-        """Adds the pass's warnings to the run's notes. Those of a whole pass are also saved as findings."""
+        """Adds the pass's warnings to the run's notes. After a whole pass, it also saves them for `/status`."""
         progress, counts = lease.progress, lease.progress.of(PRODUCTS)
         warnings = reader.warnings
         for ids, what in (

@@ -1,1 +1,1 @@
-"""Keeps the store from growing without end."""
+"""Deletes old data from shopsync's database, so that it does not grow without end."""

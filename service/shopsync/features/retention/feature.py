@@ -1,4 +1,4 @@
-"""Retention as a feature."""
+"""Deletes old runs, logs and other expired data from the store (shopsync's database)."""
 
 from more_itertools import chunked
 from sqlalchemy import func, select
@@ -23,7 +23,7 @@ _AT_ONCE = 200
 class RetentionFeature(Feature):
     """The job that deletes old data from the store, on the reconciliation's schedule.
 
-    It deletes old runs and logs itself, and has each class of feature delete its own data.
+    It deletes old runs and logs itself, and calls each feature class's `prune` for that feature's data.
     """
 
     def __init__(self, parts: Parts) -> None:
@@ -53,14 +53,14 @@ class RetentionFeature(Feature):
     async def _end_abandoned_dry_runs(self, before: float) -> None:
         """Cancel old dry runs that still count as running.
 
-        No worker watches a dry run's lease, so nothing else notices that its process was killed.
+        No worker takes over a dry run, so nothing else notices that its process was killed.
         """
         abandoned = runs.c.state == RunState.RUNNING.value, IS_DRY, runs.c.created_at < before
         async with self._store.write() as connection:
             await connection.execute(runs.update().where(*abandoned), ending(RunState.CANCELLED, "interrupted"))
 
     async def _prune_runs(self, pruning: Pruning) -> None:
-        """Delete old runs that are neither active nor held. Each job's last run stays, since the status shows it."""
+        """Delete old runs, except any that is active, awaits approval, or is its job's last and so in `/status`."""
         latest = {row[0] for row in await self._store.rows(select(func.max(runs.c.id)).group_by(runs.c.job))}
         old = await self._store.rows(select(runs.c.id).where(runs.c.created_at < pruning.history_from, ~IS_OPEN))
         for ids in chunked({row.id for row in old} - latest, _AT_ONCE):
@@ -69,7 +69,7 @@ class RetentionFeature(Feature):
     async def _prune_histories(self, pruning: Pruning) -> None:
         """Delete each collection's history IDs beyond the newest 100,000, unless a feed entry still has them.
 
-        Such an ID serves only cursors from long ago, whose readers then start over.
+        A feed cursor is valid only while its history ID is stored. A reader with such an old cursor starts over.
         """
         for name in self.parts.settings.collections:
             ours = histories.c.collection == name

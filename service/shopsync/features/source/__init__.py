@@ -1,1 +1,1 @@
-"""Reads the source into the catalogue, by scans and after hints."""
+"""Reads the source (the shop, or another shopsync) into the catalogue, by scans and after webhooks."""

@@ -1,4 +1,4 @@
-"""The source as a feature. `sources/` does the work."""
+"""Plugs the reading of the source (the shop, or another shopsync) into the application. `sources/` does the work."""
 
 from collections.abc import Iterable
 
@@ -27,7 +27,7 @@ _IS_UNREADABLE = records.c.state == ReadingState.UNREADABLE.value
 
 
 class SourceFeature(Feature):
-    """The scans that read the source into the catalogue, and the holds on what leaves the feed."""
+    """Owns the jobs that scan the source for changes, and lets a person approve the mass removals that they hold."""
 
     subject, title = SOURCE, "Shop"
     other_run_names = (WEBHOOK,)

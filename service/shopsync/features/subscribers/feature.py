@@ -1,4 +1,4 @@
-"""A subscriber as a feature."""
+"""Plugs a subscriber's job, status and commands into the application."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial

@@ -14,7 +14,7 @@ from shopsync.settings import Subscriber
 
 
 class SubscriberDestination:
-    """The `Destination` for a subscriber. It posts each page of changes as one signed message."""
+    """Notifies one subscriber, by posting the IDs of each page of changes as one signed message."""
 
     page_size = 1000
     knows_its_records = False

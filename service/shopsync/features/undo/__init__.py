@@ -1,1 +1,1 @@
-"""Takes back what a run wrote to a site."""
+"""Undoes what a run wrote to a site."""

@@ -1,4 +1,4 @@
-"""Undo as a feature. `writer/undo.py` does the work."""
+"""Plugs `writer/undo.py` into the application, and prunes the journal, which has what each run changed on a site."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -18,7 +18,7 @@ _UNDO = "undo"
 
 
 class UndoFeature(Feature):
-    """The job that takes back what a run wrote to a site, from the journal."""
+    """The job that undoes what a run wrote to a site, using the old values in the journal."""
 
     def __init__(self, parts: Parts) -> None:
         from shopsync.writer.undo import Undo
@@ -38,13 +38,16 @@ class UndoFeature(Feature):
             await _prune_journal(parts, pruning, journal.c.is_written.is_(is_written))
 
     async def _check_site(self, name: str) -> None:
-        """Raise if the site is a mirror and the shop has moved. A copy may write to its own shop, but to no mirror."""
+        """Raise if the site is a mirror and the shop's address has changed, as it has in a staging copy.
+
+        Such a copy may write to its own shop, but not to the live mirrors.
+        """
         if name in self.parts.settings.mirrors:
             await self.parts.moves.check(name)
 
 
 async def plan_undo(parts: Parts, run_id: int) -> RunRequest:
-    """Check that a run can be undone, and return the run that would do it."""
+    """Check that a run can be undone, and return the request for the run that undoes it."""
     if not (found := parts.features.of(UndoFeature)):
         raise UsageError("the settings name no site that is written to")
     with suppress(NotFoundError):  # the journal may outlast the run
@@ -60,10 +63,11 @@ async def plan_undo(parts: Parts, run_id: int) -> RunRequest:
 
 
 async def _prune_journal(parts: Parts, pruning: Pruning, kind_filter: ColumnElement[bool]) -> None:
-    """Delete the journals of whole runs that are too old, or that exceed `undo_megabytes`, the oldest first.
+    """Delete runs' journals that are too old, and the oldest ones for as long as the total exceeds `undo_megabytes`.
 
-    The newest run's journal is never deleted for its size. That of a run which is active, held or being undone always
-    stays. `kind_filter` selects either written or unwritten entries, and each kind has the whole allowance.
+    The newest journal is never deleted for its size. A run that is active, awaits approval or is being undone always
+    keeps its journal. `kind_filter` selects either the changes that were written or those that were not, as in a dry
+    run. Each kind may fill `undo_megabytes`.
     """
     rows = await parts.store.rows(select(runs.c.id, runs.c.job, runs.c.place).where(IS_OPEN))
     open_runs = {row.id for row in rows} | {row.place[0] for row in rows if row.job == _UNDO and row.place}

@@ -1,1 +1,1 @@
-"""Starts and ends sales in the shop, and finishes the follow-ups that a killed run left undone."""
+"""Starts and ends sales in the shop, and finishes the recounts and cache purges that a killed run left undone."""

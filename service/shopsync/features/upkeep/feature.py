@@ -1,4 +1,7 @@
-"""The shop's upkeep as a feature. `writer/upkeep.py` does the work, for mirrors too."""
+"""Plugs the shop's upkeep into the application. `writer/upkeep.py` does the work, for mirrors too.
+
+Upkeep does the *follow-ups* that writes leave for later: recounts, cache purges, and the starts and ends of sales.
+"""
 
 from collections.abc import Iterable
 from typing import Self
@@ -14,7 +17,7 @@ from shopsync.store.tables import runs
 
 
 class UpkeepFeature(Feature):
-    """The job that does the shop's due follow-ups: it starts and ends sales, and does those that killed runs left."""
+    """The job that does the shop's due follow-ups when no other run does, as after a run was killed."""
 
     wording = WRITES_TO_THE_SHOP
 
@@ -29,7 +32,7 @@ class UpkeepFeature(Feature):
         return [cls(parts)] if parts.writes_to_shop else []
 
     async def _has_work(self) -> bool:
-        """Say whether follow-ups are due, and no run is under way that does them at its own pace."""
+        """Say whether follow-ups are due, unless an import or repricing is running and so will do them itself."""
         writing = runs.c.job.in_([one.job.name for one in self.parts.features if one.does_upkeep])
         under_way = select(runs.c.id).where(writing, runs.c.state == RunState.RUNNING.value).limit(1)
         return await self._upkeep.has_work() and not await self.parts.store.rows(under_way)

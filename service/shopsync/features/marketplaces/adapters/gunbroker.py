@@ -56,7 +56,7 @@ class _Account(Section):
 
 
 class _Item(Struct):
-    """An item as GunBroker gives it. Keys are lower-cased, as replies are in camelCase and the docs in PascalCase."""
+    """A listing, which GunBroker calls an item. Keys are lower-cased, since its replies and docs differ in case."""
 
     itemid: int
     isfixedprice: bool
@@ -91,7 +91,7 @@ def _message(reply: Reply) -> str:
 
 
 def _is_refusal(reply: Reply) -> bool:
-    """Returns whether a reply means that the key has not been granted the endpoint."""
+    """Returns whether a reply means that GunBroker has not granted the developer key this endpoint."""
     return reply.status in _REFUSALS or (reply.status == 404 and not _message(reply))
 
 
@@ -118,7 +118,7 @@ class Adapter(Channel):
         self._signing_in = asyncio.Lock()
 
     async def _sign_in(self, lapsed: str) -> None:
-        """Gets a new access token, unless another call has already replaced the `lapsed` one."""
+        """Gets a new access token, unless another call has already replaced the expired token, `lapsed`."""
         async with self._signing_in:
             if self._token == lapsed:
                 body = encode({"Username": self._account.username, "Password": self._account.password})
@@ -145,14 +145,14 @@ class Adapter(Channel):
         return self._check_reply(await self._call(method, path, body, **options))
 
     def _check_reply(self, reply: Reply) -> Reply:
-        """Returns a successful reply. Raises `RejectedError` if the API objects, or else `UnavailableError`."""
+        """Returns a successful reply. Raises `RejectedError` for a rejection, `UnavailableError` for the rest."""
         if reply.status in (400, 403, 404, 409, 422) and (message := _message(reply)):
             raise RejectedError(message)
         self._client.require_success(reply)
         return reply
 
     async def probe(self) -> bool:
-        """Tries each endpoint that is needed, and raises `NotGrantedError` for those that the key lacks.
+        """Tries each endpoint that the adapter needs. Raises `NotGrantedError` if the key may not call them all.
 
         It uses item 0, which never exists, so a granted endpoint answers that the item is invalid or not found.
         """
@@ -224,8 +224,8 @@ class Adapter(Channel):
     async def _end(self, item_id: str) -> None:
         """Ends an item.
 
-        A refusal counts as a rejection of this item, not as an outage: endings are sent first, and would block all
-        other changes.
+        If GunBroker denies access to the endpoint, only this item is rejected. Items to end are sent first, so treating
+        the denial as an outage would block all other changes.
         """
         reply = await self._call("DELETE", f"/Items/{item_id}")
         if _is_refusal(reply):
@@ -234,7 +234,7 @@ class Adapter(Channel):
         self._check_reply(reply)
 
     async def _relist(self, state: ListingState) -> None:
-        """Relists an ended item, and notes its new ID. A call with no clear answer is not repeated before a check."""
+        """Relists an ended item and notes its new ID. An unanswered call may have worked, so is not retried."""
         body = {"FixedPriceQuantity": state.quantity_to_send() or 1}
         try:
             reply = await self._change("POST", f"/Items/{state.ref}/Relist", body, repeatable=False)

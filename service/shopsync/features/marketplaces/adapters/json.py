@@ -36,7 +36,7 @@ class _Account(Section):
 
 
 class _Receipt(Struct):
-    """The receiver's answer to a batch, which may give reasons for rejection by SKU."""
+    """The receiver's answer to a batch. `rejected` has the reason for each rejected listing, by SKU."""
 
     rejected: Any = None
 

@@ -45,7 +45,7 @@ class _Account(Section):
 
 
 class _Tokens(Struct):
-    """The OAuth tokens, as Wolt gives them and as they are saved."""
+    """The OAuth tokens, in the form in which Wolt sends them and shopsync saves them."""
 
     access_token: str = ""
     refresh_token: str = ""
@@ -92,12 +92,12 @@ class Adapter(Channel):
         self._inventory = Lane(self.client("inventory", 1 / 600), QUANTITY, size)
         self.lanes = [self._inventory, Lane(self.client("items", 1 / 900), ON_SALE | PRICE | VAT, size)]
         self._reading = self.client("reading", 1)
-        # A refresh token works once, so the store has the latest of those that follow from the configured one.
+        # A refresh token works once, so its latest successor is saved, under a hash of the configured token.
         first = hashlib.sha256(account.refresh_token.get_secret_value().encode()).hexdigest()[:16]
         self._tokens = SavedState(self.store, f"wolt:{first}", _Tokens())
 
     async def _token(self, lapsed: str = "") -> str:
-        """Returns a valid access token other than `lapsed`. One process refreshes it, while any others wait."""
+        """Returns a valid access token other than the refused one, `lapsed`. Only one process refreshes it."""
         while True:
             old = await self._tokens.load()
             if old.access_token not in ("", lapsed) and time.time() < old.issued_at + old.expires_in - _SPARE_SECONDS:
@@ -112,7 +112,7 @@ class Adapter(Channel):
             await asyncio.sleep(0.5)
 
     async def _refresh(self, claim: _Tokens) -> str:
-        """Trades the refresh token for new tokens, and saves them. If that fails, it gives up its claim."""
+        """Trades the refresh token for new tokens, and saves them over `claim`, which makes other processes wait."""
         account, new = self._account, _Tokens("", claim.refresh_token)
         basic = base64.b64encode(f"{account.client_id}:{account.client_secret}".encode()).decode()
         headers = {"Authorization": f"Basic {basic}"}

@@ -127,7 +127,7 @@ async def _check_writing(sheet: ResultSheet, shop: Shop, api: ShopApi) -> None:
 
 
 async def _check_options(sheet: ResultSheet, settings: Settings) -> None:
-    """Check that WooCommerce's settings can be read, and that the plugin and languages that imports need are there."""
+    """Check that WooCommerce's settings can be read, and that the shop has the plugin and languages for the imports."""
     async with aclosing(Shadow(NAME, settings.required_shop)) as shadow:
         with sheet.step("options", _MANAGER, is_vital=True):
             await shadow.check()

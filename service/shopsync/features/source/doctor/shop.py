@@ -13,7 +13,7 @@ def reads_orders(settings: Settings) -> bool:
 
 
 def report_findings(sheet: ResultSheet, findings: list[Finding]) -> None:
-    """Add each of a source's findings to the current step, as a failure or a warning."""
+    """Add each problem or warning about the shop to the doctor's current step, as a failure or a warning."""
     for finding in findings:
         say = sheet.fail if finding.level == "problem" else sheet.warn
         say(finding.message, finding.advice)

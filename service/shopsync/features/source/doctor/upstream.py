@@ -1,4 +1,4 @@
-"""Checks the shopsync that this one follows."""
+"""Checks the upstream: another shopsync, whose feed this one reads in place of a shop."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import aclosing

@@ -1,1 +1,1 @@
-"""The latest form of each record, in the order of its changes."""
+"""The catalogue: shopsync's own copy of each record, kept in the order in which the records last changed."""

@@ -1,4 +1,8 @@
-"""The entry point to the catalogue: opens edits of a collection, and answers questions about its records."""
+"""The entry point to the catalogue: opens edits of a collection, and answers questions about its records.
+
+The catalogue is kept in the store (shopsync's own database). A collection is the records of one post type, the source
+is where they are read from, and the feed serves their changes to other sites.
+"""
 
 import secrets
 import time
@@ -19,7 +23,7 @@ _IS_IN_SOURCE_OR_FEED = (records.c.state != ReadingState.ABSENT.value) | records
 
 
 class OutdatedSettingsError(ShopsyncError):
-    """This process has other settings for a collection than those that the store has adopted."""
+    """This process's settings for a collection differ from those that were last recorded in the store."""
 
     code = "outdated_settings"
 
@@ -53,9 +57,9 @@ class Catalogue:
         )
 
     async def adopt_settings(self) -> None:
-        """Make this process's allow-lists the store's current ones.
+        """Record this process's collection settings in the store as the current ones.
 
-        From then on, a process with other allow-lists can't write, since it would publish fields that are no longer
+        From then on, a process with other settings can't write, since it might publish fields that are no longer
         allowed.
         """
         for name, signature in self._signatures.items():
@@ -106,7 +110,8 @@ class Catalogue:
     async def version(self, collection: str) -> int:
         """Return the collection's version, which counts its edits.
 
-        A reader notes it before asking the source, and before looking at what the catalogue knows.
+        Code that reads the source must get the version first, even before it looks at the stored records. An edit
+        compares versions so that an older read never overwrites a newer one.
         """
         rows = await self._store.rows(select(collections.c.version).where(collections.c.name == collection))
         return int(rows[0].version)
@@ -114,7 +119,7 @@ class Catalogue:
     async def known_after(
         self, collection: str, after: int, limit: int, through: int = MAX_ID
     ) -> dict[int, KnownRecord]:
-        """Return the next records by ID, leaving out those that are gone from both the source and the feed."""
+        """Return up to `limit` records with IDs above `after`, except those gone from both the source and the feed."""
         rows = await self._store.rows(
             select(*(records.c[name] for name in KnownRecord.__struct_fields__))
             .where(
@@ -132,13 +137,13 @@ class Catalogue:
         return {row.id: row.depends_on for row in rows}
 
     async def unstamped(self, collection: str, since: int, limit: int) -> list[int]:
-        """Return IDs of records on the feed for which no read has been stored after version `since`."""
+        """Return IDs of records on the feed that have not been stored again since the collection's version `since`."""
         is_unstamped = (records.c.version <= since) & records.c.fingerprint.is_not(None)
         query = select(records.c.id).where(records.c.collection == collection, is_unstamped)
         return [row.id for row in await self._store.rows(query.limit(limit))]
 
     async def collections_of(self, names: Iterable[str], ids: Iterable[int]) -> dict[int, str]:
-        """Map each ID to one of the named collections in which its last read found it. Other IDs are left out."""
+        """Map each ID to a collection in `names` that has it. An ID that is unknown or absent is left out."""
         was_found = records.c.collection.in_(names) & (records.c.state != ReadingState.ABSENT.value)
         query = select(records.c.id, records.c.collection).where(was_found, among(records.c.id, ids))
         return {row[0]: row[1] for row in await self._store.rows(query)}

@@ -20,13 +20,14 @@ class Cursor(NamedTuple):
     """How far a reader has got in one collection's feed. The default is the start."""
 
     change_number: int = 0
-    # The history ID of that change number. A store that was restored since then has another.
+    # A random ID that was issued with that change number. If shopsync's database is restored from a backup and issues
+    # the number again, the ID differs.
     history: int = 0
     # The signature of the include and exclude rules that the cursor was issued under.
     rules: int = 0
 
     def encode(self, collection: str) -> str:
-        # The check tells a damaged cursor, which is the reader's bug, from one whose history is lost.
+        # The CRC distinguishes a damaged cursor, which is the reader's bug, from one issued before a restore.
         check = zlib.crc32(f"{collection}:{self.change_number}:{self.history}:{self.rules}".encode())
         return _LAYOUT.pack(*self, check).hex()
 

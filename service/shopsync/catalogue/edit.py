@@ -1,4 +1,8 @@
-"""The one way to change a collection: a transaction that locks the row with its counters."""
+"""Changes a collection of records in the store (shopsync's own database), in a transaction that locks its counters.
+
+A reading is what the source, such as the shop, said about one ID. The feed serves the stored records to other sites. A
+record's fingerprint is a hash of its JSON on the feed, or None if the record is not on the feed.
+"""
 
 import hashlib
 import time
@@ -34,7 +38,7 @@ class Head(NamedTuple):
 
 
 class _Stored(Struct, gc=False):
-    """What the store has about a record before an edit. The defaults stand for a record that it does not know."""
+    """A record's stored state before an edit. The defaults describe a record that has never been stored."""
 
     version: int = 0
     state: str | None = None
@@ -73,7 +77,7 @@ class EditOutcome:
     found_again: list[int] = field(default_factory=list)
     # These had left the feed, and are public again.
     returned: list[int] = field(default_factory=list)
-    # Someone else committed a read of these meanwhile, and theirs may be the newer.
+    # Another edit stored these after they were read, and its data may be newer.
     overtaken: list[int] = field(default_factory=list)
 
     @property
@@ -115,8 +119,9 @@ class CollectionEdit:
     async def apply(self, batch: ReadingBatch, read_by: str) -> EditOutcome:
         """Store what the source said about a batch of records.
 
-        Each edit stamps the records that it stores or confirms with its version. A record that anyone has stamped since
-        the batch's version is left alone, and listed as overtaken. So an older read never overwrites a newer one.
+        Each edit marks the records that it stores, or finds unchanged, with its version. A record that another edit has
+        marked since `batch.noted_version` is left alone and listed in `overtaken`, so an older read never overwrites a
+        newer one.
         """
         outcome = EditOutcome()
         if batch.readings:
@@ -221,7 +226,7 @@ def _is_within(record_id: int, ranges: Sequence[AnyRow]) -> bool:
 
 
 def _judge(reading: Reading, before: _Stored, outcome: EditOutcome) -> str | None:
-    """List the reading in `outcome` by what it means for the feed, and return the record's new fingerprint."""
+    """Add the reading's ID to the right lists of `outcome`, such as `changed`. Return the record's new fingerprint."""
     reason = reading.reason or ""
     if before.fingerprint and before.state == ReadingState.ABSENT and reading.state != ReadingState.ABSENT:
         outcome.found_again.append(reading.id)

@@ -1,4 +1,7 @@
-"""Reads the catalogue in the order of its changes."""
+"""Serves the feed: the records in the store (shopsync's own database), in the order in which they last changed.
+
+A reader is a site that fetches the feed. It may have include and exclude rules that limit which records it gets.
+"""
 
 import asyncio
 from contextlib import suppress
@@ -50,7 +53,7 @@ class NoRecordError(NotFoundError):
 
 
 class RemovedError(NotFoundError):
-    """The record has left the feed, or is outside the reader's rules."""
+    """The record has been removed from the feed, or the reader's rules exclude it."""
 
     code = "removed"
 
@@ -93,7 +96,7 @@ class Feed:
         raise NoRecordError(f"{collection} has no public record {record_id}")
 
     def stop_waiting(self) -> None:
-        """Release all waiting readers and let no more wait, as at shutdown."""
+        """End every reader's wait for a change, and make later requests return at once. This is for shutdown."""
         self._stopping = True
         for changed in self._waiting:
             changed.set()

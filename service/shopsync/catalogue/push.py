@@ -1,4 +1,8 @@
-"""Brings one destination up to date. Each has its own cursors and runs, so its outage does not delay the others."""
+"""Sends the catalogue's changes to one destination: a webhook subscriber or a mirror site.
+
+Every change in the catalogue has a rising number. Each destination has its own runs, and its own cursor (the last
+number handled) for each collection, so its outage does not delay the others. Its scope says which records it gets.
+"""
 
 import time
 from collections.abc import AsyncIterator, Iterable, Sequence
@@ -19,12 +23,12 @@ from shopsync.store.tables import collections, deliveries, entries
 
 # Pages are this small when a scope has rules, since each record must then be loaded to be matched.
 _FILTERED_PAGE_SIZE = 200
-# This stands as a delivery's change number while the destination may hold the record in any form.
+# A delivery is stored with this change number while it is unknown which form of the record the destination has.
 _UNKNOWN = 0
 
 
 class RecordChange(NamedTuple):
-    """One change in the catalogue that a destination is to be told of: a record to write, or one to remove."""
+    """One change to send to a destination: a record to write, or one to remove."""
 
     id: int
     change_number: int
@@ -68,8 +72,8 @@ class _Cursor(Struct, frozen=True):
     change_number: int = 0
     # The signature of the scope's rules.
     rules: int = 0
-    # The number of forced restarts. It keeps a run under way from taking a cursor that was reset for the one that it
-    # loaded.
+    # The number of forced restarts. With it, a run under way notices that the cursor has been reset since the run
+    # loaded it.
     resets: int = 0
     # The destination's own signature: see `Destination.signature`.
     signature: str = ""
@@ -143,7 +147,7 @@ class Push:
         return more
 
     async def dry_run(self, lease: Lease, *, force: bool) -> bool:
-        """Does a dry run of all that a push would deliver, in a single step. No cursor moves."""
+        """Reports all that a push would deliver, without writing it or moving a cursor. It takes a single step."""
         for collection, saved in self._cursors.items():
             cursor = await saved.load()
             is_all = force or bool(lease.only) or cursor.signature != self.destination.signature(collection)
@@ -162,11 +166,11 @@ class Push:
             yield changes
 
     async def is_behind(self, collection: str, change_number: int) -> bool:
-        """Returns whether the destination has yet to be told of the change with this number."""
+        """Returns whether the change with this number is still waiting to be sent to the destination."""
         return self._resume_after(collection, await self._cursors[collection].load()) < change_number
 
     async def describe(self, collection: str, record_id: int, change_number: int) -> str:
-        """Says in words whether the destination has been told of a record's last change."""
+        """Returns a phrase for a person that says whether a record's last change has been sent to the destination."""
         if collection not in self._filters:
             return "does not follow this collection"
         if await self.is_behind(collection, change_number):
@@ -201,7 +205,7 @@ class Push:
     async def _next_page(
         self, collection: str, after: int, progress: Progress, *, force: bool = False
     ) -> tuple[int | None, list[RecordChange], bool]:
-        """Returns the next page's last change number, its changes for the destination, and whether it was full."""
+        """Returns the next page's last change number, the changes to send, and whether the page was full."""
         rules = self._filters[collection]
         size = _FILTERED_PAGE_SIZE if rules.signature else self.destination.page_size
         item = entries.c.item if rules.signature else null()
@@ -233,7 +237,7 @@ class Push:
         return {row[0]: row[1] for row in await self._store.rows(query.where(among(deliveries.c.id, ids)))}
 
     async def _deliver(self, collection: str, changes: list[RecordChange], stamp: str, lease: Lease) -> None:
-        """Delivers changes, and notes which records the destination holds unless it can tell that by itself."""
+        """Delivers changes. Unless the destination `knows_its_records`, also saves which records it now holds."""
         if not changes:
             return
         if self.destination.knows_its_records:

@@ -1,4 +1,4 @@
-"""Defines readings, which are the source's answers about single IDs, and what the catalogue remembers of them."""
+"""Defines a reading, which is what the source (such as the shop) says about one ID, and what is stored of it."""
 
 from enum import StrEnum
 from typing import Annotated
@@ -38,7 +38,7 @@ class Reading(Struct, gc=False):
 
 
 class KnownRecord(Struct, gc=False):
-    """What the catalogue kept from a record's last reading, to tell whether it must be read again."""
+    """The values saved when a record was last read, which show whether it must be read again."""
 
     id: int
     checksum: int | None
@@ -47,7 +47,7 @@ class KnownRecord(Struct, gc=False):
 
 
 class ReadingBatch(Struct):
-    """Readings that are stored together, in one edit."""
+    """Readings that are stored together, in one transaction."""
 
     # The collection's version, noted before the source was asked.
     noted_version: int

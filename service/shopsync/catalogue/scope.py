@@ -1,4 +1,7 @@
-"""Include and exclude rules: which of a collection's records one reader gets."""
+"""Applies the include and exclude rules that decide which records a site gets from the feed.
+
+Rules and records are compared by labels. A label is a key of the rules with one value, such as ("tags", "sale").
+"""
 
 import html
 import zlib
@@ -12,7 +15,6 @@ import msgspec
 from shopsync.settings import Rules, Scope
 from shopsync.wordpress.records import Term
 
-# A label is something that a rule can select a record by: a key of the rules and a value, as in ("tags", "sale").
 # A value of None says only that the record has a field for that taxonomy.
 Label = tuple[str, int | str | None]
 
@@ -37,7 +39,7 @@ _decode = msgspec.json.Decoder(_Item).decode
 
 
 class ScopeFilter:
-    """One reader's include and exclude rules for one collection."""
+    """The include and exclude rules of one site, for one collection."""
 
     def __init__(self, scope: Scope, collection: str) -> None:
         include, exclude = scope.include.get(collection), scope.exclude.get(collection)
@@ -50,7 +52,7 @@ class ScopeFilter:
         self.signature = zlib.crc32(str(rules).encode()) | 1 if any(rules) else 0
 
     def admits(self, item: bytes) -> bool:
-        """Say whether the reader may have this feed item. A removal is never admitted."""
+        """Return whether the rules let the site have this feed item. An item that announces a removal gives False."""
         labels = labels_of(item)
         is_included = bool(labels & self._include if self._include else labels)
         return is_included and self._required <= labels and labels.isdisjoint(self._exclude)

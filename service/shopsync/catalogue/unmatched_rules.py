@@ -12,7 +12,7 @@ _PAGE_SIZE = 500
 
 
 async def unmatched_rules(store: Store, settings: Settings, collection: str) -> list[Finding]:
-    """Return a finding for each value in the collection's rules that no public record has."""
+    """Return a warning for each ID or term that the collection's rules name but that matches no public record."""
     unmatched = {
         (f"{key}.{kind}.{collection}", label)
         for key, scope in settings.scopes.items()

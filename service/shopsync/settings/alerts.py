@@ -1,4 +1,4 @@
-"""Settings for alerts and the heartbeat."""
+"""Settings for alerts, and for the heartbeat: a regular request that shows an outside monitor that shopsync runs."""
 
 from typing import Annotated
 from urllib.parse import urlsplit

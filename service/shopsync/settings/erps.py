@@ -1,4 +1,4 @@
-"""Settings for ERPs, and for the queries that imports put to them."""
+"""Settings for ERP systems, and for the queries that imports send to them."""
 
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo

@@ -1,4 +1,4 @@
-"""The fields that an import can fill, and where each takes its value from."""
+"""Defines the product fields that an import can fill, and the settings that say where each value comes from."""
 
 from enum import Enum, auto
 from typing import Annotated, Any, Literal, Self
@@ -92,7 +92,7 @@ def depends_on_language(field: str) -> bool:
 
 
 def claim_of(field: str) -> str:
-    """Returns the name under which an import owns this field. No two imports may have the same claim.
+    """Returns the field's claim: the name used to check that no two imports write the same field.
 
     Fields that affect each other share a claim: `stock_status` is claimed as `stock_quantity`. So do spellings of one
     attribute: `attribute:pa_Size` is claimed as `attribute:size`.
@@ -103,7 +103,7 @@ def claim_of(field: str) -> str:
 
 
 def is_plain_meta_key(key: str) -> bool:
-    """Tells whether a meta key may be written as it is: it has a valid length, and is not WooCommerce's or ours."""
+    """Tells whether a meta key has a valid length, and is not reserved by WooCommerce or shopsync."""
     return 0 < len(key) <= 255 and key not in _RESERVED_KEYS and not key.startswith(("_shopsync_", "attribute_"))
 
 
@@ -167,7 +167,10 @@ class ValueSpec(Section):
     @model_validator(mode="before")
     @classmethod
     def _text_is_short_for_a_table(cls, given: Any) -> Any:
-        """Expands the short forms: text is a column, or with braces a template; a number or boolean is a constant."""
+        """Expands a value that was given in place of a table.
+
+        Text is a template if it has braces, and otherwise a column's name. A number or a boolean is a constant.
+        """
         if isinstance(given, str):
             return {"template" if "{" in given else "column": given}
         return {"value": given} if isinstance(given, bool | int | float) else given

@@ -1,4 +1,4 @@
-"""Settings for when the gate holds a change to a site."""
+"""Settings for the gate, which makes suspicious bulk changes to a site wait for a person's approval."""
 
 from pydantic import Field
 
@@ -6,11 +6,11 @@ from shopsync.settings.sections import Section
 
 
 class Guard(Section):
-    """A `guard` table: how many suspect changes to a site pass in 24 hours before the gate holds them.
+    """A `guard` table: how many suspicious changes a site may get in 24 hours before they need approval.
 
-    A price is suspect if it vanishes, or falls or rises by `price_factor` or more. With the defaults and 2,000 prices,
-    200 may halve or double, and 201 are held, being over 10%. With 20,000 prices, 501 are held, being over
-    `price_count`. `runs/gate/limits.py` has the rules for small numbers.
+    A price change is suspicious if the price is removed, or falls or rises by `price_factor` or more. With the defaults
+    and 2,000 prices, 200 may halve or double, but 201 need approval, being over 10%. With 20,000 prices, 501 need
+    approval, being over `price_count`. `runs/gate/limits.py` has the rules for small numbers.
     """
 
     price_factor: float = Field(2, gt=1)

@@ -1,4 +1,7 @@
-"""Settings for imports: where files come from, how they are read, and what they may change."""
+"""Settings for imports: where files come from, how they are read, and what they may change.
+
+An import owns the fields that it keeps up to date, and no two imports may own the same field.
+"""
 
 from collections import Counter
 from pathlib import Path
@@ -31,7 +34,7 @@ Language = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,19}$")]
 class Conventions(Section):
     """The `[conventions]` table: the meta keys and the archive category that all imports share.
 
-    They can be set because an older sync tool may already have chosen them for the shop.
+    These names are settings because a sync tool that the shop used before may already have chosen them.
     """
 
     gtin_key: MetaKey | Literal["_global_unique_id"] = "_global_unique_id"
@@ -85,7 +88,7 @@ class FileSource(FileLocation):
 
 
 class MatchColumns(Section):
-    """An import's `match` table: where a row has the codes that identify its product and that product's parent."""
+    """An import's `match` table: the columns with a product's GTIN, its SKU, and the code of its parent product."""
 
     gtin: ValueSpec | None = None
     sku: ValueSpec | None = None
@@ -112,7 +115,7 @@ class Promotion(Section):
 
 
 class LanguageFields(Section):
-    """The fields that an import maps for one of its languages alone."""
+    """The field mappings that apply to only one of an import's languages."""
 
     fields: dict[FieldName, ValueSpec] = {}
     on_create: dict[FieldName, ValueSpec] = {}
@@ -158,7 +161,8 @@ class Import(Section):
     source: FileSource | None = None
     query: ErpQuery | None = None
     schedule: Schedule | None = None
-    # A new file is expected within this time. The default goes by when the kept files came, and 0 means no limit.
+    # A new file is expected within this time. The default is worked out from when earlier files came, and 0 means no
+    # limit.
     max_silence_hours: float | None = Field(None, ge=0, le=100_000)
     keep_files: int = Field(50, ge=1, le=100_000)
     keep_days: float = Field(30, gt=0, le=3650)
@@ -277,14 +281,14 @@ class Import(Section):
 
     @property
     def coded_fields(self) -> list[str]:
-        """The names of the fields with `by_code`, whose cells name terms by the codes that an import of terms gave."""
+        """The fields with `by_code` set. Their cells give each term's code, from an import of terms, not its name."""
         return [name for name, spec in self.all_fields.items() if spec.by_code]
 
     @property
     def claims(self) -> set[str]:
-        """The names of what this import owns, which no other import may also own. See `claim_of`.
+        """The names of the fields, or the taxonomy, that this import owns. See `claim_of`.
 
-        A field that it owns in one language alone has that language after it, as in "name (en)".
+        A field that is owned in only one language is followed by that language, as in "name (en)".
         """
         if self.terms:
             return {f"the terms of {self.terms.taxonomy}"}
@@ -295,7 +299,7 @@ class Import(Section):
 
     @property
     def _can_oversell(self) -> bool:
-        """Whether the import sets the stock of products that may have sold, and so could put sold units back.
+        """Whether the import sets the stock of existing products, and so could put units that were sold back in stock.
 
         Stock in `on_create` counts only with languages, since a new product has sales only if it is a translation of an
         existing one.
@@ -311,7 +315,7 @@ class Import(Section):
 
     @property
     def reads_orders(self) -> bool:
-        """Whether the import must read the shop's orders, to take recent sales off its stock figures."""
+        """Whether the import must read the shop's orders, to subtract recent sales from the imported stock figures."""
         return self.may_take_own_export or (self._can_oversell and bool(self.unbooked_statuses))
 
     def _claims_of_promotion(self) -> set[str]:
@@ -321,9 +325,9 @@ class Import(Section):
         return {"sale_price", f"meta:{promotion.prior_price_key}", *badge}
 
     def shared_claim(self, other: "Import") -> str | None:
-        """Returns a claim that both imports have, or None if they do not overlap.
+        """Returns the name of something that both imports own, such as a field, or None if there is nothing.
 
-        A claim on a field in all languages overlaps a claim on it in one.
+        Owning a field in all languages conflicts with owning it in any one language.
         """
         ours, theirs = self.claims, other.claims
         if EVERY_FIELD in ours | theirs and not (self.terms or other.terms):

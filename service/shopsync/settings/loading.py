@@ -1,4 +1,4 @@
-"""Loads the settings from the file, secret files and variables, and says in plain words what is wrong with them."""
+"""Loads the settings from the TOML file, secret files and environment variables, and explains any errors in them."""
 
 import os
 import tomllib
@@ -26,7 +26,7 @@ _TAKES_JSON = 'sets a list or a whole table, which takes JSON, like ["a", "b"]'
 
 
 class _OverriddenSettings(BaseSettings, Settings):
-    """The settings as pydantic-settings builds them: variables win over secret files, and those over the file."""
+    """The merged settings: environment variables override secret files, which override the TOML file."""
 
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_nested_delimiter="__")
 
@@ -36,7 +36,7 @@ class _OverriddenSettings(BaseSettings, Settings):
 
 
 class _SecretFiles(NestedSecretsSettingsSource):
-    """Reads settings from a folder that has one file for each, named like its variable.
+    """Reads settings from a folder with one file per setting, named like that setting's environment variable.
 
     A file that pydantic-settings would silently ignore, such as an empty or misnamed one, is an error here.
     """
@@ -128,14 +128,14 @@ def _read(path: Path) -> dict[str, Any]:
         raise SettingsError(f"{path}: save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise SettingsError(f"{path}: not valid TOML: {error}") from None
-    # pydantic-settings would take a key such as `_env_file` for an instruction.
+    # pydantic-settings would treat a key such as `_env_file` as one of its own options.
     if unknown := values.keys() - Settings.model_fields.keys():
         raise SettingsError(f"{path}: {min(unknown)}: unknown key")
     return values
 
 
 def _secret_folders() -> list[_SecretFiles]:
-    """Reads the folders of secret files: first that of SHOPSYNC_SECRETS_DIR, which wins, then systemd's."""
+    """Reads the folders of secret files, in order of priority: SHOPSYNC_SECRETS_DIR, then systemd's credentials."""
     if os.environ.get(SECRETS_VARIABLE) == "":
         raise SettingsError(f"{SECRETS_VARIABLE}: is empty")
     named = (os.environ.get(variable) for variable in (SECRETS_VARIABLE, "CREDENTIALS_DIRECTORY"))
@@ -171,7 +171,7 @@ def plain_message(problem: ErrorDetails) -> str:
 
 
 def _explain(problem: ErrorDetails, origin: str, secret_files: dict[str, Path]) -> str:
-    """Formats one validation error as "where: key: message", where the first is the variable or file at fault."""
+    """Formats a validation error as "where: key: message". "where" is the variable or file with the bad value."""
     parts = [str(part) for part in problem["loc"] if part != "[key]"]
     key, name = ".".join(parts), "__".join(parts)
     variable = PREFIX + name.upper()

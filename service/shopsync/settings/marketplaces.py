@@ -1,4 +1,4 @@
-"""Settings for a marketplace. Its adapter checks whatever is particular to one vendor."""
+"""Settings that all marketplaces share. Each marketplace's adapter (its API client) checks its particular needs."""
 
 from decimal import Decimal
 from typing import Annotated, Any
@@ -33,10 +33,10 @@ class SkuForm(Section):
 
 
 class DropGuard(Section):
-    """A marketplace's `guard` table: when the gate holds changes to its prices.
+    """A marketplace's `guard` table: when price changes must wait for a person's approval.
 
-    A price that falls by `drop_percent` or more is suspect, as is a steep rise. Suspects are held if they are over
-    `percent` of the listings, or over `count`.
+    A fall of `drop_percent` or more is suspicious, as is a steep rise. Suspicious changes wait if their number exceeds
+    `percent` of the listings, or exceeds `count`.
     """
 
     drop_percent: Percent = Decimal(50)
@@ -73,5 +73,8 @@ class Marketplace(ProductSelection):
     @model_validator(mode="before")
     @classmethod
     def _gunbroker_takes_dollars(cls, given: Any) -> Any:
-        """Makes USD GunBroker's default currency. The adapter can't, as the settings decide which rates are fetched."""
+        """Sets GunBroker's default currency to USD.
+
+        This is not left to the adapter, because the settings decide which exchange rates are fetched.
+        """
         return {"currency": "USD"} | given if isinstance(given, dict) and given.get("kind") == "gunbroker" else given

@@ -1,4 +1,4 @@
-"""The whole of the settings, and the checks that span its tables."""
+"""Defines `Settings`, which holds all of `shopsync.toml`, and the checks that involve more than one of its tables."""
 
 from functools import cached_property
 from itertools import combinations
@@ -76,7 +76,10 @@ class Settings(Section):
     @model_validator(mode="before")
     @classmethod
     def _some_collections_need_no_table(cls, values: Any) -> Any:
-        """Adds the collections that need no table: `products`, or exactly those that `upstream.collections` lists."""
+        """Fills in the collections that work without a `[collections.NAME]` table.
+
+        Normally it adds `products`. If `upstream.collections` is set, the collections are exactly those listed there.
+        """
         tables, upstream = values.get("collections", {}), values.get("upstream")
         if not isinstance(tables, dict) or not isinstance(products := tables.get(PRODUCTS, {}), dict):
             return values
@@ -142,7 +145,7 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _mirrors_stand_apart(self) -> Self:
-        """Refuses a mirror that has a subscriber's name, or the same tables as the shop or another mirror."""
+        """Refuses a mirror that is named like a subscriber, or shares its database tables with the shop or a mirror."""
         if twins := self.mirrors.keys() & self.subscribers.keys():
             raise ValueError(f"a mirror and a subscriber are both named {min(twins)}")
         for name, mirror in self.mirrors.items():
@@ -226,7 +229,7 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _tokens_are_what_they_seem(self) -> Self:
-        """Refuses an admin token that is also a feed token, and a top-level key that has slipped into [feed.tokens]."""
+        """Refuses an admin token that is also a feed token, and a top-level key misplaced under [feed.tokens]."""
         if misplaced := self.feed.tokens.keys() & type(self).model_fields.keys() - {"shop", "feed", "upstream"}:
             raise ValueError(f"{min(misplaced)} stands under [feed.tokens]: move it to the top of the file")
         if self.admin_token.get_secret_value() and self.admin_token in self.feed.tokens.values():
@@ -241,7 +244,7 @@ class Settings(Section):
 
     @property
     def source(self) -> Shop | Upstream:
-        """The settings of whatever records are read from: the upstream if there is one, otherwise the shop."""
+        """The settings of the records' source: `[upstream]` (another shopsync) if it is set, otherwise `[shop]`."""
         return self.upstream or self.required_shop
 
     @property
@@ -252,7 +255,7 @@ class Settings(Section):
 
     @cached_property
     def record_inputs(self) -> str:
-        """A digest of the settings that records depend on, which tells when they must be read again.
+        """A digest of the settings that records depend on. When it changes, the records must be read again.
 
         The source's address is added separately, since pydantic masks a database URL as a secret.
         """
@@ -268,13 +271,13 @@ class Settings(Section):
 
     @property
     def foreign_currencies(self) -> set[str]:
-        """The currencies that the settings name for source prices and marketplaces. The shop's may be among them."""
+        """The currencies set in `pricing.source_currency` and for marketplaces. The shop's own may be among them."""
         named = [self.pricing.source_currency, *(channel.currency for channel in self.marketplaces.values())]
         return set(filter(None, named))
 
     @property
     def scopes(self) -> dict[str, Scope]:
-        """The scope of every feed token, subscriber and mirror, by its key in the settings, such as "mirrors.blog"."""
+        """The choice of records for each feed token, subscriber and mirror, by a key such as "mirrors.blog"."""
         tokens: dict[str, Scope] = {f"feed.scopes.{site}": scope for site, scope in self.feed.scopes.items()}
         subscribers = {f"subscribers.{name}": site for name, site in self.subscribers.items()}
         return tokens | subscribers | {f"mirrors.{name}": site for name, site in self.mirrors.items()}

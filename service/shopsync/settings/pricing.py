@@ -1,4 +1,7 @@
-"""Settings for the price pipeline, exchange rates and repricing."""
+"""Settings for calculating prices, for exchange rates, and for the job that reprices the shop's products.
+
+A source price is a product's price before any markup or currency conversion. The shop keeps it in a meta key.
+"""
 
 from decimal import Decimal
 from typing import Annotated, Literal, Self
@@ -81,7 +84,7 @@ class Floor(Section):
 
 
 class Offers(Section):
-    """The limits at which a marketplace accepts or rejects a buyer's offer by itself, as percentages of the price.
+    """The limits at which a marketplace automatically accepts or rejects an offer, as percentages of the price.
 
     With 90 and 70 on a price of 200, the limit for accepting is 180, and that for rejecting is 140.
     """
@@ -131,10 +134,10 @@ class ProductSelection(Section):
 
 
 class JumpGuard(Section):
-    """Repricing's `guard` table: when the gate holds new prices.
+    """Repricing's `guard` table: when new prices must wait for a person's approval.
 
-    A price that falls or rises by `factor` or more is suspect. Suspects are held if they are over `percent` of the
-    prices, or over `count`.
+    A fall or rise by `factor` or more is suspicious. Suspicious changes wait if their number exceeds `percent` of the
+    prices, or exceeds `count`.
     """
 
     factor: Decimal = Field(Decimal(2), gt=1)
@@ -150,7 +153,7 @@ class Repricing(PriceRules, ProductSelection):
 
 
 class Pricing(Section):
-    """The `[pricing]` table: the meta keys in which the shop keeps source prices, costs and advertised minimums."""
+    """The `[pricing]` table: the shop's meta keys for source prices, costs and minimum advertised prices."""
 
     source_key: MetaKey = "_source_price"
     source_sale_key: MetaKey = "_source_sale_price"

@@ -1,4 +1,8 @@
-"""The basic tables of `shopsync.toml`, such as `[shop]`, `[feed]` and `[sync]`, each with the checks it needs alone."""
+"""The basic tables of `shopsync.toml`, such as `[shop]`, `[feed]` and `[sync]`, each with its own checks.
+
+A record is a public post, such as a product, and a collection is the records of one post type. Other sites get records
+by fetching shopsync's feed, by webhook (a subscriber), or by having shopsync write to their database (a mirror).
+"""
 
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -62,7 +66,7 @@ class Ftp(Section):
 
 
 class WriteOptions(Section):
-    """The settings for writing to a site that the shop and mirrors have in common, such as where images go."""
+    """The settings for writing to a site, such as where images go. Both `[shop]` and each mirror have them."""
 
     plugin_secret: WebhookSecret = SecretStr("")
     # If set, this overrules what shopsync infers from the site itself.
@@ -196,9 +200,9 @@ class Collection(Section):
 
 
 class Rules(Section):
-    """Picks records by their IDs or terms, for an `include` or `exclude`. A record matches if it has any one of them.
+    """An `include` or `exclude` table. It matches each record that has any of the listed IDs or terms.
 
-    A term is given by ID, slug or name, and also stands for the terms below it.
+    A term is given by ID, slug or name, and includes its descendants.
     """
 
     ids: list[int] = []
@@ -265,7 +269,7 @@ class Http(Section):
 
 
 class Sync(Section):
-    """The `[sync]` table: schedules and page sizes for reading the source, the removal cap, and other job limits."""
+    """The `[sync]` table: schedules and page sizes for syncing, the limit on bulk removals, and other job limits."""
 
     incremental_schedule: Schedule = "*/15 * * * *"
     sweep_schedule: Schedule = "7 * * * *"

@@ -1,4 +1,4 @@
-"""Settings for the WordPress sites that shopsync writes to."""
+"""Settings for the sites that shopsync writes to: the shop, and mirrors (sites kept as copies of the shop's posts)."""
 
 from typing import Annotated, Self
 
@@ -45,9 +45,9 @@ class WritableSite(WriteOptions):
 
 
 class ShopAsSite(WritableSite):
-    """The settings for writing to the shop, whose connections count towards the limit in `shop`.
+    """The settings for writing to the shop itself. Connections made with them count towards `shop.connections`.
 
-    Unlike a mirror's, its `database_url` is None if the shop is reached through REST.
+    `database_url` is None if the shop is reached through its REST API.
     """
 
     shop: Shop

@@ -1,4 +1,4 @@
-"""The types of value that settings take, with their checks. No message here quotes a value that may be secret."""
+"""The value types that settings use, with their checks. No error message here quotes a value that may be secret."""
 
 import base64
 import hashlib
@@ -41,7 +41,7 @@ def _check_database_url(secret: SecretStr) -> SecretStr:
         raise ValueError(shape) from None
     if url.get_backend_name() not in ("mysql", "mariadb", "sqlite") or not url.database:
         raise ValueError(shape)
-    # Then part of the password would be taken for the host, and be quoted in errors.
+    # With a second @, part of the password would be read as the host, and be quoted in errors.
     if url.host and secret.get_secret_value().count("@") > 1:
         raise ValueError("must have any @ in the user or password written as %40")
     if not _DATABASE_OPTIONS.issuperset(url.query):
@@ -56,7 +56,7 @@ def _check_database_url(secret: SecretStr) -> SecretStr:
 
 
 def charset_of(database_url: SecretStr) -> str | None:
-    """Returns the database URL's `charset` option, which stands for WordPress's DB_CHARSET, or None if it has none."""
+    """Returns the database URL's `charset` option (WordPress's DB_CHARSET), or None if it is unset."""
     return make_url(database_url.get_secret_value()).normalized_query.get("charset", [None])[0]
 
 
@@ -148,7 +148,7 @@ def _check_token(secret: SecretStr) -> SecretStr:
 
 
 def standard_webhooks_key(secret: str) -> bytes:
-    """Returns the signing key for a secret: the base64 after `whsec_`, decoded, or else the secret's own bytes."""
+    """Returns a secret's signing key. `whsec_` plus base64 is decoded, and any other secret is used as it is."""
     if secret.startswith(STANDARD_SECRET_PREFIX):
         return base64.b64decode(secret.removeprefix(STANDARD_SECRET_PREFIX) + "==")
     return secret.encode()

@@ -1,4 +1,4 @@
-"""Tells the time by the source's clock, which shows whether ours is wrong."""
+"""Gets the time from the source (the shop or another shopsync), to check whether this machine's clock is wrong."""
 
 from sqlalchemy import make_url, text
 
@@ -10,7 +10,7 @@ from shopsync.store.shop_pool import ShopPool
 async def source_time(settings: Settings) -> float | None:
     """Returns the source's time in Unix seconds, or None if it can't be known.
 
-    A database server is asked. For an HTTP source no request is made: the date on an earlier answer is used.
+    A shop's database server is queried. An HTTP source gets no request: the Date header of an earlier response is used.
     """
     shop = settings.shop
     if not (shop and shop.database_url):

@@ -1,4 +1,4 @@
-"""Notes what a record was made from, so that a later scan knows which rows to compare."""
+"""Lists the posts and terms that a record was built from, so that a later scan can check them for changes."""
 
 import msgspec
 

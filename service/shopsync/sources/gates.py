@@ -1,4 +1,7 @@
-"""Sets up the gates between a collection's source and its feed."""
+"""Sets up the gates: checks that stop or report the removal of too many records from shopsync's feed at once.
+
+A record is absent if the source no longer has it, and hidden if the source has it but it is not public.
+"""
 
 from shopsync.catalogue.edit import CollectionEdit, EditOutcome
 from shopsync.runs.gate.gate import Gate
@@ -9,7 +12,7 @@ from shopsync.store.store import Store
 
 
 class FeedGates:
-    """The two checks on records that leave one collection's feed: one for absent records, one for hidden ones."""
+    """The two gates of one collection: one for absent records, and one for hidden records."""
 
     def __init__(self, store: Store, collection: str, cap_percent: float) -> None:
         name = f"feed:{collection}"
@@ -19,7 +22,7 @@ class FeedGates:
         self.hiding = HidingWatch(store, name, collection, collection, cap_percent)
 
     async def note(self, edit: CollectionEdit, outcome: EditOutcome) -> None:
-        """Tells the gates which records have been hidden or have come back. Call it in the edit that stored them."""
+        """Tells the gates which records an edit has hidden or brought back. Call it before that edit commits."""
         hidden = [record_id for ids in outcome.removed.values() for record_id in ids]
         await self.hiding.note(edit.connection, hidden, outcome.returned, edit.head.size)
         # Their earlier removal is forgotten, so that it is judged anew should they go missing again.

@@ -1,4 +1,7 @@
-"""Refreshes the records that a webhook named, or that a sale's start or end has changed."""
+"""Refreshes the records that a webhook named, or that a sale's start or end has changed.
+
+A hint is a queued note that a post may have changed, as from a webhook. It has a collection's name and the post's ID.
+"""
 
 from collections import defaultdict
 
@@ -10,7 +13,7 @@ _BATCH_SIZE = 2000
 
 
 class HintedRefresh:
-    """Reads single records again between scans: those that hints name, and those that have expired."""
+    """Reads individual records again between full scans, when a hint names them or their sale starts or ends."""
 
     def __init__(self, refresher: Refresher, removals: Removals) -> None:
         self._collections = refresher.settings.collections
@@ -19,7 +22,7 @@ class HintedRefresh:
         self._removals = removals
 
     async def on_hints(self, named: set[tuple[str, int]]) -> None:
-        """Refreshes the records behind a batch of hints, each of which is a collection and an ID."""
+        """Refreshes the records that a batch of hints refers to."""
         for collection, ids in (await self._records_meant(named)).items():
             await self.refresh(collection, sorted(ids), WEBHOOK)
 
@@ -33,7 +36,7 @@ class HintedRefresh:
         return more
 
     async def refresh(self, collection: str, ids: list[int], read_by: str) -> None:
-        """Reads these records again, and removes or holds any that have gone from the source."""
+        """Reads these records again. Any that the source no longer has are removed, or wait for approval if many."""
         outcome = await self._refresher.refresh(collection, ids, read_by)
         if outcome.missing or outcome.found_again:
             await self._removals.settle_named(collection, outcome.missing, read_by)
@@ -41,8 +44,8 @@ class HintedRefresh:
     async def _records_meant(self, named: set[tuple[str, int]]) -> dict[str, set[int]]:
         """Works out which records the hints are about, and returns their IDs by collection.
 
-        A variation's ID means its product. The collection in a hint is used only if the ID leads to no other, since
-        WooCommerce announces the trashing of any post as a product's.
+        A variation's ID means its product. The collection that a hint names is used only if none is found from the ID,
+        since WooCommerce sends a product webhook when any kind of post is trashed.
         """
         collections, ids = self._collections, {record_id for _, record_id in named}
         known = await self._catalogue.collections_of(collections, ids)

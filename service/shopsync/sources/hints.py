@@ -1,4 +1,8 @@
-"""Keeps the durable queue of hints. A hint is the ID of a record that may have changed, and must be read again."""
+"""Keeps the durable queue of hints. A hint is the ID of a record that may have changed, and must be read again.
+
+The queue is in the store (shopsync's own database). A hint is set aside, which means retried only rarely, if the
+process keeps crashing while it reads that record.
+"""
 
 import asyncio
 import time
@@ -18,7 +22,7 @@ from shopsync.store.findings import SOURCE, Finding, Kind, replace_findings
 from shopsync.store.store import Store
 from shopsync.store.tables import collections, due_work
 
-# WooCommerce never delivers twice, so a store that is restarting is worth waiting for.
+# WooCommerce never retries a webhook, so it is worth waiting for a store that is restarting.
 _STORE_WAIT_SECONDS = 5
 _BATCH_SIZE = 2000
 _BACKOFF = Backoff(3, 300, growth=1.1)
@@ -30,7 +34,7 @@ Act = Callable[[set[tuple[str, int]], set[int]], Awaitable[None]]
 
 
 class Backlog(NamedTuple):
-    """How many hints are waiting, and when the first, the last and the last from a webhook came."""
+    """How many hints are waiting, and the arrival times of the oldest, the newest, and the newest from a webhook."""
 
     size: int
     first_at: float
@@ -41,8 +45,8 @@ class Backlog(NamedTuple):
 class HintQueue:
     """Stores hints, and hands them to workers in batches. A hint is deleted only once it has been acted on.
 
-    As `Work`, a hint has its collection as `kind` and its record as `item`. It has `details` only if shopsync made it
-    itself, as after a write, since it is then no sign that the shop's webhooks work.
+    Each hint is stored as a `Work` whose `kind` is the collection and whose `item` is the record's ID. `details` is set
+    only on a hint that shopsync made itself, as after a write, since such a hint does not show that webhooks work.
     """
 
     def __init__(
@@ -60,7 +64,7 @@ class HintQueue:
         self._quiet_until: dict[str, float] = {}
 
     async def add(self, collection: str, ids: Iterable[int], *, is_own: bool = False) -> None:
-        """Stores hints, and returns once they are committed. Those that arrive during one commit share the next."""
+        """Stores hints, and returns once they are committed. Hints added during a commit go into the next commit."""
         self._unsaved.update((collection, record_id, is_own) for record_id in ids)
         self._next_commit = self._next_commit or asyncio.create_task(self._commit_unsaved())
         await asyncio.shield(self._next_commit)  # or a caller that is cancelled would fail the others
@@ -111,20 +115,20 @@ class HintQueue:
         return await self._queue.has_due()
 
     async def set_aside(self) -> list[int]:
-        """Returns the record IDs that are set aside, because reading them keeps killing the process."""
+        """Returns the IDs of the records whose hints are set aside."""
         return sorted({hint.item for hint in await self._queue.find(_IS_SET_ASIDE)})
 
     async def hasten(self) -> None:
-        """Makes the hints that are set aside due now."""
+        """Makes every hint that is set aside due at once."""
         await self._queue.hasten(_IS_SET_ASIDE)
 
     async def drop_all(self) -> int:
         return await self._queue.clear()
 
     async def process_batch(self, act: Act) -> bool:
-        """Claims a batch of due hints, and passes them to `act`. Returns whether to go on now.
+        """Claims a batch of due hints and passes them to `act`. Returns whether to call this again without waiting.
 
-        Hints that have killed a process come last and one at a time, so that the one at fault can be found.
+        Hints that were being handled when a process crashed are taken last and one at a time, to find the cause.
         """
         if not (due := await self._queue.due(limit=_BATCH_SIZE)):
             return False
@@ -138,7 +142,7 @@ class HintQueue:
             return await self._act_on(await self._queue.due(_IS_SUSPECT, limit=1), act)
 
     async def _act_on(self, due: list[Work], act: Act) -> bool:
-        """Claims the hints and calls `act`. Deletes them if it succeeds, and otherwise gives them back for later."""
+        """Claims the hints and calls `act`. Deletes them if it succeeds, and otherwise releases them for a retry."""
         if not (claimed := await self._claim(due)):
             return True  # another worker was first, and more may be due behind these
         try:
@@ -158,7 +162,7 @@ class HintQueue:
         return True
 
     async def _claim(self, due: list[Work]) -> list[Work]:
-        """Claims hints for a lease's length. A hint that keeps killing processes is set aside by a far longer claim."""
+        """Claims hints for `claim_seconds`, or for far longer after repeated crashes, which sets them aside."""
         if not due:
             return []
         excess = max(hint.attempts for hint in due) + 1 - DEATHS_TO_SET_ASIDE
@@ -168,7 +172,7 @@ class HintQueue:
     async def _finish(self, claimed: list[Work]) -> None:
         """Deletes the claimed hints, and notes when each collection last had a webhook.
 
-        A hint that came during the read is another row, so it stays, and causes another read.
+        A hint that arrived while its record was being read is a separate row, so it stays and causes another read.
         """
         latest = dict(sorted((hint.kind, hint.added_at) for hint in claimed if hint.details is None))
         # A record that has been read after all no longer needs the hint that was set aside for it.
@@ -185,7 +189,8 @@ class HintQueue:
     async def note_trouble(self, kind: str, message: str) -> None:
         """Shows trouble with incoming webhooks in `/status`.
 
-        Strangers can cause such trouble, so it is only a warning, and each kind is written once a minute at most.
+        Anyone on the internet can cause such trouble, so it is only a warning, and each kind is saved at most once a
+        minute.
         """
         if time.monotonic() >= self._quiet_until.get(kind, 0):
             self._quiet_until[kind] = time.monotonic() + 60

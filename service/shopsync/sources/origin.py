@@ -1,4 +1,9 @@
-"""Builds the source that the settings name, and the jobs and loops that go with its kind."""
+"""Opens the source that records are read from, and sets up the jobs and loops that this kind of source needs.
+
+The source is the shop's database, the shop's REST API, or another shopsync. A scan is a job that checks the source for
+changes, and its walk is the object that goes through one collection. A hint is the ID of a post that may have changed,
+as from a webhook.
+"""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -40,7 +45,7 @@ def open_source(settings: Settings) -> Source:
 
 
 class Origin:
-    """The source, with all that reads it into the catalogue: the scans' jobs, the handler of hints and the gates."""
+    """The source, with everything that copies it into the catalogue: scan jobs, hint handling and removal checks."""
 
     def __init__(
         self,
@@ -88,11 +93,14 @@ class Origin:
 
     @property
     def scan_for_lost_hints(self) -> str:
-        """The quickest job that finds every change that a webhook could announce. The REST source's pull does not."""
+        """The name of the quickest job that finds every change whose webhook may have been lost.
+
+        Through REST that is the reconciliation, since the incremental run misses changes that keep the modified time.
+        """
         return RECONCILE if any(job.name == SWEEP for job in self.jobs) else INCREMENTAL
 
     def _read_database(self, refresher: Refresher, source: DatabaseSource) -> dict[str, CollectionWalk]:
-        """Return the database source's walks by job name, and let other workers join them if there can be any."""
+        """Return the database source's walks by job name. If Redis is set up, also let other workers share them."""
         walk = partial(DatabaseWalk, refresher.settings, source)
         walks = {INCREMENTAL: walk(trust_checksums=True), RECONCILE: walk(trust_checksums=False)}
         if refresher.settings.redis_url:
@@ -111,7 +119,7 @@ class Origin:
     def _follow_upstream(
         self, refresher: Refresher, request_incremental: Callable[[], Awaitable[object]]
     ) -> dict[str, CollectionWalk]:
-        """Return the walks of another shopsync's feed by job name, and follow that feed between runs too."""
+        """Return the walks of another shopsync's feed by job name, and set up following that feed between runs."""
         from shopsync.sources.upstream.source import UpstreamSource
         from shopsync.sources.upstream.walk import Follower, Relisting
 

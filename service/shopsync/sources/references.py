@@ -1,4 +1,4 @@
-"""Gives records their `references`: what the IDs and addresses in their texts stand for on the shop."""
+"""Fills in each record's `references`: the images, posts and terms that the IDs and URLs in its texts point to."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ _USUAL_UPLOADS = "/wp-content/uploads/"
 
 
 class ContentLibrary(Protocol):
-    """Looks up on the shop what content refers to. Each answer leaves out what does not exist, or is not public."""
+    """Looks up the things on the shop that content refers to. Results omit whatever is missing or not public."""
 
     async def home(self) -> str: ...
 
@@ -32,21 +32,21 @@ class ContentLibrary(Protocol):
     async def images(self, ids: set[int]) -> dict[int, Image]:
         """Returns images by ID. An image has a name only if it belongs to no post, or to a public record.
 
-        WordPress keeps an upload's title as private as the post that it was uploaded to, though any page may show its
-        file.
+        WordPress hides an image's title if the post that it was uploaded to is private, though the file itself is
+        public.
         """
 
     async def images_with_files(self, paths: set[str]) -> list[Image]:
         """Returns the images that have a file at one of these paths in the uploads folder, and possibly others."""
 
     async def records_at(self, routes: set[str]) -> dict[str, int]:
-        """Returns the ID of the record, in any collection, that each result of `Address.route` leads to."""
+        """Maps each route (see `Address.route`) to the ID of the record that it leads to, in any collection."""
 
     async def terms_at(self, routes: set[str]) -> dict[str, NamedTerm]:
-        """Returns the category, tag or brand whose archive each result of `Address.route` leads to."""
+        """Maps each route (see `Address.route`) to the category, tag or brand whose archive page it leads to."""
 
     async def terms(self, wanted: set[tuple[str, int]]) -> list[NamedTerm]:
-        """Returns the terms that are wanted, each of which is named by its taxonomy and ID."""
+        """Returns the terms for these pairs of a taxonomy and a term ID."""
 
     async def attributes(self) -> dict[int, str]:
         """Returns the taxonomy of each global attribute, by the attribute's ID."""
@@ -54,7 +54,7 @@ class ContentLibrary(Protocol):
 
 @dataclass
 class LookedUp:
-    """All that was looked up for one record's texts, found or not. A change to any of it may change the record."""
+    """The IDs and slugs looked up for one record's texts, found or not. A change to any may change the record."""
 
     patterns: set[int] = field(default_factory=set)
     galleries: set[int] = field(default_factory=set)
@@ -66,7 +66,7 @@ class LookedUp:
 
 
 class ReferenceFinder:
-    """Fills in the `references` of one batch of records. A larger batch makes no more calls to the library."""
+    """Fills in the `references` of one batch of records. Each call to `library` serves the whole batch."""
 
     def __init__(self, library: ContentLibrary, taxonomies: Collection[str]) -> None:
         self._library = library
@@ -86,7 +86,7 @@ class ReferenceFinder:
     async def complete(self, records: Sequence[Product | Post]) -> dict[int, LookedUp]:
         """Sets each record's `references`, and returns what was looked up for each, by ID.
 
-        The result lacks the records whose texts plainly refer to nothing.
+        A record is left out of the result if a quick test finds no ID or URL in its texts.
         """
         texts = {record.id: some for record in records if (some := texts_of(record))}
         surveys, errors = await self._survey(texts)
@@ -98,9 +98,10 @@ class ReferenceFinder:
     async def _survey(
         self, texts: Mapping[int, list[str]]
     ) -> tuple[dict[int, ContentSurvey], dict[int, UnreadableError]]:
-        """Finds what each record's texts refer to. Returns the surveys and the errors, both by record ID.
+        """Finds what each record's texts refer to. Returns the results and the errors, both by record ID.
 
-        A pattern or a gallery may bring more references, so a text is surveyed again until all of those are loaded.
+        A synced pattern or a gallery may refer to more things, so a text is searched again after those have been
+        loaded.
         """
         surveys: dict[int, ContentSurvey] = {}
         errors = {}
@@ -188,12 +189,12 @@ class ReferenceFinder:
         return sought
 
     def _public_terms(self, survey: ContentSurvey) -> set[tuple[str, int]]:
-        """Returns the taxonomy and ID of each term that a record names, if its taxonomy may go on the feed."""
+        """Returns the taxonomy and ID of each term that a record's texts name, except in taxonomies kept private."""
         terms = {(one.taxonomy, one.id) for one in survey.references if one.kind is ReferenceKind.TERM}
         return {term for term in terms if term[0] in self._taxonomies or term[0].startswith("pa_")}
 
     def _images_by_file(self, survey: ContentSurvey) -> dict[str, Image]:
-        """Indexes by file the images that a record names by ID, to recognise them on any host, such as a CDN's."""
+        """Maps file names to the images that a record names by ID, so that their URLs are recognised even on a CDN."""
         return _by_file(_among(self._images, survey.ids(ReferenceKind.IMAGE, ReferenceKind.IMAGE_LABEL)).values())
 
     def _path_in_uploads(self, address: Address) -> str | None:

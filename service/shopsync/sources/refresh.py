@@ -1,4 +1,7 @@
-"""Brings records in the catalogue up to date with the source. Every path that reads a record comes through here."""
+"""Reads records from the source, such as the shop, and stores them in the catalogue (shopsync's copy of the records).
+
+Every read of a record is stored through this module. A reading is what the source said about one ID.
+"""
 
 import msgspec
 from more_itertools import chunked
@@ -20,9 +23,9 @@ _BATCH_SIZE = 500
 
 
 class Refresher:
-    """Reads records from the source and stores them in the catalogue, never an older read over a newer one.
+    """Reads records from the source and stores them in the catalogue. An older read never overwrites a newer one.
 
-    Scans, hints and removals all read through it, and use its source, catalogue and gates.
+    The code for scans, webhooks and removals also gets the source, the catalogue and the gates from this object.
     """
 
     def __init__(self, settings: Settings, store: Store, catalogue: Catalogue, feed: Feed, source: Source) -> None:
@@ -44,7 +47,7 @@ class Refresher:
     async def commit(
         self, collection: str, batch: ReadingBatch, read_by: str, lease: Lease | None = None
     ) -> EditOutcome:
-        """Stores a batch of readings. A record that another read has stored meanwhile is read and stored again."""
+        """Stores a batch of readings. If a record was stored by someone else meanwhile, reads and stores it again."""
         outcome = applied = await self.commit_once(collection, batch, read_by, lease)
         while applied.overtaken:
             again = await self._read(collection, applied.overtaken)
@@ -55,7 +58,7 @@ class Refresher:
     async def commit_once(
         self, collection: str, batch: ReadingBatch, read_by: str, lease: Lease | None = None
     ) -> EditOutcome:
-        """Stores a batch of readings. A record that another read has stored meanwhile is only listed in `overtaken`."""
+        """Stores a batch of readings, but skips records that someone else stored meanwhile. `overtaken` lists those."""
         if not (batch.readings or batch.unchanged):
             return EditOutcome()
         for reading in batch.readings:
@@ -74,9 +77,9 @@ class Refresher:
         return ReadingBatch(noted, await self.source.read(collection, ids))
 
     async def _last_form_if_narrower(self, collection: str, record_id: int) -> bytes:
-        """Returns a record's last JSON without the fields that are no longer allowed, or b"" if it has no such fields.
+        """Returns a record's stored JSON without the fields that settings now forbid, or b"" if it has no such fields.
 
-        An unreadable record stays on the feed as it was, but must not keep what has left the allow-list.
+        An unreadable record stays on the feed as it was, but must lose any field that was taken off the allow-list.
         """
         try:
             data = msgspec.json.encode(msgspec.json.decode(await self._feed.item(collection, record_id))["data"])

@@ -1,4 +1,8 @@
-"""Takes records that are absent from the source off the feed, as far as the gate or a person allows."""
+"""Removes from shopsync's feed the records that are absent, meaning that the source no longer has them.
+
+If more than `sync.removal_cap_percent` of a collection (the cap) would go, the removals are held: they wait for a
+person's approval.
+"""
 
 import time
 from functools import partial
@@ -30,7 +34,7 @@ class Removals:
         self._gates = {name: gates.removals for name, gates in refresher.gates.items()}
 
     async def settle_after_scan(self, collection: str, size_before: int, lease: Lease) -> None:
-        """Reads a collection's absent records once more, then removes or holds them. Call it after the whole walk."""
+        """Reads a collection's absent records once more, then removes or holds them. Call it at the end of a scan."""
         read_by = f"run {lease.run_id}"
         # They may have been found absent as long ago as the scan began, and be back by now.
         again = await self._refresher.refresh(collection, await self._catalogue.missing(collection), read_by, lease)
@@ -41,7 +45,7 @@ class Removals:
         counts.held = held
 
     async def settle_named(self, collection: str, absent: list[int], read_by: str) -> None:
-        """Removes or holds records that a read outside any scan has just found absent."""
+        """Removes or holds records that were just found absent outside a scan, as after a webhook."""
         await self._settle(collection, set(absent), None, read_by, None)
 
     async def _settle(
@@ -49,8 +53,8 @@ class Removals:
     ) -> tuple[int, int]:
         """Removes all of `absent` or none. Returns how many records were removed, and how many are held.
 
-        The cap counts every record that is flagged as missing. With 1,000 records and a cap of 20%, 150 absent ones are
-        removed. If another 100 go missing on the same day, that makes 250, so those 100 are held.
+        Every absent record counts towards the cap, not only those in `absent`. With 1,000 records and a cap of 20%, 150
+        absent ones are removed. If another 100 go on the same day, that makes 250, so those 100 are held.
         """
         is_empty = absent and await self._refresher.source.is_empty(collection)
         async with self._catalogue.edit(collection) as edit:
@@ -74,7 +78,7 @@ class Removals:
         return len(leaving), held
 
     async def approve(self, run: Run) -> None:
-        """Removes the records that a run held, as far as a new read finds them still absent."""
+        """Carries out the removals that a run held. Each record is read again first, and stays if it is back."""
         for collection, hold in (await self._holds_of(run)).items():
             read_by = f"run {run.id}"
             absent = set((await self._refresher.refresh(collection, hold.items, read_by)).missing)
@@ -90,7 +94,7 @@ class Removals:
             log.info("record.removed", collection=collection, ids=leaving, reason="approved", read_by=read_by)
 
     async def _holds_of(self, run: Run) -> dict[str, Hold]:
-        """Returns a run's holds by collection. It raises if the run holds nothing, or a later run has superseded it."""
+        """Returns a run's held removals by collection. Raises if it has none, or a later run has replaced them."""
         names = [name for name, counts in run.progress.counts.items() if counts.held and name in self._gates]
         held = {name: hold for name in names if (hold := await self._gates[name].hold())}
         wanted = {name: hold for name, hold in held.items() if run.id in hold.found_by}
@@ -103,7 +107,7 @@ class Removals:
 
 
 async def _held_run(collection: str, connection: AsyncConnection, ids: list[int], reason: str) -> int:
-    """Adds a held run for removals that hints found, and returns its ID. A person can only approve a run."""
+    """Creates a run for removals that were held outside any run, since only a run can be approved. Returns its ID."""
     now = time.time()
     progress = msgspec.to_builtins(Progress(counts={collection: Counts(held=len(ids))}))
     values = {"message": reason, "progress": progress, "started_at": now, "finished_at": now}

@@ -1,4 +1,8 @@
-"""Scans every collection. The incremental run, the sweep and the reconciliation are each a scan with another walk."""
+"""Runs a scan: one pass over every collection, to bring shopsync's records up to date with their source.
+
+The incremental, sweep and reconcile jobs are all scans. Each has its own walk, which goes through one collection.
+Records that the source no longer has are removed at the end, or are held for a person's approval if there are too many.
+"""
 
 import time
 
@@ -44,9 +48,10 @@ class Scan:
         )
 
     async def _conclude(self, lease: Lease, checkpoint: ScanCheckpoint) -> None:
-        """Ends a scan. For each collection, it removes or holds absent records, and renews the findings.
+        """Ends a scan. For each collection, it removes or holds absent records, and updates the warnings in `/status`.
 
-        It also notes the collection as verified, unless the upstream has yet to read all of its own source.
+        It also marks the collection as verified, unless the source is another shopsync that has not finished its first
+        read.
         """
         source, store = self._refresher.source, self._refresher.store
         for name, size_before in checkpoint.sizes_before.items():

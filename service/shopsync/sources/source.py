@@ -1,4 +1,7 @@
-"""Defines what every source must do, and makes the readings that sources return."""
+"""Defines the protocol of a source of records, and functions that build the readings that a source returns.
+
+A reading is the result for one ID: its record as JSON, or the reason why there is none.
+"""
 
 import hashlib
 from collections.abc import Sequence
@@ -20,7 +23,7 @@ class Source(Protocol):
     """Where records come from: the shop's database, the shop's REST API, or another shopsync's feed."""
 
     async def read(self, collection: str, ids: Sequence[int]) -> list[Reading]:
-        """Returns one reading for each ID. Each must come from a look at the source that began after this call did."""
+        """Returns one reading for each ID. The data must be fetched during this call, never taken from a cache."""
 
     async def is_empty(self, collection: str) -> bool: ...
 
@@ -34,26 +37,27 @@ class Source(Protocol):
         """Returns the faults in this collection's set-up that `/status` should show, such as a disabled webhook."""
 
     async def units(self, collection: str) -> Units | None:
-        """Returns the currency, tax basis and units of a collection's products. With no product, it may give None."""
+        """Returns the currency, tax basis and units of a collection's products. An empty collection may give None."""
 
     async def addresses(self) -> list[str]:
-        """Returns addresses that show which hosts serve the shop and its uploads, as far as the source knows."""
+        """Returns sample URLs of the shop and its uploads, from which the caller learns the hosts that serve them."""
 
     async def home(self) -> str:
-        """Returns the home address that the shop gives for itself, whatever our settings say, or else an empty text."""
+        """Returns the home URL that the shop itself reports, ignoring shopsync's settings, or "" if it is unknown."""
 
     async def aclose(self) -> None: ...
 
 
 def checksum(values: object) -> int:
-    """Hashes JSON-like values into 56 bits, which is short enough that sums of checksums fit the store's column."""
+    """Hashes JSON-like values into 56 bits, so that a sum of such checksums fits a 64-bit database column."""
     return int.from_bytes(hashlib.sha256(msgspec.json.encode(values, order="sorted")).digest()[:7])
 
 
 def webhook_finding(topic: str, state: str, repair: str) -> Finding:
     """Reports a webhook that is not active, with the advice in `repair`.
 
-    A paused one is only an alert, since a person chose that. WooCommerce disables one after seven failed deliveries.
+    A paused webhook gets the milder level "alert", since a person chose to pause it. Any other gets "problem":
+    WooCommerce disables a webhook by itself after seven failed deliveries.
     """
     level: Level = "alert" if state == "paused" else "problem"
     return Finding(Kind.WEBHOOK, f"the shop's {topic} webhook is {state}", level, topic, repair)
@@ -67,7 +71,7 @@ def absent_reading(record_id: int) -> Reading:
 def public_reading(
     record: Product | Post, checksum: int, depends_on: bytes | None, expires_at: float | None
 ) -> Reading:
-    """Serialises a public record as a reading, with what is needed to detect changes. A huge one is unreadable."""
+    """Serialises a public record as a reading. A record over `MAX_RECORD_BYTES` gives an unreadable reading."""
     try:
         data = within_limit(msgspec.json.encode(record))
     except Exception as error:

@@ -1,4 +1,8 @@
-"""Defines what a scan and a walk share: the walk's protocol, one step of it, and the scan's checkpoint."""
+"""Defines the types that a scan and its walk share.
+
+A scan is a run that brings every collection up to date with the source, in short steps. Its walk goes through one
+collection, and stores a reading (what the source says about one ID) for each record that it reads.
+"""
 
 from typing import Any, Protocol, TypeVar
 
@@ -13,7 +17,7 @@ Position = TypeVar("Position")
 
 
 class ScanCheckpoint(msgspec.Struct):
-    """How far a scan has got, and each collection's size and version when it began. It is the run's checkpoint."""
+    """A scan's saved state: how far it has got, and each collection's size and version at the scan's start."""
 
     # This is a digest of the settings that the scan began under. If they change, it starts again.
     inputs: str
@@ -42,7 +46,7 @@ class WalkStep:
 
     @property
     def is_split(self) -> bool:
-        """Whether the collection has been split into ranges for several workers. The position is then their list."""
+        """Whether the collection is split into ID ranges for several workers. The saved position then lists them."""
         return isinstance(self._checkpoint.position, list)
 
     def position(self, kind: type[Position]) -> Position | None:
@@ -50,7 +54,10 @@ class WalkStep:
         return None if self._checkpoint.position is None else msgspec.convert(self._checkpoint.position, kind)
 
     def note_source_filled(self, is_filled: bool) -> None:
-        """Notes whether the upstream has read all of its own source. If not, the collection won't count as verified."""
+        """Notes whether the source, another shopsync, has finished its first read.
+
+        If it has not, the scan does not mark this collection as verified.
+        """
         if not is_filled:
             self._checkpoint.partial.add(self.collection)
 
@@ -64,9 +71,9 @@ class WalkStep:
         self.progress.total = self.progress.done + count
 
     async def commit(self, batch: ReadingBatch, checked: int, *, read_again: bool = True) -> EditOutcome:
-        """Stores a batch of readings, and adds to the run's counts. `checked` is how far it advances the progress.
+        """Stores a batch of readings, updates the run's counts, and advances the run's progress by `checked` records.
 
-        With `read_again`, a record that another read overtook is read again.
+        With `read_again`, a record that someone else has stored since the batch was read is read and stored again.
         """
         name, lease = self.collection, self.lease
         store = self._refresher.commit if read_again else self._refresher.commit_once
@@ -82,14 +89,14 @@ class WalkStep:
         return outcome
 
     async def save(self, position: Any) -> None:
-        """Saves the walk's position in the run's checkpoint, and lets the store's other writers go first."""
+        """Saves the walk's position, then pauses so that others who are waiting can write to shopsync's database."""
         self._checkpoint.position = msgspec.to_builtins(position)
         await self.lease.save(self._checkpoint)
         await self.store.yield_to_other_writers()
 
 
 class CollectionWalk(Protocol):
-    """The way in which a scan gets through one collection of one kind of source."""
+    """A strategy for going through one collection in one kind of source, such as the shop's database."""
 
     async def advance(self, step: WalkStep) -> bool:
-        """Handles a step's worth of pages, saving its position. Returns whether the collection may have more."""
+        """Processes one step's pages and saves the position. Returns whether the collection may have more pages."""

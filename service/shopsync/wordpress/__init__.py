@@ -1,1 +1,1 @@
-"""WordPress's and WooCommerce's tables and rules."""
+"""Reads WordPress's and WooCommerce's data, and interprets it as they do."""

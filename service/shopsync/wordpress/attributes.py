@@ -55,7 +55,7 @@ def declared_attributes(stored: str) -> tuple[DeclaredAttribute, ...]:
 
 
 class ProductAttributes:
-    """The attributes of one product, from which its record and its variations get theirs."""
+    """One product's stored attributes, with methods that convert them for the product's record and its variations."""
 
     def __init__(self, product: PostRow, page: PostPage) -> None:
         self._product = product
@@ -125,7 +125,7 @@ class ProductAttributes:
 
 
 def custom_options(declared: DeclaredAttribute) -> list[str]:
-    """Splits the options of a product's own attribute, which are stored as one text, such as "S | M | L"."""
+    """Splits the options of a non-global attribute, which are stored as one string, such as "S | M | L"."""
     options = (value.strip() for value in declared.values.replace("&#124;", "|").split("|"))
     return [option for option in options if option]
 
@@ -143,7 +143,7 @@ def describe_global(attribute: Attribute, known: GlobalAttribute, terms: list[Op
 
 
 def in_order(terms: list[TermRow], order_by: str) -> list[TermRow]:
-    """Sorts terms by an attribute's `order_by` setting. They must be given in order of name."""
+    """Sorts terms by an attribute's `order_by` setting. `terms` must already be sorted by name."""
     if len(terms) > 1 and order_by == CUSTOM_ORDER:
         return sorted(terms, key=lambda term: (term.menu_order is not None, _leading_number(term.menu_order or "")))
     if len(terms) > 1 and order_by == "name_num":
@@ -156,7 +156,7 @@ def _leading_number(text: str) -> float:
 
 
 def chosen_slugs(variation: PostRow) -> set[tuple[str, str]]:
-    """Returns the taxonomy and slug of each term that a variation names in its meta. It has no links to those terms."""
+    """Returns the taxonomy and slug of each of a variation's attribute terms, which only its meta names."""
     return {
         (key.removeprefix(VARIATION_KEY_PREFIX), slug)
         for key, slug in variation.meta.items()

@@ -1,4 +1,4 @@
-"""Loads a page of posts and makes one collection's records from it."""
+"""Loads a batch of posts from the database, and builds their records: the form in which shopsync publishes them."""
 
 import time
 from collections.abc import Callable
@@ -89,7 +89,7 @@ class RecordBuilder:
         return fields, type_fields(fields, self._collection.field_types, image)
 
     def build(self, post: PostRow, page: PostPage) -> Product | Post:
-        """Makes a post's record. Afterwards `page` has the posts and terms that it used, and when it expires."""
+        """Builds a post's record. Afterwards `page` has the IDs of the posts and terms used, and the expiry time."""
         page.begin_record()
         fields, field_types = self._read_fields(post, page.image)
         terms = {name: page.with_ancestors(page.terms(post)[name]) for name in self._collection.taxonomies}
@@ -124,7 +124,7 @@ class RecordBuilder:
 
 
 async def _refuse_emptied_tables(snapshot: Snapshot, products: list[PostRow], terms: list[TermRow]) -> None:
-    """Raises UnavailableError if the shop has products, but a table that they need is empty.
+    """Raises UnavailableError if the shop has products, but its meta table or one of its term tables is empty.
 
     Half way through a restore, every product would otherwise be published with no price, or no type.
     """

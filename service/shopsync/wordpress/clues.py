@@ -17,9 +17,9 @@ _LEAST_DIFFERENCES = 2
 
 
 def clues_of(created_gmt: str | None, name: str | None, slug: str | None, sku: str | None, text: str = "") -> str:
-    """Returns a record's clues as one short text to be stored: its date, and a CRC of each other clue.
+    """Returns a short string to store for a record: its creation date, and a CRC each of name, slug, SKU and `text`.
 
-    `text` stands in for the date of a record that has none.
+    Pass `text` as a further clue for a record that has no date.
     """
     date = "".join(filter(str.isdecimal, created_gmt or "")).lstrip("0")  # WordPress's zero date is no date
     crcs = [f"{crc32(clue.encode()):x}" if clue else "" for clue in (name, slug, sku, text)]
@@ -27,7 +27,7 @@ def clues_of(created_gmt: str | None, name: str | None, slug: str | None, sku: s
 
 
 def clues_of_variation(created_gmt: str | None, options: Iterable[str], sku: str | None) -> str:
-    """Returns a variation's clues. Its options, given by name or by slug, stand in for its name."""
+    """Returns `clues_of` for a variation, using its options (names or slugs) as its name."""
     return clues_of(created_gmt, " ".join(sorted(slugify(option) for option in options if option)), None, sku)
 
 
@@ -43,5 +43,5 @@ def is_another_record(earlier: str, now: str) -> bool:
 
 
 def is_dated_from(clues: str, moment: float) -> bool:
-    """Whether the date in these clues is no earlier than `moment`, to the second."""
+    """Whether the creation date in a result of `clues_of` is at or after `moment`, compared in whole seconds."""
     return clues.partition(",")[0] >= time.strftime("%Y%m%d%H%M%S", time.gmtime(moment))

@@ -1,4 +1,4 @@
-"""Tells which custom fields hold IDs, or have sub-fields in separate meta rows, so that a reader can copy them."""
+"""Works out which custom fields hold IDs or have sub-fields, so that another site can copy those fields correctly."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -17,7 +17,7 @@ _TYPE_BY_ACF_TYPE = {
 def members(value: Any) -> Iterator[tuple[str, Any]]:
     """Yields the name and value of each member of a list or dict, and nothing for any other value.
 
-    ACF stores a member under its field's key, `_` and this name, as in `hours_0` or `address_city`.
+    ACF stores a member under the meta key `<field>_<name>`, as in `hours_0` or `address_city`.
     """
     return iter(php.as_array(value).items() if isinstance(value, list | dict) else ())
 

@@ -47,7 +47,7 @@ def select_fields(allow_list: Iterable[str]) -> Selection:
 
 
 class CustomFields(NamedTuple):
-    """A post's allowed custom fields: their values by name, and what is known of how they are stored."""
+    """The allow-listed custom fields of a post: their values, their ACF types, and which have several meta rows."""
 
     values: dict[str, Any]
     # This has the ACF type and field key of each field whose type is known, by meta key.
@@ -90,7 +90,7 @@ class _FieldReader:
         self.types: dict[str, tuple[str, str]] = {}
 
     def named(self, prefix: str, selection: Selection, depth: int) -> dict[str, Any]:
-        """Reads the selected fields whose meta keys are `prefix` and their name."""
+        """Reads each field in `selection` from the meta key `prefix + name`."""
         if depth > php.MAX_NESTING:
             raise UnreadableError(f"a field is nested more than {php.MAX_NESTING} deep")
         return {name: self._value(prefix + name, wanted, depth + 1) for name, wanted in selection.items()}
@@ -150,13 +150,13 @@ class _FieldReader:
         return rows
 
     def _cells(self, prefix: str) -> Selection:
-        """Selects all the sub-fields of one row, leaving out the keys of any rows that are nested in those."""
+        """Selects the sub-fields of the row whose meta keys begin with `prefix`, without the keys of nested rows."""
         names = set(self._names_under(prefix))
         nested = {name for name in names if any(name[: row.start()] in names for row in re.finditer(r"_\d+_", name))}
         return dict.fromkeys(sorted(names - nested))
 
     def _names_under(self, prefix: str) -> list[str]:
-        """Returns the rest of each meta key that begins with `prefix` and has an ACF reference row."""
+        """Returns the meta keys that begin with `prefix` and have an ACF reference row, with the prefix removed."""
         return [key.removeprefix(prefix) for key in self._meta if key.startswith(prefix) and f"_{key}" in self._meta]
 
 

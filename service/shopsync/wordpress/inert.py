@@ -37,7 +37,8 @@ def without_shortcodes(text: str, own: str = "") -> str:
 def markup_without_shortcodes(markup: str, own: str = "") -> str:
     """Disables the shortcodes in HTML, which must have been sanitised.
 
-    wp_kses decodes an entity in an attribute, so a bracket there is percent-encoded or given a word joiner instead.
+    A `[` is normally written as an entity. But wp_kses decodes entities in attributes, so there it is percent-encoded
+    in a URL, and otherwise followed by an invisible word joiner (U+2060).
     """
     if "[" not in markup:
         return markup
@@ -67,7 +68,7 @@ def with_plain_brackets(text: str) -> str:
 
 
 def as_local_option(text: str) -> str:
-    """Disables shortcodes in an option of a product's own attribute, with a word joiner.
+    """Disables shortcodes in an option of a non-global attribute, by putting an invisible U+2060 after each `[`.
 
     An entity would not do, since WooCommerce decodes the entities in such options.
     """
@@ -87,7 +88,7 @@ def without_embeds(text: str, own: str = "") -> str:
 def without_blocks(markup: str, own: str = "") -> str:
     """Disables the blocks in HTML, which must have been sanitised.
 
-    A block is a pair of comments, so the comments are dropped, and what stands between them stays.
+    A block is marked by HTML comments, so the comments are dropped, and the markup between them stays.
     """
     if "<!--" not in markup:
         return markup

@@ -34,7 +34,8 @@ class LanguageAddresses(Struct, frozen=True):
     def read(cls, options: Mapping[str, str]) -> "LanguageAddresses":
         """Reads the settings from the site's options.
 
-        In doubt, addresses get no language: Polylang redirects such an address, while a wrong one answers 404.
+        Unless Polylang is known to be active and to translate products, addresses get no language. Polylang redirects
+        an address that lacks its language, while one with a wrong language answers 404.
         """
         plugins = php.stored_array(options.get("active_plugins")).values()
         is_active = any(str(file).endswith("/polylang.php") for file in plugins)

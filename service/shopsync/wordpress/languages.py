@@ -62,7 +62,7 @@ def locale_in(description: str | None) -> str:
 
 
 def members_in(description: Mapping[str, Any]) -> dict[str, int]:
-    """Returns the IDs in a translation group's description, by language. Polylang also takes an ID stored as text."""
+    """Returns the IDs in a translation group's description, by language. An ID may be stored as a number or as text."""
     ids = {language: php.intval(value) for language, value in description.items() if type(value) in (int, str)}
     return {language: id_ for language, id_ in ids.items() if id_}
 

@@ -1,4 +1,4 @@
-"""Loads posts, their meta and their terms from a site's tables. The source, the writer and pricing all use it.
+"""Loads posts, their meta and their terms from a site's tables, for all code that reads posts by SQL.
 
 Each method runs one statement for all the posts that it is given, so a caller takes only the steps that it needs:
 
@@ -6,8 +6,8 @@ Each method runs one statement for all the posts that it is given, so a caller t
     variations = await loader.variations(ids)
     await loader.add_meta(products + variations, MetaKeys(["_sku", "_price"]))
 
-A row's checksum comes from the statement that reads the row, so the two can't disagree. Stores keep sums of these
-checksums: if the columns in one change, or their order, every record is read again.
+A row's checksum comes from the statement that reads the row, so the two can't disagree. shopsync's own database keeps
+sums of these checksums, so changing a checksum's columns, or their order, causes every record to be read again.
 """
 
 import re
@@ -29,7 +29,7 @@ def _checksum(columns: str) -> str:
 
 
 def _of_linked(taxonomy: str, column: str) -> str:
-    """Returns a subquery for a column of the language or group that Polylang has linked to the term `t`."""
+    """Returns a subquery for `column` of the Polylang term (a language or translation group) linked to the term `t`."""
     return (
         f"(SELECT MIN({column}) FROM {{term_relationships}} link"
         " JOIN {term_taxonomy} linked ON linked.term_taxonomy_id = link.term_taxonomy_id"
@@ -105,9 +105,9 @@ class PostLoader:
     async def add_meta(
         self, posts: Mapping[int, PostRow], keys: MetaKeys | None, *, with_checksums: bool = False
     ) -> list[Row]:
-        """Gives the posts their meta with these keys, or all of it if `keys` is None.
+        """Loads the meta with these keys into each post's `meta`. If `keys` is None, it loads all meta.
 
-        It returns the rows, which begin with the columns of `META_ROW`, in the order of those columns.
+        It also returns the meta rows, sorted by post ID and meta ID. Each begins with the columns of `META_ROW`.
         """
         columns = f"{META_ROW}, {_META_CHECKSUM}" if with_checksums else META_ROW
         theirs, values = self._meta_of(posts, keys)
@@ -176,9 +176,9 @@ def _links_of(post_ids: Collection[int]) -> str:
 
 
 def _columns(head: str, known: Mapping[str, str], wanted: Collection[str]) -> str:
-    """Returns the columns to select, in the order of the row's class, which takes them by position.
+    """Returns the SELECT list for the wanted fields, in the positional order of `PostRow` or `TermRow`.
 
-    A field that is not wanted gets a 0 if a wanted one follows it, and is otherwise left out.
+    An unwanted field is selected as 0 if a wanted one follows it, and is otherwise left out.
     """
     needed = rstrip(known, lambda field: field not in wanted)
     return ", ".join([head, *(known[field] if field in wanted else "0" for field in needed)])

@@ -1,4 +1,4 @@
-"""Cuts a finished record down to a collection's allow-lists."""
+"""Removes from a finished record the custom fields and taxonomies that its collection's settings do not list."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from shopsync.wordpress.fields import Selection, pick_fields, select_fields
 def narrow(data: bytes, collection: Collection, *, only_if_set: bool) -> bytes:
     """Removes from a record's JSON the custom fields and taxonomies that the collection's settings do not allow.
 
-    With `only_if_set`, an allow-list that the settings don't mention allows everything.
+    With `only_if_set`, nothing is removed for a setting (`fields` or `taxonomies`) that the user has left unset.
     """
     allowed: dict[str, Selection] = {}
     if "fields" in collection.model_fields_set or not only_if_set:
@@ -33,7 +33,7 @@ def narrow(data: bytes, collection: Collection, *, only_if_set: bool) -> bytes:
 
 
 def _narrow_descriptions(record: dict[str, Any]) -> None:
-    """Removes the dropped fields from `field_types` and `repeated_fields` too, and with them their images."""
+    """Removes the entries of `field_types` and `repeated_fields` for fields that the record no longer has."""
     keys = {key for key, _ in with_members(record.get("fields", {}))}
     kept = {
         "field_types": {key: described for key, described in record.get("field_types", {}).items() if key in keys},

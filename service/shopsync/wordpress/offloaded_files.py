@@ -36,7 +36,7 @@ class OffloadedFiles:
         self._tables = dict(_TABLES)
 
     async def add_to(self, posts: Iterable[PostRow]) -> None:
-        """Adds each attachment's row in a plugin's table to its meta, under the table's name, and to its checksum."""
+        """Adds each attachment's row from a plugin's table to the attachment's `meta[table]` and `checksum`."""
         if not (attachments := {post.id: post for post in posts if post.type == "attachment"}):
             return
         for table, (id_column, _, columns) in list(self._tables.items()):
@@ -60,7 +60,8 @@ class OffloadedFiles:
     async def s3_uploads_url(self) -> str | None:
         """Returns the address of the uploads folder under the plugin S3 Uploads, or None if no upload shows it.
 
-        The plugin is set up in wp-config.php, which we can't read, but the `guid` of a later upload has the address.
+        The plugin is set up in wp-config.php, which we can't read. But a file uploaded with the plugin has the address
+        in its `guid`.
         """
         rows = await self._sql.rows(
             "SELECT guid FROM {posts} WHERE post_type = 'attachment' AND INSTR(guid, '/uploads/') > 0"
@@ -69,7 +70,7 @@ class OffloadedFiles:
         return "".join(rows[0][0].rpartition("/uploads/")[:2]) if rows else None
 
     async def _rows_of(self, table: str, selected: str, clauses: str) -> list[Row]:
-        """Selects from a plugin's table. A missing or forbidden table gives no rows, and is not asked again."""
+        """Selects from a plugin's table. A missing or forbidden table gives no rows, and is not queried again."""
         query = f"SELECT {selected} FROM {self._sql[table]} WHERE {_TABLES[table][1]} {clauses}"
         try:
             return await self._sql.rows(query)

@@ -1,6 +1,7 @@
 """Works out the addresses of images that a plugin has moved to cloud storage, as far as the database tells them.
 
-WP Offload Media, WP-Stateless and Media Cloud each note where they put a file. S3 Uploads only moves the whole folder.
+WP Offload Media, WP-Stateless and Media Cloud store each file's location. S3 Uploads stores none, since it moves the
+whole uploads folder.
 """
 
 import re

@@ -1,4 +1,7 @@
-"""Holds a page of posts in memory, with everything that their records are made from."""
+"""Holds a batch of posts in memory, with all that is needed to build their records, one record at a time.
+
+A record is a post in the form that shopsync publishes. It expires when time alone changes it, as when a sale starts.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -20,7 +23,7 @@ _BY_NAME = attrgetter("rank")
 class PostPage:
     """A batch of loaded posts, with their variations, terms, images and other related posts.
 
-    Each look-up notes the post or term in `used_posts` or `used_terms`. Those join the checksum of the record that is
+    Each look-up notes the post or term in `used_posts` or `used_terms`. Their checksums are added to that of the record
     being built, so that a change to any of them is noticed.
     """
 
@@ -126,7 +129,7 @@ class PostPage:
 
 
 def term_values(term: TermRow) -> dict[str, Any]:
-    """Returns the fields that every kind of term has in a record."""
+    """Returns the values that a record shows for any term, whether a category, an ancestor or an attribute's option."""
     language, translations = language_of_term(term)
     values = {"id": term.id, "name": term.name, "slug": term.slug, "language": language, "translations": translations}
     menu_order = None if term.menu_order is None else php.intval(term.menu_order)

@@ -38,7 +38,7 @@ def unserialise(stored: str, what: str) -> Any:
 def to_stored(value: Any) -> str:
     """Encodes a value as WordPress stores it in a meta row or an option.
 
-    Text that looks serialised is serialised once more, or WordPress would make objects of it.
+    Text that looks serialised is serialised once more, or WordPress would unserialise it when reading.
     """
     if isinstance(value, str) and not _SERIALISED.fullmatch(value.strip(_TRIMMED)):
         return value
@@ -87,9 +87,10 @@ def truthy(value: object) -> bool:
 
 
 def stored_array(stored: str | None) -> dict[str, Any]:
-    """Decodes a stored array. A damaged one is empty, as it is to WordPress.
+    """Decodes a PHP-serialised array into a dict. A damaged one gives an empty dict, as it does in WordPress.
 
-    Use this in place of `unserialise` for a value that matters too little to make its record unreadable.
+    `unserialise` raises instead, which keeps the whole post from being read. Use this for values that are not worth
+    that.
     """
     try:
         return as_array(unserialise(stored, "")) if stored else {}
@@ -110,5 +111,5 @@ def urlencode(text: str) -> str:
 
 
 def decode_special_characters(text: str) -> str:
-    """Undoes PHP's htmlspecialchars(). `html.unescape` would also turn the `&copy` of `&copy=1` into a sign."""
+    """Undoes PHP's htmlspecialchars(). Unlike `html.unescape`, it leaves alone the `&copy` in a URL's `&copy=1`."""
     return _SPECIAL_CHARACTER.sub(lambda entity: html.unescape(entity[0]), text)

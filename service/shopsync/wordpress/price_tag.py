@@ -1,4 +1,4 @@
-"""WooCommerce's sale rule: which of a product's prices is charged at a given moment."""
+"""Works out a product's price at a given moment from its price tag: its regular price, sale price and sale dates."""
 
 import re
 from collections.abc import Mapping
@@ -22,8 +22,8 @@ _DATE_WITH_OWN_OFFSET = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(Z|[-+]\d\d:\
 class PriceTag(Struct, array_like=True, frozen=True, gc=False):
     """A product's regular price and its sale. Prices are decimals, or empty for none; times are Unix seconds.
 
-    A variation is always charged by its tag. Any other product is charged its stored `_price`, which WooCommerce copies
-    from the tag when that is edited, and when the sale starts or ends. Imports keep tags in their ledgers, so the
+    A variation's price is always worked out from its tag. Any other product sells at its stored `_price`, which
+    WooCommerce updates when the tag is edited, and when the sale starts or ends. Imports store tags as arrays, so the
     fields must keep their order.
     """
 
@@ -76,15 +76,15 @@ class PriceTag(Struct, array_like=True, frozen=True, gc=False):
         return self.sale if self.sale and self.is_on_sale(now) else self.regular
 
     def has_price(self, price: str) -> bool:
-        """Whether `price` is the regular price, or a sale price below that."""
+        """Whether `price` equals the regular price, or equals the sale price and that is below the regular price."""
         return _is_same(price, self.regular) or (self.is_reduction and _is_same(price, self.sale))
 
     def override(self, stored_price: str, now: float) -> str | None:
-        """Returns a product's stored `_price` if the tag does not account for it, and otherwise None.
+        """Returns `stored_price`, a product's `_price`, if it differs from the price that the tag gives. Else None.
 
-        That happens when a plugin or SQL has set `_price`. The result is empty if the product has no `_price`, and so
-        can't be bought. For two days after a sale boundary, neither of the tag's own prices is an override, since
-        WooCommerce may not have caught up yet.
+        The two differ when a plugin or SQL has set `_price`. The result is "" if the product has no `_price`, and so
+        can't be bought. For two days after a sale starts or ends, both the regular and the sale price give None, since
+        WooCommerce may not have updated `_price` yet.
 
         Say the regular price is 20, and a sale at 15 ended an hour ago. A stored 20 or 15 gives None, and a stored 18
         gives "18". Three days later, a stored 15 gives "15".
@@ -127,5 +127,5 @@ def _written_date(text: str, zone: tzinfo) -> datetime:
     moment = datetime.fromisoformat(text)
     if _DATE_WITH_OWN_OFFSET.fullmatch(text):
         return moment
-    # With an offset in any other form, WooCommerce works out the time in UTC and takes that for the shop's time.
+    # With an offset in any other form, WooCommerce converts the time to UTC and then treats it as the shop's time.
     return (moment.astimezone(UTC) if moment.tzinfo else moment).replace(tzinfo=zone)

@@ -22,9 +22,9 @@ class RecordPrices(NamedTuple):
 
 
 def product_prices(post: PostRow, page: PostPage) -> RecordPrices:
-    """Returns the prices of a product or a variation, and makes its record expire at the next sale boundary.
+    """Returns a product's or variation's prices, and has its record read again when its sale next starts or ends.
 
-    A product is charged its stored `_price`, whatever the clock says. A variation follows the clock.
+    A product's current price is its stored `_price`. A variation's is worked out from the sale dates and the time.
     """
     tag, now = PriceTag.read(post.meta, page.site), page.now
     current = tag.price_at(now) if post.type == "product_variation" else page.site.decimal(post.meta.get("_price"))
@@ -42,7 +42,8 @@ def product_prices(post: PostRow, page: PostPage) -> RecordPrices:
 def lowest_prices(offered: list[Variation]) -> RecordPrices:
     """Returns a variable product's prices: the lowest price of the offered variations, and whether any is on sale.
 
-    The storefront does the same. The product's stored `_price` lags behind SQL writes and the clock.
+    The storefront does the same. The product's own `_price` is not used, since it can be out of date after an SQL write
+    or when a sale has just started or ended.
     """
     priced = [variation for variation in offered if variation.price]
     price = min((variation.price for variation in priced), key=amount, default="")

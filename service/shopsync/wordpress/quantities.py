@@ -14,7 +14,7 @@ _LEADING_NUMBER = re.compile(r"\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,6})?
 
 
 def read_quantity(value: object) -> Quantity | None:
-    """Reads the quantity in a stored text or a JSON number, or gives None if there is none, as in NAN or 1e999.
+    """Parses a quantity from stored text or a JSON number. Returns None for a value such as "", NAN or 1e999.
 
     It is rounded to six decimals: "0.1234567" is 0.123457, and "2.50 kg" is 2.5.
     """
@@ -35,7 +35,7 @@ def tidy_quantity(quantity: Quantity) -> Quantity:
 
 
 def plain_quantity(value: object) -> int | float:
-    """Reads a quantity as an int or a float, for JSON. One that can't be read is 0, as it is to WooCommerce.
+    """Parses a quantity into an int or a float, for JSON. An invalid value gives 0, as it does in WooCommerce.
 
     A float keeps only 15 digits exactly, so pass the result through `read_quantity` before doing sums with it.
     """

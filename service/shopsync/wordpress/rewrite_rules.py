@@ -12,7 +12,7 @@ _QUERY = re.compile(r"index\.php\?(?:post_type=)?(?P<type>[\w-]+)(?:&(?:page)?na
 
 
 class TypeRule(NamedTuple):
-    """What the rewrite rules tell of one post type."""
+    """The URL base of one post type, and whether the type is hierarchical, according to the rewrite rules."""
 
     # This stands before the slug in a post's address, as "guides" does in /guides/boots/.
     base: str
@@ -20,7 +20,7 @@ class TypeRule(NamedTuple):
 
 
 def type_rules(stored: str | None) -> dict[str, TypeRule]:
-    """Reads the option `rewrite_rules` into a rule for each post type. A type with no pretty addresses is left out."""
+    """Parses the `rewrite_rules` option into a `TypeRule` for each post type that has pretty permalinks."""
     rules = {}
     for pattern, query in php.stored_array(stored).items():
         if (single := _SINGLE_POST.fullmatch(pattern)) and (target := _QUERY.match(str(query))):

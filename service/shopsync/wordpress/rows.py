@@ -13,8 +13,8 @@ def why_hidden(status: str, has_password: bool) -> str | None:
 class PostRow(Struct, gc=False):
     """A row of the posts table, with its meta and term links once those have been loaded.
 
-    The fields from `checksum` to `guid` mean something only if the loader was asked for them. The most often wanted
-    come first.
+    The fields from `checksum` to `guid` are valid only if `PostLoader` was asked for them. They are ordered by how
+    often they are needed.
     """
 
     id: int
@@ -46,7 +46,7 @@ class PostRow(Struct, gc=False):
 
     @property
     def is_shown(self) -> bool:
-        """Whether anything of this post can appear in a record: it is public, or an attachment."""
+        """Whether the post is public or an attachment. Only the data of such posts may be published."""
         return self.is_public or self.type == "attachment"
 
     @property

@@ -1,4 +1,4 @@
-"""Tells whether a value is one that was written earlier, though WordPress or WooCommerce has since saved it."""
+"""Compares two values, ignoring the small changes that WordPress and WooCommerce make when they save one."""
 
 import re
 
@@ -11,7 +11,7 @@ _ENTITY_PADDING = re.compile(r"(?<=&#)0+(?=\d+;)")
 
 
 def is_same_value(name: str, one: object, other: object) -> bool:
-    """Whether two values of the named column or meta key differ at most in what saving does to them.
+    """Whether two values of the column or meta key `name` are equal, apart from changes that saving makes.
 
     Saving escapes a bare `&`, pads `&#91;` to `&#091;`, trims a text, and stores the cost `12.50` as `12.5`. But
     `&lt;b&gt;` is not `<b>`, and `&copy` is not `©`.

@@ -1,4 +1,4 @@
-"""Reads and applies the site-wide settings that shape records."""
+"""Reads a site's WordPress options, and applies them to URLs, times and decimal numbers."""
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
@@ -87,7 +87,7 @@ class Site:
         return to_builtins(gmt + (moment.astimezone(self.zone).utcoffset() or timedelta())), to_builtins(gmt)
 
     def created(self, post: PostRow) -> tuple[str | None, str | None]:
-        """Returns a post's date in the shop's time and in UTC, as WooCommerce does: both come from the stored UTC."""
+        """Returns a post's date in the shop's time and in UTC. As in WooCommerce, both come from `post_date_gmt`."""
         try:
             return self.local_and_gmt(datetime.fromisoformat(post.date_gmt + "Z"))
         except (ValueError, OverflowError):  # WordPress's zero date
@@ -96,7 +96,8 @@ class Site:
     def published(self, post: PostRow) -> tuple[str | None, str | None]:
         """Returns a post's date in the shop's time and in UTC, as WordPress's API does.
 
-        The first is the stored local time. If the post was stored with no UTC, that is worked out from the first.
+        The shop's time is `post_date`. UTC is `post_date_gmt`, or is worked out from `post_date` if that column is
+        unset.
         """
         try:
             local = datetime.fromisoformat(post.date)
@@ -120,7 +121,7 @@ class Site:
         return self._url(_fill_placeholders(base, product, categories) if "%" in base else base, product.slug)
 
     def plain_product_url(self, slug: str) -> str | None:
-        """Returns a product's address from its slug alone, or None if addresses need more, such as a category."""
+        """Returns a product's URL from its slug alone, or None if permalinks have a placeholder such as a category."""
         return None if "%" in self.product_base else self._url(self.product_base, slug)
 
     def _url(self, base: str, slug: str) -> str:

@@ -1,4 +1,4 @@
-"""Reads what the database source needs of a site, all within one transaction."""
+"""Runs the queries that read a shop's posts, terms and options for publishing, all within one transaction."""
 
 from collections.abc import Collection, Iterable
 from operator import itemgetter
@@ -18,7 +18,7 @@ _HIGHEST_ID = 2**63 - 1
 
 
 class Snapshot:
-    """The source's queries of a site's tables, on one connection and so in one consistent view.
+    """Queries a site's tables on one connection, so that all results show the same state of the database.
 
     Posts and terms come with their checksums. Only a public post or an attachment gets its meta and term links.
     """
@@ -71,7 +71,7 @@ class Snapshot:
         return bool(await self._sql.rows(f"SELECT 1 FROM {{postmeta}} WHERE {is_exactly} LIMIT 1", name, name))
 
     async def webhook_states(self) -> dict[str, str]:
-        """Returns, by topic, the status of the webhooks that deliver to a shopsync. Of several, an active one wins."""
+        """Returns the status of the webhooks that deliver to a shopsync, by topic. It is "active" if any of them is."""
         is_ours = "INSTR(delivery_url, '/status-change') > 0"
         sql = f"SELECT topic, status FROM {{wc_webhooks}} WHERE {is_ours} ORDER BY status = 'active'"
         return dict(await self._sql.rows(sql))
@@ -126,7 +126,7 @@ class Snapshot:
         return await self._loader.posts(ids, POST_FIELDS if whole else ["checksum"])
 
     async def variations(self, product_ids: Collection[int], *, whole: bool) -> list[PostRow]:
-        """Loads the enabled variations of these products. `whole` is as for `posts`."""
+        """Loads the enabled variations of these products. `whole` has the same meaning as in `posts`."""
         found = await self._loader.variations(product_ids, POST_FIELDS if whole else ["checksum"])
         return [variation for variation in found if variation.is_public]
 

@@ -16,7 +16,7 @@ QUERY_NAMES = {
 
 
 def archive_bases(options: Mapping[str, str]) -> dict[str, str]:
-    """Returns, by taxonomy, what stands before a term's slug in a pretty address, such as "product-category"."""
+    """Returns, by taxonomy, the path before a term's slug in a pretty permalink, such as "product-category"."""
     of_products = php.stored_array(options.get("woocommerce_permalinks"))
     # WordPress puts the fixed beginning of the posts' addresses, such as /blog/, before its default bases.
     front = options.get("permalink_structure", "").partition("%")[0].lstrip("/").removeprefix("index.php/")

@@ -26,9 +26,9 @@ def price_digits(options: Mapping[str, str]) -> int:
 
 
 class Units(NamedTuple):
-    """What a site's prices and measures are in. None or an empty text means that a value is not known.
+    """A site's currency, tax settings and units of weight and length. None or "" means that a value is unknown.
 
-    The fields have the same names as a product's on the feed.
+    A product's record has fields with the same names.
     """
 
     currency: str | None = None
@@ -63,7 +63,7 @@ class Units(NamedTuple):
 class PriceBasis(Struct, frozen=True):
     """What the prices on a site or a marketplace mean: their currency, and whether tax comes on top.
 
-    None means that this is not known, as for a marketplace's prices that are made from costs.
+    A field is None if its value is unknown, as for marketplace prices that are calculated from costs.
     """
 
     currency: str | None = None

@@ -1,4 +1,7 @@
-"""Lets a worker help with another worker's scan, by reading some of its ranges of IDs."""
+"""Lets a worker help with another worker's scan, by reading some of its ranges of IDs.
+
+A scan is a run that checks all of the shop's records. One worker holds the run, and those that help it are its guests.
+"""
 
 import time
 
@@ -19,7 +22,7 @@ from shopsync.store.tables import jobs, runs
 
 
 class ScanGuest:
-    """Joins the running scan of one job, for one range at a time."""
+    """Helps with the scan that another worker is running for one job, by reading one range of IDs at a time."""
 
     def __init__(self, refresher: Refresher, job: str, walk: DatabaseWalk) -> None:
         self._settings = refresher.settings
@@ -32,7 +35,7 @@ class ScanGuest:
         return bool(await self._run_to_join())
 
     async def read_range(self) -> bool:
-        """Reads one free range, if there is one. Returns whether there was."""
+        """Reads from one range that no worker has claimed. Returns whether it did so."""
         if not (run := await self._run_to_join()):
             return False
         lease = GuestLease(self._store, run, self._settings.sync.lease_seconds)
@@ -49,9 +52,9 @@ class ScanGuest:
         return bool(taken)
 
     async def _run_to_join(self) -> AnyRow | None:
-        """Returns the job's run if a live worker holds it, under our settings, and it has a free range.
+        """Returns the job's run if it has a live holder, the same settings as this worker, and an unclaimed range.
 
-        A run that has been killing processes is left to its holder, or it would kill its guests too.
+        A run during which processes keep crashing is left to its holder, since it would crash the guests too.
         """
         is_running = runs.c.job == self._job, runs.c.state == RunState.RUNNING.value, runs.c.lease_until > time.time()
         query = select(runs, jobs.c.deaths).join(jobs, jobs.c.name == runs.c.job).where(*is_running)

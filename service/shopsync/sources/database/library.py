@@ -1,4 +1,7 @@
-"""Looks up in the shop's database what content refers to."""
+"""Looks up, in the shop's database, the images, posts, terms and patterns that a post's content refers to.
+
+A route is the part of a URL that names a post or term by slug, such as "boots/care" or "?product=boots".
+"""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -77,7 +80,7 @@ class DatabaseLibrary:
         }
 
     def parents_of(self, ids: Iterable[int]) -> set[int]:
-        """Returns the IDs of the parents of these posts, as far as the posts have been loaded."""
+        """Returns the IDs of these posts' parents. A post that has not been loaded is skipped."""
         return {parent for post_id in ids if (parent := self._parent_of(post_id))}
 
     def _is_a_record(self, post: PostRow) -> bool:
@@ -130,8 +133,8 @@ class DatabaseLibrary:
     def _leads_to(self, route: str, post: PostRow, bases: Mapping[str, str]) -> bool:
         """Whether a route that ends in a post's slug is really that post's address.
 
-        A term's archive, or a post of another type, may end in the same slug. `bases` has what stands before the slug
-        for each custom post type.
+        A term's archive, or a post of another type, may end in the same slug. `bases` has the path that precedes the
+        slug for each custom post type.
         """
         above = (self.posts.get(id_) for id_ in ancestor_ids(post.id, post.parent, self._parent_of))
         path = "/".join([*(one.slug for one in above if one and one.slug and one.type == post.type), post.slug]).lower()
@@ -159,7 +162,7 @@ def _named(row: TermRow) -> NamedTerm:
 
 
 def _is_archive_of(route: str, term: TermRow, base: str) -> bool:
-    """Whether a route that ends in a term's slug is that term's archive. WordPress ignores any parents' slugs in it."""
+    """Whether a route that ends in a term's slug is that term's archive. As in WordPress, parent slugs are ignored."""
     if route.startswith("?"):
         return route.startswith(f"?{QUERY_NAMES[term.taxonomy]}=")
     return bool(re.match(f"{_LANGUAGE}{_literal(base)}/", route))

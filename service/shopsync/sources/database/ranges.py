@@ -1,8 +1,9 @@
-"""Shares one scan among several workers, as ranges of IDs.
+"""Shares one scan of the shop's database among several workers, as ranges of post IDs.
 
-The worker that has the run splits a collection into ranges, and keeps those that are left in the run's checkpoint.
-It reads them one by one, and any other worker may join it as a guest and read some too. Who is reading which range is
-in the run's `range_readers` column, apart from the checkpoint, which must change only when the run gets further.
+The worker that holds the run splits a collection into ranges, and keeps the unread ones in the run's checkpoint (its
+saved position). It reads them one by one, and any other worker may join as a guest and read some too. The run's
+`range_readers` column says who is reading which range. That is kept out of the checkpoint, which must change only when
+the run makes progress.
 """
 
 import asyncio
@@ -28,21 +29,21 @@ _POLL_SECONDS = 0.05
 
 
 class IdRange(Struct, frozen=True):
-    """The IDs above `after`, up to and including `through`. As it is read, `after` rises."""
+    """The IDs above `after`, up to and including `through`. As the range is read, `after` is moved up."""
 
     after: int
     through: int
 
 
 class _Reader(Struct):
-    """The worker that is reading a range. Its claim ends when the run's fence changes."""
+    """The worker that is reading a range. Its claim ends when the run gets a new holder, which changes `fence`."""
 
     fence: int
     token: str
 
 
 class RangeBoard:
-    """What a run's row says of its ranges: which are left, and who is reading them."""
+    """The state of a run's ranges, decoded from its database row: which are unread, and who is reading each."""
 
     def __init__(self, run: AnyRow) -> None:
         self.checkpoint = msgspec.convert(run.place, ScanCheckpoint | None)
@@ -67,7 +68,7 @@ class RangeBoard:
 
 
 class RangeClaim:
-    """One worker's claim on one range, for one step, in the scan that the lease's checkpoint describes."""
+    """One worker's claim on one range of the scan that `lease` is for. The claim lasts for one step of the run."""
 
     def __init__(self, store: Store, lease: Lease) -> None:
         self._store = store
@@ -77,7 +78,7 @@ class RangeClaim:
         self._this_run = select(runs).where(runs.c.id == lease.run_id)
 
     async def take(self, *, or_stalled: IdRange | None = None) -> IdRange | None:
-        """Takes the first free range, or else takes the given range from a reader that has made no progress."""
+        """Claims and returns the first free range. If none is free, takes over `or_stalled` unless it has advanced."""
         async with self._editing() as board:
             for one in board.free or [one for one in board.left if one == or_stalled]:
                 board.readers[one.through] = self._us
@@ -85,9 +86,9 @@ class RangeClaim:
         return None
 
     async def take_or_wait(self) -> IdRange | None:
-        """Takes a range, or returns None once guests have read all that are left.
+        """Claims a range, waiting for one if necessary. Returns None once guests have finished all the ranges.
 
-        A guest that makes no progress for a lease's length, as when it has died, loses its range to us.
+        If a guest makes no progress for `lease.seconds`, as when it has crashed, its range is taken over.
         """
         first_seen: dict[IdRange, float] = {}
         while True:
@@ -120,7 +121,7 @@ class RangeClaim:
 
     @asynccontextmanager
     async def _editing(self) -> AsyncIterator[RangeBoard]:
-        """Yields the board with the run's row locked, then saves it, and updates the lease to match."""
+        """Locks the run's row and yields its `RangeBoard`, then saves the board and updates the lease to match."""
         async with self._store.write() as connection:
             await self._lease.check(connection)
             board = RangeBoard((await connection.execute(self._this_run.with_for_update())).one())

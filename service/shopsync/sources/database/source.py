@@ -1,4 +1,8 @@
-"""Reads records straight from the shop's database, with nothing but SELECT."""
+"""Reads records straight from the shop's database, with nothing but SELECT.
+
+A record is a public post as shopsync publishes it. A `Reading` is the result of reading one ID: a record, or the reason
+why there is none. A record's dependencies are the other posts and terms that it was built from.
+"""
 
 import asyncio
 from collections import Counter
@@ -61,7 +65,7 @@ class _Checksums:
         self.uploads_by_post: Mapping[int, list[int]] = {}
 
     def add(self, library: DatabaseLibrary) -> None:
-        """Takes in the rows that were loaded for the references in records' texts.
+        """Adds the checksums of the posts and terms that `library` loaded because records' texts refer to them.
 
         A row that was read twice keeps its earlier checksum, so that an edit in between is noticed.
         """
@@ -70,7 +74,7 @@ class _Checksums:
         self.ids_by_slug, self.uploads_by_post = library.ids_by_slug, library.uploads_by_post
 
     def found_by_search(self, dependencies: Dependencies) -> list[int]:
-        """Returns the IDs of the posts that have a record's linked slugs, or are uploads in its galleries."""
+        """Returns the IDs of the posts that a record links to by slug, and of the attachments in its galleries."""
         ids = [id_ for slug in dependencies.slugs for id_ in self.ids_by_slug.get(slug, ())]
         return ids + [id_ for post_id in dependencies.galleries for id_ in self.uploads_by_post.get(post_id, ())]
 
@@ -137,7 +141,7 @@ class DatabaseSource:
         return [site.home, site.uploads_url, *filter(None, map(offloading.address, images))]
 
     async def _options(self, snapshot: Snapshot) -> tuple[dict[str, str], Offloading]:
-        """Returns the site's options, with our settings' addresses in place of its own, and its offloading settings."""
+        """Returns the site's options and cloud storage settings. URLs in shopsync's settings override the options."""
         options = await snapshot.options()
         of_plugins = await snapshot.options(OFFLOADING_OPTIONS)
         offloading = Offloading.read(options | of_plugins, self._overrides.get("upload_url_path"))
@@ -171,7 +175,7 @@ class DatabaseSource:
         return {post_id: weight + counts.get(post_id, 0) for post_id in ids}
 
     async def range_ends(self, name: str, size: int) -> list[int]:
-        """Returns the IDs at which to cut a collection into ranges of `size` posts. The last range has no end."""
+        """Splits a collection into ranges of `size` posts, and returns the highest ID of each range but the last."""
         ends = [0]
         async with self._snapshot() as snapshot:
             while next_start := await snapshot.ids_after(self._collections[name].post_type, ends[-1], 1, skip=size):
@@ -218,7 +222,7 @@ class DatabaseSource:
         return {record.id for record in records if record.checksum == checksums.of(record.id, depends_on[record.id])}
 
     async def read(self, collection: str, ids: Sequence[int]) -> list[Reading]:
-        """Returns a reading for each ID. A batch that fails on a bad value is halved to isolate that record."""
+        """Returns a reading for each ID. If a bad value fails the batch, it is halved until the bad record is found."""
         try:
             return await self._read(self._collections[collection], ids)
         except _RECORD_FAULTS as error:

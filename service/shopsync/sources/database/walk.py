@@ -1,4 +1,7 @@
-"""Walks a shop's database by ID, reading either all records or only those whose checksums have changed."""
+"""Walks a shop's database by ID, reading either all records or only those whose checksums have changed.
+
+The work is done in steps, each of at most `sync.pages_per_step` pages. A range is a span of IDs that one worker reads.
+"""
 
 import asyncio
 import time
@@ -24,8 +27,8 @@ _FEWEST_PAGES_A_RANGE = 2
 class DatabaseWalk:
     """Walks a collection in the shop's database, in order of ID, or range by range if several workers may share it.
 
-    With `trust_checksums` it reads only the records whose checksums have changed, and otherwise all of them. Its
-    position is the last ID read, or the list of ranges that are left.
+    With `trust_checksums` it reads only the records whose checksums have changed, and otherwise all of them. The
+    position that it saves is the last ID read, or the list of unread ranges.
     """
 
     def __init__(self, settings: Settings, source: DatabaseSource, *, trust_checksums: bool) -> None:
@@ -52,7 +55,7 @@ class DatabaseWalk:
         return await self._read_pages(step, IdRange(after, MAX_ID), step.save)
 
     async def read_range(self, step: WalkStep, claim: RangeClaim, taken: IdRange) -> None:
-        """Reads a step's worth of a range that `claim` has taken, and gives back the rest of it."""
+        """Reads up to one step's pages of the range `taken`, then releases `claim` so that any worker can go on."""
 
         async def save(after: int) -> None:
             # Other workers add to the run's progress too, so we hand in only what is new.
@@ -69,17 +72,17 @@ class DatabaseWalk:
                 await claim.give_back()
 
     async def _split(self, collection: str, count: int) -> list[IdRange]:
-        """Splits all IDs into ranges with equally many of the shop's posts, or returns [] if sharing would not pay."""
+        """Splits all IDs into ranges with equal numbers of posts. Returns [] with no Redis, or with too few posts."""
         size = max(min(count // _WANTED_RANGES + 1, self._ids_a_step), self._sync.page_size * _FEWEST_PAGES_A_RANGE)
         if not self._has_workers or count <= size:
             return []
         return list(starmap(IdRange, pairwise([0, *await self._source.range_ends(collection, size), MAX_ID])))
 
     async def _read_pages(self, step: WalkStep, within: IdRange, save: Callable[[int], Awaitable[None]]) -> bool:
-        """Reads a step's worth of pages, calling `save` with each page's last ID. Returns whether more may follow."""
+        """Reads up to one step's pages, calling `save` with each page's last ID. Returns whether more may follow."""
         name, after, most = step.collection, within.after, self._ids_a_step
         noted = await step.catalogue.version(name)
-        # What we know and the shop no longer lists is read by ID too: only that makes it absent.
+        # Stored records that the shop no longer lists are read by ID too, since only such a read marks one absent.
         listed, known = await asyncio.gather(
             self._source.list_after(name, after, most, within.through),
             step.catalogue.known_after(name, after, most, within.through),
@@ -103,6 +106,6 @@ class DatabaseWalk:
 
 
 def _comparable(records: list[KnownRecord]) -> list[KnownRecord]:
-    """Returns the records that a checksum can vouch for: those that have one, and have not expired."""
+    """Returns the records that can be checked by checksum alone: those that have a checksum and have not expired."""
     now = time.time()
     return [record for record in records if record.checksum is not None and (record.expires_at or now) >= now]

@@ -1,4 +1,4 @@
-"""Finds the terms behind products' options. WooCommerce's API gives only their names, which may repeat."""
+"""Finds the term for each option of a product's attributes. The API gives only names, and terms may share a name."""
 
 import asyncio
 from collections import Counter, defaultdict
@@ -17,7 +17,7 @@ from shopsync.wordpress.site import GlobalAttribute
 
 
 class AttributeUse(NamedTuple):
-    """One product's use of an attribute, whose terms are to be looked up."""
+    """One attribute of one product, whose options are to be matched with terms."""
 
     product_id: int
     is_variable: bool
@@ -51,9 +51,9 @@ class _Listing:
         self.total = answer.total if answer.body else self.count
 
     def terms_named(self, names: list[str], ids: list[int] | None) -> list[Json] | None:
-        """Returns the terms with these names, or None if what has been fetched does not tell which terms they are.
+        """Returns the terms with these names, or None if the pages fetched so far are not enough to identify them.
 
-        `ids` are the terms' IDs, if our plugin has told them.
+        `ids` are the terms' IDs, if shopsync's WordPress plugin has supplied them.
         """
         found = []
         for name, times in Counter(names).items():
@@ -65,7 +65,7 @@ class _Listing:
 
 
 class OptionLookups:
-    """Looks up the terms and settings of global attributes. It remembers its answers, as `RestLookups` does."""
+    """Looks up and caches the terms and settings of global attributes. Make a new one for each batch of records."""
 
     def __init__(self, api: ShopApi) -> None:
         self._api = api
@@ -95,7 +95,7 @@ class OptionLookups:
         return self._settings
 
     async def _complete(self, use: AttributeUse, settings: GlobalAttribute) -> None:
-        """Gives one product's attribute its terms, in the order of its options, and its settings."""
+        """Fills in the terms and settings of one product's attribute. The terms are put in the order of its options."""
         product_id, is_variable, attribute, term_ids = use
         terms = self._listings[attribute.id].terms_named(attribute.options, term_ids)
         if terms is None:

@@ -1,4 +1,4 @@
-"""Looks up through the REST API what content refers to."""
+"""Looks up, through the REST API, the images, posts, terms and patterns that a post's content refers to."""
 
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
@@ -27,7 +27,8 @@ _SLUGS_PER_REQUEST = 20
 class RestLibrary:
     """The `ContentLibrary` that asks the shop's REST API. What the shop refuses to show counts as not public.
 
-    With only WooCommerce's key, it sees no more of WordPress's own API than any visitor does, and so no patterns.
+    Without an application password it sees only what a visitor sees of the wp/v2 API, and that excludes synced
+    patterns.
     """
 
     def __init__(self, api: ShopApi, shop: Shop, record_types: Collection[str]) -> None:
@@ -74,7 +75,7 @@ class RestLibrary:
         return {one["id"]: one["content"]["raw"] for one in found if one["status"] == "publish" and not one["password"]}
 
     async def galleries(self, post_ids: set[int]) -> dict[int, list[int]]:
-        """Returns each public post's uploaded images in order of ID, since the API does not tell their real order."""
+        """Returns the IDs of each public post's uploaded images, ascending. The API does not give the gallery order."""
         galleries: dict[int, list[int]] = {post_id: [] for post_id in await self._public_among(post_ids)}
         for some in chunked(sorted(galleries), PAGE_SIZE):
             query = {"parent": some, "media_type": "image", "orderby": "id", "order": "asc"}
@@ -83,7 +84,7 @@ class RestLibrary:
         return galleries
 
     async def _public_among(self, post_ids: set[int]) -> set[int]:
-        """Returns those of the IDs that are published products or records, with no password."""
+        """Returns the IDs of those posts that are published, have no password, and are products or of a synced type."""
         fields, public = ("id", "content.protected"), set[int]()
         for route in await self._routes():
             found = await self._by_ids(route, post_ids - public, fields)
@@ -95,7 +96,7 @@ class RestLibrary:
         return {image.id: image for image in await self._images_among(found)}
 
     async def _images_among(self, media: list[Json]) -> list[Image]:
-        """Converts the images among these attachments. One whose parent post is not public loses its name."""
+        """Converts the attachments that are images. An image's name is left empty if its parent post is not public."""
         images = [one for one in media if one["mime_type"].startswith("image/")]
         parents = {one["post"] for one in images if one.get("post")}
         hidden = parents - await self._public_among(parents) if parents else set()
@@ -112,7 +113,8 @@ class RestLibrary:
     async def images_with_files(self, paths: set[str]) -> list[Image]:
         """Finds images by the paths of their files.
 
-        An attachment's slug is usually its file's name, which finds many in one request. The rest take a search each.
+        An attachment's slug is usually its file's name, so one request by slugs finds most. Each other image takes a
+        search.
         """
         stems = {path: PurePosixPath(min(stored_files(path), key=len)).stem for path in paths}
         slugs = set(map(slugify, stems.values()))
@@ -146,7 +148,7 @@ class RestLibrary:
         return terms
 
     async def terms_at(self, routes: set[str]) -> dict[str, NamedTerm]:
-        """Finds terms by their archives' routes. Only WordPress's own API gives a term's address, so it asks that."""
+        """Finds terms by the paths of their archive pages. It uses wp/v2, since wc/v3 does not give a term's URL."""
         home, found = Address.of(await self.home()), dict[str | None, NamedTerm]()
         for taxonomy, query_name in QUERY_NAMES.items():
             listing = _WORDPRESS_TERM_ROUTES.get(taxonomy, f"wp/v2/{taxonomy}")

@@ -1,4 +1,4 @@
-"""Fetches the terms, images and settings that records point at."""
+"""Fetches through the REST API the terms, images and shop settings that are needed to build records."""
 
 import asyncio
 from collections import defaultdict
@@ -18,10 +18,10 @@ def _parent(term: Json | None) -> int:
 
 
 class RestLookups:
-    """Fetches the terms, images and settings that records point at, and remembers the terms and settings.
+    """Fetches terms, images and shop settings, and caches the terms and settings.
 
-    Make a new one after noting the version that its records will be committed against. An older instance's cached terms
-    could overwrite a newer read.
+    Make a new instance after each call to `Catalogue.version`. Otherwise records could be built from terms cached
+    before that version, and overwrite newer data.
     """
 
     def __init__(self, api: ShopApi) -> None:
@@ -34,7 +34,7 @@ class RestLookups:
     async def units(self) -> Units:
         """Returns the shop's currency, tax basis and units, or `UNKNOWN_UNITS` if the shop does not show them.
 
-        That happens for a user who may edit products but not settings. A guess could misprice every product.
+        The shop hides them from a user who may edit products but not settings. A guess could misprice every product.
         """
         async with self._reading_units:
             self._units = self._units or await self._read_units()
@@ -93,7 +93,7 @@ class RestLookups:
         return [Ancestor(**term_values(term)) for id_ in ids if (term := known.get(id_))]
 
     def completed(self, route: str, term: Json) -> Term:
-        """Converts a term that a product names, adding its details and ancestors as far as they have been loaded."""
+        """Converts a term from a product's JSON, adding any details and ancestors that `load_terms` has fetched."""
         loaded = self._terms[route].get(term["id"]) or {}
         return Term(**term_values(loaded | term), ancestors=self._ancestors(route, term["id"]))
 

@@ -1,4 +1,4 @@
-"""Reads post types other than products from WordPress's wp/v2 API, as the same records that the database gives."""
+"""Reads posts other than products from the wp/v2 API, and builds the same records as reading the database would."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -94,10 +94,10 @@ class PostReader(RestReader):
         return parents
 
     async def _learn_keys_of_many_rows(self, replies: list[Json]) -> None:
-        """Finds out which meta keys are registered as having several rows, once a reply has a list in its meta.
+        """Finds out which meta keys are registered with several rows per post. It asks once, if a meta value is a list.
 
-        The API gives a list both for such a key, and for one row that holds an array. Only the route's schema tells
-        them apart: a single key has a default there, while the other kind has one only for its items.
+        The API gives a list both for such a key, and for a single row that holds an array. Only the route's schema
+        tells them apart: it has a `default` for a single-row key, and none for a key with several rows.
         """
         has_lists = any(isinstance(value, list) for reply in replies for value in (reply.get("meta") or {}).values())
         if has_lists and self._keys_of_many_rows is None:
@@ -119,7 +119,7 @@ class PostReader(RestReader):
         return found
 
     async def unexposed_fields(self) -> list[str]:
-        """Returns the allowed custom fields that the API does not show, going by the first page of posts."""
+        """Returns the custom fields that the settings list, but that no post on the API's first page has."""
         names = select_fields(self.collection.fields)
         replies = (await self._list(0, await self.fields(light=True), {})).body if names else []
         return [name for name in names if replies and not any(name in _exposed(reply) for reply in replies)]
@@ -146,7 +146,7 @@ def _time(reply: Json, name: str) -> str | None:
 
 
 def _raw(reply: Json, name: str) -> str:
-    """Returns a text of a post as it is stored. It is empty if the post type does not support that text."""
+    """Returns a post's raw title, content or excerpt. It is empty if the post type does not support that field."""
     return str(reply[name]["raw"]) if reply.get(name) else ""
 
 

@@ -1,4 +1,8 @@
-"""Reads products from WooCommerce's wc/v3 API, as the same records that the database gives."""
+"""Reads products from WooCommerce's wc/v3 API, and builds the same records as reading the database would.
+
+A reply is the API's JSON object for one product or variation. The light fields are the few that are cheap to list, such
+as price and stock.
+"""
 
 import time
 from collections.abc import Sequence
@@ -110,7 +114,7 @@ class ProductReader(RestReader):
     async def modified_variations(self, offset: int, since: float) -> ListedPage[int]:
         """Fetches a page of the variations that were modified since a moment, each with its product's ID.
 
-        They are listed apart because a plugin that saves a variation may leave its product's date alone.
+        Variations are listed separately because a plugin may save one without updating its product's modified time.
         """
 
         async def ask(query: Json) -> Answer:
@@ -129,7 +133,7 @@ class ProductReader(RestReader):
         return [_light_checksum(reply, variations, units) for reply in replies]
 
     async def _complete_terms(self, replies: list[Json]) -> None:
-        """Replaces each reply's terms and attributes with the record's full ones, so that checksums cover them."""
+        """Expands each reply's terms and attributes, in place, to their full form, so that checksums cover them."""
         for name, route in _NESTED_TERM_ROUTES.items():
             await self.lookups.load_terms(route, (term["id"] for reply in replies for term in reply.get(name, ())))
         with suppress(RefusedError):  # a tag has no ancestors, so the product has named it well enough
@@ -207,10 +211,10 @@ class _SaleClock:
         self.expires_at: float | None = None
 
     def expire_at_next(self, moments: list[int]) -> None:
-        """Brings `expires_at` forward to the next of these sale boundaries, which are by the shop's clock.
+        """Moves `expires_at` earlier if one of `moments`, a sale's start or end by the shop's clock, comes first.
 
-        A boundary 300 seconds after the answer is due 301 seconds from now. One that was less than a minute before the
-        answer is due in a minute, since the shop may have worked out its prices before that boundary.
+        A moment 300 seconds after the shop's response makes the record expire 301 seconds from now. A moment less than
+        a minute before the response makes it expire in a minute, since the shop may have calculated its prices earlier.
         """
         for moment in moments:
             seconds_left = moment - self.served_at
@@ -221,7 +225,7 @@ class _SaleClock:
 
 
 def _name_custom_attributes(reply: Json) -> None:
-    """Gives a product's own attributes their real names, in the reply itself. See `custom_names`."""
+    """Corrects the names of a product's non-global attributes in the reply, in place. See `custom_names`."""
     names = reply[_CUSTOM_NAMES] = custom_names(reply)
     for one in (*reply["attributes"], *reply.get("default_attributes", ())):
         if not one["id"]:
@@ -238,7 +242,7 @@ def _public_attributes(reply: Json) -> list[Attribute]:
 
 
 def _normalised(reply: Json, clock: _SaleClock) -> Json:
-    """Returns the values of a product or variation in the form that records have, and tells `clock` its sale's dates.
+    """Converts a product's or variation's values to their form in a record, and passes its sale dates to `clock`.
 
     Prices, SKU and weight become text, since plugins turn some into numbers. A sale that has not begun is hidden.
     """
@@ -256,7 +260,7 @@ def _normalised(reply: Json, clock: _SaleClock) -> Json:
 
 
 def _variation(reply: Json, product: Json, clock: _SaleClock) -> Variation:
-    """Converts a reply into a variation. The API repeats a SKU or stock that it inherits, and those are taken out."""
+    """Converts a reply into a variation, dropping any SKU or stock quantity that is inherited from its product."""
     values = _normalised(reply, clock)
     if values["sku"] == product["sku"]:
         values["sku"] = ""

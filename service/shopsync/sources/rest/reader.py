@@ -1,4 +1,9 @@
-"""Reads a collection through REST, in the ways that are the same for products and for other posts."""
+"""The base class for reading products and other posts through the REST API.
+
+A collection is the records of one post type. A reply is the API's JSON object for one post. A reading is the result for
+one ID: its record, or the reason why there is none. The light fields are the few that are cheap to list, such as
+status, price and stock.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -41,10 +46,9 @@ class DraftRecord(NamedTuple):
 
 
 class RestReader(ABC):
-    """Reads one collection through REST. It remembers terms, so each serves only one batch, or one step of a run.
+    """Reads one collection through REST. It caches terms, so make a new reader for each batch or step of a run.
 
-    A record's light fields, such as its status, price and stock, are the ones that are cheap to ask for. The sweep
-    compares a checksum of those, to find the records that are worth reading whole.
+    The sweep job compares a checksum of each record's light fields, to find the records that must be read in full.
     """
 
     password_field: ClassVar[str]
@@ -76,17 +80,17 @@ class RestReader(ABC):
 
     @abstractmethod
     async def public_readings(self, replies: list[Json], served_at: float) -> list[Reading]:
-        """Converts the replies for public records into readings, fetching whatever else those need."""
+        """Converts the replies for public posts into readings, fetching the terms, images and other data they need."""
 
     @abstractmethod
     async def light_checksums(self, replies: list[Json]) -> list[int]:
-        """Returns the checksum of each public record's light fields. A whole read gives the same checksum."""
+        """Returns the checksum of each public post's light fields. `public_readings` gives the same checksums."""
 
     @abstractmethod
     def custom_fields(self, reply: Json) -> CustomFields: ...
 
     async def finish(self, drafts: list[DraftRecord]) -> list[Reading]:
-        """Gives each record its references, and serialises it."""
+        """Fills in each draft's `references`, and returns the serialised records as readings."""
         finder = ReferenceFinder(self._library, self.collection.taxonomies)
         sought, readings = await finder.complete([draft.record for draft in drafts]), []
         for record, light_checksum, expires_at in drafts:
@@ -134,9 +138,9 @@ class RestReader(ABC):
         return True
 
     async def page(self, offset: int, since: float | None) -> ListedPage[Reading | None]:
-        """Reads a page of records, either of all or of those modified since a moment.
+        """Reads the page of records at `offset`. With `since`, only records modified after that time are listed.
 
-        A member is None if the record was listed, but has not been modified since then.
+        An ID is paired with None if the API listed it, though it has not been modified since then.
         """
         query = self.modified_after(since) if since else {}
         try:
@@ -150,7 +154,7 @@ class RestReader(ABC):
         return ListedPage([(reply["id"], readings.get(reply["id"])) for reply in replies], total)
 
     async def light_page(self, offset: int) -> ListedPage[int | None]:
-        """Fetches a page of light checksums. A member is None if only a whole read can tell whether it has changed."""
+        """Fetches a page of IDs, each with its light fields' checksum, or with None if the shop fails to give those."""
         sums: dict[int, int] = {}
         try:
             answer = await self._list(offset, await self.fields(light=True), {})
@@ -163,9 +167,9 @@ class RestReader(ABC):
         return ListedPage([(reply["id"], sums.get(reply["id"])) for reply in answer.body], answer.total)
 
     async def around_crashes(self, ask: Ask, query: Json, offset: int, size: int = PAGE_SIZE) -> tuple[list[Json], int]:
-        """Fetches a page and the listing's total, leaving out any member for which the shop can't give even an ID.
+        """Fetches a page and the listing's total, skipping any post that makes the shop answer 500.
 
-        A request that makes the shop answer 500 is halved until that member is isolated.
+        A request that fails with 500 is split in halves until that post is found.
         """
         if answer := await _unless_it_crashes(ask, query | {"offset": offset, "per_page": size}):
             return answer.body, answer.total
@@ -207,7 +211,7 @@ class RestReader(ABC):
             return {ids[0]: Reading(ids[0], ReadingState.UNREADABLE, str(error)[:255])}
 
     async def _read_listed(self, ids: list[int], fields: Sequence[str]) -> dict[int, Reading]:
-        """Reads IDs in one listing, and then asks one by one for those that it lacks."""
+        """Requests all the IDs in one listing, then makes a separate request for each ID that the listing lacks."""
         route, _ = await self.listing()
         answer = await self._list(0, fields, {"include": ids})
         # A listing leaves out some statuses, and whatever a plugin filters: only a 404 makes a record absent.
@@ -271,10 +275,10 @@ class RestReader(ABC):
 
 
 async def _unless_it_crashes(ask: Ask, query: Json) -> Answer | None:
-    """Returns the answer to a query, or None if the shop answers 500. It raises if even an empty listing does that."""
+    """Returns the answer to a query, or None on a 500. Raises if a query that matches no post also gets a 500."""
     try:
         return await ask(query)
     except InternalServerError:
-        # If the shop can't list nothing either, no record is to blame.
+        # If a query that matches no post fails too, no record is to blame.
         await ask({"include": [0]})
         return None

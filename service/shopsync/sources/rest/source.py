@@ -37,7 +37,7 @@ class RestSource:
         await self._api.aclose()
 
     def reader(self, collection: str) -> RestReader:
-        """Makes a new reader for a collection, which serves one batch or one step of a run."""
+        """Makes a new reader for a collection. A reader caches terms, so use it for only one batch or step of a run."""
         settings = self._collections[collection]
         library = RestLibrary(self._api, self._shop, {one.post_type for one in self._collections.values()})
         return (ProductReader if settings.holds_products else PostReader)(self._api, settings, library)
@@ -57,7 +57,8 @@ class RestSource:
     async def home(self) -> str:
         """Returns the home address that the shop gives for itself.
 
-        Each request makes the shop load WordPress, so an answer is kept for five minutes, and so is a failure.
+        Each request makes the shop load WordPress, so the shop is asked at most once in five minutes, even after a
+        failure.
         """
         async with self._asking_for_home:
             if time.monotonic() > self._home_expires_at:

@@ -1,4 +1,8 @@
-"""Walks a shop's REST API, reading every record, the modified ones, or those whose light checksums differ."""
+"""Pages through a shop's REST API to bring shopsync's records up to date.
+
+The work is done in steps, each of at most `sync.pages_per_step` pages. A light checksum covers only the fields that are
+cheap to list, such as price and stock.
+"""
 
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import aclosing
@@ -26,7 +30,7 @@ _BATCH_SIZE = 200
 
 
 class _LastPull(Struct, frozen=True):
-    """When a collection's last complete pull began, by the shop's clock, and under which settings. It is saved."""
+    """The saved start time, by the shop's clock, of the last walk that read all changes, and the settings it had."""
 
     began_at: float = 0
     # This text changes whenever the record format, the shop's address or units, or the collection's settings do.
@@ -48,8 +52,8 @@ class _Position(Struct):
 class RestWalk:
     """Walks a collection through the shop's REST API, in one of three modes.
 
-    "pull" reads the records modified since the last pull began, or all of them if it is the first under these settings.
-    "sweep" reads those whose light checksums differ. "everything" reads all of them.
+    "pull" reads the records modified since the last pull began, or all records if no pull has had these settings.
+    "sweep" reads the records whose light checksums differ from the stored ones. "everything" reads all records.
     """
 
     def __init__(self, settings: Settings, source: RestSource, mode: Mode) -> None:
@@ -98,9 +102,9 @@ class RestWalk:
         return False
 
     async def _records(self, step: WalkStep, reader: RestReader, position: _Position, noted: int) -> bool:
-        """Reads and stores a step's worth of pages of records. Returns whether there are more.
+        """Reads and stores one step's pages of records. Returns whether more pages remain.
 
-        When it lists all records, it also reads by ID those that the catalogue knows and the listing lacks.
+        If all records are being listed, any stored record that the listing lacks is also read, by its ID.
         """
 
         async def store(page: ListingSlice[Reading | None]) -> None:
@@ -114,7 +118,7 @@ class RestWalk:
         return await self._each_page(step, reader, position, partial(reader.page, since=position.since), store)
 
     async def _variations(self, step: WalkStep, reader: ProductReader, position: _Position, since: float) -> bool:
-        """Reads again the products of a step's worth of modified variations. Returns whether there are more."""
+        """Lists one step's pages of modified variations, and reads their products. Returns whether more remain."""
 
         async def read_products(page: ListingSlice[int]) -> None:
             await self._read(step, set(page.members.values()) - {0})
@@ -123,7 +127,7 @@ class RestWalk:
         return await self._each_page(step, reader, position, fetch, read_products)
 
     async def _sweep(self, step: WalkStep, reader: RestReader, position: _Position, noted: int) -> bool:
-        """Compares a step's worth of light checksums, and reads those that differ. Returns whether more remain."""
+        """Compares one step's pages of light checksums, and reads the changed records. Returns whether more remain."""
 
         async def compare(page: ListingSlice[int | None]) -> None:
             known, light = await _known_within(step, position.mark, page), page.members
@@ -141,7 +145,7 @@ class RestWalk:
         fetch: Callable[[int], Coroutine[None, None, ListedPage[Member]]],
         handle: Callable[[ListingSlice[Member]], Awaitable[None]],
     ) -> bool:
-        """Hands a step's worth of pages to `handle`, saving the position after each. Returns whether more remain."""
+        """Passes one step's pages to `handle`, saving the position after each. Returns whether more remain."""
         width = self._shop.connections - 1  # one stays free for webhooks
         slices = listing_slices(fetch, position.mark, pages=self._settings.sync.pages_per_step, width=width)
         async with aclosing(slices):
@@ -166,6 +170,6 @@ class RestWalk:
 
 
 async def _known_within(step: WalkStep, start: ListingPosition, page: ListingSlice[Member]) -> dict[int, KnownRecord]:
-    """Returns the records that the catalogue knows in the range of IDs that a slice covers."""
+    """Returns shopsync's stored records whose IDs lie between `start` and the end of `page`."""
     last = page.next.after if page.next else MAX_ID
     return await step.catalogue.known_after(step.collection, start.after, MAX_ID, through=last)

@@ -26,7 +26,10 @@ async def _our_webhooks(api: ShopApi, delivery_url: str | None) -> list[Json]:
 
 
 async def webhook_findings(api: ShopApi, delivery_url: str | None) -> list[Finding]:
-    """Reports each topic whose webhook is not active. A missing one counts only if the shop was connected to us."""
+    """Reports each topic whose webhook is not active.
+
+    A missing webhook is reported only if `delivery_url` is given, or if shopsync created one of the other webhooks.
+    """
     webhooks = await _our_webhooks(api, delivery_url)
     was_connected = delivery_url or any(webhook.get("name", "").startswith(_NAME_PREFIX) for webhook in webhooks)
     states = {webhook["topic"]: webhook["status"] for webhook in sorted(webhooks, key=_is_active)}
@@ -38,7 +41,7 @@ async def webhook_findings(api: ShopApi, delivery_url: str | None) -> list[Findi
 
 
 async def repair_webhooks(api: ShopApi, delivery_url: str, secret: str) -> dict[str, str]:
-    """Leaves one active webhook for each topic, with this secret. Returns what was done, by topic."""
+    """Ensures that each topic has exactly one active webhook, with this secret. Returns what was done, by topic."""
     webhooks, done = await _our_webhooks(api, delivery_url), {}
     for topic in TOPICS:
         found = [webhook for webhook in webhooks if webhook["topic"] == topic]
@@ -58,7 +61,7 @@ async def repair_webhooks(api: ShopApi, delivery_url: str, secret: str) -> dict[
 
 
 async def other_addresses(api: ShopApi, delivery_url: str) -> set[str]:
-    """Returns the other addresses that shopsync webhooks deliver to: another shopsync's, or ours before it moved."""
+    """Returns the URLs besides `delivery_url` that shopsync webhooks go to, such as this installation's old URL."""
     return {webhook["delivery_url"] for webhook in await _our_webhooks(api, None)} - {delivery_url}
 
 

@@ -1,4 +1,4 @@
-"""Reads records from another shopsync's feed."""
+"""Reads the feed of another shopsync, the upstream. Each ID gives a reading: its record, or why there is none."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -172,7 +172,7 @@ class UpstreamSource:
 
 
 def _body(kind: type[Body], reply: Reply) -> tuple[Body, httpx.Headers]:
-    """Decodes a response as `kind`, and returns that with the headers. It raises for any other answer."""
+    """Decodes a 200 response's body as `kind`, and returns it with the headers. Any other response raises."""
     with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         if reply.status == 200:
             return msgspec.json.decode(reply.body, type=kind), reply.headers

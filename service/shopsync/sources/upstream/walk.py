@@ -1,4 +1,8 @@
-"""Follows another shopsync's feed: by long poll, and in runs that look for records that the feed has lost."""
+"""Copies the feed of another shopsync, the upstream, into the catalogue (this shopsync's own copy of the records).
+
+New changes are fetched by long poll. A listing is a read of the whole feed from its start, which is done in a run of a
+job, and which also shows the records that the upstream no longer has.
+"""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -38,8 +42,7 @@ class _FollowState(Struct, frozen=True):
 class Follower:
     """Keeps the catalogue equal to the upstream's feed, with a saved cursor for each collection.
 
-    Between runs it follows by long poll. It is also the walk of the incremental run, which does any listing from the
-    feed's start.
+    Between runs it fetches changes by long poll. It also does the steps of the incremental job, including any listing.
     """
 
     def __init__(
@@ -56,7 +59,7 @@ class Follower:
         self._states = {name: SavedState(store, f"upstream:{name}", _FollowState()) for name in settings.collections}
 
     async def long_poll(self, collection: str, wait: float) -> bool:
-        """Calls `follow`, and reports any failure in `/status` while it lasts. Returns whether to go on at once."""
+        """Calls `follow` and returns its result. A failure is shown in `/status` until a later call succeeds."""
         was_failing = collection not in self._answering
         try:
             more = await self.follow(collection, 0 if was_failing else wait)
@@ -71,7 +74,7 @@ class Follower:
         return more
 
     async def follow(self, collection: str, wait: float = 0) -> bool:
-        """Fetches and stores one page outside any run. Returns whether to go on at once."""
+        """Fetches and stores one page, outside any run. Returns whether to call this again without waiting."""
         state = await self._states[collection].load()
         if state.is_listing or state.shape != self._settings.collection(collection).signature:
             return False
@@ -82,9 +85,9 @@ class Follower:
         return page is None or bool(page.readings)
 
     async def on_hints(self, named: set[tuple[str, int]]) -> None:
-        """Catches up with the feed of each collection that a hint names.
+        """Fetches all new changes of each collection in `named`, which holds the collections and IDs from webhooks.
 
-        The feed has the named records in order, and takes far fewer requests than asking for each.
+        The IDs are not used: the feed has the same changes, in order, and takes far fewer requests.
         """
         for collection in {name for name, _ in named} & self._states.keys():
             while await self.follow(collection):
@@ -123,7 +126,8 @@ class Follower:
     ) -> UpstreamPage | None:
         """Fetches and stores the page after the cursor, and moves the cursor on.
 
-        It returns None if the cursor could not be moved on, or starts over. The caller should then look again.
+        It returns None if the cursor was reset, or if another process stored these records or moved the cursor
+        meanwhile. The caller should then load the state again and retry.
         """
         noted = await self._catalogue.version(collection)
         try:
@@ -146,9 +150,9 @@ class Follower:
 
 
 class Relisting:
-    """The walk of a follower's reconciliation, which reads the whole feed from its start.
+    """Does the steps of the reconcile job, which reads the upstream's whole feed from its start.
 
-    It has a cursor of its own, so that following goes on meanwhile.
+    It has a cursor of its own, so that `Follower` can keep fetching new changes meanwhile.
     """
 
     def __init__(self, settings: Settings, source: UpstreamSource) -> None:
@@ -173,10 +177,10 @@ class Relisting:
 
 
 async def _flag_unlisted(step: WalkStep, since: int, last_page: UpstreamPage) -> None:
-    """Flags as absent the records that a whole listing lacked: those not read since the version `since`.
+    """Marks as absent the records that a finished listing lacked: those not stored since the version `since`.
 
-    The end of the run removes or holds them. If the upstream has yet to read all of its own source, this raises
-    instead.
+    At the end of the run they are removed, or wait for approval. If there are such records and the upstream has not
+    finished its own first read, this raises UnavailableError instead.
     """
     while ids := await step.catalogue.unstamped(step.collection, since, _BATCH_SIZE):
         if not last_page.is_filled:

@@ -77,10 +77,10 @@ class Address(NamedTuple):
         return (int(found[1]), int(found[2])) if found else None
 
     def files(self) -> list[str]:
-        """Returns the uploaded files that this address may show, in a form that is the same on any host.
+        """Returns the uploads that this address may show, each as a file name with its month's folder, if any.
 
-        An address that ends in /2027/01/front-300x200.png gives that ending and "/2027/01/front.png", since it may be
-        an upload of that name or a resized copy of the other.
+        An address that ends in /2027/01/front-300x200.png gives "/2027/01/front-300x200.png" and "/2027/01/front.png",
+        since the file may be an original upload or a resized copy.
         """
         month = _MONTH.search(self.path)
         file = (month[0] if month else "/") + _SCALED_OR_ROTATED.sub("", unquote(self.path.rpartition("/")[2]))

@@ -1,4 +1,4 @@
-"""Puts each synced pattern's text in place of the block that names it."""
+"""Replaces each block that refers to a synced pattern (a reusable block) with that pattern's content."""
 
 import html
 import re
@@ -29,8 +29,8 @@ _IMAGE_CLASS = re.compile(r"\bwp-image-\d+")
 class PatternExpansion:
     """A text with its synced patterns expanded. The result is in `text`.
 
-    `patterns` has the content of the public patterns, by ID. A pattern that is not among them, includes itself, or is
-    past `MAX_DEPTH` or `MAX_LENGTH` is left out.
+    `patterns` has the content of the public patterns, by ID. A pattern is left out if it is not in `patterns`, if it
+    includes itself, or if it would exceed `MAX_DEPTH` or `MAX_LENGTH`.
     """
 
     def __init__(self, text: str, patterns: Mapping[int, str]) -> None:
@@ -53,7 +53,7 @@ class PatternExpansion:
         return "".join([*parts, text[position:]])
 
     def _content(self, attributes: dict[str, Any], within: tuple[int, ...]) -> str:
-        """Returns the text that replaces a pattern's block with these attributes."""
+        """Returns the expanded content for one `wp:block` block, given that block's attributes."""
         if (pattern_id := php.intval(attributes.get("ref"))) <= 0:
             return ""
         content = None

@@ -1,4 +1,7 @@
-"""Goes through a text in linear time, and replaces each ID and address in it by what a resolver gives for it."""
+"""Replaces the IDs and URLs in a post's content, so that content from one site (the source) works on another.
+
+A `Resolver` supplies the replacements. An `IdRule` says what the IDs in an attribute name. Rewriting takes linear time.
+"""
 
 import re
 from collections.abc import Collection, Mapping
@@ -52,17 +55,17 @@ class Resolver(Protocol):
     """Tells a `Rewriter` what to put in place of each of the source's IDs and addresses."""
 
     def own_id(self, reference: Reference) -> int | None:
-        """Returns the ID to use in place of the source's, or None if there is none and the ID must be taken out."""
+        """Returns the ID that replaces a source ID, or None if there is no counterpart and the ID must be removed."""
 
     def attached_images(self, post_id: int) -> list[int]:
-        """Returns the source's IDs of the images uploaded to a post. A `post_id` of 0 means the record itself."""
+        """Returns the source IDs of the images uploaded to a post. A `post_id` of 0 means the post being rewritten."""
 
     def own_address(self, address: str) -> str:
         """Returns the address to use in place of the source's."""
 
 
 class _Lost(Enum):
-    """What is returned in place of a value whose IDs were all taken out. It says how much must be removed."""
+    """Marks a value whose IDs were all removed, and says whether the thing that contains the value must go too."""
 
     # Only the value is removed.
     VALUE = auto()
@@ -71,7 +74,7 @@ class _Lost(Enum):
 
 
 def may_refer(text: str) -> bool:
-    """Whether a text may have an ID or address in it. This is a quick test, which most texts with neither fail."""
+    """Whether a text may contain an ID or URL. This is a quick test, so True does not prove that there is one."""
     # Single characters are looked for first, since that is much the fastest.
     if "[" in text or "{" in text or (":" in text and ("://" in text or "legacy-widget" in text)):
         return True
@@ -81,8 +84,8 @@ def may_refer(text: str) -> bool:
 class Rewriter:
     """Replaces the IDs and addresses in a text's blocks, shortcodes and HTML tags by what a resolver gives.
 
-    An ID that the resolver has nothing for is taken out, with its whole block or shortcode if the ID is essential to
-    that. `exempt` names the plugins' blocks and shortcodes whose IDs are left as they are.
+    An ID with no replacement is removed. So is its whole block or shortcode, if that would show something else without
+    the ID. `exempt` names the plugin blocks and shortcodes whose IDs are left as they are.
     """
 
     def __init__(self, resolver: Resolver, exempt: Collection[str] = ()) -> None:
@@ -172,7 +175,7 @@ class Rewriter:
         return self._text_in_block(value, names[-1]) if isinstance(value, str) else value
 
     def _rule_in_block(self, block: Block, names: list[str], value: str, holder: Mapping[str, Any]) -> IdRule | None:
-        """Returns the rule for the block attribute at the path `names`, or None if that holds no IDs."""
+        """Returns the rule for the block attribute at the path `names`, or None if the attribute holds no IDs."""
         known = rules.rules_of_block(block.name)
         if known is None:
             # A block with markup of its own still shows that without the ID.
@@ -183,9 +186,9 @@ class Rewriter:
         return rule
 
     def _guess(self, owner: str, attribute: str, value: str, *, may_go: bool) -> IdRule | None:
-        """Guesses a rule for an attribute of a plugin's block or shortcode, whose name is `owner`.
+        """Guesses the `IdRule` for an attribute of the plugin block or shortcode `owner`. None means it holds no IDs.
 
-        If the IDs are taken out, the whole block or shortcode is removed only with `may_go`.
+        `may_go` allows the whole block or shortcode to be removed if none of the attribute's IDs has a replacement.
         """
         if owner in self._exempt or not _ID_LIST.fullmatch(value) or not (rule := rules.guess_rule(attribute)):
             return None
@@ -220,7 +223,7 @@ class Rewriter:
         return "".join(kept) or value
 
     def _own_id(self, reference: Reference, attribute: str) -> int | None:
-        """Asks the resolver for an ID, and adds to `taken_out` if there is none."""
+        """Returns the resolver's replacement for an ID. If there is none, notes the loss in `taken_out`."""
         own = None if reference.kind is ReferenceKind.OTHER else self._resolver.own_id(reference)
         if not own:
             self.taken_out.append(f"{self._name} {attribute} {reference.id}")
@@ -271,9 +274,10 @@ class Rewriter:
         return "".join([*parts, attributes[position:]])
 
     def _gallery_of_a_post(self, attributes: str, values: Mapping[str, str]) -> str | None:
-        """Returns the attributes of a `[gallery]` that had no `ids`, with its images listed, or None if it has none.
+        """Adds `ids` to the attributes of a `[gallery]` that lacks them. Returns None if the gallery has no images.
 
-        Such a gallery shows the images that were uploaded to a post. Copies of those belong to no post.
+        Such a gallery shows the images attached to a post. On the other site the copied images are attached to no post,
+        so they must be listed.
         """
         excluded = {php.intval(member) for _, member in _MEMBER.findall(values.get("exclude", ""))}
         attached = self._resolver.attached_images(abs(php.intval(values.get("id"))))
@@ -322,7 +326,7 @@ class Rewriter:
 
 
 def _taxonomy(rule: IdRule, attribute: str, holder: Mapping[str, Any]) -> str:
-    """Returns the taxonomy of the terms that an attribute names by ID, as its rule says to find it."""
+    """Returns the taxonomy of an attribute's term IDs: from `rule`, a sibling attribute, or the attribute's name."""
     if rule.kind is not ReferenceKind.TERM or rule.taxonomy:
         return rule.taxonomy
     named = str(holder.get(rule.taxonomy_in, "")) if rule.taxonomy_in else attribute
@@ -331,7 +335,7 @@ def _taxonomy(rule: IdRule, attribute: str, holder: Mapping[str, Any]) -> str:
 
 
 def _rule_in_tag(tag: str, attribute: str, values: Mapping[str, str]) -> IdRule | None:
-    """Returns the rule for an attribute of an HTML tag, or None if that holds no IDs."""
+    """Returns the rule for an attribute of an HTML tag, or None if the attribute holds no IDs."""
     if attribute != "data-id":
         return rules.HTML_ATTRIBUTES.get(attribute)
     # The editor notes on a link what it leads to. Any other data-id is some script's own.
@@ -349,7 +353,7 @@ def _value(attribute: re.Match[str]) -> str:
 
 
 def _with_value(attribute: re.Match[str], value: str | _Lost) -> str:
-    """Returns a matched attribute with another value in the same quotes, or an empty text if the value is lost."""
+    """Returns a matched attribute's text with `value` inside the same quotes, or "" if `value` is a `_Lost`."""
     if isinstance(value, _Lost):
         return ""
     start, end = attribute.span(attribute.lastgroup or 0)

@@ -141,9 +141,8 @@ def rules_of_block(name: str) -> dict[str, IdRule] | None:
 def guess_rule(attribute: str) -> IdRule | None:
     """Guesses a rule for an attribute of a plugin's block or shortcode from its name, such as `product_ids`.
 
-    It returns None unless the name suggests IDs, as `id` and `formId` do. Nobody knows whether the page shows an
-    image that such an attribute names, so the ID is only an `IMAGE_LABEL`: it counts if the image's address is in the
-    text too.
+    It returns None unless the name suggests IDs, as `id` and `formId` do. An image's ID gets the kind `IMAGE_LABEL`,
+    since the page may not really show that image: the image is copied only if its URL is in the text too.
     """
     words = [word.lower() for word in _WORD.findall(attribute)]
     if not words or words[-1] not in _HOLDS_IDS or not _NOT_WORDPRESS_IDS.isdisjoint(words):

@@ -1,4 +1,4 @@
-"""Lists what a record's texts refer to."""
+"""Lists the IDs, URLs, synced patterns and galleries in a record's texts, such as a product's description."""
 
 from collections.abc import Iterable, Mapping
 
@@ -20,8 +20,8 @@ def texts_of(record: Product | Post) -> list[str]:
 class ContentSurvey:
     """The IDs, addresses, patterns and galleries that one record's texts refer to.
 
-    It finds them by acting as a `Rewriter`'s resolver that notes each and changes none. It also goes into the patterns
-    and galleries whose contents it is given.
+    It runs a `Rewriter` with itself as the resolver, and notes each ID and URL without changing it. It also searches
+    the contents of the `patterns` and `galleries` that are passed in.
     """
 
     def __init__(

@@ -1,1 +1,1 @@
-"""The client for a site's REST API, and what reading and writing through it both need to know of its routes."""
+"""The client for a site's REST API, and the routes and helpers that reading and writing code share."""

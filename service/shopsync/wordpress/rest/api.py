@@ -1,4 +1,4 @@
-"""Calls a shop's REST API, and believes only what is plainly a fresh, whole answer from it."""
+"""Calls a shop's REST API, and rejects responses that are cached, cut short or of the wrong shape."""
 
 import asyncio
 import base64
@@ -66,7 +66,7 @@ class Answer(NamedTuple):
 
 
 class _Access(NamedTuple):
-    """How to reach this shop's API: the form of its addresses, and how a key's requests are authenticated."""
+    """How to reach this shop's API: the form of its URLs, and how requests with a consumer key are authenticated."""
 
     plain_permalinks: bool
     # A key's requests are signed with OAuth for this scheme, which is the one that PHP sees. With None, the key is sent
@@ -75,10 +75,10 @@ class _Access(NamedTuple):
 
 
 class ShopApi:
-    """The client for a shop's REST API. At its first call, it finds out how the shop can be reached."""
+    """The client for a shop's REST API. Its first call finds out which form of URL and authentication works."""
 
     def __init__(self, shop: RestSite, what: str = "the shop") -> None:
-        """`what` is the site's name in messages."""
+        """Sets up the client. `what` is how error messages name the site."""
         self._what = what
         self._shop = shop
         self._url = (shop.url or "").rstrip("/")
@@ -95,7 +95,7 @@ class ShopApi:
         return await self._call("GET", route, query, list)
 
     async def unpaged(self, route: str, **query: Any) -> Any:
-        """Fetches one of the few listings that come whole, with no total, and returns its members."""
+        """Fetches a list from a route that has no pages and no X-WP-Total header, and returns the list."""
         return (await self._call("GET", route, query, Sequence)).body
 
     async def get(self, route: str, **query: Any) -> Answer:
@@ -127,7 +127,7 @@ class ShopApi:
         route, query = "wc/v3/products", {"per_page": 1, "_fields": "id"}
 
         def accept(reply: Reply) -> tuple[int, UnavailableError | None]:
-            """Returns a reply's error without raising it, since an expected failure is not worth a retry."""
+            """Returns a reply's status and any error. Raising the error could cause a needless retry."""
             try:
                 _answer(self._what, route, query, list, reply)
             except UnavailableError as error:
@@ -232,5 +232,5 @@ def _served_at_if_fresh(what: str, reply: Reply) -> float:
 
 
 def gmt(moment: float) -> str:
-    """Formats Unix seconds as an ISO date and time in UTC, with no offset: WordPress would shift a time with one."""
+    """Formats Unix seconds as an ISO date and time in UTC. It has no offset, or WordPress would convert it."""
     return datetime.fromtimestamp(moment, UTC).isoformat()[:19]

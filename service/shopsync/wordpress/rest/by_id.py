@@ -1,4 +1,4 @@
-"""Fetches the members of a listing, such as products or terms, by their IDs."""
+"""Fetches objects such as products or terms from a REST list route, by their IDs."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -11,11 +11,11 @@ from shopsync.wordpress.rest.paging import PAGE_SIZE
 
 
 class NotShownError(UnavailableError):
-    """The shop won't show something that a record is made from."""
+    """The shop refuses to return an object that is needed to build a record, such as a variation or a term."""
 
 
 async def by_ids(api: ShopApi, route: str, ids: Iterable[int], fields: Sequence[str], **query: Any) -> dict[int, Json]:
-    """Fetches members of a listing by their IDs, a page at a time. Those that the listing lacks are left out."""
+    """Fetches objects by ID with the route's `include` parameter. IDs that the route does not return are left out."""
     found: dict[int, Json] = {}
     for some in chunked(sorted(set(ids)), PAGE_SIZE):
         answer = await api.list(route, include=some, per_page=PAGE_SIZE, context="edit", _fields=fields, **query)
@@ -24,7 +24,7 @@ async def by_ids(api: ShopApi, route: str, ids: Iterable[int], fields: Sequence[
 
 
 async def fetch_one_by_one(api: ShopApi, route: str, ids: Iterable[int], fields: Sequence[str]) -> dict[int, Json]:
-    """Fetches IDs that a listing lacked, with one request each. Those that are left out of the result do not exist."""
+    """Fetches objects by ID, with one request each. An ID is left out of the result only if it does not exist."""
     found = {}
     for member_id in ids:
         try:
@@ -36,6 +36,6 @@ async def fetch_one_by_one(api: ShopApi, route: str, ids: Iterable[int], fields:
 
 
 async def all_by_ids(api: ShopApi, route: str, ids: set[int], fields: Sequence[str]) -> dict[int, Json]:
-    """Fetches members by their IDs: from the listing, and then one by one for any that it lacks."""
+    """Fetches objects by ID in bulk, then makes a separate request for each ID that was not returned."""
     found = await by_ids(api, route, ids, fields)
     return found | await fetch_one_by_one(api, route, ids - found.keys(), fields)

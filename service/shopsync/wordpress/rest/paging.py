@@ -1,4 +1,7 @@
-"""Pages through a listing by ID without skipping, though the API pages by number and the shop is being edited."""
+"""Pages through a REST listing in order of ID, missing no item even if others are deleted meanwhile.
+
+The API pages by offset, so a deletion moves later items to earlier pages. The items of a listing are called members.
+"""
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Coroutine
@@ -34,7 +37,7 @@ class ListedPage(NamedTuple, Generic[Member]):
 
 
 class ListingSlice(NamedTuple, Generic[Member]):
-    """The members of one page that have not been passed on before, by ID, and the size of the whole listing."""
+    """One page without the members that earlier pages had, by ID, and the size of the whole listing."""
 
     members: dict[int, Member]
     total: int
@@ -49,7 +52,7 @@ async def listing_slices(
     pages: int,
     width: int,
 ) -> AsyncGenerator[ListingSlice[Member], None]:
-    """Yields up to `pages` slices of a listing, from `position` on, missing no ID that stays in the listing.
+    """Yields up to `pages` pages from `position` on, without repeats, and missing no ID that stays in the listing.
 
     `fetch` gets the page at an offset, and up to `width` pages are fetched ahead.
 
@@ -93,6 +96,6 @@ async def listing_slices(
 def page_query(offset: int) -> Json:
     """Returns the query for the page at an offset, in order of ID.
 
-    That is the only order that no edit changes, that has no ties, and that does not depend on a clock.
+    The order of IDs is the only one that is unique, is unaffected by edits, and does not depend on a clock.
     """
     return {"orderby": "id", "order": "asc", "per_page": PAGE_SIZE, "offset": offset}

@@ -1,4 +1,4 @@
-"""Reads languages, translations, terms and options from the API's replies. Only our plugin shows the first two."""
+"""Reads terms, attribute options and languages from the REST API's JSON. Languages need shopsync's WordPress plugin."""
 
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -18,12 +18,12 @@ def language_values(reply: Json) -> Json:
 
 
 def term_values(reply: Json) -> Json:
-    """Returns the fields that every kind of term has in a record."""
+    """Returns the values that a record shows for any term, whether a category, an ancestor or an attribute's option."""
     ours = reply.get(PLUGIN_FIELD) or {}
     members = sorted((ours.get("translations") or {}).items())
     translations = {language: term_id for language, term_id in members if term_id != reply["id"]}
     values = {name: reply[name] for name in ("id", "name", "slug")}
-    # WooCommerce gives 0 for a term with no position in the custom order. Our plugin tells that from position 0.
+    # WooCommerce gives 0 both for position 0 and for no position in the custom order. Our plugin distinguishes them.
     values |= {"menu_order": ours.get("order", reply.get("menu_order") or None)}
     values |= {"description": reply.get("description") or ""}
     return values | {"language": ours.get("language") or "", "translations": translations}
@@ -36,7 +36,7 @@ def chosen_slugs(variation: Json) -> dict[str, str]:
 
 
 def custom_names(product: Json) -> dict[str, str]:
-    """Returns the real name of each of a product's own attributes, by the name that the API gives it.
+    """Maps the name that the API gives each of a product's non-global attributes to the attribute's real name.
 
     The two differ if a global attribute has the same slug: the API then gives the global one's label.
     """

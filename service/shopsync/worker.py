@@ -1,7 +1,7 @@
-"""What arq's own command needs: `arq shopsync.worker.WorkerSettings` is the same worker as `shopsync worker`.
+"""Lets arq's command run the worker: `arq shopsync.worker.WorkerSettings` does the same as `shopsync worker`.
 
-That command passes no options on, so the settings come from `shopsync.toml` in the current folder, and from environment
-variables.
+arq's command can't pass options to shopsync, so the settings come from `shopsync.toml` in the current folder, and from
+environment variables.
 """
 
 import asyncio
@@ -38,7 +38,7 @@ def _redis_settings() -> RedisSettings:
 
 
 async def _work_until_stopped(context: arq_worker.Context) -> None:
-    """Run the worker in place of the loop that arq would enter next, since that loop ends when Redis restarts."""
+    """Run the worker from arq's startup hook, so that arq's own loop never starts: that loop ends if Redis restarts."""
     settings = load_settings()
     prepare_process()
     configure_logs(settings.log_level)
@@ -50,7 +50,7 @@ async def _work_until_stopped(context: arq_worker.Context) -> None:
 
 
 def _print_error(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
-    """Print the error that ends arq's command. A foreseen one gets a line, as in our own commands."""
+    """Print the error that ends arq's command: one line for a shopsync or Redis error, and otherwise a traceback."""
     if isinstance(error, ShopsyncError):
         print(f"shopsync: {error}", file=sys.stderr)
     elif isinstance(error, RedisError):

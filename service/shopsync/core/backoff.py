@@ -29,7 +29,7 @@ class Backoff(NamedTuple):
         return max(self._limited(self.first * self.growth ** (min(failures, _MOST_FAILURES) - 1)), asked_wait(error))
 
     def after_failing_for(self, seconds: float) -> float:
-        """Returns the same wait as `after`, for work that knows how long it has been failing but not how often.
+        """Returns the same wait as `after`, but from the seconds since the first failure instead of a count.
 
         `Backoff(30, 3600)` has waited 30 + 60 = 90 seconds at its third failure, so 90 gives the third wait, 120.
         """

@@ -1,7 +1,7 @@
 """Makes text safe to show to an operator, whoever wrote it.
 
-A control character in a supplier's cell or a shop's title can send commands to a terminal, and a direction mark can
-make one line read as another. They are escaped where text leaves for a person, so the data itself keeps them.
+A control character in a supplier's file or a product's title can send commands to a terminal, and a Unicode direction
+mark can reorder the text on screen. Such characters are escaped only on output, so the stored data keeps them.
 """
 
 import json
@@ -21,9 +21,9 @@ _UNSAFE_CHARACTERS = re.compile(
 
 
 def visible(text: str) -> str:
-    """Replaces each control or direction character with its JSON escape, such as `\\u202e`.
+    """Replaces each control or direction character with its JSON escape, such as `\u202e`.
 
-    Text that is JSON therefore stays valid, and means the same.
+    If the text is JSON, it stays valid JSON with the same meaning.
     """
     return _UNSAFE_CHARACTERS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
@@ -44,9 +44,9 @@ def readable_name(name: bytes) -> str:
 
 
 class _EscapingStream(TextIOBase):
-    """A text stream that passes all that is written through `visible`.
+    """A text stream that escapes everything with `visible`, and then writes it to the original stream.
 
-    It has no `buffer` attribute, since click would write straight to that.
+    It has no `buffer` attribute, since click would write to that directly and skip the escaping.
     """
 
     def __init__(self, original: TextIO) -> None:

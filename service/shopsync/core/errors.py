@@ -8,7 +8,7 @@ class ShopsyncError(Exception):
 
 
 class UsageError(ShopsyncError):
-    """The request or command can't succeed as it stands."""
+    """The request or command is invalid, or is not possible in the current state."""
 
     code = "usage"
 
@@ -32,7 +32,7 @@ class TooLargeError(UsageError):
 
 
 class PausedError(UsageError):
-    """Work was asked of a job that is paused."""
+    """A job was asked to run while it is paused."""
 
     code = "paused"
 
@@ -55,19 +55,19 @@ class RejectedValueError(UnavailableError):
 
 
 class IncompleteError(ShopsyncError):
-    """A run has done all that it may, and the rest needs a person. The job goes on, with no wait for a retry."""
+    """A run has done all that it may, and the rest needs a person. The job keeps its schedule, with no retry."""
 
     code = "incomplete"
 
 
 class UnreadableError(ShopsyncError):
-    """One record's stored values make no sense. The message never quotes them, since they may be private."""
+    """One record's stored values can't be interpreted. The message never quotes them, since they may be private."""
 
     code = "unreadable"
 
 
 def describe(error: BaseException) -> str:
-    """Returns a message that is safe to show. An unforeseen error gives only its type: its text may quote secrets."""
+    """Returns a ShopsyncError's message. For any other error it gives only the type: the text may quote secrets."""
     return str(error) if isinstance(error, ShopsyncError) else f"unexpected {type(error).__name__}; see the log"
 
 

@@ -34,7 +34,7 @@ class PackedMap(Mapping[Key, Value]):
         return label, self._buckets[hash(label) & _LAST_BUCKET]
 
     def add(self, key: Key, value: Value) -> None:
-        """Gives the key another value, and keeps those that it has."""
+        """Adds a value to the key, and keeps the key's earlier values."""
         label, bucket = self._locate(key)
         bucket += b"%b%b\n" % (label, _encode(value))
 

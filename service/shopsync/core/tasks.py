@@ -42,7 +42,7 @@ async def in_background(*work: Coroutine[Any, Any, Result]) -> AsyncIterator[lis
 
 
 async def until_one_ends(*work: Coroutine[Any, Any, Result]) -> Result:
-    """Runs the coroutines together until one ends. Returns its result or raises its error, and stops the rest."""
+    """Runs the coroutines together until one ends, then stops the rest. Returns or raises as that one did."""
     async with in_background(*work) as tasks:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         return done.pop().result()

@@ -1,4 +1,4 @@
-"""What subscribers, mirrors and marketplaces have in common as features."""
+"""The base class of the features that send the catalogue somewhere: subscribers, mirrors and marketplaces."""
 
 from shopsync.catalogue.push import Backlog, Push
 from shopsync.core.wording import duration
@@ -15,7 +15,7 @@ _PATIENCE_SECONDS = 15 * 60
 
 
 class DestinationFeature(NamedFeature):
-    """A feature that follows the catalogue. Its main job is `push:NAME`, which `shopsync push` runs."""
+    """A feature that sends the catalogue's changes to one destination. `shopsync push` runs its job `push:NAME`."""
 
     noun = "destination"
     # Whether what it sends depends on the exchange rates, so that `shopsync push` renews those first.
@@ -26,11 +26,11 @@ class DestinationFeature(NamedFeature):
         self.subject = destination_subject(name)
 
     async def dry_run(self, lease: Lease, *, force: bool) -> bool:
-        """Show what a push would send, or with `force` a push of everything. This is the dry run's only step."""
+        """Report what a push would send, which with `force` is everything. This is the dry run's only step."""
         raise NotImplementedError
 
     async def describe(self, collection: str, record_id: int, change_number: int) -> str | None:
-        """Say in words what the destination has of a record, or return None if it has no use for such records."""
+        """Describe the state of the destination's copy of a record, or return None if it does not take such records."""
         raise NotImplementedError
 
     def push_job(self, push: Push, step: Step, has_work: HasWork) -> Job:
@@ -40,7 +40,10 @@ class DestinationFeature(NamedFeature):
         return Job(push.job_name, step, sync.incremental_schedule, sync.time_zone, retry_seconds, has_work=has_work)
 
     def report_backlog(self, sheet: StatusSheet, backlog: Backlog, seconds_between_calls: float = 0) -> None:
-        """Put what waits to be sent into the status, with a problem if it has waited too long for the rate limit."""
+        """Add the unsent changes to the status, with a problem if the oldest has waited too long.
+
+        The wait allowed is `alerts.max_lag_minutes`, or else 15 minutes, plus `seconds_between_calls` for a rate limit.
+        """
         waiting, lag_seconds = backlog.waiting, backlog.lag_seconds
         if lag_seconds > (sheet.max_lag or _PATIENCE_SECONDS) + seconds_between_calls:
             sheet.problem(Kind.LAG, f"{self.name}: a change has waited {duration(lag_seconds)} to be sent")

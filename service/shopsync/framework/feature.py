@@ -1,4 +1,7 @@
-"""The `Feature` class: all that the worker, the status, the dashboard and the doctor know of a feature."""
+"""The `Feature` class, the only interface through which the worker, status, dashboard and doctor use a feature.
+
+A held run is one whose changes wait for a person's approval. The store is shopsync's own database.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
@@ -26,7 +29,7 @@ RESYNC_QUESTION = "Do everything again, whatever is in step already? It can take
 
 
 class RunRequest(NamedTuple):
-    """The run that an action asks for: its job's name, and the checkpoint that it starts from."""
+    """A request to queue a run: the job's name, and the checkpoint that the run should start from."""
 
     job: str
     checkpoint: Any = None
@@ -58,9 +61,9 @@ WRITES_TO_THE_SHOP = Wording("Approving writes this to the shop, in a run that c
 class Feature:
     """One thing that shopsync does, such as one mirror, one import or the repricing.
 
-    A subclass overrides only what it needs. The class methods stand for all features of that class, and are called
-    even if the settings have none. A module that defines a subclass is imported by every command, so it must import
-    slow code inside its methods.
+    A subclass overrides only what it needs. The class methods act for all features of that class, and are called even
+    if the settings configure no such feature. Every command imports the subclass's module, so that module must do its
+    slow imports inside methods.
     """
 
     # What the feature's concerns are about in `/status`, such as "import:pos". Its card has this as its ID.
@@ -78,7 +81,7 @@ class Feature:
     approval_needs_job = True
     # Whether a failed run is a problem in the status.
     reports_failures = True
-    # Whether its runs do the shop's follow-ups as they go, so that the upkeep job can wait for their end.
+    # Whether its runs do the shop's recounts and cache purges as they go, so that the upkeep job can wait for them.
     does_upkeep = False
 
     def __init__(self, parts: "Parts") -> None:
@@ -91,12 +94,12 @@ class Feature:
 
     @classmethod
     def checks(cls, settings: Settings) -> Iterable[Check]:
-        """Return the doctor's checks. They get only the settings, since they must work when nothing else does."""
+        """Return the checks for `shopsync doctor`. They get only the settings, as the service may fail to start."""
         return ()
 
     @classmethod
     async def prune(cls, parts: "Parts", pruning: Pruning) -> None:
-        """Delete old data from the store, including that of features which have left the settings."""
+        """Delete old data from the store, including the data of features that were removed from the settings."""
 
     @property
     def job(self) -> Job:
@@ -109,32 +112,33 @@ class Feature:
         return [*(job.name for job in self.jobs), *self.other_run_names]
 
     async def approve(self, run: Run) -> RunRequest | None:
-        """Approve what a run holds, or raise if that is nothing. Return the run that must follow, if one must."""
+        """Approve a run's held changes, or raise if it has none. Return the run to queue next, if any."""
         if run.state.is_active or not any([await gate.approve(run.id) for gate in self.gates]):
             raise run.nothing_held_error()
         return RunRequest(run.job)
 
     def looks_again(self, job: str) -> ColumnElement[bool] | None:
-        """Return an SQL condition for the runs that re-examine everything that a run of this job held.
+        """Return an SQL condition that matches the runs which would find this job's held changes again.
 
-        A rejected hold stays in the status until such a run has ended. With None, it leaves the status at once.
+        After a person rejects held changes, the status shows an alert until such a run has finished. If this returns
+        None, no such alert is shown.
         """
         return (runs.c.job == job) & runs.c.started_by.not_in([one.value for one in Trigger if one.is_partial])
 
     async def resync(self, job: str, *, takes_over: bool) -> RunRequest:
-        """Prepare a job to do all its work again. With `takes_over`, it may take its target from another shop."""
+        """Prepare a job to do all its work again. With `takes_over`, a mirror may claim another shop's site."""
         return RunRequest(job)
 
     async def retry(self, job: str) -> RunRequest:
-        """Prepare a job to try again at once what it has set aside."""
+        """Prepare a job to retry at once the items that it has set aside after failures."""
         return RunRequest(job)
 
     async def set_aside(self, limit: int) -> list[SetAside]:
-        """Return what the feature's jobs have left out, with up to `limit` items of each kind."""
+        """Return the items, such as rows or images, that the feature's jobs had to skip: up to `limit` of each kind."""
         return []
 
     async def inspect(self, sheet: StatusSheet) -> None:
-        """Add the feature's own problems and facts to the status. Holds, failures and pauses are there already."""
+        """Add the feature's own problems and facts to the status. The caller adds held, failed and paused jobs."""
 
     async def price_breakdowns(self, ids: list[int]) -> list["PriceBreakdown"]:
         """Explain the prices that the feature would give to these products or variations, for `shopsync price`."""
@@ -146,11 +150,11 @@ class Feature:
     async def on_saved(self, ids: Collection[int]) -> None:
         """React to posts that a webhook has named, or that another feature has written to the shop.
 
-        Their records may be unchanged, as when only a cost has changed.
+        The posts' records on the feed may be unchanged, as when only a cost has changed.
         """
 
     async def on_clock_set_back(self, was_ahead: bool) -> None:
-        """Redo what a wrong time may have spoilt. `was_ahead` says that the jump has corrected a fast clock."""
+        """Redo work that relied on the time, after the clock was set back. `was_ahead` means that it was fast."""
 
     async def aclose(self) -> None:
         """Close the feature's connections."""
@@ -168,7 +172,7 @@ class NamedFeature(Feature):
 
     @classmethod
     def names(cls, settings: Settings) -> Iterable[str]:
-        """Return the names that the settings have."""
+        """Return the name of each feature of this class in the settings."""
         raise NotImplementedError
 
     @classmethod
@@ -206,5 +210,5 @@ class Features:
         return by_name[name]
 
     def owner(self, job: str) -> Feature | None:
-        """Return the feature whose runs have this job name, or None for a dry run or a job that left the settings."""
+        """Return the feature whose runs have this job name, or None for a dry run or an unconfigured job."""
         return next((one for one in self if job in one.run_names), None)

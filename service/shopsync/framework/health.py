@@ -89,7 +89,7 @@ class JobStatus(Struct):
 
 
 class Card(Struct):
-    """One box of the dashboard's overview: the facts, jobs and concerns of one subject."""
+    """One box of the dashboard's overview: the facts, jobs and problems of one feature, or of the service itself."""
 
     subject: str
     title: str
@@ -118,7 +118,7 @@ class Card(Struct):
 
     @property
     def state(self) -> str:
-        """The word or two that sum the card up: the most urgent state that applies, or "in step"."""
+        """The card's state in a word or two, such as "held": the most urgent one that applies, or else "in step"."""
         jobs = self.jobs.values()
         states = {
             "held": any(one.general_kind == Kind.HELD and one.level == "problem" for one in self.concerns),
@@ -158,7 +158,7 @@ class Status(Struct, dict=True):
         return []
 
     def note(self, concern: Concern) -> None:
-        """Add a concern, and list its message under the problems or the warnings."""
+        """Add a problem, alert or warning to `concerns`, and its message to `problems` or else to `warnings`."""
         self.concerns.append(concern)
         (self.problems if concern.level == "problem" else self.warnings).append(concern.message)
 

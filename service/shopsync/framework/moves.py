@@ -1,9 +1,10 @@
-"""Keeps a copy of the shop, as for staging, from sending to the live destinations.
+"""Keeps a copy of the shop, such as a staging site, from sending data to the live mirrors and other destinations.
 
-The store remembers which shop it reads. With any other shop, nothing is sent until a person confirms a move.
+The store (shopsync's own database) remembers which shop it reads: the known shop. If the settings lead to any other
+shop, nothing is sent until a person confirms that the shop has moved.
 
-A shop is known by the address that the settings give for it, and by the home address that it gives for itself. The
-second tells two shops apart where the first is the same text, such as 127.0.0.1 on two machines.
+A shop is identified by two things: its address in the settings, and the home address (site URL) that the shop itself
+reports. The home address tells two shops apart when their settings are the same, as with 127.0.0.1 on two machines.
 """
 
 import asyncio
@@ -52,7 +53,7 @@ class _KnownShop(Struct, frozen=True):
     # The signature of the shop's address in the settings. It is empty while the store knows no shop.
     address: str = ""
     home: str = ""
-    # The home that the source gave last, which stands in while the source is down.
+    # The home that the source gave last, which is used while the source is down.
     last_seen_home: str = ""
 
 
@@ -75,9 +76,9 @@ class MoveGuard:
         self.has_destinations = any(one.upload_to for one in settings.imports.values())
 
     def guard(self, job: Job, mirror: str | None = None) -> Job:
-        """Return the job, wrapped so that it fails while the shop in the settings is not the one that the store knows.
+        """Return the job, wrapped so that it fails while the shop in the settings is not the known shop.
 
-        `mirror` names the site that it writes to, which learns the shop's home address after each step.
+        `mirror` names the mirror that the job writes to. The shop's home address is recorded on that site after a step.
         """
         self.has_destinations = True
 
@@ -93,7 +94,7 @@ class MoveGuard:
     async def check(self, mirror: str | None = None) -> None:
         """Raise MovedError if the shop is not the one that the store knows. Call this before anything is sent.
 
-        A mirror that this shop has taken over by force needs no other confirmation.
+        No error is raised for a `mirror` that a person has already assigned to this shop with `take_over`.
         """
         known = await self._refresh_known_shop(_TIMEOUT_SECONDS)
         if not (cause := await self._mismatch(known)):
@@ -112,10 +113,10 @@ class MoveGuard:
         return cause and f"{cause}. {_ADVICE}"
 
     async def check_read(self) -> None:
-        """Raise MovedError if a copy of the shop is about to be read into a store on a database server.
+        """Raise MovedError if the shop is not the known shop and the store is on a database server, not in SQLite.
 
-        Call this before storing what the source has said. A store that knows no shop yet adopts this one. Once the
-        check has passed, it is skipped for a minute.
+        Call this before storing data read from the shop. If the store has no known shop yet, this shop becomes the
+        known one. After the check has passed, it is skipped for a minute.
         """
         if time.monotonic() < self._next_read_check:
             return
@@ -129,7 +130,7 @@ class MoveGuard:
         self._next_read_check = time.monotonic() + _SECONDS_BETWEEN_READ_CHECKS
 
     async def confirm(self) -> bool:
-        """Make the settings' shop the one that the store and its mirrors know. Say whether that was a move."""
+        """Make the shop in the settings the known shop, and the owner of its mirrors. Return whether it had moved."""
         home = _comparable(await self._source.home())
         known = await self._note_home(home)
         if not await self._mismatch(known):
@@ -144,7 +145,7 @@ class MoveGuard:
         return True
 
     async def take_over(self, mirror: str) -> None:
-        """Give one mirror's site to the settings' shop, without confirming a move for anything else."""
+        """Make the shop in the settings the owner of one mirror's site. Other destinations are not affected."""
         known = await self._refresh_known_shop(_TIMEOUT_SECONDS)
         async with self._ownership(mirror, known.last_seen_home) as ownership:
             if not known.address and await ownership.refusal():
@@ -154,22 +155,22 @@ class MoveGuard:
             await ownership.claim(by_force=True)
 
     async def _record_home_on_mirror(self, mirror: str) -> None:
-        """Write the shop's home address to the mirror's site, where even a copy with a new store will find it."""
+        """Record the shop's home address on the mirror's site, so that even a copy with an empty store is detected."""
         if mirror not in self._mirrors_with_home and (home := (await self._known.load()).last_seen_home):
             async with self._ownership(mirror, home) as ownership:
                 await ownership.claim()
             self._mirrors_with_home.add(mirror)
 
     async def _refresh_known_shop(self, timeout_seconds: float) -> _KnownShop:
-        """Ask the source for its home address, note the answer if one comes, and return what the store then knows."""
+        """Ask the shop for its home address, save the answer if one comes, and return the updated known shop."""
         home = ""
-        with suppress(UnavailableError, TimeoutError):  # a shop that is down holds up no destination
+        with suppress(UnavailableError, TimeoutError):  # a shop that is down must not delay any destination
             async with asyncio.timeout(timeout_seconds):
                 home = _comparable(await self._source.home())
         return await self._note_home(home)
 
     async def _note_home(self, home: str) -> _KnownShop:
-        """Store the home address that the source just gave, unless it is empty, and return what the store knows."""
+        """Save `home` as the home address that was last reported, unless it is empty. Return the updated known shop."""
         known = await self._known.load()
         if not home:
             return known
@@ -181,7 +182,7 @@ class MoveGuard:
         return noted
 
     async def _adopt(self, known: _KnownShop, home: str) -> bool:
-        """Make the settings' shop the known one. Return False if another process has just changed what is known."""
+        """Save the shop in the settings as the known shop. Return False if another process changed `known` first."""
         return await self._known.move(known, _KnownShop(self._address, home, home))
 
     async def _mismatch(self, known: _KnownShop, timeout_seconds: float = _TIMEOUT_SECONDS) -> str | None:
@@ -202,12 +203,12 @@ class MoveGuard:
         return "shop.database_url or table_prefix" if self._settings.required_shop.database_url else "shop.url"
 
     async def _mismatch_on_mirrors(self, known: _KnownShop, timeout_seconds: float) -> str | None:
-        """Return the refusal of the first mirror whose site says that another shop writes to it, or None.
+        """Return a message about the first mirror whose site says that another shop writes to it, or else None.
 
         A new store knows no shop, but a mirror's site remembers which shop has been writing to it.
         """
         for name in self._settings.mirrors:
-            with suppress(ShopsyncError, TimeoutError):  # a mirror that is down must hold up no other
+            with suppress(ShopsyncError, TimeoutError):  # a mirror that is down must not delay the others
                 async with asyncio.timeout(timeout_seconds), self._ownership(name, known.last_seen_home) as ownership:
                     if refusal := await ownership.refusal():
                         return refusal

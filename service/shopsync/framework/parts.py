@@ -1,4 +1,4 @@
-"""The parts of a process that all features share, such as the store, the source and the shop's writer."""
+"""The objects that all features in a process share, such as shopsync's own database and the shop's writer."""
 
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack
@@ -33,7 +33,7 @@ class WrittenSite(NamedTuple):
 
 @dataclass
 class Parts:
-    """What a feature is given to work with.
+    """The shared objects that each feature receives in its constructor.
 
     `shop`, `tables` and `rates` are imported and opened when a feature first uses them, so that commands start quickly.
     """
@@ -47,7 +47,7 @@ class Parts:
     origin: Origin
     moves: MoveGuard
     features: Features
-    # This has a worker look at once whether the job with the given name has work.
+    # This makes a worker check at once whether the job with the given name has work.
     wake: Callable[[str], None]
     # This runs an incremental scan, and waits for its end.
     scan_source: Callable[[], Coroutine[Any, Any, None]]
@@ -60,7 +60,7 @@ class Parts:
 
     @cached_property
     def shop(self) -> "WritableShop":
-        """The shop, for writing. A feature that needs it must take it in its constructor."""
+        """The shop, opened for writing. A feature that writes to it must read this property in its constructor."""
         from shopsync.writer.shop import WritableShop
 
         shop = WritableShop(self.settings, self.store, self.origin.source.addresses, self._announce)
@@ -69,7 +69,7 @@ class Parts:
         return shop
 
     async def _announce(self, ids: set[int], job: str) -> None:
-        """Have products that a job wrote to the shop read again, and tell every feature but the job's own."""
+        """Queue a new read of the products that `job` wrote to the shop, and notify all features but the job's own."""
         await self.hints.add(PRODUCTS, ids, is_own=True)
         for feature in self.features:
             if job not in feature.run_names:
@@ -77,7 +77,7 @@ class Parts:
 
     @cached_property
     def tables(self) -> "ShopTables":
-        """The shop's tables, for reading what records do not have, such as costs."""
+        """A reader of the shop's tables, for data that the feed's records lack, such as costs."""
         tables = open_tables(self.settings)
         self._opened.push_async_callback(tables.aclose)
         return tables
@@ -89,7 +89,7 @@ class Parts:
         return ExchangeRates(self.settings, self.store, self.tables)
 
     async def aclose(self) -> None:
-        """Close every feature, and then the parts that they have opened."""
+        """Close every feature, and then the shared connections that the features have opened."""
         for feature in self.features:
             self._opened.push_async_callback(feature.aclose)
         await self._opened.aclose()

@@ -1,4 +1,4 @@
-"""What a feature is given when it is time to delete its old data from the store."""
+"""The helper that a feature uses to delete its old data from the store (shopsync's own database)."""
 
 from sqlalchemy import ColumnElement, Table
 
@@ -12,7 +12,7 @@ IS_OPEN = in_state(RunState.QUEUED, RunState.RUNNING, RunState.HELD)
 
 
 class Pruning:
-    """One run of the retention job: the times before which data is old, and a way to delete it."""
+    """The cut-off times for one run of the job that deletes old data, and a method that deletes rows."""
 
     def __init__(self, store: Store, sync: Sync, now: float) -> None:
         self._store = store

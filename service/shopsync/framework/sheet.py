@@ -1,4 +1,7 @@
-"""The sheet on which a feature writes its part of the status."""
+"""The object through which a feature writes its part of the status.
+
+A concern is one message in the status: a problem, an alert or a warning. A card is a feature's box on the dashboard.
+"""
 
 import time
 from collections.abc import Mapping
@@ -16,10 +19,10 @@ _LISTED_IDS = 100
 
 
 class StatusSheet:
-    """Takes one feature's problems, alerts and warnings, and gives it its card and the status to fill in.
+    """Collects one feature's concerns. The feature may also fill in the attributes `card` and `status` directly.
 
-    A concern's `kind` and `detail` must stay the same for as long as its cause does, whatever its message says. People
-    are told once when such a concern begins, and once when it ends.
+    A concern is identified by its `kind` and `detail`, which must stay the same while its cause lasts, even if its
+    message changes. People are notified once when a problem or alert begins, and once when it ends.
     """
 
     def __init__(self, settings: Settings, status: Status, holds: Mapping[str, Hold], subject: str, card: Card) -> None:
@@ -32,22 +35,22 @@ class StatusSheet:
         self._subject = subject
 
     def problem(self, kind: StrEnum, message: str, detail: str = "", run_id: int | None = None) -> None:
-        """Add a concern that makes the status unhealthy, and that people are told of."""
+        """Add a concern that makes the status unhealthy, and that people are notified of."""
         self._note("problem", kind, message, detail, run_id)
 
     def alert(self, kind: StrEnum, message: str, detail: str = "", run_id: int | None = None) -> None:
-        """Add a concern that people are told of, though the status stays healthy."""
+        """Add a concern that people are notified of, though the status stays healthy."""
         self._note("alert", kind, message, detail, run_id)
 
     def warning(self, kind: StrEnum, message: str, detail: str = "") -> None:
-        """Add a concern that is only listed."""
+        """Add a concern that is listed in the status, but notifies no one and leaves the status healthy."""
         self._note("warning", kind, message, detail, None)
 
     def _note(self, level: Level, kind: StrEnum, message: str, detail: str, run_id: int | None) -> None:
         self.status.note(Concern.of(self._subject, kind, level, message, detail, run_id))
 
     def held_runs(self, *gates: Gate) -> list[HeldRun]:
-        """Return what these gates hold."""
+        """Return the runs whose changes these gates (checks on bulk changes) are keeping back for approval."""
         holds = filter(None, (self._holds.get(gate.name) for gate in gates))
         return [HeldRun(hold.run_id, hold.reason, len(hold.items), hold.ids[:_LISTED_IDS]) for hold in holds]
 

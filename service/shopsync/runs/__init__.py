@@ -1,1 +1,1 @@
-"""Runs of long jobs: their state, checkpoint, lease and schedule."""
+"""Runs of long jobs, such as scans and imports: how they are queued, carried out, resumed and scheduled."""

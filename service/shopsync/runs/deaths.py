@@ -1,8 +1,11 @@
-"""Finds the work that kills its process, as by using up its memory or crashing a C library, and sets it aside.
+"""Finds work that kills its process, as by using up memory or crashing a C library, and sets that work aside.
 
-A dead process does not say why it died, so the death counts against everything that it was doing. Work that has seen
-two deaths is isolated: a process takes only one such piece of work at a time. Innocent work then finishes, and only the
-guilty work collects more deaths. At four it is set aside.
+A dead process does not say why it died, so the death is counted against all the work that it was doing. Work with two
+deaths is isolated: a process does only one such job at a time. Harmless work then finishes, and only the work at fault
+collects more deaths. After four deaths it is set aside, which means that it is not tried for a while.
+
+A piece is a small risky task with its own count, such as decoding one image. The counts are kept in the store
+(shopsync's own database).
 """
 
 import asyncio
@@ -31,13 +34,13 @@ SET_ASIDE = f"set aside, since it keeps killing the process ({CAUSES})"
 
 
 class SetAsideError(UnavailableError):
-    """A run fails with this when its job or its input is set aside for killing processes."""
+    """The error that a run fails with when its job or its input is set aside because it keeps killing processes."""
 
     code = "set_aside"
 
 
 class JobDeaths(Struct):
-    """How many processes in a row have died in a job's runs without making progress, and how far they got."""
+    """How many processes in a row have died in a job's runs with no progress in between, and how far the run got."""
 
     count: int = 0
     # A hash of the run's checkpoint and of its last write to a site.
@@ -67,15 +70,14 @@ class RiskyWork:
         self._piece_lock = asyncio.Lock()
 
     def set_aside_seconds(self, deaths_over_the_limit: int) -> float:
-        """Return how long work stays set aside before it gets one more try, as the deaths may have had another cause.
+        """Return how long work stays set aside. It then gets one more try, in case the deaths had another cause.
 
-        With a retry interval of 30 seconds, that is 30 minutes at first. It doubles with each further death, up to a
-        day.
+        With a retry interval of 30 seconds, the first wait is 30 minutes. Each further death doubles it, up to a day.
         """
         return self._backoff.after(deaths_over_the_limit + 1)
 
     def enter_run(self, *, follows_a_death: bool) -> None:
-        """Tell `risky_piece` that the current task, and those that it starts, are carrying out a run."""
+        """Mark the current asyncio task, and tasks that it starts, as carrying out a run. `risky_piece` reads this."""
         _current_run.set((self, follows_a_death))
 
     async def knows_piece(self, key: str) -> bool:
@@ -84,9 +86,10 @@ class RiskyWork:
 
     @asynccontextmanager
     async def trying_piece(self, key: str, description: str) -> AsyncIterator[None]:
-        """Guard an attempt at one piece of work, or raise UnreadableError if the piece is set aside.
+        """Run the block as an attempt at one piece, or raise UnreadableError if the piece is set aside.
 
-        A death is stored before the attempt, and deleted afterwards if the process is still alive to do so.
+        A death is recorded before the block runs. If the process survives, it deletes all of the piece's recorded
+        deaths.
         """
         this_one = due_work.c.kind == key
         async with self._piece_lock:
@@ -111,16 +114,16 @@ class RiskyWork:
         await self._pieces.hasten()
 
 
-# The process's risky work, and whether a process has died at the run that is being carried out.
+# The process's risky work, and whether a process has died during the run that is being carried out.
 _current_run = ContextVar[tuple[RiskyWork, bool] | None]("current_run", default=None)
 
 
 @asynccontextmanager
 async def risky_piece(key: str, description: str) -> AsyncIterator[None]:
-    """Guard a part of a run that may kill the process, such as decoding an image.
+    """Wrap a part of a run that may kill the process, such as decoding an image, so that its deaths are counted.
 
-    A piece that keeps killing it raises UnreadableError instead, and the rest of the run goes on. While no process has
-    died, this costs one read.
+    If the piece has killed too many processes, this raises UnreadableError without running the block, so that the run
+    can skip the piece. As long as no process has died, the only cost is one query.
     """
     async with AsyncExitStack() as stack:
         if run := _current_run.get():

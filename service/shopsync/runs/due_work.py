@@ -1,7 +1,8 @@
 """The queue of due work: small tasks, such as reading a record or fetching an image, that each wait for their time.
 
-All queues share one table, and two rules keep them out of each other's way. Every search goes through an index that
-begins with the queue's name, and locks nothing. Every change goes by the IDs that a search has found.
+All queues share one table in the store (shopsync's own database). Two rules keep one queue from blocking another. Every
+search uses an index that begins with the queue's name, and locks nothing. Every update or delete names its rows by the
+IDs that a search has found.
 """
 
 import json
@@ -39,7 +40,7 @@ class Work(Struct, frozen=True, gc=False):
     due_at: float = 0
     # The ID of the record, post or image that the work is about.
     item: int = 0
-    # The tries in a row that came to nothing, and why the last one did.
+    # How many attempts in a row have failed, and why the last one failed.
     attempts: int = 0
     reason: str | None = None
     # The queue sets these two. IDs only rise, and are never used again.
@@ -89,12 +90,12 @@ class WorkQueue:
     async def find(
         self, *where: Condition, limit: int | None = None, order: Any = None, connection: AsyncConnection | None = None
     ) -> list[Work]:
-        """Returns work whether it is due or not."""
+        """Returns the tasks that match the conditions, whether they are due or not."""
         query = self._all.where(*where).order_by(order).limit(limit)
         return list(starmap(Work, await self._rows(query, connection)))
 
     async def due(self, *where: Condition, limit: int, newest_first: bool = False) -> list[Work]:
-        """Returns work that is due: the longest overdue first, or else the last added first."""
+        """Returns tasks that are due, the longest overdue first. With `newest_first`, the last added come first."""
         order = due_work.c.id.desc() if newest_first else due_work.c.due_at
         return await self.find(due_work.c.due_at <= time.time(), *where, limit=limit, order=order)
 
@@ -106,10 +107,10 @@ class WorkQueue:
         return int((await self._store.rows(self.select(func.count())))[0][0])
 
     async def claim(self, due: list[Work], seconds: float) -> list[Work]:
-        """Keeps other workers off this due work for some seconds, and returns the part that none had claimed first.
+        """Reserves these due tasks for `seconds`, and returns those that no other worker had claimed first.
 
-        A claim counts as an attempt, and the work falls due again if the worker dies. Work that only the holder of a
-        run's lease does needs no claim.
+        A claim counts as an attempt, and the tasks become due again if the worker dies. Tasks need no claim if they are
+        only done inside one job's run, since a run has only one worker.
         """
         until = time.time() + seconds
         # Whoever has claimed a row since it was read has moved its time beyond the latest that was read.
@@ -122,13 +123,13 @@ class WorkQueue:
         return [one for one in due if one.id in ours]
 
     async def release(self, claimed: Iterable[Work], seconds: float) -> None:
-        """Gives claimed work back, to fall due in some seconds. Its attempts are reset, since the worker survived."""
+        """Gives claimed tasks back, to be due in `seconds`. Their attempts are reset, since the worker did not die."""
         await self._change(self._update.values(due_at=time.time() + seconds, attempts=0), _ids(claimed))
 
     async def postpone(
         self, failed: Work, error: BaseException, backoff: Backoff, connection: AsyncConnection | None = None
     ) -> None:
-        """Counts a failed attempt, keeps its reason, and has the work wait out the back-off."""
+        """Records a task's failed attempt and its reason, and delays the task for as long as `backoff` says."""
         attempts = failed.attempts + 1
         retry = self._update.values(
             due_at=time.time() + backoff.after(attempts), attempts=attempts, reason=describe(error)
@@ -139,14 +140,14 @@ class WorkQueue:
         await self._change(self._update.values(due_at=due_at), await self._find_ids(*where))
 
     async def hasten(self, *where: Condition) -> None:
-        """Makes waiting work due now."""
+        """Makes the matching tasks due now, if they were due later."""
         await self.reschedule(time.time(), due_work.c.due_at > time.time(), *where)
 
     async def finish(self, done: Iterable[Work], connection: AsyncConnection | None = None) -> None:
         await self._change(self._delete, _ids(done), connection)
 
     async def clear(self, *where: Condition, connection: AsyncConnection | None = None) -> int:
-        """Deletes work whether it is due or not, and returns how much there was."""
+        """Deletes the matching tasks, whether they are due or not, and returns how many it deleted."""
         return await self._change(self._delete, await self._find_ids(*where, connection=connection), connection)
 
     async def _find_ids(self, *where: Condition, connection: AsyncConnection | None = None) -> list[int]:
@@ -156,7 +157,7 @@ class WorkQueue:
         return (await connection.execute(query)).all() if connection else await self._store.rows(query)
 
     async def _change(self, change: Update | Delete, ids: list[int], connection: AsyncConnection | None = None) -> int:
-        """Applies a statement to these rows, and counts them. It locks them in order, so two changes can't deadlock."""
+        """Updates or deletes the rows with these IDs, in ID order to avoid deadlocks. Returns how many it changed."""
         count = 0
         if ids:
             async with self._writing(connection) as connection:

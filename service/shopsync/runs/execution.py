@@ -1,4 +1,7 @@
-"""Carries out a run: claims it, takes its steps while renewing its lease, and records how it ended."""
+"""Carries out a run of a job: claims the run, takes its steps, and records how it ended.
+
+Claiming gives this process a lease: the sole right to work on the run, which expires unless it is renewed.
+"""
 
 import asyncio
 from contextlib import AsyncExitStack, aclosing, suppress
@@ -16,7 +19,7 @@ from shopsync.runs.runs import Runs
 
 
 async def execute_next(runs: Runs, job: Job) -> bool:
-    """Carry the job's next run to its end, if there is one that no live worker has. Say whether there was."""
+    """Carry out the job's next run to its end, unless a live worker has it. Return whether a run was claimed."""
     async with aclosing(Runner(runs, job)) as runner:
         if not await runner.claim():
             return False
@@ -26,9 +29,9 @@ async def execute_next(runs: Runs, job: Job) -> bool:
 
 
 class Runner:
-    """Carries out one job's runs in this process, one step for each call.
+    """Carries out one job's runs in this process, one step at a time.
 
-    It keeps the lease between steps, because a step may leave work for the next in memory, such as downloads under way.
+    It keeps the lease between steps, because a step may leave work in memory for the next step, such as downloads.
     """
 
     def __init__(self, runs: Runs, job: Job) -> None:
@@ -36,7 +39,7 @@ class Runner:
         self._job = job
         self._lease: Lease | None = None
         self._renewing: asyncio.Task[None] | None = None
-        # This holds the isolation lock during a run that processes have died at.
+        # This holds the isolation lock during a run in which earlier processes have died.
         self._isolation = AsyncExitStack()
 
     async def has_work(self) -> bool:
@@ -47,7 +50,7 @@ class Runner:
         return await self._runs.deaths_before_next(self._job) is not None
 
     async def advance(self) -> bool:
-        """Take a step of the current run, or else the first step of a run that is due. Say whether more remain."""
+        """Take a step of the current run, or else of a run that is due. Return whether more steps remain."""
         if not self._lease:
             await self._runs.queue_if_due(self._job)
             if not await self.claim():
@@ -55,7 +58,7 @@ class Runner:
         return await self.take_step()
 
     async def claim(self) -> bool:
-        """Take the job's next run, if there is one that no live worker has. Say whether there was."""
+        """Claim the job's next run, unless a live worker has it. Return whether a run was claimed."""
         deaths = await self._runs.deaths_before_next(self._job)
         if deaths is None:
             return False
@@ -71,7 +74,7 @@ class Runner:
         return bool(self._lease)
 
     async def take_step(self) -> bool:
-        """Take one step of the claimed run, and end the run if that was its last. Say whether more remain."""
+        """Take one step of the claimed run, and end the run if no steps remain. Return whether any remain."""
         assert self._lease
         with bound_contextvars(job=self._job.name, run=self._lease.run_id):
             more = False
@@ -120,7 +123,10 @@ class Runner:
         return await self._job.step(lease)
 
     async def _set_aside(self, lease: Lease) -> SetAsideError:
-        """Set aside the run's input if that is known, or else the whole job for a while. Return the error to report."""
+        """Deal with a run that keeps killing its process, and return the error that the run should fail with.
+
+        The run's input, such as a file, is set aside if it is known. Otherwise the whole job is put off for a while.
+        """
         job, cause = self._job, f"{lease.deaths} processes in a row died at it ({CAUSES})"
         if job.set_aside_input and (name := await job.set_aside_input(lease)):
             return SetAsideError(f"{name} is set aside: {cause}; `shopsync retry {job.name}` tries it again")
@@ -129,7 +135,7 @@ class Runner:
         return SetAsideError(f"it is set aside: {cause}{advice if job.schedule else ''}", retry_after=seconds)
 
     async def _until_lease_is_lost(self) -> bool:
-        """Wait, and raise LeaseLostError once a renewal is refused. That also stops a step that hangs."""
+        """Wait until a renewal of the lease is refused, then raise LeaseLostError. This can stop a step that hangs."""
         assert self._renewing
         await asyncio.wait([self._renewing])
         self._renewing.result()
@@ -140,7 +146,7 @@ class Runner:
         await self._runs.note_survival(self._job, lease)
 
     async def _stop_renewing(self) -> None:
-        """Stop renewing the lease. This must come before the lease is given back, or a renewal could undo that."""
+        """Stop renewing the lease. Do this before releasing the lease, or a late renewal could take it back."""
         if self._renewing:
             await stop(self._renewing)
 

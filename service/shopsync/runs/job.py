@@ -39,14 +39,14 @@ class Job:
     # This sets aside the input of a run that keeps killing its process, so that the job can go on with other input.
     # It returns the input's name, or None if the run had none yet.
     set_aside_input: Callable[[Lease], Awaitable[str | None]] | None = None
-    # If the job has nothing to do without a request, this is what whoever asks for it without one is told.
+    # For a job that needs a request: the error message for starting it without one.
     missing_request: str = ""
-    # If true, a run that has left a journal or a report is not forgotten for there being 1,000 newer ones.
+    # If true, a run that has left a journal or a report is kept even when the job has 1,000 newer runs.
     keeps_runs_with_results: bool = False
 
     @classmethod
     def of(cls, sync: Sync, name: str, step: Step, schedule: str | None, **options: Any) -> "Job":
-        """Make a job with the time zone and the wait after a failure that `[sync]` sets. `options` are other fields."""
+        """Make a job whose time zone and retry wait come from the `[sync]` settings. `options` set other fields."""
         return cls(name, step, schedule, sync.time_zone, sync.retry_seconds, **options)
 
     def next_due(self, after: float | None = None) -> float:

@@ -1,4 +1,8 @@
-"""The right to work on a run. It lapses unless renewed, and a fencing number stops a former holder from writing."""
+"""A lease: one worker's right to work on a run of a job, which expires unless it is renewed.
+
+Each lease on a run has a higher fence number than the last. Writes to the store (shopsync's own database) check that
+number, so a worker that has lost its lease can no longer write.
+"""
 
 import time
 from collections.abc import AsyncIterator
@@ -16,13 +20,13 @@ from shopsync.store.tables import runs
 
 
 class LeaseLostError(ShopsyncError):
-    """This process may no longer work on the run: it was cancelled, paused or taken over."""
+    """This process may no longer work on the run, because the run was cancelled, paused or taken over."""
 
     code = "lease_lost"
 
 
 class Lease:
-    """A worker's claim on one run. The job's step gets it, and keeps its checkpoint and progress on it."""
+    """A worker's claim on one run. It is passed to the job's step, and carries the run's checkpoint and progress."""
 
     def __init__(self, store: Store, run: AnyRow, seconds: float) -> None:
         self._store = store
@@ -39,7 +43,7 @@ class Lease:
         # A dry run changes nothing outside its own record, and may be limited to some IDs.
         self.is_dry = False
         self.only: frozenset[int] = frozenset()
-        # How many processes in a row have died at this work, and whether the run's last holder was one of them.
+        # How many processes in a row have died during this work, and whether the run's last holder was one of them.
         self.deaths = 0
         self.follows_a_death = False
         self.progress = msgspec.convert(run.progress, Progress)
@@ -65,7 +69,7 @@ class Lease:
 
     @asynccontextmanager
     async def fenced(self) -> AsyncIterator[AsyncConnection]:
-        """Open a transaction on the store that only the lease's holder may make. It begins with `check`."""
+        """Open a transaction on the store that first renews the lease, or raises LeaseLostError if it is lost."""
         async with self._store.write() as connection:
             await self.check(connection)
             yield connection
@@ -89,8 +93,8 @@ class Lease:
 
 
 class GuestLease(Lease):
-    """The right to help with a run that another worker has. It ends when the run ends or changes hands."""
+    """The right to help with a run that another worker has leased. It ends when the run ends or is claimed anew."""
 
     def _renewal(self) -> dict[str, Any]:
-        """Change nothing: a guest that renewed the lease would hide the death of its holder."""
+        """Return column values that change nothing. Renewing the lease here would hide the death of its holder."""
         return {"fence": self.fence}

@@ -1,4 +1,4 @@
-"""A run as it is stored and shown: its state, its counts and what it reports."""
+"""A run, which is one execution of a job, as it is stored and shown: its state, its counts and its report."""
 
 import operator
 import time
@@ -18,7 +18,7 @@ from shopsync.store.dialect import AnyRow
 from shopsync.store.tables import runs
 
 MAX_LISTED_SKIPS = 100
-# What is said of an approved run if another writes what it held. That run's ID follows.
+# The message of an approved run whose changes a later run writes. The later run's ID is appended.
 WRITTEN_AS = "approved, and written as run"
 MAX_LISTED_DIFFERENCES = 100
 _LISTED_VALUE_LENGTH = 200
@@ -60,12 +60,12 @@ class Trigger(StrEnum):
 
     @property
     def is_attended(self) -> bool:
-        """Whether a person waits at a terminal for the run, which therefore reports any fault by failing."""
+        """Whether a person is waiting at a terminal for the run. Such a run fails on any fault, so that it is seen."""
         return self is Trigger.COMMAND
 
     @property
     def is_retry(self) -> bool:
-        """Whether the run only repeats a failed one, and so must not spend a metered call before that is due."""
+        """Whether the run only repeats a failed one. Such a run makes no early call to an API that has a quota."""
         return self is Trigger.RETRY
 
 
@@ -100,7 +100,7 @@ def ending(state: RunState, message: str | None) -> dict[str, Any]:
 
 
 def dry_run_name(job: str) -> str:
-    """Return the job name that the dry runs of a job are stored under."""
+    """Return the name under which this job's dry runs are stored, such as "incremental:dry-run"."""
     return job + _DRY_RUN_SUFFIX
 
 
@@ -198,7 +198,7 @@ class Progress(Struct):
     imported: ImportProgress | None = None
 
     def add_differences(self, differences: Iterable[Difference]) -> None:
-        """Add differences to the run's list, as far as it has room."""
+        """Add field changes to the run's report, which lists only the first 100."""
         room = MAX_LISTED_DIFFERENCES - len(self.differences)
         self.differences += [one.abridged() for one in islice(differences, room)]
 
@@ -245,7 +245,7 @@ class Run(Struct):
         return self.job.endswith(_DRY_RUN_SUFFIX)
 
     def nothing_held_error(self) -> UsageError:
-        """Build the error for an attempt to approve this run when it holds nothing."""
+        """Build the error for an attempt to approve this run when none of its changes wait for approval."""
         detail = f" ({self.message})" if self.message else ""
         return UsageError(f"run {self.id} holds nothing: it is {self.state}{detail}")
 

@@ -1,7 +1,10 @@
-"""Queues, claims and ends runs, in the store.
+"""Queues, claims and ends the runs of jobs, in the store (shopsync's own database).
 
 A job has at most one run under way. It also has at most one waiting, apart from runs that carry a specific request,
-such as a file to import. Both rules rest on locking the job's row.
+such as a file to import. Both rules are enforced by locking the job's row.
+
+A worker claims a run by taking a lease, which expires unless renewed. An expired lease counts as the death of the
+worker's process. A run ends as "held" if a gate (a check on bulk changes) keeps some of its changes for approval.
 """
 
 import time
@@ -47,9 +50,9 @@ class Runs:
         await self._store.add_if_missing(jobs, name=job.name, signature="", due_at=job.next_due(), failures=0, fence=0)
 
     async def adopt_settings(self, job: Job) -> None:
-        """Work out the job's due time again if its schedule or inputs have changed.
+        """Recalculate when the job is next due, if its schedule or the settings in `job.inputs` have changed.
 
-        After such a change, a job that has inputs, or that was overdue, is due at once.
+        After such a change, the job is due at once if it has any `inputs` or was already overdue.
         """
         signature = short_digest(f"{job.schedule} {job.zone} {job.inputs}")
         async with self._store.write() as connection:
@@ -62,7 +65,7 @@ class Runs:
     async def reschedule(self, known: Mapping[str, Job]) -> None:
         """Correct the jobs' due times after the clock has gone back.
 
-        A job that would sleep past its next tick, or that waits for a retry, runs at once, as after downtime.
+        A job becomes due at once if it waits for a retry, or if its due time is now later than its next scheduled time.
         """
         for row in await self._store.rows(select(jobs).where(jobs.c.due_at > time.time(), jobs.c.due_at < NEVER)):
             if row.failures or row.name not in known or row.due_at > known[row.name].next_due():
@@ -75,7 +78,7 @@ class Runs:
         raise NotFoundError(f"there is no run {run_id}")
 
     async def request(self, job: Job, started_by: Trigger, checkpoint: Any = None) -> Run:
-        """Queue a run of the job, or return the one that already waits.
+        """Queue a run of the job, or return the job's run that is already queued.
 
         Either way the run has not begun yet, so it will see all that has happened until now.
         """
@@ -87,7 +90,7 @@ class Runs:
             return await _queue(connection, job, started_by, checkpoint)
 
     async def dry_run(self, job: str, step: Step, only: Iterable[int], checkpoint: Any = None) -> Run:
-        """Carry out a dry run here and now, limited to the IDs in `only` if there are any.
+        """Carry out a dry run at once in this process, limited to the IDs in `only` if there are any.
 
         A dry run waits for no other run, and no worker resumes it.
         """
@@ -112,8 +115,8 @@ class Runs:
     async def queue_if_due(self, job: Job) -> None:
         """Queue a run if the job's time has come, or if the job says that it has work.
 
-        However many ticks were missed, they make one run. After a failure only the retry time counts, and the retry
-        resumes from the failed run's checkpoint, unless the job takes requests.
+        Several missed scheduled times lead to only one run. After a failure, nothing is queued before the retry time.
+        The retry resumes from the failed run's checkpoint, unless `job.takes_requests` is set.
         """
         (row,) = await self._store.rows(
             select(jobs, _is_paused(job.name).label("is_paused")).where(jobs.c.name == job.name)
@@ -144,7 +147,7 @@ class Runs:
         return None
 
     async def claim(self, job: Job) -> Lease | None:
-        """Take the job's oldest active run, unless a live worker has it."""
+        """Take a lease on the job's oldest queued or running run. Return None if there is none, or a worker has it."""
         async with self._store.write() as connection:
             row = await _lock(connection, job)
             fence, deaths = row.fence + 1, deaths_of(row)
@@ -169,16 +172,16 @@ class Runs:
         return lease
 
     async def note_survival(self, job: Job, lease: Lease) -> None:
-        """Note that this process had to drop a run but is alive, so that the lapsed lease is not counted as a death.
+        """Record that this process lost a lease but is alive, so that the expired lease is not counted as a death.
 
-        That happens when the process was paused, or when the store was down.
+        A live process loses a lease when it is suspended for a while, or when the store is down.
         """
         self._dropped_leases[job.name] = lease
         with suppress(UnavailableError):  # then it is reported before the next claim
             await self._report_survival(job)
 
     async def _report_survival(self, job: Job) -> None:
-        """Give back the job's dropped lease, if there is one, or take back the death that was counted for it."""
+        """Release the lease given to `note_survival`, if any. If the run has moved on, subtract one counted death."""
         # It is taken out first, so that two tasks at once do not take back two deaths.
         if not (lease := self._dropped_leases.pop(job.name, None)):
             return
@@ -203,7 +206,7 @@ class Runs:
             message = describe(failure) if failure else "; ".join(reasons) or None
             if state == RunState.DONE and any(counts.held for counts in lease.progress.counts.values()):
                 state, message = RunState.CANCELLED, "superseded: another run took its hold over"
-            # A retry goes on from here. If that got nowhere, start afresh, or what lies before would go stale.
+            # A retry goes on from here. If this run made no progress, start afresh, or earlier records would go stale.
             place = lease.checkpoint if failure and lease.has_advanced else None
             await lease.check(connection, **ending(state, message), place=place, progress=to_builtins(lease.progress))
             # A job that is set aside keeps its count, so that one more death sets it aside again.
@@ -212,14 +215,14 @@ class Runs:
             if failure and job.schedule and not isinstance(failure, IncompleteError):
                 await _update(connection, job, failures=row.failures + 1, due_at=_retry_at(job, row, failure))
             else:
-                # A retry's due time must not be taken for a scheduled one, at which an import makes metered calls.
+                # A retry's due time must not be mistaken for a scheduled one, at which an import makes metered calls.
                 due_at = job.next_due() if row.failures and job.takes_requests else min(row.due_at, job.next_due())
                 await _update(connection, job, failures=0, due_at=due_at)
             await _forget_old_runs(connection, job, state)
         log.info("run.finished", job=job.name, run=lease.run_id, state=state.value)
 
     async def cancel(self, run_id: int) -> Run:
-        """Stop an active run before its next write, or reject what a held run would do."""
+        """Stop a queued or running run before its next write, or reject the changes of a held run."""
         run = await self.get(run_id)
         async with self._store.write() as connection:
             can_stop = (runs.c.id == run_id) & (_ACTIVE | (runs.c.state == RunState.HELD.value))
@@ -236,14 +239,14 @@ class Runs:
         return await self.get(run_id)
 
     async def cancel_waiting(self, of: Iterable[Job], unless_started_by: Trigger) -> int:
-        """Cancel these jobs' queued runs, except those started by `unless_started_by`. Return how many were."""
+        """Cancel these jobs' queued runs, except those started by `unless_started_by`. Return the number cancelled."""
         waiting = runs.c.job.in_([job.name for job in of]), runs.c.state == RunState.QUEUED.value
         query = runs.update().where(*waiting, runs.c.started_by != unless_started_by.value)
         async with self._store.write() as connection:
             return int((await connection.execute(query, ending(RunState.CANCELLED, "the queue was cleared"))).rowcount)
 
     async def release(self, job: Job) -> Run | None:
-        """Take the job's running run from its worker, so that the next worker resumes it. Return that run, if any."""
+        """Revoke the lease on the job's running run, so that any worker can resume it. Return that run, if any."""
         running = runs.c.job == job.name, runs.c.state == RunState.RUNNING.value
         async with self._store.write() as connection:
             await _update(connection, job, fence=(fence := (await _lock(connection, job)).fence + 1))
@@ -263,7 +266,7 @@ class Runs:
         return bool((await self._store.rows(select(_is_paused(job))))[0][0])
 
     async def note_successor(self, approved_id: int, run_id: int) -> None:
-        """Note which run writes what an approved run held. This does nothing while a gate still holds the run."""
+        """Record that run `run_id` writes the approved changes of run `approved_id`, unless that run is still held."""
         is_approved = runs.c.id == approved_id, runs.c.state == RunState.DONE.value
         async with self._store.write() as connection:
             await connection.execute(
@@ -271,7 +274,7 @@ class Runs:
             )
 
     async def successor(self, approved_id: int) -> int | None:
-        """Return the ID of the run that wrote what an approved run held, if another did."""
+        """Return the ID of the later run that writes this run's approved changes, or None if there is no such run."""
         rows = await self._store.rows(select(runs.c.written_by).where(runs.c.id == approved_id))
         return rows[0].written_by if rows else None
 
@@ -284,15 +287,15 @@ class Runs:
 def _retry_at(job: Job, row: AnyRow, failure: Exception) -> float:
     """Return when to retry a failed run.
 
-    The job's next scheduled time is used if it comes before the back-off ends. But the retry never comes before the
-    wait that the failure itself asks for.
+    That is the end of the back-off, or the job's next scheduled time if that is sooner. If the error asks for a longer
+    wait, as with Retry-After, that wait applies.
     """
     delay = Backoff(job.retry_seconds, _LONGEST_RETRY_SECONDS, jitter=0.2).after(row.failures + 1)
     return float(max(min(row.due_at, time.time() + delay), time.time() + asked_wait(failure)))
 
 
 async def _forget_old_runs(connection: AsyncConnection, job: Job, state: RunState) -> None:
-    """Delete all but the job's newest 1,000 runs in this state, and any that the job wants kept for their results."""
+    """Delete the job's runs in this state, except the newest 1,000 and those that `keeps_runs_with_results` covers."""
     alike = (runs.c.job == job.name) & (runs.c.state == state.value)
     last_unwanted = select(runs.c.id).where(alike).order_by(runs.c.id.desc()).offset(_KEPT_RUNS).limit(1)
     if run_id := await connection.scalar(last_unwanted):
@@ -312,12 +315,12 @@ def deaths_of(row: AnyRow) -> JobDeaths:
 
 
 def _is_orphaned(run: AnyRow) -> bool:
-    """Say whether a free run's lease lapsed, as when its worker died. A lease that was given back ends at 0."""
+    """Say whether a claimable run's lease expired, as when its worker died, rather than being released (set to 0)."""
     return bool(run.state == RunState.RUNNING and run.lease_until)
 
 
 async def _count_death(connection: AsyncConnection, run: AnyRow, before: JobDeaths) -> JobDeaths:
-    """Return the job's count of dead processes after one more in this run, allowing for the run's progress."""
+    """Return the job's count of deaths after one more. The count restarts if the run advanced since the last death."""
     writes = select(func.max(journal.c.id)).where(journal.c.run_id == run.id, journal.c.is_written)
     reached = msgspec.json.encode([run.place, await connection.scalar(writes)], order="sorted").decode()
     return before.after_another(short_digest(reached), run.progress.get("done", 0))

@@ -61,7 +61,7 @@ def network_of(request: Request) -> str:
 class _Guesses:
     """Remembers, in this process, the wrong tokens that each network has tried lately.
 
-    A token counts once however often it is tried, so a follower with an outdated token uses up only one guess.
+    A token counts once however often it is tried, so a site that polls with an outdated token uses up only one guess.
     """
 
     def __init__(self) -> None:
@@ -100,7 +100,7 @@ class Tokens:
     def admit_reader(self, request: Request, collection: str) -> ScopeFilter | None:
         """Raises unless the request's feed token may read the collection.
 
-        Returns the filter that limits which of its records the token sees, or None if it sees them all.
+        Returns the filter that selects which records the token may see, or None if the token may see all records.
         """
         site = self._authenticate(request, self._sites)
         scope = self._settings.feed.scopes.get(site)

@@ -32,7 +32,7 @@ def context(request: Request) -> Context:
 
 
 def json_response(body: Any, status: int = 200) -> Response:
-    """Returns `body` as a JSON response that must not be cached. Bytes are taken to be JSON already."""
+    """Returns `body` as a JSON response that must not be cached. If `body` is bytes, it must be JSON already."""
     content = body if isinstance(body, bytes) else visible(msgspec.json.encode(body).decode())
     return Response(content, status, NO_STORE, "application/json")
 

@@ -1,6 +1,6 @@
 """Describes request and response bodies for the OpenAPI document.
 
-FastAPI can't work these out, since the routes read and write their bodies as bytes.
+FastAPI can't infer their schemas, since the routes read and write their bodies as bytes.
 """
 
 from typing import Annotated, Any, Literal

@@ -19,7 +19,7 @@ _GRACE_SECONDS = 10
 
 
 class _Uvicorn(uvicorn.Server):
-    """A uvicorn server that leaves signals to the command, which stops everything in the right order."""
+    """A uvicorn server that installs no signal handlers, because the command itself stops everything in order."""
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:

@@ -18,7 +18,7 @@ class SignatureError(UsageError):
 
 
 class Signatures:
-    """Checks signatures against the source's webhook secrets. Any of them will do, so that they can be rotated."""
+    """Checks signatures against the webhook secrets. One match is enough, so that secrets can be rotated."""
 
     def __init__(self, secrets: list[str]) -> None:
         self._woocommerce_keys = [decode_special_characters(secret).encode() for secret in secrets]

@@ -1,4 +1,4 @@
-"""The route that receives webhooks, verifies them, and stores the IDs that they name as hints."""
+"""The route that receives webhooks, verifies them, and queues the records that they name to be read again."""
 
 import re
 from collections.abc import Callable, Coroutine
@@ -25,7 +25,7 @@ _decode_notice = msgspec.json.Decoder(Notice).decode
 
 
 class _BareRoute(APIRoute):
-    """A route that calls its function with just the request. FastAPI's parameter handling costs more than verifying."""
+    """A route that passes its function only the request, since FastAPI's parameter parsing is slow."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         return self.endpoint
@@ -80,7 +80,7 @@ async def status_change(request: Request) -> Response:
 
 
 async def _delivered_ids(service: Service, body: bytes) -> set[int]:
-    """Returns the ID in a WooCommerce webhook, and its parent's. A body with no ID is reported, but not refused."""
+    """Returns the product and parent IDs in a WooCommerce webhook. With no ID, it warns and returns an empty set."""
     try:
         delivery = _decode_delivery(body)
     except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
@@ -92,7 +92,7 @@ async def _delivered_ids(service: Service, body: bytes) -> set[int]:
 
 
 def _noticed_ids(service: Service, body: bytes) -> tuple[str, set[int]]:
-    """Returns the collection and the IDs in a notice. The collection is "" if the notice names none."""
+    """Returns the collection and the IDs in the body of a Standard Webhook. The collection is "" if none is named."""
     try:
         notice = _decode_notice(body)
     except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:

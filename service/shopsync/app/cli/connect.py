@@ -94,9 +94,9 @@ def _delivery_url(public_url: str) -> str:
 
 
 def _connected_shop(file: Path, url: str, credentials: dict[str, str | None]) -> Shop:
-    """Returns the shop of an existing settings file, with any credentials that were given to the command.
+    """Returns the shop's settings from an existing file, overridden by any credentials given to the command.
 
-    Those are used only this once, so the file can keep a key that only reads.
+    The given credentials are not saved, so the file can keep a read-only API key.
     """
     shop = load_settings(file).shop
     if not shop or (shop.url or "").rstrip("/") != url.rstrip("/"):

@@ -1,4 +1,7 @@
-"""Brings what a command writes to the shop onto the feed, when no worker is running to do that."""
+"""Updates the feed with the changes that a command writes to the shop, when no worker is running to do that.
+
+Each write queues hints, which are the IDs of the records to read from the shop again.
+"""
 
 import asyncio
 import multiprocessing
@@ -24,8 +27,8 @@ _MIN_HINTS_FOR_HELPER = 3000
 async def updating_feed(service: Service) -> AsyncIterator[None]:
     """Wraps a command that writes to the shop, and makes sure that its changes reach the feed.
 
-    Each write leaves hints. A running worker takes care of those; with no worker, they are processed here when the
-    block ends. If many pile up before then, a helper process starts on them while the command is still writing.
+    A running worker processes the command's hints. With no worker, this process does so when the block ends. If many
+    hints pile up before then, a helper process starts on them while the command is still writing.
     """
     if not service.parts.writes_to_shop:
         yield

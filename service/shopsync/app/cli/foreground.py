@@ -21,7 +21,7 @@ _POLL_SECONDS = 0.1
 
 
 def actions_of(service: Service) -> Actions:
-    """Returns the operator's actions, set up to be logged as coming from a command."""
+    """Returns an `Actions` object that logs each action as coming from the command line."""
     return Actions(service, Trigger.COMMAND)
 
 
@@ -34,7 +34,7 @@ async def run_in_foreground(
 
 
 async def run_to_end(service: Service, run: Run) -> Run:
-    """Works on a queued run, or waits for it, until it is no longer active. A terminal gets a progress bar."""
+    """Carries out a queued run, or waits while a worker does, until it ends. Shows a progress bar on a terminal."""
     bar = [_show_progress(service, run)] if sys.stderr.isatty() else []
     async with in_background(*bar):
         # This gives the work a task of its own, which an interruption cancels repeatedly until it stops.

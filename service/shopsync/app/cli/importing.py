@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 async def import_file(
     service: Service, name: str, file: Path | None, *, replay: int | None, dry_run: bool, report: Path | None
 ) -> Run:
-    """Imports `file`, or the kept file whose ID is `replay`, or with neither what is new at the import's source."""
+    """Imports `file`, or the kept file with the ID `replay`. With neither, imports what is new at the source."""
     importer = service.features.named(ImportFeature, name).importer
     if file and replay:
         raise UsageError("give either a file or --replay")

@@ -24,7 +24,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def as_text(argument: str | None) -> str | None:
-    """Replaces the bytes of an argument that are not UTF-8, since those can be neither stored nor logged."""
+    """Replaces an argument's invalid UTF-8 bytes with U+FFFD, since such bytes can be neither stored nor logged."""
     return argument and os.fsencode(argument).decode(errors="replace")
 
 
@@ -71,7 +71,7 @@ def prepare_process() -> None:
 def run_command(command: Callable[[], Awaitable[int]], *, is_daemon: bool) -> NoReturn:
     """Runs `command` in an event loop, and exits with its code. A foreseen error is printed without a traceback.
 
-    SIGINT and SIGTERM cancel the command. That is a normal end if it `is_daemon`, and otherwise a failure.
+    SIGINT and SIGTERM cancel the command. The exit code is then 0 with `is_daemon`, and otherwise 1.
     """
     prepare_process()
     try:

@@ -44,7 +44,8 @@ def _write_or_dry_run(
 ) -> None:
     """Runs a command that has --dry-run, and prints its result.
 
-    A real run enters the log of actions when it is queued. A dry run is never queued, so it is logged here.
+    A real run is added to the log of operators' actions when it is queued. A dry run is never queued, so it is added
+    here.
     """
     given = context.params
 

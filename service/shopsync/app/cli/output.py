@@ -75,7 +75,7 @@ def show_workings(workings: list["PriceBreakdown"], as_json: bool) -> int:
 
 
 def show_troubles(troubles: list["ListingTrouble"], as_json: bool) -> int:
-    """Prints each product or listing that is not in step on a marketplace, with the reason."""
+    """Prints each product or listing that is missing or out of date on a marketplace, with the reason."""
     lines = []
     for one in troubles:
         names = {"product": one.id, "SKU": one.sku, "listing": one.listing != one.sku and one.listing}

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 async def renew_rates(service: Service) -> list[Run]:
-    """Runs the job that fetches exchange rates, unless there is none or it is paused. Returns its run, if any.
+    """Fetches exchange rates, unless their job is paused or not configured. Returns a list of that run, or [].
 
     A failed run raises nothing, since the last good table of rates stays in force.
     """
@@ -28,7 +28,7 @@ async def renew_rates(service: Service) -> list[Run]:
 
 
 async def require_rates(service: Service) -> None:
-    """Fetches exchange rates only if none are in force yet. This is for commands that write nothing."""
+    """Fetches exchange rates only if there are none to use yet. This is for commands that write nothing."""
     if service.features.of(RatesFeature) and not await service.parts.rates.in_force():
         for run in await renew_rates(service):
             if run.state == RunState.FAILED:
@@ -36,7 +36,7 @@ async def require_rates(service: Service) -> None:
 
 
 async def reprice(service: Service, *, dry_run: bool, only: Sequence[int]) -> list[Run]:
-    """Renews the rates and reprices the shop, or makes a dry run of repricing. Returns the runs, repricing's first."""
+    """Renews the exchange rates and reprices the shop, or makes a dry run. Returns the repricing run, then others."""
     if not (found := service.features.of(RepricingFeature)):
         raise UsageError("this needs [repricing] in the settings")
     job = found[0].job
@@ -69,7 +69,7 @@ async def price(service: Service, sku: str) -> list["PriceBreakdown"]:
 
 
 async def troubles(service: Service, name: str) -> list["ListingTrouble"]:
-    """Returns what is not in step on this marketplace: rejected listings, and products that have none."""
+    """Returns the listings that this marketplace has rejected, and the products that have no listing there."""
     marketplace = service.features.named(MarketplaceFeature, name).marketplace
     await require_rates(service)
     return await marketplace.troubles()

@@ -16,7 +16,7 @@ from shopsync.sources.origin import RECONCILE
 
 
 async def push(service: Service, name: str | None, *, force: bool, dry_run: bool, only: Sequence[int]) -> list[Run]:
-    """Pushes to the named destination, or to all. Each has a run of its own, so one that fails stops no other."""
+    """Pushes to the named destination, or to all. Each gets its own run, so a failure does not stop the others."""
     if name:
         chosen = [service.features.named(DestinationFeature, name)]
     elif not (chosen := service.features.of(DestinationFeature)):
@@ -62,7 +62,7 @@ async def approve(service: Service, run_id: int) -> Run:
 
 
 async def undo(service: Service, run_id: int, *, dry_run: bool, only: Sequence[int]) -> Run:
-    """Undoes a run. If what it held was written by a later run, a note says to undo that one too."""
+    """Undoes a run. If a later run wrote this run's approved changes, the result has a note to undo that run too."""
     if dry_run:
         job, checkpoint = await plan_undo(service.parts, run_id)
         return await service.runs.dry_run(job, service.jobs[job].step, only, checkpoint)

@@ -47,7 +47,7 @@ def page_router(*, is_open: bool = False) -> APIRouter:
 
 @asynccontextmanager
 async def read_form(request: Request, file_bytes: int = 0) -> AsyncIterator[FormData]:
-    """Parses a posted form, after checking its origin and its length. `file_bytes` is the room for an upload."""
+    """Parses a posted form, after checking its origin and length. `file_bytes` limits the size of an upload."""
     Session(request).check_origin()
     # Checking the declared length is enough, since the HTTP server reads no more than that.
     if not (length := request.headers.get("content-length", "")).isdecimal() or "transfer-encoding" in request.headers:

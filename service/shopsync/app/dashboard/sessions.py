@@ -1,6 +1,6 @@
 """Signs the admin in to the dashboard and out again.
 
-Sessions and failed attempts are kept in the store, so that all processes share them.
+Sessions and failed attempts are kept in the store (shopsync's own database), so that all processes share them.
 """
 
 import hmac
@@ -31,9 +31,9 @@ class Session:
         self._secret = request.cookies.get(self._cookie_name, "")
 
     def _digest_for(self, purpose: str) -> str:
-        """Derives a value for one purpose from the cookie's secret.
+        """Derives a value for one purpose, such as the CSRF token, as an HMAC of the cookie's secret.
 
-        The admin token is the key, so changing that token ends every session.
+        The admin token is the HMAC key, so changing that token ends every session.
         """
         key = self._context.service.settings.admin_token.get_secret_value().encode()
         return hmac.new(key, f"{purpose} {self._secret}".encode(), "sha256").hexdigest()
@@ -44,7 +44,7 @@ class Session:
 
     @property
     def is_by_token(self) -> bool:
-        """Whether the request has a bearer token. A browser never adds one by itself, so no other site can forge it."""
+        """Whether the request has a bearer token. Browsers never add one unasked, so it needs no CSRF check."""
         return self._request.headers.get("authorization", "").lower().startswith("bearer")
 
     async def admit(self) -> None:
@@ -84,7 +84,7 @@ class Session:
         self.set_cookie(response, self._cookie_name, self._secret, _SESSION_SECONDS)
 
     async def _count_attempt(self, network: str) -> None:
-        """Counts an attempt to sign in, or raises 429 if the network has used up its attempts.
+        """Counts an attempt to sign in, or raises 429 if the caller's IP network has used up its attempts.
 
         This comes before the token is checked, so that guesses sent all at once can't get past the limit.
         """

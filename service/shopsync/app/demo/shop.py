@@ -27,7 +27,7 @@ def empty_site(file: Path, address: str) -> sqlite3.Connection:
 
 
 class SampleShop:
-    """Creates the demo's products and practitioners, and edits them by plain SQL. `ids` has their IDs by title."""
+    """Creates the demo's products and `practitioner` posts, and edits them by SQL. `ids` has their IDs by title."""
 
     def __init__(self, file: Path) -> None:
         self._database = empty_site(file, "https://shop.example")

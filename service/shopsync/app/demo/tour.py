@@ -142,7 +142,7 @@ class _Tour:
         sys.stdout.flush()
 
     async def trade(self) -> None:
-        """Simulates a sale every few seconds, and now and then a new file from the till, until cancelled."""
+        """Simulates a purchase every few seconds, and a new stock file from a till every minute, until cancelled."""
         for sale_number in count(1):
             await asyncio.sleep(_SECONDS_BETWEEN_SALES)
             title = random.choice(("Espresso blend", "Filter roast", "Pour-over kettle"))

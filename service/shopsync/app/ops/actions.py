@@ -60,7 +60,7 @@ async def logged_actions(store: Store, limit: int) -> list[LoggedAction]:
 
 
 async def undone_by(store: Store, run_id: int) -> int | None:
-    """Return the ID of the latest completed run that undid this one, or None."""
+    """Return the ID of the latest completed run that undid the run `run_id`, or None."""
     is_its_undo = actions.c.action == _UNDO, actions.c.subject == _RUN_SUBJECT.format(run_id)
     is_done = runs.c.id.in_(select(actions.c.run_id).where(*is_its_undo)), runs.c.state == RunState.DONE.value
     undo_id: int | None = (await store.rows(select(func.max(runs.c.id)).where(*is_done)))[0][0]
@@ -71,7 +71,7 @@ class Actions:
     """The actions that an operator can take. Each is logged with its caller, even if it is refused."""
 
     def __init__(self, service: Service, via: Trigger, caller: str = "") -> None:
-        """Act for one caller. `via` is the dashboard, the API or a command."""
+        """`via` is the dashboard, the API or a command. `caller` is the operator's IP address, if known."""
         self._service = service
         self._via = via
         self._caller = caller
@@ -90,7 +90,7 @@ class Actions:
 
     @asynccontextmanager
     async def receiving(self, name: str) -> AsyncIterator[None]:
-        """Log a refusal if the upload that the block receives is too large, since it then never reaches `upload`."""
+        """Wrap the receiving of an upload, to log a refusal if the file is too large and so never reaches `upload`."""
         try:
             yield
         except TooLargeError as error:
@@ -109,7 +109,7 @@ class Actions:
         return self._hand_over(entry, run)
 
     def _hand_over(self, entry: _LogEntry, run: Run) -> Run:
-        """Note the run in the log entry, and wake a worker for it."""
+        """Note the run in the log entry, and wake a worker for it unless a command will carry it out."""
         entry.run_id = run.id
         if not self._via.is_attended:  # a command carries the run out itself
             self._service.wakeups.send(run.job)
@@ -121,16 +121,16 @@ class Actions:
             return await self._request(entry, RunRequest(job, checkpoint), started_by)
 
     async def resync(self, job: str, *, takes_over: bool = False) -> Run:
-        """Have a job do all its work again, even for what seems to be in step.
+        """Queue a run that does all of a job's work again, even for data that seems up to date.
 
-        A mirror is taken over from another shop only with `takes_over`.
+        With `takes_over`, a mirror's job also claims its site if another shop owns that site.
         """
         async with self.logging("resync", job) as entry:
             await self._service.check_can_run(job)
             return await self._request(entry, await self._service.feature_of(job).resync(job, takes_over=takes_over))
 
     async def retry(self, job: str) -> Run:
-        """Have a job try again now what it has set aside, without waiting for the retry time."""
+        """Queue a run that retries now the items that the job has set aside after failures."""
         async with self.logging("retry", job) as entry:
             await self._service.check_can_run(job)
             await self._service.runs.risky_work.retry_pieces_now()
@@ -149,18 +149,18 @@ class Actions:
             return await self._request(entry, await self._service.features.named(ImportFeature, name).replay(file_id))
 
     async def approve(self, run_id: int) -> Run:
-        """Approve what a run holds. Return the run that writes it, or the same run if no other is needed."""
+        """Approve a run's held changes. Return the run that writes them, or the same run if no other is needed."""
         async with self.logging("approve", f"run {run_id}") as entry:
             return self._hand_over(entry, await self._service.approve(run_id))
 
     async def cancel(self, run_id: int) -> Run:
-        """Stop an active run, or reject what a held run would do."""
+        """Stop a queued or running run, or reject the changes of a run that waits for approval."""
         async with self.logging("cancel", f"run {run_id}") as entry:
             entry.run_id = run_id
             return await self._service.runs.cancel(run_id)
 
     async def undo(self, run_id: int) -> Run:
-        """Queue a run that takes back what the given run wrote."""
+        """Queue a run that restores the values which the given run replaced."""
         async with self.logging(_UNDO, _RUN_SUBJECT.format(run_id)) as entry:
             return await self._request(entry, await plan_undo(self._service.parts, run_id))
 
@@ -176,7 +176,7 @@ class Actions:
             return Outcome(f"{job} is resumed")
 
     async def release(self, job: str) -> Outcome:
-        """Take the job's run from its worker, which may be stuck, so that any worker can resume it."""
+        """Take the job's current run from its worker, which may be stuck, so that any worker can resume the run."""
         async with self.logging("release", job) as entry:
             if not (run := await self._service.runs.release(self._service.job(job))):
                 raise UsageError(f"{job} has no run under way")
@@ -186,7 +186,8 @@ class Actions:
     async def clear(self, job: str | None) -> Outcome:
         """Cancel the waiting runs of one job, or of all jobs if none is named.
 
-        Clearing all also drops the waiting webhooks, and queues a scan to find their changes.
+        With no job named, this also drops the unprocessed webhooks, and queues a scan to find the changes that they
+        announced.
         """
         service = self._service
         async with self.logging("clear", job or "") as entry:
@@ -194,7 +195,7 @@ class Actions:
             scan = service.origin.scan_for_lost_hints
             if drops_hints := not job and await service.hints.waiting():
                 await service.check_can_run(scan)
-            # The scan that stands in for webhooks which were dropped earlier must not be cancelled.
+            # The scan that replaces webhooks which were dropped earlier must not be cancelled.
             cancelled = await service.runs.cancel_waiting(jobs, Trigger.CLEARING)
             message = f"waiting runs cancelled: {cancelled}"
             if not drops_hints:
@@ -211,7 +212,7 @@ class Actions:
             return Outcome("the shop in the settings is now this store's own; `shopsync push` sends what has waited")
 
     async def test_alerts(self) -> Outcome:
-        """Send a test message by each way of alerting in the settings."""
+        """Send a test alert to the chat webhook and by email, whichever of them the settings have."""
         from shopsync.app.ops.messengers import send_test  # slow to import
 
         async with self.logging("test alerts"):

@@ -1,4 +1,7 @@
-"""Decides which alerts to send: one when a problem begins, and one when it ends."""
+"""Decides which alerts to send: one when a problem begins, and one when it ends.
+
+Each is sent through every messenger in the settings. A messenger is a chat's webhook or email.
+"""
 
 import time
 
@@ -15,14 +18,14 @@ from shopsync.store.findings import SERVICE, Kind
 
 
 class TrackedProblem(Struct):
-    """A problem or alert from the status, tracked until people have been told of its end."""
+    """A problem or alert from the status, which is tracked until people have been notified that it ended."""
 
     message: str
     began_at: float
     ended_at: float | None = None
-    # The messengers that have told of it, and not yet of its end.
+    # The messengers that have reported the problem, but not yet its end.
     told: set[str] = field(default_factory=set)
-    # The messengers that should have told of it, and failed.
+    # The messengers that should have reported the problem, but failed.
     missed: set[str] = field(default_factory=set)
 
 
@@ -32,7 +35,7 @@ class TrackedProblems(Struct):
     by_key: dict[str, TrackedProblem] = field(default_factory=dict)
 
     def update(self, status: Status) -> None:
-        """Start tracking the status's new problems and alerts, and note the end of those that it no longer has."""
+        """Start tracking the problems and alerts that are new in the status, and mark those that left it as ended."""
         now = time.time()
         seen = {f"{one.subject} {one.kind}": one.message for one in status.concerns if one.level != "warning"}
         for problem in self.by_key.values():  # in case the clock has gone back
@@ -48,9 +51,10 @@ class TrackedProblems(Struct):
                 problem.ended_at = problem.ended_at or now
 
     async def tell_of_store_recovery(self, settings: Alerts) -> None:
-        """Send word that the store's outage is over, if this process was tracking one.
+        """Send a "resolved" alert for an outage of shopsync's database, if this process was tracking such an outage.
 
-        It is needed when only this process lost the store, since the one that now sends alerts never saw the outage.
+        This is needed when only this process lost its connection. The process that now sends alerts never saw the
+        outage.
         """
         if problem := self.by_key.get(f"{SERVICE} {Kind.STORE}"):
             await TrackedProblems({"": replace(problem, ended_at=1)}).tell(settings)

@@ -1,4 +1,7 @@
-"""Samples for the dashboard's charts: each card's lag and problems over the last day, by half hours."""
+"""Keeps the data for the dashboard's charts, in half-hour samples over the last day.
+
+Each card (a feature's box on the dashboard) has a chart of its lag, or how far behind it was, and of its problems.
+"""
 
 import time
 from collections import defaultdict

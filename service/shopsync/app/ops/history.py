@@ -1,4 +1,8 @@
-"""Lists past runs, and shows what each one wrote, left out or would write."""
+"""Lists past runs, and shows what each one wrote, skipped or would write.
+
+A hold is a set of a run's changes that wait for a person's approval; the run is then "held". The journal lists the
+changes that runs wrote to a site, and those that dry runs would write.
+"""
 
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -58,7 +62,7 @@ class RunDetail(Struct):
 async def recent_runs(
     service: Service, job: str | None = None, state: RunState | None = None, before: int | None = None, limit: int = 50
 ) -> list[Run]:
-    """Return runs, the newest first. `job` includes that job's dry runs, and `before` is a run ID to page from."""
+    """Return runs, the newest first. `job` also matches that job's dry runs. `before` keeps only lower run IDs."""
     query = select(runs).order_by(runs.c.id.desc()).limit(limit)
     if job:
         query = query.where(runs.c.job.in_([job, dry_run_name(job)]))
@@ -74,7 +78,7 @@ async def _journal_kinds(service: Service, run_id: int) -> set[bool]:
 
 
 async def _holds_found_by(service: Service, run_id: int) -> list[Hold]:
-    """Return the current holds to which this run has contributed."""
+    """Return the current holds that approving this run would release."""
     async with service.store.read() as connection:
         return [hold for hold in (await current_holds(connection)).values() if run_id in hold.found_by]
 
@@ -82,7 +86,7 @@ async def _holds_found_by(service: Service, run_id: int) -> list[Hold]:
 async def _shows_written(service: Service, run_id: int, holds: list[Hold], kinds: set[bool]) -> bool:
     """Say whether to show what the run wrote, rather than what it would write.
 
-    A held run may have written some changes and hold others. It then shows those that it holds.
+    A held run may have written some changes while others wait for approval. Then only the waiting changes are shown.
     """
     approved = select(approved_differences.c.id).where(approved_differences.c.run_id == run_id).limit(1)
     return not holds and (True in kinds or bool(await service.store.rows(approved)))
@@ -98,7 +102,7 @@ async def differences(service: Service, run_id: int) -> list[Difference]:
 
 
 async def _differences(service: Service, run_id: int, holds: list[Hold], is_written: bool) -> AsyncIterator[Difference]:
-    """Yield the run's written changes, or else its unwritten ones. What it held counts as written once approved."""
+    """Yield the changes that the run wrote, or if not `is_written` would write. Approved changes count as written."""
     from shopsync.writer.journal import entries_of  # slow to import
 
     async for entry in entries_of(service.store, run_id):
@@ -127,7 +131,7 @@ async def _page(items: AsyncIterator[Item], start: int) -> list[Item]:
 
 
 async def run_detail(service: Service, run_id: int, page: int = 1, *, written: bool = False) -> RunDetail:
-    """Return one page of a run's details. With `written`, a held run shows what it wrote instead of what it holds."""
+    """Return one page of a run's details. With `written`, a held run lists its written changes, not its held ones."""
     run, start = await service.runs.get(run_id), (page - 1) * PAGE_SIZE
     found, kinds = await _holds_found_by(service, run_id), await _journal_kinds(service, run_id)
     holds = [hold for hold in found if hold.run_id == run_id]

@@ -1,4 +1,4 @@
-"""Finds a record by ID, SKU or GTIN, and reports its state in the catalogue and at each destination."""
+"""Finds a record by ID, SKU or GTIN, and reports its state on the feed and at each destination, such as a mirror."""
 
 import asyncio
 import re
@@ -51,7 +51,7 @@ class RecordReport(Struct):
 
 
 async def search(service: Service, query: str, only: str | None = None, *, refresh: bool = False) -> list[RecordReport]:
-    """Report on the records that have this ID, SKU or GTIN. A variation's code finds its product.
+    """Report on the records that have this ID, SKU or GTIN. A variation's ID, SKU or GTIN finds its parent product.
 
     `only` limits the search to one collection. With `refresh`, the records are first read from the source again.
     """
@@ -71,7 +71,7 @@ async def search(service: Service, query: str, only: str | None = None, *, refre
 
 
 async def _bearers(service: Service, collections: list[str], code: str) -> list[int]:
-    """Return the IDs that have this SKU or GTIN, on the feed or in the shop.
+    """Return the IDs of the products or variations that have this SKU or GTIN, on the feed or in the shop.
 
     Both are searched: the feed may still have what the shop has deleted, and only the shop has what is not public.
     """
@@ -90,7 +90,7 @@ async def _bearers(service: Service, collections: list[str], code: str) -> list[
 
 
 async def _reports(service: Service, collections: list[str], ids: list[int], *, refresh: bool) -> list[RecordReport]:
-    """Report on those of the IDs that the catalogue knows, where a variation's ID stands for its product."""
+    """Report on each of these IDs that shopsync has read. A variation's ID gives a report on its parent product."""
     if not ids:
         return []
     found = []
@@ -141,7 +141,7 @@ async def _report(service: Service, row: AnyRow) -> RecordReport:
 
 
 async def _ask_destinations(service: Service, collection: str, record_id: int, change_number: int) -> dict[str, str]:
-    """Ask all destinations at once what they have of a record, and return their answers by name."""
+    """Ask all destinations at once to describe their copy of a record. Return the answers by destination name."""
     asked = {
         one.name: _answer(one.describe(collection, record_id, change_number))
         for one in service.features.of(DestinationFeature)

@@ -1,4 +1,7 @@
-"""Sends alerts to a chat's webhook or by email, and calls the heartbeat address, whose monitor notices silence."""
+"""Sends alerts through a messenger, which is a chat's webhook or email. Also calls the heartbeat address.
+
+The heartbeat address belongs to an outside monitor, which raises its own alarm when the calls stop.
+"""
 
 import socket
 from collections.abc import Awaitable, Callable, Sequence

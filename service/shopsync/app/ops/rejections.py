@@ -1,4 +1,4 @@
-"""Keeps a rejected hold in the status until a later run has looked at the same data again."""
+"""Keeps an alert in the status after a person rejects a run's held changes, until a later run checks the same data."""
 
 from sqlalchemy import select
 
@@ -9,9 +9,9 @@ from shopsync.store.tables import runs
 
 
 async def standing_rejections(service: Service) -> list[Concern]:
-    """Return an alert for each job's last rejected hold, unless a later run has looked again.
+    """Return alerts for each job's last rejected run, unless a later run has checked the same data again.
 
-    Each alert has the kind that its hold had, so that no one is told that the hold's cause is resolved.
+    Each alert has the same kind as the problem that it replaces, so that no "resolved" notification is sent.
     """
     rows, owners = service.store.rows, {job: feature for feature in service.features for job in feature.run_names}
     was_rejected = runs.c.job.in_(owners), runs.c.state == RunState.CANCELLED.value, runs.c.rejected_gates.is_not(None)

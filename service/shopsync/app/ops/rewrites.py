@@ -1,4 +1,7 @@
-"""Notices a field that something else keeps overwriting: run after run, we write the same value there again."""
+"""Notices when another program keeps overwriting a post's field, so that run after run writes the same value back.
+
+It finds this in the journal, which is shopsync's record of the changes that each run wrote to a site.
+"""
 
 import time
 import zlib
@@ -26,7 +29,7 @@ _IGNORED_FIELDS = {"_stock", "_stock_status", "_price", "product_visibility", "p
 
 
 class _JournalPosition(Struct):
-    """The last journal entry that was counted, its run, and how many new fields that run has had."""
+    """The last journal entry that was counted, that entry's run, and how many untracked fields the run has written."""
 
     entry_id: int = 0
     run_id: int = 0

@@ -1,4 +1,7 @@
-"""Builds the status: whether everything is in step, and if not, why."""
+"""Builds the status report, which says whether everything is up to date, and if not, why.
+
+A concern is one problem, alert or warning in the report. A card is a box on the dashboard.
+"""
 
 import asyncio
 from collections.abc import Mapping
@@ -64,10 +67,10 @@ async def report(service: Service) -> Status:
 
 
 class _Inspection:
-    """Fills in the parts of a status that come from the store."""
+    """Fills in the parts of the status that are read from shopsync's own database."""
 
     def __init__(self, service: Service, sheet: StatusSheet) -> None:
-        """`sheet` is that of the service itself."""
+        """`sheet` collects the concerns about the service itself, as opposed to any one feature."""
         self._service = service
         self._rows = service.store.rows
         self._sheet = sheet
@@ -97,7 +100,7 @@ class _Inspection:
                 self._status.note(concern)
 
     async def _add_feature(self, feature: Feature, holds: Mapping[str, Hold]) -> None:
-        """Add a feature's jobs and holds, what it says of itself, and its card if it has one of its own."""
+        """Add a feature's jobs, its runs that wait for approval, its own concerns, and its card if it has a title."""
         card = Card(feature.subject, feature.title, feature.caption, resync_question=feature.wording.resync)
         sheet = StatusSheet(
             self._service.settings, self._status, holds, feature.subject, card if feature.title else self._sheet.card

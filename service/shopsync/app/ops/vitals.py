@@ -1,4 +1,4 @@
-"""Finds the problems that stop shopsync itself from working, whatever its sources and destinations do."""
+"""Finds problems within shopsync's own processes, as opposed to problems with the shop or other sites."""
 
 from sqlalchemy import select
 
@@ -10,7 +10,7 @@ from shopsync.store.tables import worker_faults
 
 
 def own_faults(service: Service) -> list[Concern]:
-    """Return the faults of this process, which are known even while the store is down."""
+    """Return the faults of this process, which are known even while shopsync's database is down."""
     return _problems(service.vitals.faults())
 
 
@@ -21,9 +21,9 @@ async def workers_faults(service: Service) -> list[Concern]:
 
 
 async def deadly_pieces(service: Service) -> list[Concern]:
-    """Return a problem for each piece of work that is set aside because it kills processes.
+    """Return a problem for each task, such as decoding one image, that is skipped because it keeps killing processes.
 
-    A whole run that is set aside is not listed, since it shows as its job's failure.
+    A whole run that keeps killing processes is not listed here, since it shows as its job's failure.
     """
     advice = "`shopsync retry` with its job tries again"
     return [

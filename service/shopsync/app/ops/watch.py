@@ -1,8 +1,8 @@
-"""Checks the status all day, to send alerts, call the heartbeat address and fill the dashboard's charts.
+"""Checks the status regularly, to send alerts, call the heartbeat address and fill the dashboard's charts.
 
-One process at a time does this: the one with a lock in the store, which lapses unless renewed. Every server and worker
-tries to take the lock, so either can report the other's death. While the store is down or full, a key in Redis chooses
-the process instead. Without Redis, every process then goes on.
+Only one process, the leader, does this. It holds a lock in the store (shopsync's own database), which expires unless
+renewed. Every server and worker tries to take the lock, so any of them can report another's death. While the store is
+down or full, a key in Redis chooses the leader. If Redis is absent or down too, every process acts as leader.
 """
 
 import asyncio
@@ -34,14 +34,14 @@ _STORE_SECONDS = 5
 
 
 class _WatchLock(Struct):
-    """Which process checks the status, and until when unless it renews the lock."""
+    """The stored lock: which process is the leader, and when the lock expires unless it is renewed."""
 
     holder: str = ""
     until: float = 0
 
 
 class Watch:
-    """One process's part in the watch: it tries for the lock, and checks the status while it has that."""
+    """Tries to make this process the leader, and checks the status for as long as it is the leader."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
@@ -51,7 +51,7 @@ class Watch:
         self._saved = SavedState(service.store, "alerts", TrackedProblems())
         # The tracked problems, set only while this process leads the watch. It goes on from them if the store is down.
         self._problems: TrackedProblems | None = None
-        # The problems that this process told of without the store, kept when it finds that another has the lock.
+        # The problems that this process reported without the store, kept when it finds that another has the lock.
         self._unsaved_after_handover: TrackedProblems | None = None
         self._failures: list[str] | None = None
         self._is_saved = True
@@ -74,7 +74,7 @@ class Watch:
                     await self._lock.move(lock, _WatchLock())
 
     async def look(self) -> None:
-        """Try for the lock. With it, check the status and send alerts; without it, check only this process."""
+        """Try to become leader. The leader checks the status and sends alerts; any other process checks only itself."""
         await self._try_to_lead()
         if not self._problems:
             # This process's faults reach the one with the lock through the store.
@@ -88,7 +88,7 @@ class Watch:
                 await self._check_and_alert(self._problems)
 
     async def _try_to_lead(self) -> None:
-        """Take or renew the lock, or ask Redis if the store fails. This sets `_problems` if this process leads."""
+        """Take or renew the lock, or ask Redis if the store fails. Afterwards `_problems` is set only in the leader."""
         claim = partial(self._service.wakeups.claim, "watch", self._name, self._lock_seconds)
         try:
             async with asyncio.timeout(_STORE_SECONDS):
@@ -97,13 +97,13 @@ class Watch:
             if not self._problems and await claim():
                 await self._stand_in()
         if self._problems:
-            await claim()  # so that no other process stands in while this one is alive
+            await claim()  # so that no other process becomes leader while this one is alive
         elif self._unsaved_after_handover:
             problems, self._unsaved_after_handover = self._unsaved_after_handover, None
             await problems.tell_of_store_recovery(self._settings)
 
     async def _stand_in(self) -> None:
-        """Lead the watch without the lock, starting from the saved problems if the store can still be read."""
+        """Become leader without the store's lock, and load the saved problems if the store can still be read."""
         self._problems, self._is_saved = TrackedProblems(), False
         with suppress(UnavailableError, TimeoutError):
             async with asyncio.timeout(_STORE_SECONDS):
@@ -133,7 +133,7 @@ class Watch:
             await self._try_to_lead()
 
     async def _check_and_alert(self, problems: TrackedProblems) -> None:
-        """Check the status, send alerts and the heartbeat, and update the charts and the count of rewrites."""
+        """Check the status, send alerts and the heartbeat, update the charts, and count overwritten fields."""
         store, status = self._service.store, await report(self._service)
         problems.update(status)
         failures = await problems.tell(self._settings)
@@ -152,7 +152,7 @@ class Watch:
             await count_rewrites(store)
 
     async def _send_heartbeat(self) -> list[str]:
-        """Call the heartbeat address, at most about once a minute. Return the failure's message in a list, if any."""
+        """Call the heartbeat address, at most about once a minute. Return [] or, on failure, a list of one message."""
         if (url := self._settings.heartbeat_url) and time.monotonic() > self._beat_at + _SECONDS_BETWEEN_BEATS:
             try:
                 await ping_heartbeat(url.get_secret_value())

@@ -1,4 +1,7 @@
-"""Wake-ups between processes, as arq jobs on Redis. The work itself is in the store, so a lost job loses none."""
+"""Wake-ups between processes, sent as arq jobs on Redis. A wake-up (a `Call`) makes a worker look for one kind of work.
+
+The work itself is kept in shopsync's own database, so losing an arq job loses no work.
+"""
 
 import asyncio
 import secrets
@@ -41,7 +44,7 @@ class ArqWakeups(Wakeups):
         self._sender: asyncio.Task[None] | None = None
 
     def call(self, call: Call) -> None:
-        """Have the call queued in the background, so that the caller never waits for Redis."""
+        """Queue an arq job for the call from a background task, so that the caller never waits for Redis."""
         super().call(call)  # for this process's own loops, which work while Redis is down
         self._unsent.add(call)
         if not self._sender or self._sender.done():
@@ -61,15 +64,16 @@ class ArqWakeups(Wakeups):
     async def enqueue(self, call: Call, queue: str) -> None:
         """Queue an arq job for the call.
 
-        No ID is used twice, because arq refuses the ID of a killed worker's job until that job's time limit is up.
+        Each job gets a new ID, because arq refuses to reuse the ID of a killed worker's job until that job times out.
         """
         job_id = f"{call}:{secrets.token_hex(6)}"
         await self.redis.enqueue_job(call.function, *filter(None, [call.job]), _job_id=job_id, _queue_name=queue)
 
     async def note_start(self, call: Call, queue: str, job_id: str) -> None:
-        """Note that an arq job has begun, so that the same call can be queued again for what changes from now on.
+        """Record that an arq job has begun, so that the same call can be queued again if more work arrives.
 
-        The job also leaves its queue. arq would keep it there, and have each worker check on it at every poll.
+        This also removes the job from its queue. arq would keep it there, and every worker would check it at every
+        poll.
         """
         async with self.redis.pipeline(transaction=False) as commands:
             commands.delete(_waiting_key(call))
@@ -77,10 +81,10 @@ class ArqWakeups(Wakeups):
             await commands.execute()
 
     async def tidy_queues(self, own_queue: str) -> None:
-        """Drop the jobs that count as lost, and have a worker's own queue expire if that worker calls this no more.
+        """Drop jobs that have been queued for over a minute, and set `own_queue` to expire a day after this call.
 
-        A worker may be stopped or killed just as it takes a job. arq would then leave the job in its queue for the
-        whole of its time limit, and have each worker ask after it at every poll.
+        A worker may be stopped or killed just as it takes a job. arq would then leave the job in its queue until the
+        job times out, and every worker would check it at every poll.
         """
         async with self.redis.pipeline(transaction=False) as commands:
             for queue in (SHARED_QUEUE, own_queue):

@@ -1,7 +1,8 @@
-"""The deployed worker: arq jobs that each do one piece of a duty, and the cron job that queues what is due.
+"""The worker that is used with Redis: its arq jobs, and the cron job that queues them when there is work.
 
-A worker takes jobs from two queues. The shared one has wake-ups, which any worker may answer. The worker's own has its
-cron ticks and the next steps of its runs, since a run stays with the process that has its lease.
+Each arq job does one piece of a duty, which is one kind of work, such as one shopsync job's runs. A worker takes arq
+jobs from two queues. The shared queue has wake-ups, which any worker may answer. The worker's own queue has its cron
+ticks and the next steps of its runs, since a run stays with the process that claimed it.
 """
 
 import asyncio
@@ -35,27 +36,27 @@ Context = dict[str, Any]
 
 
 async def take_step(context: Context, job: str) -> None:
-    """Take one step of a job's run, claiming the run first if this worker has none."""
+    """Take one step of the named shopsync job's run, claiming the run first if this worker has not yet done so."""
     await context["worker"].answer(Call("take_step", job), context)
 
 
 async def read_range(context: Context, job: str) -> None:
-    """Read one range of IDs for a scan that another worker has."""
+    """Read one range of IDs from the shop, to help with a scan that another worker is running."""
     await context["worker"].answer(Call("read_range", job), context)
 
 
 async def read_hints(context: Context) -> None:
-    """Read the records that one batch of hints names."""
+    """Read one batch of the records that are queued to be read again, as after a webhook."""
     await context["worker"].answer(READ_HINTS, context)
 
 
 async def read_sales(context: Context) -> None:
-    """Read one batch of the records whose sale has started or ended."""
+    """Read again one batch of the products whose scheduled sale price has started or ended."""
     await context["worker"].answer(READ_SALES, context)
 
 
 async def queue_due_work(context: Context) -> None:
-    """Queue a job for each duty that the store has work for. This also makes up for any job that was lost."""
+    """Queue an arq job for each duty that has work waiting. This also replaces any arq job that was lost."""
     await context["worker"].queue_due_work(context)
 
 
@@ -63,7 +64,7 @@ FUNCTIONS: list[Any] = [take_step, read_range, read_hints, read_sales]
 
 
 def cron_jobs() -> list[CronJob]:
-    """Build the cron jobs, which tick twice a second. Schedules are not here: their due times are in the store."""
+    """Build the arq cron jobs that call `queue_due_work` twice a second, whatever shopsync's own schedules are."""
     return [
         cron(cast(Any, queue_due_work), name="queue_due_work", second=None, microsecond=offset, unique=False)
         for offset in (0, 500_000)
@@ -71,10 +72,10 @@ def cron_jobs() -> list[CronJob]:
 
 
 class ArqWorker:
-    """Runs arq's workers for both queues, and starts them again whenever Redis or the clock has disrupted them."""
+    """Runs an arq worker for each of the two queues, and restarts both after a Redis failure or a clock jump."""
 
     def __init__(self, wakeups: ArqWakeups, duties: Mapping[Call, Duty], name: str, is_down: asyncio.Event) -> None:
-        """`is_down` is kept set for as long as arq can't carry the jobs."""
+        """This worker keeps the event `is_down` set for as long as Redis is failing."""
         self._wakeups = wakeups
         self._duties = duties
         self._own_queue = f"shopsync:jobs:{name}"
@@ -99,7 +100,7 @@ class ArqWorker:
                 await stop(*unfinished)
 
     async def answer(self, call: Call, context: Context) -> None:
-        """Do one piece of the duty that a job calls for, and queue the next piece if there is more."""
+        """Do one piece of the duty that `call` names, and queue another arq job if the duty has more work."""
         self._keep(asyncio.current_task())
         with suppress(*OUTAGES):
             await self._wakeups.note_start(call, context["queue"], context["job_id"])
@@ -112,7 +113,7 @@ class ArqWorker:
             if await duty.is_due():
                 await self._enqueue(call)
 
-        # Each check has a task of its own, so that one which is slow or pausing after an error holds up no other.
+        # Each check has a task of its own, so that one which is slow or pausing after an error delays no other.
         for call, duty in self._duties.items():
             self._keep(asyncio.create_task(queue_if_due(call, duty)))
         with suppress(*OUTAGES):
@@ -123,7 +124,7 @@ class ArqWorker:
             await self._wakeups.enqueue(call, self._own_queue)
 
     async def _take_jobs(self) -> None:
-        """Run a new pair of arq's workers until the clock jumps. They raise and end if Redis fails."""
+        """Run a new arq worker for each queue. Return when the clock jumps, or raise when Redis fails."""
         ticks = cron_jobs()
         shared = self._arq_worker(SHARED_QUEUE, health_check_key=HEALTH_KEY)
         own = self._arq_worker(self._own_queue, cron_jobs=ticks, on_startup=self._note_up)
@@ -158,7 +159,7 @@ class ArqWorker:
         self._is_down.clear()
 
     def _keep(self, task: asyncio.Task[Any] | None) -> None:
-        """Keep a task until it ends, or until this worker stops."""
+        """Hold a reference to a task until it ends, so that `run` can cancel the task when this worker stops."""
         assert task
         self._tasks.add(task)
         task.add_done_callback(self._forget)
@@ -171,9 +172,9 @@ class ArqWorker:
 
 
 async def _until_clock_jumps(tick: CronJob) -> None:
-    """Wait until the next cron tick is far from now, as after a jump of the clock or a pause of the process.
+    """Wait until the next cron tick is five seconds or more from now, as after a clock jump or a suspended process.
 
-    Left alone, arq would replay every tick that it has missed, or make none until the clock has caught up.
+    Unless it is restarted then, arq replays every tick that it has missed, or stops ticking until the clock catches up.
     """
     while not tick.next_run or abs(tick.next_run - datetime.now(UTC)) < _CLOCK_JUMP:
         await asyncio.sleep(0.5)

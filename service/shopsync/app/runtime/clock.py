@@ -1,6 +1,8 @@
-"""Notices that the clock has jumped or is wrong, and undoes what a wrong clock did.
+"""Notices that the system clock has jumped or is wrong, and repairs the times that were saved meanwhile.
 
-A leap is a jump ahead of more than 26 hours. `store/clock.py` says why jumps are doubted for a week.
+The store (shopsync's own database) keeps a clock record, with the last time seen and the recent jumps. A leap is a jump
+ahead of more than 26 hours. A jump is doubted for a week, which means that the new time may be the wrong one;
+`store/clock.py` says why. The source is the shop, or the other shopsync, that records are read from.
 """
 
 import asyncio
@@ -36,12 +38,12 @@ _ADVICE = "run NTP on every machine"
 
 
 class Clock:
-    """Checks this machine's clock against the store's last time and the source's, and repairs stored times."""
+    """Compares this machine's clock with the store's clock record and the source's clock, and repairs stored times."""
 
     def __init__(self, settings: Settings, store: Store, redo: Callable[[bool], Awaitable[None]]) -> None:
-        """Set up the checks with `redo`, which makes jobs and sites catch up after a jump back.
+        """`redo` is called after the clock has jumped back, to let jobs and sites catch up.
 
-        `redo` is passed True if the jump corrected a clock that had been ahead.
+        Its argument is True if the jump corrected a clock that had been ahead.
         """
         self._store = store
         self._settings = settings
@@ -55,7 +57,7 @@ class Clock:
         self._seconds_ahead = 0.0
 
     async def look(self) -> None:
-        """Compare the time with the last that the store has seen, and deal with any jump.
+        """Compare the current time with the last time in the store's clock record, and handle any jump.
 
         Every part of this may safely be repeated, by any process.
         """
@@ -82,8 +84,8 @@ class Clock:
     async def _after_jump_back(self, record: ClockRecord, jump: Jump) -> ClockRecord:
         """Repair stored times after a jump back, and return the new clock record.
 
-        Timers are always wound back. Times of past events are changed only if the jump is a correction, which means
-        that it lands no earlier than the time that was trusted before it.
+        Timers, such as due times, are always moved back. Times of past events are changed only if the jump corrects a
+        fast clock, that is, if the new time is no earlier than the last time that was trusted.
         """
         now = jump.landed_at
         is_correction = now + TOLERANCE_SECONDS >= record.trusted(record.seen_at)
@@ -103,7 +105,7 @@ class Clock:
         return ClockRecord(now, jumps, unswept=jump)
 
     async def _after_leap(self, record: ClockRecord, leap: Jump) -> ClockRecord:
-        """Return the clock record after a leap ahead. Any part that only undoes an earlier jump back is not doubted."""
+        """Return the clock record after a leap. Any part of it that undoes an earlier jump back is not doubted."""
         log.info("clock.leapt", seconds=round(leap.seconds))
         self._jumps_seen.append(time.monotonic())
         now, left_at = leap.landed_at, leap.left_at
@@ -119,8 +121,8 @@ class Clock:
     async def _without_settled_jumps(self, record: ClockRecord, now: float) -> ClockRecord:
         """Return the clock record without the jumps that are no longer in doubt.
 
-        A jump is believed once it has stood for a week. If it went back, the stored times that lie in the future are
-        then set to now. A jump back is also over once the clock has reached the time that it left.
+        A jump is accepted after a week. If it was a jump back, stored times that are still in the future are then set
+        to now. A jump back is also dropped once the clock reaches the time that it showed before the jump.
         """
         doubted = []
         for jump in record.jumps:
@@ -133,7 +135,7 @@ class Clock:
         return replace(record, jumps=tuple(doubted))
 
     async def compare(self) -> None:
-        """Compare our clock with the source's: once a minute, or at once if ours has been set or was wrong."""
+        """Compare our clock with the source's: once a minute, or at once if ours has been set or was last wrong."""
         offset = time.time() - time.monotonic()
         was_set = abs(offset - self._compared_offset) >= TOLERANCE_SECONDS
         if time.monotonic() < self._compare_at and not was_set and not self._seconds_ahead:
@@ -144,7 +146,7 @@ class Clock:
                 source_now = await source_time(self._settings)
         except (UnavailableError, TimeoutError) as error:
             if isinstance(error, TimeoutError) and not was_set:
-                return  # Every connection to the shop may just be busy, so the last comparison stands.
+                return  # Every connection to the shop may just be busy, so the last result is kept.
             source_now = None
         if source_now is None:
             self._seconds_ahead = 0

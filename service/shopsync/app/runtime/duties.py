@@ -1,4 +1,7 @@
-"""The things that a worker does. They are the same whether arq calls them or a loop inside `serve` does."""
+"""A worker's duties, or kinds of work. They are the same whether arq calls them or a loop inside `serve` does.
+
+A hint is a record's ID that is queued to be read again, as after a webhook.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -20,13 +23,13 @@ Work = Callable[[], Awaitable[bool]]
 
 
 class Duty:
-    """One kind of work in one process, such as reading hints. It is done one piece at a time, and never raises.
+    """One kind of work in one process, such as reading hints. It is done one piece at a time.
 
-    After an error it pauses, for longer each time, and the process's vitals are told.
+    An error is never raised. It is logged and reported to `Vitals`, and the duty pauses, for longer after each failure.
     """
 
     def __init__(self, service: Service, name: str, work: Work, has_work: Work | None = None) -> None:
-        """`has_work` says cheaply whether `work` would find anything to do. Without it, that is always assumed."""
+        """`has_work` says cheaply whether `work` has anything to do. Without `has_work`, the duty is always due."""
         self._service = service
         self._name = name
         self._work = work
@@ -35,7 +38,7 @@ class Duty:
         self._is_working = self._is_checking = self._was_asked_meanwhile = False
 
     async def is_due(self) -> bool:
-        """Say whether there is a piece to do that this process is not already working on."""
+        """Say whether this duty has work waiting. The answer is False while this process is doing or checking it."""
         if self._is_working or self._is_checking:
             return False
         if not self._has_work:
@@ -47,9 +50,9 @@ class Duty:
             self._is_checking = False
 
     async def do(self) -> bool:
-        """Do one piece, and say whether to call again at once.
+        """Do one piece of work, and return whether this should be called again at once.
 
-        If a piece is under way, this returns False, and that piece's caller is told to call again.
+        If another call is already doing a piece, this call returns False, and the other call will return True.
         """
         self._was_asked_meanwhile = self._is_working
         if self._is_working:
@@ -78,7 +81,7 @@ class Duty:
 
 
 def duties_of(service: Service, stack: AsyncExitStack) -> dict[Call, Duty]:
-    """Build the duties that a call can ask for. Closing `stack` releases the runs that they hold."""
+    """Build every duty, keyed by the wake-up that starts it. Closing `stack` releases the duties' claimed runs."""
     duties = {
         READ_HINTS: Duty(service, "hints", partial(_read_hints, service), service.hints.has_due),
         READ_SALES: Duty(service, SALES, partial(_read_sales, service), partial(_has_due_sales, service)),
@@ -102,10 +105,10 @@ async def _has_due_sales(service: Service) -> bool:
 
 
 async def _read_sales(service: Service) -> bool:
-    """Read again a batch of the records whose sale has started or ended.
+    """Read again a batch of the products whose scheduled sale price has started or ended.
 
-    This is guarded as a risky piece because it is not part of any run. Otherwise a record that kills the process would
-    do so at every start.
+    This work is not part of a run, so it uses `trying_piece` to count crashes. Otherwise a product that kills the
+    process would do so again after every restart.
     """
     if not await _has_due_sales(service):
         return False

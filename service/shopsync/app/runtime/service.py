@@ -1,4 +1,7 @@
-"""The `Service`, which builds every part of shopsync from the settings and connects them."""
+"""The `Service`, which builds every part of shopsync from the settings and connects them.
+
+The store is shopsync's own database. A hint is a record's ID that is queued to be read again, as after a webhook.
+"""
 
 import asyncio
 import time
@@ -86,9 +89,9 @@ class Service:
             feature.on_catalogue_change(collection)
 
     async def on_hints(self, named: set[tuple[str, int]], from_webhooks: Collection[int] = ()) -> None:
-        """Handle a batch of hints, each a collection and an ID: refresh those records.
+        """Read again the records that a batch of hints names. Each hint is a collection and an ID.
 
-        The features are told only of the IDs that came from webhooks. `Parts` has told them of shopsync's own writes.
+        The features are notified only of the IDs in `from_webhooks`. `Parts` notifies them of shopsync's own writes.
         """
         await self.origin.on_hints(named)
         ids, now = sorted({record_id for _, record_id in named}), time.time()
@@ -129,12 +132,12 @@ class Service:
         self.wakeups.send(INCREMENTAL)
 
     async def _scan_source(self) -> None:
-        """Run an incremental scan, in this process or another, and wait for it. A failure shows only in that run."""
+        """Run an incremental scan, in this process or another, and wait for its end. A failed scan raises nothing."""
         with suppress(PausedError, UnavailableError):
             await self.carry_out(await self.request_run(INCREMENTAL, Trigger.GATE))
 
     async def carry_out(self, run: Run) -> Run:
-        """Work on a run, or wait while another process does, and return it once it has ended. Raise if it is paused."""
+        """Work on a run, or wait while another process does, and return the ended run. Raise if its job is paused."""
         while run.state.is_active:
             # An earlier run of the job goes first: we take it over if its worker is dead, and otherwise wait for it.
             if not await execute_next(self.runs, self.jobs[run.job]):
@@ -144,7 +147,7 @@ class Service:
         return run
 
     async def approve(self, run_id: int) -> Run:
-        """Approve what a run holds. Return the new run that will write it, or the same run if none is needed."""
+        """Approve a run's held changes. Return the new run that will write them, or the same run if none is needed."""
         await self.catalogue.adopt_settings()
         run = await self.runs.get(run_id)
         if run.state != RunState.HELD and not self.features.owner(run.job):
@@ -178,14 +181,14 @@ class Service:
         self._is_prepared = True
 
     async def follow_the_clock(self) -> None:
-        """Check the clock every second, until cancelled. Every process does, since any may store a wrong time."""
+        """Check every second for a jump of the clock, until cancelled. Every process does this, as each saves times."""
         while True:
             await asyncio.sleep(_CLOCK_SECONDS)
             try:
                 await self.prepare_store()
                 await self.clock.look()
                 self.vitals.note_success("the clock")
-            except UnavailableError:  # the status tells of the store
+            except UnavailableError:  # the status already reports that the store is down
                 pass
             except Exception as error:
                 log_failure("clock.failed", error)
@@ -202,7 +205,7 @@ async def open_service(settings: Settings) -> AsyncIterator[Service]:
         stack.push_async_callback(service.origin.source.aclose)
         stack.push_async_callback(service.parts.aclose)
         stack.push_async_callback(service.write_check.aclose)
-        # The status and the alerts must tell of a store that is full. It is prepared once it has room.
+        # The status and the alerts must be able to report a full store. The store is prepared once it has room.
         with suppress(UnwritableError):
             await service.prepare_store()
         await stack.enter_async_context(in_background(service.follow_the_clock()))

@@ -39,7 +39,7 @@ class Vitals:
         self._loops.pop(loop, None)
 
     async def check(self) -> None:
-        """Check the clock against the source's, and that the temporary folder can be written."""
+        """Check that our clock agrees with the shop's or upstream's, and that the temporary folder can be written."""
         await self._clock.compare()
         try:
             await asyncio.to_thread(try_folder, None)
@@ -50,7 +50,7 @@ class Vitals:
             self._folder_fault = None
 
     def faults(self) -> dict[str, str]:
-        """Return each fault's message by its kind. Those about the clock and the folder are as of the last `check`."""
+        """Return each fault's message, by kind of fault. Faults of the clock and folder date from the last `check`."""
         found = {"clock": self._clock.fault, "temporary_folder": self._folder_fault}
         for loop, failures in self._loops.items():
             if failures.in_a_row >= _FAILURES_IN_A_ROW and time.monotonic() < failures.last_at + _FORGOTTEN_SECONDS:

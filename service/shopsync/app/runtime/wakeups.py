@@ -1,4 +1,7 @@
-"""Wake-ups within one process, which tell the worker to look at the store now instead of at its next poll."""
+"""Wake-ups within one process, which make the worker look for work now instead of at its next poll.
+
+The work itself is in the store (shopsync's own database).
+"""
 
 import asyncio
 from collections import defaultdict
@@ -7,7 +10,7 @@ from typing import Literal, NamedTuple
 
 
 class Call(NamedTuple):
-    """The name of something that a worker can be asked to do. Deployed, it is an arq job's function and argument."""
+    """Names one thing that a worker can be asked to do. With Redis, it becomes an arq job's function and argument."""
 
     function: Literal["take_step", "read_range", "read_hints", "read_sales"]
     # The job whose run is meant, for the first two functions.
@@ -22,7 +25,7 @@ READ_SALES = Call("read_sales")
 
 
 class Wakeups:
-    """Tells a worker in this process that the store has work for it. A lost wake-up costs only time."""
+    """Tells a worker in this process that the store has work for it. A lost wake-up only delays the work."""
 
     def __init__(self) -> None:
         self._signals: defaultdict[Call, asyncio.Event] = defaultdict(asyncio.Event)
@@ -35,16 +38,16 @@ class Wakeups:
         self._signals[call].set()
 
     async def wait(self, call: Call, seconds: float) -> None:
-        """Wait until this process makes the call, or for `seconds` at most."""
+        """Wait until something in this process passes `call` to the method `call`, or for `seconds` at most."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._signals[call].wait()
         self._signals[call].clear()
 
     async def claim(self, name: str, holder: str, seconds: float) -> bool:
-        """Say whether `holder` is the one process chosen for a task, without asking the store.
+        """Say whether the process `holder` may do the task `name`, which only one process should do.
 
-        With no Redis to ask, every process is chosen.
+        This class always says yes, since it has no Redis through which processes could agree.
         """
         return True
 

@@ -1,4 +1,7 @@
-"""The worker, which does whatever the store says is due: through arq when deployed, and by loops inside `serve`."""
+"""The worker, which does the work that is due in the store (shopsync's own database).
+
+A duty is one kind of such work. With Redis, arq calls the duties. Otherwise polling loops inside `serve` call them.
+"""
 
 import asyncio
 import os
@@ -28,7 +31,7 @@ _POLL_SECONDS = 0.5
 
 
 async def work(service: Service) -> None:
-    """Do the worker's duties until cancelled, beside its heartbeat and the long polls of an upstream."""
+    """Do the worker's duties until cancelled. Also write its heartbeat, and long-poll the upstream shopsync, if any."""
     name = f"{socket.gethostname()[:80]}:{os.getpid()}:{secrets.token_hex(2)}"
     await _adopt_settings(service)
     heartbeat = Duty(service, "heartbeat", partial(_write_heartbeat, service, name))
@@ -49,7 +52,10 @@ async def work(service: Service) -> None:
 
 
 def _callers(service: Service, duties: Mapping[Call, Duty], name: str) -> list[Coroutine[Any, Any, None]]:
-    """Return what calls the duties: a loop for each, and arq if it is used. The loops rest while arq is up."""
+    """Return the coroutines that call the duties: a polling loop for each, and arq if there is a Redis.
+
+    With Redis, the loops poll only while Redis is down.
+    """
     wakeups, is_needed = service.wakeups, asyncio.Event()
     loops = [_poll(wakeups, call, duty, is_needed) for call, duty in duties.items()]
     if not service.settings.redis_url:
@@ -63,7 +69,7 @@ def _callers(service: Service, duties: Mapping[Call, Duty], name: str) -> list[C
 
 
 async def _poll(wakeups: Wakeups, call: Call, duty: Duty, is_needed: asyncio.Event) -> None:
-    """Do a duty twice a second and whenever it is called for, as long as `is_needed` is set."""
+    """Do a duty twice a second, and also whenever a wake-up arrives for it, as long as `is_needed` is set."""
     while await is_needed.wait():
         if not await duty.do():
             await wakeups.wait(call, _POLL_SECONDS)
@@ -76,7 +82,7 @@ async def _repeat(duty: Duty, seconds: float) -> None:
 
 
 async def _adopt_settings(service: Service) -> None:
-    """Prepare the store, and make this process's settings its current ones.
+    """Prepare the store, and update its collections and job schedules to match this process's settings.
 
     If the store is full or read-only, this waits instead of failing: a process that had exited could send no alert.
     """
@@ -102,7 +108,7 @@ async def count_workers(service: Service) -> int:
 
 
 async def _write_heartbeat(service: Service, name: str) -> bool:
-    """Store that this worker is alive, with its faults, and delete workers that have been silent for an hour."""
+    """Record that this worker is alive, with its faults, and delete the rows of workers silent for over an hour."""
     now = time.time()
     async with service.store.write() as connection:
         await put_rows(connection, workers, [(name, now)], replace=True)

@@ -1,1 +1,1 @@
-"""What the doctor's checks are made of, and the steps that several features' checks share."""
+"""The building blocks of the checks that `shopsync doctor` runs, and the steps that several features share."""

@@ -1,4 +1,8 @@
-"""Defines a doctor's check, and how it reports its results."""
+"""Defines a check for `shopsync doctor`, and how the check reports its results.
+
+A check is a series of named steps. A fix is the advice shown with a warning or failure. A vital step is one whose
+failure ends the check.
+"""
 
 import asyncio
 import re
@@ -28,7 +32,7 @@ _SERVERS_ERROR = re.compile(r"\([134]\d{3}, ")
 
 
 class CheckResult(Struct):
-    """What one step of a check found, and what to do about it unless all is well."""
+    """What one step of a check found, with advice on what to do if it is a warning or a failure."""
 
     # A key of the settings, such as "mirrors.blog".
     subject: str
@@ -80,7 +84,7 @@ class ResultSheet:
         self.results.append(CheckResult(self._subject, self._step, "failed", message, fix))
 
     def crash(self, error: Exception) -> None:
-        """Fail the step for an error that has no fix of its own. One that is not a ShopsyncError is logged as a bug."""
+        """Fail the step with general advice, for an unexpected error. Log the error unless it is a ShopsyncError."""
         if not isinstance(error, ShopsyncError):
             log_failure("check.crashed", error, subject=self._subject)
         self.fail(describe(error), "correct what it names" if isinstance(error, ShopsyncError) else _BUG_FIX)
@@ -96,7 +100,7 @@ class Check(NamedTuple):
     file_server: str | None = None
 
     async def run(self) -> list[CheckResult]:
-        """Run the check and return its results. An error or a timeout adds a failure to what was found before it."""
+        """Run the check and return its results. An error or a timeout adds a failure to the results so far."""
         sheet, seconds = ResultSheet(self.subject), self.seconds or SECONDS
         async with in_background(self._fill(sheet)) as tasks:
             if (await asyncio.wait(tasks, timeout=seconds))[1]:
@@ -113,5 +117,5 @@ class Check(NamedTuple):
 
 
 def fix_by_message(fixes: dict[str, str], otherwise: str) -> Callable[[str], str]:
-    """Build a fix that chooses its advice by the first key of `fixes` that occurs in the error's message."""
+    """Build a function that, given an error message, returns the advice of the first key of `fixes` found in it."""
     return lambda message: next((fix for sign, fix in fixes.items() if sign in message), otherwise)

@@ -1,4 +1,4 @@
-"""Checks another machine's clock against ours."""
+"""A step for `shopsync doctor` that checks another machine's clock against this machine's."""
 
 import time
 from collections.abc import Awaitable, Callable
@@ -12,7 +12,7 @@ FIX = "run NTP on both machines, as with `timedatectl set-ntp true`"
 
 
 async def check_clock(sheet: ResultSheet, read: Callable[[], Awaitable[float | None]]) -> None:
-    """Add a step that compares our clock with another. `read` returns its Unix time, to a second or better."""
+    """Add a step that compares our clock with another machine's. `read` returns that machine's Unix time, or None."""
     with sheet.step("clock"):
         before, theirs, after = time.time(), await read(), time.time()
         if theirs is None:

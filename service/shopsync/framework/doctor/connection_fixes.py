@@ -26,7 +26,7 @@ def password_fix(key: str) -> str:
 
 
 def connection_fix(key: str, url: URL, database: str, privileges: str) -> Fix:
-    """Build the fix for a failure to connect to the address in the setting `key`.
+    """Build the function that picks advice for an error in connecting to the database URL in the setting `key`.
 
     `database` is the database's name, quoted for SQL. `privileges` are those that the advice says to grant.
     """

@@ -1,4 +1,4 @@
-"""Asks a database server about itself, and about what our user may do there."""
+"""Asks a database server about its settings and about our database user's privileges, for `shopsync doctor`."""
 
 import os
 import shlex
@@ -50,10 +50,10 @@ Connect = Callable[[], AbstractAsyncContextManager[AsyncConnection]]
 
 
 class Database:
-    """A database under test: the store's, the shop's or a mirror's.
+    """A database that the doctor checks: shopsync's own, the shop's or a mirror's.
 
-    `key` is the setting with its address. `connect` opens a connection just as shopsync normally does, so that its
-    options and limits are tested too.
+    `key` names the setting that has the database's URL. `connect` opens a connection just as shopsync normally does, so
+    that the usual options and limits are tested too.
     """
 
     def __init__(self, key: str, url: URL, connect: Connect) -> None:
@@ -67,7 +67,7 @@ class Database:
 
     @classmethod
     def of_site(cls, key: str, url: URL, reading: Callable[[], AbstractAsyncContextManager[SiteReader]]) -> "Database":
-        """Build one for a WordPress site, which connects through the site's `reading` method."""
+        """Build a `Database` for a WordPress site. It connects through `reading`, the site's own way to connect."""
 
         @asynccontextmanager
         async def connect() -> AsyncIterator[AsyncConnection]:
@@ -81,10 +81,10 @@ class Database:
             return (await plain_rows(connection, sql, {}))[0]
 
     async def check_connection(self, sheet: ResultSheet, step: str, privileges: str) -> None:
-        """Sign in, as a vital step, and check that signing in will still work after the server restarts.
+        """Sign in, and end the check if that fails. Also test that signing in will work after the server restarts.
 
-        Call this first: the other methods rely on the account and version that it notes. `privileges` are those that
-        its advice says to grant.
+        Call this first: it records the account and server version, which the other methods need. `privileges` are those
+        that the advice after a failure says to grant.
         """
         with sheet.step(step, self._connection_fix(privileges), is_vital=True):
             if is_sqlite(self._url):
@@ -109,7 +109,7 @@ class Database:
     async def _relies_on_remembered_password(self) -> bool:
         """Say whether signing in works only while MySQL has the password in its cache.
 
-        After a restart, caching_sha2_password asks for the password itself, which we send only over a safe connection.
+        After a restart, caching_sha2_password asks for the password itself. We send that only over a safe connection.
         """
         if not (self._is_mysql and self._url.password) or may_give_password(self._url):
             return False
@@ -136,7 +136,7 @@ class Database:
         return is_sqlite(self._url) or bool((await self._row("SELECT @@lower_case_table_names"))[0])
 
     async def takes_writes(self, sheet: ResultSheet) -> bool:
-        """Say whether the server would let any user write as shopsync does. If not, fail the step with the reason."""
+        """Say whether the server is writable and new enough to write to. If not, fail the step with the reason."""
         if is_sqlite(self._url):
             return True
         if self._is_mysql and self._version.startswith("5."):
@@ -163,7 +163,7 @@ class Database:
         return None
 
     async def limits(self) -> tuple[int, int]:
-        """Return the limits on a statement's bytes and on this account's connections, where 0 means no limit."""
+        """Return the most bytes allowed in a statement, and the most connections for this account (0 for no limit)."""
         packet_bytes, connections = await self._row("SELECT @@max_allowed_packet, @@max_user_connections")
         return packet_bytes, connections
 
@@ -182,7 +182,7 @@ class Database:
         return lacking
 
     def denial(self, lacking: Mapping[str, list[str]], tables: Sequence[str]) -> str:
-        """Describe the privileges that the user lacks, naming the tables unless they are all affected."""
+        """Describe the privileges that the user lacks, naming the affected tables unless that is all of `tables`."""
         denied = sorted({table for some in lacking.values() for table in some})
         where = f" on {', '.join(denied)}" if len(denied) < len(tables) else ""
         return f"{self._account or 'this user'} lacks {', '.join(lacking)}{where}"
@@ -190,7 +190,7 @@ class Database:
     def grant(self, lacking: Mapping[str, list[str]], tables: Sequence[str]) -> str:
         """Return the GRANT statements, or for SQLite the advice, that would give the user what it lacks.
 
-        If it lacks a privilege on only some tables, the grants are table by table, so as to open no more than is
+        If a privilege is missing on only some tables, each table gets its own GRANT, so that no more is granted than
         needed.
         """
         if is_sqlite(self._url):
@@ -209,7 +209,7 @@ class Database:
 
 
 async def _works_with_tls(url: URL) -> bool:
-    """Say whether a connection with TLS succeeds. A sign-in tries that when the server asks for the password."""
+    """Say whether a connection with TLS succeeds. shopsync falls back on TLS when the server asks for the password."""
     engine = shop_engine(url.update_query_dict({"ssl": "true"}))
     try:
         async with engine.connect():

@@ -26,7 +26,7 @@ def access_fix(path: Path, rights: str) -> str:
 async def is_usable(sheet: ResultSheet, key: str, folder: Path, *, is_written: bool, fix: str | None = None) -> bool:
     """Say whether the folder can be read, or written if `is_written`. If not, fail the current step.
 
-    The folder is tested in a thread, since a lost mount may never answer.
+    The folder is tested in a thread, since a disconnected network mount may block for ever.
     """
     if fault := await asyncio.to_thread(_fault, key, folder, is_written):
         sheet.fail(fault[0], fix or fault[1])

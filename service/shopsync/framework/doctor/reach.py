@@ -1,4 +1,4 @@
-"""Checks that a server takes connections, without requesting its URL. Messages leave out the address."""
+"""Checks that the server of a URL accepts connections, without requesting the URL. Messages never quote the URL."""
 
 import asyncio
 import ssl
@@ -14,7 +14,7 @@ from shopsync.settings.values import is_loopback
 
 
 def reach_fix(key: str, more: dict[str, str] | None = None, otherwise: str = "") -> Fix:
-    """Build the fix for a failure to reach the address in the setting `key`.
+    """Build the function that picks advice for an error in reaching the address in the setting `key`.
 
     `more` has further advice, keyed by a text that the error's message contains.
     """
@@ -28,7 +28,7 @@ def reach_fix(key: str, more: dict[str, str] | None = None, otherwise: str = "")
 
 
 async def check_reach(sheet: ResultSheet, key: str, url: str, *, remark: str = "") -> None:
-    """Add a vital step that connects to the URL's server. `remark` is added to the message of a success."""
+    """Add a step that connects to the URL's server, and ends the check on failure. A success also shows `remark`."""
     with sheet.step("connection", reach_fix(key), is_vital=True):
         await reach(url)
         sheet.ok("it takes connections" + (f"; {remark}" if remark else ""))
@@ -37,7 +37,8 @@ async def check_reach(sheet: ResultSheet, key: str, url: str, *, remark: str = "
 async def reach(url: str) -> None:
     """Connect to the URL's server, through the proxy if there is one, or raise UnavailableError.
 
-    The URL's path is never requested, since that might count as a notice, or be metered.
+    The URL's path is never requested, since the server might treat that as a real notification, or charge it to a
+    quota.
     """
     parts = httpx.URL(url)
     host, port = parts.raw_host.decode(), parts.port or (443 if parts.scheme == "https" else 80)

@@ -1,4 +1,7 @@
-"""Checks a written site for caches that only our WordPress plugin can purge, and that the plugin answers."""
+"""Checks the caches of a WordPress site that shopsync writes to, for `shopsync doctor`.
+
+Only shopsync's WordPress plugin can purge those caches, so this also checks that the plugin answers.
+"""
 
 from contextlib import aclosing
 
@@ -15,18 +18,18 @@ _INSTALL = "copy deploy/wordpress/shopsync.php into wp-content/mu-plugins/, defi
 
 
 def target_without_cache_check(what: str, site: WritableSite) -> Target:
-    """Open the site as if it had no object cache, so that the target's `check` judges only the tables.
+    """Open the site as if it had no object cache, so that `Target.check` tests only the site's tables.
 
-    Caches and the plugin have a check of their own.
+    `check_caches` tests the caches and the plugin separately.
     """
     return Target(what, site.model_copy(update={"has_object_cache": False}))
 
 
 async def check_caches(table: str, url_key: str, what: str, site: WritableSite, sheet: ResultSheet) -> None:
-    """Look for signs of a cache on the site, and try the plugin if the settings have its secret.
+    """Look for signs of a cache on the site, and call the plugin if `plugin_secret` is set.
 
-    `table` is the site's table in the settings, `url_key` its key for the site's address, and `what` its name in
-    errors.
+    `table` is the site's section of the settings file, such as "mirrors.blog". `url_key` is the key in that section for
+    the site's address. `what` is the site's name in error messages.
     """
     home, sign, is_known = site.url, "has_object_cache is set" if site.has_object_cache else None, True
     overruled = None

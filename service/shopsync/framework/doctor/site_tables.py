@@ -1,4 +1,7 @@
-"""Checks a WordPress database's table prefix, and our user's rights to its tables."""
+"""Steps for `shopsync doctor` that check a WordPress database's table prefix, and our database user's privileges.
+
+A vital step is one whose failure ends the whole check.
+"""
 
 from collections.abc import Collection, Sequence
 
@@ -37,7 +40,7 @@ async def check_prefix(sheet: ResultSheet, database: Database, table: str, prefi
 
 
 def _prefixes(names: Collection[str]) -> dict[str, bool]:
-    """Return each prefix under which WordPress's core tables are among the names, and whether it has WooCommerce."""
+    """Find the WordPress prefixes in these table names, and map each to whether it has WooCommerce's tables."""
     starts = (name.removesuffix("postmeta") for name in names if name.endswith("postmeta"))
     return {one: one + ATTRIBUTES in names for one in starts if all(one + name in names for name in _CORE_TABLES)}
 
@@ -60,7 +63,10 @@ async def check_reading(
 async def check_writing(
     sheet: ResultSheet, database: Database, prefix: str, *, products: bool, other_way: str = ""
 ) -> None:
-    """Add a step that checks that the user may change the site's tables. `other_way` is put before advice to GRANT."""
+    """Add a step that checks that the user may change the site's tables.
+
+    `other_way` is advice on an alternative, which a failure shows before the GRANT statements.
+    """
     tables = [prefix + name for name in (*WORDPRESS_TABLES, *(WOOCOMMERCE_TABLES if products else ()))]
     with sheet.step("write privileges"):
         if not await database.takes_writes(sheet):

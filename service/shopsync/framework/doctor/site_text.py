@@ -17,7 +17,7 @@ _ROWS_SEARCHED, _TEXTS_JUDGED = 100_000, 200
 
 
 async def check_text(sheet: ResultSheet, database: Database, prefix: str) -> None:
-    """Add a step that samples the site's text for a wrong character set. An all-Unicode site gets no result."""
+    """Add a step that samples the site's text for a wrong character set. It reports nothing if all is in Unicode."""
     fix = f"set charset in {database.key} to DB_CHARSET from wp-config.php, as in ?charset=latin1"
     with sheet.step("character set", fix):
         async with database.connect() as connection:
@@ -37,7 +37,7 @@ async def check_text(sheet: ResultSheet, database: Database, prefix: str) -> Non
 async def _check_as_utf8(
     sheet: ResultSheet, connection: AsyncConnection, columns: list[tuple[str, str]], fix: str
 ) -> None:
-    """Check a site whose address names a single-byte charset: its bytes must be UTF-8, with no character lost."""
+    """Check a site whose database URL names a single-byte charset: its bytes must be UTF-8, with no character lost."""
     # CHAR is the connection's character set, in which a question mark stands for whatever it lacks.
     is_lost = f"{_as_unicode('CAST(value AS CHAR)')} <> {_as_unicode('value')}"
     for table, column in columns:
@@ -73,5 +73,5 @@ def _first_rows(table: str, column: str) -> str:
 
 
 def _as_unicode(text: str) -> str:
-    """Return SQL for the expression's bytes in UTF-8, which compare exactly."""
+    """Return SQL that converts the expression to UTF-8 bytes, so that comparisons ignore the collation."""
     return f"CAST(CONVERT({text} USING utf8mb4) AS BINARY)"

@@ -1,4 +1,4 @@
-"""Opens a store for a check, without creating or migrating the real one."""
+"""Opens the store (shopsync's own database) for `shopsync doctor`, without ever creating or migrating it."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -21,7 +21,7 @@ _READY_TIMEOUT_SECONDS = 5
 
 @asynccontextmanager
 async def ready_store(settings: Settings) -> AsyncIterator[Store | None]:
-    """Open the store if it answers and has this release's format. Otherwise give None."""
+    """Yield the open store if it answers and its schema is that of this release. Otherwise yield None."""
     async with AsyncExitStack() as stack:
         ready = None
         with suppress(UnavailableError, OSError):
@@ -34,7 +34,7 @@ async def ready_store(settings: Settings) -> AsyncIterator[Store | None]:
 
 @asynccontextmanager
 async def scratch_store() -> AsyncIterator[Store]:
-    """Open a temporary store that holds only saved states, for a client that needs a store to be built at all."""
+    """Open a temporary store with only the table of saved states, for checking a client that requires a store."""
     with TemporaryDirectory(prefix="shopsync-") as folder:
         async with aclosing(Store(URL.create("sqlite", database=f"{folder}/store.db"))) as store:
             async with store.write() as connection:

@@ -29,7 +29,7 @@ def checks(table: str, site: WriteOptions) -> Iterator[Check]:
 
 
 def server_fix(key: str, host: str | None, port: int | None) -> Fix:
-    """Build the fix for a failure to use the FTP or SFTP folder in the setting `key`."""
+    """Build the function that picks advice for an error from the FTP or SFTP folder named in the setting `key`."""
     account = f"correct the user in {key}.url, and {key}.password or key_file"
     folder = f"correct the folder in {key}.url, and let that user into it"
     limit = "raise the server's limit on connections, or try again when other programs have left it"

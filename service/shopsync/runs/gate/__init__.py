@@ -1,5 +1,6 @@
-"""The gate: judges every bulk change on its way to a site, a channel or the feed, and holds the suspect part.
+"""The gate, which checks every bulk change to a site, a marketplace or the feed, and holds back likely accidents.
 
-A run proposes its changes to a `Screening`. Harmless ones may be written at once. Suspect ones wait until the run has
-proposed them all, and are then judged together with those of the last 24 hours: they pass, or are held for a person.
+A run proposes its changes to a `Screening`. Harmless changes may be written at once. Suspect changes, such as removals,
+wait until the run has proposed everything. They are then counted together with the suspect changes of the last 24
+hours, and either pass or are held until a person approves them.
 """

@@ -1,4 +1,9 @@
-"""The gate itself: its name and limits, its lock, and the approval of what it holds."""
+"""The gate, which stops bulk changes that look like an accident: its name, limits and lock, and how approval works.
+
+A suspect is a proposed change that would do a harm, such as selling a product out. When there are too many, the gate
+holds them until a person approves the run that proposed them. An item is what a job proposes as a whole, such as a
+product with its variations.
+"""
 
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -24,10 +29,10 @@ _ITEMS_A_PAGE = 200
 
 
 class Gate:
-    """The check that one job's changes must pass on their way to one target, such as a site or a channel."""
+    """The check that one job's changes must pass on their way to one target, such as a site or a marketplace."""
 
     def __init__(self, store: Store, name: str, label: str, limits: Limits, *, target: str = "") -> None:
-        """`label` begins a hold's reason. Gates with the same `target` share what is known of its prices."""
+        """`label` is put at the start of each hold's reason. Gates with the same `target` share one price history."""
         self.store = store
         self.name = name
         self.label = label
@@ -36,7 +41,7 @@ class Gate:
 
     @asynccontextmanager
     async def locked(self, connection: AsyncConnection | None = None) -> AsyncIterator[AsyncConnection]:
-        """Gives a transaction in which no one else can judge or approve at this gate: the caller's, or a new one."""
+        """Locks this gate against other judging and approving, in the given transaction or else in a new one."""
         if connection is None:
             async with self.store.write() as own, self.locked(own):
                 yield own
@@ -52,7 +57,7 @@ class Gate:
             return await hold_of(connection, self.name)
 
     async def is_held_by(self, run: Run) -> bool:
-        """Whether approving this run would release something at this gate."""
+        """Whether approving this run would release changes that this gate holds."""
         hold = await self.hold()
         return bool(hold and run.id in hold.found_by and not run.state.is_active)
 
@@ -62,7 +67,7 @@ class Gate:
             return await Suspects(connection, self.name).exist(*states)
 
     async def items(self, harm: Harm, *states: SuspectState) -> BitMap64:
-        """The items that have a suspect with this harm, in any of these states."""
+        """The IDs of the items that have a suspect change with this harm, in any of these states."""
         async with self.store.read() as connection:
             return await Suspects(connection, self.name).items(states, [harm])
 
@@ -76,11 +81,11 @@ class Gate:
         connection: AsyncConnection | None = None,
         is_final: bool = False,
     ) -> bool:
-        """Approves the changes that a run holds at this gate, and returns whether it held any.
+        """Approves this gate's held changes if the given run proposed them, and returns whether it approved any.
 
-        Exactly the changes that the run shows will pass when they are next proposed. With `is_final`, the caller or
-        `on_release` makes the changes, and they are not proposed again. `written_by` is the run that will write them,
-        if that is known already.
+        Exactly the changes that the run lists will pass when they are next proposed. With `is_final`, the caller or
+        `on_release` makes the changes, and they are not proposed again. `written_by` is the ID of the run that will
+        write the changes, if that is known already.
         """
         async with self.locked(connection) as connection:
             hold, suspects = await hold_of(connection, self.name), Suspects(connection, self.name)
@@ -112,7 +117,7 @@ class Gate:
 
 
 async def held_differences(store: Store, gate: str) -> AsyncIterator[Difference]:
-    """Yields the differences that approving the gate's hold would write."""
+    """Yields the field changes that would be written if the gate's hold were approved."""
     async with store.read() as connection:
         items = await Suspects(connection, gate).items([SuspectState.HELD])
     for some in chunked(items, _ITEMS_A_PAGE):
@@ -123,7 +128,7 @@ async def held_differences(store: Store, gate: str) -> AsyncIterator[Difference]
 
 
 async def differences_approved_in(store: Store, run_id: int) -> AsyncIterator[Difference]:
-    """Yields the differences that a run held, as they were shown when a person approved it."""
+    """Yields the field changes that were held in a run, as they were shown to the person who approved the run."""
     parts = select(approved_differences.c.id).where(approved_differences.c.run_id == run_id)
     for (part,) in await store.rows(parts.order_by(approved_differences.c.id)):
         for row in await store.rows(select(approved_differences).where(approved_differences.c.id == part)):

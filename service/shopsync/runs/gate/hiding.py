@@ -1,6 +1,7 @@
-"""Tells people when many records have been hidden.
+"""Warns people when many records have been hidden, that is, are no longer public.
 
-Hiding is never delayed, so this hold blocks nothing. It stays until a person acknowledges it.
+The warning is a hold: a run that waits for a person's approval. Hiding is never delayed, so unlike other holds this one
+blocks nothing. It stays until a person acknowledges it.
 """
 
 import time
@@ -24,7 +25,7 @@ _ADVICE = ". They have left already: approve this run to say that you have seen 
 
 
 class HidingWatch:
-    """Counts the records of one collection that are hidden on the feed or on a mirror, and holds if too many are."""
+    """Counts one collection's records that were hidden on the feed or a mirror, and makes a hold if too many were."""
 
     def __init__(self, store: Store, name: str, label: str, collection: str, cap_percent: float) -> None:
         self._collection = collection
@@ -48,7 +49,7 @@ class HidingWatch:
             await screening.propose(proposals, [*hidden, *returned], self._describe)
             if not screening.is_touched:
                 return
-            # If the day's count is over the cap, the hold lists all of it, and so outlasts the day.
+            # If the day's count is over the cap, the hold lists all those records, and so outlasts the day.
             if await self._is_over_the_cap(screening, suspects, still_public):
                 await suspects.update([SuspectState.PASSED], None, state=SuspectState.NEW)
                 await self._is_over_the_cap(screening, suspects, still_public)
@@ -63,7 +64,7 @@ class HidingWatch:
         return [Difference(self._collection, record_id, "", "public", "yes", "no")]
 
     async def _run_for(self, connection: AsyncConnection, _: list[int], reason: str) -> int:
-        """Returns the ID of the hold's run, which is made if need be. One run serves for as long as the hold stands."""
+        """Returns the ID of the run that represents the hold. A new hold gets a new run, and keeps it until it ends."""
         if hold := await hold_of(connection, self.gate.name):
             await connection.execute(runs.update().where(runs.c.id == hold.run_id).values(message=reason))
             return hold.run_id

@@ -1,4 +1,8 @@
-"""Reads and writes holds. A hold is what one gate keeps back until a person approves its run."""
+"""Reads and writes holds. A hold is the set of changes that one gate keeps back until a person approves them.
+
+A gate is the check that bulk changes must pass. A person approves a hold by approving the run that proposed its
+changes. That run is in the state "held" meanwhile, and may have holds at several gates.
+"""
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -21,7 +25,7 @@ def is_stand_in(item: int) -> bool:
 
 
 class Hold(Struct):
-    """The items that one gate keeps back, with the reason, and the runs by which they can be approved."""
+    """The IDs of the items that one gate keeps back, the reason, and the runs whose approval would release them."""
 
     gate: str
     # The latest of the runs in `found_by`.
@@ -33,7 +37,7 @@ class Hold(Struct):
 
     @property
     def ids(self) -> list[int]:
-        """The held items that are real records or posts, without the stand-ins."""
+        """The held IDs that belong to real records or posts, leaving out those that `stand_in_id` made up."""
         return [item for item in self.items if not is_stand_in(item)]
 
 
@@ -48,7 +52,7 @@ async def hold_of(connection: AsyncConnection, gate: str) -> Hold | None:
 
 
 async def put_hold(connection: AsyncConnection, hold: Hold, earlier: Hold | None) -> None:
-    """Saves a gate's hold. The run of the hold that it replaces is cancelled, unless that still holds something."""
+    """Saves a gate's hold in place of `earlier`, whose run is cancelled unless that run still has a hold."""
     await connection.execute(holds.delete().where(holds.c.gate == hold.gate))
     await connection.execute(holds.insert(), asdict(hold))
     if earlier:
@@ -56,13 +60,13 @@ async def put_hold(connection: AsyncConnection, hold: Hold, earlier: Hold | None
 
 
 async def end_hold(connection: AsyncConnection, hold: Hold, state: RunState, message: str) -> None:
-    """Deletes a hold, and ends its run with this state and message unless another gate still holds some of it."""
+    """Deletes a hold, and ends its run with this state and message unless the run has a hold at another gate."""
     await connection.execute(holds.delete().where(holds.c.gate == hold.gate))
     await _end_run(connection, hold.run_id, state, message)
 
 
 async def _end_run(connection: AsyncConnection, run_id: int, state: RunState, message: str) -> None:
-    """Ends a held run, but only if no gate holds anything of it any longer."""
+    """Ends a held run, unless the run still has a hold at some gate."""
     holds_nothing = ~exists().where(holds.c.run_id == run_id)
     query = runs.update().where(runs.c.id == run_id, runs.c.state == RunState.HELD.value, holds_nothing)
     await connection.execute(query, {"state": state.value, "message": message})

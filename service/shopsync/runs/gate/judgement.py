@@ -1,4 +1,7 @@
-"""Decides, for each harm, whether the changes that wait are too many to pass."""
+"""Decides, for each kind of harm such as selling out, whether the waiting changes that would do it are too many.
+
+If so, they are held until a person approves them. The target is the site, marketplace or feed being changed.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -8,7 +11,7 @@ from shopsync.runs.gate.suspects import SuspectCount
 
 
 class Judgement(NamedTuple):
-    """The limits and circumstances by which one screening's suspects are judged."""
+    """The limits, and the facts about one run, that decide whether the run's harmful changes pass or are held."""
 
     limits: Limits
     sizes: Mapping[Harm, Size]
@@ -21,22 +24,21 @@ class Judgement(NamedTuple):
     writes_approved_prices: bool
 
     def size(self, harm: Harm, count: SuspectCount) -> int:
-        """How many things this harm could affect a day ago: today's number, plus any sold out or removed since."""
+        """How many things were at risk of this harm a day ago: today's number, plus those sold out or removed since."""
         return self.sizes.get(harm, Size(0)).target + (0 if harm is Harm.PRICE else count.passed)
 
     def baseline(self, harm: Harm, count: SuspectCount) -> int:
         """The size that a limit's percentage is taken of: the smallest that the target had within the day.
 
-        So a flood of new records can't make room for losing the old. With a cap of 20%, 15 of 100 records are removed,
-        and then 500 are added. Another 10 removals count as 25 of 100, not of 600, and are held.
-
-        Prices are always counted against today's size.
+        This keeps a flood of new records from raising the number of removals allowed. Suppose that the cap is 20%, 15
+        of 100 records are removed, and then 500 are added. Another 10 removals count as 25 of 100, not of 600, and are
+        held. Price changes are the exception: they are always counted against today's size.
         """
         earlier = None if harm is Harm.PRICE else count.smallest_size
         return min(filter(None, (self.size(harm, count), earlier)), default=0)
 
     def refusal(self, harm: Harm, count: SuspectCount) -> str | None:
-        """The reason to hold the changes that wait with this harm, or None if they may pass."""
+        """The reason to hold the waiting changes that would do this harm, or None if they may pass."""
         if objection := self.objections.get(harm):
             return objection
         if not (limit := self.limits.by_harm.get(harm)):

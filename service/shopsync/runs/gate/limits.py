@@ -1,4 +1,8 @@
-"""The kinds of harm that a change can do, and how much of each passes in a day."""
+"""The kinds of harm that a change can do, and how many changes of each kind a gate lets pass in 24 hours.
+
+A gate is the check that bulk changes must pass. It holds changes that exceed a limit until a person approves them. The
+target is the site, marketplace or feed being changed. The input is the data that asks for the changes, such as a file.
+"""
 
 from collections.abc import Mapping
 from enum import StrEnum
@@ -7,7 +11,7 @@ from typing import NamedTuple
 from shopsync.settings.guards import Guard
 
 WINDOW_SECONDS = 24 * 3600
-# Up to this many changes are taken for corrections, not for an accident.
+# Up to this many changes count as deliberate corrections, not as an accident.
 HANDFUL = 9
 # On a small target, as few as this many changes are an accident if they affect over half of it.
 _LEAST_ON_A_SMALL_TARGET = 3
@@ -19,7 +23,7 @@ class Harm(StrEnum):
     # A price collapses, vanishes or multiplies.
     PRICE = "price"
     SELL_OUT = "sell-out"
-    # Something goes because the input lacks it.
+    # Something is removed because the input lacks it.
     REMOVAL = "removal"
     # Something that was public no longer is, because the input says so.
     HIDING = "hiding"
@@ -33,15 +37,15 @@ class Harm(StrEnum):
 
 
 class Size(NamedTuple):
-    """How many things a harm could be done to: on the whole target, and among those that one input names."""
+    """The totals that a limit's percentage is taken of: things at risk on the whole target, and in one input."""
 
     target: int
-    # How many of the target's things this input names. It is 0 where that says nothing, as for a batch of webhooks.
+    # How many of the target's things this input names. It is 0 if that is meaningless, as for webhooks.
     input: int = 0
 
 
 class Limit(NamedTuple):
-    """How much of one harm may pass within 24 hours."""
+    """How many changes that do one kind of harm may pass within 24 hours."""
 
     # The words that follow "12 of 70" in a hold's reason.
     what: str
@@ -67,8 +71,9 @@ class Limit(NamedTuple):
     def refusal(self, waiting: int, passed: int, size: Size) -> str | None:
         """The reason to hold the waiting changes, or None if they may pass.
 
-        They are measured twice: alone against the input, and with those that passed in the last 24 hours against the
-        whole target. At 20%, 15 changes in a file of 50 rows are held, even in a shop of 1,000 products.
+        The limit is applied twice. The waiting changes alone are compared with the size of the input. Then the waiting
+        changes plus those that passed in the last 24 hours are compared with the size of the target. At 20%, 15 changes
+        in a file of 50 rows are held, even in a shop of 1,000 products.
         """
         total = waiting + passed
         if size.input and self.is_exceeded(waiting, size.input):
@@ -78,9 +83,10 @@ class Limit(NamedTuple):
         return None
 
     def is_majority(self, count: int, size: int) -> bool:
-        """Whether the changes are at least three, and affect over half of the target and over `percent` of it.
+        """Whether `count` is at least three, over half of `size`, and also over `percent` of `size`.
 
-        That is an accident even if they are only a handful. At 20%, 3 of 5 are such a majority, and 3 of 6 are not.
+        So many changes count as an accident, even if `few` would let them pass. At 20%, 3 of 5 are such a majority, and
+        3 of 6 are not.
         """
         return _LEAST_ON_A_SMALL_TARGET <= count <= size and count * 100 > size * max(self.percent, 50)
 
@@ -91,7 +97,7 @@ class Limit(NamedTuple):
 
 
 class Limits(NamedTuple):
-    """All the limits of one gate. A harm that has no limit here passes uncounted."""
+    """All the limits of one gate. Changes whose harm has no limit here always pass, and are not counted."""
 
     by_harm: Mapping[Harm, Limit]
     # A price is suspect once it has fallen or risen by these factors.
@@ -105,7 +111,7 @@ def cap(what: str, percent: float, *, few: int = 0, earlier_verb: str = "left") 
 
 
 def site_limits(guard: Guard, cap_percent: float, changes: Mapping[Harm, Limit | None] = {}) -> Limits:
-    """The limits for writing to a site. `changes` replaces some of them or, with None, takes them away."""
+    """The limits for writing to a site. `changes` overrides the limit of a harm, or with None removes that limit."""
     prices = f"prices would vanish, or fall or rise by a factor of {guard.price_factor:g} or more"
     usual: dict[Harm, Limit | None] = {
         Harm.PRICE: Limit(prices, guard.price_percent, most=guard.price_count, guards_small_targets=True),

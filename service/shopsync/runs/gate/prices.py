@@ -1,4 +1,9 @@
-"""Keeps the prices that a target had over the last 24 hours, and judges a new price by them."""
+"""Keeps each product's prices of the last 24 hours, and uses them to tell whether a new price may be an accident.
+
+The history is kept for each target, which is a site or marketplace that prices are written to. The gate, which checks
+bulk changes, counts such suspect prices. A placeholder is the provisional price that a new product gets from a source
+that is not in charge of its price.
+"""
 
 import time
 from collections.abc import Collection, Container, Mapping
@@ -48,7 +53,7 @@ class PriceMove(NamedTuple):
 
 
 class PastPrices(msgspec.Struct, array_like=True, gc=False):
-    """What is known of one product's prices on one target."""
+    """One product's price history on one target."""
 
     # The last price that shopsync wrote. To write it again is a repair, whatever the target has by then.
     written: Price | None = None
@@ -65,7 +70,7 @@ _encode, _decode = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(Pas
 
 
 def is_recent(moment: float, now: float) -> bool:
-    """Whether a moment is within 24 hours of now. One further ahead came from a wrong clock, and does not count yet."""
+    """Whether `moment` is less than 24 hours before or after `now`. A time further ahead comes from a wrong clock."""
     return abs(now - moment) < WINDOW_SECONDS
 
 
@@ -75,7 +80,7 @@ def _is_close(one: Price, other: Price) -> bool:
 
 
 class PriceHistory:
-    """The recent prices of one batch's products on one target, by which their new prices are judged."""
+    """The recent prices of a batch of products on one target, against which their new prices are checked."""
 
     def __init__(self, target: str, limits: Limits) -> None:
         self._target = short_digest(target)
@@ -91,12 +96,13 @@ class PriceHistory:
     def is_suspect(self, id_: int, move: PriceMove) -> bool:
         """Whether a new price may be an accident.
 
-        It is suspect if it is far from every trusted price: the oldest of the last 24 hours, and any that a person
-        approved in that time. With a factor of 2, 100 to 60 passes, but a further fall to 40 that day is suspect.
+        A price is suspect if it is far from every trusted price. The trusted prices are the product's oldest of the
+        last 24 hours, and any that a person approved in that time. With the gate's factor at 2, 100 to 60 passes, but a
+        further fall to 40 that day is suspect.
 
-        A leap from the current price is suspect too, unless it lands within a factor of 1.25 of a trusted one: 60 to
-        150 is suspect, and 60 to 120 is not. A regular price that replaces a recent placeholder may be anything above a
-        tenth of it.
+        A price that is far from the current price is suspect too, unless it is within a factor of 1.25 of a trusted
+        one: 60 to 150 is then suspect, and 60 to 120 is not. A regular price that replaces a recent placeholder only
+        has to be above a tenth of the placeholder.
         """
         past, before, after = self._pasts.get(id_, _NO_PAST), move.before, move.after
         if after == past.written:
@@ -119,8 +125,8 @@ class PriceHistory:
     def _is_far(self, old: Price, new: Price) -> bool:
         """Whether the regular, charged or sale price moves by the gate's factor or more.
 
-        A sale price gets the factor twice: with a factor of 2 and a regular price of 100, a new sale at 25 is near, and
-        one at 24 is far. Nothing is far from a missing price.
+        A sale price may fall further, by the factor squared. With a factor of 2 and a regular price of 100, a new sale
+        at 25 is not far, and one at 24 is. If `old` has no regular price, the answer is always False.
         """
         if not old.regular:
             return False
@@ -140,7 +146,7 @@ class PriceHistory:
         return old / self._limits.fall_factor < new < old * self._limits.rise_factor
 
     async def save(self, connection: AsyncConnection, moves: Mapping[int, PriceMove], approved: Container[int]) -> None:
-        """Adds the written moves to their products' histories. `approved` has the IDs that a person approved."""
+        """Adds price changes that were written to the history. `approved` has the IDs whose price a person approved."""
         rows = [
             (self._target, id_, _encode(self._past_after(id_, move, is_approved=id_ in approved)))
             for id_, move in moves.items()
@@ -148,7 +154,7 @@ class PriceHistory:
         await put_rows(connection, past_prices, rows, replace=True)
 
     def _past_after(self, id_: int, move: PriceMove, *, is_approved: bool) -> PastPrices:
-        """A product's past prices once this move has been written."""
+        """Returns what a product's price history becomes once this price change has been written."""
         before, after, is_placeholder = move
         if is_placeholder:
             return PastPrices(after, placeholder_at=self._now)

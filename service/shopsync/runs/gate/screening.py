@@ -1,7 +1,11 @@
-"""Takes one run's changes through a gate.
+"""Takes one run's changes through a gate, the check that stops bulk changes which look like an accident.
 
-The run proposes its changes and writes the harmless ones. It then has the others judged, proposes them again, writes
-those that passed, and closes the screening, which holds the rest.
+The run proposes its changes and writes the harmless ones at once. A change that would do a harm, such as selling a
+product out, is stored as a suspect and waits. The run then has the suspects judged, proposes them again, and writes
+those that passed. Closing the screening puts the rest in a hold, where they stay until a person approves them.
+
+An item is what the run proposes as a whole, such as a product with its variations. The target is the site, marketplace
+or feed being changed. A whole pass is a run that proposes every change that its job wants.
 """
 
 import time
@@ -31,12 +35,12 @@ Describe = Callable[[int], list[Difference]]
 MakeRun = Callable[[AsyncConnection, list[int], str], Awaitable[int]]
 
 _UNCOUNTED = (Harm.OTHER_PRICE, Harm.DOUBTED)
-# A shorter gap in time is believed, as between the runs of a monthly import. A longer one is taken for a wrong clock.
+# A shorter gap in time is believed, as between the runs of a monthly import. A longer one means a wrong clock.
 _LONGEST_PAUSE_SECONDS = 100 * 86400
 
 
 class Proposal(Struct, gc=False):
-    """A change that a caller wants to make to one thing on the target, with the harm that it would do."""
+    """A change that a caller wants to make to one post or record on the target, with the harms that it would do."""
 
     id: int
     # What the caller proposes again if this has to wait, such as the record that a variation belongs to.
@@ -50,7 +54,7 @@ class Proposal(Struct, gc=False):
 
 @dataclass
 class Clearance:
-    """The gate's answer to some proposals. Every item that is not waiting may be written."""
+    """The gate's answer to a batch of proposals. Every item that is not in `waiting` may be written."""
 
     history: PriceHistory
     # The items that must wait, each with the harms that it waits for.
@@ -76,10 +80,10 @@ class Screening:
         connection: AsyncConnection | None = None,
         prices_go_together: bool = False,
     ) -> None:
-        """With `is_whole`, the job proposes all that it wants changed, so any other suspect that waits is dropped.
+        """Starts a screening. `is_whole` means a whole pass, so waiting suspects that it does not propose are dropped.
 
-        With `connection`, everything happens in the caller's transaction. With `prices_go_together`, once many prices
-        are suspect, the input's other changes of price wait with them.
+        With `connection`, everything happens in the caller's transaction. With `prices_go_together`, once too many
+        prices are suspect, the run's ordinary price changes wait too.
         """
         self.gate = gate
         self.is_whole = is_whole
@@ -122,8 +126,8 @@ class Screening:
     ) -> Clearance:
         """Checks some changes, stores the suspect ones, and returns which items must wait.
 
-        `looked_at` has the items of the proposals, and any others that turned out to need no change. With `is_part`,
-        the proposals are the harmless parts of items that wait, and say nothing about the rest of those items.
+        `looked_at` has the proposals' items, and any other items that turned out to need no change. With `is_part`, the
+        proposals are only the harmless parts of items that already wait, so those items' suspects are kept.
         """
         clearance = Clearance(PriceHistory(self.gate.target, self.gate.limits))
         async with self._reading() as connection:
@@ -147,7 +151,7 @@ class Screening:
         return clearance
 
     async def note_written(self, clearance: Clearance, written: Sequence[Proposal]) -> None:
-        """Adds written prices to the history, for a caller that has no transaction of its own to do that in."""
+        """Adds written prices to the price history. Unlike `Clearance.note_written`, it needs no open transaction."""
         if not self._is_dry and any(one.price for one in written):
             async with self._writing() as connection:
                 await clearance.note_written(connection, written)
@@ -160,7 +164,10 @@ class Screening:
     def _find_harms(
         self, proposals: Sequence[Proposal], history: PriceHistory
     ) -> tuple[dict[tuple[Harm, int], tuple[int, str]], set[tuple[Harm, int]]]:
-        """Returns the harms that the proposals do, with item and value, and those that they undo, by harm and ID."""
+        """Returns the harms that the proposals would do, and the earlier harms that they would undo.
+
+        Each is identified by (harm, ID). The first result maps that to the proposal's item and new value.
+        """
         found: dict[tuple[Harm, int], tuple[int, str]] = {}
         mended, ordinary = set(), []
         for one in proposals:
@@ -181,7 +188,7 @@ class Screening:
         return found, mended
 
     def _do_all_prices_wait(self) -> bool:
-        """Whether so many prices are suspect that the input's ordinary changes of price must wait with them."""
+        """Whether so many prices are suspect that the run's ordinary price changes must wait too."""
         if not self._prices_go_together:
             return False
         if self._refusals is not None:
@@ -197,7 +204,7 @@ class Screening:
         *,
         is_part: bool,
     ) -> list[Suspect]:
-        """Adds to the clearance each harmful change that has not passed or been approved. Returns the rows to store."""
+        """Marks each harmful change as waiting, unless it passed or was approved. Returns the suspects to store."""
         rows, now = [], time.time()
         for (harm, id_), (item, value) in found.items():
             earlier = known.get((harm, id_))
@@ -221,9 +228,10 @@ class Screening:
         return rows
 
     async def needs_whole_pass(self) -> bool:
-        """Whether the new suspects may be the first of many, so that the whole source should be seen before judging.
+        """Whether to make a whole pass before judging, because the new suspects may be the first of many.
 
-        Otherwise an accident that arrives one webhook at a time would pass as corrections, until the limit is reached.
+        Otherwise an accident that arrives one webhook at a time would pass change by change, until the limit is
+        reached.
         """
         if self.is_whole or self._is_dry or not self.is_touched:
             return False
@@ -235,9 +243,9 @@ class Screening:
     async def judge(
         self, sizes: Mapping[Harm, Size], objections: Mapping[Harm, str] = {}, *, on_release: OnRelease | None = None
     ) -> set[Harm]:
-        """Lets all of a harm's waiting changes pass, or none of them, and returns the harms that are held.
+        """Decides for each harm whether all its waiting changes pass or all are held. Returns the harms that are held.
 
-        `objections` are the caller's own reasons to hold a harm, however few changes do it.
+        `objections` are the caller's own reasons to hold a harm's changes, however few they are.
         """
         self._refusals = refusals = {harm: reason for harm, reason in objections.items() if harm in _UNCOUNTED}
         judgement = Judgement(self.gate.limits, sizes, objections, self.is_partial, self._writes_approved_prices)
@@ -272,7 +280,7 @@ class Screening:
         sizes: Mapping[Harm, Size],
         objections: Mapping[Harm, str] = {},
     ) -> Clearance:
-        """Proposes and judges in one call, for a caller that has all its proposals. What still waits is held."""
+        """Proposes and judges in one call, for a caller with a single batch. Items left in `waiting` are held."""
         items = [one.item for one in proposals]
         clearance = await self.propose(proposals, items, describe)
         held = await self.judge(sizes, objections)
@@ -280,7 +288,7 @@ class Screening:
         return clearance
 
     async def _note_what_would_be_held(self, judgement: Judgement) -> None:
-        """Adds the reasons for a hold to a dry run's notes, and holds nothing."""
+        """Notes in a dry run's report why a real run would be held. Nothing is actually held."""
         async with self._reading() as connection:
             counts = await Suspects(connection, self.gate.name).counts()
         reasons = [judgement.objections.get(Harm.DOUBTED)]
@@ -292,7 +300,7 @@ class Screening:
         self._lease.progress.notes += [f"it would be held: {reason}" for reason in dict.fromkeys(reasons) if reason]
 
     def hold_too(self, harm: Harm, reason: str) -> None:
-        """Also holds whatever is proposed with this uncounted harm. Call it after `judge`."""
+        """Holds all changes proposed with `harm`, which must be OTHER_PRICE or DOUBTED. Call this after `judge`."""
         assert self._refusals is not None
         self._refusals.setdefault(harm, reason)
 
@@ -304,9 +312,9 @@ class Screening:
                 await suspects.delete_all(WAITING, [harm], gone)
 
     async def close(self, make_run: MakeRun | None = None) -> int:
-        """Makes, renews or ends the gate's hold, and returns the number of items that this screening's run holds.
+        """Creates, updates or ends the gate's hold, and returns how many items are held in this screening's run.
 
-        Call it when all that passed has been written.
+        Call this after writing all the changes that passed.
         """
         if self._is_dry:
             return 0
@@ -335,7 +343,7 @@ class Screening:
             elif earlier:
                 run_id = earlier.run_id
             else:
-                return 0  # a person has rejected it, and it is for a whole look to hold it again
+                return 0  # a person has rejected the hold, and only a run that sees everything may renew it
             # An earlier run can still be approved as long as it has shown all that is held.
             found_by = list(dict.fromkeys([*earlier.found_by, run_id])) if earlier and not has_grown else [run_id]
             await put_hold(connection, hold := Hold(self.gate.name, run_id, found_by, items, reason), earlier)
@@ -345,5 +353,5 @@ class Screening:
 
 
 def _show(lease: Lease, differences: list[Difference]) -> None:
-    """Adds differences to a run's report, each only once, since a run may close several screenings with one hold."""
+    """Adds field changes to a run's report, unless they are listed already: several screenings may report one hold."""
     lease.progress.add_differences([one for one in differences if one.abridged() not in lease.progress.differences])

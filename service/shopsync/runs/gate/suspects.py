@@ -1,4 +1,9 @@
-"""Reads and writes a gate's suspects: the harmful changes that wait, and those that passed in the last 24 hours."""
+"""Reads and writes a gate's suspects in shopsync's own database.
+
+A gate is the check that bulk changes must pass. A suspect is a proposed change that would do a harm, such as selling a
+product out. It is current while it waits for a decision, and for 24 hours after it passes or is approved. An item is
+what a job proposes as a whole, such as a product with its variations. The target is the site or feed being changed.
+"""
 
 import time
 import zlib
@@ -23,7 +28,7 @@ _decode = msgspec.msgpack.Decoder(list[Difference]).decode
 
 
 class SuspectState(StrEnum):
-    """Where a suspect change stands with the gate."""
+    """What the gate has decided about a suspect change so far."""
 
     # It has not been judged yet.
     NEW = "new"
@@ -37,15 +42,15 @@ WAITING = (SuspectState.NEW, SuspectState.HELD)
 
 
 class Suspect(NamedTuple):
-    """One harm that one proposed change would do, as a row in the store."""
+    """A stored row that records one kind of harm that one proposed change would do."""
 
     harm: str
-    # The post, record or listing's post that is harmed.
+    # The ID of the post or record that is harmed. For a marketplace listing, it is that of the listed post.
     id: int
     # What the caller proposes again once this may be written: a record, a row's product, and so on.
     item: int
-    # The value that would be written, so that an approval can't pass to another. None, from store format 0007, fits
-    # any.
+    # The value that would be written, so that an approval covers no other value. None, from store format 0007,
+    # matches any value.
     value: str | None
     state: str
     # The target's size when this was judged.
@@ -56,7 +61,7 @@ class Suspect(NamedTuple):
 
 
 class SuspectCount(NamedTuple):
-    """How many of one harm's suspects are in each state, and the smallest size of the target that any was judged by."""
+    """The number of suspects in each state, for one harm, and the smallest target size recorded with any of them."""
 
     new: int = 0
     held: int = 0
@@ -73,10 +78,10 @@ def unpack(packed: bytes) -> list[Difference]:
 
 
 class Suspects:
-    """The queries on one gate's suspects, on one connection."""
+    """Runs the queries on one gate's suspects, using one database connection."""
 
     def __init__(self, connection: AsyncConnection, gate: str, leap_seconds: float = 0) -> None:
-        """`leap_seconds` is how far the clock seems to have leapt ahead. They do not count towards the 24 hours."""
+        """`leap_seconds` is how far the clock seems to have jumped ahead. That time does not age the suspects."""
         self._connection = connection
         self._gate = gate
         self._ours = suspects.c.gate == gate
@@ -117,7 +122,7 @@ class Suspects:
         return found
 
     async def differences(self, items: Collection[int]) -> list[Difference]:
-        """Lists what would change about the held items among these, each item only once."""
+        """Lists the field changes proposed for those of these items that are held. Each item is described once."""
         query = select(suspects.c.item, suspects.c.differences).where(*self._in([SuspectState.HELD], None))
         query = query.where(among(suspects.c.item, items), suspects.c.differences.is_not(None))
         latest = dict((await self._connection.execute(query.order_by(suspects.c.item, suspects.c.noted_at))).all())
@@ -148,7 +153,7 @@ class Suspects:
             await self._connection.execute(query.where(among(suspects.c.item, some)))
 
     async def delete_expired(self) -> None:
-        """Deletes passed and approved suspects after 24 hours. Any that a wrong clock dated far ahead are redated."""
+        """Deletes passed and approved suspects over 24 hours old. A suspect dated over a day ahead is dated now."""
         is_ahead = suspects.c.noted_at > self._now + WINDOW_SECONDS
         await self._connection.execute(suspects.update().where(self._ours, is_ahead).values(noted_at=self._now))
         await self._connection.execute(suspects.delete().where(self._ours, ~self._is_current))

@@ -1,4 +1,5 @@
-"""The doctor, which checks all that the settings name. No check changes a site, or needs another to have passed.
+"""`shopsync doctor`, which checks the servers and folders named in the settings.
 
-The modules here check shopsync's own parts, each in a `checks` function. Features bring their own checks.
+No check changes a site, or depends on another check. Each module here that has a `checks` function checks one of
+shopsync's own parts. Features supply their own checks.
 """

@@ -1,4 +1,4 @@
-"""Checks that the alerts' webhook, heartbeat and mail server can be reached. Only `shopsync test-alerts` sends."""
+"""Checks that the alerts' webhook, heartbeat address and mail server can be reached, without sending any alert."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -1,4 +1,4 @@
-"""Checks the settings themselves, for mistakes that show only at a start, and for missing or weak secrets."""
+"""Checks the settings, for mistakes that show only when the service starts, and for missing or weak secrets."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -40,7 +40,7 @@ async def _check(settings: Settings, sheet: ResultSheet) -> None:
 
 
 async def _try_start(settings: Settings) -> None:
-    """Build the service on a temporary store, which contacts no server.
+    """Build the service with a temporary SQLite database and no Redis, so that no server is contacted.
 
     Mappings, formulas and accounts are validated only when the service is built.
     """

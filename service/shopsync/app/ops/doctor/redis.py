@@ -1,4 +1,4 @@
-"""Checks that the Redis which carries the jobs answers."""
+"""Checks that the Redis server in `redis_url` answers."""
 
 from collections.abc import Iterator
 from contextlib import aclosing

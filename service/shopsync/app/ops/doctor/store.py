@@ -1,4 +1,4 @@
-"""Checks the store, without creating or migrating it: a process of an older release may be using it."""
+"""Checks the store (shopsync's own database) without creating or migrating it, as an older release may be using it."""
 
 import asyncio
 import shlex
@@ -74,7 +74,7 @@ async def _check_limits(sheet: ResultSheet, database: Database) -> None:
 
 
 async def _check_folder(sheet: ResultSheet, file: Path, *, is_data_dir: bool) -> bool:
-    """Check the folder of a SQLite store, and say whether it has a store that can be checked further."""
+    """Check the folder of a SQLite store. Return whether the folder is writable and the store's file exists."""
     key = "data_dir" if is_data_dir else "store_url"
     with sheet.step("data_dir" if is_data_dir else "folder", is_vital=True):
         # A start makes data_dir, but not the folder of a store_url.

@@ -1,1 +1,1 @@
-"""shopsync's own tables, and what differs between SQLite and MariaDB."""
+"""The store (shopsync's own database), and what differs between SQLite, MariaDB and MySQL."""

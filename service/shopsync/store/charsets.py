@@ -1,8 +1,9 @@
 """Handles sites whose tables are not Unicode, so that their text is never garbled.
 
-Old sites have latin1 columns of two kinds. In the honest kind, "é" is one byte, and the server converts it for us. In
-the other, WordPress has stored UTF-8 over a connection that it called latin1, and the same conversion gives "Ã©". The
-`charset` option of the address says which connection WordPress uses. Without it, such text is refused.
+Old sites have latin1 columns of two kinds. In one kind, "é" is one byte, and the server converts it for us. In the
+other, WordPress has stored UTF-8 over a connection that it called latin1, and the same conversion gives "Ã©". The
+`charset` option of the database URL names the character set of WordPress's connection. Without that option, text of the
+second kind is refused.
 """
 
 import codecs
@@ -24,7 +25,7 @@ STATED_CHARSET, TABLE_CHARSETS = "stated charset", "table charsets"
 HOW_TO_STATE = "add ?charset= to database_url, with DB_CHARSET from wp-config.php (latin1 if that is empty or missing)"
 
 _TABLES_WITH_TEXT = ("options", "posts", "postmeta", "terms", "term_taxonomy", "woocommerce_attribute_taxonomies")
-# Honest text can be valid UTF-8 by chance: the end of "NESCAFÉ®" reads as one phonetic letter. Such accidents fall
+# Correct text can be valid UTF-8 by chance: the end of "NESCAFÉ®" reads as one phonetic letter. Such accidents fall
 # among these rare letters, which therefore count only when a small letter follows.
 _RARE_LETTERS = "\u0240-\u036f\u0480-\u052f\u05e0\u05f5-\u05ff\u0620\u0700-\u08ff"
 _SIGN_OF_UTF8 = re.compile(f"[^\x00-\x7f{_RARE_LETTERS}]|[{_RARE_LETTERS}][a-z]")
@@ -35,7 +36,7 @@ class CharsetError(RejectedValueError):
 
 
 def use_charset(charset: str, connection: Any, entry: ConnectionPoolEntry) -> None:
-    """Tells the server the address's `charset`, if it is a single-byte one. It listens for `connect`.
+    """Runs SET NAMES with the URL's `charset`, if that is a single-byte one. This is a `connect` listener.
 
     As PHP does, the driver still sends and reads UTF-8, whatever the server is told.
     """

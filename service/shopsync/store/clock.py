@@ -1,7 +1,7 @@
-"""Records the clock's jumps in the store, so that a wrong clock can't make its data look old.
+"""Records the clock's jumps in shopsync's database, so that a wrong clock can't make stored data look old.
 
-A clock that leaps a year ahead looks just like a pause of a year. Only what follows tells them apart: a wrong clock is
-corrected. So each leap is doubted for a week, and until then it does not count towards the age of anything.
+A clock that leaps a year ahead looks just like shopsync being stopped for a year, until someone corrects the clock. So
+each leap forward is "in doubt" for a week, during which it does not count towards the age of anything.
 """
 
 import time
@@ -47,7 +47,7 @@ class ClockRecord(Struct, frozen=True):
     unswept: Jump | None = None
 
     def trusted(self, now: float) -> float:
-        """Returns `now` minus the leaps that are in doubt, or minus our lead over the source's clock if greater.
+        """Returns `now` minus the greater of: the leaps in doubt, and how far our clock is ahead of the source's.
 
         If the clock leaps from 1 March to 1 June, then on 3 June the trusted time is 3 March. From 8 June the leap is
         believed.

@@ -1,4 +1,7 @@
-"""Creates database engines, and hides the differences between SQLite and MariaDB or MySQL."""
+"""Creates database engines, and hides the differences between SQLite and MariaDB or MySQL.
+
+The store is shopsync's own database. The shop, and any other site, has a WordPress database.
+"""
 
 import hashlib
 import re
@@ -49,7 +52,7 @@ _VALUE_ERRORS = (1153, 1301, 2020, 1264, 1265, 1406, 1267, 1270, 1271, 1292, 130
 # These codes mean a full disk or table, a file that can't be made or written, or a read-only server or table.
 _UNWRITABLE_ERRORS = (3, 1004, 1005, 1021, 1026, 1030, 1036, 1114, 1290, 1792, 1836, 1874, 3989)
 _SQLITE_UNWRITABLE_ERRORS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY)
-# Past the dive limit the planner trusts averages: as most posts have parent 0, it would scan them all to find a
+# Past the dive limit the server trusts averages: as most posts have parent 0, it would scan them all to find a
 # page's variations.
 _TRUST_THE_INDEX = "SET SESSION eq_range_index_dive_limit = 0"
 _NAMED_VALUE = re.compile(r":(\w+)")
@@ -93,9 +96,9 @@ def shop_engine(url: URL, table_prefix: str | None = None) -> AsyncEngine:
 
 
 def site_engine(url: URL) -> AsyncEngine:
-    """Returns the writer's engine for a site.
+    """Returns the engine for writing to a site.
 
-    A statement that meets a lock fails at once, if the server can do that.
+    A statement that needs a locked row fails at once on MariaDB, and after one second on MySQL.
     """
     if is_sqlite(url):
         return _sqlite_engine(_existing_file(url, "rw"), [], "BEGIN IMMEDIATE", pool_size=1, max_overflow=0)
@@ -146,7 +149,7 @@ def _add_mysql_functions(connection: Any, _: object) -> None:
 
 
 def exact(connection: AsyncConnection, column: str) -> str:
-    """Returns SQL for a text column that compares byte by byte, and keeps the planner from using its index."""
+    """Returns SQL for a text column that compares byte by byte, and that the server can't look up by its index."""
     if connection.dialect.name == "sqlite":
         return f"+{column}"
     if is_converted(connection):
@@ -230,7 +233,7 @@ async def fetch_rows(connection: AsyncConnection, sql: str, values: Any) -> list
 
 @asynccontextmanager
 async def store_transaction(engine: AsyncEngine) -> AsyncIterator[AsyncConnection]:
-    """Opens a transaction that commits on leaving. Each read in it sees all that others have committed."""
+    """Opens a transaction that commits when the block ends. Each read in it sees all that others have committed."""
     async with engine.begin() as connection:
         if connection.info.get(READS_A_SNAPSHOT):
             # Writers then go one at a time, as they do on SQLite, so that no one's snapshot gets out of date.
@@ -254,7 +257,7 @@ async def migration_lock(connection: AsyncConnection) -> AsyncIterator[None]:
 async def _named_lock(connection: AsyncConnection, purpose: str, if_taken: str) -> AsyncIterator[None]:
     """Holds a named lock on the server, and ends the connection's transaction before releasing it.
 
-    If the lock stays taken, it raises UnavailableError with the message `if_taken`.
+    If the wait for the lock times out, this raises UnavailableError with the message `if_taken`.
     """
     # A name holds for the whole server, and may have 64 characters at most.
     database = connection.dialect.default_schema_name

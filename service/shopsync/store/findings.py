@@ -1,4 +1,7 @@
-"""Defines the concerns that `/status` lists, and saves findings: the concerns that a run or a loop comes across."""
+"""Defines the concerns that `/status` lists: its problems, alerts and warnings.
+
+A finding is a concern that a job or a background loop has come across, and saved in shopsync's database.
+"""
 
 import time
 from enum import StrEnum, auto
@@ -78,7 +81,7 @@ class Concern(Struct):
     subject: str
     # The subject and kind identify a concern: they stay the same for as long as its cause does.
     kind: str
-    # An alert is a warning that people are told of, as they are of a problem.
+    # An alert is a warning that is sent to people, as a problem is.
     level: Level
     message: str
     run_id: int | None = None
@@ -97,7 +100,7 @@ class Concern(Struct):
 
     @property
     def is_prominent(self) -> bool:
-        """Whether the dashboard lists it at the top, and not on its subject's card."""
+        """Whether the dashboard lists the concern at the top of the page, and not on its subject's card."""
         return self.level != "warning" or self.general_kind == Kind.PAUSED
 
 
@@ -107,14 +110,14 @@ class Finding(NamedTuple):
     kind: StrEnum
     message: str
     level: Level = "warning"
-    # This tells it from the subject's other problems or alerts of that kind.
+    # This tells the finding apart from the subject's other problems or alerts of that kind.
     detail: str = ""
     # What to do about it. The status adds this to the message, and the doctor gives it as the fix.
     advice: str = ""
 
 
 async def replace_findings(store: Store, subject: str, topic: str, found: list[Finding]) -> None:
-    """Saves findings about a subject in place of the earlier ones with this topic. An empty list clears those."""
+    """Saves findings about a subject, replacing all earlier findings with this topic. An empty list only deletes."""
     rows = []
     for one in found:
         message = f"{one.message}: {one.advice}" if one.advice else one.message

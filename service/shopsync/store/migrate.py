@@ -1,4 +1,4 @@
-"""Creates the store's tables, or upgrades them to the current format with Alembic."""
+"""Creates the tables of the store (shopsync's database), or upgrades them to the current format with Alembic."""
 
 from contextlib import suppress
 from pathlib import Path

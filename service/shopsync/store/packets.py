@@ -20,14 +20,14 @@ _pack = msgspec.msgpack.Encoder(enc_hook=str).encode
 
 
 def longest_value(connection: AsyncConnection) -> int:
-    """Returns how many bytes a value may have and still fit in a packet, even if each must be escaped."""
+    """Returns how many bytes a value may have and still fit in a packet, even if every byte must be escaped."""
     return int(connection.info.get(PACKET_BYTES, sys.maxsize)) // 2 - _BYTES_BESIDE_A_VALUE
 
 
 def execute_in_parts(cursor: DBAPICursor, statement: str, rows: Sequence[Any], context: ExecutionContext) -> bool:
     """Sends the rows of an `executemany` in parts that each fit in a packet. It listens for `do_executemany`.
 
-    To MariaDB, the driver would send any number of rows in one packet.
+    The driver would otherwise send MariaDB all the rows in one packet.
     """
     for some in _parts(rows, context.root_connection.info[PACKET_BYTES]):
         cursor.executemany(statement, some)

@@ -1,8 +1,8 @@
-"""Corrects the times that a wrong clock has left in the store.
+"""Corrects the times that a wrong clock has left in the store (shopsync's database).
 
-They are found by name: each column, and each field of a saved state, whose name ends in `_at` or `until`. A timer is a
-time that decides what happens next, such as a retry's. All other times are history: they only record when something
-happened.
+Times are found by name: each column, and each field of a saved state, whose name ends in `_at` or `until`. A timer is a
+time that decides what happens next, such as when a retry is due. All other times are history: they only record when
+something happened.
 """
 
 import json
@@ -38,13 +38,13 @@ def _history_columns() -> list[Column[Any]]:
 
 
 async def _set(store: Store, column: Column[Any], value: Any, *where: ColumnElement[bool]) -> None:
-    """Updates one column in a transaction of its own, which can't deadlock with a run over the order of tables."""
+    """Updates one column in a transaction of its own, so that it can't deadlock with a job that locks two tables."""
     async with store.write() as connection:
         await connection.execute(column.table.update().where(*where).values({column: value}))
 
 
 async def move_history(store: Store, first: float, last: float, to: float) -> None:
-    """Sets to `to` every historical time that is after `first` and no later than `last`."""
+    """Changes every historical time that is after `first`, and no later than `last`, to the time `to`."""
     for column in _history_columns():
         await _set(store, column, to, column > first, column <= last)
 
@@ -52,8 +52,8 @@ async def move_history(store: Store, first: float, last: float, to: float) -> No
 async def wind_back_timers(store: Store, jump: Jump, beyond: float) -> None:
     """Corrects the timers that are later than `beyond`, after the clock has jumped back.
 
-    Each keeps what was left of its wait. If the clock goes from 15:00 back to 12:00, a retry that was due at 15:10
-    becomes due at 12:10, and one that was due at 14:00 is due at once.
+    Each timer keeps what was left of its wait. If the clock goes from 15:00 back to 12:00, a retry that was due at
+    15:10 becomes due at 12:10, and one that was due at 14:00 is due at once.
     """
     now = jump.landed_at
 

@@ -1,4 +1,4 @@
-"""Saves small named states, such as cursors, that outlive runs and that any process may change."""
+"""Saves small named values, such as cursors, in shopsync's database, where any process may change them."""
 
 from typing import Generic, TypeVar
 

@@ -1,4 +1,4 @@
-"""Opens sessions on MariaDB or MySQL. Each sets all that shopsync relies on, so a host's defaults do not matter."""
+"""Opens sessions on MariaDB or MySQL, and sets each variable that shopsync relies on, whatever the defaults are."""
 
 from contextlib import closing
 from functools import partial

@@ -54,10 +54,11 @@ class ShopPool:
     Reading and writing need different sessions, and may sign in as different users. So when the pool is full, an idle
     connection of one kind is closed to make room for one of the other.
 
-    A task may hold only one connection at a time. Two tasks that each waited for a second could wait for ever.
+    A task may hold only one connection at a time. Two tasks that each waited for another connection could wait for
+    ever.
 
-    Writers never take the last connection, since one may keep its own for long, as when it indexes all products. The
-    read that follows a webhook then waits only for other short reads.
+    Writers never take the last connection, since a writer may hold a connection for long, as when it indexes all
+    products. The read that follows a webhook then waits only for other short reads.
     """
 
     def __init__(self, shop: Shop) -> None:
@@ -74,11 +75,11 @@ class ShopPool:
 
     @staticmethod
     def of(shop: Shop) -> "ShopPool":
-        """Returns the one pool for these settings, which a process loads once."""
+        """Returns the pool for this settings object, and creates it on first use. A process loads its settings once."""
         return _POOLS.get(id(shop)) or _POOLS.setdefault(id(shop), ShopPool(shop))
 
     async def aclose(self) -> None:
-        """Closes the idle connections. Each user calls this when it is done, and the others can go on."""
+        """Closes the idle connections. The pool stays usable, so each of its users may call this when finished."""
         for _ in range(len(self._free)):
             if self._free_count.locked():
                 return
@@ -93,7 +94,7 @@ class ShopPool:
                 yield connection
 
     def writing(self) -> AbstractAsyncContextManager[AsyncConnection]:
-        """Lends a connection with the writer's session. The driver's errors are left for the writer to judge."""
+        """Lends a connection that can write. The driver's errors are passed on unchanged, for the caller to handle."""
         return self._lend("writing")
 
     @asynccontextmanager

@@ -1,7 +1,7 @@
 """Signing in to MariaDB or MySQL: when TLS is used, and who may be given the password.
 
-With MySQL's default sign-in, the server needs the password itself once after each restart. It is only given to a
-server that is known to be the right one: by its certificate, or because it is on this machine.
+With MySQL's default sign-in, the server needs the password itself once after each restart. The password is given only
+to a server that has a valid certificate, is on this machine, or is trusted by an option of the URL.
 """
 
 import re
@@ -35,12 +35,12 @@ def trusts_the_network(url: URL) -> bool:
 
 
 def may_give_password(url: URL) -> bool:
-    """Tells whether the address alone allows the password to be sent when the server asks for it."""
+    """Tells whether the URL's host and options allow the password to be sent when the server asks for it."""
     return asks_for_tls(url) or "unix_socket" in url.query or trusts_the_network(url)
 
 
 class SignIn:
-    """Opens one engine's connections. It turns to TLS by itself if the server accepts nothing else."""
+    """Opens one engine's connections, and switches to TLS automatically if the server accepts nothing else."""
 
     def __init__(self, url: URL) -> None:
         self._url = url
@@ -79,8 +79,8 @@ class SignIn:
         """Tells whether a sign-in that was refused without TLS is worth trying with it."""
         if self._url.query.get("ssl") == "false" or "unix_socket" in self._url.query:
             return False
-        # An account with REQUIRE SSL is refused as a wrong password is. That is no reason to try again from another
-        # machine, since the server blocks one whose handshakes keep failing.
+        # An account with REQUIRE SSL gets the same error as a wrong password. Only a local server is tried again,
+        # since a server blocks a remote machine whose handshakes keep failing.
         if refusal.args[0] == _ACCESS_DENIED:
             return is_local(self._url)
         return refusal.args[0] in (_PASSWORD_WITHHELD, _TLS_REQUIRED)

@@ -56,7 +56,7 @@ def lock_clause(connection: AsyncConnection) -> str:
 
 
 def or_update(connection: AsyncConnection, key: str, column: str) -> str:
-    """Returns the end of an INSERT that updates `column` instead, if a row with that `key` exists."""
+    """Returns the clause that makes an INSERT update `column` instead, if a row with the same `key` exists."""
     if connection.dialect.name == "sqlite":
         return f" ON CONFLICT ({key}) DO UPDATE SET {column} = excluded.{column}"
     return f" ON DUPLICATE KEY UPDATE {column} = VALUES({column})"
@@ -68,7 +68,7 @@ def concatenated(connection: AsyncConnection, first: str, second: str) -> str:
 
 
 async def never_waits(connection: AsyncConnection) -> bool:
-    """Tells whether even an INSERT gives up at once on meeting a lock."""
+    """Tells whether every statement, even an INSERT, fails at once when it needs a locked row."""
     if connection.dialect.name == "sqlite":
         return True
     return not (await plain_rows(connection, "SELECT @@innodb_lock_wait_timeout", {}))[0][0]

@@ -57,7 +57,7 @@ class Store:
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[AsyncConnection]:
-        """Opens a transaction that commits on leaving. Never open one inside another: SQLite has a single writer."""
+        """Opens a transaction that commits when the block ends. Never nest two: SQLite has a single writer."""
         with self._reporting():
             async with store_transaction(self._writer) as connection:
                 yield connection
@@ -74,7 +74,7 @@ class Store:
                 raise UnwritableError(error.orig) from None
 
     async def reconnect(self) -> None:
-        """Closes the writing connections, since one that found SQLite's file read-only stays read-only."""
+        """Closes the writing connections, since a connection that found SQLite's file read-only stays read-only."""
         await self._writer.dispose()
 
     async def add_if_missing(self, table: Table, **values: Any) -> None:
@@ -86,7 +86,7 @@ class Store:
                 await connection.execute(insert_if_missing(table).values(values))
 
     async def yield_to_other_writers(self) -> None:
-        """Pauses briefly on SQLite, which has no queue between processes: a bulk job would starve the webhook."""
+        """Pauses briefly on SQLite, so that other processes get a turn to write. SQLite does not queue its writers."""
         if is_sqlite(self._url):
             await asyncio.sleep(_SQLITE_WRITE_GAP)
 
@@ -96,7 +96,7 @@ class Store:
 
 
 def store_url(settings: Settings) -> URL:
-    """Returns `store_url` from the settings, or else the address of a SQLite file in `data_dir`, which it creates."""
+    """Returns the `store_url` setting, or else the URL of a SQLite file in `data_dir`, creating that folder."""
     if settings.store_url:
         return make_url(settings.store_url.get_secret_value())
     with reporting_outage("data_dir"):

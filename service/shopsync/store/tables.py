@@ -1,4 +1,4 @@
-"""The store's schema. Times are Unix seconds. A change here needs a migration."""
+"""The schema of the store (shopsync's database). Times are Unix seconds. A change here needs a migration."""
 
 from typing import Any
 

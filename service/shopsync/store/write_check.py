@@ -1,4 +1,4 @@
-"""Finds out whether the store takes writes. One that is full or read-only still answers every read."""
+"""Finds out whether the store (shopsync's database) can be written. A full or read-only store still answers reads."""
 
 import asyncio
 import os
@@ -30,7 +30,7 @@ class _LastCheck(Struct):
 
 
 def try_folder(folder: str | os.PathLike[str] | None) -> None:
-    """Raises OSError unless a file can be written in the folder. None stands for the temporary folder."""
+    """Raises OSError unless a file can be written in the folder. None means the temporary folder."""
     with TemporaryFile(dir=folder) as file:
         file.write(_FILLER)
 
@@ -50,7 +50,7 @@ class WriteCheck:
     async def run(self) -> None:
         """Raises UnavailableError unless the store takes writes.
 
-        Callers share one check, since a full server may never answer.
+        Concurrent callers share one check, since a full server may never answer.
         """
         if not self._under_way or self._under_way.done():
             self._under_way = asyncio.create_task(self._check())
@@ -59,7 +59,10 @@ class WriteCheck:
         await asyncio.shield(self._under_way)
 
     async def _check(self) -> None:
-        """Writes one row and, after a refused write, makes the store grow too. A full disk may still take one row."""
+        """Writes one row.
+
+        After a refused write it also makes the store grow, since a full disk may still fit one row.
+        """
         await self._check_disk()
         needs_trial = self._store.was_refused or (await self._last.load()).needs_trial
         try:
@@ -75,7 +78,7 @@ class WriteCheck:
     async def _check_disk(self) -> None:
         """Raises UnwritableError if the store's disk is local and full.
 
-        A remote disk shows that only by refusing a write.
+        A full disk on another machine is noticed only when a write fails.
         """
         if folder := self._store.folder:
             try:

@@ -1,1 +1,1 @@
-"""The only code that writes WordPress's tables. It takes plain changes, and applies them in batches."""
+"""The only code that writes posts and terms to a WordPress site, by SQL or through REST, in batches."""

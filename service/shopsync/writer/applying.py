@@ -1,4 +1,8 @@
-"""Finds or creates the post that each change names, and applies the change to it in memory."""
+"""Finds or creates the post that each change names, and applies the change to it in memory.
+
+A source key is the meta row that holds a post's ID at its source. A change adopts an existing post by giving it a
+source key. A whole change describes the entire post, so what it does not list is removed.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -29,7 +33,7 @@ from shopsync.writer.values import META, apply_values, new_post
 async def apply_changes(batch: Batch, changes: Sequence[PostChange]) -> list[SitePost | None]:
     """Applies changes to the batch in memory. Returns each change's post, or None if it has none.
 
-    This is the plan that `Writer.write` carries out.
+    `Writer.write` calls this function for each batch.
     """
     every = [*changes, *(variation for change in changes for variation in change.variations)]
     batch.source_meta_keys |= {change.source_key.key for change in changes if change.source_key}
@@ -60,7 +64,7 @@ async def apply_to(batch: Batch, targets: list[tuple[SitePost, PostChange]]) -> 
 
 
 def _load_no_more_than_needed(batch: Batch, changes: list[PostChange]) -> None:
-    """Limits the loader to the meta and content that these changes and the rules use. A whole change needs it all."""
+    """Limits loading to the meta and content that these changes and WooCommerce's rules use, if no change is whole."""
     if not any(change.is_whole for change in changes):
         names = {name for change in changes for name in change.values}
         keys = {key for change in changes for key in change.meta} | {c.source_key.key for c in changes if c.source_key}
@@ -69,7 +73,7 @@ def _load_no_more_than_needed(batch: Batch, changes: list[PostChange]) -> None:
 
 
 async def _find(batch: Batch, changes: Sequence[PostChange]) -> list[SitePost | None]:
-    """Returns the post of each change: found by its source key or ID, adopted, or new. None stands for no post."""
+    """Returns the post of each change: found by its source key or ID, adopted, or new. It is None if there is none."""
     loaded = batch.posts.by_id
     source_keys = [change.source_key for change in changes if change.source_key]
     for afresh in (False, True):
@@ -209,7 +213,7 @@ def _apply_variations(batch: Batch, product: SitePost, change: PostChange) -> No
 
 
 def _lookalike(batch: Batch, product: SitePost, change: PostChange, candidates: list[SitePost]) -> SitePost | None:
-    """Picks the variation to adopt among those with no source key: the one with this SKU, or else these options."""
+    """Picks an existing variation for the change to adopt: the candidate with its SKU, or else with its options."""
     if not candidates:
         return None
     sku, options = change.values.get("sku"), stored_options(batch, product, change.options or {})

@@ -30,7 +30,7 @@ def wanted_terms(attribute: AttributeChange, options: Iterable[Choice] | None = 
 
 
 def options_of(batch: Batch, attribute: AttributeChange, options: Iterable[Choice] | None = None) -> list[SiteTerm]:
-    """Returns the terms for a global attribute's options, once those from `wanted_terms` have been resolved."""
+    """Returns the terms for a global attribute's options. First pass `wanted_terms` to `batch.terms.resolve`."""
     found = (batch.terms.for_name(taxonomy, path[0]) for taxonomy, path in wanted_terms(attribute, options))
     return [term for term in found if term]
 
@@ -44,7 +44,8 @@ def _check_taxonomy(taxonomy: str) -> None:
 def apply_attributes(batch: Batch, product: SitePost, given: list[AttributeChange], *, is_whole: bool) -> None:
     """Gives a product these attributes and their terms.
 
-    With `is_whole` they replace all that it has. Otherwise the others stay, and one given with no options is removed.
+    With `is_whole` they replace all its attributes. Otherwise its other attributes stay, and an attribute that is given
+    with no options is removed.
     """
     try:
         before = declared_on(product)
@@ -154,9 +155,9 @@ def apply_options(batch: Batch, post: SitePost, options: Mapping[str, Choice]) -
 
 
 def needs_new_title(variation: SitePost) -> bool:
-    """Whether the variation's title must be made again: it has changed, or an option of its product has a new name.
+    """Whether the variation needs its title rebuilt, since the variation changed or an option was renamed.
 
-    WooCommerce titles a variation whenever it saves it. A change to our own bookkeeping alone does not count as a save.
+    WooCommerce titles a variation whenever it saves it. A change to shopsync's own meta does not count as a save.
     """
     if variation.columns != variation.stored_columns or variation.terms != variation.stored_terms:
         return True

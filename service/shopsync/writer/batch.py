@@ -1,4 +1,7 @@
-"""One transaction's view of a site: its options, and the posts and terms that are being changed."""
+"""One transaction's view of a site: its options, and the posts and terms that are being changed.
+
+A source key is the meta row that holds a post's ID at its source.
+"""
 
 import time
 from collections import defaultdict
@@ -74,7 +77,7 @@ class Batch:
 
     @property
     def named_products(self) -> list[SitePost]:
-        """The products that a change has named, directly or through one of their variations."""
+        """The products that the batch's changes apply to, directly or through one of their variations."""
         return [
             head for head in dict.fromkeys(post.head for post in self.all_posts if post.is_named) if head.is_merchandise
         ]
@@ -104,7 +107,10 @@ class Batch:
         return attribute_name(label, self._locale)
 
     def refuse(self, post: SitePost, reason: str) -> None:
-        """Records why a post can't be written. That refuses its whole product, and the first reason stands."""
+        """Records why a post can't be written, which excludes its product and all variations.
+
+        The first reason is kept.
+        """
         self.refusals.setdefault(post.head, reason)
 
     def local_and_gmt(self, moment: datetime) -> tuple[str, str]:

@@ -1,4 +1,4 @@
-"""Works out which caches a write makes stale, and deletes those in the options table. The plugin purges the rest."""
+"""Works out which caches a write makes stale, and deletes those in the options table. Our plugin purges the rest."""
 
 from collections.abc import Collection
 
@@ -96,7 +96,7 @@ async def drop_caches(batch: Batch, posts: Collection[SitePost], terms: Collecti
 
 
 def _add_attributes(batch: Batch, stale: StaleCaches) -> None:
-    """Adds to `stale` what the batch's new and edited global attributes affect."""
+    """Adds to `stale` the caches that are affected by the global attributes which the batch adds or edits."""
     for taxonomy, former in batch.former_attributes.items():
         stale.transients.add("wc_attribute_taxonomies")
         if batch.site.attributes[taxonomy].has_archives != bool(former and former.has_archives):
@@ -132,7 +132,7 @@ async def _advance_versions(batch: Batch) -> None:
     """Raises the version numbers of WooCommerce's query and filter caches, which makes their entries stale.
 
     A missing version is added. Otherwise our deletions could leave the site with no transients at all, which
-    `object_cache_sign` takes for a sign of an object cache.
+    `object_cache_sign` would read as a sign of an object cache.
     """
     versions = await batch.sql.options(_VERSIONS)
     for name, version in versions.items():

@@ -1,6 +1,7 @@
 """The changes that callers hand to the writer, the results that they get back, and shopsync's own meta keys.
 
-Whatever a change leaves out stays as it is.
+Whatever a change leaves out stays as it is. A source is where the data comes from, such as another shop or an ERP. The
+writer adopts one of the site's existing posts by giving it a `SourceKey`.
 """
 
 from decimal import Decimal
@@ -18,7 +19,7 @@ OWN_PREFIX = "_shopsync_"
 KEEPS_SLUG = f"{OWN_PREFIX}keeps_slug"
 # This flags a post that shopsync has made a draft, to take it off the site.
 WITHDRAWN = f"{OWN_PREFIX}withdrawn"
-# This flags a post that stands higher in the tree than on its source, since its parent is not published here.
+# This flags a post that is higher in the tree than on its source, since its parent is not published here.
 MOVED_UP = f"{OWN_PREFIX}moved_up"
 # This holds what the stock would be if the site had sold none.
 UNSOLD_STOCK = f"{OWN_PREFIX}stock"
@@ -95,7 +96,7 @@ class Values(TypedDict, total=False):
 
 
 class SourceKey(NamedTuple):
-    """A meta row that holds the source's ID for a post or term, so that a later or repeated write finds it again."""
+    """A meta row that holds the ID of a post or term at its source. Later writes find the post or term by this row."""
 
     key: str
     value: str
@@ -161,7 +162,7 @@ class AttributeChange(Struct, gc=False):
 
 
 class SourceLanguage(NamedTuple):
-    """A mirrored post's language as its source names it. The code is empty if it has none there."""
+    """A mirrored post's language, as its source names it. `code` is empty if the post has no language at the source."""
 
     code: str
     locale: str
@@ -182,7 +183,8 @@ class StockMode(Enum):
 class PostChange(Struct, kw_only=True, gc=False):
     """What one post is to become. Whatever it leaves out stays as it is.
 
-    It names its post by `id` or by `source_key`. With both, it adopts that post, which then keeps its slug.
+    The post is found by `id` or by `source_key`. If both are given and no post has the source key, the post with that
+    ID is adopted, and keeps its slug.
     """
 
     id: int | None = None
@@ -210,9 +212,9 @@ class PostChange(Struct, kw_only=True, gc=False):
 
 
 def former_key(meta_key: str) -> str:
-    """Returns the meta key under which a retired post keeps the ID that it had at its source.
+    """Returns the meta key under which a post keeps its source ID, once the source has reused that ID for another post.
 
-    The key ends in `_id`, as that of a source key does, so no record adopts the post.
+    The key ends in `_id`, like a source key, so that the post is never adopted.
     """
     return f"{meta_key.removesuffix('_id')}.former_id"
 

@@ -1,4 +1,7 @@
-"""The meta rows in which features note what they have done to a product, and which fields others own."""
+"""The meta rows in which imports note what they wrote to a product, and the flag for products that a PIM edits.
+
+A PIM is a product information manager.
+"""
 
 from typing import TypeVar
 
@@ -14,7 +17,7 @@ _NOT_ENRICHED = ("", "0", "no", "false")
 
 
 def from_meta(stored: str | None, kind: type[Kept]) -> Kept:
-    """Decodes a meta value that is JSON as a `kind`. A value that is missing or damaged gives an empty one."""
+    """Decodes a JSON meta value into the type `kind`. Returns `kind()` if the value is missing or damaged."""
     try:
         return msgspec.json.decode(stored, type=kind) if stored else kind()
     except msgspec.DecodeError:
@@ -26,12 +29,12 @@ def as_meta(kept: object) -> str:
 
 
 def ledger_key(import_name: str) -> str:
-    """The meta key of what an import remembers of a product. A product that has it was written by that import."""
+    """Returns the meta key of an import's notes on a product. Only products that the import wrote have the key."""
     return f"{OWN_PREFIX}import_{import_name}"
 
 
 def is_enriched(post: SitePost, conventions: Conventions) -> bool:
-    """Whether a product information manager (PIM) has flagged the product, so imports leave its name and images."""
+    """Whether the PIM has flagged the product, so that imports must not change its name and images."""
     return bool(conventions.pim_flag) and says_enriched(post.head.meta.get(conventions.pim_flag or ""))
 
 

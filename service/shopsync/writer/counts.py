@@ -72,7 +72,7 @@ async def recount(batch: Batch, links: Collection[int]) -> set[int]:
 
 
 async def _recount_catalogue(batch: Batch, taxonomy: str, tree: _Tree, ids: set[int]) -> set[int]:
-    """Updates WooCommerce's own count for each term: the products that the shop's listings show in it or below it.
+    """Updates WooCommerce's own count for each term: the visible products in that term or its descendants.
 
     Returns the IDs of the terms whose counts changed.
     """

@@ -1,7 +1,7 @@
-"""Lets undo bring back a variation that the shop has deleted for good.
+"""Lets undo bring back a variation that the shop has permanently deleted.
 
-The shop does that when a product gets another type through REST. The journal keeps all that the variation had, and undo
-makes a new one from it.
+WooCommerce deletes a product's variations when the product gets another type through REST. The journal (shopsync's log
+of writes) keeps a revision with all of a variation's values, from which undo makes a new variation.
 """
 
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from shopsync.writer.values import new_post
 
 
 def revision_of_deletion(variation: SitePost) -> Revision:
-    """Returns the revision that records all of a variation's values. It must have been loaded with all of its meta."""
+    """Returns the revision that records all of a variation's values. Load the variation with all of its meta first."""
     revision = creation_of(variation, set())
     revision.is_new, revision.token, revision.deleted_from = False, "", variation.head.id
     revision.edits = [

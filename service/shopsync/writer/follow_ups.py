@@ -1,6 +1,6 @@
 """Queues follow-ups: the work that a write leaves for later, such as recounting terms and purging caches.
 
-A follow-up is stored before the write commits, so a crash loses none.
+A follow-up is saved in shopsync's database before the write commits on the site, so a crash loses no follow-up.
 """
 
 import time
@@ -26,7 +26,8 @@ class FollowUpKind(StrEnum):
 class FollowUp(Work, frozen=True):
     """Work to do after a write, at `due_at` or later.
 
-    `details` holds IDs. For a purge it is a `StaleCaches`, and for an announcement the `ids` that a `job` wrote.
+    `details` is a `StaleCaches` for a purge, a dict of `job` and `ids` for an announcement, and otherwise a list of
+    IDs.
     """
 
     kind: FollowUpKind
@@ -43,7 +44,7 @@ class FollowUpQueue(WorkQueue):
         return {FollowUpKind(row.kind) for row in await self._store.rows(query)}
 
     async def newest_due(self, kind: FollowUpKind, limit: int = 1000) -> list[Work]:
-        """Returns a kind's due follow-ups, newest first, so that a removal does not wait for a bulk write's purges."""
+        """Returns the due follow-ups of one kind, newest first, so that a recent write need not wait for a backlog."""
         return await self.due(due_work.c.kind == kind.value, limit=limit, newest_first=True)
 
     async def set_due(self, kind: FollowUpKind, due_at: float) -> None:

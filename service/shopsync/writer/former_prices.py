@@ -1,6 +1,6 @@
 """Keeps a product's earlier prices, for an import that must know the lowest of the last 30 days (EU Omnibus).
 
-They are in one meta row, to which our WordPress plugin adds too.
+Each earlier price is a note in one meta row. Our WordPress plugin adds notes to that row too.
 """
 
 import re
@@ -9,7 +9,7 @@ from shopsync.writer.changes import FORMER_PRICES
 from shopsync.writer.posts import SitePost
 
 WINDOW_SECONDS = 30 * 86400
-# So many prices are kept even when they seem too old to matter, since the clock may be wrong.
+# This many prices are kept even when they seem too old to matter, since the clock may be wrong.
 ALWAYS_KEPT = 8
 # Each note has the time until which a price was charged, and the price: "1798877445:9.50 1798963845:12".
 _NOTE = re.compile(r"(\d{1,12}):(\d+(?:\.\d+)?)")
@@ -23,7 +23,7 @@ def former_prices(post: SitePost) -> list[tuple[int, str]]:
 def start_noting_prices(post: SitePost) -> None:
     """Starts recording the post's replaced prices, from the next write on.
 
-    The caller records the one that this write replaces.
+    The caller must itself record the price that the current write replaces.
     """
     post.meta.setdefault(FORMER_PRICES, "")
     post.is_price_recorded = True

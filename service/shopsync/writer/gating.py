@@ -1,4 +1,9 @@
-"""Has the gate screen each of the writer's batches, and removes from the batch the products that must wait."""
+"""Shows each batch of changes to the gate, and removes from the batch the products that must wait.
+
+The gate limits bulk damage. A harm is one kind of damage, such as selling out, and a proposal describes one post's
+change to the gate. A screening is one run's dealings with a gate. An item is one unit of the caller's input, such as a
+row of a file.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Sequence
@@ -28,7 +33,7 @@ _CODES = ("_sku", "_global_unique_id")
 
 
 class Doubt(NamedTuple):
-    """A caller's reason to have changes wait at the gate although they do no harm of their own."""
+    """A caller's request that changes wait at the gate, even if the writer finds no harm in them."""
 
     # The harm is OVERWRITE to doubt only changes to posts that exist, or DOUBTED to doubt any.
     harm: Harm
@@ -40,7 +45,7 @@ class Doubt(NamedTuple):
 
 @dataclass(frozen=True)
 class Gating(Generic[Item]):
-    """The caller's settings for taking one call of the writer through a gate."""
+    """The settings that say how the gate checks the items of one call to the writer."""
 
     screening: Screening
     # This gives the number by which the gate knows an item. By default, that is its post's ID.
@@ -56,8 +61,8 @@ class Screened:
 
     clearance: Clearance
     proposals: dict[SitePost, Proposal]
-    # This has the results of waiting items, by position in the batch. One has no harms if it waits only because it
-    # shares a product with a harmful one.
+    # This has the results of waiting items, by position in the batch. A result has no harms if its item waits only
+    # because it shares a product with a harmful item.
     waiting: dict[int, WriteResult] = field(default_factory=dict)
     # This is set if a waiting item may have affected other posts or terms, so the batch must be redone without it.
     may_leave_traces: bool = False
@@ -75,8 +80,8 @@ class Screened:
 def sizes_of(screening: Screening, target: int) -> dict[Harm, Size]:
     """Returns, for each harm, the two totals against which the gate measures it.
 
-    One is `target`, the site's number of products and variations. The other is how many posts of the input could suffer
-    that harm, so the screening must have seen the whole input.
+    One is `target`, the site's number of products and variations. The other is how many of the input's posts could
+    suffer that harm. Call this only after the whole input has been screened.
     """
     return {harm: Size(target, len(screening.exposed[harm])) for harm in screening.gate.limits.by_harm}
 
@@ -124,7 +129,7 @@ def _may_leave_traces(batch: Batch, heads: set[SitePost]) -> bool:
 
 
 def _items_by_post(batch: Batch, targets: list[SitePost | None], numbers: list[int]) -> dict[SitePost, int]:
-    """Maps each post to the gate's number for its item. An unnamed post gets its product's first item."""
+    """Maps each post to its item's number. A post with no item of its own gets the first item of its product."""
     named: dict[SitePost, int] = {}
     of_product: dict[SitePost, int] = {}
     for post, number in zip(targets, numbers, strict=True):
@@ -137,7 +142,7 @@ def _items_by_post(batch: Batch, targets: list[SitePost | None], numbers: list[i
 
 
 def _note_exposed(screening: Screening, batch: Batch) -> None:
-    """Tells the screening which named posts could suffer each harm: those with a price, in stock, or published."""
+    """Tells the screening which of the items' posts could suffer each harm: those priced, in stock, or published."""
     named = [post for post in batch.posts.by_id.values() if post.is_named and post.is_merchandise]
     screening.exposed[Harm.PRICE].update([post.id for post in named if "_price" in post.stored_lists])
     screening.exposed[Harm.SELL_OUT].update([post.id for post in named if is_in_stock(post.stored_meta)])
@@ -147,7 +152,7 @@ def _note_exposed(screening: Screening, batch: Batch) -> None:
 
 
 def _describer(batch: Batch, item_of: dict[SitePost, int]) -> Callable[[int], list[Difference]]:
-    """Returns a function that lists an item's differences. They are worked out only when first asked for."""
+    """Returns a function that lists the fields that an item changes. Each list is computed on first use."""
 
     @cache
     def posts_by_item() -> dict[int, list[SitePost]]:
@@ -168,7 +173,7 @@ def _describer(batch: Batch, item_of: dict[SitePost, int]) -> Callable[[int], li
 def _doubted(
     doubt: Doubt, targets: dict[int, SitePost | None], describe: Callable[[int], list[Difference]]
 ) -> list[Proposal]:
-    """Returns a proposal for each item that the caller doubts and that would change something."""
+    """Returns a proposal for each item that `doubt` covers and that would change something."""
     proposals = []
     for item, post in targets.items():
         if not post or (doubt.items is not None and item not in doubt.items):

@@ -1,4 +1,7 @@
-"""Adds and edits a site's global attributes, and finds out which of their options the site's own products use."""
+"""Adds and edits a site's global attributes, and finds out which of their options the site's own products use.
+
+The source is the shop that the site mirrors. The site's own products are those that did not come from it.
+"""
 
 from collections.abc import Collection, Iterable
 
@@ -18,7 +21,7 @@ _TABLE = "woocommerce_attribute_taxonomies"
 async def register_attributes(batch: Batch, attributes: Iterable[AttributeChange]) -> None:
     """Adds the global attributes that the site lacks, and updates those that come with their source's settings.
 
-    An attribute that the site's own products use too takes only its sort order from the source.
+    If the site's own products also use an attribute, only its sort order is updated.
     """
     known = batch.site.attributes
     given = {one.taxonomy: one for one in attributes if one.taxonomy}
@@ -43,7 +46,7 @@ async def register_attributes(batch: Batch, attributes: Iterable[AttributeChange
 
 
 def users_of_edited_attributes(batch: Batch) -> set[SitePost]:
-    """Returns the batch's products with an edited attribute. They look different even if their rows are the same."""
+    """Returns the batch's products that use an edited attribute. Their pages change even if their rows do not."""
     edited = {taxonomy for taxonomy, former in batch.former_attributes.items() if former}
     return {post for post in batch.named_products if not edited.isdisjoint(post.terms)} if edited else set()
 
@@ -72,7 +75,7 @@ async def _is_shared(batch: Batch, taxonomy: str) -> bool:
 
 
 async def unshared_options(batch: Batch, options: Collection[SiteTerm]) -> set[SiteTerm]:
-    """Returns the options that are used by no published product apart from those that come from the source."""
+    """Returns those of the options that none of the site's own published products uses."""
     these = f"term_taxonomy_id IN {id_list(term.link for term in options)}"
     query = f"SELECT term_taxonomy_id FROM {{term_taxonomy}} tt WHERE {these} AND {_has_other_products(batch)}"
     shared = {row[0] for row in await batch.sql.rows(query, *batch.source_meta_keys)}

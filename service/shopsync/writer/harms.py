@@ -1,6 +1,7 @@
 """Works out what harm a change does to a product, by comparing the stored post with the changed one.
 
-It makes no difference which field or rule caused the harm, so no way of writing gets past the gate.
+A harm is a kind of damage, such as hiding a product or selling it out. The gate, which holds bulk damage back for
+approval, gets these results. Only outcomes are compared, so a harm is found whichever field or rule caused it.
 """
 
 from collections.abc import Mapping
@@ -19,9 +20,9 @@ _NO_PRICE = Price()
 
 
 def proposal_for(batch: Batch, post: SitePost, item: int) -> Proposal | None:
-    """Returns what the gate must know of a post's change: its price move, and the harms that it does or mends.
+    """Describes a post's change for the gate: its old and new price, and the harms that it causes or reverses.
 
-    Returns None if there is nothing to tell.
+    Returns None if the change has nothing for the gate to judge.
     """
     if post.goes_with_type:
         return None
@@ -100,7 +101,10 @@ def _price(batch: Batch, post: SitePost, meta: Mapping[str, str | None], lists: 
 
 
 def _amount(batch: Batch, stored: str | None) -> float:
-    """Parses a stored price. One that WooCommerce would not charge, such as an empty or negative one, gives 0."""
+    """Parses a stored price.
+
+    Returns 0 for a price that WooCommerce would not charge, such as an empty or negative one.
+    """
     try:
         amount = float(batch.site.decimal(stored) or 0)
     except ValueError:

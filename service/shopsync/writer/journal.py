@@ -1,4 +1,7 @@
-"""Records what each batch changed, or would have, with the earlier values. Diffs and undo are made from this."""
+"""The journal, which records what each batch of writes changed, with the earlier values. Diffs and undo read it.
+
+For a dry run, it records what would have changed.
+"""
 
 import time
 import zlib

@@ -64,7 +64,10 @@ class SourceLanguages:
         self._first_languages: dict[tuple[str, SourceKey], str] = {}
 
     async def label(self, targets: Targets) -> Targets:
-        """Gives the posts their languages. Returns changes that name each term with its language on the site."""
+        """Gives the posts their languages.
+
+        Returns the targets with changes in which each term has its language on the site.
+        """
         copies = [(post, change.language) for post, change in targets if change.language]
         for post, source in copies:
             post.put(SOURCE_LANGUAGE, f"{source.code} {source.locale}".strip())
@@ -80,7 +83,7 @@ class SourceLanguages:
         return self._labelled
 
     async def _find_first_languages(self, site: Languages, targets: Targets) -> None:
-        """Chooses a language for each term that the source shares among all languages and the site translates.
+        """Chooses a language for each term whose taxonomy is translated on the site but not at the source.
 
         A term that exists keeps its language. A new one gets the language of a post that has it, the default language
         if possible.
@@ -148,7 +151,7 @@ class SourceLanguages:
             await self._link_posts()
 
     async def _translate_default_category(self) -> None:
-        """Gives each product that has no category the default one in its own language."""
+        """Gives each product that has no category the default category, translated into the product's language."""
         batch = self._batch
         if not batch.default_category or "product_cat" not in (await batch.translations.languages()).taxonomies:
             return
@@ -169,7 +172,10 @@ class SourceLanguages:
         await self._batch.translations.group_terms(originals)
 
     async def _link_posts(self) -> None:
-        """Links each post to those of its translations that are on the site. Later ones link themselves to it."""
+        """Links each post to its translations on the site.
+
+        A translation that arrives later is linked when it is written.
+        """
         batch, groups = self._batch, self._batch.translations.of_posts
         # This has each post's meta key, and the source keys of its translations.
         named = {

@@ -1,4 +1,4 @@
-"""Updates the lookup tables that WooCommerce uses to sort, to filter and to find SKUs, to match the posts."""
+"""Keeps WooCommerce's lookup tables in step with the posts. They serve sorting, filtering and the search for SKUs."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ _DECIMALS = ("min_price", "max_price", "cogs_total_value")
 class LookupRows:
     """The rows that a batch must add, edit or delete in the lookup tables.
 
-    `compare` works them out before any of those rows or the stock is locked, and `save` writes them.
+    `compare` works the rows out, before any lookup or stock row is locked. `save` then writes them.
     """
 
     def __init__(self, batch: Batch) -> None:
@@ -39,7 +39,7 @@ class LookupRows:
         self.wrong: set[SitePost] = set()
 
     async def compare(self, changed: list[SitePost]) -> None:
-        """Works out which lookup rows are wrong, for the changed posts and for all that a change has named."""
+        """Works out which lookup rows are wrong, for the `changed` posts and any other post that a change names."""
         named = [post for post in self._batch.all_posts if post.is_named]
         if posts := [post for post in dict.fromkeys([*changed, *named]) if post.is_merchandise]:
             await self._compare_products(posts)
@@ -78,7 +78,7 @@ class LookupRows:
                 continue
             try:
                 rows = set(_attribute_rows(self._batch, product))
-            except UnreadableError:  # Attributes that were damaged before this write need not hold a price back.
+            except UnreadableError:  # Attributes that were damaged before this write must not block a price change.
                 continue
             if rows != stored[product.id]:
                 self.wrong.add(product)

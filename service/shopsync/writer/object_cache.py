@@ -1,4 +1,4 @@
-"""Looks for signs that a site keeps posts or whole pages in a cache, which a write to its database does not reach."""
+"""Looks for signs that a site has an object cache or a page cache. A direct database write leaves those stale."""
 
 import time
 from pathlib import Path
@@ -37,7 +37,7 @@ async def page_cache_sign(sql: SiteSql, uploads_dir: Path | None) -> str | None:
 async def object_cache_sign(sql: SiteSql, uploads_dir: Path | None) -> str | None:
     """Returns a phrase that says why the site seems to have an object cache, or None if it does not.
 
-    A page cache counts too, since it needs our plugin just as much.
+    A page cache counts too, since it too can be purged only by our WordPress plugin.
     """
     if uploads_dir and (uploads_dir.parent / "object-cache.php").exists():
         return "there is an object-cache.php beside its uploads"

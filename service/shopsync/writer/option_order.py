@@ -1,7 +1,8 @@
 """Orders an attribute's new options among its existing ones, as far as the products' lists imply an order.
 
 The options that the site has keep their order. With M and L there, the list "S, M, L, XL" puts S before M and XL after
-L. A new option that no list orders comes last, or by name if the attribute's options have never been ordered.
+L. A new option whose position no list implies comes last. If the attribute has no order numbers yet, such an option is
+sorted by name.
 """
 
 from collections import defaultdict

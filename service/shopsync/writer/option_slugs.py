@@ -1,4 +1,4 @@
-"""Updates variations and default options when an option's slug changes, as WooCommerce does. They store the slug."""
+"""Updates variations and default options when an option's slug changes, since both store that slug."""
 
 from shopsync.wordpress import php
 from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX
@@ -8,7 +8,7 @@ _DEFAULTS = "_default_attributes"
 
 
 async def follow_new_slugs(batch: Batch) -> set[int]:
-    """Writes the options' new slugs into the posts that no change of this batch has named.
+    """Writes the options' new slugs into the posts that use them, except posts that the batch's changes apply to.
 
     Returns the IDs of those posts and of their products.
     """

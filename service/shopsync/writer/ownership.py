@@ -1,4 +1,7 @@
-"""Tracks which shop a mirror belongs to. Two shops use the same IDs, so one must not take the other's posts."""
+"""Tracks which shop a mirror (a site that copies a shop) belongs to.
+
+Two shops may use the same post IDs, so a second shop would otherwise overwrite the posts copied from the first.
+"""
 
 from typing import NamedTuple
 
@@ -43,7 +46,10 @@ class Ownership:
         return self._refusal(await self.owner())
 
     async def claim(self, *, is_dry: bool = False, by_force: bool = False) -> None:
-        """Notes this shop as the mirror's owner. Raises `UnsafeSiteError` if another shop is, unless `by_force`."""
+        """Notes this shop as the mirror's owner.
+
+        Raises `UnsafeSiteError` if another shop owns it, unless `by_force`.
+        """
         if self._is_claimed:
             return
         async with self._target.transaction(is_dry=is_dry) as sql:

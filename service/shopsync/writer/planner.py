@@ -1,7 +1,11 @@
-"""The planner, which does the part of a write that is the same for every sink, whether SQL or REST.
+"""The planner, which does the part of a write that is the same whether the site is written by SQL or through REST.
 
-It loads a batch of posts, applies a plan and WooCommerce's rules to them in memory, shows the result to the gate, and
-notes the difference in the journal.
+It loads a batch of posts, and applies to them in memory a plan (the job's function that edits posts) and WooCommerce's
+rules. It shows the result to the gate, which makes harmful bulk changes wait, and notes the difference in the journal,
+for undo. A sink then writes the difference to the site.
+
+An item is one unit of the job's input. The journal is in the store, shopsync's own database, as are follow-ups: the
+work that a write leaves for later.
 """
 
 from collections import deque
@@ -44,7 +48,7 @@ _ITEM_FAULTS = (RejectedValueError, UnreadableError, ArithmeticError, ValueError
 
 
 class RedoBatchError(Exception):
-    """The batch must be tried again, without the items whose results are in `settled`, by position in the batch."""
+    """Asks for the batch to be retried without some items. `settled` has their results, by position in the batch."""
 
     def __init__(self, settled: dict[int, WriteResult]) -> None:
         self.settled = settled
@@ -52,7 +56,7 @@ class RedoBatchError(Exception):
 
 @dataclass
 class Draft:
-    """One batch that has been worked out in memory and has passed the gate, without the items that wait there."""
+    """One batch that has been worked out in memory and shown to the gate. The items that must wait are reverted."""
 
     batch: Batch
     # This has the post that each item meant.
@@ -71,7 +75,7 @@ class Draft:
     def results(
         self, touched: Iterable[SitePost], revisions: dict[SitePost, Revision], relinked: set[SitePost]
     ) -> list[WriteResult]:
-        """Returns the result for each item. A change to a product or any of its variations counts for them all.
+        """Returns the result for each item. A product and its variations count as changed if any of them is.
 
         `touched` has the posts that the sink changes, and `relinked` those whose translations it changes.
         """
@@ -90,7 +94,7 @@ class Draft:
 
 @dataclass
 class SiteLog:
-    """Where the store notes what is written to one site: under its name in the journal, and in its follow-ups."""
+    """Where the store records writes to one site: the site's name in the journal, and its queue of follow-ups."""
 
     store: Store
     name: str
@@ -158,11 +162,11 @@ class Planner(Generic[Item]):
         locks_stock: bool = False,
         check_loaded: Callable[[Batch], None] = lambda batch: None,
     ) -> AsyncIterator[Draft]:
-        """Works one batch out, in a transaction on the target that commits when the block ends.
+        """Works one batch out in memory, inside a transaction on the site that commits when the block ends.
 
         Use it inside `in_batches`, which redoes the batch if an item is refused or waits. With `is_dry`, the
-        transaction writes nothing. With `locks_stock`, stock is locked as it is read, if that needs no waiting.
-        `check_loaded` may raise to stop the batch before the gate sees it.
+        transaction writes nothing. With `locks_stock`, stock is locked as it is read, if the server can fail on a lock
+        without waiting. `check_loaded` may raise to stop the batch before the gate sees it.
         """
         schema = await self.target.check()
         async with self.target.transaction(is_dry=is_dry) as sql:
@@ -197,12 +201,13 @@ class Planner(Generic[Item]):
         touched: Iterable[SitePost] = (),
         follow_ups: Iterable[FollowUp] = (),
     ) -> None:
-        """Checks the lease, and commits a batch's journal, gate notes and follow-ups to the store.
+        """Checks that this worker still owns the run, and commits a batch's journal and follow-ups to the store.
 
-        The gate is told of the `written` posts. If the site is the source, the `touched` ones are announced to the
-        catalogue.
+        The gate is notified of the `written` posts. If shopsync's catalogue is read from this site, a follow-up is
+        queued to read the `touched` products again.
 
-        This is the fence: the lease is checked while the site is locked, so no later holder can have written there.
+        On a site written by SQL, the check happens while the site is locked, so a worker that has taken the run over
+        can't have written there yet.
         """
         if self.is_dry and not self.lease.is_dry:
             return  # The batch was only proposed, and the gate keeps the differences of what waits.

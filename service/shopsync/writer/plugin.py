@@ -1,4 +1,4 @@
-"""Calls our WordPress plugin, which clears a site's caches and tells what the site registers."""
+"""Calls our WordPress plugin, which clears a site's caches and reports its registered post types and taxonomies."""
 
 import secrets
 

@@ -142,10 +142,10 @@ class Groups:
         return group.members if (group := self._by_member.get(member)) else {member}
 
     def join(self, members: dict[str, int], *, displaces: bool) -> None:
-        """Puts these members, given by language, into one group: the largest that any of them is in, or a new one.
+        """Puts these IDs, keyed by language, into one group: the largest that any of them is in, or a new one.
 
-        Without `displaces`, a member is left out if the group has another for its language, or if it has translations
-        in another group.
+        Without `displaces`, a member is left out if the group has another member in that language, or if it has
+        translations in another group.
         """
         groups = [self._by_member[member] for member in members.values() if member in self._by_member]
         group = max(groups, key=lambda one: len(one.members), default=None) or Group()
@@ -227,7 +227,7 @@ class Translations:
             self.of_terms.join({term.language: term.id for term in pair}, displaces=False)
 
     async def group_terms(self, originals: Mapping[SiteTerm, SourceKey]) -> None:
-        """Links the terms that their source derives from one original, in whichever batches they arrive.
+        """Links as translations the terms that have the same original term at their source, even across batches.
 
         The original is kept in each term's meta, which is how the terms of earlier batches are found.
         """
@@ -254,7 +254,7 @@ class Translations:
             self.of_terms.join(family, displaces=True)
 
     def regroup(self, post: SitePost, family: list[SitePost], former: list[SitePost]) -> None:
-        """Notes that `family` is to be one group once the post is written, and that other `former` posts leave it."""
+        """Notes that the `family` posts are to form one group, and that any other `former` post is to leave it."""
         self._regroupings[post] = _Regrouping(family, former)
 
     def put_back(self, posts: set[SitePost]) -> None:
@@ -264,7 +264,7 @@ class Translations:
             self._regroupings.pop(post, None)
 
     async def link_posts(self) -> set[SitePost]:
-        """Makes the noted links in memory, once all posts have their IDs.
+        """Applies `families` and the calls to `regroup` to the groups in memory. Call it once all posts have IDs.
 
         Returns the posts whose translations change.
         """

@@ -1,4 +1,4 @@
-"""Holds posts in memory, where changes and rules edit them freely. What then differs from the site is written."""
+"""Holds posts in memory, where they can be edited freely. Only what then differs from the site is written."""
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
@@ -225,7 +225,7 @@ class LoadedPosts:
         self._fields: Collection[str] = (*_FIELDS, "content")
 
     def limit_to(self, meta_keys: Iterable[str], *, with_content: bool = False) -> None:
-        """Limits later loads to these meta keys, plus a post's tie (see `ties.py`) and a variation's options."""
+        """Limits later loads to these meta keys, plus `_shopsync_post` and a variation's `attribute_*` keys."""
         self._meta_keys = MetaKeys(sorted({*meta_keys, TIE}), [VARIATION_KEY_PREFIX])
         self._fields = (*_FIELDS, "content") if with_content else _FIELDS
 

@@ -22,7 +22,7 @@ def settle_type(product: SitePost) -> None:
 
 
 def _trash_variations(product: SitePost) -> None:
-    """Moves a product's variations to the trash, where WooCommerce would delete them.
+    """Moves a product's variations to the trash, whereas WooCommerce would delete them permanently.
 
     The trash frees their SKUs just as well, and undo can bring them back.
     """

@@ -1,4 +1,8 @@
-"""Retires a post whose source has given its ID to another record, so that this record gets a new post."""
+"""Retires a mirrored post when its source has reused the post's ID for another record, which then gets a new post.
+
+A record is one post at the source, and a source key is the meta row that holds the record's ID. Clues are values that
+identify a record apart from its ID, such as its creation date, title and SKU.
+"""
 
 import re
 
@@ -37,7 +41,7 @@ def _drop_source_key(post: SitePost, meta_key: str) -> None:
 
 
 def retire(post: SitePost, meta_key: str) -> None:
-    """Withdraws a post for good and takes its source key off. It keeps its reviews, and orders still point at it."""
+    """Takes a post off the site permanently and removes its source key. Its reviews and orders still refer to it."""
     _drop_source_key(post, meta_key)
     for variation in post.variations:  # The source may issue the variations' IDs again too.
         for key in [key for key in variation.meta if _VARIATION_META_KEY.fullmatch(key or "")]:
@@ -52,6 +56,6 @@ def retire(post: SitePost, meta_key: str) -> None:
     else:
         post.columns["post_status"] = "draft"
         post.meta[WITHDRAWN] = "1"
-        # They count as removed too, since the cap is a share of products and variations.
+        # The variations count as removed too, since the gate's limit is a share of products and variations.
         for variation in post.variations:
             variation.is_removed = post.is_removed and variation.status == "publish"

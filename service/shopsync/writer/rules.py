@@ -1,6 +1,7 @@
 """Works out what WooCommerce would compute on saving: `_price`, stock status, and a parent's values from its parts.
 
-A product's parts are its variations, or the members of a grouped product.
+A product's parts are its variations, or the members of a grouped product. A price tag is a post's regular price, sale
+price and sale dates.
 """
 
 from decimal import Decimal
@@ -35,7 +36,10 @@ _BEST_FIRST = ("instock", "onbackorder")
 
 
 async def apply_rules(batch: Batch) -> None:
-    """Applies WooCommerce's rules to each product that a change has named. One with an unreadable value is refused."""
+    """Applies WooCommerce's rules to each product that a change names.
+
+    A product with an unreadable value is refused.
+    """
     products = batch.named_products
     groups = {
         product: php.stored_ids(product.meta.get("_children"))
@@ -105,7 +109,7 @@ def _settle_badge(batch: Batch, product: SitePost) -> None:
 def _settle_price(batch: Batch, post: SitePost) -> None:
     """Sets `_price` from the post's price tag.
 
-    When either price changes, a sale price that is not a reduction is dropped.
+    When the regular or sale price changes, a sale price that is not below the regular price is dropped.
     """
     tag = PriceTag.read(post.meta, batch.site)
     if tag.sale and not tag.is_reduction and (post.changes("_regular_price") or post.changes("_sale_price")):
@@ -157,7 +161,8 @@ def _has_enough_stock(batch: Batch, post: SitePost) -> bool:
     """Whether a counted stock is above the site's out-of-stock threshold.
 
     WooCommerce counts only whole units here, so to it a stock of 0.5 is sold out. A plugin may sell such a remnant all
-    the same. So it stays in stock if the site, or a mirror's shop, shows this same quantity as in stock.
+    the same. So such a product stays in stock if this site, or the shop that it mirrors, already shows this same
+    quantity as in stock.
     """
     stock, threshold = stock_of(post) or 0, abs(php.intval(batch.options.get("woocommerce_notify_no_stock_amount")))
     if int(stock) > threshold:

@@ -1,4 +1,7 @@
-"""Starts and ends scheduled sales. WooCommerce does so only when its cron runs, so the writer keeps the times too."""
+"""Starts and ends scheduled sales on time, since WooCommerce does so only when its cron runs.
+
+A sale boundary is the moment when a sale starts or ends. A follow-up is a task that shopsync queues for later.
+"""
 
 import time
 from collections import defaultdict
@@ -27,7 +30,7 @@ _SCHEDULE = (
 
 
 def changes_sale(post: SitePost) -> bool:
-    """Whether the post has or had sale dates, and the batch changes those or its sale price."""
+    """Whether the post has or had sale dates, and the batch changes those dates or the post's sale price."""
     has_dates = post.is_merchandise and not _DATE_KEYS.isdisjoint(post.meta)
     return has_dates and any(map(post.changes, (*SALE_DATE_KEYS, "_sale_price")))
 
@@ -67,7 +70,7 @@ async def schedule_sales(batch: Batch, posts: Iterable[SitePost]) -> None:
 
 
 async def coming_sale_boundaries(sql: SiteSql) -> dict[int, set[int]]:
-    """Returns, for each coming sale boundary, the IDs of the posts that have it and that shopsync has written."""
+    """Maps each future sale boundary to the IDs of its posts. Only posts that shopsync has written are included."""
     site, now = Site(await sql.options(OPTIONS), {}), time.time()
     query = (
         "SELECT post_id, meta_key, meta_value FROM {postmeta} dates WHERE meta_key IN (?, ?) AND meta_value <> ''"

@@ -1,8 +1,9 @@
 """Writes what differs between a batch's posts and the database.
 
-The order of statements avoids deadlocks, since WooCommerce does not notice when one rolls back its write. New meta rows
-go in first, by ascending post ID and before any stock is locked, since on MySQL an INSERT can't refuse to wait. Then
-every meta row to be changed, and every stock row relied on, is locked without waiting and compared with what was read.
+The order of statements avoids deadlocks, since WooCommerce does not notice when a deadlock rolls back its write. New
+meta rows go in first, by ascending post ID and before any stock is locked, since on MySQL an INSERT can't refuse to
+wait. Then every meta row to be changed, and every stock row relied on, is locked without waiting and compared with what
+was read.
 """
 
 import asyncio
@@ -67,8 +68,8 @@ async def save_posts(
 ) -> None:
     """Writes the changed posts' meta, columns and term links.
 
-    Raises `ConflictError` if their stock has moved since it was read, or that of the unchanged posts in `relied_on`.
-    `lull` is set during the longest statement, when the caller is free to do other work.
+    Raises `ConflictError` if someone else has changed a meta row that is to be written, or the stock of a post in
+    `changed` or `relied_on`. `lull` is set during the longest statement, when the caller is free to do other work.
     """
     heads = {post.head for post in (*changed, *relied_on)}
     await _save_meta(batch, sorted(changed, key=attrgetter("id")), heads, lull)
@@ -77,7 +78,10 @@ async def save_posts(
 
 
 async def _save_meta(batch: Batch, posts: list[SitePost], heads: set[SitePost], lull: asyncio.Event) -> None:
-    """Inserts the new meta rows. Then it locks those to be changed, checks that they are as read, and writes them."""
+    """Inserts the new meta rows.
+
+    Then locks the rows to update, checks that nobody has changed them, and writes them.
+    """
     inserts: list[Row] = []
     edits: dict[Row, str | None] = {}
     for post in posts:
@@ -127,7 +131,7 @@ def _collect_meta_changes(post: SitePost, inserts: list[Row], edits: dict[Row, s
 
 
 async def _save_columns(batch: Batch, changed: list[SitePost]) -> None:
-    """Writes the changed columns, and the modified time of each post that has changed beyond our bookkeeping."""
+    """Writes the changed columns, and each post's modified time unless only shopsync's own meta has changed."""
     edits: dict[int, dict[str, Any]] = {
         post.id: {column: value for column, value in post.columns.items() if post.changes_column(column)}
         for post in changed

@@ -70,7 +70,10 @@ class Schema(NamedTuple):
 
 
 async def check_schema(sql: SiteSql, what: str) -> Schema:
-    """Checks a site's tables. A fault in WordPress's tables raises; one in WooCommerce's only rules out products."""
+    """Checks a site's tables.
+
+    Raises for a fault in WordPress's tables, and reports one in WooCommerce's in the result.
+    """
     described = await describe_tables(sql.connection, [sql.prefix + name for name in _WORDPRESS | _WOOCOMMERCE])
     found = {name.lower(): facts for name, facts in described.items()}
     knows_charset = STATED_CHARSET in sql.connection.info

@@ -36,7 +36,7 @@ async def check_languages(target: Target, languages: Iterable[str]) -> None:
 
 
 class WritableShop:
-    """The shop as a site to write to: its one writer, and the objects for its follow-ups and attachments."""
+    """The shop as a site to write to: its writer, and the objects that do the work after a write and store images."""
 
     def __init__(self, settings: Settings, store: Store, addresses: ShopAddresses, announce: Announce) -> None:
         shop = settings.required_shop
@@ -60,7 +60,7 @@ class WritableShop:
         await self.target.aclose()
 
     async def check(self, languages: Iterable[str] = ()) -> None:
-        """Refuses a shop that can't be written safely, or lacks one of the languages."""
+        """Raises UnsafeSiteError if the shop can't be written safely, or lacks one of the languages."""
         if fault := (await self.target.check()).products_fault:
             raise UnsafeSiteError(fault)
         await check_languages(self.target, languages)

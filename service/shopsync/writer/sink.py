@@ -1,4 +1,7 @@
-"""Defines what a sink must do. A sink stores on a site the difference that the planner has worked out."""
+"""Defines a sink: the part of the writer that saves changes on a site, by SQL or through REST.
+
+The planner works the changes out beforehand, on the target: the site's own tables, or a local copy of them.
+"""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -23,17 +26,18 @@ class Sink(Protocol):
         """The tables that changes are worked out on: the site's own, or a copy of them."""
 
     async def prepare(self, lease: Lease, *, with_products: bool, with_default_category: bool = False) -> None:
-        """Brings the target up to date for a run that is about to search it: its terms, and whatever else is asked for.
+        """Refreshes the target's terms, and optionally its products and default category, before a run searches it.
 
         A run that names its posts by their IDs need not call this.
         """
 
     async def write(self, planner: Planner[Item], items: Sequence[Item]) -> list[WriteResult]:
-        """Stores what the items change, and returns a result for each. Nothing is stored if the planner is dry.
+        """Stores what the items change, and returns a result for each. Nothing is stored in a dry run.
 
         The sink chooses the size of each batch, and what to do when the site is busy. It gets each batch from
-        `planner.draft`, and must call `planner.commit` before the site keeps an edit, so that undo knows of it.
+        `planner.draft`, and must call `planner.commit` before an edit becomes permanent on the site, so that the edit
+        can be undone.
         """
 
     def is_same_value(self, name: str, stored: object, written: object) -> bool:
-        """Whether the named column or meta key, which now holds `stored`, is unchanged since this sink wrote it."""
+        """Whether the column or meta key `name`, which now holds `stored`, still has the value that was `written`."""

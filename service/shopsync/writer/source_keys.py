@@ -1,7 +1,7 @@
-"""Finds posts by their source keys. WordPress does not index meta values, so the index is kept in memory.
+"""Finds posts by their source keys, the meta rows that hold their IDs at their source.
 
-Whoever adds a source key also changes a serial number on the site, in the same transaction. While that number is the
-one that we know, the index lacks nothing.
+WordPress does not index meta values, so an index is kept in memory. A writer that adds a source key also changes a
+serial number on the site, in the same transaction. So the index is complete as long as that number is unchanged.
 """
 
 import secrets
@@ -19,7 +19,8 @@ _LOCK_OPTION = "shopsync_lock"
 async def _bearers(sql: SiteSql, key: str) -> tuple[PackedMap[str, int], set[int]]:
     """Returns the post ID for each value of a meta key, and separately the IDs of duplicates.
 
-    If several posts have one value and no tie tells which is the copy, the one with the lowest ID is the original.
+    If several posts have one value and their `_shopsync_post` meta does not show which is the copy, the one with the
+    lowest ID is the original.
     """
     earliest, later = PackedMap[str, int](int), set()
     copies = await copies_on(sql)
@@ -32,7 +33,7 @@ async def _bearers(sql: SiteSql, key: str) -> tuple[PackedMap[str, int], set[int
                 earliest[value] = min(rival, post_id)
                 later.add(max(rival, post_id))
 
-    # With ORDER BY, the planner would walk all the meta there is.
+    # With ORDER BY, the server would scan the whole meta table.
     await sql.stream(
         note, "SELECT meta_value, post_id FROM {postmeta} JOIN {posts} ON ID = post_id WHERE meta_key = ?", key
     )
@@ -40,7 +41,7 @@ async def _bearers(sql: SiteSql, key: str) -> tuple[PackedMap[str, int], set[int
 
 
 async def duplicates_among(sql: SiteSql, key: str) -> list[int]:
-    """Returns the IDs of the posts that have another post's source key, as WooCommerce's Duplicate leaves them."""
+    """Returns the IDs of the posts that repeat another post's source key, as after WooCommerce's Duplicate action."""
     return sorted((await _bearers(sql, key))[1])
 
 
@@ -54,7 +55,7 @@ class SourceKeyIndex:
     async def lock_site(self, sql: SiteSql) -> None:
         """Locks the site against every other shopsync writer, until the transaction ends.
 
-        The lock's row holds the serial number, so the index is dropped here if another writer has changed that.
+        The lock's row holds the serial number, so the index is dropped here if another writer has changed the number.
         """
         rows = await sql.locked_rows("SELECT option_value FROM {options} WHERE option_name = ?", _LOCK_OPTION)
         serial = rows[0][0] if rows else None
@@ -64,7 +65,7 @@ class SourceKeyIndex:
             self._serial, self._by_key = serial, {}
 
     async def of(self, sql: SiteSql, key: str, *, afresh: bool = False) -> PackedMap[str, int]:
-        """Returns the post IDs by their value for this meta key, without the copies that someone has made of a post."""
+        """Returns a map from each value of this meta key to its post's ID. Duplicated posts are left out."""
         if afresh or key not in self._by_key:
             self._by_key[key], _ = await _bearers(sql, key)
         return self._by_key[key]

@@ -1,4 +1,8 @@
-"""The sink that writes a site's tables in short transactions, and gives way whenever the site wants the same rows."""
+"""Writes changes to a site's tables in short transactions, which roll back if the site needs the same rows.
+
+The planner works each batch out in memory, and the result is called a draft. The journal records the changes for undo,
+and follow-ups are the work that a write leaves for later.
+"""
 
 import asyncio
 import random
@@ -46,7 +50,7 @@ class SqlSink:
         """Does nothing, since the site's own tables are always up to date."""
 
     def is_same_value(self, name: str, stored: object, written: object) -> bool:
-        """Compares exactly, except that missing equals empty: WooCommerce deletes empty rows on saving."""
+        """Compares exactly, except that a missing value equals an empty one, as WooCommerce deletes empty rows."""
         return str("" if stored is None else stored) == str("" if written is None else written)
 
     async def write(self, planner: Planner[Item], items: Sequence[Item]) -> list[WriteResult]:

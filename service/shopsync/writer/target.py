@@ -1,4 +1,7 @@
-"""Connects to a site that is written to, opens its transactions, and checks first that writing is safe."""
+"""Connects to a site that is written to, opens its transactions, and checks first that writing is safe.
+
+A source key is the meta row that holds a post's ID at its source.
+"""
 
 import asyncio
 import random
@@ -28,7 +31,7 @@ _LOCK_WAIT_SECONDS = 30
 
 
 class _OwnPool:
-    """Connections to a site that is not the shop, and so shares them with nothing."""
+    """A connection pool for a site other than the shop. Unlike the shop's pool, it has only one user."""
 
     def __init__(self, settings: WritableSite) -> None:
         engine = site_engine(make_url(settings.database_url.get_secret_value()))
@@ -67,7 +70,7 @@ class Target:
 
     @asynccontextmanager
     async def transaction(self, *, is_dry: bool = False) -> AsyncIterator[SiteSql]:
-        """Opens a transaction that holds the site's lock until it commits. A dry one locks nothing in the database."""
+        """Opens a transaction that holds the site's lock until it commits. With `is_dry`, it takes no database lock."""
         async with self._process_lock, self._connect(is_dry=is_dry) as sql:
             await self._lock_site(sql)
             yield sql
@@ -99,7 +102,7 @@ class Target:
             await asyncio.sleep(random.uniform(0.002, 0.02))
 
     async def post_ids_by_source(self, key: str) -> Mapping[str, int]:
-        """Returns the IDs of the posts that have a source key with this meta key, by its value."""
+        """Returns a map from each value of the source key's meta key, `key`, to the ID of the post with that value."""
         async with self.transaction(is_dry=True) as sql:
             return await self.source_key_index.of(sql, key)
 
@@ -130,7 +133,10 @@ class Target:
         return schema
 
     async def _insist_on_plugin(self, sign: str) -> None:
-        """Raises unless our plugin answers, since only the plugin can clear the cache that `sign` points to."""
+        """Raises unless our plugin answers, since only it can clear the site's cache.
+
+        `sign` is the evidence of a cache.
+        """
         refusal = f"{self.what} seems to have an object or page cache ({sign}), so would keep old pages and prices"
         if not self.plugin:
             raise UnsafeSiteError(

@@ -99,5 +99,5 @@ def plain_name(name: str) -> str:
 
 @lru_cache(maxsize=16384)
 def folded(name: str) -> str:
-    """Returns a form that is equal for names that differ only by case. Accents count, whatever the collation says."""
+    """Returns a name in a form for comparing without case. Accents still count, whatever the database's collation."""
     return plain_name(name).casefold()

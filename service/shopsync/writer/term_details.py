@@ -1,4 +1,7 @@
-"""Gives a term the order and description that it has at its source, without overwriting the site's own edits."""
+"""Gives a term the order and description that it has at its source, without overwriting the site's own edits.
+
+The order and description are the term's details. A note is a row of term meta in which shopsync keeps track of them.
+"""
 
 from shopsync.writer.changes import TermDetails
 from shopsync.writer.term import SiteTerm
@@ -19,8 +22,8 @@ def take_details(term: SiteTerm, details: TermDetails, *, has_source_key: bool) 
 
     Once the source has set a detail, that detail follows the source, even when the source clears it.
 
-    Returns False, and changes nothing, if the term follows another of the source's terms. That happens when a mapping
-    has given two of them one name.
+    Returns False, and changes nothing, if the term already takes its details from a different source term. That happens
+    when the settings map two source terms to one name.
     """
     owner = details.owner
     if not has_source_key and term.notes.setdefault(owner.key, owner.value) != owner.value:

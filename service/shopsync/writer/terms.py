@@ -1,4 +1,8 @@
-"""Finds the terms that a batch names, by source key or by slug or name under their parent, and creates the rest."""
+"""Finds the terms that a batch of changes names, and creates those that are missing.
+
+A term is found by its source key (the meta row with its ID at its source), or else by slug or name under its parent. A
+path lists a term's ancestors from the root down, and then the term. An option is a term of a global attribute.
+"""
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable
@@ -28,7 +32,7 @@ Wanted = tuple[str, TermPath]
 
 
 class TermUsage(NamedTuple):
-    """Two questions about the posts that use a term, which help to match terms that come with another site's IDs."""
+    """Two callbacks that tell which posts use a term. They help to match the source's terms to the site's."""
 
     # This tells whether a post that wants the term at this path has the given term already.
     has_already: Callable[[Wanted, SiteTerm], bool]
@@ -78,7 +82,7 @@ class Terms:
         return self._by_name.get((taxonomy, folded(name)), [])
 
     def for_name(self, taxonomy: str, name: TermName) -> SiteTerm | None:
-        """Returns the term that a name with no parent has been resolved to, or that its `link` points at."""
+        """Returns the term that `name.link` identifies, or else the top-level term that `resolve` found for `name`."""
         return self.by_link[name.link] if name.link else self.resolved.get((taxonomy, (name,)))
 
     def flag(self, name: str) -> SiteTerm:
@@ -176,7 +180,7 @@ class Terms:
         parents = {(taxonomy, path): self.resolved.get((taxonomy, path[:-1])) for taxonomy, path in level}
         parent_ids = {wanted: parent.id if parent else 0 for wanted, parent in parents.items()}
         new_slugs: dict[SiteTerm, str] = {}
-        # The surest way goes first for the whole level, so that a namesake can't take another's term.
+        # The surest match is tried first for the whole level, so that no path takes another's term by name alone.
         for find in (self._by_its_id, self._by_its_slug, self._by_its_exact_name, self._by_its_name):
             for wanted, parent_id in parent_ids.items():
                 if wanted not in self.resolved and (term := find(wanted[0], wanted[1][-1], parent_id)):
@@ -195,7 +199,10 @@ class Terms:
         await self._create(new)
 
     def _take(self, wanted: Wanted, term: SiteTerm, parent: int, new_slugs: dict[SiteTerm, str]) -> None:
-        """Resolves a path to this term. A term that has the name's source key also takes its name, parent and slug."""
+        """Resolves a path to this term.
+
+        If the term has the path's source key, updates its name, parent and slug too.
+        """
         name = wanted[1][-1]
         self.resolved[wanted] = term
         if name.link:
@@ -225,7 +232,8 @@ class Terms:
     def _may_get_source_key(self, term: SiteTerm, source_key: SourceKey) -> bool:
         """Whether a matched term may be given this source key.
 
-        The site's own terms get no key, unless the key is an ERP's code or only the source's products use the term.
+        A term that has no source key yet gets one only in two cases: the key is an ERP's code, or only the source's
+        products use the term.
         """
         return source_key.key == CODE or term in self._source_keys or term in self._unshared
 
@@ -259,7 +267,7 @@ class Terms:
     ) -> None:
         """Takes the source key off each term whose ID the source has given to another term.
 
-        That shows when the ID comes with another name, another slug and other posts.
+        An ID counts as reused when it arrives with a different name, a different slug and different posts.
         """
         keyed = {
             (taxonomy, path): term
@@ -279,7 +287,10 @@ class Terms:
                 await self._sql.execute_among(DELETE_TERM_META, [term.id], reused.key)
 
     async def save(self) -> None:
-        """Writes the edits of existing terms, and the meta of all changed ones. `resolve` has inserted the new ones."""
+        """Writes the edits of existing terms, and the meta of all changed terms.
+
+        `resolve` has inserted the new terms.
+        """
         sql, changed = self._sql, self.changed
         edited = [term for term in changed if term.stored]
         names = {term.id: columns for term in edited if (columns := term.edits("name", "slug"))}
@@ -349,7 +360,7 @@ class Terms:
         return self._by_source_key.get((taxonomy, name.source_key)) if name.source_key else None
 
     def _by_its_slug(self, taxonomy: str, name: TermName, parent: int) -> SiteTerm | None:
-        """Finds the term with the name's slug under this parent, unless something shows that it is another term."""
+        """Finds the term with this slug under this parent, unless its language, name or source key rules it out."""
         # "C++" and "C" make one slug, so a slug counts only when it was given.
         term = self._by_slug.get((taxonomy, self._slug(name))) if name.slug else None
         if not term or term.parent != parent:
@@ -373,13 +384,13 @@ class Terms:
         return same[nth - 1] if len(same) >= nth else None
 
     def _by_its_name(self, taxonomy: str, name: TermName, parent: int) -> SiteTerm | None:
-        """Finds a term by its name. One that differs by case will do if none is exact, unless the name has `nth`."""
+        """Finds a term by name. With no exact match, the case may differ, unless `name.nth` is set."""
         if (term := self._by_its_exact_name(taxonomy, name, parent)) or name.nth:
             return term
         return next(iter(self._namesakes(taxonomy, name, parent)), None)
 
     def _namesakes(self, taxonomy: str, name: TermName, parent: int) -> list[SiteTerm]:
-        """Returns the terms under this parent that the name may stand for, ignoring case, the likeliest first."""
+        """Returns the terms under this parent that the name may mean, ignoring case, the likeliest first."""
         fitting = [term for term in self.named(taxonomy, name.name) if term.parent == parent]
         # Two terms of the source may share a name, and then each needs a term of its own.
         if name.source_key:

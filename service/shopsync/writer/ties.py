@@ -3,8 +3,9 @@
 Duplicating a post copies its meta. So a post that has our keys also has its own ID in a meta row, the tie. A post whose
 tie names another post is a copy that staff have made.
 
-After the ID, the tie has a proof of identity. For a mirrored post that is the clues of its record. For any other post
-that we create it is a random token, by which undo knows the post.
+After the ID, the tie has a proof of identity. For a mirrored post, the proof is its clues: values that identify the
+source's post, such as its date and SKU. For any other post that we create, the proof is a random token by which undo
+recognises the post.
 """
 
 import secrets
@@ -48,7 +49,7 @@ async def copies_on(sql: SiteSql) -> BitMap64:
 
 
 def tie_loose_posts(posts: Iterable[SitePost]) -> None:
-    """Ties each untied post that is given one of our keys. Call it when a batch has been changed in memory."""
+    """Adds a tie to each post that lacks one and is gaining shopsync meta. Call it after changing a batch in memory."""
     token = secrets.token_hex(6)
     for post in posts:
         if _tied_id(post) == _NO_ID and not post.changes(TIE) and _is_given_our_key(post):
@@ -62,7 +63,7 @@ def _is_given_our_key(post: SitePost) -> bool:
 
 
 def changes_only_our_keys(post: SitePost) -> bool:
-    """Whether only our bookkeeping changes, so that the post is the same to the site's visitors and staff."""
+    """Whether only shopsync's own meta changes, so that the post looks the same to the site's visitors and staff."""
     return _changes_only_meta(post) and all(key.startswith(OWN_PREFIX) for key in post.changed_keys())
 
 

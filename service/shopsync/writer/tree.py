@@ -1,4 +1,7 @@
-"""Puts hierarchical posts, such as pages, under their parents."""
+"""Puts hierarchical posts, such as pages, under their parents.
+
+A source key is the meta row that holds a post's ID at its source.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,14 +10,15 @@ from shopsync.writer.changes import KEEPS_SLUG, MOVED_UP, TIE, PostChange, Sourc
 from shopsync.writer.posts import SitePost
 from shopsync.writer.ties import is_copy
 
-# This stands in `post_parent` until a parent that the same batch creates has its ID.
+# `post_parent` has this value while the parent, which the same batch creates, has no ID yet.
 _NO_ID_YET = -1
 
 
 async def assign_parents(batch: Batch, targets: Sequence[tuple[SitePost, PostChange]]) -> None:
     """Puts each post under its nearest published ancestor. Under a draft, its address would show the draft's slug.
 
-    Call it when the changes have been applied, so that a parent which they create or withdraw counts as such.
+    Call it when the changes have been applied, so that parents which the same batch creates or unpublishes are taken
+    into account.
     """
     with_ancestors = [(post, change.ancestors) for post, change in targets if change.ancestors is not None]
     if not with_ancestors:
@@ -51,7 +55,7 @@ async def _published_posts(
 
 
 def _was_adopted_under_a_post_of_the_sites(batch: Batch, post: SitePost) -> bool:
-    """Whether the post was adopted, and its parent is one of the site's own posts.
+    """Whether the post existed before shopsync adopted it, and has a parent that shopsync does not manage.
 
     Such a post stays where it is, since adoption is meant to keep its address.
     """

@@ -1,4 +1,8 @@
-"""Undoes a run: puts back each value that the run replaced, unless someone has changed it again since."""
+"""Undoes a run: puts back each value that the run replaced, unless someone has changed it again since.
+
+The journal is shopsync's log of writes. It has an entry for each batch, with a revision for each changed post or term.
+A price tag is a post's regular price, sale price and sale dates.
+"""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
@@ -133,7 +137,7 @@ def _is_another_post(post: SitePost, revision: Revision, noted_at: float) -> boo
 
 
 class _Restoration:
-    """The writer's plan for undoing one journal entry. It notes what it has to leave alone."""
+    """The function that the writer calls to revert one journal entry. It notes the fields that it can't restore."""
 
     def __init__(self, sink: Sink, entry: JournalEntry) -> None:
         self._sink = sink
@@ -164,7 +168,7 @@ class _Restoration:
         return "it is deleted or no longer mirrored" if result.fate is Fate.ABSENT else None
 
     def _restore(self, batch: Batch, revision: Revision, terms: Mapping[int, SiteTerm]) -> SitePost | None:
-        """Reverts one revision, and returns its post if the site still has that."""
+        """Reverts one revision. Returns its post, or None if the revision is a term's or the post no longer exists."""
         batch.source_meta_keys |= revision.marks.keys()
         if revision.deleted_from:
             return recreate(batch, revision, terms)
@@ -196,7 +200,7 @@ def _restore_term(term: SiteTerm, revision: Revision) -> None:
 
 
 def _withdraw(post: SitePost) -> None:
-    """Takes a post that the run created off the site: a variation goes to the trash, and any other becomes a draft."""
+    """Unpublishes a post that the run created: a variation goes to the trash, and any other post becomes a draft."""
     if post.status == "publish" or (post.status == "draft" and post.meta.get(AWAITS_PRICE)):
         post.put(AWAITS_PRICE, None)
         post.columns["post_status"] = "trash" if post.type == VARIATION else "draft"

@@ -1,4 +1,8 @@
-"""Keeps slugs, SKUs and GTINs unique. No index does that: WordPress and WooCommerce look before they write."""
+"""Keeps slugs, SKUs and GTINs unique by checking before writing, as WordPress does. No database index enforces it.
+
+A withdrawn post is one that shopsync has made a draft. A post "gives way" if it yields its slug to any other post that
+wants it. A slug's scope is the set of posts among which the slug must be unique.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -27,7 +31,8 @@ _PATTERNS_A_STATEMENT = 200
 async def check_identifiers(batch: Batch, gtins: KnownGtins) -> None:
     """Refuses each post that is given a SKU or GTIN which another product has.
 
-    Translations may share one, and so may two posts from one source. A withdrawn post gives its own up.
+    Translations may share a SKU or GTIN, and so may two posts from one source. A withdrawn post loses its SKU or GTIN
+    to the post that wants it.
     """
     for key, label in _IDENTIFIERS.items():
         claims = [post for post in batch.all_posts if post.meta.get(key) and _claims_anew(post, key)]
@@ -117,7 +122,7 @@ class _SlugScopes:
 
 
 async def assign_slugs(batch: Batch) -> None:
-    """Gives a free slug to each named post that needs one. If "shirt" is taken, it gets "shirt-2", and so on."""
+    """Gives a free slug to each of the changes' posts that needs one: "shirt-2" if "shirt" is taken, and so on."""
     wanted = {post: slug for post in batch.all_posts if post.is_named and (slug := _slug_to_get(batch, post))}
     if not wanted:
         return
@@ -153,18 +158,19 @@ def _precedence(claim: tuple[SitePost, str]) -> tuple[bool, bool]:
 
 
 def _gives_way(post: SitePost) -> bool:
-    """Whether a post keeps its slug only while no other post wants it, so that the order of arrival decides nothing.
+    """Whether a post keeps its slug only while no other post wants it.
 
-    That holds for our own images, and for a post that stands higher in the tree than on its source.
+    That is true of images that shopsync added, and of a post that was moved up the tree because its parent is not
+    published. The other post then gets the slug, whichever of the two was written first.
     """
     is_our_image = post.type == "attachment" and post.meta.get(TIE) and not is_copy(post)
     return bool(is_our_image or (post.meta.get(MOVED_UP) and not post.meta.get(KEEPS_SLUG)))
 
 
 async def _make_room(batch: Batch, scopes: _SlugScopes, rows: list[Row], wanted: dict[SitePost, str]) -> None:
-    """Frees the wanted slugs that withdrawn posts have, or posts that give way.
+    """Frees each wanted slug that belongs to a withdrawn post, or to a post that gives way.
 
-    A withdrawn post loses its slug. One that gives way is added to `wanted`, to get a number.
+    A withdrawn post loses its slug. A post that gives way is added to `wanted`, to get a numbered slug.
     """
     claims: defaultdict[str, list[SitePost]] = defaultdict(list)
     for post, slug in wanted.items():
@@ -218,7 +224,8 @@ def _taken(
 def _is_taken(scope: _SlugScope, holders: set[_SlugScope] | None) -> bool:
     """Whether a slug that is in use in the scopes `holders` is unavailable to a post in `scope`.
 
-    Attachments share their addresses with everything, and pages with the attachments of the same parent.
+    An attachment's slug must differ from every other post's. A page's slug must also differ from those of the
+    attachments with the same parent.
     """
     if not holders:
         return False

@@ -1,4 +1,7 @@
-"""Does a site's follow-ups: starts and ends sales, recounts terms, announces changes, and has caches purged."""
+"""Does a site's follow-ups, the work that writes leave for later.
+
+That is starting and ending sales, recounting terms, purging caches, and telling shopsync's catalogue of changes.
+"""
 
 import asyncio
 import time
@@ -34,8 +37,8 @@ _PURGE_BACKOFF = Backoff(1, 60)
 class Upkeep:
     """Processes one site's queue of follow-ups.
 
-    A follow-up is stored before its write commits. So each is read first, and the site's lock is taken after that: by
-    then its write has committed, or never will.
+    A follow-up is stored before its write commits. So this class reads a follow-up first, and then takes the site's
+    lock. Once it has the lock, the follow-up's write has committed, or never will.
     """
 
     def __init__(self, store: Store, writer: Writer, announce: Announce | None = None) -> None:
@@ -81,7 +84,7 @@ class Upkeep:
             await self._start_and_end_sales(lease)
         if FollowUpKind.ANNOUNCE in kinds:
             await self._announce_changes()
-        # A purge runs in the background, since a slow site must not hold up the next write.
+        # A purge runs in the background, since a slow site must not delay the next write.
         if starts_purge := FollowUpKind.PURGE in kinds and not self.pending:
             await self._start_purge()
         if FollowUpKind.RECOUNT in kinds and not (is_busy and time.monotonic() < self._recount_after):
@@ -100,7 +103,10 @@ class Upkeep:
             await self._queue.put([FollowUp(FollowUpKind.FIND_SALES, [])])
 
     async def _find_sales(self) -> None:
-        """Queues the posts with a coming sale boundary twice: now, in case it was crossed early, and for its time."""
+        """Queues two follow-ups for each future start or end of a sale.
+
+        One is due at that time. The other is due now, in case a wrong clock has started or ended the sale early.
+        """
         due = await self._queue.newest_due(FollowUpKind.FIND_SALES)
         async with self._target.reading() as sql:
             boundaries = await coming_sale_boundaries(sql)
@@ -152,7 +158,7 @@ class Upkeep:
             await self._queue.set_due(FollowUpKind.PURGE, self._purge_after)
             return
         stale, taken = StaleCaches(), []
-        # After a failure, purges go one at a time, since an older one may be what the site chokes on.
+        # After a failure, purges go one at a time, since an older one may be the cause of the failure.
         for follow_up in await self._queue.newest_due(FollowUpKind.PURGE, 1 if self._purge_failures else 50):
             if len(stale.posts) < POSTS_A_PURGE:
                 stale.add(msgspec.convert(follow_up.details, StaleCaches))
@@ -163,7 +169,7 @@ class Upkeep:
     async def _call_plugin(self, stale: StaleCaches, follow_ups: list[Work]) -> None:
         """Makes one purge call.
 
-        A failure is reported as a finding, and doubles the pause before the next, up to a limit.
+        A failure is reported in `/status`, and doubles the pause before the next call, up to a limit.
         """
         name = self._writer.name
         subject = SERVICE if self._announce else destination_subject(name)  # only the shop announces its changes

@@ -1,4 +1,7 @@
-"""Puts a change's values where WordPress and WooCommerce keep them."""
+"""Puts a change's values where WordPress and WooCommerce keep them.
+
+The source is where a post's data comes from. A whole change describes the entire post.
+"""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -129,7 +132,7 @@ def apply_values(batch: Batch, post: SitePost, change: PostChange) -> None:
     post.is_repriced |= not _PRICING.isdisjoint(values)
     post.is_restocked |= not _STOCKING.isdisjoint(values)
     post.is_retyped |= "type" in values
-    # Only a variation's status bears on prices. A product's must go through, whatever else is wrong with it.
+    # Only a variation's status affects prices. A product's status must be written even if its prices are invalid.
     if post.parent and "status" in values:
         post.is_repriced = post.is_restocked = True
     meta = post.meta
@@ -175,7 +178,10 @@ def _apply_special_values(batch: Batch, post: SitePost, values: Values) -> None:
 
 
 def _apply_date(batch: Batch, post: SitePost, created_gmt: str) -> None:
-    """Dates a post at the same instant as on its source, in this site's time zone. An adopted post keeps its date."""
+    """Gives a post its source's creation time, in this site's time zone.
+
+    A post that shopsync adopted keeps its date.
+    """
     is_adopted = not post.is_new and post.head.meta.get(KEEPS_SLUG)
     if not is_adopted and created_gmt.replace("T", " ") != post.columns.get("post_date_gmt"):
         moment = datetime.fromisoformat(created_gmt + "Z")
@@ -211,7 +217,7 @@ def stock_of(post: SitePost) -> Quantity | None:
 
 
 def _apply_stock(post: SitePost, given: Quantity | None, mode: StockMode) -> None:
-    """Sets a post's stock from the source's figure. When it follows the source, what the site has sold stays sold.
+    """Sets a post's stock from the source's figure, minus the site's own sales if `mode` asks for that.
 
     Say the source gave 10 and the site has sold 3, so it has 7. A new figure of 8 makes that 5, and `UNSOLD_STOCK`
     becomes 8.

@@ -1,4 +1,8 @@
-"""The writer, which takes a job's changes to one site: through the planner and the gate, and into a sink."""
+"""The writer, through which every job changes a site.
+
+The planner works each batch out in memory, the gate makes harmful bulk changes wait, the journal records the rest for
+undo, and a sink saves them by SQL or through REST. A plan is the job's function that edits posts for its items.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
@@ -27,7 +31,7 @@ class Writer:
     """Writes changes to one site in batches, each of them screened by the gate and noted in the journal."""
 
     def __init__(self, store: Store, name: str, sink: Sink, *, is_the_source: bool = False) -> None:
-        """With `is_the_source`, each product that is written leaves a follow-up that announces it to the catalogue."""
+        """With `is_the_source`, shopsync's catalogue is read from this site, and is notified of written products."""
         self.name = name
         self.sink = sink
         self.target = sink.target
@@ -63,8 +67,9 @@ class Writer:
     ) -> list[WriteResult]:
         """Applies `plan` to the items in batches, writes what the gate clears, and returns a result for each item.
 
-        With `gating`, suspect items come back waiting. The caller has them judged, and then brings them again. Without
-        it, the items of this one call are judged here, and those that are held come back waiting.
+        With `gating`, each item that may do harm gets the result WAITING. The caller must ask the gate to judge those
+        items, and then pass them in again. Without `gating`, this call asks the gate itself, and only the items that
+        need a person's approval get WAITING.
         """
         own_gating = gating or Gating(Screening(self.gate, lease))
         planner = Planner(self.target, self._log, plan, lease, own_gating, guard, lease.is_dry)

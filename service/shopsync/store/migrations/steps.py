@@ -1,4 +1,4 @@
-"""Migration steps that are safe to repeat. MariaDB commits each statement, so a killed migration is half done."""
+"""Migration steps that are safe to repeat. MariaDB commits each statement, so a kill leaves a migration half done."""
 
 from typing import Any
 

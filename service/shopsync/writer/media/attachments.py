@@ -1,4 +1,4 @@
-"""Turns an image's address into files in a site's uploads folder, and the change that registers them."""
+"""Downloads an image into a site's uploads folder, and makes the `PostChange` that creates its attachment."""
 
 import asyncio
 import hashlib
@@ -56,7 +56,7 @@ class Attachments:
         return self._uploads is not None
 
     async def library(self) -> ImageSettings:
-        """Reads the site's image sizes and uploads address from its options."""
+        """Reads the site's image sizes, and the URL of its uploads folder, from its options."""
         schema = await self._target.check()
         async with self._target.reading() as sql:
             options = await sql.options((*OPTIONS, *SIZE_OPTIONS))

@@ -1,4 +1,4 @@
-"""Decodes an image within a bound on memory, whatever its file's size."""
+"""Decodes an image using a limited amount of memory, however large the image is."""
 
 import math
 
@@ -59,7 +59,7 @@ def _bytes_of_coefficients(image: Image.Image) -> int:
 
 
 def _narrowed(image: Image.Image, mode: str, width: int) -> Image.Image:
-    """Resizes only an image's width, a strip at a time, since converting or resizing the whole would copy it."""
+    """Resizes only an image's width. It works in strips, since processing the whole image at once would copy it."""
     # Pillow resizes transparent pixels in this form.
     narrowed = Image.new("RGBa" if mode == "RGBA" else mode, (width, image.height))
     rows = max(1, _STRIP_PIXELS // image.width)

@@ -61,9 +61,9 @@ class SftpUploads:
 
 
 async def put_once(client: asyncssh.SFTPClient, file: PurePosixPath, blocks: Iterable[bytes], mode: int = 0) -> None:
-    """Uploads a file under a temporary name and renames it, unless it exists already.
+    """Uploads a file under a temporary name and then renames it. Does nothing if `file` exists already.
 
-    Use it only where the name holds a digest of the content, since SFTP's own rename replaces nothing.
+    Use it only where the name holds a digest of the content, since an existing file is never replaced.
     """
     if not await client.exists(file):
         async with client.open(partial := file.with_name(partial_name(file.name)), "wb") as remote:

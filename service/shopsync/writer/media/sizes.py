@@ -1,4 +1,4 @@
-"""The image sizes that WordPress and WooCommerce make, going by a site's options."""
+"""The image sizes that WordPress and WooCommerce make, according to a site's options."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -25,7 +25,7 @@ class Uploads(Protocol):
 
 
 def partial_name(name: str) -> str:
-    """What a file is called until it is whole. It has no leading dot, which many FTP servers forbid."""
+    """Returns a file's temporary name during its upload. The name has no leading dot, which many FTP servers forbid."""
     return f"{name}.{secrets.token_hex(4)}.part"
 
 

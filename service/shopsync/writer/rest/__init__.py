@@ -1,5 +1,5 @@
-"""The sink for a site whose database is out of reach.
+"""Writes to a site through WooCommerce's REST API, for when its database can't be reached.
 
-What the REST API says of the site is put into a shadow, a SQLite file with WordPress's tables. Changes are worked out
-there as a dry run, by the same planner as for a database, and the differences go to the site in batches.
+The API's replies are copied into the shadow, a SQLite file with WordPress's tables. Changes are worked out there as a
+dry run, by the same code as for a real database, and the differences are sent to the site in batches.
 """

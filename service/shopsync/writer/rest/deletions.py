@@ -1,4 +1,7 @@
-"""Journals the variations that WooCommerce is about to delete, since their product will no longer be variable."""
+"""Records, for undo, the variations that WooCommerce is about to delete because their product changes its type.
+
+The shadow is shopsync's local copy of the shop. A revision is the record of one post's changes, which undo reverts.
+"""
 
 from collections.abc import Collection
 
@@ -18,7 +21,7 @@ def goes_with_its_type(post: SitePost) -> bool:
 
 
 async def revisions_of_deletions(shadow: Shadow, variations: Collection[SitePost]) -> dict[SitePost, Revision]:
-    """Reads all that these variations have, and returns for each a revision from which undo can make it again."""
+    """Reads all the values of these variations, and returns for each a revision from which undo can recreate it."""
     if not variations:
         return {}
     ids = [variation.id for variation in variations]

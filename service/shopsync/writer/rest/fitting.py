@@ -8,7 +8,7 @@ from shopsync.wordpress.rest.api import Json
 from shopsync.wordpress.site import Site
 from shopsync.writer.posts import SitePost
 
-# WordPress strips a % with two hex digits from a line of text, taking it for percent-encoding.
+# WordPress strips a % with two hex digits from a line of text, reading it as percent-encoding.
 _ENCODED = re.compile("%(?=[0-9a-fA-F]{2})")
 TEXT_COLUMNS = {"post_title": "name", "post_content": "description", "post_excerpt": "short_description"}
 # A change to one of these has WooCommerce save the post's row, with its texts as they were read.
@@ -33,7 +33,7 @@ _HIDDEN_KEY = re.compile(
 
 
 def fit_post(site: Site, post: SitePost, body: Json, *, keeps_costs: bool) -> None:
-    """Edits a post's request in place, so that the shop stores what is meant. Raises if that can't be done."""
+    """Edits a post's request in place, so that the shop stores the intended values. Raises if that is impossible."""
     _refuse_what_would_be_lost(body)
     for name in _ignored_fields(site, post, keeps_costs=keeps_costs):
         body.pop(name, None)
@@ -80,7 +80,7 @@ def _ignored_fields(site: Site, post: SitePost, *, keeps_costs: bool) -> list[st
 
 
 def _keep_backslashes(post: SitePost, body: Json) -> None:
-    """Doubles the backslashes in a request's texts, and adds the post's other texts that have any.
+    """Doubles the backslashes in a request's texts, and adds to the request any other text with a backslash.
 
     WordPress takes one level of backslashes off each text that it saves, whether or not the text was sent. A
     description that the change does not name is neither loaded nor sent, since sending it would have its HTML filtered.

@@ -15,7 +15,10 @@ _STAND_INS = {"stock_quantity": "INF", "low_stock_amount": None, "cost_of_goods_
 
 
 class TolerantApi(ShopApi):
-    """A client of the shop's API that, when a page can't be encoded, asks for the page's numbers separately."""
+    """A client of the shop's API.
+
+    If the shop can't encode a page as JSON, the numeric fields are fetched separately.
+    """
 
     async def list(self, route: str, **query: Any) -> Answer:
         numbers = [name for name in _STAND_INS if name in query.get("_fields", ())]

@@ -1,4 +1,4 @@
-"""Reads from the shop's API what the REST sink needs: products, variations, terms and tax classes."""
+"""Reads products, variations, terms and tax classes from the shop's REST API, in preparation for writing to it."""
 
 import sys
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
@@ -78,10 +78,10 @@ async def families(api: ShopApi, ids: Collection[int]) -> list[Json]:
 
 
 async def default_category(api: ShopApi, samples: Mapping[int, int]) -> int | None:
-    """Works out the ID of the shop's default category, or returns None if that can't be told.
+    """Works out the ID of the shop's default category, or returns None if it can't be determined.
 
-    No route names it, but the Store API leaves it out of a product's categories. `samples` has the ID of one published
-    product for each category. The answer counts only if exactly one category is left out.
+    No route names the default category, but WooCommerce's Store API leaves it out of a product's categories. `samples`
+    has the ID of one published product for each category. The answer counts only if exactly one category is left out.
     """
     fields = ("id", "categories")
 

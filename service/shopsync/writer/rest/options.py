@@ -21,8 +21,8 @@ from shopsync.writer.polylang import language_of
 from shopsync.writer.posts import SitePost
 from shopsync.writer.term import SiteTerm
 
-# Letters that the database takes for others, though Unicode does not decompose them. Katakana are taken for hiragana,
-# and small kana for large ones.
+# The database treats these letters as equal to others, though Unicode does not decompose them. It also treats katakana
+# as hiragana, and small kana as large ones.
 _EQUAL_LETTERS = str.maketrans("øłđħðґぁぃぅぇぉっゃゅょゎゕゖ", "oldhdгあいうえおつやゆよわかけ") | str.maketrans(
     {"æ": "ae", "œ": "oe"}
 )
@@ -40,7 +40,7 @@ def _as_collated(name: str) -> str:
 
 
 def _as_sought(term: SiteTerm) -> str:
-    """Returns a term's name escaped for a product's list of options. The API unslashes it twice to look it up."""
+    """Returns a term's name with each backslash written four times, since the API unslashes an option's name twice."""
     return term.name.replace("\\", "\\" * 4)
 
 
@@ -52,7 +52,7 @@ class Namesakes:
         self._has_plugin = has_plugin
         # This has the term IDs by taxonomy and exact name.
         self._twins: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
-        # For terms whose names the database takes for equal, this maps each one's ID to the lowest ID among them.
+        # For terms whose names the database treats as equal, this maps each one's ID to the lowest ID among them.
         self._firsts: dict[int, int] = {}
         for taxonomy, terms in listed.items():
             alike = defaultdict(list)
@@ -62,7 +62,7 @@ class Namesakes:
             self._firsts |= {term_id: ids[0] for ids in alike.values() if len(ids) > 1 for term_id in ids}
 
     async def identify_options(self, api: ShopApi, product: Json) -> None:
-        """Adds to a product's reply the IDs of options whose names repeat, in the form that our plugin gives them."""
+        """Adds to a product's reply the term IDs of options that share a name, in the same form as our plugin does."""
         for attribute in product.get("attributes") or ():
             taxonomy, names = attribute.get("slug", ""), Counter(map(str, attribute["options"]))
             ids = [term_id for name in names for term_id in self._twins.get((taxonomy, name), ())]

@@ -1,4 +1,4 @@
-"""Converts a product that the API has returned into a change, which makes an empty post in the shadow match it."""
+"""Converts a product from the REST API into a `PostChange`, with which shopsync fills its local copy of the shop."""
 
 from typing import Any
 
@@ -18,7 +18,10 @@ _PRODUCT_ONLY_FIELDS = ("type", "featured", "catalog_visibility", "reviews_allow
 
 
 def as_change(batch: Batch, reply: Json, parent: Json | None) -> PostChange:
-    """Converts the API's reply for a product or variation into a change. `parent` is that of a variation's product."""
+    """Converts the API's reply for a product or variation into a change.
+
+    `parent` is the reply for a variation's product.
+    """
     values: dict[str, Any] = {name: reply[name] for name in _AS_THEY_ARE if reply.get(name) is not None}
     values |= {name: str(values[name]) for name in _TEXTS if name in values} | (reply.get("dimensions") or {})
     values |= {} if parent else {name: reply[name] for name in _PRODUCT_ONLY_FIELDS}
@@ -74,7 +77,10 @@ def as_change(batch: Batch, reply: Json, parent: Json | None) -> PostChange:
 
 
 def term_ids(reply: Json) -> dict[str, list[int]]:
-    """Returns the IDs of a product's terms, by taxonomy. Options are included only where their names are not enough."""
+    """Returns the IDs of a product's terms, by taxonomy.
+
+    Attribute options are included only if the reply has their IDs.
+    """
     listed = {taxonomy: [term["id"] for term in reply.get(name) or ()] for taxonomy, name in TERM_LISTS.items()}
     listed["product_shipping_class"] = list(filter(None, [reply.get("shipping_class_id")]))
     return listed | ((reply.get(PLUGIN_FIELD) or {}).get("options") or {})

@@ -1,4 +1,4 @@
-"""Converts what differs about a post or term into a member of one of WooCommerce's batch requests."""
+"""Converts the changes to a post or term into one entry of a WooCommerce batch request."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -54,7 +54,7 @@ _NOT_SENT = (*ATTRIBUTE_KEYS, "_product_version", "_thumbnail_id", "_product_ima
 async def take_wanted_slugs(batch: Batch) -> None:
     """Gives each post its wanted slug, and leaves it to the shop to make that unique.
 
-    A post that wants "shirt" and has "shirt-2" keeps what it has, for as long as another post has "shirt".
+    A post that wants "shirt" and has "shirt-2" keeps "shirt-2" for as long as another post has "shirt".
     """
     wanted = {post: slug for post in batch.all_posts if post.wanted_slug and (slug := batch.slugify(post.wanted_slug))}
     numbered = {
@@ -125,7 +125,7 @@ def _columns(post: SitePost) -> Iterator[tuple[str, Any]]:
 def _settle_stock(post: SitePost, body: Json) -> None:
     """Leaves in a request only the stock fields that apply: the quantity if stock is counted, and otherwise the status.
 
-    No status is sent where it comes from the post's variations, or from its product.
+    No status is sent for a product that has variations, or for a variation whose product counts the stock.
     """
     if post.meta.get("_manage_stock") == "yes":
         body.pop("stock_status", None)
@@ -184,7 +184,10 @@ def _add_language(post: SitePost, body: Json) -> None:
 
 
 def term_request(batch: Batch, term: SiteTerm) -> Json:
-    """Returns the request for what differs about a term. Its code and language go into our plugin's field."""
+    """Returns the request for a term's changes.
+
+    Its ERP code and its language go into the field that our plugin reads.
+    """
     body = term.edits("name", "slug", "parent")
     if term.edits("order"):
         body["menu_order"] = term.order

@@ -73,7 +73,7 @@ async def send_links(shadow: Shadow, batch: Batch, relinked: set[SitePost], real
 async def send_terms(shadow: Shadow, batch: Batch, at_once: int) -> bool:
     """Sends one round of new attributes or changed terms, and returns whether there was anything to send.
 
-    What needs an ID that is not known yet, such as the child of a new term, is left for a later round.
+    A term that needs an ID which is not known yet, such as the child of a new term, is left for a later round.
     """
     if new := {name: one for name, one in batch.site.attributes.items() if not one.id}:
         replies = await _send(shadow, ATTRIBUTES, [{"name": one.label, "slug": name} for name, one in new.items()])

@@ -70,7 +70,7 @@ def _made_up_id(taxonomy: str, slug: str) -> int:
 
 
 class Shadow(Target):
-    """The target on which changes are worked out for the REST sink: a temporary SQLite copy of the site."""
+    """The shadow: a temporary SQLite copy of the site, on which changes are worked out before they are sent by REST."""
 
     advice_on_languages = "through REST, that takes Polylang and our plugin"
 
@@ -161,7 +161,8 @@ class Shadow(Target):
     async def find_default_category(self) -> None:
         """Finds the shop's default category and notes it in the shadow. Call it once the products have been read.
 
-        With our plugin it is known already. If the Store API does not reveal it either, "uncategorized" is assumed.
+        Does nothing if our plugin is installed, which has reported it already. If WooCommerce's Store API does not
+        reveal the category, "uncategorized" is assumed.
         """
         if self.has_plugin:
             return
@@ -206,7 +207,7 @@ class Shadow(Target):
         return fresh
 
     async def _put(self, replies: list[Json], outdated: Iterable[int]) -> set[int]:
-        """Stores the replies in the shadow, deletes the other `outdated` posts, and returns the stored IDs."""
+        """Stores the replies in the shadow, deletes `outdated` posts that have no reply, and returns the stored IDs."""
         by_id = {reply["id"]: reply for reply in replies}
         if replies:
             self.keeps_costs = any("cost_of_goods_sold" in reply for reply in replies)
@@ -257,7 +258,7 @@ def _bare_post(reply: Json) -> tuple[Any, ...]:
 
 
 async def _fill(batch: Batch, replies: list[Json], by_id: dict[int, Json]) -> None:
-    """Gives bare posts, in memory, the values and terms of their replies."""
+    """Fills in, in memory, the values and terms of the posts that were inserted from `_bare_post`."""
     posts = [(batch.posts.by_id[reply["id"]], reply) for reply in replies]
     changes = [(post, as_change(batch, one, by_id[post.parent.id] if post.parent else None)) for post, one in posts]
     await apply_to(batch, changes)

@@ -1,4 +1,8 @@
-"""The sink that sends changes in small batches, which shrink when the host times out and are safe to repeat."""
+"""Writes changes through the REST API, in small batches that shrink when the host times out and are safe to repeat.
+
+The planner first works each batch out on the shadow, a local SQLite copy of the site. The result is called a draft. The
+journal records the changes for undo, and follow-ups are the work that a write leaves for later.
+"""
 
 import asyncio
 import time
@@ -41,7 +45,7 @@ _ROUNDS_OF_TERMS = 16
 
 
 class _Requests(NamedTuple):
-    """A draft, with the request for each of its posts that differs."""
+    """A worked-out batch, with the API request for each post that it changes."""
 
     draft: Draft
     bodies: dict[SitePost, Json]
@@ -80,7 +84,7 @@ class RestSink:
             await self.target.find_default_category()
 
     def is_same_value(self, name: str, stored: object, written: object) -> bool:
-        """Allows for what WordPress does to a value as it saves it, such as trimming and escaping."""
+        """Whether two values are equal, allowing for the trimming and escaping that WordPress does when it saves."""
         return saved_values.is_same_value(name, stored, written)
 
     async def write(self, planner: Planner[Item], items: Sequence[Item]) -> list[WriteResult]:
@@ -140,7 +144,7 @@ class RestSink:
         self._size = min(larger, self._largest)
 
     async def _read_again(self, lease: Lease, foreseen: list[WriteResult], follows_a_break: bool) -> None:
-        """Reads the posts that are about to be sent, so that a purchase since the listing is not undone."""
+        """Reads the posts again just before they are sent, so that stock sold in the meantime is not put back."""
         if follows_a_break:
             await self._let_settle()
         fresh = self._fresh[lease]
@@ -168,7 +172,7 @@ class RestSink:
         return draft.results({*bodies, *relinked}, revisions, relinked)
 
     async def _send(self, planner: Planner[Item], unanswered: dict[int, Fate], items: list[Item]) -> list[WriteResult]:
-        """Works one batch out again, sends its requests, and has its journal and follow-ups committed."""
+        """Works one batch out afresh, sends its requests, and commits its journal and follow-ups."""
         draft, differing, relinked = await self._requests_after_terms(planner, items)
         bodies = {post: body for post, body in differing.items() if not goes_with_its_type(post)}
         deleted = [post for post in differing if post not in bodies and not post.is_new]
@@ -222,7 +226,10 @@ class RestSink:
         raise RejectedValueError(f"{self.target.what} does not keep one of its terms as it is sent")
 
     async def _requests(self, planner: Planner[Item], items: list[Item]) -> _Requests:
-        """Has the planner draft a batch on the shadow, starting over whenever more must first be read from the site."""
+        """Drafts a batch and returns its requests.
+
+        Starts again whenever the draft needs data not yet read from the site.
+        """
         fresh = self._fresh[planner.lease]
         # This has the variations whose own values are in the shadow.
         exact: set[int] = set()
@@ -245,7 +252,7 @@ class RestSink:
                 exact |= inexact
 
     async def _bodies(self, batch: Batch) -> dict[SitePost, Json]:
-        """Returns the request for each post that differs. New posts get negative IDs, until the site gives its own."""
+        """Returns the request for each changed post. New posts get negative IDs until the site assigns real IDs."""
         await take_wanted_slugs(batch)
         for number, post in enumerate(batch.new_posts, 1):
             post.id = -number

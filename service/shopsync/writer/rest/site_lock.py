@@ -1,4 +1,8 @@
-"""Lets one run at a time write to a site through REST, as the lock row does for a site written by SQL."""
+"""Lets only one run of a job at a time write to a site through REST.
+
+A worker's lease is its right to work on a run, and lapses unless renewed. The fence is a number that grows with each
+new lease.
+"""
 
 import asyncio
 import time
@@ -25,7 +29,10 @@ class _Holder(Struct):
 
 
 class SiteLock:
-    """A lock on one site, kept as a row in the store. It can be taken over once its holder has lost its lease."""
+    """A lock on one site, kept as a row in shopsync's database.
+
+    It can be taken over once the holder's lease is lost.
+    """
 
     def __init__(self, store: Store, address: str) -> None:
         self._store = store
@@ -38,7 +45,7 @@ class SiteLock:
 
         Yields whether the last holder was interrupted, and so may have a request under way.
 
-        An error in the block leaves the holder's name in the row, which is how the next holder knows.
+        An error in the block leaves the run's ID in the lock's row, which tells the next holder of the interruption.
         """
         await asyncio.sleep(self._left_at + 2 * _POLL_SECONDS - time.monotonic())  # This lets a waiting run in.
         ours = _Holder(lease.run_id, lease.fence)

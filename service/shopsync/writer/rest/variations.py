@@ -2,7 +2,7 @@
 
 The listing renders a description, shortcodes included, and fills in the product's measures and shipping class where the
 variation has none. Only a request for that one variation, as a product, gives its own values. That request is made only
-when one of those values is about to change.
+when one of those values is about to change or be compared.
 """
 
 from collections.abc import Iterable, Mapping
@@ -24,7 +24,7 @@ _READ_AT_ONCE = 4
 
 
 def needing_own_values(batch: Batch, bodies: Mapping[SitePost, Json]) -> set[int]:
-    """Returns the IDs of the existing variations whose own values the plan or these requests depend on."""
+    """Returns the IDs of the existing variations whose own values must be read before these requests can be trusted."""
     found = [post for post, names in batch.compared.items() if post.parent and not names.isdisjoint(_AS_STORED)]
     for post, body in bodies.items():
         changes_inherited = any(name in body for name in _INHERITED)
@@ -36,7 +36,7 @@ def needing_own_values(batch: Batch, bodies: Mapping[SitePost, Json]) -> set[int
 
 
 async def read_own_values(shadow: Shadow, variation_ids: Iterable[int]) -> None:
-    """Fetches each variation's own description, measures and shipping class, and corrects the shadow by them."""
+    """Fetches each variation's own description, measures and shipping class into our local copy of the shop."""
     for ids in chunked(variation_ids, _READ_AT_ONCE):
         answers = await all_of(*(shadow.api.get(f"{PRODUCTS}/{id_}", context="edit", _fields=_FIELDS) for id_ in ids))
         async with shadow.transaction() as sql:

@@ -1,4 +1,4 @@
-"""The store of the first release. No earlier format was released."""
+"""Creates shopsync's tables as the first release had them. No earlier format was released."""
 
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, String, Text
 

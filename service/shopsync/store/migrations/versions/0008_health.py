@@ -1,4 +1,4 @@
-"""Counts how often each kind of work has killed a process, and lets a worker report its faults."""
+"""Adds counts of how often each kind of work has killed a process, and tables for worker faults and disk checks."""
 
 from sqlalchemy import JSON, Column, Double, Integer, String, Text
 

@@ -1,4 +1,7 @@
-"""Replaces caps and brakes with one gate. Standing holds, and the last day's counts against the limits, carry over."""
+"""Replaces the separate limits on bulk changes with one gate, which holds harmful changes back for approval.
+
+The changes that await approval carry over, and so do the last day's counts against the limits.
+"""
 
 import time
 from collections.abc import Iterator
@@ -121,7 +124,7 @@ def _carry_over() -> None:
 
 
 def _suspect_rows(rows: dict[tuple[str, str, int], tuple[str, int, float]]) -> Iterator[dict[str, Any]]:
-    """Builds suspects' rows with no value, so that an approval covers any proposal for the same ID, as before."""
+    """Yields the rows for `gate_suspects`. They have no value, so an approval covers any change to the same ID."""
     for (gate, harm, id_), (state, size, noted_at) in rows.items():
         yield {"gate": gate, "harm": harm, "id": id_, "item": id_, "state": state, "size": size, "noted_at": noted_at}
 

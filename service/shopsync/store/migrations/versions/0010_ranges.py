@@ -1,4 +1,4 @@
-"""Lets several workers share a scan."""
+"""Adds `runs.range_readers`, so that several workers can each read a range of IDs in one scan."""
 
 from sqlalchemy import JSON, Column
 

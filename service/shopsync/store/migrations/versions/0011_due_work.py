@@ -1,4 +1,4 @@
-"""Replaces five tables with one table of due work. All their rows carry over."""
+"""Replaces five tables of queued tasks with one, `due_work`. All their rows carry over."""
 
 from contextlib import suppress
 from typing import Any

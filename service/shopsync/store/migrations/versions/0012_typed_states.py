@@ -1,6 +1,6 @@
-"""Gives columns to what used to be read out of messages: a finding's kind and level, and what became of a hold.
+"""Adds columns for what used to be parsed from messages: a finding's kind and level, and a held run's outcome.
 
-An announcement that waits also gains the name of the job that wrote its products, which is not known.
+Each queued announcement of written products also gains a field for the job's name, which is left empty.
 """
 
 from alembic import op

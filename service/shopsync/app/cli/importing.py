@@ -65,7 +65,7 @@ async def write_report(service: Service, run_id: int, file: Path | None) -> int:
         with open(file or sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=bool(file)) as output:
             await write_csv(service.store, run_id, output)
     except OSError as error:
-        raise UsageError(f"{file}: {error.strerror}") from None
+        raise UsageError(f"{file or 'standard output'}: {error.strerror}") from None
     return 0
 
 

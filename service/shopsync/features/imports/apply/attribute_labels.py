@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
 from shopsync.core.display import quoted
-from shopsync.features.imports.apply.term_names import AmbiguousError
+from shopsync.features.imports.apply.term_names import AmbiguousCellError
 from shopsync.features.imports.map.layout import AttributeCell
 from shopsync.wordpress.attributes import GLOBAL_PREFIX
 from shopsync.wordpress.slugs import LONGEST_ATTRIBUTE_NAME
@@ -81,7 +81,7 @@ class AttributeMatcher:
     def names(self, post: SitePost, columns: Sequence[AttributeCell], *, takes_oldest: bool) -> list[str]:
         """Names each of a row's attributes: a global one by its taxonomy, and a custom one by its name.
 
-        If a label fits several attributes equally well, this raises AmbiguousError, unless `takes_oldest` is set.
+        If a label fits several attributes equally well, this raises AmbiguousCellError, unless `takes_oldest` is set.
         """
         names: list[str] = []
         for position, column in enumerate(columns):
@@ -97,7 +97,9 @@ class AttributeMatcher:
         """The name for a custom attribute: that of the product's matching attribute, or else the label."""
         key = self._batch.slugify(label)
         if key in map(self._batch.slugify, taken):
-            raise AmbiguousError(f"WooCommerce can't tell the custom attribute {quoted(label)} from another in its row")
+            raise AmbiguousCellError(
+                f"WooCommerce can't tell the custom attribute {quoted(label)} from another in its row"
+            )
         custom = [one for one in declared_on(product) if not one.is_global]
         alike = [one for one in custom if folded(one.name) == folded(label)] or [o for o in custom if o.key == key]
         return alike[0].name if alike else label
@@ -122,7 +124,7 @@ class AttributeMatcher:
             fits = {taxonomy: self._fit(post.head, taxonomy, column) for taxonomy in found}
             found = [taxonomy for taxonomy in found if fits[taxonomy] == max(fits.values())]
         if len(found) > to_come and not takes_oldest:
-            raise AmbiguousError(
+            raise AmbiguousCellError(
                 f"{len(found)} attributes are labelled {quoted(column.label)}:"
                 f" give the slug of one instead ({', '.join(found[:5])})"
             )

@@ -13,7 +13,7 @@ from shopsync.core.display import quoted
 from shopsync.features.imports.apply.attribute_labels import AttributeMatcher, gives_slugs
 from shopsync.features.imports.apply.term_names import (
     PERCENT_ENCODED,
-    AmbiguousError,
+    AmbiguousCellError,
     TermMatcher,
     ambiguity,
     pointer_to,
@@ -67,7 +67,7 @@ def _as_stored(value: str, is_global: bool) -> Choice:
 class RowAttributes:
     """Works out the attribute changes for one batch's rows.
 
-    A method that raises AmbiguousError has changed nothing.
+    A method that raises AmbiguousCellError has changed nothing.
     """
 
     def __init__(self, batch: Batch, terms: TermMatcher) -> None:
@@ -230,11 +230,13 @@ class RowAttributes:
         return alike[:1] or [text]
 
     def _refuse_stray_slug(self, column: AttributeCell, choice: Choice, attribute: AttributeChange) -> None:
-        """Raises AmbiguousError for a slug that matches no option. Otherwise shoppers would see it as a new option."""
+        """Raises AmbiguousCellError for a slug that matches no option. Shoppers would see it as a new option."""
         if not (attribute.taxonomy and choice and isinstance(choice, str)) or choice in attribute.options:
             return
         if (self._is_export and gives_slugs(column)) or PERCENT_ENCODED.fullmatch(choice):
-            raise AmbiguousError(f"{quoted(choice)} is the slug of no option of {attribute.taxonomy}: give its name")
+            raise AmbiguousCellError(
+                f"{quoted(choice)} is the slug of no option of {attribute.taxonomy}: give its name"
+            )
 
     def _free_namesake(self, variation: SitePost, options: dict[str, Choice], name: str, found: list[Choice]) -> Choice:
         """Picks, among terms with the same name, one that does not make this variation a duplicate of a sibling."""

@@ -20,7 +20,7 @@ from shopsync.features.imports.apply.promotions import Promotions, tag_of
 from shopsync.features.imports.apply.row_changes import PlannedRow, RowConverter, keep_price_override
 from shopsync.features.imports.apply.stock import WebSales, has_broken_stock
 from shopsync.features.imports.apply.taxes import TaxClasses
-from shopsync.features.imports.apply.term_names import AmbiguousError, TermMatcher
+from shopsync.features.imports.apply.term_names import AmbiguousCellError, TermMatcher
 from shopsync.features.imports.apply.texts import TextGuard
 from shopsync.features.imports.apply.unpriced import PriceWait
 from shopsync.features.imports.faults import BadRowError
@@ -97,7 +97,7 @@ class RowPlan:
                 if not planned.is_ambiguous:
                     self._clear_rows.add(planned.row.number)
             except UnreadableError as error:
-                if isinstance(error, AmbiguousError) and planned.post.parent:
+                if isinstance(error, AmbiguousCellError) and planned.post.parent:
                     # It is a new variation. Refusing it would reject the rows of its siblings too.
                     planned_rows.remove(planned)
                     batch.new_posts.remove(planned.post)

@@ -9,7 +9,7 @@ from shopsync.core.errors import UnreadableError
 from shopsync.features.imports.apply.attributes import RowAttributes
 from shopsync.features.imports.apply.ledger import OTHER_GTINS, Ledger
 from shopsync.features.imports.apply.stock import StockCalculator, WebSales
-from shopsync.features.imports.apply.term_names import AmbiguousError, TermMatcher
+from shopsync.features.imports.apply.term_names import AmbiguousCellError, TermMatcher
 from shopsync.features.imports.map.barcodes import gtin_number
 from shopsync.features.imports.map.index import GTIN_KEY
 from shopsync.features.imports.map.layout import PROMOTION, AttributeCell, Fields, Offer
@@ -189,13 +189,13 @@ def keep_price_override(batch: Batch, post: SitePost) -> None:
 
 @contextmanager
 def _unless_ambiguous(planned: PlannedRow) -> Iterator[None]:
-    """Turns an AmbiguousError into a warning if the post exists, so that it still gets the row's price and stock.
+    """Turns an AmbiguousCellError into a warning if the post exists, so that it still gets the row's price and stock.
 
     For a new post the error propagates, and the post is not created.
     """
     try:
         yield
-    except AmbiguousError as error:
+    except AmbiguousCellError as error:
         if planned.post.is_new:
             raise
         planned.is_ambiguous = True

@@ -25,7 +25,7 @@ _FLAT = ("product_tag", "product_shipping_class")
 Names = tuple[str, ...]
 
 
-class AmbiguousError(UnreadableError):
+class AmbiguousCellError(UnreadableError):
     """A cell could mean several things."""
 
 
@@ -34,10 +34,10 @@ def pointer_to(term: SiteTerm) -> TermName:
     return TermName(term.name, link=term.link)
 
 
-def ambiguity(name: str, terms: Sequence[SiteTerm]) -> AmbiguousError:
+def ambiguity(name: str, terms: Sequence[SiteTerm]) -> AmbiguousCellError:
     """Makes the error for a name that several terms share, with the slugs that tell them apart."""
     slugs = ", ".join(sorted(term.slug for term in terms)[:5])
-    return AmbiguousError(
+    return AmbiguousCellError(
         f"{len(terms)} terms of {terms[0].taxonomy} are named {quoted(name)}: give the slug of one instead ({slugs})"
     )
 
@@ -103,8 +103,8 @@ class TermMatcher:
     def paths(self, post: SitePost, taxonomy: str, given: Iterable[Sequence[str]], language: str) -> list[TermPath]:
         """Converts a cell's paths of names to the paths that the writer is to find or create.
 
-        A path that the cell repeats may mean several terms with the same name. Raises AmbiguousError if a path matches
-        more terms than the cell has copies of that path.
+        A path that the cell repeats may mean several terms with the same name. Raises AmbiguousCellError if a path
+        matches more terms than the cell has copies of that path.
         """
         paths = tuple(map(tuple, given))
         key = taxonomy, paths, language, post.terms_in(taxonomy), self.takes_oldest

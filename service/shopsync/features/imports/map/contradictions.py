@@ -9,7 +9,7 @@ from shopsync.features.imports.faults import BadRowError
 _LISTED_POSTS = 5
 
 
-class AmbiguityError(BadRowError):
+class AmbiguousRowError(BadRowError):
     """Rejects a row that could be about several products. None of those products counts as missing from the file."""
 
     def __init__(self, message: str, post_ids: Collection[int]) -> None:
@@ -17,7 +17,7 @@ class AmbiguityError(BadRowError):
         super().__init__(message)
 
     @classmethod
-    def of_shared_code(cls, code: str, post_ids: Collection[int]) -> "AmbiguityError":
+    def of_shared_code(cls, code: str, post_ids: Collection[int]) -> "AmbiguousRowError":
         return cls(f"{code} belongs to several products: {_listed(post_ids)}", post_ids)
 
 
@@ -34,7 +34,7 @@ class KnownCode(NamedTuple):
 
 
 def check_agreement(codes: Sequence[KnownCode], language_of: Callable[[int], str]) -> None:
-    """Raises AmbiguityError if two of a row's codes name different products in the same language.
+    """Raises AmbiguousRowError if two of a row's codes name different products in the same language.
 
     Products in different languages may be translations that are yet to be linked, so they do not conflict.
     """
@@ -42,7 +42,7 @@ def check_agreement(codes: Sequence[KnownCode], language_of: Callable[[int], str
         if one.post_ids.isdisjoint(other.post_ids):
             languages = set(map(language_of, one.post_ids))
             if not languages.isdisjoint(map(language_of, other.post_ids)):
-                raise AmbiguityError(f"{one}, but {other}", all_named_by(codes))
+                raise AmbiguousRowError(f"{one}, but {other}", all_named_by(codes))
 
 
 def all_named_by(codes: Sequence[KnownCode]) -> set[int]:

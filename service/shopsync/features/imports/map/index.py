@@ -12,7 +12,7 @@ from pyroaring import BitMap64
 from shopsync.core.packed import PackedMap
 from shopsync.features.imports.apply.ledger import ARCHIVED, OTHER_GTINS, ArchiveState, LedgerEntry
 from shopsync.features.imports.map.barcodes import gtin_number
-from shopsync.features.imports.map.contradictions import AmbiguityError
+from shopsync.features.imports.map.contradictions import AmbiguousRowError
 from shopsync.features.imports.map.layout import Code, sku_code
 from shopsync.features.imports.map.rows import EMPTY
 from shopsync.settings import Settings
@@ -235,7 +235,7 @@ class ProductIndex:
         ids = [post_id for post_id in found if self.language(post_id) == language] if language else list(found)
         if len(ids) > 1:
             what = f"the GTIN {code}" if isinstance(code, int) else "its SKU"
-            raise AmbiguityError.of_shared_code(what, ids)
+            raise AmbiguousRowError.of_shared_code(what, ids)
         return ids[0] if ids else 0
 
     def named_in(self, cells: Iterable[str]) -> set[int]:

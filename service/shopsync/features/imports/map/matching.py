@@ -9,7 +9,7 @@ from typing import NamedTuple
 from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.barcodes import has_right_check_digit
-from shopsync.features.imports.map.contradictions import AmbiguityError, KnownCode, all_named_by, check_agreement
+from shopsync.features.imports.map.contradictions import AmbiguousRowError, KnownCode, all_named_by, check_agreement
 from shopsync.features.imports.map.index import ProductIndex
 from shopsync.features.imports.map.layout import Identity, sku_code
 from shopsync.settings.imports import EVERY_FIELD, Import
@@ -52,7 +52,7 @@ class ProductMatcher:
             others.setdefault(index.only_holder(index.aliases, code, language), "")
         others.pop(0, None)
         if len(others) > 1:
-            raise AmbiguityError.of_shared_code("its set of barcodes", others)
+            raise AmbiguousRowError.of_shared_code("its set of barcodes", others)
         if others:
             return ProductMatch(*others.popitem())
         for code in row.codes:
@@ -93,7 +93,7 @@ class ProductMatcher:
             own_gtin = next(filter(None, map(index.gtin_of.get, code.post_ids)), None)
             if own_gtin and code.post_ids.isdisjoint(with_barcode):
                 message = f"{code}, whose GTIN is {own_gtin}, not {row.gtins[0]}"
-                raise AmbiguityError(", and ".join([message, *map(str, barcodes)]), code.post_ids | with_barcode)
+                raise AmbiguousRowError(", and ".join([message, *map(str, barcodes)]), code.post_ids | with_barcode)
 
     def _known_code(self, label: str, holders: list[int]) -> KnownCode:
         translations = [twin for post_id in holders for twin in self._index.linked(post_id)]
@@ -148,7 +148,7 @@ class ProductMatcher:
         for other, twins in found.items():
             # If two products seem to share another language, one of them may really be in this one.
             if len(twins) > 1:
-                raise AmbiguityError.of_shared_code("it is not created, as in another language its code", twins)
+                raise AmbiguousRowError.of_shared_code("it is not created, as in another language its code", twins)
             if language not in found and of_site and other not in of_site:
                 raise BadRowError(f"its product {twins[0]} is in {quoted(other)}, which is no language of the site")
         return found[language][0] if language in found else 0
@@ -193,7 +193,7 @@ class ProductMatcher:
             return row.file_id
         if same_shop and has_code and (row.file_id in index.has_sku or row.file_id in index.gtin_of):
             message = f"its ID belongs to product {row.file_id}, which has another name and other codes"
-            raise AmbiguityError(message, [row.file_id])
+            raise AmbiguousRowError(message, [row.file_id])
         if same_shop:
             return row.file_id
         if has_code:

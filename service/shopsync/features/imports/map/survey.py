@@ -17,7 +17,7 @@ from shopsync.features.imports.apply.ledger import LedgerEntry
 from shopsync.features.imports.cuts import CutCheck
 from shopsync.features.imports.doubts import FileShape
 from shopsync.features.imports.faults import BadFileError, BadRowError
-from shopsync.features.imports.map.contradictions import AmbiguityError
+from shopsync.features.imports.map.contradictions import AmbiguousRowError
 from shopsync.features.imports.map.index import FILE_ID, ProductIndex
 from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.layout import PROMOTION, Cells, Code, Fields, Identity, Layout, Mapper
@@ -164,7 +164,7 @@ class FileSurvey:
             (self.new_variations if row.parent else self.new_products).add(row)
 
     def _reject(self, row: Row, error: BadRowError) -> None:
-        self._seen.update(error.post_ids if isinstance(error, AmbiguityError) else ())
+        self._seen.update(error.post_ids if isinstance(error, AmbiguousRowError) else ())
         row.owned, row.at_creation, row.fault = {}, {}, str(error)
         self._rejections += 1
         self._first_fault = self._first_fault or f"on line {row.line}, {error}"

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from shopsync.core.logs import configure_logs
-from tests.benchmark.baselines import Baselines
+from tests.benchmark.baselines import Baselines, dump_seconds
 from tests.benchmark.bench import Bench
 from tests.benchmark.checkout import measure_checkout
 from tests.benchmark.imports import measure_erp, measure_grocery, measure_price_list
@@ -21,10 +21,12 @@ from tests.benchmark.reading import measure_reading, measure_rest_source
 from tests.benchmark.scaling import measure_scaling
 from tests.benchmark.serving import measure_serving
 from tests.benchmark.shops import SHAPES, make_shop
+from tests.benchmark.starting import measure_starting
 from tests.support.servers import MariaDB, Redis
 from tests.support.site import ImageHost
 
 FEATURES = {
+    "starting": measure_starting,
     "reading": measure_reading,
     "serving": measure_serving,
     "scaling": measure_scaling,
@@ -61,7 +63,8 @@ def features_for(arguments, size, shape, way):
     mode = way.partition("-")[0]
     # These work alike whatever starts the jobs, so they are timed once in each mode.
     is_first = way == next(one for one in arguments.ways if one.startswith(mode))
-    applies = {"serving": is_first, "checkout": is_first, "scaling": is_first and mode == "deployed"}
+    applies = dict.fromkeys(("starting", "serving", "checkout"), is_first)
+    applies["scaling"] = is_first and mode == "deployed"
     # And these bring a shop of their own.
     applies |= dict.fromkeys(("grocery", "erp"), shape == arguments.shapes[0])
     applies["rest-source"] = arguments.woocommerce and (size, shape) == (arguments.sizes[0], arguments.shapes[0])
@@ -70,6 +73,7 @@ def features_for(arguments, size, shape, way):
 
 async def measure_shop(arguments, folder, shop, redis, baselines, size, shape):
     weight = 1 + shop.count("product_variation") / shop.count("product")
+    dump = dump_seconds(shop)
     for way in arguments.ways:
         print(f"{size:,} {shape}, {way}", flush=True)
         mode, _, interface = way.partition("-")
@@ -78,7 +82,7 @@ async def measure_shop(arguments, folder, shop, redis, baselines, size, shape):
         hub.command("status")  # makes the store
         try:
             for measure in features_for(arguments, size, shape, way):
-                await measure(Bench(hub, size, weight, INTERFACES[interface], baselines))
+                await measure(Bench(hub, size, weight, INTERFACES[interface], baselines, dump))
         finally:
             await hub.stop()
         shutil.rmtree(hub.folder)

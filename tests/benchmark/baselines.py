@@ -28,8 +28,8 @@ def php(script, wordpress):
     return [program("php"), "-d", "opcache.enable_cli=1", Path(__file__).with_name(script), wordpress]
 
 
-def _targets(factor, rates):
-    """The name, the rate, and how many times that shopsync aims for."""
+def _peers(rates, factor=None):
+    """Each baseline's name and rate, and how many times that rate shopsync aims for, if it has such a target."""
     for name, rate in rates.items():
         row(f"Baseline: {name}", f"{rate:,.1f}/s")
     return [(name, rate, factor) for name, rate in rates.items()]
@@ -42,44 +42,37 @@ class Baselines:
         self._folder, self._redis = folder, redis
         self.woocommerce, self.wordpress = arguments.woocommerce, arguments.wordpress
         self._empty_woocommerce = arguments.empty_woocommerce
-        self._dumps = {}
-
-    def dump_seconds(self, shop):
-        if shop.database not in self._dumps:
-            self._dumps[shop.database] = seconds = min(_dump_seconds(shop) for _ in range(3))
-            row("Baseline: the dump", f"{seconds:.2f} s")
-        return self._dumps[shop.database]
 
     @cached_property
     def rest_reads(self):
         """REST at its best: four clients, and few fields."""
         if not self.woocommerce:
-            return _targets(20, {"REST (RECORDED)": 496})
-        return _targets(20, {"REST": _reads_per_second(self.woocommerce, 4, _fields=_REST_FIELDS, orderby="id")})
+            return _peers({"REST (RECORDED)": 496})
+        return _peers({"REST": _reads_per_second(self.woocommerce, 4, _fields=_REST_FIELDS, orderby="id")})
 
     @cached_property
     def rest_paging(self):
         """What most integrations do: whole products, one page after another."""
-        return _targets(2, {"paging": _reads_per_second(self.woocommerce, 1)})
+        return _peers({"paging": _reads_per_second(self.woocommerce, 1)})
 
     @cached_property
     def rest_creates(self):
         shops = {"REST batch": self.woocommerce, "REST batch, empty shop": self._empty_woocommerce}
         rates = {name: _creates_per_second(address) for name, address in shops.items() if address}
-        return _targets(100, rates or {"REST batch (RECORDED)": 30})
+        return _peers(rates or {"REST batch (RECORDED)": 30})
 
     @cached_property
     def php_loop(self):
         if not self.wordpress:
-            return _targets(7, {"the PHP loop (RECORDED)": 3060})
-        return _targets(7, {"the PHP loop": self._run_php("hash_products.php")[0]})
+            return _peers({"the PHP loop (RECORDED)": 3060})
+        return _peers({"the PHP loop": self._run_php("hash_products.php")[0]})
 
     @cached_property
     def importer(self):
         if not self.wordpress:
-            return _targets(100, {"the importer (RECORDED)": 68})
+            return _peers({"the importer (RECORDED)": 68})
         names = ("the importer", "the importer in one process")
-        return _targets(100, dict(zip(names, self._run_php("importer.php"), strict=True)))
+        return _peers(dict(zip(names, self._run_php("importer.php"), strict=True)))
 
     def _run_php(self, script):
         done = subprocess.run(php(script, self.wordpress), check=True, stdout=subprocess.PIPE, text=True)
@@ -87,7 +80,7 @@ class Baselines:
 
     @cached_property
     def webhook_peers(self):
-        return [*_targets(2, {"enqueue_job": self._enqueue_job()}), *_targets(1, {"Go": self._go_webhook()})]
+        return _peers({"enqueue_job": self._enqueue_job()}, 2) + _peers({"Go": self._go_webhook()})
 
     def _enqueue_job(self):
         port = free_port()
@@ -117,7 +110,13 @@ class Baselines:
             return requests_per_second(self._folder, [address], requests, 64)
 
 
-def _dump_seconds(shop):
+def dump_seconds(shop):
+    seconds = min(_time_dump(shop) for _ in range(3))
+    row("Baseline: the dump", f"{seconds:.2f} s")
+    return seconds
+
+
+def _time_dump(shop):
     tables = "; ".join(f"SELECT * FROM wp_{name}" for name in ("posts", "postmeta", "term_relationships"))
     command, started = [*shop.mariadb.client(), "--quick", shop.database, "-e", tables], time.perf_counter()
     subprocess.run(command, stdout=subprocess.DEVNULL, check=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 from tests.benchmark.baselines import Baselines
 from tests.benchmark.measured_hub import MeasuredHub
-from tests.benchmark.report import at_least, at_most, row
+from tests.benchmark.report import at_most, compared, row
 
 _MEGABYTES, _USUAL_SIZE = 250, 70_000
 
@@ -21,6 +21,8 @@ class Bench:
     posts_a_record: float
     interface: Any
     baselines: Baselines
+    # The time of a dump of the shop that is measured, which is the unit of the targets.
+    dump_seconds: float
 
     @property
     def shop(self):
@@ -42,18 +44,18 @@ class Bench:
         done = self.hub.command("incremental", "--json")
         assert json.loads(done.stdout)["state"] == "done", done.stdout
 
-    async def time(self, what, task, count, targets=(), dump_target=None):
-        """`count` names one of the run's figures. `targets` are baselines' rates, with the factors to beat them by."""
-        seconds, megabytes, progress = await self.interface(self.hub, task)
+    async def time(self, what, task, count, peers=(), dumps=None):
+        """`count` names one of the run's figures, `peers` are the baselines to show, and `dumps` is the target."""
+        seconds, megabytes, progress, own_cpu, database_cpu = await self.interface(self.hub, task)
         counts = progress["imported"]["rows"] if progress.get("imported") else progress["counts"]["products"]
         done = counts[count]
         assert done, counts
         assert megabytes
         posts = done * self.posts_a_record if task.counts_records else done
-        verdicts = [at_least(posts / seconds / rate, factor, name) for name, rate, factor in targets]
-        if dump_target:
-            verdicts.append(at_most(seconds / self.baselines.dump_seconds(self.shop), dump_target, "x the dump"))
-        verdicts.append(at_most(megabytes, _MEGABYTES * (2 if self.size > _USUAL_SIZE else 1), " MB a process"))
+        verdicts = [at_most(seconds / self.dump_seconds, dumps, " dumps")]
+        verdicts += compared(posts / seconds, peers)
+        verdicts.append(f"CPU {own_cpu:.1f} s + {database_cpu:.1f} s in the database")
+        verdicts.append(at_most(megabytes, _MEGABYTES * (2 if self.size > _USUAL_SIZE else 1), " MB"))
         row(what, f"{posts:,.0f} in {seconds:.1f} s", *verdicts)
         return counts
 

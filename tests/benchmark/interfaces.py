@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import re
 import shutil
 import time
@@ -36,6 +37,19 @@ class Timing(NamedTuple):
     # Of the largest process.
     megabytes: float
     progress: dict
+    # Of shopsync's processes together, and of the database server.
+    own_cpu_seconds: float
+    database_cpu_seconds: float
+
+
+def _cpu_seconds(*process_ids):
+    """What these processes have used so far, with their children that have ended."""
+    stats = (Path(f"/proc/{id_}/stat").read_text().rpartition(")")[2].split() for id_ in process_ids)
+    return sum(int(ticks) for stat in stats for ticks in stat[11:15]) / os.sysconf("SC_CLK_TCK")
+
+
+def _cpu_seconds_of_children():
+    return sum(os.times()[2:4])
 
 
 class _Peak:
@@ -60,15 +74,18 @@ def is_fed(hub):
 
 async def by_command(hub, task):
     """From the start of the process to its end."""
+    database = hub.mariadb.process.pid
+    own_cpu, database_cpu = _cpu_seconds_of_children(), _cpu_seconds(database)
     peak, started = _Peak(), time.perf_counter()
     process = hub.spawn(*task.command, "--json")
     async with in_background(peak.watch(process)):
         output = await asyncio.to_thread(process.stdout.read)
         code = await asyncio.to_thread(process.wait)
     seconds = time.perf_counter() - started
+    cpu = _cpu_seconds_of_children() - own_cpu, _cpu_seconds(database) - database_cpu
     assert code == 0, output[-2000:] + hub.log_file.read_text()[-2000:]
     assert is_fed(hub)
-    return Timing(seconds, peak.megabytes, json.loads(output)["progress"])
+    return Timing(seconds, peak.megabytes, json.loads(output)["progress"], *cpu)
 
 
 async def start_idle(hub):
@@ -96,7 +113,9 @@ async def by_worker(hub, task):
     ((last,),) = hub.store_sql("SELECT COALESCE(MAX(id), 0) FROM runs")
     # Once resumed, the job may start by itself before it is asked to.
     runs = f"FROM runs WHERE job = '{task.job}' AND id > {last}"
+    own, database = {hub.server.pid, hub.worker.pid}, hub.mariadb.process.pid
     async with in_background(peak.watch(hub.server, hub.worker)):
+        own_cpu, database_cpu = _cpu_seconds(*own), _cpu_seconds(database)
         started = time.perf_counter()
         (await client.admin("POST", f"/jobs/{task.job}/resume")).raise_for_status()
         (await client.admin("POST", f"/jobs/{task.job}{task.action}")).raise_for_status()
@@ -104,11 +123,12 @@ async def by_worker(hub, task):
         has_ended = f"SELECT 1 FROM runs WHERE id = {run_id} AND finished_at IS NOT NULL"
         await eventually(lambda: hub.store_sql(has_ended) and is_fed(hub), PATIENCE_SECONDS)
         seconds = time.perf_counter() - started
+        cpu = _cpu_seconds(*own) - own_cpu, _cpu_seconds(database) - database_cpu
     run = (await client.admin("GET", f"/runs/{run_id}")).json()["run"]
     assert run["state"] == "done", run["message"]
     await eventually(lambda: not hub.store_sql(f"SELECT 1 {runs} AND finished_at IS NULL"), PATIENCE_SECONDS)
     stop(hub)
-    return Timing(seconds, peak.megabytes, run["progress"])
+    return Timing(seconds, peak.megabytes, run["progress"], *cpu)
 
 
 INTERFACES = {"command": by_command, "worker": by_worker}

@@ -21,7 +21,7 @@ async def measure_mirror(bench):
     with bench.settings() as settings:
         mirror = {"database_url": site.url, "collections": ["products"], "uploads_dir": str(bench.hub.folder)}
         settings["mirrors"] = {"blog": mirror}
-        await bench.time("First mirror", _PUSH, "created", baselines.rest_creates)
+        await bench.time("First mirror", _PUSH, "created", baselines.rest_creates, 20)
         with bench.writing_nothing(site):
             await bench.time(
                 "Compare it all again", Task("push:blog", ("push", "--force"), action="/resync"), "checked"
@@ -31,7 +31,7 @@ async def measure_mirror(bench):
             " AND meta_key IN ('_price', '_regular_price', '_stock') AND meta_value <> ''"
         )
         bench.catch_up()
-        await bench.time("Mirror a new price and stock for all", _PUSH, "changed", baselines.importer)
+        await bench.time("Mirror a new price and stock for all", _PUSH, "changed", baselines.importer, 11)
         if bench.interface is by_worker:
             await _measure_expiries(bench.hub, site)
     site.drop()

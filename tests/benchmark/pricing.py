@@ -23,7 +23,7 @@ async def measure_repricing(bench):
         settings["rates"]["fixed"]["PLN"] = next(_rates)
         # The benchmark's own imports have moved the prices far from what the costs come to.
         settings["repricing"]["guard"] = {"factor": 10**6}
-        await bench.time("Reprice all at a new rate", _REPRICE, "changed", bench.baselines.importer)
+        await bench.time("Reprice all at a new rate", _REPRICE, "changed", bench.baselines.importer, 11)
         with bench.writing_nothing(bench.shop):
             await bench.time("Reprice with nothing to change", _REPRICE, "checked")
 

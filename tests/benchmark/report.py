@@ -3,8 +3,15 @@ def row(what, figure, *comparisons):
 
 
 def at_least(ratio, target, of):
-    return f"{ratio:,.1f}x {of} ({'meets' if ratio >= target else 'MISSES'} {target}x)"
+    verdict = f" ({'meets' if ratio >= target else 'MISSES'} {target}x)" if target else ""
+    return f"{ratio:,.1f}x {of}{verdict}"
 
 
 def at_most(value, target, unit):
-    return f"{value:.1f}{unit} ({'within' if value <= target else 'OVER'} {target})"
+    verdict = f" ({'within' if value <= target else 'OVER'} {target})" if target else ""
+    return f"{value:.1f}{unit}{verdict}"
+
+
+def compared(rate, peers):
+    """A peer is a baseline's name, its rate, and the factor to beat it by, if there is one."""
+    return [at_least(rate / of, factor, name) for name, of, factor in peers]

@@ -7,7 +7,7 @@ import time
 from tests.benchmark.interfaces import PATIENCE_SECONDS, start_idle, stop
 from tests.benchmark.load import connect, requests_per_second, webhooks
 from tests.benchmark.reading import PULL
-from tests.benchmark.report import at_least, at_most, row
+from tests.benchmark.report import at_least, at_most, compared, row
 from tests.benchmark.shops import some_simple_ids
 from tests.support.client import FEED_TOKEN, Follower, bearer, eventually
 
@@ -29,7 +29,7 @@ async def measure_serving(bench):
         ("  gzipped", feed_pages(cursors, "gzip")),
     ):
         rate = PAGE_SIZE * requests_per_second(hub.folder, [hub.address], pages, 4)
-        row(what, f"{rate:,.0f}/s", *(at_least(rate / of, 200, name) for name, of, _ in bench.baselines.rest_reads))
+        row(what, f"{rate:,.0f}/s", *(at_least(rate / of, 300, name) for name, of, _ in bench.baselines.rest_reads))
 
     polls = requests_per_second(hub.folder, [hub.address], feed_pages([end]), 64)
     row("Polls that find nothing", f"{polls:,.0f}/s")
@@ -47,7 +47,7 @@ async def measure_serving(bench):
 
     def accept(what):
         peers, rate = bench.baselines.webhook_peers, requests_per_second(hub.folder, [hub.address], webhooks(ids), 64)
-        row(what, f"{rate:,.0f}/s", *(at_least(rate / of, factor, name) for name, of, factor in peers))
+        row(what, f"{rate:,.0f}/s", *compared(rate, peers))
 
     accept("Accept webhooks, with a worker at them")
     if hub.redis:

@@ -1,0 +1,20 @@
+"""How long a command takes to start."""
+
+import time
+
+from tests.benchmark.report import row
+
+_TRIES = 5
+
+
+async def measure_starting(bench):
+    for command in (("--help",), ("runs",), ("status",)):
+        seconds = min(_seconds(bench.hub, command) for _ in range(_TRIES))
+        row(f"Start and end `{' '.join(command)}`", f"{seconds:.2f} s")
+
+
+def _seconds(hub, command):
+    started = time.perf_counter()
+    output, _ = hub.spawn(*command).communicate()
+    assert output
+    return time.perf_counter() - started

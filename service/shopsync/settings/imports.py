@@ -310,7 +310,10 @@ class Import(Section):
 
     @property
     def may_take_own_export(self) -> bool:
-        """Whether the import's stock figures may come from this shop's own WooCommerce export."""
+        """Whether it is possible that the import sets stock from this shop's own WooCommerce export.
+
+        `same_shop = false` rules that out.
+        """
         return self._can_oversell and not self.match and self.same_shop is not False
 
     @property

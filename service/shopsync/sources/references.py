@@ -157,7 +157,10 @@ class ReferenceFinder:
             self._terms_by_route = await self._library.terms_at(others)
 
     def _complete(self, record: Product | Post, survey: ContentSurvey) -> LookedUp:
-        """Sets one record's `references` from what has been loaded for the batch."""
+        """Sets one record's `references` from what has been loaded for the batch.
+
+        Returns the IDs and slugs that were looked up for the record, found or not.
+        """
         found = References()
         named_terms = self._public_terms(survey)
         terms = {key: self._terms[key] for key in named_terms if key in self._terms}

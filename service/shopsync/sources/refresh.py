@@ -47,7 +47,10 @@ class Refresher:
     async def commit(
         self, collection: str, batch: ReadingBatch, read_by: str, lease: Lease | None = None
     ) -> EditOutcome:
-        """Stores a batch of readings. If a record was stored by someone else meanwhile, reads and stores it again."""
+        """Stores a batch of readings. If a record was stored by someone else meanwhile, reads and stores it again.
+
+        Returns the IDs of the records, grouped by what happened to them.
+        """
         outcome = applied = await self.commit_once(collection, batch, read_by, lease)
         while applied.overtaken:
             again = await self._read(collection, applied.overtaken)
@@ -58,7 +61,10 @@ class Refresher:
     async def commit_once(
         self, collection: str, batch: ReadingBatch, read_by: str, lease: Lease | None = None
     ) -> EditOutcome:
-        """Stores a batch of readings, but skips records that someone else stored meanwhile. `overtaken` lists those."""
+        """Stores a batch of readings, but skips records that someone else stored meanwhile.
+
+        Returns the IDs of the records, grouped by what happened to them. `overtaken` has the skipped ones.
+        """
         if not (batch.readings or batch.unchanged):
             return EditOutcome()
         for reading in batch.readings:

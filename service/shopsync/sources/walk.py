@@ -74,6 +74,7 @@ class WalkStep:
         """Stores a batch of readings, updates the run's counts, and advances the run's progress by `checked` records.
 
         With `read_again`, a record that someone else has stored since the batch was read is read and stored again.
+        Returns the IDs of the records, grouped by what happened to them.
         """
         name, lease = self.collection, self.lease
         store = self._refresher.commit if read_again else self._refresher.commit_once

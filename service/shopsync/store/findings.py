@@ -90,7 +90,10 @@ class Concern(Struct):
     def of(
         cls, subject: str, kind: StrEnum, level: Level, message: str, detail: str = "", run_id: int | None = None
     ) -> "Concern":
-        """Makes a concern. `detail` tells apart a subject's concerns of one kind, as in "failed:reprice"."""
+        """Makes a problem, alert or warning about `subject`, such as the source or one import.
+
+        `detail` tells apart several of one kind about the same subject, as in "failed:reprice".
+        """
         return cls(subject, f"{kind}:{detail}" if detail else kind.value, level, message, run_id)
 
     @property
@@ -100,7 +103,10 @@ class Concern(Struct):
 
     @property
     def is_prominent(self) -> bool:
-        """Whether the dashboard lists the concern at the top of the page, and not on its subject's card."""
+        """Whether the dashboard shows this message at the top of the page. Problems, alerts and pauses go there.
+
+        Any other warning goes on the card of what it is about, such as one import.
+        """
         return self.level != "warning" or self.general_kind == Kind.PAUSED
 
 

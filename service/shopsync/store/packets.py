@@ -27,7 +27,8 @@ def longest_value(connection: AsyncConnection) -> int:
 def execute_in_parts(cursor: DBAPICursor, statement: str, rows: Sequence[Any], context: ExecutionContext) -> bool:
     """Sends the rows of an `executemany` in parts that each fit in a packet. It listens for `do_executemany`.
 
-    The driver would otherwise send MariaDB all the rows in one packet.
+    The driver would otherwise send MariaDB all the rows in one packet. Returns True, which tells SQLAlchemy that the
+    rows have been sent.
     """
     for some in _parts(rows, context.root_connection.info[PACKET_BYTES]):
         cursor.executemany(statement, some)

@@ -57,7 +57,7 @@ class SqlSink:
         return await planner.in_batches(items, partial(self._write_batch, planner), lambda: self._batch_size)
 
     async def _write_batch(self, planner: Planner[Item], items: list[Item]) -> list[WriteResult]:
-        """Writes one batch, and tries again after a conflict.
+        """Writes one batch, trying again after a conflict, and returns each item's result.
 
         Several items get a few tries before the planner halves them. A single item is tried for a few seconds.
         """
@@ -75,7 +75,7 @@ class SqlSink:
                 await asyncio.sleep(random.uniform(0.001, 0.01))
 
     async def _save(self, planner: Planner[Item], draft: Draft) -> list[WriteResult]:
-        """Writes a draft's rows inside its transaction, and has its journal committed."""
+        """Writes a batch that was worked out in memory, has its undo journal committed, and returns its results."""
         batch = draft.batch
         await assign_slugs(batch)
         changed = [post for post in batch.all_posts if post.differs]

@@ -31,8 +31,8 @@ _PATTERNS_A_STATEMENT = 200
 async def check_identifiers(batch: Batch, gtins: KnownGtins) -> None:
     """Refuses each post that is given a SKU or GTIN which another product has.
 
-    Translations may share a SKU or GTIN, and so may two posts from one source. A withdrawn post loses its SKU or GTIN
-    to the post that wants it.
+    Translations may share a SKU or GTIN, and so may two posts from one source. A post that shopsync has taken off the
+    site, by making it a draft, loses its SKU or GTIN to the post that wants it.
     """
     for key, label in _IDENTIFIERS.items():
         claims = [post for post in batch.all_posts if post.meta.get(key) and _claims_anew(post, key)]
@@ -168,9 +168,10 @@ def _gives_way(post: SitePost) -> bool:
 
 
 async def _make_room(batch: Batch, scopes: _SlugScopes, rows: list[Row], wanted: dict[SitePost, str]) -> None:
-    """Frees each wanted slug that belongs to a withdrawn post, or to a post that gives way.
+    """Frees each wanted slug whose present owner has a weaker claim to it.
 
-    A withdrawn post loses its slug. A post that gives way is added to `wanted`, to get a numbered slug.
+    A post that shopsync has taken off the site, by making it a draft, loses its slug. A post for which `_gives_way` is
+    true is added to `wanted`, to get a numbered slug.
     """
     claims: defaultdict[str, list[SitePost]] = defaultdict(list)
     for post, slug in wanted.items():

@@ -167,7 +167,10 @@ class ContentRewriter:
         return f"{site.home}/?{query}={post.id}"
 
     def _on_the_shop(self, text: str, address: Address) -> str:
-        """Leaves an address pointing at the shop, adding the shop's host if needed, and lists it for the report."""
+        """Returns the address as an absolute link to the shop, and lists it for the report.
+
+        If the address has no host and the shop's is not known, returns "#" and lists the address as taken out.
+        """
         home = self._references.home
         if not address.host:
             text = home.removesuffix(self._home.path) + text if address.path else f"{home}/{text}"

@@ -64,7 +64,7 @@ class Conversion:
     async def remove_prices(self, batch: Batch, changes: Sequence[PostChange]) -> list[SitePost | None]:
         """Removes refused prices and changes nothing else. It is the plan for products whose full update must wait.
 
-        `changes` only identify the products, and carry no values.
+        `changes` only identify the products, and carry no values. Returns the posts that they identify.
         """
         posts = await apply_changes(batch, changes)
         for post, _, refusal in await self._check_products(batch, changes, posts):

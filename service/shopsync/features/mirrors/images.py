@@ -99,9 +99,9 @@ class MirrorImages:
         ]
 
     async def attached(self, urls: Mapping[int, str]) -> dict[int, int]:
-        """Returns the mirror's attachment IDs for these images, by the shop's IDs.
+        """Maps the shop's ID of each image in `urls` to its attachment ID on the mirror, if it has one.
 
-        A withdrawn attachment is left out, since its image has to be fetched again.
+        An attachment that shopsync made private for being unused is left out, since its image has to be fetched again.
         """
         posts_by_source_id = await self._writer.target.post_ids_by_source(self._source_meta_key) if urls else {}
         found = {
@@ -140,7 +140,7 @@ class MirrorImages:
         await replace_findings(self._store, destination_subject(name), f"mirror:{name}:images", findings)
 
     async def _remove_files(self, ours: BitMap64, lease: Lease) -> None:
-        """Deletes the files of our withdrawn attachments, and then the meta that names those files."""
+        """Deletes the files of attachments that shopsync made private as unused, and then the meta that names them."""
         async with self._writer.target.reading() as sql:
             withdrawn = await unused_images.withdrawn_with_files(sql, ours)
         if withdrawn and not self.are_copied:

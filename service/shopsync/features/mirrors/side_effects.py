@@ -47,7 +47,10 @@ class SideEffects:
         self._numbered_slugs: set[str] = set()
 
     async def plan(self, batch: Batch, changes: Sequence[PostChange]) -> list[SitePost | None]:
-        """Applies records' changes to the posts of the writer's batch, in memory, and notes their side effects."""
+        """Applies records' changes to the posts of the writer's batch, in memory, and notes their side effects.
+
+        Returns the posts that the changes were applied to.
+        """
         posts = await apply_changes(batch, changes)
         if batch.sql.is_dry:
             return posts

@@ -94,7 +94,10 @@ class Follower:
                 pass
 
     async def advance(self, step: WalkStep) -> bool:
-        """Takes a step of the incremental run: catches up with the feed, from its start if need be."""
+        """Takes a step of the incremental run: catches up with the feed, from its start if need be.
+
+        Returns whether another step is needed.
+        """
         name, saved = step.collection, self._states[step.collection]
 
         async def commit(batch: ReadingBatch) -> EditOutcome:

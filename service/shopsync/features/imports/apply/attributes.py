@@ -198,7 +198,7 @@ class RowAttributes:
         return [option for option in lacking if chosen & stored_forms(option)]
 
     def _may_be_slug(self, attribute: AttributeChange) -> bool:
-        """Whether a variation's or default's cell may hold a slug, as in an export of a non-ASCII taxonomy."""
+        """Whether a variation's or default's cell might hold a slug, as in an export of a non-ASCII taxonomy."""
         return self._is_export and not attribute.taxonomy.isascii()
 
     def _means_stored(self, attribute: AttributeChange, text: str, stored: str) -> bool:

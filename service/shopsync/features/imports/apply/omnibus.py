@@ -11,7 +11,10 @@ from shopsync.writer.former_prices import ALWAYS_KEPT, WINDOW_SECONDS
 
 
 def is_same_reduction(before: PriceTag, after: PriceTag, now: int) -> bool:
-    """Whether both price tags are on sale now at the same price. Such a reduction keeps its prior price."""
+    """Whether the product is on sale now at the same sale price, both before and after a change of its prices.
+
+    Such a sale keeps its prior price: the lowest price of the 30 days before it started.
+    """
     return before.is_on_sale(now) and after.is_on_sale(now) and float(before.sale) == float(after.sale)
 
 
@@ -49,7 +52,10 @@ def _charged(tag: PriceTag, since: int, now: int) -> list[tuple[int, str]]:
 
 
 def prior_price(history: ChargedPrices, former_prices: list[tuple[int, str]]) -> str | None:
-    """The prior price for the sale in `history.tag`, or None if the history covers less than the 30 days before it."""
+    """Returns the lowest price of the 30 days before the product's sale starts: the EU's "prior price".
+
+    The sale is the one last written, in `history.tag`. Returns None if the history does not cover all 30 days.
+    """
     tag = history.tag
     # A sale that was dated back began in this shop only when it was written.
     starts = max(tag.starts or 0, history.tagged_at)

@@ -39,7 +39,10 @@ def _price(batch: Batch, stored: str | None) -> str:
 
 
 class Promotions:
-    """Sets the badges, price histories and prior prices of one batch's posts."""
+    """Sets the badges, price histories and prior prices of one batch's posts.
+
+    A badge is a term that marks a product on offer. A prior price is the lowest of the 30 days before a sale.
+    """
 
     def __init__(self, batch: Batch, settings: Promotion) -> None:
         self._batch = batch

@@ -251,7 +251,7 @@ class ProductIndex:
         return self.only_holder(self.holders, sku_code(reference), language)
 
     def managed(self) -> Iterator[int]:
-        """Yields the products that this import has written, and that are neither archived nor withdrawn.
+        """Yields the products that this import has written, except those that shopsync has archived or made drafts.
 
         A product that no longer has the code that it was matched by is left out.
         """

@@ -34,7 +34,10 @@ async def order_tables(sql: SiteReader) -> list[str]:
 
 
 class DatabaseOrders:
-    """An `OrderReader` that uses SQL. It reads an order's lines again only if the order may have changed."""
+    """Reads the shop's orders with SQL. It is an `OrderReader`.
+
+    It reads an order's lines again only if the order may have changed.
+    """
 
     def __init__(self, selection: OrderSelection) -> None:
         self._selection = selection

@@ -18,7 +18,10 @@ _MOST_ORDERS_WITH_NOTES = 200
 
 
 class RestOrders:
-    """An `OrderReader` that uses the REST API. After the first read, it asks only for orders that have changed."""
+    """Reads the shop's orders through the REST API. It is an `OrderReader`.
+
+    After the first read, it asks only for orders that have changed.
+    """
 
     def __init__(self, api: ShopApi, selection: OrderSelection) -> None:
         self._api = api

@@ -123,7 +123,10 @@ class Finding(NamedTuple):
 
 
 async def replace_findings(store: Store, subject: str, topic: str, found: list[Finding]) -> None:
-    """Saves findings about a subject, replacing all earlier findings with this topic. An empty list only deletes."""
+    """Saves problems, alerts and warnings for `/status` to show, in place of all those saved under `topic`.
+
+    `subject` is what they are about, such as `import:NAME`. An empty list only deletes.
+    """
     rows = []
     for one in found:
         message = f"{one.message}: {one.advice}" if one.advice else one.message

@@ -37,7 +37,7 @@ _PATIENCE_SECONDS = 3
 
 
 class SqlSink:
-    """The `Sink` for a site's database. Each batch is worked out and written in one transaction."""
+    """Writes changes to a site's database. It is a `Sink`. Each batch is worked out and written in one transaction."""
 
     turns_sales = True
 

@@ -43,7 +43,10 @@ async def assign_parents(batch: Batch, targets: Sequence[tuple[SitePost, PostCha
 async def _published_posts(
     batch: Batch, source_keys: set[SourceKey], in_batch: Mapping[SourceKey, SitePost]
 ) -> dict[SourceKey, SitePost]:
-    """Returns the published post for each of these source keys that has one, in the batch or on the site."""
+    """Returns the published post for each of these source keys that has one, in the batch or on the site.
+
+    A source key is the meta row that holds a post's ID at the place that it was copied from.
+    """
     ids = await batch.post_ids_of(source_keys)
     await batch.posts.load(ids.values())
     posts = {one: in_batch.get(one) or batch.posts.by_id.get(ids.get(one, 0)) for one in source_keys}

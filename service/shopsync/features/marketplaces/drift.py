@@ -70,7 +70,11 @@ def _keys(one: ChannelListing | ListingState) -> tuple[str]:
 def _correct(
     channel: Channel, by_ref: StatesByRef, seen: dict[str, ChannelListing], digits: int, *, can_list: bool
 ) -> Drift:
-    """Corrects one batch. A listing sent within `LAG_SECONDS` keeps its values, since the list may lag behind."""
+    """Updates shopsync's copies of some listings, `by_ref`, to match what the marketplace shows, `seen`.
+
+    Returns the copies, with those to save and those to delete. A listing sent within `LAG_SECONDS` keeps its values,
+    since the marketplace may not show them yet.
+    """
     drift, now, unit = Drift(by_ref, [], []), time.time(), Decimal(1).scaleb(-digits)
     for ref in seen.keys() | by_ref.keys():
         before = by_ref.get(ref)

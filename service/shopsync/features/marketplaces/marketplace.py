@@ -53,9 +53,10 @@ _BEGUN = "begun"
 def _limits(guard: DropGuard, cap_percent: float) -> Limits:
     """Returns the gate's limits for a marketplace.
 
-    A `drop_percent` of 75 is a factor of 4, so the gate counts a price that goes from 100 to 25, or from 100 to 400.
-    The factor for a rise is at least 2: with a `drop_percent` of 20, it counts moves from 100 to 80 and from 100 to
-    200. Ending a listing can't be undone and may cost a fee, so it counts as a removal whatever its cause.
+    A `drop_percent` of 75 leaves a quarter of the price, so the gate counts a move by a factor of 4 either way: from
+    100 to 25, or from 100 to 400. The factor for a rise is at least 2: with a `drop_percent` of 20, it counts moves
+    from 100 to 80 and from 100 to 200. Ending a listing can't be undone and may cost a fee, so it counts as a removal
+    whatever its cause.
     """
     fall = float(100 / (100 - guard.drop_percent))
     rise = max(fall, 2)

@@ -30,7 +30,7 @@ _PLACEHOLDER_PATTERNS = {"category": ".+", "product_cat": ".+"}
 
 
 class DatabaseLibrary:
-    """The `ContentLibrary` that reads the shop's database.
+    """Looks up what content refers to, such as images and terms, in the shop's database. It is a `ContentLibrary`.
 
     It keeps every post and term that it loads, since their checksums become part of the records' checksums.
     """

@@ -94,7 +94,7 @@ class _Checksums:
 
 
 class DatabaseSource:
-    """The `Source` that reads the shop's database. It can also tell by checksums which records have not changed."""
+    """A `Source` of records that reads the shop's database. It can also tell by checksums which have not changed."""
 
     def __init__(self, shop: Shop, collections: Mapping[str, Collection]) -> None:
         assert shop.database_url

@@ -25,10 +25,10 @@ _SLUGS_PER_REQUEST = 20
 
 
 class RestLibrary:
-    """The `ContentLibrary` that asks the shop's REST API. What the shop refuses to show counts as not public.
+    """Looks up what content refers to, such as images and terms, through the shop's REST API.
 
-    Without an application password it sees only what a visitor sees of the wp/v2 API, and that excludes synced
-    patterns.
+    It is a `ContentLibrary`. What the shop refuses to show counts as not public. Without an application password it
+    sees only what a visitor sees of the wp/v2 API, and that excludes synced patterns.
     """
 
     def __init__(self, api: ShopApi, shop: Shop, record_types: Collection[str]) -> None:

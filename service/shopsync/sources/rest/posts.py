@@ -22,7 +22,7 @@ _CLOCK_CHANGE_SECONDS = 2 * 3600
 
 
 class PostReader(RestReader):
-    """The `RestReader` for any post type but products."""
+    """Reads posts of any type but products through the shop's REST API. It is a `RestReader`."""
 
     password_field = "password"
     no_such_id = "rest_post_invalid_id"

@@ -87,7 +87,7 @@ _ANSWERING_SECONDS = 60
 
 
 class ProductReader(RestReader):
-    """The `RestReader` for products, with their variations."""
+    """Reads products, with their variations, through the shop's REST API. It is a `RestReader`."""
 
     password_field = "post_password"
     no_such_id = "woocommerce_rest_product_invalid_id"

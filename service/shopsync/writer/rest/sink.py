@@ -60,7 +60,10 @@ class _UnreadError(Exception):
 
 
 class RestSink:
-    """The `Sink` for a site's REST API. Changes are worked out on a shadow of the site, and the differences sent."""
+    """Writes changes to a site through its REST API. It is a `Sink`.
+
+    Changes are worked out on a shadow, which is a local copy of the site, and the differences are sent.
+    """
 
     turns_sales = False
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from shopsync.core.errors import UnreadableError
+from shopsync.writer.aspects import EVERY_ASPECT, declare
 from shopsync.writer.attributes import (
     apply_attributes,
     apply_options,
@@ -22,12 +23,11 @@ from shopsync.writer.languages import SourceLanguages
 from shopsync.writer.option_order import order_new_options
 from shopsync.writer.posts import PRODUCT, VARIATION, SitePost
 from shopsync.writer.reused_ids import is_of_another_record, retire
-from shopsync.writer.rules import RULE_KEYS
 from shopsync.writer.schema import UnsafeSiteError
 from shopsync.writer.terms import SiteTerm, TermUsage, Wanted
 from shopsync.writer.ties import is_copy, proof_of, tie
 from shopsync.writer.tree import assign_parents
-from shopsync.writer.values import META, apply_values, new_post
+from shopsync.writer.values import apply_values, new_post
 
 
 async def apply_changes(batch: Batch, changes: Sequence[PostChange]) -> list[SitePost | None]:
@@ -68,8 +68,13 @@ def _load_no_more_than_needed(batch: Batch, changes: list[PostChange]) -> None:
     if not any(change.is_whole for change in changes):
         names = {name for change in changes for name in change.values}
         keys = {key for change in changes for key in change.meta} | {c.source_key.key for c in changes if c.source_key}
-        keys |= {META[name][0] for name in names & META.keys()}
-        batch.posts.limit_to({*RULE_KEYS, *keys}, with_content="description" in names)
+        declare(batch, EVERY_ASPECT if any(map(_goes_beyond_values, changes)) else (), fields=names, meta_keys=keys)
+
+
+def _goes_beyond_values(change: PostChange) -> bool:
+    """Whether a change may create its post, or gives it more than values, meta and the like for its variations."""
+    parts = (change.post_type, change.attributes, change.options, change.ancestors, change.language)
+    return bool(change.terms) or any(part is not None for part in parts)
 
 
 async def _find(batch: Batch, changes: Sequence[PostChange]) -> list[SitePost | None]:

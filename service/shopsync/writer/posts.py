@@ -7,19 +7,17 @@ from operator import attrgetter, itemgetter
 from typing import Any
 
 from shopsync.store.dialect import exact, id_list, one_of
-from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX
 from shopsync.wordpress.languages import POST_GROUPS, TERM_GROUPS, TERM_LANGUAGE
-from shopsync.wordpress.loader import MetaKeys, PostLoader
+from shopsync.wordpress.loader import PostLoader
 from shopsync.wordpress.rows import PostRow
 from shopsync.wordpress.sql import Row
-from shopsync.writer.changes import TIE
+from shopsync.writer.footprint import Footprint
 from shopsync.writer.sql import SiteSql
 from shopsync.writer.terms import SiteTerm, Terms
 
 PRODUCT, VARIATION = "product", "product_variation"
 # The rows of these meta keys form a list. For any other key, only the first row counts.
 LISTS = ("_price", "_wp_old_slug")
-_FIELDS = ("title", "slug", "date_gmt", "excerpt", "date", "menu_order", "comment_status", "mime_type")
 # These taxonomies are left out of a post's terms. The first two link terms, whose IDs can equal a post's, and
 # `polylang` keeps the groups of posts.
 _IGNORED_TAXONOMIES = (TERM_LANGUAGE, TERM_GROUPS, POST_GROUPS)
@@ -65,6 +63,8 @@ class SitePost:
         # This is the post above it in a tree of pages, if the same batch creates that post.
         self.new_parent: SitePost | None = None
         self.variations: list[SitePost] = []
+        # This is set while only the aspects that the batch's plan has declared are loaded.
+        self.is_narrow = False
         # These say whether a change has named the post, and which of WooCommerce's rules must run on it.
         self.is_named = self.is_repriced = self.is_restocked = self.is_retyped = False
         self.wanted_slug = ""
@@ -221,23 +221,24 @@ class LoadedPosts:
         self.locks_stock = False
         self.by_id: dict[int, SitePost] = {}
         self.asked_for: set[int] = set()
-        self._meta_keys: MetaKeys | None = None
-        self._fields: Collection[str] = (*_FIELDS, "content")
+        self.footprint = Footprint()
 
-    def limit_to(self, meta_keys: Iterable[str], *, with_content: bool = False) -> None:
-        """Limits later loads to these meta keys, plus `_shopsync_post` and a variation's `attribute_*` keys."""
-        self._meta_keys = MetaKeys(sorted({*meta_keys, TIE}), [VARIATION_KEY_PREFIX])
-        self._fields = (*_FIELDS, "content") if with_content else _FIELDS
+    def limit(self, wide: Footprint, narrow: Footprint | None) -> None:
+        """Limits what later loads read. Plans call it through `declare`."""
+        self.footprint = wide
+
+    async def widen(self, posts: Iterable[SitePost]) -> None:
+        """Loads the remaining aspects of those of these posts that are narrow, with their products and variations."""
 
     async def load(self, ids: Collection[int]) -> None:
         if not (wanted := set(ids) - self.by_id.keys()):
             return
         self.asked_for |= wanted
-        rows = {row.id: row for row in await self._loader.posts(wanted, self._fields)}
+        rows = {row.id: row for row in await self._loader.posts(wanted, self.footprint.fields)}
         parents = {row.parent for row in rows.values() if row.type == VARIATION} - rows.keys() - self.by_id.keys()
-        rows |= {row.id: row for row in await self._loader.posts(parents, self._fields)}
+        rows |= {row.id: row for row in await self._loader.posts(parents, self.footprint.fields)}
         products = [row.id for row in rows.values() if row.type == PRODUCT]
-        variations = sorted(await self._loader.variations(products, self._fields), key=attrgetter("id"))
+        variations = sorted(await self._loader.variations(products, self.footprint.fields), key=attrgetter("id"))
         rows |= {row.id: row for row in variations}
         if not rows:
             return
@@ -247,7 +248,7 @@ class LoadedPosts:
             posts[row.parent].variations.append(posts[row.id])
         if self.locks_stock:
             await self._lock_stock(rows)
-        for post_id, meta_rows in groupby(await self._loader.add_meta(rows, self._meta_keys), itemgetter(0)):
+        for post_id, meta_rows in groupby(await self._loader.add_meta(rows, self.footprint.keys), itemgetter(0)):
             posts[post_id].take_meta(rows[post_id], list(meta_rows))
         await self._add_terms(rows, posts)
         self.by_id |= posts
@@ -267,7 +268,7 @@ class LoadedPosts:
             "post_date": row.date,
             "post_date_gmt": row.date_gmt,
         }
-        if "content" not in self._fields:
+        if "content" not in self.footprint.fields:
             del columns["post_content"]
         return SitePost(row.id, columns, row.date_gmt)
 

@@ -8,30 +8,18 @@ from decimal import Decimal
 
 from shopsync.core.errors import UnreadableError
 from shopsync.wordpress import php
-from shopsync.wordpress.price_tag import PRICE_KEYS, PriceTag, amount
+from shopsync.wordpress.price_tag import PriceTag, amount
 from shopsync.wordpress.products import YES
 from shopsync.wordpress.quantities import read_quantity
-from shopsync.wordpress.saved_values import COST_KEY
 from shopsync.writer.attributes import name_variation, needs_new_title, put_global_attribute
 from shopsync.writer.batch import Batch
-from shopsync.writer.changes import BADGE, FORMER_PRICES, KEEPS_SLUG, STOCK_UNDONE, UNSOLD_STOCK, WITHDRAWN
-from shopsync.writer.first_price import AWAITS_PRICE, settle_first_price
+from shopsync.writer.changes import BADGE, UNSOLD_STOCK
+from shopsync.writer.first_price import settle_first_price
 from shopsync.writer.former_prices import note_former_price
 from shopsync.writer.posts import PRODUCT, SitePost
 from shopsync.writer.retyping import settle_type
-from shopsync.writer.values import STOCK_KEYS, UNSELLABLE, stock_of, withhold_stock
+from shopsync.writer.values import UNSELLABLE, stock_of, withhold_stock
 
-TRASH_KEYS = ("_wp_desired_post_slug", "_wp_trash_meta_status", "_wp_trash_meta_time")
-# These are all the meta keys that the writer reads, besides those that a change gives.
-RULE_KEYS = (
-    *PRICE_KEYS,
-    *STOCK_KEYS,
-    *TRASH_KEYS,
-    *("_sku", "_global_unique_id", "_virtual", "_downloadable", "_tax_status", "_tax_class", "_low_stock_amount"),
-    *("_product_attributes", "_default_attributes", "_children", "_thumbnail_id", "_variation_description"),
-    *("total_sales", "_wc_rating_count", "_wc_average_rating", COST_KEY, "_wp_old_slug"),
-    *(UNSOLD_STOCK, KEEPS_SLUG, WITHDRAWN, BADGE, STOCK_UNDONE, FORMER_PRICES, AWAITS_PRICE, UNSELLABLE),
-)
 _BEST_FIRST = ("instock", "onbackorder")
 
 

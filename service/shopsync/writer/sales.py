@@ -12,11 +12,11 @@ from datetime import UTC, datetime
 from shopsync.core.errors import UnreadableError
 from shopsync.wordpress.price_tag import SALE_DATE_KEYS, PriceTag
 from shopsync.wordpress.site import OPTIONS, Site
+from shopsync.writer.aspects import PRICE, declare
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import OWN_PREFIX
 from shopsync.writer.follow_ups import FollowUp, FollowUpKind
 from shopsync.writer.posts import SitePost
-from shopsync.writer.rules import RULE_KEYS
 from shopsync.writer.schema import ACTION_COLUMNS
 from shopsync.writer.sql import SiteSql
 
@@ -97,7 +97,7 @@ async def _group(batch: Batch) -> int:
 
 async def reprice(batch: Batch, ids: Sequence[int]) -> list[SitePost | None]:
     """Starts or ends these posts' sales. A `_price` that is neither the regular nor the sale price is left alone."""
-    batch.posts.limit_to(RULE_KEYS)
+    declare(batch, [PRICE])
     await batch.posts.load(ids)
     posts = [batch.posts.by_id.get(post_id) for post_id in ids]
     for post in filter(None, posts):

@@ -14,12 +14,12 @@ from more_itertools import chunked
 from shopsync.wordpress import rewrite_rules
 from shopsync.wordpress.slugs import numbered
 from shopsync.wordpress.sql import Row
+from shopsync.writer.aspects import TRASH_KEYS
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import KEEPS_SLUG, MOVED_UP, OWN_PREFIX, TIE, WITHDRAWN
 from shopsync.writer.gtins import KnownGtins
 from shopsync.writer.polylang import language_of
 from shopsync.writer.posts import PRODUCT, VARIATION, SitePost
-from shopsync.writer.rules import TRASH_KEYS
 from shopsync.writer.ties import is_copy
 
 _IDENTIFIERS = {"_sku": "SKU", "_global_unique_id": "GTIN"}

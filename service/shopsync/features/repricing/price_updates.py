@@ -19,10 +19,10 @@ from shopsync.pricing.pricer import Pricer, Selector
 from shopsync.settings.pricing import Pricing, Repricing
 from shopsync.wordpress.price_tag import PRICE_KEYS, SALE_DATE_KEYS, PriceTag
 from shopsync.wordpress.site import Site
+from shopsync.writer.aspects import PRICE, declare
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import OWN_PREFIX
 from shopsync.writer.posts import SitePost
-from shopsync.writer.rules import RULE_KEYS
 
 # The meta key that holds the source price that was last used and, after a space, the source sale price.
 REPRICED_FROM = f"{OWN_PREFIX}repriced_from"
@@ -158,7 +158,7 @@ class PriceUpdater:
 
     async def __call__(self, batch: Batch, updates: Sequence[PriceUpdate]) -> list[SitePost | None]:
         """Applies the updates to their posts in the writer's batch. A post that has gone or changed gives None."""
-        batch.posts.limit_to({*RULE_KEYS, *self.keys})
+        declare(batch, [PRICE], meta_keys=self.keys)
         await batch.posts.load([update.post_id for update in updates])
         await batch.terms.load_flags()
         return [self._apply(update, batch.posts.by_id.get(update.post_id)) for update in updates]

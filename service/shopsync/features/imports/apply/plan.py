@@ -28,13 +28,13 @@ from shopsync.features.imports.map.rows import Row
 from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.settings import Settings
 from shopsync.writer.applying import apply_to
+from shopsync.writer.aspects import EVERY_ASPECT, declare
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import WITHDRAWN, PostChange
 from shopsync.writer.conventions import as_meta, from_meta, ledger_key
 from shopsync.writer.posts import PRODUCT, VARIATION, SitePost
-from shopsync.writer.rules import RULE_KEYS
 from shopsync.writer.ties import forget_original, is_copy
-from shopsync.writer.values import META, new_post
+from shopsync.writer.values import new_post
 
 
 class RowOutcome(NamedTuple):
@@ -175,10 +175,9 @@ class RowPlan:
         conventions, promotion = self._conventions, self._settings.promotion
         names = {name for row in rows for name in row.owned}
         keys = {name.removeprefix("meta:") for name in names if name.startswith("meta:")}
-        keys |= {META[name][0] for name in (*names, "gallery_ids") if name in META}
         keys |= {self._ledger_key, conventions.gtin_key, OTHER_GTINS, *archive_keys(conventions)}
         keys.update(filter(None, (conventions.pim_flag, promotion.prior_price_key if promotion else None)))
-        batch.posts.limit_to({*RULE_KEYS, *keys}, with_content="description" in names)
+        declare(batch, EVERY_ASPECT, fields=[*names, "gallery_ids"], meta_keys=keys)
 
     def _plan_update(self, batch: Batch, row: Row, post_id: int) -> PlannedRow:
         """Prepares a row for an existing post. Raises BadRowError if the row can't be applied to that post."""

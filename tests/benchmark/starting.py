@@ -15,6 +15,7 @@ async def measure_starting(bench):
 
 def _seconds(hub, command):
     started = time.perf_counter()
-    output, _ = hub.spawn(*command).communicate()
-    assert output
+    process = hub.spawn(*command)
+    assert process.stdout.read()
+    process.wait()
     return time.perf_counter() - started

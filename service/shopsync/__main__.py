@@ -5,7 +5,7 @@ import gc
 
 def start() -> None:
     # Imports create many objects and little garbage, so collecting would only slow the start.
-    # `run_command` switches the collector on again.
+    # `prepare_process` switches the collector on again.
     gc.disable()
     from shopsync.app.cli.main import main
 

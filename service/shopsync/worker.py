@@ -14,10 +14,10 @@ import uvloop
 from arq.connections import RedisSettings
 from redis.exceptions import RedisError
 
-from shopsync.app.cli.invocation import prepare_process
 from shopsync.app.ops.watch import Watch
 from shopsync.app.runtime import arq_worker
 from shopsync.app.runtime.arq_wakeups import SHARED_QUEUE
+from shopsync.app.runtime.process import prepare_process
 from shopsync.app.runtime.service import open_service
 from shopsync.app.runtime.worker import work
 from shopsync.core.errors import ShopsyncError, UsageError

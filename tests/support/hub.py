@@ -12,8 +12,9 @@ import tomli_w
 
 from shopsync.app.api.server import Server
 from shopsync.app.cli.foreground import run_in_foreground
+from shopsync.app.runtime.heartbeats import SILENT_WORKER_SECONDS
 from shopsync.app.runtime.service import open_service
-from shopsync.app.runtime.worker import SILENT_WORKER_SECONDS, work
+from shopsync.app.runtime.worker import work
 from shopsync.core.tasks import in_background
 from shopsync.settings import load_settings
 from tests.support.client import ADMIN_TOKEN, FEED_TOKEN, WEBHOOK_SECRET, Client, eventually

@@ -54,7 +54,9 @@ class Origin:
         catalogue: Catalogue,
         feed: Feed,
         request_incremental: Callable[[], Awaitable[object]],
+        ask_for_helper: Callable[[str], Awaitable[None]],
     ) -> None:
+        """`ask_for_helper` gets the name of a job whose scan is large enough to be shared with a second process."""
         self.source = open_source(settings)
         refresher = Refresher(settings, store, catalogue, feed, self.source)
         self.gates = refresher.gates
@@ -63,10 +65,10 @@ class Origin:
         self.on_hints: Callable[[set[tuple[str, int]]], Awaitable[None]] = self.hinted.on_hints
         # Each long poll waits for one page of an upstream's feed, and says whether to ask for the next at once.
         self.long_polls: dict[str, Callable[[], Awaitable[bool]]] = {}
-        # By job, what reads ranges for a scan that another worker has.
+        # By job, what reads ranges for a scan that another process has.
         self.guests: dict[str, ScanGuest] = {}
         if isinstance(self.source, DatabaseSource):
-            walks = self._read_database(refresher, self.source)
+            walks = self._read_database(refresher, self.source, ask_for_helper)
         elif settings.upstream:
             walks = self._follow_upstream(refresher, request_incremental)
         else:
@@ -99,12 +101,13 @@ class Origin:
         """
         return RECONCILE if any(job.name == SWEEP for job in self.jobs) else INCREMENTAL
 
-    def _read_database(self, refresher: Refresher, source: DatabaseSource) -> dict[str, CollectionWalk]:
-        """Return the database source's walks by job name. If Redis is set up, also let other workers share them."""
-        walk = partial(DatabaseWalk, refresher.settings, source)
+    def _read_database(
+        self, refresher: Refresher, source: DatabaseSource, ask_for_helper: Callable[[str], Awaitable[None]]
+    ) -> dict[str, CollectionWalk]:
+        """Return the database source's walks by job name, and let this process join another's scans as a guest."""
+        walk = partial(DatabaseWalk, refresher.settings, source, ask_for_helper)
         walks = {INCREMENTAL: walk(trust_checksums=True), RECONCILE: walk(trust_checksums=False)}
-        if refresher.settings.redis_url:
-            self.guests = {job: ScanGuest(refresher, job, one) for job, one in walks.items()}
+        self.guests = {job: ScanGuest(refresher, job, one) for job, one in walks.items()}
         return dict(walks)
 
     def _read_rest(self, settings: Settings) -> dict[str, CollectionWalk]:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
 from typing import Literal
 from weakref import WeakValueDictionary
 
@@ -68,6 +68,7 @@ class ShopPool:
         self._write_url = make_url((shop.write_database_url or shop.database_url).get_secret_value())
         self._free = [_Slot() for _ in range(shop.connections)]
         self._free_count = asyncio.Semaphore(shop.connections)
+        self._spared = 0
         self._holders: set[asyncio.Task[object] | None] = set()
         # SQLite takes one writer at a time, and a second would poll the file's lock.
         self._writer_count = asyncio.Semaphore(1 if is_sqlite(self._write_url) else shop.connections - 1)
@@ -85,6 +86,25 @@ class ShopPool:
                 return
             async with self._slot(lambda slot: bool(slot.use)) as slot:
                 await slot.empty()
+
+    def can_spare(self, count: int) -> bool:
+        """Says whether this many connections could be spared, and still leave one for writing and one for reading."""
+        return self._shop.connections - self._spared - count >= 2
+
+    @asynccontextmanager
+    async def sparing(self, count: int) -> AsyncIterator[None]:
+        """Does without this many connections during the block, so that another process may have them."""
+        async with AsyncExitStack() as stack:
+            for _ in range(count):
+                if not is_sqlite(self._write_url):  # writers must still leave one
+                    await stack.enter_async_context(_turn_at(self._writer_count))
+                slot = await stack.enter_async_context(self._slot(lambda slot: not slot.use))
+                await slot.empty()
+            self._spared += count
+            try:
+                yield
+            finally:
+                self._spared -= count
 
     @asynccontextmanager
     async def reading(self) -> AsyncIterator[AsyncConnection]:

@@ -1,9 +1,6 @@
 """What every command does around its work: settings, logs, signals, errors and the exit code."""
 
-import asyncio
-import gc
 import os
-import signal
 import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -11,10 +8,9 @@ from pathlib import Path
 from typing import Annotated, NoReturn, TypeVar
 
 import typer
-import uvloop
 
+from shopsync.app.runtime.process import run_process
 from shopsync.app.runtime.service import Service, open_service
-from shopsync.core.display import escape_standard_streams
 from shopsync.core.errors import ShopsyncError, UsageError
 from shopsync.core.logs import configure_logs
 from shopsync.settings import load_settings
@@ -59,36 +55,16 @@ class Invocation:
         run_command(with_service, is_daemon=is_daemon)
 
 
-def prepare_process() -> None:
-    """Sets up the standard streams and the garbage collector. Call it once everything is imported."""
-    escape_standard_streams()
-    # Bulk reads allocate millions of short-lived rows, and at its defaults the collector walks them all.
-    gc.freeze()
-    gc.set_threshold(100_000)
-    gc.enable()
-
-
 def run_command(command: Callable[[], Awaitable[int]], *, is_daemon: bool) -> NoReturn:
     """Runs `command` in an event loop, and exits with its code. A foreseen error is printed without a traceback.
 
     SIGINT and SIGTERM cancel the command. The exit code is then 0 with `is_daemon`, and otherwise 1.
     """
-    prepare_process()
     try:
-        code = uvloop.run(_until_signalled(command, is_daemon))
+        code = run_process(command)
+        if code is None and not is_daemon:
+            raise ShopsyncError("interrupted; a worker or the next command takes up an unfinished run")
     except ShopsyncError as error:
         typer.echo(f"shopsync: {error}", err=True)
         code = 2 if isinstance(error, UsageError) else 1
-    raise typer.Exit(code)
-
-
-async def _until_signalled(command: Callable[[], Awaitable[int]], is_daemon: bool) -> int:
-    task = asyncio.ensure_future(command())
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
-    try:
-        return await task
-    except asyncio.CancelledError:
-        if is_daemon:
-            return 0
-        raise ShopsyncError("interrupted; a worker or the next command takes up an unfinished run") from None
+    raise typer.Exit(code or 0)

@@ -2,8 +2,8 @@
 
 from sqlalchemy import select
 
+from shopsync.app.runtime.heartbeats import live_workers
 from shopsync.app.runtime.service import Service
-from shopsync.app.runtime.worker import live_workers
 from shopsync.runs.deaths import SET_ASIDE
 from shopsync.store.findings import SERVICE, Concern, Kind
 from shopsync.store.tables import worker_faults

@@ -16,6 +16,8 @@ from shopsync.core.logs import log_failure
 from shopsync.runs.execution import Runner
 
 SALES = "sales"
+# From this many waiting hints on, a second core pays for the start of a second process.
+_MIN_HINTS_FOR_HELPER = 3000
 _BACKOFF = Backoff(1, 15, growth=1.5, jitter=0.2)
 
 # A function that does a bounded piece of work, and says whether to call it again at once.
@@ -97,7 +99,16 @@ def duties_of(service: Service, stack: AsyncExitStack) -> dict[Call, Duty]:
 
 async def _read_hints(service: Service) -> bool:
     """Handle one batch of hints."""
-    return await service.hints.process_batch(service.on_hints) and await service.hints.has_due()
+    if not (await service.hints.process_batch(service.on_hints) and await service.hints.has_due()):
+        return False
+    await share_many_hints(service)
+    return True
+
+
+async def share_many_hints(service: Service) -> None:
+    """Ask for a helper process to read hints too, if many are waiting."""
+    if await service.hints.waiting() >= _MIN_HINTS_FOR_HELPER:
+        await service.helper.ask(READ_HINTS)
 
 
 async def _has_due_sales(service: Service) -> bool:

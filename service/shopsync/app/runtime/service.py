@@ -4,6 +4,9 @@ The store is shopsync's own database. A hint is a record's ID that is queued to 
 """
 
 import asyncio
+import os
+import secrets
+import socket
 import time
 from collections.abc import AsyncIterator, Collection
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
@@ -12,8 +15,9 @@ from typing import Any
 
 from shopsync.app.runtime.clock import Clock
 from shopsync.app.runtime.features import FEATURES
+from shopsync.app.runtime.helper import Helper
 from shopsync.app.runtime.vitals import Vitals
-from shopsync.app.runtime.wakeups import READ_HINTS, Wakeups
+from shopsync.app.runtime.wakeups import READ_HINTS, Call, Wakeups
 from shopsync.catalogue.catalogue import Catalogue
 from shopsync.catalogue.feed import Feed
 from shopsync.core.errors import NotFoundError, PausedError, UnavailableError, UsageError
@@ -47,12 +51,15 @@ class Service:
         self.settings = settings
         self.store = store
         self.wakeups = wakeups
+        # The name in this process's heartbeat, if it is a worker.
+        self.worker_name = f"{socket.gethostname()[:80]}:{os.getpid()}:{secrets.token_hex(2)}"
+        self.helper = Helper(settings, store, self.worker_name)
         self.catalogue = Catalogue(store, settings.collections, self._on_catalogue_change, self._check_read)
         self.feed = Feed(store)
         risky_work = RiskyWork(store, settings.sync.retry_seconds)
         self.runs = Runs(store, settings.sync.lease_seconds, risky_work)
         self.hints = HintQueue(store, settings.sync.lease_seconds, risky_work, partial(wakeups.call, READ_HINTS))
-        self.origin = Origin(settings, store, self.catalogue, self.feed, self._catch_up_with_upstream)
+        self.origin = Origin(settings, store, self.catalogue, self.feed, self._catch_up_with_upstream, self._share_scan)
         self.moves = MoveGuard(settings, store, self.origin.source)
         self.clock = Clock(settings, store, self._redo_after_jump_back)
         self.vitals = Vitals(self.clock)
@@ -131,6 +138,9 @@ class Service:
         await self.runs.request(self.jobs[INCREMENTAL], Trigger.UPSTREAM)
         self.wakeups.send(INCREMENTAL)
 
+    async def _share_scan(self, job: str) -> None:
+        await self.helper.ask(Call("read_range", job))
+
     async def _scan_source(self) -> None:
         """Run an incremental scan, in this process or another, and wait for its end. A failed scan raises nothing."""
         with suppress(PausedError, UnavailableError):
@@ -205,6 +215,7 @@ async def open_service(settings: Settings) -> AsyncIterator[Service]:
         stack.push_async_callback(service.origin.source.aclose)
         stack.push_async_callback(service.parts.aclose)
         stack.push_async_callback(service.write_check.aclose)
+        stack.push_async_callback(service.helper.aclose)
         # The status and the alerts must be able to report a full store. The store is prepared once it has room.
         with suppress(UnwritableError):
             await service.prepare_store()

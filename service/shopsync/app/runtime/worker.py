@@ -4,18 +4,16 @@ A duty is one kind of such work. With Redis, arq calls the duties. Otherwise pol
 """
 
 import asyncio
-import os
-import secrets
-import socket
 import time
 from collections.abc import Coroutine, Mapping
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Select, select
+from sqlalchemy import select
 
 from shopsync.app.runtime.duties import Duty, duties_of
+from shopsync.app.runtime.heartbeats import HEARTBEAT_SECONDS, live_workers
 from shopsync.app.runtime.service import Service
 from shopsync.app.runtime.wakeups import Call, Wakeups
 from shopsync.core.errors import UnavailableError
@@ -25,14 +23,12 @@ from shopsync.store.dialect import put_rows
 from shopsync.store.store import UnwritableError
 from shopsync.store.tables import worker_faults, workers
 
-HEARTBEAT_SECONDS = 3
-SILENT_WORKER_SECONDS = 5 * HEARTBEAT_SECONDS
 _POLL_SECONDS = 0.5
 
 
 async def work(service: Service) -> None:
     """Do the worker's duties until cancelled. Also write its heartbeat, and long-poll the upstream shopsync, if any."""
-    name = f"{socket.gethostname()[:80]}:{os.getpid()}:{secrets.token_hex(2)}"
+    name = service.worker_name
     await _adopt_settings(service)
     heartbeat = Duty(service, "heartbeat", partial(_write_heartbeat, service, name))
     long_polls = [Duty(service, *named) for named in service.origin.long_polls.items()]
@@ -96,11 +92,6 @@ async def _adopt_settings(service: Service) -> None:
         except UnwritableError as error:
             log_failure("worker.failed", error, duty="start")
             await asyncio.sleep(HEARTBEAT_SECONDS)
-
-
-def live_workers() -> Select[str]:
-    """Build a query for the names of the workers whose heartbeat is recent."""
-    return select(workers.c.name).where(workers.c.seen_at > time.time() - SILENT_WORKER_SECONDS)
 
 
 async def count_workers(service: Service) -> int:

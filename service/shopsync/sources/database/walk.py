@@ -22,16 +22,26 @@ from shopsync.sources.walk import WalkStep
 # More ranges share the work more evenly, but reading ahead starts anew in each.
 _WANTED_RANGES = 8
 _FEWEST_PAGES_A_RANGE = 2
+# From this many posts on, a second core pays for the start of a second process.
+_MIN_POSTS_FOR_HELPER = 20_000
 
 
 class DatabaseWalk:
-    """Walks a collection in the shop's database, in order of ID, or range by range if several workers may share it.
+    """Walks a collection in the shop's database, in order of ID, or range by range if several processes may share it.
 
     With `trust_checksums` it reads only the records whose checksums have changed, and otherwise all of them. The
     position that it saves is the last ID read, or the list of unread ranges.
     """
 
-    def __init__(self, settings: Settings, source: DatabaseSource, *, trust_checksums: bool) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        source: DatabaseSource,
+        ask_for_helper: Callable[[str], Awaitable[None]],
+        *,
+        trust_checksums: bool,
+    ) -> None:
+        self._ask_for_helper = ask_for_helper
         self._sync = settings.sync
         self._ids_a_step = settings.sync.page_size * settings.sync.pages_per_step
         self._has_workers = bool(settings.redis_url)
@@ -43,12 +53,14 @@ class DatabaseWalk:
 
     async def advance(self, step: WalkStep) -> bool:
         if step.is_split:
+            await self._ask_for_helper_if_large(step)  # the run may have been resumed by a new process
             claim = RangeClaim(step.store, step.lease)
             if taken := await claim.take_or_wait():
                 await self.read_range(step, claim, taken)
             return bool(taken)
         if not (after := step.position(int) or 0):
             step.expect(count := await self._source.count(step.collection))
+            await self._ask_for_helper_if_large(step)
             if ranges := await self._split(step.collection, count):
                 await step.save(ranges)
                 return True
@@ -71,10 +83,17 @@ class DatabaseWalk:
             if has_more:
                 await claim.give_back()
 
+    async def _ask_for_helper_if_large(self, step: WalkStep) -> None:
+        if step.progress.total - step.progress.done >= _MIN_POSTS_FOR_HELPER:
+            await self._ask_for_helper(step.lease.job)
+
     async def _split(self, collection: str, count: int) -> list[IdRange]:
-        """Splits all IDs into ranges with equal numbers of posts. Returns [] with no Redis, or with too few posts."""
+        """Splits all IDs into ranges with equal numbers of posts. Returns [] if no other process is likely to join.
+
+        That is so with too few posts for two ranges or, where there is no Redis, too few for a helper process.
+        """
         size = max(min(count // _WANTED_RANGES + 1, self._ids_a_step), self._sync.page_size * _FEWEST_PAGES_A_RANGE)
-        if not self._has_workers or count <= size:
+        if count <= size or not (self._has_workers or count >= _MIN_POSTS_FOR_HELPER):
             return []
         return list(starmap(IdRange, pairwise([0, *await self._source.range_ends(collection, size), MAX_ID])))
 

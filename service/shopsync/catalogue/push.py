@@ -49,10 +49,13 @@ class Destination(Protocol):
 
     async def is_ready(self, collection: str) -> bool: ...
 
-    async def deliver(self, collection: str, changes: Sequence[RecordChange], stamp: str, lease: Lease) -> None:
+    async def deliver(
+        self, collection: str, changes: Sequence[RecordChange], stamp: str, lease: Lease, *, is_resend: bool
+    ) -> None:
         """Delivers the changes and adds them to the run's counts. It returns only once the destination has them.
 
-        A retry brings the same changes and `stamp`. A forced resend brings another stamp.
+        A retry brings the same changes and `stamp`. A forced resend brings another stamp. `is_resend` is set while
+        everything is being sent from the beginning, so the destination must not rely on what it had before.
         """
 
     async def aclose(self) -> None: ...
@@ -79,6 +82,8 @@ class _Cursor(Struct, frozen=True):
     signature: str = ""
     # When the cursor last restarted from the beginning. An old entry counts as waiting only since then.
     restarted_at: float = 0
+    # Whether the cursor has yet to reach the end of the collection since that restart.
+    is_resending: bool = False
 
 
 class Push:
@@ -136,9 +141,10 @@ class Push:
                 if last is None:
                     break
                 rules = self._filters[collection].signature
-                await self._deliver(collection, changes, f"{cursor.resets}:{rules}", lease)
+                is_resend = not after or cursor.is_resending
+                await self._deliver(collection, changes, f"{cursor.resets}:{rules}", lease, is_resend=is_resend)
                 since = cursor.restarted_at if after else time.time()
-                await saved.move(cursor, _Cursor(last, rules, cursor.resets, signature, since))
+                await saved.move(cursor, _Cursor(last, rules, cursor.resets, signature, since, is_resend and is_full))
                 await lease.save(None)
                 if not is_full:
                     break
@@ -152,10 +158,11 @@ class Push:
             cursor = await saved.load()
             is_all = force or bool(lease.only) or cursor.signature != self.destination.signature(collection)
             start = 0 if is_all else self._resume_after(collection, cursor)
+            is_resend = not start or cursor.is_resending
             async for changes in self.changes(collection, start, force=is_all):
                 changes = [change for change in changes if lease.includes(change.id)]
                 lease.progress.advance(collection, len(changes))
-                await self.destination.deliver(collection, changes, "", lease)
+                await self.destination.deliver(collection, changes, "", lease, is_resend=is_resend)
         return False
 
     async def changes(self, collection: str, start: int, *, force: bool) -> AsyncIterator[list[RecordChange]]:
@@ -236,12 +243,14 @@ class Push:
         query = select(deliveries.c.id, deliveries.c.change_number).where(*self._ours(collection))
         return {row[0]: row[1] for row in await self._store.rows(query.where(among(deliveries.c.id, ids)))}
 
-    async def _deliver(self, collection: str, changes: list[RecordChange], stamp: str, lease: Lease) -> None:
+    async def _deliver(
+        self, collection: str, changes: list[RecordChange], stamp: str, lease: Lease, *, is_resend: bool
+    ) -> None:
         """Delivers changes. Unless the destination `knows_its_records`, also saves which records it now holds."""
         if not changes:
             return
         if self.destination.knows_its_records:
-            await self.destination.deliver(collection, changes, stamp, lease)
+            await self.destination.deliver(collection, changes, stamp, lease, is_resend=is_resend)
             return
         kept = [change for change in changes if not change.is_removal]
         # The deliveries are noted first: if the process dies after sending, a later removal must still be sent.
@@ -249,7 +258,7 @@ class Push:
             await lease.check(connection)
             rows = [(self.name, collection, change.id, _UNKNOWN) for change in kept]
             await put_rows(connection, deliveries, rows, replace=True)
-        await self.destination.deliver(collection, changes, stamp, lease)
+        await self.destination.deliver(collection, changes, stamp, lease, is_resend=is_resend)
         async with self._store.write() as connection:
             await lease.check(connection)
             rows = [(self.name, collection, change.id, change.change_number) for change in kept]

@@ -115,6 +115,11 @@ class MirrorSettings(Scope, WritableSite):
     def mapping_of(self, collection: str) -> CollectionMapping:
         return self.mapping.get(collection) or CollectionMapping()
 
+    @property
+    def number_settings(self) -> str:
+        """The settings that say what the shop's numbers mean on this mirror, as a text to compare."""
+        return f"{self.assume.model_dump_json()} {sorted(self.tax_classes.items())}"
+
     def signature(self, collection: str) -> str:
         """Returns a digest of the settings that decide how the collection's records become posts."""
         mapping = self.mapping_of(collection).model_dump_json(exclude_defaults=True)

@@ -20,7 +20,7 @@ from shopsync.writer.batch import Batch
 from shopsync.writer.posts import LISTS, PRODUCT, SitePost
 from shopsync.writer.schema import POST_COLUMNS
 from shopsync.writer.sql import ConflictError
-from shopsync.writer.ties import changes_only_our_keys, proof_of, tie
+from shopsync.writer.ties import changes_only_our_keys, digest_of, proof_of, tie
 from shopsync.writer.tree import join_new_parents
 
 _LONGEST_GUID = 255
@@ -48,7 +48,7 @@ async def _create(batch: Batch, posts: list[SitePost], author_id: int) -> None:
     for post, post_id in zip(posts, await batch.sql.create("posts", "ID", POST_COLUMNS, rows, "guid"), strict=True):
         post.id, post.created_gmt = post_id, post.columns.get("post_date_gmt", now_gmt)
         if proof := proof_of(post):
-            tie(post, proof)
+            tie(post, proof, digest_of(post))
     if unfinished := [post.id for post in posts if post.columns["guid"].endswith("p=")]:
         guid = concatenated(batch.sql.connection, "guid", "ID")
         await batch.sql.execute(f"UPDATE {{posts}} SET guid = {guid} WHERE ID IN {id_list(unfinished)}")

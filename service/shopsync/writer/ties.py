@@ -6,6 +6,9 @@ tie names another post is a copy that staff have made.
 After the ID, the tie has a proof of identity. For a mirrored post, the proof is its clues: values that identify the
 source's post, such as its date and SKU. For any other post that we create, the proof is a random token by which undo
 recognises the post.
+
+A mirrored product's tie may end with a digest of what the mirror last wrote to it. A write that sets the tie without
+giving a digest removes it, so that the mirror no longer relies on it.
 """
 
 import secrets
@@ -20,6 +23,7 @@ from shopsync.writer.sql import SiteSql
 
 # A tie has this ID if its post had none yet. A post that is created through REST keeps it until its next write.
 _NO_ID = "0"
+_BEFORE_DIGEST = " #"
 
 
 def _tied_id(post: SitePost) -> str:
@@ -28,12 +32,26 @@ def _tied_id(post: SitePost) -> str:
 
 def proof_of(post: SitePost) -> str:
     """Returns what follows the ID in a post's tie: its record's clues, a random token, or "-" for neither."""
-    return (post.meta.get(TIE) or "").partition(" ")[2]
+    return without_digest(post.meta.get(TIE) or "").partition(" ")[2]
 
 
-def tie(post: SitePost, proof: str) -> None:
-    """Sets a post's tie to its own ID and this proof."""
-    post.meta[TIE] = f"{post.id} {proof or '-'}"
+def digest_of(post: SitePost) -> str:
+    """Returns the digest at the end of a post's tie, or "" if it has none."""
+    return (post.meta.get(TIE) or "").partition(_BEFORE_DIGEST)[2]
+
+
+def without_digest(stored_tie: str) -> str:
+    return stored_tie.partition(_BEFORE_DIGEST)[0]
+
+
+def tie(post: SitePost, proof: str, digest: str = "") -> None:
+    """Sets a post's tie to its own ID, this proof and this digest."""
+    post.meta[TIE] = f"{post.id} {proof or '-'}{digest and _BEFORE_DIGEST}{digest}"
+
+
+def drop_digest(post: SitePost) -> None:
+    if stored_tie := post.meta.get(TIE):
+        post.meta[TIE] = without_digest(stored_tie)
 
 
 def is_copy(post: SitePost) -> bool:

@@ -42,7 +42,7 @@ from shopsync.writer.journal import (
 from shopsync.writer.posts import VARIATION, SitePost
 from shopsync.writer.sink import Sink
 from shopsync.writer.terms import SiteTerm
-from shopsync.writer.ties import proof_of
+from shopsync.writer.ties import drop_digest, proof_of, without_digest
 from shopsync.writer.upkeep import Upkeep
 from shopsync.writer.values import STOCK_KEYS
 from shopsync.writer.writer import Writer
@@ -182,6 +182,7 @@ class _Restoration:
             return None
         if not post or any(post.meta.get(key) != value for key, value in revision.marks.items()):
             return None
+        drop_digest(post.head)  # So a mirror writes the whole record at its next change.
         if not revision.is_new:
             batch.compared[post].update(edit.name for edit in revision.edits)
             self._kept[post.id] = _restore_post(post, revision, terms, self._sink)
@@ -212,7 +213,7 @@ def _restore_post(post: SitePost, revision: Revision, terms: Mapping[int, SiteTe
     """Reverts a post's edits. Returns the names of the fields that it leaves alone because they have changed since."""
     post.is_named = True
     kept: list[str] = []
-    for edit in sorted(revision.edits, key=lambda edit: edit.is_bookkeeping):
+    for edit in sorted(map(_without_digests, revision.edits), key=lambda edit: edit.is_bookkeeping):
         post.is_repriced |= edit.name in (*PRICE_KEYS, "post_status", "product_type")
         post.is_restocked |= edit.name in (*STOCK_KEYS, "post_status", "product_type")
         # A variation must not come back under a product that is still not variable.
@@ -235,6 +236,13 @@ def _restore_post(post: SitePost, revision: Revision, terms: Mapping[int, SiteTe
     if post.changes("_stock") and any(name.startswith(OWN_PREFIX) and name != UNSOLD_STOCK for name in kept):
         post.meta[STOCK_UNDONE] = "1"
     return [name for name in kept if not name.startswith(OWN_PREFIX)]
+
+
+def _without_digests(edit: FieldEdit) -> FieldEdit:
+    """Takes the digests out of an edit of a tie. They are never put back, and a new one is not a later edit."""
+    if (edit.part, edit.name) != ("meta", TIE):
+        return edit
+    return FieldEdit(edit.part, edit.name, *(one and without_digest(one) for one in (edit.before, edit.after)))
 
 
 def _restore_override(batch: Batch, post: SitePost, revision: Revision, noted_at: float) -> None:

@@ -72,6 +72,13 @@ class Conversion:
                 _remove_prices(post)
         return posts
 
+    async def accepted(self, batch: Batch) -> set[int]:
+        """Returns the IDs of the products whose prices can go to the mirror as they are, with nothing refused."""
+        site = await SiteSettings.read(batch.sql, batch.site.units)
+        if self.was_priced_in != PriceBasis.of(site.units):
+            return set()  # Only a whole write brings `priced_in` up to date.
+        return {product.id for product in self._products.values() if not self._units_and_refusal(product, site)[1]}
+
     async def _check_products(
         self, batch: Batch, changes: Sequence[PostChange], posts: Sequence[SitePost | None]
     ) -> list[tuple[SitePost, Units, NumberRefusal | None]]:

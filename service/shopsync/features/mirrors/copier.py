@@ -6,7 +6,7 @@ one post type. A *portion* is a batch of records that are written together.
 
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -20,12 +20,13 @@ from shopsync.core.logs import log
 from shopsync.features.mirrors.adoption import Adoption
 from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.conversion import Conversion
+from shopsync.features.mirrors.digests import Digests
 from shopsync.features.mirrors.field_meta import acf_keys
 from shopsync.features.mirrors.gated_writer import GatedWriter, OvertakenError
 from shopsync.features.mirrors.links import LinkFinder
 from shopsync.features.mirrors.loading import Loader, Portion
 from shopsync.features.mirrors.parts import MirrorParts
-from shopsync.features.mirrors.record_changes import MirrorChangeBuilder, images_of, related_ids
+from shopsync.features.mirrors.record_changes import MirrorChangeBuilder, images_of, narrow_changes, related_ids
 from shopsync.features.mirrors.revisits import NEW_TERMS, Revisit
 from shopsync.features.mirrors.work import PortionWork, WriteMode
 from shopsync.runs.gate.holds import is_stand_in, stand_in_id
@@ -74,6 +75,7 @@ class Copier:
         self._loader = Loader(parts.store, collection.name, scope, holds_products=collection.holds_products)
         self._links = LinkFinder(parts, collection)
         self._builder = MirrorChangeBuilder(collection)
+        self._digests = Digests(parts.mirror, collection.name)
         self._gated_writer = GatedWriter(parts, collection)
         self.gates, self.side_effects = self._gated_writer.gates, self._gated_writer.side_effects
         self._priced_in = SavedState(parts.store, f"mirror_prices:{parts.name}", PriceBasis())
@@ -121,6 +123,14 @@ class Copier:
         without_our_keys = dict.fromkeys((key, KEEPS_SLUG, WITHDRAWN, *older_keys)) | {former_key(key): "copy"}
         await self._writer.write([PostChange(id=post_id, meta=without_our_keys) for post_id in duplicates], lease, None)
 
+    async def copy_narrowly(
+        self, ids: Sequence[int], lease: Lease, between: Callable[[], Awaitable[object]] | None
+    ) -> Container[int]:
+        """Writes the prices and stock of those records in which nothing else has changed, and returns their IDs."""
+        posts_by_source_id = await self.posts_by_source_id() if ids and self.collection.holds_products else {}
+        known = [id_ for id_ in ids if str(id_) in posts_by_source_id]
+        return await self.copy(known, lease, WriteMode(is_narrow=True), between)
+
     async def copy(
         self,
         ids: Sequence[int],
@@ -140,7 +150,9 @@ class Copier:
             return await self._loader.load(some) if (some := next(portions, None)) else None
 
         async def prepare(coming: PortionWork | None) -> Portion | None:
-            if coming:
+            if coming and write_mode.is_narrow:
+                self._build_narrow_changes(coming)
+            elif coming:
                 self._build_changes(coming, write_mode)
             return await load_next()
 
@@ -168,12 +180,15 @@ class Copier:
         written again.
         """
         try:
-            await self._gated_writer.write(work, lease, write_mode)
+            if write_mode.is_narrow:
+                await self._gated_writer.write_narrowly(work, lease)
+            else:
+                await self._gated_writer.write(work, lease, write_mode)
         except OvertakenError:
             work.results = await self.copy(list(work.portion.change_numbers), lease, write_mode)
             return
         if not (write_mode.is_review or lease.is_dry):
-            await self._note(work, lease)
+            await self._note(work, lease, write_mode)
         if not write_mode.is_review:
             self._count(work, lease)
 
@@ -181,9 +196,11 @@ class Copier:
         """Finds on the mirror all that a portion's changes need: images, linked posts, ACF keys and posts to adopt."""
         source_units, priced_in = await self._source_units(portion, lease), await self._priced_in.load()
         conversion = Conversion(self._parts, portion.public, source_units, priced_in)
-        work = PortionWork(portion, conversion)
+        work = PortionWork(portion, conversion, batches_with_terms=self.side_effects.batches_with_terms)
+        if write_mode.is_narrow:
+            work.standing_revisits = await self._revisits.of_records(self.collection.name, portion.change_numbers)
+            return work
         await self._find_own_ids(work, lease, write_mode)
-        work.batches_with_terms = self.side_effects.batches_with_terms
         work.links = await self._links.find(portion.public, work.own_ids)
         refused = portion.unreadable | work.links.unreadable
         await self._gated_writer.unsellable.look_up_types(portion.public)
@@ -252,8 +269,16 @@ class Copier:
         for record_id in work.adopted.keys() & changes.keys():
             changes[record_id].id = work.adopted[record_id]
         work.changes = changes
+        work.digests = self._digests.of(work.portion.public, [*work.waits, *work.links.watches])
 
-    async def _note(self, work: PortionWork, lease: Lease) -> None:
+    def _build_narrow_changes(self, work: PortionWork) -> None:
+        work.digests = self._digests.of(work.portion.public, work.standing_revisits)
+        for record in work.portion.public:
+            if isinstance(record, Product) and record.id in work.digests:
+                with suppress(ValueError):  # The whole write then refuses it, with the reason.
+                    work.narrow_changes[record.id] = narrow_changes(record)
+
+    async def _note(self, work: PortionWork, lease: Lease, write_mode: WriteMode) -> None:
         """Saves what the portion's records still wait for, such as images, and queues the records that awaited them."""
         if work.conversion.priced_in != work.conversion.was_priced_in:
             await self._priced_in.move(work.conversion.was_priced_in, work.conversion.priced_in)
@@ -283,14 +308,14 @@ class Copier:
             if at_the_gate:
                 work.waits += await self.gates.waits(connection, at_the_gate)
             await lease.check(connection)
-            revisits = [*set_aside, *work.waits, *watches]
-            await self._revisits.replace(connection, self.collection.name, work.results, revisits)
+            if not write_mode.is_narrow:
+                revisits = [*set_aside, *work.waits, *watches]
+                await self._revisits.replace(connection, self.collection.name, work.results, revisits)
             await self._revisits.announce(connection, arrived)
             still_missing = {id_: url for id_, url in work.missing_images.items() if id_ not in attached}
             await self._images.request(connection, still_missing)
-        variations = (
-            int(one.source_key.value) for change in work.changes.values() for one in change.variations if one.source_key
-        )
+        products = (record for record in work.portion.public if isinstance(record, Product))
+        variations = (one.id for product in products for one in product.variations)
         # The records just watched are included, since they may have been written after they were looked up.
         watched = (one.awaited_id for one in watches if one.awaited_id)
         await self._parts.watches.wake({*work.results, *variations, *watched})
@@ -300,7 +325,8 @@ class Copier:
         collection, memory = self.collection.name, self.memory(lease)
         counts, written = lease.progress.of(collection), {}
         for record_id in work.portion.change_numbers:
-            result = work.results[record_id]
+            if not (result := work.results.get(record_id)):
+                continue  # A narrow write has passed it over.
             if refusal := work.conversion.refusals.get(record_id):
                 memory.refusals[refusal.cause] += 1
             if result.reason:

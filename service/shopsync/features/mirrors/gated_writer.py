@@ -10,8 +10,9 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.features.mirrors.collection import MirroredCollection
-from shopsync.features.mirrors.conversion import Conversion
+from shopsync.features.mirrors.digests import storing_digests
 from shopsync.features.mirrors.gates import MirrorGates
+from shopsync.features.mirrors.narrow import NarrowPlan
 from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.features.mirrors.side_effects import SideEffects
 from shopsync.features.mirrors.unsellable import Unsellable
@@ -26,6 +27,8 @@ from shopsync.writer.changes import Fate, PostChange, Values, WriteResult
 from shopsync.writer.gating import Doubt, Gating
 from shopsync.writer.planner import Guard
 from shopsync.writer.posts import SitePost
+
+_NEED_NOTHING_MORE = (Fate.CHANGED, Fate.UNCHANGED)
 
 
 class OvertakenError(Exception):
@@ -57,7 +60,7 @@ class GatedWriter:
 
         guard = is_still_current if write_mode.is_repair else None
         overwriting = work.changes.keys() - work.portion.gone
-        work.results |= await self.apply(work.changes, overwriting, lease, write_mode, guard, work.conversion)
+        work.results |= await self.apply(work.changes, overwriting, lease, write_mode, guard, work)
         if not write_mode.is_review:
             await self._remove_refused_prices(work, lease, guard)
             await self._keep_stock_current(work, lease, guard)
@@ -66,6 +69,13 @@ class GatedWriter:
                 reason = "the post that it matched has just been deleted"
                 work.results[record_id] = WriteResult(Fate.BUSY, reason=reason)
 
+    async def write_narrowly(self, work: PortionWork, lease: Lease) -> None:
+        """Writes a portion's prices and stock. Only the records that need nothing more get a result in `work`."""
+        plan = NarrowPlan(self._collection, work, await self.gates.changes.items(Harm.OVERWRITE, *WAITING))
+        ids, gating = list(work.narrow_changes), Gating(self.gates.screening(lease), plan.item_of)
+        results = await self._writer.carry_out(plan, ids, lease, gating=gating)
+        work.results = {id_: one for id_, one in zip(ids, results, strict=True) if one.fate in _NEED_NOTHING_MORE}
+
     async def apply(
         self,
         changes: Mapping[int, PostChange],
@@ -73,7 +83,7 @@ class GatedWriter:
         lease: Lease,
         write_mode: WriteMode,
         guard: Guard | None,
-        conversion: Conversion | None = None,
+        work: PortionWork | None = None,
     ) -> dict[int, WriteResult]:
         """Writes changes through the gate, and returns the results by the same keys. A review only proposes them.
 
@@ -85,7 +95,7 @@ class GatedWriter:
             waiting = await self.gates.changes.items(Harm.OVERWRITE, *WAITING)
             doubted = {item for item in doubted if item in waiting}
         gating = self._gating(changes.items(), lease, Doubt(Harm.OVERWRITE, None, doubted) if doubted else None)
-        plan = conversion.following(self._plan) if conversion else self._plan
+        plan = storing_digests(work.conversion.following(self._plan), work.digests) if work else self._plan
         if write_mode.is_review:
             results = await self._writer.propose(plan, list(changes.values()), lease, gating)
         else:
@@ -124,7 +134,7 @@ class GatedWriter:
     async def _propose_again(self, work: PortionWork, ids: Iterable[int], lease: Lease, guard: Guard | None) -> None:
         """Proposes waiting products to the gate again, so that their diffs omit the stock or prices just written."""
         if waiting := {id_: work.changes[id_] for id_ in ids if work.results[id_].fate is Fate.WAITING}:
-            work.results |= await self.apply(waiting, waiting, lease, WriteMode(), guard, work.conversion)
+            work.results |= await self.apply(waiting, waiting, lease, WriteMode(), guard, work)
 
     async def _keep_stock_current(self, work: PortionWork, lease: Lease, guard: Guard | None) -> None:
         """Writes only the stock of products whose changes wait at the gate, unless selling out is why they wait."""

@@ -111,14 +111,22 @@ class MirrorDestination:
         """Returns whether changes wait for the gate's judgement, as when the run that proposed them was killed."""
         return any([await copier.gates.changes.has(SuspectState.NEW) for copier in self._copiers.values()])
 
-    async def deliver(self, collection: str, changes: Sequence[RecordChange], stamp: str, lease: Lease) -> None:
-        await self._copy(collection, [change.id for change in changes], lease)
+    async def deliver(
+        self, collection: str, changes: Sequence[RecordChange], stamp: str, lease: Lease, *, is_resend: bool
+    ) -> None:
+        edited = [] if is_resend else [change.id for change in changes if not change.is_removal]
+        await self._copy(collection, [change.id for change in changes], lease, may_be_narrow=edited)
 
-    async def _copy(self, collection: str, ids: list[int], lease: Lease) -> None:
-        """Copies these records to the mirror or, if their collection can't be written, deletes their revisits."""
+    async def _copy(self, collection: str, ids: list[int], lease: Lease, may_be_narrow: Sequence[int] = ()) -> None:
+        """Copies these records to the mirror or, if their collection can't be written, deletes their revisits.
+
+        For those in `may_be_narrow`, only prices and stock are written if nothing else has changed.
+        """
         if await self._can_write(collection, lease):
+            copier = self._copiers[collection]
             between = None if lease.is_dry else partial(self._between_portions, lease)
-            await self._copiers[collection].copy(ids, lease, WriteMode(), between)
+            done = await copier.copy_narrowly(may_be_narrow, lease, between)
+            await copier.copy([id_ for id_ in ids if id_ not in done], lease, WriteMode(), between)
         elif not lease.is_dry:
             async with self._parts.store.write() as connection:
                 await self._revisits.replace(connection, collection, ids, [])

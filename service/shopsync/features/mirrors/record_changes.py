@@ -109,8 +109,6 @@ class MirrorChangeBuilder:
     def _add_product(self, change: PostChange, product: Product, ids: Mapping[int, int], mode: StockMode) -> None:
         change.stock_mode = mode
         change.values = values = _shared_values(product)
-        if "variable" not in product.type and product.type != "grouped":
-            values["price"] = product.price
         values |= {"name": product.name, "slug": product.slug, "type": product.type}
         values |= {"short_description": product.short_description, "reviews_allowed": product.reviews_allowed}
         values |= {"featured": product.featured, "catalog_visibility": product.catalog_visibility}
@@ -149,9 +147,16 @@ class MirrorChangeBuilder:
             )
 
 
+def narrow_changes(product: Product) -> dict[str, PostChange]:
+    """Returns changes that set only the prices and stock of a product and of each variation, by their IDs as text."""
+    return {
+        str(one.id): PostChange(values=_prices_and_stock(one), stock_mode=StockMode.FOLLOW)
+        for one in (product, *product.variations)
+    }
+
+
 def _shared_values(item: Product | Variation) -> Values:
     """Returns the values that products and variations both have."""
-    is_managed = item.manage_stock is True
     return {
         "status": "publish",
         "description": item.description,
@@ -159,15 +164,7 @@ def _shared_values(item: Product | Variation) -> Values:
         "date_created_gmt": item.date_created_gmt,
         "sku": item.sku,
         "global_unique_id": item.global_unique_id,
-        # Other importers leave products with nothing but `_price`.
-        "regular_price": item.regular_price or item.price,
-        "sale_price": _sale_price(item),
-        "sale_from": seconds_of(item.date_on_sale_from_gmt) if item.date_on_sale_from_gmt else None,
-        "sale_to": seconds_of(item.date_on_sale_to_gmt) if item.date_on_sale_to_gmt else None,
-        "manage_stock": is_managed,
-        "stock_quantity": item.stock_quantity if is_managed else None,
-        "stock_status": item.stock_status,
-        "backorders": item.backorders,
+        **_prices_and_stock(item),
         "virtual": item.virtual,
         "downloadable": item.downloadable,
         "download_limit": item.download_limit,
@@ -178,6 +175,24 @@ def _shared_values(item: Product | Variation) -> Values:
         "width": _measure(item.dimensions.width),
         "height": _measure(item.dimensions.height),
     }
+
+
+def _prices_and_stock(item: Product | Variation) -> Values:
+    is_managed = item.manage_stock is True
+    values: Values = {
+        # Other importers leave products with nothing but `_price`.
+        "regular_price": item.regular_price or item.price,
+        "sale_price": _sale_price(item),
+        "sale_from": seconds_of(item.date_on_sale_from_gmt) if item.date_on_sale_from_gmt else None,
+        "sale_to": seconds_of(item.date_on_sale_to_gmt) if item.date_on_sale_to_gmt else None,
+        "manage_stock": is_managed,
+        "stock_quantity": item.stock_quantity if is_managed else None,
+        "stock_status": item.stock_status,
+        "backorders": item.backorders,
+    }
+    if isinstance(item, Product) and "variable" not in item.type and item.type != "grouped":
+        values["price"] = item.price
+    return values
 
 
 def _measure(text: str) -> str:

@@ -57,6 +57,11 @@ class Revisits:
         await connection.execute(revisits.delete().where(*theirs))
         await put_rows(connection, revisits, [(None, self._mirror, collection, *revisit) for revisit in new])
 
+    async def of_records(self, collection: str, ids: Collection[int]) -> list[Revisit]:
+        query = select(*(revisits.c[name] for name in Revisit._fields))
+        query = query.where(self._ours, revisits.c.collection == collection, among(revisits.c.record_id, ids))
+        return [Revisit(*row) for row in await self._store.rows(query)]
+
     async def announce(self, connection: AsyncConnection, arrived: Collection[int]) -> None:
         """Marks as due the revisits that await these images or records. Watches are left for `wake`."""
         if arrived:

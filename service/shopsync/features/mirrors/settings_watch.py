@@ -39,7 +39,7 @@ class SettingsWatch:
 
     def __init__(self, store: Store, name: str, mirror: MirrorSettings, target: Target) -> None:
         self._target = target
-        self._ours = f"{mirror.assume.model_dump_json()} {sorted(mirror.tax_classes.items())}"
+        self._ours = mirror.number_settings
         # The settings that the mirror's products were written for, or are being written for.
         self._seen = SavedState(store, f"mirror_settings:{name}", _Seen())
         self._look: asyncio.Task[None] | None = None

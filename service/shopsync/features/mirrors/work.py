@@ -12,13 +12,15 @@ from shopsync.writer.changes import PostChange, WriteResult
 
 
 class WriteMode(NamedTuple):
-    """The purpose of a write: an ordinary push (the default), a trial of a new mapping, or the daily repair."""
+    """The purpose of a write: a push of whole records (the default) or of prices and stock, a review, or a repair."""
 
     # A review writes nothing. What would be overwritten is shown to the gate, and waits from then on.
     is_review: bool = False
     # A repair is a reconciliation's write. It runs beside the push, so it must not write a record that has changed
     # since it was loaded.
     is_repair: bool = False
+    # A narrow write sends only prices and stock, and passes over the records that need more than that.
+    is_narrow: bool = False
 
 
 @dataclass
@@ -38,4 +40,10 @@ class PortionWork:
     # The URLs of the images that the mirror lacks, by the shop's IDs.
     missing_images: dict[int, str] = field(default_factory=dict)
     changes: dict[int, PostChange] = field(default_factory=dict)
+    # A narrow write has these in place of `changes`: for each record, the changes of its product and variations.
+    narrow_changes: dict[int, dict[str, PostChange]] = field(default_factory=dict)
+    # The revisits that the records have already. Only a narrow write looks them up, and it leaves them as they are.
+    standing_revisits: list[Revisit] = field(default_factory=list)
+    # The digests of the products, by ID: see `digests`.
+    digests: dict[int, str] = field(default_factory=dict)
     results: dict[int, WriteResult] = field(default_factory=dict)

@@ -32,7 +32,9 @@ class SubscriberDestination:
     async def is_ready(self, collection: str) -> bool:
         return True
 
-    async def deliver(self, collection: str, changes: Sequence[RecordChange], stamp: str, lease: Lease) -> None:
+    async def deliver(
+        self, collection: str, changes: Sequence[RecordChange], stamp: str, lease: Lease, *, is_resend: bool
+    ) -> None:
         if not lease.is_dry:
             await self._notify(collection, changes, stamp)
         counts, removals = lease.progress.of(collection), sum(change.is_removal for change in changes)

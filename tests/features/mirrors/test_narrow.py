@@ -6,11 +6,12 @@ import time
 import pytest
 
 from shopsync.features.mirrors.copier import Copier
+from shopsync.features.mirrors.feature import MirrorFeature
 from shopsync.features.mirrors.mirror import MirrorDestination
 from tests.support.shop import set_options
 from tests.support.site import WritableSite
 
-# Simple products, of which the last but one is on sale; and a variable one with its variations.
+# Simple products, and a variable one with its variations.
 FLASK, SIMPLE, SHIRT, VARIATIONS = 15, (14, 15, 16, 17, 18), 112, (113, 114, 115)
 STAFF = "By the mirror's staff"
 LONG_AGO = "2020-01-02 03:04:05"
@@ -41,6 +42,11 @@ def whole(monkeypatch):
     return ids
 
 
+async def die_after_a_write(copier, work, *arguments):
+    if work.results:
+        raise RuntimeError("killed")
+
+
 def variation(site, source_id):
     return site.value(
         f"SELECT MAX(post_id) FROM wp_postmeta WHERE meta_key = '_shopsync_variation' AND meta_value = {source_id}"
@@ -53,11 +59,11 @@ def title_and_price(site, record_id=FLASK):
 
 
 def tables(site):
-    """All that a push writes, but for the times of writing and the IDs of meta rows."""
+    """All that a push writes, but for the times of writing, the IDs of meta rows, and digests, which differ by site."""
     return site.sql(
         "SELECT ID, post_type, post_status, post_parent, post_title, post_name, post_excerpt, MD5(post_content),"
         f" menu_order, post_date_gmt, post_modified_gmt > '{LONG_AGO}' FROM wp_posts ORDER BY ID;"
-        " SELECT post_id, meta_key, meta_value FROM wp_postmeta ORDER BY post_id, meta_key, meta_id;"
+        " SELECT post_id, meta_key, SUBSTRING_INDEX(meta_value, ' #', 1) FROM wp_postmeta ORDER BY 1, 2, meta_id;"
         " SELECT object_id, taxonomy, slug, count FROM wp_term_relationships"
         " JOIN wp_term_taxonomy USING (term_taxonomy_id) JOIN wp_terms USING (term_id) ORDER BY 1, 2, 3;"
         " SELECT * FROM wp_wc_product_meta_lookup ORDER BY 1;"
@@ -133,15 +139,15 @@ async def test_an_edit_on_the_mirror_outlasts_a_new_price_but_not_a_whole_write(
     shop.set_price(FLASK, "70")
     await hub.run()
     shown = hub.command("push", "--dry-run").stdout
-    assert ('-> "70"' in shown, STAFF in shown) == (True, False)
+    assert ('-> "70"' in shown, "post_title" in shown) == (True, False)
     await hub.sync()
     assert (title_and_price(site), site.meta(site.copies()[FLASK], "_stock_status")) == ((STAFF, "70"), "instock")
 
     if repair == "force":
-        assert STAFF in hub.command("push", "--force", "--dry-run").stdout
+        assert "post_title" in hub.command("push", "--force", "--dry-run").stdout
         # The record is on a later page, and has changed since the push was forced.
         monkeypatch.setattr(MirrorDestination, "page_size", 2)
-        await hub.service.features.owner_of("push:blog").resync("push:blog", takes_over=False)
+        await hub.service.features.named(MirrorFeature, "blog").resync("push:blog", takes_over=False)
         shop.set_meta(FLASK, _stock="3")
         await hub.sync()
     elif repair == "reconcile":
@@ -168,7 +174,7 @@ async def test_an_edit_on_the_mirror_outlasts_a_new_price_but_not_a_whole_write(
 )
 async def test_a_new_price_restores_a_product_that_is_not_as_it_was_written(hub, site, shop, whole, damage):
     site.sql(damage.format(product=site.copies()[SHIRT], variation=variation(site, 113)))
-    site.sql("DELETE FROM wp_postmeta WHERE post_id NOT IN (SELECT ID FROM wp_posts) OR meta_key = '_sku'")
+    site.sql("DELETE FROM wp_postmeta WHERE meta_key IN ('_sku', '_global_unique_id')")
     site.sql("UPDATE wp_wc_product_meta_lookup SET sku = '', global_unique_id = ''")
     shop.set_price(113, "31")
     await hub.run()
@@ -181,10 +187,11 @@ async def test_a_new_price_restores_a_product_that_is_not_as_it_was_written(hub,
 
 
 async def test_a_mirror_that_is_restored_from_a_backup_gets_all_that_it_has_lost(hub, site, shop):
-    site.sql("CREATE TABLE posts AS SELECT * FROM wp_posts; CREATE TABLE meta AS SELECT * FROM wp_postmeta")
+    for table in ("posts", "postmeta"):
+        site.sql(f"CREATE TABLE {table} LIKE wp_{table}; INSERT INTO {table} SELECT * FROM wp_{table}")
     shop.set_post(FLASK, post_title="Renamed")
     await hub.sync()
-    site.sql("REPLACE INTO wp_posts SELECT * FROM posts; REPLACE INTO wp_postmeta SELECT * FROM meta")
+    site.sql("REPLACE INTO wp_posts SELECT * FROM posts; REPLACE INTO wp_postmeta SELECT * FROM postmeta")
     shop.set_price(FLASK, "70")
     await hub.sync()
     assert title_and_price(site) == ("Renamed", "70")
@@ -192,9 +199,6 @@ async def test_a_mirror_that_is_restored_from_a_backup_gets_all_that_it_has_lost
 
 @pytest.mark.parametrize("loss", [None, "crash", "restored store"])
 async def test_what_a_record_waits_for_outlasts_a_new_price(hub, site, shop, whole, monkeypatch, loss):
-    async def die(*arguments):
-        raise RuntimeError("killed")
-
     shop.set_post(16, post_status="draft")
     await hub.sync()
     backup = hub.back_up()
@@ -202,7 +206,7 @@ async def test_what_a_record_waits_for_outlasts_a_new_price(hub, site, shop, who
     await hub.run()
     with monkeypatch.context() as patch:
         if loss == "crash":
-            patch.setattr(Copier, "_note", die)
+            patch.setattr(Copier, "_note", die_after_a_write)
         assert (await hub.push()).state == ("failed" if loss == "crash" else "done")
     hub.restore(backup) if loss == "restored store" else backup.close()
     assert site.meta(site.copies()[FLASK], "_shopsync_content_report")
@@ -217,16 +221,13 @@ async def test_what_a_record_waits_for_outlasts_a_new_price(hub, site, shop, who
 
 
 async def test_a_record_that_awaits_one_written_just_before_a_crash_still_gets_it(embedded, site, shop, monkeypatch):
-    async def die(*arguments):
-        raise RuntimeError("killed")
-
     shop.set_meta(FLASK, _upsell_ids=[16])
     shop.set_post(16, post_status="draft")
     await (await embedded.mirror_to(site, collections=["products"])).sync()
     shop.set_post(16, post_status="publish")
     await embedded.run()
     with monkeypatch.context() as patch:
-        patch.setattr(Copier, "_note", die)
+        patch.setattr(Copier, "_note", die_after_a_write)
         assert (await embedded.push()).state == "failed"
     await embedded.sync()
     assert f"i:{site.copies()[16]};" in site.meta(site.copies()[FLASK], "_upsell_ids")
@@ -288,15 +289,16 @@ async def test_held_prices_stay_off_the_mirror_until_they_are_approved_while_sto
 
 
 async def test_posts_of_an_earlier_release_get_digests_and_nothing_else(hub, site, shop, whole):
-    written = tables(site)
     site.sql(
         "UPDATE wp_postmeta SET meta_value = SUBSTRING_INDEX(meta_value, ' #', 1) WHERE meta_key = '_shopsync_post'"
     )
-    assert tables(site) != written
     age(site)
+    before = site.checksums()
     assert not (await hub.sync()).progress.counts.get("products")
+    assert site.checksums() == before
     assert not (await hub.run("reconcile:blog")).progress.counts["products"].changed
     assert site.value("SELECT MAX(post_modified_gmt) FROM wp_posts") == LONG_AGO
+    assert site.checksums() != before
 
     whole.clear()
     shop.set_price(FLASK, "70")

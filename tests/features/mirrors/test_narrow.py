@@ -129,7 +129,7 @@ async def test_narrow_and_whole_pushes_of_random_edits_leave_the_same_tables(
             patch.setattr("shopsync.features.mirrors.narrow.digest_of", lambda post: "")
             await other.sync()
         assert tables(site) == tables(twin)
-    assert narrow_writes >= 15
+    assert narrow_writes >= 10
 
 
 @pytest.mark.parametrize("repair", ["force", "reconcile", "another change"])

@@ -1,12 +1,15 @@
 """Writes only prices and stock to a mirror, for the products of which nothing else has changed: see `digests`."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
+
+from pyroaring import BitMap64
 
 from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.work import PortionWork
 from shopsync.writer.applying import apply_to
 from shopsync.writer.aspects import PRICE_AND_STOCK, declare
 from shopsync.writer.batch import Batch
+from shopsync.writer.changes import PostChange
 from shopsync.writer.posts import SitePost
 from shopsync.writer.ties import digest_of, is_copy
 
@@ -18,7 +21,7 @@ class NarrowPlan:
     the statuses tell.
     """
 
-    def __init__(self, collection: MirroredCollection, work: PortionWork, held: Container[int]) -> None:
+    def __init__(self, collection: MirroredCollection, work: PortionWork, held: BitMap64) -> None:
         """`held` has the records that wait at the gate because they would overwrite their posts."""
         self._record_key, self._variation_key = collection.source_meta_key, collection.keys.other("variation")
         self._work = work
@@ -37,7 +40,8 @@ class NarrowPlan:
         index = await batch.source_key_index.of(batch.sql, self._record_key)
         post_ids = {id_: index.get(str(id_), 0) for id_ in ids if id_ in accepted and id_ not in self._held}
         await batch.posts.load(set(post_ids.values()) - {0})
-        posts, targets = {}, []
+        posts: dict[int, SitePost] = {}
+        targets: list[tuple[SitePost, PostChange]] = []
         for record_id, post_id in post_ids.items():
             post, changes = batch.posts.by_id.get(post_id), self._work.narrow_changes[record_id]
             if post and self._is_as_written(post, record_id):

@@ -149,10 +149,8 @@ class MirrorChangeBuilder:
 
 def narrow_changes(product: Product) -> dict[str, PostChange]:
     """Returns changes that set only the prices and stock of a product and of each variation, by their IDs as text."""
-    return {
-        str(one.id): PostChange(values=_prices_and_stock(one), stock_mode=StockMode.FOLLOW)
-        for one in (product, *product.variations)
-    }
+    family: list[Product | Variation] = [product, *product.variations]
+    return {str(one.id): PostChange(values=_prices_and_stock(one), stock_mode=StockMode.FOLLOW) for one in family}
 
 
 def _shared_values(item: Product | Variation) -> Values:

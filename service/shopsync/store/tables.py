@@ -288,6 +288,14 @@ import_outlines = _table(
     Column("outline", LongBytes, nullable=False),
 )
 
+# An import's rows here are the parts of one value. See `imports.skip.receipts`.
+import_receipts = _table(
+    "import_receipts",
+    Column("import_name", String(64), primary_key=True),
+    Column("part", Integer, primary_key=True, autoincrement=False),
+    Column("data", LongBytes, nullable=False),
+)
+
 # The write check makes this table grow, to find out whether a disk that was full has room again.
 room_trial = _table(
     "room_trial",

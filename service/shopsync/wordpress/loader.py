@@ -147,12 +147,11 @@ class PostLoader:
 
     def _meta_of(self, post_ids: Collection[int], keys: MetaKeys | None) -> tuple[str, list[str]]:
         """Returns the FROM and WHERE clauses for these posts' meta, and the values to bind."""
-        theirs, key = f"FROM {{postmeta}} WHERE post_id {one_of(post_ids)}", exact(self._sql.connection, "meta_key")
+        theirs = f"FROM {{postmeta}} WHERE post_id {one_of(post_ids)}"
         if keys is None:
             return theirs, []
-        patterns = [re.sub("[!%_]", r"!\g<0>", prefix) + "%" for prefix in keys.prefixes]
-        wanted = f"{key} IN {slots(keys.names)}" + f" OR {key} LIKE ? ESCAPE '!'" * len(patterns)
-        return f"{theirs} AND ({wanted})", [*keys.names, *patterns]
+        wanted, values = key_condition(self._sql, keys)
+        return f"{theirs} AND {wanted}", values
 
     async def terms(self, condition: str, *values: Any, fields: Collection[str] = ()) -> list[TermRow]:
         """Loads the terms that meet an SQL condition, with the named `TERM_FIELDS`.
@@ -169,6 +168,14 @@ class PostLoader:
         for some in chunked(wanted, VALUES_A_STATEMENT):
             found += await self.terms(f"{column} IN {slots(some)}", *some, fields=fields)
         return found
+
+
+def key_condition(sql: SiteReader, keys: MetaKeys) -> tuple[str, list[str]]:
+    """Returns the SQL condition that a meta row has one of these keys, and the values to bind."""
+    key = exact(sql.connection, "meta_key")
+    patterns = [re.sub("[!%_]", r"!\g<0>", prefix) + "%" for prefix in keys.prefixes]
+    wanted = f"{key} IN {slots(keys.names)}" + f" OR {key} LIKE ? ESCAPE '!'" * len(patterns)
+    return f"({wanted})", [*keys.names, *patterns]
 
 
 def _links_of(post_ids: Collection[int]) -> str:

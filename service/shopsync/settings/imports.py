@@ -201,7 +201,7 @@ class Import(Section):
     unbooked_statuses: list[Annotated[str, Field(pattern=r"^[a-z0-9_-]{1,20}$")]] = ["processing", "on-hold"]
     unbooked_days: float = Field(14, gt=0, le=3650)
     archive: list[Literal["missing", "empty"]] = []
-    guard: Guard = Guard()
+    guard: Guard = Field(default_factory=Guard)
 
     @field_validator("encoding")
     @classmethod

@@ -55,14 +55,14 @@ class Marketplace(ProductSelection):
     currency: Currency | None = None
     # This says whether tax comes on top of the marketplace's prices. By default, it does if it does in the shop.
     net_prices: bool | None = None
-    price: ChannelRules = ChannelRules()
-    sku: SkuForm = SkuForm()
+    price: ChannelRules = Field(default_factory=ChannelRules)
+    sku: SkuForm = Field(default_factory=SkuForm)
     item_id_key: MetaKey | None = None
     stock_buffer: int = Field(0, ge=0)
     # This holds the VAT rate of each tax class. The default class is called "standard".
     vat_percent: dict[str, Annotated[Decimal, Field(ge=0, lt=100)]] = {}
     relist: bool = False
-    guard: DropGuard = DropGuard()
+    guard: DropGuard = Field(default_factory=DropGuard)
     schedule: Schedule = "*/15 * * * *"
     # The full check of the listings follows the reconciliation's schedule by default.
     check_schedule: Schedule | None = None

@@ -5,7 +5,8 @@ from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import Field, GetPydanticSchema, SecretStr, field_validator, model_validator
+from pydantic_core.core_schema import no_info_plain_validator_function
 
 from shopsync.core.errors import NotFoundError, UsageError
 from shopsync.settings.alerts import Alerts
@@ -30,6 +31,10 @@ from shopsync.settings.values import (
 PRODUCTS = "products"
 _WOOCOMMERCES_TAXONOMIES = {*PRODUCT_TAXONOMIES, "product_shipping_class"}
 _RESERVED_TYPES = ("attachment", "product_variation", "revision")
+# pydantic builds the checks of a table with this mark only if the settings have such a table. It saves start-up time.
+_IF_GIVEN = GetPydanticSchema(lambda table, _: no_info_plain_validator_function(table.model_validate))
+_ShortName = Annotated[Name, Field(max_length=44)]
+_SubscriberName = Annotated[Name, Field(max_length=48)]
 
 
 class Settings(Section):
@@ -42,17 +47,17 @@ class Settings(Section):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     allow_plain_http: bool = False
     shop: Shop | None = None
-    upstream: Upstream | None = None
-    subscribers: dict[Annotated[Name, Field(max_length=48)], Subscriber] = Field(default_factory=dict)
-    mirrors: dict[Annotated[Name, Field(max_length=44)], MirrorSettings] = Field(default_factory=dict)
-    imports: dict[Annotated[Name, Field(max_length=44)], Import] = Field(default_factory=dict)
-    erps: dict[Name, Erp] = Field(default_factory=dict)
-    images: ImageFolders | None = None
+    upstream: Annotated[Upstream, _IF_GIVEN] | None = None
+    subscribers: dict[_SubscriberName, Annotated[Subscriber, _IF_GIVEN]] = Field(default_factory=dict)
+    mirrors: dict[_ShortName, Annotated[MirrorSettings, _IF_GIVEN]] = Field(default_factory=dict)
+    imports: dict[_ShortName, Annotated[Import, _IF_GIVEN]] = Field(default_factory=dict)
+    erps: dict[Name, Annotated[Erp, _IF_GIVEN]] = Field(default_factory=dict)
+    images: Annotated[ImageFolders, _IF_GIVEN] | None = None
     conventions: Conventions = Conventions()
     pricing: Pricing = Pricing()
     rates: Rates = Rates()
-    repricing: Repricing | None = None
-    marketplaces: dict[Annotated[Name, Field(max_length=44)], Marketplace] = Field(default_factory=dict)
+    repricing: Annotated[Repricing, _IF_GIVEN] | None = None
+    marketplaces: dict[_ShortName, Annotated[Marketplace, _IF_GIVEN]] = Field(default_factory=dict)
     collections: dict[Name, Collection] = Field(default_factory=dict)
     alerts: Alerts = Alerts()
     feed: FeedSettings = FeedSettings()

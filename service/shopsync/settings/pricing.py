@@ -149,7 +149,7 @@ class Repricing(PriceRules, ProductSelection):
     """The `[repricing]` table: which of the shop's products are repriced, by what rules, and when."""
 
     schedule: Schedule = "*/15 * * * *"
-    guard: JumpGuard = JumpGuard()
+    guard: JumpGuard = Field(default_factory=JumpGuard)
 
 
 class Pricing(Section):

@@ -31,7 +31,7 @@ from shopsync.settings.values import (
 class Section(BaseModel):
     """The base of every table in the settings. It is immutable, refuses unknown keys, and quotes no value in errors."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, defer_build=True)
 
 
 class Sftp(Section):

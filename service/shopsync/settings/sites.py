@@ -107,8 +107,8 @@ class MirrorSettings(Scope, WritableSite):
     # This name keeps apart the records of several shops on one site.
     source: Annotated[Name, Field(max_length=32)] | None = None
     mapping: dict[Name, CollectionMapping] = {}
-    guard: Guard = Guard()
-    assume: Assumptions = Assumptions()
+    guard: Guard = Field(default_factory=Guard)
+    assume: Assumptions = Field(default_factory=Assumptions)
     # This maps a tax class of the shop to the slug of the mirror's, where the two differ.
     tax_classes: dict[str, Annotated[str, Field(min_length=1, max_length=200)]] = {}
 

@@ -48,7 +48,7 @@ def helpers_of(pid):
     found = []
     for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
         with suppress(OSError):
-            found += [int(child)] * (b"helper_process" in Path(f"/proc/{child}/cmdline").read_bytes())
+            found += [int(child)] * (b"start_helper" in Path(f"/proc/{child}/cmdline").read_bytes())
     return found
 
 

@@ -24,7 +24,7 @@ from shopsync.runs.run import Run
 from shopsync.settings.loading import DEFAULT_FILE
 from shopsync.sources.origin import INCREMENTAL, SWEEP
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 Runs = TypeVar("Runs", Run, list[Run])
 RunId = Annotated[int, typer.Argument(metavar="RUN", min=1, max=MAX_ID)]

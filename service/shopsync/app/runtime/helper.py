@@ -98,7 +98,7 @@ class Helper:
     async def _run_process(self, call: Call) -> int:
         """Run the helper's process to its end, or stop it if this is cancelled. Return its exit code."""
         self._process = process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "shopsync.app.runtime.helper_process", self._formats),
+            *(sys.executable, "-P", "-c", "from shopsync.__main__ import start_helper; start_helper()", self._formats),
             stdin=PIPE,
             stdout=DEVNULL,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # so that it imports what we did

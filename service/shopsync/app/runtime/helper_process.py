@@ -1,4 +1,4 @@
-"""The main module of a helper process, which does one duty for the process that started it. See `helper.py`."""
+"""The work of a helper process, which does one duty for the process that started it. See `helper.py`."""
 
 import asyncio
 import os
@@ -66,7 +66,7 @@ async def _until_parent_ends() -> None:
         loop.remove_reader(sys.stdin)
 
 
-if __name__ == "__main__":
+def main() -> None:
     with suppress(OSError):
         os.nice(_NICENESS)
     try:

@@ -69,7 +69,7 @@ class _Peak:
 
 
 def is_fed(hub):
-    return not hub.store_sql("SELECT 1 FROM due_work WHERE kind = 'announce' OR queue = 'hints' LIMIT 1")
+    return not hub.store_sql("SELECT 1 FROM due_work WHERE kind = 'announce' OR queue LIKE '%hints' LIMIT 1")
 
 
 async def by_command(hub, task):

@@ -260,7 +260,8 @@ async def test_a_worker_follows_saves_tables_and_the_shops_currency_and_starts_n
 
     def is_quiet():
         waiting = "SELECT 1 FROM runs WHERE state IN ('queued', 'running')"
-        return not hub.store_sql(f"{waiting} UNION SELECT 1 FROM due_work WHERE queue IN ('hints', 'saved-products')")
+        queues = "('hints', 'bulk-hints', 'saved-products')"
+        return not hub.store_sql(f"{waiting} UNION SELECT 1 FROM due_work WHERE queue IN {queues}")
 
     await eventually(is_quiet)
     shop.set_meta(14, _supplier_cost="80")

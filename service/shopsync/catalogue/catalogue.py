@@ -11,13 +11,13 @@ from contextlib import asynccontextmanager
 
 from sqlalchemy import select
 
-from shopsync.catalogue.edit import CollectionEdit, Head, select_missing
-from shopsync.catalogue.readings import MAX_ID, KnownRecord, ReadingState
+from shopsync.catalogue.edit import CollectionEdit, Head, data_in, select_missing, select_with_entries
+from shopsync.catalogue.readings import MAX_ID, KnownRecord, PublicRecord, ReadingState
 from shopsync.core.errors import ShopsyncError
 from shopsync.settings import Collection
 from shopsync.store.dialect import among
 from shopsync.store.store import Store
-from shopsync.store.tables import checks, collections, histories, parts, records
+from shopsync.store.tables import checks, collections, entries, histories, parts, records
 
 _IS_IN_SOURCE_OR_FEED = (records.c.state != ReadingState.ABSENT.value) | records.c.fingerprint.is_not(None)
 
@@ -129,6 +129,17 @@ class Catalogue:
             .limit(limit)
         )
         return {row[0]: KnownRecord(*row) for row in rows}
+
+    async def public_records(self, collection: str, ids: Iterable[int]) -> list[PublicRecord]:
+        """Return those of these records that were public at their last read, and have a checksum."""
+        query = select_with_entries(collection, entries.c.item, records.c.checksum, records.c.depends_on)
+        # The state is tested here, or the database might search by it and not by ID.
+        rows = await self._store.rows(query.add_columns(records.c.state).where(among(records.c.id, ids)))
+        return [
+            PublicRecord(record_id, data_in(item), checksum, depends_on)
+            for record_id, item, checksum, depends_on, state in rows
+            if state == ReadingState.PUBLIC and checksum is not None
+        ]
 
     async def dependencies(self, collection: str) -> dict[int, bytes]:
         """Return each record's stored dependencies, such as its images, by ID. Records with none are left out."""

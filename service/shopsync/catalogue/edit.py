@@ -262,6 +262,11 @@ def _item(reading: Reading) -> bytes:
     return removal_item(reading.id)
 
 
+def data_in(item: bytes) -> bytes:
+    """Return the record's JSON out of a feed item that is no removal."""
+    return item.partition(b'"data":')[2][:-1]
+
+
 def removal_item(record_id: int) -> bytes:
     """Build the JSON that tells a reader of the feed to delete a record."""
     return b'{"id":%d,"deleted":true}' % record_id

@@ -46,6 +46,15 @@ class KnownRecord(Struct, gc=False):
     expires_at: float | None
 
 
+class PublicRecord(Struct, gc=False):
+    """A record that was public at its last read: its JSON, and the source's notes on it."""
+
+    id: int
+    data: bytes
+    checksum: int
+    depends_on: bytes | None
+
+
 class ReadingBatch(Struct):
     """Readings that are stored together, in one transaction."""
 

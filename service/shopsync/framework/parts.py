@@ -12,6 +12,7 @@ from shopsync.framework.feature import Features
 from shopsync.framework.moves import MoveGuard
 from shopsync.runs.runs import Runs
 from shopsync.settings import PRODUCTS, Settings
+from shopsync.sources.bulk_hints import BulkHint
 from shopsync.sources.hints import HintQueue
 from shopsync.sources.origin import Origin
 from shopsync.store.store import Store
@@ -19,6 +20,7 @@ from shopsync.store.store import Store
 if TYPE_CHECKING:
     from shopsync.pricing.inputs import ShopTables
     from shopsync.pricing.rates import ExchangeRates
+    from shopsync.writer.announcements import Announcement
     from shopsync.writer.shop import WritableShop
     from shopsync.writer.upkeep import Upkeep
     from shopsync.writer.writer import Writer
@@ -68,11 +70,11 @@ class Parts:
         self.sites[shop.writer.name], self.writes_to_shop = WrittenSite(shop.writer, shop.upkeep), True
         return shop
 
-    async def _announce(self, ids: set[int], job: str) -> None:
-        """Queue a new read of the products that `job` wrote to the shop, and notify all features but the job's own."""
-        await self.hints.add(PRODUCTS, ids, is_own=True)
+    async def _announce(self, written: list["Announcement"]) -> None:
+        """Queue the products that jobs wrote to the shop for the feed, and notify all features but the job's own."""
+        await self.hints.add_bulk(PRODUCTS, [BulkHint(sorted(one.ids), one.other_keys) for one in written])
         for feature in self.features:
-            if job not in feature.run_names:
+            if ids := set[int]().union(*(one.ids for one in written if one.job not in feature.run_names)):
                 await feature.on_saved(ids)
 
     @cached_property

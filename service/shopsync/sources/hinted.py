@@ -5,11 +5,17 @@ A hint is a queued note that a post may have changed, as from a webhook. It has 
 
 from collections import defaultdict
 
+from more_itertools import chunked
+
+from shopsync.catalogue.readings import ReadingBatch
 from shopsync.core.logs import log
+from shopsync.sources.database.patching import WrittenKeys
+from shopsync.sources.database.source import DatabaseSource
 from shopsync.sources.refresh import Refresher
 from shopsync.sources.removals import WEBHOOK, Removals
 
 _BATCH_SIZE = 2000
+_PATCHES_AT_ONCE = 500
 
 
 class HintedRefresh:
@@ -25,6 +31,24 @@ class HintedRefresh:
         """Refreshes the records that a batch of hints refers to."""
         for collection, ids in (await self._records_meant(named)).items():
             await self.refresh(collection, sorted(ids), WEBHOOK)
+
+    async def patch(self, written_keys: WrittenKeys) -> set[int]:
+        """Updates the records of products whose price or stock shopsync has written, without reading them whole.
+
+        Returns the IDs of the products that are done. The rest must be read.
+        """
+        source, done = self._refresher.source, set(written_keys)
+        if not isinstance(source, DatabaseSource):
+            return set()
+        for name in (name for name, collection in self._collections.items() if collection.holds_products):
+            patched = set()
+            for ids in chunked(sorted(done), _PATCHES_AT_ONCE):
+                noted = await self._catalogue.version(name)
+                readings = await source.patch(name, await self._catalogue.public_records(name, ids), written_keys)
+                outcome = await self._refresher.commit_once(name, ReadingBatch(noted, readings), "patch")
+                patched |= {reading.id for reading in readings}.difference(outcome.overtaken)
+            done = patched
+        return done
 
     async def refresh_expired(self) -> bool:
         """Refreshes a batch of records whose sale has started or ended. Returns whether more may be waiting."""

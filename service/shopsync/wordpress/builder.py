@@ -13,7 +13,7 @@ from shopsync.wordpress.fields import AcfLayout, CustomFields, read_fields, sele
 from shopsync.wordpress.languages import NO_LANGUAGE, language_of_post, translated_ids
 from shopsync.wordpress.loader import MetaKeys
 from shopsync.wordpress.page import IMAGE_KEYS, PostPage, gallery_ids, thumbnail_id
-from shopsync.wordpress.products import PRODUCT_KEYS, build_product, grouped_ids
+from shopsync.wordpress.products import PRICE_AND_STOCK_KEYS, PRODUCT_KEYS, build_product, grouped_ids
 from shopsync.wordpress.records import FieldTypes, Image, Post, Product
 from shopsync.wordpress.rows import PostRow, TermRow
 from shopsync.wordpress.site import Site
@@ -29,8 +29,9 @@ class RecordBuilder:
         self._layouts = layouts
         self._fields = select_fields(collection.fields)
         with_references = [key for name in self._fields for key in (name, f"_{name}")]
-        names = [*IMAGE_KEYS, *site.offloading.meta_keys, *with_references]
-        prefixes = [f"{key}_" for key in with_references]
+        field_keys = MetaKeys(with_references, [f"{key}_" for key in with_references])
+        self._has_price_or_stock_fields = any(map(field_keys.covers, PRICE_AND_STOCK_KEYS))
+        names, prefixes = [*IMAGE_KEYS, *site.offloading.meta_keys, *field_keys.names], [*field_keys.prefixes]
         if collection.holds_products:
             names += PRODUCT_KEYS
             prefixes.append(VARIATION_KEY_PREFIX)
@@ -59,6 +60,23 @@ class RecordBuilder:
         else:
             linked += await self._ancestors(snapshot, posts, [*own, *linked])
         return PostPage(self.site, time.time(), [*own, *linked], variations, terms)
+
+    async def load_price_and_stock(self, snapshot: Snapshot, ids: list[int]) -> PostPage:
+        """Loads only what `price_and_stock` needs for these products, with the checksums of their rows and links."""
+        posts = await snapshot.posts(ids, whole=False)
+        variations = await snapshot.variations([post.id for post in posts], whole=False, ordered=True)
+        await snapshot.load_details([*posts, *variations], MetaKeys(PRICE_AND_STOCK_KEYS))
+        terms = await snapshot.linked_terms({link for row in variations for link in row.term_taxonomy_ids})
+        return PostPage(self.site, time.time(), [*posts, *variations], variations, terms)
+
+    def can_patch(self, record: Product | Post) -> bool:
+        """Whether new price and stock rows alone can bring a record and its checksum up to date.
+
+        A grouped or translated product is also made from other products, whose prices tend to change with its own.
+        """
+        if not isinstance(record, Product) or self._has_price_or_stock_fields:
+            return False
+        return record.type != "grouped" and not record.translations
 
     async def _ancestors(self, snapshot: Snapshot, posts: list[PostRow], loaded: list[PostRow]) -> list[PostRow]:
         """Loads those ancestors of `posts` that are not in `loaded` yet."""

@@ -19,6 +19,7 @@ from more_itertools import chunked, rstrip
 
 from shopsync.store.dialect import exact, id_list, one_of
 from shopsync.wordpress.languages import TERM_GROUPS, TERM_LANGUAGE
+from shopsync.wordpress.products import PRICE_AND_STOCK_KEYS
 from shopsync.wordpress.rows import PostRow, TermRow
 from shopsync.wordpress.sql import VALUES_A_STATEMENT, Row, SiteReader, slots
 
@@ -82,6 +83,9 @@ class MetaKeys(NamedTuple):
     names: Collection[str]
     prefixes: Collection[str] = ()
 
+    def covers(self, key: str) -> bool:
+        return key in self.names or key.startswith(tuple(self.prefixes))
+
 
 class PostLoader:
     """Loads posts and terms on one connection. It remembers nothing, and locks nothing."""
@@ -121,6 +125,10 @@ class PostLoader:
                 post.meta[key] = row[3]
             if with_checksums:
                 post.checksum += row[4]
+                if key in PRICE_AND_STOCK_KEYS:
+                    post.price_and_stock_checksum += row[4]
+                else:
+                    post.other_meta_checksum += row[4]
         return rows
 
     async def add_links(

@@ -1,8 +1,11 @@
 """Works out the prices that a record shows."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from shopsync.wordpress.page import PostPage
 from shopsync.wordpress.price_tag import PriceTag, amount
@@ -19,6 +22,26 @@ class RecordPrices(NamedTuple):
     on_sale: bool = False
     sale_from: datetime | None = None
     sale_to: datetime | None = None
+
+
+class PriceAndStock(Struct, gc=False):
+    """The fields of a product's or a variation's record that are made from its price and stock rows."""
+
+    price: str
+    regular_price: str
+    sale_price: str
+    date_on_sale_from: str | None
+    date_on_sale_from_gmt: str | None
+    date_on_sale_to: str | None
+    date_on_sale_to_gmt: str | None
+    on_sale: bool
+    purchasable: bool
+    manage_stock: bool | Literal["parent"]
+    stock_quantity: int | float | None
+    stock_status: str
+    backorders: str
+    backorders_allowed: bool
+    backordered: bool
 
 
 def product_prices(post: PostRow, page: PostPage) -> RecordPrices:
@@ -39,7 +62,7 @@ def product_prices(post: PostRow, page: PostPage) -> RecordPrices:
     return RecordPrices(current, tag.regular, tag.sale, tag.is_on_sale(now), starts, ends)
 
 
-def lowest_prices(offered: list[Variation]) -> RecordPrices:
+def lowest_prices(offered: Sequence[Variation | PriceAndStock]) -> RecordPrices:
     """Returns a variable product's prices: the lowest price of the offered variations, and whether any is on sale.
 
     The storefront does the same. The product's own `_price` is not used, since it can be out of date after an SQL write

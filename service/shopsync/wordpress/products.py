@@ -3,25 +3,29 @@
 import re
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import unquote
+
+from msgspec.structs import asdict
 
 from shopsync.wordpress import php
 from shopsync.wordpress.attributes import ATTRIBUTE_KEYS, VARIATION_KEY_PREFIX, ProductAttributes
 from shopsync.wordpress.languages import language_term
 from shopsync.wordpress.page import PostPage, gallery_ids, thumbnail_id
 from shopsync.wordpress.price_tag import PRICE_KEYS
-from shopsync.wordpress.prices import RecordPrices, lowest_prices, product_prices
+from shopsync.wordpress.prices import PriceAndStock, RecordPrices, lowest_prices, product_prices
 from shopsync.wordpress.quantities import plain_quantity
 from shopsync.wordpress.records import Dimensions, Product, Variation
 from shopsync.wordpress.rows import PostRow, TermRow
 from shopsync.wordpress.site import Site
 
+# No field of a record is made from these but those of `PriceAndStock`.
+PRICE_AND_STOCK_KEYS = frozenset((*PRICE_KEYS, "_manage_stock", "_stock", "_stock_status", "_backorders"))
 # Only these are read or checksummed, so a write to any other key costs nothing.
 PRODUCT_KEYS = (
-    *PRICE_KEYS,
+    *sorted(PRICE_AND_STOCK_KEYS),
     *ATTRIBUTE_KEYS,
-    *("_sku", "_global_unique_id", "_manage_stock", "_stock", "_stock_status", "_backorders", "_sold_individually"),
+    *("_sku", "_global_unique_id", "_sold_individually"),
     *("_virtual", "_downloadable", "_download_limit", "_download_expiry", "_tax_status", "_tax_class"),
     *("_weight", "_length", "_width", "_height", "_product_image_gallery", "_variation_description"),
     *("_wc_average_rating", "_wc_rating_count", "_upsell_ids", "_crosssell_ids", "_children"),
@@ -49,36 +53,24 @@ def build_product(post: PostRow, page: PostPage) -> Product:
     url = page.site.product_url(post, categories)
     if page.has_languages and (language := language_term(terms)):
         url = page.site.with_language(url, language.slug)
-    is_variable = "variable" in kind  # extensions add types such as variable-subscription
-    is_external = kind == "external"
-    members = grouped_ids(post) if kind == "grouped" else []
-
-    variations = []
-    if is_variable:
-        variations = [_variation(row, post, terms, url, attributes, page) for row in page.variations(post)]
-        prices = lowest_prices(_offered(variations, post, page))
-    else:
-        prices = product_prices(post, page)
-    if kind == "grouped":
-        # A generator would stop at the first sale, and every member must be noted as a dependency of this record.
-        prices = prices._replace(on_sale=any([_member_on_sale(member, page) for member in members]))  # noqa: C419
-    if prices.sale == "0":
-        prices = prices._replace(sale="")
-
-    values = _shared_values(post, None, terms, prices, page)
-    if is_external:
-        values |= {"manage_stock": False, "stock_status": "instock", "backorders": "no"}
-        values |= {"backorders_allowed": False, "backordered": False}
+    is_variable, is_external = _is_variable(kind), kind == "external"
+    own, of_variations = price_and_stock(post, kind, page)
+    variations = [
+        _variation(row, post, terms, url, attributes, of_variations[row.id], page)
+        for row in page.variations(post)
+        if is_variable
+    ]
+    values = _shared_values(post, None, terms, page)
     images = (page.image(image_id) for image_id in (thumbnail_id(post), *gallery_ids(post)))
     ratings = meta("_wc_rating_count")
     return Product(
         **values,
+        **asdict(own),
         **page.site.units._asdict(),
         name=post.title,
         type=kind,
         permalink=url,
         description=post.content,
-        purchasable=bool(prices.current) and not is_external and kind != "grouped",
         slug=post.slug,
         short_description=post.excerpt,
         featured="featured" in flags,
@@ -101,7 +93,65 @@ def build_product(post: PostRow, page: PostPage) -> Product:
         default_attributes=attributes.defaults() if is_variable else [],
         has_options=is_variable,
         variations=variations,
-        grouped_products=members,
+        grouped_products=grouped_ids(post) if kind == "grouped" else [],
+    )
+
+
+def price_and_stock(product: PostRow, kind: str, page: PostPage) -> tuple[PriceAndStock, dict[int, PriceAndStock]]:
+    """Returns the price and stock of a product of the type `kind`, and those of its variations, in order and by ID.
+
+    Unless the product is grouped, this needs no meta but `PRICE_AND_STOCK_KEYS`, and no terms but its variations'.
+    """
+    site, variations = page.site, {}
+    if _is_variable(kind):
+        variations = {
+            row.id: _price_and_stock(row, product, product_prices(row, page), site) for row in page.variations(product)
+        }
+        withheld = withheld_variations(product, page)
+        prices = lowest_prices([one for id_, one in variations.items() if id_ not in withheld])
+    else:
+        prices = product_prices(product, page)
+    own = _price_and_stock(product, product, prices, site)
+    if own.sale_price == "0":
+        own.sale_price = ""
+    if kind == "grouped":
+        # A generator would stop at the first sale, and every member must be noted as a dependency of this record.
+        own.on_sale = any([_member_on_sale(member, page) for member in grouped_ids(product)])  # noqa: C419
+        own.purchasable = False
+    elif kind == "external":
+        own.purchasable = own.manage_stock = own.backorders_allowed = own.backordered = False
+        own.stock_status, own.backorders = "instock", "no"
+    return own, variations
+
+
+def _price_and_stock(post: PostRow, product: PostRow, prices: RecordPrices, site: Site) -> PriceAndStock:
+    """Returns the price and stock of a post, which is `product` itself or one of its variations."""
+    managed = post.meta.get("_manage_stock") in YES
+    shares_stock = not managed and product.meta.get("_manage_stock") in YES
+    stock = (product if shares_stock else post).meta.get
+    quantity = plain_quantity(stored) if (stored := stock("_stock")) else None
+    manage_stock: bool | Literal["parent"] = site.manages_stock and ("parent" if shares_stock else managed)
+    backorders = stock("_backorders") or "no"
+    takes_backorders = backorders in ("yes", "notify")
+    status = post.meta.get("_stock_status") or "instock"
+    sale_from, sale_from_gmt = site.local_and_gmt(prices.sale_from)
+    sale_to, sale_to_gmt = site.local_and_gmt(prices.sale_to)
+    return PriceAndStock(
+        price=prices.current,
+        regular_price=prices.regular,
+        sale_price=prices.sale,
+        date_on_sale_from=sale_from,
+        date_on_sale_from_gmt=sale_from_gmt,
+        date_on_sale_to=sale_to,
+        date_on_sale_to_gmt=sale_to_gmt,
+        on_sale=prices.on_sale,
+        purchasable=bool(prices.current),
+        manage_stock=manage_stock,
+        stock_quantity=None if shares_stock else quantity,
+        stock_status=status,
+        backorders=backorders,
+        backorders_allowed=takes_backorders,
+        backordered=status == "onbackorder" or bool(manage_stock and takes_backorders and (quantity or 0) < 0),
     )
 
 
@@ -111,50 +161,42 @@ def grouped_ids(post: PostRow) -> list[int]:
 
 
 def _variation(
-    post: PostRow, parent: PostRow, parent_terms: Terms, parent_url: str, attributes: ProductAttributes, page: PostPage
+    post: PostRow,
+    parent: PostRow,
+    parent_terms: Terms,
+    parent_url: str,
+    attributes: ProductAttributes,
+    figures: PriceAndStock,
+    page: PostPage,
 ) -> Variation:
     """Builds one variation of a product's record."""
     terms = page.terms(post)
-    prices = product_prices(post, page)
     chosen = attributes.chosen(post)
     described = [attributes.describe(key, value) for key, value in chosen.items()]
     query = "&".join(f"{php.urlencode(VARIATION_KEY_PREFIX + key)}={php.urlencode(v)}" for key, v in chosen.items())
     return Variation(
-        **_shared_values(post, parent, terms if terms["product_shipping_class"] else parent_terms, prices, page),
+        **_shared_values(post, parent, terms if terms["product_shipping_class"] else parent_terms, page),
+        **asdict(figures),
         name=", ".join(unquote(attribute.option) for attribute in described),
         type="variation",
         permalink=f"{parent_url}{'&' if '?' in parent_url else '?'}{query}" if query else parent_url,
         description=post.meta.get("_variation_description") or "",
-        purchasable=bool(prices.current),
         image=page.image(thumbnail_id(post)),
         gallery_image_ids=gallery_ids(post),
         attributes=described,
     )
 
 
-def _shared_values(
-    post: PostRow, parent: PostRow | None, terms: Terms, prices: RecordPrices, page: PostPage
-) -> dict[str, Any]:
-    """Returns the fields that products and variations both have. `parent` is a variation's product, or else None."""
+def _shared_values(post: PostRow, parent: PostRow | None, terms: Terms, page: PostPage) -> dict[str, Any]:
+    """Returns the other fields that products and variations both have. `parent` is a variation's product, or None."""
     site = page.site
     meta = post.meta.get
     inherited = (parent or post).meta.get
-
-    managed = meta("_manage_stock") in YES
-    shares_stock = not managed and inherited("_manage_stock") in YES
-    stock = inherited if shares_stock else meta
-    quantity = plain_quantity(stored) if (stored := stock("_stock")) else None
-    manage_stock = site.manages_stock and ("parent" if shares_stock else managed)
-    backorders = stock("_backorders") or "no"
-    takes_backorders = backorders in ("yes", "notify")
-    status = meta("_stock_status") or "instock"
 
     measure = partial(_own_or_inherited, post, parent) if parent else meta
     tax_class = meta("_tax_class", "parent" if parent else "") or ""
     shipping_class = terms["product_shipping_class"]
     created, created_gmt = site.created(post)
-    sale_from, sale_from_gmt = site.local_and_gmt(prices.sale_from)
-    sale_to, sale_to_gmt = site.local_and_gmt(prices.sale_to)
     return {
         "id": post.id,
         "status": "publish",
@@ -162,26 +204,12 @@ def _shared_values(
         "date_created_gmt": created_gmt,
         "sku": meta("_sku") or "",
         "global_unique_id": _NOT_GTIN.sub("", meta("_global_unique_id") or ""),
-        "price": prices.current,
-        "regular_price": prices.regular,
-        "sale_price": prices.sale,
-        "date_on_sale_from": sale_from,
-        "date_on_sale_from_gmt": sale_from_gmt,
-        "date_on_sale_to": sale_to,
-        "date_on_sale_to_gmt": sale_to_gmt,
-        "on_sale": prices.on_sale,
         "virtual": meta("_virtual") in YES,
         "downloadable": meta("_downloadable") in YES,
         "download_limit": _limit(meta("_download_limit")),
         "download_expiry": _limit(meta("_download_expiry")),
         "tax_status": inherited("_tax_status") if inherited("_tax_status") in ("shipping", "none") else "taxable",
         "tax_class": "" if tax_class == "standard" else tax_class,
-        "manage_stock": manage_stock,
-        "stock_quantity": None if shares_stock else quantity,
-        "stock_status": status,
-        "backorders": backorders,
-        "backorders_allowed": takes_backorders,
-        "backordered": status == "onbackorder" or bool(manage_stock and takes_backorders and (quantity or 0) < 0),
         "weight": site.decimal(measure("_weight")),
         "dimensions": _dimensions(site, measure("_length"), measure("_width"), measure("_height")),
         "shipping_class": shipping_class[0].slug if shipping_class else "",
@@ -203,6 +231,10 @@ def _product_type(terms: Terms) -> str:
     return terms["product_type"][0].slug if terms["product_type"] else "simple"
 
 
+def _is_variable(kind: str) -> bool:
+    return "variable" in kind  # extensions add types such as variable-subscription
+
+
 def _limit(stored: str | None) -> int:
     """Reads a download limit or expiry, in which -1 means that there is none."""
     return -1 if not stored or stored == "-1" else abs(php.intval(stored))
@@ -213,11 +245,11 @@ def _rating_count(ratings: str) -> int:
     return sum(abs(php.intval(count)) for count in php.stored_array(ratings).values())
 
 
-def _offered(variations: list[Variation], parent: PostRow, page: PostPage) -> list[Variation]:
-    """Returns the variations that shoppers are offered: all, or only those in stock if the shop hides the rest."""
+def withheld_variations(product: PostRow, page: PostPage) -> set[int]:
+    """Returns the IDs of the variations that shoppers are not offered: the sold-out ones, if the shop hides those."""
     if not page.site.hides_sold_out:
-        return variations
-    return [one for one, row in zip(variations, page.variations(parent), strict=True) if not _is_sold_out(row, page)]
+        return set()
+    return {row.id for row in page.variations(product) if _is_sold_out(row, page)}
 
 
 def _is_sold_out(post: PostRow, page: PostPage) -> bool:
@@ -230,7 +262,7 @@ def _member_on_sale(member_id: int, page: PostPage) -> bool:
     if not member or not member.is_public or member.type not in ("product", "product_variation"):
         return False
     kind = _product_type(page.terms(member))
-    if "variable" in kind or kind in ("grouped", "external"):
+    if _is_variable(kind) or kind in ("grouped", "external"):
         return False
     prices = product_prices(member, page)
     return bool(prices.current) and prices.on_sale

@@ -39,6 +39,9 @@ class PostRow(Struct, gc=False):
     # This has all the values, in order, of each key that has several rows.
     repeated_meta: dict[str, list[str | None]] = {}
     term_taxonomy_ids: list[int] = []
+    # These are two shares of `checksum`: that of the meta rows with price and stock, and that of the other meta rows.
+    price_and_stock_checksum: int = 0
+    other_meta_checksum: int = 0
 
     @property
     def is_public(self) -> bool:

@@ -125,9 +125,10 @@ class Snapshot:
         """Loads posts without their meta. Unless `whole`, each has only the fields of `PostRow` up to its checksum."""
         return await self._loader.posts(ids, POST_FIELDS if whole else ["checksum"])
 
-    async def variations(self, product_ids: Collection[int], *, whole: bool) -> list[PostRow]:
-        """Loads the enabled variations of these products. `whole` has the same meaning as in `posts`."""
-        found = await self._loader.variations(product_ids, POST_FIELDS if whole else ["checksum"])
+    async def variations(self, product_ids: Collection[int], *, whole: bool, ordered: bool = False) -> list[PostRow]:
+        """Loads the enabled variations of these products. `whole` is as in `posts`, and `ordered` adds `menu_order`."""
+        some_fields = ["checksum", "menu_order"] if ordered else ["checksum"]
+        found = await self._loader.variations(product_ids, POST_FIELDS if whole else some_fields)
         return [variation for variation in found if variation.is_public]
 
     async def load_details(self, posts: Iterable[PostRow], keys: MetaKeys) -> None:

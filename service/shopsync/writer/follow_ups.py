@@ -26,8 +26,7 @@ class FollowUpKind(StrEnum):
 class FollowUp(Work, frozen=True):
     """Work to do after a write, at `due_at` or later.
 
-    `details` is a `StaleCaches` for a purge, a dict of `job` and `ids` for an announcement, and otherwise a list of
-    IDs.
+    `details` is a `StaleCaches` for a purge, an `Announcement` for an announcement, and otherwise a list of IDs.
     """
 
     kind: FollowUpKind

@@ -21,9 +21,10 @@ from shopsync.core.logs import log_failure
 from shopsync.runs.lease import Lease
 from shopsync.store.store import Store
 from shopsync.writer import journal
+from shopsync.writer.announcements import announcements
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import Fate, WriteResult
-from shopsync.writer.follow_ups import FollowUp, FollowUpKind, FollowUpQueue
+from shopsync.writer.follow_ups import FollowUp, FollowUpQueue
 from shopsync.writer.gating import Gating, Screened, screen
 from shopsync.writer.gtins import KnownGtins
 from shopsync.writer.journal import Revision
@@ -212,8 +213,8 @@ class Planner(Generic[Item]):
         if self.is_dry and not self.lease.is_dry:
             return  # The batch was only proposed, and the gate keeps the differences of what waits.
         log, follow_ups = self.log, list(follow_ups)
-        if log.is_the_source and (products := {post.head.id for post in touched if post.is_merchandise}):
-            follow_ups.append(FollowUp(FollowUpKind.ANNOUNCE, {"job": self.lease.job, "ids": products}))
+        if log.is_the_source:
+            follow_ups += announcements(self.lease.job, touched, edits_terms=bool(draft.batch.terms.changed))
         async with log.store.write() as connection:
             await self.lease.check(connection)
             if self.guard:

@@ -5,7 +5,6 @@ That is starting and ending sales, recounting terms, purging caches, and telling
 
 import asyncio
 import time
-from collections import defaultdict
 from collections.abc import Awaitable, Callable
 
 import msgspec
@@ -18,6 +17,7 @@ from shopsync.runs.due_work import Work
 from shopsync.runs.lease import Lease
 from shopsync.store.findings import SERVICE, Finding, Kind, destination_subject, replace_findings
 from shopsync.store.store import Store
+from shopsync.writer.announcements import Announcement
 from shopsync.writer.batch import Batch
 from shopsync.writer.caches import POSTS_A_PURGE, StaleCaches, drop_counts
 from shopsync.writer.changes import Fate
@@ -27,8 +27,8 @@ from shopsync.writer.sales import coming_sale_boundaries, reprice
 from shopsync.writer.sql import ConflictError
 from shopsync.writer.writer import Writer
 
-# This is given the IDs of the products that were written, and the name of the job that wrote them.
-Announce = Callable[[set[int], str], Awaitable[None]]
+# This tells the catalogue and the features of products that were written.
+Announce = Callable[[list[Announcement]], Awaitable[None]]
 
 _RECOUNT_SECONDS = 30
 _PURGE_BACKOFF = Backoff(1, 60)
@@ -126,13 +126,11 @@ class Upkeep:
 
     async def _announce_changes(self) -> None:
         """Tells the catalogue which products were written. It first takes the site's lock, to wait for their commit."""
-        due, by_job = await self._queue.newest_due(FollowUpKind.ANNOUNCE), defaultdict[str, set[int]](set)
+        due = await self._queue.newest_due(FollowUpKind.ANNOUNCE)
         async with self._target.transaction():
-            for follow_up in due:
-                by_job[follow_up.details["job"]].update(follow_up.details["ids"])
+            written = [msgspec.convert(follow_up.details, Announcement) for follow_up in due]
         if self._announce:
-            for job, ids in by_job.items():
-                await self._announce(ids, job)
+            await self._announce(written)
         await self._queue.finish(due)
 
     async def _recount(self) -> None:

@@ -32,6 +32,7 @@ from shopsync.runs.job import Job
 from shopsync.runs.run import Run, RunState, Trigger
 from shopsync.runs.runs import Runs
 from shopsync.settings import Settings
+from shopsync.sources.database.patching import WrittenKeys
 from shopsync.sources.hints import HintQueue
 from shopsync.sources.origin import INCREMENTAL, Origin
 from shopsync.store.dialect import put_rows
@@ -95,12 +96,17 @@ class Service:
         for feature in self.features:
             feature.on_catalogue_change(collection)
 
-    async def on_hints(self, named: set[tuple[str, int]], from_webhooks: Collection[int] = ()) -> None:
+    async def on_hints(
+        self, named: set[tuple[str, int]], from_webhooks: Collection[int] = (), written_keys: WrittenKeys | None = None
+    ) -> None:
         """Read again the records that a batch of hints names. Each hint is a collection and an ID.
 
         The features are notified only of the IDs in `from_webhooks`. `Parts` notifies them of shopsync's own writes.
+        The products in `written_keys` are patched where that is possible, and not read whole.
         """
-        await self.origin.on_hints(named)
+        patched = await self.origin.hinted.patch(written_keys) if written_keys else set()
+        if unpatched := {(collection, record_id) for collection, record_id in named if record_id not in patched}:
+            await self.origin.on_hints(unpatched)
         ids, now = sorted({record_id for _, record_id in named}), time.time()
         async with self.store.write() as connection:
             await put_rows(connection, last_hints, [(record_id, now) for record_id in ids], replace=True)

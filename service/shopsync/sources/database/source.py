@@ -9,11 +9,12 @@ from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 
-from shopsync.catalogue.readings import MAX_ID, KnownRecord, Reading, ReadingState
+from shopsync.catalogue.readings import MAX_ID, KnownRecord, PublicRecord, Reading, ReadingState
 from shopsync.core.errors import RejectedValueError, UnavailableError
 from shopsync.settings import Collection, Shop
 from shopsync.settings.values import charset_of
 from shopsync.sources.database.library import DatabaseLibrary
+from shopsync.sources.database.patching import Patch, WrittenKeys, patch_base
 from shopsync.sources.dependencies import NO_DEPENDENCIES, Dependencies
 from shopsync.sources.references import ReferenceFinder
 from shopsync.sources.source import absent_reading, checksum, public_reading, unreadable_reading, webhook_finding
@@ -262,7 +263,10 @@ class DatabaseSource:
             except Exception as error:
                 readings[post.id] = unreadable_reading(post.id, error)
                 continue
-            built = record, Dependencies(page.used_posts, page.used_terms, page.loose_links), page.expires_at
+            made_from = Dependencies(page.used_posts, page.used_terms, page.loose_links)
+            if builder.can_patch(record):
+                made_from.patch_base = patch_base(post, page, site_checksum)
+            built = record, made_from, page.expires_at
             if texts_of(record):
                 referring.append(built)
             else:
@@ -270,6 +274,22 @@ class DatabaseSource:
         if referring:
             readings |= await self._with_references(referring, collection, builder, checksums)
         return list(readings.values())
+
+    async def patch(self, collection: str, records: Sequence[PublicRecord], written_keys: WrittenKeys) -> list[Reading]:
+        """Reads only these products' price and stock, and returns their stored records with those put in.
+
+        Leaves out each product that needs a whole read, as when the record shows one of its `written_keys`.
+        """
+        try:
+            async with self._snapshot() as snapshot:
+                builder, site_checksum = await self._builder(snapshot, self._collections[collection])
+                shown = {keys for keys in set(written_keys.values()) if any(map(builder.meta_keys.covers, keys))}
+                patches = [Patch(record) for record in records if written_keys[record.id] not in shown]
+                patches = [patch for patch in patches if patch.is_possible]
+                page = await builder.load_price_and_stock(snapshot, [patch.id for patch in patches])
+        except _RECORD_FAULTS:  # reading them finds the one at fault
+            return []
+        return [reading for patch in patches if (reading := patch.apply(page, site_checksum))]
 
     async def _with_references(
         self, built: list[_Built], collection: Collection, builder: RecordBuilder, checksums: _Checksums

@@ -1,8 +1,9 @@
 """Remembers which GTINs a site has. WooCommerce does not index them, so each query for one reads a whole table."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
+from shopsync.core.packed import PackedMap
 from shopsync.writer.sql import SiteSql
 
 _WORTH_REMEMBERING = 50
@@ -11,10 +12,10 @@ _KEPT_SECONDS = 30
 
 
 class KnownGtins:
-    """A short-lived cache of the hashes of a site's GTINs, which spares a bulk write most of its queries for them."""
+    """A short-lived cache of a site's GTINs, which spares a bulk write most of its queries for them."""
 
     def __init__(self) -> None:
-        self._hashes: set[int] = set()
+        self._known = PackedMap[str, int](int)
         self._read_at = -float("inf")
 
     async def possibly_taken(self, sql: SiteSql, wanted: Collection[str]) -> Collection[str]:
@@ -23,11 +24,16 @@ class KnownGtins:
         The cache counts all of `wanted` as taken from now on, since the caller is about to write them.
         """
         if time.monotonic() > self._read_at + _KEPT_SECONDS:
-            self._hashes = set()
+            self._known = PackedMap(int)
             if len(wanted) < _WORTH_REMEMBERING:
                 return wanted
-            rows = await sql.rows("SELECT global_unique_id FROM {wc_product_meta_lookup} WHERE global_unique_id <> ''")
-            self._hashes, self._read_at = {hash(gtin.casefold()) for (gtin,) in rows}, time.monotonic()
-        taken = [gtin for gtin in wanted if hash(gtin.casefold()) in self._hashes]
-        self._hashes.update(hash(gtin.casefold()) for gtin in wanted)
+            query = "SELECT global_unique_id FROM {wc_product_meta_lookup} WHERE global_unique_id <> ''"
+            await sql.stream(lambda rows: self._remember(gtin for (gtin,) in rows), query)
+            self._read_at = time.monotonic()
+        taken = [gtin for gtin in wanted if gtin.casefold() in self._known]
+        self._remember(wanted)
         return taken if len(wanted) >= _WORTH_REMEMBERING else wanted
+
+    def _remember(self, gtins: Iterable[str]) -> None:
+        for gtin in gtins:
+            self._known.add(gtin.casefold(), 0)

@@ -18,12 +18,13 @@ from shopsync.core.tasks import stop
 from shopsync.features.mirrors.copier import Copier
 from shopsync.features.mirrors.inspection import Inspection
 from shopsync.features.mirrors.languages import language_findings, records_to_label
-from shopsync.features.mirrors.notes import abandoned_notes, content_notes, post_notes, unmatched_notes
+from shopsync.features.mirrors.notes import content_notes, post_notes, unmatched_notes
 from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.features.mirrors.reconciliation import Reconciliation
 from shopsync.features.mirrors.refusals import describe_refusals
 from shopsync.features.mirrors.review import Review
 from shopsync.features.mirrors.settings_watch import SettingsWatch
+from shopsync.features.mirrors.survey import Survey
 from shopsync.features.mirrors.work import WriteMode
 from shopsync.runs.gate.suspects import SuspectState
 from shopsync.runs.lease import Lease
@@ -62,6 +63,7 @@ class MirrorDestination:
         self.gates = [gate for copier in self._copiers.values() for gate in copier.gates.all]
         self._reconciliation = Reconciliation(parts, self._copiers, self._can_write)
         self._inspection = Inspection(parts)
+        self._survey = Survey(parts)
         self._of_products = {one.name for one in parts.collections if one.holds_products}
         self._watch = SettingsWatch(store, name, parts.mirror, self._target) if self._of_products else None
         self._scan_source = scan_source
@@ -76,6 +78,7 @@ class MirrorDestination:
         if self._watch:
             await self._watch.aclose()
         await self._inspection.aclose()
+        await self._survey.aclose()
         await self.images.aclose()
         await self.upkeep.aclose()
         await self._target.aclose()
@@ -163,6 +166,8 @@ class MirrorDestination:
         for collection, review in self._reviews.items():
             if not lease.is_dry and await self._site_supports(collection):
                 await review.carry_out(lease, partial(self._public_ids, collection), is_by_hand=is_by_hand and is_push)
+        if is_push and not lease.trigger.is_partial:
+            await self._survey.start(lease)
         self._begun.add(lease)
 
     async def hasten(self) -> None:
@@ -238,7 +243,8 @@ class MirrorDestination:
             return
         for collection, copier in self._copiers.items():
             if await self.is_ready(collection) and await self._can_write(collection, lease):
-                await copier.disown_duplicates(lease)
+                if await self._survey.may_have_duplicates(collection, lease):
+                    await copier.disown_duplicates(lease)
                 await copier.withdraw_leftovers(lease, WriteMode())
                 if not lease.is_dry and (unlabelled := await records_to_label(self._target, copier.collection)):
                     await copier.copy(unlabelled, lease, WriteMode())
@@ -303,7 +309,7 @@ class MirrorDestination:
 
     async def _report(self, lease: Lease) -> None:
         """Puts the mirror's warnings into the run and `/status`. A manual run fails if any product data is refused."""
-        notes, faults = await abandoned_notes(self._parts), []
+        notes, faults = await self._survey.abandoned_notes(lease), []
         if not self.images.are_copied:
             notes.append("images are not copied: set uploads_dir, uploads_sftp or uploads_ftp")
         for collection, copier in self._copiers.items():

@@ -1,0 +1,55 @@
+"""Searches a whole mirror for what a scheduled or manual push must tidy or report at its end.
+
+The searches read every post's meta, and do not depend on what the push writes. So they run beside its writes, on a core
+of the database server that would otherwise be idle.
+"""
+
+import asyncio
+from typing import NamedTuple
+
+from shopsync.core.tasks import stop
+from shopsync.features.mirrors.notes import abandoned_notes
+from shopsync.features.mirrors.parts import MirrorParts
+from shopsync.runs.lease import Lease
+from shopsync.writer.source_keys import duplicates_among
+
+
+class _Found(NamedTuple):
+    """What one survey has found."""
+
+    # The collections that have posts which staff have duplicated.
+    with_duplicates: set[str]
+    abandoned_notes: list[str]
+
+
+class Survey:
+    """The searches of one mirror for one run at a time. A run that has not started them gets no answers in advance."""
+
+    def __init__(self, parts: MirrorParts) -> None:
+        self._parts = parts
+        self._claim = 0, 0
+        self._task: asyncio.Task[_Found] | None = None
+
+    async def aclose(self) -> None:
+        await stop(*filter(None, [self._task]))
+
+    async def start(self, lease: Lease) -> None:
+        await self.aclose()
+        self._claim, self._task = (lease.run_id, lease.fence), asyncio.create_task(self._search())
+
+    async def may_have_duplicates(self, collection: str, lease: Lease) -> bool:
+        found = await self._found_for(lease)
+        return not found or collection in found.with_duplicates
+
+    async def abandoned_notes(self, lease: Lease) -> list[str]:
+        """Returns notes on the published posts of collections that are no longer mirrored."""
+        found = await self._found_for(lease)
+        return list(found.abandoned_notes) if found else await abandoned_notes(self._parts)
+
+    async def _found_for(self, lease: Lease) -> _Found | None:
+        return await self._task if self._task and self._claim == (lease.run_id, lease.fence) else None
+
+    async def _search(self) -> _Found:
+        async with self._parts.target.reading() as sql:
+            names = {one.name for one in self._parts.collections if await duplicates_among(sql, one.source_meta_key)}
+        return _Found(names, await abandoned_notes(self._parts))

@@ -103,9 +103,9 @@ class Feed:
 
     async def _read(self, collection: str, cursor: Cursor, limit: int, rules: ScopeFilter | None) -> FeedPage:
         parameters = {"collection": collection, "after": cursor.change_number}
-        async with self._store.read() as connection:
-            head = (await connection.execute(_HISTORY_AT, parameters)).first()
-            history, last_change, is_filled = head or (None, 0, False)
+        async with self._store.quick_reads() as run_query:
+            heads = await run_query(_HISTORY_AT, parameters)
+            history, last_change, is_filled = heads[0] if heads else (None, 0, False)
             if cursor.change_number and (history != cursor.history or last_change < cursor.change_number):
                 raise LostHistoryError("the store was reset or restored since this cursor: start over without one")
             if cursor.rules != (signature := rules.signature if rules else 0):
@@ -113,7 +113,7 @@ class Feed:
                 cursor, parameters["after"] = Cursor(rules=signature), 0
             if last_change == cursor.change_number:
                 return FeedPage([], cursor, has_more=False, is_filled=is_filled)
-            rows = (await connection.execute(_ENTRIES_AFTER, {**parameters, "limit": limit + 1})).all()
+            rows = await run_query(_ENTRIES_AFTER, {**parameters, "limit": limit + 1})
         served = rows[:limit]
         # What a reader holds is not known here, so every record outside its rules goes out as a removal.
         items = [item if not rules or rules.admits(item) else removal_item(id_) for _, _, id_, item in served]

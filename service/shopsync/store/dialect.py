@@ -22,12 +22,14 @@ from sqlalchemy import (
     URL,
     BigInteger,
     ColumnClause,
+    Engine,
     Insert,
     Integer,
     LargeBinary,
     Row,
     Table,
     TextClause,
+    create_engine,
     event,
     text,
 )
@@ -76,6 +78,17 @@ def store_engines(url: URL) -> tuple[AsyncEngine, AsyncEngine]:
         _sqlite_engine(url, ["query_only=ON"], None, skip_autocommit_rollback=True, pool_size=2, max_overflow=0),
         # There is one connection, so that this process's writers queue in order instead of polling the file lock.
         _sqlite_engine(url, pragmas, "BEGIN IMMEDIATE", pool_size=1, max_overflow=0),
+    )
+
+
+def direct_engine(url: URL) -> Engine:
+    """Returns an engine that reads a SQLite store in the caller's own thread, and never waits for a lock."""
+    return create_engine(
+        _existing_file(url, "rw"),
+        connect_args={"timeout": 0},
+        isolation_level="AUTOCOMMIT",
+        skip_autocommit_rollback=True,
+        hide_parameters=True,
     )
 
 

@@ -1,8 +1,9 @@
 """Connects to the store, the database in which shopsync keeps its own state."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from shopsync.core.errors import UnavailableError
 from shopsync.settings import Settings
 from shopsync.store.dialect import (
     AnyRow,
+    direct_engine,
     insert_if_missing,
     is_sqlite,
     is_unwritable,
@@ -24,6 +26,9 @@ from shopsync.store.dialect import (
 
 _NAME = "the store"
 _SQLITE_WRITE_GAP = 0.003
+
+# A function that runs a query with these values, and returns its rows.
+RunQuery = Callable[[Executable, Mapping[str, Any]], Awaitable[Sequence[AnyRow]]]
 
 
 class UnwritableError(UnavailableError):
@@ -39,6 +44,7 @@ class Store:
     def __init__(self, url: URL) -> None:
         self._url = url
         self._reader, self._writer = store_engines(url)
+        self._direct = direct_engine(url) if is_sqlite(url) else None
         # This is the folder of a SQLite store's file. It is None for a store on a server.
         self.folder = Path(url.database or "").parent if is_sqlite(url) else None
         # This is set when a write raises UnwritableError, and cleared by the write check.
@@ -46,7 +52,28 @@ class Store:
 
     async def rows(self, query: Executable, values: Mapping[str, Any] | None = None) -> Sequence[AnyRow]:
         async with self.read() as connection:
-            return (await connection.execute(query, values)).all()
+            return await _rows(connection, query, values)
+
+    @asynccontextmanager
+    async def quick_reads(self) -> AsyncIterator[RunQuery]:
+        """Lends a function for queries that fetch a few hundred rows at most, by an index.
+
+        SQLite runs them in the event loop's thread, since handing each row over from another costs as much again.
+        """
+        if self._direct:
+            yield self._rows_directly
+        else:
+            async with self.read() as connection:
+                yield partial(_rows, connection)
+
+    async def _rows_directly(self, query: Executable, values: Mapping[str, Any]) -> Sequence[AnyRow]:
+        assert self._direct
+        await asyncio.sleep(0)  # or a caller's loop would keep all other tasks waiting
+        try:
+            with self._direct.connect() as connection:
+                return connection.execute(query, values).all()
+        except DBAPIError:  # the usual way waits for a lock, and reports any other fault
+            return await self.rows(query, values)
 
     @asynccontextmanager
     async def read(self) -> AsyncIterator[AsyncConnection]:
@@ -91,8 +118,14 @@ class Store:
             await asyncio.sleep(_SQLITE_WRITE_GAP)
 
     async def aclose(self) -> None:
+        if self._direct:
+            self._direct.dispose()
         await self._reader.dispose()
         await self._writer.dispose()
+
+
+async def _rows(connection: AsyncConnection, query: Executable, values: Mapping[str, Any] | None) -> Sequence[AnyRow]:
+    return (await connection.execute(query, values)).all()
 
 
 def store_url(settings: Settings) -> URL:

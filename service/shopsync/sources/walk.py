@@ -42,6 +42,7 @@ class WalkStep:
         self._checkpoint = checkpoint
         self.progress = lease.progress
         self.collection = checkpoint.unfinished[0]
+        self.size_before = checkpoint.sizes_before[self.collection]
         self.version_before = checkpoint.versions_before[self.collection]
 
     @property

@@ -119,6 +119,18 @@ async def test_no_helper_starts_where_it_would_not_pay_or_has_no_room(embedded, 
     assert not helpers_of(os.getpid())
 
 
+async def test_a_scan_by_checksums_gets_a_helper_only_once_it_finds_much_to_read(embedded, monkeypatch):
+    await in_small_pages(embedded).current()
+    with monkeypatch.context() as patch:
+        patch.setattr(helper, "usable_cores", lambda: 1)
+        await embedded.run()
+    await embedded.run()
+    assert not helpers_of(os.getpid())
+    embedded.shop.sql("UPDATE wp_posts SET menu_order = 7 WHERE post_type = 'product'")
+    await embedded.run()
+    assert helpers_of(os.getpid())
+
+
 async def test_a_helper_does_nothing_if_shopsync_was_upgraded_since_its_parent_started(embedded, monkeypatch, capfd):
     monkeypatch.setattr(helper, "formats", lambda: "0007.1")
     service = await in_small_pages(embedded).current()

@@ -53,7 +53,7 @@ class DatabaseWalk:
 
     async def advance(self, step: WalkStep) -> bool:
         if step.is_split:
-            await self._ask_for_helper_if_large(step)  # the run may have been resumed by a new process
+            await self._ask_for_helper_if_large(step)  # much may turn out to have changed, or the run was resumed
             claim = RangeClaim(step.store, step.lease)
             if taken := await claim.take_or_wait():
                 await self.read_range(step, claim, taken)
@@ -84,7 +84,15 @@ class DatabaseWalk:
                 await claim.give_back()
 
     async def _ask_for_helper_if_large(self, step: WalkStep) -> None:
-        if step.progress.total - step.progress.done >= _MIN_POSTS_FOR_HELPER:
+        """Asks for a helper process if many records are still to be read.
+
+        Comparing checksums does not count, since that is mostly the database's work.
+        """
+        left: float = step.progress.total - step.progress.done
+        if self._trust_checksums:
+            counts = step.progress.counts.get(step.collection)
+            left = left * counts.read / counts.checked if counts and counts.checked else left - step.size_before
+        if left >= _MIN_POSTS_FOR_HELPER:
             await self._ask_for_helper(step.lease.job)
 
     async def _split(self, collection: str, count: int) -> list[IdRange]:

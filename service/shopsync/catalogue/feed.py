@@ -117,7 +117,7 @@ class Feed:
         served = rows[:limit]
         # What a reader holds is not known here, so every record outside its rules goes out as a removal.
         items = [item if not rules or rules.admits(item) else removal_item(id_) for _, _, id_, item in served]
-        next_cursor = Cursor(*served[-1][:2], cursor.rules) if served else cursor
+        next_cursor = Cursor(served[-1].change_number, served[-1].history, cursor.rules) if served else cursor
         return FeedPage(items, next_cursor, len(rows) > limit, is_filled)
 
     async def _wait_for_change(self, collection: str, cursor: Cursor, seconds: float) -> None:

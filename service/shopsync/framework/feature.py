@@ -3,7 +3,8 @@
 A held run is one whose changes wait for a person's approval. The store is shopsync's own database.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from sqlalchemy import ColumnElement
@@ -75,6 +76,11 @@ class Feature:
     # The first job is the main one, whose figures and buttons the card shows.
     jobs: Sequence[Job] = ()
     gates: Sequence[Gate] = ()
+    # Work outside any run, by name. Every worker calls each function again and again: at once if it has returned True,
+    # and otherwise after half a second.
+    loops: Mapping[str, Callable[[], Awaitable[bool]]] = MappingProxyType({})
+    # The meta keys that its main job reads from the shop although records may lack them, such as that of costs.
+    shop_keys: Collection[str] = ()
     # The job names of held runs that are made outside any job, as for what a webhook found.
     other_run_names: Sequence[str] = ()
     # Whether approving takes another run, and so is refused while the job is paused.
@@ -148,7 +154,7 @@ class Feature:
         """React to a change of the collection's records, as by waking a job."""
 
     async def on_saved(self, ids: Collection[int]) -> None:
-        """React to posts that a webhook has named, or that another feature has written to the shop.
+        """React to posts that a webhook or the binary log has named, or that another feature has written to the shop.
 
         The posts' records on the feed may be unchanged, as when only a cost has changed.
         """

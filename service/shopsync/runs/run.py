@@ -43,6 +43,8 @@ class Trigger(StrEnum):
     GATE = "gate"
     # The waiting webhooks were dropped, and this scan finds their changes.
     CLEARING = "clearing"
+    # The shop's binary log has a gap, or a change that is too wide for hints.
+    BINLOG = "binlog"
     # The command `reconcile` has left work for a mirror's push.
     RECONCILE = "reconcile"
     WEBHOOK = "webhook"

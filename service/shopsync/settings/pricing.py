@@ -175,6 +175,11 @@ class Pricing(Section):
         """The meta keys that reveal what the shop pays, and so must stay off the feed."""
         return {self.source_key, self.source_sale_key, self.cost_key}
 
+    @property
+    def meta_keys(self) -> set[str]:
+        """Every meta key that these settings name."""
+        return self.private_keys | {self.advertised_key}
+
 
 class Rates(Section):
     """The `[rates]` table: where exchange rates come from, how old they may be, and how far they may jump."""

@@ -136,6 +136,8 @@ class Shop(_Source, WriteOptions, RestSite):
     # These two are for sites whose wp-config.php or plugins overrule what the database says.
     home_url: WebUrl | None = None
     uploads_url: WebUrl | None = None
+    # Whether to follow the database's binary log for hints.
+    binlog: bool = False
 
     webhook_url: WebUrl | None = None
     look_back_seconds: float = Field(600, ge=0, le=7 * 86400)
@@ -151,6 +153,14 @@ class Shop(_Source, WriteOptions, RestSite):
             raise ValueError("write_database_url must have the same charset as database_url")
         if self.url and not (self.has_key or self.has_password):
             raise ValueError("url needs consumer_key and consumer_secret, or username and application_password")
+        return self
+
+    @model_validator(mode="after")
+    def _can_follow_the_log(self) -> Self:
+        if self.binlog and (not self.database_url or self.database_url.get_secret_value().startswith("sqlite")):
+            raise ValueError("binlog needs the database_url of a MariaDB or MySQL server")
+        if self.binlog and self.connections < 3:
+            raise ValueError("binlog keeps one connection to itself, so connections must be at least 3")
         return self
 
     @property

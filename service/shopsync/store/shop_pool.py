@@ -93,7 +93,7 @@ class ShopPool:
 
     @asynccontextmanager
     async def sparing(self, count: int) -> AsyncIterator[None]:
-        """Does without this many connections during the block, so that another process may have them."""
+        """Does without this many connections during the block, so that they may be opened elsewhere."""
         async with AsyncExitStack() as stack:
             for _ in range(count):
                 if not is_sqlite(self._write_url):  # writers must still leave one
@@ -105,6 +105,17 @@ class ShopPool:
                 yield
             finally:
                 self._spared -= count
+
+    @asynccontextmanager
+    async def streaming(self) -> AsyncIterator[AsyncConnection]:
+        """Opens a connection as the reading user, for a reply that never ends. It is closed when the block ends."""
+        with reporting_outage("the shop's database"):
+            engine = shop_engine(self._read_url)
+            async with self.sparing(1), engine.connect() as connection:
+                try:
+                    yield connection
+                finally:
+                    await connection.invalidate()
 
     @asynccontextmanager
     async def reading(self) -> AsyncIterator[AsyncConnection]:

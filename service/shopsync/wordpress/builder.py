@@ -12,6 +12,7 @@ from shopsync.wordpress.field_types import type_fields
 from shopsync.wordpress.fields import AcfLayout, CustomFields, read_fields, select_fields
 from shopsync.wordpress.languages import NO_LANGUAGE, language_of_post, translated_ids
 from shopsync.wordpress.loader import MetaKeys
+from shopsync.wordpress.offloading import Offloading
 from shopsync.wordpress.page import IMAGE_KEYS, PostPage, gallery_ids, thumbnail_id
 from shopsync.wordpress.products import PRICE_AND_STOCK_KEYS, PRODUCT_KEYS, build_product, grouped_ids
 from shopsync.wordpress.records import FieldTypes, Image, Post, Product
@@ -28,14 +29,8 @@ class RecordBuilder:
         self.site = site
         self._layouts = layouts
         self._fields = select_fields(collection.fields)
-        with_references = [key for name in self._fields for key in (name, f"_{name}")]
-        field_keys = MetaKeys(with_references, [f"{key}_" for key in with_references])
-        self._has_price_or_stock_fields = any(map(field_keys.covers, PRICE_AND_STOCK_KEYS))
-        names, prefixes = [*IMAGE_KEYS, *site.offloading.meta_keys, *field_keys.names], [*field_keys.prefixes]
-        if collection.holds_products:
-            names += PRODUCT_KEYS
-            prefixes.append(VARIATION_KEY_PREFIX)
-        self.meta_keys = MetaKeys(names, prefixes)
+        self._has_price_or_stock_fields = any(map(_field_keys(collection).covers, PRICE_AND_STOCK_KEYS))
+        self.meta_keys = record_meta_keys(collection, site.offloading)
 
     async def variations(self, snapshot: Snapshot, posts: list[PostRow], *, whole: bool) -> list[PostRow]:
         """Loads the enabled variations of the public products among `posts`."""
@@ -139,6 +134,22 @@ class RecordBuilder:
             locale=language.locale,
             translations=language.translations,
         )
+
+
+def record_meta_keys(collection: Collection, offloading: Offloading) -> MetaKeys:
+    """Returns the meta keys that a collection's records, and their images, are made from."""
+    field_keys = _field_keys(collection)
+    names, prefixes = [*IMAGE_KEYS, *offloading.meta_keys, *field_keys.names], [*field_keys.prefixes]
+    if collection.holds_products:
+        names += PRODUCT_KEYS
+        prefixes.append(VARIATION_KEY_PREFIX)
+    return MetaKeys(names, prefixes)
+
+
+def _field_keys(collection: Collection) -> MetaKeys:
+    """Returns the meta keys of a collection's custom fields, and of ACF's references to their definitions."""
+    with_references = [key for name in select_fields(collection.fields) for key in (name, f"_{name}")]
+    return MetaKeys(with_references, [f"{key}_" for key in with_references])
 
 
 async def _refuse_emptied_tables(snapshot: Snapshot, products: list[PostRow], terms: list[TermRow]) -> None:

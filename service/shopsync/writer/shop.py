@@ -43,7 +43,7 @@ class WritableShop:
         # This is the client of the shop's API, if that is how the shop is reached.
         self.api: ShopApi | None = None
         if shop.database_url:
-            sink: Sink = SqlSink(Target(NAME, WritableSite.of_shop(shop)))
+            sink: Sink = SqlSink(Target(NAME, WritableSite.of_shop(shop)), store if shop.binlog else None)
         else:
             from shopsync.writer.rest.sink import RestSink  # slow to import
 

@@ -13,7 +13,14 @@ from shopsync.writer.posts import SitePost
 from shopsync.writer.sql import SiteSql
 from shopsync.writer.ties import copies_on
 
+# Its value is the serial number. After a signed transaction, a space and the signature follow.
 _LOCK_OPTION = "shopsync_lock"
+_SET_OPTION = "UPDATE {options} SET option_value = ? WHERE option_name = ?"
+
+
+def is_signed_by(installation: str, option_name: str, option_value: str) -> bool:
+    """Tells whether a row of the options table is the site's lock, with this installation's signature."""
+    return option_name == _LOCK_OPTION and option_value.partition(" ")[2].startswith(f"{installation}:")
 
 
 async def _bearers(sql: SiteSql, key: str) -> tuple[PackedMap[str, int], set[int]]:
@@ -58,7 +65,7 @@ class SourceKeyIndex:
         The lock's row holds the serial number, so the index is dropped here if another writer has changed the number.
         """
         rows = await sql.locked_rows("SELECT option_value FROM {options} WHERE option_name = ?", _LOCK_OPTION)
-        serial = rows[0][0] if rows else None
+        serial = rows[0][0].partition(" ")[0] if rows else None
         if not rows:
             await sql.insert("options", ("option_name", "option_value", "autoload"), [(_LOCK_OPTION, "", "no")])
         if serial is None or serial != self._serial:
@@ -86,4 +93,9 @@ class SourceKeyIndex:
                     index.discard(former)
                 if value := post.meta[key]:
                     index[value] = post.id
-        await sql.execute("UPDATE {options} SET option_value = ? WHERE option_name = ?", self._serial, _LOCK_OPTION)
+        await sql.execute(_SET_OPTION, self._serial, _LOCK_OPTION)
+
+    async def sign(self, sql: SiteSql, installation: str) -> None:
+        """Marks the transaction in the site's binary log as this installation's own. Call it after `announce`."""
+        signature = f"{installation}:{secrets.token_hex(4)}"  # a row that stays the same is not logged
+        await sql.execute(_SET_OPTION, f"{self._serial or ''} {signature}", _LOCK_OPTION)

@@ -12,6 +12,8 @@ from functools import partial
 from itertools import filterfalse
 
 from shopsync.runs.lease import Lease
+from shopsync.store.installation import installation_id
+from shopsync.store.store import Store
 from shopsync.writer.batch import Batch
 from shopsync.writer.caches import drop_caches
 from shopsync.writer.changes import WriteResult
@@ -41,8 +43,10 @@ class SqlSink:
 
     turns_sales = True
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, signer: Store | None = None) -> None:
+        """With `signer`, writes to products are marked in the binary log as those of that store's installation."""
         self.target = target
+        self._signer = signer
         self._batch_size = BATCH_SIZE
         self._gtins = KnownGtins()
 
@@ -99,6 +103,8 @@ class SqlSink:
             await planner.commit(draft, [*term_revisions, *revisions.values()], changed, touched, follow_ups)
         keys = batch.source_meta_keys | batch.variation_source_meta_keys
         await batch.source_key_index.announce(batch.sql, changed, keys)
+        if self._signer and not planner.is_dry and any(post.is_merchandise for post in touched):
+            await batch.source_key_index.sign(batch.sql, await installation_id(self._signer))
         return draft.results(touched, revisions, relinked)
 
     def _limit_locks(self, items: int, locked: int) -> None:

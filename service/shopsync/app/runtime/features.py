@@ -1,5 +1,6 @@
 """The list of features. docs/development.md says how to add one."""
 
+from shopsync.features.binlog.feature import BinlogFeature
 from shopsync.features.hiding.feature import HidingFeature
 from shopsync.features.image_folders.feature import ImageFoldersFeature
 from shopsync.features.imports.feature import ErpFeature, ImportFeature, PreviewFeature
@@ -17,6 +18,7 @@ from shopsync.framework.feature import Feature
 # The status, the dashboard and the doctor show features in this order.
 FEATURES: list[type[Feature]] = [
     SourceFeature,
+    BinlogFeature,
     HidingFeature,
     ImportFeature,
     PreviewFeature,

@@ -27,17 +27,17 @@ _POLL_SECONDS = 0.5
 
 
 async def work(service: Service) -> None:
-    """Do the worker's duties until cancelled. Also write its heartbeat, and long-poll the upstream shopsync, if any."""
+    """Do the worker's duties until cancelled. Also write its heartbeat, and run the features' own loops."""
     name = service.worker_name
     await _adopt_settings(service)
     heartbeat = Duty(service, "heartbeat", partial(_write_heartbeat, service, name))
-    long_polls = [Duty(service, *named) for named in service.origin.long_polls.items()]
+    loops = [Duty(service, *named) for feature in service.features for named in feature.loops.items()]
     log.info("worker.started", worker=name)
     try:
         async with AsyncExitStack() as stack:
             await until_one_ends(
                 _repeat(heartbeat, HEARTBEAT_SECONDS),
-                *(_repeat(duty, _POLL_SECONDS) for duty in long_polls),
+                *(_repeat(duty, _POLL_SECONDS) for duty in loops),
                 *_callers(service, duties_of(service, stack), name),
             )
     finally:

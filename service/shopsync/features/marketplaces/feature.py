@@ -1,6 +1,6 @@
 """Plugs a marketplace's job, status and commands into the application."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -39,6 +39,8 @@ class MarketplaceFeature(DestinationFeature):
         self.wording = Wording(f"Approving sends this to {name}, which can't be undone.", resync=RESYNC_QUESTION)
         self.marketplace = MarketplaceJob(parts.settings, parts.store, name, parts.tables, parts.rates)
         self.jobs, self.gates = [parts.moves.guard(self.marketplace.job)], [self.marketplace.gate]
+        item_id_key = parts.settings.marketplaces[name].item_id_key
+        self.shop_keys = parts.settings.pricing.meta_keys | ({item_id_key} if item_id_key else set())
 
     @classmethod
     def names(cls, settings: Settings) -> Iterable[str]:
@@ -54,6 +56,7 @@ class MarketplaceFeature(DestinationFeature):
     async def prune(cls, parts: Parts, pruning: Pruning) -> None:
         """Delete the old data of marketplace accounts (a name, URL and seller) that the settings no longer have."""
         from shopsync.features.marketplaces.late_calls import late_call_queue
+        from shopsync.features.marketplaces.saved_products import SavedProducts
 
         rows, in_use = parts.store.rows, {one.marketplace.channel.identity for one in parts.features.of(cls)}
         for name, state in await rows(select(places).where(places.c.name.startswith(SAVED_STATE_PREFIX))):
@@ -64,6 +67,7 @@ class MarketplaceFeature(DestinationFeature):
             while page := await rows(select(listings.c.ref).where(of_marketplace).limit(_DELETED_AT_ONCE)):
                 await pruning.delete(listings, of_marketplace, listings.c.ref.in_([row.ref for row in page]))
             await late_call_queue(parts.store, identity).clear()
+            await SavedProducts(parts.store, identity).clear()
             await pruning.delete(places, places.c.name == name)
 
     async def dry_run(self, lease: Lease, *, force: bool) -> bool:
@@ -107,6 +111,10 @@ class MarketplaceFeature(DestinationFeature):
     def on_catalogue_change(self, collection: str) -> None:
         if collection == PRODUCTS:
             self.parts.wake(self.job.name)
+
+    async def on_saved(self, ids: Collection[int]) -> None:
+        await self.marketplace.saved.note(ids)
+        self.parts.wake(self.job.name)
 
     async def aclose(self) -> None:
         await self.marketplace.channel.aclose()

@@ -21,6 +21,7 @@ from shopsync.features.marketplaces.deriver import Deriver
 from shopsync.features.marketplaces.facts import CHECK, FORCE, SAVED_STATE_PREFIX, MarketplaceFacts
 from shopsync.features.marketplaces.late_calls import LateCalls
 from shopsync.features.marketplaces.listing import EVERY_FIELD, ListingState, names_of
+from shopsync.features.marketplaces.saved_products import SavedProducts
 from shopsync.features.marketplaces.sender import Sender
 from shopsync.features.marketplaces.stored_listings import AT_ONCE, StoredListings
 from shopsync.features.marketplaces.survey import ListingSurvey
@@ -79,6 +80,7 @@ class MarketplaceJob:
         self._forced_fields = EVERY_FIELD & ~self.channel.unforced_fields
         self.listings = StoredListings(store, self.channel.identity, self.channel.carried)
         self._late_calls = LateCalls(store, self.channel.identity, self.listings)
+        self.saved = SavedProducts(store, self.channel.identity)
         self._sender = Sender(self.channel, self.listings, self._late_calls)
         sync, job_name = settings.sync, f"push:{name}"
         retry_seconds, inputs = min(sync.retry_seconds, _FIRST_RETRY_SECONDS), settings.digest_of("pricing", "rates")
@@ -103,7 +105,7 @@ class MarketplaceJob:
         await self._late_calls.save()
         facts = await self.facts.load()
         is_behind = (facts.cursor, facts.rates) != (await self._last_change(), await self._rates.signature())
-        is_due = is_behind or self._is_check_due(facts)
+        is_due = is_behind or self._is_check_due(facts) or await self.saved.has_due()
         return is_due or bool(await self._sender.open_lanes()) or await self._late_calls.exist()
 
     async def backlog(self) -> Backlog:
@@ -130,7 +132,9 @@ class MarketplaceJob:
             facts = await self._begin(lease, facts)
         if self._is_check_due(facts):
             facts = await self._check(lease, facts)
-        facts = await self._derive(lease, facts)
+        saved = await self.saved.waiting()
+        facts = await self._derive(lease, facts, saved.ids)
+        await self.saved.forget(saved)
         self.channel.basis = PriceBasis(facts.currency, facts.net_prices)
         await self._late_calls.mark_unsure(lease)
         lease.progress.total = lease.progress.done + (await self.listings.backlog())[0]
@@ -207,20 +211,21 @@ class MarketplaceJob:
         news = {"checked_at": started, "check_at": None, "check_fault": "", "lists_everything": listed is None}
         return await self._save_facts(lease, facts, derived_at=0, **news)
 
-    async def _derive(self, lease: Lease, facts: MarketplaceFacts) -> MarketplaceFacts:
+    async def _derive(self, lease: Lease, facts: MarketplaceFacts, saved: set[int] | None) -> MarketplaceFacts:
         """Works out the listings' wanted values, has the gate judge them, and stores them.
 
-        It covers only the products that have changed since the last time, unless a whole pass is due or the gate asks
-        for one.
+        It covers only the products that have changed on the feed since the last time, and those in `saved`. It covers
+        all if `saved` is None, a whole pass is due, or the gate asks for one.
         """
         started, last_change, rates = time.time(), await self._last_change(), await self._rates.signature()
         is_recent, ids = facts.derived_at and started < self.job.next_due(facts.derived_at), None
-        if is_recent and facts.rates == rates and facts.cursor <= last_change:
-            if facts.cursor == last_change:
+        if is_recent and saved is not None and facts.rates == rates and facts.cursor <= last_change:
+            if facts.cursor == last_change and not saved:
                 return facts
             later = (entries.c.collection == PRODUCTS) & (entries.c.change_number > facts.cursor)
             rows = await self._store.rows(select(entries.c.record_id).where(later).limit(_MOST_BY_ID))
-            ids = {row.record_id for row in rows} if len(rows) < _MOST_BY_ID else None
+            changed = saved.union(row.record_id for row in rows)
+            ids = changed if max(len(rows), len(changed)) < _MOST_BY_ID else None
         deriver = await self._deriver(facts)
         facts = replace(facts, currency=deriver.basis.currency, net_prices=deriver.basis.adds_tax)
         with ListingSurvey(Screening(self.gate, lease, is_whole=ids is None), self.channel.carried) as survey:
@@ -228,7 +233,7 @@ class MarketplaceJob:
             async for derivation in derivations:
                 await survey.add(derivation)
             if await survey.screening.needs_whole_pass():
-                return await self._derive(lease, replace(facts, derived_at=0))
+                return await self._derive(lease, facts, None)
             if is_judged := ids is None or survey.screening.is_touched:
                 await survey.judge(survey.on_sale if ids is None else facts.on_sale)
             for page in survey.changes.pages(AT_ONCE):

@@ -26,6 +26,7 @@ class RepricingFeature(Feature):
         super().__init__(parts)
         self.repricer = Repricer(parts.settings, parts.store, parts.tables, parts.rates, parts.shop)
         self.jobs, self.gates = [self.repricer.job], [self.repricer.gate]
+        self.shop_keys = parts.settings.pricing.meta_keys
 
     @classmethod
     def build(cls, parts: Parts) -> Iterable[Self]:

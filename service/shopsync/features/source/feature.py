@@ -42,7 +42,7 @@ class SourceFeature(Feature):
         super().__init__(parts)
         shop, origin = parts.settings.shop, parts.origin
         self.caption = "Source: " + (("database" if shop.database_url else "REST API") if shop else "another shopsync")
-        self.jobs = origin.jobs
+        self.jobs, self.loops = origin.jobs, origin.long_polls
         self.gates = [gate for one in origin.gates.values() for gate in (one.removals, one.hiding.gate)]
 
     @classmethod

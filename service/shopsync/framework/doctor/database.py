@@ -61,7 +61,8 @@ class Database:
         self._url = url
         self.connect = connect
         self._name = f"`{(url.database or '').replace('`', '``')}`"
-        self._account = ""
+        # The user and host as a GRANT names them, once `check_connection` has signed in.
+        self.account = ""
         self._is_mysql = False
         self._version = ""
 
@@ -92,10 +93,10 @@ class Database:
                 sheet.ok(f"{self._url.database} is a SQLite database")
                 return
             version, account = await self._row("SELECT VERSION(), CURRENT_USER()")
-            self._account = "@".join("'" + part.replace("'", "''") + "'" for part in account.rsplit("@", 1))
+            self.account = "@".join("'" + part.replace("'", "''") + "'" for part in account.rsplit("@", 1))
             self._is_mysql, self._version = "MariaDB" not in version, version.partition("-")[0]
             server = f"{'MySQL' if self._is_mysql else 'MariaDB'} {self._version}"
-            sheet.ok(f"signed in to {self._url.database} on {server} as {self._account}")
+            sheet.ok(f"signed in to {self._url.database} on {server} as {self.account}")
         with sheet.step(f"{step} after a restart"):
             if await self._relies_on_remembered_password():
                 message = "it can sign in only while the server remembers the password, which a restart makes it forget"
@@ -185,7 +186,7 @@ class Database:
         """Describe the privileges that the user lacks, naming the affected tables unless that is all of `tables`."""
         denied = sorted({table for some in lacking.values() for table in some})
         where = f" on {', '.join(denied)}" if len(denied) < len(tables) else ""
-        return f"{self._account or 'this user'} lacks {', '.join(lacking)}{where}"
+        return f"{self.account or 'this user'} lacks {', '.join(lacking)}{where}"
 
     def grant(self, lacking: Mapping[str, list[str]], tables: Sequence[str]) -> str:
         """Return the GRANT statements, or for SQLite the advice, that would give the user what it lacks.
@@ -199,13 +200,13 @@ class Database:
             return self.grant_on_all(", ".join(lacking))
         by_table = {table: [name for name, some in lacking.items() if table in some] for table in tables}
         return " ".join(
-            f"GRANT {', '.join(names)} ON {self._name}.`{table}` TO {self._account};"
+            f"GRANT {', '.join(names)} ON {self._name}.`{table}` TO {self.account};"
             for table, names in by_table.items()
             if names
         )
 
     def grant_on_all(self, privileges: str) -> str:
-        return f"GRANT {privileges} ON {self._name}.* TO {self._account};"
+        return f"GRANT {privileges} ON {self._name}.* TO {self.account};"
 
 
 async def _works_with_tls(url: URL) -> bool:

@@ -116,21 +116,29 @@ class MirrorImages:
     async def withdraw_unused(self, lease: Lease) -> None:
         """Withdraws the images that no public post or term shows. It is safe to repeat after a crash."""
         self.may_be_unused = False
-        target = self._writer.target
-        if not (posts_by_source_id := await target.post_ids_by_source(self._source_meta_key)):
-            return
-        # An image that has just arrived is not shown until its record has been written again.
-        rows = await self._store.rows(select(revisits.c.awaited_id).where(revisits.c.due_at.is_not(None)).distinct())
-        awaited = {str(row.awaited_id) for row in rows}
-        ours = BitMap64(posts_by_source_id.values())
-        arrived = BitMap64(own for value, own in posts_by_source_id.items() if value.partition(" ")[0] in awaited)
-        async with target.reading() as sql:
-            unused = await unused_images.unused_among(sql, ours - arrived)
-        for ids in chunked(unused, BATCH_SIZE):
+        for ids in chunked(await self.unused(), BATCH_SIZE):
             hiding = [PostChange(id=id_, values={"status": unused_images.WITHDRAWN_STATUS}) for id_ in ids]
             results = await self._writer.write(hiding, lease)
             lease.progress.of("images").removed += sum(result.fate is Fate.CHANGED for result in results)
             log.info("image.withdrawn", post_ids=ids)
+        await self.remove_withdrawn_files(lease)
+
+    async def unused(self) -> BitMap64:
+        """Returns the IDs of our attachments that are public, though no public post or term shows them."""
+        target = self._writer.target
+        if not (posts_by_source_id := await target.post_ids_by_source(self._source_meta_key)):
+            return BitMap64()
+        # An image that has just arrived is not shown until its record has been written again.
+        rows = await self._store.rows(select(revisits.c.awaited_id).where(revisits.c.due_at.is_not(None)).distinct())
+        awaited = {str(row.awaited_id) for row in rows}
+        settled = BitMap64(own for value, own in posts_by_source_id.items() if value.partition(" ")[0] not in awaited)
+        async with target.reading() as sql:
+            return await unused_images.unused_among(sql, settled)
+
+    async def remove_withdrawn_files(self, lease: Lease) -> None:
+        """Deletes the files that withdrawn images still have, and tells `/status` if it can't."""
+        if not (ours := BitMap64((await self._writer.target.post_ids_by_source(self._source_meta_key)).values())):
+            return
         name, findings = self._writer.name, []
         try:
             await self._remove_files(ours, lease)

@@ -248,7 +248,10 @@ class MirrorDestination:
                 await copier.withdraw_leftovers(lease, WriteMode())
                 if not lease.is_dry and (unlabelled := await records_to_label(self._target, copier.collection)):
                     await copier.copy(unlabelled, lease, WriteMode())
-        self.images.may_be_unused |= not lease.is_dry
+        if not lease.is_dry:
+            self.images.may_be_unused |= await self._survey.may_have_unused_images(lease)
+            if not self.images.may_be_unused:
+                await self.images.remove_withdrawn_files(lease)
         self._swept.add(lease)
 
     async def _between_portions(self, lease: Lease) -> None:

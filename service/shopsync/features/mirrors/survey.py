@@ -19,6 +19,7 @@ class _Found(NamedTuple):
 
     # The collections that have posts which staff have duplicated.
     with_duplicates: set[str]
+    may_have_unused_images: bool
     abandoned_notes: list[str]
 
 
@@ -41,6 +42,11 @@ class Survey:
         found = await self._found_for(lease)
         return not found or collection in found.with_duplicates
 
+    async def may_have_unused_images(self, lease: Lease) -> bool:
+        """Returns whether images may have been unused before the run. Its writes tell of those that they give up."""
+        found = await self._found_for(lease)
+        return not found or found.may_have_unused_images
+
     async def abandoned_notes(self, lease: Lease) -> list[str]:
         """Returns notes on the published posts of collections that are no longer mirrored."""
         found = await self._found_for(lease)
@@ -52,4 +58,7 @@ class Survey:
     async def _search(self) -> _Found:
         async with self._parts.target.reading() as sql:
             names = {one.name for one in self._parts.collections if await duplicates_among(sql, one.source_meta_key)}
-        return _Found(names, await abandoned_notes(self._parts))
+        images = self._parts.images
+        # Writes tell of no images unless they are copied, and the search spares those that due records await.
+        is_doubtful = not images.are_copied or await self._parts.revisits.due(1)
+        return _Found(names, bool(is_doubtful or await images.unused()), await abandoned_notes(self._parts))

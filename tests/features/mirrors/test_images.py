@@ -231,3 +231,11 @@ print(peak_mb() - before, *(job.exception() or len(job.result().files) for job i
     assert results[:2] == ["7", "7"]
     assert results[2].startswith("at 7000 by 7000 pixels, it would take more than")
     assert int(grown) < 150
+
+
+async def test_an_image_that_went_out_of_use_unnoticed_leaves_with_the_next_push(embedded, site, image_host, uploads):
+    await (await embedded.mirror_to(site, uploads_dir=str(uploads), collections=PRACTITIONERS)).sync()
+    attachment_id = thumbnail(site)
+    site.sql("UPDATE wp_posts SET post_status = 'draft' WHERE post_type = 'practitioner'")
+    await embedded.push("schedule")
+    assert (site.column(attachment_id, "post_status"), list(uploads.rglob("*.*"))) == ("private", [])

@@ -220,3 +220,12 @@ async def test_through_rest_the_plugin_tells_the_languages(make_hub, rest_shop, 
     assert groups(site) == [{"en": products[KNIFE], "pl": products[NOZ]}, {"en": copies[PROFILE], "pl": copies[PROFIL]}]
     led = {"en": term_of(site, products[KNIFE], "LED"), "pl": term_of(site, products[NOZ], "LED")}
     assert led in groups(site, "term_translations")
+
+
+async def test_a_new_price_leaves_languages_and_translations_as_they_are(hub, shop, site, led):
+    await hub.sync()
+    before = languages(site), groups(site), groups(site, "term_translations")
+    shop.set_price(NOZ, "70")
+    assert (await hub.sync()).progress.counts["products"].changed == 1
+    assert site.meta(site.copies()[NOZ], "_regular_price") == "70"
+    assert (languages(site), groups(site), groups(site, "term_translations")) == before

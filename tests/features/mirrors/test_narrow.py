@@ -61,7 +61,7 @@ def title_and_price(site, record_id=FLASK):
 def tables(site):
     """All that a push writes, but for the times of writing, the IDs of meta rows, and digests, which differ by site."""
     return site.sql(
-        "SELECT ID, post_type, post_status, post_parent, post_title, post_name, post_excerpt, MD5(post_content),"
+        "SELECT ID, post_type, post_status, post_parent, post_title, post_name, post_excerpt, HEX(post_content),"
         f" menu_order, post_date_gmt, post_modified_gmt > '{LONG_AGO}' FROM wp_posts ORDER BY ID;"
         " SELECT post_id, meta_key, SUBSTRING_INDEX(meta_value, ' #', 1) FROM wp_postmeta ORDER BY 1, 2, meta_id;"
         " SELECT object_id, taxonomy, slug, count FROM wp_term_relationships"
@@ -304,3 +304,16 @@ async def test_posts_of_an_earlier_release_get_digests_and_nothing_else(hub, sit
     shop.set_price(FLASK, "70")
     await hub.sync()
     assert (whole, title_and_price(site)[1]) == (set(), "70")
+
+
+async def test_a_new_price_does_not_slip_past_the_review_of_a_new_mapping(hub, site, shop):
+    before = title_and_price(site)
+    await hub.mirror_to(site, collections=["products"], mapping={"products": {"taxonomies": {"product_cat": "kind"}}})
+    assert (await hub.push("schedule")).state == "held"
+    shop.set_price(FLASK, "70")
+    await hub.run()
+    held = await hub.push("schedule")
+    assert (held.state, title_and_price(site)) == ("held", before)
+    assert hub.command("approve", held.id).returncode == 0
+    assert title_and_price(site)[1] == "70"
+    assert site.terms(site.copies()[FLASK], "kind")

@@ -93,6 +93,8 @@ class BatchShop(RestShop):
         meta = {row["key"]: row["value"] for row in (*before.get("meta_data", ()), *values.get("meta_data", ()))}
         rows = [{"key": key, "value": value} for key, value in meta.items() if value is not None and key[:3] != "wp_"]
         stored[own_id] = before | values | {"id": own_id, "meta_data": rows}
+        if stored is self.products:
+            self.save(stored[own_id])
         is_repriced = before is self.blank or values.keys() & {"regular_price", "sale_price"}
         if is_repriced and "price" not in values:
             stored[own_id]["price"] = stored[own_id]["sale_price"] or stored[own_id]["regular_price"]

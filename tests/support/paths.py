@@ -189,7 +189,8 @@ class RepricingThroughRest(RestShopPath, Repricing):
     def set_sources(self, sources):
         for id_, meta in sources.items():
             others = [one for one in self.shop.products[id_]["meta_data"] if one["key"] not in meta]
-            self.shop.products[id_]["meta_data"] = others + [{"key": key, "value": meta[key]} for key in meta]
+            rows = others + [{"key": key, "value": meta[key]} for key in meta]
+            self.shop.save(self.shop.products[id_], meta_data=rows)
 
 
 class Mirror(Path):

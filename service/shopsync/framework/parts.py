@@ -14,13 +14,14 @@ from shopsync.runs.runs import Runs
 from shopsync.settings import PRODUCTS, Settings
 from shopsync.sources.bulk_hints import BulkHint
 from shopsync.sources.hints import HintQueue
-from shopsync.sources.origin import Origin
+from shopsync.sources.origin import RECONCILE, Origin
 from shopsync.store.store import Store
 
 if TYPE_CHECKING:
     from shopsync.pricing.inputs import ShopTables
     from shopsync.pricing.rates import ExchangeRates
     from shopsync.writer.announcements import Announcement
+    from shopsync.writer.rest.keeping import Keeping
     from shopsync.writer.shop import WritableShop
     from shopsync.writer.upkeep import Upkeep
     from shopsync.writer.writer import Writer
@@ -65,10 +66,17 @@ class Parts:
         """The shop, opened for writing. A feature that writes to it must read this property in its constructor."""
         from shopsync.writer.shop import WritableShop
 
-        shop = WritableShop(self.settings, self.store, self.origin.source.addresses, self._announce)
+        shop = WritableShop(self.settings, self.store, self.origin.source.addresses, self._announce, self._keeping())
         self._opened.push_async_callback(shop.aclose)
         self.sites[shop.writer.name], self.writes_to_shop = WrittenSite(shop.writer, shop.upkeep), True
         return shop
+
+    def _keeping(self) -> "Keeping":
+        """Says how the local copy of a shop that is reached through REST is kept between passes."""
+        from shopsync.writer.rest.keeping import Keeping
+        from shopsync.writer.rest.news import ShopNews
+
+        return Keeping.of_shop(self.settings, ShopNews(self.store, self.feed, RECONCILE))
 
     async def _announce(self, written: list["Announcement"]) -> None:
         """Queue the products that jobs wrote to the shop for the feed, and notify all features but the job's own."""
@@ -80,7 +88,7 @@ class Parts:
     @cached_property
     def tables(self) -> "ShopTables":
         """A reader of the shop's tables, for data that the feed's records lack, such as costs."""
-        tables = open_tables(self.settings)
+        tables = open_tables(self.settings, self._keeping())
         self._opened.push_async_callback(tables.aclose)
         return tables
 
@@ -97,7 +105,7 @@ class Parts:
         await self._opened.aclose()
 
 
-def open_tables(settings: Settings) -> "ShopTables":
+def open_tables(settings: Settings, keeping: "Keeping | None" = None) -> "ShopTables":
     """Open the shop's tables for reading, through its database or else its REST API. The caller closes them."""
     if settings.required_shop.database_url:
         from shopsync.pricing.inputs import DatabaseTables
@@ -105,4 +113,4 @@ def open_tables(settings: Settings) -> "ShopTables":
         return DatabaseTables(settings.required_shop)
     from shopsync.pricing.rest_tables import RestTables
 
-    return RestTables(settings.required_shop)
+    return RestTables(settings.required_shop, keeping)

@@ -4,7 +4,7 @@ A *label* is a pair such as ("categories", "boots"), by which a rule in the sett
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Collection, Iterable
+from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 from functools import lru_cache
 from operator import attrgetter
@@ -71,14 +71,22 @@ class ShopOptions(NamedTuple):
 
 
 class ShopTables(Protocol):
-    """The WordPress tables that pricing reads: the shop's own, or a temporary copy filled from its REST API."""
+    """The WordPress tables that pricing reads: the shop's own, or a copy filled from its REST API."""
+
+    is_copy: bool
 
     def reading(self) -> AbstractAsyncContextManager[SiteReader]: ...
 
     async def refresh_options(self) -> None: ...
 
-    async def refresh(self, ids: Collection[int] | None) -> None:
-        """If the tables are a copy, updates its terms and these posts, or all posts if `ids` is None."""
+    async def refresh(self, ids: Collection[int] | None, taxonomies: Collection[str]) -> None:
+        """If the tables are a copy, updates these taxonomies and posts, or all changed posts if `ids` is None."""
+
+    async def confirm(self, ids: Collection[int]) -> bool:
+        """Reads those of the products that `refresh` took to be unchanged, and returns whether there were any.
+
+        A copy may lack a change that left the modified time as it was, so call this before acting on a product.
+        """
 
     async def ids_with_sku(self, sku: str) -> list[int]: ...
 
@@ -89,6 +97,8 @@ class ShopTables(Protocol):
 
 class DatabaseTables:
     """The tables in the shop's own database. They are always current, so there is nothing to refresh."""
+
+    is_copy = False
 
     def __init__(self, shop: Shop) -> None:
         self._pool = ShopPool.of(shop)
@@ -102,8 +112,11 @@ class DatabaseTables:
     async def refresh_options(self) -> None:
         pass
 
-    async def refresh(self, ids: Collection[int] | None) -> None:
+    async def refresh(self, ids: Collection[int] | None, taxonomies: Collection[str]) -> None:
         pass
+
+    async def confirm(self, ids: Collection[int]) -> bool:
+        return False
 
     async def ids_with_sku(self, sku: str) -> list[int]:
         return await self._ids_with("_sku", [sku])
@@ -146,6 +159,8 @@ class PricingInputReader:
         self._with_naming = with_naming
         self._keys = MetaKeys(sorted(set(keys)))
         self._labels = {label for label in labels if label[0] != "ids"}
+        # The taxonomy of each group of labels.
+        self._taxonomies = {group: _TAXONOMIES.get(group) or group.removeprefix("terms.") for group, _ in self._labels}
         # The terms that bear on a trait, by term_taxonomy_id.
         self._terms: dict[int, _Term] = {}
         self._traits = lru_cache(maxsize=4096)(self._traits_of)
@@ -156,21 +171,40 @@ class PricingInputReader:
         known = {label for term in self._terms.values() for label in term.labels}
         return sorted(f"a rule names {key} in {group}, which the shop lacks" for group, key in self._labels - known)
 
-    async def pages(self, ids: Collection[int] | None = None) -> AsyncIterator[list[PricingInput]]:
-        """Yields pages of products: all, or those with these product or variation IDs. Trashed ones are left out."""
-        await self._tables.refresh(ids)
+    async def pages(
+        self,
+        ids: Collection[int] | None = None,
+        *,
+        needs_change: Callable[[PricingInput], bool] | None = None,
+        refreshes: bool = True,
+    ) -> AsyncIterator[list[PricingInput]]:
+        """Yields pages of products: all, or those with these product or variation IDs. Trashed ones are left out.
+
+        If the tables are a copy, it is refreshed first, and each product that `needs_change` is confirmed.
+        """
+        if refreshes:
+            await self._tables.refresh(ids, set(self._taxonomies.values()))
         async with self._tables.reading() as sql:
             await self._load_terms(sql)
             waiting = chunked(await _product_ids(sql, ids), _PAGE_SIZE)
         # The database works on the next pages while Python works on this one.
         async with aclosing(read_ahead(self._page, waiting, 2)) as pages:
             async for page in pages:
-                for products in chunked(page, _PRODUCTS_PER_YIELD):
+                current = await self._confirmed(page, needs_change) if needs_change and self._tables.is_copy else page
+                for products in chunked(current, _PRODUCTS_PER_YIELD):
                     yield products
                     await asyncio.sleep(0)
 
+    async def _confirmed(
+        self, page: list[PricingInput], needs_change: Callable[[PricingInput], bool]
+    ) -> list[PricingInput]:
+        """Returns the page, with the products that need a change as the shop has them now."""
+        if await self._tables.confirm([product.id for product in page if needs_change(product)]):
+            return await self._page([product.id for product in page])
+        return page
+
     async def _load_terms(self, sql: SiteReader) -> None:
-        taxonomies = {group: _TAXONOMIES.get(group) or group.removeprefix("terms.") for group, _ in self._labels}
+        taxonomies = self._taxonomies
         wanted = {*taxonomies.values(), "product_type", "product_visibility", LANGUAGE}
         terms = await PostLoader(sql).terms_among("tt.taxonomy", wanted)
         parents = {term.id: term.parent for term in terms}

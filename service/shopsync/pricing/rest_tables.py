@@ -1,23 +1,27 @@
 """Gives pricing its tables through the REST API, for a shop whose database is out of reach."""
 
-import asyncio
 from collections.abc import Collection
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
 from shopsync.settings import Shop
 from shopsync.wordpress.rest.products import EVERY_STATUS, PRODUCTS
+from shopsync.writer.rest.keeping import Keeping
+from shopsync.writer.rest.refreshing import ShadowRefresher
 from shopsync.writer.rest.shadow import Shadow
 from shopsync.writer.sql import SiteSql
 
 
 class RestTables:
-    """A temporary copy of the shop's tables, filled from its API."""
+    """A copy of the shop's tables, filled from its API."""
 
-    def __init__(self, shop: Shop) -> None:
-        self._shadow = Shadow("the shop", shop)
-        # Refreshes run one at a time, or an older answer could be stored over a newer one.
-        self._refresh_lock = asyncio.Lock()
+    is_copy = True
+
+    def __init__(self, shop: Shop, keeping: Keeping | None = None) -> None:
+        self._shadow = Shadow("the shop", shop, keeping)
+        self._refresher = ShadowRefresher(self._shadow)
+        # This is the moment at which the latest pass over all products began.
+        self._pass_began = 0
 
     def reading(self) -> AbstractAsyncContextManager[SiteSql]:
         return self._shadow.reading()
@@ -25,14 +29,20 @@ class RestTables:
     async def refresh_options(self) -> None:
         await self._shadow.check()
 
-    async def refresh(self, ids: Collection[int] | None) -> None:
-        async with self._refresh_lock:
-            await self._shadow.check()
-            await self._shadow.read_terms()
-            if ids is None:
-                await self._shadow.read_all_products()
-            else:
-                await self._shadow.read_products(ids)
+    async def refresh(self, ids: Collection[int] | None, taxonomies: Collection[str]) -> None:
+        await self._shadow.check()
+        if ids is None:
+            self._pass_began = self._shadow.now()
+            if await self._refresher.refresh():
+                return
+        if taxonomies:
+            await self._shadow.read_terms(taxonomies)
+        await self._shadow.read_products(ids or ())
+
+    async def confirm(self, ids: Collection[int]) -> bool:
+        unread = self._shadow.unread_since(self._pass_began, ids)
+        await self._shadow.read_products(unread)
+        return bool(unread)
 
     async def ids_with_sku(self, sku: str) -> list[int]:
         return await self._ids_with("sku", sku)

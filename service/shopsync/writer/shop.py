@@ -11,6 +11,7 @@ from shopsync.wordpress.site import OPTIONS, Site
 from shopsync.wordpress.units import PRICE_DIGITS
 from shopsync.writer.media.attachments import Attachments, ShopAddresses
 from shopsync.writer.polylang import read_languages
+from shopsync.writer.rest.keeping import Keeping
 from shopsync.writer.schema import UnsafeSiteError
 from shopsync.writer.sink import Sink
 from shopsync.writer.sql_sink import SqlSink
@@ -38,7 +39,9 @@ async def check_languages(target: Target, languages: Iterable[str]) -> None:
 class WritableShop:
     """The shop as a site to write to: its writer, and the objects that do the work after a write and store images."""
 
-    def __init__(self, settings: Settings, store: Store, addresses: ShopAddresses, announce: Announce) -> None:
+    def __init__(
+        self, settings: Settings, store: Store, addresses: ShopAddresses, announce: Announce, keeping: Keeping
+    ) -> None:
         shop = settings.required_shop
         # This is the client of the shop's API, if that is how the shop is reached.
         self.api: ShopApi | None = None
@@ -47,7 +50,7 @@ class WritableShop:
         else:
             from shopsync.writer.rest.sink import RestSink  # slow to import
 
-            sink = RestSink(store, NAME, shop)
+            sink = RestSink(store, NAME, shop, keeping)
             self.api = sink.target.api
         self.writer = Writer(store, NAME, sink, is_the_source=True)
         self.target = sink.target

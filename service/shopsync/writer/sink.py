@@ -3,13 +3,20 @@
 The planner works the changes out beforehand, on the target: the site's own tables, or a local copy of them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Protocol
 
+from shopsync.core.errors import UnavailableError
 from shopsync.runs.lease import Lease
 from shopsync.writer.changes import WriteResult
 from shopsync.writer.planner import Item, Planner
 from shopsync.writer.target import Target
+
+EVERY_TAXONOMY = ("*",)
+
+
+class StaleTargetError(UnavailableError):
+    """The run has matched its items on a copy of the site whose codes were out of date. It must prepare again."""
 
 
 class Sink(Protocol):
@@ -25,10 +32,19 @@ class Sink(Protocol):
     def target(self) -> Target:
         """The tables that changes are worked out on: the site's own, or a copy of them."""
 
-    async def prepare(self, lease: Lease, *, with_products: bool, with_default_category: bool = False) -> None:
-        """Refreshes the target's terms, and optionally its products and default category, before a run searches it.
+    async def prepare(
+        self,
+        lease: Lease,
+        *,
+        with_products: bool,
+        taxonomies: Collection[str] = EVERY_TAXONOMY,
+        with_default_category: bool = False,
+        afresh: bool = False,
+    ) -> None:
+        """If the target is a copy, refreshes what a run will search in it: terms, products and the default category.
 
-        A run that names its posts by their IDs need not call this.
+        A name in `taxonomies` may end in `*`. With `afresh`, every product is read, and not only those that have
+        changed. A run that does not call this gets every taxonomy, and must name its posts by their IDs.
         """
 
     async def write(self, planner: Planner[Item], items: Sequence[Item]) -> list[WriteResult]:

@@ -50,7 +50,7 @@ class SqlSink:
         self._batch_size = BATCH_SIZE
         self._gtins = KnownGtins()
 
-    async def prepare(self, lease: Lease, *, with_products: bool, with_default_category: bool = False) -> None:
+    async def prepare(self, lease: Lease, **needs: object) -> None:
         """Does nothing, since the site's own tables are always up to date."""
 
     def is_same_value(self, name: str, stored: object, written: object) -> bool:

@@ -36,6 +36,7 @@ from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease, LeaseLostError
 from shopsync.runs.run import ImportProgress, Run
 from shopsync.store.findings import Finding, Kind, replace_findings
+from shopsync.writer.sink import StaleTargetError
 
 _LISTED_WARNINGS = 5
 _FEW_ROWS = 9
@@ -150,6 +151,8 @@ class Importer:
             if request.file_id:
                 await self._import_file(await self.files.get(request.file_id), request, lease)
             await self._shop.upkeep.finish(lease)
+        except StaleTargetError:
+            return True  # The next step starts the file again, as after a crash.
         finally:
             await self._clean_up(lease, request, warnings)
         if more := bool(request.is_fetched and request.file_id and self._takes_every_file):

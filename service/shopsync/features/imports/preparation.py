@@ -1,5 +1,7 @@
 """Checks and readies the shop before an import reads a file."""
 
+from collections.abc import Collection
+
 from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.numbers import NumberParser
 from shopsync.runs.lease import Lease
@@ -7,16 +9,30 @@ from shopsync.settings.imports import Import
 from shopsync.wordpress.site import Site
 from shopsync.wordpress.units import Units, price_digits
 from shopsync.writer.shop import WritableShop
+from shopsync.writer.sink import EVERY_TAXONOMY
 
 
 async def prepare_shop(shop: WritableShop, settings: Import, lease: Lease) -> Notation:
     """Checks and prepares the shop for one file. Returns the rules for reading the file's numbers, dates and units."""
     await shop.check(settings.language_names)
     gives_categories = "taxonomy:product_cat" in settings.all_fields if settings.match else not settings.terms
-    await shop.writer.sink.prepare(lease, with_products=not settings.terms, with_default_category=gives_categories)
+    await shop.writer.sink.prepare(
+        lease,
+        with_products=not settings.terms,
+        taxonomies=_taxonomies_of(settings),
+        with_default_category=gives_categories,
+    )
     options = await shop.options()
     digits = min(price_digits(options), 8)
     zone = settings.time_zone or Site(options, {}).zone
     units = Units.from_options(options)
     numbers = NumberParser(settings.decimal_mark, units.currency or "")
     return Notation(numbers, zone, settings.date_format, digits, str(units.weight_unit), str(units.dimension_unit))
+
+
+def _taxonomies_of(settings: Import) -> Collection[str]:
+    """Returns the taxonomies in which the import looks up the names or codes in its cells."""
+    if not settings.match:
+        return EVERY_TAXONOMY
+    found = {name.removeprefix("taxonomy:") for name in settings.all_fields if name.startswith("taxonomy:")}
+    return found | {"pa_*" for name in settings.all_fields if name.startswith("attribute:")}

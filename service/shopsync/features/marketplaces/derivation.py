@@ -178,6 +178,11 @@ class Derivation:
             self._set_wanted(state, replace(state.accepted, on_sale=False), None)
         self.linked = len(links.of)
 
+    def changed_products(self) -> set[int]:
+        """Returns the products that the changed listings have, or had until now."""
+        states = (*self.changed.values(), *(self._stored[ref] for ref in self.changed))
+        return {state.product_id for state in states if state.product_id}
+
     def _handle_second_listing(self, candidate: ListingCandidate, second: ListingState, quantity: int | None) -> None:
         """Takes a product's duplicate listing off sale if the product is not for sale, and otherwise reports it."""
         self.strays.discard(second.ref)

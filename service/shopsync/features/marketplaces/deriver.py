@@ -18,6 +18,7 @@ class Deriver:
 
     def __init__(self, channel: Channel, tables: ShopTables, appraiser: Appraiser, *, lists_everything: bool) -> None:
         self._channel = channel
+        self._tables = tables
         self._appraiser = appraiser
         self.basis = appraiser.basis
         self._reader = PricingInputReader(tables, appraiser.keys, appraiser.labels, with_naming=channel.has_items)
@@ -28,9 +29,26 @@ class Deriver:
         """The warnings about terms that the marketplace's rules name and the shop lacks. Read the products first."""
         return self._reader.warnings
 
-    async def of_all(self, stored: AsyncIterable[list[ListingState]]) -> AsyncIterator[Derivation]:
-        """Yields the derivations of all products. A product and every listing that could be its own share a batch."""
-        shop = Stream(list[ListingCandidate], self._families(None), keys_of_family)
+    async def of_all(
+        self, listings: StoredListings, corrected: AsyncIterable[list[ListingState]] | None = None
+    ) -> AsyncIterator[Derivation]:
+        """Yields the derivations of all products. A product and every listing that could be its own share a batch.
+
+        `corrected` stands in for the stored listings, in a dry run.
+
+        On a copy of the shop's tables, a first round finds the listings that would change. Their products are read from
+        the shop again, so that no value is sent that only the copy has.
+        """
+        if self._tables.is_copy:
+            changing: set[int] = set()
+            async for derivation in self._round(listings.pages(), refreshes=True):
+                changing |= derivation.changed_products()
+            await self._tables.confirm(changing)
+        async for derivation in self._round(corrected or listings.pages(), refreshes=False):
+            yield derivation
+
+    async def _round(self, stored: AsyncIterable[list[ListingState]], *, refreshes: bool) -> AsyncIterator[Derivation]:
+        shop = Stream(list[ListingCandidate], self._families(None, refreshes=refreshes), keys_of_family)
         async for families, states in in_batches(shop, Stream(ListingState, stored, keys_of_listing)):
             yield self._derive(families, states, None)
 
@@ -43,8 +61,10 @@ class Deriver:
         by_ref = await listings.matching(product_ids=products, skus=skus, refs=item_ids)
         yield self._derive(families, by_ref.values(), products)
 
-    async def _families(self, ids: Collection[int] | None) -> AsyncIterator[list[list[ListingCandidate]]]:
-        async for page in self._reader.pages(ids):
+    async def _families(
+        self, ids: Collection[int] | None, *, refreshes: bool = True
+    ) -> AsyncIterator[list[list[ListingCandidate]]]:
+        async for page in self._reader.pages(ids, refreshes=refreshes):
             yield list(filter(None, map(self._appraiser.candidates_of, page)))
 
     def _derive(

@@ -229,7 +229,7 @@ class MarketplaceJob:
         deriver = await self._deriver(facts)
         facts = replace(facts, currency=deriver.basis.currency, net_prices=deriver.basis.adds_tax)
         with ListingSurvey(Screening(self.gate, lease, is_whole=ids is None), self.channel.carried) as survey:
-            derivations = deriver.of_all(self.listings.pages()) if ids is None else deriver.of_some(ids, self.listings)
+            derivations = deriver.of_all(self.listings) if ids is None else deriver.of_some(ids, self.listings)
             async for derivation in derivations:
                 await survey.add(derivation)
             if await survey.screening.needs_whole_pass():
@@ -276,7 +276,7 @@ class MarketplaceJob:
         deriver = await self._deriver(facts)
         screening = Screening(self.gate, lease, is_whole=True)
         with ListingSurvey(screening, self.channel.carried) as survey, Spool(ListingState) as waiting:
-            async for derivation in deriver.of_all(stored):
+            async for derivation in deriver.of_all(self.listings, stored):
                 await survey.add(derivation)
                 for urgency, states in self._waiting(derivation, lease.only, force=force).items():
                     waiting.add(states, urgency)
@@ -311,7 +311,7 @@ class MarketplaceJob:
             raise UsageError(f"the listings of {self.name} have not been read yet: run `shopsync push {self.name}`")
         deriver, held = await self._deriver(facts), await self._held()
         of_listings, of_products = list[ListingTrouble](), list[ListingTrouble]()
-        async for derivation in deriver.of_all(self.listings.pages()):
+        async for derivation in deriver.of_all(self.listings):
             of_products += derivation.troubles
             for one in derivation.result():
                 if one.refused:

@@ -7,6 +7,7 @@ risky ones for a person's approval. A *whole pass* covers all products.
 import time
 from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from operator import attrgetter
 
@@ -136,6 +137,7 @@ class Repricer:
                 first_prices.add([update for update in found if update.is_first])
             size = lease.progress.of(PRODUCTS).checked if ids is None else last.size
             lease.progress.done, lease.progress.total = 0, len(updates) + len(first_prices)
+            await self._writer.sink.prepare(lease, with_products=False, taxonomies=())
             gating = Gating[PriceUpdate](screening, attrgetter("post_id"))
             async for page in self._write(lease, updater, updates, gating, busy):
                 waiting.add(page)
@@ -178,7 +180,7 @@ class Repricer:
     ) -> AsyncIterator[list[PriceUpdate]]:
         """Reads the products, and yields the price updates that they need, a page at a time."""
         counts, unchanged = lease.progress.of(PRODUCTS), set(ids or ())
-        async for page in reader.pages(ids):
+        async for page in reader.pages(ids, needs_change=partial(_needs_update, updater)):
             parts = [(item, product) for product in page for item in updater.parts(product)]
             counts.checked += len(parts)
             yield (found := list(_updates_for(updater, parts, lease.progress)))
@@ -246,6 +248,10 @@ class Repricer:
             results = [(update, one) for update, one in results if one.fate is not Fate.WAITING or one.harms]
             results += zip(siblings, await self._writer.carry_out(updater, siblings, lease, gating=gating), strict=True)
         return results
+
+
+def _needs_update(updater: PriceUpdater, product: PricingInput) -> bool:
+    return any(_updates_for(updater, [(item, product) for item in updater.parts(product)], Progress()))
 
 
 def _updates_for(

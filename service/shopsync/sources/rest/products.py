@@ -25,10 +25,10 @@ from shopsync.wordpress.price_tag import PriceTag
 from shopsync.wordpress.prices import lowest_prices, seconds_of
 from shopsync.wordpress.quantities import plain_quantity
 from shopsync.wordpress.records import Attribute, Product, Variation
-from shopsync.wordpress.rest.api import Answer, Json, NoRouteError, RefusedError, ShopApi, gmt
+from shopsync.wordpress.rest.api import Answer, Json, NoRouteError, RefusedError, ShopApi
 from shopsync.wordpress.rest.by_id import all_by_ids
 from shopsync.wordpress.rest.paging import ListedPage, page_query
-from shopsync.wordpress.rest.products import EVERY_STATUS, PRODUCTS, VARIATIONS, variations_of
+from shopsync.wordpress.rest.products import EVERY_STATUS, PRODUCTS, VARIATIONS, modified_after, variations_of
 from shopsync.wordpress.rest.replies import PLUGIN_FIELD, chosen_slugs, custom_names, language_values
 from shopsync.wordpress.units import Units
 
@@ -105,8 +105,7 @@ class ProductReader(RestReader):
         return (*_PRODUCT, "meta_data") if self.collection.fields else _PRODUCT
 
     def modified_after(self, moment: float) -> Json:
-        # With a zone on it, WordPress would shift the time to the shop's and still compare it with UTC.
-        return {"modified_after": gmt(moment), "dates_are_gmt": "true"}
+        return modified_after(moment)
 
     def is_of_this_kind(self, reply: Json) -> bool:
         return reply.get("type") != "variation"

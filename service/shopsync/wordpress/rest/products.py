@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from shopsync.wordpress.products import TERM_LISTS
-from shopsync.wordpress.rest.api import Json, NoRouteError, ShopApi
+from shopsync.wordpress.rest.api import Json, NoRouteError, ShopApi, gmt
 from shopsync.wordpress.rest.by_id import by_ids, fetch_one_by_one
 from shopsync.wordpress.rest.paging import page_query
 from shopsync.wordpress.rest.replies import TERM_FIELDS
@@ -13,6 +13,12 @@ VARIATIONS = "wc/v3/variations"
 ATTRIBUTES = "wc/v3/products/attributes"
 TERM_LIST_ROUTES = {taxonomy: f"{PRODUCTS}/{name}" for taxonomy, name in TERM_LISTS.items()}
 EVERY_STATUS = {"include_status": "any,trash"}
+
+
+def modified_after(moment: float) -> Json:
+    """Returns the query that lists the products or variations modified after a moment."""
+    # With a zone on it, WordPress would shift the time to the shop's and still compare it with UTC.
+    return {"modified_after": gmt(moment), "dates_are_gmt": "true"}
 
 
 async def variations_of(api: ShopApi, products: list[Json], fields: Sequence[str]) -> dict[int, Json]:

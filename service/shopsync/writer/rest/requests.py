@@ -98,7 +98,7 @@ def post_request(batch: Batch, post: SitePost, shadow: Shadow) -> Json:
         body["attributes"] = shadow.namesakes.choices(batch, post.parent, chosen_options(post))
     elif not post.parent:
         shadow.namesakes.add_attributes(batch, post, body)
-    fit_post(batch.site, post, body, keeps_costs=shadow.keeps_costs)
+    fit_post(batch.site, post, body, keeps_costs=shadow.state.keeps_costs)
     if post.parent and "cost_of_goods_sold" in body and not post.meta.get(COST_KEY):
         _clear_cost(post, body, has_plugin=shadow.has_plugin)
     _add_language(post, body)

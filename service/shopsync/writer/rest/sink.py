@@ -6,7 +6,7 @@ journal records the changes for undo, and follow-ups are the work that a write l
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -27,12 +27,16 @@ from shopsync.writer.planner import Draft, Item, Planner
 from shopsync.writer.posts import SitePost
 from shopsync.writer.rest import listing
 from shopsync.writer.rest.deletions import goes_with_its_type, revisions_of_deletions
+from shopsync.writer.rest.keeping import Keeping
+from shopsync.writer.rest.refreshing import ShadowRefresher
+from shopsync.writer.rest.reliance import Reliance, UnreadError
 from shopsync.writer.rest.requests import post_request, take_wanted_slugs
 from shopsync.writer.rest.sending import MAX_MEMBERS, send_links, send_posts, send_terms
 from shopsync.writer.rest.shadow import Shadow
 from shopsync.writer.rest.site_lock import SiteLock
 from shopsync.writer.rest.variations import needing_own_values, read_own_values
 from shopsync.writer.sales import changes_sale, sale_follow_ups
+from shopsync.writer.sink import EVERY_TAXONOMY
 
 FIRST_SIZE, LARGEST_SIZE = 20, 50
 SETTLING_SECONDS = 3.0
@@ -52,13 +56,6 @@ class _Requests(NamedTuple):
     relinked: set[SitePost]
 
 
-class _UnreadError(Exception):
-    """A batch needs the posts with these IDs, which the run has yet to read from the site."""
-
-    def __init__(self, ids: set[int]) -> None:
-        self.ids = ids
-
-
 class RestSink:
     """Writes changes to a site through its REST API. It is a `Sink`.
 
@@ -67,22 +64,31 @@ class RestSink:
 
     turns_sales = False
 
-    def __init__(self, store: Store, what: str, site: RestSite) -> None:
+    def __init__(self, store: Store, what: str, site: RestSite, keeping: Keeping | None = None) -> None:
         """`what` is the site's name in messages, such as "the shop"."""
-        self.target = Shadow(what, site)
+        self.target = Shadow(what, site, keeping)
+        self._refresher = ShadowRefresher(self.target)
         self._lock = SiteLock(store, self.target.address)
         self._size = FIRST_SIZE
         self._largest = LARGEST_SIZE
         self._quick_ones = 0
         self._terms_at_once = MAX_MEMBERS
-        # This has, for each run, the IDs of the posts that it has read from the site and not written since.
-        self._fresh: WeakKeyDictionary[Lease, set[int]] = WeakKeyDictionary()
+        self._reliances: WeakKeyDictionary[Lease, Reliance] = WeakKeyDictionary()
 
-    async def prepare(self, lease: Lease, *, with_products: bool, with_default_category: bool = False) -> None:
+    async def prepare(
+        self,
+        lease: Lease,
+        *,
+        with_products: bool,
+        taxonomies: Collection[str] = EVERY_TAXONOMY,
+        with_default_category: bool = False,
+        afresh: bool = False,
+    ) -> None:
         self._largest, self._terms_at_once = LARGEST_SIZE, MAX_MEMBERS
-        await self.target.check()
-        await self.target.read_terms()
-        self._fresh[lease] = await self.target.read_all_products() if with_products else set()
+        reliance = self._reliances[lease] = Reliance(self.target, self._refresher)
+        if with_products:
+            await reliance.refresh_products(afresh=afresh or lease.is_dry)
+        await reliance.read_terms(taxonomies)
         if with_default_category:
             await self.target.find_default_category()
 
@@ -95,11 +101,13 @@ class RestSink:
 
         A batch that gets no answer is halved and sent again.
         """
-        if items and planner.lease not in self._fresh:
+        if items and planner.lease not in self._reliances:
             await self.prepare(planner.lease, with_products=False)
         results = await planner.in_batches(items, partial(self._foresee, planner))
         if planner.is_dry:
             return results
+        if any(one.fate is Fate.CREATED for one in results):
+            await self._reliances[planner.lease].rule_out_twins()
         waiting = [at for at, one in enumerate(results) if one.fate in (Fate.CREATED, Fate.CHANGED)]
         # This has the expected outcome of each item whose request got no answer, and so may have been carried out. The
         # key is the item's `id()`.
@@ -109,7 +117,7 @@ class RestSink:
             positions, started = waiting[: self._size], time.monotonic()
             try:
                 async with self._lock.taken(planner.lease) as follows_a_break:
-                    await self._read_again(planner.lease, [results[at] for at in positions], follows_a_break)
+                    await self._read_again([results[at] for at in positions], follows_a_break)
                     send = partial(self._send, planner, unanswered)
                     sent = await planner.in_batches([items[at] for at in positions], send)
             except TransientError as error:
@@ -146,14 +154,13 @@ class RestSink:
             self._largest = max(self._largest, larger)
         self._size = min(larger, self._largest)
 
-    async def _read_again(self, lease: Lease, foreseen: list[WriteResult], follows_a_break: bool) -> None:
+    async def _read_again(self, foreseen: list[WriteResult], follows_a_break: bool) -> None:
         """Reads the posts again just before they are sent, so that stock sold in the meantime is not put back."""
         if follows_a_break:
             await self._let_settle()
-        fresh = self._fresh[lease]
         if follows_a_break or any(result.fate is Fate.CREATED for result in foreseen):
-            fresh |= await self.target.catch_up()
-        fresh |= await self.target.read_products([one.post_id for one in foreseen if one.post_id > 0])
+            await self.target.catch_up()
+        await self.target.read_products([one.post_id for one in foreseen if one.post_id > 0])
 
     async def _let_settle(self) -> None:
         """Waits until no more products appear on the site, and then reads its terms again.
@@ -162,7 +169,7 @@ class RestSink:
         again.
         """
         seen = None
-        while seen != (seen := await listing.ids_after(self.target.api, self.target.listed_up_to)):
+        while seen != (seen := await listing.ids_after(self.target.api, self.target.state.listed_up_to)):
             await asyncio.sleep(SETTLING_SECONDS)
         await self.target.read_terms()
 
@@ -185,8 +192,11 @@ class RestSink:
         revisions = draft.revisions(post for post in bodies if not post.is_new)
         revisions |= await revisions_of_deletions(self.target, deleted)
         await planner.commit(draft, list(revisions.values()), revisions)
-        refusals = await send_posts(self.target, bodies)
-        await send_links(self.target, draft.batch, relinked, {temporary: post.id for temporary, post in new.items()})
+        try:
+            refusals = await send_posts(self.target, bodies)
+            await send_links(self.target, draft.batch, relinked, {former: post.id for former, post in new.items()})
+        finally:  # A request that got no answer may have been carried out too.
+            self.target.note_sent(post.id for post in (*bodies, *relinked) if post.id > 0)
 
         written = {*bodies, *relinked} - refusals.keys()
         posts = zip(items, draft.targets, strict=True)
@@ -198,9 +208,8 @@ class RestSink:
         badged = [post for post in touched if post.meta.get(BADGE) and (changes_sale(post) or post in lost)]
         follow_ups = sale_follow_ups(draft.batch, badged)
         await planner.commit(draft, created, [post for post in written if post.is_new], touched, follow_ups)
-        self._fresh[planner.lease] -= {post.id for post in written}
         if new:
-            self._fresh[planner.lease] |= await self.target.catch_up()
+            await self.target.catch_up()
         results = draft.results(written, revisions, relinked)
         for at, post in enumerate(draft.targets):
             if post and (reason := refusals.get(post) or refusals.get(post.head)):
@@ -233,22 +242,17 @@ class RestSink:
 
         Starts again whenever the draft needs data not yet read from the site.
         """
-        fresh = self._fresh[planner.lease]
+        reliance = self._reliances[planner.lease]
         # This has the variations whose own values are in the shadow.
         exact: set[int] = set()
-
-        def check_loaded(batch: Batch) -> None:
-            if unread := batch.posts.asked_for - fresh:
-                raise _UnreadError(unread)
-
         while True:
             try:
-                async with planner.draft(items, KnownGtins(), is_dry=True, check_loaded=check_loaded) as draft:
+                async with planner.draft(items, KnownGtins(), is_dry=True, check_loaded=reliance.check) as draft:
                     bodies = await self._bodies(draft.batch)
                     if not (inexact := needing_own_values(draft.batch, bodies) - exact):
                         return _Requests(draft, bodies, await draft.batch.translations.link_posts())
-            except _UnreadError as unread:
-                fresh |= await self.target.read_products(unread.ids)
+            except UnreadError as unread:
+                await reliance.read(unread)
                 exact.clear()
             else:
                 await read_own_values(self.target, inexact)

@@ -1,0 +1,358 @@
+"""Through REST, a pass reads only what has changed, and what it has not read does no harm."""
+
+import copy
+import json
+import shutil
+import time
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.support.batch_shop import PRODUCTS, BatchShop
+from tests.support.grocery import Grocer, counts, table
+from tests.support.marketplaces import Receiver, Seller
+from tests.support.repricing import Buyer
+from tests.support.web import json_reply
+
+IDS = range(2001, 2041)
+# No pass takes these two as its sample.
+ONE, OTHER = 2002, 2003
+LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
+
+
+@pytest.fixture
+def shop():
+    with BatchShop() as shop:
+        shop.add_products(IDS, LONG_AGO)
+        for id_ in shop.products.keys() - set(IDS):
+            del shop.products[id_]
+        shop.variations.clear()
+        for product in shop.products.values():
+            product |= {"global_unique_id": "", "regular_price": "10.00", "price": "10.00", "stock_quantity": 5}
+            product["meta_data"] = [{"key": "_supplier_cost", "value": "72"}]
+        yield shop
+
+
+def age(shop, hours=1):
+    """As if the shop's latest saves were made that long ago."""
+    for product in shop.products.values():
+        if product["date_modified_gmt"] > (datetime.now(UTC) - timedelta(minutes=1)).isoformat()[:19]:
+            shop.save(product, datetime.now(UTC) - timedelta(hours=hours))
+
+
+def products_read(shop):
+    """The IDs that each request for whole products named, or "all" for a listing. The log then starts anew."""
+    whole = [one for one in shop.requests if one.path.endswith(PRODUCTS) and "upsell_ids" in one.query["_fields"]]
+    whole = [one for one in whole if "images" not in one.query["_fields"]]  # Those are the feed's.
+    shop.requests.clear()
+    if any("include" not in one.query for one in whole):
+        return "all"
+    return {int(id_) for one in whole for id_ in one.query["include"].split(",")}
+
+
+async def restart(hub):
+    await hub.stop()
+    hub.settings["admin_token"] += "x"  # With other settings, the hub opens another service.
+
+
+class Till(Grocer):
+    def __init__(self, hub):
+        super().__init__(hub)
+        self.fields = {"regular_price": "Price", "stock_quantity": "Stock"}
+        hub.settings["imports"] = {
+            "till": {"match": {"sku": "SKU"}, "fields": self.fields, "on_create": {"name": "SKU"}}
+        }
+        self.rows = {f"COPY-{id_}": {"Price": "10.00", "Stock": 5, "Group": "Soups"} for id_ in IDS}
+
+    async def send(self, **options):
+        lines = [(sku, *row.values()) for sku, row in self.rows.items()]
+        return counts(await self.run("till", table(("SKU", "Price", "Stock", "Group"), *lines), **options))
+
+    async def settle(self):
+        """Gives the list, until a pass finds nothing that is recent."""
+        await self.send()
+        age(self.shop)
+        await self.hub.run()
+        self.hub.store_sql("DELETE FROM last_hints")
+        await self.send()
+        self.shop.requests.clear()
+        self.shop.batches.clear()
+
+
+@pytest.fixture
+async def till(make_hub, shop):
+    till = Till(make_hub(shop))
+    await till.settle()
+    return till
+
+
+@pytest.mark.parametrize("is_command", [False, True], ids=["worker", "command"])
+async def test_a_list_with_nothing_new_takes_as_few_requests_on_a_larger_shop(till, shop, is_command):
+    async def requests():
+        if is_command:
+            await restart(till.hub)
+        assert await till.send() == {"unchanged": 40}
+        routes = [one.path.partition("wp-json/")[2] for one in shop.requests]
+        assert not [route for route in routes if route.startswith(f"{PRODUCTS}/")], "no terms are listed"
+        assert len(products_read(shop)) <= 20
+        return len(routes)
+
+    few = await requests()
+    shop.products[15] = shop.products[ONE]
+    shop.add_products(range(1001, 1201), LONG_AGO)
+    del shop.products[15]
+    await till.settle()
+    assert await requests() == few <= (22 if is_command else 9)
+
+
+async def test_a_new_row_reads_its_product_and_leaves_a_silent_sale_sold(till, shop):
+    await till.send()
+    sample = products_read(shop)
+    assert not sample & {ONE, OTHER}
+    shop.products[ONE]["stock_quantity"] = 2
+    till.rows[f"COPY-{ONE}"]["Price"] = "11.00"
+    assert await till.send() == {"updated": 1, "unchanged": 39}
+    assert products_read(shop) == sample | {ONE}
+    assert (shop.products[ONE]["regular_price"], shop.products[ONE]["stock_quantity"]) == ("11.00", 2)
+
+
+async def test_the_gate_judges_by_the_shops_prices_and_not_the_copys(till, shop):
+    await till.send()
+    unsampled = set(IDS) - products_read(shop)
+    for id_ in unsampled:
+        shop.products[id_] |= {"regular_price": "0.90", "price": "0.90"}
+        till.rows[f"COPY-{id_}"]["Price"] = "1.00"
+    assert (await till.send())["updated"] == len(unsampled) > 20
+
+
+@pytest.mark.parametrize("seconds_ago", [0, 300], ids=["same second", "late commit"])
+async def test_a_save_that_a_plain_cursor_would_miss_is_found(till, shop, seconds_ago):
+    stamp = datetime.now(UTC) - timedelta(seconds=seconds_ago)
+    if not seconds_ago:
+        shop.save(shop.products[ONE], stamp)
+        for id_ in IDS[-10:]:  # The sample takes these.
+            shop.save(shop.products[id_], stamp)
+    await till.send()
+    shop.save(shop.products[ONE], stamp, regular_price="12.00", price="12.00")
+    assert (await till.send())["updated"] == 1
+    assert shop.products[ONE]["regular_price"] == "10.00"
+    assert products_read(shop) != "all"
+
+
+async def test_a_value_is_written_back_even_if_the_shop_keeps_its_modified_times(till, shop):
+    shop.save = lambda product: None
+    shop.products[ONE]["status"] = "draft"
+    for price in ("11.00", "10.00"):
+        till.rows[f"COPY-{ONE}"]["Price"] = price
+        await restart(till.hub)
+        await till.send()
+        assert shop.products[ONE]["regular_price"] == price
+
+
+async def test_a_variation_that_was_saved_alone_is_found(till, shop):
+    variation = shop.variations[1500] = shop.products[OTHER] | {"id": 1500, "type": "variation", "sku": "PART"}
+    shop.save(variation, LONG_AGO, parent_id=ONE)
+    shop.save(shop.products[ONE], type="variable", variations=[1500])
+    till.rows["PART"] = till.rows.pop(f"COPY-{ONE}")
+
+    def answer(request):
+        if request.path.endswith(f"{ONE}/variations/batch"):
+            variation.update(*json.loads(request.body)["update"])
+            return json_reply({"update": [variation]})
+        return None
+
+    shop.interfere = answer
+    await till.settle()
+    shop.save(variation, datetime.now(UTC) - timedelta(minutes=5), regular_price="12.00", price="12.00")
+    assert (await till.send())["updated"] == 1
+    assert variation["regular_price"] == "10.00"
+    assert products_read(shop) != "all"
+
+
+@pytest.mark.parametrize("by", ["sweep", "reconcile", "a day", "a clock set back", "new settings", "a dry run"])
+async def test_a_silent_change_is_put_right_after(till, shop, by, monkeypatch):
+    shop.products[ONE] |= {"regular_price": "12.00", "price": "12.00"}
+    if by in ("sweep", "reconcile"):
+        await till.hub.run(by)
+    elif by == "new settings":
+        shop.objects["wc/v3/settings/products/woocommerce_weight_unit"] = {"value": "kg"}
+        await restart(till.hub)
+    elif by == "a dry run":
+        assert (await till.send(dry_run=True))["updated"] == 1
+    else:
+        real = time.time
+        monkeypatch.setattr(time, "time", lambda: real() + (86400 if by == "a day" else -3600))
+    shop.requests.clear()
+    assert (await till.send())["updated"] == 1
+    assert shop.products[ONE]["regular_price"] == "10.00"
+    assert (products_read(shop) == "all") is (by not in ("sweep", "a dry run"))
+
+
+async def test_sql_on_every_product_is_put_right_by_the_next_file(till, shop):
+    for product in shop.products.values():
+        product |= {"regular_price": "12.00", "price": "12.00"}
+    assert await till.send() == {"updated": 40}
+
+
+async def test_a_code_that_sql_gave_to_a_product_makes_no_twin(till, shop):
+    shop.products[ONE]["sku"] = "NEW"
+    till.rows["NEW"] = till.rows.pop(f"COPY-{ONE}") | {"Price": "11.00"}
+    assert await till.send() == {"updated": 1, "unchanged": 39}
+    assert (len(shop.products), shop.products[ONE]["regular_price"]) == (40, "11.00")
+
+
+async def test_a_product_that_sql_put_in_place_of_another_gets_no_twin(till, shop):
+    shop.products[1500] = shop.products.pop(ONE) | {"id": 1500, "sku": "NEW"}
+    till.rows["NEW"] = till.rows.pop(f"COPY-{ONE}") | {"Price": "11.00"}
+    await till.send()
+    assert (len(shop.products), shop.products[1500]["regular_price"]) == (40, "11.00")
+
+
+async def test_a_row_follows_a_code_that_sql_moved_to_another_product(till, shop):
+    shop.products[ONE]["sku"], shop.products[OTHER]["sku"] = f"COPY-{OTHER}", f"COPY-{ONE}"
+    till.rows[f"COPY-{ONE}"]["Price"] = "11.00"
+    await till.send()
+    assert [shop.products[id_]["regular_price"] for id_ in (ONE, OTHER)] == ["10.00", "11.00"]
+
+
+async def test_a_product_that_was_deleted_for_good_is_created_again(till, shop):
+    del shop.products[ONE]
+    assert await till.send() == {"created": 1, "unchanged": 39}
+
+
+async def test_a_backdated_product_is_found(till, shop):
+    till.hub.settings["imports"]["till"]["creates"] = False
+    for id_ in (1500, 2500):
+        shop.products[id_] = shop.products[ONE] | {"id": id_, "sku": f"OLD-{id_}", "meta_data": []}
+        till.rows[f"OLD-{id_}"] = {"Price": "11.00", "Stock": 5, "Group": ""}
+    shop.save(shop.products[1500], LONG_AGO)
+    assert (await till.send())["updated"] == 2
+    assert products_read(shop) != "all"
+
+
+async def test_a_restored_shop_gets_the_files_values_again(till, shop):
+    backup = copy.deepcopy(shop.products)
+    for id_ in IDS[:15]:
+        till.rows[f"COPY-{id_}"]["Price"] = "11.00"
+    await till.send()
+    age(shop, hours=0.5)
+    await till.settle()
+    shop.products.update(backup)
+    await restart(till.hub)
+    assert (await till.send())["updated"] == 15
+
+
+@pytest.mark.parametrize("accident", ["lost store", "restored store", "restored copy", "lost copy", "damaged copy"])
+async def test_what_shopsync_keeps_may_be_lost_or_restored(till, shop, accident, tmp_path):
+    folder = till.hub.service.settings.data_dir
+    await restart(till.hub)
+    backup = shutil.copytree(folder, tmp_path / "backup")
+    shop.products[ONE] |= {"regular_price": "12.00", "price": "12.00"}
+    await till.hub.current()
+    await till.hub.run("sweep")  # Only the catalogue knows of this change.
+    if accident == "restored store":  # The copy has followed the catalogue further than the backup goes.
+        await till.send()
+        shop.products[OTHER] |= {"regular_price": "12.00", "price": "12.00"}
+    await restart(till.hub)
+
+    name = "store.db" if accident.endswith("store") else "shop-copy.db"
+    for file in folder.glob(f"{name}*"):
+        file.unlink()
+    if accident.startswith("restored"):
+        shutil.copy(backup / name, folder)
+    elif accident == "damaged copy":
+        (folder / name).write_bytes((backup / name).read_bytes()[:50_000])
+    shop.requests.clear()
+    assert (await till.send())["updated"] == 1
+    assert {one["regular_price"] for one in shop.products.values()} == {"10.00"}
+    assert (products_read(shop) == "all") is (accident != "restored copy")
+
+
+async def test_only_the_taxonomies_in_a_file_are_listed_and_a_renamed_term_is_seen(till, shop):
+    till.fields["categories"] = "Group"
+    await till.settle()
+    await till.send()
+    assert {one.path.rpartition("/")[2] for one in shop.requests if f"{PRODUCTS}/" in one.path} == {"categories"}
+
+    categories = shop.lists[f"{PRODUCTS}/categories"]
+    (soups,) = (one for one in categories.values() if one["name"] == "Soups")
+    soups["name"], count = "Broths", len(categories)
+    for product in shop.products.values():
+        product["categories"] = [categories[one["id"]] for one in product["categories"]]
+    for row in till.rows.values():
+        row["Group"] = "Broths"
+    await till.send()
+    assert len(categories) == count
+    assert all(soups["id"] in [term["id"] for term in one["categories"]] for one in shop.products.values())
+
+
+async def test_an_option_that_is_new_to_the_copy_is_not_made_up(till, shop):
+    shop.objects[f"{PRODUCTS}/attributes"] = [{"id": 1, "name": "Size", "slug": "pa_size", "order_by": "name"}]
+    shop.objects[f"{PRODUCTS}/attributes"][0] |= {"type": "select", "has_archives": False}
+    shop.lists[f"{PRODUCTS}/attributes/1/terms"] = {900: {"id": 900, "name": "XL", "slug": "xl", "menu_order": 0}}
+    size = {"id": 1, "name": "Size", "slug": "pa_size", "position": 0, "visible": True, "variation": False}
+    shop.save(shop.products[ONE], attributes=[size | {"options": ["XL"]}])
+    await till.send()
+    async with till.hub.service.parts.shop.target.reading() as sql:
+        assert await sql.rows("SELECT 1 FROM {term_relationships} WHERE object_id = ? AND term_taxonomy_id = 900", ONE)
+
+
+def set_cost(shop, id_, cost):
+    for row in shop.products[id_]["meta_data"]:
+        if row["key"] == "_supplier_cost":
+            row["value"] = cost
+
+
+@pytest.fixture
+async def buyer(make_hub, shop):
+    buyer = Buyer(make_hub(shop))
+    await buyer.reprice()
+    age(shop)
+    await buyer.hub.run()
+    buyer.hub.store_sql("DELETE FROM last_hints")
+    await buyer.reprice()
+    shop.requests.clear()
+    return buyer
+
+
+async def test_repricing_reads_what_changed_and_never_prices_from_a_stale_cost(buyer, shop):
+    await restart(buyer.hub)
+    await buyer.reprice()
+    assert len(shop.requests) <= 20
+    assert len(products_read(shop)) <= 20
+
+    set_cost(shop, ONE, "80")
+    set_cost(shop, OTHER, "80")
+    shop.save(shop.products[OTHER])
+    buyer.hub.settings["rates"]["fixed"]["PLN"] = 4.5
+    await buyer.reprice()
+    prices = {id_: one["regular_price"] for id_, one in shop.products.items()}
+    assert prices[ONE] == prices[OTHER] != prices[2001]
+    entries = buyer.hub.store_sql("SELECT item FROM entries")
+    assert entries
+    assert not any("_supplier_cost" in item for (item,) in entries)
+
+
+async def test_a_notice_of_a_cost_reaches_the_next_pass(buyer, shop):
+    set_cost(shop, ONE, "80")
+    await buyer.hub.service.on_hints({("products", ONE)})
+    await buyer.reprice()
+    assert shop.products[ONE]["regular_price"] == "408.99"
+    assert products_read(shop) != "all"
+
+
+async def test_a_marketplace_is_sent_no_value_that_only_the_copy_has(make_hub, shop):
+    with Receiver() as channel:
+        seller = Seller(make_hub(shop), channel)
+        await seller.push()
+        await seller.push()
+        shop.requests.clear()
+        await seller.push()
+        assert len(shop.requests) <= 8
+        assert len(products_read(shop)) <= 20
+
+        shop.products[ONE]["stock_quantity"] = 3
+        seller.settings["stock_buffer"] = 1
+        await seller.push()
+        assert [channel.listings[f"COPY-{id_}"]["quantity"] for id_ in (ONE, OTHER)] == [2, 4]
+        assert products_read(shop) != "all"

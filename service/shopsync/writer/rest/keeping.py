@@ -24,11 +24,11 @@ class Keeping(NamedTuple):
 
     @classmethod
     def of_shop(cls, settings: Settings, news: ShopNews) -> "Keeping":
-        conventions, pricing = settings.conventions, settings.pricing
+        conventions = settings.conventions
         return cls(
             settings.data_dir / "shop-copy.db",
             news,
             settings.required_shop.look_back_seconds,
             (*_CODE_KEYS, *filter(None, (conventions.gtin_key, conventions.language_key))),
-            (*_VALUE_KEYS, pricing.cost_key, pricing.source_key, pricing.source_sale_key),
+            (*_VALUE_KEYS, *settings.pricing.meta_keys),
         )

@@ -15,7 +15,7 @@ from shopsync.sources.refresh import Refresher
 from shopsync.sources.removals import WEBHOOK, Removals
 
 _BATCH_SIZE = 2000
-_PATCHES_AT_ONCE = 500
+_PATCHES_AT_ONCE = 1000
 
 
 class HintedRefresh:

@@ -18,9 +18,11 @@ from tests.support.rest_shop import RestShop
 from tests.support.servers import MariaDB, MySQL, Redis
 from tests.support.shop import Shop
 from tests.support.site import ImageHost, WritableSite
+from tests.support.strict_posts import make_posts_strict
 
 configure_logs("info")
 share_compiled_statements()
+make_posts_strict()
 
 _MEMORY = "/dev/shm"
 # They make tables cheaper to create and to write. What is committed still outlasts a killed server.

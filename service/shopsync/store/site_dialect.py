@@ -55,11 +55,11 @@ def lock_clause(connection: AsyncConnection) -> str:
     return "" if connection.dialect.name == "sqlite" else " FOR UPDATE NOWAIT"
 
 
-def or_update(connection: AsyncConnection, key: str, column: str) -> str:
-    """Returns the clause that makes an INSERT update `column` instead, if a row with the same `key` exists."""
+def or_update(connection: AsyncConnection, key: str, *columns: str) -> str:
+    """Returns the clause that makes an INSERT update `columns` instead, if a row with the same `key` exists."""
     if connection.dialect.name == "sqlite":
-        return f" ON CONFLICT ({key}) DO UPDATE SET {column} = excluded.{column}"
-    return f" ON DUPLICATE KEY UPDATE {column} = VALUES({column})"
+        return f" ON CONFLICT ({key}) DO UPDATE SET " + ", ".join(f"`{one}` = excluded.`{one}`" for one in columns)
+    return " ON DUPLICATE KEY UPDATE " + ", ".join(f"`{one}` = VALUES(`{one}`)" for one in columns)
 
 
 def concatenated(connection: AsyncConnection, first: str, second: str) -> str:

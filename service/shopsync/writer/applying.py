@@ -84,9 +84,17 @@ async def _find(batch: Batch, changes: Sequence[PostChange]) -> list[SitePost | 
     for afresh in (False, True):
         indexed_ids = await batch.post_ids_of(source_keys, afresh=afresh)
         await batch.posts.load([*indexed_ids.values(), *(change.id for change in changes if change.id)])
+        found: dict[SourceKey | None, SitePost]
         found = {key: one for key, id_ in indexed_ids.items() if (one := loaded.get(id_)) and _has_source_key(one, key)}
         if len(found) == len(indexed_ids):  # Otherwise someone has deleted posts, and the index must be read again.
             break
+    await batch.posts.widen(
+        post
+        for change in changes
+        if (post := found.get(change.source_key) or loaded.get(change.id or 0))
+        and post.is_narrow
+        and not _is_plainly_meant(post, change)
+    )
     posts: list[SitePost | None] = []
     for change in changes:
         post = found.get(change.source_key) if change.source_key else None
@@ -109,6 +117,17 @@ async def _find(batch: Batch, changes: Sequence[PostChange]) -> list[SitePost | 
             batch.successors[predecessor] = post
         posts.append(post)
     return posts
+
+
+def _is_plainly_meant(post: SitePost, change: PostChange) -> bool:
+    """Whether the post, and a variation for each that the change names, is known without a look at its identity."""
+    if change.clues and change.clues != proof_of(post):
+        return False
+    known = _known_variations(post, change) if change.variations else {}
+    return all(
+        (variation := known.get(one.id or one.source_key)) and _is_plainly_meant(variation, one)
+        for one in change.variations
+    )
 
 
 def _has_source_key(post: SitePost, source_key: SourceKey) -> bool:
@@ -194,15 +213,8 @@ def _apply_variations(batch: Batch, product: SitePost, change: PostChange) -> No
     """
     keys = {one.source_key.key for one in change.variations if one.source_key}
     batch.variation_source_meta_keys |= keys
-    known: dict[SourceKey | int | None, SitePost] = {variation.id: variation for variation in product.variations}
-    # A copy that staff have made of one of our variations is theirs, so no source key finds it.
-    originals = [variation for variation in product.variations if not is_copy(variation)]
-    unkeyed = []
-    for variation in reversed(originals):
-        source_keys = [SourceKey(key, value) for key in keys if (value := variation.meta.get(key))]
-        known |= dict.fromkeys(source_keys, variation)
-        if not source_keys and variation.status != "trash":
-            unkeyed.append(variation)
+    known, originals = _known_variations(product, change), _originals(product)
+    unkeyed = [one for one in reversed(originals) if not any(map(one.meta.get, keys)) and one.status != "trash"]
     for one in change.variations:
         found = known.get(one.id or one.source_key)
         if found and one.source_key and is_of_another_record(found, one):
@@ -215,6 +227,20 @@ def _apply_variations(batch: Batch, product: SitePost, change: PostChange) -> No
         if change.is_whole and not variation.is_named and variation.status == "publish":
             variation.columns["post_status"] = "trash"
             variation.is_named = product.is_repriced = product.is_restocked = True
+
+
+def _originals(product: SitePost) -> list[SitePost]:
+    """Returns a product's variations, apart from copies that staff have made of ours. Those are theirs."""
+    return [variation for variation in product.variations if not is_copy(variation)]
+
+
+def _known_variations(product: SitePost, change: PostChange) -> dict[SourceKey | int | None, SitePost]:
+    """Returns a product's variations by their IDs, and by their source keys of the kinds that the change uses."""
+    keys = {one.source_key.key for one in change.variations if one.source_key}
+    known: dict[SourceKey | int | None, SitePost] = {variation.id: variation for variation in product.variations}
+    for variation in reversed(_originals(product)):
+        known.update((SourceKey(key, value), variation) for key in keys if (value := variation.meta.get(key)))
+    return known
 
 
 def _lookalike(batch: Batch, product: SitePost, change: PostChange, candidates: list[SitePost]) -> SitePost | None:

@@ -16,6 +16,7 @@ from shopsync.writer.changes import (
     BADGE,
     FORMER_PRICES,
     KEEPS_SLUG,
+    MOVED_UP,
     OWN_PREFIX,
     STOCK_UNDONE,
     TIE,
@@ -40,7 +41,7 @@ STOCK = Aspect(
     (*STOCK_KEYS, "_low_stock_amount", "total_sales", UNSOLD_STOCK, STOCK_UNDONE, UNSELLABLE),
 )
 # These three list no fields. A change of any other field, such as a status or a type, may bear on every aspect.
-IDENTITY = Aspect("identity", meta_keys=("_sku", "_global_unique_id", "_wp_old_slug", *TRASH_KEYS))
+IDENTITY = Aspect("identity", meta_keys=("_sku", "_global_unique_id", "_wp_old_slug", MOVED_UP, *TRASH_KEYS))
 ATTRIBUTES = Aspect("attributes", meta_keys=("_product_attributes", "_default_attributes"))
 CONTENT = Aspect(
     "content",
@@ -60,32 +61,51 @@ _PRICE_AND_STOCK_KEYS = frozenset((*PRICE_KEYS, *STOCK_KEYS, "_low_stock_amount"
 
 
 def declare(
-    batch: Batch, aspects: Iterable[Aspect] = (), *, fields: Collection[str] = (), meta_keys: Collection[str] = ()
+    batch: Batch,
+    aspects: Iterable[Aspect] = (),
+    *,
+    fields: Collection[str] = (),
+    meta_keys: Collection[str] = (),
+    taxonomies: Collection[str] = (),
 ) -> None:
     """Says what a plan reads and writes, so that the batch loads no more than that. Call it before loading any post.
 
     `fields` are names in a change's `values`. One that is neither a price's nor the stock's stands for every aspect.
-    `meta_keys` are any further keys that the plan uses.
+    `meta_keys` and `taxonomies` are any further ones that the plan uses.
     """
-    touched = {
-        one
-        for one in PRICE_AND_STOCK
-        if any(name in fields for name in one.fields) or any(key in meta_keys for key in one.meta_keys)
-    }
-    touched.update(aspects)
-    if set(fields).difference(PRICE.fields, STOCK.fields):
-        touched.update(EVERY_ASPECT)
+    touched = set(aspects)
+    for aspect in PRICE_AND_STOCK:
+        if any(name in fields for name in aspect.fields) or any(key in meta_keys for key in aspect.meta_keys):
+            touched.add(aspect)
+    if touched and batch.site.hides_sold_out:  # A variable product's prices are then those of what is in stock.
+        touched |= PRICE_AND_STOCK
+    if set(fields).difference(PRICE.fields, STOCK.fields) or any(k.startswith(VARIATION_KEY_PREFIX) for k in meta_keys):
+        touched |= EVERY_ASPECT
     keys = {*_BASIC_KEYS, *meta_keys, *(META[name][0] for name in fields if name in META)}
     wide = Footprint(
         fields=tuple(one for one in Footprint.fields if one != "content" or "description" in fields),
         keys=MetaKeys(_with_keys_of(EVERY_ASPECT, keys), [VARIATION_KEY_PREFIX]),
     )
-    narrow = Footprint(frozenset(touched), _BASIC_FIELDS, MetaKeys(_with_keys_of(touched, keys)), _BASIC_TAXONOMIES)
-    batch.posts.limit(wide, narrow if touched <= PRICE_AND_STOCK else None)
+    narrow = Footprint(
+        frozenset(touched), _BASIC_FIELDS, MetaKeys(_with_keys_of(touched, keys)), (*_BASIC_TAXONOMIES, *taxonomies)
+    )
+    batch.posts.limit(narrow if touched <= PRICE_AND_STOCK and batch.schema.allows_narrow else wide, wide)
 
 
 def _with_keys_of(aspects: Iterable[Aspect], keys: set[str]) -> list[str]:
     return sorted(keys.union(*(aspect.meta_keys for aspect in aspects)))
+
+
+async def widen_what_goes_further(batch: Batch) -> None:
+    """Widens each narrow post in which the plan has changed another aspect, as by giving it a GTIN or hiding it."""
+    footprint = batch.posts.footprint
+    if footprint.aspects is None or not footprint.keys:
+        return
+    further = [post for post in batch.posts.by_id.values() if post.terms != post.stored_terms]
+    further += [post for post in batch.posts.by_id.values() if post.columns != post.stored_columns]
+    for key in set(footprint.keys.names).intersection(_with_keys_of(EVERY_ASPECT - PRICE_AND_STOCK, set())):
+        further += [post for post in batch.posts.by_id.values() if post.meta.get(key) != post.stored_meta.get(key)]
+    await batch.posts.widen(further)
 
 
 def changes_only_price_and_stock(product: SitePost) -> bool:

@@ -133,6 +133,7 @@ def _term_slug(batch: Batch, product: SitePost, taxonomy: str, option: Choice) -
 
 def chosen_options(variation: SitePost) -> dict[str, str]:
     """Returns the options that a variation has, by attribute key, such as `{"pa_color": "red"}`."""
+    assert not variation.is_narrow
     start = len(VARIATION_KEY_PREFIX)
     return {
         key[start:]: value

@@ -76,6 +76,11 @@ class Batch:
         return [*self.posts.by_id.values(), *self.new_posts]
 
     @property
+    def wide_posts(self) -> list[SitePost]:
+        """The posts that are not narrow. Only these can have a new identity, attributes or content."""
+        return [post for post in self.all_posts if not post.is_narrow]
+
+    @property
     def named_products(self) -> list[SitePost]:
         """The products that the batch's changes apply to, directly or through one of their variations."""
         return [

@@ -6,6 +6,7 @@ from more_itertools import chunked
 from msgspec import Struct
 from msgspec.structs import replace
 
+from shopsync.settings.sites import PRODUCT_TAXONOMIES
 from shopsync.wordpress import php
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.writer.batch import Batch
@@ -71,7 +72,7 @@ async def drop_caches(batch: Batch, posts: Collection[SitePost], terms: Collecti
     stale = StaleCaches(
         posts={one.id for post in posts for one in (post, post.head)},
         unpublished={post.id for post in once_published if post.status != "publish"},
-        moved={post.id for post in once_published if _has_moved(post)},
+        moved={post.id for post in once_published if not post.is_narrow and _has_moved(post)},
         terms={term.id for term in terms},
         renamed={term.id for term in terms if term.looks_different},
     )
@@ -79,6 +80,8 @@ async def drop_caches(batch: Batch, posts: Collection[SitePost], terms: Collecti
         stale.options |= {f"{term.taxonomy}_children", f"wc_taxonomy_hierarchy_{term.taxonomy}"}
     if products := {post.head for post in posts if post.is_merchandise}:
         stale.taxonomies = {name for product in products for name in (*product.terms, *product.stored_terms)}
+        if any(product.is_narrow for product in products):  # Its terms are not known, so it may have any.
+            stale.taxonomies.update(PRODUCT_TAXONOMIES, batch.site.attributes)
         filter_counts = [f"wc_layered_nav_counts_{batch.slugify(name)}" for name in stale.taxonomies]
         stale.transients.update(_SHOP_TRANSIENTS, filter_counts)
     if products or (stale.renamed and not batch.schema.products_fault):

@@ -16,11 +16,11 @@ class Aspect:
     meta_keys: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Footprint:
-    """The parts of each post that are loaded. By default, that is all of them."""
+    """The parts of a post that are loaded. None stands for all of a kind, so the default is the whole post."""
 
-    # These are the aspects of a narrow footprint. One that is not narrow has them all, and None here.
+    # A footprint that names its aspects is narrow.
     aspects: frozenset[Aspect] | None = None
     # These are the `POST_FIELDS` to load.
     fields: tuple[str, ...] = (
@@ -29,9 +29,8 @@ class Footprint:
     keys: MetaKeys | None = None
     taxonomies: tuple[str, ...] | None = None
 
-    @property
-    def is_narrow(self) -> bool:
-        return self.aspects is not None
+    def has(self, aspect: Aspect) -> bool:
+        return self.aspects is None or aspect in self.aspects
 
-    def has_key(self, key: str) -> bool:
-        return not self.keys or key in self.keys.names or key.startswith(tuple(self.keys.prefixes))
+
+WHOLE_POST = Footprint()

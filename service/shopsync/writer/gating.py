@@ -9,6 +9,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import compress
+from operator import itemgetter
 from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
@@ -21,7 +23,7 @@ from shopsync.settings.values import short_digest
 from shopsync.writer import journal
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import Fate, WriteResult
-from shopsync.writer.harms import is_in_stock, proposal_for
+from shopsync.writer.harms import EXPOSING_HARMS, exposure, proposal_for
 from shopsync.writer.posts import SitePost
 from shopsync.writer.values import STOCK_KEYS
 
@@ -124,7 +126,7 @@ def _may_leave_traces(batch: Batch, heads: set[SitePost]) -> bool:
     return (
         bool(batch.terms.changed or batch.former_attributes)
         or any(product.product_type == "grouped" for product in batch.named_products)
-        or any(post.changes(key) for post in batch.all_posts if post.head in heads for key in _CODES)
+        or any(post.changes(key) for post in batch.wide_posts if post.head in heads for key in _CODES)
     )
 
 
@@ -144,11 +146,10 @@ def _items_by_post(batch: Batch, targets: list[SitePost | None], numbers: list[i
 def _note_exposed(screening: Screening, batch: Batch) -> None:
     """Tells the screening which of the items' posts could suffer each harm: those priced, in stock, or published."""
     named = [post for post in batch.posts.by_id.values() if post.is_named and post.is_merchandise]
-    screening.exposed[Harm.PRICE].update([post.id for post in named if "_price" in post.stored_lists])
-    screening.exposed[Harm.SELL_OUT].update([post.id for post in named if is_in_stock(post.stored_meta)])
-    screening.exposed[Harm.HIDING].update(
-        [post.id for post in named if post.stored_columns["post_status"] == "publish"]
-    )
+    ids = [post.id for post in named]
+    exposures = [exposure(post.stored_meta, post.stored_lists, post.stored_columns) for post in named]
+    for at, harm in enumerate(EXPOSING_HARMS):
+        screening.exposed[harm].update(compress(ids, map(itemgetter(at), exposures)))
 
 
 def _describer(batch: Batch, item_of: dict[SitePost, int]) -> Callable[[int], list[Difference]]:

@@ -12,11 +12,13 @@ from shopsync.runs.gate.prices import Price, PriceMove
 from shopsync.runs.gate.screening import Proposal
 from shopsync.wordpress.price_tag import PriceTag
 from shopsync.wordpress.products import HIDING_FLAGS, YES
+from shopsync.writer.aspects import PRICE
 from shopsync.writer.batch import Batch
 from shopsync.writer.posts import SitePost
 from shopsync.writer.terms import SiteTerm
 
 _NO_PRICE = Price()
+EXPOSING_HARMS = (Harm.PRICE, Harm.SELL_OUT, Harm.HIDING)
 
 
 def proposal_for(batch: Batch, post: SitePost, item: int) -> Proposal | None:
@@ -26,7 +28,7 @@ def proposal_for(batch: Batch, post: SitePost, item: int) -> Proposal | None:
     """
     if post.goes_with_type:
         return None
-    price = None if post.is_price_refused else _price_move(batch, post)
+    price = _price_move(batch, post) if post.footprint.has(PRICE) and not post.is_price_refused else None
     if post.is_new:
         return Proposal(0, item, price=price) if price else None
     if post.head.is_removed:
@@ -49,6 +51,13 @@ def proposal_for(batch: Batch, post: SitePost, item: int) -> Proposal | None:
         else:
             mends += (Harm.SELL_OUT,)
     return Proposal(post.id, item, harms, price, mends) if harms or price or mends else None
+
+
+def exposure(
+    meta: Mapping[str, str | None], lists: Mapping[str, list[str]], columns: Mapping[str, object]
+) -> tuple[bool, bool, bool]:
+    """Tells which of `EXPOSING_HARMS` a post could suffer: whether it is priced, in stock, and published."""
+    return "_price" in lists, is_in_stock(meta), columns["post_status"] == "publish"
 
 
 def is_in_stock(meta: Mapping[str, str | None]) -> bool:

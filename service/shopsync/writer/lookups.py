@@ -1,10 +1,13 @@
 """Keeps WooCommerce's lookup tables in step with the posts. They serve sorting, filtering and the search for SKUs."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
-from functools import lru_cache
-from typing import Any
+from functools import cache
+from itertools import compress
+from operator import ne
+from typing import NamedTuple
 
 from shopsync.core.errors import UnreadableError
 from shopsync.store.dialect import one_of
@@ -13,27 +16,32 @@ from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX
 from shopsync.wordpress.quantities import plain_quantity, read_quantity
 from shopsync.wordpress.saved_values import COST_KEY
 from shopsync.wordpress.sql import Row
+from shopsync.writer.aspects import CONTENT, IDENTITY, PRICE, STOCK
 from shopsync.writer.attributes import declared_on
 from shopsync.writer.batch import Batch
+from shopsync.writer.footprint import WHOLE_POST, Aspect, Footprint
 from shopsync.writer.posts import SitePost
-from shopsync.writer.schema import ATTRIBUTE_LOOKUP_COLUMNS, LOOKUP_COLUMNS, TALLY_COLUMNS
+from shopsync.writer.schema import ATTRIBUTE_LOOKUP_COLUMNS, TALLY_COLUMNS, Schema
 
 _PRODUCTS, _ATTRIBUTES = "wc_product_meta_lookup", "wc_product_attributes_lookup"
 _TAXONOMY_WIDTH = 32
 _DECIMALS = ("min_price", "max_price", "cogs_total_value")
+# A number of this form needs no rounding.
+_EXACT_NUMBER = re.compile(r"\d{1,15}(\.\d{1,4})?", re.ASCII)
 
 
 class LookupRows:
     """The rows that a batch must add, edit or delete in the lookup tables.
 
-    `compare` works the rows out, before any lookup or stock row is locked. `save` then writes them.
+    `compare` works the rows out, before any lookup or stock row is locked. `save` then writes them. Of a narrow post,
+    only the columns of its aspects are compared.
     """
 
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
-        self._columns = (*LOOKUP_COLUMNS, "cogs_total_value") if batch.schema.has_cost_column else LOOKUP_COLUMNS
         self._inserts: list[Row] = []
-        self._edits: dict[int, dict[str, Any]] = {}
+        # Each edit is a product's ID and its new values. Edits are grouped by the columns that they change.
+        self._edits: defaultdict[tuple[str, ...], list[Row]] = defaultdict(list)
         self._added, self._removed = set[Row](), set[Row]()
         # These are the posts whose lookup rows are wrong, which can be so even if nothing else about them differs.
         self.wrong: set[SitePost] = set()
@@ -41,32 +49,45 @@ class LookupRows:
     async def compare(self, changed: list[SitePost]) -> None:
         """Works out which lookup rows are wrong, for the `changed` posts and any other post that a change names."""
         named = [post for post in self._batch.all_posts if post.is_named]
-        if posts := [post for post in dict.fromkeys([*changed, *named]) if post.is_merchandise]:
-            await self._compare_products(posts)
-            await self._compare_attributes({post.head for post in posts})
+        posts = [post for post in dict.fromkeys([*changed, *named]) if post.is_merchandise]
+        if narrow := [post for post in posts if post.is_narrow]:
+            stored = await self._stored(narrow)
+            await self._batch.posts.widen(post for post in narrow if post.id not in stored)  # to make a whole row
+            self._compare_products([post for post in narrow if post.is_narrow], stored)
+        if wide := [post for post in posts if not post.is_narrow]:
+            self._compare_products(wide, await self._stored(wide))
+            await self._compare_attributes({post.head for post in wide})
 
     async def save(self) -> None:
         sql, removed = self._batch.sql, [(row[0], row[3]) for row in self._removed]
-        await sql.insert(_PRODUCTS, ("product_id", *self._columns, *TALLY_COLUMNS), self._inserts)
-        await sql.update(_PRODUCTS, "product_id", self._edits)
+        whole_row = ("product_id", *lookup_columns(WHOLE_POST, self._batch.schema), *TALLY_COLUMNS)
+        await sql.insert(_PRODUCTS, whole_row, self._inserts)
+        for columns, rows in self._edits.items():
+            await sql.overwrite(_PRODUCTS, "product_id", columns, rows)
         await sql.delete_pairs(_ATTRIBUTES, "product_id", "term_id", removed)
         await sql.insert(_ATTRIBUTES, ATTRIBUTE_LOOKUP_COLUMNS, sorted(self._added))
 
-    async def _compare_products(self, posts: list[SitePost]) -> None:
-        columns, has_cost = self._columns, self._batch.schema.has_cost_column
+    async def _stored(self, posts: list[SitePost]) -> dict[int, Row]:
+        """Reads the rows of posts that are all narrow or all wide, by product ID."""
+        columns = lookup_columns(posts[0].footprint, self._batch.schema)
         # Adding a float spares making a Decimal of each.
-        selected = ", ".join(f"`{name}` + 0e0" if name in _DECIMALS else f"`{name}`" for name in columns)
+        selected = ["product_id", *(f"`{name}` + 0e0" if name in _DECIMALS else f"`{name}`" for name in columns)]
         these = f"FROM {{{_PRODUCTS}}} WHERE product_id {one_of([post.id for post in posts])}"
-        stored = {row[0]: row[1:] for row in await self._batch.sql.rows(f"SELECT product_id, {selected} {these}")}
+        return {row[0]: row[1:] for row in await self._batch.sql.rows(f"SELECT {', '.join(selected)} {these}")}
+
+    def _compare_products(self, posts: list[SitePost], stored: dict[int, Row]) -> None:
+        schema = self._batch.schema
+        columns = lookup_columns(posts[0].footprint, schema) if posts else ()
         for post in posts:
-            values, before = _values(post, has_cost), stored.get(post.id)
+            values, before = lookup_values(post, schema), stored.get(post.id)
             if values == before:
                 continue
             self.wrong.add(post)
-            if before:
-                self._edits[post.id] = {columns[at]: new for at, new in enumerate(values) if new != before[at]}
-            else:
+            if before is None:
                 self._inserts.append((post.id, *values, *_tallies(post)))
+            else:
+                differs = tuple(map(ne, values, before))
+                self._edits[tuple(compress(columns, differs))].append((post.id, *compress(values, differs)))
 
     async def _compare_attributes(self, products: set[SitePost]) -> None:
         stored = defaultdict(set)
@@ -86,31 +107,75 @@ class LookupRows:
                 self._removed |= stored[product.id] - rows
 
 
-@lru_cache(maxsize=8192)
 def _number(stored: str | None) -> float:
     """Rounds a stored number to the lookup columns' four decimals. Anything that is not a number gives 0."""
+    if stored and _EXACT_NUMBER.fullmatch(stored):
+        return float(stored)
     return float(round(Decimal(read_quantity(stored) or 0), 4))
 
 
-def _values(post: SitePost, has_cost: bool) -> Row:
-    """Returns what the post's row in `wc_product_meta_lookup` should hold, in the order of `LOOKUP_COLUMNS`."""
+def _price_values(post: SitePost) -> Row:
+    prices, sale = post.lists.get("_price") or [""], post.meta.get("_sale_price")
+    lowest = _number(prices[0])
+    highest = _number(prices[-1]) if len(prices) > 1 else lowest
+    return lowest, highest, 1 if sale and prices[0] == sale and lowest else 0
+
+
+def _stock_values(post: SitePost) -> Row:
     meta = post.meta.get
-    prices = post.lists.get("_price") or [""]
-    sale = meta("_sale_price")
-    values = (
-        meta("_sku") or "",
-        meta("_global_unique_id") or "",
-        int(meta("_virtual") == "yes"),
-        int(meta("_downloadable") == "yes"),
-        _number(prices[0]),
-        _number(prices[-1]),
-        int(bool(sale and _number(sale) and prices[0] == sale)),
-        float(plain_quantity(meta("_stock"))) if meta("_manage_stock") == "yes" else None,
-        meta("_stock_status") or "",
-        meta("_tax_status") or "",
-        meta("_tax_class") or "",
-    )
-    return (*values, _number(cost) if (cost := meta(COST_KEY)) else None) if has_cost else values
+    return float(plain_quantity(meta("_stock"))) if meta("_manage_stock") == "yes" else None, meta(
+        "_stock_status"
+    ) or ""
+
+
+def _identity_values(post: SitePost) -> Row:
+    return post.meta.get("_sku") or "", post.meta.get("_global_unique_id") or ""
+
+
+def _content_values(post: SitePost) -> Row:
+    meta = post.meta.get
+    flags = int(meta("_virtual") == "yes"), int(meta("_downloadable") == "yes")
+    return *flags, meta("_tax_status") or "", meta("_tax_class") or ""
+
+
+def _cost_values(post: SitePost) -> Row:
+    return (_number(cost) if (cost := post.meta.get(COST_KEY)) else None,)
+
+
+class _Columns(NamedTuple):
+    """Some columns of `wc_product_meta_lookup`, the aspect that they follow, and how their values are worked out."""
+
+    aspect: Aspect
+    names: tuple[str, ...]
+    values: Callable[[SitePost], Row]
+
+
+_COLUMNS = (
+    _Columns(PRICE, ("min_price", "max_price", "onsale"), _price_values),
+    _Columns(STOCK, ("stock_quantity", "stock_status"), _stock_values),
+    _Columns(IDENTITY, ("sku", "global_unique_id"), _identity_values),
+    _Columns(CONTENT, ("virtual", "downloadable", "tax_status", "tax_class"), _content_values),
+)
+_COST = _Columns(CONTENT, ("cogs_total_value",), _cost_values)
+
+
+@cache
+def _columns_of(aspects: frozenset[Aspect] | None, has_cost_column: bool) -> list[_Columns]:
+    every = (*_COLUMNS, _COST) if has_cost_column else _COLUMNS
+    return [columns for columns in every if aspects is None or columns.aspect in aspects]
+
+
+def lookup_columns(footprint: Footprint, schema: Schema) -> tuple[str, ...]:
+    """Returns the columns of `wc_product_meta_lookup` that are kept right for a post with this footprint."""
+    return tuple(name for columns in _columns_of(footprint.aspects, schema.has_cost_column) for name in columns.names)
+
+
+def lookup_values(post: SitePost, schema: Schema) -> Row:
+    """Returns what the `lookup_columns` of the post's footprint should hold."""
+    values: Row = ()
+    for columns in _columns_of(post.footprint.aspects, schema.has_cost_column):
+        values += columns.values(post)
+    return values
 
 
 def _tallies(post: SitePost) -> Row:

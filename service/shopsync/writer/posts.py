@@ -1,18 +1,18 @@
 """Holds posts in memory, where they can be edited freely. Only what then differs from the site is written."""
 
-from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache, lru_cache
 from itertools import groupby
 from operator import attrgetter, itemgetter
 from typing import Any
 
 from shopsync.store.dialect import exact, id_list, one_of
 from shopsync.wordpress.languages import POST_GROUPS, TERM_GROUPS, TERM_LANGUAGE
-from shopsync.wordpress.loader import PostLoader
+from shopsync.wordpress.loader import MetaKeys, PostLoader
 from shopsync.wordpress.rows import PostRow
 from shopsync.wordpress.sql import Row
-from shopsync.writer.footprint import Footprint
-from shopsync.writer.sql import SiteSql
+from shopsync.writer.footprint import WHOLE_POST, Footprint
+from shopsync.writer.sql import ConflictError, SiteSql
 from shopsync.writer.terms import SiteTerm, Terms
 
 PRODUCT, VARIATION = "product", "product_variation"
@@ -36,10 +36,37 @@ class SitePost:
     difference between the two is what gets written.
     """
 
-    def __init__(self, post_id: int, columns: dict[str, Any], created_gmt: str = "") -> None:
+    # This is a variation's product. Any other post has None.
+    parent: "SitePost | None" = None
+    # This is the post above it in a tree of pages, if the same batch creates that post.
+    new_parent: "SitePost | None" = None
+    # These meta keys are stored in several rows.
+    repeated_keys: Collection[str] = ()
+    # These say whether a change has named the post, and which of WooCommerce's rules must run on it.
+    is_named = is_repriced = is_restocked = is_retyped = False
+    wanted_slug = ""
+    # This is the `_price` that a product is to have instead of what its price tag gives. Empty means no price at all.
+    price_override: str | None = None
+    # The post loses its price because that would be wrong on this site. No gate may delay that.
+    is_price_refused = False
+    # The caller remembers the price that it replaces, so the writer need not note it.
+    is_price_recorded = False
+    # The post is taken off the site because its source lacks it, which the gate counts as a removal.
+    is_removed = False
+    # The post is a variation that goes because its product is no longer variable.
+    goes_with_type = False
+    # The post is new, and its price is to serve only until the source that owns the price has given one.
+    has_placeholder_price = False
+
+    def __init__(
+        self, post_id: int, columns: dict[str, Any], created_gmt: str = "", footprint: Footprint = WHOLE_POST
+    ) -> None:
         self.id = post_id
         self.created_gmt = created_gmt
         self.is_new = not post_id
+        # This says which parts of the post are loaded. A narrow post has only some aspects, until it is widened.
+        self.footprint = footprint
+        self.is_narrow = footprint.aspects is not None
         self.columns = columns
         # This never goes out of date: a post's type may change, but not to or from a product or variation.
         self.is_merchandise = columns["post_type"] in (PRODUCT, VARIATION)
@@ -47,40 +74,16 @@ class SitePost:
         self.meta: dict[str, str | None] = {}
         self.lists: dict[str, list[str]] = {}
         self.terms: dict[str, frozenset[SiteTerm]] = {}
-        self.stored_columns = {} if self.is_new else columns.copy()
+        self.stored_columns = columns.copy() if post_id else {}
         self.stored_meta: dict[str, str | None] = {}
         self.stored_lists: dict[str, list[str]] = {}
         self.stored_terms: dict[str, frozenset[SiteTerm]] = {}
-        # These are the stored meta rows, with the columns of META_ROW, in the order of their IDs.
+        # These are the stored meta rows, with the columns of META_ROW. Those of one key are in the order of their IDs.
         self.meta_rows: list[Row] = []
-        # These meta keys are stored in several rows.
-        self.repeated_keys: Collection[str] = ()
         # This has the new values of each key that has several rows, or is to get several, if they differ from those
         # stored.
         self.new_rows: dict[str, list[str]] = {}
-        # This is a variation's product. Any other post has None.
-        self.parent: SitePost | None = None
-        # This is the post above it in a tree of pages, if the same batch creates that post.
-        self.new_parent: SitePost | None = None
         self.variations: list[SitePost] = []
-        # This is set while only the aspects that the batch's plan has declared are loaded.
-        self.is_narrow = False
-        # These say whether a change has named the post, and which of WooCommerce's rules must run on it.
-        self.is_named = self.is_repriced = self.is_restocked = self.is_retyped = False
-        self.wanted_slug = ""
-        # This is the `_price` that a product is to have instead of what its price tag gives. Empty means no price at
-        # all.
-        self.price_override: str | None = None
-        # The post loses its price because that would be wrong on this site. No gate may delay that.
-        self.is_price_refused = False
-        # The caller remembers the price that it replaces, so the writer need not note it.
-        self.is_price_recorded = False
-        # The post is taken off the site because its source lacks it, which the gate counts as a removal.
-        self.is_removed = False
-        # The post is a variation that goes because its product is no longer variable.
-        self.goes_with_type = False
-        # The post is new, and its price is to serve only until the source that owns the price has given one.
-        self.has_placeholder_price = False
 
     @property
     def type(self) -> str:
@@ -148,17 +151,19 @@ class SitePost:
         if (len(values) > 1 or key in self.repeated_keys) and values != self.stored_values(key):
             self.new_rows[key] = values
 
-    def take_meta(self, loaded: PostRow, rows: list[Row]) -> None:
-        """Fills in the post's meta from what the loader has read."""
-        self.meta_rows = rows
-        self.stored_meta = stored = loaded.meta
-        self.repeated_keys = loaded.repeated_meta
+    def take_meta(self, loaded: PostRow, rows: Iterable[Row]) -> None:
+        """Adds the meta that the loader has read, whose keys the post has not had yet."""
+        self.meta_rows += rows
+        meta = loaded.meta
+        if loaded.repeated_meta:
+            self.repeated_keys = {*self.repeated_keys, *loaded.repeated_meta}
         for key in LISTS:
-            if key in stored:
-                first = stored.pop(key)
-                if values := [value for value in loaded.repeated_meta.get(key, (first,)) if value]:
-                    self.stored_lists[key] = values
-        self.meta, self.lists = stored.copy(), self.stored_lists.copy()
+            if key in meta:
+                first = meta.pop(key)
+                if values := list(filter(None, loaded.repeated_meta.get(key, (first,)))):
+                    self.stored_lists[key] = self.lists[key] = values
+        self.stored_meta |= meta
+        self.meta |= meta
 
     def changed_keys(self) -> list[str]:
         stored = self.stored_meta
@@ -221,56 +226,71 @@ class LoadedPosts:
         self.locks_stock = False
         self.by_id: dict[int, SitePost] = {}
         self.asked_for: set[int] = set()
-        self.footprint = Footprint()
+        # Posts are loaded with the first footprint, and widened to the second.
+        self.footprint = self._wide = WHOLE_POST
 
-    def limit(self, wide: Footprint, narrow: Footprint | None) -> None:
+    def limit(self, footprint: Footprint, wide: Footprint) -> None:
         """Limits what later loads read. Plans call it through `declare`."""
-        self.footprint = wide
-
-    async def widen(self, posts: Iterable[SitePost]) -> None:
-        """Loads the remaining aspects of those of these posts that are narrow, with their products and variations."""
+        self.footprint, self._wide = footprint, wide
 
     async def load(self, ids: Collection[int]) -> None:
         if not (wanted := set(ids) - self.by_id.keys()):
             return
         self.asked_for |= wanted
-        rows = {row.id: row for row in await self._loader.posts(wanted, self.footprint.fields)}
+        footprint = self.footprint
+        rows = {row.id: row for row in await self._loader.posts(wanted, footprint.fields)}
         parents = {row.parent for row in rows.values() if row.type == VARIATION} - rows.keys() - self.by_id.keys()
-        rows |= {row.id: row for row in await self._loader.posts(parents, self.footprint.fields)}
+        rows |= {row.id: row for row in await self._loader.posts(parents, footprint.fields)}
         products = [row.id for row in rows.values() if row.type == PRODUCT]
-        variations = sorted(await self._loader.variations(products, self.footprint.fields), key=attrgetter("id"))
+        variations = sorted(await self._loader.variations(products, footprint.fields), key=attrgetter("id"))
         rows |= {row.id: row for row in variations}
         if not rows:
             return
-        posts = {post_id: self._editable(row) for post_id, row in rows.items()}
+        posts = {id_: SitePost(id_, _columns(row, footprint), row.date_gmt, footprint) for id_, row in rows.items()}
         for row in variations:
             posts[row.id].parent = posts[row.parent]
             posts[row.parent].variations.append(posts[row.id])
         if self.locks_stock:
             await self._lock_stock(rows)
-        for post_id, meta_rows in groupby(await self._loader.add_meta(rows, self.footprint.keys), itemgetter(0)):
-            posts[post_id].take_meta(rows[post_id], list(meta_rows))
-        await self._add_terms(rows, posts)
+        await self._add_meta(rows, posts, footprint.keys)
+        taxonomies = footprint.taxonomies
+        await self._loader.add_links(rows, await self._terms.links_in(taxonomies) if taxonomies else None)
+        await self._add_terms(rows, posts, _IGNORED_TAXONOMIES)
         self.by_id |= posts
 
-    def _editable(self, row: PostRow) -> SitePost:
-        columns = {
-            "post_type": row.type,
-            "post_status": row.status,
-            "post_title": row.title,
-            "post_name": row.slug,
-            "post_excerpt": row.excerpt,
-            "post_parent": row.parent,
-            "menu_order": row.menu_order,
-            "comment_status": row.comment_status,
-            "post_mime_type": row.mime_type,
-            "post_content": row.content,
-            "post_date": row.date,
-            "post_date_gmt": row.date_gmt,
-        }
-        if "content" not in self.footprint.fields:
-            del columns["post_content"]
-        return SitePost(row.id, columns, row.date_gmt)
+    async def load_wide(self, ids: Collection[int]) -> None:
+        """Loads every aspect of these posts, whichever the plan has declared."""
+        await self.load(ids)
+        await self.widen(filter(None, map(self.by_id.get, ids)))
+
+    async def widen(self, posts: Iterable[SitePost]) -> None:
+        """Loads the remaining aspects of those of these posts that are narrow, with their products and variations.
+
+        What has been changed in memory stays changed.
+        """
+        heads = {post.head for post in posts if post.is_narrow}
+        if not (family := {post.id: post for head in heads for post in (head, *head.variations) if post.is_narrow}):
+            return
+        narrow, wide = self.footprint, self._wide
+        assert narrow.keys
+        assert narrow.taxonomies
+        assert wide.keys
+        rows = {row.id: row for row in await self._loader.posts(family, wide.fields)}
+        if len(rows) < len(family):  # Someone has deleted one meanwhile.
+            raise ConflictError
+        for post_id, post in family.items():
+            post.footprint, post.is_narrow = wide, False
+            post.stored_columns = _columns(rows[post_id], wide) | post.stored_columns
+            post.columns = post.stored_columns | post.columns
+        await self._add_meta(rows, family, wide.keys._replace(names={*wide.keys.names} - {*narrow.keys.names}))
+        await self._loader.add_links(rows)
+        await self._add_terms(rows, family, (*_IGNORED_TAXONOMIES, *narrow.taxonomies))
+
+    async def _add_meta(
+        self, rows: Mapping[int, PostRow], posts: Mapping[int, SitePost], keys: MetaKeys | None
+    ) -> None:
+        for post_id, meta_rows in groupby(await self._loader.add_meta(rows, keys), itemgetter(0)):
+            posts[post_id].take_meta(rows[post_id], meta_rows)
 
     async def _lock_stock(self, post_ids: Collection[int]) -> None:
         """Locks the posts' stock rows by their own IDs, since a search by post would lock their other meta too."""
@@ -278,16 +298,45 @@ class LoadedPosts:
         if stock := [row[0] for row in await self._sql.rows(f"SELECT meta_id FROM {{postmeta}} WHERE {is_stock}")]:
             await self._sql.locked_rows(f"SELECT 1 FROM {{postmeta}} WHERE meta_id IN {id_list(stock)}")
 
-    async def _add_terms(self, rows: dict[int, PostRow], posts: dict[int, SitePost]) -> None:
-        await self._loader.add_links(rows)
+    async def _add_terms(
+        self, rows: Mapping[int, PostRow], posts: Mapping[int, SitePost], left_out: Collection[str]
+    ) -> None:
+        """Gives the posts the terms that their rows link to, apart from those of the taxonomies in `left_out`."""
         known = await self._terms.load({link for row in rows.values() for link in row.term_taxonomy_ids})
-        # Most posts have only one term in a taxonomy, so they can share one set for it.
-        alone = {link: frozenset([term]) for link, term in known.items() if term.taxonomy not in _IGNORED_TAXONOMIES}
-        for row in rows.values():
+
+        @cache  # Many posts have the same terms.
+        def by_taxonomy(*links: int) -> dict[str, frozenset[SiteTerm]]:
+            found: dict[str, frozenset[SiteTerm]] = {}
+            for link in links:
+                if (term := known.get(link)) and term.taxonomy not in left_out:
+                    found[term.taxonomy] = found.get(term.taxonomy, _NO_TERMS) | {term}
+            return found
+
+        for post_id, row in rows.items():
             if row.term_taxonomy_ids:
-                stored = posts[row.id].stored_terms
-                for link in row.term_taxonomy_ids:
-                    if own := alone.get(link):
-                        taxonomy = known[link].taxonomy
-                        stored[taxonomy] = stored[taxonomy] | own if taxonomy in stored else own
-                posts[row.id].terms = stored.copy()
+                post, terms = posts[post_id], by_taxonomy(*row.term_taxonomy_ids)
+                post.stored_terms |= terms
+                post.terms |= terms
+
+
+def _columns(row: PostRow, footprint: Footprint) -> dict[str, Any]:
+    """Returns those of a post's columns that the footprint has, under their names in the table."""
+    columns = {
+        "post_type": row.type,
+        "post_status": row.status,
+        "post_title": row.title,
+        "post_name": row.slug,
+        "post_parent": row.parent,
+    }
+    if footprint.aspects is None:
+        columns |= {
+            "post_excerpt": row.excerpt,
+            "menu_order": row.menu_order,
+            "comment_status": row.comment_status,
+            "post_mime_type": row.mime_type,
+            "post_date": row.date,
+            "post_date_gmt": row.date_gmt,
+        }
+        if "content" in footprint.fields:
+            columns["post_content"] = row.content
+    return columns

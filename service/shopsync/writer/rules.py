@@ -1,20 +1,24 @@
 """Works out what WooCommerce would compute on saving: `_price`, stock status, and a parent's values from its parts.
 
 A product's parts are its variations, or the members of a grouped product. A price tag is a post's regular price, sale
-price and sale dates.
+price and sale dates. A narrow post is one of which only some aspects are loaded: see `aspects`.
 """
 
+from collections.abc import Awaitable, Callable
 from decimal import Decimal
+from typing import NamedTuple
 
 from shopsync.core.errors import UnreadableError
 from shopsync.wordpress import php
 from shopsync.wordpress.price_tag import PriceTag, amount
 from shopsync.wordpress.products import YES
 from shopsync.wordpress.quantities import read_quantity
+from shopsync.writer.aspects import ATTRIBUTES, EVERY_ASPECT, IDENTITY, PRICE, STOCK, widen_what_goes_further
 from shopsync.writer.attributes import name_variation, needs_new_title, put_global_attribute
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import BADGE, UNSOLD_STOCK
-from shopsync.writer.first_price import settle_first_price
+from shopsync.writer.first_price import AWAITS_PRICE, settle_first_price
+from shopsync.writer.footprint import Aspect
 from shopsync.writer.former_prices import note_former_price
 from shopsync.writer.posts import PRODUCT, SitePost
 from shopsync.writer.retyping import settle_type
@@ -23,68 +27,109 @@ from shopsync.writer.values import UNSELLABLE, stock_of, withhold_stock
 _BEST_FIRST = ("instock", "onbackorder")
 
 
+class Rule(NamedTuple):
+    """One thing that WooCommerce works out when it saves a product. `RULES` lists them all, in their order."""
+
+    # This picks the products that the rule must run on. It may read only what even a narrow post has.
+    applies: Callable[[Batch, SitePost], object]
+    # The rule reads or writes these aspects. A narrow product that lacks one of them is widened first.
+    uses: frozenset[Aspect]
+    settle: Callable[[Batch, SitePost], None]
+    # This loads whatever else the rule needs for its products.
+    prepare: Callable[[Batch, list[SitePost]], Awaitable[None]] | None = None
+
+
 async def apply_rules(batch: Batch) -> None:
-    """Applies WooCommerce's rules to each product that a change names.
+    """Applies WooCommerce's rules to each product that a change names, and to its variations.
 
     A product with an unreadable value is refused.
     """
-    products = batch.named_products
-    groups = {
-        product: php.stored_ids(product.meta.get("_children"))
-        for product in products
-        if product.is_repriced and product.product_type == "grouped"
-    }
-    await batch.posts.load([id_ for ids in groups.values() for id_ in ids])
-    if products:
-        await batch.terms.load_flags()
-        await batch.terms.load([php.intval(badge) for product in products if (badge := product.meta.get(BADGE))])
-    # Grouped products come last, as they may take their prices from others in this batch.
-    for product in sorted(products, key=groups.__contains__):
-        members = [batch.posts.by_id[id_] for id_ in groups.get(product, ()) if id_ in batch.posts.by_id]
-        try:
-            _settle(batch, product, members)
-        except UnreadableError as error:
-            batch.refuse(product, str(error))
+    await widen_what_goes_further(batch)
+    if not (products := batch.named_products):
+        return
+    await batch.terms.load_flags()
+    for applies, uses, settle, prepare in RULES:
+        chosen = [product for product in products if applies(batch, product)]
+        if not all(map(batch.posts.footprint.has, uses)):
+            await batch.posts.widen(chosen)
+        if prepare and chosen:
+            await prepare(batch, chosen)
+        for product in chosen:
+            try:
+                settle(batch, product)
+            except UnreadableError as error:
+                batch.refuse(product, str(error))
 
 
-def _settle(batch: Batch, product: SitePost, members: list[SitePost]) -> None:
-    """Computes what WooCommerce would when saving a product and its variations, such as `_price` and stock status.
+def _parts(product: SitePost) -> list[SitePost]:
+    return [part for part in product.variations if part.status != "trash"] if product.variations else []
 
-    `members` are the products in a grouped product.
-    """
-    kind = product.product_type
-    if product.is_retyped:
-        settle_type(product)
-    if product.is_repriced and product.meta.get(BADGE):
-        _settle_badge(batch, product)
-    parts = [part for part in product.variations if part.status != "trash"]
-    is_renamed = product.changes_column("post_title") or product.changes("_product_attributes")
+
+def _is_variable(product: SitePost) -> bool:
+    return "variable" in product.product_type and product.type == PRODUCT
+
+
+def _is_restocked(batch: Batch, product: SitePost) -> bool:
+    return product.is_restocked or (bool(product.variations) and any(one.is_restocked for one in product.variations))
+
+
+def _needs_prices(batch: Batch, product: SitePost) -> bool:
+    if product.is_repriced or any(part.is_repriced for part in product.variations):
+        return True
+    return batch.site.hides_sold_out and _is_restocked(batch, product)
+
+
+def _changes_stock_status(batch: Batch, product: SitePost) -> bool:
+    if not product.is_narrow:
+        return False
+    for post in (product, *product.variations):
+        if post.meta.get("_stock_status") != post.stored_meta.get("_stock_status") or post.terms != post.stored_terms:
+            return True
+    return False
+
+
+def _settle_stocks(batch: Batch, product: SitePost) -> None:
+    """Works out the stock status of a product and its variations."""
+    parts = _parts(product)
+    for post in (*parts, product):
+        if post.is_restocked:
+            _settle_stock(batch, post)
+    if _is_variable(product):
+        _share_stock(batch, product, parts)
+
+
+def _settle_prices(batch: Batch, product: SitePost) -> None:
+    """Works out the `_price` of a product and its variations, unless it is a grouped product."""
+    parts = _parts(product)
     for part in parts:
         if part.is_repriced:
             _settle_price(batch, part)
-        if part.is_restocked:
-            _settle_stock(batch, part)
+    if _is_variable(product):
+        _take_prices(product, _offered_prices(batch, parts))
+    elif product.is_repriced and product.product_type != "grouped":
+        _settle_price(batch, product)
+
+
+async def _load_members(batch: Batch, groups: list[SitePost]) -> None:
+    await batch.posts.load([id_ for group in groups for id_ in php.stored_ids(group.meta.get("_children"))])
+
+
+def _settle_group(batch: Batch, group: SitePost) -> None:
+    """Gives a grouped product the lowest and the highest price of its members."""
+    members = filter(None, map(batch.posts.by_id.get, php.stored_ids(group.meta.get("_children"))))
+    prices = sorted((price for member in members for price in member.lists.get("_price", [])[:1]), key=amount)
+    _take_prices(group, [prices[0], prices[-1]] if prices else [])
+
+
+def _name_variations(batch: Batch, product: SitePost) -> None:
+    is_renamed = product.changes_column("post_title") or product.changes("_product_attributes")
+    for part in _parts(product):
         if is_renamed or (part.is_named and needs_new_title(part)):
             name_variation(batch, part, product)
-    if product.is_restocked:
-        _settle_stock(batch, product)
 
-    if "variable" in kind and product.type == PRODUCT:
-        is_restocked = product.is_restocked or any(part.is_restocked for part in product.variations)
-        if is_restocked:
-            _share_stock(batch, product, parts)
-        if (
-            product.is_repriced
-            or any(part.is_repriced for part in product.variations)
-            or (is_restocked and batch.site.hides_sold_out)
-        ):
-            _take_prices(product, _offered_prices(batch, parts))
-    elif product.is_repriced and kind == "grouped":
-        prices = sorted((price for member in members for price in member.lists.get("_price", [])[:1]), key=amount)
-        _take_prices(product, [prices[0], prices[-1]] if prices else [])
-    elif product.is_repriced:
-        _settle_price(batch, product)
-    settle_first_price(product)
+
+async def _load_badges(batch: Batch, products: list[SitePost]) -> None:
+    await batch.terms.load([php.intval(product.meta[BADGE]) for product in products])
 
 
 def _settle_badge(batch: Batch, product: SitePost) -> None:
@@ -177,3 +222,32 @@ def _share_stock(batch: Batch, product: SitePost, parts: list[SitePost]) -> None
 def _set_status(batch: Batch, post: SitePost, status: str) -> None:
     post.meta["_stock_status"] = status
     post.link(batch.terms.flag("outofstock"), status == "outofstock")
+
+
+RULES = (
+    Rule(lambda _, product: product.is_retyped, EVERY_ASPECT, lambda _, product: settle_type(product)),
+    Rule(
+        lambda _, product: product.is_repriced and product.meta.get(BADGE),
+        frozenset((PRICE, ATTRIBUTES)),
+        _settle_badge,
+        _load_badges,
+    ),
+    Rule(_is_restocked, frozenset((STOCK,)), _settle_stocks),
+    # The attributes' lookup table and the terms' counts follow a new stock status. The sink works those out.
+    Rule(_changes_stock_status, EVERY_ASPECT, lambda _, product: None),
+    Rule(_needs_prices, frozenset((PRICE,)), _settle_prices),
+    # Groups come after the other products, as they may take their prices from some in the same batch.
+    Rule(
+        lambda _, product: product.is_repriced and product.product_type == "grouped",
+        frozenset((PRICE,)),
+        _settle_group,
+        _load_members,
+    ),
+    # No title depends on price or stock.
+    Rule(
+        lambda _, product: product.variations and not product.is_narrow,
+        frozenset((IDENTITY, ATTRIBUTES)),
+        _name_variations,
+    ),
+    Rule(lambda _, product: product.meta.get(AWAITS_PRICE), EVERY_ASPECT, lambda _, one: settle_first_price(one)),
+)

@@ -17,7 +17,7 @@ from shopsync.store.site_dialect import concatenated
 from shopsync.wordpress.loader import META_ROW
 from shopsync.wordpress.sql import Row
 from shopsync.writer.batch import Batch
-from shopsync.writer.posts import LISTS, PRODUCT, SitePost
+from shopsync.writer.posts import PRODUCT, SitePost
 from shopsync.writer.schema import POST_COLUMNS
 from shopsync.writer.sql import ConflictError
 from shopsync.writer.ties import changes_only_our_keys, digest_of, proof_of, tie
@@ -108,26 +108,35 @@ async def _save_meta(batch: Batch, posts: list[SitePost], heads: set[SitePost], 
             raise ConflictError
     # Unmanaged stock is a row with no value.
     kept = {row[1]: value for row, value in edits.items() if value is not None or row[2] == "_stock"}
-    await batch.sql.overwrite("postmeta", "meta_id", "meta_value", list(kept.items()))
+    await batch.sql.overwrite("postmeta", "meta_id", ["meta_value"], list(kept.items()))
     if dropped := [row[1] for row in edits if row[1] not in kept]:
         await batch.sql.execute(f"DELETE FROM {{postmeta}} WHERE meta_id IN {id_list(dropped)}")
 
 
 def _collect_meta_changes(post: SitePost, inserts: list[Row], edits: dict[Row, str | None]) -> None:
     """Adds an existing post's new meta rows to `inserts`, and its changed rows to `edits`, where None clears a row."""
-    keys, meta = [key for key in post.changed_keys() if key not in post.new_rows], post.meta
-    for row in post.meta_rows:
-        if row[2] in keys:
-            edits[row] = meta[row[2]]
-    inserts += [(post.id, key, meta[key]) for key in keys if key not in post.stored_meta and not post.rows_of(key)]
-    lists = {key: post.lists.get(key, []) for key in LISTS if post.lists.get(key) != post.stored_lists.get(key)}
-    for key, values in (lists | post.new_rows).items():
+    rows = {row[2]: row for row in post.meta_rows}  # It has the only row of any key that is not repeated.
+    lists = post.new_rows.copy()
+    for key in post.changed_keys():
+        if key in lists:
+            continue
+        if key in post.repeated_keys:
+            edits.update(dict.fromkeys(post.rows_of(key), post.meta[key]))
+        elif row := rows.get(key):
+            edits[row] = post.meta[key]
+        else:
+            inserts.append((post.id, key, post.meta[key]))
+    for key in post.lists.keys() | post.stored_lists.keys():
+        if (values := post.lists.get(key, [])) != post.stored_lists.get(key):
+            lists[key] = values
+    for key, values in lists.items():
+        stored = post.rows_of(key) if key in post.repeated_keys else [rows.get(key)]
         # WordPress reads a key's rows in the order of their IDs, so they are reused in that order.
-        for row, value in zip_longest(post.rows_of(key), values):
-            if not row:
-                inserts.append((post.id, key, value))
-            elif value is None or row[3] != value:
+        for row, value in zip_longest(stored, values):
+            if row and (value is None or row[3] != value):
                 edits[row] = value
+            elif not row and value is not None:
+                inserts.append((post.id, key, value))
 
 
 async def _save_columns(batch: Batch, changed: list[SitePost]) -> None:

@@ -67,6 +67,8 @@ class Schema(NamedTuple):
     products_fault: str | None
     has_cost_column: bool
     never_waits: bool
+    # This says whether a post may be written with only some aspects loaded. A request through REST needs them all.
+    allows_narrow: bool = False
 
 
 async def check_schema(sql: SiteSql, what: str) -> Schema:
@@ -93,6 +95,7 @@ async def check_schema(sql: SiteSql, what: str) -> Schema:
         first_fault(_WOOCOMMERCE) if has_woocommerce else f"{what} has no WooCommerce, so it can't take products",
         bool(lookup and "cogs_total_value" in lookup.columns),
         await never_waits(sql.connection),
+        allows_narrow=True,
     )
 
 

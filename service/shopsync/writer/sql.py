@@ -93,14 +93,14 @@ class SiteSql(SiteReader):
             values = [value for values in by_column.values() for value in values.values()]
             await self.execute(f"UPDATE {{{table}}} SET {cases} WHERE {key} IN {id_list(ids)}", *values)
 
-    async def overwrite(self, table: str, key: str, column: str, rows: Sequence[Row]) -> None:
-        """Sets one column from pairs of ID and value, twice as fast as `update`.
+    async def overwrite(self, table: str, key: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
+        """Sets these columns from rows that each have an ID and then the values, twice as fast as `update`.
 
-        Use it only for rows that are locked: it is an upsert, so a row that has been deleted would come back.
+        It is an upsert, so a row that has been deleted would come back. Lock the rows first, or those that they follow.
         """
         if rows and not self.is_dry:
-            ending = or_update(self.connection, key, column)
-            await insert_rows(self.connection, self.prefix + table, (key, column), rows, "INSERT", ending)
+            ending = or_update(self.connection, key, *columns)
+            await insert_rows(self.connection, self.prefix + table, (key, *columns), rows, "INSERT", ending)
 
     async def delete_pairs(self, table: str, first: str, second: str, pairs: Iterable[tuple[int, int]]) -> None:
         """Deletes the rows whose columns `first` and `second` hold any of these pairs."""

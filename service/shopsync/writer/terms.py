@@ -97,6 +97,12 @@ class Terms:
         if missing := [name for name in FLAGS if not self.with_slug("product_visibility", name)]:
             await self.resolve([("product_visibility", (TermName(name, name),)) for name in missing])
 
+    async def links_in(self, taxonomies: Collection[str]) -> list[int]:
+        """Loads all the terms of these taxonomies, and returns their term_taxonomy_ids."""
+        terms = await self._load_among("tt.taxonomy", taxonomies)
+        self._has_flags |= "product_visibility" in taxonomies
+        return [term.link for term in terms]
+
     async def with_ids(self, term_ids: Iterable[int]) -> dict[int, SiteTerm]:
         """Loads the terms with these term IDs, and returns them by ID."""
         return {term.id: term for term in await self._load_among("t.term_id", term_ids)}

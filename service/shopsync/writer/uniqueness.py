@@ -35,16 +35,16 @@ async def check_identifiers(batch: Batch, gtins: KnownGtins) -> None:
     site, by making it a draft, loses its SKU or GTIN to the post that wants it.
     """
     for key, label in _IDENTIFIERS.items():
-        claims = [post for post in batch.all_posts if post.meta.get(key) and _claims_anew(post, key)]
+        claims = [post for post in batch.wide_posts if post.meta.get(key) and _claims_anew(post, key)]
         if not claims:
             continue
         query = f"SELECT product_id FROM {{wc_product_meta_lookup}} WHERE {key[1:]} IN"
         values = {str(post.meta[key]) for post in claims}
         asked = values if key == "_sku" else await gtins.possibly_taken(batch.sql, values)
-        await batch.posts.load([row[0] for row in await batch.sql.rows_among(query, asked)])
+        await batch.posts.load_wide([row[0] for row in await batch.sql.rows_among(query, asked)])
         holders: defaultdict[str, list[SitePost]] = defaultdict(list)
         claiming = set(claims)
-        for post in batch.all_posts:
+        for post in batch.wide_posts:
             if (value := post.meta.get(key)) and post not in claiming and _holds_identifiers(post):
                 holders[value.casefold()].append(post)
         for post in claims:
@@ -123,7 +123,7 @@ class _SlugScopes:
 
 async def assign_slugs(batch: Batch) -> None:
     """Gives a free slug to each of the changes' posts that needs one: "shirt-2" if "shirt" is taken, and so on."""
-    wanted = {post: slug for post in batch.all_posts if post.is_named and (slug := _slug_to_get(batch, post))}
+    wanted = {post: slug for post in batch.wide_posts if post.is_named and (slug := _slug_to_get(batch, post))}
     if not wanted:
         return
     select = "SELECT ID, post_type, post_name, post_status, post_parent FROM {posts} WHERE"
@@ -181,7 +181,7 @@ async def _make_room(batch: Batch, scopes: _SlugScopes, rows: list[Row], wanted:
         for post_id, post_type, slug, _, parent in rows
         if (claimants := [one for one in claims[slug] if _is_taken(scopes.of(one), {scopes.at(post_type, parent)})])
     }
-    await batch.posts.load(
+    await batch.posts.load_wide(
         [row[0] for row in rows if row[0] in rivals and (row[3] == "draft" or row[1] not in (PRODUCT, VARIATION))]
     )
     for post_id, claimants in rivals.items():

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from shopsync.wordpress.products import PRICE_AND_STOCK_KEYS
 from shopsync.writer.follow_ups import FollowUp, FollowUpKind
-from shopsync.writer.posts import LISTS, SitePost
+from shopsync.writer.posts import SitePost
 
 
 class Announcement(Struct):
@@ -27,9 +27,7 @@ def announcements(job: str, touched: Iterable[SitePost], *, edits_terms: bool) -
         if not post.is_merchandise:
             continue
         keys = keys_by_product[product_id := post.head.id]
-        keys.update(post.changed_keys(), post.new_rows)
-        if post.lists != post.stored_lists:
-            keys.update(key for key in LISTS if post.lists.get(key) != post.stored_lists.get(key))
+        keys.update(post.changed_keys(), post.changed_lists(), post.new_rows)
         if edits_terms or post.columns != post.stored_columns or post.terms != post.stored_terms:
             changed_otherwise.add(product_id)
     groups = defaultdict[frozenset[str] | None, set[int]](set)

@@ -17,7 +17,6 @@ from shopsync.writer.changes import (
     FORMER_PRICES,
     KEEPS_SLUG,
     MOVED_UP,
-    OWN_PREFIX,
     STOCK_UNDONE,
     TIE,
     UNSOLD_STOCK,
@@ -25,7 +24,6 @@ from shopsync.writer.changes import (
 )
 from shopsync.writer.first_price import AWAITS_PRICE
 from shopsync.writer.footprint import Aspect, Footprint
-from shopsync.writer.posts import SitePost
 from shopsync.writer.values import META, STOCK_KEYS, UNSELLABLE
 
 TRASH_KEYS = ("_wp_desired_post_slug", "_wp_trash_meta_status", "_wp_trash_meta_time")
@@ -57,7 +55,6 @@ PRICE_AND_STOCK = frozenset((PRICE, STOCK))
 _BASIC_FIELDS = ("title", "slug", "date_gmt")
 _BASIC_KEYS = (TIE, KEEPS_SLUG, WITHDRAWN, "_sku", "_price", "_stock_status", BADGE, AWAITS_PRICE)
 _BASIC_TAXONOMIES = ("product_type", "product_visibility", LANGUAGE)
-_PRICE_AND_STOCK_KEYS = frozenset((*PRICE_KEYS, *STOCK_KEYS, "_low_stock_amount"))
 
 
 def declare(
@@ -106,16 +103,3 @@ async def widen_what_goes_further(batch: Batch) -> None:
     for key in set(footprint.keys.names).intersection(_with_keys_of(EVERY_ASPECT - PRICE_AND_STOCK, set())):
         further += [post for post in batch.posts.by_id.values() if post.meta.get(key) != post.stored_meta.get(key)]
     await batch.posts.widen(further)
-
-
-def changes_only_price_and_stock(product: SitePost) -> bool:
-    """Whether a product and its variations differ from the site's in nothing but price, stock and our own meta."""
-    return all(map(_changes_only_price_and_stock, (product, *product.variations)))
-
-
-def _changes_only_price_and_stock(post: SitePost) -> bool:
-    if post.new_rows or post.columns != post.stored_columns:
-        return False
-    if any((term.taxonomy, term.slug) != ("product_visibility", "outofstock") for term, _ in post.changed_links()):
-        return False
-    return all(key in _PRICE_AND_STOCK_KEYS or key.startswith(OWN_PREFIX) for key in post.changed_keys())

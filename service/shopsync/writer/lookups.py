@@ -63,7 +63,7 @@ class LookupRows:
         whole_row = ("product_id", *lookup_columns(WHOLE_POST, self._batch.schema), *TALLY_COLUMNS)
         await sql.insert(_PRODUCTS, whole_row, self._inserts)
         for columns, rows in self._edits.items():
-            await sql.overwrite(_PRODUCTS, "product_id", columns, rows)
+            await sql.overwrite_columns(_PRODUCTS, "product_id", columns, rows)
         await sql.delete_pairs(_ATTRIBUTES, "product_id", "term_id", removed)
         await sql.insert(_ATTRIBUTES, ATTRIBUTE_LOOKUP_COLUMNS, sorted(self._added))
 

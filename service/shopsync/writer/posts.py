@@ -169,6 +169,11 @@ class SitePost:
         stored = self.stored_meta
         return [key for key, value in self.meta.items() if value != stored.get(key)]
 
+    def changed_lists(self) -> list[str]:
+        """Returns the keys among `LISTS` whose values differ from those stored."""
+        lists, stored = self.lists, self.stored_lists
+        return [key for key in stored | lists if lists.get(key) != stored.get(key)] if lists != stored else []
+
     def changed_links(self) -> Iterator[tuple[SiteTerm, bool]]:
         """Yields each term that the post gains (with True) or loses (with False)."""
         if not self.stored_terms:

@@ -108,7 +108,7 @@ async def _save_meta(batch: Batch, posts: list[SitePost], heads: set[SitePost], 
             raise ConflictError
     # Unmanaged stock is a row with no value.
     kept = {row[1]: value for row, value in edits.items() if value is not None or row[2] == "_stock"}
-    await batch.sql.overwrite("postmeta", "meta_id", ["meta_value"], list(kept.items()))
+    await batch.sql.overwrite("postmeta", "meta_id", "meta_value", list(kept.items()))
     if dropped := [row[1] for row in edits if row[1] not in kept]:
         await batch.sql.execute(f"DELETE FROM {{postmeta}} WHERE meta_id IN {id_list(dropped)}")
 
@@ -126,9 +126,8 @@ def _collect_meta_changes(post: SitePost, inserts: list[Row], edits: dict[Row, s
             edits[row] = post.meta[key]
         else:
             inserts.append((post.id, key, post.meta[key]))
-    for key in post.lists.keys() | post.stored_lists.keys():
-        if (values := post.lists.get(key, [])) != post.stored_lists.get(key):
-            lists[key] = values
+    for key in post.changed_lists():
+        lists[key] = post.lists.get(key, [])
     for key, values in lists.items():
         stored = post.rows_of(key) if key in post.repeated_keys else [rows.get(key)]
         # WordPress reads a key's rows in the order of their IDs, so they are reused in that order.

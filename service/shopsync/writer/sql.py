@@ -93,7 +93,11 @@ class SiteSql(SiteReader):
             values = [value for values in by_column.values() for value in values.values()]
             await self.execute(f"UPDATE {{{table}}} SET {cases} WHERE {key} IN {id_list(ids)}", *values)
 
-    async def overwrite(self, table: str, key: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
+    async def overwrite(self, table: str, key: str, column: str, rows: Sequence[Row]) -> None:
+        """Sets one column from pairs of ID and value, as `overwrite_columns` does."""
+        await self.overwrite_columns(table, key, [column], rows)
+
+    async def overwrite_columns(self, table: str, key: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
         """Sets these columns from rows that each have an ID and then the values, twice as fast as `update`.
 
         It is an upsert, so a row that has been deleted would come back. Lock the rows first, or those that they follow.

@@ -8,8 +8,7 @@ class UndeclaredError(AssertionError):
 
 
 def _has_key(footprint, key):
-    keys = footprint.keys
-    return not keys or key is None or key in keys.names or key.startswith(tuple(keys.prefixes))
+    return key is None or footprint.has_key(key)  # WordPress allows a row with no key
 
 
 def _has_taxonomy(footprint, taxonomy):

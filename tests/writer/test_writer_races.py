@@ -123,9 +123,17 @@ async def test_a_locked_product_is_set_aside_and_holds_up_no_other(hub, site, mo
     monkeypatch.setattr(sql_sink, "_PATIENCE_SECONDS", 0.3)
     async with connect(site) as checkout:
         await checkout.cursor().execute("SELECT 1 FROM wp_postmeta WHERE meta_id = 80 FOR UPDATE")
-        results = await write(hub, *(PostChange(id=id_, values={"regular_price": "5"}) for id_ in (15, 16, 17)))
+        values = {"regular_price": "5", "backorders": "no"}
+        results = await write(hub, *(PostChange(id=id_, values=values) for id_ in (15, 16, 17)))
     assert [result.fate for result in results] == [Fate.CHANGED, Fate.BUSY, Fate.CHANGED]
     assert [site.meta(id_, "_price") for id_ in (15, 16, 17)] == ["5", "266.00", "5"]
+
+
+async def test_a_price_alone_is_written_while_a_checkout_has_the_stock(hub, site):
+    async with connect(site) as checkout:
+        await checkout.cursor().execute("SELECT 1 FROM wp_postmeta WHERE meta_id = 80 FOR UPDATE")
+        await write(hub, PostChange(id=16, values={"regular_price": "5"}))
+    assert site.meta(16, "_price") == "5"
 
 
 async def test_a_writer_that_lost_its_lease_commits_nothing(hub, site):

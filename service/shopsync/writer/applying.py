@@ -68,7 +68,8 @@ def _load_no_more_than_needed(batch: Batch, changes: list[PostChange]) -> None:
     if not any(change.is_whole for change in changes):
         names = {name for change in changes for name in change.values}
         keys = {key for change in changes for key in change.meta} | {c.source_key.key for c in changes if c.source_key}
-        declare(batch, EVERY_ASPECT if any(map(_goes_beyond_values, changes)) else (), fields=names, meta_keys=keys)
+        is_wide = not names or any(map(_goes_beyond_values, changes))
+        declare(batch, EVERY_ASPECT if is_wide else (), fields=names, meta_keys=keys)
 
 
 def _goes_beyond_values(change: PostChange) -> bool:

@@ -32,5 +32,8 @@ class Footprint:
     def has(self, aspect: Aspect) -> bool:
         return self.aspects is None or aspect in self.aspects
 
+    def has_key(self, key: str) -> bool:
+        return not self.keys or key in self.keys.names or key.startswith(tuple(self.keys.prefixes))
+
 
 WHOLE_POST = Footprint()

@@ -103,6 +103,8 @@ class SideEffects:
 
 
 def _changes_content_report(post: SitePost) -> bool:
+    if not post.footprint.has_key(CONTENT_REPORT):
+        return False
     return post.changes(CONTENT_REPORT) or (CONTENT_REPORT in post.meta and post.changes_column("post_status"))
 
 

@@ -36,7 +36,8 @@ def gives_up_an_image(post: SitePost) -> bool:
     """
     if post.stored_columns["post_status"] == "publish" and post.status != "publish":
         return True
-    return any(post.stored_meta.get(key) and post.changes(key) for key in IMAGE_KEYS)
+    loaded = filter(post.footprint.has_key, IMAGE_KEYS)
+    return any(post.stored_meta.get(key) and post.changes(key) for key in loaded)
 
 
 async def unused_among(sql: SiteSql, ids: BitMap64) -> BitMap64:

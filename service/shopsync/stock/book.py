@@ -126,6 +126,11 @@ class OrderBook:
                 for post_id in {line.product_id, line.variation_id} - {0}:
                     self._lines[post_id].append((order, line))
 
+    @property
+    def post_ids(self) -> Collection[int]:
+        """The products and variations that the orders have lines for."""
+        return self._lines.keys()
+
     def lines_of(self, post_id: int, own_stock: Container[int]) -> Iterator[tuple[WebOrder, OrderLine]]:
         """Yields the order lines that draw on this post's stock, each with its order.
 

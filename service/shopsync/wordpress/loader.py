@@ -178,9 +178,12 @@ class PostLoader:
         return found
 
 
-def key_condition(sql: SiteReader, keys: MetaKeys) -> tuple[str, list[str]]:
-    """Returns the SQL condition that a meta row has one of these keys, and the values to bind."""
-    key = exact(sql.connection, "meta_key")
+def key_condition(sql: SiteReader, keys: MetaKeys, *, is_exact: bool = True) -> tuple[str, list[str]]:
+    """Returns the SQL condition that a meta row has one of these keys, and the values to bind.
+
+    Unless it is exact, it ignores case, and the server may use its index of keys.
+    """
+    key = exact(sql.connection, "meta_key") if is_exact else "meta_key"
     patterns = [re.sub("[!%_]", r"!\g<0>", prefix) + "%" for prefix in keys.prefixes]
     wanted = f"{key} IN {slots(keys.names)}" + f" OR {key} LIKE ? ESCAPE '!'" * len(patterns)
     return f"({wanted})", [*keys.names, *patterns]

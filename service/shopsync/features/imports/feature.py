@@ -32,6 +32,7 @@ from shopsync.store.tables import (
     erp_pages,
     import_file_parts,
     import_files,
+    import_receipts,
     import_reports,
     journal,
     places,
@@ -85,6 +86,7 @@ class ImportFeature(NamedFeature):
         orphans = select(import_files.c.id, import_files.c.import_name).where(is_orphan)
         for file_id, name in await parts.store.rows(orphans.where(import_files.c.kept_at < pruning.history_from)):
             await pruning.delete(places, places.c.name == _PREFIX + name)
+            await pruning.delete(import_receipts, import_receipts.c.import_name == name)
             await pruning.delete(import_file_parts, import_file_parts.c.file_id == file_id)
             await pruning.delete(import_files, import_files.c.id == file_id)
         await pruning.delete(import_reports, import_reports.c.noted_at < pruning.undo_from)
@@ -96,13 +98,13 @@ class ImportFeature(NamedFeature):
         return and_(runs.c.job == job, _TOOK_A_FILE)
 
     async def resync(self, job: str, *, takes_over: bool) -> RunRequest:
-        return await self.replay(None)
+        return await self.replay(None, is_audit=True)
 
     async def retry(self, job: str) -> RunRequest:
         file = await self.files.latest_if_set_aside()
         return await self.replay(file.id if file else None)
 
-    async def replay(self, file_id: int | None) -> RunRequest:
+    async def replay(self, file_id: int | None, *, is_audit: bool = False) -> RunRequest:
         """Return a request to import a kept file again, by default the last one. The file is no longer set aside."""
         from shopsync.features.imports.file_import import ImportRequest
 
@@ -110,7 +112,7 @@ class ImportFeature(NamedFeature):
             raise UsageError(f"{self.name} has had no file yet")
         if file.is_set_aside:
             await self.files.update(file.id, fault=None)
-        return RunRequest(self.job.name, msgspec.to_builtins(ImportRequest(file.id)))
+        return RunRequest(self.job.name, msgspec.to_builtins(ImportRequest(file.id, is_audit=is_audit)))
 
     async def preview(self, file: IO[bytes], file_name: str) -> RunRequest:
         """Keep an uploaded file, and return a request for a dry run of it."""

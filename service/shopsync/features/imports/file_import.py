@@ -5,39 +5,46 @@ The rows pass through the gate, which holds bulk changes that look harmful until
 
 import asyncio
 import time
+from itertools import chain
 from typing import IO, Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from shopsync.core.tasks import all_of
 from shopsync.features.imports.apply.held_rows import HeldRows
 from shopsync.features.imports.apply.images import ImportImages
 from shopsync.features.imports.apply.inheritance import Ledgers, inherited_ledgers
-from shopsync.features.imports.apply.plan import RowPlan
+from shopsync.features.imports.apply.plan import RowPlan, is_price_or_stock
 from shopsync.features.imports.apply.sales import find_web_sales
 from shopsync.features.imports.apply.stock import WebSales
-from shopsync.features.imports.apply.taxes import TAX_CLASS, TaxClasses
+from shopsync.features.imports.apply.taxes import TaxClasses, load_tax_classes
 from shopsync.features.imports.apply.walk import FileAtTheGate, ImportWalk
 from shopsync.features.imports.cuts import CutCheck, load_outline, save_outline
 from shopsync.features.imports.doubts import FileDoubts
 from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.fetch.kept import KeptFiles, digest_of
 from shopsync.features.imports.map.index import ProductIndex
+from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.layout import Layout
 from shopsync.features.imports.map.survey import IMAGES, FileSurvey
-from shopsync.features.imports.memory import ImportMemory
+from shopsync.features.imports.memory import ImportMemory, ImportState
 from shopsync.features.imports.preparation import prepare_shop
 from shopsync.features.imports.report import ImportReport
+from shopsync.features.imports.skip.checksums import has_checksums
+from shopsync.features.imports.skip.skipper import RowSkipper
 from shopsync.features.imports.tally import Tally
 from shopsync.runs.gate.gate import Gate
 from shopsync.runs.gate.limits import Harm
 from shopsync.runs.gate.screening import Screening
-from shopsync.runs.gate.suspects import SuspectState
+from shopsync.runs.gate.suspects import WAITING, Suspects, SuspectState
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import ImportProgress, RowCounts
 from shopsync.settings import Settings
 from shopsync.store.clock import trusted_time
 from shopsync.writer.shop import WritableShop
+
+_AUDIT_SECONDS = 86400
 
 
 class ImportRequest(Struct):
@@ -53,6 +60,8 @@ class ImportRequest(Struct):
     approves: int = 0
     # This is set once rows are being written, so that a run knows when it is resumed.
     has_begun: bool = False
+    # This asks for an audit: no row is skipped, and all of WooCommerce's rules are checked for each row's product.
+    is_audit: bool = False
 
 
 class FileImport(Protocol):
@@ -61,7 +70,7 @@ class FileImport(Protocol):
     # This is known only after `write`, since some faults, such as a parent that the shop lacks, show only then.
     has_rejected_every_row: bool
 
-    async def read(self, file: IO[bytes], lease: Lease) -> int:
+    async def read(self, file: IO[bytes], lease: Lease, request: ImportRequest) -> int:
         """Reads and checks the whole file without writing any of its rows, and returns how many it has."""
 
     async def write(self, lease: Lease, progress: ImportProgress, request: ImportRequest) -> bool:
@@ -86,6 +95,8 @@ class ProductFileImport:
         self._index = ProductIndex(settings, name)
         self._images = ImportImages(shop)
         self._survey = FileSurvey(one, layout, self._index, self._images.id_of)
+        self._skipper = RowSkipper(settings, name, gate.store, shop.target, self._survey)
+        self._is_audit = self._may_skip = False
         self._digest = ""
         self._inherited: Ledgers = {}
         self._taxes = TaxClasses({})
@@ -94,15 +105,22 @@ class ProductFileImport:
     def close(self) -> None:
         self._survey.close()
 
-    async def read(self, file: IO[bytes], lease: Lease) -> int:
+    async def read(self, file: IO[bytes], lease: Lease, request: ImportRequest) -> int:
+        notation = await prepare_shop(self._shop, self._import, lease)
+        facts = await self._memory.load()
+        is_audit_due = facts.audited_at and abs(time.time() - facts.audited_at) >= _AUDIT_SECONDS
+        self._is_audit = bool(request.is_audit or is_audit_due) and not request.approves
+        self._may_skip = not (self._is_audit or request.approves) and has_checksums(self._settings)
+        checks = [self._skipper.check_shop()] if self._may_skip else []
+        await all_of(*checks, self._survey_file(file, lease, notation, facts))
+        return self._survey.count
+
+    async def _survey_file(self, file: IO[bytes], lease: Lease, notation: Notation, facts: ImportState) -> None:
         one, survey = self._import, self._survey
-        notation = await prepare_shop(self._shop, one, lease)
         await self._index.load(self._shop.target, is_dry=lease.is_dry)
         if not one.match or IMAGES in one.all_fields:
             await self._images.load()
-        if not one.match or TAX_CLASS in one.all_fields:
-            self._taxes = TaxClasses(await self._shop.target.tax_classes())
-        facts = await self._memory.load()
+        self._taxes = TaxClasses(await load_tax_classes(self._shop.target, one))
         if facts.may_inherit:
             async with self._shop.target.reading() as sql:
                 self._inherited = await inherited_ledgers(sql, self._settings, self._name, self._index.entries)
@@ -123,7 +141,6 @@ class ProductFileImport:
         shape.unidentified_before = facts.nameless_rows
         # Archiving has a cap of its own, which a much shorter file meets anyway.
         shape.cut = cuts.reason(self._settings.sync.removal_cap_percent if one.warehouses else None)
-        return survey.count
 
     async def write(self, lease: Lease, progress: ImportProgress, request: ImportRequest) -> bool:
         """Writes the rows through the gate. Returns False if some products were locked, and the file must be retried.
@@ -141,15 +158,29 @@ class ProductFileImport:
         elif not lease.is_dry:
             await lease.save(replace(request, has_begun=True))
         plan = RowPlan(self._settings, self._name, self._survey, self._taxes, sales, self._inherited)
+        plan.is_audit = self._is_audit
+        await self._choose_rows_to_skip(sales)
         file, tally = await self._start_screening(lease, request), Tally(report, counts)
-        walk = ImportWalk(self._shop, lease, self._survey, self._images, plan, file, tally)
+        may_reorder = bool(self._import.match) and all(map(is_price_or_stock, self._import.fields))
+        may_reorder &= not self._index.first_language
+        walk = ImportWalk(self._shop, lease, self._survey, self._images, plan, file, tally, self._skipper, may_reorder)
         await walk.write()
         self.has_rejected_every_row = tally.rejected_in_file >= self._survey.row_count and not self._survey.ignored
         await file.screening.close()
         if not lease.is_dry:
+            await self._skipper.save(lease)
             await self._remember(lease, is_whole=walk.held.isdisjoint((Harm.REMOVAL, Harm.DOUBTED)))
         counts.unchanged = max(counts.unchanged, 0)
         return not walk.needs_retry
+
+    async def _choose_rows_to_skip(self, sales: WebSales) -> None:
+        # A translation depends on its twins, and the stock in the shop's own export on when the export was made.
+        if not self._may_skip or self._index.first_language or sales.own_export:
+            return
+        # Even a harmless row has work to do at the gate, if it is to clear a suspect that an earlier file left.
+        async with self._store.read() as connection:
+            suspects = await Suspects(connection, self._gate.name).items((*WAITING, SuspectState.APPROVED))
+        await asyncio.to_thread(self._skipper.choose, chain(suspects, sales.ordered_ids, self._inherited))
 
     async def _web_sales(self, lease: Lease, progress: ImportProgress) -> WebSales:
         saved_at = time.time()
@@ -184,6 +215,8 @@ class ProductFileImport:
         facts, cuts = await self._memory.load(), self._cuts
         updated = replace(facts, may_inherit=bool(self._inherited), ended_its_line=not cuts.ends_in_mid_line)
         updated.doubted = self._digest if cuts.has_doubted_last_row and cuts.had_line_end else ""
+        if self._is_audit or not facts.audited_at:
+            updated.audited_at = time.time()
         async with self._store.write() as connection:
             await lease.check(connection)
             if is_whole:

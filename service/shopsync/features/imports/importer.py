@@ -175,7 +175,7 @@ class Importer:
             try:
                 with TemporaryFile() as file, faults_of(quoted(kept.name)):
                     await self.files.copy(kept, file)
-                    rows = await file_import.read(file, lease)
+                    rows = await file_import.read(file, lease, request)
             except BadFileError as error:
                 await self.files.update(kept.id, fault=str(error))
                 raise
@@ -245,7 +245,7 @@ class Importer:
             name = path.name if path else kept.name if file_id else await self._intake().sample(lease, file)
             lease.progress.imported = progress = ImportProgress(name, file_id)
             with faults_of(quoted(name)):
-                await file_import.read(file, lease)
+                await file_import.read(file, lease, ImportRequest())
             await file_import.write(lease, progress, ImportRequest())
             if file_import.has_rejected_every_row:
                 raise BadFileError(_why_no_row_was_used(progress))

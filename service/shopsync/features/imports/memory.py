@@ -30,6 +30,8 @@ class ImportState(Struct):
     nameless_rows: int = 0
     # This stays true until the shop is found to have no former import's ledger that this one is yet to take over.
     may_inherit: bool = True
+    # The last audit ended at this time. Until there has been one, it is when the first file did.
+    audited_at: float = 0
 
     # These describe the last fetch from an ERP: the run that is making it, when it began, and why it failed.
     fetch_run: int = 0

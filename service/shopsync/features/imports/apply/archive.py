@@ -60,6 +60,7 @@ class Archive:
         flagged = [unit for unit in units if unit.meta.get(ARCHIVED) or unit.meta.get(self._saved_key)]
         if not flagged:
             return
+        await self._batch.posts.widen(flagged)
         terms = self._batch.terms
         await terms.load_flags()
         await self._batch.load_default_category()

@@ -12,6 +12,7 @@ from pyroaring import BitMap64
 from shopsync.core.display import quoted
 from shopsync.core.errors import UnreadableError
 from shopsync.features.imports.apply.archive import CATEGORIES, Archive, archive_keys
+from shopsync.features.imports.apply.attribute_labels import taxonomy_called
 from shopsync.features.imports.apply.codes import resolve_codes
 from shopsync.features.imports.apply.inheritance import Ledgers
 from shopsync.features.imports.apply.languages import LanguageLinker
@@ -24,17 +25,21 @@ from shopsync.features.imports.apply.term_names import AmbiguousCellError, TermM
 from shopsync.features.imports.apply.texts import TextGuard
 from shopsync.features.imports.apply.unpriced import PriceWait
 from shopsync.features.imports.faults import BadRowError
+from shopsync.features.imports.map.index import GTIN_KEY
+from shopsync.features.imports.map.layout import PROMOTION
 from shopsync.features.imports.map.rows import Row
 from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.settings import Settings
 from shopsync.writer.applying import apply_to
-from shopsync.writer.aspects import EVERY_ASPECT, declare
+from shopsync.writer.aspects import EVERY_ASPECT, PRICE, STOCK, declare
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import WITHDRAWN, PostChange
 from shopsync.writer.conventions import as_meta, from_meta, ledger_key
 from shopsync.writer.posts import PRODUCT, VARIATION, SitePost
 from shopsync.writer.ties import forget_original, is_copy
 from shopsync.writer.values import new_post
+
+_PRICE_AND_STOCK = frozenset((*PRICE.fields, *STOCK.fields, PROMOTION))
 
 
 class RowOutcome(NamedTuple):
@@ -45,6 +50,15 @@ class RowOutcome(NamedTuple):
     # This is "archived" or "restored" if the post moved into or out of the archive.
     movement: str | None = None
     warnings: Sequence[str] = ()
+    # These are the batch, and in it the post's product followed by all its variations.
+    batch: Batch | None = None
+    family: Sequence[SitePost] = ()
+    has_open_orders: bool = False
+
+
+def is_price_or_stock(field: str) -> bool:
+    """Whether a field of a row is a price, the stock, or a meta key that WooCommerce has no rule for."""
+    return field in _PRICE_AND_STOCK or field.startswith("meta:")
 
 
 class RowPlan:
@@ -66,6 +80,8 @@ class RowPlan:
         self._ledger_key = ledger_key(name)
         self._sales = sales
         self._price_wait = PriceWait(settings, self._settings)
+        # In an audit, all of WooCommerce's rules are checked, even for a row that has only a price.
+        self.is_audit = False
         # Each row's outcome by its number, as of the last time that it was planned.
         self.outcomes: dict[int, RowOutcome] = {}
         # The rows in which every name had one meaning when they were planned. Through REST they are planned again
@@ -120,9 +136,12 @@ class RowPlan:
         for planned in planned_rows:
             self._finish_row(batch, planned, promotions, archive)
         await archive.put_back()
+        families = {head: (head, *head.variations) for head in {planned.post.head for planned in planned_rows}}
         for planned in planned_rows:
-            movement = archive.movement_of(planned.post)
-            self.outcomes[planned.row.number] = RowOutcome(planned.post, "", movement, planned.warnings)
+            post, movement = planned.post, archive.movement_of(planned.post)
+            self.outcomes[planned.row.number] = RowOutcome(
+                post, "", movement, planned.warnings, batch, families[post.head], self._sales.has_orders(post)
+            )
         return [self.outcomes[row.number].post for row in rows]
 
     async def _find_posts(self, batch: Batch, rows: Sequence[Row]) -> list[PlannedRow]:
@@ -140,6 +159,8 @@ class RowPlan:
                 self.outcomes[row.number] = RowOutcome(fault=str(error))
         self._load_no_more_than_needed(batch, rows)
         await batch.posts.load([post_id or parent_id for _, post_id, parent_id in found if post_id or parent_id])
+        posts = ((row, batch.posts.by_id.get(post_id)) for row, post_id, _ in found)
+        await batch.posts.widen([post for row, post in posts if post and _needs_whole_post(row, post)])
         planned_rows = []
         for row, post_id, parent_id in found:
             try:
@@ -176,8 +197,16 @@ class RowPlan:
         names = {name for row in rows for name in row.owned}
         keys = {name.removeprefix("meta:") for name in names if name.startswith("meta:")}
         keys |= {self._ledger_key, conventions.gtin_key, OTHER_GTINS, *archive_keys(conventions)}
-        keys.update(filter(None, (conventions.pim_flag, promotion.prior_price_key if promotion else None)))
-        declare(batch, EVERY_ASPECT, fields=[*names, "gallery_ids"], meta_keys=keys)
+        keys.update(filter(None, (GTIN_KEY, conventions.pim_flag, promotion.prior_price_key if promotion else None)))
+        is_narrow = all(map(is_price_or_stock, names)) and all(row.post_id for row in rows)
+        if self.is_audit or self._index.first_language or not is_narrow:
+            declare(batch, EVERY_ASPECT, fields=[*names, "gallery_ids"], meta_keys=keys)
+            return
+        # Any row is rejected if its product's stock is not a number.
+        aspects = [STOCK, PRICE] if promotion else [STOCK]
+        fields = [name for name in names if name != PROMOTION and not name.startswith("meta:")]
+        badges = [taxonomy_called(batch, promotion.attribute)] if promotion and promotion.symbol else []
+        declare(batch, aspects, fields=fields, meta_keys=keys, taxonomies=badges)
 
     def _plan_update(self, batch: Batch, row: Row, post_id: int) -> PlannedRow:
         """Prepares a row for an existing post. Raises BadRowError if the row can't be applied to that post."""
@@ -235,6 +264,11 @@ class RowPlan:
         if row.key:
             ledger.key, ledger.file_id = row.key, row.file_id
             post.meta[self._ledger_key] = as_meta(ledger)
+
+
+def _needs_whole_post(row: Row, post: SitePost) -> bool:
+    """Whether a row does more than its price and stock say: it archives, publishes again, or takes over a copy."""
+    return bool(row.reason or post.meta.get(WITHDRAWN)) or is_copy(post)
 
 
 def _keep_staff_terms(batch: Batch, planned: PlannedRow) -> None:

@@ -4,7 +4,7 @@ A badge is an attribute term that marks a product on offer. The prior price is t
 the sale, which EU law requires the shop to show.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from shopsync.features.imports.apply import omnibus
 from shopsync.features.imports.apply.attribute_labels import taxonomy_called
@@ -51,8 +51,10 @@ class Promotions:
         self._now = batch.seconds
         self._links: dict[tuple[str, str], int] = {}
 
-    async def prepare_badges(self, planned_rows: Iterable[PlannedRow]) -> None:
-        """Finds or makes the term for each row's badge, in the row's language."""
+    async def prepare_badges(self, planned_rows: Sequence[PlannedRow]) -> None:
+        """Finds or makes the term for each row's badge, in the row's language. Call it before `settle`."""
+        if self._settings.symbol:  # Taking a badge off edits the product's attributes.
+            await self._batch.posts.widen([one.post for one in planned_rows if one.post.terms_in(self._taxonomy)])
         badges = {(one.offer.badge, one.row.language) for one in planned_rows if one.offer and one.offer.badge}
         if wanted := {slug: (self._taxonomy, (TermName(slug, slug),)) for slug, _ in badges}:
             label = self._settings.attribute.removeprefix("pa_")

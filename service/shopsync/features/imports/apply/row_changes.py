@@ -33,6 +33,7 @@ _PRICED_BY_ITS_PARTS = ("variable", "grouped")
 _SALE_KEYS = frozenset(("_sale_price", *SALE_DATE_KEYS))
 _SHIPPING_CLASS = "product_shipping_class"
 _AMOUNTS = frozenset(("regular_price", "sale_price", "weight", "length", "width", "height"))
+_PRICES_AND_AMOUNTS = _AMOUNTS | {PROMOTION, "sale_from", "sale_to"}
 
 
 @dataclass(slots=True)
@@ -90,7 +91,8 @@ class RowConverter:
                 give = self.attributes.choose if post.parent else self.attributes.give_options
                 give(post, options, planned.row, change)
         self._settle_identity(planned, values)
-        self._settle_prices(planned, values)
+        if not _PRICES_AND_AMOUNTS.isdisjoint(values):
+            self._settle_prices(planned, values)
         if "stock_quantity" in values:
             figure, twins = values.pop("stock_quantity"), planned.translations.values()
             if (stock := self._stocks.to_write(post, figure, planned.ledger, twins)) is not None:
@@ -146,8 +148,8 @@ class RowConverter:
             if (amount := values[name]) and _is_same(amount, stored := post.meta.get(META[name][0])):
                 values[name] = stored
         decimal = self._batch.site.decimal
-        regular = decimal(price or post.meta.get("_regular_price"))
-        if sale and regular and not PriceTag(regular, decimal(sale)).is_reduction:
+        regular = sale and decimal(price or post.meta.get("_regular_price"))
+        if regular and not PriceTag(regular, decimal(sale)).is_reduction:
             planned.warnings.append(f"its sale price of {sale} is not below its price, and is not taken")
             values["sale_price"] = ""
             if planned.offer:

@@ -31,6 +31,16 @@ class WebSales:
         if self._book and (not self.own_export or self.own_export.edited):
             await self._book.refresh(batch.sql)
 
+    def has_orders(self, post: SitePost) -> bool:
+        """Whether a known order has a line for the post or for its product."""
+        ids = self.ordered_ids
+        return post.id in ids or post.head.id in ids
+
+    @property
+    def ordered_ids(self) -> Collection[int]:
+        """The products and variations that the known orders have lines for."""
+        return self._book.post_ids if self._book else ()
+
     def unbooked(self, post: SitePost) -> Quantity:
         """Returns a post's units in open orders, whether or not WooCommerce has reduced the stock for those orders."""
         return sum(line.kept for _, line in self._lines_of(post))

@@ -6,10 +6,17 @@ from urllib.parse import unquote
 from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.layout import Fields
+from shopsync.settings.imports import Import
 from shopsync.writer.batch import Batch
+from shopsync.writer.target import Target
 
 TAX_CLASS = "tax_class"
 _STANDARD, _PARENT = "standard", "parent"
+
+
+async def load_tax_classes(target: Target, settings: Import) -> dict[str, str]:
+    """Returns the names of the shop's tax classes by slug, or none if the import's rows can't give a tax class."""
+    return await target.tax_classes() if not settings.match or TAX_CLASS in settings.all_fields else {}
 
 
 class TaxClasses:

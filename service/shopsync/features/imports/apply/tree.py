@@ -76,7 +76,7 @@ class TreeFileImport:
     def close(self) -> None:
         pass
 
-    async def read(self, file: IO[bytes], lease: Lease) -> int:
+    async def read(self, file: IO[bytes], lease: Lease, request: ImportRequest) -> int:
         await asyncio.to_thread(self._read, file, await prepare_shop(self._shop, self._settings, lease))
         if not (self._nodes or self._ignored):
             raise BadFileError(f"has no row that can be used; on line {self._faults[0][0]}, {self._faults[0][2]}")

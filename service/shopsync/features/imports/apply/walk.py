@@ -5,9 +5,11 @@ Rows of existing products go first, since the gate can judge only those. Possibl
 Then come new products, and last the deferred rows, which set images and links to other products.
 """
 
+import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain
 
 from msgspec.structs import replace
 from pyroaring import BitMap64
@@ -15,11 +17,13 @@ from pyroaring import BitMap64
 from shopsync.core.display import quoted
 from shopsync.features.imports.apply.held_rows import HeldRows, item_of
 from shopsync.features.imports.apply.images import ImportImages
+from shopsync.features.imports.apply.ordering import by_product
 from shopsync.features.imports.apply.plan import RowOutcome, RowPlan
 from shopsync.features.imports.doubts import FileDoubts
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.rows import Row, RowPages
 from shopsync.features.imports.map.survey import IMAGES, FileSurvey
+from shopsync.features.imports.skip.skipper import RowSkipper
 from shopsync.features.imports.tally import Tally
 from shopsync.runs.gate.limits import Harm
 from shopsync.runs.gate.screening import Screening
@@ -56,6 +60,9 @@ class ImportWalk:
     plan: RowPlan
     file: FileAtTheGate
     tally: Tally
+    skipper: RowSkipper
+    # This is set if the rows of different products can't affect each other, so that their order does not matter.
+    may_reorder: bool
 
     def __post_init__(self) -> None:
         # Variations use these references for parents that a dry run or a hold has kept from being created.
@@ -82,17 +89,36 @@ class ImportWalk:
         """Writes the harmless rows of existing products, has the gate judge the rest, and writes what passes."""
         file, is_approval = self.file, self.file.approved is not None
         is_doubted = bool(file.doubts.reason_to_hold_all) and not (is_approval or self.lease.is_dry)
-        with closing(RowPages()) as waiting:
-            for spool in (self.survey.products, self.survey.variations):
-                for page in spool.pages():
-                    for row in (rows := await self._write_page(page, is_doubted=is_doubted)):
-                        waiting.add(row)
-                    await self._end_page(len(page) - len(rows))
+        with closing(RowPages()) as products, closing(RowPages()) as variations, closing(RowPages()) as waiting:
+            await asyncio.to_thread(self._sort_out, self.survey.products, products)
+            await asyncio.to_thread(self._sort_out, self.survey.variations, variations)
+            seen = 0
+            for page in chain(products.pages(), variations.pages()):
+                seen += len(page)
+                self.skipper.expose(file.screening, seen / (products.count + variations.count))
+                for row in (rows := await self._write_page(page, is_doubted=is_doubted)):
+                    waiting.add(row)
+                await self._end_page(len(page) - len(rows))
+            self.skipper.expose(file.screening, 1)
             objections = {} if is_approval else file.doubts.objections(file.screening)
             self.held = await file.screening.judge(file.doubts.sizes(file.screening), objections)
             for page in waiting.pages():
                 await self._write_after_judgement(page)
                 await self._end_page(len(page))
+
+    def _sort_out(self, spool: RowPages, to_plan: RowPages) -> None:
+        """Counts the skipped rows as unchanged, and adds the others to `to_plan`. It blocks, so call it in a thread."""
+        rows = self._not_skipped(spool)
+        for row in by_product(rows, self.survey.index) if self.may_reorder and spool.has_many_pages else rows:
+            to_plan.add(row)
+        self.lease.progress.done += spool.count - to_plan.count
+
+    def _not_skipped(self, spool: RowPages) -> Iterator[Row]:
+        for row in chain.from_iterable(spool.pages()):
+            if row.post_id in self.skipper.skipped:
+                self.tally.unchanged(row)
+            else:
+                yield row
 
     async def _end_page(self, done: int) -> None:
         """Saves the report and the progress after a page, and does some queued work, such as term recounts."""
@@ -108,7 +134,9 @@ class ImportWalk:
         rows, waiting = list(self._rows_to_write(page)), []
         if is_doubted:
             rows = await self._hold_what_differs(rows)
-        for row, result in zip(rows, await self._carry_out(rows), strict=True):
+        written = list(zip(rows, await self._carry_out(rows), strict=True))
+        self.skipper.note(written, self.plan.outcomes)
+        for row, result in written:
             if result.fate is not Fate.WAITING:
                 self._account_for(row, result)
             elif row.post_id:
@@ -149,6 +177,7 @@ class ImportWalk:
             if result.harms:
                 self.tally.held(row)
                 self._leave_unwritten(row)
+                self.skipper.note_waiting(row)
             else:
                 rest.append(row)
         return rest
@@ -176,6 +205,8 @@ class ImportWalk:
         allowed_part, again = self.file.held_rows.allowed_part, []
         parts = [(row, part) for row in rows if (part := allowed_part(row, row.harms & self.held))]
         results = await self._carry_out([part for _, part in parts], is_part=True)
+        whole = [(row, result) for (row, part), result in zip(parts, results, strict=True) if part is row]
+        self.skipper.note(whole, self.plan.outcomes)
         for (row, part), result in zip(parts, results, strict=True):
             if result.fate is not Fate.WAITING:
                 if part is row:

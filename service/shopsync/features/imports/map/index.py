@@ -72,6 +72,7 @@ class ProductIndex:
         self.entries = PackedMap[int, LedgerEntry](LedgerEntry)
         # This gives each variation's product.
         self.parent_of = PackedMap[int, int](int)
+        self.variations = BitMap64()
         # This gives the language that each of Polylang's terms stands for, by term_taxonomy_id.
         self.language_links: dict[int, str] = {}
         self._languages = PackedMap[int, str](str)
@@ -140,6 +141,7 @@ class ProductIndex:
                     self.parents.add(parent_id)
                 if parent_id:
                     self.parent_of.add(post_id, parent_id)
+                    self.variations.add(post_id)
                 if title is not None and not is_trash:
                     self.titles.add(post_id, hash(folded(title)))
 
@@ -226,8 +228,12 @@ class ProductIndex:
             self.entries.setdefault(post_id, entry)
             self.last_in_stock += (entry.stock or 0) > 0
 
+    def product_of(self, post_id: int) -> int:
+        """Returns a variation's product, or else the post itself."""
+        return self.parent_of[post_id] if post_id in self.variations else post_id
+
     def language(self, post_id: int) -> str:
-        return self._languages.get(self.parent_of.get(post_id, post_id)) or self.first_language
+        return self._languages.get(self.product_of(post_id)) or self.first_language
 
     def only_holder(self, holders: PackedMap[Code, int], code: Code, language: str) -> int:
         """Returns the one product that `holders` has for this code and language, or 0. Raises if there are several."""

@@ -2,13 +2,18 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
+from typing import TypeVar
 
 from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.read.records import ExactNumber, without_noise
 
+Value = TypeVar("Value")
+
+_CACHED_NUMBERS = 16384
 _CURRENCY = r"(?:[$€£¥₴₺]|zł|zl|Kč|Ft|kr\.?|lei|лв\.?|PLN|EUR|USD|GBP|CZK|HUF|RON|CHF|SEK|NOK|DKK)"
 _SIGN = re.compile(_CURRENCY)
 _SIGNS = {"EUR": "€", "GBP": "£", "JPY": "¥", "CNY": "¥", "UAH": "₴", "TRY": "₺", "PLN": "zł zl", "CZK": "Kč"}
@@ -28,7 +33,7 @@ _MAX_DECIMALS = 8
 _SCIENTIFIC = re.compile(r"-?[0-9]([.,][0-9]{1,15})?[eE][-+]?0?[0-9]")
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=_CACHED_NUMBERS)
 def _readings(text: str) -> dict[str, str]:
     """Parses a number with each decimal mark that fits: `1,234` gives 1234 for the mark ".", and 1.234 for ","."""
     readings, is_too_large = {}, False
@@ -59,6 +64,19 @@ class NumberParser:
         self._signs = {currency, *_SIGNS.get(currency, "").split()}
         self._configured = configured_mark
         self._marks_seen: set[str] = set()
+        self._clear_caches: list[Callable[[], None]] = []
+
+    def cached(self, convert: Callable[[str], Value]) -> Callable[[str], Value]:
+        """Caches a function that parses numbers, until a new decimal mark is seen. That may change what `1,234` is."""
+        remembering = lru_cache(maxsize=_CACHED_NUMBERS, typed=True)(convert)
+        self._clear_caches.append(remembering.cache_clear)
+        return remembering
+
+    def _note_mark(self, mark: str | None) -> None:
+        if mark and mark not in self._marks_seen:
+            self._marks_seen.add(mark)
+            for clear in self._clear_caches:
+                clear()
 
     def plain(self, text: str) -> str:
         """Converts a number to plain text with the decimals that it was given: `-1 234,50` becomes `-1234.50`."""
@@ -67,7 +85,7 @@ class NumberParser:
                 raise _too_large(text)
             return text
         if (common := _COMMON.fullmatch(text)) and (not common[2] or len(common[3]) != 3):
-            self._marks_seen.update(common[2] or "")
+            self._note_mark(common[2])
             return text.replace(",", ".")
         readings = _readings(text)
         if readings and (sign := _SIGN.search(text)) and self.is_foreign(sign[0]):
@@ -75,7 +93,7 @@ class NumberParser:
         if len(readings) == 1:
             ((mark, value),) = readings.items()
             if mark in text:
-                self._marks_seen.add(mark)
+                self._note_mark(mark)
             return value
         if not readings:
             raise BadRowError(f"{quoted(text)} is not a number")

@@ -77,6 +77,10 @@ class RowPages:
         if len(self._page) == self._size or self._page_bytes > _PAGE_BYTES:
             self._end_page()
 
+    @property
+    def has_many_pages(self) -> bool:
+        return self.count > self._size
+
     def _end_page(self) -> None:
         self._spool.add(self._page)
         self._page, self._page_bytes = [], 0

@@ -19,10 +19,12 @@ from shopsync.settings.fields import FieldKind, ValueSpec, kind_of
 
 MAX_MEMBERS = 500
 _LONGEST_CACHED = 1000
+_LONGEST_CACHED_NUMBER = 40
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|N/D!?|(DIV/0|VALUE|REF|NUM|NULL|ARG|ADR)!|NAME\?)")
 # This matches a whole number with zero decimals, as in a VAT rate of 23,00. Three zeros could be thousands.
 _NO_CENTS = re.compile(r"^(\d+)[.,]00?$")
 _LISTS = (FieldKind.TERMS, FieldKind.ATTRIBUTE, FieldKind.IMAGES, FieldKind.LINKS)
+_NUMBERS = (FieldKind.PRICE, FieldKind.QUANTITY, FieldKind.MEASURE, FieldKind.START, FieldKind.END)
 _CLEARED: dict[FieldKind, Any] = {
     FieldKind.SWITCH: False,
     **dict.fromkeys((FieldKind.COUNT, FieldKind.QUANTITY, FieldKind.START, FieldKind.END), 0),
@@ -137,7 +139,12 @@ def field_reader(
     def many(text: str) -> Any:
         return read_known_list(text) if len(text) <= _LONGEST_CACHED else read_list(text)
 
-    interpret = many if kind in _LISTS else one
+    read_known_number = notation.numbers.cached(one)
+
+    def number(text: str) -> Any:
+        return read_known_number(text) if len(text) <= _LONGEST_CACHED_NUMBER else one(text)
+
+    interpret = many if kind in _LISTS else number if kind in _NUMBERS else one
     ignores_blanks = not (default or spec.clears)
 
     def read(cells: Cells) -> Any:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import TextIOWrapper
+from itertools import filterfalse
 from typing import IO, TextIO
 
 import chardet
@@ -15,7 +16,7 @@ from shopsync.core.errors import SettingsError
 from shopsync.features.imports.faults import BadFileError
 
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16"]
-_WORD_BREAK = re.compile(rb'[\s<>;,"]+')
+_WORD_BREAKS_TO_SPACES = bytes.maketrans(b'<>;,"', b"     ")
 # Control codes and undefined bytes, which show that an encoding does not fit at all.
 _NO_TEXT = re.compile("[\x80-\x9f\ufffd]")
 # Two accented capitals, as in RÓŻA, can happen to be UTF-8 for one letter of another alphabet.
@@ -69,8 +70,9 @@ def _accented_words(file: IO[bytes]) -> Counter[bytes]:
     accented, unfinished = Counter[bytes](), b""
     while len(accented) < _ENOUGH_WORDS and ((block := file.read(_BLOCK)) or unfinished):
         text = unfinished[-_BLOCK:] + (block or b" ")
-        *words, unfinished = [b""] if text.isascii() else _WORD_BREAK.split(text)
-        accented.update(word for word in words if not word.isascii())
+        words = [] if text.isascii() else (text := text.translate(_WORD_BREAKS_TO_SPACES)).split()
+        unfinished = words.pop() if words and not text[-1:].isspace() else b""
+        accented.update(filterfalse(bytes.isascii, words))
     return accented
 
 

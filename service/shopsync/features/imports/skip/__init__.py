@@ -1,0 +1,1 @@
+"""Skips the rows that would change nothing, because neither they nor their products have changed."""

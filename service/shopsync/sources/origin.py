@@ -60,6 +60,7 @@ class Origin:
         self.source = open_source(settings)
         refresher = Refresher(settings, store, catalogue, feed, self.source)
         self.gates = refresher.gates
+        self.precedence = refresher.precedence
         self.removals = Removals(refresher)
         self.hinted = HintedRefresh(refresher, self.removals)
         self.on_hints: Callable[[set[tuple[str, int]]], Awaitable[None]] = self.hinted.on_hints

@@ -12,6 +12,7 @@ from shopsync.catalogue.feed import Feed
 from shopsync.catalogue.readings import ReadingBatch, ReadingState
 from shopsync.core.errors import NotFoundError
 from shopsync.core.logs import log
+from shopsync.core.precedence import Precedence
 from shopsync.runs.lease import Lease
 from shopsync.settings import Settings
 from shopsync.sources.gates import FeedGates
@@ -34,6 +35,8 @@ class Refresher:
         self.catalogue = catalogue
         self.source = source
         self.gates = {name: FeedGates(store, name, settings.sync.removal_cap_percent) for name in settings.collections}
+        # By this, hints go ahead of a scan.
+        self.precedence = Precedence()
         self._feed = feed
 
     async def refresh(self, collection: str, ids: list[int], read_by: str, lease: Lease | None = None) -> EditOutcome:

@@ -37,6 +37,7 @@ class WalkStep:
     def __init__(self, refresher: Refresher, lease: Lease, checkpoint: ScanCheckpoint) -> None:
         self.store = refresher.store
         self.catalogue = refresher.catalogue
+        self.precedence = refresher.precedence
         self._refresher = refresher
         self.lease = lease
         self._checkpoint = checkpoint

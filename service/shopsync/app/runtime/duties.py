@@ -99,8 +99,9 @@ def duties_of(service: Service, stack: AsyncExitStack) -> dict[Call, Duty]:
 
 async def _read_hints(service: Service) -> bool:
     """Handle one batch of hints."""
-    if not (await service.hints.process_batch(service.on_hints) and await service.hints.has_due()):
-        return False
+    with service.origin.precedence.urgent():
+        if not (await service.hints.process_batch(service.on_hints) and await service.hints.has_due()):
+            return False
     await share_many_hints(service)
     return True
 

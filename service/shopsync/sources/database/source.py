@@ -4,13 +4,13 @@ A record is a public post as shopsync publishes it. A `Reading` is the result of
 why there is none. A record's dependencies are the other posts and terms that it was built from.
 """
 
-import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 
 from shopsync.catalogue.readings import MAX_ID, KnownRecord, PublicRecord, Reading, ReadingState
 from shopsync.core.errors import RejectedValueError, UnavailableError
+from shopsync.core.precedence import take_a_break
 from shopsync.settings import Collection, Shop
 from shopsync.settings.values import charset_of
 from shopsync.sources.database.library import DatabaseLibrary
@@ -253,7 +253,7 @@ class DatabaseSource:
         referring: list[_Built] = []
         for index, post in enumerate(posts):
             if index % _RECORDS_BETWEEN_YIELDS == 0:
-                await asyncio.sleep(0)  # so that requests are answered, and the next page's queries go out
+                await take_a_break()  # so that requests are answered, and the next page's queries go out
             if not post.is_public:
                 hidden_sum = checksums.of(post.id, NO_DEPENDENCIES)
                 readings[post.id] = Reading(post.id, ReadingState.HIDDEN, post.why_hidden, checksum=hidden_sum)

@@ -119,6 +119,7 @@ class DatabaseWalk:
         pages = constrained_batches(ids, self._sync.page_size, get_len=lambda id_: listed.get(id_, 1), strict=False)
 
         async def read(page: Sequence[int]) -> tuple[Sequence[int], ReadingBatch]:
+            await step.precedence.begin_bulk_task()
             records = [known[record_id] for record_id in page if record_id in known]
             same = await self._source.unchanged(name, _comparable(records)) if self._trust_checksums else set()
             wanted = [record_id for record_id in page if record_id not in same]

@@ -1,6 +1,7 @@
-"""What a second API process and a second worker add to a deployed hub."""
+"""What a second API process, a second worker and a helper process add to a deployed hub."""
 
 import time
+from pathlib import Path
 
 from tests.benchmark.interfaces import PATIENCE_SECONDS, is_fed, start_idle, stop
 from tests.benchmark.load import listening, requests_per_second, webhooks
@@ -18,7 +19,14 @@ async def measure_scaling(bench):
     bench.catch_up()
     client = await start_idle(hub)
     await client.admin("POST", "/jobs/reconcile/resume")
+    helped, read_helped = await _hints_per_second(hub), await _reads_per_second(hub)
+    await eventually(lambda: not _children_of(hub.worker))
+    # A worker starts no helper process while another worker seems to be alive.
+    hub.store_sql("INSERT INTO workers VALUES ('idle', 9999999999)")
     alone, read_alone = await _hints_per_second(hub), await _reads_per_second(hub)
+    hub.store_sql("DELETE FROM workers WHERE name = 'idle'")
+    _compare("Apply webhooks, without and with a helper", alone, helped)
+    _compare("Read it all again, without and with one", read_alone, read_helped)
     worker = hub.spawn("worker")
     await eventually(lambda: len(hub.store_sql("SELECT 1 FROM workers")) == 2)
     _compare("Apply webhooks, 1 and 2 workers", alone, await _hints_per_second(hub))
@@ -39,6 +47,10 @@ async def measure_scaling(bench):
         _compare(f"{what}, 1 and 2 processes", *rates)
     stop(hub, server)
     hub.store_sql("DELETE FROM due_work WHERE queue = 'hints'")
+
+
+def _children_of(process):
+    return Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
 
 
 def _compare(what, one, two):

@@ -4,6 +4,7 @@ import asyncio
 import json
 import random
 import time
+from contextlib import suppress
 from datetime import UTC
 
 import msgspec
@@ -16,6 +17,7 @@ from shopsync.sources.bulk_hints import BulkHint
 from shopsync.sources.database.source import DatabaseSource
 from shopsync.sources.dependencies import Dependencies
 from shopsync.writer.changes import PostChange
+from shopsync.writer.planner import Planner
 from tests.support.accidents import Poison, Supervised
 from tests.support.pause import Pause
 from tests.support.shop import listed, literal
@@ -31,6 +33,10 @@ ODD_VALUES = {
     "_stock_status": ["instock", "outofstock", "onbackorder", ""],
     "_backorders": ["no", "yes", "notify", None],
 }
+
+
+class ShopWentAwayError(Exception):
+    pass
 
 
 async def filled(hub):
@@ -58,7 +64,8 @@ async def write(hub, *changes):
     service, shop = hub.service, hub.service.parts.shop
 
     async def step(lease):
-        await shop.writer.write(changes, lease)
+        with suppress(ShopWentAwayError):
+            await shop.writer.write(changes, lease)
         await shop.upkeep.finish(lease)
 
     job = service.jobs["test"] = Job("test", step, None, UTC, 1)
@@ -151,6 +158,22 @@ async def test_the_writer_says_which_products_can_be_patched(writable_shop, make
     assert all('"regular_price": "31"' in json.dumps(one.data) for one in reports)
     await hub.run()
     assert [(await found(service, record_id)).read_at for record_id in changes] == [one.read_at for one in reports]
+
+
+async def test_a_write_that_was_announced_but_never_committed_leaves_the_feed_as_it_was(
+    writable_shop, make_hub, monkeypatch
+):
+    hub, commit = make_hub(writable_shop), Planner.commit
+    before = await found(await filled(hub), SIMPLE)
+
+    async def commit_only_in_the_store(*arguments):
+        await commit(*arguments)
+        raise ShopWentAwayError
+
+    monkeypatch.setattr(Planner, "commit", commit_only_in_the_store)
+    await write(hub, PostChange(id=SIMPLE, values={"regular_price": "200"}))
+    after = await found(hub.service, SIMPLE)
+    assert (after.read_by, after.data, after.changed_at) == ("patch", before.data, before.changed_at)
 
 
 async def test_waiting_bulk_hints_show_in_the_status_and_in_look_ups(hub):

@@ -16,8 +16,7 @@ import uvloop
 
 from tests.drill.accidents import ACCIDENTS
 from tests.drill.drill import Drill
-from tests.drill.faults import KINDS
-from tests.drill.judge import BreachError
+from tests.drill.judge import SILENT, BreachError
 from tests.drill.sabotage import SABOTAGES
 
 _tell = partial(print, file=sys.stderr)
@@ -28,6 +27,7 @@ def _options():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--faults", type=int, default=1000, help="how many; a sabotage ends once it is caught")
     parser.add_argument("--patience", type=float, default=60, help="seconds to wait for copies that come no closer")
+    parser.add_argument("--binlog", action="store_true", help="have the hub follow the binary log, and purge that too")
     parser.add_argument(
         "--accidents",
         nargs="+",
@@ -76,7 +76,7 @@ def _show_figures(drill):
     print(f"Seed {drill.seed}: {faults.count.total():,} faults in {drill.round} rounds and {drill.seconds:.0f} s.")
     print("Every check held.")
     _table("Fault", "Count", "With a run under way")
-    for kind in KINDS:
+    for kind in faults.kinds:
         _row(kind, faults.count[kind], faults.hits.get(kind, ""))
     _table("Accident", "Count")
     for name, count in drill.accidents.items():
@@ -95,6 +95,8 @@ def _show_figures(drill):
     _row("runs resumed", events["run.resumed"])
     _row("runs stopped by their fence", events["run.stopped"])
     _row("reads overtaken by a newer one", events["record.overtaken"])
+    if drill.binlog:
+        _row("gaps in the binary log", events["binlog.gap"])
     median, longest = statistics.median(drill.seconds_to_settle), max(drill.seconds_to_settle)
     print(f"\nAfter a round's last fault, every copy was in step within {longest:.1f} s (median {median:.1f} s).")
 
@@ -106,7 +108,7 @@ def _try_sabotages(names, new_drill):
     are_caught = True
     for name in names:
         sabotage = SABOTAGES[name]
-        drill = new_drill(prepare=sabotage, accidents=sabotage.accidents)
+        drill = new_drill(prepare=sabotage, accidents=sabotage.accidents, binlog=sabotage.check == SILENT)
         breach = uvloop.run(_breach_in(drill, sabotage.check))
         _tell(breach)
         _row(f"`{name}`", sabotage.what, breach.check if breach else "NOTHING", drill.faults.count.total())
@@ -119,7 +121,7 @@ def main():
     new_drill = partial(Drill, options.seed, options.faults, patience=options.patience, tell=_tell)
     if options.sabotage is not None:
         return 0 if _try_sabotages(options.sabotage or SABOTAGES, new_drill) else 1
-    if uvloop.run(_breach_in(drill := new_drill(accidents=options.accidents))):
+    if uvloop.run(_breach_in(drill := new_drill(accidents=options.accidents, binlog=options.binlog))):
         return 1
     _show_figures(drill)
     return 0

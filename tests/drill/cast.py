@@ -9,6 +9,7 @@ from standardwebhooks import WebhookVerificationError
 from tests.drill.database import Database, SqliteFile
 from tests.drill.judge import CAP_PERCENT
 from tests.drill.processes import Process
+from tests.support.binlog import LOGS_ROWS, allow_following
 from tests.support.client import Client
 from tests.support.hub import RARELY, Hub
 from tests.support.marketplaces import Receiver
@@ -48,7 +49,8 @@ class Marketplace(Receiver):
 
 
 class Cast:
-    def __init__(self, folder, mariadb, redis, marketplace, prepare):
+    def __init__(self, folder, mariadb, redis, marketplace, prepare, binlog):
+        self.binlog = binlog
         self.mariadb, self.redis, self.marketplace = mariadb, redis, marketplace
         shop, site = WritableSite(mariadb, "shop.sql"), WritableSite(mariadb)
         shop.grow(1)
@@ -63,6 +65,9 @@ class Cast:
         self.incoming.mkdir()
 
         hub = Hub(folder / "hub", shop, redis)
+        if binlog:
+            allow_following(shop)
+            hub.settings["shop"]["binlog"] = True
         user = f"{hub.database}@'127.0.0.1'"  # not root, who may write to a read-only server
         mariadb.sql(f"CREATE USER {user}; GRANT ALL ON {hub.database}.* TO {user}")
         hub.settings["store_url"] = mariadb.url(hub.database, hub.database)
@@ -101,16 +106,16 @@ class Cast:
 
 
 @asynccontextmanager
-async def assemble(folder, prepare):
+async def assemble(folder, prepare, binlog):
     """With its servers running. Each process calls `prepare` before it starts."""
     async with AsyncExitStack() as stack:
         servers = []
-        for kind in (MariaDB, Redis):
+        for kind, options in ((MariaDB, LOGS_ROWS if binlog else ()), (Redis, ())):
             (own_folder := folder / kind.__name__.lower()).mkdir()
-            servers.append(server := kind(own_folder))
+            servers.append(server := kind(own_folder, *options))
             stack.callback(server.kill)
             server.start()
-        cast = Cast(folder, *servers, stack.enter_context(Marketplace()), prepare)
+        cast = Cast(folder, *servers, stack.enter_context(Marketplace()), prepare, binlog)
         for client in cast.clients.values():
             await stack.enter_async_context(client)
         yield cast

@@ -10,7 +10,7 @@ from shopsync.core.tasks import until_one_ends
 from tests.drill.accidents import ACCIDENTS, Accidents
 from tests.drill.cast import IMPORT, LISTING, SCAN, assemble
 from tests.drill.faults import Faults, deal
-from tests.drill.judge import COPIES, HEALTH, HINTS, BreachError, Judge
+from tests.drill.judge import COPIES, HEALTH, HINTS, SILENT, BreachError, Judge
 from tests.drill.operations import Operator
 from tests.drill.staff import Staff
 from tests.drill.supplier import Supplier
@@ -19,8 +19,11 @@ _SECONDS_BETWEEN_FAULTS = (0.2, 0.9)
 
 
 class Drill:
-    def __init__(self, seed, faults, *, faults_a_round=20, accidents=(), patience=60, prepare=None, tell=print):
-        """With `accidents`, every round has one of those."""
+    def __init__(
+        self, seed, faults, *, faults_a_round=20, accidents=(), patience=60, prepare=None, tell=print, binlog=False
+    ):
+        """With `accidents`, every round has one of those. With `binlog`, the hub follows the binary log."""
+        self.binlog = binlog
         self.seed, self._faults_due, self._faults_a_round = seed, faults, faults_a_round
         self._patience, self._prepare, self._tell = patience, prepare, tell
         self._only_accidents = accidents
@@ -33,7 +36,7 @@ class Drill:
     async def run(self, folder):
         """Raises BreachError, with a note of what it takes to look into it."""
         began = time.monotonic()
-        async with assemble(folder, self._prepare) as cast:
+        async with assemble(folder, self._prepare, self.binlog) as cast:
             self.cast = cast
             self.supplier = Supplier(cast.incoming, self._chance("files"))
             self.staff = Staff(cast, self.supplier, self._chance("edits"))
@@ -60,7 +63,10 @@ class Drill:
     async def _play(self):
         judge = self.judge
         await judge.wait_for(COPIES, judge.wrong_copies)
-        kinds, names = islice(deal(self._chance("faults")), self._faults_due), self._names_of_rounds()
+        kinds, names = (
+            islice(deal(self._chance("faults"), self.faults.kinds), self._faults_due),
+            self._names_of_rounds(),
+        )
         usual = {"hints only": self._hints_only, "scans": self._storm, "reconciliations": self._reconciliations}
         while faults := list(islice(kinds, self._faults_a_round)):
             self.round, name, began = self.round + 1, next(names), time.monotonic()
@@ -85,8 +91,12 @@ class Drill:
 
     async def _hints_only(self, faults):
         await self.operator.switch_scans(on=False)
+        if self.binlog:
+            await self.judge.wait_for(SILENT, self.judge.log_unfollowed)
         await self._storm(faults, has_scans=False)
         await self.judge.wait_for(HINTS, self.judge.lost_hints)
+        if self.binlog:
+            await self.judge.wait_for(SILENT, self.judge.lost_edits)
         await self.operator.switch_scans(on=True)
 
     async def _reconciliations(self, faults):
@@ -97,6 +107,7 @@ class Drill:
     async def _storm(self, faults, *, has_scans=True):
         """A fault begins whether or not the last is over."""
         self.faults.jobs_to_aim_at = [IMPORT, LISTING, SCAN] if has_scans else [IMPORT, LISTING]
+        self.faults.may_make_gaps = has_scans
         self.supplier.send_next()
         is_over, pace = asyncio.Event(), self._chance(f"pace {self.round}")
         async with asyncio.TaskGroup() as editing:

@@ -26,23 +26,26 @@ KINDS = {
     "repeat a webhook": ("repeat_webhook", 2),
     "reorder two webhooks": ("reorder_webhooks", 2),
 }
+BINLOG_KINDS = {"purge the binary log": ("purge_binlog", 1)}
 _AIMING_SECONDS = 2.5
 # The server drops a connection after 20 silent seconds, and with it a paused process's locks.
 _LONG_PAUSE_SECONDS = 23
 _LONG_PAUSE_EVERY = 20
 
 
-def deal(chance):
-    """Kinds without end. The first twelve are one of each."""
-    deck = list(KINDS)
+def deal(chance, kinds):
+    """Kinds without end, beginning with one of each."""
+    deck = list(kinds)
     while True:
         yield from chance.sample(deck, len(deck))
-        deck = [kind for kind, (_, share) in KINDS.items() for _ in range(share)]
+        deck = [kind for kind, (_, share) in kinds.items() for _ in range(share)]
 
 
 class Faults:
     def __init__(self, cast, staff, supplier, chance):
         self._cast, self._staff, self._supplier, self._chance = cast, staff, supplier, chance
+        self.kinds = KINDS | (BINLOG_KINDS if cast.binlog else {})
+        self.may_make_gaps = True
         self._worker_pauses = 0
         self.jobs_to_aim_at = [SCAN, IMPORT, LISTING]
         # By kind: how many there were, and how many of those met a process with a run under way.
@@ -50,7 +53,7 @@ class Faults:
         self.jobs_hit = Counter()
 
     async def cause(self, kind):
-        jobs = await getattr(self, KINDS[kind][0])()
+        jobs = await getattr(self, self.kinds[kind][0])()
         self.count[kind] += 1
         if jobs is not None:
             self.hits[kind] += bool(jobs)
@@ -132,6 +135,22 @@ class Faults:
     async def flush_redis(self):
         async with self._cast.turns[self._cast.redis]:
             assert self._cast.redis.send("FLUSHALL") == "OK"
+
+    async def purge_binlog(self):
+        """The hub is cut off from the log, and misses an edit. While scans are paused, only a file is begun."""
+        shop = self._cast.shop
+
+        async def cut_off(sql):
+            for (session,) in await sql("SELECT id FROM information_schema.PROCESSLIST WHERE command = 'Binlog Dump'"):
+                await sql(f"KILL {session}")
+
+        if self.may_make_gaps:
+            await shop.transact(cut_off)
+            await self.drop_webhook()
+        await shop.rows("FLUSH BINARY LOGS")
+        if self.may_make_gaps:
+            await asyncio.sleep(0.1)  # MariaDB keeps a file until it has noted that its transactions are on the disk
+            await shop.rows(f"PURGE BINARY LOGS TO '{(await shop.rows('SHOW MASTER STATUS'))[0][0]}'")
 
     async def _edit(self, post):
         """Gives the webhook that is due."""

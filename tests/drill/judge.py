@@ -1,6 +1,7 @@
 """The checks. Neither this module nor any that it imports knows anything of shopsync's code."""
 
 import asyncio
+import json
 import math
 import re
 import time
@@ -17,6 +18,7 @@ from tests.drill.tables import POST_TYPES, read_posts
 
 COPIES = "every copy equals the shop"
 HINTS = "no acknowledged hint was lost"
+SILENT = "the binary log brings every edit"
 TWINS = "no product exists twice"
 PRIVACY = "nothing private appeared"
 CAP = "nothing was removed past the cap"
@@ -226,12 +228,22 @@ class Judge:
 
     async def lost_hints(self):
         """While no scan runs, only a hint can have brought a change to the feed."""
+        return await self.lost_edits(but_for=self._staff.unannounced())
+
+    async def lost_edits(self, but_for=()):
         expected = copies.records_in_tables(await read_posts(self._cast.shop))
         found = copies.records_on_feed(_records(await self.readers[0].list_afresh()))
-        for record_id in self._staff.unannounced():
+        for record_id in but_for:
             expected.pop(record_id, None)
             found.pop(record_id, None)
         return copies.differences("the hub's feed", expected, found)
+
+    async def log_unfollowed(self):
+        """A finding until the hub has a position in the log's last file, so that no earlier purge loses an edit."""
+        ((file, *_),) = await self._cast.shop.rows("SHOW MASTER STATUS")
+        rows = await self._cast.stores["hub"].rows("SELECT place FROM places WHERE name = 'binlog'")
+        position = rows and json.loads(rows[0][0])["position"]
+        return [] if position and position["file"] == file else [f"the hub has not reached {file}: {rows}"]
 
     async def wrong_copies(self):
         shop, mirror = await self.glance()

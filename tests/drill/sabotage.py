@@ -9,7 +9,7 @@ import textwrap
 from types import CodeType
 from typing import NamedTuple
 
-from tests.drill.judge import CAP, COPIES, HEALTH, HINTS, IDENTITY, PRIVACY, SOLD, SPREAD, TWINS
+from tests.drill.judge import CAP, COPIES, HEALTH, HINTS, IDENTITY, PRIVACY, SILENT, SOLD, SPREAD, TWINS
 
 
 class Sabotage(NamedTuple):
@@ -79,6 +79,13 @@ SABOTAGES = {
         "runs.due_work:WorkQueue.claim",
         "self._change(claim,",
         "self._change(self._delete,",
+    ),
+    "binlog-position": Sabotage(
+        "After a break, the binary log is followed from its end",
+        SILENT,
+        "features.binlog.follower:LogFollower._connect",
+        "self._state.position or files.end",
+        "files.end",
     ),
     "source-keys": Sabotage(
         "The writer does not read the source keys that an earlier process left",

@@ -21,6 +21,7 @@ from tests.benchmark.reading import measure_reading, measure_rest_source
 from tests.benchmark.scaling import measure_scaling
 from tests.benchmark.serving import measure_serving
 from tests.benchmark.shops import SHAPES, make_shop
+from tests.benchmark.silent_writes import logging_rows, measure_silent_writes
 from tests.benchmark.starting import measure_starting
 from tests.support.servers import MariaDB, Redis
 from tests.support.site import ImageHost
@@ -38,6 +39,7 @@ FEATURES = {
     "grocery": measure_grocery,
     "erp": measure_erp,
     "rest-source": measure_rest_source,
+    "binlog": measure_silent_writes,
 }
 WAYS = [f"{mode}-{interface}" for mode in ("embedded", "deployed") for interface in INTERFACES]
 
@@ -63,7 +65,7 @@ def features_for(arguments, size, shape, way):
     mode = way.partition("-")[0]
     # These work alike whatever starts the jobs, so they are timed once in each mode.
     is_first = way == next(one for one in arguments.ways if one.startswith(mode))
-    applies = dict.fromkeys(("starting", "serving", "checkout"), is_first)
+    applies = dict.fromkeys(("starting", "serving", "checkout", "binlog"), is_first)
     applies["scaling"] = is_first and mode == "deployed"
     # And these bring a shop of their own.
     applies |= dict.fromkeys(("grocery", "erp"), shape == arguments.shapes[0])
@@ -74,18 +76,30 @@ def features_for(arguments, size, shape, way):
 async def measure_shop(arguments, folder, shop, redis, baselines, size, shape):
     weight = 1 + shop.count("product_variation") / shop.count("product")
     dump = dump_seconds(shop)
-    for way in arguments.ways:
+
+    async def measure_way(way, measures):
+        if not measures:
+            return
         print(f"{size:,} {shape}, {way}", flush=True)
         mode, _, interface = way.partition("-")
         hub = MeasuredHub(folder / "hub", shop, redis if mode == "deployed" else None)
         hub.settings["collections"] = {}
         hub.command("status")  # makes the store
         try:
-            for measure in features_for(arguments, size, shape, way):
+            for measure in measures:
                 await measure(Bench(hub, size, weight, INTERFACES[interface], baselines, dump))
         finally:
             await hub.stop()
         shutil.rmtree(hub.folder)
+
+    by_way = {way: features_for(arguments, size, shape, way) for way in arguments.ways}
+    for way, measures in by_way.items():
+        await measure_way(way, [one for one in measures if one is not measure_silent_writes])
+    # These come last, since restarting the server empties its buffer pool.
+    if logged_ways := [way for way, measures in by_way.items() if measure_silent_writes in measures]:
+        with logging_rows(shop.mariadb):
+            for way in logged_ways:
+                await measure_way(way, [measure_silent_writes])
 
 
 async def main(arguments):

@@ -41,7 +41,7 @@ async def measure_serving(bench):
 
     await client.admin("POST", "/jobs/reconcile/resume")
     for what, is_busy, target in (("Webhook to feed, at 100/s", False, 250), ("  during a full read", True, 1000)):
-        p99, end = await _webhook_to_feed_p99(hub, ids, end, is_busy)
+        p99, end = await edit_to_feed_p99(hub, ids, end, during_full_read=is_busy)
         row(what, f"p99 {p99:.0f} ms", at_most(p99, target, " ms"))
     await eventually(lambda: not hub.store_sql("SELECT 1 FROM runs WHERE finished_at IS NULL"), PATIENCE_SECONDS)
 
@@ -76,8 +76,8 @@ def feed_pages(cursors, encoding="identity"):
     return [("GET", f"/feed/products?limit={PAGE_SIZE}&cursor={cursor}", headers, None) for cursor in cursors]
 
 
-async def _webhook_to_feed_p99(hub, ids, cursor, during_full_read):
-    """Milliseconds from sending an edit's webhook until a long poll brings the new price."""
+async def edit_to_feed_p99(hub, ids, cursor, *, during_full_read=False, is_silent=False):
+    """Milliseconds from an edit's commit, when any webhook is sent, until a long poll brings the new price."""
     client, follower = hub.client, Follower(hub.client)
     follower.cursor = cursor
     sent, delays = {}, []
@@ -93,7 +93,8 @@ async def _webhook_to_feed_p99(hub, ids, cursor, during_full_read):
                     (price, product_id),
                 )
                 sent[price] = time.perf_counter()
-                deliveries.create_task(client.deliver({"id": product_id}))
+                if not is_silent:
+                    deliveries.create_task(client.deliver({"id": product_id}))
                 if during_full_read and step % _CHANGES_PER_SECOND == 0:
                     deliveries.create_task(client.start_job("reconcile"))
 

@@ -15,7 +15,8 @@ from shopsync.sources.refresh import Refresher
 from shopsync.sources.removals import WEBHOOK, Removals
 
 _BATCH_SIZE = 2000
-_PATCHES_AT_ONCE = 1000
+# A larger batch costs a little less, but a writer that holds locks on the shop would wait longer for the store.
+_PATCHES_AT_ONCE = 500
 
 
 class HintedRefresh:

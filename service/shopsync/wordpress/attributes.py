@@ -63,6 +63,7 @@ class ProductAttributes:
         self._globals = page.site.attributes
         stored = product.meta.get("_product_attributes")
         self._declared = declared_attributes(stored) if stored else ()
+        self._ids_and_labels = {declared.key: self._id_and_label(declared) for declared in self._declared}
 
     def public(self, terms: Mapping[str, list[TermRow]], has_variations: bool) -> list[Attribute]:
         """Returns the attributes that shoppers see: the visible ones, and those that tell variations apart."""
@@ -71,7 +72,7 @@ class ProductAttributes:
             # A product keeps its "used for variations" ticks after it stops being variable.
             if not (declared.visible or (declared.varies and has_variations)):
                 continue
-            attribute_id, label = self._id_and_label(declared.key)
+            attribute_id, label = self._ids_and_labels[declared.key]
             attribute = Attribute(
                 id=attribute_id,
                 name=label,
@@ -96,7 +97,7 @@ class ProductAttributes:
         served = []
         for key, option in php.stored_array(self._product.meta.get("_default_attributes")).items():
             if option and any(key == declared.key and declared.varies for declared in self._declared):
-                attribute_id, label = self._id_and_label(key)
+                attribute_id, label = self._ids_and_labels[key]
                 served.append(DefaultAttribute(id=attribute_id, name=label, option=str(option)))
         return served
 
@@ -107,7 +108,7 @@ class ProductAttributes:
 
     def describe(self, key: str, value: str) -> VariationAttribute:
         """Converts one of a variation's stored values into the attribute that its record shows."""
-        attribute_id, label = self._id_and_label(key)
+        attribute_id, label = self._ids_and_labels[key]
         if not key.startswith(GLOBAL_PREFIX):
             return VariationAttribute(id=0, name=label, slug=key, option=value)
         # As in WooCommerce, a key that is percent-encoded names no taxonomy, and the slug stands in for the name.
@@ -115,9 +116,8 @@ class ProductAttributes:
         option = unquote(term.name if term else value)
         return VariationAttribute(id=attribute_id, name=label, slug=unquote(key), option=option, option_slug=value)
 
-    def _id_and_label(self, key: str) -> tuple[int, str]:
-        """Returns the ID and label of the attribute with this key. The ID is 0 unless it is a known global one."""
-        declared = next(declared for declared in self._declared if declared.key == key)
+    def _id_and_label(self, declared: DeclaredAttribute) -> tuple[int, str]:
+        """Returns an attribute's ID and label. The ID is 0 unless it is a known global one."""
         if not declared.is_global:
             return 0, declared.name
         known = self._globals.get(declared.name)

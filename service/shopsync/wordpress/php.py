@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote_plus
 
@@ -106,6 +107,7 @@ def stored_ids(stored: str | None) -> list[int]:
     return [post_id for post_id in dict.fromkeys(ids) if post_id]
 
 
+@lru_cache(maxsize=4096)
 def urlencode(text: str) -> str:
     return quote_plus(text).replace("~", "%7E")
 

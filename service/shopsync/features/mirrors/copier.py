@@ -144,7 +144,7 @@ class Copier:
         called between two portions.
         """
         results: dict[int, WriteResult] = {}
-        portions = iter(await self._loader.divide(ids))
+        portions = iter(await self._loader.divide(ids, is_narrow=write_mode.is_narrow))
 
         async def load_next() -> Portion | None:
             return await self._loader.load(some) if (some := next(portions, None)) else None

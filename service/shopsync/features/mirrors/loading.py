@@ -24,6 +24,8 @@ from shopsync.writer.planner import BATCH_SIZE
 Data = TypeVar("Data")
 
 _PORTION_BYTES = 2 * 2**20
+# A narrow write makes far less of each record, so it takes more of them at once, in fewer transactions.
+_NARROW_PORTION_BYTES = 3 * 2**20
 # A record counts as hidden if the source hides it, or if the feed has its removal, which has passed the catalogue's cap
 # already.
 IS_HIDDEN = records.c.fingerprint.is_(None) & (
@@ -68,7 +70,7 @@ class Loader:
         kind = _Item[Product] if holds_products else _Item[Post]
         self._decode: Callable[[bytes], Any] = msgspec.json.Decoder(kind).decode
 
-    async def divide(self, ids: Sequence[int]) -> list[list[int]]:
+    async def divide(self, ids: Sequence[int], *, is_narrow: bool) -> list[list[int]]:
         """Splits IDs into portions, which are limited both in records and in bytes.
 
         Bytes matter because a product with a hundred variations is as large as a hundred simple products.
@@ -80,7 +82,7 @@ class Loader:
         for record_id in ids:
             if room <= 0 or len(portions[-1]) == BATCH_SIZE:
                 portions.append([])
-                room = _PORTION_BYTES
+                room = _NARROW_PORTION_BYTES if is_narrow else _PORTION_BYTES
             portions[-1].append(record_id)
             room -= size_of.get(record_id, 0)
         return portions

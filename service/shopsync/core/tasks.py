@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from contextlib import asynccontextmanager
 from itertools import islice
 from typing import Any, TypeVar
@@ -56,6 +56,17 @@ async def all_of(*work: Coroutine[Any, Any, Result]) -> list[Result]:
             for task in done:
                 task.result()
         return [task.result() for task in tasks]
+
+
+async def while_waiting(waiting: Awaitable[None], work: Callable[[], Result]) -> Result:
+    """Calls `work` as soon as `waiting` has to wait, as for a database's answer, and returns its result after both."""
+
+    async def call() -> Result:
+        return work()
+
+    async with in_background(call()) as (task,):
+        await waiting
+        return await task
 
 
 async def read_ahead(

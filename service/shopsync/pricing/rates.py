@@ -17,7 +17,7 @@ from shopsync.pricing.providers import RateTable, fetch_table
 from shopsync.runs.gate.gate import Gate
 from shopsync.runs.gate.holds import stand_in_id
 from shopsync.runs.gate.limits import Harm, Limit, Limits
-from shopsync.runs.gate.prices import Price, PriceHistory, PriceMove
+from shopsync.runs.gate.prices import Price, PriceHistory, PriceMove, save_history
 from shopsync.runs.gate.screening import Proposal, Screening
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
@@ -136,7 +136,8 @@ class ExchangeRates:
                 raise run.nothing_held_error()
             history = PriceHistory(self.gate.target, self.gate.limits)
             await history.load(connection, moves)
-            await history.save(connection, {id_: move for id_, (move, _) in moves.items()}, approved=moves)
+            rows = history.rows_after({id_: move for id_, (move, _) in moves.items()}, approved=moves)
+            await save_history(connection, rows)
             await self._saved.put(connection, _SavedTables(tables.held))
 
     async def _needed(self) -> list[str]:

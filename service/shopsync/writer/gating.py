@@ -14,9 +14,9 @@ from operator import itemgetter
 from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
-from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.runs.gate.limits import Harm, Size
+from shopsync.runs.gate.prices import HistoryRow
 from shopsync.runs.gate.screening import Clearance, Proposal, Screening
 from shopsync.runs.run import Difference
 from shopsync.settings.values import short_digest
@@ -69,14 +69,14 @@ class Screened:
     # This is set if a waiting item may have affected other posts or terms, so the batch must be redone without it.
     may_leave_traces: bool = False
 
-    async def note_written(self, connection: AsyncConnection, posts: Collection[SitePost]) -> None:
-        """Tells the gate that the proposals of these posts have been written."""
+    def history_after(self, posts: Collection[SitePost]) -> list[HistoryRow]:
+        """Returns the rows that tell the gate that the prices of these posts have been written."""
         written = []
         for post in posts:
             if proposal := self.proposals.get(post):
                 proposal.id = post.id  # A new post has its ID only now.
                 written.append(proposal)
-        await self.clearance.note_written(connection, written)
+        return self.clearance.history_after(written)
 
 
 def sizes_of(screening: Screening, target: int) -> dict[Harm, Size]:

@@ -62,7 +62,8 @@ class LookupRows:
         sql, removed = self._batch.sql, [(row[0], row[3]) for row in self._removed]
         whole_row = ("product_id", *lookup_columns(WHOLE_POST, self._batch.schema), *TALLY_COLUMNS)
         await sql.insert(_PRODUCTS, whole_row, self._inserts)
-        for columns, rows in self._edits.items():
+        # The longest statement goes first, since the sink has other work to do meanwhile.
+        for columns, rows in sorted(self._edits.items(), key=lambda edits: -len(edits[1])):
             await sql.overwrite_columns(_PRODUCTS, "product_id", columns, rows)
         await sql.delete_pairs(_ATTRIBUTES, "product_id", "term_id", removed)
         await sql.insert(_ATTRIBUTES, ATTRIBUTE_LOOKUP_COLUMNS, sorted(self._added))

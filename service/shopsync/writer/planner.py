@@ -12,12 +12,13 @@ from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.core.errors import RejectedValueError, UnavailableError, UnreadableError
 from shopsync.core.logs import log_failure
+from shopsync.runs.gate.prices import HistoryRow, save_history
 from shopsync.runs.lease import Lease
 from shopsync.store.store import Store
 from shopsync.writer import journal
@@ -91,6 +92,14 @@ class Draft:
             return WriteResult(fate, post.id, overwrites=post.head in overwritten)
 
         return [self.screened.waiting.get(at) or result(post) for at, post in enumerate(self.targets)]
+
+
+class StoreEntry(NamedTuple):
+    """What the store keeps of one batch: its journal, the gate's price history, and the news for the catalogue."""
+
+    revisions: list[Revision]
+    past_prices: list[HistoryRow]
+    announcements: list[FollowUp]
 
 
 @dataclass
@@ -202,19 +211,33 @@ class Planner(Generic[Item]):
         touched: Iterable[SitePost] = (),
         follow_ups: Iterable[FollowUp] = (),
     ) -> None:
-        """Checks that this worker still owns the run, and commits a batch's journal and follow-ups to the store.
+        """Commits a batch's journal and follow-ups to the store. It does `entry_for` and `record` in one."""
+        await self.record(self.entry_for(draft, revisions, written, touched), follow_ups)
 
-        The gate is notified of the `written` posts. If shopsync's catalogue is read from this site, a follow-up is
-        queued to read the `touched` products again.
+    def entry_for(
+        self, draft: Draft, revisions: list[Revision], written: Collection[SitePost], touched: Iterable[SitePost]
+    ) -> StoreEntry:
+        """Works out what the store must keep of a batch, and writes nothing.
+
+        The gate is to know the prices of the `written` posts. If shopsync's catalogue is read from this site, it is to
+        hear of the `touched` products.
+        """
+        if self.is_dry:
+            return StoreEntry(revisions, [], [])
+        news = []
+        if self.log.is_the_source:
+            news = announcements(self.lease.job, touched, edits_terms=bool(draft.batch.terms.changed))
+        return StoreEntry(revisions, draft.screened.history_after(written), news)
+
+    async def record(self, entry: StoreEntry, follow_ups: Iterable[FollowUp]) -> None:
+        """Checks that this worker still owns the run, and commits a batch's entry and follow-ups to the store.
 
         On a site written by SQL, the check happens while the site is locked, so a worker that has taken the run over
         can't have written there yet.
         """
         if self.is_dry and not self.lease.is_dry:
             return  # The batch was only proposed, and the gate keeps the differences of what waits.
-        log, follow_ups = self.log, list(follow_ups)
-        if log.is_the_source:
-            follow_ups += announcements(self.lease.job, touched, edits_terms=bool(draft.batch.terms.changed))
+        log, revisions = self.log, entry.revisions
         async with log.store.write() as connection:
             await self.lease.check(connection)
             if self.guard:
@@ -223,8 +246,8 @@ class Planner(Generic[Item]):
                 where = log.name, self.target.address
                 await journal.note(connection, self.lease.run_id, *where, revisions, is_written=not self.is_dry)
             if not self.is_dry:
-                await draft.screened.note_written(connection, written)
-                await log.follow_ups.add(connection, follow_ups)
+                await save_history(connection, entry.past_prices)
+                await log.follow_ups.add(connection, [*follow_ups, *entry.announcements])
         if self.is_dry:
             self.lease.progress.add_differences(one for revision in revisions for one in revision.differences())
 

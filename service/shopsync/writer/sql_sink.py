@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import filterfalse
 
+from shopsync.core.tasks import while_waiting
 from shopsync.runs.lease import Lease
 from shopsync.store.installation import installation_id
 from shopsync.store.store import Store
@@ -23,7 +24,7 @@ from shopsync.writer.global_attributes import users_of_edited_attributes
 from shopsync.writer.gtins import KnownGtins
 from shopsync.writer.lookups import LookupRows
 from shopsync.writer.option_slugs import follow_new_slugs
-from shopsync.writer.planner import BATCH_SIZE, Draft, Item, Planner, RedoBatchError
+from shopsync.writer.planner import BATCH_SIZE, Draft, Item, Planner, RedoBatchError, StoreEntry
 from shopsync.writer.posts import SitePost
 from shopsync.writer.sales import changes_sale, sale_follow_ups, schedule_sales
 from shopsync.writer.saving import create_posts, save_posts
@@ -87,7 +88,7 @@ class SqlSink:
         await (lookups := LookupRows(batch)).compare(changed)
         locked = {post.head for post in (*changed, *lookups.wrong) if not post.head.is_new}
         self._limit_locks(len(draft.targets), 0 if planner.is_dry else len(locked))
-        revisions, term_revisions = draft.revisions(changed), draft.term_revisions()
+        term_revisions = draft.term_revisions()
 
         # From here to the commit, a shopper's checkout may have to wait for our locks.
         await save_posts(batch, changed, self.target.lull, lookups.wrong)
@@ -95,17 +96,24 @@ class SqlSink:
         rewritten = await follow_new_slugs(batch)
         relinked = await batch.translations.link_posts()
         await batch.translations.save()
-        await lookups.save()
         touched = lookups.wrong.union(filterfalse(changes_only_its_tie, changed), relinked)
         touched |= users_of_edited_attributes(batch)
+
+        def sum_up() -> tuple[StoreEntry, list[WriteResult]]:
+            revisions = draft.revisions(changed)
+            entry = planner.entry_for(draft, [*term_revisions, *revisions.values()], changed, touched)
+            return entry, draft.results(touched, revisions, relinked)
+
+        # The lookup table has many indexes, so the server takes about as long over it as we do over this.
+        entry, results = await while_waiting(lookups.save(), sum_up)
         if touched or term_revisions or batch.translations.stale_terms:
             follow_ups = [] if planner.is_dry else await self._prepare_follow_ups(batch, touched, rewritten)
-            await planner.commit(draft, [*term_revisions, *revisions.values()], changed, touched, follow_ups)
+            await planner.record(entry, follow_ups)
         keys = batch.source_meta_keys | batch.variation_source_meta_keys
         await batch.source_key_index.announce(batch.sql, changed, keys)
         if self._signer and not planner.is_dry and any(post.is_merchandise for post in touched):
             await batch.source_key_index.sign(batch.sql, await installation_id(self._signer))
-        return draft.results(touched, revisions, relinked)
+        return results
 
     def _limit_locks(self, items: int, locked: int) -> None:
         """Sizes the next batch by how many posts this batch locks. Raises if this batch must be split and redone."""

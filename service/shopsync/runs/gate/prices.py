@@ -6,7 +6,7 @@ that is not in charge of its price.
 """
 
 import time
-from collections.abc import Collection, Container, Mapping
+from collections.abc import Collection, Container, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -65,6 +65,8 @@ class PastPrices(msgspec.Struct, array_like=True, gc=False):
     placeholder_at: int = 0
 
 
+# A row of `past_prices`.
+HistoryRow = tuple[str, int, bytes]
 _NO_PAST = PastPrices()
 _encode, _decode = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(PastPrices).decode
 
@@ -77,6 +79,10 @@ def is_recent(moment: float, now: float) -> bool:
 def _is_close(one: Price, other: Price) -> bool:
     """Whether two regular prices are within a factor of 1.25 of each other."""
     return one.regular / _CLOSE_FACTOR <= other.regular <= one.regular * _CLOSE_FACTOR
+
+
+async def save_history(connection: AsyncConnection, rows: Sequence[HistoryRow]) -> None:
+    await put_rows(connection, past_prices, rows, replace=True)
 
 
 class PriceHistory:
@@ -145,13 +151,12 @@ class PriceHistory:
     def _is_near(self, old: float, new: float) -> bool:
         return old / self._limits.fall_factor < new < old * self._limits.rise_factor
 
-    async def save(self, connection: AsyncConnection, moves: Mapping[int, PriceMove], approved: Container[int]) -> None:
-        """Adds price changes that were written to the history. `approved` has the IDs whose price a person approved."""
-        rows = [
+    def rows_after(self, moves: Mapping[int, PriceMove], approved: Container[int]) -> list[HistoryRow]:
+        """Returns the history's rows once these changes are written. `approved` has the IDs that a person approved."""
+        return [
             (self._target, id_, _encode(self._past_after(id_, move, is_approved=id_ in approved)))
             for id_, move in moves.items()
         ]
-        await put_rows(connection, past_prices, rows, replace=True)
 
     def _past_after(self, id_: int, move: PriceMove, *, is_approved: bool) -> PastPrices:
         """Returns what a product's price history becomes once this price change has been written."""

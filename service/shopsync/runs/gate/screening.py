@@ -23,7 +23,7 @@ from shopsync.runs.gate.gate import Gate, OnRelease
 from shopsync.runs.gate.holds import Hold, end_hold, hold_of, put_hold
 from shopsync.runs.gate.judgement import Judgement
 from shopsync.runs.gate.limits import HANDFUL, Harm, Size
-from shopsync.runs.gate.prices import PriceHistory, PriceMove
+from shopsync.runs.gate.prices import HistoryRow, PriceHistory, PriceMove, save_history
 from shopsync.runs.gate.suspects import WAITING, Suspect, SuspectCount, Suspects, SuspectState, pack
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import MAX_LISTED_DIFFERENCES, Difference, RunState
@@ -62,10 +62,9 @@ class Clearance:
     # The IDs whose new price a person has approved.
     approved: set[int] = field(default_factory=set)
 
-    async def note_written(self, connection: AsyncConnection, written: Iterable[Proposal]) -> None:
-        """Adds the prices that were written to the target's price history."""
-        moves = {one.id: one.price for one in written if one.price}
-        await self.history.save(connection, moves, self.approved)
+    def history_after(self, written: Iterable[Proposal]) -> list[HistoryRow]:
+        """Returns the rows that add the written prices to the target's price history."""
+        return self.history.rows_after({one.id: one.price for one in written if one.price}, self.approved)
 
 
 class Screening:
@@ -151,10 +150,10 @@ class Screening:
         return clearance
 
     async def note_written(self, clearance: Clearance, written: Sequence[Proposal]) -> None:
-        """Adds written prices to the price history. Unlike `Clearance.note_written`, it needs no open transaction."""
+        """Adds written prices to the price history, in a transaction of its own."""
         if not self._is_dry and any(one.price for one in written):
             async with self._writing() as connection:
-                await clearance.note_written(connection, written)
+                await save_history(connection, clearance.history_after(written))
 
     async def forget(self, items: Collection[int]) -> None:
         """Drops the waiting suspects of items that need no change after all."""

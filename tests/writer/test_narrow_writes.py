@@ -206,6 +206,15 @@ async def test_a_sku_that_a_narrow_plan_gives_is_checked_and_looked_up(new_shop)
     assert shop.site.value("SELECT product_id FROM wp_wc_product_meta_lookup WHERE sku = 'NEW'") == 15
 
 
+async def test_only_batches_that_lock_stock_are_kept_small(new_shop, monkeypatch):
+    shop = await new_shop()
+    monkeypatch.setattr("shopsync.writer.sql_sink._LOCKED_AT_ONCE", 2)
+    for values, batches in (({"regular_price": "999"}, "1"), ({"manage_stock": True, "stock_quantity": 999}, "2")):
+        shop.hub.store_sql("DELETE FROM journal")
+        await shop.write(apply_changes, [PostChange(id=id_, values=values) for id_ in (15, *ON_SALE)])
+        assert shop.hub.store_sql("SELECT COUNT(*) FROM journal") == [[batches]]
+
+
 async def test_in_tests_a_plan_that_reads_what_it_has_not_declared_fails(new_shop):
     async def careless(batch, ids):
         declare(batch, [PRICE])

@@ -51,8 +51,8 @@ class Sink(Protocol):
         """Stores what the items change, and returns a result for each. Nothing is stored in a dry run.
 
         The sink chooses the size of each batch, and what to do when the site is busy. It gets each batch from
-        `planner.draft`, and must call `planner.commit` before an edit becomes permanent on the site, so that the edit
-        can be undone.
+        `planner.draft`, and must call `planner.commit` or `planner.record` before an edit becomes permanent on the
+        site, so that the edit can be undone.
         """
 
     def is_same_value(self, name: str, stored: object, written: object) -> bool:

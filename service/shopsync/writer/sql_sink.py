@@ -15,6 +15,7 @@ from shopsync.core.tasks import while_waiting
 from shopsync.runs.lease import Lease
 from shopsync.store.installation import installation_id
 from shopsync.store.store import Store
+from shopsync.writer.aspects import STOCK
 from shopsync.writer.batch import Batch
 from shopsync.writer.caches import drop_caches
 from shopsync.writer.changes import WriteResult
@@ -33,7 +34,7 @@ from shopsync.writer.target import Target
 from shopsync.writer.ties import changes_only_its_tie
 from shopsync.writer.uniqueness import assign_slugs
 
-# A transaction locks the rows of at most this many products or other posts.
+# A transaction locks the rows of at most this many products or other posts, unless it leaves their stock alone.
 _LOCKED_AT_ONCE = 500
 _CONFLICTS_BEFORE_HALVING = 3
 _PATIENCE_SECONDS = 3
@@ -86,7 +87,8 @@ class SqlSink:
         changed = [post for post in batch.all_posts if post.differs]
         await create_posts(batch, self.target.settings.author_id)
         await (lookups := LookupRows(batch)).compare(changed)
-        locked = {post.head for post in (*changed, *lookups.wrong) if not post.head.is_new}
+        with_stock = [post for post in (*changed, *lookups.wrong) if post.footprint.has(STOCK)]
+        locked = {post.head for post in with_stock if not post.head.is_new}
         self._limit_locks(len(draft.targets), 0 if planner.is_dry else len(locked))
         term_revisions = draft.term_revisions()
 

@@ -62,6 +62,10 @@ class BatchShop(RestShop):
             return self._storefront(request) if self.has_store_api else error(401, "rest_disabled")
         return super().answer(request)
 
+    def settings_in(self, group):
+        own = ((route.rpartition("/"), body) for route, body in self.objects.items())
+        return [{"id": name, **body} for (route, _, name), body in own if route == group]
+
     def _storefront(self, request):
         asked = (self.products[int(id_)] for id_ in request.query["include"].split(","))
         shown = [

@@ -101,8 +101,8 @@ class RestShop(Site):
             return error(401, "woocommerce_rest_cannot_view")
         if request.method != "GET":
             return self._write(request, route)
-        if group := _SETTINGS.get(route):
-            listed = [{"id": name, "value": value} for name, value in self.options.items() if name.endswith(group)]
+        if route in _SETTINGS:
+            listed = self.settings_in(route)
             return json_reply(listed) if self.shows_settings else error(403, "woocommerce_rest_cannot_view")
         if route in self.objects:
             return json_reply(self.objects[route])
@@ -122,6 +122,9 @@ class RestShop(Site):
         if int(member_id) not in members:
             return error(404, "woocommerce_rest_product_invalid_id" if route == _PRODUCTS else "rest_post_invalid_id")
         return json_reply(_only(members[int(member_id)], request.query))
+
+    def settings_in(self, group):
+        return [{"id": name, "value": value} for name, value in self.options.items() if name.endswith(_SETTINGS[group])]
 
     def _is_signed_in(self, request):
         basic = "" if self.drops_authorization else request.headers.get("authorization", "")

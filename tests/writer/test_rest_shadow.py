@@ -102,7 +102,7 @@ async def test_a_list_with_nothing_new_takes_as_few_requests_on_a_larger_shop(ti
     shop.add_products(range(1001, 1201), LONG_AGO)
     del shop.products[15]
     await till.settle()
-    assert await requests() == few <= (22 if is_command else 9)
+    assert await requests() == few <= (14 if is_command else 8)
 
 
 async def test_a_new_row_reads_its_product_and_leaves_a_silent_sale_sold(till, shop):
@@ -318,7 +318,7 @@ async def buyer(make_hub, shop):
 async def test_repricing_reads_what_changed_and_never_prices_from_a_stale_cost(buyer, shop):
     await restart(buyer.hub)
     await buyer.reprice()
-    assert len(shop.requests) <= 20
+    assert len(shop.requests) <= 12
     assert len(products_read(shop)) <= 20
 
     set_cost(shop, ONE, "80")
@@ -348,7 +348,7 @@ async def test_a_marketplace_is_sent_no_value_that_only_the_copy_has(make_hub, s
         await seller.push()
         shop.requests.clear()
         await seller.push()
-        assert len(shop.requests) <= 8
+        assert len(shop.requests) <= 6
         assert len(products_read(shop)) <= 20
 
         shop.products[ONE]["stock_quantity"] = 3

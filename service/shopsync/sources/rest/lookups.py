@@ -9,6 +9,7 @@ from shopsync.wordpress.ancestors import ancestor_ids
 from shopsync.wordpress.records import Ancestor, Image, Term
 from shopsync.wordpress.rest.api import Json, RefusedError, ShopApi
 from shopsync.wordpress.rest.by_id import all_by_ids
+from shopsync.wordpress.rest.options import options_in
 from shopsync.wordpress.rest.replies import TERM_FIELDS, term_values
 from shopsync.wordpress.units import CURRENCY, TAXES, UNKNOWN_UNITS, Units
 
@@ -42,17 +43,13 @@ class RestLookups:
 
     async def _read_units(self) -> Units:
         try:
-            general, products = await all_of(self._options("general"), self._options("products"))
-            tax = await self._options("tax") if general.get(TAXES) == "yes" else {}
+            general, products = await all_of(options_in(self._api, "general"), options_in(self._api, "products"))
+            tax = await options_in(self._api, "tax") if general.get(TAXES) == "yes" else {}
         except RefusedError as error:
             if error.status not in (401, 403, 404):
                 raise
             return UNKNOWN_UNITS
         return Units.from_options(general | products | tax) if general.get(CURRENCY) else UNKNOWN_UNITS
-
-    async def _options(self, group: str) -> dict[str, str]:
-        listed = await self._api.unpaged(f"wc/v3/settings/{group}", _fields="id,value")
-        return {one["id"]: one["value"] for one in listed if isinstance(one.get("value"), str)}
 
     async def describe(self, route: str) -> Json:
         """Fetches the object at a route, such as a post type's description, and remembers it."""

@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from more_itertools import chunked
 from pydantic import SecretStr
 
+from shopsync.core.errors import UnavailableError
 from shopsync.core.tasks import all_of
 from shopsync.settings.sections import RestSite
 from shopsync.settings.sites import WritableSite
@@ -21,6 +22,7 @@ from shopsync.settings.values import short_digest
 from shopsync.wordpress import php
 from shopsync.wordpress.languages import LANGUAGE, TERM_LANGUAGE
 from shopsync.wordpress.rest.api import Json, NoRouteError
+from shopsync.wordpress.rest.options import options_in
 from shopsync.wordpress.rest.paging import PAGE_SIZE
 from shopsync.wordpress.rest.products import EVERY_STATUS, PRODUCTS
 from shopsync.writer.rest import listing
@@ -116,10 +118,12 @@ class Shadow(Target):
 
     async def _read_options(self) -> None:
         """Copies the shop's settings into the shadow, and adds the terms that no route lists, such as product types."""
-        routes = {name: f"wc/v3/settings/{group}/{name}" for group, names in _SETTINGS.items() for name in names}
-        answers = await all_of(*(self.api.get(route, _fields="value") for route in routes.values()))
-        options = {name: answer.body.get("value") for name, answer in zip(routes, answers, strict=True)}
-        options["siteurl"] = self._url
+        options: Json = {"siteurl": self._url}
+        groups = await all_of(*(options_in(self.api, group) for group in _SETTINGS))
+        for names, group in zip(_SETTINGS.values(), groups, strict=True):
+            if lacking := [name for name in names if name not in group]:
+                raise UnavailableError(f"{self.what} does not tell its setting {lacking[0]}")
+            options |= {name: group[name] for name in names}
         try:
             self._plugin = (await self.api.get("wc-shopsync/v1/site")).body
         except NoRouteError:

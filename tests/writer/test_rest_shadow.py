@@ -1,13 +1,16 @@
 """Through REST, a pass reads only what has changed, and what it has not read does no harm."""
 
+import asyncio
 import copy
 import json
 import shutil
+import threading
 import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from shopsync.core.tasks import in_background
 from tests.support.batch_shop import PRODUCTS, BatchShop
 from tests.support.grocery import Grocer, counts, table
 from tests.support.marketplaces import Receiver, Seller
@@ -186,6 +189,42 @@ async def test_a_silent_change_is_put_right_after(till, shop, by, monkeypatch):
     assert (await till.send())["updated"] == 1
     assert shop.products[ONE]["regular_price"] == "10.00"
     assert (products_read(shop) == "all") is (by not in ("sweep", "a dry run"))
+
+
+async def test_a_resync_puts_a_silent_change_right_with_no_new_file(till, shop):
+    shop.products[ONE] |= {"regular_price": "12.00", "price": "12.00"}
+    assert till.hub.command("resync", "import:till").returncode == 0
+    assert shop.products[ONE]["regular_price"] == "10.00"
+
+
+async def test_an_answer_that_is_slow_does_not_replace_a_later_one(till, shop):
+    shadow, answered, overtaken = till.hub.service.parts.shop.target, threading.Event(), threading.Event()
+
+    def delay_the_first(request):
+        shop.interfere, answer = lambda request: None, shop.answer(request)
+        answered.set()
+        overtaken.wait(10)
+        return answer
+
+    shop.interfere = delay_the_first
+    async with in_background(shadow.read_products([ONE])) as (slow,):
+        await asyncio.to_thread(answered.wait, 10)
+        shop.products[ONE]["stock_quantity"] = 2
+        await shadow.read_products([ONE])
+        overtaken.set()
+        await slow
+    async with shadow.reading() as sql:
+        assert await sql.rows("SELECT 1 FROM {postmeta} WHERE meta_key = '_stock' AND meta_value = '2'")
+
+
+async def test_a_copy_that_cannot_be_saved_fails_no_run(till):
+    saved = till.hub.service.settings.data_dir / "shop-copy.db"
+    assert saved.stat().st_mode & 0o077 == 0
+    await restart(till.hub)
+    saved.unlink()
+    saved.mkdir()
+    assert await till.send() == {"unchanged": 40}
+    assert list(saved.parent.glob("shop-copy.db.*")) == []
 
 
 async def test_sql_on_every_product_is_put_right_by_the_next_file(till, shop):

@@ -106,11 +106,11 @@ class ProductFileImport:
         self._survey.close()
 
     async def read(self, file: IO[bytes], lease: Lease, request: ImportRequest) -> int:
-        notation = await prepare_shop(self._shop, self._import, lease)
         facts = await self._memory.load()
         is_audit_due = facts.audited_at and abs(time.time() - facts.audited_at) >= _AUDIT_SECONDS
         self._is_audit = bool(request.is_audit or is_audit_due) and not request.approves
         self._may_skip = not (self._is_audit or request.approves) and has_checksums(self._settings)
+        notation = await prepare_shop(self._shop, self._import, lease, is_audit=self._is_audit)
         checks = [self._skipper.check_shop()] if self._may_skip else []
         await all_of(*checks, self._survey_file(file, lease, notation, facts))
         return self._survey.count

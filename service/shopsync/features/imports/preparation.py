@@ -12,7 +12,7 @@ from shopsync.writer.shop import WritableShop
 from shopsync.writer.sink import EVERY_TAXONOMY
 
 
-async def prepare_shop(shop: WritableShop, settings: Import, lease: Lease) -> Notation:
+async def prepare_shop(shop: WritableShop, settings: Import, lease: Lease, *, is_audit: bool = False) -> Notation:
     """Checks and prepares the shop for one file. Returns the rules for reading the file's numbers, dates and units."""
     await shop.check(settings.language_names)
     gives_categories = "taxonomy:product_cat" in settings.all_fields if settings.match else not settings.terms
@@ -21,6 +21,7 @@ async def prepare_shop(shop: WritableShop, settings: Import, lease: Lease) -> No
         with_products=not settings.terms,
         taxonomies=_taxonomies_of(settings),
         with_default_category=gives_categories,
+        afresh=is_audit,
     )
     options = await shop.options()
     digits = min(price_digits(options), 8)

@@ -57,7 +57,11 @@ class PackedMap(Mapping[Key, Value]):
     def all(self, key: Key) -> list[Value]:
         """Returns all of the key's values, oldest first."""
         label, bucket = self._locate(key)
-        return [self._decode(rest[: rest.index(b"\n")]) for rest in bucket.split(label)[1:]]
+        values, end = [], 0
+        while (start := bucket.find(label, end)) >= 0:
+            end = bucket.index(b"\n", start)
+            values.append(self._decode(bucket[start + len(label) : end]))
+        return values
 
     @overload
     def get(self, key: Key, /) -> Value | None: ...

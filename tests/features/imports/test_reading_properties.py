@@ -180,6 +180,14 @@ def test_a_number_is_read_exactly_with_its_mark_and_never_guessed_without(amount
     assert found == amount
 
 
+def test_a_cached_number_is_read_again_once_the_file_shows_another_decimal_mark():
+    numbers = NumberParser(None, "PLN")
+    read = numbers.cached(numbers.plain)
+    assert [read("1,5"), read("1,234"), read("2.5")] == ["1.5", "1.234", "2.5"]
+    with pytest.raises(BadRowError, match="could be"):
+        read("1,234")
+
+
 @seeded(200)
 @given(st.text("0159.,-+eE '²½٣$złNaIf", max_size=8) | st.floats().map(without_noise))
 @example("10²")

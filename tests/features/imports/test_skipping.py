@@ -8,10 +8,13 @@ from types import SimpleNamespace
 import pytest
 
 from shopsync.app.cli.foreground import actions_of, run_to_end
+from shopsync.app.cli.importing import import_file
+from shopsync.core.errors import UnavailableError
 from shopsync.features.imports.apply.plan import RowPlan
 from shopsync.features.imports.report import remarks_of
 from shopsync.features.imports.skip.skipper import RowSkipper
-from tests.support.grocery import COLUMNS, Grocer, article, catalogue_text, counts, item, table
+from shopsync.writer.source_keys import SourceKeyIndex
+from tests.support.grocery import COLUMNS, Grocer, article, catalogue_text, counts, item, pos_text, table
 from tests.support.orders import DatabaseCheckout
 from tests.support.site import WritableSite
 
@@ -176,6 +179,24 @@ async def test_an_undo_or_a_restored_store_or_shop_leaves_no_row_wrongly_skipped
     assert (await till(), grocer.meta(1, "_price")) == ([1, 2, 3], "12.00")
 
 
+async def test_a_run_that_dies_before_the_shop_commits_leaves_no_receipt(grocer, till, monkeypatch):
+    async def die(*arguments):
+        raise UnavailableError("the connection is lost")
+
+    dearer = [item(number, Cena="13,00") for number in NUMBERS]
+    with monkeypatch.context() as patch:
+        patch.setattr(SourceKeyIndex, "announce", die)  # It comes after the store's commit.
+        await till(dearer, state="failed")
+    assert grocer.meta(1, "_price") == "12.00"
+    assert (await till(dearer), grocer.meta(1, "_price")) == ([1, 2, 3], "13.00")
+
+
+async def test_another_product_with_the_same_id_and_barcode_is_written(grocer, till):
+    post_id = grocer.id_of(1)
+    grocer.shop.sql(f"DELETE FROM wp_postmeta WHERE post_id = {post_id} AND meta_key <> '_global_unique_id'")
+    assert (await till(), grocer.meta(1, "_price"), grocer.meta(1, "_stock")) == ([1], "12.00", "10")
+
+
 async def test_a_resync_and_the_first_file_after_a_day_audit_every_product(grocer, till, planned, monkeypatch):
     def damage():
         grocer.shop.sql(f"UPDATE {LOOKUP} SET tax_status = 'wrong'")
@@ -267,12 +288,14 @@ class Twin:
         self.shop.keep_only(parent)
         self.parent, self.checkout, self.orders, self.last = parent, DatabaseCheckout(self.shop), [], None
 
-    async def take(self, name, content):
+    async def take(self, name, rows):
         if self.last and not self.skips:
             self.grocer.hub.store_sql("DELETE FROM import_receipts")
-        self.last = run = await getattr(self.grocer, name)(content)
-        report = [remark async for remark in remarks_of((await self.grocer.service()).store, run.id)]
-        return counts(run), report
+        text = pos_text(rows) if name == "pos" else catalogue_text(rows)
+        service, file = await self.grocer.service(), self.grocer.save(text)
+        self.last = run = await import_file(service, name, file, replay=None, dry_run=False, report=None)
+        assert run.state in ("done", "held"), run.message
+        return run.state, run.message, counts(run), [remark async for remark in remarks_of(service.store, run.id)]
 
     def tables(self):
         meta = self.shop.sql("SELECT post_id, meta_key, meta_value FROM wp_postmeta ORDER BY 1, 2, meta_id")
@@ -313,7 +336,7 @@ def _random_event(chance, ids):
     )
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, 6])
 async def test_files_edits_and_sales_give_the_same_tables_and_reports_with_and_without_skipping(
     grocer, make_hub, mariadb, clock, planned, seed
 ):
@@ -335,7 +358,7 @@ async def test_files_edits_and_sales_give_the_same_tables_and_reports_with_and_w
         for at, twin in enumerate(twins):
             for event in events:
                 event(twin)
-            if undoes and counts(twin.last).get("updated"):
+            if undoes and twin.last.state == "done" and counts(twin.last).get("updated"):
                 await twin.grocer.undo(twin.last)
             planned()
             reports.append(await twin.take(name, rows))

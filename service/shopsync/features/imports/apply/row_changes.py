@@ -182,11 +182,14 @@ def keep_price_override(batch: Batch, post: SitePost) -> None:
     It is kept only if the row changed neither those prices, the sale dates nor the product's type. Call this once the
     row is applied.
     """
-    if not (post.is_repriced and post.stored_price) or post.parent or post.product_type != post.stored_product_type:
+    decimal, key = batch.site.decimal, "_regular_price"
+    if not post.is_repriced or decimal(post.meta.get(key)) != decimal(post.stored_meta.get(key)):
+        return
+    if not post.stored_price or post.parent or post.product_type != post.stored_product_type:
         return
     with suppress(UnreadableError):  # then the rules work the price out anew, or refuse the product
         if (tag := PriceTag.read(post.meta, batch.site)) == PriceTag.read(post.stored_meta, batch.site):
-            post.price_override = tag.override(batch.site.decimal(post.stored_price), batch.seconds)
+            post.price_override = tag.override(decimal(post.stored_price), batch.seconds)
 
 
 @contextmanager

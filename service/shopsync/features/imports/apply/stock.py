@@ -43,7 +43,7 @@ class WebSales:
 
     def unbooked(self, post: SitePost) -> Quantity:
         """Returns a post's units in open orders, whether or not WooCommerce has reduced the stock for those orders."""
-        return sum(line.kept for _, line in self._lines_of(post))
+        return sum(line.kept for _, line in self._lines_of(post)) if post.id in self.ordered_ids else 0
 
     def sold(self, post: SitePost) -> Quantity:
         """Returns how many units of a post the known orders have sold."""

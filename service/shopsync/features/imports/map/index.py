@@ -237,7 +237,9 @@ class ProductIndex:
 
     def only_holder(self, holders: PackedMap[Code, int], code: Code, language: str) -> int:
         """Returns the one product that `holders` has for this code and language, or 0. Raises if there are several."""
-        found = set(holders.all(code))
+        if len(every := holders.all(code)) < 2 and not language:
+            return every[0] if every else 0
+        found = set(every)
         ids = [post_id for post_id in found if self.language(post_id) == language] if language else list(found)
         if len(ids) > 1:
             what = f"the GTIN {code}" if isinstance(code, int) else "its SKU"

@@ -51,6 +51,7 @@ class Receipts:
         # This says which parts of the product the checksum covers, as a number in `_shapes`. It is 0 for no receipt.
         self.shape_numbers = array("H", [0]) * len(ids)
         self._shapes: dict[_Shape, int] = {}
+        self._numbers: dict[Footprint, int] = {}
         # These are the posts that the gate counts as open to each harm, when their rows are planned.
         self.exposed: defaultdict[Harm, BitMap64] = defaultdict(BitMap64)
 
@@ -73,10 +74,12 @@ class Receipts:
 
     def number_of(self, footprint: Footprint) -> int:
         """Returns what `shape_numbers` has for a receipt whose checksum covers this footprint."""
-        assert footprint.keys
-        names, prefixes = map(tuple, footprint.keys)
-        shape = footprint.fields, names, prefixes, footprint.taxonomies, footprint.aspects is not None
-        return self._shapes.setdefault(shape, len(self._shapes) + 1)
+        if footprint not in self._numbers:
+            assert footprint.keys
+            names, prefixes = map(tuple, footprint.keys)
+            shape = footprint.fields, names, prefixes, footprint.taxonomies, footprint.aspects is not None
+            self._numbers[footprint] = self._shapes.setdefault(shape, len(self._shapes) + 1)
+        return self._numbers[footprint]
 
     def by_footprint(self) -> Iterator[tuple[Footprint, "array[int]"]]:
         """Yields each footprint with the positions of the receipts that cover it, in ascending order."""

@@ -16,7 +16,7 @@ from shopsync.writer.changes import BADGE, FORMER_PRICES, PostChange, StockMode
 from shopsync.writer.first_price import AWAITS_PRICE
 from shopsync.writer.gating import Gating
 from shopsync.writer.sales import reprice
-from shopsync.writer.values import UNSELLABLE
+from shopsync.writer.values import UNSELLABLE, new_post
 from tests.support.erp import add_languages
 from tests.support.polylang import set_languages
 from tests.support.records import records_of
@@ -204,6 +204,21 @@ async def test_a_sku_that_a_narrow_plan_gives_is_checked_and_looked_up(new_shop)
     ]
     assert [bool(result.reason) for result in await shop.write(narrow(apply_changes), changes)] == [False, True]
     assert shop.site.value("SELECT product_id FROM wp_wc_product_meta_lookup WHERE sku = 'NEW'") == 15
+
+
+async def test_a_variation_that_a_narrow_plan_adds_is_named_and_looked_up(new_shop):
+    async def add_one(batch, ids):
+        declare(batch, [PRICE])
+        await batch.posts.load(ids)
+        variation = new_post(batch, "product_variation", PostChange(), batch.posts.by_id[112])
+        variation.is_named = True
+        return [variation]
+
+    shop = await new_shop()
+    (added,) = await shop.write(add_one, [112])
+    assert shop.site.column(added.post_id, "post_title") == shop.site.column(112, "post_title")
+    rows = "SELECT COUNT(DISTINCT product_id) FROM wp_wc_product_attributes_lookup WHERE product_or_parent_id = 112"
+    assert shop.site.value(rows) == 7
 
 
 async def test_only_batches_that_lock_stock_are_kept_small(new_shop, monkeypatch):

@@ -98,7 +98,8 @@ async def widen_what_goes_further(batch: Batch) -> None:
     footprint = batch.posts.footprint
     if footprint.aspects is None or not footprint.keys:
         return
-    further = [post for post in batch.posts.by_id.values() if post.terms != post.stored_terms]
+    further = [post.head for post in batch.new_posts]
+    further += [post for post in batch.posts.by_id.values() if post.terms != post.stored_terms]
     further += [post for post in batch.posts.by_id.values() if post.columns != post.stored_columns]
     for key in set(footprint.keys.names).intersection(_with_keys_of(EVERY_ASPECT - PRICE_AND_STOCK, set())):
         further += [post for post in batch.posts.by_id.values() if post.meta.get(key) != post.stored_meta.get(key)]

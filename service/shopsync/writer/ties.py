@@ -97,5 +97,6 @@ def _changes_only_meta(post: SitePost) -> bool:
 
 def forget_original(post: SitePost) -> None:
     """Takes all of our keys off a copy, since they describe its original, and ties the copy to itself."""
+    assert not post.is_narrow
     post.meta |= {key: None for key in post.meta if key.startswith(OWN_PREFIX)}
     tie(post, "")

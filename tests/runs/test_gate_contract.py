@@ -247,7 +247,7 @@ def test_only_gated_code_reaches_a_site_or_a_channel():
     """Whatever goes through `Writer.carry_out` meets a gate. These are all the ways round that."""
     ways = {
         # The writer's own parts that store posts.
-        "save_posts": {"writer/sql_sink.py", "writer/rest/shadow.py"},  # the shadow is a temporary copy
+        "save_posts": {"writer/sql_sink.py", "writer/rest/shadow_rows.py"},  # the shadow is a temporary copy
         "create_posts": {"writer/sql_sink.py"},
         "send_posts": {"writer/rest/sink.py", "writer/rest/sending.py"},
         "transaction": {

@@ -73,6 +73,8 @@ def store_engines(url: URL) -> tuple[AsyncEngine, AsyncEngine]:
             _mysql_engine(url, "READ COMMITTED"),
         )
     pragmas = ["page_size=16384", "journal_mode=WAL", "synchronous=FULL", "journal_size_limit=67108864"]
+    # With the default 2 MiB, a batch of scattered rows is written out to the log again and again before its commit.
+    pragmas.append("cache_size=-8192")
     return (
         # Each connection is a thread, and more of them only fight over the GIL.
         _sqlite_engine(url, ["query_only=ON"], None, skip_autocommit_rollback=True, pool_size=2, max_overflow=0),

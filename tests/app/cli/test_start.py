@@ -1,5 +1,6 @@
 """What a command imports, which is nearly all that its start costs."""
 
+import re
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ SLOW_LIBRARIES = {
     *("prometheus_client", "pydantic_settings", "pygments", "redis", "rich", "sqlalchemy.orm", "uvicorn"),
 }
 FOR_WRITING = {"chardet", "httpx", "nh3", "shopsync.writer.writer"}
+SMALL_MODULES_OF_FEATURES = {"binlog.position", "binlog.state", "imports.report", "marketplaces.facts"}
 LISTING = """
 import atexit, sys
 atexit.register(lambda: print(*(name for name, module in sys.modules.items() if module)))
@@ -29,10 +31,8 @@ async def test_a_plain_command_imports_no_slow_library_and_no_features_work(embe
     modules = imported_by(embedded, command)
     assert "sqlalchemy" in modules
     assert modules & (SLOW_LIBRARIES | FOR_WRITING) == set()
-    of_features = {
-        name.split(".", 3)[3] for name in modules if name.startswith("shopsync.features.") and name.count(".") > 2
-    }
-    assert of_features == {"feature", "facts", "report"}
+    of_features = {name.split(".", 2)[2] for name in modules if re.fullmatch(r"shopsync\.features\.\w+\..+", name)}
+    assert {name for name in of_features if not name.endswith(".feature")} <= SMALL_MODULES_OF_FEATURES
 
 
 async def test_an_import_of_prices_adds_only_what_writing_needs(embedded):

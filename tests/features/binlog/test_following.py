@@ -67,6 +67,7 @@ def reset_log(server):
 async def test_a_purged_shortened_or_replaced_log_is_a_gap_that_a_scan_fills_at_once(followed, shop, mariadb):
     async def after(accident, price, words):
         await followed.hub.stop()
+        mariadb.disconnect(shop.database)  # the server would notice only at its next heartbeat
         await eventually(lambda: not sessions(shop))
         shop.set_price(14, price)
         accident()
@@ -233,7 +234,6 @@ async def test_the_logs_connection_counts_towards_the_limit(followed, shop):
 
 
 async def test_a_slow_reader_leaves_the_backlog_on_the_server(followed, shop):
-    followed.settings["shop"]["database_url"] = url_by_socket(shop)  # which, unlike TCP, buffers little itself
     async with aclosing(LogServer(load_settings(followed.hub.config()).shop)) as server:
         start = (await server.files()).end
         shop.sql(

@@ -1,15 +1,18 @@
 """Which writes become hints, which a scan, and which nothing. Product 14 is simple, and 112 has variation 113."""
 
 import asyncio
+import gc
 import json
 
 import pytest
+from pymysqlreplication.row_event import RowsEvent
 
 from shopsync.core.logs import configure_logs
 from shopsync.features.binlog import transaction
 from shopsync.features.binlog.changes import RowFilter
 from tests.support.binlog import FollowedHub
 from tests.support.client import eventually
+from tests.support.hub import RARELY
 from tests.support.marketplaces import Receiver, Seller
 from tests.support.repricing import Buyer
 from tests.support.servers import MySQL
@@ -170,6 +173,7 @@ async def test_a_huge_transaction_is_left_to_a_scan_and_not_decoded_whole(follow
     assert await followed.catch_up() == SCAN
     assert await followed.client.shows(14, name="Renamed")
     assert len(noted) < 500 < shop.value("SELECT COUNT(*) FROM wp_postmeta")
+    assert not [one for one in gc.get_objects() if type(one) in RowsEvent.__subclasses__()], "no event stays in memory"
 
     noted.clear()
     monkeypatch.setattr(transaction, "MOST_BYTES", 50_000)
@@ -285,3 +289,25 @@ async def test_silent_costs_reach_a_marketplace_through_its_gate(followed, shop,
         await eventually(lambda: "held" in followed.runs("push:market"))
         assert price() == "132.00"
         await followed.hub.stop()
+
+
+async def test_an_import_that_creates_and_changes_products_causes_no_hint_and_no_scan(followed, shop, tmp_path):
+    fields = {name: name for name in ("name", "regular_price", "stock_quantity")}
+    source = {"folder": str(tmp_path), "pattern": "*.csv", "settle_seconds": 0}
+    pos = {"source": source, "schedule": RARELY, "match": {"sku": "sku"}, "fields": fields, "decimal_mark": "."}
+    followed.settings["imports"] = {"pos": pos}
+    await followed.start()
+    (tmp_path / "list.csv").write_text("sku,name,regular_price,stock_quantity\nSKU-0001,Old,229.00,5\nNEW,New,1.00,5\n")
+    await followed.client.outcome(await followed.client.start_job("import:pos"))
+    await followed.shows(14, price="229.00")
+    await followed.shows(max(shop.public_ids()), sku="NEW")
+    assert await followed.catch_up() == NOTHING
+
+
+async def test_compressed_events_bring_a_scan(followed, shop, mariadb):
+    await followed.start()
+    switch = "binlog_transaction_compression" if isinstance(mariadb, MySQL) else "GLOBAL log_bin_compress"
+    edit = "UPDATE wp_posts SET post_title = 'Renamed', post_content = REPEAT('long ', 1000) WHERE ID = 14"
+    shop.sql(f"SET {switch} = ON; {edit}; SET {switch} = OFF")
+    await followed.shows(14, name="Renamed")
+    assert await followed.catch_up() == SCAN

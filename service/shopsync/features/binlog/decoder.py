@@ -120,7 +120,7 @@ class LogDecoder:
     def _read_rows(self, packet: bytes) -> None:
         """Keeps an event if it has rows of the shop's tables. The library drops any other after a look at its start."""
         try:
-            event = BinLogPacketWrapper(
+            wrapper = BinLogPacketWrapper(
                 MysqlPacket(packet, "utf8"),
                 self._table_map,
                 self._server,
@@ -136,7 +136,9 @@ class LogDecoder:
                 verify_checksum=False,
                 optional_meta_data=False,
                 enable_logging=False,
-            ).event
+            )
+            # The two refer to each other, which would keep every packet in memory until the next garbage collection.
+            event, wrapper.event = wrapper.event, None
             if event and not isinstance(event, TableMapEvent):
                 self._transaction.add(self.layout.tables[event.table], event, packet)
         except Exception as error:

@@ -6,6 +6,7 @@ copy of shopsync's rules for TLS and signing in.
 
 import asyncio
 import secrets
+import socket
 import struct
 import time
 from collections.abc import AsyncGenerator
@@ -28,6 +29,7 @@ _PREPARATION = (
 )
 _ACCESS_DENIED, _LACKS_PRIVILEGE, _UNREADABLE_LOG = 1045, 1227, 1236
 _SECONDS_BETWEEN_YIELDS = 0.005
+_SOCKET_BYTES = 2**18
 
 
 async def receive_events(pool: ShopPool, start: Position) -> AsyncGenerator[bytes, None]:
@@ -35,6 +37,8 @@ async def receive_events(pool: ShopPool, start: Position) -> AsyncGenerator[byte
     async with pool.streaming() as connection:
         await connection.exec_driver_sql(_PREPARATION)
         driver: Any = (await connection.get_raw_connection()).driver_connection
+        # The driver takes all that the socket holds, and the system would let that grow to tens of megabytes.
+        driver._transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _SOCKET_BYTES)
         try:
             request = struct.pack("<IHI", start.offset, 0, _new_server_id()) + start.file.encode()
             await driver._execute_command(COM_BINLOG_DUMP, request)

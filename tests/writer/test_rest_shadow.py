@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import json
+import os
 import shutil
 import threading
 import time
@@ -10,9 +11,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from shopsync.app.cli.foreground import run_in_foreground
+from shopsync.app.ops.status import report
 from shopsync.core.tasks import in_background
+from shopsync.settings.values import short_digest
+from shopsync.writer.rest.shadow_file import ShadowFile
 from tests.support.batch_shop import PRODUCTS, BatchShop
 from tests.support.grocery import Grocer, counts, table
+from tests.support.hub import RARELY
 from tests.support.marketplaces import Receiver, Seller
 from tests.support.repricing import Buyer
 from tests.support.web import json_reply
@@ -62,14 +68,34 @@ class Till(Grocer):
     def __init__(self, hub):
         super().__init__(hub)
         self.fields = {"regular_price": "Price", "stock_quantity": "Stock"}
-        hub.settings["imports"] = {
-            "till": {"match": {"sku": "SKU"}, "fields": self.fields, "on_create": {"name": "SKU"}}
-        }
+        self.source, self.files_sent = {"folder": "incoming", "settle_seconds": 0}, 0
+        till = {"match": {"sku": "SKU"}, "fields": self.fields, "on_create": {"name": "SKU"}}
+        hub.settings["imports"] = {"till": till | {"source": self.source, "schedule": RARELY}}
         self.rows = {f"COPY-{id_}": {"Price": "10.00", "Stock": 5, "Group": "Soups"} for id_ in IDS}
 
-    async def send(self, **options):
-        lines = [(sku, *row.values()) for sku, row in self.rows.items()]
-        return counts(await self.run("till", table(("SKU", "Price", "Stock", "Group"), *lines), **options))
+    def text(self):
+        return table(("SKU", "Price", "Stock", "Group"), *((sku, *row.values()) for sku, row in self.rows.items()))
+
+    async def send(self, started_by="schedule", state="done"):
+        """Puts the list into the import's folder, from which a worker takes it."""
+        self.files_sent += 1
+        file = self.incoming / f"list-{self.files_sent:03}.csv"
+        file.write_text(self.text())
+        os.utime(file, (time.time(), time.time()))
+        self.last_run = await run_in_foreground(await self.service(), "import:till", started_by=started_by)
+        assert self.last_run.state == state, self.last_run.message
+        return counts(self.last_run)
+
+    async def wake(self):
+        """Does what a worker does between scheduled times. Returns the import's run, if it has started one."""
+        service = await self.service()
+        await service.runs.queue_if_due(service.jobs["import:till"])
+        queued = self.hub.store_sql("SELECT id FROM runs WHERE job = 'import:till' AND state = 'queued'")
+        return await service.carry_out(await service.runs.get(queued[0][0])) if queued else None
+
+    async def is_reported(self):
+        status = await report(await self.service())
+        return any("resync import:till" in problem for problem in status.problems)
 
     async def settle(self):
         """Gives the list, until a pass finds nothing that is recent."""
@@ -89,10 +115,10 @@ async def till(make_hub, shop):
     return till
 
 
-@pytest.mark.parametrize("is_command", [False, True], ids=["worker", "command"])
-async def test_a_list_with_nothing_new_takes_as_few_requests_on_a_larger_shop(till, shop, is_command):
+@pytest.mark.parametrize("is_restarted", [False, True], ids=["running", "restarted"])
+async def test_a_list_with_nothing_new_takes_as_few_requests_on_a_larger_shop(till, shop, is_restarted):
     async def requests():
-        if is_command:
+        if is_restarted:
             await restart(till.hub)
         assert await till.send() == {"unchanged": 40}
         routes = [one.path.partition("wp-json/")[2] for one in shop.requests]
@@ -105,7 +131,7 @@ async def test_a_list_with_nothing_new_takes_as_few_requests_on_a_larger_shop(ti
     shop.add_products(range(1001, 1201), LONG_AGO)
     del shop.products[15]
     await till.settle()
-    assert await requests() == few <= (14 if is_command else 8)
+    assert await requests() == few <= (14 if is_restarted else 8)
 
 
 async def test_a_new_row_reads_its_product_and_leaves_a_silent_sale_sold(till, shop):
@@ -181,7 +207,7 @@ async def test_a_silent_change_is_put_right_after(till, shop, by, monkeypatch):
         shop.objects["wc/v3/settings/products/woocommerce_weight_unit"] = {"value": "kg"}
         await restart(till.hub)
     elif by == "a dry run":
-        assert (await till.send(dry_run=True))["updated"] == 1
+        assert counts(await till.run("till", till.text(), dry_run=True))["updated"] == 1
     else:
         real = time.time
         monkeypatch.setattr(time, "time", lambda: real() + (86400 if by == "a day" else -3600))
@@ -189,6 +215,77 @@ async def test_a_silent_change_is_put_right_after(till, shop, by, monkeypatch):
     assert (await till.send())["updated"] == 1
     assert shop.products[ONE]["regular_price"] == "10.00"
     assert (products_read(shop) == "all") is (by not in ("sweep", "a dry run"))
+
+
+def wait(monkeypatch, minutes):
+    real = time.time
+    monkeypatch.setattr(time, "time", lambda: real() + minutes * 60)
+
+
+@pytest.mark.parametrize("file", ["handed over", "fetched by a command", "after a pause", "one of every_file"])
+async def test_a_file_that_no_later_one_would_make_up_for_is_checked_against_the_shop(till, shop, file, monkeypatch):
+    shop.products[ONE] |= {"regular_price": "12.00", "price": "12.00"}
+    if file == "after a pause":
+        wait(monkeypatch, 16)
+    elif file == "one of every_file":
+        till.source["every_file"] = True
+    if file == "handed over":
+        await till.run("till", till.text())
+    else:
+        await till.send("command" if file == "fetched by a command" else "schedule")
+    assert shop.products[ONE]["regular_price"] == "10.00"
+    wait(monkeypatch, 31)
+    assert not await till.wake()
+    assert not await till.is_reported()
+
+
+@pytest.mark.parametrize("is_shop_down", [False, True])
+async def test_when_files_stop_the_last_is_checked_against_the_shop_once(till, shop, is_shop_down, monkeypatch):
+    shop.products[ONE] |= {"regular_price": "12.00", "price": "12.00"}
+    shop.products[OTHER]["stock_quantity"] = 2
+    assert await till.send() == {"unchanged": 40}
+    assert not await till.wake()
+    wait(monkeypatch, 16)
+    await restart(till.hub)
+    if is_shop_down:
+        shop.interfere = lambda request: (403, {}, b"")
+        assert (await till.wake()).state == "failed"
+        shop.interfere = lambda request: None
+        wait(monkeypatch, 60)
+    assert counts(await till.wake()) == {"updated": 1, "unchanged": 39}
+    assert (shop.products[ONE]["regular_price"], shop.products[OTHER]["stock_quantity"]) == ("10.00", 2)
+    wait(monkeypatch, 31)
+    assert not await till.wake()
+    assert not await till.is_reported()
+
+
+@pytest.mark.parametrize("cause", ["undo", "rejection", "a day"])
+async def test_a_last_file_that_only_a_person_may_take_again_is_a_problem(till, shop, cause, monkeypatch):
+    till.rows[f"COPY-{ONE}"]["Price"] = "11.00"
+    await till.send()
+    if cause == "undo":
+        await till.undo(till.last_run)
+    elif cause == "rejection":
+        for row in till.rows.values():
+            row["Price"] = "0.01"
+        await till.send(state="held")
+        wait(monkeypatch, 16)
+        assert not await till.wake()
+        await till.hub.service.runs.cancel(till.last_run.id)
+    assert not await till.is_reported()
+    wait(monkeypatch, 1441 if cause == "a day" else 31)
+    assert not await till.wake()
+    assert await till.is_reported()
+    await till.run("till", till.text(), state="held" if cause == "rejection" else "done")
+    assert not await till.is_reported()
+
+
+async def test_the_copy_of_a_shop_at_another_address_is_not_used(till, shop, tmp_path):
+    settings = till.hub.service.settings
+    await restart(till.hub)
+    for address, is_used in ((short_digest(str(settings.shop.url)), True), (short_digest("another"), False)):
+        state = await ShadowFile(tmp_path / address, settings.data_dir / "shop-copy.db", address).make()
+        assert bool(state.listed_at) is is_used
 
 
 async def test_a_resync_puts_a_silent_change_right_with_no_new_file(till, shop):

@@ -17,6 +17,8 @@ from shopsync.core.errors import UsageError
 from shopsync.store.dialect import AnyRow
 from shopsync.store.tables import runs
 
+# The name of the job that undoes another run.
+UNDO = "undo"
 MAX_LISTED_SKIPS = 100
 # The message of an approved run whose changes a later run writes. The later run's ID is appended.
 WRITTEN_AS = "approved, and written as run"

@@ -135,6 +135,10 @@ class ImportFeature(NamedFeature):
             message = f"{self.name}: {deadly.name} is {SET_ASIDE}: `shopsync retry {self.job.name}` tries again"
             sheet.problem(Kind.DEADLY, message, "file")
         await self._check_arrivals(sheet)
+        if await self.importer.recheck.is_overdue():
+            message = f"{self.name}: the last file was compared only with shopsync's copy of the shop"
+            advice = f"send a new one, or take it again with `shopsync resync {self.job.name}`"
+            sheet.problem(Kind.IMPORT, f"{message}: {advice}", "unchecked")
         file, card, holds = await self.importer.last_file(), sheet.card, sheet.held_runs(*self.gates)
         sheet.status.imports[self.name] = ImportStatus(
             file.name if file else None, as_time(file.exported_at if file else None), holds

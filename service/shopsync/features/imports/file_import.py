@@ -62,6 +62,8 @@ class ImportRequest(Struct):
     has_begun: bool = False
     # This asks for an audit: no row is skipped, and all of WooCommerce's rules are checked for each row's product.
     is_audit: bool = False
+    # This is set if the rows may be compared with the copy of a shop that is reached through REST: see `recheck`.
+    trusts_copy: bool = False
 
 
 class FileImport(Protocol):
@@ -110,7 +112,8 @@ class ProductFileImport:
         is_audit_due = facts.audited_at and abs(time.time() - facts.audited_at) >= _AUDIT_SECONDS
         self._is_audit = bool(request.is_audit or is_audit_due) and not request.approves
         self._may_skip = not (self._is_audit or request.approves) and has_checksums(self._settings)
-        notation = await prepare_shop(self._shop, self._import, lease, is_audit=self._is_audit)
+        afresh = self._is_audit or not request.trusts_copy
+        notation = await prepare_shop(self._shop, self._import, lease, afresh=afresh)
         checks = [self._skipper.check_shop()] if self._may_skip else []
         await all_of(*checks, self._survey_file(file, lease, notation, facts))
         return self._survey.count

@@ -30,6 +30,7 @@ from shopsync.features.imports.map.configured import ConfiguredLayout
 from shopsync.features.imports.map.layout import Layout
 from shopsync.features.imports.map.woocommerce import WooCommerceLayout
 from shopsync.features.imports.memory import ImportMemory, ImportState
+from shopsync.features.imports.recheck import Recheck
 from shopsync.framework.parts import Parts
 from shopsync.runs.deaths import SET_ASIDE
 from shopsync.runs.job import Job
@@ -52,20 +53,23 @@ class Importer:
         self._store, self._shop, self._moves = parts.store, parts.shop, parts.moves
         zone, retry_seconds = one.time_zone or settings.sync.time_zone, settings.sync.retry_seconds
         usage = f"import:{name} has no source: use `shopsync import` with a file"
+        job = f"import:{name}"
+        self.gate = self._shop.writer.gate_for(job, name, import_limits(settings, name))
+        self._memory = ImportMemory(self._store, job, ImportState())
+        self.recheck = Recheck(one, self.gate, job, self._memory, has_copy=bool(self._shop.api))
         self.job = Job(
-            f"import:{name}",
+            job,
             self.step,
             one.effective_schedule,
             zone,
             retry_seconds,
+            has_work=self.recheck.is_due if self.recheck.applies else None,
             takes_requests=True,
             set_aside_input=self._set_aside,
             missing_request="" if one.effective_schedule else usage,
             keeps_runs_with_results=True,
         )
-        self.gate = self._shop.writer.gate_for(self.job.name, name, import_limits(settings, name))
         self.files = KeptFiles(self._store, name, one)
-        self._memory = ImportMemory(self._store, self.job.name, ImportState())
         self._takes_every_file = bool(one.source and one.source.every_file)
         try:
             self._layout = self._make_layout()
@@ -137,12 +141,15 @@ class Importer:
     async def step(self, lease: Lease) -> bool:
         """Imports one file: the kept file that the run names, or else the next file from the import's source.
 
+        A run that the job's own `has_work` has started fetches nothing, and only does the recheck of the last file.
         Returns True if the run should look for another file, which happens only with `every_file`.
         """
         request, warnings = msgspec.convert(lease.checkpoint or {}, ImportRequest), list[str]()
         try:
             if request.approves and not request.file_id:
                 request.file_id = (await self._memory.load()).judged_id
+            elif not request.file_id and lease.trigger.is_partial:
+                request.file_id = await self.recheck.start(lease)
             elif not request.file_id:
                 if self._import.query:  # no call is spent on a shop that can't take the rows
                     await self._shop.check(self._import.language_names)
@@ -170,6 +177,7 @@ class Importer:
             raise BadFileError(f"{quoted(kept.name)} is {SET_ASIDE}: `shopsync retry {self.job.name}` tries again")
         progress = lease.progress.imported or ImportProgress("", None)
         progress.file, progress.file_id, lease.progress.imported = kept.name, kept.id, progress
+        request.trusts_copy = request.is_fetched and await self.recheck.may_trust_copy(kept, lease)
         await lease.save(request)
         with closing(self._new_file_import()) as file_import:
             try:
@@ -201,11 +209,13 @@ class Importer:
             lease.progress.notes.append(f"this file is older than {quoted(newest.name)}, which came before it")
         elif newest.exported_at < kept.exported_at <= time.time() and kept.is_dated and not self._takes_every_file:
             newest = FileVersion(kept.exported_at, kept.exported_at, kept.name, kept.size)
-        pending = {}
+        also: dict[str, float] = {"arrived_at": kept.kept_at} if request.is_fetched else {}
+        if not request.approves:  # An approval writes only what was held.
+            also["unchecked_run"] = lease.run_id if request.trusts_copy else 0
         if request.approves and not facts.pending_id:
             # Judging lifts the hold, so if this run then fails, only the next can bring the file back.
-            pending = {"pending_id": kept.id, "pending_run": lease.run_id}
-        await self._memory.note(lease, judged_id=kept.id, newest=newest, **pending)
+            also |= {"pending_id": kept.id, "pending_run": lease.run_id}
+        await self._memory.note(lease, judged_id=kept.id, newest=newest, **also)
 
     async def _clean_up(self, lease: Lease, request: ImportRequest, warnings: list[str]) -> None:
         """Ends a step, even a failed one: uploads and prunes kept files, and saves the warnings for `/status`."""

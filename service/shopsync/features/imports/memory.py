@@ -32,6 +32,10 @@ class ImportState(Struct):
     may_inherit: bool = True
     # The last audit ended at this time. Until there has been one, it is when the first file did.
     audited_at: float = 0
+    # The last file that was judged, of those from the source, was fetched at this time.
+    arrived_at: float = 0
+    # This is the run that took the last file, if it compared that only with the copy of the shop: see `recheck`.
+    unchecked_run: int = 0
 
     # These describe the last fetch from an ERP: the run that is making it, when it began, and why it failed.
     fetch_run: int = 0

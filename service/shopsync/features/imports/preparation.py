@@ -12,8 +12,11 @@ from shopsync.writer.shop import WritableShop
 from shopsync.writer.sink import EVERY_TAXONOMY
 
 
-async def prepare_shop(shop: WritableShop, settings: Import, lease: Lease, *, is_audit: bool = False) -> Notation:
-    """Checks and prepares the shop for one file. Returns the rules for reading the file's numbers, dates and units."""
+async def prepare_shop(shop: WritableShop, settings: Import, lease: Lease, *, afresh: bool = False) -> Notation:
+    """Checks and prepares the shop for one file. Returns the rules for reading the file's numbers, dates and units.
+
+    With `afresh`, a shop that is reached through REST has all its products listed, and not only those that changed.
+    """
     await shop.check(settings.language_names)
     gives_categories = "taxonomy:product_cat" in settings.all_fields if settings.match else not settings.terms
     await shop.writer.sink.prepare(
@@ -21,7 +24,7 @@ async def prepare_shop(shop: WritableShop, settings: Import, lease: Lease, *, is
         with_products=not settings.terms,
         taxonomies=_taxonomies_of(settings),
         with_default_category=gives_categories,
-        afresh=is_audit,
+        afresh=afresh,
     )
     options = await shop.options()
     digits = min(price_digits(options), 8)

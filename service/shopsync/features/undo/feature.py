@@ -11,10 +11,8 @@ from shopsync.framework.feature import Feature, RunRequest
 from shopsync.framework.parts import Parts
 from shopsync.framework.pruning import IS_OPEN, Pruning
 from shopsync.runs.job import Job
-from shopsync.runs.run import WRITTEN_AS
+from shopsync.runs.run import UNDO, WRITTEN_AS
 from shopsync.store.tables import journal, runs
-
-_UNDO = "undo"
 
 
 class UndoFeature(Feature):
@@ -26,7 +24,7 @@ class UndoFeature(Feature):
         super().__init__(parts)
         self.undo = Undo(parts.store, parts.sites, self._check_site)
         usage = "undo needs a run: use `shopsync undo RUN`"
-        self.jobs = [Job.of(parts.settings.sync, _UNDO, self.undo.step, None, missing_request=usage)]
+        self.jobs = [Job.of(parts.settings.sync, UNDO, self.undo.step, None, missing_request=usage)]
 
     @classmethod
     def build(cls, parts: Parts) -> Iterable[Self]:
@@ -59,7 +57,7 @@ async def plan_undo(parts: Parts, run_id: int) -> RunRequest:
         if successor := await parts.runs.successor(run_id):
             raise UsageError(f"{error}. What it held was {WRITTEN_AS} {successor}: undo that") from None
         raise
-    return RunRequest(_UNDO, [run_id, 0])
+    return RunRequest(UNDO, [run_id, 0])
 
 
 async def _prune_journal(parts: Parts, pruning: Pruning, kind_filter: ColumnElement[bool]) -> None:
@@ -70,7 +68,7 @@ async def _prune_journal(parts: Parts, pruning: Pruning, kind_filter: ColumnElem
     run. Each kind may fill `undo_megabytes`.
     """
     rows = await parts.store.rows(select(runs.c.id, runs.c.job, runs.c.place).where(IS_OPEN))
-    open_runs = {row.id for row in rows} | {row.place[0] for row in rows if row.job == _UNDO and row.place}
+    open_runs = {row.id for row in rows} | {row.place[0] for row in rows if row.job == UNDO and row.place}
     sizes = select(journal.c.run_id, func.min(journal.c.noted_at), func.sum(func.length(journal.c.revisions)))
     found = await parts.store.rows(
         sizes.where(kind_filter).group_by(journal.c.run_id).order_by(journal.c.run_id.desc())

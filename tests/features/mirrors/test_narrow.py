@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from shopsync.app.ops.status import report
 from shopsync.features.mirrors.copier import Copier
 from shopsync.features.mirrors.feature import MirrorFeature
 from shopsync.features.mirrors.mirror import MirrorDestination
@@ -218,6 +219,18 @@ async def test_what_a_record_waits_for_outlasts_a_new_price(hub, site, shop, who
     shop.set_post(16, post_status="publish")
     await hub.sync()
     assert site.column(site.copies()[FLASK], "post_content") == f'[product id="{site.copies()[16]}"]'
+
+
+async def test_a_withdrawal_takes_its_posts_content_off_the_status(hub, site, shop):
+    async def is_reported():
+        await hub.run()
+        await hub.push("change")
+        return any(f"content of products {FLASK}" in line for line in (await report(hub.service)).warnings)
+
+    shop.set_post(FLASK, post_content='[product id="9999"]')
+    assert await is_reported()
+    shop.set_post(FLASK, post_status="draft")
+    assert not await is_reported()
 
 
 async def test_a_record_that_awaits_one_written_just_before_a_crash_still_gets_it(embedded, site, shop, monkeypatch):

@@ -25,6 +25,7 @@ _LINKS = (
     " WHERE link.meta_key IN ('_upsell_ids', '_crosssell_ids', '_children') AND source_id.meta_key = ?"
 )
 _WITH_SLUG = "SELECT meta_value FROM {posts} JOIN {postmeta} ON post_id = ID WHERE meta_key = ? AND post_name IN"
+_WITH_KEY = "SELECT post_id FROM {postmeta} WHERE meta_key = ? AND post_id IN"
 
 
 class SideEffects:
@@ -57,7 +58,7 @@ class SideEffects:
         if any(not term.stored for term in batch.terms.changed) or None in batch.former_attributes.values():
             self.batches_with_terms += 1
         languages = {change.language.code for change in changes if change.language and change.language.code}
-        self.has_news |= not languages <= self._languages or any(map(_changes_content_report, batch.all_posts))
+        self.has_news |= not languages <= self._languages or await _changes_content_reports(batch)
         self._languages |= languages
         if self._images.are_copied and any(map(gives_up_an_image, batch.posts.by_id.values())):
             self._images.may_be_unused = True
@@ -102,10 +103,13 @@ class SideEffects:
             await self._revisits.replace(connection, self._collection, (), due)
 
 
-def _changes_content_report(post: SitePost) -> bool:
-    if not post.footprint.has_key(CONTENT_REPORT):
-        return False
-    return post.changes(CONTENT_REPORT) or (CONTENT_REPORT in post.meta and post.changes_column("post_status"))
+async def _changes_content_reports(batch: Batch) -> bool:
+    """Whether a batch changes a post's report on its content, or the status of a post that has such a report."""
+    if any(post.footprint.has_key(CONTENT_REPORT) and post.changes(CONTENT_REPORT) for post in batch.all_posts):
+        return True
+    # A withdrawal does not load the report, so the site is asked.
+    ids = [post.id for post in batch.posts.by_id.values() if post.changes_column("post_status")]
+    return bool(await batch.sql.rows_among(_WITH_KEY, ids, CONTENT_REPORT))
 
 
 def _leave_out_images(successor: SitePost, retired_images: set[int]) -> None:

@@ -147,6 +147,21 @@ async def test_a_receipt_ends_when_a_sale_starts_or_ends_or_the_clock_goes_back(
     assert (await till(items), grocer.meta(1, "_price")) == ([1, 2, 3], "9.00")
 
 
+async def test_a_clock_that_is_put_back_during_a_run_voids_its_receipts(clock, grocer, till, monkeypatch):
+    items, note, right = [item(1, Promocja=offer(0, 3)), *ITEMS[1:]], RowSkipper.note, clock.now
+
+    def put_back(*arguments):
+        note(*arguments)
+        clock.now = right
+
+    clock.now += 10 * DAY
+    with monkeypatch.context() as patch:
+        patch.setattr(RowSkipper, "note", put_back)
+        await till(items)
+    assert grocer.meta(1, "_price") == "12.00"
+    assert (await till(items), grocer.meta(1, "_price")) == ([1, 2, 3], "9.00")
+
+
 async def test_other_settings_options_terms_or_another_version_void_every_receipt(grocer, till, monkeypatch):
     changes = (
         lambda: grocer.imports["catalogue"].update(archive=[]),

@@ -32,7 +32,7 @@ _Shape = tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...], tuple[str, ...
 
 class _Saved(msgspec.Struct):
     surroundings: str
-    saved_at: float
+    valid_from: float
     ids: bytes
     columns: list[bytes]
     shapes: list[_Shape]
@@ -109,7 +109,7 @@ class Receipts:
             saved = msgspec.msgpack.decode(b"".join(part.data for part in parts), type=_Saved)
         except msgspec.DecodeError:  # There are none, or another release has saved them.
             return cls(BitMap64())
-        if saved.surroundings != surroundings or saved.saved_at > now:
+        if saved.surroundings != surroundings or saved.valid_from > now:
             return cls(BitMap64())
         receipts = cls(BitMap64.deserialize(saved.ids))
         for column, data in zip(receipts._columns, saved.columns, strict=True):
@@ -118,10 +118,10 @@ class Receipts:
         receipts.exposed.update((harm, BitMap64.deserialize(ids)) for harm, ids in saved.exposed.items())
         return receipts
 
-    async def save(self, connection: AsyncConnection, name: str, surroundings: str, now: float) -> None:
+    async def save(self, connection: AsyncConnection, name: str, surroundings: str, valid_from: float) -> None:
         columns = [column.tobytes() for column in self._columns]
         exposed = {harm: ids.serialize() for harm, ids in self.exposed.items()}
-        saved = _Saved(surroundings, now, self._id_set.serialize(), columns, list(self._shapes), exposed)
+        saved = _Saved(surroundings, valid_from, self._id_set.serialize(), columns, list(self._shapes), exposed)
         data, size = msgspec.msgpack.encode(saved), min(_PART_BYTES, longest_value(connection))
         await delete_receipts(connection, name)
         for part, start in enumerate(range(0, len(data), size)):

@@ -45,6 +45,8 @@ class RowSkipper:
         self._read_surroundings = partial(digest_of_surroundings, settings, name, target)
         self._survey = survey
         self._surroundings = ""
+        # This is the latest time by which a receipt was checked or given. None holds before it, if the clock goes back.
+        self._valid_from = 0.0
         self._receipts = Receipts(BitMap64())
         # These have the posts whose rows are skipped, together with their products, by the harm that they are open to.
         self.skipped = BitMap64()
@@ -58,7 +60,8 @@ class RowSkipper:
     async def check_shop(self) -> None:
         """Drops the receipts of products that have changed. The database does the work, so read the file meanwhile."""
         self._surroundings = await self._read_surroundings()
-        self._receipts = receipts = await Receipts.load(self._store, self._name, self._surroundings, time.time())
+        self._valid_from = now = time.time()
+        self._receipts = receipts = await Receipts.load(self._store, self._name, self._surroundings, now)
         async with self._target.reading() as sql:
             for footprint, positions in receipts.by_footprint():
                 found = await StoredChecksums(sql, footprint, receipts.ids_at(positions)).whole(len(receipts.ids))
@@ -159,6 +162,7 @@ class RowSkipper:
         if product.id not in self._eligible:
             return
         assert outcome.batch
+        self._valid_from = max(self._valid_from, outcome.batch.seconds)
         at, checksum = receipts.position_of(product.id), checksum_in_memory(outcome.family)
         shape_number = receipts.number_of(product.footprint)
         if product.id not in self._renewed:
@@ -182,7 +186,7 @@ class RowSkipper:
         await self._add_lookups()
         async with self._store.write() as connection:
             await lease.check(connection)
-            await self._receipts.save(connection, self._name, self._surroundings, time.time())
+            await self._receipts.save(connection, self._name, self._surroundings, self._valid_from)
 
     async def _add_lookups(self) -> None:
         """Adds the lookup tables' rows to the new checksums. The writer has just made those agree with the products."""

@@ -119,6 +119,35 @@ async def test_mending_a_lookup_row_does_not_undo_a_sale(hub, site, monkeypatch)
     assert site.value("SELECT stock_quantity FROM wp_wc_product_meta_lookup WHERE product_id = 15") == 6
 
 
+@pytest.mark.parametrize(
+    ("values", "gone"),
+    [
+        ({"backorders": "no"}, ("wc_product_meta_lookup WHERE product_id",)),
+        (
+            {"regular_price": "5"},
+            ("wc_product_meta_lookup WHERE product_id", "postmeta WHERE post_id", "posts WHERE ID"),
+        ),
+    ],
+    ids=["the row alone", "the product"],
+)
+async def test_a_lookup_row_that_is_deleted_during_a_write_never_comes_back_half_empty(
+    hub, site, monkeypatch, values, gone
+):
+    await write(hub, PostChange(id=15, values=values))
+    site.sql("UPDATE wp_wc_product_meta_lookup SET min_price = 99, stock_quantity = 99 WHERE product_id = 15")
+    row = "SELECT sku FROM wp_wc_product_meta_lookup WHERE product_id = 15"
+    before, save_posts = site.sql(row), sql_sink.save_posts
+
+    async def delete_first(*arguments):
+        monkeypatch.undo()
+        site.sql("; ".join(f"DELETE FROM wp_{rows} = 15" for rows in gone))
+        await save_posts(*arguments)
+
+    monkeypatch.setattr(sql_sink, "save_posts", delete_first)
+    await write(hub, PostChange(id=15, values=values))
+    assert site.sql(row) == (before if site.sql("SELECT 1 FROM wp_posts WHERE ID = 15") else [])
+
+
 async def test_a_locked_product_is_set_aside_and_holds_up_no_other(hub, site, monkeypatch):
     monkeypatch.setattr(sql_sink, "_PATIENCE_SECONDS", 0.3)
     async with connect(site) as checkout:
@@ -134,6 +163,13 @@ async def test_a_price_alone_is_written_while_a_checkout_has_the_stock(hub, site
         await checkout.cursor().execute("SELECT 1 FROM wp_postmeta WHERE meta_id = 80 FOR UPDATE")
         await write(hub, PostChange(id=16, values={"regular_price": "5"}))
     assert site.meta(16, "_price") == "5"
+
+
+async def test_the_lookup_rows_of_other_products_may_be_locked(hub, site):
+    async with connect(site) as checkout:
+        await checkout.cursor().execute("UPDATE wp_wc_product_meta_lookup SET stock_quantity = 1 WHERE product_id = 99")
+        changes = (PostChange(id=id_, values={"regular_price": "300"}) for id_ in range(14, 99))
+        assert {result.fate for result in await write(hub, *changes)} == {Fate.CHANGED}
 
 
 async def test_a_writer_that_lost_its_lease_commits_nothing(hub, site):

@@ -55,6 +55,11 @@ def lock_clause(connection: AsyncConnection) -> str:
     return "" if connection.dialect.name == "sqlite" else " FOR UPDATE NOWAIT"
 
 
+def by_primary_key(connection: AsyncConnection) -> str:
+    """Returns the index hint that keeps a locking read from going through another index, and locking all of that."""
+    return "" if connection.dialect.name == "sqlite" else " FORCE INDEX (PRIMARY)"
+
+
 def or_update(connection: AsyncConnection, key: str, *columns: str) -> str:
     """Returns the clause that makes an INSERT update `columns` instead, if a row with the same `key` exists."""
     if connection.dialect.name == "sqlite":

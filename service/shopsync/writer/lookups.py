@@ -10,7 +10,8 @@ from operator import ne
 from typing import NamedTuple
 
 from shopsync.core.errors import UnreadableError
-from shopsync.store.dialect import one_of
+from shopsync.store.dialect import id_list, one_of
+from shopsync.store.site_dialect import by_primary_key
 from shopsync.wordpress import php
 from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX
 from shopsync.wordpress.quantities import plain_quantity, read_quantity
@@ -22,6 +23,7 @@ from shopsync.writer.batch import Batch
 from shopsync.writer.footprint import WHOLE_POST, Aspect, Footprint
 from shopsync.writer.posts import SitePost
 from shopsync.writer.schema import ATTRIBUTE_LOOKUP_COLUMNS, TALLY_COLUMNS, Schema
+from shopsync.writer.sql import ConflictError
 
 _PRODUCTS, _ATTRIBUTES = "wc_product_meta_lookup", "wc_product_attributes_lookup"
 _TAXONOMY_WIDTH = 32
@@ -33,8 +35,8 @@ _EXACT_NUMBER = re.compile(r"\d{1,15}(\.\d{1,4})?", re.ASCII)
 class LookupRows:
     """The rows that a batch must add, edit or delete in the lookup tables.
 
-    `compare` works the rows out, before any lookup or stock row is locked. `save` then writes them. Of a narrow post,
-    only the columns of its aspects are compared.
+    `compare` works the rows out, before any lookup or stock row is locked. `lock` and `save` then write them. Of a
+    narrow post, only the columns of its aspects are compared.
     """
 
     def __init__(self, batch: Batch) -> None:
@@ -57,6 +59,15 @@ class LookupRows:
         if wide := [post for post in posts if not post.is_narrow]:
             self._compare_products(wide, await self._stored(wide))
             await self._compare_attributes({post.head for post in wide})
+
+    async def lock(self) -> None:
+        """Locks the rows to edit. Raises `ConflictError` if one has been deleted, as `save` would bring it back."""
+        sql, ids = self._batch.sql, [row[0] for rows in self._edits.values() for row in rows]
+        if ids and not sql.is_dry:
+            these = f"FROM {{{_PRODUCTS}}}{by_primary_key(sql.connection)} WHERE product_id IN {id_list(ids)}"
+            ((found,),) = await sql.locked_rows(f"SELECT COUNT(*) {these}")
+            if found < len(ids):
+                raise ConflictError
 
     async def save(self) -> None:
         sql, removed = self._batch.sql, [(row[0], row[3]) for row in self._removed]

@@ -100,7 +100,7 @@ class SiteSql(SiteReader):
     async def overwrite_columns(self, table: str, key: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
         """Sets these columns from rows that each have an ID and then the values, twice as fast as `update`.
 
-        It is an upsert, so a row that has been deleted would come back. Lock the rows first, or those that they follow.
+        It is an upsert, so a row that has been deleted would come back. Lock the rows first.
         """
         if rows and not self.is_dry:
             ending = or_update(self.connection, key, *columns)

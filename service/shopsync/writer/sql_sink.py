@@ -106,6 +106,7 @@ class SqlSink:
             entry = planner.entry_for(draft, [*term_revisions, *revisions.values()], changed, touched)
             return entry, draft.results(touched, revisions, relinked)
 
+        await lookups.lock()
         # The lookup table has many indexes, so the server takes about as long over it as we do over this.
         entry, results = await while_waiting(lookups.save(), sum_up)
         if touched or term_revisions or batch.translations.stale_terms:

@@ -13,6 +13,7 @@ from shopsync.app.runtime import duties, helper
 from shopsync.app.runtime.wakeups import READ_HINTS
 from shopsync.app.runtime.worker import work
 from shopsync.core.tasks import in_background
+from shopsync.runs.due_work import WorkQueue
 from shopsync.sources import hints
 from shopsync.sources.database import walk
 from shopsync.sources.database.source import DatabaseSource
@@ -147,6 +148,20 @@ async def test_a_helper_reads_hints_while_a_command_is_still_writing(embedded):
         await service.hints.add("products", public := set(embedded.shop.public_ids()), is_own=True)
         await eventually(lambda: published(embedded) == public)
     assert (await service.hints.waiting(), helpers_of(os.getpid())) == (0, [])
+
+
+async def test_a_command_stops_a_helper_that_hangs_and_reads_the_hints_that_it_had_claimed(embedded):
+    service = await in_small_pages(embedded, lease_seconds=1).current()
+    service.parts.writes_to_shop = True
+    async with asyncio.timeout(30), updating_feed(service):
+        await service.hints.add("products", public := set(embedded.shop.public_ids()), is_own=True)
+        # The helper is stopped while it starts, when it can't be holding the store's lock. So we claim in its place.
+        (pid,) = await eventually(lambda: helpers_of(os.getpid()))
+        os.kill(pid, signal.SIGSTOP)
+        queue = WorkQueue(service.store, "hints")
+        assert await queue.claim(await queue.due(limit=10), 1)
+    assert published(embedded) == public
+    await eventually(lambda: has_ended(pid))
 
 
 async def test_a_helper_reads_hints_beside_a_lone_worker(embedded, monkeypatch):

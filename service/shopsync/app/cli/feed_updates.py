@@ -27,9 +27,9 @@ async def updating_feed(service: Service) -> AsyncIterator[None]:
         return
     async with in_background(_keep_sharing_hints(service)):
         yield
-    if not await count_workers(service):
-        await _process_hints(service)
+    await _process_hints(service)
     await service.helper.finish()
+    await _process_hints(service)  # those that a helper had claimed, if it had to be stopped
 
 
 async def _keep_sharing_hints(service: Service) -> None:
@@ -39,6 +39,8 @@ async def _keep_sharing_hints(service: Service) -> None:
 
 
 async def _process_hints(service: Service) -> None:
-    """Processes hints until no more are due."""
+    """Processes hints until no more are due, unless a worker is running."""
+    if await count_workers(service):
+        return
     while await service.hints.process_batch(service.on_hints):
         pass

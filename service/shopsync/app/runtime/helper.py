@@ -67,11 +67,14 @@ class Helper:
             self._task = asyncio.create_task(self._run(call))
 
     async def finish(self) -> None:
-        """Wait until the helper, if there is one, has done the piece of work that it has taken, and has ended."""
+        """Wait until the helper, if there is one, has done the piece of work that it has taken, and has ended.
+
+        A helper that takes longer than its claim on that work lasts is stopped, since it may hang.
+        """
         if self._task and self._process:
             with suppress(ProcessLookupError):
                 self._process.send_signal(FINISH)
-            await asyncio.wait([self._task])
+            await asyncio.wait([self._task], timeout=self._settings.sync.lease_seconds)
         await self.aclose()
 
     async def aclose(self) -> None:

@@ -146,15 +146,19 @@ async def test_wrong_settings_are_told_and_the_doctors_fix_ends_them_with_a_scan
 
 
 @pytest.mark.parametrize("privilege", ["REPLICATION SLAVE", "REPLICATION CLIENT"])
-async def test_a_missing_privilege_is_told_and_the_doctors_grant_ends_that(followed, shop, mariadb, privilege):
+async def test_a_missing_privilege_is_told_and_the_doctors_grant_ends_that(
+    followed, shop, mariadb, monkeypatch, privilege
+):
+    # A session keeps the global privileges that it began with. With this, none is replaced for its age.
+    monkeypatch.setattr("shopsync.store.sessions._IDLE_SECONDS", 600)
     mariadb.sql(f"REVOKE {privilege} ON *.* FROM {account(shop)}")
     followed.client = await followed.hub.start()
-    await followed.says("unfollowed", f"lacks the privilege {privilege}")
+    name = privilege if isinstance(mariadb, MySQL) else privilege.replace("REPLICATION CLIENT", "BINLOG MONITOR")
+    await followed.says("unfollowed", f"lacks the privilege {name}")
     assert followed.runs("incremental") == ["done"], "failing again and again asks for no scans"
     shop.set_price(14, "199.00")
 
     mariadb.sql((await examine(followed.hub))["shop.binlog: privileges"].fix)
-    mariadb.disconnect(shop.database)  # a session keeps the global privileges that it began with
     assert not [name for name in (await examine(followed.hub)).troubles if name.startswith("shop.binlog")]
     await followed.shows(14, price="199.00")
 
@@ -235,7 +239,7 @@ async def test_the_logs_connection_counts_towards_the_limit(followed, shop):
 
 async def test_a_slow_reader_leaves_the_backlog_on_the_server(followed, shop):
     async with aclosing(LogServer(load_settings(followed.hub.config()).shop)) as server:
-        start = (await server.files()).end
+        start = (await server.files(await server.settings())).end
         shop.sql(
             "INSERT INTO wp_postmeta (post_id, meta_value) SELECT 1, REPEAT('x', 7000) FROM wp_postmeta LIMIT 3000"
         )

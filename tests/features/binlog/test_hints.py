@@ -70,10 +70,15 @@ async def test_variations_images_and_grouped_products_reach_the_records_that_sho
     assert (await followed.client.data(20))["images"][0]["alt"] == "A new text"
 
 
-async def test_a_renamed_term_and_a_changed_option_are_left_to_a_scan(followed, shop):
+async def test_a_renamed_term_hints_its_records_and_a_changed_option_is_left_to_a_scan(followed, shop, monkeypatch):
+    monkeypatch.setattr("shopsync.features.binlog.hinting._PAGE_SIZE", 7)
     await followed.start()
+    follower = await followed.client.follower()
     shop.sql("UPDATE wp_terms SET name = 'Renamed' WHERE term_id = 19")
-    assert await followed.catch_up() == SCAN
+    hinted, is_scanned = await followed.catch_up()
+    assert is_scanned
+    # `catch_up` edits 21, and 111 is a group whose children have the term.
+    assert hinted - {111} == set(await follower.news()) - {21}
     assert (await followed.client.data(14))["categories"][0]["name"] == "Renamed"
     shop.set_option("woocommerce_manage_stock", "no")
     assert await followed.catch_up() == SCAN

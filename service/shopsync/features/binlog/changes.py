@@ -44,21 +44,24 @@ class Changes:
     shared: set[int] = field(default_factory=set)
     # The images and patterns that are new, so that no record depends on them yet.
     created: set[int] = field(default_factory=set)
+    # The terms that have changed. A scan is needed too, since price rules and listings may name them.
+    terms: set[int] = field(default_factory=set)
     # Why a scan is needed, or "" if the IDs above cover everything.
     scan_reason: str = ""
 
     def __bool__(self) -> bool:
-        return bool(self.records or self.posts or self.shared or self.created or self.scan_reason)
+        return bool(self.records or self.posts or self.shared or self.created or self.terms or self.scan_reason)
 
     def add(self, other: "Changes") -> None:
         self.scan_reason = self.scan_reason or other.scan_reason
-        if max(len(self.records), len(self.posts), len(self.shared), len(self.created)) > MOST_POSTS:
+        if max(len(self.records), len(self.posts), len(self.shared), len(self.created), len(self.terms)) > MOST_POSTS:
             self.scan_reason = f"over {MOST_POSTS:,} posts changed at once"
             return
         self.records |= other.records
         self.posts |= other.posts
         self.shared |= other.shared
         self.created |= other.created
+        self.terms |= other.terms
 
 
 class RowFilter:
@@ -89,6 +92,8 @@ class RowFilter:
                 changes.posts.add(row["object_id"])
             elif _affects_many(table, row, is_new=not before):
                 changes.scan_reason = f"a row of {table} changed"
+                if "term_id" in row:
+                    changes.terms.add(row["term_id"])
 
     def _note_post(self, changes: Changes, row: Row, columns: set[str], *, is_new: bool) -> None:
         post_type, post_id = row["post_type"], row["ID"]

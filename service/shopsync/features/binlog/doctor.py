@@ -26,9 +26,7 @@ async def _check(shop: Shop, sheet: ResultSheet) -> None:
         await database.check_connection(sheet, "connection", "SELECT")
         with sheet.step("settings"):
             settings = await server.settings()
-            # MariaDB has renamed REPLICATION CLIENT, and lists it under the new name.
-            monitor = "BINLOG MONITOR" if settings.is_mariadb else "REPLICATION CLIENT"
-            grant = f"GRANT REPLICATION SLAVE, {monitor} ON *.* TO {database.account};"
+            grant = f"GRANT REPLICATION SLAVE, {settings.monitor_privilege} ON *.* TO {database.account};"
             if settings.fault:
                 sheet.fail(settings.fault, _settings_fix(settings))
             else:
@@ -37,7 +35,7 @@ async def _check(shop: Shop, sheet: ResultSheet) -> None:
                 if "log_bin" in settings.wrong:
                     sheet.warn("they can't be tested while the log is off", f"make sure of them: {grant}")
                 else:
-                    await _check_reading(sheet, server, grant)
+                    await _check_reading(sheet, server, settings, grant)
             _check_pitfalls(sheet, settings)
 
 
@@ -54,9 +52,9 @@ def _settings_fix(settings: ServerSettings) -> str:
     return f"put {lines} under [mysqld] in the server's configuration, and restart it or run: {statements}"
 
 
-async def _check_reading(sheet: ResultSheet, server: LogServer, grant: str) -> None:
+async def _check_reading(sheet: ResultSheet, server: LogServer, settings: ServerSettings, grant: str) -> None:
     try:
-        files = await server.files()
+        files = await server.files(settings)
         async with aclosing(receive_events(server.pool, files.end)) as packets:
             await anext(packets)
     except MissingPrivilegeError as error:

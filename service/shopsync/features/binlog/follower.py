@@ -21,7 +21,7 @@ from shopsync.features.binlog.hinting import add_hints
 from shopsync.features.binlog.position import LostPositionError
 from shopsync.features.binlog.reader import LogReader
 from shopsync.features.binlog.scans import ScanRequests
-from shopsync.features.binlog.server import LogFiles, LogServer, ServerSettings
+from shopsync.features.binlog.server import LogFiles, LogServer, MissingPrivilegeError, ServerSettings
 from shopsync.features.binlog.state import LogState, saved_log_state
 from shopsync.framework.parts import Parts
 from shopsync.runs.due_work import Work, WorkQueue
@@ -35,7 +35,7 @@ SECOND_READ_SECONDS = 15
 _SECOND_READS_AT_ONCE = 10
 _ANSWER_SECONDS = 30
 _LONGEST_STEP_SECONDS = 0.5
-_BACKOFF = Backoff(0.5, 10)
+_BACKOFF = Backoff(0.5, 5)
 _VISIBILITY_BACKOFF = Backoff(0.005, 0.2)
 
 
@@ -67,7 +67,6 @@ class LogFollower:
     async def advance(self) -> bool:
         """Takes one step, and returns whether to take the next at once."""
         if not await self._hold_lease():
-            await self._disconnect()
             return False
         await self._scans.ask_if_due()
         if time.monotonic() < self._retry_at:
@@ -78,6 +77,8 @@ class LogFollower:
             await self._disconnect()
             if not isinstance(error, UnavailableError):
                 raise
+            if isinstance(error, MissingPrivilegeError):
+                await self._server.aclose()  # only a new session has a global privilege that is granted meanwhile
             self._note_failure(error)
         return True
 
@@ -90,7 +91,10 @@ class LogFollower:
         await self._server.aclose()
 
     async def _hold_lease(self) -> bool:
-        """Takes or renews the lease if that is possible and due, and returns whether this process has it."""
+        """Takes or renews the lease if that is possible and due, and returns whether this process has it.
+
+        A process that has lost the lease stops reading the log here.
+        """
         if self._stored.holder == self._name:
             # Saving is itself logged if the store is on the shop's server. So a new position alone never causes it.
             has_news = replace(self._state, position=self._stored.position) != self._stored
@@ -172,7 +176,7 @@ class LogFollower:
             settings = await self._server.settings()
             if fault := settings.fault:
                 raise LostPositionError(fault)
-            files = await self._server.files()
+            files = await self._server.files(settings)
         if files.leaves_shop_out:
             raise LostPositionError("binlog_do_db or binlog_ignore_db leaves the shop's database out")
         if self._state.position:

@@ -1,4 +1,4 @@
-"""Turns the posts that the binary log names into hints for the records that are made from them."""
+"""Turns the posts and terms that the binary log names into hints for the records that are made from them."""
 
 import msgspec
 from sqlalchemy import LargeBinary, func, literal, or_, select
@@ -8,8 +8,12 @@ from shopsync.framework.parts import Parts
 from shopsync.sources.dependencies import Dependencies
 from shopsync.store.tables import records
 
-# With more shared posts than the first, or more records that depend on them than the second, a scan is quicker.
-MOST_SHARED, _MOST_DEPENDENTS = 50, 5000
+# A scan is quicker if more posts and terms than this have changed, or more records than this depend on them.
+_MOST_SHARED = 50
+_MOST_DEPENDENTS = 5000
+# The search for those records gives up after this many pages, since later changes in the log wait for it.
+_MOST_PAGES = 50
+_PAGE_SIZE = 2000
 
 
 async def add_hints(parts: Parts, changes: Changes) -> str:
@@ -24,26 +28,38 @@ async def add_hints(parts: Parts, changes: Changes) -> str:
             await feature.on_saved(products)
 
     shared = (changes.shared | {id_ for post_type, id_ in named if post_type in SHOWN_TYPES}) - changes.created
-    dependents = await _dependents(parts, shared) if shared else set()
-    if dependents is None:
-        return "many records may depend on the images or posts that changed"
+    is_complete = True
     for name in parts.settings.collections:
-        if ids := {id_ for collection, id_ in dependents if collection == name}:
-            await parts.hints.add(name, ids, is_own=True)
-    return changes.scan_reason
+        dependents = await _dependents(parts, name, shared, changes.terms)
+        if dependents is None:
+            is_complete = False
+        elif dependents:
+            await parts.hints.add(name, dependents, is_own=True)
+    return changes.scan_reason or ("" if is_complete else "many records may depend on the images or posts that changed")
 
 
-async def _dependents(parts: Parts, post_ids: set[int]) -> set[tuple[str, int]] | None:
-    """Returns the collection and ID of each record that depends on any of these posts, or None if there are too many.
+async def _dependents(parts: Parts, collection: str, post_ids: set[int], term_ids: set[int]) -> set[int] | None:
+    """Returns the IDs of the records that depend on any of these posts or terms, or None if there are too many.
 
-    No index has the dependencies, so the store searches their packed form for the bytes of each ID.
+    No index has the dependencies, so the store searches their packed form for the bytes of each ID. A low ID has so few
+    bytes that most records match by chance, so the matches are read in pages and unpacked.
     """
-    if len(post_ids) > MOST_SHARED:
+    if not (wanted := post_ids | term_ids):
+        return set()
+    if len(wanted) > _MOST_SHARED:
         return None
-    packed = [literal(msgspec.msgpack.encode(id_), LargeBinary) for id_ in post_ids]
+    packed = [literal(msgspec.msgpack.encode(id_), LargeBinary) for id_ in wanted]
     may_depend = or_(*(func.instr(records.c.depends_on, one) > 0 for one in packed))
-    query = select(records.c.collection, records.c.id, records.c.depends_on).where(may_depend)
-    rows = await parts.store.rows(query.limit(_MOST_DEPENDENTS + 1))
-    if len(rows) > _MOST_DEPENDENTS:
-        return None
-    return {(name, id_) for name, id_, depends_on in rows if post_ids & Dependencies.unpack(depends_on).posts}
+    query = select(records.c.id, records.c.depends_on).where(records.c.collection == collection, may_depend)
+    found, last_id = set[int](), 0
+    for _ in range(_MOST_PAGES):
+        rows = await parts.store.rows(query.where(records.c.id > last_id).order_by(records.c.id).limit(_PAGE_SIZE))
+        for last_id, depends_on in rows:
+            needs = Dependencies.unpack(depends_on)
+            if post_ids & needs.posts or term_ids & needs.terms:
+                found.add(last_id)
+        if len(found) > _MOST_DEPENDENTS:
+            break
+        if len(rows) < _PAGE_SIZE:
+            return found
+    return None

@@ -30,6 +30,9 @@ _SYNTAX_ERROR, _LACKS_PRIVILEGE = 1064, 1227
 class MissingPrivilegeError(UnavailableError):
     """The database user may not see the binary log."""
 
+    def __init__(self, privilege: str) -> None:
+        super().__init__(f"the database user lacks the privilege {privilege}")
+
 
 class ServerSettings(NamedTuple):
     """The server's global variables that bear on its binary log."""
@@ -39,6 +42,11 @@ class ServerSettings(NamedTuple):
     @property
     def is_mariadb(self) -> bool:
         return "MariaDB" in self.variables["version"]
+
+    @property
+    def monitor_privilege(self) -> str:
+        """The name of the privilege to list the log's files, as this server shows it among a user's grants."""
+        return "BINLOG MONITOR" if self.is_mariadb else "REPLICATION CLIENT"
 
     @property
     def wrong(self) -> dict[str, str]:
@@ -101,14 +109,14 @@ class LogServer:
             rows = await plain_rows(connection, f"SHOW GLOBAL VARIABLES WHERE Variable_name IN ({names})", {})
         return ServerSettings(dict(rows))
 
-    async def files(self) -> LogFiles:
+    async def files(self, settings: ServerSettings) -> LogFiles:
         async with self.pool.reading() as connection:
             try:
                 file, offset, only, ignored, *_ = await _status(connection)
                 sizes = {name: size for name, size, *_ in await plain_rows(connection, "SHOW BINARY LOGS", {})}
             except DBAPIError as error:
                 if error_code(error) == _LACKS_PRIVILEGE:
-                    raise MissingPrivilegeError("the database user lacks the privilege REPLICATION CLIENT") from None
+                    raise MissingPrivilegeError(settings.monitor_privilege) from None
                 raise
             ((database,),) = await plain_rows(connection, "SELECT DATABASE()", {})
         is_logged = database in only.split(",") if only else database not in ignored.split(",")

@@ -72,7 +72,7 @@ async def _let_others_run(transport: asyncio.Transport) -> None:
 
 def _explained(error: MySQLError) -> UnavailableError:
     if error.args[0] in (_ACCESS_DENIED, _LACKS_PRIVILEGE):
-        return MissingPrivilegeError("the database user lacks the privilege REPLICATION SLAVE")
+        return MissingPrivilegeError("REPLICATION SLAVE")
     if error.args[0] == _UNREADABLE_LOG:
         return LostPositionError(f"the server can't send it: {error.args[1]}")
     return UnavailableError(f"the shop's database: {error}")

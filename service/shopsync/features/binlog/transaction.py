@@ -29,10 +29,10 @@ class _IncompleteRowsError(Exception):
 class Transaction:
     """The changes to the shop's tables in one transaction, not yet decoded."""
 
-    def __init__(self, installation: str, gtid: str = "") -> None:
+    def __init__(self, installation: str) -> None:
         self._installation = installation
         # This is MySQL's global transaction ID, if it has given one.
-        self.gtid = gtid
+        self.gtid = ""
         self._events: list[tuple[TableLayout, RowsEvent]] = []
         self._bytes = 0
         self._is_own = False

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 import uvloop
 
 from shopsync.core.display import escape_standard_streams
+from shopsync.core.tasks import stop
 
 
 def prepare_process() -> None:
@@ -31,9 +32,12 @@ def run_process(main: Callable[[], Awaitable[int]]) -> int | None:
 
 async def _until_signalled(main: Callable[[], Awaitable[int]]) -> int | None:
     task = asyncio.ensure_future(main())
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
     try:
         return await task
     except asyncio.CancelledError:
         return None
+    finally:
+        # asyncio would cancel the tasks that are left only once. aiosqlite's close can outlast that, and never end.
+        await stop(*(asyncio.all_tasks() - {asyncio.current_task()}))

@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import io
 import json
 import os
 import shutil
@@ -12,8 +13,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from shopsync.app.cli.foreground import run_in_foreground
+from shopsync.app.ops.actions import Actions
 from shopsync.app.ops.status import report
 from shopsync.core.tasks import in_background
+from shopsync.runs.run import Trigger
 from shopsync.settings.values import short_digest
 from shopsync.writer.rest.shadow_file import ShadowFile
 from tests.support.batch_shop import PRODUCTS, BatchShop
@@ -86,6 +89,20 @@ class Till(Grocer):
         assert self.last_run.state == state, self.last_run.message
         return counts(self.last_run)
 
+    async def give(self, way):
+        """Gives the list to the import in one of the ways that a till has. Returns the counts."""
+        if way == "command":
+            return counts(await self.run("till", self.text()))
+        if way == "upload":
+            service = await self.service()
+            actions = Actions(service, Trigger.API)
+            preview = await service.carry_out(
+                await actions.upload("till", io.BytesIO(self.text().encode()), "list.csv")
+            )
+            return counts(await service.carry_out(await actions.apply("till", preview.progress.imported.file_id)))
+        self.source["every_file"] = way == "every_file"
+        return await self.send("command" if way == "fetched by a command" else "schedule")
+
     async def wake(self):
         """Does what a worker does between scheduled times. Returns the import's run, if it has started one."""
         service = await self.service()
@@ -95,7 +112,7 @@ class Till(Grocer):
 
     async def is_reported(self):
         status = await report(await self.service())
-        return any("resync import:till" in problem for problem in status.problems)
+        return "".join(problem for problem in status.problems if "resync import:till" in problem)
 
     async def settle(self):
         """Gives the list, until a pass finds nothing that is recent."""
@@ -222,41 +239,112 @@ def wait(monkeypatch, minutes):
     monkeypatch.setattr(time, "time", lambda: real() + minutes * 60)
 
 
-@pytest.mark.parametrize("file", ["handed over", "fetched by a command", "after a pause", "one of every_file"])
-async def test_a_file_that_no_later_one_would_make_up_for_is_checked_against_the_shop(till, shop, file, monkeypatch):
-    shop.products[ONE] |= {"regular_price": "12.00", "price": "12.00"}
-    if file == "after a pause":
-        wait(monkeypatch, 16)
-    elif file == "one of every_file":
-        till.source["every_file"] = True
-    if file == "handed over":
-        await till.run("till", till.text())
-    else:
-        await till.send("command" if file == "fetched by a command" else "schedule")
-    assert shop.products[ONE]["regular_price"] == "10.00"
+def set_price_silently(shop, id_):
+    shop.products[id_] |= {"regular_price": "12.00", "price": "12.00"}
+
+
+def prices(shop, *ids):
+    return [shop.products[id_]["regular_price"] for id_ in ids]
+
+
+@pytest.mark.parametrize("way", ["source", "every_file", "fetched by a command", "command", "upload"])
+async def test_frequent_files_take_few_requests_and_the_last_is_rechecked(till, shop, way, monkeypatch):
+    if way in ("command", "upload"):
+        del till.hub.settings["imports"]["till"]["source"], till.hub.settings["imports"]["till"]["schedule"]
+    await till.give(way)  # A command also takes the hints that the fixture has left.
+    till.hub.store_sql("DELETE FROM last_hints")
+    set_price_silently(shop, ONE)
+    shop.requests.clear()
+    assert await till.give(way) == {"unchanged": 40}
+    assert len(shop.requests) <= (16 if way == "upload" else 8)
+    assert products_read(shop) != "all"
+    assert not await till.wake()
+    wait(monkeypatch, 16)
+    assert (await till.wake()).state == "done"
+    assert prices(shop, ONE) == ["10.00"]
     wait(monkeypatch, 31)
     assert not await till.wake()
     assert not await till.is_reported()
 
 
-@pytest.mark.parametrize("is_shop_down", [False, True])
-async def test_when_files_stop_the_last_is_checked_against_the_shop_once(till, shop, is_shop_down, monkeypatch):
-    shop.products[ONE] |= {"regular_price": "12.00", "price": "12.00"}
+async def test_a_file_after_a_pause_is_compared_with_the_shop_itself(till, shop, monkeypatch):
+    set_price_silently(shop, ONE)
+    wait(monkeypatch, 16)
+    assert (await till.give("command"))["updated"] == 1
+    wait(monkeypatch, 31)
+    assert not await till.wake()
+    assert not await till.is_reported()
+
+
+@pytest.mark.parametrize("meanwhile", ["nothing", "a sweep", "an outage"])
+async def test_the_recheck_puts_only_silent_changes_right(till, shop, meanwhile, monkeypatch):
+    edited, deleted, sold = 2004, 2005, 2007
+    set_price_silently(shop, ONE)
     shop.products[OTHER]["stock_quantity"] = 2
     assert await till.send() == {"unchanged": 40}
-    assert not await till.wake()
+    shop.save(shop.products[edited], regular_price="13.00", price="13.00")
+    shop.save(shop.products[sold], stock_quantity=1)
+    del shop.products[deleted]
+    if meanwhile == "a sweep":
+        await till.hub.run("sweep")
     wait(monkeypatch, 16)
     await restart(till.hub)
-    if is_shop_down:
+    if meanwhile == "an outage":
         shop.interfere = lambda request: (403, {}, b"")
         assert (await till.wake()).state == "failed"
         shop.interfere = lambda request: None
         wait(monkeypatch, 60)
-    assert counts(await till.wake()) == {"updated": 1, "unchanged": 39}
-    assert (shop.products[ONE]["regular_price"], shop.products[OTHER]["stock_quantity"]) == ("10.00", 2)
-    wait(monkeypatch, 31)
-    assert not await till.wake()
+    assert "has put 1 of its rows right" in "".join((await till.wake()).progress.notes)
+    assert prices(shop, ONE, edited) == ["10.00", "13.00"]
+    assert [shop.products[id_]["stock_quantity"] for id_ in (OTHER, sold)] == [2, 1]
+    assert len(shop.products) == 39
+
+
+async def test_a_save_during_the_recheck_is_kept(till, shop, monkeypatch):
+    set_price_silently(shop, ONE)
+    wait(monkeypatch, 16)
+
+    def save_before_the_last_read(request):
+        if request.query.get("include") == str(ONE):
+            shop.save(shop.products[ONE], regular_price="13.00", price="13.00")
+
+    shop.interfere = save_before_the_last_read
+    assert (await till.wake()).state == "done"
+    assert prices(shop, ONE) == ["13.00"]
+    assert not shop.batches
+
+
+@pytest.mark.parametrize("is_undone", [False, True])
+async def test_the_products_that_the_next_file_lacks_are_rechecked_or_reported(till, shop, is_undone):
+    set_price_silently(shop, ONE)
+    till.rows["COPY-2004"]["Price"] = "11.00"
+    await till.send()
+    shop.save(shop.products[OTHER], regular_price="13.00", price="13.00")
+    if is_undone:
+        await till.undo(till.last_run)
+    lacking = {sku: till.rows.pop(sku) for sku in (f"COPY-{ONE}", f"COPY-{OTHER}")}
+    shop.requests.clear()
+    assert sum((await till.send()).values()) == 38
+    assert is_undone or products_read(shop) != "all"
+    assert prices(shop, ONE, OTHER) == ["12.00" if is_undone else "10.00", "13.00"]
+    await till.send()
+    problem = await till.is_reported()
+    assert f"products {ONE}, {OTHER} " in problem if is_undone else not problem
+    till.rows |= lacking
+    await till.send()
+    assert prices(shop, ONE) == ["10.00"]
     assert not await till.is_reported()
+
+
+async def test_a_recheck_that_the_gate_holds_is_reported_and_stops_no_file(till, shop):
+    await till.send()
+    unsampled = sorted(set(IDS) - products_read(shop))
+    for id_ in unsampled:
+        shop.products[id_] |= {"regular_price": "900.00", "price": "900.00"}
+        del till.rows[f"COPY-{id_}"]
+    assert await till.send() == {"unchanged": 40 - len(unsampled)}
+    assert set(prices(shop, *unsampled)) == {"900.00"}
+    assert f"products {unsampled[0]}, " in await till.is_reported()
 
 
 @pytest.mark.parametrize("cause", ["undo", "rejection", "a day"])

@@ -135,10 +135,8 @@ class ImportFeature(NamedFeature):
             message = f"{self.name}: {deadly.name} is {SET_ASIDE}: `shopsync retry {self.job.name}` tries again"
             sheet.problem(Kind.DEADLY, message, "file")
         await self._check_arrivals(sheet)
-        if await self.importer.recheck.is_overdue():
-            message = f"{self.name}: the last file was compared only with shopsync's copy of the shop"
-            advice = f"send a new one, or take it again with `shopsync resync {self.job.name}`"
-            sheet.problem(Kind.IMPORT, f"{message}: {advice}", "unchecked")
+        if self.importer.recheck and (problem := await self.importer.recheck.problem()):
+            sheet.problem(Kind.IMPORT, f"{self.name}: {problem}", "unchecked")
         file, card, holds = await self.importer.last_file(), sheet.card, sheet.held_runs(*self.gates)
         sheet.status.imports[self.name] = ImportStatus(
             file.name if file else None, as_time(file.exported_at if file else None), holds
@@ -188,7 +186,7 @@ class PreviewFeature(Feature):
                 await connection.execute(table.delete().where(table.c.run_id == lease.run_id))
         lease.is_dry, lease.progress = True, Progress()
         importer = self.parts.features.named(ImportFeature, lease.checkpoint["name"]).importer
-        return await importer.dry_run(lease, path=None, file_id=lease.checkpoint["file_id"])
+        return await importer.dry_run(lease, path=None, file_id=lease.checkpoint["file_id"], is_preview=True)
 
 
 async def previewed_import(parts: Parts, run: Run) -> str | None:

@@ -6,11 +6,13 @@ The rows pass through the gate, which holds bulk changes that look harmful until
 import asyncio
 import time
 from itertools import chain
-from typing import IO, Protocol
+from typing import IO, TYPE_CHECKING, Protocol, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
+from pyroaring import BitMap64
 
+from shopsync.core.display import quoted
 from shopsync.core.tasks import all_of
 from shopsync.features.imports.apply.held_rows import HeldRows
 from shopsync.features.imports.apply.images import ImportImages
@@ -23,12 +25,12 @@ from shopsync.features.imports.apply.walk import FileAtTheGate, ImportWalk
 from shopsync.features.imports.cuts import CutCheck, load_outline, save_outline
 from shopsync.features.imports.doubts import FileDoubts
 from shopsync.features.imports.faults import BadFileError
-from shopsync.features.imports.fetch.kept import KeptFiles, digest_of
+from shopsync.features.imports.fetch.kept import KeptFile, KeptFiles, digest_of
 from shopsync.features.imports.map.index import ProductIndex
 from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.layout import Layout
 from shopsync.features.imports.map.survey import IMAGES, FileSurvey
-from shopsync.features.imports.memory import ImportMemory, ImportState
+from shopsync.features.imports.memory import ImportMemory, ImportState, UncheckedFile
 from shopsync.features.imports.preparation import prepare_shop
 from shopsync.features.imports.report import ImportReport
 from shopsync.features.imports.skip.checksums import has_checksums
@@ -42,7 +44,11 @@ from shopsync.runs.lease import Lease
 from shopsync.runs.run import ImportProgress, RowCounts
 from shopsync.settings import Settings
 from shopsync.store.clock import trusted_time
+from shopsync.wordpress.rest.api import gmt
 from shopsync.writer.shop import WritableShop
+
+if TYPE_CHECKING:
+    from shopsync.writer.rest.shadow import Shadow
 
 _AUDIT_SECONDS = 86400
 
@@ -113,7 +119,7 @@ class ProductFileImport:
         self._is_audit = bool(request.is_audit or is_audit_due) and not request.approves
         self._may_skip = not (self._is_audit or request.approves) and has_checksums(self._settings)
         afresh = self._is_audit or not request.trusts_copy
-        notation = await prepare_shop(self._shop, self._import, lease, afresh=afresh)
+        self.notation = notation = await prepare_shop(self._shop, self._import, lease, afresh=afresh)
         checks = [self._skipper.check_shop()] if self._may_skip else []
         await all_of(*checks, self._survey_file(file, lease, notation, facts))
         return self._survey.count
@@ -160,21 +166,61 @@ class ProductFileImport:
             await report.start_over()
         elif not lease.is_dry:
             await lease.save(replace(request, has_begun=True))
-        plan = RowPlan(self._settings, self._name, self._survey, self._taxes, sales, self._inherited)
-        plan.is_audit = self._is_audit
         await self._choose_rows_to_skip(sales)
-        file, tally = await self._start_screening(lease, request), Tally(report, counts)
-        may_reorder = bool(self._import.match) and all(map(is_price_or_stock, self._import.fields))
-        may_reorder &= not self._index.first_language
-        walk = ImportWalk(self._shop, lease, self._survey, self._images, plan, file, tally, self._skipper, may_reorder)
-        await walk.write()
+        tally = Tally(report, counts)
+        walk = await self._walk(lease, request, sales, tally)
         self.has_rejected_every_row = tally.rejected_in_file >= self._survey.row_count and not self._survey.ignored
-        await file.screening.close()
         if not lease.is_dry:
             await self._skipper.save(lease)
             await self._remember(lease, is_whole=walk.held.isdisjoint((Harm.REMOVAL, Harm.DOUBTED)))
         counts.unchanged = max(counts.unchanged, 0)
         return not walk.needs_retry
+
+    async def _walk(
+        self, lease: Lease, request: ImportRequest, sales: WebSales, tally: Tally, spares_saves_from: str = ""
+    ) -> ImportWalk:
+        """Takes the rows through the gate to the writer, and returns the finished walk."""
+        plan = RowPlan(self._settings, self._name, self._survey, self._taxes, sales, self._inherited)
+        plan.is_audit, plan.spares_saves_from = self._is_audit, spares_saves_from
+        file = await self._start_screening(lease, request)
+        may_reorder = bool(self._import.match) and all(map(is_price_or_stock, self._import.fields))
+        may_reorder &= not self._index.first_language
+        walk = ImportWalk(self._shop, lease, self._survey, self._images, plan, file, tally, self._skipper, may_reorder)
+        await walk.write()
+        await file.screening.close()
+        return walk
+
+    async def coverage(self) -> tuple[BitMap64, BitMap64]:
+        """Returns the shop's posts that the file has a usable row for, and all the others. Call it after `read`."""
+        matched = await asyncio.to_thread(self._survey.matched_ids)
+        return matched, self._index.live - matched
+
+    @property
+    def shop_copy(self) -> "Shadow":
+        """The copy of the shop, if that is reached through REST."""
+        return cast("Shadow", self._shop.target)
+
+    async def recheck(
+        self, file: IO[bytes], lease: Lease, unchecked: UncheckedFile, ids: BitMap64, notation: Notation
+    ) -> bool:
+        """Writes an imported file's rows for these posts again, but for those saved since. It creates nothing.
+
+        Call it in place of `read` and `write`, once the run has read the posts from the shop. Returns False if some
+        products were locked.
+        """
+        # The run's own counts are those of the file that it imports, if any.
+        progress = ImportProgress((await self._kept(unchecked.file_id)).name, unchecked.file_id)
+        await self._survey_file(file, lease, notation, await self._memory.load())
+        sales = await self._web_sales(lease, progress)
+        await asyncio.to_thread(self._survey.keep_only, ids)
+        tally = Tally(ImportReport(self._store, lease, progress), counts := progress.rows)
+        walk = await self._walk(lease, ImportRequest(), sales, tally, gmt(unchecked.copied_at))
+        if written := counts.updated + counts.archived + counts.restored:
+            lease.progress.notes.append(f"the recheck of {quoted(progress.file)} has put {written} of its rows right")
+        return not walk.needs_retry
+
+    async def _kept(self, file_id: int) -> KeptFile:
+        return await KeptFiles(self._store, self._name, self._import).get(file_id)
 
     async def _choose_rows_to_skip(self, sales: WebSales) -> None:
         # A translation depends on its twins, and the stock in the shop's own export on when the export was made.
@@ -188,7 +234,7 @@ class ProductFileImport:
     async def _web_sales(self, lease: Lease, progress: ImportProgress) -> WebSales:
         saved_at = time.time()
         if progress.file_id:
-            saved_at = (await KeptFiles(self._store, self._name, self._import).get(progress.file_id)).exported_at
+            saved_at = (await self._kept(progress.file_id)).exported_at
         # By a clock that has leapt ahead, every open order would look too old to count.
         now = await trusted_time(self._store)
         sales = await find_web_sales(self._shop, self._import, self._survey, progress.file, saved_at, now)

@@ -13,6 +13,7 @@ from tempfile import TemporaryFile
 from typing import IO
 
 import msgspec
+from pyroaring import BitMap64
 
 from shopsync.core.display import quoted
 from shopsync.core.errors import SettingsError, UnavailableError, UsageError
@@ -27,9 +28,11 @@ from shopsync.features.imports.fetch.kept import KeptFile, KeptFiles
 from shopsync.features.imports.fetch.locations.folder import check_size
 from shopsync.features.imports.file_import import FileImport, ImportRequest, ProductFileImport
 from shopsync.features.imports.map.configured import ConfiguredLayout
+from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.layout import Layout
 from shopsync.features.imports.map.woocommerce import WooCommerceLayout
-from shopsync.features.imports.memory import ImportMemory, ImportState
+from shopsync.features.imports.memory import ImportMemory, ImportState, UncheckedFile
+from shopsync.features.imports.preparation import prepare_shop
 from shopsync.features.imports.recheck import Recheck
 from shopsync.framework.parts import Parts
 from shopsync.runs.deaths import SET_ASIDE
@@ -56,14 +59,15 @@ class Importer:
         job = f"import:{name}"
         self.gate = self._shop.writer.gate_for(job, name, import_limits(settings, name))
         self._memory = ImportMemory(self._store, job, ImportState())
-        self.recheck = Recheck(one, self.gate, job, self._memory, has_copy=bool(self._shop.api))
+        # Only a shop that is reached through REST has a copy, and its terms are listed on every pass.
+        self.recheck = Recheck(self.gate, job, self._memory) if self._shop.api and not one.terms else None
         self.job = Job(
             job,
             self.step,
             one.effective_schedule,
             zone,
             retry_seconds,
-            has_work=self.recheck.is_due if self.recheck.applies else None,
+            has_work=self.recheck.is_due if self.recheck else None,
             takes_requests=True,
             set_aside_input=self._set_aside,
             missing_request="" if one.effective_schedule else usage,
@@ -115,7 +119,7 @@ class Importer:
     async def prune_files(self) -> None:
         """Deletes old kept files, except one that is still to be imported and the last one that the gate judged."""
         facts = await self._memory.load()
-        await self.files.prune({facts.pending_id, facts.judged_id})
+        await self.files.prune({facts.pending_id, facts.judged_id, facts.unchecked.file_id if facts.unchecked else 0})
 
     def _opened(self, path: Path) -> IO[bytes]:
         try:
@@ -141,22 +145,24 @@ class Importer:
     async def step(self, lease: Lease) -> bool:
         """Imports one file: the kept file that the run names, or else the next file from the import's source.
 
-        A run that the job's own `has_work` has started fetches nothing, and only does the recheck of the last file.
+        A run that finds no file does the recheck, if that is due. One that `has_work` has started looks for none.
         Returns True if the run should look for another file, which happens only with `every_file`.
         """
         request, warnings = msgspec.convert(lease.checkpoint or {}, ImportRequest), list[str]()
         try:
             if request.approves and not request.file_id:
                 request.file_id = (await self._memory.load()).judged_id
-            elif not request.file_id and lease.trigger.is_partial:
-                request.file_id = await self.recheck.start(lease)
-            elif not request.file_id:
+            elif not request.file_id and not lease.trigger.is_partial:
                 if self._import.query:  # no call is spent on a shop that can't take the rows
                     await self._shop.check(self._import.language_names)
                 request.is_fetched = True
                 request.file_id = await self._intake().next_file(lease, warnings)
             if request.file_id:
                 await self._import_file(await self.files.get(request.file_id), request, lease)
+            elif self.recheck and await self.recheck.is_due():
+                lease.progress.notes.append("no newer file has come, so the last is checked against the shop itself")
+                notation = await prepare_shop(self._shop, self._import, lease, afresh=True)
+                await self._recheck_rows(self.recheck, lease, await self.recheck.unchecked_ids(), notation)
             await self._shop.upkeep.finish(lease)
         except StaleTargetError:
             return True  # The next step starts the file again, as after a crash.
@@ -177,7 +183,7 @@ class Importer:
             raise BadFileError(f"{quoted(kept.name)} is {SET_ASIDE}: `shopsync retry {self.job.name}` tries again")
         progress = lease.progress.imported or ImportProgress("", None)
         progress.file, progress.file_id, lease.progress.imported = kept.name, kept.id, progress
-        request.trusts_copy = request.is_fetched and await self.recheck.may_trust_copy(kept, lease)
+        request.trusts_copy = not (request.is_audit or request.approves) and await self._may_trust_copy()
         await lease.save(request)
         with closing(self._new_file_import()) as file_import:
             try:
@@ -188,6 +194,8 @@ class Importer:
                 await self.files.update(kept.id, fault=str(error))
                 raise
             await self.files.update(kept.id, rows=rows, fault=None)
+            if self.recheck and isinstance(file_import, ProductFileImport) and not request.approves:
+                await self._replace_unchecked(self.recheck, file_import, request, lease)
             await self._note_judged(kept, request, lease)
             is_complete = await file_import.write(lease, progress, request)
             if file_import.has_rejected_every_row:
@@ -201,6 +209,36 @@ class Importer:
                     await self._memory.note(lease, pending_id=0)
         log.info("import.written", file=kept.id, **msgspec.structs.asdict(progress.rows))
 
+    async def _may_trust_copy(self) -> bool:
+        return self.recheck is not None and await self.recheck.may_trust_copy()
+
+    async def _replace_unchecked(
+        self, recheck: Recheck, new: ProductFileImport, request: ImportRequest, lease: Lease
+    ) -> None:
+        """Puts a file that has been read in place of the last, once the rows that only the last has are rechecked."""
+        copied_at, (matched, lacking) = new.shop_copy.state.refreshed_at, await new.coverage()
+        if request.is_audit:  # A resync is how a person says that the missed products have been seen to.
+            lacking.clear()
+        if dropped := await recheck.unchecked_ids() & lacking:
+            if request.trusts_copy:
+                await new.shop_copy.read_products(await new.shop_copy.products_of(set(dropped)))
+            await self._recheck_rows(recheck, lease, dropped, new.notation)
+            if await self.gate.hold():  # The new file is about to supersede it, so nobody can approve it.
+                await recheck.note_rechecked(lease, missed=dropped)
+        unchecked = UncheckedFile(request.file_id, lease.run_id, copied_at, matched.serialize())
+        await recheck.note_file(lease, unchecked if request.trusts_copy else None, lacking=lacking)
+
+    async def _recheck_rows(self, recheck: Recheck, lease: Lease, ids: BitMap64, notation: Notation) -> None:
+        """Rechecks the last file's rows for these posts, which the run has read from the shop, or notes a miss."""
+        is_done = False
+        if (unchecked := await recheck.allowed_file()) and isinstance(
+            old := self._new_file_import(), ProductFileImport
+        ):
+            with closing(old), TemporaryFile() as file, suppress(BadFileError):  # as after a change of the settings
+                await self.files.copy(await self.files.get(unchecked.file_id), file)
+                is_done = await old.recheck(file, lease, unchecked, ids, notation)
+        await recheck.note_rechecked(lease, missed=BitMap64() if is_done else ids)
+
     async def _note_judged(self, kept: KeptFile, request: ImportRequest, lease: Lease) -> None:
         """Remembers this file as the last one judged and, if it is dated later than all before it, as the newest."""
         facts = await self._memory.load()
@@ -209,12 +247,10 @@ class Importer:
             lease.progress.notes.append(f"this file is older than {quoted(newest.name)}, which came before it")
         elif newest.exported_at < kept.exported_at <= time.time() and kept.is_dated and not self._takes_every_file:
             newest = FileVersion(kept.exported_at, kept.exported_at, kept.name, kept.size)
-        also: dict[str, float] = {"arrived_at": kept.kept_at} if request.is_fetched else {}
-        if not request.approves:  # An approval writes only what was held.
-            also["unchecked_run"] = lease.run_id if request.trusts_copy else 0
+        also: dict[str, int] = {}
         if request.approves and not facts.pending_id:
             # Judging lifts the hold, so if this run then fails, only the next can bring the file back.
-            also |= {"pending_id": kept.id, "pending_run": lease.run_id}
+            also = {"pending_id": kept.id, "pending_run": lease.run_id}
         await self._memory.note(lease, judged_id=kept.id, newest=newest, **also)
 
     async def _clean_up(self, lease: Lease, request: ImportRequest, warnings: list[str]) -> None:
@@ -242,11 +278,13 @@ class Importer:
             with suppress(LeaseLostError):
                 await self._memory.note(lease, settled_at=time.time())
 
-    async def dry_run(self, lease: Lease, *, path: Path | None, file_id: int | None) -> bool:
+    async def dry_run(self, lease: Lease, *, path: Path | None, file_id: int | None, is_preview: bool = False) -> bool:
         """Does a dry run, which shows all that the file would change, whether the gate would hold it or not.
 
         It reads the file at `path`, or the kept file with `file_id`. If both are None, it fetches the source's latest.
+        An upload's preview trusts the copy of the shop as its import would, since every upload gets a preview.
         """
+        request = ImportRequest(trusts_copy=is_preview and await self._may_trust_copy())
         with self._opened(path) if path else TemporaryFile() as file, closing(self._new_file_import()) as file_import:
             if file_id:
                 await self.files.copy(kept := await self.files.get(file_id), file)
@@ -255,8 +293,8 @@ class Importer:
             name = path.name if path else kept.name if file_id else await self._intake().sample(lease, file)
             lease.progress.imported = progress = ImportProgress(name, file_id)
             with faults_of(quoted(name)):
-                await file_import.read(file, lease, ImportRequest())
-            await file_import.write(lease, progress, ImportRequest())
+                await file_import.read(file, lease, request)
+            await file_import.write(lease, progress, request)
             if file_import.has_rejected_every_row:
                 raise BadFileError(_why_no_row_was_used(progress))
         return False

@@ -10,6 +10,17 @@ from shopsync.runs.lease import Lease
 from shopsync.store.saved_state import SavedState
 
 
+class UncheckedFile(Struct):
+    """A file that was compared only with the copy of a shop that is reached through REST: see `recheck`."""
+
+    file_id: int
+    run_id: int
+    # The copy had every save up to this time, by the shop's clock.
+    copied_at: float
+    # This is a serialised bitmap of the posts that the file has rows for.
+    ids: bytes
+
+
 class ImportState(Struct):
     """The state that an import saves between its runs."""
 
@@ -32,10 +43,11 @@ class ImportState(Struct):
     may_inherit: bool = True
     # The last audit ended at this time. Until there has been one, it is when the first file did.
     audited_at: float = 0
-    # The last file that was judged, of those from the source, was fetched at this time.
+    # These are for `recheck`: when the last file was read, that file if it awaits a recheck, and a serialised bitmap of
+    # the posts whose recheck could not be done.
     arrived_at: float = 0
-    # This is the run that took the last file, if it compared that only with the copy of the shop: see `recheck`.
-    unchecked_run: int = 0
+    unchecked: UncheckedFile | None = None
+    missed_ids: bytes = b""
 
     # These describe the last fetch from an ERP: the run that is making it, when it began, and why it failed.
     fetch_run: int = 0

@@ -87,7 +87,7 @@ class RestSink:
         self._largest, self._terms_at_once = LARGEST_SIZE, MAX_MEMBERS
         reliance = self._reliances[lease] = Reliance(self.target, self._refresher)
         if with_products:
-            await reliance.refresh_products(afresh=afresh or lease.is_dry)
+            await reliance.refresh_products(afresh=afresh)
         await reliance.read_terms(taxonomies)
         if with_default_category:
             await self.target.find_default_category()

@@ -82,6 +82,8 @@ class RowPlan:
         self._price_wait = PriceWait(settings, self._settings)
         # In an audit, all of WooCommerce's rules are checked, even for a row that has only a price.
         self.is_audit = False
+        # In a recheck, a row is left out if its post or that post's product was saved at this ISO time or later.
+        self.spares_saves_from = ""
         # Each row's outcome by its number, as of the last time that it was planned.
         self.outcomes: dict[int, RowOutcome] = {}
         # The rows in which every name had one meaning when they were planned. Through REST they are planned again
@@ -91,7 +93,7 @@ class RowPlan:
     async def __call__(self, batch: Batch, rows: Sequence[Row]) -> list[SitePost | None]:
         """Applies the rows to their posts, and returns each row's post, or None for one that has a fault."""
         batch.details_new_posts = True
-        planned_rows = await self._find_posts(batch, rows)
+        planned_rows = await self._find_posts(batch, await self._not_spared(batch, rows))
         if any("stock_quantity" in planned.fields for planned in planned_rows):
             await self._sales.refresh(batch)
         archive = Archive(batch, self._conventions, self._imports)
@@ -143,6 +145,17 @@ class RowPlan:
                 post, "", movement, planned.warnings, batch, families[post.head], self._sales.has_orders(post)
             )
         return [self.outcomes[row.number].post for row in rows]
+
+    async def _not_spared(self, batch: Batch, rows: Sequence[Row]) -> Sequence[Row]:
+        """Returns the rows to apply. It asks anew for each batch, since staff may save a product during the run."""
+        if not self.spares_saves_from:
+            return rows
+        families = {row.number: {row.post_id, self._index.product_of(row.post_id)} for row in rows}
+        query = "SELECT ID FROM {posts} WHERE post_modified_gmt < ? AND ID IN"
+        found = await batch.sql.rows_among(query, set().union(*families.values()), self.spares_saves_from)
+        unsaved = {post_id for (post_id,) in found}
+        self.outcomes |= {row.number: RowOutcome() for row in rows}
+        return [row for row in rows if families[row.number] <= unsaved]
 
     async def _find_posts(self, batch: Batch, rows: Sequence[Row]) -> list[PlannedRow]:
         """Loads or creates each row's post. A row for which that fails is left out, and gets a fault in `outcomes`."""

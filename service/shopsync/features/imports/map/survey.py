@@ -92,6 +92,24 @@ class FileSurvey:
             raise BadFileError(f"has no row that can be used; {self._first_fault}")
         self._find_absent()
 
+    def matched_ids(self) -> BitMap64:
+        """Returns the shop's posts that have a usable row, even one that stands for their absence from the file."""
+        return BitMap64(row.post_id for spool in (self.products, self.variations) for row in self._usable_rows(spool))
+
+    def keep_only(self, ids: BitMap64) -> None:
+        """Drops every row but the usable ones of these posts."""
+        kept = RowPages(), RowPages(), RowPages(), RowPages(), RowPages(_DEFERRED_ROWS_AT_ONCE)
+        for old, new in zip(self.spools, kept, strict=True):
+            with closing(old):
+                for row in self._usable_rows(old):
+                    if row.post_id in ids:
+                        new.add(row)
+        self.products, self.variations, self.new_products, self.new_variations, self.deferred_rows = self.spools = kept
+
+    def _usable_rows(self, spool: RowPages) -> Iterator[Row]:
+        rows = chain.from_iterable(spool.pages())
+        return (row for row in rows if row.post_id and not row.fault and row.number not in self.contradicted)
+
     def _find_absent(self) -> None:
         """Counts the import's products that the file lacks, and adds rows that archive them or zero their stock."""
         managed, warehouses = BitMap64(self.index.managed()), self._settings.warehouses

@@ -163,14 +163,14 @@ async def test_the_writer_says_which_products_can_be_patched(writable_shop, make
 async def test_a_write_that_was_announced_but_never_committed_leaves_the_feed_as_it_was(
     writable_shop, make_hub, monkeypatch
 ):
-    hub, commit = make_hub(writable_shop), Planner.commit
+    hub, record = make_hub(writable_shop), Planner.record
     before = await found(await filled(hub), SIMPLE)
 
     async def commit_only_in_the_store(*arguments):
-        await commit(*arguments)
+        await record(*arguments)
         raise ShopWentAwayError
 
-    monkeypatch.setattr(Planner, "commit", commit_only_in_the_store)
+    monkeypatch.setattr(Planner, "record", commit_only_in_the_store)
     await write(hub, PostChange(id=SIMPLE, values={"regular_price": "200"}))
     after = await found(hub.service, SIMPLE)
     assert (after.read_by, after.data, after.changed_at) == ("patch", before.data, before.changed_at)

@@ -115,9 +115,9 @@ async def test_the_last_wrong_prices_do_not_slip_through_while_the_shop_is_repai
 async def test_a_change_that_another_run_lets_through_meanwhile_is_written(mirrored, shop, site, monkeypatch):
     note = Copier._note
 
-    async def judged_first(self, work, lease):
+    async def judged_first(self, work, lease, write_mode):
         await self.gates.settle(lease)  # as the reconciliation may, beside the push
-        await note(self, work, lease)
+        await note(self, work, lease, write_mode)
 
     monkeypatch.setattr(Copier, "_note", judged_first)
     set_prices(shop, [30], "0.01")

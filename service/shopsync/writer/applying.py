@@ -25,7 +25,7 @@ from shopsync.writer.posts import PRODUCT, VARIATION, SitePost
 from shopsync.writer.reused_ids import is_of_another_record, retire
 from shopsync.writer.schema import UnsafeSiteError
 from shopsync.writer.terms import SiteTerm, TermUsage, Wanted
-from shopsync.writer.ties import is_copy, proof_of, tie
+from shopsync.writer.ties import digest_of, is_copy, proof_of, tie
 from shopsync.writer.tree import assign_parents
 from shopsync.writer.values import apply_values, new_post
 
@@ -191,7 +191,8 @@ def _apply(batch: Batch, post: SitePost, change: PostChange) -> None:
     apply_values(batch, post, change)
     if change.source_key:
         post.meta[change.source_key.key] = change.source_key.value
-        tie(post, change.clues or proof_of(post))
+        # A mirror's digest covers neither prices nor stock, so it stays true after a narrow write.
+        tie(post, change.clues or proof_of(post), digest_of(post) if post.is_narrow else "")
     if kind := _product_type(post, change):
         post.put_terms("product_type", [batch.terms.resolved[kind]])
     for taxonomy, paths in change.terms.items():

@@ -21,7 +21,8 @@ def by_product(rows: Iterable[Row], index: ProductIndex) -> Iterator[Row]:
     def product_of(row: Row) -> int:
         return 0 if row.fault else index.product_of(row.post_id)
 
-    bounds = list(index.live[:: len(index.live) // _BUCKETS + 1])
+    # A bitmap's slice with a step ends too early, and would leave most rows to the last bucket.
+    bounds = [index.live[at] for at in range(0, len(index.live), len(index.live) // _BUCKETS + 1)]
     with Spool(Row) as spool:
         for some in chunked(rows, _ROWS_AT_ONCE):
             buckets = defaultdict(list)

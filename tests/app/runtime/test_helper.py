@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from shopsync.app.cli.feed_updates import updating_feed
+from shopsync.app.cli.foreground import run_in_foreground
 from shopsync.app.runtime import duties, helper
 from shopsync.app.runtime.wakeups import READ_HINTS
 from shopsync.app.runtime.worker import work
@@ -117,6 +118,13 @@ async def test_no_helper_starts_where_it_would_not_pay_or_has_no_room(embedded, 
     if reason == "another worker":
         embedded.store_sql("INSERT INTO workers VALUES ('other', 9999999999)")
     assert ((await embedded.run()).state, published(embedded)) == ("done", set(embedded.shop.public_ids()))
+    assert not helpers_of(os.getpid())
+
+
+async def test_a_workers_own_scan_gets_no_helper(embedded):
+    service = await in_small_pages(embedded).current()
+    run = await run_in_foreground(service, "reconcile", started_by="schedule")
+    assert (run.state, published(embedded)) == ("done", set(embedded.shop.public_ids()))
     assert not helpers_of(os.getpid())
 
 

@@ -84,10 +84,13 @@ class DatabaseWalk:
                 await claim.give_back()
 
     async def _ask_for_helper_if_large(self, step: WalkStep) -> None:
-        """Asks for a helper process if many records are still to be read.
+        """Asks for a helper process if a command waits for the scan, and many records are still to be read.
 
-        Comparing checksums does not count, since that is mostly the database's work.
+        Comparing checksums does not count, since that is mostly the database's work. A worker's own scan gets no
+        helper, since webhooks would then wait for the store and for a core.
         """
+        if not step.lease.trigger.is_attended:
+            return
         left: float = step.progress.total - step.progress.done
         if self._trust_checksums:
             counts = step.progress.counts.get(step.collection)

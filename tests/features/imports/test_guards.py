@@ -6,7 +6,7 @@ from shopsync.app.ops.history import differences
 from shopsync.app.ops.status import report
 from shopsync.core.errors import UnavailableError, UsageError
 from shopsync.features.imports.apply.walk import ImportWalk
-from tests.support.grocery import article, catalogue_text, counts, gtin, item, pos_text, remarks
+from tests.support.grocery import article, catalogue_text, counts, gtin, item, pos_text, remarks, table
 
 TEN = range(1, 11)
 HIDDEN = {"exclude-from-catalog", "exclude-from-search", "outofstock"}
@@ -112,6 +112,21 @@ async def test_what_an_older_sync_left_is_taken_over(grocer):
         "10",
     )
     assert grocer.meta(17, "_ean") == gtin(17)
+
+
+async def test_archived_products_still_count_towards_the_cap_while_their_return_is_held(grocer):
+    fields = {"fields": {"regular_price": "Price"}, "on_create": {"name": "SKU"}}
+    grocer.hub.settings["imports"] = {"list": {"match": {"sku": "SKU"}, "archive": ["missing"], **fields}}
+
+    async def send(numbers, price, state="done"):
+        rows = [(f"LIST-{number}", price) for number in numbers]
+        return await grocer.run("list", table(("SKU", "Price"), *rows), state=state)
+
+    await send(range(30), "50.00")
+    assert counts(await send(range(5, 30), "50.00"))["archived"] == 5
+    assert "restored" not in counts(await send(range(30), "0.50", "held"))
+    held = await send(range(8, 30), "50.00", "held")
+    assert "3 of 30 would be archived and 5 were in the last 24 hours" in held.message
 
 
 async def test_archiving_past_the_cap_is_held_until_approved(grocer):

@@ -144,6 +144,9 @@ class Screening:
             suspects = Suspects(connection, self.gate.name)
             known = await suspects.of_items(looked_at)
             await suspects.put(self._decide_what_waits(found, known, clearance, describe, is_part=is_part))
+            # A change that waits is not written, so the harm that it would take back still counts.
+            unwritten = {one.id for one in proposals if one.item in clearance.waiting}
+            mended = {(harm, id_) for harm, id_ in mended if id_ not in unwritten}
             rest = [(key, one) for key, one in known.items() if key not in found and not is_part]
             self._approved.update(one.item for _, one in rest if one.state == SuspectState.APPROVED)
             await suspects.delete([one for key, one in rest if one.state in WAITING or key in mended])

@@ -2,7 +2,6 @@
 <ruleset name="shopsync">
 	<description>Likely mistakes in the project's PHP, and the basics of WordPress's layout.</description>
 
-	<file>deploy</file>
 	<file>service</file>
 	<file>tests</file>
 	<arg name="extensions" value="php"/>

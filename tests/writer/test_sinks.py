@@ -13,6 +13,7 @@ from shopsync.wordpress.saved_values import is_same_value
 from shopsync.writer.applying import apply_changes
 from shopsync.writer.changes import BADGE, Fate, PostChange, SourceKey
 from shopsync.writer.follow_ups import FollowUpKind
+from shopsync.writer.rest.shadow import Shadow
 from shopsync.writer.rest.sink import RestSink
 from shopsync.writer.undo import Undo
 from shopsync.writer.upkeep import Upkeep
@@ -73,7 +74,7 @@ class OtherSite:
     def __init__(self, hub, api):
         self.hub, self.api, self.store = hub, api, hub.service.store
         settings = RestSite(**{name: value for name, value in api.settings.items() if name in RestSite.model_fields})
-        self.writer = Writer(self.store, "outlet", RestSink(self.store, "the outlet", settings))
+        self.writer = Writer(self.store, "outlet", RestSink(self.store, Shadow("the outlet", settings)))
 
     async def run(self, step):
         job = self.hub.service.jobs["test"] = Job("test", step, None, UTC, 1)

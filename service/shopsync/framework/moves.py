@@ -216,8 +216,8 @@ class MoveGuard:
 
     @asynccontextmanager
     async def _ownership(self, mirror: str, home: str) -> AsyncIterator["Ownership"]:
-        from shopsync.writer.ownership import Ownership  # slow to import
-        from shopsync.writer.target import Target
+        from shopsync.writer.mirror_site import open_target  # slow to import
+        from shopsync.writer.ownership import Ownership
 
-        async with aclosing(Target(f"the mirror {mirror}", self._settings.mirrors[mirror])) as target:
+        async with aclosing(open_target(self._settings, mirror)) as target:
             yield Ownership(self._settings, mirror, target, home)

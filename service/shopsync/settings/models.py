@@ -150,15 +150,18 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _mirrors_stand_apart(self) -> Self:
-        """Refuses a mirror that is named like a subscriber, or shares its database tables with the shop or a mirror."""
+        """Refuses a mirror that is named like a subscriber, or is the same site as the shop or another mirror."""
         if twins := self.mirrors.keys() & self.subscribers.keys():
             raise ValueError(f"a mirror and a subscriber are both named {min(twins)}")
         for name, mirror in self.mirrors.items():
             rivals = {f"mirrors.{key}": site for key, site in self.mirrors.items() if key < name}
             for key, site in {"shop": self.shop, **rivals}.items():
                 url = site.database_url if site and site.table_prefix == mirror.table_prefix else None
-                if url and is_same_database(url, mirror.database_url):
+                if url and mirror.database_url and is_same_database(url, mirror.database_url):
                     raise ValueError(f"mirrors.{name} has the same database and table_prefix as {key}")
+                urls = {(one.url or "").rstrip("/") for one in (site, mirror) if one}
+                if site and len(urls) == 1 and not (site.database_url and mirror.database_url):
+                    raise ValueError(f"mirrors.{name} has the same url as {key}")
         return self
 
     @model_validator(mode="after")

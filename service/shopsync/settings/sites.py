@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from shopsync.settings.fields import DimensionUnit, WeightUnit
 from shopsync.settings.guards import Guard
 from shopsync.settings.pricing import Currency
-from shopsync.settings.sections import Collection, Scope, Section, Shop, WriteOptions
+from shopsync.settings.sections import Collection, RestSite, Scope, Section, Shop, WriteOptions
 from shopsync.settings.values import (
     DatabaseUrl,
     Name,
@@ -24,11 +24,12 @@ Taxonomy = Annotated[str, Field(max_length=32)]
 
 
 class WritableSite(WriteOptions):
-    """The settings for writing to one WordPress site's database, whether the site is a mirror or the shop."""
+    """The settings for writing to one WordPress site, whether the site is a mirror or the shop."""
 
-    database_url: DatabaseUrl
+    # This is None if the site is reached through its REST API.
+    database_url: DatabaseUrl | None = None
     table_prefix: TablePrefix = "wp_"
-    # This is where the site answers, if that is not the address in its options.
+    # This is where the site answers. With a database, it is needed only if that is not the address in its options.
     url: WebUrl | None = None
 
     @staticmethod
@@ -40,15 +41,12 @@ class WritableSite(WriteOptions):
 
     @property
     def address(self) -> str:
-        """What identifies the site, without credentials: its database and table prefix."""
-        return tables_address(self.database_url, self.table_prefix)
+        """What identifies the site, without credentials: its database and table prefix, or its URL."""
+        return tables_address(self.database_url, self.table_prefix) if self.database_url else str(self.url).rstrip("/")
 
 
 class ShopAsSite(WritableSite):
-    """The settings for writing to the shop itself. Connections made with them count towards `shop.connections`.
-
-    `database_url` is None if the shop is reached through its REST API.
-    """
+    """The settings for writing to the shop itself. Connections made with them count towards `shop.connections`."""
 
     shop: Shop
 
@@ -101,8 +99,11 @@ class Assumptions(Section):
     dimension_unit: DimensionUnit | None = None
 
 
-class MirrorSettings(Scope, WritableSite):
-    """A `[mirrors.NAME]` table: a WordPress site that is kept as a copy of some or all of the catalogue."""
+class MirrorSettings(Scope, WritableSite, RestSite):
+    """A `[mirrors.NAME]` table: a WordPress site that is kept as a copy of some or all of the catalogue.
+
+    It is written through its database if `database_url` is given, and otherwise through its REST API.
+    """
 
     # This name keeps apart the records of several shops on one site.
     source: Annotated[Name, Field(max_length=32)] | None = None
@@ -111,6 +112,14 @@ class MirrorSettings(Scope, WritableSite):
     assume: Assumptions = Field(default_factory=Assumptions)
     # This maps a tax class of the shop to the slug of the mirror's, where the two differ.
     tax_classes: dict[str, Annotated[str, Field(min_length=1, max_length=200)]] = {}
+
+    @model_validator(mode="after")
+    def _has_a_way_in(self) -> Self:
+        if not (self.database_url or self.url):
+            raise ValueError("takes database_url, or url with its credentials")
+        if not (self.database_url or self.has_key or self.has_password):
+            raise ValueError("url needs consumer_key and consumer_secret, or username and application_password")
+        return self
 
     def mapping_of(self, collection: str) -> CollectionMapping:
         return self.mapping.get(collection) or CollectionMapping()

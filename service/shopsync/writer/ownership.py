@@ -8,7 +8,6 @@ from typing import NamedTuple
 from shopsync.settings import Settings
 from shopsync.settings.values import short_digest
 from shopsync.writer.schema import UnsafeSiteError
-from shopsync.writer.sql import SiteSql
 from shopsync.writer.target import Target
 
 
@@ -34,8 +33,8 @@ class Ownership:
         self._is_claimed = False
 
     async def owner(self) -> Owner:
-        async with self._target.reading() as sql:
-            return await self._read(sql)
+        async with self._target.own_options(self._options, is_dry=True) as options:
+            return Owner(*map(options.__getitem__, self._options))
 
     async def is_taken_over(self) -> bool:
         """Returns whether the mirror names exactly this shop as its owner."""
@@ -52,19 +51,13 @@ class Ownership:
         """
         if self._is_claimed:
             return
-        async with self._target.transaction(is_dry=is_dry) as sql:
-            owner = await self._read(sql)
+        async with self._target.own_options(self._options, is_dry=is_dry) as options:
+            owner = Owner(*map(options.__getitem__, self._options))
             if not by_force and (refusal := self._refusal(owner)):
                 raise UnsafeSiteError(refusal)
             if owner.address != self._ours.address or self._ours.home not in ("", owner.home):
-                await sql.execute("DELETE FROM {options} WHERE option_name IN (?, ?)", *self._options)
-                rows = [(name, value, "no") for name, value in zip(self._options, self._ours, strict=True) if value]
-                await sql.insert("options", ("option_name", "option_value", "autoload"), rows)
+                options.update(zip(self._options, self._ours, strict=True))
         self._is_claimed = not is_dry
-
-    async def _read(self, sql: SiteSql) -> Owner:
-        options = await sql.options(self._options)
-        return Owner(*(options.get(name, "") for name in self._options))
 
     def _refusal(self, owner: Owner) -> str | None:
         if not any(theirs and ours and theirs != ours for theirs, ours in zip(owner, self._ours, strict=True)):

@@ -48,9 +48,10 @@ class WritableShop:
         if shop.database_url:
             sink: Sink = SqlSink(Target(NAME, WritableSite.of_shop(shop)), store if shop.binlog else None)
         else:
-            from shopsync.writer.rest.sink import RestSink  # slow to import
+            from shopsync.writer.rest.shadow import Shadow  # slow to import
+            from shopsync.writer.rest.sink import RestSink
 
-            sink = RestSink(store, NAME, shop, keeping)
+            sink = RestSink(store, Shadow(NAME, shop, keeping))
             self.api = sink.target.api
         self.writer = Writer(store, NAME, sink, is_the_source=True)
         self.target = sink.target

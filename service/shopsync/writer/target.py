@@ -6,7 +6,7 @@ A source key is the meta row that holds a post's ID at its source.
 import asyncio
 import random
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
 
 from sqlalchemy import make_url
@@ -34,6 +34,7 @@ class _OwnPool:
     """A connection pool for a site other than the shop. Unlike the shop's pool, it has only one user."""
 
     def __init__(self, settings: WritableSite) -> None:
+        assert settings.database_url
         engine = site_engine(make_url(settings.database_url.get_secret_value()))
         self.writing, self.aclose = engine.connect, engine.dispose
 
@@ -105,6 +106,20 @@ class Target:
         """Returns a map from each value of the source key's meta key, `key`, to the ID of the post with that value."""
         async with self.transaction(is_dry=True) as sql:
             return await self.source_key_index.of(sql, key)
+
+    @asynccontextmanager
+    async def own_options(self, names: Collection[str], *, is_dry: bool = False) -> AsyncIterator[dict[str, str]]:
+        """Yields the site's values of these options of ours, whose names begin with `shopsync_`, and saves any edits.
+
+        An option that is missing is empty, and one that is made empty is deleted. With `is_dry`, nothing is saved.
+        """
+        async with self.transaction(is_dry=is_dry) as sql:
+            stored = dict.fromkeys(names, "") | await sql.options(tuple(names))
+            yield (options := stored.copy())
+            edits = {name: value for name, value in options.items() if value != stored[name]}
+            await sql.execute_among("DELETE FROM {options} WHERE option_name IN", edits)
+            rows = [(name, value, "no") for name, value in edits.items() if value]
+            await sql.insert("options", ("option_name", "option_value", "autoload"), rows)
 
     async def tax_classes(self) -> dict[str, str]:
         """Returns the names of the site's tax classes by slug, without the standard class."""

@@ -29,6 +29,8 @@ _NUMBERS_FIX = "do as it says, and run `shopsync push`"
 def checks(settings: Settings) -> Iterator[Check]:
     for name, mirror in settings.mirrors.items():
         table = f"mirrors.{name}"
+        if not mirror.database_url:
+            continue
         yield Check(table, partial(_check, settings, name))
         yield Check(table, partial(check_caches, table, "url", f"the mirror {name}", mirror))
         yield from uploads.checks(table, mirror)
@@ -40,6 +42,7 @@ async def _check(settings: Settings, name: str, sheet: ResultSheet) -> None:
     with sheet.step("connection", f"correct ssl_ca in {table}.database_url", is_vital=True):
         target = target_without_cache_check(f"the mirror {name}", mirror)
     async with aclosing(target):
+        assert mirror.database_url
         url = make_url(mirror.database_url.get_secret_value())
         database = Database.of_site(f"{table}.database_url", url, target.reading)
         await database.check_connection(sheet, "connection", ", ".join(WRITING))

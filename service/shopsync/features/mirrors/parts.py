@@ -8,8 +8,7 @@ from shopsync.features.mirrors.watches import Watches
 from shopsync.settings import Settings
 from shopsync.sources.source import Source
 from shopsync.store.store import Store
-from shopsync.writer.sql_sink import SqlSink
-from shopsync.writer.target import Target
+from shopsync.writer.mirror_site import open_sink
 from shopsync.writer.writer import Writer
 
 
@@ -22,8 +21,8 @@ class MirrorParts:
         self.collections = [MirroredCollection(settings, mirror, one) for one in settings.collections_in(mirror)]
         # The meta keys that hold records' IDs on the mirror's posts, one for each collection.
         self.record_keys = [one.source_meta_key for one in self.collections]
-        self.target = Target(f"the mirror {name}", mirror)
-        self.writer = Writer(store, name, SqlSink(self.target))
+        self.writer = Writer(store, name, open_sink(settings, store, name))
+        self.target = self.writer.target
         self.registry = RegisteredTypes(self.target)
         self.revisits = Revisits(store, name, settings.collections_in(mirror))
         keys = SourceMetaKeys.of(mirror.source)

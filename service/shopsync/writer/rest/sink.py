@@ -15,7 +15,6 @@ from shopsync.core.errors import RejectedValueError
 from shopsync.core.logs import log
 from shopsync.network.outbound import InternalServerError, TransientError
 from shopsync.runs.lease import Lease
-from shopsync.settings.sections import RestSite
 from shopsync.store.store import Store
 from shopsync.wordpress import saved_values
 from shopsync.wordpress.rest.api import Json
@@ -27,7 +26,6 @@ from shopsync.writer.planner import Draft, Item, Planner
 from shopsync.writer.posts import SitePost
 from shopsync.writer.rest import listing
 from shopsync.writer.rest.deletions import goes_with_its_type, revisions_of_deletions
-from shopsync.writer.rest.keeping import Keeping
 from shopsync.writer.rest.refreshing import ShadowRefresher
 from shopsync.writer.rest.reliance import Reliance, UnreadError
 from shopsync.writer.rest.requests import post_request, take_wanted_slugs
@@ -64,9 +62,8 @@ class RestSink:
 
     turns_sales = False
 
-    def __init__(self, store: Store, what: str, site: RestSite, keeping: Keeping | None = None) -> None:
-        """`what` is the site's name in messages, such as "the shop"."""
-        self.target = Shadow(what, site, keeping)
+    def __init__(self, store: Store, shadow: Shadow) -> None:
+        self.target = shadow
         self._refresher = ShadowRefresher(self.target)
         self._lock = SiteLock(store, self.target.address)
         self._size = FIRST_SIZE

@@ -86,6 +86,7 @@ async def _check_writer(settings: Settings, sheet: ResultSheet) -> None:
     site = WritableSite.of_shop(shop)
     async with aclosing(target_without_cache_check(NAME, site)) as target:
         key = "shop.write_database_url" if shop.write_database_url else "shop.database_url"
+        assert site.database_url
         database = Database.of_site(key, make_url(site.database_url.get_secret_value()), target.reading)
         await database.check_connection(sheet, "write connection", ", ".join(WRITING))
         other_way = "" if shop.write_database_url else "set shop.write_database_url to a user that may write, or run: "

@@ -10,6 +10,7 @@ from pydantic_core.core_schema import no_info_plain_validator_function
 
 from shopsync.core.errors import NotFoundError, UsageError
 from shopsync.settings.alerts import Alerts
+from shopsync.settings.directory import DEFINITIONS, with_definitions
 from shopsync.settings.erps import Erp
 from shopsync.settings.imports import EVERY_FIELD, Conventions, ImageFolders, Import
 from shopsync.settings.marketplaces import Marketplace
@@ -84,6 +85,7 @@ class Settings(Section):
         """Fills in the collections that work without a `[collections.NAME]` table.
 
         Normally it adds `products`. If `upstream.collections` is set, the collections are exactly those listed there.
+        A directory brings the collection of its definition.
         """
         tables, upstream = values.get("collections", {}), values.get("upstream")
         if not isinstance(tables, dict) or not isinstance(products := tables.get(PRODUCTS, {}), dict):
@@ -93,7 +95,7 @@ class Settings(Section):
         tables = {PRODUCTS: None} | tables | {PRODUCTS: {"post_type": "product", **products}}
         if isinstance(upstream, dict) and isinstance(followed := upstream.get("collections"), list):
             tables = {name: tables.get(name, {}) for name in map(str, followed)}
-        return values | {"collections": tables}
+        return values | {"collections": with_definitions(tables)}
 
     @model_validator(mode="after")
     def _source_can_read_the_collections(self) -> Self:
@@ -139,7 +141,9 @@ class Settings(Section):
             # A rule that can never match is refused, since as an exclusion it would silently let records through.
             for name, rules in (*scope.include.items(), *scope.exclude.items()):
                 collection = self.collections[name]
-                lists_taxonomies = self.shop or "taxonomies" in collection.model_fields_set
+                lists_taxonomies = "taxonomies" in collection.model_fields_set or (
+                    self.shop and not collection.directory
+                )
                 if lists_taxonomies and (strays := rules.terms.keys() - set(collection.taxonomies)):
                     raise ValueError(
                         f"{key} has a rule on {min(strays)}, which is not in collections.{name}.taxonomies"
@@ -180,6 +184,8 @@ class Settings(Section):
                 if post_type in _RESERVED_TYPES or changes_kind:
                     raise ValueError(f"{key}.post_type: {source.post_type or collection} can't become {post_type}")
                 if self.shop and (stray := mirror.mapping_of(collection).unknown_name(source)):
+                    if source.directory:
+                        raise ValueError(f"{key} can't rename {stray}: change it in the directory's definition")
                     raise ValueError(f"{key} names {stray}, which is not a taxonomy or field of the collection")
                 if "sku" in mirror.mapping_of(collection).adopt_by and post_type != "product":
                     raise ValueError(f"{key}.adopt_by: only products have a SKU")
@@ -295,7 +301,11 @@ class Settings(Section):
         return mirror.mapping_of(collection).post_type or self.collections[collection].post_type
 
     def collections_in(self, scope: Scope) -> list[str]:
-        return [name for name in self.collections if scope.collections is None or name in scope.collections]
+        """Returns the names of the collections that a scope covers. A directory's definition goes with it."""
+        named = set(self.collections if scope.collections is None else scope.collections)
+        if any(self.collections[name].directory for name in named):
+            named.add(DEFINITIONS)
+        return [name for name in self.collections if name in named]
 
     def collection(self, name: str) -> Collection:
         """Returns the settings of the collection with this name, or raises NotFoundError."""

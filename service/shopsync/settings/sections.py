@@ -5,11 +5,12 @@ by fetching shopsync's feed, by webhook (a subscriber), or by having shopsync wr
 """
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, FilePath, IPvAnyNetwork, SecretStr, field_validator, model_validator
 
+from shopsync.settings.directory import is_directory
 from shopsync.settings.values import (
     DatabaseUrl,
     Name,
@@ -191,6 +192,25 @@ class Collection(Section):
     fields: list[Annotated[str, Field(min_length=1)]] = []
     # This gives the types of fields whose definitions are not in the database.
     field_types: dict[str, Literal["image", "related", "repeater", "flexible_content", "group"]] = {}
+    # If this is set, the plugin shopsync-directory on the shop says which taxonomies and fields the records show.
+    directory: bool = False
+    # If this is set, a record that is deleted for good on the shop is deleted on mirrors too, and not only unpublished.
+    erase: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_directory_needs_no_more(cls, given: Any) -> Any:
+        if not is_directory(given):
+            return given
+        if listed := given.keys() & {"taxonomies", "fields", "field_types"}:
+            raise ValueError(f"takes no {min(listed)} with directory = true, since the shop's plugin defines them")
+        return {"post_type": "practitioner", "erase": True} | given
+
+    @model_validator(mode="after")
+    def _products_are_kept(self) -> Self:
+        if self.holds_products and (self.erase or self.directory):
+            raise ValueError("erase and directory are not for products, which a mirror's orders refer to")
+        return self
 
     @field_validator("post_type")
     @classmethod
@@ -207,6 +227,11 @@ class Collection(Section):
     @property
     def holds_products(self) -> bool:
         return self.post_type == "product"
+
+    @property
+    def lacks_definition(self) -> bool:
+        """Whether this is a directory whose taxonomies and fields have not been filled in from the shop."""
+        return self.directory and "fields" not in self.model_fields_set
 
 
 class Rules(Section):

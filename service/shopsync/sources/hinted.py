@@ -4,11 +4,13 @@ A hint is a queued note that a post may have changed, as from a webhook. It has 
 """
 
 from collections import defaultdict
+from collections.abc import Awaitable, Callable
 
 from more_itertools import chunked
 
 from shopsync.catalogue.readings import ReadingBatch
 from shopsync.core.logs import log
+from shopsync.settings.directory import DEFINITION_TYPE
 from shopsync.sources.database.patching import WrittenKeys
 from shopsync.sources.database.source import DatabaseSource
 from shopsync.sources.refresh import Refresher
@@ -22,7 +24,8 @@ _PATCHES_AT_ONCE = 500
 class HintedRefresh:
     """Reads individual records again between full scans, when a hint names them or their sale starts or ends."""
 
-    def __init__(self, refresher: Refresher, removals: Removals) -> None:
+    def __init__(self, refresher: Refresher, removals: Removals, request_scan: Callable[[], Awaitable[object]]) -> None:
+        self._request_scan = request_scan
         self._collections = refresher.settings.collections
         self._catalogue = refresher.catalogue
         self._refresher = refresher
@@ -65,6 +68,8 @@ class HintedRefresh:
         outcome = await self._refresher.refresh(collection, ids, read_by)
         if outcome.missing or outcome.found_again:
             await self._removals.settle_named(collection, outcome.missing, read_by)
+        if outcome.changed and self._collections[collection].post_type == DEFINITION_TYPE:
+            await self._request_scan()  # every profile may now have other fields
 
     async def _records_meant(self, named: set[tuple[str, int]]) -> dict[str, set[int]]:
         """Works out which records the hints are about, and returns their IDs by collection.

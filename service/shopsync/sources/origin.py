@@ -62,7 +62,7 @@ class Origin:
         self.gates = refresher.gates
         self.precedence = refresher.precedence
         self.removals = Removals(refresher)
-        self.hinted = HintedRefresh(refresher, self.removals)
+        self.hinted = HintedRefresh(refresher, self.removals, request_incremental)
         self.on_hints: Callable[[set[tuple[str, int]]], Awaitable[None]] = self.hinted.on_hints
         # Each long poll waits for one page of an upstream's feed, and says whether to ask for the next at once.
         self.long_polls: dict[str, Callable[[], Awaitable[bool]]] = {}

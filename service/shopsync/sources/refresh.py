@@ -14,7 +14,7 @@ from shopsync.core.errors import NotFoundError
 from shopsync.core.logs import log
 from shopsync.core.precedence import Precedence
 from shopsync.runs.lease import Lease
-from shopsync.settings import Settings
+from shopsync.settings import Collection, Settings
 from shopsync.sources.gates import FeedGates
 from shopsync.sources.source import NOT_IN_SOURCE, Source
 from shopsync.store.store import Store
@@ -70,9 +70,10 @@ class Refresher:
         """
         if not (batch.readings or batch.unchanged):
             return EditOutcome()
-        for reading in batch.readings:
-            if reading.state == ReadingState.UNREADABLE:
-                reading.data = await self._last_form_if_narrower(collection, reading.id)
+        if unreadable := [reading for reading in batch.readings if reading.state == ReadingState.UNREADABLE]:
+            allowed = await self.source.collection(collection)
+            for reading in unreadable:
+                reading.data = await self._last_form_if_narrower(collection, reading.id, allowed)
         async with self.catalogue.edit(collection) as edit:
             if lease:
                 await lease.check(edit.connection)
@@ -85,8 +86,8 @@ class Refresher:
         noted = await self.catalogue.version(collection)
         return ReadingBatch(noted, await self.source.read(collection, ids))
 
-    async def _last_form_if_narrower(self, collection: str, record_id: int) -> bytes:
-        """Returns a record's stored JSON without the fields that settings now forbid, or b"" if it has no such fields.
+    async def _last_form_if_narrower(self, collection: str, record_id: int, allowed: Collection) -> bytes:
+        """Returns a record's stored JSON without the fields that `allowed` lacks, or b"" if it has no such fields.
 
         An unreadable record stays on the feed as it was, but must lose any field that was taken off the allow-list.
         """
@@ -94,7 +95,7 @@ class Refresher:
             data = msgspec.json.encode(msgspec.json.decode(await self._feed.item(collection, record_id))["data"])
         except NotFoundError:
             return b""
-        narrowed = narrow(data, self.settings.collection(collection), only_if_set=bool(self.settings.upstream))
+        narrowed = narrow(data, allowed, only_if_set=bool(self.settings.upstream) or allowed.lacks_definition)
         return b"" if narrowed == data else narrowed
 
 

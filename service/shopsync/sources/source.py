@@ -12,7 +12,9 @@ import msgspec
 from shopsync.catalogue.readings import MAX_RECORD_BYTES, Reading, ReadingState
 from shopsync.core.errors import UnreadableError, describe
 from shopsync.core.logs import log_failure
+from shopsync.settings import Collection
 from shopsync.store.findings import Finding, Kind, Level
+from shopsync.wordpress.directory import NO_DEFINITION, NO_DEFINITION_ADVICE
 from shopsync.wordpress.records import Post, Product
 from shopsync.wordpress.units import Units
 
@@ -24,6 +26,9 @@ class Source(Protocol):
 
     async def read(self, collection: str, ids: Sequence[int]) -> list[Reading]:
         """Returns one reading for each ID. The data must be fetched during this call, never taken from a cache."""
+
+    async def collection(self, name: str) -> Collection:
+        """Returns a collection's settings. A directory's have the taxonomies and fields that the shop defines now."""
 
     async def is_empty(self, collection: str) -> bool: ...
 
@@ -61,6 +66,13 @@ def webhook_finding(topic: str, state: str, repair: str) -> Finding:
     """
     level: Level = "alert" if state == "paused" else "problem"
     return Finding(Kind.WEBHOOK, f"the shop's {topic} webhook is {state}", level, topic, repair)
+
+
+def directory_findings(collection: Collection) -> list[Finding]:
+    """Reports a directory that has no definition. Its names need no other check, since no person typed them."""
+    if not collection.lacks_definition:
+        return []
+    return [Finding(Kind.SOURCE, NO_DEFINITION, "problem", advice=NO_DEFINITION_ADVICE)]
 
 
 def absent_reading(record_id: int) -> Reading:

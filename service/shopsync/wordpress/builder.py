@@ -8,6 +8,7 @@ from shopsync.core.errors import UnavailableError, UnreadableError
 from shopsync.settings import Collection
 from shopsync.wordpress.ancestors import ancestor_ids
 from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX, chosen_slugs
+from shopsync.wordpress.directory import require_definition
 from shopsync.wordpress.field_types import type_fields
 from shopsync.wordpress.fields import AcfLayout, CustomFields, read_fields, select_fields
 from shopsync.wordpress.languages import NO_LANGUAGE, language_of_post, translated_ids
@@ -25,7 +26,7 @@ class RecordBuilder:
     """Makes one collection's records from database rows: `load` fetches a page of posts, and `build` converts each."""
 
     def __init__(self, collection: Collection, site: Site, layouts: dict[str, AcfLayout]) -> None:
-        self._collection = collection
+        self.collection = collection
         self.site = site
         self._layouts = layouts
         self._fields = select_fields(collection.fields)
@@ -34,7 +35,7 @@ class RecordBuilder:
 
     async def variations(self, snapshot: Snapshot, posts: list[PostRow], *, whole: bool) -> list[PostRow]:
         """Loads the enabled variations of the public products among `posts`."""
-        owners = [post.id for post in posts if post.is_public] if self._collection.holds_products else []
+        owners = [post.id for post in posts if post.is_public] if self.collection.holds_products else []
         return await snapshot.variations(owners, whole=whole)
 
     async def load(self, snapshot: Snapshot, posts: list[PostRow]) -> PostPage:
@@ -50,7 +51,7 @@ class RecordBuilder:
             # A post's checksum always includes its meta and term links, even where no record shows those.
             linked += (others := await snapshot.posts(translated, whole=False))
             await snapshot.sum_details(others, self.meta_keys)
-        if self._collection.holds_products:
+        if self.collection.holds_products:
             await _refuse_emptied_tables(snapshot, [post for post in posts if post.is_public], terms)
         else:
             linked += await self._ancestors(snapshot, posts, [*own, *linked])
@@ -88,7 +89,7 @@ class RecordBuilder:
     def _field_images(self, posts: list[PostRow]) -> set[int]:
         """Returns the IDs of the images that these posts' custom fields name."""
         ids: set[int] = set()
-        if not (self._fields and (self._layouts or self._collection.field_types)):
+        if not (self._fields and (self._layouts or self.collection.field_types)):
             return ids
         for post in posts:
             with suppress(UnreadableError):  # reported when the record is built
@@ -99,15 +100,16 @@ class RecordBuilder:
         if not self._fields:
             return CustomFields({}, {}, []), {}
         fields = read_fields(post.meta, post.repeated_meta, self._fields, self._layouts)
-        return fields, type_fields(fields, self._collection.field_types, image)
+        return fields, type_fields(fields, self.collection.field_types, image)
 
     def build(self, post: PostRow, page: PostPage) -> Product | Post:
         """Builds a post's record. Afterwards `page` has the IDs of the posts and terms used, and the expiry time."""
+        require_definition(self.collection)
         page.begin_record()
         fields, field_types = self._read_fields(post, page.image)
-        terms = {name: page.with_ancestors(page.terms(post)[name]) for name in self._collection.taxonomies}
+        terms = {name: page.with_ancestors(page.terms(post)[name]) for name in self.collection.taxonomies}
         language = language_of_post(post, page.terms(post), page.linked_post) if page.has_languages else NO_LANGUAGE
-        if self._collection.holds_products:
+        if self.collection.holds_products:
             product = build_product(post, page)
             product.terms, product.fields, product.field_types = terms, fields.values, field_types
             product.repeated_fields = fields.repeated

@@ -56,6 +56,16 @@ class Snapshot:
             if (kind := layout_type(definition))
         }
 
+    async def first_meta(self, post_type: str, key: str) -> str:
+        """Returns a meta value of the oldest published post of a type, or "" if there is none."""
+        rows = await self._sql.rows(
+            "SELECT meta_value FROM {posts} LEFT JOIN {postmeta} ON post_id = ID AND meta_key = ?"
+            " WHERE post_type = ? AND post_status = 'publish' ORDER BY ID, meta_id LIMIT 1",
+            key,
+            post_type,
+        )
+        return (rows[0][0] if rows else None) or ""
+
     async def count(self, post_type: str) -> int:
         return int((await self._sql.rows("SELECT COUNT(*) FROM {posts} WHERE post_type = ?", post_type))[0][0])
 

@@ -104,7 +104,7 @@ class Tokens:
         """
         site = self._authenticate(request, self._sites)
         scope = self._settings.feed.scopes.get(site)
-        if scope and scope.collections is not None and collection not in scope.collections:
+        if scope and scope.collections is not None and collection not in self._settings.collections_in(scope):
             raise HTTPException(403, f"this token reads only: {', '.join(scope.collections)}")
         self._settings.collection(collection)
         return self._filters.get((site, collection))

@@ -212,6 +212,18 @@ def connect(
 
 
 @app.command()
+def plugins(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Write the WordPress plugins into a folder, as zip files that wp-admin installs."""
+    from shopsync.app.cli.plugins import write_plugins
+
+    async def write() -> int:
+        typer.echo("\n".join(map(str, write_plugins(folder))))
+        return 0
+
+    run_command(write, is_daemon=False)
+
+
+@app.command()
 def doctor(context: typer.Context, json: Json = False) -> None:
     """Check every configured connection, privilege and folder, and say how to fix what fails."""
     from shopsync.app.cli.doctor import examine

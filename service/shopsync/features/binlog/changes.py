@@ -71,7 +71,9 @@ class RowFilter:
         """`other_keys` are the meta keys that features read from the shop although no record has them."""
         collections = settings.collections.values()
         self._types = {one.post_type for one in collections}
-        self._has_fields = any(one.fields for one in collections)
+        self._has_fields = any(one.fields or one.directory for one in collections)
+        # A directory's fields are defined in the shop, so any key may be one of them.
+        self._uses_any_key = any(one.directory for one in collections)
         keys = [record_meta_keys(one, Offloading(by_media_cloud=True)) for one in collections]
         self._names = {_in_any_charset(name) for names in (other_keys, *(one.names for one in keys)) for name in names}
         self._prefixes = tuple(_in_any_charset(prefix) for one in keys for prefix in one.prefixes)
@@ -110,7 +112,7 @@ class RowFilter:
 
     def _is_used(self, meta_key: str | None) -> bool:
         key = _in_any_charset(meta_key or "")
-        return key in self._names or key.startswith(self._prefixes)
+        return self._uses_any_key or key in self._names or key.startswith(self._prefixes)
 
 
 def _affects_many(table: str, row: Row, *, is_new: bool) -> bool:

@@ -14,7 +14,7 @@ from shopsync.writer.object_cache import object_cache_sign, page_cache_sign
 from shopsync.writer.plugin import Plugin
 from shopsync.writer.target import Target
 
-_INSTALL = "copy deploy/wordpress/shopsync.php into wp-content/mu-plugins/, define SHOPSYNC_SECRET in wp-config.php"
+_INSTALL = "install shopsync.zip, which `shopsync plugins DIR` writes, define SHOPSYNC_SECRET in wp-config.php"
 
 
 def target_without_cache_check(what: str, site: WritableSite) -> Target:

@@ -12,17 +12,26 @@ from shopsync.catalogue.readings import MAX_ID, KnownRecord, PublicRecord, Readi
 from shopsync.core.errors import RejectedValueError, UnavailableError
 from shopsync.core.precedence import take_a_break
 from shopsync.settings import Collection, Shop
+from shopsync.settings.directory import DEFINITION_KEY, DEFINITION_TYPE
 from shopsync.settings.values import charset_of
 from shopsync.sources.database.library import DatabaseLibrary
 from shopsync.sources.database.patching import Patch, WrittenKeys, patch_base
 from shopsync.sources.dependencies import NO_DEPENDENCIES, Dependencies
 from shopsync.sources.references import ReferenceFinder
-from shopsync.sources.source import absent_reading, checksum, public_reading, unreadable_reading, webhook_finding
+from shopsync.sources.source import (
+    absent_reading,
+    checksum,
+    directory_findings,
+    public_reading,
+    unreadable_reading,
+    webhook_finding,
+)
 from shopsync.store.charsets import CharsetError
 from shopsync.store.findings import Finding, Kind
 from shopsync.store.shop_pool import ShopPool
 from shopsync.wordpress.builder import RecordBuilder
 from shopsync.wordpress.content.survey import texts_of
+from shopsync.wordpress.directory import with_definition
 from shopsync.wordpress.fields import select_fields
 from shopsync.wordpress.language_addresses import LANGUAGE_ADDRESS_OPTIONS, LanguageAddresses
 from shopsync.wordpress.loader import MetaKeys
@@ -114,9 +123,18 @@ class DatabaseSource:
         async with self._pool.reading() as connection:
             yield Snapshot(SiteReader(connection, self._prefix))
 
+    async def collection(self, name: str) -> Collection:
+        collection = self._collections[name]
+        if not collection.directory:
+            return collection
+        async with self._snapshot() as snapshot:
+            return await _defined(snapshot, collection)
+
     async def diagnose(self, collection: str) -> list[Finding]:
         """Reports inactive webhooks, and names in the settings that match nothing in the shop, such as typos."""
-        wanted = self._collections[collection]
+        wanted = await self.collection(collection)
+        if wanted.directory:
+            return directory_findings(wanted)
         async with self._snapshot() as snapshot:
             lacks = [] if await snapshot.ids_after(wanted.post_type, 0, 1) else [f"post of type {wanted.post_type}"]
             lacks += [f"term of {kind}" for kind in wanted.taxonomies if not await snapshot.has_taxonomy(kind)]
@@ -272,7 +290,7 @@ class DatabaseSource:
             else:
                 readings[post.id] = checksums.reading(*built)
         if referring:
-            readings |= await self._with_references(referring, collection, builder, checksums)
+            readings |= await self._with_references(referring, builder, checksums)
         return list(readings.values())
 
     async def patch(self, collection: str, records: Sequence[PublicRecord], written_keys: WrittenKeys) -> list[Reading]:
@@ -292,13 +310,14 @@ class DatabaseSource:
         return [reading for patch in patches if (reading := patch.apply(page, site_checksum))]
 
     async def _with_references(
-        self, built: list[_Built], collection: Collection, builder: RecordBuilder, checksums: _Checksums
+        self, built: list[_Built], builder: RecordBuilder, checksums: _Checksums
     ) -> dict[int, Reading]:
         """Looks up what these records' texts refer to, adds that to their dependencies, and returns their readings."""
         record_types = {one.post_type for one in self._collections.values()}
         async with self._snapshot() as snapshot:
             library = DatabaseLibrary(snapshot, builder.site, builder.meta_keys, record_types)
-            sought = await ReferenceFinder(library, collection.taxonomies).complete([one[0] for one in built])
+            finder = ReferenceFinder(library, builder.collection.taxonomies)
+            sought = await finder.complete([one[0] for one in built])
         checksums.add(library)
         readings = {}
         for record, made_from, expires_at in built:
@@ -317,6 +336,7 @@ class DatabaseSource:
 
     async def _builder(self, snapshot: Snapshot, collection: Collection) -> tuple[RecordBuilder, int]:
         """Returns a builder for a collection, and the checksum of the settings that all of its records depend on."""
+        collection = await _defined(snapshot, collection)
         options, offloading = await self._options(snapshot)
         attributes = await snapshot.global_attributes() if collection.holds_products else {}
         layouts = await snapshot.acf_layouts() if collection.fields else {}
@@ -324,3 +344,10 @@ class DatabaseSource:
         site_settings = options, attributes, offloading, addresses
         shared = checksum([FORMAT_VERSION, self._charset, dict(collection), *site_settings, layouts])
         return RecordBuilder(collection, Site(*site_settings), layouts), shared
+
+
+async def _defined(snapshot: Snapshot, collection: Collection) -> Collection:
+    """Returns a directory's collection with the shop's definition filled in, and any other collection as it is."""
+    if not collection.directory:
+        return collection
+    return with_definition(collection, await snapshot.first_meta(DEFINITION_TYPE, DEFINITION_KEY))

@@ -9,6 +9,7 @@ from shopsync.sources.references import ContentLibrary
 from shopsync.sources.rest.reader import DraftRecord, RestReader
 from shopsync.sources.source import checksum, unreadable_reading
 from shopsync.wordpress.ancestors import ancestor_ids
+from shopsync.wordpress.directory import require_definition
 from shopsync.wordpress.fields import CustomFields, pick_fields, select_fields
 from shopsync.wordpress.records import Post
 from shopsync.wordpress.rest.api import Json, RefusedError, ShopApi, gmt
@@ -60,6 +61,7 @@ class PostReader(RestReader):
         drafts, readings = [], []
         for reply, light_checksum in zip(replies, await self.light_checksums(replies), strict=True):
             try:
+                require_definition(self.collection)
                 fields, field_types = self.typed_fields(reply, images.get)
                 post = Post(
                     id=reply["id"],

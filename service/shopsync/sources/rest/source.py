@@ -8,14 +8,17 @@ from contextlib import suppress
 from shopsync.catalogue.readings import Reading
 from shopsync.core.errors import UnavailableError
 from shopsync.settings import PRODUCTS, Collection, Shop
+from shopsync.settings.directory import DEFINITION_KEY, DEFINITION_TYPE
 from shopsync.sources.rest.library import RestLibrary
 from shopsync.sources.rest.lookups import RestLookups
 from shopsync.sources.rest.posts import PostReader
 from shopsync.sources.rest.products import ProductReader
 from shopsync.sources.rest.reader import RestReader
 from shopsync.sources.rest.webhooks import webhook_findings
+from shopsync.sources.source import directory_findings
 from shopsync.store.findings import Finding, Kind
-from shopsync.wordpress.rest.api import RefusedError, ShopApi
+from shopsync.wordpress.directory import with_definition
+from shopsync.wordpress.rest.api import NoRouteError, RefusedError, ShopApi
 from shopsync.wordpress.rest.products import parents_of
 from shopsync.wordpress.units import Units
 
@@ -36,14 +39,27 @@ class RestSource:
     async def aclose(self) -> None:
         await self._api.aclose()
 
-    def reader(self, collection: str) -> RestReader:
+    async def collection(self, name: str) -> Collection:
+        collection = self._collections[name]
+        return with_definition(collection, await self._definition()) if collection.directory else collection
+
+    async def _definition(self) -> str:
+        """Fetches the text of the directory's definition, or "" if the shop has none."""
+        try:
+            route, fields = f"wp/v2/{DEFINITION_TYPE}", f"id,meta.{DEFINITION_KEY}"
+            posts = (await self._api.list(route, orderby="id", order="asc", _fields=fields)).body
+        except NoRouteError:
+            return ""
+        return str((posts[0].get("meta") or {}).get(DEFINITION_KEY) or "") if posts else ""
+
+    async def reader(self, collection: str) -> RestReader:
         """Makes a new reader for a collection. A reader caches terms, so use it for only one batch or step of a run."""
-        settings = self._collections[collection]
+        settings = await self.collection(collection)
         library = RestLibrary(self._api, self._shop, {one.post_type for one in self._collections.values()})
         return (ProductReader if settings.holds_products else PostReader)(self._api, settings, library)
 
     async def read(self, collection: str, ids: Sequence[int]) -> list[Reading]:
-        return await self.reader(collection).read(ids)
+        return await (await self.reader(collection)).read(ids)
 
     async def addresses(self) -> list[str]:
         found = [self._shop.url, self._shop.home_url, self._shop.uploads_url]
@@ -71,13 +87,15 @@ class RestSource:
         return await RestLookups(self._api).units()
 
     async def is_empty(self, collection: str) -> bool:
-        return await self.reader(collection).is_empty()
+        return await (await self.reader(collection)).is_empty()
 
     async def locate(self, ids: set[int]) -> dict[int, tuple[str, int]]:
         return {variation: ("product", parent) for variation, parent in (await parents_of(self._api, ids)).items()}
 
     async def diagnose(self, collection: str) -> list[Finding]:
-        reader = self.reader(collection)
+        reader = await self.reader(collection)
+        if reader.collection.directory:
+            return directory_findings(reader.collection)
         if isinstance(reader, PostReader):
             advice = "register it with show_in_rest, or show its ACF group in the REST API"
             return [

@@ -66,9 +66,9 @@ class RestWalk:
         name = step.collection
         saved = SavedState(step.store, f"rest:{name}", _LastPull())
         pulled = await saved.load()
-        shape = f"{FORMAT_VERSION} {self._shop.url} {self._settings.collection(name).signature}"
         noted = await step.catalogue.version(name)
-        reader = self._source.reader(name)
+        reader = await self._source.reader(name)
+        shape = f"{FORMAT_VERSION} {self._shop.url} {reader.collection.signature}"
         if isinstance(reader, ProductReader):  # a new currency or unit moves no product's modified time
             units = await reader.lookups.units()
             shape += f" {checksum(units)}"

@@ -116,6 +116,9 @@ class UpstreamSource:
             return [whole.get(record_id) or absent_reading(record_id) for record_id in ids]
         return await all_of(*(self._one(collection, record_id) for record_id in ids))
 
+    async def collection(self, name: str) -> Collection:
+        return self._collections[name]
+
     async def addresses(self) -> list[str]:
         return []
 

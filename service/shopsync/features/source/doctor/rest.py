@@ -107,7 +107,8 @@ async def _check_collections(sheet: ResultSheet, settings: Settings) -> None:
                 f"collection {name}", fix_by_message({"answered 401": password, "answered 403": password}, otherwise)
             ):
                 is_empty = await source.is_empty(name)
-                await (reader := source.reader(name)).term_fields()
+                reader = await source.reader(name)
+                await reader.term_fields()
                 # For products, the findings are the webhooks'.
                 if findings := await source.diagnose(name) if isinstance(reader, PostReader) else []:
                     report_findings(sheet, findings)
@@ -139,5 +140,5 @@ async def _check_options(sheet: ResultSheet, settings: Settings) -> None:
                     sheet.ok("it answers")
                 else:
                     message = f"it is not there, and imports.{users[0]} needs it for languages or codes"
-                    sheet.fail(message, "copy deploy/wordpress/shopsync.php into wp-content/mu-plugins/")
+                    sheet.fail(message, "install shopsync.zip, which `shopsync plugins DIR` writes")
         await check_import_languages(sheet, settings, shadow)

@@ -29,6 +29,7 @@ require __DIR__ . '/core/profile.php';
 require __DIR__ . '/core/text.php';
 require __DIR__ . '/core/log.php';
 require __DIR__ . '/core/settings-page.php';
+require __DIR__ . '/profile/view.php';
 
 add_action( 'init', fn() => load_plugin_textdomain( 'shopsync-directory' ), 0 );
 

@@ -17,6 +17,7 @@ from shopsync.settings.marketplaces import Marketplace
 from shopsync.settings.pricing import Pricing, Rates, Repricing
 from shopsync.settings.sections import Collection, FeedSettings, Http, Scope, Section, Shop, Subscriber, Sync, Upstream
 from shopsync.settings.sites import PRODUCT_TAXONOMIES, MirrorSettings
+from shopsync.settings.staff_fields import fault_in
 from shopsync.settings.values import (
     SAFE_TOKEN_LENGTH,
     DatabaseUrl,
@@ -193,6 +194,17 @@ class Settings(Section):
                     raise ValueError(
                         f"{twin} and {collection} are the same posts: name one in mirrors.{name}.collections"
                     )
+        return self
+
+    @model_validator(mode="after")
+    def _staff_fields_exist(self) -> Self:
+        """Refuses an unknown name in `staff_fields`, since a misspelt one would have the staff's work overwritten."""
+        for name, mirror in self.mirrors.items():
+            for collection, mapping in mirror.mapping.items():
+                source, is_product = self.collections[collection], self.post_type_on(mirror, collection) == "product"
+                is_listed = bool(self.shop) and not source.directory
+                if fault := fault_in(mapping.staff_fields, source, holds_products=is_product, is_listed=is_listed):
+                    raise ValueError(f"mirrors.{name}.mapping.{collection}.staff_fields {fault}")
         return self
 
     @model_validator(mode="after")

@@ -8,6 +8,7 @@ from shopsync.settings.fields import DimensionUnit, WeightUnit
 from shopsync.settings.guards import Guard
 from shopsync.settings.pricing import Currency
 from shopsync.settings.sections import Collection, RestSite, Scope, Section, Shop, WriteOptions
+from shopsync.settings.staff_fields import names_on_mirror
 from shopsync.settings.values import (
     DatabaseUrl,
     Name,
@@ -62,6 +63,13 @@ class CollectionMapping(Section):
     adopt_by: OneOrMore[str] = []
     # The numbers in these blocks and shortcodes of plugins are not the shop's IDs, and so stay as they are.
     keep_ids_in: OneOrMore[str] = []
+    # These fields are written when a post is made, and from then on belong to the mirror's staff.
+    staff_fields: OneOrMore[str] = []
+
+    @property
+    def staff_fields_on_mirror(self) -> list[str]:
+        """The `staff_fields`, with taxonomies and custom fields under the mirror's names, as in "meta:town"."""
+        return names_on_mirror(self.staff_fields, self.taxonomies, self.fields)
 
     @model_validator(mode="after")
     def _can_be_carried_out(self) -> Self:

@@ -7,6 +7,8 @@ source key. A whole change describes the entire post, so what it does not list i
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
 from shopsync.core.errors import UnreadableError
 from shopsync.writer.aspects import EVERY_ASPECT, declare
 from shopsync.writer.attributes import (
@@ -40,11 +42,16 @@ async def apply_changes(batch: Batch, changes: Sequence[PostChange]) -> list[Sit
     _load_no_more_than_needed(batch, every)
     posts = await _find(batch, changes)
     languages = SourceLanguages(batch)
-    targets = await languages.label([(post, change) for post, change in zip(posts, changes, strict=True) if post])
+    found = [(post, _with_first_terms(post, change)) for post, change in zip(posts, changes, strict=True) if post]
+    targets = await languages.label(found)
     await apply_to(batch, targets)
     await languages.link()
     await assign_parents(batch, targets)
     return posts
+
+
+def _with_first_terms(post: SitePost, change: PostChange) -> PostChange:
+    return replace(change, terms=change.terms | change.first_terms) if post.is_new and change.first_terms else change
 
 
 async def apply_to(batch: Batch, targets: list[tuple[SitePost, PostChange]]) -> None:

@@ -200,6 +200,8 @@ class PostChange(Struct, kw_only=True, gc=False):
     # This lists the ancestors from the root down to the parent, each as the source keys that its post may have.
     ancestors: list[list[SourceKey]] | None = None
     terms: dict[str, list[TermPath]] = {}
+    # These are further terms, which the post gets only if it is created.
+    first_terms: dict[str, list[TermPath]] = {}
     attributes: list[AttributeChange] | None = None
     # These are a variation's options or a product's defaults, by an attribute's taxonomy or else its label.
     options: dict[str, Choice] | None = None

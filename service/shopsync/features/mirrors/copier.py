@@ -26,7 +26,13 @@ from shopsync.features.mirrors.gated_writer import GatedWriter, OvertakenError
 from shopsync.features.mirrors.links import LinkFinder
 from shopsync.features.mirrors.loading import Loader, Portion
 from shopsync.features.mirrors.parts import MirrorParts
-from shopsync.features.mirrors.record_changes import MirrorChangeBuilder, images_of, narrow_changes, related_ids
+from shopsync.features.mirrors.record_changes import (
+    MirrorChangeBuilder,
+    embedded_images,
+    images_of,
+    narrow_changes,
+    related_ids,
+)
 from shopsync.features.mirrors.revisits import NEW_TERMS, Revisit
 from shopsync.features.mirrors.work import PortionWork, WriteMode
 from shopsync.runs.gate.holds import is_stand_in, stand_in_id
@@ -34,7 +40,7 @@ from shopsync.runs.gate.limits import Harm
 from shopsync.runs.gate.suspects import WAITING
 from shopsync.runs.lease import Lease
 from shopsync.store.saved_state import SavedState
-from shopsync.wordpress.records import Product
+from shopsync.wordpress.records import Image, Product
 from shopsync.wordpress.units import PriceBasis, Units
 from shopsync.writer.changes import (
     KEEPS_SLUG,
@@ -200,21 +206,24 @@ class Copier:
         if write_mode.is_narrow:
             work.standing_revisits = await self._revisits.of_records(self.collection.name, portion.change_numbers)
             return work
+        ambiguous = await self._find_posts_to_adopt(work, lease) if self.collection.mapping.adopt_by else {}
         await self._find_own_ids(work, lease, write_mode)
         work.links = await self._links.find(portion.public, work.own_ids)
-        refused = portion.unreadable | work.links.unreadable
+        refused = portion.unreadable | work.links.unreadable | ambiguous
         await self._gated_writer.unsellable.look_up_types(portion.public)
         if any(record.fields for record in portion.public):
             async with self._parts.target.reading() as sql:
                 work.acf_keys = await acf_keys(sql)
-        if self.collection.mapping.adopt_by:
-            posts_by_source_id = await self.posts_by_source_id()
-            newcomers = [record for record in portion.public if str(record.id) not in posts_by_source_id]
-            work.adopted, ambiguous = await self.memory(lease).adoption.match(newcomers, posts_by_source_id)
-            work.adopted |= await self._revisits.held_posts(self.collection.name, portion.gone)
-            refused |= ambiguous
         work.results = {id_: WriteResult(Fate.REFUSED, reason=reason) for id_, reason in refused.items()}
         return work
+
+    async def _find_posts_to_adopt(self, work: PortionWork, lease: Lease) -> dict[int, str]:
+        """Puts the posts that records take over into `work`. Returns why any match is ambiguous, by record ID."""
+        posts_by_source_id = await self.posts_by_source_id()
+        newcomers = [record for record in work.portion.public if str(record.id) not in posts_by_source_id]
+        work.adopted, ambiguous = await self.memory(lease).adoption.match(newcomers, posts_by_source_id)
+        work.adopted |= await self._revisits.held_posts(self.collection.name, work.portion.gone)
+        return ambiguous
 
     async def _source_units(self, portion: Portion, lease: Lease) -> Units | None:
         """Returns the shop's currency and units, for records that carry none. They are fetched at most once a run."""
@@ -231,7 +240,7 @@ class Copier:
         It also updates the images' names and alt texts, unless `write_mode` is a review, which writes nothing.
         """
         public, ids = work.portion.public, work.own_ids
-        images = {record.id: images_of(record) if self._images.are_copied else [] for record in public}
+        images = await self._images_to_copy(work)
         related = {record.id: related_ids(record) for record in public}
         named_last = sorted((image for some in images.values() for image in some), key=lambda image: bool(image.name))
         wanted = {image.id: image for image in named_last}
@@ -251,6 +260,14 @@ class Copier:
         for record in public:
             awaited = {*related[record.id], *(image.id for image in images[record.id])}.difference(ids)
             work.waits += (Revisit(record.id, awaited_id) for awaited_id in awaited)
+
+    async def _images_to_copy(self, work: PortionWork) -> dict[int, list[Image]]:
+        """Returns the images that each of the portion's records needs on the mirror, by the record's ID."""
+        public = work.portion.public
+        if not self._images.are_copied:
+            return {record.id: [] for record in public}
+        done = await self._gated_writer.staff.done_with_images(self._parts.target, public, work.adopted)
+        return {record.id: embedded_images(record) if record.id in done else images_of(record) for record in public}
 
     def _build_changes(self, work: PortionWork, write_mode: WriteMode) -> None:
         """Makes the writer's change for each record of the portion. A record that can't be converted is refused."""

@@ -15,6 +15,7 @@ from shopsync.features.mirrors.gates import MirrorGates
 from shopsync.features.mirrors.narrow import NarrowPlan
 from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.features.mirrors.side_effects import SideEffects
+from shopsync.features.mirrors.staff_fields import StaffFields
 from shopsync.features.mirrors.unsellable import Unsellable
 from shopsync.features.mirrors.work import PortionWork, WriteMode
 from shopsync.runs.gate.limits import Harm
@@ -25,7 +26,7 @@ from shopsync.store.tables import records
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import Fate, PostChange, Values, WriteResult
 from shopsync.writer.gating import Doubt, Gating
-from shopsync.writer.planner import Guard
+from shopsync.writer.planner import Guard, Plan
 from shopsync.writer.posts import SitePost
 
 _NEED_NOTHING_MORE = (Fate.CHANGED, Fate.UNCHANGED)
@@ -47,6 +48,7 @@ class GatedWriter:
         self._collection = collection
         self.gates = MirrorGates(parts, collection)
         self.side_effects = SideEffects(parts, collection)
+        self.staff = StaffFields(collection)
         self.unsellable = Unsellable(parts.registry, collection.source_meta_key)
 
     async def write(self, work: PortionWork, lease: Lease, write_mode: WriteMode) -> None:
@@ -62,7 +64,8 @@ class GatedWriter:
         overwriting = work.changes.keys() - work.portion.gone
         work.results |= await self.apply(work.changes, overwriting, lease, write_mode, guard, work)
         if not write_mode.is_review:
-            await self._remove_refused_prices(work, lease, guard)
+            if not self.staff.has_prices:
+                await self._remove_refused_prices(work, lease, guard)
             await self._keep_stock_current(work, lease, guard)
         for record_id in work.adopted:
             if work.results[record_id].fate is Fate.ABSENT:
@@ -71,7 +74,8 @@ class GatedWriter:
 
     async def write_narrowly(self, work: PortionWork, lease: Lease) -> None:
         """Writes a portion's prices and stock. Only the records that need nothing more get a result in `work`."""
-        plan = NarrowPlan(self._collection, work, await self.gates.changes.items(Harm.OVERWRITE, *WAITING))
+        held = await self.gates.changes.items(Harm.OVERWRITE, *WAITING)
+        plan = NarrowPlan(self._collection, work, held, keeps_prices=self.staff.has_prices)
         ids, gating = list(work.narrow_changes), Gating(self.gates.screening(lease), plan.item_of)
         results = await self._writer.carry_out(plan, ids, lease, gating=gating)
         work.results = {id_: one for id_, one in zip(ids, results, strict=True) if one.fate in _NEED_NOTHING_MORE}
@@ -95,12 +99,18 @@ class GatedWriter:
             waiting = await self.gates.changes.items(Harm.OVERWRITE, *WAITING)
             doubted = {item for item in doubted if item in waiting}
         gating = self._gating(changes.items(), lease, Doubt(Harm.OVERWRITE, None, doubted) if doubted else None)
-        plan = storing_digests(work.conversion.following(self._plan), work.digests) if work else self._plan
+        plan = self._plan_for(work) if work else self._plan
         if write_mode.is_review:
             results = await self._writer.propose(plan, list(changes.values()), lease, gating)
         else:
             results = await self._writer.carry_out(plan, list(changes.values()), lease, guard, gating=gating)
         return dict(zip(changes, results, strict=True))
+
+    def _plan_for(self, work: PortionWork) -> Plan[PostChange]:
+        """Returns the plan that applies a portion's changes, converts their numbers and spares the staff's fields."""
+        notes = [*work.waits, *work.links.watches]
+        plan = self.staff.following(work.conversion.following(self._plan), work.portion.public, notes)
+        return storing_digests(plan, work.digests)
 
     async def _plan(self, batch: Batch, changes: Sequence[PostChange]) -> list[SitePost | None]:
         posts = await self.side_effects.plan(batch, changes)

@@ -1,11 +1,13 @@
 """Writes only prices and stock to a mirror, for the products of which nothing else has changed: see `digests`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pyroaring import BitMap64
 
 from shopsync.features.mirrors.collection import MirroredCollection
+from shopsync.features.mirrors.staff_fields import UNFINISHED, keep_prices
 from shopsync.features.mirrors.work import PortionWork
+from shopsync.wordpress import php
 from shopsync.writer.applying import apply_to
 from shopsync.writer.aspects import PRICE_AND_STOCK, declare
 from shopsync.writer.batch import Batch
@@ -21,11 +23,17 @@ class NarrowPlan:
     the statuses tell.
     """
 
-    def __init__(self, collection: MirroredCollection, work: PortionWork, held: BitMap64) -> None:
-        """`held` has the records that wait at the gate because they would overwrite their posts."""
+    def __init__(
+        self, collection: MirroredCollection, work: PortionWork, held: BitMap64, *, keeps_prices: bool
+    ) -> None:
+        """`held` has the records that wait at the gate because they would overwrite their posts.
+
+        `keeps_prices` says that prices belong to the mirror's staff.
+        """
         self._record_key, self._variation_key = collection.source_meta_key, collection.keys.other("variation")
         self._work = work
         self._held = held
+        self._keeps_prices = keeps_prices
         self._types = {record.id: getattr(record, "type", "") for record in work.portion.public}
         self._applied: set[int] = set()
 
@@ -35,7 +43,8 @@ class NarrowPlan:
 
     async def __call__(self, batch: Batch, ids: Sequence[int]) -> list[SitePost | None]:
         batch.source_meta_keys.add(self._record_key)
-        declare(batch, PRICE_AND_STOCK, meta_keys=(self._record_key, self._variation_key))
+        keys = (self._record_key, self._variation_key, *([UNFINISHED] if self._keeps_prices else []))
+        declare(batch, PRICE_AND_STOCK, meta_keys=keys)
         accepted = await self._work.conversion.accepted(batch)
         index = await batch.source_key_index.of(batch.sql, self._record_key)
         post_ids = {id_: index.get(str(id_), 0) for id_ in ids if id_ in accepted and id_ not in self._held}
@@ -46,12 +55,19 @@ class NarrowPlan:
             post, changes = batch.posts.by_id.get(post_id), self._work.narrow_changes[record_id]
             if post and self._is_as_written(post, record_id):
                 family = self._by_source_id(post, record_id)
-                if family and family.keys() == changes.keys():
+                if family and family.keys() == changes.keys() and not self._awaits_a_price(family.values()):
                     posts[record_id] = post
                     targets += ((family[id_], change) for id_, change in changes.items())
         await apply_to(batch, targets)
+        if self._keeps_prices:
+            for post, _ in targets:
+                keep_prices(post)
         self._applied = set(posts)
         return list(map(posts.get, ids))
+
+    def _awaits_a_price(self, family: Iterable[SitePost]) -> bool:
+        """Whether one of these posts may be due its first price, which only a whole write gives it."""
+        return self._keeps_prices and any("prices" in php.stored_array(post.meta.get(UNFINISHED)) for post in family)
 
     def _is_as_written(self, product: SitePost, record_id: int) -> bool:
         return (

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.field_meta import FieldMeta
 from shopsync.features.mirrors.terms import TermNames
+from shopsync.settings.staff_fields import TAXONOMY
 from shopsync.wordpress.clues import clues_of, clues_of_variation
 from shopsync.wordpress.field_types import ids_in, with_members
 from shopsync.wordpress.prices import seconds_of
@@ -43,11 +44,14 @@ def _field_images(record: Record) -> list[Image]:
     return [image for field in record.field_types.values() for image in field.images]
 
 
+def embedded_images(record: Record) -> list[Image]:
+    """Returns the images that a record's custom fields and texts show."""
+    return _field_images(record) + (record.references.images if record.references else [])
+
+
 def images_of(record: Record) -> list[Image]:
     """Returns all the images that a record shows, including those of its variations, custom fields and texts."""
-    found = _field_images(record)
-    if record.references:
-        found += record.references.images
+    found = embedded_images(record)
     if isinstance(record, Post):
         return [record.image, *found] if record.image else found
     return [*record.images, *(variation.image for variation in record.variations if variation.image), *found]
@@ -73,6 +77,7 @@ class MirrorChangeBuilder:
         self._mapping = collection.mapping
         self._variation_key = collection.keys.other("variation")
         self._terms = TermNames(collection)
+        self._staff_fields = set(collection.mapping.staff_fields_on_mirror)
 
     def change(
         self, record: Record, ids: Mapping[int, int], acf_keys: Mapping[str, str], mode: StockMode
@@ -97,9 +102,8 @@ class MirrorChangeBuilder:
             _add_image(change.values, record.image, ids)
         for taxonomy, attached in terms.items():
             if name := self._mapping.taxonomies.get(taxonomy, taxonomy):
-                change.terms[name] = change.terms.get(name, []) + [
-                    path for term in attached if (path := self._terms.path(taxonomy, term))
-                ]
+                given = change.first_terms if TAXONOMY + name in self._staff_fields else change.terms
+                given.setdefault(name, []).extend(filter(None, (self._terms.path(taxonomy, term) for term in attached)))
         if record.fields:
             change.meta = FieldMeta(record, self._mapping.fields, ids, acf_keys).rows
             if images := [ids[image.id] for image in _field_images(record) if image.id in ids]:

@@ -17,7 +17,7 @@ from msgspec import Struct, json
 from sqlalchemy import BindParameter, Select, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.catalogue.readings import Reading, ReadingBatch, ReadingState
+from shopsync.catalogue.readings import ERASED, Reading, ReadingBatch, ReadingState
 from shopsync.store.dialect import AnyRow, among, put_rows
 from shopsync.store.packets import longest_value
 from shopsync.store.tables import checks, entries, parts, records
@@ -44,6 +44,7 @@ class _Stored(Struct, gc=False):
     state: str | None = None
     fingerprint: str | None = None
     change_number: int | None = None
+    reason: str | None = None
 
 
 class _Names(Struct):
@@ -190,7 +191,7 @@ class CollectionEdit:
         part_rows: list[tuple[int, int]] = []
         for reading, before, fingerprint in accepted:
             change_number = before.change_number
-            if fingerprint != before.fingerprint:
+            if fingerprint != before.fingerprint or _changes_erasure(reading, before):
                 if change_number:
                     outdated.append(change_number)
                 change_number = last_change = last_change + 1
@@ -251,6 +252,12 @@ def _judge(reading: Reading, before: _Stored, outcome: EditOutcome) -> str | Non
     return before.fingerprint
 
 
+def _changes_erasure(reading: Reading, before: _Stored) -> bool:
+    """Tell whether a record that has left the feed has now been deleted for good, or has turned out not to be."""
+    has_left = bool(before.change_number) and not before.fingerprint
+    return has_left and (reading.reason == ERASED) != (before.reason == ERASED)
+
+
 def _fingerprint(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
@@ -259,6 +266,8 @@ def _item(reading: Reading) -> bytes:
     """Build the JSON that the feed serves for a reading: the record, or a removal if there is no data."""
     if reading.data:
         return b'{"id":%d,"deleted":false,"data":%b}' % (reading.id, reading.data)
+    if reading.reason == ERASED:
+        return b'{"id":%d,"deleted":true,"erased":true}' % reading.id
     return removal_item(reading.id)
 
 

@@ -30,7 +30,7 @@ _HISTORY_AT = select(
     collections.c.verified_at.is_not(None),
 ).where(collections.c.name == bindparam("collection"))
 _ENTRIES_AFTER = (
-    select(entries.c.change_number, entries.c.history, entries.c.record_id, entries.c.item)
+    select(entries.c.change_number, entries.c.history, entries.c.record_id, entries.c.is_removal, entries.c.item)
     .where(entries.c.collection == bindparam("collection"), entries.c.change_number > bindparam("after"))
     .order_by(entries.c.change_number)
     .limit(bindparam("limit"))
@@ -116,7 +116,10 @@ class Feed:
             rows = await run_query(_ENTRIES_AFTER, {**parameters, "limit": limit + 1})
         served = rows[:limit]
         # What a reader holds is not known here, so every record outside its rules goes out as a removal.
-        items = [item if not rules or rules.admits(item) else removal_item(id_) for _, _, id_, item in served]
+        items = [
+            item if is_removal or not rules or rules.admits(item) else removal_item(id_)
+            for _, _, id_, is_removal, item in served
+        ]
         next_cursor = Cursor(served[-1].change_number, served[-1].history, cursor.rules) if served else cursor
         return FeedPage(items, next_cursor, len(rows) > limit, is_filled)
 

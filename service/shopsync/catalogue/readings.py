@@ -9,6 +9,8 @@ MAX_ID = 2**63 - 1
 Id = Annotated[int, Meta(ge=1, le=MAX_ID)]
 # Fits MariaDB's default packet limit even when every byte must be escaped.
 MAX_RECORD_BYTES = 7 * 1024 * 1024
+# A record that has left the feed for this reason is deleted on mirrors, and not only unpublished.
+ERASED = "it was deleted for good"
 
 
 class ReadingState(StrEnum):

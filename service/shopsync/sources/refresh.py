@@ -9,7 +9,7 @@ from more_itertools import chunked
 from shopsync.catalogue.catalogue import Catalogue
 from shopsync.catalogue.edit import EditOutcome
 from shopsync.catalogue.feed import Feed
-from shopsync.catalogue.readings import ReadingBatch, ReadingState
+from shopsync.catalogue.readings import ERASED, ReadingBatch, ReadingState
 from shopsync.core.errors import NotFoundError
 from shopsync.core.logs import log
 from shopsync.core.precedence import Precedence
@@ -74,6 +74,9 @@ class Refresher:
             allowed = await self.source.collection(collection)
             for reading in unreadable:
                 reading.data = await self._last_form_if_narrower(collection, reading.id, allowed)
+        for reading in batch.readings:
+            if reading.state == ReadingState.ABSENT:
+                reading.reason = self.why_absent(collection)
         async with self.catalogue.edit(collection) as edit:
             if lease:
                 await lease.check(edit.connection)
@@ -81,6 +84,13 @@ class Refresher:
             await self.gates[collection].note(edit, outcome)
         _log(outcome, collection, read_by)
         return outcome
+
+    def why_absent(self, collection: str) -> str:
+        """Returns the reason to store for a record that the source lacks.
+
+        Only the shop's word erases a record. Another shopsync also lacks those that were hidden before its first read.
+        """
+        return ERASED if self.settings.shop and self.settings.collections[collection].erase else NOT_IN_SOURCE
 
     async def _read(self, collection: str, ids: list[int]) -> ReadingBatch:
         noted = await self.catalogue.version(collection)

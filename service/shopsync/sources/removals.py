@@ -71,7 +71,7 @@ class Removals:
                 {Harm.REMOVAL: "the source lists none at all" if is_empty else ""},
             )
             leaving = [id_ for id_ in missing if id_ in absent and id_ not in clearance.waiting]
-            await edit.remove_missing(leaving, NOT_IN_SOURCE, read_by)
+            await edit.remove_missing(leaving, self._refresher.why_absent(collection), read_by)
             held = await screening.close(partial(_held_run, collection))
         if leaving:
             log.info("record.removed", collection=collection, ids=leaving, reason=NOT_IN_SOURCE, read_by=read_by)
@@ -86,7 +86,7 @@ class Removals:
                 if not await self._gates[collection].approve(run.id, connection=edit.connection, is_final=True):
                     raise UsageError(f"run {run.id} was cancelled or superseded meanwhile")
                 leaving = [record_id for record_id in await edit.missing() if record_id in absent]
-                await edit.remove_missing(leaving, NOT_IN_SOURCE, read_by)
+                await edit.remove_missing(leaving, self._refresher.why_absent(collection), read_by)
                 counts = run.progress.of(collection)
                 counts.removed, counts.held = counts.removed + len(leaving), 0
                 progress = {"progress": msgspec.to_builtins(run.progress)}

@@ -47,6 +47,8 @@ class StaleCaches(Struct):
     # Transients that are named after a product are not listed here.
     transients: set[str] = set()
     options: set[str] = set()
+    # These posts were deleted for good. Each comes with its collection and its ID in the shop.
+    erased: set[tuple[int, str, int]] = set()
 
     def __bool__(self) -> bool:
         return bool(self.posts or self.terms)
@@ -57,7 +59,13 @@ class StaleCaches(Struct):
         Each piece keeps all the other fields.
         """
         return [
-            replace(self, posts=posts, unpublished=self.unpublished & posts, moved=self.moved & posts)
+            replace(
+                self,
+                posts=posts,
+                unpublished=self.unpublished & posts,
+                moved=self.moved & posts,
+                erased={one for one in self.erased if one[0] in posts},
+            )
             for posts in map(set, list(chunked(sorted(self.posts), POSTS_A_PURGE)) or [[]])
         ]
 

@@ -3,7 +3,7 @@
 The planner works the changes out beforehand, on the target: the site's own tables, or a local copy of them.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Protocol
 
 from shopsync.core.errors import UnavailableError
@@ -13,6 +13,7 @@ from shopsync.writer.planner import Item, Planner
 from shopsync.writer.target import Target
 
 EVERY_TAXONOMY = ("*",)
+NoteErasure = Callable[[set[int]], Awaitable[None]]
 
 
 class StaleTargetError(UnavailableError):
@@ -53,6 +54,12 @@ class Sink(Protocol):
         The sink chooses the size of each batch, and what to do when the site is busy. It gets each batch from
         `planner.draft`, and must call `planner.commit` or `planner.record` before an edit becomes permanent on the
         site, so that the edit can be undone.
+        """
+
+    async def erase(self, post_ids: Collection[int], lease: Lease, note: NoteErasure) -> set[int]:
+        """Deletes for good those of the posts that are not published, and returns their IDs.
+
+        If WordPress itself does not do the deleting, the sink calls `note` with those IDs before it is permanent.
         """
 
     def is_same_value(self, name: str, stored: object, written: object) -> bool:

@@ -95,6 +95,11 @@ class SourceKeyIndex:
                     index[value] = post.id
         await sql.execute(_SET_OPTION, self._serial, _LOCK_OPTION)
 
+    async def forget(self, sql: SiteSql) -> None:
+        """Has every writer read its index again, since posts were deleted. Call it last in a transaction."""
+        self._serial, self._by_key = secrets.token_hex(8), {}
+        await sql.execute(_SET_OPTION, self._serial, _LOCK_OPTION)
+
     async def sign(self, sql: SiteSql, installation: str) -> None:
         """Marks the transaction in the site's binary log as this installation's own. Call it after `announce`."""
         signature = f"{installation}:{secrets.token_hex(4)}"  # a row that stays the same is not logged

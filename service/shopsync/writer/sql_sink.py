@@ -7,7 +7,7 @@ and follow-ups are the work that a write leaves for later.
 import asyncio
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from itertools import filterfalse
 
@@ -20,6 +20,7 @@ from shopsync.writer.batch import Batch
 from shopsync.writer.caches import drop_caches
 from shopsync.writer.changes import WriteResult
 from shopsync.writer.counts import links_to_recount
+from shopsync.writer.erasing import delete_unpublished
 from shopsync.writer.follow_ups import FollowUp, FollowUpKind
 from shopsync.writer.global_attributes import users_of_edited_attributes
 from shopsync.writer.gtins import KnownGtins
@@ -29,6 +30,7 @@ from shopsync.writer.planner import BATCH_SIZE, Draft, Item, Planner, RedoBatchE
 from shopsync.writer.posts import SitePost
 from shopsync.writer.sales import changes_sale, sale_follow_ups, schedule_sales
 from shopsync.writer.saving import create_posts, save_posts
+from shopsync.writer.sink import NoteErasure
 from shopsync.writer.sql import ConflictError
 from shopsync.writer.target import Target
 from shopsync.writer.ties import changes_only_its_tie
@@ -61,6 +63,13 @@ class SqlSink:
 
     async def write(self, planner: Planner[Item], items: Sequence[Item]) -> list[WriteResult]:
         return await planner.in_batches(items, partial(self._write_batch, planner), lambda: self._batch_size)
+
+    async def erase(self, post_ids: Collection[int], lease: Lease, note: NoteErasure) -> set[int]:
+        async with self.target.transaction() as sql:
+            if erased := await delete_unpublished(sql, post_ids):
+                await note(erased)
+                await self.target.source_key_index.forget(sql)
+        return erased
 
     async def _write_batch(self, planner: Planner[Item], items: list[Item]) -> list[WriteResult]:
         """Writes one batch, trying again after a conflict, and returns each item's result.

@@ -17,8 +17,10 @@ from shopsync.settings import guards
 from shopsync.settings.sections import Sync
 from shopsync.store.store import Store
 from shopsync.writer.applying import apply_changes
+from shopsync.writer.caches import StaleCaches
 from shopsync.writer.changes import Fate, PostChange, WriteResult
-from shopsync.writer.follow_ups import FollowUpQueue
+from shopsync.writer.erasing import ErasedPost
+from shopsync.writer.follow_ups import FollowUp, FollowUpKind, FollowUpQueue
 from shopsync.writer.gating import Gating, sizes_of
 from shopsync.writer.planner import Guard, Item, Plan, Planner, SiteLog
 from shopsync.writer.sink import Sink
@@ -92,6 +94,19 @@ class Writer:
     ) -> list[WriteResult]:
         """Shows the items to the gate, and writes nothing."""
         return await self.sink.write(Planner(self.target, self._log, plan, lease, gating, None, is_dry=True), items)
+
+    async def erase(self, posts: Sequence[ErasedPost], lease: Lease) -> list[ErasedPost]:
+        """Deletes for good those of the posts that are not published, and returns them. This can't be undone."""
+
+        async def note(ids: set[int]) -> None:
+            stale = StaleCaches(posts=ids, erased={one for one in posts if one.post_id in ids and one.collection})
+            purges = stale.pieces() if self.target.plugin else []
+            async with self._store.write() as connection:
+                await lease.check(connection)
+                await self.follow_ups.add(connection, [FollowUp(FollowUpKind.PURGE, piece) for piece in purges])
+
+        erased = await self.sink.erase([one.post_id for one in posts], lease, note)
+        return [one for one in posts if one.post_id in erased]
 
     async def count_products(self) -> int:
         """Counts the site's published products and variations."""

@@ -79,7 +79,8 @@ def components() -> dict[str, Any]:
     identity = {"id": {"type": "integer"}}
     return schemas | {
         "Item": _object(**identity, deleted={"const": False}, data={"oneOf": [ref(Product), ref(Post)]}),
-        "Removal": _object(**identity, deleted={"const": True}),
+        "Removal": _object(**identity, deleted={"const": True}, erased={"const": True})
+        | {"required": ["id", "deleted"]},
         "FeedPage": _object(
             items={"type": "array", "items": {"oneOf": [ref("Item"), ref("Removal")]}},
             next_cursor={"type": "string"},

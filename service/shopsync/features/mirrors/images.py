@@ -123,6 +123,10 @@ class MirrorImages:
             log.info("image.withdrawn", post_ids=ids)
         await self.remove_withdrawn_files(lease)
 
+    async def attachment_ids(self) -> BitMap64:
+        """Returns the IDs of the attachments that shopsync has made on the mirror."""
+        return BitMap64((await self._writer.target.post_ids_by_source(self._source_meta_key)).values())
+
     async def unused(self) -> BitMap64:
         """Returns the IDs of our attachments that are public, though no public post or term shows them."""
         target = self._writer.target
@@ -137,7 +141,7 @@ class MirrorImages:
 
     async def remove_withdrawn_files(self, lease: Lease) -> None:
         """Deletes the files that withdrawn images still have, and tells `/status` if it can't."""
-        if not (ours := BitMap64((await self._writer.target.post_ids_by_source(self._source_meta_key)).values())):
+        if not (ours := await self.attachment_ids()):
             return
         name, findings = self._writer.name, []
         try:

@@ -16,6 +16,7 @@ from shopsync.catalogue.push import Push, RecordChange
 from shopsync.core.errors import IncompleteError, UsageError
 from shopsync.core.tasks import stop
 from shopsync.features.mirrors.copier import Copier
+from shopsync.features.mirrors.eraser import Eraser
 from shopsync.features.mirrors.inspection import Inspection
 from shopsync.features.mirrors.languages import language_findings, records_to_label
 from shopsync.features.mirrors.notes import content_notes, post_notes, unmatched_notes
@@ -64,6 +65,7 @@ class MirrorDestination:
         self._reconciliation = Reconciliation(parts, self._copiers, self._can_write)
         self._inspection = Inspection(parts)
         self._survey = Survey(parts)
+        self._eraser = Eraser(parts)
         self._of_products = {one.name for one in parts.collections if one.holds_products}
         self._watch = SettingsWatch(store, name, parts.mirror, self._target) if self._of_products else None
         self._scan_source = scan_source
@@ -119,6 +121,7 @@ class MirrorDestination:
     ) -> None:
         edited = [] if is_resend else [change.id for change in changes if not change.is_removal]
         await self._copy(collection, [change.id for change in changes], lease, may_be_narrow=edited)
+        await self._eraser.erase_among(collection, [change.id for change in changes if change.is_removal], lease)
 
     async def _copy(self, collection: str, ids: list[int], lease: Lease, may_be_narrow: Sequence[int] = ()) -> None:
         """Copies these records to the mirror or, if their collection can't be written, deletes their revisits.
@@ -237,7 +240,8 @@ class MirrorDestination:
     async def _sweep(self, lease: Lease) -> None:
         """Once per run, tidies the posts that a push of changed records would never reach.
 
-        Those are copies made by staff, an older sync tool's leftovers, posts with no language, and unused images.
+        Those are copies made by staff, an older sync tool's leftovers, posts with no language, posts to erase, and
+        unused images.
         """
         if lease.only or lease in self._swept:
             return
@@ -246,6 +250,7 @@ class MirrorDestination:
                 if await self._survey.may_have_duplicates(collection, lease):
                     await copier.disown_duplicates(lease)
                 await copier.withdraw_leftovers(lease, WriteMode())
+                await self._eraser.sweep(collection, lease)
                 if not lease.is_dry and (unlabelled := await records_to_label(self._target, copier.collection)):
                     await copier.copy(unlabelled, lease, WriteMode())
         if not lease.is_dry:

@@ -57,6 +57,19 @@ async def withdrawn_with_files(sql: SiteSql, ids: BitMap64) -> list[int]:
     return list(ids & await sql.ids(f"{query} AND meta_key = ?", WITHDRAWN_STATUS, FILE_KEY))
 
 
+async def orphans_among(sql: SiteSql, ids: BitMap64) -> BitMap64:
+    """Returns those of the attachments that are withdrawn, have no files left, and are named by no post at all."""
+    withdrawn = "SELECT ID FROM {posts} WHERE post_type = 'attachment' AND post_status = ?"
+    if orphans := ids & await sql.ids(withdrawn, WITHDRAWN_STATUS):
+        orphans -= BitMap64(await withdrawn_with_files(sql, orphans))
+        await sql.stream(
+            lambda rows: orphans.difference_update(BitMap64(_numbers_in(rows))),
+            f"SELECT meta_value FROM {{postmeta}} WHERE meta_key IN {slots(IMAGE_KEYS)}",
+            *IMAGE_KEYS,
+        )
+    return orphans
+
+
 async def files_of_their_own(sql: SiteSql, ids: Collection[int]) -> list[str]:
     """Returns the files of these withdrawn attachments, except those that an attachment still in use also has.
 
@@ -79,7 +92,7 @@ async def _shown(sql: SiteSql) -> BitMap64:
     shown = BitMap64()
 
     def note(rows: Sequence[Row]) -> None:
-        shown.update([int(number) for (value,) in rows for number in _NUMBER.findall(value or "")])
+        shown.update(_numbers_in(rows))
 
     # A variation stays published when its product is withdrawn.
     await sql.stream(
@@ -91,6 +104,10 @@ async def _shown(sql: SiteSql) -> BitMap64:
     )
     await sql.stream(note, "SELECT meta_value FROM {termmeta} WHERE meta_key = 'thumbnail_id'")
     return shown
+
+
+def _numbers_in(rows: Sequence[Row]) -> list[int]:
+    return [int(number) for (value,) in rows for number in _NUMBER.findall(value or "")]
 
 
 async def _stems_in_texts(sql: SiteSql) -> set[str]:

@@ -172,6 +172,9 @@ function purge( \WP_REST_Request $request ): array {
 		$left_types = array_map( 'get_post_type', array_merge( $stale( 'unpublished' ), $stale( 'moved' ) ) );
 		$every_page = $stale( 'renamed' ) || array_diff( $left_types, array( 'product_variation' ) );
 		empty_page_caches( $posts, $every_page );
+		foreach ( $stale( 'erased' ) as list( $post_id, $collection, $shop_id ) ) {
+			do_action( 'shopsync_erased', $post_id, $collection, $shop_id );
+		}
 		do_action( 'shopsync_purged', $posts, $terms, $every_page );
 	}
 	$receipt = array( 'purged' => count( $posts ) + count( $terms ) );

@@ -9,7 +9,7 @@ import httpx
 import msgspec
 
 from shopsync.catalogue.feed import FILLED_HEADER, MAX_LIMIT, LostHistoryError
-from shopsync.catalogue.readings import Id, Reading, ReadingState
+from shopsync.catalogue.readings import ERASED, Id, Reading, ReadingState
 from shopsync.core.errors import UnavailableError, UnreadableError
 from shopsync.core.tasks import all_of
 from shopsync.network.outbound import HttpClient, Reply, TransientError
@@ -33,6 +33,7 @@ class _Item(msgspec.Struct):
     id: Id
     deleted: bool
     data: msgspec.Raw = msgspec.Raw()
+    erased: bool = False
 
 
 class _Page(msgspec.Struct):
@@ -158,7 +159,7 @@ class UpstreamSource:
     def _reading(self, collection: str, item: _Item) -> Reading:
         """Converts a feed entry into a reading, cut down to the fields and taxonomies that our own settings allow."""
         if item.deleted:
-            return Reading(item.id, ReadingState.HIDDEN, _REMOVED)
+            return Reading(item.id, ReadingState.HIDDEN, ERASED if item.erased else _REMOVED)
         try:
             data = within_limit(narrow(bytes(item.data), self._collections[collection], only_if_set=True))
             outline = msgspec.json.decode(data, type=_Outline)

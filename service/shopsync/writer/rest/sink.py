@@ -26,6 +26,7 @@ from shopsync.writer.planner import Draft, Item, Planner
 from shopsync.writer.posts import SitePost
 from shopsync.writer.rest import listing
 from shopsync.writer.rest.deletions import goes_with_its_type, revisions_of_deletions
+from shopsync.writer.rest.erasing import erase_posts
 from shopsync.writer.rest.refreshing import ShadowRefresher
 from shopsync.writer.rest.reliance import Reliance, UnreadError
 from shopsync.writer.rest.requests import post_request, take_wanted_slugs
@@ -34,7 +35,7 @@ from shopsync.writer.rest.shadow import Shadow
 from shopsync.writer.rest.site_lock import SiteLock
 from shopsync.writer.rest.variations import needing_own_values, read_own_values
 from shopsync.writer.sales import changes_sale, sale_follow_ups
-from shopsync.writer.sink import EVERY_TAXONOMY
+from shopsync.writer.sink import EVERY_TAXONOMY, NoteErasure
 
 FIRST_SIZE, LARGEST_SIZE = 20, 50
 SETTLING_SECONDS = 3.0
@@ -142,6 +143,10 @@ class RestSink:
             if time.monotonic() < started + _QUICK_SECONDS:
                 self._grow()
         return results
+
+    async def erase(self, post_ids: Collection[int], lease: Lease, note: NoteErasure) -> set[int]:
+        async with self._lock.taken(lease):
+            return await erase_posts(self.target, post_ids)
 
     def _grow(self) -> None:
         """Makes batches about a quarter larger after a quick one, up to the largest size that is thought safe."""

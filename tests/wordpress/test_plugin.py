@@ -92,7 +92,6 @@ async def test_a_mirrored_profile_renders_and_is_gone_once_it_expires(hub, sourc
 
 async def test_an_erased_profile_takes_its_comments_along_and_fires_a_hook(hub, source, mirror):
     hub.settings["collections"]["practitioners"]["erase"] = True
-    source.php("wp_insert_post(['post_type' => 'practitioner', 'post_status' => 'publish', 'post_title' => 'Other']);")
     (mirror.uploads.parent / "mu-plugins/listener.php").write_text(
         "<?php add_action('shopsync_erased', fn(...$heard) => update_option('heard', json_encode($heard)), 10, 3);"
     )
@@ -100,8 +99,9 @@ async def test_an_erased_profile_takes_its_comments_along_and_fires_a_hook(hub, 
     await hub.sync()
     post_id = mirror.site.copies("practitioners")[source.profile]
     mirror.php(f"add_comment_meta(wp_insert_comment(['comment_post_ID' => {post_id}]), 'rating', 5);")
-    source.php(f"wp_delete_post({source.profile}, true);")
-    await hub.sync()
+    for deletion in (f"wp_trash_post({source.profile});", f"wp_delete_post({source.profile}, true);"):
+        source.php(deletion)
+        await hub.sync()
     assert json.loads(mirror.php("echo get_option('heard');")) == [post_id, "practitioners", source.profile]
     assert mirror.site.value(f"SELECT COUNT(*) FROM wp_comments WHERE comment_post_ID = {post_id}") == 0
     assert mirror.site.value("SELECT COUNT(*) FROM wp_commentmeta") == 0

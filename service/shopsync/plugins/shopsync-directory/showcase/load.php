@@ -14,3 +14,7 @@ require __DIR__ . '/directory/view.php';
 require __DIR__ . '/blocks/blocks.php';
 require __DIR__ . '/pages/templates.php';
 require __DIR__ . '/mirrored/original.php';
+require __DIR__ . '/mirrored/open-fields.php';
+require __DIR__ . '/mirrored/rights.php';
+require __DIR__ . '/mirrored/edit-guard.php';
+require __DIR__ . '/mirrored/screens.php';

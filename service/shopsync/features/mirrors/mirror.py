@@ -25,6 +25,7 @@ from shopsync.features.mirrors.reconciliation import Reconciliation
 from shopsync.features.mirrors.refusals import describe_refusals
 from shopsync.features.mirrors.review import Review
 from shopsync.features.mirrors.settings_watch import SettingsWatch
+from shopsync.features.mirrors.site_note import SiteNote
 from shopsync.features.mirrors.survey import Survey
 from shopsync.features.mirrors.work import WriteMode
 from shopsync.runs.gate.suspects import SuspectState
@@ -65,6 +66,7 @@ class MirrorDestination:
         self._reconciliation = Reconciliation(parts, self._copiers, self._can_write)
         self._inspection = Inspection(parts)
         self._survey = Survey(parts)
+        self._site_note = SiteNote(parts)
         self._eraser = Eraser(parts)
         self._of_products = {one.name for one in parts.collections if one.holds_products}
         self._watch = SettingsWatch(store, name, parts.mirror, self._target) if self._of_products else None
@@ -161,6 +163,8 @@ class MirrorDestination:
             return
         await self._target.check()
         await self._ownership.claim(is_dry=lease.is_dry)
+        if not lease.is_dry:
+            await self._site_note.write(again=not lease.trigger.is_partial)
         if self._watch and not lease.is_dry:
             await self._watch.look(self.push.forget)
         is_by_hand = lease.trigger.is_attended

@@ -1,7 +1,7 @@
 <?php
 /**
  * Plugin Name: shopsync
- * Description: Tells shopsync which posts have changed, clears this site's caches when shopsync has written to it, lets Polylang's translations share a SKU, and shows source prices and costs on the product screen.
+ * Description: Tells shopsync which posts have changed, clears this site's caches when shopsync has written to it, lets it mirror posts through REST, lets Polylang's translations share a SKU, and shows source prices and costs on the product screen.
  * Version: 0.1.0
  * Requires at least: 6.1
  * Requires PHP: 7.4
@@ -520,12 +520,246 @@ final class Languages {
 		if ( isset( $ours['code'] ) ) {
 			update_term_meta( $term->term_id, self::CODE, wp_slash( (string) $ours['code'] ) );
 		}
+		self::label_term( $term, $ours );
+	}
+
+	public static function label_term( $term, array $ours ): void {
 		if ( isset( $ours['language'] ) && self::model( 'term' ) ) {
 			self::model( 'term' )->set_language( $term->term_id, (string) $ours['language'] );
 		}
 		if ( isset( $ours['translations'] ) && self::model( 'term' ) ) {
 			self::model( 'term' )->save_translations( $term->term_id, (array) $ours['translations'] );
 		}
+	}
+}
+
+/**
+ * What a mirror through REST needs beyond the APIs: a description of the site, shopsync's options, and the field
+ * `shopsync_row` of posts, products and terms. The row has their values as they are stored, protected meta included.
+ */
+final class Mirroring {
+	private const ROW     = 'shopsync_row';
+	private const COLUMNS = array( 'post_type', 'post_title', 'post_name', 'post_content', 'post_excerpt', 'post_parent', 'menu_order', 'comment_status', 'post_date', 'post_date_gmt' );
+	private const OWN_OPTIONS  = '/^shopsync_(source|home|mirror|token)(_[\w-]+)?$/D';
+	private const SITE_OPTIONS = '/^(siteurl|home|permalink_structure|rewrite_rules|timezone_string|gmt_offset|upload_(url_)?path|(category|tag)_base|WPLANG'
+		. '|default_product_cat|polylang|shopsync_translated|woocommerce_(\w*permalinks?|\w+_page_id|\w+_unit|price\w+|\w*stock\w*|currency|calc_taxes|default_country))$/D';
+	private $is_locked = false;
+
+	public function listen(): void {
+		add_action( 'rest_api_init', array( $this, 'extend_apis' ) );
+	}
+
+	/** Protected meta and the site's options are not for editors or authors. */
+	public static function is_allowed(): bool {
+		return current_user_can( 'manage_options' ) || current_user_can( 'manage_woocommerce' );
+	}
+
+	public function extend_apis(): void {
+		// WooCommerce takes its keys for routes that begin with wc-.
+		foreach ( array( array( '', 'GET', 'describe_site' ), array( '/options', 'GET', 'read_options' ), array( '/options', 'PUT', 'save_options' ) ) as [ $path, $method, $name ] ) {
+			register_rest_route( 'wc-shopsync/v1', "/mirror$path", array( 'methods' => $method, 'callback' => array( $this, $name ), 'permission_callback' => array( self::class, 'is_allowed' ) ) );
+		}
+		foreach ( get_post_types( array( 'show_in_rest' => true ) ) as $type ) {
+			add_filter( "rest_pre_insert_$type", array( $this, 'before_saving_post' ), 10, 2 );
+			add_action( "rest_insert_$type", array( $this, 'after_saving_post' ), 10, 2 );
+			add_filter( "rest_prepare_$type", array( $this, 'add_row' ), 10, 3 );
+		}
+		foreach ( array( 'product', 'product_variation' ) as $type ) {
+			add_filter( "woocommerce_rest_pre_insert_{$type}_object", array( $this, 'before_saving_product' ), 20, 2 );
+			add_action( "woocommerce_rest_insert_{$type}_object", fn( $product, $request ) => $this->save_row( $product->get_id(), $request ), 20, 2 );
+			add_filter( "woocommerce_rest_prepare_{$type}_object", fn( $response, $product, $request ) => $this->add_row( $response, get_post( $product->get_id() ), $request ), 10, 3 );
+		}
+		foreach ( get_taxonomies() as $taxonomy ) {
+			foreach ( array( 'rest', 'woocommerce_rest' ) as $api ) {
+				add_action( "{$api}_insert_$taxonomy", array( $this, 'save_term' ), 20, 2 );
+				add_filter( "{$api}_prepare_$taxonomy", array( $this, 'add_row' ), 10, 3 );
+			}
+		}
+	}
+
+	private static function options( \WP_REST_Request $request, string $allowed ): object {
+		$names  = preg_grep( $allowed, wp_parse_list( $request['options'] ) );
+		$values = array_filter( array_map( 'get_option', array_combine( $names, $names ) ), fn( $value ) => false !== $value );
+		return (object) array_map( fn( $value ) => (string) maybe_serialize( $value ), $values );
+	}
+
+	public function describe_site( \WP_REST_Request $request ): array {
+		global $wpdb;
+		$has_woocommerce = function_exists( 'WC' );
+		$has_ours        = fn( $type ) => $wpdb->get_var(
+			$wpdb->prepare( "SELECT 1 FROM $wpdb->posts JOIN $wpdb->postmeta ON post_id = ID WHERE post_type = %s AND meta_key = '_shopsync_post' LIMIT 1", $type )
+		);
+		$acf_fields      = $wpdb->get_results( "SELECT ID, post_parent, post_excerpt, post_name FROM $wpdb->posts WHERE post_type = 'acf-field' AND post_status = 'publish'", ARRAY_N );
+		return array(
+			'options'         => self::options( $request, self::SITE_OPTIONS ),
+			'registered'      => registered(),
+			'has_woocommerce' => $has_woocommerce,
+			'keeps_fractions' => $has_woocommerce && 0 < wc_stock_amount( 0.5 ),
+			'tax_classes'     => (object) ( $has_woocommerce ? array_column( \WC_Tax::get_tax_rate_classes(), 'name', 'slug' ) : array() ),
+			'languages'       => (object) ( function_exists( 'pll_languages_list' ) ? array_combine( pll_languages_list(), pll_languages_list( array( 'fields' => 'locale' ) ) ) : array() ),
+			'acf_fields'      => array_map( fn( $row ) => array( (int) $row[0], (int) $row[1], $row[2], $row[3] ), $acf_fields ),
+			'mirrored_types'  => array_values( array_filter( array_diff( get_post_types( array( 'show_in_rest' => true ) ), array( 'product', 'attachment' ) ), $has_ours ) ),
+		);
+	}
+
+	public function read_options( \WP_REST_Request $request ): array {
+		return array( 'options' => self::options( $request, self::OWN_OPTIONS ) );
+	}
+
+	/** It answers once no request is saving posts. So after a new token, none with an older one is still at work. */
+	public function save_options( \WP_REST_Request $request ) {
+		$options = (array) $request['options'];
+		if ( preg_grep( self::OWN_OPTIONS, array_keys( $options ), PREG_GREP_INVERT ) || array_filter( $options, 'is_string' ) !== $options ) {
+			return new \WP_Error( 'shopsync_foreign_option', 'That is no option of shopsync.', array( 'status' => 400 ) );
+		}
+		foreach ( $options as $name => $value ) {
+			'' === $value ? delete_option( $name ) : update_option( $name, $value, false );
+		}
+		return $this->lock() ? array( 'saved' => count( $options ) ) : new \WP_Error( 'shopsync_busy', 'A batch is still being saved.', array( 'status' => 503 ) );
+	}
+
+	/** Holds the lock until WooCommerce has finished the request's deferred work. A server without such locks counts as free. */
+	private function lock(): bool {
+		global $wpdb;
+		if ( ! $this->is_locked ) {
+			$name            = md5( "{$wpdb->dbname}{$wpdb->posts} shopsync mirror" );
+			$this->is_locked = '0' !== $wpdb->get_var( $wpdb->prepare( 'SELECT GET_LOCK( %s, 20 )', $name ) );
+			add_action( 'shutdown', fn() => $wpdb->query( $wpdb->prepare( 'SELECT RELEASE_LOCK( %s )', $name ) ), PHP_INT_MAX - 1 );
+		}
+		return $this->is_locked;
+	}
+
+	private static function row_in( $request ): array {
+		return self::is_allowed() ? (array) $request[ self::ROW ] : array();
+	}
+
+	/** Returns an error unless the request may be saved. One that shopsync has given up waiting for has an old token. */
+	private function refusal( $request ): ?\WP_Error {
+		global $wpdb;
+		if ( ! self::is_allowed() ) {
+			return new \WP_Error( 'shopsync_forbidden', 'That takes an administrator or a shop manager.', array( 'status' => 403 ) );
+		}
+		if ( ! isset( $request[ self::ROW ]['token'] ) ) {
+			return null;
+		}
+		[ $option, $token ] = array_map( 'strval', (array) $request[ self::ROW ]['token'] + array( '', '' ) );
+		$is_current         = preg_match( self::OWN_OPTIONS, $option ) && $this->lock()
+			&& $token === $wpdb->get_var( $wpdb->prepare( "SELECT option_value FROM $wpdb->options WHERE option_name = %s", $option ) );
+		return $is_current ? null : new \WP_Error( 'shopsync_old_token', 'A later request has taken its place.', array( 'status' => 409 ) );
+	}
+
+	public function before_saving_post( $post, $request ) {
+		if ( is_wp_error( $post ) || ! isset( $request[ self::ROW ] ) ) {
+			return $post;
+		}
+		$columns = array_intersect_key( (array) ( self::row_in( $request )['columns'] ?? array() ), array_flip( self::COLUMNS ) );
+		// Without edit_date, WordPress gives a draft the present date.
+		return $this->refusal( $request ) ?? (object) ( $columns + (array) $post + array( 'edit_date' => true ) );
+	}
+
+	public function after_saving_post( $post, $request ): void {
+		if ( $post instanceof \WP_Post && $this->save_row( $post->ID, $request ) ) {
+			do_action( 'shopsync_purged', array( $post->ID ), array(), false );
+		}
+	}
+
+	public function before_saving_product( $product, $request ) {
+		if ( is_wp_error( $product ) || ! isset( $request[ self::ROW ] ) ) {
+			return $product;
+		}
+		if ( $refusal = $this->refusal( $request ) ) {
+			return $refusal;
+		}
+		// WooCommerce's API filters these for every user, though its editor does not.
+		foreach ( current_user_can( 'unfiltered_html' ) ? array( 'name', 'description', 'short_description' ) : array() as $name ) {
+			if ( isset( $request[ $name ] ) ) {
+				$product->{"set_$name"}( (string) $request[ $name ] );
+			}
+		}
+		// One statement moves the stock, as at a checkout. WooCommerce's own inventory_delta reads it and writes it back.
+		if ( $change = self::row_in( $request )['inventory_delta'] ?? 0 ) {
+			wc_update_product_stock( $product, $change, 'increase', true );
+		}
+		return $product;
+	}
+
+	/** Returns whether the request had a row. */
+	public function save_row( int $id, $request ): bool {
+		if ( ! $row = self::row_in( $request ) ) {
+			return false;
+		}
+		foreach ( (array) ( $row['meta'] ?? array() ) as $key => $values ) {
+			if ( 1 === count( (array) $values ) && 1 === count( get_post_meta( $id, $key ) ) ) {
+				update_post_meta( $id, wp_slash( $key ), wp_slash( current( (array) $values ) ) );
+				continue;
+			}
+			delete_post_meta( $id, wp_slash( $key ) );
+			foreach ( (array) $values as $value ) {
+				add_post_meta( $id, wp_slash( $key ), wp_slash( $value ) );
+			}
+		}
+		// A new post's tie could not name its ID, by which a duplicate is told from it.
+		if ( 0 === strpos( $tie = (string) get_post_meta( $id, '_shopsync_post', true ), '0 ' ) ) {
+			update_post_meta( $id, '_shopsync_post', $id . substr( $tie, 1 ) );
+		}
+		// The language goes first, since Polylang translates a post's terms to match it.
+		if ( ! empty( $row['language'] ) && function_exists( 'pll_set_post_language' ) ) {
+			pll_set_post_language( $id, (string) $row['language'] );
+		}
+		foreach ( (array) ( $row['terms'] ?? array() ) as $taxonomy => $term_ids ) {
+			wp_set_object_terms( $id, array_map( 'intval', (array) $term_ids ), $taxonomy );
+		}
+		if ( isset( $request['shopsync']['translations'] ) && function_exists( 'PLL' ) ) {
+			PLL()->model->post->save_translations( $id, (array) $request['shopsync']['translations'] );
+		}
+		return true;
+	}
+
+	public function save_term( $term, $request ): void {
+		global $wpdb;
+		if ( ! $term instanceof \WP_Term || ! $row = self::row_in( $request ) ) {
+			return;
+		}
+		foreach ( (array) ( $row['meta'] ?? array() ) as $key => $value ) {
+			null === $value ? delete_term_meta( $term->term_id, $key ) : update_term_meta( $term->term_id, $key, wp_slash( (string) $value ) );
+		}
+		// WordPress takes nearly all HTML out of a term's description.
+		$description = (string) ( $row['description'] ?? $term->description );
+		$description = current_user_can( 'unfiltered_html' ) ? $description : wp_kses_post( $description );
+		$wpdb->update( $wpdb->term_taxonomy, array( 'description' => $description ), array( 'term_taxonomy_id' => $term->term_taxonomy_id ) );
+		clean_term_cache( $term->term_id, $term->taxonomy );
+		Languages::label_term( $term, (array) $request['shopsync'] );
+	}
+
+	public function add_row( $response, $item, $request ) {
+		if ( in_array( self::ROW, wp_parse_list( $request['_fields'] ?? '' ), true ) && 'edit' === $request['context'] && self::is_allowed() ) {
+			$response->data[ self::ROW ] = $item instanceof \WP_Term ? self::row_of_term( $item ) : self::row_of_post( $item );
+		}
+		return $response;
+	}
+
+	private static function row_of_term( \WP_Term $term ): array {
+		$is_ours = fn( $key ) => 'order' === $key || 0 === strpos( $key, '_shopsync_' );
+		return array( 'meta' => (object) array_map( 'current', array_filter( get_term_meta( $term->term_id ), $is_ours, ARRAY_FILTER_USE_KEY ) ) );
+	}
+
+	private static function row_of_post( \WP_Post $post ): array {
+		$columns = array_flip( array_merge( self::COLUMNS, array( 'post_status', 'post_modified_gmt' ) ) );
+		$row     = array( 'columns' => array_intersect_key( get_object_vars( $post ), $columns ), 'meta' => array(), 'terms' => array() );
+		foreach ( get_post_meta( $post->ID ) as $key => $values ) {
+			foreach ( $values as $value ) {
+				$row['meta'][] = array( (string) $key, $value );
+			}
+		}
+		// Not get_the_terms(), whose filters may add or hide terms.
+		update_object_term_cache( array( $post->ID ), $post->post_type );
+		foreach ( get_object_taxonomies( $post->post_type ) as $taxonomy ) {
+			$terms = get_object_term_cache( $post->ID, $taxonomy );
+			foreach ( is_array( $terms ) ? $terms : wp_get_object_terms( $post->ID, $taxonomy ) as $term ) {
+				$row['terms'][] = array( $taxonomy, $term->term_id, $term->slug );
+			}
+		}
+		return $row;
 	}
 }
 
@@ -608,6 +842,7 @@ function note_former_price( $meta_id, $post_id, $key ): void {
 add_action( 'update_post_meta', __NAMESPACE__ . '\note_former_price', 10, 3 );
 
 ( new Languages() )->listen();
+( new Mirroring() )->listen();
 
 // A duplicate is the site's own product. Unlike WooCommerce's filter of meta keys, this hook sees each variation too.
 add_action(

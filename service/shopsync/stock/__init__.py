@@ -1,1 +1,1 @@
-"""Reads the web shop's orders, as far as they affect its stock."""
+"""Reads orders as far as they affect stock, and books on the shop what its mirrors and marketplaces have sold."""

@@ -347,6 +347,42 @@ listings = _table(
     Index("listings_by_refusal", "destination", "is_refused"),
 )
 
+# Each row is one line of an order on a mirror or marketplace. Quantities are in millionths. See `stock.sales.Sale`.
+sales = _table(
+    "sales",
+    Column("channel", String(64), primary_key=True),
+    Column("line", String(128), primary_key=True),
+    Column("order_id", String(64), nullable=False),
+    Column("product_id", BigInteger, nullable=False),
+    Column("post_id", BigInteger, nullable=False),
+    Column("units", BigInteger, nullable=False),
+    Column("placed_at", Double, nullable=False),
+    Column("status", String(32), nullable=False),
+    Column("clues", String(64), nullable=False),
+    Column("base", BigInteger, nullable=False),
+    Column("booked", BigInteger),
+    Column("needs_decision", Boolean, nullable=False),
+    Column("shop_stock", BigInteger),
+    Column("shop_stock_at", Double, nullable=False),
+    Index("sales_by_order", "channel", "order_id"),
+    Index("sales_by_product", "product_id"),
+    Index("sales_by_age", "placed_at"),
+)
+
+# Each row is one move of the shop's stock for such a line. See `stock.sales.Booking`.
+bookings = _table(
+    "bookings",
+    Column("post_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    Column("product_id", BigInteger, nullable=False),
+    Column("channel", String(64), nullable=False),
+    Column("order_id", String(64), nullable=False),
+    Column("change", BigInteger, nullable=False),
+    Column("before", BigInteger, nullable=False),
+    Column("booked_at", Double, nullable=False),
+    Index("bookings_by_age", "booked_at"),
+)
+
 pauses = _table(
     "pauses",
     Column("job", String(64), primary_key=True),

@@ -17,6 +17,7 @@ from shopsync.writer.changes import (
     FORMER_PRICES,
     KEEPS_SLUG,
     MOVED_UP,
+    SALES_LEDGER,
     STOCK_UNDONE,
     TIE,
     UNSOLD_STOCK,
@@ -36,7 +37,7 @@ PRICE = Aspect(
 STOCK = Aspect(
     "stock",
     ("manage_stock", "stock_quantity", "stock_status", "backorders"),
-    (*STOCK_KEYS, "_low_stock_amount", "total_sales", UNSOLD_STOCK, STOCK_UNDONE, UNSELLABLE),
+    (*STOCK_KEYS, "_low_stock_amount", "total_sales", UNSOLD_STOCK, SALES_LEDGER, STOCK_UNDONE, UNSELLABLE),
 )
 # These three list no fields. A change of any other field, such as a status or a type, may bear on every aspect.
 IDENTITY = Aspect("identity", meta_keys=("_sku", "_global_unique_id", "_wp_old_slug", MOVED_UP, *TRASH_KEYS))

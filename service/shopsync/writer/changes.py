@@ -23,6 +23,8 @@ WITHDRAWN = f"{OWN_PREFIX}withdrawn"
 MOVED_UP = f"{OWN_PREFIX}moved_up"
 # This holds what the stock would be if the site had sold none.
 UNSOLD_STOCK = f"{OWN_PREFIX}stock"
+# This holds the sales of mirrors and marketplaces that the stock of a post in the shop includes: see `stock.ledger`.
+SALES_LEDGER = f"{OWN_PREFIX}sales"
 # This holds the code by which an ERP knows a term.
 CODE = f"{OWN_PREFIX}code"
 # This flags a product whose stock an undo has put back, so that what we remember of the source no longer fits it.

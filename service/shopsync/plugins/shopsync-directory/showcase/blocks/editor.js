@@ -76,7 +76,11 @@
 			el(
 				PanelBody,
 				null,
-				el( ProfileChoice, { value: attributes.profileId, onChange: ( profileId ) => setAttributes( { profileId } ) } ),
+				el( ProfileChoice, { value: attributes.profileId, onChange: ( profileId ) => setAttributes( { profileId } ) } )
+			),
+			el(
+				PanelBody,
+				null,
 				el( SelectControl, {
 					label: __( 'Heading for the name', 'shopsync-directory' ),
 					value: attributes.heading,

@@ -12,9 +12,17 @@ defined( 'ABSPATH' ) || exit;
  */
 final class EditGuard {
 	private const COLUMNS       = array( 'post_title', 'post_name', 'post_content', 'post_excerpt', 'menu_order', 'post_status', 'post_type', 'post_parent', 'post_password', 'post_date', 'post_date_gmt', 'comment_status' );
-	private const EDITING_AJAX  = array( 'inline-save', 'set-post-thumbnail', 'add-meta', 'delete-meta', 'woocommerce_save_variations', 'woocommerce_bulk_edit_variations', 'woocommerce_remove_variations', 'woocommerce_feature_product' );
-	private const REFUSED_AJAX  = array( 'woocommerce_save_attributes', 'woocommerce_add_variation', 'woocommerce_link_all_variations', 'woocommerce_add_attributes_and_variations' );
+	private const EDITING_AJAX  = array( 'inline-save', 'set-post-thumbnail', 'add-meta', 'delete-meta', 'woocommerce_save_variations', 'woocommerce_bulk_edit_variations', 'woocommerce_remove_variations' );
 	private const EDITING_ROUTE = '~^/(wp/v2/|wc(/v\d+|-analytics)/products)~i';
+	/** WooCommerce's actions that change one field: the parameter that names the product, and the field. */
+	private const ONE_FIELD_AJAX = array(
+		'woocommerce_feature_product'               => array( 'product_id', 'featured' ),
+		'woocommerce_product_ordering'              => array( 'id', 'menu_order' ),
+		'woocommerce_save_attributes'               => array( 'post_id', 'attributes' ),
+		'woocommerce_add_attributes_and_variations' => array( 'post_id', 'attributes' ),
+		'woocommerce_add_variation'                 => array( 'post_id', 'variations' ),
+		'woocommerce_link_all_variations'           => array( 'post_id', 'variations' ),
+	);
 
 	private $is_on = false;
 
@@ -48,8 +56,12 @@ final class EditGuard {
 
 	public function begin_ajax(): void {
 		$this->is_on = in_array( ajax_action(), self::EDITING_AJAX, true );
-		if ( in_array( ajax_action(), self::REFUSED_AJAX, true ) && OpenFields::of( (int) ( $_POST['post_id'] ?? 0 ) ) ) {
-			wp_send_json_error( array( 'error' => __( 'This product\'s attributes and variations are edited on the shop.', 'shopsync-directory' ) ), 403 );
+		if ( isset( self::ONE_FIELD_AJAX[ ajax_action() ] ) ) {
+			[ $parameter, $field ] = self::ONE_FIELD_AJAX[ ajax_action() ];
+			$open                  = OpenFields::of( (int) ( $_REQUEST[ $parameter ] ?? 0 ) );
+			if ( $open && ! $open->has( $field ) ) {
+				wp_die( esc_html( mirrored_notice( $open ) ), '', 403 );
+			}
 		}
 	}
 

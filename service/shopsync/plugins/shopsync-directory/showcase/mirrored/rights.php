@@ -23,7 +23,8 @@ function limit_rights( array $needed, $right, $user_id, array $arguments ): arra
 		return $needed;
 	}
 	$is_deletion = in_array( $right, array( 'delete_post', 'delete_page' ), true );
-	$is_edit     = in_array( $right, array( 'edit_post', 'edit_page' ), true );
+	// WooCommerce's list links each name to the editor, whatever the right. The editor then explains.
+	$is_edit = in_array( $right, array( 'edit_post', 'edit_page' ), true ) && ! doing_action( 'manage_product_posts_custom_column' );
 	if ( ! ( $is_deletion || $is_edit ) || empty( $arguments[0] ) || is_program() ) {
 		return $needed;
 	}

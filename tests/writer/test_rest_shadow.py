@@ -55,7 +55,7 @@ def age(shop, hours=1):
 def products_read(shop):
     """The IDs that each request for whole products named, or "all" for a listing. The log then starts anew."""
     whole = [one for one in shop.requests if one.path.endswith(PRODUCTS) and "upsell_ids" in one.query["_fields"]]
-    whole = [one for one in whole if "images" not in one.query["_fields"]]  # Those are the feed's.
+    whole = [one for one in whole if "purchase_note" in one.query["_fields"]]  # The feed asks for none.
     shop.requests.clear()
     if any("include" not in one.query for one in whole):
         return "all"

@@ -228,8 +228,10 @@ class Settings(Section):
     @model_validator(mode="after")
     def _what_needs_the_database_has_it(self) -> Self:
         shop = self.shop
-        if shop and self.images and not (shop.database_url and shop.has_uploads):
-            raise ValueError("[images] needs shop.database_url, and shop.uploads_dir, uploads_sftp or uploads_ftp")
+        if shop and self.images and shop.database_url and not shop.has_uploads:
+            raise ValueError("[images] needs shop.uploads_dir, uploads_sftp or uploads_ftp")
+        if shop and self.images and shop.url and not shop.has_password:
+            raise ValueError("[images] needs shop.username and application_password: WooCommerce's keys can't upload")
         if not (shop and shop.url):
             return self
         for name, one in self.imports.items():

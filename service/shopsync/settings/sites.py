@@ -140,4 +140,5 @@ class MirrorSettings(Scope, WritableSite, RestSite):
     def signature(self, collection: str) -> str:
         """Returns a digest of the settings that decide how the collection's records become posts."""
         mapping = self.mapping_of(collection).model_dump_json(exclude_defaults=True)
-        return short_digest(f"{self.address} {self.source} {self.has_uploads} {mapping}")
+        takes_images = self.has_uploads if self.database_url else self.has_password
+        return short_digest(f"{self.address} {self.source} {takes_images} {mapping}")

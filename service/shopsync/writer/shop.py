@@ -56,7 +56,7 @@ class WritableShop:
         self.writer = Writer(store, NAME, sink, is_the_source=True)
         self.target = sink.target
         self.upkeep = Upkeep(store, self.writer, announce)
-        self.attachments = Attachments(self.target, addresses)
+        self.attachments = Attachments(self.writer.media, shop, addresses)
 
     async def aclose(self) -> None:
         await self.attachments.aclose()

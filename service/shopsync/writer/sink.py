@@ -4,13 +4,18 @@ The planner works the changes out beforehand, on the target: the site's own tabl
 """
 
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from shopsync.core.errors import UnavailableError
 from shopsync.runs.lease import Lease
+from shopsync.store.store import Store
 from shopsync.writer.changes import WriteResult
+from shopsync.writer.media.library import MediaLibrary
 from shopsync.writer.planner import Item, Planner
 from shopsync.writer.target import Target
+
+if TYPE_CHECKING:
+    from shopsync.writer.writer import Writer
 
 EVERY_TAXONOMY = ("*",)
 NoteErasure = Callable[[set[int]], Awaitable[None]]
@@ -61,6 +66,9 @@ class Sink(Protocol):
 
         If WordPress itself does not do the deleting, the sink calls `note` with those IDs before it is permanent.
         """
+
+    def open_library(self, store: Store, writer: "Writer") -> MediaLibrary:
+        """Returns the site's media library, for the writer that this sink belongs to."""
 
     def is_same_value(self, name: str, stored: object, written: object) -> bool:
         """Whether the column or meta key `name`, which now holds `stored`, still has the value that was `written`."""

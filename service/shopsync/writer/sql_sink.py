@@ -25,6 +25,7 @@ from shopsync.writer.follow_ups import FollowUp, FollowUpKind
 from shopsync.writer.global_attributes import users_of_edited_attributes
 from shopsync.writer.gtins import KnownGtins
 from shopsync.writer.lookups import LookupRows
+from shopsync.writer.media.sql_library import SqlLibrary
 from shopsync.writer.option_slugs import follow_new_slugs
 from shopsync.writer.planner import BATCH_SIZE, Draft, Item, Planner, RedoBatchError, StoreEntry
 from shopsync.writer.posts import SitePost
@@ -35,6 +36,7 @@ from shopsync.writer.sql import ConflictError
 from shopsync.writer.target import Target
 from shopsync.writer.ties import changes_only_its_tie
 from shopsync.writer.uniqueness import assign_slugs
+from shopsync.writer.writer import Writer
 
 # A transaction locks the rows of at most this many products or other posts, unless it leaves their stock alone.
 _LOCKED_AT_ONCE = 500
@@ -56,6 +58,9 @@ class SqlSink:
 
     async def prepare(self, lease: Lease, **needs: object) -> None:
         """Does nothing, since the site's own tables are always up to date."""
+
+    def open_library(self, store: Store, writer: Writer) -> SqlLibrary:
+        return SqlLibrary(store, writer)
 
     def is_same_value(self, name: str, stored: object, written: object) -> bool:
         """Compares exactly, except that a missing value equals an empty one, as WooCommerce deletes empty rows."""

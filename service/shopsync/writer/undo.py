@@ -100,6 +100,7 @@ async def _undo_entry(writer: Writer, entry: JournalEntry, lease: Lease) -> None
     # Images and terms that were added stay.
     revisions = [one for one in entry.revisions if not (one.is_new and one.type in (TERM, "attachment"))]
     revisions = [one for one in revisions if lease.includes(one.id) and not _moves_files(one)]
+    revisions = await writer.media.undo(revisions, lease)
     # A person has asked for exactly these values, so no limit applies. The gate still notes the prices.
     gating = Gating[Revision](Screening(writer.gate_for("undo", "undo", Limits({})), lease))
     restoration = _Restoration(writer.sink, entry)

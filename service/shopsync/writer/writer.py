@@ -22,7 +22,8 @@ from shopsync.writer.changes import Fate, PostChange, WriteResult
 from shopsync.writer.erasing import ErasedPost
 from shopsync.writer.follow_ups import FollowUp, FollowUpKind, FollowUpQueue
 from shopsync.writer.gating import Gating, sizes_of
-from shopsync.writer.planner import Guard, Item, Plan, Planner, SiteLog
+from shopsync.writer.journal import Revision
+from shopsync.writer.planner import Guard, Item, Plan, Planner, SiteLog, StoreEntry
 from shopsync.writer.sink import Sink
 
 _JUDGEMENTS = 3
@@ -42,6 +43,7 @@ class Writer:
         self._log = SiteLog(store, name, self.follow_ups, is_the_source)
         # This gate is for callers that bring none of their own.
         self.gate = self.gate_for(f"site:{name}", name, site_limits(guards.Guard(), Sync().removal_cap_percent))
+        self.media = sink.open_library(store, self)
 
     def gate_for(self, name: str, label: str, limits: Limits) -> Gate:
         """Returns a gate, with its own name and limits, for one job that writes to this site."""
@@ -94,6 +96,13 @@ class Writer:
     ) -> list[WriteResult]:
         """Shows the items to the gate, and writes nothing."""
         return await self.sink.write(Planner(self.target, self._log, plan, lease, gating, None, is_dry=True), items)
+
+    async def note(self, revisions: list[Revision], lease: Lease) -> None:
+        """Puts changes that no sink makes into the journal, or into a dry run's differences."""
+        if revisions:
+            gating = Gating[PostChange](Screening(self.gate, lease))
+            planner = Planner(self.target, self._log, apply_changes, lease, gating, None, lease.is_dry)
+            await planner.record(StoreEntry(revisions, [], []), [])
 
     async def erase(self, posts: Sequence[ErasedPost], lease: Lease) -> list[ErasedPost]:
         """Deletes for good those of the posts that are not published, and returns them. This can't be undone."""

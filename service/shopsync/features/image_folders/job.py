@@ -17,7 +17,6 @@ from more_itertools import chunked
 from shopsync.core.display import quoted, readable_name
 from shopsync.core.errors import UnreadableError
 from shopsync.core.tasks import all_of
-from shopsync.features.image_folders import unused
 from shopsync.features.image_folders.folders import Gallery, content_of, digest_of, scan
 from shopsync.framework.parts import Parts
 from shopsync.runs.gate.gate import Gate
@@ -30,13 +29,15 @@ from shopsync.settings.imports import ImageFolders
 from shopsync.wordpress import php
 from shopsync.writer.applying import apply_to
 from shopsync.writer.batch import Batch
-from shopsync.writer.changes import OWN_PREFIX, Fate, PostChange, SourceKey, Values
+from shopsync.writer.changes import OWN_PREFIX, Fate, PostChange, Values
 from shopsync.writer.conventions import as_meta, from_meta, is_enriched, says_enriched
-from shopsync.writer.media.attachments import ImageSettings
+from shopsync.writer.media.attachments import Sizes
+from shopsync.writer.media.library import UnknownUsesError
 from shopsync.writer.posts import SitePost
 
 NAME = "images"
 _KEY = f"{OWN_PREFIX}images"
+_SOURCE_KEY = f"{OWN_PREFIX}image_file"
 _GALLERY = "_product_image_gallery"
 _SKUS_AT_ONCE = 20
 _LISTED_FOLDERS = 5
@@ -61,7 +62,8 @@ class ImageJob:
     def __init__(self, parts: Parts, folders: ImageFolders) -> None:
         self._settings, self._store, self._shop = parts.settings, parts.store, parts.shop
         self._folders = folders
-        self._max_bytes = self._shop.target.settings.max_image_bytes
+        self._media = self._shop.writer.media
+        self._max_bytes = parts.settings.required_shop.max_image_bytes
         self.job = Job.of(self._settings.sync, NAME, self._step, folders.schedule, takes_requests=True)
         self._lost_folder_gate = self._gate("products", "products have lost their folder")
         self._unused_gate = self._gate("attachments", "attachments are no longer used")
@@ -73,17 +75,17 @@ class ImageJob:
 
     async def _step(self, lease: Lease) -> bool:
         await self._shop.check()
+        await self._shop.writer.sink.prepare(lease, with_products=True, taxonomies=())
         galleries = await asyncio.to_thread(scan, self._folders.folder, self._folders.settle_seconds)
         by_sku, placed = await self._read_products()
-        async with self._shop.target.reading() as sql:
-            attachments = await unused.our_attachments(sql)
+        attachments = dict(await self._media.by_source(_SOURCE_KEY, afresh=True))
         filled = {sku: one for sku, one in galleries.items() if one.stamps and sku in by_sku}
         if strays := [galleries[sku] for sku in galleries.keys() - by_sku.keys()]:
             lease.progress.notes.append(f"no product has the SKU of {_some_of(strays)}")
         if arriving := [one for one in filled.values() if not one.is_settled]:
             lease.progress.notes.append(f"files are still arriving in {_some_of(arriving)}")
 
-        existing_ids, library = set(attachments.values()), await self._shop.attachments.library()
+        existing_ids, sizes = set(attachments.values()), await self._media.sizes()
         outdated = [
             (one, by_sku[sku])
             for sku, one in filled.items()
@@ -92,7 +94,7 @@ class ImageJob:
         ]
         lease.progress.advance(NAME, len(filled))
         for some in chunked(outdated, _SKUS_AT_ONCE):
-            await self._attach(some, placed, attachments, library, lease)
+            await self._attach(some, placed, attachments, sizes, lease)
         without_folder = sorted(placed.keys() - {post_id for sku in filled for post_id in by_sku[sku]})
         images = {
             post_id: Difference("product", post_id, "", "images", ", ".join(placed[post_id]), None)
@@ -133,7 +135,7 @@ class ImageJob:
         outdated: list[tuple[Gallery, list[int]]],
         placed: dict[int, AttachedImages],
         attachments: dict[str, int],
-        library: ImageSettings,
+        sizes: Sizes,
         lease: Lease,
     ) -> None:
         """Uploads the new and changed files of these galleries, and gives each product its gallery's images."""
@@ -152,7 +154,7 @@ class ImageJob:
                 except UnreadableError as error:
                     faults[file] = str(error)
         new = {digest: file for file, digest in digests.items() if digest not in attachments}
-        failed = await self._upload(new, attachments, library, lease)
+        failed = await self._upload(new, attachments, sizes, lease)
         ids |= {file: attachments[digest] for file, digest in digests.items() if digest in attachments}
         faults |= {file: failed[digest] for file, digest in digests.items() if digest in failed}
 
@@ -174,7 +176,7 @@ class ImageJob:
         await lease.save(lease.checkpoint)
 
     async def _upload(
-        self, new: dict[str, Path], attachments: dict[str, int], library: ImageSettings, lease: Lease
+        self, new: dict[str, Path], attachments: dict[str, int], sizes: Sizes, lease: Lease
     ) -> dict[str, str]:
         """Creates an attachment for each new file, adding it to `attachments`. Returns error messages by digest."""
         failed = {}
@@ -183,13 +185,14 @@ class ImageJob:
             content = partial(asyncio.to_thread, content_of, file, self._max_bytes)
             try:
                 name = readable_name(os.fsencode(f"{file.parent.name} {file.stem}"))
-                return await self._shop.attachments.make(name, content, SourceKey(unused.SOURCE_KEY, digest), library)
+                source_key = self._media.source_key(_SOURCE_KEY, digest)
+                return await self._shop.attachments.make(name, content, source_key, sizes)
             except UnreadableError as error:
                 failed[digest] = str(error)
                 return None
 
         changes = [] if lease.is_dry else list(filter(None, await all_of(*(make(*one) for one in new.items()))))
-        for change, result in zip(changes, await self._shop.writer.write(changes, lease), strict=True):
+        for change, result in zip(changes, await self._media.attach(changes, lease), strict=True):
             assert change.source_key
             if result.reason:
                 failed[change.source_key.value] = result.reason
@@ -214,16 +217,18 @@ class ImageJob:
 
     async def _delete_unused(self, ours: set[int], lease: Lease) -> None:
         """Deletes the attachments that this job made and nothing uses any more, unless the gate holds their removal."""
-        async with self._shop.target.reading() as sql:
-            ids = sorted(await unused.unused_among(sql, ours))
+        try:
+            ids = sorted(await self._media.unmentioned_among(ours))
+        except UnknownUsesError as error:
+            lease.progress.notes.append(str(error))
+            return
         files = {id_: Difference("attachment", id_, "", "exists", "yes", "no") for id_ in ids}
         async with self._removing(self._unused_gate, files, len(ours), lease) as cleared:
             lease.progress.of(NAME).removed += len(cleared)
             if lease.is_dry:
                 return
             for some in chunked(cleared, 200):
-                paths = await unused.delete(self._store, self._shop.writer, some, lease)
-                await self._shop.attachments.remove_files(paths)
+                await self._media.delete(some, lease)
 
     @asynccontextmanager
     async def _removing(

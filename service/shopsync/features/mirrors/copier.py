@@ -245,7 +245,7 @@ class Copier:
         named_last = sorted((image for some in images.values() for image in some), key=lambda image: bool(image.name))
         wanted = {image.id: image for image in named_last}
         captioned = {} if write_mode.is_review else wanted
-        found = await self._writer.write(self._images.captions(captioned.values()), lease)
+        found = await self._images.write_captions(captioned.values(), lease)
         for image_id, result in zip(captioned, found, strict=True):
             if result.reason:
                 lease.progress.skip("images", image_id, f"its name or alt text: {result.reason}")

@@ -13,13 +13,13 @@ from sqlalchemy import select
 from shopsync.catalogue.edit import select_missing
 from shopsync.catalogue.readings import ERASED, MAX_ID, ReadingState
 from shopsync.core.logs import log
-from shopsync.features.mirrors import unused_images
 from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.runs.lease import Lease
 from shopsync.store.dialect import among
 from shopsync.store.tables import collections, records
 from shopsync.writer.erasing import ErasedPost
+from shopsync.writer.media.shown import orphans_among
 from shopsync.writer.planner import BATCH_SIZE
 
 
@@ -110,7 +110,7 @@ class Eraser:
             return
         await images.withdraw_unused(lease)
         async with self._target.reading() as sql:
-            orphans = await unused_images.orphans_among(sql, ours)
+            orphans = await orphans_among(sql, ours)
         for ids in chunked(orphans, BATCH_SIZE):
             await self._parts.writer.erase([ErasedPost(post_id) for post_id in ids], lease)
             log.info("image.erased", post_ids=ids)

@@ -1,15 +1,14 @@
 """Replaces the shop's IDs and addresses in records' parents and content with those of the mirror's own objects."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 
 from shopsync.core.errors import UnreadableError
 from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.content import ContentRewriter, Counterparts, MirrorImage, linked_posts
 from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.features.mirrors.post_paths import posts_with_ancestors
-from shopsync.features.mirrors.record_changes import CONTENT_IMAGES, Record
+from shopsync.features.mirrors.record_changes import Record
 from shopsync.features.mirrors.revisits import NEW_TERMS, Revisit
 from shopsync.features.mirrors.terms import TermNames
 from shopsync.features.mirrors.watches import MirrorPost, published_post, watch
@@ -25,7 +24,7 @@ from shopsync.wordpress.snapshot import Snapshot
 from shopsync.wordpress.sql import slots
 from shopsync.wordpress.term_archives import ARCHIVE_OPTIONS, QUERY_NAMES, archive_bases
 from shopsync.writer.changes import OWN_PREFIX, PostChange, SourceKey
-from shopsync.writer.media.files import SIZES_KEY, main_files
+from shopsync.writer.media.shown import CONTENT_IMAGES
 from shopsync.writer.sql import SiteSql
 from shopsync.writer.term import folded
 
@@ -54,6 +53,7 @@ class LinkFinder:
     def __init__(self, parts: MirrorParts, collection: MirroredCollection) -> None:
         self._target, self._watches, self._record_keys = parts.target, parts.watches, parts.record_keys
         self._term_keys = [collection.keys.other(kind) for kind in ("term", "term_match", "term_renamed")]
+        self._media = parts.writer.media
         self._term_names = TermNames(collection)
         self._mapping = collection.mapping
 
@@ -76,7 +76,6 @@ class LinkFinder:
         async with self._target.reading() as sql:
             options = await sql.options((*OPTIONS, *ARCHIVE_OPTIONS, *_PAGE_OPTIONS))
             found.own = own = Counterparts(Site(options, {}), posts=posts)
-            own.images = await _own_images(sql, images, own.site)
             own.terms = await self._own_terms(sql, [term for some in references.values() for term in some.terms])
             linked = {term_id for some in references.values() for term_id in some.term_addresses.values()}
             own_terms = {term_id: own_id for (_, term_id), own_id in own.terms.items() if term_id in linked}
@@ -84,6 +83,8 @@ class LinkFinder:
             if not schema.products_fault and any(some.attributes for some in references.values()):
                 attributes = await Snapshot(sql).global_attributes()
                 own.attributes = {taxonomy: attribute.id for taxonomy, attribute in attributes.items()}
+        files = await self._media.files_of(images.values())
+        own.images = {id_: MirrorImage(own_id, *files[own_id]) for id_, own_id in images.items() if own_id in files}
         own.woocommerce_pages = await self._woocommerce_pages(options)
         for record_id, some in references.items():
             lacks_terms = any((term.taxonomy, term.id) not in own.terms for term in some.terms)
@@ -152,20 +153,6 @@ def _posts_named_by(record: Record, found: FoundLinks) -> set[int]:
     return ids
 
 
-async def _own_images(sql: SiteSql, attachments: Mapping[int, int], site: Site) -> dict[int, MirrorImage]:
-    """Returns the mirror's images by the shop's IDs. `attachments` has the mirror's IDs by the shop's."""
-    files = await main_files(sql, attachments.values())
-    query = "SELECT post_id, meta_value FROM {postmeta} WHERE meta_key = ? AND post_id IN"
-    metadata = dict(await sql.rows_among(query, files, SIZES_KEY))
-    images = {}
-    for source_id, own_id in attachments.items():
-        if file := files.get(own_id):
-            folder = f"{site.uploads_url}/{PurePosixPath(file).parent}"
-            sizes = {size: f"{folder}/{name}" for size, name in _sizes(metadata.get(own_id))}
-            images[source_id] = MirrorImage(own_id, f"{site.uploads_url}/{file}", sizes)
-    return images
-
-
 async def _own_archives(sql: SiteSql, terms: Mapping[int, int], site: Site, bases: Mapping[str, str]) -> dict[int, str]:
     """Returns the addresses of terms' archives by the shop's IDs. `terms` has the mirror's IDs by the shop's."""
     rows: dict[int, TermRow] = {}
@@ -186,9 +173,3 @@ async def _own_archives(sql: SiteSql, terms: Mapping[int, int], site: Site, base
             steps = [bases[taxonomy], *(rows[id_].slug for id_ in above if id_ in rows), slug]
             archives[source_id] = site.url_of("/".join(steps))
     return archives
-
-
-def _sizes(metadata: str | None) -> Iterator[tuple[tuple[int, int], str]]:
-    """Yields the width and height, and the file name, of each resized file in an attachment's metadata."""
-    for size in map(php.as_array, php.as_array(php.stored_array(metadata).get("sizes")).values()):
-        yield (php.intval(size.get("width")), php.intval(size.get("height"))), str(size.get("file"))

@@ -323,7 +323,7 @@ class MirrorDestination:
         """Puts the mirror's warnings into the run and `/status`. A manual run fails if any product data is refused."""
         notes, faults = await self._survey.abandoned_notes(lease), []
         if not self.images.are_copied:
-            notes.append("images are not copied: set uploads_dir, uploads_sftp or uploads_ftp")
+            notes.append(f"images are not copied: {self.writer.media.obstacle}")
         for collection, copier in self._copiers.items():
             if fault := self._products_fault(collection):
                 faults.append(fault)

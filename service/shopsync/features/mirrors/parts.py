@@ -27,4 +27,4 @@ class MirrorParts:
         self.revisits = Revisits(store, name, settings.collections_in(mirror))
         keys = SourceMetaKeys.of(mirror.source)
         self.watches = Watches(self.target, self.revisits, [*self.record_keys, keys.other("variation")])
-        self.images = MirrorImages(store, self.writer, keys.other("image"), self.revisits, source.addresses)
+        self.images = MirrorImages(store, self.writer, mirror, keys.other("image"), self.revisits, source.addresses)

@@ -13,7 +13,6 @@ from shopsync.wordpress.prices import seconds_of
 from shopsync.wordpress.quantities import read_quantity
 from shopsync.wordpress.records import Image, Post, Product, Variation
 from shopsync.writer.changes import (
-    OWN_PREFIX,
     PostChange,
     SourceKey,
     SourceLanguage,
@@ -22,13 +21,9 @@ from shopsync.writer.changes import (
     TermPath,
     Values,
 )
+from shopsync.writer.media.shown import FIELD_IMAGES
 
 Record = Product | Post
-# The meta key that lists the attachments that a post's custom fields show. Nothing else on the site tells their IDs
-# from other numbers.
-FIELD_IMAGES = f"{OWN_PREFIX}field_images"
-# The meta key that lists the attachments that the texts of a post and its variations show.
-CONTENT_IMAGES = f"{OWN_PREFIX}content_images"
 
 
 def _clues(item: Record | Variation) -> str:

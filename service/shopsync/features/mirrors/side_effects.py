@@ -11,13 +11,13 @@ from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.links import CONTENT_REPORT
 from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.features.mirrors.revisits import Revisit
-from shopsync.features.mirrors.unused_images import gives_up_an_image, images_in
 from shopsync.runs.lease import Lease
 from shopsync.wordpress import php
 from shopsync.wordpress.slugs import numbered
 from shopsync.writer.applying import apply_changes
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import Fate, PostChange, WriteResult
+from shopsync.writer.media.shown import gives_up_an_image, images_in
 from shopsync.writer.posts import SitePost
 
 _LINKS = (

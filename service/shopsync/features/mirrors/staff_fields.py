@@ -12,9 +12,8 @@ import msgspec
 
 from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.links import CONTENT_REPORT
-from shopsync.features.mirrors.record_changes import CONTENT_IMAGES, FIELD_IMAGES, Record, images_of
+from shopsync.features.mirrors.record_changes import Record, images_of
 from shopsync.features.mirrors.revisits import Revisit
-from shopsync.features.mirrors.unused_images import images_in, withdrawn_among
 from shopsync.settings.staff_fields import META, TAXONOMY
 from shopsync.settings.values import short_digest
 from shopsync.wordpress import php
@@ -23,6 +22,7 @@ from shopsync.wordpress.records import Product
 from shopsync.wordpress.sql import slots
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import OWN_PREFIX, PostChange
+from shopsync.writer.media.shown import CONTENT_IMAGES, FIELD_IMAGES, images_in, withdrawn_among
 from shopsync.writer.planner import Plan
 from shopsync.writer.posts import SitePost
 from shopsync.writer.target import Target

@@ -18,7 +18,7 @@ import msgspec
 from oauthlib import oauth1
 
 from shopsync.core.errors import UnavailableError
-from shopsync.network.outbound import HttpClient, Reply, TransientError, http_time
+from shopsync.network.outbound import HttpClient, InternalServerError, Reply, TransientError, http_time
 from shopsync.settings.sections import RestSite
 
 # WooCommerce looks for a key only if it finds this in the address, which plain permalinks lack.
@@ -33,6 +33,8 @@ _CACHE_HEADERS = (
 )
 _CACHE_HIT = re.compile(r"\b(hit|stale|updating)", re.IGNORECASE)
 _CLOCK_TOLERANCE_SECONDS = 15 * 60
+# An upload gets more time than other requests, as if it went at this speed.
+_SLOWEST_BYTES_A_SECOND = 100_000
 _ERROR_CODE = re.compile(r"[\w-]{1,80}")
 # All of a process's clients for one site share its limit on requests. The key is the `id()` of the site's settings.
 _REQUEST_SLOTS = WeakValueDictionary[int, asyncio.Semaphore]()
@@ -53,6 +55,21 @@ class RefusedError(UnavailableError):
 
 class NoRouteError(RefusedError):
     """The shop does not have the route, as when its WooCommerce is too old."""
+
+
+class FileRefusedError(RefusedError):
+    """A site refused an upload. `error_code` is empty if it was not WordPress that answered, but its host."""
+
+    # This is what WordPress says, in the site's language.
+    explanation = ""
+
+
+class File(NamedTuple):
+    """A file to upload. Its name must be plain ASCII, with no quotes."""
+
+    name: str
+    mime_type: str
+    data: bytes
 
 
 class Answer(NamedTuple):
@@ -84,6 +101,7 @@ class ShopApi:
         self._url = (shop.url or "").rstrip("/")
         slots = _REQUEST_SLOTS.setdefault(id(shop), asyncio.Semaphore(shop.connections))
         self._http = HttpClient(what, self._url, shop.connections, request_slots=slots)
+        self.connections, self.has_password = shop.connections, shop.has_password
         self._access: _Access | None = None
         self._access_lock = asyncio.Lock()
 
@@ -104,10 +122,30 @@ class ShopApi:
     async def write(self, method: Method, route: str, body: Json | None = None, **query: Any) -> Answer:
         return await self._call(method, route, query, dict, body)
 
-    async def _call(self, method: Method, route: str, query: Json, shape: type, body: Json | None = None) -> Answer:
+    async def upload(self, route: str, file: File, **query: Any) -> Answer:
+        """Posts a file as a request's whole body, which PHP's `upload_max_filesize` does not limit. It is sent once."""
+        prepare = partial(self._request, await self._known_access(), "POST", route, query, file)
+
+        def accept(reply: Reply) -> Answer:
+            if reply.status >= 400:
+                raise _refusal_of_file(self._what, route, reply.status, reply.body)
+            return _answer(self._what, route, query, dict, reply)
+
+        try:
+            seconds = len(file.data) / _SLOWEST_BYTES_A_SECOND
+            return await self._http.send(prepare, accept, retry=False, extra_seconds=seconds)
+        except InternalServerError as error:
+            # WordPress answers 500 also for a type that it does not allow, and for a folder that it can't write.
+            refusal = _refusal_of_file(self._what, route, error.status, error.body)
+            raise (refusal if refusal.error_code.startswith("rest_upload_") else error) from None
+
+    async def _known_access(self) -> _Access:
         async with self._access_lock:
-            access = self._access = self._access or await self._find_access()
-        prepare = partial(self._request, access, method, route, query, body)
+            self._access = self._access or await self._find_access()
+            return self._access
+
+    async def _call(self, method: Method, route: str, query: Json, shape: type, body: Json | None = None) -> Answer:
+        prepare = partial(self._request, await self._known_access(), method, route, query, body)
         accept = partial(_answer, self._what, route, query, shape)
         try:
             return await self._http.send(prepare, accept, retry=method != "POST")
@@ -154,7 +192,9 @@ class ShopApi:
                 break
         raise failures[min(failures)]
 
-    def _request(self, access: _Access, method: Method, route: str, query: Json, body: Json | None) -> httpx.Request:
+    def _request(
+        self, access: _Access, method: Method, route: str, query: Json, body: Json | File | None
+    ) -> httpx.Request:
         shop, uses_key = self._shop, self._shop.has_key and route.startswith(("wc/", "wc-"))
         values = {name: ",".join(map(str, v)) if isinstance(v, list | tuple) else v for name, v in query.items()}
         # A random value makes this an address that no cache has seen before.
@@ -173,6 +213,9 @@ class ShopApi:
             pair = f"{user.get_secret_value()}:{password.get_secret_value()}"
             headers["Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
         url = url.replace(quote(_KEY_TRIGGER, safe=""), _KEY_TRIGGER)
+        if isinstance(body, File):
+            headers |= {"Content-Type": body.mime_type, "Content-Disposition": f'attachment; filename="{body.name}"'}
+            return self._http.build_request(method, url, headers=headers, content=body.data)
         return self._http.build_request(method, url, headers=headers, json=body)
 
     def _signed(self, method: Method, url: str, scheme_seen: str) -> str:
@@ -216,6 +259,16 @@ def _answer(what: str, route: str, query: Mapping[str, Any], shape: type, reply:
     if not is_right:
         raise TransientError(f"{what} answered {reply.status} with JSON that is not the answer to {route}")
     return Answer(body, int(total) if total.isdecimal() else 0, served_at)
+
+
+def _refusal_of_file(what: str, route: str, status: int, answer: bytes) -> FileRefusedError:
+    body: Any = None
+    with suppress(ValueError, RecursionError):
+        body = msgspec.json.decode(answer.decode("utf-8-sig"))
+    body = body if isinstance(body, dict) and _ERROR_CODE.fullmatch(str(body.get("code", ""))) else {}
+    error = FileRefusedError(what, route, status, str(body.get("code", "")))
+    error.explanation = str(body.get("message", ""))
+    return error
 
 
 def _served_at_if_fresh(what: str, reply: Reply) -> float:

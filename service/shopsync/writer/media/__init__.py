@@ -1,1 +1,1 @@
-"""Fetches, checks and resizes images, and puts them into a site's uploads folder."""
+"""Fetches, checks and resizes images, and puts them into a site's media library."""

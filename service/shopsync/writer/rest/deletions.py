@@ -5,7 +5,6 @@ The shadow is shopsync's local copy of the shop. A revision is the record of one
 
 from collections.abc import Collection
 
-from shopsync.wordpress.rest.products import PRODUCTS
 from shopsync.writer.deleted_variations import revision_of_deletion
 from shopsync.writer.journal import Revision
 from shopsync.writer.posts import LoadedPosts, SitePost
@@ -29,14 +28,4 @@ async def revisions_of_deletions(shadow: Shadow, variations: Collection[SitePost
     async with shadow.reading() as sql:
         whole = LoadedPosts(sql, Terms(sql, ""))
         await whole.load(ids)
-    for variation in variations:
-        await _add_images(shadow, whole.by_id[variation.id])
     return {variation: revision_of_deletion(whole.by_id[variation.id]) for variation in variations}
-
-
-async def _add_images(shadow: Shadow, variation: SitePost) -> None:
-    """Reads a variation's image IDs from the shop, since the shadow does not keep images."""
-    route = f"{PRODUCTS}/{variation.head.id}/variations/{variation.id}"
-    images = (await shadow.api.get(route, context="edit", _fields="image,gallery_image_ids")).body
-    variation.put("_thumbnail_id", str((images.get("image") or {}).get("id") or ""))
-    variation.put("_product_image_gallery", ",".join(map(str, images.get("gallery_image_ids") or ())))

@@ -19,6 +19,7 @@ from shopsync.wordpress.rest.products import (
     variations_of,
 )
 from shopsync.wordpress.rest.replies import PLUGIN_FIELD
+from shopsync.writer.rest import images
 
 TERM_ROUTES = TERM_LIST_ROUTES | {"product_shipping_class": f"{PRODUCTS}/shipping_classes"}
 FIELDS = (
@@ -27,6 +28,7 @@ FIELDS = (
     *("date_on_sale_from_gmt", "date_on_sale_to_gmt", "manage_stock", "stock_quantity", "stock_status", "backorders"),
     *("low_stock_amount", "sold_individually", "virtual", "downloadable", "downloads", "download_limit"),
     *("download_expiry", "tax_status", "tax_class", "weight", "dimensions", "external_url", "button_text"),
+    *images.FIELDS,
     *("purchase_note", "upsell_ids", "cross_sell_ids", "grouped_products", "categories", "tags", "brands"),
     *("shipping_class_id", "attributes", "default_attributes", "variations", "meta_data", "cost_of_goods_sold"),
     *("permalink", "price", "on_sale", "post_password", "date_created_gmt", "date_modified_gmt", PLUGIN_FIELD),
@@ -42,7 +44,7 @@ async def pages(api: ShopApi, route: str, fields: Sequence[str], **query: Any) -
     """Yields all that a route lists, a page at a time, by ascending ID."""
 
     async def fetch(offset: int) -> ListedPage[Json]:
-        answer = await api.list(route, **page_query(offset), context="edit", _fields=fields, **query)
+        answer = await api.list(route, _fields=fields, **page_query(offset) | {"context": "edit"} | query)
         return ListedPage([(reply["id"], reply) for reply in answer.body], answer.total)
 
     async with aclosing(listing_slices(fetch, ListingPosition(), pages=sys.maxsize, width=_PAGES_AHEAD)) as found:

@@ -10,6 +10,7 @@ from shopsync.wordpress.rest.replies import PLUGIN_FIELD, chosen_slugs, custom_n
 from shopsync.wordpress.saved_values import COST_KEY
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import AttributeChange, PostChange, TermName
+from shopsync.writer.rest.images import image_meta
 from shopsync.writer.values import META
 
 _TEXTS = ("sku", "price", "regular_price", "sale_price", "weight")
@@ -42,6 +43,7 @@ def as_change(batch: Batch, reply: Json, parent: Json | None) -> PostChange:
     if values["manage_stock"] and read_quantity(stock := reply.get("stock_quantity") or 0) is None:
         meta["_stock"] = str(stock)  # The shadow keeps the broken value, as the shop's tables do.
         del values["stock_quantity"]
+    meta |= image_meta(reply, meta)
     meta["_low_stock_amount"] = reply.get("low_stock_amount")
     meta["_downloadable_files"] = {one["id"]: {**one, "enabled": True} for one in reply.get("downloads") or ()} or None
     for cost in (reply.get("cost_of_goods_sold") or {}).get("values", ()):

@@ -18,6 +18,7 @@ from shopsync.writer.batch import Batch
 from shopsync.writer.polylang import language_of
 from shopsync.writer.posts import SitePost
 from shopsync.writer.rest.fitting import TEXT_COLUMNS, fit_post, fitted_term_name
+from shopsync.writer.rest.images import GALLERY_KEY, MAIN_KEY, add_images
 from shopsync.writer.rest.shadow import Shadow
 from shopsync.writer.terms import SiteTerm
 from shopsync.writer.values import META, PRODUCT_DEFAULTS
@@ -48,7 +49,7 @@ _FIELDS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "_downloadable_files": ("downloads", _downloads),
     COST_KEY: ("cost_of_goods_sold", lambda stored: {"values": [{"defined_value": float(stored or 0)}]}),
 }
-_NOT_SENT = (*ATTRIBUTE_KEYS, "_product_version", "_thumbnail_id", "_product_image_gallery")
+_NOT_SENT = (*ATTRIBUTE_KEYS, "_product_version", MAIN_KEY, GALLERY_KEY)
 
 
 async def take_wanted_slugs(batch: Batch) -> None:
@@ -92,8 +93,7 @@ def post_request(batch: Batch, post: SitePost, shadow: Shadow) -> Json:
     if batch.site.manages_stock or post.variations:
         _settle_stock(post, body)
     body |= _terms(post)
-    if post.parent and post.is_new:
-        body |= _images(post)
+    add_images(post, body)
     if post.parent and any(key.startswith(VARIATION_KEY_PREFIX) for key in keys):
         body["attributes"] = shadow.namesakes.choices(batch, post.parent, chosen_options(post))
     elif not post.parent:
@@ -144,13 +144,6 @@ def _clear_cost(variation: SitePost, body: Json, *, has_plugin: bool) -> None:
         body.setdefault(PLUGIN_FIELD, {})["inherits_cost"] = True
     elif read_quantity(variation.stored_meta.get(COST_KEY)):
         raise RejectedValueError("through REST, clearing a variation's cost takes our plugin")
-
-
-def _images(variation: SitePost) -> Json:
-    """Returns the image fields for a new variation. Only a variation that undo recreates has any."""
-    image_id, gallery = php.intval(variation.meta.get("_thumbnail_id")), variation.meta.get("_product_image_gallery")
-    body: Json = {"image": {"id": image_id}} if image_id else {}
-    return body | ({"gallery_image_ids": list(map(php.intval, gallery.split(",")))} if gallery else {})
 
 
 def _terms(post: SitePost) -> Json:

@@ -11,6 +11,7 @@ from shopsync.wordpress.rest.products import ATTRIBUTES, PRODUCTS
 from shopsync.wordpress.rest.replies import PLUGIN_FIELD
 from shopsync.writer.batch import Batch
 from shopsync.writer.posts import SitePost
+from shopsync.writer.rest.images import without_refused_image
 from shopsync.writer.rest.listing import TERM_ROUTES
 from shopsync.writer.rest.requests import term_request
 from shopsync.writer.rest.shadow import Shadow
@@ -36,6 +37,16 @@ async def _send(shadow: Shadow, route: str, bodies: list[Json], at_once: int = M
     return replies
 
 
+async def _send_posts(shadow: Shadow, route: str, bodies: list[Json]) -> list[Json]:
+    """Does as `_send`, but sends a post again without any image that has been deleted, for which it was refused."""
+    replies = await _send(shadow, route, bodies)
+    again = {at: body for at, reply in enumerate(replies) if (body := without_refused_image(bodies[at], reply))}
+    if again:
+        for at, reply in zip(again, await _send_posts(shadow, route, list(again.values())), strict=True):
+            replies[at] = reply
+    return replies
+
+
 def _refusal(shadow: Shadow, reply: Json) -> str:
     """Returns why the site refused a member, or an empty string if it did not."""
     if not (error := reply.get("error")):
@@ -52,7 +63,7 @@ async def send_posts(shadow: Shadow, bodies: dict[SitePost, Json]) -> dict[SiteP
     refusals = {}
     for route, posts in by_route.items():
         members = [bodies[post] | ({"id": post.id} if post.id > 0 else {}) for post in posts]
-        for post, reply in zip(posts, await _send(shadow, route, members), strict=True):
+        for post, reply in zip(posts, await _send_posts(shadow, route, members), strict=True):
             if reason := _refusal(shadow, reply):
                 refusals[post] = reason
             else:

@@ -27,6 +27,7 @@ from shopsync.writer.posts import SitePost
 from shopsync.writer.rest import listing
 from shopsync.writer.rest.deletions import goes_with_its_type, revisions_of_deletions
 from shopsync.writer.rest.erasing import erase_posts
+from shopsync.writer.rest.media.library import RestLibrary
 from shopsync.writer.rest.refreshing import ShadowRefresher
 from shopsync.writer.rest.reliance import Reliance, UnreadError
 from shopsync.writer.rest.requests import post_request, take_wanted_slugs
@@ -36,6 +37,7 @@ from shopsync.writer.rest.site_lock import SiteLock
 from shopsync.writer.rest.variations import needing_own_values, read_own_values
 from shopsync.writer.sales import changes_sale, sale_follow_ups
 from shopsync.writer.sink import EVERY_TAXONOMY, NoteErasure
+from shopsync.writer.writer import Writer
 
 FIRST_SIZE, LARGEST_SIZE = 20, 50
 SETTLING_SECONDS = 3.0
@@ -89,6 +91,9 @@ class RestSink:
         await reliance.read_terms(taxonomies)
         if with_default_category:
             await self.target.find_default_category()
+
+    def open_library(self, store: Store, writer: Writer) -> RestLibrary:
+        return RestLibrary(writer, self.target, self._refresher.refresh)
 
     def is_same_value(self, name: str, stored: object, written: object) -> bool:
         """Whether two values are equal, allowing for the trimming and escaping that WordPress does when it saves."""

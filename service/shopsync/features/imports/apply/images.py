@@ -7,25 +7,19 @@ from shopsync.core.errors import ShopsyncError
 from shopsync.core.tasks import all_of
 from shopsync.runs.lease import Lease
 from shopsync.settings.values import short_digest
-from shopsync.writer.changes import OWN_PREFIX, PostChange, SourceKey
-from shopsync.writer.media.attachments import ImageSettings
+from shopsync.writer.changes import OWN_PREFIX, PostChange
+from shopsync.writer.media.attachments import Sizes
 from shopsync.writer.shop import WritableShop
 
 _OUR_SOURCE_KEY = f"{OWN_PREFIX}image_source"
-# WooCommerce's importer and WordPress's own sideloading note an image's address under these meta keys.
-_OTHER_SOURCE_KEYS = ("_wc_attachment_source", "_source_url")
-_ATTACHMENT_META = (
-    "SELECT meta_value, post_id FROM {postmeta} JOIN {posts} ON ID = post_id"
-    " WHERE meta_key = ? AND post_type = 'attachment' AND meta_value <> ''"
-)
 
 
 class ImportImages:
     """An index of the shop's attachments by image URL, which lasts for the import of one file."""
 
     def __init__(self, shop: WritableShop) -> None:
-        self._writer, self._attachments = shop.writer, shop.attachments
-        self._library: ImageSettings | None = None
+        self._media, self._attachments = shop.writer.media, shop.attachments
+        self._sizes: Sizes = {}
         self._ids: dict[str, int] = {}
         self.failures: dict[str, str] = {}
 
@@ -35,13 +29,9 @@ class ImportImages:
 
     async def load(self) -> None:
         """Reads the shop's attachments, and indexes each by its own URL and by the URL that it was downloaded from."""
-        self._library = await self._attachments.library()
-        async with self._writer.target.reading() as sql:
-            for file, post_id in await sql.rows(_ATTACHMENT_META, "_wp_attached_file"):
-                self._ids[_digest(f"{self._library.uploads_url}/{file}")] = post_id
-            for key in _OTHER_SOURCE_KEYS:
-                self._ids |= {_digest(url): post_id for url, post_id in await sql.rows(_ATTACHMENT_META, key)}
-            self._ids |= dict(await sql.rows(_ATTACHMENT_META, _OUR_SOURCE_KEY))
+        self._sizes = await self._media.sizes()
+        self._ids = {_digest(url): post_id for url, post_id in await self._media.addresses()}
+        self._ids |= await self._media.by_source(_OUR_SOURCE_KEY, afresh=True)
 
     async def fetch(self, urls: Iterable[str], lease: Lease) -> None:
         """Downloads the images that the shop lacks, and creates their attachments.
@@ -49,24 +39,25 @@ class ImportImages:
         The reason for each failure is put in `failures`, by URL.
         """
         wanted = [url for url in dict.fromkeys(urls) if not self.id_of(url) and url not in self.failures]
-        if not self._attachments.has_uploads_folder:
-            reason = "it takes shop.database_url, and uploads_dir, uploads_sftp or uploads_ftp"
-            self.failures |= dict.fromkeys(wanted, reason)
+        if self._media.obstacle:
+            self.failures |= dict.fromkeys(wanted, f"in [shop], {self._media.obstacle}")
         elif lease.is_dry:
             self.failures |= dict.fromkeys(wanted, "a dry run fetches none")
         elif wanted:
-            downloads = await all_of(*map(self._download, wanted))
-            arrived = {url: one for url, one in zip(wanted, downloads, strict=True) if one}
-            for url, result in zip(arrived, await self._writer.write(list(arrived.values()), lease), strict=True):
+            # Addresses that differ only in their scheme or encoding are one picture.
+            distinct = list({_digest(url): url for url in wanted}.values())
+            downloads = await all_of(*map(self._download, distinct))
+            arrived = {url: one for url, one in zip(distinct, downloads, strict=True) if one}
+            for url, result in zip(arrived, await self._media.attach(list(arrived.values()), lease), strict=True):
                 if result.reason:
                     self.failures[url] = result.reason
                 else:
                     self._ids[_digest(url)] = result.post_id
 
     async def _download(self, url: str) -> PostChange | None:
-        assert self._library
+        source_key = self._media.source_key(_OUR_SOURCE_KEY, _digest(url))
         try:
-            return await self._attachments.bring(url, SourceKey(_OUR_SOURCE_KEY, _digest(url)), self._library)
+            return await self._attachments.bring(url, source_key, self._sizes)
         except ShopsyncError as error:
             self.failures[url] = str(error)
             return None

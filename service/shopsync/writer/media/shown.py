@@ -1,4 +1,4 @@
-"""Finds the mirror's images that nothing public shows any more.
+"""Finds, in a site's tables, the images that nothing public shows any more.
 
 WordPress lists every attachment in its API, and the web server gives its files to anyone. So such an image is
 withdrawn: its attachment becomes private, and its files are removed.
@@ -10,18 +10,23 @@ from pathlib import PurePosixPath
 
 from pyroaring import BitMap64
 
-from shopsync.features.mirrors.record_changes import CONTENT_IMAGES, FIELD_IMAGES
 from shopsync.wordpress.sql import Row, slots
+from shopsync.writer.changes import OWN_PREFIX
 from shopsync.writer.media.files import FILE_KEY, all_files, main_files
 from shopsync.writer.posts import VARIATION, SitePost
 from shopsync.writer.sql import SiteSql
 
 WITHDRAWN_STATUS = "private"
+# The meta key that lists the attachments that a post's custom fields show. Nothing else on the site tells their IDs
+# from other numbers.
+FIELD_IMAGES = f"{OWN_PREFIX}field_images"
+# The meta key that lists the attachments that the texts of a post and its variations show.
+CONTENT_IMAGES = f"{OWN_PREFIX}content_images"
 IMAGE_KEYS = ("_thumbnail_id", "_product_image_gallery", FIELD_IMAGES, CONTENT_IMAGES)
 _NUMBER = re.compile(r"\d{1,18}")
 # The name of one of our files in any size, up to the end of the digest in it.
 _FILE_STEM = re.compile(r"/shopsync/[0-9a-f]{2}/([\w-]+-[0-9a-f]{12})\b")
-_IS_PUBLIC = "p.post_status IN ('publish', 'future')"
+IS_PUBLIC = "p.post_status IN ('publish', 'future')"
 
 
 def images_in(meta: dict[str, str | None]) -> set[int]:
@@ -40,11 +45,11 @@ def gives_up_an_image(post: SitePost) -> bool:
     return any(post.stored_meta.get(key) and post.changes(key) for key in loaded)
 
 
-async def unused_among(sql: SiteSql, ids: BitMap64) -> BitMap64:
+async def unshown_among(sql: SiteSql, ids: BitMap64) -> BitMap64:
     """Returns those of the attachments that are public, though no public post or term shows them."""
     unused = ids & await sql.ids("SELECT ID FROM {posts} WHERE post_type = 'attachment' AND post_status = 'inherit'")
     if unused:
-        unused -= await _shown(sql)
+        unused -= await shown_by_meta(sql)
     if unused and (stems := await _stems_in_texts(sql)):
         files = await main_files(sql, list(unused))
         unused -= BitMap64(id_ for id_, path in files.items() if PurePosixPath(path).stem in stems)
@@ -87,7 +92,7 @@ async def withdrawn_among(sql: SiteSql, ids: Collection[int]) -> set[int]:
     return {id_ for id_, status in rows if status == WITHDRAWN_STATUS}
 
 
-async def _shown(sql: SiteSql) -> BitMap64:
+async def shown_by_meta(sql: SiteSql) -> BitMap64:
     """Returns the IDs of the attachments that the meta of a public post or of a term names."""
     shown = BitMap64()
 
@@ -99,7 +104,7 @@ async def _shown(sql: SiteSql) -> BitMap64:
         note,
         "SELECT meta_value FROM {postmeta} JOIN {posts} p ON p.ID = post_id"
         " LEFT JOIN {posts} product ON product.ID = p.post_parent AND p.post_type = ?"
-        f" WHERE meta_key IN {slots(IMAGE_KEYS)} AND {_IS_PUBLIC} AND COALESCE(product.post_status, ?) = ?",
+        f" WHERE meta_key IN {slots(IMAGE_KEYS)} AND {IS_PUBLIC} AND COALESCE(product.post_status, ?) = ?",
         *(VARIATION, *IMAGE_KEYS, "publish", "publish"),
     )
     await sql.stream(note, "SELECT meta_value FROM {termmeta} WHERE meta_key = 'thumbnail_id'")
@@ -115,7 +120,7 @@ async def _stems_in_texts(sql: SiteSql) -> set[str]:
     stems: set[str] = set()
     await sql.stream(
         lambda rows: stems.update(stem for (text,) in rows for stem in _FILE_STEM.findall(text)),
-        f"SELECT post_content FROM {{posts}} p WHERE {_IS_PUBLIC} AND post_content LIKE ?",
+        f"SELECT post_content FROM {{posts}} p WHERE {IS_PUBLIC} AND post_content LIKE ?",
         "%/shopsync/%",
     )
     return stems

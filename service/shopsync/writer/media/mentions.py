@@ -1,4 +1,4 @@
-"""Finds and deletes the attachments that were made from the image folders and are no longer used."""
+"""Finds, in a site's tables, the attachments that nothing uses at all, so that they may be deleted."""
 
 import re
 from collections.abc import Collection
@@ -6,20 +6,12 @@ from pathlib import PurePosixPath
 
 from more_itertools import chunked
 
-from shopsync.runs.lease import Lease
 from shopsync.settings.fields import is_plain_meta_key
 from shopsync.store.dialect import id_list
 from shopsync.store.site_dialect import describe_tables
-from shopsync.store.store import Store
-from shopsync.writer.caches import StaleCaches
-from shopsync.writer.changes import OWN_PREFIX
-from shopsync.writer.follow_ups import FollowUp, FollowUpKind
-from shopsync.writer.media.files import all_files, main_files
+from shopsync.writer.media.files import main_files
 from shopsync.writer.sql import SiteSql
-from shopsync.writer.ties import copies_on
-from shopsync.writer.writer import Writer
 
-SOURCE_KEY = f"{OWN_PREFIX}image_file"
 _NUMBER = re.compile(r"\d{1,18}")
 # This finds an ID alone or in a list, a shortcode, a block, JSON or a serialised value. A false match only keeps a
 # file.
@@ -28,22 +20,15 @@ _COUNTERS = ("_edit_last", "_wc_review_count", "_wc_average_rating", "_low_stock
 _SEARCHED_AT_ONCE = 50
 
 
-async def our_attachments(sql: SiteSql) -> dict[str, int]:
-    """Returns the IDs of the attachments that were made from the folders, by the digest of their content."""
-    query = "SELECT meta_value, ID FROM {postmeta} JOIN {posts} ON ID = post_id WHERE post_type = 'attachment' AND"
-    rows, copies = await sql.rows(f"{query} meta_key = ?", SOURCE_KEY), await copies_on(sql)
-    return {digest: post_id for digest, post_id in sorted(rows, reverse=True) if post_id not in copies}
-
-
-async def unused_among(sql: SiteSql, ids: Collection[int]) -> set[int]:
+async def unmentioned_among(sql: SiteSql, ids: Collection[int]) -> set[int]:
     """Returns those of the attachments that no post or term shows, and no text or setting mentions."""
-    unused = set(ids) - await _shown(sql)
+    unused = set(ids) - await picked(sql)
     for some in chunked((await main_files(sql, unused)).items(), _SEARCHED_AT_ONCE):
         unused -= await _mentioned(sql, dict(some))
     return unused
 
 
-async def _shown(sql: SiteSql) -> set[int]:
+async def picked(sql: SiteSql) -> set[int]:
     """Returns the attachments that are a post's or a term's image, or in a product's gallery."""
     shown = "SELECT meta_value FROM {postmeta} WHERE meta_key IN ('_thumbnail_id', '_product_image_gallery')"
     listed = await sql.rows(shown) + await sql.rows("SELECT meta_value FROM {termmeta} WHERE meta_key = 'thumbnail_id'")
@@ -84,20 +69,3 @@ async def _mentioned(sql: SiteSql, files: dict[int, str]) -> set[int]:
     texts = [text for key, text in found if not key or (is_plain_meta_key(key) and key not in _COUNTERS)]
     numbers = {int(number) for text in texts for number in _ID.findall(text)}
     return {id_ for id_, stem in stems.items() if id_ in numbers or any(stem in text for _, text in found)}
-
-
-async def delete(store: Store, writer: Writer, ids: Collection[int], lease: Lease) -> list[str]:
-    """Deletes the attachments from the database, and returns their files for the caller to remove."""
-    async with writer.target.transaction() as sql:
-        # Staff may have picked one during the search.
-        if not (ids := set(ids) - await _shown(sql)):
-            return []
-        these = id_list(ids)
-        files = await all_files(sql, ids)
-        await sql.execute(f"DELETE FROM {{postmeta}} WHERE post_id IN {these}")
-        await sql.execute(f"DELETE FROM {{posts}} WHERE ID IN {these} AND post_type = 'attachment'")
-        async with store.write() as connection:
-            await lease.check(connection)
-            purges = StaleCaches(posts=set(ids)).pieces() if writer.target.plugin else []
-            await writer.follow_ups.add(connection, [FollowUp(FollowUpKind.PURGE, piece) for piece in purges])
-    return files

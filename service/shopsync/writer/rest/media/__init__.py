@@ -1,0 +1,1 @@
+"""Keeps a site's images through WordPress's media API."""

@@ -1,0 +1,88 @@
+"""Asks a site's API which images its public posts and terms show, beyond those posts that the shadow has.
+
+The shadow is shopsync's local copy of the site.
+"""
+
+import re
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import suppress
+
+from pyroaring import BitMap64
+
+from shopsync.wordpress.rest.api import Json, RefusedError, ShopApi
+from shopsync.wordpress.rest.products import TERM_LIST_ROUTES
+from shopsync.wordpress.sql import Row
+from shopsync.writer.media.shown import IS_PUBLIC, shown_by_meta
+from shopsync.writer.rest import listing
+from shopsync.writer.rest.shadow import Shadow
+
+# This finds the name of an image's file, less its extension and what WordPress adds for a size.
+_FILE_STEM = re.compile(r"/([\w-]+?)(?:-scaled|-rotated|-\d+x\d+)*\.(?:jpe?g|png|gif|webp|avif)\b")
+_TEMPLATE_ROUTES = ("wp/v2/templates", "wp/v2/template-parts")
+# WordPress's other types whose names begin with wp_ hold no content, or have routes of another form.
+_CORE_TYPES_WITH_CONTENT = ("wp_block", "wp_navigation")
+
+
+class Unshown:
+    """The attachments that nothing has been found to show so far."""
+
+    def __init__(self, urls: dict[int, str]) -> None:
+        self.ids = BitMap64(urls)
+        self._by_stem = {stem: attachment_id for attachment_id, url in urls.items() for stem in _FILE_STEM.findall(url)}
+
+    def drop_ids(self, ids: Iterable[int]) -> None:
+        self.ids -= BitMap64(ids)
+
+    def drop_those_in(self, text: str) -> None:
+        self.drop_ids(filter(None, map(self._by_stem.get, _FILE_STEM.findall(text))))
+
+
+async def drop_shown_in_shadow(shadow: Shadow, unshown: Unshown) -> None:
+    def note(rows: Sequence[Row]) -> None:
+        for (text,) in rows:
+            unshown.drop_those_in(text)
+
+    async with shadow.reading() as sql:
+        unshown.drop_ids(await shown_by_meta(sql))
+        if unshown.ids:
+            await sql.stream(note, f"SELECT post_content FROM {{posts}} p WHERE {IS_PUBLIC} AND post_content <> ''")
+
+
+async def drop_shown_elsewhere(shadow: Shadow, unshown: Unshown) -> None:
+    """Drops what the site's other posts, its templates, and its categories and brands show."""
+    api = shadow.api
+    async with shadow.reading() as sql:
+        copied = {"product", *(name for (name,) in await sql.rows("SELECT DISTINCT post_type FROM {posts}"))}
+    for name, described in (await api.get("wp/v2/types")).body.items():
+        if name not in copied and _has_content(name, described):
+            async for post in _public_posts(api, f"wp/v2/{described['rest_base']}"):
+                unshown.drop_ids([max(post.get("featured_media") or 0, 0)])
+                unshown.drop_those_in(_content_of(post))
+    for route in _TEMPLATE_ROUTES:
+        with suppress(RefusedError):  # Only a user who may edit the theme sees them.
+            for template in await api.unpaged(route, context="edit", _fields="content.raw"):
+                unshown.drop_those_in(_content_of(template))
+    for taxonomy in ("product_cat", "product_brand"):
+        terms = await listing.everything(api, TERM_LIST_ROUTES[taxonomy], ("id", "image"))
+        unshown.drop_ids(term["image"]["id"] for term in terms if term.get("image"))
+
+
+def _has_content(post_type: str, described: Json) -> bool:
+    if post_type in ("attachment", "nav_menu_item") or described.get("rest_namespace", "wp/v2") != "wp/v2":
+        return False
+    return post_type in _CORE_TYPES_WITH_CONTENT or not post_type.startswith("wp_")
+
+
+async def _public_posts(api: ShopApi, route: str) -> AsyncIterator[Json]:
+    """Yields a type's published and scheduled posts or, if the user may not edit those, what a visitor sees."""
+    for text, query in (("raw", {"status": "publish,future"}), ("rendered", {"context": "view"})):
+        with suppress(RefusedError):
+            async for page in listing.pages(api, route, ("id", "featured_media", f"content.{text}"), **query):
+                for post in page:
+                    yield post
+            return
+
+
+def _content_of(post: Json) -> str:
+    content = post.get("content") if isinstance(post, dict) else None
+    return str(content.get("raw") or content.get("rendered") or "") if isinstance(content, dict) else ""

@@ -32,6 +32,7 @@ require __DIR__ . '/core/settings-page.php';
 require __DIR__ . '/profile/view.php';
 
 add_action( 'init', fn() => load_plugin_textdomain( 'shopsync-directory' ), 0 );
+add_action( 'before_woocommerce_init', fn() => \Automattic\WooCommerce\Utilities\FeaturesUtil::declare_compatibility( 'custom_order_tables', PLUGIN_FILE ) );
 
 if ( role() ) {
 	require __DIR__ . '/' . role() . '/load.php';

@@ -112,7 +112,7 @@ function register_definition_type(): void {
 function refresh_addresses(): void {
 	$type    = get_post_type_object( PROFILE_TYPE );
 	$rewrite = array( $type->rewrite, $type->has_archive, wp_list_pluck( get_object_taxonomies( PROFILE_TYPE, 'objects' ), 'rewrite' ) );
-	if ( update_option( REWRITE_OPTION, md5( wp_json_encode( $rewrite ) ), true ) ) {
+	if ( update_option( REWRITE_OPTION, md5( wp_json_encode( apply_filters( 'shopsync_directory_addresses', $rewrite ) ) ), true ) ) {
 		flush_rewrite_rules( false );
 	}
 }

@@ -5,10 +5,19 @@ namespace Shopsync\Directory;
 
 defined( 'ABSPATH' ) || exit;
 
-/** Unlike esc_html(), it also disarms shortcodes, which a block theme runs over the whole page, and a lone address, which WordPress would embed. */
+/** Unlike esc_html(), it leaves no entity as it is, and no shortcode, which a block theme would run. */
 function text_to_html( string $text ): string {
-	$html = strtr( htmlspecialchars( $text, ENT_COMPAT | ENT_SUBSTITUTE, 'UTF-8' ), array( '[' => '&#091;', ']' => '&#093;' ) );
-	return preg_replace( '~^([ \t]*https?):(?=//\S+\s*$)~im', '$1&#058;', $html );
+	return disarm( htmlspecialchars( $text, ENT_COMPAT | ENT_SUBSTITUTE, 'UTF-8' ) );
+}
+
+/** Makes text of shortcodes, and of an address on a line of its own, which WordPress would embed. */
+function disarm( string $html ): string {
+	return preg_replace( '~^([ \t]*https?):(?=//\S+\s*$)~im', '$1&#058;', without_shortcodes( $html ) );
+}
+
+/** WordPress runs shortcodes over what a block has rendered, even inside attributes. */
+function without_shortcodes( string $html ): string {
+	return strtr( $html, array( '[' => '&#091;', ']' => '&#093;' ) );
 }
 
 function text_to_paragraphs( string $text ): string {

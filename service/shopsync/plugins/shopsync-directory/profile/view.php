@@ -24,11 +24,6 @@ function profile_html( Profile $profile, array $options = array() ): string {
 	return apply_filters( 'shopsync_directory_profile_html', $html, $profile, $options );
 }
 
-/** WordPress runs shortcodes over what a block has rendered, even inside attributes. */
-function without_shortcodes( string $html ): string {
-	return strtr( $html, array( '[' => '&#091;', ']' => '&#093;' ) );
-}
-
 /** The photo, or '' if there is none. `$width` is how wide the style shows it. */
 function photo_html( Profile $profile, string $size, string $width ): string {
 	// The name stands beside it, so a screen reader needs no description.

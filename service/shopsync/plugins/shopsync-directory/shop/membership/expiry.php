@@ -1,0 +1,60 @@
+<?php
+/** Expires profiles on time. Any request does it, cron's included, so a late or broken cron delays nothing. */
+
+namespace Shopsync\Directory;
+
+defined( 'ABSPATH' ) || exit;
+
+final class Expiry {
+	/** When to look for due profiles next. It is autoloaded, so until then a request pays no query. */
+	private const NEXT_LOOK_OPTION = 'shopsync_directory_next_look';
+	private const PROFILES_A_REQUEST = 25;
+	/** The IDs, as keys, of the profiles whose membership this request has ended. */
+	private static $ended = array();
+
+	public static function listen(): void {
+		add_action( 'wp_loaded', array( self::class, 'expire_due' ) );
+		add_action( 'action_scheduler_after_execute', array( self::class, 'expire_ended' ) );
+		add_action( 'shutdown', array( self::class, 'expire_ended' ), 5 );
+	}
+
+	/** Subscriptions suspends a subscription for the seconds in which it charges a renewal, which must not hide the profile. */
+	public static function after_this_request( int $profile_id ): void {
+		self::$ended[ $profile_id ] = true;
+	}
+
+	public static function expire_ended(): void {
+		$ids         = array_keys( self::$ended );
+		self::$ended = array();
+		foreach ( $ids as $id ) {
+			follow_membership( $id );
+		}
+	}
+
+	public static function expect( int $end ): void {
+		if ( $end > time() && $end < time() + HOUR_IN_SECONDS ) {
+			delete_option( self::NEXT_LOOK_OPTION );
+		}
+	}
+
+	/** It looks at least every hour, which also finishes what a request left undone when it was killed. */
+	public static function expire_due(): void {
+		global $wpdb;
+		if ( time() < (int) get_option( self::NEXT_LOOK_OPTION ) ) {
+			return;
+		}
+		// Other requests keep out meanwhile.
+		update_option( self::NEXT_LOOK_OPTION, time() + MINUTE_IN_SECONDS, true );
+		$now      = time();
+		$profiles = $wpdb->prepare( "$wpdb->posts JOIN $wpdb->postmeta ON post_id = ID WHERE post_type = %s AND post_status <> 'trash' AND meta_key = %s", PROFILE_TYPE, END_META );
+		$due      = $wpdb->get_col( $wpdb->prepare( "SELECT ID FROM $profiles AND ( meta_value + 0 <= %d ) <> ( post_status = %s ) LIMIT %d", $now, EXPIRED, self::PROFILES_A_REQUEST ) );
+		foreach ( $due as $id ) {
+			follow_membership( (int) $id );
+		}
+		$next_end = $wpdb->get_var( $wpdb->prepare( "SELECT MIN( meta_value + 0 ) FROM $profiles AND meta_value + 0 > %d", $now ) );
+		$has_more = self::PROFILES_A_REQUEST === count( $due );
+		update_option( self::NEXT_LOOK_OPTION, $has_more ? $now : min( (int) ( $next_end ?? FOREVER ), $now + HOUR_IN_SECONDS ), true );
+	}
+}
+
+Expiry::listen();

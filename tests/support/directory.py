@@ -65,6 +65,19 @@ class DirectoryShop(WordPress):
     def run(self, code, **variables):
         return json.loads(self.php(in_plugin(code, **variables)))
 
+    def stored(self, profile):
+        """The post's status, title, content and meta, as the database has them."""
+        meta = f"SELECT JSON_OBJECTAGG(meta_key, meta_value) FROM wp_postmeta WHERE post_id = {profile}"
+        post = "JSON_OBJECT('status', post_status, 'title', post_title, 'content', post_content)"
+        query = f"SELECT HEX(JSON_MERGE_PATCH(COALESCE(({meta}), '{{}}'), {post})) FROM wp_posts WHERE ID = {profile}"
+        [[row]] = self.site.sql(query)
+        return json.loads(bytes.fromhex(row))
+
+    def logged(self):
+        """The entries of the plugin's log."""
+        lines = (line.partition("] shopsync-directory: ")[2] for line in self.log.read_text().splitlines())
+        return [json.loads(line) for line in lines if line]
+
     def person(self, role="subscriber", then=""):
         """A new user who is logged in. `then` is PHP that has their ID in `$user`."""
         login = f"user{secrets.token_hex(4)}"

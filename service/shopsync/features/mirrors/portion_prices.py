@@ -1,0 +1,88 @@
+"""Puts the prices that a mirror's rules give on the posts of one portion (batch) of records."""
+
+from collections.abc import Mapping, Sequence
+
+from shopsync.core.errors import UnavailableError
+from shopsync.features.mirrors.price_watch import PriceWatch
+from shopsync.features.mirrors.prices import MirrorPricer, Prices, PrivateInputs
+from shopsync.wordpress.price_tag import PriceTag
+from shopsync.wordpress.records import Product
+from shopsync.wordpress.units import PriceBasis, Units
+from shopsync.writer.batch import Batch
+from shopsync.writer.changes import OWN_PREFIX
+from shopsync.writer.posts import SitePost
+
+# The meta key that has the currency and tax basis for which the rules made a product's prices, as in "EUR gross".
+PRICED_IN = f"{OWN_PREFIX}priced_in"
+
+
+def basis_label(basis: PriceBasis) -> str:
+    return f"{basis.currency} {'net' if basis.adds_tax else 'gross'}"
+
+
+class PortionPrices:
+    """The prices of one portion's products. Their inputs are read before the write, which must not wait for the shop."""
+
+    def __init__(self, pricers: Mapping[Units, MirrorPricer], private: PrivateInputs, outage: str = "") -> None:
+        self._pricers, self._private = pricers, private
+        # Why the inputs could not be read.
+        self.outage = outage
+        # The records whose prices would change by a rate that looks upside down.
+        self.doubted: set[int] = set()
+        self._prices: dict[int, dict[str, Prices]] = {}
+
+    @classmethod
+    async def read(cls, watch: PriceWatch, products: Sequence[Product], units: set[Units]) -> "PortionPrices":
+        try:
+            return cls(await watch.pricers(units), await watch.sources.private_inputs(products))
+        except UnavailableError as error:  # removals and stock must go out all the same
+            return cls({}, {}, f"their inputs can't be read: {error}")
+
+    def fault(self, stated: Units, site: Units) -> str:
+        """Returns why no product that states these units can be priced for the site, or ""."""
+        if self.outage:
+            return self.outage
+        pricer = self._pricers[stated]
+        return pricer.fault if pricer.basis == PriceBasis.of(site) else "the mirror's settings have just changed"
+
+    def are_plain(self, product: Product, stated: Units) -> bool:
+        """Whether all of a product's prices can be made, and need no closer look than the gate's."""
+        pricer = self._pricers[stated]
+        if pricer.staleness or pricer.has_doubtful_rate:
+            return False
+        return not any(prices.fault for prices in self._of(product, stated).values())
+
+    def put(self, batch: Batch, product: Product, stated: Units, family: Mapping[str, SitePost]) -> str:
+        """Replaces the shop's prices on a product's posts, given by the shop's IDs. Returns why any has none, or "".
+
+        A stale rate makes no new price. An item keeps the prices that it has if its inputs still give them.
+        """
+        pricer, fault = self._pricers[stated], ""
+        for item_id, prices in self._of(product, stated).items():
+            post = family[item_id]
+            if pricer.staleness and not prices.fault and not _has_already(post, prices):
+                prices = Prices(fault=pricer.staleness)
+            if pricer.has_doubtful_rate and not _has_already(post, prices):
+                self.doubted.add(product.id)
+            fault = fault or prices.fault
+            _put(batch, post, prices)
+        return fault
+
+    def _of(self, product: Product, stated: Units) -> dict[str, Prices]:
+        if product.id not in self._prices:
+            self._prices[product.id] = self._pricers[stated].prices(product, self._private)
+        return self._prices[product.id]
+
+
+def _has_already(post: SitePost, prices: Prices) -> bool:
+    """Whether the post has these prices stored, apart from a sale that they end."""
+    regular, sale = (post.stored_meta.get(key) or "" for key in ("_regular_price", "_sale_price"))
+    is_charged = prices.current in ("", prices.regular, prices.sale, post.stored_price)
+    return prices.regular in ("", regular) and prices.sale in ("", sale) and is_charged
+
+
+def _put(batch: Batch, post: SitePost, prices: Prices) -> None:
+    post.put("_regular_price", prices.regular)
+    post.put("_sale_price", prices.sale)
+    if not post.parent:
+        post.price_override = PriceTag.read(post.meta, batch.site).override(prices.current, batch.seconds)

@@ -1,0 +1,200 @@
+"""Works out a mirror's prices from the shop's, by the mirror's `price` rules. It does no I/O.
+
+An *item* is a product or a variation. A *tax factor* is a gross price divided by its net price.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
+
+from shopsync.catalogue.scope import Label, term_labels
+from shopsync.features.mirrors.record_changes import shop_prices
+from shopsync.pricing.money import Money, digits_of, stored_amount
+from shopsync.pricing.pipeline import NoPriceError, Quote
+from shopsync.pricing.pricer import Pricer, Taxes
+from shopsync.pricing.usual_rates import is_upside_down
+from shopsync.settings.pricing import Pricing
+from shopsync.settings.sites import MirrorSettings
+from shopsync.settings.values import short_digest
+from shopsync.wordpress.records import Product, Variation
+from shopsync.wordpress.tax_rates import TaxFactors
+from shopsync.wordpress.units import PriceBasis, Units
+
+Item = Product | Variation
+# The shop's costs and advertised minimums, which records lack, by post ID and meta key.
+PrivateInputs = Mapping[tuple[int, str], str | None]
+_ONE = Decimal(1)
+
+
+class Conditions(NamedTuple):
+    """All that a mirror's prices depend on, besides the settings and the products."""
+
+    shop: Units
+    site: Units
+    # How many decimals the mirror shows.
+    digits: int
+    # The exchange rates in force, and words that tell their age if they are too old.
+    rates: Mapping[str, Decimal]
+    staleness: str
+    # Each site's tax factors. They are None where they are not needed, or the site has taxes off.
+    shop_taxes: TaxFactors | None = None
+    site_taxes: TaxFactors | None = None
+    # Why the tax factors are not known.
+    fault: str = ""
+
+
+class Prices(NamedTuple):
+    """An item's prices on the mirror. Each is a decimal, or empty for none."""
+
+    regular: str = ""
+    sale: str = ""
+    # This is what a shopper is charged.
+    current: str = ""
+    # Why the item can't be given a price.
+    fault: str = ""
+
+
+class _Inputs(NamedTuple):
+    """What one item's prices are made from. Many items have the same, and are priced only once."""
+
+    regular: str
+    sale: str
+    current: str
+    own_cost: str | None
+    # A variation that lacks one of these two has its product's.
+    cost: str | None
+    advertised: str | None
+    labels: frozenset[Label]
+    # This is the shop's slug, or None if the item is not taxed.
+    tax_class: str | None
+
+
+class MirrorPricer:
+    """Prices products for one mirror, under one set of conditions."""
+
+    def __init__(self, pricing: Pricing, mirror: MirrorSettings, conditions: Conditions) -> None:
+        assert mirror.price
+        self._pricing, self._mirror, self._conditions = pricing, mirror, conditions
+        self._is_by_cost = mirror.price.base == "cost"
+        self.basis = PriceBasis.of(conditions.site)
+        self.currency = currency = conditions.site.currency or "USD"  # as in WooCommerce
+        money = Money(str(conditions.shop.currency), 0, conditions.rates)
+        cost_currency = pricing.source_currency or money.shop_currency
+        base_currency = cost_currency if self._is_by_cost else None
+        digits = min(conditions.digits, digits_of(currency))
+        self._pricer = Pricer(pricing, mirror.price, money, base_currency, currency, digits=digits)
+        foreign = {money.shop_currency, *([cost_currency] if mirror.price.uses_cost else [])} - {currency}
+        # The currencies that the table of exchange rates must have.
+        self.currencies = sorted({*foreign, currency}) if foreign else []
+        # Why nothing can be priced, and why no new price may be made.
+        self.fault = conditions.fault or self._pricer.no_price_reason
+        self.staleness = f"the table of exchange rates {conditions.staleness}" if foreign and conditions.staleness else ""
+        self.has_doubtful_rate = not self.fault and any(
+            is_upside_down(one, currency, money.rate(one, currency)) for one in foreign
+        )
+        taxes = conditions.shop.adds_tax, self.basis, conditions.shop_taxes, conditions.site_taxes
+        # This changes whenever any price may.
+        self.signature = short_digest(
+            f"{self._pricer.basis} {taxes} {self.fault} {bool(self.staleness)} {pricing.model_dump_json()}"
+        )
+        self._prices = lru_cache(maxsize=4096)(self._work_out)
+
+    def prices(self, product: Product, private: PrivateInputs) -> dict[str, Prices]:
+        """Returns the prices of a product's items by their IDs as text. A variable or grouped product itself has none."""
+        return {str(item.id): self._prices(inputs) for item, inputs in self._inputs(product, private)}
+
+    def explain(self, product: Product, private: PrivateInputs) -> Iterator[tuple[int, list[Quote] | str]]:
+        """Yields each item's ID, with the quotes of its regular price and any sale price, or why it has no price."""
+        for item, inputs in self._inputs(product, private):
+            if fault := self.fault or self.staleness or self._prices(inputs).fault:
+                yield item.id, fault
+            elif not inputs.regular:
+                yield item.id, "it has no price in the shop"
+            else:
+                yield item.id, list(filter(None, self._quotes(inputs)))
+
+    def _inputs(self, product: Product, private: PrivateInputs) -> Iterator[tuple[Item, _Inputs]]:
+        has_parts = "variable" in product.type or product.type == "grouped"
+        items: list[Item] = [*product.variations] if has_parts else [product]
+        labels = _labels_of(product) & self._pricer.labels if self._pricer.labels else frozenset()
+        cost_key, advertised_key = self._pricing.cost_key, self._pricing.advertised_key
+        for item in items:
+            own_cost = private.get((item.id, cost_key))
+            cost = own_cost or private.get((product.id, cost_key))
+            advertised = private.get((item.id, advertised_key)) or private.get((product.id, advertised_key))
+            tax_class = product.tax_class if item.tax_class == "parent" else item.tax_class
+            taxed_as = tax_class if product.tax_status == "taxable" else None
+            yield item, _Inputs(*shop_prices(item), item.price, own_cost, cost, advertised, labels, taxed_as)
+
+    def _work_out(self, inputs: _Inputs) -> Prices:
+        if not inputs.regular:  # What the shop does not sell, the mirror does not sell either.
+            return Prices()
+        try:
+            regular, sale = self._quotes(inputs)
+            if not inputs.current:
+                current = None
+            elif self._is_by_cost or _is_same(inputs.current, inputs.regular):
+                current = regular
+            elif inputs.sale and _is_same(inputs.current, inputs.sale):
+                current = sale or regular
+            else:  # A plugin has set the price that is charged.
+                current = self._quote(inputs.current, inputs)
+        except NoPriceError as error:
+            return Prices(fault=str(error))
+        return Prices(*(f"{quote.price:f}" if quote else "" for quote in (regular, sale, current)))
+
+    def _quotes(self, inputs: _Inputs) -> tuple[Quote, Quote | None]:
+        """Returns the quotes of the regular price and of the sale price. There is no sale if no lower price is allowed."""
+        if self._is_by_cost:
+            return self._quote(inputs.own_cost, inputs), None
+        regular, sale = self._quote(inputs.regular, inputs), None
+        if inputs.sale and stored_amount(inputs.sale, "sale price") < regular.base:
+            with suppress(NoPriceError):
+                sale = self._quote(inputs.sale, inputs, below=regular.price)
+        return regular, sale
+
+    def _quote(self, base: str | None, inputs: _Inputs, below: Decimal | None = None) -> Quote:
+        what = "cost" if self._is_by_cost else "price"
+        others = self._pricer.other_inputs(inputs.cost, inputs.advertised, inputs.labels)
+        return self._pricer.quote_with_tax(base, what, others, self._taxes(inputs.tax_class), below)
+
+    def _taxes(self, tax_class: str | None) -> Taxes:
+        """Returns the factors that put the shop's amounts on the mirror's tax basis.
+
+        Tax is taken off at the shop's rate and added at the mirror's. If either has taxes off, the other's rate serves.
+        A cost is net, so it gains the tax that the mirror's prices include.
+        """
+        if tax_class is None:
+            return Taxes()
+        shop, site, *_ = conditions = self._conditions
+        at_shop = _factor(conditions.shop_taxes, tax_class)
+        on_site = _factor(conditions.site_taxes, self._mirror.tax_class_for(tax_class))
+        of_cost = (on_site or _ONE) if site.prices_include_tax else _ONE
+        of_price = _ONE
+        if shop.adds_tax and not site.adds_tax:
+            of_price = on_site or at_shop or _ONE
+        elif site.adds_tax and not shop.adds_tax:
+            of_price = _ONE / (at_shop or on_site or _ONE)
+        return Taxes(of_cost if self._is_by_cost else of_price, of_cost, of_price)
+
+
+def _factor(factors: TaxFactors | None, tax_class: str) -> Decimal | None:
+    """Returns a class's tax factor, or None if the site's rates do not count. A class with no rate is not taxed."""
+    return None if factors is None else factors.get(tax_class, _ONE)
+
+
+def _is_same(one: str, other: str) -> bool:
+    return stored_amount(one, "price") == stored_amount(other, "price")
+
+
+def _labels_of(product: Product) -> frozenset[Label]:
+    """Returns the labels by which rules can name the product's categories and brands, and those above them."""
+    return frozenset(
+        label
+        for group, terms in (("categories", product.categories), ("brands", product.brands))
+        for term in terms
+        for one in (term, *term.ancestors)
+        for label in term_labels(group, one.id, one.slug, one.name)
+    )

@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
+from pyroaring import BitMap64
 from sqlalchemy import ColumnElement, func, null, select
 
 from shopsync.catalogue.scope import ScopeFilter
@@ -171,6 +172,12 @@ class Push:
         while after is not None:
             after, changes, _ = await self._next_page(collection, after, Progress(), force=force)
             yield changes
+
+    async def pending_ids(self, collection: str) -> BitMap64:
+        """Returns the IDs of the records whose last change is yet to be looked at."""
+        after = self._resume_after(collection, await self._cursors[collection].load())
+        query = select(entries.c.record_id).where(entries.c.collection == collection, entries.c.change_number > after)
+        return BitMap64(row.record_id for row in await self._store.rows(query))
 
     async def is_behind(self, collection: str, change_number: int) -> bool:
         """Returns whether the change with this number is still waiting to be sent to the destination."""

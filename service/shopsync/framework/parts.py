@@ -96,7 +96,7 @@ class Parts:
     def rates(self) -> "ExchangeRates":
         from shopsync.pricing.rates import ExchangeRates
 
-        return ExchangeRates(self.settings, self.store, self.tables)
+        return ExchangeRates(self.settings, self.store, self.tables if self.settings.shop else None)
 
     async def aclose(self) -> None:
         """Close every feature, and then the shared connections that the features have opened."""

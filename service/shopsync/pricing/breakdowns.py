@@ -19,7 +19,7 @@ class PriceBreakdown(Struct):
     """How one price of a product or variation was worked out, or why it has none."""
 
     id: int
-    # "repricing", "repricing, sale price" or a marketplace's name.
+    # "repricing", "repricing, sale price" or the name of a mirror or marketplace.
     purpose: str
     currency: str
     # The value after each stage.
@@ -61,15 +61,24 @@ def _work_out(
 ) -> list[PriceBreakdown]:
     """Return a breakdown of the regular price and of any sale price, or one that says why there is no price."""
     try:
-        quotes = zip((purpose, f"{purpose}, sale price"), explainer.explain(item, product), strict=False)
-        return [PriceBreakdown(item.id, one, currency, _stages(quote)) for one, quote in quotes]
+        return breakdowns_of(item.id, purpose, currency, explainer.explain(item, product))
     except (NoPriceError, UnreadableError) as error:
-        return [PriceBreakdown(item.id, purpose, currency, {}, str(error))]
+        return breakdowns_of(item.id, purpose, currency, str(error))
+
+
+def breakdowns_of(item_id: int, purpose: str, currency: str, outcome: Iterable[Quote] | str) -> list[PriceBreakdown]:
+    """Return the breakdowns of the quotes of a regular and any sale price, or of the reason why there are none."""
+    if isinstance(outcome, str):
+        return [PriceBreakdown(item_id, purpose, currency, {}, outcome)]
+    quotes = zip((purpose, f"{purpose}, sale price"), outcome, strict=False)
+    return [PriceBreakdown(item_id, one, currency, _stages(quote)) for one, quote in quotes]
 
 
 def _stages(quote: Quote) -> dict[str, Decimal]:
     """Return a quote's value after each stage, rounded to six decimals if it has more."""
     stages = asdict(quote)
+    if quote.tax is None:
+        del stages["tax"]
     if offers := stages.pop("offers"):
         stages |= {"auto_accept": offers.accept, "auto_reject": offers.reject}
     return {

@@ -26,6 +26,7 @@ from shopsync.wordpress.products import HIDING_FLAGS, TERM_LISTS
 from shopsync.wordpress.rows import PostRow
 from shopsync.wordpress.site import OPTIONS, Site
 from shopsync.wordpress.sql import SiteReader
+from shopsync.wordpress.tax_rates import TaxFactors, read_tax_factors
 from shopsync.wordpress.units import PRICE_DIGITS, price_digits
 
 _PAGE_SIZE = 2000
@@ -88,6 +89,8 @@ class ShopTables(Protocol):
         A copy may lack a change that left the modified time as it was, so call this before acting on a product.
         """
 
+    async def tax_factors(self) -> TaxFactors: ...
+
     async def ids_with_sku(self, sku: str) -> list[int]: ...
 
     async def ids_with_gtin(self, spellings: list[str], key: str) -> list[int]: ...
@@ -117,6 +120,10 @@ class DatabaseTables:
 
     async def confirm(self, ids: Collection[int]) -> bool:
         return False
+
+    async def tax_factors(self) -> TaxFactors:
+        async with self.reading() as sql:
+            return await read_tax_factors(sql, "the shop")
 
     async def ids_with_sku(self, sku: str) -> list[int]:
         return await self._ids_with("_sku", [sku])

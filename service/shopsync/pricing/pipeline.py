@@ -9,10 +9,11 @@ from msgspec import Struct
 from shopsync.core.errors import ShopsyncError
 from shopsync.settings.pricing import LARGEST_AMOUNT, ChannelRules, Markup, Offers, PriceRules, Rounding
 
-_ZERO, _HUNDRED = Decimal(0), Decimal(100)
+_ZERO, _ONE, _HUNDRED = Decimal(0), Decimal(1), Decimal(100)
 # A division leaves noise in the last digits, which must not tip a price over a step.
 _FINEST = Decimal("1e-12")
 _OUT_OF_RANGE = "its price is out of range"
+_NO_ROOM = "the rules allow no sale price below its regular price"
 _MODES = {"up": ROUND_CEILING, "down": ROUND_FLOOR, "nearest": ROUND_HALF_UP}
 
 
@@ -35,10 +36,14 @@ class QuoteInputs(Struct, frozen=True, gc=False):
     base: Decimal
     markup: Markup
     # The exchange rate from the base's currency to the price's.
-    rate: Decimal = Decimal(1)
+    rate: Decimal = _ONE
     # The cost and the advertised minimum are in the price's currency, and 0 if there is none.
     cost: Decimal = _ZERO
     advertised: Decimal = _ZERO
+    # The factor that puts the base on the price's tax basis, such as 1.23 to add 23%.
+    tax: Decimal = _ONE
+    # A sale price must be lower than this, its regular price.
+    below: Decimal | None = None
 
 
 class Quote(Struct, frozen=True, gc=False):
@@ -46,6 +51,8 @@ class Quote(Struct, frozen=True, gc=False):
 
     base: Decimal
     currency: Decimal
+    # This is None if no tax is added or taken off.
+    tax: Decimal | None
     markup: Decimal
     rounding: Decimal
     floor: Decimal
@@ -55,7 +62,7 @@ class Quote(Struct, frozen=True, gc=False):
 
 
 class Pipeline:
-    """Applies one set of price rules: conversion, markup, rounding, floor, advertised minimum and price limits."""
+    """Applies one set of price rules: conversion, tax, markup, rounding, floor, advertised minimum and limits."""
 
     def __init__(self, rules: PriceRules, digits: int) -> None:
         self._unit = unit = Decimal(1).scaleb(-digits)
@@ -79,7 +86,8 @@ class Pipeline:
         if base <= 0:
             raise NoPriceError("its base is zero")
         converted = base * inputs.rate
-        marked_up = converted * (_HUNDRED + markup.percent) / (_HUNDRED - markup.margin) + markup.fixed
+        taxed = None if inputs.tax == _ONE else converted * inputs.tax
+        marked_up = (taxed or converted) * (_HUNDRED + markup.percent) / (_HUNDRED - markup.margin) + markup.fixed
         if marked_up <= 0:
             raise NoPriceError("its markup leaves nothing")
         if marked_up >= LARGEST_AMOUNT:
@@ -92,8 +100,26 @@ class Pipeline:
             if least > self._highest:
                 raise NoPriceError("its floor or advertised minimum is above max_price")
             price = self._highest
+        if inputs.below is not None and price >= inputs.below:
+            price = self._next_below(inputs.below, least)
         offers = self._thresholds(self._offers, price, least) if self._offers else None
-        return Quote(base, converted, marked_up, rounded, floored, allowed, price, offers)
+        return Quote(base, converted, taxed, marked_up, rounded, floored, allowed, price, offers)
+
+    def quote_free(self, inputs: QuoteInputs) -> Quote:
+        """Works out the price of something that is given away. It stays free, unless a minimum applies to it."""
+        floor, advertised, least = self._minimums(inputs.cost, inputs.advertised)
+        price = least if floor or advertised or least > self._unit else _ZERO
+        if inputs.below is not None and price >= inputs.below:
+            raise NoPriceError(_NO_ROOM)
+        return Quote(_ZERO, _ZERO, None, _ZERO, _ZERO, floor, max(floor, advertised), price, None)
+
+    def _next_below(self, regular: Decimal, least: Decimal) -> Decimal:
+        """Returns the highest rounded price that is lower than `regular`: with an ending of .99, 9.99 for 10.99."""
+        steps = ((regular - self._unit - self._ending) / self._step).to_integral_value(ROUND_FLOOR)
+        on_grid = (steps * self._step + self._ending).quantize(self._unit, ROUND_FLOOR)
+        if on_grid <= 0 or least >= regular:
+            raise NoPriceError(_NO_ROOM)
+        return max(on_grid, least)
 
     def _minimums_for(self, cost: Decimal, advertised: Decimal) -> tuple[Decimal, Decimal, Decimal]:
         """Returns the floor, the advertised minimum, and the lowest allowed price, which also respects `min_price`."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
+from typing import NamedTuple
 
 from shopsync.catalogue.scope import Label, wanted_labels
 from shopsync.core.errors import UnavailableError
@@ -37,12 +38,28 @@ class Selector:
         return labels.isdisjoint(self._exclude) and not (self._include and labels.isdisjoint(self._include))
 
 
+class Taxes(NamedTuple):
+    """The factors that put a base, a cost and an advertised minimum on the price's tax basis, as 1.23 adds 23%."""
+
+    base: Decimal = Decimal(1)
+    cost: Decimal = Decimal(1)
+    advertised: Decimal = Decimal(1)
+
+
 class Pricer:
     """Prices products by one set of rules and one table of exchange rates. A currency of None means the shop's."""
 
     def __init__(
-        self, pricing: Pricing, rules: PriceRules, money: Money, base_currency: str | None, currency: str | None
+        self,
+        pricing: Pricing,
+        rules: PriceRules,
+        money: Money,
+        base_currency: str | None,
+        currency: str | None,
+        *,
+        digits: int | None = None,
     ) -> None:
+        """`digits` is how many decimals prices have, if not as many as their currency."""
         self._cost_key, self._advertised_key = pricing.cost_key, pricing.advertised_key
         self._markup = rules.markup
         self._markups = [
@@ -63,7 +80,7 @@ class Pricer:
             self._cost_rate = money.rate(pricing.source_currency, currency) if self._uses_cost else Decimal(0)
         except UnavailableError as error:
             self.no_price_reason = str(error)
-        self.digits = money.digits(currency)
+        self.digits = money.digits(currency) if digits is None else digits
         self._pipeline = Pipeline(rules, self.digits)
         self._other_inputs = lru_cache(maxsize=4096)(self._other_inputs_for)
         self._quote = lru_cache(maxsize=4096)(self._work_out)
@@ -76,14 +93,40 @@ class Pricer:
         advertised = _own_or_inherited(item, product, self._advertised_key)
         return self._quote(base, what, cost, advertised, item.traits.labels)
 
+    def quote_amount(
+        self,
+        base: str | None,
+        what: str,
+        cost: str | None,
+        advertised: str | None,
+        labels: frozenset[Label],
+        *,
+        taxes: Taxes,
+        below: Decimal | None,
+    ) -> Quote:
+        """Prices stored amounts for a site that may have another tax basis. A price of 0 is taken to be meant.
+
+        With `below`, the result is a sale price, and is lower than that.
+        """
+        amount = self._base_amount(base, what, may_be_free=what == "price")
+        markup, rate, own_cost, minimum = self._other_inputs(cost if self._uses_cost else None, advertised, labels)
+        inputs = QuoteInputs(amount, markup, rate, own_cost * taxes.cost, minimum * taxes.advertised, taxes.base, below)
+        return self._pipeline.quote(inputs) if amount else self._pipeline.quote_free(inputs)
+
     def _work_out(
         self, base: str | None, what: str, cost: str | None, advertised: str | None, labels: frozenset[Label]
     ) -> Quote:
+        amount = self._base_amount(base, what, may_be_free=False)
+        return self._pipeline.quote(QuoteInputs(amount, *self._other_inputs(cost, advertised, labels)))
+
+    def _base_amount(self, base: str | None, what: str, *, may_be_free: bool) -> Decimal:
         if self.no_price_reason:
             raise NoPriceError(self.no_price_reason)
-        if not (amount := stored_amount(base, what)):
-            raise NoPriceError(f"its {what} is zero" if (base or "").strip() else f"it has no {what}")
-        return self._pipeline.quote(QuoteInputs(amount, *self._other_inputs(cost, advertised, labels)))
+        if not (base or "").strip():
+            raise NoPriceError(f"it has no {what}")
+        if not ((amount := stored_amount(base, what)) or may_be_free):
+            raise NoPriceError(f"its {what} is zero")
+        return amount
 
     def _other_inputs_for(
         self, cost: str | None, advertised: str | None, labels: frozenset[Label]

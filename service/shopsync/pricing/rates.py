@@ -4,6 +4,7 @@ The *gate* holds a new table for a person's approval if a rate in it would jump 
 """
 
 import zlib
+from collections.abc import Awaitable, Callable
 from datetime import UTC, date, datetime
 from itertools import combinations
 
@@ -37,6 +38,12 @@ class _SavedTables(Struct):
     held: RateTable | None = None
 
 
+class _Use(Struct, frozen=True):
+    """The currencies between which a mirror's prices are converted. The sites tell them, and not the settings."""
+
+    currencies: list[str] = []
+
+
 def _today() -> date:
     return datetime.now(UTC).date()
 
@@ -44,7 +51,8 @@ def _today() -> date:
 class ExchangeRates:
     """Gives the exchange rates in force, and runs the job that fetches new ones and passes them through a gate."""
 
-    def __init__(self, settings: Settings, store: Store, shop: ShopTables) -> None:
+    def __init__(self, settings: Settings, store: Store, shop: ShopTables | None) -> None:
+        """`shop` is None on a follower."""
         self._settings = rates = settings.rates
         self._currencies = settings.foreign_currencies
         self._store = store
@@ -53,11 +61,30 @@ class ExchangeRates:
         # Every price depends on the rates, so a jump in a single rate is enough to hold the table.
         factor = float(1 + rates.max_jump_percent / 100)
         self.gate = Gate(store, RATES, "", Limits({Harm.PRICE: Limit("rates would jump", 0, 0)}, factor, factor))
+        self._uses = {name: SavedState(store, f"{RATES}:{name}", _Use()) for name in settings.priced_mirrors}
+        self._askers: list[Callable[[], Awaitable[None]]] = []
         self.job: Job | None = None
-        if self._currencies and rates.provider != "fixed":
+        if (self._currencies or self._uses) and rates.provider != "fixed":
             inputs = f"{rates.model_dump_json()} {sorted(self._currencies)}"
             sync = settings.sync
-            self.job = Job(RATES, self.step, rates.schedule, sync.time_zone, sync.retry_seconds, inputs)
+            has_work = self._is_awaited if self._uses else None
+            self.job = Job(RATES, self.step, rates.schedule, sync.time_zone, sync.retry_seconds, inputs, has_work)
+
+    def ask_before_fetching(self, asker: Callable[[], Awaitable[None]]) -> None:
+        """Has each fetch begin by calling `asker`, which finds out a mirror's currencies and calls `note_use`."""
+        self._askers.append(asker)
+
+    async def note_use(self, mirror: str, currencies: list[str]) -> None:
+        """Saves which currencies a mirror needs, so that they are known even while it does not answer."""
+        if (known := await self._uses[mirror].load()).currencies != currencies:
+            await self._uses[mirror].move(known, _Use(currencies))
+
+    async def _of_mirrors(self) -> set[str]:
+        return {currency for use in self._uses.values() for currency in (await use.load()).currencies}
+
+    async def _is_awaited(self) -> bool:
+        """Returns whether a mirror has come to need rates, and there are none yet."""
+        return bool(await self._of_mirrors()) and not await self.in_force()
 
     async def in_force(self) -> RateTable | None:
         if self._settings.provider == "fixed":
@@ -81,11 +108,14 @@ class ExchangeRates:
 
     async def step(self, lease: Lease) -> bool:
         """Fetches the provider's table and puts it in force, unless it is faulty or the gate holds it."""
-        needed = await self._needed()
-        if len(needed) == 1:
+        for asker in self._askers:
+            await asker()
+        in_force = (await self._saved.load()).in_force
+        needed = await self._needed(in_force)
+        if len(needed) <= 1 and not await self._of_mirrors():
             lease.progress.notes.append("no rate is needed: the settings name only the shop's currency")
             return False
-        table, in_force = await fetch_table(self._settings), (await self._saved.load()).in_force
+        table = await fetch_table(self._settings)
         if fault := self.fault_of(table, in_force, needed):
             standing = f"that of {in_force.date} stays in force" if in_force else "none is in force"
             raise UnavailableError(f"the provider's table {fault}; {standing}")
@@ -128,7 +158,7 @@ class ExchangeRates:
         tables = await self._saved.load()
         if not (tables.held and await self.gate.is_held_by(run)):
             raise run.nothing_held_error()
-        needed = [currency for currency in await self._needed() if currency in tables.held.rates]
+        needed = [currency for currency in await self._needed(tables.in_force) if currency in tables.held.rates]
         moves = _moves(tables.in_force, tables.held, needed)
         message = f"approved: the table of {tables.held.date} is in force"
         async with self._store.write() as connection:
@@ -140,9 +170,15 @@ class ExchangeRates:
             await save_history(connection, rows)
             await self._saved.put(connection, _SavedTables(tables.held))
 
-    async def _needed(self) -> list[str]:
-        """Returns the currencies that a table must have: the shop's, and those that the settings name."""
-        return sorted({*self._currencies, (await read_options(self._shop)).currency})
+    async def _needed(self, in_force: RateTable | None) -> list[str]:
+        """Returns the currencies that a table must have: those that the settings name, the shop's, and the mirrors'.
+
+        A mirror's counts only once a table has had it, so that a currency with no rate holds up no other.
+        """
+        needed = await self._of_mirrors() & in_force.rates.keys() if in_force else set()
+        if self._currencies and self._shop:
+            needed |= {*self._currencies, (await read_options(self._shop)).currency}
+        return sorted(needed)
 
 
 def _moves(old: RateTable | None, new: RateTable, needed: list[str]) -> dict[int, tuple[PriceMove, Difference]]:

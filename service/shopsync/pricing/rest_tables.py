@@ -6,6 +6,7 @@ from typing import Any
 
 from shopsync.settings import Shop
 from shopsync.wordpress.rest.products import EVERY_STATUS, PRODUCTS
+from shopsync.wordpress.tax_rates import TaxFactors
 from shopsync.writer.rest.keeping import Keeping
 from shopsync.writer.rest.refreshing import ShadowRefresher
 from shopsync.writer.rest.shadow import Shadow
@@ -43,6 +44,9 @@ class RestTables:
         unread = self._shadow.unread_since(self._pass_began, ids)
         await self._shadow.read_products(unread)
         return bool(unread)
+
+    async def tax_factors(self) -> TaxFactors:
+        return await self._shadow.tax_factors()
 
     async def ids_with_sku(self, sku: str) -> list[int]:
         return await self._ids_with("sku", sku)

@@ -7,11 +7,11 @@ from decimal import Decimal
 
 # Roughly what one euro buys. No price is made from these, and a rate may drift far from them without being doubted.
 _PER_EURO = {
-    **{"EUR": 1, "GBP": 0.86, "CHF": 0.95, "USD": 1.1, "CAD": 1.5, "SGD": 1.5, "AUD": 1.7, "NZD": 1.9, "BGN": 2},
-    **{"ILS": 3.9, "AED": 4.1, "SAR": 4.2, "PLN": 4.3, "MYR": 4.9, "RON": 5, "BRL": 6, "DKK": 7.5, "CNY": 8},
-    **{"HKD": 8.8, "SEK": 11, "NOK": 11.5, "ZAR": 20, "MXN": 21, "CZK": 25, "TWD": 35, "THB": 38, "TRY": 50},
-    **{"UAH": 48, "PHP": 65, "INR": 100, "RSD": 117, "ISK": 145, "JPY": 170, "HUF": 390, "CLP": 1050, "KRW": 1600},
-    **{"COP": 4500, "IDR": 18_500, "VND": 29_000},
+    "EUR": 1, "GBP": 0.86, "CHF": 0.95, "USD": 1.1, "CAD": 1.5, "SGD": 1.5, "AUD": 1.7, "NZD": 1.9, "BGN": 2,
+    "ILS": 3.9, "AED": 4.1, "SAR": 4.2, "PLN": 4.3, "MYR": 4.9, "RON": 5, "BRL": 6, "DKK": 7.5, "CNY": 8,
+    "HKD": 8.8, "SEK": 11, "NOK": 11.5, "ZAR": 20, "MXN": 21, "CZK": 25, "TWD": 35, "THB": 38, "TRY": 50,
+    "UAH": 48, "PHP": 65, "INR": 100, "RSD": 117, "ISK": 145, "JPY": 170, "HUF": 390, "CLP": 1050, "KRW": 1600,
+    "COP": 4500, "IDR": 18_500, "VND": 29_000,
 }
 _FAR, _NEAR = 1.7, 1.4
 

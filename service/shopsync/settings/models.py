@@ -14,7 +14,7 @@ from shopsync.settings.directory import DEFINITIONS, with_definitions
 from shopsync.settings.erps import Erp
 from shopsync.settings.imports import EVERY_FIELD, Conventions, ImageFolders, Import
 from shopsync.settings.marketplaces import Marketplace
-from shopsync.settings.pricing import Pricing, Rates, Repricing
+from shopsync.settings.pricing import ChannelRules, Pricing, Rates, Repricing
 from shopsync.settings.sections import Collection, FeedSettings, Http, Scope, Section, Shop, Subscriber, Sync, Upstream
 from shopsync.settings.sites import PRODUCT_TAXONOMIES, MirrorSettings
 from shopsync.settings.staff_fields import fault_in
@@ -242,10 +242,15 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _prices_can_be_made(self) -> Self:
-        if not (self.repricing or self.marketplaces):
+        if not (self.repricing or self.marketplaces or self.priced_mirrors):
             return self
-        if not self.shop:
+        if not self.shop and (self.repricing or self.marketplaces):
             raise ValueError("repricing and marketplaces need [shop]")
+        for name, rules in self.priced_mirrors.items():
+            if rules.uses_cost and not self.shop:
+                raise ValueError(f"mirrors.{name}.price needs [shop] for its costs, which are not on a feed")
+            if not self.product_collections_on(self.mirrors[name]):
+                raise ValueError(f"mirrors.{name}.price is of no use, since the mirror gets no products")
         if twins := self.marketplaces.keys() & {*self.mirrors, *self.subscribers}:
             raise ValueError(f"a marketplace and another destination are both named {min(twins)}")
         for name, collection in self.collections.items():
@@ -298,6 +303,11 @@ class Settings(Section):
         return bool(self.imports or self.images or self.repricing)
 
     @property
+    def priced_mirrors(self) -> dict[str, ChannelRules]:
+        """The price rules of each mirror that has some, by its name."""
+        return {name: mirror.price for name, mirror in self.mirrors.items() if mirror.price}
+
+    @property
     def foreign_currencies(self) -> set[str]:
         """The currencies set in `pricing.source_currency` and for marketplaces. The shop's own may be among them."""
         named = [self.pricing.source_currency, *(channel.currency for channel in self.marketplaces.values())]
@@ -313,6 +323,10 @@ class Settings(Section):
     def post_type_on(self, mirror: MirrorSettings, collection: str) -> str:
         """Returns the post type that the collection's records have on the mirror, or "" if that is unknown."""
         return mirror.mapping_of(collection).post_type or self.collections[collection].post_type
+
+    def product_collections_on(self, mirror: MirrorSettings) -> list[str]:
+        """Returns the names of the collections whose records become products on the mirror."""
+        return [name for name in self.collections_in(mirror) if self.post_type_on(mirror, name) == "product"]
 
     def collections_in(self, scope: Scope) -> list[str]:
         """Returns the names of the collections that a scope covers. A directory's definition goes with it."""

@@ -111,6 +111,10 @@ class PriceRules(Section):
     rounding: Rounding = Rounding()
     floor: Floor = Floor()
 
+    @property
+    def uses_cost(self) -> bool:
+        return self.base == "cost" or self.floor.over_cost_percent is not None
+
 
 class ChannelRules(PriceRules):
     """A marketplace's `price` table: the price rules, plus limits on offers and on the price itself."""

@@ -6,7 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from shopsync.settings.fields import DimensionUnit, WeightUnit
 from shopsync.settings.guards import Guard
-from shopsync.settings.pricing import Currency
+from shopsync.settings.pricing import ChannelRules, Currency
 from shopsync.settings.sections import Collection, RestSite, Scope, Section, Shop, WriteOptions
 from shopsync.settings.staff_fields import names_on_mirror
 from shopsync.settings.values import (
@@ -117,6 +117,8 @@ class MirrorSettings(Scope, WritableSite, RestSite):
     source: Annotated[Name, Field(max_length=32)] | None = None
     mapping: dict[Name, CollectionMapping] = {}
     guard: Guard = Field(default_factory=Guard)
+    # With rules, even empty ones, prices are converted to the mirror's currency and tax basis, and not copied.
+    price: ChannelRules | None = None
     assume: Assumptions = Field(default_factory=Assumptions)
     # This maps a tax class of the shop to the slug of the mirror's, where the two differ.
     tax_classes: dict[str, Annotated[str, Field(min_length=1, max_length=200)]] = {}
@@ -129,13 +131,26 @@ class MirrorSettings(Scope, WritableSite, RestSite):
             raise ValueError("url needs consumer_key and consumer_secret, or username and application_password")
         return self
 
+    @field_validator("price")
+    @classmethod
+    def _has_no_offers(cls, rules: ChannelRules | None) -> ChannelRules | None:
+        if rules and rules.offers:
+            raise ValueError("takes no offers, which only a marketplace has")
+        return rules
+
+    def tax_class_for(self, slug: str) -> str:
+        """Returns the mirror's slug for one of the shop's tax classes. The standard class's slug is empty."""
+        renamed = self.tax_classes.get(slug or "standard", slug)
+        return "" if renamed == "standard" else renamed
+
     def mapping_of(self, collection: str) -> CollectionMapping:
         return self.mapping.get(collection) or CollectionMapping()
 
     @property
     def number_settings(self) -> str:
         """The settings that say what the shop's numbers mean on this mirror, as a text to compare."""
-        return f"{self.assume.model_dump_json()} {sorted(self.tax_classes.items())}"
+        rules = f" {self.price.model_dump_json()}" if self.price else ""
+        return f"{self.assume.model_dump_json()} {sorted(self.tax_classes.items())}{rules}"
 
     def signature(self, collection: str) -> str:
         """Returns a digest of the settings that decide how the collection's records become posts."""

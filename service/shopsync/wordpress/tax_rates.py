@@ -104,7 +104,9 @@ async def read_tax_factors(sql: SiteReader, what: str) -> TaxFactors:
     for id_, kind, code in locations:
         places[id_, kind].append(code)
     rates = (
-        TaxRate(id_, slug, percent, priority, bool(compound), country, state, places[id_, "postcode"], places[id_, "city"])
+        TaxRate(
+            id_, slug, percent, priority, bool(compound), country, state, places[id_, "postcode"], places[id_, "city"]
+        )
         for id_, slug, percent, priority, compound, country, state in rows
     )
     return factors_at(address, rates)

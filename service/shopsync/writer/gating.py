@@ -37,7 +37,7 @@ _CODES = ("_sku", "_global_unique_id")
 class Doubt(NamedTuple):
     """A caller's request that changes wait at the gate, even if the writer finds no harm in them."""
 
-    # The harm is OVERWRITE to doubt only changes to posts that exist, or DOUBTED to doubt any.
+    # The harm is OVERWRITE to doubt only changes to posts that exist, or else one such as DOUBTED to doubt any.
     harm: Harm
     # An approval is valid only for this value. By default, that is a hash of the differences.
     value: str | None = None
@@ -55,6 +55,8 @@ class Gating(Generic[Item]):
     doubt: Doubt | None = None
     # This is set if the items are only the harmless parts of changes that wait.
     is_part: bool = False
+    # This is a further doubt, with another harm.
+    second_doubt: Doubt | None = None
 
 
 @dataclass
@@ -103,8 +105,8 @@ async def screen(batch: Batch, gating: Gating[Item], items: Sequence[Item], targ
     _note_exposed(gating.screening, batch)
     describe = _describer(batch, item_of)
     every = [proposal for post, proposal in proposals.items() if not post.is_new]
-    if gating.doubt:
-        every += _doubted(gating.doubt, dict(zip(numbers, targets, strict=True)), describe)
+    for doubt in filter(None, (gating.doubt, gating.second_doubt)):
+        every += _doubted(doubt, dict(zip(numbers, targets, strict=True)), describe)
     looked_at = {*numbers, *(proposal.item for proposal in every)} - {0}
     screened = Screened(await gating.screening.propose(every, looked_at, describe, is_part=gating.is_part), proposals)
     if harms := screened.clearance.waiting:

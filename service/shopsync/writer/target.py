@@ -18,6 +18,7 @@ from shopsync.settings.values import short_digest
 from shopsync.store.dialect import reporting_outage, site_engine
 from shopsync.store.shop_pool import ShopPool
 from shopsync.store.site_dialect import is_conflict
+from shopsync.wordpress.tax_rates import TaxFactors, read_tax_factors
 from shopsync.writer.caches import StaleCaches
 from shopsync.writer.object_cache import object_cache_sign
 from shopsync.writer.plugin import Plugin
@@ -125,6 +126,11 @@ class Target:
         """Returns the names of the site's tax classes by slug, without the standard class."""
         async with self.reading() as sql:
             return dict(await sql.rows("SELECT slug, name FROM {wc_tax_rate_classes}"))
+
+    async def tax_factors(self) -> TaxFactors:
+        """Returns how much tax the site charges at its own address, for each tax class."""
+        async with self.reading() as sql:
+            return await read_tax_factors(sql, self.what)
 
     async def check(self) -> Schema:
         """Raises `UnsafeSiteError` if the site can't be written safely. A good result is kept for a minute."""

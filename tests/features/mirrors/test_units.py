@@ -116,7 +116,7 @@ async def test_a_measure_that_is_no_plain_number_does_not_hold_its_product_up(em
 async def test_prices_leave_a_mirror_while_it_has_another_currency_and_all_else_flows(
     embedded, shop, site, monkeypatch
 ):
-    monkeypatch.setattr("shopsync.features.mirrors.settings_watch._SECONDS_BETWEEN_LOOKS", 0.1)
+    monkeypatch.setattr("shopsync.features.mirrors.background_look._SECONDS_BETWEEN_LOOKS", 0.1)
     await (await embedded.mirror_to(site)).sync()
     posts, all_priced = site.copies(), priced(site)
     # These wait at the gate, and the last is set aside. They must lose their prices too.

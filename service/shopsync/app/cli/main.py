@@ -141,7 +141,7 @@ def reprice(context: typer.Context, dry_run: DryRun = False, only: Only = None, 
 
 @app.command()
 def price(context: typer.Context, sku: Annotated[str, typer.Argument(callback=as_text)], json: Json = False) -> None:
-    """Show each stage of a product's price, for repricing and for each marketplace."""
+    """Show each stage of a product's price, for repricing, and for each mirror and marketplace."""
     context.obj.show(partial(pricing.price, sku=sku), output.show_workings, json)
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from shopsync.app.cli.feed_updates import updating_feed
 from shopsync.app.cli.foreground import run_in_foreground
+from shopsync.app.ops.lookup import bearers
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import NotFoundError, UnavailableError, UsageError
 from shopsync.features.marketplaces.facts import CHECK
@@ -58,11 +59,16 @@ async def check_marketplaces(service: Service) -> list[Run]:
 
 
 async def price(service: Service, sku: str) -> list["PriceBreakdown"]:
-    """Returns each stage of this SKU's price, for repricing and for each marketplace."""
-    if not (service.settings.repricing or service.settings.marketplaces):
-        raise UsageError("this needs [repricing] or a marketplace in the settings")
+    """Returns each stage of this SKU's price, for repricing, each mirror with price rules, and each marketplace."""
+    settings = service.settings
+    if not (settings.repricing or settings.marketplaces or settings.priced_mirrors):
+        raise UsageError("this needs [repricing], a marketplace or a mirror's price in the settings")
     await require_rates(service)
-    ids = await service.parts.tables.ids_with_sku(sku)
+    ids = (
+        await service.parts.tables.ids_with_sku(sku)
+        if settings.shop
+        else await bearers(service, [*settings.collections], sku)
+    )
     if not (found := [one for feature in service.features for one in await feature.price_breakdowns(ids)]):
         raise NotFoundError(f"no product has the SKU {sku!r}")
     return found

@@ -65,12 +65,12 @@ async def search(service: Service, query: str, only: str | None = None, *, refre
     found = await _reports(service, list(collections), by_id, refresh=refresh and bool(only))
     names = [name for name, one in collections.items() if one.holds_products or name == PRODUCTS]
     if names and not (only and any(one.state != "absent" or one.changed_at for one in found)):
-        by_code = await _reports(service, names, await _bearers(service, names, query), refresh=refresh)
+        by_code = await _reports(service, names, await bearers(service, names, query), refresh=refresh)
         found = by_code + [one for one in found if not (only and by_code) and one not in by_code]
     return found
 
 
-async def _bearers(service: Service, collections: list[str], code: str) -> list[int]:
+async def bearers(service: Service, collections: list[str], code: str) -> list[int]:
     """Return the IDs of the products or variations that have this SKU or GTIN, on the feed or in the shop.
 
     Both are searched: the feed may still have what the shop has deleted, and only the shop has what is not public.

@@ -201,7 +201,8 @@ class Copier:
     async def _look_up(self, portion: Portion, lease: Lease, write_mode: WriteMode) -> PortionWork:
         """Finds on the mirror all that a portion's changes need: images, linked posts, ACF keys and posts to adopt."""
         source_units, priced_in = await self._source_units(portion, lease), await self._priced_in.load()
-        conversion = Conversion(self._parts, portion.public, source_units, priced_in)
+        conversion = Conversion(self._parts, self.collection, portion.public, source_units, priced_in)
+        await conversion.read_price_inputs()
         work = PortionWork(portion, conversion, batches_with_terms=self.side_effects.batches_with_terms)
         if write_mode.is_narrow:
             work.standing_revisits = await self._revisits.of_records(self.collection.name, portion.change_numbers)
@@ -297,6 +298,8 @@ class Copier:
 
     async def _note(self, work: PortionWork, lease: Lease, write_mode: WriteMode) -> None:
         """Saves what the portion's records still wait for, such as images, and queues the records that awaited them."""
+        if self._parts.prices and work.conversion.prices and work.conversion.prices.outage:
+            await self._parts.prices.note_outage()
         if work.conversion.priced_in != work.conversion.was_priced_in:
             await self._priced_in.move(work.conversion.was_priced_in, work.conversion.priced_in)
         written = {id_ for id_, result in work.results.items() if result.fate in (Fate.CREATED, Fate.CHANGED)}

@@ -1,6 +1,7 @@
 """Plugs a mirror's jobs, status and commands into the application."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 
@@ -17,6 +18,9 @@ from shopsync.settings import Settings
 from shopsync.store.findings import Kind
 from shopsync.store.tables import revisits
 
+if TYPE_CHECKING:
+    from shopsync.pricing.breakdowns import PriceBreakdown
+
 
 class MirrorFeature(DestinationFeature):
     """One `[mirrors.NAME]` of the settings: a site that is kept as a copy, by pushing changes and a daily repair."""
@@ -26,12 +30,20 @@ class MirrorFeature(DestinationFeature):
     def __init__(self, parts: Parts, name: str) -> None:
         from shopsync.features.mirrors.mirror import MirrorDestination
         from shopsync.features.mirrors.parts import MirrorParts
+        from shopsync.features.mirrors.price_watch import PriceWatch
 
         super().__init__(parts, name)
         self.wording = Wording(
             f"Approving writes this to the mirror {name}, in a run that can be undone.", resync=RESYNC_QUESTION
         )
         mirror_parts = MirrorParts(parts.settings, parts.store, name, parts.origin.source)
+        if parts.settings.mirrors[name].price:
+            self.uses_rates, self.shop_keys = (
+                True,
+                (parts.settings.pricing.cost_key, parts.settings.pricing.advertised_key),
+            )
+            mirror_parts.prices = PriceWatch.of_mirror(parts, name, mirror_parts.target)
+        self._prices = mirror_parts.prices
         self.mirror = mirror = MirrorDestination(mirror_parts, parts.scan_source)
         sync, push = parts.settings.sync, self.push_job(mirror.push, mirror.push_step, mirror.has_work)
         self.reconciliation = Job.of(sync, f"reconcile:{name}", mirror.reconcile_step, sync.reconcile_schedule)
@@ -78,11 +90,20 @@ class MirrorFeature(DestinationFeature):
         return records + [SetAside(job, f"image {one.item}", None, one.reason or "") for one in downloads]
 
     async def inspect(self, sheet: StatusSheet) -> None:
-        self.report_backlog(sheet, await self.mirror.push.backlog())
+        self.report_backlog(sheet, await self.mirror.backlog())
         for refusal in await self.mirror.refusals():
             sheet.problem(Kind.NUMBERS, f"{self.name}: {refusal}")
         for warning in await self.mirror.warnings():
             sheet.warning(Kind.SET_ASIDE, warning)
+
+    async def price_breakdowns(self, ids: list[int]) -> list["PriceBreakdown"]:
+        from shopsync.features.mirrors.price_breakdowns import break_down
+
+        return await break_down(self.parts, self.name, self._prices, ids) if self._prices else []
+
+    async def on_saved(self, ids: Collection[int]) -> None:
+        if self._prices:
+            await self._prices.note_saved()
 
     def on_catalogue_change(self, collection: str) -> None:
         if collection in self.mirror.collections:

@@ -5,6 +5,7 @@ mirror, as in another currency.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -99,6 +100,8 @@ class GatedWriter:
             waiting = await self.gates.changes.items(Harm.OVERWRITE, *WAITING)
             doubted = {item for item in doubted if item in waiting}
         gating = self._gating(changes.items(), lease, Doubt(Harm.OVERWRITE, None, doubted) if doubted else None)
+        if work and work.conversion.prices:
+            gating = replace(gating, second_doubt=Doubt(Harm.RATE, None, work.conversion.prices.doubted))
         plan = self._plan_for(work) if work else self._plan
         if write_mode.is_review:
             results = await self._writer.propose(plan, list(changes.values()), lease, gating)

@@ -37,6 +37,7 @@ class MirrorGates:
         name, label = f"mirror:{parts.name}:{collection.name}", f"{collection.name} on {parts.target.what}"
         # Hiding has no limit: hidden records must go at once, and deleted ones have passed the feed's gate already.
         changes = {Harm.HIDING: None, Harm.OVERWRITE: Limit("posts would be overwritten", 0, 0)}
+        changes[Harm.RATE] = Limit("products would be priced at an exchange rate that looks upside down", 0, 0)
         self.changes = writer.gate_for(name, label, site_limits(parts.mirror.guard, percent, changes))
         # This gate judges the removal of strays: posts whose record the catalogue has never had.
         self.strays = Gate(store, f"{name}:absent", label, Limits({Harm.REMOVAL: cap("are absent", percent)}))

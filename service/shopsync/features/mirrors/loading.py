@@ -4,6 +4,7 @@ Records are read in *portions* of bounded size. A mirror's *scope* is the record
 """
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -44,6 +45,15 @@ class _Names(msgspec.Struct, gc=False):
 
     slug: str = ""
     sku: str = ""
+
+
+async def newest_product(store: Store, collection: str) -> Product | None:
+    """Returns the product that has changed last, which tells the shop's present currency and tax basis."""
+    query = select(entries.c.item).where(entries.c.collection == collection, ~entries.c.is_removal)
+    for (item,) in await store.rows(query.order_by(entries.c.change_number.desc()).limit(1)):
+        with suppress(msgspec.ValidationError):
+            return msgspec.json.decode(item, type=_Item[Product]).data
+    return None
 
 
 @dataclass

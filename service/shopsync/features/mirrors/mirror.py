@@ -12,9 +12,12 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
-from shopsync.catalogue.push import Push, RecordChange
+from more_itertools import chunked
+
+from shopsync.catalogue.push import Backlog, Push, RecordChange
 from shopsync.core.errors import IncompleteError, UsageError
 from shopsync.core.tasks import stop
+from shopsync.features.mirrors.background_look import BackgroundLook
 from shopsync.features.mirrors.copier import Copier
 from shopsync.features.mirrors.eraser import Eraser
 from shopsync.features.mirrors.inspection import Inspection
@@ -39,6 +42,7 @@ from shopsync.writer.upkeep import Upkeep
 # Raise this when posts need new keys of ours. Every record is then written once more, with no review.
 _FORMAT = 3
 _REVISITS_A_STEP = 1000
+_PRICES_A_STEP = 5000
 # While images or a purge are under way, this is how long a new change may wait.
 _BACKGROUND_WAIT_SECONDS = 0.1
 # How long suspect changes wait for a scan of the source before they are judged without it.
@@ -70,6 +74,8 @@ class MirrorDestination:
         self._eraser = Eraser(parts)
         self._of_products = {one.name for one in parts.collections if one.holds_products}
         self._watch = SettingsWatch(store, name, parts.mirror, self._target) if self._of_products else None
+        self._prices = parts.prices
+        self._background_look = BackgroundLook(self._look_at_settings)
         self._scan_source = scan_source
         self._scan: asyncio.Task[None] | None = None
         # Until when each run waits for the scan that it has asked for.
@@ -79,8 +85,7 @@ class MirrorDestination:
 
     async def aclose(self) -> None:
         await stop(*filter(None, [self._scan]))
-        if self._watch:
-            await self._watch.aclose()
+        await self._background_look.aclose()
         await self._inspection.aclose()
         await self._survey.aclose()
         await self.images.aclose()
@@ -104,15 +109,28 @@ class MirrorDestination:
 
     async def has_work(self) -> bool:
         self._inspection.start_if_due()
-        if self._watch:
-            self._watch.look_if_due(self.push.forget)
+        self._background_look.start_if_due()
         return bool(
             await self.push.has_work()
             or await self._revisits.due(1)
+            or (self._prices and await self._prices.queue.has_due())
             or await self.images.has_work()
             or await self.upkeep.has_work()
             or await self._has_unjudged_changes()
         )
+
+    async def _look_at_settings(self, *, is_thorough: bool = False) -> None:
+        """Has products written again if either site's settings, or anything else that prices are made from, changed."""
+        self._background_look.postpone()
+        if self._watch:
+            await self._watch.look(self.push.forget)
+        if self._prices:
+            await self._prices.look(is_thorough=is_thorough)
+
+    async def backlog(self) -> Backlog:
+        """Returns how many changes and new prices wait to be written, and for how long the oldest has waited."""
+        backlogs = [await one.backlog() for one in (self.push, self._prices) if one]
+        return Backlog(sum(one.waiting for one in backlogs), max(one.lag_seconds for one in backlogs))
 
     async def _has_unjudged_changes(self) -> bool:
         """Returns whether changes wait for the gate's judgement, as when the run that proposed them was killed."""
@@ -165,8 +183,8 @@ class MirrorDestination:
         await self._ownership.claim(is_dry=lease.is_dry)
         if not lease.is_dry:
             await self._site_note.write(again=not lease.trigger.is_partial)
-        if self._watch and not lease.is_dry:
-            await self._watch.look(self.push.forget)
+        if not lease.is_dry:
+            await self._look_at_settings(is_thorough=not lease.trigger.is_partial)
         is_by_hand = lease.trigger.is_attended
         if is_by_hand and not lease.is_dry:
             await self.hasten()
@@ -188,7 +206,7 @@ class MirrorDestination:
         """Does one step of the push. Returns whether more remains."""
         await self._begin(lease, is_push=True)
         await self._withdraw_forgotten(lease)
-        more = await self.push.step(lease)
+        more = await self.push.step(lease) or await self._write_queued_prices(lease)
         if not more and not lease.trigger.is_partial:
             await self._sweep(lease)
         more = await self._do_remaining_work(lease, more)
@@ -200,6 +218,19 @@ class MirrorDestination:
         elif not more:
             lease.progress.notes += self._refusals_in(lease)
         return more
+
+    async def _write_queued_prices(self, lease: Lease) -> bool:
+        """Writes some of the products that wait for new prices. Returns whether more of them remain."""
+        if not (self._prices and (due := await self._prices.queue.due(limit=_PRICES_A_STEP))):
+            return False
+        if await self.is_ready(self._prices.collection):
+            await self._reprice(self._prices.collection, sorted({one.item for one in due}), lease)
+        await self._prices.queue.finish(due)
+        return len(due) == _PRICES_A_STEP
+
+    async def _reprice(self, collection: str, ids: list[int], lease: Lease) -> None:
+        lease.progress.advance(collection, len(ids))
+        await self._copy(collection, ids, lease, may_be_narrow=ids)
 
     async def _withdraw_forgotten(self, lease: Lease) -> None:
         """When a push starts from the beginning, unpublishes the mirror's posts whose records are not public.
@@ -219,7 +250,12 @@ class MirrorDestination:
         await self._ownership.claim(is_dry=True, by_force=force)
         if self._watch and (await self._watch.has_changed() or await self._revisits.refusals()):
             force = True
+        outdated = await self._prices.outdated() if self._prices else None
         await self.push.dry_run(lease, force=force)
+        if self._prices and outdated and not (force or lease.only):
+            collection = self._prices.collection
+            for ids in chunked(outdated - await self.push.pending_ids(collection), _PRICES_A_STEP):
+                await self._reprice(collection, ids, lease)
         await self._sweep(lease)
         await self._settle(lease)
         await self._report(lease)

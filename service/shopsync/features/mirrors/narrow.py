@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pyroaring import BitMap64
 
 from shopsync.features.mirrors.collection import MirroredCollection
-from shopsync.features.mirrors.staff_fields import UNFINISHED, keep_prices
+from shopsync.features.mirrors.staff_fields import UNFINISHED
 from shopsync.features.mirrors.work import PortionWork
 from shopsync.wordpress import php
 from shopsync.writer.applying import apply_to
@@ -50,18 +50,18 @@ class NarrowPlan:
         post_ids = {id_: index.get(str(id_), 0) for id_ in ids if id_ in accepted and id_ not in self._held}
         await batch.posts.load(set(post_ids.values()) - {0})
         posts: dict[int, SitePost] = {}
+        families: dict[int, dict[str, SitePost]] = {}
         targets: list[tuple[SitePost, PostChange]] = []
         for record_id, post_id in post_ids.items():
             post, changes = batch.posts.by_id.get(post_id), self._work.narrow_changes[record_id]
             if post and self._is_as_written(post, record_id):
                 family = self._by_source_id(post, record_id)
                 if family and family.keys() == changes.keys() and not self._awaits_a_price(family.values()):
-                    posts[record_id] = post
+                    posts[record_id], families[record_id] = post, family
                     targets += ((family[id_], change) for id_, change in changes.items())
         await apply_to(batch, targets)
-        if self._keeps_prices:
-            for post, _ in targets:
-                keep_prices(post)
+        for record_id, family in families.items():
+            self._work.conversion.convert_narrowly(batch, record_id, family)
         self._applied = set(posts)
         return list(map(posts.get, ids))
 

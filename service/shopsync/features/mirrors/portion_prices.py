@@ -21,7 +21,7 @@ def basis_label(basis: PriceBasis) -> str:
 
 
 class PortionPrices:
-    """The prices of one portion's products. Their inputs are read before the write, which must not wait for the shop."""
+    """The prices of one portion's products. Their inputs are read before the write, so that it need not wait."""
 
     def __init__(self, pricers: Mapping[Units, MirrorPricer], private: PrivateInputs, outage: str = "") -> None:
         self._pricers, self._private = pricers, private
@@ -43,10 +43,13 @@ class PortionPrices:
         if self.outage:
             return self.outage
         pricer = self._pricers[stated]
-        return pricer.fault if pricer.basis == PriceBasis.of(site) else "the mirror's settings have just changed"
+        is_current = (pricer.basis.currency, pricer.basis.adds_tax) == (site.currency, site.adds_tax)
+        return pricer.fault if is_current else "the mirror's settings have just changed"
 
-    def are_plain(self, product: Product, stated: Units) -> bool:
+    def are_plain(self, product: Product, stated: Units, site: Units) -> bool:
         """Whether all of a product's prices can be made, and need no closer look than the gate's."""
+        if self.fault(stated, site):
+            return False
         pricer = self._pricers[stated]
         if pricer.staleness or pricer.has_doubtful_rate:
             return False

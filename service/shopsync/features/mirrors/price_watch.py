@@ -7,6 +7,7 @@ import asyncio
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Self
 
 from msgspec import Struct
 from pyroaring import BitMap64
@@ -17,11 +18,14 @@ from shopsync.core.errors import UnavailableError
 from shopsync.features.mirrors.loading import newest_product
 from shopsync.features.mirrors.price_sources import GROUPS, PriceSources
 from shopsync.features.mirrors.prices import MirrorPricer
+from shopsync.framework.parts import Parts
 from shopsync.runs.due_work import Work, WorkQueue
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
 from shopsync.store.tables import due_work, records
 from shopsync.wordpress.units import Units
+from shopsync.writer.schema import UnsafeSiteError
+from shopsync.writer.target import Target
 
 # After a look at the private inputs, the next waits this many times as long as it took, so that the shop stays healthy.
 _PAUSE_FACTOR = 30
@@ -47,11 +51,11 @@ class _Moment(Struct, frozen=True):
 class PriceWatch:
     """Gives one mirror's current pricer, and queues the products whose prices may have changed."""
 
-    def __init__(self, store: Store, name: str, collections: list[str], sources: PriceSources) -> None:
-        """`collections` are those of the mirror that have products."""
+    def __init__(self, store: Store, name: str, collection: str, sources: PriceSources) -> None:
+        """`collection` is the one that has the mirror's products."""
         self.sources = sources
         self.queue = WorkQueue(store, f"mirror-prices:{name}")
-        self._store, self._name, self._collections = store, name, collections
+        self._store, self._name, self.collection = store, name, collection
         self._seen = SavedState(store, f"mirror_price_basis:{name}", _Seen())
         self._saved = SavedState(store, f"mirror_price_saves:{name}", _Moment())
         self._outage = SavedState(store, f"mirror_price_outage:{name}", _Moment())
@@ -60,7 +64,13 @@ class PriceWatch:
         self._pricers_since = ""
         self._lock = asyncio.Lock()
         self._next_checksums = 0.0
-        sources.rates.add_user(name, self._currencies)
+        sources.rates.ask_before_fetching(self._note_currencies)
+
+    @classmethod
+    def of_mirror(cls, parts: Parts, name: str, target: Target) -> Self:
+        settings = parts.settings
+        sources = PriceSources(settings, name, target, parts.tables if settings.shop else None, parts.rates)
+        return cls(parts.store, name, settings.product_collections_on(settings.mirrors[name])[0], sources)
 
     async def pricers(self, units: Iterable[Units]) -> dict[Units, MirrorPricer]:
         """Returns a pricer for each of these units. They are kept until this process or another sees a change."""
@@ -93,7 +103,7 @@ class PriceWatch:
                 if now == seen:
                     return
                 async with self._store.write() as connection:
-                    if len(outdated) and now.signature != seen.signature:
+                    if outdated and now.signature != seen.signature:
                         await self.queue.clear(connection=connection)
                     await self.queue.add(connection, (Work(item=id_) for id_ in outdated))
                     await self._seen.put(connection, now)
@@ -130,19 +140,19 @@ class PriceWatch:
     async def _renewed_pricer(self) -> MirrorPricer | None:
         """Makes the pricer for the newest record anew. It is None while the catalogue has no products."""
         self._pricers = {}
-        if not (product := await newest_product(self._store, self._collections)):
+        if not (product := await newest_product(self._store, self.collection)):
             return None
         pricer = (await self.pricers([units := Units.of(product)]))[units]
         await self.sources.rates.note_use(self._name, pricer.currencies)
         return pricer
 
-    async def _currencies(self) -> None:
-        with suppress(UnavailableError):
+    async def _note_currencies(self) -> None:
+        with suppress(UnavailableError, UnsafeSiteError):
             await self._renewed_pricer()
 
     async def _products_in(self, groups: set[int]) -> BitMap64:
         if not groups:
             return BitMap64()
-        is_public = records.c.collection.in_(self._collections), records.c.fingerprint.is_not(None)
+        is_public = records.c.collection == self.collection, records.c.fingerprint.is_not(None)
         rows = await self._store.rows(select(records.c.id).where(*is_public, (records.c.id % GROUPS).in_(groups)))
         return BitMap64(row.id for row in rows)

@@ -90,7 +90,9 @@ class MirrorPricer:
         self.currencies = sorted({*foreign, currency}) if foreign else []
         # Why nothing can be priced, and why no new price may be made.
         self.fault = conditions.fault or self._pricer.no_price_reason
-        self.staleness = f"the table of exchange rates {conditions.staleness}" if foreign and conditions.staleness else ""
+        self.staleness = (
+            f"the table of exchange rates {conditions.staleness}" if foreign and conditions.staleness else ""
+        )
         self.has_doubtful_rate = not self.fault and any(
             is_upside_down(one, currency, money.rate(one, currency)) for one in foreign
         )
@@ -99,10 +101,25 @@ class MirrorPricer:
         self.signature = short_digest(
             f"{self._pricer.basis} {taxes} {self.fault} {bool(self.staleness)} {pricing.model_dump_json()}"
         )
+        self.labels = self._pricer.labels
+        self._money = money
         self._prices = lru_cache(maxsize=4096)(self._work_out)
 
+    @property
+    def summary(self) -> str:
+        """What the rules start from, as in "100 PLN net in the shop is 28.00 EUR gross there"."""
+        amount = 100 * self._money.rate(None, self.currency) * self._taxes("").advertised
+        shop, site = ("net" if one.adds_tax else "gross" for one in (self._conditions.shop, self._conditions.site))
+        return f"100 {self._money.shop_currency} {shop} in the shop is {amount:.2f} {self.currency} {site} there"
+
+    @property
+    def lacks_standard_rate(self) -> bool:
+        """Whether tax is to be added or taken off by the rates of a site that has none for the standard class."""
+        tables = self._conditions.shop_taxes, self._conditions.site_taxes
+        return any(factors is not None and "" not in factors for factors in tables)
+
     def prices(self, product: Product, private: PrivateInputs) -> dict[str, Prices]:
-        """Returns the prices of a product's items by their IDs as text. A variable or grouped product itself has none."""
+        """Returns the prices of a product, or else of its variations, by their IDs as text. A group has none."""
         return {str(item.id): self._prices(inputs) for item, inputs in self._inputs(product, private)}
 
     def explain(self, product: Product, private: PrivateInputs) -> Iterator[tuple[int, list[Quote] | str]]:
@@ -118,7 +135,7 @@ class MirrorPricer:
     def _inputs(self, product: Product, private: PrivateInputs) -> Iterator[tuple[Item, _Inputs]]:
         has_parts = "variable" in product.type or product.type == "grouped"
         items: list[Item] = [*product.variations] if has_parts else [product]
-        labels = _labels_of(product) & self._pricer.labels if self._pricer.labels else frozenset()
+        labels = _labels_of(product) & self.labels if self.labels else frozenset()
         cost_key, advertised_key = self._pricing.cost_key, self._pricing.advertised_key
         for item in items:
             own_cost = private.get((item.id, cost_key))
@@ -146,7 +163,7 @@ class MirrorPricer:
         return Prices(*(f"{quote.price:f}" if quote else "" for quote in (regular, sale, current)))
 
     def _quotes(self, inputs: _Inputs) -> tuple[Quote, Quote | None]:
-        """Returns the quotes of the regular price and of the sale price. There is no sale if no lower price is allowed."""
+        """Returns the quotes of the regular price and of the sale price, if the rules leave room for a sale."""
         if self._is_by_cost:
             return self._quote(inputs.own_cost, inputs), None
         regular, sale = self._quote(inputs.regular, inputs), None
@@ -157,8 +174,8 @@ class MirrorPricer:
 
     def _quote(self, base: str | None, inputs: _Inputs, below: Decimal | None = None) -> Quote:
         what = "cost" if self._is_by_cost else "price"
-        others = self._pricer.other_inputs(inputs.cost, inputs.advertised, inputs.labels)
-        return self._pricer.quote_with_tax(base, what, others, self._taxes(inputs.tax_class), below)
+        others, taxes = (inputs.cost, inputs.advertised, inputs.labels), self._taxes(inputs.tax_class)
+        return self._pricer.quote_amount(base, what, *others, taxes=taxes, below=below)
 
     def _taxes(self, tax_class: str | None) -> Taxes:
         """Returns the factors that put the shop's amounts on the mirror's tax basis.
@@ -168,7 +185,8 @@ class MirrorPricer:
         """
         if tax_class is None:
             return Taxes()
-        shop, site, *_ = conditions = self._conditions
+        conditions = self._conditions
+        shop, site = conditions.shop, conditions.site
         at_shop = _factor(conditions.shop_taxes, tax_class)
         on_site = _factor(conditions.site_taxes, self._mirror.tax_class_for(tax_class))
         of_cost = (on_site or _ONE) if site.prices_include_tax else _ONE

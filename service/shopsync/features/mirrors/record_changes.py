@@ -176,10 +176,10 @@ def _shared_values(item: Product | Variation) -> Values:
 
 def _prices_and_stock(item: Product | Variation) -> Values:
     is_managed = item.manage_stock is True
+    regular_price, sale_price = shop_prices(item)
     values: Values = {
-        # Other importers leave products with nothing but `_price`.
-        "regular_price": item.regular_price or item.price,
-        "sale_price": _sale_price(item),
+        "regular_price": regular_price,
+        "sale_price": sale_price,
         "sale_from": seconds_of(item.date_on_sale_from_gmt) if item.date_on_sale_from_gmt else None,
         "sale_to": seconds_of(item.date_on_sale_to_gmt) if item.date_on_sale_to_gmt else None,
         "manage_stock": is_managed,
@@ -199,12 +199,13 @@ def _measure(text: str) -> str:
     return str(read_quantity(text) or "")
 
 
-def _sale_price(item: Product | Variation) -> str:
-    if not item.regular_price:
-        return ""
+def shop_prices(item: Product | Variation) -> tuple[str, str]:
+    """Returns the regular price and the sale price that a product or variation has in the shop."""
+    if not item.regular_price:  # Other importers leave products with nothing but `_price`.
+        return item.price, ""
     # WooCommerce's API leaves a sale price of 0 out.
     is_free_by_sale = (item.on_sale or item.date_on_sale_to_gmt) and not float(item.price or 1)
-    return item.sale_price or ("0" if is_free_by_sale else "")
+    return item.regular_price, item.sale_price or ("0" if is_free_by_sale else "")
 
 
 def _add_image(values: Values, image: Image | None, ids: Mapping[int, int]) -> None:

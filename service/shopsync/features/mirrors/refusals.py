@@ -70,7 +70,13 @@ def knows_prices(units: Units) -> bool:
 
 
 def refusal_of(
-    shop: Units, site: SiteSettings, tax_classes: Collection[str], table: str, priced_in: PriceBasis | None = None
+    shop: Units,
+    site: SiteSettings,
+    tax_classes: Collection[str],
+    table: str,
+    priced_in: PriceBasis | None = None,
+    *,
+    copies_prices: bool = True,
 ) -> NumberRefusal | None:
     """Returns why a product's numbers can't be written to the mirror as they are, or None if they can.
 
@@ -79,9 +85,11 @@ def refusal_of(
 
     `priced_in` is the currency and tax basis of the prices that the mirror already has. Say that those prices are in
     EUR. If the shop switches to USD, perhaps by accident, they are still right and stay. If the mirror switches to USD,
-    they are wrong and are removed.
+    they are wrong and are removed. Unless the mirror `copies_prices`, it may have any currency and tax basis.
     """
-    if cause := _currency_fault(shop, site.units) or _tax_basis_fault(shop, site.units, tax_classes, table):
+    cause = _currency_fault(shop, site.units) or _tax_basis_fault(shop, site.units, tax_classes, table)
+    if cause and copies_prices:
+        cause += f", or have the prices converted by setting {table}.price"
         if priced_in == PriceBasis.of(site.units):
             cause += ". Until then the mirror keeps its old ones"
             return NumberRefusal(f"prices are refused: {cause}", refuses_prices=True)

@@ -1,14 +1,9 @@
 """Notices when a mirror's currency, units or tax settings change, since no change on the shop would show that."""
 
-import asyncio
-import time
 from collections.abc import Awaitable, Callable
 
 from msgspec import Struct
 
-from shopsync.core.errors import UnavailableError
-from shopsync.core.logs import log_failure
-from shopsync.core.tasks import stop
 from shopsync.features.mirrors.refusals import SiteSettings
 from shopsync.settings.sites import MirrorSettings
 from shopsync.settings.values import short_digest
@@ -16,8 +11,6 @@ from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
 from shopsync.wordpress.units import UNIT_OPTIONS, Units
 from shopsync.writer.target import Target
-
-_SECONDS_BETWEEN_LOOKS = 10
 
 
 class _Seen(Struct, frozen=True):
@@ -34,7 +27,7 @@ async def read_site_settings(target: Target) -> SiteSettings:
 class SettingsWatch:
     """Has every record written again when the mirror's currency, units or taxes change.
 
-    It watches WooCommerce's settings there, and `assume` and `tax_classes` in shopsync's settings.
+    It watches WooCommerce's settings there, and `price`, `assume` and `tax_classes` in shopsync's settings.
     """
 
     def __init__(self, store: Store, name: str, mirror: MirrorSettings, target: Target) -> None:
@@ -42,11 +35,6 @@ class SettingsWatch:
         self._ours = mirror.number_settings
         # The settings that the mirror's products were written for, or are being written for.
         self._seen = SavedState(store, f"mirror_settings:{name}", _Seen())
-        self._look: asyncio.Task[None] | None = None
-        self._next_look = 0.0
-
-    async def aclose(self) -> None:
-        await stop(*filter(None, [self._look]))
 
     async def _current_settings(self) -> _Seen:
         return _Seen(short_digest(f"{await read_site_settings(self._target)} {self._ours}"))
@@ -56,26 +44,8 @@ class SettingsWatch:
 
     async def look(self, write_all_again: Callable[[], Awaitable[None]]) -> None:
         """Compares the settings with those last seen, and calls `write_all_again` if they differ."""
-        self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
         seen = await self._seen.load()
         if seen != (now := await self._current_settings()):
             if seen.signature:
                 await write_all_again()
             await self._seen.move(seen, now)
-
-    def look_if_due(self, write_all_again: Callable[[], Awaitable[None]]) -> None:
-        """Starts a `look` if one is due. It runs in the background, so that an outage of the mirror delays nothing.
-
-        An outage is ignored here, since the mirror's next run reports it.
-        """
-
-        async def look() -> None:
-            try:
-                await self.look(write_all_again)
-            except UnavailableError:
-                pass
-            except Exception as error:
-                log_failure("inspection.failed", error)
-
-        if time.monotonic() > self._next_look and (not self._look or self._look.done()):
-            self._look = asyncio.create_task(look())

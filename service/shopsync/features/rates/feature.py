@@ -15,7 +15,7 @@ from shopsync.settings.pricing import REPRICE
 from shopsync.store.findings import Kind
 
 
-def _needs_rates(settings: Settings) -> bool:
+def _names_currencies(settings: Settings) -> bool:
     return bool((settings.repricing or settings.marketplaces) and settings.foreign_currencies)
 
 
@@ -34,13 +34,14 @@ class RatesFeature(Feature):
 
     @classmethod
     def build(cls, parts: Parts) -> Iterable[Self]:
-        return [cls(parts)] if _needs_rates(parts.settings) else []
+        return [cls(parts)] if _names_currencies(parts.settings) or parts.settings.priced_mirrors else []
 
     @classmethod
     def checks(cls, settings: Settings) -> Iterable[Check]:
         from shopsync.features.rates.doctor import check_rates
 
-        return [Check("rates", partial(check_rates, settings))] if _needs_rates(settings) else []
+        # A mirror's own checks cover the rates that it needs.
+        return [Check("rates", partial(check_rates, settings))] if _names_currencies(settings) else []
 
     async def approve(self, run: Run) -> RunRequest | None:
         await self.rates.approve(run)

@@ -29,6 +29,8 @@ class Harm(StrEnum):
     HIDING = "hiding"
     # A new mirror, or a new mapping, replaces what the site has.
     OVERWRITE = "overwrite"
+    # A price comes from an exchange rate that looks upside down.
+    RATE = "rate"
     # The last two are harmless in themselves, so they are not counted, and have no limit.
     # An ordinary change of price, in an input whose other prices are held.
     OTHER_PRICE = "other price"

@@ -25,6 +25,8 @@ from shopsync.wordpress.rest.api import Json, NoRouteError
 from shopsync.wordpress.rest.options import options_in
 from shopsync.wordpress.rest.paging import PAGE_SIZE
 from shopsync.wordpress.rest.products import EVERY_STATUS, PRODUCTS
+from shopsync.wordpress.rest.tax_rates import fetch_tax_factors
+from shopsync.wordpress.tax_rates import TaxFactors
 from shopsync.writer.rest import listing
 from shopsync.writer.rest.infinite_numbers import TolerantApi
 from shopsync.writer.rest.keeping import Keeping
@@ -77,6 +79,7 @@ class Shadow(Target):
         self._checking, self._listing_terms = asyncio.Lock(), asyncio.Lock()
         self._plugin: Json = {}
         self._known_terms: set[TermMention] = set()
+        self._tax_factors, self._tax_factors_until = TaxFactors(), 0.0
         self._moments = count(1)
         # This has the moment at which each post's latest read began.
         self._read_at: dict[int, int] = {}
@@ -178,6 +181,13 @@ class Shadow(Target):
                 " WHERE taxonomy = 'product_cat' AND slug = 'uncategorized'), 0))",
                 found,
             )
+
+    async def tax_factors(self) -> TaxFactors:
+        """Lists the site's tax rates, at most once a minute."""
+        if time.monotonic() > self._tax_factors_until:
+            self._tax_factors = await fetch_tax_factors(self.api)
+            self._tax_factors_until = time.monotonic() + _CHECK_SECONDS
+        return self._tax_factors
 
     async def tax_classes(self) -> dict[str, str]:
         return await listing.tax_classes(self.api)

@@ -40,6 +40,7 @@ from shopsync.runs.gate.limits import Harm
 from shopsync.runs.gate.suspects import WAITING
 from shopsync.runs.lease import Lease
 from shopsync.store.saved_state import SavedState
+from shopsync.wordpress import php
 from shopsync.wordpress.records import Image, Product
 from shopsync.wordpress.units import PriceBasis, Units
 from shopsync.writer.changes import (
@@ -96,6 +97,15 @@ class Copier:
     async def posts_by_source_id(self) -> Mapping[str, int]:
         """Returns the IDs of the collection's posts on the mirror, by their records' IDs as text."""
         return await self._parts.target.post_ids_by_source(self.collection.source_meta_key)
+
+    async def group_ids(self) -> list[int]:
+        """Returns the IDs of the records whose posts are grouped products with members."""
+        query = (
+            "SELECT source_id.meta_value FROM {postmeta} members JOIN {postmeta} source_id USING (post_id)"
+            " WHERE members.meta_key = '_children' AND members.meta_value <> 'a:0:{{}}' AND source_id.meta_key = ?"
+        )
+        async with self._parts.target.reading() as sql:
+            return sorted({php.intval(id_) for (id_,) in await sql.rows(query, self.collection.source_meta_key)})
 
     async def withdraw_leftovers(self, lease: Lease, write_mode: WriteMode) -> None:
         """Unpublishes the posts that an older sync tool made for records that are now hidden.

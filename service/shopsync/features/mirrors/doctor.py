@@ -7,7 +7,8 @@ from functools import partial
 from sqlalchemy import make_url
 
 from shopsync.core.errors import UnavailableError
-from shopsync.features.mirrors.refusals import describe_refusals, refusal_of, with_assumptions
+from shopsync.features.mirrors.price_doctor import check_prices
+from shopsync.features.mirrors.refusals import describe_refusals, knows_prices, refusal_of, with_assumptions
 from shopsync.features.mirrors.revisits import Revisits
 from shopsync.features.mirrors.settings_watch import SettingsWatch, read_site_settings
 from shopsync.framework.doctor import uploads
@@ -70,7 +71,7 @@ async def _check(settings: Settings, name: str, sheet: ResultSheet) -> None:
 async def _check_numbers(sheet: ResultSheet, settings: Settings, name: str, target: Target) -> None:
     """Add a step that compares the mirror's currency, tax basis and units with the shop's."""
     mirror = settings.mirrors[name]
-    collections = [one for one in settings.collections_in(mirror) if settings.post_type_on(mirror, one) == PRODUCT]
+    collections = settings.product_collections_on(mirror)
     with sheet.step("numbers"):
         try:
             async with aclosing(open_source(settings)) as source:
@@ -80,13 +81,18 @@ async def _check_numbers(sheet: ResultSheet, settings: Settings, name: str, targ
         if units is None:
             return
         site = await read_site_settings(target)
-        if refusal := refusal_of(with_assumptions(units, mirror.assume), site, [""], f"mirrors.{name}"):
+        copies_prices = not (mirror.price or "prices" in mirror.mapping_of(collections[0]).staff_fields)
+        known = with_assumptions(units, mirror.assume)
+        if refusal := refusal_of(known, site, [""], f"mirrors.{name}", copies_prices=copies_prices):
             sheet.fail(refusal.cause, _NUMBERS_FIX)
         elif standing := await _standing_refusals(settings, name, collections, target):
             for line in standing:
                 sheet.fail(line, _NUMBERS_FIX)
         else:
-            sheet.ok("it has the shop's currency and tax basis, and measures can be converted to its units")
+            same = "it has the shop's currency and tax basis, and " if copies_prices else ""
+            sheet.ok(f"{same}measures can be converted to its units")
+        if mirror.price and knows_prices(known):
+            await check_prices(sheet, settings, name, target, units)
 
 
 async def _standing_refusals(settings: Settings, name: str, collections: list[str], target: Target) -> list[str]:

@@ -223,10 +223,13 @@ class MirrorDestination:
         """Writes some of the products that wait for new prices. Returns whether more of them remain."""
         if not (self._prices and (due := await self._prices.queue.due(limit=_PRICES_A_STEP))):
             return False
-        if await self.is_ready(self._prices.collection):
-            await self._reprice(self._prices.collection, sorted({one.item for one in due}), lease)
+        collection, more = self._prices.collection, len(due) == _PRICES_A_STEP
+        if await self.is_ready(collection):
+            await self._reprice(collection, sorted({one.item for one in due}), lease)
+            if not more:  # A group shows its members' prices, so it comes after them all.
+                await self._copy(collection, await self._copiers[collection].group_ids(), lease)
         await self._prices.queue.finish(due)
-        return len(due) == _PRICES_A_STEP
+        return more
 
     async def _reprice(self, collection: str, ids: list[int], lease: Lease) -> None:
         lease.progress.advance(collection, len(ids))

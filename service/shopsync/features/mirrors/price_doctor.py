@@ -1,4 +1,4 @@
-"""Checks that a mirror's price rules have all that they need: exchange rates, tax rates, and the terms that they name."""
+"""Checks that a mirror's price rules have what they need: exchange rates, tax rates, and the terms that they name."""
 
 from contextlib import AsyncExitStack, aclosing
 
@@ -18,7 +18,9 @@ from shopsync.writer.target import Target
 async def check_prices(sheet: ResultSheet, settings: Settings, name: str, target: Target, units: Units) -> None:
     """Adds the steps that check the price rules of a mirror, whose source has these units."""
     async with AsyncExitStack() as stack:
-        store = await stack.enter_async_context(ready_store(settings)) or await stack.enter_async_context(scratch_store())
+        store = await stack.enter_async_context(ready_store(settings)) or await stack.enter_async_context(
+            scratch_store()
+        )
         tables = await stack.enter_async_context(aclosing(open_tables(settings))) if settings.shop else None
         rates = ExchangeRates(settings, store, tables)
         sources = PriceSources(settings, name, target, tables, rates)

@@ -1,0 +1,115 @@
+"""An outlet in another currency and on another tax basis, whose real checkout must charge what its rules give."""
+
+import os
+import secrets
+import time
+from datetime import UTC, datetime
+from decimal import Decimal
+from types import SimpleNamespace
+
+import httpx
+import pytest
+
+from tests.live.conftest import LiveApi
+from tests.live.shopping import ADDRESS, STORE
+from tests.support.doctor import examine
+
+PRODUCTS = "wc/v3/products"
+BERLIN = ADDRESS | {"country": "DE", "state": "DE-BE", "city": "Berlin", "postcode": "10115"}
+
+
+class Site(LiveApi):
+    def __init__(self, variable):
+        url = httpx.URL(os.environ[f"{variable}_URL"])
+        super().__init__(base_url=url, timeout=120)
+        self.address = str(url.copy_with(userinfo=b""))
+        self.ways = {
+            "database": {"database_url": os.environ[f"{variable}_DATABASE_URL"]},
+            "rest": {"url": self.address, "username": url.username, "application_password": url.password},
+        }
+
+    async def post(self, route, **values):
+        return (await self.call("POST", route, **values)).json()
+
+    async def set_up(self, currency, home, includes_tax, *rates):
+        region = f"{home['country']}:{home['state']}".rstrip(":")
+        general = {"currency": currency, "default_country": region, "store_postcode": home["postcode"]}
+        groups = {"general": general | {"calc_taxes": "yes"}, "tax": {"prices_include_tax": includes_tax}}
+        for group, options in groups.items():
+            update = [{"id": f"woocommerce_{name}", "value": value} for name, value in options.items()]
+            await self.post(f"wc/v3/settings/{group}/batch", update=update)
+        old = [rate["id"] for rate in (await self.call("GET", "wc/v3/taxes", {"per_page": 100})).json()]
+        await self.post("wc/v3/taxes/batch", delete=old, create=[{"country": home["country"]} | one for one in rates])
+
+    async def with_sku(self, sku):
+        (product,) = (await self.call("GET", PRODUCTS, {"sku": sku})).json()
+        return product
+
+    async def checkout(self, sku):
+        """Buys one in Berlin, and gives the order's currency, total and tax."""
+        product = await self.with_sku(sku)
+        async with LiveApi(base_url=self.address, timeout=120) as buyer:
+            buyer.headers["Cart-Token"] = (await buyer.call("GET", f"{STORE}/cart")).headers["Cart-Token"]
+            await buyer.call("POST", f"{STORE}/cart/add-item", id=product["id"], quantity=1)
+            placed = await buyer.call("POST", f"{STORE}/checkout", billing_address=BERLIN, payment_method="cod")
+        order = (await self.call("GET", f"wc/v3/orders/{placed.json()['order_id']}")).json()
+        return order["currency"], Decimal(order["total"]), Decimal(order["total_tax"])
+
+
+@pytest.fixture
+async def main():
+    async with Site("LIVE_SHOP") as site:
+        await site.set_up("PLN", ADDRESS, "no", {"rate": "23"}, {"rate": "8", "class": "reduced-rate"})
+        yield site
+
+
+@pytest.fixture
+async def outlet():
+    async with Site("LIVE_MIRROR") as site:
+        elsewhere = {"rate": "0", "postcodes": ["27498"]}
+        reduced = {"rate": "7", "class": "reduced-rate", "postcodes": ["10000...14999"]}
+        await site.set_up("EUR", BERLIN, "yes", elsewhere, {"rate": "19"}, reduced)
+        yield site
+
+
+def succeeds(hub, *arguments):
+    done = hub.command(*arguments)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("way", ["database", "rest"])
+async def test_the_checkout_charges_what_the_rules_give(make_hub, main, outlet, way):
+    tag = secrets.token_hex(3)
+    ends = f"{datetime.fromtimestamp(time.time() + 86400, UTC):%FT%T}"
+    sale = {"sale_price": "169", "date_on_sale_to_gmt": ends}
+    flask = await main.post(PRODUCTS, name="Flask", sku=f"flask-{tag}", regular_price="170", **sale)
+    size = {"name": "Size", "options": ["S", "L"], "variation": True}
+    tea = await main.post(PRODUCTS, name="Tea", type="variable", attributes=[size], tax_class="reduced-rate")
+    minimum = [{"key": "_minimum_advertised_price", "value": "85"}]
+    for option, more in (("S", {}), ("L", {"meta_data": minimum})):
+        choice = {"attributes": [{"name": "Size", "option": option}], "sku": f"{option}-{tag}"}
+        await main.post(f"{PRODUCTS}/{tea['id']}/variations", regular_price="85", **choice, **more)
+    rules = {"markup": {"percent": -10}, "rounding": {"ending": 0.99, "direction": "up"}}
+    mirror = {"price": rules, "source": f"s{tag}", "include": {"products": {"ids": [flask["id"], tea["id"]]}}}
+    mirror |= {"mapping": {"products": {"staff_fields": ["name"]}}} | outlet.ways[way]
+    hub = make_hub(SimpleNamespace(settings=main.ways[way]))
+    hub.settings |= {"collections": {}, "mirrors": {"outlet": mirror}}
+    hub.settings["rates"] = {"provider": "fixed", "fixed": {"EUR": 1, "PLN": 4.25}}
+    assert "100 PLN net in the shop is 28.00 EUR gross" in (await examine(hub))["mirrors.outlet: prices"].message
+    succeeds(hub, "incremental")
+    succeeds(hub, "push")
+
+    assert (await outlet.with_sku(f"flask-{tag}"))["regular_price"] == "42.99"
+    assert await outlet.checkout(f"flask-{tag}") == ("EUR", Decimal("41.99"), Decimal("6.70"))
+    assert await outlet.checkout(f"S-{tag}") == ("EUR", Decimal("19.99"), Decimal("1.31"))
+    assert await outlet.checkout(f"L-{tag}") == ("EUR", Decimal("21.40"), Decimal("1.40"))
+    assert "  tax         47.60" in succeeds(hub, "price", f"flask-{tag}")
+
+    await outlet.post(f"{PRODUCTS}/{(await outlet.with_sku(f'flask-{tag}'))['id']}", name="Flasche")
+    hub.settings["rates"]["fixed"]["PLN"] = 4
+    succeeds(hub, "push")
+    assert (await outlet.checkout(f"flask-{tag}"))[1] == Decimal("44.99")
+    succeeds(hub, "push", "--force")
+    assert (await outlet.with_sku(f"flask-{tag}"))["name"] == "Flasche"

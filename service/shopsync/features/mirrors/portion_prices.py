@@ -87,5 +87,7 @@ def _has_already(post: SitePost, prices: Prices) -> bool:
 def _put(batch: Batch, post: SitePost, prices: Prices) -> None:
     post.put("_regular_price", prices.regular)
     post.put("_sale_price", prices.sale)
-    if not post.parent:
+    if prices.current == prices.regular and not prices.sale:
+        post.price_override = None
+    elif not post.parent:
         post.price_override = PriceTag.read(post.meta, batch.site).override(prices.current, batch.seconds)

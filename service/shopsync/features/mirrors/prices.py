@@ -103,6 +103,7 @@ class MirrorPricer:
         )
         self.labels = self._pricer.labels
         self._money = money
+        self._labels_naming = lru_cache(maxsize=4096)(lambda *term: self.labels.intersection(term_labels(*term)))
         self._prices = lru_cache(maxsize=4096)(self._work_out)
 
     @property
@@ -135,7 +136,7 @@ class MirrorPricer:
     def _inputs(self, product: Product, private: PrivateInputs) -> Iterator[tuple[Item, _Inputs]]:
         has_parts = "variable" in product.type or product.type == "grouped"
         items: list[Item] = [*product.variations] if has_parts else [product]
-        labels = _labels_of(product) & self.labels if self.labels else frozenset()
+        labels = self._labels_of(product) if self.labels else frozenset()
         cost_key, advertised_key = self._pricing.cost_key, self._pricing.advertised_key
         for item in items:
             own_cost = private.get((item.id, cost_key))
@@ -144,6 +145,15 @@ class MirrorPricer:
             tax_class = product.tax_class if item.tax_class == "parent" else item.tax_class
             taxed_as = tax_class if product.tax_status == "taxable" else None
             yield item, _Inputs(*shop_prices(item), item.price, own_cost, cost, advertised, labels, taxed_as)
+
+    def _labels_of(self, product: Product) -> frozenset[Label]:
+        """Returns the labels by which the rules name the product's categories and brands, or those above them."""
+        labels: frozenset[Label] = frozenset()
+        for group, terms in (("categories", product.categories), ("brands", product.brands)):
+            for term in terms:
+                for one in (term, *term.ancestors):
+                    labels |= self._labels_naming(group, one.id, one.slug, one.name)
+        return labels
 
     def _work_out(self, inputs: _Inputs) -> Prices:
         if not inputs.regular:  # What the shop does not sell, the mirror does not sell either.
@@ -205,14 +215,3 @@ def _factor(factors: TaxFactors | None, tax_class: str) -> Decimal | None:
 
 def _is_same(one: str, other: str) -> bool:
     return stored_amount(one, "price") == stored_amount(other, "price")
-
-
-def _labels_of(product: Product) -> frozenset[Label]:
-    """Returns the labels by which rules can name the product's categories and brands, and those above them."""
-    return frozenset(
-        label
-        for group, terms in (("categories", product.categories), ("brands", product.brands))
-        for term in terms
-        for one in (term, *term.ancestors)
-        for label in term_labels(group, one.id, one.slug, one.name)
-    )

@@ -112,7 +112,8 @@ class ExchangeRates:
             await asker()
         in_force = (await self._saved.load()).in_force
         needed = await self._needed(in_force)
-        if len(needed) <= 1 and not await self._of_mirrors():
+        # A table that a mirror once needed is kept fresh, or the status would call it stale.
+        if len(needed) <= 1 and not (await self._of_mirrors() or (in_force and self._uses)):
             lease.progress.notes.append("no rate is needed: the settings name only the shop's currency")
             return False
         table = await fetch_table(self._settings)

@@ -250,6 +250,38 @@ async def test_prices_do_not_stay_in_a_former_currency_while_the_new_ones_are_he
     assert outlet.prices()[1] == "50.00"
 
 
+async def test_a_follower_converts_too_but_cannot_take_off_the_shops_tax(make_hub, embedded, shop, site):
+    set_taxes(shop, "gross")
+    set_taxes(site, "net")
+    await embedded.start()
+    follower = make_hub(shop).follow(embedded.address)
+    outlet = Outlet(follower, site)
+    assert "a follower can't read the shop's tax rates" in (await outlet.push("failed")).message
+    assert priced(site) == 0
+    set_taxes(site, "gross")
+    await outlet.push()
+    assert outlet.prices() == ["25.00", "50.00", "10.00", "20.00"]
+    sku = shop.sql(f"SELECT meta_value FROM wp_postmeta WHERE post_id = {MUG} AND meta_key = '_sku'")[0][0]
+    assert [one.stages["price"] for one in await pricing.price(follower.service, sku)] == [50]
+
+
+async def test_a_group_follows_its_members_and_a_free_product_stays_free(outlet, shop, site):
+    shop.sql(
+        "INSERT INTO wp_posts (ID, post_type, post_status, post_title) VALUES (14, 'product', 'publish', 'Set');"
+        " DELETE FROM wp_term_relationships WHERE object_id = 14; INSERT INTO wp_term_relationships (object_id,"
+        " term_taxonomy_id) SELECT 14, term_taxonomy_id FROM wp_term_taxonomy JOIN wp_terms USING (term_id)"
+        " WHERE slug = 'grouped'"
+    )
+    shop.set_meta(14, _children=[FLASK, MUG])
+    shop.set_price(SMALL, 0)
+    outlet.settings["price"] = {"markup": {"fixed": 1}}
+    await outlet.push()
+    assert outlet.prices() == ["26.00", "51.00", "0", "21.00"]
+    outlet.hub.settings["rates"] = {"provider": "fixed", "fixed": {"EUR": 1, "PLN": 5}}
+    await outlet.push()
+    assert site.meta(site.copies()[14], "_price") == "21.00 41.00"
+
+
 async def test_prices_that_are_left_to_staff_start_from_the_rules(outlet, shop):
     outlet.settings["mapping"] = {"products": {"staff_fields": ["prices"]}}
     shop.set_price(MUG, "")

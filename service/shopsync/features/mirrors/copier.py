@@ -308,8 +308,8 @@ class Copier:
 
     async def _note(self, work: PortionWork, lease: Lease, write_mode: WriteMode) -> None:
         """Saves what the portion's records still wait for, such as images, and queues the records that awaited them."""
-        if self._parts.prices and work.conversion.prices and work.conversion.prices.outage:
-            await self._parts.prices.note_outage()
+        if self._parts.prices and work.conversion.prices:
+            await self._parts.prices.note_written(work.results, work.conversion.prices.version)
         if work.conversion.priced_in != work.conversion.was_priced_in:
             await self._priced_in.move(work.conversion.was_priced_in, work.conversion.priced_in)
         written = {id_ for id_, result in work.results.items() if result.fate in (Fate.CREATED, Fate.CHANGED)}

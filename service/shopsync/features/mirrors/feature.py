@@ -91,6 +91,8 @@ class MirrorFeature(DestinationFeature):
 
     async def inspect(self, sheet: StatusSheet) -> None:
         self.report_backlog(sheet, await self.mirror.backlog())
+        if self._prices:
+            sheet.card.facts.append("prices by its own rules")
         for refusal in await self.mirror.refusals():
             sheet.problem(Kind.NUMBERS, f"{self.name}: {refusal}")
         for warning in await self.mirror.warnings():

@@ -23,10 +23,12 @@ def basis_label(basis: PriceBasis) -> str:
 class PortionPrices:
     """The prices of one portion's products. Their inputs are read before the write, so that it need not wait."""
 
-    def __init__(self, pricers: Mapping[Units, MirrorPricer], private: PrivateInputs, outage: str = "") -> None:
-        self._pricers, self._private = pricers, private
-        # Why the inputs could not be read.
-        self.outage = outage
+    def __init__(
+        self, pricers: Mapping[Units, MirrorPricer], private: PrivateInputs, version: str, outage: str = ""
+    ) -> None:
+        """`version` is the watch's when the inputs were read. `outage` says why they could not be."""
+        self._pricers, self._private, self._outage = pricers, private, outage
+        self.version = version
         # The records whose prices would change by a rate that looks upside down.
         self.doubted: set[int] = set()
         self._prices: dict[int, dict[str, Prices]] = {}
@@ -34,14 +36,15 @@ class PortionPrices:
     @classmethod
     async def read(cls, watch: PriceWatch, products: Sequence[Product], units: set[Units]) -> "PortionPrices":
         try:
-            return cls(await watch.pricers(units), await watch.sources.private_inputs(products))
+            version = await watch.version()
+            return cls(await watch.pricers(units), await watch.sources.private_inputs(products), version)
         except UnavailableError as error:  # removals and stock must go out all the same
-            return cls({}, {}, f"their inputs can't be read: {error}")
+            return cls({}, {}, "", f"their inputs can't be read: {error}")
 
     def fault(self, stated: Units, site: Units) -> str:
         """Returns why no product that states these units can be priced for the site, or ""."""
-        if self.outage:
-            return self.outage
+        if self._outage:
+            return self._outage
         pricer = self._pricers[stated]
         is_current = (pricer.basis.currency, pricer.basis.adds_tax) == (site.currency, site.adds_tax)
         return pricer.fault if is_current else "the mirror's settings have just changed"

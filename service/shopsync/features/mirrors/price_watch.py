@@ -86,10 +86,22 @@ class PriceWatch:
         async with self._store.write() as connection:
             await self._saved.put(connection, _Moment(time.time()))
 
-    async def note_outage(self) -> None:
-        """Notes that some prices were left as they were since the shop did not answer. A later look makes up for it."""
-        async with self._store.write() as connection:
-            await self._outage.put(connection, _Moment(time.time()))
+    async def version(self) -> str:
+        """Returns a text that changes whenever a look queues products. It is empty before the first look."""
+        seen = await self._seen.load()
+        return seen.signature and f"{seen.signature} {hash(tuple(seen.checksums))}"
+
+    async def note_written(self, ids: Iterable[int], version: str) -> None:
+        """Makes sure that prices which were just written, from inputs that were read at this version, get replaced.
+
+        An empty version means that no look vouches for them, as when the shop did not answer. The next look then queues
+        every product. Otherwise these are queued if a look has found news meanwhile, as it may beside a reconciliation.
+        """
+        if not version:
+            async with self._store.write() as connection:
+                await self._outage.put(connection, _Moment(time.time()))
+        elif version != await self.version():
+            await self.queue.put(Work(item=id_) for id_ in ids)
 
     async def look(self, *, is_thorough: bool = False) -> None:
         """Queues the products whose prices may be out of date. If a site does not answer, that is left for later.
@@ -131,7 +143,7 @@ class PriceWatch:
             now = _Seen(pricer.signature, await self.sources.checksums(), saved_at, outage_at)
             self._next_checksums = time.monotonic() + (time.monotonic() - started) * _PAUSE_FACTOR
         if (now.signature, now.outage_at) != (seen.signature, seen.outage_at):
-            # At the first look every product is yet to be written, unless some were while the shop did not answer.
+            # At the first look every product is yet to be written, unless some were written before it.
             groups = set(range(GROUPS)) if seen.signature or now.outage_at else set()
         else:
             groups = {group for group in range(GROUPS) if now.checksums[group] != seen.checksums[group]}

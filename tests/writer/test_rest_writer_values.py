@@ -58,7 +58,7 @@ async def test_the_shop_stores_what_the_file_says_and_is_not_sent_it_again(shop,
     ]
     assert remarks(await run(*rows)) == {
         5: "through REST, a SKU can't have % before two digits or letters from A to F",
-        6: "the meta key wp_note needs shop.database_url: the REST API hides it",
+        6: "the meta key wp_note needs database_url: the REST API hides it",
     }
     assert counts(await run(*rows[:3])) == {"unchanged": 3}
     assert with_sku(shop, "A")["categories"][0]["name"] == r"A\B 5&#037;beef"

@@ -181,7 +181,11 @@ class Push:
 
     async def is_behind(self, collection: str, change_number: int) -> bool:
         """Returns whether the change with this number is still waiting to be sent to the destination."""
-        return self._resume_after(collection, await self._cursors[collection].load()) < change_number
+        return await self.position(collection) < change_number
+
+    async def position(self, collection: str) -> int:
+        """Returns the number of the last change that has been sent to the destination."""
+        return self._resume_after(collection, await self._cursors[collection].load())
 
     async def describe(self, collection: str, record_id: int, change_number: int) -> str:
         """Returns a phrase for a person that says whether a record's last change has been sent to the destination."""

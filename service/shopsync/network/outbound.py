@@ -31,7 +31,7 @@ DEADLINE_SECONDS = 90
 ATTEMPTS = 4
 BACKOFF = Backoff(0.5, 5, jitter=0.5)
 # A Retry-After longer than this is not waited for: it ends the run, and sets the time of the next run.
-_LONGEST_PAUSE_SECONDS = 60
+LONGEST_PAUSE_SECONDS = 60
 _ORIGIN = re.compile(r"(https?://)(?:[^/?#]*@)?([^/?#]{1,200})")
 
 # A machine that has slept since an answer can't tell how old that is, so a date is not relied on for long.
@@ -119,7 +119,7 @@ class HttpClient:
                     reply = await self._exchange(prepare(), DEADLINE_SECONDS + extra_seconds, into)
                 return accept(self._check_status(reply))
             except TransientError as error:
-                if error.retry_after > _LONGEST_PAUSE_SECONDS:
+                if error.retry_after > LONGEST_PAUSE_SECONDS:
                     raise
                 log.info("request.unanswered", reason=str(error))
                 if attempt == ATTEMPTS or not retry:
@@ -130,7 +130,7 @@ class HttpClient:
     async def _wait_out_pause(self) -> None:
         """Waits out the site's last Retry-After, which applies to all requests. Raises if over a minute is left."""
         while (seconds := self._paused_until - time.monotonic()) > 0:
-            if seconds > _LONGEST_PAUSE_SECONDS:
+            if seconds > LONGEST_PAUSE_SECONDS:
                 raise UnavailableError(f"{self.what} asked for a pause of {seconds:.0f} s", retry_after=seconds)
             await asyncio.sleep(seconds)
 

@@ -42,7 +42,7 @@ async def apply_changes(batch: Batch, changes: Sequence[PostChange]) -> list[Sit
     _load_no_more_than_needed(batch, every)
     posts = await _find(batch, changes)
     languages = SourceLanguages(batch)
-    found = [(post, _with_first_terms(post, change)) for post, change in zip(posts, changes, strict=True) if post]
+    found = [(post, _with_its_terms(batch, post, change)) for post, change in zip(posts, changes, strict=True) if post]
     targets = await languages.label(found)
     await apply_to(batch, targets)
     await languages.link()
@@ -50,8 +50,13 @@ async def apply_changes(batch: Batch, changes: Sequence[PostChange]) -> list[Sit
     return posts
 
 
-def _with_first_terms(post: SitePost, change: PostChange) -> PostChange:
-    return replace(change, terms=change.terms | change.first_terms) if post.is_new and change.first_terms else change
+def _with_its_terms(batch: Batch, post: SitePost, change: PostChange) -> PostChange:
+    """Adds to a change the terms that only a new post gets, and leaves out the taxonomies that the site can't take."""
+    if post.is_new and change.first_terms:
+        change = replace(change, terms=change.terms | change.first_terms)
+    if batch.schema.taxonomies is None:
+        return change
+    return replace(change, terms={name: paths for name, paths in change.terms.items() if batch.schema.takes(name)})
 
 
 async def apply_to(batch: Batch, targets: list[tuple[SitePost, PostChange]]) -> None:

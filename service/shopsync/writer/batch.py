@@ -31,6 +31,8 @@ class Batch:
     ) -> None:
         self.sql = sql
         self.schema = schema
+        # This is set if the batch is only tried out. Through REST, `sql.is_dry` is set for a real write too.
+        self.is_dry = sql.is_dry
         self.source_key_index = index
         self.options = options
         self.site = site

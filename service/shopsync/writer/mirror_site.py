@@ -12,7 +12,7 @@ def open_target(settings: Settings, name: str) -> Target:
     what, mirror = f"the mirror {name}", settings.mirrors[name]
     if mirror.database_url:
         return Target(what, mirror)
-    from shopsync.writer.rest.mirror_shadow import MirrorShadow  # slow to import
+    from shopsync.writer.rest.mirror.shadow import MirrorShadow  # slow to import
 
     return MirrorShadow(what, settings, name)
 
@@ -22,8 +22,8 @@ def open_sink(settings: Settings, store: Store, name: str) -> Sink:
     target = open_target(settings, name)
     if settings.mirrors[name].database_url:
         return SqlSink(target)
-    from shopsync.writer.rest.mirror_shadow import MirrorShadow
-    from shopsync.writer.rest.sink import RestSink
+    from shopsync.writer.rest.mirror.shadow import MirrorShadow
+    from shopsync.writer.rest.mirror.sink import MirrorSink
 
     assert isinstance(target, MirrorShadow)
-    return RestSink(store, target)
+    return MirrorSink(store, target)

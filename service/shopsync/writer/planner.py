@@ -181,6 +181,7 @@ class Planner(Generic[Item]):
         schema = await self.target.check()
         async with self.target.transaction(is_dry=is_dry) as sql:
             batch = await Batch.begin(sql, schema, self.target.source_key_index)
+            batch.is_dry = self.is_dry
             batch.posts.locks_stock = locks_stock and schema.never_waits
             with closing(batch):
                 targets = await self._apply(batch, items, gtins)

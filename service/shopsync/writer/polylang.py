@@ -212,7 +212,7 @@ class Translations:
         # saved.
         self.families: list[dict[str, SitePost]] = []
         self._regroupings: dict[SitePost, _Regrouping] = {}
-        self._new_originals: dict[SiteTerm, SourceKey] = {}
+        self.new_originals: dict[SiteTerm, SourceKey] = {}
         self.of_posts, self.of_terms = Groups(sql, POST_GROUPS), Groups(sql, TERM_GROUPS)
 
     async def languages(self) -> Languages:
@@ -241,7 +241,7 @@ class Translations:
         await self.of_terms.load(term.id for term in (*earlier.values(), *originals))
         for term, original in originals.items():
             if noted.get(term.id) != original:
-                self._new_originals[term] = original
+                self.new_originals[term] = original
                 if term.id in noted:
                     self.of_terms.leave(term.id)
         families: defaultdict[tuple[str, SourceKey], dict[str, int]] = defaultdict(dict)
@@ -298,9 +298,9 @@ class Translations:
         """Writes the groups, each term's original, and the languages that terms have been given."""
         await self.of_posts.save()
         await self.of_terms.save()
-        for key in {source_key.key for source_key in self._new_originals.values()}:
-            await self._sql.execute_among(DELETE_TERM_META, [term.id for term in self._new_originals], key)
-        originals = [(term.id, *source_key) for term, source_key in self._new_originals.items()]
+        for key in {source_key.key for source_key in self.new_originals.values()}:
+            await self._sql.execute_among(DELETE_TERM_META, [term.id for term in self.new_originals], key)
+        originals = [(term.id, *source_key) for term, source_key in self.new_originals.items()]
         await self._sql.insert("termmeta", ("term_id", "meta_key", "meta_value"), originals)
         if labelled := [term for term in self._terms.by_link.values() if term.is_newly_labelled]:
             links = (await self.languages()).term_links

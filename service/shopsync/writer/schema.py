@@ -1,5 +1,6 @@
 """Lists the tables and columns that the writer writes, and checks that a site's tables are safe to write."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from shopsync.core.errors import ShopsyncError
@@ -69,6 +70,15 @@ class Schema(NamedTuple):
     never_waits: bool
     # This says whether a post may be written with only some aspects loaded. A request through REST needs them all.
     allows_narrow: bool = False
+    # The rest is for a mirror through REST, whose API may not take everything.
+    keeps_fractions: bool = True
+    # This says why the posts of a type other than products can't be written.
+    type_faults: Mapping[str, str] = {}
+    # These are the taxonomies that can be written, apart from those of attributes. None stands for all.
+    taxonomies: frozenset[str] | None = None
+
+    def takes(self, taxonomy: str) -> bool:
+        return self.taxonomies is None or taxonomy in self.taxonomies or taxonomy.startswith("pa_")
 
 
 async def check_schema(sql: SiteSql, what: str) -> Schema:

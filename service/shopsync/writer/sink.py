@@ -70,5 +70,8 @@ class Sink(Protocol):
     def open_library(self, store: Store, writer: "Writer") -> MediaLibrary:
         """Returns the site's media library, for the writer that this sink belongs to."""
 
+    async def warnings(self) -> list[str]:
+        """Returns messages on what the site has not kept as it was sent."""
+
     def is_same_value(self, name: str, stored: object, written: object) -> bool:
         """Whether the column or meta key `name`, which now holds `stored`, still has the value that was `written`."""

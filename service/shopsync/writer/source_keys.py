@@ -5,10 +5,11 @@ serial number on the site, in the same transaction. So the index is complete as 
 """
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from contextlib import asynccontextmanager
 
 from shopsync.core.packed import PackedMap
-from shopsync.wordpress.sql import Row
+from shopsync.wordpress.sql import Row, slots
 from shopsync.writer.posts import SitePost
 from shopsync.writer.sql import SiteSql
 from shopsync.writer.ties import copies_on
@@ -94,6 +95,22 @@ class SourceKeyIndex:
                 if value := post.meta[key]:
                     index[value] = post.id
         await sql.execute(_SET_OPTION, self._serial, _LOCK_OPTION)
+
+    @asynccontextmanager
+    async def following(self, sql: SiteSql, post_ids: Collection[int]) -> AsyncIterator[None]:
+        """Keeps the index true while the block replaces these posts' rows, in a site's local copy."""
+        keys = list(self._by_key)
+        query = f"SELECT meta_key, meta_value, post_id FROM {{postmeta}} WHERE meta_key IN {slots(keys)} AND post_id IN"
+
+        async def source_keys() -> set[Row]:
+            return set(map(tuple, await sql.rows_among(query, post_ids, *keys))) if keys else set()
+
+        before = await source_keys()
+        yield
+        after = await source_keys()
+        is_contested = any(self._by_key[key].setdefault(value, id_) != id_ for key, value, id_ in after - before)
+        if is_contested or before - after:
+            self._by_key = {}
 
     async def forget(self, sql: SiteSql) -> None:
         """Has every writer read its index again, since posts were deleted. Call it last in a transaction."""

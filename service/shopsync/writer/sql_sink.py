@@ -62,6 +62,9 @@ class SqlSink:
     def open_library(self, store: Store, writer: Writer) -> SqlLibrary:
         return SqlLibrary(store, writer)
 
+    async def warnings(self) -> list[str]:
+        return []
+
     def is_same_value(self, name: str, stored: object, written: object) -> bool:
         """Compares exactly, except that a missing value equals an empty one, as WooCommerce deletes empty rows."""
         return str("" if stored is None else stored) == str("" if written is None else written)

@@ -21,7 +21,7 @@ from shopsync.store.site_dialect import is_conflict
 from shopsync.wordpress.tax_rates import TaxFactors, read_tax_factors
 from shopsync.writer.caches import StaleCaches
 from shopsync.writer.object_cache import object_cache_sign
-from shopsync.writer.plugin import Plugin
+from shopsync.writer.plugin import Plugin, Registered
 from shopsync.writer.schema import Schema, UnsafeSiteError, check_schema
 from shopsync.writer.source_keys import SourceKeyIndex
 from shopsync.writer.sql import ConflictError, SiteSql
@@ -121,6 +121,13 @@ class Target:
             await sql.execute_among("DELETE FROM {options} WHERE option_name IN", edits)
             rows = [(name, value, "no") for name, value in edits.items() if value]
             await sql.insert("options", ("option_name", "option_value", "autoload"), rows)
+
+    async def refresh(self) -> None:
+        """If these tables are a copy of the site's, makes sure that they are at most a minute old."""
+
+    async def registered(self) -> Registered | None:
+        """Returns what the site's API says that it registers, or None if the site is not reached through that."""
+        return None
 
     async def tax_classes(self) -> dict[str, str]:
         """Returns the names of the site's tax classes by slug, without the standard class."""

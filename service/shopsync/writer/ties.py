@@ -54,6 +54,12 @@ def drop_digest(post: SitePost) -> None:
         post.meta[TIE] = without_digest(stored_tie)
 
 
+def is_only_bound(post: SitePost) -> bool:
+    """Whether a post's tie changes only by getting the post's ID, which it lacked."""
+    stored_id, _, rest = (post.stored_meta.get(TIE) or "").partition(" ")
+    return stored_id == _NO_ID and post.meta.get(TIE) == f"{post.id} {rest}"
+
+
 def is_copy(post: SitePost) -> bool:
     """Whether the post is a duplicate of one of ours, as its tie names another post."""
     return _tied_id(post) not in (_NO_ID, str(post.id))

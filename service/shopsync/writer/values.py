@@ -150,7 +150,9 @@ def apply_values(batch: Batch, post: SitePost, change: PostChange) -> None:
         tag = PriceTag.read(meta, batch.site)
         post.price_override = tag.override(_decimal(values["price"]), batch.seconds)
     if "stock_quantity" in values:
-        _apply_stock(post, read_quantity(values["stock_quantity"]), change.stock_mode)
+        quantity = read_quantity(values["stock_quantity"])
+        # A fraction that the site dropped would look like a sale.
+        _apply_stock(post, quantity if batch.schema.keeps_fractions else quantity and int(quantity), change.stock_mode)
 
 
 def _apply_special_values(batch: Batch, post: SitePost, values: Values) -> None:

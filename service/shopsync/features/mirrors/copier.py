@@ -143,7 +143,9 @@ class Copier:
         self, ids: Sequence[int], lease: Lease, between: Callable[[], Awaitable[object]] | None
     ) -> Container[int]:
         """Writes the prices and stock of those records in which nothing else has changed, and returns their IDs."""
-        posts_by_source_id = await self.posts_by_source_id() if ids and self.collection.holds_products else {}
+        if not (ids and self.collection.holds_products and (await self._parts.target.check()).allows_narrow):
+            return ()
+        posts_by_source_id = await self.posts_by_source_id()
         known = [id_ for id_ in ids if str(id_) in posts_by_source_id]
         return await self.copy(known, lease, WriteMode(is_narrow=True), between)
 

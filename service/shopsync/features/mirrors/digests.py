@@ -63,6 +63,8 @@ def storing_digests(plan: Plan[PostChange], digests: Mapping[int, str]) -> Plan[
 
     async def storing_plan(batch: Batch, changes: Sequence[PostChange]) -> list[SitePost | None]:
         posts = await plan(batch, changes)
+        if not batch.schema.allows_narrow:  # Through REST a write can break off in the middle, after its digest.
+            return posts
         # A post that succeeds a retired one may lack its images until it is written again.
         unfinished = set(batch.successors.values())
         for post, change in zip(posts, changes, strict=True):

@@ -104,6 +104,7 @@ class Inspection:
         Once the site is known to have all the post types and taxonomies, they are checked again only if `is_thorough`.
         """
         async with self._lock:
+            await self._target.refresh()
             if not self._target.schema:
                 await self._target.check()
             if is_thorough or self._site_findings != []:

@@ -9,7 +9,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, WeakSet
 
 from more_itertools import chunked
@@ -19,6 +19,7 @@ from shopsync.core.errors import IncompleteError, UsageError
 from shopsync.core.tasks import stop
 from shopsync.features.mirrors.background_look import BackgroundLook
 from shopsync.features.mirrors.copier import Copier
+from shopsync.features.mirrors.early_removals import EarlyRemovals
 from shopsync.features.mirrors.eraser import Eraser
 from shopsync.features.mirrors.inspection import Inspection
 from shopsync.features.mirrors.languages import language_findings, records_to_label
@@ -30,6 +31,7 @@ from shopsync.features.mirrors.review import Review
 from shopsync.features.mirrors.settings_watch import SettingsWatch
 from shopsync.features.mirrors.site_note import SiteNote
 from shopsync.features.mirrors.survey import Survey
+from shopsync.features.mirrors.taxonomy_watch import TaxonomyWatch
 from shopsync.features.mirrors.work import WriteMode
 from shopsync.runs.gate.suspects import SuspectState
 from shopsync.runs.lease import Lease
@@ -41,18 +43,27 @@ from shopsync.writer.upkeep import Upkeep
 
 # Raise this when posts need new keys of ours. Every record is then written once more, with no review.
 _FORMAT = 3
-_REVISITS_A_STEP = 1000
-_PRICES_A_STEP = 5000
 # While images or a purge are under way, this is how long a new change may wait.
 _BACKGROUND_WAIT_SECONDS = 0.1
 # How long suspect changes wait for a scan of the source before they are judged without it.
 _SCAN_PATIENCE_SECONDS = 60
 
 
+class _StepSizes(NamedTuple):
+    """How many records one step of a push writes at most, for each reason to write one."""
+
+    changes: int
+    revisits: int
+    prices: int
+
+
+# A removal waits for the step that is under way, and through REST each record takes a save in PHP.
+_BY_DATABASE, _THROUGH_REST = _StepSizes(10_000, 1000, 5000), _StepSizes(100, 100, 100)
+
+
 class MirrorDestination:
     """Another WordPress site that is kept as a copy of the shop. Its `push` passes it the changes, by `deliver`."""
 
-    page_size = 10_000
     knows_its_records = True
 
     def __init__(self, parts: MirrorParts, scan_source: Callable[[], Coroutine[Any, Any, None]]) -> None:
@@ -62,7 +73,11 @@ class MirrorDestination:
         self.name, self.writer, self.images = name, parts.writer, parts.images
         self.collections = [one.name for one in parts.collections]
         self.upkeep = Upkeep(store, self.writer)
+        self._sizes = _BY_DATABASE if parts.mirror.database_url else _THROUGH_REST
+        self.page_size = self._sizes.changes
         self.push = Push(settings, store, name, parts.mirror, self, pages_per_step=1)
+        self._early_removals = None if parts.mirror.database_url else EarlyRemovals(store, self.push)
+        self._taxonomy_watch = TaxonomyWatch(store, name, self._target)
         self._ownership = Ownership(settings, name, self._target)
         self._copiers = {one.name: Copier(parts, one) for one in parts.collections}
         self._reviews = {one: Review(parts, copier) for one, copier in self._copiers.items()}
@@ -96,16 +111,15 @@ class MirrorDestination:
         return f"{self._reviews[collection].signature} {_FORMAT}"
 
     async def is_ready(self, collection: str) -> bool:
-        return not self._products_fault(collection) and await self._reviews[collection].is_possible()
+        return not self._fault(collection) and await self._reviews[collection].is_possible()
 
-    def _products_fault(self, collection: str) -> str | None:
-        """Returns why the site's tables can't take this collection's products, as last checked, or None.
-
-        Collections that are not products always give None, so that they are still written.
-        """
-        schema = self._target.schema
-        is_expected = schema and (schema.has_woocommerce or self._parts.mirror.collections)
-        return schema.products_fault if schema and is_expected and collection in self._of_products else None
+    def _fault(self, collection: str) -> str | None:
+        """Returns why the site can't take this collection, as last checked, or None. The others are still written."""
+        if not (schema := self._target.schema):
+            return None
+        if collection not in self._of_products:
+            return schema.type_faults.get(self._copiers[collection].collection.post_type)
+        return schema.products_fault if schema.has_woocommerce or self._parts.mirror.collections else None
 
     async def has_work(self) -> bool:
         self._inspection.start_if_due()
@@ -122,6 +136,7 @@ class MirrorDestination:
     async def _look_at_settings(self, *, is_thorough: bool = False) -> None:
         """Has products written again if either site's settings, or anything else that prices are made from, changed."""
         self._background_look.postpone()
+        await self._taxonomy_watch.look(self.push.forget)
         if self._watch:
             await self._watch.look(self.push.forget)
         if self._prices:
@@ -141,6 +156,8 @@ class MirrorDestination:
     ) -> None:
         edited = [] if is_resend else [change.id for change in changes if not change.is_removal]
         await self._copy(collection, [change.id for change in changes], lease, may_be_narrow=edited)
+        if not lease.is_dry and (fault := self._fault(collection)):
+            raise UnsafeSiteError(fault)  # It has come up since the step began, and the changes must not be passed.
         await self._eraser.erase_among(collection, [change.id for change in changes if change.is_removal], lease)
 
     async def _copy(self, collection: str, ids: list[int], lease: Lease, may_be_narrow: Sequence[int] = ()) -> None:
@@ -169,7 +186,8 @@ class MirrorDestination:
 
     async def _site_supports(self, collection: str) -> bool:
         """Returns whether the site can take a collection. Products need a working WooCommerce."""
-        return not (await self._target.check()).products_fault or collection not in self._of_products
+        schema = await self._target.check()
+        return not (schema.products_fault if collection in self._of_products else self._fault(collection))
 
     async def _public_ids(self, collection: str) -> AsyncIterator[list[int]]:
         async for changes in self.push.changes(collection, 0, force=True):
@@ -181,6 +199,7 @@ class MirrorDestination:
             return
         await self._target.check()
         await self._ownership.claim(is_dry=lease.is_dry)
+        await self.writer.sink.prepare(lease, with_products=True, afresh=not is_push)
         if not lease.is_dry:
             await self._site_note.write(again=not lease.trigger.is_partial)
         if not lease.is_dry:
@@ -206,6 +225,7 @@ class MirrorDestination:
         """Does one step of the push. Returns whether more remains."""
         await self._begin(lease, is_push=True)
         await self._withdraw_forgotten(lease)
+        await self._withdraw_early(lease)
         more = await self.push.step(lease) or await self._write_queued_prices(lease)
         if not more and not lease.trigger.is_partial:
             await self._sweep(lease)
@@ -213,7 +233,7 @@ class MirrorDestination:
         if not more and not lease.trigger.is_partial:
             more = await self._inspection.look(is_thorough=True)
         has_news = any(copier.side_effects.has_news for copier in self._copiers.values())
-        if not more and (not lease.trigger.is_partial or has_news or any(map(self._products_fault, self.collections))):
+        if not more and (not lease.trigger.is_partial or has_news or any(map(self._fault, self.collections))):
             await self._report(lease)
         elif not more:
             lease.progress.notes += self._refusals_in(lease)
@@ -221,9 +241,9 @@ class MirrorDestination:
 
     async def _write_queued_prices(self, lease: Lease) -> bool:
         """Writes some of the products that wait for new prices. Returns whether more of them remain."""
-        if not (self._prices and (due := await self._prices.queue.due(limit=_PRICES_A_STEP))):
+        if not (self._prices and (due := await self._prices.queue.due(limit=self._sizes.prices))):
             return False
-        collection, more = self._prices.collection, len(due) == _PRICES_A_STEP
+        collection, more = self._prices.collection, len(due) == self._sizes.prices
         if await self.is_ready(collection):
             await self._reprice(collection, sorted({one.item for one in due}), lease)
             if not more:  # A group shows its members' prices, so it comes after them all.
@@ -247,17 +267,27 @@ class MirrorDestination:
             if is_at_start and not await self._revisits.due(1) and await self._can_write(collection, lease):
                 await self._reconciliation.withdraw_strays(collection, lease)
 
+    async def _withdraw_early(self, lease: Lease) -> None:
+        """Through REST, writes the removals that would otherwise wait for more than this step."""
+        if not self._early_removals or (await self.push.backlog()).waiting <= self.page_size:
+            return
+        for collection in self.collections:
+            if await self.is_ready(collection) and (removals := await self._early_removals.waiting(collection)):
+                await self._copy(collection, list(removals), lease)
+                self._early_removals.note_written(collection, removals)
+
     async def dry_run_push(self, lease: Lease, *, force: bool) -> bool:
         """Does a dry run of the push, in a single step."""
         await self._target.check()
         await self._ownership.claim(is_dry=True, by_force=force)
+        await self.writer.sink.prepare(lease, with_products=True, afresh=force)
         if self._watch and (await self._watch.has_changed() or await self._revisits.refusals()):
             force = True
         outdated = await self._prices.outdated() if self._prices else None
         await self.push.dry_run(lease, force=force)
         if self._prices and outdated and not (force or lease.only):
             collection = self._prices.collection
-            for ids in chunked(outdated - await self.push.pending_ids(collection), _PRICES_A_STEP):
+            for ids in chunked(outdated - await self.push.pending_ids(collection), self._sizes.prices):
                 await self._reprice(collection, ids, lease)
         await self._sweep(lease)
         await self._settle(lease)
@@ -313,10 +343,10 @@ class MirrorDestination:
 
         Returns whether more remains.
         """
-        due = await self._revisits.due(_REVISITS_A_STEP)
+        due = await self._revisits.due(self._sizes.revisits)
         for collection, ids in due.items():
             await self._copy(collection, sorted(ids), lease)
-        if not is_busy and sum(map(len, due.values())) < _REVISITS_A_STEP:
+        if not is_busy and sum(map(len, due.values())) < self._sizes.revisits:
             is_busy = await self._settle(lease)
         is_busy |= await self.images.step(lease) or bool(due)
         if self.images.may_be_unused and not is_busy:
@@ -364,7 +394,7 @@ class MirrorDestination:
         if not self.images.are_copied:
             notes.append(f"images are not copied: {self.writer.media.obstacle}")
         for collection, copier in self._copiers.items():
-            if fault := self._products_fault(collection):
+            if fault := self._fault(collection):
                 faults.append(fault)
             elif not await self._site_supports(collection):
                 notes.append(f"{collection} is not mirrored: the site has no WooCommerce")
@@ -402,13 +432,15 @@ class MirrorDestination:
         """Says in words what the mirror has of a record, and what the record still waits for."""
         if collection not in self.collections:
             return "does not follow this collection"
+        await self._target.refresh()
         parts = await post_notes(self._target, self._copiers[collection].collection, record_id)
         if await self.push.is_behind(collection, change_number):
             parts.append("the last change is yet to be written")
         return "; ".join([*parts, *await self._revisits.describe(collection, record_id)])
 
     async def warnings(self) -> list[str]:
-        return [f"{self.name}: {line}" for line in (*await self._revisits.warnings(), *await self.images.warnings())]
+        sources = (self._revisits, self.images, self.writer.sink)
+        return [f"{self.name}: {line}" for source in sources for line in await source.warnings()]
 
     async def approve(self, run: Run) -> None:
         """Approves the changes that a run held, so that the next push writes them."""

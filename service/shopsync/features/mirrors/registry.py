@@ -28,6 +28,10 @@ _OWN_POST_OF_TYPE = (
     "SELECT 1 FROM {posts} WHERE post_type = ?"
     " AND NOT EXISTS (SELECT 1 FROM {postmeta} WHERE post_id = ID AND meta_key = ?) LIMIT 1"
 )
+_NOT_SHOWN = (
+    "the terms of {} are left out, since the site's API does not show that taxonomy: register it for the post type with"
+    " show_in_rest, and give the mirror an application password"
+)
 _NO_RULE_ADVICE = "register it there and save the permalinks. If it is private, add a draft of it there"
 
 
@@ -45,6 +49,8 @@ class RegisteredTypes:
         self._next_request_at = 0
 
     async def _ask_plugin(self) -> Registered | None:
+        if told := await self._target.registered():
+            return told
         if (plugin := self._target.plugin) and time.monotonic() > self._next_request_at:
             self._next_request_at = time.monotonic() + _FRESH_SECONDS
             with suppress(UnavailableError):
@@ -71,6 +77,10 @@ class RegisteredTypes:
 
     async def findings(self, post_types: Collection[str], taxonomies: Collection[str]) -> list[Finding]:
         """Returns messages for `/status` on those of the post types and taxonomies that the mirror may lack."""
+        if (schema := self._target.schema) and schema.taxonomies is not None:  # The push reports the post types.
+            return [
+                Finding(Kind.MIRROR, _NOT_SHOWN.format(one)) for one in sorted(set(taxonomies)) if not schema.takes(one)
+            ]
         post_types = sorted(set(post_types) - _CORE_POST_TYPES)
         taxonomies = sorted(name for name in set(taxonomies) - _CORE_TAXONOMIES if not name.startswith("pa_"))
         if not (post_types or taxonomies):

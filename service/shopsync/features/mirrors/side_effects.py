@@ -53,7 +53,7 @@ class SideEffects:
         Returns the posts that the changes were applied to.
         """
         posts = await apply_changes(batch, changes)
-        if batch.sql.is_dry:
+        if batch.is_dry:
             return posts
         if any(not term.stored for term in batch.terms.changed) or None in batch.former_attributes.values():
             self.batches_with_terms += 1

@@ -554,12 +554,17 @@ final class Mirroring {
 		return current_user_can( 'manage_options' ) || current_user_can( 'manage_woocommerce' );
 	}
 
+	/** An attachment's meta names files, which WordPress deletes with it. Products go through WooCommerce's API. */
+	private static function post_types(): array {
+		return array_diff( get_post_types( array( 'show_in_rest' => true ) ), array( 'attachment', 'product' ) );
+	}
+
 	public function extend_apis(): void {
 		// WooCommerce takes its keys for routes that begin with wc-.
 		foreach ( array( array( '', 'GET', 'describe_site' ), array( '/options', 'GET', 'read_options' ), array( '/options', 'PUT', 'save_options' ) ) as [ $path, $method, $name ] ) {
 			register_rest_route( 'wc-shopsync/v1', "/mirror$path", array( 'methods' => $method, 'callback' => array( $this, $name ), 'permission_callback' => array( self::class, 'is_allowed' ) ) );
 		}
-		foreach ( get_post_types( array( 'show_in_rest' => true ) ) as $type ) {
+		foreach ( self::post_types() as $type ) {
 			add_filter( "rest_pre_insert_$type", array( $this, 'before_saving_post' ), 10, 2 );
 			add_action( "rest_insert_$type", array( $this, 'after_saving_post' ), 10, 2 );
 			add_filter( "rest_prepare_$type", array( $this, 'add_row' ), 10, 3 );
@@ -598,7 +603,7 @@ final class Mirroring {
 			'tax_classes'     => (object) ( $has_woocommerce ? array_column( \WC_Tax::get_tax_rate_classes(), 'name', 'slug' ) : array() ),
 			'languages'       => (object) ( function_exists( 'pll_languages_list' ) ? array_combine( pll_languages_list(), pll_languages_list( array( 'fields' => 'locale' ) ) ) : array() ),
 			'acf_fields'      => array_map( fn( $row ) => array( (int) $row[0], (int) $row[1], $row[2], $row[3] ), $acf_fields ),
-			'mirrored_types'  => array_values( array_filter( array_diff( get_post_types( array( 'show_in_rest' => true ) ), array( 'product', 'attachment' ) ), $has_ours ) ),
+			'mirrored_types'  => array_values( array_filter( self::post_types(), $has_ours ) ),
 		);
 	}
 
@@ -653,6 +658,10 @@ final class Mirroring {
 			return $post;
 		}
 		$columns = array_intersect_key( (array) ( self::row_in( $request )['columns'] ?? array() ), array_flip( self::COLUMNS ) );
+		$type    = $columns['post_type'] ?? null;
+		if ( null !== $type && ! ( in_array( $type, self::post_types(), true ) && current_user_can( get_post_type_object( $type )->cap->publish_posts ) ) ) {
+			return new \WP_Error( 'shopsync_post_type', 'The user may not publish posts of that type.', array( 'status' => 403 ) );
+		}
 		// Without edit_date, WordPress gives a draft the present date.
 		return $this->refusal( $request ) ?? (object) ( $columns + (array) $post + array( 'edit_date' => true ) );
 	}

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 from urllib.parse import quote, urlencode
 from weakref import WeakValueDictionary
 
@@ -96,7 +96,9 @@ class ShopApi:
 
     def __init__(self, shop: RestSite, what: str = "the shop") -> None:
         """Sets up the client. `what` is how error messages name the site."""
-        self._what = what
+        self.what = what
+        # If this is set, a password is tried on one of WordPress's own routes, and not on WooCommerce's.
+        self.may_lack_woocommerce = False
         self._shop = shop
         self._url = (shop.url or "").rstrip("/")
         slots = _REQUEST_SLOTS.setdefault(id(shop), asyncio.Semaphore(shop.connections))
@@ -128,15 +130,15 @@ class ShopApi:
 
         def accept(reply: Reply) -> Answer:
             if reply.status >= 400:
-                raise _refusal_of_file(self._what, route, reply.status, reply.body)
-            return _answer(self._what, route, query, dict, reply)
+                raise _refusal_of_file(self.what, route, reply.status, reply.body)
+            return _answer(self.what, route, query, dict, reply)
 
         try:
             seconds = len(file.data) / _SLOWEST_BYTES_A_SECOND
             return await self._http.send(prepare, accept, retry=False, extra_seconds=seconds)
         except InternalServerError as error:
             # WordPress answers 500 also for a type that it does not allow, and for a folder that it can't write.
-            refusal = _refusal_of_file(self._what, route, error.status, error.body)
+            refusal = _refusal_of_file(self.what, route, error.status, error.body)
             raise (refusal if refusal.error_code.startswith("rest_upload_") else error) from None
 
     async def _known_access(self) -> _Access:
@@ -146,7 +148,7 @@ class ShopApi:
 
     async def _call(self, method: Method, route: str, query: Json, shape: type, body: Json | None = None) -> Answer:
         prepare = partial(self._request, await self._known_access(), method, route, query, body)
-        accept = partial(_answer, self._what, route, query, shape)
+        accept = partial(_answer, self.what, route, query, shape)
         try:
             return await self._http.send(prepare, accept, retry=method != "POST")
         except UnavailableError as error:
@@ -162,12 +164,14 @@ class ShopApi:
         schemes: list[str | None] = [None]
         if self._shop.has_key:
             schemes = [None, "https", "http"] if self._url.startswith("https:") else ["http"]
-        route, query = "wc/v3/products", {"per_page": 1, "_fields": "id"}
+        route, query, shape = "wc/v3/products", {"per_page": 1, "_fields": "id"}, cast(type, list)
+        if self.may_lack_woocommerce and not self._shop.has_key:
+            route, query, shape = "wp/v2/users/me", {"_fields": "id"}, dict
 
         def accept(reply: Reply) -> tuple[int, UnavailableError | None]:
             """Returns a reply's status and any error. Raising the error could cause a needless retry."""
             try:
-                _answer(self._what, route, query, list, reply)
+                _answer(self.what, route, query, shape, reply)
             except UnavailableError as error:
                 return reply.status, error
             return reply.status, None

@@ -54,12 +54,16 @@ def fitted_term_name(name: str) -> str:
     return _ENCODED.sub("&#037;", _slashed(name))
 
 
+def is_hidden_key(key: str) -> bool:
+    return bool(_HIDDEN_KEY.fullmatch(key))
+
+
 def _refuse_what_would_be_lost(body: Json) -> None:
     if _ENCODED.search(body.get("sku", "")):
         raise RejectedValueError("through REST, a SKU can't have % before two digits or letters from A to F")
     for row in body.get("meta_data", ()):
-        if _HIDDEN_KEY.fullmatch(row["key"]):
-            raise RejectedValueError(f"the meta key {row['key']} needs shop.database_url: the REST API hides it")
+        if is_hidden_key(row["key"]):
+            raise RejectedValueError(f"the meta key {row['key']} needs database_url: the REST API hides it")
 
 
 def _ignored_fields(site: Site, post: SitePost, *, keeps_costs: bool) -> list[str]:

@@ -60,9 +60,9 @@ async def everything(api: ShopApi, route: str, fields: Sequence[str], **query: A
         return []
 
 
-async def with_variations(api: ShopApi, products: list[Json]) -> list[Json]:
+async def with_variations(api: ShopApi, products: list[Json], fields: Sequence[str]) -> list[Json]:
     """Returns the products, followed by their variations, which it fetches."""
-    found = await variations_of(api, products, FIELDS)
+    found = await variations_of(api, products, fields)
     owners = ((product, variation_id) for product in products for variation_id in product.get("variations", ()))
     return [
         *products,
@@ -70,13 +70,37 @@ async def with_variations(api: ShopApi, products: list[Json]) -> list[Json]:
     ]
 
 
-async def families(api: ShopApi, ids: Collection[int]) -> list[Json]:
-    """Fetches the products that these product or variation IDs belong to, each with all of its variations."""
-    products = await by_ids(api, PRODUCTS, ids, FIELDS, **EVERY_STATUS)
+async def products_of(api: ShopApi, ids: Collection[int], fields: Sequence[str]) -> list[Json]:
+    """Fetches the products that these product or variation IDs belong to."""
+    products = await by_ids(api, PRODUCTS, ids, fields, **EVERY_STATUS)
     others = set(ids) - products.keys() - {id_ for one in products.values() for id_ in one.get("variations", ())}
     parents = set((await parents_of(api, others)).values())
-    products |= await by_ids(api, PRODUCTS, parents - products.keys(), FIELDS, **EVERY_STATUS)
-    return await with_variations(api, list(products.values()))
+    products |= await by_ids(api, PRODUCTS, parents - products.keys(), fields, **EVERY_STATUS)
+    return list(products.values())
+
+
+def route_of(described: Json) -> str:
+    """Returns the route of a post type or taxonomy, from its description in WordPress's API."""
+    return f"{described.get('rest_namespace') or 'wp/v2'}/{described['rest_base']}"
+
+
+async def taxonomy_routes(api: ShopApi, post_types: Collection[str]) -> dict[str, str]:
+    """Returns the routes of these post types' taxonomies in WordPress's API, apart from WooCommerce's own."""
+    taxonomies = (await api.get("wp/v2/taxonomies", context="edit")).body
+    return {
+        name: route_of(one)
+        for name, one in taxonomies.items()
+        if any(kind in post_types for kind in one["types"]) and not name.startswith("pa_")
+    }
+
+
+async def last_saved_variation(api: ShopApi) -> list[Json]:
+    """Returns the ID and modified time of the variation that was saved last, in a list that may be empty."""
+    query = {"orderby": "modified", "order": "desc", "per_page": 1, "_fields": ("id", "date_modified_gmt")}
+    try:
+        return list((await api.list(VARIATIONS, **query)).body)
+    except NoRouteError:
+        return []
 
 
 async def default_category(api: ShopApi, samples: Mapping[int, int]) -> int | None:

@@ -104,7 +104,7 @@ class Namesakes:
             if self._firsts.get(term.id, term.id) != term.id:
                 raise RejectedValueError(
                     f"WooCommerce's API can't tell the option {term.slug} of {term.taxonomy} from another with such a"
-                    " name: install our plugin on the shop, or set shop.database_url"
+                    " name: install our plugin on the site, or set its database_url"
                 )
         return False
 

@@ -99,7 +99,10 @@ class ShadowRefresher:
 
     async def _sample(self, known: list[int], now: float) -> set[int]:
         """Returns the products that were last modified, which a restore would take back, and some of all the others."""
-        query = "SELECT ID FROM {posts} WHERE post_modified_gmt <= ? ORDER BY post_modified_gmt DESC, ID DESC LIMIT ?"
+        query = (
+            "SELECT ID FROM {posts} WHERE post_type IN ('product', 'product_variation') AND post_modified_gmt <= ?"
+            " ORDER BY post_modified_gmt DESC, ID DESC LIMIT ?"
+        )
         async with self._shadow.reading() as sql:
             latest = [row[0] for row in await sql.rows(query, gmt(now), _SAMPLE_SIZE)]
         return await self._shadow.products_of(latest) | set(known[:: len(known) // _SAMPLE_SIZE + 1])

@@ -4,6 +4,7 @@ The shadow may lack a change that left a post's modified time as it was. So it i
 nothing, but whatever is to be judged by the gate or sent comes from a read that this run has made.
 """
 
+import time
 from collections.abc import Collection
 
 from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX
@@ -29,8 +30,19 @@ class Reliance:
         self._refresher = refresher
         # The reads that began after this moment count as the run's own.
         self._began = shadow.now()
+        # This is the same moment by the monotonic clock.
+        self.since = time.monotonic()
         self._has_products = self._has_listed = self._has_all_terms = False
         self._recoded = 0
+
+    def trust_listing(self) -> None:
+        """Notes that everything has been listed since the run began, so that the run need not read it again."""
+        self._has_listed = self._has_all_terms = True
+
+    def start_over(self) -> None:
+        """Has the run read posts again when it next needs them, unless it has listed everything."""
+        if not self._has_listed:
+            self._began, self.since = self._shadow.now(), time.monotonic()
 
     async def refresh_products(self, *, afresh: bool) -> None:
         """Brings all the shadow's products up to date, so that the run may search them."""
@@ -66,7 +78,7 @@ class Reliance:
 
     async def read(self, unread: UnreadError) -> None:
         if unread.ids:
-            await self._shadow.read_products(unread.ids)
+            await self._shadow.read_posts(unread.ids)
         else:
             await self.read_terms(EVERY_TAXONOMY)
             self._began = self._shadow.now()  # A product's options are found by name, among the terms known then.

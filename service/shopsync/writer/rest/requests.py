@@ -1,7 +1,7 @@
 """Converts the changes to a post or term into one entry of a WooCommerce batch request."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from shopsync.core.errors import RejectedValueError
@@ -71,8 +71,8 @@ async def take_wanted_slugs(batch: Batch) -> None:
             post.columns["post_name"] = slug
 
 
-def post_request(batch: Batch, post: SitePost, shadow: Shadow) -> Json:
-    """Returns the request for what differs about a post.
+def post_request(batch: Batch, post: SitePost, shadow: Shadow, without_keys: Collection[str] = ()) -> Json:
+    """Returns the request for what differs about a product or variation, apart from the meta in `without_keys`.
 
     It is empty if the only differences are in values that the shop works out itself: `_price`, stock statuses and
     variations' titles.
@@ -80,6 +80,7 @@ def post_request(batch: Batch, post: SitePost, shadow: Shadow) -> Json:
     body: Json = dict(_columns(post))
     defaults = PRODUCT_DEFAULTS | ({"_tax_class": "parent"} if post.parent else {}) if post.is_new else {}
     keys = [key for key in post.changed_keys() if key not in defaults or post.meta[key] != defaults[key]]
+    keys = [key for key in keys if key not in without_keys]
     for key in keys:
         value = post.meta[key]
         if key in _FIELDS and key not in _NOT_SENT:

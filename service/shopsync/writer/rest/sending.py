@@ -1,50 +1,27 @@
-"""Sends posts and terms to WooCommerce in batch requests. Each member of a request succeeds or fails alone."""
+"""Sends posts and terms to a site in batch requests. Each member of a request succeeds or fails alone."""
 
 from collections import defaultdict
 
-from more_itertools import chunked
-
 from shopsync.core.errors import RejectedValueError
-from shopsync.network.outbound import TransientError
 from shopsync.wordpress.rest.api import Json
-from shopsync.wordpress.rest.products import ATTRIBUTES, PRODUCTS
+from shopsync.wordpress.rest.products import ATTRIBUTES
 from shopsync.wordpress.rest.replies import PLUGIN_FIELD
 from shopsync.writer.batch import Batch
+from shopsync.writer.polylang import language_of
 from shopsync.writer.posts import SitePost
-from shopsync.writer.rest.images import without_refused_image
-from shopsync.writer.rest.listing import TERM_ROUTES
-from shopsync.writer.rest.requests import term_request
+from shopsync.writer.rest.batches import MAX_MEMBERS, send_members
 from shopsync.writer.rest.shadow import Shadow
+from shopsync.writer.rest.shadow_rows import ROW
 from shopsync.writer.schema import UnsafeSiteError
-
-MAX_MEMBERS = 100
+from shopsync.writer.term import SiteTerm
 
 
 async def _send(shadow: Shadow, route: str, bodies: list[Json], at_once: int = MAX_MEMBERS) -> list[Json]:
-    """Sends the bodies to a route's batch endpoint, and returns a reply for each. A body with an `id` is an update."""
     if not shadow.has_plugin and any(PLUGIN_FIELD in body for body in bodies):
         raise UnsafeSiteError(
             f"through REST, languages and the codes of terms take our plugin: install it on {shadow.what}"
         )
-    replies: list[Json] = []
-    for some in chunked(bodies, at_once):
-        request = {"create": [one for one in some if "id" not in one], "update": [one for one in some if "id" in one]}
-        answer = (await shadow.api.write("POST", f"{route}/batch", request)).body
-        if any(len(answer.get(kind, ())) != len(members) for kind, members in request.items()):
-            raise TransientError(f"{shadow.what} did not answer for every member of a batch")
-        answers = {kind: iter(answer.get(kind, ())) for kind in request}
-        replies += [next(answers["update" if "id" in body else "create"]) for body in some]
-    return replies
-
-
-async def _send_posts(shadow: Shadow, route: str, bodies: list[Json]) -> list[Json]:
-    """Does as `_send`, but sends a post again without any image that has been deleted, for which it was refused."""
-    replies = await _send(shadow, route, bodies)
-    again = {at: body for at, reply in enumerate(replies) if (body := without_refused_image(bodies[at], reply))}
-    if again:
-        for at, reply in zip(again, await _send_posts(shadow, route, list(again.values())), strict=True):
-            replies[at] = reply
-    return replies
+    return await send_members(shadow.api, route, bodies, at_once)
 
 
 def _refusal(shadow: Shadow, reply: Json) -> str:
@@ -54,63 +31,101 @@ def _refusal(shadow: Shadow, reply: Json) -> str:
     return f"{shadow.what} refuses it: {''.join(filter(str.isprintable, str(error.get('message'))))[:200]}"
 
 
-async def send_posts(shadow: Shadow, bodies: dict[SitePost, Json]) -> dict[SitePost, str]:
-    """Sends each post's request, and gives new posts their IDs. Returns the reason for each post that was refused."""
-    by_route: defaultdict[str, list[SitePost]] = defaultdict(list)
-    # Products go first, since a variation's options must already be among its product's.
-    for post in sorted(bodies, key=lambda post: bool(post.parent)):
-        by_route[f"{PRODUCTS}/{post.parent.id}/variations" if post.parent else PRODUCTS].append(post)
-    refusals = {}
-    for route, posts in by_route.items():
-        members = [bodies[post] | ({"id": post.id} if post.id > 0 else {}) for post in posts]
-        for post, reply in zip(posts, await _send_posts(shadow, route, members), strict=True):
-            if reason := _refusal(shadow, reply):
-                refusals[post] = reason
+def refusals_in(shadow: Shadow, replies: dict[SitePost, Json]) -> dict[SitePost, str]:
+    """Returns the reason for each post that the site refused."""
+    return {post: reason for post, reply in replies.items() if (reason := _refusal(shadow, reply))}
+
+
+def _above(post: SitePost) -> SitePost | None:
+    """Returns a variation's product, or the parent of a page if the same batch creates that."""
+    return post.parent or post.new_parent
+
+
+def _depth(post: SitePost) -> int:
+    return 1 + _depth(above) if (above := _above(post)) else 0
+
+
+async def send_posts(shadow: Shadow, bodies: dict[SitePost, Json]) -> dict[SitePost, Json]:
+    """Sends each post's request, and gives new posts their IDs. Returns the site's reply for each.
+
+    Parents go first, since the others need their IDs, and a variation's options must be among its product's.
+    """
+    replies: dict[SitePost, Json] = {}
+    for depth in sorted(set(map(_depth, bodies))):
+        by_route: defaultdict[str, list[SitePost]] = defaultdict(list)
+        for post in (one for one in bodies if _depth(one) == depth):
+            if (above := _above(post)) and above.id < 0:
+                replies[post] = replies.get(above) or {"error": {"message": "its parent was not created"}}
             else:
-                post.id = reply["id"]
-    return refusals
+                by_route[shadow.route_of(post)].append(post)
+        for route, posts in by_route.items():
+            members = [_with_ids(post, bodies[post]) for post in posts]
+            for post, reply in zip(posts, await _send(shadow, route, members), strict=True):
+                replies[post] = reply
+                if not reply.get("error"):
+                    post.id = reply["id"]
+    return replies
 
 
-async def send_links(shadow: Shadow, batch: Batch, relinked: set[SitePost], real_ids: dict[int, int]) -> None:
-    """Sends the posts' changed groups of translations. `real_ids` maps new posts' temporary IDs to the site's."""
-    by_id, links = {post.id: post for post in relinked}, {}
+def _with_ids(post: SitePost, body: Json) -> Json:
+    if post.new_parent:
+        body[ROW]["columns"]["post_parent"] = post.columns["post_parent"] = post.new_parent.id
+    return body | ({"id": post.id} if post.id > 0 else {})
+
+
+def link_requests(batch: Batch, relinked: set[SitePost], real_ids: dict[int, int]) -> dict[SitePost, Json]:
+    """Returns requests for the changed translations. `real_ids` maps new posts' temporary IDs to the site's."""
+    by_id, links, grouped = {post.id: post for post in relinked}, {}, set[int]()
     for group in batch.translations.of_posts.changed:
         members = {key: id_ for key, own in group.translations.items() if (id_ := real_ids.get(own, own)) > 0}
         if len(members) > 1 and (post := next(filter(None, map(by_id.get, members.values())), None)):
-            links[post] = {PLUGIN_FIELD: {"translations": members}}
-    await send_posts(shadow, links)
+            links[post] = members
+            grouped.update(members.values())
+    alone = (post for post in relinked if not post.is_new and post.id not in grouped and language_of(post))
+    links |= {post: {language_of(post): post.id} for post in alone}
+    return {post: {PLUGIN_FIELD: {"translations": members}} for post, members in links.items()}
 
 
-async def send_terms(shadow: Shadow, batch: Batch, at_once: int) -> bool:
-    """Sends one round of new attributes or changed terms, and returns whether there was anything to send.
+def attribute_requests(batch: Batch) -> list[Json]:
+    """Returns a request for each global attribute that the batch adds or edits."""
+    requests = []
+    for taxonomy, former in batch.former_attributes.items():
+        one = batch.site.attributes[taxonomy]
+        body = {"name": one.label, "slug": taxonomy, "type": one.type, "order_by": one.order_by}
+        requests.append(body | {"has_archives": one.has_archives} | ({"id": former.id} if former else {}))
+    return requests
 
-    A term that needs an ID which is not known yet, such as the child of a new term, is left for a later round.
-    """
-    if new := {name: one for name, one in batch.site.attributes.items() if not one.id}:
-        replies = await _send(shadow, ATTRIBUTES, [{"name": one.label, "slug": name} for name, one in new.items()])
-    else:
-        terms = {term.id: term for term in batch.terms.by_link.values()}
-        bodies = {term: term_request(batch, term) for term in batch.terms.changed if term.parent >= 0}
-        for group in batch.translations.of_terms.changed:
-            members = group.translations
-            term = next(filter(None, map(terms.get, members.values())), None)
-            if term and len(members) > 1 and min(members.values()) > 0:
-                bodies.setdefault(term, {}).setdefault(PLUGIN_FIELD, {})["translations"] = members
-        replies = []
-        for taxonomy in {term.taxonomy for term in bodies}:
-            known = batch.site.attributes.get(taxonomy)
-            route = f"{ATTRIBUTES}/{known.id}/terms" if known else TERM_ROUTES[taxonomy]
-            own = [
-                body | ({"id": term.id} if term.stored else {})
-                for term, body in bodies.items()
-                if term.taxonomy == taxonomy
-            ]
-            replies += await _send(shadow, route, own, at_once)
-    if not replies:
-        return False
-    await shadow.read_terms()
+
+def add_term_links(batch: Batch, bodies: dict[SiteTerm, Json]) -> None:
+    """Adds each changed group of translations to the request of one of its terms, once all of them exist."""
+    terms = {term.id: term for term in batch.terms.by_link.values()}
+    for group in batch.translations.of_terms.changed:
+        members = group.translations
+        term = next(filter(None, map(terms.get, members.values())), None)
+        if term and len(members) > 1 and min(members.values()) > 0:
+            bodies.setdefault(term, {}).setdefault(PLUGIN_FIELD, {})["translations"] = members
+
+
+async def send_attributes(shadow: Shadow, bodies: list[Json]) -> None:
+    replies = await _send(shadow, ATTRIBUTES, bodies)
+    await shadow.read_terms(["pa_*"])
+    _raise_refusals(shadow, replies)
+
+
+async def send_terms(shadow: Shadow, batch: Batch, bodies: dict[SiteTerm, Json], at_once: int) -> None:
+    replies = []
+    for taxonomy in (taxonomies := {term.taxonomy for term in bodies}):
+        known = batch.site.attributes.get(taxonomy)
+        route = f"{ATTRIBUTES}/{known.id}/terms" if known else shadow.term_routes[taxonomy]
+        terms = [term for term in bodies if term.taxonomy == taxonomy]
+        own = [bodies[term] | ({"id": term.id} if term.stored else {}) for term in terms]
+        replies += await _send(shadow, route, own, at_once)
+    await shadow.read_terms(taxonomies)
+    _raise_refusals(shadow, replies)
+
+
+def _raise_refusals(shadow: Shadow, replies: list[Json]) -> None:
     for reply in replies:
         # Someone else may have made the same term a moment ago.
         if "error" in reply and reply["error"].get("code") != "term_exists":
             raise RejectedValueError(f"of a term or attribute, {_refusal(shadow, reply)}")
-    return True

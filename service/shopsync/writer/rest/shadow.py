@@ -6,10 +6,11 @@ A silent change is one that leaves a post's modified time as it was, as plain SQ
 
 import asyncio
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from more_itertools import chunked
 from pydantic import SecretStr
@@ -19,7 +20,7 @@ from shopsync.core.tasks import all_of
 from shopsync.settings.sections import RestSite
 from shopsync.settings.sites import WritableSite
 from shopsync.settings.values import short_digest
-from shopsync.wordpress import php
+from shopsync.wordpress import php, rewrite_rules
 from shopsync.wordpress.languages import LANGUAGE, TERM_LANGUAGE
 from shopsync.wordpress.rest.api import Json, NoRouteError
 from shopsync.wordpress.rest.options import options_in
@@ -27,6 +28,7 @@ from shopsync.wordpress.rest.paging import PAGE_SIZE
 from shopsync.wordpress.rest.products import EVERY_STATUS, PRODUCTS
 from shopsync.wordpress.rest.tax_rates import fetch_tax_factors
 from shopsync.wordpress.tax_rates import TaxFactors
+from shopsync.writer.posts import SitePost
 from shopsync.writer.rest import listing
 from shopsync.writer.rest.infinite_numbers import TolerantApi
 from shopsync.writer.rest.keeping import Keeping
@@ -34,15 +36,15 @@ from shopsync.writer.rest.options import Namesakes
 from shopsync.writer.rest.shadow_file import ShadowFile, ShadowState
 from shopsync.writer.rest.shadow_rows import SCHEMA, made_up_id, put_posts, put_terms, replace_terms
 from shopsync.writer.rest.silent_changes import WatchedValues
-from shopsync.writer.rest.terms import TermMention, mentioned_terms
+from shopsync.writer.rest.terms import TERM_FIELDS, ListedTerms, TermMention, mentioned_terms
 from shopsync.writer.schema import Schema
 from shopsync.writer.sink import EVERY_TAXONOMY
-from shopsync.writer.source_keys import SourceKeyIndex
+from shopsync.writer.sql import SiteSql
 from shopsync.writer.target import Target
 from shopsync.writer.terms import FLAGS
 
 _CHECK_SECONDS = 60
-_SETTINGS = {
+SETTINGS = {
     "products": (
         "woocommerce_manage_stock",
         "woocommerce_hide_out_of_stock_items",
@@ -53,13 +55,27 @@ _SETTINGS = {
     "general": ("woocommerce_price_num_decimals", "woocommerce_currency", "woocommerce_calc_taxes"),
     "tax": ("woocommerce_prices_include_tax",),
 }
-FIXED_TERMS = {"product_visibility": FLAGS, "product_type": ("simple", "variable", "grouped", "external")}
+FIXED_TERMS: dict[str, Sequence[str]] = {
+    "product_visibility": FLAGS,
+    "product_type": ("simple", "variable", "grouped", "external"),
+}
+
+
+class SiteFacts(NamedTuple):
+    """What a site has told of its settings."""
+
+    options: Json
+    # These are the slugs of the terms that no route lists, by taxonomy.
+    terms: dict[str, Sequence[str]]
+    # These are the locales of Polylang's languages, by code. A locale is empty if it is not known.
+    locales: dict[str, str]
 
 
 class Shadow(Target):
     """The shadow: this process's SQLite copy of the site, on which changes are worked out before they are sent."""
 
     advice_on_languages = "through REST, that takes Polylang and our plugin"
+    term_fields: Sequence[str] = TERM_FIELDS
 
     def __init__(self, what: str, site: RestSite, keeping: Keeping | None = None) -> None:
         self._folder = TemporaryDirectory(prefix="shopsync-")
@@ -77,7 +93,9 @@ class Shadow(Target):
         self._file = ShadowFile(path, self.keeping.file, self.address)
         self._url = site.url
         self._checking, self._listing_terms = asyncio.Lock(), asyncio.Lock()
-        self._plugin: Json = {}
+        self.has_plugin = False
+        # This has the route of each taxonomy whose terms are copied, apart from those of attributes.
+        self.term_routes = dict(listing.TERM_ROUTES)
         self._known_terms: set[TermMention] = set()
         self._tax_factors, self._tax_factors_until = TaxFactors(), 0.0
         self._moments = count(1)
@@ -93,8 +111,12 @@ class Shadow(Target):
         self._folder.cleanup()
 
     @property
-    def has_plugin(self) -> bool:
-        return bool(self._plugin)
+    def product_fields(self) -> Sequence[str]:
+        return listing.FIELDS
+
+    def route_of(self, post: SitePost) -> str:
+        """Returns the route that a post's request goes to."""
+        return f"{PRODUCTS}/{post.parent.id}/variations" if post.parent else PRODUCTS
 
     def now(self) -> int:
         """Returns a moment: a number that is higher than any before. Moments order reads and writes without a clock."""
@@ -116,44 +138,57 @@ class Shadow(Target):
             if not self.schema or time.monotonic() > self._checked_at + _CHECK_SECONDS:
                 await self._read_options()
                 self._index_terms()
-                self.schema, self._checked_at = SCHEMA, time.monotonic()
-        return SCHEMA
+                self.schema, self._checked_at = self._schema(), time.monotonic()
+            return self.schema
 
     async def _read_options(self) -> None:
         """Copies the shop's settings into the shadow, and adds the terms that no route lists, such as product types."""
-        options: Json = {"siteurl": self._url}
-        groups = await all_of(*(options_in(self.api, group) for group in _SETTINGS))
-        for names, group in zip(_SETTINGS.values(), groups, strict=True):
-            if lacking := [name for name in names if name not in group]:
-                raise UnavailableError(f"{self.what} does not tell its setting {lacking[0]}")
-            options |= {name: group[name] for name in names}
-        try:
-            self._plugin = (await self.api.get("wc-shopsync/v1/site")).body
-        except NoRouteError:
-            self._plugin = {}
-        site = self._plugin or (await self.api.get("", _fields="timezone_string,gmt_offset")).body
-        options |= {name: site.get(name) for name in ("timezone_string", "gmt_offset", "default_product_cat", "WPLANG")}
-        options["polylang"] = php.to_stored({name: site.get(name) or "" for name in ("default_lang", "taxonomies")})
-        fixed = FIXED_TERMS | {LANGUAGE: site.get("languages", ())}
-        fixed[TERM_LANGUAGE] = [f"pll_{language}" for language in fixed[LANGUAGE]]
+        options, fixed, locales = await self._ask_about_site()
+        terms = {name: [{"name": slug, "slug": slug} for slug in slugs] for name, slugs in fixed.items()}
+        terms[TERM_LANGUAGE] = [{"name": code, "slug": f"pll_{code}"} for code in locales]
+        terms[LANGUAGE] = [
+            {"name": code, "slug": code, "description": php.to_stored({"locale": locale})}
+            for code, locale in locales.items()
+        ]
         async with self.transaction() as sql:
             rows = [(name, str(value)) for name, value in options.items() if value is not None]
             await sql.execute_among("DELETE FROM {options} WHERE option_name IN", [name for name, _ in rows])
             await sql.insert("options", ("option_name", "option_value"), rows)
-            for taxonomy, slugs in fixed.items():
-                terms = [{"id": made_up_id(taxonomy, slug), "name": slug, "slug": slug} for slug in slugs]
-                await replace_terms(sql, taxonomy, terms)
-        self.options_digest = short_digest(repr((options, fixed, self.has_plugin)))
+            for taxonomy, own in terms.items():
+                await replace_terms(sql, taxonomy, [one | {"id": made_up_id(taxonomy, one["slug"])} for one in own])
+        shaping = {name: value for name, value in options.items() if name != rewrite_rules.OPTION}
+        self.options_digest = short_digest(repr((shaping, fixed, locales, self.has_plugin)))
+
+    async def _ask_about_site(self) -> SiteFacts:
+        options: Json = {"siteurl": self._url}
+        groups = await all_of(*(options_in(self.api, group) for group in SETTINGS))
+        for names, group in zip(SETTINGS.values(), groups, strict=True):
+            if lacking := [name for name in names if name not in group]:
+                raise UnavailableError(f"{self.what} does not tell its setting {lacking[0]}")
+            options |= {name: group[name] for name in names}
+        try:
+            site, self.has_plugin = (await self.api.get("wc-shopsync/v1/site")).body, True
+        except NoRouteError:
+            site, self.has_plugin = (await self.api.get("", _fields="timezone_string,gmt_offset")).body, False
+        options |= {name: site.get(name) for name in ("timezone_string", "gmt_offset", "default_product_cat", "WPLANG")}
+        options["polylang"] = php.to_stored({name: site.get(name) or "" for name in ("default_lang", "taxonomies")})
+        return SiteFacts(options, dict(FIXED_TERMS), dict.fromkeys(site.get("languages", ()), ""))
+
+    def _schema(self) -> Schema:
+        return SCHEMA
 
     async def read_terms(self, taxonomies: Collection[str] = EVERY_TAXONOMY) -> None:
         """Lists these taxonomies again, and replaces their terms in the shadow. A name may end in `*`."""
         async with self._listing_terms:
-            listed = await self.state.terms.listed_again(self.api, taxonomies)
+            listed = await self._list_terms(taxonomies)
             if listed != self.state.terms:
                 async with self.transaction() as sql:
                     await put_terms(sql, listed)
                 self.state.terms = listed
                 self._index_terms()
+
+    async def _list_terms(self, taxonomies: Collection[str]) -> ListedTerms:
+        return await self.state.terms.listed_again(self.api, taxonomies, self.term_routes, self.term_fields)
 
     def _index_terms(self) -> None:
         self._known_terms = self.state.terms.mentions()
@@ -196,13 +231,14 @@ class Shadow(Target):
         """Replaces the shadow's products and variations with all that the shop has."""
         began, state = self.now(), self.state
         async with self.reading() as sql:
-            known = {row[0] for row in await sql.rows("SELECT ID FROM {posts}")}
+            known = set(await sql.ids("SELECT ID FROM {posts} WHERE post_type IN ('product', 'product_variation')"))
+            others = set(await sql.ids("SELECT ID FROM {posts}")) - known
         seen: set[int] = set()
-        async for page in listing.pages(self.api, PRODUCTS, listing.FIELDS, **EVERY_STATUS):
-            replies = await listing.with_variations(self.api, page)
-            await self._put(replies, (), began)
+        async for page in listing.pages(self.api, PRODUCTS, self.product_fields, **EVERY_STATUS):
+            replies = await self._with_variations(page)
+            await self.put(replies, (), began)
             seen.update(reply["id"] for reply in replies)
-        await self._put([], (known | state.sent.keys()) - seen, began)
+        await self.put([], (known | state.sent.keys()) - seen - others, began)
         # Such a post has codes that nobody knew of, and that `catch_up` would never have found.
         self.recoded += sum(post_id <= state.listed_up_to for post_id in seen - known)
         state.listed_up_to = max(seen, default=0)
@@ -211,7 +247,15 @@ class Shadow(Target):
         """Reads these products or variations again, each with its whole product."""
         for some in chunked(sorted(ids), PAGE_SIZE):
             began = self.now()
-            await self._put(await listing.families(self.api, some), some, began)
+            products = await listing.products_of(self.api, some, self.product_fields)
+            await self.put(await self._with_variations(products), some, began)
+
+    async def read_posts(self, ids: Collection[int]) -> None:
+        """Reads these posts again, of whichever types the shadow has."""
+        await self.read_products(ids)
+
+    async def _with_variations(self, products: list[Json]) -> list[Json]:
+        return await listing.with_variations(self.api, products, self.product_fields)
 
     async def catch_up(self) -> None:
         """Reads the products and variations created since the last listing."""
@@ -222,8 +266,8 @@ class Shadow(Target):
     async def products_of(self, ids: Collection[int]) -> set[int]:
         """Returns the IDs, with each that the shadow knows as a variation's replaced by its product's."""
         async with self.reading() as sql:
-            rows = await sql.rows_among("SELECT ID, post_parent FROM {posts} WHERE post_parent > 0 AND ID IN", ids)
-        parents = dict(rows)
+            query = "SELECT ID, post_parent FROM {posts} WHERE post_type = 'product_variation' AND ID IN"
+            parents = dict(await sql.rows_among(query, ids))
         return {parents.get(post_id, post_id) for post_id in ids}
 
     def note_sent(self, ids: Iterable[int]) -> None:
@@ -234,34 +278,44 @@ class Shadow(Target):
         """Returns those of the posts that have not been read since a moment, or since a change of them was sent."""
         return {id_ for id_ in ids if self._read_at.get(id_, 0) < moment or id_ in self.state.sent}
 
-    async def _put(self, replies: list[Json], outdated: Iterable[int], began: int) -> None:
+    async def put(self, replies: list[Json], outdated: Collection[int], began: int) -> None:
         """Stores the replies of a read, and deletes the `outdated` posts that have no reply.
 
         `began` is the moment at which the read began. What a later read has stored meanwhile is left as it is.
         """
         state = self.state
-        if (mentioned := mentioned_terms(replies)) - self._known_terms:
-            await self.read_terms()
-            self._known_terms |= mentioned  # Listing them again would not help with any that is still unknown.
-        for reply in replies:
-            if reply["type"] != "variation":
-                await self.namesakes.identify_options(self.api, reply)
+        if not (replies or outdated):
+            return
+        await self._learn_terms(replies)
         async with self.transaction() as sql:
             replies = [reply for reply in replies if self._read_at.get(_product_id(reply), 0) < began]
             ids = {reply["id"] for reply in replies} | {id_ for id_ in outdated if self._read_at.get(id_, 0) < began}
             before = await WatchedValues.read(sql, ids - state.sent.keys(), self.keeping)
-            await put_posts(sql, replies, ids)
+            async with self.source_key_index.following(sql, ids):
+                await self._put_posts(sql, replies, ids)
             found = await before.compare(sql)
-        self.source_key_index = SourceKeyIndex()  # The replies may have other source keys than were indexed.
         self._read_at |= dict.fromkeys(ids, began)
         for post_id in ids & state.sent.keys():
             if state.sent[post_id] < began:
                 del state.sent[post_id]
         self.recoded += found.recoded
         self.silently_changed += found.changed
-        keeps_costs = any("cost_of_goods_sold" in reply for reply in replies) if replies else state.keeps_costs
+        products = [reply for reply in replies if "parent_id" in reply]
+        keeps_costs = any("cost_of_goods_sold" in reply for reply in products) if products else state.keeps_costs
         if found.has_gone_back or keeps_costs != state.keeps_costs:
             state.keeps_costs, state.listed_at = keeps_costs, 0
+
+    async def _learn_terms(self, replies: list[Json]) -> None:
+        """Lists the terms again if the replies name one that is unknown, and tells options with one name apart."""
+        if (mentioned := mentioned_terms(replies)) - self._known_terms:
+            await self.read_terms()
+            self._known_terms |= mentioned  # Listing them again would not help with any that is still unknown.
+        for reply in replies:
+            if reply["type"] != "variation":
+                await self.namesakes.identify_options(self.api, reply)
+
+    async def _put_posts(self, sql: SiteSql, replies: list[Json], outdated: set[int]) -> None:
+        await put_posts(sql, replies, outdated)
 
 
 def _product_id(reply: Json) -> int:

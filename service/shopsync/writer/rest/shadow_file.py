@@ -45,6 +45,8 @@ class ShadowState(msgspec.Struct):
     keeps_costs: bool = True
     # These posts have not been read since a change of them was sent. Each has the moment of that: see `Shadow.now`.
     sent: dict[int, int] = {}
+    # This has, for each post type other than products, when the shadow last began to ask what had changed.
+    surveyed_at: dict[str, float] = {}
 
 
 class ShadowFile:

@@ -2,6 +2,7 @@
 
 import asyncio
 import zlib
+from collections.abc import Iterable
 from contextlib import closing
 from typing import Any
 
@@ -19,12 +20,14 @@ from shopsync.writer.rest.replies import as_change, term_ids
 from shopsync.writer.rest.terms import ListedTerms
 from shopsync.writer.rules import apply_rules
 from shopsync.writer.saving import save_posts
-from shopsync.writer.schema import Schema
+from shopsync.writer.schema import ATTRIBUTE_COLUMNS, Schema
 from shopsync.writer.source_keys import SourceKeyIndex
 from shopsync.writer.sql import SiteSql
 from shopsync.writer.term import ORDER
 
 SCHEMA = Schema(has_woocommerce=True, products_fault=None, has_cost_column=False, never_waits=True)
+# In this field our plugin gives and takes what a mirror's post or term has stored: see `mirror/rows.py`.
+ROW = "shopsync_row"
 # Terms that the API does not number get IDs from here up, by their names, so that a journal can name them.
 _MADE_UP = 2**40
 _POST_COLUMNS = (
@@ -40,8 +43,8 @@ def made_up_id(taxonomy: str, slug: str) -> int:
 async def put_terms(sql: SiteSql, listed: ListedTerms) -> None:
     """Replaces the shadow's attributes and terms."""
     await sql.execute("DELETE FROM {woocommerce_attribute_taxonomies}")
-    rows = [(one["id"], one["slug"].removeprefix("pa_"), one["name"], one["order_by"]) for one in listed.attributes]
-    columns = ("attribute_id", "attribute_name", "attribute_label", "attribute_orderby")
+    rows = [_attribute_row(one) for one in listed.attributes]
+    columns = ("attribute_id", *ATTRIBUTE_COLUMNS)
     await sql.insert("woocommerce_attribute_taxonomies", columns, rows)
     stored = await sql.rows("SELECT DISTINCT taxonomy FROM {term_taxonomy}")
     for taxonomy in {*listed.by_taxonomy, *(name for (name,) in stored if name.startswith("pa_"))}:
@@ -51,19 +54,29 @@ async def put_terms(sql: SiteSql, listed: ListedTerms) -> None:
     await sql.execute("DELETE FROM {termmeta}")
     ours = {term["id"]: term.get(PLUGIN_FIELD) or {} for terms in listed.by_taxonomy.values() for term in terms}
     meta = [(term_id, CODE, one["code"]) for term_id, one in ours.items() if one.get("code")]
-    positions = {term["id"]: term_values(term)["menu_order"] for terms in listed.options.values() for term in terms}
-    meta += [(term_id, ORDER, str(position)) for term_id, position in positions.items() if position is not None]
+    meta += [(term["id"], *row) for terms in listed.by_taxonomy.values() for term in terms for row in _meta_of(term)]
     await sql.insert("termmeta", ("term_id", "meta_key", "meta_value"), meta)
     await _link_translations(sql, ours, TERM_LANGUAGE, TERM_GROUPS)
+
+
+def _attribute_row(one: Json) -> tuple[Any, ...]:
+    name, has_archives = one["slug"].removeprefix("pa_"), int(one.get("has_archives", False))
+    return one["id"], name, one["name"], one.get("type", "select"), one["order_by"], has_archives
+
+
+def _meta_of(term: Json) -> Iterable[tuple[str, str]]:
+    """Returns a term's place in the order and, on a mirror, our own meta."""
+    position = term_values(term)["menu_order"]
+    meta = ({} if position is None else {ORDER: str(position)}) | term.get(ROW, {}).get("meta", {})
+    return [(key, value) for key, value in meta.items() if key != CODE]
 
 
 async def put_posts(sql: SiteSql, replies: list[Json], outdated: set[int]) -> None:
     """Stores these products and all their variations, and deletes the `outdated` posts that have no reply."""
     by_id = {reply["id"]: reply for reply in replies}
-    await _forget_posts(sql, {*by_id, *outdated})
+    await forget_posts(sql, {*by_id, *outdated})
     await sql.insert("posts", _POST_COLUMNS, [_bare_post(reply) for reply in replies])
-    ours = {id_: reply.get(PLUGIN_FIELD) or {} for id_, reply in by_id.items() if reply["type"] != "variation"}
-    await _link_translations(sql, ours, LANGUAGE, POST_GROUPS)
+    await link_translations_of_posts(sql, replies)
     with closing(await Batch.begin(sql, SCHEMA, SourceKeyIndex())) as batch:
         await batch.posts.load(by_id)
         # Products go first, since a variation's options are found among its product's.
@@ -78,6 +91,11 @@ async def put_posts(sql: SiteSql, replies: list[Json], outdated: set[int]) -> No
     await sql.overwrite("posts", "ID", "post_modified_gmt", times)
 
 
+async def link_translations_of_posts(sql: SiteSql, replies: list[Json]) -> None:
+    ours = {reply["id"]: reply.get(PLUGIN_FIELD) or {} for reply in replies if reply["type"] != "variation"}
+    await _link_translations(sql, ours, LANGUAGE, POST_GROUPS)
+
+
 def _bare_post(reply: Json) -> tuple[Any, ...]:
     """Returns the values of `_POST_COLUMNS` for a reply. `_fill` adds the rest of the post."""
     kind, parent = (VARIATION, reply["parent_id"]) if reply["type"] == "variation" else (PRODUCT, 0)
@@ -90,7 +108,7 @@ def _bare_post(reply: Json) -> tuple[Any, ...]:
         parent,
         reply.get("menu_order", 0),
         "set" if reply.get("post_password") else "",
-        reply.get("date_created_gmt") or "",
+        (reply.get("date_created_gmt") or "").replace("T", " "),
     )
 
 
@@ -105,8 +123,10 @@ async def _fill(batch: Batch, replies: list[Json], by_id: dict[int, Json]) -> No
             post.put_terms(taxonomy, [known[id_] for id_ in ids if id_ in known])
 
 
-async def _forget_posts(sql: SiteSql, ids: set[int]) -> None:
-    ids |= {row[0] for row in await sql.rows(f"SELECT ID FROM {{posts}} WHERE post_parent IN {id_list(ids)}")}
+async def forget_posts(sql: SiteSql, ids: set[int]) -> None:
+    """Deletes these posts, with their variations."""
+    variations = f"SELECT ID FROM {{posts}} WHERE post_type = '{VARIATION}' AND post_parent IN {id_list(ids)}"
+    ids |= {row[0] for row in await sql.rows(variations)}
     these = id_list(ids)
     for table, column in (
         ("posts", "ID"),
@@ -127,8 +147,8 @@ async def replace_terms(sql: SiteSql, taxonomy: str, terms: list[Json]) -> None:
     )
     await sql.execute("DELETE FROM {term_taxonomy} WHERE taxonomy = ?", taxonomy)
     await sql.insert("terms", ("term_id", "name", "slug"), [(one["id"], one["name"], one["slug"]) for one in terms])
-    rows = [(one["id"], one["id"], taxonomy, one.get("parent", 0)) for one in terms]
-    await sql.insert("term_taxonomy", ("term_taxonomy_id", "term_id", "taxonomy", "parent"), rows)
+    rows = [(one["id"], one["id"], taxonomy, one.get("parent", 0), one.get("description", "")) for one in terms]
+    await sql.insert("term_taxonomy", ("term_taxonomy_id", "term_id", "taxonomy", "parent", "description"), rows)
 
 
 async def _link_translations(sql: SiteSql, described: dict[int, Json], languages: str, groups: str) -> None:

@@ -24,14 +24,14 @@ from shopsync.writer.changes import BADGE, Fate, WriteResult
 from shopsync.writer.gtins import KnownGtins
 from shopsync.writer.planner import Draft, Item, Planner
 from shopsync.writer.posts import SitePost
-from shopsync.writer.rest import listing
+from shopsync.writer.rest import listing, sending
+from shopsync.writer.rest.batches import MAX_MEMBERS, TOO_MANY_REQUESTS
 from shopsync.writer.rest.deletions import goes_with_its_type, revisions_of_deletions
 from shopsync.writer.rest.erasing import erase_posts
 from shopsync.writer.rest.media.library import RestLibrary
 from shopsync.writer.rest.refreshing import ShadowRefresher
 from shopsync.writer.rest.reliance import Reliance, UnreadError
-from shopsync.writer.rest.requests import post_request, take_wanted_slugs
-from shopsync.writer.rest.sending import MAX_MEMBERS, send_links, send_posts, send_terms
+from shopsync.writer.rest.requests import post_request, take_wanted_slugs, term_request
 from shopsync.writer.rest.shadow import Shadow
 from shopsync.writer.rest.site_lock import SiteLock
 from shopsync.writer.rest.variations import needing_own_values, read_own_values
@@ -95,6 +95,9 @@ class RestSink:
     def open_library(self, store: Store, writer: Writer) -> RestLibrary:
         return RestLibrary(writer, self.target, self._refresher.refresh)
 
+    async def warnings(self) -> list[str]:
+        return []
+
     def is_same_value(self, name: str, stored: object, written: object) -> bool:
         """Whether two values are equal, allowing for the trimming and escaping that WordPress does when it saves."""
         return saved_values.is_same_value(name, stored, written)
@@ -104,13 +107,16 @@ class RestSink:
 
         A batch that gets no answer is halved and sent again.
         """
-        if items and planner.lease not in self._reliances:
+        if not items:
+            return []
+        if planner.lease not in self._reliances:
             await self.prepare(planner.lease, with_products=False)
         results = await planner.in_batches(items, partial(self._foresee, planner))
         if planner.is_dry:
             return results
+        reliance = self._reliances[planner.lease]
         if any(one.fate is Fate.CREATED for one in results):
-            await self._reliances[planner.lease].rule_out_twins()
+            await reliance.rule_out_twins()
         waiting = [at for at, one in enumerate(results) if one.fate in (Fate.CREATED, Fate.CHANGED)]
         # This has the expected outcome of each item whose request got no answer, and so may have been carried out. The
         # key is the item's `id()`.
@@ -120,10 +126,12 @@ class RestSink:
             positions, started = waiting[: self._size], time.monotonic()
             try:
                 async with self._lock.taken(planner.lease) as follows_a_break:
-                    await self._read_again([results[at] for at in positions], follows_a_break)
+                    await self._read_again(reliance, [results[at] for at in positions], follows_a_break)
                     send = partial(self._send, planner, unanswered)
                     sent = await planner.in_batches([items[at] for at in positions], send)
             except TransientError as error:
+                if error.status == TOO_MANY_REQUESTS:  # Smaller batches would only make more requests.
+                    raise
                 log.warning("batch.unanswered", size=len(positions), reason=str(error))
                 unanswered |= {id(items[at]): results[at].fate for at in positions}
                 self._quick_ones = 0
@@ -161,7 +169,7 @@ class RestSink:
             self._largest = max(self._largest, larger)
         self._size = min(larger, self._largest)
 
-    async def _read_again(self, foreseen: list[WriteResult], follows_a_break: bool) -> None:
+    async def _read_again(self, reliance: Reliance, foreseen: list[WriteResult], follows_a_break: bool) -> None:
         """Reads the posts again just before they are sent, so that stock sold in the meantime is not put back."""
         if follows_a_break:
             await self._let_settle()
@@ -193,17 +201,12 @@ class RestSink:
         draft, differing, relinked = await self._requests_after_terms(planner, items)
         bodies = {post: body for post, body in differing.items() if not goes_with_its_type(post)}
         deleted = [post for post in differing if post not in bodies and not post.is_new]
-        new = {post.id: post for post in bodies if post.is_new}
         # Edits are journalled before they are sent, in case the answer is lost. New posts are journalled afterwards,
         # since only the answer has their IDs.
         revisions = draft.revisions(post for post in bodies if not post.is_new)
         revisions |= await revisions_of_deletions(self.target, deleted)
         await planner.commit(draft, list(revisions.values()), revisions)
-        try:
-            refusals = await send_posts(self.target, bodies)
-            await send_links(self.target, draft.batch, relinked, {former: post.id for former, post in new.items()})
-        finally:  # A request that got no answer may have been carried out too.
-            self.target.note_sent(post.id for post in (*bodies, *relinked) if post.id > 0)
+        refusals = await self._send_posts(draft.batch, bodies, relinked)
 
         written = {*bodies, *relinked} - refusals.keys()
         posts = zip(items, draft.targets, strict=True)
@@ -215,13 +218,45 @@ class RestSink:
         badged = [post for post in touched if post.meta.get(BADGE) and (changes_sale(post) or post in lost)]
         follow_ups = sale_follow_ups(draft.batch, badged)
         await planner.commit(draft, created, [post for post in written if post.is_new], touched, follow_ups)
-        if new:
-            await self.target.catch_up()
+        if any(post.is_new for post in bodies):
+            await self._read_created()
         results = draft.results(written, revisions, relinked)
         for at, post in enumerate(draft.targets):
-            if post and (reason := refusals.get(post) or refusals.get(post.head)):
+            family = (post, post.head, *(one for one in post.variations if one.is_named)) if post else ()
+            if reason := next(filter(None, map(refusals.get, family)), None):
                 results[at] = WriteResult(Fate.REFUSED, reason=reason)
         return results
+
+    async def _send_posts(
+        self, batch: Batch, bodies: dict[SitePost, Json], relinked: set[SitePost]
+    ) -> dict[SitePost, str]:
+        """Sends the posts' requests and their translations. Returns the reason for each post that was refused."""
+        new = {post.id: post for post in bodies if post.is_new}
+        try:
+            replies = await sending.send_posts(self.target, bodies)
+            real_ids = {former: post.id for former, post in new.items()}
+            await sending.send_posts(self.target, sending.link_requests(batch, relinked, real_ids))
+        finally:  # A request that got no answer may have been carried out too.
+            self.target.note_sent(post.id for post in (*bodies, *relinked) if post.id > 0)
+        return sending.refusals_in(self.target, replies)
+
+    async def _read_created(self) -> None:
+        await self.target.catch_up()
+
+    async def _send_terms(self, planner: Planner[Item], draft: Draft) -> bool:
+        """Sends one round of new attributes or changed terms, and returns whether there was anything to send.
+
+        A term that needs an ID which is not known yet, such as the child of a new term, is left for a later round.
+        """
+        batch = draft.batch
+        if attributes := sending.attribute_requests(batch):
+            await sending.send_attributes(self.target, attributes)
+            return True
+        bodies = {term: term_request(batch, term) for term in batch.terms.changed if term.parent >= 0}
+        sending.add_term_links(batch, bodies)
+        if bodies:
+            await sending.send_terms(self.target, batch, bodies, self._terms_at_once)
+        return bool(bodies)
 
     async def _requests_after_terms(self, planner: Planner[Item], items: list[Item]) -> _Requests:
         """Returns a batch's requests. They need their terms' IDs, so new and changed terms are sent first."""
@@ -233,10 +268,12 @@ class RestSink:
             batch = requests.draft.batch
             await planner.lease.renew()
             try:
-                if not await send_terms(self.target, batch, self._terms_at_once):
+                if not await self._send_terms(planner, requests.draft):
                     return requests
                 rounds += 1
-            except TransientError:
+            except TransientError as error:
+                if error.status == TOO_MANY_REQUESTS:
+                    raise
                 self._terms_at_once = min(self._terms_at_once, len(batch.terms.changed)) // 2
                 if not self._terms_at_once:
                     self._terms_at_once = 1
@@ -256,7 +293,7 @@ class RestSink:
             try:
                 async with planner.draft(items, KnownGtins(), is_dry=True, check_loaded=reliance.check) as draft:
                     bodies = await self._bodies(draft.batch)
-                    if not (inexact := needing_own_values(draft.batch, bodies) - exact):
+                    if not (inexact := self._needing_own_values(draft.batch, bodies) - exact):
                         return _Requests(draft, bodies, await draft.batch.translations.link_posts())
             except UnreadError as unread:
                 await reliance.read(unread)
@@ -264,6 +301,9 @@ class RestSink:
             else:
                 await read_own_values(self.target, inexact)
                 exact |= inexact
+
+    def _needing_own_values(self, batch: Batch, bodies: dict[SitePost, Json]) -> set[int]:
+        return needing_own_values(batch, bodies)
 
     async def _bodies(self, batch: Batch) -> dict[SitePost, Json]:
         """Returns the request for each changed post. New posts get negative IDs until the site assigns real IDs."""

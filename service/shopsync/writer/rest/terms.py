@@ -1,6 +1,6 @@
 """Lists a shop's attributes and terms through its REST API, and tells whether a product has one that was not listed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from msgspec import Struct
@@ -13,7 +13,7 @@ from shopsync.wordpress.rest.replies import PLUGIN_FIELD
 from shopsync.writer.rest import listing
 from shopsync.writer.rest.replies import term_ids
 
-_FIELDS = ("id", "name", "slug", "parent", "menu_order", PLUGIN_FIELD)
+TERM_FIELDS = ("id", "name", "slug", "parent", "menu_order", PLUGIN_FIELD)
 
 # This is how a product's reply refers to a term: ("term", 7, "Soups"), ("term", 7, None) where it gives no name, or
 # ("option", 2, "Red") for an option of the attribute 2. ("option", 2, None) stands for that attribute itself.
@@ -31,21 +31,26 @@ class ListedTerms(Struct, frozen=True):
         """The terms of each attribute, by its taxonomy."""
         return {one["slug"]: self.by_taxonomy[one["slug"]] for one in self.attributes}
 
-    async def listed_again(self, api: ShopApi, taxonomies: Collection[str]) -> "ListedTerms":
+    async def listed_again(
+        self, api: ShopApi, taxonomies: Collection[str], routes: Mapping[str, str], fields: Sequence[str]
+    ) -> "ListedTerms":
         """Returns a copy in which these taxonomies are current, and so is any that was never listed.
 
         A name may end in `*`. Terms have no modified time, so only a listing shows that one was renamed or moved.
+        `routes` has the route of each taxonomy that is no attribute's.
         """
 
         def is_wanted(taxonomy: str) -> bool:
             return taxonomy not in self.by_taxonomy or any(fnmatchcase(taxonomy, name) for name in taxonomies)
 
         attributes = self.attributes
-        if not self.by_taxonomy or any(name.startswith(("pa_", "*")) for name in taxonomies):
+        if listing.TERM_ROUTES["product_cat"] not in routes.values():  # The site has no products.
+            attributes = []
+        elif "product_cat" not in self.by_taxonomy or any(name.startswith(("pa_", "*")) for name in taxonomies):
             attributes = await api.unpaged(ATTRIBUTES)
-        routes = listing.TERM_ROUTES | {one["slug"]: f"{ATTRIBUTES}/{one['id']}/terms" for one in attributes}
+        routes = dict(routes) | {one["slug"]: f"{ATTRIBUTES}/{one['id']}/terms" for one in attributes}
         wanted = list(filter(is_wanted, routes))
-        listed = await all_of(*(listing.everything(api, routes[taxonomy], _FIELDS) for taxonomy in wanted))
+        listed = await all_of(*(listing.everything(api, routes[taxonomy], fields) for taxonomy in wanted))
         current = dict(zip(wanted, listed, strict=True))
         ids = {term["id"] for terms in listed for term in terms}
         # A restored shop may have given a term's ID to one of another taxonomy.

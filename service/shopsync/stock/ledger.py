@@ -14,7 +14,6 @@ from shopsync.stock.sales import Sale
 from shopsync.wordpress.quantities import Quantity, tidy_quantity
 from shopsync.writer.changes import SALES_LEDGER
 from shopsync.writer.conventions import from_meta
-from shopsync.writer.posts import SitePost
 
 # WordPress loads all of a product's meta for each visit to its page, so only the latest lines are kept.
 KEPT_LINES = 100
@@ -53,8 +52,12 @@ class SalesLedger(Struct, omit_defaults=True):
 
     @classmethod
     def of(cls, post: _Post) -> "SalesLedger":
-        ledger = from_meta(post.meta.get(SALES_LEDGER), cls)
-        return ledger if ledger.post_id == post.id else cls(post.id)
+        return cls.read(post.id, post.meta.get(SALES_LEDGER))
+
+    @classmethod
+    def read(cls, post_id: int, stored: str | None) -> "SalesLedger":
+        ledger = from_meta(stored, cls)
+        return ledger if ledger.post_id == post_id else cls(post_id)
 
     def enter(self, sale: Sale) -> None:
         """Notes that a sale's waiting units are booked."""
@@ -89,7 +92,7 @@ def take_from_ledgers(sale: Sale, ledgers: Collection[SalesLedger], channels: Co
         sale.booked = 0
 
 
-def included_units(post: SitePost, sale: Sale) -> Quantity:
+def included_units(post: _Post, sale: Sale) -> Quantity:
     """Returns how many of a sale's units the post's stock includes, as the post was loaded."""
     entry = SalesLedger.of(post).lines.get(sale.line)
     if not entry:

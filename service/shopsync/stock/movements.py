@@ -17,11 +17,14 @@ class Movement(NamedTuple):
 
     # The time is in Unix seconds.
     at: float
+    # This is 0 for a sale on a mirror or a marketplace.
     order_id: int
     # The change is negative for a sale.
     change: Quantity
     # This is the stock just before the change, if a note of the order tells it.
     before: Quantity | None = None
+    # Whether the order is still open, so that a source outside the shop may not know of it.
+    is_open: bool = False
 
 
 def movements_of(order: WebOrder, line: OrderLine, notes: Sequence[OrderNote] | None) -> list[Movement]:

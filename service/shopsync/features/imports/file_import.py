@@ -43,6 +43,7 @@ from shopsync.runs.gate.suspects import WAITING, Suspects, SuspectState
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import ImportProgress, RowCounts
 from shopsync.settings import Settings
+from shopsync.stock.sales import Sales
 from shopsync.store.clock import trusted_time
 from shopsync.wordpress.rest.api import gmt
 from shopsync.writer.shop import WritableShop
@@ -237,7 +238,8 @@ class ProductFileImport:
             saved_at = (await self._kept(progress.file_id)).exported_at
         # By a clock that has leapt ahead, every open order would look too old to count.
         now = await trusted_time(self._store)
-        sales = await find_web_sales(self._shop, self._import, self._survey, progress.file, saved_at, now)
+        channels = Sales(self._store)
+        sales = await find_web_sales(self._shop, channels, self._import, self._survey, progress.file, saved_at, now)
         if sales.own_export and sales.own_export.outdated and sales.own_export.note not in lease.progress.notes:
             lease.progress.notes.append(sales.own_export.note)
         return sales

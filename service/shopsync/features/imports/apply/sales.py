@@ -1,4 +1,4 @@
-"""Finds the web orders that a file's stock figures do not yet include."""
+"""Finds the orders that a file's stock figures do not yet include."""
 
 from itertools import chain
 
@@ -7,7 +7,9 @@ from shopsync.features.imports.map.own_export import recognise_own_export
 from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.settings.imports import Import
 from shopsync.stock.book import OrderSelection
+from shopsync.stock.channel_book import OpenSales
 from shopsync.stock.orders import open_order_book
+from shopsync.stock.sales import Sales
 from shopsync.wordpress.quantities import read_quantity
 from shopsync.writer.shop import WritableShop
 
@@ -15,9 +17,9 @@ _DAY = 86400
 
 
 async def find_web_sales(
-    shop: WritableShop, settings: Import, survey: FileSurvey, file_name: str, saved_at: float, now: float
+    shop: WritableShop, sales: Sales, settings: Import, survey: FileSurvey, file_name: str, saved_at: float, now: float
 ) -> WebSales:
-    """Returns the web sales that must be subtracted from the file's stock figures.
+    """Returns the sales, on the shop and its channels, that must be subtracted from the file's stock figures.
 
     It reads the orders now, so that a run without permission to read them fails before it writes anything.
     """
@@ -31,11 +33,13 @@ async def find_web_sales(
         cells = {row.post_id: read_quantity(row.owned["stock_quantity"]) or 0 for row in with_stock}
         if not cells:
             return WebSales()
-        if own_export := await recognise_own_export(shop, survey.index, cells, unbooked, file_name, saved_at):
+        if own_export := await recognise_own_export(shop, sales, survey.index, cells, unbooked, file_name, saved_at):
             return WebSales(own_export=own_export)
     if not statuses:
         return WebSales()
     book = open_order_book(shop, unbooked)
     async with shop.target.reading() as sql:
         await book.refresh(sql)
-    return WebSales(book)
+    open_sales = OpenSales(sales, unbooked)
+    await open_sales.refresh()
+    return WebSales(book, open_sales)

@@ -1,15 +1,17 @@
-"""Works out the stock to write, from the file's figure and what the web shop has sold.
+"""Works out the stock to write, from the file's figure and what the shop, its mirrors and marketplaces have sold.
 
 An order is booked once the file's source, such as a point-of-sale system (a till), has subtracted it from its own
 figure. Unbooked orders are subtracted here: if the file says 10 and such orders have 2 units, the stock is 8. A ledger
 is what the import remembers of one product, such as the last figure.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable
+from itertools import chain
 
 from shopsync.features.imports.apply.ledger import ARCHIVED, Ledger
 from shopsync.features.imports.map.own_export import OwnExport
 from shopsync.stock.book import OrderBook, OrderLine, WebOrder
+from shopsync.stock.channel_book import OpenSales
 from shopsync.wordpress.products import YES
 from shopsync.wordpress.quantities import Quantity, read_quantity, tidy_quantity
 from shopsync.writer.batch import Batch
@@ -20,40 +22,64 @@ from shopsync.writer.values import stock_of
 
 
 class WebSales:
-    """The web shop's orders that one file's stock figures do not include."""
+    """The orders that one file's stock figures do not include: the web shop's, and its mirrors' and marketplaces'."""
 
-    def __init__(self, open_orders: OrderBook | None = None, own_export: OwnExport | None = None) -> None:
+    def __init__(
+        self,
+        open_orders: OrderBook | None = None,
+        open_sales: OpenSales | None = None,
+        own_export: OwnExport | None = None,
+    ) -> None:
         self.own_export = own_export
         self._book = own_export.book if own_export else open_orders
+        self._open_sales = open_sales
 
     async def refresh(self, batch: Batch) -> None:
         """Reads the latest orders. Call it in each batch that writes stock, after the stock is read."""
-        if self._book and (not self.own_export or self.own_export.edited):
+        if self.own_export and not self.own_export.edited:
+            return
+        if self._book:
             await self._book.refresh(batch.sql)
+        if self._open_sales:
+            await self._open_sales.refresh({post.head.id for post in batch.posts.by_id.values()})
+        if self.own_export:
+            await self.own_export.bookings.refresh(batch.posts.by_id.keys())
 
     def has_orders(self, post: SitePost) -> bool:
         """Whether a known order has a line for the post or for its product."""
-        ids = self.ordered_ids
-        return post.id in ids or post.head.id in ids
+        return any(post.id in ids or post.head.id in ids for ids in self._ordered)
 
     @property
-    def ordered_ids(self) -> Collection[int]:
+    def ordered_ids(self) -> Iterable[int]:
         """The products and variations that the known orders have lines for."""
-        return self._book.post_ids if self._book else ()
+        return chain.from_iterable(self._ordered)
+
+    @property
+    def _ordered(self) -> list[Collection[int]]:
+        return [one.post_ids for one in (self._book, self._open_sales) if one]
 
     def unbooked(self, post: SitePost) -> Quantity:
-        """Returns a post's units in open orders, whether or not WooCommerce has reduced the stock for those orders."""
-        return sum(line.kept for _, line in self._lines_of(post)) if post.id in self.ordered_ids else 0
+        """Returns a post's units in open orders. A web order counts even if WooCommerce has not reduced the stock."""
+        units = sum(line.kept for _, line in self._lines_of(post))
+        if self._open_sales and post.id in self._open_sales.post_ids and not post.is_new:
+            units += self._open_sales.units_of(post, _with_own_stock(post))
+        return units
 
     def sold(self, post: SitePost) -> Quantity:
-        """Returns how many units of a post the known orders have sold."""
-        return sum(order.sold(line) for order, line in self._lines_of(post))
+        """Returns how many units of a post have been sold in the time that the shop's own export is traced through."""
+        assert self.own_export
+        return sum(order.sold(line) for order, line in self._lines_of(post)) + self.own_export.bookings.sold(post)
 
-    def _lines_of(self, post: SitePost) -> Iterator[tuple[WebOrder, OrderLine]]:
-        """Yields the order lines that draw on a post's stock, including lines of variations that share that stock."""
-        if self._book and not post.is_new:
-            own_stock = {part.id for part in post.variations if part.meta.get("_manage_stock") in YES}
-            yield from self._book.lines_of(post.id, own_stock)
+    def _lines_of(self, post: SitePost) -> Iterable[tuple[WebOrder, OrderLine]]:
+        """Returns the web orders' lines that draw on a post's stock, including those of variations that share it."""
+        if self._book and post.id in self._book.post_ids and not post.is_new:
+            return self._book.lines_of(post.id, _with_own_stock(post))
+        return ()
+
+
+def _with_own_stock(product: SitePost) -> set[int]:
+    """Returns the IDs of the product's variations that manage their own stock."""
+    return {part.id for part in product.variations if part.meta.get("_manage_stock") in YES}
 
 
 class StockCalculator:

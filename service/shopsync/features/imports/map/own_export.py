@@ -5,8 +5,9 @@ other cell was edited, and orders placed since the export are subtracted from it
 an order for 3 then leaves 7. A cell that still says 10 leaves the stock at 7. A cell that was edited to 20 makes it 17.
 
 Only the file's name says when it was exported, and the file may have been renamed. So each product's stock is traced
-back through its movements, which are the changes that orders made to it. A moment is the interval between two
-movements. The export is assumed to be from the moment at which the most cells equal the stock.
+back through its movements, which are the changes that orders made to it, on the shop, a mirror or a marketplace.
+A moment is the interval between two movements. The export is assumed to be from the moment at which the most cells
+equal the stock.
 """
 
 import re
@@ -20,11 +21,15 @@ from pyroaring import BitMap64
 
 from shopsync.features.imports.map.index import ProductIndex
 from shopsync.stock.book import OrderBook, OrderSelection, seconds_or
+from shopsync.stock.channel_book import BookingHistory
+from shopsync.stock.ledger import SalesLedger
 from shopsync.stock.movements import Movement, movements_of
 from shopsync.stock.orders import open_order_book
+from shopsync.stock.sales import Sales
 from shopsync.wordpress.products import YES
 from shopsync.wordpress.quantities import Quantity, read_quantity
 from shopsync.wordpress.sql import Row
+from shopsync.writer.changes import SALES_LEDGER
 from shopsync.writer.shop import WritableShop
 from shopsync.writer.sql import SiteSql
 
@@ -48,11 +53,12 @@ class OwnExport(NamedTuple):
 
     # The file was not exported before this time. It is 0 if that is unknown.
     earliest: float
-    # For each product whose cell was edited, this has the units that the book's orders had sold by the export.
+    # For each product whose cell was edited, this has the units that the orders and bookings had sold by the export.
     edited: dict[int, Quantity]
     # The stock of these products has or may have moved since, and their cells are not known to be edited.
     outdated: list[int]
     book: OrderBook
+    bookings: BookingHistory
 
     @property
     def note(self) -> str:
@@ -66,6 +72,7 @@ class OwnExport(NamedTuple):
 
 async def recognise_own_export(
     shop: WritableShop,
+    sales: Sales,
     index: ProductIndex,
     cells: Mapping[int, Quantity],
     unbooked: OrderSelection,
@@ -83,13 +90,16 @@ async def recognise_own_export(
     if not (index.has_own_ids or named_at):
         return None
     since = named_at - _DAYS_BEFORE_THE_EXPORT * _DAY if named_at else saved_at - _DAYS_SEARCHED_WITH_NO_NAME * _DAY
-    book = open_order_book(shop, OrderSelection(since))
+    book, bookings = open_order_book(shop, OrderSelection(since)), BookingHistory(sales, since)
     async with shop.target.reading() as sql:
         stocks = await _managed_stocks(sql)
         differing = {post_id for post_id, cell in cells.items() if cell != stocks.get(post_id)}
         if differing:
             await book.refresh(sql)
-        movements = await _movements(sql, book, cells, stocks, differing)
+            await bookings.refresh()
+        movements = await _movements(sql, book, cells, stocks, differing, unbooked)
+        ledgers = await _sales_ledgers(sql, cells.keys() & bookings.post_ids)
+    movements += await bookings.movements(ledgers, unbooked)
     timeline = _Timeline(movements)
 
     if not _shows_fractions(cells.values(), (movement for movement, _ in movements)):
@@ -127,14 +137,14 @@ async def recognise_own_export(
         If that is unclear and the order is still open, the movement counts as later, so that it is subtracted from an
         edited cell, as open orders are from any other file's figures.
         """
-        return at < first or (at < moment and not unbooked.includes(book.orders[movement.order_id]))
+        return at < first or (at < moment and not movement.is_open)
 
     edited = {
         post_id: -sum(one.change for at, one in timeline.posts.get(post_id, ()) if was_before_the_export(at, one))
         for post_id in differing - outdated
     }
     earliest = named_at if named_at and moment == guess else timeline.start_of(likeliest.min())
-    return OwnExport(earliest, edited, sorted(outdated), book)
+    return OwnExport(earliest, edited, sorted(outdated), book, bookings)
 
 
 def _time_in(file_name: str) -> float | None:
@@ -178,6 +188,12 @@ async def _managed_stocks(sql: SiteSql) -> dict[int, Quantity]:
     return stocks
 
 
+async def _sales_ledgers(sql: SiteSql, post_ids: Collection[int]) -> list[SalesLedger]:
+    query = "SELECT post_id, meta_value FROM {postmeta} WHERE meta_key = ? AND post_id IN"
+    stored = dict(await sql.rows_among(query, post_ids, SALES_LEDGER))
+    return [SalesLedger.read(post_id, value) for post_id, value in stored.items()]
+
+
 async def _saved_since(
     sql: SiteSql, post_ids: Collection[int], exported_by: float, timeline: "_Timeline", index: ProductIndex
 ) -> set[int]:
@@ -199,16 +215,21 @@ async def _saved_since(
 
 
 async def _movements(
-    sql: SiteSql, book: OrderBook, posts: Collection[int], stocks: Collection[int], differing: Collection[int]
+    sql: SiteSql,
+    book: OrderBook,
+    posts: Collection[int],
+    stocks: Collection[int],
+    differing: Collection[int],
+    open_orders: OrderSelection,
 ) -> list[tuple[Movement, int]]:
-    """Returns the stock movements that orders have caused for these posts, each with its post's ID.
+    """Returns the stock movements that web orders have caused for these posts, each with its post's ID.
 
     Order notes are read only for the `differing` products, whose cell differs from their current stock.
     """
     orders = {order.id for post_id in differing for order, _ in book.lines_of(post_id, stocks)}
     notes = await book.reader.notes(sql, orders)
     return [
-        (movement, post_id)
+        (movement._replace(is_open=open_orders.includes(order)), post_id)
         for post_id in posts
         for order, line in book.lines_of(post_id, stocks)
         for movement in movements_of(order, line, notes.get(order.id))

@@ -65,7 +65,7 @@ _CLAIMED_AS = {
     **dict.fromkeys(("sale_from", "sale_to"), "sale_price"),
 }
 # Written as plain meta, these keys would bypass WooCommerce's rules, the guards and the check of ownership.
-_RESERVED_KEYS = frozenset(
+RESERVED_KEYS = frozenset(
     (
         *(f"_{name}" for name in _KINDS if name not in ("name", "slug", "type", "status", "gtin", "description")),
         *("_price", "_stock", "_global_unique_id", "_sale_price_dates_from", "_sale_price_dates_to"),
@@ -104,7 +104,7 @@ def claim_of(field: str) -> str:
 
 def is_plain_meta_key(key: str) -> bool:
     """Tells whether a meta key has a valid length, and is not reserved by WooCommerce or shopsync."""
-    return 0 < len(key) <= 255 and key not in _RESERVED_KEYS and not key.startswith(("_shopsync_", "attribute_"))
+    return 0 < len(key) <= 255 and key not in RESERVED_KEYS and not key.startswith(("_shopsync_", "attribute_"))
 
 
 def _check_key(key: str) -> str:

@@ -11,7 +11,7 @@ from shopsync.features.mirrors.price_doctor import check_prices
 from shopsync.features.mirrors.refusals import describe_refusals, knows_prices, refusal_of, with_assumptions
 from shopsync.features.mirrors.revisits import Revisits
 from shopsync.features.mirrors.settings_watch import SettingsWatch, read_site_settings
-from shopsync.framework.doctor import uploads
+from shopsync.framework.doctor import media, uploads
 from shopsync.framework.doctor.check import Check, ResultSheet
 from shopsync.framework.doctor.database import WRITING, Database
 from shopsync.framework.doctor.site_caches import check_caches, target_without_cache_check
@@ -31,6 +31,7 @@ def checks(settings: Settings) -> Iterator[Check]:
     for name, mirror in settings.mirrors.items():
         table = f"mirrors.{name}"
         if not mirror.database_url:
+            yield from media.checks(table, f"the mirror {name}", mirror, mirror)
             continue
         yield Check(table, partial(_check, settings, name))
         yield Check(table, partial(check_caches, table, "url", f"the mirror {name}", mirror))

@@ -850,6 +850,58 @@ function note_former_price( $meta_id, $post_id, $key ): void {
 
 add_action( 'update_post_meta', __NAMESPACE__ . '\note_former_price', 10, 3 );
 
+/**
+ * Returns those of the attachments whose ID or file name is in no text, custom field or option, which the APIs don't
+ * show. It answers with IDs only. A number under one of the meta keys `numeric_keys`, such as a price, is no ID.
+ */
+function unused_images( \WP_REST_Request $request ): array {
+	global $wpdb;
+	$is_allowed = fn( $id ) => 'attachment' === get_post_type( $id ) && current_user_can( 'delete_post', $id );
+	$stems      = array();
+	foreach ( array_filter( array_slice( wp_parse_id_list( $request['ids'] ), 0, 100 ), $is_allowed ) as $id ) {
+		$stems[ $id ] = preg_replace( '/(-scaled|-rotated|-e\d{13})+$/', '', pathinfo( get_attached_file( $id ), PATHINFO_FILENAME ) );
+	}
+	$ids     = implode( ',', array_keys( $stems ) );
+	$numeric = array_flip( wp_parse_list( (string) $request['numeric_keys'] ) );
+	$places  = array(
+		array( $wpdb->posts, "''", "CONCAT( post_content, ' ', post_excerpt )", "post_type NOT IN ( 'attachment', 'revision' )" ),
+		array( $wpdb->postmeta, 'meta_key', 'meta_value', "post_id NOT IN ( $ids )" ),
+		array( $wpdb->term_taxonomy, "''", 'description', '1' ),
+		array( $wpdb->termmeta, "''", 'meta_value', "LEFT( meta_key, 13 ) <> 'product_count' AND meta_key <> 'order'" ),
+		array( $wpdb->options, "''", 'option_value', "LEFT( option_name, 11 ) <> '_transient_'" ),
+		array( $wpdb->usermeta, "''", 'meta_value', '1' ),
+		array( $wpdb->commentmeta, "''", 'meta_value', '1' ),
+	);
+	foreach ( $places as [ $table, $key, $text, $others ] ) {
+		if ( ! $stems ) {
+			break;
+		}
+		$like  = fn( $word ) => $wpdb->prepare( "$text LIKE %s", '%' . $wpdb->esc_like( $word ) . '%' );
+		$likes = implode( ' OR ', array_map( $like, array_merge( array_keys( $stems ), $stems ) ) );
+		$rows  = $wpdb->get_results( "SELECT $key, $text FROM $table WHERE $others AND ( $likes )", ARRAY_N );
+		if ( $wpdb->last_error ) {
+			return array();
+		}
+		foreach ( $rows as [ $name, $value ] ) {
+			$may_be_id = ! isset( $numeric[ $name ] ) && ! preg_match( '/^(_shopsync_|attribute_)/', $name );
+			preg_match_all( '/(?:^|["\'=\[]|, ?|i:|": ?|wp-image-)(\d{1,18})(?=$|["\',;\]} ])/', $may_be_id ? $value : '', $found );
+			$stems = array_filter( array_diff_key( $stems, array_flip( $found[1] ) ), fn( $stem ) => false === strpos( $value, $stem ) );
+		}
+	}
+	return array_keys( $stems );
+}
+add_action(
+	'rest_api_init',
+	fn() => register_rest_route(
+		'wc-shopsync/v1',
+		'/unused-images',
+		array(
+			'callback'            => __NAMESPACE__ . '\unused_images',
+			'permission_callback' => array( Mirroring::class, 'is_allowed' ),
+		)
+	)
+);
+
 ( new Languages() )->listen();
 ( new Mirroring() )->listen();
 

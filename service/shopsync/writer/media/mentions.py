@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from more_itertools import chunked
 
-from shopsync.settings.fields import is_plain_meta_key
+from shopsync.settings.fields import RESERVED_KEYS, is_plain_meta_key
 from shopsync.store.dialect import id_list
 from shopsync.store.site_dialect import describe_tables
 from shopsync.writer.media.files import main_files
@@ -17,13 +17,15 @@ _NUMBER = re.compile(r"\d{1,18}")
 # file.
 _ID = re.compile(r"""(?:^|["'=\[]|, ?|i:|": ?|wp-image-)(\d{1,18})(?=$|["',;\]} ])""")
 _COUNTERS = ("_edit_last", "_wc_review_count", "_wc_average_rating", "_low_stock_amount", "_product_version")
-_SEARCHED_AT_ONCE = 50
+# A number under one of these meta keys is no attachment's ID.
+NUMERIC_KEYS = tuple(sorted({*RESERVED_KEYS, *_COUNTERS} - {"_thumbnail_id", "_product_image_gallery"}))
+SEARCHED_AT_ONCE = 50
 
 
 async def unmentioned_among(sql: SiteSql, ids: Collection[int]) -> set[int]:
     """Returns those of the attachments that no post or term shows, and no text or setting mentions."""
     unused = set(ids) - await picked(sql)
-    for some in chunked((await main_files(sql, unused)).items(), _SEARCHED_AT_ONCE):
+    for some in chunked((await main_files(sql, unused)).items(), SEARCHED_AT_ONCE):
         unused -= await _mentioned(sql, dict(some))
     return unused
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from shopsync.core.errors import UnavailableError
 from shopsync.features.source.doctor.shop import check_import_languages, reads_orders, report_findings
-from shopsync.framework.doctor import clock
+from shopsync.framework.doctor import clock, media
 from shopsync.framework.doctor.check import Check, ResultSheet, fix_by_message
 from shopsync.framework.doctor.reach import reach, reach_fix
 from shopsync.settings import Settings, Shop
@@ -27,6 +27,10 @@ _MANAGER = "use credentials of a user who is a shop manager or an administrator"
 def checks(settings: Settings) -> Iterator[Check]:
     if (shop := settings.shop) and shop.url:
         yield Check("shop", partial(_check, settings), _SECONDS)
+        # WooCommerce's own layout may have images, though the import names no fields.
+        may_add_images = shop.has_password and any(not (one.match or one.terms) for one in settings.imports.values())
+        if settings.images or may_add_images or any("images" in one.all_fields for one in settings.imports.values()):
+            yield from media.checks("shop", NAME, shop, shop)
         if shop.webhook_url:
             yield Check("shop", partial(_check_webhook_url, shop.webhook_url))
 

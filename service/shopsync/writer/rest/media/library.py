@@ -43,7 +43,6 @@ if TYPE_CHECKING:
 
 NEEDS_PASSWORD = "set username and application_password, since WooCommerce's keys don't open WordPress's media library"
 _UNUSED_ROUTE = "wc-shopsync/v1/unused-images"
-_SEARCHED_AT_ONCE = 50
 # The other connections stay free for products, since PHP takes seconds to resize a picture.
 _UPLOADS_AT_ONCE = 2
 _PAUSE_SECONDS = 30
@@ -237,8 +236,8 @@ class RestLibrary:
             unpicked = set(ids) - await mentions.picked(sql)
         unused: set[int] = set()
         try:
-            for some in chunked(sorted(unpicked), _SEARCHED_AT_ONCE):
-                unused.update(await self._api.unpaged(_UNUSED_ROUTE, ids=some))
+            for some in chunked(sorted(unpicked), mentions.SEARCHED_AT_ONCE):
+                unused.update(await self._api.unpaged(_UNUSED_ROUTE, ids=some, numeric_keys=mentions.NUMERIC_KEYS))
         except NoRouteError:
             raise UnknownUsesError(
                 f"{len(unpicked)} images that no product shows stay in the media library: through REST, only our plugin"

@@ -54,18 +54,23 @@ async def _with_all_sizes(api: ShopApi, attachment: Json) -> int:
 
 def refusal(what: str, file: File, error: FileRefusedError) -> UnavailableError | UnreadableError:
     """Returns the error to raise for a refused upload. It is an UnreadableError if another file might be taken."""
-    if error.status == 401 or error.error_code == "rest_cannot_create":
+    if error.status == 401 or error.error_code in ("rest_cannot_create", "rest_forbidden"):
         return UnavailableError(
             f"{what} takes no uploads from this user: check username and application_password, and that the user may"
             " upload files"
         )
-    if error.status == 413 or error.error_code in ("rest_upload_no_data", "rest_upload_file_too_big"):
+    if is_too_large(error):
         return UnreadableError(
             f"{what} takes no upload of {_size(file)}: make the image smaller, or have its host raise the limit"
         )
     if not error.error_code:
         return UnreadableError(f"{what} answered {error.status} to its upload: let its firewall pass /{MEDIA}")
     return UnreadableError(f"{what} refuses this {file.mime_type} file: {one_line(error.explanation, 200)}")
+
+
+def is_too_large(error: FileRefusedError) -> bool:
+    """Whether the web server, PHP or a multisite network refused an upload for its size. PHP just drops the data."""
+    return error.status == 413 or error.error_code in ("rest_upload_no_data", "rest_upload_file_too_big")
 
 
 def _size(file: File) -> str:

@@ -19,9 +19,7 @@ def running_directory(tmp_path_factory, mariadb):
 def directory(running_directory):
     running_directory.log.write_text("")
     yield running_directory
-    lines = running_directory.log.read_text().splitlines()
-    assert not [line for line in lines if "] PHP " in line and "shopsync-directory/" in line]
-    assert not [line for line in lines if "database error" in line or "Fatal" in line]
+    assert not running_directory.php_errors()
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ async def outlet(embedded, shop):
 
 
 async def edit(page, product):
-    return await page.goto(f"/wp-admin/post.php?post={product['id']}&action=edit")
+    return await page.goto(f"/wp-admin/post.php?post={product['id']}&action=edit", wait_until="networkidle")
 
 
 async def force(page, **values):
@@ -63,7 +63,7 @@ async def force(page, **values):
 
 async def update(page):
     await page.locator("#publish").click()
-    await expect(page.locator("#message.updated")).to_be_visible()
+    await expect(page.locator("#message.notice-success")).to_be_visible()
 
 
 async def bulk_edit(page, product, **values):

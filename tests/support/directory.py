@@ -7,6 +7,7 @@ from pathlib import Path
 
 import httpx
 
+from shopsync.wordpress import php
 from tests.support.repository import ROOT
 from tests.support.wordpress import WordPress
 
@@ -23,7 +24,8 @@ $user = wp_insert_user(['user_login' => $login, 'user_email' => "$login@shop.exa
 _COOKIES = """
 $token = WP_Session_Tokens::get_instance($user)->create(time() + 3600);
 $cookie = fn($scheme) => wp_generate_auth_cookie($user, time() + 3600, $scheme, $token);
-return [$user, profile_of($user), [LOGGED_IN_COOKIE => $cookie('logged_in'), AUTH_COOKIE => $cookie('auth')]];
+$profile = 'shop' === role() ? profile_of($user) : 0;
+return [$user, $profile, [LOGGED_IN_COOKIE => $cookie('logged_in'), AUTH_COOKIE => $cookie('auth')]];
 """
 
 
@@ -34,10 +36,10 @@ def in_plugin(code, **variables):
     return f"namespace Shopsync\\Directory; {start} {code} }})());"
 
 
-class DirectoryShop(WordPress):
-    """In the shop's role, with no WooCommerce."""
+class DirectorySite(WordPress):
+    """In either role, with no WooCommerce."""
 
-    def __init__(self, folder, mariadb):
+    def __init__(self, folder, mariadb, role):
         super().__init__(folder, mariadb)
         for entry in Path(self.constants["ABSPATH"]).iterdir():
             if entry.name not in ("wp-content", "wp-config.php"):
@@ -45,17 +47,13 @@ class DirectoryShop(WordPress):
         (folder / "wp-config.php").write_text("<?php $table_prefix = 'wp_'; require ABSPATH . 'wp-settings.php';")
         self.must_use = folder / "wp-content/mu-plugins"
         (self.must_use / "directory.php").write_text(_NO_UPDATES)
-        (folder / "wp-content/themes/plain/index.php").write_text("<?php the_post(); the_content();")
         (folder / "wp-content/plugins").mkdir()
         (folder / "wp-content/plugins" / _PLUGIN.name).symlink_to(_PLUGIN)
         self.log = folder / "php.log"
-        self.constants |= {"SHOPSYNC_DIRECTORY_ROLE": "shop", "WP_DEBUG": True, "WP_DEBUG_DISPLAY": False}
+        self.constants |= {"SHOPSYNC_DIRECTORY_ROLE": role, "WP_DEBUG": True, "WP_DEBUG_DISPLAY": False}
         self.constants |= {"WP_DEBUG_LOG": str(self.log)}
-        self.form_page = self.run("""
-            update_option('active_plugins', ['shopsync-directory/shopsync-directory.php']);
-            $page = ['post_type' => 'page', 'post_status' => 'publish', 'post_content' => '[shopsync_profile_form]'];
-            return '/?page_id=' . wp_insert_post($page);
-        """)
+        self.site.set_option("active_plugins", php.to_stored([f"{_PLUGIN.name}/{_PLUGIN.name}.php"]))
+        self.log.touch()
 
     def command(self):
         limits = ["-dupload_max_filesize=1M", "-dpost_max_size=2M"]
@@ -78,11 +76,29 @@ class DirectoryShop(WordPress):
         lines = (line.partition("] shopsync-directory: ")[2] for line in self.log.read_text().splitlines())
         return [json.loads(line) for line in lines if line]
 
+    def php_errors(self):
+        """Leaves out what Debian's WordPress itself does that its PHP deprecates."""
+        lines = self.log.read_text().splitlines()
+        ours = [line for line in lines if "] PHP " in line and "shopsync-directory/" in line]
+        return ours + [line for line in lines if "database error" in line or "Fatal" in line]
+
+    def add_page(self, content, slug=""):
+        """Gives its address."""
+        page = {"post_type": "page", "post_status": "publish", "post_content": content, "post_name": slug}
+        return self.run("return wp_make_link_relative(get_permalink(wp_insert_post(wp_slash($page))));", page=page)
+
     def person(self, role="subscriber", then=""):
         """A new user who is logged in. `then` is PHP that has their ID in `$user`."""
         login = f"user{secrets.token_hex(4)}"
         user, profile, cookies = self.run(_NEW_USER + then + _COOKIES, login=login, role=role)
         return Person(self.address, cookies, user=user, profile=profile, email=f"{login}@shop.example")
+
+
+class DirectoryShop(DirectorySite):
+    def __init__(self, folder, mariadb):
+        super().__init__(folder, mariadb, "shop")
+        (folder / "wp-content/themes/plain/index.php").write_text("<?php the_post(); the_content();")
+        self.form_page = self.add_page("[shopsync_profile_form]")
 
 
 class Person(httpx.Client):

@@ -1,0 +1,4 @@
+<?php
+echo '<footer>The footer</footer>';
+wp_footer();
+echo '</body></html>';

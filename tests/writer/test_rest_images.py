@@ -122,6 +122,7 @@ async def test_what_a_host_refuses_is_named_by_the_run_and_the_doctor_and_blocks
 
 async def test_a_folders_images_are_shared_and_deleted_only_once_nothing_uses_them(grocer, shop):
     grocer.hub.settings |= {"imports": {}, "images": {"folder": "incoming", "settle_seconds": 0}}
+    grocer.hub.settings.setdefault("sync", {})["removal_cap_percent"] = 50
     first, second = (shop.products[id_]["sku"] for id_ in (15, 16))
     for sku, name, width in ((first, "1", 21), (first, "2", 22), (first, "3", 23), (second, "1", 21)):
         (grocer.incoming / sku).mkdir(exist_ok=True)

@@ -101,3 +101,14 @@ class Storefront(httpx.Client):
                 options = [one for _, same in groupby(options, itemgetter(0)) for one in sorted(same)]
             filters[taxonomy] = attribute["name"], attribute["order"], options
         return filters
+
+
+def crawl(shop, starts):
+    """Every page that can be reached from these by the links of a page's main part."""
+    pages, waiting = {}, list(starts)
+    while waiting:
+        if (path := waiting.pop()) not in pages:
+            pages[path] = shop.page(path)
+            links = [one[1] for one in pages[path] if one[0] == "link" and isinstance(one[1], str)]
+            waiting += [link for link in links if link.startswith("/") and "?" not in link and "#" not in link]
+    return pages

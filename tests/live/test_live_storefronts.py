@@ -3,20 +3,9 @@
 import os
 from types import SimpleNamespace
 
-from tests.live.storefront import Storefront
+from tests.live.storefront import Storefront, crawl
 
 LANGUAGES = ("", "/el")
-
-
-def crawl(shop, starts):
-    """Every page that can be reached from these by the links of a page's main part."""
-    pages, waiting = {}, list(starts)
-    while waiting:
-        if (path := waiting.pop()) not in pages:
-            pages[path] = shop.page(path)
-            links = [one[1] for one in pages[path] if one[0] == "link" and isinstance(one[1], str)]
-            waiting += [link for link in links if link.startswith("/") and "?" not in link and "#" not in link]
-    return pages
 
 
 async def test_the_mirror_shows_the_shops_pages_filters_and_drop_downs(by_database, shop_url):

@@ -320,6 +320,12 @@ class Settings(Section):
         subscribers = {f"subscribers.{name}": site for name, site in self.subscribers.items()}
         return tokens | subscribers | {f"mirrors.{name}": site for name, site in self.mirrors.items()}
 
+    def taxonomies_on(self, mirror: MirrorSettings, collection: str) -> list[str]:
+        """Returns the mirror's names for the taxonomies that the collection lists, and for those that it renames."""
+        renamed = mirror.mapping_of(collection).taxonomies
+        unchanged = (name for name in self.collections[collection].taxonomies if name not in renamed)
+        return list(filter(None, (*unchanged, *renamed.values())))
+
     def post_type_on(self, mirror: MirrorSettings, collection: str) -> str:
         """Returns the post type that the collection's records have on the mirror, or "" if that is unknown."""
         return mirror.mapping_of(collection).post_type or self.collections[collection].post_type

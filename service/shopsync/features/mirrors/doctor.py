@@ -1,4 +1,4 @@
-"""Checks each mirror's site: its database, tables, owner, currency and units, caches and uploads folder."""
+"""Checks each mirror's site: its database or API, tables, owner, currency and units, caches and uploads folder."""
 
 from collections.abc import Iterator
 from contextlib import aclosing
@@ -9,9 +9,10 @@ from sqlalchemy import make_url
 from shopsync.core.errors import UnavailableError
 from shopsync.features.mirrors.price_doctor import check_prices
 from shopsync.features.mirrors.refusals import describe_refusals, knows_prices, refusal_of, with_assumptions
+from shopsync.features.mirrors.rest_doctor import check_api
 from shopsync.features.mirrors.revisits import Revisits
 from shopsync.features.mirrors.settings_watch import SettingsWatch, read_site_settings
-from shopsync.framework.doctor import media, uploads
+from shopsync.framework.doctor import media, rest_site, uploads
 from shopsync.framework.doctor.check import Check, ResultSheet
 from shopsync.framework.doctor.database import WRITING, Database
 from shopsync.framework.doctor.site_caches import check_caches, target_without_cache_check
@@ -22,6 +23,7 @@ from shopsync.settings import Settings
 from shopsync.sources.origin import open_source
 from shopsync.writer.ownership import Ownership
 from shopsync.writer.posts import PRODUCT
+from shopsync.writer.rest.mirror.shadow import MirrorShadow
 from shopsync.writer.target import Target
 
 _NUMBERS_FIX = "do as it says, and run `shopsync push`"
@@ -31,6 +33,7 @@ def checks(settings: Settings) -> Iterator[Check]:
     for name, mirror in settings.mirrors.items():
         table = f"mirrors.{name}"
         if not mirror.database_url:
+            yield Check(table, partial(_check_through_rest, settings, name), rest_site.SECONDS)
             yield from media.checks(table, f"the mirror {name}", mirror, mirror)
             continue
         yield Check(table, partial(_check, settings, name))
@@ -62,11 +65,21 @@ async def _check(settings: Settings, name: str, sheet: ResultSheet) -> None:
                 # Unless they are asked for by name, a mirror passes over products that it can't take.
                 say = sheet.fail if mirror.collections else sheet.warn
                 say(schema.products_fault, f"install WooCommerce there, or list the others in {table}.collections")
-        with sheet.step("source", f"set {table}.source, or run `shopsync push {name} --force`"):
-            await Ownership(settings, name, target).claim(is_dry=True)
-            sheet.ok("no other source has claimed it")
-        if takes_products and not schema.products_fault:
-            await _check_numbers(sheet, settings, name, target)
+        await _check_owner_and_numbers(sheet, settings, name, target)
+
+
+async def _check_through_rest(settings: Settings, name: str, sheet: ResultSheet) -> None:
+    async with aclosing(MirrorShadow(f"the mirror {name}", settings, name)) as shadow:
+        await check_api(sheet, settings, name, shadow)
+        await _check_owner_and_numbers(sheet, settings, name, shadow)
+
+
+async def _check_owner_and_numbers(sheet: ResultSheet, settings: Settings, name: str, target: Target) -> None:
+    with sheet.step("source", f"set mirrors.{name}.source, or run `shopsync push {name} --force`"):
+        await Ownership(settings, name, target).claim(is_dry=True)
+        sheet.ok("no other source has claimed it")
+    if settings.product_collections_on(settings.mirrors[name]) and not (await target.check()).products_fault:
+        await _check_numbers(sheet, settings, name, target)
 
 
 async def _check_numbers(sheet: ResultSheet, settings: Settings, name: str, target: Target) -> None:

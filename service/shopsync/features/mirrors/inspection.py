@@ -65,11 +65,9 @@ class Inspection:
         self._parts = parts
         self._target, self._registry = parts.target, parts.registry
         self._post_types = [one.post_type for one in parts.collections]
-        self._taxonomies: list[str] = []
-        for one in parts.collections:
-            renamed = one.mapping.taxonomies
-            unchanged = (name for name in parts.settings.collections[one.name].taxonomies if name not in renamed)
-            self._taxonomies += filter(None, (*unchanged, *renamed.values()))
+        self._taxonomies = [
+            name for one in parts.collections for name in parts.settings.taxonomies_on(parts.mirror, one.name)
+        ]
         self._lock = asyncio.Lock()
         self._task: asyncio.Task[None] | None = None
         self._next_look = 0.0

@@ -600,6 +600,7 @@ final class Mirroring {
 			'registered'      => registered(),
 			'has_woocommerce' => $has_woocommerce,
 			'keeps_fractions' => $has_woocommerce && 0 < wc_stock_amount( 0.5 ),
+			'keeps_html'      => current_user_can( 'unfiltered_html' ),
 			'tax_classes'     => (object) ( $has_woocommerce ? array_column( \WC_Tax::get_tax_rate_classes(), 'name', 'slug' ) : array() ),
 			'languages'       => (object) ( function_exists( 'pll_languages_list' ) ? array_combine( pll_languages_list(), pll_languages_list( array( 'fields' => 'locale' ) ) ) : array() ),
 			'acf_fields'      => array_map( fn( $row ) => array( (int) $row[0], (int) $row[1], $row[2], $row[3] ), $acf_fields ),

@@ -124,6 +124,18 @@ class ShopApi:
     async def write(self, method: Method, route: str, body: Json | None = None, **query: Any) -> Answer:
         return await self._call(method, route, query, dict, body)
 
+    async def delete_post(self, route: str, post_id: int) -> None:
+        """Deletes a post or an attachment for good, unless it is gone already."""
+        try:
+            await self.write("DELETE", f"{route}/{post_id}", force="true", _fields="deleted")
+        except RefusedError as error:
+            if error.error_code != "rest_post_invalid_id":  # A request that got no answer may have deleted it.
+                raise
+
+    async def sign_in(self) -> None:
+        """Finds a form of address and of authentication that works, or raises."""
+        await self._known_access()
+
     async def upload(self, route: str, file: File, **query: Any) -> Answer:
         """Posts a file as a request's whole body, which PHP's `upload_max_filesize` does not limit. It is sent once."""
         prepare = partial(self._request, await self._known_access(), "POST", route, query, file)

@@ -118,6 +118,9 @@ class Shadow(Target):
         """Returns the route that a post's request goes to."""
         return f"{PRODUCTS}/{post.parent.id}/variations" if post.parent else PRODUCTS
 
+    def route_of_type(self, post_type: str) -> str:
+        return PRODUCTS
+
     def now(self) -> int:
         """Returns a moment: a number that is higher than any before. Moments order reads and writes without a clock."""
         return next(self._moments)

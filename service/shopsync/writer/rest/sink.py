@@ -159,7 +159,7 @@ class RestSink:
 
     async def erase(self, post_ids: Collection[int], lease: Lease, note: NoteErasure) -> set[int]:
         async with self._lock.taken(lease):
-            return await erase_posts(self.target, post_ids)
+            return await erase_posts(self.target, post_ids, lease)
 
     def _grow(self) -> None:
         """Makes batches about a quarter larger after a quick one, up to the largest size that is thought safe."""

@@ -6,9 +6,9 @@ from functools import partial
 
 from shopsync.core.errors import UnavailableError
 from shopsync.features.source.doctor.shop import check_import_languages, reads_orders, report_findings
-from shopsync.framework.doctor import clock, media
+from shopsync.framework.doctor import clock, media, rest_site
 from shopsync.framework.doctor.check import Check, ResultSheet, fix_by_message
-from shopsync.framework.doctor.reach import reach, reach_fix
+from shopsync.framework.doctor.reach import reach
 from shopsync.settings import Settings, Shop
 from shopsync.sources.rest.posts import PostReader
 from shopsync.sources.rest.source import RestSource
@@ -18,15 +18,10 @@ from shopsync.wordpress.rest.products import PRODUCTS
 from shopsync.writer.rest.shadow import Shadow
 from shopsync.writer.shop import NAME
 
-# The check takes some twenty requests, one after another, and shared hosting is slow.
-_SECONDS = 60
-_KEYS = "WooCommerce, Settings, Advanced, REST API"
-_MANAGER = "use credentials of a user who is a shop manager or an administrator"
-
 
 def checks(settings: Settings) -> Iterator[Check]:
     if (shop := settings.shop) and shop.url:
-        yield Check("shop", partial(_check, settings), _SECONDS)
+        yield Check("shop", partial(_check, settings), rest_site.SECONDS)
         # WooCommerce's own layout may have images, though the import names no fields.
         may_add_images = shop.has_password and any(not (one.match or one.terms) for one in settings.imports.values())
         if settings.images or may_add_images or any("images" in one.all_fields for one in settings.imports.values()):
@@ -47,9 +42,9 @@ async def _check(settings: Settings, sheet: ResultSheet) -> None:
         await _check_webhooks(sheet, shop, api)
         await _check_collections(sheet, settings)
         if settings.writes_to_shop:
-            await _check_writing(sheet, shop, api)
+            await rest_site.check_writing(sheet, shop, api)
         if reads_orders(settings):
-            with sheet.step("orders", _MANAGER):
+            with sheet.step("orders", rest_site.USE_MANAGER):
                 await api.list("wc/v3/orders", status="any", per_page=1, _fields="id")
                 sheet.ok("they can be read, so that imports leave sold units sold")
     if settings.writes_to_shop or settings.marketplaces:
@@ -57,22 +52,7 @@ async def _check(settings: Settings, sheet: ResultSheet) -> None:
 
 
 async def _check_credentials(sheet: ResultSheet, shop: Shop, api: ShopApi) -> None:
-    renew = (
-        f"make a key under {_KEYS}, and put it in shop.consumer_key and shop.consumer_secret"
-        if shop.has_key
-        else "make an application password under Users, Profile, and put it in shop.application_password"
-    )
-    fixes = {
-        "rest_no_route": "activate WooCommerce",
-        "not whole JSON": "set shop.url to WordPress's site address, and let any firewall pass /wp-json/",
-        "answered 401": renew,
-        "answered 403": _MANAGER,
-        "answered 5": "see the site's PHP error log",
-        "a clock is wrong": f"{clock.FIX}; and keep /wp-json/ out of every cache",
-        "cache": "keep /wp-json/ out of the page cache and the CDN",
-        "X-WP-Total": "let the proxy pass the X-WP-Total header",
-    }
-    with sheet.step("credentials", reach_fix("shop.url", fixes), is_vital=True):
+    with sheet.step("credentials", rest_site.credentials_fix("shop", shop), is_vital=True):
         listed = await api.list(PRODUCTS, per_page=1, _fields="id", context="edit")
         sheet.ok(f"the shop takes them, and lists {listed.total} products")
 
@@ -82,7 +62,7 @@ async def _check_webhooks(sheet: ResultSheet, shop: Shop, api: ShopApi) -> None:
         try:
             findings = await webhook_findings(api, shop.webhook_url)
         except RefusedError as error:
-            sheet.warn(f"they can't be checked: {error}", _MANAGER)
+            sheet.warn(f"they can't be checked: {error}", rest_site.USE_MANAGER)
             return
         if findings:
             report_findings(sheet, findings)
@@ -120,21 +100,10 @@ async def _check_collections(sheet: ResultSheet, settings: Settings) -> None:
                     sheet.ok("it can be read" + ", and is empty" * is_empty)
 
 
-async def _check_writing(sheet: ResultSheet, shop: Shop, api: ShopApi) -> None:
-    """Check that the credentials may write products, by sending a batch that changes nothing."""
-    fix = f"give the key Read/Write permission under {_KEYS}; and {_MANAGER}" if shop.has_key else _MANAGER
-    with sheet.step(
-        "write permission", fix_by_message({"rights": fix}, "let the site's firewall pass POST to /wp-json/wc/")
-    ):
-        # The rights are judged first, and no product has this ID.
-        await api.write("POST", f"{PRODUCTS}/batch", {"update": [{"id": 0}]})
-        sheet.ok("the shop takes batches of products")
-
-
 async def _check_options(sheet: ResultSheet, settings: Settings) -> None:
     """Check that WooCommerce's settings can be read, and that the shop has the plugin and languages for the imports."""
     async with aclosing(Shadow(NAME, settings.required_shop)) as shadow:
-        with sheet.step("options", _MANAGER, is_vital=True):
+        with sheet.step("options", rest_site.USE_MANAGER, is_vital=True):
             await shadow.check()
             sheet.ok("WooCommerce's settings can be read")
         users = [name for name, one in settings.imports.items() if one.language_names or one.terms or one.coded_fields]
@@ -144,5 +113,5 @@ async def _check_options(sheet: ResultSheet, settings: Settings) -> None:
                     sheet.ok("it answers")
                 else:
                     message = f"it is not there, and imports.{users[0]} needs it for languages or codes"
-                    sheet.fail(message, "install shopsync.zip, which `shopsync plugins DIR` writes")
+                    sheet.fail(message, rest_site.INSTALL_PLUGIN)
         await check_import_languages(sheet, settings, shadow)

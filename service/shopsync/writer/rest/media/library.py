@@ -212,18 +212,11 @@ class RestLibrary:
             ours = list(await self._read_ours(ids, ("id", "slug")))
             for some in chunked(ours, _REQUESTS_AT_ONCE):
                 await lease.renew()
-                await all_of(*map(self._delete_one, some))
+                await all_of(*(self._api.delete_post(MEDIA, one) for one in some))
                 await self._index.forget(some, were_counted=True)
         except RefusedError as error:
             raise WithdrawalError(str(error)) from None
         return len(ours)
-
-    async def _delete_one(self, attachment_id: int) -> None:
-        try:
-            await self._api.write("DELETE", f"{MEDIA}/{attachment_id}", force="true", _fields="deleted")
-        except RefusedError as error:
-            if error.error_code != "rest_post_invalid_id":  # A request that got no answer may have deleted it.
-                raise
 
     async def finish_withdrawals(self, meta_key: str, lease: Lease, before_removal: BeforeRemoval) -> None:
         """WordPress deletes an attachment's files with it. But while its library is closed, any may be left."""

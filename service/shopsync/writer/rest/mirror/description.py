@@ -34,6 +34,8 @@ class Description(msgspec.Struct):
     has_woocommerce: bool
     # This says whether a stock can be a fraction. WooCommerce drops fractions unless a plugin changes that.
     keeps_fractions: bool = False
+    # This says whether our user may post HTML that WordPress would filter, such as an iframe.
+    keeps_html: bool = False
     # These are the tax classes' names by slug, and the languages' locales by code.
     tax_classes: dict[str, str] = {}
     languages: dict[str, str] = {}
@@ -62,7 +64,7 @@ async def ask_woocommerce(api: ShopApi) -> Description:
         return Description({}, Registered([], [], []), has_woocommerce=False)
     registered = Registered([], [], fields["type"]["enum"])
     keeps_fractions = fields["stock_quantity"]["type"] != "integer"
-    return Description({}, registered, True, keeps_fractions, await listing.tax_classes(api))
+    return Description({}, registered, True, keeps_fractions, tax_classes=await listing.tax_classes(api))
 
 
 async def post_routes(api: ShopApi) -> dict[str, str]:

@@ -53,5 +53,6 @@ async def put_rows(sql: SiteSql, schema: Schema, replies: list[Json], outdated: 
     if not schema.products_fault:
         with closing(await Batch.begin(sql, schema, SourceKeyIndex())) as batch:
             await batch.posts.load(rows)
+            await batch.terms.load_flags()
             await (lookups := LookupRows(batch)).compare(batch.all_posts)
             await lookups.save()

@@ -144,26 +144,26 @@ class MirrorShadow(Shadow):
             await sql.insert("posts", columns, [(*one, _ACF_FIELD) for one in self.site.acf_fields])
 
     def _schema(self) -> Schema:
-        faults = {name: fault for name in self._post_types - {PRODUCT} if (fault := self._fault_of(name))}
+        obstacles = {name: self.obstacle_to(name) for name in self._post_types - {PRODUCT}}
         return SCHEMA._replace(
             has_woocommerce=self.has_products,
             products_fault=None if self.has_products else f"{self.what} has no WooCommerce, so it can't take products",
             keeps_fractions=self.site.keeps_fractions,
-            type_faults=faults,
+            type_faults={name: ": ".join(one) for name, one in obstacles.items() if one},
             taxonomies=frozenset((*self.term_routes, *FIXED_TERMS)),
         )
 
-    def _fault_of(self, post_type: str) -> str | None:
-        """Returns why posts of a type other than products can't be written, or None if they can."""
+    def obstacle_to(self, post_type: str) -> tuple[str, str] | None:
+        """Returns a refusal and its remedy, if posts of a type other than products can't be written."""
         refusal = f"{self.what} can't take posts of the type {post_type} through REST"
         if not self.mirror.has_password:
-            return f"{refusal}: set mirrors.{self._name}.username and application_password"
+            return refusal, f"set mirrors.{self._name}.username and application_password"
         if not self.has_rows:
-            return f"{refusal}: install or update the plugin shopsync there, since WordPress's API hides our meta"
+            return refusal, "install or update the plugin shopsync there, since WordPress's API hides our meta"
         if post_type not in self.site.registered.post_types:
-            return f"{refusal}: register that type there, or map the collection to another"
+            return refusal, "register that type there, or map the collection to another"
         if post_type not in self._routes:
-            return f"{refusal}: register that type with show_in_rest, and let our user edit its posts"
+            return refusal, "register that type with show_in_rest, and let our user edit its posts"
         return None
 
     async def refresh(self) -> None:

@@ -115,9 +115,11 @@ class Namesakes:
         """
         found = []
         for declared in declared_on(product):
-            if not (option := str(chosen.get(declared.key) or "")):
-                continue
             naming: Json = {"name": declared.name}
+            if not (option := str(chosen.get(declared.key) or "")):
+                # This is "any". A variation that has no option's row at all would never be found.
+                found += [naming | {"option": ""}] if declared.key in chosen else []
+                continue
             if declared.is_global:
                 term = batch.terms.with_slug(declared.name, option)
                 # An attribute whose taxonomy is not ASCII loses its default if it is sent by ID. However it is sent,

@@ -95,7 +95,9 @@ def post_request(batch: Batch, post: SitePost, shadow: Shadow, without_keys: Col
         _settle_stock(post, body)
     body |= _terms(post)
     add_images(post, body)
-    if post.parent and any(key.startswith(VARIATION_KEY_PREFIX) for key in keys):
+    # WooCommerce reads a missing option as an empty one, so it would not save that change.
+    options = [key for key in keys if post.is_new or post.meta[key] or post.stored_meta.get(key)]
+    if post.parent and any(key.startswith(VARIATION_KEY_PREFIX) for key in options):
         body["attributes"] = shadow.namesakes.choices(batch, post.parent, chosen_options(post))
     elif not post.parent:
         shadow.namesakes.add_attributes(batch, post, body)

@@ -156,6 +156,7 @@ class Receiver(Site):
         super().__init__()
         self.settings = {"kind": "json", "url": f"{self.address}/listings", "account": {"secret": self.SECRET}}
         self.listings, self.rejected, self.entries, self.times = {}, {}, [], []
+        self.tells_counts = False
 
     def show_listings(self):
         self.settings["account"]["listings_url"] = f"{self.address}/list"
@@ -167,12 +168,13 @@ class Receiver(Site):
             start = int(message["cursor"] or 0)
             page = list(self.listings.values())[start : start + 50]
             return json_reply({"listings": page, "next_cursor": str(start + 50) if page else None})
+        had = {sku: listing.get("quantity") for sku, listing in self.listings.items()} if self.tells_counts else None
         self.entries += message["listings"]
         self.basis = message["currency"], message["net_prices"]
         for entry in message["listings"]:
             if entry["sku"] not in self.rejected:
                 self.listings[entry["sku"]] = self.listings.get(entry["sku"], {}) | entry
-        return json_reply({"rejected": self.rejected})
+        return json_reply({"rejected": self.rejected} | ({"had": had} if had else {}))
 
     def take(self):
         """What came since the last call, by SKU."""

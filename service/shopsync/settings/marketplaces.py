@@ -59,12 +59,14 @@ class Marketplace(ProductSelection):
     sku: SkuForm = Field(default_factory=SkuForm)
     item_id_key: MetaKey | None = None
     stock_buffer: int = Field(0, ge=0)
+    # With this, the units that the marketplace shows to be sold are taken off the shop's stock.
+    book_sales: bool = False
     # This holds the VAT rate of each tax class. The default class is called "standard".
     vat_percent: dict[str, Annotated[Decimal, Field(ge=0, lt=100)]] = {}
     relist: bool = False
     guard: DropGuard = Field(default_factory=DropGuard)
     schedule: Schedule = "*/15 * * * *"
-    # The full check of the listings follows the reconciliation's schedule by default.
+    # The full check of the listings follows the reconciliation's schedule by default, or with `book_sales` the pass's.
     check_schedule: Schedule | None = None
     # The adapter has its own defaults for these two.
     calls_per_second: float | None = Field(None, gt=0, le=10_000)

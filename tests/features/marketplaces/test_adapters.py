@@ -21,7 +21,7 @@ def example(name, channel):
 
 @pytest.fixture(autouse=True)
 def lists_do_not_lag(monkeypatch):
-    monkeypatch.setattr("shopsync.features.marketplaces.drift.LAG_SECONDS", 0)
+    monkeypatch.setattr("shopsync.features.marketplaces.listing.LAG_SECONDS", 0)
 
 
 @pytest.fixture(autouse=True)

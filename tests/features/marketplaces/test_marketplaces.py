@@ -206,7 +206,7 @@ async def test_a_call_that_arrives_after_the_successors_is_corrected(settled, re
 
 
 async def test_the_check_repairs_drift_but_not_what_the_channel_has_sold(seller, receiver, monkeypatch):
-    monkeypatch.setattr("shopsync.features.marketplaces.drift.LAG_SECONDS", 0)
+    monkeypatch.setattr("shopsync.features.marketplaces.listing.LAG_SECONDS", 0)
     await seller.push()
     receiver.show_listings()
     receiver.take()

@@ -11,7 +11,7 @@ NOT_GRANTED = {"userMessage": "This DevKey has no access to this URL"}
 
 @pytest.fixture(autouse=True)
 def lists_do_not_lag(monkeypatch):
-    monkeypatch.setattr("shopsync.features.marketplaces.drift.LAG_SECONDS", 0)
+    monkeypatch.setattr("shopsync.features.marketplaces.listing.LAG_SECONDS", 0)
 
 
 async def test_the_doctor_names_the_endpoints_that_a_key_lacks_and_changes_no_listing(embedded):

@@ -96,6 +96,8 @@ class Channel(ABC):
     # Whether the channel's prices include VAT, whose rate it must be told with every change but a quantity's.
     needs_vat: ClassVar[bool] = False
     default_url: ClassVar[str] = ""
+    # Whether it shows how many units a listing has left, which is how its sales are known.
+    shows_counts = False
     # The seller whose listings these are, where several sellers share an address.
     seller = ""
     # Whether signing in uses up a credential, whose successor only the store then has.
@@ -116,6 +118,11 @@ class Channel(ABC):
         if not self.url:
             raise SettingsError(f"marketplaces.{name}.url: required")
         self.connect()
+        if settings.book_sales and not self.shows_counts:
+            raise SettingsError(
+                f"marketplaces.{name}.book_sales: this marketplace shows no counts, so its sales can't be known"
+                " (one of the kind json needs account.listings_url)"
+            )
 
     @abstractmethod
     def connect(self) -> None:

@@ -5,7 +5,7 @@ A listing's *accepted* values are those that the channel has, and its *wanted* v
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Container, Iterator
 from copy import copy
 from itertools import chain
 from typing import NamedTuple
@@ -27,7 +27,7 @@ from shopsync.features.marketplaces.listing import (
     ListingState,
     names_of,
 )
-from shopsync.features.marketplaces.stock import quantities
+from shopsync.features.marketplaces.stock import mixes_stocks, quantities
 from shopsync.features.marketplaces.stored_listings import StatesByRef
 from shopsync.runs.gate.limits import Harm
 from shopsync.runs.gate.prices import Price, PriceMove
@@ -56,13 +56,17 @@ class Update(Struct, array_like=True):
     # A pair for each listing: its state as stored, and as it should be.
     listings: list[tuple[ListingState, ListingState]]
 
-    def proposal(self) -> Proposal:
-        """Returns what the gate is to judge: a removal, a return to sale, or a move of the price."""
+    def proposal(self, sold_out: Container[str]) -> Proposal:
+        """Returns what the gate is to judge: a removal, a return to sale, or a move of the price.
+
+        `sold_out` has the refs of the listings that booked sales have emptied. Ending those is no accident.
+        """
         proposal = Proposal(self.post_id, self.post_id)
         for stored, state in self.listings:
             accepted, wanted = state.accepted, state.wanted
             if not wanted.on_sale:
-                proposal.harms[Harm.REMOVAL] = ""
+                if state.ref not in sold_out:
+                    proposal.harms[Harm.REMOVAL] = ""
                 continue
             if not stored.wanted.on_sale:
                 proposal.mends = (Harm.REMOVAL,)
@@ -169,6 +173,10 @@ class Derivation:
                     if state.post_id != candidate.post_id or state.ended_at_quantity is not None:
                         state = self._editable_copy(state)
                         self._carry_over_state(candidate, state, shares[candidate.post_id], links.earlier(candidate))
+                    is_mixed = state.books_sales and candidate is family[0] and mixes_stocks(family, links.of)
+                    if state.is_mixed != is_mixed:
+                        state = self._editable_copy(state)
+                        state.is_mixed = is_mixed
                     self._derive_listing(candidate, state, shares[candidate.post_id])
                     for second in spare.pop(candidate.sku, ()):
                         self._handle_second_listing(candidate, second, shares[candidate.post_id])

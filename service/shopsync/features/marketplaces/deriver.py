@@ -9,6 +9,7 @@ from shopsync.features.marketplaces.derivation import Derivation
 from shopsync.features.marketplaces.grouping import Stream, in_batches
 from shopsync.features.marketplaces.linking import keys_of_family, keys_of_listing
 from shopsync.features.marketplaces.listing import ListingState
+from shopsync.features.marketplaces.sales import WaitingSales
 from shopsync.features.marketplaces.stored_listings import StoredListings
 from shopsync.pricing.inputs import PricingInputReader, ShopTables
 
@@ -16,12 +17,16 @@ from shopsync.pricing.inputs import PricingInputReader, ShopTables
 class Deriver:
     """Reads the shop's products, and yields for each batch a `Derivation`: the values that its listings should have."""
 
-    def __init__(self, channel: Channel, tables: ShopTables, appraiser: Appraiser, *, lists_everything: bool) -> None:
+    def __init__(
+        self, channel: Channel, tables: ShopTables, appraiser: Appraiser, sales: WaitingSales, *, lists_everything: bool
+    ) -> None:
+        self._sales = sales
         self._channel = channel
         self._tables = tables
         self._appraiser = appraiser
         self.basis = appraiser.basis
-        self._reader = PricingInputReader(tables, appraiser.keys, appraiser.labels, with_naming=channel.has_items)
+        keys = [*appraiser.keys, *sales.meta_keys]
+        self._reader = PricingInputReader(tables, keys, appraiser.labels, with_naming=channel.has_items)
         self._lists_everything = lists_everything
 
     @property
@@ -65,6 +70,8 @@ class Deriver:
         self, ids: Collection[int] | None, *, refreshes: bool = True
     ) -> AsyncIterator[list[list[ListingCandidate]]]:
         async for page in self._reader.pages(ids, refreshes=refreshes):
+            for product in page:
+                self._sales.deduct_from(product)
             yield list(filter(None, map(self._appraiser.candidates_of, page)))
 
     def _derive(

@@ -11,12 +11,11 @@ from msgspec.structs import replace
 from shopsync.core.errors import UnavailableError
 from shopsync.features.marketplaces.channel import Channel, ChannelListing
 from shopsync.features.marketplaces.grouping import Stream, in_batches
-from shopsync.features.marketplaces.listing import ON_SALE, ListingState
+from shopsync.features.marketplaces.listing import ON_SALE, ListingState, is_recent
+from shopsync.features.marketplaces.sales import disbelieve_mass_sales
 from shopsync.features.marketplaces.stored_listings import LONGEST_KEY, StatesByRef
 from shopsync.settings.pricing import LARGEST_AMOUNT
 
-# A channel's list lags behind its edits by up to this long.
-LAG_SECONDS = 15 * 60
 # An ended item that has no product is forgotten after this long, since it can't be relisted for ever.
 _KEPT_SECONDS = 90 * 86400
 
@@ -80,11 +79,12 @@ def _correct(
         before = by_ref.get(ref)
         state = copy(before) if before else ListingState(ref)
         state.clear_rejection()
-        # A time far ahead was left by a wrong clock.
-        if not can_list or abs(now - state.sent_at) < LAG_SECONDS:
-            pass
+        if not can_list or is_recent(state.sent_at):
+            if ref in seen:
+                _see_sale_despite_lag(state, seen[ref].quantity)
         elif ref in seen:
             _take_seen_values(state, seen[ref], unit)
+            state.books_sales = channel.settings.book_sales
         elif channel.has_items and state.accepted.on_sale and (state.post_id or state.waiting_since):
             state.unsure |= ON_SALE  # the item itself tells whether it has ended
         elif not channel.has_items or (not state.post_id and now > state.sent_at + _KEPT_SECONDS):
@@ -93,7 +93,19 @@ def _correct(
         if state != before:
             drift.changed.append(state)
             by_ref[ref] = state
+    disbelieve_mass_sales(channel.name, by_ref.values())
     return drift
+
+
+def _see_sale_despite_lag(state: ListingState, count: int | None) -> None:
+    """Notes a sale in a list that may be out of date, unless the count may be from before a rise.
+
+    If 3 was raised to 10, a list that shows 7 has that rise and a sale. One that shows 2 may have only a sale of 1.
+    """
+    if count is None or not state.is_bookable or (is_recent(state.raised_at) and count <= state.raised_from):
+        return
+    if count < (state.remaining or 0):
+        state.see_remaining(count)
 
 
 def _can_be_ours(ref: str) -> bool:
@@ -103,18 +115,21 @@ def _can_be_ours(ref: str) -> bool:
 
 def _take_seen_values(state: ListingState, seen: ChannelListing, unit: Decimal) -> None:
     """Stores the values that the channel shows as the listing's accepted values."""
-    was_in_step, accepted = state.wanted == state.accepted, state.accepted
-    price, quantity = accepted.price, accepted.quantity
+    was_in_step = state.wanted == state.accepted
+    price, quantity = state.accepted.price, state.accepted.quantity
     if seen.price is not None:
         exact = Decimal(seen.price)
         is_plain = exact.is_finite() and abs(exact) < LARGEST_AMOUNT and exact % unit == 0
         price = f"{exact.quantize(unit):f}" if is_plain else ""
-    if seen.quantity is not None:
+    # The list may not show yet a sale that the item itself has shown. Believing it would book that sale again.
+    lags = is_recent(state.sold_seen_at) and (seen.quantity or 0) > (state.remaining or 0)
+    if seen.quantity is not None and not lags:
         # A count below the accepted quantity is not drift: the channel has sold those units.
         state.see_remaining(seen.quantity)
+        quantity = state.accepted.quantity
         if (state.remaining or 0) >= (quantity or 0):
             quantity, state.peak = state.remaining, 0
-    state.accepted = replace(accepted, on_sale=seen.on_sale, quantity=quantity, price=price, sku=seen.sku)
+    state.accepted = replace(state.accepted, on_sale=seen.on_sale, quantity=quantity, price=price, sku=seen.sku)
     if seen.on_sale:
         state.ended_at_quantity = None
     # Nothing is sent for this difference until the listing has been derived again and has passed the gate.

@@ -31,3 +31,5 @@ class MarketplaceFacts(Struct):
     # The run that is sending everything by force, and whether the listings are yet to be flagged for that.
     forced_run: int = 0
     wants_force: bool = False
+    # Whether `book_sales` was on at the last check. Sales are booked from the counts of the first such check.
+    books_sales: bool = False

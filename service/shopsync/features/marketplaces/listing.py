@@ -4,6 +4,8 @@ The *channel* is the marketplace. A listing's *accepted* values are those that t
 *wanted* values those that it should have. A set of fields is an `int`: a bit mask.
 """
 
+import time
+
 from msgspec import Struct, field
 from msgspec.structs import replace
 
@@ -13,6 +15,8 @@ EVERY_FIELD = sum(_BITS)
 # These stand for the offers of a listing that has just been linked. They differ from any that are derived, and are
 # never sent.
 UNKNOWN_OFFERS = ("", "")
+# A channel's list lags behind its edits by up to this long.
+LAG_SECONDS = 15 * 60
 
 
 class Listing(Struct, array_like=True, frozen=True, gc=False):
@@ -46,6 +50,11 @@ _NAMES = dict(zip(_BITS, Listing.__struct_fields__, strict=True))
 
 def names_of(fields: int) -> list[str]:
     return [name for bit, name in _NAMES.items() if fields & bit]
+
+
+def is_recent(moment: float) -> bool:
+    """Whether the channel's list may not show yet what happened then. A time far ahead was left by a wrong clock."""
+    return abs(time.time() - moment) < LAG_SECONDS
 
 
 class ListingState(Struct, omit_defaults=True, gc=False):
@@ -84,6 +93,18 @@ class ListingState(Struct, omit_defaults=True, gc=False):
     clues: str = ""
     # What the wanted price would be without the shop's sale, so that the gate can tell a sale from a collapse.
     full_price: str = ""
+    # Whether a fall of the channel's count is booked as a sale. With `book_sales`, that begins once a count is known.
+    books_sales: bool = False
+    # Whether it offers the stocks of several variations as one count, so that a sale can't be booked on any of them.
+    is_mixed: bool = False
+    # Units that the channel has just been seen to have sold. They go to the shop's bookings when the state is stored.
+    sold: int = 0
+    sold_seen_at: float = 0
+    # The counts that were sent with no answer. The channel may have any of them.
+    unanswered_counts: tuple[int, ...] = ()
+    # The highest count that shopsync has lately raised, and when it last did. The channel's list may still show that.
+    raised_from: int = 0
+    raised_at: float = 0
 
     def pending(self, carried: int) -> int:
         """Returns the set of fields that are yet to be sent, among those that the channel takes (`carried`)."""
@@ -112,6 +133,11 @@ class ListingState(Struct, omit_defaults=True, gc=False):
         may_be_on_sale = self.accepted.on_sale or bool(self.unsure & ON_SALE)
         return may_be_on_sale and self.urgency < 2
 
+    @property
+    def is_bookable(self) -> bool:
+        """Whether a fall of the channel's count would now be booked as a sale."""
+        return self.books_sales and bool(self.post_id) and not self.is_mixed and self.accepted.on_sale
+
     def want(self, wanted: Listing) -> None:
         """Sets the wanted values. If they change a field that the channel has rejected, the rejection is cleared."""
         if self.refused and self.wanted.differing(wanted) & (EVERY_FIELD if self.refused & ON_SALE else self.refused):
@@ -134,18 +160,65 @@ class ListingState(Struct, omit_defaults=True, gc=False):
             return wanted
         return min(wanted, self.remaining + max(wanted - max(accepted, self.peak), 0))
 
+    def give_quantity(self) -> int | None:
+        """Returns `quantity_to_send` for a request, and notes that the channel may have that count from now on."""
+        count = self.quantity_to_send()
+        if self.books_sales and count is not None and count not in self.unanswered_counts:
+            self.unanswered_counts += (count,)
+        return count
+
     def see_remaining(self, count: int | None) -> None:
-        """Sets `remaining` to the count that the channel shows.
+        """Sets `remaining` to the count that the channel shows, and notes any sale that is to be booked.
 
         A higher count is ignored while a quantity that was sent is unconfirmed. It may already include the increase
         that was sent, which would then be added a second time.
         """
+        if count is not None and self._note_sale(max(count, 0)):
+            return
         if not (self.unsure & QUANTITY and (count or 0) > (self.remaining or 0)):
             self.remaining = count
+
+    def see_replaced_count(self, count: int) -> None:
+        """Notes the sale in a count that the channel had until it took the quantity that has just been sent."""
+        self._note_rise(count)
+        before = self.accepted, self.remaining, self.peak
+        self._note_sale(max(count, 0))
+        self.accepted, self.remaining, self.peak = before
+
+    def _note_rise(self, had: int | None) -> None:
+        """Notes that the channel has taken `quantity_to_send`, if that is more than it had, or may be."""
+        count = self.quantity_to_send()
+        if count is not None and (had is None or had < count):
+            earlier = self.raised_from if is_recent(self.raised_at) else 0
+            self.raised_from, self.raised_at = max(earlier, count if had is None else had), time.time()
+
+    def _note_sale(self, count: int) -> bool:
+        """Adds to `sold` what the channel's count has fallen by. Returns False if the count is not read as a sale.
+
+        The shop's stock will fall by as much, so the accepted quantity does too: a channel that accepted 10 and shows 7
+        has sold 3, and is in step with a shop that has 7.
+
+        If a count was sent with no answer, the smaller sale is assumed. A channel that had 10 and may have got 6 has
+        sold 2 if it shows 8, and 1 if it shows 5.
+        """
+        if not self.is_bookable or self.remaining is None or self.accepted.quantity is None:
+            return False
+        possible = [one for one in (self.remaining, *self.unanswered_counts) if one >= count]
+        if not possible:
+            return False
+        if sold := min(possible) - count:
+            self.sold, self.sold_seen_at = self.sold + sold, time.time()
+        change = count - self.remaining
+        self.accepted = replace(self.accepted, quantity=max(self.accepted.quantity + change, 0))
+        self.peak = max(self.peak + change, 0) if self.peak else 0
+        self.remaining, self.unanswered_counts = count, ()
+        return True
 
     def accept(self, fields: int) -> None:
         """Notes that the channel has accepted the wanted values of these fields."""
         if fields & QUANTITY:
+            self._note_rise(self.remaining)
+            self.unanswered_counts = ()
             self.remaining, shops = self.quantity_to_send(), self.wanted.quantity or 0
             self.peak = max(shops, self.accepted.quantity or 0, self.peak) if (self.remaining or 0) < shops else 0
         self.accepted = self.accepted.taking(self.wanted, fields)

@@ -6,14 +6,16 @@ stored. A *whole pass* covers every product. The *gate* judges bulk changes, and
 
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 
 from msgspec.structs import replace
 from sqlalchemy import func, select
 
 from shopsync.catalogue.push import Backlog
 from shopsync.core.errors import UnavailableError, UsageError
-from shopsync.features.marketplaces import drift
+from shopsync.features.marketplaces import drift, listing
 from shopsync.features.marketplaces.candidates import Appraiser
 from shopsync.features.marketplaces.channel import open_channel
 from shopsync.features.marketplaces.derivation import Derivation, ListingTrouble, revision_of
@@ -21,6 +23,7 @@ from shopsync.features.marketplaces.deriver import Deriver
 from shopsync.features.marketplaces.facts import CHECK, FORCE, SAVED_STATE_PREFIX, MarketplaceFacts
 from shopsync.features.marketplaces.late_calls import LateCalls
 from shopsync.features.marketplaces.listing import EVERY_FIELD, ListingState, names_of
+from shopsync.features.marketplaces.sales import SaleRecorder, WaitingSales, sold_out_by_bookings
 from shopsync.features.marketplaces.saved_products import SavedProducts
 from shopsync.features.marketplaces.sender import Sender
 from shopsync.features.marketplaces.stored_listings import AT_ONCE, StoredListings
@@ -36,6 +39,7 @@ from shopsync.runs.run import RunState
 from shopsync.runs.spool import Spool
 from shopsync.settings import PRODUCTS, Settings
 from shopsync.settings.marketplaces import DropGuard
+from shopsync.stock.sales import BOOKING, Sales
 from shopsync.store.findings import Finding, Kind, destination_subject, replace_findings
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
@@ -69,8 +73,17 @@ def _limits(guard: DropGuard, cap_percent: float) -> Limits:
 class MarketplaceJob:
     """The job `push:NAME` of a marketplace, which keeps its listings in step with the shop."""
 
-    def __init__(self, settings: Settings, store: Store, name: str, tables: ShopTables, rates: ExchangeRates) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        name: str,
+        tables: ShopTables,
+        rates: ExchangeRates,
+        wake: Callable[[str], None],
+    ) -> None:
         self.name = name
+        self._wake = wake
         self._settings = settings
         self._own = own = settings.marketplaces[name]
         self._store = store
@@ -78,9 +91,12 @@ class MarketplaceJob:
         self._rates = rates
         self.channel = open_channel(name, own, store)
         self._forced_fields = EVERY_FIELD & ~self.channel.unforced_fields
-        self.listings = StoredListings(store, self.channel.identity, self.channel.carried)
-        self._late_calls = LateCalls(store, self.channel.identity, self.listings)
         self.saved = SavedProducts(store, self.channel.identity)
+        self._sales = Sales(store)
+        self._recorder = SaleRecorder(self._sales, name, self.saved)
+        recorder = self._recorder if own.book_sales else None
+        self.listings = StoredListings(store, self.channel.identity, self.channel.carried, recorder)
+        self._late_calls = LateCalls(store, self.channel.identity, self.listings)
         self._sender = Sender(self.channel, self.listings, self._late_calls)
         sync, job_name = settings.sync, f"push:{name}"
         retry_seconds, inputs = min(sync.retry_seconds, _FIRST_RETRY_SECONDS), settings.digest_of("pricing", "rates")
@@ -95,10 +111,13 @@ class MarketplaceJob:
         return int(row.last_change)
 
     def _is_check_due(self, facts: MarketplaceFacts) -> bool:
-        sync = self._settings.sync
+        own, sync = self._own, self._settings.sync
         if facts.check_fault and facts.check_at:
             return facts.check_at <= time.time()
-        due_at = next_tick(self._own.check_schedule or sync.reconcile_schedule, sync.time_zone, facts.checked_at)
+        if own.book_sales != facts.books_sales:
+            return True
+        usual_schedule = own.schedule if own.book_sales else sync.reconcile_schedule
+        due_at = next_tick(own.check_schedule or usual_schedule, sync.time_zone, facts.checked_at)
         return not facts.checked_at or min(due_at, facts.check_at or due_at) <= time.time()
 
     async def _has_work(self) -> bool:
@@ -132,6 +151,7 @@ class MarketplaceJob:
             facts = await self._begin(lease, facts)
         if self._is_check_due(facts):
             facts = await self._check(lease, facts)
+        self._pass_sales_on()
         saved = await self.saved.waiting()
         facts = await self._derive(lease, facts, saved.ids)
         await self.saved.forget(saved)
@@ -143,14 +163,23 @@ class MarketplaceJob:
             while (lanes := await self._sender.open_lanes()) and time.monotonic() < until:
                 for lane in lanes:
                     await self._sender.send_some(lease, lane)
+                if self._pass_sales_on():
+                    break  # The next step first works out what those listings have left.
         finally:
             if self._sender.wants_check and not facts.check_at:
-                facts = await self._save_facts(lease, facts, check_at=time.time() + drift.LAG_SECONDS)
+                facts = await self._save_facts(lease, facts, check_at=time.time() + listing.LAG_SECONDS)
             self._sender.wants_check = False
         await lease.save(_BEGUN)
         if not lanes:
             await self._end(lease, facts)
         return bool(lanes)
+
+    def _pass_sales_on(self) -> bool:
+        """Wakes the job that books sales if any have been recorded since the last call, and returns whether so."""
+        has_recorded, self._recorder.has_recorded = self._recorder.has_recorded, False
+        if has_recorded:
+            self._wake(BOOKING)
+        return has_recorded
 
     async def _begin(self, lease: Lease, facts: MarketplaceFacts) -> MarketplaceFacts:
         """Starts a run. If it was asked to check or to resend everything, that is saved, in case the run fails."""
@@ -206,10 +235,10 @@ class MarketplaceJob:
             if not facts.checked_at:
                 raise
             # Sending what is sold out must not wait for a check that works.
-            check_at = time.time() + drift.LAG_SECONDS
+            check_at = time.time() + listing.LAG_SECONDS
             return await self._save_facts(lease, facts, check_fault=str(error), check_at=check_at)
         news = {"checked_at": started, "check_at": None, "check_fault": "", "lists_everything": listed is None}
-        return await self._save_facts(lease, facts, derived_at=0, **news)
+        return await self._save_facts(lease, facts, derived_at=0, books_sales=self._own.book_sales, **news)
 
     async def _derive(self, lease: Lease, facts: MarketplaceFacts, saved: set[int] | None) -> MarketplaceFacts:
         """Works out the listings' wanted values, has the gate judge them, and stores them.
@@ -228,7 +257,7 @@ class MarketplaceJob:
             ids = changed if max(len(rows), len(changed)) < _MOST_BY_ID else None
         deriver = await self._deriver(facts)
         facts = replace(facts, currency=deriver.basis.currency, net_prices=deriver.basis.adds_tax)
-        with ListingSurvey(Screening(self.gate, lease, is_whole=ids is None), self.channel.carried) as survey:
+        with self._survey(lease, is_whole=ids is None) as survey:
             derivations = deriver.of_all(self.listings) if ids is None else deriver.of_some(ids, self.listings)
             async for derivation in derivations:
                 await survey.add(derivation)
@@ -250,8 +279,13 @@ class MarketplaceJob:
         news = {"cursor": last_change, "derived_at": started, "on_sale": survey.for_sale, "wants_force": False}
         return await self._save_facts(lease, facts, rates=rates, **news)
 
+    def _survey(self, lease: Lease, *, is_whole: bool) -> ListingSurvey:
+        find_sold_out = partial(sold_out_by_bookings, self._sales, self._own.stock_buffer)
+        return ListingSurvey(Screening(self.gate, lease, is_whole=is_whole), self.channel.carried, find_sold_out)
+
     async def _deriver(self, facts: MarketplaceFacts) -> Deriver:
-        return Deriver(self.channel, self._tables, await self.appraiser(), lists_everything=facts.lists_everything)
+        appraiser, sales = await self.appraiser(), WaitingSales(await self._sales.waiting(channel=self.name))
+        return Deriver(self.channel, self._tables, appraiser, sales, lists_everything=facts.lists_everything)
 
     async def _show(self, lease: Lease, states: list[ListingState]) -> None:
         """Adds these listings' unsent changes to the diff of a dry run."""
@@ -274,8 +308,7 @@ class MarketplaceJob:
             stored = (list(one.by_ref.values()) async for one in corrections)
             facts = replace(facts, lists_everything=listed is None)
         deriver = await self._deriver(facts)
-        screening = Screening(self.gate, lease, is_whole=True)
-        with ListingSurvey(screening, self.channel.carried) as survey, Spool(ListingState) as waiting:
+        with self._survey(lease, is_whole=True) as survey, Spool(ListingState) as waiting:
             async for derivation in deriver.of_all(self.listings, stored):
                 await survey.add(derivation)
                 for urgency, states in self._waiting(derivation, lease.only, force=force).items():

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from sqlalchemy.ext.asyncio import AsyncConnection
+
 from shopsync.runs.due_work import Work, WorkQueue
 from shopsync.settings.values import short_digest
 from shopsync.store.store import Store
@@ -25,7 +27,11 @@ class SavedProducts(WorkQueue):
         super().__init__(store, f"saved-products:{short_digest(identity)}")
 
     async def note(self, ids: Collection[int]) -> None:
-        await self.put([Work(details=sorted(ids))])
+        async with self._store.write() as connection:
+            await self.add_note(connection, ids)
+
+    async def add_note(self, connection: AsyncConnection, ids: Collection[int]) -> None:
+        await self.add(connection, [Work(details=sorted(ids))])
 
     async def waiting(self) -> Saved:
         notes = await self.due(limit=_NOTES_AT_ONCE, newest_first=True)

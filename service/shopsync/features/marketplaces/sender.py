@@ -14,6 +14,7 @@ from shopsync.features.marketplaces.channel import Again, Channel, Ended, Lane, 
 from shopsync.features.marketplaces.client import CONNECTIONS, NotYetError
 from shopsync.features.marketplaces.late_calls import LateCalls
 from shopsync.features.marketplaces.listing import ON_SALE, QUANTITY, ListingState
+from shopsync.features.marketplaces.sales import disbelieve_mass_sales
 from shopsync.features.marketplaces.stored_listings import StoredListings
 from shopsync.runs.lease import Lease, LeaseLostError
 from shopsync.settings import PRODUCTS
@@ -49,12 +50,14 @@ class Sender:
         fields_by_ref = {state.ref: fields for state, fields in changes}
         # The fields are stored as unsure first. If no answer comes, they are sent again, even if the shop has gone back
         # to the old values.
-        unsure_before = [change.state.unsure for change in changes]
+        before = [(state.unsure, state.unanswered_counts) for state, _ in changes]
         for state, fields in changes:
             state.unsure |= fields
+            if fields & QUANTITY:
+                state.give_quantity()
         await self._listings.save(lease, [change.state for change in changes])
-        for (state, _), unsure in zip(changes, unsure_before, strict=True):
-            state.unsure = unsure
+        for (state, _), doubts in zip(changes, before, strict=True):
+            state.unsure, state.unanswered_counts = doubts
         try:
             outage = await self._send_batches(lease, lane, batches)
         # With the store down, there is no telling whether the run is still ours.
@@ -73,6 +76,7 @@ class Sender:
         for batch, failure in zip(batches, failures, strict=True):
             for state, _ in batch:
                 state.is_failing = bool(failure) and (state.is_failing or not is_outage)
+        disbelieve_mass_sales(self._channel.name, states)
         await self._store_outcome(lease, states, refs)
         return next((one for one in failures if is_outage and not isinstance(one, NotYetError)), None)
 
@@ -137,6 +141,8 @@ class Sender:
             counts.removed += bool(fields & ON_SALE and not wanted.on_sale)
             counts.changed += wanted.on_sale
             state.accept(fields)
+            if fields & QUANTITY:
+                state.books_sales = self._channel.settings.book_sales
         state.forced &= ~fields
         state.sent_at, state.batch_limit = time.time(), 0
         lease.progress.done += 1

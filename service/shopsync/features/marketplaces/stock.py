@@ -37,6 +37,11 @@ def quantities(family: Sequence[ListingCandidate], listed: Container[int], buffe
     return shares
 
 
+def mixes_stocks(family: Sequence[ListingCandidate], listed: Container[int]) -> bool:
+    """Returns whether the product's own listing would offer units from the stock of any of its variations."""
+    return any(one.stock is not None and not one.withheld and one.post_id not in listed for one in family[1:])
+
+
 def _own_quantity(candidate: ListingCandidate, buffer: int) -> int | None:
     """Returns a post's own stock less the buffer, or None if it is in stock and not counted."""
     if candidate.stock is not None:

@@ -11,7 +11,8 @@ from more_itertools import chunked
 from sqlalchemy import Executable, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.features.marketplaces.listing import ListingState, names_of
+from shopsync.features.marketplaces.listing import QUANTITY, ListingState, names_of
+from shopsync.features.marketplaces.sales import SaleRecorder
 from shopsync.runs.lease import Lease
 from shopsync.store.dialect import put_rows
 from shopsync.store.store import Store
@@ -31,10 +32,11 @@ StatesByRef = dict[str, ListingState]
 class StoredListings:
     """The stored states of one channel's listings. Only the worker that runs the channel's job may write them.
 
-    `carried` is the set of fields that the channel takes.
+    `carried` is the set of fields that the channel takes. There is a `recorder` if the channel's sales are booked.
     """
 
-    def __init__(self, store: Store, name: str, carried: int) -> None:
+    def __init__(self, store: Store, name: str, carried: int, recorder: SaleRecorder | None = None) -> None:
+        self._recorder = recorder
         self._store = store
         self._name = name
         self._carried = carried
@@ -87,7 +89,11 @@ class StoredListings:
         return count, since
 
     async def _load(self, query: Executable) -> list[ListingState]:
-        return [_decode(row[0]) for row in await self._store.rows(query)]
+        states = [_decode(row[0]) for row in await self._store.rows(query)]
+        if not self._recorder:
+            for state in states:
+                state.books_sales = False
+        return states
 
     async def save(self, lease: Lease, changed: Collection[ListingState], gone: Collection[str] = ()) -> None:
         """Stores the changed listings, and deletes those whose refs are in `gone`.
@@ -104,8 +110,12 @@ class StoredListings:
             await self._store.yield_to_other_writers()
 
     async def _put(self, connection: AsyncConnection, states: Sequence[ListingState]) -> None:
+        if self._recorder:
+            await self._recorder.record(connection, states)
         now, rows = time.time(), []
         for one in states:
+            if not one.unsure & QUANTITY:
+                one.unanswered_counts = ()
             if pending := one.pending(self._carried):
                 one.waiting_since = one.waiting_since or now
             else:

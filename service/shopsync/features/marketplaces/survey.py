@@ -4,7 +4,7 @@ The *gate* holds risky bulk changes, such as many price drops, for a person's ap
 of one batch, and an `Update` those of one post that the gate must see.
 """
 
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import ExitStack
 
 from shopsync.features.marketplaces.derivation import Derivation, ListingTrouble, Update
@@ -16,6 +16,8 @@ from shopsync.runs.spool import Spool
 from shopsync.settings import PRODUCTS
 
 _AT_ONCE = 5000
+# Returns the refs of those listings that booked sales have emptied.
+FindSoldOut = Callable[[list[ListingState]], Awaitable[set[str]]]
 
 
 class _Troubles:
@@ -38,11 +40,12 @@ class ListingSurvey(ExitStack):
     states to store.
     """
 
-    def __init__(self, screening: Screening, carried: int) -> None:
+    def __init__(self, screening: Screening, carried: int, find_sold_out: FindSoldOut) -> None:
         """`carried` is the set of fields that the channel takes."""
         super().__init__()
         self.screening = screening
         self._carried = carried
+        self._find_sold_out = find_sold_out
         self.changes = self.enter_context(Spool(ListingState))
         self._waiting = self.enter_context(Spool(Update))
         # How many risky price changes count even on a channel with few listings: all that are not `is_first_rise`.
@@ -79,7 +82,8 @@ class ListingSurvey(ExitStack):
         Before `judge`, an update that the gate finds risky is put aside. Afterwards (`is_judged`), it is added without
         the fields that the gate holds.
         """
-        by_id, proposals = {update.post_id: update for update in updates}, [update.proposal() for update in updates]
+        sold_out = await self._find_sold_out([state for update in updates for _, state in update.listings])
+        by_id, proposals = {one.post_id: one for one in updates}, [one.proposal(sold_out) for one in updates]
         clearance = await self.screening.propose(
             proposals, {*by_id, *looked_at}, lambda post_id: by_id[post_id].differences(self._carried)
         )

@@ -65,6 +65,7 @@ class _Item(Struct):
     fixedprice: Decimal | None = None
     isactive: bool = True
     relistedasitemid: int | None = None
+    haswinningbid: bool | None = None
 
 
 class _Page(Struct):
@@ -101,7 +102,7 @@ class Adapter(Channel):
     GunBroker answers 200 to an edit of an ended item, so each item is read before it is changed.
     """
 
-    has_items = True
+    has_items = shows_counts = True
     default_url = "https://api.gunbroker.com/v1"
 
     def connect(self) -> None:
@@ -213,6 +214,8 @@ class Adapter(Channel):
             if fields & QUANTITY and state.remaining != believed:
                 return {0: Again()}
         elif not wanted.on_sale or state.accepted.on_sale or state.quantity_to_send() == 0:
+            if item and state.books_sales:
+                _see_last_sale(state, item)
             return {0: Ended()}
         else:
             await self._relist(state)
@@ -256,10 +259,18 @@ def _seen(item: _Item) -> ChannelListing:
     return ChannelListing(str(item.itemid), item.sku or "", True, item.quantity, price)
 
 
+def _see_last_sale(state: ListingState, item: _Item) -> None:
+    """Notes what an ended item shows to be sold: all if it has no units left, and one if it has only a buyer."""
+    if item.quantity == 0:
+        state.see_remaining(0)
+    elif item.haswinningbid and state.remaining:
+        state.see_remaining(state.remaining - 1)
+
+
 def _edit_body(state: ListingState, fields: int) -> dict[str, object]:
     wanted, body = state.wanted, dict[str, object]()
     if fields & QUANTITY:
-        body["Quantity"] = state.quantity_to_send()
+        body["Quantity"] = state.give_quantity()
     if fields & PRICE:
         body["FixedPrice"] = Decimal(wanted.price)
     if fields & SKU:

@@ -1,0 +1,174 @@
+"""The sales that a marketplace shows, with `book_sales`. Products 14, 15 and 16 have stocks of 60, 22 and 35."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from shopsync.core.errors import SettingsError
+from shopsync.stock.sales import Sales
+from tests.support.marketplaces import GunBroker, Receiver, Seller, Wolt
+
+LAG = "shopsync.features.marketplaces.listing.LAG_SECONDS"
+LOST = 504, {}, b""
+
+
+async def waiting(seller):
+    """The units that are yet to be booked, by post."""
+    units = Counter()
+    for sale in await Sales((await seller.hub.current()).store).waiting():
+        units[sale.post_id] += sale.waiting
+    return units
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as receiver:
+        yield receiver
+
+
+@pytest.fixture
+async def seller(writable_shop, make_hub, receiver, monkeypatch):
+    """Its listings were there before `book_sales` was set."""
+    seller = Seller(make_hub(writable_shop), receiver)
+    await seller.push()
+    receiver.show_listings()
+    seller.settings["book_sales"] = True
+    with monkeypatch.context() as later:
+        later.setattr(LAG, 0)
+        receiver.listings["SKU-0004"]["quantity"] -= 1
+        await seller.push()
+    receiver.take()
+    monkeypatch.setattr(LAG, 0)
+    return seller
+
+
+def quantities(receiver, *numbers):
+    return [receiver.listings[f"SKU-{number:04d}"]["quantity"] for number in numbers]
+
+
+async def test_a_fall_of_a_count_is_a_sale_once_and_is_never_offered_again(seller, receiver):
+    assert not await waiting(seller), "what had sold before the setting may have been booked by hand"
+    assert "book its sales in the shop" in (await seller.troubles())["SKU-0004"]
+    receiver.listings["SKU-0001"]["quantity"] = 57
+    receiver.listings["SKU-0002"] |= {"quantity": 0, "on_sale": False}
+    receiver.listings["SKU-0003"]["quantity"] = 99
+    await seller.push(dry_run=True, force=True)
+    assert not await waiting(seller)
+    await seller.check()
+    await seller.check()
+    await seller.push(force=True)
+    assert await waiting(seller) == {14: 3, 15: 22}
+    assert quantities(receiver, 1, 2, 3) == [57, 0, 35]
+
+    seller.set_stock(14, 58)
+    await seller.push()
+    await seller.check()
+    assert (quantities(receiver, 1), await waiting(seller)) == ([55], {14: 3, 15: 22})
+
+
+async def test_a_sale_that_a_new_quantity_writes_over_is_booked_if_the_receiver_tells_of_it(seller, receiver):
+    receiver.tells_counts, receiver.listings["SKU-0001"]["quantity"] = True, 57
+    seller.set_stock(14, 59)
+    await seller.push()
+    await seller.check()
+    assert (quantities(receiver, 1), await waiting(seller)) == ([56], {14: 3})
+
+
+async def test_a_quantity_whose_answer_was_lost_is_no_sale(seller, receiver, quick_retries):
+    receiver.tells_counts = True
+    receiver.interfere = lambda request: request.path == "/listings" and receiver.answer(request) and LOST
+    for stock in (50, 40):
+        seller.set_stock(14, stock)
+        await seller.push("failed")
+    receiver.interfere = lambda request: None
+    receiver.listings["SKU-0001"]["quantity"] -= 1
+    await seller.check()
+    assert (quantities(receiver, 1), await waiting(seller)) == ([39], {14: 1})
+
+
+async def test_a_list_that_lags_shows_sales_but_no_former_count_passes_for_one(seller, receiver, monkeypatch):
+    seller.set_stock(14, 70)
+    seller.set_stock(15, 30)
+    await seller.push()
+    monkeypatch.setattr(LAG, 900)
+    receiver.listings["SKU-0001"]["quantity"] = 68
+    receiver.listings["SKU-0002"]["quantity"] = 22
+    await seller.check()
+    receiver.listings["SKU-0001"]["quantity"] = 70
+    await seller.check()
+    receiver.listings["SKU-0001"]["quantity"] = 68
+    await seller.check()
+    assert await waiting(seller) == {14: 2}
+
+
+async def test_counts_that_were_all_reset_do_not_sell_the_shop_out(seller, receiver):
+    for listing in receiver.listings.values():
+        listing["quantity"] = 0
+    await seller.check()
+    await seller.check()
+    assert not await waiting(seller)
+    assert "the channel has 0 left and the shop 60" in (await seller.troubles())["SKU-0001"]
+
+
+async def test_after_a_restore_one_check_without_the_setting_keeps_old_falls_from_being_booked(seller, receiver):
+    backup = seller.hub.back_up()
+    seller.set_stock(14, 50)
+    await seller.push()
+    await seller.hub.stop()
+    seller.hub.restore(backup)
+    for books_sales in (False, True):
+        seller.settings["book_sales"] = books_sales
+        await seller.check()
+    receiver.listings["SKU-0001"]["quantity"] -= 1
+    await seller.check()
+    assert await waiting(seller) == {14: 1}
+
+
+async def test_a_sale_of_a_product_listed_whole_is_booked_only_if_its_variations_share_a_stock(seller, receiver):
+    for sku in [sku for sku in receiver.listings if sku.startswith(("VAR-1-", "VAR-2-"))]:
+        del receiver.listings[sku]
+    await seller.check()
+    for sku in ("VAR-1", "VAR-2"):
+        receiver.listings[sku]["quantity"] -= 1
+    await seller.check()
+    assert await waiting(seller) == {119: 1}
+    assert "book its sales in the shop" in (await seller.troubles())["VAR-1"]
+
+
+async def test_gunbrokers_sales_count_once_through_relistings_endings_and_lost_answers(
+    writable_shop, make_hub, monkeypatch, quick_retries
+):
+    monkeypatch.setattr(LAG, 0)
+    with GunBroker() as broker:
+        broker.add("SKU-0001", 60)
+        last_one, expired = broker.add("SKU-0002", 1), broker.add("SKU-0003", 35)
+        dealer = Seller(make_hub(writable_shop), broker, book_sales=True)
+        dealer.set_stock(15, 1)
+        await dealer.push()
+        last_one |= {"isActive": False, "hasWinningBid": True}
+        expired |= {"isActive": False, "hasWinningBid": False}
+        chance, stock, sold = random.Random(1), 60, 0
+        for event in chance.choices(["sale", "sale and relisting", "stock", "lost answer", "check"], k=16):
+            item = broker.live("SKU-0001")
+            if event.startswith("sale"):
+                sold, item["quantity"] = sold + 1, item["quantity"] - 1
+                if event != "sale":
+                    broker.relist(item, item["quantity"])
+            elif event == "check":
+                await dealer.check()
+            else:
+                dealer.set_stock(14, stock := stock + chance.choice([-3, -1, 4]))
+                if event == "lost answer":
+                    broker.interfere = lambda request: request.method == "PUT" and broker.answer(request) and LOST
+                    await dealer.push(None)
+                    broker.interfere = lambda request: None
+                await dealer.push()
+        await dealer.check()
+        assert await waiting(dealer) == {14: sold, 15: 1}
+        assert broker.live("SKU-0001")["quantity"] == stock - sold
+
+
+async def test_a_marketplace_that_shows_no_counts_refuses_the_setting(shop, make_hub):
+    with Wolt([]) as wolt, pytest.raises(SettingsError, match="book_sales: this marketplace shows no counts"):
+        await Seller(make_hub(shop), wolt, book_sales=True).push()

@@ -1,6 +1,8 @@
 """An outlet in another currency and on another tax basis, whose real checkout must charge what its rules give."""
 
+import asyncio
 import os
+import re
 import secrets
 import time
 from datetime import UTC, datetime
@@ -78,6 +80,33 @@ def succeeds(hub, *arguments):
     return done.stdout
 
 
+def fails(hub, *arguments):
+    done = hub.command(*arguments)
+    assert done.returncode, done.stdout
+    return done.stdout + done.stderr
+
+
+def hub_of(make_hub, main, outlet, way, ids, **settings):
+    """Gives a shopsync that mirrors these products, and the mirror's settings. Each is a source of its own."""
+    mirror = {"source": f"s{secrets.token_hex(3)}", "include": {"products": {"ids": ids}}, **settings}
+    mirror |= outlet.ways[way]
+    hub = make_hub(SimpleNamespace(settings=main.ways[way]))
+    hub.settings |= {"collections": {}, "mirrors": {"outlet": mirror}}
+    hub.settings["rates"] = {"provider": "fixed", "fixed": {"EUR": 1, "PLN": 4.25}}
+    return hub, mirror
+
+
+async def create_tea(main, tag):
+    """Makes a variable product at the reduced rate, whose large size has an advertised minimum. Gives its ID."""
+    size = {"name": "Size", "options": ["S", "L"], "variation": True}
+    tea = await main.post(PRODUCTS, name="Tea", type="variable", attributes=[size], tax_class="reduced-rate")
+    minimum = [{"key": "_minimum_advertised_price", "value": "85"}]
+    for option, more in (("S", {}), ("L", {"meta_data": minimum})):
+        choice = {"attributes": [{"name": "Size", "option": option}], "sku": f"{option}-{tag}"}
+        await main.post(f"{PRODUCTS}/{tea['id']}/variations", regular_price="85", **choice, **more)
+    return tea["id"]
+
+
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("way", ["database", "rest"])
 async def test_the_checkout_charges_what_the_rules_give(make_hub, main, outlet, way):
@@ -85,19 +114,10 @@ async def test_the_checkout_charges_what_the_rules_give(make_hub, main, outlet, 
     ends = f"{datetime.fromtimestamp(time.time() + 86400, UTC):%FT%T}"
     sale = {"sale_price": "169", "date_on_sale_to_gmt": ends}
     flask = await main.post(PRODUCTS, name="Flask", sku=f"flask-{tag}", regular_price="170", **sale)
-    size = {"name": "Size", "options": ["S", "L"], "variation": True}
-    tea = await main.post(PRODUCTS, name="Tea", type="variable", attributes=[size], tax_class="reduced-rate")
-    minimum = [{"key": "_minimum_advertised_price", "value": "85"}]
-    for option, more in (("S", {}), ("L", {"meta_data": minimum})):
-        choice = {"attributes": [{"name": "Size", "option": option}], "sku": f"{option}-{tag}"}
-        await main.post(f"{PRODUCTS}/{tea['id']}/variations", regular_price="85", **choice, **more)
+    tea = await create_tea(main, tag)
     rules = {"markup": {"percent": -10}, "rounding": {"ending": 0.99, "direction": "up"}}
-    mirror = {"price": rules, "source": f"s{tag}", "include": {"products": {"ids": [flask["id"], tea["id"]]}}}
-    mirror |= {"mapping": {"products": {"staff_fields": ["name"]}}} | outlet.ways[way]
-    hub = make_hub(SimpleNamespace(settings=main.ways[way]))
-    hub.settings |= {"collections": {}, "mirrors": {"outlet": mirror}}
-    hub.settings["rates"] = {"provider": "fixed", "fixed": {"EUR": 1, "PLN": 4.25}}
-    assert "100 PLN net in the shop is 28.00 EUR gross" in (await examine(hub))["mirrors.outlet: prices"].message
+    staff = {"products": {"staff_fields": ["name"]}}
+    hub, _ = hub_of(make_hub, main, outlet, way, [flask["id"], tea], price=rules, mapping=staff)
     succeeds(hub, "incremental")
     succeeds(hub, "push")
 
@@ -113,3 +133,70 @@ async def test_the_checkout_charges_what_the_rules_give(make_hub, main, outlet, 
     assert (await outlet.checkout(f"flask-{tag}"))[1] == Decimal("44.99")
     succeeds(hub, "push", "--force")
     assert (await outlet.with_sku(f"flask-{tag}"))["name"] == "Flasche"
+    assert "100 PLN net in the shop is 29.75 EUR gross" in (await examine(hub))["mirrors.outlet: prices"].message
+
+
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("way", ["database", "rest"])
+async def test_no_price_is_left_in_another_currency_and_the_gate_judges_a_rule(make_hub, main, outlet, way):
+    tag = secrets.token_hex(3)
+    mugs = [{"name": "Mug", "sku": f"{tag}-{n}", "regular_price": "170", "sale_price": "85"} for n in range(10)]
+    ids = [one["id"] for one in (await main.post(f"{PRODUCTS}/batch", create=mugs))["create"]]
+    tea = await create_tea(main, tag)
+    hub, mirror = hub_of(make_hub, main, outlet, way, [*ids, tea])
+
+    async def prices():
+        return [(await outlet.with_sku(sku))["price"] for sku in (f"{tag}-0", f"S-{tag}")]
+
+    succeeds(hub, "incremental")
+    assert "the shop's currency is PLN, and the mirror's is EUR" in fails(hub, "push")
+    assert await prices() == ["", ""]
+    await outlet.set_up("PLN", BERLIN, "no", {"rate": "19"})
+    succeeds(hub, "push")
+    assert await prices() == ["85", "85"]
+    await outlet.set_up("EUR", BERLIN, "no", {"rate": "19"})
+    assert "the mirror's is EUR" in fails(hub, "push")
+    assert "the mirror's is EUR" in fails(hub, "status")
+    assert await prices() == ["", ""]
+
+    def held_run():
+        return re.search(r"run (\d+): held", fails(hub, "push"))[1]
+
+    mirror["price"] = {}
+    succeeds(hub, "approve", held_run())  # The gate remembers this morning's 85.
+    assert await prices() == ["20.00", "20.00"]
+    mirror["price"] = {"markup": {"percent": -60}}
+    held = held_run()
+    assert await prices() == ["20.00", "20.00"]
+    approved = re.search(r"push:outlet run (\d+): done", succeeds(hub, "approve", held))[1]
+    assert await prices() == ["8.00", "8.00"]
+    succeeds(hub, "undo", approved)
+    assert await prices() == ["20.00", "20.00"]
+
+
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("way", ["database", "rest"])
+async def test_a_worker_follows_tax_rates_and_leaves_staff_their_fields(make_hub, main, outlet, way):
+    tag = secrets.token_hex(3)
+    flask = await main.post(PRODUCTS, name="Flask", sku=tag, regular_price="170", description="Steel")
+    hub, mirror = hub_of(make_hub, main, outlet, way, [flask["id"]], price={})
+    left = ["name", "slug", "description", "categories", "catalog_visibility"]
+    mirror["mapping"] = {"products": {"staff_fields": left}}
+    succeeds(hub, "incremental")
+    succeeds(hub, "push")
+    category = await outlet.post(f"{PRODUCTS}/categories", name=f"Flaschen {tag}")
+    edit = {"name": "Flasche", "slug": f"flasche-{tag}", "description": "Stahl", "catalog_visibility": "search"}
+    route = f"{PRODUCTS}/{(await outlet.with_sku(tag))['id']}"
+    await outlet.post(route, **edit, categories=[{"id": category["id"]}])
+    edited = await outlet.with_sku(tag)
+    assert edited["price"] == "47.60"
+
+    await hub.start()
+    await main.post(f"{PRODUCTS}/{flask['id']}", name="Bottle", description="Glass", short_description="New")
+    await hub.run("incremental")
+    await outlet.set_up("EUR", BERLIN, "yes", {"rate": "25"})
+    async with asyncio.timeout(100):
+        while (now := await outlet.with_sku(tag))["price"] != "50.00":
+            await asyncio.sleep(1)
+    assert "New" in now["short_description"]
+    assert [now[name] for name in left] == [edited[name] for name in left]

@@ -3,6 +3,7 @@
 Importing takes most of a command's time, so each is forked from a process that has done only that.
 """
 
+import io
 import multiprocessing.connection
 import os
 import runpy
@@ -74,6 +75,13 @@ class Command:
 
     def kill(self):
         self._process.kill()
+
+
+def without_a_terminal(folder, typed):
+    """Call in the command's process. Its prompts then read `typed` from standard input."""
+    os.chdir(folder)
+    os.setsid()
+    sys.stdin = io.StringIO(typed)
 
 
 def run_command(arguments, prepare=None, variables=None):

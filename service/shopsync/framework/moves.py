@@ -9,7 +9,6 @@ reports. The home address tells two shops apart when their settings are the same
 
 import asyncio
 import dataclasses
-import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
@@ -18,7 +17,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shopsync.core.errors import ShopsyncError, UnavailableError, one_line
+from shopsync.core.errors import ShopsyncError, UnavailableError
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
 from shopsync.settings import Settings
@@ -26,15 +25,13 @@ from shopsync.settings.values import short_digest
 from shopsync.sources.source import Source
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store, store_url
+from shopsync.writer.site_home import comparable, refuse_the_shop
 
 if TYPE_CHECKING:
     from shopsync.writer.ownership import Ownership
 
 _TIMEOUT_SECONDS = 10
 _SECONDS_BETWEEN_READ_CHECKS = 60
-_LONGEST_HOME = 200
-# A shop that gains a certificate, or drops its www, has not moved.
-_SCHEME_AND_WWW = re.compile(r"^(https?://)?(www\.)?")
 _ADVICE = (
     "Nothing is sent to any destination. In a copy, as for staging, take the live destinations out of the settings"
     " first. Then, or if the shop has really moved, run `shopsync confirm-move`"
@@ -57,11 +54,6 @@ class _KnownShop(Struct, frozen=True):
     last_seen_home: str = ""
 
 
-def _comparable(home: str) -> str:
-    """Reduce a home address to what identifies the shop: "https://www.Shop.com/" becomes "shop.com"."""
-    return _SCHEME_AND_WWW.sub("", one_line(home, _LONGEST_HOME).lower()).rstrip("/")
-
-
 class MoveGuard:
     """Checks that the settings' shop is the one that the store knows, and lets a person confirm that it has moved."""
 
@@ -72,6 +64,7 @@ class MoveGuard:
         self._known = SavedState(store, "shop", _KnownShop())
         self._next_read_check = 0.0
         self._mirrors_with_home: set[str] = set()
+        self._mirrors_apart: set[str] = set()
         # Whether there is anything that a copy of the shop must not do: a guarded job, or an import's uploads.
         self.has_destinations = any(one.upload_to for one in settings.imports.values())
 
@@ -84,6 +77,8 @@ class MoveGuard:
 
         async def guarded_step(lease: Lease) -> bool:
             await self.check(mirror)
+            if mirror:
+                await self._check_apart(mirror)
             has_more = await job.step(lease)
             if mirror and not lease.is_dry:
                 await self._record_home_on_mirror(mirror)
@@ -131,7 +126,7 @@ class MoveGuard:
 
     async def confirm(self) -> bool:
         """Make the shop in the settings the known shop, and the owner of its mirrors. Return whether it had moved."""
-        home = _comparable(await self._source.home())
+        home = comparable(await self._source.home())
         known = await self._note_home(home)
         if not await self._mismatch(known):
             return False
@@ -154,6 +149,12 @@ class MoveGuard:
                 await self._known.move(known, replace(known, address=owner.address, home=owner.home))
             await ownership.claim(by_force=True)
 
+    async def _check_apart(self, mirror: str) -> None:
+        """Raise if the mirror's site is the shop. A mirror is asked once in the life of a process."""
+        if mirror not in self._mirrors_apart and (home := (await self._known.load()).last_seen_home):
+            await refuse_the_shop(self._settings, mirror, home)
+            self._mirrors_apart.add(mirror)
+
     async def _record_home_on_mirror(self, mirror: str) -> None:
         """Record the shop's home address on the mirror's site, so that even a copy with an empty store is detected."""
         if mirror not in self._mirrors_with_home and (home := (await self._known.load()).last_seen_home):
@@ -166,7 +167,7 @@ class MoveGuard:
         home = ""
         with suppress(UnavailableError, TimeoutError):  # a shop that is down must not delay any destination
             async with asyncio.timeout(timeout_seconds):
-                home = _comparable(await self._source.home())
+                home = comparable(await self._source.home())
         return await self._note_home(home)
 
     async def _note_home(self, home: str) -> _KnownShop:

@@ -27,7 +27,11 @@ def load_settings(file: Path | None = None) -> Settings:
     """
     _refuse_unknown_variables()
     path = file or DEFAULT_FILE
-    values = _read(path) if file or path.exists() else {}
+    return settings_from(_read(path) if file or path.exists() else {}, path)
+
+
+def settings_from(values: dict[str, Any], path: Path) -> Settings:
+    """Returns the settings that would be loaded if the file at `path` had these values."""
     origin = str(path) if path.exists() else f"settings (there is no {path} here)"
     has_overrides = secret_folders() or setting_variables()
     settings = _with_overrides(values, origin) if has_overrides else validate_settings(values, origin)

@@ -123,6 +123,7 @@ class Settings(Section):
         urls |= {f"subscribers.{name}.url": site.url.get_secret_value() for name, site in self.subscribers.items()}
         urls |= {f"erps.{name}.url": erp.url for name, erp in self.erps.items()}
         urls |= {f"marketplaces.{name}.url": channel.url for name, channel in self.marketplaces.items()}
+        urls |= {f"mirrors.{name}.url": site.url for name, site in self.mirrors.items() if not site.database_url}
         urls["rates.url"] = self.rates.url
         secret_urls = {"webhook_url": self.alerts.webhook_url, "heartbeat_url": self.alerts.heartbeat_url}
         urls |= {f"alerts.{key}": url.get_secret_value() for key, url in secret_urls.items() if url}

@@ -1,24 +1,14 @@
-import io
-import os
 import stat
-import sys
 import tomllib
 from functools import partial
 
 import pytest
 
-from tests.support.commands import run_command
+from tests.support.commands import run_command, without_a_terminal
 from tests.support.rest_shop import APPLICATION_PASSWORD, KEY, SECRET, USER
 
 HUB = "https://hub.example"
 TOPICS = ["product.created", "product.deleted", "product.restored", "product.updated"]
-
-
-def without_a_terminal(folder, typed):
-    """Call in the command's process. Its prompts then read `typed` from standard input."""
-    os.chdir(folder)
-    os.setsid()
-    sys.stdin = io.StringIO(typed)
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Does the work of `shopsync connect`: checks a shop's API key, writes a settings file, and sets up the webhooks."""
 
-import os
 import secrets
 import shlex
 import sys
@@ -8,11 +7,11 @@ from contextlib import aclosing
 from pathlib import Path
 from typing import Any
 
-import tomli_w
 import typer
 from pydantic import SecretStr
 from typer import echo
 
+from shopsync.app.cli import settings_file
 from shopsync.core.errors import ShopsyncError, UsageError
 from shopsync.settings import Shop, load_settings
 from shopsync.settings.loading import DEFAULT_FILE, validate_settings
@@ -20,25 +19,37 @@ from shopsync.sources.rest.webhooks import other_addresses, repair_webhooks
 from shopsync.wordpress.rest.api import RefusedError, ShopApi
 from shopsync.wordpress.rest.products import PRODUCTS
 
-CREDENTIALS = ("consumer_key", "consumer_secret", "username", "application_password")
+# These are the questions for each kind of credentials, by the setting that they are for.
+_KEY = {"consumer_key": "Consumer key", "consumer_secret": "Consumer secret"}
+_SIGN_IN = {"username": "Username", "application_password": "Application password"}
+CREDENTIALS = (*_KEY, *_SIGN_IN)
 
 
-def plan_settings(url: str, public_url: str | None, credentials: dict[str, str | None]) -> dict[str, Any]:
-    """Returns the contents of a new settings file, with fresh tokens.
+def ask_secret(question: str, default: str | None = None) -> str:
+    """Prompts for a secret, which is better typed than left in a shell's history."""
+    return str(typer.prompt(question, default, hide_input=sys.stdin.isatty(), show_default=False))
 
-    It prompts for missing credentials, since secrets are better typed than left in a shell's history.
-    """
-    given = {name: value for name, value in credentials.items() if value}
-    if "username" in given:
-        questions = {"application_password": "Application password"}
-    else:
-        questions = {"consumer_key": "Consumer key", "consumer_secret": "Consumer secret"}
-    given |= {
-        name: typer.prompt(question, hide_input=sys.stdin.isatty())
-        for name, question in questions.items()
-        if name not in given
-    }
-    shop = {"url": url, **given, "webhook_secret": secrets.token_hex(24)}
+
+def completed_credentials(given: dict[str, str], *, asks_for_key: bool) -> dict[str, str]:
+    """Prompts for the other half of a key or a sign-in that is partly given or, if neither is, for a whole one."""
+    begun = [questions for questions in (_KEY, _SIGN_IN) if given.keys() & questions]
+    whole = given.copy()
+    for questions in begun or [_KEY if asks_for_key else _SIGN_IN]:
+        for name, question in questions.items():
+            if name not in given:
+                whole[name] = typer.prompt(question) if name == "username" else ask_secret(question)
+    return whole
+
+
+def command_for(file: Path) -> str:
+    """Returns how a command for this settings file begins."""
+    return "shopsync" if file == DEFAULT_FILE else f"shopsync --config {shlex.quote(str(file))}"
+
+
+def plan_settings(url: str, public_url: str | None, credentials: dict[str, str]) -> dict[str, Any]:
+    """Returns the contents of a new settings file, with fresh tokens. It prompts for missing credentials."""
+    shop = {"url": url, **completed_credentials(credentials, asks_for_key=True)}
+    shop["webhook_secret"] = secrets.token_hex(24)
     if public_url:
         shop["webhook_url"] = _delivery_url(public_url)
     return {"admin_token": secrets.token_hex(24), "shop": shop, "feed": {"tokens": {"site": secrets.token_hex(24)}}}
@@ -49,7 +60,7 @@ async def connect(
     url: str,
     public_url: str | None,
     new_settings: dict[str, Any] | None,
-    credentials: dict[str, str | None],
+    credentials: dict[str, str],
 ) -> int:
     """Checks the credentials, writes `new_settings` to `file`, and creates or repairs the shop's webhooks.
 
@@ -68,9 +79,8 @@ async def connect(
         echo(f"The shop accepts the credentials, and lists {listed.total} products.")
         if new_settings:
             # The file is written first, since webhooks would be of no use if their secret were lost.
-            _write(file, new_settings)
-            option = "" if file == DEFAULT_FILE else f" --config {shlex.quote(str(file))}"
-            echo(f"Wrote {file}, with fresh tokens. Start with: shopsync{option} serve")
+            settings_file.create(file, new_settings)
+            echo(f"Wrote {file}, with fresh tokens. Start with: {command_for(file)} serve")
         if not delivery_url:
             echo("To make or repair webhooks, run this again with --public-url: where the shop can reach shopsync.")
             return 0
@@ -93,7 +103,7 @@ def _delivery_url(public_url: str) -> str:
     return public_url.rstrip("/").removesuffix("/status-change") + "/status-change"
 
 
-def _connected_shop(file: Path, url: str, credentials: dict[str, str | None]) -> Shop:
+def _connected_shop(file: Path, url: str, credentials: dict[str, str]) -> Shop:
     """Returns the shop's settings from an existing file, overridden by any credentials given to the command.
 
     The given credentials are not saved, so the file can keep a read-only API key.
@@ -101,16 +111,7 @@ def _connected_shop(file: Path, url: str, credentials: dict[str, str | None]) ->
     shop = load_settings(file).shop
     if not shop or (shop.url or "").rstrip("/") != url.rstrip("/"):
         raise UsageError(f"{file} exists, and is not for this shop: name a new file with --config")
-    given = {name: SecretStr(value) for name, value in credentials.items() if value}
+    given = {name: SecretStr(value) for name, value in credentials.items()}
     if "username" in given and "consumer_key" not in given:
         given["consumer_key"] = SecretStr("")
     return shop.model_copy(update=given)
-
-
-def _write(file: Path, settings: dict[str, Any]) -> None:
-    """Creates the settings file, readable by its owner alone. It never overwrites a file."""
-    try:
-        with open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as output:
-            tomli_w.dump(settings, output)
-    except OSError as error:
-        raise ShopsyncError(f"{file}: {error.strerror}") from None

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, NoReturn, TypeVar
@@ -60,11 +61,18 @@ def run_command(command: Callable[[], Awaitable[int]], *, is_daemon: bool) -> No
 
     SIGINT and SIGTERM cancel the command. The exit code is then 0 with `is_daemon`, and otherwise 1.
     """
-    try:
+    with reporting_errors():
         code = run_process(command)
         if code is None and not is_daemon:
             raise ShopsyncError("interrupted; a worker or the next command takes up an unfinished run")
+    raise typer.Exit(code or 0)
+
+
+@contextmanager
+def reporting_errors() -> Iterator[None]:
+    """Prints a foreseen error without a traceback, and exits: with 2 for wrong usage, and otherwise with 1."""
+    try:
+        yield
     except ShopsyncError as error:
         typer.echo(f"shopsync: {error}", err=True)
-        code = 2 if isinstance(error, UsageError) else 1
-    raise typer.Exit(code or 0)
+        raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None

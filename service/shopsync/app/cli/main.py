@@ -10,7 +10,7 @@ import typer
 
 from shopsync.app.cli import importing, operating, output, pricing, writing
 from shopsync.app.cli.foreground import actions_of, run_in_foreground
-from shopsync.app.cli.invocation import Invocation, Json, as_text, run_command
+from shopsync.app.cli.invocation import Invocation, Json, as_text, reporting_errors, run_command
 from shopsync.app.ops.history import differences
 from shopsync.app.ops.lookup import look_up, search
 from shopsync.app.ops.status import report
@@ -194,21 +194,39 @@ def report_(context: typer.Context, run: RunId) -> None:
 @app.command()
 def connect(
     context: typer.Context,
-    url: Annotated[str, typer.Argument(help="The shop's address.")],
-    public_url: Annotated[str | None, typer.Option(help="Where the shop can reach shopsync, for webhooks.")] = None,
+    url: Annotated[str, typer.Argument(help="The site's address or, for a mirror, its database's.")],
+    mirror: Annotated[str | None, typer.Option(metavar="NAME", help="Add the site as a mirror, by this name.")] = None,
+    public_url: Annotated[str | None, typer.Option(help="Where the site can reach shopsync, for webhooks.")] = None,
     consumer_key: Annotated[str | None, typer.Option(envvar="SHOPSYNC_SHOP__CONSUMER_KEY")] = None,
     consumer_secret: Annotated[str | None, typer.Option(envvar="SHOPSYNC_SHOP__CONSUMER_SECRET")] = None,
     username: Annotated[str | None, typer.Option(envvar="SHOPSYNC_SHOP__USERNAME")] = None,
     application_password: Annotated[str | None, typer.Option(envvar="SHOPSYNC_SHOP__APPLICATION_PASSWORD")] = None,
+    table_prefix: Annotated[str | None, typer.Option(help="Of a mirror's database; wp_ by default.")] = None,
+    uploads_dir: Annotated[Path | None, typer.Option(resolve_path=True, help="A mirror's uploads folder.")] = None,
+    plugin_secret: Annotated[str | None, typer.Option(help="A mirror's SHOPSYNC_SECRET.")] = None,
+    source: Annotated[str | None, typer.Option(help="This shop's name on a mirror of several shops.")] = None,
 ) -> None:
-    """Check a shop's API key, write the settings, and create or repair the shop's webhooks."""
-    from shopsync.app.cli import connect
+    """Check the credentials of the shop or a mirror, write the settings, and create or repair its webhooks."""
+    from shopsync.app.cli import connect, connect_mirror
 
     file = context.obj.config or DEFAULT_FILE
-    credentials = {name: context.params[name] for name in connect.CREDENTIALS}
-    new_settings = None if file.exists() else connect.plan_settings(url, public_url, credentials)
+    given = {name: str(value) for name, value in context.params.items() if value and name in connect_mirror.OPTIONS}
     configure_logs("warning")
-    run_command(lambda: connect.connect(file, url, public_url, new_settings, credentials), is_daemon=False)
+    with reporting_errors():  # Prompts come before the event loop, in which Ctrl-C would not end one.
+        if mirror is not None:
+            # The variables have the shop's credentials, which no other site may see.
+            typed = {name: value for name, value in given.items() if not _is_from_variable(context, name)}
+            draft = connect_mirror.plan_mirror(file, mirror, url, typed)
+            run_command(lambda: connect_mirror.connect_mirror(draft, public_url), is_daemon=False)
+        if strays := given.keys() - set(connect.CREDENTIALS):
+            raise UsageError(f"{connect_mirror.option_name(min(strays))} goes with --mirror")
+    new_settings = None if file.exists() else connect.plan_settings(url, public_url, given)
+    run_command(lambda: connect.connect(file, url, public_url, new_settings, given), is_daemon=False)
+
+
+def _is_from_variable(context: typer.Context, parameter: str) -> bool:
+    source = context.get_parameter_source(parameter)
+    return source is not None and source.name == "ENVIRONMENT"
 
 
 @app.command()

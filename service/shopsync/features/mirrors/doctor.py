@@ -26,6 +26,8 @@ from shopsync.writer.posts import PRODUCT
 from shopsync.writer.rest.mirror.shadow import MirrorShadow
 from shopsync.writer.target import Target
 
+# These steps judge prices and measures. If only they fail, the mirror is still written.
+NUMBERS_STEPS = ("numbers", "prices")
 _NUMBERS_FIX = "do as it says, and run `shopsync push`"
 
 

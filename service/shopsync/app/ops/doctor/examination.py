@@ -13,7 +13,7 @@ from shopsync.app.runtime.features import FEATURES
 from shopsync.core.errors import SettingsError
 from shopsync.core.tasks import all_of
 from shopsync.framework.doctor.check import SETTINGS_FIX, Check, CheckResult
-from shopsync.settings import load_settings
+from shopsync.settings import Settings, load_settings
 
 
 class DoctorReport(Struct):
@@ -33,14 +33,27 @@ async def examine_all(file: Path | None) -> DoctorReport:
         settings = load_settings(file)
     except SettingsError as error:
         return DoctorReport(False, [CheckResult(configuration.SUBJECT, "load", "failed", str(error), SETTINGS_FIX)])
+    results = await _run(_checks(settings), settings)
+    return DoctorReport(all(result.verdict != "failed" for result in results), results)
+
+
+async def examine_subject(settings: Settings, subject: str) -> list[CheckResult]:
+    """Run the checks of one subject, such as "mirrors.blog"."""
+    return await _run([check for check in _checks(settings) if check.subject == subject], settings)
+
+
+def _checks(settings: Settings) -> list[Check]:
+    own = (configuration.checks, tls.checks, store.checks, redis.checks)
+    parts = (*own, *(feature.checks for feature in FEATURES), alerts.checks)
+    return [check for checks in parts for check in checks(settings)]
+
+
+async def _run(checks: list[Check], settings: Settings) -> list[CheckResult]:
     server_locks = defaultdict[str, asyncio.Lock](asyncio.Lock)
 
     async def run(check: Check) -> list[CheckResult]:
         async with server_locks[check.file_server] if check.file_server else nullcontext():
             return await check.run()
 
-    own = (configuration.checks, tls.checks, store.checks, redis.checks)
-    parts = (*own, *(feature.checks for feature in FEATURES), alerts.checks)
-    found = await all_of(*(run(check) for checks in parts for check in checks(settings)))
-    results = masked([result for results in found for result in results], settings)
-    return DoctorReport(all(result.verdict != "failed" for result in results), results)
+    found = await all_of(*map(run, checks))
+    return masked([result for results in found for result in results], settings)

@@ -1,0 +1,165 @@
+"""Does the work of `shopsync connect --mirror`: checks a site, and adds it to the settings file as a mirror."""
+
+import tomllib
+from contextlib import aclosing, suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import SecretStr
+from sqlalchemy import make_url
+from sqlalchemy.exc import ArgumentError
+from typer import echo
+
+from shopsync.app.cli import settings_file
+from shopsync.app.cli.connect import CREDENTIALS, ask_secret, command_for, completed_credentials
+from shopsync.app.cli.doctor import show_results
+from shopsync.app.ops.doctor.examination import examine_subject
+from shopsync.core.errors import ShopsyncError, UnavailableError, UsageError
+from shopsync.features.mirrors.doctor import NUMBERS_STEPS
+from shopsync.features.mirrors.settings_watch import read_site_settings
+from shopsync.settings import Settings, load_settings
+from shopsync.settings.loading import settings_from
+from shopsync.settings.sites import MirrorSettings
+from shopsync.settings.values import is_same_database
+from shopsync.sources.origin import open_source
+from shopsync.writer.mirror_site import open_target
+from shopsync.writer.site_home import comparable, home_of_mirror, same_site_message
+
+_DATABASE_SCHEMES = ("mysql", "mariadb")
+_DATABASE_OPTIONS = ("table_prefix", "uploads_dir")
+# The command has an option for each of these settings.
+OPTIONS = (*CREDENTIALS, *_DATABASE_OPTIONS, "plugin_secret", "source")
+
+
+class MirrorDraft:
+    """The values that are to be saved for one mirror, and the settings as they would then be."""
+
+    def __init__(self, file: Path, name: str) -> None:
+        if not file.exists():
+            raise UsageError(f"there is no {file}: connect the shop first, or name its settings with --config")
+        self.file, self.name = file, name
+        self.settings = load_settings(file)
+        # This is the mirror as the settings had it before, or None if it is new.
+        self.former = self.settings.mirrors.get(name)
+        self.values: dict[str, Any] = {}
+
+    @property
+    def mirror(self) -> MirrorSettings:
+        return self.settings.mirrors[self.name]
+
+    def add(self, **values: Any) -> None:
+        """Takes those of the values that are new. Raises if the settings would be invalid, or would ignore one."""
+        new = {key: value for key, value in values.items() if not (self.former and _has(self.former, key, value))}
+        if not new:
+            return
+        self.values |= new
+        self.settings = settings_from(tomllib.loads(self._text()), self.file)
+        for key, value in new.items():
+            if isinstance(value, str) and not _has(self.mirror, key, value):
+                raise UsageError(f"mirrors.{self.name}.{key} is set by a variable or a secret file: change it there")
+
+    def save(self) -> None:
+        if not self.values:
+            return
+        what = f"{', '.join(self.values)} under [mirrors.{self.name}]"
+        try:
+            was_open = settings_file.replace(self.file, self._text())
+        except OSError as error:
+            advice = f"Set {what} yourself, and run this again"
+            raise ShopsyncError(f"{self.file} can't be changed: {error.strerror}. {advice}") from None
+        echo(f"Wrote {what} in {self.file}.")
+        if was_open:
+            echo("That file has secrets, so now only its owner and its group can read it.")
+
+    def _text(self) -> str:
+        return settings_file.with_mirror(self.file, self.name, self.values)
+
+
+def _has(mirror: MirrorSettings, key: str, value: object) -> bool:
+    present = getattr(mirror, key)
+    return str(present.get_secret_value() if isinstance(present, SecretStr) else present) == str(value)
+
+
+def option_name(setting: str) -> str:
+    return "--" + setting.replace("_", "-")
+
+
+def plan_mirror(file: Path, name: str, address: str, options: dict[str, str]) -> MirrorDraft:
+    """Returns the mirror at this address, which is a site's or a database's. It prompts for missing credentials."""
+    draft = MirrorDraft(file, name)
+    key = "database_url" if address.partition(":")[0] in _DATABASE_SCHEMES else "url"
+    if key == "url" and (strays := options.keys() & _DATABASE_OPTIONS) and not draft.former:
+        raise UsageError(f"{option_name(min(strays))} goes with a database's address, like mysql://user@host/db")
+    if draft.former:
+        _refuse_another_site(draft, key, address, options)
+        draft.add(**options)
+    elif key == "url":
+        # Only a password can upload images, so that is what is asked for.
+        draft.add(url=address.rstrip("/"), **completed_credentials(options, asks_for_key=False))
+    else:
+        draft.add(database_url=address, **options)
+    if key == "database_url" and (url := make_url(address)).password is not None:
+        draft.add(database_url=address)
+    elif key == "database_url" and not draft.former and (password := ask_secret("Database password", default="")):
+        draft.add(database_url=url.set(password=password).render_as_string(hide_password=False))
+    return draft
+
+
+def _refuse_another_site(draft: MirrorDraft, key: str, address: str, options: dict[str, str]) -> None:
+    """Raises unless the mirror that has this name already is the one at the address."""
+    mirror, is_same = draft.mirror, False
+    if key == "url":
+        is_same = (mirror.url or "").rstrip("/") == address.rstrip("/")
+    elif mirror.database_url:
+        with suppress(ValueError, ArgumentError):
+            is_same = is_same_database(mirror.database_url, SecretStr(address))
+    if not is_same or options.get("table_prefix", mirror.table_prefix) != mirror.table_prefix:
+        raise UsageError(f"mirrors.{draft.name} has another address in the settings: give that, or choose a new name")
+    if options.get("source", mirror.source) != mirror.source:
+        raise UsageError(f"mirrors.{draft.name} has another source, and a new one would copy every record again")
+
+
+async def connect_mirror(draft: MirrorDraft, public_url: str | None) -> int:
+    """Checks the mirror as the doctor does, and saves its settings. Returns the exit code."""
+    subject = f"mirrors.{draft.name}"
+    results = await examine_subject(draft.settings, subject)
+    # Prices that are refused do no harm, and the cause is often for the site's staff to mend.
+    if any(one.verdict == "failed" and one.check not in NUMBERS_STEPS for one in results):
+        show_results(results)
+        raise ShopsyncError(f"{draft.file} is left as it was")
+    await _refuse_known_site(draft)
+    if not draft.former and await _has_another_currency(draft.settings, draft.name):
+        echo("The site has another currency than the shop. It gets an empty `price` table, which converts the prices.")
+        draft.add(price={})
+        results = await examine_subject(draft.settings, subject)
+    show_results(results)
+    draft.save()
+    if not draft.former:
+        echo(f"See what it would get: {command_for(draft.file)} push {draft.name} --dry-run")
+    if draft.values:
+        echo("If shopsync is running, restart it.")
+    return int(any(one.verdict == "failed" for one in results))
+
+
+async def _refuse_known_site(draft: MirrorDraft) -> None:
+    """Raises if a new mirror is the shop or another mirror, under an address that the settings can't see through."""
+    settings = draft.settings
+    if draft.former or not (home := await home_of_mirror(settings, draft.name)):
+        return
+    async with aclosing(open_source(settings)) as source:
+        if comparable(await source.home()) == home:
+            raise UsageError(same_site_message(draft.name, "the shop", home))
+    for other in settings.mirrors.keys() - {draft.name}:
+        with suppress(UnavailableError):  # one that is down is not this one, which has just answered
+            if await home_of_mirror(settings, other) == home:
+                raise UsageError(same_site_message(draft.name, f"the mirror {other}", home))
+
+
+async def _has_another_currency(settings: Settings, name: str) -> bool:
+    if not (collections := settings.product_collections_on(settings.mirrors[name])):
+        return False
+    async with aclosing(open_source(settings)) as source, aclosing(open_target(settings, name)) as target:
+        if (await target.check()).products_fault:
+            return False
+        shop, site = await source.units(collections[0]), (await read_site_settings(target)).units
+    return bool(shop and shop.currency and site.currency and shop.currency != site.currency)

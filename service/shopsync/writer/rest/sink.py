@@ -221,9 +221,10 @@ class RestSink:
         if any(post.is_new for post in bodies):
             await self._read_created()
         results = draft.results(written, revisions, relinked)
+        # The batch is closed, so its products no longer list their variations.
+        of_variations = {post.parent: reason for post, reason in refusals.items() if post.parent and post.is_named}
         for at, post in enumerate(draft.targets):
-            family = (post, post.head, *(one for one in post.variations if one.is_named)) if post else ()
-            if reason := next(filter(None, map(refusals.get, family)), None):
+            if post and (reason := refusals.get(post) or refusals.get(post.head) or of_variations.get(post)):
                 results[at] = WriteResult(Fate.REFUSED, reason=reason)
         return results
 

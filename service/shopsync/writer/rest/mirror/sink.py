@@ -187,7 +187,9 @@ class MirrorSink(RestSink):
     def _member(self, post: SitePost, body: Json, row: Json) -> Json:
         """Returns a post's request with what each needs: the fields to answer with, and the ledger's token."""
         shadow = self.target
-        fields = ("id",) if post.head.variations else shadow.product_fields if post.is_merchandise else POST_FIELDS
+        fields = (
+            ("id",) if post.parent or post.has_parts else shadow.product_fields if post.is_merchandise else POST_FIELDS
+        )
         member = body | {"_fields": ",".join(fields)}
         if shadow.has_rows:
             member[ROW] = body.get(ROW, {}) | row
@@ -201,7 +203,7 @@ class MirrorSink(RestSink):
         whole = {
             post: reply
             for post, reply in replies.items()
-            if "error" not in reply and not (post.head.variations or post in relinked or post.has_parts)
+            if "error" not in reply and not (post.parent or post in relinked or post.has_parts)
         }
         await shadow.put(list(whole.values()), (), shadow.now())
         unread = [post.head for post in (*replies, *relinked) if post not in whole and post.head.id > 0]

@@ -26,28 +26,38 @@ async def made(api, route, **values):
     return (await api.call("POST", route, **values)).json()
 
 
+@pytest.fixture(params=["database", "rest"])
+def route(request):
+    return request.param
+
+
 @pytest.fixture(params=["with-acf", "without-acf"])
-async def sites(request, rest, shop_url, by_database):
-    """The two sites, with shopsync serving between them as docs/directory.md sets it up."""
-    showcase_url, hub = httpx.URL(os.environ["LIVE_MIRROR_URL"]), by_database
+async def sites(request, route, rest, by_database, by_rest):
+    """The two sites, with shopsync serving between them in one of the two ways of docs/directory.md."""
+    showcase_url = httpx.URL(os.environ["LIVE_MIRROR_URL"])
+    if route == "database":
+        hub = by_database
+        mirror = {"database_url": os.environ["LIVE_MIRROR_DATABASE_URL"], "uploads_dir": str(uploads())}
+    else:
+        hub = by_rest
+        mirror = {"url": str(showcase_url.copy_with(userinfo=b"")), "username": showcase_url.username}
+        mirror["application_password"] = showcase_url.password
+    mirror |= {"plugin_secret": os.environ["LIVE_MIRROR_PLUGIN_SECRET"], "collections": ["practitioners"]}
     hub.listen_on(int(os.environ.get("LIVE_WEBHOOK_PORT", "8080")))
     hub.settings["shop"]["webhook_secret"] = os.environ["LIVE_SHOP_PLUGIN_SECRET"]
-    hub.settings["collections"] = {"practitioners": {"directory": True}}
-    hub.settings["mirrors"] = {
-        "showcase": {
-            "database_url": os.environ["LIVE_MIRROR_DATABASE_URL"],
-            "uploads_dir": os.environ["LIVE_MIRROR_UPLOADS"],
-            "plugin_secret": os.environ["LIVE_MIRROR_PLUGIN_SECRET"],
-            "collections": ["practitioners"],
-        }
-    }
+    hub.settings |= {"collections": {"practitioners": {"directory": True}}, "mirrors": {"showcase": mirror}}
     async with chromium() as browser, LiveApi(base_url=showcase_url, timeout=120) as showcase_api:
         for api in (rest, showcase_api):
             status = "active" if request.param == "with-acf" else "inactive"
             await made(api, "wp/v2/plugins/advanced-custom-fields/acf", status=status)
         await hub.spawn_server()
         admin = await open_admin(browser, showcase_url)
-        yield SimpleNamespace(label=request.param, browser=browser, showcase_url=showcase_url, showcase_admin=admin)
+        label = f"{route}-{request.param}"
+        yield SimpleNamespace(label=label, browser=browser, showcase_url=showcase_url, showcase_admin=admin)
+
+
+def uploads():
+    return Path(os.environ["LIVE_MIRROR_UPLOADS"])
 
 
 async def stock_the_shop(rest):
@@ -72,11 +82,8 @@ async def stock_the_shop(rest):
 
 async def pay(customer, rest):
     """Places the order on the checkout page, which staff then mark as paid."""
-    await (
-        customer.get_by_role("button", name="Sign up now")
-        .or_(customer.get_by_role("button", name="Place order"))
-        .click()
-    )
+    # Subscriptions words the button differently for each kind of order.
+    await customer.locator(".wc-block-components-checkout-place-order-button").click()
     await customer.wait_for_url("**/order-received/**")
     order = (await rest.call("GET", "wc/v3/orders", {"orderby": "id"})).json()[0]
     await rest.call("PUT", f"wc/v3/orders/{order['id']}", status="completed")
@@ -200,7 +207,7 @@ async def test_a_members_profile_from_purchase_to_erasure(sites, rest, shop_url)
         await customer.goto("/my-account/practitioner-profile/")
         await screenshot(customer, f"{sites.label}-expired")
         await customer.goto(f"/my-account/view-subscription/{subscription['id']}/")
-        await customer.get_by_role("link", name="Resubscribe").click()
+        await customer.get_by_role("button", name="Resubscribe").click()
         await customer.wait_for_url("**/checkout/**")
         await pay(customer, rest)
         await eventually(is_listed_with_its_photo)
@@ -223,6 +230,6 @@ async def test_a_members_profile_from_purchase_to_erasure(sites, rest, shop_url)
         assert not await is_erased()
         await rest.call("DELETE", f"wp/v2/practitioner/{profile['id']}", {"force": "true"})
         await eventually(is_erased)
-        await eventually(lambda: not list(Path(os.environ["LIVE_MIRROR_UPLOADS"], "shopsync").rglob("*.jpg")))
+        await eventually(lambda: not list(uploads().rglob("*.jpg")))
         await sites.showcase_admin.goto("/wp-admin/upload.php?mode=list")
         await expect(sites.showcase_admin.get_by_text("No media files found.")).to_be_visible()

@@ -330,6 +330,16 @@ async def test_webhooks_refresh_through_the_api(hub, rest_shop):
     assert await client.data(168, "practitioners") is None
 
 
+async def test_a_notice_that_names_no_collection_brings_new_posts_of_each_type(hub, rest_shop):
+    client = await hub.start()
+    rest_shop.add_products([1000])
+    profiles = rest_shop.lists["wp/v2/practitioners"]
+    profiles[1001] = profiles[168] | {"id": 1001}
+    await client.notify(None, [1000, 1001, 1002])
+    await eventually(lambda: client.data(1000))
+    await eventually(lambda: client.data(1001, "practitioners"))
+
+
 async def test_a_sale_stays_secret_until_it_begins_and_then_arrives_with_no_edit(hub, rest_shop):
     starts = (datetime.now(UTC) + timedelta(seconds=4)).isoformat()[:19]
     rest_shop.products[20] |= {"sale_price": "1", "date_on_sale_from_gmt": starts, "date_on_sale_from": starts}

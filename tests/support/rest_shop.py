@@ -106,6 +106,9 @@ class RestShop(Site):
             return json_reply(listed) if self.shows_settings else error(403, "woocommerce_rest_cannot_view")
         if route in self.objects:
             return json_reply(self.objects[route])
+        if route == "wp/v2/taxonomies":
+            described = {path: one for path, one in self.objects.items() if path.startswith(f"{route}/")}
+            return json_reply({path.rpartition("/")[2]: one for path, one in described.items()})
         if route == _VARIATIONS and not self.lists_all_variations:
             return error(404, "rest_no_route")
         if route.endswith("/variations"):

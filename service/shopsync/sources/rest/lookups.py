@@ -57,6 +57,11 @@ class RestLookups:
             self._descriptions[route] = (await self._api.get(route, context="edit")).body
         return self._descriptions[route]
 
+    async def describe_all_taxonomies(self) -> None:
+        """Fetches in one request what `route_of` would otherwise ask for taxonomy by taxonomy."""
+        described = await self.describe("wp/v2/taxonomies")
+        self._descriptions |= {f"wp/v2/taxonomies/{name}": one for name, one in described.items()}
+
     async def route_of(self, kind: str, name: str) -> tuple[str, str]:
         """Returns the route of a post type or taxonomy, and its `rest_base`. `kind` is "types" or "taxonomies".
 

@@ -26,7 +26,7 @@ from shopsync.wordpress.field_types import type_fields
 from shopsync.wordpress.fields import CustomFields
 from shopsync.wordpress.records import FieldTypes, Image, Post, Product, Term
 from shopsync.wordpress.rest.api import Answer, Json, RefusedError, ShopApi
-from shopsync.wordpress.rest.by_id import NotShownError
+from shopsync.wordpress.rest.by_id import NotShownError, by_ids
 from shopsync.wordpress.rest.paging import PAGE_SIZE, ListedPage, page_query
 from shopsync.wordpress.rows import why_hidden
 
@@ -191,6 +191,11 @@ class RestReader(ABC):
         route, every_status = await self.listing()
         return not (await self.api.list(route, per_page=1, _fields="id", context="edit", **every_status)).total
 
+    async def listed(self, ids: set[int]) -> set[int]:
+        """Returns those of the IDs that are posts of the collection's type, whatever their status."""
+        route, every_status = await self.listing()
+        return set(await by_ids(self.api, route, ids, ["id"], **every_status))
+
     async def read(self, ids: Sequence[int]) -> list[Reading]:
         readings: dict[int, Reading] = {}
         for some in chunked(ids, PAGE_SIZE):
@@ -233,6 +238,8 @@ class RestReader(ABC):
 
     async def term_fields(self) -> list[str]:
         """Returns the names of the fields in which a wp/v2 post lists its terms of the collection's taxonomies."""
+        if len(self.collection.taxonomies) > 1:
+            await self.lookups.describe_all_taxonomies()
         return [(await self.lookups.route_of("taxonomies", name))[1] for name in self.collection.taxonomies]
 
     async def _list(self, offset: int, fields: Sequence[str], query: Json) -> Answer:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from shopsync.catalogue.readings import Reading
 from shopsync.core.errors import UnavailableError
+from shopsync.network.outbound import InternalServerError
 from shopsync.settings import PRODUCTS, Collection, Shop
 from shopsync.settings.directory import DEFINITION_KEY, DEFINITION_TYPE
 from shopsync.sources.rest.library import RestLibrary
@@ -54,9 +55,11 @@ class RestSource:
 
     async def reader(self, collection: str) -> RestReader:
         """Makes a new reader for a collection. A reader caches terms, so use it for only one batch or step of a run."""
-        settings = await self.collection(collection)
+        return self._reader_of(await self.collection(collection))
+
+    def _reader_of(self, collection: Collection) -> RestReader:
         library = RestLibrary(self._api, self._shop, {one.post_type for one in self._collections.values()})
-        return (ProductReader if settings.holds_products else PostReader)(self._api, settings, library)
+        return (ProductReader if collection.holds_products else PostReader)(self._api, collection, library)
 
     async def read(self, collection: str, ids: Sequence[int]) -> list[Reading]:
         return await (await self.reader(collection)).read(ids)
@@ -90,7 +93,15 @@ class RestSource:
         return await (await self.reader(collection)).is_empty()
 
     async def locate(self, ids: set[int]) -> dict[int, tuple[str, int]]:
-        return {variation: ("product", parent) for variation, parent in (await parents_of(self._api, ids)).items()}
+        """No route tells the type of any post, so this asks each type's own about the IDs that are left."""
+        parents = await parents_of(self._api, ids)
+        located = {variation: ("product", parent) for variation, parent in parents.items()}
+        for post_type, collection in {one.post_type: one for one in self._collections.values()}.items():
+            if left := ids - located.keys():
+                # A type that the shop can't list must not hold up the others. Its scans report it.
+                with suppress(RefusedError, InternalServerError):
+                    located |= {id_: (post_type, id_) for id_ in await self._reader_of(collection).listed(left)}
+        return located
 
     async def diagnose(self, collection: str) -> list[Finding]:
         reader = await self.reader(collection)

@@ -165,6 +165,28 @@ async def find_by_filter(visitor, name, label):
     return visitor.url, await profile.locator("img").get_attribute("src")
 
 
+async def place_the_blocks(admin, name, label):
+    """The editor shows both blocks as visitors will see them, and follows their settings."""
+    await admin.goto("/wp-admin/post-new.php")
+    canvas, sidebar = admin.frame_locator("[name=editor-canvas]"), admin.get_by_role("region", name="Editor settings")
+    await canvas.locator("h1").wait_for()
+    await admin.evaluate("wp.data.dispatch('core/preferences').set('core/edit-post', 'welcomeGuide', false)")
+    insert = "name => wp.data.dispatch('core/block-editor').insertBlock(wp.blocks.createBlock(name))"
+
+    await admin.evaluate(insert, "shopsync/directory")
+    await sidebar.get_by_role("button", name="List only").click()
+    await sidebar.get_by_role("combobox", name="Specialty").select_option(label="Therapy")
+    await expect(canvas.locator(".shopsync-card__name")).to_have_text([name], timeout=30_000)
+    await screenshot(admin, f"{label}-editor")
+
+    await admin.evaluate(insert, "shopsync/profile")
+    await sidebar.get_by_role("combobox", name="Profile").fill(name)
+    await admin.get_by_role("option", name=name).click()
+    await expect(canvas.locator(".shopsync-profile__name")).to_have_text(name, timeout=30_000)
+    # Or the editor would ask whether to leave.
+    admin.once("dialog", lambda dialog: dialog.accept())
+
+
 async def assert_fits(page):
     assert await page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
@@ -195,6 +217,7 @@ async def test_a_members_profile_from_purchase_to_erasure(sites, rest, shop_url)
                 visitor = await open_site(sites.browser, sites.showcase_url, **options)
                 address, photo = await find_by_filter(visitor, name, f"{sites.label}-{kind}-{device}")
                 await visitor.context.close()
+        await place_the_blocks(sites.showcase_admin, name, sites.label)
 
         (subscription,) = (await rest.call("GET", "wc/v3/subscriptions", {"parent": order["id"]})).json()
         await rest.call("PUT", f"wc/v3/subscriptions/{subscription['id']}", transition_status="expired")

@@ -282,6 +282,23 @@ async def test_a_group_follows_its_members_and_a_free_product_stays_free(outlet,
     assert site.meta(site.copies()[14], "_price") == "21.00 41.00"
 
 
+async def test_a_subscriptions_price_and_fee_are_never_in_the_shops_currency(outlet, shop, site):
+    keys = ["_subscription_price", "_subscription_sign_up_fee"]
+    outlet.hub.settings["collections"] = {"products": {"fields": keys}}
+    shop.set_meta(MUG, _subscription_price=200, _subscription_sign_up_fee=30)
+
+    async def amounts(state="done"):
+        await outlet.push(state)
+        return [site.meta(site.copies()[MUG], key) for key in keys]
+
+    del outlet.settings["price"]
+    assert await amounts("failed") == [None, None]
+    outlet.settings["price"] = {"markup": {"percent": 10}}
+    assert await amounts() == ["55.00", "7.50"]
+    outlet.hub.settings["rates"] = {"provider": "fixed", "fixed": {"EUR": 1, "PLN": 5}}
+    assert await amounts() == ["44.00", "6.00"]
+
+
 async def test_prices_that_are_left_to_staff_start_from_the_rules(outlet, shop):
     outlet.settings["mapping"] = {"products": {"staff_fields": ["prices"]}}
     shop.set_price(MUG, "")

@@ -5,6 +5,7 @@ A price is *refused* if it would mean something else on the mirror, as in anothe
 """
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.parts import MirrorParts
@@ -12,6 +13,7 @@ from shopsync.features.mirrors.portion_prices import PRICED_IN, PortionPrices, b
 from shopsync.features.mirrors.record_changes import Record
 from shopsync.features.mirrors.refusals import NumberRefusal, SiteSettings, knows_prices, refusal_of, with_assumptions
 from shopsync.features.mirrors.staff_fields import keep_prices
+from shopsync.pricing.pipeline import NoPriceError
 from shopsync.wordpress.price_tag import TAG_KEYS
 from shopsync.wordpress.records import Product
 from shopsync.wordpress.units import PriceBasis, Units, converted, is_convertible
@@ -23,6 +25,8 @@ from shopsync.writer.posts import SitePost
 from shopsync.writer.ties import is_copy
 
 _DIMENSION_KEYS = ("_length", "_width", "_height")
+# WooCommerce Subscriptions charges by these custom fields, if a collection lists them.
+_SUBSCRIPTION_PRICE, _SIGN_UP_FEE = "_subscription_price", "_subscription_sign_up_fee"
 
 
 class Conversion:
@@ -47,6 +51,7 @@ class Conversion:
         self._mirror, self._price_watch = parts.mirror, parts.prices
         self._record_key, self._variation_key = collection.source_meta_key, collection.keys.other("variation")
         self._are_prices_left_to_staff = "prices" in collection.mapping.staff_fields
+        self._subscription_keys = {_SUBSCRIPTION_PRICE, _SIGN_UP_FEE} - collection.mapping.fields.keys()
         # The prices that the mirror's rules give, if it has any and `read_price_inputs` has run.
         self.prices: PortionPrices | None = None
         # The records whose posts have prices that were made for another currency or tax basis than the mirror now has.
@@ -77,6 +82,8 @@ class Conversion:
             posts = await plan(batch, changes)
             for post, product, units, refusal in await self._check_products(batch, changes, posts):
                 self._convert(batch, post, units, refusal)
+                if self.prices or (refusal and refusal.refuses_prices) or not knows_prices(units):
+                    _keep_stored_values(post, self._subscription_keys_of(product))
                 if knows_prices(units) and not (refusal and refusal.removes_prices):
                     self._apply_price_rules(batch, post, product)
             return posts
@@ -100,6 +107,8 @@ class Conversion:
         """Returns the IDs of the products of which nothing is refused, and whose prices need no whole write."""
         site = await SiteSettings.read(batch.sql, batch.site.units)
         products = list(self._products.values())
+        if self.prices:
+            products = [one for one in products if not self._subscription_keys_of(one)]
         if self._are_prices_left_to_staff:
             return {one.id for one in products if not self._units_and_refusal(one, site, copies_prices=False)[1]}
         if self.prices:
@@ -135,6 +144,7 @@ class Conversion:
         stated = self._stated_units(product)
         if not (fault := self.prices.fault(stated, batch.site.units)):
             fault = self.prices.put(batch, product, stated, family)
+            self._price_subscription(self.prices, post, product)
             post.meta[PRICED_IN] = basis
         elif is_in_former_basis:
             _remove_prices(post)
@@ -146,6 +156,18 @@ class Conversion:
             self.refusals[product.id] = NumberRefusal(f"prices are refused: {fault}", refuses_prices=True)
             if not (post.is_new or post.stored_meta.get(self._record_key)):
                 _refuse_adoption(batch, post)
+
+    def _subscription_keys_of(self, product: Product) -> set[str]:
+        return {key for key in self._subscription_keys if product.fields.get(key)}
+
+    def _price_subscription(self, prices: PortionPrices, post: SitePost, product: Product) -> None:
+        keys = self._subscription_keys_of(product)
+        if _SUBSCRIPTION_PRICE in keys:
+            post.put(_SUBSCRIPTION_PRICE, post.meta.get("_regular_price"))
+        if _SIGN_UP_FEE in keys:
+            with suppress(NoPriceError):  # The mirror keeps the fee that it has.
+                fee = str(product.fields[_SIGN_UP_FEE])
+                post.meta[_SIGN_UP_FEE] = prices.fee(product, self._stated_units(product), fee)
 
     async def _check_products(
         self, batch: Batch, changes: Sequence[PostChange], posts: Sequence[SitePost | None]

@@ -74,6 +74,9 @@ class PortionPrices:
             _put(batch, post, prices)
         return fault
 
+    def fee(self, product: Product, stated: Units, amount: str) -> str:
+        return self._pricers[stated].fee(product, amount)
+
     def _of(self, product: Product, stated: Units) -> dict[str, Prices]:
         if product.id not in self._prices:
             self._prices[product.id] = self._pricers[stated].prices(product, self._private)

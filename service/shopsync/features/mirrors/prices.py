@@ -5,7 +5,7 @@ An *item* is a product or a variation. A *tax factor* is a gross price divided b
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -83,7 +83,7 @@ class MirrorPricer:
         money = Money(str(conditions.shop.currency), 0, conditions.rates)
         cost_currency = pricing.source_currency or money.shop_currency
         base_currency = cost_currency if self._is_by_cost else None
-        digits = min(conditions.digits, digits_of(currency))
+        self._digits = digits = min(conditions.digits, digits_of(currency))
         self._pricer = Pricer(pricing, mirror.price, money, base_currency, currency, digits=digits)
         foreign = {money.shop_currency, *([cost_currency] if mirror.price.uses_cost else [])} - {currency}
         # The currencies that the table of exchange rates must have.
@@ -122,6 +122,12 @@ class MirrorPricer:
     def prices(self, product: Product, private: PrivateInputs) -> dict[str, Prices]:
         """Returns the prices of a product, or else of its variations, by their IDs as text. A group has none."""
         return {str(item.id): self._prices(inputs) for item, inputs in self._inputs(product, private)}
+
+    def fee(self, product: Product, amount: str) -> str:
+        """Returns a product's fee in the mirror's currency and tax basis. The rules are for prices, and don't apply."""
+        taxes = self._taxes(product.tax_class if product.tax_status == "taxable" else None)
+        exact = stored_amount(amount, "fee") * self._money.rate(None, self.currency) * taxes.advertised
+        return f"{exact.quantize(_ONE.scaleb(-self._digits), ROUND_HALF_UP):f}"
 
     def explain(self, product: Product, private: PrivateInputs) -> Iterator[tuple[int, list[Quote] | str]]:
         """Yields each item's ID, with the quotes of its regular price and any sale price, or why it has no price."""

@@ -8,6 +8,7 @@ from shopsync.core.errors import SettingsError
 from tests.support.batch_shop import BatchShop
 from tests.support.erp import ITEMS, Retailer
 from tests.support.grocery import Grocer, article, counts, item, remarks
+from tests.support.rest_shop import KEY, SECRET
 
 
 @pytest.fixture
@@ -61,11 +62,12 @@ async def test_batches_shrink_when_the_host_times_out_and_nothing_is_made_twice(
     assert "answered 504" in (await grocer.catalogue([*rows, article(41)], state="failed")).message
 
 
-async def test_what_needs_the_plugin_or_the_database_says_so(grocer, make_hub):
+async def test_what_needs_the_plugin_or_a_password_says_so(grocer, make_hub):
     retailer = Retailer(make_hub(grocer.shop))
     assert "that takes Polylang and our plugin" in (await retailer.items(ITEMS["Rows"], state="failed")).message
     grocer.imports["catalogue"]["fields"]["taxonomy:region"] = "Marka"
-    with pytest.raises(SettingsError, match=r"needs shop\.database_url: the REST API has no taxonomy region"):
+    grocer.hub.settings["shop"] |= {"application_password": "", "consumer_key": KEY, "consumer_secret": SECRET}
+    with pytest.raises(SettingsError, match=r"needs shop.username and application_password: .* region"):
         await grocer.service()
 
 

@@ -31,7 +31,7 @@ class RestTables:
         await self._shadow.check()
 
     async def refresh(self, ids: Collection[int] | None, taxonomies: Collection[str]) -> None:
-        await self._shadow.check()
+        await self._shadow.check_taxonomies(taxonomies, to_write=False)
         if ids is None:
             self._pass_began = self._shadow.now()
             if await self._refresher.refresh():

@@ -280,6 +280,12 @@ class Import(Section):
         return {name: spec for part in parts for name, spec in part.items()}
 
     @property
+    def taxonomies(self) -> set[str]:
+        """The taxonomies that the mapped fields name, or whose terms the rows are. Attributes are not among them."""
+        named = {name.removeprefix("taxonomy:") for name in self.all_fields if name.startswith("taxonomy:")}
+        return named | ({self.terms.taxonomy} if self.terms else set())
+
+    @property
     def coded_fields(self) -> list[str]:
         """The fields with `by_code` set. Their cells give each term's code, from an import of terms, not its name."""
         return [name for name, spec in self.all_fields.items() if spec.by_code]

@@ -227,18 +227,18 @@ class Settings(Section):
         return self
 
     @model_validator(mode="after")
-    def _what_needs_the_database_has_it(self) -> Self:
+    def _images_and_taxonomies_are_within_reach(self) -> Self:
         shop = self.shop
         if shop and self.images and shop.database_url and not shop.has_uploads:
             raise ValueError("[images] needs shop.uploads_dir, uploads_sftp or uploads_ftp")
         if shop and self.images and shop.url and not shop.has_password:
             raise ValueError("[images] needs shop.username and application_password: WooCommerce's keys can't upload")
-        if not (shop and shop.url):
+        if not (shop and shop.url) or shop.has_password:
             return self
         for name, one in self.imports.items():
-            taxonomies = {field.removeprefix("taxonomy:") for field in one.all_fields if field.startswith("taxonomy:")}
-            if foreign := {*taxonomies, *([one.terms.taxonomy] if one.terms else [])} - _WOOCOMMERCES_TAXONOMIES:
-                raise ValueError(f"imports.{name} needs shop.database_url: the REST API has no taxonomy {min(foreign)}")
+            if others := one.taxonomies - _WOOCOMMERCES_TAXONOMIES:
+                needs = "shop.username and application_password"
+                raise ValueError(f"imports.{name} needs {needs}: WooCommerce's keys don't open {min(others)}")
         return self
 
     @model_validator(mode="after")

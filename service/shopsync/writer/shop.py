@@ -63,11 +63,12 @@ class WritableShop:
         await self.upkeep.aclose()
         await self.target.aclose()
 
-    async def check(self, languages: Iterable[str] = ()) -> None:
-        """Raises UnsafeSiteError if the shop can't be written safely, or lacks one of the languages."""
+    async def check(self, languages: Iterable[str] = (), taxonomies: Iterable[str] = ()) -> None:
+        """Raises UnsafeSiteError if the shop can't be written safely, or lacks one of the languages or taxonomies."""
         if fault := (await self.target.check()).products_fault:
             raise UnsafeSiteError(fault)
         await check_languages(self.target, languages)
+        await self.target.check_taxonomies(taxonomies)
 
     async def options(self) -> dict[str, str]:
         """Returns the options that a `Site` is made from, and `PRICE_DIGITS`."""

@@ -6,7 +6,7 @@ A source key is the meta row that holds a post's ID at its source.
 import asyncio
 import random
 import time
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping
 from contextlib import asynccontextmanager
 
 from sqlalchemy import make_url
@@ -124,6 +124,9 @@ class Target:
 
     async def refresh(self) -> None:
         """If these tables are a copy of the site's, makes sure that they are at most a minute old."""
+
+    async def check_taxonomies(self, taxonomies: Iterable[str]) -> None:
+        """Raises UnsafeSiteError unless products can be given terms of these taxonomies. By SQL they always can."""
 
     async def registered(self) -> Registered | None:
         """Returns what the site's API says that it registers, or None if the site is not reached through that."""

@@ -154,7 +154,7 @@ class Importer:
                 request.file_id = (await self._memory.load()).judged_id
             elif not request.file_id and not lease.trigger.is_partial:
                 if self._import.query:  # no call is spent on a shop that can't take the rows
-                    await self._shop.check(self._import.language_names)
+                    await self._shop.check(self._import.language_names, self._import.taxonomies)
                 request.is_fetched = True
                 request.file_id = await self._intake().next_file(lease, warnings)
             if request.file_id:
@@ -289,7 +289,7 @@ class Importer:
             if file_id:
                 await self.files.copy(kept := await self.files.get(file_id), file)
             elif self._import.query and not path:
-                await self._shop.check(self._import.language_names)
+                await self._shop.check(self._import.language_names, self._import.taxonomies)
             name = path.name if path else kept.name if file_id else await self._intake().sample(lease, file)
             lease.progress.imported = progress = ImportProgress(name, file_id)
             with faults_of(quoted(name)):

@@ -17,7 +17,7 @@ async def prepare_shop(shop: WritableShop, settings: Import, lease: Lease, *, af
 
     With `afresh`, a shop that is reached through REST has all its products listed, and not only those that changed.
     """
-    await shop.check(settings.language_names)
+    await shop.check(settings.language_names, settings.taxonomies)
     gives_categories = "taxonomy:product_cat" in settings.all_fields if settings.match else not settings.terms
     await shop.writer.sink.prepare(
         lease,
@@ -38,5 +38,4 @@ def _taxonomies_of(settings: Import) -> Collection[str]:
     """Returns the taxonomies in which the import looks up the names or codes in its cells."""
     if not settings.match:
         return EVERY_TAXONOMY
-    found = {name.removeprefix("taxonomy:") for name in settings.all_fields if name.startswith("taxonomy:")}
-    return found | {"pa_*" for name in settings.all_fields if name.startswith("attribute:")}
+    return settings.taxonomies | {"pa_*" for name in settings.all_fields if name.startswith("attribute:")}

@@ -341,17 +341,20 @@ final class Languages {
 		}
 	}
 
+	/** Anyone may call WordPress's routes, but only an editor gets the edit context. */
+	private static function for_editors( callable $describe ): callable {
+		return fn( $response, $item, $request ) => 'edit' === $request['context'] ? $describe( $response, $item ) : $response;
+	}
+
 	public function extend_wordpress_api(): void {
 		if ( ! self::model( 'post' ) ) {
 			return;
 		}
-		// Anyone may call these routes, but only an editor gets the edit context.
-		$for_editors = fn( $describe ) => fn( $response, $item, $request ) => 'edit' === $request['context'] ? $describe( $response, $item ) : $response;
 		foreach ( get_post_types( array( 'show_in_rest' => true ) ) as $type ) {
-			add_filter( "rest_prepare_$type", $for_editors( array( $this, 'describe_post' ) ), 10, 3 );
+			add_filter( "rest_prepare_$type", self::for_editors( array( $this, 'describe_post' ) ), 10, 3 );
 		}
 		foreach ( get_taxonomies( array( 'show_in_rest' => true ) ) as $taxonomy ) {
-			add_filter( "rest_prepare_$taxonomy", $for_editors( array( $this, 'describe_term' ) ), 10, 3 );
+			add_filter( "rest_prepare_$taxonomy", self::for_editors( array( $this, 'describe_term' ) ), 10, 3 );
 		}
 	}
 
@@ -377,6 +380,9 @@ final class Languages {
 		foreach ( get_object_taxonomies( 'product' ) as $taxonomy ) {
 			add_action( "woocommerce_rest_insert_$taxonomy", array( $this, 'save_term' ), 10, 2 );
 			add_filter( "woocommerce_rest_prepare_$taxonomy", array( $this, 'describe_term' ), 10, 2 );
+			// A taxonomy that is not WooCommerce's own has only WordPress's routes.
+			add_action( "rest_insert_$taxonomy", fn( $term, $request ) => isset( $request['shopsync'] ) && $this->save_term( $term, $request ), 10, 2 );
+			add_filter( "rest_prepare_$taxonomy", self::for_editors( array( $this, 'describe_term' ) ), 10, 3 );
 		}
 	}
 
@@ -387,6 +393,7 @@ final class Languages {
 			'gmt_offset'          => get_option( 'gmt_offset' ),
 			'default_product_cat' => get_option( 'default_product_cat' ),
 			'WPLANG'              => get_option( 'WPLANG', '' ),
+			'takes_terms'         => true,
 			'languages'           => $has_polylang ? pll_languages_list() : array(),
 			'default_lang'        => $has_polylang ? pll_default_language() : '',
 			'taxonomies'          => $has_polylang ? array_values( PLL()->model->get_translated_taxonomies( false ) ) : array(),
@@ -443,7 +450,7 @@ final class Languages {
 			return $product;
 		}
 		$has_language = self::model( 'post' ) && ( ! isset( $ours['language'] ) || in_array( $ours['language'], pll_languages_list(), true ) );
-		if ( ! $has_language && array_diff( array_keys( $ours ), array( 'options', 'inherits_cost' ) ) ) {
+		if ( ! $has_language && array_diff( array_keys( $ours ), array( 'options', 'inherits_cost', 'terms' ) ) ) {
 			return new \WP_Error( 'shopsync_no_language', 'Polylang lacks this language.', array( 'status' => 400 ) );
 		}
 		if ( isset( $ours['language'] ) ) {
@@ -492,6 +499,11 @@ final class Languages {
 
 	public function after_saving( $product, $request ): void {
 		$this->stop_saving();
+		foreach ( array_intersect_key( get_object_taxonomies( 'product', 'objects' ), (array) ( $request['shopsync']['terms'] ?? array() ) ) as $name => $taxonomy ) {
+			if ( current_user_can( $taxonomy->cap->assign_terms ) ) {
+				wp_set_object_terms( $product->get_id(), wp_parse_id_list( $request['shopsync']['terms'][ $name ] ), $name );
+			}
+		}
 		if ( isset( $request['shopsync']['translations'] ) ) {
 			self::model( 'post' )->save_translations( $product->get_id(), (array) $request['shopsync']['translations'] );
 		}

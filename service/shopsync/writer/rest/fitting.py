@@ -7,6 +7,8 @@ from shopsync.core.errors import RejectedValueError
 from shopsync.wordpress.rest.api import Json
 from shopsync.wordpress.site import Site
 from shopsync.writer.posts import SitePost
+from shopsync.writer.rest.listing import TERM_ROUTES
+from shopsync.writer.term import SiteTerm
 
 # WordPress strips a % with two hex digits from a line of text, reading it as percent-encoding.
 _ENCODED = re.compile("%(?=[0-9a-fA-F]{2})")
@@ -49,9 +51,14 @@ def fit_post(site: Site, post: SitePost, body: Json, *, keeps_costs: bool) -> No
         body["virtual"] = 1  # Sending `true` would also clear the weight and dimensions.
 
 
-def fitted_term_name(name: str) -> str:
+def fitted_term_name(term: SiteTerm) -> str:
     """Escapes a term's name, so that it still reads the same after the shop has cleaned it."""
-    return _ENCODED.sub("&#037;", _slashed(name))
+    return _ENCODED.sub("&#037;", fitted_term_text(term, term.name))
+
+
+def fitted_term_text(term: SiteTerm, text: str) -> str:
+    """WooCommerce's routes take one level of backslashes off a term's texts. WordPress's own routes don't."""
+    return _slashed(text) if term.is_option or term.taxonomy in TERM_ROUTES else text
 
 
 def is_hidden_key(key: str) -> bool:

@@ -21,14 +21,22 @@ class Keeping(NamedTuple):
     code_keys: tuple[str, ...] = _CODE_KEYS
     # These are the other keys that are watched for changes that leave the modified time as it was.
     value_keys: tuple[str, ...] = _VALUE_KEYS
+    # Products' terms in these taxonomies are copied, beside those in WooCommerce's own.
+    taxonomies: frozenset[str] = frozenset()
 
     @classmethod
     def of_shop(cls, settings: Settings, news: ShopNews) -> "Keeping":
         conventions = settings.conventions
+        taxonomies = {name for one in settings.imports.values() for name in one.taxonomies}
+        if settings.repricing or settings.marketplaces:  # Price rules may name these.
+            taxonomies.update(
+                name for one in settings.collections.values() if one.holds_products for name in one.taxonomies
+            )
         return cls(
             settings.data_dir / "shop-copy.db",
             news,
             settings.required_shop.look_back_seconds,
             (*_CODE_KEYS, *filter(None, (conventions.gtin_key, conventions.language_key))),
             (*_VALUE_KEYS, *settings.pricing.meta_keys),
+            frozenset(taxonomies),
         )

@@ -11,6 +11,7 @@ from shopsync.wordpress.saved_values import COST_KEY
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import AttributeChange, PostChange, TermName
 from shopsync.writer.rest.images import image_meta
+from shopsync.writer.rest.other_taxonomies import OTHER_TERMS
 from shopsync.writer.values import META
 
 _TEXTS = ("sku", "price", "regular_price", "sale_price", "weight")
@@ -85,4 +86,5 @@ def term_ids(reply: Json) -> dict[str, list[int]]:
     """
     listed = {taxonomy: [term["id"] for term in reply.get(name) or ()] for taxonomy, name in TERM_LISTS.items()}
     listed["product_shipping_class"] = list(filter(None, [reply.get("shipping_class_id")]))
+    listed |= reply.get(OTHER_TERMS, {})
     return listed | ((reply.get(PLUGIN_FIELD) or {}).get("options") or {})

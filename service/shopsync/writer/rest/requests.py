@@ -94,6 +94,7 @@ def post_request(batch: Batch, post: SitePost, shadow: Shadow, without_keys: Col
     if batch.site.manages_stock or post.variations:
         _settle_stock(post, body)
     body |= _terms(post)
+    shadow.other_taxonomies.add_to_request(post, body)
     add_images(post, body)
     # WooCommerce reads a missing option as an empty one, so it would not save that change.
     options = [key for key in keys if post.is_new or post.meta[key] or post.stored_meta.get(key)]
@@ -188,7 +189,7 @@ def term_request(batch: Batch, term: SiteTerm) -> Json:
     if term.edits("order"):
         body["menu_order"] = term.order
     if "name" in body:
-        body["name"] = fitted_term_name(body["name"])
+        body["name"] = fitted_term_name(term)
     if not (term.stored or term.parent):
         del body["parent"]  # Only some taxonomies take a parent.
     source_key = batch.terms.source_key_of(term) if not term.stored or term in batch.terms.new_source_keys else None

@@ -10,6 +10,7 @@ from shopsync.writer.batch import Batch
 from shopsync.writer.polylang import language_of
 from shopsync.writer.posts import SitePost
 from shopsync.writer.rest.batches import MAX_MEMBERS, send_members
+from shopsync.writer.rest.other_taxonomies import OTHER_TERMS
 from shopsync.writer.rest.shadow import Shadow
 from shopsync.writer.rest.shadow_rows import ROW
 from shopsync.writer.schema import UnsafeSiteError
@@ -50,7 +51,10 @@ async def send_posts(shadow: Shadow, bodies: dict[SitePost, Json]) -> dict[SiteP
 
     Parents go first, since the others need their IDs, and a variation's options must be among its product's.
     """
-    replies: dict[SitePost, Json] = {}
+    # What a product's meta notes as written must not get ahead of the terms that go apart, if it can be helped.
+    replies = await shadow.other_taxonomies.send({post: body for post, body in bodies.items() if post.id > 0})
+    bodies = {post: body for post, body in bodies.items() if post not in replies}
+    new = [post for post in bodies if post.id < 0]
     for depth in sorted(set(map(_depth, bodies))):
         by_route: defaultdict[str, list[SitePost]] = defaultdict(list)
         for post in (one for one in bodies if _depth(one) == depth):
@@ -64,13 +68,14 @@ async def send_posts(shadow: Shadow, bodies: dict[SitePost, Json]) -> dict[SiteP
                 replies[post] = reply
                 if not reply.get("error"):
                     post.id = reply["id"]
-    return replies
+    return replies | await shadow.other_taxonomies.send({post: bodies[post] for post in new if post.id > 0})
 
 
 def _with_ids(post: SitePost, body: Json) -> Json:
     if post.new_parent:
         body[ROW]["columns"]["post_parent"] = post.columns["post_parent"] = post.new_parent.id
-    return body | ({"id": post.id} if post.id > 0 else {})
+    fields = {name: value for name, value in body.items() if name != OTHER_TERMS}
+    return fields | ({"id": post.id} if post.id > 0 else {})
 
 
 def link_requests(batch: Batch, relinked: set[SitePost], real_ids: dict[int, int]) -> dict[SitePost, Json]:

@@ -33,6 +33,7 @@ from shopsync.writer.rest import listing
 from shopsync.writer.rest.infinite_numbers import TolerantApi
 from shopsync.writer.rest.keeping import Keeping
 from shopsync.writer.rest.options import Namesakes
+from shopsync.writer.rest.other_taxonomies import OtherTaxonomies
 from shopsync.writer.rest.shadow_file import ShadowFile, ShadowState
 from shopsync.writer.rest.shadow_rows import SCHEMA, made_up_id, put_posts, put_terms, replace_terms
 from shopsync.writer.rest.silent_changes import WatchedValues
@@ -96,6 +97,7 @@ class Shadow(Target):
         self.has_plugin = False
         # This has the route of each taxonomy whose terms are copied, apart from those of attributes.
         self.term_routes = dict(listing.TERM_ROUTES)
+        self.other_taxonomies = OtherTaxonomies(self.api)
         self._known_terms: set[TermMention] = set()
         self._tax_factors, self._tax_factors_until = TaxFactors(), 0.0
         self._moments = count(1)
@@ -160,6 +162,7 @@ class Shadow(Target):
             for taxonomy, own in terms.items():
                 await replace_terms(sql, taxonomy, [one | {"id": made_up_id(taxonomy, one["slug"])} for one in own])
         shaping = {name: value for name, value in options.items() if name != rewrite_rules.OPTION}
+        shaping |= self.other_taxonomies.routes
         self.options_digest = short_digest(repr((shaping, fixed, locales, self.has_plugin)))
 
     async def _ask_about_site(self) -> SiteFacts:
@@ -175,10 +178,19 @@ class Shadow(Target):
             site, self.has_plugin = (await self.api.get("", _fields="timezone_string,gmt_offset")).body, False
         options |= {name: site.get(name) for name in ("timezone_string", "gmt_offset", "default_product_cat", "WPLANG")}
         options["polylang"] = php.to_stored({name: site.get(name) or "" for name in ("default_lang", "taxonomies")})
+        self.other_taxonomies.go_with_product = bool(site.get("takes_terms"))
+        await self.other_taxonomies.find(self.keeping.taxonomies - listing.TERM_ROUTES.keys())
+        self.term_routes = listing.TERM_ROUTES | dict(self.other_taxonomies.routes)
         return SiteFacts(options, dict(FIXED_TERMS), dict.fromkeys(site.get("languages", ()), ""))
 
     def _schema(self) -> Schema:
         return SCHEMA
+
+    async def check_taxonomies(self, taxonomies: Iterable[str], *, to_write: bool = True) -> None:
+        await self.check()
+        for taxonomy in sorted(set(taxonomies) - listing.TERM_ROUTES.keys()):
+            if not taxonomy.startswith("pa_"):
+                self.other_taxonomies.require(taxonomy, to_write=to_write)
 
     async def read_terms(self, taxonomies: Collection[str] = EVERY_TAXONOMY) -> None:
         """Lists these taxonomies again, and replaces their terms in the shadow. A name may end in `*`."""
@@ -289,6 +301,7 @@ class Shadow(Target):
         state = self.state
         if not (replies or outdated):
             return
+        await self.other_taxonomies.add_to_replies(replies)
         await self._learn_terms(replies)
         async with self.transaction() as sql:
             replies = [reply for reply in replies if self._read_at.get(_product_id(reply), 0) < began]

@@ -15,6 +15,8 @@ from shopsync.sources.rest.source import RestSource
 from shopsync.sources.rest.webhooks import webhook_findings
 from shopsync.wordpress.rest.api import RefusedError, ShopApi
 from shopsync.wordpress.rest.products import PRODUCTS
+from shopsync.writer.rest.keeping import Keeping
+from shopsync.writer.rest.listing import TERM_ROUTES
 from shopsync.writer.rest.shadow import Shadow
 from shopsync.writer.shop import NAME
 
@@ -102,7 +104,8 @@ async def _check_collections(sheet: ResultSheet, settings: Settings) -> None:
 
 async def _check_options(sheet: ResultSheet, settings: Settings) -> None:
     """Check that WooCommerce's settings can be read, and that the shop has the plugin and languages for the imports."""
-    async with aclosing(Shadow(NAME, settings.required_shop)) as shadow:
+    taxonomies = frozenset(name for one in settings.imports.values() for name in one.taxonomies)
+    async with aclosing(Shadow(NAME, settings.required_shop, Keeping(taxonomies=taxonomies))) as shadow:
         with sheet.step("options", rest_site.USE_MANAGER, is_vital=True):
             await shadow.check()
             sheet.ok("WooCommerce's settings can be read")
@@ -115,3 +118,7 @@ async def _check_options(sheet: ResultSheet, settings: Settings) -> None:
                     message = f"it is not there, and imports.{users[0]} needs it for languages or codes"
                     sheet.fail(message, rest_site.INSTALL_PLUGIN)
         await check_import_languages(sheet, settings, shadow)
+        if others := sorted(taxonomies - TERM_ROUTES.keys()):
+            with sheet.step("taxonomies", "do as it says, or take the taxonomy out of the import"):
+                await shadow.check_taxonomies(others)
+                sheet.ok(f"products can be given terms of {', '.join(others)}")

@@ -15,8 +15,9 @@ from shopsync.writer.changes import TIE
 from shopsync.writer.polylang import language_of
 from shopsync.writer.posts import SitePost
 from shopsync.writer.rest import listing
-from shopsync.writer.rest.fitting import is_hidden_key
+from shopsync.writer.rest.fitting import fitted_term_text, is_hidden_key
 from shopsync.writer.rest.mirror.shadow import MirrorShadow
+from shopsync.writer.rest.other_taxonomies import changed_term_ids
 from shopsync.writer.rest.requests import post_request, term_request
 from shopsync.writer.rest.shadow_rows import ROW
 from shopsync.writer.term import ORDER, SiteTerm
@@ -45,8 +46,8 @@ def _other_request(post: SitePost, shadow: MirrorShadow) -> Json:
     row = {
         "columns": columns,
         "meta": _meta_rows(post, {*post.changed_keys(), *post.new_rows}),
-        "terms": _terms(post, shadow.term_routes),
-        "language": language_of(post) if _changed_taxonomies(post) & {"language"} else "",
+        "terms": changed_term_ids(post, shadow.term_routes),
+        "language": language_of(post) if changed_term_ids(post, ["language"]) else "",
     }
     body: Json = {"status": post.status} if post.changes_column("post_status") else {}
     return body | {ROW: given} if (given := {name: value for name, value in row.items() if value}) else body
@@ -66,7 +67,7 @@ def _product_request(batch: Batch, post: SitePost, shadow: MirrorShadow) -> Json
         body["slug"] = ""
     row: Json = {"meta": _meta_rows(post, in_row)}
     if shadow.has_rows:
-        row["terms"] = _terms(post, shadow.term_routes.keys() - listing.TERM_ROUTES.keys())
+        row["terms"] = changed_term_ids(post, shadow.term_routes.keys() - listing.TERM_ROUTES.keys())
     if (change := _stock_change(post, body)) is not None:
         del body["stock_quantity"]
         (row if shadow.has_rows else body)["inventory_delta"] = change
@@ -97,16 +98,6 @@ def _meta_rows(post: SitePost, keys: Iterable[str]) -> Json:
     return {key: [php.unserialise(one, key) for one in rows if one is not None] for key, rows in stored.items()}
 
 
-def _changed_taxonomies(post: SitePost) -> set[str]:
-    return {term.taxonomy for term, _ in post.changed_links()}
-
-
-def _terms(post: SitePost, taxonomies: Iterable[str]) -> Json:
-    """Returns the IDs of a post's terms in those of the taxonomies in which they have changed."""
-    changed = _changed_taxonomies(post).intersection(taxonomies)
-    return {taxonomy: sorted(term.id for term in post.terms_in(taxonomy)) for taxonomy in changed}
-
-
 def term_meta_edits(batch: Batch, term: SiteTerm) -> dict[str, str | None]:
     """Returns the rows of our own meta that a term is to gain or change. None deletes a row."""
     edits = {key: value for key, value in term.meta_edits().items() if key != ORDER}
@@ -131,5 +122,5 @@ def mirrored_term_request(batch: Batch, term: SiteTerm, shadow: MirrorShadow) ->
     if (term.order or 0) != (term.stored.get("order") or 0):
         body["menu_order"] = term.order or 0
     if term.description != term.stored.get("description", ""):
-        body["description"] = term.description.replace("\\", "\\\\")
+        body["description"] = fitted_term_text(term, term.description)
     return body

@@ -132,6 +132,8 @@ class MirrorShadow(Shadow):
         self._routes = {name: PostRoute(self.api, route) for name, route in routes.items()}
         self._listed_types = other_types.union(self.site.mirrored_types).intersection(routes)
         self.term_routes = term_routes | (listing.TERM_ROUTES if self.has_products else {})
+        others = {name: route for name, route in term_routes.items() if name not in listing.TERM_ROUTES}
+        self.other_taxonomies.routes = others if self.has_products and not self.has_rows else {}
 
     async def _put_tables(self) -> None:
         """Stores the site's tax classes and ACF's fields."""

@@ -28,7 +28,7 @@ from shopsync.wordpress.rest.paging import PAGE_SIZE
 from shopsync.wordpress.rest.products import EVERY_STATUS, PRODUCTS
 from shopsync.wordpress.rest.tax_rates import fetch_tax_factors
 from shopsync.wordpress.tax_rates import TaxFactors
-from shopsync.writer.posts import SitePost
+from shopsync.writer.posts import PRODUCT, SitePost
 from shopsync.writer.rest import listing
 from shopsync.writer.rest.infinite_numbers import TolerantApi
 from shopsync.writer.rest.keeping import Keeping
@@ -115,6 +115,11 @@ class Shadow(Target):
     @property
     def product_fields(self) -> Sequence[str]:
         return listing.FIELDS
+
+    @property
+    def whole_types(self) -> set[str]:
+        """The post types of which the shadow has every post."""
+        return {PRODUCT}
 
     def route_of(self, post: SitePost) -> str:
         """Returns the route that a post's request goes to."""

@@ -10,9 +10,10 @@ from contextlib import suppress
 from pyroaring import BitMap64
 
 from shopsync.wordpress.rest.api import Json, RefusedError, ShopApi
-from shopsync.wordpress.rest.products import TERM_LIST_ROUTES
+from shopsync.wordpress.rest.products import PRODUCTS, TERM_LIST_ROUTES
 from shopsync.wordpress.sql import Row
 from shopsync.writer.media.shown import IS_PUBLIC, shown_by_meta
+from shopsync.writer.posts import PRODUCT
 from shopsync.writer.rest import listing
 from shopsync.writer.rest.shadow import Shadow
 
@@ -51,13 +52,14 @@ async def drop_shown_in_shadow(shadow: Shadow, unshown: Unshown) -> None:
 async def drop_shown_elsewhere(shadow: Shadow, unshown: Unshown) -> None:
     """Drops what the site's other posts, its templates, and its categories and brands show."""
     api = shadow.api
-    async with shadow.reading() as sql:
-        copied = {"product", *(name for (name,) in await sql.rows("SELECT DISTINCT post_type FROM {posts}"))}
     for name, described in (await api.get("wp/v2/types")).body.items():
-        if name not in copied and _has_content(name, described):
+        if name not in shadow.whole_types and _has_content(name, described):
             async for post in _public_posts(api, f"wp/v2/{described['rest_base']}"):
                 unshown.drop_ids([max(post.get("featured_media") or 0, 0)])
                 unshown.drop_those_in(_content_of(post))
+    if PRODUCT not in shadow.whole_types:  # WordPress's API has no galleries.
+        for product in await listing.everything(api, PRODUCTS, ("id", "images"), status="publish"):
+            unshown.drop_ids(image["id"] for image in product["images"])
     for route in _TEMPLATE_ROUTES:
         with suppress(RefusedError):  # Only a user who may edit the theme sees them.
             for template in await api.unpaged(route, context="edit", _fields="content.raw"):

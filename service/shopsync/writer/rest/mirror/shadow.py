@@ -71,6 +71,10 @@ class MirrorShadow(Shadow):
     def product_fields(self) -> Sequence[str]:
         return rows.PRODUCT_FIELDS if self.has_rows else products.FIELDS
 
+    @property
+    def whole_types(self) -> set[str]:
+        return self._listed_types | ({PRODUCT} if self.has_products else set())
+
     def route_of(self, post: SitePost) -> str:
         if post.is_merchandise:
             return super().route_of(post)

@@ -15,6 +15,7 @@ from shopsync.writer.batch import Batch
 from shopsync.writer.changes import TIE, WriteResult
 from shopsync.writer.planner import Draft, Item, Planner
 from shopsync.writer.posts import SitePost
+from shopsync.writer.rest.media.library import RestLibrary
 from shopsync.writer.rest.mirror.ledger import Ledger
 from shopsync.writer.rest.mirror.losses import Losses
 from shopsync.writer.rest.mirror.order import in_rounds
@@ -37,6 +38,7 @@ from shopsync.writer.rest.sink import RestSink
 from shopsync.writer.sink import EVERY_TAXONOMY
 from shopsync.writer.term import SiteTerm
 from shopsync.writer.uniqueness import assign_slugs
+from shopsync.writer.writer import Writer
 
 # A post that was read longer ago than this is read again before it is sent.
 _FRESH_SECONDS = 5
@@ -55,6 +57,9 @@ class MirrorSink(RestSink):
         shadow.kept_term_meta = self._term_meta = KeptTermMeta(store, shadow.address)
         # These are the requests for terms and attributes that the site has answered during the current write.
         self._answered: set[str] = set()
+
+    def open_library(self, store: Store, writer: Writer) -> RestLibrary:
+        return RestLibrary(writer, self.target, self.target.read_changes)
 
     async def warnings(self) -> list[str]:
         return await self._losses.warnings()

@@ -73,8 +73,8 @@ class Api(LiveApi):
         return (await self.json("GET", "wc/v3/products", {"sku": sku, "context": "edit"}))[0]
 
     async def library(self):
-        """The names of the pictures that visitors can list."""
-        listed = (await self.get("/", params={"rest_route": "/wp/v2/media", "per_page": 100}, auth=("", ""))).json()
+        """The names of the pictures that shopsync has uploaded."""
+        listed = await self.json("GET", "wp/v2/media", {"per_page": 100})
         return sorted([await self.name_of(one["source_url"]) for one in listed if "shopsync" in one["slug"]])
 
     async def name_of(self, url):

@@ -72,6 +72,14 @@ async def test_three_products_that_share_an_image_get_one_attachment_in_five_syn
     assert len(list(uploads.rglob("*.*"))) == 7
 
 
+async def test_a_shop_that_is_read_through_rest_names_its_image_host(make_hub, rest_shop, site, image_host, uploads):
+    for media in rest_shop.lists["wp/v2/media"].values():
+        media["source_url"] = f"{image_host.address}/uploads/{media['id']}.png"
+    hub = await make_hub(rest_shop).mirror_to(site, uploads_dir=str(uploads), collections=PRACTITIONERS)
+    await hub.sync()
+    assert (uploads / files_of(site, thumbnail(site))[0]).read_bytes() == picture()
+
+
 async def test_an_image_follows_its_alt_text_and_its_file(embedded, site, shop, image_host, uploads):
     await (await embedded.mirror_to(site, uploads_dir=str(uploads), collections=PRACTITIONERS)).sync()
     first = thumbnail(site)

@@ -69,7 +69,7 @@ class RestSource:
         # A CDN or an offloading plugin may serve the newer images, or the older, from another host.
         for order in ("asc", "desc"):
             with suppress(RefusedError):  # some security plugins close this part of the API
-                answer = await self._api.list("wp/v2/media", orderby="id", order=order, _fields="source_url")
+                answer = await self._api.list("wp/v2/media", orderby="id", order=order, _fields="id,source_url")
                 found += (file.get("source_url") for file in answer.body)
         return [url for url in found if url]
 

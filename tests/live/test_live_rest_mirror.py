@@ -1,6 +1,7 @@
 """One running shop, mirrored into two empty running sites, by SQL and through REST: a visitor must see the same."""
 
 import os
+from difflib import unified_diff
 
 import asyncmy
 import httpx
@@ -66,8 +67,12 @@ def assert_the_same(page_paths):
         expected = crawl(by_sql, starts)
         assert any(one[0] == "variations" for page in expected.values() for one in page)
         assert by_rest.filters() == filters
-        differing = {path: seen for path, page in expected.items() if (seen := by_rest.page(path)) != page}
-        assert differing == {path: expected[path] for path in differing}
+        differences = [
+            line
+            for path, page in expected.items()
+            for line in unified_diff([*map(str, page)], [*map(str, by_rest.page(path))], path, n=1, lineterm="")
+        ]
+        assert not differences, "\n".join(differences[:100])
         print(f"{len(expected)} pages and {len(filters)} filters are the same")
 
 

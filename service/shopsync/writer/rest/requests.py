@@ -96,10 +96,11 @@ def post_request(batch: Batch, post: SitePost, shadow: Shadow, without_keys: Col
     body |= _terms(post)
     shadow.other_taxonomies.add_to_request(post, body)
     add_images(post, body)
-    # WooCommerce reads a missing option as an empty one, so it would not save that change.
-    options = [key for key in keys if post.is_new or post.meta[key] or post.stored_meta.get(key)]
-    if post.parent and any(key.startswith(VARIATION_KEY_PREFIX) for key in options):
+    opened = options_left_open(post).intersection(keys)
+    if post.parent and any(key.startswith(VARIATION_KEY_PREFIX) and key not in opened for key in keys):
         body["attributes"] = shadow.namesakes.choices(batch, post.parent, chosen_options(post))
+    elif post.parent and opened and post.parent.changes("_product_attributes"):
+        body.setdefault("meta_data", []).extend({"key": key, "value": ""} for key in sorted(opened))
     elif not post.parent:
         shadow.namesakes.add_attributes(batch, post, body)
     fit_post(batch.site, post, body, keeps_costs=shadow.state.keeps_costs)
@@ -107,6 +108,15 @@ def post_request(batch: Batch, post: SitePost, shadow: Shadow, without_keys: Col
         _clear_cost(post, body, has_plugin=shadow.has_plugin)
     _add_language(post, body)
     return body
+
+
+def options_left_open(post: SitePost) -> set[str]:
+    """Returns the meta keys of the options for which an existing variation is to get a row that says "any".
+
+    WooCommerce's API shows no such row, and sees no change in adding one. But its drop-downs go by them.
+    """
+    keys = () if post.is_new else (key for key in post.changed_keys() if key.startswith(VARIATION_KEY_PREFIX))
+    return {key for key in keys if post.meta[key] == "" and post.stored_meta.get(key) is None}
 
 
 def _columns(post: SitePost) -> Iterator[tuple[str, Any]]:

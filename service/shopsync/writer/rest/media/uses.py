@@ -64,7 +64,7 @@ async def drop_shown_elsewhere(shadow: Shadow, unshown: Unshown) -> None:
         with suppress(RefusedError):  # Only a user who may edit the theme sees them.
             for template in await api.unpaged(route, context="edit", _fields="content.raw"):
                 unshown.drop_those_in(_content_of(template))
-    for taxonomy in ("product_cat", "product_brand"):
+    for taxonomy in shadow.term_routes.keys() & {"product_cat", "product_brand"}:
         terms = await listing.everything(api, TERM_LIST_ROUTES[taxonomy], ("id", "image"))
         unshown.drop_ids(term["image"]["id"] for term in terms if term.get("image"))
 

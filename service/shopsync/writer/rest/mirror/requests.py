@@ -18,7 +18,7 @@ from shopsync.writer.rest import listing
 from shopsync.writer.rest.fitting import fitted_term_text, is_hidden_key
 from shopsync.writer.rest.mirror.shadow import MirrorShadow
 from shopsync.writer.rest.other_taxonomies import changed_term_ids
-from shopsync.writer.rest.requests import post_request, term_request
+from shopsync.writer.rest.requests import options_left_open, post_request, term_request
 from shopsync.writer.rest.shadow_rows import ROW
 from shopsync.writer.term import ORDER, SiteTerm
 from shopsync.writer.ties import is_only_bound
@@ -58,6 +58,7 @@ def _product_request(batch: Batch, post: SitePost, shadow: MirrorShadow) -> Json
     in_row = {key for key, rows in post.new_rows.items() if len(rows) > 1 or shadow.has_rows}
     if shadow.has_rows:
         in_row.update(key for key in post.changed_keys() if is_hidden_key(key) or key.startswith("_wp_"))
+        in_row |= options_left_open(post)
     elif in_row:
         raise RejectedValueError(f"through REST, the several values of its field {min(in_row)} take our plugin")
     body = post_request(batch, post, shadow, without_keys=in_row)

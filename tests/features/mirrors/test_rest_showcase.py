@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from tests.support.doctor import examine
+from tests.support.rest_shop import error
 from tests.support.shared_host import SharedHost
 from tests.support.showcase import Showcase
 
@@ -162,7 +163,7 @@ async def test_the_doctor_and_the_push_say_what_the_site_lacks(hub, showcase, ho
         return f"{result.verdict}: {result.fix}"
 
     def refuse_uploads(request):  # The doctor's large files would only cost time.
-        return (403, {}, b"{}") if "media" in request.target else None
+        return error(403, "rest_forbidden") if "media" in request.target else None
 
     good = dict(hub.settings["mirrors"]["blog"])
     host.interfere = lambda request: (405, {}, b"") if request.method == "PUT" else refuse_uploads(request)

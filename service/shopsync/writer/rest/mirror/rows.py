@@ -34,6 +34,12 @@ def _modified(row: Json) -> str:
     return str(row["columns"]["post_modified_gmt"]).replace(" ", "T")
 
 
+def _without_a_lone_group(reply: Json) -> Json:
+    """Polylang lists a post as its own translation, but stores no group for one post. Nor does a mirror's writer."""
+    ours = reply.get(PLUGIN_FIELD) or {}
+    return reply if len(ours.get("translations") or ()) > 1 else reply | {PLUGIN_FIELD: ours | {"translations": {}}}
+
+
 async def put_rows(sql: SiteSql, schema: Schema, replies: list[Json], outdated: set[int]) -> None:
     """Stores these posts, and deletes the `outdated` posts that have no reply."""
     rows = {reply["id"]: reply[ROW] for reply in replies}
@@ -49,7 +55,7 @@ async def put_rows(sql: SiteSql, schema: Schema, replies: list[Json], outdated: 
         if schema.takes(taxonomy)
     }
     await sql.insert("term_relationships", ("object_id", "term_taxonomy_id"), sorted(links))
-    await link_translations_of_posts(sql, replies)
+    await link_translations_of_posts(sql, list(map(_without_a_lone_group, replies)))
     if not schema.products_fault:
         with closing(await Batch.begin(sql, schema, SourceKeyIndex())) as batch:
             await batch.posts.load(rows)

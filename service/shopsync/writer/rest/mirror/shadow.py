@@ -49,7 +49,10 @@ class MirrorShadow(Shadow):
         self.refresher = ShadowRefresher(self)
         collections = {one: settings.post_type_on(mirror, one) for one in settings.collections_in(mirror)}
         self._post_types = set(collections.values())
-        self._has_other_taxonomies = any(settings.collections[one].taxonomies for one in collections)
+        # These taxonomies are written beside WooCommerce's own. With None, only the records tell which.
+        self._taxonomies: set[str] | None = None
+        if settings.shop and not any(settings.collections[one].directory for one in collections):
+            self._taxonomies = {name for one in collections for name in settings.taxonomies_on(mirror, one)}
         self._name = name
         self.site = description.Description({}, Registered([], [], []), has_woocommerce=False)
         # This is set if the site has our plugin, in a version that shows and takes rows: see `rows`.
@@ -131,8 +134,9 @@ class MirrorShadow(Shadow):
         other_types, routes, term_routes = self._post_types - {PRODUCT}, {}, {}
         if self.mirror.has_password and self.has_rows:
             routes = await description.post_routes(self.api)
-        if self.mirror.has_password and (other_types or self._has_other_taxonomies):
-            term_routes = await listing.taxonomy_routes(self.api, self._post_types)
+        if self.mirror.has_password and self._taxonomies != set():
+            shown = await listing.taxonomy_routes(self.api, self._post_types)
+            term_routes = {name: shown[name] for name in shown.keys() & (self._taxonomies or shown)}
         self._routes = {name: PostRoute(self.api, route) for name, route in routes.items()}
         self._listed_types = other_types.union(self.site.mirrored_types).intersection(routes)
         self.term_routes = term_routes | (listing.TERM_ROUTES if self.has_products else {})

@@ -1,0 +1,122 @@
+"""Products mirrored through WooCommerce's API, to a site without our plugin.
+
+tests/live/test_live_rest_mirror.py has variations and attributes, on running sites.
+"""
+
+import shutil
+from unittest.mock import ANY
+
+import pytest
+
+from tests.support.batch_shop import PRODUCTS, BatchShop
+from tests.support.doctor import examine
+from tests.support.rest_shop import KEY, SECRET
+from tests.support.web import json_reply
+
+IDS = list(range(15, 27))
+SOURCE_KEY = "_shopsync_products_id"
+
+
+class Outlet(BatchShop):
+    def __init__(self):
+        super().__init__()
+        for route, members in self.lists.items():
+            if route.startswith("wc/") and route != f"{PRODUCTS}/categories":
+                members.clear()
+        self.blank["global_unique_id"] = ""
+
+    def answer(self, request):
+        if request.query.get("_method") == "OPTIONS" and request.path.endswith(PRODUCTS):
+            fields = {"type": {"enum": ["simple", "variable"]}, "stock_quantity": {"type": "integer"}}
+            return json_reply({"schema": {"properties": fields}})
+        return super().answer(request)
+
+    def _is_signed_in(self, request):
+        return request.path == "/wp-json/" or super()._is_signed_in(request)
+
+    def copies(self):
+        """Products by the shop's IDs. It fails if one has a twin."""
+        found = {
+            int(row["value"]): one
+            for one in self.products.values()
+            for row in one["meta_data"]
+            if row["key"] == SOURCE_KEY
+        }
+        assert len(found) == len(self.products)
+        return found
+
+    def sent(self):
+        """The members of the batches since the last call."""
+        batches, self.batches = self.batches, []
+        return [one for batch in batches for one in batch]
+
+
+@pytest.fixture
+def outlet():
+    with Outlet() as outlet:
+        yield outlet
+
+
+@pytest.fixture
+async def hub(embedded, shop, outlet, monkeypatch):
+    monkeypatch.setattr("shopsync.writer.rest.sink.SETTLING_SECONDS", 0)
+    shop.keep_only(*IDS)
+    shop.sql("DELETE FROM wp_postmeta WHERE meta_key = '_product_attributes'")
+    site = {"url": outlet.address, "consumer_key": KEY, "consumer_secret": SECRET}
+    embedded.settings |= {"collections": {}, "mirrors": {"blog": site}}
+    await embedded.current()
+    return embedded
+
+
+async def test_only_changes_are_sent_and_they_are_held_undone_and_mended(hub, shop, outlet):
+    await hub.sync()
+    copies = outlet.copies()
+    skus = dict(shop.sql("SELECT post_id, meta_value FROM wp_postmeta WHERE meta_key = '_sku'"))
+    assert {id_: one["sku"] for id_, one in copies.items()} == {id_: skus[str(id_)] for id_ in IDS}
+    outlet.sent()
+    assert (await hub.run("reconcile:blog")).state == "done"
+    assert outlet.sent() == []
+
+    before = copies[15]["regular_price"]
+    shop.set_price(15, "19.90")
+    run = await hub.sync()
+    assert outlet.sent() == [{"id": copies[15]["id"], "regular_price": "19.90", "meta_data": ANY, "_fields": ANY}]
+    assert hub.command("undo", str(run.id)).returncode == 0
+    assert outlet.copies()[15]["regular_price"] == before
+
+    names = {id_: one["name"] for id_, one in copies.items()}
+    outlet.products[copies[16]["id"]]["name"] = "Edited by SQL"
+    del outlet.products[copies[17]["id"]]
+    await hub.run("reconcile:blog")
+    assert {id_: one["name"] for id_, one in outlet.copies().items()} == names
+
+    outlet.sent()
+    shop.sql("UPDATE wp_postmeta SET meta_value = '0.01' WHERE meta_key IN ('_price', '_regular_price')")
+    shop.set_post(18, post_status="draft")
+    await hub.run()
+    assert (await hub.push()).state == "held"
+    assert [(one["id"], one["status"]) for one in outlet.sent()] == [(copies[18]["id"], "draft")]
+
+
+async def test_nothing_is_made_twice_after_timeouts_or_a_lost_store_and_another_shop_is_refused(
+    hub, shop, outlet, make_hub, site
+):
+    outlet.patience = 4
+    await hub.sync()
+    assert outlet.copies().keys() == set(IDS)
+    assert len(outlet.batches[0]) == len(IDS) > outlet.patience >= len(outlet.batches[-1])
+
+    await hub.stop()
+    shutil.rmtree(hub.service.settings.data_dir)
+    hub.service = await hub.open()
+    outlet.sent()
+    await hub.sync()
+    assert outlet.sent() == []
+
+    other = make_hub(site)
+    other.settings |= {"collections": {}, "mirrors": hub.settings["mirrors"]}
+    outlet.key_can_write = False
+    results = await examine(other)
+    assert "another source" in results["mirrors.blog: source"].message
+    assert "Read/Write" in results["mirrors.blog: write permission"].fix
+    assert "shopsync.zip" in results["mirrors.blog: plugin"].fix

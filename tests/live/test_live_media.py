@@ -327,6 +327,30 @@ async def test_a_mirrors_pictures_arrive_once_and_leave_when_nothing_shows_them(
     assert await api.library() == ["back", "front", "inline", "red", "side"]
 
 
+@pytest.mark.parametrize("source", ["by_database", "by_rest"])
+async def test_a_mirrors_categories_and_brands_follow_the_shops_images(by_database, by_rest, source, shop, outlet):
+    hub, api = mirror_to(by_rest if source == "by_rest" else by_database, outlet, {"products": {}}), outlet.api
+    categories, brands = "wc/v3/products/categories", "wc/v3/products/brands"
+    banner, logo, side, red = [{"id": (await shop.upload(name))["id"]} for name in ("banner", "logo", "side", "red")]
+    home = await shop.json("POST", categories, name="Home", image=banner)
+    mugs = await shop.json("POST", categories, name="Mugs", image=side, parent=home["id"])
+    brand = await shop.json("POST", brands, name="Łąka", image=logo)
+    terms = {"categories": [{"id": mugs["id"]}], "brands": [{"id": brand["id"]}]}
+    await shop.json("POST", "wc/v3/products", name="Mug", sku="MUG", regular_price="5", **terms)
+
+    async def shown():
+        listed = await api.json("GET", categories) + await api.json("GET", brands)
+        return {one["name"]: await api.name_of(one["image"]["src"]) for one in listed if one["image"]}
+
+    await push(hub)
+    assert await shown() == {"Home": "banner", "Mugs": "side", "Łąka": "logo"}
+    await shop.json("PUT", f"{categories}/{mugs['id']}", image=red)
+    await shop.json("PUT", f"{brands}/{brand['id']}", image={"id": 0})
+    await push(hub)
+    assert (await shown(), await api.library()) == ({"Home": "banner", "Mugs": "red"}, ["banner", "red"])
+    assert len(outlet.uploads()) == 4
+
+
 async def test_a_showcase_has_a_profiles_photo_and_terms_until_it_is_erased(by_database, shop, showcase):
     hub, api = mirror_to(by_database, showcase, {"practitioners": {"directory": True}}), showcase.api
     terms = {name: [(await shop.json("POST", f"wp/v2/{name}", name=f"{name} & co"))["id"]] for name in TAXONOMIES}

@@ -17,6 +17,10 @@ $passwords = get_user_meta($id, '_application_passwords', true);
 $passwords[0]['password'] = wp_hash_password('{APPLICATION_PASSWORD.replace(" ", "")}');
 update_user_meta($id, '_application_passwords', $passwords);
 """
+_ADD_TAXONOMY = """add_action('init', function () {
+    register_post_type('product', ['public' => true, 'show_in_rest' => true]);
+    register_taxonomy('origin', 'product', ['hierarchical' => true, 'show_in_rest' => true, 'rest_base' => 'origins']);
+});"""
 
 
 class MediaShop(BatchShop):
@@ -29,8 +33,9 @@ class MediaShop(BatchShop):
         self.wordpress.php(_ADD_USER)
         self.wordpress.start()
         self.site = self.wordpress.site
+        self._has_product_posts = False
         # A small ID is also some option's value, and so would count as in use.
-        self.site.sql("ALTER TABLE wp_posts AUTO_INCREMENT = 7001")
+        self.site.sql("ALTER TABLE wp_posts AUTO_INCREMENT = 7001; ALTER TABLE wp_terms AUTO_INCREMENT = 7001")
         for id_ in self.products.keys() - {15, 16, 17}:
             del self.products[id_]
         for product in (*self.products.values(), self.blank):
@@ -66,7 +71,18 @@ class MediaShop(BatchShop):
         if values.get("images") and (lacking := {one["id"] for one in values["images"]} - self.attachments().keys()):
             error = {"code": "woocommerce_product_invalid_image_id", "message": f"#{min(lacking)} is an invalid ID."}
             return {"id": values.get("id", 0), "error": error}
-        return super()._save(stored, values, blank)
+        reply = super()._save(stored, values, blank)
+        if self._has_product_posts:
+            self.site.sql(
+                f"SET sql_mode = ''; INSERT IGNORE INTO wp_posts (ID, post_type) VALUES ({reply['id']}, 'product')"
+            )
+        return reply
+
+    def add_taxonomy(self):
+        """Gives products the taxonomy origin, and from now on a post in WordPress."""
+        self._has_product_posts = True
+        self.products.clear()
+        self.add_code(_ADD_TAXONOMY)
 
     def attachments(self):
         """Their titles by ID."""

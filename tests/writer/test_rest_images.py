@@ -1,4 +1,4 @@
-"""Imports' and folders' images through a real wp/v2. tests/live/test_live_media.py compares them with SQL."""
+"""Images and a site's own taxonomies through a real wp/v2. tests/live/test_live_media.py has a real WooCommerce too."""
 
 import shutil
 
@@ -150,3 +150,24 @@ async def test_a_folders_images_are_shared_and_deleted_only_once_nothing_uses_th
     shop.interfere = lambda request: None
     await attach()
     assert (sorted(shop.attachments()), len(shop.files()), len(shop.uploads())) == (sorted(ids[:2]), 2, 3)
+
+
+async def test_an_import_gives_terms_of_a_sites_own_taxonomy_or_says_what_it_lacks(grocer, shop):
+    def origins():
+        return sorted(name for (name,) in shop.site.sql(f"SELECT name FROM {linked} WHERE taxonomy = 'origin'"))
+
+    linked = "wp_term_relationships JOIN wp_term_taxonomy USING (term_taxonomy_id) JOIN wp_terms USING (term_id)"
+    grocer.hub.settings["imports"]["goods"]["fields"] = {"taxonomy:origin": "Origin"}
+    file = "SKU,Origin\nA,Europe > Crete\nB,Asia\n"
+    assert "register it for products with show_in_rest" in (await grocer.run("goods", file, state="failed")).message
+
+    shop.add_taxonomy()
+    await lose_everything(grocer.hub)
+    assert (counts(await grocer.run("goods", file)), origins()) == ({"created": 2}, ["Asia", "Crete"])
+    moved = await grocer.run("goods", file.replace("Asia", "Europe"))
+    assert (counts(moved), origins()) == ({"updated": 1, "unchanged": 1}, ["Crete", "Europe"])
+    await grocer.undo(moved)
+    assert origins() == ["Asia", "Crete"]
+
+    shop.wordpress.php("get_role('administrator')->remove_cap('unfiltered_html');")
+    assert "WordPress would filter the HTML" in (await examine(grocer.hub))["shop: taxonomies"].message

@@ -14,7 +14,7 @@ from shopsync.wordpress.fields import AcfLayout, CustomFields, read_fields, sele
 from shopsync.wordpress.languages import NO_LANGUAGE, language_of_post, translated_ids
 from shopsync.wordpress.loader import MetaKeys
 from shopsync.wordpress.offloading import Offloading
-from shopsync.wordpress.page import IMAGE_KEYS, PostPage, gallery_ids, thumbnail_id
+from shopsync.wordpress.page import IMAGE_KEYS, PostPage, gallery_ids, term_image_id, thumbnail_id
 from shopsync.wordpress.products import PRICE_AND_STOCK_KEYS, PRODUCT_KEYS, build_product, grouped_ids
 from shopsync.wordpress.records import FieldTypes, Image, Post, Product
 from shopsync.wordpress.rows import PostRow, TermRow
@@ -47,6 +47,9 @@ class RecordBuilder:
         linked = await snapshot.posts(named - {post.id for post in own}, whole=True)
         await snapshot.load_details(linked, self.meta_keys)
         terms = await _load_terms(snapshot, [*own, *linked], variations)
+        if images := set(map(term_image_id, terms)) - {0, *(post.id for post in (*own, *linked))}:
+            linked += (attachments := await snapshot.posts(images, whole=True))
+            await snapshot.load_details(attachments, self.meta_keys)
         if translated := translated_ids(terms) - {post.id for post in (*own, *linked)}:
             # A post's checksum always includes its meta and term links, even where no record shows those.
             linked += (others := await snapshot.posts(translated, whole=False))

@@ -20,13 +20,22 @@ from more_itertools import chunked, rstrip
 from shopsync.store.dialect import exact, id_list, one_of
 from shopsync.wordpress.languages import TERM_GROUPS, TERM_LANGUAGE
 from shopsync.wordpress.products import PRICE_AND_STOCK_KEYS
-from shopsync.wordpress.rows import PostRow, TermRow
+from shopsync.wordpress.rows import TAXONOMIES_WITH_IMAGES, TERM_IMAGE_KEY, PostRow, TermRow
 from shopsync.wordpress.sql import VALUES_A_STATEMENT, Row, SiteReader, slots
 
 
 def _checksum(columns: str) -> str:
     # CRC32 is applied twice because it is linear: in a sum of single CRCs, edits to two rows can cancel out.
     return f"CRC32(CRC32(CONCAT_WS(':', {columns})))"
+
+
+def _term_meta(key: str) -> str:
+    """Returns a subquery for the value that the term `t` has under a meta key."""
+    # In hex, keys compare byte by byte on every database, and the query planner stays on the index of term IDs.
+    return (
+        f"(SELECT meta_value FROM {{termmeta}} m WHERE m.term_id = t.term_id AND HEX(meta_key) = HEX('{key}')"
+        " ORDER BY meta_id LIMIT 1)"
+    )
 
 
 def _of_linked(taxonomy: str, column: str) -> str:
@@ -65,14 +74,13 @@ _LINK_CHECKSUM = _checksum("object_id, term_taxonomy_id")
 # Every term is loaded with these columns, and a caller may ask for the fields of `TermRow` that follow.
 _TERM_HEAD = "t.term_id, tt.term_taxonomy_id, tt.taxonomy, tt.parent, t.name, t.slug"
 TERM_FIELDS = {
-    # In hex, keys compare byte by byte on every database, and the query planner stays on the index of term IDs.
-    "menu_order": "(SELECT meta_value FROM {termmeta} m WHERE m.term_id = t.term_id AND HEX(meta_key) = HEX('order')"
-    " ORDER BY meta_id LIMIT 1)",
+    "menu_order": _term_meta("order"),
     "text": "tt.description",
     "description": "CASE WHEN tt.taxonomy = 'post_translations' THEN tt.description"
     " WHEN tt.taxonomy = 'language' AND SUBSTR(tt.description, 1, 2) = 'a:' THEN tt.description END",
     "language": _of_linked(TERM_LANGUAGE, "slug"),
     "translations": _of_linked(TERM_GROUPS, "description"),
+    "image_id": f"CASE WHEN tt.taxonomy IN {TAXONOMIES_WITH_IMAGES} THEN {_term_meta(TERM_IMAGE_KEY)} END",
 }
 TERM_FIELDS["checksum"] = _checksum(", ".join([_TERM_HEAD, *TERM_FIELDS.values()]))
 

@@ -42,7 +42,7 @@ class PostPage:
         self._terms_by_link = {term.term_taxonomy_id: term for term in reversed(terms)}
         self._terms_by_id = {(term.taxonomy, term.id): term for term in terms}
         self._terms_by_slug = {(term.taxonomy, term.slug): term for term in terms}
-        self._served_terms: dict[int, tuple[Term, list[int]]] = {}
+        self._served_terms: dict[int, tuple[Term, list[int], set[int]]] = {}
         self._served_options: dict[int, OptionTerm] = {}
         self._served_images: dict[int, Image | None] = {}
         self.begin_record()
@@ -115,11 +115,13 @@ class PostPage:
         for row in terms:
             if row.term_taxonomy_id not in self._served_terms:
                 ids = ancestor_ids(row.id, row.parent, partial(self._parent_of_term, row.taxonomy))
-                above = filter(None, (self._terms_by_id.get((row.taxonomy, id_)) for id_ in ids))
-                term = Term(**term_values(row), ancestors=[Ancestor(**term_values(one)) for one in above])
-                self._served_terms[row.term_taxonomy_id] = term, ids
-            term, parent_ids = self._served_terms[row.term_taxonomy_id]
+                above = list(filter(None, (self._terms_by_id.get((row.taxonomy, id_)) for id_ in ids)))
+                ancestors = [Ancestor(**term_values(one), image=self.image(term_image_id(one))) for one in above]
+                term = Term(**term_values(row), image=self.image(term_image_id(row)), ancestors=ancestors)
+                self._served_terms[row.term_taxonomy_id] = term, ids, set(map(term_image_id, (row, *above))) - {0}
+            term, parent_ids, image_ids = self._served_terms[row.term_taxonomy_id]
             self.used_terms.update(parent_ids)
+            self.used_posts.update(image_ids)
             served.append(term)
         return served
 
@@ -134,6 +136,10 @@ def term_values(term: TermRow) -> dict[str, Any]:
     values = {"id": term.id, "name": term.name, "slug": term.slug, "language": language, "translations": translations}
     menu_order = None if term.menu_order is None else php.intval(term.menu_order)
     return values | {"menu_order": menu_order, "description": term.text}
+
+
+def term_image_id(term: TermRow) -> int:
+    return max(0, php.intval(term.image_id)) if term.image_id else 0
 
 
 def thumbnail_id(post: PostRow) -> int:

@@ -18,6 +18,15 @@ class _Value(Struct, kw_only=True, omit_defaults=True, gc=False):
     """The base of all records and their parts. A field that has its default value is left out of the JSON."""
 
 
+class Image(_Value):
+    """An image in the shop's media library."""
+
+    id: int
+    src: str
+    name: str
+    alt: str
+
+
 class Ancestor(_Value, kw_only=True):
     """A term without its ancestors, such as a category above the one that a product is in."""
 
@@ -28,6 +37,7 @@ class Ancestor(_Value, kw_only=True):
     translations: Translations = {}
     menu_order: Annotated[int | None, Meta(description="Its position in the shop's custom order, if any.")] = None
     description: str = ""
+    image: Annotated[Image | None, Meta(description="A product category's or brand's image, if it has one.")] = None
 
 
 class OptionTerm(Ancestor):
@@ -38,15 +48,6 @@ class Term(Ancestor, kw_only=True):
     """A category, tag, brand or other term, with its ancestors."""
 
     ancestors: Annotated[list[Ancestor], Meta(description="From the root down to the parent.")]
-
-
-class Image(_Value):
-    """An image in the shop's media library."""
-
-    id: int
-    src: str
-    name: str
-    alt: str
 
 
 class FieldType(_Value):

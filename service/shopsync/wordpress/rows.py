@@ -2,6 +2,10 @@
 
 from msgspec import Struct
 
+# WooCommerce gives an image to the terms of these taxonomies, and keeps its ID under this key in their meta.
+TAXONOMIES_WITH_IMAGES = ("product_cat", "product_brand")
+TERM_IMAGE_KEY = "thumbnail_id"
+
 
 def why_hidden(status: str, has_password: bool) -> str | None:
     """Returns the reason why a post is not public, or None if it is public."""
@@ -77,6 +81,8 @@ class TermRow(Struct, gc=False):
     # A term that Polylang translates has the slug of its language here, and the description of its translation group.
     language: str | None = None
     translations: str | None = None
+    # This is the ID of a product category's or brand's image.
+    image_id: str | None = None
     checksum: int = 0
     # A snapshot sets this to the term's position by name, in the shop's collation, among the terms loaded with it.
     rank: int = 0

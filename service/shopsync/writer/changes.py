@@ -111,13 +111,15 @@ class MetaRows(NamedTuple):
 
 
 class TermDetails(NamedTuple):
-    """The order and description that a term has on its source site."""
+    """The order, description and image that a term has on its source site."""
 
     # This names the source's term. It is noted on a term that was only matched, so that one source term alone gives it
     # details.
     owner: SourceKey
     order: int | None
     description: str
+    # This is the site's own copy of the image, or 0 if the source has none. With None, the term's image is left alone.
+    image_id: int | None = None
 
 
 class TermName(NamedTuple):

@@ -8,9 +8,12 @@ from functools import lru_cache
 from typing import Any
 
 from shopsync.wordpress.attributes import GLOBAL_PREFIX
+from shopsync.wordpress.rows import TERM_IMAGE_KEY
 
 # This meta key holds a term's position in WooCommerce's custom order.
 ORDER = "order"
+# A meta key of ours that ends in this holds the ID of the image that a mirror has copied for a term.
+TERM_IMAGE_SUFFIX = "_image"
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 # Names are compared without these invisible characters: imports strip them, and staff paste them in unawares.
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff"))
@@ -35,7 +38,7 @@ class SiteTerm:
     def __post_init__(self) -> None:
         # This is empty for a term that the batch creates.
         self.stored = self.values() if self.link else {}
-        # Notes are the meta rows of our own bookkeeping, as far as they have been loaded.
+        # Notes are the meta rows of our own bookkeeping and of the image, as far as they have been loaded.
         self.notes: dict[str, str] = {}
         self.stored_notes: dict[str, str] = {}
 
@@ -77,7 +80,12 @@ class SiteTerm:
     @property
     def looks_different(self) -> bool:
         """Whether an existing term has changed in a way that shows on the pages of its posts."""
-        return bool(self.stored and self.edits("name", "slug", "parent", "description", "order"))
+        edits = self.edits("name", "slug", "parent", "description", "order")
+        return bool(self.stored and (edits or TERM_IMAGE_KEY in self.meta_edits()))
+
+    @property
+    def gives_up_an_image(self) -> bool:
+        return any(key.endswith(TERM_IMAGE_SUFFIX) and key in self.stored_notes for key in self.meta_edits())
 
     @property
     def is_newly_labelled(self) -> bool:

@@ -1,10 +1,11 @@
-"""Gives a term the order and description that it has at its source, without overwriting the site's own edits.
+"""Gives a term the order, description and image that it has at its source, except where the site has its own.
 
-The order and description are the term's details. A note is a row of term meta in which shopsync keeps track of them.
+These three are the term's details. A note is a row of term meta in which shopsync keeps track of them.
 """
 
+from shopsync.wordpress.rows import TERM_IMAGE_KEY
 from shopsync.writer.changes import TermDetails
-from shopsync.writer.term import SiteTerm
+from shopsync.writer.term import TERM_IMAGE_SUFFIX, SiteTerm
 
 
 def _given_key(details: TermDetails) -> str:
@@ -12,9 +13,33 @@ def _given_key(details: TermDetails) -> str:
     return f"{details.owner.key}_gave"
 
 
+def _image_key(details: TermDetails) -> str:
+    """Returns the meta key of the note that has the ID of the source's image on the site."""
+    return details.owner.key + TERM_IMAGE_SUFFIX
+
+
 def note_keys(details: TermDetails | None) -> tuple[str, ...]:
     """Returns the meta keys of the notes that must be loaded before `take_details` runs."""
-    return (details.owner.key, _given_key(details)) if details else ()
+    if not details:
+        return ()
+    image_keys = () if details.image_id is None else (TERM_IMAGE_KEY, _image_key(details))
+    return details.owner.key, _given_key(details), *image_keys
+
+
+def take_image(term: SiteTerm, details: TermDetails) -> None:
+    """Gives a term its source's image, unless the site or another source has given it one.
+
+    The source's image is noted in either case. That keeps it on the site, or each record would have it fetched again.
+    """
+    if details.image_id is None:
+        return
+    offered_before, shown = term.notes.pop(_image_key(details), None), term.notes.get(TERM_IMAGE_KEY)
+    if details.image_id:
+        term.notes[_image_key(details)] = str(details.image_id)
+        if shown in (None, "", "0", offered_before):
+            term.notes[TERM_IMAGE_KEY] = str(details.image_id)
+    elif shown == offered_before:
+        term.notes.pop(TERM_IMAGE_KEY, None)
 
 
 def take_details(term: SiteTerm, details: TermDetails, *, has_source_key: bool) -> bool:

@@ -20,7 +20,7 @@ from shopsync.wordpress.slugs import numbered, slugify
 from shopsync.writer.changes import CODE, SourceKey, TermName, TermPath
 from shopsync.writer.sql import SiteSql
 from shopsync.writer.term import SiteTerm, folded, stored_name
-from shopsync.writer.term_details import note_keys, take_details
+from shopsync.writer.term_details import note_keys, take_details, take_image
 
 __all__ = ["FLAGS", "SiteTerm", "TermUsage", "Terms", "Wanted", "folded"]
 
@@ -229,6 +229,8 @@ class Terms:
             self._by_name[term.taxonomy, folded(term.name)].append(term)
             if name.slug and self._slug(name) != term.slug:
                 new_slugs[term] = self._slug(name)
+        if name.details:
+            take_image(term, name.details)
         if name.details and term not in self._detailed and (has_source_key or term not in self._source_keys):
             if name.source_key and not has_source_key:
                 term.notes[name.details.owner.key] = name.details.owner.value

@@ -80,6 +80,43 @@ async def test_a_shop_that_is_read_through_rest_names_its_image_host(make_hub, r
     assert (uploads / files_of(site, thumbnail(site))[0]).read_bytes() == picture()
 
 
+async def test_categories_get_the_shops_images_unless_staff_have_given_one(embedded, site, shop, image_host, uploads):
+    def set_image(database, slug, image_id):
+        term = f"(SELECT term_id FROM wp_terms WHERE slug = '{slug}')"
+        database.sql(f"DELETE FROM wp_termmeta WHERE meta_key = 'thumbnail_id' AND term_id = {term}")
+        database.sql(
+            f"INSERT INTO wp_termmeta (term_id, meta_key, meta_value) VALUES ({term}, 'thumbnail_id', {image_id})"
+        )
+
+    async def synced():
+        """The titles of the terms' images, and of all images that are public."""
+        await embedded.sync()
+        of_terms = "wp_terms JOIN wp_termmeta USING (term_id) JOIN wp_posts ON ID = meta_value"
+        shown = dict(site.sql(f"SELECT slug, post_title FROM {of_terms} WHERE meta_key = 'thumbnail_id'"))
+        return shown, sorted(title for (title,) in site.sql(f"SELECT post_title FROM wp_posts WHERE {ours}"))
+
+    ours = "post_status = 'inherit' AND guid LIKE '%/shopsync/%'"
+    shop.set_meta(15, _thumbnail_id="", _product_image_gallery="")
+    shop.sql("INSERT IGNORE INTO wp_term_relationships (object_id, term_taxonomy_id) VALUES (15, 18)")
+    set_image(shop, "sery-zolte", 10)
+    set_image(shop, "nabial-jaja", 12)
+    scope = {"collections": ["products"], "include": {"products": {"ids": [15]}}}
+    await embedded.mirror_to(site, uploads_dir=str(uploads), **scope)
+    assert await synced() == ({"sery-zolte": "front", "nabial-jaja": "side"}, ["front", "side"])
+
+    shop.set_post(10, post_title="Cheese")
+    set_image(shop, "nabial-jaja", 0)
+    assert await synced() == ({"sery-zolte": "Cheese"}, ["Cheese"])
+
+    own = site.copies("products")[15]  # Any post stands in for the staff's own image.
+    set_image(site, "sery-zolte", own)
+    set_image(shop, "sery-zolte", 13)
+    assert await synced() == ({"sery-zolte": site.column(own, "post_title")}, ["zolty-ser"])
+    shop.set_post(15, post_content="Again")
+    await synced()
+    assert len(image_host.requests) == 3
+
+
 async def test_an_image_follows_its_alt_text_and_its_file(embedded, site, shop, image_host, uploads):
     await (await embedded.mirror_to(site, uploads_dir=str(uploads), collections=PRACTITIONERS)).sync()
     first = thumbnail(site)

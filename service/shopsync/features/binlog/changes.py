@@ -12,6 +12,7 @@ from shopsync.settings import Settings
 from shopsync.wordpress.builder import record_meta_keys
 from shopsync.wordpress.language_addresses import LANGUAGE_ADDRESS_OPTIONS
 from shopsync.wordpress.offloading import OFFLOADING_OPTIONS, Offloading
+from shopsync.wordpress.rows import TERM_IMAGE_KEY
 from shopsync.wordpress.site import OPTIONS
 from shopsync.wordpress.units import PRICE_DIGITS
 
@@ -120,7 +121,7 @@ def _affects_many(table: str, row: Row, *, is_new: bool) -> bool:
     if table == "options":
         return row["option_name"] in _OPTIONS
     if table == "termmeta":
-        return bool(row["meta_key"] == "order")
+        return row["meta_key"] in ("order", TERM_IMAGE_KEY)
     return not is_new or table == "woocommerce_attribute_taxonomies"  # no post has a new term yet
 
 

@@ -280,7 +280,8 @@ class Copier:
         if not self._images.are_copied:
             return {record.id: [] for record in public}
         done = await self._gated_writer.staff.done_with_images(self._parts.target, public, work.adopted)
-        return {record.id: embedded_images(record) if record.id in done else images_of(record) for record in public}
+        own = {record.id: embedded_images(record) if record.id in done else images_of(record) for record in public}
+        return {record.id: own[record.id] + self._builder.term_images(record) for record in public}
 
     def _build_changes(self, work: PortionWork, write_mode: WriteMode) -> None:
         """Makes the writer's change for each record of the portion. A record that can't be converted is refused."""

@@ -12,6 +12,7 @@ from shopsync.wordpress.field_types import ids_in, with_members
 from shopsync.wordpress.prices import seconds_of
 from shopsync.wordpress.quantities import read_quantity
 from shopsync.wordpress.records import Image, Post, Product, Variation
+from shopsync.wordpress.rows import TAXONOMIES_WITH_IMAGES
 from shopsync.writer.changes import (
     PostChange,
     SourceKey,
@@ -73,6 +74,20 @@ class MirrorChangeBuilder:
         self._variation_key = collection.keys.other("variation")
         self._terms = TermNames(collection)
         self._staff_fields = set(collection.mapping.staff_fields_on_mirror)
+        names = {taxonomy: self._mapping.taxonomies.get(taxonomy, taxonomy) for taxonomy in TAXONOMIES_WITH_IMAGES}
+        self._taxonomies_with_images = {
+            taxonomy
+            for taxonomy, name in names.items()
+            if name in TAXONOMIES_WITH_IMAGES and TAXONOMY + name not in self._staff_fields
+        }
+
+    def term_images(self, record: Record) -> list[Image]:
+        """Returns the images that a product's categories and brands, and their ancestors, are to have on the mirror."""
+        if not isinstance(record, Product):
+            return []
+        attached = {"product_cat": record.categories, "product_brand": record.brands}
+        terms = ((taxonomy, term) for taxonomy in self._taxonomies_with_images for term in attached[taxonomy])
+        return [one.image for taxonomy, term in terms for one in self._terms.unrenamed(taxonomy, term) if one.image]
 
     def change(
         self, record: Record, ids: Mapping[int, int], acf_keys: Mapping[str, str], mode: StockMode
@@ -98,7 +113,11 @@ class MirrorChangeBuilder:
         for taxonomy, attached in terms.items():
             if name := self._mapping.taxonomies.get(taxonomy, taxonomy):
                 given = change.first_terms if TAXONOMY + name in self._staff_fields else change.terms
-                given.setdefault(name, []).extend(filter(None, (self._terms.path(taxonomy, term) for term in attached)))
+                if taxonomy in self._taxonomies_with_images:
+                    paths = [self._terms.with_images(taxonomy, term, ids) for term in attached]
+                else:
+                    paths = [self._terms.path(taxonomy, term) for term in attached]
+                given.setdefault(name, []).extend(filter(None, paths))
         if record.fields:
             change.meta = FieldMeta(record, self._mapping.fields, ids, acf_keys).rows
             if images := [ids[image.id] for image in _field_images(record) if image.id in ids]:

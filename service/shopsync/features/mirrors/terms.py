@@ -3,6 +3,7 @@
 The *mapping* is the mirror's settings for a collection. It can rename a term or leave it out.
 """
 
+from collections.abc import Mapping
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from shopsync.core.errors import UnreadableError
@@ -56,6 +57,22 @@ class TermNames:
             names = [self._name(taxonomy, one) for one in lineage]
             known = self._paths[taxonomy, term.id] = term, tuple(filter(None, names)) if names[-1] else ()
         return known[1]
+
+    def with_images(self, taxonomy: str, term: Term, ids: Mapping[int, int]) -> TermPath:
+        """Does as `path`, and gives each name its image. `ids` maps the shop's IDs of images to the mirror's."""
+        # Until a new image has arrived on the mirror, the old one stays.
+        images = {str(one.id): ids.get(one.image.id) if one.image else 0 for one in self.unrenamed(taxonomy, term)}
+        return tuple(
+            name._replace(details=name.details._replace(image_id=images.get(name.details.owner.value)))
+            for name in self.path(taxonomy, term)
+            if name.details
+        )
+
+    def unrenamed(self, taxonomy: str, term: Term) -> list[Ancestor]:
+        """Returns those of a term and its ancestors that the mirror has under their own names."""
+        if self.renamed(taxonomy, term.slug, term.name) == "":
+            return []
+        return [one for one in (*term.ancestors, term) if self.renamed(taxonomy, one.slug, one.name) is None]
 
     def _name(self, taxonomy: str, term: Ancestor) -> TermName | None:
         """Returns the writer's name for one term, or None if the mapping leaves the term out."""

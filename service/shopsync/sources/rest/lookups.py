@@ -10,7 +10,7 @@ from shopsync.wordpress.records import Ancestor, Image, Term
 from shopsync.wordpress.rest.api import Json, RefusedError, ShopApi
 from shopsync.wordpress.rest.by_id import all_by_ids
 from shopsync.wordpress.rest.options import options_in
-from shopsync.wordpress.rest.replies import TERM_FIELDS, term_values
+from shopsync.wordpress.rest.replies import TERM_FIELDS, term_image, term_values
 from shopsync.wordpress.units import CURRENCY, TAXES, UNKNOWN_UNITS, Units
 
 
@@ -92,12 +92,13 @@ class RestLookups:
         """Returns a loaded term's ancestors, from the root down to its parent."""
         known = self._terms[route]
         ids = ancestor_ids(term_id, _parent(known.get(term_id)), lambda id_: _parent(known.get(id_)))
-        return [Ancestor(**term_values(term)) for id_ in ids if (term := known.get(id_))]
+        return [Ancestor(**term_values(term), image=term_image(term)) for id_ in ids if (term := known.get(id_))]
 
     def completed(self, route: str, term: Json) -> Term:
         """Converts a term from a product's JSON, adding any details and ancestors that `load_terms` has fetched."""
         loaded = self._terms[route].get(term["id"]) or {}
-        return Term(**term_values(loaded | term), ancestors=self._ancestors(route, term["id"]))
+        ancestors = self._ancestors(route, term["id"])
+        return Term(**term_values(loaded | term), image=term_image(loaded), ancestors=ancestors)
 
     def terms(self, route: str, ids: Iterable[int]) -> list[Term]:
         """Returns those of the terms that have been loaded, each with its ancestors."""

@@ -3,11 +3,12 @@
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from shopsync.wordpress.attributes import VARIATION_KEY_PREFIX
+from shopsync.wordpress.records import Image
 from shopsync.wordpress.rest.api import Json
 
 # Our plugin adds a field of this name to a post, product or term.
 PLUGIN_FIELD = "shopsync"
-TERM_FIELDS = ("id", "name", "slug", "parent", "description", "menu_order", PLUGIN_FIELD)
+TERM_FIELDS = ("id", "name", "slug", "parent", "description", "menu_order", "image", PLUGIN_FIELD)
 
 
 def language_values(reply: Json) -> Json:
@@ -27,6 +28,14 @@ def term_values(reply: Json) -> Json:
     values |= {"menu_order": ours.get("order", reply.get("menu_order") or None)}
     values |= {"description": reply.get("description") or ""}
     return values | {"language": ours.get("language") or "", "translations": translations}
+
+
+def term_image(reply: Json) -> Image | None:
+    """Returns a category's or brand's image. WooCommerce lists one that has been deleted too, with no address."""
+    image = reply.get("image")
+    if not (isinstance(image, dict) and image.get("src") and image.keys() >= {"id", "name", "alt"}):
+        return None
+    return Image(id=image["id"], src=image["src"], name=image["name"], alt=image["alt"] or "")
 
 
 def chosen_slugs(variation: Json) -> dict[str, str]:

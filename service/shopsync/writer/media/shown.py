@@ -10,11 +10,13 @@ from pathlib import PurePosixPath
 
 from pyroaring import BitMap64
 
+from shopsync.wordpress.rows import TERM_IMAGE_KEY
 from shopsync.wordpress.sql import Row, slots
 from shopsync.writer.changes import OWN_PREFIX
 from shopsync.writer.media.files import FILE_KEY, all_files, main_files
 from shopsync.writer.posts import VARIATION, SitePost
 from shopsync.writer.sql import SiteSql
+from shopsync.writer.term import TERM_IMAGE_SUFFIX
 
 WITHDRAWN_STATUS = "private"
 # The meta key that lists the attachments that a post's custom fields show. Nothing else on the site tells their IDs
@@ -107,7 +109,8 @@ async def shown_by_meta(sql: SiteSql) -> BitMap64:
         f" WHERE meta_key IN {slots(IMAGE_KEYS)} AND {IS_PUBLIC} AND COALESCE(product.post_status, ?) = ?",
         *(VARIATION, *IMAGE_KEYS, "publish", "publish"),
     )
-    await sql.stream(note, "SELECT meta_value FROM {termmeta} WHERE meta_key = 'thumbnail_id'")
+    of_terms = "SELECT meta_value FROM {termmeta} WHERE meta_key = ? OR meta_key LIKE ?"
+    await sql.stream(note, of_terms, TERM_IMAGE_KEY, f"{OWN_PREFIX}%{TERM_IMAGE_SUFFIX}")
     return shown
 
 

@@ -10,7 +10,8 @@ from shopsync.store.dialect import id_list
 from shopsync.wordpress import php
 from shopsync.wordpress.languages import LANGUAGE, POST_GROUPS, TERM_GROUPS, TERM_LANGUAGE
 from shopsync.wordpress.rest.api import Json
-from shopsync.wordpress.rest.replies import PLUGIN_FIELD, term_values
+from shopsync.wordpress.rest.replies import PLUGIN_FIELD, term_image, term_values
+from shopsync.wordpress.rows import TERM_IMAGE_KEY
 from shopsync.writer.applying import apply_to
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import CODE
@@ -65,9 +66,11 @@ def _attribute_row(one: Json) -> tuple[Any, ...]:
 
 
 def _meta_of(term: Json) -> Iterable[tuple[str, str]]:
-    """Returns a term's place in the order and, on a mirror, our own meta."""
+    """Returns a term's place in the order and, on a mirror, its image and our own meta."""
     position = term_values(term)["menu_order"]
     meta = ({} if position is None else {ORDER: str(position)}) | term.get(ROW, {}).get("meta", {})
+    if image := term_image(term):
+        meta[TERM_IMAGE_KEY] = str(image.id)
     return [(key, value) for key, value in meta.items() if key != CODE]
 
 

@@ -10,6 +10,7 @@ from shopsync.wordpress import php
 from shopsync.wordpress.quantities import plain_quantity, read_quantity
 from shopsync.wordpress.rest.api import Json
 from shopsync.wordpress.rest.replies import PLUGIN_FIELD
+from shopsync.wordpress.rows import TERM_IMAGE_KEY
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import TIE
 from shopsync.writer.polylang import language_of
@@ -101,7 +102,7 @@ def _meta_rows(post: SitePost, keys: Iterable[str]) -> Json:
 
 def term_meta_edits(batch: Batch, term: SiteTerm) -> dict[str, str | None]:
     """Returns the rows of our own meta that a term is to gain or change. None deletes a row."""
-    edits = {key: value for key, value in term.meta_edits().items() if key != ORDER}
+    edits = {key: value for key, value in term.meta_edits().items() if key not in (ORDER, TERM_IMAGE_KEY)}
     source_key = batch.terms.source_key_of(term) if not term.stored or term in batch.terms.new_source_keys else None
     return edits | dict(filter(None, (source_key, batch.translations.new_originals.get(term))))
 
@@ -112,6 +113,8 @@ def mirrored_term_request(batch: Batch, term: SiteTerm, shadow: MirrorShadow) ->
     body.get(PLUGIN_FIELD, {}).pop("code", None)  # A mirror's source key is no ERP's code, and goes with the meta.
     if body.get(PLUGIN_FIELD) == {}:
         del body[PLUGIN_FIELD]
+    if TERM_IMAGE_KEY in term.meta_edits():
+        body["image"] = {"id": php.intval(term.notes.get(TERM_IMAGE_KEY))}
     if shadow.has_rows:
         meta = term_meta_edits(batch, term)
         if body.pop("menu_order", None) is not None or term.edits("order") or not term.stored:

@@ -40,7 +40,7 @@ _ACF_FIELD = "acf-field"
 class MirrorShadow(Shadow):
     """The shadow of one mirror."""
 
-    term_fields = (*TERM_FIELDS, "description", ROW)
+    term_fields = (*TERM_FIELDS, "description", "image", ROW)
 
     def __init__(self, what: str, settings: Settings, name: str) -> None:
         self.mirror = mirror = settings.mirrors[name]

@@ -266,7 +266,9 @@ async def push(hub):
 def mirror_to(hub, host, collections):
     hub.settings["sync"]["removal_cap_percent"] = 100
     hub.settings["collections"] = collections
-    hub.settings["mirrors"] = {"second": host.settings | {"collections": list(collections)}}
+    # An earlier test's source may have claimed the site.
+    own = {"collections": list(collections), "source": f"s{secrets.token_hex(3)}"}
+    hub.settings["mirrors"] = {"second": host.settings | own}
     return hub
 
 

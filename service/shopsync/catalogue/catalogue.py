@@ -9,7 +9,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from shopsync.catalogue.edit import CollectionEdit, Head, data_in, select_missing, select_with_entries
 from shopsync.catalogue.readings import MAX_ID, KnownRecord, PublicRecord, ReadingState
@@ -20,6 +20,16 @@ from shopsync.store.store import Store
 from shopsync.store.tables import checks, collections, entries, histories, parts, records
 
 _IS_IN_SOURCE_OR_FEED = (records.c.state != ReadingState.ABSENT.value) | records.c.fingerprint.is_not(None)
+# Every edit or poll needs these, and to build a statement costs more than to run it.
+_IS_NAMED = collections.c.name == bindparam("collection")
+_SELECT_COLLECTION = select(collections).where(_IS_NAMED)
+_LOCK_COLLECTION = _SELECT_COLLECTION.with_for_update()
+_UPDATE_COLLECTION = collections.update().where(_IS_NAMED)
+_SELECT_EXPIRED = (
+    select(records.c.id)
+    .where(records.c.collection == bindparam("collection"), records.c.expires_at <= bindparam("now"))
+    .limit(bindparam("limit"))
+)
 
 
 class OutdatedSettingsError(ShopsyncError):
@@ -63,11 +73,10 @@ class Catalogue:
         allowed.
         """
         for name, signature in self._signatures.items():
-            this_one = collections.c.name == name
-            is_adopted = select(collections.c.name).where(this_one, collections.c.allow_list == signature)
-            if not await self._store.rows(is_adopted):
+            this_one = {"collection": name}
+            if signature not in (row.allow_list for row in await self._store.rows(_SELECT_COLLECTION, this_one)):
                 async with self._store.write() as connection:
-                    await connection.execute(collections.update().where(this_one).values(allow_list=signature))
+                    await connection.execute(_UPDATE_COLLECTION, this_one | {"allow_list": signature})
 
     def check_settings(self, collection: str, adopted: str | None) -> None:
         """Raise if `adopted`, the store's signature of the collection's settings, differs from this process's."""
@@ -84,9 +93,9 @@ class Catalogue:
         """
         if self._before_edit:
             await self._before_edit()
-        this_one = collections.c.name == collection
+        this_one = {"collection": collection}
         async with self._store.write() as connection:
-            row = (await connection.execute(select(collections).where(this_one).with_for_update())).one()
+            row = (await connection.execute(_LOCK_COLLECTION, this_one)).one()
             self.check_settings(collection, row.allow_list)
             found = Head(row.last_change, row.history, row.size, row.version)
             # Unless the counter is as this process left it, the store may have been restored from a backup, and
@@ -103,7 +112,7 @@ class Catalogue:
                 if not continues:
                     start = {"collection": collection, "first_change": found.last_change + 1, "history": history}
                     await connection.execute(histories.insert(), start)
-            await connection.execute(collections.update().where(this_one), head._asdict())
+            await connection.execute(_UPDATE_COLLECTION, this_one | head._asdict())
         if head.last_change != found.last_change:
             self._on_change(collection)
 
@@ -113,7 +122,7 @@ class Catalogue:
         Code that reads the source must get the version first, even before it looks at the stored records. An edit
         compares versions so that an older read never overwrites a newer one.
         """
-        rows = await self._store.rows(select(collections.c.version).where(collections.c.name == collection))
+        rows = await self._store.rows(_SELECT_COLLECTION, {"collection": collection})
         return int(rows[0].version)
 
     async def known_after(
@@ -165,8 +174,8 @@ class Catalogue:
 
     async def expired(self, collection: str, limit: int) -> list[int]:
         """Return IDs of records that have expired and must be read again, as when a sale has started."""
-        query = select(records.c.id).where(records.c.collection == collection, records.c.expires_at <= time.time())
-        return [row.id for row in await self._store.rows(query.limit(limit))]
+        rows = await self._store.rows(_SELECT_EXPIRED, {"collection": collection, "now": time.time(), "limit": limit})
+        return [row.id for row in rows]
 
     async def owners(self, part_ids: Iterable[int]) -> dict[int, int]:
         """Map the IDs of parts, such as variations, to the IDs of the records that contain them."""

@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 import msgspec
+from sqlalchemy import bindparam
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.core.errors import ShopsyncError
@@ -17,6 +18,10 @@ from shopsync.runs.run import Progress, RunState, Trigger
 from shopsync.store.dialect import AnyRow
 from shopsync.store.store import Store
 from shopsync.store.tables import runs
+
+_UPDATE_IF_OURS = runs.update().where(
+    runs.c.id == bindparam("our_run"), runs.c.fence == bindparam("our_fence"), runs.c.state == RunState.RUNNING.value
+)
 
 
 class LeaseLostError(ShopsyncError):
@@ -62,9 +67,8 @@ class Lease:
 
         No one can take the run over until that transaction ends. `values` are more columns to set on the run's row.
         """
-        ours = (runs.c.id == self.run_id) & (runs.c.fence == self.fence) & (runs.c.state == RunState.RUNNING.value)
-        values = self._renewal() | values
-        if not (await connection.execute(runs.update().where(ours), values)).rowcount:
+        values = {"our_run": self.run_id, "our_fence": self.fence} | self._renewal() | values
+        if not (await connection.execute(_UPDATE_IF_OURS, values)).rowcount:
             raise LeaseLostError(f"run {self.run_id} was cancelled, or taken over by another worker")
 
     @asynccontextmanager

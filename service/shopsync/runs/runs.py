@@ -8,14 +8,14 @@ worker's process. A run ends as "held" if a gate (a check on bulk changes) keeps
 """
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import msgspec
 from msgspec import to_builtins
 from msgspec.structs import replace
-from sqlalchemy import Exists, Select, exists, func, select
+from sqlalchemy import bindparam, exists, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.core.backoff import Backoff, asked_wait
@@ -33,6 +33,25 @@ from shopsync.store.tables import holds, import_reports, jobs, journal, pauses, 
 _ACTIVE = in_state(RunState.QUEUED, RunState.RUNNING)
 _LONGEST_RETRY_SECONDS = 3600
 _KEPT_RUNS = 1000
+
+# Every run and every poll needs these, and to build a statement costs more than to run it.
+_JOB_NAME, _RUN_ID = bindparam("job_name", type_=runs.c.job.type), bindparam("run_id", type_=runs.c.id.type)
+_IS_PAUSED = exists().where(pauses.c.job == _JOB_NAME)
+_SELECT_IS_PAUSED = select(_IS_PAUSED)
+_SELECT_JOB = select(jobs, _IS_PAUSED.label("is_paused")).where(jobs.c.name == _JOB_NAME)
+_LOCK_JOB = select(jobs).where(jobs.c.name == _JOB_NAME).with_for_update()
+_UPDATE_JOB = jobs.update().where(jobs.c.name == _JOB_NAME)
+_SELECT_RUN = select(runs).where(runs.c.id == _RUN_ID)
+_LOCK_ACTIVE_RUN = _SELECT_RUN.where(_ACTIVE).with_for_update()
+_UPDATE_RUN = runs.update().where(runs.c.id == _RUN_ID)
+_SELECT_QUEUED = select(runs).where(runs.c.job == _JOB_NAME, runs.c.state == RunState.QUEUED.value)
+_SELECT_NEXT = select(runs).where(runs.c.job == _JOB_NAME, _ACTIVE, ~_IS_PAUSED).order_by(runs.c.id).limit(1)
+_SELECT_NEXT_WITH_DEATHS = _SELECT_NEXT.add_columns(
+    select(jobs.c.deaths).where(jobs.c.name == _JOB_NAME).label("deaths")
+)
+_IS_ALIKE = (runs.c.job == _JOB_NAME) & (runs.c.state == bindparam("state"))
+_SELECT_LAST_UNWANTED = select(runs.c.id).where(_IS_ALIKE).order_by(runs.c.id.desc()).offset(_KEPT_RUNS).limit(1)
+_SELECT_REASONS = select(holds.c.reason).where(holds.c.run_id == _RUN_ID)
 
 
 class Runs:
@@ -73,7 +92,7 @@ class Runs:
                     await connection.execute(jobs.update().where(jobs.c.name == row.name), {"due_at": time.time()})
 
     async def get(self, run_id: int) -> Run:
-        for row in await self._store.rows(select(runs).where(runs.c.id == run_id)):
+        for row in await self._store.rows(_SELECT_RUN, {"run_id": run_id}):
             return Run.from_row(row)
         raise NotFoundError(f"there is no run {run_id}")
 
@@ -84,9 +103,8 @@ class Runs:
         """
         async with self._store.write() as connection:
             await _lock(connection, job)
-            waiting = select(runs.c.id).where(runs.c.job == job.name, runs.c.state == RunState.QUEUED.value)
-            if checkpoint and not job.takes_requests and (other := await connection.scalar(waiting)):
-                raise UsageError(f"run {other} of {job.name} is still waiting: cancel it, or ask again later")
+            if checkpoint and not job.takes_requests and (others := await _queued(connection, job)):
+                raise UsageError(f"run {others[0].id} of {job.name} is still waiting: cancel it, or ask again later")
             return await _queue(connection, job, started_by, checkpoint)
 
     async def dry_run(self, job: str, step: Step, only: Iterable[int], checkpoint: Any = None) -> Run:
@@ -118,9 +136,7 @@ class Runs:
         Several missed scheduled times lead to only one run. After a failure, nothing is queued before the retry time.
         The retry resumes from the failed run's checkpoint, unless `job.takes_requests` is set.
         """
-        (row,) = await self._store.rows(
-            select(jobs, _is_paused(job.name).label("is_paused")).where(jobs.c.name == job.name)
-        )
+        (row,) = await self._store.rows(_SELECT_JOB, {"job_name": job.name})
         if row.is_paused:
             return
         if row.due_at <= time.time():
@@ -141,8 +157,7 @@ class Runs:
     async def deaths_before_next(self, job: Job) -> int | None:
         """Return how many processes may have died in the run that `claim` would take, or None if there is no run."""
         await self._report_survival(job)
-        query = _oldest_active(job).add_columns(select(jobs.c.deaths).where(jobs.c.name == job.name).label("deaths"))
-        for run in filter(_is_free, await self._store.rows(query)):
+        for run in filter(_is_free, await self._store.rows(_SELECT_NEXT_WITH_DEATHS, {"job_name": job.name})):
             return deaths_of(run).count + _is_orphaned(run)
         return None
 
@@ -151,21 +166,19 @@ class Runs:
         async with self._store.write() as connection:
             row = await _lock(connection, job)
             fence, deaths = row.fence + 1, deaths_of(row)
-            found = (await connection.execute(_oldest_active(job))).first()
+            found = (await connection.execute(_SELECT_NEXT, {"job_name": job.name})).first()
             if not found:
                 return None
-            this_run = runs.c.id == found.id
-            run = (await connection.execute(select(runs).where(this_run, _ACTIVE).with_for_update())).first()
+            this_run = {"run_id": found.id}
+            run = (await connection.execute(_LOCK_ACTIVE_RUN, this_run)).first()
             if not run or not _is_free(run):
                 return None
             now, seconds = time.time(), self._lease_seconds
             if _is_orphaned(run):
                 deaths = await _count_death(connection, run, deaths)
             await _update(connection, job, fence=fence, deaths=to_builtins(deaths))
-            await connection.execute(
-                runs.update().where(this_run),
-                {"state": "running", "fence": fence, "lease_until": now + seconds, "started_at": run.started_at or now},
-            )
+            times = {"lease_until": now + seconds, "started_at": run.started_at or now}
+            await connection.execute(_UPDATE_RUN, this_run | {"state": "running", "fence": fence} | times)
             lease = Lease(self._store, await _read_run(connection, run.id), seconds)
         lease.deaths, lease.follows_a_death = deaths.count, _is_orphaned(run)
         log.info("run.resumed" if run.started_at else "run.started", job=job.name, run=run.id)
@@ -201,7 +214,7 @@ class Runs:
         async with self._store.write() as connection:
             row = await _lock(connection, job)
             await lease.check(connection)
-            reasons = list(await connection.scalars(select(holds.c.reason).where(holds.c.run_id == lease.run_id)))
+            reasons = list(await connection.scalars(_SELECT_REASONS, {"run_id": lease.run_id}))
             state = RunState.FAILED if failure else RunState.HELD if reasons else RunState.DONE
             message = describe(failure) if failure else "; ".join(reasons) or None
             if state == RunState.DONE and any(counts.held for counts in lease.progress.counts.values()):
@@ -263,7 +276,7 @@ class Runs:
             await connection.execute(pauses.delete().where(pauses.c.job == job.name))
 
     async def is_paused(self, job: str) -> bool:
-        return bool((await self._store.rows(select(_is_paused(job))))[0][0])
+        return bool((await self._store.rows(_SELECT_IS_PAUSED, {"job_name": job}))[0][0])
 
     async def note_successor(self, approved_id: int, run_id: int) -> None:
         """Record that run `run_id` writes the approved changes of run `approved_id`, unless that run is still held."""
@@ -296,17 +309,12 @@ def _retry_at(job: Job, row: AnyRow, failure: Exception) -> float:
 
 async def _forget_old_runs(connection: AsyncConnection, job: Job, state: RunState) -> None:
     """Delete the job's runs in this state, except the newest 1,000 and those that `keeps_runs_with_results` covers."""
-    alike = (runs.c.job == job.name) & (runs.c.state == state.value)
-    last_unwanted = select(runs.c.id).where(alike).order_by(runs.c.id.desc()).offset(_KEPT_RUNS).limit(1)
-    if run_id := await connection.scalar(last_unwanted):
+    alike = {"job_name": job.name, "state": state.value}
+    if run_id := await connection.scalar(_SELECT_LAST_UNWANTED, alike):
         # An import's idle looks at its source must not crowd out the runs that took a file.
         records = (journal, import_reports) if job.keeps_runs_with_results else ()
         left_nothing = [~exists().where(table.c.run_id == runs.c.id) for table in records]
-        await connection.execute(runs.delete().where(alike, runs.c.id <= run_id, *left_nothing))
-
-
-def _oldest_active(job: Job) -> Select[Any]:
-    return select(runs).where(runs.c.job == job.name, _ACTIVE, ~_is_paused(job.name)).order_by(runs.c.id).limit(1)
+        await connection.execute(runs.delete().where(_IS_ALIKE, runs.c.id <= run_id, *left_nothing), alike)
 
 
 def deaths_of(row: AnyRow) -> JobDeaths:
@@ -326,27 +334,26 @@ async def _count_death(connection: AsyncConnection, run: AnyRow, before: JobDeat
     return before.after_another(short_digest(reached), run.progress.get("done", 0))
 
 
-def _is_paused(job: str) -> Exists:
-    return exists().where(pauses.c.job == job)
-
-
 def _is_free(run: AnyRow) -> bool:
     """Say whether an active run can be claimed: it is queued, or its lease has ended."""
     return bool(run.state == RunState.QUEUED or run.lease_until < time.time())
 
 
 async def _lock(connection: AsyncConnection, job: Job) -> AnyRow:
-    return (await connection.execute(select(jobs).where(jobs.c.name == job.name).with_for_update())).one()
+    return (await connection.execute(_LOCK_JOB, {"job_name": job.name})).one()
 
 
 async def _update(connection: AsyncConnection, job: Job, **values: Any) -> None:
-    await connection.execute(jobs.update().where(jobs.c.name == job.name), values)
+    await connection.execute(_UPDATE_JOB, {"job_name": job.name, **values})
+
+
+async def _queued(connection: AsyncConnection, job: Job) -> Sequence[AnyRow]:
+    return (await connection.execute(_SELECT_QUEUED, {"job_name": job.name})).all()
 
 
 async def _queue(connection: AsyncConnection, job: Job, started_by: Trigger, checkpoint: Any = None) -> Run:
     """Add a queued run, or reuse one that already waits. The caller holds the lock on the job's row."""
-    waiting = select(runs).where(runs.c.job == job.name, runs.c.state == RunState.QUEUED.value)
-    for run in (await connection.execute(waiting)).all():
+    for run in await _queued(connection, job):
         if job.takes_requests and (checkpoint or run.place):  # each request has a run of its own
             continue
         if run.place and not checkpoint:  # this caller needs a whole run, not the rest of one
@@ -360,11 +367,11 @@ async def _queue(connection: AsyncConnection, job: Job, started_by: Trigger, che
 
 
 async def _read_run(connection: AsyncConnection, run_id: int) -> AnyRow:
-    return (await connection.execute(select(runs).where(runs.c.id == run_id))).one()
+    return (await connection.execute(_SELECT_RUN, {"run_id": run_id})).one()
 
 
 async def add_run(connection: AsyncConnection, job: str, state: RunState, started_by: Trigger, **values: Any) -> int:
     """Insert a run's row and return its ID. `values` are further columns."""
     values = {"job": job, "state": state.value, "started_by": str(started_by), "progress": {}, **values}
-    result = await connection.execute(runs.insert().values(created_at=time.time(), **values))
+    result = await connection.execute(runs.insert(), {"created_at": time.time(), **values})
     return int(result.lastrowid)

@@ -9,7 +9,7 @@ import sqlite3
 import zlib
 from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, closing, contextmanager
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from operator import index
 from pathlib import Path
@@ -192,6 +192,7 @@ def among(column: ColumnClause[int], ids: Iterable[int]) -> TextClause:
     return text(f"{column} IN {id_list(ids)}")
 
 
+@cache
 def insert_if_missing(table: Table) -> Insert:
     return table.insert().prefix_with("IGNORE", dialect="mysql").prefix_with("OR IGNORE", dialect="sqlite")
 

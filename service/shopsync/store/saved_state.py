@@ -3,7 +3,7 @@
 from typing import Generic, TypeVar
 
 import msgspec
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.store.dialect import put_rows
@@ -11,6 +11,11 @@ from shopsync.store.store import Store
 from shopsync.store.tables import places
 
 Value = TypeVar("Value", bound=msgspec.Struct)
+
+_IS_NAMED = places.c.name == bindparam("state_name")
+_SELECT = select(places.c.place).where(_IS_NAMED)
+_LOCK = _SELECT.with_for_update()
+_UPDATE = places.update().where(_IS_NAMED)
 
 
 class SavedState(Generic[Value]):
@@ -22,7 +27,7 @@ class SavedState(Generic[Value]):
         self._start = start
 
     async def load(self) -> Value:
-        for row in await self._store.rows(select(places.c.place).where(places.c.name == self._name)):
+        for row in await self._store.rows(_SELECT, {"state_name": self._name}):
             return msgspec.json.decode(row.place, type=type(self._start))
         return self._start
 
@@ -34,10 +39,10 @@ class SavedState(Generic[Value]):
         """Saves `new` and returns True, unless someone else has changed the state since `old` was loaded."""
         if old == self._start:
             await self._store.add_if_missing(places, name=self._name, place=msgspec.json.encode(old).decode())
-        this_one = places.c.name == self._name
+        this_one = {"state_name": self._name}
         async with self._store.write() as connection:
-            stored = (await connection.execute(select(places.c.place).where(this_one).with_for_update())).scalar_one()
+            stored = (await connection.execute(_LOCK, this_one)).scalar_one()
             if msgspec.json.decode(stored, type=type(old)) != old:
                 return False
-            await connection.execute(places.update().where(this_one).values(place=msgspec.json.encode(new).decode()))
+            await connection.execute(_UPDATE, this_one | {"place": msgspec.json.encode(new).decode()})
         return True

@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Executable, Table, make_url
+from sqlalchemy import URL, Executable, Table, bindparam, make_url, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection
 
@@ -106,11 +106,10 @@ class Store:
 
     async def add_if_missing(self, table: Table, **values: Any) -> None:
         """Inserts a row in a transaction of its own, unless one with the same primary key exists."""
-        key = [column == values[column.name] for column in table.primary_key]
         # Looking first spares each start a wait for the row's lock.
-        if not await self.rows(table.select().where(*key)):
+        if not await self.rows(_select_key(table), values):
             async with self.write() as connection:
-                await connection.execute(insert_if_missing(table).values(values))
+                await connection.execute(insert_if_missing(table), values)
 
     async def yield_to_other_writers(self) -> None:
         """Pauses briefly on SQLite, so that other processes get a turn to write. SQLite does not queue its writers."""
@@ -122,6 +121,12 @@ class Store:
             self._direct.dispose()
         await self._reader.dispose()
         await self._writer.dispose()
+
+
+@cache
+def _select_key(table: Table) -> Executable:
+    """Returns a query for one row's primary key, which takes that key's values by the names of its columns."""
+    return select(*table.primary_key).where(*(column == bindparam(column.name) for column in table.primary_key))
 
 
 async def _rows(connection: AsyncConnection, query: Executable, values: Mapping[str, Any] | None) -> Sequence[AnyRow]:

@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager
 
 from more_itertools import chunked
 from pyroaring import BitMap64
-from sqlalchemy import exists, select
+from sqlalchemy import bindparam, exists, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.runs.gate.holds import Hold, end_hold, hold_of
@@ -26,6 +26,7 @@ from shopsync.store.tables import approved_differences, gates, holds, runs
 OnRelease = Callable[[AsyncConnection, BitMap64], Awaitable[None]]
 
 _ITEMS_A_PAGE = 200
+_LOCK = select(gates.c.name).where(gates.c.name == bindparam("name")).with_for_update()
 
 
 class Gate:
@@ -46,10 +47,10 @@ class Gate:
             async with self.store.write() as own, self.locked(own):
                 yield own
             return
-        lock = select(gates.c.name).where(gates.c.name == self.name).with_for_update()
-        if not await connection.scalar(lock):
-            await connection.execute(insert_if_missing(gates).values(name=self.name))
-            await connection.scalar(lock)
+        ours = {"name": self.name}
+        if not await connection.scalar(_LOCK, ours):
+            await connection.execute(insert_if_missing(gates), ours)
+            await connection.scalar(_LOCK, ours)
         yield connection
 
     async def hold(self) -> Hold | None:

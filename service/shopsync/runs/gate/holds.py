@@ -6,13 +6,14 @@ changes. That run is in the state "held" meanwhile, and may have holds at severa
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import exists, select
+from sqlalchemy import bindparam, exists, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.runs.run import RunState
 from shopsync.store.tables import holds, runs
 
 _FIRST_STAND_IN = 2**62
+_SELECT_HOLD = select(holds).where(holds.c.gate == bindparam("gate"))
 
 
 def stand_in_id(number: int) -> int:
@@ -47,7 +48,7 @@ async def current_holds(connection: AsyncConnection) -> dict[str, Hold]:
 
 
 async def hold_of(connection: AsyncConnection, gate: str) -> Hold | None:
-    row = (await connection.execute(select(holds).where(holds.c.gate == gate))).first()
+    row = (await connection.execute(_SELECT_HOLD, {"gate": gate})).first()
     return Hold(*row) if row else None
 
 

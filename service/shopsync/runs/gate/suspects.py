@@ -10,12 +10,13 @@ import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
+from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
 from more_itertools import chunked
 from pyroaring import BitMap64
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, CursorResult, Executable, Select, bindparam, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.runs.gate.limits import WINDOW_SECONDS, Harm
@@ -77,6 +78,37 @@ def unpack(packed: bytes) -> list[Difference]:
     return _decode(zlib.decompress(packed))
 
 
+# These take their values from `Suspects._values`.
+_OURS = suspects.c.gate == bindparam("gate_name")
+_IS_CURRENT = suspects.c.state.in_(WAITING) | suspects.c.noted_at.between(bindparam("earliest"), bindparam("latest"))
+_SELECT_CURRENT = select(*suspects.c[Suspect._fields]).where(_OURS, _IS_CURRENT)
+_SELECT_COUNTS = (
+    select(suspects.c.harm, suspects.c.state, func.count(), func.min(suspects.c.size))
+    .where(_OURS, suspects.c.state.in_((*WAITING, SuspectState.PASSED)), _IS_CURRENT)
+    .group_by("harm", "state")
+)
+_REDATE_THOSE_AHEAD = (
+    suspects.update().where(_OURS, suspects.c.noted_at > bindparam("latest")).values(noted_at=bindparam("now"))
+)
+_DELETE_EXPIRED = suspects.delete().where(_OURS, ~_IS_CURRENT)
+
+
+def _in(states: Iterable[SuspectState], harms: Iterable[Harm] | None) -> ColumnElement[bool]:
+    """Returns the condition that a suspect is the gate's, and has one of these states and harms (None for any)."""
+    return _condition(tuple(states), None if harms is None else tuple(harms))
+
+
+@cache
+def _condition(states: tuple[SuspectState, ...], harms: tuple[Harm, ...] | None) -> ColumnElement[bool]:
+    in_states = _OURS & suspects.c.state.in_(states)
+    return in_states if harms is None else in_states & suspects.c.harm.in_(harms)
+
+
+@cache
+def _select_one_in(states: tuple[SuspectState, ...]) -> Select[int]:
+    return select(suspects.c.id).where(_in(states, None), _IS_CURRENT).limit(1)
+
+
 class Suspects:
     """Runs the queries on one gate's suspects, using one database connection."""
 
@@ -84,38 +116,32 @@ class Suspects:
         """`leap_seconds` is how far the clock seems to have jumped ahead. That time does not age the suspects."""
         self._connection = connection
         self._gate = gate
-        self._ours = suspects.c.gate == gate
-        self._now = now = time.time()
+        now = time.time()
         # A time that is too far ahead is not recent either: it was noted by a clock that was wrong.
-        is_recent = suspects.c.noted_at.between(now - leap_seconds - WINDOW_SECONDS, now + WINDOW_SECONDS)
-        self._is_current = suspects.c.state.in_(WAITING) | is_recent
+        earliest, latest = now - leap_seconds - WINDOW_SECONDS, now + WINDOW_SECONDS
+        self._values = {"gate_name": gate, "now": now, "earliest": earliest, "latest": latest}
 
-    def _in(self, states: Iterable[SuspectState], harms: Iterable[Harm] | None) -> tuple[ColumnElement[bool], ...]:
-        of_harms = () if harms is None else (suspects.c.harm.in_(list(harms)),)
-        return self._ours, suspects.c.state.in_(list(states)), *of_harms
+    async def _execute(self, statement: Executable) -> CursorResult[*tuple[Any, ...]]:
+        return await self._connection.execute(statement, self._values)
 
     async def of_items(self, items: Collection[int]) -> dict[tuple[str, int], Suspect]:
         """Loads the current suspects of these items, by harm and ID."""
-        query = select(*(suspects.c[name] for name in Suspect._fields)).where(self._ours, self._is_current)
         found: dict[tuple[str, int], Suspect] = {}
         for some in chunked(items, _AT_ONCE):
-            rows = await self._connection.execute(query.where(among(suspects.c.item, some)))
+            rows = await self._execute(_SELECT_CURRENT.where(among(suspects.c.item, some)))
             found |= {(row.harm, row.id): Suspect(*row) for row in rows}
         return found
 
     async def exist(self, *states: SuspectState) -> bool:
-        query = select(suspects.c.id).where(*self._in(states, None), self._is_current).limit(1)
-        return await self._connection.scalar(query) is not None
+        return (await self._execute(_select_one_in(states))).first() is not None
 
     async def items(self, states: Iterable[SuspectState], harms: Iterable[Harm] | None = None) -> BitMap64:
-        query = select(suspects.c.item).where(*self._in(states, harms), self._is_current)
-        return BitMap64((await self._connection.scalars(query)).all())
+        query = select(suspects.c.item).where(_in(states, harms), _IS_CURRENT)
+        return BitMap64((await self._execute(query)).scalars().all())
 
     async def counts(self) -> defaultdict[Harm, SuspectCount]:
-        query = select(suspects.c.harm, suspects.c.state, func.count(), func.min(suspects.c.size))
-        query = query.where(*self._in((*WAITING, SuspectState.PASSED), None), self._is_current)
         found = defaultdict[Harm, SuspectCount](SuspectCount)
-        for harm, state, number, size in await self._connection.execute(query.group_by("harm", "state")):
+        for harm, state, number, size in await self._execute(_SELECT_COUNTS):
             count = found[Harm(harm)]
             smallest = min(filter(None, (size, count.smallest_size)), default=None)
             found[Harm(harm)] = count._replace(**{state: number}, smallest_size=smallest)
@@ -123,9 +149,9 @@ class Suspects:
 
     async def differences(self, items: Collection[int]) -> list[Difference]:
         """Lists the field changes proposed for those of these items that are held. Each item is described once."""
-        query = select(suspects.c.item, suspects.c.differences).where(*self._in([SuspectState.HELD], None))
+        query = select(suspects.c.item, suspects.c.differences).where(_in([SuspectState.HELD], None))
         query = query.where(among(suspects.c.item, items), suspects.c.differences.is_not(None))
-        latest = dict((await self._connection.execute(query.order_by(suspects.c.item, suspects.c.noted_at))).all())
+        latest = dict((await self._execute(query.order_by(suspects.c.item, suspects.c.noted_at))).all())
         return [difference for packed in latest.values() for difference in unpack(packed)]
 
     async def put(self, changed: Sequence[Suspect]) -> None:
@@ -133,27 +159,26 @@ class Suspects:
 
     async def update(self, states: Iterable[SuspectState], harms: Iterable[Harm] | None, **values: Any) -> int:
         """Sets columns of the suspects with these states and harms (None for any), and returns how many there were."""
-        query = suspects.update().where(*self._in(states, harms))
-        return (await self._connection.execute(query.values(values))).rowcount
+        query = suspects.update().where(_in(states, harms))
+        return (await self._execute(query.values(values))).rowcount
 
     async def delete(self, gone: Collection[Suspect]) -> None:
         for harm in {one.harm for one in gone}:
             for ids in chunked((one.id for one in gone if one.harm == harm), _AT_ONCE):
-                these = self._ours, suspects.c.harm == harm, among(suspects.c.id, ids)
-                await self._connection.execute(suspects.delete().where(*these))
+                these = _OURS, suspects.c.harm == harm, among(suspects.c.id, ids)
+                await self._execute(suspects.delete().where(*these))
 
     async def delete_all(
         self, states: Iterable[SuspectState], harms: Iterable[Harm] | None = None, items: Iterable[int] | None = None
     ) -> None:
-        query = suspects.delete().where(*self._in(states, harms))
+        query = suspects.delete().where(_in(states, harms))
         if items is None:
-            await self._connection.execute(query)
+            await self._execute(query)
             return
         for some in chunked(items, _AT_ONCE):
-            await self._connection.execute(query.where(among(suspects.c.item, some)))
+            await self._execute(query.where(among(suspects.c.item, some)))
 
     async def delete_expired(self) -> None:
         """Deletes passed and approved suspects over 24 hours old. A suspect dated over a day ahead is dated now."""
-        is_ahead = suspects.c.noted_at > self._now + WINDOW_SECONDS
-        await self._connection.execute(suspects.update().where(self._ours, is_ahead).values(noted_at=self._now))
-        await self._connection.execute(suspects.delete().where(self._ours, ~self._is_current))
+        await self._execute(_REDATE_THOSE_AHEAD)
+        await self._execute(_DELETE_EXPIRED)

@@ -253,6 +253,7 @@ def test_only_gated_code_reaches_a_site_or_a_channel():
         "transaction": {
             "writer/planner.py",
             "writer/rest/shadow.py",
+            "writer/rest/erasing.py",  # takes out of the shadow what is erased, which is only what is unpublished
             "writer/rest/variations.py",  # fills the shadow
             "writer/upkeep.py",  # recounts terms
             "writer/ownership.py",  # sets an option
@@ -272,7 +273,10 @@ def test_only_gated_code_reaches_a_site_or_a_channel():
     root, found = Path(shopsync.__file__).parent, {name: set() for name in ways}
     for file in root.rglob("*.py"):
         for call in ast.walk(ast.parse(file.read_text())):
-            if isinstance(call, ast.Call) and "is_dry=True" not in (source := ast.unparse(call)):
-                for name in ways.keys() & {source, ast.unparse(call.func).rpartition(".")[2]}:
-                    found[name].add(str(file.relative_to(root)))
+            if not isinstance(call, ast.Call):
+                continue
+            called = getattr(call.func, "attr", None) or getattr(call.func, "id", None)
+            name = ast.unparse(call) if called == "Limits" else called
+            if name in ways and "is_dry=True" not in ast.unparse(call):
+                found[name].add(str(file.relative_to(root)))
     assert found == ways

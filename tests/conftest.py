@@ -15,7 +15,7 @@ from tests.support.compiled_statements import share_compiled_statements
 from tests.support.grocery import Grocer
 from tests.support.hub import Hub
 from tests.support.rest_shop import RestShop
-from tests.support.servers import MariaDB, MySQL, Redis
+from tests.support.servers import QUICK_TABLES, MariaDB, MySQL, Redis
 from tests.support.shop import Shop
 from tests.support.site import ImageHost, WritableSite
 from tests.support.strict_posts import make_posts_strict
@@ -25,14 +25,6 @@ share_compiled_statements()
 make_posts_strict()
 
 _MEMORY = "/dev/shm"
-# They make tables cheaper to create and to write. What is committed still outlasts a killed server.
-_QUICK_TABLES = (
-    "--innodb-flush-log-at-trx-commit=2",
-    "--innodb-file-per-table=0",
-    "--innodb-doublewrite=0",
-    "--innodb-stats-persistent=0",
-    "--innodb-purge-threads=1",
-)
 
 
 def _can_hold_temporary_files(folder):
@@ -50,6 +42,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure():
+    gc.disable()  # until the test files are imported
     # Or each spawned shopsync, and each migration, is compiled anew.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     sys.dont_write_bytecode = False
@@ -71,6 +64,7 @@ def pytest_collection_finish():
     # As the command does: at its defaults the collector keeps walking every imported module.
     gc.freeze()
     gc.set_threshold(100_000)
+    gc.enable()
 
 
 @pytest.fixture(autouse=True)
@@ -89,7 +83,7 @@ def new_database_server(pytestconfig):
 @pytest.fixture(scope="session")
 def mariadb(tmp_path_factory, new_database_server):
     """The database server that the tests share, which is MySQL with --mysqld."""
-    server = new_database_server(tmp_path_factory.mktemp("mariadb"), *_QUICK_TABLES)
+    server = new_database_server(tmp_path_factory.mktemp("mariadb"), *QUICK_TABLES)
     server.start()
     yield server
     server.stop()

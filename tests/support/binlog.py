@@ -7,7 +7,7 @@ from shopsync.app.ops.status import report
 from shopsync.sources.hints import HintQueue
 from tests.support.client import eventually
 from tests.support.doctor import account
-from tests.support.servers import MySQL
+from tests.support.servers import QUICK_TABLES, MySQL
 from tests.support.site import WritableSite
 from tests.support.web import certificate
 
@@ -17,7 +17,7 @@ _MARKER = 21
 
 
 def start_logging_server(new_server, folder):
-    server = new_server(folder, *LOGS_ROWS, "--innodb-flush-log-at-trx-commit=2", "--innodb-file-per-table=0")
+    server = new_server(folder, *LOGS_ROWS, *QUICK_TABLES)
     if not isinstance(server, MySQL):  # which makes its own
         public, private = certificate(folder)
         server.options += [f"--ssl-cert={public}", f"--ssl-key={private}"]

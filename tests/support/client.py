@@ -27,15 +27,16 @@ def sign(key, message):
 
 async def eventually(check, seconds=30):
     """Gives the first true result."""
-    deadline = time.monotonic() + seconds
+    began_at = time.monotonic()
     while True:
         asked_at = time.monotonic()
         result = check()
         if result := await result if inspect.isawaitable(result) else result:
             return result
-        assert time.monotonic() < deadline, f"still false after {seconds} s: {check}"
-        # A costly check is made less often, or it would take the processor from the work that it waits for.
-        await asyncio.sleep(min(0.05 + 2 * (time.monotonic() - asked_at), 0.25))
+        cost, waited = time.monotonic() - asked_at, time.monotonic() - began_at
+        assert waited < seconds, f"still false after {seconds} s: {check}"
+        # A costly check is made less and less often, or it would take the processor from the work that it waits for.
+        await asyncio.sleep(min(0.05 + cost * (2 + 4 * waited), 0.25 + waited / 20))
 
 
 class Client(httpx.AsyncClient):

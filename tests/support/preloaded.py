@@ -4,7 +4,9 @@ import gc
 from importlib import import_module
 
 _MODULES = (
-    *("aiosqlite", "alembic.command", "arq", "asyncmy", "httpcore", "oauthlib.oauth1"),
+    *("aiosqlite", "alembic.command", "arq", "asyncmy", "httpcore", "oauthlib.oauth1", "pymysql"),
+    "uvicorn.protocols.http.httptools_impl",
+    "shopsync.app.runtime.libraries",
     "shopsync.app.api.server",
     "shopsync.app.cli.doctor",
     "shopsync.app.cli.main",

@@ -14,6 +14,14 @@ _turns = count(os.getpid() * 97)
 _END = "-- end of output --"
 # The least convenient default that a host may have. shopsync's sessions must not depend on the server's.
 _STRICT_MODE = "--sql-mode=ANSI_QUOTES,PIPES_AS_CONCAT,NO_BACKSLASH_ESCAPES,ONLY_FULL_GROUP_BY,TRADITIONAL"
+# They make tables cheaper to create and to write. What is committed still outlasts a killed server.
+QUICK_TABLES = (
+    "--innodb-flush-log-at-trx-commit=2",
+    "--innodb-file-per-table=0",
+    "--innodb-doublewrite=0",
+    "--innodb-stats-persistent=0",
+    "--innodb-purge-threads=1",
+)
 
 
 def free_port():
@@ -119,8 +127,11 @@ class DatabaseServer(Server):
         """Clients are kept, since starting one costs ten times what most statements do."""
         with suppress(IndexError):
             return self._idle_clients.pop()
-        command = [*self.client(), "--default-character-set=utf8mb4", "-N", "--unbuffered"]
-        return subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, encoding="utf-8")
+        # Each script ends by connecting anew, and a TLS handshake would cost many times what the script does.
+        by_socket = ("-hlocalhost", "--protocol=socket", "--socket=server.sock", "--skip-ssl")
+        command = [*self.client(), *by_socket, "--default-character-set=utf8mb4", "-N", "--unbuffered"]
+        pipes = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE}
+        return subprocess.Popen(command, cwd=self.folder / "data", encoding="utf-8", **pipes)
 
     def stop(self):
         while self._idle_clients:

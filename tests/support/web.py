@@ -1,6 +1,7 @@
 """A loopback HTTP server for standing in for other people's sites."""
 
 import json
+import socket
 import subprocess
 import threading
 from contextlib import suppress
@@ -28,9 +29,19 @@ class Site:
     def __init__(self, tls=None):
         self.requests = []
         self.interfere = lambda request: None
+        self._connections = []
         site = self
 
         class Handler(BaseHTTPRequestHandler):
+            # It keeps a connection open for the next request, as a real site does.
+            protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
+
+            def handle(self):
+                site._connections.append(self.connection)
+                with suppress(ConnectionError):
+                    super().handle()
+
             def do_GET(self):
                 url, body = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 headers = {name.lower(): value for name, value in self.headers.items()}
@@ -38,12 +49,12 @@ class Site:
                 site.requests.append(request)
                 status, headers, body = site.interfere(request) or site.answer(request)
                 self.send_response_only(status)
-                length = {"Content-Length": len(body)} if isinstance(body, bytes) else {}
-                for name, value in {"Date": self.date_time_string(), **length, **headers}.items():
+                is_whole = isinstance(body, bytes)
+                ending = {"Content-Length": len(body)} if is_whole else {"Connection": "close"}
+                for name, value in {"Date": self.date_time_string(), **ending, **headers}.items():
                     self.send_header(name, str(value))
                 self.end_headers()
-                with suppress(ConnectionError):
-                    self.wfile.writelines([body] if length else body)
+                self.wfile.writelines([body] if is_whole else body)
 
             do_POST = do_PATCH = do_PUT = do_DELETE = do_GET
 
@@ -62,6 +73,9 @@ class Site:
     def __exit__(self, *_):
         self._server.shutdown()
         self._server.server_close()
+        for connection in self._connections:
+            with suppress(OSError):  # it is closed already
+                connection.shutdown(socket.SHUT_RDWR)
 
 
 def certificate(folder):

@@ -18,9 +18,9 @@ add_filter('pre_wp_mail', '__return_false');
 add_filter('pre_http_request', fn() => new WP_Error('offline'));
 wp_install('Directory', 'admin', 'admin@site.example', false);
 update_option('permalink_structure', '');
-update_option('siteurl', WP_HOME);
-update_option('home', WP_HOME);
 """
+# By database server, the SQL that makes a copy of the first site that was installed there.
+_copying_scripts = {}
 
 
 class WordPress(Server):
@@ -53,7 +53,21 @@ class WordPress(Server):
             "WP_HTTP_BLOCK_EXTERNAL": True,
             "WP_ACCESSIBLE_HOSTS": "127.0.0.1",
         }
-        self.php(_INSTALL, WP_INSTALLING=True)
+        self._install(mariadb)
+
+    def _install(self, mariadb):
+        """Runs WordPress's installer once for each database server, and copies its tables after that."""
+        if mariadb not in _copying_scripts:
+            original = WritableSite(mariadb, dump=None)
+            self.php(_INSTALL, WP_INSTALLING=True, DB_NAME=original.database)
+            _copying_scripts[mariadb] = "".join(
+                f"CREATE TABLE {table} LIKE {original.database}.{table};"
+                f" INSERT INTO {table} SELECT * FROM {original.database}.{table};"
+                for (table,) in original.sql("SHOW TABLES")
+            )
+        self.site.sql(_copying_scripts[mariadb])
+        self.site.set_option("siteurl", self.address)
+        self.site.set_option("home", self.address)
 
     def php(self, code, **constants):
         """Runs as one request."""

@@ -64,6 +64,8 @@ async def force(page, **values):
 async def update(page):
     await page.locator("#publish").click()
     await expect(page.locator("#message.notice-success")).to_be_visible()
+    await expect(page.get_by_text("Only these can be edited here")).to_be_visible(timeout=60_000)
+    await expect(page.locator("#product-type")).to_be_visible()
 
 
 async def bulk_edit(page, product, **values):
@@ -123,6 +125,8 @@ async def test_staff_change_their_prices_and_nothing_else(outlet):
     flask, _, cheese = await outlet.mirror(mapping={"products": {"staff_fields": ["prices"]}})
     page = outlet.page
     await edit(page, flask)
+    await expect(page.get_by_text("Only these can be edited here: Prices.")).to_be_visible()
+    await expect(page.locator("#titlewrap")).to_have_js_property("inert", True)
     await page.locator("#_regular_price").fill("70")
     await force(page, post_title="Mine", content="Mine", _sku="MINE", _stock="999", post_status="draft")
     await force(page, **{"product-type": "external"})

@@ -72,6 +72,8 @@ class Schema(NamedTuple):
     allows_narrow: bool = False
     # The rest is for a mirror through REST, whose API may not take everything.
     keeps_fractions: bool = True
+    # This says whether two products from one source can have the same SKU or GTIN.
+    shares_codes: bool = True
     # This says why the posts of a type other than products can't be written.
     type_faults: Mapping[str, str] = {}
     # These are the taxonomies that can be written, apart from those of attributes. None stands for all.

@@ -57,6 +57,8 @@ async def check_identifiers(batch: Batch, gtins: KnownGtins) -> None:
                 elif not _have_one_source(batch, post, other):
                     owner = "another new product" if other.is_new else f"post {other.id}"
                     batch.refuse(post, f"its {label} {post.meta[key]} belongs to {owner}")
+                elif not (batch.schema.shares_codes or other.head.is_named):
+                    other.put(key, None)  # Its own change is yet to come. In a swap, each would wait for the other.
             others.append(post)
 
 

@@ -31,6 +31,11 @@ class Outlet(BatchShop):
             return json_reply({"schema": {"properties": fields}})
         return super().answer(request)
 
+    def _save(self, stored, values, blank):
+        if values.get("sku") and any(one["sku"] == values["sku"] for one in stored.values()):
+            return {"id": 0, "error": {"code": "product_invalid_sku", "message": "Invalid or duplicated SKU."}}
+        return super()._save(stored, values, blank)
+
     def _is_signed_in(self, request):
         return request.path == "/wp-json/" or super()._is_signed_in(request)
 
@@ -89,6 +94,11 @@ async def test_only_changes_are_sent_and_they_are_held_undone_and_mended(hub, sh
     del outlet.products[copies[17]["id"]]
     await hub.run("reconcile:blog")
     assert {id_: one["name"] for id_, one in outlet.copies().items()} == names
+
+    for id_, other in ((19, 20), (20, 19)):  # a swap of SKUs that takes two pushes
+        shop.set_meta(id_, _sku=skus[str(other)])
+        await hub.sync()
+        assert outlet.copies()[id_]["sku"] == skus[str(other)]
 
     outlet.sent()
     shop.sql("UPDATE wp_postmeta SET meta_value = '0.01' WHERE meta_key IN ('_price', '_regular_price')")

@@ -556,6 +556,8 @@ final class Mirroring {
 	private const SITE_OPTIONS = '/^(siteurl|home|permalink_structure|rewrite_rules|timezone_string|gmt_offset|upload_(url_)?path|(category|tag)_base|WPLANG'
 		. '|default_product_cat|polylang|shopsync_translated|woocommerce_(\w*permalinks?|\w+_page_id|\w+_unit|price\w+|\w*stock\w*|currency|calc_taxes|default_country))$/D';
 	private $is_locked = false;
+	/** Whether this request is a mirror's batch of products. */
+	private $is_batch = false;
 
 	public function listen(): void {
 		add_action( 'rest_api_init', array( $this, 'extend_apis' ) );
@@ -581,6 +583,10 @@ final class Mirroring {
 			add_action( "rest_insert_$type", array( $this, 'after_saving_post' ), 10, 2 );
 			add_filter( "rest_prepare_$type", array( $this, 'add_row' ), 10, 3 );
 		}
+		add_filter( 'rest_request_before_callbacks', array( $this, 'notice_batch' ), 10, 3 );
+		add_filter( 'wc_product_has_unique_sku', fn( $found, $id, $code ) => $found && $this->is_taken( 'sku', $code ), 10, 3 );
+		add_filter( 'wc_product_has_global_unique_id', fn( $found, $id, $code ) => $found && $this->is_taken( 'global_unique_id', $code ), 10, 3 );
+		add_filter( 'wc_product_pre_lock_on_sku', fn( $locked ) => $this->is_batch ? true : $locked );
 		foreach ( array( 'product', 'product_variation' ) as $type ) {
 			add_filter( "woocommerce_rest_pre_insert_{$type}_object", array( $this, 'before_saving_product' ), 20, 2 );
 			add_action( "woocommerce_rest_insert_{$type}_object", fn( $product, $request ) => $this->save_row( $product->get_id(), $request ), 20, 2 );
@@ -592,6 +598,20 @@ final class Mirroring {
 				add_filter( "{$api}_prepare_$taxonomy", array( $this, 'add_row' ), 10, 3 );
 			}
 		}
+	}
+
+	public function notice_batch( $response, $handler, \WP_REST_Request $request ) {
+		$members        = array_merge( (array) $request['create'], (array) $request['update'] );
+		$this->is_batch = $this->is_batch || ( array_column( $members, self::ROW ) && self::is_allowed() );
+		return $response;
+	}
+
+	/** Mirrored products may share a SKU or GTIN: the shop's may, and two that swap theirs may come in different batches. */
+	private function is_taken( string $column, string $code ): bool {
+		global $wpdb;
+		$own_holder = "SELECT 1 FROM $wpdb->wc_product_meta_lookup JOIN $wpdb->posts ON ID = product_id WHERE $column = %s AND post_status <> 'trash'
+			AND NOT EXISTS ( SELECT 1 FROM $wpdb->postmeta WHERE post_id IN ( ID, post_parent ) AND meta_key = '_shopsync_post' ) LIMIT 1";
+		return ! $this->is_batch || $wpdb->get_var( $wpdb->prepare( $own_holder, $code ) );
 	}
 
 	private static function options( \WP_REST_Request $request, string $allowed ): object {

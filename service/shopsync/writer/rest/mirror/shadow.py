@@ -159,6 +159,7 @@ class MirrorShadow(Shadow):
             has_woocommerce=self.has_products,
             products_fault=None if self.has_products else f"{self.what} has no WooCommerce, so it can't take products",
             keeps_fractions=self.site.keeps_fractions,
+            shares_codes=self.has_rows,
             type_faults={name: ": ".join(one) for name, one in obstacles.items() if one},
             taxonomies=frozenset((*self.term_routes, *FIXED_TERMS)),
         )

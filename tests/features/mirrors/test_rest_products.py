@@ -108,13 +108,17 @@ async def test_only_changes_are_sent_and_they_are_held_undone_and_mended(hub, sh
     assert [(one["id"], one["status"]) for one in outlet.sent()] == [(copies[18]["id"], "draft")]
 
 
-async def test_nothing_is_made_twice_after_timeouts_or_a_lost_store_and_another_shop_is_refused(
-    hub, shop, outlet, make_hub, site
-):
+async def test_nothing_is_made_twice_after_timeouts_a_firewall_or_a_lost_store(hub, shop, outlet, make_hub, site):
     outlet.patience = 4
+    shop.set_post(IDS[-1], post_content="Select from our union of growers")
+    outlet.interfere = lambda request: (406, {}, b"<h1>Not Acceptable</h1>") if b"union" in request.body else None
+    await hub.run()
+    (skip,) = (await hub.push()).progress.skips
+    assert (skip.id, "firewall" in skip.reason, outlet.copies().keys()) == (IDS[-1], True, set(IDS[:-1]))
+    assert len(outlet.batches[0]) > outlet.patience >= len(outlet.batches[-1])
+    outlet.interfere = lambda request: None
     await hub.sync()
     assert outlet.copies().keys() == set(IDS)
-    assert len(outlet.batches[0]) == len(IDS) > outlet.patience >= len(outlet.batches[-1])
 
     await hub.stop()
     shutil.rmtree(hub.service.settings.data_dir)

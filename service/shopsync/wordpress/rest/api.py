@@ -255,10 +255,12 @@ def _answer(what: str, route: str, query: Mapping[str, Any], shape: type, reply:
     with suppress(ValueError, RecursionError):
         body = msgspec.json.decode(reply.body.decode("utf-8-sig"))
     if body is None:
-        raise TransientError(
+        error = TransientError(
             f"{what} answered {reply.status} with something that is not whole JSON:"
             " a maintenance page, a firewall's challenge, a PHP notice, or no WordPress at this address"
         )
+        error.status = reply.status
+        raise error
     served_at = _served_at_if_fresh(what, reply)
     if reply.status >= 400 and isinstance(body, dict) and _ERROR_CODE.fullmatch(str(body.get("code", ""))):
         kind = NoRouteError if body["code"] == "rest_no_route" else RefusedError

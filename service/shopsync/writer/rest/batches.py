@@ -12,6 +12,12 @@ TOO_MANY_REQUESTS = 429
 _MAX_WORDPRESS_MEMBERS = 25
 # Our plugin refuses a member with this code if a later request may have taken its place.
 _OLD_TOKEN = "shopsync_old_token"
+# With these, a host's firewall or web server turns a request away for its content or its size.
+_BLOCKING_STATUSES = (403, 406, 413)
+
+
+class BlockedError(TransientError):
+    """The site's host did not let a request reach WordPress. It may pass the other members without one of them."""
 
 
 async def send_members(api: ShopApi, route: str, bodies: list[Json], at_once: int = MAX_MEMBERS) -> list[Json]:
@@ -74,11 +80,14 @@ def _address(route: str, body: Json) -> str:
 
 async def _post(api: ShopApi, route: str, body: Json) -> Json:
     """Sends a request, and repeats it only if the host's rate limit turned it away before PHP had seen it."""
-    for attempt in range(1, ATTEMPTS):
+    attempt = 1
+    while True:
         try:
             return dict((await api.write("POST", route, body)).body)
         except TransientError as error:
-            if error.status != TOO_MANY_REQUESTS or error.retry_after > LONGEST_PAUSE_SECONDS:
+            if error.status in _BLOCKING_STATUSES:
+                raise BlockedError(f"the firewall or size limit of {api.what} answered {error.status}") from None
+            if error.status != TOO_MANY_REQUESTS or error.retry_after > LONGEST_PAUSE_SECONDS or attempt == ATTEMPTS:
                 raise
             await asyncio.sleep(BACKOFF.after(attempt, error))
-    return dict((await api.write("POST", route, body)).body)
+            attempt += 1

@@ -25,7 +25,7 @@ from shopsync.writer.gtins import KnownGtins
 from shopsync.writer.planner import Draft, Item, Planner
 from shopsync.writer.posts import SitePost
 from shopsync.writer.rest import listing, sending
-from shopsync.writer.rest.batches import MAX_MEMBERS, TOO_MANY_REQUESTS
+from shopsync.writer.rest.batches import MAX_MEMBERS, TOO_MANY_REQUESTS, BlockedError
 from shopsync.writer.rest.deletions import goes_with_its_type, revisions_of_deletions
 from shopsync.writer.rest.erasing import erase_posts
 from shopsync.writer.rest.media.library import RestLibrary
@@ -138,7 +138,7 @@ class RestSink:
                 self._size = self._largest = max(len(positions) // 2, 1)
                 if len(positions) > 1 or (failures := failures + 1) < _TRIES_ALONE:
                     continue
-                if not isinstance(error, InternalServerError):
+                if not isinstance(error, InternalServerError | BlockedError):
                     raise
                 sent = [WriteResult(Fate.REFUSED, reason=f"{error}, each time that it was sent")]
                 self._largest = FIRST_SIZE
@@ -278,6 +278,8 @@ class RestSink:
                 self._terms_at_once = min(self._terms_at_once, len(batch.terms.changed)) // 2
                 if not self._terms_at_once:
                     self._terms_at_once = 1
+                    if isinstance(error, BlockedError):
+                        raise RejectedValueError(f"for one of its terms, {error}") from None
                     raise
                 await self._let_settle()
         raise RejectedValueError(f"{self.target.what} does not keep one of its terms as it is sent")

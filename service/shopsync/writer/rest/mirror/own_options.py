@@ -54,9 +54,9 @@ class ProductOptions:
             await send_members(self._api, PRODUCTS, [{"id": holder, "meta_data": [_entry(values)]}])
         self._values = values
 
-    @property
-    def meta_data(self) -> list[Json]:
-        """What a product's request needs, to have the options."""
+    async def for_new_products(self) -> list[Json]:
+        """Returns the meta that gives a product the options. Another process may have changed them since."""
+        self._values = (self._values or {}) | (await self._find())[1]
         return [_entry(self._values)] if self._values else []
 
     async def _find(self) -> tuple[int, dict[str, str]]:

@@ -175,6 +175,10 @@ class MirrorSink(RestSink):
             return {}
         shadow, new = self.target, {post.id: post for post in bodies if post.is_new}
         row = await self._ledger.begin([*bodies, *relinked], batch.source_meta_keys)
+        if not shadow.has_rows and (claimed := [post for post in bodies if _becomes_ours(post)]):
+            options = await shadow.product_options.for_new_products()
+            for post in claimed:
+                bodies[post].setdefault("meta_data", []).extend(options)
         replies: dict[SitePost, Json] = {}
         try:
             for some in in_rounds(bodies):
@@ -198,8 +202,6 @@ class MirrorSink(RestSink):
         member = body | {"_fields": ",".join(fields)}
         if shadow.has_rows:
             member[ROW] = body.get(ROW, {}) | row
-        elif not post.parent and post.meta.get(TIE) and not post.stored_meta.get(TIE):
-            member["meta_data"] = [*body.get("meta_data", ()), *shadow.product_options.meta_data]
         return member
 
     async def _read_back(self, replies: dict[SitePost, Json], relinked: set[SitePost]) -> None:
@@ -217,6 +219,11 @@ class MirrorSink(RestSink):
 
     async def _read_created(self) -> None:
         """Does nothing, since `_send_posts` has read all that it wrote."""
+
+
+def _becomes_ours(post: SitePost) -> bool:
+    """Whether a product is being created or adopted."""
+    return bool(not post.parent and post.meta.get(TIE) and not post.stored_meta.get(TIE))
 
 
 def _named(term: SiteTerm) -> str:

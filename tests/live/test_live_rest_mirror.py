@@ -1,5 +1,6 @@
 """One running shop, mirrored into two empty running sites, by SQL and through REST: a visitor must see the same."""
 
+import asyncio
 import os
 from difflib import unified_diff
 
@@ -8,6 +9,7 @@ import httpx
 import pytest
 from sqlalchemy import make_url
 
+from tests.live.conftest import LiveApi
 from tests.live.storefront import Storefront, crawl
 
 pytestmark = pytest.mark.timeout(1800)
@@ -43,6 +45,7 @@ def hub(by_database):
     by_sql["image_hosts"] = by_rest["image_hosts"] = [httpx.URL(os.environ["LIVE_SQL_URL"]).netloc.decode()]
     by_database.settings["collections"] = {"pages": {"post_type": "page"}} if HAS_PLUGIN else {}
     by_database.settings["mirrors"] = {"by-sql": by_sql, "by-rest": by_rest}
+    by_database.settings["sync"]["lease_seconds"] = 5
     return by_database
 
 
@@ -76,6 +79,22 @@ def assert_the_same(page_paths):
         print(f"{len(expected)} pages and {len(filters)} filters are the same")
 
 
+async def kill_while_creating(hub, times):
+    """Kills the push through REST as soon as a product has appeared, while PHP goes on with its batch."""
+    await hub.current()
+    await hub.run("reconcile")
+    async with LiveApi(base_url=os.environ["LIVE_REST_URL"], timeout=120) as site:
+
+        async def count():
+            return (await site.call("GET", "wc/v3/products", {"_fields": "id"})).headers["X-WP-Total"]
+
+        for _ in range(times):
+            before, process = await count(), hub.spawn("push", "by-rest")
+            while process.poll() is None and await count() == before:
+                await asyncio.sleep(0.2)
+            process.kill()
+
+
 async def edit(sql):
     """A day's work in the shop: each kind of change that a mirror passes on in its own way."""
     (first, first_sku), (second, second_sku), (hidden, _) = await sql(
@@ -100,12 +119,13 @@ async def edit(sql):
     )
 
 
-async def test_both_mirrors_show_the_same_before_and_after_edits(hub, source):
+async def test_both_mirrors_show_the_same_after_crashes_and_after_edits(hub, source):
     rows = await source(
         "SELECT ID, post_name FROM wp_posts WHERE post_type = 'page' AND post_status = 'publish' AND post_parent = 0"
         " AND post_name NOT REGEXP '^(shop|cart|checkout|my-account|sample-page)'"
     )
     paths = [f"/{slug}/" for _, slug in rows] if HAS_PLUGIN else []
+    await kill_while_creating(hub, 3)
     await push(hub)
     assert_the_same(paths)
 

@@ -16,6 +16,7 @@ from tests.live.conftest import LiveApi
 from tests.support.client import eventually
 from tests.support.doctor import examine
 from tests.support.grocery import Grocer, counts, remarks, table
+from tests.support.repricing import Buyer
 from tests.support.site import picture
 from tests.support.web import Site
 
@@ -239,6 +240,18 @@ async def test_an_import_gives_brands_shipping_classes_and_a_sites_own_terms(gro
     fields["taxonomy:vintage"] = "Origin"
     assert "register it for products with show_in_rest" in (await grocer.run("goods", first, state="failed")).message
     assert "the taxonomy vintage" in (await examine(hub))["shop: taxonomies"].message
+
+
+async def test_repricing_leaves_out_a_term_of_a_sites_own_taxonomy(make_hub, outlet):
+    api, buyer = outlet.api, Buyer(make_hub(SimpleNamespace(settings=outlet.settings)))
+    buyer.rules["exclude"] = {"terms": {"origin": ["europe"]}}
+    europe = await api.json("POST", "wp/v2/origins", name="Europe")
+    crete = await api.json("POST", "wp/v2/origins", name="Crete", parent=europe["id"])
+    values = {"regular_price": "50", "meta_data": [{"key": "_supplier_cost", "value": "10"}]}
+    oil, _ = [await api.json("POST", "wc/v3/products", name=sku, sku=sku, **values) for sku in ("OIL", "TEA")]
+    await api.json("POST", f"wp/v2/product/{oil['id']}", origins=[crete["id"]])
+    await buyer.reprice()
+    assert [(await api.product(sku))["regular_price"] for sku in ("OIL", "TEA")] == ["50", "51.99"]
 
 
 @needs_plugin

@@ -110,6 +110,8 @@ async def test_what_a_host_refuses_is_named_by_the_run_and_the_doctor_and_blocks
         """UPDATE wp_usermeta SET meta_value = 'a:1:{s:11:"contributor";b:1;}' WHERE meta_key = 'wp_capabilities'"""
     )
     assert "takes no uploads from this user" in (await examine(grocer.hub))["shop: uploads"].message
+    run = await grocer.run("goods", goods(host, F="fresh.png"))
+    assert (counts(run)["created"], "that the user may upload files" in remarks(run, "warning")[2]) == (1, True)
 
     grocer.hub.settings["shop"] |= {"application_password": "", "consumer_key": KEY, "consumer_secret": SECRET}
     run = await grocer.run("goods", goods(host, E="other.png"))

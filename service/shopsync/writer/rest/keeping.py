@@ -28,10 +28,8 @@ class Keeping(NamedTuple):
     def of_shop(cls, settings: Settings, news: ShopNews) -> "Keeping":
         conventions = settings.conventions
         taxonomies = {name for one in settings.imports.values() for name in one.taxonomies}
-        if settings.repricing or settings.marketplaces:  # Price rules may name these.
-            taxonomies.update(
-                name for one in settings.collections.values() if one.holds_products for name in one.taxonomies
-            )
+        for selection in filter(None, (settings.repricing, *settings.marketplaces.values())):
+            taxonomies.update(name for rules in (selection.include, selection.exclude) if rules for name in rules.terms)
         return cls(
             settings.data_dir / "shop-copy.db",
             news,

@@ -19,11 +19,13 @@ function units_kept( \WC_Order $order, \WC_Order_Item_Product $line ): int {
 	return (int) max( 0, $line->get_quantity() - abs( $order->get_qty_refunded_for_item( $line->get_id() ) ) );
 }
 
-function follow_order( $order ): void {
+/** Takes the ID, since the object that was saved may be out of date: the Checkout block saves its own after the gateway has paid another. */
+function follow_order( $id ): void {
+	$order = wc_get_order( $id );
 	if ( ! $order instanceof \WC_Order || 'shop_order' !== $order->get_type() ) {
 		return;
 	}
-	$source = 'order_' . $order->get_id();
+	$source = "order_$id";
 	$lines  = membership_lines( $order );
 	if ( $lines && is_paid_for( $order ) ) {
 		// A gateway may call twice at once, and a guest must get one account.
@@ -33,6 +35,13 @@ function follow_order( $order ): void {
 	}
 	if ( $lines ) {
 		do_action( 'shopsync_directory_order_followed', $order );
+	}
+}
+
+/** Most orders have nothing to do with the directory, and are not loaded again. */
+function follow_saved_order( \WC_Abstract_Order $order ): void {
+	if ( $order instanceof \WC_Order && ( membership_lines( $order ) || holder_of( 'order_' . $order->get_id() ) ) ) {
+		follow_order( $order->get_id() );
 	}
 }
 
@@ -63,24 +72,21 @@ function multiply_length( string $length, int $units ): string {
 	return preg_replace_callback( '/^\d+/', fn( $count ) => min( 999999, $count[0] * $units ), $length );
 }
 
-function follow_order_by_id( $id ): void {
-	follow_order( wc_get_order( $id ) );
-}
-
 function follow_trashed_post( $id ): void {
 	if ( 'shop_order' === get_post_type( $id ) ) {
-		follow_order_by_id( $id );
+		follow_order( $id );
 	}
 }
 
 function follow_orders_of( int $user_id ): void {
-	$orders = wc_get_orders( array( 'type' => 'shop_order', 'customer_id' => $user_id, 'status' => wc_get_is_paid_statuses(), 'limit' => 50 ) );
+	$orders = wc_get_orders( array( 'type' => 'shop_order', 'customer_id' => $user_id, 'status' => wc_get_is_paid_statuses(), 'limit' => 50, 'return' => 'ids' ) );
 	array_map( __NAMESPACE__ . '\follow_order', array_reverse( $orders ) );
 }
 
 // Every payment, change of status and refund saves the order, in either of WooCommerce's stores.
-add_action( 'woocommerce_after_order_object_save', __NAMESPACE__ . '\follow_order' );
-add_action( 'woocommerce_refund_deleted', fn( $refund_id, $order_id ) => follow_order_by_id( $order_id ), 10, 2 );
+add_action( 'woocommerce_after_order_object_save', __NAMESPACE__ . '\follow_saved_order' );
+add_action( 'woocommerce_refund_deleted', fn( $refund_id, $order_id ) => follow_order( $order_id ), 10, 2 );
+add_action( 'woocommerce_rest_delete_shop_order_refund_object', fn( $refund, $response, $request ) => follow_order( $request['order_id'] ), 10, 3 );
 add_action( 'woocommerce_trash_order', fn( $id ) => set_grant( "order_$id", 0, null ) );
 add_action( 'trashed_post', __NAMESPACE__ . '\follow_trashed_post' );
 add_action( 'untrashed_post', __NAMESPACE__ . '\follow_trashed_post' );

@@ -5,8 +5,10 @@ namespace Shopsync\Directory;
 
 defined( 'ABSPATH' ) || exit;
 
-function follow_subscription( $subscription ): void {
-	if ( $subscription instanceof \WC_Subscription ) {
+/** Loads it again, since the object that was saved may be out of date. */
+function follow_subscription( \WC_Subscription $saved ): void {
+	$subscription = wcs_get_subscription( $saved->get_id() );
+	if ( $subscription ) {
 		set_grant( 'subscription_' . $subscription->get_id(), $subscription->get_customer_id(), subscription_grant( $subscription ) );
 	}
 }
@@ -17,31 +19,62 @@ function subscription_grant( \WC_Subscription $subscription ): ?array {
 	// One that has ended keeps its grant, since a length that was bought meanwhile began at its end.
 	$has_ended = $subscription->has_status( array( 'cancelled', 'expired', 'switched' ) ) && $end && $end <= time();
 	$is_live   = $subscription->has_status( array( 'active', 'pending-cancel' ) );
-	if ( ! $lines || ! ( $is_live || $has_ended ) || is_last_payment_undone( $subscription ) ) {
+	if ( ! $lines || ! ( $is_live || $has_ended ) ) {
 		return null;
+	}
+	// Not the next payment's date: a late cron must not hide a member who would have paid.
+	$until  = $end ?: FOREVER;
+	$unpaid = latest_orders_without_money( $subscription );
+	if ( $unpaid ) {
+		if ( array_filter( $unpaid, fn( $order ) => ! $order->get_meta( '_subscription_renewal_early' ) ) ) {
+			return null;
+		}
+		// An early renewal is for a period that is still to come. The one before it was paid for.
+		$periods = count( $unpaid ) * $subscription->get_billing_interval();
+		$until   = strtotime( "-$periods {$subscription->get_billing_period()}", $subscription->get_time( 'next_payment' ) ?: $end );
 	}
 	foreach ( $lines as $line ) {
 		wc_update_order_item_meta( $line->get_id(), LENGTH_META, NO_OWN_LENGTH );
 	}
-	// Not the next payment's date: a late cron must not hide a member who would have paid.
-	return array( 'start' => $subscription->get_time( 'start' ), 'until' => $end ?: FOREVER );
+	return array( 'start' => $subscription->get_time( 'start' ), 'until' => $until );
 }
 
-/** Subscriptions leaves a subscription active when its order is refunded. */
-function is_last_payment_undone( \WC_Subscription $subscription ): bool {
+/** The orders since the last real payment that Subscriptions counts as payments all the same. */
+function latest_orders_without_money( \WC_Subscription $subscription ): array {
 	$ids = $subscription->get_related_orders( 'ids', array( 'parent', 'renewal' ) );
 	rsort( $ids );
+	$orders = array();
 	foreach ( $ids as $id ) {
 		$order = wc_get_order( $id );
-		if ( $order && $order->has_status( 'refunded' ) ) {
-			return true;
-		}
-		if ( $order && $order->is_paid() ) {
-			$lines = membership_lines( $order );
-			return $lines && ! array_filter( $lines, fn( $line ) => units_kept( $order, $line ) );
+		if ( $order && is_without_money( $order, $subscription ) ) {
+			$orders[] = $order;
+		} elseif ( $order && $order->is_paid() ) {
+			break;
 		}
 	}
-	return false;
+	return $orders;
+}
+
+/** A subscription stays live when its order is refunded or cancelled, and starts before cash on delivery has come. */
+function is_without_money( \WC_Order $order, \WC_Subscription $subscription ): bool {
+	if ( $order->is_paid() ) {
+		$lines = membership_lines( $order );
+		return ! is_paid_for( $order ) || ( $lines && ! array_filter( $lines, fn( $line ) => units_kept( $order, $line ) ) );
+	}
+	// Staff may waive a renewal by cancelling its unpaid order.
+	$was_counted = $order->get_date_paid() || $order->get_id() === $subscription->get_parent_id();
+	return $order->has_status( 'refunded' ) || ( $order->has_status( 'cancelled' ) && $was_counted );
+}
+
+/** In place of the memberships on sale, since buying one would start a second subscription. */
+function unpaid_renewal_link( string $links ): string {
+	foreach ( wcs_get_users_subscriptions( get_current_user_id() ) as $subscription ) {
+		$order = $subscription->has_status( 'on-hold' ) && membership_lines( $subscription ) ? $subscription->get_last_order( 'all' ) : null;
+		if ( $order && $order->needs_payment() ) {
+			return sprintf( '<p><a href="%s">%s</a></p>', esc_url( $order->get_checkout_payment_url() ), esc_html__( 'Pay for your renewal', 'shopsync-directory' ) );
+		}
+	}
+	return $links;
 }
 
 /** Any product can be sold on a subscription, so its type alone does not tell. */
@@ -77,3 +110,4 @@ add_action( 'woocommerce_subscriptions_switch_completed', fn( $order ) => follow
 add_action( 'shopsync_directory_order_followed', fn( $order ) => follow_subscriptions( subscriptions_of_order( $order ) ) );
 add_action( 'shopsync_directory_recheck', fn( $user_id ) => follow_subscriptions( wcs_get_users_subscriptions( $user_id ) ) );
 add_filter( 'shopsync_directory_line_length', fn( $length, $line, $order ) => is_subscription_line( $line, $order ) ? NO_OWN_LENGTH : $length, 10, 3 );
+add_filter( 'shopsync_directory_membership_links', __NAMESPACE__ . '\unpaid_renewal_link', 11 );

@@ -33,6 +33,22 @@ def test_staff_save_only_the_fields_that_they_edit(directory, published, editor_
     assert "Website was not changed to &quot;javascript:alert(1)&quot;." in page.text
 
 
+def test_an_editor_that_was_left_open_keeps_what_the_member_did_meanwhile(directory, new_member, editor_of):
+    term = "wp_insert_term(\"Place $user\", 'region')['term_id']"
+    member = new_member(then="wp_update_post(['ID' => $id, 'post_status' => 'publish', 'post_content' => 'Old']);")
+    editor = editor_of(member.profile)
+    newer = "['ID' => $id, 'post_status' => 'draft', 'post_title' => 'Hers', 'post_content' => 'New']"
+    change = f"wp_update_post({newer}); wp_set_object_terms($id, {term}, 'region');"
+    directory.run(change, id=member.profile, user=member.user)
+
+    editor.send({"post_title": "By staff", "save": "Update"})
+
+    assert (
+        directory.stored(member.profile).items() >= {"status": "draft", "title": "By staff", "content": "New"}.items()
+    )
+    assert directory.run("return has_term('', 'region', $id);", id=member.profile)
+
+
 def test_an_editor_that_decodes_a_members_text_does_not_arm_it(directory, published, editor_of):
     editor_of(published.profile).send({"post_title": "<script>A & B", "content": "<b>Hi</b> [gallery]"})
     stored = directory.stored(published.profile)

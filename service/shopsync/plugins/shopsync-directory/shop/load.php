@@ -25,11 +25,12 @@ require __DIR__ . '/form/form.php';
 require __DIR__ . '/form/page.php';
 
 require __DIR__ . '/admin/screens.php';
+require __DIR__ . '/admin/stale-editor.php';
 require __DIR__ . '/admin/box.php';
 require __DIR__ . '/admin/fields-box.php';
 require __DIR__ . '/admin/membership-box.php';
 
-( new MembershipBox() )->listen( 'side' );
+( new MembershipBox() )->listen();
 
 function load_woocommerce_support(): void {
 	if ( function_exists( 'WC' ) ) {
@@ -42,7 +43,7 @@ function load_field_editor(): void {
 	if ( function_exists( 'acf_add_local_field_group' ) ) {
 		require __DIR__ . '/admin/acf.php';
 	} else {
-		( new FieldsBox() )->listen( 'normal' );
+		( new FieldsBox() )->listen();
 	}
 }
 

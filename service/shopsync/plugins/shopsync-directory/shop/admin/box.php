@@ -16,8 +16,8 @@ abstract class Box {
 	/** Stores a value that staff changed, and that passed its field's check. */
 	abstract protected function store( int $profile_id, string $key, array $input, $value ): void;
 
-	public function listen( string $context ): void {
-		add_action( 'add_meta_boxes_' . PROFILE_TYPE, fn() => add_meta_box( $this->id(), esc_html( $this->title() ), array( $this, 'show' ), PROFILE_TYPE, $context ) );
+	public function listen(): void {
+		add_action( 'add_meta_boxes_' . PROFILE_TYPE, fn() => add_meta_box( $this->id(), esc_html( $this->title() ), array( $this, 'show' ), PROFILE_TYPE, 'normal' ) );
 		add_action( 'save_post_' . PROFILE_TYPE, array( $this, 'save' ) );
 	}
 

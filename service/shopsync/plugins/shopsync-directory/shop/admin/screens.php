@@ -43,6 +43,22 @@ function membership_summary( int $profile_id ): string {
 	return FOREVER === $end ? __( 'Active', 'shopsync-directory' ) : sprintf( __( 'Active until %s', 'shopsync-directory' ), wp_date( get_option( 'date_format' ), $end ) );
 }
 
+/** WordPress's own box would offer to publish an expired profile, and then say that it had. */
+function replace_publish_box( \WP_Post $post ): void {
+	if ( EXPIRED === $post->post_status ) {
+		add_meta_box( 'submitdiv', esc_html( get_post_status_object( EXPIRED )->label ), __NAMESPACE__ . '\show_expired_box', PROFILE_TYPE, 'side', 'high' );
+	}
+}
+
+function show_expired_box( \WP_Post $post ): void {
+	printf(
+		'<div class="submitbox" id="submitpost"><div id="major-publishing-actions"><div id="delete-action"><a class="submitdelete" href="%s">%s</a></div><div id="publishing-action">%s</div><div class="clear"></div></div></div>',
+		esc_url( get_delete_post_link( $post ) ),
+		EMPTY_TRASH_DAYS ? esc_html__( 'Move to Trash', 'shopsync-directory' ) : esc_html__( 'Delete permanently', 'shopsync-directory' ),
+		get_submit_button( __( 'Update', 'shopsync-directory' ), 'primary large', 'save', false, array( 'id' => 'publish' ) )
+	);
+}
+
 function warning_key(): string {
 	return 'shopsync_directory_warnings_' . get_current_user_id();
 }
@@ -60,7 +76,7 @@ function show_warnings(): void {
 	$warnings = get_transient( warning_key() ) ?: array();
 	delete_transient( warning_key() );
 	if ( EXPIRED === get_post_status() ) {
-		$warnings[] = __( 'The membership has expired, so this profile stays hidden whichever button saves it. To bring it back, grant time in the Membership box.', 'shopsync-directory' );
+		$warnings[] = __( 'The membership has expired, so this profile is hidden. To bring it back, grant time in the Membership box.', 'shopsync-directory' );
 	}
 	foreach ( $warnings as $text ) {
 		printf( '<div class="notice notice-warning"><p>%s</p></div>', esc_html( $text ) );
@@ -72,5 +88,6 @@ add_filter( 'display_post_states', __NAMESPACE__ . '\add_expired_state', 10, 2 )
 add_filter( 'manage_' . PROFILE_TYPE . '_posts_columns', __NAMESPACE__ . '\add_membership_columns' );
 add_action( 'manage_' . PROFILE_TYPE . '_posts_custom_column', __NAMESPACE__ . '\show_membership_column', 10, 2 );
 add_action( 'admin_notices', __NAMESPACE__ . '\show_warnings' );
+add_action( 'add_meta_boxes_' . PROFILE_TYPE, __NAMESPACE__ . '\replace_publish_box' );
 // It would send every field a second time, with its old value.
 add_action( 'add_meta_boxes_' . PROFILE_TYPE, fn() => remove_meta_box( 'postcustom', PROFILE_TYPE, 'normal' ) );

@@ -5,6 +5,7 @@ from shopsync.features.hiding.feature import HidingFeature
 from shopsync.features.image_folders.feature import ImageFoldersFeature
 from shopsync.features.imports.feature import ErpFeature, ImportFeature, PreviewFeature
 from shopsync.features.marketplaces.feature import MarketplaceFeature
+from shopsync.features.memberships.feature import MembershipsFeature
 from shopsync.features.mirrors.feature import MirrorFeature
 from shopsync.features.rates.feature import RatesFeature
 from shopsync.features.repricing.feature import RepricingFeature
@@ -20,6 +21,7 @@ FEATURES: list[type[Feature]] = [
     SourceFeature,
     BinlogFeature,
     HidingFeature,
+    MembershipsFeature,
     ImportFeature,
     PreviewFeature,
     ErpFeature,

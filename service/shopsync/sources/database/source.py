@@ -168,6 +168,10 @@ class DatabaseSource:
             options["upload_url_path"] = uploads_url
         return options | self._overrides, offloading
 
+    async def option(self, name: str) -> str | None:
+        async with self._snapshot() as snapshot:
+            return (await snapshot.options([name])).get(name)
+
     async def home(self) -> str:
         async with self._snapshot() as snapshot:
             return Site(await snapshot.options(), {}).home

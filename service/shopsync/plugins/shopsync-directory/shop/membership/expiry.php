@@ -1,12 +1,12 @@
 <?php
-/** Expires profiles on time. Any request does it, cron's included, so a late or broken cron delays nothing. */
+/** Expires profiles on time. Any request does it, and shopsync makes one when it is time, so it needs neither cron nor visitors. */
 
 namespace Shopsync\Directory;
 
 defined( 'ABSPATH' ) || exit;
 
 final class Expiry {
-	/** When to look for due profiles next. It is autoloaded, so until then a request pays no query. */
+	/** When to look for due profiles next. It is autoloaded, so until then a request pays no query. shopsync reads it. */
 	private const NEXT_LOOK_OPTION = 'shopsync_directory_next_look';
 	private const PROFILES_A_REQUEST = 25;
 	/** The IDs, as keys, of the profiles whose membership this request has ended. */
@@ -14,6 +14,7 @@ final class Expiry {
 
 	public static function listen(): void {
 		add_action( 'wp_loaded', array( self::class, 'expire_due' ) );
+		add_action( 'wp_loaded', array( self::class, 'answer_shopsync' ), 11 );
 		add_action( 'action_scheduler_after_execute', array( self::class, 'expire_ended' ) );
 		add_action( 'shutdown', array( self::class, 'expire_ended' ), 5 );
 	}
@@ -33,7 +34,16 @@ final class Expiry {
 
 	public static function expect( int $end ): void {
 		if ( $end > time() && $end < time() + HOUR_IN_SECONDS ) {
-			delete_option( self::NEXT_LOOK_OPTION );
+			update_option( self::NEXT_LOOK_OPTION, time(), true );
+		}
+	}
+
+	/** Says how soon to call again. It is no REST route, since security plugins close those to strangers. */
+	public static function answer_shopsync(): void {
+		if ( isset( $_GET['shopsync-directory-expiry'] ) ) {
+			nocache_headers();
+			$seconds = (int) get_option( self::NEXT_LOOK_OPTION ) - microtime( true );
+			wp_send_json( array( 'seconds' => max( 0, min( MINUTE_IN_SECONDS, $seconds ) ) ) );
 		}
 	}
 

@@ -4,6 +4,7 @@ import time
 from datetime import UTC, datetime
 from itertools import count
 
+from shopsync.wordpress.quantities import read_quantity
 from tests.support.shop import literal, recording
 
 ORDERS = "wc/v3/orders"
@@ -61,7 +62,49 @@ class DatabaseCheckout(Checkout):
         )
 
     def stock(self, post_id):
-        return int(self.shop.meta(post_id, "_stock"))
+        return read_quantity(self.shop.meta(post_id, "_stock"))
+
+    def sell(self, post_id, quantity, *, variation_id=0, **options):
+        """A variation that is given here draws on its product's stock."""
+        order_id = super().sell(post_id, quantity, **options)
+        if variation_id:
+            self._set_line(order_id, "_variation_id", variation_id)
+        return order_id
+
+    def place(self, post_id, quantity, status):
+        """An order that has taken no stock yet."""
+        order_id = next(self._ids)
+        self._lines[order_id] = post_id, 0
+        self._add_order(order_id, status, _gmt(0), post_id, quantity)
+        self._change_order(order_id, status, _gmt(0), None)
+        return order_id
+
+    def keep(self, order_id, units, *, moves_stock=True):
+        """As a payment, an edit or a refund with restocking does."""
+        post_id, before = self._lines[order_id]
+        self._lines[order_id] = post_id, units
+        self._change_order(order_id, "processing", _gmt(0), None)
+        self._set_line(order_id, "_reduced_stock", units)
+        if moves_stock:
+            self.set_stock(post_id, self.stock(post_id) + before - units)
+
+    def remove_line(self, order_id):
+        self.keep(order_id, 0)
+        self._delete_line(order_id)
+
+    def delete(self, order_id):
+        self._delete_line(order_id)
+        self.shop.sql(f"DELETE FROM {self._columns[0]} WHERE id = {order_id}")
+
+    def reuse_id(self, order_id):
+        self._ids = count(order_id)
+
+    def _delete_line(self, order_id):
+        for table in ("items", "itemmeta"):
+            self.shop.sql(f"DELETE FROM wp_woocommerce_order_{table} WHERE order_item_id = {order_id}")
+
+    def _set_line(self, order_id, key, value):
+        self.shop.sql(f"INSERT INTO wp_woocommerce_order_itemmeta VALUES (NULL, {order_id}, '{key}', '{value}')")
 
     def set_stock(self, post_id, stock):
         self.shop.set_meta(post_id, _stock=stock, _manage_stock="yes")

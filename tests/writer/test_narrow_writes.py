@@ -15,8 +15,9 @@ from shopsync.writer.aspects import PRICE, declare
 from shopsync.writer.changes import BADGE, FORMER_PRICES, PostChange, StockMode
 from shopsync.writer.first_price import AWAITS_PRICE
 from shopsync.writer.gating import Gating
+from shopsync.writer.mirrored_stock import UNSELLABLE
 from shopsync.writer.sales import reprice
-from shopsync.writer.values import UNSELLABLE, new_post
+from shopsync.writer.values import new_post
 from tests.support.erp import add_languages
 from tests.support.polylang import set_languages
 from tests.support.records import records_of

@@ -20,6 +20,7 @@ from shopsync.store.store import Store
 if TYPE_CHECKING:
     from shopsync.pricing.inputs import ShopTables
     from shopsync.pricing.rates import ExchangeRates
+    from shopsync.stock.shop_stock import ShopStock
     from shopsync.writer.announcements import Announcement
     from shopsync.writer.rest.keeping import Keeping
     from shopsync.writer.shop import WritableShop
@@ -84,6 +85,15 @@ class Parts:
         for feature in self.features:
             if ids := set[int]().union(*(one.ids for one in written if one.job not in feature.run_names)):
                 await feature.on_saved(ids)
+
+    @cached_property
+    def shop_stock(self) -> "ShopStock":
+        """A reader of the shop's stock, with the sales that it includes. Read this property in a constructor."""
+        from shopsync.stock.shop_stock import ShopStock
+
+        stock = ShopStock(self.settings, self.store, self.shop if self.settings.shop else None)
+        self._opened.push_async_callback(stock.aclose)
+        return stock
 
     @cached_property
     def tables(self) -> "ShopTables":

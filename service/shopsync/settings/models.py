@@ -304,6 +304,17 @@ class Settings(Section):
         return bool(self.imports or self.images or self.repricing)
 
     @property
+    def sharing_mirrors(self) -> list[str]:
+        """The names of the mirrors that get products, and share the shop's stock."""
+        mirrors = self.mirrors.items()
+        return [name for name, one in mirrors if one.stock == "shared" and self.product_collections_on(one)]
+
+    @property
+    def selling_channels(self) -> list[str]:
+        """The names of the mirrors and marketplaces whose sales are booked on the shop."""
+        return [*self.sharing_mirrors, *(name for name, one in self.marketplaces.items() if one.book_sales)]
+
+    @property
     def priced_mirrors(self) -> dict[str, ChannelRules]:
         """The price rules of each mirror that has some, by its name."""
         return {name: mirror.price for name, mirror in self.mirrors.items() if mirror.price}

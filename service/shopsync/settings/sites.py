@@ -1,8 +1,8 @@
 """Settings for the sites that shopsync writes to: the shop, and mirrors (sites kept as copies of the shop's posts)."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, SecretStr, field_validator, model_validator
 
 from shopsync.settings.fields import DimensionUnit, WeightUnit
 from shopsync.settings.guards import Guard
@@ -15,6 +15,7 @@ from shopsync.settings.values import (
     OneOrMore,
     PostType,
     TablePrefix,
+    WebhookSecret,
     WebUrl,
     short_digest,
     tables_address,
@@ -122,6 +123,19 @@ class MirrorSettings(Scope, WritableSite, RestSite):
     assume: Assumptions = Field(default_factory=Assumptions)
     # This maps a tax class of the shop to the slug of the mirror's, where the two differ.
     tax_classes: dict[str, Annotated[str, Field(min_length=1, max_length=200)]] = {}
+    # A shared stock is the shop's, on which the mirror's sales are booked. A separate one is left to its staff.
+    stock: Literal["shared", "separate"] = "shared"
+    stock_buffer: int = Field(0, ge=0, le=10**9)
+    # This is how often the mirror's orders are looked at. The default depends on how the mirror is reached.
+    sales_poll_seconds: float | None = Field(None, ge=0.5, le=3600)
+    # This signs the mirror's WooCommerce webhooks for orders.
+    webhook_secret: WebhookSecret = SecretStr("")
+
+    @model_validator(mode="after")
+    def _buffers_only_a_shared_stock(self) -> Self:
+        if self.stock_buffer and self.stock == "separate":
+            raise ValueError('takes no stock_buffer with stock = "separate", which leaves the stock alone')
+        return self
 
     @model_validator(mode="after")
     def _has_a_way_in(self) -> Self:
@@ -138,6 +152,11 @@ class MirrorSettings(Scope, WritableSite, RestSite):
             raise ValueError("takes no offers, which only a marketplace has")
         return rules
 
+    @property
+    def webhook_secrets(self) -> list[str]:
+        """The secrets with which the mirror may sign what it tells of its orders."""
+        return list(filter(None, (one.get_secret_value() for one in (self.webhook_secret, self.plugin_secret))))
+
     def tax_class_for(self, slug: str) -> str:
         """Returns the mirror's slug for one of the shop's tax classes. The standard class's slug is empty."""
         renamed = self.tax_classes.get(slug or "standard", slug)
@@ -150,7 +169,8 @@ class MirrorSettings(Scope, WritableSite, RestSite):
     def number_settings(self) -> str:
         """The settings that say what the shop's numbers mean on this mirror, as a text to compare."""
         rules = f" {self.price.model_dump_json()}" if self.price else ""
-        return f"{self.assume.model_dump_json()} {sorted(self.tax_classes.items())}{rules}"
+        stock = f" {self.stock} {self.stock_buffer}" if self.stock == "separate" or self.stock_buffer else ""
+        return f"{self.assume.model_dump_json()} {sorted(self.tax_classes.items())}{rules}{stock}"
 
     def signature(self, collection: str) -> str:
         """Returns a digest of the settings that decide how the collection's records become posts."""

@@ -26,13 +26,15 @@ class OrderLine(NamedTuple):
     restocked: Quantity
     # WooCommerce has taken so many units off the stock and not given them back. It is None if that is not recorded.
     reduced: Quantity | None
+    id: int = 0
 
     @classmethod
-    def of(cls, name: str, meta: Mapping[str, Any]) -> "OrderLine":
+    def of(cls, name: str, meta: Mapping[str, Any], line_id: int = 0) -> "OrderLine":
         """Builds a line from its name and its meta rows."""
         product, variation = (php.intval(meta.get(key)) for key in ("_product_id", "_variation_id"))
         units = {key: read_quantity(meta[key]) or 0 for key in ("_qty", RESTOCKED, REDUCED) if key in meta}
-        return cls(name, product, variation, units.get("_qty", 0), units.get(RESTOCKED, 0), units.get(REDUCED))
+        ordered, restocked = units.get("_qty", 0), units.get(RESTOCKED, 0)
+        return cls(name, product, variation, ordered, restocked, units.get(REDUCED), line_id)
 
     @property
     def kept(self) -> Quantity:

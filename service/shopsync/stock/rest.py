@@ -1,11 +1,16 @@
 """Reads orders through the shop's REST API."""
 
 import time
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
 from typing import Any
 
+from more_itertools import chunked
+
 from shopsync.stock.book import REDUCED, RESTOCKED, OrderLine, OrderNote, OrderSelection, WebOrder, seconds_or
+from shopsync.stock.changed_orders import KeyedOrder
+from shopsync.stock.sales import FOLLOWED_SECONDS
 from shopsync.wordpress.rest.api import Json, RefusedError, ShopApi, gmt
+from shopsync.wordpress.rest.paging import PAGE_SIZE
 from shopsync.wordpress.sql import SiteReader
 from shopsync.writer.rest import listing
 
@@ -60,12 +65,32 @@ class RestOrders:
         return notes
 
 
+class OrdersThroughRest:
+    """Reads orders through a site's API. It is a `ChangedOrders`."""
+
+    def __init__(self, api: ShopApi) -> None:
+        self._api = api
+
+    def since(self, moment: float) -> AsyncIterator[list[KeyedOrder]]:
+        return self._read(modified_after=gmt(moment - 1)) if moment > 1 else self._read()
+
+    async def with_ids(self, ids: Collection[int]) -> AsyncIterator[list[KeyedOrder]]:
+        for some in chunked(sorted(ids), PAGE_SIZE):
+            async for page in self._read(include=some):
+                yield page
+
+    async def _read(self, **query: Any) -> AsyncIterator[list[KeyedOrder]]:
+        query |= {"status": "any", "after": gmt(time.time() - FOLLOWED_SECONDS), "dates_are_gmt": "true"}
+        async for page in listing.pages(self._api, ORDERS, (*_FIELDS, "order_key"), **query):
+            yield [KeyedOrder.of(_order(reply), reply.get("order_key")) for reply in page]
+
+
 def _order(reply: Json) -> WebOrder:
     lines = []
     for item in reply["line_items"]:
         meta = {row["key"]: row["value"] for row in item["meta_data"] if row["key"] in (REDUCED, RESTOCKED)}
         meta |= {"_product_id": item["product_id"], "_variation_id": item["variation_id"], "_qty": item["quantity"]}
-        lines.append(OrderLine.of(item.get("name", ""), meta))
+        lines.append(OrderLine.of(item.get("name", ""), meta, item.get("id", 0)))
     return WebOrder.of(
         reply["id"], reply["status"], reply.get("date_created_gmt"), reply.get("date_modified_gmt"), lines
     )

@@ -7,12 +7,12 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from more_itertools import chunked
 from msgspec import Struct
 from msgspec.structs import astuple
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, case, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.runs.due_work import Work, WorkQueue
@@ -56,6 +56,7 @@ class Sale(Struct):
     # A person must say whether this is to be booked. It stands for all that a mirror sold before the stock was shared.
     needs_decision: bool = False
     # This is the shop's stock as it was last seen while the sale waited, and when. It reveals a booking by hand.
+    # With no time, it is the figure that the mirror had from the shop.
     shop_stock: Quantity | None = None
     shop_stock_at: float = 0
 
@@ -78,6 +79,15 @@ class Booking(Struct):
     change: Quantity
     before: Quantity
     booked_at: float
+
+
+class HandTotal(NamedTuple):
+    """The units of one post that people have booked for a channel, and when the last of those orders was placed."""
+
+    product_id: int
+    post_id: int
+    units: Quantity
+    until: int
 
 
 class Sales:
@@ -142,6 +152,12 @@ class Sales:
             found += await self._sales(sales.c.channel == channel, sales.c.order_id.in_(some))
         return found
 
+    async def of_lines(self, channels: Collection[str], lines: Iterable[str]) -> list[Sale]:
+        found = []
+        for some in chunked(lines, _KEYS_A_QUERY):
+            found += await self._sales(sales.c.channel.in_(channels), sales.c.line.in_(some))
+        return found
+
     async def placed_since(
         self, moment: float, statuses: Collection[str] | None = None, product_ids: Collection[int] | None = None
     ) -> list[Sale]:
@@ -174,6 +190,25 @@ class Sales:
         if post_ids is not None:
             query = query.where(among(bookings.c.post_id, post_ids))
         return [Booking(**_read(row)) for row in await self._store.rows(query)]
+
+    async def last_numbers(self, post_ids: Collection[int]) -> dict[int, int]:
+        """Returns the number of each post's last booking that the store knows of."""
+        query = select(bookings.c.post_id, func.max(bookings.c.number)).group_by(bookings.c.post_id)
+        rows = await self._store.rows(query.where(among(bookings.c.post_id, post_ids))) if post_ids else []
+        return {row[0]: row[1] for row in rows}
+
+    async def booked_by_hand(self, channel: str, product_ids: Collection[int], since: float) -> list[HandTotal]:
+        """Returns a total for each post of these products that the channel has ever sold. Most totals are 0.
+
+        Only the orders that were placed after `since` count towards a total.
+        """
+        counts = (sales.c.placed_at > since) & (sales.c.base != 0)
+        units = func.sum(case((counts, sales.c.base), else_=0))
+        until = func.max(case((counts, sales.c.placed_at), else_=0))
+        posts = sales.c.product_id, sales.c.post_id
+        query = select(*posts, units, until).where(sales.c.channel == channel, among(sales.c.product_id, product_ids))
+        rows = await self._store.rows(query.group_by(*posts))
+        return [HandTotal(row[0], row[1], tidy_quantity(Decimal(row[2]) / _MILLION), int(row[3])) for row in rows]
 
     async def sold_down(self, post_ids: Collection[int]) -> dict[int, Quantity]:
         """Returns the stock that each post's last booking left, for those that have had one in the last day."""

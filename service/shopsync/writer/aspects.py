@@ -25,7 +25,8 @@ from shopsync.writer.changes import (
 )
 from shopsync.writer.first_price import AWAITS_PRICE
 from shopsync.writer.footprint import Aspect, Footprint
-from shopsync.writer.values import META, STOCK_KEYS, UNSELLABLE
+from shopsync.writer.mirrored_stock import UNSELLABLE
+from shopsync.writer.values import META, STOCK_KEYS
 
 TRASH_KEYS = ("_wp_desired_post_slug", "_wp_trash_meta_status", "_wp_trash_meta_time")
 

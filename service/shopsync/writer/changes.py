@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypedDict
 from msgspec import Struct
 
 from shopsync.runs.gate.limits import Harm
+from shopsync.wordpress.quantities import Quantity
 from shopsync.wordpress.site import GlobalAttribute
 
 # Meta keys that are shopsync's own bookkeeping begin with this.
@@ -21,7 +22,7 @@ KEEPS_SLUG = f"{OWN_PREFIX}keeps_slug"
 WITHDRAWN = f"{OWN_PREFIX}withdrawn"
 # This flags a post that is higher in the tree than on its source, since its parent is not published here.
 MOVED_UP = f"{OWN_PREFIX}moved_up"
-# This holds what the stock would be if the site had sold none.
+# This holds what the stock would be if the site had sold none: see `mirrored_stock`.
 UNSOLD_STOCK = f"{OWN_PREFIX}stock"
 # This holds the sales of mirrors and marketplaces that the stock of a post in the shop includes: see `stock.ledger`.
 SALES_LEDGER = f"{OWN_PREFIX}sales"
@@ -182,6 +183,32 @@ class StockMode(Enum):
     FOLLOW = auto()
     # This works as FOLLOW for a product that has sold on the site. Any other gets the given figure.
     REPAIR = auto()
+    # Only a new post takes the stock and its settings. From then on they are the site's own.
+    KEEP = auto()
+
+
+class StockTerms(Struct, gc=False):
+    """What a mirrored post's stock depends on, besides the shop's figure: see `mirrored_stock`."""
+
+    buffer: int = 0
+    # The figure includes so many of this site's sales, which shopsync has booked. It is None if the site has no order
+    # for the product.
+    included: Quantity | None = None
+    # It also includes these, which people have booked.
+    by_hand: Quantity = 0
+    # The site's orders have so many more units, which the figure lacks.
+    waiting: Quantity = 0
+    # The post notes these two for a store that is lost: see `StockCount`.
+    earlier: Quantity = 0
+    by_hand_until: int = 0
+    # It is not known what the figure includes, so the post keeps its last one.
+    is_figure_doubtful: bool = False
+    # Sales have brought the figure down, so the gate does not judge a sell-out.
+    is_sold_down: bool = False
+    # If the stock has moved by just so many units that no order explains, it is put right.
+    to_forget: Quantity = 0
+    # The writer sets this to the units that have left the stock with no order to explain them.
+    unexplained: Quantity = 0
 
 
 class PostChange(Struct, kw_only=True, gc=False):
@@ -214,6 +241,7 @@ class PostChange(Struct, kw_only=True, gc=False):
     # that an earlier whole change gave.
     is_whole: bool = False
     stock_mode: StockMode = StockMode.SET
+    stock_terms: StockTerms | None = None
     language: SourceLanguage | None = None
 
 

@@ -46,10 +46,10 @@ def proposal_for(batch: Batch, post: SitePost, item: int) -> Proposal | None:
     if post.is_retyped and any(one.goes_with_type for one in post.variations):
         harms[Harm.HIDING] = ""
     if (was_in_stock := is_in_stock(post.stored_meta)) != is_in_stock(post.meta) and _has_own_stock(post):
-        if was_in_stock:
-            harms[Harm.SELL_OUT] = ""
-        else:
+        if not was_in_stock:
             mends += (Harm.SELL_OUT,)
+        elif not (post.is_sold_down or post.head.is_sold_down):
+            harms[Harm.SELL_OUT] = ""
     return Proposal(post.id, item, harms, price, mends) if harms or price or mends else None
 
 

@@ -49,6 +49,8 @@ class SitePost:
     price_override: str | None = None
     # The post loses its price because that would be wrong on this site. No gate may delay that.
     is_price_refused = False
+    # Sales elsewhere have lowered the post's stock. No gate may keep it on sale.
+    is_sold_down = False
     # The caller remembers the price that it replaces, so the writer need not note it.
     is_price_recorded = False
     # The post is taken off the site because its source lacks it, which the gate counts as a removal.

@@ -12,17 +12,16 @@ from shopsync.core.errors import UnreadableError
 from shopsync.wordpress import php
 from shopsync.wordpress.price_tag import PriceTag, amount
 from shopsync.wordpress.products import YES
-from shopsync.wordpress.quantities import read_quantity
 from shopsync.writer.aspects import ATTRIBUTES, EVERY_ASPECT, IDENTITY, PRICE, STOCK, widen_what_goes_further
 from shopsync.writer.attributes import name_variation, needs_new_title, put_global_attribute
 from shopsync.writer.batch import Batch
-from shopsync.writer.changes import BADGE, UNSOLD_STOCK
+from shopsync.writer.changes import BADGE
 from shopsync.writer.first_price import AWAITS_PRICE, settle_first_price
 from shopsync.writer.footprint import Aspect
 from shopsync.writer.former_prices import note_former_price
+from shopsync.writer.mirrored_stock import UNSELLABLE, StockCount, stock_of, withhold_stock
 from shopsync.writer.posts import PRODUCT, SitePost
 from shopsync.writer.retyping import settle_type
-from shopsync.writer.values import UNSELLABLE, stock_of, withhold_stock
 
 _BEST_FIRST = ("instock", "onbackorder")
 
@@ -200,7 +199,7 @@ def _has_enough_stock(batch: Batch, post: SitePost) -> bool:
     stock, threshold = stock_of(post) or 0, abs(php.intval(batch.options.get("woocommerce_notify_no_stock_amount")))
     if int(stock) > threshold:
         return True
-    is_known_figure = not post.changes("_stock") or stock == read_quantity(post.meta.get(UNSOLD_STOCK))
+    is_known_figure = not post.changes("_stock") or stock == (StockCount.of(post.meta) or StockCount()).unsold
     return stock > threshold and is_known_figure and post.meta.get("_stock_status") == "instock"
 
 

@@ -122,6 +122,9 @@ class Target:
             rows = [(name, value, "no") for name, value in edits.items() if value]
             await sql.insert("options", ("option_name", "option_value", "autoload"), rows)
 
+    async def read_products(self, ids: Collection[int]) -> None:
+        """If these tables are a copy of the site's, reads these products or variations into it again."""
+
     async def refresh(self) -> None:
         """If these tables are a copy of the site's, makes sure that they are at most a minute old."""
 

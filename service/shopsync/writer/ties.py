@@ -32,7 +32,11 @@ def _tied_id(post: SitePost) -> str:
 
 def proof_of(post: SitePost) -> str:
     """Returns what follows the ID in a post's tie: its record's clues, a random token, or "-" for neither."""
-    return without_digest(post.meta.get(TIE) or "").partition(" ")[2]
+    return proof_in(post.meta.get(TIE))
+
+
+def proof_in(stored_tie: str | None) -> str:
+    return without_digest(stored_tie or "").partition(" ")[2]
 
 
 def digest_of(post: SitePost) -> str:
@@ -62,7 +66,11 @@ def is_only_bound(post: SitePost) -> bool:
 
 def is_copy(post: SitePost) -> bool:
     """Whether the post is a duplicate of one of ours, as its tie names another post."""
-    return _tied_id(post) not in (_NO_ID, str(post.id))
+    return names_another_post(post.meta.get(TIE), post.id)
+
+
+def names_another_post(stored_tie: str | None, post_id: int) -> bool:
+    return (stored_tie or _NO_ID).partition(" ")[0] not in (_NO_ID, str(post_id))
 
 
 async def copies_on(sql: SiteSql) -> BitMap64:

@@ -12,23 +12,20 @@ from shopsync.core.errors import UnreadableError
 from shopsync.wordpress import php
 from shopsync.wordpress.price_tag import PRICE_KEYS, PriceTag, amount
 from shopsync.wordpress.products import VISIBILITY
-from shopsync.wordpress.quantities import Quantity, read_quantity, tidy_quantity
+from shopsync.wordpress.quantities import read_quantity
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import (
     GIVEN_KEYS,
     KEEPS_SLUG,
-    OWN_PREFIX,
     UNSOLD_STOCK,
     MetaRows,
     PostChange,
-    StockMode,
     Values,
 )
+from shopsync.writer.mirrored_stock import apply_stock, has_own_stock
 from shopsync.writer.posts import LISTS, PRODUCT, VARIATION, SitePost
 
 STOCK_KEYS = ("_manage_stock", "_stock", "_stock_status", "_backorders")
-# This holds the reason why a mirrored product or variation can't work on the site. It is kept out of stock.
-UNSELLABLE = f"{OWN_PREFIX}unsellable"
 # The lookup table's columns can't hold a larger number.
 _LARGEST_NUMBER = 10**15
 
@@ -86,7 +83,8 @@ META: dict[str, tuple[str, Callable[[Any], str]]] = {
     "grouped_products": ("_children", _serialised),
 }
 _PRICING = frozenset({"price", "regular_price", "sale_price", "sale_from", "sale_to", "type", "grouped_products"})
-_STOCKING = frozenset({"manage_stock", "stock_quantity", "stock_status", "backorders", "type"})
+_STOCK_FIELDS = frozenset({"manage_stock", "stock_quantity", "stock_status", "backorders"})
+_STOCKING = _STOCK_FIELDS | {"type"}
 _HIDDEN_FROM = {name: flags for flags, name in VISIBILITY.items()}
 PRODUCT_DEFAULTS: dict[str, str | None] = {
     "total_sales": "0",
@@ -127,6 +125,9 @@ def new_post(batch: Batch, post_type: str, change: PostChange, parent: SitePost 
 def apply_values(batch: Batch, post: SitePost, change: PostChange) -> None:
     """Sets a change's values and meta on a post, and flags which of WooCommerce's rules must then run."""
     values: Mapping[str, Any] = change.values
+    if has_own_stock(post, change):
+        values = {name: value for name, value in values.items() if name not in _STOCK_FIELDS}
+        post.put(UNSOLD_STOCK, None)
     if change.meta or (change.is_whole and post.meta.get(GIVEN_KEYS)):
         _apply_meta(post, change)
     post.is_repriced |= not _PRICING.isdisjoint(values)
@@ -152,7 +153,7 @@ def apply_values(batch: Batch, post: SitePost, change: PostChange) -> None:
     if "stock_quantity" in values:
         quantity = read_quantity(values["stock_quantity"])
         # A fraction that the site dropped would look like a sale.
-        _apply_stock(post, quantity if batch.schema.keeps_fractions else quantity and int(quantity), change.stock_mode)
+        apply_stock(post, quantity if batch.schema.keeps_fractions else quantity and int(quantity), change)
 
 
 def _apply_special_values(batch: Batch, post: SitePost, values: Values) -> None:
@@ -212,42 +213,3 @@ def _apply_meta(post: SitePost, change: PostChange) -> None:
             post.put_rows(key, rows)
         else:  # Each of the key's rows gets the value, as with update_post_meta().
             post.meta[key] = rows[0] if rows else None
-
-
-def stock_of(post: SitePost) -> Quantity | None:
-    return read_quantity(post.meta.get("_stock"))
-
-
-def _apply_stock(post: SitePost, given: Quantity | None, mode: StockMode) -> None:
-    """Sets a post's stock from the source's figure, minus the site's own sales if `mode` asks for that.
-
-    Say the source gave 10 and the site has sold 3, so it has 7. A new figure of 8 makes that 5, and `UNSOLD_STOCK`
-    becomes 8.
-
-    The site's sales are not subtracted below 0. A figure of 2 makes the stock 0, and `UNSOLD_STOCK` 3, so the 3 stay on
-    record. The stock is negative only if the figure is, or if it already was.
-    """
-    quantity = given
-    sold_here: Quantity = 0
-    current, unsold = stock_of(post), read_quantity(post.meta.get(UNSOLD_STOCK))
-    follows = mode is StockMode.FOLLOW or (mode is StockMode.REPAIR and _has_sold(post.head))
-    if follows and given is not None and current is not None and unsold is not None:
-        sold_here = max(unsold - current, 0)
-        quantity = max(given - sold_here, min(given, current, 0))
-    if mode is not StockMode.SET:
-        post.put(UNSOLD_STOCK, None if quantity is None else str(tidy_quantity(quantity + sold_here)))
-    if quantity is None or quantity != current:
-        post.put("_stock", None if quantity is None else str(tidy_quantity(quantity)))
-
-
-def withhold_stock(post: SitePost) -> None:
-    """Keeps a post out of stock by giving it a counted stock of 0. What the site has sold stays on record.
-
-    A mere status would be overwritten by a save in wp-admin, or by the status of a variation's product.
-    """
-    post.meta |= {"_manage_stock": "yes", "_backorders": "no"}
-    _apply_stock(post, 0, StockMode.FOLLOW)
-
-
-def _has_sold(product: SitePost) -> bool:
-    return bool(read_quantity(product.meta.get("total_sales")))

@@ -11,6 +11,7 @@ import typer
 from shopsync.app.cli import importing, operating, output, pricing, writing
 from shopsync.app.cli.foreground import actions_of, run_in_foreground
 from shopsync.app.cli.invocation import Invocation, Json, as_text, reporting_errors, run_command
+from shopsync.app.cli.sales import settle_sales
 from shopsync.app.ops.history import differences
 from shopsync.app.ops.lookup import look_up, search
 from shopsync.app.ops.status import report
@@ -131,6 +132,19 @@ def push(
     """Bring destinations up to date."""
     action = partial(writing.push, name=name, force=force, dry_run=dry_run, only=only or ())
     _write_or_dry_run(context, action, output.show_runs)
+
+
+@app.command()
+def sales(
+    context: typer.Context,
+    book: Annotated[str | None, typer.Option(metavar="NAME", help="Book this mirror's waiting sales now.")] = None,
+    booked: Annotated[str | None, typer.Option(metavar="NAME", help="The shop's stock includes them already.")] = None,
+    product: Annotated[list[int] | None, typer.Option(metavar="ID", min=1, help="Only this product's.")] = None,
+    json: Json = False,
+) -> None:
+    """List the sales of mirrors and marketplaces that the shop's stock does not include yet, or settle them."""
+    action = partial(settle_sales, book=book, booked=booked, product_ids=product or [])
+    context.obj.show(action, output.show_sales, json)
 
 
 @app.command()

@@ -24,6 +24,7 @@ from shopsync.runs.run import (
 )
 
 if TYPE_CHECKING:
+    from shopsync.app.cli.sales import WaitingSales
     from shopsync.features.imports.fetch.kept import KeptFile
     from shopsync.features.marketplaces.derivation import ListingTrouble
     from shopsync.pricing.breakdowns import PriceBreakdown
@@ -49,6 +50,14 @@ def show_runs(runs: list[Run], as_json: bool) -> int:
     others = [run for run in runs if run is not worst]
     echo(to_json(msgspec.to_builtins(worst) | ({"other_runs": others} if others else {})))
     return _EXIT_CODES.get(worst.state, 1)
+
+
+def show_sales(sales: "WaitingSales", as_json: bool) -> int:
+    """Prints the sales that wait to be booked. The exit code is 1 if there are any."""
+    lines = [f"{run.job}: {run.message}" for run in sales.failures]
+    lines += (f"product {sale.product_id}: {sale.description}" for sale in sales.waiting)
+    _show(sales, as_json, lines, "the shop's stock includes every sale")
+    return int(bool(lines))
 
 
 def show_differences(differences: list[Difference], as_json: bool) -> int:

@@ -6,6 +6,7 @@ from functools import partial
 from shopsync.app.cli import pricing
 from shopsync.app.cli.feed_updates import updating_feed
 from shopsync.app.cli.foreground import actions_of, run_in_foreground, run_to_end
+from shopsync.app.cli.sales import book_sales
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import NotFoundError, UsageError
 from shopsync.features.mirrors.feature import MirrorFeature
@@ -24,6 +25,7 @@ async def push(service: Service, name: str | None, *, force: bool, dry_run: bool
     elif not dry_run:
         chosen = [one for one in chosen if not await service.runs.is_paused(one.job.name)] or chosen
     runs = []
+    bookings = [] if dry_run else await book_sales(service, chosen)
     renewals = await pricing.renew_rates(service) if any(one.uses_rates for one in chosen) and not dry_run else []
     for one in chosen:
         job = one.job.name
@@ -35,7 +37,7 @@ async def push(service: Service, name: str | None, *, force: bool, dry_run: bool
             runs.append(await run_to_end(service, await actions_of(service).resync(job, takes_over=True)))
         else:
             runs.append(await run_in_foreground(service, job))
-    return runs + renewals
+    return runs + renewals + bookings + ([] if dry_run else await book_sales(service, []))
 
 
 async def reconcile(service: Service, *, dry_run: bool, only: Sequence[int]) -> list[Run]:
@@ -45,7 +47,8 @@ async def reconcile(service: Service, *, dry_run: bool, only: Sequence[int]) -> 
         raise UsageError("a dry run shows what would be written to mirrors, and the settings have none")
     if dry_run:
         return [await service.runs.dry_run(one.reconciliation.name, one.reconciliation.step, only) for one in mirrors]
-    runs = [await run_in_foreground(service, RECONCILE)]
+    bookings = await book_sales(service, mirrors)
+    runs = [await run_in_foreground(service, RECONCILE), *bookings]
     for one in mirrors:
         if any([await service.runs.is_paused(job.name) for job in one.jobs]):
             continue

@@ -10,6 +10,7 @@ from shopsync.features.mirrors.feature import MirrorFeature
 from shopsync.features.rates.feature import RatesFeature
 from shopsync.features.repricing.feature import RepricingFeature
 from shopsync.features.retention.feature import RetentionFeature
+from shopsync.features.sales.feature import SalesFeature
 from shopsync.features.source.feature import SourceFeature
 from shopsync.features.subscribers.feature import SubscriberFeature
 from shopsync.features.undo.feature import UndoFeature
@@ -31,6 +32,7 @@ FEATURES: list[type[Feature]] = [
     SubscriberFeature,
     MirrorFeature,
     MarketplaceFeature,
+    SalesFeature,
     # These serve the sites that the features above write to, so they come last.
     UpkeepFeature,
     UndoFeature,

@@ -207,6 +207,8 @@ class Copier:
             return
         if not (write_mode.is_review or lease.is_dry):
             await self._note(work, lease, write_mode)
+            if self._parts.shared_stock and work.stock:
+                await self._parts.shared_stock.note_written(work.stock, work.results)
         if not write_mode.is_review:
             self._count(work, lease)
 
@@ -216,6 +218,8 @@ class Copier:
         conversion = Conversion(self._parts, self.collection, portion.public, source_units, priced_in)
         await conversion.read_price_inputs()
         work = PortionWork(portion, conversion, batches_with_terms=self.side_effects.batches_with_terms)
+        if self._parts.shared_stock and self.collection.holds_products:
+            work.stock = await self._parts.shared_stock.look_up(portion)
         if write_mode.is_narrow:
             work.standing_revisits = await self._revisits.of_records(self.collection.name, portion.change_numbers)
             return work
@@ -285,7 +289,7 @@ class Copier:
 
     def _build_changes(self, work: PortionWork, write_mode: WriteMode) -> None:
         """Makes the writer's change for each record of the portion. A record that can't be converted is refused."""
-        mode = StockMode.REPAIR if write_mode.is_repair else StockMode.FOLLOW
+        mode = self._stock_mode(write_mode)
         changes = {id_: withdrawal(self.collection.source_key(id_)) for id_ in sorted(work.portion.gone)}
         for record in work.portion.public:
             if record.id not in work.results:
@@ -299,6 +303,8 @@ class Copier:
                     work.results[record.id] = WriteResult(Fate.REFUSED, reason=reason)
         for record_id in work.adopted.keys() & changes.keys():
             changes[record_id].id = work.adopted[record_id]
+        if work.stock:
+            work.stock.add_to_whole(changes.values())
         work.changes = changes
         work.digests = self._digests.of(work.portion.public, [*work.waits, *work.links.watches])
 
@@ -307,7 +313,15 @@ class Copier:
         for record in work.portion.public:
             if isinstance(record, Product) and record.id in work.digests:
                 with suppress(ValueError):  # The whole write then refuses it, with the reason.
-                    work.narrow_changes[record.id] = narrow_changes(record)
+                    work.narrow_changes[record.id] = narrow_changes(record, self._stock_mode(WriteMode()))
+        if work.stock:
+            for record_id, family in work.narrow_changes.items():
+                work.stock.add_to(record_id, family)
+
+    def _stock_mode(self, write_mode: WriteMode) -> StockMode:
+        if self._parts.mirror.stock == "separate":
+            return StockMode.KEEP
+        return StockMode.REPAIR if write_mode.is_repair else StockMode.FOLLOW
 
     async def _note(self, work: PortionWork, lease: Lease, write_mode: WriteMode) -> None:
         """Saves what the portion's records still wait for, such as images, and queues the records that awaited them."""

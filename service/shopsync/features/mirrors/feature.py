@@ -1,6 +1,7 @@
 """Plugs a mirror's jobs, status and commands into the application."""
 
 from collections.abc import Collection, Iterable
+from enum import StrEnum, auto
 from typing import TYPE_CHECKING
 
 from sqlalchemy import select
@@ -22,6 +23,12 @@ if TYPE_CHECKING:
     from shopsync.pricing.breakdowns import PriceBreakdown
 
 
+class SharingKind(StrEnum):
+    """The concern about a mirror whose orders can't be read."""
+
+    ORDERS = auto()
+
+
 class MirrorFeature(DestinationFeature):
     """One `[mirrors.NAME]` of the settings: a site that is kept as a copy, by pushing changes and a daily repair."""
 
@@ -31,6 +38,7 @@ class MirrorFeature(DestinationFeature):
         from shopsync.features.mirrors.mirror import MirrorDestination
         from shopsync.features.mirrors.parts import MirrorParts
         from shopsync.features.mirrors.price_watch import PriceWatch
+        from shopsync.features.mirrors.stock.shared import SharedStock
 
         super().__init__(parts, name)
         self.wording = Wording(
@@ -43,11 +51,18 @@ class MirrorFeature(DestinationFeature):
                 (parts.settings.pricing.cost_key, parts.settings.pricing.advertised_key),
             )
             mirror_parts.prices = PriceWatch.of_mirror(parts, name, mirror_parts.target)
-        self._prices = mirror_parts.prices
+        if name in parts.settings.sharing_mirrors:
+            mirror_parts.shared_stock = SharedStock(parts, name, mirror_parts.target)
+        self._prices, self._shared_stock = mirror_parts.prices, mirror_parts.shared_stock
         self.mirror = mirror = MirrorDestination(mirror_parts, parts.scan_source)
         sync, push = parts.settings.sync, self.push_job(mirror.push, mirror.push_step, mirror.has_work)
         self.reconciliation = Job.of(sync, f"reconcile:{name}", mirror.reconcile_step, sync.reconcile_schedule)
         self.jobs = [parts.moves.guard(job, name) for job in (push, self.reconciliation)]
+        self.sales_job: Job | None = None
+        if self._shared_stock:
+            sales = self._shared_stock.sales
+            self.sales_job = Job.of(sync, sales.job_name, sales.step, sync.reconcile_schedule, has_work=sales.has_work)
+            self.jobs, self.loops = [*self.jobs, self.sales_job], {f"orders of {name}": sales.poll}
         self.gates = [*mirror.gates, mirror.writer.gate]
         parts.sites[name] = WrittenSite(mirror.writer, mirror.upkeep)
 
@@ -58,8 +73,9 @@ class MirrorFeature(DestinationFeature):
     @classmethod
     def checks(cls, settings: Settings) -> Iterable[Check]:
         from shopsync.features.mirrors.doctor import checks
+        from shopsync.features.mirrors.stock.doctor import checks as stock_checks
 
-        return checks(settings)
+        return [*checks(settings), *stock_checks(settings)]
 
     async def dry_run(self, lease: Lease, *, force: bool) -> bool:
         return await self.mirror.dry_run_push(lease, force=force)
@@ -97,6 +113,15 @@ class MirrorFeature(DestinationFeature):
             sheet.problem(Kind.NUMBERS, f"{self.name}: {refusal}")
         for warning in await self.mirror.warnings():
             sheet.warning(Kind.SET_ASIDE, warning)
+        if self._shared_stock and (fault := await self._shared_stock.sales.fault()):
+            sheet.problem(SharingKind.ORDERS, f"{self.name}: its sales do not reach the shop's stock: {fault}")
+
+    async def on_orders_saved(self, ids: Collection[int]) -> int:
+        """Has these orders of the mirror read, unless its stock is separate. Returns how many will be."""
+        if not self._shared_stock:
+            return 0
+        await self._shared_stock.sales.request(ids)
+        return len(ids)
 
     async def price_breakdowns(self, ids: list[int]) -> list["PriceBreakdown"]:
         from shopsync.features.mirrors.price_breakdowns import break_down

@@ -173,4 +173,6 @@ def _stock_changes(change: PostChange) -> Iterator[PostChange]:
         elif one.values.get("stock_status") == "outofstock" and not one.variations:
             values = Values(stock_status="outofstock")
         if values:
-            yield PostChange(source_key=one.source_key, clues=one.clues, values=values, stock_mode=one.stock_mode)
+            part = PostChange(source_key=one.source_key, clues=one.clues, values=values)
+            part.stock_mode, part.stock_terms = one.stock_mode, one.stock_terms
+            yield part

@@ -17,9 +17,9 @@ from shopsync.features.mirrors.revisits import Revisit
 from shopsync.features.mirrors.unsellable import FILES_KEY, NO_ADDRESS, NO_FILES, NO_MEMBERS, UNKNOWN_TYPE, has_files
 from shopsync.store.findings import Finding, Kind, destination_subject, replace_findings
 from shopsync.wordpress import php
+from shopsync.writer.mirrored_stock import UNSELLABLE
 from shopsync.writer.schema import UnsafeSiteError
 from shopsync.writer.sql import SiteSql
-from shopsync.writer.values import UNSELLABLE
 
 _PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 5.0, 60.0
 # On a large site the pause grows, so that inspections take little of its time.

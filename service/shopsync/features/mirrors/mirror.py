@@ -30,6 +30,7 @@ from shopsync.features.mirrors.refusals import describe_refusals
 from shopsync.features.mirrors.review import Review
 from shopsync.features.mirrors.settings_watch import SettingsWatch
 from shopsync.features.mirrors.site_note import SiteNote
+from shopsync.features.mirrors.stock.sharing import SharingRecord
 from shopsync.features.mirrors.survey import Survey
 from shopsync.features.mirrors.taxonomy_watch import TaxonomyWatch
 from shopsync.features.mirrors.work import WriteMode
@@ -89,7 +90,7 @@ class MirrorDestination:
         self._eraser = Eraser(parts)
         self._of_products = {one.name for one in parts.collections if one.holds_products}
         self._watch = SettingsWatch(store, name, parts.mirror, self._target) if self._of_products else None
-        self._prices = parts.prices
+        self._prices, self._shared_stock = parts.prices, parts.shared_stock
         self._background_look = BackgroundLook(self._look_at_settings)
         self._scan_source = scan_source
         self._scan: asyncio.Task[None] | None = None
@@ -128,6 +129,7 @@ class MirrorDestination:
             await self.push.has_work()
             or await self._revisits.due(1)
             or (self._prices and await self._prices.queue.has_due())
+            or (self._shared_stock and await self._shared_stock.checks.has_due())
             or await self.images.has_work()
             or await self.upkeep.has_work()
             or await self._has_unjudged_changes()
@@ -204,6 +206,8 @@ class MirrorDestination:
             await self._site_note.write(again=not lease.trigger.is_partial)
         if not lease.is_dry:
             await self._look_at_settings(is_thorough=not lease.trigger.is_partial)
+        if is_push and not lease.is_dry:
+            await self._settle_sharing(lease)
         is_by_hand = lease.trigger.is_attended
         if is_by_hand and not lease.is_dry:
             await self.hasten()
@@ -213,6 +217,13 @@ class MirrorDestination:
         if is_push and not lease.trigger.is_partial:
             await self._survey.start(lease)
         self._begun.add(lease)
+
+    async def _settle_sharing(self, lease: Lease) -> None:
+        """Starts or ends the sharing of the shop's stock, as the settings say."""
+        if not self._shared_stock:
+            await SharingRecord(self._parts.store, self.name, self._parts.mirror, self._target).end()
+        elif await self._site_supports(self._shared_stock.collection):
+            await self._shared_stock.sales.start(lease)
 
     async def hasten(self) -> None:
         """Queues everything that has failed, or waits at the gate, to be tried again now."""
@@ -226,7 +237,8 @@ class MirrorDestination:
         await self._begin(lease, is_push=True)
         await self._withdraw_forgotten(lease)
         await self._withdraw_early(lease)
-        more = await self.push.step(lease) or await self._write_queued_prices(lease)
+        has_more_checks = await self._check_stocks(lease)
+        more = await self.push.step(lease) or await self._write_queued_prices(lease) or has_more_checks
         if not more and not lease.trigger.is_partial:
             await self._sweep(lease)
         more = await self._do_remaining_work(lease, more)
@@ -238,6 +250,16 @@ class MirrorDestination:
         elif not more:
             lease.progress.notes += self._refusals_in(lease)
         return more
+
+    async def _check_stocks(self, lease: Lease) -> bool:
+        """Writes the stock of some products that wait for a check, as after a booking. Returns whether more remain."""
+        if not (self._shared_stock and (due := await self._shared_stock.checks.due(limit=self._sizes.revisits))):
+            return False
+        collection, ids = self._shared_stock.collection, sorted({one.item for one in due})
+        if await self.is_ready(collection) and (ids := await self._shared_stock.catalogued(ids)):
+            await self._copy(collection, ids, lease, may_be_narrow=ids)
+        await self._shared_stock.checks.finish(due)
+        return len(due) == self._sizes.revisits
 
     async def _write_queued_prices(self, lease: Lease) -> bool:
         """Writes some of the products that wait for new prices. Returns whether more of them remain."""

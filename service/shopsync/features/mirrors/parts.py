@@ -5,6 +5,7 @@ from shopsync.features.mirrors.images import MirrorImages
 from shopsync.features.mirrors.price_watch import PriceWatch
 from shopsync.features.mirrors.registry import RegisteredTypes
 from shopsync.features.mirrors.revisits import Revisits
+from shopsync.features.mirrors.stock.shared import SharedStock
 from shopsync.features.mirrors.watches import Watches
 from shopsync.settings import Settings
 from shopsync.sources.source import Source
@@ -29,5 +30,7 @@ class MirrorParts:
         keys = SourceMetaKeys.of(mirror.source)
         self.watches = Watches(self.target, self.revisits, [*self.record_keys, keys.other("variation")])
         self.images = MirrorImages(store, self.writer, mirror, keys.other("image"), self.revisits, source.addresses)
+        # This is set if the mirror shares the shop's stock.
+        self.shared_stock: SharedStock | None = None
         # This is set if the mirror has price rules.
         self.prices: PriceWatch | None = None

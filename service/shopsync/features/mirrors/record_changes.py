@@ -165,10 +165,10 @@ class MirrorChangeBuilder:
             )
 
 
-def narrow_changes(product: Product) -> dict[str, PostChange]:
+def narrow_changes(product: Product, mode: StockMode) -> dict[str, PostChange]:
     """Returns changes that set only the prices and stock of a product and of each variation, by their IDs as text."""
     family: list[Product | Variation] = [product, *product.variations]
-    return {str(one.id): PostChange(values=_prices_and_stock(one), stock_mode=StockMode.FOLLOW) for one in family}
+    return {str(one.id): PostChange(values=_prices_and_stock(one), stock_mode=mode) for one in family}
 
 
 def _shared_values(item: Product | Variation) -> Values:

@@ -10,8 +10,8 @@ from shopsync.wordpress import php
 from shopsync.wordpress.products import YES
 from shopsync.wordpress.records import Product
 from shopsync.writer.batch import Batch
+from shopsync.writer.mirrored_stock import UNSELLABLE
 from shopsync.writer.posts import SitePost
-from shopsync.writer.values import UNSELLABLE
 
 # These are the causes that a flag can hold. The last is followed by a space and the product type.
 NO_FILES, NO_MEMBERS, NO_ADDRESS, UNKNOWN_TYPE = "files", "members", "address", "type"

@@ -8,6 +8,7 @@ from shopsync.features.mirrors.conversion import Conversion
 from shopsync.features.mirrors.links import FoundLinks
 from shopsync.features.mirrors.loading import Portion
 from shopsync.features.mirrors.revisits import Revisit
+from shopsync.features.mirrors.stock.portion import PortionStock
 from shopsync.writer.changes import PostChange, WriteResult
 
 
@@ -46,4 +47,6 @@ class PortionWork:
     standing_revisits: list[Revisit] = field(default_factory=list)
     # The digests of the products, by ID: see `digests`.
     digests: dict[int, str] = field(default_factory=dict)
+    # This is set if the mirror shares the shop's stock.
+    stock: PortionStock | None = None
     results: dict[int, WriteResult] = field(default_factory=dict)

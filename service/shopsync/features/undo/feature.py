@@ -12,6 +12,7 @@ from shopsync.framework.parts import Parts
 from shopsync.framework.pruning import IS_OPEN, Pruning
 from shopsync.runs.job import Job
 from shopsync.runs.run import UNDO, WRITTEN_AS
+from shopsync.stock.sales import BOOKING
 from shopsync.store.tables import journal, runs
 
 
@@ -49,8 +50,11 @@ async def plan_undo(parts: Parts, run_id: int) -> RunRequest:
     if not (found := parts.features.of(UndoFeature)):
         raise UsageError("the settings name no site that is written to")
     with suppress(NotFoundError):  # the journal may outlast the run
-        if (await parts.runs.get(run_id)).state.is_active:
+        run = await parts.runs.get(run_id)
+        if run.state.is_active:
             raise UsageError(f"run {run_id} has not ended: wait for it, or cancel it")
+        if run.job == BOOKING:
+            raise UsageError(f"run {run_id} booked sales, which can't be undone: cancel or refund the order instead")
     try:
         await found[0].undo.check(run_id)
     except UsageError as error:

@@ -9,6 +9,7 @@
  * Set in wp-config.php:
  *   SHOPSYNC_SECRET        signs both ways; without it there are no notices and no purges
  *   SHOPSYNC_URL           shopsync's address, on a site that shopsync reads
+ *   SHOPSYNC_SALES_URL     where a mirror tells of its orders: shopsync's address, /sales/ and the mirror's name
  *   SHOPSYNC_POST_TYPES    an array, to limit the notices to those types
  *   SHOPSYNC_TRANSLATED    an array of post types and taxonomies for Polylang to translate, besides those in its settings
  *   SHOPSYNC_PRICE_FIELDS  true to show what prices are made from on the product screen, or an array of labels by meta key
@@ -96,27 +97,62 @@ final class Notices {
 		if ( ! $this->posts && ! $this->terms ) {
 			return;
 		}
-		$finish      = current( array_filter( array( 'fastcgi_finish_request', 'litespeed_finish_request' ), 'function_exists' ) );
-		$nobody_waits = $finish || 'cli' === PHP_SAPI;
-		if ( $finish ) {
-			session_write_close();
-			$finish();
-		}
+		$nobody_waits = finish_request();
 		foreach ( $this->terms as $id => $taxonomy ) {
 			$found = get_objects_in_term( array_merge( array( $id ), (array) get_term_children( $id, $taxonomy ) ), $taxonomy );
 			$this->posts += is_array( $found ) ? array_fill_keys( $found, true ) : array();
 		}
-		foreach ( array_chunk( array_filter( array_keys( $this->posts ) ), IDS_A_NOTICE ) as $ids ) {
-			$this->post( wp_json_encode( array( 'ids' => $ids ) ), $nobody_waits );
+		send_notices( rtrim( SHOPSYNC_URL, '/' ) . '/status-change', array_keys( $this->posts ), $nobody_waits );
+	}
+}
+
+/** Tells of the orders that have moved a stock, so that shopsync books them on the shop. */
+final class SalesNotices {
+	private $url;
+	private $orders = array();
+
+	public function listen( string $url ): void {
+		$this->url = $url;
+		foreach ( array( 'added', 'updated', 'deleted' ) as $event ) {
+			add_action( "{$event}_order_item_meta", array( $this, 'note_line' ), 10, 3 );
+		}
+		add_action( 'woocommerce_before_delete_order_item', fn( $id ) => $this->note_line( 0, $id, '_reduced_stock' ) );
+		// An import subtracts the orders that are still open.
+		add_action( 'woocommerce_order_status_completed', fn( $id ) => $this->orders[ $id ] = true );
+		add_action( 'shutdown', array( $this, 'send' ), PHP_INT_MAX );
+	}
+
+	public function note_line( $meta_id, $item_id, $key ): void {
+		if ( '_reduced_stock' === $key ) {
+			$this->orders[ wc_get_order_id_by_order_item_id( $item_id ) ] = true;
 		}
 	}
 
-	/** A lost notice costs only time: shopsync's next pull finds the change. */
-	private function post( string $body, bool $nobody_waits ): void {
+	public function send(): void {
+		if ( $this->orders ) {
+			send_notices( $this->url, array_keys( $this->orders ), finish_request() );
+		}
+	}
+}
+
+/** Lets the visitor go, if the server can. Returns whether nobody waits for this process any more. */
+function finish_request(): bool {
+	$finish = current( array_filter( array( 'fastcgi_finish_request', 'litespeed_finish_request' ), 'function_exists' ) );
+	if ( $finish ) {
+		session_write_close();
+		$finish();
+	}
+	return $finish || 'cli' === PHP_SAPI;
+}
+
+/** A lost notice costs only time: shopsync's next pull finds the change. */
+function send_notices( string $url, array $ids, bool $nobody_waits ): void {
+	foreach ( array_chunk( array_filter( $ids ), IDS_A_NOTICE ) as $some ) {
+		$body  = wp_json_encode( array( 'ids' => $some ) );
 		$id    = 'msg_' . bin2hex( random_bytes( 16 ) );
 		$now   = (string) time();
 		$reply = wp_remote_post(
-			rtrim( SHOPSYNC_URL, '/' ) . '/status-change',
+			$url,
 			array(
 				'body'        => $body,
 				'timeout'     => $nobody_waits ? 5 : 1,
@@ -552,7 +588,7 @@ final class Languages {
 final class Mirroring {
 	private const ROW     = 'shopsync_row';
 	private const COLUMNS = array( 'post_type', 'post_title', 'post_name', 'post_content', 'post_excerpt', 'post_parent', 'menu_order', 'comment_status', 'post_date', 'post_date_gmt' );
-	private const OWN_OPTIONS  = '/^shopsync_(source|home|mirror|token)(_[\w-]+)?$/D';
+	private const OWN_OPTIONS  = '/^shopsync_(source|home|mirror|sharing|token)(_[\w-]+)?$/D';
 	private const SITE_OPTIONS = '/^(siteurl|home|permalink_structure|rewrite_rules|timezone_string|gmt_offset|upload_(url_)?path|(category|tag)_base|WPLANG'
 		. '|default_product_cat|polylang|shopsync_translated|woocommerce_(\w*permalinks?|\w+_page_id|\w+_unit|price\w+|\w*stock\w*|currency|calc_taxes|default_country))$/D';
 	private $is_locked = false;
@@ -935,6 +971,36 @@ add_action(
 	)
 );
 
+/**
+ * Moves the shop's stock for a mirror's sales, and saves the ledger of those sales, in one transaction.
+ *
+ * WooCommerce would read the stock and write it back, and so lose a checkout in between. A request that was worked out
+ * from another ledger than the product has now is refused, so none can book a sale twice.
+ */
+function book_sales( $product, $request ) {
+	global $wpdb;
+	if ( is_wp_error( $product ) || ! isset( $request['shopsync']['follows_ledger'] ) ) {
+		return $product;
+	}
+	wc_transaction_query( 'start' );
+	$query  = "SELECT meta_key, meta_value FROM $wpdb->postmeta WHERE post_id = %d AND meta_key IN ('_stock', '_shopsync_sales') FOR UPDATE";
+	$stored = array_column( $wpdb->get_results( $wpdb->prepare( $query, $product->get_id() ), ARRAY_N ), 1, 0 );
+	if ( $wpdb->last_error || ( $stored['_shopsync_sales'] ?? '' ) !== $request['shopsync']['follows_ledger'] ) {
+		wc_transaction_query( 'rollback' );
+		return new \WP_Error( 'shopsync_other_ledger', 'Other sales have been booked meanwhile.', array( 'status' => 409 ) );
+	}
+	$product->apply_changes();
+	if ( isset( $request['inventory_delta'] ) ) {
+		wc_update_product_stock( $product, $request['inventory_delta'], 'increase', true );
+	}
+	$product->save_meta_data();
+	wc_transaction_query( 'commit' );
+	return $product;
+}
+
+add_filter( 'woocommerce_rest_pre_insert_product_object', __NAMESPACE__ . '\book_sales', 5, 2 );
+add_filter( 'woocommerce_rest_pre_insert_product_variation_object', __NAMESPACE__ . '\book_sales', 5, 2 );
+
 ( new Languages() )->listen();
 ( new Mirroring() )->listen();
 
@@ -965,6 +1031,9 @@ if ( defined( 'SHOPSYNC_PRICE_FIELDS' ) && SHOPSYNC_PRICE_FIELDS ) {
 if ( defined( 'SHOPSYNC_SECRET' ) && '' !== (string) SHOPSYNC_SECRET ) {
 	if ( defined( 'SHOPSYNC_URL' ) ) {
 		( new Notices() )->listen();
+	}
+	if ( defined( 'SHOPSYNC_SALES_URL' ) ) {
+		( new SalesNotices() )->listen( SHOPSYNC_SALES_URL );
 	}
 	add_action(
 		'rest_api_init',

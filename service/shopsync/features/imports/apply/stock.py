@@ -17,8 +17,8 @@ from shopsync.wordpress.quantities import Quantity, read_quantity, tidy_quantity
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import STOCK_UNDONE
 from shopsync.writer.conventions import from_meta
+from shopsync.writer.mirrored_stock import stock_of
 from shopsync.writer.posts import SitePost
-from shopsync.writer.values import stock_of
 
 
 class WebSales:

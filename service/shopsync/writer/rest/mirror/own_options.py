@@ -15,7 +15,7 @@ from shopsync.writer.rest.mirror.description import PLUGIN_ROUTE
 
 OPTIONS_KEY = f"{OWN_PREFIX}options"
 # Only these options go onto products. Any other is for a plugin to read, which would not find it there.
-_ON_PRODUCTS = ("shopsync_source", "shopsync_home")
+_ON_PRODUCTS = ("shopsync_source", "shopsync_home", "shopsync_sharing")
 
 
 class PluginOptions:

@@ -1,0 +1,1 @@
+"""Books on the shop what its mirrors and marketplaces have sold."""

@@ -1,0 +1,93 @@
+"""Plugs the booking of sales into the application."""
+
+from collections.abc import Collection, Iterable
+from typing import Self
+
+from sqlalchemy import select
+
+from shopsync.features.sales.concerns import SUBJECT, SalesKind, describe_sales
+from shopsync.framework.feature import Feature, RunRequest
+from shopsync.framework.parts import Parts
+from shopsync.framework.pruning import Pruning
+from shopsync.framework.sheet import StatusSheet
+from shopsync.runs.job import Job
+from shopsync.stock.sales import BOOKING, FOLLOWED_SECONDS, IS_WAITING, Sale, Sales
+from shopsync.store.dialect import among
+from shopsync.store.tables import bookings, due_work, sales
+
+# An outage of the shop is a problem once a sale has been tried so often. The first tries are seconds apart.
+_QUIET_ATTEMPTS = 3
+_PATIENCE_SECONDS = 120
+
+
+class SalesFeature(Feature):
+    """The job that takes what mirrors and marketplaces have sold off the shop's stock."""
+
+    subject = SUBJECT
+    title = "Sales"
+    caption = "One stock"
+
+    def __init__(self, parts: Parts) -> None:
+        from shopsync.features.sales.booking import Booker
+
+        super().__init__(parts)
+        self._sales, sync = Sales(parts.store), parts.settings.sync
+        self._queue = self._sales.to_book
+        step, has_work = Booker(parts).step, self._queue.has_due
+        self.jobs = [
+            Job(BOOKING, step, sync.reconcile_schedule, sync.time_zone, 1, has_work=has_work, takes_requests=True)
+        ]
+
+    @classmethod
+    def build(cls, parts: Parts) -> Iterable[Self]:
+        return [cls(parts)] if parts.settings.selling_channels else []
+
+    @classmethod
+    async def prune(cls, parts: Parts, pruning: Pruning) -> None:
+        # The margin keeps a line from being read as new by a clock that is a little behind.
+        before = pruning.now - FOLLOWED_SECONDS * 1.1
+        for table, where in (
+            (sales, (sales.c.placed_at < before, ~IS_WAITING)),
+            (bookings, (bookings.c.booked_at < before,)),
+        ):
+            if await parts.store.rows(select(table).where(*where).limit(1)):
+                await pruning.delete(table, *where)
+
+    async def waiting(self) -> list[Sale]:
+        """Returns the sales that the shop's stock does not include yet, oldest first."""
+        channels = self.parts.settings.selling_channels
+        return [sale for sale in await self._sales.waiting() if sale.waiting and sale.channel in channels]
+
+    async def retry(self, job: str) -> RunRequest:
+        await self._queue.hasten(due_work.c.kind != SalesKind.WATCHED)
+        return RunRequest(job)
+
+    async def on_saved(self, ids: Collection[int]) -> None:
+        """Looks at once at those products that may have been booked by hand, oversold or restocked."""
+        await self._queue.hasten(among(due_work.c.item, ids), due_work.c.kind != SalesKind.WATCHED)
+
+    async def inspect(self, sheet: StatusSheet) -> None:
+        waiting, tasks = await self.waiting(), await self._queue.find()
+        sheet.card.facts.append(f"{len(waiting):,} order lines to book" if waiting else "nothing to book")
+        overdue = (task for task in tasks if max(task.added_at, task.due_at) < sheet.now - _PATIENCE_SECONDS)
+        reasons = {task.item: f"the job {BOOKING} has not run" for task in overdue}
+        failed = {task.item: task for task in tasks if task.kind == SalesKind.UNBOOKED}
+        for channel in sorted({sale.channel for sale in waiting}):
+            undecided, stuck = [], []
+            for sale in (sale for sale in waiting if sale.channel == channel):
+                task = failed.get(sale.product_id)
+                if sale.needs_decision:
+                    undecided.append(sale)
+                elif task and (sale.shop_stock_at or task.attempts > _QUIET_ATTEMPTS):
+                    reasons[sale.product_id] = task.details
+                    stuck.append(sale)
+                elif sale.product_id in reasons:
+                    stuck.append(sale)
+            if stuck:
+                message = f"{channel}: sales are not booked on the shop: {describe_sales(stuck)}"
+                advice = "Mend that, or book them by hand; `shopsync sales` lists them"
+                sheet.problem(SalesKind.UNBOOKED, f"{message}: {reasons[stuck[0].product_id]}. {advice}", channel)
+            if undecided:
+                message = f"{channel} sold these before its stock was shared: {describe_sales(undecided)}"
+                advice = f"Run `shopsync sales --book {channel}`, or `--booked` if the shop's stock includes them"
+                sheet.problem(SalesKind.UNDECIDED, f"{message}. {advice}", channel)

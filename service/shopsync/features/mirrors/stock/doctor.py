@@ -18,6 +18,7 @@ from shopsync.writer.mirror_site import open_target
 from shopsync.writer.schema import WOOCOMMERCE_TABLES, WORDPRESS_TABLES
 from shopsync.writer.shop import NAME as SHOP
 
+_COUNTS_STOCK = "woocommerce_manage_stock"
 _OTHER_WAY = 'or set stock = "separate"'
 _WAITING = "its sales will wait to be booked by hand"
 
@@ -35,7 +36,13 @@ async def _check(settings: Settings, name: str, sheet: ResultSheet) -> None:
             with sheet.step("orders", f"let shopsync read the mirror's orders, {_OTHER_WAY}"):
                 async for _ in open_orders(mirror, target).since(time.time()):
                     pass
-                sheet.ok("they can be read")
+                async with target.reading() as sql:
+                    counts_stock = (await sql.options([_COUNTS_STOCK])).get(_COUNTS_STOCK) != "no"
+                if counts_stock:
+                    sheet.ok("they can be read")
+                else:
+                    fix = f"enable stock management in its WooCommerce settings, {_OTHER_WAY}"
+                    sheet.warn("they take nothing off its stock, so nothing is booked on the shop", fix)
     except ShopsyncError:  # The mirror's other checks report that.
         return
     with sheet.step("booking of sales"):

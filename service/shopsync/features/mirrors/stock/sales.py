@@ -86,6 +86,8 @@ class MirrorSales:
             if not lease.trigger.is_partial:  # The site may have been restored from a backup.
                 await self.record.save(start)
             return
+        if lease.trigger.is_partial and (await self._reading.load()).fault:
+            return
         start, origins, counted_at = await self.record.on_site(), await self._origins.with_sales(), time.time()
         try:
             orders = [one async for page in self._orders.since(0) for one in page]

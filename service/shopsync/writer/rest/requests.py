@@ -81,7 +81,7 @@ def post_request(batch: Batch, post: SitePost, shadow: Shadow, without_keys: Col
     body: Json = dict(_columns(post))
     defaults = PRODUCT_DEFAULTS | ({"_tax_class": "parent"} if post.parent else {}) if post.is_new else {}
     keys = [key for key in post.changed_keys() if key not in defaults or post.meta[key] != defaults[key]]
-    keys = [key for key in keys if key not in without_keys]
+    keys = [key for key in keys if key not in without_keys and not _stays_without_links(post, key)]
     for key in keys:
         value = post.meta[key]
         if key in _FIELDS and key not in _NOT_SENT:
@@ -111,6 +111,12 @@ def post_request(batch: Batch, post: SitePost, shadow: Shadow, without_keys: Col
         _clear_cost(post, body, has_plugin=shadow.has_plugin)
     _add_language(post, body)
     return body
+
+
+def _stays_without_links(post: SitePost, key: str) -> bool:
+    """Whether a list of linked products is empty before and after. WooCommerce may store a row for that, or none."""
+    is_list = key in _FIELDS and _FIELDS[key][0] in _LINKS
+    return is_list and not any(php.stored_ids(meta.get(key) or "") for meta in (post.meta, post.stored_meta))
 
 
 def options_left_open(post: SitePost) -> set[str]:
@@ -144,6 +150,8 @@ def _settle_stock(post: SitePost, body: Json) -> None:
 
     No status is sent for a product that has variations, or for a variation whose product counts the stock.
     """
+    if not post.parent and post.product_type == "grouped":  # The API gives a group only a status.
+        return
     if post.meta.get("_manage_stock") == "yes":
         body.pop("stock_status", None)
         return

@@ -1,59 +1,15 @@
-"""Products mirrored through WooCommerce's API, to a site without our plugin.
-
-tests/live/test_live_rest_mirror.py has variations and attributes, on running sites.
-"""
+"""Products mirrored through WooCommerce's API. tests/live/test_live_rest_mirror.py does so on running sites."""
 
 import shutil
 from unittest.mock import ANY
 
 import pytest
 
-from tests.support.batch_shop import PRODUCTS, BatchShop
 from tests.support.doctor import examine
+from tests.support.rest_outlet import Outlet, OutletWithPlugin
 from tests.support.rest_shop import KEY, SECRET
-from tests.support.web import json_reply
 
 IDS = list(range(15, 27))
-SOURCE_KEY = "_shopsync_products_id"
-
-
-class Outlet(BatchShop):
-    def __init__(self):
-        super().__init__()
-        for route, members in self.lists.items():
-            if route.startswith("wc/") and route != f"{PRODUCTS}/categories":
-                members.clear()
-        self.blank["global_unique_id"] = ""
-
-    def answer(self, request):
-        if request.query.get("_method") == "OPTIONS" and request.path.endswith(PRODUCTS):
-            fields = {"type": {"enum": ["simple", "variable"]}, "stock_quantity": {"type": "integer"}}
-            return json_reply({"schema": {"properties": fields}})
-        return super().answer(request)
-
-    def _save(self, stored, values, blank):
-        if values.get("sku") and any(one["sku"] == values["sku"] for one in stored.values()):
-            return {"id": 0, "error": {"code": "product_invalid_sku", "message": "Invalid or duplicated SKU."}}
-        return super()._save(stored, values, blank)
-
-    def _is_signed_in(self, request):
-        return request.path == "/wp-json/" or super()._is_signed_in(request)
-
-    def copies(self):
-        """Products by the shop's IDs. It fails if one has a twin."""
-        found = {
-            int(row["value"]): one
-            for one in self.products.values()
-            for row in one["meta_data"]
-            if row["key"] == SOURCE_KEY
-        }
-        assert len(found) == len(self.products)
-        return found
-
-    def sent(self):
-        """The members of the batches since the last call."""
-        batches, self.batches = self.batches, []
-        return [one for batch in batches for one in batch]
 
 
 @pytest.fixture
@@ -134,3 +90,28 @@ async def test_nothing_is_made_twice_after_timeouts_a_firewall_or_a_lost_store(h
     assert "another source" in results["mirrors.blog: source"].message
     assert "Read/Write" in results["mirrors.blog: write permission"].fix
     assert "shopsync.zip" in results["mirrors.blog: plugin"].fix
+
+
+async def test_what_sql_wrote_needs_nothing_through_rest_and_a_variation_is_sent_alone(embedded, shop, site):
+    query = "SELECT ID, post_parent FROM wp_posts WHERE post_type = 'product_variation' AND post_status = 'publish'"
+    variations = {int(id_): int(parent) for id_, parent in shop.sql(f"{query} ORDER BY ID LIMIT 8")}
+    shop.keep_only(15, *variations.values())
+    embedded.settings["collections"] = {}
+    await (await embedded.mirror_to(site)).push()
+    with OutletWithPlugin(site) as outlet:
+        embedded.settings["mirrors"] = {"blog": {"url": outlet.address, "consumer_key": KEY, "consumer_secret": SECRET}}
+        await embedded.current()
+        await embedded.sync()
+        assert outlet.changes() == []
+
+        first = min(variations)
+        shop.set_price(first, "77")
+        shop.set_meta(first, attribute_pa_color="")
+        await embedded.sync()
+        post_id = site.value(
+            f"SELECT post_id FROM wp_postmeta WHERE meta_key = '_shopsync_variation' AND meta_value = {first}"
+        )
+        ((route, sent),) = outlet.changes()
+        assert route == f"wc/v3/products/{site.copies()[variations[first]]}/variations/batch"
+        assert sent == {"id": post_id, "regular_price": "77", "attributes": ANY}
+        assert {"name": "pa_color", "option": ""} in sent["attributes"]

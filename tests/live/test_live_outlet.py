@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import time
+import tomllib
 from datetime import UTC, datetime
 from decimal import Decimal
 from types import SimpleNamespace
@@ -200,3 +201,45 @@ async def test_a_worker_follows_tax_rates_and_leaves_staff_their_fields(make_hub
             await asyncio.sleep(1)
     assert "New" in now["short_description"]
     assert [now[name] for name in left] == [edited[name] for name in left]
+
+
+@pytest.mark.timeout(600)
+async def test_connect_adds_a_mirror_once_and_its_sales_reach_the_shop(make_hub, main, outlet):
+    tag = secrets.token_hex(3)
+    flask = await main.post(PRODUCTS, name="Flask", sku=tag, regular_price="170", manage_stock=True, stock_quantity=9)
+    hub, scope = hub_of(make_hub, main, outlet, "database", [flask["id"]])
+    del hub.settings["mirrors"]
+
+    def connect(site, name):
+        login = site.ways["rest"]
+        options = ("--username", login["username"], "--application-password", login["application_password"])
+        options += ("--source", scope["source"], "--public-url", hub.address)
+        done = hub.command("connect", site.address, "--mirror", name, *options)
+        hub.settings = tomllib.loads((hub.folder / "shopsync.toml").read_text())
+        return done.returncode, done.stdout + done.stderr
+
+    async def webhooks():
+        listed = (await outlet.call("GET", "wc/v3/webhooks", {"per_page": 100})).json()
+        return sorted((one["topic"], one["id"]) for one in listed if one["delivery_url"].startswith(hub.address))
+
+    assert "is the shop itself" in connect(main, "outlet")[1]
+    code, said = connect(outlet, "outlet")
+    assert code == 0, said
+    made, settings = await webhooks(), hub.settings
+    assert [topic for topic, _ in made] == ["order.created", "order.updated"]
+    assert (connect(outlet, "outlet")[0], await webhooks(), hub.settings) == (0, made, settings)
+    assert "same url as" in connect(outlet, "twin")[1]
+
+    # With so slow a poll, only a webhook or a notice can tell of the sale in time.
+    hub.settings["mirrors"]["outlet"] |= {"include": scope["include"], "sales_poll_seconds": 3600}
+    succeeds(hub, "incremental")
+    succeeds(hub, "push")
+    await hub.start()
+    await asyncio.sleep(10)
+    assert await outlet.checkout(tag) == ("EUR", Decimal("47.60"), Decimal("7.60"))
+    if "The plugin will tell" not in said:
+        await (await asyncio.create_subprocess_shell(os.environ["LIVE_DELIVER_COMMAND"])).wait()
+    async with asyncio.timeout(15):
+        while (await main.with_sku(tag))["stock_quantity"] != 8:
+            await asyncio.sleep(0.2)
+    await outlet.post("wc/v3/webhooks/batch", delete=[webhook_id for _, webhook_id in made])

@@ -77,7 +77,7 @@ def server_url(text: str, *schemes: str) -> SplitResult | None:
     return None
 
 
-def _check_web_url(text: str, *, takes_query: bool = False) -> str:
+def check_web_url(text: str, *, takes_query: bool = False) -> str:
     url = server_url(text, "http", "https") if text.isprintable() and " " not in text else None
     if not url or "@" in url.netloc or url.fragment or (url.query and not takes_query):
         forbidden = "password" if takes_query else "password or query"
@@ -86,7 +86,7 @@ def _check_web_url(text: str, *, takes_query: bool = False) -> str:
 
 
 def _check_secret_web_url(secret: SecretStr) -> SecretStr:
-    _check_web_url(secret.get_secret_value(), takes_query=True)
+    check_web_url(secret.get_secret_value(), takes_query=True)
     return secret
 
 
@@ -127,7 +127,7 @@ def is_secure_url(url: str) -> bool:
 
 
 def _check_private_url(url: str) -> str:
-    if not is_secure_url(_check_web_url(url, takes_query=True)):
+    if not is_secure_url(check_web_url(url, takes_query=True)):
         raise ValueError("must be https://, unless it is on loopback")
     return url
 
@@ -171,6 +171,6 @@ WebhookSecret = Annotated[SecretStr, AfterValidator(_check_webhook_secret)]
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
 PostType = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_-]{1,20}$")]
 TablePrefix = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_]*$")]
-WebUrl = Annotated[str, AfterValidator(_check_web_url)]
+WebUrl = Annotated[str, AfterValidator(check_web_url)]
 PrivateUrl = Annotated[str, AfterValidator(_check_private_url)]
 SecretWebUrl = Annotated[SecretStr, AfterValidator(_check_secret_web_url)]

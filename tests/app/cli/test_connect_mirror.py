@@ -10,7 +10,9 @@ from sqlalchemy import make_url
 
 from shopsync.app.cli import settings_file
 from shopsync.app.cli.connect_mirror import plan_mirror
+from shopsync.app.cli.connect_sales import sales_url, set_up_sales
 from shopsync.core.errors import ShopsyncError
+from shopsync.settings.loading import validate_settings
 from tests.support.commands import run_command, without_a_terminal
 from tests.support.shop import set_options
 
@@ -61,6 +63,24 @@ def test_the_shop_is_no_mirror_by_whichever_way_it_is_reached(connect, make_hub,
         hub = make_hub(shop)
         hub.settings |= {"collections": {}, "mirrors": {"outlet": mirror.settings}}
         assert "is the shop itself" in hub.command("push").stdout
+
+
+async def test_a_mirror_gets_one_webhook_for_each_topic_at_the_address_of_the_shops(rest_shop, capsys):
+    shop = {"url": "https://shop.example", "webhook_url": "https://hub.example/status-change", **SIGN_IN}
+    outlet = rest_shop.settings | {"webhook_secret": "made up"}
+    settings = validate_settings({"shop": shop, "mirrors": {"outlet": outlet}}, "test")
+    with pytest.raises(ShopsyncError, match="customer's address"):
+        sales_url(settings, "outlet", "http://hub.example")
+    url = sales_url(settings, "outlet", None)
+    await set_up_sales(settings, "outlet", url)
+    rest_shop.webhooks[1]["status"] = "disabled"
+    await set_up_sales(settings, "outlet", url)
+    made = sorted(
+        (one["topic"], one["status"], one["delivery_url"], one["secret"]) for one in rest_shop.webhooks.values()
+    )
+    wanted = "active", "https://hub.example/sales/outlet", "made up"
+    assert made == [("order.created", *wanted), ("order.updated", *wanted)]
+    assert "install the plugin" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

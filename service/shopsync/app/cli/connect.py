@@ -3,6 +3,7 @@
 import secrets
 import shlex
 import sys
+from collections.abc import Iterable
 from contextlib import aclosing
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from shopsync.app.cli import settings_file
 from shopsync.core.errors import ShopsyncError, UsageError
 from shopsync.settings import Shop, load_settings
 from shopsync.settings.loading import DEFAULT_FILE, validate_settings
-from shopsync.sources.rest.webhooks import other_addresses, repair_webhooks
+from shopsync.sources.rest.webhooks import PATH, TOPICS, other_addresses, repair_webhooks
 from shopsync.wordpress.rest.api import RefusedError, ShopApi
 from shopsync.wordpress.rest.products import PRODUCTS
 
@@ -51,7 +52,7 @@ def plan_settings(url: str, public_url: str | None, credentials: dict[str, str])
     shop = {"url": url, **completed_credentials(credentials, asks_for_key=True)}
     shop["webhook_secret"] = secrets.token_hex(24)
     if public_url:
-        shop["webhook_url"] = _delivery_url(public_url)
+        shop["webhook_url"] = delivery_url_for(public_url)
     return {"admin_token": secrets.token_hex(24), "shop": shop, "feed": {"tokens": {"site": secrets.token_hex(24)}}}
 
 
@@ -71,7 +72,7 @@ async def connect(
         if new_settings
         else _connected_shop(file, url, credentials)
     )
-    delivery_url = _delivery_url(public_url) if public_url else shop.webhook_url
+    delivery_url = delivery_url_for(public_url) if public_url else shop.webhook_url
     if shop.webhook_url and delivery_url != shop.webhook_url:
         raise UsageError(f"{file} names another webhook_url: change it there, and run this again")
     async with aclosing(ShopApi(shop)) as api:
@@ -86,21 +87,27 @@ async def connect(
             return 0
         if not shop.webhook_secret.get_secret_value():
             raise UsageError(f"{file} has no shop.webhook_secret to give the webhooks")
-        try:
-            done = await repair_webhooks(api, delivery_url, shop.webhook_secret.get_secret_value())
-        except RefusedError as error:
-            raise ShopsyncError(f"webhooks need a key with Read/Write permission: {error}") from None
-        for topic, outcome in done.items():
-            echo(f"Webhook {topic}: {outcome}")
-        for address in sorted(await other_addresses(api, delivery_url)):
-            echo(f"Webhooks to {address} were left as they are: delete them if nothing is there any more.")
+        await set_up_webhooks(api, delivery_url, PATH, shop.webhook_secret.get_secret_value(), TOPICS)
     if not shop.webhook_url:
         echo(f'Add webhook_url = "{delivery_url}" under [shop] in {file}, so that these are the ones watched.')
     return 0
 
 
-def _delivery_url(public_url: str) -> str:
-    return public_url.rstrip("/").removesuffix("/status-change") + "/status-change"
+async def set_up_webhooks(api: ShopApi, delivery_url: str, path: str, secret: str, topics: Iterable[str]) -> None:
+    """Creates or repairs a site's webhooks, and says what was done. `path` is how `delivery_url` ends."""
+    try:
+        done = await repair_webhooks(api, delivery_url, secret, topics)
+    except RefusedError as error:
+        raise ShopsyncError(f"webhooks need a key with Read/Write permission: {error}") from None
+    for topic, outcome in done.items():
+        echo(f"Webhook {topic}: {outcome}")
+    for address in sorted(await other_addresses(api, delivery_url, path)):
+        echo(f"Webhooks to {address} were left as they are: delete them if nothing is there any more.")
+
+
+def delivery_url_for(public_url: str, path: str = PATH) -> str:
+    """Returns the address of one of shopsync's routes. `public_url` may be that of the shop's webhooks."""
+    return public_url.rstrip("/").removesuffix(PATH) + path
 
 
 def _connected_shop(file: Path, url: str, credentials: dict[str, str]) -> Shop:

@@ -1,5 +1,6 @@
 """Does the work of `shopsync connect --mirror`: checks a site, and adds it to the settings file as a mirror."""
 
+import secrets
 import tomllib
 from contextlib import aclosing, suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from typer import echo
 
 from shopsync.app.cli import settings_file
 from shopsync.app.cli.connect import CREDENTIALS, ask_secret, command_for, completed_credentials
+from shopsync.app.cli.connect_sales import sales_url, set_up_sales
 from shopsync.app.cli.doctor import show_results
 from shopsync.app.ops.doctor.examination import examine_subject
 from shopsync.core.errors import ShopsyncError, UnavailableError, UsageError
@@ -120,20 +122,33 @@ def _refuse_another_site(draft: MirrorDraft, key: str, address: str, options: di
 
 
 async def connect_mirror(draft: MirrorDraft, public_url: str | None) -> int:
-    """Checks the mirror as the doctor does, and saves its settings. Returns the exit code."""
-    subject = f"mirrors.{draft.name}"
+    """Checks the mirror as the doctor does, saves its settings, and has it tell of its sales. Returns the exit code."""
+    subject, url = f"mirrors.{draft.name}", None
+    # A database is asked for new orders so often that it need not tell of them.
+    may_tell = not draft.mirror.database_url and draft.name in draft.settings.sharing_mirrors
+    if may_tell:
+        url = sales_url(draft.settings, draft.name, public_url)
     results = await examine_subject(draft.settings, subject)
     # Prices that are refused do no harm, and the cause is often for the site's staff to mend.
     if any(one.verdict == "failed" and one.check not in NUMBERS_STEPS for one in results):
         show_results(results)
         raise ShopsyncError(f"{draft.file} is left as it was")
     await _refuse_known_site(draft)
-    if not draft.former and await _has_another_currency(draft.settings, draft.name):
+    currency = await _currency_of(draft.settings, draft.name)
+    if currency and not draft.former and await _shops_currency(draft.settings, draft.name) not in (None, currency):
         echo("The site has another currency than the shop. It gets an empty `price` table, which converts the prices.")
         draft.add(price={})
         results = await examine_subject(draft.settings, subject)
     show_results(results)
-    draft.save()
+    if currency and url and not draft.mirror.webhook_secret:
+        draft.add(webhook_secret=secrets.token_hex(24))
+    draft.save()  # This comes first, since webhooks would be of no use if their secret were lost.
+    if currency and url:
+        await set_up_sales(draft.settings, draft.name, url)
+    elif currency and may_tell:
+        echo("To hear of its sales sooner, run this again with --public-url: where the site can reach shopsync.")
+    elif public_url:
+        echo("This mirror needs no webhooks, so --public-url is not used.")
     if not draft.former:
         echo(f"See what it would get: {command_for(draft.file)} push {draft.name} --dry-run")
     if draft.values:
@@ -155,11 +170,15 @@ async def _refuse_known_site(draft: MirrorDraft) -> None:
                 raise UsageError(same_site_message(draft.name, f"the mirror {other}", home))
 
 
-async def _has_another_currency(settings: Settings, name: str) -> bool:
-    if not (collections := settings.product_collections_on(settings.mirrors[name])):
-        return False
-    async with aclosing(open_source(settings)) as source, aclosing(open_target(settings, name)) as target:
-        if (await target.check()).products_fault:
-            return False
-        shop, site = await source.units(collections[0]), (await read_site_settings(target)).units
-    return bool(shop and shop.currency and site.currency and shop.currency != site.currency)
+async def _currency_of(settings: Settings, name: str) -> str | None:
+    """Returns the mirror's currency, or None if it gets no products and so sells nothing of the shop's."""
+    async with aclosing(open_target(settings, name)) as target:
+        if not settings.product_collections_on(settings.mirrors[name]) or (await target.check()).products_fault:
+            return None
+        return (await read_site_settings(target)).units.currency
+
+
+async def _shops_currency(settings: Settings, name: str) -> str | None:
+    async with aclosing(open_source(settings)) as source:
+        units = await source.units(settings.product_collections_on(settings.mirrors[name])[0])
+    return units.currency if units else None

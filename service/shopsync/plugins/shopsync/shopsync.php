@@ -7,7 +7,7 @@
  * Requires PHP: 7.4
  *
  * Set in wp-config.php:
- *   SHOPSYNC_SECRET        signs both ways; without it there are no notices and no purges
+ *   SHOPSYNC_SECRET        signs both ways; without it there are no notices of posts and no purges
  *   SHOPSYNC_URL           shopsync's address, on a site that shopsync reads
  *   SHOPSYNC_SALES_URL     where a mirror tells of its orders: shopsync's address, /sales/ and the mirror's name
  *   SHOPSYNC_POST_TYPES    an array, to limit the notices to those types
@@ -23,8 +23,8 @@ const IDS_A_NOTICE  = 10000;
 const CLOCK_SECONDS = 300;
 
 /** As Standard Webhooks has it. */
-function signature( string $id, string $timestamp, string $body ): string {
-	$key = 0 === strpos( SHOPSYNC_SECRET, 'whsec_' ) ? base64_decode( substr( SHOPSYNC_SECRET, 6 ) ) : SHOPSYNC_SECRET;
+function signature( string $id, string $timestamp, string $body, string $secret ): string {
+	$key = 0 === strpos( $secret, 'whsec_' ) ? base64_decode( substr( $secret, 6 ) ) : $secret;
 	return 'v1,' . base64_encode( hash_hmac( 'sha256', "$id.$timestamp.$body", $key, true ) );
 }
 
@@ -102,17 +102,15 @@ final class Notices {
 			$found = get_objects_in_term( array_merge( array( $id ), (array) get_term_children( $id, $taxonomy ) ), $taxonomy );
 			$this->posts += is_array( $found ) ? array_fill_keys( $found, true ) : array();
 		}
-		send_notices( rtrim( SHOPSYNC_URL, '/' ) . '/status-change', array_keys( $this->posts ), $nobody_waits );
+		send_notices( rtrim( SHOPSYNC_URL, '/' ) . '/status-change', SHOPSYNC_SECRET, array_keys( $this->posts ), $nobody_waits );
 	}
 }
 
 /** Tells of the orders that have moved a stock, so that shopsync books them on the shop. */
 final class SalesNotices {
-	private $url;
 	private $orders = array();
 
-	public function listen( string $url ): void {
-		$this->url = $url;
+	public function listen(): void {
 		foreach ( array( 'added', 'updated', 'deleted' ) as $event ) {
 			add_action( "{$event}_order_item_meta", array( $this, 'note_line' ), 10, 3 );
 		}
@@ -129,9 +127,23 @@ final class SalesNotices {
 	}
 
 	public function send(): void {
-		if ( $this->orders ) {
-			send_notices( $this->url, array_keys( $this->orders ), finish_request() );
+		if ( ! $this->orders ) {
+			return;
 		}
+		foreach ( self::secrets_by_url() as $url => $secret ) {
+			send_notices( $url, $secret, array_keys( $this->orders ), finish_request() );
+		}
+	}
+
+	/** Who is to be told: the shopsync in wp-config.php, or else those that `shopsync connect` has put in the option. */
+	private static function secrets_by_url(): array {
+		if ( defined( 'SHOPSYNC_SALES_URL' ) && defined( 'SHOPSYNC_SECRET' ) && '' !== (string) SHOPSYNC_SECRET ) {
+			return array( SHOPSYNC_SALES_URL => SHOPSYNC_SECRET );
+		}
+		$listeners = (array) json_decode( (string) get_option( 'shopsync_sales' ), true );
+		// A shop manager can set the option, so it may name only an address that a webhook may have.
+		$is_sound = fn( $one ) => is_string( $one['secret'] ?? null ) && is_string( $one['url'] ?? null ) && wp_http_validate_url( $one['url'] );
+		return array_column( array_filter( $listeners, $is_sound ), 'secret', 'url' );
 	}
 }
 
@@ -146,7 +158,7 @@ function finish_request(): bool {
 }
 
 /** A lost notice costs only time: shopsync's next pull finds the change. */
-function send_notices( string $url, array $ids, bool $nobody_waits ): void {
+function send_notices( string $url, string $secret, array $ids, bool $nobody_waits ): void {
 	foreach ( array_chunk( array_filter( $ids ), IDS_A_NOTICE ) as $some ) {
 		$body  = wp_json_encode( array( 'ids' => $some ) );
 		$id    = 'msg_' . bin2hex( random_bytes( 16 ) );
@@ -161,7 +173,7 @@ function send_notices( string $url, array $ids, bool $nobody_waits ): void {
 					'Content-Type'      => 'application/json',
 					'webhook-id'        => $id,
 					'webhook-timestamp' => $now,
-					'webhook-signature' => signature( $id, $now, $body ),
+					'webhook-signature' => signature( $id, $now, $body, $secret ),
 				),
 			)
 		);
@@ -174,7 +186,7 @@ function send_notices( string $url, array $ids, bool $nobody_waits ): void {
 
 function is_signed( \WP_REST_Request $request ): bool {
 	$timestamp = (string) $request->get_header( 'webhook-timestamp' );
-	$expected  = signature( (string) $request->get_header( 'webhook-id' ), $timestamp, (string) $request->get_body() );
+	$expected  = signature( (string) $request->get_header( 'webhook-id' ), $timestamp, (string) $request->get_body(), SHOPSYNC_SECRET );
 	return abs( time() - (int) $timestamp ) <= CLOCK_SECONDS
 		&& hash_equals( $expected, (string) $request->get_header( 'webhook-signature' ) );
 }
@@ -588,7 +600,7 @@ final class Languages {
 final class Mirroring {
 	private const ROW     = 'shopsync_row';
 	private const COLUMNS = array( 'post_type', 'post_title', 'post_name', 'post_content', 'post_excerpt', 'post_parent', 'menu_order', 'comment_status', 'post_date', 'post_date_gmt' );
-	private const OWN_OPTIONS  = '/^shopsync_(source|home|mirror|sharing|token)(_[\w-]+)?$/D';
+	private const OWN_OPTIONS  = '/^shopsync_(source|home|mirror|sales|sharing|token)(_[\w-]+)?$/D';
 	private const SITE_OPTIONS = '/^(siteurl|home|permalink_structure|rewrite_rules|timezone_string|gmt_offset|upload_(url_)?path|(category|tag)_base|WPLANG'
 		. '|default_product_cat|polylang|shopsync_translated|woocommerce_(\w*permalinks?|\w+_page_id|\w+_unit|price\w+|\w*stock\w*|currency|calc_taxes|default_country))$/D';
 	private $is_locked = false;
@@ -1003,6 +1015,7 @@ add_filter( 'woocommerce_rest_pre_insert_product_variation_object', __NAMESPACE_
 
 ( new Languages() )->listen();
 ( new Mirroring() )->listen();
+( new SalesNotices() )->listen();
 
 // A duplicate is the site's own product. Unlike WooCommerce's filter of meta keys, this hook sees each variation too.
 add_action(
@@ -1031,9 +1044,6 @@ if ( defined( 'SHOPSYNC_PRICE_FIELDS' ) && SHOPSYNC_PRICE_FIELDS ) {
 if ( defined( 'SHOPSYNC_SECRET' ) && '' !== (string) SHOPSYNC_SECRET ) {
 	if ( defined( 'SHOPSYNC_URL' ) ) {
 		( new Notices() )->listen();
-	}
-	if ( defined( 'SHOPSYNC_SALES_URL' ) ) {
-		( new SalesNotices() )->listen( SHOPSYNC_SALES_URL );
 	}
 	add_action(
 		'rest_api_init',

@@ -1,5 +1,6 @@
-"""Checks and repairs the shop's product webhooks through its REST API."""
+"""Checks and repairs a site's webhooks through its REST API."""
 
+from collections.abc import Iterable
 from itertools import count
 
 from shopsync.sources.source import webhook_finding
@@ -8,12 +9,14 @@ from shopsync.wordpress.rest.api import Json, ShopApi
 from shopsync.wordpress.rest.paging import PAGE_SIZE
 
 TOPICS = ("product.created", "product.updated", "product.deleted", "product.restored")
+# This is where, under shopsync's public address, the shop's webhooks are delivered.
+PATH = "/status-change"
 _NAME_PREFIX = "shopsync: "
 _ROUTE = "wc/v3/webhooks"
 
 
-async def _our_webhooks(api: ShopApi, delivery_url: str | None) -> list[Json]:
-    """Fetches the webhooks that deliver to this address or, if none is given, to any shopsync."""
+async def _our_webhooks(api: ShopApi, delivery_url: str | None, path: str = PATH) -> list[Json]:
+    """Fetches the webhooks that deliver to this address or, if none is given, to this path of any shopsync."""
     webhooks: list[Json] = []
     for page in count(1):
         answer = await api.list(_ROUTE, per_page=PAGE_SIZE, page=page, _fields="id,name,topic,status,delivery_url")
@@ -22,7 +25,7 @@ async def _our_webhooks(api: ShopApi, delivery_url: str | None) -> list[Json]:
             break
     if delivery_url:
         return [webhook for webhook in webhooks if webhook["delivery_url"] == delivery_url]
-    return [webhook for webhook in webhooks if webhook["delivery_url"].endswith("/status-change")]
+    return [webhook for webhook in webhooks if webhook["delivery_url"].endswith(path)]
 
 
 async def webhook_findings(api: ShopApi, delivery_url: str | None) -> list[Finding]:
@@ -40,10 +43,10 @@ async def webhook_findings(api: ShopApi, delivery_url: str | None) -> list[Findi
     ]
 
 
-async def repair_webhooks(api: ShopApi, delivery_url: str, secret: str) -> dict[str, str]:
+async def repair_webhooks(api: ShopApi, delivery_url: str, secret: str, topics: Iterable[str]) -> dict[str, str]:
     """Ensures that each topic has exactly one active webhook, with this secret. Returns what was done, by topic."""
     webhooks, done = await _our_webhooks(api, delivery_url), {}
-    for topic in TOPICS:
+    for topic in topics:
         found = [webhook for webhook in webhooks if webhook["topic"] == topic]
         kept = next(filter(_is_active, found), None)
         if kept:
@@ -60,9 +63,9 @@ async def repair_webhooks(api: ShopApi, delivery_url: str, secret: str) -> dict[
     return done
 
 
-async def other_addresses(api: ShopApi, delivery_url: str) -> set[str]:
+async def other_addresses(api: ShopApi, delivery_url: str, path: str) -> set[str]:
     """Returns the URLs besides `delivery_url` that shopsync webhooks go to, such as this installation's old URL."""
-    return {webhook["delivery_url"] for webhook in await _our_webhooks(api, None)} - {delivery_url}
+    return {webhook["delivery_url"] for webhook in await _our_webhooks(api, None, path)} - {delivery_url}
 
 
 def _is_active(webhook: Json) -> bool:

@@ -52,6 +52,10 @@ async def sites(request, route, rest, by_database, by_rest):
         for api in (rest, showcase_api):
             status = "active" if request.param == "with-acf" else "inactive"
             await made(api, "wp/v2/plugins/advanced-custom-fields/acf", status=status)
+        # A showcase that an earlier test filled the other way takes this shop for another source.
+        for command in (("run", "incremental"), ("push", "showcase", "--force")):
+            result = hub.command(*command)
+            assert result.returncode == 0, result.stderr
         await hub.spawn_server()
         admin = await open_admin(browser, showcase_url)
         label = f"{route}-{request.param}"

@@ -69,6 +69,17 @@ def test_any_request_expires_a_profile_whose_time_is_up(directory, new_member):
     assert directory.stored(member.profile).items() >= {"status": EXPIRED, "content": embed}.items()
 
 
+def test_shopsync_is_told_how_soon_to_call_again(directory, member):
+    directory.run(
+        GRANT, source=f"order_{member.user}", user=member.user, grant={"start": 0, "until": int(time.time()) + 50}
+    )
+    [[due]] = directory.site.sql(
+        "SELECT option_value FROM wp_options WHERE option_name = 'shopsync_directory_next_look'"
+    )
+    assert int(due) <= time.time() + 50
+    assert 0 < Person(directory.address).post("/?shopsync-directory-expiry").json()["seconds"] <= 50
+
+
 def test_a_gap_within_one_request_hides_nothing(directory, published):
     renewal = """set_grant("order_$user", $user, null);
         set_grant("order_$user", $user, ['start' => 0, 'until' => FOREVER]);"""

@@ -27,6 +27,12 @@ add_action(
 	0
 );
 
+// The directory reads only the documented posts of WooCommerce Memberships, which a test writes in that plugin's place.
+if ( 'yes' === get_option( 'live_has_memberships' ) ) {
+	function wc_memberships() {
+	}
+}
+
 // Subscriptions charges nothing on what it takes for a staging site.
 add_filter( 'woocommerce_subscriptions_is_duplicate_site', '__return_false' );
 
@@ -48,6 +54,7 @@ add_action(
 				return $order->save();
 			},
 			'renewal' => fn( $request ) => do_action( 'woocommerce_scheduled_subscription_payment', $request['id'] ),
+			'post'    => fn( $request ) => wp_insert_post( $request->get_json_params() ),
 			'options' => fn( $request ) => array_map( 'update_option', array_keys( $request->get_json_params() ), $request->get_json_params() ),
 		);
 		foreach ( $routes as $name => $callback ) {

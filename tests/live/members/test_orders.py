@@ -159,3 +159,22 @@ def test_time_runs_out_with_no_cron_and_a_late_renewal_counts_from_its_payment(l
 
     ann.buy(month)
     assert (ann.status, ann.days_left) == ("publish", 30)
+
+
+def test_a_plan_of_woocommerce_memberships_decides_in_place_of_the_length(live, ann, month):
+    product = live.membership()
+    values = {"post_type": "wc_membership_plan", "post_status": "publish", "meta_input": {"_product_ids": [product]}}
+    plan = live.post("live/post", post_title="Plan", **values)
+    live.post("live/options", live_has_memberships="yes")
+    try:
+        user = live.get(f"wc/v3/orders/{ann.buy(product)}")["customer_id"]
+        assert ann.status is None
+        post = {"post_type": "wc_user_membership", "post_title": "A", "post_parent": plan, "post_author": user}
+        end = time.strftime("%F %T", time.gmtime(time.time() + 5 * 86400))
+        post["ID"] = live.post("live/post", post_status="wcm-active", meta_input={"_end_date": end}, **post)
+        assert (ann.status, ann.days_left) == ("draft", 5)
+        for status, expected in (("paused", EXPIRED), ("pending", "draft"), ("cancelled", EXPIRED)):
+            live.post("live/post", post_status=f"wcm-{status}", **post)
+            assert ann.status == expected
+    finally:
+        live.post("live/options", live_has_memberships="no")

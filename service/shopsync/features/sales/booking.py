@@ -59,6 +59,7 @@ class _Round:
     accounts: dict[int, Account] = field(default_factory=dict)
     # By product, this says why its sales could not be booked.
     obstacles: dict[int, str] = field(default_factory=dict)
+    booked: set[int] = field(default_factory=set)
     oversold: set[int] = field(default_factory=set)
     running_low: set[int] = field(default_factory=set)
 
@@ -78,7 +79,7 @@ class Booker:
         self._parts, self._store = parts, parts.store
         self._shop = parts.shop if parts.settings.shop else None
         self._shop_stock = parts.shop_stock
-        self._channels = parts.settings.selling_channels
+        self._channels, self._mirrors = parts.settings.selling_channels, parts.settings.sharing_mirrors
         self._sales = Sales(parts.store)
         self._queue = self._sales.to_book
 
@@ -188,6 +189,7 @@ class Booker:
                 log.info("sale.booked", ids=[account.post.id], sales=describe_sales(account.bookable))
                 lease.progress.of(SUBJECT).changed += len(account.bookable)
                 plan.pass_outcome_to(account)
+                work.booked.add(product_id_of(account.post))
                 if (stock := counted_stock(account.post)) is not None and stock <= _FEW_UNITS:
                     work.running_low.add(product_id_of(account.post))
             else:
@@ -233,10 +235,12 @@ class Booker:
             work.oversold.update([product_id] if findings else [])
 
     async def _save(self, work: _Round, lease: Lease) -> None:
-        """Saves the sales, replaces the round's tasks, and has the mirrors that sold take their figures anew."""
+        """Saves the sales, replaces the round's tasks, and has the mirrors take their figures anew."""
         pairs = list(zip(work.stored, work.sales, strict=True))
         moved = {(new.channel, new.product_id) for old, new in pairs if old.waiting != new.waiting or not new.waiting}
-        mirrors = {channel for channel, _ in moved} & self._parts.settings.mirrors.keys()
+        # The other mirrors would learn of a booking from the catalogue too, but later.
+        moved |= {(mirror, product_id) for mirror in self._mirrors for product_id in work.booked}
+        mirrors = {channel for channel, _ in moved}.intersection(self._mirrors)
         async with lease.fenced() as connection:
             await self._sales.update(connection, [new for old, new in pairs if old != new], *_SAVED_FIELDS)
             await self._queue.finish(work.tasks, connection)

@@ -1,7 +1,7 @@
 """Keeps a mirror's figures right while its sales are booked on the shop.
 
 A record does not say which sales its stock includes. So for a product that the mirror has sold, the stock is read from
-the shop itself, together with its ledger. A *stock check* is a task to write a product's stock once more.
+the shop itself, together with its ledger. A *stock check* is a task to write a product's stock from such a read.
 """
 
 import asyncio
@@ -78,7 +78,8 @@ class SharedStock:
         if any(check.details for check in stock.checks) and await self.sales.is_up_to_date():
             due = (move for move in _moves_in(stock.checks) if time.time() >= move.since + self._patience)
             stock.to_forget = {move.post_id: read_quantity(move.units) or 0 for move in due}
-        if totals := await self._stored.booked_by_hand(self._name, ids, start.last_order_time):
+        totals = await self._stored.booked_by_hand(self._name, ids, start.last_order_time)
+        if totals or stock.checks:
             await self._add_sales(stock, totals, start.last_order_time)
         family = (one for product in products for one in (product, *product.variations))
         figures = {one.id: stock.figures.get(one.id, one.stock_quantity) for one in family}
@@ -91,8 +92,8 @@ class SharedStock:
         return max(UNEXPLAINED_SECONDS, 2 * self.sales.poll_seconds)
 
     async def _add_sales(self, stock: PortionStock, totals: list[HandTotal], since: float) -> None:
-        """Reads the shop's stock of products that the mirror has sold, and works out which sales that includes."""
-        product_ids = {total.product_id for total in totals}
+        """Reads the shop's stock of products that are sold here or due a check, and which sales that includes."""
+        product_ids = {*(total.product_id for total in totals), *(check.item for check in stock.checks)}
         waiting = [sale for sale in await self._stored.waiting(product_ids) if sale.channel in self._channels]
         if any(sale.shop_stock_at for sale in waiting):  # The booking may have found one of them booked by hand.
             totals = await self._stored.booked_by_hand(self._name, product_ids, since)

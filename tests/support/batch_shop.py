@@ -93,6 +93,9 @@ class BatchShop(RestShop):
             }
         own_id = values.get("id") or 1 + max(999, *(id_ for members in self.lists.values() for id_ in members))
         before = stored.get(own_id, blank)
+        if "inventory_delta" in values:
+            values = values | {"stock_quantity": before["stock_quantity"] + values["inventory_delta"]}
+            del values["inventory_delta"]
         values = self._as_product(values, before) if stored is self.products else _as_term(values)
         meta = {row["key"]: row["value"] for row in (*before.get("meta_data", ()), *values.get("meta_data", ()))}
         rows = [{"key": key, "value": value} for key, value in meta.items() if value is not None and key[:3] != "wp_"]

@@ -145,7 +145,13 @@ class RestCheckout(Checkout):
         self.shop.products[post_id]["date_modified_gmt"] = _gmt(0)
 
     def _add_order(self, order_id, status, at, post_id, quantity):
-        line = {"name": f"Item {post_id}", "product_id": post_id, "variation_id": 0, "quantity": quantity}
+        line = {
+            "id": order_id,
+            "name": f"Item {post_id}",
+            "product_id": post_id,
+            "variation_id": 0,
+            "quantity": quantity,
+        }
         self.shop.lists[ORDERS][order_id] = {"id": order_id, "date_created_gmt": at, "line_items": [line]}
         self._change_order(order_id, status, at, quantity)
 

@@ -95,7 +95,7 @@ def post_request(batch: Batch, post: SitePost, shadow: Shadow, without_keys: Col
     if batch.site.manages_stock or post.variations:
         _settle_stock(post, body)
     if post.meta.get(SALES_LEDGER) and post.changes(SALES_LEDGER):
-        _make_a_booking(post, body)
+        _make_a_booking(post, body, has_plugin=shadow.has_plugin)
     body |= _terms(post)
     shadow.other_taxonomies.add_to_request(post, body)
     add_images(post, body)
@@ -162,7 +162,7 @@ def _settle_stock(post: SitePost, body: Json) -> None:
         body["stock_status"] = post.meta.get("_stock_status")
 
 
-def _make_a_booking(post: SitePost, body: Json) -> None:
+def _make_a_booking(post: SitePost, body: Json, *, has_plugin: bool) -> None:
     """Has a request that books sales move the stock rather than set it, so that a checkout meanwhile still counts.
 
     Our plugin also refuses the request unless the post's ledger is still as it was read.
@@ -170,7 +170,8 @@ def _make_a_booking(post: SitePost, body: Json) -> None:
     if body.pop("stock_quantity", None) is not None:
         before, after = (read_quantity(meta.get("_stock")) or 0 for meta in (post.stored_meta, post.meta))
         body["inventory_delta"] = plain_quantity(str(after - before))
-    body.setdefault(PLUGIN_FIELD, {})["follows_ledger"] = post.stored_meta.get(SALES_LEDGER) or ""
+    if has_plugin:
+        body.setdefault(PLUGIN_FIELD, {})["follows_ledger"] = post.stored_meta.get(SALES_LEDGER) or ""
 
 
 def _clear_cost(variation: SitePost, body: Json, *, has_plugin: bool) -> None:

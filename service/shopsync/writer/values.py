@@ -125,7 +125,7 @@ def new_post(batch: Batch, post_type: str, change: PostChange, parent: SitePost 
 def apply_values(batch: Batch, post: SitePost, change: PostChange) -> None:
     """Sets a change's values and meta on a post, and flags which of WooCommerce's rules must then run."""
     values: Mapping[str, Any] = change.values
-    if has_own_stock(post, change) and not _STOCK_FIELDS.isdisjoint(values):
+    if not _STOCK_FIELDS.isdisjoint(values) and has_own_stock(post, change):
         values = {name: value for name, value in values.items() if name not in _STOCK_FIELDS}
         post.put(UNSOLD_STOCK, None)
     if change.meta or (change.is_whole and post.meta.get(GIVEN_KEYS)):

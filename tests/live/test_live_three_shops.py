@@ -120,6 +120,7 @@ async def hub(request, make_hub, shops):
         "by-rest": sites["by-rest"].ways["rest"] | common | {"price": {"markup": {"percent": 10}}},
     }
     hub.settings |= {"collections": {}, "rates": {"provider": "fixed", "fixed": {"EUR": 1, "PLN": 4, "CZK": 24}}}
+    hub.settings["sync"]["lease_seconds"] = 6
     fields = {"stock_quantity": "Stock", "weight": "Weight"}
     hub.settings["imports"] = {"till": {"match": {"sku": "Code"}, "creates": False, "fields": fields}}
     succeeds(hub, "incremental")
@@ -141,7 +142,8 @@ async def keep_importing(hub, shops):
 
 async def keep_killing(hub, shops, chance):
     while True:
-        await asyncio.sleep(chance.uniform(10, 30))
+        # Work at which four processes in a row have died is set aside, so each gets the time to take its runs over.
+        await asyncio.sleep(chance.uniform(30, 50))
         hub.server.kill()
         hub.server.wait()
         shops.tally["kills"] += 1

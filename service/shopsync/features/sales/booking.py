@@ -121,6 +121,9 @@ class Booker:
             await self._settle(work, lease)
             await self._report_overselling(work)
         await self._save(work, lease)
+        # A process that is killed after this has not died at this run.
+        lease.progress.advance(SUBJECT, len(product_ids))
+        await lease.save(lease.checkpoint)
 
     async def _add_unnoted_bookings(self, work: _Round) -> None:
         """Adds the sales that only seem settled: a killed run has booked them, and they were cancelled since."""

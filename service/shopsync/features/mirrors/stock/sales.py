@@ -172,6 +172,9 @@ class MirrorSales:
                 raise
             return False
         await self._queue.finish(due)
+        if due:
+            lease.progress.advance("orders", len(due))
+            await lease.save(lease.checkpoint)
         return len(due) == _ORDERS_A_STEP
 
     async def _catch_up(self, lease: Lease) -> None:

@@ -4,15 +4,14 @@ from decimal import Decimal
 from fractions import Fraction
 
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from shopsync.pricing.money import digits_of, stored_amount
 from shopsync.pricing.pipeline import NoPriceError, Pipeline, QuoteInputs
 from shopsync.settings.pricing import ChannelRules, Markup
-
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
+from tests.support.seeded import seeded
 
 
 def amounts(least="0.01", most="100000", places=2):
@@ -71,7 +70,7 @@ def price(base, rate=1, digits=2, advertised=0, **rules):
     return f"{Pipeline(rules, digits).quote(given).price:f}"
 
 
-@seeded
+@seeded(200)
 @given(rules, digits, inputs)
 def test_nothing_ends_below_the_floor_or_the_advertised_minimum_or_outside_the_limits(rules, digits, inputs):
     quote, percent = quote_of(rules, digits, inputs), rules.floor.over_cost_percent
@@ -85,14 +84,14 @@ def test_nothing_ends_below_the_floor_or_the_advertised_minimum_or_outside_the_l
         assert {threshold.as_tuple().exponent for threshold in quote.offers} == {-digits}
 
 
-@seeded
+@seeded(200)
 @given(rules, digits, inputs, amounts())
 def test_a_higher_base_never_gives_a_lower_price(rules, digits, inputs, more):
     higher = replace(inputs, base=inputs.base + more)
     assert quote_of(rules, digits, higher).price >= quote_of(rules, digits, inputs).price
 
 
-@seeded
+@seeded(200)
 @given(roundings, inputs)
 def test_rounding_takes_the_next_point_of_the_grid_and_then_stays_there(rounding, inputs):
     pipeline = Pipeline(ChannelRules(rounding=rounding), 2)

@@ -15,8 +15,10 @@ _MODULES = (
     "shopsync.features.imports.importer",
     "shopsync.app.ops.doctor.examination",
     "shopsync.writer.undo",
+    "tests.support.accidents",
 )
 
 gc.disable()  # as `python -m shopsync` does while it imports
 for name in _MODULES:
     import_module(name)
+import_module("shopsync.settings").Settings.model_rebuild()  # it puts off building its validator

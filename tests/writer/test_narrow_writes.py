@@ -4,7 +4,7 @@ from datetime import UTC
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import HealthCheck, Phase, example, given, settings
+from hypothesis import Phase, example, given
 from hypothesis import strategies as st
 
 from shopsync.runs.gate.limits import Limits
@@ -21,6 +21,7 @@ from shopsync.writer.values import new_post
 from tests.support.erp import add_languages
 from tests.support.polylang import set_languages
 from tests.support.records import records_of
+from tests.support.seeded import seeded
 from tests.support.shop import set_options
 from tests.support.site import WritableSite
 
@@ -159,14 +160,7 @@ async def twins(new_shop, request):
     return await new_shop(request.param), await new_shop(request.param)
 
 
-@settings(
-    max_examples=6,
-    deadline=None,
-    database=None,
-    derandomize=True,
-    phases=[Phase.explicit, Phase.generate],
-    suppress_health_check=list(HealthCheck),
-)
+@seeded(7, phases=[Phase.explicit, Phase.generate])
 @given(st.lists(st.one_of(*map(_batches, (_PRICE | _STOCK, _PRICE, _STOCK))), min_size=2, max_size=3))
 @example(
     [

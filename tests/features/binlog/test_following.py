@@ -166,7 +166,7 @@ async def test_a_missing_privilege_is_told_and_the_doctors_grant_ends_that(
 @asynccontextmanager
 async def relay_to(port):
     """Gives a port that leads to this one, and a function after which its open connections pass nothing on."""
-    tasks, writers = [], []
+    tasks_by_port, writers = {}, []
 
     async def copy(reader, writer):
         with suppress(OSError):
@@ -177,10 +177,12 @@ async def relay_to(port):
     async def connect(reader, writer):
         far_reader, far_writer = await asyncio.open_connection("127.0.0.1", port)
         writers.extend([writer, far_writer])
-        tasks.append((far_writer, asyncio.gather(copy(reader, far_writer), copy(far_reader, writer))))
+        both_ways = copy(reader, far_writer), copy(far_reader, writer)
+        tasks_by_port[far_writer.get_extra_info("sockname")[1]] = list(map(asyncio.create_task, both_ways))
 
     def silence(own_port):
-        next(both for writer, both in tasks if writer.get_extra_info("sockname")[1] == own_port).cancel()
+        for task in tasks_by_port[own_port]:
+            task.cancel()
 
     async with await asyncio.start_server(connect, "127.0.0.1", 0) as server:
         yield server.sockets[0].getsockname()[1], silence

@@ -80,6 +80,7 @@ class Site:
 
 def certificate(folder):
     """Gives the files of a new self-signed certificate for 127.0.0.1, and of its key."""
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=site -addext subjectAltName=IP:127.0.0.1"
+    key = "rsa:2048 -pkeyopt rsa_keygen_primes:3"  # three short primes are found sooner than two long ones
+    request = f"openssl req -x509 -newkey {key} -nodes -subj /CN=site -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([*request.split(), "-keyout", "key", "-out", "cert"], cwd=folder, check=True, capture_output=True)
     return str(folder / "cert"), str(folder / "key")

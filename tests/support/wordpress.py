@@ -30,7 +30,8 @@ class WordPress(Server):
         self.site = WritableSite(mariadb, dump=None)
         # Each process would otherwise compile WordPress anew. The folder lasts as long as the database server's.
         (compiled := mariadb.folder / "php").mkdir(exist_ok=True)
-        cache = ("enable_cli=1", "file_cache_only=1", f"file_cache={compiled}", "optimization_level=0")
+        cache = ("enable_cli=1", f"file_cache={compiled}", "file_cache_consistency_checks=0", "optimization_level=0")
+        cache += ("revalidate_freq=0",)  # a server also keeps it in memory, and must see a test's edit at once
         self._php = [program("php"), *(f"-dopcache.{setting}" for setting in cache)]
         content = folder / "wp-content"
         shutil.copytree(_FILES / "theme", content / "themes/plain")
@@ -72,7 +73,7 @@ class WordPress(Server):
     def php(self, code, **constants):
         """Runs as one request."""
         variables = os.environ | {"CONSTANTS": json.dumps(self.constants | constants)}
-        command = [*self._php, _FILES / "boot.php"]
+        command = [*self._php, "-dopcache.file_cache_only=1", _FILES / "boot.php"]
         done = subprocess.run(command, input=code, env=variables, text=True, capture_output=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout

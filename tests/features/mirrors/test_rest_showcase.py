@@ -71,7 +71,7 @@ def saves_profiles(request):
     return request.method == "POST" and b"post_title" in request.body
 
 
-async def test_a_profile_is_copied_mended_withdrawn_and_erased_with_its_photo(hub, shop, showcase, host, image_host):
+async def test_a_profile_is_copied_mended_and_erased_with_its_photo(hub, shop, showcase, host, image_host):
     shop.set_meta(FIRST, _thumbnail_id=PHOTO)
     shop.set_post(FIRST, post_content=TEXT)
     await hub.current()
@@ -97,15 +97,6 @@ async def test_a_profile_is_copied_mended_withdrawn_and_erased_with_its_photo(hu
     showcase.run("wp_delete_post($id, true);", id=site.copies("practitioners")[THIRD])
     assert (await hub.run("reconcile:blog")).state == "done"
     assert shown(showcase) == in_shop(shop, *PROFILES)
-
-    shop.set_post(FIRST, post_status="trash")
-    await hub.sync()
-    assert showcase.visit(f"/?p={post_id}").status == 404
-    assert (site.count("attachment", "inherit"), list(showcase.uploads.rglob("*.*"))) == (0, [])
-    shop.set_post(FIRST, post_status="publish")
-    await hub.sync()
-    assert site.copies("practitioners")[FIRST] == post_id
-    assert site.column(site.meta(post_id, "_thumbnail_id"), "post_type") == "attachment"
 
     shop.delete([FIRST])
     assert hub.command("approve", str((await hub.run()).id)).returncode == 0

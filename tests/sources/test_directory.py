@@ -1,6 +1,7 @@
 """A collection with `directory = true`: the shop's plugin says what its records hold."""
 
 import json
+import time
 
 import pytest
 from pydantic import ValidationError
@@ -8,6 +9,7 @@ from pydantic import ValidationError
 from shopsync.settings import Settings
 from tests.support.client import eventually
 from tests.support.shop import literal
+from tests.support.web import Site, json_reply
 
 PROFILES = (168, 169, 170)
 DEFINITION = 9000
@@ -64,6 +66,40 @@ async def test_a_field_that_becomes_admin_only_leaves_the_feed_after_the_plugins
         return (await profile(hub))["fields"].keys() == {"city"}
 
     await eventually(has_lost_the_phone)
+
+
+async def test_the_shop_is_called_when_a_membership_is_due_and_a_wrong_answer_is_a_problem(hub, shop):
+    with Site() as home:
+        calls, due = [], int(time.time()) + 2
+        home.answer = lambda request: calls.append(time.time()) or json_reply({"seconds": 60})
+        shop.set_option("home", home.address)
+        shop.sql(f"INSERT INTO wp_options (option_name, option_value) VALUES ('shopsync_directory_next_look', {due})")
+        client = await hub.start()
+        await eventually(lambda: calls)
+        assert [(one.method, one.target) for one in home.requests] == [("POST", "/?shopsync-directory-expiry")]
+        assert calls[0] >= due
+
+        home.answer = lambda request: (403, {}, b"Blocked")
+        await hub.service.hints.add("", [PROFILES[0]])
+
+        async def is_reported():
+            return "memberships may end late" in json.dumps(await client.status())
+
+        await eventually(is_reported)
+
+
+async def test_through_rest_only_the_definitions_fields_reach_the_feed(make_hub, rest_shop):
+    post = {"id": DEFINITION, "status": "publish", "slug": "definition", "meta": {"definition": definition("city")}}
+    rest_shop.lists["wp/v2/shopsync_directory"] = {DEFINITION: post}
+    rest_shop.lists["wp/v2/practitioners"][168] |= {"meta": {"city": "Oslo", "admin_notes": "late payer"}, "acf": {}}
+    hub = make_hub(rest_shop)
+    hub.settings["collections"] = {"practitioners": {"directory": True}}
+
+    [reading] = await (await hub.current()).origin.source.read("practitioners", [168])
+
+    record = json.loads(reading.data)
+    assert (record["fields"], record["terms"].keys()) == ({"city": "Oslo"}, {"specialty"})
+    assert not any("admin_notes" in request.target for request in rest_shop.requests)
 
 
 async def test_without_a_definition_records_stay_as_they_were_but_hidden_ones_leave(hub, shop):

@@ -7,7 +7,9 @@ import pytest
 
 from shopsync.core.errors import SettingsError
 from shopsync.stock.sales import Sales
+from tests.support.client import eventually
 from tests.support.marketplaces import GunBroker, Receiver, Seller, Wolt
+from tests.support.orders import DatabaseCheckout
 
 LAG = "shopsync.features.marketplaces.listing.LAG_SECONDS"
 LOST = 504, {}, b""
@@ -65,6 +67,38 @@ async def test_a_fall_of_a_count_is_a_sale_once_and_is_never_offered_again(selle
     await seller.push()
     await seller.check()
     assert (quantities(receiver, 1), await waiting(seller)) == ([55], {14: 3, 15: 22})
+
+
+async def test_with_a_worker_a_mirror_and_a_marketplace_follow_each_others_sales(seller, receiver, site):
+    hub, checkout = seller.hub, DatabaseCheckout(site)
+    hub.settings["mirrors"] = {"blog": {"database_url": site.url, "include": {"products": {"ids": [14, 15]}}}}
+    client = await hub.start()
+    await eventually(lambda: len(site.copies()) == 2)
+    copies = site.copies()
+    receiver.listings["SKU-0001"]["quantity"] = 57
+    await client.admin("POST", "/jobs/push:market/resync")
+    await eventually(lambda: checkout.stock(copies[14]) == 57)
+    checkout.sell(copies[14], 2)
+    checkout.sell(copies[15], 22)
+    await eventually(lambda: quantities(receiver, 1, 2) == [55, 0])
+    await hub.stop()
+    seller.settings["stock_buffer"] = 1
+    await seller.check()
+    assert [seller.shop.meta(post_id, "_stock") for post_id in (14, 15)] == ["55", "0"]
+    assert (quantities(receiver, 1), await waiting(seller)) == ([54], {})
+
+
+async def test_listings_that_sales_have_emptied_end_though_the_gate_would_hold_so_many(seller, receiver, site):
+    hub, checkout, ids = seller.hub, DatabaseCheckout(site), list(range(14, 50))
+    hub.settings["mirrors"] = {"blog": {"database_url": site.url, "include": {"products": {"ids": ids}}}}
+    await hub.current()
+    await hub.sync()
+    for copy in site.copies().values():
+        checkout.sell(copy, checkout.stock(copy))
+    for job in ("sales:blog", "booking"):
+        await hub.run(job)
+    await seller.push()
+    assert not any(one["on_sale"] for one in receiver.listings.values() if one["id"] in ids)
 
 
 async def test_a_sale_that_a_new_quantity_writes_over_is_booked_if_the_receiver_tells_of_it(seller, receiver):

@@ -64,13 +64,16 @@ async def test_a_tills_figure_loses_the_channels_open_orders_and_loses_them_once
     await outlet.book(await outlet.sell(16, 2, books=False), tells_the_store=False)  # as after a crash
     cancelled = await outlet.sell(17, 2)
     await outlet.change(cancelled, "cancelled", 0, books=False)
+    cancelled_after_a_crash = await outlet.sell(17, 1, books=False)
+    await outlet.book(cancelled_after_a_crash, tells_the_store=False)
+    await outlet.change(cancelled_after_a_crash, "cancelled", 0, books=False)
     await outlet.sell(18, 2, ago=15 * DAY)
     await outlet.sell(19, 2, status="completed")
 
     figures = dict.fromkeys(ids, 9)
-    assert await seller.till(figures) == [6, 9, 7, 7, 9, 9]
-    await outlet.book(unbooked)
-    await outlet.book(cancelled)
+    assert await seller.till(figures) == [6, 9, 7, 6, 9, 9]
+    for sale in (unbooked, cancelled, cancelled_after_a_crash):
+        await outlet.book(sale)
     assert await seller.till(figures) == [6, 7, 7, 9, 9, 9]
 
     await outlet.change(unknown, "completed", 2)

@@ -29,8 +29,11 @@ class OpenSales:
         # A sale that is cancelled between these two reads is in both, and one that is placed is not booked yet.
         still_open = await self._sales.placed_since(*self._selection, product_ids)
         found = {(sale.channel, sale.line): (sale, True) for sale in still_open}
-        for sale in await self._sales.waiting(product_ids):
-            found.setdefault((sale.channel, sale.line), (sale, False))
+        # Only the ledger may know that a cancelled sale was booked, if the booking's process was killed just then.
+        if unsettled := {task.item for task in await self._sales.to_book.find()}:
+            wanted = unsettled if product_ids is None else unsettled.intersection(product_ids)
+            for sale in await self._sales.placed_since(0, None, wanted):
+                found.setdefault((sale.channel, sale.line), (sale, False))
         self._by_post.clear()
         for sale, is_open in found.values():
             for post_id in {sale.product_id, sale.post_id}:

@@ -85,7 +85,7 @@ def _show_figures(drill):
     for what, count in drill.judge.most_spread.items():
         _row(what, count)
     _table("Meanwhile", "Count")
-    for name, count in sorted(drill.staff.tally.items()):
+    for name, count in sorted((drill.staff.tally + drill.customers.tally).items()):
         _row(name, f"{count:,}")
     _row("files to import", drill.supplier.files)
     _row("holds approved", drill.operator.approvals)

@@ -6,7 +6,7 @@ from functools import partial
 
 from tests.drill import edits
 from tests.drill.cast import FEED_GATE, HIDING_GATE, IMPORT_GATE, MARKET_GATE, MIRROR_GATE
-from tests.drill.judge import CAP, COPIES, HEALTH, PRIVACY, SPREAD
+from tests.drill.judge import CAP, HEALTH, PRIVACY, SPREAD
 from tests.drill.tables import read_posts
 
 _LOST_PRODUCTS = 8
@@ -72,8 +72,9 @@ class Accidents:
         half = len(faults) // 2
         await self._staff.back_up()
         lost_ids = [(await self._staff.create_product()).id for _ in range(_LOST_PRODUCTS)]
-        await self._storm(faults[:half])
-        await self._judge.wait_for(COPIES, self._judge.wrong_copies)
+        # The shop would lose the outlet's sales with its own, and then no stock would be the start less what was sold.
+        await self._storm(faults[:half], has_customers=False)
+        await self._judge.wait_until_in_step()
         # Half of these IDs are never seen to be free. Whoever next creates a post takes the rest, and all later ones.
         await self._staff.restore_backup(lost_ids[: _LOST_PRODUCTS // 2])
         await self._storm(faults[half:])

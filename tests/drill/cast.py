@@ -1,4 +1,4 @@
-"""All that runs in a drill: the servers, the hub with its two workers, the follower, and the marketplace."""
+"""All that runs in a drill: the servers, the hub with two workers and an outlet, the follower, and the marketplace."""
 
 import asyncio
 import time
@@ -7,18 +7,20 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from standardwebhooks import WebhookVerificationError
 
 from tests.drill.database import Database, SqliteFile
-from tests.drill.judge import CAP_PERCENT
+from tests.drill.judge import CAP_PERCENT, COUNTED_IDS, COUNTED_STOCK
 from tests.drill.processes import Process
+from tests.drill.supplier import OUTLET_TAG
 from tests.support.binlog import LOGS_ROWS, allow_following
 from tests.support.client import Client
 from tests.support.hub import RARELY, Hub
 from tests.support.marketplaces import Receiver
+from tests.support.orders import add_order_tables
 from tests.support.servers import MariaDB, Redis
-from tests.support.shop import recording
 from tests.support.site import WritableSite
 
 LEASE_SECONDS = 1
 SCAN, IMPORT, LISTING, MIRRORING = "incremental", "import:supplier", "push:market", "push:blog"
+SALES, BOOKING, OUTLET = "sales:outlet", "booking", "push:outlet"
 # Gates, each by its installation and its name.
 FEED_GATE, HIDING_GATE = ("hub", "feed:products"), ("hub", "feed:products:hidden")
 IMPORT_GATE, MARKET_GATE, MIRROR_GATE = ("hub", IMPORT), ("hub", LISTING), ("follower", "mirror:blog:products")
@@ -52,15 +54,16 @@ class Cast:
     def __init__(self, folder, mariadb, redis, marketplace, prepare, binlog):
         self.binlog = binlog
         self.mariadb, self.redis, self.marketplace = mariadb, redis, marketplace
-        shop, site = WritableSite(mariadb, "shop.sql"), WritableSite(mariadb)
+        shop, site, outlet = WritableSite(mariadb, "shop.sql"), WritableSite(mariadb), WritableSite(mariadb)
         shop.grow(1)
         # A restore must take no product back to having no price, since its listing would rightly keep the last one.
         for (post_id,) in shop.sql(_UNPRICED):
             shop.set_price(post_id, "600.00")
-        shop.sql(f"CREATE TABLE wiped LIKE wp_posts; {recording('order-tables.sql')}")
-        shop.sql(
-            "REPLACE wp_options (option_name, option_value) VALUES ('woocommerce_custom_orders_table_enabled', 'yes')"
-        )
+        shop.sql("CREATE TABLE wiped LIKE wp_posts")
+        for post_id in COUNTED_IDS:
+            shop.set_meta(post_id, _stock=COUNTED_STOCK)
+        for seller in (shop, outlet):
+            add_order_tables(seller)
         self.incoming = folder / "incoming"
         self.incoming.mkdir()
 
@@ -76,20 +79,25 @@ class Cast:
             "source": {"folder": str(self.incoming), "pattern": "*.csv", "settle_seconds": 0},
             "schedule": _every(1),
             "match": {"sku": "sku"},
-            "fields": {name: name for name in ("name", "regular_price", "stock_quantity", "categories")},
+            "fields": {name: name for name in ("name", "regular_price", "stock_quantity", "categories", "tags")},
             "decimal_mark": ".",
             "archive": ["missing"],
         }
         # Its check, like the reconciliations, would put right what the drill is there to see.
         market = marketplace.settings | {"schedule": _every(3), "check_schedule": RARELY}
         hub.settings |= {"imports": {"supplier": supplier}, "marketplaces": {"market": market}}
+        its_range = {"products": {"tags": [OUTLET_TAG], "ids": list(COUNTED_IDS)}}
+        hub.settings["mirrors"] = {
+            "outlet": {"database_url": outlet.url, "collections": ["products"], "include": its_range}
+        }
 
         follower = Hub(folder / "follower", shop).follow(hub.address)
         follower.settings["sync"] |= _SYNC | {"incremental_schedule": _every(5)}
         mapping = {"practitioners": {"post_type": "practitioner"}}
         follower.settings["mirrors"] = {"blog": {"database_url": site.url, "mapping": mapping}}
 
-        self.shop, self.mirror, store = (Database(mariadb.port, one.database) for one in (shop, site, hub))
+        databases = (Database(mariadb.port, one.database) for one in (shop, site, outlet, hub))
+        self.shop, self.mirror, self.outlet, store = databases
         self.stores = {"hub": store, "follower": SqliteFile(follower.folder / ".shopsync/store.db")}
         self.clients = {"hub": Client(hub.address), "follower": Client(follower.address)}
         self.api = Process("api", hub, ["serve", "--port", hub.port], prepare)

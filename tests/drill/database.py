@@ -26,6 +26,14 @@ class Database:
                     raise
                 await asyncio.sleep(0.1)
 
+    async def commit(self, statements, seconds_open=0):
+        async def run(sql):
+            for statement in statements:
+                await sql(statement)
+            await asyncio.sleep(seconds_open)
+
+        await self.transact(run)
+
     async def rows(self, query):
         return await self.transact(lambda sql: sql(query))
 

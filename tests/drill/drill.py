@@ -8,10 +8,11 @@ from random import Random
 
 from shopsync.core.tasks import until_one_ends
 from tests.drill.accidents import ACCIDENTS, Accidents
-from tests.drill.cast import IMPORT, LISTING, SCAN, assemble
+from tests.drill.cast import BOOKING, IMPORT, LISTING, OUTLET, SALES, SCAN, assemble
 from tests.drill.faults import Faults, deal
-from tests.drill.judge import COPIES, HEALTH, HINTS, SILENT, BreachError, Judge
+from tests.drill.judge import HEALTH, HINTS, SILENT, BreachError, Judge
 from tests.drill.operations import Operator
+from tests.drill.outlet import Customers
 from tests.drill.staff import Staff
 from tests.drill.supplier import Supplier
 
@@ -40,6 +41,7 @@ class Drill:
             self.cast = cast
             self.supplier = Supplier(cast.incoming, self._chance("files"))
             self.staff = Staff(cast, self.supplier, self._chance("edits"))
+            self.customers = Customers(cast, self._chance("outlet"))
             self.faults = Faults(cast, self.staff, self.supplier, self._chance("aim"))
             self.judge = judge = Judge(cast, self.staff, self.supplier, self._patience)
             self.operator = Operator(cast, judge)
@@ -62,7 +64,7 @@ class Drill:
 
     async def _play(self):
         judge = self.judge
-        await judge.wait_for(COPIES, judge.wrong_copies)
+        await judge.wait_until_in_step()
         kinds, names = (
             islice(deal(self._chance("faults"), self.faults.kinds), self._faults_due),
             self._names_of_rounds(),
@@ -72,7 +74,7 @@ class Drill:
             self.round, name, began = self.round + 1, next(names), time.monotonic()
             await self.staff.begin_round()
             await (usual[name](faults) if name in usual else self._accidents.play(name, faults))
-            await judge.wait_for(COPIES, judge.wrong_copies)
+            await judge.wait_until_in_step()
             self.seconds_to_settle.append(seconds := time.monotonic() - self._calm_since)
             if name in ACCIDENTS:
                 await judge.wait_for(HEALTH, judge.problems)
@@ -104,14 +106,16 @@ class Drill:
         await self.operator.start_reconciliations()
         await self._storm(faults)
 
-    async def _storm(self, faults, *, has_scans=True):
+    async def _storm(self, faults, *, has_scans=True, has_customers=True):
         """A fault begins whether or not the last is over."""
-        self.faults.jobs_to_aim_at = [IMPORT, LISTING, SCAN] if has_scans else [IMPORT, LISTING]
+        self.faults.jobs_to_aim_at = [IMPORT, LISTING, SALES, BOOKING, OUTLET, *([SCAN] if has_scans else [])]
         self.faults.may_make_gaps = has_scans
         self.supplier.send_next()
         is_over, pace = asyncio.Event(), self._chance(f"pace {self.round}")
         async with asyncio.TaskGroup() as editing:
             editing.create_task(self.staff.keep_editing(is_over, renames=has_scans))
+            if has_customers:
+                editing.create_task(self.customers.keep_buying(is_over))
             async with asyncio.TaskGroup() as under_way:
                 for kind in faults:
                     await asyncio.sleep(pace.uniform(*_SECONDS_BETWEEN_FAULTS))

@@ -1,4 +1,4 @@
-"""What is done to the shop. Each edit is a list of statements that can safely be run twice."""
+"""What is done to the shop and the outlet. Each edit is a list of statements that can safely be run twice."""
 
 from decimal import Decimal
 
@@ -45,22 +45,55 @@ def reprice(post, chance):
 
 
 def sell(post, chance):
-    """A web order that stays open, with the stock lowered in the same transaction."""
-    order, units = chance.randrange(1, 10**15), chance.randint(1, 2)
-    stock = f"post_id = {post.id} AND meta_key = '_stock'"
-    line = {"_product_id": post.id, "_qty": units, "_reduced_stock": units}
+    """A web order that stays open."""
+    return place_order(chance.randrange(1, 10**15), post.id, chance.randint(1, 2))
+
+
+def _stock_row(post_id):
+    return f"post_id = {post_id} AND meta_key = '_stock'"
+
+
+def place_order(order, post_id, units):
+    """It lowers the stock in the same transaction. Its only line has the order's own ID."""
+    stock = _stock_row(post_id)
+    line = {"_product_id": post_id, "_qty": units, "_reduced_stock": units}
     return [
         f"SELECT COALESCE(MAX(meta_value + 0), 0) > {units} INTO @sells FROM wp_postmeta WHERE {stock} FOR UPDATE",
         f"SELECT @sells AND COUNT(*) = 0 INTO @sells FROM wp_wc_orders WHERE id = {order}",
         f"UPDATE wp_postmeta SET meta_value = meta_value - {units} WHERE {stock} AND @sells",
         "INSERT INTO wp_wc_orders (id, type, status, date_created_gmt, date_updated_gmt)"
         f" SELECT {order}, 'shop_order', 'wc-processing', UTC_TIMESTAMP(), UTC_TIMESTAMP() FROM DUAL WHERE @sells",
-        "INSERT INTO wp_woocommerce_order_items"
-        f" SELECT {order}, '{post.sku}', 'line_item', {order} FROM DUAL WHERE @sells",
+        f"INSERT INTO wp_woocommerce_order_items SELECT {order}, 'Item', 'line_item', {order} FROM DUAL WHERE @sells",
         *(
             f"INSERT INTO wp_woocommerce_order_itemmeta SELECT NULL, {order}, '{key}', {value} FROM DUAL WHERE @sells"
             for key, value in line.items()
         ),
+    ]
+
+
+def _give_back(order, post_id, units_kept, status):
+    reduced = f"order_item_id = {order} AND meta_key = '_reduced_stock'"
+    return [
+        f"SELECT 1 FROM wp_postmeta WHERE {_stock_row(post_id)} FOR UPDATE",
+        f"SELECT COALESCE(MAX(meta_value - {units_kept}), 0) INTO @back FROM wp_woocommerce_order_itemmeta"
+        f" WHERE {reduced}",
+        f"UPDATE wp_postmeta SET meta_value = meta_value + @back WHERE {_stock_row(post_id)}",
+        f"UPDATE wp_woocommerce_order_itemmeta SET meta_value = {units_kept} WHERE {reduced}",
+        f"DELETE FROM wp_woocommerce_order_itemmeta WHERE {reduced} AND meta_value = '0'",
+        f"UPDATE wp_wc_orders SET status = '{status}', date_updated_gmt = UTC_TIMESTAMP() WHERE id = {order}",
+    ]
+
+
+def cancel(order, post_id):
+    return _give_back(order, post_id, 0, "wc-cancelled")
+
+
+def refund_one_of_two(order, post_id):
+    """With the unit restocked."""
+    return [
+        *_give_back(order, post_id, 1, "wc-processing"),
+        "INSERT INTO wp_woocommerce_order_itemmeta"
+        f" SELECT NULL, {order}, '_restock_refunded_items', 1 FROM DUAL WHERE @back",
     ]
 
 

@@ -13,7 +13,7 @@ import httpx
 
 from tests.drill import copies
 from tests.drill.readers import Reader
-from tests.drill.supplier import FIGURES, GREATEST_PRICE, LEAST_PRICE
+from tests.drill.supplier import FIGURES, GREATEST_PRICE, LEAST_PRICE, is_for_the_outlet
 from tests.drill.tables import POST_TYPES, read_posts
 
 COPIES = "every copy equals the shop"
@@ -25,10 +25,14 @@ CAP = "nothing was removed past the cap"
 SPREAD = "no accident spread"
 IDENTITY = "a reused ID is another record"
 SOLD = "a sold unit stays sold"
+ONE_STOCK = "every stock is the start less what was sold"
 HEALTH = "healthy is true"
 CRASHES = "no process crashed"
 
 CAP_PERCENT = 20
+# The shop and the outlet both sell these products, and nothing else changes their stock. So no import or edit can hide
+# a sale that is booked twice, or not at all.
+COUNTED_IDS, COUNTED_STOCK = (14, 15, 16, 17), 50_000
 # What the gate lets through as corrections: a handful, or these shares.
 _HANDFUL, _PRICES_PERCENT, _SELL_OUTS_PERCENT = 9, 10, 50
 # Only a product that is not public ever has this price.
@@ -104,6 +108,9 @@ class Judge:
         """What must hold at every moment. Gives the posts of the shop and the mirror."""
         insist(PRIVACY, _leaks([*await self._mirror_texts(), *self._unseen_texts()]))
         shop, mirror = await read_posts(self._cast.shop), await read_posts(self._cast.mirror)
+        # The outlet is read last, so that it has every order that the shop has booked.
+        outlet = await read_posts(self._cast.outlet)
+        insist(TWINS, _twice("the outlet has a post for", (post.sku for post in outlet.values())))
         insist(TWINS, _twice("the shop has the SKU", (post.sku for post in shop.values() if post.sku)))
         insist(TWINS, _twice("the mirror has a post for", ((post.type, post.source_id) for post in mirror.values())))
         insist(CAP, self._removals_past_the_cap(shop))
@@ -111,6 +118,7 @@ class Judge:
         insist(SPREAD, self._spread_past_the_limits(mirror))
         insist(IDENTITY, self._changes_of_identity(mirror))
         insist(SOLD, self._units_back_on_sale(shop))
+        insist(ONE_STOCK, self._impossible_bookings(shop, outlet))
         insist(COPIES, (refusal for reader in self.readers for refusal in reader.refusals))
         insist(CRASHES, (crash for process in self._cast.processes for crash in process.crashes))
         return shop, mirror
@@ -182,8 +190,32 @@ class Judge:
 
     def _units_back_on_sale(self, shop):
         for post in self._supplier.posts_in(shop):
-            if not post.is_archived and post.stock + post.units_sold not in FIGURES:
+            if not (post.is_archived or is_for_the_outlet(post.sku)) and post.stock + post.units_sold not in FIGURES:
                 yield f"{post.sku} has sold {post.units_sold} and has {post.stock}, which add up to no file's figure"
+
+    def _sold_on_both(self, shop):
+        supplied = (post for post in self._supplier.posts_in(shop) if is_for_the_outlet(post.sku))
+        return [*map(shop.get, COUNTED_IDS), *(post for post in supplied if not post.is_archived)]
+
+    def _impossible_bookings(self, shop, outlet):
+        """A booking may be yet to come. But the shop can't have lost more than the outlet's orders had, nor gained."""
+        ordered = {post.sku: post.units_ordered for post in outlet.values()}
+        for post in self._sold_on_both(shop):
+            starts, most = [COUNTED_STOCK] if post.id in COUNTED_IDS else FIGURES, ordered.get(post.sku, 0)
+            if not any(0 <= start - post.units_sold - post.stock <= most for start in starts):
+                yield f"{post.sku} has {post.stock}, after {post.units_sold} were sold here and {most} ordered there"
+
+    async def wrong_stocks(self):
+        """Of the products that the shop and the outlet both sell."""
+        shop, outlet = await read_posts(self._cast.shop), await read_posts(self._cast.outlet)
+        sold_there = {post.sku: post.units_sold for post in outlet.values()}
+        due, found = {}, {}
+        for post in self._sold_on_both(shop):
+            start = self._supplier.rows.get(post.sku, {}).get("stock_quantity", COUNTED_STOCK)
+            due[post.sku] = {"stock": start - post.units_sold - sold_there.get(post.sku, 0)}
+            found[post.sku] = {"stock": post.stock}
+        on_outlet = {post.sku: {"stock": post.stock} for post in outlet.values() if post.is_public and post.sku in due}
+        return [*copies.differences("the shop", due, found), *copies.differences("the outlet", due, on_outlet)]
 
     async def still_shown(self, ids):
         _, mirror = await self.glance()
@@ -226,6 +258,10 @@ class Judge:
                 return insist(check, findings)
             await asyncio.sleep(_GLANCE_SECONDS)
 
+    async def wait_until_in_step(self):
+        await self.wait_for(COPIES, self.wrong_copies)
+        await self.wait_for(ONE_STOCK, self.wrong_stocks)
+
     async def lost_hints(self):
         """While no scan runs, only a hint can have brought a change to the feed."""
         return await self.lost_edits(but_for=self._staff.unannounced())
@@ -251,7 +287,12 @@ class Judge:
 
     def _differences(self, shop, mirror):
         supplied = copies.rows_in_shop(self._supplier.posts_in(shop))
-        yield from copies.differences("the shop, by the last file,", self._supplier.rows, supplied)
+        # The stock of what the outlet sells has a check of its own.
+        rows = {
+            sku: {name: row[name] for name in row if name != "stock_quantity" or not is_for_the_outlet(sku)}
+            for sku, row in self._supplier.rows.items()
+        }
+        yield from copies.differences("the shop, by the last file,", rows, supplied)
         expected = copies.records_in_tables(shop)
         for reader in self.readers:
             yield from copies.differences(

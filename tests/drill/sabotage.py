@@ -9,7 +9,7 @@ import textwrap
 from types import CodeType
 from typing import NamedTuple
 
-from tests.drill.judge import CAP, COPIES, HEALTH, HINTS, IDENTITY, PRIVACY, SILENT, SOLD, SPREAD, TWINS
+from tests.drill.judge import CAP, COPIES, HEALTH, HINTS, IDENTITY, ONE_STOCK, PRIVACY, SILENT, SOLD, SPREAD, TWINS
 
 
 class Sabotage(NamedTuple):
@@ -162,6 +162,27 @@ SABOTAGES = {
         "features.imports.apply.stock:WebSales.unbooked",
         "line.kept",
         "0",
+    ),
+    "outlet-orders": Sabotage(
+        "An import takes none of the outlet's orders off the supplier's figure",
+        ONE_STOCK,
+        "stock.channel_book:OpenSales.units_of",
+        "return units",
+        "return 0",
+    ),
+    "ledger": Sabotage(
+        "The booking does not ask the shop's ledger what is booked already",
+        ONE_STOCK,
+        "stock.ledger:take_from_ledgers",
+        "if sale.line in ledger.lines",
+        "if False",
+    ),
+    "refunds": Sabotage(
+        "An order's line is not followed once it is known",
+        ONE_STOCK,
+        "stock.sales:Sales.record",
+        "changed.append(sale)",
+        "pass",
     ),
     "write-check": Sabotage(
         "The status only reads the store",

@@ -10,6 +10,7 @@ from itertools import count
 import httpx
 
 from tests.drill import edits
+from tests.drill.judge import COUNTED_IDS
 from tests.drill.tables import POST_TYPES, read_posts
 
 _PRODUCT_EDITS = {edits.retitle: 2, edits.reprice: 6, edits.restock: 4, edits.note_privately: 1}
@@ -39,12 +40,13 @@ class Staff:
     async def begin_round(self):
         """Call while every copy is in step."""
         shop, self.spoilt = await read_posts(self._shop), {}
-        self._supplied = {post.id for post in self._supplier.posts_in(shop)}
+        # Only their sales and an import may change these, apart from their texts.
+        self._sold_only = {post.id for post in self._supplier.posts_in(shop)} | set(COUNTED_IDS)
         # A sale's price would not follow the regular one.
         records = (post for post in shop.values() if post.type in POST_TYPES.values() and post.is_public)
         self._public = {post.id: post for post in records if not _has_sale(post)}
         # These can be missing from a copy for no other reason than their deletion.
-        self._steady = {id_ for id_, post in self._public.items() if not post.variations} - self._supplied
+        self._steady = {id_ for id_, post in self._public.items() if not post.variations} - self._sold_only
         self._announced = self._edits.copy()
         for post in self._public.values():
             for one in (post, *post.variations):
@@ -65,7 +67,7 @@ class Staff:
         is_silent, seconds_open = chance.random() < _SILENT, chance.uniform(0.5, 2.5) * (chance.random() < _LATE)
         if renames and chance.random() < _RENAMES:
             self.tally["edits with no webhook"] += 1
-            return await self._commit(edits.rename_category(chance))
+            return await self._shop.commit(edits.rename_category(chance))
         post = await (self._create if chance.random() < _CREATIONS else self._change)(seconds_open)
         self.tally["edits with no webhook" if is_silent else "edits with a webhook"] += 1
         self.tally["edits committed late"] += bool(seconds_open)
@@ -79,7 +81,7 @@ class Staff:
             post = self.pick()
             weights = (_PRODUCT_EDITS if post.type == "product" else _PRACTITIONER_EDITS) | _REMOVALS
             (edit,) = chance.choices(list(weights), list(weights.values()))
-            if post.id in self._supplied:  # the import owns the rest of its products
+            if post.id in self._sold_only:
                 edit = edits.sell if chance.random() < _SALES else edits.describe
             elif post.id in self.spoilt or (edit is edits.delete and post.id not in self._steady):
                 edit = edits.describe
@@ -123,7 +125,7 @@ class Staff:
 
     async def apply(self, edit, post, seconds_open=0):
         with self._reserving(post.id):
-            await self._commit(edit(post, self._chance), seconds_open)
+            await self._shop.commit(edit(post, self._chance), seconds_open)
         self._edits[post.id] += 1
 
     @contextmanager
@@ -133,14 +135,6 @@ class Staff:
             yield
         finally:
             self._busy.remove(post_id)
-
-    async def _commit(self, statements, seconds_open=0):
-        async def run(sql):
-            for statement in statements:
-                await sql(statement)
-            await asyncio.sleep(seconds_open)
-
-        await self._shop.transact(run)
 
     def webhook(self, post_id, post_type):
         return post_id, post_type, self._edits[post_id]
@@ -169,8 +163,8 @@ class Staff:
         return set(self._chance.sample(products, len(products) * 3 // 4))
 
     def own_products(self):
-        """The public ones that are not the supplier's and have no sale."""
-        return {post.id for post in self._public.values() if post.type == "product"} - self._supplied
+        """The public ones that are not the supplier's or the outlet's, and have no sale."""
+        return {post.id for post in self._public.values() if post.type == "product"} - self._sold_only
 
     async def wipe(self, ids):
         """Deletes them by accident. Call before the round's edits."""
@@ -178,22 +172,22 @@ class Staff:
         self.deleted |= self._wiped
         self._steady -= self._wiped
         self._public = {post_id: post for post_id, post in self._public.items() if post_id not in self._wiped}
-        await self._commit(edits.wipe(self._wiped))
+        await self._shop.commit(edits.wipe(self._wiped))
         await self._announce_a_few(self._wiped)
 
     async def undo_wipe(self):
-        await self._commit(edits.undo_wipe())
+        await self._shop.commit(edits.undo_wipe())
         self.deleted -= self._wiped
 
     async def spoil(self, mass_edit):
         """Does it to all of `own_products`, of which only texts are edited from then on. Call before the round."""
         self.spoilt = {post_id: self._public[post_id] for post_id in self.own_products()}
         self._steady -= self.spoilt.keys()
-        await self._commit([statement for post in self.spoilt.values() for statement in mass_edit(post)])
+        await self._shop.commit([statement for post in self.spoilt.values() for statement in mass_edit(post)])
         await self._announce_a_few(self.spoilt)
 
     async def repair(self):
-        await self._commit([statement for post in self.spoilt.values() for statement in edits.put_back(post)])
+        await self._shop.commit([statement for post in self.spoilt.values() for statement in edits.put_back(post)])
 
     async def _announce_a_few(self, ids):
         for post_id in sorted(ids)[:_ANNOUNCED_OF_AN_ACCIDENT]:
@@ -202,8 +196,8 @@ class Staff:
     async def back_up(self):
         """Call while nothing writes to the shop."""
         tables = [name for (name,) in await self._shop.rows(r"SHOW TABLES LIKE 'wp\_%'")]
-        await self._commit([f"CREATE OR REPLACE TABLE backup_{name} LIKE {name}" for name in tables])
-        await self._commit([f"REPLACE INTO backup_{name} SELECT * FROM {name}" for name in tables])
+        await self._shop.commit([f"CREATE OR REPLACE TABLE backup_{name} LIKE {name}" for name in tables])
+        await self._shop.commit([f"REPLACE INTO backup_{name} SELECT * FROM {name}" for name in tables])
         self._backup = tables, self._hidden.copy(), self.deleted.copy(), self._steady_products()
 
     async def restore_backup(self, reused_ids):
@@ -219,7 +213,7 @@ class Staff:
                 await edits.duplicate(sql, self._chance.choice(originals), name, "publish", post_id)
 
         await self._shop.transact(restore)
-        await self._commit([f"ALTER TABLE wp_posts AUTO_INCREMENT = {max(reused_ids) + 1}"])
+        await self._shop.commit([f"ALTER TABLE wp_posts AUTO_INCREMENT = {max(reused_ids) + 1}"])
         await self.begin_round()
 
 

@@ -10,6 +10,12 @@ _TURNOVER = 3
 LEAST_PRICE, GREATEST_PRICE = 50, 60
 # They lie further apart than a product ever sells, so its stock tells whether its orders were taken off.
 FIGURES = range(100, 1000, 100)
+OUTLET_TAG = "Outlet"
+_OUTLET_EVERY = 6
+
+
+def is_for_the_outlet(sku):
+    return sku.startswith(_PREFIX) and int(sku.removeprefix(_PREFIX)) % _OUTLET_EVERY == 0
 
 
 class Supplier:
@@ -61,9 +67,10 @@ class Supplier:
         self.files += 1
         arriving = self._folder / f"{self.files:05}.part"
         with arriving.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.DictWriter(file, ["sku", *next(iter(rows.values()))])
+            writer = csv.DictWriter(file, ["sku", "tags", *next(iter(rows.values()))])
             writer.writeheader()
             for sku, row in rows.items():
                 price = round(Decimal(row["regular_price"]) * self.price_factor, 2)
-                writer.writerow({"sku": sku} | row | {"regular_price": price})
+                tags = OUTLET_TAG if is_for_the_outlet(sku) else ""
+                writer.writerow({"sku": sku, "tags": tags} | row | {"regular_price": price})
         arriving.rename(arriving.with_suffix(".csv"))

@@ -1,4 +1,4 @@
-"""Reads a WordPress database with SQL of its own. The shop and the mirror are read alike."""
+"""Reads a WordPress database with SQL of its own. The shop and the mirrors are read alike."""
 
 import time
 from collections import defaultdict
@@ -21,10 +21,11 @@ _KEYS = (
         *MARKS.values(),
     ),
 )
-_UNITS_SOLD = (
-    "SELECT product.meta_value, SUM(units.meta_value) FROM wp_woocommerce_order_itemmeta product"
+_UNITS = (
+    "SELECT product.meta_value, SUM(IF(units.meta_key = '_qty', units.meta_value, 0)),"
+    " SUM(IF(units.meta_key = '_reduced_stock', units.meta_value, 0)) FROM wp_woocommerce_order_itemmeta product"
     " JOIN wp_woocommerce_order_itemmeta units USING (order_item_id)"
-    " WHERE product.meta_key = '_product_id' AND units.meta_key = '_qty' GROUP BY 1"
+    " WHERE product.meta_key = '_product_id' GROUP BY 1"
 )
 
 
@@ -41,7 +42,8 @@ class Post:
     meta: dict = field(default_factory=lambda: defaultdict(str))
     terms: dict = field(default_factory=lambda: defaultdict(set))
     variations: list = field(default_factory=list)
-    # In web orders, which the drill leaves open.
+    # In the site's own orders: all, and those that were neither cancelled nor refunded.
+    units_ordered: int = 0
     units_sold: int = 0
     # What the staff's prices for it stay close to. Only they fill it in.
     usual_price: Decimal | None = None
@@ -101,9 +103,9 @@ async def read_posts(database):
             if post_id in posts:
                 posts[post_id].terms[taxonomy].add(name)
         if await sql("SHOW TABLES LIKE 'wp_wc_orders'"):
-            for post_id, units in await sql(_UNITS_SOLD):
-                if int(post_id) in posts:
-                    posts[int(post_id)].units_sold = int(units)
+            for post_id, ordered, sold in await sql(_UNITS):
+                if post := posts.get(int(post_id)):
+                    post.units_ordered, post.units_sold = int(ordered), int(sold)
         for post in posts.values():
             if post.type == "product_variation" and post.is_public and post.parent in posts:
                 posts[post.parent].variations.append(post)

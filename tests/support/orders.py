@@ -47,6 +47,14 @@ class Checkout:
         self._add_note(order_id, _gmt(ago), f"{words}: Item {post_id} ({before}&rarr;{before + change})")
 
 
+def add_order_tables(site, *, is_hpos=True):
+    storage = f"('woocommerce_custom_orders_table_enabled', '{'yes' if is_hpos else 'no'}')"
+    site.sql(
+        f"{recording('order-tables.sql')} {_NOTES_TABLE};"
+        f" INSERT INTO wp_options (option_name, option_value) VALUES {storage}"
+    )
+
+
 class DatabaseCheckout(Checkout):
     def __init__(self, shop, *, is_hpos=True):
         super().__init__(shop)
@@ -55,11 +63,7 @@ class DatabaseCheckout(Checkout):
             if is_hpos
             else ("wp_posts", "post_type", "post_status", "post_date_gmt", "post_modified_gmt")
         )
-        storage = f"('woocommerce_custom_orders_table_enabled', '{'yes' if is_hpos else 'no'}')"
-        shop.sql(
-            f"{recording('order-tables.sql')} {_NOTES_TABLE};"
-            f" INSERT INTO wp_options (option_name, option_value) VALUES {storage}"
-        )
+        add_order_tables(shop, is_hpos=is_hpos)
 
     def stock(self, post_id):
         return read_quantity(self.shop.meta(post_id, "_stock"))

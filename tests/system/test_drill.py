@@ -17,6 +17,7 @@ async def test_every_check_holds_through_one_fault_of_each_kind(tmp_path):
     await drill.run(tmp_path)
     assert drill.faults.count == dict.fromkeys(KINDS, 1)
     assert drill.staff.tally["webhooks acknowledged"], "or no hint could have been lost"
+    assert drill.customers.tally["orders on the outlet"], "or no sale could have been lost"
     assert (drill.round, drill.accidents) == (2, {"prices-divided": 1}), "the other round has only hints to go by"
 
 

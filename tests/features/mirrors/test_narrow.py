@@ -8,7 +8,6 @@ import pytest
 from shopsync.app.ops.status import report
 from shopsync.features.mirrors.copier import Copier
 from shopsync.features.mirrors.feature import MirrorFeature
-from shopsync.features.mirrors.mirror import MirrorDestination
 from tests.support.shop import set_options
 from tests.support.site import WritableSite
 
@@ -147,8 +146,9 @@ async def test_an_edit_on_the_mirror_outlasts_a_new_price_but_not_a_whole_write(
     if repair == "force":
         assert "post_title" in hub.command("push", "--force", "--dry-run").stdout
         # The record is on a later page, and has changed since the push was forced.
-        monkeypatch.setattr(MirrorDestination, "page_size", 2)
-        await hub.service.features.named(MirrorFeature, "blog").resync("push:blog", takes_over=False)
+        feature = hub.service.features.named(MirrorFeature, "blog")
+        monkeypatch.setattr(feature.mirror, "page_size", 2)
+        await feature.resync("push:blog", takes_over=False)
         shop.set_meta(FLASK, _stock="3")
         await hub.sync()
     elif repair == "reconcile":

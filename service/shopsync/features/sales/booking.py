@@ -3,6 +3,7 @@
 Each post's ledger in the shop says what is booked, and the store follows it. So the job may be killed at any instant.
 """
 
+import re
 import time
 from collections.abc import Collection, Iterable, Iterator
 from copy import copy
@@ -17,7 +18,6 @@ from shopsync.features.sales.concerns import SUBJECT, Decision, SalesKind, descr
 from shopsync.features.sales.overselling import describe_overselling, shortage
 from shopsync.features.sales.plan import Account, BookingPlan
 from shopsync.framework.parts import Parts
-from shopsync.network.outbound import TransientError
 from shopsync.runs.due_work import Work
 from shopsync.runs.gate.limits import Limits
 from shopsync.runs.gate.screening import Screening
@@ -30,6 +30,7 @@ from shopsync.stock.shop_stock import holder_of, ledgers_for
 from shopsync.store.dialect import among
 from shopsync.store.findings import Finding, Level, replace_findings
 from shopsync.store.tables import due_work
+from shopsync.wordpress.rest.api import RefusedError
 from shopsync.wordpress.rows import PostRow
 from shopsync.writer.changes import Fate
 from shopsync.writer.gating import Gating
@@ -42,6 +43,8 @@ _BACKOFF = Backoff(1, 120)
 _WATCH, _LOOKS, _FEW_UNITS = Backoff(5, 3600, growth=4), 6, 10
 _OVERSOLD_SECONDS = 300
 _NO_WAY_TO_THE_SHOP = "this hub follows another, and can't write to the shop"
+# These are the database server's codes for a lack of privileges, and for a server that only reads.
+_DENIED = re.compile(r"\((1044|1045|1142|1143|1290|1792|1836), ")
 _SAVED_FIELDS = ("base", "booked", "needs_decision", "shop_stock", "shop_stock_at")
 
 
@@ -172,7 +175,7 @@ class Booker:
         await self._find_hand_bookings(work, undecided, lease, is_locked_out=False)
 
     async def _book(self, work: _Round, accounts: list[Account], lease: Lease) -> list[Account]:
-        """Books the sales of these accounts. Returns those that the shop refuses for more than a moment."""
+        """Books the sales of these accounts. Returns them if shopsync may not write to the shop at all."""
         if not (self._shop and accounts):
             work.block(accounts, _NO_WAY_TO_THE_SHOP)
             return accounts
@@ -185,8 +188,7 @@ class Booker:
         except (UnavailableError, UnsafeSiteError) as error:
             log.warning("sale.unbooked", ids=[account.post.id for account in accounts], reason=str(error))
             work.block(accounts, str(error))
-            return [] if isinstance(error, TransientError) else accounts
-        refused = []
+            return accounts if _is_lockout(error) else []
         for account, result in zip(accounts, results, strict=True):
             if result.fate in (Fate.CHANGED, Fate.UNCHANGED):
                 log.info("sale.booked", ids=[account.post.id], sales=describe_sales(account.bookable))
@@ -197,8 +199,7 @@ class Booker:
                     work.running_low.add(product_id_of(account.post))
             else:
                 work.block([account], result.reason or "the product has just been deleted")
-                refused += [account] if result.fate is Fate.REFUSED else []
-        return refused
+        return []
 
     async def _find_hand_bookings(
         self, work: _Round, accounts: list[Account], lease: Lease, *, is_locked_out: bool, is_final: bool = True
@@ -253,6 +254,16 @@ class Booker:
                 await self._sales.stock_checks(mirror).add(connection, checks)
         for mirror in mirrors:
             self._parts.wake(f"push:{mirror}")
+
+
+def _is_lockout(error: Exception) -> bool:
+    """Whether an error says that shopsync may not write to the shop. Only then do people book sales by hand.
+
+    A busy shop's stock moves between any two reads, and that must not be taken for a booking.
+    """
+    if isinstance(error, RefusedError):
+        return error.status in (401, 403)
+    return isinstance(error, UnsafeSiteError) or bool(_DENIED.search(str(error)))
 
 
 def _take_as_booked(sale: Sale) -> None:

@@ -18,6 +18,8 @@ from tests.benchmark.measured_hub import MeasuredHub
 from tests.benchmark.mirror import measure_mirror
 from tests.benchmark.pricing import measure_marketplace, measure_repricing
 from tests.benchmark.reading import measure_reading, measure_rest_source
+from tests.benchmark.rest_mirror import measure_rest_mirror
+from tests.benchmark.sales import measure_sales
 from tests.benchmark.scaling import measure_scaling
 from tests.benchmark.serving import measure_serving
 from tests.benchmark.shops import SHAPES, make_shop
@@ -32,6 +34,8 @@ FEATURES = {
     "serving": measure_serving,
     "scaling": measure_scaling,
     "mirror": measure_mirror,
+    "rest-mirror": measure_rest_mirror,
+    "sales": measure_sales,
     "price-list": measure_price_list,
     "repricing": measure_repricing,
     "marketplace": measure_marketplace,
@@ -65,11 +69,13 @@ def features_for(arguments, size, shape, way):
     mode = way.partition("-")[0]
     # These work alike whatever starts the jobs, so they are timed once in each mode.
     is_first = way == next(one for one in arguments.ways if one.startswith(mode))
-    applies = dict.fromkeys(("starting", "serving", "checkout", "binlog"), is_first)
+    applies = dict.fromkeys(("starting", "serving", "sales", "checkout", "binlog"), is_first)
     applies["scaling"] = is_first and mode == "deployed"
     # And these bring a shop of their own.
     applies |= dict.fromkeys(("grocery", "erp"), shape == arguments.shapes[0])
-    applies["rest-source"] = arguments.woocommerce and (size, shape) == (arguments.sizes[0], arguments.shapes[0])
+    is_first_shop = (size, shape) == (arguments.sizes[0], arguments.shapes[0])
+    applies["rest-source"] = arguments.woocommerce and is_first_shop
+    applies["rest-mirror"] = arguments.empty_woocommerce and is_first_shop
     return [measure for name, measure in FEATURES.items() if name in arguments.features and applies.get(name, True)]
 
 

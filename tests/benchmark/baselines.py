@@ -8,7 +8,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import httpx
@@ -41,7 +41,7 @@ class Baselines:
     def __init__(self, folder, redis, arguments):
         self._folder, self._redis = folder, redis
         self.woocommerce, self.wordpress = arguments.woocommerce, arguments.wordpress
-        self._empty_woocommerce = arguments.empty_woocommerce
+        self.empty_woocommerce = arguments.empty_woocommerce
 
     @cached_property
     def rest_reads(self):
@@ -57,7 +57,7 @@ class Baselines:
 
     @cached_property
     def rest_creates(self):
-        shops = {"REST batch": self.woocommerce, "REST batch, empty shop": self._empty_woocommerce}
+        shops = {"REST batch": self.woocommerce, "REST batch, empty shop": self.empty_woocommerce}
         rates = {name: _creates_per_second(address) for name, address in shops.items() if address}
         return _peers(rates or {"REST batch (RECORDED)": 30})
 
@@ -123,13 +123,20 @@ def _time_dump(shop):
     return time.perf_counter() - started
 
 
-def _rest_client(address):
+def rest_client(address):
     return httpx.Client(base_url=f"{address}/wp-json/wc/v3/", timeout=600, trust_env=False)
+
+
+def send_batches(client, route, action, members):
+    """Sends 100 a request, one request after another. Gives the answer for each member."""
+    bodies = ({action: members[at : at + 100]} for at in range(0, len(members), 100))
+    answers = [client.post(f"{route}/batch", json=body).raise_for_status().json() for body in bodies]
+    return [one for answer in answers for one in answer[action]]
 
 
 def _reads_per_second(address, clients, **query):
     """100 a page, from pages spread over the whole shop."""
-    with _rest_client(address) as client, ThreadPoolExecutor(clients) as pool:
+    with rest_client(address) as client, ThreadPoolExecutor(clients) as pool:
 
         def page(number):
             params = {"per_page": 100, "page": number, "context": "edit", **query}
@@ -142,13 +149,8 @@ def _reads_per_second(address, clients, **query):
 
 def _creates_per_second(address):
     """The grocer's products with their terms, 100 a request. They are deleted afterwards."""
-    with _rest_client(address) as client:
-
-        def batch(route, action, members):
-            bodies = ({action: members[at : at + 100]} for at in range(0, len(members), 100))
-            answers = [client.post(f"{route}/batch", json=body).raise_for_status().json() for body in bodies]
-            return [one for answer in answers for one in answer[action]]
-
+    with rest_client(address) as client:
+        batch = partial(send_batches, client)
         articles = list(many_articles(_REST_PRODUCTS))
         products = [
             dict.fromkeys(("slug", "sku", "global_unique_id"), f"9{one['EAN']}")

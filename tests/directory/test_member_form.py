@@ -47,6 +47,7 @@ def test_a_member_publishes_their_profile(directory, new_member, form_of):
     assert record["specialty"] == [term]
     image = Person(directory.address).get(f"/?rest_route=/wp/v2/media/{record['featured_media']}").json()
     assert Image.open(BytesIO(member.get(image["source_url"]).content)).size == (40, 30)
+    assert Person(directory.address).get(f"/?attachment_id={image['id']}").status_code == 404
     *_, status, change = directory.logged()
     assert (status["ids"], status["from"], status["to"]) == ([member.profile], "draft", "publish")
     assert (change["ids"], change["user"]) == ([member.profile], member.user)

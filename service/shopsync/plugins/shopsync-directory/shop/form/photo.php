@@ -37,6 +37,7 @@ function receive_photo( int $profile_id, array $upload ): int {
 		'post_name'      => pathinfo( $file['path'], PATHINFO_FILENAME ),
 		'post_status'    => 'private',
 		'post_author'    => 0,
+		'comment_status' => 'closed',
 		'meta_input'     => array( PHOTO_OF_META => $profile_id ),
 	);
 	$id         = wp_insert_attachment( wp_slash( $attachment ), $file['path'], $profile_id );
@@ -123,4 +124,11 @@ function delete_photos_with_profile( $id, $post ): void {
 	}
 }
 
+/** WordPress would give each photo a page on the shop. */
+function without_photo_pages( array $posts, \WP_Query $query ): array {
+	$is_photo_page = $query->is_main_query() && $query->is_singular() && $posts && get_post_meta( $posts[0]->ID, PHOTO_OF_META, true );
+	return $is_photo_page ? array() : $posts;
+}
+
+add_filter( 'the_posts', __NAMESPACE__ . '\without_photo_pages', 10, 2 );
 add_action( 'before_delete_post', __NAMESPACE__ . '\delete_photos_with_profile', 10, 2 );

@@ -80,6 +80,24 @@ def test_shopsync_is_told_how_soon_to_call_again(directory, member):
     assert 0 < Person(directory.address).post("/?shopsync-directory-expiry").json()["seconds"] <= 50
 
 
+def test_after_an_activation_each_member_is_checked_again_a_few_at_a_time(directory):
+    activation = """
+    $users = range(70001, 70012);
+    foreach ($users as $user) { add_user_meta($user, grant_key("order_$user"), ['start' => 0, 'until' => FOREVER]); }
+    add_action('shopsync_directory_recheck', function ($user) use (&$checked) { $checked[] = $user; });
+    do_action('activate_' . plugin_basename(PLUGIN_FILE));
+    for ($request = 0; $request < 50; $request++) {
+        $checked = [];
+        Expiry::expire_due();
+        $requests[] = $checked;
+    }
+    return $requests;
+    """
+    requests = directory.run(activation)
+    assert [user for some in requests for user in some if user > 70000] == list(range(70001, 70013))
+    assert max(map(len, requests)) == 10
+
+
 def test_a_gap_within_one_request_hides_nothing(directory, published):
     renewal = """set_grant("order_$user", $user, null);
         set_grant("order_$user", $user, ['start' => 0, 'until' => FOREVER]);"""

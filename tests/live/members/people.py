@@ -16,6 +16,7 @@ from tests.support.servers import program
 EXPIRED, FOREVER = "membership_expired", 253402300799
 PROFILE_PAGE = "/my-account/practitioner-profile/"
 ACF, SUBSCRIPTIONS = "advanced-custom-fields/acf", "woocommerce-subscriptions/woocommerce-subscriptions"
+DIRECTORY = "shopsync-directory/shopsync-directory"
 
 
 def body_of(reply):
@@ -52,6 +53,12 @@ class MembersShop:
 
     def use_plugin(self, name, is_active):
         self.post(f"wp/v2/plugins/{name}", status="active" if is_active else "inactive")
+
+    def reactivate(self):
+        """Activates the directory's plugin, and calls it as shopsync does until it has nothing left to do."""
+        self.use_plugin(DIRECTORY, is_active=True)
+        while not httpx.post(f"{self.address}/?shopsync-directory-expiry", timeout=120).json()["seconds"]:
+            pass
 
     def membership(self, length="1 year", meta=None, **values):
         """Makes a product, and gives its ID."""

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.live.members.people import EXPIRED, FOREVER, PROFILE_PAGE, SUBSCRIPTIONS, meta_data
+from tests.live.members.people import DIRECTORY, EXPIRED, FOREVER, PROFILE_PAGE, SUBSCRIPTIONS, meta_data
 from tests.live.shopping import ADDRESS
 
 
@@ -178,3 +178,11 @@ def test_a_plan_of_woocommerce_memberships_decides_in_place_of_the_length(live, 
             assert ann.status == expected
     finally:
         live.post("live/options", live_has_memberships="no")
+
+
+def test_a_refund_while_the_plugin_was_inactive_counts_once_it_is_back(live, ann, order):
+    live.use_plugin(DIRECTORY, is_active=False)
+    live.refund(order, 100)
+    assert ann.status == "publish"
+    live.reactivate()
+    assert ann.status == EXPIRED

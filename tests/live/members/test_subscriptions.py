@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.live.members.people import EXPIRED, FOREVER, PROFILE_PAGE, SUBSCRIPTIONS, meta_data
+from tests.live.members.people import DIRECTORY, EXPIRED, FOREVER, PROFILE_PAGE, SUBSCRIPTIONS, meta_data
 
 WEEKLY = {"_subscription_price": "100", "_subscription_period": "week", "_subscription_period_interval": "1"}
 
@@ -209,4 +209,17 @@ def test_a_switch_to_another_variation_keeps_the_profile(live, ann, subscribe):
 
     assert (live.get(subscription.route)["billing_period"], ann.status) == ("month", "publish")
     subscription.set(transition_status="cancelled")
+    assert ann.status == EXPIRED
+
+
+@pytest.mark.parametrize("is_deleted", [False, True], ids=["cancelled", "deleted"])
+def test_an_end_while_the_plugin_was_inactive_counts_once_it_is_back(live, ann, subscribe, is_deleted):
+    subscription = subscribe()
+    live.use_plugin(DIRECTORY, is_active=False)
+    if is_deleted:
+        live.delete(subscription.route, force="true")
+    else:
+        subscription.set(transition_status="cancelled")
+    assert ann.status == "publish"
+    live.reactivate()
     assert ann.status == EXPIRED

@@ -22,6 +22,7 @@ const DEFINITION_TYPE = 'shopsync_directory';
 const EXPIRED         = 'membership_expired';
 
 require __DIR__ . '/core/role.php';
+require __DIR__ . '/core/restart.php';
 require __DIR__ . '/core/definition.php';
 require __DIR__ . '/core/definition-check.php';
 require __DIR__ . '/core/registration.php';

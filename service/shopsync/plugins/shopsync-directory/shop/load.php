@@ -14,6 +14,7 @@ require __DIR__ . '/change-log.php';
 
 require __DIR__ . '/membership/grants.php';
 require __DIR__ . '/membership/status.php';
+require __DIR__ . '/membership/catch-up.php';
 require __DIR__ . '/membership/expiry.php';
 
 require __DIR__ . '/form/values.php';

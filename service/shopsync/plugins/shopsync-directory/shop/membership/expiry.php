@@ -6,8 +6,6 @@ namespace Shopsync\Directory;
 defined( 'ABSPATH' ) || exit;
 
 final class Expiry {
-	/** When to look for due profiles next. It is autoloaded, so until then a request pays no query. shopsync reads it. */
-	private const NEXT_LOOK_OPTION = 'shopsync_directory_next_look';
 	private const PROFILES_A_REQUEST = 25;
 	/** The IDs, as keys, of the profiles whose membership this request has ended. */
 	private static $ended = array();
@@ -34,7 +32,7 @@ final class Expiry {
 
 	public static function expect( int $end ): void {
 		if ( $end > time() && $end < time() + HOUR_IN_SECONDS ) {
-			update_option( self::NEXT_LOOK_OPTION, time(), true );
+			update_option( NEXT_LOOK_OPTION, time(), true );
 		}
 	}
 
@@ -42,7 +40,7 @@ final class Expiry {
 	public static function answer_shopsync(): void {
 		if ( isset( $_GET['shopsync-directory-expiry'] ) ) {
 			nocache_headers();
-			$seconds = (int) get_option( self::NEXT_LOOK_OPTION ) - microtime( true );
+			$seconds = (int) get_option( NEXT_LOOK_OPTION ) - microtime( true );
 			wp_send_json( array( 'seconds' => max( 0, min( MINUTE_IN_SECONDS, $seconds ) ) ) );
 		}
 	}
@@ -50,20 +48,20 @@ final class Expiry {
 	/** It looks at least every hour, which also finishes what a request left undone when it was killed. */
 	public static function expire_due(): void {
 		global $wpdb;
-		if ( time() < (int) get_option( self::NEXT_LOOK_OPTION ) ) {
+		if ( time() < (int) get_option( NEXT_LOOK_OPTION ) ) {
 			return;
 		}
 		// Other requests keep out meanwhile.
-		update_option( self::NEXT_LOOK_OPTION, time() + MINUTE_IN_SECONDS, true );
+		update_option( NEXT_LOOK_OPTION, time() + MINUTE_IN_SECONDS, true );
 		$now      = time();
 		$profiles = $wpdb->prepare( "$wpdb->posts JOIN $wpdb->postmeta ON post_id = ID WHERE post_type = %s AND post_status <> 'trash' AND meta_key = %s", PROFILE_TYPE, END_META );
 		$due      = $wpdb->get_col( $wpdb->prepare( "SELECT ID FROM $profiles AND ( meta_value + 0 <= %d ) <> ( post_status = %s ) LIMIT %d", $now, EXPIRED, self::PROFILES_A_REQUEST ) );
 		foreach ( $due as $id ) {
 			follow_membership( (int) $id );
 		}
+		$has_more = self::PROFILES_A_REQUEST === count( $due ) || catch_up();
 		$next_end = $wpdb->get_var( $wpdb->prepare( "SELECT MIN( meta_value + 0 ) FROM $profiles AND meta_value + 0 > %d", $now ) );
-		$has_more = self::PROFILES_A_REQUEST === count( $due );
-		update_option( self::NEXT_LOOK_OPTION, $has_more ? $now : min( (int) ( $next_end ?? FOREVER ), $now + HOUR_IN_SECONDS ), true );
+		update_option( NEXT_LOOK_OPTION, $has_more ? $now : min( (int) ( $next_end ?? FOREVER ), $now + HOUR_IN_SECONDS ), true );
 	}
 }
 

@@ -44,6 +44,13 @@ function grants_of( int $user_id ): array {
 	return array_map( 'maybe_unserialize', array_column( $rows, 'meta_value', 'meta_key' ) );
 }
 
+/** The IDs of the sources of one kind, such as `order`, from which the user has grants. */
+function source_ids( int $user_id, string $kind ): array {
+	$prefix = grant_key( "{$kind}_" );
+	$keys   = array_filter( array_keys( grants_of( $user_id ) ), fn( $key ) => 0 === strpos( $key, $prefix ) );
+	return array_map( fn( $key ) => (int) substr( $key, strlen( $prefix ) ), array_values( $keys ) );
+}
+
 /** The ID of the user who has that source's grant, or 0. */
 function holder_of( string $source ): int {
 	global $wpdb;

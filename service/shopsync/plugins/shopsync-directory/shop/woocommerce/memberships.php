@@ -51,7 +51,9 @@ function forget_user_membership( $id, $post ): void {
 
 function follow_user_memberships_of( int $user_id ): void {
 	$query = array( 'post_type' => USER_MEMBERSHIP_TYPE, 'post_status' => 'any', 'author' => $user_id, 'numberposts' => -1, 'fields' => 'ids' );
-	array_map( __NAMESPACE__ . '\follow_user_membership', get_posts( $query ) );
+	foreach ( array_unique( array_merge( get_posts( $query ), source_ids( $user_id, 'plan' ) ) ) as $id ) {
+		get_post( $id ) ? follow_user_membership( $id ) : set_grant( "plan_$id", 0, null );
+	}
 }
 
 add_action( 'save_post_' . USER_MEMBERSHIP_TYPE, __NAMESPACE__ . '\follow_user_membership' );

@@ -78,9 +78,10 @@ function follow_trashed_post( $id ): void {
 	}
 }
 
+/** Those that are paid now, and those that were when the plugin last saw them. */
 function follow_orders_of( int $user_id ): void {
 	$orders = wc_get_orders( array( 'type' => 'shop_order', 'customer_id' => $user_id, 'status' => wc_get_is_paid_statuses(), 'limit' => 50, 'return' => 'ids' ) );
-	array_map( __NAMESPACE__ . '\follow_order', array_reverse( $orders ) );
+	array_map( __NAMESPACE__ . '\follow_order', array_unique( array_merge( array_reverse( $orders ), source_ids( $user_id, 'order' ) ) ) );
 }
 
 // Every payment, change of status and refund saves the order, in either of WooCommerce's stores.

@@ -100,6 +100,16 @@ function follow_subscriptions( array $subscriptions ): void {
 	array_map( __NAMESPACE__ . '\follow_subscription', $subscriptions );
 }
 
+function follow_subscriptions_of( int $user_id ): void {
+	$subscriptions = wcs_get_users_subscriptions( $user_id );
+	follow_subscriptions( $subscriptions );
+	// Each of these was trashed, deleted, or moved to another customer.
+	foreach ( array_diff( source_ids( $user_id, 'subscription' ), array_keys( $subscriptions ) ) as $id ) {
+		$subscription = wcs_get_subscription( $id );
+		$subscription ? follow_subscription( $subscription ) : set_grant( "subscription_$id", 0, null );
+	}
+}
+
 foreach ( array( 'woocommerce_after_subscription_object_save', 'woocommerce_subscription_date_updated', 'woocommerce_subscription_date_deleted' ) as $hook ) {
 	add_action( $hook, __NAMESPACE__ . '\follow_subscription' );
 }
@@ -108,6 +118,6 @@ foreach ( array( 'woocommerce_subscription_trashed', 'woocommerce_subscription_d
 }
 add_action( 'woocommerce_subscriptions_switch_completed', fn( $order ) => follow_subscriptions( subscriptions_of_order( $order ) ) );
 add_action( 'shopsync_directory_order_followed', fn( $order ) => follow_subscriptions( subscriptions_of_order( $order ) ) );
-add_action( 'shopsync_directory_recheck', fn( $user_id ) => follow_subscriptions( wcs_get_users_subscriptions( $user_id ) ) );
+add_action( 'shopsync_directory_recheck', __NAMESPACE__ . '\follow_subscriptions_of' );
 add_filter( 'shopsync_directory_line_length', fn( $length, $line, $order ) => is_subscription_line( $line, $order ) ? NO_OWN_LENGTH : $length, 10, 3 );
 add_filter( 'shopsync_directory_membership_links', __NAMESPACE__ . '\unpaid_renewal_link', 11 );

@@ -6,6 +6,7 @@ import time
 import pytest
 from pydantic import ValidationError
 
+from shopsync.catalogue.readings import ReadingState
 from shopsync.settings import Settings
 from tests.support.client import eventually
 from tests.support.shop import literal
@@ -88,18 +89,30 @@ async def test_the_shop_is_called_when_a_membership_is_due_and_a_wrong_answer_is
         await eventually(is_reported)
 
 
-async def test_through_rest_only_the_definitions_fields_reach_the_feed(make_hub, rest_shop):
+async def test_through_rest_only_the_definitions_fields_are_read_and_an_expiry_takes_one_request(make_hub, rest_shop):
     post = {"id": DEFINITION, "status": "publish", "slug": "definition", "meta": {"definition": definition("city")}}
     rest_shop.lists["wp/v2/shopsync_directory"] = {DEFINITION: post}
     rest_shop.lists["wp/v2/practitioners"][168] |= {"meta": {"city": "Oslo", "admin_notes": "late payer"}, "acf": {}}
     hub = make_hub(rest_shop)
     hub.settings["collections"] = {"practitioners": {"directory": True}}
 
-    [reading] = await (await hub.current()).origin.source.read("practitioners", [168])
+    source = (await hub.current()).origin.source
+
+    [reading] = await source.read("practitioners", [168])
 
     record = json.loads(reading.data)
     assert (record["fields"], record["terms"].keys()) == ({"city": "Oslo"}, {"specialty"})
     assert not any("admin_notes" in request.target for request in rest_shop.requests)
+
+    rest_shop.requests.clear()
+    rest_shop.lists["wp/v2/practitioners"][168]["status"] = "membership_expired"
+    [reading] = await source.read("practitioners", [168])
+    assert (reading.state, len(rest_shop.requests)) == (ReadingState.HIDDEN, 1)
+
+    rest_shop.lists["wp/v2/people"] = rest_shop.lists.pop("wp/v2/practitioners")
+    rest_shop.objects["wp/v2/types/practitioner"]["rest_base"] = "people"
+    readings = await source.read("practitioners", [168, 169])
+    assert {one.id: one.state for one in readings} == {168: ReadingState.HIDDEN, 169: ReadingState.PUBLIC}
 
 
 async def test_without_a_definition_records_stay_as_they_were_but_hidden_ones_leave(hub, shop):

@@ -31,11 +31,20 @@ class PostReader(RestReader):
     def __init__(self, api: ShopApi, collection: Collection, library: ContentLibrary) -> None:
         super().__init__(api, collection, library)
         self._keys_of_many_rows: set[str] | None = None
+        # This is what `listing` returns, once the shop has been asked.
+        self.known_listing: tuple[str, Json] | None = None
 
     async def listing(self) -> tuple[str, Json]:
-        route, _ = await self.lookups.route_of("types", self.collection.post_type)
-        # "any" leaves out the trash, and statuses such as a membership plugin's.
-        return route, {"status": ["any", *await self.lookups.describe("wp/v2/statuses")]}
+        if not self.known_listing:
+            route, _ = await self.lookups.route_of("types", self.collection.post_type)
+            # "any" leaves out the trash, and statuses such as a membership plugin's.
+            self.known_listing = route, {"status": ["any", *await self.lookups.describe("wp/v2/statuses")]}
+        return self.known_listing
+
+    async def hidden_among(self, ids: Sequence[int]) -> dict[int, Reading]:
+        """Returns the readings of those posts, among up to a page of IDs, that the shop lists as not public."""
+        answer = await self._list(0, ["id", "status", self.password_field], {"include": list(ids)})
+        return await self._readings([reply for reply in answer.body if self._why_hidden(reply)], answer.served_at)
 
     async def fields(self, *, light: bool) -> Sequence[str]:
         custom = [f"{holder}.{name}" for holder in ("acf", "meta") for name in select_fields(self.collection.fields)]

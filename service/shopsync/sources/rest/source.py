@@ -20,6 +20,7 @@ from shopsync.sources.source import directory_findings
 from shopsync.store.findings import Finding, Kind
 from shopsync.wordpress.directory import with_definition
 from shopsync.wordpress.rest.api import NoRouteError, RefusedError, ShopApi
+from shopsync.wordpress.rest.paging import PAGE_SIZE
 from shopsync.wordpress.rest.products import parents_of
 from shopsync.wordpress.units import Units
 
@@ -33,6 +34,8 @@ class RestSource:
         self._api = ShopApi(shop)
         self._shop = shop
         self._collections = collections
+        # This has the latest reader of each directory, by the collection's name.
+        self._directory_readers: dict[str, PostReader] = {}
         self._home = ""
         self._home_expires_at = 0.0
         self._asking_for_home = asyncio.Lock()
@@ -55,14 +58,32 @@ class RestSource:
 
     async def reader(self, collection: str) -> RestReader:
         """Makes a new reader for a collection. A reader caches terms, so use it for only one batch or step of a run."""
-        return self._reader_of(await self.collection(collection))
+        reader = self._reader_of(await self.collection(collection))
+        if reader.collection.directory and isinstance(reader, PostReader):
+            self._directory_readers[collection] = reader
+        return reader
 
     def _reader_of(self, collection: Collection) -> RestReader:
         library = RestLibrary(self._api, self._shop, {one.post_type for one in self._collections.values()})
         return (ProductReader if collection.holds_products else PostReader)(self._api, collection, library)
 
     async def read(self, collection: str, ids: Sequence[int]) -> list[Reading]:
-        return await (await self.reader(collection)).read(ids)
+        """Reads records. In a directory it asks for their statuses first, so that an expiry takes one request.
+
+        A hidden profile needs neither the definition nor the taxonomies. The route is that of an earlier reader, and is
+        asked for again if the shop refuses it.
+        """
+        hidden: dict[int, Reading] = {}
+        listing = None
+        if (earlier := self._directory_readers.get(collection)) and 0 < len(ids) <= PAGE_SIZE:
+            with suppress(RefusedError, InternalServerError):
+                hidden, listing = await earlier.hidden_among(ids), earlier.known_listing
+        if not (others := [id_ for id_ in ids if id_ not in hidden]):
+            return list(hidden.values())
+        reader = await self.reader(collection)
+        if isinstance(reader, PostReader):
+            reader.known_listing = listing
+        return [*hidden.values(), *await reader.read(others)]
 
     async def addresses(self) -> list[str]:
         found = [self._shop.url, self._shop.home_url, self._shop.uploads_url]

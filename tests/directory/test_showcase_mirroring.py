@@ -5,9 +5,11 @@ import json
 import httpx
 import pytest
 
+from tests.support.doctor import examine
 from tests.support.shop import literal
 from tests.support.showcase import Page, Showcase
 from tests.support.site import PLUGIN_SECRET
+from tests.support.web import Site, json_reply
 
 PROFILE, OTHER, DEFINITION = 168, 169, 9000
 ARCHIVE = "/?post_type=practitioner"
@@ -19,6 +21,11 @@ if (isset($_GET['page_id'])) {
     file_exists($file) && exit(file_get_contents($file));
     ob_start(fn($page) => file_put_contents($file, $page) ? $page : '');
 }
+"""
+# A site has this if it was given the shop's role by mistake.
+OWN_DEFINITION = """
+$meta = ['definition' => default_definition_text()];
+wp_insert_post(['post_type' => DEFINITION_TYPE, 'post_status' => 'publish', 'meta_input' => $meta]);
 """
 
 
@@ -80,6 +87,7 @@ async def test_a_cached_directory_follows_expiry_renewal_and_erasure_and_each_is
 ):
     (showcase.must_use / "page-cache.php").write_text(PAGE_CACHE)
     address = showcase.add_page("[shopsync_directory]")
+    showcase.run(OWN_DEFINITION)
     await mirror()
     archive = showcase.visit(ARCHIVE)
     assert (archive.texts("//h1"), archive.texts("//label")) == (["Therapists"], ["Search", "Field of work"])
@@ -94,6 +102,26 @@ async def test_a_cached_directory_follows_expiry_renewal_and_erasure_and_each_is
     events = [(event, status) for event, shop_id, status in logged(showcase) if shop_id == PROFILE]
     mirrored = [("profile.mirrored", status) for status in ("publish", "draft", "publish", "draft")]
     assert events == [*mirrored, ("profile.erased", None)]
+
+
+async def test_the_doctor_finds_a_site_in_the_wrong_role(mirror, showcase, shop, embedded):
+    await mirror()
+    with Site() as home:
+        shop.set_option("home", home.address)
+        home.answer = lambda request: json_reply({"seconds": 60})
+        results = await examine(embedded)
+        assert [results[one].verdict for one in ("shop: membership expiry", "mirrors.blog: directory")] == ["ok", "ok"]
+
+        home.answer = lambda request: (200, {}, b"<html>The shop's front page</html>")
+        shop.delete([DEFINITION])
+        showcase.stop()
+        showcase.constants["SHOPSYNC_DIRECTORY_ROLE"] = "shop"
+        showcase.start()
+        results = await examine(embedded)
+    assert "in the shop's role" in results["shop: membership expiry"].fix
+    assert "choose Showcase" in results["mirrors.blog: directory"].fix
+    assert "shop: collection directory" not in results.troubles
+    assert results.troubles["shop: membership expiry"] == results.troubles["mirrors.blog: directory"] == "failed"
 
 
 async def test_mirrored_posts_are_marked_and_closed_to_staff_but_not_to_a_mirror_through_rest(mirror, showcase, shop):

@@ -19,6 +19,8 @@ class Registered(msgspec.Struct):
     post_types: list[str]
     taxonomies: list[str]
     product_types: list[str]
+    # This is the role of the plugin shopsync-directory, or "" if that has none or is not active.
+    directory_role: str = ""
 
 
 class _Receipt(msgspec.Struct):

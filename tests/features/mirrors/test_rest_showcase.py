@@ -160,6 +160,7 @@ async def test_the_doctor_and_the_push_say_what_the_site_lacks(hub, showcase, ho
     host.interfere = lambda request: (405, {}, b"") if request.method == "PUT" else refuse_uploads(request)
     assert "failed: have the site's host or firewall pass the methods PUT" in await trouble("plugin")
     host.interfere = refuse_uploads
+    assert "403 rest_forbidden for wp/v2/media" in (await examine(hub))["mirrors.blog: uploads"].message
     assert "failed: make an application password" in await trouble("credentials", application_password="wrong")
     assert "failed: use credentials of a user who is" in await trouble("options", **host.settings("editor"))
 

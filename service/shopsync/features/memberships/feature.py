@@ -1,10 +1,13 @@
 """Plugs the timely end of memberships into the application."""
 
 from collections.abc import Collection, Iterable
+from functools import partial
 from typing import Self
 
+from shopsync.framework.doctor.check import Check
 from shopsync.framework.feature import Feature
 from shopsync.framework.parts import Parts
+from shopsync.settings import Settings
 
 
 class MembershipsFeature(Feature):
@@ -19,8 +22,17 @@ class MembershipsFeature(Feature):
 
     @classmethod
     def build(cls, parts: Parts) -> Iterable[Self]:
-        has_directory = any(collection.directory for collection in parts.settings.collections.values())
-        return [cls(parts)] if has_directory and parts.settings.shop else []
+        return [cls(parts)] if _reads_a_directory(parts.settings) else []
+
+    @classmethod
+    def checks(cls, settings: Settings) -> Iterable[Check]:
+        from shopsync.features.memberships.doctor import check_expiry
+
+        return [Check("shop", partial(check_expiry, settings))] if _reads_a_directory(settings) else []
 
     async def on_saved(self, ids: Collection[int]) -> None:
         self._timer.reset()  # a membership may now end sooner
+
+
+def _reads_a_directory(settings: Settings) -> bool:
+    return bool(settings.shop) and any(collection.directory for collection in settings.collections.values())

@@ -19,6 +19,7 @@ from shopsync.sources.source import Source
 # The plugin keeps in this option the Unix time at which it next has work.
 _NEXT_LOOK = "shopsync_directory_next_look"
 _PARAMETER = "shopsync-directory-expiry"
+ADVICE = f"activate it there in the shop's role, and let the firewall pass POST /?{_PARAMETER}"
 _LONGEST_WAIT_SECONDS = 60
 # A shorter wait is slept through, since the worker's next call would come too late.
 _SLEEP_SECONDS = 1
@@ -59,26 +60,34 @@ class ExpiryTimer:
         return False
 
     async def _seconds_left(self) -> float:
-        if not isinstance(self._source, DatabaseSource):
-            return await self._call(self._shop.url or "")
-        next_look = await self._source.option(_NEXT_LOOK) or ""
-        if not next_look.isdecimal():  # there is no plugin, which the status reports as a missing definition
-            return _LONGEST_WAIT_SECONDS
-        seconds = int(next_look) - time.time()
-        return seconds if seconds > 0 else await self._call(self._shop.home_url or await self._source.home())
-
-    async def _call(self, home: str) -> float:
-        # No page cache answers a POST.
-        url = f"{home.rstrip('/')}/?{_PARAMETER}"
-        async with aclosing(HttpClient("the shop", home, connections=1)) as http:
-            return await http.send(lambda: http.build_request("POST", url), _seconds_in, retry=False)
+        if isinstance(self._source, DatabaseSource):
+            next_look = await self._source.option(_NEXT_LOOK) or ""
+            if not next_look.isdecimal():  # there is no plugin, which the status reports as a missing definition
+                return _LONGEST_WAIT_SECONDS
+            if (seconds := int(next_look) - time.time()) > 0:
+                return seconds
+        if (told := await call_shop(await home_of(self._shop, self._source))) is None:
+            raise UnavailableError(f"the shop's directory plugin did not answer, so memberships may end late: {ADVICE}")
+        return told
 
 
-def _seconds_in(reply: Reply) -> float:
+async def home_of(shop: Shop, source: Source) -> str:
+    """Returns the address at which the shop is called."""
+    if isinstance(source, DatabaseSource):
+        return shop.home_url or await source.home()
+    return shop.url or ""
+
+
+async def call_shop(home: str) -> float | None:
+    """Has the plugin expire what is due. Returns the seconds until it has more to do, or None if it did not answer."""
+    # No page cache answers a POST.
+    url = f"{home.rstrip('/')}/?{_PARAMETER}"
+    async with aclosing(HttpClient("the shop", home, connections=1)) as http:
+        return await http.send(lambda: http.build_request("POST", url), _seconds_in, retry=False)
+
+
+def _seconds_in(reply: Reply) -> float | None:
     try:
         return msgspec.json.decode(reply.body.decode("utf-8-sig", "replace"), type=_Answer).seconds
     except msgspec.DecodeError:
-        raise UnavailableError(
-            f"the shop's directory plugin did not answer (status {reply.status}), so memberships may end late:"
-            f" activate it, and let the firewall pass POST /?{_PARAMETER}"
-        ) from None
+        return None

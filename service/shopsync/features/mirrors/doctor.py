@@ -9,6 +9,7 @@ from sqlalchemy import make_url
 from shopsync.core.errors import UnavailableError
 from shopsync.features.mirrors.price_doctor import check_prices
 from shopsync.features.mirrors.refusals import describe_refusals, knows_prices, refusal_of, with_assumptions
+from shopsync.features.mirrors.registry import RegisteredTypes
 from shopsync.features.mirrors.rest_doctor import check_api
 from shopsync.features.mirrors.revisits import Revisits
 from shopsync.features.mirrors.settings_watch import SettingsWatch, read_site_settings
@@ -29,6 +30,7 @@ from shopsync.writer.target import Target
 # These steps judge prices and measures. If only they fail, the mirror is still written.
 NUMBERS_STEPS = ("numbers", "prices")
 _NUMBERS_FIX = "do as it says, and run `shopsync push`"
+_PLUGIN_FIX = "install that plugin there, and set mirrors.{}.plugin_secret"
 
 
 def checks(settings: Settings) -> Iterator[Check]:
@@ -68,12 +70,34 @@ async def _check(settings: Settings, name: str, sheet: ResultSheet) -> None:
                 say = sheet.fail if mirror.collections else sheet.warn
                 say(schema.products_fault, f"install WooCommerce there, or list the others in {table}.collections")
         await _check_owner_and_numbers(sheet, settings, name, target)
+        await _check_showcase(sheet, settings, name, target)
 
 
 async def _check_through_rest(settings: Settings, name: str, sheet: ResultSheet) -> None:
     async with aclosing(MirrorShadow(f"the mirror {name}", settings, name)) as shadow:
         await check_api(sheet, settings, name, shadow)
         await _check_owner_and_numbers(sheet, settings, name, shadow)
+        await _check_showcase(sheet, settings, name, shadow)
+
+
+async def _check_showcase(sheet: ResultSheet, settings: Settings, name: str, target: Target) -> None:
+    """Add a step that checks the role of the directory's plugin, if the mirror takes a directory."""
+    mirror = settings.mirrors[name]
+    directories = [one for one in settings.collections_in(mirror) if settings.collections[one].directory]
+    if not directories:
+        return
+    fix = "activate the plugin shopsync-directory there, and choose Showcase under Settings, Directory"
+    with sheet.step("directory"):
+        if not (registered := await RegisteredTypes(target).ask_plugin()):
+            sheet.warn("its role is unknown, since the plugin shopsync was not reached", _PLUGIN_FIX.format(name))
+        elif registered.directory_role == "showcase":
+            sheet.ok("the site has the showcase's role")
+        elif registered.directory_role:
+            sheet.fail("the site has the shop's role, so it shows no profiles", fix)
+        else:
+            # The site's own code may show the profiles.
+            say = sheet.warn if settings.post_type_on(mirror, directories[0]) in registered.post_types else sheet.fail
+            say("the directory's plugin is not active there, or has no role", fix)
 
 
 async def _check_owner_and_numbers(sheet: ResultSheet, settings: Settings, name: str, target: Target) -> None:

@@ -48,7 +48,8 @@ class RegisteredTypes:
         """Lets the plugin's last answer expire, so that the plugin is asked again when next needed."""
         self._next_request_at = 0
 
-    async def _ask_plugin(self) -> Registered | None:
+    async def ask_plugin(self) -> Registered | None:
+        """Returns what the plugin says that the site registers, or None if it has never answered."""
         if told := await self._target.registered():
             return told
         if (plugin := self._target.plugin) and time.monotonic() > self._next_request_at:
@@ -64,7 +65,7 @@ class RegisteredTypes:
         """
         if not (lacking := set(kinds) - CORE_PRODUCT_TYPES):
             return lacking
-        if answer := await self._ask_plugin():
+        if answer := await self.ask_plugin():
             return lacking.difference(answer.product_types)
         async with self._target.reading() as sql:
             plugins = php.stored_array((await sql.options(["active_plugins"])).get("active_plugins")).values()
@@ -85,7 +86,7 @@ class RegisteredTypes:
         taxonomies = sorted(name for name in set(taxonomies) - _CORE_TAXONOMIES if not name.startswith("pa_"))
         if not (post_types or taxonomies):
             return []
-        if not (answer := await self._ask_plugin()):
+        if not (answer := await self.ask_plugin()):
             return await self._inferred_findings(post_types, taxonomies)
         findings = []
         for name in post_types:

@@ -27,6 +27,7 @@ def checks(table: str, what: str, site: RestSite, options: WriteOptions) -> Iter
 async def _check(table: str, what: str, site: RestSite, max_bytes: int, sheet: ResultSheet) -> None:
     password = f"set {table}.username and application_password, of a shop manager or an administrator"
     async with aclosing(ShopApi(site, what)) as api:
+        api.may_lack_woocommerce = True
         with sheet.step("uploads", f"{password}; and let any firewall pass /wp-json/{MEDIA}", is_vital=True):
             if not site.has_password:
                 sheet.warn("no image can be added, since WooCommerce's keys don't open the media library", password)

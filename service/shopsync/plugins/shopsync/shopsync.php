@@ -239,9 +239,10 @@ function registered(): array {
 		$product_types = array_merge( array_keys( wc_get_product_types() ), array_filter( $in_use, $has_class ) );
 	}
 	return array(
-		'post_types'    => array_keys( get_post_types() ),
-		'taxonomies'    => array_keys( get_taxonomies() ),
-		'product_types' => array_values( array_unique( $product_types ) ),
+		'post_types'     => array_keys( get_post_types() ),
+		'taxonomies'     => array_keys( get_taxonomies() ),
+		'product_types'  => array_values( array_unique( $product_types ) ),
+		'directory_role' => function_exists( 'Shopsync\Directory\role' ) ? Directory\role() : '',
 	);
 }
 

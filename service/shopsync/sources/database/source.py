@@ -135,6 +135,8 @@ class DatabaseSource:
         wanted = await self.collection(collection)
         if wanted.directory:
             return directory_findings(wanted)
+        if wanted.post_type == DEFINITION_TYPE:  # no person typed its names, and the directory reports its absence
+            return []
         async with self._snapshot() as snapshot:
             lacks = [] if await snapshot.ids_after(wanted.post_type, 0, 1) else [f"post of type {wanted.post_type}"]
             lacks += [f"term of {kind}" for kind in wanted.taxonomies if not await snapshot.has_taxonomy(kind)]

@@ -10,9 +10,11 @@ from shopsync.framework.doctor import clock, media, rest_site
 from shopsync.framework.doctor.check import Check, ResultSheet, fix_by_message
 from shopsync.framework.doctor.reach import reach
 from shopsync.settings import Settings, Shop
+from shopsync.settings.directory import DEFINITION_TYPE
 from shopsync.sources.rest.posts import PostReader
 from shopsync.sources.rest.source import RestSource
 from shopsync.sources.rest.webhooks import webhook_findings
+from shopsync.wordpress.directory import NO_DEFINITION_ADVICE
 from shopsync.wordpress.rest.api import RefusedError, ShopApi
 from shopsync.wordpress.rest.products import PRODUCTS
 from shopsync.writer.rest.keeping import Keeping
@@ -86,9 +88,11 @@ async def _check_webhook_url(url: str, sheet: ResultSheet) -> None:
 
 async def _check_collections(sheet: ResultSheet, settings: Settings) -> None:
     async with aclosing(RestSource(settings.required_shop, settings.collections)) as source:
-        for name in settings.collections:
+        for name, collection in settings.collections.items():
             password = "correct shop.username and shop.application_password, whose user must be an editor or above"
             otherwise = f"correct collections.{name}, and register its post type and taxonomies with show_in_rest"
+            if collection.directory or collection.post_type == DEFINITION_TYPE:
+                otherwise = NO_DEFINITION_ADVICE
             with sheet.step(
                 f"collection {name}", fix_by_message({"answered 401": password, "answered 403": password}, otherwise)
             ):

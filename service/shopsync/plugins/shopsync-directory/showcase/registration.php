@@ -7,13 +7,17 @@ defined( 'ABSPATH' ) || exit;
 
 const ARCHIVE_SLUG = 'practitioners';
 
-/** Read on each request, by index: a copy in an option would go stale whenever shopsync wrote without the plugin's purge. */
+/**
+ * Read on each request, by index: a copy in an option would go stale whenever shopsync wrote without the plugin's purge.
+ * The post that shopsync wrote comes first, since a site that once had the shop's role has made one of its own.
+ */
 function mirrored_definition( array $default ): array {
 	global $wpdb;
 	$json = $wpdb->get_var(
 		$wpdb->prepare(
 			"SELECT meta_value FROM $wpdb->posts STRAIGHT_JOIN $wpdb->postmeta ON post_id = ID
-			WHERE post_type = %s AND meta_key = 'definition' ORDER BY post_status <> 'publish', ID LIMIT 1",
+			WHERE post_type = %s AND meta_key = 'definition'
+			ORDER BY NOT EXISTS ( SELECT 1 FROM $wpdb->postmeta tie WHERE tie.post_id = ID AND tie.meta_key = '_shopsync_post' ), post_status <> 'publish', ID LIMIT 1",
 			DEFINITION_TYPE
 		)
 	);

@@ -46,6 +46,19 @@ async def test_a_tills_figure_loses_the_open_web_orders_and_loses_them_once(sell
     assert await seller.till({17: 7}, unbooked_days=30, unbooked_statuses=[]) == [7]
 
 
+@pytest.mark.parametrize("seller", ["hpos", "rest"], indirect=True)
+async def test_a_repeated_figure_leaves_an_order_that_is_being_placed_to_woocommerce(seller):
+    checkout = seller.checkout
+    assert await seller.till({14: 10, 15: 10}) == [10, 10]
+    checkout.sell(14, 2)
+    checkout.set_stock(14, 10)  # as it was when the order was saved
+    checkout.sell(15, 2, ago=HOUR)
+    checkout.set_stock(15, 10)  # by staff, who know less than the till
+    assert await seller.till({14: 10, 15: 10}) == [10, 8]
+    checkout.set_stock(14, 8)
+    assert await seller.till({14: 10, 15: 10}) == [8, 8]
+
+
 async def test_open_orders_count_though_the_clock_has_leapt_a_year_ahead(seller, monkeypatch):
     assert await seller.till({14: 5}) == [5]
     seller.checkout.sell(14, 4)

@@ -5,6 +5,7 @@ figure. Unbooked orders are subtracted here: if the file says 10 and such orders
 is what the import remembers of one product, such as the last figure.
 """
 
+import time
 from collections.abc import Collection, Iterable
 from itertools import chain
 
@@ -19,6 +20,10 @@ from shopsync.writer.changes import STOCK_UNDONE
 from shopsync.writer.conventions import from_meta
 from shopsync.writer.mirrored_stock import stock_of
 from shopsync.writer.posts import SitePost
+
+# WooCommerce saves an order before it moves the stock, and through REST the stock is read before the orders. So a stock
+# that was just read may not include an order that is younger than this.
+_RECENT_SECONDS = 60
 
 
 class WebSales:
@@ -64,6 +69,11 @@ class WebSales:
         if self._open_sales and post.id in self._open_sales.post_ids and not post.is_new:
             units += self._open_sales.units_of(post, _with_own_stock(post))
         return units
+
+    def just_ordered(self, post: SitePost) -> Quantity:
+        """Returns a post's units in those open web orders that WooCommerce may still be taking off its stock."""
+        since = time.time() - _RECENT_SECONDS
+        return sum(line.kept for order, line in self._lines_of(post) if order.modified_at > since)
 
     def sold(self, post: SitePost) -> Quantity:
         """Returns how many units of a post have been sold in the time that the shop's own export is traced through."""
@@ -167,6 +177,8 @@ class StockCalculator:
         closed = max(taken - unbooked, 0)
         released = closed if closed <= maybe_booked else 0
         stock = min(shared + released, figure - unbooked)
+        if stock < shared:  # An order that is being placed must not be taken off by both WooCommerce and us.
+            stock = min(shared, stock + sum(map(self._sales.just_ordered, (post, *translations))))
 
         ledger.stock, ledger.own_export_at = figure, 0
         ledger.unbooked, ledger.maybe_booked = tidy_quantity(taken - released), tidy_quantity(maybe_booked - released)

@@ -8,6 +8,7 @@ import pytest
 from tests.support.doctor import examine
 from tests.support.rest_outlet import Outlet, OutletWithPlugin
 from tests.support.rest_shop import KEY, SECRET
+from tests.support.web import json_reply
 
 IDS = list(range(15, 27))
 
@@ -115,3 +116,10 @@ async def test_what_sql_wrote_needs_nothing_through_rest_and_a_variation_is_sent
         assert route == f"wc/v3/products/{site.copies()[variations[first]]}/variations/batch"
         assert sent == {"id": post_id, "regular_price": "77", "attributes": ANY}
         assert {"name": "pa_color", "option": ""} in sent["attributes"]
+
+        refusal = {"id": post_id, "error": {"code": "invalid_price", "message": "A plugin forbids this price."}}
+        outlet.interfere = lambda request: json_reply({"update": [refusal]}) if b'"78"' in request.body else None
+        shop.set_price(first, "78")
+        await embedded.run()
+        (skip,) = (await embedded.push()).progress.skips
+        assert (skip.id, "forbids this price" in skip.reason) == (variations[first], True)

@@ -30,6 +30,24 @@ async def test_a_booking_through_rest_spares_a_checkout_and_survives_a_lost_answ
         assert (shop.products[FLASK]["stock_quantity"], site.meta(outlet.own_id(FLASK), "_stock")) == (18, "18")
 
 
+async def test_a_fall_of_the_stock_during_an_outage_is_not_taken_for_a_booking(make_hub, site, monkeypatch):
+    monkeypatch.setattr("shopsync.writer.rest.sink.SETTLING_SECONDS", 0)
+    with BatchShop() as shop:
+        shop.products[FLASK] |= {"manage_stock": True, "stock_quantity": 22}
+        hub = make_hub(shop)
+        hub.settings["collections"] = {}
+        outlet, write = Outlet(hub, site), shop._write
+        await outlet.push()
+        outlet.sell(FLASK, 3)
+        shop.products[FLASK]["stock_quantity"] -= 3  # by a checkout whose order can't be seen yet
+        shop._write = lambda request, route: (504, {}, b"")
+        await hub.run("sales:blog")
+        await hub.run("booking")
+        shop._write = write
+        await outlet.decide(book="blog")
+        assert shop.products[FLASK]["stock_quantity"] == 16
+
+
 async def test_a_mirror_through_rest_sells_out_the_shop_and_the_other_mirror(make_hub, writable_shop, site):
     shop, ids = writable_shop, range(15, 27)
     shop.keep_only(*ids)

@@ -238,6 +238,8 @@ async def test_every_job_is_under_the_contract_or_known_to_need_no_gate(writable
         "preview": "a dry run",
         "upkeep": "it turns sales that were judged when they were written, through the writer's own gate",
         "undo": "a person has asked for exactly those values",
+        "sales:blog": "it only reads the mirror's orders",
+        "booking": "what is sold is gone, however many products that sells out",
         "retention": "it changes only the store",
     }
     assert service.jobs.keys() == {path.job for path in PATHS} | others.keys()
@@ -249,15 +251,17 @@ def test_only_gated_code_reaches_a_site_or_a_channel():
         # The writer's own parts that store posts.
         "save_posts": {"writer/sql_sink.py", "writer/rest/shadow_rows.py"},  # the shadow is a temporary copy
         "create_posts": {"writer/sql_sink.py"},
-        "send_posts": {"writer/rest/sink.py", "writer/rest/sending.py"},
+        "send_posts": {"writer/rest/sink.py", "writer/rest/mirror/sink.py"},
         "transaction": {
             "writer/planner.py",
             "writer/rest/shadow.py",
-            "writer/rest/erasing.py",  # takes out of the shadow what is erased, which is only what is unpublished
-            "writer/rest/variations.py",  # fills the shadow
+            "writer/rest/variations.py",  # this and the next two fill the shadow
+            "writer/rest/mirror/shadow.py",
+            "writer/rest/media/index.py",
             "writer/upkeep.py",  # recounts terms
-            "writer/ownership.py",  # sets an option
-            "features/image_folders/unused.py",  # deletes the attachments that the image folders' gate has let go
+            "writer/target.py",  # sets options
+            "writer/sql_sink.py",  # erases, and only what is unpublished
+            "writer/media/sql_library.py",  # deletes the attachments that the image folders' gate has let go
             "features/imports/map/index.py",  # this and the next only read, under the site's lock
             "features/imports/apply/walk.py",
         },
@@ -268,7 +272,7 @@ def test_only_gated_code_reaches_a_site_or_a_channel():
         "Derivation": {"features/marketplaces/deriver.py"},
         "Sender": {"features/marketplaces/marketplace.py"},
         # A gate with no limits.
-        "Limits({})": {"writer/undo.py"},
+        "Limits({})": {"writer/undo.py", "features/sales/booking.py"},
     }
     root, found = Path(shopsync.__file__).parent, {name: set() for name in ways}
     for file in root.rglob("*.py"):

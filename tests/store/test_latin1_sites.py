@@ -116,7 +116,7 @@ async def test_honest_latin1_is_read_with_no_setting_and_written_once_that_is_st
     shop.sql(f"UPDATE wp_posts SET post_title = {literal('NESCAFÉ® Gold')} WHERE ID = 15")
     embedded.settings["collections"]["products"] = {"fields": ["größe"]}
     shop.set_meta(15, größe="très grand")
-    hub = await embedded.mirror_to(site, database_url=f"{site.url}?charset=utf8mb4")
+    hub = await embedded.mirror_to(site, database_url=f"{site.url}?charset=utf8mb4", stock="separate")
     await hub.sync()
     copy = site.copies()[15]
     assert (stored_title(site, copy), site.meta(copy, "größe")) == ("NESCAFÉ® Gold".encode("latin1"), "très grand")

@@ -11,7 +11,13 @@ SLOW_LIBRARIES = {
     *("prometheus_client", "pydantic_settings", "pygments", "redis", "rich", "sqlalchemy.orm", "uvicorn"),
 }
 FOR_WRITING = {"chardet", "httpx", "nh3", "shopsync.writer.writer"}
-SMALL_MODULES_OF_FEATURES = {"binlog.position", "binlog.state", "imports.report", "marketplaces.facts"}
+SMALL_MODULES_OF_FEATURES = {
+    "binlog.position",
+    "binlog.state",
+    "imports.report",
+    "marketplaces.facts",
+    "sales.concerns",
+}
 LISTING = """
 import atexit, sys
 atexit.register(lambda: print(*(name for name, module in sys.modules.items() if module)))

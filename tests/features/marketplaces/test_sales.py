@@ -15,12 +15,17 @@ LAG = "shopsync.features.marketplaces.listing.LAG_SECONDS"
 LOST = 504, {}, b""
 
 
-async def waiting(seller):
-    """The units that are yet to be booked, by post."""
+async def sales(seller):
+    """The units that the marketplace is known to have sold, by post."""
     units = Counter()
-    for sale in await Sales((await seller.hub.current()).store).waiting():
-        units[sale.post_id] += sale.waiting
+    for sale in await Sales((await seller.hub.current()).store).placed_since(0):
+        if sale.channel == "market":
+            units[sale.post_id] += sale.units
     return units
+
+
+def stocks(seller, *post_ids):
+    return [int(seller.shop.meta(post_id, "_stock")) for post_id in post_ids]
 
 
 @pytest.fixture
@@ -50,23 +55,23 @@ def quantities(receiver, *numbers):
 
 
 async def test_a_fall_of_a_count_is_a_sale_once_and_is_never_offered_again(seller, receiver):
-    assert not await waiting(seller), "what had sold before the setting may have been booked by hand"
+    assert not await sales(seller), "what had sold before the setting may have been booked by hand"
     assert "book its sales in the shop" in (await seller.troubles())["SKU-0004"]
     receiver.listings["SKU-0001"]["quantity"] = 57
     receiver.listings["SKU-0002"] |= {"quantity": 0, "on_sale": False}
     receiver.listings["SKU-0003"]["quantity"] = 99
     await seller.push(dry_run=True, force=True)
-    assert not await waiting(seller)
+    assert not await sales(seller)
     await seller.check()
     await seller.check()
     await seller.push(force=True)
-    assert await waiting(seller) == {14: 3, 15: 22}
-    assert quantities(receiver, 1, 2, 3) == [57, 0, 35]
+    assert await sales(seller) == {14: 3, 15: 22}
+    assert quantities(receiver, 1, 2, 3) == stocks(seller, 14, 15, 16) == [57, 0, 35]
 
-    seller.set_stock(14, 58)
+    seller.set_stock(14, 55)
     await seller.push()
     await seller.check()
-    assert (quantities(receiver, 1), await waiting(seller)) == ([55], {14: 3, 15: 22})
+    assert (quantities(receiver, 1), await sales(seller)) == ([55], {14: 3, 15: 22})
 
 
 async def test_with_a_worker_a_mirror_and_a_marketplace_follow_each_others_sales(seller, receiver, site):
@@ -84,8 +89,8 @@ async def test_with_a_worker_a_mirror_and_a_marketplace_follow_each_others_sales
     await hub.stop()
     seller.settings["stock_buffer"] = 1
     await seller.check()
-    assert [seller.shop.meta(post_id, "_stock") for post_id in (14, 15)] == ["55", "0"]
-    assert (quantities(receiver, 1), await waiting(seller)) == ([54], {})
+    assert stocks(seller, 14, 15) == [55, 0]
+    assert (quantities(receiver, 1), await sales(seller)) == ([54], {14: 3})
 
 
 async def test_listings_that_sales_have_emptied_end_though_the_gate_would_hold_so_many(seller, receiver, site):
@@ -106,7 +111,7 @@ async def test_a_sale_that_a_new_quantity_writes_over_is_booked_if_the_receiver_
     seller.set_stock(14, 59)
     await seller.push()
     await seller.check()
-    assert (quantities(receiver, 1), await waiting(seller)) == ([56], {14: 3})
+    assert quantities(receiver, 1) == stocks(seller, 14) == [56]
 
 
 async def test_a_quantity_whose_answer_was_lost_is_no_sale(seller, receiver, quick_retries):
@@ -118,7 +123,7 @@ async def test_a_quantity_whose_answer_was_lost_is_no_sale(seller, receiver, qui
     receiver.interfere = lambda request: None
     receiver.listings["SKU-0001"]["quantity"] -= 1
     await seller.check()
-    assert (quantities(receiver, 1), await waiting(seller)) == ([39], {14: 1})
+    assert (quantities(receiver, 1), await sales(seller)) == ([39], {14: 1})
 
 
 async def test_a_list_that_lags_shows_sales_but_no_former_count_passes_for_one(seller, receiver, monkeypatch):
@@ -133,7 +138,7 @@ async def test_a_list_that_lags_shows_sales_but_no_former_count_passes_for_one(s
     await seller.check()
     receiver.listings["SKU-0001"]["quantity"] = 68
     await seller.check()
-    assert await waiting(seller) == {14: 2}
+    assert await sales(seller) == {14: 2}
 
 
 async def test_counts_that_were_all_reset_do_not_sell_the_shop_out(seller, receiver):
@@ -141,7 +146,7 @@ async def test_counts_that_were_all_reset_do_not_sell_the_shop_out(seller, recei
         listing["quantity"] = 0
     await seller.check()
     await seller.check()
-    assert not await waiting(seller)
+    assert not await sales(seller)
     assert "the channel has 0 left and the shop 60" in (await seller.troubles())["SKU-0001"]
 
 
@@ -156,7 +161,7 @@ async def test_after_a_restore_one_check_without_the_setting_keeps_old_falls_fro
         await seller.check()
     receiver.listings["SKU-0001"]["quantity"] -= 1
     await seller.check()
-    assert await waiting(seller) == {14: 1}
+    assert await sales(seller) == {14: 1}
 
 
 async def test_a_sale_of_a_product_listed_whole_is_booked_only_if_its_variations_share_a_stock(seller, receiver):
@@ -166,7 +171,7 @@ async def test_a_sale_of_a_product_listed_whole_is_booked_only_if_its_variations
     for sku in ("VAR-1", "VAR-2"):
         receiver.listings[sku]["quantity"] -= 1
     await seller.check()
-    assert await waiting(seller) == {119: 1}
+    assert await sales(seller) == {119: 1}
     assert "book its sales in the shop" in (await seller.troubles())["VAR-1"]
 
 
@@ -192,15 +197,18 @@ async def test_gunbrokers_sales_count_once_through_relistings_endings_and_lost_a
             elif event == "check":
                 await dealer.check()
             else:
-                dealer.set_stock(14, stock := stock + chance.choice([-3, -1, 4]))
+                stock += (change := chance.choice([-3, -1, 4]))
+                dealer.set_stock(14, stocks(dealer, 14)[0] + change)
                 if event == "lost answer":
                     broker.interfere = lambda request: request.method == "PUT" and broker.answer(request) and LOST
                     await dealer.push(None)
                     broker.interfere = lambda request: None
                 await dealer.push()
         await dealer.check()
-        assert await waiting(dealer) == {14: sold, 15: 1}
+        assert await sales(dealer) == {14: sold, 15: 1}
+        await dealer.push()
         assert broker.live("SKU-0001")["quantity"] == stock - sold
+        assert stocks(dealer, 14, 15) == [stock - sold, 0]
 
 
 async def test_a_marketplace_that_shows_no_counts_refuses_the_setting(shop, make_hub):

@@ -12,7 +12,7 @@ from shopsync.core.errors import UnreadableError
 from shopsync.pricing.inputs import PricingInput, PricingInputReader, ShopTables, read_options
 from shopsync.pricing.pipeline import NoPriceError, Quote
 
-_SHOWN = Decimal("1e-6")
+_SHOWN_DECIMALS = 6
 
 
 class PriceBreakdown(Struct):
@@ -81,6 +81,12 @@ def _stages(quote: Quote) -> dict[str, Decimal]:
         del stages["tax"]
     if offers := stages.pop("offers"):
         stages |= {"auto_accept": offers.accept, "auto_reject": offers.reject}
-    return {
-        name: value if value.quantize(_SHOWN) == value else value.quantize(_SHOWN) for name, value in stages.items()
-    }
+    return {name: _shortened(value) for name, value in stages.items()}
+
+
+def _shortened(value: Decimal) -> Decimal:
+    """Round a value that has over six decimals, as after a division: to two if the next four are zeros, or to six."""
+    if int(value.as_tuple().exponent) >= -_SHOWN_DECIMALS:
+        return value
+    cents, rounded = round(value, 2), round(value, _SHOWN_DECIMALS)
+    return cents if cents == rounded else rounded

@@ -7,6 +7,8 @@ A price tag is a post's regular price, sale price and sale dates.
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from shopsync.core.errors import UnreadableError, UsageError
 from shopsync.runs.gate.limits import Limits
 from shopsync.runs.gate.screening import Screening
@@ -39,6 +41,7 @@ from shopsync.writer.journal import (
     entries_of,
     title_of_term,
 )
+from shopsync.writer.mirrored_stock import StockCount
 from shopsync.writer.posts import VARIATION, SitePost
 from shopsync.writer.sink import Sink
 from shopsync.writer.terms import SiteTerm
@@ -148,6 +151,8 @@ class _Restoration:
         self._kept: dict[int, list[str]] = {}
         # These IDs now belong to other posts.
         self._reused: set[int] = set()
+        # These mirrored posts keep the lower stock that the run gave them.
+        self._sold_down: set[int] = set()
 
     async def __call__(self, batch: Batch, revisions: Sequence[Revision]) -> list[SitePost | None]:
         """Reverts the revisions in memory."""
@@ -166,6 +171,8 @@ class _Restoration:
             return result.reason
         if kept := self._kept.get(post_id):
             return f"{', '.join(kept)} changed since"
+        if post_id in self._sold_down:
+            return "_stock stays, since it fell with the shop's"
         return "it is deleted or no longer mirrored" if result.fate is Fate.ABSENT else None
 
     def _restore(self, batch: Batch, revision: Revision, terms: Mapping[int, SiteTerm]) -> SitePost | None:
@@ -185,12 +192,28 @@ class _Restoration:
             return None
         drop_digest(post.head)  # So a mirror writes the whole record at its next change.
         if not revision.is_new:
+            if _follows_a_fall_in_the_shop(revision):
+                revision = self._without_stock(revision)
             batch.compared[post].update(edit.name for edit in revision.edits)
             self._kept[post.id] = _restore_post(post, revision, terms, self._sink)
             _restore_override(batch, post, revision, self._noted_at)
         elif not (post.parent and post.head.id in self._new_products):  # Variations go with their new product.
             _withdraw(post)
         return post
+
+    def _without_stock(self, revision: Revision) -> Revision:
+        if any(edit.name == "_stock" for edit in revision.edits):
+            self._sold_down.add(revision.id)
+        return replace(revision, edits=[edit for edit in revision.edits if edit.name not in ("_stock", UNSOLD_STOCK)])
+
+
+def _follows_a_fall_in_the_shop(revision: Revision) -> bool:
+    """Whether the revision gave a mirrored post a lower figure from the shop. Undoing that would offer sold units."""
+    for edit in revision.edits:
+        if (edit.part, edit.name) == ("meta", UNSOLD_STOCK):
+            before, after = (StockCount.of({UNSOLD_STOCK: note}) for note in (edit.before, edit.after))
+            return before is not None and after is not None and after.figure < before.figure
+    return False
 
 
 def _restore_term(term: SiteTerm, revision: Revision) -> None:

@@ -232,6 +232,17 @@ async def test_overselling_names_both_orders_unless_backorders_are_allowed(outle
     assert (outlet.stocks(MUG), await outlet.concerns("alert")) == ((0, 0), "")
 
 
+async def test_undoing_a_push_does_not_offer_what_the_shop_has_sold(outlet, shop, site):
+    await outlet.push()
+    mug = outlet.own_id(MUG)
+    weight = site.meta(mug, "_weight")
+    shop.set_meta(MUG, _stock=0, _stock_status="outofstock", _weight=77)
+    await outlet.push()
+    ((run_id,),) = outlet.hub.store_sql("SELECT MAX(run_id) FROM journal")
+    await writing.undo(outlet.hub.service, int(run_id), dry_run=False, only=())
+    assert [site.meta(mug, key) for key in ("_weight", "_stock", "_stock_status")] == [weight, "0", "outofstock"]
+
+
 async def test_a_buffer_keeps_units_back_and_a_separate_stock_is_left_alone(outlet, shop):
     await outlet.let_write().push()
     outlet.settings["stock_buffer"] = 5

@@ -15,6 +15,7 @@ from shopsync.features.mirrors.stock import shared
 from shopsync.features.sales.booking import Booker
 from shopsync.stock import ledger
 from tests.features.mirrors.test_units import variation_of
+from tests.support.batch_shop import BatchShop
 from tests.support.client import eventually
 from tests.support.doctor import examine
 from tests.support.orders import DatabaseCheckout
@@ -180,6 +181,14 @@ async def test_a_shop_that_cannot_be_written_to_is_booked_by_hand(outlet, shop):
     await outlet.push()
     assert [outlet.stocks(id_) for id_ in (FLASK, MUG, SMALL)] == [(19, 19), (3, 3), (12, 12)]
     assert await outlet.concerns() == ""
+
+
+async def test_the_doctor_warns_of_a_shop_whose_key_may_only_read(make_hub, site):
+    with BatchShop() as shop:
+        outlet, shop.key_can_write = Outlet(make_hub(shop), site), False
+        outlet.hub.settings["collections"] = {}
+        result = (await examine(outlet.hub))["mirrors.blog: booking of sales"]
+    assert (result.verdict, "Read/Write" in result.fix) == ("warning", True)
 
 
 async def test_what_a_mirror_sold_before_the_upgrade_waits_for_a_person(outlet, shop, site):

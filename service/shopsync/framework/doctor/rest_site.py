@@ -34,12 +34,18 @@ def credentials_fix(table: str, site: RestSite, without_route: str = "activate W
     return reach_fix(f"{table}.url", fixes)
 
 
+def rights_fix(site: RestSite) -> str:
+    return f"give the key Read/Write permission under {_KEYS}; and {USE_MANAGER}" if site.has_key else USE_MANAGER
+
+
+async def send_idle_batch(api: ShopApi) -> None:
+    """Raises unless the credentials may write products. The rights are judged first, and no product has this ID."""
+    await api.write("POST", f"{PRODUCTS}/batch", {"update": [{"id": 0}]})
+
+
 async def check_writing(sheet: ResultSheet, site: RestSite, api: ShopApi) -> None:
     """Checks that the credentials may write products, by sending a batch that changes nothing."""
-    fix = f"give the key Read/Write permission under {_KEYS}; and {USE_MANAGER}" if site.has_key else USE_MANAGER
-    with sheet.step(
-        "write permission", fix_by_message({"rights": fix}, "let the site's firewall pass POST to /wp-json/wc/")
-    ):
-        # The rights are judged first, and no product has this ID.
-        await api.write("POST", f"{PRODUCTS}/batch", {"update": [{"id": 0}]})
+    firewall = "let the site's firewall pass POST to /wp-json/wc/"
+    with sheet.step("write permission", fix_by_message({"rights": rights_fix(site)}, firewall)):
+        await send_idle_batch(api)
         sheet.ok(f"{api.what} takes batches of products")

@@ -7,13 +7,15 @@ from functools import partial
 
 from sqlalchemy import make_url
 
-from shopsync.core.errors import ShopsyncError
+from shopsync.core.errors import ShopsyncError, UnavailableError
 from shopsync.features.mirrors.stock.sales import open_orders
+from shopsync.framework.doctor import rest_site
 from shopsync.framework.doctor.check import Check, ResultSheet
 from shopsync.framework.doctor.database import WRITING, Database
 from shopsync.framework.doctor.site_caches import target_without_cache_check
-from shopsync.settings import Settings
+from shopsync.settings import Settings, Shop
 from shopsync.settings.sites import WritableSite
+from shopsync.wordpress.rest.api import ShopApi
 from shopsync.writer.mirror_site import open_target
 from shopsync.writer.schema import WOOCOMMERCE_TABLES, WORDPRESS_TABLES
 from shopsync.writer.shop import NAME as SHOP
@@ -21,6 +23,7 @@ from shopsync.writer.shop import NAME as SHOP
 _COUNTS_STOCK = "woocommerce_manage_stock"
 _OTHER_WAY = 'or set stock = "separate"'
 _WAITING = "its sales will wait to be booked by hand"
+_WRITABLE = "the shop's stock can be written"
 
 
 def checks(settings: Settings) -> Iterator[Check]:
@@ -50,6 +53,18 @@ async def _check(settings: Settings, name: str, sheet: ResultSheet) -> None:
             sheet.warn(f"this hub can't write to the shop, so {_WAITING}", f"mirror from the shop's hub, {_OTHER_WAY}")
         elif settings.shop.database_url:
             await _check_privileges(WritableSite.of_shop(settings.shop), sheet)
+        else:
+            await _check_rights(settings.shop, sheet)
+
+
+async def _check_rights(shop: Shop, sheet: ResultSheet) -> None:
+    async with aclosing(ShopApi(shop)) as api:
+        try:
+            await rest_site.send_idle_batch(api)
+        except UnavailableError as error:
+            sheet.warn(f"{_WAITING}, since {error}", f"{rest_site.rights_fix(shop)}; {_OTHER_WAY}")
+        else:
+            sheet.ok(_WRITABLE)
 
 
 async def _check_privileges(shop: WritableSite, sheet: ResultSheet) -> None:
@@ -61,4 +76,4 @@ async def _check_privileges(shop: WritableSite, sheet: ResultSheet) -> None:
             fix = f"set shop.write_database_url, {_OTHER_WAY}, or {database.grant(lacking, tables)}"
             sheet.warn(f"the shop's database user may not write, so {_WAITING}", fix)
         else:
-            sheet.ok("the shop's stock can be written")
+            sheet.ok(_WRITABLE)

@@ -183,6 +183,15 @@ async def test_a_shop_that_cannot_be_written_to_is_booked_by_hand(outlet, shop):
     assert await outlet.concerns() == ""
 
 
+async def test_a_decision_on_a_variation_leaves_the_rest_of_its_product_waiting(outlet):
+    await outlet.push()
+    outlet.sell(SMALL, 2)
+    outlet.checkout.sell(outlet.own_id(SHIRT), 1, variation_id=outlet.own_id(LARGE))
+    await outlet.push()
+    await outlet.decide(booked="blog", product_ids=[SMALL])
+    assert [sale.post_id for sale in (await outlet.decide()).waiting] == [LARGE]
+
+
 async def test_the_doctor_warns_of_a_shop_whose_key_may_only_read(make_hub, site):
     with BatchShop() as shop:
         outlet, shop.key_can_write = Outlet(make_hub(shop), site), False

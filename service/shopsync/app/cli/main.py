@@ -139,7 +139,7 @@ def sales(
     context: typer.Context,
     book: Annotated[str | None, typer.Option(metavar="NAME", help="Book this mirror's waiting sales now.")] = None,
     booked: Annotated[str | None, typer.Option(metavar="NAME", help="The shop's stock includes them already.")] = None,
-    product: Annotated[list[int] | None, typer.Option(metavar="ID", min=1, help="Only this product's.")] = None,
+    product: Annotated[list[int] | None, typer.Option(metavar="ID", min=1, help="A product or variation.")] = None,
     json: Json = False,
 ) -> None:
     """List the sales of mirrors and marketplaces that the shop's stock does not include yet, or settle them."""

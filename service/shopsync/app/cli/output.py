@@ -56,7 +56,7 @@ def show_sales(sales: "WaitingSales", as_json: bool) -> int:
     """Prints the sales that wait to be booked. The exit code is 1 if there are any."""
     lines = [f"{run.job}: {run.message}" for run in sales.failures]
     lines += (f"product {sale.product_id}: {sale.description}" for sale in sales.waiting)
-    _show(sales, as_json, lines, "the shop's stock includes every sale")
+    _show(sales, as_json, lines, "no sale waits to be booked")
     return int(bool(lines))
 
 

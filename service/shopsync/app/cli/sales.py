@@ -9,7 +9,7 @@ from shopsync.app.cli.foreground import run_in_foreground
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import NotFoundError, UsageError
 from shopsync.features.mirrors.feature import MirrorFeature
-from shopsync.features.sales.concerns import Decision, describe_sale
+from shopsync.features.sales.concerns import Decision, describe_sale, is_among
 from shopsync.features.sales.feature import SalesFeature
 from shopsync.framework.feature import Feature
 from shopsync.runs.run import Run, RunState
@@ -67,5 +67,5 @@ async def settle_sales(
         # No order is read first, so that the decision covers only the sales that the person could see.
         failures = await book_sales(service, [], Decision(name, "book" if book else "booked", product_ids))
     waiting = [sale for feature in service.features.of(SalesFeature) for sale in await feature.waiting()]
-    chosen = (sale for sale in waiting if not product_ids or sale.product_id in product_ids)
+    chosen = (sale for sale in waiting if is_among(sale, product_ids))
     return WaitingSales(list(map(WaitingSale.of, chosen)), failures)

@@ -90,8 +90,8 @@ class Booker:
         """Books the sales of some products, or carries out the decision that the run starts from."""
         if lease.checkpoint:
             decision = msgspec.convert(lease.checkpoint, Decision)
-            waiting = await self._sales.waiting(decision.product_ids or None, decision.channel)
-            await self._look_at({sale.product_id for sale in waiting}, lease, decision)
+            covered = filter(decision.covers, await self._sales.waiting())
+            await self._look_at({sale.product_id for sale in covered}, lease, decision)
             await lease.save(None)
             return True
         due = await self._queue.due(limit=_PRODUCTS_A_STEP)
@@ -274,7 +274,7 @@ def _carry_out(decision: Decision, sales: Iterable[Sale]) -> None:
     for sale in sales:
         # The person knows what the shop's stock includes, so no earlier fall of it counts as a booking any more.
         sale.shop_stock, sale.shop_stock_at = None, 0
-        if sale.channel == decision.channel:
+        if decision.covers(sale):
             sale.needs_decision = False
             if decision.verdict == "booked":
                 _take_as_booked(sale)

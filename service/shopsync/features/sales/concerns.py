@@ -32,8 +32,16 @@ class Decision(msgspec.Struct):
 
     channel: str
     verdict: Literal["book", "booked"]
-    # With none, it covers all products.
+    # These are products or variations. With none, it covers all.
     product_ids: list[int] = []
+
+    def covers(self, sale: Sale) -> bool:
+        return sale.channel == self.channel and is_among(sale, self.product_ids)
+
+
+def is_among(sale: Sale, ids: Sequence[int]) -> bool:
+    """Whether a sale is of one of these products or variations. An empty list stands for all."""
+    return not ids or sale.product_id in ids or sale.post_id in ids
 
 
 def name_order(site: str, order_id: str) -> str:

@@ -4,6 +4,7 @@ The post counts its own sales, so a checkout whose order is yet to be read is ne
 its stock would be if it had sold none of the units that the shop's figure lacks.
 """
 
+import time
 from collections.abc import Mapping
 
 from msgspec import Struct
@@ -14,6 +15,7 @@ from shopsync.writer.posts import SitePost
 
 # This holds the reason why a mirrored product or variation can't work on the site. It is kept out of stock.
 UNSELLABLE = f"{OWN_PREFIX}unsellable"
+_WRITTEN_UNLESS_ZERO = ("included", "by_hand", "earlier", "by_hand_until", "own_until")
 
 
 class StockCount(Struct, gc=False):
@@ -29,6 +31,8 @@ class StockCount(Struct, gc=False):
     earlier: Quantity = 0
     # A person has booked the orders that were placed up to this Unix time.
     by_hand_until: Quantity = 0
+    # Until this Unix time the post had a stock of its own, as before it was adopted. It is 0 if it never had.
+    own_until: Quantity = 0
 
     @classmethod
     def of(cls, meta: Mapping[str, str | None]) -> "StockCount | None":
@@ -45,7 +49,7 @@ class StockCount(Struct, gc=False):
         words = [str(tidy_quantity(self.unsold))]
         if self.figure != self.unsold:
             words.append(f"figure={tidy_quantity(self.figure)}")
-        others = {name: getattr(self, name) for name in ("included", "by_hand", "earlier", "by_hand_until")}
+        others = {name: getattr(self, name) for name in _WRITTEN_UNLESS_ZERO}
         words += (f"{name}={tidy_quantity(number)}" for name, number in others.items() if number)
         return " ".join(words)
 
@@ -89,8 +93,10 @@ def _follow(post: SitePost, figure: Quantity, terms: StockTerms, *, is_repair: b
     stay on record. The stock is negative only if the figure is, or if it already was.
     """
     count, stock = StockCount.of(post.meta), stock_of(post)
-    if count is None or stock is None:
-        count, sold_here = StockCount(figure=figure), terms.waiting
+    if count is None:
+        count, sold_here = StockCount(figure=figure, own_until=0 if post.is_new else int(time.time())), terms.waiting
+    elif stock is None:
+        count, sold_here = StockCount(figure=figure, own_until=count.own_until), terms.waiting
     elif terms.included is not None:
         # The total by hand also falls when the store forgets old sales.
         sold_here = count.unsold - stock - (terms.included - count.included) - max(terms.by_hand - count.by_hand, 0)

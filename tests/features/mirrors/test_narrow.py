@@ -63,7 +63,8 @@ def tables(site):
     return site.sql(
         "SELECT ID, post_type, post_status, post_parent, post_title, post_name, post_excerpt, HEX(post_content),"
         f" menu_order, post_date_gmt, post_modified_gmt > '{LONG_AGO}' FROM wp_posts ORDER BY ID;"
-        " SELECT post_id, meta_key, SUBSTRING_INDEX(meta_value, ' #', 1) FROM wp_postmeta ORDER BY 1, 2, meta_id;"
+        " SELECT post_id, meta_key, SUBSTRING_INDEX(SUBSTRING_INDEX(meta_value, ' #', 1), ' own_until=', 1)"
+        " FROM wp_postmeta ORDER BY 1, 2, meta_id;"
         " SELECT object_id, taxonomy, slug, count FROM wp_term_relationships"
         " JOIN wp_term_taxonomy USING (term_taxonomy_id) JOIN wp_terms USING (term_id) ORDER BY 1, 2, 3;"
         " SELECT * FROM wp_wc_product_meta_lookup ORDER BY 1;"

@@ -229,6 +229,23 @@ async def test_what_a_mirror_sold_before_the_upgrade_waits_for_a_person(outlet, 
     assert await outlet.concerns() == ""
 
 
+async def test_what_a_post_sold_before_it_was_adopted_is_never_booked(outlet, shop, site):
+    shop.set_meta(MUG, _sku="MUG")
+    own = site.add_post("product", "own", _sku="MUG", _stock=9, _manage_stock="yes")
+    before_sharing = outlet.checkout.sell(own, 2, ago=30)
+    outlet.settings["exclude"] = {"products": {"ids": [MUG]}}
+    await outlet.let_write().push()
+    outlet.checkout.sell(own, 1, ago=10)
+    outlet.settings |= {"exclude": {}, "mapping": {"products": {"adopt_by": ["sku"]}}}
+    await outlet.push()
+    outlet.sell(MUG, 1)
+    await outlet.push()
+    assert (outlet.own_id(MUG), outlet.stocks(MUG)) == (own, (3, 3))
+    outlet.checkout.cancel(before_sharing)
+    await outlet.push()
+    assert outlet.stocks(MUG)[0] == 3
+
+
 async def test_overselling_names_both_orders_unless_backorders_are_allowed(outlet, shop):
     own_checkout = DatabaseCheckout(shop)
     shop.set_meta(SMALL, _backorders="yes")

@@ -60,6 +60,14 @@ def open_orders(mirror: MirrorSettings, target: Target) -> ChangedOrders:
     return OrdersThroughRest(target.api)
 
 
+def _was_own_stock(order: WebOrder, origin: Origin, start: Start) -> bool:
+    """Whether an order was placed while its post had a stock of its own, so that it took none of the shop's units.
+
+    An adopted post has such orders. They name no post of the shop until it is adopted, and are read again after that.
+    """
+    return order.created_at < origin.noted.own_until if origin.noted else start.follows(order)
+
+
 class MirrorSales:
     """Reads one mirror's orders: the first time, in its job `sales:NAME`, and by its poll."""
 
@@ -218,11 +226,14 @@ class MirrorSales:
         lines = {f"{self._prefix(one)}:{line.id}": (one.order, line) for one in placed for line in one.order.lines}
         new = (line for name, (_, line) in lines.items() if name not in by_line)
         origins = await self._origins.of({line.variation_id or line.product_id for line in new} - {0})
+        began = start or await self.record.in_store() or Start()
         for name, (order, line) in lines.items():
             units, status = max(line.reduced or 0, 0), order.status[:32]
             if name in by_line:
                 sales.append(replace(by_line[name], units=units, status=status))
             elif origin := origins.get(line.variation_id or line.product_id):
+                if units and _was_own_stock(order, origin, began):
+                    continue
                 posts = origin.product_id, origin.post_id
                 sale = Sale(self._name, name, str(order.id), *posts, units, order.created_at, status, origin.clues)
                 if start:

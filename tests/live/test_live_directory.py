@@ -18,8 +18,7 @@ from tests.support.site import picture
 
 THEMES = {"classic": "twentytwentyone", "block": "twentytwentyfive"}
 ABOUT = "I help children who stammer, at the clinic and online.\n\n<b>This is text</b>, and so is [gallery]."
-# Through REST, each of several requests loads WordPress on one site or the other.
-SECONDS_TO_HIDE = {"database": 1, "rest": 10}
+SECONDS_TO_HIDE = 1
 NEIGHBOURS = {"Ben Lee": "Cork", "Cara Smith": "Leeds", "Δήμητρα Παπά": "Αθήνα"}
 BUYER = {"First name": "Anna", "Last name": "Nowak", "Address": "1 Quay", "City": "Gdańsk", "Postal code": "80-001"}
 
@@ -198,7 +197,7 @@ async def assert_fits(page):
 
 
 @pytest.mark.timeout(900)
-async def test_a_members_profile_from_purchase_to_erasure(sites, route, rest, shop_url):
+async def test_a_members_profile_from_purchase_to_erasure(sites, rest, shop_url):
     name = f"Anna Nowak {secrets.token_hex(2)}"
     customer = await open_site(sites.browser, shop_url)
     order = await buy(customer, rest, await stock_the_shop(rest))
@@ -229,7 +228,7 @@ async def test_a_members_profile_from_purchase_to_erasure(sites, route, rest, sh
         await rest.call("PUT", f"wc/v3/subscriptions/{subscription['id']}", transition_status="expired")
         expired_at = time.monotonic()
         while not await is_unlisted():
-            assert time.monotonic() - expired_at < SECONDS_TO_HIDE[route]
+            assert time.monotonic() - expired_at < SECONDS_TO_HIDE
         print(f"gone from the directory {time.monotonic() - expired_at:.2f} s after it expired")
         assert (await public.get(address)).status_code == 404
 

@@ -1,9 +1,11 @@
 """A unit that is sold stays sold, once, whatever file comes next. Every import here has the default settings."""
 
+import asyncio
 import time
 
 import pytest
 
+from shopsync.writer.rest.sink import RestSink
 from tests.support.batch_shop import BatchShop
 from tests.support.doctor import examine
 from tests.support.grocery import counts
@@ -57,6 +59,32 @@ async def test_a_repeated_figure_leaves_an_order_that_is_being_placed_to_woocomm
     assert await seller.till({14: 10, 15: 10}) == [10, 8]
     checkout.set_stock(14, 8)
     assert await seller.till({14: 10, 15: 10}) == [8, 8]
+
+
+@pytest.mark.parametrize("seller", ["rest"], indirect=True)
+@pytest.mark.parametrize("moment", ["orders", "batch"])
+async def test_an_order_that_comes_while_a_figure_is_sent_through_rest_counts_once(seller, monkeypatch, moment):
+    """It comes after the stock was read for the last time: before the orders are read, or before the batch arrives."""
+    shop, checkout, answer = seller.shop, seller.checkout, seller.shop.answer
+    shop.objects["wc-shopsync/v1/site"] = shop.objects[""] | {"moves_stock": True}
+    assert await seller.till({14: 10, 15: 10}) == [10, 10]
+    waiting = [checkout.sell(15, 3)]
+    is_sending, read_again = asyncio.Event(), RestSink._read_again
+
+    async def note_the_sending(*arguments):
+        await read_again(*arguments)
+        is_sending.set()
+
+    def sell_and_answer(request):
+        if waiting and is_sending.is_set() and request.path.endswith(moment):
+            checkout.sell(14, 2)
+            checkout.cancel(waiting.pop())
+        return answer(request)
+
+    monkeypatch.setattr(RestSink, "_read_again", note_the_sending)
+    monkeypatch.setattr(shop, "answer", sell_and_answer)
+    assert await seller.till({14: 20, 15: 20}) == [18, 20]
+    assert not waiting
 
 
 async def test_open_orders_count_though_the_clock_has_leapt_a_year_ahead(seller, monkeypatch):

@@ -93,6 +93,9 @@ class BatchShop(RestShop):
             }
         own_id = values.get("id") or 1 + max(999, *(id_ for members in self.lists.values() for id_ in members))
         before = stored.get(own_id, blank)
+        if move := values.get("shopsync", {}).get("move_stock"):
+            values = {name: value for name, value in values.items() if name != "shopsync"}
+            values["inventory_delta"] = move["to"] - move["from"]
         if "inventory_delta" in values:
             values = values | {"stock_quantity": before["stock_quantity"] + values["inventory_delta"]}
             del values["inventory_delta"]

@@ -116,17 +116,23 @@ class OrderBook:
         # Each line is listed under its product, and under its variation.
         self._lines: defaultdict[int, list[tuple[WebOrder, OrderLine]]] = defaultdict(list)
 
-    async def refresh(self, sql: SiteReader) -> None:
-        """Brings the orders up to date. Call it after reading the stock, so that every sale in that stock is known."""
+    async def refresh(self, sql: SiteReader) -> set[int]:
+        """Brings the orders up to date, and returns the products in those that have changed.
+
+        Call it after reading the stock, so that every sale in that stock is known.
+        """
         orders = await self.reader.orders(sql)
         if orders == self.orders:
-            return
+            return set()
+        both = (*self.orders.values(), *orders.values())
+        changed = [order for order in both if self.orders.get(order.id) != orders.get(order.id)]
         self.orders = orders
         self._lines.clear()
         for order in orders.values():
             for line in order.lines:
                 for post_id in {line.product_id, line.variation_id} - {0}:
                     self._lines[post_id].append((order, line))
+        return {line.product_id for order in changed for line in order.lines}
 
     @property
     def post_ids(self) -> Collection[int]:

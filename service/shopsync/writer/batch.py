@@ -53,6 +53,9 @@ class Batch:
         # A plan notes here the fields that it has compared to decide what to change. A sink whose copy of those may be
         # inexact then reads them, and has the batch planned again.
         self.compared: defaultdict[SitePost, set[str]] = defaultdict(set)
+        # A plan notes here the products whose orders have changed since it last looked. A sink that reads the stock
+        # and the orders at different moments then reads those again, and has the batch planned again.
+        self.newly_ordered: set[int] = set()
         self.default_category: SiteTerm | None = None
         # These are the meta keys of the source keys in use: of the changes, and of the variations within them.
         self.source_meta_keys: set[str] = set()

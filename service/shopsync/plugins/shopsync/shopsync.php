@@ -443,6 +443,7 @@ final class Languages {
 			'default_product_cat' => get_option( 'default_product_cat' ),
 			'WPLANG'              => get_option( 'WPLANG', '' ),
 			'takes_terms'         => true,
+			'moves_stock'         => true,
 			'languages'           => $has_polylang ? pll_languages_list() : array(),
 			'default_lang'        => $has_polylang ? pll_default_language() : '',
 			'taxonomies'          => $has_polylang ? array_values( PLL()->model->get_translated_taxonomies( false ) ) : array(),
@@ -499,7 +500,7 @@ final class Languages {
 			return $product;
 		}
 		$has_language = self::model( 'post' ) && ( ! isset( $ours['language'] ) || in_array( $ours['language'], pll_languages_list(), true ) );
-		if ( ! $has_language && array_diff( array_keys( $ours ), array( 'options', 'inherits_cost', 'terms' ) ) ) {
+		if ( ! $has_language && ( isset( $ours['language'] ) || isset( $ours['translations'] ) ) ) {
 			return new \WP_Error( 'shopsync_no_language', 'Polylang lacks this language.', array( 'status' => 400 ) );
 		}
 		if ( isset( $ours['language'] ) ) {
@@ -985,34 +986,37 @@ add_action(
 );
 
 /**
- * Moves the shop's stock for a mirror's sales, and saves the ledger of those sales, in one transaction.
+ * Moves the stock by the difference of two figures, and saves the meta that accounts for that, in one transaction.
  *
- * WooCommerce would read the stock and write it back, and so lose a checkout in between. A request that was worked out
- * from another ledger than the product has now is refused, so none can book a sale twice.
+ * WooCommerce would write a figure, and so lose a checkout since shopsync read the stock. A request is refused unless the
+ * product still has the meta that it follows, such as the ledger of booked sales. So no move is made twice.
  */
-function book_sales( $product, $request ) {
+function move_stock( $product, $request ) {
 	global $wpdb;
-	if ( is_wp_error( $product ) || ! isset( $request['shopsync']['follows_ledger'] ) ) {
+	if ( is_wp_error( $product ) || ! ( $move = $request['shopsync']['move_stock'] ?? null ) ) {
 		return $product;
 	}
 	wc_transaction_query( 'start' );
-	$query  = "SELECT meta_key, meta_value FROM $wpdb->postmeta WHERE post_id = %d AND meta_key IN ('_stock', '_shopsync_sales') FOR UPDATE";
-	$stored = array_column( $wpdb->get_results( $wpdb->prepare( $query, $product->get_id() ), ARRAY_N ), 1, 0 );
-	if ( $wpdb->last_error || ( $stored['_shopsync_sales'] ?? '' ) !== $request['shopsync']['follows_ledger'] ) {
+	// Of several rows with one key, the first counts.
+	$query   = "SELECT meta_key, meta_value FROM $wpdb->postmeta WHERE post_id = %d
+		AND ( meta_key = '_stock' OR LEFT( meta_key, 10 ) = '_shopsync_' ) ORDER BY meta_id DESC FOR UPDATE";
+	$stored  = array_column( $wpdb->get_results( $wpdb->prepare( $query, $product->get_id() ), ARRAY_N ), 1, 0 );
+	$differs = fn( $value, $key ) => ( $stored[ $key ] ?? '' ) !== $value;
+	if ( $wpdb->last_error || array_filter( $move['follows'], $differs, ARRAY_FILTER_USE_BOTH ) ) {
 		wc_transaction_query( 'rollback' );
-		return new \WP_Error( 'shopsync_other_ledger', 'Other sales have been booked meanwhile.', array( 'status' => 409 ) );
+		return new \WP_Error( 'shopsync_other_ledger', 'Another request has moved its stock meanwhile.', array( 'status' => 409 ) );
 	}
-	$product->apply_changes();
-	if ( isset( $request['inventory_delta'] ) ) {
-		wc_update_product_stock( $product, $request['inventory_delta'], 'increase', true );
+	if ( $change = wc_stock_amount( $move['to'] ) - wc_stock_amount( $move['from'] ) ) {
+		wc_update_product_stock( $product, $change, 'increase', true );
 	}
 	$product->save_meta_data();
 	wc_transaction_query( 'commit' );
 	return $product;
 }
 
-add_filter( 'woocommerce_rest_pre_insert_product_object', __NAMESPACE__ . '\book_sales', 5, 2 );
-add_filter( 'woocommerce_rest_pre_insert_product_variation_object', __NAMESPACE__ . '\book_sales', 5, 2 );
+// These come last, so that a request which another filter refuses moves nothing.
+add_filter( 'woocommerce_rest_pre_insert_product_object', __NAMESPACE__ . '\move_stock', PHP_INT_MAX, 2 );
+add_filter( 'woocommerce_rest_pre_insert_product_variation_object', __NAMESPACE__ . '\move_stock', PHP_INT_MAX, 2 );
 
 ( new Languages() )->listen();
 ( new Mirroring() )->listen();

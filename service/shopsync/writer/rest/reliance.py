@@ -14,6 +14,9 @@ from shopsync.writer.rest.refreshing import ShadowRefresher
 from shopsync.writer.rest.shadow import FIXED_TERMS, Shadow
 from shopsync.writer.sink import EVERY_TAXONOMY, StaleTargetError
 
+# A batch is read again at most this often for new orders. On a shop that never rests, it must still be written.
+_MOST_REREADS = 5
+
 
 class UnreadError(Exception):
     """A batch needs what the run has yet to read from the site: the posts with these IDs, or else the terms."""
@@ -33,7 +36,7 @@ class Reliance:
         # This is the same moment by the monotonic clock.
         self.since = time.monotonic()
         self._has_products = self._has_listed = self._has_all_terms = False
-        self._recoded = 0
+        self._recoded = self._rereads = 0
 
     def trust_listing(self) -> None:
         """Notes that everything has been listed since the run began, so that the run need not read it again."""
@@ -67,6 +70,7 @@ class Reliance:
         """Raises UnreadError if a worked-out batch rests on something that the run must read first."""
         self._check_codes()
         changed = [post for post in batch.all_posts if post.differs]
+        self._check_orders(batch.newly_ordered & {post.head.id for post in changed})
         if not self._has_all_terms and (batch.terms.changed or any(map(_changes_terms, changed))):
             raise UnreadError
         needed = batch.posts.asked_for
@@ -82,6 +86,13 @@ class Reliance:
         else:
             await self.read_terms(EVERY_TAXONOMY)
             self._began = self._shadow.now()  # A product's options are found by name, among the terms known then.
+
+    def _check_orders(self, newly_ordered: set[int]) -> None:
+        """Raises for products that have an order which their stock, read a moment before it, may not include."""
+        if newly_ordered and self._rereads < _MOST_REREADS:
+            self._rereads += 1
+            raise UnreadError(newly_ordered)
+        self._rereads = 0
 
     def _check_codes(self) -> None:
         """Raises if a code such as a SKU has turned out to be other than when the run searched the shadow."""

@@ -15,12 +15,12 @@ from shopsync.wordpress.rest.replies import PLUGIN_FIELD
 from shopsync.wordpress.saved_values import COST_KEY, is_same_value
 from shopsync.writer.attributes import chosen_options
 from shopsync.writer.batch import Batch
-from shopsync.writer.changes import SALES_LEDGER
 from shopsync.writer.polylang import language_of
 from shopsync.writer.posts import SitePost
 from shopsync.writer.rest.fitting import TEXT_COLUMNS, fit_post, fitted_term_name
 from shopsync.writer.rest.images import GALLERY_KEY, MAIN_KEY, add_images
 from shopsync.writer.rest.shadow import Shadow
+from shopsync.writer.rest.stock_moves import move_stock
 from shopsync.writer.terms import SiteTerm
 from shopsync.writer.values import META, PRODUCT_DEFAULTS
 
@@ -94,8 +94,6 @@ def post_request(batch: Batch, post: SitePost, shadow: Shadow, without_keys: Col
         body["dimensions"] = dimensions
     if batch.site.manages_stock or post.variations:
         _settle_stock(post, body)
-    if post.meta.get(SALES_LEDGER) and post.changes(SALES_LEDGER):
-        _make_a_booking(post, body, has_plugin=shadow.has_plugin)
     body |= _terms(post)
     shadow.other_taxonomies.add_to_request(post, body)
     add_images(post, body)
@@ -107,6 +105,7 @@ def post_request(batch: Batch, post: SitePost, shadow: Shadow, without_keys: Col
     elif not post.parent:
         shadow.namesakes.add_attributes(batch, post, body)
     fit_post(batch.site, post, body, keeps_costs=shadow.state.keeps_costs)
+    move_stock(post, body, by_plugin=shadow.plugin_moves_stock)
     if post.parent and "cost_of_goods_sold" in body and not post.meta.get(COST_KEY):
         _clear_cost(post, body, has_plugin=shadow.has_plugin)
     _add_language(post, body)
@@ -160,18 +159,6 @@ def _settle_stock(post: SitePost, body: Json) -> None:
         body.pop("stock_status", None)
     elif "manage_stock" in body:
         body["stock_status"] = post.meta.get("_stock_status")
-
-
-def _make_a_booking(post: SitePost, body: Json, *, has_plugin: bool) -> None:
-    """Has a request that books sales move the stock rather than set it, so that a checkout meanwhile still counts.
-
-    Our plugin also refuses the request unless the post's ledger is still as it was read.
-    """
-    if body.pop("stock_quantity", None) is not None:
-        before, after = (read_quantity(meta.get("_stock")) or 0 for meta in (post.stored_meta, post.meta))
-        body["inventory_delta"] = plain_quantity(str(after - before))
-    if has_plugin:
-        body.setdefault(PLUGIN_FIELD, {})["follows_ledger"] = post.stored_meta.get(SALES_LEDGER) or ""
 
 
 def _clear_cost(variation: SitePost, body: Json, *, has_plugin: bool) -> None:

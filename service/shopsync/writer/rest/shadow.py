@@ -95,6 +95,8 @@ class Shadow(Target):
         self._url = site.url
         self._checking, self._listing_terms = asyncio.Lock(), asyncio.Lock()
         self.has_plugin = False
+        # A copy of the plugin that has not been upgraded would ignore a move.
+        self.plugin_moves_stock = False
         # This has the route of each taxonomy whose terms are copied, apart from those of attributes.
         self.term_routes = dict(listing.TERM_ROUTES)
         self.other_taxonomies = OtherTaxonomies(self.api)
@@ -183,6 +185,7 @@ class Shadow(Target):
             site, self.has_plugin = (await self.api.get("", _fields="timezone_string,gmt_offset")).body, False
         options |= {name: site.get(name) for name in ("timezone_string", "gmt_offset", "default_product_cat", "WPLANG")}
         options["polylang"] = php.to_stored({name: site.get(name) or "" for name in ("default_lang", "taxonomies")})
+        self.plugin_moves_stock = bool(site.get("moves_stock"))
         self.other_taxonomies.go_with_product = bool(site.get("takes_terms"))
         await self.other_taxonomies.find(self.keeping.taxonomies - listing.TERM_ROUTES.keys())
         self.term_routes = listing.TERM_ROUTES | dict(self.other_taxonomies.routes)

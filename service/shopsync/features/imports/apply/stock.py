@@ -44,7 +44,7 @@ class WebSales:
         if self.own_export and not self.own_export.edited:
             return
         if self._book:
-            await self._book.refresh(batch.sql)
+            batch.newly_ordered = await self._book.refresh(batch.sql)
         if self._open_sales:
             await self._open_sales.refresh({post.head.id for post in batch.posts.by_id.values()})
         if self.own_export:

@@ -130,13 +130,17 @@ async def hub(request, make_hub, shops):
     return hub
 
 
-async def keep_importing(hub, shops):
+async def import_till(hub, shops, weight):
     """The till knows nothing of the web's orders, so its figures stay as they were."""
-    for weight in count(1):
-        rows = (f"{shops.sku(name)},{START},{weight}\n" for name in HOLDERS.values())
-        (file := hub.folder / f"till-{weight}.csv").write_text("Code,Stock,Weight\n" + "".join(rows))
-        done = await asyncio.to_thread(hub.command, "import", "till", file)
-        shops.tally["imports" if done.returncode == 0 else "imports that broke off"] += 1
+    rows = (f"{shops.sku(name)},{START},{weight}\n" for name in HOLDERS.values())
+    (file := hub.folder / f"till-{weight}.csv").write_text("Code,Stock,Weight\n" + "".join(rows))
+    done = await asyncio.to_thread(hub.command, "import", "till", file)
+    shops.tally["imports" if done.returncode == 0 else "imports that broke off"] += 1
+
+
+async def keep_importing(hub, shops):
+    for weight in count(2):
+        await import_till(hub, shops, weight)
         await asyncio.sleep(5)
 
 
@@ -170,6 +174,8 @@ async def test_every_stock_is_the_start_less_what_was_sold(hub, shops):
         )
         print(f"a sale on {where} is in the shop after {shop:.1f} s, and on the other mirror after {other:.1f} s")
 
+    if "url" in hub.settings["shop"]:  # Through REST, a new figure is exact only if its product rests: docs/imports.md.
+        await import_till(hub, shops, weight=1)
     visits = iter(range(CHECKOUTS))
 
     async def customer():

@@ -36,7 +36,7 @@ class Reliance:
         # This is the same moment by the monotonic clock.
         self.since = time.monotonic()
         self._has_products = self._has_listed = self._has_all_terms = False
-        self._recoded = self._rereads = 0
+        self._recoded = self._rereads_left = 0
 
     def trust_listing(self) -> None:
         """Notes that everything has been listed since the run began, so that the run need not read it again."""
@@ -66,6 +66,11 @@ class Reliance:
             self._check_codes()
             self._has_listed = True
 
+    async def read_to_send(self, product_ids: Collection[int]) -> None:
+        """Reads the products of a batch that is about to be sent, whose stock must now agree with the orders."""
+        await self._shadow.read_products(product_ids)
+        self._rereads_left = _MOST_REREADS
+
     def check(self, batch: Batch) -> None:
         """Raises UnreadError if a worked-out batch rests on something that the run must read first."""
         self._check_codes()
@@ -89,10 +94,10 @@ class Reliance:
 
     def _check_orders(self, newly_ordered: set[int]) -> None:
         """Raises for products that have an order which their stock, read a moment before it, may not include."""
-        if newly_ordered and self._rereads < _MOST_REREADS:
-            self._rereads += 1
+        if newly_ordered and self._rereads_left:
+            self._rereads_left -= 1
             raise UnreadError(newly_ordered)
-        self._rereads = 0
+        self._rereads_left = 0
 
     def _check_codes(self) -> None:
         """Raises if a code such as a SKU has turned out to be other than when the run searched the shadow."""

@@ -175,7 +175,7 @@ class RestSink:
             await self._let_settle()
         if follows_a_break or any(result.fate is Fate.CREATED for result in foreseen):
             await self.target.catch_up()
-        await self.target.read_products([one.post_id for one in foreseen if one.post_id > 0])
+        await reliance.read_to_send([one.post_id for one in foreseen if one.post_id > 0])
 
     async def _let_settle(self) -> None:
         """Waits until no more products appear on the site, and then reads its terms again.

@@ -110,9 +110,10 @@ class Judge:
         shop, mirror = await read_posts(self._cast.shop), await read_posts(self._cast.mirror)
         # The outlet is read last, so that it has every order that the shop has booked.
         outlet = await read_posts(self._cast.outlet)
-        insist(TWINS, _twice("the outlet has a post for", (post.sku for post in outlet.values())))
         insist(TWINS, _twice("the shop has the SKU", (post.sku for post in shop.values() if post.sku)))
-        insist(TWINS, _twice("the mirror has a post for", ((post.type, post.source_id) for post in mirror.values())))
+        # These go by the source's IDs: a SKU's new product may arrive before the old one is known to be gone.
+        for name, posts in (("the mirror", mirror), ("the outlet", outlet)):
+            insist(TWINS, _twice(f"{name} has a post for", ((post.type, post.source_id) for post in posts.values())))
         insist(CAP, self._removals_past_the_cap(shop))
         insist(SPREAD, self._wrong_prices_from_files(shop))
         insist(SPREAD, self._spread_past_the_limits(mirror))
@@ -199,20 +200,20 @@ class Judge:
 
     def _impossible_bookings(self, shop, outlet):
         """A booking may be yet to come. But the shop can't have lost more than the outlet's orders had, nor gained."""
-        ordered = {post.sku: post.units_ordered for post in outlet.values()}
+        ordered = {post.source_id: post.units_ordered for post in outlet.values()}
         for post in self._sold_on_both(shop):
-            starts, most = [COUNTED_STOCK] if post.id in COUNTED_IDS else FIGURES, ordered.get(post.sku, 0)
+            starts, most = [COUNTED_STOCK] if post.id in COUNTED_IDS else FIGURES, ordered.get(post.id, 0)
             if not any(0 <= start - post.units_sold - post.stock <= most for start in starts):
                 yield f"{post.sku} has {post.stock}, after {post.units_sold} were sold here and {most} ordered there"
 
     async def wrong_stocks(self):
         """Of the products that the shop and the outlet both sell."""
         shop, outlet = await read_posts(self._cast.shop), await read_posts(self._cast.outlet)
-        sold_there = {post.sku: post.units_sold for post in outlet.values()}
+        sold_there = {post.source_id: post.units_sold for post in outlet.values()}
         due, found = {}, {}
         for post in self._sold_on_both(shop):
             start = self._supplier.rows.get(post.sku, {}).get("stock_quantity", COUNTED_STOCK)
-            due[post.sku] = {"stock": start - post.units_sold - sold_there.get(post.sku, 0)}
+            due[post.sku] = {"stock": start - post.units_sold - sold_there.get(post.id, 0)}
             found[post.sku] = {"stock": post.stock}
         on_outlet = {post.sku: {"stock": post.stock} for post in outlet.values() if post.is_public and post.sku in due}
         return [*copies.differences("the shop", due, found), *copies.differences("the outlet", due, on_outlet)]

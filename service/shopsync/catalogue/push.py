@@ -24,6 +24,8 @@ from shopsync.store.tables import collections, deliveries, entries
 
 # Pages are this small when a scope has rules, since each record must then be loaded to be matched.
 _FILTERED_PAGE_SIZE = 200
+# Such pages are joined for a mirror, up to this many records in and out of its scope.
+_LARGEST_JOINED_PAGE = 10_000
 # A delivery is stored with this change number while it is unknown which form of the record the destination has.
 _UNKNOWN = 0
 
@@ -223,7 +225,27 @@ class Push:
     async def _next_page(
         self, collection: str, after: int, progress: Progress, *, force: bool = False
     ) -> tuple[int | None, list[RecordChange], bool]:
-        """Returns the next page's last change number, the changes to send, and whether the page was full."""
+        """Returns the next page's last change number, the changes to send, and whether the page was full.
+
+        A mirror with a narrow scope would find only a record or two in each page, and pay for a batch each time. So its
+        pages are joined until they have a batch of records to write.
+        """
+        last, changes, is_full = await self._read_page(collection, after, progress, force=force)
+        if not (self._filters[collection].signature and self.destination.knows_its_records):
+            return last, changes, is_full
+        # A record that changes meanwhile is read twice.
+        by_id, in_scope = {change.id: change for change in changes}, sum(not one.is_removal for one in changes)
+        while last and is_full and in_scope < self.destination.page_size and len(by_id) < _LARGEST_JOINED_PAGE:
+            later, changes, is_full = await self._read_page(collection, last, progress, force=force)
+            by_id |= {change.id: change for change in changes}
+            last, in_scope = later or last, in_scope + sum(not one.is_removal for one in changes)
+        # The removals go first, so that the records to write are not spread among them.
+        return last, sorted(by_id.values(), key=lambda change: not change.is_removal), is_full
+
+    async def _read_page(
+        self, collection: str, after: int, progress: Progress, *, force: bool
+    ) -> tuple[int | None, list[RecordChange], bool]:
+        """Reads the entries after a change number with one query, and returns what `_next_page` does."""
         rules = self._filters[collection]
         size = _FILTERED_PAGE_SIZE if rules.signature else self.destination.page_size
         item = entries.c.item if rules.signature else null()

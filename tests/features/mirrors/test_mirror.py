@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import pytest
 
+from shopsync.catalogue import push
 from shopsync.core.errors import SettingsError
 from shopsync.features.mirrors.loading import Loader
 from shopsync.wordpress.php import stored_ids
@@ -172,6 +173,20 @@ async def test_leaving_the_scope_is_a_removal(mirrored, site):
     notes = [note for note in (await mirrored.push("schedule")).progress.notes if "no longer" in note]
     assert notes == ["practitioners is no longer mirrored, and 34 published posts of it are going stale"]
     assert notes[0] in mirrored.command("status").stdout
+
+
+async def test_a_scope_that_is_spread_over_many_pages_is_written_in_one_batch(embedded, site, monkeypatch):
+    ids, portions, load = [14, 40, 112], [], Loader.load
+
+    async def note_and_load(*arguments):
+        portion = await load(*arguments)
+        portions.append([record.id for record in portion.public])
+        return portion
+
+    monkeypatch.setattr(push, "_FILTERED_PAGE_SIZE", 5)
+    monkeypatch.setattr(Loader, "load", note_and_load)
+    await (await embedded.mirror_to(site, collections=["products"], include={"products": {"ids": ids}})).sync()
+    assert sorted(next(filter(None, portions))) == sorted(site.copies()) == ids
 
 
 async def test_a_duplicate_does_not_take_the_place_of_a_deleted_post(embedded, site):

@@ -4,7 +4,6 @@ The post counts its own sales, so a checkout whose order is yet to be read is ne
 its stock would be if it had sold none of the units that the shop's figure lacks.
 """
 
-import time
 from collections.abc import Mapping
 
 from msgspec import Struct
@@ -68,8 +67,8 @@ def has_own_stock(post: SitePost, change: PostChange) -> bool:
     return change.stock_mode is StockMode.KEEP and not (post.is_new or post.stored_meta.get(UNSELLABLE))
 
 
-def apply_stock(post: SitePost, given: Quantity | None, change: PostChange) -> None:
-    """Sets a post's stock from the figure that a change gives, in the change's mode."""
+def apply_stock(post: SitePost, given: Quantity | None, change: PostChange, now: int) -> None:
+    """Sets a post's stock from the figure that a change gives, in the change's mode. `now` is in Unix seconds."""
     if change.stock_mode is StockMode.SET:
         put_stock(post, given)
     elif change.stock_mode is StockMode.KEEP:
@@ -80,10 +79,10 @@ def apply_stock(post: SitePost, given: Quantity | None, change: PostChange) -> N
         post.put(UNSOLD_STOCK, None)
         put_stock(post, None)
     else:
-        _follow(post, given, change.stock_terms or StockTerms(), is_repair=change.stock_mode is StockMode.REPAIR)
+        _follow(post, given, change.stock_terms or StockTerms(), now, is_repair=change.stock_mode is StockMode.REPAIR)
 
 
-def _follow(post: SitePost, figure: Quantity, terms: StockTerms, *, is_repair: bool) -> None:
+def _follow(post: SitePost, figure: Quantity, terms: StockTerms, now: int, *, is_repair: bool) -> None:
     """Sets a post's stock to the shop's figure, less the buffer and the sales here that the figure lacks.
 
     Say the shop gave 10 and 3 have sold here, so 7 are left. A new figure of 8 makes that 5 while the sale waits to be
@@ -94,7 +93,7 @@ def _follow(post: SitePost, figure: Quantity, terms: StockTerms, *, is_repair: b
     """
     count, stock = StockCount.of(post.meta), stock_of(post)
     if count is None:
-        count, sold_here = StockCount(figure=figure, own_until=0 if post.is_new else int(time.time())), terms.waiting
+        count, sold_here = StockCount(figure=figure, own_until=0 if post.is_new else now), terms.waiting
     elif stock is None:
         count, sold_here = StockCount(figure=figure, own_until=count.own_until), terms.waiting
     elif terms.included is not None:

@@ -153,7 +153,9 @@ def apply_values(batch: Batch, post: SitePost, change: PostChange) -> None:
     if "stock_quantity" in values:
         quantity = read_quantity(values["stock_quantity"])
         # A fraction that the site dropped would look like a sale.
-        apply_stock(post, quantity if batch.schema.keeps_fractions else quantity and int(quantity), change)
+        apply_stock(
+            post, quantity if batch.schema.keeps_fractions else quantity and int(quantity), change, batch.seconds
+        )
 
 
 def _apply_special_values(batch: Batch, post: SitePost, values: Values) -> None:

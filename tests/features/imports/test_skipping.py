@@ -132,7 +132,7 @@ async def test_a_row_is_planned_for_as_long_as_an_order_for_its_product_is_open(
     assert grocer.meta(1, "_stock") == "8"
     assert await till(booked) == []
     checkout.set_stock(grocer.id_of(2), 12)  # An order of 2 then leaves the product as its receipt has it.
-    checkout.sell(grocer.id_of(2), 2)
+    checkout.sell(grocer.id_of(2), 2, ago=3600)
     assert await till(booked) == [2]
     assert grocer.meta(2, "_stock") == "8"
 

@@ -65,7 +65,10 @@ def _was_own_stock(order: WebOrder, origin: Origin, start: Start) -> bool:
 
     An adopted post has such orders. They name no post of the shop until it is adopted, and are read again after that.
     """
-    return order.created_at < origin.noted.own_until if origin.noted else start.follows(order)
+    if not origin.noted:
+        return start.follows(order)
+    # Times are in whole seconds, so only the start can place an order of the very second in which the sharing began.
+    return order.created_at < origin.noted.own_until or bool(origin.noted.own_until and start.follows(order))
 
 
 class MirrorSales:

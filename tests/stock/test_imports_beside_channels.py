@@ -7,6 +7,7 @@ import pytest
 
 from shopsync.stock.ledger import SalesLedger
 from shopsync.stock.sales import Booking, Sale, Sales
+from shopsync.wordpress.clues import clues_of
 from shopsync.writer.changes import SALES_LEDGER
 from shopsync.writer.conventions import as_meta
 from tests.support.orders import DatabaseCheckout
@@ -22,9 +23,9 @@ class Outlet:
         self._seller = seller
         self._ids = count(1)
 
-    async def sell(self, post_id, units, *, ago=0, status="processing", books=True):
+    async def sell(self, post_id, units, *, ago=0, status="processing", books=True, clues=""):
         number = next(self._ids)
-        sale = Sale("outlet", f"line:{number}", str(number), post_id, post_id, units, time.time() - ago, status)
+        sale = Sale("outlet", f"line:{number}", str(number), post_id, post_id, units, time.time() - ago, status, clues)
         await self.change(sale, status, units, ago=ago, books=books)
         return sale
 
@@ -80,6 +81,14 @@ async def test_a_tills_figure_loses_the_channels_open_orders_and_loses_them_once
     assert await seller.till({14: 9}) == [6]
     assert await seller.till({14: 7}) == [6], "the till has booked the outlet's order, but not the shop's"
     assert await seller.till({15: 5}, unbooked_statuses=[]) == [5]
+
+
+async def test_a_sale_of_a_lost_product_is_not_taken_off_the_one_that_has_its_id_now(seller):
+    outlet, lost = Outlet(seller), clues_of("2020-01-01 10:00:00", "Lost", "lost", "LOST")
+    await outlet.sell(14, 2, clues=lost)
+    seller.shop.set_meta(14, **{SALES_LEDGER: ""})  # The shop is restored, and issues the ID again.
+    await outlet.sell(15, 2, clues=lost)  # Staff have rewritten this one since, and it keeps its ledger.
+    assert await seller.till({14: 9, 15: 9}) == [9, 7]
 
 
 @pytest.mark.parametrize("exported_ago", [2 * HOUR, None], ids=["named", "renamed"])

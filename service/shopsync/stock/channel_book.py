@@ -11,6 +11,7 @@ from shopsync.stock.book import OrderSelection
 from shopsync.stock.ledger import SalesLedger, included_units
 from shopsync.stock.movements import Movement
 from shopsync.stock.sales import Booking, Sale, Sales
+from shopsync.wordpress.clues import clues_of, is_another_record
 from shopsync.wordpress.quantities import Quantity
 from shopsync.writer.posts import SitePost
 
@@ -54,10 +55,18 @@ class OpenSales:
         """
         units: Quantity = 0
         for sale, is_open in self._by_post.get(post.id, ()):
-            if sale.post_id == post.id or sale.post_id not in own_stock:
+            if (sale.post_id == post.id or sale.post_id not in own_stock) and not _is_another_products(sale, post):
                 included = included_units(post, sale)
                 units += included if is_open else max(included - sale.units, 0)
         return units
+
+
+def _is_another_products(sale: Sale, post: SitePost) -> bool:
+    """Whether a sale is of an earlier product with the same ID, which the shop lost when it was restored."""
+    product, columns = post.head, post.head.stored_columns
+    # The SKU may not be loaded, so the ledger has the last word.
+    clues = clues_of(product.created_gmt, columns["post_title"], columns["post_name"], None)
+    return is_another_record(sale.clues, clues) and sale.line not in SalesLedger.of(post).lines
 
 
 class BookingHistory:

@@ -64,8 +64,7 @@ class OpenSales:
 def _is_another_products(sale: Sale, post: SitePost) -> bool:
     """Whether a sale is of an earlier product with the same ID, which the shop lost when it was restored."""
     product, columns = post.head, post.head.stored_columns
-    # The SKU may not be loaded, so the ledger has the last word.
-    clues = clues_of(product.created_gmt, columns["post_title"], columns["post_name"], None)
+    clues = clues_of(product.created_gmt, columns["post_title"], columns["post_name"], product.stored_meta.get("_sku"))
     return is_another_record(sale.clues, clues) and sale.line not in SalesLedger.of(post).lines
 
 

@@ -85,6 +85,7 @@ async def test_a_helper_reads_ranges_of_a_commands_scan_on_one_connection_and_en
 
 
 async def test_a_helper_ends_when_its_parent_is_killed_though_work_is_left(embedded):
+    embedded.shop.grow(20)  # so that a busy machine does not let the helper finish before the kill
     in_small_pages(embedded, page_size=1)
     command = embedded.spawn("incremental", prepare=hang_in_the_first_range)
     (pid,) = await eventually(lambda: helpers_of(command.pid))

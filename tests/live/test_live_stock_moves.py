@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from shopsync.writer.rest import sending
-from tests.live.test_live_outlet import PRODUCTS, Site
+from tests.live.sites import PRODUCTS, Site
 from tests.support.grocery import Grocer, counts
 
 FIELDS = {"stock_quantity": "Stock", "regular_price": "Price"}

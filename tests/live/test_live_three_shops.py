@@ -15,7 +15,7 @@ import pytest
 
 from tests.live.conftest import LiveApi
 from tests.live.shopping import ADDRESS, STORE
-from tests.live.test_live_outlet import PRODUCTS, Site, succeeds
+from tests.live.sites import PRODUCTS, Site, succeeds
 from tests.support.client import ADMIN_TOKEN
 
 CHECKOUTS, AT_ONCE = int(os.environ.get("LIVE_CHECKOUTS", "300")), 12

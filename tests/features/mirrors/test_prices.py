@@ -14,9 +14,9 @@ from shopsync.runs.run import Trigger
 from shopsync.settings import load_settings
 from shopsync.settings.pricing import ChannelRules
 from shopsync.wordpress.tax_rates import StoreAddress, TaxRate, factors_at
-from tests.features.mirrors.test_units import priced, variation_of
 from tests.support.client import eventually
 from tests.support.doctor import examine
+from tests.support.outlet import priced, variation_of
 from tests.support.repricing import Bank
 from tests.support.shop import set_options
 from tests.support.taxes import set_taxes

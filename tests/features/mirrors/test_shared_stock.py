@@ -2,23 +2,20 @@
 
 import base64
 import hmac
-import shutil
 from decimal import Decimal
 
 import pytest
 
 from shopsync.app.cli import writing
-from shopsync.app.cli.sales import settle_sales
-from shopsync.app.ops.status import report
 from shopsync.core.errors import UsageError
 from shopsync.features.mirrors.stock import shared
 from shopsync.features.sales.booking import Booker
 from shopsync.stock import ledger
-from tests.features.mirrors.test_units import variation_of
 from tests.support.batch_shop import BatchShop
 from tests.support.client import eventually
 from tests.support.doctor import examine
 from tests.support.orders import DatabaseCheckout
+from tests.support.outlet import Outlet
 
 # Two simple products, and a variable one with two of its variations.
 FLASK, MUG, SHIRT, SMALL, LARGE = 15, 16, 112, 113, 114
@@ -32,51 +29,6 @@ def shop(shop):
         shop.set_meta(id_, _stock=stock, _manage_stock="yes", _backorders="no", _stock_status="instock")
     shop.set_meta(LARGE, _manage_stock="no")
     return shop
-
-
-class Outlet:
-    """A mirror that sells. Products are named by the shop's IDs."""
-
-    def __init__(self, hub, site, *, is_hpos=True):
-        self.hub, self.shop, self.site = hub, hub.shop, site
-        self.checkout = DatabaseCheckout(site, is_hpos=is_hpos)
-        self.settings = {"database_url": site.url, "collections": ["products"]}
-        hub.settings["mirrors"] = {"blog": self.settings}
-
-    def let_write(self):
-        database = self.shop.database
-        self.shop.mariadb.sql(f"GRANT INSERT, UPDATE, DELETE ON {database}.* TO {database}@'127.0.0.1'")
-        return self
-
-    def own_id(self, id_):
-        return self.site.copies().get(id_) or variation_of(self.site, id_)
-
-    def sell(self, id_, units, **options):
-        return self.checkout.sell(self.own_id(id_), units, **options)
-
-    async def push(self):
-        """As cron does."""
-        await self.hub.current()
-        await self.hub.run()
-        for run in await writing.push(self.hub.service, None, force=False, dry_run=False, only=()):
-            assert run.state == "done", run.message
-
-    def stocks(self, id_):
-        """In the shop and on the mirror."""
-        stock = f"SELECT meta_value FROM wp_postmeta WHERE post_id = {id_} AND meta_key = '_stock'"
-        return Decimal(self.shop.sql(stock)[0][0]), Decimal(self.site.meta(self.own_id(id_), "_stock"))
-
-    async def concerns(self, level="problem"):
-        found = (await report(self.hub.service)).concerns
-        return " ".join(one.message for one in found if one.level == level and one.subject != "service")
-
-    async def decide(self, **decision):
-        return await settle_sales(self.hub.service, **{"book": None, "booked": None, "product_ids": []} | decision)
-
-    async def lose_the_store(self):
-        await self.hub.stop()
-        shutil.rmtree(self.hub.folder / ".shopsync")
-        self.hub.service = await self.hub.open()
 
 
 @pytest.fixture

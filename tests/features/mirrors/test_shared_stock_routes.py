@@ -1,51 +1,57 @@
 """One stock where the shop or the mirror is reached through REST, or the shop only through another hub's feed."""
 
+import pytest
+
 from shopsync.app.cli import writing
 from shopsync.app.ops.status import report
-from tests.features.mirrors.test_rest_products import Outlet as RestOutlet
-from tests.features.mirrors.test_shared_stock import FLASK, Outlet
 from tests.support.batch_shop import BatchShop
 from tests.support.orders import RestCheckout
+from tests.support.outlet import Outlet
+from tests.support.rest_outlet import Outlet as RestOutlet
 from tests.support.rest_shop import KEY, SECRET
 
+FLASK = 15
 
-async def test_a_booking_through_rest_spares_a_checkout_and_survives_a_lost_answer(make_hub, site, monkeypatch):
+
+@pytest.fixture
+async def after_a_sale(make_hub, site, monkeypatch):
+    """A mirror that has sold 3 of 22 flasks, and its shop, which is written through REST."""
     monkeypatch.setattr("shopsync.writer.rest.sink.SETTLING_SECONDS", 0)
     with BatchShop() as shop:
         shop.products[FLASK] |= {"manage_stock": True, "stock_quantity": 22}
         hub = make_hub(shop)
         hub.settings["collections"] = {}
-        outlet, write = Outlet(hub, site), shop._write
+        outlet = Outlet(hub, site)
         await outlet.push()
         outlet.sell(FLASK, 3)
-
-        def sell_meanwhile_and_time_out(request, route):
-            shop._write = write
-            shop.products[FLASK]["stock_quantity"] -= 1
-            write(request, route)
-            return 504, {}, b""
-
-        shop._write = sell_meanwhile_and_time_out
-        await outlet.push()
-        assert (shop.products[FLASK]["stock_quantity"], site.meta(outlet.own_id(FLASK), "_stock")) == (18, "18")
+        yield outlet, shop
 
 
-async def test_a_fall_of_the_stock_during_an_outage_is_not_taken_for_a_booking(make_hub, site, monkeypatch):
-    monkeypatch.setattr("shopsync.writer.rest.sink.SETTLING_SECONDS", 0)
-    with BatchShop() as shop:
-        shop.products[FLASK] |= {"manage_stock": True, "stock_quantity": 22}
-        hub = make_hub(shop)
-        hub.settings["collections"] = {}
-        outlet, write = Outlet(hub, site), shop._write
-        await outlet.push()
-        outlet.sell(FLASK, 3)
-        shop.products[FLASK]["stock_quantity"] -= 3  # by a checkout whose order can't be seen yet
-        shop._write = lambda request, route: (504, {}, b"")
-        await hub.run("sales:blog")
-        await hub.run("booking")
+async def test_a_booking_through_rest_spares_a_checkout_and_survives_a_lost_answer(after_a_sale, site):
+    outlet, shop = after_a_sale
+    write = shop._write
+
+    def sell_meanwhile_and_time_out(request, route):
         shop._write = write
-        await outlet.decide(book="blog")
-        assert shop.products[FLASK]["stock_quantity"] == 16
+        shop.products[FLASK]["stock_quantity"] -= 1
+        write(request, route)
+        return 504, {}, b""
+
+    shop._write = sell_meanwhile_and_time_out
+    await outlet.push()
+    assert (shop.products[FLASK]["stock_quantity"], site.meta(outlet.own_id(FLASK), "_stock")) == (18, "18")
+
+
+async def test_a_fall_of_the_stock_during_an_outage_is_not_taken_for_a_booking(after_a_sale):
+    outlet, shop = after_a_sale
+    write = shop._write
+    shop.products[FLASK]["stock_quantity"] -= 3  # by a checkout whose order can't be seen yet
+    shop._write = lambda request, route: (504, {}, b"")
+    await outlet.hub.run("sales:blog")
+    await outlet.hub.run("booking")
+    shop._write = write
+    await outlet.decide(book="blog")
+    assert shop.products[FLASK]["stock_quantity"] == 16
 
 
 async def test_a_mirror_through_rest_sells_out_the_shop_and_the_other_mirror(make_hub, writable_shop, site):

@@ -5,7 +5,7 @@ import pytest
 from shopsync.core.errors import SettingsError
 from shopsync.features.mirrors.feature import MirrorFeature
 from shopsync.settings import load_settings
-from tests.features.mirrors.test_units import variation_of
+from tests.support.outlet import variation_of
 
 FLASK, SHIRT, PROFILE = 15, 112, 168
 STAFF = "By the staff"

@@ -10,23 +10,11 @@ from tests.support.client import eventually
 from tests.support.doctor import examine
 from tests.support.grocery import remarks
 from tests.support.marketplaces import Receiver, Seller
+from tests.support.outlet import priced, variation_of
 from tests.support.shop import set_options
 
 # Simple, at 230.49; variable, with the variation 113.
 HERRING, SHIRT = 14, 112
-
-
-def priced(site):
-    """How many posts have a price of any kind, in their meta or in the lookup table."""
-    keys = "meta_key IN ('_price', '_regular_price', '_sale_price') AND meta_value <> ''"
-    in_meta = f"SELECT post_id FROM wp_postmeta WHERE {keys}"
-    return len(site.sql(f"{in_meta} UNION SELECT product_id FROM wp_wc_product_meta_lookup WHERE max_price > 0"))
-
-
-def variation_of(site, source_id):
-    return site.value(
-        f"SELECT post_id FROM wp_postmeta WHERE meta_key = '_shopsync_variation' AND meta_value = {source_id}"
-    )
 
 
 async def refused(hub):

@@ -230,15 +230,15 @@ class Push:
         A mirror with a narrow scope would find only a record or two in each page, and pay for a batch each time. So its
         pages are joined until they have a batch of records to write.
         """
-        last, changes, is_full = await self._read_page(collection, after, progress, force=force)
         if not (self._filters[collection].signature and self.destination.knows_its_records):
-            return last, changes, is_full
-        # A record that changes meanwhile is read twice.
-        by_id, in_scope = {change.id: change for change in changes}, sum(not one.is_removal for one in changes)
-        while last and is_full and in_scope < self.destination.page_size and len(by_id) < _LARGEST_JOINED_PAGE:
-            later, changes, is_full = await self._read_page(collection, last, progress, force=force)
+            return await self._read_page(collection, after, progress, force=force)
+        by_id: dict[int, RecordChange] = {}  # A record that changes meanwhile is read twice.
+        last, is_full, in_scope = None, True, 0
+        while is_full and in_scope < self.destination.page_size and len(by_id) < _LARGEST_JOINED_PAGE:
+            later, changes, is_full = await self._read_page(collection, last or after, progress, force=force)
+            last = later or last
             by_id |= {change.id: change for change in changes}
-            last, in_scope = later or last, in_scope + sum(not one.is_removal for one in changes)
+            in_scope += sum(not change.is_removal for change in changes)
         # The removals go first, so that the records to write are not spread among them.
         return last, sorted(by_id.values(), key=lambda change: not change.is_removal), is_full
 

@@ -55,13 +55,13 @@ class OpenSales:
         """
         units: Quantity = 0
         for sale, is_open in self._by_post.get(post.id, ()):
-            if (sale.post_id == post.id or sale.post_id not in own_stock) and not _is_another_products(sale, post):
+            if (sale.post_id == post.id or sale.post_id not in own_stock) and not _is_of_a_lost_product(sale, post):
                 included = included_units(post, sale)
                 units += included if is_open else max(included - sale.units, 0)
         return units
 
 
-def _is_another_products(sale: Sale, post: SitePost) -> bool:
+def _is_of_a_lost_product(sale: Sale, post: SitePost) -> bool:
     """Whether a sale is of an earlier product with the same ID, which the shop lost when it was restored."""
     product, columns = post.head, post.head.stored_columns
     clues = clues_of(product.created_gmt, columns["post_title"], columns["post_name"], product.stored_meta.get("_sku"))

@@ -30,7 +30,6 @@ from shopsync.writer.target import Target
 # These steps judge prices and measures. If only they fail, the mirror is still written.
 NUMBERS_STEPS = ("numbers", "prices")
 _NUMBERS_FIX = "do as it says, and run `shopsync push`"
-_PLUGIN_FIX = "install that plugin there, and set mirrors.{}.plugin_secret"
 
 
 def checks(settings: Settings) -> Iterator[Check]:
@@ -89,7 +88,8 @@ async def _check_showcase(sheet: ResultSheet, settings: Settings, name: str, tar
     fix = "activate the plugin shopsync-directory there, and choose Showcase under Settings, Directory"
     with sheet.step("directory"):
         if not (registered := await RegisteredTypes(target).ask_plugin()):
-            sheet.warn("its role is unknown, since the plugin shopsync was not reached", _PLUGIN_FIX.format(name))
+            install = f"install that plugin there, and set mirrors.{name}.plugin_secret"
+            sheet.warn("its role is unknown, since the plugin shopsync was not reached", install)
         elif registered.directory_role == "showcase":
             sheet.ok("the site has the showcase's role")
         elif registered.directory_role:

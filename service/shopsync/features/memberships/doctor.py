@@ -11,7 +11,7 @@ from shopsync.sources.origin import open_source
 
 
 async def check_expiry(settings: Settings, sheet: ResultSheet) -> None:
-    """Make that call, which does no more than any visit to the shop."""
+    """Asks the shop to expire the memberships that are due, as any visit to it does, and checks its answer."""
     shop = settings.required_shop
     try:
         async with aclosing(open_source(settings)) as source:

@@ -1,7 +1,7 @@
-"""Has a request move a post's stock rather than set it, so that an order which comes before it arrives still counts.
+"""Turns a REST request's stock figure into a *move*: "take 3 off" in place of "set it to 7".
 
-A move must not be made twice. So it goes with our own meta that changes, such as a ledger, and our plugin refuses it
-unless that meta is still as it was read.
+An order that is placed while the request is on its way then still counts. But a move must not be made twice. So it is
+sent with a change to our own meta, such as a ledger, and our plugin refuses it if that meta has changed meanwhile.
 """
 
 from shopsync.wordpress.quantities import plain_quantity, read_quantity
@@ -13,7 +13,7 @@ from shopsync.writer.posts import SitePost
 
 
 def move_stock(post: SitePost, body: Json, *, by_plugin: bool) -> None:
-    """Turns the request's stock figure into a move, where that is safe. Without the plugin only a booking is moved."""
+    """Makes the request a move, where that is safe. Without the plugin, only one that books a channel's sales is."""
     is_booking = bool(post.meta.get(SALES_LEDGER)) and post.changes(SALES_LEDGER)
     follows = {key: post.stored_meta.get(key) or "" for key in post.changed_keys() if key.startswith(OWN_PREFIX)}
     if not (is_booking or (by_plugin and follows and "stock_quantity" in body and _can_be_moved(post))):

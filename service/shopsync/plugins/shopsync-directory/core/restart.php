@@ -1,5 +1,8 @@
 <?php
-/** Has the shop's role look at every membership again after an activation or a change of role, when its code is not loaded. */
+/**
+ * Asks for every membership to be checked again after an activation or a change of role.
+ * It is not in shop/, since that code is not loaded yet at those moments.
+ */
 
 namespace Shopsync\Directory;
 

@@ -78,7 +78,7 @@ function follow_trashed_post( $id ): void {
 	}
 }
 
-/** Those that are paid now, and those that were when the plugin last saw them. */
+/** Checks a user's orders again: those that are paid now, and those that were when the plugin last saw them. */
 function follow_orders_of( int $user_id ): void {
 	$orders = wc_get_orders( array( 'type' => 'shop_order', 'customer_id' => $user_id, 'status' => wc_get_is_paid_statuses(), 'limit' => 50, 'return' => 'ids' ) );
 	array_map( __NAMESPACE__ . '\follow_order', array_unique( array_merge( array_reverse( $orders ), source_ids( $user_id, 'order' ) ) ) );

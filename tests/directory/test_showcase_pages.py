@@ -118,7 +118,10 @@ def test_filters_narrow_each_other_and_take_in_the_terms_below(showcase):
     assert showcase.visit(ARCHIVE, by_specialty="therapy").names == [ANNA, BEN]
     assert showcase.visit(ARCHIVE, by_specialty="speech-language").names == [ANNA]
     assert showcase.visit(ARCHIVE, by_region="nowhere").count.startswith("No results")
-    page = showcase.visit(ARCHIVE, by_specialty="therapy", by_region="αττική")
+    # WordPress puts a Greek slug into lower case only where PHP has mbstring.
+    (attica,) = showcase.visit(ARCHIVE).tree.xpath("//option[. = 'Αττική']/@value")
+    assert attica.lower() == "αττική"
+    page = showcase.visit(ARCHIVE, by_specialty="therapy", by_region=attica)
     assert (page.names, page.texts("//option[@selected]")) == ([BEN], ["Therapy", "Αττική"])
     assert showcase.visit(page.link("Clear all")).names == EVERYONE
 

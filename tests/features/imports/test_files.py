@@ -19,9 +19,9 @@ from shopsync.features.imports.map.configured import ConfiguredLayout
 from shopsync.features.imports.map.dates import sale_timestamp
 from shopsync.features.imports.map.index import ProductIndex
 from shopsync.features.imports.map.kinds import Notation
-from shopsync.features.imports.map.numbers import NumberParser
 from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.features.imports.read.replies import parse_reply
+from shopsync.formulas.numbers import NumberParser
 from shopsync.settings import Settings
 from tests.support.grocery import EXAMPLE, FILES, item, pos_text
 

@@ -268,7 +268,7 @@ async def test_an_exports_measures_are_converted_to_the_shops_units(grocer):
     header = "Type,SKU,Name,Weight (lbs),Length (in),Width (cm),Height (cubits)\n"
     run = await grocer.run("feed", header + "simple,SKU-0001,A,2.5,3.50,254,\nsimple,SKU-0002,B,,,,1\n")
     assert [shop.meta(14, key) for key in ("_weight", "_length", "_width")] == ["1133.98", "3.50", "100"]
-    assert remarks(run) == {3: 'Height (cubits): "cubits" can\'t be converted to the shop\'s "in"'}
+    assert remarks(run) == {3: 'Height (cubits): "cubits" can\'t be converted to "in"'}
 
 
 MATCH = {"match": {"sku": "Kod"}, "creates": False}

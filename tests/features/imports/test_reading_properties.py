@@ -19,9 +19,10 @@ from hypothesis import strategies as st
 
 from shopsync.features.imports.faults import BadFileError, BadRowError
 from shopsync.features.imports.map.dates import sale_timestamp
-from shopsync.features.imports.map.numbers import NumberParser
 from shopsync.features.imports.read.formats import open_sheet
-from shopsync.features.imports.read.records import checked_records, without_noise
+from shopsync.features.imports.read.records import checked_records
+from shopsync.formulas.cells import without_noise
+from shopsync.formulas.numbers import NumberParser
 from shopsync.settings.imports import Import
 from tests.support.seeded import seeded
 

@@ -6,7 +6,7 @@ import pytest
 
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.kinds import Notation, converter
-from shopsync.features.imports.map.numbers import NumberParser
+from shopsync.formulas.numbers import NumberParser
 from shopsync.settings.fields import ValueSpec
 
 

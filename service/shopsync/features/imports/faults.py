@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from shopsync.core.errors import ShopsyncError
+from shopsync.formulas.cells import BadRowError
+
+__all__ = ["BadFileError", "BadRowError", "faults_of"]
 
 
 class BadFileError(ShopsyncError):
@@ -13,12 +16,6 @@ class BadFileError(ShopsyncError):
     """
 
     code = "bad_file"
-
-
-class BadRowError(ShopsyncError):
-    """One row can't be used. It is rejected with this message, and the other rows are still imported."""
-
-    code = "bad_row"
 
 
 @contextmanager

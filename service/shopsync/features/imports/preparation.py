@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from shopsync.features.imports.map.kinds import Notation
-from shopsync.features.imports.map.numbers import NumberParser
+from shopsync.formulas.numbers import NumberParser
 from shopsync.runs.lease import Lease
 from shopsync.settings.imports import Import
 from shopsync.wordpress.site import Site

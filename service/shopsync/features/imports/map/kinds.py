@@ -14,9 +14,10 @@ from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.barcodes import plausible_gtins
 from shopsync.features.imports.map.dates import sale_timestamp
-from shopsync.features.imports.map.numbers import NumberParser, rounded
-from shopsync.features.imports.map.units import in_shops_unit, last_word, number_and_unit, unit_in
-from shopsync.features.imports.read.records import ExactNumber
+from shopsync.formulas.cells import ExactNumber
+from shopsync.formulas.currencies import currency_in
+from shopsync.formulas.numbers import NumberParser, rounded
+from shopsync.formulas.units import in_unit, number_and_unit, unit_in, without_pieces
 from shopsync.settings.fields import CHOICES, FieldKind, ValueSpec, kind_of
 from shopsync.wordpress.inert import without_shortcodes
 from shopsync.wordpress.quantities import plain_quantity
@@ -27,9 +28,10 @@ _LONGEST_CODE = 100
 _LONGEST_NAME = 1000
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
 _WEB_ADDRESS = re.compile(r"""https?://[^\s<>"][^<>"\n]*""", re.IGNORECASE)
+_ZERO_DECIMALS = re.compile(r"(?<=^[01])[.,]0+$")
 _SWITCH = {
-    **dict.fromkeys(("1", "yes", "y", "true", "tak", "t", "ja", "x"), True),
-    **dict.fromkeys(("0", "no", "n", "false", "nie", "f", "nein"), False),
+    **dict.fromkeys(("1", "yes", "y", "true", "tak", "t", "ja", "x", "on", "да", "oui"), True),
+    **dict.fromkeys(("0", "no", "n", "false", "nie", "f", "nein", "off", "нет", "non"), False),
 }
 
 
@@ -58,7 +60,7 @@ def converter(field: str, spec: ValueSpec, notation: Notation) -> Callable[[str]
     kind, numbers = kind_of(field), notation.numbers
     if kind is FieldKind.MEASURE:
         return partial(_measure, numbers, spec, spec.unit or unit_in(spec.column, field), notation.unit_of(field))
-    if kind is FieldKind.PRICE and numbers.is_foreign(currency := last_word(spec.column)):
+    if kind is FieldKind.PRICE and numbers.is_foreign(currency := currency_in(spec.column)):
         return partial(_foreign_price, currency)
     if kind is FieldKind.META and spec.is_number:
         return partial(_amount, numbers, spec, None)
@@ -76,7 +78,7 @@ def converter(field: str, spec: ValueSpec, notation: Notation) -> Callable[[str]
         FieldKind.START: partial(notation.sale_time, is_end=False),
         FieldKind.END: partial(notation.sale_time, is_end=True),
         FieldKind.COUNT: lambda text: int(numbers.plain(text).partition(".")[0]),
-        FieldKind.QUANTITY: lambda text: plain_quantity(numbers.plain(text)),
+        FieldKind.QUANTITY: lambda text: plain_quantity(numbers.plain(without_pieces(text))),
         FieldKind.SWITCH: _switch,
         FieldKind.CHOICE: partial(_choice, field),
         FieldKind.META: clean,
@@ -141,7 +143,7 @@ def _measure(numbers: NumberParser, spec: ValueSpec, columns_unit: str | None, s
     amount = numbers.plain(number)
     if amount[0] == "-":
         raise BadRowError(f"{quoted(text)} is negative")
-    amount = in_shops_unit(str(amount), cells_unit or columns_unit or shops_unit, shops_unit)
+    amount = in_unit(str(amount), cells_unit or columns_unit or shops_unit, shops_unit)
     return amount if spec.digits is None else f"{rounded(Decimal(amount), spec.digits):f}"
 
 
@@ -151,7 +153,7 @@ def _foreign_price(currency: str, text: str) -> str:
 
 
 def _switch(text: str) -> bool:
-    if (found := _SWITCH.get(text.casefold())) is None:
+    if (found := _SWITCH.get(_ZERO_DECIMALS.sub("", text).casefold())) is None:
         raise BadRowError(f"{quoted(text)} is neither yes nor no")
     return found
 

@@ -10,19 +10,22 @@ from functools import lru_cache
 from typing import Any
 
 from shopsync.core.display import quoted
-from shopsync.features.imports.faults import BadRowError
-from shopsync.features.imports.map.formulas import COLUMN, Formula, as_text
+from shopsync.features.imports.faults import BadFileError, BadRowError
 from shopsync.features.imports.map.kinds import Notation, converter
 from shopsync.features.imports.map.layout import AttributeCell, Cells, Fields, Header
-from shopsync.features.imports.read.records import MAX_ROW_LENGTH, VALUE_SEPARATOR
+from shopsync.formulas.cells import VALUE_SEPARATOR, as_text
+from shopsync.formulas.formula import Formula
+from shopsync.formulas.patterns import TooSlowError
+from shopsync.formulas.template import Template
 from shopsync.settings.fields import FieldKind, ValueSpec, kind_of
 
 MAX_MEMBERS = 500
 _LONGEST_CACHED = 1000
 _LONGEST_CACHED_NUMBER = 40
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|N/D!?|(DIV/0|VALUE|REF|NUM|NULL|ARG|ADR)!|NAME\?)")
-# This matches a whole number with zero decimals, as in a VAT rate of 23,00. Three zeros could be thousands.
-_NO_CENTS = re.compile(r"^(\d+)[.,]00?$")
+# This matches a whole number with zero decimals, as in a VAT rate of 23,00, or WooCommerce's '-1. Three zeros could be
+# thousands.
+_NO_CENTS = re.compile(r"^'?(-?\d+)(?:[.,]00?)?$")
 _LISTS = (FieldKind.TERMS, FieldKind.ATTRIBUTE, FieldKind.IMAGES, FieldKind.LINKS)
 _NUMBERS = (FieldKind.PRICE, FieldKind.QUANTITY, FieldKind.MEASURE, FieldKind.START, FieldKind.END)
 _CLEARED: dict[FieldKind, Any] = {
@@ -43,7 +46,7 @@ def read_fields(readers: Mapping[str, Reader], cells: Cells) -> Fields:
 def columns_of(spec: ValueSpec) -> list[str]:
     if spec.formula:
         return Formula(spec.formula).columns
-    return [spec.column] if spec.column else [name.strip() for name in COLUMN.findall(spec.template or "")]
+    return [spec.column] if spec.column else Template(spec.template or "").columns
 
 
 def cell_reader(header: Header, column: str) -> Callable[[Cells], str]:
@@ -63,7 +66,14 @@ def formula_reader(text: str, header: Header, notation: Notation) -> Reader:
     formula = Formula(text)
     readers = [cell_reader(header, column) for column in formula.columns]
     evaluate = formula.evaluator(notation.numbers)
-    return lambda cells: evaluate([read(cells) for read in readers])
+
+    def work_out(cells: Cells) -> Any:
+        try:
+            return evaluate([read(cells) for read in readers])
+        except TooSlowError as error:
+            raise BadFileError(f"can't be read in time: {error}") from None
+
+    return work_out
 
 
 def text_reader(spec: ValueSpec, header: Header, notation: Notation) -> Callable[[Cells], str]:
@@ -77,16 +87,8 @@ def text_reader(spec: ValueSpec, header: Header, notation: Notation) -> Callable
     if not readers:
         constant = as_text(spec.template if spec.value is None else spec.value)
         return lambda cells: constant
-    between = COLUMN.split(spec.template or "")[::2]
-
-    def fill(cells: Cells) -> str:
-        texts = [read(cells) for read in readers]
-        if sum(map(len, texts)) > MAX_ROW_LENGTH:
-            raise BadRowError(f"it is longer than {MAX_ROW_LENGTH:,} characters")
-        filled = "".join(fixed + text for fixed, text in zip(between, [*texts, ""], strict=True))
-        return filled.strip() if any(texts) else ""
-
-    return fill
+    fill = Template(spec.template or "").fill
+    return lambda cells: fill([read(cells) for read in readers])
 
 
 def field_reader(

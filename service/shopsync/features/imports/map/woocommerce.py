@@ -9,9 +9,9 @@ from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.barcodes import plausible_gtins
 from shopsync.features.imports.map.kinds import Notation, clean, line_of_text, term_name, web_address
 from shopsync.features.imports.map.layout import AttributeCell, Cells, Fields, FindProduct, Header, Identity
-from shopsync.features.imports.map.units import in_shops_unit, unit_in
 from shopsync.features.imports.map.values import Reader, cell_reader, field_reader, formula_reader, read_fields
 from shopsync.features.imports.read.records import FileRecord, folded
+from shopsync.formulas.units import in_unit, unit_in
 from shopsync.settings.fields import CHOICES, ValueSpec, claim_of, is_plain_meta_key
 from shopsync.settings.imports import EVERY_FIELD, Import
 
@@ -121,7 +121,7 @@ class _Mapper:
         shops_unit = self._notation.unit_of(field)
         if unit == folded(shops_unit) or unit_in(spec.column, field):
             return self._reader(field, spec)
-        return self._reader(field, spec, lambda text: in_shops_unit(text, unit, shops_unit))
+        return self._reader(field, spec, lambda text: in_unit(text, unit, shops_unit))
 
     def _add_column(self, heading: str) -> None:
         """Adds a reader for a column whose heading varies: a weight, length, meta key, attribute or download."""

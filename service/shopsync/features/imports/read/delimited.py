@@ -9,7 +9,8 @@ from typing import TextIO
 
 from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.read.headers import TOP_ROWS, find_header, records_below, without_padding
-from shopsync.features.imports.read.records import MAX_ROW_LENGTH, FileRecord, Sheet
+from shopsync.features.imports.read.records import FileRecord, Sheet
+from shopsync.formulas.cells import MAX_ROW_LENGTH
 
 _SEPARATORS = ";,\t|"
 

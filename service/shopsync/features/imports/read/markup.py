@@ -10,7 +10,8 @@ from lxml import etree
 
 from shopsync.core.errors import SettingsError
 from shopsync.features.imports.faults import BadFileError
-from shopsync.features.imports.read.records import VALUE_SEPARATOR, FileRecord, Sheet
+from shopsync.features.imports.read.records import FileRecord, Sheet
+from shopsync.formulas.cells import VALUE_SEPARATOR
 
 Element = Any  # the stubs lack much of it
 

@@ -1,10 +1,8 @@
 """The sheets and records that every file reader gives, and the limits that the readers share."""
 
-import math
 import unicodedata
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from typing import NamedTuple
 
 from shopsync.core.display import quoted
@@ -14,18 +12,6 @@ from shopsync.features.imports.faults import BadFileError
 _ROWS_TO_EXPECT_A_PATH = 20
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2000
-MAX_ROW_LENGTH = 4 * 2**20
-# This joins the values of a path that an item has more than once. XML itself can't hold the character.
-VALUE_SEPARATOR = "\x1f"
-
-
-class ExactNumber(str):
-    """A cell that the file stored as a number, not as text, so its point is certainly a decimal point."""
-
-
-def without_noise(number: float) -> str:
-    """Writes a float with the 15 digits that a spreadsheet shows, so that 0.1 + 0.2 gives 0.3."""
-    return ExactNumber(f"{Decimal(f'{number:.15g}'):f}") if math.isfinite(number) else "#NUM!"
 
 
 class FileRecord(NamedTuple):

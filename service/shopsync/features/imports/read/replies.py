@@ -11,14 +11,8 @@ import msgspec
 from shopsync.core.display import quoted
 from shopsync.core.wording import noun
 from shopsync.features.imports.faults import BadFileError
-from shopsync.features.imports.read.records import (
-    MAX_ROW_LENGTH,
-    VALUE_SEPARATOR,
-    ExactNumber,
-    FileRecord,
-    Sheet,
-    without_noise,
-)
+from shopsync.features.imports.read.records import FileRecord, Sheet
+from shopsync.formulas.cells import MAX_ROW_LENGTH, VALUE_SEPARATOR, ExactNumber, without_noise
 
 MAX_BYTES = 256 * 2**20
 MAX_REPLY_ROWS = 2_000_000

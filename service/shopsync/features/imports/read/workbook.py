@@ -13,8 +13,9 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.read.headers import TOP_ROWS, find_header, records_below, without_padding
-from shopsync.features.imports.read.records import FileRecord, Sheet, without_noise
+from shopsync.features.imports.read.records import FileRecord, Sheet
 from shopsync.features.imports.read.workbook_size import check_size
+from shopsync.formulas.cells import without_noise
 
 
 def read_workbook(file: IO[bytes], needed: Sequence[str], sheet_name: str | None) -> Sheet:

@@ -8,18 +8,18 @@ from functools import lru_cache
 from typing import TypeVar
 
 from shopsync.core.display import quoted
-from shopsync.features.imports.faults import BadRowError
-from shopsync.features.imports.read.records import ExactNumber, without_noise
+from shopsync.formulas.cells import BadRowError, ExactAmount, ExactNumber, without_noise
+from shopsync.formulas.currencies import currencies_of
 
 Value = TypeVar("Value")
 
 _CACHED_NUMBERS = 16384
-_CURRENCY = r"(?:[$€£¥₴₺]|zł|zl|Kč|Ft|kr\.?|lei|лв\.?|PLN|EUR|USD|GBP|CZK|HUF|RON|CHF|SEK|NOK|DKK)"
-_SIGN = re.compile(_CURRENCY)
-_SIGNS = {"EUR": "€", "GBP": "£", "JPY": "¥", "CNY": "¥", "UAH": "₴", "TRY": "₺", "PLN": "zł zl", "CZK": "Kč"}
-_SIGNS |= {"HUF": "Ft", "RON": "lei", "BGN": "лв", **dict.fromkeys(("SEK", "NOK", "DKK", "ISK"), "kr")}
-_SIGNS |= dict.fromkeys(("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN", "ARS", "CLP", "COP"), "$")
-_NUMBER = re.compile(rf"(?:{_CURRENCY}\s*)?([-+−]?)(?:{_CURRENCY}\s*)?([0-9.,][0-9.,'’\s]{{0,30}}?)\s*{_CURRENCY}?")
+# This is a word or sign beside a number, which may be a currency.
+_WORD = r"[^\s\d.,'’+−-]{1,4}\.?"
+# An apostrophe before the sign is how WooCommerce and spreadsheets keep -1 from being taken for a formula.
+_NUMBER = re.compile(
+    rf"(?:'(?=[-+]))?(?:({_WORD})\s*)?([-+−]?)(?:({_WORD})\s*)?([0-9.,][0-9.,'’\s]{{0,30}}?)(?:[.,][-–])?\s*({_WORD})?"
+)
 _FORMS = {
     mark: re.compile(rf"([0-9]*|[1-9][0-9]{{0,2}}(?:[{other}'’\s][0-9]{{3}})+)(?:[{mark}]([0-9]+))?")
     for mark, other in (".,", ",.")
@@ -34,15 +34,19 @@ _SCIENTIFIC = re.compile(r"-?[0-9]([.,][0-9]{1,15})?[eE][-+]?0?[0-9]")
 
 
 @lru_cache(maxsize=_CACHED_NUMBERS)
-def _readings(text: str) -> dict[str, str]:
-    """Parses a number with each decimal mark that fits: `1,234` gives 1234 for the mark ".", and 1.234 for ","."""
-    readings, is_too_large = {}, False
+def _readings(text: str) -> tuple[dict[str, str], list[str]]:
+    """Parses a number with each decimal mark that fits: `1,234` gives 1234 for the mark ".", and 1.234 for ",".
+
+    Also gives the words or signs that stand beside the number.
+    """
+    readings, words, is_too_large = {}, [], False
     if _SCIENTIFIC.fullmatch(text):
-        return dict.fromkeys(_FORMS, f"{Decimal(text.replace(',', '.')):f}")
+        return dict.fromkeys(_FORMS, f"{Decimal(text.replace(',', '.')):f}"), []
     if not _RAISED_DIGIT.search(text) and (number := _NUMBER.fullmatch(unicodedata.normalize("NFKC", text))):
-        sign = "-" if number[1] in ("-", "−") else ""
+        sign = "-" if number[2] in ("-", "−") else ""
+        words = [word for word in number.group(1, 3, 5) if word]
         for mark, form in _FORMS.items():
-            if parts := form.fullmatch(number[2]):
+            if parts := form.fullmatch(number[4]):
                 whole = _NOT_A_DIGIT.sub("", parts[1]).lstrip("0") or "0"
                 plain = f"{sign}{whole}.{parts[2]}" if parts[2] else sign + whole
                 is_too_large |= len(whole) > _MAX_DIGITS
@@ -50,7 +54,7 @@ def _readings(text: str) -> dict[str, str]:
                     readings[mark] = without_noise(float(plain)) if len(parts[2] or "") > _MAX_DECIMALS else plain
     if is_too_large and not readings:
         raise _too_large(text)
-    return readings
+    return readings, words
 
 
 def _too_large(text: str) -> BadRowError:
@@ -61,7 +65,7 @@ class NumberParser:
     """Parses the numbers of one file, and learns its decimal mark from them, to tell what `1,234` means."""
 
     def __init__(self, configured_mark: str | None, currency: str) -> None:
-        self._signs = {currency, *_SIGNS.get(currency, "").split()}
+        self._currency = currency
         self._configured = configured_mark
         self._marks_seen: set[str] = set()
         self._clear_caches: list[Callable[[], None]] = []
@@ -78,8 +82,11 @@ class NumberParser:
             for clear in self._clear_caches:
                 clear()
 
-    def plain(self, text: str) -> str:
-        """Converts a number to plain text with the decimals that it was given: `-1 234,50` becomes `-1234.50`."""
+    def plain(self, text: str, currency: str = "") -> str:
+        """Converts a number to plain text with the decimals that it was given: `-1 234,50` becomes `-1234.50`.
+
+        If the number has a currency's sign or code, that must mean `currency`, or by default the shop's.
+        """
         if type(text) is ExactNumber:
             if len(text.partition(".")[0].removeprefix("-")) > _MAX_DIGITS:
                 raise _too_large(text)
@@ -87,23 +94,26 @@ class NumberParser:
         if (common := _COMMON.fullmatch(text)) and (not common[2] or len(common[3]) != 3):
             self._note_mark(common[2])
             return text.replace(",", ".")
-        readings = _readings(text)
-        if readings and (sign := _SIGN.search(text)) and self.is_foreign(sign[0]):
-            raise BadRowError(f"{quoted(text)} is not in the shop's currency")
+        readings, words = _readings(text)
+        if not (readings and all(map(currencies_of, words))):
+            raise BadRowError(f"{quoted(text)} is not a number")
+        if any((currency or self._currency) not in currencies_of(word) for word in words):
+            wanted = currency or "the shop's currency"
+            raise BadRowError(f"{quoted(text)} is not in {wanted}")
+        if type(text) is ExactAmount and "." in readings:
+            return readings["."]
         if len(readings) == 1:
             ((mark, value),) = readings.items()
             if mark in text:
                 self._note_mark(mark)
             return value
-        if not readings:
-            raise BadRowError(f"{quoted(text)} is not a number")
         if readings["."] == readings[","]:
             return readings["."]
         return readings[self._decimal_mark_for(text, "." if "." in readings["."] else ",", readings)]
 
     def is_foreign(self, word: str) -> bool:
         """Whether a word is the sign or code of a currency other than the shop's."""
-        return bool(word in _SIGNS or _SIGN.fullmatch(word)) and word.rstrip(".") not in self._signs
+        return bool(meanings := currencies_of(word)) and self._currency not in meanings
 
     def decimal(self, text: str) -> Decimal:
         return Decimal(self.plain(text))

@@ -1,8 +1,8 @@
 """The objects that all features in a process share, such as shopsync's own database and the shop's writer."""
 
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,6 +15,7 @@ from shopsync.settings import PRODUCTS, Settings
 from shopsync.sources.bulk_hints import BulkHint
 from shopsync.sources.hints import HintQueue
 from shopsync.sources.origin import RECONCILE, Origin
+from shopsync.store.saved_imports import SavedImport
 from shopsync.store.store import Store
 
 if TYPE_CHECKING:
@@ -57,10 +58,20 @@ class Parts:
     scan_source: Callable[[], Coroutine[Any, Any, None]]
     # This compares our clock with the source's, so that `trusted_time` is up to date.
     compare_clocks: Callable[[], Awaitable[None]]
+    # The imports that were saved on the dashboard, by name. All are in `settings`, except those that have a fault here.
+    saved_imports: Mapping[str, SavedImport] = field(default_factory=dict)
+    saved_import_faults: Mapping[str, str] = field(default_factory=dict)
     # The sites that are written to, by name. Their runs can be undone.
     sites: dict[str, WrittenSite] = field(default_factory=dict)
     writes_to_shop: bool = False
     _opened: AsyncExitStack = field(default_factory=AsyncExitStack)
+
+    def with_settings(self, settings: Settings) -> "Parts":
+        """Return parts for settings that differ in their imports. They have no feature yet. The caller closes them."""
+        features = Features(self.features.classes)
+        return replace(
+            self, settings=settings, features=features, sites={}, writes_to_shop=False, _opened=AsyncExitStack()
+        )
 
     @cached_property
     def shop(self) -> "WritableShop":

@@ -53,7 +53,7 @@ def validate_settings(values: dict[str, Any], origin: str) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        raise _settings_error(error, origin, {}) from None
+        raise settings_error(error, origin, {}) from None
 
 
 def _with_overrides(values: dict[str, Any], origin: str) -> Settings:
@@ -62,10 +62,11 @@ def _with_overrides(values: dict[str, Any], origin: str) -> Settings:
     try:
         return overrides.overridden_settings(values)
     except ValidationError as error:
-        raise _settings_error(error, origin, overrides.secret_files()) from None
+        raise settings_error(error, origin, overrides.secret_files()) from None
 
 
-def _settings_error(error: ValidationError, origin: str, secret_files: dict[str, Path]) -> SettingsError:
+def settings_error(error: ValidationError, origin: str, secret_files: dict[str, Path]) -> SettingsError:
+    """Words a validation error for the user. `origin` names the settings' source, such as their file."""
     return SettingsError("; ".join(_explain(problem, origin, secret_files) for problem in error.errors()))
 
 

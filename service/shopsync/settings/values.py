@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -10,7 +11,7 @@ from typing import Annotated, TypeVar
 from urllib.parse import SplitResult, urlsplit
 
 from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, BeforeValidator, SecretStr, StringConstraints
+from pydantic import AfterValidator, BaseModel, BeforeValidator, SecretStr, StringConstraints
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
@@ -102,6 +103,17 @@ def is_loopback(host: str) -> bool:
 def tables_address(database_url: SecretStr, table_prefix: str) -> str:
     """Returns text that identifies a site's tables, without the URL's credentials and options, which may change."""
     return f"{database_url.get_secret_value().rpartition('@')[2].partition('?')[0]} {table_prefix}"
+
+
+def values_in(setting: object) -> Iterator[object]:
+    """Yields every plain value within a setting, at any depth."""
+    if isinstance(setting, BaseModel | dict):
+        yield from values_in(list(dict(setting).values()))
+    elif isinstance(setting, list):
+        for member in setting:
+            yield from values_in(member)
+    else:
+        yield setting
 
 
 def short_digest(text: str) -> str:

@@ -281,6 +281,23 @@ import_file_parts = _table(
     Column("data", LongBytes, nullable=False),
 )
 
+# These are the imports that were saved on the dashboard. See `store.saved_imports`.
+saved_imports = _table(
+    "saved_imports",
+    Column("name", String(64), primary_key=True),
+    Column("version", String(32), nullable=False),
+    Column("settings", LongBytes, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+# Each row is an import that someone is setting up or editing, and has not saved. See `imports.setup.setups`.
+import_setups = _table(
+    "import_setups",
+    Column("id", String(32), primary_key=True),
+    Column("state", LongBytes, nullable=False),
+    Column("changed_at", Double, nullable=False),
+)
+
 # Each row summarises an import's last whole file. See `imports.cuts.Outline`.
 import_outlines = _table(
     "import_outlines",

@@ -3,11 +3,11 @@
 from tempfile import TemporaryFile
 from typing import Annotated, Any
 
-from fastapi import Query, Request, Response
+from fastapi import Depends, Query, Request, Response
 
 from shopsync.app.api.access import caller
 from shopsync.app.api.admin_routes import AdminRouter, RunId
-from shopsync.app.api.context import body_within, context, json_response
+from shopsync.app.api.context import body_within, context, current_features, json_response
 from shopsync.app.api.schemas import problem_docs, response_doc
 from shopsync.app.ops.actions import Actions, Outcome
 from shopsync.features.imports.feature import ImportFeature
@@ -30,6 +30,7 @@ _FILE_BODY = {
 }
 
 router = AdminRouter()
+router.dependencies.append(Depends(current_features))
 
 
 def _actions(request: Request) -> Actions:

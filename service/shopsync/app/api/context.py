@@ -1,6 +1,7 @@
 """What all routes share: access to the service, JSON responses, and reading a body within a size limit."""
 
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from shopsync.app.api.access import Tokens
 from shopsync.app.api.signatures import Signatures
 from shopsync.app.runtime.service import Service
 from shopsync.core.display import visible
-from shopsync.core.errors import TooLargeError
+from shopsync.core.errors import TooLargeError, UnavailableError
 
 # Nothing between us and the caller may keep an answer: it would go stale, or reach someone else.
 NO_STORE = {"Cache-Control": "no-store"}
@@ -29,6 +30,18 @@ class Context:
 def context(request: Request) -> Context:
     found: Context = request.app.state.context
     return found
+
+
+async def current_features(request: Request) -> AsyncIterator[None]:
+    """A dependency for routes that use features. It keeps those open until the request is answered.
+
+    The request may follow one by which another process has just saved an import, so that is looked for first.
+    """
+    service = context(request).service
+    with suppress(UnavailableError):  # the route reports that, if it needs the store
+        await service.adopt_saved_imports()
+    async with service.assembly.in_use():
+        yield
 
 
 def json_response(body: Any, status: int = 200) -> Response:

@@ -9,6 +9,7 @@ import uvicorn
 
 from shopsync.app.api.app import create_app
 from shopsync.app.ops.watch import Watch
+from shopsync.app.runtime.duties import follow_saved_imports
 from shopsync.app.runtime.service import Service
 from shopsync.app.runtime.worker import work
 from shopsync.core.errors import ShopsyncError
@@ -59,8 +60,8 @@ class Server:
     async def run(self) -> None:
         """Answers requests and watches the status until cancelled. Without Redis, it also runs the jobs."""
         service = self._service
-        jobs = [] if service.settings.redis_url else [work(service)]
-        async with in_background(self._uvicorn.serve([self._listener]), Watch(service).run(), *jobs) as tasks:
+        beside = follow_saved_imports(service) if service.settings.redis_url else work(service)
+        async with in_background(self._uvicorn.serve([self._listener]), Watch(service).run(), beside) as tasks:
             log.info("server.started", address=self.address)
             try:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

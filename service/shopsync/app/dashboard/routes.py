@@ -10,6 +10,7 @@ from fastapi.routing import APIRoute
 from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
 
+from shopsync.app.api.context import current_features
 from shopsync.app.api.problems import explain_error
 from shopsync.app.dashboard.rendering import page
 from shopsync.app.dashboard.sessions import Session
@@ -41,7 +42,7 @@ async def _admit(request: Request) -> None:
 
 def page_router(*, is_open: bool = False) -> APIRouter:
     """Creates a router under /admin. Its routes need the admin to be signed in, unless it `is_open`."""
-    dependencies = [] if is_open else [Depends(_admit)]
+    dependencies = [] if is_open else [Depends(_admit), Depends(current_features)]
     return APIRouter(prefix="/admin", route_class=_PageRoute, include_in_schema=False, dependencies=dependencies)
 
 

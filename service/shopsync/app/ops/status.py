@@ -17,7 +17,7 @@ from shopsync.app.runtime.worker import count_workers
 from shopsync.core.errors import UnavailableError, describe
 from shopsync.core.logs import log_failure
 from shopsync.core.wording import duration
-from shopsync.framework.feature import Feature
+from shopsync.framework.feature import Feature, Features
 from shopsync.framework.health import Card, JobStatus, Status
 from shopsync.framework.sheet import StatusSheet
 from shopsync.runs.deaths import DEATHS_TO_SET_ASIDE
@@ -49,8 +49,8 @@ async def report(service: Service) -> Status:
     try:
         async with asyncio.timeout(_STORE_TIMEOUT_SECONDS):
             await service.write_check.run()
-        async with asyncio.timeout(_STORE_TIMEOUT_SECONDS):
-            await _Inspection(service, sheet).fill_in()
+        async with service.assembly.in_use() as assembly, asyncio.timeout(_STORE_TIMEOUT_SECONDS):
+            await _Inspection(service, sheet).fill_in(assembly.parts.features)
     except (UnavailableError, TimeoutError) as error:
         status.store = "down"
         sheet.problem(Kind.STORE, str(error) or "the store does not answer")
@@ -76,7 +76,7 @@ class _Inspection:
         self._sheet = sheet
         self._status = sheet.status
 
-    async def fill_in(self) -> None:
+    async def fill_in(self, features: Features) -> None:
         service, status = self._service, self._status
         status.workers = await count_workers(service)
         # Embedded, the commands alone can keep a store up to date; if they don't, the lag says so.
@@ -87,7 +87,7 @@ class _Inspection:
         self._paused_at = {row.job: row.paused_at for row in await self._rows(select(pauses))}
         async with service.store.read() as connection:
             holds, findings = await current_holds(connection), await recent_findings(connection)
-        for feature in service.features:
+        for feature in features:
             await self._add_feature(feature, holds)
         for finding in findings:
             status.note(finding)

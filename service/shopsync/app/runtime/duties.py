@@ -6,18 +6,23 @@ A hint is a record's ID that is queued to be read again, as after a webhook.
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
 from functools import partial
 
+from shopsync.app.runtime.assembly import Assembly
 from shopsync.app.runtime.service import Service
 from shopsync.app.runtime.wakeups import READ_HINTS, READ_SALES, Call
 from shopsync.core.backoff import Backoff
 from shopsync.core.errors import UnavailableError
 from shopsync.core.logs import log_failure
 from shopsync.runs.execution import Runner
+from shopsync.runs.job import Step
+from shopsync.runs.lease import Lease
 
 SALES = "sales"
 # From this many waiting hints on, a second core pays for the start of a second process.
 _MIN_HINTS_FOR_HELPER = 3000
+_SAVED_IMPORTS_SECONDS = 1
 _BACKOFF = Backoff(1, 15, growth=1.5, jitter=0.2)
 
 # A function that does a bounded piece of work, and says whether to call it again at once.
@@ -89,12 +94,23 @@ def duties_of(service: Service, stack: AsyncExitStack) -> dict[Call, Duty]:
         READ_SALES: Duty(service, SALES, partial(_read_sales, service), partial(_has_due_sales, service)),
     }
     for job in service.jobs.values():
-        runner = Runner(service.runs, job)
+        runner = Runner(service.runs, replace(job, step=partial(_step_if_current, service, service.assembly, job.step)))
         stack.push_async_callback(runner.aclose)
         duties[Call("take_step", job.name)] = Duty(service, job.name, runner.advance, runner.has_work)
     for name, guest in service.origin.guests.items():
         duties[Call("read_range", name)] = Duty(service, f"ranges of {name}", guest.read_range, guest.has_work)
     return duties
+
+
+async def _step_if_current(service: Service, assembly: Assembly, step: Step, lease: Lease) -> bool:
+    """Take a step, unless a saved import has changed since the step's job was built.
+
+    Another process may save an import and ask for its run a moment later, and that run must have the new settings.
+    """
+    await service.adopt_saved_imports()
+    if assembly.is_replaced.is_set():
+        await asyncio.Future()  # the worker is about to cancel its duties, which gives the run back
+    return await step(lease)
 
 
 async def _read_hints(service: Service) -> bool:
@@ -110,6 +126,21 @@ async def share_many_hints(service: Service) -> None:
     """Ask for a helper process to read hints too, if many are waiting."""
     if await service.hints.waiting() >= _MIN_HINTS_FOR_HELPER:
         await service.helper.ask(READ_HINTS)
+
+
+async def follow_saved_imports(service: Service) -> None:
+    """Look every second for imports that any process has saved or deleted, and adopt them, until cancelled."""
+
+    async def look() -> bool:
+        with suppress(UnavailableError):  # the status already reports that the store is down
+            await service.prepare_store()
+            await service.adopt_saved_imports()
+        return False
+
+    duty = Duty(service, "saved imports", look)
+    while True:
+        await asyncio.sleep(_SAVED_IMPORTS_SECONDS)
+        await duty.do()
 
 
 async def _has_due_sales(service: Service) -> bool:

@@ -3,7 +3,7 @@
 from shopsync.features.binlog.feature import BinlogFeature
 from shopsync.features.hiding.feature import HidingFeature
 from shopsync.features.image_folders.feature import ImageFoldersFeature
-from shopsync.features.imports.feature import ErpFeature, ImportFeature, PreviewFeature
+from shopsync.features.imports.feature import ErpFeature, ImportFeature, PreviewFeature, UnusableImportFeature
 from shopsync.features.marketplaces.feature import MarketplaceFeature
 from shopsync.features.memberships.feature import MembershipsFeature
 from shopsync.features.mirrors.feature import MirrorFeature
@@ -24,6 +24,7 @@ FEATURES: list[type[Feature]] = [
     HidingFeature,
     MembershipsFeature,
     ImportFeature,
+    UnusableImportFeature,
     PreviewFeature,
     ErpFeature,
     ImageFoldersFeature,

@@ -13,6 +13,7 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from functools import partial
 from typing import Any
 
+from shopsync.app.runtime.assembly import Assembly
 from shopsync.app.runtime.clock import Clock
 from shopsync.app.runtime.features import FEATURES
 from shopsync.app.runtime.helper import Helper
@@ -21,8 +22,9 @@ from shopsync.app.runtime.wakeups import READ_HINTS, Call, Wakeups
 from shopsync.catalogue.catalogue import Catalogue
 from shopsync.catalogue.feed import Feed
 from shopsync.core.errors import NotFoundError, PausedError, UnavailableError, UsageError
-from shopsync.core.logs import log_failure
+from shopsync.core.logs import log, log_failure
 from shopsync.core.tasks import in_background
+from shopsync.features.imports.feature import with_saved_imports
 from shopsync.framework.feature import Feature, Features, RunRequest
 from shopsync.framework.moves import MoveGuard
 from shopsync.framework.parts import Parts
@@ -37,6 +39,7 @@ from shopsync.sources.hints import HintQueue
 from shopsync.sources.origin import INCREMENTAL, Origin
 from shopsync.store.dialect import put_rows
 from shopsync.store.migrate import migrate
+from shopsync.store.saved_imports import SavedImports
 from shopsync.store.store import Store, UnwritableError, store_url
 from shopsync.store.tables import last_hints
 from shopsync.store.write_check import WriteCheck
@@ -49,7 +52,8 @@ class Service:
     """All the parts of one shopsync process. Commands, routes and the worker act through it."""
 
     def __init__(self, settings: Settings, store: Store, wakeups: Wakeups) -> None:
-        self.settings = settings
+        """`settings` are those of the file. The saved imports are added to them once the store is prepared."""
+        self.file_settings = settings
         self.store = store
         self.wakeups = wakeups
         # The name in this process's heartbeat, if it is a worker.
@@ -65,8 +69,8 @@ class Service:
         self.clock = Clock(settings, store, self._redo_after_jump_back)
         self.vitals = Vitals(self.clock)
         self.write_check = WriteCheck(store)
-        self.features = Features(FEATURES)
-        self.parts = Parts(
+        self.saved_imports = SavedImports(store)
+        parts = Parts(
             settings,
             store,
             self.catalogue,
@@ -75,14 +79,53 @@ class Service:
             self.hints,
             self.origin,
             self.moves,
-            self.features,
+            Features(FEATURES),
             wake=wakeups.send,
             scan_source=self._scan_source,
             compare_clocks=self.clock.compare,
         )
-        self.features.build(self.parts)
-        self.jobs = {job.name: job for feature in self.features for job in feature.jobs}
+        self.assembly = Assembly(parts)
+        self._assembling = asyncio.Lock()
         self._is_prepared = False
+
+    @property
+    def parts(self) -> Parts:
+        return self.assembly.parts
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in force: those of the file, and the saved imports that can be used."""
+        return self.parts.settings
+
+    @property
+    def features(self) -> Features:
+        return self.parts.features
+
+    @property
+    def jobs(self) -> dict[str, Job]:
+        return self.assembly.jobs
+
+    async def adopt_saved_imports(self) -> None:
+        """Build all features again if an import has been saved or deleted since they were built.
+
+        A command does this only as it starts. A server or a worker also does it while it runs.
+        """
+        if await self.saved_imports.versions() == self.assembly.versions:
+            return
+        async with self._assembling:
+            saved = await self.saved_imports.all()
+            if saved == self.parts.saved_imports:  # another task was first
+                return
+            new = Assembly(await with_saved_imports(self.parts, self.file_settings, saved))
+            try:
+                for job in new.jobs.values():
+                    await self.runs.register(job)
+            except BaseException:
+                await new.retire()
+                raise
+            old, self.assembly = self.assembly, new
+            log.debug("saved_imports.adopted", names=list(saved))
+            await old.retire()
 
     async def _redo_after_jump_back(self, was_ahead: bool) -> None:
         await self.runs.reschedule(self.jobs)
@@ -184,7 +227,7 @@ class Service:
         return successor
 
     async def prepare_store(self) -> None:
-        """Migrate the store, and register the collections and jobs in it, unless that has been done."""
+        """Migrate the store, register the collections and jobs in it, and load its imports, unless that is done."""
         if self._is_prepared:
             return
         await migrate(self.store)
@@ -192,6 +235,7 @@ class Service:
             await self.catalogue.register(name)
         for job in self.jobs.values():
             await self.runs.register(job)
+        await self.adopt_saved_imports()
         with suppress(UnavailableError):  # it is looked at again in a moment
             await self.clock.look()
         self._is_prepared = True
@@ -219,7 +263,7 @@ async def open_service(settings: Settings) -> AsyncIterator[Service]:
         wakeups = await stack.enter_async_context(aclosing(_wakeups(settings)))
         service = Service(settings, store, wakeups)
         stack.push_async_callback(service.origin.source.aclose)
-        stack.push_async_callback(service.parts.aclose)
+        stack.push_async_callback(lambda: service.parts.aclose())  # the parts that it has by then
         stack.push_async_callback(service.write_check.aclose)
         stack.push_async_callback(service.helper.aclose)
         # The status and the alerts must be able to report a full store. The store is prepared once it has room.

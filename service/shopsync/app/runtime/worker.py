@@ -12,7 +12,8 @@ from typing import Any
 
 from sqlalchemy import select
 
-from shopsync.app.runtime.duties import Duty, duties_of
+from shopsync.app.runtime.assembly import Assembly
+from shopsync.app.runtime.duties import Duty, duties_of, follow_saved_imports
 from shopsync.app.runtime.heartbeats import HEARTBEAT_SECONDS, live_workers
 from shopsync.app.runtime.service import Service
 from shopsync.app.runtime.wakeups import Call, Wakeups
@@ -29,22 +30,36 @@ _POLL_SECONDS = 0.5
 async def work(service: Service) -> None:
     """Do the worker's duties until cancelled. Also write its heartbeat, and run the features' own loops."""
     name = service.worker_name
-    await _adopt_settings(service)
+    adopted = await _adopt_settings(service, waits_out=UnwritableError)
     heartbeat = Duty(service, "heartbeat", partial(_write_heartbeat, service, name))
-    loops = [Duty(service, *named) for feature in service.features for named in feature.loops.items()]
     log.info("worker.started", worker=name)
     try:
-        async with AsyncExitStack() as stack:
-            await until_one_ends(
-                _repeat(heartbeat, HEARTBEAT_SECONDS),
-                *(_repeat(duty, _POLL_SECONDS) for duty in loops),
-                *_callers(service, duties_of(service, stack), name),
-            )
+        await until_one_ends(
+            _repeat(heartbeat, HEARTBEAT_SECONDS), follow_saved_imports(service), _do_duties(service, adopted)
+        )
     finally:
         with suppress(UnavailableError):
             async with service.store.write() as connection:
                 await connection.execute(workers.delete().where(workers.c.name == name))
         log.info("worker.stopped", worker=name)
+
+
+async def _do_duties(service: Service, adopted: Assembly) -> None:
+    """Do the duties until cancelled, and start them afresh whenever the features are built again.
+
+    Runs under way are then given back, as when a worker stops, and go on from their checkpoints. `adopted` is the
+    assembly whose schedules the store has.
+    """
+    while True:
+        while adopted is not service.assembly:
+            adopted = await _adopt_settings(service, waits_out=UnavailableError)
+        async with adopted.in_use(), AsyncExitStack() as stack:
+            loops = [Duty(service, *named) for feature in service.features for named in feature.loops.items()]
+            await until_one_ends(
+                adopted.is_replaced.wait(),
+                *(_repeat(duty, _POLL_SECONDS) for duty in loops),
+                *_callers(service, duties_of(service, stack), service.worker_name),
+            )
 
 
 def _callers(service: Service, duties: Mapping[Call, Duty], name: str) -> list[Coroutine[Any, Any, None]]:
@@ -77,19 +92,21 @@ async def _repeat(duty: Duty, seconds: float) -> None:
             await asyncio.sleep(seconds)
 
 
-async def _adopt_settings(service: Service) -> None:
+async def _adopt_settings(service: Service, waits_out: type[UnavailableError]) -> Assembly:
     """Prepare the store, and update its collections and job schedules to match this process's settings.
 
-    If the store is full or read-only, this waits instead of failing: a process that had exited could send no alert.
+    Return the assembly whose schedules those are. After the error `waits_out`, as from a full store, this waits instead
+    of failing: a process that had exited could send no alert.
     """
     while True:
         try:
             await service.prepare_store()
             await service.catalogue.adopt_settings()
-            for job in service.jobs.values():
+            assembly = service.assembly
+            for job in assembly.jobs.values():
                 await service.runs.adopt_settings(job)
-            return
-        except UnwritableError as error:
+            return assembly
+        except waits_out as error:
             log_failure("worker.failed", error, duty="start")
             await asyncio.sleep(HEARTBEAT_SECONDS)
 

@@ -1,18 +1,20 @@
-"""Connects three features to the service: each import, the previews of uploaded files, and the ERPs that imports call.
+"""Connects features to the service: each import, the previews of uploaded files, and the ERPs that imports call.
 
 An import keeps copies of its files in shopsync's database. A file whose import keeps crashing the worker is set aside,
 which means that it is skipped until someone retries it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import aclosing
 from datetime import UTC, datetime
 from itertools import pairwise
-from typing import IO, Self
+from typing import IO, Any, Self
 
 import msgspec
 from sqlalchemy import ColumnElement, and_, select
 
-from shopsync.core.errors import UsageError
+from shopsync.core.errors import UsageError, describe
+from shopsync.core.logs import log_failure
 from shopsync.core.wording import duration
 from shopsync.features.imports.report import remarks_of
 from shopsync.framework.doctor.check import Check
@@ -26,7 +28,9 @@ from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import WENT_THROUGH, Progress, Run, RunState, as_time
 from shopsync.settings import Settings
+from shopsync.settings.saved import with_import
 from shopsync.store.findings import Kind
+from shopsync.store.saved_imports import SavedImport
 from shopsync.store.tables import (
     erp_calls,
     erp_pages,
@@ -162,6 +166,47 @@ class ImportFeature(NamedFeature):
         usual = max([_LEAST_SILENCE_SECONDS, *(2 * (later - earlier) for earlier, later in pairwise(arrivals))])
         if (silence := sheet.now - arrivals[-1]) > ((settings.max_silence_hours or 0) * 3600 or usual):
             sheet.problem(Kind.SILENCE, f"{self.name}: no new file has come for {duration(silence)}")
+
+
+class UnusableImportFeature(NamedFeature):
+    """A saved import that is left out of the settings, as when the settings file has taken its name."""
+
+    caption = "Import"
+
+    def __init__(self, parts: Parts, name: str) -> None:
+        super().__init__(parts, name)
+        self.subject = f"saved-{_PREFIX}{name}"
+
+    @classmethod
+    def build(cls, parts: Parts) -> Iterable[Self]:
+        return [cls(parts, name) for name in parts.saved_import_faults]
+
+    async def inspect(self, sheet: StatusSheet) -> None:
+        fault = self.parts.saved_import_faults[self.name]
+        sheet.problem(Kind.SETTINGS, f"the import {self.name}, saved on the dashboard, does not run: {fault}")
+        sheet.card.facts.append("it does not run until it is mended")
+
+
+async def checked_settings(parts: Parts, settings: Settings, name: str, table: dict[str, Any]) -> Settings:
+    """Return the settings with this import added. Raise whatever a start with it in the settings file would."""
+    settings = with_import(settings, name, table)
+    async with aclosing(parts.with_settings(settings)) as trial:
+        ImportFeature(trial, name)  # formulas, for one, are checked only as it is built
+    return settings
+
+
+async def with_saved_imports(parts: Parts, settings: Settings, saved: Mapping[str, SavedImport]) -> Parts:
+    """Return new parts for the settings file's `settings` and the saved imports. One with a fault is left out."""
+    faults = {}
+    for name, one in saved.items():
+        try:
+            settings = await checked_settings(parts, settings, name, one.table)
+        except Exception as error:  # nobody could mend it on the dashboard if it stopped the service
+            log_failure("saved_import.unusable", error, name=name)
+            faults[name] = describe(error)
+    new = parts.with_settings(settings)
+    new.saved_imports, new.saved_import_faults = saved, faults
+    return new
 
 
 class PreviewFeature(Feature):

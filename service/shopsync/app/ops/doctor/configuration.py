@@ -1,14 +1,18 @@
 """Checks the settings, for mistakes that show only when the service starts, and for missing or weak secrets."""
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from shopsync.app.runtime.service import open_service
+from shopsync.app.runtime.service import Service, open_service
 from shopsync.core.errors import SettingsError, UnavailableError
-from shopsync.framework.doctor.check import SETTINGS_FIX, Check, ResultSheet
+from shopsync.features.imports.feature import with_saved_imports
+from shopsync.framework.doctor.check import SETTINGS_FIX, Check, CheckResult, ResultSheet
+from shopsync.framework.doctor.stores import ready_store
 from shopsync.settings import Settings
+from shopsync.store.saved_imports import SavedImport, SavedImports
 
 SUBJECT = "settings"
 _NEW_SECRET = "to the output of `openssl rand -hex 24`"
@@ -18,10 +22,28 @@ def checks(settings: Settings) -> Iterator[Check]:
     yield Check(SUBJECT, partial(_check, settings))
 
 
+async def with_saved(settings: Settings) -> tuple[Settings, list[CheckResult]]:
+    """Return the settings with the imports that were saved on the dashboard, and a result for each that is left out."""
+    saved: dict[str, SavedImport] = {}
+    with suppress(UnavailableError):  # the store has a check of its own
+        async with ready_store(settings) as store:
+            saved = await SavedImports(store).all() if store else {}
+    if not saved:
+        return settings, []
+    try:
+        async with _isolated_service(settings) as service:
+            parts = await with_saved_imports(service.parts, settings, saved)
+    except SettingsError:  # the check of the settings reports it
+        return settings, []
+    fix = "edit or delete it on the dashboard"
+    faults = parts.saved_import_faults.items()
+    return parts.settings, [CheckResult("saved imports", name, "failed", fault, fix) for name, fault in faults]
+
+
 async def _check(settings: Settings, sheet: ResultSheet) -> None:
     with sheet.step("load", SETTINGS_FIX):
-        await _try_start(settings)
-        sheet.ok("they are valid")
+        async with _isolated_service(settings):
+            sheet.ok("they are valid")
     for key in settings.short_tokens:
         with sheet.step(key):
             sheet.warn("it is short enough to be guessed", f"set {key} {_NEW_SECRET}")
@@ -39,7 +61,8 @@ async def _check(settings: Settings, sheet: ResultSheet) -> None:
             sheet.warn("there is none, so a change waits for the next scan or poll", fix)
 
 
-async def _try_start(settings: Settings) -> None:
+@asynccontextmanager
+async def _isolated_service(settings: Settings) -> AsyncIterator[Service]:
     """Build the service with a temporary SQLite database and no Redis, so that no server is contacted.
 
     Mappings, formulas and accounts are validated only when the service is built.
@@ -47,7 +70,7 @@ async def _try_start(settings: Settings) -> None:
     with TemporaryDirectory(prefix="shopsync-") as folder:
         isolated = settings.model_copy(update={"store_url": None, "redis_url": None, "data_dir": Path(folder)})
         try:
-            async with open_service(isolated):
-                pass
+            async with open_service(isolated) as service:
+                yield service
         except UnavailableError as error:  # such as a missing ssl_ca
             raise SettingsError(str(error)) from None

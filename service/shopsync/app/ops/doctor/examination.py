@@ -33,7 +33,8 @@ async def examine_all(file: Path | None) -> DoctorReport:
         settings = load_settings(file)
     except SettingsError as error:
         return DoctorReport(False, [CheckResult(configuration.SUBJECT, "load", "failed", str(error), SETTINGS_FIX)])
-    results = await _run(_checks(settings), settings)
+    settings, results = await configuration.with_saved(settings)
+    results = await _run(_checks(settings), settings) + results
     return DoctorReport(all(result.verdict != "failed" for result in results), results)
 
 

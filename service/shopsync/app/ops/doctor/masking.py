@@ -9,10 +9,11 @@ from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
 from msgspec.structs import replace
-from pydantic import BaseModel, SecretStr
+from pydantic import SecretStr
 
 from shopsync.framework.doctor.check import CheckResult
 from shopsync.settings import Settings
+from shopsync.settings.values import values_in
 
 # Masking a shorter secret would hide ordinary words, and so give it away.
 _SHORTEST = 6
@@ -31,14 +32,10 @@ def masked(results: list[CheckResult], settings: Settings) -> list[CheckResult]:
     return [replace(result, message=shown(result)) for result in results]
 
 
-def _secrets(value: object) -> Iterator[str]:
-    """Yield every secret within some settings, and the password within each secret that is a URL."""
-    if isinstance(value, SecretStr):
-        yield (text := value.get_secret_value())
-        with suppress(ValueError):
-            yield unquote(urlsplit(text).password or "")
-    elif isinstance(value, BaseModel | dict):
-        yield from _secrets(list(dict(value).values()))
-    elif isinstance(value, list):
-        for member in value:
-            yield from _secrets(member)
+def _secrets(settings: Settings) -> Iterator[str]:
+    """Yield every secret in the settings, and the password within each secret that is a URL."""
+    for value in values_in(settings):
+        if isinstance(value, SecretStr):
+            yield (text := value.get_secret_value())
+            with suppress(ValueError):
+                yield unquote(urlsplit(text).password or "")

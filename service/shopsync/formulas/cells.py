@@ -46,6 +46,10 @@ def as_text(value: object) -> str:
     return ExactNumber(f"{Decimal(str(value)):f}")
 
 
+def is_blank(value: object) -> bool:
+    return isinstance(value, str) and not value
+
+
 def is_list(value: object) -> bool:
     return isinstance(value, str) and (type(value) is Members or VALUE_SEPARATOR in value)
 

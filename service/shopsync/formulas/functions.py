@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any
 
-from shopsync.formulas.cells import VALUE_SEPARATOR, as_list, as_text, check_length, is_list, joined
+from shopsync.formulas.cells import VALUE_SEPARATOR, Members, as_list, as_text, check_length, is_blank, is_list, joined
 from shopsync.formulas.numbers import NumberParser, rounded
 from shopsync.formulas.patterns import PATTERN_FUNCTIONS, TimeBudget
 from shopsync.formulas.units import in_unit, number_and_unit, unit_named
@@ -18,7 +18,19 @@ def _members(values: Iterable[Any]) -> list[Any]:
 
 
 def _filled(values: Iterable[Any]) -> list[Any]:
-    return [member for member in _members(values) if member != ""]
+    return [member for member in _members(values) if not is_blank(member)]
+
+
+def _first(value: Any, *more: Any) -> Any:
+    """The first value, or member of a list, that is not blank."""
+    for one in (value, *more):
+        if not isinstance(one, str):
+            return one
+        if VALUE_SEPARATOR in one or type(one) is Members:
+            one = one.lstrip(VALUE_SEPARATOR).partition(VALUE_SEPARATOR)[0]
+        if one:
+            return one
+    return ""
 
 
 def _replace(text: str, old: str, new: str) -> str:
@@ -32,6 +44,11 @@ def _part(text: str, separator: str, position: str) -> str:
     """One part of a text, counting from 1, or back from -1. It is blank if there is no such part."""
     parts, number = text.split(separator), int(position)
     return parts[number - (number > 0)].strip() if 0 < abs(number) <= len(parts) else ""
+
+
+def _split(text: str, separator: str) -> Members:
+    parts = text.replace(separator, VALUE_SEPARATOR).split(VALUE_SEPARATOR) if separator else [text]
+    return as_list([part.strip() for part in parts])
 
 
 def _round(number: Decimal, digits: Decimal | int = 0) -> Decimal:
@@ -70,11 +87,11 @@ _OF_TEXTS: dict[str, Function] = {
     "ends_with": lambda text, part: text.endswith(part),
     "contains": lambda text, part: part in text,
     "length": lambda text: Decimal(len(text)),
-    "split": lambda text, separator: as_list([part.strip() for part in _members(text.split(separator))]),
+    "split": _split,
     "join": lambda separator, text, *more: joined(_filled((text, *more)), separator),
 }
 _OF_ANYTHING: dict[str, Function] = {
-    "first": lambda value, *more: next(iter(_filled((value, *more))), ""),
+    "first": _first,
     "count": lambda value, *more: Decimal(len(_filled((value, *more)))),
 }
 
@@ -84,8 +101,8 @@ def _of_texts(function: Function) -> Function:
 
 
 def _of_each_text(function: Function) -> Function:
-    def call(*values: Any) -> Any:
-        text, *others = map(as_text, values)
+    def call(value: Any, *arguments: Any) -> Any:
+        text, others = as_text(value), arguments and tuple(map(as_text, arguments))
         if not is_list(text):
             return function(text, *others)
         members, length = [], 0
@@ -112,6 +129,7 @@ class Functions:
 
     def __init__(self, numbers: NumberParser) -> None:
         self._numbers = numbers
+        self._known_number = numbers.cached(numbers.decimal)
         budget = TimeBudget()
         patterns = {name: budget.limited(function) for name, function in PATTERN_FUNCTIONS.items()}
         of_each_text = _OF_EACH_TEXT | {name: patterns.pop(name) for name in ("extract", "substitute")}
@@ -128,12 +146,12 @@ class Functions:
         }
 
     def number(self, value: Any) -> Decimal:
-        return self._numbers.decimal(value) if isinstance(value, str) else Decimal(value)
+        return self._known_number(value) if isinstance(value, str) else Decimal(value)
 
-    def of_numbers(self, function: Function, of_blank: object = "") -> Function:
-        """Wraps a function so that it takes cells as numbers, and gives `of_blank` if one of them is blank."""
+    def of_numbers(self, function: Function) -> Function:
+        """Wraps a function so that it takes cells as numbers, and gives a blank if one of them is blank."""
         number = self.number
-        return lambda *values: of_blank if "" in values else function(*map(number, values))
+        return lambda *values: "" if any(map(is_blank, values)) else function(*map(number, values))
 
     def _min(self, value: Any, *more: Any) -> Any:
         return self.of_numbers(lambda *numbers: min(numbers))(*_members((value, *more)))

@@ -14,6 +14,7 @@ from shopsync.formulas.currencies import currencies_of
 Value = TypeVar("Value")
 
 _CACHED_NUMBERS = 16384
+_LONGEST_NUMBER = 64
 # This is a word or sign beside a number, which may be a currency.
 _WORD = r"[^\s\d.,'’+−-]{1,4}\.?"
 # An apostrophe before the sign is how WooCommerce and spreadsheets keep -1 from being taken for a formula.
@@ -24,7 +25,10 @@ _FORMS = {
     mark: re.compile(rf"([0-9]*|[1-9][0-9]{{0,2}}(?:[{other}'’\s][0-9]{{3}})+)(?:[{mark}]([0-9]+))?")
     for mark, other in (".,", ",.")
 }
-_COMMON = re.compile(r"(0|[1-9][0-9]{0,11})(?:([.,])([0-9]{1,8}))?")
+# Most numbers are as plain as `12`, `12,50` or `12.50 EUR`. Three decimals could be thousands, and are not plain.
+_COMMON = re.compile(
+    r"(?P<number>(?:0|[1-9][0-9]{0,11})(?:(?P<mark>[.,])(?:[0-9]{1,2}|[0-9]{4,8}))?)(?: (?P<code>[A-Z]{3}))?"
+)
 _NOT_A_DIGIT = re.compile("[^0-9]")
 # Raised digits are refused, or 12⁹⁹ would be read as 1299.
 _RAISED_DIGIT = re.compile("[¹²³⁰⁴-⁹]")
@@ -91,10 +95,11 @@ class NumberParser:
             if len(text.partition(".")[0].removeprefix("-")) > _MAX_DIGITS:
                 raise _too_large(text)
             return text
-        if (common := _COMMON.fullmatch(text)) and (not common[2] or len(common[3]) != 3):
-            self._note_mark(common[2])
-            return text.replace(",", ".")
-        readings, words = _readings(text)
+        common = _COMMON.fullmatch(text)
+        if common and common["code"] in (None, currency or self._currency):
+            self._note_mark(common["mark"])
+            return common["number"].replace(",", ".")
+        readings, words = _readings(text) if len(text) <= _LONGEST_NUMBER else ({}, [])
         if not (readings and all(map(currencies_of, words))):
             raise BadRowError(f"{quoted(text)} is not a number")
         if any((currency or self._currency) not in currencies_of(word) for word in words):

@@ -5,20 +5,21 @@ import re
 import time
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
-
-import regex
+from typing import TYPE_CHECKING, Any
 
 from shopsync.core.display import quoted
 from shopsync.core.errors import SettingsError, ShopsyncError
-from shopsync.formulas.cells import BadRowError, as_list, check_length, joined
+from shopsync.formulas.cells import MAX_ROW_LENGTH, BadRowError, as_list, check_length, joined
+
+if TYPE_CHECKING:
+    import regex
 
 SECONDS_FOR_A_CELL = 0.25
 # All of a formula's matching may take this long, and a little more for each cell.
 SECONDS_FOR_A_FILE, _SECONDS_MORE_FOR_EACH_CELL = 5.0, 0.002
 # The library writes out each counted repeat, so (a{1000}){1000} would fill the memory before any timeout applied.
 _MAX_REPEATS = 10_000
-_COUNTED_REPEAT = re.compile(r"(\)?)\{(\d+)")
+_COUNTED_REPEAT = re.compile(r"([)\s]?)\{(\d+)")
 GROUP = re.compile(r"\\(\d)")
 # Handing the interpreter to other threads for each short match would take far longer than the match.
 _LIMITS: dict[str, Any] = {"timeout": SECONDS_FOR_A_CELL, "concurrent": False}
@@ -31,8 +32,10 @@ class TooSlowError(ShopsyncError):
 
 
 @lru_cache(maxsize=1024)
-def compiled(pattern: str) -> regex.Pattern[str]:
+def compiled(pattern: str) -> "regex.Pattern[str]":
     """Compiles a pattern. Raises SettingsError if it is none, or is too large."""
+    import regex  # slow to import
+
     repeats = [(after_group, max(int(count), 1)) for after_group, count in _COUNTED_REPEAT.findall(pattern)]
     of_groups = math.prod(count for after_group, count in repeats if after_group)
     if of_groups * max((count for after_group, count in repeats if not after_group), default=1) > _MAX_REPEATS:
@@ -43,7 +46,7 @@ def compiled(pattern: str) -> regex.Pattern[str]:
         raise SettingsError(f"{quoted(pattern)} is not a regular expression: {error}") from None
 
 
-def _wanted_part(match: regex.Match[str] | None) -> str:
+def _wanted_part(match: "regex.Match[str] | None") -> str:
     """The first group that took part in a match, or all of the match if the pattern has no groups."""
     if not match:
         return ""
@@ -68,9 +71,11 @@ def _extract_all(text: str, pattern: str) -> str:
 
 def _substitute(text: str, pattern: str, new: str) -> str:
     r"""Replaces each match by `new`, in which `\1` stands for the match's first group."""
+    if "\\" not in new and (len(text) + 1) * (len(new) + 1) <= MAX_ROW_LENGTH:
+        return compiled(pattern).sub(new, text, **_LIMITS)
     pieces, length = GROUP.split(new), 0
 
-    def replacement(match: regex.Match[str]) -> str:
+    def replacement(match: "regex.Match[str]") -> str:
         nonlocal length
         filled = joined([match[int(piece)] or "" if position % 2 else piece for position, piece in enumerate(pieces)])
         check_length(length := length + len(filled))
@@ -108,6 +113,6 @@ class TimeBudget:
             finally:
                 # Any time beyond the timeout is a pause of the whole process, and no fault of the pattern's.
                 spent = min(time.perf_counter() - started, SECONDS_FOR_A_CELL)
-                self._seconds_left += _SECONDS_MORE_FOR_EACH_CELL - spent
+                self._seconds_left = min(self._seconds_left + _SECONDS_MORE_FOR_EACH_CELL - spent, SECONDS_FOR_A_FILE)
 
         return call

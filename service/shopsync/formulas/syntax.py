@@ -17,21 +17,27 @@ from shopsync.formulas.units import unit_named
 
 ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
 COMPARISONS = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
-# A `+` of texts becomes a call of this function. No formula can name it.
-JOIN = "+"
 
 _MAX_DEPTH = 100
 _SYNTAX = (
-    *(ast.Constant, ast.Name, ast.Load, ast.Call, ast.IfExp, ast.Tuple, ast.List),
+    *(ast.Constant, ast.Name, ast.Load, ast.Call, ast.IfExp),
     *(ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.And, ast.Or, ast.Not, ast.USub),
     *(ast.Eq, ast.NotEq, ast.In, ast.NotIn, *ARITHMETIC, *COMPARISONS),
 )
 _FUNCTIONS = Functions(NumberParser(None, "")).signatures
-# Others, such as `remove`, often give a number's digits, which a `+` then adds.
-_GIVE_TEXT = ("upper", "lower", "title", "capitalize", "text", "join", JOIN)
+_GIVE_TEXT = ("upper", "lower", "title", "capitalize", "text", "join")
+# These may as well cut out a number as a piece of a code, so a `+` of nothing but them and columns is refused.
+_GIVE_A_PIECE = ("left", "right", "part", "before", "after", "trim", "replace", "extract", "substitute")
 _COLUMN_OR_QUOTE = re.compile(rf"""{COLUMN.pattern}|(\br)?('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 # Any other backslash stands for itself, so that a pattern's `\d`, `\b` and `\1` need no doubling.
 _ESCAPE = re.compile(r"""\\([\\'"nrt]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4})""")
+
+
+class Join(ast.expr):
+    """A run of `+` that joins texts. It is blank if all the sides at the positions in `needed` are."""
+
+    def __init__(self, sides: list[ast.expr], needed: list[int]) -> None:
+        self.sides, self.needed = sides, needed
 
 
 def parse(text: str) -> tuple[ast.expr, dict[str, str]]:
@@ -54,6 +60,10 @@ def parse(text: str) -> tuple[ast.expr, dict[str, str]]:
 
 
 def _check(node: ast.AST, columns: set[str], depth: int) -> None:
+    if isinstance(node, ast.Tuple | ast.List):
+        raise SettingsError("a list in brackets can only follow `in`; and a decimal point is a dot, as in 1.23")
+    if isinstance(node, ast.Constant) and not isinstance(node.value, str | int | float):
+        raise SettingsError(f"formulas have no {node.value!r}: a blank is ''")
     if not isinstance(node, _SYNTAX):
         raise SettingsError(f"formulas have no {type(node).__name__}")
     if depth > _MAX_DEPTH:
@@ -62,8 +72,17 @@ def _check(node: ast.AST, columns: set[str], depth: int) -> None:
         raise SettingsError(f"{node.id} is unknown: a column goes in braces, and text in quotes")
     if column := COLUMN.search(_quoted_text(node)):
         raise SettingsError(f"{column[0]} is inside quotes: write a column outside them, as in 'A-' + {column[0]}")
-    for child in _check_call(node) if isinstance(node, ast.Call) else ast.iter_child_nodes(node):
+    for child in _check_call(node) if isinstance(node, ast.Call) else _parts_of(node):
         _check(child, columns, depth + 1)
+
+
+def _parts_of(node: ast.AST) -> list[ast.AST]:
+    """Lists a node's children, with the members of a list that follows `in` in place of that list."""
+    parts = list(ast.iter_child_nodes(node))
+    match node:
+        case ast.Compare(ops=[*_, ast.In() | ast.NotIn()], comparators=[*_, ast.Tuple() | ast.List() as members]):
+            return [*parts[:-1], *members.elts]
+    return parts
 
 
 def _check_call(call: ast.Call) -> list[ast.AST]:
@@ -104,9 +123,24 @@ def _is_text(node: ast.expr) -> bool:
         return any(
             _quoted_text(branch) if isinstance(branch, ast.Constant) else _is_text(branch) for branch in branches
         )
-    if isinstance(node, ast.Call):
-        return isinstance(node.func, ast.Name) and node.func.id in _GIVE_TEXT
-    return isinstance(node, ast.Constant) and isinstance(node.value, str)
+    if isinstance(node, ast.Constant):
+        return isinstance(node.value, str)
+    return isinstance(node, Join) or _function_of(node) in _GIVE_TEXT
+
+
+def _function_of(node: ast.expr) -> str:
+    return node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else ""
+
+
+def _sum_of(sides: list[ast.expr]) -> ast.expr:
+    """Adds the sides of a run of `+` that has no text in it. Raises SettingsError if it could as well be a join."""
+    pieces = [name for name in map(_function_of, sides) if name in _GIVE_A_PIECE]
+    if pieces and len(pieces) + sum(isinstance(side, ast.Name) for side in sides) == len(sides):
+        raise SettingsError(f"a + of {pieces[0]}(…) could add or join: put it in number(…) or in text(…)")
+    total = sides[0]
+    for side in sides[1:]:
+        total = ast.BinOp(total, ast.Add(), side)
+    return total
 
 
 def _sides(node: ast.BinOp) -> list[ast.expr]:
@@ -131,12 +165,7 @@ class _Rewriter(ast.NodeTransformer):
             return self.generic_visit(node)
         sides = [self.visit(side) for side in _sides(node)]
         if not any(map(_is_text, sides)):
-            total: ast.expr = sides[0]
-            for side in sides[1:]:
-                total = ast.BinOp(total, ast.Add(), side)
-            return total
-        # A condition means that the user has seen to blanks.
-        has_condition = any(isinstance(side, ast.IfExp) for side in sides)
-        needed = [position for position, side in enumerate(sides) if not isinstance(side, ast.Constant)]
-        positions = ast.Constant(() if has_condition else tuple(needed))  # type: ignore[arg-type]
-        return ast.Call(ast.Name(JOIN), [ast.List(sides), positions], [])
+            return _sum_of(sides)
+        if any(isinstance(side, ast.IfExp) for side in sides):  # the user has seen to blanks
+            return Join(sides, [])
+        return Join(sides, [position for position, side in enumerate(sides) if not isinstance(side, ast.Constant)])

@@ -27,29 +27,8 @@ _OTHER_SPELLINGS = {
 _SPELLINGS = {word: unit for unit, words in _OTHER_SPELLINGS.items() for word in (unit, *words.split())}
 # No shop is in these units, so each is given as a multiple of one that WooCommerce has.
 _MULTIPLES = {"mg": ("0.001", "g"), "dag": ("10", "g"), "t": ("1000", "kg"), "dm": ("10", "cm"), "ft": ("12", "in")}
-_PIECES = frozenset(
-    [
-        "pc",
-        "pcs",
-        "piece",
-        "pieces",
-        "unit",
-        "units",
-        "ea",
-        "each",
-        "szt",
-        "st",
-        "stk",
-        "stück",
-        "ks",
-        "db",
-        "buc",
-        "uds",
-        "pz",
-        "шт",
-        "τεμ",
-    ]
-)
+_WORDS_FOR_PIECES = "pc pcs piece pieces unit units ea each szt st stk stück ks db buc uds pz шт τεμ"
+_PIECES = frozenset(_WORDS_FOR_PIECES.split())
 _NUMBER_AND_WORD = re.compile(r'(.*\d)\s{0,3}([^\W\d_]{1,11}|["″”])\.?')
 
 

@@ -64,12 +64,11 @@ def cell_reader(header: Header, column: str) -> Callable[[Cells], str]:
 
 def formula_reader(text: str, header: Header, notation: Notation) -> Reader:
     formula = Formula(text)
-    readers = [cell_reader(header, column) for column in formula.columns]
-    evaluate = formula.evaluator(notation.numbers)
+    evaluate = formula.evaluator(notation.numbers, [cell_reader(header, column) for column in formula.columns])
 
     def work_out(cells: Cells) -> Any:
         try:
-            return evaluate([read(cells) for read in readers])
+            return evaluate(cells)
         except TooSlowError as error:
             raise BadFileError(f"can't be read in time: {error}") from None
 

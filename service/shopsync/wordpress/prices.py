@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from shopsync.wordpress.page import PostPage
 from shopsync.wordpress.price_tag import PriceTag, amount
-from shopsync.wordpress.records import Variation
+from shopsync.wordpress.records import Product, Variation
 from shopsync.wordpress.rows import PostRow
 
 
@@ -77,3 +77,12 @@ def lowest_prices(offered: Sequence[Variation | PriceAndStock]) -> RecordPrices:
 def seconds_of(date_gmt: str) -> int:
     """Converts an ISO date and time in UTC, with no offset, into Unix seconds."""
     return int(datetime.fromisoformat(f"{date_gmt}Z").timestamp())
+
+
+def shop_prices(item: Product | Variation) -> tuple[str, str]:
+    """Returns the regular price and the sale price that a product or variation has in the shop."""
+    if not item.regular_price:  # Other importers leave products with nothing but `_price`.
+        return item.price, ""
+    # WooCommerce's API leaves a sale price of 0 out.
+    is_free_by_sale = (item.on_sale or item.date_on_sale_to_gmt) and not float(item.price or 1)
+    return item.regular_price, item.sale_price or ("0" if is_free_by_sale else "")

@@ -51,6 +51,11 @@ class TaxRate(NamedTuple):
     postcodes: Sequence[str]
     cities: Sequence[str]
 
+    @property
+    def share(self) -> Decimal:
+        """The rate as a fraction, such as 0.23."""
+        return Decimal(read_quantity(self.percent) or 0) / 100
+
     def applies_at(self, address: StoreAddress) -> bool:
         return (
             self.country.upper() in ("", address.country)
@@ -60,11 +65,10 @@ class TaxRate(NamedTuple):
         )
 
 
-def factors_at(address: StoreAddress, rates: Iterable[TaxRate]) -> TaxFactors:
-    """Returns the tax factors at an address.
+def rates_at(address: StoreAddress, rates: Iterable[TaxRate]) -> list[TaxRate]:
+    """Returns the rates that are charged at an address, with the compound ones last.
 
-    As in WooCommerce, the most specific rate of each priority applies. Plain rates add up, and a compound one is
-    charged on top of them: 5% with a compound 10% gives 1.155.
+    As in WooCommerce, that is the most specific rate of each class and priority.
     """
 
     def specific_first(rate: TaxRate) -> tuple[bool, bool, int, int]:
@@ -73,15 +77,28 @@ def factors_at(address: StoreAddress, rates: Iterable[TaxRate]) -> TaxFactors:
     chosen: dict[tuple[str, int], TaxRate] = {}
     for rate in sorted((one for one in rates if one.applies_at(address)), key=specific_first):
         chosen.setdefault((rate.tax_class, rate.priority), rate)
+    return sorted(chosen.values(), key=lambda one: one.is_compound)
+
+
+def factors_at(address: StoreAddress, rates: Iterable[TaxRate]) -> TaxFactors:
+    """Returns the tax factors at an address.
+
+    Plain rates add up, and a compound one is charged on top of them: 5% with a compound 10% gives 1.155.
+    """
     factors: TaxFactors = {}
-    for rate in sorted(chosen.values(), key=lambda one: one.is_compound):
-        share, so_far = Decimal(read_quantity(rate.percent) or 0) / 100, factors.get(rate.tax_class, Decimal(1))
-        factors[rate.tax_class] = so_far * (1 + share) if rate.is_compound else so_far + share
+    for rate in rates_at(address, rates):
+        so_far = factors.get(rate.tax_class, Decimal(1))
+        factors[rate.tax_class] = so_far * (1 + rate.share) if rate.is_compound else so_far + rate.share
     return factors
 
 
 async def read_tax_factors(sql: SiteReader, what: str) -> TaxFactors:
     """Reads a site's tax factors from its database. `what` names the site in the error if they can't be read."""
+    return factors_at(*await read_tax_rates(sql, what))
+
+
+async def read_tax_rates(sql: SiteReader, what: str) -> tuple[StoreAddress, list[TaxRate]]:
+    """Reads a site's address, and the tax rates that may apply in its country and state."""
     address = StoreAddress.from_options(await sql.options((_COUNTRY, _POSTCODE, _CITY)))
     in_state = "WHERE tax_rate_country IN (?, '') AND tax_rate_state IN (?, '')"
     try:
@@ -109,7 +126,7 @@ async def read_tax_factors(sql: SiteReader, what: str) -> TaxFactors:
         )
         for id_, slug, percent, priority, compound, country, state in rows
     )
-    return factors_at(address, rates)
+    return address, list(rates)
 
 
 def _plain(postcode: str) -> str:

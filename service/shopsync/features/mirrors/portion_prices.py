@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from shopsync.core.errors import UnavailableError
 from shopsync.features.mirrors.price_watch import PriceWatch
-from shopsync.features.mirrors.prices import MirrorPricer, Prices, PrivateInputs
+from shopsync.pricing.private_inputs import PrivateInputs
+from shopsync.pricing.record_pricer import Prices, RecordPricer
 from shopsync.wordpress.price_tag import PriceTag
 from shopsync.wordpress.records import Product
 from shopsync.wordpress.units import PriceBasis, Units
@@ -24,7 +25,7 @@ class PortionPrices:
     """The prices of one portion's products. Their inputs are read before the write, so that it need not wait."""
 
     def __init__(
-        self, pricers: Mapping[Units, MirrorPricer], private: PrivateInputs, version: str, outage: str = ""
+        self, pricers: Mapping[Units, RecordPricer], private: PrivateInputs, version: str, outage: str = ""
     ) -> None:
         """`version` is the watch's when the inputs were read. `outage` says why they could not be."""
         self._pricers, self._private, self._outage = pricers, private, outage
@@ -37,7 +38,7 @@ class PortionPrices:
     async def read(cls, watch: PriceWatch, products: Sequence[Product], units: set[Units]) -> "PortionPrices":
         try:
             version = await watch.version()
-            return cls(await watch.pricers(units), await watch.sources.private_inputs(products), version)
+            return cls(await watch.pricers(units), await watch.sources.private_inputs.of(products), version)
         except UnavailableError as error:  # removals and stock must go out all the same
             return cls({}, {}, "", f"their inputs can't be read: {error}")
 

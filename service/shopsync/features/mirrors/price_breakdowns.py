@@ -24,7 +24,7 @@ async def break_down(parts: Parts, name: str, watch: PriceWatch, ids: list[int])
         reason = "it is out of the mirror's scope" if id_ in portion.out_of_scope else "it is not on the feed"
         found += breakdowns_of(id_, name, "", reason)
     products = [record for record in portion.public if isinstance(record, Product)]
-    private = await watch.sources.private_inputs(products)
+    private = await watch.sources.private_inputs.of(products)
     is_first_only = "prices" in mirror.mapping_of(collection).staff_fields
     purpose = f"{name}, when it is new" if is_first_only else name
     for product in products:

@@ -3,13 +3,13 @@
 from contextlib import AsyncExitStack, aclosing
 
 from shopsync.features.mirrors.price_sources import PriceSources
-from shopsync.features.mirrors.prices import MirrorPricer
 from shopsync.framework.doctor.check import ResultSheet
 from shopsync.framework.doctor.stores import ready_store, scratch_store
 from shopsync.framework.parts import open_tables
 from shopsync.pricing.inputs import PricingInputReader, ShopTables
 from shopsync.pricing.providers import fetch_table
 from shopsync.pricing.rates import ExchangeRates
+from shopsync.pricing.record_pricer import RecordPricer
 from shopsync.settings import Settings
 from shopsync.wordpress.units import Units
 from shopsync.writer.target import Target
@@ -33,7 +33,7 @@ async def check_prices(sheet: ResultSheet, settings: Settings, name: str, target
                 await _check_terms(sheet, tables, pricer, name)
 
 
-def _judge(sheet: ResultSheet, pricer: MirrorPricer) -> None:
+def _judge(sheet: ResultSheet, pricer: RecordPricer) -> None:
     if pricer.fault:
         sheet.fail(pricer.fault, 'do as it says. For a currency that no provider has, set rates.provider = "fixed"')
     elif pricer.staleness:
@@ -48,7 +48,7 @@ def _judge(sheet: ResultSheet, pricer: MirrorPricer) -> None:
         sheet.ok(pricer.summary)
 
 
-async def _check_terms(sheet: ResultSheet, tables: ShopTables, pricer: MirrorPricer, name: str) -> None:
+async def _check_terms(sheet: ResultSheet, tables: ShopTables, pricer: RecordPricer, name: str) -> None:
     reader = PricingInputReader(tables, (), pricer.labels)
     async for _ in reader.pages(()):  # With no IDs it reads only the terms.
         pass

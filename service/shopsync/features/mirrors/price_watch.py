@@ -16,9 +16,10 @@ from sqlalchemy import func, select
 from shopsync.catalogue.push import Backlog
 from shopsync.core.errors import UnavailableError
 from shopsync.features.mirrors.loading import newest_product
-from shopsync.features.mirrors.price_sources import GROUPS, PriceSources
-from shopsync.features.mirrors.prices import MirrorPricer
+from shopsync.features.mirrors.price_sources import PriceSources
 from shopsync.framework.parts import Parts
+from shopsync.pricing.private_inputs import GROUPS
+from shopsync.pricing.record_pricer import RecordPricer
 from shopsync.runs.due_work import Work, WorkQueue
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
@@ -60,7 +61,7 @@ class PriceWatch:
         self._saved = SavedState(store, f"mirror_price_saves:{name}", _Moment())
         self._outage = SavedState(store, f"mirror_price_outage:{name}", _Moment())
         # The pricers by the units that records state, and the saved signature that they are no older than.
-        self._pricers: dict[Units, MirrorPricer] = {}
+        self._pricers: dict[Units, RecordPricer] = {}
         self._pricers_since = ""
         self._lock = asyncio.Lock()
         self._next_checksums = 0.0
@@ -72,7 +73,7 @@ class PriceWatch:
         sources = PriceSources(settings, name, target, parts.tables if settings.shop else None, parts.rates)
         return cls(parts.store, name, settings.product_collections_on(settings.mirrors[name])[0], sources)
 
-    async def pricers(self, units: Iterable[Units]) -> dict[Units, MirrorPricer]:
+    async def pricers(self, units: Iterable[Units]) -> dict[Units, RecordPricer]:
         """Returns a pricer for each of these units. They are kept until this process or another sees a change."""
         if (signature := (await self._seen.load()).signature) != self._pricers_since:
             self._pricers, self._pricers_since = {}, signature
@@ -140,7 +141,7 @@ class PriceWatch:
         now = _Seen(pricer.signature, seen.checksums, seen.saved_at, seen.outage_at)
         if is_thorough or not seen.checksums or (has_news and time.monotonic() > self._next_checksums):
             started = time.monotonic()
-            now = _Seen(pricer.signature, await self.sources.checksums(), saved_at, outage_at)
+            now = _Seen(pricer.signature, await self.sources.private_inputs.checksums(), saved_at, outage_at)
             self._next_checksums = time.monotonic() + (time.monotonic() - started) * _PAUSE_FACTOR
         if (now.signature, now.outage_at) != (seen.signature, seen.outage_at):
             # At the first look every product is yet to be written, unless some were written before it.
@@ -149,7 +150,7 @@ class PriceWatch:
             groups = {group for group in range(GROUPS) if now.checksums[group] != seen.checksums[group]}
         return now, await self._products_in(groups)
 
-    async def _renewed_pricer(self) -> MirrorPricer | None:
+    async def _renewed_pricer(self) -> RecordPricer | None:
         """Makes the pricer for the newest record anew. It is None while the catalogue has no products."""
         self._pricers = {}
         if not (product := await newest_product(self._store, self.collection)):

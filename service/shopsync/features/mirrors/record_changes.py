@@ -9,7 +9,7 @@ from shopsync.features.mirrors.terms import TermNames
 from shopsync.settings.staff_fields import TAXONOMY
 from shopsync.wordpress.clues import clues_of, clues_of_variation
 from shopsync.wordpress.field_types import ids_in, with_members
-from shopsync.wordpress.prices import seconds_of
+from shopsync.wordpress.prices import seconds_of, shop_prices
 from shopsync.wordpress.quantities import read_quantity
 from shopsync.wordpress.records import Image, Post, Product, Variation
 from shopsync.wordpress.rows import TAXONOMIES_WITH_IMAGES
@@ -216,15 +216,6 @@ def _measure(text: str) -> str:
     if not text or text.replace(".", "", 1).isdecimal():
         return text
     return str(read_quantity(text) or "")
-
-
-def shop_prices(item: Product | Variation) -> tuple[str, str]:
-    """Returns the regular price and the sale price that a product or variation has in the shop."""
-    if not item.regular_price:  # Other importers leave products with nothing but `_price`.
-        return item.price, ""
-    # WooCommerce's API leaves a sale price of 0 out.
-    is_free_by_sale = (item.on_sale or item.date_on_sale_to_gmt) and not float(item.price or 1)
-    return item.regular_price, item.sale_price or ("0" if is_free_by_sale else "")
 
 
 def _add_image(values: Values, image: Image | None, ids: Mapping[int, int]) -> None:

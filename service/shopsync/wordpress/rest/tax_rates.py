@@ -9,14 +9,19 @@ from shopsync.wordpress.tax_rates import StoreAddress, TaxFactors, TaxRate, fact
 
 
 async def fetch_tax_factors(api: ShopApi) -> TaxFactors:
-    """Returns the tax factors at the site's own address. The API can't filter by place, so it lists every rate."""
+    """Returns the tax factors at the site's own address."""
+    return factors_at(*await fetch_tax_rates(api))
+
+
+async def fetch_tax_rates(api: ShopApi) -> tuple[StoreAddress, list[TaxRate]]:
+    """Returns the site's own address and all its tax rates, since the API can't filter them by place."""
     address, rates = StoreAddress.from_options(await options_in(api, "general")), list[TaxRate]()
     for offset in count(step=PAGE_SIZE):
         page = await api.unpaged("wc/v3/taxes", **page_query(offset))
         rates += map(_rate, page)
         if len(page) < PAGE_SIZE or rates[-1] in rates[:offset]:  # A cache may ignore the offset.
             break
-    return factors_at(address, rates)
+    return address, rates
 
 
 def _rate(reply: Json) -> TaxRate:

@@ -1,39 +1,38 @@
-"""Works out a mirror's prices from the shop's, by the mirror's `price` rules. It does no I/O.
+"""Works out a site's prices from those in the catalogue's records, by the site's `price` rules. It does no I/O.
 
-An *item* is a product or a variation. A *tax factor* is a gross price divided by its net price.
+The *site* is a mirror or an export. An *item* is a product or a variation. A *tax factor* is a gross price divided by
+its net price.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
 from shopsync.catalogue.scope import Label, term_labels
-from shopsync.features.mirrors.record_changes import shop_prices
 from shopsync.pricing.money import Money, digits_of, stored_amount
 from shopsync.pricing.pipeline import NoPriceError, Quote
 from shopsync.pricing.pricer import Pricer, Taxes
+from shopsync.pricing.private_inputs import PrivateInputs
 from shopsync.pricing.usual_rates import is_upside_down
-from shopsync.settings.pricing import Pricing
-from shopsync.settings.sites import MirrorSettings
+from shopsync.settings.pricing import ChannelRules, Pricing
 from shopsync.settings.values import short_digest
+from shopsync.wordpress.prices import shop_prices
 from shopsync.wordpress.records import Product, Variation
 from shopsync.wordpress.tax_rates import TaxFactors
 from shopsync.wordpress.units import PriceBasis, Units
 
 Item = Product | Variation
-# The shop's costs and advertised minimums, which records lack, by post ID and meta key.
-PrivateInputs = Mapping[tuple[int, str], str | None]
 _ONE = Decimal(1)
 
 
 class Conditions(NamedTuple):
-    """All that a mirror's prices depend on, besides the settings and the products."""
+    """All that a site's prices depend on, besides the settings and the products."""
 
     shop: Units
     site: Units
-    # How many decimals the mirror shows.
+    # How many decimals the site shows.
     digits: int
     # The exchange rates in force, and words that tell their age if they are too old.
     rates: Mapping[str, Decimal]
@@ -46,7 +45,7 @@ class Conditions(NamedTuple):
 
 
 class Prices(NamedTuple):
-    """An item's prices on the mirror. Each is a decimal, or empty for none."""
+    """An item's prices on the site. Each is a decimal, or empty for none."""
 
     regular: str = ""
     sale: str = ""
@@ -71,21 +70,23 @@ class _Inputs(NamedTuple):
     tax_class: str | None
 
 
-class MirrorPricer:
-    """Prices products for one mirror, under one set of conditions."""
+class RecordPricer:
+    """Prices products for one site, under one set of conditions."""
 
-    def __init__(self, pricing: Pricing, mirror: MirrorSettings, conditions: Conditions) -> None:
-        assert mirror.price
-        self._pricing, self._mirror, self._conditions = pricing, mirror, conditions
-        self._is_by_cost = mirror.price.base == "cost"
+    def __init__(
+        self, pricing: Pricing, rules: ChannelRules, conditions: Conditions, tax_class_for: Callable[[str], str] = str
+    ) -> None:
+        """`tax_class_for` gives the site's slug for one of the shop's tax classes. By default that is the same."""
+        self._pricing, self._conditions, self._tax_class_for = pricing, conditions, tax_class_for
+        self._is_by_cost = rules.base == "cost"
         self.basis = PriceBasis.of(conditions.site)
         self.currency = currency = conditions.site.currency or "USD"  # as in WooCommerce
         money = Money(str(conditions.shop.currency), 0, conditions.rates)
         cost_currency = pricing.source_currency or money.shop_currency
         base_currency = cost_currency if self._is_by_cost else None
         self._digits = digits = min(conditions.digits, digits_of(currency))
-        self._pricer = Pricer(pricing, mirror.price, money, base_currency, currency, digits=digits)
-        foreign = {money.shop_currency, *([cost_currency] if mirror.price.uses_cost else [])} - {currency}
+        self._pricer = Pricer(pricing, rules, money, base_currency, currency, digits=digits)
+        foreign = {money.shop_currency, *([cost_currency] if rules.uses_cost else [])} - {currency}
         # The currencies that the table of exchange rates must have.
         self.currencies = sorted({*foreign, currency}) if foreign else []
         # Why nothing can be priced, and why no new price may be made.
@@ -124,7 +125,7 @@ class MirrorPricer:
         return {str(item.id): self._prices(inputs) for item, inputs in self._inputs(product, private)}
 
     def fee(self, product: Product, amount: str) -> str:
-        """Returns a product's fee in the mirror's currency and tax basis. The rules are for prices, and don't apply."""
+        """Returns a product's fee in the site's currency and tax basis. The rules are for prices, and don't apply."""
         taxes = self._taxes(product.tax_class if product.tax_status == "taxable" else None)
         exact = stored_amount(amount, "fee") * self._money.rate(None, self.currency) * taxes.advertised
         return f"{exact.quantize(_ONE.scaleb(-self._digits), ROUND_HALF_UP):f}"
@@ -162,7 +163,7 @@ class MirrorPricer:
         return labels
 
     def _work_out(self, inputs: _Inputs) -> Prices:
-        if not inputs.regular:  # What the shop does not sell, the mirror does not sell either.
+        if not inputs.regular:  # What the shop does not sell, the site does not sell either.
             return Prices()
         try:
             regular, sale = self._quotes(inputs)
@@ -194,17 +195,17 @@ class MirrorPricer:
         return self._pricer.quote_amount(base, what, *others, taxes=taxes, below=below)
 
     def _taxes(self, tax_class: str | None) -> Taxes:
-        """Returns the factors that put the shop's amounts on the mirror's tax basis.
+        """Returns the factors that put the shop's amounts on the site's tax basis.
 
-        Tax is taken off at the shop's rate and added at the mirror's. If either has taxes off, the other's rate serves.
-        A cost is net, so it gains the tax that the mirror's prices include.
+        Tax is taken off at the shop's rate and added at the site's. If either has taxes off, the other's rate serves.
+        A cost is net, so it gains the tax that the site's prices include.
         """
         if tax_class is None:
             return Taxes()
         conditions = self._conditions
         shop, site = conditions.shop, conditions.site
         at_shop = _factor(conditions.shop_taxes, tax_class)
-        on_site = _factor(conditions.site_taxes, self._mirror.tax_class_for(tax_class))
+        on_site = _factor(conditions.site_taxes, self._tax_class_for(tax_class))
         of_cost = (on_site or _ONE) if site.prices_include_tax else _ONE
         of_price = _ONE
         if shop.adds_tax and not site.adds_tax:

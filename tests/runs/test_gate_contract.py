@@ -23,6 +23,7 @@ from tests.support.paths import (
     STOCK,
     USUAL,
     Article,
+    Export,
     ImageFolders,
     Import,
     Mirror,
@@ -151,7 +152,7 @@ async def test_an_accident_is_held_again_after_its_repair_and_leaves_no_trace_on
 @pytest.mark.parametrize("kind", PATHS)
 async def test_a_first_run_by_hand_is_held_and_an_approval_writes_what_was_shown(make_path, kind):
     path = make_path(kind, "command")
-    if issubclass(kind, Mirror | ImageFolders):  # whose targets have nothing to lose until then
+    if issubclass(kind, Mirror | Export | ImageFolders):  # whose targets have nothing to lose until then
         await check_passes(path, "a first fill", USUAL)
     harmed = IDS[:30]
     accident = priced("0.01", harmed) if PRICES in path.carries else without(harmed)
@@ -222,6 +223,7 @@ async def test_every_job_is_under_the_contract_or_known_to_need_no_gate(writable
             "pricing": {"source_currency": "EUR"},
             "mirrors": {"blog": {"database_url": site.url}},
             "marketplaces": {"market": receiver.settings},
+            "exports": {"google": {"format": "google", "upload": {"folder": "feeds"}}},
             "subscribers": {"reader": {"url": receiver.address, "secret": receiver.SECRET}},
         }
         hub.settings["shop"]["uploads_dir"] = "uploads"
@@ -235,6 +237,7 @@ async def test_every_job_is_under_the_contract_or_known_to_need_no_gate(writable
         "reconcile": "as incremental",
         "rates": "it changes no target by itself; test_repricing.py has its gate",
         "push:reader": "it tells of IDs on the feed",
+        "upload:google": "it copies the file that the export's gate has let through",
         "preview": "a dry run",
         "upkeep": "it turns sales that were judged when they were written, through the writer's own gate",
         "undo": "a person has asked for exactly those values",

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from shopsync.app.cli import importing
 from shopsync.app.cli.foreground import run_in_foreground
+from shopsync.features.exports.blocks import inflate
 from tests.support.batch_shop import BatchShop
+from tests.support.exports import items_in, paid
 from tests.support.hub import RARELY
 from tests.support.marketplaces import Receiver, Seller
 from tests.support.shop import listed, literal
@@ -240,6 +242,27 @@ class Marketplace(Path):
         }
 
 
+class Export(Path):
+    """It carries no stock, since a feed must say at once what has sold out. Its own tests have the loss of items."""
+
+    job = "export:google"
+    carries = (PRICES,)
+
+    def set_up(self, stack):
+        self.hub.settings["exports"] = {"google": {"format": "google"}}
+
+    async def give(self, articles):
+        self.edit_shop(articles)
+        await self.run("incremental")
+        return await self.run()
+
+    def target(self):
+        rows = self.hub.store_sql("SELECT hex(data) FROM export_blocks WHERE replaced_in IS NULL")
+        content = b"".join(inflate(bytes.fromhex(data)) for (data,) in rows)
+        items = items_in(b'<rss xmlns:g="g"><channel>%b</channel></rss>' % content)
+        return {id_: (paid(item), USUAL[id_].stock) for id_, item in items.items()}
+
+
 class ImageFolders(Path):
     job = "images"
     carries = (REMOVALS,)
@@ -273,5 +296,6 @@ PATHS = (
     Mirror,
     MirrorReconciliation,
     Marketplace,
+    Export,
     ImageFolders,
 )

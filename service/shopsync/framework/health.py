@@ -56,6 +56,15 @@ class ImportStatus(Struct):
     held_runs: list[HeldRun]
 
 
+class ExportStatus(DestinationStatus, kw_only=True):
+    """What an export's file has, and the changes that it lacks."""
+
+    items: int
+    left_out: int
+    # When the file last changed. It is None until the file is first made.
+    modified_at: datetime | None
+
+
 class ErpStatus(Struct):
     """How many calls were made to an ERP today, and how many a day are allowed."""
 
@@ -147,6 +156,7 @@ class Status(Struct, dict=True):
     collections: dict[str, CollectionStatus] = field(default_factory=dict)
     destinations: dict[str, DestinationStatus] = field(default_factory=dict)
     imports: dict[str, ImportStatus] = field(default_factory=dict)
+    exports: dict[str, ExportStatus] = field(default_factory=dict)
     erps: dict[str, ErpStatus] = field(default_factory=dict)
     rates: RatesStatus | None = None
     repricing: RepricingStatus | None = None

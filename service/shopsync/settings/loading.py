@@ -43,6 +43,7 @@ def settings_from(values: dict[str, Any], path: Path) -> Settings:
             "shop": settings.shop and settings.shop.resolved_against(folder),
             "images": images and images.model_copy(update={"folder": folder / images.folder.expanduser()}),
             "mirrors": {name: site.resolved_against(folder) for name, site in settings.mirrors.items()},
+            "exports": {name: one.resolved_against(folder) for name, one in settings.exports.items()},
             "imports": {name: one.resolved_against(folder) for name, one in settings.imports.items()},
         }
     )

@@ -12,6 +12,7 @@ from shopsync.core.errors import NotFoundError, UsageError
 from shopsync.settings.alerts import Alerts
 from shopsync.settings.directory import DEFINITIONS, with_definitions
 from shopsync.settings.erps import Erp
+from shopsync.settings.exports import Export, check_exports
 from shopsync.settings.imports import EVERY_FIELD, Conventions, ImageFolders, Import
 from shopsync.settings.marketplaces import Marketplace
 from shopsync.settings.pricing import ChannelRules, Pricing, Rates, Repricing
@@ -60,6 +61,7 @@ class Settings(Section):
     rates: Rates = Rates()
     repricing: Annotated[Repricing, _IF_GIVEN] | None = None
     marketplaces: dict[_ShortName, Annotated[Marketplace, _IF_GIVEN]] = Field(default_factory=dict)
+    exports: dict[_ShortName, Annotated[Export, _IF_GIVEN]] = Field(default_factory=dict)
     collections: dict[Name, Collection] = Field(default_factory=dict)
     alerts: Alerts = Alerts()
     feed: FeedSettings = FeedSettings()
@@ -243,7 +245,7 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _prices_can_be_made(self) -> Self:
-        if not (self.repricing or self.marketplaces or self.priced_mirrors):
+        if not (self.repricing or self.marketplaces or self.priced_mirrors or self.priced_exports):
             return self
         if not self.shop and (self.repricing or self.marketplaces):
             raise ValueError("repricing and marketplaces need [shop]")
@@ -259,6 +261,11 @@ class Settings(Section):
                 raise ValueError(f"collections.{name}.fields would put {min(keys)} on the feed, and costs are private")
         if self.rates.fixed and (lacking := self.foreign_currencies - self.rates.fixed.keys()):
             raise ValueError(f"rates.fixed lacks {min(lacking)}")
+        return self
+
+    @model_validator(mode="after")
+    def _exports_can_be_made(self) -> Self:
+        check_exports(self)
         return self
 
     @model_validator(mode="after")
@@ -320,17 +327,24 @@ class Settings(Section):
         return {name: mirror.price for name, mirror in self.mirrors.items() if mirror.price}
 
     @property
+    def priced_exports(self) -> list[Export]:
+        """The exports that have price rules or a currency of their own."""
+        return [one for one in self.exports.values() if one.price or one.currency]
+
+    @property
     def foreign_currencies(self) -> set[str]:
-        """The currencies set in `pricing.source_currency` and for marketplaces. The shop's own may be among them."""
+        """The currencies set in `pricing.source_currency`, marketplaces and exports. One may be the shop's own."""
         named = [self.pricing.source_currency, *(channel.currency for channel in self.marketplaces.values())]
+        named += [one.currency for one in self.exports.values()]
         return set(filter(None, named))
 
     @property
     def scopes(self) -> dict[str, Scope]:
-        """The choice of records for each feed token, subscriber and mirror, by a key such as "mirrors.blog"."""
+        """The choice of records for each feed token, subscriber, mirror and export, by a key like "mirrors.blog"."""
         tokens: dict[str, Scope] = {f"feed.scopes.{site}": scope for site, scope in self.feed.scopes.items()}
         subscribers = {f"subscribers.{name}": site for name, site in self.subscribers.items()}
-        return tokens | subscribers | {f"mirrors.{name}": site for name, site in self.mirrors.items()}
+        exports = {f"exports.{name}": one for name, one in self.exports.items()}
+        return tokens | subscribers | exports | {f"mirrors.{name}": site for name, site in self.mirrors.items()}
 
     def taxonomies_on(self, mirror: MirrorSettings, collection: str) -> list[str]:
         """Returns the mirror's names for the taxonomies that the collection lists, and for those that it renames."""

@@ -77,7 +77,7 @@ class Kind(StrEnum):
 class Concern(Struct):
     """A problem, alert or warning in the status, with what it is about. Only a problem makes the status unhealthy."""
 
-    # `service`, `source`, `destination:NAME`, `import:NAME`, `images`, `reprice` or `rates`.
+    # `service`, `source`, `destination:NAME`, `import:NAME`, `export:NAME`, `images`, `reprice` or `rates`.
     subject: str
     # The subject and kind identify a concern: they stay the same for as long as its cause does.
     kind: str

@@ -426,6 +426,25 @@ last_hints = _table(
     Column("taken_at", Double, nullable=False),
 )
 
+# Each row is one version of a part of an export's file. See `exports.blocks`.
+export_blocks = _table(
+    "export_blocks",
+    Column("export_name", String(64), primary_key=True),
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    Column("version", BigInteger, primary_key=True, autoincrement=False),
+    Column("replaced_in", BigInteger),
+    Column("replaced_at", Double),
+    Column("included", Integer, nullable=False),
+    Column("left_out", Integer, nullable=False),
+    Column("remarks", Integer, nullable=False),
+    Column("held", Integer, nullable=False),
+    Column("width", Integer, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("checksum", BigInteger, nullable=False),
+    Column("summaries", LongBytes, nullable=False),
+    Column("data", LongBytes, nullable=False),
+)
+
 # Each row has the worst that was seen of one part of the overview, in one half hour.
 samples = _table(
     "samples",

@@ -1,5 +1,6 @@
 """Decides who may call the API: over which connections, and with which tokens."""
 
+import base64
 import hashlib
 import hmac
 import time
@@ -82,6 +83,7 @@ class Tokens:
         self._settings = settings
         self._sites = _digests(settings.feed.tokens)
         self._admins = _digests({"admin": settings.admin_token})
+        self._exports = _digests({name: one.token for name, one in settings.exports.items()})
         self._guesses = _Guesses() if settings.short_tokens else None
         self._filters = {
             (site, collection): ScopeFilter(scope, collection)
@@ -108,6 +110,29 @@ class Tokens:
             raise HTTPException(403, f"this token reads only: {', '.join(scope.collections)}")
         self._settings.collection(collection)
         return self._filters.get((site, collection))
+
+    def admit_fetcher(self, request: Request, export: str) -> None:
+        """Raises 401 unless the request has the export's own token: in its address, as a password, or as a bearer's.
+
+        An export that does not exist gets the same answer. These tokens are too long to be guessed.
+        """
+        scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
+        # A "+" that is typed into an address arrives as a space.
+        in_address = request.query_params.get("token", "")
+        offered = [in_address, in_address.replace(" ", "+")]
+        if scheme.lower() == "bearer":
+            offered.append(credentials)
+        elif scheme.lower() == "basic":
+            with suppress(ValueError):
+                offered += base64.b64decode(credentials).decode().split(":", 1)
+        if not any(export in _matching_names(token, self._exports) for token in offered):
+            log.info(
+                "request.refused",
+                path=f"/exports/{export if export in self._exports else '…'}",
+                reason="missing or wrong token",
+            )
+            detail = "send the export's token as ?token=TOKEN, or as the password in Basic auth"
+            raise HTTPException(401, detail, {"WWW-Authenticate": 'Basic realm="shopsync"'})
 
     def _authenticate(self, request: Request, digests: dict[str, bytes]) -> str:
         """Returns the name of the request's bearer token among `digests`, or raises 401."""

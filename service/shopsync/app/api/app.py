@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from shopsync.app.api import actions, feed, operations, webhooks
+from shopsync.app.api import actions, exports, feed, operations, webhooks
 from shopsync.app.api.access import RequireHttps, Tokens
 from shopsync.app.api.context import Context
 from shopsync.app.api.problems import answer_with_problems
@@ -15,12 +15,14 @@ from shopsync.app.dashboard import forms, pages
 from shopsync.app.runtime.service import Service
 
 ROUTERS = (
-    *(module.router for module in (webhooks, feed, operations, actions, pages, forms)),
+    *(module.router for module in (webhooks, feed, exports, operations, actions, pages, forms)),
     operations.open_router,
     forms.open_router,
 )
 _SECURITY_SCHEMES = {
     "feedToken": {"type": "http", "scheme": "bearer"},
+    "exportToken": {"type": "apiKey", "in": "query", "name": "token"},
+    "exportPassword": {"type": "http", "scheme": "basic"},
     "adminToken": {"type": "http", "scheme": "bearer"},
     "wooCommerceSignature": {"type": "apiKey", "in": "header", "name": "X-WC-Webhook-Signature"},
     "standardWebhooksSignature": {"type": "apiKey", "in": "header", "name": "webhook-signature"},

@@ -22,6 +22,7 @@ _STATUS_BY_CODE = {
     "paused": 409,
     "cursor_gone": 410,
     "too_large": 413,
+    "not_ready": 503,
 }
 _CODE_BY_STATUS = {
     400: "usage",

@@ -8,7 +8,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from shopsync.app.cli import importing, operating, output, pricing, writing
+from shopsync.app.cli import exporting, importing, operating, output, pricing, writing
 from shopsync.app.cli.foreground import actions_of, run_in_foreground
 from shopsync.app.cli.invocation import Invocation, Json, as_text, reporting_errors, run_command
 from shopsync.app.cli.sales import settle_sales
@@ -178,6 +178,19 @@ def import_(
     """Write a file's rows into the shop."""
     action = partial(importing.import_file, name=name, file=file, replay=replay, dry_run=dry_run, report=report)
     _write_or_dry_run(context, action, output.show_run)
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    name: str,
+    file: Annotated[Path, typer.Argument(help="It is replaced whole. - is the standard output.")],
+    report: Annotated[Path | None, typer.Option(metavar="FILE", help="List what is left out there, as CSV.")] = None,
+    json: Json = False,
+) -> None:
+    """Bring an export up to date with the catalogue, and write it to a file."""
+    present = exporting.tell_failure if file == exporting.STANDARD_OUTPUT else output.show_run
+    context.obj.show(partial(exporting.export, name=name, file=file, report=report), present, json)
 
 
 @app.command()

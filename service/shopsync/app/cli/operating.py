@@ -111,7 +111,7 @@ def runs(
 
 @app.command("set-aside")
 def set_aside_(context: typer.Context, json: Json = False) -> None:
-    """List the records, rows, images and listings that jobs have left out."""
+    """List the records, rows, images, listings and items that jobs have left out."""
     context.obj.show(set_aside, output.show_set_aside, json)
 
 

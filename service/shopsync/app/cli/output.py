@@ -33,10 +33,15 @@ _SHOWN_REMARKS = 20
 _EXIT_CODES = {RunState.DONE: 0, RunState.HELD: 3}
 
 
-def show_run(run: Run, as_json: bool) -> int:
-    """Prints a run. The exit code is 0 if it is done, 3 if it is held, and otherwise 1."""
-    _show(run, as_json, _run_lines(run))
+def exit_code(run: Run) -> int:
+    """Returns 0 if the run is done, 3 if it is held, and otherwise 1."""
     return _EXIT_CODES.get(run.state, 1)
+
+
+def show_run(run: Run, as_json: bool) -> int:
+    """Prints a run, and returns its exit code."""
+    _show(run, as_json, _run_lines(run))
+    return exit_code(run)
 
 
 def show_runs(runs: list[Run], as_json: bool) -> int:
@@ -46,10 +51,10 @@ def show_runs(runs: list[Run], as_json: bool) -> int:
     """
     if not as_json:
         return max([show_run(run, as_json) for run in runs])
-    worst = max(runs, key=lambda run: _EXIT_CODES.get(run.state, 1))
+    worst = max(runs, key=exit_code)
     others = [run for run in runs if run is not worst]
     echo(to_json(msgspec.to_builtins(worst) | ({"other_runs": others} if others else {})))
-    return _EXIT_CODES.get(worst.state, 1)
+    return exit_code(worst)
 
 
 def show_sales(sales: "WaitingSales", as_json: bool) -> int:

@@ -8,6 +8,7 @@ from fastapi import Query, Request, Response
 
 from shopsync.app.api.admin_routes import RunId
 from shopsync.app.api.context import context
+from shopsync.app.api.exports import export_response
 from shopsync.app.dashboard.rendering import HEADERS, page, redirect_to
 from shopsync.app.dashboard.routes import page_router
 from shopsync.app.ops import charts
@@ -107,6 +108,11 @@ async def import_files(request: Request, name: str) -> Response:
     files = context(request).service.features.named(ImportFeature, name).files
     kept = [(file, as_time(file.kept_at)) for file in await files.all()]
     return page(request, "import", import_name=name, files=kept, max_bytes=files.max_bytes)
+
+
+@router.get("/exports/{name}")
+async def download_export(request: Request, name: str) -> Response:
+    return await export_response(request, name, HEADERS)
 
 
 @router.get("/log")

@@ -1,6 +1,7 @@
 """The list of features. docs/development.md says how to add one."""
 
 from shopsync.features.binlog.feature import BinlogFeature
+from shopsync.features.exports.feature import ExportFeature
 from shopsync.features.hiding.feature import HidingFeature
 from shopsync.features.image_folders.feature import ImageFoldersFeature
 from shopsync.features.imports.feature import ErpFeature, ImportFeature, PreviewFeature, UnusableImportFeature
@@ -33,6 +34,7 @@ FEATURES: list[type[Feature]] = [
     SubscriberFeature,
     MirrorFeature,
     MarketplaceFeature,
+    ExportFeature,
     SalesFeature,
     # These serve the sites that the features above write to, so they come last.
     UpkeepFeature,

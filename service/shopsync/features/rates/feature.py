@@ -16,7 +16,9 @@ from shopsync.store.findings import Kind
 
 
 def _names_currencies(settings: Settings) -> bool:
-    return bool((settings.repricing or settings.marketplaces) and settings.foreign_currencies)
+    return bool(
+        (settings.repricing or settings.marketplaces or settings.priced_exports) and settings.foreign_currencies
+    )
 
 
 class RatesFeature(Feature):

@@ -22,10 +22,18 @@ _FTP_SECONDS = 60
 def checks(table: str, site: WriteOptions) -> Iterator[Check]:
     if site.uploads_dir:
         yield Check(table, partial(_check_folder, f"{table}.uploads_dir", site.uploads_dir))
-    if sftp := site.uploads_sftp:
-        yield Check(table, partial(_check_sftp, f"{table}.uploads_sftp", sftp), file_server=urlsplit(sftp.url).hostname)
-    if ftp := site.uploads_ftp:
-        yield Check(table, partial(_check_ftp, f"{table}.uploads_ftp", ftp), file_server=urlsplit(ftp.url).hostname)
+    if server := site.uploads_sftp or site.uploads_ftp:
+        key = f"{table}.uploads_sftp" if site.uploads_sftp else f"{table}.uploads_ftp"
+        yield server_check(table, key, server, is_of_wordpress=True)
+
+
+def server_check(table: str, key: str, server: Sftp | Ftp, *, is_of_wordpress: bool) -> Check:
+    """Build the check of the FTP or SFTP folder in the setting `key`, which may be WordPress's uploads folder."""
+    if isinstance(server, Sftp):
+        work = partial(_check_sftp, key, server, is_of_wordpress)
+    else:
+        work = partial(_check_ftp, key, server, is_of_wordpress)
+    return Check(table, work, file_server=urlsplit(server.url).hostname)
 
 
 def server_fix(key: str, host: str | None, port: int | None) -> Fix:
@@ -60,12 +68,12 @@ async def _check_folder(key: str, folder: Path, sheet: ResultSheet) -> None:
             sheet.ok(f"{folder} can be written")
 
 
-async def _check_ftp(key: str, ftp: Ftp, sheet: ResultSheet) -> None:
+async def _check_ftp(key: str, ftp: Ftp, is_of_wordpress: bool, sheet: ResultSheet) -> None:
     url = urlsplit(ftp.url)
     with sheet.step("uploads", server_fix(key, url.hostname, url.port)):
         with closing(FtpSession(url, ftp.password, _FTP_SECONDS)) as session:
             files = await session.run(list_files)
-        if any(file.name == b"wp-config.php" for file in files):
+        if is_of_wordpress and any(file.name == b"wp-config.php" for file in files):
             sheet.warn(
                 "the folder holds wp-config.php, unlike an uploads folder", f"end {key}.url in wp-content/uploads"
             )
@@ -73,7 +81,7 @@ async def _check_ftp(key: str, ftp: Ftp, sheet: ResultSheet) -> None:
             sheet.ok(f"signed in to {url.hostname}, which has the folder; writing was not tried")
 
 
-async def _check_sftp(key: str, sftp: Sftp, sheet: ResultSheet) -> None:
+async def _check_sftp(key: str, sftp: Sftp, is_of_wordpress: bool, sheet: ResultSheet) -> None:
     url = urlsplit(sftp.url)
     with sheet.step("uploads", server_fix(key, url.hostname, url.port)), reporting_sftp_failure(url):
         connection, client = await open_sftp(url, sftp)
@@ -84,4 +92,5 @@ async def _check_sftp(key: str, sftp: Sftp, sheet: ResultSheet) -> None:
         if is_folder:
             sheet.ok(f"signed in to {url.hostname}, which has {folder}; writing was not tried")
         else:
-            sheet.fail(f"{url.hostname} has no folder {folder}", f"put the path of wp-content/uploads in {key}.url")
+            wanted = "wp-content/uploads" if is_of_wordpress else "a folder that exists"
+            sheet.fail(f"{url.hostname} has no folder {folder}", f"put the path of {wanted} in {key}.url")

@@ -109,13 +109,15 @@ class FtpConnection(ftplib.FTP):
     def upload_once(self, path: bytes, partial: bytes, content: IO[bytes], mode: int = 0) -> None:
         """Uploads `content` to `path`, unless a file of the same size is there already.
 
-        An equal size is proof enough, since callers put a digest of the content in the name. The file is uploaded under
-        the name `partial`, and is renamed when it is complete.
+        An equal size is proof enough, since callers put a digest of the content in the name.
         """
+        if self._size(path) != content.seek(0, 2):
+            self.upload(path, partial, content, mode)
+
+    def upload(self, path: bytes, partial: bytes, content: IO[bytes], mode: int = 0) -> None:
+        """Uploads `content` under the name `partial`, and renames it to `path` when it is complete."""
         size = content.seek(0, 2)
         content.seek(0)
-        if (present := self._size(path)) == size:
-            return
         try:
             with self.transfer(command_for("STOR", partial)) as data:
                 while block := content.read(BLOCK_BYTES):
@@ -124,13 +126,23 @@ class FtpConnection(ftplib.FTP):
                 raise ValueError("the upload was cut short")
             if mode:
                 self._set_mode(partial, mode)
-            if present is not None:
-                self.remove(path)
-            self.rename(partial.decode(WIRE_ENCODING), path.decode(WIRE_ENCODING))
+            if partial != path:
+                self._rename_over(partial, path)
         except (ftplib.Error, ConnectionError, ssl.SSLError, ValueError):
             with suppress(*ftplib.all_errors):
                 self.remove(partial)
             raise
+
+    def _rename_over(self, old: bytes, new: bytes) -> None:
+        """Renames a file, in place of any that has the new name."""
+        source, target = old.decode(WIRE_ENCODING), new.decode(WIRE_ENCODING)
+        try:
+            self.rename(source, target)
+        except ftplib.error_perm:
+            # Some servers overwrite nothing. Deleting the file first would lose it on one that renames nothing.
+            self.rename(target, f"{source}.old")
+            self.rename(source, target)
+            self.remove(old + b".old")
 
     def remove(self, path: bytes) -> None:
         """Deletes a file. It is not an error if the file is gone already."""

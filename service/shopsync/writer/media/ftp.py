@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from io import BytesIO
 from pathlib import PurePosixPath
+from typing import IO
 from urllib.parse import urlsplit
 
 from shopsync.network.ftp.connection import FtpConnection
@@ -18,14 +19,18 @@ _DEADLINE_SECONDS = 120
 class FtpUploads:
     """A site's uploads folder, reached through one FTP session."""
 
-    def __init__(self, settings: Ftp) -> None:
-        self._session = FtpSession(urlsplit(settings.url), settings.password, _DEADLINE_SECONDS)
+    def __init__(self, settings: Ftp, deadline_seconds: float = _DEADLINE_SECONDS) -> None:
+        self._session = FtpSession(urlsplit(settings.url), settings.password, deadline_seconds)
 
     async def aclose(self) -> None:
         self._session.close()
 
     async def put(self, files: Mapping[str, bytes]) -> None:
         await self._session.run(partial(_put, files))
+
+    async def replace(self, name: str, content: IO[bytes], *, in_place: bool = False) -> None:
+        unfinished = name if in_place else partial_name(name)
+        await self._session.run(lambda ftp: ftp.upload(name.encode(), unfinished.encode(), content, FILE_MODE))
 
     async def remove(self, paths: Iterable[str]) -> None:
         for path in paths:

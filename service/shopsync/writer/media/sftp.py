@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import PurePosixPath
+from typing import IO
 from urllib.parse import unquote, urlsplit
 
 import asyncssh
@@ -11,7 +12,7 @@ import asyncssh
 from shopsync.core.errors import UnavailableError
 from shopsync.network.ssh import SftpSession, open_sftp, reporting_sftp_failure
 from shopsync.settings.sections import Sftp
-from shopsync.writer.media.uploads import FILE_MODE, FOLDER_MODE, folders_of, partial_name
+from shopsync.writer.media.uploads import FILE_MODE, FOLDER_MODE, chunks_of, folders_of, partial_name
 
 _DEADLINE_SECONDS = 120
 
@@ -19,7 +20,8 @@ _DEADLINE_SECONDS = 120
 class SftpUploads:
     """A site's uploads folder, reached through one SFTP session that is opened when it is needed."""
 
-    def __init__(self, settings: Sftp) -> None:
+    def __init__(self, settings: Sftp, deadline_seconds: float = _DEADLINE_SECONDS) -> None:
+        self._deadline_seconds = deadline_seconds
         self._settings = settings
         self._url = urlsplit(settings.url)
         self._folder = PurePosixPath(unquote(self._url.path))
@@ -40,6 +42,23 @@ class SftpUploads:
             for path, data in files.items():
                 await put_once(client, self._folder / path, [data], FILE_MODE)
 
+    async def replace(self, name: str, content: IO[bytes], *, in_place: bool = False) -> None:
+        file, blocks = self._folder / name, chunks_of(content)
+        async with self._client() as client:
+            if in_place:
+                await _write(client, file, blocks)
+                return
+            partial = file.with_name(partial_name(name))
+            try:
+                await _write(client, partial, blocks)
+                with suppress(asyncssh.SFTPError):  # some servers have no modes
+                    await client.chmod(partial, FILE_MODE)
+                await _rename_over(client, partial, file)
+            except asyncssh.SFTPError:
+                with suppress(asyncssh.SFTPError):
+                    await client.remove(partial)
+                raise
+
     async def remove(self, paths: Iterable[str]) -> None:
         async with self._client() as client:
             for path in paths:
@@ -51,7 +70,7 @@ class SftpUploads:
         async with self._session_lock:
             try:
                 with reporting_sftp_failure(self._url):
-                    async with asyncio.timeout(_DEADLINE_SECONDS):
+                    async with asyncio.timeout(self._deadline_seconds):
                         if not self._session or self._session[0].is_closed():
                             self._session = await open_sftp(self._url, self._settings)
                         yield self._session[1]
@@ -66,9 +85,23 @@ async def put_once(client: asyncssh.SFTPClient, file: PurePosixPath, blocks: Ite
     Use it only where the name holds a digest of the content, since an existing file is never replaced.
     """
     if not await client.exists(file):
-        async with client.open(partial := file.with_name(partial_name(file.name)), "wb") as remote:
-            for block in blocks:
-                await remote.write(block)
+        await _write(client, partial := file.with_name(partial_name(file.name)), blocks)
         if mode:
             await client.chmod(partial, mode)
         await client.rename(partial, file)
+
+
+async def _write(client: asyncssh.SFTPClient, file: PurePosixPath, blocks: Iterable[bytes]) -> None:
+    async with client.open(file, "wb") as remote:
+        for block in blocks:
+            await remote.write(block)
+
+
+async def _rename_over(client: asyncssh.SFTPClient, old: PurePosixPath, new: PurePosixPath) -> None:
+    """Renames a file. One that has the new name is deleted first only if the server can't replace it in one step."""
+    try:
+        await client.posix_rename(old, new)
+    except asyncssh.SFTPOpUnsupported:
+        with suppress(asyncssh.SFTPNoSuchFile):
+            await client.remove(new)
+        await client.rename(old, new)

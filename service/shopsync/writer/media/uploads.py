@@ -2,15 +2,17 @@
 
 import asyncio
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import Protocol
+from typing import IO, Protocol
 
 from shopsync.core.errors import UnavailableError
 from shopsync.settings.sites import WritableSite
 
 # The web server runs as another user.
 FILE_MODE, FOLDER_MODE = 0o644, 0o755
+_CHUNK_BYTES = 2**20
 
 
 class Uploads(Protocol):
@@ -18,6 +20,9 @@ class Uploads(Protocol):
 
     async def put(self, files: Mapping[str, bytes]) -> None:
         """Stores files, which are given by their paths within the folder."""
+
+    async def replace(self, name: str, content: IO[bytes], *, in_place: bool = False) -> None:
+        """Stores a file instead of any with that name. With `in_place`, a server gets it under no other name first."""
 
     async def remove(self, paths: Iterable[str]) -> None: ...
 
@@ -27,6 +32,13 @@ class Uploads(Protocol):
 def partial_name(name: str) -> str:
     """Returns a file's temporary name during its upload. The name has no leading dot, which many FTP servers forbid."""
     return f"{name}.{secrets.token_hex(4)}.part"
+
+
+def chunks_of(content: IO[bytes]) -> Iterator[bytes]:
+    """Yields an open file's bytes, from its start."""
+    content.seek(0)
+    while chunk := content.read(_CHUNK_BYTES):
+        yield chunk
 
 
 def folders_of(paths: Iterable[str]) -> list[PurePosixPath]:
@@ -40,24 +52,32 @@ def folders_of(paths: Iterable[str]) -> list[PurePosixPath]:
 class LocalUploads:
     """An uploads folder in the local file system."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, key: str = "uploads_dir") -> None:
+        """`key` is the setting that names the folder."""
+        self._folder, self._key = folder, key
+
+    @contextmanager
+    def _reporting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise UnavailableError(f"{self._key} {self._folder}: {error.strerror}") from None
 
     async def aclose(self) -> None:
         pass
 
     async def put(self, files: Mapping[str, bytes]) -> None:
-        try:
+        with self._reporting_failure():
             await asyncio.to_thread(self._put, files)
-        except OSError as error:
-            raise UnavailableError(f"uploads_dir {self._folder}: {error.strerror}") from None
+
+    async def replace(self, name: str, content: IO[bytes], *, in_place: bool = False) -> None:
+        with self._reporting_failure():
+            await asyncio.to_thread(write_whole, self._folder / name, chunks_of(content))
 
     async def remove(self, paths: Iterable[str]) -> None:
-        try:
+        with self._reporting_failure():
             for path in paths:
                 (self._folder / path).unlink(missing_ok=True)
-        except OSError as error:
-            raise UnavailableError(f"uploads_dir {self._folder}: {error.strerror}") from None
 
     def _put(self, files: Mapping[str, bytes]) -> None:
         for folder in folders_of(files):
@@ -65,14 +85,19 @@ class LocalUploads:
                 (self._folder / folder).mkdir(exist_ok=True)
                 (self._folder / folder).chmod(FOLDER_MODE)
         for path, data in files.items():
-            file = self._folder / path
-            partial = file.with_name(partial_name(file.name))
-            try:
-                partial.write_bytes(data)
-                partial.chmod(FILE_MODE)
-                partial.replace(file)
-            finally:
-                partial.unlink(missing_ok=True)
+            write_whole(self._folder / path, [data])
+
+
+def write_whole(file: Path, chunks: Iterable[bytes]) -> None:
+    """Writes a local file under a temporary name, and then renames it."""
+    partial = file.with_name(partial_name(file.name))
+    try:
+        with partial.open("wb") as opened:
+            opened.writelines(chunks)
+        partial.chmod(FILE_MODE)
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def open_uploads(site: WritableSite) -> Uploads | None:

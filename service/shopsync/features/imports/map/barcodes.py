@@ -3,6 +3,7 @@
 import re
 
 from shopsync.core.display import quoted
+from shopsync.core.gtins import has_right_check_digit
 from shopsync.features.imports.faults import BadRowError
 
 _BETWEEN_CODES = re.compile(r"[,;|/\x1f\n]|(?<=\d{8})\s+(?=\d{8})")
@@ -27,10 +28,6 @@ def plausible_gtins(text: str) -> list[str]:
     codes = (code for code in codes if _DIGITS.fullmatch(code) and code.strip(code[0]) and int(code) >= 10**5)
     found = [_zero_padded(code) for code in codes if len(code.lstrip("0")) > 7 or has_right_check_digit(code)]
     return sorted(dict.fromkeys(found), key=lambda code: not has_right_check_digit(code))
-
-
-def has_right_check_digit(code: str) -> bool:
-    return (sum(map(int, code[-1::-2])) + 3 * sum(map(int, code[-2::-2]))) % 10 == 0
 
 
 def _zero_padded(code: str) -> str:

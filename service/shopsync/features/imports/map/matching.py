@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from shopsync.core.display import quoted
+from shopsync.core.gtins import has_right_check_digit
 from shopsync.features.imports.faults import BadRowError
-from shopsync.features.imports.map.barcodes import has_right_check_digit
 from shopsync.features.imports.map.contradictions import AmbiguousRowError, KnownCode, all_named_by, check_agreement
 from shopsync.features.imports.map.index import ProductIndex
 from shopsync.features.imports.map.layout import Identity, sku_code

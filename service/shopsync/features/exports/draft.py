@@ -1,0 +1,137 @@
+"""The next edition of an export while a run works on it, block by block."""
+
+import secrets
+import time
+from collections.abc import Iterable, Mapping
+
+from msgspec.structs import replace
+
+from shopsync.features.exports.blocks import (
+    Basis,
+    Block,
+    Edition,
+    ExportState,
+    StoredFile,
+    Summary,
+    decode_summaries,
+    encode_summaries,
+)
+from shopsync.features.exports.judging import held_items
+from shopsync.features.exports.rendering import Renderer, load_records, shown_items
+from shopsync.runs.gate.screening import Screening
+from shopsync.runs.lease import Lease
+from shopsync.settings.exports import Export
+from shopsync.store.store import Store
+
+_BYTES_A_TRANSACTION = 8 * 2**20
+
+
+class Draft:
+    """The blocks that one run has changed. Nothing of it is seen until `publish`."""
+
+    def __init__(self, store: Store, stored: StoredFile, export: Export, lease: Lease, last: Edition | None) -> None:
+        self._store, self._stored, self._export, self._lease, self._last = store, stored, export, lease, last
+        self._published = last.version if last else 0
+        self._counts = lease.progress.of(export.collection)
+        self._unsaved: list[Block] = []
+        self._unsaved_bytes = 0
+        self._has_other_items = False
+
+    async def begin(self) -> None:
+        """Takes back what an earlier draft has left, as one does whose process was killed."""
+        async with self._lease.fenced() as connection:
+            await self._stored.drop_unpublished(connection, self._published)
+            await self._stored.drop_replaced(connection, self._published)
+
+    async def render(self, numbers: Iterable[int], renderer: Renderer, screening: Screening | None) -> None:
+        """Makes these blocks anew from the catalogue. With no screening, nothing is held."""
+        existing = await self._stored.numbers()
+        for number in numbers:
+            found = await load_records(self._store, self._export.collection, number)
+            summaries, data = await renderer.render(found)
+            self._lease.progress.advance(self._export.collection, len(found))
+            stored = await self._stored.summaries(number) if number in existing else encode_summaries([])
+            if stored == encode_summaries(summaries):
+                continue
+            before = {one.id: one for one in decode_summaries(stored)}
+            items = {one.id: (one, its_data) for one, its_data in zip(summaries, data, strict=True)}
+            if screening:
+                names = shown_items(found, is_shopping_feed=self._export.is_shopping_feed)
+                if held := await held_items(screening, before, {one.id: one for one in summaries}, names):
+                    old = await self._stored_items(number, before)
+                    items |= {id_: (replace(before[id_], is_held=True), old[id_]) for id_ in held}
+                    # An item that is out of scope by now goes back to its place.
+                    order = {id_: place for place, id_ in enumerate(names)}
+                    items = dict(sorted(items.items(), key=lambda item: order.get(item[0], -1)))
+            await self._put(number, before, list(items.values()))
+        await self._save()
+
+    async def hide(self, numbers: Iterable[int]) -> None:
+        """Takes the items that the shop no longer shows out of these blocks, and leaves the others as they are."""
+        existing = await self._stored.numbers()
+        for number in filter(existing.__contains__, numbers):
+            found = await load_records(self._store, self._export.collection, number)
+            shown = shown_items(found, is_shopping_feed=self._export.is_shopping_feed)
+            before = {one.id: one for one in decode_summaries(await self._stored.summaries(number))}
+            if not before.keys() <= shown.keys():
+                old = await self._stored_items(number, before)
+                await self._put(number, before, [(one, old[id_]) for id_, one in before.items() if id_ in shown])
+        await self._save()
+
+    async def _stored_items(self, number: int, summaries: Mapping[int, Summary]) -> dict[int, bytes]:
+        data, start, items = await self._stored.data(number), 0, {}
+        for one in summaries.values():
+            items[one.id] = data[start : start + one.size]
+            start += one.size
+        return items
+
+    async def _put(self, number: int, before: Mapping[int, Summary], items: list[tuple[Summary, bytes]]) -> None:
+        summaries = [one for one, _ in items]
+        if summaries == list(before.values()):
+            return
+        self._count(before.values(), summaries)
+        self._unsaved.append(block := Block(number, summaries, b"".join([data for _, data in items])))
+        self._unsaved_bytes += len(block.data)
+        if self._unsaved_bytes > _BYTES_A_TRANSACTION:
+            await self._save()
+
+    def _count(self, before: Iterable[Summary], after: list[Summary]) -> None:
+        """Adds a block's changes to the run's report."""
+        old, new = ({one.id: (one.size, one.checksum) for one in some if one.size} for some in (before, after))
+        self._has_other_items |= list(old.items()) != list(new.items())
+        self._counts.created += len(new.keys() - old.keys())
+        self._counts.removed += len(old.keys() - new.keys())
+        self._counts.changed += sum(old[id_] != new[id_] for id_ in old.keys() & new.keys())
+        for one in after:
+            if not one.size:
+                self._lease.progress.skip(self._export.collection, one.id, one.reason)
+
+    async def _save(self) -> None:
+        if self._unsaved:
+            async with self._lease.fenced() as connection:
+                await self._stored.put(connection, self._published + 1, self._unsaved)
+            await self._store.yield_to_other_writers()
+            self._unsaved, self._unsaved_bytes = [], 0
+
+    async def publish(self, edition: Edition | None, change_number: int, basis: Basis) -> None:
+        """Makes the draft the file that is served, and notes what the run has looked at."""
+        if edition:
+            edition = self._dated(replace(edition, version=self._published + 1))
+        async with self._lease.fenced() as connection:
+            await self._stored.state.put(connection, ExportState(edition, change_number, basis, time.time()))
+        if edition:
+            self._last, self._published, self._has_other_items = edition, edition.version, False
+
+    def _dated(self, edition: Edition) -> Edition:
+        """Gives an edition a new tag and time if its file differs from the last, and otherwise the same ones."""
+        last, now = self._last, int(time.time())
+        if last and not self._has_other_items and _frame(last) == _frame(edition):
+            return replace(
+                edition, tag=last.tag, modified_at=last.modified_at, shares_its_second=last.shares_its_second
+            )
+        shares_its_second = bool(last and last.modified_at >= now)
+        return replace(edition, tag=secrets.token_hex(12), modified_at=now, shares_its_second=shares_its_second)
+
+
+def _frame(edition: Edition) -> tuple[str, bytes, bytes]:
+    return edition.format, edition.head, edition.tail

@@ -1,0 +1,127 @@
+"""Turns the records of one block into an export's items: applies the scope and the prices, and calls the format."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+import msgspec
+from isal.isal_zlib import crc32
+from sqlalchemy import bindparam
+
+from shopsync.catalogue.edit import select_with_entries
+from shopsync.catalogue.scope import ScopeFilter
+from shopsync.core.errors import UsageError
+from shopsync.features.exports.blocks import IDS_A_BLOCK, Summary
+from shopsync.features.exports.format import Format, Item
+from shopsync.features.exports.prices import ExportPricer
+from shopsync.features.exports.storefront import Storefront
+from shopsync.framework.parts import Parts
+from shopsync.pricing.private_inputs import PrivateInputReader, PrivateInputs
+from shopsync.store.store import Store
+from shopsync.store.tables import entries, records
+from shopsync.wordpress.records import Product
+from shopsync.wordpress.units import Units
+
+_NO_PRICES = ("", "", "")
+_HIDDEN = "it is hidden from the shop's catalogue and search"
+_SELECT_BLOCK = (
+    select_with_entries(bindparam("collection"), entries.c.change_number, entries.c.item)
+    .where(records.c.id.between(bindparam("first"), bindparam("last")), ~entries.c.is_removal)
+    .order_by(records.c.id)
+)
+
+
+class _FeedItem(msgspec.Struct, gc=False):
+    """A feed item that is no removal."""
+
+    data: Product
+
+
+_decode = msgspec.json.Decoder(_FeedItem).decode
+
+
+class Record(NamedTuple):
+    """A product in the catalogue, with its change number and its JSON."""
+
+    product: Product
+    change: int
+    json: bytes
+
+
+class Rendered(NamedTuple):
+    """The items of one block, in order: their summaries, and their bytes."""
+
+    summaries: list[Summary]
+    data: list[bytes]
+
+
+async def load_records(store: Store, collection: str, number: int) -> list[Record]:
+    """Returns the public products in a block's range of IDs."""
+    first = number * IDS_A_BLOCK
+    async with store.quick_reads() as run_query:
+        rows = await run_query(
+            _SELECT_BLOCK, {"collection": collection, "first": first, "last": first + IDS_A_BLOCK - 1}
+        )
+    try:
+        return [Record(_decode(item).data, change, item) for _, change, item in rows]
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{collection} has a record that is no product: {error}") from None
+
+
+def shown_items(found: Sequence[Record], *, is_shopping_feed: bool) -> dict[int, str]:
+    """Returns the name of each product and variation that the shop shows, by its ID. No other may be in a file."""
+    names = {}
+    for product, _, _ in found:
+        if not (is_shopping_feed and product.catalog_visibility == "hidden"):
+            names[product.id] = product.name
+            names |= {one.id: f"{product.name} - {one.name}" for one in product.variations}
+    return names
+
+
+class Renderer:
+    """Makes one export's items, under one state of the storefront's settings and the exchange rates."""
+
+    def __init__(
+        self, parts: Parts, name: str, format_: Format, storefront: Storefront, rates: Mapping[str, Decimal]
+    ) -> None:
+        self._settings, self._name, self._format = parts.settings, name, format_
+        self._export = export = parts.settings.exports[name]
+        self._storefront, self._rates = storefront, rates
+        self._scope = ScopeFilter(export, export.collection)
+        tables = parts.tables if parts.settings.shop and (export.price or export.currency) else None
+        uses_cost = bool(export.price and export.price.uses_cost)
+        self._private_inputs = PrivateInputReader(parts.settings.pricing, tables, uses_cost=uses_cost)
+        self._pricers: dict[tuple[str | None, bool | None, bool | None], ExportPricer] = {}
+
+    async def render(self, found: Sequence[Record]) -> Rendered:
+        if self._scope.signature:
+            found = [one for one in found if self._scope.admits(one.json)]
+        if language := self._export.language:
+            found = [one for one in found if one.product.language in (language, "")]
+        private = await self._private_inputs.of([one.product for one in found])
+        changes_prices, is_shopping_feed = self._export.changes_prices, self._export.is_shopping_feed
+        shows_prices, rendered = self._format.shows_prices, Rendered([], [])
+        for product, change, _ in found:
+            faults = self._reprice(product, private) if changes_prices else None
+            if is_shopping_feed and product.catalog_visibility == "hidden":
+                items = [Item(product.id, reason=_HIDDEN)]
+            else:
+                items = self._format.items(product, change)
+            variations = {one.id: one for one in product.variations}
+            for item in items:
+                priced = variations.get(item.id, product)
+                # A variable product's price is only the lowest of its variations'.
+                has_prices = shows_prices and not (variations and priced is product)
+                prices = (priced.regular_price, priced.sale_price, priced.price) if has_prices else _NO_PRICES
+                reason = faults.get(item.id, item.reason) if faults else item.reason
+                data = item.data
+                rendered.summaries.append(Summary(item.id, len(data), crc32(data), prices, reason, item.width))
+                rendered.data.append(data)
+        return rendered
+
+    def _reprice(self, product: Product, private: PrivateInputs) -> dict[int, str]:
+        basis = product.currency, product.taxes_enabled, product.prices_include_tax
+        if not (pricer := self._pricers.get(basis)):
+            pricer = ExportPricer(self._settings, self._name, Units.of(product), self._storefront, self._rates)
+            self._pricers[basis] = pricer
+        return pricer.reprice(product, private)

@@ -12,6 +12,7 @@ from shopsync.core.logs import configure_logs
 from tests.benchmark.baselines import Baselines, dump_seconds
 from tests.benchmark.bench import Bench
 from tests.benchmark.checkout import measure_checkout
+from tests.benchmark.exports import measure_exports
 from tests.benchmark.imports import measure_erp, measure_grocery, measure_price_list
 from tests.benchmark.interfaces import INTERFACES
 from tests.benchmark.measured_hub import MeasuredHub
@@ -33,6 +34,7 @@ FEATURES = {
     "reading": measure_reading,
     "serving": measure_serving,
     "scaling": measure_scaling,
+    "exports": measure_exports,
     "mirror": measure_mirror,
     "rest-mirror": measure_rest_mirror,
     "sales": measure_sales,

@@ -1,13 +1,66 @@
-"""Reads the feeds that exports make."""
+"""Makes records for exports, and reads the feeds that they give."""
 
 from contextlib import closing
 from decimal import Decimal
+from typing import get_origin
 
+import msgspec
 from lxml import etree
 
 from shopsync.features.exports.feature import ExportFeature
+from shopsync.settings.loading import validate_settings
+from shopsync.wordpress.records import Product, Variation
 
 TOKEN = "the-token-of-the-export"
+
+
+_BLANKS = {str: "", int: 0, bool: False}
+_FOR_SALE = {"status": "publish", "price": "20", "regular_price": "20", "stock_status": "instock"}
+_FOR_SALE |= {"tax_status": "taxable", "manage_stock": False, "dimensions": {"length": "", "width": "", "height": ""}}
+
+
+def _blank(kind):
+    """A value for each field that a record must have."""
+    return {
+        field.name: []
+        if get_origin(field.type) is list
+        else _BLANKS.get(field.type, "" if "price" in field.name else None)
+        for field in msgspec.structs.fields(kind)
+        if field.required
+    }
+
+
+def product(**values):
+    """A record of a simple product that any channel takes."""
+    usual = {
+        "id": 7,
+        "type": "simple",
+        "name": "Tent",
+        "sku": "TENT",
+        "description": "<p>For two.</p>",
+        "permalink": "https://shop.example/tent/",
+        "date_created_gmt": "2026-05-01T08:00:00",
+        "currency": "EUR",
+        "weight_unit": "kg",
+        "dimension_unit": "cm",
+        "catalog_visibility": "visible",
+        "images": [{"id": 1, "src": "https://shop.example/tent.jpg", "name": "", "alt": ""}],
+    }
+    return msgspec.convert(_blank(Product) | _FOR_SALE | usual | values, Product)
+
+
+def variation(id_, **values):
+    """A member of a product's `variations`."""
+    link = f"https://shop.example/tent/?attribute_a={id_}&attribute_b=x"
+    usual = {"id": id_, "type": "variation", "sku": f"TENT-{id_}", "permalink": link, "tax_class": "parent"}
+    return _blank(Variation) | _FOR_SALE | usual | values
+
+
+def settings_with(others=(), **export):
+    """With one export, named feed."""
+    return validate_settings(
+        {"shop": {"database_url": "sqlite:///shop"}, "exports": {"feed": export}, **dict(others)}, ""
+    )
 
 
 def items_in(feed):

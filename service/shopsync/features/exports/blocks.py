@@ -90,6 +90,7 @@ class Edition(Struct, frozen=True):
     format: str
     extension: str
     media_type: str
+    is_packed: bool
     # Items can share a file only if they were made for the same layout, such as the same columns.
     layout: str
     # The custom fields and taxonomies that records were allowed to show.

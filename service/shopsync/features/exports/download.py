@@ -112,14 +112,14 @@ async def open_download(settings: Settings, name: str, stored: StoredFile) -> Do
     """Returns a copy of the export's present edition, or raises NotReadyError."""
     for _ in range(_ATTEMPTS):
         edition = await published_edition(stored, name)
-        if edition.format != settings.exports[name].format:
+        if edition.is_packed and edition.format != settings.exports[name].format:
             raise NotReadyError(f"the export {name} has not been made in its new format yet")
         with reporting_outage(_TEMPORARY_FOLDER):
             download = Download(edition)
             try:
                 if await download.fill(stored):
-                    if (format_ := open_format(settings, name, edition.shop)).is_packed:
-                        await asyncio.to_thread(download.pack, format_)
+                    if edition.is_packed:
+                        await asyncio.to_thread(download.pack, open_format(settings, name, edition.shop))
                     return download
             except BaseException:
                 download.close()

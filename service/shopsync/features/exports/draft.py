@@ -17,7 +17,7 @@ from shopsync.features.exports.blocks import (
     encode_summaries,
 )
 from shopsync.features.exports.judging import held_items
-from shopsync.features.exports.rendering import Renderer, load_records, shown_items
+from shopsync.features.exports.rendering import Rendered, Renderer, load_records, shown_items
 from shopsync.runs.gate.screening import Screening
 from shopsync.runs.lease import Lease
 from shopsync.settings.exports import Export
@@ -48,23 +48,31 @@ class Draft:
         existing = await self._stored.numbers()
         for number in numbers:
             found = await load_records(self._store, self._export.collection, number)
-            summaries, data = await renderer.render(found)
+            items = await renderer.render(found)
             self._lease.progress.advance(self._export.collection, len(found))
             stored = await self._stored.summaries(number) if number in existing else encode_summaries([])
-            if stored == encode_summaries(summaries):
+            if stored == encode_summaries(items.summaries):
                 continue
             before = {one.id: one for one in decode_summaries(stored)}
-            items = {one.id: (one, its_data) for one, its_data in zip(summaries, data, strict=True)}
             if screening:
                 names = shown_items(found, is_shopping_feed=self._export.is_shopping_feed)
-                if held := await held_items(screening, before, {one.id: one for one in summaries}, names):
-                    old = await self._stored_items(number, before)
-                    items |= {id_: (replace(before[id_], is_held=True), old[id_]) for id_ in held}
-                    # An item that is out of scope by now goes back to its place.
-                    order = {id_: place for place, id_ in enumerate(names)}
-                    items = dict(sorted(items.items(), key=lambda item: order.get(item[0], -1)))
-            await self._put(number, before, list(items.values()))
+                if held := await held_items(screening, before, {one.id: one for one in items.summaries}, names):
+                    items = await self._with_old_forms(number, items, before, held, list(names))
+            await self._put(number, before, items)
         await self._save()
+
+    async def _with_old_forms(
+        self, number: int, items: Rendered, before: Mapping[int, Summary], held: set[int], order: list[int]
+    ) -> Rendered:
+        """Returns a block's new items, with the held ones as they were and in the place that `order` gives them."""
+        summaries = {one.id: one for one in items.summaries}
+        data = dict(zip(summaries, items.data, strict=True))
+        old_data = await self._stored_items(number, before)
+        for id_ in held:
+            summaries[id_], data[id_] = replace(before[id_], is_held=True), old_data[id_]
+        places = {id_: place for place, id_ in enumerate(order)}
+        ids = sorted(summaries, key=lambda id_: places.get(id_, len(order)))
+        return Rendered([summaries[id_] for id_ in ids], [data[id_] for id_ in ids])
 
     async def hide(self, numbers: Iterable[int]) -> None:
         """Takes the items that the shop no longer shows out of these blocks, and leaves the others as they are."""
@@ -74,8 +82,8 @@ class Draft:
             shown = shown_items(found, is_shopping_feed=self._export.is_shopping_feed)
             before = {one.id: one for one in decode_summaries(await self._stored.summaries(number))}
             if not before.keys() <= shown.keys():
-                old = await self._stored_items(number, before)
-                await self._put(number, before, [(one, old[id_]) for id_, one in before.items() if id_ in shown])
+                data, kept = await self._stored_items(number, before), [id_ for id_ in before if id_ in shown]
+                await self._put(number, before, Rendered([before[id_] for id_ in kept], [data[id_] for id_ in kept]))
         await self._save()
 
     async def _stored_items(self, number: int, summaries: Mapping[int, Summary]) -> dict[int, bytes]:
@@ -85,12 +93,11 @@ class Draft:
             start += one.size
         return items
 
-    async def _put(self, number: int, before: Mapping[int, Summary], items: list[tuple[Summary, bytes]]) -> None:
-        summaries = [one for one, _ in items]
-        if summaries == list(before.values()):
+    async def _put(self, number: int, before: Mapping[int, Summary], items: Rendered) -> None:
+        if items.summaries == list(before.values()):
             return
-        self._count(before.values(), summaries)
-        self._unsaved.append(block := Block(number, summaries, b"".join([data for _, data in items])))
+        self._count(before.values(), items.summaries)
+        self._unsaved.append(block := Block(number, items.summaries, b"".join(items.data)))
         self._unsaved_bytes += len(block.data)
         if self._unsaved_bytes > _BYTES_A_TRANSACTION:
             await self._save()

@@ -187,6 +187,7 @@ class Exporter:
             format=self._export.format,
             extension=format_.extension,
             media_type=format_.media_type,
+            is_packed=format_.is_packed,
             layout=short_digest(f"{self._export.format} {format_.head(0)!r}"),
             allowed=self._allowed,
             change_number=change_number,

@@ -16,19 +16,24 @@ _CLOSING_SHORTCODE = re.compile(r"\[/([a-z][\w-]*+)\]")
 # What these enclose is an address or code, and no text.
 _SHORTCODE_WITH_DATA = re.compile(r"\[(embed|video|audio|vc_raw_html|vc_raw_js)\b[^\[\]]*+\][^\[]*+\[/\1\]")
 _BARE_SHORTCODES = frozenset(("gallery", "playlist", "products", "video", "audio"))
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_TO_SPACES = bytes.maketrans(b"\t\n\x0b\x0c\r", b"     ")
+_CONTROL_CHARACTERS = bytes([*range(9), *range(14, 32), 127])
+_SPACES = re.compile("  +")
 _NOT_IN_ADDRESS = re.compile(r"[^!#-;=?-\[\]_a-z~]")
 
 
 def plain_line(markup: str) -> str:
     """Returns the words that a visitor sees of some HTML, on one line."""
     if "<" in markup:
+        markup = markup.replace("<p>", " ").replace("</p>", " ")  # often all that there is, and quicker than a pattern
+    if "<" in markup:
         markup = _TAG.sub(" ", _INLINE_TAG.sub("", _UNSEEN.sub("", markup)))
     if "&" in markup:
         markup = html.unescape(markup)
-    if not markup.isprintable():
-        return " ".join(_NOT_IN_XML.sub("", markup).split())
-    return " ".join(markup.split()) if "  " in markup else markup.strip()
+    if not markup.isascii():  # XML allows neither of the last two
+        markup = markup.replace("\xa0", " ").replace("\ufffe", "").replace("\uffff", "")
+    text = markup.encode().translate(_TO_SPACES, _CONTROL_CHARACTERS).strip().decode()
+    return _SPACES.sub(" ", text) if "  " in text else text
 
 
 def plain_description(markup: str) -> str:

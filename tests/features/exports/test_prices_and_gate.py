@@ -137,10 +137,11 @@ async def test_a_loss_is_held_while_what_is_hidden_leaves_and_other_changes_go_o
 
     hub.shop.set_post(20, post_status="draft")
     hub.shop.set_post(113, post_status="private")
-    hub.shop.set_meta(14, _stock_status="outofstock")
+    for id_ in (14, 21):
+        hub.shop.set_meta(id_, _stock_status="outofstock")
+        good[id_]["availability"] = "out_of_stock"
     held = await export(hub, state="held")
     del good[20], good[113]
-    good[14]["availability"] = "out_of_stock"
     assert list((await served_items(hub)).items()) == list(good.items())
 
     await hub.service.runs.cancel(held.id)

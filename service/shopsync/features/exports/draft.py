@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 from msgspec.structs import replace
 
@@ -57,22 +57,9 @@ class Draft:
             if screening:
                 names = shown_items(found, is_shopping_feed=self._export.is_shopping_feed)
                 if held := await held_items(screening, before, {one.id: one for one in items.summaries}, names):
-                    items = await self._with_old_forms(number, items, before, held, list(names))
+                    items = renderer.with_old_forms(found, items, await self._stored_items(number, before, held))
             await self._put(number, before, items)
         await self._save()
-
-    async def _with_old_forms(
-        self, number: int, items: Rendered, before: Mapping[int, Summary], held: set[int], order: list[int]
-    ) -> Rendered:
-        """Returns a block's new items, with the held ones as they were and in the place that `order` gives them."""
-        summaries = {one.id: one for one in items.summaries}
-        data = dict(zip(summaries, items.data, strict=True))
-        old_data = await self._stored_items(number, before)
-        for id_ in held:
-            summaries[id_], data[id_] = replace(before[id_], is_held=True), old_data[id_]
-        places = {id_: place for place, id_ in enumerate(order)}
-        ids = sorted(summaries, key=lambda id_: places.get(id_, len(order)))
-        return Rendered([summaries[id_] for id_ in ids], [data[id_] for id_ in ids])
 
     async def hide(self, numbers: Iterable[int]) -> None:
         """Takes the items that the shop no longer shows out of these blocks, and leaves the others as they are."""
@@ -82,14 +69,16 @@ class Draft:
             shown = shown_items(found, is_shopping_feed=self._export.is_shopping_feed)
             before = {one.id: one for one in decode_summaries(await self._stored.summaries(number))}
             if not before.keys() <= shown.keys():
-                data, kept = await self._stored_items(number, before), [id_ for id_ in before if id_ in shown]
-                await self._put(number, before, Rendered([before[id_] for id_ in kept], [data[id_] for id_ in kept]))
+                await self._put(number, before, await self._stored_items(number, before, shown))
         await self._save()
 
-    async def _stored_items(self, number: int, summaries: Mapping[int, Summary]) -> dict[int, bytes]:
-        data, start, items = await self._stored.data(number), 0, {}
+    async def _stored_items(self, number: int, summaries: Mapping[int, Summary], wanted: Container[int]) -> Rendered:
+        """Returns some of the items of a block as they are stored. `summaries` has those of all its items."""
+        data, start, items = await self._stored.data(number), 0, Rendered([], [])
         for one in summaries.values():
-            items[one.id] = data[start : start + one.size]
+            if one.id in wanted:
+                items.summaries.append(one)
+                items.data.append(data[start : start + one.size])
             start += one.size
         return items
 

@@ -58,6 +58,10 @@ class Format:
         """
         raise NotImplementedError
 
+    def sold_out(self, data: bytes) -> bytes:
+        """Returns the bytes for an item that has sold out while the gate keeps its earlier bytes, `data`, in force."""
+        return data
+
     def head(self, width: int) -> bytes:
         """Returns what stands before the items, whose largest `width` is given."""
         return b""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 from isal.isal_zlib import crc32
+from msgspec.structs import replace
 from sqlalchemy import bindparam
 
 from shopsync.catalogue.edit import select_with_entries
@@ -118,6 +119,17 @@ class Renderer:
                 rendered.summaries.append(Summary(item.id, len(data), crc32(data), prices, reason, item.width))
                 rendered.data.append(data)
         return rendered
+
+    def with_old_forms(self, found: Sequence[Record], new: Rendered, held: Rendered) -> Rendered:
+        """Returns a block's new items, with the held ones as they were. One that has sold out since says so."""
+        merchandise = {one.id: one for product, _, _ in found for one in (product, *product.variations)}
+        items = {summary.id: (summary, data) for summary, data in zip(*new, strict=True)}
+        for summary, data in zip(*held, strict=True):
+            if merchandise[summary.id].stock_status == "outofstock":
+                data = self._format.sold_out(data)
+            items[summary.id] = replace(summary, size=len(data), checksum=crc32(data), is_held=True), data
+        in_order = [items[id_] for id_ in merchandise if id_ in items]
+        return Rendered([summary for summary, _ in in_order], [data for _, data in in_order])
 
     def _reprice(self, product: Product, private: PrivateInputs) -> dict[int, str]:
         basis = product.currency, product.taxes_enabled, product.prices_include_tax

@@ -24,6 +24,7 @@ _UNSOLD_TYPES = {
     "grouped": "a grouped product has no price of its own; its members are items",
     "external": "an external product is not sold in the shop",
 }
+_AVAILABILITY, _AVAILABILITY_DATE = re.compile(rb"<g:availability>.*\n"), re.compile(rb"<g:availability_date>.*\n")
 _GTIN = re.compile(r"[0-9]{8}|[0-9]{12,14}")
 _ISBN_10 = re.compile(r"[0-9]{9}[0-9Xx]")
 # As thirteen digits, a shop's own codes and those of coupons begin with these.
@@ -72,6 +73,10 @@ class ShoppingFeed(Format):
 
     def tail(self) -> bytes:
         return b"</channel>\n</rss>\n"
+
+    def sold_out(self, data: bytes) -> bytes:
+        field = f"<g:availability>{self.availability['outofstock']}</g:availability>\n"
+        return _AVAILABILITY.sub(field.encode(), _AVAILABILITY_DATE.sub(b"", data))
 
     def own_fields(self, offer: Offer, gtin: str) -> tuple[str, str]:
         """Returns the XML of the fields that only this channel has, and any remark about them."""

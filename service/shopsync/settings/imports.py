@@ -169,8 +169,12 @@ class Import(Section):
     upload_to: FileLocation | None = None
     max_bytes: int = Field(2**30, ge=1024, le=2**34)
 
-    # In an XML file, each element with this name is one row.
-    item: Annotated[str, Field(pattern=r"^[^\W\d][\w.-]*$")] | None = None
+    # In XML, each element with this name is one row. In JSON, each member of the list at this path is.
+    item: Text | None = None
+    # In XML or JSON, each element at this path within an item is a row of its own, as a product's variants are.
+    nested: Text | None = None
+    # In a zip, the file to read, or a pattern for its name.
+    member: Text | None = None
     sheet: Text | None = None
     # Files may be in these encodings, besides UTF-8 and UTF-16.
     encoding: OneOrMore[str] = []
@@ -217,7 +221,7 @@ class Import(Section):
             raise ValueError("takes either `terms` or a mapping of products")
         if self.query and (self.source or self.item):
             raise ValueError("takes either an ERP's `query` or a file's `source` and `item`")
-        if not (self.match or self.terms) and (self.all_fields or self.promotion or self.item or self.query):
+        if not (self.match or self.terms) and (self.all_fields or self.promotion or self.query):
             raise ValueError("needs `match`, with the column of the gtin, of the sku or of both")
         if self.match and not (self.match.gtin or self.match.sku):
             raise ValueError("match needs gtin or sku")

@@ -72,7 +72,7 @@ def read(content, item=None, encoding=LEGACY):
     settings = Import(item=item, encoding=encoding, match={"sku": "Code"}, creates=False)
     layout = SimpleNamespace(columns=HEADER, needed=HEADER, expected=HEADER)
     with open_sheet(io.BytesIO(content), settings, layout) as sheet:
-        return [record.fault or list(record.cells) for record in checked_records(sheet, item)], sheet.ends_in_mid_line
+        return [record.fault or list(record.cells) for record in checked_records(sheet)], sheet.ends_in_mid_line
 
 
 @seeded(100)

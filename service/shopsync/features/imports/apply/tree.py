@@ -91,7 +91,7 @@ class TreeFileImport:
             parent = field_reader("sku", tree.parent or ValueSpec(value=""), header, notation)
             names = {key: field_reader("name", spec, header, notation, term_name) for key, spec in name_specs.items()}
             admits = formula_reader(where, header, notation) if where else bool
-            for line, cells, fault in checked_records(sheet, self._settings.item):
+            for line, cells, fault in checked_records(sheet):
                 self.count += 1
                 try:
                     if fault:

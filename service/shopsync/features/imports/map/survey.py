@@ -78,7 +78,7 @@ class FileSurvey:
         """Maps and matches every row. Raises BadFileError if none can be used. It blocks, so call it in a thread."""
         with open_sheet(file, self._settings, self._layout) as sheet, closing(sheet.records):
             self.encoding = sheet.encoding
-            mapper, records = self._layout.fit(sheet.header, notation), checked_records(sheet, self._settings.item)
+            mapper, records = self._layout.fit(sheet.header, notation), checked_records(sheet)
             first = _first_records(records)
             _learn_decimal_mark(mapper, first)
             if not self._settings.match:

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import TextIO
 
 from shopsync.features.imports.faults import BadFileError
-from shopsync.features.imports.read.headers import TOP_ROWS, find_header, records_below, without_padding
+from shopsync.features.imports.read.headers import TOP_ROWS, count_headings, find_header, records_below, without_padding
 from shopsync.features.imports.read.records import FileRecord, Sheet
 from shopsync.formulas.cells import MAX_ROW_LENGTH
 
@@ -46,11 +46,14 @@ def read_csv(stream: TextIO, needed: Sequence[str]) -> Sheet:
     lines = iter(partial(stream.readline, MAX_ROW_LENGTH + 1), "")
     top = list(islice(_Lines(lines), TOP_ROWS))
     if any("\0" in line for line in top):
-        raise BadFileError("is neither text nor an .xlsx workbook")
+        raise BadFileError("is neither text nor a workbook")
     candidates = []
     for separator in _SEPARATORS:
         reader = csv.reader(top, delimiter=separator, skipinitialspace=True)
         candidates += [(reader.line_num, separator, cells) for cells in reader]
+    if not needed:
+        likeliest = max(_SEPARATORS, key=lambda one: _table_size([cells for _, of, cells in candidates if of == one]))
+        candidates = [candidate for candidate in candidates if candidate[1] == likeliest]
     candidates.sort(key=lambda candidate: (candidate[0], -len(candidate[2])))
     line, separator, header = candidates[find_header([cells for _, _, cells in candidates], needed)]
     header = without_padding(header)
@@ -61,6 +64,14 @@ def read_csv(stream: TextIO, needed: Sequence[str]) -> Sheet:
 
     sheet = Sheet(header, records(), shows_its_end=False)
     return sheet
+
+
+def _table_size(rows: list[list[str]]) -> int:
+    """Counts the cells of the table that these rows make under their likeliest header, less its first column."""
+    if not any(map(count_headings, rows)):
+        return 0
+    header = rows[find_header(rows, ())]
+    return (count_headings(header) - 1) * sum(len(cells) == len(header) for cells in rows)
 
 
 def _records(lines: _Lines, number: int, separator: str, sheet: Sheet) -> Iterator[FileRecord]:

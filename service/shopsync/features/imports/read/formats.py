@@ -1,66 +1,154 @@
 """Opens a file with the reader that suits its content, whatever its name."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import IO
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple, TextIO
 
-from shopsync.features.imports.faults import BadFileError
+from shopsync.core.display import quoted
+from shopsync.features.imports.faults import BadFileError, faults_of
 from shopsync.features.imports.map.layout import Columns
+from shopsync.features.imports.read.archives import choose_member, gunzip, open_zip, unzip, workbook_format
 from shopsync.features.imports.read.delimited import read_csv
 from shopsync.features.imports.read.headers import NoColumnError
-from shopsync.features.imports.read.records import Sheet
+from shopsync.features.imports.read.items import ItemColumns
+from shopsync.features.imports.read.json_items import read_json
+from shopsync.features.imports.read.json_outline import find_json_item
+from shopsync.features.imports.read.records import Format, Sheet
 from shopsync.features.imports.read.replies import read_reply
-from shopsync.features.imports.read.text import encoding_of, open_text
+from shopsync.features.imports.read.signatures import kind_of_file
+from shopsync.features.imports.read.text import declared_encodings, encoding_of, open_text
 from shopsync.settings.imports import Import
 
-_FOREIGN = {
-    b"\xd0\xcf\x11\xe0": "is an .xls workbook, or one with a password: save it as .xlsx or CSV",
-    b"\x1f\x8b": "is compressed with gzip: unpack it",
-    b"%PDF": "is a PDF",
-}
+MAX_ARCHIVES = 2
+WORKBOOKS = ("xlsx", "xls", "ods")
+ITEM_FORMATS = ("xml", "json")
 _ADVICE_ON_EXPORTS = (
     "With no `match` it must be WooCommerce's export with English headings:"
     " choose English under Users, Profile, Language, and export it again"
 )
 
 
-@contextmanager
-def open_sheet(file: IO[bytes], settings: Import, layout: Columns) -> Iterator[Sheet]:
-    """Opens an import's file as a sheet, whether it is CSV, XLSX, XML or an ERP's JSON."""
-    try:
-        with _opened(file, settings, layout) as sheet:
-            yield sheet
-    except NoColumnError as error:
-        if settings.match or settings.terms:
-            raise
-        raise BadFileError(f"{error}. {_ADVICE_ON_EXPORTS}") from None
+class OpenFile(NamedTuple):
+    """An import's file, taken out of any archive."""
+
+    file: IO[bytes]
+    format: Format
+    # Its name in the zip that it came in, if any.
+    member: str | None
 
 
 @contextmanager
-def _opened(file: IO[bytes], settings: Import, layout: Columns) -> Iterator[Sheet]:
-    file.seek(0)
-    start = file.read(8)
-    file.seek(0)
-    for signature, fault in _FOREIGN.items():
-        if start.startswith(signature):
-            raise BadFileError(fault)
-    if settings.query:
-        yield read_reply(file, settings.query.rows, settings.query.count, layout.columns, layout.expected)
+def open_sheet(
+    file: IO[bytes], settings: Import, layout: Columns, aligned: Sequence[Sequence[str]] = ()
+) -> Iterator[Sheet]:
+    """Opens an import's file as a sheet, whatever its format. The file stays open afterwards.
+
+    `aligned` has groups of the layout's columns that XML or JSON should give as lists of one length.
+    """
+    if query := settings.query:
+        file.seek(0)
+        columns = ItemColumns(layout.columns, settings.nested, aligned)
+        yield read_reply(file, query.rows, query.count, columns, layout.expected)
         return
-    if start.startswith(b"PK\x03\x04") and not settings.item:
+    with opened(file, settings) as unpacked:
+        try:
+            with sheet_of(unpacked, settings, layout, aligned) as sheet:
+                yield sheet
+        except NoColumnError as error:
+            if settings.match or settings.terms:
+                raise
+            raise BadFileError(f"{error}. {_ADVICE_ON_EXPORTS}") from None
+
+
+def side_list(file: IO[bytes], settings: Import, name: str, paths: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Yields the cells of another list in an import's XML or JSON, such as its categories. `name` is like `item`."""
+    with opened(file, settings) as unpacked:
+        if unpacked.format not in ITEM_FORMATS:
+            return
+        with text_of(unpacked, settings) as (stream, _):
+            if unpacked.format == "json":
+                sheet = read_json(stream, name, ItemColumns(paths), ())
+            else:
+                from shopsync.features.imports.read.xml_sheet import read_xml  # slow to import
+
+                sheet = read_xml(stream, name, ItemColumns(paths), (), settings.item or find_item(stream, "xml", ()))
+            yield from (record.cells for record in sheet.records if not record.fault)
+
+
+@contextmanager
+def opened(file: IO[bytes], settings: Import) -> Iterator[OpenFile]:
+    """Unpacks a file if it is packed, and tells its format. A fault in a zip's member names that member."""
+    member = None
+    with ExitStack() as stack:
+        for _ in range(MAX_ARCHIVES + 1):
+            kind = kind_of_file(file)
+            if kind == "gzip":
+                gunzip(file, file := stack.enter_context(TemporaryFile()), settings.max_bytes)
+                continue
+            if kind != "zip":
+                yield OpenFile(file, "xls" if kind == "ole" else kind, member)
+                return
+            with open_zip(file) as archive:
+                if not (workbook := workbook_format(archive)):
+                    chosen = choose_member(archive, None if member else settings.member)
+                    unzip(archive, chosen, file := stack.enter_context(TemporaryFile()), settings.max_bytes)
+                    member = member or chosen.filename
+                    stack.enter_context(faults_of(f"holds {quoted(chosen.filename)}, which"))
+                    continue
+            yield OpenFile(file, workbook, member)
+            return
+        raise BadFileError(f"is packed more than {MAX_ARCHIVES} times over")
+
+
+@contextmanager
+def sheet_of(
+    unpacked: OpenFile, settings: Import, layout: Columns, aligned: Sequence[Sequence[str]] = ()
+) -> Iterator[Sheet]:
+    """Opens an unpacked file with the reader of its format."""
+    if settings.item and unpacked.format not in ITEM_FORMATS:
+        raise BadFileError("is not XML or JSON, which `item` is for")
+    if unpacked.format in WORKBOOKS:
         from shopsync.features.imports.read.workbook import read_workbook  # slow to import
 
-        yield read_workbook(file, layout.needed, settings.sheet)
-        return
-    encoding = encoding_of(file, settings.encoding)
-    with open_text(file, encoding) as stream:
-        if settings.item:
-            from shopsync.features.imports.read.markup import read_xml  # slow to import
-
-            sheet = read_xml(stream, settings.item, layout.columns, layout.expected)
-        elif start.removeprefix(b"\xef\xbb\xbf").lstrip().lower().startswith((b"<?xml", b"<!doc", b"<html")):
-            raise BadFileError("is XML or a web page, where a table was expected: for XML, set `item`")
-        else:
-            sheet = read_csv(stream, layout.needed)
-        sheet.encoding = encoding if settings.encoding else None
+        sheet = read_workbook(unpacked.file, layout.needed, settings.sheet)
+        sheet.format = unpacked.format
         yield sheet
+        return
+    with text_of(unpacked, settings) as (stream, encoding):
+        if unpacked.format == "csv":
+            sheet = read_csv(stream, layout.needed)
+        else:
+            item = settings.item or find_item(stream, unpacked.format, layout.needed)
+            columns = ItemColumns(layout.columns, settings.nested, aligned)
+            sheet = _read_items(stream, unpacked.format, item, columns, layout.expected)
+        sheet.format, sheet.encoding = unpacked.format, encoding if settings.encoding else None
+        yield sheet
+
+
+@contextmanager
+def text_of(unpacked: OpenFile, settings: Import) -> Iterator[tuple[TextIO, str]]:
+    """Opens a file as text, and gives its encoding. An XML declaration counts only if the import names none."""
+    encoding = encoding_of(unpacked.file, settings.encoding or declared_encodings(unpacked.file))
+    with open_text(unpacked.file, encoding) as stream:
+        yield stream, encoding
+
+
+def find_item(stream: TextIO, format: Format, needed: Sequence[str]) -> str:
+    """Finds the element or list that holds the rows of an XML or JSON file, and rewinds the text."""
+    if format == "json":
+        item = find_json_item(stream, needed)
+    else:
+        from shopsync.features.imports.read.xml_outline import find_xml_item  # slow to import
+
+        item = find_xml_item(stream, needed)
+    stream.seek(0)
+    return item
+
+
+def _read_items(stream: TextIO, format: Format, item: str, columns: ItemColumns, expected: Sequence[str]) -> Sheet:
+    if format == "json":
+        return read_json(stream, item, columns, expected)
+    from shopsync.features.imports.read.xml_sheet import read_xml  # slow to import
+
+    return read_xml(stream, item, columns, expected)

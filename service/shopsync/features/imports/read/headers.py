@@ -9,6 +9,8 @@ from shopsync.features.imports.read.records import MAX_COLUMNS, FileRecord, fold
 # The header must be among this many rows.
 TOP_ROWS = 30
 _LISTED_COLUMNS = 12
+_LONGEST_HEADING = 200
+_SHARE_OF_HEADINGS = 0.7
 
 
 class NoColumnError(BadFileError):
@@ -17,6 +19,8 @@ class NoColumnError(BadFileError):
 
 def find_header(candidates: Sequence[Sequence[str]], needed: Sequence[str]) -> int:
     """Returns the position of the first row that has all the needed columns, or raises BadFileError."""
+    if not needed:
+        return _likeliest_header(candidates)
     lacking = [
         [name for name in needed if folded(name) not in headings]
         for headings in ({folded(cell) for cell in cells[: MAX_COLUMNS + 1]} for cells in candidates)
@@ -34,6 +38,25 @@ def find_header(candidates: Sequence[Sequence[str]], needed: Sequence[str]) -> i
         found = ", ".join(map(quoted, filled[best][:_LISTED_COLUMNS]))
         raise NoColumnError(f"has no column {', '.join(map(quoted, lacking[best]))}; its columns seem to be {found}")
     return best
+
+
+def _likeliest_header(candidates: Sequence[Sequence[str]]) -> int:
+    """Returns the position of the first row that has nearly as many headings as any. So titles are passed over."""
+    if not any(cell.strip() for cells in candidates for cell in cells):
+        raise BadFileError("is empty")
+    counts = [count_headings(cells) for cells in candidates]
+    enough = _SHARE_OF_HEADINGS * max(counts)
+    best = next(at for at, cells in enumerate(candidates) if counts[at] >= enough and "".join(cells).strip())
+    if len(without_padding(candidates[best])) > MAX_COLUMNS:
+        raise BadFileError(f"has more than {MAX_COLUMNS} columns")
+    return best
+
+
+def count_headings(cells: Sequence[str]) -> int:
+    """Counts the different cells that could be headings. A row that was split at the wrong separator has none."""
+    if any(";" in cell or "\t" in cell.strip() for cell in cells if len(cell) <= _LONGEST_HEADING):
+        return 0
+    return len({cell for cell in cells if len(cell) <= _LONGEST_HEADING and any(map(str.isalpha, cell))})
 
 
 def records_below(header: Sequence[str], records: Iterable[FileRecord]) -> Generator[FileRecord, None, None]:

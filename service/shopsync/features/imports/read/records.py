@@ -3,15 +3,46 @@
 import unicodedata
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadFileError
+from shopsync.formulas.cells import VALUE_SEPARATOR
 
 # In a file with fewer rows than this, a path may well be absent by chance.
 _ROWS_TO_EXPECT_A_PATH = 20
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2000
+# With several sheets, a record's line is its row's number plus this times its sheet's. No file has as many lines.
+LINES_OF_A_SHEET = 10**11
+
+Format = Literal["csv", "xlsx", "xls", "ods", "xml", "json"]
+
+
+class AlignedCell(str):
+    """The cell of a path that an item has several times, which also remembers where its values are blank or lacking.
+
+    The `members` of `param/@name` and of `param/@unit` have one text for each `param`, so they can be paired.
+    """
+
+    members: list[str]
+
+    @classmethod
+    def of(cls, members: list[str]) -> Self:
+        cell = cls(VALUE_SEPARATOR.join(filter(None, members)))
+        cell.members = members
+        return cell
+
+
+def members_of(cell: str) -> list[str]:
+    """Returns the values of an aligned cell, with the blank ones. Any other cell has one."""
+    return cell.members if isinstance(cell, AlignedCell) else [cell]
+
+
+def line_name(line: int) -> str:
+    """Names a record's line in a message: "line 5", or "line 5 of sheet 2" if several sheets are read."""
+    sheet, row = divmod(line, LINES_OF_A_SHEET)
+    return f"line {row} of sheet {sheet}" if sheet else f"line {line}"
 
 
 class FileRecord(NamedTuple):
@@ -38,20 +69,29 @@ class Sheet:
     unseen: set[str] = field(default_factory=set)
     # The encoding that a text file was read in, if the import names any.
     encoding: str | None = None
+    format: Format = "csv"
+    # In XML and JSON, the element or list that the rows come from, as the import's `item` names it.
+    item: str | None = None
+    # In a workbook, the names of the sheets that the rows come from.
+    tabs: list[str] = field(default_factory=list)
 
 
-def checked_records(sheet: Sheet, item: str | None) -> Iterator[FileRecord]:
+def checked_records(sheet: Sheet) -> Iterator[FileRecord]:
     """Yields a sheet's records. Raises BadFileError if there are none or too many, or all lack an expected column."""
     count = 0
     for count, record in enumerate(sheet.records, 1):
         if count > MAX_ROWS:
             raise BadFileError(f"has more than {MAX_ROWS:,} rows")
         yield record
+    row = f"<{sheet.item}>" if sheet.format == "xml" else "row"
+    if not count and sheet.format == "xml":
+        raise BadFileError(f"has no {row}")
     if not count:
-        raise BadFileError(f"has no <{item}>" if item else "has no rows")
+        raise BadFileError(
+            f"has no rows at {quoted(str(sheet.item))}" if sheet.item not in (None, ".") else "has no rows"
+        )
     if sheet.unseen and count >= _ROWS_TO_EXPECT_A_PATH:
-        where = f"<{item}>" if item else "row"
-        raise BadFileError(f"has no {quoted(min(sheet.unseen))} in any {where}: if that can be, make it optional")
+        raise BadFileError(f"has no {quoted(min(sheet.unseen))} in any {row}: if that can be, make it optional")
 
 
 def folded(heading: str) -> str:

@@ -1,7 +1,6 @@
 """Reads an ERP's JSON reply, which has a list of rows somewhere in it, and maybe their count."""
 
-from collections.abc import Generator, Sequence
-from decimal import Decimal
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import count
 from typing import IO, Any, NamedTuple
@@ -10,9 +9,11 @@ import msgspec
 
 from shopsync.core.display import quoted
 from shopsync.core.wording import noun
-from shopsync.features.imports.faults import BadFileError
-from shopsync.features.imports.read.records import FileRecord, Sheet
-from shopsync.formulas.cells import MAX_ROW_LENGTH, VALUE_SEPARATOR, ExactNumber, without_noise
+from shopsync.features.imports.faults import BadFileError, BadRowError
+from shopsync.features.imports.read.items import ItemColumns, item_records
+from shopsync.features.imports.read.json_paths import JsonSyntax
+from shopsync.features.imports.read.records import Sheet
+from shopsync.formulas.cells import MAX_ROW_LENGTH, without_noise
 
 MAX_BYTES = 256 * 2**20
 MAX_REPLY_ROWS = 2_000_000
@@ -95,7 +96,7 @@ def parse_reply(body: bytes, rows_at: str, count_at: str | None, usual: str = ""
 
 
 def read_reply(
-    file: IO[bytes], rows_at: str, count_at: str | None, columns: Sequence[str], expected: Sequence[str]
+    file: IO[bytes], rows_at: str, count_at: str | None, columns: ItemColumns, expected: Sequence[str]
 ) -> Sheet:
     """Opens a saved reply as a sheet. It is refused if it has fewer rows than its own count says."""
     if len(body := file.read(MAX_BYTES + 1)) > MAX_BYTES:
@@ -104,49 +105,17 @@ def read_reply(
     if reply.total is not None and len(reply.rows) < reply.total:
         raise BadFileError(f"has {len(reply.rows)} {noun(len(reply.rows), 'rows')} of the {reply.total} that it counts")
 
-    def records() -> Generator[FileRecord, None, None]:
-        for number, raw in enumerate(reply.rows, 1):
-            if len(raw) > MAX_ROW_LENGTH:
-                raise BadFileError(f"has a row of more than {MAX_ROW_LENGTH:,} bytes: row {number}")
-            try:
-                row = _decode_row(raw)
-            except (msgspec.DecodeError, RecursionError, UnicodeError):
-                row = None
-            if not isinstance(row, dict):
-                yield FileRecord(number, [""] * len(columns), "it is not a JSON object in UTF-8")
-                continue
-            found = [row[column] if column in row else _nested(row, column.casefold()) for column in columns]
-            sheet.unseen.difference_update(
-                name for name, value in zip(columns, found, strict=True) if value is not _ABSENT
-            )
-            yield FileRecord(number, list(map(_text, found)))
-
-    sheet = Sheet(list(columns), records(), unseen=set(expected))
-    return sheet
+    unseen = set(expected)
+    return Sheet(list(columns.paths), item_records(_decoded(reply.rows), JsonSyntax(), columns, unseen), unseen=unseen)
 
 
-_ABSENT = object()
-
-
-def _nested(value: Any, path: str) -> Any:
-    """Looks up a lower-case dotted path in a row, whatever the case of its keys. A list gives a result per member."""
-    if isinstance(value, list):
-        return [_nested(member, path) for member in value]
-    if not isinstance(value, dict):
-        return _ABSENT
-    for key, member in value.items():
-        if path == (name := key.casefold()):
-            return member
-        if path.startswith(f"{name}."):
-            return _nested(member, path[len(name) + 1 :])
-    return _ABSENT
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, str):
-        return value.replace("\r\n", "\n") if "\r" in value else value
-    if isinstance(value, list):
-        return VALUE_SEPARATOR.join(filter(None, map(_text, value)))
-    if isinstance(value, int):
-        return ExactNumber(Decimal(value))
-    return ""
+def _decoded(rows: list[msgspec.Raw]) -> Iterator[tuple[int, Any]]:
+    """Yields each row with its number. One that can't be used is given as its fault."""
+    for number, raw in enumerate(rows, 1):
+        if len(raw) > MAX_ROW_LENGTH:
+            raise BadFileError(f"has a row of more than {MAX_ROW_LENGTH:,} bytes: row {number}")
+        try:
+            row = _decode_row(raw)
+        except (msgspec.DecodeError, RecursionError, UnicodeError):
+            row = None
+        yield number, row if isinstance(row, dict) else BadRowError("it is not a JSON object in UTF-8")

@@ -4,7 +4,7 @@ import codecs
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import TextIOWrapper
 from itertools import filterfalse
 from typing import IO, TextIO
@@ -21,6 +21,7 @@ _WORD_BREAKS_TO_SPACES = bytes.maketrans(b'<>;,"', b"     ")
 _NO_TEXT = re.compile("[\x80-\x9f\ufffd]")
 # Two accented capitals, as in RÓŻA, can happen to be UTF-8 for one letter of another alphabet.
 _UTF_8_BY_CHANCE = re.compile("[A-Z][\u0250-\u07ff]|[\u0250-\u07ff][A-Z]")
+_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w-]+)""")
 _BLOCK = 2**18
 _ENOUGH_WORDS = 2000
 # With fewer words that two encodings read differently, chardet is sometimes wrong, however confident it is.
@@ -29,12 +30,29 @@ _FEWEST_WORDS = 8
 
 @contextmanager
 def open_text(file: IO[bytes], encoding: str) -> Iterator[TextIO]:
+    """Reads a file as text from its start, and leaves it open."""
     file.seek(0)
+    text = TextIOWrapper(file, "utf-8-sig" if encoding == "utf-8" else encoding)
     try:
-        with TextIOWrapper(file, "utf-8-sig" if encoding == "utf-8" else encoding) as text:
-            yield text
-    except UnicodeError:
+        yield text
+    except UnicodeError as error:
+        if getattr(error, "reason", "") in ("unexpected end of data", "truncated data"):
+            raise BadFileError("is cut short: it ends in the middle of a letter") from None
         raise BadFileError(f"is not {encoding} text throughout: name its encoding in `encoding`") from None
+    finally:
+        if not file.closed:
+            text.detach()
+
+
+def declared_encodings(file: IO[bytes]) -> list[str]:
+    """Returns the encoding that an XML declaration names, unless there is none or it is Unicode."""
+    file.seek(0)
+    if declaration := _DECLARATION.match(file.read(200)):
+        with suppress(LookupError):
+            name = declaration[1].decode().lower()
+            if "<".encode(name) == b"<" and not codecs.lookup(name).name.startswith("utf"):
+                return [name]
+    return []
 
 
 def encoding_of(file: IO[bytes], named: list[str]) -> str:
@@ -64,7 +82,7 @@ def encoding_of(file: IO[bytes], named: list[str]) -> str:
 def _accented_words(file: IO[bytes]) -> Counter[bytes]:
     """Counts a file's words that are not plain ASCII, as the sample by which its encoding is chosen.
 
-    Such words may first appear far into the file. An XML declaration is not used, since it is often wrong.
+    Such words may first appear far into the file.
     """
     file.seek(0)
     accented, unfinished = Counter[bytes](), b""

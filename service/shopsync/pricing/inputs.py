@@ -143,7 +143,10 @@ class DatabaseTables:
 async def read_options(tables: ShopTables) -> ShopOptions:
     await tables.refresh_options()
     async with tables.reading() as sql:
-        options = await sql.options((*OPTIONS, PRICE_DIGITS))
+        return shop_options(await sql.options((*OPTIONS, PRICE_DIGITS)))
+
+
+def shop_options(options: dict[str, str]) -> ShopOptions:
     site = Site(options, {})
     return ShopOptions(site, site.units.currency or "USD", price_digits(options), site.units.adds_tax)
 

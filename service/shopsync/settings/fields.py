@@ -92,7 +92,7 @@ def depends_on_language(field: str) -> bool:
 
 
 def claim_of(field: str) -> str:
-    """Returns the field's claim: the name used to check that no two imports write the same field.
+    """Returns the field's claim: the name under which one import owns it on a product.
 
     Fields that affect each other share a claim: `stock_status` is claimed as `stock_quantity`. So do spellings of one
     attribute: `attribute:pa_Size` is claimed as `attribute:size`.

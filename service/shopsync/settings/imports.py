@@ -1,11 +1,11 @@
 """Settings for imports: where files come from, how they are read, and what they may change.
 
-An import owns the fields that it keeps up to date, and no two imports may own the same field.
+An import owns the fields that it keeps up to date, on each product that no other import with those fields had first.
 """
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import SplitResult, urlsplit
 from zoneinfo import ZoneInfo
 
@@ -24,7 +24,9 @@ from shopsync.settings.fields import (
     kind_of,
 )
 from shopsync.settings.guards import Guard
+from shopsync.settings.pricing import PriceRules, Pricing
 from shopsync.settings.sections import Section
+from shopsync.settings.suppliers import USUAL_OFFER_DAYS, Priority
 from shopsync.settings.values import OneOrMore, Schedule, server_url
 
 EVERY_FIELD = "every field"
@@ -207,6 +209,31 @@ class Import(Section):
     archive: list[Literal["missing", "empty"]] = []
     guard: Guard = Field(default_factory=Guard)
 
+    # These rules make the price from the row's cost, source price or regular price.
+    price: PriceRules | None = None
+    # A supplier's price and stock are one offer among several. They fall out if no file comes for so long; 0 is never.
+    supplier: bool = False
+    priority: Priority = Field(default_factory=Priority)
+    max_offer_days: float = Field(USUAL_OFFER_DAYS, ge=0, le=3650)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suppliers_archive_by_default(cls, given: Any) -> Any:
+        if not (isinstance(given, dict) and given.get("supplier")):
+            return given
+        is_partial = isinstance(source := given.get("source"), dict) and source.get("every_file")
+        return given if is_partial else {"archive": ["missing"], **given}
+
+    @model_validator(mode="after")
+    def _offers_can_be_made(self) -> Self:
+        if not self.supplier and (keys := {"priority", "max_offer_days"} & self.model_fields_set):
+            raise ValueError(f"{min(keys)} needs supplier = true")
+        if (self.supplier or self.price) and self.terms:
+            raise ValueError("supplier and price are for products, not `terms`")
+        if (self.supplier or self.price) and self.promotion:
+            raise ValueError("promotion can't go with supplier or price: map sale_price")
+        return self
+
     @field_validator("encoding")
     @classmethod
     def _are_encodings(cls, names: list[str]) -> list[str]:
@@ -233,7 +260,7 @@ class Import(Section):
                 raise ValueError("can't create a product without a name: map one, or set creates = false")
             if twice := [name for name, times in names.items() if times > 1]:
                 raise ValueError(f"{twice[0]} is mapped twice, among fields, on_create and languages")
-        if clash := self._claims_of_promotion() & set(map(claim_of, self.fields)):
+        if clash := self.claims_of_promotion & set(map(claim_of, self.fields)):
             raise ValueError(f"{min(clash)} is set by both fields and promotion")
         return self
 
@@ -271,7 +298,18 @@ class Import(Section):
     def lists_everything(self) -> bool:
         """Whether each file should list every product, so that a missing one is archived or has its stock zeroed."""
         zeroes_absent = self.warehouses and self.warehouses.absent_is_zero
-        return bool("missing" in self.archive or zeroes_absent) and not (self.source and self.source.every_file)
+        return bool("missing" in self.archive or zeroes_absent or self.supplier) and self.has_whole_files
+
+    @property
+    def has_whole_files(self) -> bool:
+        return not (self.source and self.source.every_file)
+
+    def price_base_key(self, pricing: Pricing) -> str:
+        """Returns the meta key that the `price` rules start from. Unless they name a base, a cost alone is that."""
+        assert self.price
+        has_price = not self.match or {"regular_price", f"meta:{pricing.source_key}"} & self.fields.keys()
+        by_cost = self.price.base == "cost" or not (has_price or "base" in self.price.model_fields_set)
+        return pricing.cost_key if by_cost else pricing.source_key
 
     @property
     def language_names(self) -> list[str]:
@@ -305,15 +343,17 @@ class Import(Section):
         if not self.match:
             return {EVERY_FIELD} if self.owns is None else set(map(claim_of, self.owns))
         by_language = {f"{claim_of(name)} ({key})" for key, own in self.languages.items() for name in own.fields}
-        return set(map(claim_of, self.fields)) | by_language | self._claims_of_promotion()
+        return set(map(claim_of, self.fields)) | by_language | self.claims_of_promotion
 
     @property
     def _can_oversell(self) -> bool:
         """Whether the import sets the stock of existing products, and so could put units that were sold back in stock.
 
         Stock in `on_create` counts only with languages, since a new product has sales only if it is a translation of an
-        existing one.
+        existing one. Any supplier's row writes the sum of all their stock.
         """
+        if self.supplier:
+            return True
         if not (self.match or self.terms):
             return self.owns is None or "stock_quantity" in self.claims
         return "stock_quantity" in (self.all_fields if self.languages else self.fields)
@@ -324,29 +364,19 @@ class Import(Section):
 
         `same_shop = false` rules that out.
         """
-        return self._can_oversell and not self.match and self.same_shop is not False
+        return self._can_oversell and not (self.match or self.supplier) and self.same_shop is not False
 
     @property
     def reads_orders(self) -> bool:
         """Whether the import must read the shop's orders, to subtract recent sales from the imported stock figures."""
         return self.may_take_own_export or (self._can_oversell and bool(self.unbooked_statuses))
 
-    def _claims_of_promotion(self) -> set[str]:
+    @property
+    def claims_of_promotion(self) -> set[str]:
         if not (promotion := self.promotion):
             return set()
         badge = [claim_of(f"attribute:{promotion.attribute}")] if promotion.symbol else []
         return {"sale_price", f"meta:{promotion.prior_price_key}", *badge}
-
-    def shared_claim(self, other: "Import") -> str | None:
-        """Returns the name of something that both imports own, such as a field, or None if there is nothing.
-
-        Owning a field in all languages conflicts with owning it in any one language.
-        """
-        ours, theirs = self.claims, other.claims
-        if EVERY_FIELD in ours | theirs and not (self.terms or other.terms):
-            return min(theirs if EVERY_FIELD in ours else ours, default=None)
-        shared = ((one, others) for some, others in ((ours, theirs), (theirs, ours)) for one in some)
-        return min((one for one, others in shared if one in others or one.partition(" (")[0] in others), default=None)
 
     def resolved_against(self, folder: Path) -> Self:
         """Returns a copy whose relative folders are resolved against `folder`."""

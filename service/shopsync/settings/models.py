@@ -209,13 +209,18 @@ class Settings(Section):
         return self
 
     @model_validator(mode="after")
-    def _each_field_has_one_owner(self) -> Self:
+    def _imports_fit_together(self) -> Self:
         if (self.imports or self.images) and not self.shop:
             raise ValueError("imports and images need [shop]")
         for (name, one), (rival, other) in combinations(self.imports.items(), 2):
-            if field := one.shared_claim(other):
-                advice = "limit `owns`" if EVERY_FIELD in one.claims | other.claims else "move it to on_create in one"
-                raise ValueError(f"imports.{name} and imports.{rival} both own {field}: {advice}")
+            if one.terms and one.claims == other.claims:
+                raise ValueError(f"imports.{name} and imports.{rival} both own {min(one.claims)}")
+            orders = [(set(each.unbooked_statuses), each.unbooked_days) for each in (one, other)]
+            if one.supplier and other.supplier and orders[0] != orders[1]:
+                raise ValueError(
+                    f"imports.{name} and imports.{rival} need the same unbooked_statuses and unbooked_days,"
+                    " since orders are taken off the sum of the suppliers' stock"
+                )
         kept_keys = {f"meta:{self.conventions.gtin_key}", f"meta:{self.conventions.saved_categories_key}"}
         for name, one in self.imports.items():
             if one.query and one.query.erp not in self.erps:
@@ -224,6 +229,16 @@ class Settings(Section):
                 raise ValueError(f"imports.{name} and [images] both own images")
             if fields := kept_keys & one.all_fields.keys():
                 raise ValueError(f"imports.{name} maps {min(fields)}, which [conventions] has a use for")
+        return self
+
+    @model_validator(mode="after")
+    def _margins_have_a_base(self) -> Self:
+        for name in self.imports_with_margins:
+            one = self.imports[name]
+            source, base = f"meta:{self.pricing.source_key}", f"meta:{one.price_base_key(self.pricing)}"
+            bases = ["regular_price", source] if base == source else [base]
+            if one.match and len(one.fields.keys() & bases) != 1:
+                raise ValueError(f"imports.{name}.price needs {' or else '.join(bases)} among its fields")
         return self
 
     @model_validator(mode="after")
@@ -243,7 +258,7 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _prices_can_be_made(self) -> Self:
-        if not (self.repricing or self.marketplaces or self.priced_mirrors):
+        if not self.makes_prices:
             return self
         if not self.shop and (self.repricing or self.marketplaces):
             raise ValueError("repricing and marketplaces need [shop]")
@@ -318,6 +333,19 @@ class Settings(Section):
     def priced_mirrors(self) -> dict[str, ChannelRules]:
         """The price rules of each mirror that has some, by its name."""
         return {name: mirror.price for name, mirror in self.mirrors.items() if mirror.price}
+
+    @property
+    def suppliers(self) -> list[str]:
+        return [name for name, one in self.imports.items() if one.supplier]
+
+    @property
+    def imports_with_margins(self) -> list[str]:
+        return [name for name, one in self.imports.items() if one.price]
+
+    @property
+    def makes_prices(self) -> bool:
+        """Whether anything has price rules."""
+        return bool(self.repricing or self.marketplaces or self.priced_mirrors or self.imports_with_margins)
 
     @property
     def foreign_currencies(self) -> set[str]:

@@ -13,6 +13,8 @@ from shopsync.writer.posts import SitePost
 
 Kept = TypeVar("Kept")
 
+# This flags a product whose price comes from a supplier's offer, so that repricing leaves it alone.
+PRICED_BY_OFFER = f"{OWN_PREFIX}priced_by_offer"
 _NOT_ENRICHED = ("", "0", "no", "false")
 
 

@@ -15,6 +15,8 @@ SMALL_MODULES_OF_FEATURES = {
     "binlog.position",
     "binlog.state",
     "imports.report",
+    "imports.share",
+    "imports.share.reports",
     "marketplaces.facts",
     "sales.concerns",
 }

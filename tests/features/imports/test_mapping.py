@@ -277,19 +277,10 @@ MATCH = {"match": {"sku": "Kod"}, "creates": False}
 @pytest.mark.parametrize(
     ("imports", "message"),
     [
-        (
-            {"a": MATCH | {"fields": {"tags": "T"}}, "b": MATCH | {"fields": {"taxonomy:product_tag": "T"}}},
-            "imports.a and imports.b both own taxonomy:product_tag",
-        ),
-        (
-            {"a": MATCH | {"fields": {"stock_status": "S"}}, "b": MATCH | {"fields": {"stock_quantity": "S"}}},
-            "both own stock_quantity",
-        ),
-        (
-            {"a": MATCH | {"fields": {"sale_to": "S"}}, "b": MATCH | {"promotion": {"price": "P"}}},
-            "both own sale_price",
-        ),
-        ({"a": MATCH | {"fields": {"name": "N"}}, "b": {}}, "both own name: limit `owns`"),
+        ({"a": MATCH | {"priority": 1}}, "priority needs supplier = true"),
+        ({"a": MATCH | {"supplier": True, "promotion": {"price": "P"}}}, "promotion can't go with supplier"),
+        ({"a": MATCH | {"price": {"base": "cost"}, "fields": {"regular_price": "P"}}}, "price needs meta:_cost"),
+        ({"a": {"supplier": True}, "b": {"supplier": True, "unbooked_days": 3}}, "the same unbooked_statuses"),
         ({"a": MATCH | {"fields": {"meta:_price": "P"}}}, "use the field for it"),
         ({"a": MATCH | {"fields": {"prize": "P"}}}, "imports.a.fields.prize: is not a field"),
         ({"a": MATCH | {"where": "{A}.__class__"}}, "imports.a.where: formulas have no Attribute"),

@@ -12,12 +12,14 @@ import msgspec
 
 from shopsync.app.cli.feed_updates import updating_feed
 from shopsync.app.cli.foreground import actions_of, run_in_foreground, run_to_end
+from shopsync.app.cli.pricing import renew_rates, require_rates
 from shopsync.app.runtime.service import Service
 from shopsync.core.display import unescaped
 from shopsync.core.errors import UsageError
 from shopsync.features.image_folders.feature import ImageFoldersFeature
 from shopsync.features.imports.feature import ImportFeature, has_report
 from shopsync.features.imports.report import write_csv
+from shopsync.features.imports.share.feature import SuppliersFeature
 from shopsync.runs.run import Run
 
 if TYPE_CHECKING:
@@ -33,6 +35,8 @@ async def import_file(
         raise UsageError("give either a file or --replay")
     if report and not report.absolute().parent.is_dir():
         raise UsageError(f"{report.parent} is not a folder")
+    if service.settings.imports_with_margins:
+        await (require_rates if dry_run else renew_rates)(service)
     if dry_run:
         run = await service.runs.dry_run(importer.job.name, partial(importer.dry_run, path=file, file_id=replay), ())
     else:
@@ -42,9 +46,20 @@ async def import_file(
         async with updating_feed(service):
             asked = actions.apply(name, replay) if replay else actions.run(importer.job.name, request)
             run = await run_to_end(service, await asked)
+            run.progress.notes += await _sweep_offers(service)
     if report:
         await write_report(service, run.id, report)
     return run
+
+
+async def _sweep_offers(service: Service) -> list[str]:
+    """Drops the offers of stale and former suppliers, as a worker would. Returns a note on each run that does so."""
+    notes = []
+    for feature in service.features.of(SuppliersFeature):
+        for queued in await feature.queue_sweeps():
+            sweep = await run_to_end(service, queued)
+            notes.append(f"run {sweep.id} of {sweep.job} drops offers that are no longer valid: {sweep.state}")
+    return notes
 
 
 async def attach_images(service: Service, *, dry_run: bool) -> Run:

@@ -238,6 +238,11 @@ def _record_lines(record: RecordReport) -> list[str]:
     ]
     lines.append(f"last hint {_time(record.last_hint_at)}, last entry on the feed {_time(record.changed_at)}")
     lines += [f"destination {name}: {to_json(state)[1:-1]}" for name, state in record.destinations.items()]
+    for offer in record.offers:
+        variation = f" for variation {offer.id}" if offer.id != record.id else ""
+        lines.append(f"offer of {offer.supplier}{variation}: {offer.summary}")
+    if record.offers_fault:
+        lines.append(f"the offers can't be read: {record.offers_fault}")
     if record.next_read_at:
         lines.append(f"a sale starts or ends at {_time(record.next_read_at)}")
     if record.waiting_hints:

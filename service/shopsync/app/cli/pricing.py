@@ -59,10 +59,10 @@ async def check_marketplaces(service: Service) -> list[Run]:
 
 
 async def price(service: Service, sku: str) -> list["PriceBreakdown"]:
-    """Returns each stage of this SKU's price, for repricing, each mirror with price rules, and each marketplace."""
+    """Returns each stage of this SKU's price, for each thing that has price rules."""
     settings = service.settings
-    if not (settings.repricing or settings.marketplaces or settings.priced_mirrors):
-        raise UsageError("this needs [repricing], a marketplace or a mirror's price in the settings")
+    if not settings.makes_prices:
+        raise UsageError("this needs [repricing], a marketplace, or a mirror's or import's price in the settings")
     await require_rates(service)
     ids = (
         await service.parts.tables.ids_with_sku(sku)

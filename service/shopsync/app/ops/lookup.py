@@ -14,6 +14,7 @@ from sqlalchemy import func, select
 from shopsync.app.runtime.service import Service
 from shopsync.catalogue.readings import MAX_ID
 from shopsync.core.errors import NotFoundError, ShopsyncError, UsageError
+from shopsync.features.imports.share.reports import OfferReport
 from shopsync.framework.destination import DestinationFeature
 from shopsync.framework.parts import open_tables
 from shopsync.runs.run import as_time
@@ -48,6 +49,9 @@ class RecordReport(Struct):
     changed_at: datetime | None
     # By destination, a description of what it has of the record.
     destinations: dict[str, str]
+    # The suppliers' offers for the product and its variations, or why the shop could not be asked for them.
+    offers: list[OfferReport] = []
+    offers_fault: str | None = None
 
 
 async def search(service: Service, query: str, only: str | None = None, *, refresh: bool = False) -> list[RecordReport]:
@@ -123,7 +127,7 @@ async def _report(service: Service, row: AnyRow) -> RecordReport:
     ((taken_at,),) = await rows(select(func.max(last_hints.c.taken_at)).where(last_hints.c.record_id.in_(ids)))
     entry = entries.c.collection == collection, entries.c.change_number == row.change_number
     changed_at = next((one.changed_at for one in await rows(select(entries.c.changed_at).where(*entry))), None)
-    return RecordReport(
+    report = RecordReport(
         collection=collection,
         id=row.id,
         on_feed=bool(row.fingerprint),
@@ -138,6 +142,19 @@ async def _report(service: Service, row: AnyRow) -> RecordReport:
         changed_at=as_time(changed_at),
         destinations=await _ask_destinations(service, collection, row.id, row.change_number or 0),
     )
+    if service.settings.suppliers and service.settings.collection(collection).holds_products:
+        await _add_offers(service, report)
+    return report
+
+
+async def _add_offers(service: Service, report: RecordReport) -> None:
+    from shopsync.features.imports.share.description import offers_for  # slow to import
+
+    try:
+        async with asyncio.timeout(_TIMEOUT_SECONDS), aclosing(open_tables(service.settings)) as tables:
+            report.offers = await offers_for(service.settings, tables, report.id)
+    except (ShopsyncError, TimeoutError) as error:
+        report.offers_fault = str(error) or "the shop does not answer"
 
 
 async def _ask_destinations(service: Service, collection: str, record_id: int, change_number: int) -> dict[str, str]:

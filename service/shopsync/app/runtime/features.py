@@ -4,6 +4,7 @@ from shopsync.features.binlog.feature import BinlogFeature
 from shopsync.features.hiding.feature import HidingFeature
 from shopsync.features.image_folders.feature import ImageFoldersFeature
 from shopsync.features.imports.feature import ErpFeature, ImportFeature, PreviewFeature, UnusableImportFeature
+from shopsync.features.imports.share.feature import SuppliersFeature
 from shopsync.features.marketplaces.feature import MarketplaceFeature
 from shopsync.features.memberships.feature import MembershipsFeature
 from shopsync.features.mirrors.feature import MirrorFeature
@@ -25,6 +26,7 @@ FEATURES: list[type[Feature]] = [
     MembershipsFeature,
     ImportFeature,
     UnusableImportFeature,
+    SuppliersFeature,
     PreviewFeature,
     ErpFeature,
     ImageFoldersFeature,

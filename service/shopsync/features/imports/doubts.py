@@ -67,11 +67,28 @@ class FileDoubts:
         """
         return self._shape.cut if self._import.warehouses else ""
 
+    @property
+    def reason_to_keep_offers(self) -> str:
+        """The reason to hold the dropping of a supplier's offers, even of those that another can replace, or "".
+
+        The file lacks ten or more, and it seems cut short, has new rows that can't be read, or lacks over half.
+        """
+        shape = self._shape
+        if not self._import.supplier or not self._import.has_whole_files or shape.absent <= HANDFUL:
+            return ""
+        dropped = f"{shape.absent} of {shape.managed} offers would be dropped"
+        if len(shape.unidentified_lines) > shape.unidentified_before:
+            return f"{dropped}, but may be in rows that can't be read, such as line {shape.unidentified_lines[0]}"
+        if shape.cut:
+            return f"{dropped}, but {shape.cut}"
+        return dropped if 2 * shape.absent > shape.managed else ""
+
     def objections(self, screening: Screening) -> dict[Harm, str]:
         """Returns the harms that the gate is to hold even within their limits, each with its reason."""
         if reason := self.reason_to_hold_all:
             return dict.fromkeys(Harm, reason)
-        found = {Harm.REMOVAL: self._about_archiving(), Harm.DOUBTED: self._about_the_shop()}
+        found = {Harm.REMOVAL: self.reason_to_keep_offers or self._about_archiving()}
+        found[Harm.DOUBTED] = self._about_the_shop()
         found[Harm.PRICE] = self._about_a_short_list(screening)
         return {harm: reason for harm, reason in found.items() if reason}
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import aclosing
 from datetime import UTC, datetime
 from itertools import pairwise
-from typing import IO, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
 import msgspec
 from sqlalchemy import ColumnElement, and_, select
@@ -29,6 +29,7 @@ from shopsync.runs.lease import Lease
 from shopsync.runs.run import WENT_THROUGH, Progress, Run, RunState, as_time
 from shopsync.settings import Settings
 from shopsync.settings.saved import with_import
+from shopsync.settings.suppliers import FORMER_OFFERS
 from shopsync.store.findings import Kind
 from shopsync.store.saved_imports import SavedImport
 from shopsync.store.tables import (
@@ -43,6 +44,9 @@ from shopsync.store.tables import (
     runs,
 )
 
+if TYPE_CHECKING:
+    from shopsync.pricing.breakdowns import PriceBreakdown
+
 PREVIEW = "preview"
 # An import's job, its saved state and its subject in the status are all named by this and the import's name.
 _PREFIX = "import:"
@@ -53,7 +57,7 @@ _TOOK_A_FILE = runs.c.progress[("imported", "file_id")].as_integer() > 0
 
 def has_report(run: Run) -> bool:
     """Say whether a run is an import or a dry run of one, even if that import has since left the settings."""
-    return run.job.startswith((_PREFIX, PREVIEW))
+    return run.job.startswith((_PREFIX, PREVIEW, FORMER_OFFERS))
 
 
 class ImportFeature(NamedFeature):
@@ -94,6 +98,11 @@ class ImportFeature(NamedFeature):
             await pruning.delete(import_file_parts, import_file_parts.c.file_id == file_id)
             await pruning.delete(import_files, import_files.c.id == file_id)
         await pruning.delete(import_reports, import_reports.c.noted_at < pruning.undo_from)
+
+    async def price_breakdowns(self, ids: list[int]) -> list["PriceBreakdown"]:
+        from shopsync.features.imports.share.description import break_down_margins
+
+        return await break_down_margins(self.parts, self.name, ids)
 
     async def approve(self, run: Run) -> RunRequest:
         return RunRequest(self.job.name, msgspec.to_builtins(await self.importer.approval(run)))

@@ -33,6 +33,8 @@ from shopsync.features.imports.map.survey import IMAGES, FileSurvey
 from shopsync.features.imports.memory import ImportMemory, ImportState, UncheckedFile
 from shopsync.features.imports.preparation import prepare_shop
 from shopsync.features.imports.report import ImportReport
+from shopsync.features.imports.share.sharing import Sharing
+from shopsync.features.imports.share.sweep import add_sweep_rows
 from shopsync.features.imports.skip.checksums import has_checksums
 from shopsync.features.imports.skip.skipper import RowSkipper
 from shopsync.features.imports.tally import Tally
@@ -71,6 +73,8 @@ class ImportRequest(Struct):
     is_audit: bool = False
     # This is set if the rows may be compared with the copy of a shop that is reached through REST: see `recheck`.
     trusts_copy: bool = False
+    # This asks for a sweep, which drops a supplier's stale offers, in place of a file.
+    sweeps: bool = False
 
 
 class FileImport(Protocol):
@@ -92,8 +96,16 @@ class ProductFileImport:
     """The import of one file of products."""
 
     def __init__(
-        self, settings: Settings, gate: Gate, name: str, shop: WritableShop, layout: Layout, memory: ImportMemory
+        self,
+        settings: Settings,
+        gate: Gate,
+        name: str,
+        shop: WritableShop,
+        layout: Layout,
+        memory: ImportMemory,
+        sharing: Sharing,
     ) -> None:
+        self._sharing = sharing
         self._settings = settings
         self._import = one = settings.imports[name]
         self._gate = gate
@@ -101,9 +113,9 @@ class ProductFileImport:
         self._name = name
         self._shop = shop
         self._memory = memory
-        self._index = ProductIndex(settings, name)
+        self._index = ProductIndex(settings, name, sharing.rivals)
         self._images = ImportImages(shop)
-        self._survey = FileSurvey(one, layout, self._index, self._images.id_of)
+        self._survey = FileSurvey(one, layout, self._index, self._images.id_of, sharing.skus_in(self._index))
         self._skipper = RowSkipper(settings, name, gate.store, shop.target, self._survey)
         self._is_audit = self._may_skip = False
         self._digest = ""
@@ -121,7 +133,7 @@ class ProductFileImport:
         self._may_skip = not (self._is_audit or request.approves) and has_checksums(self._settings)
         afresh = self._is_audit or not request.trusts_copy
         self.notation = notation = await prepare_shop(self._shop, self._import, lease, afresh=afresh)
-        checks = [self._skipper.check_shop()] if self._may_skip else []
+        checks = [self._skipper.check_shop(self._sharing.basis)] if self._may_skip else []
         await all_of(*checks, self._survey_file(file, lease, notation, facts))
         return self._survey.count
 
@@ -181,15 +193,29 @@ class ProductFileImport:
         self, lease: Lease, request: ImportRequest, sales: WebSales, tally: Tally, spares_saves_from: str = ""
     ) -> ImportWalk:
         """Takes the rows through the gate to the writer, and returns the finished walk."""
-        plan = RowPlan(self._settings, self._name, self._survey, self._taxes, sales, self._inherited)
+        plan = RowPlan(self._settings, self._name, self._survey, self._taxes, sales, self._inherited, self._sharing)
         plan.is_audit, plan.spares_saves_from = self._is_audit, spares_saves_from
         file = await self._start_screening(lease, request)
+        self._sharing.doubts_dropped_offers = bool(file.doubts.reason_to_keep_offers)
         may_reorder = bool(self._import.match) and all(map(is_price_or_stock, self._import.fields))
         may_reorder &= not self._index.first_language
         walk = ImportWalk(self._shop, lease, self._survey, self._images, plan, file, tally, self._skipper, may_reorder)
         await walk.write()
         await file.screening.close()
         return walk
+
+    async def sweep(
+        self, lease: Lease, progress: ImportProgress, request: ImportRequest, former: list[str] | None
+    ) -> bool:
+        """Drops all the supplier's offers, or else those of the `former` ones. Returns False if any was locked.
+
+        Call it in place of `read` and `write`.
+        """
+        await prepare_shop(self._shop, self._import, lease, afresh=True)
+        await self._index.load(self._shop.target, is_dry=False)
+        await add_sweep_rows(self._survey, self._shop.target, self._import, former)
+        tally = Tally(ImportReport(self._store, lease, progress), progress.rows)
+        return not (await self._walk(lease, request, await self._web_sales(lease, progress), tally)).needs_retry
 
     async def coverage(self) -> tuple[BitMap64, BitMap64]:
         """Returns the shop's posts that the file has a usable row for, and all the others. Call it after `read`."""
@@ -254,7 +280,7 @@ class ProductFileImport:
                 lease.progress.notes.append(f"nothing was written: a later file has superseded run {request.approves}")
         screening = Screening(self._gate, lease, is_whole=not request.approves, prices_go_together=True)
         doubts = FileDoubts(self._settings, self._name, self._survey.shape)
-        held_rows = HeldRows(self._import, self._index.archived, self._index.parents)
+        held_rows = HeldRows(self._import, self._index.archived, self._index.parents, self._sharing.rules)
         return FileAtTheGate(screening, doubts, held_rows, self._digest, approved)
 
     async def _remember(self, lease: Lease, *, is_whole: bool) -> None:

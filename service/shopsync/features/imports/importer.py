@@ -1,11 +1,12 @@
 """The job of one import: it gets a file, writes the file's rows into the shop, and cleans up afterwards.
 
 A kept file is a copy of an import's file in the store (shopsync's database). The gate judges each file's changes, and
-holds those that look harmful until a person approves them.
+holds those that look harmful until a person approves them. A sweep is a run that drops all of a supplier's offers.
 """
 
 import os
 import time
+from collections.abc import Collection
 from contextlib import closing, suppress
 from datetime import tzinfo
 from pathlib import Path
@@ -34,8 +35,12 @@ from shopsync.features.imports.map.woocommerce import WooCommerceLayout
 from shopsync.features.imports.memory import ImportMemory, ImportState, UncheckedFile
 from shopsync.features.imports.preparation import prepare_shop
 from shopsync.features.imports.recheck import Recheck
+from shopsync.features.imports.share.sharing import Sharing, names_with_margins
+from shopsync.features.imports.share.staleness import Staleness
 from shopsync.framework.parts import Parts
+from shopsync.pricing.inputs import shop_options
 from shopsync.runs.deaths import SET_ASIDE
+from shopsync.runs.gate.gate import Gate
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease, LeaseLostError
 from shopsync.runs.run import ImportProgress, Run
@@ -74,6 +79,8 @@ class Importer:
             keeps_runs_with_results=True,
         )
         self.files = KeptFiles(self._store, name, one)
+        self.staleness = Staleness(self._store, name, one.max_offer_days) if one.supplier else None
+        self._rates = parts.rates if names_with_margins(settings, name) else None
         self._takes_every_file = bool(one.source and one.source.every_file)
         try:
             self._layout = self._make_layout()
@@ -86,10 +93,16 @@ class Importer:
             return TreeLayout(one, one.terms)
         return ConfiguredLayout(one, one.match) if one.match else WooCommerceLayout(one)
 
-    def _new_file_import(self) -> FileImport:
+    async def _new_file_import(self) -> FileImport:
         if isinstance(self._layout, TreeLayout):
             return TreeFileImport(self._import, self._store, self._shop, self._layout)
-        return ProductFileImport(self._settings, self.gate, self.name, self._shop, self._layout, self._memory)
+        return await self._new_product_import(self.gate)
+
+    async def _new_product_import(self, gate: Gate, former: Collection[str] = ()) -> ProductFileImport:
+        assert not isinstance(self._layout, TreeLayout)
+        money = await self._rates.money(shop_options(await self._shop.options())) if self._rates else None
+        sharing = Sharing(self._settings, self.name, money, former)
+        return ProductFileImport(self._settings, gate, self.name, self._shop, self._layout, self._memory, sharing)
 
     def _intake(self) -> Intake:
         store, one = self._store, self._import
@@ -150,6 +163,9 @@ class Importer:
         """
         request, warnings = msgspec.convert(lease.checkpoint or {}, ImportRequest), list[str]()
         try:
+            if self.staleness and (request.sweeps or (request.approves and await self.staleness.is_swept())):
+                await self._sweep_if_stale(self.staleness, request, lease)
+                return False
             if request.approves and not request.file_id:
                 request.file_id = (await self._memory.load()).judged_id
             elif not request.file_id and not lease.trigger.is_partial:
@@ -172,6 +188,23 @@ class Importer:
             await lease.save(None)
         return more and not (await self._memory.load()).pending_id
 
+    async def _sweep_if_stale(self, staleness: Staleness, request: ImportRequest, lease: Lease) -> None:
+        if not await staleness.is_stale():  # A file has come since the run was queued.
+            return
+        await staleness.note_sweep(lease, is_complete=False)
+        if self.recheck:  # The last file must not bring the offers back.
+            await self.recheck.note_rechecked(lease, missed=BitMap64())
+        await staleness.note_sweep(lease, is_complete=await self.sweep(lease, request, self.gate))
+
+    async def sweep(self, lease: Lease, request: ImportRequest, gate: Gate, former: list[str] | None = None) -> bool:
+        """Drops all this supplier's offers, or else those of the `former` ones. Returns False if any was locked."""
+        title = "stale offers" if former is None else f"offers of {', '.join(former)}"
+        lease.progress.imported = progress = ImportProgress(title, None)
+        with closing(await self._new_product_import(gate, former or ())) as file_import:
+            is_complete = await file_import.sweep(lease, progress, request, former)
+        await self._shop.upkeep.finish(lease)
+        return is_complete
+
     async def _set_aside(self, lease: Lease) -> str | None:
         """Marks the run's file, if any, to be skipped because it has crashed workers. Returns its quoted name."""
         file_id = msgspec.convert(lease.checkpoint or {}, ImportRequest).file_id
@@ -185,7 +218,7 @@ class Importer:
         progress.file, progress.file_id, lease.progress.imported = kept.name, kept.id, progress
         request.trusts_copy = not (request.is_audit or request.approves) and await self._may_trust_copy()
         await lease.save(request)
-        with closing(self._new_file_import()) as file_import:
+        with closing(await self._new_file_import()) as file_import:
             try:
                 with TemporaryFile() as file, faults_of(quoted(kept.name)):
                     await self.files.copy(kept, file)
@@ -232,7 +265,7 @@ class Importer:
         """Rechecks the last file's rows for these posts, which the run has read from the shop, or notes a miss."""
         is_done = False
         if (unchecked := await recheck.allowed_file()) and isinstance(
-            old := self._new_file_import(), ProductFileImport
+            old := await self._new_file_import(), ProductFileImport
         ):
             with closing(old), TemporaryFile() as file, suppress(BadFileError):  # as after a change of the settings
                 await self.files.copy(await self.files.get(unchecked.file_id), file)
@@ -252,6 +285,8 @@ class Importer:
             # Judging lifts the hold, so if this run then fails, only the next can bring the file back.
             also = {"pending_id": kept.id, "pending_run": lease.run_id}
         await self._memory.note(lease, judged_id=kept.id, newest=newest, **also)
+        if self.staleness and not request.approves:
+            await self.staleness.note_file(lease)
 
     async def _clean_up(self, lease: Lease, request: ImportRequest, warnings: list[str]) -> None:
         """Ends a step, even a failed one: uploads and prunes kept files, and saves the warnings for `/status`."""
@@ -285,7 +320,10 @@ class Importer:
         An upload's preview trusts the copy of the shop as its import would, since every upload gets a preview.
         """
         request = ImportRequest(trusts_copy=is_preview and await self._may_trust_copy())
-        with self._opened(path) if path else TemporaryFile() as file, closing(self._new_file_import()) as file_import:
+        with (
+            self._opened(path) if path else TemporaryFile() as file,
+            closing(await self._new_file_import()) as file_import,
+        ):
             if file_id:
                 await self.files.copy(kept := await self.files.get(file_id), file)
             elif self._import.query and not path:

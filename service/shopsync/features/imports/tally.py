@@ -5,12 +5,17 @@ from typing import Any
 from pyroaring import BitMap64
 
 from shopsync.features.imports.apply.plan import RowOutcome
-from shopsync.features.imports.map.rows import EMPTY, MISSING, Row
+from shopsync.features.imports.map.rows import EMPTY, MISSING, REMOVED, STALE, Row
 from shopsync.features.imports.report import ImportReport
 from shopsync.runs.run import Remark, RowCounts
 from shopsync.writer.changes import Fate, WriteResult
 
-_WHY_ARCHIVED = {MISSING: "the file lacks it", EMPTY: "it has neither stock nor price"}
+_WHY_ARCHIVED = {
+    MISSING: "the file lacks it",
+    EMPTY: "it has neither stock nor price",
+    STALE: "its offer is stale",
+    REMOVED: "its supplier is no longer in the settings",
+}
 
 
 class Tally:
@@ -35,7 +40,7 @@ class Tally:
             counts.created += 1
         elif outcome.movement == "archived":
             counts.archived += 1
-            self._remark(row, "archived", post_id, _WHY_ARCHIVED.get(row.reason, ""))
+            self._remark(row, "archived", post_id, _WHY_ARCHIVED.get(row.leaves or row.reason, ""))
         elif outcome.movement == "restored":
             counts.restored += 1
             self._remark(row, "restored", post_id, "no reason to archive it remains")
@@ -61,7 +66,7 @@ class Tally:
 
     def held(self, row: Row) -> None:
         self.counts.held += 1
-        self._remark(row, "held", row.post_id, _WHY_ARCHIVED.get(row.reason, "it waits for approval"))
+        self._remark(row, "held", row.post_id, _WHY_ARCHIVED.get(row.leaves or row.reason, "it waits for approval"))
 
     def ignored(self, row: Row) -> None:
         self.counts.ignored += 1

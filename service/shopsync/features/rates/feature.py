@@ -16,7 +16,8 @@ from shopsync.store.findings import Kind
 
 
 def _names_currencies(settings: Settings) -> bool:
-    return bool((settings.repricing or settings.marketplaces) and settings.foreign_currencies)
+    has_rules = settings.repricing or settings.marketplaces or settings.imports_with_margins
+    return bool(has_rules and settings.foreign_currencies)
 
 
 class RatesFeature(Feature):

@@ -37,7 +37,7 @@ from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
 from shopsync.store.tables import due_work
 from shopsync.writer.changes import Fate, WriteResult
-from shopsync.writer.conventions import ledger_key
+from shopsync.writer.conventions import PRICED_BY_OFFER, ledger_key
 from shopsync.writer.gating import Doubt, Gating
 from shopsync.writer.shop import WritableShop
 
@@ -74,8 +74,10 @@ class Repricer:
         self._owners = {
             ledger_key(name): name
             for name, one in settings.imports.items()
-            if prices & {claim.partition(" (")[0] for claim in one.claims}
+            if not one.supplier and (one.price or prices & {claim.partition(" (")[0] for claim in one.claims})
         }
+        if settings.suppliers:
+            self._owners[PRICED_BY_OFFER] = "that has the best offer"
         self._saved = WorkQueue(store, "saved-products")
         self._last_pass = SavedState(store, REPRICE, _LastPass())
         self._options: ShopOptions | None = None

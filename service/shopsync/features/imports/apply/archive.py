@@ -131,6 +131,13 @@ class Archive:
         elif post in self._reasons:
             self._reasons[post].pop(import_name, None)
 
+    def withdraw_reasons(self, post: SitePost, import_names: Collection[str], only: str = "") -> None:
+        """Withdraws these imports' reasons to archive a post, or just those that are `only`."""
+        if reasons := self._reasons.get(post):
+            for name in import_names:
+                if only in ("", reasons.get(name)):
+                    reasons.pop(name, None)
+
     def movement_of(self, post: SitePost) -> str | None:
         """Returns "archived" or "restored" if this batch moves the post into or out of the archive, or else None."""
         was_in, is_in = post in self._were_in, bool(self._reasons.get(post))

@@ -11,6 +11,7 @@ from pyroaring import BitMap64
 
 from shopsync.features.imports.map.layout import PROMOTION
 from shopsync.features.imports.map.rows import Row
+from shopsync.features.imports.share.offers import OfferRules
 from shopsync.runs.gate.holds import stand_in_id
 from shopsync.runs.gate.limits import Harm
 from shopsync.settings.imports import Import
@@ -30,10 +31,13 @@ def item_of(row: Row) -> int:
 class HeldRows:
     """Knows which fields wait for each harm. If only a row's price is held, for example, its stock is still written."""
 
-    def __init__(self, settings: Import, archived: BitMap64, parents: BitMap64) -> None:
+    def __init__(self, settings: Import, archived: BitMap64, parents: BitMap64, offered: OfferRules) -> None:
         """`archived` has the products that this import has archived, and `parents` those that have variations."""
         # A unit price or a cost goes wrong together with the price.
         prices = (*_PRICES, *(name for name, spec in settings.fields.items() if spec.is_number))
+        prices += offered.price_fields if settings.supplier or settings.price else ()
+        # A supplier's stock may change the winner, and so the price. Then it has waited as well.
+        self._approved_too = offered.fields if settings.supplier else ()
         self._fields = {Harm.PRICE: prices, Harm.OTHER_PRICE: prices, Harm.SELL_OUT: _STOCK, Harm.HIDING: _VISIBILITY}
         self._archived = archived
         self._parents = parents
@@ -71,4 +75,5 @@ class HeldRows:
             return None
         if (fields := self._held_fields(row, harms)) is None:
             return row
+        fields.update(self._approved_too)
         return replace(row, owned={name: value for name, value in row.owned.items() if name in fields})

@@ -1,14 +1,14 @@
 """Lets an import take over the ledgers of imports that the settings no longer have, as after a rename.
 
-A ledger is what an import remembers of one product, such as the last stock figure. Only one import may write each
-field, so what was remembered about a field passes to the import that writes it now.
+A ledger is what an import remembers of one product, such as the last stock figure. What was remembered about a
+field passes to the import that writes it now.
 """
 
 from collections.abc import Collection
 
 import msgspec
 
-from shopsync.features.imports.apply.ledger import Ledger
+from shopsync.features.imports.apply.ledger import STOCK_PARTS, Ledger
 from shopsync.settings import Settings
 from shopsync.settings.imports import EVERY_FIELD
 from shopsync.wordpress.sql import slots
@@ -19,9 +19,10 @@ from shopsync.writer.sql import SiteSql
 Ledgers = dict[int, str]
 
 _LEDGER_PARTS_BY_FIELD = {
-    "stock_quantity": ("stock", "is_exact", "own_export_at", "unbooked", "maybe_booked", "short"),
+    "stock_quantity": STOCK_PARTS,
     "sale_price": ("sale", "history"),
 }
+_PLACE_AMONG_SUPPLIERS = ("key", "sku", "turn", "first_turn", "terms")
 
 
 async def inherited_ledgers(sql: SiteSql, settings: Settings, name: str, known: Collection[int]) -> Ledgers:
@@ -31,6 +32,8 @@ async def inherited_ledgers(sql: SiteSql, settings: Settings, name: str, known: 
     """
     claims = settings.imports[name].claims
     parts = [part for field, parts in _LEDGER_PARTS_BY_FIELD.items() if {field, EVERY_FIELD} & claims for part in parts]
+    if settings.imports[name].supplier:
+        parts += _PLACE_AMONG_SUPPLIERS
     if not parts:
         return {}
     keys = [ledger_key(one) for one in settings.imports]

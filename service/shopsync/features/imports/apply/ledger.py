@@ -4,6 +4,7 @@ A ledger is a meta row on the product, so it is committed together with the valu
 """
 
 from decimal import Decimal
+from typing import Any
 
 from msgspec import Struct
 
@@ -14,6 +15,10 @@ from shopsync.writer.changes import OWN_PREFIX
 ARCHIVED = f"{OWN_PREFIX}archived"
 # This meta key holds a product's further barcodes, with spaces between.
 OTHER_GTINS = f"{OWN_PREFIX}other_gtins"
+# This meta key holds a product's `CombinedOffers`.
+OFFERS = f"{OWN_PREFIX}offers"
+# These parts of a ledger are about the stock.
+STOCK_PARTS = ("stock", "is_exact", "own_export_at", "unbooked", "maybe_booked", "short")
 
 
 class ChargedPrices(Struct, array_like=True, gc=False):
@@ -52,6 +57,8 @@ class LedgerEntry(Struct, omit_defaults=True, gc=False):
     own_export_at: int = 0
     # This is the row's SKU, if the product is matched by GTIN and does not have that SKU itself.
     sku: str = ""
+    # This says why the import no longer lists the product. Only a supplier, or an import with rivals, notes that.
+    left: str = ""
 
     def __post_init__(self) -> None:
         _check_quantities(self.stock)
@@ -70,9 +77,25 @@ class Ledger(LedgerEntry, omit_defaults=True, gc=False):
     maybe_booked: Quantity = 0
     # A product with translations has a stock this far below the figure, apart from its own sales and returns.
     short: Quantity = 0
+    # Among imports that want the same fields, these count up in the order in which they began to list the product. An
+    # import that lists it again after a gap gets a new `turn`.
+    turn: int = 0
+    first_turn: int = 0
+    # These are a supplier's prices and any stock status, by field. Its quantity is in `stock`.
+    offer: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
         _check_quantities(self.stock, self.unbooked, self.maybe_booked, self.short)
+
+
+class CombinedOffers(Ledger, omit_defaults=True, gc=False):
+    """What the suppliers' offers for one product last came to. Its `stock` is the sum of their figures."""
+
+    winner: str = ""
+    # The winner gave these fields besides the regular price. They are emptied if the next one lacks them.
+    given: list[str] = []
+    # This is set if the offers gave a stock status, and no figure.
+    has_status: bool = False
 
 
 class ArchiveState(Struct, omit_defaults=True, gc=False):

@@ -29,6 +29,7 @@ from shopsync.features.imports.map.index import GTIN_KEY
 from shopsync.features.imports.map.layout import PROMOTION
 from shopsync.features.imports.map.rows import Row
 from shopsync.features.imports.map.survey import FileSurvey
+from shopsync.features.imports.share.sharing import Sharing
 from shopsync.settings import Settings
 from shopsync.writer.applying import apply_to
 from shopsync.writer.aspects import EVERY_ASPECT, PRICE, STOCK, declare
@@ -65,8 +66,16 @@ class RowPlan:
     """The callable that applies one file's rows to posts in memory. The writer calls it once for each batch."""
 
     def __init__(
-        self, settings: Settings, name: str, survey: FileSurvey, taxes: TaxClasses, sales: WebSales, inherited: Ledgers
+        self,
+        settings: Settings,
+        name: str,
+        survey: FileSurvey,
+        taxes: TaxClasses,
+        sales: WebSales,
+        inherited: Ledgers,
+        sharing: Sharing,
     ) -> None:
+        self.sharing = sharing
         self._inherited = inherited
         self._name = name
         self._imports = settings.imports
@@ -76,7 +85,7 @@ class RowPlan:
         self._survey = survey
         self._taxes = taxes
         self._texts = TextGuard(self._settings)
-        self._maps_price = "regular_price" in self._settings.all_fields
+        self._maps_price = "regular_price" in self._settings.all_fields and not self._settings.price
         self._ledger_key = ledger_key(name)
         self._sales = sales
         self._price_wait = PriceWait(settings, self._settings)
@@ -94,10 +103,11 @@ class RowPlan:
         """Applies the rows to their posts, and returns each row's post, or None for one that has a fault."""
         batch.details_new_posts = True
         planned_rows = await self._find_posts(batch, await self._not_spared(batch, rows))
-        if any("stock_quantity" in planned.fields for planned in planned_rows):
+        if self.sharing.is_supplier or any("stock_quantity" in planned.fields for planned in planned_rows):
             await self._sales.refresh(batch)
         archive = Archive(batch, self._conventions, self._imports)
         await archive.take_out([planned.post for planned in planned_rows])
+        await self.sharing.settle_fields(batch, planned_rows, self._sales)
 
         promotions = Promotions(batch, self._settings.promotion) if self._settings.promotion else None
         first_language = self._index.first_language
@@ -132,12 +142,15 @@ class RowPlan:
         await apply_to(batch, [*parent_changes, *((planned.post, planned.change) for planned in planned_rows)])
         if linker:
             await linker.label_posts(planned_rows)
+        await self.sharing.apply_margins(batch, planned_rows, converter)
         if promotions:
             await promotions.prepare_badges(planned_rows)
 
         for planned in planned_rows:
             self._finish_row(batch, planned, promotions, archive)
+        self.sharing.settle_archive(planned_rows, archive)
         await archive.put_back()
+        self.sharing.mark_doubted_drops(planned_rows)
         families = {head: (head, *head.variations) for head in {planned.post.head for planned in planned_rows}}
         for planned in planned_rows:
             post, movement = planned.post, archive.movement_of(planned.post)
@@ -162,12 +175,12 @@ class RowPlan:
         if not all(row.post_id for row in rows):
             await self._index.catch_up(batch.sql)
         found: list[tuple[Row, int, int]] = []
-        for row in rows:
+        for row in map(self._survey.skus.as_written, rows):
             try:
                 # Another import, or this one before a crash, may have created it since the file was read.
                 post_id = row.post_id or self._survey.matcher.match(row.identity, row.language).post_id
                 parent_id = self._index.referred_to(row.parent, row.language) if row.parent and not post_id else 0
-                found.append((row, post_id, parent_id))
+                found.append((self.sharing.as_written(row), post_id, parent_id))
             except BadRowError as error:
                 self.outcomes[row.number] = RowOutcome(fault=str(error))
         self._load_no_more_than_needed(batch, rows)
@@ -207,9 +220,10 @@ class RowPlan:
     def _load_no_more_than_needed(self, batch: Batch, rows: Sequence[Row]) -> None:
         """Tells the batch to load only the meta keys and content that these rows and the writer's rules use."""
         conventions, promotion = self._conventions, self._settings.promotion
-        names = {name for row in rows for name in row.owned}
+        names = {name for row in rows for name in row.owned} | self.sharing.fields
         keys = {name.removeprefix("meta:") for name in names if name.startswith("meta:")}
         keys |= {self._ledger_key, conventions.gtin_key, OTHER_GTINS, *archive_keys(conventions)}
+        keys |= self.sharing.meta_keys
         keys.update(filter(None, (GTIN_KEY, conventions.pim_flag, promotion.prior_price_key if promotion else None)))
         is_narrow = all(map(is_price_or_stock, names)) and all(row.post_id for row in rows)
         if self.is_audit or self._index.first_language or not is_narrow:
@@ -219,7 +233,7 @@ class RowPlan:
         aspects = [STOCK, PRICE] if promotion else [STOCK]
         fields = [name for name in names if name != PROMOTION and not name.startswith("meta:")]
         badges = [taxonomy_called(batch, promotion.attribute)] if promotion and promotion.symbol else []
-        declare(batch, aspects, fields=fields, meta_keys=keys, taxonomies=badges)
+        declare(batch, aspects, fields=fields, meta_keys=keys, taxonomies=[*badges, *self.sharing.taxonomies])
 
     def _plan_update(self, batch: Batch, row: Row, post_id: int) -> PlannedRow:
         """Prepares a row for an existing post. Raises BadRowError if the row can't be applied to that post."""
@@ -272,7 +286,7 @@ class RowPlan:
             planned.warnings += filter(None, [promotions.settle(planned, planned.offer, planned.tag_before)])
         keep_price_override(batch, post)
         self._price_wait.hold_back(planned)
-        post.has_placeholder_price = post.is_new and "regular_price" not in row.owned
+        post.has_placeholder_price = post.is_new and "regular_price" not in row.owned and not planned.priced_by
         archive.set_reason(post, self._name, row.reason)
         if row.key:
             ledger.key, ledger.file_id = row.key, row.file_id

@@ -16,13 +16,14 @@ from shopsync.features.imports.map.layout import PROMOTION, AttributeCell, Field
 from shopsync.features.imports.map.rows import Row
 from shopsync.settings.imports import Conventions
 from shopsync.wordpress.price_tag import SALE_DATE_KEYS, PriceTag
+from shopsync.wordpress.quantities import Quantity
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import PostChange
 from shopsync.writer.conventions import is_enriched
 from shopsync.writer.first_price import AWAITS_PRICE
 from shopsync.writer.posts import PRODUCT, SitePost
 from shopsync.writer.terms import SiteTerm
-from shopsync.writer.values import META
+from shopsync.writer.values import META, apply_values
 
 _MOST_GTINS = 50
 
@@ -55,6 +56,11 @@ class PlannedRow:
     offer: Offer | None = None
     tag_before: PriceTag | None = None
     terms_before: dict[str, frozenset[SiteTerm]] | None = None
+    # The product's ledgers of the imports that may want the same fields, by their names.
+    rivals: dict[str, Ledger] = field(default_factory=dict)
+    # The import whose offer or margin rules give the price, and the stock that the suppliers' offers come to.
+    priced_by: str = ""
+    summed_stock: Quantity | None = None
 
 
 class RowConverter:
@@ -98,10 +104,17 @@ class RowConverter:
             if (stock := self._stocks.to_write(post, figure, planned.ledger, twins)) is not None:
                 values["stock_quantity"] = stock
                 values.setdefault("manage_stock", True)
+        if planned.summed_stock is not None:
+            values["stock_quantity"], values["manage_stock"] = planned.summed_stock, True
         if (ids := values.pop("images", None)) is not None:
             values |= {"image_id": ids[0] if ids else None} | ({} if post.parent else {"gallery_ids": ids[1:]})
         if "status" in values:
             _settle_status(post, values)
+
+    def apply_prices(self, planned: PlannedRow, prices: Fields) -> None:
+        """Gives a row's post the prices that could be worked out only once the row was applied."""
+        self._settle_prices(planned, prices)
+        apply_values(self._batch, planned.post, PostChange(values=prices))  # type: ignore[arg-type]
 
     def _allowed(self, planned: PlannedRow) -> Fields:
         """Returns the row's fields that may be written.
@@ -121,7 +134,8 @@ class RowConverter:
         post, row, key = planned.post, planned.row, self._conventions.gtin_key
         if post.is_new and row.sku:
             values.setdefault("sku", row.sku)
-        planned.ledger.sku = row.sku if row.sku not in (values.get("sku"), post.meta.get("_sku")) else ""
+        if row.line:
+            planned.ledger.sku = row.sku if row.sku not in (values.get("sku"), post.meta.get("_sku")) else ""
         if row.other_gtins:
             known = (post.meta.get(OTHER_GTINS) or "").split()
             planned.change.meta[OTHER_GTINS] = " ".join(sorted({*known, *row.other_gtins})[:_MOST_GTINS])

@@ -27,7 +27,7 @@ async def find_web_sales(
         return WebSales()
     statuses = {status.removeprefix("wc-") for status in settings.unbooked_statuses}
     unbooked = OrderSelection(now - settings.unbooked_days * _DAY, statuses)
-    if not settings.match:
+    if not (settings.match or settings.supplier):
         rows = chain.from_iterable(chain(survey.products.pages(), survey.variations.pages()))
         with_stock = (row for row in rows if row.post_id and "stock_quantity" in row.owned)
         cells = {row.post_id: read_quantity(row.owned["stock_quantity"]) or 0 for row in with_stock}

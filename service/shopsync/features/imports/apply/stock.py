@@ -110,7 +110,7 @@ class StockCalculator:
         self._moved: dict[SitePost, Quantity] = {}
 
     def to_write(
-        self, post: SitePost, given: float, ledger: Ledger, translations: Collection[SitePost]
+        self, post: SitePost, given: float | Quantity, ledger: Ledger, translations: Collection[SitePost]
     ) -> Quantity | None:
         """Returns the stock to write for the file's figure, or None to leave it as it is. Updates the ledger."""
         figure, last_figure = read_quantity(given) or 0, ledger.stock

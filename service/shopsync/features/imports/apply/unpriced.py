@@ -22,7 +22,7 @@ class PriceWait:
         pricing, repricing = settings.pricing, settings.repricing
         keys = (pricing.source_key, pricing.source_sale_key, pricing.cost_key)
         price_fields = {"regular_price", "sale_price", *(f"meta:{key}" for key in keys)}
-        self._expects_prices = bool(repricing or one.promotion or price_fields & one.all_fields.keys())
+        self._expects_prices = bool(repricing or one.price or one.promotion or price_fields & one.all_fields.keys())
         # The meta key that repricing starts from.
         self._base_key = repricing and (pricing.cost_key if repricing.base == "cost" else pricing.source_key)
 

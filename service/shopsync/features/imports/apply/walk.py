@@ -243,6 +243,7 @@ class ImportWalk:
 
     async def _write_deferred_rows(self, rows: list[Row]) -> None:
         """Fetches the images of deferred rows, and writes their images and links."""
+        rows = await self.plan.sharing.without_fields_of_others(self.shop.target, rows)
         await self.images.fetch((url for row in rows for url in row.owned.get(IMAGES, ())), self.lease)
         async with self.shop.writer.target.transaction(is_dry=self.lease.is_dry) as sql:
             await self.survey.index.catch_up(sql)

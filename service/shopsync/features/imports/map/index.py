@@ -40,8 +40,10 @@ class ProductIndex:
     own fields. Its *aliases* are its further barcodes, and a SKU that is only in its ledger.
     """
 
-    def __init__(self, settings: Settings, name: str) -> None:
-        self._name = name
+    def __init__(self, settings: Settings, name: str, rivals: Iterable[str] = ()) -> None:
+        """`rivals` are the imports that may want the same fields of a product as this one."""
+        # A product counts as archived by this import if one of these has a reason. Suppliers archive together.
+        self._archivers = set(settings.suppliers if settings.imports[name].supplier else [name])
         self._settings = settings.imports[name]
         self._other_ledgers = [ledger_key(other) for other in settings.imports if other != name]
         self._gtin_keys = {GTIN_KEY, settings.conventions.gtin_key}
@@ -56,6 +58,8 @@ class ProductIndex:
         self._copies = BitMap64()
         self.live, self._trashed, self._withdrawn = BitMap64(), BitMap64(), BitMap64()
         self.managed_by_others, self.archived, self.parents = BitMap64(), BitMap64(), BitMap64()
+        # These are the posts that each rival has a ledger on, and those whose ledger from this import has a SKU.
+        self.listed_by, self.has_alias = {rival: BitMap64() for rival in rivals}, BitMap64()
         # These give the products that hold each code, have it as an alias, or hold it in the trash.
         self.holders, self.aliases, self.in_trash = (PackedMap[Code, int](int) for _ in range(3))
         self.gtin_of = PackedMap[int, int](int)
@@ -95,6 +99,7 @@ class ProductIndex:
                 query = "SELECT post_id, meta_value FROM {postmeta} WHERE meta_key = ? AND meta_value <> ''"
                 await sql.stream(partial(self._note, key), query, key)
             await self._read_languages(sql, "")
+            await self._read_rivals(sql, "")
             if site.links and self._settings.match:
                 await self._read_links(sql)
             if EMPTY in self._settings.archive:
@@ -117,6 +122,7 @@ class ProductIndex:
             for key in self._keys:
                 self._note(key, [row[1:] for row in rows if row[0] == key and row[2]])
             await self._read_languages(sql, f" AND object_id IN {id_list(unknown)}")
+            await self._read_rivals(sql, f" AND post_id IN {id_list(unknown)}")
         self._highest, self._created = highest, BitMap64()
 
     def note_created(self, post: SitePost) -> None:
@@ -159,6 +165,14 @@ class ProductIndex:
                 lambda rows: self._note_languages((post_id, links[link]) for post_id, link in rows),
                 f"SELECT object_id, term_taxonomy_id {labelled}",
             )
+
+    async def _read_rivals(self, sql: SiteSql, condition: str) -> None:
+        for rival, ids in self.listed_by.items():
+            ids |= await sql.ids(f"SELECT post_id FROM {{postmeta}} WHERE meta_key = ?{condition}", ledger_key(rival))
+
+    def is_shared(self, post_id: int) -> bool:
+        """Whether other imports need to know when this one stops listing a post."""
+        return self._settings.supplier or any(post_id in ids for ids in self.listed_by.values())
 
     def _note_languages(self, languages: Iterable[tuple[int, str]]) -> None:
         for post_id, language in languages:
@@ -212,7 +226,7 @@ class ProductIndex:
         if key == WITHDRAWN:
             self._withdrawn.add(post_id)
         elif key == ARCHIVED:
-            if self._name in from_meta(value, ArchiveState).reasons:
+            if not self._archivers.isdisjoint(from_meta(value, ArchiveState).reasons):
                 self.archived.add(post_id)
         elif key == OTHER_GTINS:
             for gtin in value.split():
@@ -224,6 +238,7 @@ class ProductIndex:
                 self.by_file_id[entry.file_id] = post_id
             if entry.sku:
                 self.aliases.add(sku_code(entry.sku), post_id)
+                self.has_alias.add(post_id)
                 entry.sku = ""
             self.entries.setdefault(post_id, entry)
             self.last_in_stock += (entry.stock or 0) > 0
@@ -246,24 +261,37 @@ class ProductIndex:
             raise AmbiguousRowError.of_shared_code(what, ids)
         return ids[0] if ids else 0
 
+    def with_code(self, code: Code) -> list[int]:
+        """Returns the products that hold a code, or else those that have it as an alias."""
+        return self.holders.all(code) or self.aliases.all(code)
+
     def named_in(self, cells: Iterable[str]) -> set[int]:
         """Returns the products whose GTIN or SKU is in any of the cells, for a row that can't be read properly."""
         codes = (code for cell in cells for code in (gtin_number(cell), sku_code(cell.strip('" '))))
-        return {post_id for code in codes for post_id in self.holders.all(code)}
+        known = self.with_code if self._settings.supplier else self.holders.all
+        return {post_id for code in codes for post_id in known(code)}
 
     def referred_to(self, reference: str, language: str) -> int:
         """Returns the product that a cell refers to by its SKU, or by `id:` and its ID in the file, or else 0."""
         if reference.startswith(FILE_ID) and (digits := reference.removeprefix(FILE_ID)).isdecimal():
             is_ours = self._settings.same_shop and int(digits) in self.titles
             return self.by_file_id.get(int(digits), int(digits) if is_ours else 0)
-        return self.only_holder(self.holders, sku_code(reference), language)
+        post_id = self.only_holder(self.holders, sku_code(reference), language)
+        if self._settings.supplier and not post_id:  # Another supplier may have brought it, under its own SKU.
+            return self.only_holder(self.aliases, sku_code(reference), language)
+        return post_id
 
     def managed(self) -> Iterator[int]:
         """Yields the products that this import has written, except those that shopsync has archived or made drafts.
 
-        A product that no longer has the code that it was matched by is left out.
+        A product that no longer has the code that it was matched by is left out. But a supplier's products are all
+        those that it has an offer for, or that offer would never fall out.
         """
         for post_id, entry in self.entries.pairs():
+            if self._settings.supplier:
+                if entry.key and not entry.left and post_id not in self._withdrawn:
+                    yield post_id
+                continue
             kind, text = entry.key[:1], entry.key[1:]
             code = int(text) if kind != "s" and text.isdecimal() else text
             holders = [self.by_file_id.get(entry.file_id)] if kind == "i" else self.holders.all(code)

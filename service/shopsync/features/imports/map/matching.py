@@ -74,9 +74,7 @@ class ProductMatcher:
             if not by_sku or by_sku == index.holders.get(int(row.gtins[0])):
                 return
         barcodes = [
-            self._known_code(f"GTIN {gtin}", holders)
-            for gtin in row.gtins
-            if (holders := index.holders.all(int(gtin)) or index.aliases.all(int(gtin)))
+            self._known_code(f"GTIN {gtin}", holders) for gtin in row.gtins if (holders := index.with_code(int(gtin)))
         ]
         with_barcode = all_named_by(barcodes)
         others = [self._known_code("ID", [row.file_id])] if self._id_counts(row) else []

@@ -14,6 +14,8 @@ _PAGE_SIZE = 1000
 _PAGE_BYTES = 4 * 2**20
 
 MISSING, EMPTY = "missing", "empty"
+# An offer also falls out when its supplier sends no more files, or is removed from the settings.
+STALE, REMOVED = "stale", "removed"
 
 
 class Row(Struct, array_like=True, gc=False):
@@ -51,6 +53,8 @@ class Row(Struct, array_like=True, gc=False):
     is_ignored: bool = False
     # The gate has made the row wait for these harms.
     harms: set[Harm] = set()
+    # This says why the import no longer lists the product, if other imports need to know.
+    leaves: str = ""
 
     @property
     def identity(self) -> Identity:

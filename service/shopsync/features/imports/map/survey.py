@@ -25,6 +25,7 @@ from shopsync.features.imports.map.matching import ProductMatcher
 from shopsync.features.imports.map.rows import EMPTY, MISSING, Row, RowPages, encode
 from shopsync.features.imports.read.formats import open_sheet
 from shopsync.features.imports.read.records import FileRecord, checked_records
+from shopsync.features.imports.share.skus import SupplierSkus
 from shopsync.settings.fields import FieldKind, depends_on_language, kind_of
 from shopsync.settings.imports import Import
 
@@ -41,7 +42,10 @@ _UNKNOWN = LedgerEntry(key="?")
 class FileSurvey:
     """Reads one file, and sorts its rows into temporary files in the order in which they will be written."""
 
-    def __init__(self, settings: Import, layout: Layout, index: ProductIndex, image_id: Callable[[str], int]) -> None:
+    def __init__(
+        self, settings: Import, layout: Layout, index: ProductIndex, image_id: Callable[[str], int], skus: SupplierSkus
+    ) -> None:
+        self.skus = skus
         self._settings = settings
         self._layout = layout
         self.index = index
@@ -119,11 +123,13 @@ class FileSurvey:
         shape.last_in_stock = self.index.last_in_stock
         for number, post_id in enumerate(absent, self.row_count + 1):
             row = Row(number, None, post_id=post_id, language=self.index.language(post_id))
+            if self._settings.has_whole_files and self.index.is_shared(post_id):
+                row.leaves, row.key, row.file_id = MISSING, entries[post_id].key, entries[post_id].file_id
             if MISSING in self._settings.archive:
                 row.reason = MISSING
             elif warehouses and warehouses.absent_is_zero and entries[post_id].stock:
                 row.owned, row.key = {"stock_quantity": 0}, entries[post_id].key
-            else:
+            elif not row.leaves or entries[post_id].left:
                 continue
             self.products.add(row)
 
@@ -154,6 +160,7 @@ class FileSurvey:
         return list(self._settings.languages) or (first and sorted(self.matcher.translations(identity))) or [first]
 
     def _find_product(self, identity: Identity) -> int:
+        identity = self.skus.in_shop(identity)
         matches = (self.matcher.match(identity, language) for language in self._languages_of(identity))
         return next((match.post_id for match in matches if match.post_id), 0)
 
@@ -172,6 +179,7 @@ class FileSurvey:
         self._defer_unresolved(row)
         if row.parent:
             self.parents.add(row.parent.casefold())
+            self.skus.note_parent(row.parent, row.post_id)
             self._seen.add(self.index.referred_to(row.parent, row.language))
         if row.post_id and row.file_id:
             self.index.by_file_id[row.file_id] = row.post_id
@@ -201,7 +209,7 @@ class FileSurvey:
             self._seen.update(named := self.index.named_in(record.cells))
             self.shape.unidentified_lines += [] if named else [record.line]
             raise
-        return identity
+        return identity and self.skus.in_shop(identity)
 
     def _fill(self, row: Row, mapper: Mapper, record: FileRecord) -> None:
         """Maps the cells to the row's fields, and notes if having neither price nor stock archives the product."""
@@ -270,7 +278,9 @@ class FileSurvey:
 
     def id_of(self, field: str, member: str, language: str) -> int:
         """Returns the ID for an image's address or a linked product's SKU, or 0 if the shop lacks it so far."""
-        return self._image_id(member) if field == IMAGES else self.index.referred_to(member, language)
+        if field == IMAGES:
+            return self._image_id(member)
+        return self.index.referred_to(self.skus.in_shop(Identity([], member)).sku, language)
 
     def references_to(self, row: Row) -> set[str]:
         """Returns the texts (a SKU, or `id:` and an ID) by which this file's variations name this row as parent."""

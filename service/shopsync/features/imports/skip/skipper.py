@@ -43,6 +43,7 @@ class RowSkipper:
     def __init__(self, settings: Settings, name: str, store: Store, target: Target, survey: FileSurvey) -> None:
         self._name, self._store, self._target = name, store, target
         self._read_surroundings = partial(digest_of_surroundings, settings, name, target)
+        self._rates = ""
         self._survey = survey
         self._surroundings = ""
         # This is the latest time by which a receipt was checked or given. None holds before it, if the clock goes back.
@@ -57,9 +58,12 @@ class RowSkipper:
         # The rows of these posts have waited for the gate, and have not been written since.
         self._waiting = BitMap64()
 
-    async def check_shop(self) -> None:
-        """Drops the receipts of products that have changed. The database does the work, so read the file meanwhile."""
-        self._surroundings = await self._read_surroundings()
+    async def check_shop(self, rates: str) -> None:
+        """Drops the receipts of products that have changed. The database does the work, so read the file meanwhile.
+
+        `rates` stands for the exchange rates that margin rules use.
+        """
+        self._rates, self._surroundings = rates, await self._read_surroundings(rates)
         self._valid_from = now = time.time()
         self._receipts = receipts = await Receipts.load(self._store, self._name, self._surroundings, now)
         async with self._target.reading() as sql:
@@ -181,7 +185,7 @@ class RowSkipper:
         """Completes and stores the new receipts, unless the shop's options or terms have changed since `check_shop`."""
         for post_id in self._waiting:
             self._withdraw(self._survey.index.product_of(post_id))
-        if not self._renewed or self._surroundings != await self._read_surroundings():
+        if not self._renewed or self._surroundings != await self._read_surroundings(self._rates):
             return
         await self._add_lookups()
         async with self._store.write() as connection:

@@ -20,9 +20,9 @@ _TERM_META = (
 )
 
 
-async def digest_of_surroundings(settings: Settings, name: str, target: Target) -> str:
-    """Covers shopsync's version and settings, and the shop's options, attributes, terms and tax classes."""
-    ours = version("shopsync"), settings.digest_of("imports", "conventions", "pricing", "repricing")
+async def digest_of_surroundings(settings: Settings, name: str, target: Target, rates: str) -> str:
+    """Covers shopsync's version and settings, the rates, and the shop's options, attributes, terms and tax classes."""
+    ours = version("shopsync"), settings.digest_of("imports", "conventions", "pricing", "repricing"), rates
     schema, taxes = await target.check(), await load_tax_classes(target, settings.imports[name])
     async with target.reading() as sql:
         batch = await Batch.begin(sql, schema, target.source_key_index)

@@ -1,0 +1,130 @@
+"""Turns the suppliers' offers for a product into its price and its stock.
+
+An offer is a supplier's price or cost, with its stock, and is kept in that supplier's ledger on the product. Whichever
+supplier's row is written works the outcome out afresh from all of them, so the order of the files does not matter.
+"""
+
+from shopsync.features.imports.apply.ledger import OFFERS, STOCK_PARTS, CombinedOffers, Ledger
+from shopsync.features.imports.apply.row_changes import PlannedRow
+from shopsync.features.imports.apply.stock import StockCalculator, WebSales
+from shopsync.features.imports.map.layout import Fields
+from shopsync.features.imports.map.rows import REMOVED
+from shopsync.features.imports.share.offers import SALE_DATES, STATUS, OfferRules, SellingPrice, as_offered, best_status
+from shopsync.features.imports.share.ownership import LedgersByImport
+from shopsync.wordpress.quantities import Quantity, read_quantity, tidy_quantity
+from shopsync.writer.batch import Batch
+from shopsync.writer.conventions import as_meta, from_meta
+from shopsync.writer.mirrored_stock import stock_of
+
+
+class OfferCombiner:
+    """Replaces the price and stock in one batch of a supplier's rows with what all the suppliers' offers come to."""
+
+    def __init__(self, rules: OfferRules, name: str, batch: Batch, sales: WebSales) -> None:
+        self._rules = rules
+        self._name = name
+        self._sales = sales
+        self._stocks = StockCalculator(batch, sales, OFFERS)
+        # This works out what the stock would be if the sum had not changed.
+        self._old_stocks = StockCalculator(batch, sales, OFFERS)
+
+    def combine(self, planned: PlannedRow, selling_price: SellingPrice, *, owns_stock: bool) -> None:
+        """Notes the row's offer in its ledger, and gives the row the winner's prices and the summed stock."""
+        post, ledger, rules = planned.post, planned.ledger, self._rules
+        stored = post.meta.get(OFFERS)
+        combined = from_meta(stored, CombinedOffers) if stored else _first_combined(ledger, *planned.rivals.values())
+        old_figure = ledger.stock
+        if planned.row.leaves != REMOVED:  # Such a row is about a former supplier's offer, and not this one's.
+            self._note_offer(planned)
+        offers = rules.live(planned.rivals | {self._name: ledger})
+        offered = planned.row.owned.keys() & rules.fields
+        planned.fields = {name: value for name, value in planned.fields.items() if name not in offered}
+
+        if owns_stock:
+            has_new_figure = combined.winner == self._name and old_figure != ledger.stock
+            self._settle_stock(planned, offers, combined, (old_figure or 0) if has_new_figure else 0)
+        else:
+            combined.stock = None
+        combined.winner = planned.priced_by = rules.winner(offers, selling_price)
+        if combined.winner:
+            planned.fields |= self._prices(offers[combined.winner].offer or {}, combined)
+        if stored or combined.winner or combined.stock is not None or combined.has_status:
+            post.meta[OFFERS] = as_meta(combined)
+
+    def _note_offer(self, planned: PlannedRow) -> None:
+        """Updates this supplier's offer from its row. What the row leaves blank stays as it was."""
+        ledger, given = planned.ledger, planned.row.owned
+        if ledger.left:
+            ledger.offer = ledger.stock = None
+            return
+        if ledger.offer is None:
+            ledger.offer, ledger.stock = {}, None
+        for name in self._rules.price_fields:
+            if name in given and (value := as_offered(name, given[name])):
+                ledger.offer[name] = value
+            elif name in given:
+                ledger.offer.pop(name, None)
+        is_counted = given.get("manage_stock", True)
+        if is_counted and "stock_quantity" in given:
+            ledger.stock = read_quantity(given["stock_quantity"]) or 0
+            ledger.offer.pop(STATUS, None)
+        elif given.get(STATUS) or not is_counted:
+            ledger.stock, ledger.offer[STATUS] = None, given.get(STATUS) or "instock"
+
+    def _prices(self, offer: Fields, combined: CombinedOffers) -> Fields:
+        """Returns the winner's prices, with a blank for each that an earlier winner gave and this one lacks."""
+        prices = {name: value for name, value in offer.items() if name != STATUS}
+        lacking = [name for name in combined.given if name not in prices]
+        if self._rules.source_sale in lacking:
+            lacking.append("sale_price")
+        combined.given = sorted(prices.keys() - {"regular_price"})
+        return {name: None if name in SALE_DATES else "" for name in lacking} | prices
+
+    def _settle_stock(
+        self, planned: PlannedRow, offers: LedgersByImport, combined: CombinedOffers, winners_old_figure: Quantity
+    ) -> None:
+        """Gives the row the sum of the figures or, if no units are counted, the best status that an offer has."""
+        counted = self._rules.counted(offers)
+        status = "" if counted else best_status(offers)
+        was_summed = combined.stock is not None
+        if status in ("instock", "onbackorder"):
+            planned.fields |= {STATUS: status, "manage_stock": False}
+            combined.stock, combined.has_status = None, True
+        elif was_summed or any(one.stock is not None for one in offers.values()):
+            planned.summed_stock = self._summed_stock(planned, counted, combined, winners_old_figure)
+            combined.has_status = False
+        elif status or combined.has_status:
+            planned.fields |= {STATUS: "outofstock", "manage_stock": False}
+            combined.has_status = True
+
+    def _summed_stock(
+        self, planned: PlannedRow, counted: dict[str, Quantity], combined: CombinedOffers, winners_old_figure: Quantity
+    ) -> Quantity:
+        """Returns the stock for the sum of the figures, which is treated like the figure of a single source.
+
+        But one supplier's new figure says nothing of what another has shipped. If A has 5 and B has 3, a completed
+        order of 2 leaves 6. B's new figure of 4 then makes that 7, and not 9. The 2 stop being taken off when the sum
+        has fallen by as many, or when the winner, which is likely to have shipped them, has a new figure.
+        `winners_old_figure` is 0 unless this row brings that.
+        """
+        post, twins = planned.post, planned.translations.values()
+        total, before, current = sum(counted.values()), combined.stock, stock_of(post)
+        of_others = total - counted.get(self._name, 0)
+        still_sold: Quantity = 0
+        if of_others and before is not None and before != total and current is not None and current < before:
+            unbooked = sum(map(self._sales.unbooked, (post, *twins)))
+            sold = before - unbooked - (self._old_stocks.to_write(post, before, combined, twins) or 0)
+            accounted_for = max(before - total, winners_old_figure, 0)
+            still_sold = max(min(sold - accounted_for, of_others), 0)
+        stock = (self._stocks.to_write(post, total, combined, twins) or 0) - still_sold
+        if twins:
+            combined.short = tidy_quantity(combined.short + still_sold)
+        return tidy_quantity(stock)
+
+
+def _first_combined(*ledgers: Ledger) -> CombinedOffers:
+    """Starts from what an import remembers of the stock from before it became a supplier, so that no sale is lost."""
+    for ledger in ledgers:
+        if ledger.offer is None and ledger.stock is not None and not ledger.left:
+            return CombinedOffers(**{part: getattr(ledger, part) for part in STOCK_PARTS})
+    return CombinedOffers()

@@ -1,0 +1,97 @@
+"""Keeps the suppliers' SKUs apart, since each numbers its articles in its own way.
+
+A SKU names one product in a shop. If the product that has a row's SKU is another supplier's article, the row's SKU gets
+its import's name after it: `100` becomes `100-acme`. The row is then matched, and its product created, by that.
+"""
+
+from msgspec.structs import replace
+
+from shopsync.features.imports.map.index import ProductIndex
+from shopsync.features.imports.map.layout import Identity, sku_code
+from shopsync.features.imports.map.rows import Row
+from shopsync.settings import Settings
+from shopsync.settings.imports import Import
+
+
+class SupplierSkus:
+    """Translates one supplier's SKUs into the shop's. It leaves those of any other import as they are."""
+
+    def __init__(self, settings: Settings, name: str, index: ProductIndex) -> None:
+        self._index = index
+        self._suffix = f"-{name}"
+        ours = settings.imports[name]
+        self._is_supplier = ours.supplier
+        others = {other: settings.imports[other] for other in settings.suppliers if other != name}
+        self._others = list(others)
+        # With these suppliers, the same SKU alone proves nothing: of any product, or of a variable one.
+        self._apart = [other for other, one in others.items() if _maps_gtin(one) and _maps_gtin(ours)]
+        self._parents_apart = [other for other, one in others.items() if not any(map(_maps_only_sku, (one, ours)))]
+
+    def in_shop(self, row: Identity) -> Identity:
+        """Returns a row's codes with its SKU and its parent's as the shop has them, or is to have them."""
+        if not self._is_supplier:
+            return row
+        sku = row.sku and self._sku_in_shop(row.sku, row.gtins)
+        parent = row.parent and ("" if self._is_sold_singly(row) else self._sku_in_shop(row.parent, []))
+        return row if (sku, parent) == (row.sku, row.parent) else row._replace(sku=sku, parent=parent)
+
+    def as_written(self, row: Row) -> Row:
+        """Returns a row with the SKUs to write. A new product's may have been taken since the file was read."""
+        if self._is_supplier and not row.post_id:
+            identity = self.in_shop(row.identity)
+            row = replace(row, sku=identity.sku, parent=identity.parent)
+        if not (self._is_supplier and row.sku.endswith(self._suffix)):
+            return row
+        # The import may also map the SKU as a field.
+        owned, at_creation = (one | {"sku": row.sku} if "sku" in one else one for one in (row.owned, row.at_creation))
+        return replace(row, owned=owned, at_creation=at_creation)
+
+    def _sku_in_shop(self, sku: str, gtins: list[str]) -> str:
+        index, code, marked = self._index, sku_code(sku), sku + self._suffix
+        holder = index.holders.get(code)
+        if holder and self._knows_by(holder, code):
+            return sku
+        if holder and self._is_another_article(holder, gtins):
+            return marked
+        # The product that first had the SKU may be gone.
+        was_marked = any(post_id in index.entries for post_id in index.holders.all(sku_code(marked)))
+        return marked if was_marked else sku
+
+    def _knows_by(self, post_id: int, code: str) -> bool:
+        """Whether this supplier has listed the product that has a SKU, and under that SKU."""
+        index = self._index
+        return post_id in index.entries and (post_id not in index.has_alias or post_id in index.aliases.all(code))
+
+    def _is_another_article(self, holder: int, gtins: list[str]) -> bool:
+        """Whether the product that has a row's SKU is another supplier's, and is not what the row is about."""
+        index = self._index
+        if not self._is_listed(holder, self._others):
+            return False
+        by_gtin = {post_id for gtin in gtins for post_id in index.with_code(int(gtin))}
+        if holder in by_gtin:
+            return False
+        if by_gtin or (gtins and holder in index.gtin_of):
+            return True
+        return self._is_listed(holder, self._parents_apart if holder in index.parents else self._apart)
+
+    def _is_sold_singly(self, row: Identity) -> bool:
+        """Whether a variation's row is about what another supplier has brought as a product of its own."""
+        holder = self._index.holders.get(int(row.gtins[0])) if row.gtins else None
+        return bool(holder and holder not in self._index.variations and self._is_listed(holder, self._others))
+
+    def _is_listed(self, post_id: int, suppliers: list[str]) -> bool:
+        return any(post_id in self._index.listed_by[name] for name in suppliers)
+
+    def note_parent(self, reference: str, variation_id: int) -> None:
+        """Has a parent that the shop lacks stand for the product under which one of its variations was found."""
+        index, code = self._index, sku_code(reference)
+        if self._is_supplier and variation_id in index.variations and not index.with_code(code):
+            index.aliases.add(code, index.product_of(variation_id))
+
+
+def _maps_gtin(one: Import) -> bool:
+    return bool(one.match and one.match.gtin)
+
+
+def _maps_only_sku(one: Import) -> bool:
+    return bool(one.match and not one.match.gtin)

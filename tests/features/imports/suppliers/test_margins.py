@@ -1,0 +1,67 @@
+"""An import's own price rules, and repricing, make the price from the offer that wins."""
+
+from decimal import Decimal
+
+from shopsync.app.cli import pricing
+from tests.support.grocery import counts, remarks
+from tests.support.hub import RARELY
+from tests.support.suppliers import PLAIN, offer
+
+BY_COST = {"name": "Name", "meta:_cost": {"column": "Price", "number": True}, "stock_quantity": "Qty"}
+
+
+def status(dealer, number):
+    return dealer.shop.column(dealer.id_of(number), "post_status")
+
+
+async def test_a_new_product_is_published_with_its_price_or_not_at_all(dealer):
+    rules = {"markup": {"percent": 20}, "markups": [{"categories": ["Tools"], "percent": 50}]}
+    dealer.imports["a"] = PLAIN | {"price": rules | {"rounding": {"ending": 0.99, "direction": "up"}}}
+    dealer.imports["a"]["fields"] = PLAIN["fields"] | {"categories": "Category", "sale_price": "Sale"}
+    dealer.hub.settings |= {
+        "pricing": {"source_currency": "EUR"},
+        "rates": {"provider": "fixed", "fixed": {"EUR": 1, "PLN": 4}},
+    }
+    rows = offer(1, 10, 1), offer(2, 10, 1, Category="Tools > Saws"), offer(3, "", 1), offer(4, 10, 1, Sale=5)
+    run = await dealer.send("a", *rows)
+    assert [dealer.meta(number, "_price") for number in (1, 2, 4)] == ["48.99", "60.99", "24.99"]
+    assert [status(dealer, number) for number in (1, 2, 3)] == ["publish", "publish", "draft"]
+    assert list(remarks(run, "warning")) == [4]
+    assert counts(await dealer.send("a", *rows)) == {"unchanged": 4}
+
+    dealer.hub.settings["rates"]["fixed"]["PLN"] = 5
+    await dealer.send("a", offer(1, 10, 1), offer(3, 1, 1))
+    assert (dealer.states(1, 3), status(dealer, 3)) == ([(Decimal("60.99"), 1), (Decimal("6.99"), 1)], "publish")
+    (breakdown,) = await pricing.price(await dealer.service(), "a1")
+    assert "60.99" in str(breakdown)
+
+
+async def test_the_winners_rules_make_the_price_whichever_file_comes(dealer):
+    dealer.imports["a"] |= {"fields": BY_COST, "price": {"markup": {"percent": 50}}}
+    dealer.imports["b"] |= {"fields": BY_COST, "price": {"markup": {"percent": 20}}}
+    dealer.imports["c"] = PLAIN | {"supplier": True}
+    await dealer.send("a", offer(1, 10, 1))
+    await dealer.send("b", offer(1, 11, 2))
+    assert (dealer.state(1), dealer.meta(1, "_cost")) == ((15, 3), "10")
+    await dealer.send("a", offer(1, 10, 0))
+    assert (dealer.state(1), dealer.meta(1, "_cost")) == ((Decimal("13.2"), 2), "11")
+    await dealer.send("c", offer(1, 13, 4))
+    assert (dealer.state(1), dealer.meta(1, "_cost")) == ((13, 6), None)
+
+
+async def test_repricing_prices_the_winning_cost_and_leaves_an_imports_own_rules_alone(dealer):
+    dealer.hub.settings["repricing"] = {"base": "cost", "markup": {"percent": 30}, "schedule": RARELY}
+    dealer.imports["a"]["fields"] = BY_COST
+    dealer.imports["b"] |= {"fields": BY_COST, "price": {"markup": {"percent": 20}}}
+
+    async def reprice():
+        await pricing.reprice(await dealer.service(), dry_run=False, only=())
+
+    await dealer.send("a", offer(1, 10, 1), offer(2, 20, 1))
+    assert status(dealer, 1) == "draft"
+    await dealer.send("b", offer(1, 11, 1), offer(2, 15, 1))
+    await reprice()
+    assert (dealer.states(1, 2), status(dealer, 1)) == ([(13, 2), (18, 2)], "publish")
+    await dealer.send("b", offer(1, 11, 1), offer(2, 15, 0))
+    await reprice()
+    assert dealer.state(2) == (26, 1)

@@ -181,6 +181,26 @@ def import_(
 
 
 @app.command()
+def inspect(
+    context: typer.Context,
+    file: Path,
+    name: Annotated[str, typer.Option(help="The import's name in the draft.")] = "supplier",
+    encoding: Annotated[str | None, typer.Option(help="Such as windows-1250.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="A workbook's sheet, or * for all.")] = None,
+    item: Annotated[str | None, typer.Option(help="In XML or JSON, the element or list of the products.")] = None,
+    member: Annotated[str | None, typer.Option(help="The file in a zip.")] = None,
+    json: Json = False,
+) -> None:
+    """Show a file's columns and sample values, and print a draft of its import."""
+    from shopsync.app.cli.inspecting import inspect_file
+
+    reading = {"encoding": encoding, "sheet": sheet, "item": item, "member": member}
+    given = {key: value for key, value in reading.items() if value}
+    as_json = json or context.obj.json
+    run_command(lambda: inspect_file(file, name, given, context.obj.config, as_json=as_json), is_daemon=False)
+
+
+@app.command()
 def images(context: typer.Context, dry_run: DryRun = False, json: Json = False) -> None:
     """Attach the images in each SKU's folder, and remove those of ours that nothing uses."""
     _write_or_dry_run(context, partial(importing.attach_images, dry_run=dry_run), output.show_run)

@@ -28,6 +28,10 @@ _ENOUGH_WORDS = 2000
 _FEWEST_WORDS = 8
 
 
+class UnknownEncodingError(BadFileError):
+    """A file is neither Unicode nor in an encoding that its import names."""
+
+
 @contextmanager
 def open_text(file: IO[bytes], encoding: str) -> Iterator[TextIO]:
     """Reads a file as text from its start, and leaves it open."""
@@ -57,9 +61,9 @@ def declared_encodings(file: IO[bytes]) -> list[str]:
 
 def encoding_of(file: IO[bytes], named: list[str]) -> str:
     """Returns a file's encoding: UTF-8, UTF-16, or one of `named`, the encodings that the import's settings list."""
-    words = _accented_words(file)
+    words = accented_words(file)
     sample = b" ".join([*words, b""])
-    fitting = {codecs.lookup(name).name: name for name in named if not _NO_TEXT.search(sample.decode(name, "replace"))}
+    fitting = fitting_encodings(sample, named)
     # A single name need not be one that chardet knows: it is the answer if the file is not Unicode.
     candidates = [*_UNICODE, *fitting] if len(fitting) > 1 else _UNICODE
     try:
@@ -72,14 +76,19 @@ def encoding_of(file: IO[bytes], named: list[str]) -> str:
     if chosen != "utf-8":
         _refuse_damaged_utf_8(sample)
     if not chosen:
-        raise BadFileError("fits neither UTF-8 nor an encoding that is named: name its encoding in `encoding`")
+        raise UnknownEncodingError("fits neither UTF-8 nor an encoding that is named: name its encoding in `encoding`")
     chosen = fitting.get(chosen, chosen)
     for other in fitting.values():
         _refuse_if_too_short(words, chosen, other)
     return chosen
 
 
-def _accented_words(file: IO[bytes]) -> Counter[bytes]:
+def fitting_encodings(sample: bytes, names: list[str]) -> dict[str, str]:
+    """Returns those encodings in which a sample is text, each under Python's own name for it."""
+    return {codecs.lookup(name).name: name for name in names if not _NO_TEXT.search(sample.decode(name, "replace"))}
+
+
+def accented_words(file: IO[bytes]) -> Counter[bytes]:
     """Counts a file's words that are not plain ASCII, as the sample by which its encoding is chosen.
 
     Such words may first appear far into the file.

@@ -1,0 +1,132 @@
+"""The import that is drafted for a file with no mapping, and `shopsync inspect`."""
+
+import gzip
+import tomllib
+from io import BytesIO
+
+import pytest
+
+from shopsync.features.imports.draft.drafting import draft_import
+from shopsync.features.imports.draft.toml_text import import_toml
+from shopsync.settings.imports import Import
+from tests.support.commands import run_command
+from tests.support.grocery import gtin
+
+
+def drafted(content, **given):
+    """The draft of a file, which must be a valid import and survive being written as TOML."""
+    draft = draft_import(BytesIO(content if isinstance(content, bytes) else content.encode()), given)
+    Import.model_validate(draft.table)
+    assert tomllib.loads(import_toml("one", draft.table))["imports"]["one"] == {
+        key: value for key, value in draft.table.items() if value != {}
+    }
+    return draft
+
+
+def mapping_of(content):
+    table = drafted(content).table
+    return table["match"] | table["fields"] | table.get("on_create", {})
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Item No.;Product Name;EAN13;Retail Price (PLN);Qty On Hand;Category Name",
+        "Artikelnummer;Bezeichnung;GTIN;Verkaufspreis;Lagerbestand;Warengruppe",
+        "référence;Désignation;code_barre;prix_ttc;quantité;catégorie",
+        "Артикул;Наименование;Штрихкод;Цена, руб;Остаток;Категория",
+        "productCode;productTitle;barcode;sellingPrice;stockLevel;productType",
+    ],
+)
+def test_headings_are_known_in_many_spellings_and_languages(header):
+    rows = "".join(f"A-{number};Oak shelf {number};{gtin(number)};1{number},50;{number};Home\n" for number in (1, 2, 3))
+    fields = ("sku", "name", "gtin", "regular_price", "stock_quantity", "categories")
+    assert mapping_of(f"{header}\n{rows}") == dict(zip(fields, header.split(";"), strict=True))
+
+
+def test_a_heading_about_something_else_or_with_unfitting_values_is_not_taken():
+    mapping = mapping_of(
+        "Shipping price,Price per kg,Pack quantity,Category ID,Brand name,Meta description,Image,SKU,Name,Price\n"
+        "4.90,12.00,6,17,Acme,Buy now,shelf.jpg,A-1,Shelf,24.00\n"
+    )
+    assert mapping == {"sku": "SKU", "regular_price": "Price", "name": "Name", "brands": "Brand name"}
+
+
+def test_values_give_away_barcodes_images_codes_and_names():
+    rows = [f"{n},X{n}7,Oak shelf {n},{gtin(n)},https://img.example/{n}.jpg\n" for n in (1, 2, 3)]
+    assert mapping_of("a,b,c,d,e\n" + "".join(rows)) == {"gtin": "d", "name": "c", "images": "e"}
+    draft = drafted("a,b,c\n1,X17,Oak shelf\n2,X27,Ash shelf\n")
+    assert draft.table["match"] == {"sku": "b"}
+    assert 'products are known by "b"' in " ".join(draft.notes)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "fields", "note"),
+    [
+        ("Wholesale price", "5", {"meta:_cost": {"column": "Wholesale price", "number": True}}, "wait as drafts"),
+        ("Price,RRP", "5,9", {"regular_price": "RRP"}, '"Price" may be what you pay'),
+        ("Net price,Gross price", "5,6.15", {"regular_price": "Gross price"}, ""),
+        ("Net price", "5", {"regular_price": "Net price"}, "without tax"),
+    ],
+)
+def test_what_the_shop_pays_is_never_suggested_as_its_price(header, cells, fields, note):
+    draft = drafted(f"SKU,Name,{header}\nA-1,Shelf,{cells}\n")
+    assert draft.table["fields"] == fields
+    assert note in " ".join(draft.notes) if note else not draft.notes
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "categories"),
+    [
+        ("Category", ["Home/Shelves", "Home/Lamps"], {"column": "Category", "levels": "/"}),
+        ("Category", ["Audio/Video", "Lamps", "Shelves"], "Category"),
+        ("Category", ["Home > Lamps|Sale", "Sale"], {"column": "Category", "split": "|"}),
+        ("Category", ["Lamps|Sale", "Sale|Shelves"], {"column": "Category", "split": "|"}),
+        ("Category 1,Category 2", ["Home,Lamps"], "{Category 1} > {Category 2}"),
+    ],
+)
+def test_levels_are_told_from_several_categories(header, rows, categories):
+    lines = "".join(f"A-{number},Shelf,{row}\n" for number, row in enumerate(rows))
+    assert mapping_of(f"SKU,Name,{header}\n{lines}")["categories"] == categories
+
+
+def test_the_encodings_that_fit_are_offered_with_words_and_the_users_choice_stands():
+    names = ["Żurek śląski", "Pączek z różą", "Świeże źródło", "Gęś pieczona", "Mąka żytnia", "Łosoś wędzony"]
+    text = "Kod;Nazwa\n" + "".join(f"A{number};{name}\n" for number, name in enumerate(names))
+    draft = drafted(gzip.compress(text.encode("cp1250")))
+    assert (draft.table["encoding"], draft.sample.rows[0][1]) == ("windows-1250", "Żurek śląski")
+    assert draft.encodings[0].words.startswith("Żurek śląski")
+    chosen = drafted(text.encode("cp1250"), encoding="windows-1251")
+    assert (chosen.table["encoding"], chosen.encodings) == ("windows-1251", draft.encodings)
+    assert not drafted(text).encodings
+
+
+async def test_what_inspect_prints_is_added_to_the_settings_and_runs(grocer, tmp_path):
+    file = tmp_path / "spring\nlist.csv"
+    file.write_text(
+        "Spring list\n\n"
+        'Code;Title;Old price;Price;Currency;Stock;Category;"Notes\n[imports.x]"\n'
+        "N-1;Oak shelf;120,00;99,90;PLN;10+;Home/Shelves;\n"
+        "N-2;Ash shelf;;80,00;PLN;3;Home/Shelves;\n"
+        "N-3;Elm shelf;;20,00;EUR;3;Home/Shelves;\n"
+    )
+    grocer.hub.settings["imports"] = {}
+    inspected = grocer.hub.command("inspect", file, "--name", "spring")
+    assert '"Title"' in inspected.stdout
+    assert '"Oak shelf", "Ash shelf", "Elm shelf"' in inspected.stdout
+    settings = grocer.hub.folder / "with-draft.toml"
+    settings.write_text(grocer.hub.config().read_text().rstrip() + inspected.stdout)
+    imported = run_command(["--config", settings, "import", "spring", file])
+    assert "2 created, 1 rejected" in imported.stdout
+    assert "is not in the shop's currency" in imported.stdout
+    assert grocer.shop.sql(
+        "SELECT sku, min_price, onsale, stock_quantity FROM wp_wc_product_meta_lookup WHERE sku LIKE 'N-%' ORDER BY sku"
+    ) == [["N-1", "99.9000", "1", "10"], ["N-2", "80.0000", "0", "3"]]
+
+
+def test_inspect_names_a_file_that_it_cannot_read(tmp_path):
+    (picture := tmp_path / "list.csv").write_bytes(b"%PDF-1.7\n")
+    refused = run_command(["inspect", picture])
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert '"list.csv" is a PDF' in refused.stderr
+    assert run_command(["inspect", tmp_path / "none.csv"]).returncode == 2

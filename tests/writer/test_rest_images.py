@@ -173,3 +173,16 @@ async def test_an_import_gives_terms_of_a_sites_own_taxonomy_or_says_what_it_lac
 
     shop.wordpress.php("get_role('administrator')->remove_cap('unfiltered_html');")
     assert "WordPress would filter the HTML" in (await examine(grocer.hub))["shop: taxonomies"].message
+
+
+async def test_an_alt_text_is_sent_once_and_undone(grocer, shop, host):
+    grocer.hub.settings["imports"]["goods"]["fields"]["image_alt"] = "Alt"
+    first, second = (f"SKU,Price,Images,Alt\nA,5,{host.address}/front.png,{alt}\n" for alt in ("Red \\ 1%ab", "Blue"))
+    query = "SELECT meta_value FROM wp_postmeta WHERE meta_key = '_wp_attachment_image_alt'"
+    await grocer.run("goods", first)
+    assert counts(await grocer.run("goods", first)) == {"unchanged": 1}
+    red = shop.site.sql(query)
+    run = await grocer.run("goods", second)
+    assert (counts(run), shop.site.value(query)) == ({"updated": 1}, "Blue")
+    await grocer.undo(run)
+    assert shop.site.sql(query) == red

@@ -25,12 +25,19 @@ class FieldKind(Enum):
     START = auto()
     END = auto()
     IMAGES = auto()
+    ALT_TEXTS = auto()
     LINKS = auto()
     META = auto()
     TERMS = auto()
     ATTRIBUTE = auto()
+    DEFAULT_OPTION = auto()
 
 
+IMAGE_ALT = "image_alt"
+DEFAULT_ATTRIBUTE = "default_attribute:"
+# The settings may call these two `shipping_class` and `low_stock_amount`.
+SHIPPING_CLASS = "taxonomy:product_shipping_class"
+LOW_STOCK = "meta:_low_stock_amount"
 CHOICES = {
     "type": ("simple", "variable", "grouped", "external"),
     "status": ("publish", "draft", "pending", "private"),
@@ -56,18 +63,22 @@ _KINDS = {
     "sale_from": FieldKind.START,
     "sale_to": FieldKind.END,
     "images": FieldKind.IMAGES,
+    IMAGE_ALT: FieldKind.ALT_TEXTS,
 }
 _PREFIXED = {"meta": FieldKind.META, "taxonomy": FieldKind.TERMS, "attribute": FieldKind.ATTRIBUTE}
+_PREFIXED["default_attribute"] = FieldKind.DEFAULT_OPTION
 _ALIASES = {"categories": "taxonomy:product_cat", "tags": "taxonomy:product_tag", "brands": "taxonomy:product_brand"}
+_ALIASES |= {"shipping_class": SHIPPING_CLASS, "low_stock_amount": LOW_STOCK}
 # Setting one of these fields can undo the field that it maps to here, so one import must own both.
 _CLAIMED_AS = {
     **dict.fromkeys(("stock_status", "manage_stock"), "stock_quantity"),
     **dict.fromkeys(("sale_from", "sale_to"), "sale_price"),
 }
+_WITHOUT_A_KEY = ("name", "slug", "type", "status", "gtin", "description", IMAGE_ALT)
 # Written as plain meta, these keys would bypass WooCommerce's rules, the guards and the check of ownership.
 RESERVED_KEYS = frozenset(
     (
-        *(f"_{name}" for name in _KINDS if name not in ("name", "slug", "type", "status", "gtin", "description")),
+        *(f"_{name}" for name in _KINDS if name not in _WITHOUT_A_KEY),
         *("_price", "_stock", "_global_unique_id", "_sale_price_dates_from", "_sale_price_dates_to"),
         *("_thumbnail_id", "_product_image_gallery", "_product_attributes", "_default_attributes", "_children"),
         *("_crosssell_ids", "_product_url", "_variation_description", "_wp_old_slug", "total_sales"),
@@ -88,7 +99,8 @@ def kind_of(field: str) -> FieldKind:
 
 def depends_on_language(field: str) -> bool:
     """Tells whether the field's value depends on the language, as a name does and a price does not."""
-    return field == "slug" or _kind(field) in (FieldKind.TEXT, FieldKind.HTML, FieldKind.TERMS, FieldKind.ATTRIBUTE)
+    worded = (FieldKind.TEXT, FieldKind.HTML, FieldKind.TERMS, FieldKind.ATTRIBUTE, FieldKind.DEFAULT_OPTION)
+    return field == "slug" or _kind(field) in worded
 
 
 def claim_of(field: str) -> str:
@@ -97,7 +109,7 @@ def claim_of(field: str) -> str:
     Fields that affect each other share a claim: `stock_status` is claimed as `stock_quantity`. So do spellings of one
     attribute: `attribute:pa_Size` is claimed as `attribute:size`.
     """
-    if kind_of(field) is FieldKind.ATTRIBUTE:
+    if kind_of(field) in (FieldKind.ATTRIBUTE, FieldKind.DEFAULT_OPTION):
         return field.casefold().replace(":pa_", ":")
     return _CLAIMED_AS.get(field, field)
 
@@ -119,7 +131,8 @@ def _check_field(name: str) -> str:
     prefix, _, rest = name.partition(":")
     if name not in _KINDS and not (prefix in _PREFIXED and rest):
         known = ", ".join(sorted([*_KINDS, *_ALIASES]))
-        raise ValueError(f"is not a field; there are meta:KEY, taxonomy:NAME, attribute:NAME, {known}")
+        prefixed = "meta:KEY, taxonomy:NAME, attribute:NAME, default_attribute:NAME"
+        raise ValueError(f"is not a field; there are {prefixed}, {known}")
     if prefix == "meta":
         _check_key(rest)
     if prefix == "taxonomy" and (rest.startswith("pa_") or rest in _RESERVED_TAXONOMIES or len(rest) > 32):
@@ -152,6 +165,8 @@ class ValueSpec(Section):
     otherwise: Literal["reject", "keep", "blank"] = "reject"
     default: Plain | None = None
     clears: bool = False
+    # If this is set, a product keeps no terms but the file's. Otherwise those that staff gave it stay.
+    replaces: bool = False
     optional: bool = False
     number: bool = False
     digits: int | None = Field(None, ge=0, le=8)

@@ -13,6 +13,7 @@ from pydantic import Field, FilePath, SecretStr, field_validator, model_validato
 
 from shopsync.settings.erps import ErpQuery, Headers
 from shopsync.settings.fields import (
+    IMAGE_ALT,
     DimensionUnit,
     FieldKind,
     FieldName,
@@ -194,9 +195,10 @@ class Import(Section):
     warehouses: Warehouses | None = None
     # With this set, the rows are terms and not products.
     terms: TermTree | None = None
-    # These three are for WooCommerce's own export, which needs no `match` or `fields`.
+    # These four are for WooCommerce's own export, which needs no `match` or `fields`.
     owns: list[FieldName] | None = None
     clears: list[FieldName] = []
+    replaces: list[FieldName] = []
     same_shop: bool | None = None
 
     # If this is set, the file's texts may hold scripts, shortcodes and blocks.
@@ -285,6 +287,23 @@ class Import(Section):
         if self.upload_to and self.upload_to.scheme.startswith("http"):
             raise ValueError("upload_to takes a folder, or an ftp, ftps or sftp url")
         return self
+
+    @model_validator(mode="after")
+    def _lists_can_be_written(self) -> Self:
+        if self.match and self.replaces:
+            raise ValueError("replaces is for WooCommerce's export; in a mapping, give the field `replaces = true`")
+        if any(kind_of(name) is not FieldKind.TERMS for name in self.replaced_fields):
+            raise ValueError("replaces is for categories, tags, brands and other terms")
+        if IMAGE_ALT in self.all_fields and "images" not in self.all_fields:
+            raise ValueError("image_alt needs the field images")
+        if any(IMAGE_ALT in own.fields | own.on_create for own in self.languages.values()):
+            raise ValueError("image_alt can't differ by language, since translations share their images")
+        return self
+
+    @property
+    def replaced_fields(self) -> set[str]:
+        """The fields whose terms in the file are to be a product's only ones."""
+        return {*self.replaces, *(name for name, spec in self.all_fields.items() if spec.replaces)}
 
     @property
     def effective_schedule(self) -> str | None:

@@ -207,7 +207,7 @@ def _apply_meta(post: SitePost, change: PostChange) -> None:
         keys = sorted(key for key, rows in given.items() if rows)
         given = {key: [] for key in earlier} | given | {GIVEN_KEYS: _stored_rows(keys or None)}
     post.is_repriced |= not given.keys().isdisjoint(PRICE_KEYS)
-    post.is_restocked |= not given.keys().isdisjoint(STOCK_KEYS)
+    post.is_restocked |= not given.keys().isdisjoint(STOCK_KEYS) or "_low_stock_amount" in given
     for key, rows in given.items():
         if key in LISTS:  # Only WooCommerce's rules set these keys.
             continue

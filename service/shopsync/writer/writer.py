@@ -16,6 +16,7 @@ from shopsync.runs.lease import Lease
 from shopsync.settings import guards
 from shopsync.settings.sections import Sync
 from shopsync.store.store import Store
+from shopsync.writer.announcements import Announcement
 from shopsync.writer.applying import apply_changes
 from shopsync.writer.caches import StaleCaches
 from shopsync.writer.changes import Fate, PostChange, WriteResult
@@ -103,6 +104,14 @@ class Writer:
             gating = Gating[PostChange](Screening(self.gate, lease))
             planner = Planner(self.target, self._log, apply_changes, lease, gating, None, lease.is_dry)
             await planner.record(StoreEntry(revisions, [], []), [])
+
+    async def announce(self, product_ids: set[int], lease: Lease) -> None:
+        """Tells the catalogue of products that have changed without being written, as by an image's alt text."""
+        if product_ids and self._log.is_the_source and not lease.is_dry:
+            async with self._store.write() as connection:
+                await lease.check(connection)
+                news = FollowUp(FollowUpKind.ANNOUNCE, Announcement(lease.job, product_ids))
+                await self.follow_ups.add(connection, [news])
 
     async def erase(self, posts: Sequence[ErasedPost], lease: Lease) -> list[ErasedPost]:
         """Deletes for good those of the posts that are not published, and returns them. This can't be undone."""

@@ -55,7 +55,16 @@ class Tally:
         """Counts the images and links that were written after the rest of a row. A fault in them is only a warning."""
         if fault := result.reason or outcome.fault:
             self.warn(row, row.post_id, fault)
-        elif row.number in self._unchanged and _has_changed(result, outcome):
+            return
+        if _has_changed(result, outcome):
+            self.changed_after_all(row)
+        for warning in outcome.warnings:
+            self.warn(row, max(result.post_id, 0), warning)
+
+    def changed_after_all(self, row: Row) -> None:
+        """Counts a row as updated, if it was counted as unchanged before a later part of it was written."""
+        if row.number in self._unchanged:
+            self._unchanged.remove(row.number)
             self.counts.unchanged -= 1
             self.counts.updated += 1
 

@@ -95,6 +95,9 @@ class MediaLibrary(Protocol):
     async def write_captions(self, captions: Sequence[Caption], lease: Lease) -> list[WriteResult]:
         """Gives attachments their titles and alt texts. As with any write, there is a journal and a dry run."""
 
+    async def write_alt_texts(self, texts: Mapping[int, str], lease: Lease) -> list[WriteResult]:
+        """Gives any attachments, by their IDs, these alt texts. One that has its text already may get no result."""
+
     async def undo(self, revisions: list[Revision], lease: Lease) -> list[Revision]:
         """Reverts those of a batch's revisions that the sink can't reach, and returns the others."""
 

@@ -125,6 +125,16 @@ class SqlLibrary:
         ]
         return await self._writer.write(changes, lease)
 
+    async def write_alt_texts(self, texts: Mapping[int, str], lease: Lease) -> list[WriteResult]:
+        async with self._target.reading() as sql:
+            query = "SELECT post_id, meta_value FROM {postmeta} WHERE meta_key = ? AND post_id IN"
+            stored = dict(await sql.rows_among(query, texts, ALT_KEY))
+        ids = [image_id for image_id, text in texts.items() if text != (stored.get(image_id) or "")]
+        results = await self._writer.write(
+            [PostChange(id=one, meta={ALT_KEY: texts[one] or None}) for one in ids], lease
+        )
+        return [result._replace(post_id=image_id) for image_id, result in zip(ids, results, strict=True)]
+
     async def undo(self, revisions: list[Revision], lease: Lease) -> list[Revision]:
         return revisions
 

@@ -50,7 +50,7 @@ def _custom_option(name: str, present: Sequence[Choice], *, minds_case: bool = F
     return (spelt or alike or [name])[0]
 
 
-def _custom_choice(option: str) -> str:
+def custom_choice(option: str) -> str:
     """The text that a variation stores for a custom option. HTML entities are decoded, unless that makes a tag.
 
     The storefront decodes the option, and offers it only if a variation has exactly that text.
@@ -94,7 +94,7 @@ class RowAttributes:
             attribute.varies = present.varies or has_new_default
             if has_new_default:
                 found = self._choices(product, attribute, column.default, language)
-                defaults[name] = found[0] if attribute.taxonomy else _custom_choice(_text_of(found[0]))
+                defaults[name] = found[0] if attribute.taxonomy else custom_choice(_text_of(found[0]))
             if not declared or _differs(attribute, present):
                 attributes.append(attribute)
         change.attributes = attributes
@@ -121,7 +121,7 @@ class RowAttributes:
         for name, attribute in attributes.items():
             self._offer(parent, name, attribute, options[name], is_new=name in candidates)
             if name in candidates and not attribute.taxonomy:
-                options[name] = _custom_choice(_text_of(options[name]))
+                options[name] = custom_choice(_text_of(options[name]))
         change.options = options if candidates or variation.is_new else None
 
     def parent_changes(self) -> list[tuple[SitePost, PostChange]]:
@@ -204,7 +204,7 @@ class RowAttributes:
     def _means_stored(self, attribute: AttributeChange, text: str, stored: str) -> bool:
         """Whether a cell's text means the option that the variation or default has already stored."""
         if not (attribute.taxonomy and text and stored):
-            is_offerable = _custom_choice(stored) == stored or self._is_export
+            is_offerable = custom_choice(stored) == stored or self._is_export
             return is_offerable and plain_name(text) == plain_name(stored)
         if self._may_be_slug(attribute) and self._batch.terms.with_slug(attribute.taxonomy, text):
             return text == stored

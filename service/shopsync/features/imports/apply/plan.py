@@ -31,6 +31,7 @@ from shopsync.features.imports.map.rows import Row
 from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.features.imports.share.sharing import Sharing
 from shopsync.settings import Settings
+from shopsync.settings.fields import SHIPPING_CLASS
 from shopsync.writer.applying import apply_to
 from shopsync.writer.aspects import EVERY_ASPECT, PRICE, STOCK, declare
 from shopsync.writer.batch import Batch
@@ -86,6 +87,8 @@ class RowPlan:
         self._taxes = taxes
         self._texts = TextGuard(self._settings)
         self._maps_price = "regular_price" in self._settings.all_fields and not self._settings.price
+        # A product has only one shipping class.
+        self._replaced = {SHIPPING_CLASS, *self._settings.replaced_fields}
         self._ledger_key = ledger_key(name)
         self._sales = sales
         self._price_wait = PriceWait(settings, self._settings)
@@ -281,7 +284,7 @@ class RowPlan:
         if post.head in batch.refusals or row.is_deferred:
             return
         if planned.terms_before is not None:
-            _keep_staff_terms(batch, planned)
+            _keep_staff_terms(batch, planned, self._replaced)
         if promotions and planned.offer and planned.tag_before:
             planned.warnings += filter(None, [promotions.settle(planned, planned.offer, planned.tag_before)])
         keep_price_override(batch, post)
@@ -298,18 +301,18 @@ def _needs_whole_post(row: Row, post: SitePost) -> bool:
     return bool(row.reason or post.meta.get(WITHDRAWN)) or is_copy(post)
 
 
-def _keep_staff_terms(batch: Batch, planned: PlannedRow) -> None:
-    """Restores the terms that staff added to a post, so that an import replaces only the terms that it set itself."""
+def _keep_staff_terms(batch: Batch, planned: PlannedRow, replaced: set[str]) -> None:
+    """Restores the terms that staff added to a post, apart from those in the `replaced` fields."""
     post, ledger = planned.post, planned.ledger
     for taxonomy, paths in planned.change.terms.items():
         given = {batch.terms.resolved[taxonomy, path] for path in paths}
         ours = ledger.terms.get(taxonomy, ())
         staffs = {term for term in (planned.terms_before or {}).get(taxonomy, ()) if term.link not in ours}
-        # WooCommerce gives the default category to a product that has no other, and a product has one shipping class.
+        # WooCommerce gives the default category to a product that has no other.
         if default := batch.default_category:
             translated = batch.translations.of_terms.family(default.id)
             staffs = {one for one in staffs if one.id not in translated and (one.name != default.name or one.parent)}
-        if taxonomy == "product_shipping_class":
+        if f"taxonomy:{taxonomy}" in replaced:
             staffs = set()
         if given or staffs or taxonomy != CATEGORIES:
             post.put_terms(taxonomy, given | staffs)

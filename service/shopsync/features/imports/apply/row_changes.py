@@ -7,6 +7,7 @@ from typing import Any
 
 from shopsync.core.errors import UnreadableError
 from shopsync.features.imports.apply.attributes import RowAttributes
+from shopsync.features.imports.apply.defaults import choose_defaults
 from shopsync.features.imports.apply.ledger import OTHER_GTINS, Ledger
 from shopsync.features.imports.apply.stock import StockCalculator, WebSales
 from shopsync.features.imports.apply.term_names import AmbiguousCellError, TermMatcher
@@ -14,6 +15,7 @@ from shopsync.features.imports.map.barcodes import gtin_number
 from shopsync.features.imports.map.index import GTIN_KEY
 from shopsync.features.imports.map.layout import PROMOTION, AttributeCell, Fields, Offer
 from shopsync.features.imports.map.rows import Row
+from shopsync.settings.fields import SHIPPING_CLASS
 from shopsync.settings.imports import Conventions
 from shopsync.wordpress.price_tag import SALE_DATE_KEYS, PriceTag
 from shopsync.wordpress.quantities import Quantity
@@ -32,7 +34,6 @@ _NOT_FOR_VARIATIONS = frozenset(("name", "slug", "type", "short_description", "f
 _NOT_FOR_VARIATIONS |= {"sold_individually", "reviews_allowed", "purchase_note", "tax_status"}
 _PRICED_BY_ITS_PARTS = ("variable", "grouped")
 _SALE_KEYS = frozenset(("_sale_price", *SALE_DATE_KEYS))
-_SHIPPING_CLASS = "product_shipping_class"
 _AMOUNTS = frozenset(("regular_price", "sale_price", "weight", "length", "width", "height"))
 _PRICES_AND_AMOUNTS = _AMOUNTS | {PROMOTION, "sale_from", "sale_to"}
 
@@ -79,7 +80,7 @@ class RowConverter:
         """Fills in a planned row's `change` from its fields."""
         post, change = planned.post, planned.change
         values: dict[str, Any] = change.values  # type: ignore[assignment]
-        options = []
+        options, defaults = [], {}
         for name, value in self._allowed(planned).items():
             prefix, _, key = name.partition(":")
             if not key:
@@ -89,13 +90,17 @@ class RowConverter:
             elif prefix == "attribute":
                 option = AttributeCell(*value)
                 options.append(option if option.label else option._replace(label=key))
-            elif post.type == PRODUCT or key == _SHIPPING_CLASS:
+            elif prefix == "default_attribute":
+                defaults[key] = value
+            elif post.type == PRODUCT or name == SHIPPING_CLASS:
                 with _unless_ambiguous(planned):
                     change.terms[key] = self._terms.paths(post, key, value, planned.row.language)
         if options:
             with _unless_ambiguous(planned):
                 give = self.attributes.choose if post.parent else self.attributes.give_options
                 give(post, options, planned.row, change)
+        if defaults:
+            planned.warnings += choose_defaults(self._batch, post, defaults, change)
         self._settle_identity(planned, values)
         if not _PRICES_AND_AMOUNTS.isdisjoint(values):
             self._settle_prices(planned, values)

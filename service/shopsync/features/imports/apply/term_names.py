@@ -20,7 +20,8 @@ from shopsync.writer.term import SiteTerm, plain_name
 PERCENT_ENCODED = re.compile(r"[a-z0-9_-]*(%[89a-f][0-9a-f][a-z0-9_-]*){2,}")
 # WooCommerce's export puts this between the levels of a path, and does not escape it in a name.
 _LEVELS = ">"
-_FLAT = ("product_tag", "product_shipping_class")
+_SHIPPING_CLASSES = "product_shipping_class"
+_FLAT = ("product_tag", _SHIPPING_CLASSES)
 
 Names = tuple[str, ...]
 
@@ -179,6 +180,8 @@ class TermMatcher:
         term = self._terms.with_slug(taxonomy, name)
         if term and (term.is_option or term.parent in parents):
             namesakes = [one for one in self._terms.named(taxonomy, term.name) if one.parent == term.parent]
+            if taxonomy == _SHIPPING_CLASSES and not named:  # WooCommerce's API gives these by slug
+                return [term]
             if PERCENT_ENCODED.fullmatch(name) or sum(one.language == term.language for one in namesakes) > 1:
                 return [term]
         return named

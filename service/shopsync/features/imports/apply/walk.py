@@ -2,7 +2,8 @@
 
 The gate judges changes that may do harm, such as a price collapse, and holds them for approval if they are too many.
 Rows of existing products go first, since the gate can judge only those. Possibly harmful rows wait for its judgement.
-Then come new products, and last the deferred rows, which set images and links to other products.
+Then come new products, and last the deferred rows, which set images, default options and links to other products,
+and after them the images' alt texts.
 """
 
 import asyncio
@@ -15,6 +16,7 @@ from msgspec.structs import replace
 from pyroaring import BitMap64
 
 from shopsync.core.display import quoted
+from shopsync.features.imports.apply.alt_texts import AltTexts
 from shopsync.features.imports.apply.held_rows import HeldRows, item_of
 from shopsync.features.imports.apply.images import ImportImages
 from shopsync.features.imports.apply.ordering import by_product
@@ -28,6 +30,7 @@ from shopsync.features.imports.tally import Tally
 from shopsync.runs.gate.limits import Harm
 from shopsync.runs.gate.screening import Screening
 from shopsync.runs.lease import Lease
+from shopsync.settings.fields import DEFAULT_ATTRIBUTE
 from shopsync.writer.changes import Fate, WriteResult
 from shopsync.writer.gating import Doubt, Gating
 from shopsync.writer.shop import WritableShop
@@ -83,6 +86,11 @@ class ImportWalk:
                 await self._end_page(len(page))
         for page in survey.deferred_rows.pages():
             await self._write_deferred_rows([row for row in page if row.number not in tally.unwritten])
+            await self._end_page(len(page))
+        alt_texts = AltTexts(self.shop.writer, survey, self.images, tally)
+        for page in survey.alt_texts.pages():
+            rows = [row for row in page if row.number not in tally.unwritten]
+            await alt_texts.write(await self.plan.sharing.without_fields_of_others(self.shop.target, rows), self.lease)
             await self._end_page(len(page))
 
     async def _write_known_products(self) -> None:
@@ -252,9 +260,12 @@ class ImportWalk:
         for row, result in zip(rows, await self._carry_out(rows, is_part=True), strict=True):
             self.tally.deferred_written(row, result, self.plan.outcomes.get(row.number, RowOutcome()))
 
-    def _resolved(self, row: Row) -> Iterator[tuple[str, list[int]]]:
+    def _resolved(self, row: Row) -> Iterator[tuple[str, object]]:
         """Yields each field of a deferred row with its addresses or SKUs replaced by IDs. Unknown ones are left out."""
         for field, members in row.owned.items():
+            if field.startswith(DEFAULT_ATTRIBUTE):
+                yield field, members
+                continue
             ids = [self._id_of(row, field, member) for member in members]
             # The second image must not take the place of the first.
             if ids[0] if field == IMAGES else any(ids):

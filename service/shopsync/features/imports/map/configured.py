@@ -6,13 +6,14 @@ from functools import partial
 
 from shopsync.core.errors import SettingsError
 from shopsync.features.imports.faults import BadRowError
+from shopsync.features.imports.map.alt_texts import alt_texts_reader
 from shopsync.features.imports.map.balances import Balances
 from shopsync.features.imports.map.barcodes import plausible_gtins
 from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.layout import PROMOTION, Cells, Fields, FindProduct, Header, Identity, Offer
 from shopsync.features.imports.map.values import Reader, columns_of, field_reader, formula_reader, read_fields
 from shopsync.features.imports.read.records import FileRecord
-from shopsync.settings.fields import FieldKind, ValueSpec, kind_of
+from shopsync.settings.fields import IMAGE_ALT, FieldKind, ValueSpec, kind_of
 from shopsync.settings.imports import Import, MatchColumns, Promotion
 
 _NO_OFFER = Offer()
@@ -78,6 +79,8 @@ class _Mapper:
         settings, match = layout.settings, layout.match
 
         def reader(field: str, spec: ValueSpec | None, convert: Callable[[str], object] | None = None) -> Reader:
+            if spec and field == IMAGE_ALT:
+                return alt_texts_reader(spec, settings.all_fields["images"], header, notation)
             return field_reader(field, spec, header, notation, convert) if spec else _nothing
 
         def agreed(field: str, read: Reader, *, is_number: bool = False) -> Reader:

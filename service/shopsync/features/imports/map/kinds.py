@@ -18,7 +18,7 @@ from shopsync.formulas.cells import ExactNumber
 from shopsync.formulas.currencies import currency_in
 from shopsync.formulas.numbers import NumberParser, rounded
 from shopsync.formulas.units import in_unit, number_and_unit, unit_in, without_pieces
-from shopsync.settings.fields import CHOICES, FieldKind, ValueSpec, kind_of
+from shopsync.settings.fields import CHOICES, LOW_STOCK, SHIPPING_CLASS, FieldKind, ValueSpec, kind_of
 from shopsync.wordpress.inert import without_shortcodes
 from shopsync.wordpress.quantities import plain_quantity
 
@@ -28,6 +28,7 @@ _LONGEST_CODE = 100
 _LONGEST_NAME = 1000
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
 _WEB_ADDRESS = re.compile(r"""https?://[^\s<>"][^<>"\n]*""", re.IGNORECASE)
+_WITHOUT_LEVELS = ("taxonomy:product_tag", SHIPPING_CLASS)
 _ZERO_DECIMALS = re.compile(r"(?<=^[01])[.,]0+$")
 _SWITCH = {
     **dict.fromkeys(("1", "yes", "y", "true", "tak", "t", "ja", "x", "on", "да", "oui"), True),
@@ -62,6 +63,8 @@ def converter(field: str, spec: ValueSpec, notation: Notation) -> Callable[[str]
         return partial(_measure, numbers, spec, spec.unit or unit_in(spec.column, field), notation.unit_of(field))
     if kind is FieldKind.PRICE and numbers.is_foreign(currency := currency_in(spec.column)):
         return partial(_foreign_price, currency)
+    if field == LOW_STOCK:
+        return partial(_low_stock, numbers)
     if kind is FieldKind.META and spec.is_number:
         return partial(_amount, numbers, spec, None)
     if kind is FieldKind.TERMS and spec.by_code:
@@ -82,8 +85,10 @@ def converter(field: str, spec: ValueSpec, notation: Notation) -> Callable[[str]
         FieldKind.SWITCH: _switch,
         FieldKind.CHOICE: partial(_choice, field),
         FieldKind.META: clean,
-        FieldKind.TERMS: partial(_term_path, "" if field == "taxonomy:product_tag" else spec.levels),
+        FieldKind.TERMS: partial(_term_path, "" if field in _WITHOUT_LEVELS else spec.levels),
         FieldKind.ATTRIBUTE: term_name,
+        FieldKind.DEFAULT_OPTION: term_name,
+        FieldKind.ALT_TEXTS: lambda text: without_shortcodes(line_of_text(text)),
     }
     return converters[kind]
 
@@ -145,6 +150,14 @@ def _measure(numbers: NumberParser, spec: ValueSpec, columns_unit: str | None, s
         raise BadRowError(f"{quoted(text)} is negative")
     amount = in_unit(str(amount), cells_unit or columns_unit or shops_unit, shops_unit)
     return amount if spec.digits is None else f"{rounded(Decimal(amount), spec.digits):f}"
+
+
+def _low_stock(numbers: NumberParser, text: str) -> str:
+    """Converts the stock at which WooCommerce is to warn. It keeps only whole units."""
+    amount = numbers.decimal(without_pieces(text))
+    if amount < 0:
+        raise BadRowError(f"{quoted(text)} is negative")
+    return str(int(amount))
 
 
 def _foreign_price(currency: str, text: str) -> str:

@@ -26,12 +26,12 @@ from shopsync.features.imports.map.rows import EMPTY, MISSING, Row, RowPages, en
 from shopsync.features.imports.read.formats import open_sheet
 from shopsync.features.imports.read.records import FileRecord, checked_records
 from shopsync.features.imports.share.skus import SupplierSkus
-from shopsync.settings.fields import FieldKind, depends_on_language, kind_of
+from shopsync.settings.fields import DEFAULT_ATTRIBUTE, IMAGE_ALT, FieldKind, depends_on_language, kind_of
 from shopsync.settings.imports import Import
 
 LINK_FIELDS = ("upsell_ids", "cross_sell_ids", "grouped_products")
 IMAGES = "images"
-_MAY_WAIT = frozenset((*LINK_FIELDS, IMAGES))
+_NAMING_POSTS = frozenset((*LINK_FIELDS, IMAGES))
 _ROWS_TO_LEARN_FROM = 500
 _CHARACTERS_TO_LEARN_FROM = 4 * 2**20
 _DEFERRED_ROWS_AT_ONCE = 64
@@ -57,7 +57,10 @@ class FileSurvey:
         self.products, self.variations = RowPages(), RowPages()
         self.new_products, self.new_variations = RowPages(), RowPages()
         self.deferred_rows = RowPages(_DEFERRED_ROWS_AT_ONCE)
-        self.spools = self.products, self.variations, self.new_products, self.new_variations, self.deferred_rows
+        # These rows have only `image_alt`, which belongs to the images and not to the product.
+        self.alt_texts = RowPages()
+        self._defaults = [field for field in settings.all_fields if field.startswith(DEFAULT_ATTRIBUTE)]
+        self._may_wait = frozenset((*LINK_FIELDS, IMAGES, IMAGE_ALT, *self._defaults))
         self.shape = FileShape()
         self.count = self.ignored = 0
         self.encoding: str | None = None
@@ -71,6 +74,17 @@ class FileSurvey:
         # This counts the file's rows that are not ignored, once for each language.
         self.row_count = 0
         self._rejections, self._first_fault = 0, ""
+
+    @property
+    def spools(self) -> tuple[RowPages, ...]:
+        return (
+            self.products,
+            self.variations,
+            self.new_products,
+            self.new_variations,
+            self.deferred_rows,
+            self.alt_texts,
+        )
 
     def close(self) -> None:
         """Deletes the temporary files, and stops `read`, whose thread can't be cancelled."""
@@ -102,13 +116,15 @@ class FileSurvey:
 
     def keep_only(self, ids: BitMap64) -> None:
         """Drops every row but the usable ones of these posts."""
-        kept = RowPages(), RowPages(), RowPages(), RowPages(), RowPages(_DEFERRED_ROWS_AT_ONCE)
+        kept = RowPages(), RowPages(), RowPages(), RowPages(), RowPages(_DEFERRED_ROWS_AT_ONCE), RowPages()
         for old, new in zip(self.spools, kept, strict=True):
             with closing(old):
                 for row in self._usable_rows(old):
                     if row.post_id in ids:
                         new.add(row)
-        self.products, self.variations, self.new_products, self.new_variations, self.deferred_rows = self.spools = kept
+        self.products, self.variations, self.new_products, self.new_variations, self.deferred_rows, self.alt_texts = (
+            kept
+        )
 
     def _usable_rows(self, spool: RowPages) -> Iterator[Row]:
         rows = chain.from_iterable(spool.pages())
@@ -260,21 +276,28 @@ class FileSurvey:
     def _defer_unresolved(self, row: Row) -> None:
         """Replaces image addresses and linked SKUs with IDs.
 
-        If an image or linked product has no ID yet, its whole field is moved to a deferred row.
+        If an image or linked product has no ID yet, its whole field is moved to a deferred row. So is a default option,
+        since a later row may bring its variation.
         """
-        if _MAY_WAIT.isdisjoint(row.owned) and _MAY_WAIT.isdisjoint(row.at_creation):
+        if self._may_wait.isdisjoint(row.owned) and self._may_wait.isdisjoint(row.at_creation):
             return
-        waiting = {}
+        waiting, alt_texts = {}, {}
         for fields in (row.at_creation, row.owned):
-            for field in _MAY_WAIT.intersection(fields):
+            for field in _NAMING_POSTS.intersection(fields):
                 ids = [self.id_of(field, member, row.language) for member in fields[field]]
                 if all(ids):
                     fields[field] = ids
                 else:
                     waiting[field] = fields.pop(field)
-        if waiting:
-            identity = row.gtin, row.sku, row.file_id, "", row.language, row.post_id
-            self.deferred_rows.add(Row(row.number, row.line, *identity, owned=waiting, is_deferred=True))
+            defaults = {field: fields.pop(field) for field in self._defaults if field in fields}
+            if not row.parent:
+                waiting |= defaults
+            if IMAGE_ALT in fields:
+                alt_texts[IMAGE_ALT] = fields.pop(IMAGE_ALT)
+        identity = row.gtin, row.sku, row.file_id, "", row.language, row.post_id
+        for spool, fields in ((self.deferred_rows, waiting), (self.alt_texts, alt_texts)):
+            if fields:
+                spool.add(Row(row.number, row.line, *identity, owned=fields, is_deferred=True))
 
     def id_of(self, field: str, member: str, language: str) -> int:
         """Returns the ID for an image's address or a linked product's SKU, or 0 if the shop lacks it so far."""

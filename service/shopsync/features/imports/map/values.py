@@ -17,7 +17,7 @@ from shopsync.formulas.cells import VALUE_SEPARATOR, as_text
 from shopsync.formulas.formula import Formula
 from shopsync.formulas.patterns import TooSlowError
 from shopsync.formulas.template import Template
-from shopsync.settings.fields import FieldKind, ValueSpec, kind_of
+from shopsync.settings.fields import SHIPPING_CLASS, FieldKind, ValueSpec, kind_of
 
 MAX_MEMBERS = 500
 _LONGEST_CACHED = 1000
@@ -26,7 +26,7 @@ _SPREADSHEET_ERROR = re.compile(r"#(N/A|N/D!?|(DIV/0|VALUE|REF|NUM|NULL|ARG|ADR)
 # This matches a whole number with zero decimals, as in a VAT rate of 23,00, or WooCommerce's '-1. Three zeros could be
 # thousands.
 _NO_CENTS = re.compile(r"^'?(-?\d+)(?:[.,]00?)?$")
-_LISTS = (FieldKind.TERMS, FieldKind.ATTRIBUTE, FieldKind.IMAGES, FieldKind.LINKS)
+_LISTS = (FieldKind.TERMS, FieldKind.ATTRIBUTE, FieldKind.IMAGES, FieldKind.ALT_TEXTS, FieldKind.LINKS)
 _NUMBERS = (FieldKind.PRICE, FieldKind.QUANTITY, FieldKind.MEASURE, FieldKind.START, FieldKind.END)
 _CLEARED: dict[FieldKind, Any] = {
     FieldKind.SWITCH: False,
@@ -98,10 +98,12 @@ def field_reader(
     convert: Callable[[str], Any] | None = None,
     *,
     keeps_repeats: bool = False,
+    keeps_blanks: bool = False,
 ) -> Reader:
     """Makes the reader of a field's value: it reads the text, looks it up in any `table`, and converts it.
 
     `convert` replaces the usual conversion for the field's type. With `keeps_repeats`, a list keeps its duplicates.
+    With `keeps_blanks`, it keeps those and its blank members, so that each member has the position that the file gives.
     """
     kind, read_text = kind_of(field), text_reader(spec, header, notation)
     convert = convert or converter(field, spec, notation)
@@ -128,9 +130,13 @@ def field_reader(
         members = [member.strip().replace(f"\\{separator}", separator) for member in members]
         if len(members) > MAX_MEMBERS:
             raise BadRowError(f"it has more than {MAX_MEMBERS} values")
-        members = [look_up(member) if look_up else member for member in members if member]
+        members = [look_up(member) if look_up and member else member for member in members]
+        if keeps_blanks:
+            return [convert(member or default) if member or default else "" for member in members]
         members = list(filter(None, members if kind is FieldKind.IMAGES or keeps_repeats else dict.fromkeys(members)))
         found = [convert(member) for member in members or filter(None, [default])]
+        if len(found) > 1 and field == SHIPPING_CLASS:
+            raise BadRowError("a product can have only one shipping class")
         if not (found or spec.clears):
             return None
         return AttributeCell(found, not spec.local, spec.visible) if kind is FieldKind.ATTRIBUTE else found

@@ -143,6 +143,17 @@ class RestLibrary:
         results = await self._edit(revisions, lease)
         return [results.get(ids.get(one.source_key, 0), WriteResult(Fate.ABSENT)) for one in wanted]
 
+    async def write_alt_texts(self, texts: Mapping[int, str], lease: Lease) -> list[WriteResult]:
+        obstacle = self.obstacle or self._refusal
+        try:
+            replies = {} if obstacle else await by_ids(self._api, MEDIA, texts, captions.FIELDS)
+        except RefusedError as error:
+            obstacle = str(error)
+        if obstacle:
+            return [WriteResult(Fate.REFUSED, image_id, obstacle) for image_id in texts]
+        revisions = [_revision(reply, {ALT_KEY: texts[image_id]}) for image_id, reply in replies.items()]
+        return list((await self._edit(revisions, lease)).values())
+
     async def undo(self, revisions: list[Revision], lease: Lease) -> list[Revision]:
         ours, name = [one for one in revisions if one.type == ATTACHMENT], self._writer.name
         replies = await by_ids(self._api, MEDIA, (one.id for one in ours), captions.FIELDS)

@@ -41,7 +41,9 @@ def costing(cost, **more):
         ((priced("10"), priced("12", sale_price="8")), 0, "b", "ab"),
         ((priced("10"), priced("12", sale_price="8", sale_to=1)), 0, "a", "ab"),
         ((priced("10"), priced("9", None, stock_status="onbackorder")), 0, "a", "a"),
-        ((priced("10"), priced("9", None)), 0, "b", "a"),
+        ((priced("9", 0), priced("10", None, stock_status="onbackorder")), 0, "b", ""),
+        ((priced("10"), priced("9", None, stock_status="instock")), 0, "b", "a"),
+        ((priced("10"), priced("9", None)), 0, "a", "a"),
         ((Ledger(stock=4, offer={}), priced("9", 0)), 0, "b", "a"),
         ((costing("6", regular_price="9"), costing("5", regular_price="10")), 0, "b", "ab"),
         # The rules of `a` double a cost, and `c` has none.
@@ -117,6 +119,18 @@ async def test_the_winners_sale_goes_with_it_and_a_status_stands_in_for_a_figure
     assert (dealer.state(1), dealer.meta(1, "_stock_status")) == ((10, None), "instock")
     await dealer.send("b", offer(1, 10, "outofstock"))
     assert (dealer.state(1), dealer.meta(1, "_stock_status")) == ((8, 0), "outofstock")
+
+
+async def test_a_row_with_neither_price_nor_stock_is_no_offer_and_takes_no_name(dealer):
+    for one in dealer.imports.values():
+        one["archive"] = ["empty"]
+    await dealer.send("b", offer(1, 10, 5))
+    await dealer.send("a", offer(1, 0, 0))
+    assert (dealer.state(1), dealer.title(1)) == ((10, 5), "B 1")
+    await dealer.send("b", offer(1, 0, 0))
+    assert dealer.state(1) == "archived"
+    await dealer.send("a", offer(1, 11, 1))
+    assert (dealer.state(1), dealer.title(1)) == ((11, 1), "B 1")
 
 
 async def test_imports_that_run_at_once_create_each_product_once(dealer):

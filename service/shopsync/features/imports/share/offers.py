@@ -72,7 +72,7 @@ class OfferRules:
         """
         amounts = {name: found for name, one in offers.items() if one.offer and any(found := self._amounts(one.offer))}
         if len(amounts) > 1:
-            ranks = {name: (_is_in_stock(offers[name]), self._priorities[name].price) for name in amounts}
+            ranks = {name: (_availability(offers[name]), self._priorities[name].price) for name in amounts}
             top = max(ranks.values())
             amounts = {name: found for name, found in amounts.items() if ranks[name] == top}
         if len(amounts) < 2:
@@ -103,11 +103,11 @@ def _amount(regular: str | None, sale: str | None) -> Decimal:
     return min(amount, Decimal(sale) or amount) if sale else amount
 
 
-def _is_in_stock(ledger: Ledger) -> bool:
-    """Whether an offer is in stock. One that says nothing of its stock is."""
+def _availability(ledger: Ledger) -> int:
+    """Ranks an offer: 2 if it is in stock, 1 if it is on backorder or says nothing of its stock, and 0 if sold out."""
     if ledger.stock is not None:
-        return ledger.stock > 0
-    return (ledger.offer or {}).get(STATUS) in (None, "instock")
+        return 2 if ledger.stock > 0 else 0
+    return {"instock": 2, "outofstock": 0}.get((ledger.offer or {}).get(STATUS, ""), 1)
 
 
 def as_offered(field: str, value: Any) -> Any:

@@ -96,13 +96,16 @@ class Ownership:
         """Returns the rivals' ledgers among a product's meta."""
         return {rival: from_meta(stored, Ledger) for rival, key in self.keys.items() if (stored := meta.get(key))}
 
-    def take_turn(self, ledger: Ledger, rivals: LedgersByImport) -> None:
-        """Notes in this import's ledger that it lists the product. If it did not before, it goes behind its rivals."""
-        if ledger.left or not ledger.key:
+    def take_turn(self, ledger: Ledger, rivals: LedgersByImport, left: str = "") -> None:
+        """Notes in this import's ledger that it has a row for the product, and in `left` why that is no listing.
+
+        An import that did not list the product before goes behind its rivals.
+        """
+        if not ledger.key or (ledger.left and not left):
             ledger.turn = max((rival.turn + 1 for rival in rivals.values()), default=ledger.turn)
-            if not ledger.key:
-                ledger.first_turn = ledger.turn
-        ledger.left = ""
+        if not ledger.key:
+            ledger.first_turn = ledger.turn
+        ledger.left = left
 
     def owners(self, fields: Fields, language: str, ledger: Ledger, rivals: LedgersByImport) -> dict[str, str]:
         """Returns those of a row's fields that this import may not write, each with the rival that owns it."""

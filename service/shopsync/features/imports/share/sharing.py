@@ -101,15 +101,14 @@ class Sharing:
             return
         if row.leaves == REMOVED:
             self._drop_former_offers(planned)
-            return
-        if row.leaves or (row.reason == EMPTY and self._shares_selling):
-            ledger.left = row.leaves or EMPTY
-            return
-        if self.is_supplier and post.meta.get(WITHDRAWN):
-            self._forget_creator(planned)
-        if ledger.key and not post.meta.get(self._key) and not _was_renamed(planned):
-            ledger.key, ledger.terms = "", {}
-        self._ownership.take_turn(ledger, planned.rivals)
+        elif row.leaves:
+            ledger.left = row.leaves
+        else:
+            if self.is_supplier and post.meta.get(WITHDRAWN):
+                self._forget_creator(planned)
+            if ledger.key and not post.meta.get(self._key) and not _was_renamed(planned):
+                ledger.key, ledger.terms = "", {}
+            self._ownership.take_turn(ledger, planned.rivals, left=row.reason if self._shares_selling else "")
 
     def _drop_former_offers(self, planned: PlannedRow) -> None:
         """Takes the offers out of the former suppliers' ledgers. One that is now a plain import stays listed."""
@@ -129,7 +128,7 @@ class Sharing:
             if not planned.rivals[name].first_turn:
                 del planned.rivals[name]
                 planned.post.meta[ledger_key(name)] = None
-                planned.fields = {"status": "publish", **planned.fields}
+                planned.fields = {"status": self._settings.imports[self._name].create_as or "publish", **planned.fields}
 
     def _settle_row(self, planned: PlannedRow, combiner: OfferCombiner | None) -> None:
         row, ledger = planned.row, planned.ledger

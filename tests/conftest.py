@@ -14,6 +14,7 @@ from tests.support.chat import Chat
 from tests.support.compiled_statements import share_compiled_statements
 from tests.support.grocery import Grocer
 from tests.support.hub import Hub
+from tests.support.modes import is_repeat
 from tests.support.rest_shop import RestShop
 from tests.support.servers import QUICK_TABLES, MariaDB, MySQL, Redis
 from tests.support.shop import Shop
@@ -37,6 +38,7 @@ def _can_hold_temporary_files(folder):
 
 
 def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also run the tests that repeat others under other conditions")
     parser.addoption("--mysqld", metavar="PATH", help="run the tests on this MySQL server in place of MariaDB")
     parser.addoption("--fuzzing-examples", type=int, default=10, help="requests that schemathesis makes up per route")
 
@@ -55,8 +57,12 @@ def pytest_asyncio_loop_factories():
     return {"uvloop": uvloop.new_event_loop}
 
 
-def pytest_collection_modifyitems(items):
-    """Tests with a time limit of their own are the long ones. They go first, so that no core idles at the end."""
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--all"):
+        ids = {item.nodeid for item in items}
+        config.hook.pytest_deselected(items=[item for item in items if is_repeat(item, ids)])
+        items[:] = [item for item in items if not is_repeat(item, ids)]
+    # Tests with a time limit of their own are the long ones. They go first, so that no core idles at the end.
     items.sort(key=lambda item: not item.get_closest_marker("timeout"))
 
 

@@ -13,6 +13,7 @@ from importlib import metadata
 import pytest
 from packaging.requirements import Requirement
 
+from tests.support.modes import thorough
 from tests.support.repository import ROOT
 
 pytestmark = pytest.mark.timeout(400)
@@ -103,6 +104,7 @@ def test_installed_from_a_wheel(checkout, install, tmp_path):
     assert_demo_works(install(next(tmp_path.glob("*.whl"))), tmp_path)
 
 
+@thorough
 def test_installed_from_a_git_url(checkout, install, tmp_path):
     identity = ("-c", "user.name=test", "-c", "user.email=test@shop.example")
     for step in (("init",), ("add", "."), (*identity, "commit", "-m", "Everything")):

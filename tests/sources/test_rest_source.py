@@ -11,6 +11,7 @@ import pytest
 
 from shopsync.sources.rest.reader import RestReader
 from tests.support.client import eventually
+from tests.support.modes import thorough
 from tests.support.pause import Pause
 from tests.support.rest_shop import APPLICATION_PASSWORD, KEY, SECRET, RestShop, error
 from tests.support.shop import recording
@@ -161,7 +162,7 @@ async def test_a_first_read_makes_no_request_a_product_and_a_quiet_pull_a_handfu
     assert routes == ["products", "settings/general", "settings/products", "variations", "webhooks"]
 
 
-@pytest.mark.parametrize("leaving", [1, 4, 150])
+@pytest.mark.parametrize("leaving", [pytest.param(1, marks=thorough), 4, 150])
 @pytest.mark.parametrize("job", ["incremental", "reconcile", "sweep"])
 async def test_tied_records_all_arrive_once_though_some_already_read_are_deleted(hub, rest_shop, job, leaving):
     hub.settings["sync"]["pages_per_step"] = 2

@@ -15,6 +15,7 @@ from shopsync.store.shop_pool import ShopPool
 from tests.support.batch_shop import BatchShop
 from tests.support.client import eventually
 from tests.support.grocery import Grocer, counts, many_articles
+from tests.support.modes import thorough
 from tests.support.repricing import Buyer
 
 
@@ -52,7 +53,9 @@ def add_reader(shop):
     return shop.mariadb.url(shop.database, user)
 
 
-@pytest.mark.parametrize(("connections", "has_two_users"), [(2, False), (2, True), (4, False)])
+@pytest.mark.parametrize(
+    ("connections", "has_two_users"), [(2, False), (2, True), pytest.param(4, False, marks=thorough)]
+)
 async def test_a_scan_an_import_and_a_repricing_share_the_connections(
     writable_shop, make_hub, connections, has_two_users
 ):

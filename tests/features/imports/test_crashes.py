@@ -10,6 +10,7 @@ from shopsync.writer import sql_sink
 from tests.support.accidents import SmallBatches
 from tests.support.client import eventually
 from tests.support.grocery import Grocer, catalogue_text, counts, item, many_articles
+from tests.support.modes import thorough
 
 TWINS = (
     "SELECT COUNT(*) - COUNT(DISTINCT meta_value) FROM wp_postmeta"
@@ -17,7 +18,7 @@ TWINS = (
 )
 
 
-@pytest.mark.parametrize("is_deployed", [False, True])
+@pytest.mark.parametrize("is_deployed", [pytest.param(False, marks=thorough), True])
 async def test_two_imports_create_the_same_products_while_one_is_killed_and_rerun(site, make_hub, request, is_deployed):
     grocer = Grocer(make_hub(site, request.getfixturevalue("redis") if is_deployed else None))
     hub, rows = grocer.hub, 800

@@ -15,6 +15,7 @@ from shopsync.features.imports.report import remarks_of
 from shopsync.features.imports.skip.skipper import RowSkipper
 from shopsync.writer.source_keys import SourceKeyIndex
 from tests.support.grocery import COLUMNS, Grocer, article, catalogue_text, counts, item, pos_text, table
+from tests.support.modes import thorough
 from tests.support.orders import DatabaseCheckout
 from tests.support.site import WritableSite
 
@@ -351,7 +352,7 @@ def _random_event(chance, ids):
     )
 
 
-@pytest.mark.parametrize("seed", [1, 6])
+@pytest.mark.parametrize("seed", [pytest.param(1, marks=thorough), 6])
 async def test_files_edits_and_sales_give_the_same_tables_and_reports_with_and_without_skipping(
     grocer, make_hub, mariadb, clock, planned, seed
 ):

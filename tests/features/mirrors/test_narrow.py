@@ -8,6 +8,7 @@ import pytest
 from shopsync.app.ops.status import report
 from shopsync.features.mirrors.copier import Copier
 from shopsync.features.mirrors.feature import MirrorFeature
+from tests.support.modes import thorough
 from tests.support.shop import set_options
 from tests.support.site import WritableSite
 
@@ -101,7 +102,7 @@ def random_edit(chance, shop):
         shop.set_post(post_id, post_status=chance.choice(["publish", "publish", "private"]), menu_order=int(price[0]))
 
 
-@pytest.mark.parametrize("hides_sold_out", ["no", "yes"])
+@pytest.mark.parametrize("hides_sold_out", [pytest.param("no", marks=thorough), "yes"])
 async def test_narrow_and_whole_pushes_of_random_edits_leave_the_same_tables(
     embedded, shop, site, make_hub, mariadb, whole, hides_sold_out, request
 ):

@@ -178,7 +178,8 @@ class Import(Section):
     nested: Text | None = None
     # In a zip, the file to read, or a pattern for its name.
     member: Text | None = None
-    sheet: Text | None = None
+    # In a workbook, the sheets to read. "*" stands for all that have the columns.
+    sheet: OneOrMore[Text] = []
     # Files may be in these encodings, besides UTF-8 and UTF-16.
     encoding: OneOrMore[str] = []
     decimal_mark: Literal[".", ","] | None = None

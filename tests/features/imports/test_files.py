@@ -4,12 +4,10 @@ import csv
 import io
 import tomllib
 import unicodedata
-import zipfile
 from contextlib import closing
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
-import openpyxl
 import pytest
 
 from shopsync.features.imports.cuts import CutCheck, Outline
@@ -21,8 +19,10 @@ from shopsync.features.imports.map.index import ProductIndex
 from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.features.imports.read.replies import parse_reply
+from shopsync.features.imports.share.skus import SupplierSkus
 from shopsync.formulas.numbers import NumberParser
 from shopsync.settings import Settings
+from tests.support.files import as_xlsx
 from tests.support.grocery import EXAMPLE, FILES, item, pos_text
 
 CSV = (FILES / "catalogue.csv").read_bytes().decode("cp1250")
@@ -36,9 +36,9 @@ def read(name, content, **changes):
     values["imports"] = {name: values["imports"][name] | changes}
     settings = Settings.model_validate(values)
     one = settings.imports[name]
-    with closing(
-        FileSurvey(one, ConfiguredLayout(one, one.match), ProductIndex(settings, name), lambda url: 0)
-    ) as survey:
+    index = ProductIndex(settings, name)
+    layout, skus = ConfiguredLayout(one, one.match), SupplierSkus(settings, name, index)
+    with closing(FileSurvey(one, layout, index, lambda url: 0, skus)) as survey:
         file = io.BytesIO(content.encode() if isinstance(content, str) else content)
         cuts = CutCheck(Outline(), lists_everything=False, expects_line_end=False, had_line_end=False)
         survey.read(file, Notation(NumberParser(one.decimal_mark, "PLN"), WARSAW, one.date_format, 2), cuts)
@@ -60,28 +60,9 @@ def with_prices(change):
 
 
 def workbook(*sheets):
-    book = openpyxl.Workbook()
-    for rows in sheets:
-        sheet = book.create_sheet()
-        for row in rows:
-            sheet.append(row)
-    book.save(data := io.BytesIO())
-    return data.getvalue()
+    return as_xlsx({f"Sheet {number}": rows for number, rows in enumerate(sheets)})
 
 
-def zipped(**members):
-    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return data.getvalue()
-
-
-def raw_workbook(rows, *shared_strings):
-    strings = "".join(f"<si><t>{one}</t></si>" for one in shared_strings)
-    return zipped(**{"xl/workbook.xml": "", "xl/worksheets/sheet1.xml": rows, "xl/sharedStrings.xml": strings})
-
-
-ONE_CELL = "<row><c><v>1</v></c></row>"
 NUMERIC = [TABLE[0], *([int(row[0]), row[1], float(row[2].replace(",", ".")), *row[3:]] for row in TABLE[1:])]
 CATALOGUES = {
     **{name: CSV.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "iso-8859-2")},
@@ -155,10 +136,6 @@ ONE = "<Eksport><Towar><Kod>&e9;</Kod></Towar></Eksport>"
         ("catalogue", CSV + "x" * 5_000_000, "has a row of more than"),
         ("catalogue", CATALOGUES["workbook"][:-200], "is cut short or damaged"),
         ("catalogue", workbook(NUMERIC, NUMERIC), "name one in `sheet`"),
-        ("catalogue", raw_workbook('<c r="XFD1048576"><v>1</v></c><c r="A1"><v>1</v></c>'), "is one astray"),
-        ("catalogue", raw_workbook(f"<row>{'<c/>' * 9000}<c><v>1</v></c></row>" + ONE_CELL * 9000), "is one astray"),
-        ("catalogue", raw_workbook('<row><c t="s"><v>1</v></c></row>' * 100_000, "", "x" * 32_000), "too much text"),
-        ("catalogue", raw_workbook("<row><c t='s'> <f/><v>0</v></c></row>" * 9000, "x" * 32_000), "too much text"),
         ("pos", f"<E><Towar>{'<a/>' * 600_000}</Towar></E>", "within 500,000 tags and attributes"),
         ("pos", f'<E xmlns:n="{"n" * 9000}"><Towar><Kod>{"<n:b/>" * 9000}</Kod></Towar></E>', "come to more than 16"),
         ("pos", "", "is empty"),

@@ -316,8 +316,8 @@ async def test_summed_rows_that_disagree_are_rejected_and_their_product_is_left_
     run = await grocer.run("feed", table(header, *rows))
     assert counts(run) == {"updated": 1, "rejected": 2}
     assert remarks(run) == {
-        2: "lines 2 and 4 are summed, but disagree on regular_price",
-        8: "lines 8 and 9 are summed, but disagree on name",
+        2: "line 2 and line 4 are summed, but disagree on regular_price",
+        8: "line 8 and line 9 are summed, but disagree on name",
     }
     assert [shop.meta(post_id, "_stock") for post_id in (14, 17, 18)] == ["50", "9", "50"]
     assert [shop.meta(post_id, "_regular_price") for post_id in (14, 17, 18)] == prices

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from pyroaring import BitMap64
 
+from shopsync.features.imports.read.records import line_name
 from shopsync.runs.gate.limits import HANDFUL, Harm, Limits, Size, cap, site_limits
 from shopsync.runs.gate.screening import Screening
 from shopsync.settings import Settings
@@ -78,7 +79,7 @@ class FileDoubts:
             return ""
         dropped = f"{shape.absent} of {shape.managed} offers would be dropped"
         if len(shape.unidentified_lines) > shape.unidentified_before:
-            return f"{dropped}, but may be in rows that can't be read, such as line {shape.unidentified_lines[0]}"
+            return f"{dropped}, but may be in rows that can't be read, such as {line_name(shape.unidentified_lines[0])}"
         if shape.cut:
             return f"{dropped}, but {shape.cut}"
         return dropped if 2 * shape.absent > shape.managed else ""
@@ -119,8 +120,8 @@ class FileDoubts:
         if not (self._archives_missing and shape.absent):
             return ""
         if len(shape.unidentified_lines) > shape.unidentified_before:
-            lines = ", ".join(map(str, shape.unidentified_lines[:5]))
-            return f"{shape.absent} products seem to be missing, but may be in rows that can't be read: line {lines}"
+            lines = ", ".join(map(line_name, shape.unidentified_lines[:5]))
+            return f"{shape.absent} products seem to be missing, but may be in rows that can't be read: {lines}"
         return f"{shape.absent} of {shape.managed} would be archived, but {shape.cut}" if shape.cut else ""
 
     def _about_the_shop(self) -> str:

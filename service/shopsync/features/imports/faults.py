@@ -1,8 +1,9 @@
 """What can be wrong with a file, and with one row of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from shopsync.core.display import quoted
 from shopsync.core.errors import ShopsyncError
 from shopsync.formulas.cells import BadRowError
 
@@ -16,6 +17,12 @@ class BadFileError(ShopsyncError):
     """
 
     code = "bad_file"
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """Lists names from a file in a message: the first few in quotes, and how many more there are."""
+    first = ", ".join(map(quoted, names[:most]))
+    return first if len(names) <= most else f"{first} and {len(names) - most:,} more"
 
 
 @contextmanager

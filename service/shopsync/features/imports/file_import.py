@@ -171,7 +171,7 @@ class ProductFileImport:
         """
         progress.encoding = self._survey.encoding
         sales = await self._web_sales(lease, progress)
-        report, counts = ImportReport(self._store, lease, progress), progress.rows
+        report, counts = ImportReport(self._store, lease, progress, self._survey.tabs), progress.rows
         if request.has_begun:
             counts = progress.rows = RowCounts(counts.created, counts.updated, 0, counts.archived, counts.restored)
             counts.unchanged = -counts.created - counts.updated - counts.restored
@@ -214,7 +214,7 @@ class ProductFileImport:
         await prepare_shop(self._shop, self._import, lease, afresh=True)
         await self._index.load(self._shop.target, is_dry=False)
         await add_sweep_rows(self._survey, self._shop.target, self._import, former)
-        tally = Tally(ImportReport(self._store, lease, progress), progress.rows)
+        tally = Tally(ImportReport(self._store, lease, progress, self._survey.tabs), progress.rows)
         return not (await self._walk(lease, request, await self._web_sales(lease, progress), tally)).needs_retry
 
     async def coverage(self) -> tuple[BitMap64, BitMap64]:
@@ -240,7 +240,7 @@ class ProductFileImport:
         await self._survey_file(file, lease, notation, await self._memory.load())
         sales = await self._web_sales(lease, progress)
         await asyncio.to_thread(self._survey.keep_only, ids)
-        tally = Tally(ImportReport(self._store, lease, progress), counts := progress.rows)
+        tally = Tally(ImportReport(self._store, lease, progress, self._survey.tabs), counts := progress.rows)
         walk = await self._walk(lease, ImportRequest(), sales, tally, gmt(unchecked.copied_at))
         if written := counts.updated + counts.archived + counts.restored:
             lease.progress.notes.append(f"the recheck of {quoted(progress.file)} has put {written} of its rows right")

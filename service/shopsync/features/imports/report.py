@@ -12,7 +12,8 @@ from typing import TextIO
 import msgspec
 from sqlalchemy import func, select
 
-from shopsync.core.display import visible
+from shopsync.core.display import quoted, visible
+from shopsync.features.imports.read.records import LINES_OF_A_SHEET
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import ImportProgress, Remark
 from shopsync.store.store import Store
@@ -26,7 +27,9 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 class ImportReport:
     """Collects the remarks of one run, and saves them to the store in parts."""
 
-    def __init__(self, store: Store, lease: Lease, progress: ImportProgress) -> None:
+    def __init__(self, store: Store, lease: Lease, progress: ImportProgress, tabs: dict[int, str]) -> None:
+        """`tabs` has the names of a workbook's sheets, as `Sheet` does."""
+        self._tabs = tabs
         self._store = store
         self._lease = lease
         self._progress = progress
@@ -34,6 +37,9 @@ class ImportReport:
 
     def add(self, remark: Remark) -> None:
         """Adds a remark. The first rejections and warnings are also listed in the run's progress."""
+        if remark.line and len(self._tabs) > 1:
+            sheet, remark.line = divmod(remark.line, LINES_OF_A_SHEET)
+            remark.reason = f"(sheet {quoted(self._tabs[sheet])}) {remark.reason}"
         self._unsaved.append(remark)
         counts = self._progress.rows
         if 0 < {"rejected": counts.rejected, "warning": counts.warnings}.get(remark.outcome, 0) <= _LISTED_REMARKS:

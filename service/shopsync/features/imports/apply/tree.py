@@ -17,7 +17,7 @@ from shopsync.features.imports.map.layout import Header
 from shopsync.features.imports.map.values import field_reader, formula_reader
 from shopsync.features.imports.preparation import prepare_shop
 from shopsync.features.imports.read.formats import open_sheet
-from shopsync.features.imports.read.records import checked_records
+from shopsync.features.imports.read.records import checked_records, line_name
 from shopsync.features.imports.report import ImportReport
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import ImportProgress, Remark
@@ -70,6 +70,7 @@ class TreeFileImport:
         self._faults: list[tuple[int, str, str]] = []
         self._outcomes: dict[tuple[str, str], str] = {}
         self._encoding: str | None = None
+        self._tabs: dict[int, str] = {}
         self.count = self._ignored = 0
         self.has_rejected_every_row = False
 
@@ -79,13 +80,14 @@ class TreeFileImport:
     async def read(self, file: IO[bytes], lease: Lease, request: ImportRequest) -> int:
         await asyncio.to_thread(self._read, file, await prepare_shop(self._shop, self._settings, lease))
         if not (self._nodes or self._ignored):
-            raise BadFileError(f"has no row that can be used; on line {self._faults[0][0]}, {self._faults[0][2]}")
+            line, _, fault = self._faults[0]
+            raise BadFileError(f"has no row that can be used; on {line_name(line)}, {fault}")
         return self.count
 
     def _read(self, file: IO[bytes], notation: Notation) -> None:
         tree, name_specs, where = self._tree, self._layout.names, self._settings.where
         with open_sheet(file, self._settings, self._layout) as sheet, closing(sheet.records):
-            self._encoding = sheet.encoding
+            self._encoding, self._tabs = sheet.encoding, sheet.tabs
             header = Header(sheet.header)
             code = field_reader("sku", tree.code, header, notation)
             parent = field_reader("sku", tree.parent or ValueSpec(value=""), header, notation)
@@ -109,7 +111,7 @@ class TreeFileImport:
         if not node.code or first not in node.names:
             raise BadRowError("it has no code, or no name")
         if (known := self._nodes.setdefault(node.code.casefold(), node)) is not node:
-            raise BadRowError(f"line {known.line} has the code {quoted(node.code)} too")
+            raise BadRowError(f"{line_name(known.line)} has the code {quoted(node.code)} too")
 
     def _path(self, node: _Node, language: str) -> TermPath:
         """Returns the terms from the top level down to this one. Raises if a parent is missing or they form a loop."""
@@ -126,7 +128,7 @@ class TreeFileImport:
 
     async def write(self, lease: Lease, progress: ImportProgress, request: ImportRequest) -> bool:
         progress.encoding = self._encoding
-        report, counts = ImportReport(self._store, lease, progress), progress.rows
+        report, counts = ImportReport(self._store, lease, progress, self._tabs), progress.rows
         wanted = []
         for node in self._nodes.values():
             try:

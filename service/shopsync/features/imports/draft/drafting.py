@@ -40,6 +40,8 @@ def draft_import(file: IO[bytes], given: Table, cost_key: str = Pricing().cost_k
     sample, encodings = _sample_in_any_encoding(file, table, notes)
     if sample.item and "item" not in table:
         table["item"] = sample.item
+    if len(sample.sheets) > 1 and "sheet" not in table:
+        table["sheet"] = sample.sheets
     if "nested" not in table and (nested := nested_path(_meanings_in(sample))):
         table["nested"] = nested
         sample = _sample(file, table)

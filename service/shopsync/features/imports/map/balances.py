@@ -12,7 +12,7 @@ from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.barcodes import gtin_number
 from shopsync.features.imports.map.layout import Cells, Code, FindProduct, Header, Identity, Mapper, Offer
 from shopsync.features.imports.map.values import Reader, cell_reader
-from shopsync.features.imports.read.records import FileRecord
+from shopsync.features.imports.read.records import FileRecord, line_name
 from shopsync.settings.imports import Warehouses
 from shopsync.wordpress.quantities import plain_quantity
 
@@ -75,11 +75,13 @@ class Balances:
                 try:
                     other = read(record.cells)
                 except BadRowError as error:
-                    raise BadRowError(f"on line {record.line}, {error}") from None
+                    raise BadRowError(f"on {line_name(record.line)}, {error}") from None
                 if value is None:
                     value, line = other, record.line
                 elif other is not None and _comparable(other, is_number) != _comparable(value, is_number):
-                    raise BadRowError(f"lines {line} and {record.line} are summed, but disagree on {name}")
+                    raise BadRowError(
+                        f"{line_name(line)} and {line_name(record.line)} are summed, but disagree on {name}"
+                    )
             return value
 
         return read_all
@@ -110,7 +112,7 @@ class Balances:
         for self._current in filter(lambda balance: not balance.is_joined, balances.values()):
             record = self._current.first
             lines = [unread[code] for code in self._current.codes if code in unread]
-            yield record._replace(fault=f"its sum may lack line {lines[0]}") if lines else record
+            yield record._replace(fault=f"its sum may lack {line_name(lines[0])}") if lines else record
 
     def _balance_of(self, record: FileRecord, identity: Identity) -> _Balance:
         is_counted = self._codes is None or _warehouse_key(self._warehouse(record.cells)) in self._codes

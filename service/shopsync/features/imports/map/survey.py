@@ -24,7 +24,7 @@ from shopsync.features.imports.map.layout import PROMOTION, Cells, Code, Fields,
 from shopsync.features.imports.map.matching import ProductMatcher
 from shopsync.features.imports.map.rows import EMPTY, MISSING, Row, RowPages, encode
 from shopsync.features.imports.read.formats import open_sheet
-from shopsync.features.imports.read.records import FileRecord, checked_records
+from shopsync.features.imports.read.records import FileRecord, checked_records, line_name
 from shopsync.features.imports.share.skus import SupplierSkus
 from shopsync.settings.fields import DEFAULT_ATTRIBUTE, IMAGE_ALT, FieldKind, depends_on_language, kind_of
 from shopsync.settings.imports import Import
@@ -64,6 +64,7 @@ class FileSurvey:
         self.shape = FileShape()
         self.count = self.ignored = 0
         self.encoding: str | None = None
+        self.tabs: dict[int, str] = {}
         self._is_closed = False
         # This has the fault of each row that a later one contradicts, by row number.
         self.contradicted: dict[int, str] = {}
@@ -95,7 +96,7 @@ class FileSurvey:
     def read(self, file: IO[bytes], notation: Notation, cuts: CutCheck) -> None:
         """Maps and matches every row. Raises BadFileError if none can be used. It blocks, so call it in a thread."""
         with open_sheet(file, self._settings, self._layout) as sheet, closing(sheet.records):
-            self.encoding = sheet.encoding
+            self.encoding, self.tabs = sheet.encoding, sheet.tabs
             mapper, records = self._layout.fit(sheet.header, notation), checked_records(sheet)
             first = _first_records(records)
             _learn_decimal_mark(mapper, first)
@@ -209,7 +210,7 @@ class FileSurvey:
         self._seen.update(error.post_ids if isinstance(error, AmbiguousRowError) else ())
         row.owned, row.at_creation, row.fault = {}, {}, str(error)
         self._rejections += 1
-        self._first_fault = self._first_fault or f"on line {row.line}, {error}"
+        self._first_fault = self._first_fault or f"on {line_name(row.line or 0)}, {error}"
         self.products.add(row)
 
     def _identify(self, mapper: Mapper, record: FileRecord) -> Identity | None:
@@ -268,10 +269,10 @@ class FileSurvey:
         for key in keys or [row.post_id]:
             number, line, digest = self._first_rows.setdefault(key, own)
             if number != row.number and digest == own[2]:
-                raise BadRowError(f"it repeats line {line}")
+                raise BadRowError(f"it repeats {line_name(line)}")
             if number != row.number:
-                self.contradicted[number] = f"line {row.line} is about the same product, and says something else"
-                raise BadRowError(f"line {line} is about the same product, and says something else")
+                self.contradicted[number] = f"{line_name(row.line)} is about the same product, and says something else"
+                raise BadRowError(f"{line_name(line)} is about the same product, and says something else")
 
     def _defer_unresolved(self, row: Row) -> None:
         """Replaces image addresses and linked SKUs with IDs.

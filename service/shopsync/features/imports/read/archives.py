@@ -10,13 +10,13 @@ from typing import IO, Any, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from shopsync.core.display import quoted
-from shopsync.features.imports.faults import BadFileError
+from shopsync.features.imports.faults import BadFileError, listed
 from shopsync.features.imports.read.records import Format
+from shopsync.features.imports.read.signatures import HAS_A_PASSWORD
 
 # A zip's list of files is read whole. This much holds about 80,000 names.
 MAX_DIRECTORY_BYTES = 8 * 2**20
 _BLOCK = 2**20
-_LISTED_FILES = 5
 _DATA_SUFFIXES = {".csv", ".tsv", ".xml", ".yml", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods"}
 # Files with these endings count only if there is none with one of the above.
 _OTHER_SUFFIXES = {".txt", ".tab", ".dat", ".gz", ".zip", ""}
@@ -72,9 +72,11 @@ def open_member(archive: ZipFile, member: ZipInfo) -> IO[bytes]:
 
 def workbook_format(archive: ZipFile) -> Format | None:
     """Tells which workbook a zip is, or returns None for a plain zip. Raises BadFileError for other documents."""
-    names = set(archive.namelist())
+    names = {name.replace("\\", "/") for name in archive.namelist()}
     if "xl/workbook.xml" in names:
         return "xlsx"
+    if {"mimetype", "encrypted-package"} <= names:
+        raise BadFileError(HAS_A_PASSWORD)
     if {"mimetype", "content.xml"} <= names:
         with open_member(archive, archive.getinfo("mimetype")) as mimetype:
             if mimetype.read(len(_ODS)) == _ODS:
@@ -125,8 +127,7 @@ def _ending_in(files: list[ZipInfo], suffixes: set[str]) -> list[ZipInfo]:
 
 
 def _listed(files: list[ZipInfo]) -> str:
-    names = ", ".join(quoted(member.filename) for member in files[:_LISTED_FILES])
-    return names if len(files) <= _LISTED_FILES else f"{names} and {len(files) - _LISTED_FILES:,} more"
+    return listed([member.filename for member in files])
 
 
 def unzip(archive: ZipFile, member: ZipInfo, into: IO[bytes], max_bytes: int) -> None:

@@ -10,7 +10,7 @@ from shopsync.features.imports.faults import BadFileError, faults_of
 from shopsync.features.imports.map.layout import Columns
 from shopsync.features.imports.read.archives import choose_member, gunzip, open_zip, unzip, workbook_format
 from shopsync.features.imports.read.delimited import read_csv
-from shopsync.features.imports.read.headers import NoColumnError
+from shopsync.features.imports.read.headers import NoTableError
 from shopsync.features.imports.read.items import ItemColumns
 from shopsync.features.imports.read.json_items import read_json
 from shopsync.features.imports.read.json_outline import find_json_item
@@ -55,8 +55,8 @@ def open_sheet(
         try:
             with sheet_of(unpacked, settings, layout, aligned) as sheet:
                 yield sheet
-        except NoColumnError as error:
-            if settings.match or settings.terms:
+        except NoTableError as error:
+            if not error.lacking or settings.match or settings.terms:
                 raise
             raise BadFileError(f"{error}. {_ADVICE_ON_EXPORTS}") from None
 
@@ -87,7 +87,7 @@ def opened(file: IO[bytes], settings: Import) -> Iterator[OpenFile]:
                 gunzip(file, file := stack.enter_context(TemporaryFile()), settings.max_bytes)
                 continue
             if kind != "zip":
-                yield OpenFile(file, "xls" if kind == "ole" else kind, member)
+                yield OpenFile(file, kind, member)
                 return
             with open_zip(file) as archive:
                 if not (workbook := workbook_format(archive)):
@@ -109,11 +109,11 @@ def sheet_of(
     if settings.item and unpacked.format not in ITEM_FORMATS:
         raise BadFileError("is not XML or JSON, which `item` is for")
     if unpacked.format in WORKBOOKS:
-        from shopsync.features.imports.read.workbook import read_workbook  # slow to import
+        from shopsync.features.imports.read.workbooks.reading import read_workbook  # slow to import
 
-        sheet = read_workbook(unpacked.file, layout.needed, settings.sheet)
-        sheet.format = unpacked.format
-        yield sheet
+        with read_workbook(unpacked.file, unpacked.format, layout, settings.sheet) as sheet:
+            sheet.format = unpacked.format
+            yield sheet
         return
     with text_of(unpacked, settings) as (stream, encoding):
         if unpacked.format == "csv":
@@ -130,6 +130,7 @@ def sheet_of(
 def text_of(unpacked: OpenFile, settings: Import) -> Iterator[tuple[TextIO, str]]:
     """Opens a file as text, and gives its encoding. An XML declaration counts only if the import names none."""
     encoding = encoding_of(unpacked.file, settings.encoding or declared_encodings(unpacked.file))
+    unpacked.file.seek(0)
     with open_text(unpacked.file, encoding) as stream:
         yield stream, encoding
 

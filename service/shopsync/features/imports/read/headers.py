@@ -13,12 +13,16 @@ _LONGEST_HEADING = 200
 _SHARE_OF_HEADINGS = 0.7
 
 
-class NoColumnError(BadFileError):
-    """A table lacks a column that the import needs."""
+class NoTableError(BadFileError):
+    """No row can be the header. `lacking` counts the needed columns that the best one lacks, if that is the cause."""
+
+    def __init__(self, message: str, lacking: int = 0) -> None:
+        super().__init__(message)
+        self.lacking = lacking
 
 
 def find_header(candidates: Sequence[Sequence[str]], needed: Sequence[str]) -> int:
-    """Returns the position of the first row that has all the needed columns, or raises BadFileError."""
+    """Returns the position of the first row that has all the needed columns, or raises NoTableError."""
     if not needed:
         return _likeliest_header(candidates)
     lacking = [
@@ -27,28 +31,29 @@ def find_header(candidates: Sequence[Sequence[str]], needed: Sequence[str]) -> i
     ]
     filled = [[cell for cell in cells if cell.strip()] for cells in candidates]
     if not any(filled):
-        raise BadFileError("is empty")
+        raise NoTableError("is empty")
     best = min(
         range(len(candidates)),
         key=lambda position: (len(lacking[position]), lacking[position] and -len(filled[position])),
     )
     if len(filled[best]) > MAX_COLUMNS:
-        raise BadFileError(f"has more than {MAX_COLUMNS} columns")
+        raise NoTableError(f"has more than {MAX_COLUMNS} columns")
     if lacking[best]:
         found = ", ".join(map(quoted, filled[best][:_LISTED_COLUMNS]))
-        raise NoColumnError(f"has no column {', '.join(map(quoted, lacking[best]))}; its columns seem to be {found}")
+        names = ", ".join(map(quoted, lacking[best]))
+        raise NoTableError(f"has no column {names}; its columns seem to be {found}", len(lacking[best]))
     return best
 
 
 def _likeliest_header(candidates: Sequence[Sequence[str]]) -> int:
     """Returns the position of the first row that has nearly as many headings as any. So titles are passed over."""
     if not any(cell.strip() for cells in candidates for cell in cells):
-        raise BadFileError("is empty")
+        raise NoTableError("is empty")
     counts = [count_headings(cells) for cells in candidates]
     enough = _SHARE_OF_HEADINGS * max(counts)
     best = next(at for at, cells in enumerate(candidates) if counts[at] >= enough and "".join(cells).strip())
     if len(without_padding(candidates[best])) > MAX_COLUMNS:
-        raise BadFileError(f"has more than {MAX_COLUMNS} columns")
+        raise NoTableError(f"has more than {MAX_COLUMNS} columns")
     return best
 
 

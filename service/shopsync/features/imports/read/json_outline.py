@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, TextIO
 
-from shopsync.core.display import quoted
-from shopsync.features.imports.faults import BadFileError
+from shopsync.features.imports.faults import BadFileError, listed
 from shopsync.features.imports.read.item_choice import (
     MOST_CANDIDATES,
     SAMPLED_ITEMS,
@@ -28,7 +27,6 @@ _USUAL_FIELDS = {"sku", "gtin", "ean", "price"}
 _GRAPHQL_LIST = ("edges", "node")
 # An object with this many similar members is a list by keys, as is a shorter one whose keys have digits.
 _MANY_KEYS = 10
-_LISTED = 5
 
 
 def find_json_item(stream: TextIO, needed: Sequence[str]) -> str:
@@ -45,7 +43,7 @@ def find_json_item(stream: TextIO, needed: Sequence[str]) -> str:
     if not item and not lists:
         raise BadFileError("is JSON with no list of objects")
     if not item:
-        named = ", ".join(quoted(one.item) for one in candidates if one.path in sorted(lists)[:_LISTED])
+        named = listed([one.item for one in candidates if one.path in lists])
         raise BadFileError(f"is JSON with no list that has the import's columns; its lists are at {named}")
     return item
 

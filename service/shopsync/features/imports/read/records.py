@@ -72,8 +72,8 @@ class Sheet:
     format: Format = "csv"
     # In XML and JSON, the element or list that the rows come from, as the import's `item` names it.
     item: str | None = None
-    # In a workbook, the names of the sheets that the rows come from.
-    tabs: list[str] = field(default_factory=list)
+    # In a workbook, the names of the sheets that the rows come from, by their number.
+    tabs: dict[int, str] = field(default_factory=dict)
 
 
 def checked_records(sheet: Sheet) -> Iterator[FileRecord]:

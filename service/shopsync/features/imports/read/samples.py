@@ -54,7 +54,8 @@ def sample_file(file: IO[bytes], settings: Import, rows: int = 20) -> FileSample
             settings = settings.model_copy(update={"item": item})
         with sheet_of(unpacked, settings, wanted) as sheet, closing(sheet.records):
             cells = list(islice(_whole_rows(checked_records(sheet), len(sheet.header)), rows))
-    return FileSample(sheet.format, sheet.header, cells, sheet.item, sheet.tabs, unpacked.member, sheet.encoding)
+    sheets = list(sheet.tabs.values())
+    return FileSample(sheet.format, sheet.header, cells, sheet.item, sheets, unpacked.member, sheet.encoding)
 
 
 def _paths(stream: TextIO, format: Format, item: str) -> Iterator[str]:

@@ -7,15 +7,20 @@ from typing import IO, Literal
 from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadFileError
 
-# An `ole` file is Microsoft's container, as of XLS workbooks.
-Kind = Literal["gzip", "zip", "ole", "xml", "json", "csv"]
+# Other documents of Office 2003 begin as `xls` does. Its reader tells them apart.
+Kind = Literal["gzip", "zip", "xls", "xml", "json", "csv"]
 
+HAS_A_PASSWORD = "is a workbook or document with a password: save it without one"
 _START_BYTES = 2**14
 _CONTAINERS: dict[bytes, Kind] = {
     b"\x1f\x8b": "gzip",
     b"PK\x03\x04": "zip",
     b"PK\x05\x06": "zip",
-    b"\xd0\xcf\x11\xe0": "ole",
+    b"\xd0\xcf\x11\xe0": "xls",
+    # Simple programs write a workbook's records with no container around them. The first names a version of Excel.
+    **dict.fromkeys(
+        [b"\x09\x00\x04\x00", b"\x09\x02\x06\x00", b"\x09\x04\x06\x00", b"\x09\x08\x08\x00", b"\x09\x08\x10\x00"], "xls"
+    ),
 }
 _REPACK = "unpack it, or pack it as zip or gzip"
 _FOREIGN = {

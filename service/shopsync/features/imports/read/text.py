@@ -34,8 +34,7 @@ class UnknownEncodingError(BadFileError):
 
 @contextmanager
 def open_text(file: IO[bytes], encoding: str) -> Iterator[TextIO]:
-    """Reads a file as text from its start, and leaves it open."""
-    file.seek(0)
+    """Reads a file as text, and leaves it open."""
     text = TextIOWrapper(file, "utf-8-sig" if encoding == "utf-8" else encoding)
     try:
         yield text

@@ -54,7 +54,7 @@ def xml_items(stream: TextIO, item: str, *, keeps_context: bool = False) -> Iter
 
     With `keeps_context`, the elements around the items stay in the tree, for XPaths that look outside an item.
     """
-    for _, element in _elements(stream, [item], keeps_context=keeps_context):
+    for _, element in xml_elements(stream, [item], keeps_context=keeps_context):
         yield element
 
 
@@ -62,7 +62,7 @@ def xml_side_items(stream: TextIO, side: str, item: str) -> Iterator[Element]:
     """Yields the `side` elements that lie outside any `item`. It stops at the first item that follows them."""
     has_begun = False
     item_steps = _steps(item)
-    for name, element in _elements(stream, [item, side], keeps_context=False):
+    for name, element in xml_elements(stream, [item, side]):
         if name == item:
             if has_begun:
                 return
@@ -71,7 +71,7 @@ def xml_side_items(stream: TextIO, side: str, item: str) -> Iterator[Element]:
             yield element
 
 
-def _elements(stream: TextIO, names: list[str], *, keeps_context: bool) -> Iterator[tuple[str, Element]]:
+def xml_elements(stream: TextIO, names: list[str], *, keeps_context: bool = False) -> Iterator[tuple[str, Element]]:
     """Yields each element that has one of the names, with that name."""
     wanted = {name: _steps(name) for name in names}
     parser = new_parser(events=("end",), tag=[f"{{*}}{steps[-1]}" for steps in wanted.values()])

@@ -15,7 +15,7 @@ from shopsync.features.imports.apply.row_changes import PlannedRow, RowConverter
 from shopsync.features.imports.apply.stock import WebSales
 from shopsync.features.imports.map.index import ProductIndex
 from shopsync.features.imports.map.layout import Fields
-from shopsync.features.imports.map.rows import EMPTY, MISSING, REMOVED, Row
+from shopsync.features.imports.map.rows import MISSING, REMOVED, Row
 from shopsync.features.imports.share.combining import OfferCombiner
 from shopsync.features.imports.share.margins import Margins, TermLabels
 from shopsync.features.imports.share.offers import OfferRules

@@ -1,0 +1,48 @@
+"""The texts of an XLSX workbook, which its cells refer to by number."""
+
+import os
+from array import array
+from typing import IO
+
+from shopsync.features.imports.faults import BadFileError
+
+MAX_STRINGS = 10_000_000
+_BYTES_IN_MEMORY = 16 * 2**20
+_BYTES_OF_AN_EMPTY_STRING = 80
+
+
+class SharedStrings:
+    """A list of texts that keeps its first ones in memory, and the others in a temporary file.
+
+    A workbook lists its texts as they first appear, so the ones that many cells share come early.
+    """
+
+    def __init__(self, overflow: IO[bytes]) -> None:
+        self._first: list[str] = []
+        self._room = _BYTES_IN_MEMORY
+        self._overflow = overflow
+        # Where each text in the file starts, and where the last one ends.
+        self._starts = array("I", [0])
+
+    def append(self, text: str) -> None:
+        if self._room > 0:
+            self._first.append(text)
+            self._room -= _BYTES_OF_AN_EMPTY_STRING + 2 * len(text)
+        elif len(self._first) + len(self._starts) > MAX_STRINGS:
+            raise BadFileError(f"has more than {MAX_STRINGS:,} different texts: save it as CSV")
+        else:
+            self._starts.append(self._starts[-1] + self._overflow.write(text.encode()))
+
+    def finish(self) -> None:
+        """Makes the texts ready to be read."""
+        self._overflow.flush()
+
+    def text_at(self, stored: str) -> str:
+        """Returns the text whose number a cell has. Raises IndexError or ValueError if there is none."""
+        index = int(stored)
+        if index < 0:
+            raise IndexError(index)
+        if index < len(self._first):
+            return self._first[index]
+        start, end = self._starts[index - len(self._first)], self._starts[index - len(self._first) + 1]
+        return os.pread(self._overflow.fileno(), end - start, start).decode()

@@ -186,6 +186,8 @@ class Import(Section):
     date_format: Text | None = None
     time_zone: ZoneInfo | None = None
 
+    headings: dict[Text, OneOrMore[Text]] = {}
+
     where: Text | None = None
     match: MatchColumns | None = None
     fields: dict[FieldName, ValueSpec] = {}

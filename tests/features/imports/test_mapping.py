@@ -244,9 +244,9 @@ async def test_an_export_can_own_some_fields_and_its_ids_are_not_guessed_at(groc
     only(grocer, same_shop=True)
     assert counts(await grocer.run("feed", header + "15,simple,,Another,6\n7000,simple,,'-New,8\n")) == {"updated": 2}
     assert grocer.shop.value("SELECT COUNT(*) FROM wp_posts WHERE post_title = '-New'") == 1
-    run = await grocer.run("feed", "Identyfikator,Rodzaj,SKU,Nazwa\n15,simple,A,B\n", state="failed")
+    run = await grocer.run("feed", "Auðkenni,Tegund,SKU,Nafn\n15,simple,A,B\n", state="failed")
     assert 'has no column "Type", "Name"' in run.message
-    assert "export with English headings" in run.message
+    assert "add its `headings`" in run.message
 
 
 async def test_an_export_of_an_archived_product_leaves_what_it_returns_to(grocer):

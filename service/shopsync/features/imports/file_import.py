@@ -170,6 +170,7 @@ class ProductFileImport:
         After a crash it starts again from the first row. Rows that were already written then change nothing.
         """
         progress.encoding = self._survey.encoding
+        lease.progress.notes += [note for note in self.notation.notes if note not in lease.progress.notes]
         sales = await self._web_sales(lease, progress)
         report, counts = ImportReport(self._store, lease, progress, self._survey.tabs), progress.rows
         if request.has_begun:

@@ -1,10 +1,10 @@
 """Converts a cell's text to the value that each kind of field takes. Only a description may become markup."""
 
+import dataclasses
 import html
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import tzinfo
 from decimal import Decimal
 from functools import partial
@@ -36,7 +36,7 @@ _SWITCH = {
 }
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Notation:
     """How one file writes numbers and dates, with the shop's decimals and units to convert them to."""
 
@@ -48,6 +48,8 @@ class Notation:
     # The shop's units, to which measures are converted.
     weight_unit: str = "kg"
     length_unit: str = "cm"
+    # A layout adds here what the run should tell of how it reads the file, such as a column that it leaves out.
+    notes: list[str] = dataclasses.field(default_factory=list)
 
     def unit_of(self, field: str) -> str:
         return self.weight_unit if field == "weight" else self.length_unit

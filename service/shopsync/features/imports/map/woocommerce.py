@@ -1,4 +1,4 @@
-"""Maps rows by the layout of WooCommerce's own product export, with its English headings."""
+"""Maps rows by the layout of WooCommerce's own product export."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -7,18 +7,29 @@ from typing import Any
 from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.barcodes import plausible_gtins
-from shopsync.features.imports.map.kinds import Notation, clean, line_of_text, term_name, web_address
+from shopsync.features.imports.map.export_headings import GTIN, ExportHeadings
+from shopsync.features.imports.map.kinds import Notation, clean, converter, line_of_text, term_name, web_address
 from shopsync.features.imports.map.layout import AttributeCell, Cells, Fields, FindProduct, Header, Identity
 from shopsync.features.imports.map.values import Reader, cell_reader, field_reader, formula_reader, read_fields
 from shopsync.features.imports.read.records import FileRecord, folded
+from shopsync.formulas.cells import ExactNumber
+from shopsync.formulas.formula import Formula
 from shopsync.formulas.units import in_unit, unit_in
-from shopsync.settings.fields import CHOICES, ValueSpec, claim_of, is_plain_meta_key
+from shopsync.settings.fields import (
+    CHOICES,
+    LOW_STOCK,
+    SHIPPING_CLASS,
+    FieldKind,
+    ValueSpec,
+    claim_of,
+    is_plain_meta_key,
+    kind_of,
+)
 from shopsync.settings.imports import EVERY_FIELD, Import
 
-_GTIN = "GTIN, UPC, EAN, or ISBN"
 _COLUMNS = {
     "sku": ValueSpec(column="SKU"),
-    "gtin": ValueSpec(column=_GTIN),
+    "gtin": ValueSpec(column=GTIN),
     "name": ValueSpec(column="Name"),
     "status": ValueSpec(column="Published", table={"1": "publish", "0": "private", "-1": "draft", "2": "pending"}),
     "featured": ValueSpec(column="Is featured?"),
@@ -31,7 +42,7 @@ _COLUMNS = {
         column="In stock?", table={"1": "instock", "0": "outofstock", "backorder": "onbackorder"}
     ),
     "stock_quantity": ValueSpec(column="Stock", table={"parent": ""}, otherwise="keep"),
-    "meta:_low_stock_amount": ValueSpec(column="Low stock amount", number=True),
+    LOW_STOCK: ValueSpec(column="Low stock amount", number=True),
     "backorders": ValueSpec(column="Backorders allowed?", table={"1": "yes", "0": "no", "notify": "notify"}),
     "sold_individually": ValueSpec(column="Sold individually?"),
     "reviews_allowed": ValueSpec(column="Allow customer reviews?"),
@@ -42,7 +53,7 @@ _COLUMNS = {
     "taxonomy:product_cat": ValueSpec(column="Categories", split=","),
     "taxonomy:product_tag": ValueSpec(column="Tags"),
     "taxonomy:product_brand": ValueSpec(column="Brands", split=","),
-    "taxonomy:product_shipping_class": ValueSpec(column="Shipping class", split=",", levels=""),
+    SHIPPING_CLASS: ValueSpec(column="Shipping class", split=","),
     "images": ValueSpec(column="Images"),
     "download_limit": ValueSpec(column="Download limit"),
     "download_expiry": ValueSpec(column="Download expiry days"),
@@ -61,6 +72,7 @@ _META = re.compile(r"\s*meta:\s*(.*\S)\s*", re.IGNORECASE)
 _DEFUSED = re.compile(r"'[-=+@\t\n]")
 # The export writes a line feed as \n, and leaves a carriage return before it, which is read as a line feed too.
 _LINE_BREAK = re.compile(r"\\(\\)n|\n?\\n")
+_WITH_A_POINT = re.compile(r"-?[0-9]+\.[0-9]{1,8}")
 _EXPORTED_MIDNIGHT = re.compile(r".* 0?0:00(:00)?")
 # This is added to a field's name when the row has that name already. No label ends in it.
 _REPEAT_SUFFIX = " "
@@ -71,27 +83,41 @@ def _description(text: str) -> str:
     return clean(_LINE_BREAK.sub(lambda found: r"\n" if found[1] else "\n", text))
 
 
+def _with_decimal_point(convert: Callable[[str], Any]) -> Callable[[str], Any]:
+    """Has a conversion take any dot for a decimal point. The export writes only prices with the shop's decimal mark."""
+    return lambda text: convert(ExactNumber(text) if _WITH_A_POINT.fullmatch(text) else text)
+
+
 class WooCommerceLayout:
     """The layout of an import that has no `match`: WooCommerce's export, whose columns are known."""
 
     def __init__(self, settings: Import) -> None:
         self.settings = settings
-        self.columns = self.needed = ["Type", "SKU", "Name"]
+        self._headings = ExportHeadings(settings.headings)
+        self.columns = self.needed = self._headings.needed
         self.expected: list[str] = []
 
     def fit(self, header: Sequence[str], notation: Notation) -> "_Mapper":
-        return _Mapper(self.settings, header, notation)
+        english, notes = self._headings.in_english(header)
+        notation.notes[:] = notes
+        where = None
+        if formula := self.settings.where:
+            # It may name a column as the file does, or in English.
+            named = set(map(folded, Formula(formula).columns))
+            headings = [own if folded(own) in named else other for own, other in zip(header, english, strict=True)]
+            where = formula_reader(formula, Header(headings), notation)
+        return _Mapper(self.settings, english, notation, where)
 
 
 class _Mapper:
     """Reads the rows of one WooCommerce export."""
 
-    def __init__(self, settings: Import, headings: Sequence[str], notation: Notation) -> None:
+    def __init__(self, settings: Import, headings: Sequence[str], notation: Notation, where: Reader | None) -> None:
         self._header = header = Header(headings)
         self._notation = notation
         self._cleared = set(settings.clears) - {"sku", "gtin", "name"}
         self._claims = settings.claims
-        self._where = formula_reader(settings.where, header, notation) if settings.where else None
+        self._where = where
         self._type, self._id = cell_reader(header, "Type"), cell_reader(header, "ID")
         self._gtins = self._reader("gtin", _COLUMNS["gtin"], plausible_gtins)
         self._parent = self._reader("sku", ValueSpec(column="Parent"))
@@ -108,6 +134,8 @@ class _Mapper:
     def _reader(self, field: str, spec: ValueSpec, convert: Callable[[str], Any] | None = None) -> Reader:
         if field in self._cleared and self._header.position_of(spec.column or "") is not None:
             spec = spec.model_copy(update={"clears": True})
+        if not convert and (spec.is_number or kind_of(field) in (FieldKind.MEASURE, FieldKind.QUANTITY)):
+            convert = _with_decimal_point(converter(field, spec, self._notation))
         # Two terms may have one name.
         names_terms = field.startswith(("attribute:", "taxonomy:"))
         return field_reader(field, spec, self._header, self._notation, convert, keeps_repeats=names_terms)

@@ -24,8 +24,8 @@ MAX_ARCHIVES = 2
 WORKBOOKS = ("xlsx", "xls", "ods")
 ITEM_FORMATS = ("xml", "json")
 _ADVICE_ON_EXPORTS = (
-    "With no `match` it must be WooCommerce's export with English headings:"
-    " choose English under Users, Profile, Language, and export it again"
+    "With no `match` it must be WooCommerce's export. If its language is not known, add its `headings`,"
+    " or choose English under Users, Profile, Language, and export it again"
 )
 
 

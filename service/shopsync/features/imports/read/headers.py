@@ -1,6 +1,7 @@
 """Finds a table's header, below any title, and tidies the rows under it."""
 
 from collections.abc import Generator, Iterable, Sequence
+from typing import Self
 
 from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadFileError
@@ -21,12 +22,29 @@ class NoTableError(BadFileError):
         self.lacking = lacking
 
 
+class WordedColumn(str):
+    """The name of a needed column that a header may have under other wordings too, as in another language."""
+
+    others: Sequence[str]
+
+    @classmethod
+    def of(cls, name: str, others: Sequence[str]) -> Self:
+        column = cls(name)
+        column.others = others
+        return column
+
+
+def _wordings_of(column: str) -> set[str]:
+    return set(map(folded, (column, *column.others) if isinstance(column, WordedColumn) else (column,)))
+
+
 def find_header(candidates: Sequence[Sequence[str]], needed: Sequence[str]) -> int:
     """Returns the position of the first row that has all the needed columns, or raises NoTableError."""
     if not needed:
         return _likeliest_header(candidates)
+    wordings = {name: _wordings_of(name) for name in needed}
     lacking = [
-        [name for name in needed if folded(name) not in headings]
+        [name for name in needed if wordings[name].isdisjoint(headings)]
         for headings in ({folded(cell) for cell in cells[: MAX_COLUMNS + 1]} for cells in candidates)
     ]
     filled = [[cell for cell in cells if cell.strip()] for cells in candidates]

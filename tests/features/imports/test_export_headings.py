@@ -1,6 +1,5 @@
 """WooCommerce's export with its headings in other languages."""
 
-
 import pytest
 
 from shopsync.core.errors import SettingsError
@@ -107,6 +106,10 @@ def test_a_foreign_column_in_an_english_export_is_not_read():
     assert notes == ['these columns are not WooCommerce\'s, and are not read: "Nombre", "Cena"']
 
 
+def test_british_english_is_english():
+    assert in_english("Type;SKU;Name;Visibility in catalogue") == (["Type", "SKU", "Name", "Visibility in catalog"], [])
+
+
 def test_a_suppliers_own_file_is_no_export():
     assert HEADINGS.recognise(GERMAN.split(";"))
     assert not HEADINGS.recognise((NEEDED + "EK;VK;Menge;EAN").split(";"))
@@ -116,7 +119,7 @@ async def test_a_translated_export_is_imported_with_its_decimal_commas(grocer):
     grocer.shop.keep_only(14)
     grocer.shop.set_option("woocommerce_weight_unit", "kg")
     grocer.hub.settings["imports"] = {"feed": {"where": "{Steuerstatus} != 'none' and {Tax class} == ''"}}
-    header = [*GERMAN.split(";"), "Attribut 1 Name", "Attribut 1 Wert(e)", "Meta: _Farbe", "Notiz"]
+    header = [*GERMAN.split(";"), "Attribut 1 Name", "Attribut 1 Wert(e)", "Attribut 1 Global", "Meta: _Farbe", "Notiz"]
     size = {"Attribut 1 Name": "Größe", "Attribut 1 Wert(e)": "S"}
     variation = {
         "Übergeordnetes Produkt": "HEMD",
@@ -124,13 +127,15 @@ async def test_a_translated_export_is_imported_with_its_decimal_commas(grocer):
         "Gewicht (kg)": "1.250",
         "Bestand": "'-1",
     }
+    care = {"Attribut 1 Name": "Pflege", "Attribut 1 Wert(e)": "Kalt waschen. " * 30, "Attribut 1 Global": "0"}
     rows = [
         {"Typ": "variable", "Artikelnummer": "HEMD", "Name": "Hemd", "Meta: _Farbe": "rot", **size},
         {"Typ": "variation", "Artikelnummer": "HEMD-S", "Name": "Hemd - S", **variation, **size},
         {"Typ": "simple", "Artikelnummer": "HUT", "Name": "Hut", "Steuerstatus": "none"},
+        {"Typ": "simple", "Artikelnummer": "SCHAL", "Name": "Schal", **care},
     ]
     run = await grocer.run("feed", table(["Sortiment"], header, *([row.get(name) for name in header] for row in rows)))
-    assert counts(run) == {"created": 2, "ignored": 1}
+    assert counts(run) == {"created": 3, "ignored": 1}
     assert 'these columns are not WooCommerce\'s, and are not read: "Notiz"' in run.progress.notes
     shirt, small = (grocer.id_of(sku, "_sku") for sku in ("HEMD", "HEMD-S"))
     stored = [grocer.shop.meta(small, key) for key in ("_regular_price", "_weight", "_stock")]

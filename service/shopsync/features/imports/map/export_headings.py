@@ -29,6 +29,7 @@ class ExportHeadings:
     def __init__(self, own: Table) -> None:
         own, known = checked_table(own), known_table()
         english = {column: [column] for column in known}
+        english["Visibility in catalog"].append("Visibility in catalogue")  # outside the United States
         self._only_english = Wordings(english)
         self._english_and_own = Wordings(english, own)
         self._every_language = Wordings(known, english, own)

@@ -26,6 +26,7 @@ MAX_LEVELS = 10
 _LONGEST_TERM = 200
 _LONGEST_CODE = 100
 _LONGEST_NAME = 1000
+_LONGEST_LOCAL_OPTION = 10_000
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
 _WEB_ADDRESS = re.compile(r"""https?://[^\s<>"][^<>"\n]*""", re.IGNORECASE)
 _WITHOUT_LEVELS = ("taxonomy:product_tag", SHIPPING_CLASS)
@@ -88,7 +89,7 @@ def converter(field: str, spec: ValueSpec, notation: Notation) -> Callable[[str]
         FieldKind.CHOICE: partial(_choice, field),
         FieldKind.META: clean,
         FieldKind.TERMS: partial(_term_path, "" if field in _WITHOUT_LEVELS else spec.levels),
-        FieldKind.ATTRIBUTE: term_name,
+        FieldKind.ATTRIBUTE: local_option if spec.local else term_name,
         FieldKind.DEFAULT_OPTION: term_name,
         FieldKind.ALT_TEXTS: lambda text: without_shortcodes(line_of_text(text)),
     }
@@ -108,11 +109,16 @@ def line_of_text(text: str, longest: int = _LONGEST_NAME) -> str:
     return line
 
 
-def term_name(text: str) -> str:
+def term_name(text: str, longest: int = _LONGEST_TERM) -> str:
     """Makes a text fit to name a term: one line, not empty, with no shortcode that would run."""
-    if not (name := line_of_text(text, _LONGEST_TERM)):
+    if not (name := line_of_text(text, longest)):
         raise BadRowError(f"{quoted(text)} is no name")
-    return line_of_text(without_shortcodes(name), _LONGEST_TERM) if "[" in name else name
+    return line_of_text(without_shortcodes(name), longest) if "[" in name else name
+
+
+def local_option(text: str) -> str:
+    """Makes a text fit to be an option of a product's own attribute. That is no term, so it may be a paragraph long."""
+    return term_name(text, _LONGEST_LOCAL_OPTION)
 
 
 def code(text: str) -> str:

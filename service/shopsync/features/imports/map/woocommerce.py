@@ -165,7 +165,12 @@ class _Mapper:
 
     def _attribute_reader(self, number: str) -> Callable[[Cells], AttributeCell | None]:
         label, default = (cell_reader(self._header, f"Attribute {number} {part}") for part in ("name", "default"))
-        option = self._reader("attribute:any", ValueSpec(column=f"Attribute {number} value(s)", split=",", clears=True))
+        terms, texts = (
+            self._reader(
+                "attribute:any", ValueSpec(column=f"Attribute {number} value(s)", split=",", clears=True, local=local)
+            )
+            for local in (False, True)
+        )
         is_global, visible = (
             self._reader("featured", ValueSpec(column=f"Attribute {number} {part}", default=True))
             for part in ("global", "visible")
@@ -175,7 +180,8 @@ class _Mapper:
             if not (name := label(cells)):
                 return None
             chosen = default(cells) and term_name(default(cells))
-            return AttributeCell(option(cells).names, is_global(cells), visible(cells), chosen, term_name(name))
+            options: AttributeCell = terms(cells) if is_global(cells) else texts(cells)
+            return options._replace(visible=visible(cells), default=chosen, label=term_name(name))
 
         return read
 

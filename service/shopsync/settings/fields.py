@@ -33,6 +33,8 @@ class FieldKind(Enum):
     DEFAULT_OPTION = auto()
 
 
+ATTRIBUTE = "attribute:"
+ANY_ATTRIBUTE = "attribute:*"
 IMAGE_ALT = "image_alt"
 DEFAULT_ATTRIBUTE = "default_attribute:"
 # The settings may call these two `shipping_class` and `low_stock_amount`.
@@ -87,6 +89,16 @@ RESERVED_KEYS = frozenset(
 _RESERVED_TAXONOMIES = ("product_type", "product_visibility")
 
 
+def canonical_field(name: str) -> str:
+    """Resolves an alias: `tags` becomes `taxonomy:product_tag`."""
+    return _ALIASES.get(name, name)
+
+
+def is_named_by_data(field: str) -> bool:
+    """Tells whether the file's own cells name the field's attributes, as for `attribute:{Option}` or `attribute:*`."""
+    return field == ANY_ATTRIBUTE or (field.startswith(ATTRIBUTE) and "{" in field)
+
+
 def _kind(field: str) -> FieldKind | None:
     return _KINDS.get(field) or _PREFIXED.get(field.partition(":")[0])
 
@@ -109,7 +121,9 @@ def claim_of(field: str) -> str:
     Fields that affect each other share a claim: `stock_status` is claimed as `stock_quantity`. So do spellings of one
     attribute: `attribute:pa_Size` is claimed as `attribute:size`.
     """
-    if kind_of(field) in (FieldKind.ATTRIBUTE, FieldKind.DEFAULT_OPTION):
+    if is_named_by_data(field):
+        return ANY_ATTRIBUTE
+    if _kind(field) in (FieldKind.ATTRIBUTE, FieldKind.DEFAULT_OPTION):
         return field.casefold().replace(":pa_", ":")
     return _CLAIMED_AS.get(field, field)
 
@@ -126,8 +140,8 @@ def _check_key(key: str) -> str:
 
 
 def _check_field(name: str) -> str:
-    """Validates a field's name, and resolves an alias: `tags` becomes `taxonomy:product_tag`."""
-    name = _ALIASES.get(name, name)
+    """Validates a field's name, and resolves an alias."""
+    name = canonical_field(name)
     prefix, _, rest = name.partition(":")
     if name not in _KINDS and not (prefix in _PREFIXED and rest):
         known = ", ".join(sorted([*_KINDS, *_ALIASES]))
@@ -146,6 +160,15 @@ Text = Annotated[str, Field(min_length=1, max_length=2000)]
 WeightUnit = Literal["kg", "g", "lbs", "oz"]
 DimensionUnit = Literal["m", "cm", "mm", "in", "yd"]
 Plain = str | bool | int | float
+
+
+class TermList(Section):
+    """A field's `tree`: a list elsewhere in the file that gives each term's name and parent by its code."""
+
+    item: Text
+    code: Text
+    name: Text
+    parent: Text | None = None
 
 
 class ValueSpec(Section):
@@ -178,6 +201,14 @@ class ValueSpec(Section):
     # These two apply to attributes. A local one belongs to its product alone, and is not a taxonomy.
     local: bool = False
     visible: bool = True
+    # This stands between the pairs in a cell such as `color=Red,size=S`.
+    pairs: Text | None = None
+    # Of the attributes that the file names, these are left out.
+    skip: list[Text] = []
+    # This goes before an image that has only a path. If it is blank, such images are left out.
+    base_url: Annotated[str, Field(pattern=r"^(https?://\S+)?$")] | None = None
+    # With this set, the cell has the codes of terms.
+    tree: TermList | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -199,3 +230,15 @@ class ValueSpec(Section):
         if sum(origin is not None for origin in (self.column, self.template, self.formula, self.value)) != 1:
             raise ValueError("takes one of column, template, formula and value")
         return self
+
+
+def check_options(field: str, spec: ValueSpec) -> None:
+    """Raises ValueError if a field has an option that is for another kind of field."""
+    if (field == ANY_ATTRIBUTE) != bool(spec.pairs):
+        raise ValueError(f'"{ANY_ATTRIBUTE}" and pairs go together, as for a cell such as color=Red,size=S')
+    if spec.skip and not is_named_by_data(field):
+        raise ValueError(f"skip is for attributes that the file names, and not for {field}")
+    if spec.base_url is not None and kind_of(field) is not FieldKind.IMAGES:
+        raise ValueError(f"base_url is for images, and not for {field}")
+    if spec.tree and (kind_of(field) is not FieldKind.TERMS or spec.table or spec.by_code):
+        raise ValueError("tree is for categories and other terms, and takes neither table nor by_code")

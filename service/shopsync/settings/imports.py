@@ -21,14 +21,17 @@ from shopsync.settings.fields import (
     Text,
     ValueSpec,
     WeightUnit,
+    check_options,
     claim_of,
     kind_of,
 )
 from shopsync.settings.guards import Guard
+from shopsync.settings.layouts import MAPPED_LAYOUTS, WOOCOMMERCE, LayoutName, with_layout
 from shopsync.settings.pricing import PriceRules, Pricing
 from shopsync.settings.sections import Section
 from shopsync.settings.suppliers import USUAL_OFFER_DAYS, Priority
 from shopsync.settings.values import OneOrMore, Schedule, server_url
+from shopsync.settings.variants import Variants
 
 EVERY_FIELD = "every field"
 Language = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,19}$")]
@@ -186,19 +189,25 @@ class Import(Section):
     date_format: Text | None = None
     time_zone: ZoneInfo | None = None
 
+    # This names a known layout, which gives whatever the import does not say itself, less the fields in `without`.
+    format: LayoutName | None = None
+    without: list[FieldName] = []
+    # If this is set, a file must have only these columns.
+    required: list[Text] | None = None
     headings: dict[Text, OneOrMore[Text]] = {}
 
     where: Text | None = None
     match: MatchColumns | None = None
     fields: dict[FieldName, ValueSpec] = {}
     on_create: dict[FieldName, ValueSpec] = {}
+    variants: Variants | None = None
     promotion: Promotion | None = None
     # Products in the other languages are translations of those in the first.
     languages: dict[Language, LanguageFields] = {}
     warehouses: Warehouses | None = None
     # With this set, the rows are terms and not products.
     terms: TermTree | None = None
-    # These four are for WooCommerce's own export, which needs no `match` or `fields`.
+    # These are for a known layout, and the last only for WooCommerce's own export.
     owns: list[FieldName] | None = None
     clears: list[FieldName] = []
     replaces: list[FieldName] = []
@@ -239,6 +248,13 @@ class Import(Section):
             raise ValueError("promotion can't go with supplier or price: map sale_price")
         return self
 
+    @model_validator(mode="before")
+    @classmethod
+    def _layout_fills_the_rest(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("format") in MAPPED_LAYOUTS:
+            return with_layout(given, given["format"])
+        return given
+
     @field_validator("encoding")
     @classmethod
     def _are_encodings(cls, names: list[str]) -> list[str]:
@@ -253,12 +269,20 @@ class Import(Section):
             raise ValueError("takes either `terms` or a mapping of products")
         if self.query and (self.source or self.item):
             raise ValueError("takes either an ERP's `query` or a file's `source` and `item`")
-        if not (self.match or self.terms) and (self.all_fields or self.promotion or self.query):
-            raise ValueError("needs `match`, with the column of the gtin, of the sku or of both")
+        if not (self.match or self.terms) and (self.all_fields or self.promotion or self.variants or self.query):
+            raise ValueError("needs `match`, with the column of the gtin, of the sku or of both, or a `format`")
+        if (self.format == WOOCOMMERCE and self.match) or (self.format and self.terms):
+            raise ValueError(f'format = "{self.format}" takes no {"terms" if self.terms else "match"}')
+        if self.without and self.format not in MAPPED_LAYOUTS:
+            raise ValueError(f"without needs a format: {', '.join(MAPPED_LAYOUTS)}")
+        if self.variants and (self.warehouses or not self.match or self.match.parent):
+            raise ValueError("variants is for products, and takes neither match.parent nor warehouses")
+        if self.variants and self.variants.image and "images" not in self.all_fields:
+            raise ValueError("variants.image needs the field images")
         if self.match and not (self.match.gtin or self.match.sku):
             raise ValueError("match needs gtin or sku")
-        if self.match and (self.owns is not None or self.clears or self.same_shop is not None):
-            raise ValueError("owns, clears and same_shop are for WooCommerce's export; a mapping owns its `fields`")
+        if self.match and not self.format and (self.owns is not None or self.clears or self.same_shop is not None):
+            raise ValueError("owns, clears and same_shop are for known layouts; a mapping owns its `fields`")
         for own in self.languages.values() or [LanguageFields()]:
             names = Counter([*self.fields, *self.on_create, *own.fields, *own.on_create])
             if self.match and self.creates and "name" not in names:
@@ -283,6 +307,7 @@ class Import(Section):
             units = get_args(WeightUnit if name == "weight" else DimensionUnit)
             if spec.unit and not (kind_of(name) is FieldKind.MEASURE and spec.unit in units):
                 raise ValueError(f"{spec.unit} is not a unit of {name}")
+            check_options(name, spec)
         if not all(name.startswith("taxonomy:") for name in self.coded_fields):
             raise ValueError("by_code is for categories and other terms")
         if "missing" in self.archive and self.source and self.source.every_file:
@@ -293,8 +318,8 @@ class Import(Section):
 
     @model_validator(mode="after")
     def _lists_can_be_written(self) -> Self:
-        if self.match and self.replaces:
-            raise ValueError("replaces is for WooCommerce's export; in a mapping, give the field `replaces = true`")
+        if self.match and not self.format and self.replaces:
+            raise ValueError("replaces is for known layouts; in a mapping, give the field `replaces = true`")
         if any(kind_of(name) is not FieldKind.TERMS for name in self.replaced_fields):
             raise ValueError("replaces is for categories, tags, brands and other terms")
         if IMAGE_ALT in self.all_fields and "images" not in self.all_fields:
@@ -307,6 +332,15 @@ class Import(Section):
     def replaced_fields(self) -> set[str]:
         """The fields whose terms in the file are to be a product's only ones."""
         return {*self.replaces, *(name for name, spec in self.all_fields.items() if spec.replaces)}
+
+    @property
+    def recognises_layout(self) -> bool:
+        """Whether each file's layout is told from the file. Until then, it may need all that any layout does."""
+        return not (self.match or self.terms or self.format)
+
+    def in_layout(self, name: LayoutName) -> Self:
+        """Returns this import as it would be with `format = name`."""
+        return self.model_validate({key: getattr(self, key) for key in self.model_fields_set} | {"format": name})
 
     @property
     def effective_schedule(self) -> str | None:

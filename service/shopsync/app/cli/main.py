@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, TypeVar, get_args
 
 import typer
 
@@ -22,6 +22,7 @@ from shopsync.core.errors import UsageError
 from shopsync.core.logs import configure_logs
 from shopsync.core.tasks import until_one_ends
 from shopsync.runs.run import Run
+from shopsync.settings.layouts import LayoutName, layout_text
 from shopsync.settings.loading import DEFAULT_FILE
 from shopsync.sources.origin import INCREMENTAL, SWEEP
 
@@ -273,6 +274,12 @@ def plugins(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
         return 0
 
     run_command(write, is_daemon=False)
+
+
+@app.command()
+def layout(name: Annotated[LayoutName, typer.Argument(metavar="NAME", help=", ".join(get_args(LayoutName)))]) -> None:
+    """Print a known layout's mapping, to paste into the settings and change."""
+    typer.echo(layout_text(name), nl=False)
 
 
 @app.command()

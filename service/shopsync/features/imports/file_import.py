@@ -27,13 +27,14 @@ from shopsync.features.imports.doubts import FileDoubts
 from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.fetch.kept import KeptFile, KeptFiles, digest_of
 from shopsync.features.imports.map.index import ProductIndex
-from shopsync.features.imports.map.kinds import Notation
+from shopsync.features.imports.map.known import import_for, layout_of
 from shopsync.features.imports.map.layout import Layout
 from shopsync.features.imports.map.survey import IMAGES, FileSurvey
 from shopsync.features.imports.memory import ImportMemory, ImportState, UncheckedFile
-from shopsync.features.imports.preparation import prepare_shop
+from shopsync.features.imports.preparation import notation_of, prepare_shop
 from shopsync.features.imports.report import ImportReport
 from shopsync.features.imports.share.sharing import Sharing
+from shopsync.features.imports.share.skus import SupplierSkus
 from shopsync.features.imports.share.sweep import add_sweep_rows
 from shopsync.features.imports.skip.checksums import has_checksums
 from shopsync.features.imports.skip.skipper import RowSkipper
@@ -106,38 +107,51 @@ class ProductFileImport:
         sharing: Sharing,
     ) -> None:
         self._sharing = sharing
-        self._settings = settings
-        self._import = one = settings.imports[name]
         self._gate = gate
         self._store = gate.store
         self._name = name
         self._shop = shop
         self._memory = memory
-        self._index = ProductIndex(settings, name, sharing.rivals)
         self._images = ImportImages(shop)
-        self._survey = FileSurvey(one, layout, self._index, self._images.id_of, sharing.skus_in(self._index))
-        self._skipper = RowSkipper(settings, name, gate.store, shop.target, self._survey)
+        self._use(settings, layout)
         self._is_audit = self._may_skip = False
         self._digest = ""
         self._inherited: Ledgers = {}
         self._taxes = TaxClasses({})
         self.has_rejected_every_row = False
 
+    def _use(self, settings: Settings, layout: Layout) -> None:
+        """Makes the parts that depend on the import's mapping."""
+        self._settings, self._import = settings, settings.imports[self._name]
+        self._index = ProductIndex(settings, self._name, self._sharing.rivals)
+        skus = SupplierSkus(settings, self._name, self._index)
+        self._survey = FileSurvey(self._import, layout, self._index, self._images.id_of, skus)
+        self._skipper = RowSkipper(settings, self._name, self._store, self._shop.target, self._survey)
+
+    async def _recognise(self, file: IO[bytes]) -> None:
+        """Gives an import that has no mapping that of the file's layout, as if its settings had named the layout."""
+        one = await asyncio.to_thread(import_for, file, self._import)
+        if one is not self._import:
+            self._survey.close()
+            imports = self._settings.imports | {self._name: one}
+            self._use(self._settings.model_copy(update={"imports": imports}), layout_of(one))
+
     def close(self) -> None:
         self._survey.close()
 
     async def read(self, file: IO[bytes], lease: Lease, request: ImportRequest) -> int:
+        await self._recognise(file)
         facts = await self._memory.load()
         is_audit_due = facts.audited_at and abs(time.time() - facts.audited_at) >= _AUDIT_SECONDS
         self._is_audit = bool(request.is_audit or is_audit_due) and not request.approves
         self._may_skip = not (self._is_audit or request.approves) and has_checksums(self._settings)
         afresh = self._is_audit or not request.trusts_copy
-        self.notation = notation = await prepare_shop(self._shop, self._import, lease, afresh=afresh)
+        await prepare_shop(self._shop, self._import, lease, afresh=afresh)
         checks = [self._skipper.check_shop(self._sharing.basis)] if self._may_skip else []
-        await all_of(*checks, self._survey_file(file, lease, notation, facts))
+        await all_of(*checks, self._survey_file(file, lease, facts))
         return self._survey.count
 
-    async def _survey_file(self, file: IO[bytes], lease: Lease, notation: Notation, facts: ImportState) -> None:
+    async def _survey_file(self, file: IO[bytes], lease: Lease, facts: ImportState) -> None:
         one, survey = self._import, self._survey
         await self._index.load(self._shop.target, is_dry=lease.is_dry)
         if not one.match or IMAGES in one.all_fields:
@@ -153,7 +167,9 @@ class ProductFileImport:
             expects_line_end=facts.ended_its_line or facts.doubted == self._digest,
             had_line_end=facts.ended_its_line or bool(facts.doubted),
         )
+        notation = await notation_of(self._shop, one)
         await asyncio.to_thread(survey.read, file, notation, cuts)
+        lease.progress.notes += [note for note in notation.notes if note not in lease.progress.notes]
         shape = survey.shape
         if cuts.ends_in_mid_line and cuts.had_line_end and shape.absent:
             raise BadFileError(
@@ -170,7 +186,6 @@ class ProductFileImport:
         After a crash it starts again from the first row. Rows that were already written then change nothing.
         """
         progress.encoding = self._survey.encoding
-        lease.progress.notes += [note for note in self.notation.notes if note not in lease.progress.notes]
         sales = await self._web_sales(lease, progress)
         report, counts = ImportReport(self._store, lease, progress, self._survey.tabs), progress.rows
         if request.has_begun:
@@ -228,9 +243,7 @@ class ProductFileImport:
         """The copy of the shop, if that is reached through REST."""
         return cast("Shadow", self._shop.target)
 
-    async def recheck(
-        self, file: IO[bytes], lease: Lease, unchecked: UncheckedFile, ids: BitMap64, notation: Notation
-    ) -> bool:
+    async def recheck(self, file: IO[bytes], lease: Lease, unchecked: UncheckedFile, ids: BitMap64) -> bool:
         """Writes an imported file's rows for these posts again, but for those saved since. It creates nothing.
 
         Call it in place of `read` and `write`, once the run has read the posts from the shop. Returns False if some
@@ -238,7 +251,8 @@ class ProductFileImport:
         """
         # The run's own counts are those of the file that it imports, if any.
         progress = ImportProgress((await self._kept(unchecked.file_id)).name, unchecked.file_id)
-        await self._survey_file(file, lease, notation, await self._memory.load())
+        await self._recognise(file)
+        await self._survey_file(file, lease, await self._memory.load())
         sales = await self._web_sales(lease, progress)
         await asyncio.to_thread(self._survey.keep_only, ids)
         tally = Tally(ImportReport(self._store, lease, progress, self._survey.tabs), counts := progress.rows)

@@ -28,10 +28,8 @@ from shopsync.features.imports.fetch.intake import ErpIntake, FileIntake, Intake
 from shopsync.features.imports.fetch.kept import KeptFile, KeptFiles
 from shopsync.features.imports.fetch.locations.folder import check_size
 from shopsync.features.imports.file_import import FileImport, ImportRequest, ProductFileImport
-from shopsync.features.imports.map.configured import ConfiguredLayout
-from shopsync.features.imports.map.kinds import Notation
+from shopsync.features.imports.map.known import layout_of
 from shopsync.features.imports.map.layout import Layout
-from shopsync.features.imports.map.woocommerce import WooCommerceLayout
 from shopsync.features.imports.memory import ImportMemory, ImportState, UncheckedFile
 from shopsync.features.imports.preparation import prepare_shop
 from shopsync.features.imports.recheck import Recheck
@@ -91,7 +89,7 @@ class Importer:
         one = self._import
         if one.terms:
             return TreeLayout(one, one.terms)
-        return ConfiguredLayout(one, one.match) if one.match else WooCommerceLayout(one)
+        return layout_of(one)
 
     async def _new_file_import(self) -> FileImport:
         if isinstance(self._layout, TreeLayout):
@@ -177,8 +175,8 @@ class Importer:
                 await self._import_file(await self.files.get(request.file_id), request, lease)
             elif self.recheck and await self.recheck.is_due():
                 lease.progress.notes.append("no newer file has come, so the last is checked against the shop itself")
-                notation = await prepare_shop(self._shop, self._import, lease, afresh=True)
-                await self._recheck_rows(self.recheck, lease, await self.recheck.unchecked_ids(), notation)
+                await prepare_shop(self._shop, self._import, lease, afresh=True)
+                await self._recheck_rows(self.recheck, lease, await self.recheck.unchecked_ids())
             await self._shop.upkeep.finish(lease)
         except StaleTargetError:
             return True  # The next step starts the file again, as after a crash.
@@ -255,13 +253,13 @@ class Importer:
         if dropped := await recheck.unchecked_ids() & lacking:
             if request.trusts_copy:
                 await new.shop_copy.read_products(await new.shop_copy.products_of(set(dropped)))
-            await self._recheck_rows(recheck, lease, dropped, new.notation)
+            await self._recheck_rows(recheck, lease, dropped)
             if await self.gate.hold():  # The new file is about to supersede it, so nobody can approve it.
                 await recheck.note_rechecked(lease, missed=dropped)
         unchecked = UncheckedFile(request.file_id, lease.run_id, copied_at, matched.serialize())
         await recheck.note_file(lease, unchecked if request.trusts_copy else None, lacking=lacking)
 
-    async def _recheck_rows(self, recheck: Recheck, lease: Lease, ids: BitMap64, notation: Notation) -> None:
+    async def _recheck_rows(self, recheck: Recheck, lease: Lease, ids: BitMap64) -> None:
         """Rechecks the last file's rows for these posts, which the run has read from the shop, or notes a miss."""
         is_done = False
         if (unchecked := await recheck.allowed_file()) and isinstance(
@@ -269,7 +267,7 @@ class Importer:
         ):
             with closing(old), TemporaryFile() as file, suppress(BadFileError):  # as after a change of the settings
                 await self.files.copy(await self.files.get(unchecked.file_id), file)
-                is_done = await old.recheck(file, lease, unchecked, ids, notation)
+                is_done = await old.recheck(file, lease, unchecked, ids)
         await recheck.note_rechecked(lease, missed=BitMap64() if is_done else ids)
 
     async def _note_judged(self, kept: KeptFile, request: ImportRequest, lease: Lease) -> None:

@@ -12,8 +12,8 @@ from shopsync.writer.shop import WritableShop
 from shopsync.writer.sink import EVERY_TAXONOMY
 
 
-async def prepare_shop(shop: WritableShop, settings: Import, lease: Lease, *, afresh: bool = False) -> Notation:
-    """Checks and prepares the shop for one file. Returns the rules for reading the file's numbers, dates and units.
+async def prepare_shop(shop: WritableShop, settings: Import, lease: Lease, *, afresh: bool = False) -> None:
+    """Checks and prepares the shop for one file.
 
     With `afresh`, a shop that is reached through REST has all its products listed, and not only those that changed.
     """
@@ -26,6 +26,10 @@ async def prepare_shop(shop: WritableShop, settings: Import, lease: Lease, *, af
         with_default_category=gives_categories,
         afresh=afresh,
     )
+
+
+async def notation_of(shop: WritableShop, settings: Import) -> Notation:
+    """Returns the rules for reading one file's numbers, dates and units."""
     options = await shop.options()
     digits = min(price_digits(options), 8)
     zone = settings.time_zone or Site(options, {}).zone

@@ -108,6 +108,8 @@ class RowAttributes:
         attributes: dict[str, AttributeChange] = {}
         candidates: dict[str, list[Choice]] = {}
         for name, column in self._named(variation, columns):
+            if column.only_describes and not ((declared := _declared(parent, name)) and declared.varies):
+                continue
             attributes[name] = attribute = offers.get(name) or self._present(parent, name, column, language)
             text, declared = column.names[0] if column.names else "", _declared(parent, name)
             if not (declared and declared.varies and self._means_stored(attribute, text, stored.get(declared.key, ""))):

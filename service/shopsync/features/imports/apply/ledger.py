@@ -59,6 +59,8 @@ class LedgerEntry(Struct, omit_defaults=True, gc=False):
     sku: str = ""
     # This says why the import no longer lists the product. Only a supplier, or an import with rivals, notes that.
     left: str = ""
+    # If an import with `variants` made the product, this is the ID of the group that it stands for, or a blank.
+    group: str | None = None
 
     def __post_init__(self) -> None:
         _check_quantities(self.stock)

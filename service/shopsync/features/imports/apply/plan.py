@@ -293,6 +293,8 @@ class RowPlan:
         archive.set_reason(post, self._name, row.reason)
         if row.key:
             ledger.key, ledger.file_id = row.key, row.file_id
+            if row.group is not None and (post.is_new or ledger.group is not None):
+                ledger.group = row.group
             post.meta[self._ledger_key] = as_meta(ledger)
 
 

@@ -15,7 +15,7 @@ from shopsync.features.imports.map.configured import columns_in
 from shopsync.features.imports.map.kinds import MAX_LEVELS, Notation, term_name
 from shopsync.features.imports.map.layout import Header
 from shopsync.features.imports.map.values import field_reader, formula_reader
-from shopsync.features.imports.preparation import prepare_shop
+from shopsync.features.imports.preparation import notation_of, prepare_shop
 from shopsync.features.imports.read.formats import open_sheet
 from shopsync.features.imports.read.records import checked_records, line_name
 from shopsync.features.imports.report import ImportReport
@@ -78,7 +78,8 @@ class TreeFileImport:
         pass
 
     async def read(self, file: IO[bytes], lease: Lease, request: ImportRequest) -> int:
-        await asyncio.to_thread(self._read, file, await prepare_shop(self._shop, self._settings, lease))
+        await prepare_shop(self._shop, self._settings, lease)
+        await asyncio.to_thread(self._read, file, await notation_of(self._shop, self._settings))
         if not (self._nodes or self._ignored):
             line, _, fault = self._faults[0]
             raise BadFileError(f"has no row that can be used; on {line_name(line)}, {fault}")

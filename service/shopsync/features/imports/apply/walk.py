@@ -234,6 +234,8 @@ class ImportWalk:
         """Tallies the writer's result for a row, and adds a product that it created to the index."""
         outcome = self.plan.outcomes.get(row.number, RowOutcome())
         self.tally.written(row, result, outcome)
+        if self.lease.is_dry and outcome.post and outcome.post.product_type != outcome.post.stored_product_type:
+            self._not_created.update(self.survey.references_to(row))  # It is not yet a product that can have them.
         if result.fate is Fate.CREATED and self.lease.is_dry:
             self._leave_unwritten(row)
         elif result.fate is Fate.CREATED and outcome.post:

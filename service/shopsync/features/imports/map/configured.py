@@ -2,19 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from copy import copy
+from functools import cache, partial
+from typing import IO, Self
 
+from shopsync.core.display import quoted
 from shopsync.core.errors import SettingsError
-from shopsync.features.imports.faults import BadRowError
+from shopsync.features.imports.faults import BadFileError, BadRowError
 from shopsync.features.imports.map.alt_texts import alt_texts_reader
 from shopsync.features.imports.map.balances import Balances
 from shopsync.features.imports.map.barcodes import plausible_gtins
 from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.layout import PROMOTION, Cells, Fields, FindProduct, Header, Identity, Offer
+from shopsync.features.imports.map.named_attributes import NamedAttributes, label_columns, named_attributes_reader
+from shopsync.features.imports.map.term_lists import LEVELS, term_paths
 from shopsync.features.imports.map.values import Reader, columns_of, field_reader, formula_reader, read_fields
 from shopsync.features.imports.read.records import FileRecord
-from shopsync.settings.fields import IMAGE_ALT, FieldKind, ValueSpec, kind_of
+from shopsync.settings.fields import ATTRIBUTE, IMAGE_ALT, FieldKind, TermList, ValueSpec, is_named_by_data, kind_of
 from shopsync.settings.imports import Import, MatchColumns, Promotion
+from shopsync.settings.layouts import MAPPED_LAYOUTS, MappedLayout, layout_table
 
 _NO_OFFER = Offer()
 
@@ -35,17 +41,48 @@ class ConfiguredLayout:
         specs = fields | specs
         specs |= _values_in("match", match) | _values_in(PROMOTION, settings.promotion or ())
         fields |= {key: spec for key, spec in _values_in("match", match).items() if spec is not match.parent}
+        specs |= _values_in("variants", settings.variants or ())
         if settings.where:
             fields["where"] = specs["where"] = ValueSpec(formula=settings.where)
         self.columns = columns_in(specs)
         self.needed = columns_in({key: spec for key, spec in specs.items() if not spec.optional})
         self.expected = columns_in({key: spec for key, spec in fields.items() if not spec.optional})
+        if settings.required is not None:
+            # A slip in a key that overrides a layout's must not pass for a column that the file may lack.
+            optional = _layouts_columns(settings.format) if settings.format in MAPPED_LAYOUTS else self.columns
+            self.needed = [*settings.required, *(column for column in self.needed if column not in optional)]
+            self.expected = self.needed
+            self.columns = list(dict.fromkeys([*self.columns, *self.needed]))
+        self.required = self.needed
+        # The header is looked for by the columns that have only one heading.
+        self.needed = [column for column in self.needed if column not in settings.headings]
+        # XML and JSON must give each of these groups of columns as lists of one length.
+        self.aligned = [columns_in({name: spec}) for name, spec in settings.all_fields.items() if label_columns(name)]
         # `shared` lists the columns in which the rows that `warehouses` sums must agree.
         unshared = ("fields.stock_quantity", "warehouses", "where", "match.gtin", "match.sku")
         self.shared = columns_in({key: spec for key, spec in specs.items() if key not in unshared})
 
-    def fit(self, header: Sequence[str], notation: Notation) -> "_Mapper":
-        return _Mapper(self, Header(header), notation)
+        self.trees: dict[TermList, dict[str, str]] = {}
+
+    def with_trees_of(self, file: IO[bytes]) -> Self:
+        """Returns a copy that has read the lists of terms that its fields look up in this file."""
+        layout, specs = copy(self), self.settings.all_fields.values()
+        layout.trees = {spec.tree: term_paths(file, self.settings, spec.tree) for spec in specs if spec.tree}
+        return layout
+
+    def fit(self, headings: Sequence[str], notation: Notation) -> "RowMapper":
+        header = Header(headings, self.settings.headings)
+        if lacking := [column for column in self.required if header.position_of(column) is None]:
+            raise BadFileError(f"has no column {', '.join(map(quoted, lacking))}")
+        return RowMapper(self, header, notation)
+
+
+@cache
+def _layouts_columns(name: MappedLayout) -> list[str]:
+    """Lists the columns that a known layout reads."""
+    settings = Import.model_validate(layout_table(name))
+    assert settings.match
+    return ConfiguredLayout(settings, settings.match).columns
 
 
 def _values_in(table: str, section: Iterable[tuple[str, object]]) -> dict[str, ValueSpec]:
@@ -57,7 +94,7 @@ def columns_in(specs: Mapping[str, ValueSpec]) -> list[str]:
     columns = []
     for key, spec in specs.items():
         try:
-            columns += columns_of(spec)
+            columns += [*label_columns(key), *columns_of(spec)]
         except SettingsError as error:
             raise SettingsError(f"{key}: {error}") from None
     return list(dict.fromkeys(columns))
@@ -72,15 +109,21 @@ def _nothing(cells: Cells) -> None:
     return None
 
 
-class _Mapper:
+class RowMapper:
     """Reads the rows of one file by a `ConfiguredLayout`."""
 
     def __init__(self, layout: ConfiguredLayout, header: Header, notation: Notation) -> None:
         settings, match = layout.settings, layout.match
+        self.header, self.notation = header, notation
+        self._names_attributes = any(map(is_named_by_data, settings.all_fields))
 
         def reader(field: str, spec: ValueSpec | None, convert: Callable[[str], object] | None = None) -> Reader:
             if spec and field == IMAGE_ALT:
                 return alt_texts_reader(spec, settings.all_fields["images"], header, notation)
+            if spec and is_named_by_data(field):
+                return named_attributes_reader(field, spec, header, notation)
+            if spec and spec.tree:
+                spec = spec.model_copy(update={"table": layout.trees[spec.tree], "levels": LEVELS})
             return field_reader(field, spec, header, notation, convert) if spec else _nothing
 
         def agreed(field: str, read: Reader, *, is_number: bool = False) -> Reader:
@@ -120,14 +163,30 @@ class _Mapper:
         except BadRowError as error:
             raise BadRowError(f"where: {error}") from None
 
+    def sku(self, cells: Cells) -> str:
+        return self._sku(cells) or ""
+
     def identify(self, cells: Cells) -> Identity:
         return Identity(self._gtins(cells) or [], self._sku(cells) or "", self._parent(cells) or "")
 
     def owned(self, cells: Cells, language: str) -> Fields:
-        return read_fields(self._owned[language], cells)
+        return self._read(self._owned[language], cells)
 
     def at_creation(self, cells: Cells, language: str) -> Fields:
-        return read_fields(self._at_creation[language], cells)
+        return self._read(self._at_creation[language], cells)
+
+    def readers(self, language: str) -> tuple[tuple[dict[str, Reader], bool], ...]:
+        """Returns the two sets of readers by field, each with whether it is only for a new product."""
+        return (self._owned[language], False), (self._at_creation[language], True)
+
+    def _read(self, readers: Mapping[str, Reader], cells: Cells) -> Fields:
+        fields = read_fields(readers, cells)
+        if not self._names_attributes:
+            return fields
+        attributes = NamedAttributes()
+        for name in [name for name in fields if name.startswith(ATTRIBUTE)]:
+            attributes.add_field(name, fields.pop(name))
+        return fields | attributes
 
 
 def _offer_reader(promotion: Promotion, reader: Callable[..., Reader]) -> Reader:

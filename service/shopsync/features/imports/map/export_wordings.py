@@ -4,15 +4,13 @@ A wording is a heading as some language has it. In a wording, `%d` stands for a 
 """
 
 import re
-import tomllib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache
-from importlib.resources import files
 
 from shopsync.core.display import quoted
 from shopsync.core.errors import SettingsError
 from shopsync.features.imports.read.records import folded
+from shopsync.settings.layouts import WOOCOMMERCE, layout_table
 
 # These are wordings by their English heading.
 Table = Mapping[str, Sequence[str]]
@@ -25,11 +23,9 @@ _WITH_UNIT = re.compile(r"([^(（]+)[(（](.*)[)）]\s*")
 _WITH_KEY = re.compile(r"([^:：]+)[:：](.*)")
 
 
-@cache
 def known_table() -> Table:
     """The wordings of WooCommerce's language packs. Its headings are in the order in which the export has them."""
-    text = files("shopsync.settings").joinpath("layouts", "woocommerce.toml").read_text(encoding="utf-8")
-    table: Table = tomllib.loads(text)["imports"]["woocommerce"]["headings"]
+    table: Table = layout_table(WOOCOMMERCE)["headings"]
     return table
 
 

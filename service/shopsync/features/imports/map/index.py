@@ -74,6 +74,8 @@ class ProductIndex:
         # These hashes of titles are kept only for a WooCommerce export, and only for products from before the file.
         self.titles = PackedMap[int, int](int)
         self.entries = PackedMap[int, LedgerEntry](LedgerEntry)
+        # This gives the products that the import has made for each group of variants.
+        self.by_group = PackedMap[str, int](int)
         # This gives each variation's product.
         self.parent_of = PackedMap[int, int](int)
         self.variations = BitMap64()
@@ -240,6 +242,8 @@ class ProductIndex:
                 self.aliases.add(sku_code(entry.sku), post_id)
                 self.has_alias.add(post_id)
                 entry.sku = ""
+            if entry.group:
+                self.by_group.add(sku_code(entry.group), post_id)
             self.entries.setdefault(post_id, entry)
             self.last_in_stock += (entry.stock or 0) > 0
 

@@ -23,8 +23,8 @@ from shopsync.wordpress.inert import without_shortcodes
 from shopsync.wordpress.quantities import plain_quantity
 
 MAX_LEVELS = 10
-_LONGEST_TERM = 200
-_LONGEST_CODE = 100
+LONGEST_TERM = 200
+LONGEST_CODE = 100
 _LONGEST_NAME = 1000
 _LONGEST_LOCAL_OPTION = 10_000
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
@@ -52,6 +52,10 @@ class Notation:
     # A layout adds here what the run should tell of how it reads the file, such as a column that it leaves out.
     notes: list[str] = dataclasses.field(default_factory=list)
 
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
     def unit_of(self, field: str) -> str:
         return self.weight_unit if field == "weight" else self.length_unit
 
@@ -71,7 +75,7 @@ def converter(field: str, spec: ValueSpec, notation: Notation) -> Callable[[str]
     if kind is FieldKind.META and spec.is_number:
         return partial(_amount, numbers, spec, None)
     if kind is FieldKind.TERMS and spec.by_code:
-        return lambda text: [line_of_text(text, _LONGEST_TERM)]
+        return lambda text: [line_of_text(text, LONGEST_TERM)]
     converters: dict[FieldKind, Callable[[str], Any]] = {
         FieldKind.TEXT: line_of_text,
         FieldKind.CODE: code,
@@ -109,7 +113,7 @@ def line_of_text(text: str, longest: int = _LONGEST_NAME) -> str:
     return line
 
 
-def term_name(text: str, longest: int = _LONGEST_TERM) -> str:
+def term_name(text: str, longest: int = LONGEST_TERM) -> str:
     """Makes a text fit to name a term: one line, not empty, with no shortcode that would run."""
     if not (name := line_of_text(text, longest)):
         raise BadRowError(f"{quoted(text)} is no name")
@@ -123,8 +127,8 @@ def local_option(text: str) -> str:
 
 def code(text: str) -> str:
     """Checks and tidies a code, such as a SKU. Raises BadRowError if it contains `<` or `>`, or is too long."""
-    if "<" in text or ">" in text or len(text) > _LONGEST_CODE:
-        raise BadRowError(f"{quoted(text)} has < or >, or more than {_LONGEST_CODE} characters")
+    if "<" in text or ">" in text or len(text) > LONGEST_CODE:
+        raise BadRowError(f"{quoted(text)} has < or >, or more than {LONGEST_CODE} characters")
     return " ".join(clean(text).split())
 
 

@@ -3,7 +3,7 @@
 A product's codes are its GTINs, SKU and ID.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from shopsync.core.display import quoted
@@ -34,6 +34,8 @@ class Identity(NamedTuple):
     # Only WooCommerce's export gives these two.
     file_id: int = 0
     name: str = ""
+    # For a product of an import with `variants`: the ID of the group that it stands for, or a blank.
+    group: str | None = None
 
     @property
     def codes(self) -> tuple[Code, ...]:
@@ -54,6 +56,8 @@ class AttributeCell(NamedTuple):
     default: str = ""
     # The attribute's label, where the field's name may not give it, as when two attributes of one row share a label.
     label: str = ""
+    # A variation takes such an attribute only if its product already varies by it.
+    only_describes: bool = False
 
 
 class Offer(NamedTuple):
@@ -104,12 +108,18 @@ class Layout(Columns, Protocol):
 class Header:
     """A file's headings, in which columns are looked up by name."""
 
-    def __init__(self, headings: Sequence[str]) -> None:
+    def __init__(self, headings: Sequence[str], other_headings: Mapping[str, Sequence[str]] | None = None) -> None:
+        """`other_headings` has the headings that a column may have in place of its name, the likeliest first."""
+        self._others = {folded(column): others for column, others in (other_headings or {}).items()}
         self._headings = list(headings)
         self._folded = list(map(folded, headings))
 
     def position_of(self, column: str) -> int | None:
         """A column's position, or None. An exact match wins over one that ignores case and spacing."""
+        positions = map(self._position_of, (column, *self._others.get(folded(column), ())))
+        return next((position for position in positions if position is not None), None)
+
+    def _position_of(self, column: str) -> int | None:
         for headings, name in ((self._headings, column), (self._folded, folded(column))):
             if headings.count(name) > 1:
                 raise BadFileError(f"has two columns named {quoted(column)}")

@@ -55,6 +55,8 @@ class Row(Struct, array_like=True, gc=False):
     harms: set[Harm] = set()
     # This says why the import no longer lists the product, if other imports need to know.
     leaves: str = ""
+    # See `Identity.group`.
+    group: str | None = None
 
     @property
     def identity(self) -> Identity:

@@ -7,7 +7,7 @@ SKU and ID. A deferred row holds the images and product links that have no IDs y
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from itertools import chain, islice
+from itertools import chain, takewhile
 from typing import IO
 
 from pyroaring import BitMap64
@@ -22,9 +22,10 @@ from shopsync.features.imports.map.index import FILE_ID, ProductIndex
 from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.layout import PROMOTION, Cells, Code, Fields, Identity, Layout, Mapper
 from shopsync.features.imports.map.matching import ProductMatcher
+from shopsync.features.imports.map.opening import open_mapped, product_records
 from shopsync.features.imports.map.rows import EMPTY, MISSING, Row, RowPages, encode
-from shopsync.features.imports.read.formats import open_sheet
-from shopsync.features.imports.read.records import FileRecord, checked_records, line_name
+from shopsync.features.imports.map.variants.shop import IndexedShop
+from shopsync.features.imports.read.records import FileRecord, line_name
 from shopsync.features.imports.share.skus import SupplierSkus
 from shopsync.settings.fields import DEFAULT_ATTRIBUTE, IMAGE_ALT, FieldKind, depends_on_language, kind_of
 from shopsync.settings.imports import Import
@@ -32,8 +33,6 @@ from shopsync.settings.imports import Import
 LINK_FIELDS = ("upsell_ids", "cross_sell_ids", "grouped_products")
 IMAGES = "images"
 _NAMING_POSTS = frozenset((*LINK_FIELDS, IMAGES))
-_ROWS_TO_LEARN_FROM = 500
-_CHARACTERS_TO_LEARN_FROM = 4 * 2**20
 _DEFERRED_ROWS_AT_ONCE = 64
 _LEAST_PRICE = 0.01
 _UNKNOWN = LedgerEntry(key="?")
@@ -50,6 +49,7 @@ class FileSurvey:
         self._layout = layout
         self.index = index
         self.matcher = ProductMatcher(index, settings)
+        self._shop = IndexedShop(index, skus, self._find_product)
         self._image_id = image_id
         usual_least_price = _LEAST_PRICE if settings.match else 0
         self._least_price = usual_least_price if settings.min_price is None else settings.min_price
@@ -95,18 +95,18 @@ class FileSurvey:
 
     def read(self, file: IO[bytes], notation: Notation, cuts: CutCheck) -> None:
         """Maps and matches every row. Raises BadFileError if none can be used. It blocks, so call it in a thread."""
-        with open_sheet(file, self._settings, self._layout) as sheet, closing(sheet.records):
+        with open_mapped(file, self._settings, self._layout, notation) as (sheet, mapper, first, records):
             self.encoding, self.tabs = sheet.encoding, sheet.tabs
-            mapper, records = self._layout.fit(sheet.header, notation), checked_records(sheet)
-            first = _first_records(records)
-            _learn_decimal_mark(mapper, first)
             if not self._settings.match:
                 self.matcher.learn_whose_ids(_identities(mapper, first))
-            merged = mapper.merged(cuts.watch(sheet, chain(first, records), mapper), self._find_product)
+            watched = takewhile(lambda _: not self._is_closed, cuts.watch(sheet, records, mapper))
+            mapper, merged = product_records(watched, mapper, self._settings, self._shop)
             for self.count, record in enumerate(merged, 1):
                 if self._is_closed:
                     return
                 self._add_record(mapper, record)
+        if self._is_closed:
+            return
         if self._rejections == self.row_count and not self.ignored:
             raise BadFileError(f"has no row that can be used; {self._first_fault}")
         self._find_absent()
@@ -134,7 +134,7 @@ class FileSurvey:
     def _find_absent(self) -> None:
         """Counts the import's products that the file lacks, and adds rows that archive them or zero their stock."""
         managed, warehouses = BitMap64(self.index.managed()), self._settings.warehouses
-        absent, entries, shape = managed - self._seen, self.index.entries, self.shape
+        absent, entries, shape = self._shop.still_there(managed - self._seen), self.index.entries, self.shape
         shape.in_shop, shape.managed_ids, shape.absent = len(self.index.live), managed, len(absent)
         shape.managed = len(managed) + len(self._seen & self.index.managed_by_others)
         shape.last_in_stock = self.index.last_in_stock
@@ -142,7 +142,7 @@ class FileSurvey:
             row = Row(number, None, post_id=post_id, language=self.index.language(post_id))
             if self._settings.has_whole_files and self.index.is_shared(post_id):
                 row.leaves, row.key, row.file_id = MISSING, entries[post_id].key, entries[post_id].file_id
-            if MISSING in self._settings.archive:
+            if MISSING in self._settings.archive or self._shop.is_dropped_variant(post_id):
                 row.reason = MISSING
             elif warehouses and warehouses.absent_is_zero and entries[post_id].stock:
                 row.owned, row.key = {"stock_quantity": 0}, entries[post_id].key
@@ -165,6 +165,7 @@ class FileSurvey:
             self.row_count += 1
             row = Row(self.row_count, record.line, identity.gtins[0] if identity.gtins else "", identity.sku)
             row.file_id, row.parent, row.language = identity.file_id, identity.parent, language
+            row.group = identity.group
             row.other_gtins = identity.gtins if len(identity.gtins) > 1 else []
             try:
                 self._add_row(row, identity, mapper, record)
@@ -320,32 +321,8 @@ def _terms_in(mapper: Mapper, cells: Cells, language: str, *, is_new: bool) -> I
                 yield field, value
 
 
-def _first_records(records: Iterator[FileRecord]) -> list[FileRecord]:
-    """Takes the first records, from which the file's decimal mark and the origin of its IDs are learnt.
-
-    They are all in memory at once, so fewer are taken if they are long.
-    """
-    first, length = [], 0
-    for record in islice(records, _ROWS_TO_LEARN_FROM):
-        first.append(record)
-        length += sum(map(len, record.cells))
-        if length > _CHARACTERS_TO_LEARN_FROM:
-            break
-    return first
-
-
 def _identities(mapper: Mapper, records: list[FileRecord]) -> Iterator[Identity]:
     for record in records:
         with suppress(BadRowError):
             if not record.fault:
                 yield mapper.identify(record.cells)
-
-
-def _learn_decimal_mark(mapper: Mapper, records: list[FileRecord]) -> None:
-    """Has the mapper parse the first records, so that it knows the decimal mark even for a 1,234 in the first row."""
-    for record in records:
-        if record.fault:
-            continue
-        for read in (mapper.owned, mapper.at_creation):
-            with suppress(BadRowError):
-                read(record.cells, "")

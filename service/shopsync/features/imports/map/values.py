@@ -131,6 +131,8 @@ def field_reader(
         if len(members) > MAX_MEMBERS:
             raise BadRowError(f"it has more than {MAX_MEMBERS} values")
         members = [look_up(member) if look_up and member else member for member in members]
+        if spec.base_url is not None:
+            members = [member and _whole_address(member, spec.base_url, notation) for member in members]
         if keeps_blanks:
             return [convert(member or default) if member or default else "" for member in members]
         members = list(filter(None, members if kind is FieldKind.IMAGES or keeps_repeats else dict.fromkeys(members)))
@@ -164,6 +166,17 @@ def field_reader(
             raise BadRowError(f"{label}: {error}") from None
 
     return read
+
+
+def _whole_address(address: str, base_url: str, notation: Notation) -> str:
+    """Puts `base_url` before an image's path. With a blank one the image is left out."""
+    if "://" in address:
+        return address
+    if address.startswith("//"):
+        return f"https:{address}"
+    if not base_url:
+        notation.note("images that have only a path are left out: set base_url on the field images")
+    return base_url and f"{base_url.rstrip('/')}/{address.lstrip('/')}"
 
 
 def _address_splitter(separator: str) -> re.Pattern[str]:

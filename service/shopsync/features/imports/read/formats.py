@@ -24,8 +24,9 @@ MAX_ARCHIVES = 2
 WORKBOOKS = ("xlsx", "xls", "ods")
 ITEM_FORMATS = ("xml", "json")
 _ADVICE_ON_EXPORTS = (
-    "With no `match` it must be WooCommerce's export. If its language is not known, add its `headings`,"
-    " or choose English under Users, Profile, Language, and export it again"
+    "With no `match` it must have a known layout: Shopify's or Magento's product CSV, a Google Merchant feed, YML, or"
+    " WooCommerce's export. If that is in a language that is not known, add its `headings`, or choose English under"
+    " Users, Profile, Language, and export it again"
 )
 
 

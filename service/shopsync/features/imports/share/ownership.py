@@ -11,7 +11,7 @@ from functools import lru_cache
 from shopsync.features.imports.apply.ledger import Ledger
 from shopsync.features.imports.map.layout import PROMOTION, Fields
 from shopsync.settings import Settings
-from shopsync.settings.fields import claim_of
+from shopsync.settings.fields import ANY_ATTRIBUTE, ATTRIBUTE, claim_of
 from shopsync.settings.imports import EVERY_FIELD, Import
 from shopsync.settings.pricing import Pricing
 from shopsync.writer.conventions import from_meta, ledger_key
@@ -19,7 +19,6 @@ from shopsync.writer.conventions import from_meta, ledger_key
 # These are the ledgers that one product has, by their import's name.
 LedgersByImport = dict[str, Ledger]
 
-_ANY_ATTRIBUTE = "attribute:*"
 _PRICE_AND_STOCK = ("regular_price", "stock_quantity")
 
 
@@ -43,8 +42,8 @@ def _rivals_of(settings: Settings, name: str) -> list[str]:
 
 
 def _claims(one: Import, pricing: Pricing) -> set[str]:
-    """Returns an import's claims, with what its margin rules write. One whose files name attributes claims them all."""
-    claims = {_ANY_ATTRIBUTE if claim.startswith("attribute:") and "{" in claim else claim for claim in one.claims}
+    """Returns an import's claims, with what its margin rules write."""
+    claims = one.claims
     if one.price:
         sales = {"sale_price", f"meta:{pricing.source_sale_key}"}
         claims |= {"regular_price", f"meta:{pricing.source_key}", *(sales if sales & claims else ())}
@@ -57,13 +56,13 @@ def _brought_by(supplier: Import, claims: set[str]) -> set[str]:
     Attributes go together, or a variation would get both one supplier's "Colour" and another's "Color".
     """
     brought = {*claims, *map(claim_of, supplier.on_create), "sku", "type"}
-    return brought | {_ANY_ATTRIBUTE for claim in brought if claim.startswith("attribute:")}
+    return brought | {ANY_ATTRIBUTE for claim in brought if claim.startswith(ATTRIBUTE)}
 
 
 def _covers(claims: Collection[str], claim: str, language: str) -> bool:
     if claim in claims or EVERY_FIELD in claims or f"{claim} ({language})" in claims:
         return True
-    return _ANY_ATTRIBUTE in claims and claim.startswith("attribute:")
+    return ANY_ATTRIBUTE in claims and claim.startswith(ATTRIBUTE)
 
 
 class Ownership:

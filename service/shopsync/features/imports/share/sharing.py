@@ -13,14 +13,12 @@ from shopsync.features.imports.apply.archive import Archive
 from shopsync.features.imports.apply.ledger import OFFERS, Ledger
 from shopsync.features.imports.apply.row_changes import PlannedRow, RowConverter
 from shopsync.features.imports.apply.stock import WebSales
-from shopsync.features.imports.map.index import ProductIndex
 from shopsync.features.imports.map.layout import Fields
 from shopsync.features.imports.map.rows import MISSING, REMOVED, Row
 from shopsync.features.imports.share.combining import OfferCombiner
 from shopsync.features.imports.share.margins import Margins, TermLabels
 from shopsync.features.imports.share.offers import OfferRules
 from shopsync.features.imports.share.ownership import Ownership
-from shopsync.features.imports.share.skus import SupplierSkus
 from shopsync.pricing.money import Money
 from shopsync.pricing.pipeline import NoPriceError
 from shopsync.settings import Settings
@@ -65,9 +63,6 @@ class Sharing:
         self.meta_keys = {*self._ownership.keys.values(), *(key for one in self._margins.values() for key in one.keys)}
         self.meta_keys.update((OFFERS, PRICED_BY_OFFER) if self.is_supplier else (), map(ledger_key, former))
         self.taxonomies = self._labels.taxonomies
-
-    def skus_in(self, index: ProductIndex) -> SupplierSkus:
-        return SupplierSkus(self._settings, self._name, index)
 
     def as_written(self, row: Row) -> Row:
         """Returns a row whose prices, if the import has margin rules, are the amounts that those start from.

@@ -90,7 +90,8 @@ class SupplierSkus:
 
 
 def _maps_gtin(one: Import) -> bool:
-    return bool(one.match and one.match.gtin)
+    """Whether an import maps a GTIN. One whose layout is known only from each file may."""
+    return one.recognises_layout or bool(one.match and one.match.gtin)
 
 
 def _maps_only_sku(one: Import) -> bool:

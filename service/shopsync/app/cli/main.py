@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, TypeVar, get_args
 
 import typer
 
@@ -22,6 +22,7 @@ from shopsync.core.errors import UsageError
 from shopsync.core.logs import configure_logs
 from shopsync.core.tasks import until_one_ends
 from shopsync.runs.run import Run
+from shopsync.settings.layouts import LayoutName, layout_text
 from shopsync.settings.loading import DEFAULT_FILE
 from shopsync.sources.origin import INCREMENTAL, SWEEP
 
@@ -181,6 +182,26 @@ def import_(
 
 
 @app.command()
+def inspect(
+    context: typer.Context,
+    file: Path,
+    name: Annotated[str, typer.Option(help="The import's name in the draft.")] = "supplier",
+    encoding: Annotated[str | None, typer.Option(help="Such as windows-1250.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="A workbook's sheet, or * for all.")] = None,
+    item: Annotated[str | None, typer.Option(help="In XML or JSON, the element or list of the products.")] = None,
+    member: Annotated[str | None, typer.Option(help="The file in a zip.")] = None,
+    json: Json = False,
+) -> None:
+    """Show a file's columns and sample values, and print a draft of its import."""
+    from shopsync.app.cli.inspecting import inspect_file
+
+    reading = {"encoding": encoding, "sheet": sheet, "item": item, "member": member}
+    given = {key: value for key, value in reading.items() if value}
+    as_json = json or context.obj.json
+    run_command(lambda: inspect_file(file, name, given, context.obj.config, as_json=as_json), is_daemon=False)
+
+
+@app.command()
 def export(
     context: typer.Context,
     name: str,
@@ -266,6 +287,12 @@ def plugins(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
         return 0
 
     run_command(write, is_daemon=False)
+
+
+@app.command()
+def layout(name: Annotated[LayoutName, typer.Argument(metavar="NAME", help=", ".join(get_args(LayoutName)))]) -> None:
+    """Print a known layout's mapping, to paste into the settings and change."""
+    typer.echo(layout_text(name), nl=False)
 
 
 @app.command()

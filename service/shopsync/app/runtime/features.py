@@ -5,6 +5,7 @@ from shopsync.features.exports.feature import ExportFeature
 from shopsync.features.hiding.feature import HidingFeature
 from shopsync.features.image_folders.feature import ImageFoldersFeature
 from shopsync.features.imports.feature import ErpFeature, ImportFeature, PreviewFeature, UnusableImportFeature
+from shopsync.features.imports.share.feature import SuppliersFeature
 from shopsync.features.marketplaces.feature import MarketplaceFeature
 from shopsync.features.memberships.feature import MembershipsFeature
 from shopsync.features.mirrors.feature import MirrorFeature
@@ -26,6 +27,7 @@ FEATURES: list[type[Feature]] = [
     MembershipsFeature,
     ImportFeature,
     UnusableImportFeature,
+    SuppliersFeature,
     PreviewFeature,
     ErpFeature,
     ImageFoldersFeature,

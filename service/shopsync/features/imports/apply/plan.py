@@ -29,7 +29,9 @@ from shopsync.features.imports.map.index import GTIN_KEY
 from shopsync.features.imports.map.layout import PROMOTION
 from shopsync.features.imports.map.rows import Row
 from shopsync.features.imports.map.survey import FileSurvey
+from shopsync.features.imports.share.sharing import Sharing
 from shopsync.settings import Settings
+from shopsync.settings.fields import SHIPPING_CLASS
 from shopsync.writer.applying import apply_to
 from shopsync.writer.aspects import EVERY_ASPECT, PRICE, STOCK, declare
 from shopsync.writer.batch import Batch
@@ -65,8 +67,16 @@ class RowPlan:
     """The callable that applies one file's rows to posts in memory. The writer calls it once for each batch."""
 
     def __init__(
-        self, settings: Settings, name: str, survey: FileSurvey, taxes: TaxClasses, sales: WebSales, inherited: Ledgers
+        self,
+        settings: Settings,
+        name: str,
+        survey: FileSurvey,
+        taxes: TaxClasses,
+        sales: WebSales,
+        inherited: Ledgers,
+        sharing: Sharing,
     ) -> None:
+        self.sharing = sharing
         self._inherited = inherited
         self._name = name
         self._imports = settings.imports
@@ -76,7 +86,9 @@ class RowPlan:
         self._survey = survey
         self._taxes = taxes
         self._texts = TextGuard(self._settings)
-        self._maps_price = "regular_price" in self._settings.all_fields
+        self._maps_price = "regular_price" in self._settings.all_fields and not self._settings.price
+        # A product has only one shipping class.
+        self._replaced = {SHIPPING_CLASS, *self._settings.replaced_fields}
         self._ledger_key = ledger_key(name)
         self._sales = sales
         self._price_wait = PriceWait(settings, self._settings)
@@ -94,10 +106,11 @@ class RowPlan:
         """Applies the rows to their posts, and returns each row's post, or None for one that has a fault."""
         batch.details_new_posts = True
         planned_rows = await self._find_posts(batch, await self._not_spared(batch, rows))
-        if any("stock_quantity" in planned.fields for planned in planned_rows):
+        if self.sharing.is_supplier or any("stock_quantity" in planned.fields for planned in planned_rows):
             await self._sales.refresh(batch)
         archive = Archive(batch, self._conventions, self._imports)
         await archive.take_out([planned.post for planned in planned_rows])
+        await self.sharing.settle_fields(batch, planned_rows, self._sales)
 
         promotions = Promotions(batch, self._settings.promotion) if self._settings.promotion else None
         first_language = self._index.first_language
@@ -132,12 +145,15 @@ class RowPlan:
         await apply_to(batch, [*parent_changes, *((planned.post, planned.change) for planned in planned_rows)])
         if linker:
             await linker.label_posts(planned_rows)
+        await self.sharing.apply_margins(batch, planned_rows, converter)
         if promotions:
             await promotions.prepare_badges(planned_rows)
 
         for planned in planned_rows:
             self._finish_row(batch, planned, promotions, archive)
+        self.sharing.settle_archive(planned_rows, archive)
         await archive.put_back()
+        self.sharing.mark_doubted_drops(planned_rows)
         families = {head: (head, *head.variations) for head in {planned.post.head for planned in planned_rows}}
         for planned in planned_rows:
             post, movement = planned.post, archive.movement_of(planned.post)
@@ -162,12 +178,12 @@ class RowPlan:
         if not all(row.post_id for row in rows):
             await self._index.catch_up(batch.sql)
         found: list[tuple[Row, int, int]] = []
-        for row in rows:
+        for row in map(self._survey.skus.as_written, rows):
             try:
                 # Another import, or this one before a crash, may have created it since the file was read.
                 post_id = row.post_id or self._survey.matcher.match(row.identity, row.language).post_id
                 parent_id = self._index.referred_to(row.parent, row.language) if row.parent and not post_id else 0
-                found.append((row, post_id, parent_id))
+                found.append((self.sharing.as_written(row), post_id, parent_id))
             except BadRowError as error:
                 self.outcomes[row.number] = RowOutcome(fault=str(error))
         self._load_no_more_than_needed(batch, rows)
@@ -207,9 +223,10 @@ class RowPlan:
     def _load_no_more_than_needed(self, batch: Batch, rows: Sequence[Row]) -> None:
         """Tells the batch to load only the meta keys and content that these rows and the writer's rules use."""
         conventions, promotion = self._conventions, self._settings.promotion
-        names = {name for row in rows for name in row.owned}
+        names = {name for row in rows for name in row.owned} | self.sharing.fields
         keys = {name.removeprefix("meta:") for name in names if name.startswith("meta:")}
         keys |= {self._ledger_key, conventions.gtin_key, OTHER_GTINS, *archive_keys(conventions)}
+        keys |= self.sharing.meta_keys
         keys.update(filter(None, (GTIN_KEY, conventions.pim_flag, promotion.prior_price_key if promotion else None)))
         is_narrow = all(map(is_price_or_stock, names)) and all(row.post_id for row in rows)
         if self.is_audit or self._index.first_language or not is_narrow:
@@ -219,7 +236,7 @@ class RowPlan:
         aspects = [STOCK, PRICE] if promotion else [STOCK]
         fields = [name for name in names if name != PROMOTION and not name.startswith("meta:")]
         badges = [taxonomy_called(batch, promotion.attribute)] if promotion and promotion.symbol else []
-        declare(batch, aspects, fields=fields, meta_keys=keys, taxonomies=badges)
+        declare(batch, aspects, fields=fields, meta_keys=keys, taxonomies=[*badges, *self.sharing.taxonomies])
 
     def _plan_update(self, batch: Batch, row: Row, post_id: int) -> PlannedRow:
         """Prepares a row for an existing post. Raises BadRowError if the row can't be applied to that post."""
@@ -267,15 +284,17 @@ class RowPlan:
         if post.head in batch.refusals or row.is_deferred:
             return
         if planned.terms_before is not None:
-            _keep_staff_terms(batch, planned)
+            _keep_staff_terms(batch, planned, self._replaced)
         if promotions and planned.offer and planned.tag_before:
             planned.warnings += filter(None, [promotions.settle(planned, planned.offer, planned.tag_before)])
         keep_price_override(batch, post)
         self._price_wait.hold_back(planned)
-        post.has_placeholder_price = post.is_new and "regular_price" not in row.owned
+        post.has_placeholder_price = post.is_new and "regular_price" not in row.owned and not planned.priced_by
         archive.set_reason(post, self._name, row.reason)
         if row.key:
             ledger.key, ledger.file_id = row.key, row.file_id
+            if row.group is not None and (post.is_new or ledger.group is not None):
+                ledger.group = row.group
             post.meta[self._ledger_key] = as_meta(ledger)
 
 
@@ -284,18 +303,18 @@ def _needs_whole_post(row: Row, post: SitePost) -> bool:
     return bool(row.reason or post.meta.get(WITHDRAWN)) or is_copy(post)
 
 
-def _keep_staff_terms(batch: Batch, planned: PlannedRow) -> None:
-    """Restores the terms that staff added to a post, so that an import replaces only the terms that it set itself."""
+def _keep_staff_terms(batch: Batch, planned: PlannedRow, replaced: set[str]) -> None:
+    """Restores the terms that staff added to a post, apart from those in the `replaced` fields."""
     post, ledger = planned.post, planned.ledger
     for taxonomy, paths in planned.change.terms.items():
         given = {batch.terms.resolved[taxonomy, path] for path in paths}
         ours = ledger.terms.get(taxonomy, ())
         staffs = {term for term in (planned.terms_before or {}).get(taxonomy, ()) if term.link not in ours}
-        # WooCommerce gives the default category to a product that has no other, and a product has one shipping class.
+        # WooCommerce gives the default category to a product that has no other.
         if default := batch.default_category:
             translated = batch.translations.of_terms.family(default.id)
             staffs = {one for one in staffs if one.id not in translated and (one.name != default.name or one.parent)}
-        if taxonomy == "product_shipping_class":
+        if f"taxonomy:{taxonomy}" in replaced:
             staffs = set()
         if given or staffs or taxonomy != CATEGORIES:
             post.put_terms(taxonomy, given | staffs)

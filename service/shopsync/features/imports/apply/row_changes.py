@@ -7,6 +7,7 @@ from typing import Any
 
 from shopsync.core.errors import UnreadableError
 from shopsync.features.imports.apply.attributes import RowAttributes
+from shopsync.features.imports.apply.defaults import choose_defaults
 from shopsync.features.imports.apply.ledger import OTHER_GTINS, Ledger
 from shopsync.features.imports.apply.stock import StockCalculator, WebSales
 from shopsync.features.imports.apply.term_names import AmbiguousCellError, TermMatcher
@@ -14,15 +15,17 @@ from shopsync.features.imports.map.barcodes import gtin_number
 from shopsync.features.imports.map.index import GTIN_KEY
 from shopsync.features.imports.map.layout import PROMOTION, AttributeCell, Fields, Offer
 from shopsync.features.imports.map.rows import Row
+from shopsync.settings.fields import SHIPPING_CLASS
 from shopsync.settings.imports import Conventions
 from shopsync.wordpress.price_tag import SALE_DATE_KEYS, PriceTag
+from shopsync.wordpress.quantities import Quantity
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import PostChange
 from shopsync.writer.conventions import is_enriched
 from shopsync.writer.first_price import AWAITS_PRICE
 from shopsync.writer.posts import PRODUCT, SitePost
 from shopsync.writer.terms import SiteTerm
-from shopsync.writer.values import META
+from shopsync.writer.values import META, apply_values
 
 _MOST_GTINS = 50
 
@@ -31,7 +34,6 @@ _NOT_FOR_VARIATIONS = frozenset(("name", "slug", "type", "short_description", "f
 _NOT_FOR_VARIATIONS |= {"sold_individually", "reviews_allowed", "purchase_note", "tax_status"}
 _PRICED_BY_ITS_PARTS = ("variable", "grouped")
 _SALE_KEYS = frozenset(("_sale_price", *SALE_DATE_KEYS))
-_SHIPPING_CLASS = "product_shipping_class"
 _AMOUNTS = frozenset(("regular_price", "sale_price", "weight", "length", "width", "height"))
 _PRICES_AND_AMOUNTS = _AMOUNTS | {PROMOTION, "sale_from", "sale_to"}
 
@@ -55,6 +57,11 @@ class PlannedRow:
     offer: Offer | None = None
     tag_before: PriceTag | None = None
     terms_before: dict[str, frozenset[SiteTerm]] | None = None
+    # The product's ledgers of the imports that may want the same fields, by their names.
+    rivals: dict[str, Ledger] = field(default_factory=dict)
+    # The import whose offer or margin rules give the price, and the stock that the suppliers' offers come to.
+    priced_by: str = ""
+    summed_stock: Quantity | None = None
 
 
 class RowConverter:
@@ -73,7 +80,7 @@ class RowConverter:
         """Fills in a planned row's `change` from its fields."""
         post, change = planned.post, planned.change
         values: dict[str, Any] = change.values  # type: ignore[assignment]
-        options = []
+        options, defaults = [], {}
         for name, value in self._allowed(planned).items():
             prefix, _, key = name.partition(":")
             if not key:
@@ -83,13 +90,17 @@ class RowConverter:
             elif prefix == "attribute":
                 option = AttributeCell(*value)
                 options.append(option if option.label else option._replace(label=key))
-            elif post.type == PRODUCT or key == _SHIPPING_CLASS:
+            elif prefix == "default_attribute":
+                defaults[key] = value
+            elif post.type == PRODUCT or name == SHIPPING_CLASS:
                 with _unless_ambiguous(planned):
                     change.terms[key] = self._terms.paths(post, key, value, planned.row.language)
         if options:
             with _unless_ambiguous(planned):
                 give = self.attributes.choose if post.parent else self.attributes.give_options
                 give(post, options, planned.row, change)
+        if defaults:
+            planned.warnings += choose_defaults(self._batch, post, defaults, change)
         self._settle_identity(planned, values)
         if not _PRICES_AND_AMOUNTS.isdisjoint(values):
             self._settle_prices(planned, values)
@@ -98,10 +109,17 @@ class RowConverter:
             if (stock := self._stocks.to_write(post, figure, planned.ledger, twins)) is not None:
                 values["stock_quantity"] = stock
                 values.setdefault("manage_stock", True)
+        if planned.summed_stock is not None:
+            values["stock_quantity"], values["manage_stock"] = planned.summed_stock, True
         if (ids := values.pop("images", None)) is not None:
             values |= {"image_id": ids[0] if ids else None} | ({} if post.parent else {"gallery_ids": ids[1:]})
         if "status" in values:
             _settle_status(post, values)
+
+    def apply_prices(self, planned: PlannedRow, prices: Fields) -> None:
+        """Gives a row's post the prices that could be worked out only once the row was applied."""
+        self._settle_prices(planned, prices)
+        apply_values(self._batch, planned.post, PostChange(values=prices))  # type: ignore[arg-type]
 
     def _allowed(self, planned: PlannedRow) -> Fields:
         """Returns the row's fields that may be written.
@@ -121,7 +139,8 @@ class RowConverter:
         post, row, key = planned.post, planned.row, self._conventions.gtin_key
         if post.is_new and row.sku:
             values.setdefault("sku", row.sku)
-        planned.ledger.sku = row.sku if row.sku not in (values.get("sku"), post.meta.get("_sku")) else ""
+        if row.line:
+            planned.ledger.sku = row.sku if row.sku not in (values.get("sku"), post.meta.get("_sku")) else ""
         if row.other_gtins:
             known = (post.meta.get(OTHER_GTINS) or "").split()
             planned.change.meta[OTHER_GTINS] = " ".join(sorted({*known, *row.other_gtins})[:_MOST_GTINS])

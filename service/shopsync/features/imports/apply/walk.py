@@ -2,7 +2,8 @@
 
 The gate judges changes that may do harm, such as a price collapse, and holds them for approval if they are too many.
 Rows of existing products go first, since the gate can judge only those. Possibly harmful rows wait for its judgement.
-Then come new products, and last the deferred rows, which set images and links to other products.
+Then come new products, and last the deferred rows, which set images, default options and links to other products,
+and after them the images' alt texts.
 """
 
 import asyncio
@@ -15,6 +16,7 @@ from msgspec.structs import replace
 from pyroaring import BitMap64
 
 from shopsync.core.display import quoted
+from shopsync.features.imports.apply.alt_texts import AltTexts
 from shopsync.features.imports.apply.held_rows import HeldRows, item_of
 from shopsync.features.imports.apply.images import ImportImages
 from shopsync.features.imports.apply.ordering import by_product
@@ -28,6 +30,7 @@ from shopsync.features.imports.tally import Tally
 from shopsync.runs.gate.limits import Harm
 from shopsync.runs.gate.screening import Screening
 from shopsync.runs.lease import Lease
+from shopsync.settings.fields import DEFAULT_ATTRIBUTE
 from shopsync.writer.changes import Fate, WriteResult
 from shopsync.writer.gating import Doubt, Gating
 from shopsync.writer.shop import WritableShop
@@ -83,6 +86,11 @@ class ImportWalk:
                 await self._end_page(len(page))
         for page in survey.deferred_rows.pages():
             await self._write_deferred_rows([row for row in page if row.number not in tally.unwritten])
+            await self._end_page(len(page))
+        alt_texts = AltTexts(self.shop.writer, survey, self.images, tally)
+        for page in survey.alt_texts.pages():
+            rows = [row for row in page if row.number not in tally.unwritten]
+            await alt_texts.write(await self.plan.sharing.without_fields_of_others(self.shop.target, rows), self.lease)
             await self._end_page(len(page))
 
     async def _write_known_products(self) -> None:
@@ -226,6 +234,8 @@ class ImportWalk:
         """Tallies the writer's result for a row, and adds a product that it created to the index."""
         outcome = self.plan.outcomes.get(row.number, RowOutcome())
         self.tally.written(row, result, outcome)
+        if self.lease.is_dry and outcome.post and outcome.post.product_type != outcome.post.stored_product_type:
+            self._not_created.update(self.survey.references_to(row))  # It is not yet a product that can have them.
         if result.fate is Fate.CREATED and self.lease.is_dry:
             self._leave_unwritten(row)
         elif result.fate is Fate.CREATED and outcome.post:
@@ -243,6 +253,7 @@ class ImportWalk:
 
     async def _write_deferred_rows(self, rows: list[Row]) -> None:
         """Fetches the images of deferred rows, and writes their images and links."""
+        rows = await self.plan.sharing.without_fields_of_others(self.shop.target, rows)
         await self.images.fetch((url for row in rows for url in row.owned.get(IMAGES, ())), self.lease)
         async with self.shop.writer.target.transaction(is_dry=self.lease.is_dry) as sql:
             await self.survey.index.catch_up(sql)
@@ -251,9 +262,12 @@ class ImportWalk:
         for row, result in zip(rows, await self._carry_out(rows, is_part=True), strict=True):
             self.tally.deferred_written(row, result, self.plan.outcomes.get(row.number, RowOutcome()))
 
-    def _resolved(self, row: Row) -> Iterator[tuple[str, list[int]]]:
+    def _resolved(self, row: Row) -> Iterator[tuple[str, object]]:
         """Yields each field of a deferred row with its addresses or SKUs replaced by IDs. Unknown ones are left out."""
         for field, members in row.owned.items():
+            if field.startswith(DEFAULT_ATTRIBUTE):
+                yield field, members
+                continue
             ids = [self._id_of(row, field, member) for member in members]
             # The second image must not take the place of the first.
             if ids[0] if field == IMAGES else any(ids):

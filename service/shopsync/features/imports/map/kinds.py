@@ -1,10 +1,10 @@
 """Converts a cell's text to the value that each kind of field takes. Only a description may become markup."""
 
+import dataclasses
 import html
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import tzinfo
 from decimal import Decimal
 from functools import partial
@@ -18,16 +18,18 @@ from shopsync.formulas.cells import ExactNumber
 from shopsync.formulas.currencies import currency_in
 from shopsync.formulas.numbers import NumberParser, rounded
 from shopsync.formulas.units import in_unit, number_and_unit, unit_in, without_pieces
-from shopsync.settings.fields import CHOICES, FieldKind, ValueSpec, kind_of
+from shopsync.settings.fields import CHOICES, LOW_STOCK, SHIPPING_CLASS, FieldKind, ValueSpec, kind_of
 from shopsync.wordpress.inert import without_shortcodes
 from shopsync.wordpress.quantities import plain_quantity
 
 MAX_LEVELS = 10
-_LONGEST_TERM = 200
-_LONGEST_CODE = 100
+LONGEST_TERM = 200
+LONGEST_CODE = 100
 _LONGEST_NAME = 1000
+_LONGEST_LOCAL_OPTION = 10_000
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
 _WEB_ADDRESS = re.compile(r"""https?://[^\s<>"][^<>"\n]*""", re.IGNORECASE)
+_WITHOUT_LEVELS = ("taxonomy:product_tag", SHIPPING_CLASS)
 _ZERO_DECIMALS = re.compile(r"(?<=^[01])[.,]0+$")
 _SWITCH = {
     **dict.fromkeys(("1", "yes", "y", "true", "tak", "t", "ja", "x", "on", "да", "oui"), True),
@@ -35,7 +37,7 @@ _SWITCH = {
 }
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Notation:
     """How one file writes numbers and dates, with the shop's decimals and units to convert them to."""
 
@@ -47,6 +49,12 @@ class Notation:
     # The shop's units, to which measures are converted.
     weight_unit: str = "kg"
     length_unit: str = "cm"
+    # A layout adds here what the run should tell of how it reads the file, such as a column that it leaves out.
+    notes: list[str] = dataclasses.field(default_factory=list)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
 
     def unit_of(self, field: str) -> str:
         return self.weight_unit if field == "weight" else self.length_unit
@@ -62,10 +70,12 @@ def converter(field: str, spec: ValueSpec, notation: Notation) -> Callable[[str]
         return partial(_measure, numbers, spec, spec.unit or unit_in(spec.column, field), notation.unit_of(field))
     if kind is FieldKind.PRICE and numbers.is_foreign(currency := currency_in(spec.column)):
         return partial(_foreign_price, currency)
+    if field == LOW_STOCK:
+        return partial(_low_stock, numbers)
     if kind is FieldKind.META and spec.is_number:
         return partial(_amount, numbers, spec, None)
     if kind is FieldKind.TERMS and spec.by_code:
-        return lambda text: [line_of_text(text, _LONGEST_TERM)]
+        return lambda text: [line_of_text(text, LONGEST_TERM)]
     converters: dict[FieldKind, Callable[[str], Any]] = {
         FieldKind.TEXT: line_of_text,
         FieldKind.CODE: code,
@@ -82,8 +92,10 @@ def converter(field: str, spec: ValueSpec, notation: Notation) -> Callable[[str]
         FieldKind.SWITCH: _switch,
         FieldKind.CHOICE: partial(_choice, field),
         FieldKind.META: clean,
-        FieldKind.TERMS: partial(_term_path, "" if field == "taxonomy:product_tag" else spec.levels),
-        FieldKind.ATTRIBUTE: term_name,
+        FieldKind.TERMS: partial(_term_path, "" if field in _WITHOUT_LEVELS else spec.levels),
+        FieldKind.ATTRIBUTE: local_option if spec.local else term_name,
+        FieldKind.DEFAULT_OPTION: term_name,
+        FieldKind.ALT_TEXTS: lambda text: without_shortcodes(line_of_text(text)),
     }
     return converters[kind]
 
@@ -101,17 +113,22 @@ def line_of_text(text: str, longest: int = _LONGEST_NAME) -> str:
     return line
 
 
-def term_name(text: str) -> str:
+def term_name(text: str, longest: int = LONGEST_TERM) -> str:
     """Makes a text fit to name a term: one line, not empty, with no shortcode that would run."""
-    if not (name := line_of_text(text, _LONGEST_TERM)):
+    if not (name := line_of_text(text, longest)):
         raise BadRowError(f"{quoted(text)} is no name")
-    return line_of_text(without_shortcodes(name), _LONGEST_TERM) if "[" in name else name
+    return line_of_text(without_shortcodes(name), longest) if "[" in name else name
+
+
+def local_option(text: str) -> str:
+    """Makes a text fit to be an option of a product's own attribute. That is no term, so it may be a paragraph long."""
+    return term_name(text, _LONGEST_LOCAL_OPTION)
 
 
 def code(text: str) -> str:
     """Checks and tidies a code, such as a SKU. Raises BadRowError if it contains `<` or `>`, or is too long."""
-    if "<" in text or ">" in text or len(text) > _LONGEST_CODE:
-        raise BadRowError(f"{quoted(text)} has < or >, or more than {_LONGEST_CODE} characters")
+    if "<" in text or ">" in text or len(text) > LONGEST_CODE:
+        raise BadRowError(f"{quoted(text)} has < or >, or more than {LONGEST_CODE} characters")
     return " ".join(clean(text).split())
 
 
@@ -145,6 +162,14 @@ def _measure(numbers: NumberParser, spec: ValueSpec, columns_unit: str | None, s
         raise BadRowError(f"{quoted(text)} is negative")
     amount = in_unit(str(amount), cells_unit or columns_unit or shops_unit, shops_unit)
     return amount if spec.digits is None else f"{rounded(Decimal(amount), spec.digits):f}"
+
+
+def _low_stock(numbers: NumberParser, text: str) -> str:
+    """Converts the stock at which WooCommerce is to warn. It keeps only whole units."""
+    amount = numbers.decimal(without_pieces(text))
+    if amount < 0:
+        raise BadRowError(f"{quoted(text)} is negative")
+    return str(int(amount))
 
 
 def _foreign_price(currency: str, text: str) -> str:

@@ -1,11 +1,11 @@
 """Settings for imports: where files come from, how they are read, and what they may change.
 
-An import owns the fields that it keeps up to date, and no two imports may own the same field.
+An import owns the fields that it keeps up to date, on each product that no other import with those fields had first.
 """
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import SplitResult, urlsplit
 from zoneinfo import ZoneInfo
 
@@ -13,6 +13,7 @@ from pydantic import Field, FilePath, SecretStr, field_validator, model_validato
 
 from shopsync.settings.erps import ErpQuery, Headers
 from shopsync.settings.fields import (
+    IMAGE_ALT,
     DimensionUnit,
     FieldKind,
     FieldName,
@@ -20,12 +21,17 @@ from shopsync.settings.fields import (
     Text,
     ValueSpec,
     WeightUnit,
+    check_options,
     claim_of,
     kind_of,
 )
 from shopsync.settings.guards import Guard
+from shopsync.settings.layouts import MAPPED_LAYOUTS, WOOCOMMERCE, LayoutName, with_layout
+from shopsync.settings.pricing import PriceRules, Pricing
 from shopsync.settings.sections import Section
+from shopsync.settings.suppliers import USUAL_OFFER_DAYS, Priority
 from shopsync.settings.values import OneOrMore, Schedule, server_url
+from shopsync.settings.variants import Variants
 
 EVERY_FIELD = "every field"
 Language = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,19}$")]
@@ -169,28 +175,42 @@ class Import(Section):
     upload_to: FileLocation | None = None
     max_bytes: int = Field(2**30, ge=1024, le=2**34)
 
-    # In an XML file, each element with this name is one row.
-    item: Annotated[str, Field(pattern=r"^[^\W\d][\w.-]*$")] | None = None
-    sheet: Text | None = None
+    # In XML, each element with this name is one row. In JSON, each member of the list at this path is.
+    item: Text | None = None
+    # In XML or JSON, each element at this path within an item is a row of its own, as a product's variants are.
+    nested: Text | None = None
+    # In a zip, the file to read, or a pattern for its name.
+    member: Text | None = None
+    # In a workbook, the sheets to read. "*" stands for all that have the columns.
+    sheet: OneOrMore[Text] = []
     # Files may be in these encodings, besides UTF-8 and UTF-16.
     encoding: OneOrMore[str] = []
     decimal_mark: Literal[".", ","] | None = None
     date_format: Text | None = None
     time_zone: ZoneInfo | None = None
 
+    # This names a known layout, which gives whatever the import does not say itself, less the fields in `without`.
+    format: LayoutName | None = None
+    without: list[FieldName] = []
+    # If this is set, a file must have only these columns.
+    required: list[Text] | None = None
+    headings: dict[Text, OneOrMore[Text]] = {}
+
     where: Text | None = None
     match: MatchColumns | None = None
     fields: dict[FieldName, ValueSpec] = {}
     on_create: dict[FieldName, ValueSpec] = {}
+    variants: Variants | None = None
     promotion: Promotion | None = None
     # Products in the other languages are translations of those in the first.
     languages: dict[Language, LanguageFields] = {}
     warehouses: Warehouses | None = None
     # With this set, the rows are terms and not products.
     terms: TermTree | None = None
-    # These three are for WooCommerce's own export, which needs no `match` or `fields`.
+    # These are for a known layout, and the last only for WooCommerce's own export.
     owns: list[FieldName] | None = None
     clears: list[FieldName] = []
+    replaces: list[FieldName] = []
     same_shop: bool | None = None
 
     # If this is set, the file's texts may hold scripts, shortcodes and blocks.
@@ -202,6 +222,38 @@ class Import(Section):
     unbooked_days: float = Field(14, gt=0, le=3650)
     archive: list[Literal["missing", "empty"]] = []
     guard: Guard = Field(default_factory=Guard)
+
+    # These rules make the price from the row's cost, source price or regular price.
+    price: PriceRules | None = None
+    # A supplier's price and stock are one offer among several. They fall out if no file comes for so long; 0 is never.
+    supplier: bool = False
+    priority: Priority = Field(default_factory=Priority)
+    max_offer_days: float = Field(USUAL_OFFER_DAYS, ge=0, le=3650)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suppliers_archive_by_default(cls, given: Any) -> Any:
+        if not (isinstance(given, dict) and given.get("supplier")):
+            return given
+        is_partial = isinstance(source := given.get("source"), dict) and source.get("every_file")
+        return given if is_partial else {"archive": ["missing"], **given}
+
+    @model_validator(mode="after")
+    def _offers_can_be_made(self) -> Self:
+        if not self.supplier and (keys := {"priority", "max_offer_days"} & self.model_fields_set):
+            raise ValueError(f"{min(keys)} needs supplier = true")
+        if (self.supplier or self.price) and self.terms:
+            raise ValueError("supplier and price are for products, not `terms`")
+        if (self.supplier or self.price) and self.promotion:
+            raise ValueError("promotion can't go with supplier or price: map sale_price")
+        return self
+
+    @model_validator(mode="before")
+    @classmethod
+    def _layout_fills_the_rest(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("format") in MAPPED_LAYOUTS:
+            return with_layout(given, given["format"])
+        return given
 
     @field_validator("encoding")
     @classmethod
@@ -217,19 +269,27 @@ class Import(Section):
             raise ValueError("takes either `terms` or a mapping of products")
         if self.query and (self.source or self.item):
             raise ValueError("takes either an ERP's `query` or a file's `source` and `item`")
-        if not (self.match or self.terms) and (self.all_fields or self.promotion or self.item or self.query):
-            raise ValueError("needs `match`, with the column of the gtin, of the sku or of both")
+        if not (self.match or self.terms) and (self.all_fields or self.promotion or self.variants or self.query):
+            raise ValueError("needs `match`, with the column of the gtin, of the sku or of both, or a `format`")
+        if (self.format == WOOCOMMERCE and self.match) or (self.format and self.terms):
+            raise ValueError(f'format = "{self.format}" takes no {"terms" if self.terms else "match"}')
+        if self.without and self.format not in MAPPED_LAYOUTS:
+            raise ValueError(f"without needs a format: {', '.join(MAPPED_LAYOUTS)}")
+        if self.variants and (self.warehouses or not self.match or self.match.parent):
+            raise ValueError("variants is for products, and takes neither match.parent nor warehouses")
+        if self.variants and self.variants.image and "images" not in self.all_fields:
+            raise ValueError("variants.image needs the field images")
         if self.match and not (self.match.gtin or self.match.sku):
             raise ValueError("match needs gtin or sku")
-        if self.match and (self.owns is not None or self.clears or self.same_shop is not None):
-            raise ValueError("owns, clears and same_shop are for WooCommerce's export; a mapping owns its `fields`")
+        if self.match and not self.format and (self.owns is not None or self.clears or self.same_shop is not None):
+            raise ValueError("owns, clears and same_shop are for known layouts; a mapping owns its `fields`")
         for own in self.languages.values() or [LanguageFields()]:
             names = Counter([*self.fields, *self.on_create, *own.fields, *own.on_create])
             if self.match and self.creates and "name" not in names:
                 raise ValueError("can't create a product without a name: map one, or set creates = false")
             if twice := [name for name, times in names.items() if times > 1]:
                 raise ValueError(f"{twice[0]} is mapped twice, among fields, on_create and languages")
-        if clash := self._claims_of_promotion() & set(map(claim_of, self.fields)):
+        if clash := self.claims_of_promotion & set(map(claim_of, self.fields)):
             raise ValueError(f"{min(clash)} is set by both fields and promotion")
         return self
 
@@ -247,6 +307,7 @@ class Import(Section):
             units = get_args(WeightUnit if name == "weight" else DimensionUnit)
             if spec.unit and not (kind_of(name) is FieldKind.MEASURE and spec.unit in units):
                 raise ValueError(f"{spec.unit} is not a unit of {name}")
+            check_options(name, spec)
         if not all(name.startswith("taxonomy:") for name in self.coded_fields):
             raise ValueError("by_code is for categories and other terms")
         if "missing" in self.archive and self.source and self.source.every_file:
@@ -254,6 +315,32 @@ class Import(Section):
         if self.upload_to and self.upload_to.scheme.startswith("http"):
             raise ValueError("upload_to takes a folder, or an ftp, ftps or sftp url")
         return self
+
+    @model_validator(mode="after")
+    def _lists_can_be_written(self) -> Self:
+        if self.match and not self.format and self.replaces:
+            raise ValueError("replaces is for known layouts; in a mapping, give the field `replaces = true`")
+        if any(kind_of(name) is not FieldKind.TERMS for name in self.replaced_fields):
+            raise ValueError("replaces is for categories, tags, brands and other terms")
+        if IMAGE_ALT in self.all_fields and "images" not in self.all_fields:
+            raise ValueError("image_alt needs the field images")
+        if any(IMAGE_ALT in own.fields | own.on_create for own in self.languages.values()):
+            raise ValueError("image_alt can't differ by language, since translations share their images")
+        return self
+
+    @property
+    def replaced_fields(self) -> set[str]:
+        """The fields whose terms in the file are to be a product's only ones."""
+        return {*self.replaces, *(name for name, spec in self.all_fields.items() if spec.replaces)}
+
+    @property
+    def recognises_layout(self) -> bool:
+        """Whether each file's layout is told from the file. Until then, it may need all that any layout does."""
+        return not (self.match or self.terms or self.format)
+
+    def in_layout(self, name: LayoutName) -> Self:
+        """Returns this import as it would be with `format = name`."""
+        return self.model_validate({key: getattr(self, key) for key in self.model_fields_set} | {"format": name})
 
     @property
     def effective_schedule(self) -> str | None:
@@ -267,7 +354,18 @@ class Import(Section):
     def lists_everything(self) -> bool:
         """Whether each file should list every product, so that a missing one is archived or has its stock zeroed."""
         zeroes_absent = self.warehouses and self.warehouses.absent_is_zero
-        return bool("missing" in self.archive or zeroes_absent) and not (self.source and self.source.every_file)
+        return bool("missing" in self.archive or zeroes_absent or self.supplier) and self.has_whole_files
+
+    @property
+    def has_whole_files(self) -> bool:
+        return not (self.source and self.source.every_file)
+
+    def price_base_key(self, pricing: Pricing) -> str:
+        """Returns the meta key that the `price` rules start from. Unless they name a base, a cost alone is that."""
+        assert self.price
+        has_price = not self.match or {"regular_price", f"meta:{pricing.source_key}"} & self.fields.keys()
+        by_cost = self.price.base == "cost" or not (has_price or "base" in self.price.model_fields_set)
+        return pricing.cost_key if by_cost else pricing.source_key
 
     @property
     def language_names(self) -> list[str]:
@@ -301,15 +399,17 @@ class Import(Section):
         if not self.match:
             return {EVERY_FIELD} if self.owns is None else set(map(claim_of, self.owns))
         by_language = {f"{claim_of(name)} ({key})" for key, own in self.languages.items() for name in own.fields}
-        return set(map(claim_of, self.fields)) | by_language | self._claims_of_promotion()
+        return set(map(claim_of, self.fields)) | by_language | self.claims_of_promotion
 
     @property
     def _can_oversell(self) -> bool:
         """Whether the import sets the stock of existing products, and so could put units that were sold back in stock.
 
         Stock in `on_create` counts only with languages, since a new product has sales only if it is a translation of an
-        existing one.
+        existing one. Any supplier's row writes the sum of all their stock.
         """
+        if self.supplier:
+            return True
         if not (self.match or self.terms):
             return self.owns is None or "stock_quantity" in self.claims
         return "stock_quantity" in (self.all_fields if self.languages else self.fields)
@@ -320,29 +420,19 @@ class Import(Section):
 
         `same_shop = false` rules that out.
         """
-        return self._can_oversell and not self.match and self.same_shop is not False
+        return self._can_oversell and not (self.match or self.supplier) and self.same_shop is not False
 
     @property
     def reads_orders(self) -> bool:
         """Whether the import must read the shop's orders, to subtract recent sales from the imported stock figures."""
         return self.may_take_own_export or (self._can_oversell and bool(self.unbooked_statuses))
 
-    def _claims_of_promotion(self) -> set[str]:
+    @property
+    def claims_of_promotion(self) -> set[str]:
         if not (promotion := self.promotion):
             return set()
         badge = [claim_of(f"attribute:{promotion.attribute}")] if promotion.symbol else []
         return {"sale_price", f"meta:{promotion.prior_price_key}", *badge}
-
-    def shared_claim(self, other: "Import") -> str | None:
-        """Returns the name of something that both imports own, such as a field, or None if there is nothing.
-
-        Owning a field in all languages conflicts with owning it in any one language.
-        """
-        ours, theirs = self.claims, other.claims
-        if EVERY_FIELD in ours | theirs and not (self.terms or other.terms):
-            return min(theirs if EVERY_FIELD in ours else ours, default=None)
-        shared = ((one, others) for some, others in ((ours, theirs), (theirs, ours)) for one in some)
-        return min((one for one, others in shared if one in others or one.partition(" (")[0] in others), default=None)
 
     def resolved_against(self, folder: Path) -> Self:
         """Returns a copy whose relative folders are resolved against `folder`."""

@@ -244,9 +244,9 @@ async def test_an_export_can_own_some_fields_and_its_ids_are_not_guessed_at(groc
     only(grocer, same_shop=True)
     assert counts(await grocer.run("feed", header + "15,simple,,Another,6\n7000,simple,,'-New,8\n")) == {"updated": 2}
     assert grocer.shop.value("SELECT COUNT(*) FROM wp_posts WHERE post_title = '-New'") == 1
-    run = await grocer.run("feed", "Identyfikator,Rodzaj,SKU,Nazwa\n15,simple,A,B\n", state="failed")
+    run = await grocer.run("feed", "Auðkenni,Tegund,SKU,Nafn\n15,simple,A,B\n", state="failed")
     assert 'has no column "Type", "Name"' in run.message
-    assert "export with English headings" in run.message
+    assert "add its `headings`" in run.message
 
 
 async def test_an_export_of_an_archived_product_leaves_what_it_returns_to(grocer):
@@ -277,19 +277,10 @@ MATCH = {"match": {"sku": "Kod"}, "creates": False}
 @pytest.mark.parametrize(
     ("imports", "message"),
     [
-        (
-            {"a": MATCH | {"fields": {"tags": "T"}}, "b": MATCH | {"fields": {"taxonomy:product_tag": "T"}}},
-            "imports.a and imports.b both own taxonomy:product_tag",
-        ),
-        (
-            {"a": MATCH | {"fields": {"stock_status": "S"}}, "b": MATCH | {"fields": {"stock_quantity": "S"}}},
-            "both own stock_quantity",
-        ),
-        (
-            {"a": MATCH | {"fields": {"sale_to": "S"}}, "b": MATCH | {"promotion": {"price": "P"}}},
-            "both own sale_price",
-        ),
-        ({"a": MATCH | {"fields": {"name": "N"}}, "b": {}}, "both own name: limit `owns`"),
+        ({"a": MATCH | {"priority": 1}}, "priority needs supplier = true"),
+        ({"a": MATCH | {"supplier": True, "promotion": {"price": "P"}}}, "promotion can't go with supplier"),
+        ({"a": MATCH | {"price": {"base": "cost"}, "fields": {"regular_price": "P"}}}, "price needs meta:_cost"),
+        ({"a": {"supplier": True}, "b": {"supplier": True, "unbooked_days": 3}}, "the same unbooked_statuses"),
         ({"a": MATCH | {"fields": {"meta:_price": "P"}}}, "use the field for it"),
         ({"a": MATCH | {"fields": {"prize": "P"}}}, "imports.a.fields.prize: is not a field"),
         ({"a": MATCH | {"where": "{A}.__class__"}}, "imports.a.where: formulas have no Attribute"),
@@ -325,8 +316,8 @@ async def test_summed_rows_that_disagree_are_rejected_and_their_product_is_left_
     run = await grocer.run("feed", table(header, *rows))
     assert counts(run) == {"updated": 1, "rejected": 2}
     assert remarks(run) == {
-        2: "lines 2 and 4 are summed, but disagree on regular_price",
-        8: "lines 8 and 9 are summed, but disagree on name",
+        2: "line 2 and line 4 are summed, but disagree on regular_price",
+        8: "line 8 and line 9 are summed, but disagree on name",
     }
     assert [shop.meta(post_id, "_stock") for post_id in (14, 17, 18)] == ["50", "9", "50"]
     assert [shop.meta(post_id, "_regular_price") for post_id in (14, 17, 18)] == prices

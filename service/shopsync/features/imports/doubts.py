@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from pyroaring import BitMap64
 
+from shopsync.features.imports.read.records import line_name
 from shopsync.runs.gate.limits import HANDFUL, Harm, Limits, Size, cap, site_limits
 from shopsync.runs.gate.screening import Screening
 from shopsync.settings import Settings
@@ -67,11 +68,28 @@ class FileDoubts:
         """
         return self._shape.cut if self._import.warehouses else ""
 
+    @property
+    def reason_to_keep_offers(self) -> str:
+        """The reason to hold the dropping of a supplier's offers, even of those that another can replace, or "".
+
+        The file lacks ten or more, and it seems cut short, has new rows that can't be read, or lacks over half.
+        """
+        shape = self._shape
+        if not self._import.supplier or not self._import.has_whole_files or shape.absent <= HANDFUL:
+            return ""
+        dropped = f"{shape.absent} of {shape.managed} offers would be dropped"
+        if len(shape.unidentified_lines) > shape.unidentified_before:
+            return f"{dropped}, but may be in rows that can't be read, such as {line_name(shape.unidentified_lines[0])}"
+        if shape.cut:
+            return f"{dropped}, but {shape.cut}"
+        return dropped if 2 * shape.absent > shape.managed else ""
+
     def objections(self, screening: Screening) -> dict[Harm, str]:
         """Returns the harms that the gate is to hold even within their limits, each with its reason."""
         if reason := self.reason_to_hold_all:
             return dict.fromkeys(Harm, reason)
-        found = {Harm.REMOVAL: self._about_archiving(), Harm.DOUBTED: self._about_the_shop()}
+        found = {Harm.REMOVAL: self.reason_to_keep_offers or self._about_archiving()}
+        found[Harm.DOUBTED] = self._about_the_shop()
         found[Harm.PRICE] = self._about_a_short_list(screening)
         return {harm: reason for harm, reason in found.items() if reason}
 
@@ -102,8 +120,8 @@ class FileDoubts:
         if not (self._archives_missing and shape.absent):
             return ""
         if len(shape.unidentified_lines) > shape.unidentified_before:
-            lines = ", ".join(map(str, shape.unidentified_lines[:5]))
-            return f"{shape.absent} products seem to be missing, but may be in rows that can't be read: line {lines}"
+            lines = ", ".join(map(line_name, shape.unidentified_lines[:5]))
+            return f"{shape.absent} products seem to be missing, but may be in rows that can't be read: {lines}"
         return f"{shape.absent} of {shape.managed} would be archived, but {shape.cut}" if shape.cut else ""
 
     def _about_the_shop(self) -> str:

@@ -27,12 +27,15 @@ from shopsync.features.imports.doubts import FileDoubts
 from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.fetch.kept import KeptFile, KeptFiles, digest_of
 from shopsync.features.imports.map.index import ProductIndex
-from shopsync.features.imports.map.kinds import Notation
+from shopsync.features.imports.map.known import import_for, layout_of
 from shopsync.features.imports.map.layout import Layout
 from shopsync.features.imports.map.survey import IMAGES, FileSurvey
 from shopsync.features.imports.memory import ImportMemory, ImportState, UncheckedFile
-from shopsync.features.imports.preparation import prepare_shop
+from shopsync.features.imports.preparation import notation_of, prepare_shop
 from shopsync.features.imports.report import ImportReport
+from shopsync.features.imports.share.sharing import Sharing
+from shopsync.features.imports.share.skus import SupplierSkus
+from shopsync.features.imports.share.sweep import add_sweep_rows
 from shopsync.features.imports.skip.checksums import has_checksums
 from shopsync.features.imports.skip.skipper import RowSkipper
 from shopsync.features.imports.tally import Tally
@@ -71,6 +74,8 @@ class ImportRequest(Struct):
     is_audit: bool = False
     # This is set if the rows may be compared with the copy of a shop that is reached through REST: see `recheck`.
     trusts_copy: bool = False
+    # This asks for a sweep, which drops a supplier's stale offers, in place of a file.
+    sweeps: bool = False
 
 
 class FileImport(Protocol):
@@ -92,40 +97,61 @@ class ProductFileImport:
     """The import of one file of products."""
 
     def __init__(
-        self, settings: Settings, gate: Gate, name: str, shop: WritableShop, layout: Layout, memory: ImportMemory
+        self,
+        settings: Settings,
+        gate: Gate,
+        name: str,
+        shop: WritableShop,
+        layout: Layout,
+        memory: ImportMemory,
+        sharing: Sharing,
     ) -> None:
-        self._settings = settings
-        self._import = one = settings.imports[name]
+        self._sharing = sharing
         self._gate = gate
         self._store = gate.store
         self._name = name
         self._shop = shop
         self._memory = memory
-        self._index = ProductIndex(settings, name)
         self._images = ImportImages(shop)
-        self._survey = FileSurvey(one, layout, self._index, self._images.id_of)
-        self._skipper = RowSkipper(settings, name, gate.store, shop.target, self._survey)
+        self._use(settings, layout)
         self._is_audit = self._may_skip = False
         self._digest = ""
         self._inherited: Ledgers = {}
         self._taxes = TaxClasses({})
         self.has_rejected_every_row = False
 
+    def _use(self, settings: Settings, layout: Layout) -> None:
+        """Makes the parts that depend on the import's mapping."""
+        self._settings, self._import = settings, settings.imports[self._name]
+        self._index = ProductIndex(settings, self._name, self._sharing.rivals)
+        skus = SupplierSkus(settings, self._name, self._index)
+        self._survey = FileSurvey(self._import, layout, self._index, self._images.id_of, skus)
+        self._skipper = RowSkipper(settings, self._name, self._store, self._shop.target, self._survey)
+
+    async def _recognise(self, file: IO[bytes]) -> None:
+        """Gives an import that has no mapping that of the file's layout, as if its settings had named the layout."""
+        one = await asyncio.to_thread(import_for, file, self._import)
+        if one is not self._import:
+            self._survey.close()
+            imports = self._settings.imports | {self._name: one}
+            self._use(self._settings.model_copy(update={"imports": imports}), layout_of(one))
+
     def close(self) -> None:
         self._survey.close()
 
     async def read(self, file: IO[bytes], lease: Lease, request: ImportRequest) -> int:
+        await self._recognise(file)
         facts = await self._memory.load()
         is_audit_due = facts.audited_at and abs(time.time() - facts.audited_at) >= _AUDIT_SECONDS
         self._is_audit = bool(request.is_audit or is_audit_due) and not request.approves
         self._may_skip = not (self._is_audit or request.approves) and has_checksums(self._settings)
         afresh = self._is_audit or not request.trusts_copy
-        self.notation = notation = await prepare_shop(self._shop, self._import, lease, afresh=afresh)
-        checks = [self._skipper.check_shop()] if self._may_skip else []
-        await all_of(*checks, self._survey_file(file, lease, notation, facts))
+        await prepare_shop(self._shop, self._import, lease, afresh=afresh)
+        checks = [self._skipper.check_shop(self._sharing.basis)] if self._may_skip else []
+        await all_of(*checks, self._survey_file(file, lease, facts))
         return self._survey.count
 
-    async def _survey_file(self, file: IO[bytes], lease: Lease, notation: Notation, facts: ImportState) -> None:
+    async def _survey_file(self, file: IO[bytes], lease: Lease, facts: ImportState) -> None:
         one, survey = self._import, self._survey
         await self._index.load(self._shop.target, is_dry=lease.is_dry)
         if not one.match or IMAGES in one.all_fields:
@@ -141,7 +167,9 @@ class ProductFileImport:
             expects_line_end=facts.ended_its_line or facts.doubted == self._digest,
             had_line_end=facts.ended_its_line or bool(facts.doubted),
         )
+        notation = await notation_of(self._shop, one)
         await asyncio.to_thread(survey.read, file, notation, cuts)
+        lease.progress.notes += [note for note in notation.notes if note not in lease.progress.notes]
         shape = survey.shape
         if cuts.ends_in_mid_line and cuts.had_line_end and shape.absent:
             raise BadFileError(
@@ -159,7 +187,7 @@ class ProductFileImport:
         """
         progress.encoding = self._survey.encoding
         sales = await self._web_sales(lease, progress)
-        report, counts = ImportReport(self._store, lease, progress), progress.rows
+        report, counts = ImportReport(self._store, lease, progress, self._survey.tabs), progress.rows
         if request.has_begun:
             counts = progress.rows = RowCounts(counts.created, counts.updated, 0, counts.archived, counts.restored)
             counts.unchanged = -counts.created - counts.updated - counts.restored
@@ -181,15 +209,29 @@ class ProductFileImport:
         self, lease: Lease, request: ImportRequest, sales: WebSales, tally: Tally, spares_saves_from: str = ""
     ) -> ImportWalk:
         """Takes the rows through the gate to the writer, and returns the finished walk."""
-        plan = RowPlan(self._settings, self._name, self._survey, self._taxes, sales, self._inherited)
+        plan = RowPlan(self._settings, self._name, self._survey, self._taxes, sales, self._inherited, self._sharing)
         plan.is_audit, plan.spares_saves_from = self._is_audit, spares_saves_from
         file = await self._start_screening(lease, request)
+        self._sharing.doubts_dropped_offers = bool(file.doubts.reason_to_keep_offers)
         may_reorder = bool(self._import.match) and all(map(is_price_or_stock, self._import.fields))
         may_reorder &= not self._index.first_language
         walk = ImportWalk(self._shop, lease, self._survey, self._images, plan, file, tally, self._skipper, may_reorder)
         await walk.write()
         await file.screening.close()
         return walk
+
+    async def sweep(
+        self, lease: Lease, progress: ImportProgress, request: ImportRequest, former: list[str] | None
+    ) -> bool:
+        """Drops all the supplier's offers, or else those of the `former` ones. Returns False if any was locked.
+
+        Call it in place of `read` and `write`.
+        """
+        await prepare_shop(self._shop, self._import, lease, afresh=True)
+        await self._index.load(self._shop.target, is_dry=False)
+        await add_sweep_rows(self._survey, self._shop.target, self._import, former)
+        tally = Tally(ImportReport(self._store, lease, progress, self._survey.tabs), progress.rows)
+        return not (await self._walk(lease, request, await self._web_sales(lease, progress), tally)).needs_retry
 
     async def coverage(self) -> tuple[BitMap64, BitMap64]:
         """Returns the shop's posts that the file has a usable row for, and all the others. Call it after `read`."""
@@ -201,9 +243,7 @@ class ProductFileImport:
         """The copy of the shop, if that is reached through REST."""
         return cast("Shadow", self._shop.target)
 
-    async def recheck(
-        self, file: IO[bytes], lease: Lease, unchecked: UncheckedFile, ids: BitMap64, notation: Notation
-    ) -> bool:
+    async def recheck(self, file: IO[bytes], lease: Lease, unchecked: UncheckedFile, ids: BitMap64) -> bool:
         """Writes an imported file's rows for these posts again, but for those saved since. It creates nothing.
 
         Call it in place of `read` and `write`, once the run has read the posts from the shop. Returns False if some
@@ -211,10 +251,11 @@ class ProductFileImport:
         """
         # The run's own counts are those of the file that it imports, if any.
         progress = ImportProgress((await self._kept(unchecked.file_id)).name, unchecked.file_id)
-        await self._survey_file(file, lease, notation, await self._memory.load())
+        await self._recognise(file)
+        await self._survey_file(file, lease, await self._memory.load())
         sales = await self._web_sales(lease, progress)
         await asyncio.to_thread(self._survey.keep_only, ids)
-        tally = Tally(ImportReport(self._store, lease, progress), counts := progress.rows)
+        tally = Tally(ImportReport(self._store, lease, progress, self._survey.tabs), counts := progress.rows)
         walk = await self._walk(lease, ImportRequest(), sales, tally, gmt(unchecked.copied_at))
         if written := counts.updated + counts.archived + counts.restored:
             lease.progress.notes.append(f"the recheck of {quoted(progress.file)} has put {written} of its rows right")
@@ -254,7 +295,7 @@ class ProductFileImport:
                 lease.progress.notes.append(f"nothing was written: a later file has superseded run {request.approves}")
         screening = Screening(self._gate, lease, is_whole=not request.approves, prices_go_together=True)
         doubts = FileDoubts(self._settings, self._name, self._survey.shape)
-        held_rows = HeldRows(self._import, self._index.archived, self._index.parents)
+        held_rows = HeldRows(self._import, self._index.archived, self._index.parents, self._sharing.rules)
         return FileAtTheGate(screening, doubts, held_rows, self._digest, approved)
 
     async def _remember(self, lease: Lease, *, is_whole: bool) -> None:

@@ -5,12 +5,17 @@ from typing import Any
 from pyroaring import BitMap64
 
 from shopsync.features.imports.apply.plan import RowOutcome
-from shopsync.features.imports.map.rows import EMPTY, MISSING, Row
+from shopsync.features.imports.map.rows import EMPTY, MISSING, REMOVED, STALE, Row
 from shopsync.features.imports.report import ImportReport
 from shopsync.runs.run import Remark, RowCounts
 from shopsync.writer.changes import Fate, WriteResult
 
-_WHY_ARCHIVED = {MISSING: "the file lacks it", EMPTY: "it has neither stock nor price"}
+_WHY_ARCHIVED = {
+    MISSING: "the file lacks it",
+    EMPTY: "it has neither stock nor price",
+    STALE: "its offer is stale",
+    REMOVED: "its supplier is no longer in the settings",
+}
 
 
 class Tally:
@@ -35,7 +40,7 @@ class Tally:
             counts.created += 1
         elif outcome.movement == "archived":
             counts.archived += 1
-            self._remark(row, "archived", post_id, _WHY_ARCHIVED.get(row.reason, ""))
+            self._remark(row, "archived", post_id, _WHY_ARCHIVED.get(row.leaves or row.reason, ""))
         elif outcome.movement == "restored":
             counts.restored += 1
             self._remark(row, "restored", post_id, "no reason to archive it remains")
@@ -50,7 +55,16 @@ class Tally:
         """Counts the images and links that were written after the rest of a row. A fault in them is only a warning."""
         if fault := result.reason or outcome.fault:
             self.warn(row, row.post_id, fault)
-        elif row.number in self._unchanged and _has_changed(result, outcome):
+            return
+        if _has_changed(result, outcome):
+            self.changed_after_all(row)
+        for warning in outcome.warnings:
+            self.warn(row, max(result.post_id, 0), warning)
+
+    def changed_after_all(self, row: Row) -> None:
+        """Counts a row as updated, if it was counted as unchanged before a later part of it was written."""
+        if row.number in self._unchanged:
+            self._unchanged.remove(row.number)
             self.counts.unchanged -= 1
             self.counts.updated += 1
 
@@ -61,7 +75,7 @@ class Tally:
 
     def held(self, row: Row) -> None:
         self.counts.held += 1
-        self._remark(row, "held", row.post_id, _WHY_ARCHIVED.get(row.reason, "it waits for approval"))
+        self._remark(row, "held", row.post_id, _WHY_ARCHIVED.get(row.leaves or row.reason, "it waits for approval"))
 
     def ignored(self, row: Row) -> None:
         self.counts.ignored += 1

@@ -7,7 +7,7 @@ SKU and ID. A deferred row holds the images and product links that have no IDs y
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from itertools import chain, islice
+from itertools import chain, takewhile
 from typing import IO
 
 from pyroaring import BitMap64
@@ -22,17 +22,17 @@ from shopsync.features.imports.map.index import FILE_ID, ProductIndex
 from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.layout import PROMOTION, Cells, Code, Fields, Identity, Layout, Mapper
 from shopsync.features.imports.map.matching import ProductMatcher
+from shopsync.features.imports.map.opening import open_mapped, product_records
 from shopsync.features.imports.map.rows import EMPTY, MISSING, Row, RowPages, encode
-from shopsync.features.imports.read.formats import open_sheet
-from shopsync.features.imports.read.records import FileRecord, checked_records
-from shopsync.settings.fields import FieldKind, depends_on_language, kind_of
+from shopsync.features.imports.map.variants.shop import IndexedShop
+from shopsync.features.imports.read.records import FileRecord, line_name
+from shopsync.features.imports.share.skus import SupplierSkus
+from shopsync.settings.fields import DEFAULT_ATTRIBUTE, IMAGE_ALT, FieldKind, depends_on_language, kind_of
 from shopsync.settings.imports import Import
 
 LINK_FIELDS = ("upsell_ids", "cross_sell_ids", "grouped_products")
 IMAGES = "images"
-_MAY_WAIT = frozenset((*LINK_FIELDS, IMAGES))
-_ROWS_TO_LEARN_FROM = 500
-_CHARACTERS_TO_LEARN_FROM = 4 * 2**20
+_NAMING_POSTS = frozenset((*LINK_FIELDS, IMAGES))
 _DEFERRED_ROWS_AT_ONCE = 64
 _LEAST_PRICE = 0.01
 _UNKNOWN = LedgerEntry(key="?")
@@ -41,11 +41,15 @@ _UNKNOWN = LedgerEntry(key="?")
 class FileSurvey:
     """Reads one file, and sorts its rows into temporary files in the order in which they will be written."""
 
-    def __init__(self, settings: Import, layout: Layout, index: ProductIndex, image_id: Callable[[str], int]) -> None:
+    def __init__(
+        self, settings: Import, layout: Layout, index: ProductIndex, image_id: Callable[[str], int], skus: SupplierSkus
+    ) -> None:
+        self.skus = skus
         self._settings = settings
         self._layout = layout
         self.index = index
         self.matcher = ProductMatcher(index, settings)
+        self._shop = IndexedShop(index, skus, self._find_product)
         self._image_id = image_id
         usual_least_price = _LEAST_PRICE if settings.match else 0
         self._least_price = usual_least_price if settings.min_price is None else settings.min_price
@@ -53,10 +57,14 @@ class FileSurvey:
         self.products, self.variations = RowPages(), RowPages()
         self.new_products, self.new_variations = RowPages(), RowPages()
         self.deferred_rows = RowPages(_DEFERRED_ROWS_AT_ONCE)
-        self.spools = self.products, self.variations, self.new_products, self.new_variations, self.deferred_rows
+        # These rows have only `image_alt`, which belongs to the images and not to the product.
+        self.alt_texts = RowPages()
+        self._defaults = [field for field in settings.all_fields if field.startswith(DEFAULT_ATTRIBUTE)]
+        self._may_wait = frozenset((*LINK_FIELDS, IMAGES, IMAGE_ALT, *self._defaults))
         self.shape = FileShape()
         self.count = self.ignored = 0
         self.encoding: str | None = None
+        self.tabs: dict[int, str] = {}
         self._is_closed = False
         # This has the fault of each row that a later one contradicts, by row number.
         self.contradicted: dict[int, str] = {}
@@ -68,6 +76,17 @@ class FileSurvey:
         self.row_count = 0
         self._rejections, self._first_fault = 0, ""
 
+    @property
+    def spools(self) -> tuple[RowPages, ...]:
+        return (
+            self.products,
+            self.variations,
+            self.new_products,
+            self.new_variations,
+            self.deferred_rows,
+            self.alt_texts,
+        )
+
     def close(self) -> None:
         """Deletes the temporary files, and stops `read`, whose thread can't be cancelled."""
         self._is_closed = True
@@ -76,18 +95,18 @@ class FileSurvey:
 
     def read(self, file: IO[bytes], notation: Notation, cuts: CutCheck) -> None:
         """Maps and matches every row. Raises BadFileError if none can be used. It blocks, so call it in a thread."""
-        with open_sheet(file, self._settings, self._layout) as sheet, closing(sheet.records):
-            self.encoding = sheet.encoding
-            mapper, records = self._layout.fit(sheet.header, notation), checked_records(sheet, self._settings.item)
-            first = _first_records(records)
-            _learn_decimal_mark(mapper, first)
+        with open_mapped(file, self._settings, self._layout, notation) as (sheet, mapper, first, records):
+            self.encoding, self.tabs = sheet.encoding, sheet.tabs
             if not self._settings.match:
                 self.matcher.learn_whose_ids(_identities(mapper, first))
-            merged = mapper.merged(cuts.watch(sheet, chain(first, records), mapper), self._find_product)
+            watched = takewhile(lambda _: not self._is_closed, cuts.watch(sheet, records, mapper))
+            mapper, merged = product_records(watched, mapper, self._settings, self._shop)
             for self.count, record in enumerate(merged, 1):
                 if self._is_closed:
                     return
                 self._add_record(mapper, record)
+        if self._is_closed:
+            return
         if self._rejections == self.row_count and not self.ignored:
             raise BadFileError(f"has no row that can be used; {self._first_fault}")
         self._find_absent()
@@ -98,13 +117,15 @@ class FileSurvey:
 
     def keep_only(self, ids: BitMap64) -> None:
         """Drops every row but the usable ones of these posts."""
-        kept = RowPages(), RowPages(), RowPages(), RowPages(), RowPages(_DEFERRED_ROWS_AT_ONCE)
+        kept = RowPages(), RowPages(), RowPages(), RowPages(), RowPages(_DEFERRED_ROWS_AT_ONCE), RowPages()
         for old, new in zip(self.spools, kept, strict=True):
             with closing(old):
                 for row in self._usable_rows(old):
                     if row.post_id in ids:
                         new.add(row)
-        self.products, self.variations, self.new_products, self.new_variations, self.deferred_rows = self.spools = kept
+        self.products, self.variations, self.new_products, self.new_variations, self.deferred_rows, self.alt_texts = (
+            kept
+        )
 
     def _usable_rows(self, spool: RowPages) -> Iterator[Row]:
         rows = chain.from_iterable(spool.pages())
@@ -113,17 +134,19 @@ class FileSurvey:
     def _find_absent(self) -> None:
         """Counts the import's products that the file lacks, and adds rows that archive them or zero their stock."""
         managed, warehouses = BitMap64(self.index.managed()), self._settings.warehouses
-        absent, entries, shape = managed - self._seen, self.index.entries, self.shape
+        absent, entries, shape = self._shop.still_there(managed - self._seen), self.index.entries, self.shape
         shape.in_shop, shape.managed_ids, shape.absent = len(self.index.live), managed, len(absent)
         shape.managed = len(managed) + len(self._seen & self.index.managed_by_others)
         shape.last_in_stock = self.index.last_in_stock
         for number, post_id in enumerate(absent, self.row_count + 1):
             row = Row(number, None, post_id=post_id, language=self.index.language(post_id))
-            if MISSING in self._settings.archive:
+            if self._settings.has_whole_files and self.index.is_shared(post_id):
+                row.leaves, row.key, row.file_id = MISSING, entries[post_id].key, entries[post_id].file_id
+            if MISSING in self._settings.archive or self._shop.is_dropped_variant(post_id):
                 row.reason = MISSING
             elif warehouses and warehouses.absent_is_zero and entries[post_id].stock:
                 row.owned, row.key = {"stock_quantity": 0}, entries[post_id].key
-            else:
+            elif not row.leaves or entries[post_id].left:
                 continue
             self.products.add(row)
 
@@ -142,6 +165,7 @@ class FileSurvey:
             self.row_count += 1
             row = Row(self.row_count, record.line, identity.gtins[0] if identity.gtins else "", identity.sku)
             row.file_id, row.parent, row.language = identity.file_id, identity.parent, language
+            row.group = identity.group
             row.other_gtins = identity.gtins if len(identity.gtins) > 1 else []
             try:
                 self._add_row(row, identity, mapper, record)
@@ -154,6 +178,7 @@ class FileSurvey:
         return list(self._settings.languages) or (first and sorted(self.matcher.translations(identity))) or [first]
 
     def _find_product(self, identity: Identity) -> int:
+        identity = self.skus.in_shop(identity)
         matches = (self.matcher.match(identity, language) for language in self._languages_of(identity))
         return next((match.post_id for match in matches if match.post_id), 0)
 
@@ -172,6 +197,7 @@ class FileSurvey:
         self._defer_unresolved(row)
         if row.parent:
             self.parents.add(row.parent.casefold())
+            self.skus.note_parent(row.parent, row.post_id)
             self._seen.add(self.index.referred_to(row.parent, row.language))
         if row.post_id and row.file_id:
             self.index.by_file_id[row.file_id] = row.post_id
@@ -185,7 +211,7 @@ class FileSurvey:
         self._seen.update(error.post_ids if isinstance(error, AmbiguousRowError) else ())
         row.owned, row.at_creation, row.fault = {}, {}, str(error)
         self._rejections += 1
-        self._first_fault = self._first_fault or f"on line {row.line}, {error}"
+        self._first_fault = self._first_fault or f"on {line_name(row.line or 0)}, {error}"
         self.products.add(row)
 
     def _identify(self, mapper: Mapper, record: FileRecord) -> Identity | None:
@@ -201,7 +227,7 @@ class FileSurvey:
             self._seen.update(named := self.index.named_in(record.cells))
             self.shape.unidentified_lines += [] if named else [record.line]
             raise
-        return identity
+        return identity and self.skus.in_shop(identity)
 
     def _fill(self, row: Row, mapper: Mapper, record: FileRecord) -> None:
         """Maps the cells to the row's fields, and notes if having neither price nor stock archives the product."""
@@ -244,33 +270,42 @@ class FileSurvey:
         for key in keys or [row.post_id]:
             number, line, digest = self._first_rows.setdefault(key, own)
             if number != row.number and digest == own[2]:
-                raise BadRowError(f"it repeats line {line}")
+                raise BadRowError(f"it repeats {line_name(line)}")
             if number != row.number:
-                self.contradicted[number] = f"line {row.line} is about the same product, and says something else"
-                raise BadRowError(f"line {line} is about the same product, and says something else")
+                self.contradicted[number] = f"{line_name(row.line)} is about the same product, and says something else"
+                raise BadRowError(f"{line_name(line)} is about the same product, and says something else")
 
     def _defer_unresolved(self, row: Row) -> None:
         """Replaces image addresses and linked SKUs with IDs.
 
-        If an image or linked product has no ID yet, its whole field is moved to a deferred row.
+        If an image or linked product has no ID yet, its whole field is moved to a deferred row. So is a default option,
+        since a later row may bring its variation.
         """
-        if _MAY_WAIT.isdisjoint(row.owned) and _MAY_WAIT.isdisjoint(row.at_creation):
+        if self._may_wait.isdisjoint(row.owned) and self._may_wait.isdisjoint(row.at_creation):
             return
-        waiting = {}
+        waiting, alt_texts = {}, {}
         for fields in (row.at_creation, row.owned):
-            for field in _MAY_WAIT.intersection(fields):
+            for field in _NAMING_POSTS.intersection(fields):
                 ids = [self.id_of(field, member, row.language) for member in fields[field]]
                 if all(ids):
                     fields[field] = ids
                 else:
                     waiting[field] = fields.pop(field)
-        if waiting:
-            identity = row.gtin, row.sku, row.file_id, "", row.language, row.post_id
-            self.deferred_rows.add(Row(row.number, row.line, *identity, owned=waiting, is_deferred=True))
+            defaults = {field: fields.pop(field) for field in self._defaults if field in fields}
+            if not row.parent:
+                waiting |= defaults
+            if IMAGE_ALT in fields:
+                alt_texts[IMAGE_ALT] = fields.pop(IMAGE_ALT)
+        identity = row.gtin, row.sku, row.file_id, "", row.language, row.post_id
+        for spool, fields in ((self.deferred_rows, waiting), (self.alt_texts, alt_texts)):
+            if fields:
+                spool.add(Row(row.number, row.line, *identity, owned=fields, is_deferred=True))
 
     def id_of(self, field: str, member: str, language: str) -> int:
         """Returns the ID for an image's address or a linked product's SKU, or 0 if the shop lacks it so far."""
-        return self._image_id(member) if field == IMAGES else self.index.referred_to(member, language)
+        if field == IMAGES:
+            return self._image_id(member)
+        return self.index.referred_to(self.skus.in_shop(Identity([], member)).sku, language)
 
     def references_to(self, row: Row) -> set[str]:
         """Returns the texts (a SKU, or `id:` and an ID) by which this file's variations name this row as parent."""
@@ -286,32 +321,8 @@ def _terms_in(mapper: Mapper, cells: Cells, language: str, *, is_new: bool) -> I
                 yield field, value
 
 
-def _first_records(records: Iterator[FileRecord]) -> list[FileRecord]:
-    """Takes the first records, from which the file's decimal mark and the origin of its IDs are learnt.
-
-    They are all in memory at once, so fewer are taken if they are long.
-    """
-    first, length = [], 0
-    for record in islice(records, _ROWS_TO_LEARN_FROM):
-        first.append(record)
-        length += sum(map(len, record.cells))
-        if length > _CHARACTERS_TO_LEARN_FROM:
-            break
-    return first
-
-
 def _identities(mapper: Mapper, records: list[FileRecord]) -> Iterator[Identity]:
     for record in records:
         with suppress(BadRowError):
             if not record.fault:
                 yield mapper.identify(record.cells)
-
-
-def _learn_decimal_mark(mapper: Mapper, records: list[FileRecord]) -> None:
-    """Has the mapper parse the first records, so that it knows the decimal mark even for a 1,234 in the first row."""
-    for record in records:
-        if record.fault:
-            continue
-        for read in (mapper.owned, mapper.at_creation):
-            with suppress(BadRowError):
-                read(record.cells, "")

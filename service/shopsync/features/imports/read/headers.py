@@ -1,6 +1,7 @@
 """Finds a table's header, below any title, and tidies the rows under it."""
 
 from collections.abc import Generator, Iterable, Sequence
+from typing import Self
 
 from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadFileError
@@ -9,31 +10,76 @@ from shopsync.features.imports.read.records import MAX_COLUMNS, FileRecord, fold
 # The header must be among this many rows.
 TOP_ROWS = 30
 _LISTED_COLUMNS = 12
+_LONGEST_HEADING = 200
+_SHARE_OF_HEADINGS = 0.7
 
 
-class NoColumnError(BadFileError):
-    """A table lacks a column that the import needs."""
+class NoTableError(BadFileError):
+    """No row can be the header. `lacking` counts the needed columns that the best one lacks, if that is the cause."""
+
+    def __init__(self, message: str, lacking: int = 0) -> None:
+        super().__init__(message)
+        self.lacking = lacking
+
+
+class WordedColumn(str):
+    """The name of a needed column that a header may have under other wordings too, as in another language."""
+
+    others: Sequence[str]
+
+    @classmethod
+    def of(cls, name: str, others: Sequence[str]) -> Self:
+        column = cls(name)
+        column.others = others
+        return column
+
+
+def _wordings_of(column: str) -> set[str]:
+    return set(map(folded, (column, *column.others) if isinstance(column, WordedColumn) else (column,)))
 
 
 def find_header(candidates: Sequence[Sequence[str]], needed: Sequence[str]) -> int:
-    """Returns the position of the first row that has all the needed columns, or raises BadFileError."""
+    """Returns the position of the first row that has all the needed columns, or raises NoTableError."""
+    if not needed:
+        return _likeliest_header(candidates)
+    wordings = {name: _wordings_of(name) for name in needed}
     lacking = [
-        [name for name in needed if folded(name) not in headings]
+        [name for name in needed if wordings[name].isdisjoint(headings)]
         for headings in ({folded(cell) for cell in cells[: MAX_COLUMNS + 1]} for cells in candidates)
     ]
     filled = [[cell for cell in cells if cell.strip()] for cells in candidates]
     if not any(filled):
-        raise BadFileError("is empty")
+        raise NoTableError("is empty")
     best = min(
         range(len(candidates)),
         key=lambda position: (len(lacking[position]), lacking[position] and -len(filled[position])),
     )
     if len(filled[best]) > MAX_COLUMNS:
-        raise BadFileError(f"has more than {MAX_COLUMNS} columns")
+        raise NoTableError(f"has more than {MAX_COLUMNS} columns")
     if lacking[best]:
         found = ", ".join(map(quoted, filled[best][:_LISTED_COLUMNS]))
-        raise NoColumnError(f"has no column {', '.join(map(quoted, lacking[best]))}; its columns seem to be {found}")
+        names = ", ".join(map(quoted, lacking[best]))
+        raise NoTableError(f"has no column {names}; its columns seem to be {found}", len(lacking[best]))
     return best
+
+
+def _likeliest_header(candidates: Sequence[Sequence[str]]) -> int:
+    """Returns the position of the first row that has nearly as many headings as any. So titles are passed over."""
+    if not any(cell.strip() for cells in candidates for cell in cells):
+        raise NoTableError("is empty")
+    counts = [count_headings(cells) for cells in candidates]
+    enough = _SHARE_OF_HEADINGS * max(counts)
+    best = next(at for at, cells in enumerate(candidates) if counts[at] >= enough and "".join(cells).strip())
+    if len(without_padding(candidates[best])) > MAX_COLUMNS:
+        raise NoTableError(f"has more than {MAX_COLUMNS} columns")
+    return best
+
+
+def count_headings(cells: Sequence[str]) -> int:
+    """Counts the different cells that could be headings. A row that was split at the wrong separator has none."""
+    if any(";" in cell or "\t" in cell.strip() for cell in cells if len(cell) <= _LONGEST_HEADING):
+        return 0
+    return len({cell for cell in cells if len(cell) <= _LONGEST_HEADING and any(map(str.isalpha, cell))})
 
 
 def records_below(header: Sequence[str], records: Iterable[FileRecord]) -> Generator[FileRecord, None, None]:

@@ -5,9 +5,7 @@ It replaces the shop's tax settings and rates, and gives a few products another 
 
 import json
 from decimal import ROUND_HALF_UP, Decimal
-from functools import cache
 from types import SimpleNamespace
-from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pytest
 from lxml import html
@@ -68,16 +66,17 @@ def amounts_in(element):
     return [Decimal(numbers[place].strip().replace(",", "")) for place in (0, -1)]
 
 
-def shown_on(page, link, digits):
+def shown_on(page, digits):
     """What a visitor who follows an item's link sees: its ID, its two prices and its stock status."""
     if not (forms := page.xpath("//form[@data-product_variations]")):
         classes = page.body.classes
         price = page.xpath("//main//*[@data-block-name='woocommerce/product-price']")[0]
         id_ = next(int(one.removeprefix("postid-")) for one in classes if one.startswith("postid-"))
         return [(id_, *amounts_in(price), next(one for one in AVAILABILITY if one in classes))]
-    chosen, found = {name: unquote(value) for name, value in parse_qsl(urlsplit(link).query)}, []
+    chosen = {one.getparent().get("name"): one.get("value") for one in forms[0].xpath(".//option[@selected]")}
+    found = []
     for one in json.loads(forms[0].get("data-product_variations")):
-        if all(chosen.get(name, "") == unquote(value) for name, value in one["attributes"].items()):
+        if all(value in ("", chosen.get(name)) for name, value in one["attributes"].items()):
             prices = (Decimal(str(one[name])) for name in ("display_regular_price", "display_price"))
             rounded = [price.quantize(Decimal(1).scaleb(-digits), ROUND_HALF_UP) for price in prices]
             status = "onbackorder" if "on-backorder" in one["availability_html"] else "instock"
@@ -117,15 +116,18 @@ async def test_each_item_has_the_price_and_availability_of_its_page(site, make_h
 
     products = sorted({item.get("item_group_id", item["id"]) for item in google.values()}, key=int)
     sample, compared = set(products if setup in THOROUGH else products[::4]), 0
+    hiding = await site.call("GET", "wc/v3/settings/products/woocommerce_hide_out_of_stock_items")
+    hides_sold_out = hiding.json()["value"] == "yes"
     with Storefront(site.address) as storefront:
-        page_at = cache(lambda address: html.fromstring(storefront.get(address).raise_for_status().text))
         for id_, item in google.items():
             if item.get("item_group_id", item["id"]) not in sample:
                 continue
-            shown = shown_on(
-                page_at(item["link"].partition("?")[0]), item["link"], int(changes.get("price_num_decimals", 2))
-            )
-            regular, charged, status = {one[0]: one[1:] for one in shown}[id_]
+            page = html.fromstring(storefront.get(item["link"]).raise_for_status().text)
+            shown = {one[0]: one[1:] for one in shown_on(page, int(changes.get("price_num_decimals", 2)))}
+            if id_ not in shown and hides_sold_out:
+                assert item["availability"] == "out_of_stock", item["link"]
+                continue
+            regular, charged, status = shown[id_]
             for fields, availability in zip((item, meta[id_]), AVAILABILITY[status], strict=True):
                 prices = fields["price"], fields.get("sale_price", fields["price"])
                 sent = [Decimal(price.split()[0]) for price in prices]

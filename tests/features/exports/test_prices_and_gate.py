@@ -7,6 +7,7 @@ import pytest
 from shopsync.app.cli import writing
 from shopsync.app.ops.history import differences
 from shopsync.app.ops.status import report
+from shopsync.features.exports.feature import ExportFeature
 from shopsync.features.exports.prices import ExportPricer, UnknownPricesError
 from shopsync.features.exports.storefront import Storefront, TaxSettings
 from shopsync.wordpress.tax_rates import TaxRate
@@ -123,6 +124,36 @@ async def test_a_worker_follows_tax_rates_and_costs_which_no_record_tells(hub, m
     set_options(hub.shop, tax_display_shop="excl")
     hub.shop.set_meta(14, _cost="60")
     await have("100.00", "72.00")
+
+
+async def test_an_outage_that_stops_new_prices_is_tried_again_with_no_news(hub):
+    hub.settings["exports"]["google"]["price"] = {"markup": {"percent": 10}}
+    hub.settings["sync"]["retry_seconds"] = 0.001
+    await export(hub)
+    good, exporter = await served_file(hub), hub.service.features.named(ExportFeature, "google").exporter
+    hub.shop.set_price(14, "231")
+    await hub.run()
+    hub.shop.set_reachable(False)
+    assert (await hub.run("export:google")).state == "failed"
+    assert (await served_file(hub), await exporter.has_work()) == (good, True)
+    hub.shop.set_reachable(True)
+    await export(hub)
+    assert (paid((await served_items(hub))[14]), await exporter.has_work()) == (Decimal("254.10"), False)
+
+
+async def test_a_follower_makes_the_same_items_and_guesses_no_tax(hub, make_hub):
+    await hub.start()
+    await export(hub)
+    follower = make_hub(hub.shop).follow(hub.address)
+    follower.settings |= {"collections": {}, "exports": {"google": {"format": "google"}}}
+    await export(follower)
+    assert await served_items(follower) == (good := await served_items(hub))
+    set_taxes(hub.shop, "gross")
+    await hub.run()
+    assert 'set tax = "as_stored"' in (await export(follower, state="failed")).message
+    follower.settings["exports"]["google"]["tax"] = "as_stored"
+    await export(follower)
+    assert await served_items(follower) == good
 
 
 async def test_a_loss_is_held_while_what_is_hidden_leaves_and_other_changes_go_on(hub):

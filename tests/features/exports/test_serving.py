@@ -56,7 +56,7 @@ async def test_the_file_follows_webhooks_and_the_clock_and_is_served_to_its_own_
     first = await client.get(ADDRESS, headers={"Accept-Encoding": "identity"})
     assert first.headers["Content-Type"] == "application/xml; charset=utf-8"
     assert int(first.headers["Content-Length"]) == len(first.content)
-    async with client.stream("GET", "/exports/google", auth=("anyone", TOKEN)) as zipped:
+    async with client.stream("GET", "/exports/google.xml", auth=("anyone", TOKEN)) as zipped:
         raw = b"".join([chunk async for chunk in zipped.aiter_raw()])
     one_member = zlib.decompressobj(31)
     assert (one_member.decompress(raw), one_member.eof, one_member.unused_data) == (first.content, True, b"")

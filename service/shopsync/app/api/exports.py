@@ -46,7 +46,8 @@ router = APIRouter()
 @router.head("/exports/{name}", operation_id="check_export", **_DOCS)
 @router.get("/exports/{name}", **_DOCS)
 async def read_export(request: Request, name: str) -> Response:
-    """Get an export's file."""
+    """Get an export's file. Its name may have any extension, for fetchers that go by that."""
+    name = name.partition(".")[0]
     context(request).tokens.admit_fetcher(request, name)
     return await export_response(request, name, _HEADERS)
 

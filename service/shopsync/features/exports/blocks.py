@@ -21,10 +21,10 @@ from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
 from shopsync.store.tables import export_blocks
 
-IDS_A_BLOCK = 512
+IDS_A_BLOCK = 256
 SAVED_STATE_PREFIX = "export:"
 _KEPT_SECONDS = 60
-_BLOCKS_A_PAGE = 32
+_BLOCKS_A_PAGE = 16
 _RAW_DEFLATE = -15
 
 _columns = export_blocks.c
@@ -112,6 +112,8 @@ class ExportState(Struct, frozen=True):
     change_number: int = 0
     basis: Basis = Basis()
     finished_at: float = 0
+    # Whether the run failed for an outage, and so is worth trying again with no news.
+    met_outage: bool = False
 
 
 def deflate(data: bytes) -> bytes:

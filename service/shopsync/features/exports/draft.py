@@ -109,12 +109,16 @@ class Draft:
             await self._store.yield_to_other_writers()
             self._unsaved, self._unsaved_bytes = [], 0
 
-    async def publish(self, edition: Edition | None, change_number: int, basis: Basis) -> None:
+    async def publish(
+        self, edition: Edition | None, change_number: int, basis: Basis, *, met_outage: bool = False
+    ) -> None:
         """Makes the draft the file that is served, and notes what the run has looked at."""
         if edition:
             edition = self._dated(replace(edition, version=self._published + 1))
         async with self._lease.fenced() as connection:
-            await self._stored.state.put(connection, ExportState(edition, change_number, basis, time.time()))
+            await self._stored.state.put(
+                connection, ExportState(edition, change_number, basis, time.time(), met_outage)
+            )
         if edition:
             self._last, self._published, self._has_other_items = edition, edition.version, False
 

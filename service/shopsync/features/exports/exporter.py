@@ -13,7 +13,7 @@ from pyroaring import BitMap64
 from sqlalchemy import bindparam, func, select
 
 from shopsync.catalogue.push import Backlog
-from shopsync.core.errors import IncompleteError, ShopsyncError, describe
+from shopsync.core.errors import IncompleteError, ShopsyncError, UnavailableError, describe
 from shopsync.core.logs import log_failure
 from shopsync.core.tasks import stop
 from shopsync.features.exports.blocks import IDS_A_BLOCK, Basis, Contents, Edition, StoredFile
@@ -74,13 +74,15 @@ class Exporter:
         return (await self.stored.state.load()).basis.settings == self.inputs
 
     async def has_work(self) -> bool:
-        """Whether there is news since the last run.
+        """Whether there is news since the last run, or an outage may be over.
 
         Other settings are none: `Job.inputs` starts that run, and two workers that disagree would take turns for ever.
         """
         state, last_change = await self.stored.state.load(), await self.last_change()
         if last_change is None:
             return False
+        if state.met_outage and abs(time.time() - state.finished_at) > self._parts.settings.sync.retry_seconds:
+            return True
         return last_change != state.change_number or (await self.basis()).conditions != state.basis.conditions
 
     async def backlog(self, edition: Edition) -> Backlog:
@@ -104,7 +106,7 @@ class Exporter:
         except LeaseLostError:
             raise
         except Exception as error:
-            await self._publish_last(lease, change_number, basis)
+            await self._publish_last(lease, change_number, basis, met_outage=isinstance(error, UnavailableError))
             if not isinstance(error, ShopsyncError):
                 log_failure("export.failed", error)
             # A job that waits for a retry would leave hidden products in the file meanwhile.
@@ -160,7 +162,7 @@ class Exporter:
         if self._scan:
             await stop(self._scan)
 
-    async def _publish_last(self, lease: Lease, change_number: int, basis: Basis) -> None:
+    async def _publish_last(self, lease: Lease, change_number: int, basis: Basis, *, met_outage: bool = False) -> None:
         """Publishes the last edition again, without the items that the shop no longer shows."""
         last, counts = (await self.stored.state.load()).edition, lease.progress.of(self._export.collection)
         counts.created = counts.changed = counts.removed = 0
@@ -169,7 +171,7 @@ class Exporter:
         if last:
             await draft.hide(await self._changed_blocks(last.change_number))
             last = replace(last, contents=replace(await self.stored.contents(), width=last.contents.width))
-        await draft.publish(last, change_number, basis)
+        await draft.publish(last, change_number, basis, met_outage=met_outage)
 
     async def _changed_blocks(self, after: int) -> BitMap64:
         """Returns the numbers of the blocks with a record that has changed since the change number `after`."""

@@ -70,7 +70,7 @@ class ExportFeature(NamedFeature):
                 continue
             # Until then, it may be a process with newer settings that has the export.
             if (await StoredFile(parts.store, name).state.load()).finished_at < pruning.now - DAY:
-                await pruning.delete(places, places.c.name == key)
+                await pruning.delete(places, places.c.name.in_([key, f"upload:{name}"]))
                 await pruning.delete(export_blocks, export_blocks.c.export_name == name)
 
     async def edition(self) -> "Edition":

@@ -21,7 +21,6 @@ from shopsync.pricing.private_inputs import PrivateInputReader, PrivateInputs
 from shopsync.store.store import Store
 from shopsync.store.tables import entries, records
 from shopsync.wordpress.records import Product
-from shopsync.wordpress.units import Units
 
 _NO_PRICES = ("", "", "")
 _HIDDEN = "it is hidden from the shop's catalogue and search"
@@ -134,6 +133,8 @@ class Renderer:
     def _reprice(self, product: Product, private: PrivateInputs) -> dict[int, str]:
         basis = product.currency, product.taxes_enabled, product.prices_include_tax
         if not (pricer := self._pricers.get(basis)):
-            pricer = ExportPricer(self._settings, self._name, Units.of(product), self._storefront, self._rates)
+            pricer = ExportPricer(
+                self._settings, self._name, self._storefront.units_of(product), self._storefront, self._rates
+            )
             self._pricers[basis] = pricer
         return pricer.reprice(product, private)

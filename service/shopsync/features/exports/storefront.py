@@ -17,12 +17,14 @@ from shopsync.pricing.private_inputs import PrivateInputReader
 from shopsync.settings import Settings, Shop
 from shopsync.settings.values import short_digest
 from shopsync.store.saved_state import SavedState
+from shopsync.wordpress.records import Product
 from shopsync.wordpress.tax_rates import StoreAddress, TaxRate, rates_at, read_tax_rates
-from shopsync.wordpress.units import PRICE_DIGITS, TAXES, price_digits
+from shopsync.wordpress.units import PRICE_DIGITS, PRICES_INCLUDE_TAX, TAXES, Units, price_digits
 
 _DISPLAY, _ROUND_AT_SUBTOTAL = "woocommerce_tax_display_shop", "woocommerce_tax_round_at_subtotal"
 _BASED_ON, _DEFAULT_ADDRESS = "woocommerce_tax_based_on", "woocommerce_default_customer_address"
-_OPTIONS = ("blogname", "home", PRICE_DIGITS, TAXES, _DISPLAY, _ROUND_AT_SUBTOTAL, _BASED_ON, _DEFAULT_ADDRESS)
+_TAX_OPTIONS = (TAXES, PRICES_INCLUDE_TAX, _DISPLAY, _ROUND_AT_SUBTOTAL, _BASED_ON, _DEFAULT_ADDRESS)
+_OPTIONS = ("blogname", "home", PRICE_DIGITS, *_TAX_OPTIONS)
 # The pause between two looks. Through REST, each request makes the shop load WordPress.
 _DATABASE_SECONDS, _REST_SECONDS = 5, 300
 # The pause is also at least this many times as long as the last look took, so that the shop stays healthy.
@@ -40,13 +42,14 @@ class TaxSettings(Struct, frozen=True):
     for_visitors: list[TaxRate]
     # Why the rates are unknown.
     fault: str = ""
+    is_stored_with_tax: bool = False
 
 
 class Storefront(Struct, frozen=True):
     """The shop's settings that shape an export. By default nothing is known, as on a follower."""
 
     name: ShopName = ShopName()
-    # How many decimals it shows.
+    # How many decimals it shows. It is None if the shop has never been asked.
     digits: int | None = None
     # This is None if the shop has taxes off.
     tax: TaxSettings | None = None
@@ -56,6 +59,14 @@ class Storefront(Struct, frozen=True):
     @property
     def signature(self) -> str:
         return short_digest(json.encode(self).decode())
+
+    def units_of(self, product: Product) -> Units:
+        """Returns a record's units, on the storefront's tax basis: records lag behind that until the next scan."""
+        units = Units.of(product)
+        if self.digits is None:
+            return units
+        includes_tax = bool(self.tax and self.tax.is_stored_with_tax)
+        return units._replace(taxes_enabled=bool(self.tax), prices_include_tax=includes_tax)
 
 
 class _Seen(Struct, frozen=True):
@@ -154,4 +165,10 @@ def _tax_settings(options: Mapping[str, str], shop: StoreAddress, rates: list[Ta
         for_visitors = rates_at(shop._replace(postcode="", city=""), rates)
     else:
         for_visitors = []
-    return TaxSettings(options.get(_DISPLAY) == "incl", options.get(_ROUND_AT_SUBTOTAL) != "yes", at_shop, for_visitors)
+    return TaxSettings(
+        shows_tax=options.get(_DISPLAY) == "incl",
+        rounds_each_rate=options.get(_ROUND_AT_SUBTOTAL) != "yes",
+        at_shop=at_shop,
+        for_visitors=for_visitors,
+        is_stored_with_tax=options.get(PRICES_INCLUDE_TAX) == "yes",
+    )

@@ -25,6 +25,7 @@ _UNSOLD_TYPES = {
     "external": "an external product is not sold in the shop",
 }
 _AVAILABILITY, _AVAILABILITY_DATE = re.compile(rb"<g:availability>.*\n"), re.compile(rb"<g:availability_date>.*\n")
+_OPTION_IN_LINK, _ENCODED_TWICE = re.compile(r"=[^&]*%25[^&]*"), re.compile(r"%25(?=[89a-f][0-9a-f])")
 _GTIN = re.compile(r"[0-9]{8}|[0-9]{12,14}")
 _ISBN_10 = re.compile(r"[0-9]{9}[0-9Xx]")
 # As thirteen digits, a shop's own codes and those of coupons begin with these.
@@ -108,7 +109,7 @@ class ShoppingFeed(Format):
 
     def _item(self, offer: Offer) -> Item:
         item, product, longest = offer.item, offer.product, self.longest
-        id_, link = self._id(item), web_address(item.permalink)
+        id_, link = self._id(item), web_address(item.permalink if item is product else _variation_link(item.permalink))
         prices = _price_fields(item.regular_price, item.price, item.on_sale, product.currency or "")
         if reason := self._refusal(offer, id_, link, prices):
             return Item(item.id, reason=reason)
@@ -167,6 +168,16 @@ class ShoppingFeed(Format):
 
     def _field(self, name: str, text: str) -> str:
         return f"<g:{name}>{xml_text(text, self.longest.get(name, _LONGEST_CATEGORY))}</g:{name}>\n" if text else ""
+
+
+def _variation_link(permalink: str) -> str:
+    """Returns a link that chooses a variation's options on its page.
+
+    WooCommerce's own link encodes a slug that is not ASCII twice, and the page then leaves that option unchosen.
+    """
+    if "%25" not in permalink:
+        return permalink
+    return _OPTION_IN_LINK.sub(lambda option: _ENCODED_TWICE.sub("%", option[0]), permalink)
 
 
 def _with_options(title: str, options: Sequence[str], longest: int) -> str:

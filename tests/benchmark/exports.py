@@ -24,6 +24,8 @@ async def measure_exports(bench):
             task = Task(f"export:{name}", ("export", name, hub.folder / "exported"))
             await bench.time(what, task, "created", [peer], dumps)
             if name == "google":
+                settings["exports"][name]["price"] = {"markup": {"percent": 5}}
+                await bench.time("Make it with a new price for all", task, "changed", [peer])
                 await _measure_serving(hub, f"/exports/{name}?token={TOKEN}", task.job)
         hub.store_sql("DELETE FROM export_blocks")
         hub.store_sql("DELETE FROM places WHERE name LIKE 'export:%'")

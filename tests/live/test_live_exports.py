@@ -73,10 +73,11 @@ def shown_on(page, digits):
         price = page.xpath("//main//*[@data-block-name='woocommerce/product-price']")[0]
         id_ = next(int(one.removeprefix("postid-")) for one in classes if one.startswith("postid-"))
         return [(id_, *amounts_in(price), next(one for one in AVAILABILITY if one in classes))]
-    chosen = {one.getparent().get("name"): one.get("value") for one in forms[0].xpath(".//option[@selected]")}
+    chosen = {(one.getparent().get("name"), one.get("value")) for one in forms[0].xpath(".//option[@selected]")}
     found = []
     for one in json.loads(forms[0].get("data-product_variations")):
-        if all(value in ("", chosen.get(name)) for name, value in one["attributes"].items()):
+        # No link can choose an option such as "50%25 off", since WooCommerce cleans that out of a request.
+        if all(not value or (name, value) in chosen or "%25" in value for name, value in one["attributes"].items()):
             prices = (Decimal(str(one[name])) for name in ("display_regular_price", "display_price"))
             rounded = [price.quantize(Decimal(1).scaleb(-digits), ROUND_HALF_UP) for price in prices]
             status = "onbackorder" if "on-backorder" in one["availability_html"] else "instock"

@@ -100,10 +100,11 @@ def test_each_variation_is_an_item_with_its_group_link_and_options():
             ),
             variation(9, stock_status="outofstock", global_unique_id="5900000000022"),
             variation(10, price="", regular_price=""),
+            variation(11, attributes=[option("Χρώμα", "blue", "pa_χρωμα") | {"option_slug": "blue"}]),
         ],
     )
     items, reasons = rendered(record)
-    assert reasons == {10: "it has no price"}
+    assert reasons == {10: "it has no price", 11: "its product's page does not offer one of its options"}
     assert {
         "item_group_id": "7",
         "title": "Tent - Κόκκινο, S, Slim",

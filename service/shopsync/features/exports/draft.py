@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Container, Iterable, Mapping
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,13 +18,23 @@ from shopsync.features.exports.blocks import (
     encode_summaries,
 )
 from shopsync.features.exports.judging import held_items
-from shopsync.features.exports.rendering import Rendered, Renderer, load_records, shown_items
+from shopsync.features.exports.rendering import Record, Rendered, Renderer, load_records, shown_items
 from shopsync.runs.gate.screening import Screening
 from shopsync.runs.lease import Lease
 from shopsync.settings.exports import Export
 from shopsync.store.store import Store
 
 _BYTES_A_TRANSACTION = 8 * 2**20
+_ITEMS_A_PROPOSAL = 1000
+
+
+class _Change(NamedTuple):
+    """A block that differs from the stored one: its records, the stored summaries, and its new items."""
+
+    number: int
+    found: list[Record]
+    before: dict[int, Summary]
+    after: Rendered
 
 
 class Draft:
@@ -45,7 +56,7 @@ class Draft:
 
     async def render(self, numbers: Iterable[int], renderer: Renderer, screening: Screening | None) -> None:
         """Makes these blocks anew from the catalogue. With no screening, nothing is held."""
-        existing = await self._stored.numbers()
+        existing, batch, items_in_batch = await self._stored.numbers(), [], 0
         for number in numbers:
             found = await load_records(self._store, self._export.collection, number)
             items = await renderer.render(found)
@@ -53,13 +64,29 @@ class Draft:
             stored = await self._stored.summaries(number) if number in existing else encode_summaries([])
             if stored == encode_summaries(items.summaries):
                 continue
-            before = {one.id: one for one in decode_summaries(stored)}
-            if screening:
-                names = shown_items(found, is_shopping_feed=self._export.is_shopping_feed)
-                if held := await held_items(screening, before, {one.id: one for one in items.summaries}, names):
-                    items = renderer.with_old_forms(found, items, await self._stored_items(number, before, held))
-            await self._put(number, before, items)
+            batch.append(_Change(number, found, {one.id: one for one in decode_summaries(stored)}, items))
+            items_in_batch += max(len(found), len(items.summaries))
+            if not screening or items_in_batch >= _ITEMS_A_PROPOSAL:
+                await self._put_changes(batch, renderer, screening)
+                batch, items_in_batch = [], 0
+        await self._put_changes(batch, renderer, screening)
         await self._save()
+
+    async def _put_changes(self, changes: list[_Change], renderer: Renderer, screening: Screening | None) -> None:
+        """Puts changed blocks into the draft, with the earlier form of each item that the gate holds."""
+        held: set[int] = set()
+        if screening:
+            found = [record for one in changes for record in one.found]
+            held = await held_items(
+                screening,
+                {id_: summary for one in changes for id_, summary in one.before.items()},
+                {summary.id: summary for one in changes for summary in one.after.summaries},
+                shown_items(found, is_shopping_feed=self._export.is_shopping_feed),
+            )
+        for number, found, before, after in changes:
+            if not held.isdisjoint(before):
+                after = renderer.with_old_forms(found, after, await self._stored_items(number, before, held))
+            await self._put(number, before, after)
 
     async def hide(self, numbers: Iterable[int]) -> None:
         """Takes the items that the shop no longer shows out of these blocks, and leaves the others as they are."""

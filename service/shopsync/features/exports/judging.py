@@ -31,7 +31,7 @@ def export_gate(settings: Settings, store: Store, name: str) -> Gate:
 async def held_items(
     screening: Screening, before: Mapping[int, Summary], after: Mapping[int, Summary], names: Mapping[int, str]
 ) -> set[int]:
-    """Proposes the changes of one block, and returns the items that must stay as they were.
+    """Proposes the changes of some blocks, and returns the items that must stay as they were.
 
     `names` has the items that the shop shows.
     """

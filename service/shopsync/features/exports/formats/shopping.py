@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
 from typing import ClassVar
+from urllib.parse import unquote
 
 from msgspec import Struct
 
@@ -153,6 +154,8 @@ class ShoppingFeed(Format):
         """Returns why the channel would refuse an item, or ""."""
         if not prices:
             return "its price is zero" if offer.item.price else "it has no price"
+        if isinstance(offer.item, Variation) and not _can_be_chosen(offer.item, offer.product):
+            return "its product's page does not offer one of its options"
         if not offer.images:
             has_image = offer.product.images or getattr(offer.item, "image", None)
             return "it has no image in a format that the channel takes" if has_image else "it has no image"
@@ -168,6 +171,15 @@ class ShoppingFeed(Format):
 
     def _field(self, name: str, text: str) -> str:
         return f"<g:{name}>{xml_text(text, self.longest.get(name, _LONGEST_CATEGORY))}</g:{name}>\n" if text else ""
+
+
+def _can_be_chosen(variation: Variation, product: Product) -> bool:
+    """Whether its product still has each term that a variation stands for."""
+    for chosen in variation.attributes:
+        terms = next((one.terms for one in product.attributes if one.id == chosen.id), None)
+        if terms and chosen.option_slug and all(unquote(one.slug) != unquote(chosen.option_slug) for one in terms):
+            return False
+    return True
 
 
 def _variation_link(permalink: str) -> str:

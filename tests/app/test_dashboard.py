@@ -2,45 +2,19 @@
 
 import re
 
-import httpx
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 from shopsync.app.api.access import MAX_GUESSES
 from tests.support.client import ADMIN_TOKEN, FEED_TOKEN
+from tests.support.dashboard import MARKUP, assert_shows_as_text_and_fits, phone, session, sign_in, visitor
 from tests.support.grocery import article, catalogue_text
-from tests.support.servers import program
-
-MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script>'
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture
 async def page():
-    """As wide as a phone."""
-    async with async_playwright() as playwright:
-        flags = ["--disable-background-networking", "--no-proxy-server"]
-        browser = await playwright.chromium.launch(executable_path=program("chromium"), args=flags)
-        page, errors = await browser.new_page(viewport={"width": 360, "height": 700}), []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
-        page.on("request", lambda request: request.url.startswith("http://127.0.0.1") or errors.append(request.url))
-        page.on("dialog", lambda dialog: dialog.accept())
+    async with phone() as page:
         yield page
-        await browser.close()
-    assert not errors
-
-
-async def sign_in(page, hub, token=ADMIN_TOKEN):
-    await page.goto(f"{hub.address}/admin")
-    await page.get_by_label("Admin token").fill(token)
-    await page.get_by_role("button", name="Sign in").click()
-
-
-async def assert_shows_as_text_and_fits(page, text):
-    await expect(page.locator("main")).to_contain_text(text)
-    assert await page.locator("main img, main script").count() == 0
-    assert await page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, 360]
 
 
 async def test_sign_in_watch_a_run_finish_and_approve_a_held_one(deployed, page):
@@ -105,16 +79,6 @@ async def test_upload_see_the_dry_run_apply_it_and_undo(grocer, page):
     await page.get_by_role("button", name="Undo").click()
     await expect(page.locator(".heading")).to_contain_text(re.compile(r"undo.*done", re.DOTALL))
     assert grocer.shop.column(grocer.id_of(1), "post_status") != "publish"
-
-
-async def visitor(hub, **headers):
-    return await hub.enter(httpx.AsyncClient(base_url=hub.address, headers=headers, trust_env=False))
-
-
-async def session(hub):
-    """Gives a visitor who has signed in, and the token of that session's forms."""
-    await (browser := await visitor(hub)).post("/admin/sign-in", data={"token": ADMIN_TOKEN})
-    return browser, re.search(r'"csrf" value="(\w+)"', (await browser.get("/admin")).text)[1]
 
 
 async def test_signing_in_gives_a_cookie_for_the_dashboard_alone_and_leads_to_no_other_site(embedded):

@@ -15,6 +15,7 @@ SMALL_MODULES_OF_FEATURES = {
     "binlog.position",
     "binlog.state",
     "imports.report",
+    "imports.saved",
     "imports.share",
     "imports.share.reports",
     "marketplaces.facts",

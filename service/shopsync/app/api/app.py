@@ -12,10 +12,11 @@ from shopsync.app.api.problems import answer_with_problems
 from shopsync.app.api.schemas import components
 from shopsync.app.api.signatures import Signatures
 from shopsync.app.dashboard import forms, pages
+from shopsync.app.dashboard.setup import imports, steps
 from shopsync.app.runtime.service import Service
 
 ROUTERS = (
-    *(module.router for module in (webhooks, feed, operations, actions, pages, forms)),
+    *(module.router for module in (webhooks, feed, operations, actions, pages, forms, imports, steps)),
     operations.open_router,
     forms.open_router,
 )

@@ -1,8 +1,9 @@
 """What all routes share: access to the service, JSON responses, and reading a body within a size limit."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -25,6 +26,8 @@ class Context:
     service: Service
     tokens: Tokens
     signatures: Signatures
+    # A request holds this while it reads a supplier's file. A large workbook takes much memory.
+    reading_files: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 def context(request: Request) -> Context:

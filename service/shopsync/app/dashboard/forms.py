@@ -9,7 +9,7 @@ from starlette.datastructures import UploadFile
 from shopsync.app.api.access import caller
 from shopsync.app.api.context import context
 from shopsync.app.dashboard.rendering import redirect_to
-from shopsync.app.dashboard.routes import page_router, read_form
+from shopsync.app.dashboard.routes import checked_form, page_router, read_form
 from shopsync.app.dashboard.sessions import Session
 from shopsync.app.ops.actions import Actions, Outcome
 from shopsync.core.errors import UsageError
@@ -22,7 +22,7 @@ _DASHBOARD_PATH = re.compile(r"/admin(/[\w/-]*)?", re.ASCII)
 open_router, router = page_router(is_open=True), page_router()
 
 
-def _actions(request: Request) -> Actions:
+def actions_of(request: Request) -> Actions:
     return Actions(context(request).service, Trigger.DASHBOARD, caller(request))
 
 
@@ -41,16 +41,15 @@ async def sign_in(request: Request) -> Response:
         except HTTPException as error:
             log.warning("sign_in.refused", caller=caller(request), reason=error.detail)
             raise
-    async with _actions(request).logging("sign in"):
+    async with actions_of(request).logging("sign in"):
         return response
 
 
 @router.post("/sign-out")
 async def sign_out(request: Request) -> Response:
     session, response = Session(request), redirect_to(request, "/admin")
-    async with read_form(request) as form:
-        session.check_form(form.get("csrf"))
-    await session.end(response)
+    async with checked_form(request):
+        await session.end(response)
     return response
 
 
@@ -63,10 +62,9 @@ def _parse_id(text: str) -> int:
 @router.post("/do")
 async def do(request: Request) -> Response:
     """Carries out a button's action. Then redirects to the run that it concerns, or back to the button's page."""
-    async with read_form(request) as form:
-        Session(request).check_form(form.get("csrf"))
+    async with checked_form(request) as form:
         action, subject, id_, back = (str(form.get(key, "")) for key in ("action", "subject", "id", "back"))
-    actions = _actions(request)
+    actions = actions_of(request)
     known: dict[str, Callable[[], Awaitable[Run | Outcome]]] = {
         "run": lambda: actions.run(subject),
         "resync": lambda: actions.resync(subject),
@@ -91,9 +89,8 @@ async def do(request: Request) -> Response:
 @router.post("/imports/{name}")
 async def upload(request: Request, name: str) -> Response:
     """Keeps an uploaded import file, and redirects to its dry run."""
-    actions, limit = _actions(request), context(request).service.features.named(ImportFeature, name).files.max_bytes
-    async with actions.receiving(name), read_form(request, limit) as form:
-        Session(request).check_form(form.get("csrf"))
+    actions, limit = actions_of(request), context(request).service.features.named(ImportFeature, name).files.max_bytes
+    async with actions.receiving(name), checked_form(request, limit) as form:
         if not isinstance(file := form.get("file"), UploadFile) or not file.filename:
             raise UsageError("choose a file first")
         return redirect_to(request, f"/admin/runs/{(await actions.upload(name, file.file, file.filename)).id}")

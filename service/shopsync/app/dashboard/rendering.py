@@ -29,18 +29,19 @@ from shopsync.runs.run import Run
 _NOTICE_COOKIE = "shopsync_notice"
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 _INLINE_FILES = {
-    name: files(__package__).joinpath("templates", name).read_text("utf-8") for name in ("style.css", "live.js")
+    kind: "".join(files(__package__).joinpath("templates", name).read_text("utf-8") for name in names)
+    for kind, names in {"style": ("style.css", "setup/style.css"), "script": ("live.js", "setup/preview.js")}.items()
 }
 
 
-def _csp_hash(name: str) -> str:
+def _csp_hash(kind: str) -> str:
     """Returns the hash by which the Content-Security-Policy allows this inline style or script."""
-    return f"'sha256-{base64.b64encode(hashlib.sha256(_INLINE_FILES[name].encode()).digest()).decode()}'"
+    return f"'sha256-{base64.b64encode(hashlib.sha256(_INLINE_FILES[kind].encode()).digest()).decode()}'"
 
 
 HEADERS = NO_STORE | {
     "Content-Security-Policy": (
-        f"default-src 'none'; style-src {_csp_hash('style.css')}; script-src {_csp_hash('live.js')}; img-src data:;"
+        f"default-src 'none'; style-src {_csp_hash('style')}; script-src {_csp_hash('script')}; img-src data:;"
         " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
@@ -86,7 +87,7 @@ def _templates() -> Environment:
     # WordPress stores a title as HTML. This filter makes it plain text, which is then escaped like any other.
     environment.filters["as_typed"] = unescape
     environment.filters["noun"] = noun
-    environment.globals |= {"style": Markup(_INLINE_FILES["style.css"]), "script": Markup(_INLINE_FILES["live.js"])}
+    environment.globals |= {kind: Markup(text) for kind, text in _INLINE_FILES.items()}
     return environment
 
 

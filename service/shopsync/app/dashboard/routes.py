@@ -17,6 +17,8 @@ from shopsync.app.dashboard.sessions import Session
 from shopsync.core.errors import ShopsyncError, TooLargeError
 
 FORM_BYTES = 16 * 1024
+# The form with a mapping has several controls for each attribute.
+_LONG_FORM_BYTES, _LONG_FORM_FIELDS = 2**20, 3000
 
 
 class _PageRoute(APIRoute):
@@ -47,13 +49,22 @@ def page_router(*, is_open: bool = False) -> APIRouter:
 
 
 @asynccontextmanager
-async def read_form(request: Request, file_bytes: int = 0) -> AsyncIterator[FormData]:
+async def read_form(request: Request, file_bytes: int = 0, *, is_long: bool = False) -> AsyncIterator[FormData]:
     """Parses a posted form, after checking its origin and length. `file_bytes` limits the size of an upload."""
     Session(request).check_origin()
     # Checking the declared length is enough, since the HTTP server reads no more than that.
     if not (length := request.headers.get("content-length", "")).isdecimal() or "transfer-encoding" in request.headers:
         raise HTTPException(411, "The form must come with its length.")
-    if int(length) > file_bytes + FORM_BYTES:
-        raise TooLargeError(f"That is over the limit of {file_bytes or FORM_BYTES:,} bytes.")
-    async with request.form(max_files=1, max_fields=10) as form:
+    form_bytes, fields = (_LONG_FORM_BYTES, _LONG_FORM_FIELDS) if is_long else (FORM_BYTES, 10)
+    if int(length) > file_bytes + form_bytes:
+        raise TooLargeError(f"That is over the limit of {file_bytes or form_bytes:,} bytes.")
+    async with request.form(max_files=1, max_fields=fields) as form:
+        yield form
+
+
+@asynccontextmanager
+async def checked_form(request: Request, file_bytes: int = 0, *, is_long: bool = False) -> AsyncIterator[FormData]:
+    """Parses a posted form as `read_form` does, and raises 403 unless it has the session's CSRF token."""
+    async with read_form(request, file_bytes, is_long=is_long) as form:
+        Session(request).check_form(form.get("csrf"))
         yield form

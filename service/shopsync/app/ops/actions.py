@@ -143,9 +143,9 @@ class Actions:
             importing = self._service.features.named(ImportFeature, name)
             return await self._request(entry, await importing.preview(file, file_name))
 
-    async def apply(self, name: str, file_id: int) -> Run:
-        """Queue an import of a kept file, such as an upload that has been previewed."""
-        async with self.logging("apply", f"{name}: file {file_id}") as entry:
+    async def apply(self, name: str, file_id: int | None) -> Run:
+        """Queue an import of a kept file, such as an upload that has been previewed. None means the last one."""
+        async with self.logging("apply", f"{name}: file {file_id}" if file_id else name) as entry:
             return await self._request(entry, await self._service.features.named(ImportFeature, name).replay(file_id))
 
     async def approve(self, run_id: int) -> Run:

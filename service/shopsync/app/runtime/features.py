@@ -3,7 +3,8 @@
 from shopsync.features.binlog.feature import BinlogFeature
 from shopsync.features.hiding.feature import HidingFeature
 from shopsync.features.image_folders.feature import ImageFoldersFeature
-from shopsync.features.imports.feature import ErpFeature, ImportFeature, PreviewFeature, UnusableImportFeature
+from shopsync.features.imports.feature import ErpFeature, ImportFeature, PreviewFeature
+from shopsync.features.imports.saved.feature import UnusableImportFeature
 from shopsync.features.imports.share.feature import SuppliersFeature
 from shopsync.features.marketplaces.feature import MarketplaceFeature
 from shopsync.features.memberships.feature import MembershipsFeature

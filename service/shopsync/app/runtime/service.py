@@ -24,7 +24,7 @@ from shopsync.catalogue.feed import Feed
 from shopsync.core.errors import NotFoundError, PausedError, UnavailableError, UsageError
 from shopsync.core.logs import log, log_failure
 from shopsync.core.tasks import in_background
-from shopsync.features.imports.feature import with_saved_imports
+from shopsync.features.imports.saved.feature import with_saved_imports
 from shopsync.framework.feature import Feature, Features, RunRequest
 from shopsync.framework.moves import MoveGuard
 from shopsync.framework.parts import Parts

@@ -4,17 +4,15 @@ An import keeps copies of its files in shopsync's database. A file whose import 
 which means that it is skipped until someone retries it.
 """
 
-from collections.abc import Iterable, Mapping
-from contextlib import aclosing
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import pairwise
-from typing import IO, TYPE_CHECKING, Any, Self
+from typing import IO, TYPE_CHECKING, Self
 
 import msgspec
 from sqlalchemy import ColumnElement, and_, select
 
-from shopsync.core.errors import UsageError, describe
-from shopsync.core.logs import log_failure
+from shopsync.core.errors import UsageError
 from shopsync.core.wording import duration
 from shopsync.features.imports.report import remarks_of
 from shopsync.framework.doctor.check import Check
@@ -28,10 +26,8 @@ from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import WENT_THROUGH, Progress, Run, RunState, as_time
 from shopsync.settings import Settings
-from shopsync.settings.saved import with_import
 from shopsync.settings.suppliers import FORMER_OFFERS
 from shopsync.store.findings import Kind
-from shopsync.store.saved_imports import SavedImport
 from shopsync.store.tables import (
     erp_calls,
     erp_pages,
@@ -58,6 +54,10 @@ _TOOK_A_FILE = runs.c.progress[("imported", "file_id")].as_integer() > 0
 def has_report(run: Run) -> bool:
     """Say whether a run is an import or a dry run of one, even if that import has since left the settings."""
     return run.job.startswith((_PREFIX, PREVIEW, FORMER_OFFERS))
+
+
+def import_job(name: str) -> str:
+    return _PREFIX + name
 
 
 class ImportFeature(NamedFeature):
@@ -158,6 +158,8 @@ class ImportFeature(NamedFeature):
         card.lag_name, card.lag_seconds = "Age of the last file", sheet.now - file.exported_at if file else None
         card.idle_state = "" if file else "no file yet"
         card.links["Upload a file"] = f"/admin/imports/{self.name}"
+        if self.name in self.parts.saved_imports.keys() - self.parts.saved_import_faults.keys():
+            card.links["Edit"] = f"/admin/imports#{self.name}"
 
     async def _check_arrivals(self, sheet: StatusSheet) -> None:
         """Report a problem if the import has had no new file for too long.
@@ -177,49 +179,8 @@ class ImportFeature(NamedFeature):
             sheet.problem(Kind.SILENCE, f"{self.name}: no new file has come for {duration(silence)}")
 
 
-class UnusableImportFeature(NamedFeature):
-    """A saved import that is left out of the settings, as when the settings file has taken its name."""
-
-    caption = "Import"
-
-    def __init__(self, parts: Parts, name: str) -> None:
-        super().__init__(parts, name)
-        self.subject = f"saved-{_PREFIX}{name}"
-
-    @classmethod
-    def build(cls, parts: Parts) -> Iterable[Self]:
-        return [cls(parts, name) for name in parts.saved_import_faults]
-
-    async def inspect(self, sheet: StatusSheet) -> None:
-        fault = self.parts.saved_import_faults[self.name]
-        sheet.problem(Kind.SETTINGS, f"the import {self.name}, saved on the dashboard, does not run: {fault}")
-        sheet.card.facts.append("it does not run until it is mended")
-
-
-async def checked_settings(parts: Parts, settings: Settings, name: str, table: dict[str, Any]) -> Settings:
-    """Return the settings with this import added. Raise whatever a start with it in the settings file would."""
-    settings = with_import(settings, name, table)
-    async with aclosing(parts.with_settings(settings)) as trial:
-        ImportFeature(trial, name)  # formulas, for one, are checked only as it is built
-    return settings
-
-
-async def with_saved_imports(parts: Parts, settings: Settings, saved: Mapping[str, SavedImport]) -> Parts:
-    """Return new parts for the settings file's `settings` and the saved imports. One with a fault is left out."""
-    faults = {}
-    for name, one in saved.items():
-        try:
-            settings = await checked_settings(parts, settings, name, one.table)
-        except Exception as error:  # nobody could mend it on the dashboard if it stopped the service
-            log_failure("saved_import.unusable", error, name=name)
-            faults[name] = describe(error)
-    new = parts.with_settings(settings)
-    new.saved_imports, new.saved_import_faults = saved, faults
-    return new
-
-
 class PreviewFeature(Feature):
-    """The job that makes dry runs of uploaded files, for all imports."""
+    """The job that makes dry runs of uploaded files, for all imports, and of imports that are being set up."""
 
     wording = Wording(run_title="Dry run of a file")
     # Whoever uploads a bad file is told on the spot.
@@ -232,13 +193,17 @@ class PreviewFeature(Feature):
 
     @classmethod
     def build(cls, parts: Parts) -> Iterable[Self]:
-        return [cls(parts)] if parts.settings.imports else []
+        return [cls(parts)] if parts.settings.shop else []
 
     async def _step(self, lease: Lease) -> bool:
         async with self.parts.store.write() as connection:  # in case it is resumed
             for table in (journal, import_reports):
                 await connection.execute(table.delete().where(table.c.run_id == lease.run_id))
         lease.is_dry, lease.progress = True, Progress()
+        if setup_id := lease.checkpoint.get("setup"):
+            from shopsync.features.imports.saved.dry_run import dry_run_setup
+
+            return await dry_run_setup(self.parts, lease, setup_id, lease.checkpoint["digest"])
         importer = self.parts.features.named(ImportFeature, lease.checkpoint["name"]).importer
         return await importer.dry_run(lease, path=None, file_id=lease.checkpoint["file_id"], is_preview=True)
 

@@ -30,7 +30,11 @@ async def prepare_shop(shop: WritableShop, settings: Import, lease: Lease, *, af
 
 async def notation_of(shop: WritableShop, settings: Import) -> Notation:
     """Returns the rules for reading one file's numbers, dates and units."""
-    options = await shop.options()
+    return notation_for(settings, await shop.options())
+
+
+def notation_for(settings: Import, options: dict[str, str]) -> Notation:
+    """Does the same as `notation_of`, with the shop's options already read."""
     digits = min(price_digits(options), 8)
     zone = settings.time_zone or Site(options, {}).zone
     units = Units.from_options(options)

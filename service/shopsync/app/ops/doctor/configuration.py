@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from shopsync.app.runtime.service import Service, open_service
 from shopsync.core.errors import SettingsError, UnavailableError
-from shopsync.features.imports.feature import with_saved_imports
+from shopsync.features.imports.saved.feature import with_saved_imports
 from shopsync.framework.doctor.check import SETTINGS_FIX, Check, CheckResult, ResultSheet
 from shopsync.framework.doctor.stores import ready_store
 from shopsync.settings import Settings

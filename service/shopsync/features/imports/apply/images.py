@@ -11,6 +11,7 @@ from shopsync.writer.changes import OWN_PREFIX, PostChange
 from shopsync.writer.media.attachments import Sizes
 from shopsync.writer.shop import WritableShop
 
+NOT_IN_A_DRY_RUN = "a dry run fetches none"
 _OUR_SOURCE_KEY = f"{OWN_PREFIX}image_source"
 
 
@@ -42,7 +43,7 @@ class ImportImages:
         if self._media.obstacle:
             self.failures |= dict.fromkeys(wanted, f"in [shop], {self._media.obstacle}")
         elif lease.is_dry:
-            self.failures |= dict.fromkeys(wanted, "a dry run fetches none")
+            self.failures |= dict.fromkeys(wanted, NOT_IN_A_DRY_RUN)
         elif wanted:
             # Addresses that differ only in their scheme or encoding are one picture.
             distinct = list({_digest(url): url for url in wanted}.values())

@@ -1,0 +1,139 @@
+"""Converts between an import's settings and the form's choices for reading, pricing, creating and the schedule."""
+
+import re
+from collections.abc import Mapping
+
+from shopsync.app.dashboard.setup.outline import EVERY_SHEET
+from shopsync.core.errors import UsageError
+from shopsync.features.imports.saved.setups import Table
+
+Choices = Mapping[str, str]
+
+# A change of one of these may give the file other columns.
+READING_KEYS = ("encoding", "sheet", "item", "member")
+# These choices do not depend on the file, and so outlast a new suggestion.
+COMMERCIAL_KEYS = ("missing", "supplier", "priority", "percent", "fixed", "ending", "base")
+SCHEDULE_KEYS = ("schedule", "max_silence_hours")
+SCHEDULES = {
+    "*/15 * * * *": "Every 15 minutes",
+    "0 * * * *": "Every hour",
+    "0 */6 * * *": "Every 6 hours",
+}
+DAILY = "daily"
+SILENCES = {
+    "": "For twice as long as usual",
+    "72": "For 3 days",
+    "192": "For 8 days",
+    "768": "For 32 days",
+    "0": "Never warn me",
+}
+DATE_FORMATS = {"": "As each date shows", "%d/%m/%Y": "Day first: 31/12/2027", "%m/%d/%Y": "Month first: 12/31/2027"}
+_OPTION_KEYS = ("decimal_mark", "date_format", "creates", "create_as", "archive", "supplier", "priority", "price")
+_NO_NEW_PRODUCTS = "none"
+_NUMBER = re.compile(r"[-+]?\d{1,9}(\.\d{1,2})?", re.ASCII)
+_DAILY_SCHEDULE = re.compile(r"(\d+) (\d+) \* \* \*")
+_TIME = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)", re.ASCII)
+
+
+def reading_choices(table: Table) -> dict[str, str]:
+    """Returns the choices that show how a file is read. A list of sheets is shown as all of them."""
+    choices = {key: table.get(key, "") for key in READING_KEYS}
+    return choices | ({"sheet": EVERY_SHEET} if isinstance(choices["sheet"], list) else {})
+
+
+def chosen_reading(choices: Choices) -> Table:
+    return {key: value for key in READING_KEYS if (value := choices.get(key, "")).strip()}
+
+
+def option_choices(table: Table) -> dict[str, str]:
+    """Returns the choices that show an import's options."""
+    price = table.get("price", {})
+    return {
+        "decimal_mark": table.get("decimal_mark", ""),
+        "date_format": table.get("date_format", ""),
+        "new": table.get("create_as", "") if table.get("creates", True) else _NO_NEW_PRODUCTS,
+        "missing": "archive" if "missing" in table.get("archive", []) else "",
+        "supplier": "on" if table.get("supplier") else "",
+        "priority": str(table.get("priority", "")),
+        "percent": str(price.get("markup", {}).get("percent", "")),
+        "fixed": str(price.get("markup", {}).get("fixed", "")),
+        "ending": str(price.get("rounding", {}).get("ending", "")),
+        "base": price.get("base", ""),
+    }
+
+
+def with_options(table: Table, choices: Choices) -> Table:
+    """Returns the settings with the options that were chosen. Raises UsageError for one that makes no sense."""
+    table = {key: value for key, value in table.items() if key not in _OPTION_KEYS}
+    table |= {key: choices[key] for key in ("decimal_mark", "date_format") if choices.get(key)}
+    if (new := choices.get("new")) == _NO_NEW_PRODUCTS:
+        table["creates"] = False
+    elif "match" in table and "name" not in table.get("fields", {}) | table.get("on_create", {}):
+        raise UsageError("Choose the column with the name, or choose to leave new products out.")
+    elif new:
+        table["create_as"] = new
+    if choices.get("supplier"):
+        table |= {"supplier": True, "archive": []}  # a supplier would archive by default
+        if priority := _number(choices, "priority", "The priority", 0, 1000):
+            table["priority"] = round(priority)
+    if choices.get("missing"):
+        table["archive"] = ["missing"]
+    if rules := _price_rules(choices):
+        table["price"] = rules
+    return table
+
+
+def _price_rules(choices: Choices) -> Table:
+    markup = {
+        "percent": _number(choices, "percent", "The percentage to add", -99, 100_000),
+        "fixed": _number(choices, "fixed", "The amount to add", -1_000_000, 1_000_000),
+    }
+    rules: Table = {}
+    if markup := {key: value for key, value in markup.items() if value is not None}:
+        rules["markup"] = markup
+    if ending := _number(choices, "ending", "The price's ending", 0, 0.99):
+        rules["rounding"] = {"ending": ending, "direction": "up"}
+    # A base alone would sell at cost.
+    return {"base": choices["base"], **rules} if rules and choices.get("base") else rules
+
+
+def _number(choices: Choices, key: str, what: str, least: float, most: float) -> float | None:
+    """Parses a typed number, such as `12,5 %`. Three decimals are refused, since `1,000` may be a thousand."""
+    if not (text := choices.get(key, "").replace(",", ".").strip(" %")):
+        return None
+    if not (_NUMBER.fullmatch(text) and least <= float(text) <= most):
+        raise UsageError(f"{what} must be a number from {least:,} to {most:,}, with two decimals at most.")
+    return float(text) if "." in text else int(text)
+
+
+def schedule_choices(table: Table) -> dict[str, str]:
+    """Returns the choices that show when an import fetches its file: by default, every hour."""
+    schedule, silence = table.get("schedule", "0 * * * *"), str(table.get("max_silence_hours", ""))
+    if daily := _DAILY_SCHEDULE.fullmatch(schedule):
+        return {"schedule": DAILY, "time": f"{int(daily[2]):02}:{int(daily[1]):02}", "silence": silence}
+    return {"schedule": schedule, "time": "06:00", "silence": silence}
+
+
+def schedule_in_words(schedule: str) -> str:
+    choices = schedule_choices({"schedule": schedule})
+    return (
+        f"Every day at {choices['time']}" if choices["schedule"] == DAILY else SCHEDULES.get(schedule, "On a schedule")
+    )
+
+
+def with_schedule(table: Table, choices: Choices) -> Table:
+    """Returns the settings with the schedule that was chosen, or with none if they have no source."""
+    table = {key: value for key, value in table.items() if key not in SCHEDULE_KEYS}
+    if "source" not in table:
+        return table
+    schedule = choices.get("schedule", "")
+    if schedule == DAILY and (time := _TIME.fullmatch(choices.get("time", ""))):
+        schedule = f"{int(time[2])} {int(time[1])} * * *"
+    elif schedule not in SCHEDULES:
+        raise UsageError("Choose how often the file is fetched and, for every day, a time such as 06:00.")
+    silence = choices.get("silence", "")
+    return (
+        table
+        | {"schedule": schedule}
+        | ({"max_silence_hours": int(silence)} if silence and silence in SILENCES else {})
+    )

@@ -1,0 +1,209 @@
+"""Setting imports up, editing and deleting them, by the requests that a browser with no scripts would send."""
+
+import asyncio
+import base64
+import tomllib
+from contextlib import AsyncExitStack
+
+import pytest
+
+from shopsync.settings.loading import validate_settings
+from tests.support import remote_folders
+from tests.support.client import eventually
+from tests.support.dashboard import Page, session
+from tests.support.web import Site
+
+CSV = b"SKU,Name,Price,Other,Stock\nNEW-1,Kettle,10.00,12.00,3\n"
+PASSWORD, KEY = "a password nobody may see", "k3y-in-the-query"
+
+
+@pytest.fixture
+def supplier():
+    login = "Basic " + base64.b64encode(f"shop@example.com:{PASSWORD}".encode()).decode()
+    with Site() as site:
+
+        def answer(request):
+            is_known = request.headers.get("authorization") == login and request.query == {"key": KEY}
+            return (200, {}, CSV) if is_known else (401, {}, b"")
+
+        site.answer = answer
+        yield site
+
+
+@pytest.fixture
+async def owner(make_hub, small_shop):
+    hub = make_hub(small_shop)
+    hub.settings["imports"] = {"till": {"match": {"sku": "Code"}, "creates": False}}
+    await hub.start()
+    return await Owner.of(hub)
+
+
+class Owner:
+    @classmethod
+    async def of(cls, hub):
+        owner = cls()
+        owner.hub, (owner.browser, owner.csrf) = hub, await session(hub)
+        return owner
+
+    async def at(self, path):
+        return await Page.at(self.browser, path)
+
+    async def upload(self, content=CSV, name="acme.csv"):
+        return await (await self.at("/admin/setup")).press("Upload", files={"file": (name, content)})
+
+    async def fetch(self, **typed):
+        return await (await self.at("/admin/setup")).press("Fetch the file", **typed)
+
+    async def edit(self):
+        return await (await self.at("/admin/imports")).press("Edit")
+
+    async def dry_run(self, columns, **typed):
+        """Gives the page of the dry run, once that has ended."""
+        started = await columns.press("Show the dry run", **typed)
+        assert started.path.endswith("/dry-run"), started.text
+        await self.runs_have_ended()
+        return await self.at(started.path)
+
+    async def runs_have_ended(self):
+        await eventually(lambda: not self.hub.store_sql("SELECT 1 FROM runs WHERE state IN ('queued', 'running')"))
+
+    async def price_of_the_kettle(self):
+        await self.runs_have_ended()
+        shop = self.hub.shop
+        return shop.meta(shop.value("SELECT post_id FROM wp_postmeta WHERE meta_value = 'NEW-1'"), "_price")
+
+    async def download(self):
+        return (await self.browser.get("/admin/imports/acme/settings")).text
+
+
+async def test_an_address_is_fetched_on_a_schedule_by_a_worker_and_its_secrets_are_never_shown(
+    make_hub, small_shop, redis, supplier
+):
+    hub = make_hub(small_shop, redis)
+    hub.settings["log_level"] = "debug"
+    await hub.spawn_server()
+    owner = await Owner.of(hub)
+    address = {"url": f"{supplier.address}/acme.csv?key={KEY}", "user": "shop@example.com"}
+    refused = await owner.fetch(**address, password=f"not {PASSWORD}")
+    assert "answered 401" in refused.text
+    columns = await owner.fetch(**address, password=PASSWORD)
+    dry_run = await owner.dry_run(columns, supplier="on", new="draft")
+    listed = await dry_run.press("Save", schedule="daily", time="05:30")
+    assert f"Every day at 05:30, from {supplier.address}/acme.csv?key=HIDDEN" in listed.text
+    assert await owner.price_of_the_kettle() == "10.00"
+    assert small_shop.count("product", "draft") == 1
+    assert "T05:30" in (await hub.client.status())["jobs"]["import:acme"]["next_due_at"]
+
+    # The form comes back with no secret, and still has the file fetched with them.
+    file_page = await owner.at(f"{(await owner.edit()).path}/file")
+    edited = await owner.dry_run(await file_page.press("Fetch the file"), regular_price="column:Other")
+    assert "Regular price10.00 → 12.00" in edited.text
+    await edited.press("Save")
+    assert await owner.price_of_the_kettle() == "12.00"
+
+    download = await owner.download()
+    one = validate_settings({"shop": hub.settings["shop"], **tomllib.loads(download)}, "").imports["acme"]
+    assert (one.schedule, one.supplier, one.fields["regular_price"].column) == ("30 5 * * *", True, "Other")
+    pages = (refused, columns, dry_run, listed, file_page, edited, await owner.at("/admin/log"))
+    shown = download + hub.log_file.read_text() + "".join(page.response.text for page in pages)
+    assert PASSWORD not in shown
+    assert KEY not in shown
+    assert hub.store_sql("SELECT * FROM import_setups") == []
+
+
+async def test_two_saves_at_once_save_and_import_once_and_a_deletion_leaves_the_products(owner):
+    dry_run = await owner.dry_run(await owner.upload())
+    answers = [*await asyncio.gather(dry_run.press("Save"), dry_run.press("Save")), await dry_run.press("Save")]
+    assert [(answer.path, answer.response.status_code) for answer in answers] == [("/admin/imports", 200)] * 3
+    assert await owner.price_of_the_kettle() == "10.00"
+    assert owner.hub.store_sql("SELECT COUNT(*) FROM runs WHERE job = 'import:acme'") == [["1"]]
+
+    await owner.browser.post("/admin/do", data={"csrf": owner.csrf, "action": "pause", "subject": "import:acme"})
+    assert "acme is deleted" in (await answers[-1].press("Delete")).text
+    assert (await owner.hub.client.status())["imports"].keys() == {"till"}
+    assert await owner.price_of_the_kettle() == "10.00"
+    assert "someone may have deleted it" in (await answers[-1].press("Edit")).text
+
+    # A new import of that name has nothing of the old one's.
+    await (await owner.dry_run(await owner.upload(), regular_price="column:Other")).press("Save")
+    assert await owner.price_of_the_kettle() == "12.00"
+
+
+async def test_of_two_people_who_edit_the_second_is_told_before_replacing_the_first(owner):
+    outdated_list = await (await owner.dry_run(await owner.upload())).press("Save")
+    await owner.runs_have_ended()
+    first = await owner.dry_run(await owner.edit(), percent="10")
+    second = await owner.dry_run(await owner.edit(), percent="20")
+    await first.press("Save", import_now=None)
+    told = await second.press("Save")
+    assert "Someone else has changed this import since you began to edit it" in told.text
+    assert "so it is not deleted" in (await outdated_list.press("Delete")).text
+    assert "percent = 10" in await owner.download()
+    assert await owner.price_of_the_kettle() == "10.00"
+    await told.press("Save mine anyway")
+    assert await owner.price_of_the_kettle() == "12.00"
+
+
+async def test_only_what_a_dry_run_has_shown_is_saved_and_only_under_a_free_name(owner):
+    columns = await owner.upload()
+    taken = await columns.press("Show the dry run", import_name="Till")
+    assert "There is already an import named till" in taken.text
+    dry_run = await owner.dry_run(columns)
+    await columns.press("Preview", regular_price="column:Stock")
+    assert "Nothing is saved, since the choices have changed" in (await dry_run.press("Save")).text
+
+    failed = await owner.dry_run(columns, regular_price="column:Name")
+    assert "has no row that can be used" in failed.text
+    assert not failed.html.xpath("//button[. = 'Save']")
+    assert await owner.hub.service.saved_imports.versions() == {}
+
+
+async def test_a_saved_import_whose_name_the_file_has_taken_can_be_saved_under_another(owner):
+    table = {"match": {"sku": "SKU"}, "fields": {"regular_price": "Price"}, "on_create": {"name": "Name"}}
+    await owner.hub.service.saved_imports.save("till", table, "first", replaces=None)
+    listed = await owner.at("/admin/imports")
+    assert "It does not run: the settings file has an import of the same name" in listed.text
+    columns = await (await listed.press("Edit")).press("Upload", files={"file": ("prices.csv", CSV)})
+    await (await owner.dry_run(columns, import_name="acme")).press("Save")
+    assert await owner.price_of_the_kettle() == "10.00"
+    assert (await owner.hub.service.saved_imports.versions()).keys() == {"acme"}
+    assert not (await owner.hub.client.status())["problems"]
+
+
+async def test_what_cannot_be_used_is_explained_and_no_form_works_without_its_token(owner):
+    unreadable = await owner.upload(b"%PDF-1.7 ...", "list.pdf")
+    assert "is a PDF" in unreadable.text
+    assert '"list.csv" is empty' in (await owner.upload(b"", "list.csv")).text
+    for url in ("/etc/passwd", "file:///etc/passwd", "~/prices"):
+        assert "That is not an address" in (await owner.fetch(url=url)).text
+    columns = await (await owner.at(f"{unreadable.path}/file")).press("Upload", files={"file": ("list.csv", CSV)})
+    mistaken = await columns.press("Preview", **{"regular_price": "formula", "regular_price.text": "{Price} *"})
+    assert "Preview Regular price: is not a formula" in mistaken.text
+
+    setup = columns.path
+    for path in (
+        "/admin/setup",
+        setup,
+        f"{setup}/file",
+        f"{setup}/save",
+        f"{setup}/discard",
+        "/admin/imports/a/delete",
+    ):
+        assert (await owner.browser.post(path, data={"csrf": "another"})).status_code == 403
+    await columns.press("Discard this setup")
+    assert (await owner.at(setup)).response.status_code == 404
+    assert owner.hub.store_sql("SELECT COUNT(*) FROM import_files") == [["0"]]
+    owner.browser.cookies.clear()
+    for path in ("/admin/imports", "/admin/setup", "/admin/imports/acme/settings"):
+        assert (await owner.browser.get(path)).status_code == 401
+
+
+async def test_an_sftp_servers_key_is_shown_before_it_gets_the_password(owner, tmp_path, monkeypatch):
+    (root := tmp_path / "out").mkdir()
+    (root / "stock-1.csv").write_bytes(CSV)
+    async with AsyncExitStack() as stack:
+        server = await remote_folders.serve("sftp", root, stack, monkeypatch)
+        asked = await owner.fetch(url=f"{server['url']}/stock-*.csv", password=server["password"])
+        assert "Its fingerprint is SHA256:" in asked.text
+        assert asked.html.get_element_by_id("host_key").value == server["host_key"]
+        assert "Kettle" in (await asked.press("Fetch the file", password=server["password"])).text

@@ -4,7 +4,17 @@ from collections.abc import Callable, Iterable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any
 
-from shopsync.formulas.cells import VALUE_SEPARATOR, Members, as_list, as_text, check_length, is_blank, is_list, joined
+from shopsync.formulas.cells import (
+    VALUE_SEPARATOR,
+    BadRowError,
+    Members,
+    as_list,
+    as_text,
+    check_length,
+    is_blank,
+    is_list,
+    joined,
+)
 from shopsync.formulas.numbers import NumberParser, rounded
 from shopsync.formulas.patterns import PATTERN_FUNCTIONS, TimeBudget
 from shopsync.formulas.units import in_unit, number_and_unit, unit_named
@@ -115,13 +125,20 @@ def _of_each_text(function: Function) -> Function:
 
 
 def concatenated(*values: Any) -> str:
-    """Joins the sides of a `+`. If one of them is a list, each of its members is joined to the others."""
+    """Joins the sides of a `+`. If some are lists it gives a list, with one join for each of their members."""
     parts = list(map(as_text, values))
-    lists = [position for position, part in enumerate(parts) if is_list(part)]
-    if len(lists) != 1:
+    if not any(map(is_list, parts)):
         return joined(parts)
-    before, after = parts[: lists[0]], parts[lists[0] + 1 :]
-    return str(_of_each_text(lambda member: joined([*before, member, *after]))(parts[lists[0]]))
+    lists = {position: part.split(VALUE_SEPARATOR) for position, part in enumerate(parts) if is_list(part)}
+    if len(set(map(len, lists.values()))) > 1:
+        raise BadRowError("its formula joins lists of different lengths")
+    results, length = [], 0
+    for members in zip(*lists.values(), strict=True):
+        for position, member in zip(lists, members, strict=True):
+            parts[position] = member
+        results.append(joined(parts) if any(members) else "")
+        check_length(length := length + len(results[-1]))
+    return as_list(results)
 
 
 class Functions:

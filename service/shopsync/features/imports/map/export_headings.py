@@ -115,12 +115,11 @@ def _refuse_possible_columns(headings: Sequence[str], english: Sequence[str]) ->
     lacking = [column for column in _in_order() if column not in present]
     end = english.index(_LAST_IN_ORDER) if _LAST_IN_ORDER in english else len(english)
     is_whole = set(lacking).issubset(_NEWER)
-    doubtful = [
-        heading
-        for position, heading in enumerate(headings)
-        if heading.strip() and not english[position]
-        if _MAY_BE_ONE_OF_MANY.search(heading) or not is_whole or (lacking and position < end)
-    ]
+    doubtful = []
+    for position, heading in enumerate(headings):
+        may_be_a_lacking_one = not is_whole or (bool(lacking) and position < end)
+        if heading.strip() and not english[position] and (may_be_a_lacking_one or _MAY_BE_ONE_OF_MANY.search(heading)):
+            doubtful.append(heading)
     if doubtful:
         lacks = f", and lacks {_listed(lacking)}" if lacking else ""
         raise BadFileError(

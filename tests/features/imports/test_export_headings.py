@@ -1,11 +1,15 @@
 """WooCommerce's export with its headings in other languages."""
 
+import tomllib
+
 import pytest
 
 from shopsync.core.errors import SettingsError
 from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.map.export_headings import ExportHeadings
 from shopsync.features.imports.map.export_wordings import known_table
+from shopsync.settings.imports import Import
+from shopsync.settings.layouts import layout_text
 from tests.support.grocery import counts, table
 
 GERMAN = (
@@ -104,6 +108,11 @@ def test_a_foreign_column_in_an_english_export_is_not_read():
     english, notes = in_english("Type;SKU;Name;Nombre;Cena")
     assert english == ["Type", "SKU", "Name", "", ""]
     assert notes == ['these columns are not WooCommerce\'s, and are not read: "Nombre", "Cena"']
+
+
+def test_the_printed_headings_can_be_pasted_into_the_settings():
+    pasted = Import.model_validate(tomllib.loads(layout_text("woocommerce"))["imports"]["woocommerce"])
+    assert in_english(GERMAN, **pasted.headings) == in_english(GERMAN)
 
 
 def test_british_english_is_english():

@@ -13,6 +13,7 @@ from shopsync.formulas.numbers import NumberParser
 from shopsync.settings.imports import Import
 from tests.support import clothes
 from tests.support.grocery import counts, remarks
+from tests.support.layouts import mapped
 from tests.support.site import ImageHost
 
 A, B = "https://a.example/w_1,h_2/a.png", "https://a.example/b.png"
@@ -83,6 +84,7 @@ def mapping(**fields):
 
 
 def read(settings, **cells):
+    cells["SKU"] = "S"
     notation = Notation(NumberParser(None, "PLN"), UTC, None, 2)
     return ConfiguredLayout(settings, settings.match).fit(list(cells), notation).owned(list(cells.values()), "")
 
@@ -101,6 +103,20 @@ def read(settings, **cells):
 def test_an_alt_text_goes_with_the_image_in_its_place(images, texts, expected):
     settings = mapping(images="Images", image_alt={"column": "Alt", "split": "|"})
     assert read(settings, Images=images, Alt=texts).get("image_alt") == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "images", "texts"),
+    [
+        (f'<l><p><sku>S</sku><i>{A}</i><i alt="two">{B}</i></p></l>', "i", "i/@alt"),
+        (json.dumps({"p": [{"sku": "S", "i": [{"src": A}, {"src": B, "alt": "two"}]}]}), "i.src", "i.alt"),
+    ],
+    ids=("xml", "json"),
+)
+def test_an_image_with_no_alt_text_keeps_its_place_in_an_item(content, images, texts):
+    fields = {"images": images, "image_alt": texts}
+    row = mapped(content, item="p", match={"sku": "sku"}, creates=False, fields=fields)["S"]
+    assert (row["images"], row["image_alt"]) == ([A, B], [(B, "two")])
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,8 @@ class ConfiguredLayout:
         self.needed = [column for column in self.needed if column not in settings.headings]
         # XML and JSON must give each of these groups of columns as lists of one length.
         self.aligned = [columns_in({name: spec}) for name, spec in settings.all_fields.items() if label_columns(name)]
+        if IMAGE_ALT in settings.all_fields:
+            self.aligned.append(columns_in({name: settings.all_fields[name] for name in ("images", IMAGE_ALT)}))
         # `shared` lists the columns in which the rows that `warehouses` sums must agree.
         unshared = ("fields.stock_quantity", "warehouses", "where", "match.gtin", "match.sku")
         self.shared = columns_in({key: spec for key, spec in specs.items() if key not in unshared})

@@ -229,6 +229,7 @@ class Import(Section):
     supplier: bool = False
     priority: Priority = Field(default_factory=Priority)
     max_offer_days: float = Field(USUAL_OFFER_DAYS, ge=0, le=3650)
+    own_skus: bool | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -240,7 +241,7 @@ class Import(Section):
 
     @model_validator(mode="after")
     def _offers_can_be_made(self) -> Self:
-        if not self.supplier and (keys := {"priority", "max_offer_days"} & self.model_fields_set):
+        if not self.supplier and (keys := {"priority", "max_offer_days", "own_skus"} & self.model_fields_set):
             raise ValueError(f"{min(keys)} needs supplier = true")
         if (self.supplier or self.price) and self.terms:
             raise ValueError("supplier and price are for products, not `terms`")
@@ -359,6 +360,11 @@ class Import(Section):
     @property
     def has_whole_files(self) -> bool:
         return not (self.source and self.source.every_file)
+
+    @property
+    def has_own_skus(self) -> bool:
+        """Whether a supplier numbers its articles in its own way. By default, any that has GTINs does."""
+        return bool(not self.match or self.match.gtin) if self.own_skus is None else self.own_skus
 
     def price_base_key(self, pricing: Pricing) -> str:
         """Returns the meta key that the `price` rules start from. Unless they name a base, a cost alone is that."""

@@ -1,6 +1,6 @@
 """Suppliers number their articles, and group their variations, each in its own way."""
 
-from tests.support.grocery import counts, gtin
+from tests.support.grocery import counts
 from tests.support.suppliers import offer
 
 
@@ -28,6 +28,10 @@ async def test_suppliers_with_no_gtins_share_a_product_by_its_sku(dealer):
     await dealer.send("b", offer(1, 9, 2, Code="x"))
     assert (dealer.state(1), skus(dealer)) == ((9, 3), {"X"})
 
+    dealer.imports["c"] = dealer.imports["b"] | {"own_skus": True}
+    await dealer.send("c", offer(2, 50, 1, Code="X"))
+    assert (dealer.state(1), skus(dealer)) == ((9, 3), {"X", "X-c"})
+
 
 async def test_variations_meet_by_gtin_under_the_first_suppliers_parent(dealer):
     for one in dealer.imports.values():
@@ -54,4 +58,3 @@ async def test_variations_meet_by_gtin_under_the_first_suppliers_parent(dealer):
     await dealer.send("a", offer(9, 1, 1), *shirt("P", 11, M=2))
     assert not dealer.shop.meta(parents[0], "_shopsync_archived")
     assert dealer.states(1, 2, 3) == ["archived", (11, 2), "archived"]
-    assert dealer.meta(2, "_global_unique_id") == gtin(2)

@@ -22,7 +22,7 @@ _LEDGER_PARTS_BY_FIELD = {
     "stock_quantity": STOCK_PARTS,
     "sale_price": ("sale", "history"),
 }
-_PLACE_AMONG_SUPPLIERS = ("key", "sku", "turn", "first_turn", "terms")
+_PLACE_AMONG_SUPPLIERS = ("key", "sku", "turn", "first_turn", "terms", "group")
 
 
 async def inherited_ledgers(sql: SiteSql, settings: Settings, name: str, known: Collection[int]) -> Ledgers:

@@ -8,12 +8,12 @@ from shopsync.features.imports.apply.ledger import OFFERS, STOCK_PARTS, Combined
 from shopsync.features.imports.apply.row_changes import PlannedRow
 from shopsync.features.imports.apply.stock import StockCalculator, WebSales
 from shopsync.features.imports.map.layout import Fields
-from shopsync.features.imports.map.rows import REMOVED
+from shopsync.features.imports.map.rows import MISSING, REMOVED
 from shopsync.features.imports.share.offers import SALE_DATES, STATUS, OfferRules, SellingPrice, as_offered, best_status
 from shopsync.features.imports.share.ownership import LedgersByImport
 from shopsync.wordpress.quantities import Quantity, read_quantity, tidy_quantity
 from shopsync.writer.batch import Batch
-from shopsync.writer.conventions import as_meta, from_meta
+from shopsync.writer.conventions import as_meta, from_meta, ledger_key
 from shopsync.writer.mirrored_stock import stock_of
 
 
@@ -51,6 +51,15 @@ class OfferCombiner:
         if stored or combined.winner or combined.stock is not None or combined.has_status:
             post.meta[OFFERS] = as_meta(combined)
 
+    def clear(self, planned: PlannedRow) -> None:
+        """Drops all the offers for a product that is made variable. Each supplier's next row is about a variation."""
+        meta = planned.post.meta
+        planned.ledger.offer, planned.ledger.stock = {}, None
+        for name, ledger in self._rules.live(planned.rivals).items():
+            ledger.offer, ledger.stock, ledger.left = None, None, MISSING
+            meta[ledger_key(name)] = as_meta(ledger)
+        planned.post.put(OFFERS, None)
+
     def _note_offer(self, planned: PlannedRow) -> None:
         """Updates this supplier's offer from its row. What the row leaves blank stays as it was."""
         ledger, given = planned.ledger, planned.row.owned
@@ -87,10 +96,14 @@ class OfferCombiner:
         counted = self._rules.counted(offers)
         status = "" if counted else best_status(offers)
         was_summed = combined.stock is not None
-        if status in ("instock", "onbackorder"):
+        has_figures = any(one.stock is not None for one in offers.values())
+        if planned.fields.get("type", planned.post.product_type) == "variable" and not has_figures:
+            planned.fields |= {"manage_stock": False} if was_summed else {}  # Its variations have the stock.
+            combined.stock = None
+        elif status in ("instock", "onbackorder"):
             planned.fields |= {STATUS: status, "manage_stock": False}
             combined.stock, combined.has_status = None, True
-        elif was_summed or any(one.stock is not None for one in offers.values()):
+        elif was_summed or has_figures:
             planned.summed_stock = self._summed_stock(planned, counted, combined, winners_old_figure)
             combined.has_status = False
         elif status or combined.has_status:

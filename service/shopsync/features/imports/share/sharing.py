@@ -102,7 +102,7 @@ class Sharing:
             if self.is_supplier and post.meta.get(WITHDRAWN):
                 self._forget_creator(planned)
             if ledger.key and not post.meta.get(self._key) and not _was_renamed(planned):
-                ledger.key, ledger.terms = "", {}
+                ledger.key, ledger.terms, ledger.group = "", {}, None
             self._ownership.take_turn(ledger, planned.rivals, left=row.reason if self._shares_selling else "")
 
     def _drop_former_offers(self, planned: PlannedRow) -> None:
@@ -128,7 +128,9 @@ class Sharing:
     def _settle_row(self, planned: PlannedRow, combiner: OfferCombiner | None) -> None:
         row, ledger = planned.row, planned.ledger
         owner_of = partial(self._ownership.rival_owning, language=row.language, ledger=ledger, rivals=planned.rivals)
-        if combiner and not row.is_deferred:
+        if combiner and _gets_variations(planned) and not owner_of("type"):
+            combiner.clear(planned)
+        elif combiner and not row.is_deferred:
             combiner.combine(
                 planned, partial(self._selling_price, planned.post), owns_stock=not owner_of("stock_quantity")
             )
@@ -231,6 +233,11 @@ class Sharing:
             lost = self._ownership.owners(row.owned, row.language, ledger, rivals)
             kept.append(replace(row, owned={name: value for name, value in row.owned.items() if name not in lost}))
         return kept
+
+
+def _gets_variations(planned: PlannedRow) -> bool:
+    """Whether a row makes a product variable that had a price and stock of its own."""
+    return planned.fields.get("type") == "variable" and not (planned.post.is_new or planned.post.has_parts)
 
 
 def _was_renamed(planned: PlannedRow) -> bool:

@@ -10,7 +10,6 @@ from shopsync.features.imports.map.index import ProductIndex
 from shopsync.features.imports.map.layout import Identity, sku_code
 from shopsync.features.imports.map.rows import Row
 from shopsync.settings import Settings
-from shopsync.settings.imports import Import
 
 
 class SupplierSkus:
@@ -21,11 +20,9 @@ class SupplierSkus:
         self._suffix = f"-{name}"
         ours = settings.imports[name]
         self._is_supplier = ours.supplier
-        others = {other: settings.imports[other] for other in settings.suppliers if other != name}
-        self._others = list(others)
-        # With these suppliers, the same SKU alone proves nothing: of any product, or of a variable one.
-        self._apart = [other for other, one in others.items() if _maps_gtin(one) and _maps_gtin(ours)]
-        self._parents_apart = [other for other, one in others.items() if not any(map(_maps_only_sku, (one, ours)))]
+        self._others = [other for other in settings.suppliers if other != name]
+        # With these suppliers, the same SKU alone does not make two rows one product.
+        self._apart = [other for other in self._others if ours.has_own_skus and settings.imports[other].has_own_skus]
 
     def in_shop(self, row: Identity) -> Identity:
         """Returns a row's codes with its SKU and its parent's as the shop has them, or is to have them."""
@@ -37,10 +34,13 @@ class SupplierSkus:
 
     def as_written(self, row: Row) -> Row:
         """Returns a row with the SKUs to write. A new product's may have been taken since the file was read."""
-        if self._is_supplier and not row.post_id:
-            identity = self.in_shop(row.identity)
-            row = replace(row, sku=identity.sku, parent=identity.parent)
-        if not (self._is_supplier and row.sku.endswith(self._suffix)):
+        if not self._is_supplier:
+            return row
+        if not row.post_id:
+            now = self.in_shop(row.identity)
+            sku = row.sku if row.sku.endswith(self._suffix) else now.sku
+            row = replace(row, sku=sku, parent=row.parent if row.parent.endswith(self._suffix) else now.parent)
+        if not row.sku.endswith(self._suffix):
             return row
         # The import may also map the SKU as a field.
         owned, at_creation = (one | {"sku": row.sku} if "sku" in one else one for one in (row.owned, row.at_creation))
@@ -72,7 +72,7 @@ class SupplierSkus:
             return False
         if by_gtin or (gtins and holder in index.gtin_of):
             return True
-        return self._is_listed(holder, self._parents_apart if holder in index.parents else self._apart)
+        return self._is_listed(holder, self._apart)
 
     def _is_sold_singly(self, row: Identity) -> bool:
         """Whether a variation's row is about what another supplier has brought as a product of its own."""
@@ -87,12 +87,3 @@ class SupplierSkus:
         index, code = self._index, sku_code(reference)
         if self._is_supplier and variation_id in index.variations and not index.with_code(code):
             index.aliases.add(code, index.product_of(variation_id))
-
-
-def _maps_gtin(one: Import) -> bool:
-    """Whether an import maps a GTIN. One whose layout is known only from each file may."""
-    return one.recognises_layout or bool(one.match and one.match.gtin)
-
-
-def _maps_only_sku(one: Import) -> bool:
-    return bool(one.match and not one.match.gtin)

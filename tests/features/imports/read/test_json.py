@@ -155,6 +155,8 @@ def test_json_lines_are_refused_if_cut_in_a_line_and_do_not_claim_to_show_their_
         ('[{"sku": "A"}\n{"sku": "B"}]', {}, "is not valid JSON: on line 2, expecting ','"),
         ("[{'sku': 'A'}]", {}, "is not valid JSON: on line 1"),
         ('[{"sku": "A"}] <br>Warning', {}, "is not valid JSON"),
+        ('// Exported today\n[{"sku": "A"}]', {}, 'is JSON below a line that is not, "// Exported today"'),
+        ('```json\n{"sku": "A"}\n```', {}, "is JSON below a line that is not"),
         ("[" * 50_000, {}, "is nested more than 100 deep"),
         ('[{"sku": ' + "[" * 500 + "]" * 500 + "}]", {}, "is nested more than 100 deep"),
         ('[{"sku": "' + "x" * 5_000_000 + '"}]', {}, "has an item of more than 4,194,304 characters"),

@@ -1,11 +1,13 @@
 """XLSX, XLS and ODS: their cells, several sheets, and workbooks that are broken or hold more than they seem to."""
 
 import gzip
+import io
 import struct
 import tracemalloc
 from datetime import date, datetime
 
 import pytest
+import xlwt
 
 from shopsync.features.imports.read.records import line_name
 from shopsync.features.imports.read.workbooks import shared_strings
@@ -175,6 +177,29 @@ def test_texts_that_do_not_fit_in_memory_are_read_from_disk(monkeypatch):
     rows = "".join(f'<row><c t="s"><v>{number}</v></c></row>' for number in reversed(range(9)))
     content = raw_xlsx(rows, *(f"<t>Żółw {number}</t>" for number in range(9)))
     assert read_rows(content, ["sku"]) == [[f"Żółw {number}"] for number in reversed(range(9))]
+
+
+def test_xls_texts_run_on_from_one_record_into_the_next():
+    texts = [letter * length for length in (1, 4111, 8219, 9000) for letter in "xéż😀"]
+    rich = [("Big ", xlwt.Font()), ("cup", xlwt.Font())]
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("One")
+    sheet.write(0, 0, "sku")
+    sheet.write_rich_text(1, 0, rich)
+    for line, text in enumerate(texts, 2):
+        sheet.write(line, 0, text)
+    book.save(data := io.BytesIO())
+    assert read_rows(data.getvalue(), ["sku"]) == [["Big cup"], *([text] for text in texts)]
+
+
+def test_an_xls_of_bare_records_is_read_in_the_named_encoding_unless_it_lacks_its_end():
+    start, end = struct.pack("<6H", 0x809, 8, 0, 0x10, 0, 0), struct.pack("<2H", 0x0A, 0)
+    cells = struct.pack("<6H3s", 0x204, 11, 0, 0, 0, 3, b"sku") + struct.pack("<5Hd", 0x203, 14, 1, 0, 0, 7)
+    assert read_rows(start + cells + end, ["sku"]) == [["7"]]
+    assert "is cut short" in refusal_of(start + cells)
+    russian = start + cells.replace(b"sku", "Код".encode("cp1251")) + end
+    assert read_rows(russian, ["Код"], encoding="windows-1251") == [["7"]]
+    assert "name its `encoding`" in refusal_of(russian)
 
 
 def test_a_stray_cell_and_a_long_list_of_links_take_no_memory():

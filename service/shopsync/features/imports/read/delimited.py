@@ -45,8 +45,6 @@ def read_csv(stream: TextIO, needed: Sequence[str]) -> Sheet:
     """Opens CSV text as a sheet. The separator is the one that yields a header with the needed columns."""
     lines = iter(partial(stream.readline, MAX_ROW_LENGTH + 1), "")
     top = list(islice(_Lines(lines), TOP_ROWS))
-    if any("\0" in line for line in top):
-        raise BadFileError("is neither text nor a workbook")
     candidates = []
     for separator in _SEPARATORS:
         reader = csv.reader(top, delimiter=separator, skipinitialspace=True)

@@ -112,7 +112,7 @@ def sheet_of(
     if unpacked.format in WORKBOOKS:
         from shopsync.features.imports.read.workbooks.reading import read_workbook  # slow to import
 
-        with read_workbook(unpacked.file, unpacked.format, layout, settings.sheet) as sheet:
+        with read_workbook(unpacked.file, unpacked.format, layout, settings) as sheet:
             sheet.format = unpacked.format
             yield sheet
         return

@@ -60,6 +60,8 @@ _FOREIGN_XML = {
 _XML = re.compile(r"<([?!]|[^\W\d][\w.:-]*(\s*/?>\s*(<|$)|\s+[\w.:-]+\s*=|\s*$))")
 # A CSV's first heading may begin with a bracket too, as in `[SKU];[Name]`.
 _JSON = re.compile(r"""(\[\s*)*(\{\s*(["'}]|$)|$)|\[\s*(\]\s*$|[\["]|(null|-?[\d.]+)\s*,)""")
+# These are comments, or the fence that a chat or a web page puts around code.
+_REMARKS = re.compile(r"((//|#|```).*\n\s*|/\*(?s:.*?)\*/\s*)++")
 
 
 def kind_of_file(file: IO[bytes]) -> Kind:
@@ -78,11 +80,15 @@ def kind_of_file(file: IO[bytes]) -> Kind:
     if not text and len(start) < _START_BYTES:
         raise BadFileError("is empty")
     if "\0" in text.rstrip("\0"):
-        raise BadFileError("is neither text nor a workbook")
+        raise BadFileError("is neither text nor a workbook: it has NUL characters")
     _refuse_foreign_markup(text)
     if _XML.match(text):
         return "xml"
-    return "json" if _JSON.match(text) else "csv"
+    if _JSON.match(text):
+        return "json"
+    if (remarks := _REMARKS.match(text)) and text[remarks.end() :] and _JSON.match(text, remarks.end()):
+        raise BadFileError(f"is JSON below a line that is not, {quoted(text.splitlines()[0])}: delete that line")
+    return "csv"
 
 
 def _refuse_foreign_markup(text: str) -> None:

@@ -75,12 +75,14 @@ def xml_elements(stream: TextIO, names: list[str], *, keeps_context: bool = Fals
     """Yields each element that has one of the names, with that name."""
     wanted = {name: _steps(name) for name in names}
     parser = new_parser(events=("end",), tag=[f"{{*}}{steps[-1]}" for steps in wanted.values()])
+    # The parser gives only elements that have a wanted tag, so a single tag needs no second look.
+    only = names[0] if list(map(len, wanted.values())) == [1] else None
     gap = tags = 0
     for chunk in xml_chunks(stream):
         feed(parser, chunk)
         gap, tags = gap + len(chunk), tags + count_tags(chunk)
         for _, element in parser.read_events():
-            if name := next((name for name, steps in wanted.items() if _is_at(element, steps)), None):
+            if name := only or next((name for name, steps in wanted.items() if _is_at(element, steps)), None):
                 gap = tags = 0
                 yield name, element
                 if not keeps_context:

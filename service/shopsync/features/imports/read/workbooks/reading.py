@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from io import SEEK_END
@@ -26,6 +26,7 @@ from shopsync.features.imports.read.workbooks.tabs import Rows, Tab
 from shopsync.features.imports.read.workbooks.xls import xls_tabs
 from shopsync.features.imports.read.workbooks.xlsx import xlsx_tabs
 from shopsync.formulas.cells import MAX_ROW_LENGTH
+from shopsync.settings.imports import Import
 
 # As the import's `sheet`, this stands for every visible one that has the columns.
 EVERY_SHEET = "*"
@@ -35,11 +36,6 @@ SHEET_COLUMN = "@sheet"
 # byte of its file, within these bounds. Real data has about 5.
 _GROWTH = 40
 _LEAST_ALLOWED, _MOST_ALLOWED = 96 * 2**20, 2**30
-_OPENERS: dict[Format, Callable[[IO[bytes]], AbstractContextManager[list[Tab]]]] = {
-    "xlsx": xlsx_tabs,
-    "ods": ods_tabs,
-    "xls": xls_tabs,
-}
 
 
 class _Table(NamedTuple):
@@ -54,11 +50,12 @@ class _Table(NamedTuple):
 
 
 @contextmanager
-def read_workbook(file: IO[bytes], format: Format, layout: Columns, names: list[str]) -> Iterator[Sheet]:
-    """Opens the sheets with these names. With no name, it opens the only visible one that has the needed columns."""
+def read_workbook(file: IO[bytes], format: Format, layout: Columns, settings: Import) -> Iterator[Sheet]:
+    """Opens the sheets that the import names, or else the only visible one that has the needed columns."""
     allowed = min(max(file.seek(0, SEEK_END) * _GROWTH, _LEAST_ALLOWED), _MOST_ALLOWED)
     needed = [column for column in layout.needed if folded(column) != SHEET_COLUMN]
-    with _OPENERS[format](file) as tabs:
+    names = settings.sheet
+    with _open_tabs(file, format, settings) as tabs:
         tabs = _Allowance(allowed).limit(tabs)
         if names and EVERY_SHEET not in names:
             tables = _named_tables(tabs, names, needed)
@@ -74,6 +71,12 @@ def read_workbook(file: IO[bytes], format: Format, layout: Columns, names: list[
         sheet = _joined(tables, names_sheet=len(tables) > 1 or SHEET_COLUMN in map(folded, layout.columns))
         with closing(sheet.records):
             yield sheet
+
+
+def _open_tabs(file: IO[bytes], format: Format, settings: Import) -> AbstractContextManager[list[Tab]]:
+    if format == "xls":
+        return xls_tabs(file, settings.encoding[0] if len(settings.encoding) == 1 else "utf-8")
+    return xlsx_tabs(file) if format == "xlsx" else ods_tabs(file)
 
 
 class _Allowance:

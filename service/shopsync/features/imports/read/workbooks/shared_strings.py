@@ -1,4 +1,4 @@
-"""The texts of an XLSX workbook, which its cells refer to by number."""
+"""The texts of an Excel workbook, which its cells refer to by number."""
 
 import os
 from array import array
@@ -24,11 +24,14 @@ class SharedStrings:
         # Where each text in the file starts, and where the last one ends.
         self._starts = array("I", [0])
 
+    def __len__(self) -> int:
+        return len(self._first) + len(self._starts) - 1
+
     def append(self, text: str) -> None:
         if self._room > 0:
             self._first.append(text)
             self._room -= _BYTES_OF_AN_EMPTY_STRING + 2 * len(text)
-        elif len(self._first) + len(self._starts) > MAX_STRINGS:
+        elif len(self) >= MAX_STRINGS:
             raise BadFileError(f"has more than {MAX_STRINGS:,} different texts: save it as CSV")
         else:
             self._starts.append(self._starts[-1] + self._overflow.write(text.encode()))
@@ -37,12 +40,13 @@ class SharedStrings:
         """Makes the texts ready to be read."""
         self._overflow.flush()
 
-    def text_at(self, stored: str) -> str:
+    def text_at(self, stored: str | int) -> str:
         """Returns the text whose number a cell has. Raises IndexError or ValueError if there is none."""
         index = int(stored)
+        if 0 <= index < len(self._first):
+            return self._first[index]
         if index < 0:
             raise IndexError(index)
-        if index < len(self._first):
-            return self._first[index]
-        start, end = self._starts[index - len(self._first)], self._starts[index - len(self._first) + 1]
+        index -= len(self._first)
+        start, end = self._starts[index], self._starts[index + 1]
         return os.pread(self._overflow.fileno(), end - start, start).decode()

@@ -137,13 +137,13 @@ class _Workbook:
         cells: list[str] = []
         column = -1
         for cell in row:
-            place = cell.get("r")
+            place = cell.get(b"r")  # lxml is faster with bytes
             column = _COLUMNS[place.rstrip(digits)] if place else column + 1
             if not len(cell):
                 continue
             value = cell[-1]  # a formula comes before its value
             if value.tag == value_tag:
-                convert = self._by_type.get(cell.get("t")) or self._by_style.get(cell.get("s"), number_text)
+                convert = self._by_type.get(cell.get(b"t")) or self._by_style.get(cell.get(b"s"), number_text)
                 text = convert(stored) if (stored := value.text) else ""
             else:
                 text = _text_in(value) if value.tag == inline_tag else ""

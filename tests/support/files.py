@@ -69,9 +69,16 @@ def as_xlsx(sheets, hidden=()):
         sheet = book.create_sheet(name)
         sheet.sheet_state = "hidden" if name in hidden else "visible"
         for row in rows:
-            sheet.append(row)
+            sheet.append([_as_text(sheet, value) if str(value).startswith("=") else value for value in row])
     book.save(data := io.BytesIO())
     return data.getvalue()
+
+
+def _as_text(sheet, text):
+    """Makes a cell that openpyxl does not take for a formula."""
+    cell = openpyxl.cell.WriteOnlyCell(sheet, text)
+    cell.data_type = "s"
+    return cell
 
 
 def as_xls(sheets, hidden=()):

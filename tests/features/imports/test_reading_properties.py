@@ -4,6 +4,7 @@
 
 import csv
 import io
+import json
 import zipfile
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
@@ -12,7 +13,6 @@ from types import SimpleNamespace
 from xml.sax.saxutils import escape
 from zoneinfo import ZoneInfo
 
-import openpyxl
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -24,6 +24,7 @@ from shopsync.features.imports.read.records import checked_records
 from shopsync.formulas.cells import without_noise
 from shopsync.formulas.numbers import NumberParser
 from shopsync.settings.imports import Import
+from tests.support.files import as_ods, as_xls, as_xlsx
 from tests.support.seeded import seeded
 
 HEADER = ["Code", "Name", "Price", "Note"]
@@ -57,15 +58,12 @@ def as_xml(table, encoding="utf-8"):
     return f'<?xml version="1.0" encoding="{encoding}"?>\n<List>{body}</List>'.encode(encoding)
 
 
-def as_xlsx(table, title=()):
-    book = openpyxl.Workbook()
-    for row in [*title, HEADER, *table]:
-        book.active.append(row)
-    for row in book.active:
-        for cell in row:
-            cell.data_type = "s" if cell.data_type == "f" else cell.data_type
-    book.save(data := io.BytesIO())
-    return data.getvalue()
+def as_json(table):
+    return json.dumps({"rows": [dict(zip(HEADER, row, strict=True)) for row in table]}, ensure_ascii=False).encode()
+
+
+def as_workbook(write, table, title=()):
+    return write({"List": [*title, HEADER, *table]})
 
 
 def read(content, item=None, encoding=LEGACY):
@@ -77,15 +75,17 @@ def read(content, item=None, encoding=LEGACY):
 
 @seeded(100)
 @given(tables, dialects, encodings, titles)
-def test_a_table_reads_back_from_csv_and_xml(table, dialect, encoding, title):
+def test_a_table_reads_back_from_csv_xml_and_json(table, dialect, encoding, title):
     assert read(as_csv(table, encoding, title, **dialect)) == (table, False)
     assert read(as_xml(table, encoding), "Item") == (table, False)
+    assert read(as_json(table)) == (table, False)
 
 
 @seeded(20)
 @given(tables, titles)
 def test_a_table_reads_back_from_a_workbook(table, title):
-    assert read(as_xlsx(table, title)) == (table, False)
+    for write in (as_xlsx, as_xls, as_ods):
+        assert read(as_workbook(write, table, title)) == (table, False)
 
 
 @seeded(100)
@@ -122,7 +122,7 @@ def test_a_file_that_is_cut_is_refused_or_gives_its_first_rows_and_owns_up_to_a_
 
 TABLE = [["A1", 'Ser "żółty"; 1', 1.5, datetime(2027, 1, 31)], ["A2", "Chleb\nrazowy", 2, True]]
 TEXTS = [list(map(str, row)) for row in TABLE]
-WORKBOOK = as_xlsx(TABLE)
+XLSX, XLS, ODS = (as_workbook(write, TABLE) for write in (as_xlsx, as_xls, as_ods))
 SPLINTERS = [b'"', b"<", b"\0", b"\xff", b"\r", b"&#0;", b"9999999999", b"-", b"e999", b"ZZZZ", b"PK\x03\x04"]
 damage = st.tuples(
     st.randoms(use_true_random=True),
@@ -136,8 +136,8 @@ def mangled(content, chance, lost, junk):
     return content[:place] + junk + content[place + (len(junk) if lost == 1 else lost) :]
 
 
-def with_mangled_member(name, *how):
-    with zipfile.ZipFile(io.BytesIO(WORKBOOK)) as whole, zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+def with_mangled_member(workbook, name, *how):
+    with zipfile.ZipFile(io.BytesIO(workbook)) as whole, zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
         for member in whole.namelist():
             archive.writestr(member, mangled(whole.read(member), *how) if name in member else whole.read(member))
     return data.getvalue()
@@ -150,8 +150,9 @@ def test_a_mangled_file_is_read_or_refused_and_never_crashes(how):
         (mangled(as_csv(TEXTS), *how), None),
         (mangled(as_csv(TEXTS, "utf-16"), *how), None),
         (mangled(as_xml(TEXTS), *how), "Item"),
-        (mangled(WORKBOOK, *how), None),
-        *((with_mangled_member(name, *how), None) for name in ("sheet1", "workbook", "Strings", "styles")),
+        *((mangled(whole, *how), None) for whole in (as_xml(TEXTS), as_json(TEXTS), XLSX, XLS, ODS)),
+        (with_mangled_member(ODS, "content", *how), None),
+        *((with_mangled_member(XLSX, name, *how), None) for name in ("sheet1", "workbook", "Strings", "styles")),
     ):
         with suppress(BadFileError):
             assert all(isinstance(row, str) or len(row) >= len(HEADER) for row in read(content, item)[0])

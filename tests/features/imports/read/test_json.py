@@ -63,7 +63,7 @@ def test_paths_lead_into_an_item():
         "sold": "0",
         "note": "",
     }
-    assert read_rows(json.dumps([item]), list(expected)) == [list(expected.values())]
+    assert read_rows(json.dumps([item]), list(expected), item=".") == [list(expected.values())]
 
 
 def test_an_object_by_codes_gives_its_keys():

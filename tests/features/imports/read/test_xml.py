@@ -105,6 +105,12 @@ def test_the_item_is_found_behind_a_long_list_of_something_else():
     assert sample_of(content).item == "offer"
 
 
+def test_another_list_does_not_stand_in_for_items_that_are_missing():
+    assert "no element that has the import's columns" in refusal_of(
+        catalogue(CATEGORIES, "<offers/>"), ["@id", "price"]
+    )
+
+
 def test_a_sample_names_the_paths_as_a_mapping_would():
     sample = sample_of(FEED)
     assert (sample.format, sample.item) == ("xml", "item")

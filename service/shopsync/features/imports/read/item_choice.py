@@ -38,16 +38,17 @@ def count_found(read: Callable[[Node], dict[int, str]], nodes: Sequence[Node]) -
 
 
 def choose_item(candidates: Sequence[Candidate], needed: Sequence[str]) -> str | None:
-    """Returns the list with the most needed columns, or None if none has any. If none are needed, the likeliest.
+    """Returns the list with the most needed columns, if it has over half of them. If none are needed, the likeliest.
 
-    Raises BadFileError if two lists have as many, unless one lies within the other, as variants do in their product.
+    A list with fewer is something else, such as the categories of a feed that has no products today. Raises
+    BadFileError if two lists have as many, unless one lies within the other, as variants do in their product.
     """
     if not candidates:
         return None
     if not needed:
         return max(candidates, key=lambda one: one.likeness).item
     most = max(one.found_columns for one in candidates)
-    if not most:
+    if 2 * most <= len(needed):
         return None
     first, *others = sorted((one for one in candidates if one.found_columns == most), key=lambda one: len(one.path))
     rivals = [one.item for one in others if one.path[: len(first.path)] != first.path and one.item != first.item]

@@ -1,6 +1,7 @@
 """The import that is drafted for a file with no mapping, and `shopsync inspect`."""
 
 import gzip
+import json
 import tomllib
 from io import BytesIO
 
@@ -88,6 +89,27 @@ def test_what_the_shop_pays_is_never_suggested_as_its_price(header, cells, field
 def test_levels_are_told_from_several_categories(header, rows, categories):
     lines = "".join(f"A-{number},Shelf,{row}\n" for number, row in enumerate(rows))
     assert mapping_of(f"SKU,Name,{header}\n{lines}")["categories"] == categories
+
+
+def test_variants_are_found_by_a_parents_sku_a_group_or_their_nesting():
+    by_parent = drafted("SKU,Parent,Name,Size\nT,,Tee,\nT-S,T,Tee,S\nT-M,T,Tee,M\n").table
+    assert (by_parent["match"]["parent"], by_parent["on_create"]["attribute:Size"]) == ("Parent", "Size")
+    grouped = drafted("SKU,Group ID,Name,Size\nT-S,7,Tee S,S\nT-M,7,Tee M,M\n").table
+    assert grouped["variants"] == {"group": "Group ID"}
+    assert "variants" not in drafted("SKU,Group ID,Name\nA,7,Tee\nB,7,Mug\n").table
+    variants = [{"sku": f"T-{size}", "title": size, "size": size, "price": 9} for size in "SM"]
+    nested = drafted(json.dumps({"products": [{"variants": variants, "id": 7, "title": "Tee"}]})).table
+    assert (nested["nested"], nested["variants"], nested["match"]) == (
+        "variants",
+        {"group": "id"},
+        {"sku": "variants.sku"},
+    )
+    assert nested["on_create"] == {"name": "title", "attribute:Size": "variants.size"}
+
+
+def test_a_known_layout_is_named_and_not_mapped():
+    draft = drafted("Handle,Title,Variant Price\noak-shelf,Oak shelf,24.00\n")
+    assert (draft.layout, draft.table) == ("shopify", {"format": "shopify"})
 
 
 def test_the_encodings_that_fit_are_offered_with_words_and_the_users_choice_stands():

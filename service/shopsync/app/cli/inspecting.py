@@ -68,5 +68,7 @@ def _description(file_name: str, draft: Draft) -> Iterator[str]:
     yield from draft.notes
     if others := [choice.name for choice in draft.encodings if choice.name != draft.table["encoding"]]:
         yield f"If its letters are wrong, try --encoding with one of {', '.join(others)}."
-    if not draft.layout:
+    if draft.layout:
+        yield f"It needs no mapping. To change the layout's own, print it with: shopsync layout {draft.layout}"
+    else:
         yield "Each file updates `fields`, and only new products get `on_create`."

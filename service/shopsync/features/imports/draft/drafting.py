@@ -8,6 +8,7 @@ from shopsync.features.imports.draft.columns import Column, Meanings, Table
 from shopsync.features.imports.draft.encodings import EncodingChoice, encoding_choices
 from shopsync.features.imports.draft.mapping import nested_path, suggest_mapping
 from shopsync.features.imports.faults import BadFileError
+from shopsync.features.imports.map.known import recognised
 from shopsync.features.imports.read.records import folded
 from shopsync.features.imports.read.samples import FileSample, sample_file
 from shopsync.features.imports.read.text import UnknownEncodingError
@@ -38,6 +39,8 @@ def draft_import(file: IO[bytes], given: Table, cost_key: str = Pricing().cost_k
     """
     table, notes = dict(given), list[str]()
     sample, encodings = _sample_in_any_encoding(file, table, notes)
+    if known := recognised(sample, Import.model_validate(table)):
+        return Draft(sample, known.format, table | {"format": known.format}, encodings, notes)
     if sample.item and "item" not in table:
         table["item"] = sample.item
     if len(sample.sheets) > 1 and "sheet" not in table:

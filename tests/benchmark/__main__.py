@@ -25,6 +25,7 @@ from tests.benchmark.serving import measure_serving
 from tests.benchmark.shops import SHAPES, make_shop
 from tests.benchmark.silent_writes import logging_rows, measure_silent_writes
 from tests.benchmark.starting import measure_starting
+from tests.benchmark.suppliers import measure_formats, measure_suppliers
 from tests.support.servers import MariaDB, Redis
 from tests.support.site import ImageHost
 
@@ -42,6 +43,8 @@ FEATURES = {
     "checkout": measure_checkout,
     "grocery": measure_grocery,
     "erp": measure_erp,
+    "formats": measure_formats,
+    "suppliers": measure_suppliers,
     "rest-source": measure_rest_source,
     "binlog": measure_silent_writes,
 }
@@ -72,7 +75,7 @@ def features_for(arguments, size, shape, way):
     applies = dict.fromkeys(("starting", "serving", "sales", "checkout", "binlog"), is_first)
     applies["scaling"] = is_first and mode == "deployed"
     # And these bring a shop of their own.
-    applies |= dict.fromkeys(("grocery", "erp"), shape == arguments.shapes[0])
+    applies |= dict.fromkeys(("grocery", "erp", "formats", "suppliers"), shape == arguments.shapes[0])
     is_first_shop = (size, shape) == (arguments.sizes[0], arguments.shapes[0])
     applies["rest-source"] = arguments.woocommerce and is_first_shop
     applies["rest-mirror"] = arguments.empty_woocommerce and is_first_shop

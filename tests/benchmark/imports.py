@@ -52,7 +52,7 @@ async def measure_price_list(bench):
             await bench.time("The same rows in another order", again, "unchanged", dumps=4)
         rows[::20] = [_new_row(*row.split(",")[:2]) for row in rows[::20]]
         some_new = _saved(task.file.with_name("prices-some-new.csv"), rows)
-        counts = await bench.time("One row in twenty new", some_new, "updated", dumps=5)
+        _, counts = await bench.time("One row in twenty new", some_new, "updated", dumps=5)
         assert counts["updated"] >= len(rows[::20])
 
 
@@ -64,7 +64,7 @@ def _renamed(task, name):
 
 
 @asynccontextmanager
-async def _on_an_empty_shop(bench, name):
+async def on_an_empty_shop(bench, name):
     own = bench.beside(name, WritableSite(bench.shop.mariadb))
     try:
         yield own
@@ -75,7 +75,7 @@ async def _on_an_empty_shop(bench, name):
 
 async def measure_grocery(bench):
     count, baselines = bench.size, bench.baselines
-    async with _on_an_empty_shop(bench, "grocery") as own:
+    async with on_an_empty_shop(bench, "grocery") as own:
         save = Grocer(own.hub).save
         catalogue = save(catalogue_text(many_articles(count)), "catalogue.csv", "cp1250")
         await own.time(
@@ -90,7 +90,7 @@ async def measure_grocery(bench):
 
 
 async def measure_erp(bench):
-    async with _on_an_empty_shop(bench, "ERP") as own:
+    async with on_an_empty_shop(bench, "ERP") as own:
         add_languages(own.shop, "el", "en")
         with Entersoft(erp_items(bench.size // 7)) as erp:
             Retailer(own.hub, erp)

@@ -13,7 +13,7 @@ async def measure_reading(bench):
     rest, loop = bench.baselines.rest_reads, bench.baselines.php_loop
     await bench.time("Read the whole catalogue", PULL, "read", rest, 6)
     await bench.time("Read it all again", Task("reconcile", ("reconcile",)), "read", rest, 6)
-    counts = await bench.time("Find that nothing changed", PULL, "checked", loop, 3.5)
+    _, counts = await bench.time("Find that nothing changed", PULL, "checked", loop, 3.5)
     assert counts["read"] == 0
 
 

@@ -31,4 +31,5 @@ def faults_of(subject: str) -> Iterator[None]:
     try:
         yield
     except BadFileError as error:
-        raise BadFileError(f"{subject} {error}") from None
+        error.args = (f"{subject} {error}",)
+        raise

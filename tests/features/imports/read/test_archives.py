@@ -10,6 +10,7 @@ import zipfile
 import pytest
 from PIL import Image
 
+from shopsync.features.imports.draft.drafting import draft_import
 from tests.support.files import read_rows, refusal_of, sample_of, short_id, zipped
 
 CSV = b"sku;price\nA1;5\nA2;6\n"
@@ -64,6 +65,13 @@ def test_member_chooses_among_a_zips_files():
 def test_an_archive_that_is_cut_anywhere_is_refused(packed):
     for length in range(4, len(packed)):
         assert "is cut short" in refusal_of(packed[:length])
+
+
+def test_a_draft_finds_the_encoding_of_a_packed_file():
+    names = ["Чашка большая", "Тарелка глубокая", "Ложка чайная", "Кружка синяя", "Вилка столовая"]
+    text = "sku;name;price\n" + "".join(f"A{number};{name};5\n" for number, name in enumerate(names))
+    draft = draft_import(io.BytesIO(zipped({"list.csv": text.encode("cp1251")})), {})
+    assert [row[1] for row in draft.sample.rows] == names
 
 
 def test_an_archive_unpacks_to_no_more_than_max_bytes():

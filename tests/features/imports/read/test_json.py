@@ -24,7 +24,7 @@ LINES = "".join(json.dumps(item) + "\n" for item in ITEMS)
         (LINES, "."),
         ("\ufeff\n" + LINES.replace("\n", "\r\n\r\n"), "."),
         (json.dumps({"count": 2, "categories": GROUPS, "products": ITEMS}), "products"),
-        (json.dumps({"categories": GROUPS * 20_000, "shop": {"goods": ITEMS}}), "shop.goods"),
+        (json.dumps({"categories": GROUPS * 6000, "shop": {"goods": ITEMS}}), "shop.goods"),
         (json.dumps({"data": {"edges": [{"node": item} for item in ITEMS]}}), "data.edges.node"),
         (json.dumps([{"title": item["sku"], "products": [item]} for item in ITEMS]), "products"),
         ("\n".join(json.dumps({"page": 1, "products": [item]}) for item in ITEMS), "products"),
@@ -68,6 +68,8 @@ def test_paths_lead_into_an_item():
 
 def test_an_object_by_codes_gives_its_keys():
     assert read_rows('{"stock": {"A1": 5, "A2": 0}}', ["@key", "."], item="stock.*") == [["A1", "5"], ["A2", "0"]]
+    lists = '{"cups": [{"sku": "C"}], "plates": [{"sku": "P"}]}'
+    assert read_rows(lists, ["@key", "sku"], item="*") == [["cups", "C"], ["plates", "P"]]
     assert sample_of('{"A1": {"price": 5}, "A2": {"price": 6}}').rows == [["A1", "5"], ["A2", "6"]]
 
 

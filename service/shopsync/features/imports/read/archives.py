@@ -70,8 +70,13 @@ def open_member(archive: ZipFile, member: ZipInfo) -> IO[bytes]:
     return archive.open(member)
 
 
-def workbook_format(archive: ZipFile) -> Format | None:
+def workbook_format(file: IO[bytes]) -> Format | None:
     """Tells which workbook a zip is, or returns None for a plain zip. Raises BadFileError for other documents."""
+    with open_zip(file) as archive:
+        return _format_of(archive)
+
+
+def _format_of(archive: ZipFile) -> Format | None:
     names = {name.replace("\\", "/") for name in archive.namelist()}
     if "xl/workbook.xml" in names:
         return "xlsx"
@@ -88,8 +93,7 @@ def workbook_format(archive: ZipFile) -> Format | None:
     return None
 
 
-def choose_member(archive: ZipFile, pattern: str | None) -> ZipInfo:
-    """Returns the one file in a zip that matches `pattern`, or else the one that holds data, by its name."""
+def _choose_member(archive: ZipFile, pattern: str | None) -> ZipInfo:
     files = [member for member in archive.infolist() if _is_visible(member)]
     if pattern:
         chosen = [member for member in files if _matches(member, pattern)]
@@ -130,10 +134,13 @@ def _listed(files: list[ZipInfo]) -> str:
     return listed([member.filename for member in files])
 
 
-def unzip(archive: ZipFile, member: ZipInfo, into: IO[bytes], max_bytes: int) -> None:
-    check_unpacked_size(member.file_size, max_bytes)
-    with open_member(archive, member) as packed:
-        _copy(packed, into, max_bytes)
+def unzip(file: IO[bytes], pattern: str | None, into: IO[bytes], max_bytes: int) -> str:
+    """Unpacks the file in a zip that matches `pattern`, or else the one with data. Returns its name."""
+    with open_zip(file) as archive:
+        member = _choose_member(archive, pattern)
+        with open_member(archive, member) as packed:
+            _copy(packed, into, max_bytes)
+        return member.filename
 
 
 def gunzip(file: IO[bytes], into: IO[bytes], max_bytes: int) -> None:
@@ -146,12 +153,8 @@ def gunzip(file: IO[bytes], into: IO[bytes], max_bytes: int) -> None:
         raise BadFileError("is a damaged gzip file") from None
 
 
-def check_unpacked_size(size: int, max_bytes: int) -> None:
-    if size > max_bytes:
-        raise BadFileError(f"unpacks to more than max_bytes, which is {max_bytes:,}")
-
-
 def _copy(packed: IO[bytes], into: IO[bytes], max_bytes: int) -> None:
     while block := packed.read(_BLOCK):
-        check_unpacked_size(into.tell() + len(block), max_bytes)
+        if into.tell() + len(block) > max_bytes:
+            raise BadFileError(f"unpacks to more than max_bytes, which is {max_bytes:,}")
         into.write(block)

@@ -8,7 +8,7 @@ from typing import IO, NamedTuple, TextIO
 from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadFileError, faults_of
 from shopsync.features.imports.map.layout import Columns
-from shopsync.features.imports.read.archives import choose_member, gunzip, open_zip, unzip, workbook_format
+from shopsync.features.imports.read.archives import gunzip, unzip, workbook_format
 from shopsync.features.imports.read.delimited import read_csv
 from shopsync.features.imports.read.headers import NoTableError
 from shopsync.features.imports.read.items import ItemColumns
@@ -16,7 +16,7 @@ from shopsync.features.imports.read.json_items import read_json
 from shopsync.features.imports.read.json_outline import find_json_item
 from shopsync.features.imports.read.records import Format, Sheet
 from shopsync.features.imports.read.replies import read_reply
-from shopsync.features.imports.read.signatures import kind_of_file
+from shopsync.features.imports.read.signatures import Kind, kind_of_file
 from shopsync.features.imports.read.text import declared_encodings, encoding_of, open_text
 from shopsync.settings.imports import Import
 
@@ -83,22 +83,20 @@ def opened(file: IO[bytes], settings: Import) -> Iterator[OpenFile]:
     member = None
     with ExitStack() as stack:
         for _ in range(MAX_ARCHIVES + 1):
-            kind = kind_of_file(file)
-            if kind == "gzip":
-                gunzip(file, file := stack.enter_context(TemporaryFile()), settings.max_bytes)
-                continue
-            if kind != "zip":
+            kind: Kind | Format = kind_of_file(file)
+            if kind == "zip":
+                kind = workbook_format(file) or kind
+            if kind != "zip" and kind != "gzip":
                 yield OpenFile(file, kind, member)
                 return
-            with open_zip(file) as archive:
-                if not (workbook := workbook_format(archive)):
-                    chosen = choose_member(archive, None if member else settings.member)
-                    unzip(archive, chosen, file := stack.enter_context(TemporaryFile()), settings.max_bytes)
-                    member = member or chosen.filename
-                    stack.enter_context(faults_of(f"holds {quoted(chosen.filename)}, which"))
-                    continue
-            yield OpenFile(file, workbook, member)
-            return
+            unpacked = stack.enter_context(TemporaryFile())
+            if kind == "gzip":
+                gunzip(file, unpacked, settings.max_bytes)
+            else:
+                name = unzip(file, None if member else settings.member, unpacked, settings.max_bytes)
+                stack.enter_context(faults_of(f"holds {quoted(name)}, which"))
+                member = member or name
+            file = unpacked
         raise BadFileError(f"is packed more than {MAX_ARCHIVES} times over")
 
 

@@ -38,7 +38,8 @@ def find_json_item(stream: TextIO, needed: Sequence[str]) -> str:
         found = count_found(read, nodes)
         candidates.append(Candidate(".".join(path) or ITSELF, path, found, _likeness(path, groups, lists)))
     item = choose_item(candidates, needed)
-    if not (item and (needed or lists)) and len(top) == 1 and (said := complaint(json.dumps(top[0]).encode())):
+    has_items = item and (needed or lists)
+    if not has_items and len(top) == 1 and (said := complaint(json.dumps(top[0]).encode())):
         raise BadFileError(f"is an error reply: {said}")
     if not item and not lists:
         raise BadFileError("is JSON with no list of objects")
@@ -81,11 +82,11 @@ class _Excerpt:
 def _objects_by_path(top: list[Any]) -> tuple[dict[Path, list[Any]], set[Path]]:
     """Returns the first objects at each path, and the paths at which they are members of a list."""
     groups, lists = defaultdict[Path, list[Any]](list), set[Path]()
-    level: list[tuple[Path, Any]] = [((), top if len(top) > 1 else value) for value in top[:1]]
+    # Several outermost values are lines, which count as a list.
+    level: list[tuple[Path, Any]] = [((), top[0] if len(top) == 1 else top)]
     while level:
         deeper: list[tuple[Path, Any]] = []
         for path, value in level:
-            is_list = path[-2:] == _GRAPHQL_LIST or (isinstance(value, list) and path[-1:] != _GRAPHQL_LIST[:1])
             for node in _objects_in(value):
                 members: list[Any]
                 if _is_list_by_keys(node):
@@ -94,13 +95,19 @@ def _objects_by_path(top: list[Any]) -> tuple[dict[Path, list[Any]], set[Path]]:
                     where, members = path, [node]
                 if where not in groups and len(groups) >= MOST_CANDIDATES:
                     continue
-                if is_list or where != path or _USUAL_FIELDS.intersection(map(str.casefold, node)):
+                # A lone object with a product's fields is a list of one, as JSON lines with one line are.
+                if _is_list(path, value) or where != path or _USUAL_FIELDS.intersection(map(str.casefold, node)):
                     lists.add(where)
                 for member in members[: SAMPLED_ITEMS - len(groups[where])]:
                     groups[where].append(member)
                     deeper += [((*where, key), inner) for key, inner in _fields(member).items()]
         level = deeper
     return groups, lists
+
+
+def _is_list(path: Path, value: Any) -> bool:
+    """Whether a value is a list of items. In GraphQL, that is true of the nodes and not of the edges around them."""
+    return path[-2:] == _GRAPHQL_LIST or (isinstance(value, list) and path[-1:] != _GRAPHQL_LIST[:1])
 
 
 def _objects_in(value: Any) -> Iterator[dict[str, Any]]:

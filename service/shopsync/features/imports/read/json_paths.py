@@ -5,7 +5,7 @@ A key matches in any case, and may itself hold dots. A list gives the values of 
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -19,10 +19,7 @@ from shopsync.formulas.cells import VALUE_SEPARATOR, ExactNumber, without_noise
 EVERY_KEY, KEY = "*", "@key"
 _POSITION = re.compile(r"(?:\.(\d{1,9})|\[(\d{1,9})\])(?=$|[.\[])")
 _CONDITION = re.compile(r"""\[@?([^\]=]+?) *= *(['"])(.*?)\2\]""")
-_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
-# An object with one of these keys is one of several that are told apart by it: {"name": "Colour", "value": "Red"}.
-_NAMING_KEYS = ("name", "key", "attribute_code", "code", "type")
-_VALUE_KEYS = ("value", "values", "option", "options")
+HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 # The values that have been found, by the position of their path.
 _Found = defaultdict[int, list[Any]]
@@ -50,7 +47,7 @@ class JsonSyntax:
             if len(cells) < len(paths):
                 cells = {cell: as_cell(values) for cell, values in tree.search(node).items()} | cells
             text = "".join(cells.values())
-            if not text.isascii() and _HALF_A_CHARACTER.search(text):
+            if not text.isascii() and HALF_A_CHARACTER.search(text):
                 raise BadRowError("a character in it is cut")
             return cells
 
@@ -159,28 +156,3 @@ def as_cell(value: Any, depth: int = 0) -> str:
     texts = [text for member in value if (text := as_cell(member, depth + 1))]
     # Joining would make plain text of an exact number.
     return texts[0] if len(texts) == 1 else VALUE_SEPARATOR.join(texts)
-
-
-def json_paths_in(value: Any, path: str = "", depth: int = 0) -> Iterator[str]:
-    """Yields the path of each value in an item, as a mapping would name it."""
-    if depth > MAX_DEPTH:
-        raise BadFileError(TOO_DEEP)
-    if isinstance(value, Keyed):
-        yield KEY
-        yield from json_paths_in(value.value)
-    elif isinstance(value, dict):
-        for key, member in value.items():
-            yield from json_paths_in(member, f"{path}.{key}" if path else key, depth + 1)
-    elif isinstance(value, list):
-        for member in value:
-            yield from _named_value_paths(member, path) or json_paths_in(member, path, depth + 1)
-    elif path and not _HALF_A_CHARACTER.search(path):
-        yield path
-
-
-def _named_value_paths(member: Any, path: str) -> list[str]:
-    """For a list's member such as {"name": "Colour", "value": "Red"}, returns `path[name='Colour'].value`."""
-    if not isinstance(member, dict):
-        return []
-    names = [key for key in _NAMING_KEYS if isinstance(member.get(key), str) and "'" not in member[key]]
-    return [f"{path}[{name}='{member[name]}'].{key}" for name in names[:1] for key in _VALUE_KEYS if key in member]

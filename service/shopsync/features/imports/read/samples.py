@@ -10,8 +10,8 @@ from more_itertools import unique_everseen
 
 from shopsync.features.imports.read.formats import ITEM_FORMATS, find_item, opened, sheet_of, text_of
 from shopsync.features.imports.read.item_choice import SAMPLED_ITEMS
+from shopsync.features.imports.read.json_columns import json_paths_in
 from shopsync.features.imports.read.json_items import json_items
-from shopsync.features.imports.read.json_paths import json_paths_in
 from shopsync.features.imports.read.records import MAX_COLUMNS, FileRecord, Format, checked_records
 from shopsync.formulas.cells import MAX_ROW_LENGTH
 from shopsync.settings.imports import Import
@@ -62,8 +62,8 @@ def _paths(stream: TextIO, format: Format, item: str) -> Iterator[str]:
     if format == "json":
         items = islice(json_items(stream, item), SAMPLED_ITEMS)
         return chain.from_iterable(json_paths_in(one) for _, one in items)
+    from shopsync.features.imports.read.xml_columns import xml_paths_in
     from shopsync.features.imports.read.xml_items import xml_items  # slow to import
-    from shopsync.features.imports.read.xml_outline import xml_paths_in
 
     return xml_paths_in(islice(xml_items(stream, item), SAMPLED_ITEMS))
 

@@ -1,7 +1,7 @@
-"""Tells from the beginning of an XML file which element is its item, and which paths its items have."""
+"""Tells from the beginning of an XML file which element is its item."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import TextIO
 
 from shopsync.features.imports.faults import BadFileError
@@ -29,9 +29,6 @@ from shopsync.features.imports.read.xml_text import MAX_GAP, xml_chunks
 _MOST_KEPT_ELEMENTS = 100_000
 _USUAL_ITEMS = {"item", "product", "offer", "entry", "shopitem", "article", "record", "row"}
 _FEWEST_FIELDS_OF_A_USUAL_ITEM = 3
-# An element with one of these attributes is one of several that are told apart by it, as `<param name="Colour">` is.
-_NAMING_ATTRIBUTES = ("name", "type", "key", "code", "lang")
-_HTML_TAGS = {"p", "br", "b", "i", "strong", "em", "ul", "ol", "div", "span", "table", "h1", "h2", "h3"}
 
 
 def find_xml_item(stream: TextIO, needed: Sequence[str]) -> str:
@@ -91,38 +88,3 @@ def _shortest_name(path: Path, groups: dict[Path, list[Element]]) -> str:
     namesakes = groups[path[:1]][0].iter(f"{{*}}{path[-1]}")
     parents = {local_name(parent.tag) for one in namesakes if (parent := one.getparent()) is not None}
     return "/".join(path[-2:]) if parents - set(path[-2:-1]) else path[-1]
-
-
-def xml_paths_in(items: Iterable[Element]) -> Iterator[str]:
-    """Yields the path of each value in these items, as a mapping would name it."""
-    for item in items:
-        yield from _paths_in(item, "")
-
-
-def _paths_in(element: Element, start: str, naming_attribute: str = "") -> Iterator[str]:
-    yield from (f"{start}@{local_name(name)}" for name in element.attrib if name != naming_attribute)
-    for child in element:
-        path = start + ":".join(filter(None, [child.prefix, local_name(child.tag)]))
-        has_fields = len(child) and not _is_html(child)
-        naming = next((name for name in child.attrib if local_name(name).casefold() in _NAMING_ATTRIBUTES), "")
-        if naming and "'" not in (label := child.get(naming)) and _has_namesake(child, naming):
-            path += f"[@{local_name(naming)}='{label}']"
-        else:
-            naming = ""
-        if has_fields:
-            yield from _paths_in(child, f"{path}/", naming)
-        else:
-            yield path
-            yield from (f"{path}/@{local_name(name)}" for name in child.attrib if name != naming)
-
-
-def _is_html(element: Element) -> bool:
-    return bool((element.text or "").strip()) or all(local_name(child.tag) in _HTML_TAGS for child in element)
-
-
-def _has_namesake(element: Element, naming_attribute: str) -> bool:
-    """Whether an element is likely one of several with its tag. A `<param name="…">` is, even where it stands alone."""
-    if local_name(naming_attribute).casefold() == "name" and not len(element):
-        return bool(element.text)
-    neighbours = element.getprevious(), element.getnext()
-    return any(one is not None and one.tag == element.tag for one in neighbours)

@@ -2,12 +2,12 @@
 
 import os
 from array import array
-from typing import IO
+from tempfile import TemporaryFile
 
 from shopsync.features.imports.faults import BadFileError
 
 MAX_STRINGS = 10_000_000
-_BYTES_IN_MEMORY = 16 * 2**20
+_BYTES_IN_MEMORY = 4 * 2**20
 _BYTES_OF_AN_EMPTY_STRING = 80
 
 
@@ -17,12 +17,17 @@ class SharedStrings:
     A workbook lists its texts as they first appear, so the ones that many cells share come early.
     """
 
-    def __init__(self, overflow: IO[bytes]) -> None:
+    def __init__(self) -> None:
         self._first: list[str] = []
         self._room = _BYTES_IN_MEMORY
-        self._overflow = overflow
+        self._overflow = TemporaryFile()  # noqa: SIM115 (see `close`)
         # Where each text in the file starts, and where the last one ends.
         self._starts = array("I", [0])
+
+    def close(self) -> None:
+        """Deletes the file, and frees the texts at once: a workbook refers to itself, and so lingers in memory."""
+        self._overflow.close()
+        del self._first[:], self._starts[1:]
 
     def __len__(self) -> int:
         return len(self._first) + len(self._starts) - 1

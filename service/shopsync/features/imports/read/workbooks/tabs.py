@@ -34,7 +34,7 @@ def check_tab_count(count: int) -> None:
         raise BadFileError(f"has more than {MAX_TABS:,} sheets")
 
 
-@lru_cache(maxsize=2**14)
+@lru_cache(maxsize=2**12)
 def number_text(stored: str | float) -> str:
     return without_noise(float(stored))
 

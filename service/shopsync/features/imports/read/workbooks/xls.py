@@ -6,7 +6,7 @@ any row is mapped.
 
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from io import SEEK_END, StringIO
 from itertools import chain
@@ -44,8 +44,7 @@ def xls_tabs(file: IO[bytes], encoding: str) -> Iterator[list[Tab]]:
     """`encoding` is for a workbook from before Excel 97 that does not state its own."""
     if file.seek(0, SEEK_END) > MAX_BYTES:
         raise BadFileError(f"is an .xls workbook of more than {MAX_BYTES // 2**20} MiB: save it as .xlsx or CSV")
-    with TemporaryFile() as spool, TemporaryFile() as overflow:
-        strings = SharedStrings(overflow)
+    with TemporaryFile() as spool, closing(SharedStrings()) as strings:
         try:
             with TemporaryFile() as records:
                 copy_records(file, records)

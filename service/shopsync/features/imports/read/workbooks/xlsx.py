@@ -6,12 +6,11 @@ The libraries for it either load a whole sheet, which takes hundreds of megabyte
 import posixpath
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import timedelta
 from functools import partial
 from itertools import product
 from string import ascii_uppercase, digits
-from tempfile import TemporaryFile
 from typing import IO
 
 from shopsync.features.imports.faults import BadFileError
@@ -49,8 +48,8 @@ Converter = Callable[[str], str]
 
 @contextmanager
 def xlsx_tabs(file: IO[bytes]) -> Iterator[list[Tab]]:
-    with open_parts(file) as parts, TemporaryFile() as overflow:
-        yield _Workbook(parts, SharedStrings(overflow)).tabs
+    with open_parts(file) as parts, closing(SharedStrings()) as strings:
+        yield _Workbook(parts, strings).tabs
 
 
 class _Workbook:

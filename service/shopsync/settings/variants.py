@@ -23,6 +23,8 @@ class Variants(Section):
     image: ValueSpec | None = None
     # If this is set, a file lists all of a product's variants, so a variation that it lacks is archived.
     complete: bool = False
+    # If this is set, variants of different products may have one SKU or GTIN, and are still different things.
+    shared_codes: bool = False
     # If this is set, only the first row with each SKU counts.
     skip_repeats: bool = False
     # These name the attribute that tells variants apart if no other does, and the option of one that lacks a value.

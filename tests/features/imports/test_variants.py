@@ -216,6 +216,15 @@ async def test_a_product_gains_and_loses_variants_and_stays_the_same_post(grocer
     assert grocer.shop.public_ids() == posts
 
 
+async def test_products_that_share_codes_keep_theirs_in_any_order(grocer, feed):
+    barcode = {"Variant Barcode": gtin(1)}
+    tee = [shopify_row("tee", "S", sku="T1", **barcode), shopify_row("tee", "M", sku="T2")]
+    gift = shopify_row("gift", price="20.00", sku="T1", **barcode)
+    expected = {"tee": {"T1": "10.00", "T2": "10.00"}, "T1-gift": "20.00"}
+    assert await feed(*tee, gift) == await feed(gift, *tee) == await feed(gift) == expected
+    assert grocer.meta(1, "_sku") == "T1"
+
+
 async def test_the_shops_own_products_keep_their_shape(grocer, feed):
     own = "Type,SKU,Name,Regular price,Parent,Attribute 1 name,Attribute 1 value(s)\n"
     own += "simple,mug,Staff's mug,3,,,\nsimple,C1,Cap,4,,,\nvariable,OURS,Tee,,,Size,S\nvariation,T1,,5,OURS,Size,S\n"

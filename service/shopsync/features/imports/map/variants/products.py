@@ -13,6 +13,7 @@ from shopsync.features.imports.map.layout import Fields, Identity
 from shopsync.features.imports.map.variants.group import Group
 from shopsync.features.imports.map.variants.records import RecordMaker
 from shopsync.features.imports.map.variants.rows import GroupReader, GroupRow, made_sku
+from shopsync.features.imports.map.variants.shared_codes import SharedCodes
 from shopsync.features.imports.map.variants.shop import EmptyShop, ShopProduct
 from shopsync.features.imports.map.variants.sorting import RecordGroups
 from shopsync.features.imports.read.records import FileRecord
@@ -41,8 +42,12 @@ class GroupProducts:
     def records(self, records: Iterable[FileRecord]) -> Iterator[FileRecord]:
         with closing(RecordGroups()) as self._file:
             self._reader.sort(records, self._file)
+            codes = SharedCodes(self._shop, self._file)
             for group_id, found in self._file:
-                yield from self._records_of(Group(group_id, self._reader.rows_of(found), self._reader, self._settings))
+                rows = self._reader.rows_of(found)
+                if group_id and self._settings.shared_codes:
+                    codes.make_own(group_id, [row for row in rows if row.is_admitted])
+                yield from self._records_of(Group(group_id, rows, self._reader, self._settings))
 
     def _records_of(self, group: Group) -> Iterator[FileRecord]:
         yield from map(self._make.ignored, group.ignored)

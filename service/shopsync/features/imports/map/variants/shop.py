@@ -47,6 +47,10 @@ class EmptyShop:
             return self.matching(Identity([], sku))
         return None
 
+    def group_of(self, identity: Identity) -> str:
+        """Returns the group for which the import made the product that has these codes, or a blank."""
+        return ""
+
     def candidates(self, group: str, posts: Sequence[ShopProduct], file: RecordGroups) -> Iterator[ShopProduct]:
         """Yields the products that a group may stand for, the likeliest first. `posts` are its variants'."""
         return iter(())
@@ -80,6 +84,12 @@ class IndexedShop(EmptyShop):
 
     def candidates(self, group: str, posts: Sequence[ShopProduct], file: RecordGroups) -> Iterator[ShopProduct]:
         return (product for product in self._candidates(group, posts, file) if product.id not in self._taken)
+
+    def group_of(self, identity: Identity) -> str:
+        with suppress(BadRowError):  # the row is rejected for that
+            if post_id := self.id_of(identity):
+                return self._post(self._index.product_of(post_id)).group or ""
+        return ""
 
     def _candidates(self, group: str, posts: Sequence[ShopProduct], file: RecordGroups) -> Iterator[ShopProduct]:
         index = self._index

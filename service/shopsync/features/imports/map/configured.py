@@ -177,9 +177,9 @@ class RowMapper:
     def at_creation(self, cells: Cells, language: str) -> Fields:
         return self._read(self._at_creation[language], cells)
 
-    def readers(self, language: str) -> tuple[tuple[dict[str, Reader], bool], ...]:
-        """Returns the two sets of readers by field, each with whether it is only for a new product."""
-        return (self._owned[language], False), (self._at_creation[language], True)
+    def readers(self, language: str) -> tuple[dict[str, Reader], dict[str, Reader]]:
+        """Returns the readers by field: of the owned fields, and of those that are only for a new product."""
+        return self._owned[language], self._at_creation[language]
 
     def _read(self, readers: Mapping[str, Reader], cells: Cells) -> Fields:
         fields = read_fields(readers, cells)

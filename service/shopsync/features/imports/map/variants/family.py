@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import Any
 
 from shopsync.features.imports.map.layout import PROMOTION, AttributeCell, Fields
+from shopsync.features.imports.map.variants.fields import IMAGES, RowFields
 from shopsync.features.imports.map.variants.options import options_of, shared_name
-from shopsync.features.imports.map.variants.rows import IMAGES, RowFields
 from shopsync.settings.fields import ATTRIBUTE, IMAGE_ALT, LOW_STOCK, SHIPPING_CLASS, FieldKind, kind_of
 from shopsync.settings.variants import Variants
 

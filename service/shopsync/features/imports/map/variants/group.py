@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from shopsync.features.imports.map.layout import Fields, Identity, sku_code
 from shopsync.features.imports.map.variants.family import is_of_variants
+from shopsync.features.imports.map.variants.fields import RowFields
 from shopsync.features.imports.map.variants.options import options_of
-from shopsync.features.imports.map.variants.rows import GroupReader, GroupRow, RowFields, made_sku
+from shopsync.features.imports.map.variants.rows import GroupReader, GroupRow, made_sku
 from shopsync.features.imports.read.records import line_name
 from shopsync.settings.variants import Variants
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from shopsync.features.imports.map.layout import AttributeCell
-from shopsync.features.imports.map.variants.rows import RowFields
+from shopsync.features.imports.map.variants.fields import RowFields
 from shopsync.settings.fields import ATTRIBUTE
 from shopsync.settings.variants import Variants
 

@@ -15,7 +15,7 @@ from shopsync.settings.variants import Variants
 
 
 class _MappedCells(list[str]):
-    """The cells of a row, with the codes and the fields that its group has given it."""
+    """What a record has in place of cells: the codes and the fields that its group has given it."""
 
     # This is None for a row that is ignored.
     identity: Identity | None = None
@@ -138,6 +138,6 @@ class RecordMaker:
                 return {name: value for name, value in given.items() if name in for_new}
             return {name: value for name, value in given.items() if name not in for_new} | changes
 
-        cells = _MappedCells(row.cells)
+        cells = _MappedCells()
         cells.identity, cells.fields = identity, fields
         return FileRecord(row.line, cells)

@@ -7,41 +7,24 @@ ID as its SKU. Any other row only adds to the product, as one that has nothing b
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache, lru_cache, partial
 
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.configured import RowMapper
 from shopsync.features.imports.map.kinds import LONGEST_CODE, code, term_name
-from shopsync.features.imports.map.layout import AttributeCell, Cells, Fields, Identity, sku_code
-from shopsync.features.imports.map.named_attributes import NamedAttributes, label_columns, pairs_in
-from shopsync.features.imports.map.values import columns_of, field_reader, text_reader
-from shopsync.features.imports.map.variants.sorting import RecordGroups
+from shopsync.features.imports.map.layout import Cells, Identity, sku_code
+from shopsync.features.imports.map.named_attributes import label_columns, pairs_in
+from shopsync.features.imports.map.values import columns_of, text_reader
+from shopsync.features.imports.map.variants.fields import FieldsReader, RowFields
+from shopsync.features.imports.map.variants.sorting import Members, RecordGroups, SortedRecord
 from shopsync.features.imports.read.records import FileRecord
 from shopsync.formulas.cells import VALUE_SEPARATOR
 from shopsync.settings.fields import ATTRIBUTE
 from shopsync.settings.imports import Import
 from shopsync.settings.variants import Variants
 
-IMAGES = "images"
-# These are the options that a product's own row lists for each of its variants, by the variant's SKU.
-Members = dict[str, dict[str, str]]
+_option_name = lru_cache(maxsize=2048)(term_name)
 _NO_CODES = Identity([], "")
-
-
-@dataclass(slots=True)
-class RowFields:
-    """What one row of a group says, in one language."""
-
-    values: Fields = field(default_factory=dict)
-    attributes: dict[str, AttributeCell] = field(default_factory=dict)
-    # These name the fields that are only for a new product, and the attributes that `variants.options` lists.
-    at_creation: set[str] = field(default_factory=set)
-    options: set[str] = field(default_factory=set)
-    # This says why a field can't be read, by the field's name.
-    faults: dict[str, str] = field(default_factory=dict)
-    # This is the variation's own image, in a list, or None if the row has none.
-    image: list[str] | None = None
-    # This is the SKU or GTIN that the file gives the row.
-    code: str = ""
 
 
 @dataclass(slots=True, eq=False)
@@ -52,11 +35,11 @@ class GroupRow:
     # The carried cells are filled in.
     cells: Cells
     fault: str
+    members: Members
     # A row with a code, a price or an attribute of its own is more than an addition to its product.
     is_variant: bool = True
     is_admitted: bool = True
     identity: Identity = _NO_CODES
-    members: Members = field(default_factory=dict)
     # These are the options that the product's own row lists for this one.
     listed_options: dict[str, str] = field(default_factory=dict)
     by_language: dict[str, RowFields] = field(default_factory=dict)
@@ -80,11 +63,10 @@ class GroupReader:
             return {position for position in map(header.position_of, columns) if position is not None}
 
         self._mapper, self._settings = mapper, settings
-        self._options = set(map(str.casefold, settings.options))
+        self._reader_in = cache(partial(FieldsReader, mapper, one, settings))
         self.first_language = next(iter(one.languages), "")
         self._group = settings.group and text_reader(settings.group, header, notation)
         self._members = settings.members and text_reader(settings.members, header, notation)
-        self._image = settings.image and field_reader(IMAGES, settings.image, header, notation)
         fields = one.all_fields
         # A file names its options once for each group.
         self._carried = positions([*settings.carry, *(column for name in fields for column in label_columns(name))])
@@ -106,7 +88,7 @@ class GroupReader:
                 members = self._members_in(record.cells)
             except BadRowError as error:
                 fault = fault or str(error)
-            groups.add(record._replace(fault=fault), sku, sku if members else group, [sku, *members] if members else ())
+            groups.add(SortedRecord(record.line, record.cells, fault, sku if members else group, members), sku)
 
     def _members_in(self, cells: Cells) -> Members:
         """Reads the variants that a row lists: their SKUs, each with its options if it is like `sku=A-S,size=S`."""
@@ -121,10 +103,10 @@ class GroupReader:
             listed = members.setdefault(sku_code(sku), {})
             for label, option in options.items():
                 if option and label.casefold() not in skipped:
-                    listed[term_name(label)] = term_name(option)
+                    listed[_option_name(label)] = _option_name(option)
         return members
 
-    def rows_of(self, records: Sequence[FileRecord]) -> list[GroupRow]:
+    def rows_of(self, records: Sequence[SortedRecord]) -> list[GroupRow]:
         """Reads the codes of one group's records, and tells which are variants."""
         rows = [self._row(record, records[0]) for record in records]
         if members := next((row.members for row in rows if row.members), None):
@@ -132,8 +114,8 @@ class GroupReader:
                 row.listed_options = members.get(sku_code(row.identity.sku), {})
         return rows
 
-    def _row(self, record: FileRecord, first: FileRecord) -> GroupRow:
-        row = GroupRow(record.line, record.cells, record.fault)
+    def _row(self, record: SortedRecord, first: SortedRecord) -> GroupRow:
+        row = GroupRow(record.line, record.cells, record.fault, record.members)
         if row.fault:
             return row
         if self._carried and record is not first and not first.fault:
@@ -143,7 +125,7 @@ class GroupReader:
                     cells[position] = first.cells[position]
         try:
             row.is_admitted = self._mapper.admits(row.cells)
-            row.identity, row.members = self._mapper.identify(row.cells), self._members_in(row.cells)
+            row.identity = self._mapper.identify(row.cells)
         except BadRowError as error:
             row.fault = str(error) if row.is_admitted else ""
             return row
@@ -155,34 +137,6 @@ class GroupReader:
         """Returns a row's fields, by default in the import's first language."""
         language = self.first_language if language is None else language
         if language not in row.by_language:
-            row.by_language[language] = self._read(row, language)
+            row.by_language[language] = fields = self._reader_in(language).read(row.cells, row.listed_options)
+            fields.code = row.identity.sku or "".join(row.identity.gtins[:1])
         return row.by_language[language]
-
-    def _read(self, row: GroupRow, language: str) -> RowFields:
-        """Reads each field that can be read, since one variant's bad price must not keep its name from the product."""
-        fields = RowFields(code=row.identity.sku or "".join(row.identity.gtins[:1]))
-        values, cells, options = fields.values, row.cells, self._options
-        attributes = NamedAttributes()
-        for label, option in row.listed_options.items():
-            fields.options.add(attributes.add(ATTRIBUTE + label, AttributeCell([option], True, True)))
-        for readers, is_for_new in self._mapper.readers(language):
-            for name, read in readers.items():
-                try:
-                    value = read(cells)
-                except BadRowError as error:
-                    fields.faults[name], value = str(error), None
-                added = [name]
-                if value is not None and name.startswith(ATTRIBUTE):
-                    added = attributes.add_field(name, value)
-                    fields.options.update(one for one in added if options & {name.casefold(), one.casefold()})
-                elif value is not None:
-                    values[name] = value
-                if is_for_new:
-                    fields.at_creation.update(added)
-        fields.attributes = attributes
-        try:
-            images = self._image(cells) if self._image else values.get(IMAGES)
-            fields.image = images and images[:1]
-        except BadRowError as error:
-            fields.faults[IMAGES] = str(error)
-        return fields

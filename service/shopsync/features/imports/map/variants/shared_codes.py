@@ -23,15 +23,16 @@ class SharedCodes:
     def make_own(self, group: str, rows: Sequence[GroupRow]) -> None:
         """Changes those of a group's codes that are another group's, and notes the rest as taken."""
         for row in rows:
+            if not row.identity.codes or self._shop.group_of(row.identity) == group:
+                continue  # Most rows of a later file end here.
             gtins, sku = row.identity.gtins, row.identity.sku
             if gtins and self._is_anothers(Identity(gtins[:1], ""), group):
                 gtins = []
             if sku and self._is_anothers(Identity([], sku), group):
                 sku = made_sku(f"{sku}-{group}")
             row.identity = Identity(gtins, sku)
-        for row in rows:
-            for code in row.identity.codes:
-                self._taken.add(code, True)
+        for code in {code for row in rows for code in row.identity.codes}:
+            self._taken.add(code, True)
 
     def _is_anothers(self, of_one_code: Identity, group: str) -> bool:
         if of_one_code.codes[0] in self._taken:

@@ -7,7 +7,7 @@ from shopsync.app.cli.foreground import run_to_end
 from shopsync.features.imports.share.feature import SuppliersFeature
 from tests.support.grocery import Grocer, gtin, table
 
-COLUMNS = ("EAN", "Code", "Name", "Price", "Qty", "Sale", "Parent", "Size", "Category")
+COLUMNS = ("EAN", "Code", "Name", "Price", "Qty", "Sale", "Parent", "Size", "Category", "Image")
 PLAIN = {
     "match": {"gtin": "EAN", "sku": "Code"},
     "fields": {"name": "Name", "regular_price": "Price", "stock_quantity": "Qty"},

@@ -22,6 +22,17 @@ async def test_one_sku_of_two_suppliers_is_one_product_only_if_the_gtin_agrees(d
     assert counts(await dealer.send("b", *(row | {"EAN": ""} for row in of_b))) == {"unchanged": 4}
 
 
+async def test_a_removed_suppliers_skus_get_in_nobodys_way(dealer):
+    await dealer.send("a", offer(1, 10, 1, Code="1"), offer(2, 20, 2, Code="2"))
+    await dealer.send("b", offer(2, 19, 2, Code="1"))
+    del dealer.imports["a"]
+    await dealer.sweep()
+    run = await dealer.send("b", offer(2, 19, 2, Code="1"), offer(3, 30, 3, Code="2"))
+    assert counts(run) == {"created": 1, "updated": 1}
+    assert dealer.title(2) == "B 2"
+    assert dealer.states(1, 2, 3) == ["archived", (19, 2), (30, 3)]
+
+
 async def test_suppliers_with_no_gtins_share_a_product_by_its_sku(dealer):
     dealer.imports["b"]["match"] = {"sku": "Code"}
     await dealer.send("a", offer(1, 10, 1, Code="X"))

@@ -13,6 +13,7 @@ from shopsync.features.imports.apply.plan import RowPlan
 from shopsync.features.imports.share.offers import OfferRules
 from shopsync.settings import Settings
 from tests.support.grocery import counts, remarks
+from tests.support.site import ImageHost
 from tests.support.suppliers import PLAIN, SUPPLIER, offer
 
 both_ways = pytest.mark.parametrize("dealer", ["sql", "rest"], indirect=True)
@@ -131,6 +132,18 @@ async def test_a_row_with_neither_price_nor_stock_is_no_offer_and_takes_no_name(
     assert dealer.state(1) == "archived"
     await dealer.send("a", offer(1, 11, 1))
     assert (dealer.state(1), dealer.title(1)) == ((11, 1), "B 1")
+
+
+async def test_images_stay_with_the_first_supplier_and_a_later_ones_are_not_fetched(dealer):
+    for one in dealer.imports.values():
+        one["fields"]["images"] = "Image"
+    with ImageHost() as host:
+        dealer.hub.settings["shop"] |= {"uploads_dir": "incoming", "image_hosts": [host.address.partition("//")[2]]}
+        await dealer.send("a", offer(1, 10, 5, Image=f"{host.address}/a1.png"))
+        image_id = dealer.meta(1, "_thumbnail_id")
+        await dealer.send("b", *(offer(number, 9, 3, Image=f"{host.address}/b{number}.png") for number in (1, 2)))
+        assert [request.path for request in host.requests] == ["/a1.png", "/b2.png"]
+    assert image_id == dealer.meta(1, "_thumbnail_id") != dealer.meta(2, "_thumbnail_id")
 
 
 async def test_imports_that_run_at_once_create_each_product_once(dealer):

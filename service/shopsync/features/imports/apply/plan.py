@@ -183,7 +183,7 @@ class RowPlan:
                 # Another import, or this one before a crash, may have created it since the file was read.
                 post_id = row.post_id or self._survey.matcher.match(row.identity, row.language).post_id
                 parent_id = self._index.referred_to(row.parent, row.language) if row.parent and not post_id else 0
-                found.append((self.sharing.as_written(row), post_id, parent_id))
+                found.append((self.sharing.with_source_prices(row), post_id, parent_id))
             except BadRowError as error:
                 self.outcomes[row.number] = RowOutcome(fault=str(error))
         self._load_no_more_than_needed(batch, rows)

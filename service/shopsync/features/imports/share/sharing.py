@@ -59,12 +59,14 @@ class Sharing:
         self.basis = " ".join(one.basis for one in self._margins.values())
 
         # A batch must load these fields, meta keys and taxonomies, besides those that its rows have.
-        self.fields = {*self.rules.fields} if self.is_supplier else {"regular_price"} if self._margins else set[str]()
+        self.fields = {"regular_price"} if self._margins else set[str]()
         self.meta_keys = {*self._ownership.keys.values(), *(key for one in self._margins.values() for key in one.keys)}
-        self.meta_keys.update((OFFERS, PRICED_BY_OFFER) if self.is_supplier else (), map(ledger_key, former))
         self.taxonomies = self._labels.taxonomies
+        if self.is_supplier:
+            self.fields.update(self.rules.fields)
+            self.meta_keys.update((OFFERS, PRICED_BY_OFFER), map(ledger_key, former))
 
-    def as_written(self, row: Row) -> Row:
+    def with_source_prices(self, row: Row) -> Row:
         """Returns a row whose prices, if the import has margin rules, are the amounts that those start from.
 
         Raises BadRowError for an offer that can't be compared with others.
@@ -127,28 +129,41 @@ class Sharing:
 
     def _settle_row(self, planned: PlannedRow, combiner: OfferCombiner | None) -> None:
         row, ledger = planned.row, planned.ledger
-        owner_of = partial(self._ownership.rival_owning, language=row.language, ledger=ledger, rivals=planned.rivals)
-        if combiner and _gets_variations(planned) and not owner_of("type"):
-            combiner.clear(planned)
-        elif combiner and not row.is_deferred:
-            combiner.combine(
-                planned, partial(self._selling_price, planned.post), owns_stock=not owner_of("stock_quantity")
-            )
+        if combiner and not row.is_deferred:
+            self._combine(planned, combiner)
         elif self._margins and any(name in planned.fields for name in self.rules.price_fields):
             planned.priced_by = self._name
+
         lost = self._ownership.owners(planned.fields, row.language, ledger, planned.rivals)
-        if planned.priced_by in self._margins and (owner := owner_of("regular_price")):
+        # A price from margin rules, and a summed stock, are not among the fields.
+        if planned.priced_by in self._margins and (owner := self._rival_owning(planned, "regular_price")):
             lost["regular_price"], planned.priced_by = owner, ""
-        if combiner and "stock_quantity" in row.owned and (owner := owner_of("stock_quantity")):
+        if combiner and "stock_quantity" in row.owned and (owner := self._rival_owning(planned, "stock_quantity")):
             lost["stock_quantity"] = owner
         if lost:
-            planned.fields = {name: value for name, value in planned.fields.items() if name not in lost}
-            planned.warnings += self._warnings(lost) if row.line and not row.is_deferred else []
-        if "stock_quantity" in lost and not combiner:
-            ledger.stock = None  # The stock no longer comes from its last figure.
+            self._give_up(planned, lost)
+
         if combiner and planned.priced_by:  # An offer of only a cost leaves the price to repricing.
             gives_price = planned.priced_by in self._margins or "regular_price" in planned.fields
             planned.post.put(PRICED_BY_OFFER, "1" if gives_price else None)
+
+    def _rival_owning(self, planned: PlannedRow, field: str) -> str:
+        return self._ownership.rival_owning(field, planned.row.language, planned.ledger, planned.rivals)
+
+    def _combine(self, planned: PlannedRow, combiner: OfferCombiner) -> None:
+        if _gets_variations(planned) and not self._rival_owning(planned, "type"):
+            combiner.clear(planned)
+        else:
+            owns_stock = not self._rival_owning(planned, "stock_quantity")
+            combiner.combine(planned, partial(self._selling_price, planned.post), owns_stock=owns_stock)
+
+    def _give_up(self, planned: PlannedRow, lost: dict[str, str]) -> None:
+        """Takes the fields that rivals own out of a row. `lost` has the owner of each."""
+        planned.fields = {name: value for name, value in planned.fields.items() if name not in lost}
+        if planned.row.line and not planned.row.is_deferred:
+            planned.warnings += self._warnings(lost)
+        if "stock_quantity" in lost and not self.is_supplier:
+            planned.ledger.stock = None  # The stock no longer comes from its last figure.
 
     def _selling_price(self, post: SitePost, supplier: str, offer: Fields) -> Decimal:
         margins = self._margins.get(supplier)
@@ -170,7 +185,7 @@ class Sharing:
         if priced:
             await self._labels.load(batch)
         for planned in priced:
-            post, row = planned.post, planned.row
+            post = planned.post
             if post.has_parts and not post.parent:
                 continue
             try:
@@ -178,7 +193,7 @@ class Sharing:
             except NoPriceError as error:
                 planned.warnings.append(f"no price can be made for it: {error}")
                 continue
-            if self._ownership.rival_owning("sale_price", row.language, planned.ledger, planned.rivals):
+            if self._rival_owning(planned, "sale_price"):
                 prices.pop("sale_price", None)
             converter.apply_prices(planned, prices)
 

@@ -54,7 +54,7 @@ class SupplierSkus:
         if holder and self._is_another_article(holder, gtins):
             return marked
         # The product that first had the SKU may be gone.
-        was_marked = any(post_id in index.entries for post_id in index.holders.all(sku_code(marked)))
+        was_marked = any(post_id in index.entries for post_id in index.with_code(sku_code(marked)))
         return marked if was_marked else sku
 
     def _knows_by(self, post_id: int, code: str) -> bool:
@@ -63,9 +63,11 @@ class SupplierSkus:
         return post_id in index.entries and (post_id not in index.has_alias or post_id in index.aliases.all(code))
 
     def _is_another_article(self, holder: int, gtins: list[str]) -> bool:
-        """Whether the product that has a row's SKU is another supplier's, and is not what the row is about."""
+        """Whether the product that has a row's SKU is or was another supplier's, and is not what the row is about."""
         index = self._index
-        if not self._is_listed(holder, self._others):
+        # What a removed supplier has brought is archived by now, or this one lists it under another SKU.
+        was_anothers = holder in index.archived or holder in index.entries
+        if not (was_anothers or self._is_listed(holder, self._others)):
             return False
         by_gtin = {post_id for gtin in gtins for post_id in index.with_code(int(gtin))}
         if holder in by_gtin:

@@ -207,3 +207,19 @@ async def test_an_sftp_servers_key_is_shown_before_it_gets_the_password(owner, t
         assert "Its fingerprint is SHA256:" in asked.text
         assert asked.html.get_element_by_id("host_key").value == server["host_key"]
         assert "Kettle" in (await asked.press("Fetch the file", password=server["password"])).text
+
+
+async def test_a_known_layout_needs_no_columns_chosen_but_they_can_be_changed(owner):
+    export = b"Handle,Title,Vendor,Variant SKU,Variant Price,Other\nkettle,Kettle,Acme,NEW-1,10.00,12.00\n"
+    columns = await owner.upload(export)
+    assert "This is Shopify's product export" in columns.text
+    await (await owner.dry_run(columns, updates="offers")).press("Save")
+    assert await owner.price_of_the_kettle() == "10.00"
+    renamed = await owner.at(f"{(await owner.edit()).path}/file")
+    renamed = await renamed.press("Upload", files={"file": ("acme.csv", export.replace(b"Kettle", b"Pot"))})
+    assert "Unchanged1" in (await owner.dry_run(renamed)).text
+
+    unfolded = await renamed.press("Change the columns")
+    await (await owner.dry_run(unfolded, regular_price="column:Other")).press("Save")
+    assert tomllib.loads(await owner.download())["imports"]["acme"]["on_create"]["brands"] == "Vendor"
+    assert await owner.price_of_the_kettle() == "12.00"

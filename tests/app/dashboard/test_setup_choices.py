@@ -36,7 +36,7 @@ SOURCE = {"url": "https://me@acme.test/list.csv?key=secret", "password": "privat
 
 def chosen(base=BASE, /, **changes):
     choices = column_choices(base, COST) | option_choices(base) | changes
-    return with_options(with_columns(base, choices, COST), choices)
+    return with_options(with_columns(base, choices, COST), choices, COST)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ from urllib.parse import quote, unquote
 from shopsync.core.errors import UsageError
 from shopsync.features.imports.draft.headings import label_of
 from shopsync.features.imports.saved.setups import Table
+from shopsync.settings.fields import canonical_field
+from shopsync.settings.layouts import with_layout
 
 # These are the values of a row's list, besides "" for none. A column's heading follows `COLUMN`.
 COLUMN, TEXT, FORMULA, WORKED_OUT = "column:", "text", "formula", "worked-out"
@@ -103,6 +105,17 @@ def _named_targets(group: str, names: list[str], choices: Mapping[str, str]) -> 
     for number, name in zip(count(), [*names, *[""] * (rows - len(names))]):
         separators = ("split",) if group == "attribute" else ()
         yield Target(group, f"{group}{number}", _NAMED_GROUPS[group], name, separators=separators)
+
+
+def as_own_mapping(table: Table) -> Table:
+    """Returns settings that name a known layout, with that layout's mapping written out in place of its name."""
+    mapping = {
+        key: value for key, value in with_layout(table, table["format"]).items() if key not in ("format", "owns")
+    }
+    row_names = {canonical_field(target.name): target.name for target in fixed_targets("")}
+    for section in _FIELD_SECTIONS:
+        mapping[section] = {row_names.get(name, name): spec for name, spec in mapping[section].items()}
+    return mapping
 
 
 def spec_in(table: Table, target: Target) -> Table:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from shopsync.app.dashboard.setup import options
 from shopsync.app.dashboard.setup.address import fetch_file
-from shopsync.app.dashboard.setup.columns import column_choices, with_columns
+from shopsync.app.dashboard.setup.columns import as_own_mapping, column_choices, with_columns
 from shopsync.app.dashboard.setup.outline import outline_file
 from shopsync.app.dashboard.setup.wording import import_name
 from shopsync.app.runtime.service import Service
@@ -23,6 +23,7 @@ from shopsync.features.imports.feature import ImportFeature
 from shopsync.features.imports.saved.feature import checked_settings, saved_import, settings_without
 from shopsync.features.imports.saved.setups import Edited, FileOrigin, Setup, Setups, Table
 from shopsync.settings import Settings
+from shopsync.settings.layouts import MAPPED_LAYOUTS
 from shopsync.wordpress.site import Site
 
 Result = TypeVar("Result")
@@ -133,10 +134,17 @@ class Editor:
         self._apply_choices(setup)
         await self.setups.put(setup)
 
+    async def unfold_layout(self, setup: Setup) -> None:
+        """Replaces a known layout's name by its mapping, so that the form has rows in which to change that."""
+        if setup.chosen.get("format") in MAPPED_LAYOUTS:
+            self._start_from(setup, as_own_mapping(setup.chosen))
+            self._apply_choices(setup)
+            await self.setups.put(setup)
+
     def _apply_choices(self, setup: Setup) -> None:
         try:
             mapped = with_columns(setup.base, setup.choices, self.cost_key) if "match" in setup.base else setup.base
-            setup.chosen, setup.fault = options.with_options(mapped, setup.choices), ""
+            setup.chosen, setup.fault = options.with_options(mapped, setup.choices, self.cost_key), ""
         except UsageError as error:
             setup.chosen, setup.fault = {}, str(error)
 

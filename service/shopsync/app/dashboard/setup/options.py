@@ -28,7 +28,17 @@ SILENCES = {
     "0": "Never warn me",
 }
 DATE_FORMATS = {"": "As each date shows", "%d/%m/%Y": "Day first: 31/12/2027", "%m/%d/%Y": "Month first: 12/31/2027"}
-_OPTION_KEYS = ("decimal_mark", "date_format", "creates", "create_as", "archive", "supplier", "priority", "price")
+_OPTION_KEYS = (
+    "decimal_mark",
+    "date_format",
+    "owns",
+    "creates",
+    "create_as",
+    "archive",
+    "supplier",
+    "priority",
+    "price",
+)
 _NO_NEW_PRODUCTS = "none"
 _NUMBER = re.compile(r"[-+]?\d{1,9}(\.\d{1,2})?", re.ASCII)
 _DAILY_SCHEDULE = re.compile(r"(\d+) (\d+) \* \* \*")
@@ -53,6 +63,7 @@ def option_choices(table: Table) -> dict[str, str]:
         "date_format": table.get("date_format", ""),
         "new": table.get("create_as", "") if table.get("creates", True) else _NO_NEW_PRODUCTS,
         "missing": "archive" if "missing" in table.get("archive", []) else "",
+        "updates": "offers" if "owns" in table else "",
         "supplier": "on" if table.get("supplier") else "",
         "priority": str(table.get("priority", "")),
         "percent": str(price.get("markup", {}).get("percent", "")),
@@ -62,7 +73,7 @@ def option_choices(table: Table) -> dict[str, str]:
     }
 
 
-def with_options(table: Table, choices: Choices) -> Table:
+def with_options(table: Table, choices: Choices, cost_key: str) -> Table:
     """Returns the settings with the options that were chosen. Raises UsageError for one that makes no sense."""
     table = {key: value for key, value in table.items() if key not in _OPTION_KEYS}
     table |= {key: choices[key] for key in ("decimal_mark", "date_format") if choices.get(key)}
@@ -72,6 +83,8 @@ def with_options(table: Table, choices: Choices) -> Table:
         raise UsageError("Choose the column with the name, or choose to leave new products out.")
     elif new:
         table["create_as"] = new
+    if choices.get("updates") and "match" not in table:
+        table["owns"] = ["regular_price", "sale_price", "stock_quantity", f"meta:{cost_key}"]
     if choices.get("supplier"):
         table |= {"supplier": True, "archive": []}  # a supplier would archive by default
         if priority := _number(choices, "priority", "The priority", 0, 1000):

@@ -33,7 +33,6 @@ def outline_file(file: IO[bytes], reading: Table, cost_key: str) -> tuple[FileOu
         examples=_examples(draft.sample),
         sheets=_all_sheets(file, reading, draft.sample),
         encodings={one.name: one.words for one in draft.encodings},
-        layout=draft.layout,
         notes=draft.notes,
     )
     return outline, draft.table

@@ -117,6 +117,8 @@ async def choose(request: Request, id: SetupId) -> Response:
         choices = _texts(form)
     button, setup = choices.pop("button", ""), await editor.setups.get(id)
     await editor.choose(setup, choices, suggests=button == "suggest")
+    if button == "unfold":
+        await editor.unfold_layout(setup)
     if button != "dry-run":
         return redirect_to(request, f"/admin/setup/{id}")
     try:

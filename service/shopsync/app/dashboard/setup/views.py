@@ -23,6 +23,7 @@ from shopsync.formulas.formula import Formula
 from shopsync.pricing.inputs import shop_options
 from shopsync.runs.run import Remark
 from shopsync.settings import Settings
+from shopsync.settings.layouts import MAPPED_LAYOUTS
 from shopsync.settings.values import short_digest
 from shopsync.wordpress.units import Units
 from shopsync.writer.media.download import hosts_of
@@ -53,7 +54,8 @@ async def columns_view(service: Service, editor: Editor, setup: Setup) -> dict[s
         "setup": setup,
         "choices": setup.choices,
         "outline": outline,
-        "layout": LAYOUTS.get(outline.layout or ""),
+        "layout": LAYOUTS.get(setup.base.get("format", "")),
+        "can_unfold": setup.base.get("format") in MAPPED_LAYOUTS,
         "can_rename": editor.can_rename(setup),
         "rows": rows,
         "has_more_fields": any(setup.choices.get(row.target.key) for row in rows if row.group in ("more", "meta")),

@@ -11,6 +11,7 @@ from more_itertools import split_when
 
 from shopsync.app.dashboard.setup.columns import fixed_targets
 from shopsync.runs.run import Difference
+from shopsync.settings.fields import canonical_field
 
 LAYOUTS = {
     "woocommerce": "WooCommerce's own export",
@@ -30,7 +31,6 @@ _CONTROLS = {
     "host_key": "Server's key",
 }
 _SHOWN_TEXT_LENGTH = 120
-_FIELD_ALIASES = {"product_cat": "categories", "product_tag": "tags", "product_brand": "brands"}
 # Text in quotes is from the file, and is matched only so that it is left alone.
 _SETTING = re.compile(
     r'"(?:[^"\\]|\\.)*"'
@@ -72,15 +72,14 @@ def import_name(text: str) -> str:
 
 def in_plain_words(message: str, cost_key: str) -> str:
     """Rewords a message: a setting's key gives way to its label on the form, and advice to run a command goes."""
-    labels = {target.name: target.label for target in fixed_targets(cost_key)}
+    labels = {canonical_field(target.name): target.label for target in fixed_targets(cost_key)}
 
     def reworded(found: re.Match[str]) -> str:
         if control := found["control"] or found["plain_control"]:
             return f"“{_CONTROLS[control]}”"
         if not (key := found["path"] or found["field"]):
             return found[0]
-        name = key.partition(":")[2] or key
-        return f"{labels.get(key) or labels.get(_FIELD_ALIASES.get(name, ''), name)}:"
+        return f"{labels.get(canonical_field(key)) or key.partition(':')[2] or key}:"
 
     return _SETTING.sub(reworded, _COMMAND_ADVICE.sub("", message))
 

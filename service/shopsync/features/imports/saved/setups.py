@@ -50,8 +50,6 @@ class FileOutline(Struct):
     sheets: list[str] = []
     # The encodings that the file may be in, each with some of its words as they then read.
     encodings: dict[str, str] = {}
-    # The name of the known layout that the file is in, if any.
-    layout: str | None = None
     notes: list[str] = []
     # Why the file can't be read, if it can't.
     fault: str = ""

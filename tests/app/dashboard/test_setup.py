@@ -86,7 +86,8 @@ async def test_an_address_is_fetched_on_a_schedule_by_a_worker_and_its_secrets_a
     address = {"url": f"{supplier.address}/acme.csv?key={KEY}", "user": "shop@example.com"}
     refused = await owner.fetch(**address, password=f"not {PASSWORD}")
     assert "answered 401" in refused.text
-    columns = await owner.fetch(**address, password=PASSWORD)
+    assert PASSWORD not in refused.response.text
+    columns = await refused.press("Fetch the file", password=PASSWORD)
     dry_run = await owner.dry_run(columns, supplier="on", new="draft")
     listed = await dry_run.press("Save", schedule="daily", time="05:30")
     assert f"Every day at 05:30, from {supplier.address}/acme.csv?key=HIDDEN" in listed.text
@@ -104,7 +105,7 @@ async def test_an_address_is_fetched_on_a_schedule_by_a_worker_and_its_secrets_a
     download = await owner.download()
     one = validate_settings({"shop": hub.settings["shop"], **tomllib.loads(download)}, "").imports["acme"]
     assert (one.schedule, one.supplier, one.fields["regular_price"].column) == ("30 5 * * *", True, "Other")
-    pages = (refused, columns, dry_run, listed, file_page, edited, await owner.at("/admin/log"))
+    pages = (columns, dry_run, listed, file_page, edited, await owner.at("/admin/log"))
     shown = download + hub.log_file.read_text() + "".join(page.response.text for page in pages)
     assert PASSWORD not in shown
     assert KEY not in shown

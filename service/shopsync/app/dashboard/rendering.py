@@ -104,7 +104,8 @@ def page(
         "csrf": session.csrf_token if is_admin else "",
         "notice": notice if is_admin else "",
         "zone": settings.sync.time_zone,
-        "path": request.url.path,
+        # Forms return here, and the address that a form was sent to need not be a page.
+        "path": request.url.path if request.method == "GET" else "/admin",
     }
     html = _templates().get_template(f"{template}.html").render(values)
     response = HTMLResponse(visible(html), code, {**HEADERS, **(headers or {})})

@@ -47,6 +47,13 @@ def shown_address(source: Table | None) -> Address:
     return Address(text, unquote(url.username or ""), "", source.get("host_key", ""))
 
 
+def without_password(typed: Address, source: Table | None) -> Address:
+    """Returns what was typed, for a form that comes back. One that gave no source may hide a password anywhere."""
+    if not source:
+        return Address(user=typed.user)
+    return shown_address(source)._replace(url=re.sub(r"//[^/]*@", "//", typed.url))
+
+
 def source_from(typed: Address, earlier: Table | None) -> Table:
     """Returns the source for what was typed into the form, which had shown the source `earlier`.
 
@@ -64,7 +71,7 @@ def source_from(typed: Address, earlier: Table | None) -> Table:
         password = password or earlier.get("password", "")
         if url.query == urlsplit(shown_address(earlier).url).query:
             url = url._replace(query=before.query)
-    if f"={HIDDEN}" in url.query:
+    if HIDDEN in url.query:
         raise UsageError(f"Parts of this address are shown as {HIDDEN}. To change it, type the whole address again.")
     if not user and (password or url.scheme == "sftp"):
         raise UsageError("This needs a user name too.")

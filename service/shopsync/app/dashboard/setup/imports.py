@@ -76,7 +76,7 @@ async def delete(request: Request, name: str) -> Response:
 async def download(request: Request, name: str) -> Response:
     """Answers with a saved import as TOML for the settings file. Comments stand in for its secrets."""
     table, remarks = saved_import(context(request).service.parts, name).table, []
-    if source := table.get("source"):
+    if "url" in (source := table.get("source", {})):
         table["source"] = without_secrets(source)
         if "password" in source:
             remarks.append("The password is left out: add it to the source as `password`.")

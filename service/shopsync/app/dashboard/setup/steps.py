@@ -14,7 +14,7 @@ from shopsync.app.dashboard.forms import actions_of
 from shopsync.app.dashboard.rendering import page, redirect_to
 from shopsync.app.dashboard.routes import checked_form, page_router
 from shopsync.app.dashboard.setup import saving
-from shopsync.app.dashboard.setup.address import Address, host_key_of, shown_address, source_from
+from shopsync.app.dashboard.setup.address import Address, host_key_of, shown_address, source_from, without_password
 from shopsync.app.dashboard.setup.editor import Editor
 from shopsync.app.dashboard.setup.views import columns_view, dry_run_view
 from shopsync.app.dashboard.setup.wording import in_plain_words
@@ -94,7 +94,7 @@ async def _take_file(request: Request, earlier: Setup | None) -> Response:
             else:
                 raise UsageError("Choose a file, or give its address.")
         except ShopsyncError as error:
-            address = shown_address(source) if source else Address(user=typed.user)
+            address = without_password(typed, source)
             fault, code = in_plain_words(str(error), editor.cost_key), explain_error(request, error).status
             return _file_page(request, earlier, address, code, fault=fault)
     return redirect_to(request, f"/admin/setup/{setup.id}")

@@ -224,3 +224,14 @@ async def test_a_known_layout_needs_no_columns_chosen_but_they_can_be_changed(ow
     await (await owner.dry_run(unfolded, regular_price="column:Other")).press("Save")
     assert tomllib.loads(await owner.download())["imports"]["acme"]["on_create"]["brands"] == "Vendor"
     assert await owner.price_of_the_kettle() == "12.00"
+
+
+async def test_corrections_outlast_another_file_while_their_columns_do_and_drafts_always(owner):
+    columns = await (await owner.upload()).press("Preview", regular_price="column:Other", new="draft")
+    for content, price in (
+        (b"SKU,Name,Price,Other,Stock,More\nA,Pot,1,2,3,4\n", "Other"),
+        (b"SKU,Name,RRP\nA,Pot,1\n", "RRP"),
+    ):
+        columns = await (await owner.at(f"{columns.path}/file")).press("Upload", files={"file": ("b.csv", content)})
+        chosen = columns.html.get_element_by_id("choices").fields
+        assert (chosen["regular_price"], chosen["new"]) == (f"column:{price}", "draft")

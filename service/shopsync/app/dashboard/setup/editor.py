@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import aclosing, suppress
 from datetime import tzinfo
+from io import SEEK_END
 from pathlib import PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO, TypeVar
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 
 from shopsync.app.dashboard.setup import options
 from shopsync.app.dashboard.setup.address import fetch_file
-from shopsync.app.dashboard.setup.columns import as_own_mapping, column_choices, with_columns
+from shopsync.app.dashboard.setup.columns import as_own_mapping, chosen_column, column_choices, with_columns
 from shopsync.app.dashboard.setup.outline import outline_file
 from shopsync.app.dashboard.setup.wording import import_name
 from shopsync.app.runtime.service import Service
@@ -21,7 +22,7 @@ from shopsync.core.errors import NotFoundError, UsageError
 from shopsync.features.imports.faults import BadFileError, faults_of
 from shopsync.features.imports.feature import ImportFeature
 from shopsync.features.imports.saved.feature import checked_settings, saved_import, settings_without
-from shopsync.features.imports.saved.setups import Edited, FileOrigin, Setup, Setups, Table
+from shopsync.features.imports.saved.setups import Edited, FileOrigin, FileOutline, Setup, Setups, Table
 from shopsync.settings import Settings
 from shopsync.settings.layouts import MAPPED_LAYOUTS
 from shopsync.wordpress.site import Site
@@ -78,7 +79,7 @@ class Editor:
 
     async def _take_file(self, setup: Setup, file: IO[bytes], name: str, origin: FileOrigin) -> None:
         """Gives a setup a file. The earlier choices of how to read one stay, if they suit it."""
-        if not file.seek(0, 2):
+        if not file.seek(0, SEEK_END):
             raise BadFileError(f"{quoted(name)} is empty")
         setup.file_name, setup.name = name, setup.name or self._free_name(name)
         await self._outline(setup, file, reading := options.chosen_reading(setup.choices))
@@ -93,18 +94,17 @@ class Editor:
         return next(name for name in names if name not in taken)
 
     async def _outline(self, setup: Setup, file: IO[bytes], reading: Table, *, suggests: bool = False) -> None:
-        """Looks at the file, read in this way. A new import whose columns have changed gets a new suggestion."""
+        """Looks at the file, read in this way, and suggests a mapping if one is needed or `suggests` is set."""
         try:
             with faults_of(quoted(setup.file_name)):
                 outline, suggested = await self._in_turn(lambda: outline_file(file, reading, self.cost_key))
         except BadFileError as error:
             setup.outline, suggested = replace(setup.outline, fault=str(error)), reading
         else:
-            is_another_file = outline.examples.keys() != setup.outline.examples.keys()
-            suggests |= is_another_file and not setup.edits
+            suggests |= self._needs_a_suggestion(setup, outline)
             setup.outline = outline if suggests else replace(outline, notes=[])
         if suggests and not setup.outline.fault:
-            kept_options = {key: setup.choices[key] for key in options.COMMERCIAL_KEYS if key in setup.choices}
+            kept_options = {key: setup.choices[key] for key in options.LASTING_KEYS if setup.choices.get(key)}
             kept_schedule = {key: setup.base[key] for key in options.SCHEDULE_KEYS if key in setup.base}
             self._start_from(setup, suggested | kept_schedule)
             setup.choices |= kept_options
@@ -113,6 +113,15 @@ class Editor:
             setup.base = others | {key: suggested[key] for key in options.READING_KEYS if key in suggested}
             setup.choices |= options.reading_choices(setup.base)
         self._apply_choices(setup)
+
+    def _needs_a_suggestion(self, setup: Setup, outline: FileOutline) -> bool:
+        """Says whether a file's new outline calls for a new mapping. A person's work stays while its columns do."""
+        if setup.edits or outline.examples.keys() == setup.outline.examples.keys():
+            return False
+        suggested = column_choices(setup.base, self.cost_key)
+        is_corrected = any(setup.choices.get(key, "") != value for key, value in suggested.items())
+        used = set(filter(None, map(chosen_column, setup.choices.values())))
+        return not (is_corrected and used and used <= outline.examples.keys())
 
     def _start_from(self, setup: Setup, base: Table) -> None:
         setup.base = base

@@ -12,7 +12,7 @@ Choices = Mapping[str, str]
 # A change of one of these may give the file other columns.
 READING_KEYS = ("encoding", "sheet", "item", "member")
 # These choices do not depend on the file, and so outlast a new suggestion.
-COMMERCIAL_KEYS = ("missing", "supplier", "priority", "percent", "fixed", "ending", "base")
+LASTING_KEYS = ("new", "updates", "missing", "supplier", "priority", "percent", "fixed", "ending", "base")
 SCHEDULE_KEYS = ("schedule", "max_silence_hours")
 SCHEDULES = {
     "*/15 * * * *": "Every 15 minutes",

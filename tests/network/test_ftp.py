@@ -14,7 +14,7 @@ from shopsync.app.ops.status import report
 from shopsync.core.errors import UnavailableError
 from shopsync.features.imports.fetch.locations.folder import open_folder
 from shopsync.network.ftp import connection as ftp
-from shopsync.settings.imports import FileLocation
+from shopsync.settings.import_files import FileLocation
 from tests.support.client import eventually
 from tests.support.doctor import examine
 from tests.support.ftp import PASSWORD, Proftpd, Vsftpd

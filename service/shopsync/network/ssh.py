@@ -8,7 +8,7 @@ from urllib.parse import SplitResult, unquote
 import asyncssh
 
 from shopsync.core.errors import UnavailableError
-from shopsync.settings.imports import FileLocation
+from shopsync.settings.import_files import FileLocation
 from shopsync.settings.sections import Sftp
 
 SftpSession = tuple[asyncssh.SSHClientConnection, asyncssh.SFTPClient]

@@ -12,7 +12,9 @@ from shopsync.core.errors import NotFoundError, UsageError
 from shopsync.settings.alerts import Alerts
 from shopsync.settings.directory import DEFINITIONS, with_definitions
 from shopsync.settings.erps import Erp
-from shopsync.settings.imports import EVERY_FIELD, Conventions, ImageFolders, Import
+from shopsync.settings.import_files import ImageFolders
+from shopsync.settings.import_mapping import EVERY_FIELD
+from shopsync.settings.imports import Conventions, Import
 from shopsync.settings.marketplaces import Marketplace
 from shopsync.settings.pricing import ChannelRules, Pricing, Rates, Repricing
 from shopsync.settings.sections import Collection, FeedSettings, Http, Scope, Section, Shop, Subscriber, Sync, Upstream

@@ -25,7 +25,7 @@ from shopsync.runs.gate.screening import Proposal, Screening
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import Difference
-from shopsync.settings.imports import ImageFolders
+from shopsync.settings.import_files import ImageFolders
 from shopsync.wordpress import php
 from shopsync.writer.applying import apply_to
 from shopsync.writer.batch import Batch

@@ -19,7 +19,8 @@ from shopsync.framework.doctor.reach import check_reach, reach_fix
 from shopsync.framework.doctor.stores import ready_store
 from shopsync.framework.doctor.uploads import server_fix
 from shopsync.settings import Settings
-from shopsync.settings.imports import FileLocation, FileSource, Import
+from shopsync.settings.import_files import FileLocation, FileSource
+from shopsync.settings.imports import Import
 
 # This is more than any error page takes, so a download that gets this far is the real file.
 _SAMPLE_BYTES = 2**20

@@ -29,7 +29,7 @@ from shopsync.runs.run import Progress
 from shopsync.runs.spool import Spool
 from shopsync.settings import PRODUCTS, Settings
 from shopsync.settings.guards import Guard
-from shopsync.settings.imports import EVERY_FIELD
+from shopsync.settings.import_mapping import EVERY_FIELD
 from shopsync.settings.pricing import REPRICE
 from shopsync.store.dialect import among
 from shopsync.store.findings import Finding, Kind, replace_findings

@@ -10,7 +10,7 @@ import msgspec
 
 from shopsync.features.imports.apply.ledger import STOCK_PARTS, Ledger
 from shopsync.settings import Settings
-from shopsync.settings.imports import EVERY_FIELD
+from shopsync.settings.import_mapping import EVERY_FIELD
 from shopsync.wordpress.sql import slots
 from shopsync.writer.conventions import as_meta, from_meta, ledger_key
 from shopsync.writer.sql import SiteSql

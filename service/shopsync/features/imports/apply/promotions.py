@@ -10,7 +10,7 @@ from shopsync.features.imports.apply import omnibus
 from shopsync.features.imports.apply.attribute_labels import taxonomy_called
 from shopsync.features.imports.apply.row_changes import PlannedRow
 from shopsync.features.imports.map.layout import Offer
-from shopsync.settings.imports import Promotion
+from shopsync.settings.import_mapping import Promotion
 from shopsync.wordpress.price_tag import PriceTag
 from shopsync.writer.attributes import put_global_attribute
 from shopsync.writer.batch import Batch

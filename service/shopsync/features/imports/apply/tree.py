@@ -22,7 +22,8 @@ from shopsync.features.imports.report import ImportReport
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import ImportProgress, Remark
 from shopsync.settings.fields import ValueSpec
-from shopsync.settings.imports import Import, TermTree
+from shopsync.settings.import_mapping import TermTree
+from shopsync.settings.imports import Import
 from shopsync.store.store import Store
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import TermName, TermPath

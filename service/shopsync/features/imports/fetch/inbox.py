@@ -24,7 +24,7 @@ from shopsync.features.imports.fetch.dating import (
 )
 from shopsync.features.imports.fetch.kept import digest_of
 from shopsync.features.imports.fetch.locations.folder import Folder, ListedFile, WithheldError, check_size, open_folder
-from shopsync.settings.imports import FileSource
+from shopsync.settings.import_files import FileSource
 
 _UNFINISHED = re.compile(r"^(\.|~\$)|(\.(part|partial|filepart|tmp|temp|crdownload|uploading)|~)$", re.IGNORECASE)
 # A file that has waited this long for its marker, the file with `ready_suffix`, counts as abandoned.

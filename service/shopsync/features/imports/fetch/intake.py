@@ -21,7 +21,7 @@ from shopsync.runs.gate.gate import Gate
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease, LeaseLostError
 from shopsync.runs.run import RunState
-from shopsync.settings.imports import FileSource
+from shopsync.settings.import_files import FileSource
 from shopsync.store.store import Store
 from shopsync.store.tables import runs
 

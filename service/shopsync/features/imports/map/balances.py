@@ -13,7 +13,7 @@ from shopsync.features.imports.map.barcodes import gtin_number
 from shopsync.features.imports.map.layout import Cells, Code, FindProduct, Header, Identity, Mapper, Offer
 from shopsync.features.imports.map.values import Reader, cell_reader
 from shopsync.features.imports.read.records import FileRecord, line_name
-from shopsync.settings.imports import Warehouses
+from shopsync.settings.import_mapping import Warehouses
 from shopsync.wordpress.quantities import plain_quantity
 
 

@@ -19,7 +19,8 @@ from shopsync.features.imports.map.term_lists import LEVELS, term_paths
 from shopsync.features.imports.map.values import Reader, columns_of, field_reader, formula_reader, read_fields
 from shopsync.features.imports.read.records import FileRecord
 from shopsync.settings.fields import ATTRIBUTE, IMAGE_ALT, FieldKind, TermList, ValueSpec, is_named_by_data, kind_of
-from shopsync.settings.imports import Import, MatchColumns, Promotion
+from shopsync.settings.import_mapping import MatchColumns, Promotion
+from shopsync.settings.imports import Import
 from shopsync.settings.layouts import MAPPED_LAYOUTS, MappedLayout, layout_table
 
 _NO_OFFER = Offer()

@@ -12,7 +12,8 @@ from shopsync.features.imports.map.barcodes import has_right_check_digit
 from shopsync.features.imports.map.contradictions import AmbiguousRowError, KnownCode, all_named_by, check_agreement
 from shopsync.features.imports.map.index import ProductIndex
 from shopsync.features.imports.map.layout import Identity, sku_code
-from shopsync.settings.imports import EVERY_FIELD, Import
+from shopsync.settings.import_mapping import EVERY_FIELD
+from shopsync.settings.imports import Import
 from shopsync.writer.term import folded
 
 

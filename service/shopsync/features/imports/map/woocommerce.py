@@ -25,7 +25,8 @@ from shopsync.settings.fields import (
     is_plain_meta_key,
     kind_of,
 )
-from shopsync.settings.imports import EVERY_FIELD, Import
+from shopsync.settings.import_mapping import EVERY_FIELD
+from shopsync.settings.imports import Import
 
 _COLUMNS = {
     "sku": ValueSpec(column="SKU"),

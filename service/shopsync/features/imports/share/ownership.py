@@ -12,7 +12,8 @@ from shopsync.features.imports.apply.ledger import Ledger
 from shopsync.features.imports.map.layout import PROMOTION, Fields
 from shopsync.settings import Settings
 from shopsync.settings.fields import ANY_ATTRIBUTE, ATTRIBUTE, claim_of
-from shopsync.settings.imports import EVERY_FIELD, Import
+from shopsync.settings.import_mapping import EVERY_FIELD
+from shopsync.settings.imports import Import
 from shopsync.settings.pricing import Pricing
 from shopsync.writer.conventions import from_meta, ledger_key
 

@@ -12,7 +12,7 @@ from typing import IO, NamedTuple, Protocol
 from shopsync.core.display import readable_name
 from shopsync.core.errors import UnavailableError
 from shopsync.features.imports.faults import BadFileError
-from shopsync.settings.imports import FileLocation
+from shopsync.settings.import_files import FileLocation
 from shopsync.writer.media.uploads import partial_name
 
 DEADLINE_SECONDS = 1800

@@ -14,7 +14,7 @@ from shopsync.features.imports.fetch.locations.folder import (
 from shopsync.network.ftp.connection import LockedFileError
 from shopsync.network.ftp.listing import list_files
 from shopsync.network.ftp.session import FtpSession
-from shopsync.settings.imports import FileLocation
+from shopsync.settings.import_files import FileLocation
 from shopsync.writer.media.uploads import partial_name
 
 

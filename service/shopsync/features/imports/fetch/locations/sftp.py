@@ -13,7 +13,7 @@ import asyncssh
 
 from shopsync.features.imports.fetch.locations.folder import BLOCK, DEADLINE_SECONDS, Folder, ListedFile, check_size
 from shopsync.network.ssh import open_sftp, reporting_sftp_failure
-from shopsync.settings.imports import FileLocation
+from shopsync.settings.import_files import FileLocation
 from shopsync.writer.media.sftp import put_once
 
 

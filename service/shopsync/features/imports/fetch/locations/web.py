@@ -11,7 +11,7 @@ import httpx
 from shopsync.core.errors import UnavailableError
 from shopsync.features.imports.fetch.locations.folder import DEADLINE_SECONDS
 from shopsync.network.outbound import HttpClient, Reply, http_time
-from shopsync.settings.imports import FileSource
+from shopsync.settings.import_files import FileSource
 
 _MAX_REDIRECTS = 5
 

@@ -12,7 +12,8 @@ from shopsync.features.imports.map.named_attributes import NamedAttributes, labe
 from shopsync.features.imports.map.values import Reader, columns_of, field_reader
 from shopsync.features.imports.read.records import members_of
 from shopsync.settings.fields import ATTRIBUTE, IMAGE_ALT, ValueSpec
-from shopsync.settings.imports import Import, LanguageFields
+from shopsync.settings.import_mapping import LanguageFields
+from shopsync.settings.imports import Import
 from shopsync.settings.variants import Variants
 
 IMAGES = "images"

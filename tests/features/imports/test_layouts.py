@@ -58,6 +58,12 @@ def test_each_of_shopifys_images_has_its_rows_alt_text():
     assert rows["cap"]["image_alt"] == [(ONE, "Red, from above"), (TWO, "Back")]
 
 
+def test_a_suppliers_draft_is_no_offer():
+    rows = mapped(SHOPIFY.replace("active", "draft"), supplier=True)
+    assert picked(rows, *STOCK)["001"] == (0, "outofstock")
+    assert picked(rows, *STOCK)["cap"] == (None, "outofstock")
+
+
 def magento_row(sku, kind="simple", **cells):
     usual = {"name": sku, "product_online": "1", "price": "10.0000", "qty": "5.0000", "is_in_stock": "1"}
     return {"sku": sku, "store_view_code": "", "attribute_set_code": "Default", "product_type": kind} | usual | cells

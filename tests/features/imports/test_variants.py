@@ -9,6 +9,7 @@ from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.map.variants import sorting
 from shopsync.features.imports.map.variants.options import shared_name
 from shopsync.settings.imports import Import
+from tests.support.erp import add_languages
 from tests.support.grocery import counts, gtin, remarks
 from tests.support.layouts import NO_POST, families, mapped, picked, sheet, shopify_row
 
@@ -273,3 +274,20 @@ async def test_a_variant_that_a_file_lacks_stays_unless_files_are_complete(groce
     await grocer.run("feed", header + "T,3,Tee,S,Green,12\n")
     assert families(grocer) == {"T": {"1": "10", "2": "10", "3": "12"}}
     assert grocer.shop.meta(grocer.id_of("3", "_sku"), "attribute_pa_colour") == "green"
+
+
+async def test_each_language_gets_its_own_product_of_a_group(grocer):
+    grocer.shop.keep_only(NO_POST)
+    add_languages(grocer.shop, "pl", "en")
+    languages = {"pl": {"fields": {"name": "Name"}}, "en": {"fields": {"name": "English"}}}
+    fields = {name: column for name, column in FIELDS.items() if name != "name"}
+    grocer.hub.settings["imports"] = {"feed": GROUPED | {"fields": fields, "languages": languages}}
+    one = "Group,SKU,Name,English,Size,Price\nT,1,Koszulka,Tee,S,10\n"
+    both = one + "T,2,Koszulka,Tee,M,11\n"
+    assert counts(await grocer.run("feed", one)) == {"created": 2}
+    assert counts(await grocer.run("feed", both)) == {"created": 4, "updated": 2}
+    assert counts(await grocer.run("feed", both)) == {"unchanged": 6}
+    prices = {
+        grocer.shop.column(one, "post_title"): grocer.shop.meta(one, "_price") for one in grocer.shop.public_ids()
+    }
+    assert prices == {"Koszulka": "10 11", "Tee": "10 11"}

@@ -96,11 +96,13 @@ class Family:
             fields["description"] = description
         if "status" in fields and fields["status"] == product.get("status") and not self._own_row:
             fields["status"] = "publish"  # so the variations of a draft are on sale once staff publish it
-        if self._is_sold_out:
-            fields |= {"stock_status": "outofstock", "backorders": "no"}
-            if "stock_quantity" in fields:
-                fields["stock_quantity"] = 0
-        return fields
+        return sold_out(fields) if self._is_sold_out else fields
+
+
+def sold_out(fields: Fields) -> Fields:
+    """Returns a variant's fields with none of it to be had."""
+    quantity = {"stock_quantity": 0} if "stock_quantity" in fields else {}
+    return fields | quantity | {"stock_status": "outofstock", "backorders": "no"}
 
 
 def _joined(rows: Iterable[RowFields]) -> Fields:

@@ -5,7 +5,13 @@ from functools import cache, partial
 
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.layout import Cells, Fields, FindProduct, Identity
-from shopsync.features.imports.map.variants.family import Family, is_of_variants, simple_product, variant_fields
+from shopsync.features.imports.map.variants.family import (
+    Family,
+    is_of_variants,
+    simple_product,
+    sold_out,
+    variant_fields,
+)
 from shopsync.features.imports.map.variants.group import Group
 from shopsync.features.imports.map.variants.rows import GroupReader, GroupRow
 from shopsync.features.imports.read.records import FileRecord
@@ -56,6 +62,7 @@ class RecordMaker:
         self._fields, self._settings = reader.fields, settings
         # These are amounts such as a cost, which only a variation can have.
         self._amounts = {name for name, spec in one.all_fields.items() if spec.is_number and name.startswith("meta:")}
+        self._is_supplier = one.supplier
         self._owns_type = "type" in one.fields
         owned = [*one.fields, *(name for own in one.languages.values() for name in own.fields)]
         self._owns_attributes = any(name.startswith(ATTRIBUTE) for name in owned)
@@ -72,13 +79,17 @@ class RecordMaker:
     def simple(self, row: GroupRow, group: str, sources: Sequence[GroupRow], changes: Fields) -> FileRecord:
         def fields(language: str) -> Fields:
             rows = [self._fields(one, language) for one in sources]
-            return self._reviewed(simple_product(rows, self._fields(row, language)))
+            return self._reviewed(self._as_offer(simple_product(rows, self._fields(row, language)), row))
 
         return self._record(row, row.identity._replace(group=group), fields, sources, changes)
 
     def variation_elsewhere(self, row: GroupRow) -> FileRecord:
         """Makes the record of a variation whose product is not its group's."""
-        return self._record(row, row.identity, lambda language: variant_fields(self._fields(row, language)), [row], {})
+
+        def fields(language: str) -> Fields:
+            return self._as_offer(variant_fields(self._fields(row, language)), row)
+
+        return self._record(row, row.identity, fields, [row], {})
 
     def family(self, group: Group, sku: str, variants: Sequence[GroupRow], changes: Fields) -> Iterator[FileRecord]:
         """Yields the record of a variable product with this SKU, and then those of its variations."""
@@ -96,7 +107,7 @@ class RecordMaker:
             return self._reviewed({name: value for name, value in fields.items() if name not in self._amounts})
 
         def variation(position: int, language: str) -> Fields:
-            return family(language).variation(position)
+            return self._as_offer(family(language).variation(position), usable[position], group.own_row)
 
         if sources:
             head, identity = group.own_row or sources[0], Identity([], sku, group=group.id)
@@ -104,6 +115,12 @@ class RecordMaker:
         for position, row in enumerate(usable):
             yield self._record(row, row.identity._replace(parent=sku), partial(variation, position), [row], {})
         yield from (self.rejected(row, row.fault) for row in variants if row.fault)
+
+    def _as_offer(self, fields: Fields, *rows: GroupRow | None) -> Fields:
+        """Has a supplier offer nothing of what its rows call a draft, since another may keep the product public."""
+        statuses = (self._fields(row).values.get("status") for row in rows if row)
+        is_withdrawn = self._is_supplier and any(status not in (None, "publish") for status in statuses)
+        return sold_out(fields) if is_withdrawn else fields
 
     def _reviewed(self, product: Fields) -> Fields:
         if self._never_publishes and product.get("status") == "publish":

@@ -151,6 +151,21 @@ def test_google(content):
     assert rows["3"]["weight"] == "0.5"
 
 
+def test_a_feed_as_a_table_may_repeat_the_column_of_its_images():
+    header = "id,title,price,availability,image_link" + ",additional_image_link" * 3
+    rows = mapped(f"{header}\n1,Tee,5,in stock,{ONE},{TWO},,{THREE}\n2,Cap,5,in stock,{ONE},{TWO},,\n")
+    assert picked(rows, "images") == {"1": ([ONE, TWO, THREE],), "2": ([ONE, TWO],)}
+
+
+def test_a_formula_converts_a_feeds_currency():
+    fields = {
+        "regular_price": {"formula": "amount({price}, 'USD') * 4"},
+        "sale_price": {"formula": "amount({sale_price}, 'USD') * 4"},
+    }
+    rows = picked(mapped(RSS, "PLN", format="google", fields=fields), *PRICES)
+    assert (rows["1"], rows["2"]) == (("40.00", "32.00"), ("44.00", None))
+
+
 YML = f"""<?xml version="1.0" encoding="windows-1251"?><!DOCTYPE yml_catalog SYSTEM "shops.dtd">
 <yml_catalog><shop><currencies><currency id="USD" rate="90"/><currency id="RUR" rate="1"/></currencies><categories>
 <category id="2" parentId="1">Футболки &gt; 5</category><category id="1">Одежда</category>

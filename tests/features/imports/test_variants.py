@@ -37,8 +37,9 @@ def test_a_groups_rows_need_not_be_adjacent():
         ("7,1,Tee,S,10\n7,2,Tee,M,10\n,7,Cap,,5", {"7-group": "", "1": "7-group", "2": "7-group", "7": ""}),
         # The product has a row of its own.
         ("T,1,Tee,S,10\nT,T,Tee,,\nT,2,Tee,M,10", {"T": "", "1": "T", "2": "T"}),
-        ("T,,Tee,S,10\nT,,,Extra large,10", {"T": "", "T-S": "T", "T-Extra-large": "T"}),
-        ("T,X,Tee,S,10\nT,X,,M,10", {"T": "", "X-S": "T", "X-M": "T"}),
+        ("T,,Tee,S,10\nT,,,Extra large,10", {"T": "", "T/S": "T", "T/Extra-large": "T"}),
+        ("T,,Tee,S,10\nT,,,M,10\nT-S,,Cap,,5", {"T": "", "T/S": "T", "T/M": "T", "T-S": ""}),
+        ("T,X,Tee,S,10\nT,X,,M,10", {"T": "", "X/S": "T", "X/M": "T"}),
         ("T,1,Tee,S,10\nT,2,,M,10\nT,2,,M,10", {"T": "", "1": "T", "2": "T"}),
         ("T,,Tee,S,10", {"T": ""}),
     ],
@@ -206,10 +207,10 @@ async def test_a_product_gains_and_loses_variants_and_stays_the_same_post(grocer
     assert counts(dry) == {"created": 4, "updated": 2}
     assert await feed(small, medium, *caps[:2]) == {
         "tee": {"T1": "10.00", "T2": "11.00"},
-        "cap": {"cap-S": "10.00", "cap-M": "10.00"},
+        "cap": {"cap/S": "10.00", "cap/M": "10.00"},
     }
     assert (grocer.meta(1, "_sku"), grocer.meta(1, "_stock"), grocer.meta(1, "attribute_pa_size")) == ("T1", "4", "s")
-    assert await feed(medium, *caps[1:]) == {"tee": {"T2": "11.00"}, "cap": {"cap-M": "10.00", "cap-L": "10.00"}}
+    assert await feed(medium, *caps[1:]) == {"tee": {"T2": "11.00"}, "cap": {"cap/M": "10.00", "cap/L": "10.00"}}
     assert await feed(small, medium, shopify_row("cap", price="9.00", sku="C9")) == {
         "tee": {"T1": "10.00", "T2": "11.00"},
         "C9": "9.00",

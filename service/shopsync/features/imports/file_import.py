@@ -28,8 +28,8 @@ from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.fetch.kept import KeptFile, KeptFiles, digest_of
 from shopsync.features.imports.map.index import ProductIndex
 from shopsync.features.imports.map.known import import_for, layout_of
-from shopsync.features.imports.map.layout import Layout
-from shopsync.features.imports.map.survey import IMAGES, FileSurvey
+from shopsync.features.imports.map.layout import IMAGES, Layout
+from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.features.imports.memory import ImportMemory, ImportState, UncheckedFile
 from shopsync.features.imports.preparation import notation_of, prepare_shop
 from shopsync.features.imports.report import ImportReport

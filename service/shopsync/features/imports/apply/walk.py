@@ -23,8 +23,9 @@ from shopsync.features.imports.apply.ordering import by_product
 from shopsync.features.imports.apply.plan import RowOutcome, RowPlan
 from shopsync.features.imports.doubts import FileDoubts
 from shopsync.features.imports.faults import BadRowError
+from shopsync.features.imports.map.layout import IMAGES
 from shopsync.features.imports.map.rows import Row, RowPages
-from shopsync.features.imports.map.survey import IMAGES, FileSurvey
+from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.features.imports.skip.skipper import RowSkipper
 from shopsync.features.imports.tally import Tally
 from shopsync.runs.gate.limits import Harm

@@ -13,7 +13,7 @@ from shopsync.features.imports.map.alt_texts import alt_texts_reader
 from shopsync.features.imports.map.balances import Balances
 from shopsync.features.imports.map.barcodes import plausible_gtins
 from shopsync.features.imports.map.kinds import Notation
-from shopsync.features.imports.map.layout import PROMOTION, Cells, Fields, FindProduct, Header, Identity, Offer
+from shopsync.features.imports.map.layout import IMAGES, PROMOTION, Cells, Fields, FindProduct, Header, Identity, Offer
 from shopsync.features.imports.map.named_attributes import NamedAttributes, label_columns, named_attributes_reader
 from shopsync.features.imports.map.term_lists import LEVELS, term_paths
 from shopsync.features.imports.map.values import Reader, columns_of, field_reader, formula_reader, read_fields
@@ -74,7 +74,9 @@ class ConfiguredLayout:
         return layout
 
     def fit(self, headings: Sequence[str], notation: Notation) -> "RowMapper":
-        header = Header(headings, self.settings.headings)
+        # A feed as a table may have a column of the same name for each further image.
+        images = self.settings.all_fields.get(IMAGES)
+        header = Header(headings, self.settings.headings, columns_of(images) if images else ())
         if lacking := [column for column in self.required if header.position_of(column) is None]:
             raise BadFileError(f"has no column {', '.join(map(quoted, lacking))}")
         return RowMapper(self, header, notation)

@@ -18,6 +18,7 @@ Fields = dict[str, Any]
 Code = int | str
 
 PROMOTION = "promotion"
+IMAGES = "images"
 
 
 def sku_code(sku: str) -> str:
@@ -108,21 +109,31 @@ class Layout(Columns, Protocol):
 class Header:
     """A file's headings, in which columns are looked up by name."""
 
-    def __init__(self, headings: Sequence[str], other_headings: Mapping[str, Sequence[str]] | None = None) -> None:
-        """`other_headings` has the headings that a column may have in place of its name, the likeliest first."""
-        self._others = {folded(column): others for column, others in (other_headings or {}).items()}
+    def __init__(
+        self,
+        headings: Sequence[str],
+        other_headings: Mapping[str, Sequence[str]] | None = None,
+        repeatable: Iterable[str] = (),
+    ) -> None:
+        """`other_headings` has those that a column may have in place of its name, the likeliest first.
+
+        A file may have each of the `repeatable` columns several times.
+        """
         self._headings = list(headings)
         self._folded = list(map(folded, headings))
+        self._others = {folded(column): others for column, others in (other_headings or {}).items()}
+        self._repeatable = set(repeatable)
 
     def position_of(self, column: str) -> int | None:
-        """A column's position, or None. An exact match wins over one that ignores case and spacing."""
-        positions = map(self._position_of, (column, *self._others.get(folded(column), ())))
-        return next((position for position in positions if position is not None), None)
+        return next(iter(self.positions_of(column)), None)
 
-    def _position_of(self, column: str) -> int | None:
-        for headings, name in ((self._headings, column), (self._folded, folded(column))):
-            if headings.count(name) > 1:
-                raise BadFileError(f"has two columns named {quoted(column)}")
-            if name in headings:
-                return headings.index(name)
-        return None
+    def positions_of(self, column: str) -> list[int]:
+        """A column's positions, if any. An exact match wins over one that ignores case and spacing."""
+        for heading in (column, *self._others.get(folded(column), ())):
+            for headings, name in ((self._headings, heading), (self._folded, folded(heading))):
+                positions = [position for position, one in enumerate(headings) if one == name]
+                if len(positions) > 1 and column not in self._repeatable:
+                    raise BadFileError(f"has two columns named {quoted(heading)}")
+                if positions:
+                    return positions
+        return []

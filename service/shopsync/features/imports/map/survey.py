@@ -20,7 +20,7 @@ from shopsync.features.imports.faults import BadFileError, BadRowError
 from shopsync.features.imports.map.contradictions import AmbiguousRowError
 from shopsync.features.imports.map.index import FILE_ID, ProductIndex
 from shopsync.features.imports.map.kinds import Notation
-from shopsync.features.imports.map.layout import PROMOTION, Cells, Code, Fields, Identity, Layout, Mapper
+from shopsync.features.imports.map.layout import IMAGES, PROMOTION, Cells, Code, Fields, Identity, Layout, Mapper
 from shopsync.features.imports.map.matching import ProductMatcher
 from shopsync.features.imports.map.opening import open_mapped, product_records
 from shopsync.features.imports.map.rows import EMPTY, MISSING, Row, RowPages, encode
@@ -31,7 +31,6 @@ from shopsync.settings.fields import DEFAULT_ATTRIBUTE, IMAGE_ALT, FieldKind, de
 from shopsync.settings.imports import Import
 
 LINK_FIELDS = ("upsell_ids", "cross_sell_ids", "grouped_products")
-IMAGES = "images"
 _NAMING_POSTS = frozenset((*LINK_FIELDS, IMAGES))
 _DEFERRED_ROWS_AT_ONCE = 64
 _LEAST_PRICE = 0.01

@@ -52,8 +52,11 @@ def columns_of(spec: ValueSpec) -> list[str]:
 
 def cell_reader(header: Header, column: str) -> Callable[[Cells], str]:
     """Makes the reader of one column's text, stripped. A column that the file lacks is always blank."""
-    if (position := header.position_of(column)) is None:
+    if not (positions := header.positions_of(column)):
         return lambda cells: ""
+    if len(positions) > 1:
+        return lambda cells: VALUE_SEPARATOR.join(cells[position].strip() for position in positions)
+    position = positions[0]
 
     def read(cells: Cells) -> str:
         cell = cells[position]

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from shopsync.features.imports.map.layout import PROMOTION, AttributeCell, Fields
-from shopsync.features.imports.map.variants.fields import IMAGES, RowFields
+from shopsync.features.imports.map.layout import IMAGES, PROMOTION, AttributeCell, Fields
+from shopsync.features.imports.map.variants.fields import RowFields
 from shopsync.features.imports.map.variants.options import options_of, shared_name
 from shopsync.settings.fields import ATTRIBUTE, IMAGE_ALT, LOW_STOCK, SHIPPING_CLASS, FieldKind, kind_of
 from shopsync.settings.variants import Variants

@@ -7,7 +7,7 @@ from typing import Any
 
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.configured import RowMapper
-from shopsync.features.imports.map.layout import AttributeCell, Cells, Fields, Header
+from shopsync.features.imports.map.layout import IMAGES, PROMOTION, AttributeCell, Cells, Fields, Header
 from shopsync.features.imports.map.named_attributes import NamedAttributes, label_columns
 from shopsync.features.imports.map.values import Reader, columns_of, field_reader
 from shopsync.features.imports.read.records import members_of
@@ -16,7 +16,6 @@ from shopsync.settings.import_mapping import LanguageFields
 from shopsync.settings.imports import Import
 from shopsync.settings.variants import Variants
 
-IMAGES = "images"
 # This stands among the fields for a variation's own image.
 _OWN_IMAGE = "variants.image"
 
@@ -50,8 +49,19 @@ class _Field:
     value: Any = None
 
 
+def _columns_behind(name: str, specs: Mapping[str, ValueSpec], one: Import) -> list[str]:
+    """Lists all the columns that a field's value depends on."""
+    if name == PROMOTION:
+        sources = [spec for _, spec in one.promotion or () if isinstance(spec, ValueSpec)]
+    elif name == IMAGE_ALT:
+        sources = [specs[name], one.all_fields[IMAGES]]
+    else:
+        sources = [specs[name]]
+    return [*label_columns(name), *(column for spec in sources for column in columns_of(spec))]
+
+
 def _picker(header: Header, columns: Iterable[str]) -> Callable[[Cells], Any]:
-    positions = {position for position in map(header.position_of, columns) if position is not None}
+    positions = {position for column in columns for position in header.positions_of(column)}
     return itemgetter(*positions) if positions else itemgetter(slice(0))
 
 
@@ -82,10 +92,7 @@ class FieldsReader:
         self._attributes = [name for name in readers if name.startswith(ATTRIBUTE)]
         self._fields = []
         for name, read in readers.items():
-            sources = [specs[name]] if name in specs else [spec for _, spec in one.promotion or ()]
-            sources += [one.all_fields[IMAGES]] if name == IMAGE_ALT else []
-            columns = [column for spec in sources if isinstance(spec, ValueSpec) for column in columns_of(spec)]
-            pick = _picker(mapper.header, [*label_columns(name), *columns])
+            pick = _picker(mapper.header, _columns_behind(name, specs, one))
             reads_lists = name == IMAGE_ALT or label_columns(name)
             self._fields.append(_Field(name, read, _with_members(pick) if reads_lists else pick))
 

@@ -84,8 +84,9 @@ class Group:
             needs_sku = skus[sku_code(sku)] > 1 if sku else not own_gtins
             if needs_sku:
                 options = options or options_of([self._fields(one) for one in variants], self._settings)
-                words = [word for cells in options.values() for word in cells[position].names[0].split()]
-                sku = made_sku("-".join([sku or self.id, *words]))
+                chosen = ("-".join(cells[position].names[0].replace(",", " ").split()) for cells in options.values())
+                # With a dash, the silver variant of `ring` would have the SKU of the product `ring-silver`.
+                sku = made_sku("/".join([sku or self.id, *chosen]))
             row.identity = Identity(own_gtins, sku)
 
 

@@ -60,7 +60,7 @@ class GroupReader:
         header, notation = mapper.header, mapper.notation
 
         def positions(columns: Iterable[str]) -> set[int]:
-            return {position for position in map(header.position_of, columns) if position is not None}
+            return {position for column in columns for position in header.positions_of(column)}
 
         self._mapper, self._settings = mapper, settings
         self._reader_in = cache(partial(FieldsReader, mapper, one, settings))

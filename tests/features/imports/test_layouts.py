@@ -113,6 +113,11 @@ def test_magentos_images_take_the_stores_address_and_its_sold_out_parents_sell_n
     assert picked(rows, *STOCK, "backorders")["T-S"] == (0, "outofstock", "no")
 
 
+def test_a_prefix_on_magentos_skus_keeps_variants_with_their_product():
+    rows = mapped(magento(), format="magento", match={"sku": "MG-{sku}"})
+    assert picked(rows, "parent", "attribute:Size")["MG-T-S"] == ("MG-T", ["S"])
+
+
 ITEMS = [
     {"id": "1", "title": "Tee - Red, S", "price": "10.00 USD", "availability": "in_stock", "item_group_id": "T"}
     | {"color": "Red", "size": "S", "product_type": "Men > Tops", "image_link": ONE, "additional_image_link": TWO}

@@ -67,6 +67,10 @@ class GroupReader:
         self.first_language = next(iter(one.languages), "")
         self._group = settings.group and text_reader(settings.group, header, notation)
         self._members = settings.members and text_reader(settings.members, header, notation)
+        sku = one.match and one.match.sku
+        sku_cells = positions(columns_of(sku)) if sku and not sku.column else set()
+        # This is set if the SKU is made from a single column by a template or formula.
+        self._sku_position = min(sku_cells) if len(sku_cells) == 1 else None
         fields = one.all_fields
         # A file names its options once for each group.
         self._carried = positions([*settings.carry, *(column for name in fields for column in label_columns(name))])
@@ -100,11 +104,19 @@ class GroupReader:
             options = dict(pairs_in(entry.strip(), spec.pairs)) if spec.pairs else {"Sku": entry}
             if not (sku := options.pop("Sku", "") or options.pop("SKU", "")):
                 raise BadRowError("it lists a variant with no sku")
-            listed = members.setdefault(sku_code(sku), {})
+            listed = members.setdefault(sku_code(self._as_mapped(sku, cells)), {})
             for label, option in options.items():
                 if option and label.casefold() not in skipped:
                     listed[_option_name(label)] = _option_name(option)
         return members
+
+    def _as_mapped(self, listed_sku: str, cells: Cells) -> str:
+        """Returns the SKU that a listed variant's own row gets, where `match.sku` changes it, as by a prefix."""
+        if self._sku_position is None:
+            return listed_sku
+        own = list(cells)
+        own[self._sku_position] = listed_sku
+        return self._mapper.sku(own)
 
     def rows_of(self, records: Sequence[SortedRecord]) -> list[GroupRow]:
         """Reads the codes of one group's records, and tells which are variants."""

@@ -9,6 +9,7 @@ from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.map.variants import sorting
 from shopsync.features.imports.map.variants.options import shared_name
 from shopsync.settings.imports import Import
+from tests.support.erp import add_languages
 from tests.support.grocery import counts, gtin, remarks
 from tests.support.layouts import NO_POST, families, mapped, picked, sheet, shopify_row
 
@@ -36,8 +37,9 @@ def test_a_groups_rows_need_not_be_adjacent():
         ("7,1,Tee,S,10\n7,2,Tee,M,10\n,7,Cap,,5", {"7-group": "", "1": "7-group", "2": "7-group", "7": ""}),
         # The product has a row of its own.
         ("T,1,Tee,S,10\nT,T,Tee,,\nT,2,Tee,M,10", {"T": "", "1": "T", "2": "T"}),
-        ("T,,Tee,S,10\nT,,,Extra large,10", {"T": "", "T-S": "T", "T-Extra-large": "T"}),
-        ("T,X,Tee,S,10\nT,X,,M,10", {"T": "", "X-S": "T", "X-M": "T"}),
+        ("T,,Tee,S,10\nT,,,Extra large,10", {"T": "", "T/S": "T", "T/Extra-large": "T"}),
+        ("T,,Tee,S,10\nT,,,M,10\nT-S,,Cap,,5", {"T": "", "T/S": "T", "T/M": "T", "T-S": ""}),
+        ("T,X,Tee,S,10\nT,X,,M,10", {"T": "", "X/S": "T", "X/M": "T"}),
         ("T,1,Tee,S,10\nT,2,,M,10\nT,2,,M,10", {"T": "", "1": "T", "2": "T"}),
         ("T,,Tee,S,10", {"T": ""}),
     ],
@@ -205,15 +207,24 @@ async def test_a_product_gains_and_loses_variants_and_stays_the_same_post(grocer
     assert counts(dry) == {"created": 4, "updated": 2}
     assert await feed(small, medium, *caps[:2]) == {
         "tee": {"T1": "10.00", "T2": "11.00"},
-        "cap": {"cap-S": "10.00", "cap-M": "10.00"},
+        "cap": {"cap/S": "10.00", "cap/M": "10.00"},
     }
     assert (grocer.meta(1, "_sku"), grocer.meta(1, "_stock"), grocer.meta(1, "attribute_pa_size")) == ("T1", "4", "s")
-    assert await feed(medium, *caps[1:]) == {"tee": {"T2": "11.00"}, "cap": {"cap-M": "10.00", "cap-L": "10.00"}}
+    assert await feed(medium, *caps[1:]) == {"tee": {"T2": "11.00"}, "cap": {"cap/M": "10.00", "cap/L": "10.00"}}
     assert await feed(small, medium, shopify_row("cap", price="9.00", sku="C9")) == {
         "tee": {"T1": "10.00", "T2": "11.00"},
         "C9": "9.00",
     }
     assert grocer.shop.public_ids() == posts
+
+
+async def test_products_that_share_codes_keep_theirs_in_any_order(grocer, feed):
+    barcode = {"Variant Barcode": gtin(1)}
+    tee = [shopify_row("tee", "S", sku="T1", **barcode), shopify_row("tee", "M", sku="T2")]
+    gift = shopify_row("gift", price="20.00", sku="T1", **barcode)
+    expected = {"tee": {"T1": "10.00", "T2": "10.00"}, "T1-gift": "20.00"}
+    assert await feed(*tee, gift) == await feed(gift, *tee) == await feed(gift) == expected
+    assert grocer.meta(1, "_sku") == "T1"
 
 
 async def test_the_shops_own_products_keep_their_shape(grocer, feed):
@@ -264,3 +275,20 @@ async def test_a_variant_that_a_file_lacks_stays_unless_files_are_complete(groce
     await grocer.run("feed", header + "T,3,Tee,S,Green,12\n")
     assert families(grocer) == {"T": {"1": "10", "2": "10", "3": "12"}}
     assert grocer.shop.meta(grocer.id_of("3", "_sku"), "attribute_pa_colour") == "green"
+
+
+async def test_each_language_gets_its_own_product_of_a_group(grocer):
+    grocer.shop.keep_only(NO_POST)
+    add_languages(grocer.shop, "pl", "en")
+    languages = {"pl": {"fields": {"name": "Name"}}, "en": {"fields": {"name": "English"}}}
+    fields = {name: column for name, column in FIELDS.items() if name != "name"}
+    grocer.hub.settings["imports"] = {"feed": GROUPED | {"fields": fields, "languages": languages}}
+    one = "Group,SKU,Name,English,Size,Price\nT,1,Koszulka,Tee,S,10\n"
+    both = one + "T,2,Koszulka,Tee,M,11\n"
+    assert counts(await grocer.run("feed", one)) == {"created": 2}
+    assert counts(await grocer.run("feed", both)) == {"created": 4, "updated": 2}
+    assert counts(await grocer.run("feed", both)) == {"unchanged": 6}
+    prices = {
+        grocer.shop.column(one, "post_title"): grocer.shop.meta(one, "_price") for one in grocer.shop.public_ids()
+    }
+    assert prices == {"Koszulka": "10 11", "Tee": "10 11"}

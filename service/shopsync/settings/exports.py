@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
+from shopsync.settings.export_columns import TableKeys
 from shopsync.settings.guards import Guard
 from shopsync.settings.pricing import ChannelRules, Currency
 from shopsync.settings.sections import Ftp, Scope, Section, Sftp
@@ -71,7 +72,7 @@ class ShoppingFeedOptions(Section):
         return defaults
 
 
-class Export(Scope, ShoppingFeedOptions):
+class Export(Scope, ShoppingFeedOptions, TableKeys):
     """An `[exports.NAME]` table: which products the file has, in what format and at what prices, and who gets it."""
 
     format: FormatName

@@ -18,7 +18,7 @@ from shopsync.core.logs import log_failure
 from shopsync.core.tasks import stop
 from shopsync.features.exports.blocks import IDS_A_BLOCK, Basis, Contents, Edition, StoredFile
 from shopsync.features.exports.draft import Draft
-from shopsync.features.exports.format import Format
+from shopsync.features.exports.format import Format, ShopName
 from shopsync.features.exports.formats import open_format
 from shopsync.features.exports.judging import export_gate, judge
 from shopsync.features.exports.rendering import Renderer
@@ -53,6 +53,8 @@ class Exporter:
         collection = parts.settings.collections[export.collection]
         self._allowed = [*collection.fields, *collection.taxonomies]
         self._scan: asyncio.Task[None] | None = None
+        if export.columns or export.where:
+            open_format(parts.settings, name, ShopName())  # so that a slip in them is an error at the start
 
     async def basis(self) -> Basis:
         storefront = (await self.watch.seen.load()).storefront

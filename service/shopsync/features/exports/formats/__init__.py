@@ -8,6 +8,10 @@ from shopsync.settings import Settings
 FORMATS = {
     "google": "shopsync.features.exports.formats.google:GoogleFeed",
     "meta": "shopsync.features.exports.formats.meta:MetaFeed",
+    "woocommerce": "shopsync.features.exports.formats.woocommerce:WooCommerceFormat",
+    "csv": "shopsync.features.exports.formats.delimited:CsvFormat",
+    "xlsx": "shopsync.features.exports.formats.workbook:WorkbookFormat",
+    "jsonl": "shopsync.features.exports.formats.json_lines:JsonLinesFormat",
 }
 
 

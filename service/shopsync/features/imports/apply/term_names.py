@@ -177,10 +177,10 @@ class TermMatcher:
         if spelt := [term for term in named if term.is_spelt(name)]:
             return spelt
         # "1-2" is also the slug of "1/2", so a slug counts only where no name will do.
-        term = self._terms.with_slug(taxonomy, name)
+        term = self._terms.with_slug(taxonomy, name.replace(" ", "-") if taxonomy == _SHIPPING_CLASSES else name)
         if term and (term.is_option or term.parent in parents):
             namesakes = [one for one in self._terms.named(taxonomy, term.name) if one.parent == term.parent]
-            if taxonomy == _SHIPPING_CLASSES and not named:  # WooCommerce's API gives these by slug
+            if taxonomy == _SHIPPING_CLASSES and not named:  # WooCommerce's API gives a slug, and our export its words
                 return [term]
             if PERCENT_ENCODED.fullmatch(name) or sum(one.language == term.language for one in namesakes) > 1:
                 return [term]

@@ -154,6 +154,14 @@ def _check_field(name: str) -> str:
     return name
 
 
+def is_field(name: str) -> bool:
+    """Tells whether an import can write the field with this name or alias."""
+    try:
+        return bool(_check_field(name))
+    except ValueError:
+        return False
+
+
 FieldName = Annotated[str, AfterValidator(_check_field)]
 MetaKey = Annotated[str, AfterValidator(_check_key)]
 Text = Annotated[str, Field(min_length=1, max_length=2000)]

@@ -18,7 +18,7 @@ from shopsync.settings.fields import (
     claim_of,
     kind_of,
 )
-from shopsync.settings.layouts import MAPPED_LAYOUTS, WOOCOMMERCE, LayoutName, with_layout
+from shopsync.settings.layouts import MAPPED_LAYOUTS, OWN_SHEET, WOOCOMMERCE, ImportFormat, with_layout
 from shopsync.settings.sections import Section
 from shopsync.settings.values import OneOrMore
 from shopsync.settings.variants import Variants
@@ -93,7 +93,7 @@ class MappingKeys(Section):
     """The keys of an import that turn its rows into the fields of products, or into terms."""
 
     # This names a known layout, which gives whatever the import does not say itself, less the fields in `without`.
-    format: LayoutName | None = None
+    format: ImportFormat | None = None
     without: list[FieldName] = []
     # If this is set, a file must have only these columns.
     required: list[Text] | None = None
@@ -132,7 +132,7 @@ class MappingKeys(Section):
             raise ValueError(TERMS_OR_PRODUCTS)
         if not (self.match or self.terms) and (self.all_fields or self.promotion or self.variants):
             raise ValueError(NEEDS_MATCH)
-        if (self.format == WOOCOMMERCE and self.match) or (self.format and self.terms):
+        if (self.format in (WOOCOMMERCE, OWN_SHEET) and self.match) or (self.format and self.terms):
             raise ValueError(f'format = "{self.format}" takes no {"terms" if self.terms else "match"}')
         if self.without and self.format not in MAPPED_LAYOUTS:
             raise ValueError(f"without needs a format: {', '.join(MAPPED_LAYOUTS)}")
@@ -196,7 +196,7 @@ class MappingKeys(Section):
         """Whether each file's layout is told from the file. Until then, it may need all that any layout does."""
         return not (self.match or self.terms or self.format)
 
-    def in_layout(self, name: LayoutName) -> Self:
+    def in_layout(self, name: ImportFormat) -> Self:
         """Returns this import as it would be with `format = name`."""
         return self.model_validate({key: getattr(self, key) for key in self.model_fields_set} | {"format": name})
 

@@ -33,7 +33,7 @@ PRODUCT_KEYS = (
 )
 
 YES = frozenset({"yes", "Yes", "YES", "true", "True", "TRUE", "1"})
-_NOT_GTIN = re.compile(r"[^0-9Xx-]")
+NOT_GTIN = re.compile(r"[^0-9Xx-]")
 VISIBILITY = {(False, False): "visible", (True, False): "catalog", (False, True): "search", (True, True): "hidden"}
 # A product with both of these `product_visibility` terms is in neither the shop's listings nor its search.
 HIDING_FLAGS = frozenset(("exclude-from-catalog", "exclude-from-search"))
@@ -203,7 +203,7 @@ def _shared_values(post: PostRow, parent: PostRow | None, terms: Terms, page: Po
         "date_created": created,
         "date_created_gmt": created_gmt,
         "sku": meta("_sku") or "",
-        "global_unique_id": _NOT_GTIN.sub("", meta("_global_unique_id") or ""),
+        "global_unique_id": NOT_GTIN.sub("", meta("_global_unique_id") or ""),
         "virtual": meta("_virtual") in YES,
         "downloadable": meta("_downloadable") in YES,
         "download_limit": _limit(meta("_download_limit")),

@@ -11,6 +11,7 @@ from shopsync.settings.loading import validate_settings
 from tests.support import remote_folders
 from tests.support.client import eventually
 from tests.support.dashboard import Page, session
+from tests.support.sheets import Office
 from tests.support.web import Site
 
 CSV = b"SKU,Name,Price,Other,Stock\nNEW-1,Kettle,10.00,12.00,3\n"
@@ -110,6 +111,17 @@ async def test_an_address_is_fetched_on_a_schedule_by_a_worker_and_its_secrets_a
     assert PASSWORD not in shown
     assert KEY not in shown
     assert hub.store_sql("SELECT * FROM import_setups") == []
+
+
+async def test_an_edited_export_needs_no_columns_chosen(make_hub, small_shop):
+    office = Office(make_hub(small_shop), columns={"Code": "sku", "Price": "regular_price"})
+    sheet = await office.sheet()
+    sheet.rows[0]["Price"] = "231.77"
+    await office.hub.start()
+    owner = await Owner.of(office.hub)
+    columns = await owner.upload(sheet.csv().encode())
+    assert "This is a sheet that shopsync has exported" in columns.text
+    assert "231.77" in (await owner.dry_run(columns)).text
 
 
 async def test_two_saves_at_once_save_and_import_once_and_a_deletion_leaves_the_products(owner):

@@ -17,6 +17,7 @@ from shopsync.features.imports.draft.toml_text import import_toml
 from shopsync.features.imports.faults import faults_of
 from shopsync.formulas.cells import VALUE_SEPARATOR
 from shopsync.settings import load_settings
+from shopsync.settings.layouts import OWN_SHEET
 from shopsync.settings.loading import DEFAULT_FILE, validate_settings
 from shopsync.settings.pricing import Pricing
 
@@ -68,7 +69,9 @@ def _description(file_name: str, draft: Draft) -> Iterator[str]:
     yield from draft.notes
     if others := [choice.name for choice in draft.encodings if choice.name != draft.table["encoding"]]:
         yield f"If its letters are wrong, try --encoding with one of {', '.join(others)}."
-    if draft.layout:
+    if draft.layout == OWN_SHEET:
+        yield "It needs no mapping: only the cells that were edited since the export are written."
+    elif draft.layout:
         yield f"It needs no mapping. To change the layout's own, print it with: shopsync layout {draft.layout}"
     else:
         yield "Each file updates `fields`, and only new products get `on_create`."

@@ -40,6 +40,8 @@ class FileShape:
     unidentified_before: int = 0
     # This says why the file seems to be cut short. It is empty if the file seems whole.
     cut: str = ""
+    # This is any other reason to hold the whole file.
+    doubt: str = ""
 
 
 class FileDoubts:
@@ -66,7 +68,7 @@ class FileDoubts:
 
         Where stock is summed over warehouses' rows, a file that is cut short may lack part of any product's stock.
         """
-        return self._shape.cut if self._import.warehouses else ""
+        return self._shape.cut if self._import.warehouses else self._shape.doubt
 
     @property
     def reason_to_keep_offers(self) -> str:

@@ -124,9 +124,14 @@ class ProductFileImport:
         """Makes the parts that depend on the import's mapping."""
         self._settings, self._import = settings, settings.imports[self._name]
         self._index = ProductIndex(settings, self._name, self._sharing.rivals)
-        skus = SupplierSkus(settings, self._name, self._index)
-        self._survey = FileSurvey(self._import, layout, self._index, self._images.id_of, skus)
+        self._survey = self._new_survey(layout, SupplierSkus(settings, self._name, self._index))
         self._skipper = RowSkipper(settings, self._name, self._store, self._shop.target, self._survey)
+
+    def _new_survey(self, layout: Layout, skus: SupplierSkus) -> FileSurvey:
+        return FileSurvey(self._import, layout, self._index, self._images.id_of, skus)
+
+    def _new_plan(self, sales: WebSales) -> RowPlan:
+        return RowPlan(self._settings, self._name, self._survey, self._taxes, sales, self._inherited, self._sharing)
 
     async def _recognise(self, file: IO[bytes]) -> None:
         """Gives an import that has no mapping that of the file's layout, as if its settings had named the layout."""
@@ -209,7 +214,7 @@ class ProductFileImport:
         self, lease: Lease, request: ImportRequest, sales: WebSales, tally: Tally, spares_saves_from: str = ""
     ) -> ImportWalk:
         """Takes the rows through the gate to the writer, and returns the finished walk."""
-        plan = RowPlan(self._settings, self._name, self._survey, self._taxes, sales, self._inherited, self._sharing)
+        plan = self._new_plan(sales)
         plan.is_audit, plan.spares_saves_from = self._is_audit, spares_saves_from
         file = await self._start_screening(lease, request)
         self._sharing.doubts_dropped_offers = bool(file.doubts.reason_to_keep_offers)

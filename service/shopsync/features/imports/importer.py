@@ -4,10 +4,11 @@ A kept file is a copy of an import's file in the store (shopsync's database). Th
 holds those that look harmful until a person approves them. A sweep is a run that drops all of a supplier's offers.
 """
 
+import asyncio
 import os
 import time
 from collections.abc import Collection
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from datetime import tzinfo
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -21,6 +22,8 @@ from shopsync.core.errors import SettingsError, UnavailableError, UsageError
 from shopsync.core.logs import log
 from shopsync.features.imports.apply.tree import TreeFileImport, TreeLayout
 from shopsync.features.imports.doubts import import_limits
+from shopsync.features.imports.edits.recognition import checked_layout, stamps_heading_in
+from shopsync.features.imports.edits.sheet_import import SheetImport
 from shopsync.features.imports.faults import BadFileError, faults_of
 from shopsync.features.imports.fetch.dating import FileVersion, time_of_given_file
 from shopsync.features.imports.fetch.erp.fetch import SPAN_SECONDS, ErpFetch
@@ -57,6 +60,7 @@ class Importer:
         self._settings = settings = parts.settings
         self._import = one = settings.imports[name]
         self._store, self._shop, self._moves = parts.store, parts.shop, parts.moves
+        self._source = parts.origin.source
         zone, retry_seconds = one.time_zone or settings.sync.time_zone, settings.sync.retry_seconds
         usage = f"import:{name} has no source: use `shopsync import` with a file"
         job = f"import:{name}"
@@ -91,7 +95,10 @@ class Importer:
             return TreeLayout(one, one.terms)
         return layout_of(one)
 
-    async def _new_file_import(self) -> FileImport:
+    async def _new_file_import(self, file: IO[bytes]) -> FileImport:
+        if heading := await asyncio.to_thread(stamps_heading_in, file, self._settings, self.name):
+            layout = checked_layout(heading, self._import, await self._home())
+            return SheetImport(self._settings, self.gate, self.name, self._shop, self._memory, heading, layout)
         if isinstance(self._layout, TreeLayout):
             return TreeFileImport(self._import, self._store, self._shop, self._layout)
         return await self._new_product_import(self.gate)
@@ -109,6 +116,11 @@ class Importer:
         if not one.source:
             raise UsageError(f"imports.{self.name} has no source: give a file")
         return FileIntake(store, self.files, self._memory, one.source, self._zone, self.gate)
+
+    async def _home(self) -> str:
+        """Returns the shop's address, as an export names it."""
+        shop = self._settings.required_shop
+        return shop.home_url or await self._source.home() or shop.url or ""
 
     async def _zone(self) -> tzinfo:
         return self._import.time_zone or await self._shop.zone()
@@ -216,10 +228,11 @@ class Importer:
         progress.file, progress.file_id, lease.progress.imported = kept.name, kept.id, progress
         request.trusts_copy = not (request.is_audit or request.approves) and await self._may_trust_copy()
         await lease.save(request)
-        with closing(await self._new_file_import()) as file_import:
+        with ExitStack() as stack:
             try:
                 with TemporaryFile() as file, faults_of(quoted(kept.name)):
                     await self.files.copy(kept, file)
+                    file_import = stack.enter_context(closing(await self._new_file_import(file)))
                     rows = await file_import.read(file, lease, request)
             except BadFileError as error:
                 await self.files.update(kept.id, fault=str(error))
@@ -262,12 +275,11 @@ class Importer:
     async def _recheck_rows(self, recheck: Recheck, lease: Lease, ids: BitMap64) -> None:
         """Rechecks the last file's rows for these posts, which the run has read from the shop, or notes a miss."""
         is_done = False
-        if (unchecked := await recheck.allowed_file()) and isinstance(
-            old := await self._new_file_import(), ProductFileImport
-        ):
-            with closing(old), TemporaryFile() as file, suppress(BadFileError):  # as after a change of the settings
+        if unchecked := await recheck.allowed_file():
+            with TemporaryFile() as file, suppress(BadFileError):  # as after a change of the settings
                 await self.files.copy(await self.files.get(unchecked.file_id), file)
-                is_done = await old.recheck(file, lease, unchecked, ids)
+                with closing(await self._new_file_import(file)) as old:
+                    is_done = isinstance(old, ProductFileImport) and await old.recheck(file, lease, unchecked, ids)
         await recheck.note_rechecked(lease, missed=BitMap64() if is_done else ids)
 
     async def _note_judged(self, kept: KeptFile, request: ImportRequest, lease: Lease) -> None:
@@ -318,10 +330,7 @@ class Importer:
         An upload's preview trusts the copy of the shop as its import would, since every upload gets a preview.
         """
         request = ImportRequest(trusts_copy=is_preview and await self._may_trust_copy())
-        with (
-            self._opened(path) if path else TemporaryFile() as file,
-            closing(await self._new_file_import()) as file_import,
-        ):
+        with self._opened(path) if path else TemporaryFile() as file, ExitStack() as stack:
             if file_id:
                 await self.files.copy(kept := await self.files.get(file_id), file)
             elif self._import.query and not path:
@@ -329,6 +338,7 @@ class Importer:
             name = path.name if path else kept.name if file_id else await self._intake().sample(lease, file)
             lease.progress.imported = progress = ImportProgress(name, file_id)
             with faults_of(quoted(name)):
+                file_import = stack.enter_context(closing(await self._new_file_import(file)))
                 await file_import.read(file, lease, request)
             await file_import.write(lease, progress, request)
             if file_import.has_rejected_every_row:

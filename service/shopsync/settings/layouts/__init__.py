@@ -10,8 +10,11 @@ from shopsync.settings.fields import IMAGE_ALT, canonical_field, claim_of
 
 # WooCommerce's export has columns that no mapping can describe, such as numbered attributes, so it is read by code.
 WOOCOMMERCE: Final = "woocommerce"
+# This is the format of a sheet that shopsync has exported, whose stamps say what its columns are.
+OWN_SHEET: Final = "shopsync"
 MappedLayout = Literal["shopify", "magento", "google", "yml"]
 LayoutName = Literal["woocommerce", MappedLayout]
+ImportFormat = Literal[LayoutName, "shopsync"]
 MAPPED_LAYOUTS: tuple[MappedLayout, ...] = get_args(MappedLayout)
 
 Table = dict[str, Any]

@@ -23,7 +23,7 @@ from shopsync.formulas.formula import Formula
 from shopsync.pricing.inputs import shop_options
 from shopsync.runs.run import Remark
 from shopsync.settings import Settings
-from shopsync.settings.layouts import MAPPED_LAYOUTS
+from shopsync.settings.layouts import MAPPED_LAYOUTS, OWN_SHEET
 from shopsync.settings.values import short_digest
 from shopsync.wordpress.units import Units
 from shopsync.writer.media.download import hosts_of
@@ -87,8 +87,10 @@ def _lists(setup: Setup) -> dict[str, dict[str, str]]:
     }
 
 
-async def _preview(service: Service, editor: Editor, setup: Setup, settings: Settings) -> Preview:
+async def _preview(service: Service, editor: Editor, setup: Setup, settings: Settings) -> Preview | None:
     own = settings.imports[setup.name]
+    if own.format == OWN_SHEET:  # Only the dry run can tell what its edits come to.
+        return None
     notation = notation_for(own, setup.shop_options)
     margins = None
     if own.price:

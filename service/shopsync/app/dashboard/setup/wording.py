@@ -15,6 +15,7 @@ from shopsync.settings.fields import canonical_field
 
 LAYOUTS = {
     "woocommerce": "WooCommerce's own export",
+    "shopsync": "a sheet that shopsync has exported",
     "shopify": "Shopify's product export",
     "magento": "Magento's product export",
     "google": "a Google Merchant feed",

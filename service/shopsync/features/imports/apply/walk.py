@@ -206,6 +206,9 @@ class ImportWalk:
                 self._account_for(row, result)
                 continue
             self.tally.held(row)
+            if row.edits:  # An approval looks only at the held cells, so this is the one chance to tell of the others.
+                for warning in self.plan.outcomes[row.number].warnings:
+                    self.tally.warn(row, row.post_id, warning)
             if not self.file.held_rows.allowed_part(row, row.harms & self.held):
                 self.tally.unwritten.add(row.number)
 

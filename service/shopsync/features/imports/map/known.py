@@ -11,7 +11,8 @@ from shopsync.features.imports.map.woocommerce import WooCommerceLayout
 from shopsync.features.imports.read.records import folded
 from shopsync.features.imports.read.samples import FileSample, sample_file
 from shopsync.settings.imports import Import
-from shopsync.settings.layouts import MAPPED_LAYOUTS, WOOCOMMERCE, MappedLayout, layout_table
+from shopsync.settings.layouts import MAPPED_LAYOUTS, OWN_SHEET, WOOCOMMERCE, MappedLayout, layout_table
+from shopsync.sheets.stamps import is_stamps_heading
 
 
 def layout_of(settings: Import) -> Layout:
@@ -21,6 +22,8 @@ def layout_of(settings: Import) -> Layout:
 
 def recognised(sample: FileSample, settings: Import) -> Import | None:
     """Returns an import that has no mapping as it would be with the `format` of a file, if that is a known one."""
+    if any(map(is_stamps_heading, sample.columns)):
+        return settings.in_layout(OWN_SHEET)
     if ExportHeadings(settings.headings).recognise(sample.columns):
         return settings.in_layout(WOOCOMMERCE)
     return next((settings.in_layout(name) for name in MAPPED_LAYOUTS if _fits(sample, name)), None)

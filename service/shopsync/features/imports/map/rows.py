@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
+from shopsync.features.imports.edits.model import RowEdits
 from shopsync.features.imports.map.layout import Fields, Identity
 from shopsync.runs.gate.limits import Harm
 from shopsync.runs.spool import Spool
@@ -57,6 +58,8 @@ class Row(Struct, array_like=True, gc=False):
     leaves: str = ""
     # See `Identity.group`.
     group: str | None = None
+    # A row of an exported sheet has this, unless none of its cells was edited.
+    edits: RowEdits | None = None
 
     @property
     def identity(self) -> Identity:

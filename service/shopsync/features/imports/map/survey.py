@@ -33,7 +33,7 @@ from shopsync.settings.imports import Import
 LINK_FIELDS = ("upsell_ids", "cross_sell_ids", "grouped_products")
 _NAMING_POSTS = frozenset((*LINK_FIELDS, IMAGES))
 _DEFERRED_ROWS_AT_ONCE = 64
-_LEAST_PRICE = 0.01
+LEAST_PRICE = 0.01
 _UNKNOWN = LedgerEntry(key="?")
 
 
@@ -50,7 +50,7 @@ class FileSurvey:
         self.matcher = ProductMatcher(index, settings)
         self._shop = IndexedShop(index, skus, self._find_product)
         self._image_id = image_id
-        usual_least_price = _LEAST_PRICE if settings.match else 0
+        usual_least_price = LEAST_PRICE if settings.match else 0
         self._least_price = usual_least_price if settings.min_price is None else settings.min_price
         # Rows for known products go in the first pair, with those rejected or ignored. New ones go in the second.
         self.products, self.variations = RowPages(), RowPages()
@@ -298,7 +298,7 @@ class FileSurvey:
         identity = row.gtin, row.sku, row.file_id, "", row.language, row.post_id
         for spool, fields in ((self.deferred_rows, waiting), (self.alt_texts, alt_texts)):
             if fields:
-                spool.add(Row(row.number, row.line, *identity, owned=fields, is_deferred=True))
+                spool.add(Row(row.number, row.line, *identity, owned=fields, is_deferred=True, edits=row.edits))
 
     def id_of(self, field: str, member: str, language: str) -> int:
         """Returns the ID for an image's address or a linked product's SKU, or 0 if the shop lacks it so far."""

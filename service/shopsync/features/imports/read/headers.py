@@ -6,6 +6,7 @@ from typing import Self
 from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.read.records import MAX_COLUMNS, FileRecord, folded
+from shopsync.sheets.stamps import is_stamps_heading
 
 # The header must be among this many rows.
 TOP_ROWS = 30
@@ -77,6 +78,8 @@ def _likeliest_header(candidates: Sequence[Sequence[str]]) -> int:
 
 def count_headings(cells: Sequence[str]) -> int:
     """Counts the different cells that could be headings. A row that was split at the wrong separator has none."""
+    if len(cells) > 1 and any(map(is_stamps_heading, cells)):  # It is the header of one of our own exports.
+        return MAX_COLUMNS
     if any(";" in cell or "\t" in cell.strip() for cell in cells if len(cell) <= _LONGEST_HEADING):
         return 0
     return len({cell for cell in cells if len(cell) <= _LONGEST_HEADING and any(map(str.isalpha, cell))})

@@ -32,8 +32,8 @@ class FileSample(NamedTuple):
 
 
 @dataclass
-class _Wanted:
-    """The columns to read, none of which a file must have."""
+class WantedColumns:
+    """The columns to read, where no layout names them. By default a file need have none."""
 
     columns: list[str] = field(default_factory=list)
     needed: list[str] = field(default_factory=list)
@@ -45,7 +45,7 @@ def sample_file(file: IO[bytes], settings: Import, rows: int = 20) -> FileSample
 
     It blocks, and raises BadFileError for a file that can't be read. A fault further into the file does not show.
     """
-    wanted = _Wanted()
+    wanted = WantedColumns()
     with opened(file, settings) as unpacked:
         if unpacked.format in ITEM_FORMATS:
             with text_of(unpacked, settings) as (stream, _):

@@ -13,7 +13,6 @@ import msgspec
 from sqlalchemy import func, select
 
 from shopsync.core.display import quoted, visible
-from shopsync.features.imports.read.records import LINES_OF_A_SHEET
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import ImportProgress, Remark
 from shopsync.store.store import Store
@@ -38,6 +37,9 @@ class ImportReport:
     def add(self, remark: Remark) -> None:
         """Adds a remark. The first rejections and warnings are also listed in the run's progress."""
         if remark.line and len(self._tabs) > 1:
+            # Every command loads this module, and most need no reader of files.
+            from shopsync.features.imports.read.records import LINES_OF_A_SHEET
+
             sheet, remark.line = divmod(remark.line, LINES_OF_A_SHEET)
             remark.reason = f"(sheet {quoted(self._tabs[sheet])}) {remark.reason}"
         self._unsaved.append(remark)

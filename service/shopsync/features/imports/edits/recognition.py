@@ -26,7 +26,7 @@ def stamps_heading_in(file: IO[bytes], settings: Settings, name: str) -> str | N
     if one.match or one.terms:
         return None
     try:
-        headings = sample_file(file, one, rows=1).columns
+        headings = sample_file(file, one, rows=0).columns
     except BadFileError:
         if one.format == OWN_SHEET:
             raise

@@ -4,7 +4,7 @@ import copy
 from decimal import Decimal
 
 from shopsync.app.cli.foreground import run_to_end
-from shopsync.features.imports.share.feature import SuppliersFeature
+from shopsync.features.imports.share.feature import BetweenFilesFeature
 from tests.support.grocery import Grocer, gtin, table
 
 COLUMNS = ("EAN", "Code", "Name", "Price", "Qty", "Sale", "Parent", "Size", "Category", "Image")
@@ -38,10 +38,10 @@ class Dealer(Grocer):
         return await self.run(name, self.file_of(name, rows), **options)
 
     async def sweep(self):
-        """Runs the sweeps that are due, and gives their runs."""
+        """Runs the sweeps and refreshes that are due, and gives their runs."""
         service = await self.service()
-        (feature,) = service.features.of(SuppliersFeature)
-        return [await run_to_end(service, run) for run in await feature.queue_sweeps()]
+        features = service.features.of(BetweenFilesFeature)
+        return [await run_to_end(service, run) for feature in features for run in await feature.queue_due_runs()]
 
     def let_age(self, name, days):
         """Makes a supplier's last file, and any sweep since, older."""

@@ -61,6 +61,8 @@ class Parts:
     # The imports that were saved on the dashboard, by name. All are in `settings`, except those that have a fault here.
     saved_imports: Mapping[str, SavedImport] = field(default_factory=dict)
     saved_import_faults: Mapping[str, str] = field(default_factory=dict)
+    # This is set if the settings have no supplier, but the store remembers some, whose offers may still stand.
+    has_only_former_suppliers: bool = False
     # The sites that are written to, by name. Their runs can be undone.
     sites: dict[str, WrittenSite] = field(default_factory=dict)
     writes_to_shop: bool = False

@@ -8,6 +8,8 @@ from shopsync.settings.sections import Section
 
 # This is the name of the job that drops the offers of suppliers that the settings no longer have.
 FORMER_OFFERS = "former-offers"
+# The job that makes an import's prices follow new rules and rates is named by this and the import's name.
+REFRESH_PREFIX = "prices:"
 # A supplier that sends a file each week may be some days late.
 USUAL_OFFER_DAYS = 10
 

@@ -18,6 +18,7 @@ SMALL_MODULES_OF_FEATURES = {
     "imports.saved",
     "imports.share",
     "imports.share.reports",
+    "imports.share.staleness",
     "marketplaces.facts",
     "sales.concerns",
 }

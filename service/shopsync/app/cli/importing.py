@@ -19,7 +19,7 @@ from shopsync.core.errors import UsageError
 from shopsync.features.image_folders.feature import ImageFoldersFeature
 from shopsync.features.imports.feature import ImportFeature, has_report
 from shopsync.features.imports.report import write_csv
-from shopsync.features.imports.share.feature import SuppliersFeature
+from shopsync.features.imports.share.feature import BetweenFilesFeature
 from shopsync.runs.run import Run
 
 if TYPE_CHECKING:
@@ -46,19 +46,19 @@ async def import_file(
         async with updating_feed(service):
             asked = actions.apply(name, replay) if replay else actions.run(importer.job.name, request)
             run = await run_to_end(service, await asked)
-            run.progress.notes += await _sweep_offers(service)
+            run.progress.notes += await _do_due_runs(service)
     if report:
         await write_report(service, run.id, report)
     return run
 
 
-async def _sweep_offers(service: Service) -> list[str]:
-    """Drops the offers of stale and former suppliers, as a worker would. Returns a note on each run that does so."""
+async def _do_due_runs(service: Service) -> list[str]:
+    """Drops invalid offers and refreshes outdated prices, as a worker would. Returns a note on each such run."""
     notes = []
-    for feature in service.features.of(SuppliersFeature):
-        for queued in await feature.queue_sweeps():
-            sweep = await run_to_end(service, queued)
-            notes.append(f"run {sweep.id} of {sweep.job} drops offers that are no longer valid: {sweep.state}")
+    for feature in service.features.of(BetweenFilesFeature):
+        for queued in await feature.queue_due_runs():
+            run = await run_to_end(service, queued)
+            notes.append(f"run {run.id} of {run.job} {feature.purpose}: {run.state}")
     return notes
 
 

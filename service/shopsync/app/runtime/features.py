@@ -5,7 +5,7 @@ from shopsync.features.hiding.feature import HidingFeature
 from shopsync.features.image_folders.feature import ImageFoldersFeature
 from shopsync.features.imports.feature import ErpFeature, ImportFeature, PreviewFeature
 from shopsync.features.imports.saved.feature import UnusableImportFeature
-from shopsync.features.imports.share.feature import SuppliersFeature
+from shopsync.features.imports.share.feature import PriceRefreshFeature, SuppliersFeature
 from shopsync.features.marketplaces.feature import MarketplaceFeature
 from shopsync.features.memberships.feature import MembershipsFeature
 from shopsync.features.mirrors.feature import MirrorFeature
@@ -28,6 +28,7 @@ FEATURES: list[type[Feature]] = [
     ImportFeature,
     UnusableImportFeature,
     SuppliersFeature,
+    PriceRefreshFeature,
     PreviewFeature,
     ErpFeature,
     ImageFoldersFeature,

@@ -8,7 +8,7 @@ import os
 import secrets
 import socket
 import time
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from functools import partial
 from typing import Any
@@ -25,6 +25,7 @@ from shopsync.core.errors import NotFoundError, PausedError, UnavailableError, U
 from shopsync.core.logs import log, log_failure
 from shopsync.core.tasks import in_background
 from shopsync.features.imports.saved.feature import with_saved_imports
+from shopsync.features.imports.share.staleness import has_only_former_suppliers
 from shopsync.framework.feature import Feature, Features, RunRequest
 from shopsync.framework.moves import MoveGuard
 from shopsync.framework.parts import Parts
@@ -39,7 +40,7 @@ from shopsync.sources.hints import HintQueue
 from shopsync.sources.origin import INCREMENTAL, Origin
 from shopsync.store.dialect import put_rows
 from shopsync.store.migrate import migrate
-from shopsync.store.saved_imports import SavedImports
+from shopsync.store.saved_imports import SavedImport, SavedImports
 from shopsync.store.store import Store, UnwritableError, store_url
 from shopsync.store.tables import last_hints
 from shopsync.store.write_check import WriteCheck
@@ -114,18 +115,21 @@ class Service:
             return
         async with self._assembling:
             saved = await self.saved_imports.all()
-            if saved == self.parts.saved_imports:  # another task was first
-                return
-            new = Assembly(await with_saved_imports(self.parts, self.file_settings, saved))
-            try:
-                for job in new.jobs.values():
-                    await self.runs.register(job)
-            except BaseException:
-                await new.retire()
-                raise
-            old, self.assembly = self.assembly, new
-            log.debug("saved_imports.adopted", names=list(saved))
-            await old.retire()
+            if saved != self.parts.saved_imports:  # or else another task was first
+                await self._assemble(saved)
+
+    async def _assemble(self, saved: Mapping[str, SavedImport]) -> None:
+        """Replace all features with those for the settings file, these saved imports, and any former suppliers."""
+        new = Assembly(await with_saved_imports(self.parts, self.file_settings, saved))
+        try:
+            for job in new.jobs.values():
+                await self.runs.register(job)
+        except BaseException:
+            await new.retire()
+            raise
+        old, self.assembly = self.assembly, new
+        log.debug("saved_imports.adopted", names=list(saved))
+        await old.retire()
 
     async def _redo_after_jump_back(self, was_ahead: bool) -> None:
         await self.runs.reschedule(self.jobs)
@@ -236,6 +240,9 @@ class Service:
         for job in self.jobs.values():
             await self.runs.register(job)
         await self.adopt_saved_imports()
+        async with self._assembling:
+            if await has_only_former_suppliers(self.settings, self.store) != self.parts.has_only_former_suppliers:
+                await self._assemble(self.parts.saved_imports)
         with suppress(UnavailableError):  # it is looked at again in a moment
             await self.clock.look()
         self._is_prepared = True

@@ -26,7 +26,7 @@ from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import WENT_THROUGH, Progress, Run, RunState, as_time
 from shopsync.settings import Settings
-from shopsync.settings.suppliers import FORMER_OFFERS
+from shopsync.settings.suppliers import FORMER_OFFERS, REFRESH_PREFIX
 from shopsync.store.findings import Kind
 from shopsync.store.tables import (
     erp_calls,
@@ -53,7 +53,7 @@ _TOOK_A_FILE = runs.c.progress[("imported", "file_id")].as_integer() > 0
 
 def has_report(run: Run) -> bool:
     """Say whether a run is an import or a dry run of one, even if that import has since left the settings."""
-    return run.job.startswith((_PREFIX, PREVIEW, FORMER_OFFERS))
+    return run.job.startswith((_PREFIX, PREVIEW, FORMER_OFFERS, REFRESH_PREFIX))
 
 
 def import_job(name: str) -> str:

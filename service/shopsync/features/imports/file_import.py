@@ -33,9 +33,9 @@ from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.features.imports.memory import ImportMemory, ImportState, UncheckedFile
 from shopsync.features.imports.preparation import notation_of, prepare_shop
 from shopsync.features.imports.report import ImportReport
+from shopsync.features.imports.share.made_rows import AddRows
 from shopsync.features.imports.share.sharing import Sharing
 from shopsync.features.imports.share.skus import SupplierSkus
-from shopsync.features.imports.share.sweep import add_sweep_rows
 from shopsync.features.imports.skip.checksums import has_checksums
 from shopsync.features.imports.skip.skipper import RowSkipper
 from shopsync.features.imports.tally import Tally
@@ -220,18 +220,16 @@ class ProductFileImport:
         await file.screening.close()
         return walk
 
-    async def sweep(
-        self, lease: Lease, progress: ImportProgress, request: ImportRequest, former: list[str] | None
-    ) -> bool:
-        """Drops all the supplier's offers, or else those of the `former` ones. Returns False if any was locked.
-
-        Call it in place of `read` and `write`.
-        """
+    async def write_without_file(self, lease: Lease, request: ImportRequest, title: str, add_rows: AddRows) -> bool:
+        """Writes the rows that `add_rows` makes up, in place of `read` and `write`. Returns False if any was locked."""
+        lease.progress.imported = progress = ImportProgress(title, None)
         await prepare_shop(self._shop, self._import, lease, afresh=True)
         await self._index.load(self._shop.target, is_dry=False)
-        await add_sweep_rows(self._survey, self._shop.target, self._import, former)
+        await add_rows(self._survey, self._import)
         tally = Tally(ImportReport(self._store, lease, progress, self._survey.tabs), progress.rows)
-        return not (await self._walk(lease, request, await self._web_sales(lease, progress), tally)).needs_retry
+        walk = await self._walk(lease, request, await self._web_sales(lease, progress), tally)
+        await self._shop.upkeep.finish(lease)
+        return not walk.needs_retry
 
     async def coverage(self) -> tuple[BitMap64, BitMap64]:
         """Returns the shop's posts that the file has a usable row for, and all the others. Call it after `read`."""

@@ -33,6 +33,7 @@ from shopsync.features.imports.map.layout import Layout
 from shopsync.features.imports.memory import ImportMemory, ImportState, UncheckedFile
 from shopsync.features.imports.preparation import prepare_shop
 from shopsync.features.imports.recheck import Recheck
+from shopsync.features.imports.share.made_rows import add_stale_rows
 from shopsync.features.imports.share.sharing import Sharing, names_with_margins
 from shopsync.features.imports.share.staleness import Staleness
 from shopsync.framework.parts import Parts
@@ -42,6 +43,7 @@ from shopsync.runs.gate.gate import Gate
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease, LeaseLostError
 from shopsync.runs.run import ImportProgress, Run
+from shopsync.settings import Settings
 from shopsync.store.findings import Finding, Kind, replace_findings
 from shopsync.writer.sink import StaleTargetError
 
@@ -52,9 +54,10 @@ _FEW_ROWS = 9
 class Importer:
     """One `[imports.NAME]` of the settings, with its job, its gate, and the copies that it keeps of its files."""
 
-    def __init__(self, parts: Parts, name: str) -> None:
+    def __init__(self, parts: Parts, name: str, settings: Settings | None = None) -> None:
+        """`settings` are needed only for an import that is not in those of the `parts`."""
         self.name = name
-        self._settings = settings = parts.settings
+        self._settings = settings = settings or parts.settings
         self._import = one = settings.imports[name]
         self._store, self._shop, self._moves = parts.store, parts.shop, parts.moves
         zone, retry_seconds = one.time_zone or settings.sync.time_zone, settings.sync.retry_seconds
@@ -94,9 +97,10 @@ class Importer:
     async def _new_file_import(self) -> FileImport:
         if isinstance(self._layout, TreeLayout):
             return TreeFileImport(self._import, self._store, self._shop, self._layout)
-        return await self._new_product_import(self.gate)
+        return await self.new_product_import(self.gate)
 
-    async def _new_product_import(self, gate: Gate, former: Collection[str] = ()) -> ProductFileImport:
+    async def new_product_import(self, gate: Gate, former: Collection[str] = ()) -> ProductFileImport:
+        """Returns what writes one run's rows through `gate`. `former` are the suppliers whose offers those drop."""
         assert not isinstance(self._layout, TreeLayout)
         money = await self._rates.money(shop_options(await self._shop.options())) if self._rates else None
         sharing = Sharing(self._settings, self.name, money, former)
@@ -192,16 +196,9 @@ class Importer:
         await staleness.note_sweep(lease, is_complete=False)
         if self.recheck:  # The last file must not bring the offers back.
             await self.recheck.note_rechecked(lease, missed=BitMap64())
-        await staleness.note_sweep(lease, is_complete=await self.sweep(lease, request, self.gate))
-
-    async def sweep(self, lease: Lease, request: ImportRequest, gate: Gate, former: list[str] | None = None) -> bool:
-        """Drops all this supplier's offers, or else those of the `former` ones. Returns False if any was locked."""
-        title = "stale offers" if former is None else f"offers of {', '.join(former)}"
-        lease.progress.imported = progress = ImportProgress(title, None)
-        with closing(await self._new_product_import(gate, former or ())) as file_import:
-            is_complete = await file_import.sweep(lease, progress, request, former)
-        await self._shop.upkeep.finish(lease)
-        return is_complete
+        with closing(await self.new_product_import(self.gate)) as sweep:
+            is_complete = await sweep.write_without_file(lease, request, "stale offers", add_stale_rows)
+        await staleness.note_sweep(lease, is_complete=is_complete)
 
     async def _set_aside(self, lease: Lease) -> str | None:
         """Marks the run's file, if any, to be skipped because it has crashed workers. Returns its quoted name."""

@@ -2,9 +2,11 @@
 
 import pytest
 
+from shopsync.app.ops.status import report
 from tests.support.client import eventually
 from tests.support.grocery import counts
-from tests.support.suppliers import PLAIN, offer
+from tests.support.modes import thorough
+from tests.support.suppliers import PLAIN, SUPPLIER, offer
 
 MANY = range(1, 25)
 
@@ -79,6 +81,36 @@ async def test_removing_a_supplier_with_many_products_of_its_own_needs_approval(
     assert dealer.state(2) == "archived"
 
 
+@pytest.mark.parametrize("dealer", ["sql", pytest.param("rest", marks=thorough)], indirect=True)
+async def test_the_last_suppliers_products_are_archived_once_that_is_approved(dealer):
+    dealer.hub.settings["sync"]["removal_cap_percent"] = 20
+    await stock_up(dealer)
+    dealer.imports.clear()
+    assert "the offers of a, b still stand" in str((await report(await dealer.service())).problems)
+    (held,) = await dealer.sweep()
+    assert (held.state, dealer.states(1, 2)) == ("held", [(9, 8), (20, 2)])
+    assert [f"run {held.id} is held" in one for one in (await report(await dealer.service())).problems] == [True]
+    await dealer.approve(held)
+    assert dealer.states(1, 2, 3) == ["archived"] * 3
+    assert not (await report(await dealer.service())).problems
+
+    dealer.imports["c"] = SUPPLIER
+    await dealer.send("c", offer(1, 11, 1), offer(4, 40, 4, Code="a2"))
+    assert dealer.states(1, 2, 4) == [(11, 1), "archived", (40, 4)]
+
+
+async def test_the_last_suppliers_products_stay_on_sale_if_it_comes_back_as_a_plain_import(dealer):
+    dealer.hub.settings["sync"]["removal_cap_percent"] = 20
+    await dealer.send("a", offer(1, 9, 5))
+    dealer.imports.clear()
+    assert [run.state for run in await dealer.sweep()] == ["held"]
+    dealer.imports["a"] = PLAIN
+    assert [run.state for run in await dealer.sweep()] == ["done"]
+    dealer.imports.clear()
+    assert (await dealer.sweep(), dealer.state(1)) == ([], (9, 5))
+    assert not (await report(await dealer.service())).problems
+
+
 async def test_a_renamed_supplier_keeps_its_products_names_and_sales(dealer):
     await dealer.send("a", offer(1, 9, 5), offer(2, 20, 2), offer(4, 40, 4))
     await dealer.send("b", offer(1, 10, 3))
@@ -106,7 +138,7 @@ async def test_a_process_with_older_settings_does_not_take_a_new_supplier_for_a_
     older = await dealer.service()
     dealer.imports["b"] = settings_of_b
     await dealer.send("b", offer(2, 10, 3))
-    assert not await older.jobs["former-offers"].has_work()
+    assert await older.feature_of("former-offers").queue_due_runs() == []
 
 
 async def test_a_collapsed_or_cut_file_is_held_though_another_supplier_has_the_products(dealer):

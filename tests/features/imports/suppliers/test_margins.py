@@ -2,9 +2,13 @@
 
 from decimal import Decimal
 
+import pytest
+
 from shopsync.app.cli import pricing
+from tests.support.client import eventually
 from tests.support.grocery import counts, remarks
 from tests.support.hub import RARELY
+from tests.support.modes import thorough
 from tests.support.suppliers import PLAIN, offer
 
 BY_COST = {"name": "Name", "meta:_cost": {"column": "Price", "number": True}, "stock_quantity": "Qty"}
@@ -65,3 +69,49 @@ async def test_repricing_prices_the_winning_cost_and_leaves_an_imports_own_rules
     await dealer.send("b", offer(1, 11, 1), offer(2, 15, 0))
     await reprice()
     assert dealer.state(2) == (26, 1)
+
+
+def buy_in_euros(dealer, rate):
+    dealer.hub.settings["pricing"] = {"source_currency": "EUR"}
+    dealer.hub.settings["rates"] = {"provider": "fixed", "fixed": {"EUR": 1, "PLN": rate}}
+
+
+async def test_a_worker_makes_a_plain_imports_prices_follow_a_new_rate(dealer, monkeypatch):
+    monkeypatch.setattr("shopsync.features.imports.share.feature._WATCH_SECONDS", 0)
+    dealer.imports["a"] = PLAIN | {"price": {"markup": {"percent": 50}}, "archive": ["missing"]}
+    buy_in_euros(dealer, 4)
+    await dealer.send("a", offer(2, 10, 5), offer(1, 10, 5))
+    await dealer.send("a", offer(1, 10, 5))
+    dealer.checkout.sell(dealer.id_of(1), 2, status="completed")
+    buy_in_euros(dealer, 5)
+    await dealer.hub.start()
+    await eventually(lambda: dealer.states(1, 2) == [(75, 3), "archived"])
+
+
+@pytest.mark.parametrize("dealer", ["sql", pytest.param("rest", marks=thorough)], indirect=True)
+async def test_new_rules_and_priorities_need_no_file_and_bring_no_undone_one_back(dealer):
+    dealer.imports["a"]["price"] = {"markup": {"percent": 10}}
+    await dealer.send("a", offer(1, 10, 5), offer(2, 10, 5))
+    await dealer.send("b", offer(1, 12, 3))
+    await dealer.undo(await dealer.send("a", offer(1, 10, 5), offer(2, 15, 9)))
+    assert (await dealer.sweep(), dealer.states(1, 2)) == ([], [(11, 8), (11, 5)])
+
+    dealer.imports["a"]["price"] = {"markup": {"percent": 30}}
+    assert [(run.job, counts(run)) for run in await dealer.sweep()] == [("prices:a", {"updated": 2})]
+    assert (await dealer.sweep(), dealer.states(1, 2)) == ([], [(12, 8), (13, 5)])
+    dealer.imports["a"]["priority"] = 1
+    await dealer.sweep()
+    assert dealer.state(1) == (13, 5)
+
+
+async def test_a_slip_in_the_rules_is_held_beside_a_held_file(dealer):
+    numbers = range(1, 13)
+    dealer.imports["a"]["price"] = {"markup": {"percent": 10}}
+    await dealer.send("a", *(offer(number, 10, 5) for number in numbers))
+    held_file = await dealer.send("a", *(offer(number, 1, 5) for number in numbers), state="held")
+    dealer.imports["a"]["price"] = {"markup": {"percent": 1000}}
+    (held,) = await dealer.sweep()
+    assert (held.state, dealer.state(1), await dealer.sweep()) == ("held", (11, 5), [])
+    assert (await (await dealer.service()).runs.get(held_file.id)).state == "held"
+    await dealer.approve(held)
+    assert dealer.state(1) == (110, 5)

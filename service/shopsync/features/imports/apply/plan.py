@@ -290,7 +290,8 @@ class RowPlan:
         keep_price_override(batch, post)
         self._price_wait.hold_back(planned)
         post.has_placeholder_price = post.is_new and "regular_price" not in row.owned and not planned.priced_by
-        archive.set_reason(post, self._name, row.reason)
+        if not row.is_refresh:
+            archive.set_reason(post, self._name, row.reason)
         if row.key:
             ledger.key, ledger.file_id = row.key, row.file_id
             if row.group is not None and (post.is_new or ledger.group is not None):

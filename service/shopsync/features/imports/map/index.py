@@ -44,6 +44,7 @@ class ProductIndex:
         """`rivals` are the imports that may want the same fields of a product as this one."""
         # A product counts as archived by this import if one of these has a reason. Suppliers archive together.
         self._archivers = set(settings.suppliers if settings.imports[name].supplier else [name])
+        self._import_names = settings.imports.keys()
         self._settings = settings.imports[name]
         self._other_ledgers = [ledger_key(other) for other in settings.imports if other != name]
         self._gtin_keys = {GTIN_KEY, settings.conventions.gtin_key}
@@ -228,7 +229,9 @@ class ProductIndex:
         if key == WITHDRAWN:
             self._withdrawn.add(post_id)
         elif key == ARCHIVED:
-            if not self._archivers.isdisjoint(from_meta(value, ArchiveState).reasons):
+            archivers = from_meta(value, ArchiveState).reasons.keys()
+            # A supplier takes over the reasons of those that have been removed.
+            if archivers & self._archivers or (self._settings.supplier and archivers - self._import_names):
                 self.archived.add(post_id)
         elif key == OTHER_GTINS:
             for gtin in value.split():

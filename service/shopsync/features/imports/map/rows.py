@@ -55,6 +55,8 @@ class Row(Struct, array_like=True, gc=False):
     harms: set[Harm] = set()
     # This says why the import no longer lists the product, if other imports need to know.
     leaves: str = ""
+    # Such a row says nothing new. It only has the price worked out again, by today's rules and rates.
+    is_refresh: bool = False
     # See `Identity.group`.
     group: str | None = None
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 from shopsync.core.errors import NotFoundError, describe
 from shopsync.core.logs import log_failure
 from shopsync.features.imports.feature import ImportFeature
+from shopsync.features.imports.share.staleness import has_only_former_suppliers
 from shopsync.framework.feature import NamedFeature
 from shopsync.framework.parts import Parts
 from shopsync.framework.pruning import Pruning
@@ -62,6 +63,7 @@ async def with_saved_imports(parts: Parts, settings: Settings, saved: Mapping[st
             faults[name] = describe(error)
     new = parts.with_settings(settings)
     new.saved_imports, new.saved_import_faults = saved, faults
+    new.has_only_former_suppliers = await has_only_former_suppliers(settings, parts.store)
     return new
 
 

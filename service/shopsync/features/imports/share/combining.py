@@ -34,7 +34,8 @@ class OfferCombiner:
         stored = post.meta.get(OFFERS)
         combined = from_meta(stored, CombinedOffers) if stored else _first_combined(ledger, *planned.rivals.values())
         old_figure = ledger.stock
-        if planned.row.leaves != REMOVED:  # Such a row is about a former supplier's offer, and not this one's.
+        is_about_a_former_supplier = planned.row.leaves == REMOVED
+        if not (is_about_a_former_supplier or planned.row.is_refresh):
             self._note_offer(planned)
         offers = rules.live(planned.rivals | {self._name: ledger})
         offered = planned.row.owned.keys() & rules.fields

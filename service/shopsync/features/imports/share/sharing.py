@@ -94,7 +94,7 @@ class Sharing:
         """Reads the rivals' ledgers, and notes in this import's whether it still lists the product."""
         row, post, ledger = planned.row, planned.post, planned.ledger
         planned.rivals = self._ownership.ledgers_in(post.meta)
-        if row.is_deferred:
+        if row.is_deferred or row.is_refresh:
             return
         if row.leaves == REMOVED:
             self._drop_former_offers(planned)
@@ -131,7 +131,7 @@ class Sharing:
         row, ledger = planned.row, planned.ledger
         if combiner and not row.is_deferred:
             self._combine(planned, combiner)
-        elif self._margins and any(name in planned.fields for name in self.rules.price_fields):
+        elif self._margins and (row.is_refresh or not planned.fields.keys().isdisjoint(self.rules.price_fields)):
             planned.priced_by = self._name
 
         lost = self._ownership.owners(planned.fields, row.language, ledger, planned.rivals)

@@ -13,13 +13,14 @@ from msgspec.structs import replace
 from sqlalchemy import select
 
 from shopsync.runs.lease import Lease
+from shopsync.settings import Settings
 from shopsync.store.clock import TOLERANCE_SECONDS, trusted_time
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
 from shopsync.store.tables import places
 
 DAY = 86400
-_RETRY_SECONDS = 300
+RETRY_SECONDS = 300
 _PREFIX = "offers:"
 
 
@@ -45,6 +46,11 @@ async def ages_of_suppliers(store: Store) -> dict[str, OfferAge]:
     return {name.removeprefix(_PREFIX): msgspec.json.decode(saved, type=OfferAge) for name, saved in rows}
 
 
+async def has_only_former_suppliers(settings: Settings, store: Store) -> bool:
+    """Whether the last supplier has left the settings, and the store still knows of it."""
+    return bool(settings.shop and not settings.suppliers and await ages_of_suppliers(store))
+
+
 async def forget_suppliers(lease: Lease, names: Iterable[str]) -> None:
     async with lease.fenced() as connection:
         await connection.execute(places.delete().where(places.c.name.in_([_PREFIX + name for name in names])))
@@ -64,7 +70,7 @@ class Staleness:
 
     async def note_sweep(self, lease: Lease, *, is_complete: bool) -> None:
         """Notes a sweep's start or end. Sweeps repeat daily, in case a hold was rejected or a sweep was undone."""
-        now, pause = time.time(), DAY if is_complete else _RETRY_SECONDS
+        now, pause = time.time(), DAY if is_complete else RETRY_SECONDS
         age = replace(await self._saved.load(), swept_at=now, next_sweep_at=now + pause)
         async with lease.fenced() as connection:
             await self._saved.put(connection, age)
@@ -92,5 +98,5 @@ class Staleness:
     async def claim_sweep(self) -> bool:
         """Whether the caller, of all processes, is the one to queue the sweep that is due."""
         age = await self._saved.load()
-        claimed = replace(age, next_sweep_at=time.time() + _RETRY_SECONDS)
+        claimed = replace(age, next_sweep_at=time.time() + RETRY_SECONDS)
         return age.may_be_swept and await self._saved.move(age, claimed)

@@ -28,7 +28,7 @@ from shopsync.runs.gate.screening import Screening
 from shopsync.runs.gate.suspects import WAITING, SuspectState
 from shopsync.runs.lease import Lease, LeaseLostError
 from shopsync.settings.values import short_digest
-from shopsync.store.tables import collections, entries
+from shopsync.store.tables import collections, entries, records
 
 # The checkpoint that has a run make every block anew.
 EVERYTHING = "everything"
@@ -175,9 +175,13 @@ class Exporter:
 
     async def _changed_blocks(self, after: int) -> BitMap64:
         """Returns the numbers of the blocks with a record that has changed since the change number `after`."""
-        later = entries.c.collection == self._export.collection, entries.c.change_number > after
-        query = select(entries.c.record_id // IDS_A_BLOCK).where(*later).distinct()
-        return BitMap64(int(row[0]) for row in await self._store.rows(query))
+        collection = self._export.collection
+        if after:
+            later = entries.c.collection == collection, entries.c.change_number > after
+            query = select(entries.c.record_id // IDS_A_BLOCK).where(*later)
+        else:  # the rows of records are a twentieth the size of those of entries
+            query = select(records.c.id // IDS_A_BLOCK).where(records.c.collection == collection)
+        return BitMap64(int(row[0]) for row in await self._store.rows(query.distinct()))
 
     def _edition(self, format_: Format, contents: Contents, change_number: int, basis: Basis) -> Edition:
         return Edition(

@@ -58,6 +58,12 @@ def test_each_of_shopifys_images_has_its_rows_alt_text():
     assert rows["cap"]["image_alt"] == [(ONE, "Red, from above"), (TWO, "Back")]
 
 
+def test_a_suppliers_draft_is_no_offer():
+    rows = mapped(SHOPIFY.replace("active", "draft"), supplier=True)
+    assert picked(rows, *STOCK)["001"] == (0, "outofstock")
+    assert picked(rows, *STOCK)["cap"] == (None, "outofstock")
+
+
 def magento_row(sku, kind="simple", **cells):
     usual = {"name": sku, "product_online": "1", "price": "10.0000", "qty": "5.0000", "is_in_stock": "1"}
     return {"sku": sku, "store_view_code": "", "attribute_set_code": "Default", "product_type": kind} | usual | cells
@@ -107,6 +113,11 @@ def test_magentos_images_take_the_stores_address_and_its_sold_out_parents_sell_n
     assert picked(rows, *STOCK, "backorders")["T-S"] == (0, "outofstock", "no")
 
 
+def test_a_prefix_on_magentos_skus_keeps_variants_with_their_product():
+    rows = mapped(magento(), format="magento", match={"sku": "MG-{sku}"})
+    assert picked(rows, "parent", "attribute:Size")["MG-T-S"] == ("MG-T", ["S"])
+
+
 ITEMS = [
     {"id": "1", "title": "Tee - Red, S", "price": "10.00 USD", "availability": "in_stock", "item_group_id": "T"}
     | {"color": "Red", "size": "S", "product_type": "Men > Tops", "image_link": ONE, "additional_image_link": TWO}
@@ -143,6 +154,21 @@ def test_google(content):
     }
     assert rows["1"]["sale_to"] == datetime(2027, 2, 1, 21, tzinfo=UTC).timestamp()
     assert rows["3"]["weight"] == "0.5"
+
+
+def test_a_feed_as_a_table_may_repeat_the_column_of_its_images():
+    header = "id,title,price,availability,image_link" + ",additional_image_link" * 3
+    rows = mapped(f"{header}\n1,Tee,5,in stock,{ONE},{TWO},,{THREE}\n2,Cap,5,in stock,{ONE},{TWO},,\n")
+    assert picked(rows, "images") == {"1": ([ONE, TWO, THREE],), "2": ([ONE, TWO],)}
+
+
+def test_a_formula_converts_a_feeds_currency():
+    fields = {
+        "regular_price": {"formula": "amount({price}, 'USD') * 4"},
+        "sale_price": {"formula": "amount({sale_price}, 'USD') * 4"},
+    }
+    rows = picked(mapped(RSS, "PLN", format="google", fields=fields), *PRICES)
+    assert (rows["1"], rows["2"]) == (("40.00", "32.00"), ("44.00", None))
 
 
 YML = f"""<?xml version="1.0" encoding="windows-1251"?><!DOCTYPE yml_catalog SYSTEM "shops.dtd">

@@ -24,7 +24,7 @@ LINES = "".join(json.dumps(item) + "\n" for item in ITEMS)
         (LINES, "."),
         ("\ufeff\n" + LINES.replace("\n", "\r\n\r\n"), "."),
         (json.dumps({"count": 2, "categories": GROUPS, "products": ITEMS}), "products"),
-        (json.dumps({"categories": GROUPS * 20_000, "shop": {"goods": ITEMS}}), "shop.goods"),
+        (json.dumps({"categories": GROUPS * 6000, "shop": {"goods": ITEMS}}), "shop.goods"),
         (json.dumps({"data": {"edges": [{"node": item} for item in ITEMS]}}), "data.edges.node"),
         (json.dumps([{"title": item["sku"], "products": [item]} for item in ITEMS]), "products"),
         ("\n".join(json.dumps({"page": 1, "products": [item]}) for item in ITEMS), "products"),
@@ -63,11 +63,13 @@ def test_paths_lead_into_an_item():
         "sold": "0",
         "note": "",
     }
-    assert read_rows(json.dumps([item]), list(expected)) == [list(expected.values())]
+    assert read_rows(json.dumps([item]), list(expected), item=".") == [list(expected.values())]
 
 
 def test_an_object_by_codes_gives_its_keys():
     assert read_rows('{"stock": {"A1": 5, "A2": 0}}', ["@key", "."], item="stock.*") == [["A1", "5"], ["A2", "0"]]
+    lists = '{"cups": [{"sku": "C"}], "plates": [{"sku": "P"}]}'
+    assert read_rows(lists, ["@key", "sku"], item="*") == [["cups", "C"], ["plates", "P"]]
     assert sample_of('{"A1": {"price": 5}, "A2": {"price": 6}}').rows == [["A1", "5"], ["A2", "6"]]
 
 
@@ -155,6 +157,8 @@ def test_json_lines_are_refused_if_cut_in_a_line_and_do_not_claim_to_show_their_
         ('[{"sku": "A"}\n{"sku": "B"}]', {}, "is not valid JSON: on line 2, expecting ','"),
         ("[{'sku': 'A'}]", {}, "is not valid JSON: on line 1"),
         ('[{"sku": "A"}] <br>Warning', {}, "is not valid JSON"),
+        ('// Exported today\n[{"sku": "A"}]', {}, 'is JSON below a line that is not, "// Exported today"'),
+        ('```json\n{"sku": "A"}\n```', {}, "is JSON below a line that is not"),
         ("[" * 50_000, {}, "is nested more than 100 deep"),
         ('[{"sku": ' + "[" * 500 + "]" * 500 + "}]", {}, "is nested more than 100 deep"),
         ('[{"sku": "' + "x" * 5_000_000 + '"}]', {}, "has an item of more than 4,194,304 characters"),

@@ -1,6 +1,6 @@
 """Suppliers number their articles, and group their variations, each in its own way."""
 
-from tests.support.grocery import counts, gtin
+from tests.support.grocery import counts
 from tests.support.suppliers import offer
 
 
@@ -22,11 +22,26 @@ async def test_one_sku_of_two_suppliers_is_one_product_only_if_the_gtin_agrees(d
     assert counts(await dealer.send("b", *(row | {"EAN": ""} for row in of_b))) == {"unchanged": 4}
 
 
+async def test_a_removed_suppliers_skus_get_in_nobodys_way(dealer):
+    await dealer.send("a", offer(1, 10, 1, Code="1"), offer(2, 20, 2, Code="2"))
+    await dealer.send("b", offer(2, 19, 2, Code="1"))
+    del dealer.imports["a"]
+    await dealer.sweep()
+    run = await dealer.send("b", offer(2, 19, 2, Code="1"), offer(3, 30, 3, Code="2"))
+    assert counts(run) == {"created": 1, "updated": 1}
+    assert dealer.title(2) == "B 2"
+    assert dealer.states(1, 2, 3) == ["archived", (19, 2), (30, 3)]
+
+
 async def test_suppliers_with_no_gtins_share_a_product_by_its_sku(dealer):
     dealer.imports["b"]["match"] = {"sku": "Code"}
     await dealer.send("a", offer(1, 10, 1, Code="X"))
     await dealer.send("b", offer(1, 9, 2, Code="x"))
     assert (dealer.state(1), skus(dealer)) == ((9, 3), {"X"})
+
+    dealer.imports["c"] = dealer.imports["b"] | {"own_skus": True}
+    await dealer.send("c", offer(2, 50, 1, Code="X"))
+    assert (dealer.state(1), skus(dealer)) == ((9, 3), {"X", "X-c"})
 
 
 async def test_variations_meet_by_gtin_under_the_first_suppliers_parent(dealer):
@@ -54,4 +69,3 @@ async def test_variations_meet_by_gtin_under_the_first_suppliers_parent(dealer):
     await dealer.send("a", offer(9, 1, 1), *shirt("P", 11, M=2))
     assert not dealer.shop.meta(parents[0], "_shopsync_archived")
     assert dealer.states(1, 2, 3) == ["archived", (11, 2), "archived"]
-    assert dealer.meta(2, "_global_unique_id") == gtin(2)

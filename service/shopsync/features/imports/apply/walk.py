@@ -23,8 +23,9 @@ from shopsync.features.imports.apply.ordering import by_product
 from shopsync.features.imports.apply.plan import RowOutcome, RowPlan
 from shopsync.features.imports.doubts import FileDoubts
 from shopsync.features.imports.faults import BadRowError
+from shopsync.features.imports.map.layout import IMAGES
 from shopsync.features.imports.map.rows import Row, RowPages
-from shopsync.features.imports.map.survey import IMAGES, FileSurvey
+from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.features.imports.skip.skipper import RowSkipper
 from shopsync.features.imports.tally import Tally
 from shopsync.runs.gate.limits import Harm
@@ -205,6 +206,9 @@ class ImportWalk:
                 self._account_for(row, result)
                 continue
             self.tally.held(row)
+            if row.edits:  # An approval looks only at the held cells, so this is the one chance to tell of the others.
+                for warning in self.plan.outcomes[row.number].warnings:
+                    self.tally.warn(row, row.post_id, warning)
             if not self.file.held_rows.allowed_part(row, row.harms & self.held):
                 self.tally.unwritten.add(row.number)
 

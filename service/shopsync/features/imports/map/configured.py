@@ -13,13 +13,14 @@ from shopsync.features.imports.map.alt_texts import alt_texts_reader
 from shopsync.features.imports.map.balances import Balances
 from shopsync.features.imports.map.barcodes import plausible_gtins
 from shopsync.features.imports.map.kinds import Notation
-from shopsync.features.imports.map.layout import PROMOTION, Cells, Fields, FindProduct, Header, Identity, Offer
+from shopsync.features.imports.map.layout import IMAGES, PROMOTION, Cells, Fields, FindProduct, Header, Identity, Offer
 from shopsync.features.imports.map.named_attributes import NamedAttributes, label_columns, named_attributes_reader
 from shopsync.features.imports.map.term_lists import LEVELS, term_paths
 from shopsync.features.imports.map.values import Reader, columns_of, field_reader, formula_reader, read_fields
 from shopsync.features.imports.read.records import FileRecord
 from shopsync.settings.fields import ATTRIBUTE, IMAGE_ALT, FieldKind, TermList, ValueSpec, is_named_by_data, kind_of
-from shopsync.settings.imports import Import, MatchColumns, Promotion
+from shopsync.settings.import_mapping import MatchColumns, Promotion
+from shopsync.settings.imports import Import
 from shopsync.settings.layouts import MAPPED_LAYOUTS, MappedLayout, layout_table
 
 _NO_OFFER = Offer()
@@ -58,6 +59,8 @@ class ConfiguredLayout:
         self.needed = [column for column in self.needed if column not in settings.headings]
         # XML and JSON must give each of these groups of columns as lists of one length.
         self.aligned = [columns_in({name: spec}) for name, spec in settings.all_fields.items() if label_columns(name)]
+        if IMAGE_ALT in settings.all_fields:
+            self.aligned.append(columns_in({name: settings.all_fields[name] for name in ("images", IMAGE_ALT)}))
         # `shared` lists the columns in which the rows that `warehouses` sums must agree.
         unshared = ("fields.stock_quantity", "warehouses", "where", "match.gtin", "match.sku")
         self.shared = columns_in({key: spec for key, spec in specs.items() if key not in unshared})
@@ -71,7 +74,9 @@ class ConfiguredLayout:
         return layout
 
     def fit(self, headings: Sequence[str], notation: Notation) -> "RowMapper":
-        header = Header(headings, self.settings.headings)
+        # A feed as a table may have a column of the same name for each further image.
+        images = self.settings.all_fields.get(IMAGES)
+        header = Header(headings, self.settings.headings, columns_of(images) if images else ())
         if lacking := [column for column in self.required if header.position_of(column) is None]:
             raise BadFileError(f"has no column {', '.join(map(quoted, lacking))}")
         return RowMapper(self, header, notation)
@@ -175,9 +180,9 @@ class RowMapper:
     def at_creation(self, cells: Cells, language: str) -> Fields:
         return self._read(self._at_creation[language], cells)
 
-    def readers(self, language: str) -> tuple[tuple[dict[str, Reader], bool], ...]:
-        """Returns the two sets of readers by field, each with whether it is only for a new product."""
-        return (self._owned[language], False), (self._at_creation[language], True)
+    def readers(self, language: str) -> tuple[dict[str, Reader], dict[str, Reader]]:
+        """Returns the readers by field: of the owned fields, and of those that are only for a new product."""
+        return self._owned[language], self._at_creation[language]
 
     def _read(self, readers: Mapping[str, Reader], cells: Cells) -> Fields:
         fields = read_fields(readers, cells)

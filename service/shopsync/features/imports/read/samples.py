@@ -10,8 +10,8 @@ from more_itertools import unique_everseen
 
 from shopsync.features.imports.read.formats import ITEM_FORMATS, find_item, opened, sheet_of, text_of
 from shopsync.features.imports.read.item_choice import SAMPLED_ITEMS
+from shopsync.features.imports.read.json_columns import json_paths_in
 from shopsync.features.imports.read.json_items import json_items
-from shopsync.features.imports.read.json_paths import json_paths_in
 from shopsync.features.imports.read.records import MAX_COLUMNS, FileRecord, Format, checked_records
 from shopsync.formulas.cells import MAX_ROW_LENGTH
 from shopsync.settings.imports import Import
@@ -32,8 +32,8 @@ class FileSample(NamedTuple):
 
 
 @dataclass
-class _Wanted:
-    """The columns to read, none of which a file must have."""
+class WantedColumns:
+    """The columns to read, where no layout names them. By default a file need have none."""
 
     columns: list[str] = field(default_factory=list)
     needed: list[str] = field(default_factory=list)
@@ -45,7 +45,7 @@ def sample_file(file: IO[bytes], settings: Import, rows: int = 20) -> FileSample
 
     It blocks, and raises BadFileError for a file that can't be read. A fault further into the file does not show.
     """
-    wanted = _Wanted()
+    wanted = WantedColumns()
     with opened(file, settings) as unpacked:
         if unpacked.format in ITEM_FORMATS:
             with text_of(unpacked, settings) as (stream, _):
@@ -62,8 +62,8 @@ def _paths(stream: TextIO, format: Format, item: str) -> Iterator[str]:
     if format == "json":
         items = islice(json_items(stream, item), SAMPLED_ITEMS)
         return chain.from_iterable(json_paths_in(one) for _, one in items)
+    from shopsync.features.imports.read.xml_columns import xml_paths_in
     from shopsync.features.imports.read.xml_items import xml_items  # slow to import
-    from shopsync.features.imports.read.xml_outline import xml_paths_in
 
     return xml_paths_in(islice(xml_items(stream, item), SAMPLED_ITEMS))
 

@@ -6,12 +6,11 @@ The libraries for it either load a whole sheet, which takes hundreds of megabyte
 import posixpath
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import timedelta
 from functools import partial
 from itertools import product
 from string import ascii_uppercase, digits
-from tempfile import TemporaryFile
 from typing import IO
 
 from shopsync.features.imports.faults import BadFileError
@@ -49,8 +48,8 @@ Converter = Callable[[str], str]
 
 @contextmanager
 def xlsx_tabs(file: IO[bytes]) -> Iterator[list[Tab]]:
-    with open_parts(file) as parts, TemporaryFile() as overflow:
-        yield _Workbook(parts, SharedStrings(overflow)).tabs
+    with open_parts(file) as parts, closing(SharedStrings()) as strings:
+        yield _Workbook(parts, strings).tabs
 
 
 class _Workbook:
@@ -137,13 +136,13 @@ class _Workbook:
         cells: list[str] = []
         column = -1
         for cell in row:
-            place = cell.get("r")
+            place = cell.get(b"r")  # lxml is faster with bytes
             column = _COLUMNS[place.rstrip(digits)] if place else column + 1
             if not len(cell):
                 continue
             value = cell[-1]  # a formula comes before its value
             if value.tag == value_tag:
-                convert = self._by_type.get(cell.get("t")) or self._by_style.get(cell.get("s"), number_text)
+                convert = self._by_type.get(cell.get(b"t")) or self._by_style.get(cell.get(b"s"), number_text)
                 text = convert(stored) if (stored := value.text) else ""
             else:
                 text = _text_in(value) if value.tag == inline_tag else ""

@@ -8,9 +8,13 @@ from tests.benchmark.shops import some_simple_ids
 from tests.support.client import eventually
 from tests.support.exports import TOKEN
 
+_EXPORTER = ("WooCommerce's exporter (RECORDED)", 199, None)
 # What each row is called, its target in dumps, and the recorded rate of the best that users have.
 _ROWS = {
     "google": ("Make a Google feed", 3, ("CTX Feed (RECORDED)", 436, None)),
+    "woocommerce": ("Make WooCommerce's CSV", 6, _EXPORTER),
+    "csv": ("Make a CSV", 6, _EXPORTER),
+    "xlsx": ("Make a workbook", None, _EXPORTER),
 }
 _EDITS = 20
 

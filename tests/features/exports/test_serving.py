@@ -123,9 +123,13 @@ async def test_the_command_writes_the_file_and_what_is_left_out(small, tmp_path)
 async def test_a_reader_keeps_its_edition_and_a_run_that_breaks_off_shows_nothing(small, monkeypatch):
     monkeypatch.setattr(blocks, "_KEPT_SECONDS", -1)
     monkeypatch.setattr("shopsync.features.exports.draft._BYTES_A_TRANSACTION", 0)
-    small.shop.grow(2)
+    monkeypatch.setattr("shopsync.features.exports.loading._IDS_AHEAD", 1000)
+    small.shop.grow(3)
     await export(small)
     before = await served_file(small)
+    assert [id_ for id_ in items_in(before) if id_ > 1000] == sorted(
+        id_ for id_ in small.shop.public_ids() if id_ > 1000
+    )
     feature = small.service.features.named(ExportFeature, "google")
     with closing(await feature.download()) as slow_reader:
         small.settings["exports"]["google"]["item_id_prefix"] = "wc_"

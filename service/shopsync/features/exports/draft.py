@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
+from pyroaring import BitMap64
 
 from shopsync.features.exports.blocks import (
     Basis,
@@ -18,7 +19,8 @@ from shopsync.features.exports.blocks import (
     encode_summaries,
 )
 from shopsync.features.exports.judging import held_items
-from shopsync.features.exports.rendering import Record, Rendered, Renderer, load_records, shown_items
+from shopsync.features.exports.loading import Record, load_blocks
+from shopsync.features.exports.rendering import Rendered, Renderer, shown_items
 from shopsync.runs.gate.screening import Screening
 from shopsync.runs.lease import Lease
 from shopsync.settings.exports import Export
@@ -54,11 +56,12 @@ class Draft:
             await self._stored.drop_unpublished(connection, self._published)
             await self._stored.drop_replaced(connection, self._published)
 
-    async def render(self, numbers: Iterable[int], renderer: Renderer, screening: Screening | None) -> None:
-        """Makes these blocks anew from the catalogue. With no screening, nothing is held."""
+    async def render(
+        self, numbers: Iterable[int], renderer: Renderer, screening: Screening | None, *, is_whole: bool = False
+    ) -> None:
+        """Makes these blocks, which may be all, anew from the catalogue. With no screening, nothing is held."""
         existing, batch, items_in_batch = await self._stored.numbers(), [], 0
-        for number in numbers:
-            found = await load_records(self._store, self._export.collection, number)
+        async for number, found in load_blocks(self._store, self._export.collection, numbers, reads_ahead=is_whole):
             items = await renderer.render(found)
             self._lease.progress.advance(self._export.collection, len(found))
             stored = await self._stored.summaries(number) if number in existing else encode_summaries([])
@@ -88,11 +91,10 @@ class Draft:
                 after = renderer.with_old_forms(found, after, await self._stored_items(number, before, held))
             await self._put(number, before, after)
 
-    async def hide(self, numbers: Iterable[int]) -> None:
+    async def hide(self, numbers: BitMap64) -> None:
         """Takes the items that the shop no longer shows out of these blocks, and leaves the others as they are."""
         existing = await self._stored.numbers()
-        for number in filter(existing.__contains__, numbers):
-            found = await load_records(self._store, self._export.collection, number)
+        async for number, found in load_blocks(self._store, self._export.collection, numbers & existing):
             shown = shown_items(found, is_shopping_feed=self._export.is_shopping_feed)
             before = {one.id: one for one in decode_summaries(await self._stored.summaries(number))}
             if not before.keys() <= shown.keys():

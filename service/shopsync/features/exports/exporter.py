@@ -132,7 +132,7 @@ class Exporter:
         screening = Screening(self.gate, lease, is_whole=is_whole or not lease.trigger.is_partial)
         # The last file is no good one if it may show a field that is no longer allowed.
         is_judged = bool(last and set(last.allowed) <= set(self._allowed))
-        await draft.render(numbers, renderer, screening if is_judged else None)
+        await draft.render(numbers, renderer, screening if is_judged else None, is_whole=is_whole)
 
         async def publish_if_possible() -> bool:
             edition = self._edition(format_, await self.stored.contents(), change_number, basis)

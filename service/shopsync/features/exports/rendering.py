@@ -4,48 +4,21 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-import msgspec
 from isal.isal_zlib import crc32
 from msgspec.structs import replace
-from sqlalchemy import bindparam
 
-from shopsync.catalogue.edit import select_with_entries
 from shopsync.catalogue.scope import ScopeFilter
-from shopsync.core.errors import UsageError
-from shopsync.features.exports.blocks import IDS_A_BLOCK, Summary
+from shopsync.features.exports.blocks import Summary
 from shopsync.features.exports.format import Format, Item
+from shopsync.features.exports.loading import Record
 from shopsync.features.exports.prices import ExportPricer
 from shopsync.features.exports.storefront import Storefront
 from shopsync.framework.parts import Parts
 from shopsync.pricing.private_inputs import PrivateInputReader, PrivateInputs
-from shopsync.store.store import Store
-from shopsync.store.tables import entries, records
 from shopsync.wordpress.records import Product
 
 _NO_PRICES = ("", "", "")
 _HIDDEN = "it is hidden from the shop's catalogue and search"
-_SELECT_BLOCK = (
-    select_with_entries(bindparam("collection"), entries.c.change_number, entries.c.item)
-    .where(records.c.id.between(bindparam("first"), bindparam("last")), ~entries.c.is_removal)
-    .order_by(records.c.id)
-)
-
-
-class _FeedItem(msgspec.Struct, gc=False):
-    """A feed item that is no removal."""
-
-    data: Product
-
-
-_decode = msgspec.json.Decoder(_FeedItem).decode
-
-
-class Record(NamedTuple):
-    """A product in the catalogue, with its change number and its JSON."""
-
-    product: Product
-    change: int
-    json: bytes
 
 
 class Rendered(NamedTuple):
@@ -53,19 +26,6 @@ class Rendered(NamedTuple):
 
     summaries: list[Summary]
     data: list[bytes]
-
-
-async def load_records(store: Store, collection: str, number: int) -> list[Record]:
-    """Returns the public products in a block's range of IDs."""
-    first = number * IDS_A_BLOCK
-    async with store.quick_reads() as run_query:
-        rows = await run_query(
-            _SELECT_BLOCK, {"collection": collection, "first": first, "last": first + IDS_A_BLOCK - 1}
-        )
-    try:
-        return [Record(_decode(item).data, change, item) for _, change, item in rows]
-    except msgspec.ValidationError as error:
-        raise UsageError(f"{collection} has a record that is no product: {error}") from None
 
 
 def shown_items(found: Sequence[Record], *, is_shopping_feed: bool) -> dict[int, str]:

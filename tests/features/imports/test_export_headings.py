@@ -122,6 +122,8 @@ def test_british_english_is_english():
 def test_a_suppliers_own_file_is_no_export():
     assert HEADINGS.recognise(GERMAN.split(";"))
     assert not HEADINGS.recognise((NEEDED + "EK;VK;Menge;EAN").split(";"))
+    assert not HEADINGS.recognise(["Type", "SKU", "Name", "Description", "Stock", "Price"])
+    assert HEADINGS.recognise(["Type", "SKU", "Name", "Stock"])
 
 
 async def test_a_translated_export_is_imported_with_its_decimal_commas(grocer):

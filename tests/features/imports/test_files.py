@@ -270,6 +270,10 @@ def test_dates_are_local_and_never_guessed():
     assert [utc("2035-10-28 02:30"), utc("2035-10-28 2:30", True)] == ["28.10 00:30:00", "28.10 01:30:00"]
     assert utc("28/10/2035") == utc("10/28/2035") == utc("2035-10-28T00:00+02:00") == "27.10 22:00:00"
     assert utc("01/02/2035", date_format="%d/%m/%Y") == "31.01 23:00:00"
+    assert utc("2/1/35, 3:30 PM", date_format="%m/%d/%y") == utc("2035-02-01 3:30pm") == "01.02 14:30:00"
+    assert [utc("2/28/2035 12:15 AM"), utc("2/28/2035 12:15 PM")] == ["27.02 23:15:00", "28.02 11:15:00"]
+    with pytest.raises(BadRowError, match='nor fits date_format = "%m/%d/%y"'):
+        utc("28/2/35", date_format="%m/%d/%y")
     assert utc("2035-10-28 24:00", True) == utc("2035-10-28", True)
     assert [sale_timestamp(text, WARSAW, None, is_end=True) for text in ("9999-12-31", "0000-00-00")] == [None, None]
     for text, message in (("01/02/2035", "day or its month first"), ("2035-02-30", "is not a date")):

@@ -98,7 +98,8 @@ def test_magento():
         "T-M": ("T", None, None, "draft", "10.0000", "", 5, ["M"]),
         "C": ("", "simple", "C", "publish", "10.0000", "", 0, None),
         "G": ("", "grouped", "G", "draft", None, "", None, None),
-        "B": 'product_type: "bundle" is not in its table',
+        "B": 'product_type: "bundle" is not in its table, which has "simple", "virtual", "downloadable",'
+        ' "configurable", "grouped"',
     }
     assert rows["T"][CATEGORIES] == [["Men", "Tops/Tees"], ["Hats, caps"]]
     assert [name for name in rows["T"] if name.startswith("attribute:")] == ["attribute:Material", "attribute:Size"]
@@ -111,6 +112,18 @@ def test_magentos_images_take_the_stores_address_and_its_sold_out_parents_sell_n
     rows = mapped(magento(is_in_stock="0"), format="magento", fields={"images": {"base_url": "https://a.example/m/"}})
     assert rows["T"]["images"] == ["https://a.example/m/t/1.png", "https://a.example/m/t/2.png"]
     assert picked(rows, *STOCK, "backorders")["T-S"] == (0, "outofstock", "no")
+
+
+def test_magentos_file_as_shops_have_changed_it():
+    cells = {
+        "type": "Kurti",  # With `sku` and `name`, these are the columns that WooCommerce's export needs.
+        "categories": "Herbs,Herbs/Teas, Root Catalog/Gifts,Roots/Ginger",
+        "special_price": "8",
+        "special_price_from_date": "7/25/36 12:00 AM",
+    }
+    row = mapped(sheet(magento_row("K", **cells)))["K"]
+    assert row[CATEGORIES] == [["Herbs"], ["Herbs", "Teas"], ["Gifts"], ["Roots", "Ginger"]]
+    assert row["sale_from"] == datetime(2036, 7, 25, tzinfo=UTC).timestamp()
 
 
 def test_a_prefix_on_magentos_skus_keeps_variants_with_their_product():
@@ -226,7 +239,8 @@ def test_a_printed_layout_reads_a_file_as_its_name_does(name):
 
 
 def test_woocommerces_export_is_recognised_and_any_other_file_is_refused():
-    assert import_for(as_file("Type,SKU,Name,Handle,Title,Price\n,,,,,1\n"), Import()).format == "woocommerce"
+    with_shopifys_columns = "Type,SKU,Name,Regular price,Handle,Title,Price\n,,,,,,1\n"
+    assert import_for(as_file(with_shopifys_columns), Import()).format == "woocommerce"
     with pytest.raises(BadFileError, match="With no `match` it must have a known layout"):
         mapped("Code,Title,Price\n1,Tee,10\n")
     with pytest.raises(BadFileError, match='has no column "Handle"'):

@@ -89,7 +89,10 @@ async def first_run(grocer):
 
 async def test_a_mapping_filters_translates_and_calculates(grocer, first_run):
     assert counts(first_run) == {"created": 2, "ignored": 2, "rejected": 2}
-    assert remarks(first_run) == {6: 'VAT %: "5" is not in its table', 7: 'regular_price: "osiem" is not a number'}
+    assert remarks(first_run) == {
+        6: 'VAT %: "5" is not in its table, which has "23", "8"',
+        7: 'regular_price: "osiem" is not a number',
+    }
     shop, first, second = grocer.shop, grocer.id_of("X-1", "_sku"), grocer.id_of("X-2", "_sku")
     assert [shop.column(first, name) for name in ("post_title", "post_status")] == ["Łąka Ser", "draft"]
     assert [shop.meta(first, key) for key in ("_price", "_weight", "_supplier")] == ["12.34", "0.25", "ŁĄKA"]

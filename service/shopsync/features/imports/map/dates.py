@@ -8,7 +8,8 @@ from functools import lru_cache
 from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadRowError
 
-_DATE = re.compile(r"(\d{1,4})([-./])(\d{1,2})\2(\d{1,4})\.?(?:[ T]+(\d{1,2}):(\d\d)(?::(\d\d))?)?")
+_DATE = re.compile(r"(\d{1,4})([-./])(\d{1,2})\2(\d{1,4})\.?")
+_TIME_OF_DAY = re.compile(r",?[ T]+(\d{1,2}):(\d\d)(?::(\d\d))?\s?([ap]m)?$", re.IGNORECASE)
 _DAY_AND_MONTH = re.compile(r"%([dm]).%[dm]")
 _DAY_END = re.compile(r"[ T]+24:00(:00)?$")
 # XML's own dates may have an offset and no time, which Python would take for the time.
@@ -49,17 +50,39 @@ def _parsed(text: str, date_format: str | None) -> datetime:
     with suppress(ValueError):
         return datetime.fromisoformat(_BEFORE_A_BARE_OFFSET.sub("T00:00", text))
     with suppress(ValueError):
-        if (found := _DATE.fullmatch(text)) and 4 in (len(found[1]), len(found[4])):
-            first, second, third = int(found[1]), int(found[3]), int(found[4])
-            clock = time(*(int(part or 0) for part in found.groups()[4:]))  # type: ignore[arg-type]
-            if len(found[1]) == 4:
-                return datetime.combine(datetime(first, second, third), clock)  # noqa: DTZ001
-            if order := _DAY_AND_MONTH.match(date_format or ""):  # the format holds with a time and without
-                is_month_first = order[1] == "m"
-            elif found[2] != "." and first != second and max(first, second) <= 12:
-                raise BadRowError(f'{quoted(text)} could have its day or its month first: set date_format = "%d/%m/%Y"')
-            else:
-                is_month_first = found[2] != "." and second > 12
-            day, month = (second, first) if is_month_first else (first, second)
-            return datetime.combine(datetime(third, month, day), clock)  # noqa: DTZ001
+        if found := _TIME_OF_DAY.search(text):
+            return datetime.combine(_day(text[: found.start()], date_format), _time_of_day(found))
+        return _day(text, date_format)
+    if date_format:
+        raise BadRowError(
+            f"{quoted(text)} is not a date such as 2027-10-31, nor fits date_format = {quoted(date_format)}"
+        )
     raise BadRowError(f"{quoted(text)} is not a date such as 2027-10-31: set date_format")
+
+
+def _day(text: str, date_format: str | None) -> datetime:
+    """Parses a date that has no time, or raises ValueError. So a `date_format` holds with a time and without."""
+    with suppress(ValueError):
+        if date_format:
+            return datetime.strptime(text, date_format)  # noqa: DTZ007
+    found = _DATE.fullmatch(text)
+    if not found or 4 not in (len(found[1]), len(found[4])):
+        raise ValueError
+    first, second, third = int(found[1]), int(found[3]), int(found[4])
+    if len(found[1]) == 4:
+        return datetime(first, second, third)  # noqa: DTZ001
+    if order := _DAY_AND_MONTH.match(date_format or ""):
+        is_month_first = order[1] == "m"
+    elif found[2] != "." and first != second and max(first, second) <= 12:
+        raise BadRowError(f'{quoted(text)} could have its day or its month first: set date_format = "%d/%m/%Y"')
+    else:
+        is_month_first = found[2] != "." and second > 12
+    day, month = (second, first) if is_month_first else (first, second)
+    return datetime(third, month, day)  # noqa: DTZ001
+
+
+def _time_of_day(found: re.Match[str]) -> time:
+    hour, half = int(found[1]), (found[4] or "").lower()
+    if half and hour <= 12:
+        hour = hour % 12 + (12 if half == "pm" else 0)
+    return time(hour, int(found[2]), int(found[3] or 0))

@@ -39,8 +39,11 @@ class ExportHeadings:
     def recognise(self, headings: Sequence[str]) -> bool:
         """Whether these are the headings of an export. A supplier's own file may have a type, a SKU and a name too."""
         meanings = [self._every_language.meanings(heading) for heading in headings]
-        has_needed = all([name] in meanings for name in _NEEDED)
-        return has_needed and (not self._is_translated(headings) or 2 * sum(map(bool, meanings)) > len(headings))
+        if not all([name] in meanings for name in _NEEDED):
+            return False
+        if ["Regular price"] not in meanings:  # Then any unknown column may be the price.
+            return all(meanings)
+        return not self._is_translated(headings) or 2 * sum(map(bool, meanings)) > len(headings)
 
     def in_english(self, headings: Sequence[str]) -> tuple[list[str], list[str]]:
         """Returns the English heading of each column, or a blank for one that is not read, and notes for the run.

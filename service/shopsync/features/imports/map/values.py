@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from shopsync.core.display import quoted
-from shopsync.features.imports.faults import BadFileError, BadRowError
+from shopsync.features.imports.faults import BadFileError, BadRowError, listed
 from shopsync.features.imports.map.kinds import Notation, converter
 from shopsync.features.imports.map.layout import AttributeCell, Cells, Fields, Header
 from shopsync.features.imports.read.records import members_of
@@ -201,12 +201,13 @@ def _table_lookup(spec: ValueSpec) -> Callable[[str], str] | None:
     if spec.table is None:
         return None
     table = {key.strip().casefold(): as_text(value) for key, value in spec.table.items()}
+    known = listed(list(spec.table)) or "nothing"
 
     def look_up(text: str) -> str:
         if (found := table.get(text.casefold(), table.get(_NO_CENTS.sub(r"\1", text)))) is not None:
             return found
         if spec.otherwise == "reject":
-            raise BadRowError(f"{quoted(text)} is not in its table")
+            raise BadRowError(f"{quoted(text)} is not in its table, which has {known}")
         return text if spec.otherwise == "keep" else ""
 
     return look_up

@@ -86,6 +86,8 @@ class FileKeys(Section):
     member: Text | None = None
     # In a workbook, the sheets to read. "*" stands for all that have the columns.
     sheet: OneOrMore[Text] = []
+    # If this is false, a table's first row is data, and its columns are named A, B, C and so on.
+    has_header: bool = True
     # Files may be in these encodings, besides UTF-8 and UTF-16.
     encoding: OneOrMore[str] = []
     decimal_mark: Literal[".", ","] | None = None

@@ -5,10 +5,18 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
+from statistics import median_high
 from typing import TextIO
 
 from shopsync.features.imports.faults import BadFileError
-from shopsync.features.imports.read.headers import TOP_ROWS, count_headings, find_header, records_below, without_padding
+from shopsync.features.imports.read.headers import (
+    TOP_ROWS,
+    count_headings,
+    find_header,
+    lettered_header,
+    records_below,
+    without_padding,
+)
 from shopsync.features.imports.read.records import FileRecord, Sheet
 from shopsync.formulas.cells import MAX_ROW_LENGTH
 
@@ -41,10 +49,22 @@ class _Lines:
         self.have_run_out = True
 
 
-def read_csv(stream: TextIO, needed: Sequence[str]) -> Sheet:
-    """Opens CSV text as a sheet. The separator is the one that yields a header with the needed columns."""
+def read_csv(stream: TextIO, needed: Sequence[str], *, has_header: bool = True) -> Sheet:
+    """Opens CSV text as a sheet."""
     lines = iter(partial(stream.readline, MAX_ROW_LENGTH + 1), "")
     top = list(islice(_Lines(lines), TOP_ROWS))
+    line, separator, header = _header_in(top, needed) if has_header else _made_header(top, needed)
+
+    def records() -> Generator[FileRecord, None, None]:
+        found = _records(_Lines(chain(top[line:], lines)), line + 1, separator, sheet)
+        yield from records_below(header, _noting_breaks(found, len(header)))
+
+    sheet = Sheet(header, records(), shows_its_end=False)
+    return sheet
+
+
+def _header_in(top: list[str], needed: Sequence[str]) -> tuple[int, str, list[str]]:
+    """Returns the header's line, separator and cells. The separator is the one that yields the needed columns."""
     candidates = []
     for separator in _SEPARATORS:
         reader = csv.reader(top, delimiter=separator, skipinitialspace=True)
@@ -54,14 +74,18 @@ def read_csv(stream: TextIO, needed: Sequence[str]) -> Sheet:
         candidates = [candidate for candidate in candidates if candidate[1] == likeliest]
     candidates.sort(key=lambda candidate: (candidate[0], -len(candidate[2])))
     line, separator, header = candidates[find_header([cells for _, _, cells in candidates], needed)]
-    header = without_padding(header)
+    return line, separator, without_padding(header)
 
-    def records() -> Generator[FileRecord, None, None]:
-        found = _records(_Lines(chain(top[line:], lines)), line + 1, separator, sheet)
-        yield from records_below(header, _noting_breaks(found, len(header)))
 
-    sheet = Sheet(header, records(), shows_its_end=False)
-    return sheet
+def _made_header(top: list[str], needed: Sequence[str]) -> tuple[int, str, list[str]]:
+    """Returns the same for a file that has no header. The separator is the one that gives most rows the most cells."""
+
+    def usual_width(separator: str) -> int:
+        rows = csv.reader(top, delimiter=separator, skipinitialspace=True)
+        return median_high([len(cells) for cells in rows if cells] or [0])
+
+    separator = max(_SEPARATORS, key=usual_width)
+    return 0, separator, lettered_header(usual_width(separator), needed)
 
 
 def _table_size(rows: list[list[str]]) -> int:

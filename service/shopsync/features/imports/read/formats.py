@@ -116,7 +116,7 @@ def sheet_of(
         return
     with text_of(unpacked, settings) as (stream, encoding):
         if unpacked.format == "csv":
-            sheet = read_csv(stream, layout.needed)
+            sheet = read_csv(stream, layout.needed, has_header=settings.has_header)
         else:
             item = settings.item or find_item(stream, unpacked.format, layout.needed)
             columns = ItemColumns(layout.columns, settings.nested, aligned)

@@ -1,6 +1,7 @@
 """Finds a table's header, below any title, and tidies the rows under it."""
 
 from collections.abc import Generator, Iterable, Sequence
+from string import ascii_uppercase
 from typing import Self
 
 from shopsync.core.display import quoted
@@ -61,6 +62,18 @@ def find_header(candidates: Sequence[Sequence[str]], needed: Sequence[str]) -> i
         names = ", ".join(map(quoted, lacking[best]))
         raise NoTableError(f"has no column {names}; its columns seem to be {found}", len(lacking[best]))
     return best
+
+
+def lettered_header(width: int, needed: Sequence[str]) -> list[str]:
+    """Names the columns of a table that has no header as a spreadsheet does: A, B, C and so on."""
+    header = [_letters(position) for position in range(min(width, MAX_COLUMNS + 1))]
+    find_header([header], needed)  # which refuses a table that is empty, too wide or lacks a column
+    return header
+
+
+def _letters(position: int) -> str:
+    earlier, last = divmod(position, len(ascii_uppercase))
+    return (_letters(earlier - 1) if earlier else "") + ascii_uppercase[last]
 
 
 def _likeliest_header(candidates: Sequence[Sequence[str]]) -> int:

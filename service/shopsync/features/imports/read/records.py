@@ -13,6 +13,8 @@ from shopsync.formulas.cells import VALUE_SEPARATOR
 _ROWS_TO_EXPECT_A_PATH = 20
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2000
+# In a workbook, this column has the name of the sheet that a row is on.
+SHEET_COLUMN = "@sheet"
 # With several sheets, a record's line is its row's number plus this times its sheet's. No file has as many lines.
 LINES_OF_A_SHEET = 10**11
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from io import SEEK_END
@@ -17,10 +17,19 @@ from shopsync.features.imports.read.headers import (
     NoTableError,
     count_headings,
     find_header,
+    lettered_header,
     records_below,
     without_padding,
 )
-from shopsync.features.imports.read.records import LINES_OF_A_SHEET, MAX_COLUMNS, FileRecord, Format, Sheet, folded
+from shopsync.features.imports.read.records import (
+    LINES_OF_A_SHEET,
+    MAX_COLUMNS,
+    SHEET_COLUMN,
+    FileRecord,
+    Format,
+    Sheet,
+    folded,
+)
 from shopsync.features.imports.read.workbooks.ods import ods_tabs
 from shopsync.features.imports.read.workbooks.tabs import Rows, Tab
 from shopsync.features.imports.read.workbooks.xls import xls_tabs
@@ -30,8 +39,6 @@ from shopsync.settings.imports import Import
 
 # As the import's `sheet`, this stands for every visible one that has the columns.
 EVERY_SHEET = "*"
-# This column has the name of the sheet that a row is on.
-SHEET_COLUMN = "@sheet"
 # Cells can share a text, so a small file can hold a vast table. One may have this many characters and cells for each
 # byte of its file, within these bounds. Real data has about 5.
 _GROWTH = 40
@@ -49,18 +56,22 @@ class _Table(NamedTuple):
     has_rows: bool
 
 
+# This takes a tab and its place in the workbook, and raises NoTableError if the tab lacks the needed columns.
+_TableFinder = Callable[[Tab, int], _Table]
+
+
 @contextmanager
 def read_workbook(file: IO[bytes], format: Format, layout: Columns, settings: Import) -> Iterator[Sheet]:
     """Opens the sheets that the import names, or else the only visible one that has the needed columns."""
     allowed = min(max(file.seek(0, SEEK_END) * _GROWTH, _LEAST_ALLOWED), _MOST_ALLOWED)
     needed = [column for column in layout.needed if folded(column) != SHEET_COLUMN]
-    names = settings.sheet
+    names, table_on = settings.sheet, partial(_table_on, needed=needed, has_header=settings.has_header)
     with _open_tabs(file, format, settings) as tabs:
         tabs = _Allowance(allowed).limit(tabs)
         if names and EVERY_SHEET not in names:
-            tables = _named_tables(tabs, names, needed)
+            tables = _named_tables(tabs, names, table_on)
         else:
-            tables = _visible_tables(tabs, needed)
+            tables = _visible_tables(tabs, table_on)
         if not (needed or names):
             tables = _likeliest(tables)
         elif len(tables) > 1 and not names:
@@ -104,14 +115,17 @@ class _Allowance:
                     yield record
 
 
-def _table_on(tab: Tab, number: int, needed: Sequence[str]) -> _Table:
+def _table_on(tab: Tab, number: int, *, needed: Sequence[str], has_header: bool) -> _Table:
     with closing(tab.rows()) as rows:
         top = list(islice(rows, TOP_ROWS))
+    if not has_header:
+        width = max((len(record.cells) for record in top), default=0)
+        return _Table(tab, number, lettered_header(width, needed), 0, has_rows=True)
     position = find_header([record.cells for record in top], needed)
     return _Table(tab, number, without_padding(top[position].cells), top[position].line, position + 1 < len(top))
 
 
-def _named_tables(tabs: list[Tab], names: list[str], needed: Sequence[str]) -> list[_Table]:
+def _named_tables(tabs: list[Tab], names: list[str], table_on: _TableFinder) -> list[_Table]:
     """Returns the tables on the named tabs, each of which must exist and have the needed columns."""
     # A name that is spelled exactly wins.
     numbers = {folded(tab.name): number for number, tab in enumerate(tabs, 1)}
@@ -121,19 +135,19 @@ def _named_tables(tabs: list[Tab], names: list[str], needed: Sequence[str]) -> l
         if not (number := numbers.get(name) or numbers.get(folded(name))):
             raise BadFileError(f"has no sheet {quoted(name)}; it has {_listed(tabs)}")
         try:
-            tables[number] = _table_on(tabs[number - 1], number, needed)
+            tables[number] = table_on(tabs[number - 1], number)
         except NoTableError as error:
             raise BadFileError(f"has a sheet {quoted(name)} that {error}") from None
     return list(tables.values())
 
 
-def _visible_tables(tabs: list[Tab], needed: Sequence[str]) -> list[_Table]:
+def _visible_tables(tabs: list[Tab], table_on: _TableFinder) -> list[_Table]:
     """Returns the tables on the visible tabs that have the needed columns. If none has, it says what one lacks."""
     tables, faults = [], []
     for number, tab in enumerate(tabs, 1):
         if tab.is_visible:
             try:
-                tables.append(_table_on(tab, number, needed))
+                tables.append(table_on(tab, number))
             except NoTableError as fault:
                 faults.append(fault.with_traceback(None))  # which would keep the tab's first rows in memory
     if not tables:

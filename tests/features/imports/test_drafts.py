@@ -12,6 +12,7 @@ from shopsync.features.imports.draft.toml_text import import_toml
 from shopsync.settings.imports import Import
 from tests.support.commands import run_command
 from tests.support.grocery import gtin
+from tests.support.layouts import mapped, picked
 
 
 def drafted(content, **given):
@@ -22,6 +23,11 @@ def drafted(content, **given):
         key: value for key, value in draft.table.items() if value != {}
     }
     return draft
+
+
+def imported(content):
+    """The products that a file's draft makes of it."""
+    return mapped(content, **drafted(content).table)
 
 
 def mapping_of(content):
@@ -37,6 +43,7 @@ def mapping_of(content):
         "référence;Désignation;code_barre;prix_ttc;quantité;catégorie",
         "Артикул;Наименование;Штрихкод;Цена, руб;Остаток;Категория",
         "productCode;productTitle;barcode;sellingPrice;stockLevel;productType",
+        "ITEMCODE;PRODUCTNAME;EAN;PRICE_VAT;STOCK;CATEGORYTEXT",
     ],
 )
 def test_headings_are_known_in_many_spellings_and_languages(header):
@@ -105,6 +112,75 @@ def test_variants_are_found_by_a_parents_sku_a_group_or_their_nesting():
         {"sku": "variants.sku"},
     )
     assert nested["on_create"] == {"name": "title", "attribute:Size": "variants.size"}
+
+
+def test_rows_that_differ_only_in_an_attribute_are_one_product():
+    rows = imported("ID,Name,Size,Price\n11,Tee,S,5\n12,Tee,M,6\n13,Cap,M,4\n")
+    assert picked(rows, "parent") == {"Tee": ("",), "11": ("Tee",), "12": ("Tee",), "13": ("",)}
+    assert "variants" not in drafted("ID,Name,Size\n11,Tee,S\n12,Tee,S\n13,Tee,S\n").table
+
+
+def test_shopifys_json_gives_options_weights_and_only_what_is_on_sale():
+    def product(number, status, *sizes):
+        variants = [
+            {"id": f"{number}{size}", "title": size, "option1": size, "price": "5", "weight": 8, "weight_unit": "oz"}
+            for size in sizes
+        ]
+        picture = {"src": f"https://a.example/{number}.png", "width": 800}
+        options = [{"name": "Size" if sizes[1:] else "Title", "values": sizes}]
+        lists = {"variants": variants, "options": options, "images": [picture]}
+        return {"id": number, "title": "Tee", "status": status, **lists}
+
+    rows = imported(
+        json.dumps([product(1, "active", "S", "M"), product(2, "draft", "S"), product(3, "active", "Default Title")])
+    )
+    assert picked(rows, "parent", "attribute:Size", "attribute:Title", "width") == {
+        "1": ("", ["S", "M"], None, None),
+        "1S": ("1", ["S"], None, None),
+        "1M": ("1", ["M"], None, None),
+        "3Default Title": ("", None, None, None),
+    }
+    assert rows["1S"]["weight"].startswith("0.22")
+
+
+def test_a_nested_variant_with_no_attribute_is_chosen_by_its_name():
+    variants = [{"sku": f"T{grams}", "name": f"{grams} g", "price": 9} for grams in (100, 250)]
+    assert imported(json.dumps([{"id": 7, "name": "Tea", "packs": variants}]))["7"]["attribute:Variant"] == [
+        "100 g",
+        "250 g",
+    ]
+
+
+@pytest.mark.parametrize(
+    "attribute",
+    ['<attrs><a name="{}">{}</a></attrs>', "<PARAM><PARAM_NAME>{}</PARAM_NAME><VAL>{}</VAL></PARAM>"],
+    ids=["by an XML attribute", "by an element"],
+)
+def test_attributes_that_the_data_names_are_taken_but_not_what_the_shop_pays(attribute):
+    attributes = attribute.format("Power", "65 W") + attribute.format("Net purchase price", "3")
+    items = "".join(f"<o><sku>A{n}</sku><name>Lamp {n}</name><price>9</price>{attributes}</o>" for n in (1, 2))
+    row = imported(f"<offers>{items}</offers>")["A1"]
+    assert {name: value for name, value in row.items() if name.startswith("attr")} == {"attribute:Power": ["65 W"]}
+
+
+def test_a_rounded_barcode_costs_no_row_that_has_a_sku():
+    rows = imported(f"SKU,EAN,Name\nA,{gtin(1)},Oak\nB,7.83E+11,Ash\nC,{gtin(3)},Elm\n")
+    assert picked(rows, "gtins") == {"A": ([gtin(1)],), "B": ([],), "C": ([gtin(3)],)}
+
+
+def test_titles_between_a_price_lists_rows_are_left_out():
+    rows = imported("Name;Unit;Price;Stock\nPhones;;;\nPhone A5;pcs;3650;1\nCables;;;\nCable;pcs;;0\n")
+    assert list(rows) == ["Phone A5", "Cable"]
+
+
+def test_a_table_with_no_header_keeps_its_first_row():
+    text = "1005;Oak shelf, wide;29,80\n1007;Ash shelf;7,90\n"
+    draft = drafted(text)
+    assert (draft.table["has_header"], draft.table["match"]) == (False, {"sku": "A"})
+    assert 'These have amounts: "C"' in " ".join(draft.notes)
+    assert picked(imported(text), "name") == {"1005": ("Oak shelf, wide",), "1007": ("Ash shelf",)}
+    assert "has_header" not in drafted("Code;Name;36;38\nA-1;Boot;4;2\n").table
+    assert drafted(text, has_header=True).sample.columns[0] == "1005"
 
 
 def test_a_known_layout_is_named_and_not_mapped():

@@ -14,7 +14,7 @@ from shopsync.core.errors import UsageError
 from shopsync.features.imports.draft.columns import Table
 from shopsync.features.imports.draft.drafting import Draft, draft_import
 from shopsync.features.imports.draft.toml_text import import_toml
-from shopsync.features.imports.faults import faults_of
+from shopsync.features.imports.faults import faults_of, listed
 from shopsync.formulas.cells import VALUE_SEPARATOR
 from shopsync.settings import load_settings
 from shopsync.settings.loading import DEFAULT_FILE, validate_settings
@@ -56,7 +56,9 @@ def _values_by_column(draft: Draft) -> dict[str, list[str]]:
 
 def _description(file_name: str, draft: Draft) -> Iterator[str]:
     sample = draft.sample
-    origin = [f"from {quoted(part)}" for part in (*sample.sheets, sample.member) if part]
+    origin = [f"from {listed(sample.sheets)}"] if sample.sheets else []
+    if sample.member:
+        origin.append(f"packed as {quoted(sample.member)}")
     layout = [f"in the known layout {draft.layout}"] if draft.layout else []
     yield ", ".join([f"{file_name} is {sample.format.upper()}", *origin, *layout]) + ". Its columns:"
     yield ""

@@ -190,13 +190,14 @@ def inspect(
     sheet: Annotated[str | None, typer.Option(help="A workbook's sheet, or * for all.")] = None,
     item: Annotated[str | None, typer.Option(help="In XML or JSON, the element or list of the products.")] = None,
     member: Annotated[str | None, typer.Option(help="The file in a zip.")] = None,
+    header: Annotated[bool | None, typer.Option(help="Whether a table's first row has its headings.")] = None,
     json: Json = False,
 ) -> None:
     """Show a file's columns and sample values, and print a draft of its import."""
     from shopsync.app.cli.inspecting import inspect_file
 
-    reading = {"encoding": encoding, "sheet": sheet, "item": item, "member": member}
-    given = {key: value for key, value in reading.items() if value}
+    reading = {"encoding": encoding, "sheet": sheet, "item": item, "member": member, "has_header": header}
+    given = {key: value for key, value in reading.items() if value not in (None, "")}
     as_json = json or context.obj.json
     run_command(lambda: inspect_file(file, name, given, context.obj.config, as_json=as_json), is_daemon=False)
 

@@ -10,9 +10,10 @@ from shopsync.features.imports.map.barcodes import has_right_check_digit, plausi
 from shopsync.formulas.cells import VALUE_SEPARATOR, BadRowError
 
 # This share of a column's values must suit a meaning. The rest may be a supplier's slips.
-_MOST = 0.8
+MOST = 0.8
 _AMOUNT = re.compile(r"[^\d\s]{0,4}\s*-?\d[\d.,'’\s]*([eE][-+]\d+|\D{0,10})")
 _QUANTITY = re.compile(r"'?[-<>]?\s*\d[\d.,\s]*\+?")
+_NUMBER = re.compile(r"\d[\d.,]*")
 _ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 _IMAGE_ADDRESS = re.compile(r"https?://\S+\.(jpe?g|png|webp|gif|avif)\b", re.IGNORECASE)
 _PLAIN_CODE = re.compile(r"(?=.*\d)[\w/-]{1,100}")
@@ -39,21 +40,25 @@ class Column(NamedTuple):
         """The column as a template or formula names it."""
         return f"{{{self.heading}}}"
 
+    def is_within(self, path: str | None) -> bool:
+        """Whether this is a path of XML or JSON that leads through another."""
+        return bool(path) and self.heading.startswith((f"{path}.", f"{path}/"))
+
     @property
     def repeats(self) -> bool:
         """Whether many of its values stand in several rows."""
-        return len(set(self.values)) < _MOST * len(self.values)
+        return len(set(self.values)) < MOST * len(self.values)
 
     @property
     def is_filled(self) -> bool:
-        return len(self.values) >= _MOST * len(self.cells)
+        return len(self.values) >= MOST * len(self.cells)
 
     @property
     def has_lists(self) -> bool:
         """Whether an item of XML or JSON has this path several times."""
         return any(VALUE_SEPARATOR in cell for cell in self.cells)
 
-    def mostly(self, test: Callable[[str], object], share: float = _MOST) -> bool:
+    def mostly(self, test: Callable[[str], object], share: float = MOST) -> bool:
         """Whether the column has values, and most pass a test. Of a list, the first member is tested."""
         passed = [value for value in self.values if test(value.partition(VALUE_SEPARATOR)[0])]
         return bool(passed) and len(passed) >= share * len(self.values)
@@ -64,6 +69,11 @@ def _is_barcode(text: str) -> bool:
         return bool(plausible_gtins(text))
     except BadRowError:  # a spreadsheet has rounded it
         return False
+
+
+def has_rounded_barcodes(column: Column) -> bool:
+    """Whether a spreadsheet has turned some of a column's barcodes into numbers such as `7.83E+11`."""
+    return any("E+" in value for value in column.values)
 
 
 def _is_certain_barcode(text: str) -> bool:
@@ -87,7 +97,7 @@ _TESTS: dict[str, Callable[[str], object]] = {
     "stock": _QUANTITY.fullmatch,
     "images": _ADDRESS.search,
     "name": _is_name,
-    **dict.fromkeys(("sku", "parent", "attribute", "availability", "currency"), _is_code),
+    **dict.fromkeys(("sku", "parent", "attribute", "availability", "currency", "status"), _is_code),
     **dict.fromkeys(("price", "net_price", "old_price", "recommended_price", "sale_price", "cost"), _AMOUNT.fullmatch),
     **dict.fromkeys(("weight", "length", "width", "height"), _AMOUNT.fullmatch),
 }
@@ -97,7 +107,7 @@ _TELLTALES: dict[str, Callable[[str], object]] = {"gtin": _is_certain_barcode, "
 
 def _can_mean(column: Column, meaning: str) -> bool:
     # A till keeps its own short codes among the barcodes.
-    return column.mostly(_TESTS.get(meaning, _is_wording), 0.5 if meaning == "gtin" else _MOST)
+    return column.mostly(_TESTS.get(meaning, _is_wording), 0.5 if meaning == "gtin" else MOST)
 
 
 class Meanings:
@@ -108,6 +118,8 @@ class Meanings:
         ranked = []
         for position, column in enumerate(columns):
             guesses = sorted(guesses_for(column.heading))
+            if any(guess.meaning == "images" for guess in guesses):  # `Image width` is not the product's width
+                guesses = [guess for guess in guesses if guess.meaning == "images"]
             if guess := next((guess for guess in guesses if _can_mean(column, guess.meaning)), None):
                 ranked.append((guess, position))
         self._found = defaultdict[str, list[Column]](list)
@@ -127,6 +139,14 @@ class Meanings:
         """The columns that have no meaning."""
         taken = {column.heading for some in self._found.values() for column in some}
         return [column for column in self.columns if column.heading not in taken]
+
+
+def seem_to_be_data(columns: Sequence[Column]) -> bool:
+    """Whether a table's headings are really its first row: none is known, and one is a value like those below it."""
+    if any(guess.other_words == 0 for column in columns for guess in guesses_for(column.heading)):
+        return False
+    tests = (_NUMBER.fullmatch, _ADDRESS.match)
+    return any(test(column.heading) and column.mostly(test) for column in columns for test in tests)
 
 
 def likely_code(columns: Sequence[Column]) -> Column | None:

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import IO, NamedTuple
 
 from shopsync.core.display import quoted
-from shopsync.features.imports.draft.columns import Column, Meanings, Table
+from shopsync.features.imports.draft.columns import Column, Meanings, Table, seem_to_be_data
 from shopsync.features.imports.draft.encodings import EncodingChoice, encoding_choices
 from shopsync.features.imports.draft.mapping import nested_path, suggest_mapping
 from shopsync.features.imports.faults import BadFileError
@@ -41,14 +41,18 @@ def draft_import(file: IO[bytes], given: Table, cost_key: str = Pricing().cost_k
     sample, encodings = _sample_in_any_encoding(file, table, notes)
     if known := recognised(sample, Import.model_validate(table)):
         return Draft(sample, known.format, table | {"format": known.format}, encodings, notes)
+    if not sample.item and "has_header" not in table and seem_to_be_data(_columns_of(sample)):
+        table["has_header"] = False
+        notes.append("The first row seems to be a product, not headings, so the columns are named A, B, C and so on.")
+        sample = _sample(file, table)
     if sample.item and "item" not in table:
         table["item"] = sample.item
     if len(sample.sheets) > 1 and "sheet" not in table:
         table["sheet"] = sample.sheets
-    if "nested" not in table and (nested := nested_path(_meanings_in(sample))):
+    if "nested" not in table and (nested := nested_path(Meanings(_columns_of(sample)))):
         table["nested"] = nested
         sample = _sample(file, table)
-    table |= suggest_mapping(_meanings_in(sample), table.get("nested"), cost_key, notes)
+    table |= suggest_mapping(Meanings(_columns_of(sample)), table.get("nested"), cost_key, notes)
     return Draft(sample, None, table, encodings, notes)
 
 
@@ -72,8 +76,8 @@ def _sample_in_any_encoding(file: IO[bytes], table: Table, notes: list[str]) -> 
     return _sample(file, table), choices
 
 
-def _meanings_in(sample: FileSample) -> Meanings:
-    """Looks at the columns that a mapping can name: not those with no heading, another's heading, or braces."""
+def _columns_of(sample: FileSample) -> list[Column]:
+    """Lists the columns that a mapping can name: not those with no heading, another's heading, or braces."""
     times = Counter(map(folded, sample.columns))
     columns = [
         Column(heading.strip(), [row[position].strip() for row in sample.rows])
@@ -82,4 +86,4 @@ def _meanings_in(sample: FileSample) -> Meanings:
     ]
     if not columns:
         raise BadFileError("has no column with a heading of its own")
-    return Meanings(columns)
+    return columns

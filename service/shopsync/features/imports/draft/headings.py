@@ -16,6 +16,8 @@ _REMARK = re.compile(r"\s*(\([^()]*\)|\[[^\[\]'=]*\])\s*$")
 _TESTED_VALUE = re.compile(r"""=\s*['"]([^'"]+)['"]\s*\]""")
 # A heading with more words than this beside a known phrase is about something else.
 _MOST_OTHER_WORDS = 2
+# A shorter filler, such as `de`, may be just the start or end of another word.
+_SHORTEST_JOINED_FILLER = 4
 
 
 class Guess(NamedTuple):
@@ -37,8 +39,9 @@ class _Phrase(NamedTuple):
 class _Vocabulary(NamedTuple):
     fillers: set[str]
     other_subjects: set[str]
-    # In these two, a phrase is its words with nothing between them.
+    # In these three, a phrase is its words with nothing between them.
     in_stock: set[str]
+    withdrawn: set[str]
     phrases: dict[str, list[_Phrase]]
 
 
@@ -62,7 +65,7 @@ def guesses_for(heading: str) -> list[Guess]:
     for text in (tested[1],) if tested else (heading, _REMARK.sub("", heading)):
         all_words = words_of(text)
         words = [word for word in all_words if word not in vocabulary.fillers]
-        if whole := vocabulary.phrases.get("".join(all_words)) or vocabulary.phrases.get("".join(words)):
+        if whole := _whole_phrases(all_words) or _whole_phrases(words):
             return [Guess(0, phrase.rank, phrase.meaning) for phrase in whole]
     if tested or vocabulary.other_subjects.intersection(words):
         return []
@@ -74,8 +77,20 @@ def guesses_for(heading: str) -> list[Guess]:
     return []
 
 
+def _whole_phrases(words: list[str]) -> list[_Phrase]:
+    """Looks up the phrase that these words make. It may run together with a filler, as in `PRODUCTNAME`."""
+    vocabulary, text = _vocabulary(), "".join(words)
+    fillers = sorted(filler for filler in vocabulary.fillers if len(filler) >= _SHORTEST_JOINED_FILLER)
+    readings = [text, *map(text.removeprefix, fillers), *map(text.removesuffix, fillers)]
+    return next((vocabulary.phrases[reading] for reading in readings if reading in vocabulary.phrases), [])
+
+
 def says_in_stock(cell: str) -> bool:
     return cell == "1" or "".join(words_of(cell.rpartition("/")[2])) in _vocabulary().in_stock
+
+
+def says_withdrawn(cell: str) -> bool:
+    return cell == "0" or "".join(words_of(cell)) in _vocabulary().withdrawn
 
 
 @cache
@@ -89,5 +104,10 @@ def _vocabulary() -> _Vocabulary:
                 must_be_whole = True
             else:
                 phrases["".join(words_of(phrase))].append(_Phrase(meaning, rank, must_be_whole))
-    in_stock = {"".join(words_of(phrase)) for phrase in data["in_stock"].split(",")}
-    return _Vocabulary(set(words_of(data["fillers"])), set(words_of(data["other_subjects"])), in_stock, dict(phrases))
+    return _Vocabulary(
+        fillers=set(words_of(data["fillers"])),
+        other_subjects=set(words_of(data["other_subjects"])),
+        in_stock={"".join(words_of(phrase)) for phrase in data["in_stock"].split(",")},
+        withdrawn={"".join(words_of(phrase)) for phrase in data["withdrawn"].split(",")},
+        phrases=dict(phrases),
+    )

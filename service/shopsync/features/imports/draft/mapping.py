@@ -8,14 +8,25 @@ import re
 from collections import defaultdict
 
 from shopsync.core.display import quoted
-from shopsync.features.imports.draft.columns import Column, Meanings, Table, likely_code, likely_name
-from shopsync.features.imports.draft.headings import label_of, says_in_stock
+from shopsync.features.imports.draft.attributes import attribute_fields
+from shopsync.features.imports.draft.columns import (
+    MOST,
+    Column,
+    Meanings,
+    Table,
+    has_rounded_barcodes,
+    likely_code,
+    likely_name,
+)
+from shopsync.features.imports.draft.filters import row_filter
+from shopsync.features.imports.draft.headings import says_in_stock
 from shopsync.features.imports.draft.lists import categories_of, images_of
 from shopsync.features.imports.draft.prices import price_fields
 
 # These meanings are also the names of fields, which take their column as it is.
-_PLAIN_FIELDS = ("description", "short_description", "brands", "tags", "weight", "length", "width", "height")
-_OPTION_NAME = re.compile(r"(.*(?:option|attribute|property).*)name", re.IGNORECASE)
+_PLAIN_FIELDS = ("description", "short_description", "brands", "tags")
+# So are these, and another column may have their unit.
+_UNITS = {"weight": "weight_unit", "length": "size_unit", "width": "size_unit", "height": "size_unit"}
 _PARENT_PATH = re.compile(r"(.+)[./][^./]+")
 
 
@@ -24,7 +35,7 @@ def nested_path(meanings: Meanings) -> str | None:
     offers = meanings.all("price") + meanings.all("stock")
     for code in meanings.all("sku") + meanings.all("gtin"):
         path = _PARENT_PATH.fullmatch(code.heading)
-        if path and code.has_lists and any(_is_within(column, path[1]) for column in offers):
+        if path and code.has_lists and any(column.is_within(path[1]) for column in offers):
             return path[1]
     return None
 
@@ -41,18 +52,19 @@ def suggest_mapping(meanings: Meanings, nested: str | None, cost_key: str, notes
         match["parent"] = _parent_sku(parent, sku)
     elif parent and name and _groups_variants(parent, name):
         table["variants"] = {"group": parent.heading}
+    elif name and name.repeats and _differ_in_attributes(name, meanings.all("attribute")):
+        table["variants"] = {"group": name.heading}
+        notes.append(f"Rows with the same {quoted(name.heading)} become the variations of one product.")
+    if where := row_filter(meanings, notes):
+        table["where"] = where
     fields = price_fields(meanings, cost_key, notes) | _stock_field(meanings)
     if not name:
         return table | {"creates": False, "fields": fields}
-    return table | {"fields": fields, "on_create": {"name": name.heading} | _details(meanings, name)}
-
-
-def _is_within(column: Column, nested: str | None) -> bool:
-    return bool(nested) and column.heading.startswith((f"{nested}.", f"{nested}/"))
+    return table | {"fields": fields, "on_create": {"name": name.heading} | _details(meanings, name, nested)}
 
 
 def _name_column(meanings: Meanings, nested: str | None, notes: list[str]) -> Column | None:
-    names = [column for column in meanings.all("name") if not _is_within(column, nested)]
+    names = [column for column in meanings.all("name") if not column.is_within(nested)]
     if names:
         return next((column for column in names if column.is_filled), names[0])
     # In a price list, the name tends to be headed "Description".
@@ -68,18 +80,21 @@ def _name_column(meanings: Meanings, nested: str | None, notes: list[str]) -> Co
 
 def _sku_column(meanings: Meanings, nested: str | None) -> Column | None:
     """The likeliest column of codes, but rather one that differs in each row and is never blank."""
-    codes = [column for column in meanings.all("sku") if not nested or _is_within(column, nested)]
+    codes = [column for column in meanings.all("sku") if not nested or column.is_within(nested)]
     return min(codes, key=lambda column: (column.repeats, not column.is_filled), default=None)
 
 
 def _item_code(meanings: Meanings, nested: str) -> Column | None:
     codes = meanings.all("sku") + meanings.all("parent")
-    return next((column for column in codes if column.is_filled and not _is_within(column, nested)), None)
+    return next((column for column in codes if column.is_filled and not column.is_within(nested)), None)
 
 
 def _match(meanings: Meanings, sku: Column | None, name: Column | None, notes: list[str]) -> Table:
     gtin = next((column for column in meanings.all("gtin") if not column.repeats), None)
     match: Table = {key: column.heading for key, column in (("gtin", gtin), ("sku", sku)) if column}
+    if sku and gtin and has_rounded_barcodes(gtin):
+        notes.append(f"A spreadsheet has rounded some barcodes in {quoted(gtin.heading)}. Those are left out.")
+        match["gtin"] = {"formula": f"'' if 'E+' in {gtin.in_braces} else {gtin.in_braces}"}
     if sku or (gtin and gtin.is_filled):
         return match
     if code := likely_code([column for column in meanings.unknown() if column is not name]):
@@ -113,6 +128,12 @@ def _groups_variants(group: Column, name: Column) -> bool:
     return 2 * sum(len(words) <= 1 for words in shared) > len(shared)
 
 
+def _differ_in_attributes(name: Column, attributes: list[Column]) -> bool:
+    """Whether attributes, such as a size, tell apart the rows that share a name."""
+    rows = [cells for cells in zip(name.cells, *(column.cells for column in attributes), strict=True) if cells[0]]
+    return len(set(rows)) >= MOST * len(rows)
+
+
 def _stock_field(meanings: Meanings) -> Table:
     if stock := meanings.best("stock"):
         # Suppliers write "10+" or ">10" for a stock that is at least that.
@@ -124,16 +145,13 @@ def _stock_field(meanings: Meanings) -> Table:
     return {}
 
 
-def _details(meanings: Meanings, name: Column) -> Table:
+def _details(meanings: Meanings, name: Column, nested: str | None) -> Table:
     """Maps what a new product gets besides its name, price and stock."""
-    columns = {field: next((one for one in meanings.all(field) if one is not name), None) for field in _PLAIN_FIELDS}
-    details: Table = {field: column.heading for field, column in columns.items() if column}
+    details: Table = {}
+    for field in (*_PLAIN_FIELDS, *_UNITS):
+        if column := next((one for one in meanings.all(field) if one is not name), None):
+            details[field] = column.heading
+            if field in _UNITS and (unit := meanings.best(_UNITS[field])):
+                details[field] = {"formula": f"{column.in_braces} and join(' ', {column.in_braces}, {unit.in_braces})"}
     details |= {"categories": categories_of(meanings), "images": images_of(meanings)}
-    for column in meanings.all("attribute"):
-        label = label_of(column.heading)
-        details.setdefault(f"attribute:{label[:1].upper()}{label[1:]}", column.heading)
-    by_heading = {column.heading.lower(): column for column in meanings.columns}
-    for column in meanings.columns:
-        if (found := _OPTION_NAME.fullmatch(column.heading)) and (values := by_heading.get(f"{found[1].lower()}value")):
-            details[f"attribute:{column.in_braces}"] = values.heading
-    return {field: spec for field, spec in details.items() if spec}
+    return {field: spec for field, spec in details.items() if spec} | attribute_fields(meanings, nested)

@@ -1,8 +1,13 @@
 """Suggests an import's price fields from a sample. Where it is in doubt, it takes the price that can't lose money."""
 
+import re
+
 from shopsync.core.display import quoted
 from shopsync.features.imports.draft.columns import Column, Meanings, Table
+from shopsync.features.imports.faults import listed
 from shopsync.formulas.currencies import currencies_of
+
+_WITH_CENTS = re.compile(r"\d[\d.,\s]*[.,]\d\d?")
 
 
 def price_fields(meanings: Meanings, cost_key: str, notes: list[str]) -> Table:
@@ -27,13 +32,20 @@ def price_fields(meanings: Meanings, cost_key: str, notes: list[str]) -> Table:
     if cost := meanings.best("cost"):
         fields[f"meta:{cost_key}"] = {"column": cost.heading, "number": True}
     if not price:
-        notes.append(
+        notes.append(_why_no_price(meanings))
+    return fields
+
+
+def _why_no_price(meanings: Meanings) -> str:
+    if cost := meanings.best("cost"):
+        return (
             f"{quoted(cost.heading)} seems to be what you pay, and there is no selling price."
             " New products wait as drafts until you add a margin."
-            if cost
-            else "No column seems to be a price."
         )
-    return fields
+    # These are only named, since any of them may be what the shop pays.
+    amounts = [column.heading for column in meanings.unknown() if column.mostly(_WITH_CENTS.fullmatch)]
+    hint = f" These have amounts: {listed(amounts)}." if amounts else ""
+    return f"No column is headed as a price, so products get none until you choose one.{hint}"
 
 
 def _regular_price(meanings: Meanings, notes: list[str]) -> Column | None:

@@ -4,10 +4,12 @@ The journal is shopsync's log of writes. It has an entry for each batch, with a 
 A price tag is a post's regular price, sale price and sale dates.
 """
 
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
+from pyroaring import BitMap64
 
 from shopsync.core.errors import UnreadableError, UsageError
 from shopsync.runs.gate.limits import Limits
@@ -41,6 +43,7 @@ from shopsync.writer.journal import (
     entries_of,
     title_of_term,
 )
+from shopsync.writer.media.library import ALT_KEY
 from shopsync.writer.mirrored_stock import StockCount
 from shopsync.writer.posts import VARIATION, SitePost
 from shopsync.writer.sink import Sink
@@ -86,13 +89,16 @@ class Undo:
         """
         run_id, done = lease.checkpoint
         await self.check(run_id)
-        upkeep = None
+        upkeep, relabelled = None, defaultdict[Writer, BitMap64](BitMap64)
         async for entry in entries_of(self._store, run_id, last_first=True):
             if entry.is_written:
                 writer, upkeep = self._site_of(entry)
+                relabelled[writer].update(one.id for one in entry.revisions if _edits_alt_text(one))
                 if not done or entry.id < done:
                     await _undo_entry(writer, entry, lease)
                     await lease.save([run_id, entry.id])
+        for writer, image_ids in relabelled.items():
+            await writer.announce_alt_texts(image_ids, lease)
         if upkeep and not lease.is_dry:
             await upkeep.finish(lease)
         return False
@@ -114,6 +120,10 @@ async def _undo_entry(writer: Writer, entry: JournalEntry, lease: Lease) -> None
         if revision.type != TERM and (reason := restoration.why_not_restored(revision.id, result)):
             progress.skip(writer.name, revision.id, reason)
         progress.of(writer.name).changed += result.fate in (Fate.CHANGED, Fate.CREATED)
+
+
+def _edits_alt_text(revision: Revision) -> bool:
+    return not revision.is_new and any(edit.name == ALT_KEY for edit in revision.edits)
 
 
 def _moves_files(revision: Revision) -> bool:

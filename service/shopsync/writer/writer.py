@@ -8,6 +8,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Any
 
+from pyroaring import BitMap64
+
 from shopsync.core.tasks import in_background
 from shopsync.runs.gate.gate import Gate
 from shopsync.runs.gate.limits import Limits, site_limits
@@ -24,6 +26,7 @@ from shopsync.writer.erasing import ErasedPost
 from shopsync.writer.follow_ups import FollowUp, FollowUpKind, FollowUpQueue
 from shopsync.writer.gating import Gating, sizes_of
 from shopsync.writer.journal import Revision
+from shopsync.writer.media.shown import products_showing
 from shopsync.writer.planner import Guard, Item, Plan, Planner, SiteLog, StoreEntry
 from shopsync.writer.sink import Sink
 
@@ -105,9 +108,16 @@ class Writer:
             planner = Planner(self.target, self._log, apply_changes, lease, gating, None, lease.is_dry)
             await planner.record(StoreEntry(revisions, [], []), [])
 
-    async def announce(self, product_ids: set[int], lease: Lease) -> None:
-        """Tells the catalogue of products that have changed without being written, as by an image's alt text."""
-        if product_ids and self._log.is_the_source and not lease.is_dry:
+    async def announce_alt_texts(self, image_ids: BitMap64, lease: Lease) -> None:
+        """Tells the catalogue of the products that show these images, whose alt texts have changed.
+
+        It reads all products' image IDs, so call it once for a whole run.
+        """
+        if not image_ids or not self._log.is_the_source or lease.is_dry:
+            return
+        async with self.target.reading() as sql:
+            product_ids = await products_showing(sql, image_ids)
+        if product_ids:
             async with self._store.write() as connection:
                 await lease.check(connection)
                 news = FollowUp(FollowUpKind.ANNOUNCE, Announcement(lease.job, product_ids))

@@ -71,12 +71,22 @@ async def test_the_fields_are_written_changed_and_undone(grocer):
     await grocer.undo(run)
     assert await shown() == before
 
-    # A change of nothing but an alt text reaches the feed with no scan.
+    # A change of nothing but an alt text reaches the feed with no scan, on each product that shows the image.
+    async def alt_texts():
+        records = [json.loads(await hub.service.feed.item("products", one))["data"] for one in (shirt, 14)]
+        return [record["images"][0]["alt"] for record in records]
+
     first["SHIRT"]["Alt"] = "New"
     await grocer.run("clothes", clothes.as_file(first))
+    shop.sql(
+        "DELETE FROM wp_postmeta WHERE post_id = 14 AND meta_key = '_thumbnail_id'; INSERT INTO wp_postmeta"
+        f" (post_id, meta_key, meta_value) VALUES (14, '_thumbnail_id', {shop.meta(shirt, '_thumbnail_id')})"
+    )
     first["SHIRT"]["Alt"] = "Newer"
-    assert counts(await grocer.run("clothes", clothes.as_file(first))) == {"updated": 1, "unchanged": 4}
-    assert json.loads(await hub.service.feed.item("products", shirt))["data"]["images"][0]["alt"] == "Newer"
+    run = await grocer.run("clothes", clothes.as_file(first))
+    assert (counts(run), await alt_texts()) == ({"updated": 1, "unchanged": 4}, ["Newer", "Newer"])
+    await grocer.undo(run)
+    assert await alt_texts() == ["New", "New"]
 
 
 def mapping(**fields):

@@ -14,7 +14,7 @@ from shopsync.wordpress.rows import TERM_IMAGE_KEY
 from shopsync.wordpress.sql import Row, slots
 from shopsync.writer.changes import OWN_PREFIX
 from shopsync.writer.media.files import FILE_KEY, all_files, main_files
-from shopsync.writer.posts import VARIATION, SitePost
+from shopsync.writer.posts import PRODUCT, VARIATION, SitePost
 from shopsync.writer.sql import SiteSql
 from shopsync.writer.term import TERM_IMAGE_SUFFIX
 
@@ -112,6 +112,24 @@ async def shown_by_meta(sql: SiteSql) -> BitMap64:
     of_terms = "SELECT meta_value FROM {termmeta} WHERE meta_key = ? OR meta_key LIKE ?"
     await sql.stream(note, of_terms, TERM_IMAGE_KEY, f"{OWN_PREFIX}%{TERM_IMAGE_SUFFIX}")
     return shown
+
+
+async def products_showing(sql: SiteSql, image_ids: BitMap64) -> set[int]:
+    """Returns the products that have any of these attachments as an image of their own or of a variation."""
+    found = set[int]()
+
+    def note(rows: Sequence[Row]) -> None:
+        for product_id, value in rows:
+            if any(int(number) in image_ids for number in _NUMBER.findall(value or "")):
+                found.add(product_id)
+
+    await sql.stream(
+        note,
+        "SELECT CASE post_type WHEN ? THEN post_parent ELSE ID END, meta_value FROM {postmeta}"
+        " JOIN {posts} ON ID = post_id WHERE meta_key IN (?, ?) AND post_type IN (?, ?)",
+        *(VARIATION, "_thumbnail_id", "_product_image_gallery", PRODUCT, VARIATION),
+    )
+    return found
 
 
 def _numbers_in(rows: Sequence[Row]) -> list[int]:

@@ -1,14 +1,11 @@
 """Gives the shop's images the alt texts that an import's file has for them."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from pyroaring import BitMap64
 
 from shopsync.features.imports.apply.images import ImportImages
-from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.rows import Row
-from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.features.imports.tally import Tally
 from shopsync.runs.lease import Lease
 from shopsync.settings.fields import IMAGE_ALT
@@ -19,12 +16,11 @@ from shopsync.writer.writer import Writer
 class AltTexts:
     """Writes the alt texts of one file. An image that several rows share gets the first text that the file gives it."""
 
-    def __init__(self, writer: Writer, survey: FileSurvey, images: ImportImages, tally: Tally) -> None:
+    def __init__(self, writer: Writer, images: ImportImages, tally: Tally) -> None:
         self._writer = writer
-        self._survey = survey
         self._images = images
         self._tally = tally
-        self._settled = BitMap64()
+        self._settled, self._changed = BitMap64(), BitMap64()
 
     async def write(self, rows: Sequence[Row], lease: Lease) -> None:
         """Writes these rows' texts. An image that the shop lacks is passed over, as its own warning has told of it."""
@@ -36,19 +32,14 @@ class AltTexts:
                 if image_id and image_id not in self._settled and not texts.get(image_id):
                     texts[image_id], givers[image_id] = text, row
         self._settled.update(texts)
-        changed_products = set()
         for result in await self._writer.media.write_alt_texts(texts, lease):
             row = givers[result.post_id]
             if result.reason:
                 self._tally.warn(row, row.post_id, f"{IMAGE_ALT}: {result.reason}")
             elif result.fate is Fate.CHANGED:
                 self._tally.changed_after_all(row)
-                changed_products.add(self._product_of(row))
-        await self._writer.announce(changed_products - {0}, lease)
+                self._changed.add(result.post_id)
 
-    def _product_of(self, row: Row) -> int:
-        """The ID of the row's product, which the row may just have created, or 0."""
-        post_id = row.post_id
-        with suppress(BadRowError):
-            post_id = post_id or self._survey.matcher.match(row.identity, row.language).post_id
-        return self._survey.index.product_of(post_id)
+    async def finish(self, lease: Lease) -> None:
+        """Has the feed read again every product that shows a changed image, whether or not the file lists it."""
+        await self._writer.announce_alt_texts(self._changed, lease)

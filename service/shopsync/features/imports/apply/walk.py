@@ -88,11 +88,12 @@ class ImportWalk:
         for page in survey.deferred_rows.pages():
             await self._write_deferred_rows([row for row in page if row.number not in tally.unwritten])
             await self._end_page(len(page))
-        alt_texts = AltTexts(self.shop.writer, survey, self.images, tally)
+        alt_texts = AltTexts(self.shop.writer, self.images, tally)
         for page in survey.alt_texts.pages():
             rows = [row for row in page if row.number not in tally.unwritten]
             await alt_texts.write(await self.plan.sharing.without_fields_of_others(self.shop.target, rows), self.lease)
             await self._end_page(len(page))
+        await alt_texts.finish(self.lease)
 
     async def _write_known_products(self) -> None:
         """Writes the harmless rows of existing products, has the gate judge the rest, and writes what passes."""

@@ -1,7 +1,6 @@
 """The gate's contract, over every path that writes and every kind of accident."""
 
 import ast
-import tomllib
 from contextlib import ExitStack
 from decimal import Decimal
 from pathlib import Path
@@ -13,8 +12,8 @@ from shopsync.app.cli import writing
 from shopsync.app.ops.history import differences
 from shopsync.app.ops.status import report
 from shopsync.writer.changes import Fate, PostChange
-from tests.support.grocery import EXAMPLE
 from tests.support.marketplaces import Receiver
+from tests.support.modes import thorough
 from tests.support.paths import (
     IDS,
     PATHS,
@@ -26,9 +25,11 @@ from tests.support.paths import (
     ImageFolders,
     Import,
     Mirror,
+    Supplier,
     on_site,
 )
 from tests.support.site import with_writer
+from tests.support.suppliers import SUPPLIER
 
 
 def priced(factor, ids=IDS):
@@ -115,7 +116,13 @@ async def check_is_held(path, name, articles):
     return run
 
 
-@pytest.mark.parametrize(("kind", "name"), [(kind, name) for kind in PATHS for name in cases(kind, ACCIDENTS)])
+def case(kind, *more, for_suppliers_too=False):
+    """A supplier meets the gate by much the same code as any import, so most of its cases only repeat that one's."""
+    is_repeat = issubclass(kind, Supplier) and not (for_suppliers_too and kind is Supplier)
+    return pytest.param(kind, *more, marks=[thorough] if is_repeat else [])
+
+
+@pytest.mark.parametrize(("kind", "name"), [case(kind, name) for kind in PATHS for name in cases(kind, ACCIDENTS)])
 async def test_an_accident_is_held_until_a_sound_input(make_path, kind, name):
     path = make_path(kind, "schedule")
     await check_passes(path, "the first run", USUAL)
@@ -125,7 +132,7 @@ async def test_an_accident_is_held_until_a_sound_input(make_path, kind, name):
     assert (await path.hub.service.runs.get(run.id)).state != "held"
 
 
-@pytest.mark.parametrize("kind", PATHS)
+@pytest.mark.parametrize("kind", [case(kind) for kind in PATHS])
 async def test_ordinary_days_pass_one_after_another_but_a_fall_in_two_steps_is_held(make_path, kind):
     path = make_path(kind, "schedule")
     await check_passes(path, "the first run", USUAL)
@@ -137,7 +144,7 @@ async def test_ordinary_days_pass_one_after_another_but_a_fall_in_two_steps_is_h
         await check_is_held(path, "45% lower again", priced("0.3025"))
 
 
-@pytest.mark.parametrize("kind", PATHS)
+@pytest.mark.parametrize("kind", [case(kind) for kind in PATHS])
 async def test_an_accident_is_held_again_after_its_repair_and_leaves_no_trace_on_the_next_day(make_path, kind):
     path = make_path(kind, "schedule")
     accident, day = (next(iter(cases(kind, by_kind).values())) for by_kind in (ACCIDENTS, ORDINARY_DAYS))
@@ -148,7 +155,7 @@ async def test_an_accident_is_held_again_after_its_repair_and_leaves_no_trace_on
     await check_passes(path, "an ordinary day", day)
 
 
-@pytest.mark.parametrize("kind", PATHS)
+@pytest.mark.parametrize("kind", [case(kind, for_suppliers_too=True) for kind in PATHS])
 async def test_a_first_run_by_hand_is_held_and_an_approval_writes_what_was_shown(make_path, kind):
     path = make_path(kind, "command")
     if issubclass(kind, Mirror | ImageFolders):  # whose targets have nothing to lose until then
@@ -216,7 +223,7 @@ async def test_every_job_is_under_the_contract_or_known_to_need_no_gate(writable
     hub = make_hub(writable_shop)
     with Receiver() as receiver:
         hub.settings |= {
-            "imports": {"list": tomllib.loads(EXAMPLE.read_text())["imports"]["pos"]},
+            "imports": {"list": SUPPLIER},
             "images": {"folder": "incoming"},
             "repricing": {},
             "pricing": {"source_currency": "EUR"},
@@ -235,6 +242,8 @@ async def test_every_job_is_under_the_contract_or_known_to_need_no_gate(writable
         "reconcile": "as incremental",
         "rates": "it changes no target by itself; test_repricing.py has its gate",
         "push:reader": "it tells of IDs on the feed",
+        "former-offers": "it writes made-up rows as an import does; suppliers/test_falling_out.py has its gate",
+        "prices:list": "as former-offers; suppliers/test_margins.py has its gate",
         "preview": "a dry run",
         "upkeep": "it turns sales that were judged when they were written, through the writer's own gate",
         "undo": "a person has asked for exactly those values",

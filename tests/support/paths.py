@@ -140,6 +140,14 @@ class Import(Path):
         return await importing.import_file(service, "list", file, replay=None, dry_run=False, report=None)
 
 
+class Supplier(Import):
+    """Its offers are the only ones for the products, and its own margin rules make their prices."""
+
+    def set_up(self, stack):
+        super().set_up(stack)
+        self.hub.settings["imports"]["list"] |= {"supplier": True, "price": {"markup": {"percent": 0}}}
+
+
 class RestShopPath(Path):
     @classmethod
     def make_shop(cls, mariadb, stack):
@@ -160,6 +168,10 @@ class RestShopPath(Path):
 
 
 class ImportThroughRest(RestShopPath, Import):
+    pass
+
+
+class SupplierThroughRest(RestShopPath, Supplier):
     pass
 
 
@@ -268,6 +280,8 @@ class ImageFolders(Path):
 PATHS = (
     Import,
     ImportThroughRest,
+    Supplier,
+    SupplierThroughRest,
     Repricing,
     RepricingThroughRest,
     Mirror,

@@ -163,6 +163,12 @@ class Screening:
         if items:
             await self.propose([], items, lambda _: [])
 
+    async def revoke_passes(self, harm: Harm, items: BitMap64) -> None:
+        """Drops the passed suspects of items that the caller has not written after all, so that they wait again."""
+        if items:
+            async with self._writing() as connection:
+                await Suspects(connection, self.gate.name).delete_all([SuspectState.PASSED], [harm], items)
+
     def _find_harms(
         self, proposals: Sequence[Proposal], history: PriceHistory
     ) -> tuple[dict[tuple[Harm, int], tuple[int, str]], set[tuple[Harm, int]]]:

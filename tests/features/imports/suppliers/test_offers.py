@@ -54,14 +54,15 @@ def costing(cost, **more):
     ],
 )
 def test_the_best_offer_is_the_same_in_any_order(offers, priority_of_b, winner, counted):
-    imports = {"a": SUPPLIER, "b": SUPPLIER | {"priority": priority_of_b}, "c": SUPPLIER}
+    doubling = {"fields": {"name": "Name", "meta:_cost": "Cost"}, "price": {"markup": {"percent": 100}}}
+    imports = {"a": SUPPLIER | doubling, "b": SUPPLIER | {"priority": priority_of_b}, "c": SUPPLIER}
     rules = OfferRules(Settings(shop={"database_url": "mysql://user@127.0.0.1/shop"}, imports=imports))
 
     def selling_price(name, fields):
         return 2 * Decimal(fields.get("meta:_cost", 0) if name == "a" else 0)
 
     for ordered in map(dict, itertools.permutations(zip("abc", offers, strict=False))):
-        assert rules.winner(ordered, selling_price) == winner
+        assert rules.winner(ordered, selling_price) == (winner, False)
         assert "".join(sorted(rules.counted(ordered))) == counted
 
 

@@ -112,8 +112,12 @@ class ImportWalk:
             self.skipper.expose(file.screening, 1)
             objections = {} if is_approval else file.doubts.objections(file.screening)
             self.held = await file.screening.judge(file.doubts.sizes(file.screening), objections)
+            bargains = self.plan.sharing.bargains
+            bargains.have_passed_the_gate = not (is_approval or Harm.PRICE in self.held)
             for page in waiting.pages():
                 await self._write_after_judgement(page)
+                await file.screening.revoke_passes(Harm.PRICE, bargains.passed_over)
+                bargains.passed_over.clear()
                 await self._end_page(len(page))
 
     def _sort_out(self, spool: RowPages, to_plan: RowPages) -> None:

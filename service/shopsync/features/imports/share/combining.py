@@ -4,6 +4,10 @@ An offer is a supplier's price or cost, with its stock, and is kept in that supp
 supplier's row is written works the outcome out afresh from all of them, so the order of the files does not matter.
 """
 
+from dataclasses import dataclass, field
+
+from pyroaring import BitMap64
+
 from shopsync.features.imports.apply.ledger import OFFERS, STOCK_PARTS, CombinedOffers, Ledger
 from shopsync.features.imports.apply.row_changes import PlannedRow
 from shopsync.features.imports.apply.stock import StockCalculator, WebSales
@@ -11,16 +15,32 @@ from shopsync.features.imports.map.layout import Fields
 from shopsync.features.imports.map.rows import MISSING, REMOVED
 from shopsync.features.imports.share.offers import SALE_DATES, STATUS, OfferRules, SellingPrice, as_offered, best_status
 from shopsync.features.imports.share.ownership import LedgersByImport
+from shopsync.runs.gate.limits import Harm
 from shopsync.wordpress.quantities import Quantity, read_quantity, tidy_quantity
 from shopsync.writer.batch import Batch
 from shopsync.writer.conventions import as_meta, from_meta, ledger_key
 from shopsync.writer.mirrored_stock import stock_of
 
 
+@dataclass
+class Bargains:
+    """What one run does about offers that are far cheaper than all the others for their product.
+
+    The gate holds many collapsed prices, but takes a few for corrections. Here the other offers show them to be
+    mistakes, so they are passed over.
+    """
+
+    # This is set once the gate has judged the run's prices, and holds none.
+    have_passed_the_gate: bool = False
+    # For these posts, the next best offer has given the price.
+    passed_over: BitMap64 = field(default_factory=BitMap64)
+
+
 class OfferCombiner:
     """Replaces the price and stock in one batch of a supplier's rows with what all the suppliers' offers come to."""
 
-    def __init__(self, rules: OfferRules, name: str, batch: Batch, sales: WebSales) -> None:
+    def __init__(self, rules: OfferRules, name: str, batch: Batch, sales: WebSales, bargains: Bargains) -> None:
+        self._bargains = bargains
         self._rules = rules
         self._name = name
         self._sales = sales
@@ -43,14 +63,32 @@ class OfferCombiner:
 
         if owns_stock:
             has_new_figure = combined.winner == self._name and old_figure != ledger.stock
-            self._settle_stock(planned, offers, combined, (old_figure or 0) if has_new_figure else 0)
+            winners_old_figure = (old_figure or 0) if has_new_figure else 0
+            self._settle_stock(planned, rules.giving_stock(offers), combined, winners_old_figure)
         else:
             combined.stock = None
-        combined.winner = planned.priced_by = rules.winner(offers, selling_price)
+        had_winner = bool(combined.winner)
+        combined.winner = planned.priced_by = self._winner(planned, offers, selling_price)
         if combined.winner:
             planned.fields |= self._prices(offers[combined.winner].offer or {}, combined)
+        elif offers and had_winner:  # It stays on sale, but the last winner's sale is over.
+            planned.fields |= self._prices({}, combined)
+            planned.warnings.append("no offer has a price any more, so it keeps its last regular price")
         if stored or combined.winner or combined.stock is not None or combined.has_status:
             post.meta[OFFERS] = as_meta(combined)
+
+    def _winner(self, planned: PlannedRow, offers: LedgersByImport, selling_price: SellingPrice) -> str:
+        """Returns the supplier whose offer gives the price, or ""."""
+        winner, is_too_cheap = self._rules.winner(offers, selling_price)
+        if not is_too_cheap:
+            return winner
+        warning = f"the offer of {winner} is under a tenth of every other"
+        if not (self._bargains.have_passed_the_gate and Harm.PRICE in planned.row.harms):
+            planned.warnings.append(warning)
+            return winner
+        planned.warnings.append(f"{warning}, and does not give the price")
+        self._bargains.passed_over.add(planned.row.post_id)
+        return self._rules.winner({name: one for name, one in offers.items() if name != winner}, selling_price).name
 
     def clear(self, planned: PlannedRow) -> None:
         """Drops all the offers for a product that is made variable. Each supplier's next row is about a variation."""
@@ -69,6 +107,7 @@ class OfferCombiner:
             return
         if ledger.offer is None:
             ledger.offer, ledger.stock = {}, None
+        self._forget_unmapped(ledger)
         for name in self._rules.price_fields:
             if name in given and (value := as_offered(name, given[name])):
                 ledger.offer[name] = value
@@ -80,6 +119,15 @@ class OfferCombiner:
             ledger.offer.pop(STATUS, None)
         elif given.get(STATUS) or not is_counted:
             ledger.stock, ledger.offer[STATUS] = None, given.get(STATUS) or "instock"
+
+    def _forget_unmapped(self, ledger: Ledger) -> None:
+        """Takes out of an offer what the supplier's mapping no longer gives, as no row would ever correct that."""
+        mapped = self._rules.mapped_by(self._name)
+        kept = mapped | {STATUS} if "manage_stock" in mapped else mapped
+        if ledger.offer and not kept.issuperset(ledger.offer):
+            ledger.offer = {name: value for name, value in ledger.offer.items() if name in kept}
+        if "stock_quantity" not in mapped:
+            ledger.stock = None
 
     def _prices(self, offer: Fields, combined: CombinedOffers) -> Fields:
         """Returns the winner's prices, with a blank for each that an earlier winner gave and this one lacks."""

@@ -57,7 +57,8 @@ async def offers_for(settings: Settings, tables: ShopTables, product_id: int) ->
 
 def _reports(rules: OfferRules, keys: dict[str, str], item: PricingInput) -> Iterator[OfferReport]:
     ledgers = {name: from_meta(item.meta[key], Ledger) for name, key in keys.items() if item.meta.get(key)}
-    combined, counted = from_meta(item.meta.get(OFFERS), CombinedOffers), rules.counted(rules.live(ledgers))
+    combined = from_meta(item.meta.get(OFFERS), CombinedOffers)
+    counted = rules.counted(rules.giving_stock(rules.live(ledgers)))
     for name, ledger in ledgers.items():
         offer = ledger.offer or {}
         if not (ledger.left or offer or (ledger.offer is not None and ledger.stock is not None)):

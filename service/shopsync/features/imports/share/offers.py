@@ -3,6 +3,7 @@
 An offer is a supplier's price or cost, with its stock, and is kept in that supplier's ledger on the product.
 """
 
+import math
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -14,24 +15,43 @@ from shopsync.features.imports.share.ownership import LedgersByImport
 from shopsync.pricing.money import stored_amount
 from shopsync.pricing.pipeline import NoPriceError
 from shopsync.settings import Settings
+from shopsync.settings.imports import Import
+from shopsync.settings.suppliers import Priority
 from shopsync.wordpress.quantities import Quantity
 
 STATUS = "stock_status"
 STOCK_FIELDS = ("stock_quantity", STATUS, "manage_stock")
 SALE_DATES = ("sale_from", "sale_to")
 _BEST_FIRST = ("instock", "onbackorder", "outofstock")
+# No supplier is this many times cheaper than all the others. Such an offer has a slipped decimal point or another unit.
+_IMPLAUSIBLE_FACTOR = 10
 
 
 # Given a supplier's name and its offer, this returns the price that its margin rules make, or 0 if they make none.
 SellingPrice = Callable[[str, Fields], Decimal]
 
 
-class _Amounts(NamedTuple):
-    """What offers are compared by. Each is 0 if the offer lacks it, and is the sale price of a sale with no dates."""
+# Offers are compared by these amounts: the cost, the source price and the price. Each is 0 if the offer lacks it, and
+# is the sale price of a sale with no dates. They are never written, so floats will do, and are much quicker to read.
+_Amounts = tuple[float, float, float]
 
-    cost: Decimal
-    source_price: Decimal
-    price: Decimal
+
+class Winner(NamedTuple):
+    """The supplier of the best offer for a product, or "" if no offer has a price or a cost."""
+
+    name: str
+    # Its offer is under a tenth of every other, and has no priority over them.
+    is_too_cheap: bool = False
+
+
+class _Supplier(NamedTuple):
+    """What one supplier's settings mean for its offers."""
+
+    priority: Priority
+    # Its rows can give these of an offer's fields.
+    mapped: frozenset[str]
+    # The product gets a price from an offer that has any of these fields: as it is, by margin rules or by repricing.
+    price_bases: frozenset[str]
 
 
 class OfferRules:
@@ -43,7 +63,19 @@ class OfferRules:
         self.source_sale = f"meta:{pricing.source_sale_key}"
         self.price_fields = ("regular_price", "sale_price", *SALE_DATES, self.cost, self.source, self.source_sale)
         self.fields = (*self.price_fields, *STOCK_FIELDS)
-        self._priorities = {name: one.priority for name, one in settings.imports.items() if one.supplier}
+        self._suppliers = {name: self._supplier(settings, settings.imports[name]) for name in settings.suppliers}
+
+    def _supplier(self, settings: Settings, one: Import) -> _Supplier:
+        languages = (name for own in one.languages.values() for name in own.fields)
+        mapped = {*one.fields, *languages} if one.match else set(self.fields)
+        bases = {"regular_price"}
+        if one.price:
+            renamed = {"regular_price": self.source, "sale_price": self.source_sale}
+            mapped = {renamed.get(name, name) for name in mapped}
+            bases.add(f"meta:{one.price_base_key(settings.pricing)}")
+        elif settings.repricing:
+            bases.add(self.cost if settings.repricing.base == "cost" else self.source)
+        return _Supplier(one.priority, frozenset(mapped.intersection(self.fields)), frozenset(bases))
 
     def check(self, fields: Fields) -> None:
         """Raises BadRowError if a row's cost or source price is no number."""
@@ -51,45 +83,85 @@ class OfferRules:
             if name in fields:
                 as_offered(name, fields[name])
 
+    def mapped_by(self, supplier: str) -> frozenset[str]:
+        """Returns those of an offer's fields that a supplier's rows can give, once its margin rules rename them."""
+        return self._suppliers[supplier].mapped
+
     def live(self, ledgers: Mapping[str, Ledger]) -> LedgersByImport:
         """Returns those of a product's ledgers that have an offer of one of today's suppliers."""
-        return {name: one for name, one in ledgers.items() if one.offer is not None and name in self._priorities}
+        return {name: one for name, one in ledgers.items() if one.offer is not None and name in self._suppliers}
+
+    def priced(self, offers: LedgersByImport) -> LedgersByImport:
+        """Returns the offers that would give the product a price if they won."""
+        suppliers = self._suppliers
+        return {name: one for name, one in offers.items() if suppliers[name].price_bases.intersection(one.offer or ())}
+
+    def giving_stock(self, offers: LedgersByImport) -> LedgersByImport:
+        """Returns the offers that the stock comes from.
+
+        One that lacks its price is left out once all those with a price are sold out, or its units would go on selling
+        at a price that nobody offers. A supplier that maps no price or cost at all, such as a warehouse, always counts.
+        """
+        if len(offers) < 2:
+            return offers
+        priced = self.priced(offers)
+        if len(priced) in (0, len(offers)) or any(map(_availability, priced.values())):
+            return offers
+        lacking = {name for name in offers.keys() - priced.keys() if self.mapped_by(name).difference(STOCK_FIELDS)}
+        return {name: one for name, one in offers.items() if name not in lacking}
 
     def counted(self, offers: LedgersByImport) -> dict[str, Quantity]:
         """Returns the figures that are summed, by supplier: of those that have units, the highest priority's."""
         figures = {name: one.stock for name, one in offers.items() if one.stock and one.stock > 0}
         if len(figures) < 2:
             return figures
-        top = max(self._priorities[name].stock for name in figures)
-        return {name: units for name, units in figures.items() if self._priorities[name].stock == top}
+        top = max(self._suppliers[name].priority.stock for name in figures)
+        return {name: units for name, units in figures.items() if self._suppliers[name].priority.stock == top}
 
-    def winner(self, offers: LedgersByImport, selling_price: SellingPrice) -> str:
-        """Returns the supplier of the best offer: in stock, then of the highest priority, then the cheapest.
+    def winner(self, offers: LedgersByImport, selling_price: SellingPrice) -> Winner:
+        """Chooses the best offer: in stock, then of the highest priority, then the cheapest, then the first by name.
 
-        Offers are compared by the first that they all have of cost, source price and price. With none in common, they
-        are compared by what the product would sell for. A tie goes by the suppliers' names.
-        It returns "" if no offer has a price.
+        An offer that gives no price wins only if none does, as where staff set prices and suppliers give costs.
         """
-        amounts = {name: found for name, one in offers.items() if one.offer and any(found := self._amounts(one.offer))}
-        if len(amounts) > 1:
-            ranks = {name: (_availability(offers[name]), self._priorities[name].price) for name in amounts}
-            top = max(ranks.values())
-            amounts = {name: found for name, found in amounts.items() if ranks[name] == top}
-        if len(amounts) < 2:
-            return next(iter(amounts), "")
-        for of_one_kind in zip(*amounts.values(), strict=True):
-            if all(of_one_kind):
-                return min(zip(of_one_kind, amounts, strict=True))[1]
-        prices = {name: selling_price(name, offers[name].offer or {}) or amounts[name].price for name in amounts}
-        return min(prices, key=lambda name: (not prices[name], prices[name], name))
+        offers = self.priced(offers) or {name: one for name, one in offers.items() if any(self._amounts(one))}
+        if len(offers) < 2:
+            return Winner(next(iter(offers), ""))
+        ranks = {name: (_availability(one), self._suppliers[name].priority.price) for name, one in offers.items()}
+        top = max(ranks.values())
+        best = {name: one for name, one in offers.items() if ranks[name] == top}
+        of_all = self._comparable(offers, selling_price)
+        of_best = of_all if len(best) == len(offers) else self._comparable(best, selling_price)
+        _, winner = min((amount or math.inf, name) for name, amount in of_best.items())
 
-    def _amounts(self, offer: Fields) -> _Amounts:
-        has_dates = not offer.keys().isdisjoint(SALE_DATES)
-        return _Amounts(
-            _amount(offer.get(self.cost), None),
-            _amount(offer.get(self.source), offer.get(self.source_sale)),
-            _amount(offer.get("regular_price"), None if has_dates else offer.get("sale_price")),
-        )
+        amount = of_all.pop(winner)
+        if not 0 < amount * _IMPLAUSIBLE_FACTOR < min(of_all.values()):
+            return Winner(winner)
+        has_priority = all(self._suppliers[name].priority.price < top[1] for name in of_all)
+        return Winner(winner, is_too_cheap=not has_priority)
+
+    def _comparable(self, offers: LedgersByImport, selling_price: SellingPrice) -> dict[str, float]:
+        """Returns an amount for each offer: the first that they all have of cost, source price and price.
+
+        With none in common, it is what the product would sell for, or 0 if only repricing can tell.
+        """
+        amounts = list(map(self._amounts, offers.values()))
+        for of_one_kind in zip(*amounts, strict=True):
+            if all(of_one_kind):
+                return dict(zip(offers, of_one_kind, strict=True))
+        return {
+            name: float(selling_price(name, one.offer or {})) or price
+            for (name, one), (_, _, price) in zip(offers.items(), amounts, strict=True)
+        }
+
+    def _amounts(self, ledger: Ledger) -> _Amounts:
+        offer = ledger.offer or {}
+        cost, source = float(offer.get(self.cost, 0)), float(offer.get(self.source, 0))
+        price = float(offer.get("regular_price", 0))
+        if self.source_sale in offer:
+            source = _reduced(source, offer[self.source_sale])
+        if "sale_price" in offer and offer.keys().isdisjoint(SALE_DATES):
+            price = _reduced(price, offer["sale_price"])
+        return cost, source, price
 
 
 def best_status(offers: LedgersByImport) -> str:
@@ -98,9 +170,8 @@ def best_status(offers: LedgersByImport) -> str:
     return next((status for status in _BEST_FIRST if status in statuses), "")
 
 
-def _amount(regular: str | None, sale: str | None) -> Decimal:
-    amount = Decimal(regular or 0)
-    return min(amount, Decimal(sale) or amount) if sale else amount
+def _reduced(regular: float, sale: str) -> float:
+    return min(regular, float(sale) or regular)
 
 
 def _availability(ledger: Ledger) -> int:

@@ -109,6 +109,8 @@ class Ownership:
 
     def owners(self, fields: Fields, language: str, ledger: Ledger, rivals: LedgersByImport) -> dict[str, str]:
         """Returns those of a row's fields that this import may not write, each with the rival that owns it."""
+        if self._import.supplier and not self._plain and self._offered.issuperset(fields):
+            return {}  # This is the usual price list, and a quick answer.
         found = ((field, self.rival_owning(field, language, ledger, rivals)) for field in fields)
         return {field: owner for field, owner in found if owner}
 

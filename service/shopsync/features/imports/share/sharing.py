@@ -15,7 +15,7 @@ from shopsync.features.imports.apply.row_changes import PlannedRow, RowConverter
 from shopsync.features.imports.apply.stock import WebSales
 from shopsync.features.imports.map.layout import Fields
 from shopsync.features.imports.map.rows import MISSING, REMOVED, Row
-from shopsync.features.imports.share.combining import OfferCombiner
+from shopsync.features.imports.share.combining import Bargains, OfferCombiner
 from shopsync.features.imports.share.margins import Margins, TermLabels
 from shopsync.features.imports.share.offers import OfferRules
 from shopsync.features.imports.share.ownership import Ownership
@@ -52,6 +52,7 @@ class Sharing:
         self.rivals = list(self._ownership.keys)
         # If this is set, the gate is to take each offer that the file drops for a removal.
         self.doubts_dropped_offers = False
+        self.bargains = Bargains()
         self._shares_selling = bool(self.is_supplier or self._ownership.other_sellers)
         self._margins = {one: Margins(settings, one, money) for one in names_with_margins(settings, name) if money}
         self._labels = TermLabels(label for one in self._margins.values() for label in one.labels)
@@ -79,10 +80,11 @@ class Sharing:
 
     async def settle_fields(self, batch: Batch, planned_rows: Sequence[PlannedRow], sales: WebSales) -> None:
         """Leaves each row only the fields that it may write, with the offers combined if it is a supplier's."""
-        combiner = OfferCombiner(self.rules, self._name, batch, sales) if self.is_supplier else None
-        is_alone = not (self._ownership.keys or combiner or self._margins)
-        if combiner:
+        combiner = None
+        if self.is_supplier:
+            combiner = OfferCombiner(self.rules, self._name, batch, sales, self.bargains)
             await self._labels.load(batch)
+        is_alone = not (self._ownership.keys or combiner or self._margins)
         for planned in planned_rows:
             if is_alone:
                 planned.ledger.left = ""

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from shopsync.core.display import quoted
-from shopsync.features.imports.faults import BadFileError
+from shopsync.features.imports.faults import BadFileError, listed
 from shopsync.features.imports.map.export_wordings import IGNORED, Table, Wordings, checked_table, known_table
 from shopsync.features.imports.read.headers import WordedColumn
 
@@ -60,7 +60,7 @@ class ExportHeadings:
             _refuse_possible_columns(headings, english)
         unknown = [heading for heading, column in zip(headings, english, strict=True) if heading.strip() and not column]
         if unknown:
-            notes.append(f"these columns are not WooCommerce's, and are not read: {_listed(unknown)}")
+            notes.append(f"these columns are not WooCommerce's, and are not read: {listed(unknown, _MOST_LISTED)}")
         return ["" if column == IGNORED else column for column in english], notes
 
     def _is_translated(self, headings: Sequence[str]) -> bool:
@@ -124,13 +124,9 @@ def _refuse_possible_columns(headings: Sequence[str], english: Sequence[str]) ->
         if heading.strip() and not english[position] and (may_be_a_lacking_one or _MAY_BE_ONE_OF_MANY.search(heading)):
             doubtful.append(heading)
     if doubtful:
-        lacks = f", and lacks {_listed(lacking)}" if lacking else ""
+        lacks = f", and lacks {listed(lacking, _MOST_LISTED)}" if lacking else ""
         raise BadFileError(
-            f"has the unknown headings {_listed(doubtful)}{lacks}. Say which column each is in the import's `headings`,"
+            f"has the unknown headings {listed(doubtful, _MOST_LISTED)}{lacks}. Say which column each is in the"
+            " import's `headings`,"
             f' as in headings."Attribute %d name" = ["…"], or list it in headings.{IGNORED}'
         )
-
-
-def _listed(headings: Sequence[str]) -> str:
-    more = len(headings) - _MOST_LISTED
-    return ", ".join(map(quoted, headings[:_MOST_LISTED])) + (f" and {more} more" if more > 0 else "")

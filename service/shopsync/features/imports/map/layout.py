@@ -127,6 +127,9 @@ class Header:
     def position_of(self, column: str) -> int | None:
         return next(iter(self.positions_of(column)), None)
 
+    def positions_of_all(self, columns: Iterable[str]) -> set[int]:
+        return {position for column in columns for position in self.positions_of(column)}
+
     def positions_of(self, column: str) -> list[int]:
         """A column's positions, if any. An exact match wins over one that ignores case and spacing."""
         for heading in (column, *self._others.get(folded(column), ())):

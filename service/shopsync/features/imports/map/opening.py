@@ -11,7 +11,7 @@ from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.layout import Layout, Mapper
 from shopsync.features.imports.map.variants.products import GroupProducts
 from shopsync.features.imports.map.variants.records import GroupedMapper
-from shopsync.features.imports.map.variants.shop import EmptyShop
+from shopsync.features.imports.map.variants.shop import ShopLookup
 from shopsync.features.imports.read.formats import open_sheet
 from shopsync.features.imports.read.records import FileRecord, Sheet, checked_records
 from shopsync.settings.imports import Import
@@ -43,7 +43,7 @@ def open_mapped(file: IO[bytes], settings: Import, layout: Layout, notation: Not
 
 
 def product_records(
-    records: Iterable[FileRecord], mapper: Mapper, settings: Import, shop: EmptyShop
+    records: Iterable[FileRecord], mapper: Mapper, settings: Import, shop: ShopLookup
 ) -> tuple[Mapper, Iterable[FileRecord]]:
     """Turns a file's records into one for each product and variation. Returns those, with their mapper."""
     if settings.variants and isinstance(mapper, RowMapper):

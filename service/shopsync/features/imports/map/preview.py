@@ -8,7 +8,7 @@ from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.known import layout_of
 from shopsync.features.imports.map.layout import Fields, Identity
 from shopsync.features.imports.map.opening import open_mapped, product_records
-from shopsync.features.imports.map.variants.shop import EmptyShop
+from shopsync.features.imports.map.variants.shop import ShopLookup
 from shopsync.settings.imports import Import
 
 
@@ -30,7 +30,7 @@ def mapped_rows(file: IO[bytes], settings: Import, notation: Notation) -> Iterat
     """
     language = next(iter(settings.languages), "")
     with open_mapped(file, settings, layout_of(settings), notation) as sheet:
-        mapper, records = product_records(sheet.records, sheet.mapper, settings, EmptyShop())
+        mapper, records = product_records(sheet.records, sheet.mapper, settings, ShopLookup())
         for line, cells, fault in records:
             identity = Identity([], "")
             try:

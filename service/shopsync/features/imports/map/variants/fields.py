@@ -61,7 +61,7 @@ def _columns_behind(name: str, specs: Mapping[str, ValueSpec], one: Import) -> l
 
 
 def _picker(header: Header, columns: Iterable[str]) -> Callable[[Cells], Any]:
-    positions = {position for column in columns for position in header.positions_of(column)}
+    positions = header.positions_of_all(columns)
     return itemgetter(*positions) if positions else itemgetter(slice(0))
 
 

@@ -14,7 +14,7 @@ from shopsync.features.imports.map.variants.group import Group
 from shopsync.features.imports.map.variants.records import RecordMaker
 from shopsync.features.imports.map.variants.rows import GroupReader, GroupRow, made_sku
 from shopsync.features.imports.map.variants.shared_codes import SharedCodes
-from shopsync.features.imports.map.variants.shop import EmptyShop, ShopProduct
+from shopsync.features.imports.map.variants.shop import ShopLookup, ShopProduct
 from shopsync.features.imports.map.variants.sorting import RecordGroups
 from shopsync.features.imports.read.records import FileRecord
 from shopsync.settings.imports import Import
@@ -31,7 +31,7 @@ _Posts = dict[GroupRow, ShopProduct]
 class GroupProducts:
     """Turns the records of one file into one for each product and variation, which `GroupedMapper` reads."""
 
-    def __init__(self, mapper: RowMapper, one: Import, settings: Variants, shop: EmptyShop) -> None:
+    def __init__(self, mapper: RowMapper, one: Import, settings: Variants, shop: ShopLookup) -> None:
         self._import, self._settings, self._shop = one, settings, shop
         self._reader = GroupReader(mapper, one, settings)
         self._note = mapper.notation.note
@@ -98,11 +98,15 @@ class GroupProducts:
 
     def _is_simple(self, group: Group, variant: GroupRow, product: ShopProduct | None, posts: _Posts) -> bool:
         """Whether a group with one variant is a simple product. One that is variable stays so while it has options."""
-        if group.own_row or not (product and product.has_variations):
-            return not group.own_row
-        if variant.fault or not (self._lists_all_variants and self._import.creates and product.group is not None):
-            return posts.get(variant) == product
-        return posts.get(variant, product) == product and not self._reader.fields(variant).attributes
+        if group.own_row:
+            return False
+        if not (product and product.has_variations):
+            return True
+        post = posts.get(variant)
+        may_lose_variations = self._lists_all_variants and self._import.creates and product.group is not None
+        if variant.fault or not may_lose_variations:
+            return post == product  # Then the row is about the product itself, not a variation.
+        return post in (None, product) and not self._reader.fields(variant).attributes
 
     def _simple(self, group: Group, variant: GroupRow, product: ShopProduct | None, posts: _Posts) -> FileRecord:
         fields, changes = self._reader.fields(variant), Fields()
@@ -128,7 +132,8 @@ class GroupProducts:
                 fault = row.fault or next(iter(self._reader.fields(row).faults.values()), "")
                 yield self._make.rejected(row, fault or "it is new, and has no sensible price")
             return
-        sku, changes = group.id if group.own_row else self._free_sku(group.id, product), Fields()
+        sku = group.id if group.own_row else self._free_sku(group.id, product)
+        changes = Fields()
         if product:
             # The variant that was the simple product gets its codes back as a variation.
             given_up = [code for row in variants if posts.get(row) == product for code in row.identity.codes]

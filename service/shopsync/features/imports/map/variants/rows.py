@@ -58,10 +58,7 @@ class GroupReader:
 
     def __init__(self, mapper: RowMapper, one: Import, settings: Variants) -> None:
         header, notation = mapper.header, mapper.notation
-
-        def positions(columns: Iterable[str]) -> set[int]:
-            return {position for column in columns for position in header.positions_of(column)}
-
+        positions = header.positions_of_all
         self._mapper, self._settings = mapper, settings
         self._reader_in = cache(partial(FieldsReader, mapper, one, settings))
         self.first_language = next(iter(one.languages), "")
@@ -139,7 +136,8 @@ class GroupReader:
             row.is_admitted = self._mapper.admits(row.cells)
             row.identity = self._mapper.identify(row.cells)
         except BadRowError as error:
-            row.fault = str(error) if row.is_admitted else ""
+            if row.is_admitted:  # A row that `where` leaves out needs no codes.
+                row.fault = str(error)
             return row
         has_code = bool(row.identity.sku or row.identity.gtins)
         row.is_variant = has_code or any(record.cells[position].strip() for position in self._variant_cells)

@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from shopsync.core.packed import PackedMap
 from shopsync.features.imports.map.layout import Code, Identity, sku_code
 from shopsync.features.imports.map.variants.rows import GroupRow, made_sku
-from shopsync.features.imports.map.variants.shop import EmptyShop
+from shopsync.features.imports.map.variants.shop import ShopLookup
 from shopsync.features.imports.map.variants.sorting import RecordGroups
 
 
 class SharedCodes:
     """Knows which codes the groups of one file have taken."""
 
-    def __init__(self, shop: EmptyShop, file: RecordGroups) -> None:
+    def __init__(self, shop: ShopLookup, file: RecordGroups) -> None:
         self._shop, self._file = shop, file
         self._taken = PackedMap[Code, bool](bool)
 

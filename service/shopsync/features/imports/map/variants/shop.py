@@ -28,12 +28,14 @@ class ShopProduct(NamedTuple):
         return self.id != self.product_id
 
 
-class EmptyShop:
-    """A shop that has no products, as for a preview."""
+class ShopLookup:
+    """What the grouping of variants asks about the shop. This base class answers for a shop with no products."""
 
     def __init__(self) -> None:
-        # The file lists all the variants of these products, and these products no longer have variants.
-        self.listed_whole, self.made_simple = BitMap64(), BitMap64()
+        # The file lists all the variants of these products.
+        self.listed_whole = BitMap64()
+        # The file makes these variable products simple.
+        self.made_simple = BitMap64()
 
     def id_of(self, identity: Identity) -> int:
         """Returns the ID of the post with these codes, or 0. Raises BadRowError if they can't be matched."""
@@ -63,7 +65,7 @@ class EmptyShop:
         return [product.id]
 
 
-class IndexedShop(EmptyShop):
+class IndexedShop(ShopLookup):
     """The shop as an import's index has it."""
 
     def __init__(self, index: ProductIndex, skus: SupplierSkus, find_product: FindProduct) -> None:

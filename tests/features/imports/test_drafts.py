@@ -108,7 +108,7 @@ def test_variants_are_found_by_a_parents_sku_a_group_or_their_nesting():
     nested = drafted(json.dumps({"products": [{"variants": variants, "id": 7, "title": "Tee"}]})).table
     assert (nested["nested"], nested["variants"], nested["match"]) == (
         "variants",
-        {"group": "id"},
+        {"group": "id", "complete": True},
         {"sku": "variants.sku"},
     )
     assert nested["on_create"] == {"name": "title", "attribute:Size": "variants.size"}
@@ -181,6 +181,12 @@ def test_a_table_with_no_header_keeps_its_first_row():
     assert picked(imported(text), "name") == {"1005": ("Oak shelf, wide",), "1007": ("Ash shelf",)}
     assert "has_header" not in drafted("Code;Name;36;38\nA-1;Boot;4;2\n").table
     assert drafted(text, has_header=True).sample.columns[0] == "1005"
+
+
+def test_inspect_names_the_hosts_that_the_images_need(tmp_path):
+    images = '"https://cdn.example/1.png, http://b.example:81/2.png"'
+    (file := tmp_path / "list.csv").write_text(f"Handle,Title,Variant Price,Image Src\noak,Oak,24.00,{images}\n")
+    assert 'image_hosts = ["cdn.example", "b.example:81"]' in run_command(["inspect", file]).stdout
 
 
 def test_a_known_layout_is_named_and_not_mapped():

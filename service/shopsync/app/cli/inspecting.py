@@ -12,7 +12,7 @@ from shopsync.app.cli.output import to_json
 from shopsync.core.display import quoted, readable_name
 from shopsync.core.errors import UsageError
 from shopsync.features.imports.draft.columns import Table
-from shopsync.features.imports.draft.drafting import Draft, draft_import
+from shopsync.features.imports.draft.drafting import Draft, draft_import, image_hosts
 from shopsync.features.imports.draft.toml_text import import_toml
 from shopsync.features.imports.faults import faults_of, listed
 from shopsync.formulas.cells import VALUE_SEPARATOR
@@ -70,6 +70,8 @@ def _description(file_name: str, draft: Draft) -> Iterator[str]:
     yield from draft.notes
     if others := [choice.name for choice in draft.encodings if choice.name != draft.table["encoding"]]:
         yield f"If its letters are wrong, try --encoding with one of {', '.join(others)}."
+    if hosts := image_hosts(sample):
+        yield f"Its images are fetched only if [shop] has their hosts: image_hosts = [{listed(hosts)}]"
     if draft.layout:
         yield f"It needs no mapping. To change the layout's own, print it with: shopsync layout {draft.layout}"
     else:

@@ -7,11 +7,11 @@ from shopsync.features.imports.draft.columns import Column, Meanings, Table
 from shopsync.features.imports.draft.headings import guesses_for, label_of
 from shopsync.formulas.cells import VALUE_SEPARATOR
 
-# This matches a heading such as `Option1 name` or `PARAM/PARAM_NAME`, whose values are in a column with the same start.
-_NAMES = re.compile(r"(.*(?:option|attribute|property|param).*)name", re.IGNORECASE)
+# This matches a heading in lower case, such as `option1 name` or `param/param_name`.
+_NAMES = re.compile(r"(?=.*(?:option|attribute|property|param))(?P<start>(?P<path>.*[./])?.*)name")
 # This matches `attrs/a[@name='Colour']` in XML, and `specs[name='Colour'].value` in JSON.
 _NAMED_MEMBER = re.compile(r"(?P<list>[^\[]+)\[(?P<key>@?\w+)='[^']*'\](?P<value>(?:[./]\w+)?)")
-_LISTS_OF_ATTRIBUTES = re.compile(r"attr|param|propert|spec|feature|characteristic", re.IGNORECASE)
+_OF_ATTRIBUTES = re.compile(r"attr|param|propert|spec|feature|characteristic", re.IGNORECASE)
 # Shopify gives this option to a product that has no variants.
 _WITHOUT_DEFAULT_TITLE = {"table": {"Default Title": ""}, "otherwise": "keep"}
 
@@ -25,45 +25,48 @@ def attribute_fields(meanings: Meanings, nested: str | None) -> Table:
             fields.setdefault(f"attribute:{label[:1].upper()}{label[1:]}", column.heading)
     fields |= _names_beside_values(meanings) | _named_members(meanings)
     if nested:
-        fields |= _numbered_options(meanings, nested)
-    if nested and not fields:
-        fields = _variants_title(meanings, nested)
+        fields |= _numbered_options(meanings, nested) or _variants_title(meanings, nested)
     return fields
 
 
 def _names_beside_values(meanings: Meanings) -> Table:
-    by_heading = {column.heading.lower(): column for column in meanings.columns}
+    """Maps each pair of columns of which one has an attribute's name, and the other its value."""
     fields: Table = {}
-    for column in meanings.columns:
-        if not (found := _NAMES.fullmatch(column.heading.lower())):
-            continue
-        starts = found[1], re.sub(r"[^./]*$", "", found[1]) or found[1]
-        headings = [start + ending for start in starts for ending in ("value", "val")]
-        if values := next((by_heading[heading] for heading in headings if heading in by_heading), None):
-            labels = dict.fromkeys(label for cell in column.values for label in cell.split(VALUE_SEPARATOR))
+    for names in meanings.columns:
+        if values := _values_of(names, meanings):
+            labels = dict.fromkeys(label for cell in names.values for label in cell.split(VALUE_SEPARATOR))
             skipped = list(filter(_is_about_money, labels))
             spec = {"column": values.heading, "skip": skipped} if skipped else values.heading
-            fields[f"attribute:{column.in_braces}"] = spec
+            fields[f"attribute:{names.in_braces}"] = spec
     return fields
+
+
+def _values_of(names: Column, meanings: Meanings) -> Column | None:
+    """Finds `Option1 value` for `Option1 name`, and `PARAM/VAL` for `PARAM/PARAM_NAME`."""
+    if not (found := _NAMES.fullmatch(names.heading.lower())):
+        return None
+    starts = filter(None, [found["start"], found["path"]])
+    headings = [start + ending for start in starts for ending in ("value", "val")]
+    return next((column for column in meanings.columns if column.heading.lower() in headings), None)
 
 
 def _named_members(meanings: Meanings) -> Table:
     """Maps each list of named values as a whole. Members with a meaning of their own, such as a cost, are skipped."""
-    lists = defaultdict[tuple[str, str], list[Column]](list)
+    lists = defaultdict[tuple[str, str], list[str]](list)
     for column in meanings.columns:
-        if (found := _NAMED_MEMBER.fullmatch(column.heading)) and _LISTS_OF_ATTRIBUTES.search(found["list"]):
+        if (found := _NAMED_MEMBER.fullmatch(column.heading)) and _OF_ATTRIBUTES.search(found["list"]):
             step = "/" if found["key"].startswith("@") else "."
-            lists[found["list"] + step + found["key"], found["list"] + found["value"]].append(column)
+            names, values = found["list"] + step + found["key"], found["list"] + found["value"]
+            lists[names, values].append(label_of(column.heading))
+    unknown = {label_of(column.heading) for column in meanings.unknown()}
     fields: Table = {}
-    unknown = {column.heading for column in meanings.unknown()}
-    for (names, values), columns in lists.items():
-        labels = {label_of(column.heading): column.heading in unknown for column in columns}
-        skipped = [label for label, is_unknown in labels.items() if not is_unknown or _is_about_money(label)]
-        if len(skipped) < len(labels):
-            # A list may have thousands of names, and each global attribute slows the shop a little.
-            fields[f"attribute:{{{names}}}"] = {"column": values, "local": True} | (
-                {"skip": skipped} if skipped else {}
-            )
+    for (names, values), labels in lists.items():
+        # A list may have thousands of names, and each global attribute slows the shop a little.
+        spec: Table = {"column": values, "local": True}
+        if skipped := [label for label in labels if label not in unknown or _is_about_money(label)]:
+            spec["skip"] = skipped
+        if skipped != labels:
+            fields[f"attribute:{{{names}}}"] = spec
     return fields
 
 
@@ -73,10 +76,12 @@ def _is_about_money(label: str) -> bool:
 
 
 def _variants_title(meanings: Meanings, nested: str) -> Table:
-    """Has shoppers choose by a nested variant's own name."""
-    for column in meanings.columns:
-        guesses = guesses_for(column.heading.removeprefix(nested))
-        if column.is_within(nested) and any(guess.meaning == "name" for guess in guesses):
+    """Has shoppers choose by a nested variant's own name, if it has no attributes."""
+    own = [column for column in meanings.columns if column.is_within(nested)]
+    if attribute_fields(Meanings(own), None):
+        return {}
+    for column in own:
+        if any(guess.meaning == "name" for guess in guesses_for(column.heading.removeprefix(nested))):
             return {"attribute:Variant": {"column": column.heading, "local": True}}
     return {}
 

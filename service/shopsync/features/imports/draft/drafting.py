@@ -1,5 +1,6 @@
 """Drafts the import of one file: how to read it, and either its known layout or a suggested mapping."""
 
+import re
 from collections import Counter
 from typing import IO, NamedTuple
 
@@ -14,8 +15,10 @@ from shopsync.features.imports.read.samples import FileSample, sample_file
 from shopsync.features.imports.read.text import UnknownEncodingError
 from shopsync.settings.imports import Import
 from shopsync.settings.pricing import Pricing
+from shopsync.writer.media.download import hosts_of
 
 SAMPLED_ROWS = 200
+_ADDRESS_START = re.compile(r"https?://[\w.:-]{1,260}/", re.IGNORECASE)
 
 
 class Draft(NamedTuple):
@@ -54,6 +57,13 @@ def draft_import(file: IO[bytes], given: Table, cost_key: str = Pricing().cost_k
         sample = _sample(file, table)
     table |= suggest_mapping(Meanings(_columns_of(sample)), table.get("nested"), cost_key, notes)
     return Draft(sample, None, table, encodings, notes)
+
+
+def image_hosts(sample: FileSample) -> list[str]:
+    """Lists the hosts of a sample's images, as `shop.image_hosts` names them."""
+    columns = Meanings(_columns_of(sample)).all("images")
+    addresses = (found for column in columns for value in column.values for found in _ADDRESS_START.findall(value))
+    return list(dict.fromkeys(hosts_of(addresses)))
 
 
 def _sample(file: IO[bytes], table: Table) -> FileSample:

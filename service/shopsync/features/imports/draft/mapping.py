@@ -47,7 +47,7 @@ def suggest_mapping(meanings: Meanings, nested: str | None, cost_key: str, notes
     match = _match(meanings, sku, name, notes)
     table: Table = {"match": match}
     if nested and (group := _item_code(meanings, nested) or name):
-        table["variants"] = {"group": group.heading}
+        table["variants"] = {"group": group.heading, "complete": True}
     elif (parent := meanings.best("parent")) and sku and parent.mostly(set(sku.values).__contains__):
         match["parent"] = _parent_sku(parent, sku)
     elif parent and name and _groups_variants(parent, name):

@@ -123,6 +123,11 @@ def test_html_that_is_slow_to_parse_is_refused(markup, message):
         sanitised(markup)
 
 
+def test_a_style_with_nothing_left_goes_as_it_does_in_wordpress():
+    markup = '<p style="float:left" class="a">Type style="" <b style="color:red;top:0">here</b></p>'
+    assert sanitised(markup) == '<p class="a">Type style="" <b style="color:red">here</b></p>'
+
+
 def test_a_long_and_sloppy_table_is_no_such_html():
     assert sanitised("<table>" + "<tr><td><font size=2><span>1</td><td>2<br>" * 2000 + "</table>").count("<tr>") == 2000
 

@@ -15,6 +15,7 @@ _BYTES_OF_AN_ELEMENT = 100
 # A text this short, with no more tags than MAX_DEPTH, is quick whatever it holds.
 _SHORT = 20_000
 _TAG = re.compile(r"<(/?)([a-z][^\s/<>]*+)[^<>]*+", re.IGNORECASE)
+_EMPTY_STYLE = ' style=""'
 _EMPTY = frozenset(("br", "img", "hr", "wbr", "col", "area", "input", "meta", "link", "source", "param"))
 # These need no end tag: the next of their kind in the same list or table ends them.
 _ITEMS = frozenset(("p", "li", "dt", "dd", "tr", "td", "th", "option"))
@@ -40,7 +41,11 @@ def sanitised(text: str) -> str:
         raise UnreadableError(f"has more than {MAX_TAGS:,} HTML tags")
     if tags > MAX_DEPTH or len(text) > _SHORT:
         _check_nesting(text, tags)
-    return _CLEANER.clean(text)
+    cleaned = _CLEANER.clean(text)
+    # WordPress drops a style that nh3 has emptied. Through REST, each run would then find a change and send it again.
+    if _EMPTY_STYLE in cleaned:
+        return _TAG.sub(lambda tag: tag[0].replace(_EMPTY_STYLE, ""), cleaned)
+    return cleaned
 
 
 def _check_nesting(text: str, tags: int) -> None:

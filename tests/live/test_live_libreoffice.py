@@ -34,6 +34,9 @@ WAYS = {
     "csv as a workbook": ("csv", [(ENGLISH, "xlsx")]),
     "csv in German": ("csv", [(GERMAN, SEMICOLONS)]),
     "csv in German as a workbook": ("csv", [(GERMAN, "xlsx")]),
+    "woocommerce": ("woocommerce", [(ENGLISH, SEMICOLONS)]),
+    "woocommerce in German as a workbook": ("woocommerce", [(GERMAN, "xlsx")]),
+    "woocommerce with no options": ("woocommerce", [(None, "csv")]),
     # The codes have no guard here, so LibreOffice does convert them.
     "workbook as csv, opened again": ("xlsx", [(None, SEMICOLONS), (ENGLISH.replace("44", "59"), "xlsx")]),
 }
@@ -75,7 +78,8 @@ def saved_again(tmp_path_factory):
 @pytest.mark.parametrize("way", WAYS)
 async def test_an_export_that_is_saved_again_changes_nothing(office, saved_again, way):
     office.options["format"], steps = WAYS[way]
-    file, before = office.save(await office.exported(), f"sheet.{WAYS[way][0]}"), products_in(office.shop)
+    name = "sheet.xlsx" if office.options["format"] == "xlsx" else "sheet.csv"
+    file, before = office.save(await office.exported(), name), products_in(office.shop)
     for options, kind in steps:
         file = saved_again(file, options, kind)
     run = await office.take(file)

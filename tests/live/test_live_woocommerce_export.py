@@ -9,6 +9,7 @@ import httpx
 import pytest
 from lxml import html
 
+from shopsync.sheets.stamps import is_stamps_heading
 from tests.live.conftest import LiveApi
 from tests.support.exports import export, served_file
 from tests.support.records import comparable, records_of
@@ -45,7 +46,8 @@ async def run_importer(admin, content):
     mapping = only_form(await admin.post(IMPORTER, data=fields, files={"import": ("products.csv", content)}), "file")
     fields = dict(mapping.form_values()) | {"save_step": "1"}
     unmapped = {fields[key] for key in fields if key.startswith("map_from") and not fields[key.replace("from", "to")]}
-    assert unmapped <= {"GTIN, UPC, EAN, or ISBN"}  # which the file has under another heading too
+    # The file has the barcode under another heading too.
+    assert {heading for heading in unmapped if not is_stamps_heading(heading)} <= {"GTIN, UPC, EAN, or ISBN"}
     page = await admin.post(mapping.action, data=fields)
     job = json.loads(re.search(r"wc_product_import_params = (\{.*\});", page.text)[1])
     request = {"action": "woocommerce_do_ajax_product_import", "security": job.pop("import_nonce"), "position": 0}

@@ -72,7 +72,7 @@ class Sheet:
         self.stamp = self.headings[-1]
 
     def __getitem__(self, id_):
-        return next(row for row in self.rows if str(row["id"]) == str(id_))
+        return next(row for row in self.rows if str(row.get("id") or row.get("ID")) == str(id_))
 
     def __setitem__(self, id_, row):
         self[id_].update(row)
@@ -111,6 +111,10 @@ class Office(Grocer):
 
     async def take(self, sheet, **options):
         return await self.run("edits", sheet.csv() if isinstance(sheet, Sheet) else sheet, **options)
+
+
+def warnings(run):
+    return [remark.reason for remark in run.progress.imported.remarks if remark.outcome == "warning"]
 
 
 def products_in(shop):

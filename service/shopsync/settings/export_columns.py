@@ -14,13 +14,13 @@ _MOST_COLUMNS = 500
 _COLUMN_KEYS = {"column", "template", "formula", "value", "digits"}
 _FORMATS_BY_KEY = {
     **dict.fromkeys(("columns", "where"), ("csv", "xlsx", "jsonl")),
-    "editable": ("csv", "xlsx"),
+    "editable": ("csv", "xlsx", "woocommerce"),
     **dict.fromkeys(("delimiter", "decimal_mark"), ("csv",)),
 }
 
 
 class TableKeys(Section):
-    """The keys of `[exports.NAME]` that the formats `csv`, `xlsx` and `jsonl` take."""
+    """The keys of `[exports.NAME]` that the formats which are tables take."""
 
     format: str
     # By heading. A `column` here is one of the product's fields.

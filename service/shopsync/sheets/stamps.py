@@ -48,18 +48,33 @@ class StampedColumn(msgspec.Struct, array_like=True, frozen=True):
         return self.own_heading or self.field
 
 
+class _PackedLayout(NamedTuple):
+    """A `SheetLayout` as its heading holds it. A column that has only a field is just that field's name."""
+
+    home: str
+    columns: list[str | StampedColumn]
+    attribute_count: int | None = None
+
+
 class SheetLayout(NamedTuple):
     """What the heading of the stamps' column says."""
 
     # The shop's home address, in its comparable form. It is empty if the shop did not tell it.
     home: str
     columns: list[StampedColumn]
+    # Only a file in WooCommerce's format has this: the number of attributes that it has columns for. Its `columns`
+    # are then only some: see `woocommerce.stamped_columns`.
+    attribute_count: int | None = None
+
+    @property
+    def is_woocommerces(self) -> bool:
+        return self.attribute_count is not None
 
     @property
     def heading(self) -> str:
         columns = [column.field if column == StampedColumn(column.field) else column for column in self.columns]
         packer = zlib.compressobj(9, zdict=_COMMON_WORDS)
-        packed = packer.compress(msgspec.json.encode((self.home, columns))) + packer.flush()
+        packed = packer.compress(msgspec.json.encode((self.home, columns, self.attribute_count))) + packer.flush()
         # Base 32 survives a change of the headings' case.
         return _HEADING_WORDS + b32encode(packed).rstrip(b"=").decode().lower()
 
@@ -70,10 +85,10 @@ class SheetLayout(NamedTuple):
             unpacker = zlib.decompressobj(zdict=_COMMON_WORDS)
             code = heading.strip().lower().removeprefix(_HEADING_WORDS)
             text = unpacker.decompress(b32decode(code + "=" * (-len(code) % 8), casefold=True), _LONGEST_LAYOUT)
-            home, columns = msgspec.json.decode(text, type=tuple[str, list[str | StampedColumn]])
+            home, columns, attribute_count = msgspec.json.decode(text, type=_PackedLayout)
         except (ValueError, zlib.error, msgspec.DecodeError):
             return None
-        return cls(home, [StampedColumn(column) if isinstance(column, str) else column for column in columns])
+        return cls(home, [StampedColumn(one) if isinstance(one, str) else one for one in columns], attribute_count)
 
 
 class Stamp(NamedTuple):

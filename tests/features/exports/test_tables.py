@@ -11,6 +11,7 @@ from shopsync.core.errors import SettingsError, UsageError
 from shopsync.features.exports.format import ShopName, Totals
 from shopsync.features.exports.formats import open_format
 from shopsync.sheets.stamps import SheetLayout, Stamper
+from shopsync.sheets.woocommerce import stamped_columns
 from tests.support.exports import product, settings_with, variation
 from tests.support.sheets import Sheet, file_of
 
@@ -87,6 +88,10 @@ def test_csv_guards_what_a_spreadsheet_would_run_and_for_people_what_it_would_co
     expected = [f"'{text.strip()}" if text in guarded else text for text in texts]
     assert [row["sku"] for row in rows] == [row["copy"] for row in rows] == expected
     assert len(rows[0]) == 2 + editable
+
+
+def test_a_csv_file_has_no_quote_after_its_byte_order_mark():
+    assert file_of([product()], 'format = "csv"')[0].decode().startswith('\ufeffid,"type",')
 
 
 def test_csv_in_another_locale():
@@ -209,6 +214,14 @@ def test_woocommerces_file_links_by_sku_and_only_to_what_it_has():
     ]
     names = ("Parent", "Attribute 1 value(s)", "Attribute 2 name", "Attribute 2 value(s)", "Weight (kg)", "Stock")
     assert [child[name] for name in names] == ["id:7", "Πράσινο", "Size", "", "", ""]
+
+
+def test_woocommerces_file_has_stamps_only_if_it_is_editable():
+    (row,) = rows_of([product()], 'format = "woocommerce"')
+    heading = list(row)[-1]
+    assert len(heading) < 255
+    assert Stamper(stamped_columns(SheetLayout.from_heading(heading).columns)).read(row.pop(heading)).post_id == 7
+    assert rows_of([product()], 'format = "woocommerce"\neditable = false') == [row]
 
 
 def test_the_stamps_of_a_file_that_someone_has_kept_can_still_be_read():

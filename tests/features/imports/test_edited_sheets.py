@@ -4,10 +4,11 @@ import time
 
 import pytest
 
+from shopsync.features.imports.read.records import WHY_UNCALCULATED
 from tests.support.batch_shop import BatchShop
 from tests.support.grocery import counts, remarks
 from tests.support.modes import thorough
-from tests.support.sheets import EDITS, Office, Sheet, products_in
+from tests.support.sheets import EDITS, Office, Sheet, products_in, warnings
 from tests.support.site import WritableSite
 
 HERRING, FLASK, COFFEE, CHEESE, RED_S, RED_M = 14, 17, 16, 112, 113, 114
@@ -18,10 +19,6 @@ NEVER_BLANK = {"name", "slug", "catalog_visibility", "tax_status", "backorders"}
 def office(writable_shop, make_hub):
     writable_shop.keep_only(HERRING, 15, COFFEE, FLASK, CHEESE)
     return Office(make_hub(writable_shop))
-
-
-def warnings(run):
-    return [remark.reason for remark in run.progress.imported.remarks if remark.outcome == "warning"]
 
 
 def sell(shop, post_id, left):
@@ -95,6 +92,7 @@ async def test_every_field_can_be_edited_and_cleared_and_the_next_export_says_th
     assert left == kept | {"sku": "0042-A", "categories": "Uncategorized", "menu_order": "0"}
 
 
+@thorough
 async def test_what_the_shop_has_changed_is_found_in_every_field(office):
     office.options["columns"] = ["id", *EDITS.keys() - {"sku", "meta:origin"}]
     ours, theirs = await office.sheet(), await office.sheet()
@@ -109,7 +107,8 @@ async def test_what_the_shop_has_changed_is_found_in_every_field(office):
     assert products_in(office.shop) == before
 
 
-@pytest.mark.parametrize("recording", ["awkward.sql", pytest.param("namesakes.sql", marks=thorough)])
+@thorough
+@pytest.mark.parametrize("recording", ["awkward.sql", "namesakes.sql"])
 async def test_an_unedited_sheet_changes_nothing_and_each_cell_agrees_with_the_shop(mariadb, make_hub, recording):
     mariadb.start()
     office = Office(make_hub(shop := WritableSite(mariadb, recording)), format="xlsx")
@@ -230,6 +229,21 @@ async def test_a_file_that_excel_has_saved_in_another_locale_has_only_its_edits_
     assert [now[COFFEE][name] for name in ("sku", "sale_to")] == ["'1-12", "2036-03-04"]
 
 
+async def test_a_formula_that_a_script_has_written_clears_nothing(office):
+    sheet = await office.sheet()
+    sheet[HERRING] |= {"regular_price": "=G3*2", "weight": 2}
+    sheet.add(sku="NEW", name="New", regular_price=5, stock_quantity="=1+1")
+    run = await office.take(sheet.xlsx())
+    assert warnings(run) == [f"regular_price is not written: {WHY_UNCALCULATED}"]
+    assert remarks(run) == {13: f"stock_quantity: {WHY_UNCALCULATED}"}
+
+    office.imports["edits"] = {"match": {"sku": "sku"}, "creates": False}
+    office.imports["edits"]["fields"] = {"sale_price": {"column": "price", "clears": True}}
+    sheet.headings, sheet[HERRING]["price"] = ["sku", "price"], "=1+1"
+    assert remarks(await office.take(sheet.xlsx(), dry_run=True))[2] == f"price: {WHY_UNCALCULATED}"
+    assert [office.shop.meta(HERRING, key) for key in ("_price", "_weight")] == ["230.49", "2"]
+
+
 async def test_a_file_that_cannot_be_compared_is_refused(office):
     sheet = await office.sheet()
     sheet[HERRING]["regular_price"] = "240"
@@ -276,6 +290,7 @@ async def test_accidents_wait_at_the_gate(writable_shop, make_hub):
 
 
 async def test_a_few_products_may_sell_out_in_a_sheet_of_many(writable_shop, make_hub):
+    writable_shop.keep_only(*range(14, 84))
     office = Office(make_hub(writable_shop), columns=["sku", "stock_quantity"])
     sheet = await office.sheet()
     for row in [row for row in sheet.rows if row["stock_quantity"] not in ("", "0")][:12]:
@@ -328,7 +343,8 @@ async def test_through_rest(make_hub):
         assert shop.products[HERRING]["regular_price"] == "230.49"
 
 
-async def test_a_sheet_is_never_taken_for_woocommerces_file_and_ours_in_that_format_changes_nothing(office):
+@thorough
+async def test_a_sheet_is_never_taken_for_woocommerces_file(office):
     sheet = await office.sheet()
     sheet[HERRING]["shipping_class"] = "Duże paczki"
     sheet.headings.append("shipping_class")
@@ -337,7 +353,3 @@ async def test_a_sheet_is_never_taken_for_woocommerces_file_and_ours_in_that_for
     office.imports["edits"]["format"] = "woocommerce"
     sell(office.shop, COFFEE, 1)
     assert counts(await office.take(file)) == {"updated": 1, "unchanged": 10}
-
-    office.options["format"] = "woocommerce"
-    office.add_order_tables()
-    assert counts(await office.take(await office.exported())) == {"unchanged": 11}

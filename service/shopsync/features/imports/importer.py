@@ -99,8 +99,8 @@ class Importer:
         return layout_of(one)
 
     async def _new_file_import(self, file: IO[bytes]) -> FileImport:
-        if heading := await asyncio.to_thread(stamps_heading_in, file, self._settings, self.name):
-            layout = checked_layout(heading, self._import, await self._home())
+        heading = await asyncio.to_thread(stamps_heading_in, file, self._settings, self.name)
+        if heading and (layout := checked_layout(heading, self._import, await self._home())):
             return SheetImport(self._settings, self.gate, self.name, self._shop, self._memory, heading, layout)
         if isinstance(self._layout, TreeLayout):
             return TreeFileImport(self._import, self._store, self._shop, self._layout)

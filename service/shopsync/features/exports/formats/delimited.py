@@ -50,5 +50,8 @@ class CsvFormat(TableFormat):
 
     def head(self, width: int) -> bytes:
         headings = [self.speller(column, CellType.TEXT)(column.stamped.heading) for column in self.columns]
+        # A program that knows of no byte order mark would take quotes after it for a part of the heading.
+        if headings[0][1:-1].isidentifier():
+            headings[0] = headings[0][1:-1]
         start = BYTE_ORDER_MARK if self.export.editable else ""
         return start.encode() + self.row(headings, in_quotes(self.stamp_heading()))

@@ -4,6 +4,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import TypeVar
 
 from shopsync.features.exports.format import Format, Item, ShopName
 from shopsync.features.exports.formats.columns import Column, ColumnPlan
@@ -22,10 +23,16 @@ _CACHED_CELLS = 1024
 _SELDOM_REPEATED = ("id", "sku", "gtin", "name", "slug", "permalink", "images", "description", "short_description", "")
 
 Speller = Callable[[str], str]
+_Result = TypeVar("_Result")
 
 
 def is_plain_number(text: str) -> bool:
     return bool(_PLAIN_NUMBER.fullmatch(text))
+
+
+def with_cache(field: str, function: Callable[[str], _Result]) -> Callable[[str], _Result]:
+    """Has a function of a field's cells remember its results, if that field's cells often repeat."""
+    return function if field in _SELDOM_REPEATED or field.startswith("meta:") else lru_cache(_CACHED_CELLS)(function)
 
 
 class TableFormat(Format):
@@ -73,8 +80,7 @@ class TableFormat(Format):
             text = fitted(tidy(text))
             return spell(text), digest(text)
 
-        field = column.stamped.field
-        return write if field in _SELDOM_REPEATED or field.startswith("meta:") else lru_cache(_CACHED_CELLS)(write)
+        return with_cache(column.stamped.field, write)
 
     def items(self, product: Product, change: int) -> list[Item]:
         items, family = [], list[Merchandise]((product, *product.variations))

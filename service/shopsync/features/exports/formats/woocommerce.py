@@ -3,7 +3,6 @@
 import html
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import IO
-from urllib.parse import unquote
 
 import msgspec
 from pyroaring import BitMap64
@@ -11,29 +10,27 @@ from pyroaring import BitMap64
 from shopsync.core.packed import PackedMap
 from shopsync.features.exports.format import Format, Item, ShopName, Totals
 from shopsync.features.exports.formats.delimited import BYTE_ORDER_MARK, in_quotes
+from shopsync.features.exports.formats.woocommerce_stamps import WooCommerceStamper
 from shopsync.runs.spool import Spool
 from shopsync.settings import Settings
 from shopsync.sheets.cells import is_formula, list_cell
 from shopsync.sheets.fields import Merchandise, images_of, option_name, paths_of, reference_to
+from shopsync.sheets.woocommerce import (
+    ATTRIBUTE_PARTS,
+    BACKORDERS,
+    FIELDS_BY_HEADING,
+    LINKS_BY_HEADING,
+    STOCK_STATUSES,
+    shipping_class_cell,
+)
 from shopsync.wordpress.attributes import GLOBAL_PREFIX
 from shopsync.wordpress.records import Attribute, Product, Variation
+from shopsync.writer.site_home import comparable
 from shopsync.writer.term import plain_name
 
-# The fields that are not public have no column, so that an update by this file leaves them alone.
-_HEADINGS = (
-    *("ID", "Type", "SKU", "GTIN, UPC, EAN, or ISBN", "Name", "Published", "Is featured?", "Visibility in catalog"),
-    *("Short description", "Description", "Date sale price starts", "Date sale price ends", "Tax status", "Tax class"),
-    *("In stock?", "Stock", "Backorders allowed?", "Sold individually?"),
-    *("Weight ({weight})", "Length ({length})", "Width ({length})", "Height ({length})", "Allow customer reviews?"),
-    *("Sale price", "Regular price", "Categories", "Tags", "Brands", "Shipping class", "Images"),
-    *("Download limit", "Download expiry days", "Parent", "External URL", "Button text", "Position"),
-    # The importer does not know its exporter's heading for the GTIN, and would drop it. It knows the field's own name.
-    "global_unique_id",
-)
-_LINK_HEADINGS = ("Grouped products", "Upsells", "Cross-sells")
-_ATTRIBUTE_PARTS = ("name", "value(s)", "visible", "global", "default")
-_IN_STOCK = {"instock": "1", "onbackorder": "backorder"}
-_BACKORDERS = {"yes": "1", "notify": "notify"}
+_IN_STOCK = {status: cell for cell, status in STOCK_STATUSES.items()}
+_BACKORDERS = {choice: cell for cell, choice in BACKORDERS.items()}
+_NO_LINKS = ((), (), ())
 
 
 class _Row(msgspec.Struct, array_like=True, gc=False):
@@ -43,9 +40,11 @@ class _Row(msgspec.Struct, array_like=True, gc=False):
     sku: str
     units: tuple[str, str]
     cells: str
-    # This has the IDs for each of `_LINK_HEADINGS`.
+    # This has the IDs for each of `LINKS_BY_HEADING`.
     links: Sequence[Sequence[int]]
     attributes: list[str]
+    # This is empty if the file has no stamps.
+    stamp: str
 
 
 _encode = msgspec.json.Encoder().encode
@@ -53,7 +52,10 @@ _decode_lines = msgspec.json.Decoder(_Row).decode_lines
 
 
 class WooCommerceFormat(Format):
-    """A row for each product, followed by those of its variations, under WooCommerce's English headings."""
+    """A row for each product, followed by those of its variations, under WooCommerce's English headings.
+
+    The fields that are not public have no column, so that an update by this file leaves them alone.
+    """
 
     extension, media_type = "csv", "text/csv; charset=utf-8"
     is_packed = True
@@ -61,18 +63,27 @@ class WooCommerceFormat(Format):
     def __init__(self, settings: Settings, name: str, shop: ShopName) -> None:
         super().__init__(settings, name, shop)
         self._meta_keys = settings.collections[self.export.collection].fields
+        self._stamper = WooCommerceStamper(
+            comparable(shop.home), self._meta_keys, changes_prices=self.export.changes_prices
+        )
 
     def items(self, product: Product, change: int) -> list[Item]:
+        return [self._item(product, item, change) for item in list[Merchandise]((product, *product.variations))]
+
+    def _item(self, product: Product, item: Merchandise, change: int) -> Item:
+        cells = _cells(product, item)
+        links: Sequence[Sequence[int]] = _NO_LINKS
+        if isinstance(item, Product):
+            cells += [_text(_meta_value(product, key)) for key in self._meta_keys]
+            links = product.grouped_products, product.upsell_ids, product.cross_sell_ids
+            attributes = [_offered(product, attribute) for attribute in product.attributes]
+        else:
+            cells += [""] * len(self._meta_keys)
+            attributes = [_chosen(product, item, attribute) for attribute in product.attributes if attribute.variation]
+        stamp = self._stamper.stamp(product, item, change, cells, attributes) if self.export.editable else ""
         units = product.weight_unit or "kg", product.dimension_unit or "cm"
-        meta = [_text(_meta_value(product, key)) for key in self._meta_keys]
-        links = product.grouped_products, product.upsell_ids, product.cross_sell_ids
-        attributes = [_offered(product, attribute) for attribute in product.attributes]
-        rows = [_Row(product.id, product.sku, units, ",".join(_cells(product, product) + meta), links, attributes)]
-        for one in product.variations:
-            cells = ",".join(_cells(product, one) + [""] * len(meta))
-            choices = [_chosen(product, one, attribute) for attribute in product.attributes if attribute.variation]
-            rows.append(_Row(one.id, one.sku, units, cells, ((), (), ()), choices))
-        return [Item(row.id, _encode(row) + b"\n", width=len(row.attributes)) for row in rows]
+        row = _Row(item.id, item.sku, units, ",".join(cells), links, list(map(",".join, attributes)), stamp)
+        return Item(item.id, _encode(row) + b"\n", width=len(attributes))
 
     def pack(self, content: Iterator[bytes], file: IO[bytes], totals: Totals) -> None:
         units, linked, skus = ("kg", "cm"), BitMap64(), PackedMap[int, str](str)
@@ -87,21 +98,28 @@ class WooCommerceFormat(Format):
                     skus.add(row.id, row.sku)
             file.write(self._header(*units, totals.width).encode())
             for rows in spool.pieces():
-                file.write("".join([_line(row, skus, totals.width) for row in rows]).encode())
+                file.write("".join([self._line(row, skus, totals.width) for row in rows]).encode())
 
     def _header(self, weight_unit: str, length_unit: str, width: int) -> str:
-        headings = [heading.format(weight=weight_unit, length=length_unit) for heading in _HEADINGS]
-        headings += [*(f"Meta: {key}" for key in self._meta_keys), *_LINK_HEADINGS]
-        headings += [f"Attribute {number} {part}" for number in range(1, width + 1) for part in _ATTRIBUTE_PARTS]
+        units = {"Weight": weight_unit} | dict.fromkeys(("Length", "Width", "Height"), length_unit)
+        headings = [f"{heading} ({units[heading]})" if heading in units else heading for heading in FIELDS_BY_HEADING]
+        headings += [*(f"Meta: {key}" for key in self._meta_keys), *LINKS_BY_HEADING]
+        headings += [f"Attribute {number} {part}" for number in range(1, width + 1) for part in ATTRIBUTE_PARTS]
+        if self.export.editable:
+            headings.append(self._stamper.heading(width))
         # The importer takes the mark off only after it has looked for a quote, so the first heading can't have one.
         return BYTE_ORDER_MARK + ",".join([headings[0], *map(in_quotes, headings[1:])]) + "\n"
 
-
-def _line(row: _Row, skus: Mapping[int, str], width: int) -> str:
-    """Finishes a row. A link to a product that the file lacks is left out, or the importer would make one up."""
-    links = [_list([reference_to(skus[one], one) for one in ids if one in skus]) if ids else "" for ids in row.links]
-    padding = "," * len(_ATTRIBUTE_PARTS) * (width - len(row.attributes))
-    return ",".join([row.cells, *links, *row.attributes]) + padding + "\n"
+    def _line(self, row: _Row, skus: Mapping[int, str], width: int) -> str:
+        """Finishes a row. A link to a product that the file lacks is left out, or the importer would make one up."""
+        links = [
+            _list([reference_to(skus[one], one) for one in ids if one in skus]) if ids else "" for ids in row.links
+        ]
+        padding = "," * len(ATTRIBUTE_PARTS) * (width - len(row.attributes))
+        line = ",".join([row.cells, *links, *row.attributes]) + padding
+        if row.stamp:
+            line += "," + (self._stamper.with_links(row.stamp, links) if any(links) else row.stamp)
+        return line + "\n"
 
 
 def _text(text: str) -> str:
@@ -128,12 +146,11 @@ def _meta_value(product: Product, key: str) -> str:
 
 
 def _cells(product: Product, item: Merchandise) -> list[str]:
-    """Returns the cells under `_HEADINGS`. A variation leaves blank what it takes from its product."""
+    """Returns the cells under `FIELDS_BY_HEADING`. A variation leaves blank what it takes from its product."""
     is_product = item is product
     kinds = [item.type, *["downloadable"] * item.downloadable, *["virtual"] * item.virtual]
     measures = _measures(item)
-    # A record has only the slug. The importer looks for a name, in any case, and makes this slug of these words.
-    shipping_class = unquote(item.shipping_class).replace("-", " ")
+    shipping_class = shipping_class_cell(item.shipping_class)
     if not is_product:
         measures = [own if own != usual else "" for own, usual in zip(measures, _measures(product), strict=True)]
         shipping_class = shipping_class if item.shipping_class != product.shipping_class else ""
@@ -186,7 +203,7 @@ def _label(product: Product, attribute: Attribute) -> str:
     return _text(attribute.slug.removeprefix(GLOBAL_PREFIX) if is_shared else plain_name(attribute.name))
 
 
-def _offered(product: Product, attribute: Attribute) -> str:
+def _offered(product: Product, attribute: Attribute) -> tuple[str, ...]:
     """Returns the cells of one of a product's attributes."""
     names = {term.slug: term.name for term in attribute.terms}
     defaults = (
@@ -195,11 +212,11 @@ def _offered(product: Product, attribute: Attribute) -> str:
     default = next(defaults, "")
     options = _list(map(plain_name, attribute.options))
     flags = _bit(attribute.visible), _bit(bool(attribute.id))
-    return ",".join([_label(product, attribute), options, *flags, _text(plain_name(names.get(default, default)))])
+    return _label(product, attribute), options, *flags, _text(plain_name(names.get(default, default)))
 
 
-def _chosen(product: Product, variation: Variation, attribute: Attribute) -> str:
+def _chosen(product: Product, variation: Variation, attribute: Attribute) -> tuple[str, ...]:
     """Returns the cells of a variation's choice for one attribute. A blank option means any."""
     chosen = [one for one in variation.attributes if (one.id, one.name) == (attribute.id, attribute.name)]
     option = _list([option_name(product, one) for one in chosen[:1]])
-    return ",".join([_label(product, attribute), option, "", _bit(bool(attribute.id)), ""])
+    return _label(product, attribute), option, "", _bit(bool(attribute.id)), ""

@@ -69,9 +69,9 @@ class ColumnFinder:
     def _column(self, stamped: StampedColumn, position: int, digest_at: int | None) -> SheetColumn:
         name, field = stamped.field, sheet_field(stamped.field)
         written_as = canonical_field(name) if name == ATTRIBUTES or is_field(name) else ""
-        if stamped.is_derived or not field:
+        if stamped.is_derived:
             why_fixed = "the export worked it out, and the shop stores no such value"
-        elif not (field.is_editable and written_as):
+        elif not (field and field.is_editable and written_as):
             why_fixed = "edit regular_price or sale_price instead" if name == "price" else "it is only for reading"
         elif not self._is_owned(written_as):
             why_fixed = "it is not among the import's `owns`"

@@ -10,9 +10,15 @@ from dataclasses import dataclass, field
 from shopsync.core.display import quoted
 from shopsync.core.errors import UnreadableError
 from shopsync.features.imports.edits.columns import ATTRIBUTES
-from shopsync.features.imports.edits.model import CellEdit, RowEdits
+from shopsync.features.imports.edits.model import CellEdit, RowEdits, not_written
 from shopsync.features.imports.edits.readings import CellReadings
-from shopsync.features.imports.edits.shop_cells import ShopCells, has_counted_stock, inherits, is_exported_post
+from shopsync.features.imports.edits.shop_cells import (
+    INHERITED,
+    ShopCells,
+    has_counted_stock,
+    inherits,
+    is_exported_post,
+)
 from shopsync.features.imports.edits.spoiling import how_spoilt, is_same_text
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.layout import IMAGES, Fields
@@ -89,12 +95,20 @@ class Merger:
         if self._says(edit, post):
             return False
         present = self._present(post, edit)
-        # This same file may have changed the product's value, which a variation with none of its own then shows.
-        if DIGESTS[known.type](present) != edit.exported and not inherits(post, edit.field):
+        if DIGESTS[known.type](present) != edit.exported and not self._has_products_value(post, edit):
             raise _RefusedError(f"the shop now has {quoted(present) if present else 'none'}, which the export did not")
         if how := how_spoilt(without_guard(edit.text), present, known.type):
             raise _RefusedError(how)
         return True
+
+    def _has_products_value(self, post: SitePost, edit: CellEdit) -> bool:
+        """Whether a variation's cell differs from the exported one only because it has its product's value."""
+        if inherits(post, edit.field):  # This same file may have changed the product's.
+            return True
+        # WooCommerce's format has a blank for a variation's own value too, if that is the same as the product's.
+        if post.parent and edit.field in INHERITED and not edit.exported:
+            return self._present(post, edit) == self._present(post.parent, edit)
+        return False
 
     def _present(self, post: SitePost, edit: CellEdit) -> str:
         """Returns the cell that an export would give now."""
@@ -144,7 +158,7 @@ class Merger:
 
 
 def _not_written(edit: CellEdit, why: str) -> str:
-    return f"{edit.heading}: {quoted(without_guard(edit.text)) if edit.text else 'the blank'} is not written: {why}"
+    return not_written(edit.heading, edit.text, why)
 
 
 def _group_of(name: str) -> str:

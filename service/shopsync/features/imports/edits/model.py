@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from shopsync.core.display import quoted
+from shopsync.sheets.cells import without_guard
 from shopsync.sheets.stamps import Stamp
 
 
@@ -25,3 +27,8 @@ class RowEdits(Struct, array_like=True, gc=False):
     cells: dict[str, CellEdit]
     # These are about edits that can't be written, whatever the shop has.
     warnings: list[str] = []
+
+
+def not_written(heading: str, cell: str, why: str) -> str:
+    """Words the warning about an edit that is left out."""
+    return f"{heading}: {quoted(without_guard(cell)) if cell else 'the blank'} is not written: {why}"

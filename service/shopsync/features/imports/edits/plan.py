@@ -32,6 +32,7 @@ class EditPlan(RowPlan):
     def __init__(self, settings: Settings, name: str, survey: EditSurvey, taxes: TaxClasses, sharing: Sharing) -> None:
         super().__init__(settings, name, survey, taxes, WebSales(), {}, sharing)
         self._readings = survey.readings
+        self._is_woocommerces = survey.sheet_layout.is_woocommerces
         self._maps_price = True  # so that no new product is public without one
         sharing.meta_keys.add(STOCK_EDITS)
 
@@ -39,7 +40,7 @@ class EditPlan(RowPlan):
         """Returns the rows that have anything to write, each with only those fields."""
         self.outcomes |= {row.number: RowOutcome(warnings=row.edits.warnings if row.edits else ()) for row in rows}
         planned_rows = await super()._find_posts(batch, [row for row in rows if row.owned])
-        shop = ShopCells(batch)
+        shop = ShopCells(batch, is_woocommerces=self._is_woocommerces)
         await shop.load(
             [planned.post for planned in planned_rows],
             with_images=any(IMAGES in planned.fields for planned in planned_rows),

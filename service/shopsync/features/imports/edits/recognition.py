@@ -11,6 +11,7 @@ from shopsync.settings.imports import Import
 from shopsync.settings.layouts import OWN_SHEET
 from shopsync.sheets.fields import DEFAULT_FIELDS
 from shopsync.sheets.stamps import HEADING_START, SheetLayout, is_stamps_heading
+from shopsync.sheets.woocommerce import GTIN, IMPORTERS_GTIN
 from shopsync.writer.site_home import comparable
 
 # A file with no stamps is taken for an export if this share of its headings are that export's.
@@ -32,13 +33,16 @@ def stamps_heading_in(file: IO[bytes], settings: Settings, name: str) -> str | N
             raise
         return None  # The reader of the file's own layout says what is wrong.
     if found := next(filter(is_stamps_heading, headings), None):
-        if one.supplier or one.price:
-            raise BadFileError("is an edited export, and no offer: take it by an import with no `supplier` or `price`")
         return found
     if one.format == OWN_SHEET or (one.recognises_layout and _is_an_export(headings, settings)):
         raise BadFileError(
             f"lacks the column of stamps, {quoted(HEADING_START)}, which tells what was edited in an export:"
-            " export the products again, and keep that column"
+            " export the products again as an editable csv or xlsx, and keep that column"
+        )
+    if one.recognises_layout and one.same_shop is not False and _is_woocommerce_export(headings, settings):
+        raise BadFileError(
+            f"lacks the column of stamps, {quoted(HEADING_START)}: export the products again, and keep that column."
+            ' To write every cell, set format = "woocommerce"'
         )
     return None
 
@@ -50,11 +54,26 @@ def _is_an_export(headings: Sequence[str], settings: Settings) -> bool:
     return max(shared, default=0) >= max(_SHARE_OF_HEADINGS * len(headings), 2)
 
 
-def checked_layout(heading: str, settings: Import, home: str) -> SheetLayout:
-    """Reads the heading of the stamps. Raises BadFileError if it is damaged, or names another shop than `home`."""
+def _is_woocommerce_export(headings: Sequence[str], settings: Settings) -> bool:
+    """Whether the settings export stamped files in WooCommerce's format, and these headings are of such a file."""
+    is_exported = any(one.format == "woocommerce" and one.editable for one in settings.exports.values())
+    return is_exported and GTIN in headings and IMPORTERS_GTIN in headings
+
+
+def checked_layout(heading: str, settings: Import, home: str) -> SheetLayout | None:
+    """Reads the heading of the stamps. Raises BadFileError if it is damaged, or names another shop than `home`.
+
+    Returns None for another shop's file in WooCommerce's format, which is made to be imported whole there.
+    """
     if not (layout := SheetLayout.from_heading(heading)):
         raise BadFileError("is an export, but the heading of its stamps is damaged: copy that cell from the original")
-    if layout.home and (own := comparable(home)) not in ("", layout.home) and not settings.same_shop:
+    own = comparable(home)
+    is_foreign = bool(layout.home and own) and layout.home != own and not settings.same_shop
+    if layout.is_woocommerces and settings.format != OWN_SHEET and (is_foreign or settings.same_shop is False):
+        return None
+    if settings.supplier or settings.price:
+        raise BadFileError("is an edited export, and no offer: take it by an import with no `supplier` or `price`")
+    if is_foreign:
         raise BadFileError(
             f"was exported from {quoted(layout.home)}, and this shop is {quoted(own)}."
             " If it is the same shop at a new address, set same_shop = true"

@@ -4,17 +4,18 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from shopsync.core.display import quoted
 from shopsync.features.imports.edits.columns import ColumnFinder, SheetColumn
-from shopsync.features.imports.edits.model import CellEdit, RowEdits
+from shopsync.features.imports.edits.model import CellEdit, RowEdits, not_written
 from shopsync.features.imports.edits.readings import CellReadings
 from shopsync.features.imports.edits.spoiling import is_rounded
+from shopsync.features.imports.edits.woocommerce_columns import WooCommerceColumns
 from shopsync.features.imports.faults import BadFileError, BadRowError
 from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.layout import Cells, Fields
+from shopsync.features.imports.read.records import UNCALCULATED, WHY_UNCALCULATED
 from shopsync.formulas.cells import ExactNumber
 from shopsync.runs.gate.limits import HANDFUL
-from shopsync.settings.fields import CHOICES
+from shopsync.settings.fields import CHOICES, is_field
 from shopsync.settings.imports import Import
 from shopsync.sheets.cells import tidy, without_guard
 from shopsync.sheets.stamps import SheetLayout, Stamp, Stamper
@@ -33,6 +34,8 @@ class SheetRow(NamedTuple):
     cells: list[str]
     # These are the columns whose cells are not as exported, each with its cell. With no stamp, it is all filled ones.
     edited: list[tuple[SheetColumn, str]]
+    # These columns have a formula with no value. Their cells are blank, and do not count as edited.
+    uncalculated: list[SheetColumn]
 
     def edit_of(self, field: str) -> str | None:
         """Returns a field's cell if it was edited, or else None."""
@@ -50,6 +53,9 @@ class SheetRows:
     def __init__(
         self, settings: Import, layout: SheetLayout, headings: Sequence[str], stamp_at: int, notation: Notation
     ) -> None:
+        self._woocommerce = WooCommerceColumns(layout, headings, notation) if layout.is_woocommerces else None
+        if self._woocommerce:
+            layout, headings = self._woocommerce.layout, self._woocommerce.headings
         self.readings = CellReadings(notation.numbers)
         self._columns = list(ColumnFinder(settings, notation, self.readings).find(layout, headings))
         if not self._columns:
@@ -62,13 +68,16 @@ class SheetRows:
 
     def read(self, cells: Cells) -> SheetRow | None:
         """Compares a row with its stamp. A row whose cells have all been cleared gives None, as if it were deleted."""
+        if self._woocommerce:
+            cells = self._woocommerce.cells(cells)
         texts = [cells[column.position] for column in self._columns]
         texts = [text if type(text) is ExactNumber else tidy(text) for text in texts]
         if not any(texts):
             return None
         pairs = zip(self._columns, texts, strict=True)
+        uncalculated = [column for column in self._columns if cells[column.position] is UNCALCULATED]
         if not (stamp_text := cells[self._stamp_at].strip()):
-            return SheetRow(None, texts, [(column, text) for column, text in pairs if text])
+            return SheetRow(None, texts, [(column, text) for column, text in pairs if text], uncalculated)
         if not (stamp := self._stamper.read(stamp_text)):
             raise BadRowError("its stamp is damaged, or is from a sheet with other columns: export the product again")
         is_as_exported = self.readings.is_as_exported
@@ -77,7 +86,7 @@ class SheetRows:
             for column, text in pairs
             if (text or _exported(stamp, column)) and not is_as_exported(text, column.type, _exported(stamp, column))
         ]
-        return SheetRow(stamp, texts, edited)
+        return SheetRow(stamp, texts, [one for one in edited if one[0] not in uncalculated], uncalculated)
 
     def cell(self, row: SheetRow, field: str) -> str:
         """Returns a field's cell, or a blank if the file has no such column."""
@@ -85,11 +94,14 @@ class SheetRows:
 
     def edits(self, row: SheetRow) -> tuple[Fields, RowEdits]:
         """Returns the values of a stamped row's edits, and the edits themselves."""
-        values, cells, warnings = Fields(), dict[str, CellEdit](), []
+        values, cells = Fields(), dict[str, CellEdit]()
+        warnings = [f"{column.heading} is not written: {WHY_UNCALCULATED}" for column in row.uncalculated]
         assert row.stamp
         for column, text in row.edited:
-            if column.why_fixed and text:
-                warnings.append(f"{column.heading}: {quoted(text)} is not written: {column.why_fixed}")
+            if column.why_fixed and (text or is_field(column.field)):
+                warnings.append(not_written(column.heading, text, column.why_fixed))
+            elif column.written_as in cells and is_rounded(text):
+                continue  # WooCommerce's format has the barcode twice, and a person has edited the other cell.
             elif column.written_as in _NEVER_BLANK and not text:
                 warnings.append(f"{column.heading} can't be empty, and stays as it is")
             elif column.written_as:
@@ -104,10 +116,14 @@ class SheetRows:
 
     def whole(self, row: SheetRow, *, is_variation: bool) -> tuple[Fields, RowEdits]:
         """Returns the values of all the filled cells of a row that someone has added, and those cells."""
+        if row.uncalculated:
+            raise BadRowError(f"{row.uncalculated[0].heading}: {WHY_UNCALCULATED}")
         values, cells = Fields(), dict[str, CellEdit]()
+        edited = {column.position for column, _ in row.edited}
         for column, text in zip(self._columns, row.cells, strict=True):
-            is_the_originals = column.field in _UNIQUE and row.edit_of(column.field) is None
-            if text and column.written_as and not is_the_originals and not (is_variation and column.is_of_product):
+            is_the_originals = column.field in _UNIQUE and column.position not in edited
+            is_left_out = is_the_originals or (is_variation and column.is_of_product) or column.written_as in values
+            if text and column.written_as and not is_left_out:
                 values[column.written_as] = column.read(text)
                 cells[column.written_as] = CellEdit(column.heading, column.field, text, None)
         return values, RowEdits(None, cells)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from shopsync.sheets.cells import DAY_END, DAY_START, attributes_cell, date_cell, list_cell, tidy
 from shopsync.sheets.fields import LEVELS, yes_or_no
 from shopsync.sheets.stamps import Stamp, clue_digests
+from shopsync.sheets.woocommerce import shipping_class_cell
 from shopsync.wordpress import php
 from shopsync.wordpress.attributes import GLOBAL_PREFIX, DeclaredAttribute, custom_options
 from shopsync.wordpress.price_tag import PriceTag
@@ -20,6 +21,8 @@ from shopsync.writer.values import META
 
 TAXONOMIES = {field: taxonomy for taxonomy, field in TERM_LISTS.items()}
 MEASURES = ("weight", "length", "width", "height")
+# A variation with no value of its own for one of these fields has its product's.
+INHERITED = (*MEASURES, "shipping_class")
 
 _SHIPPING_CLASS = "product_shipping_class"
 _DEFAULTS = {"stock_status": "instock", "backorders": "no", "tax_status": "taxable"}
@@ -52,8 +55,10 @@ def _image_ids(post: SitePost) -> list[int]:
 class ShopCells:
     """The cells of one batch's posts. Unlike an export, they show a sale that has not begun."""
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: Batch, *, is_woocommerces: bool) -> None:
+        """`is_woocommerces` asks for a sale's end and a shipping class as WooCommerce's format spells them."""
         self._batch = batch
+        self._is_woocommerces = is_woocommerces
         self._terms: dict[int, SiteTerm] = {}
         self._images: set[int] = set()
 
@@ -97,7 +102,7 @@ class ShopCells:
             case "sale_from":
                 return self._date(PriceTag.read(post.meta, site).starts, DAY_START)
             case "sale_to":
-                return self._date(PriceTag.read(post.meta, site).ends, DAY_END)
+                return self._date(PriceTag.read(post.meta, site).ends, "" if self._is_woocommerces else DAY_END)
             case "stock_quantity":
                 stored = meta("_stock")
                 return str(plain_quantity(stored)) if stored and site.manages_stock and has_counted_stock(post) else ""
@@ -127,7 +132,8 @@ class ShopCells:
                 tax_class = meta("_tax_class", "parent" if post.parent else "") or ""
                 return "" if tax_class == "standard" else tax_class
             case "shipping_class":
-                return min((term.slug for term in post.terms_in(_SHIPPING_CLASS)), default="")
+                slug = min((term.slug for term in post.terms_in(_SHIPPING_CLASS)), default="")
+                return shipping_class_cell(slug) if self._is_woocommerces else slug
             case "attributes":
                 return attributes_cell(self.options(post))
             case "external_url" | "button_text":

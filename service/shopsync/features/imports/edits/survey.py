@@ -52,7 +52,7 @@ class EditSurvey(FileSurvey):
     ) -> None:
         """`heading` is that of the file's column of stamps, and `layout` is what that says."""
         super().__init__(settings, WooCommerceLayout(settings), index, image_id, skus)
-        self._heading, self._sheet_layout = heading, layout
+        self._heading, self.sheet_layout = heading, layout
         self._least_price = LEAST_PRICE if settings.min_price is None else settings.min_price
         # These posts have a row with their stamp and their own SKU.
         self._have_own_row = BitMap64()
@@ -74,7 +74,7 @@ class EditSurvey(FileSurvey):
         ):
             self.encoding, self.tabs, self._undecided = sheet.encoding, sheet.tabs, undecided
             self._rows = SheetRows(
-                self._settings, self._sheet_layout, sheet.header, sheet.header.index(self._heading), notation
+                self._settings, self.sheet_layout, sheet.header, sheet.header.index(self._heading), notation
             )
             self.readings, where = self._rows.readings, self._settings.where
             admits = formula_reader(where, Header(sheet.header), notation) if where else lambda cells: True
@@ -92,6 +92,9 @@ class EditSurvey(FileSurvey):
         self.shape.in_shop = len(self.index.live)
         if unknown := self._rows.unknown_headings:
             notation.note(f"these columns are not the export's, and are not read: {listed(unknown)}")
+        if gone := len(self.stamped_ids - self.index.live):
+            remedy = ". To make them again, set same_shop = false" if self.sheet_layout.is_woocommerces else ""
+            notation.note(f"the shop no longer has the products of {gone} of the rows{remedy}")
         for heading, count in self._rows.emptied_columns().items():
             self.shape.doubt = (
                 f"all {count} cells under {quoted(heading)} were cleared: to leave them, delete the column"
@@ -173,7 +176,7 @@ class EditSurvey(FileSurvey):
         row.post_id = cells.stamp.post_id
         row.language = self.index.language(row.post_id)
         self._rows.count_blanks(cells)
-        if cells.edited:
+        if cells.edited or cells.uncalculated:
             row.owned, row.edits = self._rows.edits(cells)
         if row.owned and row.post_id not in self.index.live:
             row.fault = f"its product, {row.post_id}, has been deleted since the export, or is in the trash"

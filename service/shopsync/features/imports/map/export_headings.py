@@ -8,8 +8,9 @@ from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadFileError, listed
 from shopsync.features.imports.map.export_wordings import IGNORED, Table, Wordings, checked_table, known_table
 from shopsync.features.imports.read.headers import WordedColumn
+from shopsync.sheets.stamps import is_stamps_heading
+from shopsync.sheets.woocommerce import GTIN, IMPORTERS_GTIN
 
-GTIN = "GTIN, UPC, EAN, or ISBN"
 _NEEDED = ("Type", "SKU", "Name")
 # Every export of all columns starts with the same ones, in the same order, up to this.
 _LAST_IN_ORDER = "Position"
@@ -50,6 +51,9 @@ class ExportHeadings:
 
         Raises BadFileError if a translated file has an unknown heading that may be one of WooCommerce's columns.
         """
+        # A file that shopsync has exported from another shop has two columns more.
+        headings = ["" if one == IMPORTERS_GTIN and GTIN in headings else one for one in headings]
+        headings = ["" if is_stamps_heading(one) else one for one in headings]
         is_translated = self._is_translated(headings)
         wordings = self._every_language if is_translated else self._english_and_own
         english, notes = _chosen([wordings.meanings(heading) for heading in headings]), []

@@ -12,7 +12,7 @@ from shopsync.features.imports.read.records import folded
 from shopsync.features.imports.read.samples import FileSample, sample_file
 from shopsync.settings.imports import Import
 from shopsync.settings.layouts import MAPPED_LAYOUTS, OWN_SHEET, WOOCOMMERCE, MappedLayout, layout_table
-from shopsync.sheets.stamps import is_stamps_heading
+from shopsync.sheets.stamps import SheetLayout, is_stamps_heading
 
 
 def layout_of(settings: Import) -> Layout:
@@ -22,8 +22,9 @@ def layout_of(settings: Import) -> Layout:
 
 def recognised(sample: FileSample, settings: Import) -> Import | None:
     """Returns an import that has no mapping as it would be with the `format` of a file, if that is a known one."""
-    if any(map(is_stamps_heading, sample.columns)):
-        return settings.in_layout(OWN_SHEET)
+    if heading := next(filter(is_stamps_heading, sample.columns), None):
+        stamps = SheetLayout.from_heading(heading)
+        return settings.in_layout(WOOCOMMERCE if stamps and stamps.is_woocommerces else OWN_SHEET)
     if ExportHeadings(settings.headings).recognise(sample.columns):
         return settings.in_layout(WOOCOMMERCE)
     return next((settings.in_layout(name) for name in MAPPED_LAYOUTS if _fits(sample, name)), None)

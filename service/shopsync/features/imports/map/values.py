@@ -13,7 +13,7 @@ from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadFileError, BadRowError, listed
 from shopsync.features.imports.map.kinds import Notation, converter
 from shopsync.features.imports.map.layout import AttributeCell, Cells, Fields, Header
-from shopsync.features.imports.read.records import members_of
+from shopsync.features.imports.read.records import UNCALCULATED, WHY_UNCALCULATED, members_of
 from shopsync.formulas.cells import VALUE_SEPARATOR, as_text
 from shopsync.formulas.formula import Formula
 from shopsync.formulas.patterns import TooSlowError
@@ -163,6 +163,8 @@ def field_reader(
     def read(cells: Cells) -> Any:
         try:
             text = read_text(cells)
+            if text is UNCALCULATED and not ignores_blanks:
+                raise BadRowError(WHY_UNCALCULATED)
             if keeps_blanks:
                 text = VALUE_SEPARATOR.join(members_of(text))
             if text[:1] == "#" and _SPREADSHEET_ERROR.fullmatch(text):

@@ -7,7 +7,7 @@ from typing import Any
 from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.barcodes import plausible_gtins
-from shopsync.features.imports.map.export_headings import GTIN, ExportHeadings
+from shopsync.features.imports.map.export_headings import ExportHeadings
 from shopsync.features.imports.map.kinds import Notation, clean, converter, line_of_text, term_name, web_address
 from shopsync.features.imports.map.layout import AttributeCell, Cells, Fields, FindProduct, Header, Identity
 from shopsync.features.imports.map.values import Reader, cell_reader, field_reader, formula_reader, read_fields
@@ -27,24 +27,23 @@ from shopsync.settings.fields import (
 )
 from shopsync.settings.import_mapping import EVERY_FIELD
 from shopsync.settings.imports import Import
+from shopsync.sheets.woocommerce import BACKORDERS, GTIN, STATUSES, STOCK_STATUSES, with_line_breaks
 
 _COLUMNS = {
     "sku": ValueSpec(column="SKU"),
     "gtin": ValueSpec(column=GTIN),
     "name": ValueSpec(column="Name"),
-    "status": ValueSpec(column="Published", table={"1": "publish", "0": "private", "-1": "draft", "2": "pending"}),
+    "status": ValueSpec(column="Published", table=dict(STATUSES)),
     "featured": ValueSpec(column="Is featured?"),
     "catalog_visibility": ValueSpec(column="Visibility in catalog"),
     "sale_from": ValueSpec(column="Date sale price starts"),
     "sale_to": ValueSpec(column="Date sale price ends"),
     "tax_status": ValueSpec(column="Tax status"),
     "tax_class": ValueSpec(column="Tax class"),
-    "stock_status": ValueSpec(
-        column="In stock?", table={"1": "instock", "0": "outofstock", "backorder": "onbackorder"}
-    ),
+    "stock_status": ValueSpec(column="In stock?", table=dict(STOCK_STATUSES)),
     "stock_quantity": ValueSpec(column="Stock", table={"parent": ""}, otherwise="keep"),
     LOW_STOCK: ValueSpec(column="Low stock amount", number=True),
-    "backorders": ValueSpec(column="Backorders allowed?", table={"1": "yes", "0": "no", "notify": "notify"}),
+    "backorders": ValueSpec(column="Backorders allowed?", table=dict(BACKORDERS)),
     "sold_individually": ValueSpec(column="Sold individually?"),
     "reviews_allowed": ValueSpec(column="Allow customer reviews?"),
     "purchase_note": ValueSpec(column="Purchase note"),
@@ -71,8 +70,6 @@ _NUMBERED = re.compile(r"(attribute|download) (\d+) name")
 _META = re.compile(r"\s*meta:\s*(.*\S)\s*", re.IGNORECASE)
 # The export puts an apostrophe before what a spreadsheet would run as a formula.
 _DEFUSED = re.compile(r"'[-=+@\t\n]")
-# The export writes a line feed as \n, and leaves a carriage return before it, which is read as a line feed too.
-_LINE_BREAK = re.compile(r"\\(\\)n|\n?\\n")
 _WITH_A_POINT = re.compile(r"-?[0-9]+\.[0-9]{1,8}")
 _EXPORTED_MIDNIGHT = re.compile(r".* 0?0:00(:00)?")
 # This is added to a field's name when the row has that name already. No label ends in it.
@@ -81,7 +78,7 @@ _NOT_FOR_VARIATIONS = ("type", "name", "featured", "catalog_visibility", "review
 
 
 def _description(text: str) -> str:
-    return clean(_LINE_BREAK.sub(lambda found: r"\n" if found[1] else "\n", text))
+    return clean(with_line_breaks(text))
 
 
 def _with_decimal_point(convert: Callable[[str], Any]) -> Callable[[str], Any]:

@@ -47,6 +47,15 @@ def line_name(line: int) -> str:
     return f"line {row} of sheet {sheet}" if sheet else f"line {line}"
 
 
+class _Uncalculated(str):
+    __slots__ = ()
+
+
+# This blank stands for a workbook's formula that has no saved value, as when a script has written it. Tell it by `is`.
+UNCALCULATED = _Uncalculated()
+WHY_UNCALCULATED = "it is a formula with no saved value: open the file in a spreadsheet, and save it again"
+
+
 class FileRecord(NamedTuple):
     """One row of a file as cells of text, with the number of the line on which it starts."""
 

@@ -14,7 +14,7 @@ from string import ascii_uppercase, digits
 from typing import IO
 
 from shopsync.features.imports.faults import BadFileError
-from shopsync.features.imports.read.records import FileRecord
+from shopsync.features.imports.read.records import UNCALCULATED, FileRecord
 from shopsync.features.imports.read.workbooks.parts import Parts, open_parts
 from shopsync.features.imports.read.workbooks.shared_strings import SharedStrings
 from shopsync.features.imports.read.workbooks.tabs import (
@@ -132,7 +132,7 @@ class _Workbook:
 
     def _cells(self, row: Element) -> list[str]:
         namespace = row.tag.removesuffix("row")
-        value_tag, inline_tag = f"{namespace}v", f"{namespace}is"
+        value_tag, inline_tag, formula_tag = f"{namespace}v", f"{namespace}is", f"{namespace}f"
         cells: list[str] = []
         column = -1
         for cell in row:
@@ -146,6 +146,9 @@ class _Workbook:
                 text = convert(stored) if (stored := value.text) else ""
             else:
                 text = _text_in(value) if value.tag == inline_tag else ""
+            # A formula that has given an empty text has the type `str`.
+            if not text and cell[0].tag == formula_tag and cell.get(b"t") != "str":
+                text = UNCALCULATED
             if column == len(cells):
                 cells.append(text)
             else:

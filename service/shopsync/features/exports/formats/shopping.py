@@ -96,11 +96,12 @@ class ShoppingFeed(Format):
         for variation in product.variations:
             own_traits, other_options, options = self._traits.of_variation(variation, product)
             own_images = _image_addresses([variation.image]) if variation.image else []
+            own_text = variation.description and plain_description(variation.description)
             offer = Offer(
                 product,
                 variation,
                 _with_options(title, options, self.longest["title"]),
-                f"{plain_description(variation.description)} {description}".strip(),
+                f"{own_text} {description}".strip() if own_text else description,
                 list(dict.fromkeys(own_images + images)),
                 traits | own_traits,
                 other_options,
@@ -176,8 +177,10 @@ class ShoppingFeed(Format):
 def _can_be_chosen(variation: Variation, product: Product) -> bool:
     """Whether its product still has each term that a variation stands for."""
     for chosen in variation.attributes:
-        terms = next((one.terms for one in product.attributes if one.id == chosen.id), None)
-        if terms and chosen.option_slug and all(unquote(one.slug) != unquote(chosen.option_slug) for one in terms):
+        slugs = [term.slug for one in product.attributes if one.id == chosen.id for term in one.terms]
+        if not (slugs and chosen.option_slug) or chosen.option_slug in slugs:
+            continue
+        if unquote(chosen.option_slug) not in map(unquote, slugs):
             return False
     return True
 

@@ -24,6 +24,7 @@ _USUAL_NAMES = {
 _SYNONYMS = {"men": "male", "man": "male", "women": "female", "woman": "female", "adults": "adult", "children": "kids"}
 # The channels take up to three of these, as "red/green". Any other trait must have a single value.
 _MAY_BE_SEVERAL, _MOST_VALUES = ("color", "material"), 3
+_plain_name = lru_cache(maxsize=8192)(plain_line)
 
 
 def _key(name: str) -> str:
@@ -63,14 +64,15 @@ class Traits:
         traits: dict[str, str] = {}
         others, options = {}, []
         for chosen in variation.attributes:
-            if not (option := plain_line(_option_name(chosen.slug, chosen.option, product))):
+            name = chosen.option if chosen.slug.isascii() else _option_name(chosen.slug, chosen.option, product)
+            if not (option := _plain_name(name)):
                 continue
             options.append(option)
             trait = self._trait_named(chosen.name, chosen.slug)
             if trait and trait not in traits and (value := _value(trait, option) if trait in TRAIT_WORDS else option):
                 traits[trait] = value
             else:
-                others[plain_line(chosen.name)] = option
+                others[_plain_name(chosen.name)] = option
         return traits, others, options
 
 
@@ -85,7 +87,7 @@ def _value(trait: str, option: str) -> str:
 
 
 def _option_name(attribute_slug: str, option: str, product: Product) -> str:
-    """Returns the name of a variation's option. The record gives its slug if its taxonomy is not ASCII."""
+    """Returns the name of a variation's option in a taxonomy that is not ASCII, for which the record has its slug."""
     for attribute in product.attributes:
         if unquote(attribute.slug) == unquote(attribute_slug) and option not in attribute.options:
             slugs = attribute.option_slugs or [term.slug for term in attribute.terms]

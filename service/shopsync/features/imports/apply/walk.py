@@ -88,11 +88,12 @@ class ImportWalk:
         for page in survey.deferred_rows.pages():
             await self._write_deferred_rows([row for row in page if row.number not in tally.unwritten])
             await self._end_page(len(page))
-        alt_texts = AltTexts(self.shop.writer, survey, self.images, tally)
+        alt_texts = AltTexts(self.shop.writer, self.images, tally)
         for page in survey.alt_texts.pages():
             rows = [row for row in page if row.number not in tally.unwritten]
             await alt_texts.write(await self.plan.sharing.without_fields_of_others(self.shop.target, rows), self.lease)
             await self._end_page(len(page))
+        await alt_texts.finish(self.lease)
 
     async def _write_known_products(self) -> None:
         """Writes the harmless rows of existing products, has the gate judge the rest, and writes what passes."""
@@ -111,8 +112,12 @@ class ImportWalk:
             self.skipper.expose(file.screening, 1)
             objections = {} if is_approval else file.doubts.objections(file.screening)
             self.held = await file.screening.judge(file.doubts.sizes(file.screening), objections)
+            bargains = self.plan.sharing.bargains
+            bargains.have_passed_the_gate = not (is_approval or Harm.PRICE in self.held)
             for page in waiting.pages():
                 await self._write_after_judgement(page)
+                await file.screening.revoke_passes(Harm.PRICE, bargains.passed_over)
+                bargains.passed_over.clear()
                 await self._end_page(len(page))
 
     def _sort_out(self, spool: RowPages, to_plan: RowPages) -> None:

@@ -28,7 +28,10 @@ _FUNCTIONS = Functions(NumberParser(None, "")).signatures
 _GIVE_TEXT = ("upper", "lower", "title", "capitalize", "text", "join")
 # These may as well cut out a number as a piece of a code, so a `+` of nothing but them and columns is refused.
 _GIVE_A_PIECE = ("left", "right", "part", "before", "after", "trim", "replace", "extract", "substitute")
-_COLUMN_OR_QUOTE = re.compile(rf"""{COLUMN.pattern}|(\br)?('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
+_SINGLE_QUOTED, _DOUBLE_QUOTED = r"'(?:[^'\\]|\\.)*'", r'"(?:[^"\\]|\\.)*"'
+_QUOTE = f"{_SINGLE_QUOTED}|{_DOUBLE_QUOTED}"
+_COLUMN_OR_QUOTE = re.compile(rf"{COLUMN.pattern}|(\br)?({_QUOTE})")
+_LONE_MEMBER_OR_QUOTE = re.compile(rf"\bin\s*\(\s*({_QUOTE}|-?[\d.]+)\s*\)|{_QUOTE}")
 # Any other backslash stands for itself, so that a pattern's `\d`, `\b` and `\1` need no doubling.
 _ESCAPE = re.compile(r"""\\([\\'"nrt]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4})""")
 
@@ -52,11 +55,17 @@ def parse(text: str) -> tuple[ast.expr, dict[str, str]]:
         return repr(inner if is_raw else _ESCAPE.sub(lambda found: found[0].encode().decode("unicode_escape"), inner))
 
     try:
-        tree = ast.parse(f"({_COLUMN_OR_QUOTE.sub(as_python, text).strip()}\n)", mode="eval").body
+        source = f"({_COLUMN_OR_QUOTE.sub(as_python, text).strip()}\n)"
+        tree = ast.parse(_LONE_MEMBER_OR_QUOTE.sub(_as_list, source), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise SettingsError("is not a formula such as {Net} * 1.23") from None
     _check(tree, set(names.values()), 0)
     return _Rewriter().visit(tree), names
+
+
+def _as_list(token: re.Match[str]) -> str:
+    """Makes `in ('old')` a list of one. Python would drop the brackets, and find a blank or "ol" in that text."""
+    return f"in [{token[1]}]" if token[1] else token[0]
 
 
 def _check(node: ast.AST, columns: set[str], depth: int) -> None:

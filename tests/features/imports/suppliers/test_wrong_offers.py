@@ -58,3 +58,17 @@ async def test_an_offer_keeps_nothing_that_its_supplier_no_longer_maps(dealer):
     dealer.imports["a"] = PLAIN | {"supplier": True}
     await dealer.send("a", offer(1, 14, 5))
     assert dealer.state(1) == (Decimal("13.2"), 8)
+
+
+async def test_an_import_that_becomes_a_supplier_has_an_offer_before_its_next_file(dealer):
+    fields = PLAIN["fields"] | {"sale_price": {"column": "Sale", "clears": True}}
+    dealer.imports["a"] = PLAIN | {"fields": fields, "archive": ["missing"]}
+    rows = offer(1, 10, 5), offer(2, 20, 5, Sale=15), offer(3, 30, 5, Sale=25)
+    await dealer.send("a", offer(4, 40, 5), *rows)
+    await dealer.send("a", *rows)
+    dealer.checkout.sell(dealer.id_of(1), 2, status="completed")
+    dealer.imports["a"]["supplier"] = True
+    await dealer.send("b", offer(1, 11, 3), offer(2, 17, 0), offer(4, 44, 1))
+    assert dealer.states(1, 2, 4) == [(10, 6), (15, 5), (44, 1)]
+    await dealer.send("a", offer(1, 10, 5), offer(2, 20, 5), offer(3, 30, 5))
+    assert dealer.states(1, 2, 3) == [(10, 6), (20, 5), (30, 5)]

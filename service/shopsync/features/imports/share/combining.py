@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 
 from pyroaring import BitMap64
 
-from shopsync.features.imports.apply.ledger import OFFERS, STOCK_PARTS, CombinedOffers, Ledger
+from shopsync.features.imports.apply.ledger import OFFERS, CombinedOffers, Ledger
 from shopsync.features.imports.apply.row_changes import PlannedRow
 from shopsync.features.imports.apply.stock import StockCalculator, WebSales
 from shopsync.features.imports.map.layout import Fields
 from shopsync.features.imports.map.rows import MISSING, REMOVED
+from shopsync.features.imports.share.first_offers import start_offers
 from shopsync.features.imports.share.offers import SALE_DATES, STATUS, OfferRules, SellingPrice, as_offered, best_status
 from shopsync.features.imports.share.ownership import LedgersByImport
 from shopsync.runs.gate.limits import Harm
@@ -43,6 +44,7 @@ class OfferCombiner:
         self._bargains = bargains
         self._rules = rules
         self._name = name
+        self._batch = batch
         self._sales = sales
         self._stocks = StockCalculator(batch, sales, OFFERS)
         # This works out what the stock would be if the sum had not changed.
@@ -51,13 +53,14 @@ class OfferCombiner:
     def combine(self, planned: PlannedRow, selling_price: SellingPrice, *, owns_stock: bool) -> None:
         """Notes the row's offer in its ledger, and gives the row the winner's prices and the summed stock."""
         post, ledger, rules = planned.post, planned.ledger, self._rules
+        ledgers = planned.rivals | {self._name: ledger}
         stored = post.meta.get(OFFERS)
-        combined = from_meta(stored, CombinedOffers) if stored else _first_combined(ledger, *planned.rivals.values())
+        combined = from_meta(stored, CombinedOffers) if stored else start_offers(rules, self._batch, post, ledgers)
         old_figure = ledger.stock
         is_about_a_former_supplier = planned.row.leaves == REMOVED
         if not (is_about_a_former_supplier or planned.row.is_refresh):
             self._note_offer(planned)
-        offers = rules.live(planned.rivals | {self._name: ledger})
+        offers = rules.live(ledgers)
         offered = planned.row.owned.keys() & rules.fields
         planned.fields = {name: value for name, value in planned.fields.items() if name not in offered}
 
@@ -182,11 +185,3 @@ class OfferCombiner:
         if twins:
             combined.short = tidy_quantity(combined.short + still_sold)
         return tidy_quantity(stock)
-
-
-def _first_combined(*ledgers: Ledger) -> CombinedOffers:
-    """Starts from what an import remembers of the stock from before it became a supplier, so that no sale is lost."""
-    for ledger in ledgers:
-        if ledger.offer is None and ledger.stock is not None and not ledger.left:
-            return CombinedOffers(**{part: getattr(ledger, part) for part in STOCK_PARTS})
-    return CombinedOffers()

@@ -83,6 +83,9 @@ class OfferRules:
             if name in fields:
                 as_offered(name, fields[name])
 
+    def is_supplier(self, name: str) -> bool:
+        return name in self._suppliers
+
     def mapped_by(self, supplier: str) -> frozenset[str]:
         """Returns those of an offer's fields that a supplier's rows can give, once its margin rules rename them."""
         return self._suppliers[supplier].mapped

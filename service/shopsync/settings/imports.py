@@ -14,6 +14,7 @@ from shopsync.settings.import_mapping import NEEDS_MATCH, TERMS_OR_PRODUCTS, Map
 from shopsync.settings.pricing import PriceRules, Pricing
 from shopsync.settings.sections import Section
 from shopsync.settings.suppliers import SupplierKeys
+from shopsync.settings.values import Host
 
 
 class Conventions(Section):
@@ -42,6 +43,8 @@ class Import(SupplierKeys, MappingKeys, FileKeys):
     unbooked_days: float = Field(14, gt=0, le=3650)
     archive: list[Literal["missing", "empty"]] = []
     guard: Guard = Field(default_factory=Guard)
+    # Its images may come from these hosts, besides those that the shop allows for every import.
+    image_hosts: list[Host] = []
 
     # These rules make the price from the row's cost, source price or regular price.
     price: PriceRules | None = None

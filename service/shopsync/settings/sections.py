@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, FilePath, IPvAnyNetwork, Secr
 from shopsync.settings.directory import is_directory
 from shopsync.settings.values import (
     DatabaseUrl,
+    Host,
     Name,
     PostType,
     Schedule,
@@ -77,7 +78,7 @@ class WriteOptions(Section):
     uploads_dir: Path | None = None
     uploads_sftp: Sftp | None = None
     uploads_ftp: Ftp | None = None
-    image_hosts: list[Annotated[str, Field(pattern=r"^(\[[0-9a-f:]+\]|[^\s/:@*]+)(:\d{1,5})?$")]] | None = None
+    image_hosts: list[Host] | None = None
     max_image_bytes: int = Field(32 * 2**20, ge=1024, le=2**28)
 
     @model_validator(mode="after")

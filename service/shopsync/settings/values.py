@@ -18,6 +18,8 @@ from sqlalchemy.exc import ArgumentError
 Item = TypeVar("Item")
 
 STANDARD_SECRET_PREFIX = "whsec_"
+# A host's name or IP address, with or without a port.
+HOST_PATTERN = r"^(\[[0-9a-f:]+\]|[^\s/:@*]+)(:\d{1,5})?$"
 # A random token of this many characters can't be guessed by trying.
 SAFE_TOKEN_LENGTH = 16
 # This maps MySQL's name to Python's for each character set that old WordPress sites have.
@@ -186,3 +188,4 @@ TablePrefix = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_]*$")]
 WebUrl = Annotated[str, AfterValidator(check_web_url)]
 PrivateUrl = Annotated[str, AfterValidator(_check_private_url)]
 SecretWebUrl = Annotated[SecretStr, AfterValidator(_check_secret_web_url)]
+Host = Annotated[str, StringConstraints(pattern=HOST_PATTERN)]

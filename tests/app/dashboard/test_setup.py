@@ -4,13 +4,17 @@ import asyncio
 import base64
 import tomllib
 from contextlib import AsyncExitStack
+from io import BytesIO
 
 import pytest
 
+from shopsync.app.dashboard.setup.outline import outline_file
 from shopsync.settings.loading import validate_settings
 from tests.support import remote_folders
 from tests.support.client import eventually
 from tests.support.dashboard import Page, session
+from tests.support.files import as_xlsx
+from tests.support.site import ImageHost
 from tests.support.web import Site
 
 CSV = b"SKU,Name,Price,Other,Stock\nNEW-1,Kettle,10.00,12.00,3\n"
@@ -111,6 +115,19 @@ async def test_an_address_is_fetched_on_a_schedule_by_a_worker_and_its_secrets_a
     assert KEY not in shown
     assert hub.store_sql("SELECT * FROM import_setups") == []
 
+    # The schedule alone changes with no dry run, and no file fetched.
+    fetches, schedule = len(supplier.requests), await owner.at("/admin/imports/acme/schedule")
+    assert KEY not in schedule.response.text
+    for answer in await asyncio.gather(*(schedule.press("Save", time="07:45") for _ in range(2))):
+        assert "Every day at 07:45" in answer.text
+
+    async def is_due_later():
+        return "T07:45" in (await hub.client.status())["jobs"]["import:acme"]["next_due_at"]
+
+    await eventually(is_due_later)
+    assert await owner.download() == download.replace("30 5 * * *", "45 7 * * *")
+    assert len(supplier.requests) == fetches
+
 
 async def test_two_saves_at_once_save_and_import_once_and_a_deletion_leaves_the_products(owner):
     dry_run = await owner.dry_run(await owner.upload())
@@ -118,6 +135,8 @@ async def test_two_saves_at_once_save_and_import_once_and_a_deletion_leaves_the_
     assert [(answer.path, answer.response.status_code) for answer in answers] == [("/admin/imports", 200)] * 3
     assert await owner.price_of_the_kettle() == "10.00"
     assert owner.hub.store_sql("SELECT COUNT(*) FROM runs WHERE job = 'import:acme'") == [["1"]]
+    for after_going_back in (await owner.at(dry_run.path), await dry_run.press("Discard this setup")):
+        assert "acme is saved." in after_going_back.response.text
 
     await owner.browser.post("/admin/do", data={"csrf": owner.csrf, "action": "pause", "subject": "import:acme"})
     assert "acme is deleted" in (await answers[-1].press("Delete")).text
@@ -150,7 +169,8 @@ async def test_only_what_a_dry_run_has_shown_is_saved_and_only_under_a_free_name
     taken = await columns.press("Show the dry run", import_name="Till")
     assert "There is already an import named till" in taken.text
     dry_run = await owner.dry_run(columns)
-    await columns.press("Preview", regular_price="column:Stock")
+    slip = await columns.press("Preview", regular_price="column:Stock")
+    assert '“Regular price” is taken from "Stock", as “Stock quantity” is' in slip.text
     assert "Nothing is saved, since the choices have changed" in (await dry_run.press("Save")).text
 
     failed = await owner.dry_run(columns, regular_price="column:Name")
@@ -164,6 +184,7 @@ async def test_a_saved_import_whose_name_the_file_has_taken_can_be_saved_under_a
     await owner.hub.service.saved_imports.save("till", table, "first", replaces=None)
     listed = await owner.at("/admin/imports")
     assert "It does not run: the settings file has an import of the same name" in listed.text
+    assert "import of that name goes on" in listed.html.xpath("//@data-confirm")[0]
     columns = await (await listed.press("Edit")).press("Upload", files={"file": ("prices.csv", CSV)})
     await (await owner.dry_run(columns, import_name="acme")).press("Save")
     assert await owner.price_of_the_kettle() == "10.00"
@@ -177,7 +198,8 @@ async def test_what_cannot_be_used_is_explained_and_no_form_works_without_its_to
     assert '"list.csv" is empty' in (await owner.upload(b"", "list.csv")).text
     for url in ("/etc/passwd", "file:///etc/passwd", "~/prices"):
         assert "That is not an address" in (await owner.fetch(url=url)).text
-    columns = await (await owner.at(f"{unreadable.path}/file")).press("Upload", files={"file": ("list.csv", CSV)})
+    columns = await (await owner.at(f"{unreadable.path}/file")).press("Upload", files={"file": ("acme.csv", CSV)})
+    assert columns.html.get_element_by_id("import_name").value == "acme"
     mistaken = await columns.press("Preview", **{"regular_price": "formula", "regular_price.text": "{Price} *"})
     assert "Preview Regular price: is not a formula" in mistaken.text
 
@@ -235,3 +257,57 @@ async def test_corrections_outlast_another_file_while_their_columns_do_and_draft
         columns = await (await owner.at(f"{columns.path}/file")).press("Upload", files={"file": ("b.csv", content)})
         chosen = columns.html.get_element_by_id("choices").fields
         assert (chosen["regular_price"], chosen["new"]) == (f"column:{price}", "draft")
+
+
+async def test_images_come_from_the_hosts_that_are_ticked_and_for_that_import_alone(make_hub, small_shop, tmp_path):
+    hub = make_hub(small_shop)
+    hub.settings["shop"]["uploads_dir"] = str(tmp_path)
+    await hub.start()
+    owner = await Owner.of(hub)
+
+    def has_image(sku):
+        post_id = small_shop.value(f"SELECT post_id FROM wp_postmeta WHERE meta_key = '_sku' AND meta_value = '{sku}'")
+        return bool(small_shop.meta(post_id, "_thumbnail_id"))
+
+    with ImageHost() as first, ImageHost() as second:
+        ticked, other = (host.address.removeprefix("http://") for host in (first, second))
+        first.interfere = lambda request: request.path == "/moved.png" and (302, {"Location": second.address}, b"")
+        file = f"SKU,Name,Price,Image\nA,Pot,1,{first.address}/a.png\nB,Pan,1,{second.address}/b.png\n"
+        columns = await owner.upload(f"{file}C,Cup,1,{first.address}/moved.png\n".encode())
+        boxes = columns.html.xpath("//*[@id = 'hosts']//input")
+        assert {box.name: box.checked for box in boxes} == {f"host:{ticked}": False, f"host:{other}": False}
+        dry_run = await owner.dry_run(columns, **{f"host:{ticked}": "on"})
+        assert f"the images on {other} would be left out" in dry_run.text
+        assert f"the images on {ticked}" not in dry_run.text
+        assert not first.requests
+        await dry_run.press("Save")
+        await owner.runs_have_ended()
+        assert ([has_image(sku) for sku in "ABC"], second.requests) == ([True, False, False], [])
+
+        rival = await owner.upload(f"SKU,Name,Price,Image\nD,Jug,1,{first.address}/d.png\n".encode(), "rival.csv")
+        await (await owner.dry_run(rival)).press("Save")
+        await owner.runs_have_ended()
+        assert not has_image("D")
+
+        # A host that is allowed later brings the images that were left out.
+        edited = await owner.browser.post("/admin/imports/acme/edit", data={"csrf": owner.csrf})
+        await (await owner.dry_run(await owner.at(edited.headers["location"]), other_hosts=other)).press("Save")
+        await owner.runs_have_ended()
+        assert [has_image(sku) for sku in "ABC"] == [True, True, True]
+    assert tomllib.loads(await owner.download())["imports"]["acme"]["image_hosts"] == sorted([ticked, other])
+
+
+async def test_a_table_with_no_header_is_saved_as_it_is_shown_and_the_guess_can_be_overruled(owner):
+    columns = await owner.upload(b"NEW-1,Kettle,10.00\nNEW-2,Pot,12.00\n")
+    assert columns.html.get_element_by_id("has_header").value == "no"
+    overruled = await columns.press("Preview", has_header="yes")
+    assert "Kettle (Pot)" in overruled.text
+    columns = await overruled.press("Preview", has_header="no")
+    await (await owner.dry_run(columns, regular_price="column:C")).press("Save")
+    assert await owner.price_of_the_kettle() == "10.00"
+    assert "Unchanged2" in (await owner.dry_run(await owner.edit())).text
+
+
+def test_a_workbook_with_several_lists_is_suggested_with_every_sheet_that_later_files_may_have():
+    sheets = {name: [["SKU", "Name", "Price"], [f"{name}-1", name, 5]] for name in ("Cups", "Pots")}
+    assert outline_file(BytesIO(as_xlsx(sheets)), {}, "_cost")[1]["sheet"] == "*"

@@ -7,7 +7,8 @@ import pytest
 
 from shopsync.app.dashboard.setup.address import Address, fetch_file, shown_address, source_from
 from shopsync.app.dashboard.setup.columns import column_choices, with_columns
-from shopsync.app.dashboard.setup.options import option_choices, schedule_choices, with_options, with_schedule
+from shopsync.app.dashboard.setup.options import option_choices, with_options
+from shopsync.app.dashboard.setup.schedule import schedule_choices, with_schedule
 from shopsync.app.dashboard.setup.wording import import_name, in_plain_words
 from shopsync.core.errors import UsageError
 from shopsync.settings.loading import validate_settings
@@ -44,6 +45,7 @@ def chosen(base=BASE, /, **changes):
     [
         {},
         {"supplier": True, "archive": [], "priority": 2, "create_as": "draft", "decimal_mark": ","},
+        {"image_hosts": ["cdn.acme.test", "img.acme.test:8443"]},
         {"creates": False, "archive": ["missing"], "date_format": "%d/%m/%Y"},
         {"price": {"base": "cost", "markup": {"percent": 12.5}, "rounding": {"ending": 0.9, "direction": "up"}}},
     ],
@@ -84,12 +86,18 @@ def test_a_choice_changes_its_own_setting(changes, section, name, spec):
         ({"attribute2": "column:Size"}, "Attribute Size is there twice"),
         ({"attribute2": "text", "attribute2.text": "Red"}, "Give each attribute a name"),
         ({"percent": "a fifth"}, "must be a number"),
+        ({"other_hosts": "*.acme.test"}, "is not a host for images"),
         ({"fixed": "1,000"}, "two decimals at most"),
     ],
 )
 def test_a_choice_that_makes_no_sense_is_refused(changes, reason):
     with pytest.raises(UsageError, match=reason):
         chosen(**changes)
+
+
+def test_other_hosts_may_be_typed_as_hosts_or_pasted_as_addresses():
+    typed = chosen(other_hosts=" CDN.acme.test, https://img.acme.test/a.png;cdn.acme.test/ ")
+    assert typed["image_hosts"] == ["cdn.acme.test", "img.acme.test"]
 
 
 def test_a_schedule_comes_back_as_it_was_chosen_and_only_an_address_has_one():
@@ -115,14 +123,19 @@ def test_an_address_is_taken_as_people_paste_it_and_survives_an_edit(typed, sour
     assert source_from(shown_address(source), source) == source
 
 
-def test_hidden_secrets_are_kept_only_for_the_same_server_and_user():
+def test_hidden_secrets_are_kept_only_for_the_same_place_and_user():
     shown = shown_address(SOURCE)
     assert shown == Address("https://acme.test/list.csv?key=HIDDEN", "me")
     assert source_from(shown, SOURCE) == SOURCE
-    for other in ("https://other.test/list.csv", "ftp://acme.test/list.csv", "https://acme.test:8443/list.csv"):
-        assert "password" not in source_from(Address(other, "me"), SOURCE)
-    with pytest.raises(UsageError, match="type the whole address again"):
-        source_from(shown._replace(url="https://other.test/list.csv?key=HIDDEN"), SOURCE)
+    for other in ("other.test/list.csv", "ftp://acme.test/list.csv", "acme.test:8443/list.csv", "acme.test/x/list.csv"):
+        assert "password" not in source_from(Address(f"{other}?key=secret", "me"), SOURCE)
+        with pytest.raises(UsageError, match="type the whole address again"):
+            source_from(Address(f"{other}?key=HIDDEN", "me"), SOURCE)
+    assert "password" not in source_from(Address("acme.test/list.csv?key=secret&to=other.test", "me"), SOURCE)
+
+    sftp = {"url": "sftp://me@acme.test/out/", "password": "private", "host_key": "ssh-ed25519 AAAA"}
+    assert source_from(shown_address(sftp)._replace(url="sftp://acme.test/new/"), sftp)["password"] == "private"
+    assert "password" not in source_from(shown_address(sftp)._replace(host_key="ssh-ed25519 BBBB"), sftp)
 
 
 async def test_plain_http_to_another_machine_is_refused_before_any_request(monkeypatch):

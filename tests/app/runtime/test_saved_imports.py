@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import weakref
 
 import pytest
 
@@ -86,6 +87,19 @@ async def test_a_run_asked_for_just_after_an_edit_has_the_new_settings(make_hub,
 
         await eventually(has_ended)
     assert price_of_the_kettle(small_shop) == [["11.00"]]
+
+
+async def test_a_worker_frees_the_features_that_a_save_has_replaced(make_hub, small_shop):
+    hub = make_hub(small_shop)
+    service = await hub.open()
+    async with in_background(work(service)):
+        await hub.idle()
+        await service.saved_imports.save("acme", PRICES, "first", replaces=None)
+        await service.adopt_saved_imports()
+        await hub.idle()
+        replaced = weakref.ref(service.parts)
+        await service.saved_imports.save("acme", PRICES, "second", replaces="first")
+        await eventually(lambda: replaced() is None)
 
 
 async def test_a_saved_import_that_cannot_be_used_is_a_problem_and_stops_nothing_else(make_hub, small_shop, supplier):

@@ -183,12 +183,6 @@ def test_a_table_with_no_header_keeps_its_first_row():
     assert drafted(text, has_header=True).sample.columns[0] == "1005"
 
 
-def test_inspect_names_the_hosts_that_the_images_need(tmp_path):
-    images = '"https://cdn.example/1.png, http://b.example:81/2.png"'
-    (file := tmp_path / "list.csv").write_text(f"Handle,Title,Variant Price,Image Src\noak,Oak,24.00,{images}\n")
-    assert 'image_hosts = ["cdn.example", "b.example:81"]' in run_command(["inspect", file]).stdout
-
-
 def test_a_known_layout_is_named_and_not_mapped():
     draft = drafted("Handle,Title,Variant Price\noak-shelf,Oak shelf,24.00\n")
     assert (draft.layout, draft.table) == ("shopify", {"format": "shopify"})
@@ -226,6 +220,18 @@ async def test_what_inspect_prints_is_added_to_the_settings_and_runs(grocer, tmp
     assert grocer.shop.sql(
         "SELECT sku, min_price, onsale, stock_quantity FROM wp_wc_product_meta_lookup WHERE sku LIKE 'N-%' ORDER BY sku"
     ) == [["N-1", "99.9000", "1", "10"], ["N-2", "80.0000", "0", "3"]]
+
+
+@pytest.mark.parametrize("headings", ["SKU,Name,Price,Images", "Handle,Title,Variant Price,Image Src"])
+def test_inspect_allows_the_hosts_of_the_images_but_none_that_may_be_private(tmp_path, headings):
+    private = ["127.0.0.1:81", "[::1]:81", "localhost", "nas.local", "printer", "0x7f.1"]
+    cells = [f"http://{host}/a.png" for host in private]
+    cells += ["https://CDN.acme.test/a.png|https://img.acme.test:8443/fetch/https://origin.test/b.png"]
+    rows = [f"a-{number},Pot {number},1,{cell}" for number, cell in enumerate(cells)]
+    (file := tmp_path / "list.csv").write_text("\n".join([headings, *rows]))
+    printed = run_command(["inspect", file, "--name", "one"]).stdout
+    assert tomllib.loads(printed)["imports"]["one"]["image_hosts"] == ["cdn.acme.test", "img.acme.test:8443"]
+    assert f"A private network may have {', '.join(private)}." in printed
 
 
 def test_inspect_names_a_file_that_it_cannot_read(tmp_path):

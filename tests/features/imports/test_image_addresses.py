@@ -1,4 +1,4 @@
-"""Cells with images' addresses that hold the very sign that separates them."""
+"""The images that an import's file gives by their addresses."""
 
 import pytest
 
@@ -30,3 +30,26 @@ async def test_an_address_may_hold_the_separator(grocer, split, between):
     every, escaped = (grocer.id_of(sku, "_sku") for sku in ("ALL", "ESCAPED"))
     assert grocer.shop.meta(every, "_thumbnail_id") == grocer.shop.meta(escaped, "_thumbnail_id")
     assert len(grocer.shop.meta(every, "_product_image_gallery").split(",")) == 2
+
+
+async def test_images_for_new_products_that_failed_come_with_a_later_file_unless_staff_have_chosen_one(grocer):
+    grocer.imports.clear()
+    on_create = {"name": "SKU", "images": "Image", "image_alt": "SKU"}
+    grocer.imports["pictures"] = {"match": {"sku": "SKU"}, "fields": {"regular_price": "Price"}, "on_create": on_create}
+    with ImageHost() as host:
+        grocer.hub.settings["shop"]["uploads_dir"] = "incoming"
+        grocer.imports["pictures"]["image_hosts"] = [host.address.partition("//")[2]]
+        file = table(["SKU", "Price", "Image"], *([sku, "10", f"{host.address}/{sku}.png"] for sku in ("LATE", "OWN")))
+        host.interfere = lambda request: (404, {}, b"")
+        await grocer.run("pictures", file)
+        late, own = (grocer.id_of(sku, "_sku") for sku in ("LATE", "OWN"))
+        grocer.shop.set_meta(own, _thumbnail_id="99999")
+        host.interfere = lambda request: None
+        await grocer.run("pictures", file)
+        assert grocer.shop.meta(grocer.shop.meta(late, "_thumbnail_id"), "_wp_attachment_image_alt") == "LATE"
+        assert grocer.shop.meta(own, "_thumbnail_id") == "99999"
+
+        # Once they have come, they are the staff's to remove.
+        grocer.shop.sql(f"DELETE FROM wp_postmeta WHERE meta_key = '_thumbnail_id' AND post_id IN ({late}, {own})")
+        assert counts(await grocer.run("pictures", file)) == {"unchanged": 2}
+    assert not any(grocer.shop.meta(post_id, "_thumbnail_id") for post_id in (late, own))

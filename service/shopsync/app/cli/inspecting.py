@@ -12,7 +12,8 @@ from shopsync.app.cli.output import to_json
 from shopsync.core.display import quoted, readable_name
 from shopsync.core.errors import UsageError
 from shopsync.features.imports.draft.columns import Table
-from shopsync.features.imports.draft.drafting import Draft, draft_import, image_hosts
+from shopsync.features.imports.draft.drafting import Draft, draft_import
+from shopsync.features.imports.draft.image_hosts import has_public_name
 from shopsync.features.imports.draft.toml_text import import_toml
 from shopsync.features.imports.faults import faults_of, listed
 from shopsync.formulas.cells import VALUE_SEPARATOR
@@ -32,7 +33,7 @@ async def inspect_file(path: Path, name: str, given: Table, config: Path | None,
     file_name = quoted(readable_name(os.fsencode(path.name)))
     try:
         with path.open("rb") as file, faults_of(file_name):
-            draft = draft_import(file, given, pricing.cost_key)
+            draft = _with_image_hosts(draft_import(file, given, pricing.cost_key))
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror or 'is not a file'}") from None
     if as_json:
@@ -43,6 +44,17 @@ async def inspect_file(path: Path, name: str, given: Table, config: Path | None,
     echo("".join(f"\n# {line}".rstrip() for line in _description(file_name, draft)))
     echo(import_toml(name, draft.table), nl=False)
     return 0
+
+
+def _with_image_hosts(draft: Draft) -> Draft:
+    """Allows the images' hosts, except any by which a supplier's file could reach into the server's own network."""
+    hosts, table, notes = draft.image_hosts, dict(draft.table), list(draft.notes)
+    if public := [host for host in hosts if has_public_name(host)]:
+        table["image_hosts"] = public
+        notes.append("Images are fetched from the hosts in `image_hosts`: take out any that you do not trust.")
+    if others := [host for host in hosts if host not in public]:
+        notes.append(f"A private network may have {', '.join(others)}. For the images there, add it to `image_hosts`.")
+    return draft._replace(table=table, notes=notes)
 
 
 def _values_by_column(draft: Draft) -> dict[str, list[str]]:
@@ -70,8 +82,6 @@ def _description(file_name: str, draft: Draft) -> Iterator[str]:
     yield from draft.notes
     if others := [choice.name for choice in draft.encodings if choice.name != draft.table["encoding"]]:
         yield f"If its letters are wrong, try --encoding with one of {', '.join(others)}."
-    if hosts := image_hosts(sample):
-        yield f"Its images are fetched only if [shop] has their hosts: image_hosts = [{listed(hosts)}]"
     if draft.layout:
         yield f"It needs no mapping. To change the layout's own, print it with: shopsync layout {draft.layout}"
     else:

@@ -12,13 +12,21 @@ from starlette.exceptions import HTTPException
 
 from shopsync.app.api.context import current_features
 from shopsync.app.api.problems import explain_error
-from shopsync.app.dashboard.rendering import page
+from shopsync.app.dashboard.rendering import page, redirect_to
 from shopsync.app.dashboard.sessions import Session
 from shopsync.core.errors import ShopsyncError, TooLargeError
 
 FORM_BYTES = 16 * 1024
 # The form with a mapping has several controls for each attribute.
 _LONG_FORM_BYTES, _LONG_FORM_FIELDS = 2**20, 3000
+
+
+class AlreadyDoneError(Exception):
+    """A page or form belongs to something that is finished. The browser is led to `path`, and shown the notice."""
+
+    def __init__(self, path: str, notice: str) -> None:
+        super().__init__(notice)
+        self.path = path
 
 
 class _PageRoute(APIRoute):
@@ -30,6 +38,8 @@ class _PageRoute(APIRoute):
         async def with_errors_as_pages(request: Request) -> Response:
             try:
                 return await handle(request)
+            except AlreadyDoneError as done:
+                return redirect_to(request, done.path, str(done))
             except (HTTPException, RequestValidationError, ShopsyncError) as error:
                 found = explain_error(request, error)
                 template = "sign_in" if found.status in (401, 429) else "error"

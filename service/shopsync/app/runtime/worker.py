@@ -4,6 +4,7 @@ A duty is one kind of such work. With Redis, arq calls the duties. Otherwise pol
 """
 
 import asyncio
+import gc
 import time
 from collections.abc import Coroutine, Mapping
 from contextlib import AsyncExitStack, suppress
@@ -53,13 +54,19 @@ async def _do_duties(service: Service, adopted: Assembly) -> None:
     while True:
         while adopted is not service.assembly:
             adopted = await _adopt_settings(service, waits_out=UnavailableError)
-        async with adopted.in_use(), AsyncExitStack() as stack:
-            loops = [Duty(service, *named) for feature in service.features for named in feature.loops.items()]
-            await until_one_ends(
-                adopted.is_replaced.wait(),
-                *(_repeat(duty, _POLL_SECONDS) for duty in loops),
-                *_callers(service, duties_of(service, stack), service.worker_name),
-            )
+            # The old features refer to each other, so what they have cached would outlast many more saves.
+            gc.collect()
+        await _do_duties_until_replaced(service, adopted)
+
+
+async def _do_duties_until_replaced(service: Service, assembly: Assembly) -> None:
+    async with assembly.in_use(), AsyncExitStack() as stack:
+        loops = [Duty(service, *named) for feature in service.features for named in feature.loops.items()]
+        await until_one_ends(
+            assembly.is_replaced.wait(),
+            *(_repeat(duty, _POLL_SECONDS) for duty in loops),
+            *_callers(service, duties_of(service, stack), service.worker_name),
+        )
 
 
 def _callers(service: Service, duties: Mapping[Call, Duty], name: str) -> list[Coroutine[Any, Any, None]]:

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Set
 from functools import partial
 from pathlib import PurePosixPath
 from urllib.parse import unquote
@@ -43,9 +43,15 @@ class Attachments:
         await self._downloader.aclose()
         await self._library.aclose()
 
-    async def bring(self, url: str, source_key: SourceKey, sizes: Sizes) -> PostChange:
-        """Downloads an image and stores it. Returns what to pass to the library's `attach`."""
-        return await self.make(PurePosixPath(file_name(url)).stem, partial(self._download, url), source_key, sizes)
+    async def bring(
+        self, url: str, source_key: SourceKey, sizes: Sizes, more_hosts: Set[str] = frozenset()
+    ) -> PostChange:
+        """Downloads an image and stores it. Returns what to pass to the library's `attach`.
+
+        It may also come from `more_hosts`, which the site's own settings do not allow.
+        """
+        download = partial(self._download, url, more_hosts)
+        return await self.make(PurePosixPath(file_name(url)).stem, download, source_key, sizes)
 
     async def make(
         self, name: str, content: Callable[[], Awaitable[bytes]], source_key: SourceKey, sizes: Sizes
@@ -60,14 +66,22 @@ class Attachments:
                 picture = await asyncio.to_thread(make_picture, data, name, sizes)
             return await self._library.store(picture, without_shortcodes(name.replace("<", "&lt;")), source_key)
 
-    async def _download(self, url: str) -> bytes:
-        """Fetches an image. If `image_hosts` is not set, the hosts that the shop itself uses are allowed."""
+    async def _download(self, url: str, more_hosts: Set[str]) -> bytes:
+        await self._learn_shop_hosts(url)
+        return await self._downloader.fetch(url, more_hosts)
+
+    async def allows(self, url: str) -> bool:
+        """Says whether the site's own settings let an image be fetched from this address."""
+        await self._learn_shop_hosts(url)
+        return self._downloader.allows(url)
+
+    async def _learn_shop_hosts(self, url: str) -> None:
+        """If `image_hosts` is not set, allows the hosts that the shop itself uses. It asks only if `url` needs it."""
         if self._options.image_hosts is None and not self._downloader.allows(url):
             async with self._asking_for_hosts:
                 if time.monotonic() > self._next_asking:
                     self._downloader.allow(hosts_of(await self._shop_addresses()))
                     self._next_asking = time.monotonic() + _HOSTS_SECONDS
-        return await self._downloader.fetch(url)
 
 
 def file_name(url: str) -> str:

@@ -1,6 +1,6 @@
 """Fetches images, from allowed hosts only."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from contextlib import suppress
 from functools import partial
 
@@ -27,12 +27,16 @@ def hosts_of(addresses: Iterable[str]) -> list[str]:
     return hosts
 
 
+def listed_hosts(hosts: Iterable[str]) -> frozenset[str]:
+    """Returns the hosts of an `image_hosts` setting, in each form that `host_of` can give for them."""
+    return frozenset(hosts_of(f"{scheme}://{host}" for host in hosts for scheme in ("http", "https")))
+
+
 class Downloader:
     """Fetches files of a limited size from a set of allowed hosts. Each redirect must lead to an allowed host too."""
 
     def __init__(self, hosts: Iterable[str], max_bytes: int) -> None:
-        self._hosts: set[str] = set()
-        self.allow(hosts)
+        self._hosts = listed_hosts(hosts)
         self._max_bytes = max_bytes
         self._clients: dict[str, HttpClient] = {}
 
@@ -42,7 +46,7 @@ class Downloader:
 
     def allow(self, hosts: Iterable[str]) -> None:
         """Replaces the set of allowed hosts."""
-        self._hosts = {host_of(f"{scheme}://{host}") for host in hosts for scheme in ("http", "https")}
+        self._hosts = listed_hosts(hosts)
 
     def allows(self, address: str) -> bool:
         try:
@@ -50,11 +54,12 @@ class Downloader:
         except httpx.InvalidURL:
             return False
 
-    async def fetch(self, address: str) -> bytes:
+    async def fetch(self, address: str, more_hosts: Set[str]) -> bytes:
+        """Fetches a file. `more_hosts`, from `listed_hosts`, are allowed too, for this file alone."""
         try:
             url = httpx.URL(address)
             for _ in range(_MAX_REDIRECTS + 1):
-                client = self._client_for(url)
+                client = self._client_for(url, more_hosts)
                 reply = await client.send(partial(client.build_request, "GET", url), lambda reply: reply, retry=False)
                 if reply.status == 200:
                     return reply.body
@@ -65,11 +70,11 @@ class Downloader:
             raise UnreadableError("its address is not valid") from None
         raise UnavailableError(f"it redirects more than {_MAX_REDIRECTS} times")
 
-    def _client_for(self, url: httpx.URL) -> HttpClient:
+    def _client_for(self, url: httpx.URL, more_hosts: Set[str]) -> HttpClient:
         host = host_of(url)
         if url.scheme not in ("http", "https") or url.userinfo:
             raise UnreadableError("its address is not a plain http or https one")
-        if host not in self._hosts:
+        if host not in self._hosts and host not in more_hosts:
             raise UnreadableError(f"{host[:200]} is not in image_hosts")
         if host not in self._clients:
             self._clients[host] = HttpClient(

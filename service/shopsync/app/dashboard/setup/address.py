@@ -57,20 +57,18 @@ def without_password(typed: Address, source: Table | None) -> Address:
 def source_from(typed: Address, earlier: Table | None) -> Table:
     """Returns the source for what was typed into the form, which had shown the source `earlier`.
 
-    What the form had hidden is taken from `earlier`. So is the password if none is typed, but only for the same server
-    and user, or anyone could have it sent to a server of their own.
+    The password, if none is typed, and what the form had hidden are taken from `earlier` if they go to the same place.
+    Otherwise anyone could have them sent to a server of their own.
     """
     text = f"https://{typed.url}" if _STARTS_WITH_A_HOST.match(typed.url) else typed.url
     if not (url := server_url(text, "https", "http", "ftp", "ftps", "sftp")) or not text.isprintable():
         raise UsageError("That is not an address. It should look like https://supplier.example/prices.csv.")
-    before = urlsplit(earlier.get("url", "") if earlier else "")
     user, password = typed.user or unquote(url.username or ""), typed.password or unquote(url.password or "")
     netloc = f"{quote(user, safe='')}@{_host_and_port(url)}" if user else _host_and_port(url)
     url = url._replace(netloc=netloc, fragment="")
-    if earlier and (url.scheme, url.netloc) == (before.scheme, before.netloc):
+    if earlier and _is_same_place(url, typed.host_key, earlier):
         password = password or earlier.get("password", "")
-        if url.query == urlsplit(shown_address(earlier).url).query:
-            url = url._replace(query=before.query)
+        url = url._replace(query=urlsplit(earlier["url"]).query)
     if HIDDEN in url.query:
         raise UsageError(f"Parts of this address are shown as {HIDDEN}. To change it, type the whole address again.")
     if not user and (password or url.scheme == "sftp"):
@@ -84,6 +82,19 @@ def source_from(typed: Address, earlier: Table | None) -> Table:
         "host_key": typed.host_key if url.scheme == "sftp" else "",
     }
     return {key: value for key, value in source.items() if value}
+
+
+def _is_same_place(url: SplitResult, host_key: str, earlier: Table) -> bool:
+    """Says whether an address leads where a source's secrets have gone so far.
+
+    On the web that takes the whole address, since strangers can share one host, as they do a storage service's.
+    """
+    before, shown = urlsplit(earlier.get("url", "")), shown_address(earlier)
+    if (url.scheme, url.netloc) != (before.scheme, before.netloc):
+        return False
+    if url.scheme.startswith("http"):
+        return url.path == before.path and url.query in (before.query, urlsplit(shown.url).query)
+    return url.scheme != "sftp" or host_key == shown.host_key
 
 
 def _host_and_port(url: SplitResult) -> str:

@@ -7,19 +7,23 @@ such as a table of values, stays as it is for as long as the row's column does.
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, product
 from urllib.parse import quote, unquote
 
+from shopsync.core.display import quoted
 from shopsync.core.errors import UsageError
 from shopsync.features.imports.draft.headings import label_of
 from shopsync.features.imports.saved.setups import Table
 from shopsync.settings.fields import canonical_field
 from shopsync.settings.layouts import with_layout
 
-# These are the values of a row's list, besides "" for none. A column's heading follows `COLUMN`.
+# These are the values of a row's list, besides "" for none. A column's heading follows `COLUMN`. `FORMULA` is one that
+# the owner types, and `WORKED_OUT` is the one that the mapping came with.
 COLUMN, TEXT, FORMULA, WORKED_OUT = "column:", "text", "formula", "worked-out"
 _FIELD_SECTIONS = ("fields", "on_create")
 _NAMED_GROUPS = {"attribute": "Attribute", "meta": "Custom field"}
+_PRICES = ("regular_price", "sale_price", "cost")
+_OTHER_NUMBERS = ("sku", "gtin", "stock_quantity", "weight")
 _SPARE_ROWS = 1
 _MOST_NAMED_ROWS = 200
 _IN_STOCK_WORDS = {
@@ -140,6 +144,16 @@ def column_choice(heading: str) -> str:
 
 def chosen_column(choice: str) -> str | None:
     return unquote(choice.removeprefix(COLUMN)) if choice.startswith(COLUMN) else None
+
+
+def price_warnings(choices: Mapping[str, str], cost_key: str) -> list[str]:
+    """Returns a warning for each price that is taken from the column of another number, such as the stock."""
+    labels = {target.key: target.label for target in fixed_targets(cost_key)}
+    return [
+        f"“{labels[price]}” is taken from {quoted(column)}, as “{labels[other]}” is. Is that the right column?"
+        for price, other in product(_PRICES, _OTHER_NUMBERS)
+        if (column := chosen_column(choices.get(price, ""))) and choices[price] == choices.get(other)
+    ]
 
 
 def _origin_of(spec: Table) -> tuple[str, str]:

@@ -15,6 +15,7 @@ from shopsync.app.dashboard.setup import options
 from shopsync.app.dashboard.setup.address import fetch_file
 from shopsync.app.dashboard.setup.columns import as_own_mapping, chosen_column, column_choices, with_columns
 from shopsync.app.dashboard.setup.outline import outline_file
+from shopsync.app.dashboard.setup.schedule import SCHEDULE_KEYS
 from shopsync.app.dashboard.setup.wording import import_name
 from shopsync.app.runtime.service import Service
 from shopsync.core.display import quoted
@@ -81,8 +82,14 @@ class Editor:
         """Gives a setup a file. The earlier choices of how to read one stay, if they suit it."""
         if not file.seek(0, SEEK_END):
             raise BadFileError(f"{quoted(name)} is empty")
-        setup.file_name, setup.name = name, setup.name or self._free_name(name)
-        await self._outline(setup, file, reading := options.chosen_reading(setup.choices))
+        is_named_for_its_file = not setup.edits and setup.name == self._free_name(setup.file_name)
+        if is_named_for_its_file or not setup.name:
+            setup.name = self._free_name(name)
+        setup.file_name = name
+        reading = options.chosen_reading(setup.choices)
+        if not setup.edits:  # Any table can be read as having no header, so no fault would show that this one has.
+            reading.pop("has_header", None)
+        await self._outline(setup, file, reading)
         if setup.outline.fault and reading:
             await self._outline(setup, file, {})
         await self.setups.put_with_file(setup, file, origin)
@@ -104,8 +111,8 @@ class Editor:
             suggests |= self._needs_a_suggestion(setup, outline)
             setup.outline = outline if suggests else replace(outline, notes=[])
         if suggests and not setup.outline.fault:
-            kept_options = {key: setup.choices[key] for key in options.LASTING_KEYS if setup.choices.get(key)}
-            kept_schedule = {key: setup.base[key] for key in options.SCHEDULE_KEYS if key in setup.base}
+            kept_options = options.lasting_choices(setup.choices)
+            kept_schedule = {key: setup.base[key] for key in SCHEDULE_KEYS if key in setup.base}
             self._start_from(setup, suggested | kept_schedule)
             setup.choices |= kept_options
         else:

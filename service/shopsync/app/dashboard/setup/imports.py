@@ -1,4 +1,4 @@
-"""The routes that list the imports, and that edit, download or delete one that was saved on the dashboard."""
+"""The routes that list the imports, and that edit, schedule, download or delete one that was saved on the dashboard."""
 
 from typing import NamedTuple
 
@@ -10,11 +10,12 @@ from shopsync.app.dashboard.rendering import HEADERS, page, redirect_to
 from shopsync.app.dashboard.routes import checked_form, page_router
 from shopsync.app.dashboard.setup import saving
 from shopsync.app.dashboard.setup.address import HIDDEN, shown_address, without_secrets
-from shopsync.app.dashboard.setup.options import schedule_in_words
-from shopsync.app.dashboard.setup.steps import IMPORTS_PAGE, editor_of
+from shopsync.app.dashboard.setup.schedule import schedule_in_words, schedule_view
+from shopsync.app.dashboard.setup.steps import IMPORTS_PAGE, editor_of, texts_of
 from shopsync.app.dashboard.setup.wording import in_plain_words
 from shopsync.app.ops.history import recent_runs
 from shopsync.app.runtime.service import Service
+from shopsync.core.errors import UsageError
 from shopsync.features.imports.draft.toml_text import import_toml
 from shopsync.features.imports.feature import import_job
 from shopsync.features.imports.saved.feature import saved_import
@@ -33,7 +34,9 @@ class ListedImport(NamedTuple):
     fault: str = ""
     origin: str = ""
     last_run: Run | None = None
-    is_supplier: bool = False
+    has_schedule: bool = False
+    # This tells the owner what a deletion would do.
+    if_deleted: str = ""
 
 
 @router.get("/imports")
@@ -47,12 +50,21 @@ async def imports_page(request: Request) -> Response:
 
 
 async def _saved(service: Service, saved: SavedImport) -> ListedImport:
+    listed = ListedImport(saved.name, saved.version, if_deleted=_effect_of_deleting(service, saved))
     if fault := service.parts.saved_import_faults.get(saved.name):
-        return ListedImport(saved.name, saved.version, in_plain_words(fault, service.settings.pricing.cost_key))
-    own, origin = service.settings.imports[saved.name], "Its files are uploaded by hand."
-    if schedule := own.effective_schedule:
+        return listed._replace(fault=in_plain_words(fault, service.settings.pricing.cost_key))
+    origin = "Its files are uploaded by hand."
+    if schedule := service.settings.imports[saved.name].effective_schedule:
         origin = f"{schedule_in_words(schedule)}, from {shown_address(saved.table.get('source')).url}"
-    return ListedImport(saved.name, saved.version, "", origin, await _last_run(service, saved.name), own.supplier)
+    return listed._replace(origin=origin, last_run=await _last_run(service, saved.name), has_schedule=bool(schedule))
+
+
+def _effect_of_deleting(service: Service, saved: SavedImport) -> str:
+    if saved.name in service.file_settings.imports:
+        return "The settings file's import of that name goes on, with all its products."
+    if saved.table.get("supplier"):
+        return "If other suppliers remain, its offers are withdrawn, and what only it has is no longer sold."
+    return "Its products stay in the shop, but are no longer updated."
 
 
 async def _last_run(service: Service, name: str) -> Run | None:
@@ -63,6 +75,21 @@ async def _last_run(service: Service, name: str) -> Run | None:
 async def edit(request: Request, name: str) -> Response:
     async with checked_form(request):
         return redirect_to(request, f"/admin/setup/{(await editor_of(request).edit(name)).id}")
+
+
+@router.get("/imports/{name}/schedule")
+async def schedule_page(request: Request, name: str) -> Response:
+    table = saved_import(context(request).service.parts, name).table
+    if not (address := shown_address(table.get("source"))).url:
+        raise UsageError(f"{name} has no address to fetch files from. Edit it to give it one.")
+    return page(request, "setup/schedule", import_name=name, address=address, **schedule_view(table))
+
+
+@router.post("/imports/{name}/schedule")
+async def save_schedule(request: Request, name: str) -> Response:
+    async with checked_form(request) as form, actions_of(request).logging("schedule import", name):
+        await saving.save_schedule(context(request).service, name, texts_of(form))
+    return redirect_to(request, IMPORTS_PAGE, f"The schedule of {name} is saved.")
 
 
 @router.post("/imports/{name}/delete")

@@ -1,32 +1,17 @@
-"""Converts between an import's settings and the form's choices for reading, pricing, creating and the schedule."""
+"""Converts between an import's settings and the form's choices for reading, pricing and creating."""
 
 import re
 from collections.abc import Mapping
 
-from shopsync.app.dashboard.setup.outline import EVERY_SHEET
+from shopsync.app.dashboard.setup.image_hosts import chosen_hosts, host_choices, is_host_choice
 from shopsync.core.errors import UsageError
 from shopsync.features.imports.saved.setups import Table
 
 Choices = Mapping[str, str]
 
 # A change of one of these may give the file other columns.
-READING_KEYS = ("encoding", "sheet", "item", "member")
-# These choices do not depend on the file, and so outlast a new suggestion.
-LASTING_KEYS = ("new", "updates", "missing", "supplier", "priority", "percent", "fixed", "ending", "base")
-SCHEDULE_KEYS = ("schedule", "max_silence_hours")
-SCHEDULES = {
-    "*/15 * * * *": "Every 15 minutes",
-    "0 * * * *": "Every hour",
-    "0 */6 * * *": "Every 6 hours",
-}
-DAILY = "daily"
-SILENCES = {
-    "": "For twice as long as usual",
-    "72": "For 3 days",
-    "192": "For 8 days",
-    "768": "For 32 days",
-    "0": "Never warn me",
-}
+READING_KEYS = ("encoding", "sheet", "item", "member", "has_header")
+_LASTING_KEYS = ("new", "updates", "missing", "supplier", "priority", "percent", "fixed", "ending", "base")
 DATE_FORMATS = {"": "As each date shows", "%d/%m/%Y": "Day first: 31/12/2027", "%m/%d/%Y": "Month first: 12/31/2027"}
 _OPTION_KEYS = (
     "decimal_mark",
@@ -38,21 +23,23 @@ _OPTION_KEYS = (
     "supplier",
     "priority",
     "price",
+    "image_hosts",
 )
 _NO_NEW_PRODUCTS = "none"
 _NUMBER = re.compile(r"[-+]?\d{1,9}(\.\d{1,2})?", re.ASCII)
-_DAILY_SCHEDULE = re.compile(r"(\d+) (\d+) \* \* \*")
-_TIME = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)", re.ASCII)
 
 
 def reading_choices(table: Table) -> dict[str, str]:
-    """Returns the choices that show how a file is read. A list of sheets is shown as all of them."""
+    """Returns the choices that show how a file is read."""
     choices = {key: table.get(key, "") for key in READING_KEYS}
-    return choices | ({"sheet": EVERY_SHEET} if isinstance(choices["sheet"], list) else {})
+    return choices | {"has_header": {True: "yes", False: "no"}.get(choices["has_header"], "")}
 
 
 def chosen_reading(choices: Choices) -> Table:
-    return {key: value for key in READING_KEYS if (value := choices.get(key, "")).strip()}
+    reading: Table = {key: value for key in READING_KEYS if (value := choices.get(key, "")).strip()}
+    if "has_header" in reading:
+        reading["has_header"] = reading["has_header"] == "yes"
+    return reading
 
 
 def option_choices(table: Table) -> dict[str, str]:
@@ -70,7 +57,13 @@ def option_choices(table: Table) -> dict[str, str]:
         "fixed": str(price.get("markup", {}).get("fixed", "")),
         "ending": str(price.get("rounding", {}).get("ending", "")),
         "base": price.get("base", ""),
+        **host_choices(table),
     }
+
+
+def lasting_choices(choices: Choices) -> dict[str, str]:
+    """Returns the choices that do not depend on the file's columns, and so outlast a new suggestion."""
+    return {key: value for key, value in choices.items() if value and (key in _LASTING_KEYS or is_host_choice(key))}
 
 
 def with_options(table: Table, choices: Choices, cost_key: str) -> Table:
@@ -93,6 +86,8 @@ def with_options(table: Table, choices: Choices, cost_key: str) -> Table:
         table["archive"] = ["missing"]
     if rules := _price_rules(choices):
         table["price"] = rules
+    if hosts := chosen_hosts(choices):
+        table["image_hosts"] = hosts
     return table
 
 
@@ -117,36 +112,3 @@ def _number(choices: Choices, key: str, what: str, least: float, most: float) ->
     if not (_NUMBER.fullmatch(text) and least <= float(text) <= most):
         raise UsageError(f"{what} must be a number from {least:,} to {most:,}, with two decimals at most.")
     return float(text) if "." in text else int(text)
-
-
-def schedule_choices(table: Table) -> dict[str, str]:
-    """Returns the choices that show when an import fetches its file: by default, every hour."""
-    schedule, silence = table.get("schedule", "0 * * * *"), str(table.get("max_silence_hours", ""))
-    if daily := _DAILY_SCHEDULE.fullmatch(schedule):
-        return {"schedule": DAILY, "time": f"{int(daily[2]):02}:{int(daily[1]):02}", "silence": silence}
-    return {"schedule": schedule, "time": "06:00", "silence": silence}
-
-
-def schedule_in_words(schedule: str) -> str:
-    choices = schedule_choices({"schedule": schedule})
-    return (
-        f"Every day at {choices['time']}" if choices["schedule"] == DAILY else SCHEDULES.get(schedule, "On a schedule")
-    )
-
-
-def with_schedule(table: Table, choices: Choices) -> Table:
-    """Returns the settings with the schedule that was chosen, or with none if they have no source."""
-    table = {key: value for key, value in table.items() if key not in SCHEDULE_KEYS}
-    if "source" not in table:
-        return table
-    schedule = choices.get("schedule", "")
-    if schedule == DAILY and (time := _TIME.fullmatch(choices.get("time", ""))):
-        schedule = f"{int(time[2])} {int(time[1])} * * *"
-    elif schedule not in SCHEDULES:
-        raise UsageError("Choose how often the file is fetched and, for every day, a time such as 06:00.")
-    silence = choices.get("silence", "")
-    return (
-        table
-        | {"schedule": schedule}
-        | ({"max_silence_hours": int(silence)} if silence and silence in SILENCES else {})
-    )

@@ -35,6 +35,8 @@ def outline_file(file: IO[bytes], reading: Table, cost_key: str) -> tuple[FileOu
         encodings={one.name: one.words for one in draft.encodings},
         notes=draft.notes,
     )
+    if isinstance(draft.table.get("sheet"), list):  # the form offers one sheet or all, and a later file may have more
+        return outline, draft.table | {"sheet": EVERY_SHEET}
     return outline, draft.table
 
 

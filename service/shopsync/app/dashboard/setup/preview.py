@@ -7,6 +7,7 @@ from itertools import islice
 from typing import IO, NamedTuple
 
 from shopsync.app.dashboard.setup.wording import start_of_html
+from shopsync.features.imports.draft.image_hosts import commonest_hosts
 from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.known import import_for
 from shopsync.features.imports.map.layout import AttributeCell, Fields, sku_code
@@ -16,7 +17,6 @@ from shopsync.features.imports.share.margins import Margins
 from shopsync.pricing.inputs import PricingInput
 from shopsync.pricing.pipeline import NoPriceError
 from shopsync.settings.imports import Import
-from shopsync.writer.media.download import hosts_of
 
 ROWS_READ = 200
 _SHOWN_PRODUCTS = 3
@@ -55,7 +55,7 @@ class Preview:
     rejected_count: int
     # Whether the file has more rows than were read.
     has_more: bool
-    image_hosts: set[str]
+    image_hosts: list[str]
 
 
 def preview_of(file: IO[bytes], settings: Import, notation: Notation, margins: Margins | None) -> Preview:
@@ -67,8 +67,8 @@ def preview_of(file: IO[bytes], settings: Import, notation: Notation, margins: M
     shown = products[:_SHOWN_PRODUCTS]
     if not any(product.variations for product in shown):
         shown += [product for product in products if product.variations][:1]
-    hosts = hosts_of(address for row in sound for address in row.fields.get("images") or ())
-    return Preview(shown, rejections[:_SHOWN_REJECTIONS], len(rejections), len(rows) == ROWS_READ, set(hosts))
+    hosts = commonest_hosts(address for row in sound for address in row.fields.get("images") or ())
+    return Preview(shown, rejections[:_SHOWN_REJECTIONS], len(rejections), len(rows) == ROWS_READ, hosts)
 
 
 def _with_variations(rows: list[MappedRow], notation: Notation, margins: Margins | None) -> list[Product]:

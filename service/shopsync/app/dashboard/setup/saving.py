@@ -1,13 +1,15 @@
-"""Saves a setup as an import, and deletes a saved import. Each is logged as an operator's action."""
+"""Saves a setup as an import, and changes the schedule of a saved import or deletes it."""
 
+import secrets
 from collections.abc import Mapping
 
 from shopsync.app.dashboard.setup.editor import Editor
-from shopsync.app.dashboard.setup.options import with_schedule
+from shopsync.app.dashboard.setup.schedule import with_schedule
 from shopsync.app.ops.actions import Actions
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import UsageError
 from shopsync.features.imports.feature import ImportFeature
+from shopsync.features.imports.saved.feature import checked_settings, saved_import, settings_without
 from shopsync.features.imports.saved.forgetting import forget_import, forget_newest_file
 from shopsync.features.imports.saved.setups import Setup
 from shopsync.runs.run import Run, RunState
@@ -50,6 +52,20 @@ async def import_now(service: Service, editor: Editor, actions: Actions, setup: 
     if setup.file_origin == "last":
         return await actions.apply(setup.name, None)
     return await actions.run(importing.job.name)
+
+
+async def save_schedule(service: Service, name: str, form: Mapping[str, str]) -> None:
+    """Gives a saved import the form's schedule. That needs no dry run, since a file's rows come out the same."""
+    parts = service.parts
+    saved = saved_import(parts, name)
+    table = with_schedule(saved.table, form)
+    if table == saved.table:
+        return
+    await checked_settings(parts, settings_without(parts, name), name, table)
+    is_saved = await service.saved_imports.save(name, table, secrets.token_hex(16), replaces=saved.version)
+    await service.adopt_saved_imports()
+    if not is_saved and saved_import(service.parts, name).table != table:  # it is the same after a double click
+        raise UsageError(f"Nothing is saved, since someone else has just changed {name}.")
 
 
 async def delete(service: Service, name: str, version: str) -> None:

@@ -12,7 +12,7 @@ from shopsync.app.api.context import context
 from shopsync.app.api.problems import explain_error
 from shopsync.app.dashboard.forms import actions_of
 from shopsync.app.dashboard.rendering import page, redirect_to
-from shopsync.app.dashboard.routes import checked_form, page_router
+from shopsync.app.dashboard.routes import AlreadyDoneError, checked_form, page_router
 from shopsync.app.dashboard.setup import saving
 from shopsync.app.dashboard.setup.address import Address, host_key_of, shown_address, source_from, without_password
 from shopsync.app.dashboard.setup.editor import Editor
@@ -37,8 +37,20 @@ def _max_bytes() -> int:
     return Import().max_bytes
 
 
-def _texts(form: Mapping[str, Any]) -> dict[str, str]:
+def texts_of(form: Mapping[str, Any]) -> dict[str, str]:
+    """Returns what was typed and chosen in a form."""
     return {key: value for key, value in form.items() if isinstance(value, str) and key != "csrf"}
+
+
+async def _leave_if_saved(request: Request, id: str) -> None:
+    """Leads to the list of imports if the setup has been saved, as after a double click or the browser's Back."""
+    if name := await saving.name_saved_by(context(request).service, id):
+        raise AlreadyDoneError(IMPORTS_PAGE, f"{name} is saved.")
+
+
+async def _unsaved_setup(request: Request, id: str) -> Setup:
+    await _leave_if_saved(request, id)
+    return await editor_of(request).setups.get(id)
 
 
 @router.get("/setup")
@@ -53,13 +65,13 @@ async def take_first_file(request: Request) -> Response:
 
 @router.get("/setup/{id}/file")
 async def file_page(request: Request, id: SetupId) -> Response:
-    setup = await editor_of(request).setups.get(id)
+    setup = await _unsaved_setup(request, id)
     return _file_page(request, setup, shown_address(setup.source))
 
 
 @router.post("/setup/{id}/file")
 async def take_another_file(request: Request, id: SetupId) -> Response:
-    return await _take_file(request, await editor_of(request).setups.get(id))
+    return await _take_file(request, await _unsaved_setup(request, id))
 
 
 def _file_page(request: Request, setup: Setup | None, address: Address, code: int = 200, **shown: Any) -> Response:
@@ -103,7 +115,7 @@ async def _take_file(request: Request, earlier: Setup | None) -> Response:
 @router.get("/setup/{id}")
 async def columns_page(request: Request, id: SetupId) -> Response:
     editor = editor_of(request)
-    setup = await editor.setups.get(id)
+    setup = await _unsaved_setup(request, id)
     if not setup.file_id:
         return redirect_to(request, f"/admin/setup/{id}/file")
     return page(request, "setup/columns", **await columns_view(context(request).service, editor, setup))
@@ -114,8 +126,8 @@ async def choose(request: Request, id: SetupId) -> Response:
     """Takes the choices. Then it shows them with their preview, or starts their dry run if that button was pressed."""
     editor = editor_of(request)
     async with checked_form(request, is_long=True) as form:
-        choices = _texts(form)
-    button, setup = choices.pop("button", ""), await editor.setups.get(id)
+        choices = texts_of(form)
+    button, setup = choices.pop("button", ""), await _unsaved_setup(request, id)
     await editor.choose(setup, choices, suggests=button == "suggest")
     if button == "unfold":
         await editor.unfold_layout(setup)
@@ -141,7 +153,7 @@ async def _start_dry_run(request: Request, editor: Editor, setup: Setup) -> None
 
 @router.get("/setup/{id}/dry-run")
 async def dry_run_page(request: Request, id: SetupId) -> Response:
-    setup = await editor_of(request).setups.get(id)
+    setup = await _unsaved_setup(request, id)
     if setup.dry_run_digest != setup.digest:
         return redirect_to(request, f"/admin/setup/{id}")
     return page(request, "setup/dry_run", **await dry_run_view(context(request).service, editor_of(request), setup))
@@ -152,14 +164,13 @@ async def save(request: Request, id: SetupId) -> Response:
     """Saves the import whose dry run the form came with. Sending the form twice does what sending it once does."""
     service, editor, actions = context(request).service, editor_of(request), actions_of(request)
     async with checked_form(request) as form:
-        choices = _texts(form)
+        choices = texts_of(form)
     try:
         setup = await editor.setups.get(id)
         async with actions.logging("save import", setup.name):
             await saving.save(service, editor, setup, choices)
     except UsageError as error:
-        if name := await saving.name_saved_by(service, id):
-            return redirect_to(request, IMPORTS_PAGE, f"{name} is saved.")
+        await _leave_if_saved(request, id)
         if isinstance(error, NotFoundError):
             raise
         return redirect_to(request, f"/admin/setup/{id}/dry-run", in_plain_words(str(error), editor.cost_key))
@@ -176,5 +187,6 @@ async def save(request: Request, id: SetupId) -> Response:
 @router.post("/setup/{id}/discard")
 async def discard(request: Request, id: SetupId) -> Response:
     async with checked_form(request):
+        await _leave_if_saved(request, id)
         await editor_of(request).setups.delete(id)
     return redirect_to(request, IMPORTS_PAGE, "Nothing was saved.")

@@ -5,10 +5,13 @@ from typing import Any, NamedTuple
 
 from shopsync.app.dashboard.setup import columns, options
 from shopsync.app.dashboard.setup.address import shown_address
+from shopsync.app.dashboard.setup.changes import changed_products
 from shopsync.app.dashboard.setup.editor import Editor
+from shopsync.app.dashboard.setup.image_hosts import image_advice, offered_hosts
 from shopsync.app.dashboard.setup.outline import EVERY_SHEET
 from shopsync.app.dashboard.setup.preview import ROWS_READ, Preview, preview_of
-from shopsync.app.dashboard.setup.wording import LAYOUTS, changed_products, in_plain_words
+from shopsync.app.dashboard.setup.schedule import schedule_view
+from shopsync.app.dashboard.setup.wording import LAYOUTS, in_plain_words
 from shopsync.app.ops.history import run_detail
 from shopsync.app.runtime.service import Service
 from shopsync.app.runtime.worker import count_workers
@@ -26,7 +29,6 @@ from shopsync.settings import Settings
 from shopsync.settings.layouts import MAPPED_LAYOUTS
 from shopsync.settings.values import short_digest
 from shopsync.wordpress.units import Units
-from shopsync.writer.media.download import hosts_of
 
 _SHOWN_CHANGES = 10
 _SHOWN_REMARKS = 20
@@ -48,6 +50,7 @@ async def columns_view(service: Service, editor: Editor, setup: Setup) -> dict[s
         preview = await _preview(service, editor, setup, await editor.checked(setup))
     except ShopsyncError as error:
         fault = plain(str(error))
+    hosts_in_file = preview.image_hosts if preview else []
     targets = columns.targets_of(setup.base, setup.choices, editor.cost_key) if "match" in setup.base else []
     rows = [FormRow(target, _group_of(setup, target), _own_options(setup, target)) for target in targets]
     return {
@@ -65,7 +68,9 @@ async def columns_view(service: Service, editor: Editor, setup: Setup) -> dict[s
         "preview": preview,
         "rows_read": ROWS_READ,
         "fault": fault,
-        "image_advice": _image_advice(service.settings, setup, preview) if preview else "",
+        "image_hosts": offered_hosts(service.settings, setup, hosts_in_file),
+        "image_advice": image_advice(service.settings, setup, hosts_in_file) if preview else "",
+        "price_warnings": columns.price_warnings(setup.choices, editor.cost_key),
         "currency": Units.from_options(setup.shop_options).currency or "",
         "plain": plain,
     }
@@ -114,20 +119,6 @@ def _own_options(setup: Setup, target: columns.Target) -> dict[str, str]:
     return own
 
 
-def _image_advice(settings: Settings, setup: Setup, preview: Preview) -> str:
-    """Says why the file's images would not be fetched, if they would not. Only the settings file can allow that."""
-    shop = settings.required_shop
-    if not preview.image_hosts:
-        return ""
-    if not (shop.has_uploads if shop.database_url else shop.has_password):
-        return "Products come without their images until whoever runs shopsync lets it store images in the shop."
-    own = [setup.shop_options.get(name, "") for name in ("home", "siteurl")]
-    listed = (f"{scheme}://{host}" for host in shop.image_hosts or () for scheme in ("http", "https"))
-    if refused := sorted(preview.image_hosts - set(hosts_of(own if shop.image_hosts is None else listed))):
-        return f"Images from {', '.join(refused[:3])} are left out until whoever runs shopsync allows that host."
-    return ""
-
-
 async def _first_remarks(service: Service, run_id: int) -> list[Remark]:
     """Returns the start of a dry run's report, the rejected rows first. It warns of every image, which is left out."""
     rejected, others = list[Remark](), list[Remark]()
@@ -150,9 +141,7 @@ async def dry_run_view(service: Service, editor: Editor, setup: Setup) -> dict[s
         "remarks": [] if detail.run.state.is_active else await _first_remarks(service, setup.dry_run_id),
         "products": changed_products(detail.differences, editor.cost_key)[:_SHOWN_CHANGES],
         "address": shown_address(setup.source),
-        "choices": options.schedule_choices(setup.base),
-        "schedules": options.SCHEDULES | {options.DAILY: "Every day"},
-        "silences": options.SILENCES,
+        **schedule_view(setup.base),
         "replaces": version,
         "is_overtaken": bool(setup.edits and not editor.can_rename(setup) and version != setup.edits.version),
         "plain": partial(in_plain_words, cost_key=editor.cost_key),

@@ -61,6 +61,8 @@ class LedgerEntry(Struct, omit_defaults=True, gc=False):
     left: str = ""
     # If an import with `variants` made the product, this is the ID of the group that it stands for, or a blank.
     group: str | None = None
+    # This is set from a product's creation until it has the images of `on_create`, which are fetched afterwards.
+    awaits_images: bool = False
 
     def __post_init__(self) -> None:
         _check_quantities(self.stock)

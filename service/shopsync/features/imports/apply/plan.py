@@ -26,7 +26,7 @@ from shopsync.features.imports.apply.texts import TextGuard
 from shopsync.features.imports.apply.unpriced import PriceWait
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.index import GTIN_KEY
-from shopsync.features.imports.map.layout import PROMOTION
+from shopsync.features.imports.map.layout import IMAGES, PROMOTION
 from shopsync.features.imports.map.rows import Row
 from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.features.imports.share.sharing import Sharing
@@ -250,6 +250,8 @@ class RowPlan:
         ledger, fields = from_meta(post.meta.get(self._ledger_key) or self._inherited.get(post_id), Ledger), row.owned
         if post.meta.get(WITHDRAWN) and ledger.key and row.line and not row.is_deferred:
             fields = {"status": self._settings.create_as or "publish", **fields}  # its creation was undone
+        if row.is_deferred and row.awaits_images and IMAGES in fields and _has_an_image(post):
+            fields = {name: value for name, value in fields.items() if name != IMAGES}  # staff have given it one since
         if has_broken_stock(post) and "stock_quantity" not in fields and not row.reason:
             raise BadRowError(f"the stock that the shop has for its product, {post_id}, is not a number")
         fields = self._taxes.settled(batch, fields, of_variation=post.type == VARIATION)
@@ -276,12 +278,17 @@ class RowPlan:
             raise BadRowError("it is new, and has no sensible price")
         fields, change = self._taxes.settled(batch, fields, of_variation=bool(parent)), PostChange()
         post = new_post(batch, VARIATION if parent else PRODUCT, change, parent)
-        return PlannedRow(row, post, fields, Ledger(), change)
+        return PlannedRow(row, post, fields, Ledger(awaits_images=row.awaits_images), change)
 
     def _finish_row(self, batch: Batch, planned: PlannedRow, promotions: Promotions | None, archive: Archive) -> None:
         """Finishes an applied row: keeps terms that staff added, and updates its promotion, archiving and ledger."""
         row, post, ledger = planned.row, planned.post, planned.ledger
-        if post.head in batch.refusals or row.is_deferred:
+        if post.head in batch.refusals:
+            return
+        if row.is_deferred:
+            if ledger.awaits_images and IMAGES in row.owned:
+                ledger.awaits_images = False
+                post.meta[self._ledger_key] = as_meta(ledger)
             return
         if planned.terms_before is not None:
             _keep_staff_terms(batch, planned, self._replaced)
@@ -297,6 +304,10 @@ class RowPlan:
             if row.group is not None and (post.is_new or ledger.group is not None):
                 ledger.group = row.group
             post.meta[self._ledger_key] = as_meta(ledger)
+
+
+def _has_an_image(post: SitePost) -> bool:
+    return post.meta.get("_thumbnail_id") not in (None, "", "0")
 
 
 def _needs_whole_post(row: Row, post: SitePost) -> bool:

@@ -86,6 +86,8 @@ class ImportWalk:
                 await self._write_page(page, is_doubted=holds_new_rows)
                 await self._end_page(len(page))
         for page in survey.deferred_rows.pages():
+            if self.lease.is_dry:
+                await self.images.note_refused_hosts(_image_urls(page), self.lease)
             await self._write_deferred_rows([row for row in page if row.number not in tally.unwritten])
             await self._end_page(len(page))
         alt_texts = AltTexts(self.shop.writer, self.images, tally)
@@ -260,7 +262,7 @@ class ImportWalk:
     async def _write_deferred_rows(self, rows: list[Row]) -> None:
         """Fetches the images of deferred rows, and writes their images and links."""
         rows = await self.plan.sharing.without_fields_of_others(self.shop.target, rows)
-        await self.images.fetch((url for row in rows for url in row.owned.get(IMAGES, ())), self.lease)
+        await self.images.fetch(_image_urls(rows), self.lease)
         async with self.shop.writer.target.transaction(is_dry=self.lease.is_dry) as sql:
             await self.survey.index.catch_up(sql)
         rows = [replace(row, owned=dict(self._resolved(row))) for row in rows]
@@ -290,3 +292,7 @@ class ImportWalk:
         if not post_id:
             self.tally.warn(row, row.post_id, f"{field}: {quoted(member.partition('?')[0])} is left out: {why}")
         return post_id
+
+
+def _image_urls(rows: Sequence[Row]) -> Iterator[str]:
+    return (url for row in rows for url in row.owned.get(IMAGES, ()))

@@ -1,12 +1,12 @@
 """Drafts the import of one file: how to read it, and either its known layout or a suggested mapping."""
 
-import re
 from collections import Counter
 from typing import IO, NamedTuple
 
 from shopsync.core.display import quoted
 from shopsync.features.imports.draft.columns import Column, Meanings, Table, seem_to_be_data
 from shopsync.features.imports.draft.encodings import EncodingChoice, encoding_choices
+from shopsync.features.imports.draft.image_hosts import image_hosts_in
 from shopsync.features.imports.draft.mapping import nested_path, suggest_mapping
 from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.map.known import recognised
@@ -15,10 +15,8 @@ from shopsync.features.imports.read.samples import FileSample, sample_file
 from shopsync.features.imports.read.text import UnknownEncodingError
 from shopsync.settings.imports import Import
 from shopsync.settings.pricing import Pricing
-from shopsync.writer.media.download import hosts_of
 
 SAMPLED_ROWS = 200
-_ADDRESS_START = re.compile(r"https?://[\w.:-]{1,260}/", re.IGNORECASE)
 
 
 class Draft(NamedTuple):
@@ -33,6 +31,11 @@ class Draft(NamedTuple):
     encodings: list[EncodingChoice]
     # Each of these sentences says something that the user should check.
     notes: list[str]
+
+    @property
+    def image_hosts(self) -> list[str]:
+        """The hosts of the sample's images. They are not in `table`, since someone must first agree to each."""
+        return image_hosts_in(Meanings(_columns_of(self.sample)))
 
 
 def draft_import(file: IO[bytes], given: Table, cost_key: str = Pricing().cost_key) -> Draft:
@@ -57,13 +60,6 @@ def draft_import(file: IO[bytes], given: Table, cost_key: str = Pricing().cost_k
         sample = _sample(file, table)
     table |= suggest_mapping(Meanings(_columns_of(sample)), table.get("nested"), cost_key, notes)
     return Draft(sample, None, table, encodings, notes)
-
-
-def image_hosts(sample: FileSample) -> list[str]:
-    """Lists the hosts of a sample's images, as `shop.image_hosts` names them."""
-    columns = Meanings(_columns_of(sample)).all("images")
-    addresses = (found for column in columns for value in column.values for found in _ADDRESS_START.findall(value))
-    return list(dict.fromkeys(hosts_of(addresses)))
 
 
 def _sample(file: IO[bytes], table: Table) -> FileSample:

@@ -59,6 +59,8 @@ class Row(Struct, array_like=True, gc=False):
     is_refresh: bool = False
     # See `Identity.group`.
     group: str | None = None
+    # This is set if the images of `on_create` are deferred. It is on both the product's row and the deferred one.
+    awaits_images: bool = False
 
     @property
     def identity(self) -> Identity:

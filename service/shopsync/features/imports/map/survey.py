@@ -235,6 +235,8 @@ class FileSurvey:
         if not row.post_id:
             row.at_creation = mapper.at_creation(cells, row.language)
             self._drop_too_low_prices(row, row.at_creation)
+        elif row.post_id in self.index.awaiting_images and IMAGES not in owned:
+            row.at_creation = _images_at_creation(mapper, cells, row.language)
         if row.language != first and self._settings.languages:
             row.original = dict(_terms_in(mapper, cells, first, is_new=not row.post_id))
         elif row.language != first:
@@ -283,6 +285,10 @@ class FileSurvey:
         if self._may_wait.isdisjoint(row.owned) and self._may_wait.isdisjoint(row.at_creation):
             return
         waiting, alt_texts = {}, {}
+        if IMAGES in row.at_creation and IMAGES not in row.owned:
+            row.awaits_images = bool(row.post_id) or not all(map(self._image_id, row.at_creation[IMAGES]))
+        if row.awaits_images:
+            waiting[IMAGES] = row.at_creation.pop(IMAGES)
         for fields in (row.at_creation, row.owned):
             for field in _NAMING_POSTS.intersection(fields):
                 ids = [self.id_of(field, member, row.language) for member in fields[field]]
@@ -298,7 +304,9 @@ class FileSurvey:
         identity = row.gtin, row.sku, row.file_id, "", row.language, row.post_id
         for spool, fields in ((self.deferred_rows, waiting), (self.alt_texts, alt_texts)):
             if fields:
-                spool.add(Row(row.number, row.line, *identity, owned=fields, is_deferred=True))
+                deferred = Row(row.number, row.line, *identity, owned=fields, is_deferred=True)
+                deferred.awaits_images = row.awaits_images
+                spool.add(deferred)
 
     def id_of(self, field: str, member: str, language: str) -> int:
         """Returns the ID for an image's address or a linked product's SKU, or 0 if the shop lacks it so far."""
@@ -318,6 +326,15 @@ def _terms_in(mapper: Mapper, cells: Cells, language: str, *, is_new: bool) -> I
         for field, value in fields.items():
             if field != PROMOTION and kind_of(field) in (FieldKind.TERMS, FieldKind.ATTRIBUTE):
                 yield field, value
+
+
+def _images_at_creation(mapper: Mapper, cells: Cells, language: str) -> Fields:
+    """Returns the images that a new product would get, with their alt texts, or nothing if they can't be read."""
+    with suppress(BadRowError):
+        return {
+            name: value for name, value in mapper.at_creation(cells, language).items() if name in (IMAGES, IMAGE_ALT)
+        }
+    return {}
 
 
 def _identities(mapper: Mapper, records: list[FileRecord]) -> Iterator[Identity]:

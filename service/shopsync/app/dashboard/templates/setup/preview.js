@@ -20,7 +20,8 @@ async function preview() {
   const form = document.getElementById("choices");
   const body = new URLSearchParams(new FormData(form));
   const reply = await fetch(form.action, { method: "POST", body, headers: { "X-Refresh": "1" } });
-  if ([401, 403, 404].includes(reply.status)) return location.reload();
+  const isElsewhere = reply.url !== form.action; // as when another tab has saved the setup
+  if (isElsewhere || [401, 403, 404].includes(reply.status)) return location.reload();
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
   const fresh = page.getElementById("choices");
   offline.hidden = Boolean(fresh);

@@ -62,6 +62,8 @@ class Row(Struct, array_like=True, gc=False):
     group: str | None = None
     # A row of an exported sheet has this, unless none of its cells was edited.
     edits: RowEdits | None = None
+    # This is set if the images of `on_create` are deferred. It is on both the product's row and the deferred one.
+    awaits_images: bool = False
 
     @property
     def identity(self) -> Identity:

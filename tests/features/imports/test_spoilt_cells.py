@@ -63,7 +63,11 @@ def test_unedited_cells_show_how_the_file_writes_numbers_and_dates():
     ("original", "by_a_spreadsheet", "by_a_person"),
     [
         ("5901234123457", ["5.90123E+12", "5,90123E+12", "5.901234123457E+12"], ["5.93E+12", "5901234123458"]),
-        ("12345678901234567890", ["12345678901234600000", "1.23456789012346E+19"], ["12345678901234567891"]),
+        (
+            "12345678901234567890",
+            ["12345678901234600000", "1.23456789012346E+19", "1.23456789012346E+019"],
+            ["12345678901234567891"],
+        ),
         ("1-12", ["12-Jan", "01. Dez", "01/12/27", "2027-12-01"], ["1-13", "A-12"]),
         ("1.50", ["1.5", "1,5"], ["1.75"]),
         ("18+", ["18"], ["21", "21+"]),
@@ -74,6 +78,7 @@ def test_unedited_cells_show_how_the_file_writes_numbers_and_dates():
         ("Żółć καφές", ["Zólc ?????", "?ó?? ?????", "Żółć καφές".encode().decode("latin-1")], ["Zolc καφές", "Żółć?"]),
         ("a\n\tb", ["a\nb"], ["a b"]),
         pytest.param("x" * 40_000, ["x" * 32_767], ["x" * 100], id="long"),
+        pytest.param("x\n" * 15_000, ["x\n" * 10_922 + "x"], ["x\n" * 100], id="long in WooCommerce's format"),
     ],
 )
 def test_a_text_that_a_spreadsheet_has_converted_is_no_edit(original, by_a_spreadsheet, by_a_person):

@@ -7,8 +7,8 @@ from shopsync.features.imports.edits.saved_dates import MONTHS
 from shopsync.sheets.cells import LONGEST_CELL, CellType, is_converted, is_formula, tidy
 
 _DIGITS_KEPT = 15
-_SCIENTIFIC = re.compile(r"\d(?:[.,]\d{1,15})?E[-+]\d\d?", re.IGNORECASE)
-_NUMBER_IN_A_CODE = re.compile(r"\+?\d{0,30}[.,]?\d{1,30}(?:E[-+]?\d\d?)?", re.IGNORECASE)
+_SCIENTIFIC = re.compile(r"\d(?:[.,]\d{1,15})?E[-+]0?\d\d?", re.IGNORECASE)
+_NUMBER_IN_A_CODE = re.compile(r"\+?\d{0,30}[.,]?\d{1,30}(?:E[-+]?0?\d\d?)?", re.IGNORECASE)
 _LIKE_A_DATE = re.compile(r"\d+\W+\d+\W+\d+(?:[ T].*)?|\d+\W+[^\W\d]{3,4}\W*\d*|[^\W\d]{3,4}\W+\d+")
 _LIKE_A_VALUE = re.compile(r"[\W\d]+(?:[AP]M|zł|Kč|kr|Ft|lei)?")
 _FORMULA_ERROR = re.compile(r"#\w+[?!]|Err:\d+")
@@ -20,7 +20,7 @@ _LOST_LETTER = re.compile(r"[^\x00-\x7f]|\?")
 
 
 def is_rounded(cell: str) -> bool:
-    """Whether a cell is written as a spreadsheet writes a long number, such as 5.90123E+12."""
+    """Whether a cell is written as a spreadsheet writes a long number, such as 5.90123E+12 or 1.2345E+019."""
     return bool(_SCIENTIFIC.fullmatch(cell))
 
 
@@ -45,7 +45,8 @@ def _is_same_number(cell: str, original: str) -> bool:
 
 def how_spoilt(cell: str, original: str, cell_type: CellType) -> str:
     """Says how a spreadsheet seems to have made this cell out of the original, or returns "" if a person did."""
-    if len(original) > LONGEST_CELL >= len(cell) > LONGEST_CELL - 1000:
+    # WooCommerce's format takes two characters for a line break.
+    if any(_is_cut_short(cell.replace("\n", spelt), original.replace("\n", spelt)) for spelt in ("\n", "\\n")):
         return "a spreadsheet has cut it short"
     if not original.isascii() and _has_lost_letters(cell, original):
         return "it has lost letters: save the file as CSV UTF-8, or as a workbook"
@@ -58,6 +59,10 @@ def how_spoilt(cell: str, original: str, cell_type: CellType) -> str:
     if cell_type is not CellType.NUMBER and _is_made_a_value(cell, original):
         return "a spreadsheet has taken it for a number or a formula"
     return ""
+
+
+def _is_cut_short(cell: str, original: str) -> bool:
+    return len(original) > LONGEST_CELL and LONGEST_CELL - 1000 < len(cell) <= LONGEST_CELL
 
 
 def _is_made_a_value(cell: str, original: str) -> bool:

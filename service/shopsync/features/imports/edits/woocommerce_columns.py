@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 from shopsync.features.imports.map.kinds import Notation
 from shopsync.features.imports.map.layout import Cells, Header
@@ -34,20 +35,19 @@ class WooCommerceColumns:
         self._type_at = header.position_of("Type")
         if self._type_at is not None:
             self.headings += [column.heading for column in SWITCH_COLUMNS]
+        self._attributes: list[list[int | None]] = []
+        self._join_attribute_columns(_attribute_positions(header), layout.attribute_count or 0)
 
-        self._attributes = _attribute_positions(header)
-        exported = self._attributes[: layout.attribute_count]
-        # With some of their columns deleted, the products would seem to have lost attributes.
-        if len(exported) < (layout.attribute_count or 0):
-            self._attributes = []
-        for positions in self._attributes:
-            for position in positions:
-                if position is not None:
-                    self.headings[position] = ""
-        if self._attributes:
-            self.headings += [column.heading for column in ATTRIBUTE_COLUMNS]
-        if any(None in positions for positions in exported) and self._attributes:
-            self.headings[-1] = ""  # So would their settings seem to be edited.
+    def _join_attribute_columns(self, attributes: list[list[int | None]], exported_count: int) -> None:
+        """Puts `ATTRIBUTE_COLUMNS` in place of the numbered ones. A deleted column must not pass for cleared cells."""
+        if not attributes or len(attributes) < exported_count:
+            return
+        self._attributes = attributes
+        positions = set(chain.from_iterable(attributes))
+        self.headings = ["" if at in positions else heading for at, heading in enumerate(self.headings)]
+        options, settings = ATTRIBUTE_COLUMNS
+        has_all_settings = None not in chain.from_iterable(attributes[:exported_count])
+        self.headings += [options.heading, settings.heading if has_all_settings else ""]
 
     def cells(self, given: Cells) -> Cells:
         cells = list(given)

@@ -183,11 +183,58 @@ async def test_a_loss_is_held_while_what_is_hidden_leaves_and_other_changes_go_o
     assert not await problems(hub)
 
 
-async def test_hiding_everything_is_never_held(hub):
+def scale_prices(hub, factor):
+    prices = "meta_key IN ('_price', '_regular_price', '_sale_price') AND meta_value != ''"
+    hub.shop.sql(f"UPDATE wp_postmeta SET meta_value = ROUND(meta_value * {factor}, 4) WHERE {prices}")
+
+
+def set_status(hub, status):
+    hub.shop.sql(f"UPDATE wp_posts SET post_status = '{status}' WHERE post_type = 'product'")
+
+
+async def test_hiding_everything_is_never_held_but_coming_back_at_collapsed_prices_is(hub):
     await export(hub)
-    hub.shop.sql("UPDATE wp_posts SET post_status = 'draft' WHERE post_type = 'product'")
+    good = await served_items(hub)
+    set_status(hub, "draft")
     await export(hub)
     assert await served_items(hub) == {}
+
+    scale_prices(hub, 0.01)
+    hub.shop.set_price(14, "240")
+    set_status(hub, "publish")
+    held = await export(hub, state="held")
+    assert list(await served_items(hub)) == [14]
+    assert "25 of 26 prices would vanish, or fall" in (await problems(hub))[0]
+    shown = {(one.field, one.before, one.after) for one in await differences(hub.service, held.id) if one.id == 16}
+    assert shown == {("in the file", "no", "yes"), ("regular_price", "266.00", "2.66")}
+
+    scale_prices(hub, 100)
+    hub.shop.set_price(14, "230.49")
+    await export(hub)
+    assert (await served_items(hub), await problems(hub)) == (good, [])
+
+
+@pytest.mark.parametrize("way", ["out of scope", "hidden in a run that fails"])
+async def test_a_price_that_collapses_while_its_item_is_out_of_the_file_waits_for_approval(hub, monkeypatch, way):
+    hub.shop.keep_only(14, 15, 16)
+    await export(hub)
+    if way == "out of scope":
+        hub.settings["exports"]["google"]["exclude"] = {"products": {"ids": [14, 15, 16]}}
+        held = await export(hub, state="held")
+        await writing.approve(hub.service, held.id)
+    else:
+        set_status(hub, "private")
+        with monkeypatch.context() as patch:
+            patch.setattr("shopsync.features.exports.draft.Draft.render", lambda *_, **__: 1 / 0)
+            await export(hub, state="failed")
+
+    scale_prices(hub, 0.01)
+    set_status(hub, "publish")
+    hub.settings["exports"]["google"] = {"format": "google"}
+    held = await export(hub, state="held")
+    assert await served_items(hub) == {}
+    await writing.approve(hub.service, held.id)
+    assert [str(paid(one)) for one in (await served_items(hub)).values()] == ["2.30", "0.69", "2.66"]
 
 
 async def test_a_narrower_scope_is_held_and_items_of_two_formats_never_share_a_file(hub):

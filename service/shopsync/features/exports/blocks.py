@@ -44,7 +44,7 @@ class Summary(Struct, array_like=True, gc=False):
     prices: tuple[str, str, str]
     reason: str = ""
     width: int = 0
-    # Whether this is an earlier form of the item, since the gate holds the present one.
+    # Whether the gate holds the item's present form, so that it is in the file as it was, or is kept out.
     is_held: bool = False
 
 

@@ -18,13 +18,12 @@ from shopsync.features.exports.blocks import (
     decode_summaries,
     encode_summaries,
 )
-from shopsync.features.exports.judging import held_items
+from shopsync.features.exports.judging import ItemJudge, remember_prices
 from shopsync.features.exports.loading import Record, load_blocks
 from shopsync.features.exports.rendering import Rendered, Renderer, shown_items
-from shopsync.runs.gate.screening import Screening
+from shopsync.runs.gate.gate import Gate
 from shopsync.runs.lease import Lease
 from shopsync.settings.exports import Export
-from shopsync.store.store import Store
 
 _BYTES_A_TRANSACTION = 8 * 2**20
 _ITEMS_A_PROPOSAL = 1000
@@ -42,12 +41,15 @@ class _Change(NamedTuple):
 class Draft:
     """The blocks that one run has changed. Nothing of it is seen until `publish`."""
 
-    def __init__(self, store: Store, stored: StoredFile, export: Export, lease: Lease, last: Edition | None) -> None:
-        self._store, self._stored, self._export, self._lease, self._last = store, stored, export, lease, last
+    def __init__(self, stored: StoredFile, gate: Gate, export: Export, lease: Lease, last: Edition | None) -> None:
+        self._stored, self._gate, self._store = stored, gate, gate.store
+        self._export, self._lease, self._last = export, lease, last
         self._published = last.version if last else 0
         self._counts = lease.progress.of(export.collection)
         self._unsaved: list[Block] = []
         self._unsaved_bytes = 0
+        # The items that the unsaved blocks take out of the file.
+        self._leaving: list[Summary] = []
         self._has_other_items = False
 
     async def begin(self) -> None:
@@ -57,9 +59,9 @@ class Draft:
             await self._stored.drop_replaced(connection, self._published)
 
     async def render(
-        self, numbers: Iterable[int], renderer: Renderer, screening: Screening | None, *, is_whole: bool = False
+        self, numbers: Iterable[int], renderer: Renderer, judge: ItemJudge | None, *, is_whole: bool = False
     ) -> None:
-        """Makes these blocks, which may be all, anew from the catalogue. With no screening, nothing is held."""
+        """Makes these blocks anew from the catalogue. `is_whole` says that they are all. With no judge, nothing is held."""
         existing, batch, items_in_batch = await self._stored.numbers(), [], 0
         async for number, found in load_blocks(self._store, self._export.collection, numbers, reads_ahead=is_whole):
             items = await renderer.render(found)
@@ -69,26 +71,27 @@ class Draft:
                 continue
             batch.append(_Change(number, found, {one.id: one for one in decode_summaries(stored)}, items))
             items_in_batch += max(len(found), len(items.summaries))
-            if not screening or items_in_batch >= _ITEMS_A_PROPOSAL:
-                await self._put_changes(batch, renderer, screening)
+            if not judge or items_in_batch >= _ITEMS_A_PROPOSAL:
+                await self._put_changes(batch, renderer, judge)
                 batch, items_in_batch = [], 0
-        await self._put_changes(batch, renderer, screening)
+        await self._put_changes(batch, renderer, judge)
         await self._save()
 
-    async def _put_changes(self, changes: list[_Change], renderer: Renderer, screening: Screening | None) -> None:
+    async def _put_changes(self, changes: list[_Change], renderer: Renderer, judge: ItemJudge | None) -> None:
         """Puts changed blocks into the draft, with the earlier form of each item that the gate holds."""
         held: set[int] = set()
-        if screening:
+        if judge:
             found = [record for one in changes for record in one.found]
-            held = await held_items(
-                screening,
+            held = await judge.held_items(
                 {id_: summary for one in changes for id_, summary in one.before.items()},
                 {summary.id: summary for one in changes for summary in one.after.summaries},
                 shown_items(found, is_shopping_feed=self._export.is_shopping_feed),
             )
         for number, found, before, after in changes:
-            if not held.isdisjoint(before):
-                after = renderer.with_old_forms(found, after, await self._stored_items(number, before, held))
+            if kept_in := {one.id for one in before.values() if one.size and one.id in held}:
+                after = renderer.with_old_forms(found, after, await self._stored_items(number, before, kept_in))
+            if kept_out := held - kept_in:
+                after = after.without_held(kept_out)
             await self._put(number, before, after)
 
     async def hide(self, numbers: BitMap64) -> None:
@@ -115,9 +118,11 @@ class Draft:
         if items.summaries == list(before.values()):
             return
         self._count(before.values(), items.summaries)
+        staying = {one.id for one in items.summaries if one.size}
+        self._leaving += [one for one in before.values() if one.size and one.id not in staying]
         self._unsaved.append(block := Block(number, items.summaries, b"".join(items.data)))
         self._unsaved_bytes += len(block.data)
-        if self._unsaved_bytes > _BYTES_A_TRANSACTION:
+        if self._unsaved_bytes > _BYTES_A_TRANSACTION or len(self._leaving) >= _ITEMS_A_PROPOSAL:
             await self._save()
 
     def _count(self, before: Iterable[Summary], after: list[Summary]) -> None:
@@ -128,15 +133,16 @@ class Draft:
         self._counts.removed += len(old.keys() - new.keys())
         self._counts.changed += sum(old[id_] != new[id_] for id_ in old.keys() & new.keys())
         for one in after:
-            if not one.size:
+            if not (one.size or one.is_held):
                 self._lease.progress.skip(self._export.collection, one.id, one.reason)
 
     async def _save(self) -> None:
         if self._unsaved:
             async with self._lease.fenced() as connection:
                 await self._stored.put(connection, self._published + 1, self._unsaved)
+                await remember_prices(connection, self._gate, self._leaving)
             await self._store.yield_to_other_writers()
-            self._unsaved, self._unsaved_bytes = [], 0
+            self._unsaved, self._unsaved_bytes, self._leaving = [], 0, []
 
     async def publish(
         self, edition: Edition | None, change_number: int, basis: Basis, *, met_outage: bool = False

@@ -20,7 +20,7 @@ from shopsync.features.exports.blocks import IDS_A_BLOCK, Basis, Contents, Editi
 from shopsync.features.exports.draft import Draft
 from shopsync.features.exports.format import Format, ShopName
 from shopsync.features.exports.formats import open_format
-from shopsync.features.exports.judging import export_gate, judge
+from shopsync.features.exports.judging import ItemJudge, export_gate
 from shopsync.features.exports.rendering import Renderer
 from shopsync.features.exports.storefront import StorefrontWatch
 from shopsync.framework.parts import Parts
@@ -76,9 +76,10 @@ class Exporter:
         return (await self.stored.state.load()).basis.settings == self.inputs
 
     async def has_work(self) -> bool:
-        """Whether there is news since the last run, or an outage may be over.
+        """Whether records or conditions have changed since the last run, or an outage may be over.
 
-        Other settings are none: `Job.inputs` starts that run, and two workers that disagree would take turns for ever.
+        Changed settings don't count here, or two workers with different ones would take turns for ever. `Job.inputs`
+        starts that run.
         """
         state, last_change = await self.stored.state.load(), await self.last_change()
         if last_change is None:
@@ -117,12 +118,15 @@ class Exporter:
         return False
 
     async def _publish_next(self, lease: Lease, last: Edition | None, change_number: int, basis: Basis) -> bool:
-        """Returns False, and publishes nothing, if the gate holds items that can't share a file with the new ones."""
+        """Makes the next edition and publishes it.
+
+        Returns False instead if the gate holds items that were made for another format or other columns.
+        """
         storefront = (await self.watch.seen.load()).storefront
         format_ = open_format(self._parts.settings, self._name, storefront.name)
         table = await self._rates.in_force() if self._rates else None
         renderer = Renderer(self._parts, self._name, format_, storefront, table.rates if table else {})
-        draft = Draft(self._store, self.stored, self._export, lease, last)
+        draft = Draft(self.stored, self.gate, self._export, lease, last)
         await draft.begin()
 
         is_whole = not last or last.basis != basis or lease.checkpoint == EVERYTHING
@@ -130,9 +134,10 @@ class Exporter:
         if is_whole or not lease.trigger.is_partial:
             numbers |= await self.stored.numbers(only_held=not is_whole)
         screening = Screening(self.gate, lease, is_whole=is_whole or not lease.trigger.is_partial)
-        # The last file is no good one if it may show a field that is no longer allowed.
+        judge = ItemJudge(screening)
+        # The last file is not worth keeping if it may show a field that is no longer allowed.
         is_judged = bool(last and set(last.allowed) <= set(self._allowed))
-        await draft.render(numbers, renderer, screening if is_judged else None, is_whole=is_whole)
+        await draft.render(numbers, renderer, judge if is_judged else None, is_whole=is_whole)
 
         async def publish_if_possible() -> bool:
             edition = self._edition(format_, await self.stored.contents(), change_number, basis)
@@ -145,11 +150,11 @@ class Exporter:
         if not lease.trigger.is_attended and await screening.needs_whole_pass() and await publish_if_possible():
             await self._scan_source()
             rendered_through, change_number = change_number, await self.last_change() or change_number
-            await draft.render(await self._changed_blocks(rendered_through), renderer, screening)
+            await draft.render(await self._changed_blocks(rendered_through), renderer, judge)
         if not (screening.is_touched or await self.gate.has(*WAITING, SuspectState.APPROVED)):
             return await publish_if_possible()
-        if await judge(screening, last.contents.included if last else 0):
-            await draft.render(await self.stored.numbers(only_held=True), renderer, screening)
+        if await judge.release_if_few(last.contents.included if last else 0):
+            await draft.render(await self.stored.numbers(only_held=True), renderer, judge)
         is_published = await publish_if_possible()
         lease.progress.of(self._export.collection).held = await screening.close()
         return is_published
@@ -168,7 +173,7 @@ class Exporter:
         """Publishes the last edition again, without the items that the shop no longer shows."""
         last, counts = (await self.stored.state.load()).edition, lease.progress.of(self._export.collection)
         counts.created = counts.changed = counts.removed = 0
-        draft = Draft(self._store, self.stored, self._export, lease, last)
+        draft = Draft(self.stored, self.gate, self._export, lease, last)
         await draft.begin()
         if last:
             await draft.hide(await self._changed_blocks(last.change_number))

@@ -1,6 +1,6 @@
 """Turns the records of one block into an export's items: applies the scope and the prices, and calls the format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from shopsync.wordpress.records import Product
 
 _NO_PRICES = ("", "", "")
 _HIDDEN = "it is hidden from the shop's catalogue and search"
+_HELD = "it would come back at a price that the gate holds"
 
 
 class Rendered(NamedTuple):
@@ -27,12 +28,26 @@ class Rendered(NamedTuple):
     summaries: list[Summary]
     data: list[bytes]
 
+    def without_held(self, held: Container[int]) -> "Rendered":
+        """Returns the items with these left out, as the gate does not let them back into the file yet."""
+        items = Rendered([], [])
+        for summary, data in zip(self.summaries, self.data, strict=True):
+            is_held = summary.id in held
+            items.summaries.append(Summary(summary.id, 0, 0, _NO_PRICES, _HELD, is_held=True) if is_held else summary)
+            items.data.append(b"" if is_held else data)
+        return items
+
+
+def _is_hidden(product: Product, *, is_shopping_feed: bool) -> bool:
+    """Whether a public product must stay out of the file: what the shop lists nowhere is not advertised."""
+    return is_shopping_feed and product.catalog_visibility == "hidden"
+
 
 def shown_items(found: Sequence[Record], *, is_shopping_feed: bool) -> dict[int, str]:
     """Returns the name of each product and variation that the shop shows, by its ID. No other may be in a file."""
     names = {}
     for product, _, _ in found:
-        if not (is_shopping_feed and product.catalog_visibility == "hidden"):
+        if not _is_hidden(product, is_shopping_feed=is_shopping_feed):
             names[product.id] = product.name
             names |= {one.id: f"{product.name} - {one.name}" for one in product.variations}
     return names
@@ -63,7 +78,7 @@ class Renderer:
         shows_prices, rendered = self._format.shows_prices, Rendered([], [])
         for product, change, _ in found:
             faults = self._reprice(product, private) if changes_prices else None
-            if is_shopping_feed and product.catalog_visibility == "hidden":
+            if _is_hidden(product, is_shopping_feed=is_shopping_feed):
                 items = [Item(product.id, reason=_HIDDEN)]
             else:
                 items = self._format.items(product, change)

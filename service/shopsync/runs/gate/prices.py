@@ -99,6 +99,10 @@ class PriceHistory:
         rows = await connection.execute(query.where(among(past_prices.c.id, ids)))
         self._pasts = {id_: _decode(past) for id_, past in rows.all()}
 
+    def last_written(self) -> dict[int, Price]:
+        """Returns the last price that shopsync wrote, for each of the loaded products that has had one."""
+        return {id_: past.written for id_, past in self._pasts.items() if past.written}
+
     def is_suspect(self, id_: int, move: PriceMove) -> bool:
         """Whether a new price may be an accident.
 

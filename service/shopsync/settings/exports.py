@@ -24,6 +24,7 @@ TRAIT_WORDS = {
     "age_group": ("adult", "kids", "toddler", "infant", "newborn"),
     "condition": ("new", "refurbished", "used"),
 }
+ALL_LANGUAGES = "all"
 # The formats whose files are shown to shoppers, as advertisements.
 _SHOPPING_FEEDS = ("google", "meta")
 _Text = Annotated[str, Field(min_length=1)]
@@ -78,7 +79,7 @@ class Export(Scope, ShoppingFeedOptions, TableKeys):
     format: FormatName
     # With no token, the file is not served at /exports/NAME.
     token: Token = SecretStr("")
-    # If this is set, products in any other of Polylang's languages are left out.
+    # One of Polylang's languages, or ALL_LANGUAGES. By default a shopping feed has the shop's default one, a sheet all.
     language: _Text | None = None
     price: ChannelRules | None = None
     currency: Currency | None = None

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from shopsync.wordpress import php
-from shopsync.wordpress.languages import POLYLANG_OPTIONS, what_is_translated
+from shopsync.wordpress.languages import POLYLANG_OPTIONS, default_language, what_is_translated
 
 LANGUAGE_ADDRESS_OPTIONS = (*POLYLANG_OPTIONS, "active_plugins")
 
@@ -45,7 +45,7 @@ class LanguageAddresses(Struct, frozen=True):
         domains = php.as_array(settings.get("domains"))
         return cls(
             place=php.intval(settings["force_lang"]),
-            hidden=str(settings.get("default_lang")) if php.truthy(settings["hide_default"]) else "",
+            hidden=default_language(options) if php.truthy(settings["hide_default"]) else "",
             folder_prefix="" if php.truthy(settings["rewrite"]) else "language/",
             hosts={language: urlsplit(str(url)).hostname or "" for language, url in domains.items()},
         )

@@ -14,8 +14,9 @@ from shopsync.wordpress.rows import PostRow, TermRow
 LANGUAGE, POST_GROUPS = "language", "post_translations"
 # These two are linked to terms, whose IDs share a column with those of posts.
 TERM_LANGUAGE, TERM_GROUPS = "term_language", "term_translations"
+POLYLANG_SETTINGS = "polylang"
 # In the second option, our plugin lists what PHP code makes Polylang translate. Polylang's settings do not show that.
-POLYLANG_OPTIONS = ("polylang", "shopsync_translated")
+POLYLANG_OPTIONS = (POLYLANG_SETTINGS, "shopsync_translated")
 
 
 class Translated(NamedTuple):
@@ -45,6 +46,11 @@ def what_is_translated(options: Mapping[str, str]) -> Translated:
         found.post_types.update(map(str, php.as_array(option.get("post_types")).values()))
         found.taxonomies.update(map(str, php.as_array(option.get("taxonomies")).values()))
     return found
+
+
+def default_language(options: Mapping[str, str]) -> str:
+    """Returns the code of the site's default language, or "" if Polylang has none."""
+    return str(php.stored_array(options.get(POLYLANG_SETTINGS)).get("default_lang") or "")
 
 
 def language_term(terms: Mapping[str, list[TermRow]]) -> TermRow | None:

@@ -14,7 +14,9 @@ from shopsync.wordpress.tax_rates import TaxRate
 from shopsync.wordpress.units import Units
 from tests.support.client import eventually
 from tests.support.exports import export, paid, product, served_file, served_items, settings_with, variation
-from tests.support.shop import listed, set_options
+from tests.support.modes import thorough
+from tests.support.polylang import add_term, set_languages
+from tests.support.shop import listed, literal, set_options
 from tests.support.taxes import set_taxes
 
 IDS = range(14, 34)
@@ -183,6 +185,21 @@ async def test_a_loss_is_held_while_what_is_hidden_leaves_and_other_changes_go_o
     assert not await problems(hub)
 
 
+async def test_a_feed_has_the_shops_default_language_and_guesses_none(hub):
+    hub.shop.keep_only(14, 15, 16)
+    for code in ("en", "el"):
+        add_term(hub.shop, "language", code, description={"locale": code})
+    set_languages(hub.shop, en=14, el=15)
+    assert 'set language = "en"' in (await export(hub, state="failed")).message
+
+    settings = literal({"default_lang": "el"})
+    hub.shop.sql(f"INSERT INTO wp_options (option_name, option_value) VALUES ('polylang', {settings})")
+    hub.settings["exports"] |= {code: {"format": "meta", "language": code} for code in ("en", "all")}
+    for name, ids in (("google", [15, 16]), ("en", [14, 16]), ("all", [14, 15, 16])):
+        await export(hub, name)
+        assert list(await served_items(hub, name)) == ids
+
+
 def scale_prices(hub, factor):
     prices = "meta_key IN ('_price', '_regular_price', '_sale_price') AND meta_value != ''"
     hub.shop.sql(f"UPDATE wp_postmeta SET meta_value = ROUND(meta_value * {factor}, 4) WHERE {prices}")
@@ -198,6 +215,7 @@ async def test_hiding_everything_is_never_held_but_coming_back_at_collapsed_pric
     set_status(hub, "draft")
     await export(hub)
     assert await served_items(hub) == {}
+    assert any("is empty" in one.message for one in (await report(hub.service)).concerns)
 
     scale_prices(hub, 0.01)
     hub.shop.set_price(14, "240")
@@ -214,7 +232,7 @@ async def test_hiding_everything_is_never_held_but_coming_back_at_collapsed_pric
     assert (await served_items(hub), await problems(hub)) == (good, [])
 
 
-@pytest.mark.parametrize("way", ["out of scope", "hidden in a run that fails"])
+@pytest.mark.parametrize("way", [pytest.param("out of scope", marks=thorough), "hidden in a run that fails"])
 async def test_a_price_that_collapses_while_its_item_is_out_of_the_file_waits_for_approval(hub, monkeypatch, way):
     hub.shop.keep_only(14, 15, 16)
     await export(hub)

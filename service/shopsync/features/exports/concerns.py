@@ -1,5 +1,10 @@
 """Says in the status what an export's file has, and whether it is stale."""
 
+import time
+
+from sqlalchemy import func, select
+
+from shopsync.catalogue.push import Backlog
 from shopsync.core.wording import duration
 from shopsync.features.exports.blocks import Edition
 from shopsync.features.exports.exporter import Exporter
@@ -9,19 +14,24 @@ from shopsync.runs.job import Job
 from shopsync.runs.run import as_time
 from shopsync.settings.exports import Export
 from shopsync.store.findings import Kind
+from shopsync.store.store import Store
+from shopsync.store.tables import entries
 
 # A worker takes a change into the file in about a second, and makes a file of 700,000 items in less than this.
 _PATIENCE_SECONDS = 60
 _STOREFRONT_PATIENCE_SECONDS = 10 * 60
 
 
-async def inspect_export(sheet: StatusSheet, name: str, export: Export, exporter: Exporter, job: Job) -> None:
+async def inspect_export(
+    sheet: StatusSheet, store: Store, name: str, export: Export, exporter: Exporter, job: Job
+) -> None:
     held_runs = sheet.held_runs(exporter.gate)
     if not (edition := (await exporter.stored.state.load()).edition):
         sheet.problem(Kind.LAG, f"the export {name} has not been made yet")
         sheet.status.exports[name] = ExportStatus(0, 0, held_runs, items=0, left_out=0, modified_at=None)
         return
-    backlog, contents, modified_at = await exporter.backlog(edition), edition.contents, as_time(edition.modified_at)
+    backlog = await _backlog(store, export.collection, edition)
+    contents, modified_at = edition.contents, as_time(edition.modified_at)
     sheet.status.exports[name] = ExportStatus(
         backlog.waiting,
         backlog.lag_seconds,
@@ -48,6 +58,15 @@ async def inspect_export(sheet: StatusSheet, name: str, export: Export, exporter
     if contents.left_out:
         say = sheet.warning if contents.included else sheet.alert
         say(Kind.SET_ASIDE, f"the export {name} leaves out {contents.left_out:,} items: `shopsync set-aside` says why")
+    elif not contents.included:
+        sheet.alert(Kind.SET_ASIDE, f"the export {name} is empty: no public product is in its scope and language")
+
+
+async def _backlog(store: Store, collection: str, edition: Edition) -> Backlog:
+    """Returns how many of the catalogue's changes the edition lacks, and how long the oldest has waited."""
+    later = entries.c.collection == collection, entries.c.change_number > edition.change_number
+    ((count, oldest),) = await store.rows(select(func.count(), func.min(entries.c.changed_at)).where(*later))
+    return Backlog(count, round(max(time.time() - oldest, 0), 1) if count else 0)
 
 
 async def _has_another_basis(exporter: Exporter, edition: Edition, *, is_followed: bool) -> bool:

@@ -61,7 +61,10 @@ class Draft:
     async def render(
         self, numbers: Iterable[int], renderer: Renderer, judge: ItemJudge | None, *, is_whole: bool = False
     ) -> None:
-        """Makes these blocks anew from the catalogue. `is_whole` says that they are all. With no judge, nothing is held."""
+        """Makes these blocks anew from the catalogue. With no judge, nothing is held.
+
+        `is_whole` says that they are all the blocks.
+        """
         existing, batch, items_in_batch = await self._stored.numbers(), [], 0
         async for number, found in load_blocks(self._store, self._export.collection, numbers, reads_ahead=is_whole):
             items = await renderer.render(found)

@@ -10,9 +10,8 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 from pyroaring import BitMap64
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, select
 
-from shopsync.catalogue.push import Backlog
 from shopsync.core.errors import IncompleteError, ShopsyncError, UnavailableError, describe
 from shopsync.core.logs import log_failure
 from shopsync.core.tasks import stop
@@ -39,7 +38,7 @@ _SELECT_COLLECTION = select(collections).where(collections.c.name == bindparam("
 
 
 class Exporter:
-    """One export's job, and what the status asks about it."""
+    """One export's job, which publishes the next edition of its file."""
 
     def __init__(self, parts: Parts, name: str) -> None:
         self._parts, self._store, self._name = parts, parts.store, name
@@ -87,12 +86,6 @@ class Exporter:
         if state.met_outage and abs(time.time() - state.finished_at) > self._parts.settings.sync.retry_seconds:
             return True
         return last_change != state.change_number or (await self.basis()).conditions != state.basis.conditions
-
-    async def backlog(self, edition: Edition) -> Backlog:
-        """Returns how many of the catalogue's changes the edition lacks, and how long the oldest has waited."""
-        later = entries.c.collection == self._export.collection, entries.c.change_number > edition.change_number
-        ((count, oldest),) = await self._store.rows(select(func.count(), func.min(entries.c.changed_at)).where(*later))
-        return Backlog(count, round(max(time.time() - oldest, 0), 1) if count else 0)
 
     async def step(self, lease: Lease) -> bool:
         """Publishes the next edition. If that can't be made, the last one stays, less what the shop has hidden."""

@@ -108,7 +108,7 @@ class ExportFeature(NamedFeature):
     async def inspect(self, sheet: StatusSheet) -> None:
         from shopsync.features.exports.concerns import inspect_export
 
-        await inspect_export(sheet, self.name, self.export, self.exporter, self.job)
+        await inspect_export(sheet, self.parts.store, self.name, self.export, self.exporter, self.job)
         if self.uploader:
             await self.uploader.inspect(sheet, self.jobs[1])
 

@@ -54,7 +54,7 @@ class Format:
     def items(self, product: Product, change: int) -> list[Item]:
         """Returns the items of a product and its variations. `change` is the record's change number in the catalogue.
 
-        The bytes are kept until the record or the settings change, so they must not depend on the time.
+        The bytes are kept until the record or the file's basis changes, so they must depend on nothing else.
         """
         raise NotImplementedError
 

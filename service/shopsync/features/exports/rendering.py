@@ -8,6 +8,7 @@ from isal.isal_zlib import crc32
 from msgspec.structs import replace
 
 from shopsync.catalogue.scope import ScopeFilter
+from shopsync.core.errors import UsageError
 from shopsync.features.exports.blocks import Summary
 from shopsync.features.exports.format import Format, Item
 from shopsync.features.exports.loading import Record
@@ -15,6 +16,7 @@ from shopsync.features.exports.prices import ExportPricer
 from shopsync.features.exports.storefront import Storefront
 from shopsync.framework.parts import Parts
 from shopsync.pricing.private_inputs import PrivateInputReader, PrivateInputs
+from shopsync.settings.exports import ALL_LANGUAGES
 from shopsync.wordpress.records import Product
 
 _NO_PRICES = ("", "", "")
@@ -63,6 +65,7 @@ class Renderer:
         self._export = export = parts.settings.exports[name]
         self._storefront, self._rates = storefront, rates
         self._scope = ScopeFilter(export, export.collection)
+        self._language = export.language or (storefront.language if export.is_shopping_feed else ALL_LANGUAGES)
         tables = parts.tables if parts.settings.shop and (export.price or export.currency) else None
         uses_cost = bool(export.price and export.price.uses_cost)
         self._private_inputs = PrivateInputReader(parts.settings.pricing, tables, uses_cost=uses_cost)
@@ -71,8 +74,8 @@ class Renderer:
     async def render(self, found: Sequence[Record]) -> Rendered:
         if self._scope.signature:
             found = [one for one in found if self._scope.admits(one.json)]
-        if language := self._export.language:
-            found = [one for one in found if one.product.language in (language, "")]
+        if self._language != ALL_LANGUAGES:
+            found = [one for one in found if self._has_our_language(one.product)]
         private = await self._private_inputs.of([one.product for one in found])
         changes_prices, is_shopping_feed = self._export.changes_prices, self._export.is_shopping_feed
         shows_prices, rendered = self._format.shows_prices, Rendered([], [])
@@ -104,6 +107,15 @@ class Renderer:
             items[summary.id] = replace(summary, size=len(data), checksum=crc32(data), is_held=True), data
         in_order = [items[id_] for id_ in merchandise if id_ in items]
         return Rendered([summary for summary, _ in in_order], [data for _, data in in_order])
+
+    def _has_our_language(self, product: Product) -> bool:
+        """Whether a product is in the export's language, or has none."""
+        if product.language and not self._language:
+            raise UsageError(
+                "the products have languages, and the shop's default one is unknown, as on a follower."
+                f' A feed is for one language: set language = "{product.language}", or another'
+            )
+        return product.language in (self._language, "")
 
     def _reprice(self, product: Product, private: PrivateInputs) -> dict[int, str]:
         basis = product.currency, product.taxes_enabled, product.prices_include_tax

@@ -1,4 +1,4 @@
-"""Follows what the storefront's prices depend on, and no record tells: its tax rates, and how it shows prices."""
+"""Follows the shop's settings that no record tells: its tax rates, how it shows prices, its name and language."""
 
 import asyncio
 import time
@@ -17,6 +17,7 @@ from shopsync.pricing.private_inputs import PrivateInputReader
 from shopsync.settings import Settings, Shop
 from shopsync.settings.values import short_digest
 from shopsync.store.saved_state import SavedState
+from shopsync.wordpress.languages import POLYLANG_SETTINGS, default_language
 from shopsync.wordpress.records import Product
 from shopsync.wordpress.tax_rates import StoreAddress, TaxRate, rates_at, read_tax_rates
 from shopsync.wordpress.units import PRICE_DIGITS, PRICES_INCLUDE_TAX, TAXES, Units, price_digits
@@ -24,7 +25,9 @@ from shopsync.wordpress.units import PRICE_DIGITS, PRICES_INCLUDE_TAX, TAXES, Un
 _DISPLAY, _ROUND_AT_SUBTOTAL = "woocommerce_tax_display_shop", "woocommerce_tax_round_at_subtotal"
 _BASED_ON, _DEFAULT_ADDRESS = "woocommerce_tax_based_on", "woocommerce_default_customer_address"
 _TAX_OPTIONS = (TAXES, PRICES_INCLUDE_TAX, _DISPLAY, _ROUND_AT_SUBTOTAL, _BASED_ON, _DEFAULT_ADDRESS)
-_OPTIONS = ("blogname", "home", PRICE_DIGITS, *_TAX_OPTIONS)
+_OPTIONS = ("blogname", "home", POLYLANG_SETTINGS, PRICE_DIGITS, *_TAX_OPTIONS)
+# Polylang has had these routes since version 3.7.
+_POLYLANG_API = "pll/v1"
 # The pause between two looks. Through REST, each request makes the shop load WordPress.
 _DATABASE_SECONDS, _REST_SECONDS = 5, 300
 # The pause is also at least this many times as long as the last look took, so that the shop stays healthy.
@@ -55,6 +58,8 @@ class Storefront(Struct, frozen=True):
     tax: TaxSettings | None = None
     # A checksum of the costs and advertised minimums, if some export has price rules.
     private_inputs: int = 0
+    # Polylang's default language. It is empty if there is none, or it is unknown.
+    language: str = ""
 
     @property
     def signature(self) -> str:
@@ -119,41 +124,46 @@ async def read_storefront(settings: Settings, tables: ShopTables | None) -> Stor
     """Asks the shop. `tables` may be None if `needs_tables` is false."""
     shop = settings.required_shop
     async with asyncio.timeout(_TIMEOUT_SECONDS):
-        options, tax = await (_read_database(tables) if tables and shop.database_url else _read_rest(shop))
-    checksum = 0
+        storefront = await (_read_database(tables) if tables and shop.database_url else _read_rest(shop))
+    if shop.home_url:
+        storefront = replace(storefront, name=storefront.name._replace(home=shop.home_url))
     if priced := settings.priced_exports:
         uses_cost = any(one.price and one.price.uses_cost for one in priced)
         reader = PrivateInputReader(settings.pricing, tables, uses_cost=uses_cost)
-        checksum = zlib.crc32(json.encode(await reader.checksums()))
-    name = ShopName(options.get("blogname", ""), shop.home_url or options.get("home", ""))
-    return Storefront(name, price_digits(options), tax, checksum)
+        storefront = replace(storefront, private_inputs=zlib.crc32(json.encode(await reader.checksums())))
+    return storefront
 
 
-async def _read_database(tables: ShopTables) -> tuple[dict[str, str], TaxSettings | None]:
+async def _read_database(tables: ShopTables) -> Storefront:
     async with tables.reading() as sql:
-        options = await sql.options(_OPTIONS)
-        if options.get(TAXES) != "yes":
-            return options, None
-        try:
-            return options, _tax_settings(options, *await read_tax_rates(sql, "the shop"))
-        except UnreadableError as error:
-            return options, replace(_tax_settings(options, StoreAddress("", "", "", ""), []), fault=str(error))
+        options, tax = await sql.options(_OPTIONS), None
+        if options.get(TAXES) == "yes":
+            try:
+                tax = _tax_settings(options, *await read_tax_rates(sql, "the shop"))
+            except UnreadableError as error:
+                tax = replace(_tax_settings(options, StoreAddress("", "", "", ""), []), fault=str(error))
+    name = ShopName(options.get("blogname", ""), options.get("home", ""))
+    return Storefront(name, price_digits(options), tax, language=default_language(options))
 
 
-async def _read_rest(shop: Shop) -> tuple[dict[str, str], TaxSettings | None]:
+async def _read_rest(shop: Shop) -> Storefront:
     from shopsync.wordpress.rest.api import RefusedError, ShopApi  # slow to import
     from shopsync.wordpress.rest.options import options_in
     from shopsync.wordpress.rest.tax_rates import fetch_tax_rates
 
+    name, language, tax = ShopName(home=shop.url or ""), "", None
     async with aclosing(ShopApi(shop)) as api:
-        options = await options_in(api, "general") | {"home": shop.url or ""}
+        options = await options_in(api, "general")
         with suppress(RefusedError):  # some security plugins close the API's index
-            index = (await api.get("", _fields="name,home")).body
-            options |= {"blogname": str(index.get("name") or ""), "home": str(index.get("home") or shop.url)}
-        if options.get(TAXES) != "yes":
-            return options, None
-        options |= await options_in(api, "tax")
-        return options, _tax_settings(options, *await fetch_tax_rates(api))
+            index = (await api.get("", _fields="name,home,namespaces")).body
+            name = ShopName(str(index.get("name") or ""), str(index.get("home") or name.home))
+            if _POLYLANG_API in (index.get("namespaces") or ()):
+                languages = await api.unpaged(f"{_POLYLANG_API}/languages", _fields="slug,is_default")
+                language = next((str(one["slug"]) for one in languages if one.get("is_default")), "")
+        if options.get(TAXES) == "yes":
+            options |= await options_in(api, "tax")
+            tax = _tax_settings(options, *await fetch_tax_rates(api))
+    return Storefront(name, price_digits(options), tax, language=language)
 
 
 def _tax_settings(options: Mapping[str, str], shop: StoreAddress, rates: list[TaxRate]) -> TaxSettings:

@@ -30,8 +30,8 @@ def plain_line(markup: str) -> str:
         markup = _TAG.sub(" ", _INLINE_TAG.sub("", _UNSEEN.sub("", markup)))
     if "&" in markup:
         markup = html.unescape(markup)
-    if not markup.isascii():  # XML allows neither of the last two
-        markup = markup.replace("\xa0", " ").replace("\ufffe", "").replace("\uffff", "")
+    if not markup.isascii():
+        markup = markup.replace("\xa0", " ").replace("\ufffe", "").replace("\uffff", "")  # XML forbids the last two
     text = markup.encode().translate(_TO_SPACES, _CONTROL_CHARACTERS).strip().decode()
     return _SPACES.sub(" ", text) if "  " in text else text
 

@@ -18,6 +18,7 @@ from tests.support.doctor import examine
 from tests.support.exports import TOKEN, export, items_in, paid, served_file, served_items
 from tests.support.ftp import Proftpd
 from tests.support.hub import RARELY
+from tests.support.modes import thorough
 from tests.support.remote_folders import serve
 
 ADDRESS = f"/exports/google?token={TOKEN}"
@@ -183,7 +184,9 @@ async def test_the_status_is_unhealthy_until_the_file_has_every_change(small):
     assert not small.store_sql("SELECT 1 FROM export_blocks")
 
 
-@pytest.mark.parametrize("way", ["folder", "ftps", "proftpd", "sftp", "sftp in place"])
+@pytest.mark.parametrize(
+    "way", ["folder", "ftps", "sftp", *(pytest.param(way, marks=thorough) for way in ("proftpd", "sftp in place"))]
+)
 async def test_an_upload_replaces_the_file_even_by_one_of_the_same_size(small, tmp_path, monkeypatch, way):
     (folder := tmp_path / "remote/feeds").mkdir(parents=True)
     async with AsyncExitStack() as stack:

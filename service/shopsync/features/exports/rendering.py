@@ -1,6 +1,6 @@
 """Turns the records of one block into an export's items: applies the scope and the prices, and calls the format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from isal.isal_zlib import crc32
 from msgspec.structs import replace
 
 from shopsync.catalogue.scope import ScopeFilter
+from shopsync.core.errors import UsageError
 from shopsync.features.exports.blocks import Summary
 from shopsync.features.exports.format import Format, Item
 from shopsync.features.exports.loading import Record
@@ -15,10 +16,12 @@ from shopsync.features.exports.prices import ExportPricer
 from shopsync.features.exports.storefront import Storefront
 from shopsync.framework.parts import Parts
 from shopsync.pricing.private_inputs import PrivateInputReader, PrivateInputs
+from shopsync.settings.exports import ALL_LANGUAGES
 from shopsync.wordpress.records import Product
 
 _NO_PRICES = ("", "", "")
 _HIDDEN = "it is hidden from the shop's catalogue and search"
+_HELD = "it would come back at a price that the gate holds"
 
 
 class Rendered(NamedTuple):
@@ -27,12 +30,26 @@ class Rendered(NamedTuple):
     summaries: list[Summary]
     data: list[bytes]
 
+    def without_held(self, held: Container[int]) -> "Rendered":
+        """Returns the items with these left out, as the gate does not let them back into the file yet."""
+        items = Rendered([], [])
+        for summary, data in zip(self.summaries, self.data, strict=True):
+            is_held = summary.id in held
+            items.summaries.append(Summary(summary.id, 0, 0, _NO_PRICES, _HELD, is_held=True) if is_held else summary)
+            items.data.append(b"" if is_held else data)
+        return items
+
+
+def _is_hidden(product: Product, *, is_shopping_feed: bool) -> bool:
+    """Whether a public product must stay out of the file: what the shop lists nowhere is not advertised."""
+    return is_shopping_feed and product.catalog_visibility == "hidden"
+
 
 def shown_items(found: Sequence[Record], *, is_shopping_feed: bool) -> dict[int, str]:
     """Returns the name of each product and variation that the shop shows, by its ID. No other may be in a file."""
     names = {}
     for product, _, _ in found:
-        if not (is_shopping_feed and product.catalog_visibility == "hidden"):
+        if not _is_hidden(product, is_shopping_feed=is_shopping_feed):
             names[product.id] = product.name
             names |= {one.id: f"{product.name} - {one.name}" for one in product.variations}
     return names
@@ -48,6 +65,7 @@ class Renderer:
         self._export = export = parts.settings.exports[name]
         self._storefront, self._rates = storefront, rates
         self._scope = ScopeFilter(export, export.collection)
+        self._language = export.language or (storefront.language if export.is_shopping_feed else ALL_LANGUAGES)
         tables = parts.tables if parts.settings.shop and (export.price or export.currency) else None
         uses_cost = bool(export.price and export.price.uses_cost)
         self._private_inputs = PrivateInputReader(parts.settings.pricing, tables, uses_cost=uses_cost)
@@ -56,14 +74,14 @@ class Renderer:
     async def render(self, found: Sequence[Record]) -> Rendered:
         if self._scope.signature:
             found = [one for one in found if self._scope.admits(one.json)]
-        if language := self._export.language:
-            found = [one for one in found if one.product.language in (language, "")]
+        if self._language != ALL_LANGUAGES:
+            found = [one for one in found if self._has_our_language(one.product)]
         private = await self._private_inputs.of([one.product for one in found])
         changes_prices, is_shopping_feed = self._export.changes_prices, self._export.is_shopping_feed
         shows_prices, rendered = self._format.shows_prices, Rendered([], [])
         for product, change, _ in found:
             faults = self._reprice(product, private) if changes_prices else None
-            if is_shopping_feed and product.catalog_visibility == "hidden":
+            if _is_hidden(product, is_shopping_feed=is_shopping_feed):
                 items = [Item(product.id, reason=_HIDDEN)]
             else:
                 items = self._format.items(product, change)
@@ -89,6 +107,15 @@ class Renderer:
             items[summary.id] = replace(summary, size=len(data), checksum=crc32(data), is_held=True), data
         in_order = [items[id_] for id_ in merchandise if id_ in items]
         return Rendered([summary for summary, _ in in_order], [data for _, data in in_order])
+
+    def _has_our_language(self, product: Product) -> bool:
+        """Whether a product is in the export's language, or has none."""
+        if product.language and not self._language:
+            raise UsageError(
+                "the products have languages, and the shop's default one is unknown, as on a follower."
+                f' A feed is for one language: set language = "{product.language}", or another'
+            )
+        return product.language in (self._language, "")
 
     def _reprice(self, product: Product, private: PrivateInputs) -> dict[int, str]:
         basis = product.currency, product.taxes_enabled, product.prices_include_tax

@@ -227,6 +227,15 @@ async def test_products_that_share_codes_keep_theirs_in_any_order(grocer, feed):
     assert grocer.meta(1, "_sku") == "T1"
 
 
+async def test_products_whose_variants_all_have_one_sku_keep_theirs_too(grocer, feed):
+    tee = [shopify_row("tee", size, sku="X") for size in "SM"]
+    copy = [shopify_row("copy", size, "20.00", "X", **{"Variant Barcode": gtin(ord(size))}) for size in "SM"]
+    expected = {"tee": {"X/S": "10.00", "X/M": "10.00"}, "copy": {"X/S-copy": "20.00", "X/M-copy": "20.00"}}
+    assert await feed(*tee, *copy) == expected
+    assert counts(await grocer.run("feed", sheet(*copy, *tee))) == {"unchanged": 6}
+    assert await feed(*copy) == expected
+
+
 async def test_the_shops_own_products_keep_their_shape(grocer, feed):
     own = "Type,SKU,Name,Regular price,Parent,Attribute 1 name,Attribute 1 value(s)\n"
     own += "simple,mug,Staff's mug,3,,,\nsimple,C1,Cap,4,,,\nvariable,OURS,Tee,,,Size,S\nvariation,T1,,5,OURS,Size,S\n"

@@ -45,9 +45,13 @@ class GroupProducts:
             codes = SharedCodes(self._shop, self._file)
             for group_id, found in self._file:
                 rows = self._reader.rows_of(found)
-                if group_id and self._settings.shared_codes:
-                    codes.make_own(group_id, [row for row in rows if row.is_admitted])
-                yield from self._records_of(Group(group_id, rows, self._reader, self._settings))
+                may_share_codes = bool(group_id) and self._settings.shared_codes
+                if may_share_codes:  # This comes first, since a variant that is left with no code is given a SKU.
+                    codes.separate_gtins(group_id, [row for row in rows if row.is_admitted])
+                group = Group(group_id, rows, self._reader, self._settings)
+                if may_share_codes:
+                    codes.separate_skus(group_id, group.variants)
+                yield from self._records_of(group)
 
     def _records_of(self, group: Group) -> Iterator[FileRecord]:
         yield from map(self._make.ignored, group.ignored)

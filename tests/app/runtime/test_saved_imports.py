@@ -3,9 +3,12 @@
 import asyncio
 import json
 import weakref
+from contextlib import AsyncExitStack
 
 import pytest
+from sqlalchemy import event
 
+from shopsync.app.runtime.duties import duties_of
 from shopsync.app.runtime.worker import work
 from shopsync.core.errors import SettingsError
 from shopsync.core.tasks import in_background
@@ -100,6 +103,18 @@ async def test_a_worker_frees_the_features_that_a_save_has_replaced(make_hub, sm
         replaced = weakref.ref(service.parts)
         await service.saved_imports.save("acme", PRICES, "second", replaces="first")
         await eventually(lambda: replaced() is None)
+
+
+async def test_checking_many_imports_for_work_opens_no_connection_that_the_store_would_not_keep(
+    make_hub, small_shop, redis
+):
+    hub = make_hub(small_shop, redis)
+    hub.settings["imports"] = {f"supplier-{number}": PRICES for number in range(12)}
+    service, closed = await hub.open(), []
+    event.listen(service.store._reader.sync_engine, "close", lambda *connection: closed.append(connection))
+    async with AsyncExitStack() as stack:
+        await asyncio.gather(*(duty.is_due() for duty in duties_of(service, stack).values()))
+    assert not closed
 
 
 async def test_a_saved_import_that_cannot_be_used_is_a_problem_and_stops_nothing_else(make_hub, small_shop, supplier):

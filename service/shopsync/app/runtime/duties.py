@@ -23,6 +23,8 @@ SALES = "sales"
 # From this many waiting hints on, a second core pays for the start of a second process.
 _MIN_HINTS_FOR_HELPER = 3000
 _SAVED_IMPORTS_SECONDS = 1
+# Every duty is checked twice a second. Past the five connections that the store keeps, each check would open a new one.
+_CHECKS_AT_ONCE = 3
 _BACKOFF = Backoff(1, 15, growth=1.5, jitter=0.2)
 
 # A function that does a bounded piece of work, and says whether to call it again at once.
@@ -89,16 +91,25 @@ class Duty:
 
 def duties_of(service: Service, stack: AsyncExitStack) -> dict[Call, Duty]:
     """Build every duty, keyed by the wake-up that starts it. Closing `stack` releases the duties' claimed runs."""
+    checking = asyncio.Semaphore(_CHECKS_AT_ONCE)
+
+    def duty(name: str, work: Work, has_work: Work) -> Duty:
+        async def check() -> bool:
+            async with checking:
+                return await has_work()
+
+        return Duty(service, name, work, check)
+
     duties = {
-        READ_HINTS: Duty(service, "hints", partial(_read_hints, service), service.hints.has_due),
-        READ_SALES: Duty(service, SALES, partial(_read_sales, service), partial(_has_due_sales, service)),
+        READ_HINTS: duty("hints", partial(_read_hints, service), service.hints.has_due),
+        READ_SALES: duty(SALES, partial(_read_sales, service), partial(_has_due_sales, service)),
     }
     for job in service.jobs.values():
         runner = Runner(service.runs, replace(job, step=partial(_step_if_current, service, service.assembly, job.step)))
         stack.push_async_callback(runner.aclose)
-        duties[Call("take_step", job.name)] = Duty(service, job.name, runner.advance, runner.has_work)
+        duties[Call("take_step", job.name)] = duty(job.name, runner.advance, runner.has_work)
     for name, guest in service.origin.guests.items():
-        duties[Call("read_range", name)] = Duty(service, f"ranges of {name}", guest.read_range, guest.has_work)
+        duties[Call("read_range", name)] = duty(f"ranges of {name}", guest.read_range, guest.has_work)
     return duties
 
 

@@ -299,7 +299,7 @@ async def test_an_import_takes_a_unit_from_the_cell_the_settings_or_the_heading_
     assert [grocer.shop.meta(14, key) for key in keys] == ["0.75", "12.5", "5.08", "7", "231"]
     assert [grocer.shop.meta(15, key) for key in ("_weight", "_height")] == ["0.680389", "200"]
     assert remarks(run) == {
-        4: 'Weight (g): "cm" can\'t be converted to the shop\'s "kg"',
+        4: 'Weight (g): "cm" can\'t be converted to "kg"',
         5: "Sale [EUR]: its heading says EUR, which is not the shop's currency: convert it with a formula",
     }
     fields["weight"] = {"column": "W", "unit": "cm"}

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from shopsync.runs.job import NEVER
 from shopsync.runs.lease import LeaseLostError
 from shopsync.sources.database.source import DatabaseSource
 from tests.support.client import Follower, eventually
@@ -160,7 +161,7 @@ async def test_requests_during_a_run_share_one_more_run(hub, client, monkeypatch
 
 async def test_ticks_missed_during_downtime_make_one_run(hub, client):
     await hub.stop()
-    hub.store_sql(f"UPDATE jobs SET due_at = {time.time() - 9 * 365 * 86400} WHERE due_at IS NOT NULL")
+    hub.store_sql(f"UPDATE jobs SET due_at = {time.time() - 9 * 365 * 86400} WHERE due_at < {NEVER}")
     await hub.start()
     await eventually(lambda: hub.store_sql("SELECT id FROM runs WHERE job = 'reconcile' AND state = 'done'"))
     await asyncio.sleep(1)

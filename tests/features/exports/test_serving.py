@@ -106,6 +106,11 @@ async def test_a_date_gets_304_only_while_no_other_file_has_had_that_second(smal
     await export(small)
     assert (await client.get(ADDRESS, headers=condition)).status_code == 200
 
+    monkeypatch.setattr("shopsync.features.exports.draft.time", type("SetBack", (), {"time": lambda: second - 60}))
+    small.shop.set_price(14, "232")
+    await export(small)
+    assert (await client.get(ADDRESS, headers=condition)).status_code == 200
+
 
 async def test_the_command_writes_the_file_and_what_is_left_out(small, tmp_path):
     file, left_out = tmp_path / "google.xml", tmp_path / "left-out.csv"

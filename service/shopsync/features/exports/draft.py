@@ -167,8 +167,10 @@ class Draft:
             return replace(
                 edition, tag=last.tag, modified_at=last.modified_at, shares_its_second=last.shares_its_second
             )
-        shares_its_second = bool(last and last.modified_at >= now)
-        return replace(edition, tag=secrets.token_hex(12), modified_at=now, shares_its_second=shares_its_second)
+        # After the clock is set back, an earlier date would tell a fetcher that its old copy is the newer one.
+        latest = last.modified_at if last else 0
+        tag = secrets.token_hex(12)
+        return replace(edition, tag=tag, modified_at=max(now, latest), shares_its_second=latest >= now)
 
 
 def _frame(edition: Edition) -> tuple[str, bytes, bytes]:

@@ -314,3 +314,25 @@ async def test_a_layout_never_publishes_what_is_to_be_reviewed_but_still_withdra
     assert families(grocer) == {"cap": "10.00"}
     await grocer.run("feed", sheet(rows[0], shopify_row("cap", Status="archived")))
     assert families(grocer) == {}
+
+
+def test_a_file_that_a_spreadsheet_saved_with_decimal_commas_keeps_its_thousands():
+    stock = {"Variant Inventory Tracker": "shopify", "Variant Inventory Qty": "1.200"}
+    shopify = sheet(shopify_row("mug", price="8,25", sku="M", **stock), delimiter=";")
+    of_magento = sheet(magento_row("M", price="8,25", qty="1.200"), delimiter=";")
+    for content in (shopify, of_magento):
+        assert picked(mapped(content), "regular_price", "stock_quantity") == {"M": ("8.25", 1200)}
+
+
+@pytest.mark.parametrize(("date", "day"), [("3/4/37", (3, 4)), ("20.03.2037", (3, 20)), ("04.03.2037", None)])
+def test_a_date_with_dots_is_not_taken_for_magentos_month_first(date, day):
+    row = mapped(sheet(magento_row("M", special_price="5", special_price_from_date=date)))["M"]
+    if day:
+        assert row["sale_from"] == datetime(2037, *day, tzinfo=UTC).timestamp()
+    else:
+        assert "could have its day or its month first" in row
+
+
+def test_a_known_layouts_header_alone_is_refused_for_having_no_rows():
+    with pytest.raises(BadFileError, match="has no rows"):
+        mapped("Handle,Title,Variant Price\n")

@@ -10,7 +10,7 @@ from shopsync.features.imports.faults import BadRowError
 
 _DATE = re.compile(r"(\d{1,4})([-./])(\d{1,2})\2(\d{1,4})\.?")
 _TIME_OF_DAY = re.compile(r",?[ T]+(\d{1,2}):(\d\d)(?::(\d\d))?\s?([ap]m)?$", re.IGNORECASE)
-_DAY_AND_MONTH = re.compile(r"%([dm]).%[dm]")
+_DAY_AND_MONTH = re.compile(r"%([dm])(.)%[dm]")
 _DAY_END = re.compile(r"[ T]+24:00(:00)?$")
 # XML's own dates may have an offset and no time, which Python would take for the time.
 _BEFORE_A_BARE_OFFSET = re.compile(r"(?<=^\d{4}-\d\d-\d\d)(?=[-+Z])")
@@ -71,12 +71,16 @@ def _day(text: str, date_format: str | None) -> datetime:
     first, second, third = int(found[1]), int(found[3]), int(found[4])
     if len(found[1]) == 4:
         return datetime(first, second, third)  # noqa: DTZ001
-    if order := _DAY_AND_MONTH.match(date_format or ""):
+    order = _DAY_AND_MONTH.match(date_format or "")
+    # Those who write dates with dots put the day first, so such a date is in doubt beside a format such as %m/%d/%y.
+    has_dots = found[2] == "."
+    is_in_doubt = (has_dots and order[1] == "m" and order[2] != ".") if order else not has_dots
+    if order and not is_in_doubt:
         is_month_first = order[1] == "m"
-    elif found[2] != "." and first != second and max(first, second) <= 12:
+    elif is_in_doubt and first != second and max(first, second) <= 12:
         raise BadRowError(f'{quoted(text)} could have its day or its month first: set date_format = "%d/%m/%Y"')
     else:
-        is_month_first = found[2] != "." and second > 12
+        is_month_first = not has_dots and second > 12
     day, month = (second, first) if is_month_first else (first, second)
     return datetime(third, month, day)  # noqa: DTZ001
 

@@ -38,7 +38,7 @@ def import_for(file: IO[bytes], settings: Import) -> Import:
     if not settings.recognises_layout:
         return settings
     with suppress(BadFileError):
-        if found := recognised(sample_file(file, settings, rows=1), settings):
+        if found := recognised(sample_file(file, settings, rows=0), settings):
             return found
     return settings.in_layout(WOOCOMMERCE)
 

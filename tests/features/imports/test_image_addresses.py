@@ -53,3 +53,24 @@ async def test_images_for_new_products_that_failed_come_with_a_later_file_unless
         grocer.shop.sql(f"DELETE FROM wp_postmeta WHERE meta_key = '_thumbnail_id' AND post_id IN ({late}, {own})")
         assert counts(await grocer.run("pictures", file)) == {"unchanged": 2}
     assert not any(grocer.shop.meta(post_id, "_thumbnail_id") for post_id in (late, own))
+
+
+async def test_a_new_products_gallery_is_completed_by_a_later_file_unless_staff_have_changed_it(grocer):
+    grocer.imports.clear()
+    on_create = {"name": "SKU", "images": "Images"}
+    grocer.imports["pictures"] = {"match": {"sku": "SKU"}, "fields": {"regular_price": "Price"}, "on_create": on_create}
+    with ImageHost() as host:
+        grocer.hub.settings["shop"]["uploads_dir"] = "incoming"
+        grocer.imports["pictures"]["image_hosts"] = [host.address.partition("//")[2]]
+        images = ", ".join(f"{host.address}/{name}.png" for name in ("front", "side", "back"))
+        file = table(["SKU", "Price", "Images"], *([sku, "10", images] for sku in ("LATE", "OWN")))
+        host.interfere = lambda request: (404, {}, b"") if "side" in request.path else None
+        await grocer.run("pictures", file)
+        late, own = (grocer.id_of(sku, "_sku") for sku in ("LATE", "OWN"))
+        back = grocer.shop.meta(late, "_product_image_gallery")
+        grocer.shop.set_meta(own, _product_image_gallery="")
+        host.interfere = lambda request: None
+        await grocer.run("pictures", file)
+    assert grocer.shop.meta(late, "_product_image_gallery").split(",")[1:] == [back]
+    assert not grocer.shop.meta(own, "_product_image_gallery")
+    assert counts(await grocer.run("pictures", file)) == {"unchanged": 2}

@@ -63,6 +63,8 @@ class LedgerEntry(Struct, omit_defaults=True, gc=False):
     group: str | None = None
     # This is set from a product's creation until it has the images of `on_create`, which are fetched afterwards.
     awaits_images: bool = False
+    # Meanwhile these are the IDs of those that it has, with commas between. Any other list is the staff's choice.
+    images_so_far: str = ""
 
     def __post_init__(self) -> None:
         _check_quantities(self.stock)

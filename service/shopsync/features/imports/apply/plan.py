@@ -250,8 +250,8 @@ class RowPlan:
         ledger, fields = from_meta(post.meta.get(self._ledger_key) or self._inherited.get(post_id), Ledger), row.owned
         if post.meta.get(WITHDRAWN) and ledger.key and row.line and not row.is_deferred:
             fields = {"status": self._settings.create_as or "publish", **fields}  # its creation was undone
-        if row.is_deferred and row.awaits_images and IMAGES in fields and _has_an_image(post):
-            fields = {name: value for name, value in fields.items() if name != IMAGES}  # staff have given it one since
+        if row.is_deferred and row.awaits_images and IMAGES in fields and _images_of(post) != ledger.images_so_far:
+            fields = {name: value for name, value in fields.items() if name != IMAGES}  # staff have changed them since
         if has_broken_stock(post) and "stock_quantity" not in fields and not row.reason:
             raise BadRowError(f"the stock that the shop has for its product, {post_id}, is not a number")
         fields = self._taxes.settled(batch, fields, of_variation=post.type == VARIATION)
@@ -287,7 +287,8 @@ class RowPlan:
             return
         if row.is_deferred:
             if ledger.awaits_images and IMAGES in row.owned:
-                ledger.awaits_images = False
+                ledger.awaits_images = row.lacks_images and IMAGES in planned.fields
+                ledger.images_so_far = _images_of(post) if ledger.awaits_images else ""
                 post.meta[self._ledger_key] = as_meta(ledger)
             return
         if planned.terms_before is not None:
@@ -306,8 +307,10 @@ class RowPlan:
             post.meta[self._ledger_key] = as_meta(ledger)
 
 
-def _has_an_image(post: SitePost) -> bool:
-    return post.meta.get("_thumbnail_id") not in (None, "", "0")
+def _images_of(post: SitePost) -> str:
+    """Returns the IDs of a post's main image and gallery, with commas between."""
+    stored = (post.meta.get(key) for key in ("_thumbnail_id", "_product_image_gallery"))
+    return ",".join(ids for ids in stored if ids and ids != "0")
 
 
 def _needs_whole_post(row: Row, post: SitePost) -> bool:

@@ -268,10 +268,13 @@ class ImportWalk:
         await self.images.fetch(_image_urls(rows), self.lease)
         async with self.shop.writer.target.transaction(is_dry=self.lease.is_dry) as sql:
             await self.survey.index.catch_up(sql)
-        rows = [replace(row, owned=dict(self._resolved(row))) for row in rows]
+        rows = [replace(row, owned=dict(self._resolved(row)), lacks_images=self._lacks_images(row)) for row in rows]
         rows = [row for row in rows if row.owned]
         for row, result in zip(rows, await self._carry_out(rows, is_part=True), strict=True):
             self.tally.deferred_written(row, result, self.plan.outcomes.get(row.number, RowOutcome()))
+
+    def _lacks_images(self, row: Row) -> bool:
+        return not all(map(self.images.id_of, row.owned.get(IMAGES, ())))
 
     def _resolved(self, row: Row) -> Iterator[tuple[str, object]]:
         """Yields each field of a deferred row with its addresses or SKUs replaced by IDs. Unknown ones are left out."""

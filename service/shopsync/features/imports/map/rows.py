@@ -64,6 +64,8 @@ class Row(Struct, array_like=True, gc=False):
     edits: RowEdits | None = None
     # This is set if the images of `on_create` are deferred. It is on both the product's row and the deferred one.
     awaits_images: bool = False
+    # This is set on a deferred row once some of its images have failed.
+    lacks_images: bool = False
 
     @property
     def identity(self) -> Identity:

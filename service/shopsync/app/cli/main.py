@@ -9,6 +9,7 @@ from typing import Annotated, TypeVar, get_args
 import typer
 
 from shopsync.app.cli import exporting, importing, operating, output, pricing, writing
+from shopsync.app.cli.command_list import CommandsByPurpose
 from shopsync.app.cli.foreground import actions_of, run_in_foreground
 from shopsync.app.cli.invocation import Invocation, Json, as_text, reporting_errors, run_command
 from shopsync.app.cli.sales import settle_sales
@@ -26,7 +27,13 @@ from shopsync.settings.layouts import LayoutName, layout_text
 from shopsync.settings.loading import DEFAULT_FILE
 from shopsync.sources.origin import INCREMENTAL, SWEEP
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    cls=CommandsByPurpose,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 
 Runs = TypeVar("Runs", Run, list[Run])
 RunId = Annotated[int, typer.Argument(metavar="RUN", min=1, max=MAX_ID)]

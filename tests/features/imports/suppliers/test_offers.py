@@ -217,3 +217,13 @@ async def test_plain_imports_own_the_products_that_they_had_first(dealer):
     assert not remarks(await dealer.send("b", offer(2, 21, 3), offer(3, 30, 3)), "warning")
     assert remarks(await dealer.send("a", offer(0, 5, 1), offer(1, 10, 5), offer(2, 20, 5)), "warning")
     assert (dealer.state(2), dealer.title(2)) == ((21, 3), "B 2")
+
+
+async def test_no_offer_is_said_to_give_what_a_plain_import_owns(dealer):
+    dealer.imports["a"] = PLAIN
+    await dealer.send("a", offer(1, 10, 5))
+    await dealer.send("b", offer(1, 9, 3))
+    await dealer.hub.run()
+    (record,) = await search(await dealer.service(), "a1")
+    assert dealer.state(1) == (10, 5)
+    assert [(one.supplier, one.gives_price, one.gives_stock) for one in record.offers] == [("b", False, False)]

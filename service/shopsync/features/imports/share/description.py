@@ -6,6 +6,7 @@ from shopsync.features.imports.apply.ledger import OFFERS, CombinedOffers, Ledge
 from shopsync.features.imports.map.rows import STALE
 from shopsync.features.imports.share.margins import Margins
 from shopsync.features.imports.share.offers import OfferRules
+from shopsync.features.imports.share.ownership import Ownership
 from shopsync.features.imports.share.reports import OfferReport
 from shopsync.framework.parts import Parts
 from shopsync.pricing.breakdowns import PriceBreakdown, break_down
@@ -17,6 +18,8 @@ from shopsync.wordpress.quantities import plain_quantity
 from shopsync.writer.changes import TIE
 from shopsync.writer.conventions import from_meta, ledger_key
 from shopsync.writer.ties import names_another_post
+
+_PRICE, _STOCK = "regular_price", "stock_quantity"
 
 
 class _MarginExplainer:
@@ -43,19 +46,21 @@ async def break_down_margins(parts: Parts, name: str, ids: list[int]) -> list[Pr
 
 async def offers_for(settings: Settings, tables: ShopTables, product_id: int) -> list[OfferReport]:
     """Reads from the shop the offers for a product and for its variations, with those that have fallen out."""
-    keys, rules = {name: ledger_key(name) for name in settings.suppliers}, OfferRules(settings)
-    reader = PricingInputReader(tables, [*keys.values(), OFFERS, TIE, "_sku"], ())
+    rules = OfferRules(settings)
+    views = {name: Ownership(settings, name, (_PRICE, _STOCK)) for name in settings.suppliers}
+    reader = PricingInputReader(tables, [*map(ledger_key, settings.imports), OFFERS, TIE, "_sku"], ())
     return [
         report
         async for page in reader.pages([product_id])
         for product in page
         for item in (product, *product.variations)
         if not names_another_post(item.meta.get(TIE), item.id)
-        for report in _reports(rules, keys, item)
+        for report in _reports(rules, views, item)
     ]
 
 
-def _reports(rules: OfferRules, keys: dict[str, str], item: PricingInput) -> Iterator[OfferReport]:
+def _reports(rules: OfferRules, views: dict[str, Ownership], item: PricingInput) -> Iterator[OfferReport]:
+    keys = {name: ledger_key(name) for name in views}
     ledgers = {name: from_meta(item.meta[key], Ledger) for name, key in keys.items() if item.meta.get(key)}
     combined = from_meta(item.meta.get(OFFERS), CombinedOffers)
     counted = rules.counted(rules.giving_stock(rules.live(ledgers)))
@@ -63,6 +68,9 @@ def _reports(rules: OfferRules, keys: dict[str, str], item: PricingInput) -> Ite
         offer = ledger.offer or {}
         if not (ledger.left or offer or (ledger.offer is not None and ledger.stock is not None)):
             continue  # It is a variable product's own row, or from before the import became a supplier.
+        # A plain import that listed the product first keeps its price or stock, whatever the offers are.
+        rivals = views[name].ledgers_in(item.meta)
+        owned = {field for field in (_PRICE, _STOCK) if views[name].rival_owning(field, "", ledger, rivals)}
         yield OfferReport(
             id=item.id,
             sku=item.meta.get("_sku") or "",
@@ -73,6 +81,6 @@ def _reports(rules: OfferRules, keys: dict[str, str], item: PricingInput) -> Ite
             sale_price=offer.get(rules.source_sale) or offer.get("sale_price"),
             stock_quantity=None if ledger.stock is None else plain_quantity(ledger.stock),
             stock_status=offer.get("stock_status"),
-            gives_price=name == combined.winner,
-            gives_stock=name in counted and combined.stock is not None,
+            gives_price=name == combined.winner and _PRICE not in owned,
+            gives_stock=name in counted and combined.stock is not None and _STOCK not in owned,
         )

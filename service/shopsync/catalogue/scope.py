@@ -18,6 +18,8 @@ from shopsync.wordpress.records import Term
 # A value of None says only that the record has a field for that taxonomy.
 Label = tuple[str, int | str | None]
 
+_LISTED_LABELS = 10
+
 
 class _Terms(msgspec.Struct, gc=False):
     """The fields of a record that rules look at."""
@@ -56,6 +58,22 @@ class ScopeFilter:
         labels = labels_of(item)
         is_included = bool(labels & self._include if self._include else labels)
         return is_included and self._required <= labels and labels.isdisjoint(self._exclude)
+
+    def objection(self, item: bytes) -> str:
+        """Say which rule keeps a record's feed item from the site, or return "" if none does."""
+        labels = labels_of(item)
+        if excluded := labels & self._exclude:
+            return f"it is kept off by the rule to exclude {_listed(excluded)}"
+        if self._include and labels.isdisjoint(self._include):
+            return f"it is kept off by the rule to include only {_listed(self._include)}"
+        if lacking := sorted(group for group, _ in self._required - labels):
+            return f"it is kept off since a rule excludes by {', '.join(lacking)}, which the feed does not have"
+        return ""
+
+
+def _listed(labels: set[Label]) -> str:
+    named = sorted(f"{group}: {key}" for group, key in labels)
+    return ", ".join(named[:_LISTED_LABELS]) + (", …" if named[_LISTED_LABELS:] else "")
 
 
 def wanted_labels(rules: Rules) -> set[Label]:

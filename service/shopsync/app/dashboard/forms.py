@@ -17,7 +17,7 @@ from shopsync.core.logs import log
 from shopsync.features.imports.feature import ImportFeature
 from shopsync.runs.run import Run, Trigger
 
-_DASHBOARD_PATH = re.compile(r"/admin(/[\w/-]*)?", re.ASCII)
+_DASHBOARD_PATH = re.compile(r"/admin(/[\w/-]*)?(\?[!-~]*)?", re.ASCII)
 
 open_router, router = page_router(is_open=True), page_router()
 
@@ -35,7 +35,8 @@ def _safe_return_path(path: str) -> str:
 @open_router.post("/sign-in")
 async def sign_in(request: Request) -> Response:
     async with read_form(request) as form:
-        response = redirect_to(request, _safe_return_path(str(form.get("back", ""))))
+        request.state.asked_for = _safe_return_path(str(form.get("back", "")))
+        response = redirect_to(request, request.state.asked_for)
         try:
             await Session(request).begin(str(form.get("token", "")), response)
         except HTTPException as error:

@@ -1,26 +1,35 @@
 """The routes that render the dashboard's pages."""
 
+import asyncio
+from contextlib import ExitStack
 from functools import partial
 from io import StringIO
+from tempfile import TemporaryFile
 from typing import Annotated
 
 from fastapi import Query, Request, Response
+from fastapi.responses import StreamingResponse
+from starlette.background import BackgroundTask
 
 from shopsync.app.api.admin_routes import RunId
 from shopsync.app.api.context import context
 from shopsync.app.api.exports import export_response
+from shopsync.app.dashboard.differences import changed_posts
+from shopsync.app.dashboard.found import find
 from shopsync.app.dashboard.rendering import HEADERS, page, redirect_to
 from shopsync.app.dashboard.routes import page_router
 from shopsync.app.ops import charts
 from shopsync.app.ops.actions import logged_actions
 from shopsync.app.ops.history import recent_runs, run_detail
-from shopsync.app.ops.lookup import search
+from shopsync.app.ops.lookup import MOST_MATCHES
+from shopsync.app.ops.run_links import keeper_of_file, last_runs_of_files, links_of, skus_in
 from shopsync.app.ops.set_aside import MOST_OF_A_JOB, set_aside
 from shopsync.app.ops.status import report
 from shopsync.app.runtime.service import Service
 from shopsync.catalogue.readings import MAX_ID
+from shopsync.core.errors import NotFoundError
 from shopsync.features.imports.feature import ImportFeature
-from shopsync.features.imports.report import write_csv
+from shopsync.features.imports.report import remarks_of, write_csv
 from shopsync.framework.feature import Feature, Wording
 from shopsync.runs.run import RunState, as_time
 
@@ -72,6 +81,8 @@ async def run(
         "run",
         detail=detail,
         run=detail.run,
+        posts=changed_posts(detail.differences, await skus_in(service, detail), service.settings.pricing.cost_key),
+        links=await links_of(service, detail),
         wording=_wording(service, job),
         number=number,
         written=written,
@@ -90,6 +101,30 @@ async def report_as_csv(request: Request, id: RunId) -> Response:
     return Response(text.getvalue(), 200, HEADERS | download, "text/csv")
 
 
+@router.get("/runs/{id}/rejected")
+async def rejected_rows(request: Request, id: RunId) -> Response:
+    """Downloads the rows that a run rejected, with their own cells."""
+    from shopsync.features.imports.rejected_rows import write_rejected_rows  # slow to import
+
+    service = context(request).service
+    run = await service.runs.get(id)
+    name, imported = await keeper_of_file(service, run), run.progress.imported
+    if not (name and imported and imported.file_id):
+        raise NotFoundError(f"run {id} has no file that is still kept")
+    remarks = remarks_of(service.store, id)
+    reasons = {one.line: one.reason async for one in remarks if one.line and one.outcome == "rejected"}
+    files = service.features.named(ImportFeature, name).files
+    with TemporaryFile() as file, ExitStack() as cleanup:
+        await files.copy(await files.get(imported.file_id), file)
+        file.seek(0)
+        rows = cleanup.enter_context(TemporaryFile("w+", encoding="utf-8", newline=""))
+        await asyncio.to_thread(write_rejected_rows, file, service.settings.imports[name], reasons, rows)
+        rows.seek(0)
+        headers = HEADERS | {"Content-Disposition": f'attachment; filename="run-{id}-to-mend.csv"'}
+        closing = BackgroundTask(cleanup.pop_all().close)
+        return StreamingResponse(iter(partial(rows.read, 2**16), ""), 200, headers, "text/csv", closing)
+
+
 @router.get("/set-aside")
 async def aside(request: Request) -> Response:
     service = context(request).service
@@ -99,7 +134,8 @@ async def aside(request: Request) -> Response:
 
 @router.get("/records")
 async def records(request: Request, q: str = "") -> Response:
-    return page(request, "records", q=q, records=await search(context(request).service, q) if q.strip() else [])
+    found = await find(context(request).service, q) if q.strip() else []
+    return page(request, "records", q=q, records=found, most=MOST_MATCHES)
 
 
 @router.get("/imports/{name}")
@@ -107,7 +143,8 @@ async def import_files(request: Request, name: str) -> Response:
     """Shows the files that an import has kept."""
     files = context(request).service.features.named(ImportFeature, name).files
     kept = [(file, as_time(file.kept_at)) for file in await files.all()]
-    return page(request, "import", import_name=name, files=kept, max_bytes=files.max_bytes)
+    last_runs = await last_runs_of_files(context(request).service, name, [file.id for file, _ in kept])
+    return page(request, "import", import_name=name, files=kept, last_runs=last_runs, max_bytes=files.max_bytes)
 
 
 @router.get("/exports/{name}")

@@ -11,8 +11,10 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import func, select
 
+from shopsync.app.ops.names import named_in_the_shop, named_on_the_feed
 from shopsync.app.runtime.service import Service
 from shopsync.catalogue.readings import MAX_ID
+from shopsync.catalogue.scope import ScopeFilter
 from shopsync.core.errors import NotFoundError, ShopsyncError, UsageError
 from shopsync.features.imports.share.reports import OfferReport
 from shopsync.framework.destination import DestinationFeature
@@ -23,7 +25,7 @@ from shopsync.store.dialect import AnyRow
 from shopsync.store.tables import entries, last_hints, records
 
 LONGEST_QUERY = 200
-_MOST_MATCHES = 20
+MOST_MATCHES = 20
 _TIMEOUT_SECONDS = 10
 _GTIN_LENGTHS = (8, 12, 13, 14)
 # A GTIN may be shorter than 8 digits here, since a spreadsheet may have dropped its leading zeros.
@@ -54,10 +56,13 @@ class RecordReport(Struct):
     offers_fault: str | None = None
 
 
-async def search(service: Service, query: str, only: str | None = None, *, refresh: bool = False) -> list[RecordReport]:
+async def search(
+    service: Service, query: str, only: str | None = None, *, refresh: bool = False, by_name: bool = False
+) -> list[RecordReport]:
     """Report on the records that have this ID, SKU or GTIN. A variation's ID, SKU or GTIN finds its parent product.
 
     `only` limits the search to one collection. With `refresh`, the records are first read from the source again.
+    With `by_name`, a query that is no record's ID or code is looked for in names, and in SKUs of any case.
     """
     if not 0 < len(query := query.strip()) <= LONGEST_QUERY:
         raise UsageError(f"give an ID, SKU or GTIN of up to {LONGEST_QUERY} characters")
@@ -71,6 +76,16 @@ async def search(service: Service, query: str, only: str | None = None, *, refre
     if names and not (only and any(one.state != "absent" or one.changed_at for one in found)):
         by_code = await _reports(service, names, await bearers(service, names, query), refresh=refresh)
         found = by_code + [one for one in found if not (only and by_code) and one not in by_code]
+    return await _by_name(service, list(collections), query) if by_name and not found else found
+
+
+async def _by_name(service: Service, collections: list[str], query: str) -> list[RecordReport]:
+    found: list[RecordReport] = []
+    for name in collections:
+        if (room := MOST_MATCHES - len(found)) > 0:
+            ids = await named_on_the_feed(service.store, name, query, room)
+            ids += await named_in_the_shop(service.settings, service.settings.collection(name).post_type, query, room)
+            found += await _reports(service, [name], list(dict.fromkeys(ids))[:room], refresh=False)
     return found
 
 
@@ -84,7 +99,7 @@ async def bearers(service: Service, collections: list[str], code: str) -> list[i
     wanted = [b'"sku":' + msgspec.json.encode(code), *(b'"global_unique_id":"%b"' % one.encode() for one in gtins)]
     has_code = sum(func.instr(entries.c.item, one) for one in wanted) > 0
     query = select(entries.c.record_id).where(entries.c.collection.in_(collections), has_code)  # type: ignore[arg-type]
-    ids = [row.record_id for row in await service.store.rows(query.limit(_MOST_MATCHES))]
+    ids = [row.record_id for row in await service.store.rows(query.limit(MOST_MATCHES))]
     if service.settings.shop:
         with suppress(*((ShopsyncError, TimeoutError) if ids else ())):
             async with asyncio.timeout(_TIMEOUT_SECONDS), aclosing(open_tables(service.settings)) as tables:
@@ -100,7 +115,7 @@ async def _reports(service: Service, collections: list[str], ids: list[int], *, 
     found = []
     for collection in collections:
         owners = await service.catalogue.owners(ids) if service.settings.collection(collection).holds_products else {}
-        record_ids = sorted({owners.get(id_, id_) for id_ in ids})[:_MOST_MATCHES]
+        record_ids = sorted({owners.get(id_, id_) for id_ in ids})[:MOST_MATCHES]
         if refresh:
             await service.catalogue.adopt_settings()
             await service.origin.hinted.refresh(collection, record_ids, "command")
@@ -121,7 +136,8 @@ async def look_up(service: Service, collection: str, query: str, *, refresh: boo
 
 async def _report(service: Service, row: AnyRow) -> RecordReport:
     rows, collection = service.store.rows, row.collection
-    data = msgspec.json.decode(await service.feed.item(collection, row.id))["data"] if row.fingerprint else None
+    item = await service.feed.item(collection, row.id) if row.fingerprint else None
+    data = msgspec.json.decode(item)["data"] if item else None
     ids = [row.id, *(variation["id"] for variation in (data or {}).get("variations", ()))]
     hints = await service.hints.backlog_for(ids)
     ((taken_at,),) = await rows(select(func.max(last_hints.c.taken_at)).where(last_hints.c.record_id.in_(ids)))
@@ -142,9 +158,18 @@ async def _report(service: Service, row: AnyRow) -> RecordReport:
         changed_at=as_time(changed_at),
         destinations=await _ask_destinations(service, collection, row.id, row.change_number or 0),
     )
+    if item:
+        _add_rules(service, report, item)
     if service.settings.suppliers and service.settings.collection(collection).holds_products:
         await _add_offers(service, report)
     return report
+
+
+def _add_rules(service: Service, report: RecordReport, item: bytes) -> None:
+    """Add to each site's description the rule that keeps the record from it, if there is one."""
+    for name, scope in (*service.settings.mirrors.items(), *service.settings.subscribers.items()):
+        if name in report.destinations and (rule := ScopeFilter(scope, report.collection).objection(item)):
+            report.destinations[name] += f"; {rule}"
 
 
 async def _add_offers(service: Service, report: RecordReport) -> None:

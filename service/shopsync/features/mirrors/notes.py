@@ -47,15 +47,18 @@ async def content_notes(target: Target, collection: MirroredCollection) -> list[
 
 async def post_notes(target: Target, collection: MirroredCollection, record_id: int) -> list[str]:
     """Returns notes on a record's post, read from the mirror: its status, title, price and unresolved references."""
+    # A variable product has a row for each price that its variations have.
+    prices = "FROM {postmeta} WHERE post_id = ID AND meta_key = '_price'"
     query = (
-        "SELECT ID, post_status, post_title, (SELECT MIN(meta_value) FROM {postmeta} WHERE post_id = ID AND"
-        " meta_key = '_price') FROM {posts} JOIN {postmeta} ON post_id = ID WHERE meta_key = ? AND meta_value = ?"
+        f"SELECT ID, post_status, post_title, (SELECT meta_value {prices} ORDER BY meta_value + 0 LIMIT 1),"
+        f" (SELECT COUNT(DISTINCT meta_value) {prices})"
+        " FROM {posts} JOIN {postmeta} ON post_id = ID WHERE meta_key = ? AND meta_value = ?"
     )
     async with target.reading() as sql:
         posts = await sql.rows(query, collection.source_meta_key, str(record_id))
     notes = [
-        f"post {post_id}, {status}: {title}" + (f", price {price}" if price else "")
-        for post_id, status, title, price in posts
+        f"post {post_id}, {status}: {title}" + (f", {'prices from' if count > 1 else 'price'} {price}" if price else "")
+        for post_id, status, title, price, count in posts
     ] or ["has no post for it"]
     if report := (await _content_reports(target, collection.source_meta_key)).get(record_id):
         notes.append(f"in its content, {report}")

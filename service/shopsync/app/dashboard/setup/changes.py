@@ -9,7 +9,7 @@ from more_itertools import split_when
 from shopsync.app.dashboard.setup.wording import start_of_html
 from shopsync.runs.run import Difference
 
-_CHANGED_FIELDS = {
+CHANGED_FIELDS = {
     "post_title": "Name",
     "post_status": "Status",
     "post_content": "Description",
@@ -52,9 +52,17 @@ class ChangedProduct(NamedTuple):
 def changed_products(differences: Iterable[Difference], cost_key: str) -> list[ChangedProduct]:
     """Gathers a dry run's differences by product. It leaves out the fields that wp-admin would not show as such."""
     of_products = (one for one in differences if one.type in ("product", "product_variation"))
-    # Each new post's differences start with "created". It has no ID yet, and its title may be the last one's too.
-    posts = split_when(of_products, lambda last, one: one.field == "created" or one.id != last.id)
-    return [_changed_product(post, _CHANGED_FIELDS | {cost_key: "Cost"}) for post in posts]
+    return [_changed_product(post, CHANGED_FIELDS | {cost_key: "Cost"}) for post in by_post(of_products)]
+
+
+def by_post(differences: Iterable[Difference]) -> Iterable[list[Difference]]:
+    """Splits a run's differences into those of each post, term or other thing."""
+
+    def starts_another(last: Difference, one: Difference) -> bool:
+        # Each new post's differences start with "created". It has no ID yet, and its title may be the last one's too.
+        return one.field == "created" or (one.type, one.id, one.title) != (last.type, last.id, last.title)
+
+    return split_when(differences, starts_another)
 
 
 def _changed_product(differences: list[Difference], labels: dict[str, str]) -> ChangedProduct:
@@ -63,14 +71,14 @@ def _changed_product(differences: list[Difference], labels: dict[str, str]) -> C
         # It starts as a sold-out draft, and its variations then decide both.
         differences = [one for one in differences if not one.field.endswith("_status")]
     changes = [
-        Change(labels[one.field], _value_in_words(one.field, one.before), _value_in_words(one.field, one.after))
+        Change(labels[one.field], value_in_words(one.field, one.before), value_in_words(one.field, one.after))
         for one in differences
         if one.field in labels and (one.before or one.after)
     ]
     return ChangedProduct(differences[0].title, is_new, changes)
 
 
-def _value_in_words(field: str, value: str | int | None) -> str:
+def value_in_words(field: str, value: str | int | None) -> str:
     text = "" if value is None else str(value)
     if field in ("post_content", "post_excerpt"):
         return start_of_html(text)

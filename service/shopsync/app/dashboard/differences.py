@@ -1,0 +1,84 @@
+"""Lists all that a run wrote or would write, post by post and in the words of wp-admin."""
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+
+from shopsync.app.dashboard.setup.changes import CHANGED_FIELDS, Change, by_post, value_in_words
+from shopsync.runs.run import Difference
+
+_LABELS = CHANGED_FIELDS | {
+    "_regular_price": "Price",
+    "_price": "Price charged",
+    "_sale_price_dates_from": "Sale starts",
+    "_sale_price_dates_to": "Sale ends",
+    "_manage_stock": "Track stock",
+    "_backorders": "Allow backorders",
+    "_thumbnail_id": "Image",
+    "_product_image_gallery": "Gallery",
+    "_product_attributes": "Attributes",
+    "_upsell_ids": "Upsells",
+    "_crosssell_ids": "Cross-sells",
+    "_children": "Grouped products",
+    "post_name": "Slug",
+    "product_visibility": "Visibility",
+}
+_KINDS = {"product_variation": "variation", "attachment": "image"}
+_PREFIX = re.compile(r"^(?:_wc_|_wp_|_|post_|product_)")
+_ATTRIBUTE = re.compile(r"^(?:attribute_pa_|attribute_|pa_)")
+# These are a list or table as PHP or JSON stores it. It may have been cut short.
+_STRUCTURE = re.compile(r'a:[0-9]+:\{|\[["{\[]|\{"')
+
+
+class ChangedPost(NamedTuple):
+    """A post, term or other thing that a run changes, with its changes."""
+
+    title: str
+    kind: str
+    id: int | None
+    sku: str
+    is_new: bool
+    changes: list[Change]
+
+
+def changed_posts(differences: Iterable[Difference], skus: Mapping[int, str], cost_key: str) -> list[ChangedPost]:
+    """Gathers differences by post. `skus` has the SKUs that the site's products have now, by ID."""
+    return [_changed_post(post, skus, _LABELS | {cost_key: "Cost"}) for post in by_post(differences)]
+
+
+def _changed_post(differences: list[Difference], skus: Mapping[int, str], labels: dict[str, str]) -> ChangedPost:
+    first = differences[0]
+    prices = {one.after for one in differences if one.field in ("_regular_price", "_sale_price")}
+    changes = [
+        Change(labels.get(one.field) or _label(one.field), _value(one.field, one.before), _value(one.field, one.after))
+        for one in differences
+        # WooCommerce copies the price in force to `_price`.
+        if one.field != "created" and not (one.field == "_price" and one.after in prices)
+    ]
+    sku = next((str(one.after) for one in differences if one.field == "_sku" and one.after), "")
+    if not sku and first.id and first.type in ("product", "product_variation"):
+        sku = skus.get(first.id, "")
+    shown = [change for change in changes if change.before or change.after]
+    return ChangedPost(first.title, _KINDS.get(first.type, first.type), first.id, sku, first.field == "created", shown)
+
+
+def with_labels(reason: str) -> str:
+    """Puts labels in place of fields' keys in a reason, such as "post_title changed since"."""
+    return re.sub(r"\w+", lambda word: _LABELS.get(word[0], word[0]), reason)
+
+
+def _label(field: str) -> str:
+    """Makes a label of a field's key: `_tax_class` is "Tax class"."""
+    words = _PREFIX.sub("", _ATTRIBUTE.sub("attribute ", field)).replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+def _value(field: str, value: str | int | None) -> str:
+    if not (isinstance(value, str) and _STRUCTURE.match(value)):
+        return value_in_words(field, value)
+    with suppress(msgspec.DecodeError):
+        return ", ".join(_value(field, one) for one in msgspec.json.decode(value, type=list[str]))
+    return "(a list of values)"

@@ -1,0 +1,78 @@
+"""Finds what a run is tied to: its import's file, the run that it undoes, and the products that it changed."""
+
+import asyncio
+from contextlib import suppress
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from shopsync.app.ops.history import RunDetail
+from shopsync.app.runtime.service import Service
+from shopsync.core.errors import ShopsyncError
+from shopsync.features.imports.feature import PREVIEW, has_report, import_job
+from shopsync.runs.run import UNDO, Run, RunState
+from shopsync.store.tables import actions, import_files, journal, runs
+
+_TIMEOUT_SECONDS = 3
+
+
+class RunLinks(NamedTuple):
+    """What a run's page links to, and says of those runs."""
+
+    # The import that still keeps the run's file.
+    import_name: str | None
+    undoes: int | None
+    is_partly_undone: bool
+    is_rejected: bool
+
+
+async def links_of(service: Service, detail: RunDetail) -> RunLinks:
+    run = detail.run
+    (row,) = await service.store.rows(select(runs.c.rejected_gates).where(runs.c.id == run.id))
+    undo = await service.runs.get(detail.undone_by) if detail.undone_by else None
+    return RunLinks(
+        import_name=await keeper_of_file(service, run),
+        undoes=await _undone_run(service, run) if run.job == UNDO else None,
+        is_partly_undone=bool(undo and undo.progress.skips),
+        is_rejected=run.state == RunState.CANCELLED and bool(row.rejected_gates),
+    )
+
+
+async def _undone_run(service: Service, undo: Run) -> int | None:
+    """Return the ID of the run that an undo was asked to undo. The log has it, as "run 12"."""
+    asked = select(actions.c.subject).where(actions.c.run_id == undo.id, actions.c.action == UNDO)
+    return next((int(subject.split()[1]) for (subject,) in await service.store.rows(asked)), None)
+
+
+async def keeper_of_file(service: Service, run: Run) -> str | None:
+    """Return the name of the import that keeps the run's file, or None if it had none or that is gone."""
+    if not (run.progress.imported and (file_id := run.progress.imported.file_id)):
+        return None
+    rows = await service.store.rows(select(import_files.c.import_name).where(import_files.c.id == file_id))
+    return next((name for (name,) in rows if name in service.settings.imports), None)
+
+
+async def last_runs_of_files(service: Service, import_name: str, file_ids: list[int]) -> dict[int, int]:
+    """Return, by file ID, the last run that imported the file, or else its last dry run."""
+    file_id = runs.c.progress[("imported", "file_id")].as_integer()
+    query = select(file_id, runs.c.id).where(runs.c.job.in_([import_job(import_name), PREVIEW]), file_id.in_(file_ids))
+    return {row[0]: row[1] for row in await service.store.rows(query.order_by(runs.c.job != PREVIEW, runs.c.id))}
+
+
+async def skus_in(service: Service, detail: RunDetail) -> dict[int, str]:
+    """Return the SKUs of the products in a run's differences, by ID. There are none if the site does not answer."""
+    ids = {one.id for one in detail.differences if one.id and one.type in ("product", "product_variation")}
+    if ids and (site := service.parts.sites.get(await _site_of(service, detail.run))):
+        query = "SELECT post_id, meta_value FROM {postmeta} WHERE meta_key = '_sku' AND post_id IN"
+        with suppress(ShopsyncError, TimeoutError):
+            async with asyncio.timeout(_TIMEOUT_SECONDS), site[0].target.reading() as sql:
+                return {post_id: sku or "" for post_id, sku in await sql.rows_among(query, ids)}
+    return {}
+
+
+async def _site_of(service: Service, run: Run) -> str:
+    """Return the name of the site that a run writes to. A held run may have no journal to tell it."""
+    for row in await service.store.rows(select(journal.c.site).where(journal.c.run_id == run.id).limit(1)):
+        return str(row.site)
+    shop = next((name for name in service.parts.sites if name not in service.settings.mirrors), "")
+    return shop if has_report(run) else run.job.removeprefix("push:")

@@ -1,0 +1,131 @@
+"""The dashboard answers an owner's questions, in the shop's words."""
+
+import csv
+import io
+
+import pytest
+from playwright.async_api import expect
+
+from shopsync.app.dashboard.differences import changed_posts
+from shopsync.app.dashboard.words import job_title, with_run_links, without_commands
+from shopsync.runs.run import Difference
+from tests.support.client import ADMIN_TOKEN
+from tests.support.dashboard import Page, assert_shows_as_text_and_fits, phone, session
+from tests.support.grocery import article, catalogue_text, counts, gtin
+
+ASK = "Ask whoever runs shopsync to see to it."
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("a is paused: `shopsync resume a` switches it on", "a is paused: “Resume” on the overview switches it on"),
+        ("it died; it is tried again in 5 s, or by `shopsync retry a`", "it died; it is tried again in 5 s"),
+        ("a: b.csv is set aside: `shopsync retry import:a` tries again", f"a: b.csv is set aside. {ASK}"),
+        ("add it under Languages, then run `shopsync push`", f"add it under Languages. {ASK}"),
+        ("3 wait. Run `shopsync sales --book a`, or `--booked` if they are in", f"3 wait. {ASK}"),
+    ],
+)
+def test_no_message_tells_the_owner_to_run_a_command(message, shown):
+    assert without_commands(message) == shown
+
+
+def test_jobs_have_titles_and_runs_are_links():
+    assert job_title("push:blog:dry-run") == "Sending to blog (dry run)"
+    assert with_run_links("<b> as run 12") == '&lt;b&gt; as <a href="/admin/runs/12">run 12</a>'
+
+
+def test_changes_have_no_keys_or_stored_structures():
+    fields = [("_price", "9", "8"), ("_tax_class", "", "zero"), ("_a", None, '["x","y"]'), ("_b", "a:1:{i:0;i:1;}", "")]
+    (post,) = changed_posts([Difference("product", 5, "Mug", *one) for one in fields], {5: "M-1"}, "_cost")
+    assert post.sku == "M-1"
+    assert post.changes == [
+        ("Price charged", "9", "8"),
+        ("Tax class", "", "zero"),
+        ("A", "", "x, y"),
+        ("B", "(a list of values)", ""),
+    ]
+
+
+async def test_a_preview_speaks_of_prices_and_its_rejected_rows_can_be_mended(grocer):
+    grocer.imports["catalogue"]["archive"] = []
+    first = await grocer.catalogue([article(1, Cena="24,00")])
+    grocer.shop.set_meta(grocer.id_of(1), _sku="Z-1")
+    grocer.imports["catalogue"]["fields"]["regular_price"] = "Cena"
+    grocer.imports["catalogue"]["on_create"].pop("regular_price", None)
+    await grocer.hub.start()
+    content = catalogue_text([article(1, Cena="29,50"), article(2, Cena="dużo", Opis="=1+1")]).encode("cp1250")
+    async with phone() as page:
+        await page.goto(f"{grocer.hub.address}/admin/imports/catalogue?from=mail")
+        for token in ("a guess", ADMIN_TOKEN):
+            await page.get_by_label("Admin token").fill(token)
+            await page.get_by_role("button", name="Sign in").click()
+        await expect(page).to_have_url(f"{grocer.hub.address}/admin/imports/catalogue?from=mail")
+        await expect(page.get_by_role("link", name=f"run {first.id}")).to_be_visible()
+        await page.locator("[type=file]").set_input_files({"name": "b.csv", "mimeType": "text/csv", "buffer": content})
+        await page.get_by_role("button", name="Show its dry run").click()
+        changes = page.locator("#differences tbody tr")
+        await expect(changes).to_have_text([f"Żurek śląski 1 product {grocer.id_of(1)}, SKU Z-1 Price 24.00 → 29.50"])
+        await assert_shows_as_text_and_fits(page, "Nothing is written yet")
+        async with page.expect_download() as download:
+            await page.get_by_role("link", name="Rejected rows").click()
+        text = (await (await download.value).path()).read_text("utf-8")
+    (row,) = csv.DictReader(io.StringIO(text.removeprefix("\ufeff")))
+    assert (row["EAN"], row["Cena"], row["Opis"]) == (gtin(2), "dużo", "'=1+1")
+    assert "dużo" in row["Why it was rejected"]
+    mended = await grocer.run("catalogue", text.replace('"dużo",', '"5,00",', 1))
+    assert (counts(mended), grocer.title(2)) == ({"created": 1}, "Żurek śląski 2")
+
+
+async def test_a_file_that_must_be_whole_downloads_whole_and_a_partial_undo_says_so(grocer):
+    grocer.imports["catalogue"]["archive"] = ["missing"]
+    await grocer.catalogue([article(1), article(2)])
+    run = await grocer.catalogue([article(1, Nazwa="A"), article(2, Nazwa="B"), article(3, Cena="?")])
+    grocer.shop.set_post(grocer.id_of(1), post_title="Changed by staff")
+    undo = await grocer.undo(run)
+    await grocer.hub.start()
+    browser, _ = await session(grocer.hub)
+    rows = list(csv.reader(io.StringIO((await browser.get(f"/admin/runs/{run.id}/rejected")).text)))
+    assert [bool(row[-1]) for row in rows[1:]] == [False, False, True]
+    assert f"partly undone by run {undo.id}" in (await Page.at(browser, f"/admin/runs/{run.id}")).text
+    text = (await Page.at(browser, f"/admin/runs/{undo.id}")).text
+    assert (f"undid run {run.id} only in part" in text, "Name changed since" in text) == (True, True)
+
+
+async def test_a_held_run_links_to_the_one_that_replaced_it_and_a_rejected_one_says_what_to_do(grocer):
+    await grocer.catalogue(map(article, range(1, 41)))
+    first, second = [await grocer.catalogue([article(number)], state="held") for number in (1, 2)]
+    await grocer.hub.start()
+    browser, _ = await session(grocer.hub)
+    assert (await Page.at(browser, f"/admin/runs/{first.id}")).html.xpath(f"//a[@href='/admin/runs/{second.id}']")
+    rejected = await (await Page.at(browser, f"/admin/runs/{second.id}")).press("Reject")
+    assert "Mend the cause in the file, and upload it again" in rejected.text
+
+
+async def test_look_up_names_the_rule_that_keeps_a_product_off_a_mirror(embedded, site):
+    embedded.shop.keep_only(14, 15)
+    embedded.settings["mirrors"] = {"blog": {"database_url": site.url, "include": {"products": {"ids": [15]}}}}
+    await embedded.start()
+    browser, _ = await session(embedded)
+    assert "kept off by the rule to include only ids: 15" in (await Page.at(browser, "/admin/records?q=14")).text
+    assert "kept off" not in (await Page.at(browser, "/admin/records?q=15")).text
+
+
+async def test_look_up_finds_names_in_any_case_and_hidden_records_and_a_variations_own_price(deployed):
+    hub = deployed
+    hub.shop.set_post(30, post_title="Żółty ser &amp; szynka")
+    hub.shop.set_post(31, post_title="Secret teapot", post_status="draft")
+    ((variation,),) = hub.shop.sql("SELECT post_id FROM wp_postmeta WHERE meta_key = '_sku' AND meta_value = 'var-1-2'")
+    hub.shop.set_meta(int(variation), _price="987.65", _regular_price="987.65", _sale_price="")
+    await hub.start()
+    browser, _ = await session(hub)
+
+    async def found(query):
+        return (await Page.at(browser, f"/admin/records?q={query}")).text
+
+    assert "Żółty ser & szynka" in await found("SZYNKA żółty")
+    assert "Secret teapot" in await found("31")
+    assert "Secret teapot" in await found("TEAPOT")
+    text = await found("VAR-1-2")
+    assert ("price 987.65" in text, text.count("Variation "), "hint" in text) == (True, 1, False)
+    assert "No record" in await found("%25")

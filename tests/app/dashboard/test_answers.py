@@ -70,6 +70,11 @@ async def test_a_preview_speaks_of_prices_and_its_rejected_rows_can_be_mended(gr
         async with page.expect_download() as download:
             await page.get_by_role("link", name="Rejected rows").click()
         text = (await (await download.value).path()).read_text("utf-8")
+        preview = page.url
+        await page.get_by_role("button", name="Apply to the shop").click()
+        await expect(page.get_by_role("button", name="Undo")).to_be_visible()
+        await page.goto(preview)
+        await assert_shows_as_text_and_fits(page, "Its file has since gone to run")
     (row,) = csv.DictReader(io.StringIO(text.removeprefix("\ufeff")))
     assert (row["EAN"], row["Cena"], row["Opis"]) == (gtin(2), "dużo", "'=1+1")
     assert "dużo" in row["Why it was rejected"]
@@ -109,6 +114,7 @@ async def test_look_up_names_the_rule_that_keeps_a_product_off_a_mirror(embedded
     browser, _ = await session(embedded)
     assert "kept off by the rule to include only ids: 15" in (await Page.at(browser, "/admin/records?q=14")).text
     assert "kept off" not in (await Page.at(browser, "/admin/records?q=15")).text
+    assert "Sending to blog" in (await Page.at(browser, "/admin")).text
 
 
 async def test_look_up_finds_names_in_any_case_and_hidden_records_and_a_variations_own_price(deployed):

@@ -4,16 +4,18 @@ import asyncio
 from contextlib import suppress
 from typing import NamedTuple
 
+import msgspec
 from sqlalchemy import select
 
 from shopsync.app.ops.history import RunDetail
 from shopsync.app.runtime.service import Service
-from shopsync.core.errors import ShopsyncError
+from shopsync.core.errors import NotFoundError, ShopsyncError
 from shopsync.features.imports.feature import PREVIEW, has_report, import_job
-from shopsync.runs.run import UNDO, Run, RunState
+from shopsync.runs.run import IS_DRY, UNDO, Run, RunState
 from shopsync.store.tables import actions, import_files, journal, runs
 
 _TIMEOUT_SECONDS = 3
+_FILE_ID = runs.c.progress[("imported", "file_id")].as_integer()
 
 
 class RunLinks(NamedTuple):
@@ -21,6 +23,8 @@ class RunLinks(NamedTuple):
 
     # The import that still keeps the run's file.
     import_name: str | None
+    # The later run that imported a dry run's file.
+    imported_by: int | None
     undoes: int | None
     is_partly_undone: bool
     is_rejected: bool
@@ -32,10 +36,19 @@ async def links_of(service: Service, detail: RunDetail) -> RunLinks:
     undo = await service.runs.get(detail.undone_by) if detail.undone_by else None
     return RunLinks(
         import_name=await keeper_of_file(service, run),
+        imported_by=await _importer_of(service, run) if run.job == PREVIEW else None,
         undoes=await _undone_run(service, run) if run.job == UNDO else None,
         is_partly_undone=bool(undo and undo.progress.skips),
         is_rejected=run.state == RunState.CANCELLED and bool(row.rejected_gates),
     )
+
+
+async def _importer_of(service: Service, preview: Run) -> int | None:
+    if not (imported := preview.progress.imported):
+        return None
+    is_later_import = runs.c.id > preview.id, runs.c.job != PREVIEW, ~IS_DRY
+    query = select(runs.c.id).where(*is_later_import, _FILE_ID.in_([imported.file_id])).order_by(runs.c.id).limit(1)
+    return next((run_id for (run_id,) in await service.store.rows(query)), None)
 
 
 async def _undone_run(service: Service, undo: Run) -> int | None:
@@ -54,20 +67,34 @@ async def keeper_of_file(service: Service, run: Run) -> str | None:
 
 async def last_runs_of_files(service: Service, import_name: str, file_ids: list[int]) -> dict[int, int]:
     """Return, by file ID, the last run that imported the file, or else its last dry run."""
-    file_id = runs.c.progress[("imported", "file_id")].as_integer()
-    query = select(file_id, runs.c.id).where(runs.c.job.in_([import_job(import_name), PREVIEW]), file_id.in_(file_ids))
+    query = select(_FILE_ID, runs.c.id).where(
+        runs.c.job.in_([import_job(import_name), PREVIEW]), _FILE_ID.in_(file_ids)
+    )
     return {row[0]: row[1] for row in await service.store.rows(query.order_by(runs.c.job != PREVIEW, runs.c.id))}
 
 
 async def skus_in(service: Service, detail: RunDetail) -> dict[int, str]:
     """Return the SKUs of the products in a run's differences, by ID. There are none if the site does not answer."""
     ids = {one.id for one in detail.differences if one.id and one.type in ("product", "product_variation")}
-    if ids and (site := service.parts.sites.get(await _site_of(service, detail.run))):
+    if ids and (site := service.parts.sites.get(name := await _site_of(service, detail.run))):
+        if name not in service.settings.mirrors and not service.settings.required_shop.database_url:
+            return await _skus_on_the_feed(service, ids)
         query = "SELECT post_id, meta_value FROM {postmeta} WHERE meta_key = '_sku' AND post_id IN"
         with suppress(ShopsyncError, TimeoutError):
             async with asyncio.timeout(_TIMEOUT_SECONDS), site[0].target.reading() as sql:
                 return {post_id: sku or "" for post_id, sku in await sql.rows_among(query, ids)}
     return {}
+
+
+async def _skus_on_the_feed(service: Service, ids: set[int]) -> dict[int, str]:
+    owners = await service.catalogue.owners(ids)
+    skus: dict[int, str] = {}
+    product_ids = {owners.get(id_, id_) for id_ in ids}
+    for id_, collection in (await service.catalogue.collections_of(service.settings.collections, product_ids)).items():
+        with suppress(NotFoundError):
+            product = msgspec.json.decode(await service.feed.item(collection, id_))["data"]
+            skus |= {one["id"]: one.get("sku", "") for one in (product, *product.get("variations", ()))}
+    return skus
 
 
 async def _site_of(service: Service, run: Run) -> str:

@@ -12,6 +12,7 @@ from shopsync.features.imports.apply.ledger import Ledger
 from shopsync.features.imports.apply.plan import RowPlan
 from shopsync.features.imports.share.offers import OfferRules
 from shopsync.settings import Settings
+from tests.support.dashboard import Page, session
 from tests.support.grocery import counts, remarks
 from tests.support.site import ImageHost
 from tests.support.suppliers import PLAIN, SUPPLIER, offer
@@ -227,3 +228,12 @@ async def test_no_offer_is_said_to_give_what_a_plain_import_owns(dealer):
     (record,) = await search(await dealer.service(), "a1")
     assert dealer.state(1) == (10, 5)
     assert [(one.supplier, one.gives_price, one.gives_stock) for one in record.offers] == [("b", False, False)]
+
+
+@pytest.mark.parametrize("dealer", ["rest"], indirect=True)
+async def test_a_runs_page_names_the_sku_in_a_shop_that_is_reached_through_rest(dealer):
+    await dealer.send("a", offer(1, 10, 5))
+    run = await dealer.send("a", offer(1, 11, 5))
+    await dealer.hub.start()
+    browser, _ = await session(dealer.hub)
+    assert "SKU a1 Price 10" in (await Page.at(browser, f"/admin/runs/{run.id}")).text

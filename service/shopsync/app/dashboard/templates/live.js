@@ -1,30 +1,75 @@
 // The pages work without this. It keeps them current, and asks before what is hard to take back.
 const offline = document.getElementById("offline");
-let isPressing = false;
-addEventListener("pointerdown", () => (isPressing = true));
-for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(() => (isPressing = false), 200));
+// Nothing moves under a press. It has a limit, since the end of a press may never be reported.
+let pressEndsAt = 0;
+addEventListener("pointerdown", () => (pressEndsAt = performance.now() + 2000));
+for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => (pressEndsAt = performance.now() + 200));
+
+// Replaces only what differs, so that focus and selected text stay wherever nothing has changed.
+function update(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  const [olds, freshes] = [old, fresh].map((node) => [...node.childNodes]);
+  const isAlike = old.cloneNode().isEqualNode(fresh.cloneNode()) && olds.length === freshes.length;
+  // A form is replaced whole, or a button that has the focus could turn into another.
+  if (isAlike && old.nodeName !== "FORM") olds.forEach((child, index) => update(child, freshes[index]));
+  else old.replaceWith(fresh);
+}
+
+function show(live, fresh) {
+  for (const open of live.querySelectorAll("details[open]")) fresh.ownerDocument.getElementById(open.id)?.setAttribute("open", "");
+  // A page's token is new each time, which is no reason to replace its forms.
+  const pageToken = fresh.querySelector("[name=once]")?.value ?? "";
+  for (const input of live.querySelectorAll("[name=once]")) input.value = pageToken;
+  live.dataset.seconds = fresh.dataset.seconds;
+  const focused = document.activeElement;
+  update(live, fresh);
+  if (focused.isConnected) return;
+  // What a control is part of tells it from others with the same label.
+  const owner = (control) => control.form?.outerHTML ?? control.closest("details")?.id;
+  const controls = [...document.querySelectorAll("#live :is(a, button, summary)")];
+  controls.find((one) => one.isEqualNode(focused) && owner(one) === owner(focused))?.focus({ preventScroll: true });
+}
 
 async function refresh() {
   const reply = await fetch(location.href, { headers: { "X-Refresh": "1" }, signal: AbortSignal.timeout(15000) });
   if (reply.status === 401) return location.reload();
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
   const [live, fresh] = [document, page].map((one) => one.getElementById("live"));
-  offline.hidden = Boolean(fresh);
-  if (!fresh || isPressing || live.querySelector(":focus-visible") || !getSelection().isCollapsed) return;
-  for (const open of live.querySelectorAll("details[open]")) page.getElementById(open.id)?.setAttribute("open", "");
+  if (!fresh) return showOffline();
+  offline.hidden = true;
+  if (performance.now() < pressEndsAt) return;
   document.title = page.title;
-  live.replaceWith(fresh);
+  show(live, fresh);
 }
 
-function keepCurrent() {
-  const seconds = Number(document.getElementById("live")?.dataset.seconds);
+function showOffline() {
+  offline.hidden = false;
+  document.title = "Out of date";
+}
+
+// A tab in the background goes on too, more slowly, since its title is still seen.
+const HIDDEN_SECONDS = 60;
+let timer = null;
+function keepCurrent(seconds = Number(document.getElementById("live")?.dataset.seconds)) {
   if (!seconds) return;
-  setTimeout(async () => {
-    if (!document.hidden) await refresh().catch(() => (offline.hidden = false));
+  timer = setTimeout(async () => {
+    timer = null;
+    await refresh().catch(showOffline);
     keepCurrent();
-  }, seconds * 1000);
+  }, (document.hidden ? HIDDEN_SECONDS : seconds) * 1000);
 }
 keepCurrent();
+
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden || timer === null) return;
+  clearTimeout(timer);
+  keepCurrent(0.01);
+});
+
+// The second click of a double click may land on the next page, where another button stands.
+addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form button")) event.preventDefault();
+});
 
 addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;

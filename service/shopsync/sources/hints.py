@@ -231,7 +231,9 @@ class HintQueue:
         async with self._store.write() as connection:
             for name, received_at in latest.items():
                 is_news = collections.c.last_hint_at.is_(None) | (collections.c.last_hint_at < received_at)
-                query = collections.update().where(collections.c.name == name, is_news)
+                query = collections.update().where(is_news)
+                if name:  # the plugin's notices name no collection, and so count for all
+                    query = query.where(collections.c.name == name)
                 await connection.execute(query.values(last_hint_at=received_at))
             await self._queue.finish(claimed + needless, connection)
 

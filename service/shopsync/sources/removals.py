@@ -8,6 +8,7 @@ import time
 from functools import partial
 
 import msgspec
+from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.core.errors import UsageError
@@ -87,6 +88,9 @@ class Removals:
                     raise UsageError(f"run {run.id} was cancelled or superseded meanwhile")
                 leaving = [record_id for record_id in await edit.missing() if record_id in absent]
                 await edit.remove_missing(leaving, self._refresher.why_absent(collection), read_by)
+                # Another approval of this run may have counted its removals since the run was loaded.
+                stored = await edit.connection.execute(select(runs).where(runs.c.id == run.id).with_for_update())
+                run = Run.from_row(stored.one())
                 counts = run.progress.of(collection)
                 counts.removed, counts.held = counts.removed + len(leaving), 0
                 progress = {"progress": msgspec.to_builtins(run.progress)}

@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 from pyroaring import BitMap64
 from sqlalchemy import ColumnElement, func, null, select
 
@@ -87,6 +88,8 @@ class _Cursor(Struct, frozen=True):
     restarted_at: float = 0
     # Whether the cursor has yet to reach the end of the collection since that restart.
     is_resending: bool = False
+    # While a resync that a person asked for is under way: the change number that had been reached before it.
+    before_resync: int = 0
 
 
 class Push:
@@ -147,7 +150,9 @@ class Push:
                 is_resend = not after or cursor.is_resending
                 await self._deliver(collection, changes, f"{cursor.resets}:{rules}", lease, is_resend=is_resend)
                 since = cursor.restarted_at if after else time.time()
-                await saved.move(cursor, _Cursor(last, rules, cursor.resets, signature, since, is_resend and is_full))
+                goes_on = is_resend and is_full
+                before_resync = cursor.before_resync if goes_on and cursor.rules == rules else 0
+                await saved.move(cursor, _Cursor(last, rules, cursor.resets, signature, since, goes_on, before_resync))
                 await lease.save(None)
                 if not is_full:
                     break
@@ -204,15 +209,30 @@ class Push:
         for collection in self._cursors:
             await self._forget(collection)
 
-    async def _forget(self, collection: str) -> None:
+    async def resync(self) -> None:
+        """Does as `forget`, because a person asks for it. So `stop_resync` can call it off."""
+        for collection in self._cursors:
+            await self._forget(collection, is_by_hand=True)
+
+    async def stop_resync(self) -> None:
+        """Moves the cursors on to where they stood before `resync`. What has changed since is still sent."""
+        for saved in self._cursors.values():
+            while (cursor := await saved.load()).before_resync:
+                reached = max(cursor.change_number, cursor.before_resync)
+                await saved.move(cursor, replace(cursor, change_number=reached, before_resync=0))
+
+    async def _forget(self, collection: str, *, is_by_hand: bool = False) -> None:
         async with self._store.write() as connection:
             await connection.execute(deliveries.update().where(*self._ours(collection)).values(change_number=_UNKNOWN))
         saved, signature = self._cursors[collection], self.destination.signature(collection)
-        while not await saved.move(
-            cursor := await saved.load(),
-            _Cursor(resets=cursor.resets + 1, signature=signature, restarted_at=time.time()),
-        ):
-            pass
+        while True:
+            cursor = await saved.load()
+            new = _Cursor(resets=cursor.resets + 1, signature=signature, restarted_at=time.time())
+            if is_by_hand and cursor.signature == signature:
+                reached = max(cursor.change_number, cursor.before_resync)
+                new = replace(new, rules=cursor.rules, is_resending=True, before_resync=reached)
+            if await saved.move(cursor, new):
+                return
 
     def _resume_after(self, collection: str, cursor: _Cursor) -> int:
         """Returns the change number to go on from: the cursor's, or 0 if the settings have changed.

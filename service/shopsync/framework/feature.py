@@ -135,6 +135,9 @@ class Feature:
         """Prepare a job to do all its work again. With `takes_over`, a mirror may claim another shop's site."""
         return RunRequest(job)
 
+    async def stop_resync(self, job: str) -> None:
+        """Drop what is left of a resync, if a later run would go on with it. A person has cancelled the job's run."""
+
     async def retry(self, job: str) -> RunRequest:
         """Prepare a job to retry at once the items that it has set aside after failures."""
         return RunRequest(job)

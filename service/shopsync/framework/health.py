@@ -182,3 +182,6 @@ class SetAside(Struct):
     # The record's ID, if it is known.
     id: int | None
     reason: str
+    # For an import: the name and ID of the file that a retry takes.
+    file: str | None = None
+    file_id: int | None = None

@@ -19,6 +19,8 @@ from shopsync.store.tables import runs
 
 # The name of the job that undoes another run.
 UNDO = "undo"
+# The name of the job that makes dry runs of uploaded files.
+PREVIEW = "preview"
 MAX_LISTED_SKIPS = 100
 # The message of an approved run whose changes a later run writes. The later run's ID is appended.
 WRITTEN_AS = "approved, and written as run"

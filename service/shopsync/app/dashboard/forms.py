@@ -8,6 +8,7 @@ from starlette.datastructures import UploadFile
 
 from shopsync.app.api.access import caller
 from shopsync.app.api.context import context
+from shopsync.app.dashboard.presses import Landing, press_once
 from shopsync.app.dashboard.rendering import redirect_to
 from shopsync.app.dashboard.routes import checked_form, page_router, read_form
 from shopsync.app.dashboard.sessions import Session
@@ -65,11 +66,12 @@ async def do(request: Request) -> Response:
     """Carries out a button's action. Then redirects to the run that it concerns, or back to the button's page."""
     async with checked_form(request) as form:
         action, subject, id_, back = (str(form.get(key, "")) for key in ("action", "subject", "id", "back"))
+        token = str(form.get("once", ""))
     actions = actions_of(request)
     known: dict[str, Callable[[], Awaitable[Run | Outcome]]] = {
         "run": lambda: actions.run(subject),
         "resync": lambda: actions.resync(subject),
-        "retry": lambda: actions.retry(subject),
+        "retry": lambda: actions.retry(subject, _parse_id(id_) if id_ else None),
         "pause": lambda: actions.pause(subject),
         "resume": lambda: actions.resume(subject),
         "release": lambda: actions.release(subject),
@@ -82,9 +84,14 @@ async def do(request: Request) -> Response:
     }
     if action not in known:
         raise UsageError("there is no such action")
-    if isinstance(result := await known[action](), Run):
-        return redirect_to(request, f"/admin/runs/{result.id}")
-    return redirect_to(request, _safe_return_path(back), result.message)
+
+    async def act() -> Landing:
+        if isinstance(result := await known[action](), Run):
+            return Landing(f"/admin/runs/{result.id}")
+        return Landing(_safe_return_path(back), result.message)
+
+    landing = await press_once(context(request).service.store, token, f"{action} {subject} {id_}", act)
+    return redirect_to(request, landing.path, landing.notice)
 
 
 @router.post("/imports/{name}")

@@ -22,6 +22,7 @@ from markupsafe import Markup
 
 from shopsync.app.api.context import NO_STORE, context
 from shopsync.app.dashboard.differences import with_labels
+from shopsync.app.dashboard.presses import new_page_token
 from shopsync.app.dashboard.sessions import Session
 from shopsync.app.dashboard.words import cause, job_title, with_run_links, without_commands
 from shopsync.core.display import visible
@@ -118,6 +119,7 @@ def page(
     values |= {
         "name": settings.alerts.name if is_admin else "shopsync",
         "csrf": session.csrf_token if is_admin else "",
+        "once": new_page_token(),
         "notice": notice if is_admin else "",
         "zone": settings.sync.time_zone,
         # Forms return here, and the address that a form was sent to need not be a page.

@@ -13,10 +13,10 @@ from sqlalchemy import func, select
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import ShopsyncError, TooLargeError, UsageError
 from shopsync.core.logs import log
-from shopsync.features.imports.feature import PREVIEW, ImportFeature
+from shopsync.features.imports.feature import ImportFeature
 from shopsync.features.undo.feature import plan_undo
 from shopsync.framework.feature import RunRequest
-from shopsync.runs.run import Run, RunState, Trigger, as_time
+from shopsync.runs.run import PREVIEW, Run, RunState, Trigger, as_time
 from shopsync.store.store import Store
 from shopsync.store.tables import actions, runs
 
@@ -127,12 +127,28 @@ class Actions:
         """
         async with self.logging("resync", job) as entry:
             await self._service.check_can_run(job)
-            return await self._request(entry, await self._service.feature_of(job).resync(job, takes_over=takes_over))
+            store = self._service.store
+            newest_id = (await store.rows(select(func.max(runs.c.id))))[0][0] or 0
+            request = await self._service.feature_of(job).resync(job, takes_over=takes_over)
+            run = await self._request(entry, request)
+            if request.checkpoint:
+                return run
+            # A worker may have noticed the work, and begun a run for it, before ours was queued.
+            is_ahead = runs.c.job == run.job, runs.c.id > newest_id, runs.c.id < run.id
+            ahead = select(runs).where(*is_ahead, runs.c.state != RunState.CANCELLED.value)
+            for row in await store.rows(ahead.order_by(runs.c.id.desc()).limit(1)):
+                return self._hand_over(entry, Run.from_row(row))
+            return run
 
-    async def retry(self, job: str) -> Run:
-        """Queue a run that retries now the items that the job has set aside after failures."""
+    async def retry(self, job: str, file_id: int | None = None) -> Run:
+        """Queue a run that retries now the items that the job has set aside after failures.
+
+        `file_id` is the file whose rows an import listed as set aside. If it lists another by now, this is refused.
+        """
         async with self.logging("retry", job) as entry:
             await self._service.check_can_run(job)
+            if file_id and [one.file_id for one in await self._service.feature_of(job).set_aside(1)] != [file_id]:
+                raise UsageError("that list is out of date, so no file was taken: open Set aside again")
             await self._service.runs.risky_work.retry_pieces_now()
             return await self._request(entry, await self._service.feature_of(job).retry(job))
 
@@ -157,7 +173,11 @@ class Actions:
         """Stop a queued or running run, or reject the changes of a run that waits for approval."""
         async with self.logging("cancel", f"run {run_id}") as entry:
             entry.run_id = run_id
-            return await self._service.runs.cancel(run_id)
+            was_active = (await self._service.runs.get(run_id)).state.is_active
+            run = await self._service.runs.cancel(run_id)
+            if was_active and run.job in self._service.jobs:
+                await self._service.feature_of(run.job).stop_resync(run.job)
+            return run
 
     async def undo(self, run_id: int) -> Run:
         """Queue a run that restores the values which the given run replaced."""

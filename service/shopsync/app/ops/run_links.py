@@ -10,8 +10,8 @@ from sqlalchemy import select
 from shopsync.app.ops.history import RunDetail
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import NotFoundError, ShopsyncError
-from shopsync.features.imports.feature import PREVIEW, has_report, import_job
-from shopsync.runs.run import IS_DRY, UNDO, Run, RunState
+from shopsync.features.imports.feature import has_report, import_job
+from shopsync.runs.run import IS_DRY, PREVIEW, UNDO, Run, RunState
 from shopsync.store.tables import actions, import_files, journal, runs
 
 _TIMEOUT_SECONDS = 3

@@ -24,7 +24,7 @@ from shopsync.framework.sheet import StatusSheet
 from shopsync.runs.deaths import SET_ASIDE
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import WENT_THROUGH, Progress, Run, RunState, as_time
+from shopsync.runs.run import PREVIEW, Progress, Run, RunState, as_time, in_state
 from shopsync.settings import Settings
 from shopsync.settings.suppliers import FORMER_OFFERS, REFRESH_PREFIX
 from shopsync.store.findings import Kind
@@ -43,12 +43,12 @@ from shopsync.store.tables import (
 if TYPE_CHECKING:
     from shopsync.pricing.breakdowns import PriceBreakdown
 
-PREVIEW = "preview"
 # An import's job, its saved state and its subject in the status are all named by this and the import's name.
 _PREFIX = "import:"
 # A daily file may come a little later than yesterday's.
 _LEAST_SILENCE_SECONDS = 26 * 3600
-_TOOK_A_FILE = runs.c.progress[("imported", "file_id")].as_integer() > 0
+_FILE_ID = runs.c.progress[("imported", "file_id")].as_integer()
+_TOOK_A_FILE = _FILE_ID > 0
 
 
 def has_report(run: Run) -> bool:
@@ -64,7 +64,10 @@ class ImportFeature(NamedFeature):
     """One `[imports.NAME]`: writes the rows of a file, or of an ERP's answer, into the shop."""
 
     noun, caption = "import", "Import"
-    wording = WRITES_TO_THE_SHOP._replace(resync="Take the last file again?", retry="Take the file again")
+    wording = WRITES_TO_THE_SHOP._replace(
+        resync="Import the last file again? All its rows are written, even if that import was undone.",
+        retry="Take the file again",
+    )
     does_upkeep = True
 
     def __init__(self, parts: Parts, name: str) -> None:
@@ -133,14 +136,20 @@ class ImportFeature(NamedFeature):
         return RunRequest(PREVIEW, {"name": self.name, "file_id": kept.id})
 
     async def set_aside(self, limit: int) -> list[SetAside]:
-        """Return the rows that were rejected by the last run that imported a file."""
+        """Return the file that a retry takes, if it is set aside, and otherwise the rows that its last run rejected."""
         store, job = self.parts.store, self.job.name
-        latest = select(runs.c.id).where(runs.c.job == job, WENT_THROUGH, _TOOK_A_FILE).order_by(runs.c.id.desc())
+        if deadly := await self.files.latest_if_set_aside():
+            return [SetAside(job, deadly.name, None, f"it is {SET_ASIDE}", deadly.name, deadly.id)]
+        if not (file := await self.importer.last_file()):
+            return []
+        took_it = runs.c.job == job, in_state(RunState.DONE, RunState.HELD, RunState.FAILED), file.id == _FILE_ID
         return [
-            SetAside(job, f"line {remark.line} {remark.sku or remark.gtin}".strip(), remark.product_id, remark.reason)
-            for (run_id,) in await store.rows(latest.limit(1))
-            async for remark in remarks_of(store, run_id)
-            if remark.outcome == "rejected"
+            SetAside(
+                job, f"line {one.line} {one.sku or one.gtin}".strip(), one.product_id, one.reason, file.name, file.id
+            )
+            for (run_id,) in await store.rows(select(runs.c.id).where(*took_it).order_by(runs.c.id.desc()).limit(1))
+            async for one in remarks_of(store, run_id)
+            if one.outcome == "rejected"
         ][:limit]
 
     async def inspect(self, sheet: StatusSheet) -> None:

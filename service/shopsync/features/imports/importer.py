@@ -39,6 +39,7 @@ from shopsync.features.imports.recheck import Recheck
 from shopsync.features.imports.share.made_rows import add_stale_rows
 from shopsync.features.imports.share.sharing import Sharing, names_with_margins
 from shopsync.features.imports.share.staleness import Staleness
+from shopsync.features.imports.surprises import note_of_surprises
 from shopsync.framework.parts import Parts
 from shopsync.pricing.inputs import shop_options
 from shopsync.runs.deaths import SET_ASIDE
@@ -248,6 +249,8 @@ class Importer:
                 is_the_pending = (await self._memory.load()).pending_id == kept.id
                 if is_the_pending or not self._takes_every_file:
                     await self._memory.note(lease, pending_id=0)
+        if not request.is_fetched and (note := await note_of_surprises(self._store, kept.id, lease.run_id)):
+            lease.progress.notes.append(note)
         log.info("import.written", file=kept.id, **msgspec.structs.asdict(progress.rows))
 
     async def _may_trust_copy(self) -> bool:

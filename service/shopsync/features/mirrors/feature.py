@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from enum import StrEnum, auto
 from typing import TYPE_CHECKING
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from shopsync.framework.destination import DestinationFeature
 from shopsync.framework.doctor.check import Check
@@ -14,10 +14,10 @@ from shopsync.framework.parts import Parts, WrittenSite
 from shopsync.framework.sheet import StatusSheet
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import Run
+from shopsync.runs.run import UNDO, WENT_THROUGH, Run
 from shopsync.settings import Settings
 from shopsync.store.findings import Kind
-from shopsync.store.tables import revisits
+from shopsync.store.tables import revisits, runs
 
 if TYPE_CHECKING:
     from shopsync.pricing.breakdowns import PriceBreakdown
@@ -27,6 +27,12 @@ class SharingKind(StrEnum):
     """The concern about a mirror whose orders can't be read."""
 
     ORDERS = auto()
+
+
+class UndoKind(StrEnum):
+    """The concern about a mirror on which a run was undone."""
+
+    UNDONE = auto()
 
 
 class MirrorFeature(DestinationFeature):
@@ -91,8 +97,13 @@ class MirrorFeature(DestinationFeature):
         if job == self.job.name:  # the reconciliation does everything anyway
             if takes_over:
                 await self.parts.moves.take_over(self.name)
+            await self.parts.runs.cancel_active(job)
             await self.mirror.forget(takes_over=takes_over)
         return RunRequest(job)
+
+    async def stop_resync(self, job: str) -> None:
+        if job == self.job.name:
+            await self.mirror.push.stop_resync()
 
     async def retry(self, job: str) -> RunRequest:
         await self.mirror.hasten()
@@ -107,6 +118,9 @@ class MirrorFeature(DestinationFeature):
 
     async def inspect(self, sheet: StatusSheet) -> None:
         self.report_backlog(sheet, await self.mirror.backlog())
+        if undo_id := await self._standing_undo():
+            message = f"{self.name} differs from the shop since an undo (run {undo_id}), until its next full repair"
+            sheet.alert(UndoKind.UNDONE, message, run_id=undo_id)
         if self._prices:
             sheet.card.facts.append("prices by its own rules")
         for refusal in await self.mirror.refusals():
@@ -115,6 +129,14 @@ class MirrorFeature(DestinationFeature):
             sheet.warning(Kind.SET_ASIDE, warning)
         if self._shared_stock and (fault := await self._shared_stock.sales.fault()):
             sheet.problem(SharingKind.ORDERS, f"{self.name}: its sales do not reach the shop's stock: {fault}")
+
+    async def _standing_undo(self) -> int | None:
+        """Returns the ID of the last undo that changed this mirror, unless a reconciliation has followed it."""
+        rows = self.parts.store.rows
+        repairs = select(func.max(runs.c.started_at)).where(runs.c.job == self.reconciliation.name, WENT_THROUGH)
+        since = runs.c.job == UNDO, runs.c.finished_at > ((await rows(repairs))[0][0] or 0)
+        undos = map(Run.from_row, await rows(select(runs).where(*since).order_by(runs.c.id.desc())))
+        return next((undo.id for undo in undos if undo.progress.of(self.name).changed), None)
 
     async def on_orders_saved(self, ids: Collection[int]) -> int:
         """Has these orders of the mirror read, unless its stock is separate. Returns how many will be."""

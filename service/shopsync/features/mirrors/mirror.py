@@ -320,7 +320,7 @@ class MirrorDestination:
         """Has the next push write every record again. With `takes_over`, it claims the site even from another shop."""
         await self._target.check()
         await self._ownership.claim(by_force=takes_over)
-        await self.push.forget()
+        await self.push.resync()
 
     async def reconcile_step(self, lease: Lease) -> bool:
         """Does one step of the reconciliation. Returns whether more remains."""

@@ -48,8 +48,12 @@ class SubscriberFeature(DestinationFeature):
         return await self._push.describe(collection, record_id, change_number)
 
     async def resync(self, job: str, *, takes_over: bool) -> RunRequest:
-        await self._push.forget()
+        await self.parts.runs.cancel_active(job)
+        await self._push.resync()
         return RunRequest(job)
+
+    async def stop_resync(self, job: str) -> None:
+        await self._push.stop_resync()
 
     async def inspect(self, sheet: StatusSheet) -> None:
         self.report_backlog(sheet, await self._push.backlog())

@@ -19,8 +19,8 @@ from shopsync.app.dashboard.setup.editor import Editor
 from shopsync.app.dashboard.setup.views import columns_view, dry_run_view
 from shopsync.app.dashboard.setup.wording import in_plain_words
 from shopsync.core.errors import NotFoundError, ShopsyncError, UsageError
-from shopsync.features.imports.feature import PREVIEW
 from shopsync.features.imports.saved.setups import Setup
+from shopsync.runs.run import PREVIEW
 from shopsync.settings.imports import Import
 
 SetupId = Annotated[str, Path(pattern="^[0-9a-f]{32}$")]

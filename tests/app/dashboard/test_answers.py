@@ -80,6 +80,7 @@ async def test_a_preview_speaks_of_prices_and_its_rejected_rows_can_be_mended(gr
     assert "dużo" in row["Why it was rejected"]
     mended = await grocer.run("catalogue", text.replace('"dużo",', '"5,00",', 1))
     assert (counts(mended), grocer.title(2)) == ({"created": 1}, "Żurek śląski 2")
+    assert grocer.shop.sql(f"SELECT post_content FROM wp_posts WHERE ID = {grocer.id_of(2)}") == [["=1+1"]]
 
 
 async def test_a_file_that_must_be_whole_downloads_whole_and_a_partial_undo_says_so(grocer):

@@ -79,14 +79,14 @@ async def write_csv(store: Store, run_id: int, file: TextIO) -> None:
     writer.writerow(Remark.__struct_fields__)
     async for remark in remarks_of(store, run_id):
         codes = (_as_code(visible(code)) for code in (remark.gtin, remark.sku))
-        writer.writerow((remark.line, remark.outcome, *codes, remark.product_id, as_text(visible(remark.reason))))
+        writer.writerow((remark.line, remark.outcome, *codes, remark.product_id, _as_text(visible(remark.reason))))
 
 
-def as_text(text: str) -> str:
+def _as_text(text: str) -> str:
     """Puts an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
 
 
 def _as_code(code: str) -> str:
     """Makes a spreadsheet treat a code as text. Otherwise it rounds a barcode, and reads the SKU 1-12 as a date."""
-    return f"'{code}" if code[:1].isdigit() else as_text(code)
+    return f"'{code}" if code[:1].isdigit() else _as_text(code)

@@ -19,7 +19,10 @@ from shopsync.features.imports.read.headers import (
 )
 from shopsync.features.imports.read.records import FileRecord, Sheet
 from shopsync.formulas.cells import MAX_ROW_LENGTH
+from shopsync.sheets.cells import is_formula
 
+# This heads the last column of a download of rejected rows.
+REASON_HEADING = "Why it was rejected"
 _SEPARATORS = ";,\t|"
 
 csv.field_size_limit(MAX_ROW_LENGTH)
@@ -57,10 +60,16 @@ def read_csv(stream: TextIO, needed: Sequence[str], *, has_header: bool = True) 
 
     def records() -> Generator[FileRecord, None, None]:
         found = _records(_Lines(chain(top[line:], lines)), line + 1, separator, sheet)
-        yield from records_below(header, _noting_breaks(found, len(header)))
+        rows = records_below(header, _noting_breaks(found, len(header)))
+        yield from map(_unguarded, rows) if header[-1:] == [REASON_HEADING] else rows
 
     sheet = Sheet(header, records(), shows_its_end=False)
     return sheet
+
+
+def _unguarded(record: FileRecord) -> FileRecord:
+    """Takes off the apostrophes that a download of rejected rows has before what a spreadsheet would run."""
+    return record._replace(cells=[cell[1:] if cell[:1] == "'" and is_formula(cell) else cell for cell in record.cells])
 
 
 def _header_in(top: list[str], needed: Sequence[str]) -> tuple[int, str, list[str]]:

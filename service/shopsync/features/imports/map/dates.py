@@ -71,18 +71,26 @@ def _day(text: str, date_format: str | None) -> datetime:
     first, second, third = int(found[1]), int(found[3]), int(found[4])
     if len(found[1]) == 4:
         return datetime(first, second, third)  # noqa: DTZ001
-    order = _DAY_AND_MONTH.match(date_format or "")
-    # Those who write dates with dots put the day first, so such a date is in doubt beside a format such as %m/%d/%y.
-    has_dots = found[2] == "."
-    is_in_doubt = (has_dots and order[1] == "m" and order[2] != ".") if order else not has_dots
-    if order and not is_in_doubt:
-        is_month_first = order[1] == "m"
-    elif is_in_doubt and first != second and max(first, second) <= 12:
-        raise BadRowError(f'{quoted(text)} could have its day or its month first: set date_format = "%d/%m/%Y"')
-    else:
-        is_month_first = not has_dots and second > 12
+    is_month_first = _stated_month_first(found[2], date_format)
+    if is_month_first is None:
+        if first != second and max(first, second) <= 12:
+            raise BadRowError(f'{quoted(text)} could have its day or its month first: set date_format = "%d/%m/%Y"')
+        is_month_first = found[2] != "." and second > 12
     day, month = (second, first) if is_month_first else (first, second)
     return datetime(third, month, day)  # noqa: DTZ001
+
+
+def _stated_month_first(separator: str, date_format: str | None) -> bool | None:
+    """Whether a date has its month first, going by its separator and `date_format`. None if they leave it in doubt.
+
+    Those who write dates with dots put the day first, so such a date is in doubt beside a format such as %m/%d/%y.
+    """
+    has_dots = separator == "."
+    if not (order := _DAY_AND_MONTH.match(date_format or "")):
+        return False if has_dots else None
+    if order[1] == "d":
+        return False
+    return None if has_dots and order[2] != "." else True
 
 
 def _time_of_day(found: re.Match[str]) -> time:

@@ -10,7 +10,7 @@ from shopsync.features.imports.map.known import import_for, layout_of
 from shopsync.features.imports.read.delimited import REASON_HEADING, read_csv
 from shopsync.features.imports.read.formats import opened, text_of
 from shopsync.settings.imports import Import
-from shopsync.sheets.cells import is_formula
+from shopsync.sheets.cells import with_formula_guard
 
 _SIGNED_NUMBER = re.compile(r"[+-][0-9., ]*")
 
@@ -42,4 +42,4 @@ def write_rejected_rows(file: IO[bytes], settings: Import, reasons: Mapping[int,
 
 def _as_cell(text: str) -> str:
     """Puts an apostrophe before what a spreadsheet would run. The CSV reader takes it off again."""
-    return f"'{text}" if is_formula(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+    return text if _SIGNED_NUMBER.fullmatch(text) else with_formula_guard(text)

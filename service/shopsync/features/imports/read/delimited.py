@@ -19,7 +19,7 @@ from shopsync.features.imports.read.headers import (
 )
 from shopsync.features.imports.read.records import FileRecord, Sheet
 from shopsync.formulas.cells import MAX_ROW_LENGTH
-from shopsync.sheets.cells import is_formula
+from shopsync.sheets.cells import without_formula_guard
 
 # This heads the last column of a download of rejected rows.
 REASON_HEADING = "Why it was rejected"
@@ -69,7 +69,7 @@ def read_csv(stream: TextIO, needed: Sequence[str], *, has_header: bool = True) 
 
 def _unguarded(record: FileRecord) -> FileRecord:
     """Takes off the apostrophes that a download of rejected rows has before what a spreadsheet would run."""
-    return record._replace(cells=[cell[1:] if cell[:1] == "'" and is_formula(cell) else cell for cell in record.cells])
+    return record._replace(cells=list(map(without_formula_guard, record.cells)))
 
 
 def _header_in(top: list[str], needed: Sequence[str]) -> tuple[int, str, list[str]]:

@@ -1,4 +1,4 @@
-"""Tests against a running WooCommerce. They edit it, so use a shop made for testing. See docs/development.md."""
+"""Tests against a running WooCommerce. They edit it, so use a shop made for testing. See docs/live-tests.md."""
 
 import json
 import os

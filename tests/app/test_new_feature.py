@@ -1,4 +1,4 @@
-"""The feature that docs/development.md makes up, added to a copy of the source just as that page says."""
+"""The feature that docs/adding-a-feature.md makes up, added to a copy of the source just as that page says."""
 
 import os
 import re
@@ -21,7 +21,7 @@ from shopsync.runs.run import Trigger
 from tests.support.client import ADMIN_TOKEN, Client, eventually
 from tests.support.repository import ROOT
 
-GUIDE = (ROOT / "docs/development.md").read_text().partition("## Adding a feature")[2]
+GUIDE = (ROOT / "docs/adding-a-feature.md").read_text()
 CODE, SESSION = (re.search(rf"```{kind}\n(.*?)```", GUIDE, re.DOTALL)[1] for kind in ("python", "sh"))
 
 

@@ -1,4 +1,4 @@
-"""The list of features. docs/development.md says how to add one."""
+"""The list of features. docs/adding-a-feature.md says how to add one."""
 
 from shopsync.features.binlog.feature import BinlogFeature
 from shopsync.features.exports.feature import ExportFeature

@@ -6,38 +6,33 @@ write leaves for later, such as cache purges.
 """
 
 import asyncio
-import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
-from functools import partial
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary, WeakSet
+from weakref import WeakSet
 
 from more_itertools import chunked
 
 from shopsync.catalogue.push import Backlog, Push, RecordChange
-from shopsync.core.errors import IncompleteError, UsageError
-from shopsync.core.tasks import stop
+from shopsync.core.errors import UsageError
 from shopsync.features.mirrors.background_look import BackgroundLook
-from shopsync.features.mirrors.copier import Copier
+from shopsync.features.mirrors.copiers import Copiers
 from shopsync.features.mirrors.early_removals import EarlyRemovals
 from shopsync.features.mirrors.eraser import Eraser
 from shopsync.features.mirrors.inspection import Inspection
-from shopsync.features.mirrors.languages import language_findings, records_to_label
-from shopsync.features.mirrors.notes import content_notes, post_notes, unmatched_notes
+from shopsync.features.mirrors.notes import post_notes
 from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.features.mirrors.reconciliation import Reconciliation
 from shopsync.features.mirrors.refusals import describe_refusals
-from shopsync.features.mirrors.review import Review
+from shopsync.features.mirrors.report import Report
 from shopsync.features.mirrors.settings_watch import SettingsWatch
+from shopsync.features.mirrors.settling import Settling
 from shopsync.features.mirrors.site_note import SiteNote
 from shopsync.features.mirrors.stock.sharing import SharingRecord
 from shopsync.features.mirrors.survey import Survey
 from shopsync.features.mirrors.taxonomy_watch import TaxonomyWatch
-from shopsync.features.mirrors.work import WriteMode
-from shopsync.runs.gate.suspects import SuspectState
+from shopsync.features.mirrors.tidying import Tidying
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import Run
-from shopsync.store.findings import Finding, Kind, destination_subject, replace_findings
 from shopsync.writer.ownership import Ownership
 from shopsync.writer.schema import UnsafeSiteError
 from shopsync.writer.upkeep import Upkeep
@@ -46,8 +41,6 @@ from shopsync.writer.upkeep import Upkeep
 _FORMAT = 3
 # While images or a purge are under way, this is how long a new change may wait.
 _BACKGROUND_WAIT_SECONDS = 0.1
-# How long suspect changes wait for a scan of the source before they are judged without it.
-_SCAN_PATIENCE_SECONDS = 60
 
 
 class _StepSizes(NamedTuple):
@@ -80,27 +73,25 @@ class MirrorDestination:
         self._early_removals = None if parts.mirror.database_url else EarlyRemovals(store, self.push)
         self._taxonomy_watch = TaxonomyWatch(store, name, self._target)
         self._ownership = Ownership(settings, name, self._target)
-        self._copiers = {one.name: Copier(parts, one) for one in parts.collections}
-        self._reviews = {one: Review(parts, copier) for one, copier in self._copiers.items()}
-        self.gates = [gate for copier in self._copiers.values() for gate in copier.gates.all]
-        self._reconciliation = Reconciliation(parts, self._copiers, self._can_write)
+        self._copiers = Copiers(parts, self.push, self.upkeep)
+        gates = [copier.gates for copier in self._copiers.by_collection.values()]
+        self.gates = [gate for some in gates for gate in some.all]
+        self._settling = Settling(gates, self.push, scan_source)
+        self._reconciliation = Reconciliation(parts, self._copiers.by_collection, self._copiers.can_write)
         self._inspection = Inspection(parts)
         self._survey = Survey(parts)
         self._site_note = SiteNote(parts)
         self._eraser = Eraser(parts)
-        self._of_products = {one.name for one in parts.collections if one.holds_products}
-        self._watch = SettingsWatch(store, name, parts.mirror, self._target) if self._of_products else None
+        self._tidying = Tidying(parts, self._copiers, self._survey, self._eraser)
+        self._report = Report(parts, self._copiers, self._survey, self.upkeep)
+        has_products = any(one.holds_products for one in parts.collections)
+        self._watch = SettingsWatch(store, name, parts.mirror, self._target) if has_products else None
         self._prices, self._shared_stock = parts.prices, parts.shared_stock
         self._background_look = BackgroundLook(self._look_at_settings)
-        self._scan_source = scan_source
-        self._scan: asyncio.Task[None] | None = None
-        # Until when each run waits for the scan that it has asked for.
-        self._scan_deadlines: WeakKeyDictionary[Lease, float] = WeakKeyDictionary()
         self._begun: WeakSet[Lease] = WeakSet()
-        self._swept: WeakSet[Lease] = WeakSet()
 
     async def aclose(self) -> None:
-        await stop(*filter(None, [self._scan]))
+        await self._settling.aclose()
         await self._background_look.aclose()
         await self._inspection.aclose()
         await self._survey.aclose()
@@ -109,18 +100,10 @@ class MirrorDestination:
         await self._target.aclose()
 
     def signature(self, collection: str) -> str:
-        return f"{self._reviews[collection].signature} {_FORMAT}"
+        return f"{self._copiers.reviews[collection].signature} {_FORMAT}"
 
     async def is_ready(self, collection: str) -> bool:
-        return not self._fault(collection) and await self._reviews[collection].is_possible()
-
-    def _fault(self, collection: str) -> str | None:
-        """Returns why the site can't take this collection, as last checked, or None. The others are still written."""
-        if not (schema := self._target.schema):
-            return None
-        if collection not in self._of_products:
-            return schema.type_faults.get(self._copiers[collection].collection.post_type)
-        return schema.products_fault if schema.has_woocommerce or self._parts.mirror.collections else None
+        return await self._copiers.is_ready(collection)
 
     async def has_work(self) -> bool:
         self._inspection.start_if_due()
@@ -132,7 +115,7 @@ class MirrorDestination:
             or (self._shared_stock and await self._shared_stock.checks.has_due())
             or await self.images.has_work()
             or await self.upkeep.has_work()
-            or await self._has_unjudged_changes()
+            or await self._settling.has_unjudged_changes()
         )
 
     async def _look_at_settings(self, *, is_thorough: bool = False) -> None:
@@ -149,51 +132,14 @@ class MirrorDestination:
         backlogs = [await one.backlog() for one in (self.push, self._prices) if one]
         return Backlog(sum(one.waiting for one in backlogs), max(one.lag_seconds for one in backlogs))
 
-    async def _has_unjudged_changes(self) -> bool:
-        """Returns whether changes wait for the gate's judgement, as when the run that proposed them was killed."""
-        return any([await copier.gates.changes.has(SuspectState.NEW) for copier in self._copiers.values()])
-
     async def deliver(
         self, collection: str, changes: Sequence[RecordChange], stamp: str, lease: Lease, *, is_resend: bool
     ) -> None:
         edited = [] if is_resend else [change.id for change in changes if not change.is_removal]
-        await self._copy(collection, [change.id for change in changes], lease, may_be_narrow=edited)
-        if not lease.is_dry and (fault := self._fault(collection)):
+        await self._copiers.copy(collection, [change.id for change in changes], lease, may_be_narrow=edited)
+        if not lease.is_dry and (fault := self._copiers.fault(collection)):
             raise UnsafeSiteError(fault)  # It has come up since the step began, and the changes must not be passed.
         await self._eraser.erase_among(collection, [change.id for change in changes if change.is_removal], lease)
-
-    async def _copy(self, collection: str, ids: list[int], lease: Lease, may_be_narrow: Sequence[int] = ()) -> None:
-        """Copies these records to the mirror or, if their collection can't be written, deletes their revisits.
-
-        For those in `may_be_narrow`, only prices and stock are written if nothing else has changed.
-        """
-        if await self._can_write(collection, lease):
-            copier = self._copiers[collection]
-            between = None if lease.is_dry else partial(self._between_portions, lease)
-            done = await copier.copy_narrowly(may_be_narrow, lease, between)
-            await copier.copy([id_ for id_ in ids if id_ not in done], lease, WriteMode(), between)
-        elif not lease.is_dry:
-            async with self._parts.store.write() as connection:
-                await self._revisits.replace(connection, collection, ids, [])
-
-    async def _can_write(self, collection: str, lease: Lease) -> bool:
-        """Returns whether a collection may be written, first carrying out the review of its mapping if that is due."""
-        if not await self._site_supports(collection):
-            return False
-        if lease.is_dry or await (review := self._reviews[collection]).is_done():
-            return True
-        # The catalogue may have been filled since the run began.
-        await review.carry_out(lease, partial(self._public_ids, collection), is_by_hand=False)
-        return await review.is_done()
-
-    async def _site_supports(self, collection: str) -> bool:
-        """Returns whether the site can take a collection. Products need a working WooCommerce."""
-        schema = await self._target.check()
-        return not (schema.products_fault if collection in self._of_products else self._fault(collection))
-
-    async def _public_ids(self, collection: str) -> AsyncIterator[list[int]]:
-        async for changes in self.push.changes(collection, 0, force=True):
-            yield [change.id for change in changes if not change.is_removal]
 
     async def _begin(self, lease: Lease, *, is_push: bool) -> None:
         """Prepares a run, once: checks the site's tables, owner and settings, and reviews any new mapping."""
@@ -204,16 +150,14 @@ class MirrorDestination:
         await self.writer.sink.prepare(lease, with_products=True, afresh=not is_push)
         if not lease.is_dry:
             await self._site_note.write(again=not lease.trigger.is_partial)
-        if not lease.is_dry:
             await self._look_at_settings(is_thorough=not lease.trigger.is_partial)
         if is_push and not lease.is_dry:
             await self._settle_sharing(lease)
         is_by_hand = lease.trigger.is_attended
         if is_by_hand and not lease.is_dry:
             await self.hasten()
-        for collection, review in self._reviews.items():
-            if not lease.is_dry and await self._site_supports(collection):
-                await review.carry_out(lease, partial(self._public_ids, collection), is_by_hand=is_by_hand and is_push)
+        if not lease.is_dry:
+            await self._copiers.review(lease, is_by_hand=is_by_hand and is_push)
         if is_push and not lease.trigger.is_partial:
             await self._survey.start(lease)
         self._begun.add(lease)
@@ -222,7 +166,7 @@ class MirrorDestination:
         """Starts or ends the sharing of the shop's stock, as the settings say."""
         if not self._shared_stock:
             await SharingRecord(self._parts.store, self.name, self._parts.mirror, self._target).end()
-        elif await self._site_supports(self._shared_stock.collection):
+        elif await self._copiers.site_supports(self._shared_stock.collection):
             await self._shared_stock.sales.start(lease)
 
     async def hasten(self) -> None:
@@ -240,15 +184,14 @@ class MirrorDestination:
         has_more_checks = await self._check_stocks(lease)
         more = await self.push.step(lease) or await self._write_queued_prices(lease) or has_more_checks
         if not more and not lease.trigger.is_partial:
-            await self._sweep(lease)
+            await self._tidying.carry_out(lease)
         more = await self._do_remaining_work(lease, more)
         if not more and not lease.trigger.is_partial:
             more = await self._inspection.look(is_thorough=True)
-        has_news = any(copier.side_effects.has_news for copier in self._copiers.values())
-        if not more and (not lease.trigger.is_partial or has_news or any(map(self._fault, self.collections))):
-            await self._report(lease)
+        if not more and (not lease.trigger.is_partial or self._report.is_outdated()):
+            await self._report.make(lease)
         elif not more:
-            lease.progress.notes += self._refusals_in(lease)
+            lease.progress.notes += self._report.refusals_in(lease)
         return more
 
     async def _check_stocks(self, lease: Lease) -> bool:
@@ -257,7 +200,7 @@ class MirrorDestination:
             return False
         collection, ids = self._shared_stock.collection, sorted({one.item for one in due})
         if await self.is_ready(collection) and (ids := await self._shared_stock.catalogued(ids)):
-            await self._copy(collection, ids, lease, may_be_narrow=ids)
+            await self._copiers.copy(collection, ids, lease, may_be_narrow=ids)
         await self._shared_stock.checks.finish(due)
         return len(due) == self._sizes.revisits
 
@@ -269,13 +212,13 @@ class MirrorDestination:
         if await self.is_ready(collection):
             await self._reprice(collection, sorted({one.item for one in due}), lease)
             if not more:  # A group shows its members' prices, so it comes after them all.
-                await self._copy(collection, await self._copiers[collection].group_ids(), lease)
+                await self._copiers.copy(collection, await self._copiers.by_collection[collection].group_ids(), lease)
         await self._prices.queue.finish(due)
         return more
 
     async def _reprice(self, collection: str, ids: list[int], lease: Lease) -> None:
         lease.progress.advance(collection, len(ids))
-        await self._copy(collection, ids, lease, may_be_narrow=ids)
+        await self._copiers.copy(collection, ids, lease, may_be_narrow=ids)
 
     async def _withdraw_forgotten(self, lease: Lease) -> None:
         """When a push starts from the beginning, unpublishes the mirror's posts whose records are not public.
@@ -284,9 +227,9 @@ class MirrorDestination:
         earlier.
         """
         for collection in self.collections:
-            is_at_start = await self.push.is_behind(collection, 1) and await self.is_ready(collection)
+            is_at_start = await self.push.is_behind(collection, 1) and await self._copiers.is_ready(collection)
             # What has just been approved is among the revisits, and must not be held again.
-            if is_at_start and not await self._revisits.due(1) and await self._can_write(collection, lease):
+            if is_at_start and not await self._revisits.due(1) and await self._copiers.can_write(collection, lease):
                 await self._reconciliation.withdraw_strays(collection, lease)
 
     async def _withdraw_early(self, lease: Lease) -> None:
@@ -295,7 +238,7 @@ class MirrorDestination:
             return
         for collection in self.collections:
             if await self.is_ready(collection) and (removals := await self._early_removals.waiting(collection)):
-                await self._copy(collection, list(removals), lease)
+                await self._copiers.copy(collection, list(removals), lease)
                 self._early_removals.note_written(collection, removals)
 
     async def dry_run_push(self, lease: Lease, *, force: bool) -> bool:
@@ -311,9 +254,9 @@ class MirrorDestination:
             collection = self._prices.collection
             for ids in chunked(outdated - await self.push.pending_ids(collection), self._sizes.prices):
                 await self._reprice(collection, ids, lease)
-        await self._sweep(lease)
-        await self._settle(lease)
-        await self._report(lease)
+        await self._tidying.carry_out(lease)
+        await self._settling.settle(lease)
+        await self._report.make(lease)
         return False
 
     async def forget(self, *, takes_over: bool) -> None:
@@ -329,36 +272,8 @@ class MirrorDestination:
         if not (more or lease.is_dry):
             await self._inspection.look(is_thorough=True)
         if not more:
-            await self._report(lease)
+            await self._report.make(lease)
         return more
-
-    async def _sweep(self, lease: Lease) -> None:
-        """Once per run, tidies the posts that a push of changed records would never reach.
-
-        Those are copies made by staff, an older sync tool's leftovers, posts with no language, posts to erase, and
-        unused images.
-        """
-        if lease.only or lease in self._swept:
-            return
-        for collection, copier in self._copiers.items():
-            if await self.is_ready(collection) and await self._can_write(collection, lease):
-                if await self._survey.may_have_duplicates(collection, lease):
-                    await copier.disown_duplicates(lease)
-                await copier.withdraw_leftovers(lease, WriteMode())
-                await self._eraser.sweep(collection, lease)
-                if not lease.is_dry and (unlabelled := await records_to_label(self._target, copier.collection)):
-                    await copier.copy(unlabelled, lease, WriteMode())
-        if not lease.is_dry:
-            self.images.may_be_unused |= await self._survey.may_have_unused_images(lease)
-            if not self.images.may_be_unused:
-                await self.images.remove_withdrawn_files(lease)
-        self._swept.add(lease)
-
-    async def _between_portions(self, lease: Lease) -> None:
-        """Advances image downloads and follow-ups between the batches of a long write, and saves the run's progress."""
-        await self.images.step(lease)
-        await self.upkeep.step(lease, is_busy=True)
-        await lease.save(None)
 
     async def _do_remaining_work(self, lease: Lease, is_busy: bool) -> bool:
         """Does what follows from writing records: revisits, the gate's judgement, images and the writer's follow-ups.
@@ -367,84 +282,17 @@ class MirrorDestination:
         """
         due = await self._revisits.due(self._sizes.revisits)
         for collection, ids in due.items():
-            await self._copy(collection, sorted(ids), lease)
+            await self._copiers.copy(collection, sorted(ids), lease)
         if not is_busy and sum(map(len, due.values())) < self._sizes.revisits:
-            is_busy = await self._settle(lease)
+            is_busy = await self._settling.settle(lease)
         is_busy |= await self.images.step(lease) or bool(due)
         if self.images.may_be_unused and not is_busy:
             await self.images.withdraw_unused(lease)
         is_busy |= await self.upkeep.step(lease, is_busy=is_busy)
-        pending = [*self.images.pending, *self.upkeep.pending, *self._awaited_scan(lease)]
+        pending = [*self.images.pending, *self.upkeep.pending, *self._settling.awaited_scan(lease)]
         if pending and not is_busy:
             await asyncio.wait(pending, timeout=_BACKGROUND_WAIT_SECONDS)
-        # A scan that has ended just now still leaves the waiting changes to be judged.
-        return is_busy or bool(pending) or lease in self._scan_deadlines
-
-    async def _settle(self, lease: Lease) -> bool:
-        """Has the gates judge the waiting changes, once the run has proposed them all. Returns whether to write more.
-
-        If those changes may be the first of many, the shop is first scanned for the rest, so that the gate judges them
-        together.
-        """
-        unsettled = [one.gates for one in self._copiers.values() if await one.gates.needs_settling(lease)]
-        if not lease.trigger.is_attended and lease not in self._scan_deadlines:
-            for gates in unsettled:
-                if await gates.screening(lease).needs_whole_pass():
-                    self._start_scan(lease)
-        if self._awaited_scan(lease):
-            return False
-        if lease in self._scan_deadlines:
-            if await self.push.has_work():  # what the scan has found
-                return True
-            del self._scan_deadlines[lease]
-        return any([await gates.settle(lease) for gates in unsettled])
-
-    def _start_scan(self, lease: Lease) -> None:
-        """Starts a scan of the shop for changes, in the background so that the push can still unpublish posts."""
-        self._scan_deadlines[lease] = time.monotonic() + _SCAN_PATIENCE_SECONDS
-        if not self._scan or self._scan.done():
-            self._scan = asyncio.create_task(self._scan_source())
-
-    def _awaited_scan(self, lease: Lease) -> list[asyncio.Task[None]]:
-        """Returns the running scan, in a list, if this run is still waiting for it."""
-        is_awaited = time.monotonic() < self._scan_deadlines.get(lease, 0)
-        return [self._scan] if is_awaited and self._scan and not self._scan.done() else []
-
-    async def _report(self, lease: Lease) -> None:
-        """Puts the mirror's warnings into the run and `/status`. A manual run fails if any product data is refused."""
-        notes, faults = await self._survey.abandoned_notes(lease), []
-        if not self.images.are_copied:
-            notes.append(f"images are not copied: {self.writer.media.obstacle}")
-        for collection, copier in self._copiers.items():
-            if fault := self._fault(collection):
-                faults.append(fault)
-            elif not await self._site_supports(collection):
-                notes.append(f"{collection} is not mirrored: the site has no WooCommerce")
-            elif not await self.is_ready(collection):
-                notes.append(f"{collection} waits for its first complete read: run `shopsync incremental`")
-            elif not lease.only and not await copier.gates.changes.hold():
-                notes += unmatched_notes(collection, await copier.memory(lease).adoption.unmatched())
-        refusals = self._refusals_in(lease) if lease.is_dry else await self.refusals()
-        findings = [Finding(Kind.MIRROR, note) for note in notes]
-        for copier in self._copiers.values():
-            copier.side_effects.has_news = False
-            findings += (Finding(Kind.MIRROR, note) for note in await content_notes(self._target, copier.collection))
-            findings += await language_findings(self._target, copier.collection)
-        would_be_held = lease.progress.notes if lease.is_dry else []
-        trouble = (one.message for one in self.upkeep.trouble)
-        lease.progress.notes = [*would_be_held, *(one.message for one in findings), *refusals, *trouble]
-        if not lease.is_dry:
-            findings = [one._replace(message=f"{self.name}: {one.message}") for one in findings]
-            findings += [Finding(Kind.MIRROR, fault, "problem", "tables") for fault in faults]
-            await replace_findings(self._parts.store, destination_subject(self.name), f"mirror:{self.name}", findings)
-        # Only a command's run fails, since in a worker the wait before a retry would delay removals.
-        if faults and lease.trigger.is_attended:
-            raise UnsafeSiteError(faults[0])
-        if refusals and lease.trigger.is_attended:
-            raise IncompleteError(refusals[0])
-
-    def _refusals_in(self, lease: Lease) -> list[str]:
-        return [line for one in self._copiers.values() for line in describe_refusals(one.memory(lease).refusals)]
+        return is_busy or bool(pending) or self._settling.is_put_off(lease)
 
     async def refusals(self) -> list[str]:
         """Returns a message for each reason why products on the mirror lack the shop's prices or measures."""
@@ -455,7 +303,7 @@ class MirrorDestination:
         if collection not in self.collections:
             return "does not follow this collection"
         await self._target.refresh()
-        parts = await post_notes(self._target, self._copiers[collection].collection, record_id)
+        parts = await post_notes(self._target, self._copiers.by_collection[collection].collection, record_id)
         if await self.push.is_behind(collection, change_number):
             parts.append("the last change is yet to be written")
         return "; ".join([*parts, *await self._revisits.describe(collection, record_id)])
@@ -467,8 +315,8 @@ class MirrorDestination:
     async def approve(self, run: Run) -> None:
         """Approves the changes that a run held, so that the next push writes them."""
         is_approved = False
-        for collection, copier in self._copiers.items():
-            if await copier.gates.changes.is_held_by(run) and not await self._reviews[collection].is_done():
+        for collection, copier in self._copiers.by_collection.items():
+            if await copier.gates.changes.is_held_by(run) and not await self._copiers.reviews[collection].is_done():
                 raise UsageError(f"run {run.id} was held under another mapping than the settings now have")
             is_approved |= not run.state.is_active and await copier.gates.approve(run.id)
         if not is_approved:

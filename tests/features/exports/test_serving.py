@@ -120,9 +120,14 @@ async def test_the_command_writes_the_file_and_what_is_left_out(small, tmp_path)
     assert items_in(file.read_bytes()).keys() == {14, 15, 16, *range(113, 119)}
     assert ["88", "left out", "it has no price"] in list(csv.reader(left_out.read_text().splitlines()))
 
-    small.shop.set_reachable(False)
+    # No worker runs, so the command must find this change itself.
+    small.shop.sql("UPDATE wp_posts SET post_status = 'draft' WHERE ID = 14")
     printed = small.command("export", "google", "-")
-    assert printed.stdout == file.read_text(), printed.stderr
+    assert items_in(printed.stdout.encode()).keys() == {15, 16, *range(113, 119)}, printed.stderr
+
+    small.shop.set_reachable(False)
+    assert "would be out of date" in small.command("export", "google", file).stderr
+    assert 14 in items_in(file.read_bytes())
     assert "there is no folder" in small.command("export", "google", tmp_path / "no/google.xml").stderr
 
 
@@ -222,3 +227,23 @@ async def test_an_upload_replaces_the_file_even_by_one_of_the_same_size(small, t
         if way != "proftpd":
             assert (await small.run("upload:google")).state == "failed"
             assert await problems(small)
+
+
+async def test_a_hidden_product_leaves_the_uploaded_copy_without_waiting_for_the_schedule(small, tmp_path):
+    (folder := tmp_path / "feeds").mkdir()
+    small.settings["exports"]["google"]["upload"] = {"folder": "feeds", "schedule": RARELY}
+    await export(small)
+    await small.run("upload:google")
+    is_due = (await small.current()).job("upload:google").has_work
+    small.shop.set_price(15, "12.00")
+    await export(small)
+    assert not await is_due()
+
+    small.shop.sql("UPDATE wp_posts SET post_status = 'draft' WHERE ID = 14")
+    await export(small)
+    small.shop.set_price(15, "13.00")
+    await export(small)
+    assert await is_due()
+    await small.run("upload:google")
+    assert 14 not in items_in((folder / "google.xml").read_bytes())
+    assert not await is_due()

@@ -215,6 +215,14 @@ def test_a_description_is_the_text_that_a_visitor_sees(markup, text):
     assert plain_description(markup) == only_item(description=markup)["description"] == text
 
 
+def test_meta_gets_only_jpeg_and_png():
+    webp, png = (image(f"https://shop.example/a.{ending}") for ending in ("webp", "png"))
+    assert only_item("google", images=[webp, png])["image_link"] == webp["src"]
+    item = only_item("meta", images=[webp, png])
+    assert (item["image_link"], item.get("additional_image_link")) == (png["src"], None)
+    assert rendered(product(images=[webp]), "meta") == ({}, {7: "it has no image in a format that the channel takes"})
+
+
 def test_texts_and_images_stay_within_each_channels_limits():
     images = [image(f"https://sklep.żółw.pl/zdjęcie {number}.jpg?a=1&b=2") for number in range(30)]
     values = {"name": "R&D " * 100, "description": "word & " * 3000, "images": images}

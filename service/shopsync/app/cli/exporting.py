@@ -11,6 +11,7 @@ from typer import echo
 
 from shopsync.app.cli import output, pricing
 from shopsync.app.cli.foreground import run_in_foreground
+from shopsync.app.runtime.heartbeats import live_workers
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import ShopsyncError, UnavailableError, UsageError
 from shopsync.core.wording import duration
@@ -29,10 +30,7 @@ async def export(service: Service, name: str, file: Path, report: Path | None = 
     for path in filter(None, (file, report)):
         if path.is_dir() or not path.parent.is_dir():
             raise UsageError(f"{path} is a folder" if path.is_dir() else f"there is no folder {path.parent}")
-    if await feature.exporter.last_change() is None:
-        scan = await run_in_foreground(service, INCREMENTAL)
-        if await feature.exporter.last_change() is None:
-            raise ShopsyncError(f"the source has never been read to its end: {scan.message}")
+    await _bring_catalogue_up_to_date(service, feature)
     with suppress(UnavailableError):  # with no worker, nothing else notices that a sale has started or ended
         while await service.origin.hinted.refresh_expired():
             pass
@@ -53,6 +51,17 @@ async def export(service: Service, name: str, file: Path, report: Path | None = 
         f"the catalogue was compared with its source {duration(age)} ago",
     ]
     return run
+
+
+async def _bring_catalogue_up_to_date(service: Service, feature: ExportFeature) -> None:
+    """Scans the source, unless a worker keeps the catalogue current. Raises if the scan fails."""
+    if await feature.exporter.last_change() is not None and await service.store.rows(live_workers()):
+        return
+    scan = await run_in_foreground(service, INCREMENTAL)
+    if await feature.exporter.last_change() is None:
+        raise ShopsyncError(f"the source has never been read to its end: {scan.message}")
+    if scan.state not in (RunState.DONE, RunState.HELD):
+        raise ShopsyncError(f"the file would be out of date, since the source can't be scanned: {scan.message}")
 
 
 @contextmanager

@@ -103,6 +103,8 @@ class Edition(Struct, frozen=True):
     modified_at: float = 0
     # Whether an earlier file had the same `modified_at`.
     shares_its_second: bool = False
+    # The version in which an item last left the file.
+    last_removal: int = 0
 
 
 class ExportState(Struct, frozen=True):

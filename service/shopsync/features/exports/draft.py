@@ -50,7 +50,7 @@ class Draft:
         self._unsaved_bytes = 0
         # The items that the unsaved blocks take out of the file.
         self._leaving: list[Summary] = []
-        self._has_other_items = False
+        self._has_other_items = self._has_lost_items = False
 
     async def begin(self) -> None:
         """Takes back what an earlier draft has left, as one does whose process was killed."""
@@ -132,6 +132,7 @@ class Draft:
         """Adds a block's changes to the run's report."""
         old, new = ({one.id: (one.size, one.checksum) for one in some if one.size} for some in (before, after))
         self._has_other_items |= list(old.items()) != list(new.items())
+        self._has_lost_items |= not old.keys() <= new.keys()
         self._counts.created += len(new.keys() - old.keys())
         self._counts.removed += len(old.keys() - new.keys())
         self._counts.changed += sum(old[id_] != new[id_] for id_ in old.keys() & new.keys())
@@ -152,13 +153,17 @@ class Draft:
     ) -> None:
         """Makes the draft the file that is served, and notes what the run has looked at."""
         if edition:
-            edition = self._dated(replace(edition, version=self._published + 1))
+            version, last_removal = self._published + 1, self._last.last_removal if self._last else 0
+            if self._has_lost_items:
+                last_removal = version
+            edition = self._dated(replace(edition, version=version, last_removal=last_removal))
         async with self._lease.fenced() as connection:
             await self._stored.state.put(
                 connection, ExportState(edition, change_number, basis, time.time(), met_outage)
             )
         if edition:
-            self._last, self._published, self._has_other_items = edition, edition.version, False
+            self._last, self._published = edition, edition.version
+            self._has_other_items = self._has_lost_items = False
 
     def _dated(self, edition: Edition) -> Edition:
         """Gives an edition a new tag and time if its file differs from the last, and otherwise the same ones."""

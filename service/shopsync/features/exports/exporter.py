@@ -32,7 +32,7 @@ from shopsync.store.tables import collections, entries, records
 # The checkpoint that has a run make every block anew.
 EVERYTHING = "everything"
 # Raise this whenever the same records and settings would give other items.
-_RENDERING_VERSION = 1
+_RENDERING_VERSION = 2
 _SCAN_PATIENCE_SECONDS = 30
 _SELECT_COLLECTION = select(collections).where(collections.c.name == bindparam("name"))
 

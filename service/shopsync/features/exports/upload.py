@@ -26,10 +26,11 @@ _PATIENCE_SECONDS = 15 * 60
 
 
 class _LastUpload(Struct, frozen=True):
-    """When the file was last uploaded, and the settings that it was made with."""
+    """When the file was last uploaded, the settings that it was made with, and its `Edition.last_removal`."""
 
     uploaded_at: float = 0
     settings: str = ""
+    last_removal: int = 0
 
 
 class Uploader:
@@ -42,9 +43,11 @@ class Uploader:
         self._last = SavedState(parts.store, f"upload:{name}", _LastUpload())
 
     async def has_work(self) -> bool:
-        """Whether there is a first file, or a first one since the export's settings changed."""
-        edition = (await self._stored.state.load()).edition
-        return bool(edition and edition.basis.settings != (await self._last.load()).settings)
+        """Whether the copy can't wait for its schedule: it is missing, has other settings, or has an item that left."""
+        if not (edition := (await self._stored.state.load()).edition):
+            return False
+        last = await self._last.load()
+        return edition.basis.settings != last.settings or edition.last_removal != last.last_removal
 
     async def step(self, lease: Lease) -> bool:
         if not (await self._stored.state.load()).edition:
@@ -60,7 +63,7 @@ class Uploader:
                 async with aclosing(_open_folder(self._upload)) as folder:
                     await folder.replace(name, content, in_place=self._upload.in_place)
         async with lease.fenced() as connection:
-            await self._last.put(connection, _LastUpload(time.time(), edition.basis.settings))
+            await self._last.put(connection, _LastUpload(time.time(), edition.basis.settings, edition.last_removal))
         lease.progress.notes.append(f"{name} is uploaded, with {edition.contents.included:,} items")
         return False
 

@@ -17,6 +17,8 @@ class MetaFeed(ShoppingFeed):
         | {"color": 200, "size": 200, "material": 200, "pattern": 100}
     )
     most_images, most_categories = 21, 1
+    # Meta takes only JPEG and PNG.
+    refused_images = (*ShoppingFeed.refused_images, ".webp", ".gif", ".bmp", ".tif", ".tiff")
     availability = MappingProxyType(
         {"instock": "in stock", "outofstock": "out of stock", "onbackorder": "available for order"}
     )

@@ -20,7 +20,6 @@ from shopsync.wordpress.records import Image, Product, Term, Variation
 Merchandise = Product | Variation
 
 _LONGEST_ADDRESS, _LONGEST_CATEGORY = 2000, 750
-_REFUSED_IMAGES = (".svg", ".avif", ".heic", ".heif", ".ico", ".pdf")
 _UNSOLD_TYPES = {
     "grouped": "a grouped product has no price of its own; its members are items",
     "external": "an external product is not sold in the shop",
@@ -53,6 +52,8 @@ class ShoppingFeed(Format):
     # The most characters of each text.
     longest: ClassVar[Mapping[str, int]]
     most_images: ClassVar[int]
+    # The endings of the images that the channel does not take.
+    refused_images: ClassVar[tuple[str, ...]] = (".svg", ".avif", ".heic", ".heif", ".ico", ".pdf")
     most_categories: ClassVar[int]
     # The channel's word for each of WooCommerce's stock statuses.
     availability: ClassVar[Mapping[str, str]]
@@ -87,7 +88,7 @@ class ShoppingFeed(Format):
     def items(self, product: Product, change: int) -> list[Item]:
         if reason := _UNSOLD_TYPES.get(product.type):
             return [Item(product.id, reason=reason)]
-        title, images = plain_line(product.name), _image_addresses(product.images)
+        title, images = plain_line(product.name), _image_addresses(product.images, self.refused_images)
         description = plain_description(product.description) or plain_description(product.short_description)
         traits = self._defaults | self._traits.of_product(product)
         if "variable" not in product.type:
@@ -95,7 +96,7 @@ class ShoppingFeed(Format):
         items = []
         for variation in product.variations:
             own_traits, other_options, options = self._traits.of_variation(variation, product)
-            own_images = _image_addresses([variation.image]) if variation.image else []
+            own_images = _image_addresses([variation.image], self.refused_images) if variation.image else []
             own_text = variation.description and plain_description(variation.description)
             offer = Offer(
                 product,
@@ -203,12 +204,12 @@ def _with_options(title: str, options: Sequence[str], longest: int) -> str:
     return title[: max(longest - len(ending), longest // 2)].rstrip() + ending
 
 
-def _image_addresses(images: Sequence[Image]) -> list[str]:
-    """Returns the addresses of those images that the channels take, as XML."""
+def _image_addresses(images: Sequence[Image], refused: tuple[str, ...]) -> list[str]:
+    """Returns the addresses of the images, as XML, except those with a `refused` ending."""
     found = []
     for image in images:
         address = web_address(image.src)
-        if 0 < len(address) <= _LONGEST_ADDRESS and not address.partition("?")[0].lower().endswith(_REFUSED_IMAGES):
+        if 0 < len(address) <= _LONGEST_ADDRESS and not address.partition("?")[0].lower().endswith(refused):
             found.append(address.replace("&", "&amp;"))
     return list(dict.fromkeys(found)) if len(found) > 1 else found
 

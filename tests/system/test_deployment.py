@@ -187,6 +187,18 @@ async def test_the_proxy_passes_any_path_the_host_and_a_large_upload(stack):
     } <= set(response.text.splitlines())
 
 
+async def test_the_proxy_logs_no_token_when_the_api_fails(stack):
+    async def answer_nonsense(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"nonsense\r\n\r\n")
+        writer.close()
+
+    stack.proxy.start()
+    async with await asyncio.start_server(answer_nonsense, "127.0.0.1", stack.api_port), stack.proxy.client() as client:
+        assert (await client.post("/exports/google?token=hunter2")).status_code == 502
+    assert "hunter2" not in (stack.proxy.folder / "server.log").read_text()
+
+
 def test_a_shop_can_be_configured_again_extended_and_put_behind_a_shared_proxy(stack):
     secrets = {file: file.read_text() for file in (stack.deploy / "secrets").iterdir()}
     checked(stack.deploy / "configure", "other.example")

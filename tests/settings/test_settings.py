@@ -191,6 +191,13 @@ def test_a_secret_that_is_no_file_is_not_passed_over(load, secrets, link):
         load(SHOP)
 
 
+@pytest.mark.parametrize("ending", ["~", ".bak", ".OLD"])
+def test_a_backup_of_a_token_makes_no_second_token(load, secrets, ending):
+    (secrets / f"feed__tokens__blog{ending}").write_text("the token that was revoked")
+    with pytest.raises(SettingsError, match="looks like a backup"):
+        load(SHOP)
+
+
 def test_two_files_for_one_setting_are_refused(load, secrets):
     for name in ("admin_token", "SHOPSYNC_ADMIN_TOKEN"):
         (secrets / name).write_text(name)

@@ -11,6 +11,8 @@ from shopsync.core.errors import SettingsError
 from shopsync.settings.models import Settings
 from shopsync.settings.variables import PREFIX, secret_folders, setting_variables
 
+# Editors and people give these endings to a file's earlier copy.
+_BACKUP_ENDINGS = ("~", ".bak", ".backup", ".old", ".orig", ".save", ".swp", ".tmp")
 _TAKES_JSON = 'sets a list or a whole table, which takes JSON, like ["a", "b"]'
 
 
@@ -50,6 +52,9 @@ class _SecretFiles(NestedSecretsSettingsSource):
             # Keys and certificates, which settings name by path, come in the same folder.
             if file.name.startswith(".") or file.suffix == ".pem":
                 continue
+            # Beside `feed__tokens__blog`, such a copy would keep the old token working, and with no scope.
+            if file.name.lower().endswith(_BACKUP_ENDINGS):
+                raise SettingsError(f"{file}: looks like a backup of another file; move it out of the folder")
             # systemd puts a credential's name before the name of each file that it takes from a folder.
             if (twin := self.files.setdefault(file.name.lower().removeprefix(PREFIX.lower()), file)) != file:
                 raise SettingsError(f"{file}: {twin.name} is for the same setting")

@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from tests.support.web import Site
+
 
 def limit(hub, **scope):
     hub.settings["feed"]["scopes"] = {"blog": scope}
@@ -28,6 +30,14 @@ async def test_a_term_is_named_by_id_slug_or_name_and_brings_those_below_it(embe
     client = await embedded.start()
     assert (await client.follower(limit=7)).records.keys() == having(embedded.shop, *term_ids) != set()
     assert len((await client.follower("practitioners")).records) == 34
+
+
+async def test_a_token_with_no_scope_has_the_rules_of_the_subscriber_of_its_name(embedded):
+    rules = {"include": {"products": {"ids": [14]}}}
+    with Site() as blog:
+        embedded.settings["subscribers"] = {"blog": {"url": blog.address, "secret": "a secret"} | rules}
+        client = await embedded.start()
+        assert (await client.follower()).records.keys() == {14}
 
 
 async def test_exclusion_wins_and_holds_for_single_records_too(embedded):

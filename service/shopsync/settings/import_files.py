@@ -1,7 +1,7 @@
 """Settings for the files of imports: where they come from, how long they are kept, and how they are read."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 from urllib.parse import SplitResult, urlsplit
 from zoneinfo import ZoneInfo
 
@@ -54,6 +54,8 @@ class FileSource(FileLocation):
     ready_suffix: Text | None = None
     # If this is set, each new file is taken and not just the newest. It suits files that hold only what has changed.
     every_file: bool = False
+    # This is copied from the import's key of the same name.
+    public_hosts_only: bool = False
 
 
 class ImageFolders(Section):
@@ -77,6 +79,8 @@ class FileKeys(Section):
     keep_days: float = Field(30, gt=0, le=3650)
     upload_to: FileLocation | None = None
     max_bytes: int = Field(2**30, ge=1024, le=2**34)
+    # If this is set, neither files nor images are fetched from this machine or a private network.
+    public_hosts_only: bool = False
 
     # In XML, each element with this name is one row. In JSON, each member of the list at this path is.
     item: Text | None = None
@@ -93,6 +97,13 @@ class FileKeys(Section):
     decimal_mark: Literal[".", ","] | None = None
     date_format: Text | None = None
     time_zone: ZoneInfo | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _source_keeps_to_the_same_hosts(cls, values: Any) -> Any:
+        if isinstance(values, dict) and "public_hosts_only" in values and isinstance(values.get("source"), dict):
+            return values | {"source": values["source"] | {"public_hosts_only": values["public_hosts_only"]}}
+        return values
 
     @field_validator("encoding")
     @classmethod

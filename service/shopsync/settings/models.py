@@ -51,6 +51,7 @@ class Settings(Section):
     admin_token: Token = SecretStr("")
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     allow_plain_http: bool = False
+    allow_private_addresses: bool = False
     shop: Shop | None = None
     upstream: Annotated[Upstream, _IF_GIVEN] | None = None
     subscribers: dict[_SubscriberName, Annotated[Subscriber, _IF_GIVEN]] = Field(default_factory=dict)
@@ -390,6 +391,14 @@ class Settings(Section):
     def product_collections_on(self, mirror: MirrorSettings) -> list[str]:
         """Returns the names of the collections whose records become products on the mirror."""
         return [name for name in self.collections_in(mirror) if self.post_type_on(mirror, name) == "product"]
+
+    @property
+    def token_scopes(self) -> dict[str, Scope]:
+        """The scope of each feed token that has one. One with none of its own has that of a subscriber of its name."""
+        subscribers: dict[str, Scope] = {
+            name: one for name, one in self.subscribers.items() if name in self.feed.tokens
+        }
+        return subscribers | self.feed.scopes
 
     def collections_in(self, scope: Scope) -> list[str]:
         """Returns the names of the collections that a scope covers. A directory's definition goes with it."""

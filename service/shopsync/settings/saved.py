@@ -12,6 +12,9 @@ from shopsync.settings.loading import settings_error
 from shopsync.settings.models import Settings
 from shopsync.settings.values import values_in
 
+# The dashboard sets this key on an import that someone has set up from another machine.
+PUBLIC_HOSTS_ONLY = "public_hosts_only"
+
 
 def with_import(settings: Settings, name: str, table: dict[str, Any]) -> Settings:
     """Returns the settings with one more `[imports.NAME]` table, or raises SettingsError.
@@ -20,6 +23,8 @@ def with_import(settings: Settings, name: str, table: dict[str, Any]) -> Setting
     """
     if name in settings.imports:
         raise SettingsError("the settings file has an import of the same name")
+    if settings.allow_private_addresses:
+        table = table | {PUBLIC_HOSTS_ONLY: False}
     try:
         added = _imports_type().validate_python({name: table})
         if any(isinstance(value, Path) for value in values_in(added)):

@@ -8,9 +8,12 @@ import time
 from typing import Any, NamedTuple
 
 import msgspec
+from pydantic import SecretStr
 from sqlalchemy import select
 
+from shopsync.core.errors import SettingsError
 from shopsync.store.dialect import insert_if_missing
+from shopsync.store.source_secrets import SourceCipher, without_encrypted
 from shopsync.store.store import Store
 from shopsync.store.tables import saved_imports
 
@@ -24,6 +27,8 @@ class SavedImport(NamedTuple):
     name: str
     version: str
     settings: bytes
+    # This says why its source's secrets can't be read, if they can't. `settings` then lacks them.
+    fault: str = ""
 
     @property
     def table(self) -> dict[str, Any]:
@@ -33,13 +38,23 @@ class SavedImport(NamedTuple):
 class SavedImports:
     """Reads, saves and deletes the saved imports. It does not check their settings."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, admin_token: SecretStr) -> None:
         self._store = store
+        self._cipher = SourceCipher(admin_token)
 
     async def all(self) -> dict[str, SavedImport]:
         """Returns the saved imports by name, the oldest first."""
         rows = await self._store.rows(_OLDEST_FIRST)
-        return {row.name: SavedImport(row.name, row.version, row.settings) for row in rows}
+        return {row.name: self._decrypted(SavedImport(row.name, row.version, row.settings)) for row in rows}
+
+    def _decrypted(self, stored: SavedImport) -> SavedImport:
+        table, fault = stored.table, ""
+        if source := table.get("source"):
+            try:
+                table["source"] = self._cipher.decrypt(source)
+            except SettingsError as error:
+                table["source"], fault = without_encrypted(source), str(error)
+        return stored._replace(settings=msgspec.json.encode(table), fault=fault)
 
     async def versions(self) -> dict[str, str]:
         """Returns each saved import's version, by its name. This is cheap enough to ask every second."""
@@ -50,6 +65,8 @@ class SavedImports:
 
         Returns False, and changes nothing, if the name has any other version by now.
         """
+        if source := table.get("source"):
+            table = table | {"source": self._cipher.encrypt(source)}
         values = {"version": version, "settings": msgspec.json.encode(table)}
         async with self._store.write() as connection:
             if replaces is None:

@@ -7,9 +7,13 @@ from contextlib import AsyncExitStack
 from io import BytesIO
 
 import pytest
+from pydantic import SecretStr
 
 from shopsync.app.dashboard.setup.outline import outline_file
+from shopsync.features.imports.saved.feature import with_saved_imports
 from shopsync.settings.loading import validate_settings
+from shopsync.settings.saved import with_import
+from shopsync.store.saved_imports import SavedImports
 from tests.support import remote_folders
 from tests.support.client import eventually
 from tests.support.dashboard import Page, session
@@ -94,7 +98,9 @@ async def test_an_address_is_fetched_on_a_schedule_by_a_worker_and_its_secrets_a
     assert PASSWORD not in refused.response.text
     columns = await refused.press("Fetch the file", password=PASSWORD)
     dry_run = await owner.dry_run(columns, supplier="on", new="draft")
+    stored = hub.store_sql("SELECT * FROM import_setups")
     listed = await dry_run.press("Save", schedule="daily", time="05:30")
+    stored += hub.store_sql("SELECT * FROM saved_imports")
     assert f"Every day at 05:30, from {supplier.address}/acme.csv?key=HIDDEN" in listed.text
     assert await owner.price_of_the_kettle() == "10.00"
     assert small_shop.count("product", "draft") == 1
@@ -111,7 +117,7 @@ async def test_an_address_is_fetched_on_a_schedule_by_a_worker_and_its_secrets_a
     one = validate_settings({"shop": hub.settings["shop"], **tomllib.loads(download)}, "").imports["acme"]
     assert (one.schedule, one.supplier, one.fields["regular_price"].column) == ("30 5 * * *", True, "Other")
     pages = (columns, dry_run, listed, file_page, edited, await owner.at("/admin/log"))
-    shown = download + hub.log_file.read_text() + "".join(page.response.text for page in pages)
+    shown = download + hub.log_file.read_text() + str(stored) + "".join(page.response.text for page in pages)
     assert PASSWORD not in shown
     assert KEY not in shown
     assert hub.store_sql("SELECT * FROM import_setups") == []
@@ -128,6 +134,41 @@ async def test_an_address_is_fetched_on_a_schedule_by_a_worker_and_its_secrets_a
     await eventually(is_due_later)
     assert await owner.download() == download.replace("30 5 * * *", "45 7 * * *")
     assert len(supplier.requests) == fetches
+
+
+async def test_under_another_admin_token_a_saved_password_is_asked_for_again(owner, supplier):
+    address = {"url": f"{supplier.address}/acme.csv?key={KEY}", "user": "shop@example.com", "password": PASSWORD}
+    await (await owner.dry_run(await owner.fetch(**address))).press("Save")
+    await owner.runs_have_ended()
+    saved = await SavedImports(owner.hub.service.store, SecretStr("another token")).all()
+    assert saved["acme"].table["source"] == {
+        "url": supplier.address.replace("//", "//shop%40example.com@") + "/acme.csv"
+    }
+    parts = await with_saved_imports(owner.hub.service.parts, owner.hub.service.file_settings, saved)
+    assert "type its address and any password again" in parts.saved_import_faults["acme"]
+    assert "acme" not in parts.settings.imports
+
+
+async def test_someone_at_another_machine_reaches_nothing_on_the_servers_own_network(make_hub, small_shop, tmp_path):
+    hub = make_hub(small_shop)
+    hub.settings["shop"]["uploads_dir"] = str(tmp_path)
+    await hub.start()
+    owner = await Owner.of(hub)
+    owner.browser.headers["X-Forwarded-Proto"] = "https"  # as a proxy passes a request on
+    with ImageHost() as private:
+        host = private.address.removeprefix("http://")
+        for scheme in ("http", "ftp", "sftp"):
+            refused = await owner.fetch(url=f"{scheme}://{host}/acme.csv", user="me")
+            assert "is on the server's own network" in refused.text
+        columns = await owner.upload(f"SKU,Name,Price,Image\nNEW-1,Kettle,10.00,{private.address}/a.png\n".encode())
+        await (await owner.dry_run(columns, **{f"host:{host}": "on"})).press("Save")
+        assert await owner.price_of_the_kettle() == "10.00"
+        assert not private.requests
+
+    table = hub.service.parts.saved_imports["acme"].table | {"source": {"url": private.address}}
+    for is_allowed in (False, True):
+        settings = hub.service.file_settings.model_copy(update={"allow_private_addresses": is_allowed})
+        assert with_import(settings, "acme", table).imports["acme"].source.public_hosts_only is not is_allowed
 
 
 async def test_an_edited_export_needs_no_columns_chosen(make_hub, small_shop):

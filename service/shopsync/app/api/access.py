@@ -43,6 +43,11 @@ def _is_local(scope: Scope) -> bool:
     return is_loopback(host) and not any(name in _PROXY_HEADERS for name, _ in scope["headers"])
 
 
+def is_at_the_server(request: Request) -> bool:
+    """Tells whether a person has opened a loopback address on this machine, or through a tunnel that ends here."""
+    return _is_local(request.scope) and is_loopback(request.url.hostname or "")
+
+
 def caller(request: Request) -> str:
     """Returns the IP address that the request came from, or "" if that is unknown."""
     return request.client.host if request.client else ""
@@ -85,9 +90,10 @@ class Tokens:
         self._admins = _digests({"admin": settings.admin_token})
         self._exports = _digests({name: one.token for name, one in settings.exports.items()})
         self._guesses = _Guesses() if settings.short_tokens else None
+        self._scopes = settings.token_scopes
         self._filters = {
             (site, collection): ScopeFilter(scope, collection)
-            for site, scope in settings.feed.scopes.items()
+            for site, scope in self._scopes.items()
             for collection in {*scope.include, *scope.exclude}
         }
 
@@ -105,7 +111,7 @@ class Tokens:
         Returns the filter that selects which records the token may see, or None if the token may see all records.
         """
         site = self._authenticate(request, self._sites)
-        scope = self._settings.feed.scopes.get(site)
+        scope = self._scopes.get(site)
         if scope and scope.collections is not None and collection not in self._settings.collections_in(scope):
             raise HTTPException(403, f"this token reads only: {', '.join(scope.collections)}")
         self._settings.collection(collection)

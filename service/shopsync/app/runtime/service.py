@@ -70,7 +70,7 @@ class Service:
         self.clock = Clock(settings, store, self._redo_after_jump_back)
         self.vitals = Vitals(self.clock)
         self.write_check = WriteCheck(store)
-        self.saved_imports = SavedImports(store)
+        self.saved_imports = SavedImports(store, settings.admin_token)
         parts = Parts(
             settings,
             store,

@@ -11,7 +11,7 @@ from typing import Any
 from shopsync.core.display import quoted
 from shopsync.features.imports.fetch.erp.budget import CallBudget
 from shopsync.features.imports.fetch.inbox import Inbox
-from shopsync.features.imports.fetch.locations.folder import ListedFile, open_folder
+from shopsync.features.imports.fetch.locations.folder import ListedFile, open_folder, open_source_folder
 from shopsync.features.imports.fetch.locations.web import download
 from shopsync.framework.doctor.check import Check, ResultSheet
 from shopsync.framework.doctor.folders import access_fix, is_usable, user
@@ -45,7 +45,7 @@ async def _check_inbox(table: str, one: Import, source: FileSource, sheet: Resul
     key, files = f"{table}.source", list[ListedFile]()
     with sheet.step("source", server_fix(key, source.parts.hostname, source.parts.port), is_vital=True):
         if not source.folder or await is_usable(sheet, f"{key}.folder", source.folder, is_written=False):
-            async with open_folder(source) as folder:
+            async with open_source_folder(source) as folder:
                 files = await folder.files()
             sheet.ok(f"{source.folder or source.parts.hostname} can be listed")
     with sheet.step("files"):

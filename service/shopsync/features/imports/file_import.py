@@ -112,7 +112,7 @@ class ProductFileImport:
         self._name = name
         self._shop = shop
         self._memory = memory
-        self._images = ImportImages(shop, settings.imports[name].image_hosts)
+        self._images = ImportImages(shop, settings.imports[name])
         self._use(settings, layout)
         self._is_audit = self._may_skip = False
         self._digest = ""

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import time
-from collections.abc import Awaitable, Callable, Mapping, Set
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from pathlib import PurePosixPath
 from urllib.parse import unquote
@@ -13,7 +13,7 @@ from shopsync.runs.deaths import risky_piece
 from shopsync.settings.sections import WriteOptions
 from shopsync.wordpress.inert import without_shortcodes
 from shopsync.writer.changes import PostChange, SourceKey
-from shopsync.writer.media.download import CONNECTIONS, Downloader, hosts_of
+from shopsync.writer.media.download import CONNECTIONS, NO_MORE_HOSTS, Downloader, MoreHosts, hosts_of
 from shopsync.writer.media.library import MediaLibrary
 from shopsync.writer.media.sizes import ResizeRule
 
@@ -44,7 +44,7 @@ class Attachments:
         await self._library.aclose()
 
     async def bring(
-        self, url: str, source_key: SourceKey, sizes: Sizes, more_hosts: Set[str] = frozenset()
+        self, url: str, source_key: SourceKey, sizes: Sizes, more_hosts: MoreHosts = NO_MORE_HOSTS
     ) -> PostChange:
         """Downloads an image and stores it. Returns what to pass to the library's `attach`.
 
@@ -66,7 +66,7 @@ class Attachments:
                 picture = await asyncio.to_thread(make_picture, data, name, sizes)
             return await self._library.store(picture, without_shortcodes(name.replace("<", "&lt;")), source_key)
 
-    async def _download(self, url: str, more_hosts: Set[str]) -> bytes:
+    async def _download(self, url: str, more_hosts: MoreHosts) -> bytes:
         await self._learn_shop_hosts(url)
         return await self._downloader.fetch(url, more_hosts)
 

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Set
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 import httpx
 
 from shopsync.core.errors import UnavailableError, UnreadableError
 from shopsync.network.outbound import HttpClient
+from shopsync.network.public_hosts import require_public
 
 CONNECTIONS = 4
 _MAX_REDIRECTS = 5
@@ -32,6 +34,17 @@ def listed_hosts(hosts: Iterable[str]) -> frozenset[str]:
     return frozenset(hosts_of(f"{scheme}://{host}" for host in hosts for scheme in ("http", "https")))
 
 
+class MoreHosts(NamedTuple):
+    """The hosts that one import may fetch images from, besides those that the site allows."""
+
+    # These are from `listed_hosts`.
+    names: Set[str] = frozenset()
+    must_be_public: bool = False
+
+
+NO_MORE_HOSTS = MoreHosts()
+
+
 class Downloader:
     """Fetches files of a limited size from a set of allowed hosts. Each redirect must lead to an allowed host too."""
 
@@ -54,12 +67,14 @@ class Downloader:
         except httpx.InvalidURL:
             return False
 
-    async def fetch(self, address: str, more_hosts: Set[str]) -> bytes:
-        """Fetches a file. `more_hosts`, from `listed_hosts`, are allowed too, for this file alone."""
+    async def fetch(self, address: str, more_hosts: MoreHosts) -> bytes:
+        """Fetches a file. `more_hosts` are allowed too, for this file alone."""
         try:
             url = httpx.URL(address)
             for _ in range(_MAX_REDIRECTS + 1):
-                client = self._client_for(url, more_hosts)
+                client = self._client_for(url, more_hosts.names)
+                if more_hosts.must_be_public and host_of(url) not in self._hosts:
+                    await require_public(url.host)
                 reply = await client.send(partial(client.build_request, "GET", url), lambda reply: reply, retry=False)
                 if reply.status == 200:
                     return reply.body

@@ -9,7 +9,10 @@ from urllib.parse import SplitResult, quote, unquote, urlsplit
 from shopsync.core.errors import SettingsError, ShopsyncError, UnavailableError, UsageError
 from shopsync.features.imports.fetch.inbox import Inbox
 from shopsync.features.imports.saved.setups import Table
+from shopsync.network.public_hosts import require_public
 from shopsync.settings import Settings
+from shopsync.settings.import_files import FileSource
+from shopsync.settings.imports import Import
 from shopsync.settings.saved import with_import
 from shopsync.settings.values import server_url
 
@@ -101,39 +104,47 @@ def _host_and_port(url: SplitResult) -> str:
     return url.netloc.rpartition("@")[2]
 
 
-async def fetch_file(settings: Settings, source: Table, zone: tzinfo, into: IO[bytes]) -> str:
-    """Downloads the newest file of a source that the settings allow, and returns its name."""
+def checked_source(settings: Settings, table: Table) -> FileSource:
+    """Returns the source in a part of an import's table, or raises if the settings do not allow it."""
     try:
         alone = settings.model_copy(update={"imports": {}})
-        checked = with_import(alone, "new", {"source": source, "owns": []}).imports["new"]
+        checked = with_import(alone, "new", table | {"owns": []}).imports["new"]
     except SettingsError:
-        if source["url"].startswith("http:"):
+        if table["source"]["url"].startswith("http:"):
             raise UsageError(
                 "Use an address that starts with https://: others could alter a file sent by http://."
             ) from None
         raise
     assert checked.source
-    inbox = Inbox(checked.source.model_copy(update={"settle_seconds": 0}), zone, checked.max_bytes)
+    return checked.source
+
+
+async def fetch_file(source: FileSource, zone: tzinfo, into: IO[bytes]) -> str:
+    """Downloads the newest file of a source, and returns its name."""
+    inbox = Inbox(source.model_copy(update={"settle_seconds": 0}), zone, Import().max_bytes)
     try:
         async with asyncio.timeout(_FETCH_SECONDS):
             found = await inbox.fetch(into)
     except TimeoutError:
         raise UnavailableError("The file has not come within five minutes.") from None
     except ShopsyncError as error:  # a server may repeat what it was sent
-        reason = str(error).replace(source["password"], "***") if "password" in source else str(error)
+        reason = str(error).replace(source.password.get_secret_value(), "***") if source.password else str(error)
         raise UnavailableError(f"The file could not be fetched: {reason}") from None
     if not found:
         raise UsageError(f"There is no file at that address: {'; '.join(inbox.notes + inbox.warnings)}")
     return found.name
 
 
-async def host_key_of(source: Table) -> tuple[str, str]:
+async def host_key_of(source: FileSource) -> tuple[str, str]:
     """Returns the public key that an SFTP server presents, and its fingerprint. Nothing secret is sent to it."""
     import asyncssh  # slow to import
 
     from shopsync.network.ssh import reporting_sftp_failure
 
-    with reporting_sftp_failure(url := urlsplit(source["url"])):
+    url = source.parts
+    if source.public_hosts_only:
+        await require_public(url.hostname or "")
+    with reporting_sftp_failure(url):
         async with asyncio.timeout(_HOST_KEY_SECONDS):
             key = await asyncssh.get_server_host_key(url.hostname or "", url.port or 22, config=None)
     if not key:

@@ -12,7 +12,7 @@ from typing import IO, TypeVar
 from msgspec.structs import replace
 
 from shopsync.app.dashboard.setup import options
-from shopsync.app.dashboard.setup.address import fetch_file
+from shopsync.app.dashboard.setup.address import checked_source, fetch_file, host_key_of
 from shopsync.app.dashboard.setup.columns import as_own_mapping, chosen_column, column_choices, with_columns
 from shopsync.app.dashboard.setup.outline import outline_file
 from shopsync.app.dashboard.setup.schedule import SCHEDULE_KEYS
@@ -25,7 +25,9 @@ from shopsync.features.imports.feature import ImportFeature
 from shopsync.features.imports.saved.feature import checked_settings, saved_import, settings_without
 from shopsync.features.imports.saved.setups import Edited, FileOrigin, FileOutline, Setup, Setups, Table
 from shopsync.settings import Settings
+from shopsync.settings.import_files import FileSource
 from shopsync.settings.layouts import MAPPED_LAYOUTS
+from shopsync.settings.saved import PUBLIC_HOSTS_ONLY
 from shopsync.wordpress.site import Site
 
 Result = TypeVar("Result")
@@ -34,11 +36,15 @@ Result = TypeVar("Result")
 class Editor:
     """Changes setups, and stores them."""
 
-    def __init__(self, service: Service, reading: asyncio.Lock) -> None:
-        """`reading` lets the process read one file at a time, since a large workbook takes much memory."""
+    def __init__(self, service: Service, reading: asyncio.Lock, *, is_remote: bool) -> None:
+        """`reading` lets the process read one file at a time, since a large workbook takes much memory.
+
+        `is_remote` says that the person is at another machine than the server.
+        """
         self._service = service
         self._reading = reading
-        self.setups = Setups(service.store)
+        self._is_remote = is_remote
+        self.setups = Setups(service.store, service.settings.admin_token)
         self.cost_key = service.settings.pricing.cost_key
 
     async def new_setup(self) -> Setup:
@@ -47,7 +53,13 @@ class Editor:
             raise UsageError("This shopsync follows another one, and has no shop to import into.")
         parts = self._service.parts
         async with aclosing(parts.with_settings(parts.settings)) as own:
-            return Setup(shop_options=await own.shop.options())
+            return Setup(shop_options=await own.shop.options(), is_remote=self._is_remote)
+
+    async def resume(self, setup_id: str) -> Setup:
+        """Returns a stored setup, for this person to go on with."""
+        setup = await self.setups.get(setup_id)
+        setup.is_remote |= self._is_remote
+        return setup
 
     async def edit(self, name: str) -> Setup:
         """Starts a setup from a saved import, with the last file that the import took, if that is still kept."""
@@ -55,6 +67,7 @@ class Editor:
         saved = saved_import(parts, name)
         setup, base = await self.new_setup(), saved.table
         setup.edits, setup.name, setup.source = Edited(name, saved.version), name, base.pop("source", None)
+        base.pop(PUBLIC_HOSTS_ONLY, None)
         self._start_from(setup, base)
         await self.setups.put(setup)
         if name not in parts.saved_import_faults:
@@ -71,9 +84,15 @@ class Editor:
 
     async def fetch(self, setup: Setup, source: Table) -> None:
         with TemporaryFile() as file:
-            name = await fetch_file(self._service.settings, source, self._zone(setup), file)
+            name = await fetch_file(self._checked_source(setup, source), self._zone(setup), file)
             setup.source = source
             await self._take_file(setup, file, name, "address")
+
+    async def host_key(self, setup: Setup, source: Table) -> tuple[str, str]:
+        return await host_key_of(self._checked_source(setup, source))
+
+    def _checked_source(self, setup: Setup, source: Table) -> FileSource:
+        return checked_source(self._service.settings, {"source": source} | setup.host_limit)
 
     def _zone(self, setup: Setup) -> tzinfo:
         return Site(setup.shop_options, {}).zone

@@ -58,6 +58,8 @@ async def save_schedule(service: Service, name: str, form: Mapping[str, str]) ->
     """Gives a saved import the form's schedule. That needs no dry run, since a file's rows come out the same."""
     parts = service.parts
     saved = saved_import(parts, name)
+    if saved.fault:  # saving would drop the secrets for good
+        raise UsageError(f"Nothing is saved, since {saved.fault}.")
     table = with_schedule(saved.table, form)
     if table == saved.table:
         return

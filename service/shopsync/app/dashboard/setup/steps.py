@@ -8,13 +8,14 @@ from typing import Annotated, Any
 from fastapi import Path, Request, Response
 from starlette.datastructures import UploadFile
 
+from shopsync.app.api.access import is_at_the_server
 from shopsync.app.api.context import context
 from shopsync.app.api.problems import explain_error
 from shopsync.app.dashboard.forms import actions_of
 from shopsync.app.dashboard.rendering import page, redirect_to
 from shopsync.app.dashboard.routes import AlreadyDoneError, checked_form, page_router
 from shopsync.app.dashboard.setup import saving
-from shopsync.app.dashboard.setup.address import Address, host_key_of, shown_address, source_from, without_password
+from shopsync.app.dashboard.setup.address import Address, shown_address, source_from, without_password
 from shopsync.app.dashboard.setup.editor import Editor
 from shopsync.app.dashboard.setup.views import columns_view, dry_run_view
 from shopsync.app.dashboard.setup.wording import in_plain_words
@@ -30,7 +31,7 @@ router = page_router()
 
 
 def editor_of(request: Request) -> Editor:
-    return Editor(context(request).service, context(request).reading_files)
+    return Editor(context(request).service, context(request).reading_files, is_remote=not is_at_the_server(request))
 
 
 def _max_bytes() -> int:
@@ -50,7 +51,7 @@ async def _leave_if_saved(request: Request, id: str) -> None:
 
 async def _unsaved_setup(request: Request, id: str) -> Setup:
     await _leave_if_saved(request, id)
-    return await editor_of(request).setups.get(id)
+    return await editor_of(request).resume(id)
 
 
 @router.get("/setup")
@@ -98,7 +99,7 @@ async def _take_file(request: Request, earlier: Setup | None) -> Response:
             elif typed.url:
                 source = source_from(typed, setup.source)
                 if source["url"].startswith("sftp:") and "host_key" not in source:
-                    key, fingerprint = await host_key_of(source)
+                    key, fingerprint = await editor.host_key(setup, source)
                     address = shown_address(source)._replace(host_key=key)
                     return _file_page(request, earlier, address, fingerprint=fingerprint)
                 async with actions_of(request).logging("fetch file", shown_address(source).url):
@@ -166,7 +167,7 @@ async def save(request: Request, id: SetupId) -> Response:
     async with checked_form(request) as form:
         choices = texts_of(form)
     try:
-        setup = await editor.setups.get(id)
+        setup = await editor.resume(id)
         async with actions.logging("save import", setup.name):
             await saving.save(service, editor, setup, choices)
     except UsageError as error:

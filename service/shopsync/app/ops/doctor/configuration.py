@@ -27,7 +27,7 @@ async def with_saved(settings: Settings) -> tuple[Settings, list[CheckResult]]:
     saved: dict[str, SavedImport] = {}
     with suppress(UnavailableError):  # the store has a check of its own
         async with ready_store(settings) as store:
-            saved = await SavedImports(store).all() if store else {}
+            saved = await SavedImports(store, settings.admin_token).all() if store else {}
     if not saved:
         return settings, []
     try:

@@ -6,10 +6,11 @@ from urllib.parse import unquote
 from shopsync.core.errors import ShopsyncError
 from shopsync.core.tasks import all_of
 from shopsync.runs.lease import Lease
+from shopsync.settings.imports import Import
 from shopsync.settings.values import short_digest
 from shopsync.writer.changes import OWN_PREFIX, PostChange
 from shopsync.writer.media.attachments import Sizes
-from shopsync.writer.media.download import hosts_of, listed_hosts
+from shopsync.writer.media.download import MoreHosts, hosts_of, listed_hosts
 from shopsync.writer.shop import WritableShop
 
 NOT_IN_A_DRY_RUN = "a dry run fetches none"
@@ -20,9 +21,8 @@ _OUR_SOURCE_KEY = f"{OWN_PREFIX}image_source"
 class ImportImages:
     """An index of the shop's attachments by image URL, which lasts for the import of one file."""
 
-    def __init__(self, shop: WritableShop, own_hosts: Iterable[str]) -> None:
-        """`own_hosts` are the import's `image_hosts`."""
-        self._own_hosts = listed_hosts(own_hosts)
+    def __init__(self, shop: WritableShop, settings: Import) -> None:
+        self._more_hosts = MoreHosts(listed_hosts(settings.image_hosts), settings.public_hosts_only)
         self._noted_hosts: set[str] = set()
         self._media, self._attachments = shop.writer.media, shop.attachments
         self._sizes: Sizes = {}
@@ -64,7 +64,7 @@ class ImportImages:
         """Names in a dry run's notes each host that these images could not be fetched from."""
         # Parsing every address would be slow, so each is first cut off after its host.
         origins = {"/".join(url.split("/")[:3]) for url in urls if not self.id_of(url)}
-        for host in sorted(set(hosts_of(origins)) - self._own_hosts - self._noted_hosts):
+        for host in sorted(set(hosts_of(origins)) - self._more_hosts.names - self._noted_hosts):
             if len(self._noted_hosts) < _MOST_NOTED_HOSTS and not await self._attachments.allows(f"http://{host}"):
                 self._noted_hosts.add(host)
                 lease.progress.notes.append(f"the images on {host[:200]} would be left out: it is not in `image_hosts`")
@@ -72,7 +72,7 @@ class ImportImages:
     async def _download(self, url: str) -> PostChange | None:
         source_key = self._media.source_key(_OUR_SOURCE_KEY, _digest(url))
         try:
-            return await self._attachments.bring(url, source_key, self._sizes, self._own_hosts)
+            return await self._attachments.bring(url, source_key, self._sizes, self._more_hosts)
         except ShopsyncError as error:
             self.failures[url] = str(error)
             return None

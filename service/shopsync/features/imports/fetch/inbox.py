@@ -23,7 +23,13 @@ from shopsync.features.imports.fetch.dating import (
     sightings_of,
 )
 from shopsync.features.imports.fetch.kept import digest_of
-from shopsync.features.imports.fetch.locations.folder import Folder, ListedFile, WithheldError, check_size, open_folder
+from shopsync.features.imports.fetch.locations.folder import (
+    Folder,
+    ListedFile,
+    WithheldError,
+    check_size,
+    open_source_folder,
+)
 from shopsync.settings.import_files import FileSource
 
 _UNFINISHED = re.compile(r"^(\.|~\$)|(\.(part|partial|filepart|tmp|temp|crdownload|uploading)|~)$", re.IGNORECASE)
@@ -53,7 +59,7 @@ class Inbox:
         """
         if self._source.scheme.startswith("http"):
             return await self._download(into)
-        async with open_folder(self._source) as folder:
+        async with open_source_folder(self._source) as folder:
             new = self.new_files(await folder.files())
             if not new:
                 return None

@@ -13,7 +13,7 @@ from shopsync.settings.saved import with_import
 
 async def dry_run_setup(parts: Parts, lease: Lease, setup_id: str, digest: str) -> bool:
     """Tries a setup's file on the shop, among the other imports. `digest` is the setup's when the run was asked for."""
-    setups = Setups(parts.store)
+    setups = Setups(parts.store, parts.settings.admin_token)
     if (setup := await setups.get(setup_id)).digest != digest:
         raise UsageError("the setup has changed since this dry run was asked for")
     settings = with_import(settings_without(parts, setup.name), setup.name, setup.table)

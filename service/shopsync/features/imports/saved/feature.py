@@ -35,7 +35,7 @@ class UnusableImportFeature(NamedFeature):
     async def prune(cls, parts: Parts, pruning: Pruning) -> None:
         from shopsync.features.imports.saved.setups import Setups
 
-        await Setups(parts.store).prune()
+        await Setups(parts.store, parts.settings.admin_token).prune()
 
     async def inspect(self, sheet: StatusSheet) -> None:
         fault = self.parts.saved_import_faults[self.name]
@@ -56,6 +56,9 @@ async def with_saved_imports(parts: Parts, settings: Settings, saved: Mapping[st
     """Return new parts for the settings file's `settings` and the saved imports. One with a fault is left out."""
     faults = {}
     for name, one in saved.items():
+        if one.fault:
+            faults[name] = one.fault
+            continue
         try:
             settings = await checked_settings(parts, settings, name, one.table)
         except Exception as error:  # nobody could mend it on the dashboard if it stopped the service

@@ -7,20 +7,24 @@ until it is saved.
 import secrets
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any, Literal
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import replace
+from pydantic import SecretStr
 from sqlalchemy import select
 
-from shopsync.core.errors import NotFoundError
+from shopsync.core.errors import NotFoundError, SettingsError
 from shopsync.features.imports.fetch.kept import KeptFile, KeptFiles
 from shopsync.settings.imports import Import
+from shopsync.settings.saved import PUBLIC_HOSTS_ONLY
 from shopsync.settings.values import short_digest
 from shopsync.store.dialect import put_rows
+from shopsync.store.source_secrets import SourceCipher
 from shopsync.store.store import Store
 from shopsync.store.tables import import_file_parts, import_files, import_setups
 
@@ -62,6 +66,8 @@ class Setup(Struct):
     edits: Edited | None = None
     name: str = ""
     source: Table | None = None
+    # This is set once anyone has worked on it from another machine than the server.
+    is_remote: bool = False
     # The settings that were suggested or had been saved, the form's values, and the settings that these make of them.
     base: Table = {}
     choices: dict[str, str] = {}
@@ -81,7 +87,13 @@ class Setup(Struct):
     @property
     def table(self) -> Table:
         """The import's `[imports.NAME]` table."""
-        return self.chosen | ({"source": self.source} if self.source else {})
+        table = self.chosen | ({"source": self.source} if self.source else {})
+        return table | self.host_limit
+
+    @property
+    def host_limit(self) -> Table:
+        """The key that keeps the import off the server's own network, unless it is set up at the server."""
+        return {PUBLIC_HOSTS_ONLY: True} if self.is_remote else {}
 
     @property
     def digest(self) -> str:
@@ -92,19 +104,21 @@ class Setup(Struct):
 class Setups:
     """Loads, stores and deletes setups and their files."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, admin_token: SecretStr) -> None:
         self._store = store
+        self._cipher = SourceCipher(admin_token)
 
     async def get(self, setup_id: str) -> Setup:
         for row in await self._store.rows(select(import_setups.c.state).where(import_setups.c.id == setup_id)):
-            return msgspec.json.decode(row.state, type=Setup)
+            setup = msgspec.json.decode(row.state, type=Setup)
+            with suppress(SettingsError):  # it was begun under another admin token
+                return replace(setup, source=setup.source and self._cipher.decrypt(setup.source))
         raise NotFoundError("This setup has been saved, discarded, or left for over a day. Start again under Imports.")
 
     async def put(self, setup: Setup) -> None:
+        state = msgspec.json.encode(replace(setup, source=setup.source and self._cipher.encrypt(setup.source)))
         async with self._store.write() as connection:
-            await put_rows(
-                connection, import_setups, [(setup.id, msgspec.json.encode(setup), time.time())], replace=True
-            )
+            await put_rows(connection, import_setups, [(setup.id, state, time.time())], replace=True)
 
     async def delete(self, setup_id: str) -> None:
         await self._delete_files(setup_id)

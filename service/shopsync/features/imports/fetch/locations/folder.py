@@ -4,15 +4,16 @@ import asyncio
 import os
 import shutil
 import time
-from collections.abc import Iterator
-from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, NamedTuple, Protocol
 
 from shopsync.core.display import readable_name
 from shopsync.core.errors import UnavailableError
 from shopsync.features.imports.faults import BadFileError
-from shopsync.settings.import_files import FileLocation
+from shopsync.network.public_hosts import require_public
+from shopsync.settings.import_files import FileLocation, FileSource
 from shopsync.writer.media.uploads import partial_name
 
 DEADLINE_SECONDS = 1800
@@ -109,3 +110,12 @@ def open_folder(location: FileLocation) -> AbstractAsyncContextManager[Folder]:
     from shopsync.features.imports.fetch.locations.ftp import ftp_folder
 
     return ftp_folder(location)
+
+
+@asynccontextmanager
+async def open_source_folder(source: FileSource) -> AsyncIterator[Folder]:
+    """Opens the folder of an import's source, if the import may reach its host."""
+    if source.url and source.public_hosts_only:
+        await require_public(source.parts.hostname or "")
+    async with open_folder(source) as folder:
+        yield folder

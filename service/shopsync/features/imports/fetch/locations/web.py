@@ -11,6 +11,7 @@ import httpx
 from shopsync.core.errors import UnavailableError
 from shopsync.features.imports.fetch.locations.folder import DEADLINE_SECONDS
 from shopsync.network.outbound import HttpClient, Reply, http_time
+from shopsync.network.public_hosts import require_public
 from shopsync.settings.import_files import FileSource
 
 _MAX_REDIRECTS = 5
@@ -61,6 +62,8 @@ async def _get(client: HttpClient, source: FileSource, first: httpx.URL, into: I
         is_home = (url.scheme, url.netloc) == (first.scheme, first.netloc)
         if not (is_home or url.scheme == "https"):
             raise UnavailableError(f"{client.what} redirects to an address that is not https")
+        if source.public_hosts_only:
+            await require_public(url.host)
         headers = {**(credentials if is_home else {}), **({"If-None-Match": known_etag} if known_etag else {})}
         prepare = partial(client.build_request, "GET", url, headers=headers)
         reply = await client.send(prepare, lambda reply: reply, extra_seconds=DEADLINE_SECONDS, into=into)

@@ -1,10 +1,16 @@
 """Errors whose message is written for the user, and is free of secrets."""
 
+from shopsync.core.advice import Advice, with_advice
+
 
 class ShopsyncError(Exception):
     """The base of all foreseen errors. `code` names the kind of error in the API's answers."""
 
     code = "error"
+
+    def __init__(self, message: str = "", *, advice: Advice | None = None) -> None:
+        super().__init__(with_advice(message, advice))
+        self.advice = advice
 
 
 class UsageError(ShopsyncError):
@@ -37,7 +43,7 @@ class PausedError(UsageError):
     code = "paused"
 
     def __init__(self, job: str) -> None:
-        super().__init__(f"{job} is paused: `shopsync resume {job}` switches it on")
+        super().__init__(f"{job} is paused", advice=Advice.to_resume(job))
 
 
 class UnavailableError(ShopsyncError):
@@ -45,8 +51,8 @@ class UnavailableError(ShopsyncError):
 
     code = "unavailable"
 
-    def __init__(self, message: str, retry_after: float = 0) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, retry_after: float = 0, *, advice: Advice | None = None) -> None:
+        super().__init__(message, advice=advice)
         self.retry_after = retry_after
 
 
@@ -69,6 +75,10 @@ class UnreadableError(ShopsyncError):
 def describe(error: BaseException) -> str:
     """Returns a ShopsyncError's message. For any other error it gives only the type: the text may quote secrets."""
     return str(error) if isinstance(error, ShopsyncError) else f"unexpected {type(error).__name__}; see the log"
+
+
+def advice_of(error: BaseException | None) -> Advice | None:
+    return error.advice if isinstance(error, ShopsyncError) else None
 
 
 def one_line(text: str, longest: int) -> str:

@@ -37,7 +37,15 @@ class DestinationFeature(NamedFeature):
         """Make the job that runs a `Push` whenever it has work, and on the incremental scan's schedule."""
         sync = self.parts.settings.sync
         retry_seconds = min(sync.retry_seconds, _FIRST_RETRY_SECONDS)
-        return Job(push.job_name, step, sync.incremental_schedule, sync.time_zone, retry_seconds, has_work=has_work)
+        return Job(
+            push.job_name,
+            step,
+            sync.incremental_schedule,
+            sync.time_zone,
+            retry_seconds,
+            has_work=has_work,
+            title=f"Sending to {self.name}",
+        )
 
     def report_backlog(self, sheet: StatusSheet, backlog: Backlog, seconds_between_calls: float = 0) -> None:
         """Add the unsent changes to the status, with a problem if the oldest has waited too long.

@@ -49,8 +49,7 @@ class Wording(NamedTuple):
     resync: str = ""
     # The label of the button that retries what is set aside.
     retry: str = "Retry"
-    # These replace the usual headings of a run's page and of its list of differences.
-    run_title: str = ""
+    # This replaces the usual heading of a run's list of differences.
     differences_title: str = ""
     # Whether a held run's page lists the records by name, and not the differences.
     lists_held_records: bool = False
@@ -81,8 +80,8 @@ class Feature:
     loops: Mapping[str, Callable[[], Awaitable[bool]]] = MappingProxyType({})
     # The meta keys that its main job reads from the shop although records may lack them, such as that of costs.
     shop_keys: Collection[str] = ()
-    # The job names of held runs that are made outside any job, as for what a webhook found.
-    other_run_names: Sequence[str] = ()
+    # By job name, the titles of held runs that are made outside any job, as for what a webhook found.
+    other_run_titles: Mapping[str, str] = MappingProxyType({})
     # Whether approving takes another run, and so is refused while the job is paused.
     approval_needs_job = True
     # Whether a failed run is a problem in the status.
@@ -113,9 +112,9 @@ class Feature:
         return self.jobs[0]
 
     @property
-    def run_names(self) -> list[str]:
-        """Every job name that the feature's runs can have."""
-        return [*(job.name for job in self.jobs), *self.other_run_names]
+    def run_titles(self) -> dict[str, str]:
+        """Every job name that the feature's runs can have, with what the dashboard calls it."""
+        return {job.name: job.title or job.name for job in self.jobs} | dict(self.other_run_titles)
 
     async def approve(self, run: Run) -> RunRequest | None:
         """Approve a run's held changes, or raise if it has none. Return the run to queue next, if any."""
@@ -220,4 +219,4 @@ class Features:
 
     def owner(self, job: str) -> Feature | None:
         """Return the feature whose runs have this job name, or None for a dry run or an unconfigured job."""
-        return next((one for one in self if job in one.run_names), None)
+        return next((one for one in self if job in one.run_titles), None)

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from shopsync.catalogue.push import Backlog
+from shopsync.core.advice import Link
 from shopsync.runs.run import Counts, Run, RunState
 from shopsync.store.findings import SERVICE, Concern, Kind
 
@@ -110,8 +111,7 @@ class Card(Struct):
     lag_name: str = "Since the last run"
     # The state to show in place of "in step" and "not run yet".
     idle_state: str = ""
-    # The addresses of further buttons, by their labels.
-    links: dict[str, str] = field(default_factory=dict)
+    links: list[Link] = field(default_factory=list)
     resync_question: str = ""
     # The first job is the subject's main one.
     jobs: dict[str, JobStatus] = field(default_factory=dict)

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from shopsync.core.advice import Advice, Button
 from shopsync.core.errors import ShopsyncError, UnavailableError
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
@@ -34,8 +35,13 @@ _TIMEOUT_SECONDS = 10
 _SECONDS_BETWEEN_READ_CHECKS = 60
 _ADVICE = (
     "Nothing is sent to any destination. In a copy, as for staging, take the live destinations out of the settings"
-    " first. Then, or if the shop has really moved, run `shopsync confirm-move`"
+    " first. Then, or if the shop has really moved, confirm the move"
 )
+_QUESTION = (
+    "Is this your live shop, at a new address? If it is a copy, as for staging, confirming sends the copy's products"
+    " to every site and marketplace in the settings."
+)
+CONFIRM_MOVE = Advice("confirm-move", "does that", Button("Confirm the move", "confirm-move", question=_QUESTION))
 
 
 class MovedError(UnavailableError):
@@ -100,7 +106,7 @@ class MoveGuard:
             async with self._ownership(mirror, known.last_seen_home) as ownership:
                 if await ownership.is_taken_over():
                     return
-        raise MovedError(f"{cause}. {_ADVICE}")
+        raise MovedError(f"{cause}. {_ADVICE}", advice=CONFIRM_MOVE)
 
     async def refusal(self, timeout_seconds: float = _TIMEOUT_SECONDS) -> str | None:
         """Return the message that says why nothing may be sent, or None if sending is allowed."""
@@ -121,7 +127,9 @@ class MoveGuard:
             await self._adopt(known, known.last_seen_home)
         # A copy of the settings shares a store on a server with the original, whose workers would send what it reads.
         if cause and known.address and store_url(self._settings).get_backend_name() != "sqlite":
-            raise MovedError(f"{cause}, so it is not read: a copy needs a store_url of its own. {_ADVICE}")
+            raise MovedError(
+                f"{cause}, so it is not read: a copy needs a store_url of its own. {_ADVICE}", advice=CONFIRM_MOVE
+            )
         self._next_read_check = time.monotonic() + _SECONDS_BETWEEN_READ_CHECKS
 
     async def confirm(self) -> bool:

@@ -96,7 +96,7 @@ class Parts:
         """Queue the products that jobs wrote to the shop for the feed, and notify all features but the job's own."""
         await self.hints.add_bulk(PRODUCTS, [BulkHint(sorted(one.ids), one.other_keys) for one in written])
         for feature in self.features:
-            if ids := set[int]().union(*(one.ids for one in written if one.job not in feature.run_names)):
+            if ids := set[int]().union(*(one.ids for one in written if one.job not in feature.run_titles)):
                 await feature.on_saved(ids)
 
     @cached_property

@@ -7,6 +7,7 @@ import time
 from collections.abc import Mapping
 from enum import StrEnum
 
+from shopsync.core.advice import Advice
 from shopsync.framework.health import Card, HeldRun, Status
 from shopsync.runs.gate.gate import Gate
 from shopsync.runs.gate.holds import Hold
@@ -34,20 +35,26 @@ class StatusSheet:
         self._holds = holds
         self._subject = subject
 
-    def problem(self, kind: StrEnum, message: str, detail: str = "", run_id: int | None = None) -> None:
+    def problem(
+        self, kind: StrEnum, message: str, detail: str = "", run_id: int | None = None, advice: Advice | None = None
+    ) -> None:
         """Add a concern that makes the status unhealthy, and that people are notified of."""
-        self._note("problem", kind, message, detail, run_id)
+        self._note("problem", kind, message, detail, run_id, advice)
 
-    def alert(self, kind: StrEnum, message: str, detail: str = "", run_id: int | None = None) -> None:
+    def alert(
+        self, kind: StrEnum, message: str, detail: str = "", run_id: int | None = None, advice: Advice | None = None
+    ) -> None:
         """Add a concern that people are notified of, though the status stays healthy."""
-        self._note("alert", kind, message, detail, run_id)
+        self._note("alert", kind, message, detail, run_id, advice)
 
-    def warning(self, kind: StrEnum, message: str, detail: str = "") -> None:
+    def warning(self, kind: StrEnum, message: str, detail: str = "", advice: Advice | None = None) -> None:
         """Add a concern that is listed in the status, but notifies no one and leaves the status healthy."""
-        self._note("warning", kind, message, detail, None)
+        self._note("warning", kind, message, detail, None, advice)
 
-    def _note(self, level: Level, kind: StrEnum, message: str, detail: str, run_id: int | None) -> None:
-        self.status.note(Concern.of(self._subject, kind, level, message, detail, run_id))
+    def _note(
+        self, level: Level, kind: StrEnum, message: str, detail: str, run_id: int | None, advice: Advice | None
+    ) -> None:
+        self.status.note(Concern.of(self._subject, kind, level, message, detail, run_id, advice))
 
     def held_runs(self, *gates: Gate) -> list[HeldRun]:
         """Return the runs whose changes these gates (checks on bulk changes) are keeping back for approval."""

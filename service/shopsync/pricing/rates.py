@@ -68,7 +68,16 @@ class ExchangeRates:
             inputs = f"{rates.model_dump_json()} {sorted(self._currencies)}"
             sync = settings.sync
             has_work = self._is_awaited if self._uses else None
-            self.job = Job(RATES, self.step, rates.schedule, sync.time_zone, sync.retry_seconds, inputs, has_work)
+            self.job = Job(
+                RATES,
+                self.step,
+                rates.schedule,
+                sync.time_zone,
+                sync.retry_seconds,
+                inputs,
+                has_work,
+                title="Fetching exchange rates",
+            )
 
     def ask_before_fetching(self, asker: Callable[[], Awaitable[None]]) -> None:
         """Has each fetch begin by calling `asker`, which finds out a mirror's currencies and calls `note_use`."""

@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, aclosing, suppress
 
 from structlog.contextvars import bound_contextvars
 
+from shopsync.core.advice import Advice
 from shopsync.core.errors import ShopsyncError, UnavailableError
 from shopsync.core.logs import log, log_failure
 from shopsync.core.tasks import stop, until_one_ends
@@ -129,10 +130,12 @@ class Runner:
         """
         job, cause = self._job, f"{lease.deaths} processes in a row died at it ({CAUSES})"
         if job.set_aside_input and (name := await job.set_aside_input(lease)):
-            return SetAsideError(f"{name} is set aside: {cause}; `shopsync retry {job.name}` tries it again")
+            return SetAsideError(f"{name} is set aside: {cause}", advice=Advice.to_retry(job.name))
         seconds = self._runs.risky_work.set_aside_seconds(lease.deaths - DEATHS_TO_SET_ASIDE)
-        advice = f"; it is tried again in {duration(seconds)}, or by `shopsync retry {job.name}`"
-        return SetAsideError(f"it is set aside: {cause}{advice if job.schedule else ''}", retry_after=seconds)
+        if not job.schedule:
+            return SetAsideError(f"it is set aside: {cause}", seconds)
+        message = f"it is set aside: {cause}; it is tried again in {duration(seconds)}"
+        return SetAsideError(message, seconds, advice=Advice.to_retry(job.name))
 
     async def _until_lease_is_lost(self) -> bool:
         """Wait until a renewal of the lease is refused, then raise LeaseLostError. This can stop a step that hangs."""

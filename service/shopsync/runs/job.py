@@ -8,6 +8,7 @@ from typing import Any
 
 from cronsim import CronSim
 
+from shopsync.core.advice import Advice
 from shopsync.runs.lease import Lease
 from shopsync.settings.sections import Sync
 
@@ -39,10 +40,12 @@ class Job:
     # This sets aside the input of a run that keeps killing its process, so that the job can go on with other input.
     # It returns the input's name, or None if the run had none yet.
     set_aside_input: Callable[[Lease], Awaitable[str | None]] | None = None
-    # For a job that needs a request: the error message for starting it without one.
-    missing_request: str = ""
+    # For a job that needs a request: the error's message and advice for starting it without one.
+    missing_request: tuple[str, Advice] | None = None
     # If true, a run that has left a journal or a report is kept even when the job has 1,000 newer runs.
     keeps_runs_with_results: bool = False
+    # What the dashboard calls it, such as "Sending to blog".
+    title: str = ""
 
     @classmethod
     def of(cls, sync: Sync, name: str, step: Step, schedule: str | None, **options: Any) -> "Job":

@@ -13,6 +13,7 @@ from msgspec import Struct, field
 from msgspec.structs import astuple, replace
 from sqlalchemy import ColumnElement
 
+from shopsync.core.advice import Advice
 from shopsync.core.errors import UsageError
 from shopsync.store.dialect import AnyRow
 from shopsync.store.tables import runs
@@ -202,6 +203,8 @@ class Progress(Struct):
     differences: list[Difference] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     imported: ImportProgress | None = None
+    # What to do about the run's failure. Its message ends with the command.
+    advice: Advice | None = None
 
     def add_differences(self, differences: Iterable[Difference]) -> None:
         """Add field changes to the run's report, which lists only the first 100."""

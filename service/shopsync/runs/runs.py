@@ -19,7 +19,15 @@ from sqlalchemy import bindparam, exists, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.core.backoff import Backoff, asked_wait
-from shopsync.core.errors import IncompleteError, NotFoundError, ShopsyncError, UnavailableError, UsageError, describe
+from shopsync.core.errors import (
+    IncompleteError,
+    NotFoundError,
+    ShopsyncError,
+    UnavailableError,
+    UsageError,
+    advice_of,
+    describe,
+)
 from shopsync.core.logs import log
 from shopsync.runs.deaths import JobDeaths, RiskyWork, SetAsideError
 from shopsync.runs.job import NEVER, Job, Step
@@ -217,6 +225,7 @@ class Runs:
             reasons = list(await connection.scalars(_SELECT_REASONS, {"run_id": lease.run_id}))
             state = RunState.FAILED if failure else RunState.HELD if reasons else RunState.DONE
             message = describe(failure) if failure else "; ".join(reasons) or None
+            lease.progress.advice = advice_of(failure)
             if state == RunState.DONE and any(counts.held for counts in lease.progress.counts.values()):
                 state, message = RunState.CANCELLED, "superseded: another run took its hold over"
             # A retry goes on from here. If this run made no progress, start afresh, or earlier records would go stale.

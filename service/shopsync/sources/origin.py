@@ -44,6 +44,13 @@ def open_source(settings: Settings) -> Source:
     return RestSource(settings.required_shop, settings.collections)
 
 
+_TITLES = {
+    INCREMENTAL: "Reading the shop's latest changes",
+    SWEEP: "Checking the shop's prices and stock",
+    RECONCILE: "Checking the whole shop",
+}
+
+
 class Origin:
     """The source, with everything that copies it into the catalogue: scan jobs, hint handling and removal checks."""
 
@@ -90,6 +97,7 @@ class Origin:
                 sync.time_zone,
                 sync.retry_seconds,
                 inputs.get(name, ""),
+                title=_TITLES[name],
             )
             for name, walk in walks.items()
         ]

@@ -10,6 +10,7 @@ from typing import Protocol
 import msgspec
 
 from shopsync.catalogue.readings import MAX_RECORD_BYTES, Reading, ReadingState
+from shopsync.core.advice import Advice
 from shopsync.core.errors import UnreadableError, describe
 from shopsync.core.logs import log_failure
 from shopsync.settings import Collection
@@ -58,7 +59,7 @@ def checksum(values: object) -> int:
     return int.from_bytes(hashlib.sha256(msgspec.json.encode(values, order="sorted")).digest()[:7])
 
 
-def webhook_finding(topic: str, state: str, repair: str) -> Finding:
+def webhook_finding(topic: str, state: str, repair: Advice | str) -> Finding:
     """Reports a webhook that is not active, with the advice in `repair`.
 
     A paused webhook gets the milder level "alert", since a person chose to pause it. Any other gets "problem":

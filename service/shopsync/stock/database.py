@@ -33,7 +33,7 @@ class OrdersDeniedError(UnavailableError):
     def __init__(self, tables: str) -> None:
         super().__init__(
             f"the shop's orders can't be read, and the import would put sold units back on sale: grant its"
-            f" database user SELECT on {tables}; `shopsync doctor` gives the statement"
+            f" database user SELECT on {tables}; shopsync's doctor gives the statement"
         )
         self.tables = tables
 

@@ -7,10 +7,11 @@ import time
 from enum import StrEnum, auto
 from typing import Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, convert, to_builtins
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from shopsync.core.advice import Advice, with_advice
 from shopsync.store.store import Store
 from shopsync.store.tables import findings
 
@@ -85,16 +86,27 @@ class Concern(Struct):
     level: Level
     message: str
     run_id: int | None = None
+    # What to do about it. The message ends with its command.
+    advice: Advice | None = None
 
     @classmethod
     def of(
-        cls, subject: str, kind: StrEnum, level: Level, message: str, detail: str = "", run_id: int | None = None
+        cls,
+        subject: str,
+        kind: StrEnum,
+        level: Level,
+        message: str,
+        detail: str = "",
+        run_id: int | None = None,
+        advice: Advice | None = None,
     ) -> "Concern":
         """Makes a problem, alert or warning about `subject`, such as the source or one import.
 
         `detail` tells apart several of one kind about the same subject, as in "failed:reprice".
         """
-        return cls(subject, f"{kind}:{detail}" if detail else kind.value, level, message, run_id)
+        return cls(
+            subject, f"{kind}:{detail}" if detail else kind.value, level, with_advice(message, advice), run_id, advice
+        )
 
     @property
     def general_kind(self) -> str:
@@ -119,7 +131,7 @@ class Finding(NamedTuple):
     # This tells the finding apart from the subject's other problems or alerts of that kind.
     detail: str = ""
     # What to do about it. The status adds this to the message, and the doctor gives it as the fix.
-    advice: str = ""
+    advice: Advice | str = ""
 
 
 async def replace_findings(store: Store, subject: str, topic: str, found: list[Finding]) -> None:
@@ -129,17 +141,21 @@ async def replace_findings(store: Store, subject: str, topic: str, found: list[F
     """
     rows = []
     for one in found:
-        message = f"{one.message}: {one.advice}" if one.advice else one.message
+        message = with_advice(one.message, one.advice)
+        advice = to_builtins(one.advice) if isinstance(one.advice, Advice) else None
         kind = Concern.of(subject, one.kind, one.level, message, one.detail[:_LONGEST_DETAIL]).kind
-        rows.append({"subject": subject, "topic": topic, "kind": kind, "level": one.level, "message": message})
+        rows.append({"kind": kind, "level": one.level, "message": message, "advice": advice})
     async with store.write() as connection:
         await connection.execute(findings.delete().where(findings.c.topic == topic))
         if rows:
-            await connection.execute(findings.insert().values(seen_at=time.time()), rows)
+            await connection.execute(findings.insert().values(subject=subject, topic=topic, seen_at=time.time()), rows)
 
 
 async def recent_findings(connection: AsyncConnection) -> list[Concern]:
     """Returns the findings of the last 24 hours. Those with the same message count as one."""
     query = select(findings).where(findings.c.seen_at > time.time() - _KEPT_SECONDS).order_by(findings.c.id)
     by_message = {row.message: row for row in await connection.execute(query)}
-    return [Concern(row.subject, row.kind, row.level, row.message) for row in by_message.values()]
+    return [
+        Concern(row.subject, row.kind, row.level, row.message, advice=convert(row.advice, Advice | None))
+        for row in by_message.values()
+    ]

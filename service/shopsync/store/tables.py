@@ -111,6 +111,7 @@ findings = _table(
     Column("topic", String(128)),
     Column("kind", String(191)),
     Column("level", String(8)),
+    Column("advice", JSON),
 )
 
 # A job's row is locked to queue, claim or finish one of its runs.

@@ -5,6 +5,7 @@ Two shops may use the same post IDs, so a second shop would otherwise overwrite 
 
 from typing import NamedTuple
 
+from shopsync.core.advice import Advice
 from shopsync.settings import Settings
 from shopsync.settings.values import short_digest
 from shopsync.writer.schema import UnsafeSiteError
@@ -54,7 +55,7 @@ class Ownership:
         async with self._target.own_options(self._options, is_dry=is_dry) as options:
             owner = Owner(*map(options.__getitem__, self._options))
             if not by_force and (refusal := self._refusal(owner)):
-                raise UnsafeSiteError(refusal)
+                raise UnsafeSiteError(refusal, advice=Advice(f"push {self._name} --force", "does that"))
             if owner.address != self._ours.address or self._ours.home not in ("", owner.home):
                 options.update(zip(self._options, self._ours, strict=True))
         self._is_claimed = not is_dry
@@ -64,5 +65,5 @@ class Ownership:
             return None
         return (
             f"{self._target.what} holds records from another source. For a second shop, set"
-            f" mirrors.{self._name}.source; to take only this site over, run `shopsync push {self._name} --force`"
+            f" mirrors.{self._name}.source. Or take only this site over, by a forced push"
         )

@@ -1,38 +1,41 @@
 """The dashboard answers an owner's questions, in the shop's words."""
 
+import ast
 import csv
 import io
+import re
+from pathlib import Path
+from types import SimpleNamespace
 
-import pytest
 from playwright.async_api import expect
 
+import shopsync
 from shopsync.app.dashboard.differences import changed_posts
-from shopsync.app.dashboard.words import job_title, with_run_links, without_commands
+from shopsync.app.dashboard.words import Words
 from shopsync.runs.run import Difference
 from tests.support.client import ADMIN_TOKEN
 from tests.support.dashboard import Page, assert_shows_as_text_and_fits, phone, session
 from tests.support.grocery import article, catalogue_text, counts, gtin
 
-ASK = "Ask whoever runs shopsync to see to it."
 
-
-@pytest.mark.parametrize(
-    ("message", "shown"),
-    [
-        ("a is paused: `shopsync resume a` switches it on", "a is paused: “Resume” on the overview switches it on"),
-        ("it died; it is tried again in 5 s, or by `shopsync retry a`", "it died; it is tried again in 5 s"),
-        ("a: b.csv is set aside: `shopsync retry import:a` tries again", f"a: b.csv is set aside. {ASK}"),
-        ("add it under Languages, then run `shopsync push`", f"add it under Languages. {ASK}"),
-        ("3 wait. Run `shopsync sales --book a`, or `--booked` if they are in", f"3 wait. {ASK}"),
-    ],
-)
-def test_no_message_tells_the_owner_to_run_a_command(message, shown):
-    assert without_commands(message) == shown
+def test_no_message_names_a_command_but_by_its_advice():
+    package = Path(shopsync.__file__).parent
+    for path in package.rglob("*.py"):
+        if re.search(r"doctor|^app/(cli|demo)/|^worker|^core/advice", path.relative_to(package).as_posix()):
+            continue
+        nodes = list(ast.walk(ast.parse(text))) if "`shopsync " in (text := path.read_text()) else []
+        docstrings = [node.value for node in nodes if isinstance(node, ast.Expr)]
+        texts = [str(node.value) for node in nodes if isinstance(node, ast.Constant) and node not in docstrings]
+        assert [one for one in texts if "`shopsync " in one] == [], path
 
 
 def test_jobs_have_titles_and_runs_are_links():
-    assert job_title("push:blog:dry-run") == "Sending to blog (dry run)"
-    assert with_run_links("<b> as run 12") == '&lt;b&gt; as <a href="/admin/runs/12">run 12</a>'
+    words = Words([SimpleNamespace(run_titles={"push:blog": "Sending to blog", "images": "Taking images"})])
+    assert words.title("push:blog:dry-run") == "Sending to blog (dry run)"
+    assert words.title("push:old") == "old (no longer set up)"
+    assert words.plain("<b> as run 12") == '&lt;b&gt; as <a href="/admin/runs/12">run 12</a>'
+    assert words.plain("images: push:blog lacks images") == "“Taking images”: “Sending to blog” lacks images"
+    assert words.plain('post_title is "post_title run 1"') == "Name is &#34;post_title run 1&#34;"
 
 
 def test_changes_have_no_keys_or_stored_structures():

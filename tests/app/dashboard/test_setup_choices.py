@@ -10,7 +10,7 @@ from shopsync.app.dashboard.setup.columns import column_choices, with_columns
 from shopsync.app.dashboard.setup.options import option_choices, with_options
 from shopsync.app.dashboard.setup.schedule import schedule_choices, with_schedule
 from shopsync.app.dashboard.setup.wording import import_name, in_plain_words
-from shopsync.core.errors import UsageError
+from shopsync.core.errors import PausedError, UsageError
 from shopsync.settings.loading import validate_settings
 
 COST = "_cogs_total_value"
@@ -154,7 +154,7 @@ async def test_plain_http_to_another_machine_is_refused_before_any_request(monke
         ('stock_quantity: "a, sale_price: b" is not a number', 'Stock quantity: "a, sale_price: b" is not a number'),
         ("is a zip of several files: name one in `member`", "is a zip of several files: name one in “File in the zip”"),
         ('could have its day first: set date_format = "%d/%m/%Y"', "could have its day first: set “Dates”"),
-        ("preview is paused: `shopsync resume preview` switches it on", "preview is paused"),
+        (PausedError("preview"), "preview is paused"),
     ],
 )
 def test_messages_name_what_the_form_shows(message, plain):

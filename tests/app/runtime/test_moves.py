@@ -10,7 +10,7 @@ from tests.support.marketplaces import Wolt
 from tests.support.shop import Shop
 from tests.support.web import Site
 
-WAY_OUT = "run `shopsync confirm-move`"
+WAY_OUT = "`shopsync confirm-move`"
 
 
 @pytest.fixture

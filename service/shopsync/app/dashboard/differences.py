@@ -10,7 +10,7 @@ import msgspec
 from shopsync.app.dashboard.setup.changes import CHANGED_FIELDS, Change, by_post, value_in_words
 from shopsync.runs.run import Difference
 
-_LABELS = CHANGED_FIELDS | {
+LABELS = CHANGED_FIELDS | {
     "_regular_price": "Price",
     "_price": "Price charged",
     "_sale_price_dates_from": "Sale starts",
@@ -46,7 +46,7 @@ class ChangedPost(NamedTuple):
 
 def changed_posts(differences: Iterable[Difference], skus: Mapping[int, str], cost_key: str) -> list[ChangedPost]:
     """Gathers differences by post. `skus` has the SKUs that the site's products have now, by ID."""
-    return [_changed_post(post, skus, _LABELS | {cost_key: "Cost"}) for post in by_post(differences)]
+    return [_changed_post(post, skus, LABELS | {cost_key: "Cost"}) for post in by_post(differences)]
 
 
 def _changed_post(differences: list[Difference], skus: Mapping[int, str], labels: dict[str, str]) -> ChangedPost:
@@ -63,11 +63,6 @@ def _changed_post(differences: list[Difference], skus: Mapping[int, str], labels
         sku = skus.get(first.id, "")
     shown = [change for change in changes if change.before or change.after]
     return ChangedPost(first.title, _KINDS.get(first.type, first.type), first.id, sku, first.field == "created", shown)
-
-
-def with_labels(reason: str) -> str:
-    """Puts labels in place of fields' keys in a reason, such as "post_title changed since"."""
-    return re.sub(r"\w+", lambda word: _LABELS.get(word[0], word[0]), reason)
 
 
 def _label(field: str) -> str:

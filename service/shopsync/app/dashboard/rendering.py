@@ -21,10 +21,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from shopsync.app.api.context import NO_STORE, context
-from shopsync.app.dashboard.differences import with_labels
 from shopsync.app.dashboard.presses import new_page_token
 from shopsync.app.dashboard.sessions import Session
-from shopsync.app.dashboard.words import cause, job_title, with_run_links, without_commands
+from shopsync.app.dashboard.words import Words, cause
+from shopsync.core.advice import without_advice
 from shopsync.core.display import visible
 from shopsync.core.wording import noun
 from shopsync.runs.run import Run
@@ -76,11 +76,6 @@ def _summary(run: Run) -> str:
     return "; ".join(f"{name}: {text}" for name, text in counted.items())
 
 
-def _for_the_owner(value: object) -> object:
-    """Rewords each text as a page shows it, since messages are written for the command line too."""
-    return without_commands(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
 @cache
 def _templates() -> Environment:
     environment = Environment(
@@ -90,13 +85,11 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        finalize=_for_the_owner,
     )
     environment.filters |= {"span": _span, "relative": _relative, "summary": _summary, "number": "{:,}".format}
     # WordPress stores a title as HTML. This filter makes it plain text, which is then escaped like any other.
     environment.filters["as_typed"] = unescape
-    environment.filters |= {"noun": noun, "job_title": job_title, "cause": cause, "with_run_links": with_run_links}
-    environment.filters["with_labels"] = with_labels
+    environment.filters |= {"noun": noun, "cause": cause, "without_advice": without_advice}
     environment.globals |= {kind: Markup(text) for kind, text in _INLINE_FILES.items()}
     return environment
 
@@ -121,6 +114,7 @@ def page(
         "csrf": session.csrf_token if is_admin else "",
         "once": new_page_token(),
         "notice": notice if is_admin else "",
+        "words": Words(context(request).service.features),
         "zone": settings.sync.time_zone,
         # Forms return here, and the address that a form was sent to need not be a page.
         "path": request.url.path if request.method == "GET" else "/admin",

@@ -14,7 +14,7 @@ from shopsync.app.api.context import current_features
 from shopsync.app.api.problems import explain_error
 from shopsync.app.dashboard.rendering import page, redirect_to
 from shopsync.app.dashboard.sessions import Session
-from shopsync.core.errors import ShopsyncError, TooLargeError
+from shopsync.core.errors import ShopsyncError, TooLargeError, advice_of
 
 FORM_BYTES = 16 * 1024
 # The form with a mapping has several controls for each attribute.
@@ -43,7 +43,9 @@ class _PageRoute(APIRoute):
             except (HTTPException, RequestValidationError, ShopsyncError) as error:
                 found = explain_error(request, error)
                 template = "sign_in" if found.status in (401, 429) else "error"
-                return page(request, template, found.status, found.headers, reason=found.detail)
+                return page(
+                    request, template, found.status, found.headers, reason=found.detail, advice=advice_of(error)
+                )
 
         return with_errors_as_pages
 

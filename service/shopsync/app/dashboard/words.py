@@ -1,84 +1,57 @@
-"""Puts shopsync's own names and messages into words for a shop's owner, who has the dashboard and no terminal."""
+"""Puts shopsync's own names into words for a shop's owner, by the titles that the features give their jobs."""
 
 import re
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
-from shopsync.runs.run import dry_run_name
+from shopsync.app.dashboard.differences import LABELS
+from shopsync.framework.feature import Features
+from shopsync.runs.run import Trigger, dry_run_name
 
-_JOBS = {
-    "incremental": "Reading the shop's latest changes",
-    "reconcile": "Checking the whole shop",
-    "upkeep": "Refreshing a site's caches and counts",
-    "retention": "Clearing out old history",
-    "rates": "Fetching exchange rates",
-    "booking": "Taking sales off the shop's stock",
-    "images": "Taking images from folders",
-    "preview": "Dry run of a file",
-    "former-offers": "Dropping the offers of former suppliers",
-    "undo": "An undo",
-}
-_NAMED_JOBS = {
-    "push": "Sending to {}",
-    "import": "Importing {}",
-    "export": "Exporting {}",
-    "upload": "Uploading {}",
-    "prices": "Updating the prices of {}",
-    "offers": "Dropping stale offers of {}",
-}
 _CAUSES = {
-    "schedule": "on schedule",
-    "retry": "after a failure",
-    "change": "after a change",
-    "command": "on the server",
-    "dashboard": "on the dashboard",
-    "api": "by another program",
-    "approval": "by an approval",
-    "upstream": "by the shopsync that this one follows",
-    "gate": "to check a large change",
-    "clearing": "after the queue was cleared",
-    "binlog": "after a change in the shop's database",
-    "reconcile": "after a check of the whole shop",
-    "webhook": "after a notice from the shop",
+    Trigger.SCHEDULE: "on schedule",
+    Trigger.RETRY: "after a failure",
+    Trigger.CHANGE: "after a change",
+    Trigger.COMMAND: "on the server",
+    Trigger.DASHBOARD: "on the dashboard",
+    Trigger.API: "by another program",
+    Trigger.APPROVAL: "by an approval",
+    Trigger.UPSTREAM: "by the shopsync that this one follows",
+    Trigger.GATE: "to check a large change",
+    Trigger.CLEARING: "after the queue was cleared",
+    Trigger.BINLOG: "after a change in the shop's database",
+    Trigger.RECONCILE: "after a check of the whole shop",
+    Trigger.WEBHOOK: "after a notice from the shop",
 }
-# What does a command's work on the dashboard.
-_CONTROLS = {
-    "resume": "“Resume” on the overview",
-    "resync": "“Force resync” on the overview",
-    "status": "the overview",
-    "set-aside": "the page “Set aside”",
-    "record": "the page “Look up”",
-    "files": "its upload page",
-}
-_HAS_A_CONTROL = re.compile(rf"`shopsync ({'|'.join(_CONTROLS)})\b[^`]*`")
-_OPTIONAL_COMMAND = re.compile(r", or by `shopsync [^`]*`")
-# This is a clause with a command in it, from the punctuation before it to the end of its sentence.
-_COMMAND_CLAUSE = re.compile(r"(?:[:;.,] |^)(?:(?![:;.,] )[^`]){0,80}`shopsync [^`]*`(?:(?!\. )[^;])*")
-_RUN = re.compile(r"\brun ([0-9]{1,18})\b")
-
-
-def job_title(job: str) -> str:
-    """Says what a job does: "push:blog" is "Sending to blog"."""
-    if (real := job.removesuffix(dry_run_name(""))) != job:
-        return f"{job_title(real)} (dry run)"
-    kind, _, name = job.partition(":")
-    return _NAMED_JOBS[kind].format(name) if name and kind in _NAMED_JOBS else _JOBS.get(job, job)
+# These are the pieces of a message: text in quotes, which is from a file and stays as it is; a run; and any word.
+_PIECE = re.compile(r'"(?:[^"\\]|\\.)*"|\brun (?P<run>[0-9]{1,18})\b|(?P<word>\w[\w-]*(?::[\w-]+)*)|.', re.DOTALL)
 
 
 def cause(started_by: str) -> str:
     """Says what started a run or a read, such as "on schedule"."""
-    return _CAUSES.get(started_by, f"by {started_by}")
+    return _CAUSES.get(Trigger(started_by), f"by {started_by}")
 
 
-def without_commands(message: str) -> str:
-    """Rewords advice to run a command: it names the page or button that does the same, or else whom to ask."""
-    if "`shopsync " not in message:
-        return message
-    message = _HAS_A_CONTROL.sub(lambda found: _CONTROLS[found[1]], _OPTIONAL_COMMAND.sub("", message))
-    rest = _COMMAND_CLAUSE.sub("", message)
-    return message if rest == message else f"{rest.rstrip('.')}. Ask whoever runs shopsync to see to it.".lstrip(". ")
+class Words:
+    """Words jobs and messages for the features that are set up now."""
 
+    def __init__(self, features: Features) -> None:
+        self._titles = {job: title for feature in features for job, title in feature.run_titles.items()}
 
-def with_run_links(message: str) -> Markup:
-    """Makes a link of each "run 12" in a message."""
-    return Markup(_RUN.sub(r'<a href="/admin/runs/\1">run \1</a>', str(escape(without_commands(message)))))
+    def title(self, job: str) -> str:
+        """Says what a job does: "push:blog" is "Sending to blog"."""
+        if (real := job.removesuffix(dry_run_name(""))) != job:
+            return f"{self.title(real)} (dry run)"
+        return self._titles.get(job) or f"{job.rpartition(':')[2]} (no longer set up)"
+
+    def plain(self, message: str) -> Markup:
+        """Returns a message with titles for jobs' names, labels for fields' keys, and a link for each "run 12"."""
+        return Markup().join(map(self._plain_piece, _PIECE.finditer(message)))
+
+    def _plain_piece(self, piece: re.Match[str]) -> str:
+        if piece["run"]:
+            return Markup('<a href="/admin/runs/{0}">run {0}</a>').format(piece["run"])
+        # A name such as "images" is also a common word, and so means the job only at the start of a message.
+        if piece["word"] in self._titles and (":" in piece[0] or piece.start() == 0):
+            return f"“{self._titles[piece[0]]}”"
+        return LABELS.get(piece[0], piece[0])

@@ -11,6 +11,7 @@ from msgspec import Struct
 from sqlalchemy import func, select
 
 from shopsync.app.runtime.service import Service
+from shopsync.core.advice import without_advice
 from shopsync.core.errors import ShopsyncError, TooLargeError, UsageError
 from shopsync.core.logs import log
 from shopsync.features.imports.feature import ImportFeature
@@ -83,7 +84,7 @@ class Actions:
         try:
             yield entry
         except ShopsyncError as error:
-            entry.refusal = str(error)[:1000]
+            entry.refusal = without_advice(str(error), error.advice)[:1000]
             await self._log(action, subject, entry)
             raise
         await self._log(action, subject, entry)
@@ -229,7 +230,7 @@ class Actions:
         async with self.logging("confirm move"):
             if not await self._service.moves.confirm():
                 return Outcome("the shop has not moved, so there is nothing to confirm")
-            return Outcome("the shop in the settings is now this store's own; `shopsync push` sends what has waited")
+            return Outcome("the shop in the settings is now this store's own, and the next push sends what has waited")
 
     async def test_alerts(self) -> Outcome:
         """Send a test alert to the chat webhook and by email, whichever of them the settings have."""

@@ -13,7 +13,7 @@ async def standing_rejections(service: Service) -> list[Concern]:
 
     Each alert has the same kind as the problem that it replaces, so that no "resolved" notification is sent.
     """
-    rows, owners = service.store.rows, {job: feature for feature in service.features for job in feature.run_names}
+    rows, owners = service.store.rows, {job: feature for feature in service.features for job in feature.run_titles}
     was_rejected = runs.c.job.in_(owners), runs.c.state == RunState.CANCELLED.value, runs.c.rejected_gates.is_not(None)
     query = select(runs.c.id, runs.c.job, runs.c.message, runs.c.rejected_gates).where(*was_rejected)
     latest = {row.job: row for row in await rows(query.order_by(runs.c.id))}

@@ -14,6 +14,7 @@ from shopsync.app.ops.rewrites import contested_fields
 from shopsync.app.ops.vitals import deadly_pieces, own_faults, workers_faults
 from shopsync.app.runtime.service import Service
 from shopsync.app.runtime.worker import count_workers
+from shopsync.core.advice import Advice, without_advice
 from shopsync.core.errors import UnavailableError, describe
 from shopsync.core.logs import log_failure
 from shopsync.core.wording import duration
@@ -147,7 +148,9 @@ def _check_failure(sheet: StatusSheet, job: Job, last: Run | None) -> None:
     if not (last and last.finished_at and last.state == RunState.FAILED):
         return
     if job.schedule or sheet.now - last.finished_at.timestamp() < _UNSCHEDULED_FAILURE_SECONDS:
-        sheet.problem(Kind.FAILED, f"{job.name}: run {last.id} failed: {last.message}", job.name, last.id)
+        advice = last.progress.advice
+        message = f"{job.name}: run {last.id} failed: {without_advice(last.message or '', advice)}"
+        sheet.problem(Kind.FAILED, message, job.name, last.id, advice)
 
 
 def _check_paused_or_slow(sheet: StatusSheet, job: Job, active: Run | None, paused_at: float | None) -> None:
@@ -157,7 +160,7 @@ def _check_paused_or_slow(sheet: StatusSheet, job: Job, active: Run | None, paus
     """
     name, seconds = job.name, sheet.now - (paused_at or sheet.now)
     if paused_at and (seconds > _FORGOTTEN_PAUSE_SECONDS or (job.schedule and sheet.is_late(job, paused_at))):
-        sheet.alert(Kind.PAUSED, f"{name} has been paused for {duration(seconds)}", name)
+        sheet.alert(Kind.PAUSED, f"{name} has been paused for {duration(seconds)}", name, advice=Advice.to_resume(name))
     elif paused_at:
         sheet.warning(Kind.PAUSED, f"{name} is paused", name)
     elif active and active.started_at and (seconds := sheet.now - active.started_at.timestamp()) > _STUCK_SECONDS:

@@ -4,6 +4,7 @@ from sqlalchemy import select
 
 from shopsync.app.runtime.heartbeats import live_workers
 from shopsync.app.runtime.service import Service
+from shopsync.core.advice import SET_ASIDE_PAGE, Advice
 from shopsync.runs.deaths import SET_ASIDE
 from shopsync.store.findings import SERVICE, Concern, Kind
 from shopsync.store.tables import worker_faults
@@ -25,9 +26,9 @@ async def deadly_pieces(service: Service) -> list[Concern]:
 
     A whole run that keeps killing processes is not listed here, since it shows as its job's failure.
     """
-    advice = "`shopsync retry` with its job tries again"
+    advice = Advice("retry JOB", "tries again", link=SET_ASIDE_PAGE)
     return [
-        Concern.of(SERVICE, Kind.DEADLY, "problem", f"{piece} is {SET_ASIDE}: {advice}", piece)
+        Concern.of(SERVICE, Kind.DEADLY, "problem", f"{piece} is {SET_ASIDE}", piece, advice=advice)
         for piece in await service.runs.risky_work.pieces_set_aside()
     ]
 

@@ -183,8 +183,9 @@ class Service:
     async def request_run(self, job: str, started_by: Trigger, checkpoint: Any = None) -> Run:
         """Queue a run of the named job, or raise if the job is paused or lacks the input that it needs."""
         await self.check_can_run(job)
-        if self.jobs[job].missing_request and not checkpoint:
-            raise UsageError(self.jobs[job].missing_request)
+        if (refusal := self.jobs[job].missing_request) and not checkpoint:
+            message, advice = refusal
+            raise UsageError(message, advice=advice)
         return await self.runs.request(self.jobs[job], started_by, checkpoint)
 
     async def _catch_up_with_upstream(self) -> None:
@@ -226,7 +227,7 @@ class Service:
         if not request:
             return await self.runs.get(run_id)
         successor = await self.runs.request(self.jobs[request.job], Trigger.APPROVAL, request.checkpoint)
-        if request.job in feature.run_names:  # another feature's run only reacts, as repricing does to new rates
+        if request.job in feature.run_titles:  # another feature's run only reacts, as repricing does to new rates
             await self.runs.note_successor(run_id, successor.id)
         return successor
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum, auto
 from typing import TYPE_CHECKING, Self
 
+from shopsync.core.advice import Advice
 from shopsync.core.wording import duration
 from shopsync.features.binlog.state import saved_log_state
 from shopsync.framework.doctor.check import Check
@@ -29,7 +30,7 @@ class _Kind(StrEnum):
 class BinlogFeature(Feature):
     """`[shop] binlog = true`: turns the changed rows in the shop's binary log into hints."""
 
-    subject, title, caption = "binlog", "Binary log", "Hints"
+    subject, title, caption = "binlog", "Binary log", "Changes in the shop's database"
 
     def __init__(self, parts: Parts) -> None:
         super().__init__(parts)
@@ -61,8 +62,10 @@ class BinlogFeature(Feature):
             card.idle_state = "not followed"
             sheet.warning(_Kind.UNFOLLOWED, f"no process is following the binary log, {_FALLBACK}")
         elif state.fault:
-            advice = "`shopsync doctor` says what it needs"
-            sheet.alert(_Kind.UNFOLLOWED, f"the binary log can't be followed, {_FALLBACK}: {state.fault}; {advice}")
+            advice = Advice("doctor", "says what it needs")
+            sheet.alert(
+                _Kind.UNFOLLOWED, f"the binary log can't be followed, {_FALLBACK}: {state.fault}", advice=advice
+            )
         elif state.position:
             card.facts.append(f"read to {state.position.file}:{state.position.offset}")
             if (age := sheet.now - state.gap_at) < _RECENT_SECONDS:

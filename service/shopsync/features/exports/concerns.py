@@ -5,6 +5,7 @@ import time
 from sqlalchemy import func, select
 
 from shopsync.catalogue.push import Backlog
+from shopsync.core.advice import SET_ASIDE_PAGE, Advice, Link
 from shopsync.core.wording import duration
 from shopsync.features.exports.blocks import Edition
 from shopsync.features.exports.exporter import Exporter
@@ -42,7 +43,7 @@ async def inspect_export(
     )
     sheet.card.facts += [f"{contents.included:,} items", f"{contents.left_out:,} left out"]
     sheet.card.lag_name, sheet.card.lag_seconds = "Longest wait", backlog.lag_seconds
-    sheet.card.links["Download"] = f"/admin/exports/{name}"
+    sheet.card.links.append(Link("Download", f"/admin/exports/{name}"))
 
     is_followed = bool(sheet.status.workers) and not sheet.status.jobs[job.name].paused_at
     if backlog.waiting and (backlog.lag_seconds > _PATIENCE_SECONDS or not is_followed):
@@ -57,7 +58,8 @@ async def inspect_export(
         sheet.problem(Kind.CHECK, f"the export {name} can't check how the shop shows its prices: {seen.fault}")
     if contents.left_out:
         say = sheet.warning if contents.included else sheet.alert
-        say(Kind.SET_ASIDE, f"the export {name} leaves out {contents.left_out:,} items: `shopsync set-aside` says why")
+        advice = Advice("set-aside", "says why", link=SET_ASIDE_PAGE)
+        say(Kind.SET_ASIDE, f"the export {name} leaves out {contents.left_out:,} items", advice=advice)
     elif not contents.included:
         sheet.alert(Kind.SET_ASIDE, f"the export {name} is empty: no public product is in its scope and language")
 

@@ -36,7 +36,9 @@ class ExportFeature(NamedFeature):
         self.exporter = exporter = Exporter(parts, name)
         self.gates = [exporter.gate]
         options = {"inputs": exporter.inputs, "has_work": exporter.has_work}
-        self.jobs = [Job.of(sync, self.subject, exporter.step, sync.incremental_schedule, **options)]
+        self.jobs = [
+            Job.of(sync, self.subject, exporter.step, sync.incremental_schedule, title=f"Exporting {name}", **options)
+        ]
         self.uploader = None
         if upload := self.export.upload:
             from shopsync.features.exports.upload import Uploader
@@ -44,7 +46,9 @@ class ExportFeature(NamedFeature):
             self.uploader = uploader = Uploader(parts, name, exporter)
             options = {"inputs": upload.model_dump_json(), "has_work": uploader.has_work}
             self.jobs.append(
-                parts.moves.guard(Job.of(sync, f"upload:{name}", uploader.step, upload.schedule, **options))
+                parts.moves.guard(
+                    Job.of(sync, f"upload:{name}", uploader.step, upload.schedule, title=f"Uploading {name}", **options)
+                )
             )
         if name == next(iter(settings.exports)):  # one watch serves them all
             self.loops = {"storefront": exporter.watch.look_if_due}

@@ -1,5 +1,7 @@
 """The feature for warnings that many records were hidden at once. `runs/gate/hiding.py` makes the warnings."""
 
+from types import MappingProxyType
+
 from shopsync.framework.feature import Feature, Wording
 from shopsync.runs.gate.hiding import HIDING
 from shopsync.runs.run import Run
@@ -8,7 +10,7 @@ from shopsync.runs.run import Run
 class HidingFeature(Feature):
     """Lets a person acknowledge a warning of many hidden records. The warning is a held run, but blocks nothing."""
 
-    other_run_names = (HIDING,)
+    other_run_titles = MappingProxyType({HIDING: "Many records were hidden"})
     approval_needs_job = False
     wording = Wording(
         "These have left already. Approving only says that you have seen it.",

@@ -64,7 +64,14 @@ class ImageJob:
         self._folders = folders
         self._media = self._shop.writer.media
         self._max_bytes = parts.settings.required_shop.max_image_bytes
-        self.job = Job.of(self._settings.sync, NAME, self._step, folders.schedule, takes_requests=True)
+        self.job = Job.of(
+            self._settings.sync,
+            NAME,
+            self._step,
+            folders.schedule,
+            title="Taking images from folders",
+            takes_requests=True,
+        )
         self._lost_folder_gate = self._gate("products", "products have lost their folder")
         self._unused_gate = self._gate("attachments", "attachments are no longer used")
         self.gates = [self._lost_folder_gate, self._unused_gate]

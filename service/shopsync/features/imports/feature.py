@@ -12,11 +12,12 @@ from typing import IO, TYPE_CHECKING, Self
 import msgspec
 from sqlalchemy import ColumnElement, and_, select
 
+from shopsync.core.advice import Advice, Button, Link
 from shopsync.core.errors import UsageError
 from shopsync.core.wording import duration
 from shopsync.features.imports.report import remarks_of
 from shopsync.framework.doctor.check import Check
-from shopsync.framework.feature import WRITES_TO_THE_SHOP, Feature, NamedFeature, RunRequest, Wording
+from shopsync.framework.feature import WRITES_TO_THE_SHOP, Feature, NamedFeature, RunRequest
 from shopsync.framework.health import ErpStatus, ImportStatus, SetAside
 from shopsync.framework.parts import Parts
 from shopsync.framework.pruning import DAY, Pruning
@@ -154,11 +155,13 @@ class ImportFeature(NamedFeature):
 
     async def inspect(self, sheet: StatusSheet) -> None:
         if deadly := await self.files.latest_if_set_aside():
-            message = f"{self.name}: {deadly.name} is {SET_ASIDE}: `shopsync retry {self.job.name}` tries again"
-            sheet.problem(Kind.DEADLY, message, "file")
+            message = f"{self.name}: {deadly.name} is {SET_ASIDE}"
+            sheet.problem(Kind.DEADLY, message, "file", advice=Advice.to_retry(self.job.name))
         await self._check_arrivals(sheet)
         if self.importer.recheck and (problem := await self.importer.recheck.problem()):
-            sheet.problem(Kind.IMPORT, f"{self.name}: {problem}", "unchecked")
+            button = Button(self.wording.retry, "resync", self.job.name, self.wording.resync)
+            advice = Advice(f"resync {self.job.name}", "does that", button)
+            sheet.problem(Kind.IMPORT, f"{self.name}: {problem}", "unchecked", advice=advice)
         file, card, holds = await self.importer.last_file(), sheet.card, sheet.held_runs(*self.gates)
         sheet.status.imports[self.name] = ImportStatus(
             file.name if file else None, as_time(file.exported_at if file else None), holds
@@ -166,9 +169,9 @@ class ImportFeature(NamedFeature):
         card.facts.append(file.name if file else "no file yet")
         card.lag_name, card.lag_seconds = "Age of the last file", sheet.now - file.exported_at if file else None
         card.idle_state = "" if file else "no file yet"
-        card.links["Upload a file"] = f"/admin/imports/{self.name}"
+        card.links.append(Link("Upload a file", f"/admin/imports/{self.name}"))
         if self.name in self.parts.saved_imports.keys() - self.parts.saved_import_faults.keys():
-            card.links["Edit"] = f"/admin/imports#{self.name}"
+            card.links.append(Link("Edit", f"/admin/imports#{self.name}"))
 
     async def _check_arrivals(self, sheet: StatusSheet) -> None:
         """Report a problem if the import has had no new file for too long.
@@ -191,14 +194,23 @@ class ImportFeature(NamedFeature):
 class PreviewFeature(Feature):
     """The job that makes dry runs of uploaded files, for all imports, and of imports that are being set up."""
 
-    wording = Wording(run_title="Dry run of a file")
     # Whoever uploads a bad file is told on the spot.
     reports_failures = False
 
     def __init__(self, parts: Parts) -> None:
         super().__init__(parts)
-        usage = "a preview needs a file: use `shopsync import NAME FILE --dry-run`"
-        self.jobs = [Job.of(parts.settings.sync, PREVIEW, self._step, None, takes_requests=True, missing_request=usage)]
+        usage = "a preview needs a file", Advice("import NAME FILE --dry-run", "makes one")
+        self.jobs = [
+            Job.of(
+                parts.settings.sync,
+                PREVIEW,
+                self._step,
+                None,
+                title="Dry run of a file",
+                takes_requests=True,
+                missing_request=usage,
+            )
+        ]
 
     @classmethod
     def build(cls, parts: Parts) -> Iterable[Self]:

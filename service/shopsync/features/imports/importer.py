@@ -17,6 +17,7 @@ from typing import IO
 import msgspec
 from pyroaring import BitMap64
 
+from shopsync.core.advice import Advice, Link
 from shopsync.core.display import quoted
 from shopsync.core.errors import SettingsError, UnavailableError, UsageError
 from shopsync.core.logs import log
@@ -66,8 +67,8 @@ class Importer:
         self._store, self._shop, self._moves = parts.store, parts.shop, parts.moves
         self._source = parts.origin.source
         zone, retry_seconds = one.time_zone or settings.sync.time_zone, settings.sync.retry_seconds
-        usage = f"import:{name} has no source: use `shopsync import` with a file"
         job = f"import:{name}"
+        upload = Advice(f"import {name} FILE", "imports a file", link=Link("Upload a file", f"/admin/imports/{name}"))
         self.gate = self._shop.writer.gate_for(job, name, import_limits(settings, name))
         self._memory = ImportMemory(self._store, job, ImportState())
         # Only a shop that is reached through REST has a copy, and its terms are listed on every pass.
@@ -81,8 +82,9 @@ class Importer:
             has_work=self.recheck.is_due if self.recheck else None,
             takes_requests=True,
             set_aside_input=self._set_aside,
-            missing_request="" if one.effective_schedule else usage,
+            missing_request=None if one.effective_schedule else (f"{job} has no source", upload),
             keeps_runs_with_results=True,
+            title=f"Importing {name}",
         )
         self.files = KeptFiles(self._store, name, one)
         self.staleness = Staleness(self._store, name, one.max_offer_days) if one.supplier else None
@@ -221,7 +223,7 @@ class Importer:
     async def _import_file(self, kept: KeptFile, request: ImportRequest, lease: Lease) -> None:
         """Reads a kept file and writes its rows. If the file can't be used, the reason is saved with it."""
         if kept.is_set_aside:
-            raise BadFileError(f"{quoted(kept.name)} is {SET_ASIDE}: `shopsync retry {self.job.name}` tries again")
+            raise BadFileError(f"{quoted(kept.name)} is {SET_ASIDE}", advice=Advice.to_retry(self.job.name))
         progress = lease.progress.imported or ImportProgress("", None)
         progress.file, progress.file_id, lease.progress.imported = kept.name, kept.id, progress
         request.trusts_copy = not (request.is_audit or request.approves) and await self._may_trust_copy()

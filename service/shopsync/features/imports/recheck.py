@@ -67,19 +67,16 @@ class Recheck:
 
     async def problem(self) -> str:
         """Says which rows have gone without their recheck and what to do, or returns "" if none has."""
-        facts, resync = await self._memory.load(), f"`shopsync resync {self._job}`"
+        facts = await self._memory.load()
         if missed := _unpacked(facts.missed_ids):
             named = ", ".join(map(str, missed[:_NAMED_PRODUCTS]))
             more = f" and {len(missed) - _NAMED_PRODUCTS} more" if len(missed) > _NAMED_PRODUCTS else ""
             return (
                 f"the rows for products {named}{more} were compared only with shopsync's copy of the shop:"
-                f" send a file that has them, or check them by hand and run {resync}"
+                " send a file that has them, or check them by hand and take the last file again"
             )
         if facts.unchecked and _pause(facts) >= 2 * _PAUSE_SECONDS:
-            return (
-                "the last file was compared only with shopsync's copy of the shop:"
-                f" send a new one, or take it again with {resync}"
-            )
+            return "the last file was compared only with shopsync's copy of the shop: send a new one, or take it again"
         return ""
 
 

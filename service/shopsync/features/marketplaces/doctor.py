@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from contextlib import aclosing
 from functools import partial
 
+from shopsync.core.advice import with_advice
 from shopsync.features.marketplaces.channel import open_channel
 from shopsync.features.marketplaces.client import NotYetError
 from shopsync.framework.doctor.check import SECONDS, SETTINGS_FIX, Check, ResultSheet
 from shopsync.framework.doctor.reach import check_reach, reach_fix
 from shopsync.framework.doctor.stores import ready_store, scratch_store
-from shopsync.framework.moves import MoveGuard
+from shopsync.framework.moves import CONFIRM_MOVE, MoveGuard
 from shopsync.network import outbound
 from shopsync.settings import Settings
 from shopsync.sources.origin import open_source
@@ -28,7 +29,8 @@ async def _refusal(settings: Settings, store: Store) -> str | None:
     A copy must not sign in, since that can use up the token that the live installation needs next.
     """
     async with aclosing(open_source(settings)) as source:
-        return await MoveGuard(settings, store, source).refusal()
+        refusal = await MoveGuard(settings, store, source).refusal()
+    return refusal and with_advice(refusal, CONFIRM_MOVE)
 
 
 async def _check(settings: Settings, name: str, sheet: ResultSheet) -> None:

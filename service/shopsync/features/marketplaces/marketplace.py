@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from sqlalchemy import func, select
 
 from shopsync.catalogue.push import Backlog
+from shopsync.core.advice import Advice, Button
 from shopsync.core.errors import UnavailableError, UsageError
 from shopsync.features.marketplaces import drift, listing
 from shopsync.features.marketplaces.candidates import Appraiser
@@ -101,7 +102,17 @@ class MarketplaceJob:
         sync, job_name = settings.sync, f"push:{name}"
         retry_seconds, inputs = min(sync.retry_seconds, _FIRST_RETRY_SECONDS), settings.digest_of("pricing", "rates")
         inputs += own.model_dump_json()
-        self.job = Job(job_name, self.step, own.schedule, sync.time_zone, retry_seconds, inputs, self._has_work, True)
+        self.job = Job(
+            job_name,
+            self.step,
+            own.schedule,
+            sync.time_zone,
+            retry_seconds,
+            inputs,
+            self._has_work,
+            True,
+            title=f"Sending to {name}",
+        )
         self.facts = SavedState(store, SAVED_STATE_PREFIX + self.channel.identity, MarketplaceFacts())
         limits = _limits(own.guard, sync.removal_cap_percent)
         self.gate = Gate(store, job_name, name, limits, target=self.channel.identity)
@@ -341,7 +352,8 @@ class MarketplaceJob:
     async def troubles(self) -> list[ListingTrouble]:
         """Returns the listings and products that differ between shop and channel, with why. It calls no channel."""
         if not (facts := await self.facts.load()).checked_at:
-            raise UsageError(f"the listings of {self.name} have not been read yet: run `shopsync push {self.name}`")
+            advice = Advice(f"push {self.name}", "reads them", Button("Read them now", "run", self.job.name))
+            raise UsageError(f"the listings of {self.name} have not been read yet", advice=advice)
         deriver, held = await self._deriver(facts), await self._held()
         of_listings, of_products = list[ListingTrouble](), list[ListingTrouble]()
         async for derivation in deriver.of_all(self.listings):

@@ -62,12 +62,21 @@ class MirrorFeature(DestinationFeature):
         self._prices, self._shared_stock = mirror_parts.prices, mirror_parts.shared_stock
         self.mirror = mirror = MirrorDestination(mirror_parts, parts.scan_source)
         sync, push = parts.settings.sync, self.push_job(mirror.push, mirror.push_step, mirror.has_work)
-        self.reconciliation = Job.of(sync, f"reconcile:{name}", mirror.reconcile_step, sync.reconcile_schedule)
+        self.reconciliation = Job.of(
+            sync, f"reconcile:{name}", mirror.reconcile_step, sync.reconcile_schedule, title=f"Full repair of {name}"
+        )
         self.jobs = [parts.moves.guard(job, name) for job in (push, self.reconciliation)]
         self.sales_job: Job | None = None
         if self._shared_stock:
             sales = self._shared_stock.sales
-            self.sales_job = Job.of(sync, sales.job_name, sales.step, sync.reconcile_schedule, has_work=sales.has_work)
+            self.sales_job = Job.of(
+                sync,
+                sales.job_name,
+                sales.step,
+                sync.reconcile_schedule,
+                title=f"Reading the orders of {name}",
+                has_work=sales.has_work,
+            )
             self.jobs, self.loops = [*self.jobs, self.sales_job], {f"orders of {name}": sales.poll}
         self.gates = [*mirror.gates, mirror.writer.gate]
         parts.sites[name] = WrittenSite(mirror.writer, mirror.upkeep)

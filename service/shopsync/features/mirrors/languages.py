@@ -35,7 +35,7 @@ async def language_findings(target: Target, collection: MirroredCollection) -> l
         if not site.matching(*source.split()):
             message = (
                 f"{count} published posts of {name} are listed nowhere, because the site's Polylang lacks their"
-                f" language ({source}): add it under Languages, then run `shopsync push`"
+                f" language ({source}): add it under Languages, and the next push gives it to them"
             )
             findings.append(Finding(Kind.MIRROR, message, "problem", f"{name} in {source}"))
     return findings

@@ -41,7 +41,7 @@ async def content_notes(target: Target, collection: MirroredCollection) -> list[
     name, reports = collection.name, await _content_reports(target, collection.source_meta_key)
     notes = [f"in the content of {name} {record_id}, {report}" for record_id, report in reports.items()]
     if more := len(notes[_LISTED_REPORTS:]):
-        notes[_LISTED_REPORTS:] = [f"so it is for {more} more of {name}: `shopsync record` tells of each"]
+        notes[_LISTED_REPORTS:] = [f"so it is for {more} more of {name}: look each record up to see why"]
     return notes
 
 

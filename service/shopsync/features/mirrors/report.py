@@ -36,7 +36,7 @@ class Report:
             elif not await self._copiers.site_supports(collection):
                 notes.append(f"{collection} is not mirrored: the site has no WooCommerce")
             elif not await self._copiers.is_ready(collection):
-                notes.append(f"{collection} waits for its first complete read: run `shopsync incremental`")
+                notes.append(f"{collection} waits for its first complete read from the shop")
             elif not lease.only and not await copier.gates.changes.hold():
                 notes += unmatched_notes(collection, await copier.memory(lease).adoption.unmatched())
         refusals = self.refusals_in(lease) if lease.is_dry else describe_refusals(await self._parts.revisits.refusals())

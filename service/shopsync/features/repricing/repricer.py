@@ -86,7 +86,7 @@ class Repricer:
         guard, sync = own.guard, settings.sync
         as_for_sites = Guard(price_factor=float(guard.factor), price_percent=guard.percent, price_count=guard.count)
         self.gate = self._writer.gate_for(REPRICE, REPRICE, site_limits(as_for_sites, sync.removal_cap_percent))
-        self.job = Job.of(sync, REPRICE, self.step, own.schedule, has_work=self._has_work)
+        self.job = Job.of(sync, REPRICE, self.step, own.schedule, title="Repricing the shop", has_work=self._has_work)
 
     async def note_saved(self, ids: Collection[int]) -> None:
         """Queues products that were saved in the shop, so that the next run reprices them."""

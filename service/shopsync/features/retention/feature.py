@@ -29,7 +29,7 @@ class RetentionFeature(Feature):
     def __init__(self, parts: Parts) -> None:
         super().__init__(parts)
         self._store, sync = parts.store, parts.settings.sync
-        self.jobs = [Job.of(sync, RETENTION, self._step, sync.reconcile_schedule)]
+        self.jobs = [Job.of(sync, RETENTION, self._step, sync.reconcile_schedule, title="Clearing out old history")]
 
     async def _step(self, lease: Lease) -> bool:
         await self.parts.compare_clocks()

@@ -5,6 +5,7 @@ from typing import Self
 
 from sqlalchemy import select
 
+from shopsync.core.advice import Advice, Link
 from shopsync.features.sales.concerns import SUBJECT, SalesKind, describe_sales
 from shopsync.framework.feature import Feature, RunRequest
 from shopsync.framework.parts import Parts
@@ -34,8 +35,18 @@ class SalesFeature(Feature):
         self._sales, sync = Sales(parts.store), parts.settings.sync
         self._queue = self._sales.to_book
         step, has_work = Booker(parts).step, self._queue.has_due
+        title = "Taking sales off the shop's stock"
         self.jobs = [
-            Job(BOOKING, step, sync.reconcile_schedule, sync.time_zone, 1, has_work=has_work, takes_requests=True)
+            Job(
+                BOOKING,
+                step,
+                sync.reconcile_schedule,
+                sync.time_zone,
+                1,
+                has_work=has_work,
+                takes_requests=True,
+                title=title,
+            )
         ]
 
     @classmethod
@@ -70,7 +81,7 @@ class SalesFeature(Feature):
         waiting, tasks = await self.waiting(), await self._queue.find()
         sheet.card.facts.append(f"{len(waiting):,} order lines to book" if waiting else "nothing to book")
         overdue = (task for task in tasks if max(task.added_at, task.due_at) < sheet.now - _PATIENCE_SECONDS)
-        reasons = {task.item: f"the job {BOOKING} has not run" for task in overdue}
+        reasons = {task.item: "the booking has not run" for task in overdue}
         failed = {task.item: task for task in tasks if task.kind == SalesKind.UNBOOKED}
         for channel in sorted({sale.channel for sale in waiting}):
             undecided, stuck = [], []
@@ -85,9 +96,11 @@ class SalesFeature(Feature):
                     stuck.append(sale)
             if stuck:
                 message = f"{channel}: sales are not booked on the shop: {describe_sales(stuck)}"
-                advice = "Mend that, or book them by hand; `shopsync sales` lists them"
-                sheet.problem(SalesKind.UNBOOKED, f"{message}: {reasons[stuck[0].product_id]}. {advice}", channel)
+                message += f": {reasons[stuck[0].product_id]}. Mend that, or book them by hand"
+                advice = Advice("sales", "lists them", link=Link.to_details("See the sales", SUBJECT))
+                sheet.problem(SalesKind.UNBOOKED, message, channel, advice=advice)
             if undecided:
                 message = f"{channel} sold these before its stock was shared: {describe_sales(undecided)}"
-                advice = f"Run `shopsync sales --book {channel}`, or `--booked` if the shop's stock includes them"
-                sheet.problem(SalesKind.UNDECIDED, f"{message}. {advice}", channel)
+                effect = "books them, and `--booked` says that the shop's stock includes them"
+                advice = Advice(f"sales --book {channel}", effect, link=Link.to_details("Decide", SUBJECT))
+                sheet.problem(SalesKind.UNDECIDED, message, channel, advice=advice)

@@ -1,15 +1,18 @@
 """Plugs the reading of the source (the shop, or another shopsync) into the application. `sources/` does the work."""
 
 from collections.abc import Iterable
+from types import MappingProxyType
 
 from sqlalchemy import ColumnElement, func, select
 
 from shopsync.catalogue.catalogue import OutdatedSettingsError
 from shopsync.catalogue.readings import ReadingState
+from shopsync.core.advice import Advice
 from shopsync.core.wording import duration
 from shopsync.framework.doctor.check import Check
 from shopsync.framework.feature import RESYNC_QUESTION, Feature, RunRequest, Wording
 from shopsync.framework.health import CollectionStatus, LastRun, SetAside
+from shopsync.framework.moves import CONFIRM_MOVE
 from shopsync.framework.parts import Parts
 from shopsync.framework.sheet import StatusSheet
 from shopsync.runs.deaths import SET_ASIDE
@@ -30,7 +33,7 @@ class SourceFeature(Feature):
     """Owns the jobs that scan the source for changes, and lets a person approve the mass removals that they hold."""
 
     subject, title = SOURCE, "Shop"
-    other_run_names = (WEBHOOK,)
+    other_run_titles = MappingProxyType({WEBHOOK: "Acting on the shop's notices"})
     approval_needs_job = False
     wording = Wording(
         "Approving takes these off the feed and every destination, until the shop has them again.",
@@ -78,10 +81,10 @@ class SourceFeature(Feature):
         parts, found, card = self.parts, sheet.status.collections, sheet.card
         if ids := await parts.hints.set_aside():
             listed = ", ".join(map(str, ids[:10]))
-            message = f"the webhook for {listed} is {SET_ASIDE}: `shopsync retry {INCREMENTAL}` tries again"
-            sheet.problem(Kind.DEADLY, message, "hints")
+            message = f"the webhook for {listed} is {SET_ASIDE}"
+            sheet.problem(Kind.DEADLY, message, "hints", advice=Advice.to_retry(INCREMENTAL))
         if parts.moves.has_destinations and (refusal := await parts.moves.refusal(_MOVE_CHECK_SECONDS)):
-            sheet.problem(Kind.MOVED, refusal)
+            sheet.problem(Kind.MOVED, refusal, advice=CONFIRM_MOVE)
         for row in await parts.store.rows(select(collections)):
             if row.name in parts.settings.collections:
                 found[row.name] = await self._inspect_collection(sheet, row)

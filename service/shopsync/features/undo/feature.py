@@ -6,6 +6,7 @@ from typing import Self
 
 from sqlalchemy import ColumnElement, func, select
 
+from shopsync.core.advice import Advice
 from shopsync.core.errors import NotFoundError, UsageError
 from shopsync.framework.feature import Feature, RunRequest
 from shopsync.framework.parts import Parts
@@ -24,8 +25,8 @@ class UndoFeature(Feature):
 
         super().__init__(parts)
         self.undo = Undo(parts.store, parts.sites, self._check_site)
-        usage = "undo needs a run: use `shopsync undo RUN`"
-        self.jobs = [Job.of(parts.settings.sync, UNDO, self.undo.step, None, missing_request=usage)]
+        usage = "undo needs a run", Advice("undo RUN", "names one")
+        self.jobs = [Job.of(parts.settings.sync, UNDO, self.undo.step, None, title="An undo", missing_request=usage)]
 
     @classmethod
     def build(cls, parts: Parts) -> Iterable[Self]:

@@ -24,7 +24,10 @@ class UpkeepFeature(Feature):
     def __init__(self, parts: Parts) -> None:
         super().__init__(parts)
         self._upkeep, sync = parts.shop.upkeep, parts.settings.sync
-        self.jobs = [Job("upkeep", self._step, sync.reconcile_schedule, sync.time_zone, 1, has_work=self._has_work)]
+        title = "Refreshing the shop's caches and counts"
+        self.jobs = [
+            Job("upkeep", self._step, sync.reconcile_schedule, sync.time_zone, 1, has_work=self._has_work, title=title)
+        ]
         self.gates = [parts.shop.writer.gate]
 
     @classmethod

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import count
 
+from shopsync.core.advice import Advice
 from shopsync.sources.source import webhook_finding
 from shopsync.store.findings import Finding
 from shopsync.wordpress.rest.api import Json, ShopApi
@@ -37,10 +38,8 @@ async def webhook_findings(api: ShopApi, delivery_url: str | None) -> list[Findi
     was_connected = delivery_url or any(webhook.get("name", "").startswith(_NAME_PREFIX) for webhook in webhooks)
     states = {webhook["topic"]: webhook["status"] for webhook in sorted(webhooks, key=_is_active)}
     states = {**dict.fromkeys(TOPICS if was_connected else (), "missing"), **states}
-    repair = "`shopsync connect URL" + ("`" if delivery_url else " --public-url ADDRESS`")
-    return [
-        webhook_finding(topic, state, f"{repair} repairs it") for topic, state in states.items() if state != "active"
-    ]
+    repair = Advice("connect URL" if delivery_url else "connect URL --public-url ADDRESS", "repairs it")
+    return [webhook_finding(topic, state, repair) for topic, state in states.items() if state != "active"]
 
 
 async def repair_webhooks(api: ShopApi, delivery_url: str, secret: str, topics: Iterable[str]) -> dict[str, str]:

@@ -108,7 +108,7 @@ async def _take_file(request: Request, earlier: Setup | None) -> Response:
                 raise UsageError("Choose a file, or give its address.")
         except ShopsyncError as error:
             address = without_password(typed, source)
-            fault, code = in_plain_words(str(error), editor.cost_key), explain_error(request, error).status
+            fault, code = in_plain_words(error, editor.cost_key), explain_error(request, error).status
             return _file_page(request, earlier, address, code, fault=fault)
     return redirect_to(request, f"/admin/setup/{setup.id}")
 
@@ -174,13 +174,13 @@ async def save(request: Request, id: SetupId) -> Response:
         await _leave_if_saved(request, id)
         if isinstance(error, NotFoundError):
             raise
-        return redirect_to(request, f"/admin/setup/{id}/dry-run", in_plain_words(str(error), editor.cost_key))
+        return redirect_to(request, f"/admin/setup/{id}/dry-run", in_plain_words(error, editor.cost_key))
     notice = f"{setup.name} is saved."
     if choices.get("import_now"):
         try:
             await saving.import_now(service, editor, actions, setup)
         except ShopsyncError as error:
-            notice += f" The file is not imported: {in_plain_words(str(error), editor.cost_key)}"
+            notice += f" The file is not imported: {in_plain_words(error, editor.cost_key)}"
     await editor.setups.delete(id)
     return redirect_to(request, IMPORTS_PAGE, notice)
 

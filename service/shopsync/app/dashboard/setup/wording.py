@@ -7,6 +7,8 @@ from html import unescape
 import nh3
 
 from shopsync.app.dashboard.setup.columns import fixed_targets
+from shopsync.core.advice import without_advice
+from shopsync.core.errors import ShopsyncError
 from shopsync.settings.fields import canonical_field
 
 LAYOUTS = {
@@ -38,7 +40,6 @@ _SETTING = re.compile(
     rf"|`(?P<control>{'|'.join(_CONTROLS)})`"
     r'|\b(?P<plain_control>decimal_mark|date_format|host_key|image_hosts)\b(?: = "[^"]*")?'
 )
-_COMMAND_ADVICE = re.compile(r"[:;] `shopsync [^`]*`[^;]*")
 
 
 def import_name(text: str) -> str:
@@ -47,8 +48,10 @@ def import_name(text: str) -> str:
     return re.sub(r"[^a-z0-9_]+", "-", letters)[:44].strip("-_")
 
 
-def in_plain_words(message: str, cost_key: str) -> str:
-    """Rewords a message: a setting's key gives way to its label on the form, and advice to run a command goes."""
+def in_plain_words(message: str | ShopsyncError, cost_key: str) -> str:
+    """Rewords a message: a setting's key gives way to its label on the form, and an error's command goes."""
+    if isinstance(message, ShopsyncError):
+        message = without_advice(str(message), message.advice)
     labels = {canonical_field(target.name): target.label for target in fixed_targets(cost_key)}
 
     def reworded(found: re.Match[str]) -> str:
@@ -58,7 +61,7 @@ def in_plain_words(message: str, cost_key: str) -> str:
             return found[0]
         return f"{labels.get(canonical_field(key)) or key.partition(':')[2] or key}:"
 
-    return _SETTING.sub(reworded, _COMMAND_ADVICE.sub("", message))
+    return _SETTING.sub(reworded, message)
 
 
 def start_of_html(html: str) -> str:

@@ -12,6 +12,7 @@ from typing import IO, Any, NamedTuple, cast
 
 from sqlalchemy import select
 
+from shopsync.core.advice import Advice, Link
 from shopsync.core.display import readable_name
 from shopsync.core.errors import NotFoundError
 from shopsync.features.imports.fetch.locations.folder import open_folder
@@ -83,7 +84,8 @@ class KeptFiles:
         for row in await self._store.rows(self._ours.where(import_files.c.id == file_id)):
             if row.digest:
                 return KeptFile(*row)
-        raise NotFoundError(f"{self._name} keeps no file {file_id}: `shopsync files {self._name}` lists them")
+        advice = Advice(f"files {self._name}", "lists them", link=Link("Kept files", f"/admin/imports/{self._name}"))
+        raise NotFoundError(f"{self._name} keeps no file {file_id}", advice=advice)
 
     async def add(self, file: IO[bytes], name: str, exported_at: float | None, *, is_arrival: bool = True) -> KeptFile:
         """Copies a file into the store, unless the latest kept file has the same content.

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import aclosing
 from typing import Any, Self
 
+from shopsync.core.advice import Link
 from shopsync.core.errors import NotFoundError, describe
 from shopsync.core.logs import log_failure
 from shopsync.features.imports.feature import ImportFeature
@@ -41,7 +42,7 @@ class UnusableImportFeature(NamedFeature):
         fault = self.parts.saved_import_faults[self.name]
         sheet.problem(Kind.SETTINGS, f"the import {self.name}, saved on the dashboard, does not run: {fault}")
         sheet.card.facts.append("it does not run until it is mended")
-        sheet.card.links["Edit or delete"] = f"/admin/imports#{self.name}"
+        sheet.card.links.append(Link("Edit or delete", f"/admin/imports#{self.name}"))
 
 
 async def checked_settings(parts: Parts, settings: Settings, name: str, table: dict[str, Any]) -> Settings:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from sqlalchemy import ColumnElement, exists, select
 
+from shopsync.core.advice import Advice, Button
 from shopsync.features.imports.feature import ImportFeature, import_job
 from shopsync.framework.feature import WRITES_TO_THE_SHOP, Feature, RunRequest
 from shopsync.framework.parts import Parts
@@ -28,6 +29,7 @@ _WATCH_SECONDS = 2
 class BetweenFilesFeature(Feature):
     """A feature that watches for runs that are due between an import's files. It has one job, with one gate."""
 
+    wording = WRITES_TO_THE_SHOP
     does_upkeep = True
     # This says what its runs do, in a note of `shopsync import`.
     purpose = ""
@@ -66,7 +68,6 @@ class BetweenFilesFeature(Feature):
 class PriceRefreshFeature(BetweenFilesFeature):
     """One import that has margin rules or is a supplier. Its job refreshes the import's prices."""
 
-    wording = WRITES_TO_THE_SHOP._replace(run_title="Prices by new rules or rates")
     purpose = "makes prices follow new rules or rates"
 
     def __init__(self, parts: Parts, name: str) -> None:
@@ -96,7 +97,6 @@ class PriceRefreshFeature(BetweenFilesFeature):
 class SuppliersFeature(BetweenFilesFeature):
     """All the imports with `supplier = true`. Its job sweeps former suppliers; a stale one is swept by its own job."""
 
-    wording = WRITES_TO_THE_SHOP._replace(run_title="Offers of former suppliers")
     purpose = "drops offers that are no longer valid"
 
     def __init__(self, parts: Parts) -> None:
@@ -129,7 +129,9 @@ class SuppliersFeature(BetweenFilesFeature):
         # With no supplier left, there may be no import either, and so nothing but a worker to start the sweep.
         if not self.parts.settings.suppliers and (names := await self._former.unswept()):
             message = f"the offers of {', '.join(names)} still stand, though no supplier is left in the settings"
-            sheet.problem(Kind.SETTINGS, f"{message}: `shopsync resync {self.job.name}` drops them", "former offers")
+            button = Button("Drop them", "resync", self.job.name, "Take these offers' stock and prices off the shop?")
+            advice = Advice(f"resync {self.job.name}", "drops them", button)
+            sheet.problem(Kind.SETTINGS, message, "former offers", advice=advice)
         for supplier, staleness in self._suppliers:
             if await staleness.is_stale() and await supplier.importer.last_file():
                 days = self.parts.settings.imports[supplier.name].max_offer_days

@@ -40,7 +40,13 @@ class FormerSuppliers:
         self._importer = Importer(parts, lender, settings)
         self.gate = parts.shop.writer.gate_for(FORMER_OFFERS, "former suppliers", import_limits(settings, lender))
         self.job = Job.of(
-            settings.sync, FORMER_OFFERS, self._step, None, takes_requests=True, keeps_runs_with_results=True
+            settings.sync,
+            FORMER_OFFERS,
+            self._step,
+            None,
+            title="Dropping the offers of former suppliers",
+            takes_requests=True,
+            keeps_runs_with_results=True,
         )
 
     def _former(self, ages: dict[str, OfferAge]) -> dict[str, OfferAge]:

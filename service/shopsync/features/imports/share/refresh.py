@@ -43,7 +43,15 @@ class PriceRefresh:
         self._rules = short_digest(f"{own_rules} {shared_rules} {bool(settings.repricing)}")
         self._last = SavedState(parts.store, job, _LastRefresh())
         self.gate = parts.shop.writer.gate_for(job, f"the prices of {name}", import_limits(settings, name))
-        self.job = Job.of(settings.sync, job, self._step, None, takes_requests=True, keeps_runs_with_results=True)
+        self.job = Job.of(
+            settings.sync,
+            job,
+            self._step,
+            None,
+            title=f"Updating the prices of {name}",
+            takes_requests=True,
+            keeps_runs_with_results=True,
+        )
 
     async def _basis(self) -> str:
         return f"{self._rules} {await self._rates.signature() if self._rates else ''}"

@@ -233,7 +233,7 @@ class Adapter(Channel):
         reply = await self._call("DELETE", f"/Items/{item_id}")
         if _is_refusal(reply):
             answer = f"{reply.status} {_message(reply)}".strip()
-            raise RejectedError(f"it is still on sale, since {_ENDING} was refused ({answer}): see `shopsync doctor`")
+            raise RejectedError(f"it is still on sale, since {_ENDING} was refused ({answer}): the doctor says why")
         self._check_reply(reply)
 
     async def _relist(self, state: ListingState) -> None:

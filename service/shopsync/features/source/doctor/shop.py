@@ -16,7 +16,7 @@ def report_findings(sheet: ResultSheet, findings: list[Finding]) -> None:
     """Add each problem or warning about the shop to the doctor's current step, as a failure or a warning."""
     for finding in findings:
         say = sheet.fail if finding.level == "problem" else sheet.warn
-        say(finding.message, finding.advice)
+        say(finding.message, str(finding.advice))
 
 
 async def check_import_languages(sheet: ResultSheet, settings: Settings, target: Target) -> None:

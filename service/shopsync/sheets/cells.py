@@ -67,18 +67,18 @@ def with_formula_guard(text: str) -> str:
     return f"'{text}" if is_formula(text) else text
 
 
-def without_formula_guard(cell: str) -> str:
-    """Takes off the apostrophe that `with_formula_guard` has put."""
-    return cell[1:] if cell[:1] == "'" and is_formula(cell) else cell
-
-
 def is_converted(text: str) -> bool:
     """Whether a spreadsheet that opens a CSV file might run this text or change it, as it does 0123, 1-12 and 2E5."""
     return is_formula(text) if len(text) > _LONGEST_CONVERTED else bool(_CONVERTED.match(text))
 
 
+def with_guard(text: str) -> str:
+    """Puts an apostrophe before a text that a spreadsheet might run or change."""
+    return f"'{text}" if is_converted(text) else text
+
+
 def without_guard(cell: str) -> str:
-    """Takes off the apostrophe that a CSV export puts before a text which `is_converted`."""
+    """Takes off the apostrophe that `with_guard` has put."""
     return cell[1:] if cell[:1] == "'" and (is_converted(cell[1:]) or cell[1:].isdecimal()) else cell
 
 

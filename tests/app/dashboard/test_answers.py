@@ -79,7 +79,7 @@ async def test_a_preview_speaks_of_prices_and_its_rejected_rows_can_be_mended(gr
         await page.goto(preview)
         await assert_shows_as_text_and_fits(page, "Its file has since gone to run")
     (row,) = csv.DictReader(io.StringIO(text.removeprefix("\ufeff")))
-    assert (row["EAN"], row["Cena"], row["Opis"]) == (gtin(2), "dużo", "'=1+1")
+    assert (row["EAN"], row["Cena"], row["Opis"]) == (f"'{gtin(2)}", "dużo", "'=1+1")
     assert "dużo" in row["Why it was rejected"]
     mended = await grocer.run("catalogue", text.replace('"dużo",', '"5,00",', 1))
     assert (counts(mended), grocer.title(2)) == ({"created": 1}, "Żurek śląski 2")

@@ -34,6 +34,7 @@ from shopsync.framework.feature import Feature, Wording
 from shopsync.runs.run import RunState, as_time
 
 _RUNS_A_PAGE = 50
+_MEDIA_TYPES = {"csv": "text/csv", "xml": "application/xml", "json": "application/json"}
 
 router = page_router()
 
@@ -104,25 +105,24 @@ async def report_as_csv(request: Request, id: RunId) -> Response:
 @router.get("/runs/{id}/rejected")
 async def rejected_rows(request: Request, id: RunId) -> Response:
     """Downloads the rows that a run rejected, with their own cells."""
-    from shopsync.features.imports.rejected_rows import write_rejected_rows  # slow to import
+    from shopsync.features.imports.rejected.download import write_rejected_rows  # slow to import
 
     service = context(request).service
     run = await service.runs.get(id)
     name, imported = await keeper_of_file(service, run), run.progress.imported
     if not (name and imported and imported.file_id):
         raise NotFoundError(f"run {id} has no file that is still kept")
-    remarks = remarks_of(service.store, id)
-    reasons = {one.line: one.reason async for one in remarks if one.line and one.outcome == "rejected"}
+    remarks = [one async for one in remarks_of(service.store, id) if one.line and one.outcome == "rejected"]
     files = service.features.named(ImportFeature, name).files
     with TemporaryFile() as file, ExitStack() as cleanup:
         await files.copy(await files.get(imported.file_id), file)
         file.seek(0)
         rows = cleanup.enter_context(TemporaryFile("w+", encoding="utf-8", newline=""))
-        await asyncio.to_thread(write_rejected_rows, file, service.settings.imports[name], reasons, rows)
+        format = await asyncio.to_thread(write_rejected_rows, file, service.settings.imports[name], remarks, rows)
         rows.seek(0)
-        headers = HEADERS | {"Content-Disposition": f'attachment; filename="run-{id}-to-mend.csv"'}
+        headers = HEADERS | {"Content-Disposition": f'attachment; filename="run-{id}-to-mend.{format}"'}
         closing = BackgroundTask(cleanup.pop_all().close)
-        return StreamingResponse(iter(partial(rows.read, 2**16), ""), 200, headers, "text/csv", closing)
+        return StreamingResponse(iter(partial(rows.read, 2**16), ""), 200, headers, _MEDIA_TYPES[format], closing)
 
 
 @router.get("/set-aside")

@@ -15,12 +15,12 @@ from sqlalchemy import func, select
 from shopsync.core.display import quoted, visible
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import ImportProgress, Remark
+from shopsync.sheets.cells import with_guard
 from shopsync.store.store import Store
 from shopsync.store.tables import import_reports
 
 # A run lists this many rejections and as many warnings, so that warnings crowd out no rejection.
 _LISTED_REMARKS = 50
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 class ImportReport:
@@ -36,12 +36,9 @@ class ImportReport:
 
     def add(self, remark: Remark) -> None:
         """Adds a remark. The first rejections and warnings are also listed in the run's progress."""
-        if remark.line and len(self._tabs) > 1:
-            # Every command loads this module, and most need no reader of files.
-            from shopsync.features.imports.read.records import LINES_OF_A_SHEET
-
-            sheet, remark.line = divmod(remark.line, LINES_OF_A_SHEET)
-            remark.reason = f"(sheet {quoted(self._tabs[sheet])}) {remark.reason}"
+        if remark.line:
+            remark.line, prefix = line_and_prefix(remark.line, self._tabs)
+            remark.reason = prefix + remark.reason
         self._unsaved.append(remark)
         counts = self._progress.rows
         if 0 < {"rejected": counts.rejected, "warning": counts.warnings}.get(remark.outcome, 0) <= _LISTED_REMARKS:
@@ -64,6 +61,17 @@ class ImportReport:
             await connection.execute(import_reports.insert(), row)
 
 
+def line_and_prefix(line: int, tabs: dict[int, str]) -> tuple[int, str]:
+    """Returns a record's line within its sheet, and the words that name that sheet if several were read."""
+    if len(tabs) < 2:
+        return line, ""
+    # Every command loads this module, and most need no reader of files.
+    from shopsync.features.imports.read.records import LINES_OF_A_SHEET
+
+    sheet, line = divmod(line, LINES_OF_A_SHEET)
+    return line, f"(sheet {quoted(tabs[sheet])}) "
+
+
 async def remarks_of(store: Store, run_id: int) -> AsyncIterator[Remark]:
     query = select(import_reports.c.remarks).where(import_reports.c.run_id == run_id).order_by(import_reports.c.part)
     for row in await store.rows(query):
@@ -78,15 +86,5 @@ async def write_csv(store: Store, run_id: int, file: TextIO) -> None:
     writer = csv.writer(file, quoting=csv.QUOTE_ALL)
     writer.writerow(Remark.__struct_fields__)
     async for remark in remarks_of(store, run_id):
-        codes = (_as_code(visible(code)) for code in (remark.gtin, remark.sku))
-        writer.writerow((remark.line, remark.outcome, *codes, remark.product_id, _as_text(visible(remark.reason))))
-
-
-def _as_text(text: str) -> str:
-    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
-
-
-def _as_code(code: str) -> str:
-    """Makes a spreadsheet treat a code as text. Otherwise it rounds a barcode, and reads the SKU 1-12 as a date."""
-    return f"'{code}" if code[:1].isdigit() else _as_text(code)
+        gtin, sku, reason = (with_guard(visible(text)) for text in (remark.gtin, remark.sku, remark.reason))
+        writer.writerow((remark.line, remark.outcome, gtin, sku, remark.product_id, reason))

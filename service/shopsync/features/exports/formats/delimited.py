@@ -5,7 +5,7 @@ from functools import cached_property
 
 from shopsync.features.exports.formats.columns import Column
 from shopsync.features.exports.formats.table import Speller, TableFormat, is_plain_number
-from shopsync.sheets.cells import CellType, is_converted, with_formula_guard
+from shopsync.sheets.cells import CellType, with_formula_guard, with_guard
 
 # This tells a spreadsheet that the file is UTF-8.
 BYTE_ORDER_MARK = "\ufeff"
@@ -21,7 +21,7 @@ def _defused(text: str) -> str:
 
 
 def _guarded(text: str) -> str:
-    return in_quotes(f"'{text}" if is_converted(text) else text)
+    return in_quotes(with_guard(text))
 
 
 class CsvFormat(TableFormat):

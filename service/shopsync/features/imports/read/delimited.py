@@ -10,6 +10,7 @@ from typing import TextIO
 
 from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.read.headers import (
+    REASON_HEADING,
     TOP_ROWS,
     count_headings,
     find_header,
@@ -19,10 +20,7 @@ from shopsync.features.imports.read.headers import (
 )
 from shopsync.features.imports.read.records import FileRecord, Sheet
 from shopsync.formulas.cells import MAX_ROW_LENGTH
-from shopsync.sheets.cells import without_formula_guard
 
-# This heads the last column of a download of rejected rows.
-REASON_HEADING = "Why it was rejected"
 _SEPARATORS = ";,\t|"
 
 csv.field_size_limit(MAX_ROW_LENGTH)
@@ -56,20 +54,15 @@ def read_csv(stream: TextIO, needed: Sequence[str], *, has_header: bool = True) 
     """Opens CSV text as a sheet."""
     lines = iter(partial(stream.readline, MAX_ROW_LENGTH + 1), "")
     top = list(islice(_Lines(lines), TOP_ROWS))
+    has_header |= any(REASON_HEADING in line for line in top[:1])
     line, separator, header = _header_in(top, needed) if has_header else _made_header(top, needed)
 
     def records() -> Generator[FileRecord, None, None]:
         found = _records(_Lines(chain(top[line:], lines)), line + 1, separator, sheet)
-        rows = records_below(header, _noting_breaks(found, len(header)))
-        yield from map(_unguarded, rows) if header[-1:] == [REASON_HEADING] else rows
+        yield from records_below(header, _noting_breaks(found, len(header)))
 
     sheet = Sheet(header, records(), shows_its_end=False)
     return sheet
-
-
-def _unguarded(record: FileRecord) -> FileRecord:
-    """Takes off the apostrophes that a download of rejected rows has before what a spreadsheet would run."""
-    return record._replace(cells=list(map(without_formula_guard, record.cells)))
 
 
 def _header_in(top: list[str], needed: Sequence[str]) -> tuple[int, str, list[str]]:

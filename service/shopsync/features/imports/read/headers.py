@@ -7,10 +7,13 @@ from typing import Self
 from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadFileError
 from shopsync.features.imports.read.records import MAX_COLUMNS, FileRecord, folded
+from shopsync.sheets.cells import without_guard
 from shopsync.sheets.stamps import is_stamps_heading
 
 # The header must be among this many rows.
 TOP_ROWS = 30
+# This heads the last column of a download of rejected rows. Such a file has a header even if the import expects none.
+REASON_HEADING = "Why it was rejected"
 _LISTED_COLUMNS = 12
 _LONGEST_HEADING = 200
 _SHARE_OF_HEADINGS = 0.7
@@ -101,9 +104,11 @@ def count_headings(cells: Sequence[str]) -> int:
 def records_below(header: Sequence[str], records: Iterable[FileRecord]) -> Generator[FileRecord, None, None]:
     """Yields the records under a header, padded to its width. Empty rows and repeats of the header are skipped.
 
-    A record with text beyond the last column gets a fault.
+    A record with text beyond the last column gets a fault. A download of rejected rows loses its guarding apostrophes.
     """
     width = len(header)
+    if REASON_HEADING in header:
+        records = (record._replace(cells=list(map(without_guard, record.cells))) for record in records)
     for record in records:
         cells = record.cells
         if not "".join(cells).strip() or cells == header:

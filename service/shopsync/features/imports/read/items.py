@@ -50,7 +50,7 @@ def item_records(
     items: Iterable[tuple[int, Node | BadRowError]], syntax: Syntax, columns: ItemColumns, unseen: set[str]
 ) -> Generator[FileRecord, None, None]:
     """Yields the records of items, each given with its line. The paths that an item has are removed from `unseen`."""
-    reader, width = _ItemReader(syntax, columns), len(columns.paths)
+    reader, width = ItemReader(syntax, columns), len(columns.paths)
     for line, item in items:
         try:
             if isinstance(item, BadRowError):
@@ -63,7 +63,7 @@ def item_records(
             yield FileRecord(line, [""] * width, str(error))
 
 
-class _ItemReader:
+class ItemReader:
     """Reads an item as one row, or as one for each of its nested nodes."""
 
     def __init__(self, syntax: Syntax, columns: ItemColumns) -> None:

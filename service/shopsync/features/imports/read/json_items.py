@@ -33,7 +33,20 @@ def json_items(stream: TextIO, item: str) -> Iterator[tuple[int, Any]]:
     """Yields each member of the list at the dotted path `item`, with its line. It reads on to the file's end."""
     text = JsonText(stream)
     while text.peek():
-        yield from _items_at(text, "" if item == ITSELF else f".{item.casefold()}")
+        yield from _items_at(text, path_to_items(item))
+
+
+def path_to_items(item: str) -> str:
+    """Returns the steps from a file's top to its items, each after a dot."""
+    return "" if item == ITSELF else f".{item.casefold()}"
+
+
+def rest_of_path(path: str, name: str) -> tuple[str | None, bool]:
+    """Returns the steps that remain inside an object's member, or None, and whether a `*` stood for its name."""
+    for step in (EVERY_KEY, name.casefold()):
+        if f"{path}.".startswith(f".{step}."):
+            return path.removeprefix(f".{step}"), step == EVERY_KEY
+    return None, False
 
 
 def _items_at(text: JsonText, path: str, key: str | None = None) -> Iterator[tuple[int, Any]]:
@@ -50,12 +63,10 @@ def _items_at(text: JsonText, path: str, key: str | None = None) -> Iterator[tup
             yield line, value if isinstance(value, dict) else BadRowError("it is not a JSON object")
     elif opening == "{":
         for name in text.members():
-            step = f".{name.casefold()}"
-            if f"{path}.".startswith(f".{EVERY_KEY}."):
-                yield from _items_at(text, path.removeprefix(f".{EVERY_KEY}"), name)
-            elif f"{path}.".startswith(f"{step}."):
-                yield from _items_at(text, path.removeprefix(step), key)
-            else:
+            rest, is_any_key = rest_of_path(path, name)
+            if rest is None:
                 text.skip()
+            else:
+                yield from _items_at(text, rest, name if is_any_key else key)
     else:
         text.skip()

@@ -106,10 +106,12 @@ def read_reply(
         raise BadFileError(f"has {len(reply.rows)} {noun(len(reply.rows), 'rows')} of the {reply.total} that it counts")
 
     unseen = set(expected)
-    return Sheet(list(columns.paths), item_records(_decoded(reply.rows), JsonSyntax(), columns, unseen), unseen=unseen)
+    return Sheet(
+        list(columns.paths), item_records(decoded_rows(reply.rows), JsonSyntax(), columns, unseen), unseen=unseen
+    )
 
 
-def _decoded(rows: list[msgspec.Raw]) -> Iterator[tuple[int, Any]]:
+def decoded_rows(rows: list[msgspec.Raw]) -> Iterator[tuple[int, Any]]:
     """Yields each row with its number. One that can't be used is given as its fault."""
     for number, raw in enumerate(rows, 1):
         if len(raw) > MAX_ROW_LENGTH:

@@ -13,6 +13,7 @@ from shopsync.core.display import quoted
 from shopsync.features.imports.faults import BadFileError, listed
 from shopsync.features.imports.map.layout import Columns
 from shopsync.features.imports.read.headers import (
+    REASON_HEADING,
     TOP_ROWS,
     NoTableError,
     count_headings,
@@ -118,7 +119,7 @@ class _Allowance:
 def _table_on(tab: Tab, number: int, *, needed: Sequence[str], has_header: bool) -> _Table:
     with closing(tab.rows()) as rows:
         top = list(islice(rows, TOP_ROWS))
-    if not has_header:
+    if not (has_header or any(REASON_HEADING in record.cells for record in top[:1])):
         width = max((len(record.cells) for record in top), default=0)
         return _Table(tab, number, lettered_header(width, needed), 0, has_rows=True)
     position = find_header([record.cells for record in top], needed)

@@ -63,12 +63,16 @@ class Recipe:
         self.server.port = port or self.server.port
         self.address = f"http://127.0.0.1:{self.server.port}"
         self.values = {"http://127.0.0.1:8000": self.address, "https://hub.example": self.address} | values
+        self._background = []
         self.installs = os.environ.get("LIVE_INSTALL") == "1"
 
     def __enter__(self):
         return self
 
     def __exit__(self, *error):
+        for process in self._background:
+            process.terminate()
+            process.wait()
         self.server.stop()
 
     @property
@@ -94,8 +98,7 @@ class Recipe:
         commands = [block for block in blocks if block.language == "sh"]
         for block in blocks:
             if block.file:
-                (self.folder / block.file).parent.mkdir(parents=True, exist_ok=True)
-                (self.folder / block.file).write_text(block.text)
+                self._save(block)
             elif block.language == "toml":
                 with (self.folder / "shopsync.toml").open("a") as settings:
                     settings.write(block.text)
@@ -104,6 +107,16 @@ class Recipe:
             elif block.language == "sh":
                 printed.append(self.run(block.text, typed, exit_code if block is commands[-1] else 0))
         return "".join(printed)
+
+    def start_step(self, number):
+        """Follows a step whose one command never ends. Returns the file that gets what it prints."""
+        *files, command = self.blocks(number)
+        for block in files:
+            self._save(block)
+        printed = self.folder.with_name(f"step-{number}.log")
+        with printed.open("w") as output:
+            self._background.append(subprocess.Popen(self._shell_command(f"exec {command.text}"), stdout=output))
+        return printed
 
     def run(self, commands, typed=(), exit_code=0):
         """Runs commands in the reader's terminal, and returns what they printed."""
@@ -123,6 +136,10 @@ class Recipe:
         print(f"$ {commands}{done.stdout}")
         assert done.returncode == exit_code, f"{commands}exited with {done.returncode}:\n{done.stdout}"
         return done.stdout
+
+    def _save(self, block):
+        (self.folder / block.file).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / block.file).write_text(block.text)
 
     def _install(self):
         if not self.installs:

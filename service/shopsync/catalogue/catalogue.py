@@ -186,6 +186,11 @@ class Catalogue:
         """Return how many records each collection has on the feed."""
         return {row.name: row.size for row in await self._store.rows(select(collections.c.name, collections.c.size))}
 
+    async def is_filled(self) -> bool:
+        """Return whether a scan has read each collection to its end at least once."""
+        rows = await self._store.rows(select(collections.c.name).where(collections.c.verified_at.is_not(None)))
+        return self._signatures.keys() <= {row.name for row in rows}
+
     async def mark_verified(self, collection: str, since: float, since_version: int) -> None:
         """Note that a scan has seen every change made in the source before the time `since`.
 

@@ -164,7 +164,8 @@ async def test_a_changed_mapping_is_held_and_an_unchanged_one_is_not(embedded, s
 async def test_a_first_start_does_not_slip_past_the_hold_while_the_catalogue_fills(hub, site):
     old = site.add_post("practitioner", "practice-1")
     hub.settings["mirrors"] = {"blog": {"database_url": site.url, **adopting("slug")}}
-    assert "waits for its first complete read" in hub.command("push").stdout
+    await hub.current()
+    assert "waits for its first complete read" in " ".join((await hub.push()).progress.notes)
     client = await hub.start()
 
     async def is_held():

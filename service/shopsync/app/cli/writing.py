@@ -12,8 +12,8 @@ from shopsync.core.errors import NotFoundError, UsageError
 from shopsync.features.mirrors.feature import MirrorFeature
 from shopsync.features.undo.feature import plan_undo
 from shopsync.framework.destination import DestinationFeature
-from shopsync.runs.run import WRITTEN_AS, Run, Trigger
-from shopsync.sources.origin import RECONCILE
+from shopsync.runs.run import WRITTEN_AS, Run, RunState, Trigger
+from shopsync.sources.origin import INCREMENTAL, RECONCILE
 
 
 async def push(service: Service, name: str | None, *, force: bool, dry_run: bool, only: Sequence[int]) -> list[Run]:
@@ -25,6 +25,7 @@ async def push(service: Service, name: str | None, *, force: bool, dry_run: bool
     elif not dry_run:
         chosen = [one for one in chosen if not await service.runs.is_paused(one.job.name)] or chosen
     runs = []
+    failed_scans = await _fill_catalogue(service) if any(isinstance(one, MirrorFeature) for one in chosen) else []
     bookings = [] if dry_run else await book_sales(service, chosen)
     renewals = await pricing.renew_rates(service) if any(one.uses_rates for one in chosen) and not dry_run else []
     for one in chosen:
@@ -37,7 +38,18 @@ async def push(service: Service, name: str | None, *, force: bool, dry_run: bool
             runs.append(await run_to_end(service, await actions_of(service).resync(job, takes_over=True)))
         else:
             runs.append(await run_in_foreground(service, job))
-    return runs + renewals + bookings + ([] if dry_run else await book_sales(service, []))
+    return runs + failed_scans + renewals + bookings + ([] if dry_run else await book_sales(service, []))
+
+
+async def _fill_catalogue(service: Service) -> list[Run]:
+    """Scans the source if it has never been read to its end, since a mirror would then get nothing.
+
+    Returns a list of that run if it did not succeed, and otherwise [].
+    """
+    if await service.catalogue.is_filled() or await service.runs.is_paused(INCREMENTAL):
+        return []
+    scan = await run_in_foreground(service, INCREMENTAL)
+    return [] if scan.state == RunState.DONE else [scan]
 
 
 async def reconcile(service: Service, *, dry_run: bool, only: Sequence[int]) -> list[Run]:

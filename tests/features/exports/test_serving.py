@@ -116,7 +116,7 @@ async def test_the_command_writes_the_file_and_what_is_left_out(small, tmp_path)
     file, left_out = tmp_path / "google.xml", tmp_path / "left-out.csv"
     done = small.command("export", "google", file, "--report", left_out)
     assert done.returncode == 0, done.stderr
-    assert "has 9 items, and 1 are left out" in done.stdout
+    assert "has 9 items, and leaves out 1" in done.stdout
     assert items_in(file.read_bytes()).keys() == {14, 15, 16, *range(113, 119)}
     assert ["88", "left out", "it has no price"] in list(csv.reader(left_out.read_text().splitlines()))
 

@@ -14,7 +14,7 @@ from shopsync.app.cli.foreground import run_in_foreground
 from shopsync.app.runtime.heartbeats import live_workers
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import ShopsyncError, UnavailableError, UsageError
-from shopsync.core.wording import duration
+from shopsync.core.wording import duration, noun
 from shopsync.features.exports.feature import ExportFeature
 from shopsync.runs.run import Run, RunState
 from shopsync.sources.origin import INCREMENTAL
@@ -47,7 +47,7 @@ async def export(service: Service, name: str, file: Path, report: Path | None = 
         await _write_report(feature, download.edition.version, report)
     contents, age = download.edition.contents, await feature.exporter.seconds_since_scan()
     run.progress.notes += [
-        f"{file} has {contents.included:,} items, and {contents.left_out:,} are left out",
+        f"{file} has {contents.included:,} {noun(contents.included, 'items')}, and leaves out {contents.left_out:,}",
         f"the catalogue was compared with its source {duration(age)} ago",
     ]
     return run

@@ -4,6 +4,7 @@ from functools import partial
 
 import pytest
 
+from shopsync.sources.rest.webhooks import why_undeliverable
 from tests.support.commands import run_command, without_a_terminal
 from tests.support.rest_shop import APPLICATION_PASSWORD, KEY, SECRET, USER
 
@@ -60,6 +61,32 @@ def test_a_disabled_webhook_shows_in_status_until_connect_repairs_it(shopsync, r
     assert (tmp_path / "shopsync.toml").read_text() == written
     shopsync("incremental")
     assert shopsync("status").returncode == 0
+
+
+def test_a_public_address_that_is_given_later_or_corrected_is_saved(shopsync, rest_shop, tmp_path):
+    shopsync("connect", rest_shop.address, typed=f"{KEY}\n{SECRET}\n")
+    (file := tmp_path / "shopsync.toml").chmod(0o644)
+    for address, is_warned_of in (("http://127.0.0.1:8000", True), (HUB, False)):
+        done = shopsync("connect", rest_shop.address, "--public-url", address)
+        assert (done.returncode, "only to ports 80, 443 and 8080" in done.stdout) == (0, is_warned_of)
+        assert tomllib.loads(file.read_text())["shop"]["webhook_url"] == f"{address}/status-change"
+    assert stat.S_IMODE(file.stat().st_mode) == 0o644
+
+
+@pytest.mark.parametrize(
+    ("site", "address", "reason"),
+    [
+        ("https://shop.example", HUB, None),
+        ("https://shop.example", f"{HUB}:8443", "not to 8443"),
+        ("https://shop.example:8443", "https://shop.example:8443/hub", None),
+        ("https://shop.example", "http://127.0.0.1:8080", "its own address"),
+        ("http://localhost:8090", "http://127.0.0.1:8080", "its own address"),
+        ("http://127.0.0.1:8090", "http://127.0.0.1:8080", None),
+    ],
+)
+def test_an_address_that_wordpress_will_not_call_is_named(site, address, reason):
+    found = why_undeliverable(f"{address}/status-change", site)
+    assert reason in found if reason else found is None
 
 
 def test_a_wrong_key_or_address_writes_nothing_and_says_why(shopsync, rest_shop, tmp_path):

@@ -52,6 +52,18 @@ def test_a_database_is_checked_and_added_once_with_converted_prices(connect, wri
     assert tomllib.loads(written)["mirrors"] == {"outlet": {"database_url": site.url, "price": {}}}
     assert (connect(address, "outlet")[0], file.read_text()) == (0, written)
 
+    preview = run_command(("push", "outlet", "--dry-run"), partial(without_a_terminal, tmp_path, ""))
+    assert "98 created" in preview.stdout, "the command that `connect` advises reads the shop first"
+
+
+def test_a_mirror_can_be_given_only_some_collections(tmp_path):
+    directory = "[collections.practitioners]\ndirectory = true\n"
+    file = write_settings(tmp_path, {"url": "https://shop.example", **SIGN_IN}, directory)
+    plan_mirror(file, "showcase", "https://showcase.example", SIGN_IN, ["practitioners"]).save()
+    assert tomllib.loads(file.read_text())["mirrors"]["showcase"]["collections"] == ["practitioners"]
+    with pytest.raises(ShopsyncError, match="teachers"):
+        plan_mirror(file, "showcase", "https://showcase.example", {}, ["teachers"])
+
 
 def test_the_shop_is_no_mirror_by_whichever_way_it_is_reached(connect, make_hub, rest_shop, writable_shop, tmp_path):
     rest_shop.objects[""] = {"home": "http://www.shop.example/"}
@@ -122,14 +134,14 @@ def test_the_rest_of_the_file_stays_however_it_is_laid_out(tmp_path, text, name)
     (file := tmp_path / "shopsync.toml").write_text(text)
     expected, values = tomllib.loads(text), {"webhook_secret": 'a "b"\n[c]'}
     expected["mirrors"].setdefault(name, {}).update(values)
-    edited = settings_file.with_mirror(file, name, values)
+    edited = settings_file.with_values(file, f"mirrors.{name}", values)
     assert (tomllib.loads(edited), "# ours" in edited) == (expected, True)
 
 
 def test_a_layout_that_an_edit_would_spoil_is_refused(tmp_path):
     (file := tmp_path / "shopsync.toml").write_text('mirrors.blog.url = "a"\nlog_level = "info"\n')
-    with pytest.raises(ShopsyncError, match="give each mirror a heading"):
-        settings_file.with_mirror(file, "new", {"url": "b"})
+    with pytest.raises(ShopsyncError, match="give each table a heading"):
+        settings_file.with_values(file, "mirrors.new", {"url": "b"})
 
 
 def test_a_file_that_gains_secrets_is_closed_only_if_others_can_reach_it(tmp_path, monkeypatch):

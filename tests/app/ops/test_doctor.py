@@ -277,7 +277,10 @@ async def test_a_rest_shops_key_webhooks_clock_and_plugin(make_hub):
         assert [one.body for one in shop.requests if one.method != "GET"] == [b'{"update":[{"id":0}]}']
 
         hub.settings["shop"]["consumer_secret"] = "cs_another"
-        assert "shop.consumer_secret" in (await examine(hub))["shop: credentials"].fix
+        hub.settings["shop"]["webhook_url"] = "http://127.0.0.1:8000/status-change"
+        found = await examine(hub)
+        assert "shop.consumer_secret" in found["shop: credentials"].fix
+        assert "and not to 8000" in found["shop: webhook_url"].message
 
 
 async def test_an_upstream_is_asked_for_each_collection(embedded, shop, make_hub):

@@ -4,7 +4,7 @@ import secrets
 import shlex
 import sys
 from collections.abc import Iterable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from shopsync.app.cli import settings_file
 from shopsync.core.errors import ShopsyncError, UsageError
 from shopsync.settings import Shop, load_settings
 from shopsync.settings.loading import DEFAULT_FILE, validate_settings
-from shopsync.sources.rest.webhooks import PATH, TOPICS, other_addresses, repair_webhooks
+from shopsync.sources.rest.webhooks import PATH, TOPICS, other_addresses, repair_webhooks, why_undeliverable
 from shopsync.wordpress.rest.api import RefusedError, ShopApi
 from shopsync.wordpress.rest.products import PRODUCTS
 
@@ -65,7 +65,8 @@ async def connect(
 ) -> int:
     """Checks the credentials, writes `new_settings` to `file`, and creates or repairs the shop's webhooks.
 
-    `new_settings` is None if the file exists already, and then the file is left as it is. Returns the exit code.
+    `new_settings` is None if the file exists already, and then only its `webhook_url` may change. Returns the exit
+    code.
     """
     shop = (
         validate_settings(new_settings, "connect").required_shop
@@ -73,8 +74,6 @@ async def connect(
         else _connected_shop(file, url, credentials)
     )
     delivery_url = delivery_url_for(public_url) if public_url else shop.webhook_url
-    if shop.webhook_url and delivery_url != shop.webhook_url:
-        raise UsageError(f"{file} names another webhook_url: change it there, and run this again")
     async with aclosing(ShopApi(shop)) as api:
         listed = await api.list(PRODUCTS, per_page=1, _fields="id", context="edit")
         echo(f"The shop accepts the credentials, and lists {listed.total} products.")
@@ -88,9 +87,18 @@ async def connect(
         if not shop.webhook_secret.get_secret_value():
             raise UsageError(f"{file} has no shop.webhook_secret to give the webhooks")
         await set_up_webhooks(api, delivery_url, PATH, shop.webhook_secret.get_secret_value(), TOPICS)
-    if not shop.webhook_url:
-        echo(f'Add webhook_url = "{delivery_url}" under [shop] in {file}, so that these are the ones watched.')
+    if delivery_url != shop.webhook_url:
+        _save_webhook_url(file, delivery_url)
     return 0
+
+
+def _save_webhook_url(file: Path, delivery_url: str) -> None:
+    """Saves where the webhooks go, so that the status watches those. It says what to do if the file can't have that."""
+    with suppress(ShopsyncError):  # under Compose and systemd, the file is read-only
+        settings_file.save(file, "shop", {"webhook_url": delivery_url}, adds_secrets=False)
+    if load_settings(file).required_shop.webhook_url != delivery_url:
+        echo(f'Set shop.webhook_url to "{delivery_url}" yourself: {file} is read-only, or something overrides it.')
+    echo("If shopsync is running, restart it.")
 
 
 async def set_up_webhooks(api: ShopApi, delivery_url: str, path: str, secret: str, topics: Iterable[str]) -> None:
@@ -103,6 +111,8 @@ async def set_up_webhooks(api: ShopApi, delivery_url: str, path: str, secret: st
         echo(f"Webhook {topic}: {outcome}")
     for address in sorted(await other_addresses(api, delivery_url, path)):
         echo(f"Webhooks to {address} were left as they are: delete them if nothing is there any more.")
+    if reason := why_undeliverable(delivery_url, api.url):
+        echo(f"Warning: {reason}. Run this again with another --public-url, or changes will arrive late.")
 
 
 def delivery_url_for(public_url: str, path: str = PATH) -> str:

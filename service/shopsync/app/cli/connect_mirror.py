@@ -39,7 +39,7 @@ class MirrorDraft:
     def __init__(self, file: Path, name: str) -> None:
         if not file.exists():
             raise UsageError(f"there is no {file}: connect the shop first, or name its settings with --config")
-        self.file, self.name = file, name
+        self.file, self.name, self.table = file, name, f"mirrors.{name}"
         self.settings = load_settings(file)
         # This is the mirror as the settings had it before, or None if it is new.
         self.former = self.settings.mirrors.get(name)
@@ -55,26 +55,15 @@ class MirrorDraft:
         if not new:
             return
         self.values |= new
-        self.settings = settings_from(tomllib.loads(self._text()), self.file)
+        text = settings_file.with_values(self.file, self.table, self.values)
+        self.settings = settings_from(tomllib.loads(text), self.file)
         for key, value in new.items():
             if isinstance(value, str) and not _has(self.mirror, key, value):
-                raise UsageError(f"mirrors.{self.name}.{key} is set by a variable or a secret file: change it there")
+                raise UsageError(f"{self.table}.{key} is set by a variable or a secret file: change it there")
 
     def save(self) -> None:
-        if not self.values:
-            return
-        what = f"{', '.join(self.values)} under [mirrors.{self.name}]"
-        try:
-            was_open = settings_file.replace(self.file, self._text())
-        except OSError as error:
-            advice = f"Set {what} yourself, and run this again"
-            raise ShopsyncError(f"{self.file} can't be changed: {error.strerror}. {advice}") from None
-        echo(f"Wrote {what} in {self.file}.")
-        if was_open:
-            echo("That file has secrets, so now only its owner and its group can read it.")
-
-    def _text(self) -> str:
-        return settings_file.with_mirror(self.file, self.name, self.values)
+        if self.values:
+            settings_file.save(self.file, self.table, self.values, adds_secrets=True)
 
 
 def _has(mirror: MirrorSettings, key: str, value: object) -> bool:
@@ -86,7 +75,9 @@ def option_name(setting: str) -> str:
     return "--" + setting.replace("_", "-")
 
 
-def plan_mirror(file: Path, name: str, address: str, options: dict[str, str]) -> MirrorDraft:
+def plan_mirror(
+    file: Path, name: str, address: str, options: dict[str, str], collections: list[str] | None = None
+) -> MirrorDraft:
     """Returns the mirror at this address, which is a site's or a database's. It prompts for missing credentials."""
     draft = MirrorDraft(file, name)
     key = "database_url" if address.partition(":")[0] in _DATABASE_SCHEMES else "url"
@@ -104,6 +95,8 @@ def plan_mirror(file: Path, name: str, address: str, options: dict[str, str]) ->
         draft.add(database_url=address)
     elif key == "database_url" and not draft.former and (password := ask_secret("Database password", default="")):
         draft.add(database_url=url.set(password=password).render_as_string(hide_password=False))
+    if collections:
+        draft.add(collections=collections)
     return draft
 
 
@@ -123,7 +116,7 @@ def _refuse_another_site(draft: MirrorDraft, key: str, address: str, options: di
 
 async def connect_mirror(draft: MirrorDraft, public_url: str | None) -> int:
     """Checks the mirror as the doctor does, saves its settings, and has it tell of its sales. Returns the exit code."""
-    subject, url = f"mirrors.{draft.name}", None
+    subject, url = draft.table, None
     # A database is asked for new orders so often that it need not tell of them.
     may_tell = not draft.mirror.database_url and draft.name in draft.settings.sharing_mirrors
     if may_tell:

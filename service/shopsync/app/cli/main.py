@@ -257,6 +257,7 @@ def connect(
     consumer_secret: Annotated[str | None, typer.Option(envvar="SHOPSYNC_SHOP__CONSUMER_SECRET")] = None,
     username: Annotated[str | None, typer.Option(envvar="SHOPSYNC_SHOP__USERNAME")] = None,
     application_password: Annotated[str | None, typer.Option(envvar="SHOPSYNC_SHOP__APPLICATION_PASSWORD")] = None,
+    collection: Annotated[list[str] | None, typer.Option(help="Give a mirror only this. Can be repeated.")] = None,
     table_prefix: Annotated[str | None, typer.Option(help="Of a mirror's database; wp_ by default.")] = None,
     uploads_dir: Annotated[Path | None, typer.Option(resolve_path=True, help="A mirror's uploads folder.")] = None,
     plugin_secret: Annotated[str | None, typer.Option(help="A mirror's SHOPSYNC_SECRET.")] = None,
@@ -272,8 +273,10 @@ def connect(
         if mirror is not None:
             # The variables have the shop's credentials, which no other site may see.
             typed = {name: value for name, value in given.items() if not _is_from_variable(context, name)}
-            draft = connect_mirror.plan_mirror(file, mirror, url, typed)
+            draft = connect_mirror.plan_mirror(file, mirror, url, typed, collection)
             run_command(lambda: connect_mirror.connect_mirror(draft, public_url), is_daemon=False)
+        if collection:
+            raise UsageError("--collection goes with --mirror")
         if strays := given.keys() - set(connect.CREDENTIALS):
             raise UsageError(f"{connect_mirror.option_name(min(strays))} goes with --mirror")
     new_settings = None if file.exists() else connect.plan_settings(url, public_url, given)

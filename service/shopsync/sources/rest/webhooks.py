@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from itertools import count
+from urllib.parse import urlsplit
 
 from shopsync.core.advice import Advice
+from shopsync.settings.values import is_loopback
 from shopsync.sources.source import webhook_finding
 from shopsync.store.findings import Finding
 from shopsync.wordpress.rest.api import Json, ShopApi
@@ -14,6 +16,20 @@ TOPICS = ("product.created", "product.updated", "product.deleted", "product.rest
 PATH = "/status-change"
 _NAME_PREFIX = "shopsync: "
 _ROUTE = "wc/v3/webhooks"
+_SAFE_PORTS = (None, 80, 443, 8080)
+
+
+def why_undeliverable(delivery_url: str, site_url: str) -> str | None:
+    """Returns why the site will not send webhooks to this address, or None if the address shows no such fault.
+
+    WooCommerce takes any address, but WordPress's `wp_http_validate_url` then drops each delivery without a word.
+    """
+    target, site = urlsplit(delivery_url), urlsplit(site_url)
+    if target.hostname != site.hostname and is_loopback(target.hostname or ""):
+        return f"WordPress sends webhooks to {target.hostname} only if that is the host in its own address"
+    if target.port not in _SAFE_PORTS and target.netloc != site.netloc:
+        return f"by default, WordPress sends webhooks only to ports 80, 443 and 8080, and not to {target.port}"
+    return None
 
 
 async def _our_webhooks(api: ShopApi, delivery_url: str | None, path: str = PATH) -> list[Json]:

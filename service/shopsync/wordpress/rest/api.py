@@ -100,9 +100,9 @@ class ShopApi:
         # If this is set, a password is tried on one of WordPress's own routes, and not on WooCommerce's.
         self.may_lack_woocommerce = False
         self._shop = shop
-        self._url = (shop.url or "").rstrip("/")
+        self.url = (shop.url or "").rstrip("/")
         slots = _REQUEST_SLOTS.setdefault(id(shop), asyncio.Semaphore(shop.connections))
-        self._http = HttpClient(what, self._url, shop.connections, request_slots=slots)
+        self._http = HttpClient(what, self.url, shop.connections, request_slots=slots)
         self.connections, self.has_password = shop.connections, shop.has_password
         self._access: _Access | None = None
         self._access_lock = asyncio.Lock()
@@ -175,7 +175,7 @@ class ShopApi:
         """
         schemes: list[str | None] = [None]
         if self._shop.has_key:
-            schemes = [None, "https", "http"] if self._url.startswith("https:") else ["http"]
+            schemes = [None, "https", "http"] if self.url.startswith("https:") else ["http"]
         route, query, shape = "wc/v3/products", {"per_page": 1, "_fields": "id"}, cast(type, list)
         if self.may_lack_woocommerce and not self._shop.has_key:
             route, query, shape = "wp/v2/users/me", {"_fields": "id"}, dict
@@ -215,9 +215,9 @@ class ShopApi:
         values = {name: ",".join(map(str, v)) if isinstance(v, list | tuple) else v for name, v in query.items()}
         # A random value makes this an address that no cache has seen before.
         values["_shopsync"] = (_KEY_TRIGGER if access.plain_permalinks and uses_key else "") + secrets.token_hex(6)
-        url = f"{self._url}/wp-json/{route}?"
+        url = f"{self.url}/wp-json/{route}?"
         if access.plain_permalinks:
-            url = f"{self._url}/index.php?rest_route=/{route}&"
+            url = f"{self.url}/index.php?rest_route=/{route}&"
         url += urlencode(values, safe=",", quote_via=quote)
         headers = {"Accept": "application/json", "Cache-Control": "no-cache"}
         if uses_key and access.oauth_scheme:

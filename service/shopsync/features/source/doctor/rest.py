@@ -13,7 +13,7 @@ from shopsync.settings import Settings, Shop
 from shopsync.settings.directory import DEFINITION_TYPE
 from shopsync.sources.rest.posts import PostReader
 from shopsync.sources.rest.source import RestSource
-from shopsync.sources.rest.webhooks import webhook_findings
+from shopsync.sources.rest.webhooks import webhook_findings, why_undeliverable
 from shopsync.wordpress.directory import NO_DEFINITION_ADVICE
 from shopsync.wordpress.rest.api import RefusedError, ShopApi
 from shopsync.wordpress.rest.products import PRODUCTS
@@ -31,7 +31,7 @@ def checks(settings: Settings) -> Iterator[Check]:
         if settings.images or may_add_images or any("images" in one.all_fields for one in settings.imports.values()):
             yield from media.checks("shop", NAME, shop, shop)
         if shop.webhook_url:
-            yield Check("shop", partial(_check_webhook_url, shop.webhook_url))
+            yield Check("shop", partial(_check_webhook_url, shop.webhook_url, shop.url))
 
 
 async def _check(settings: Settings, sheet: ResultSheet) -> None:
@@ -73,12 +73,15 @@ async def _check_webhooks(sheet: ResultSheet, shop: Shop, api: ShopApi) -> None:
         elif shop.webhook_url:
             sheet.ok("all four are active; WooCommerce does not show their secret")
         else:
-            fix = f"run `shopsync connect {shop.url} --public-url ADDRESS`, and set the webhook_url that it gives"
+            fix = f"run `shopsync connect {shop.url} --public-url ADDRESS`"
             sheet.warn("with no shop.webhook_url, a missing one goes unnoticed", fix)
 
 
-async def _check_webhook_url(url: str, sheet: ResultSheet) -> None:
+async def _check_webhook_url(url: str, shop_url: str, sheet: ResultSheet) -> None:
     with sheet.step("webhook_url"):
+        if reason := why_undeliverable(url, shop_url):
+            sheet.warn(reason, f"serve at another address, and run `shopsync connect {shop_url} --public-url ADDRESS`")
+            return
         try:
             await reach(url)
             sheet.ok("it takes connections")

@@ -28,7 +28,9 @@ async def rest(shop_url):
 @pytest.fixture
 def by_database(make_hub):
     prefix = os.environ.get("LIVE_TABLE_PREFIX", "wp_")
-    hub = make_hub(SimpleNamespace(settings={"database_url": os.environ["LIVE_DATABASE_URL"], "table_prefix": prefix}))
+    hub = make_hub(
+        SimpleNamespace(settings={"database_url": os.environ["LIVE_SHOP_DATABASE_URL"], "table_prefix": prefix})
+    )
     return _with_collections(hub)
 
 

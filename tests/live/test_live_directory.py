@@ -43,9 +43,9 @@ async def sites(request, route, rest, by_database, by_rest):
         hub = by_rest
         mirror = {"url": str(showcase_url.copy_with(userinfo=b"")), "username": showcase_url.username}
         mirror["application_password"] = showcase_url.password
-    mirror |= {"plugin_secret": os.environ["LIVE_MIRROR_PLUGIN_SECRET"], "collections": ["practitioners"]}
-    hub.listen_on(int(os.environ.get("LIVE_WEBHOOK_PORT", "8080")))
-    hub.settings["shop"]["webhook_secret"] = os.environ["LIVE_SHOP_PLUGIN_SECRET"]
+    mirror |= {"plugin_secret": os.environ["LIVE_PLUGIN_SECRET"], "collections": ["practitioners"]}
+    hub.listen_on(int(os.environ["LIVE_WEBHOOK_PORT"]))
+    hub.settings["shop"]["webhook_secret"] = os.environ["LIVE_PLUGIN_SECRET"]
     hub.settings |= {"collections": {"practitioners": {"directory": True}}, "mirrors": {"showcase": mirror}}
     async with chromium() as browser, LiveApi(base_url=showcase_url, timeout=120) as showcase_api:
         for api in (rest, showcase_api):

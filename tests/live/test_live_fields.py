@@ -26,13 +26,13 @@ async def shown(site):
     return found | {name: sorted(term["name"] for term in shirt[name]) for name in ("categories", "tags")}
 
 
-@pytest.mark.parametrize(("variable", "way"), [("LIVE_SQL", "database"), ("LIVE_REST", "rest")])
+@pytest.mark.parametrize(("variable", "way"), [("LIVE_SHOP", "database"), ("LIVE_REST", "rest")])
 async def test_the_fields_are_written_changed_and_undone(make_hub, variable, way):
     async with Site(variable) as site:
         with ImageHost() as host:
             settings = site.ways[way] | {"image_hosts": [host.address.removeprefix("http://")]}
             if way == "database":
-                settings["uploads_dir"] = os.environ["LIVE_SQL_UPLOADS"]
+                settings["uploads_dir"] = os.environ["LIVE_SHOP_UPLOADS"]
             grocer = Grocer(make_hub(SimpleNamespace(settings=settings)))
             grocer.hub.settings["imports"] = {"clothes": clothes.IMPORT}
             first, second = (clothes.as_file(rows(host.address)) for rows in (clothes.first_rows, clothes.second_rows))

@@ -16,8 +16,8 @@ from tests.support.shop import recording
 
 @pytest.fixture
 async def live(make_hub):
-    url = httpx.URL(os.environ["LIVE_IMPORT_URL"])
-    settings = {name: os.environ[f"LIVE_IMPORT_{name.upper()}"] for name in ("database_url", "plugin_secret")}
+    url = httpx.URL(os.environ["LIVE_SHOP_URL"])
+    settings = {"database_url": os.environ["LIVE_SHOP_DATABASE_URL"], "plugin_secret": os.environ["LIVE_PLUGIN_SECRET"]}
     async with (
         LiveApi(base_url=url, timeout=120) as admin,
         LiveApi(base_url=url.copy_with(userinfo=b""), timeout=120) as visitor,
@@ -91,7 +91,7 @@ async def test_what_the_web_has_sold_stays_sold_when_the_till_exports(live, make
         await seller.run("till", f"Code,Stock\n{sku},{figure}\n")
         return (await live.admin.call("GET", f"wc/v3/products/{product['id']}")).json()["stock_quantity"]
 
-    url, seller, sku = httpx.URL(os.environ["LIVE_IMPORT_URL"]), live.grocer, f"SHELF-{way}"
+    url, seller, sku = httpx.URL(os.environ["LIVE_SHOP_URL"]), live.grocer, f"SHELF-{way}"
     if way == "rest":
         settings = {"url": str(live.visitor.base_url), "username": url.username, "application_password": url.password}
         seller = Grocer(make_hub(SimpleNamespace(settings=settings)))

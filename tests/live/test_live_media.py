@@ -116,7 +116,7 @@ async def outlet():
 
 @pytest.fixture
 async def showcase():
-    with Host(os.environ["LIVE_SHOWCASE_URL"]) as host:
+    with Host(os.environ["LIVE_MIRROR_URL"]) as host:
         async with Api(base_url=host.url, timeout=120) as host.api:
             await host.api.empty("wp/v2/practitioner")
             yield host

@@ -25,7 +25,7 @@ COPIES = (
 @pytest.fixture
 async def mirror(embedded, image_host):
     settings = {
-        "plugin_secret": os.environ["LIVE_MIRROR_PLUGIN_SECRET"],
+        "plugin_secret": os.environ["LIVE_PLUGIN_SECRET"],
         "uploads_dir": os.environ["LIVE_MIRROR_UPLOADS"],
     }
     database, url = os.environ["LIVE_MIRROR_DATABASE_URL"], httpx.URL(os.environ["LIVE_MIRROR_URL"])

@@ -16,12 +16,14 @@ from tests.support.repricing import Buyer
 
 @pytest.fixture
 async def live(make_hub):
-    url = httpx.URL(os.environ["LIVE_PRICING_URL"])
-    settings = {name: os.environ[f"LIVE_PRICING_{name.upper()}"] for name in ("database_url", "plugin_secret")}
+    url = httpx.URL(os.environ["LIVE_SHOP_URL"])
+    settings = {"database_url": os.environ["LIVE_SHOP_DATABASE_URL"], "plugin_secret": os.environ["LIVE_PLUGIN_SECRET"]}
     address = url.copy_with(userinfo=b"")
-    async with LiveApi(base_url=address, timeout=120) as visitor, httpx.AsyncClient(base_url=address) as admin:
-        await admin.post("/wp-login.php", data={"log": url.username, "pwd": url.password}, timeout=120)
-        admin.timeout = 120
+    async with (
+        LiveApi(base_url=address, timeout=120) as visitor,
+        httpx.AsyncClient(base_url=address, timeout=120) as admin,
+    ):
+        await admin.post("/wp-login.php", data={"log": url.username, "pwd": os.environ["LIVE_LOGIN_PASSWORD"]})
         yield SimpleNamespace(admin=admin, visitor=visitor, buyer=Buyer(make_hub(SimpleNamespace(settings=settings))))
 
 

@@ -40,7 +40,7 @@ async def outlet(embedded, shop):
             return (await api.call("GET", f"wc/v3/{route}")).json()
 
         async def mirror(**settings):
-            secret = os.environ["LIVE_MIRROR_PLUGIN_SECRET"]
+            secret = os.environ["LIVE_PLUGIN_SECRET"]
             await embedded.mirror_to(site, collections=["products"], plugin_secret=secret, **settings)
             assert embedded.command("push", "--force").returncode == 0
             by_slug = {product["slug"]: product for product in await read("products")}

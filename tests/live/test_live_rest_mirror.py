@@ -23,7 +23,7 @@ _WITH_SKU = f"SELECT post_id, meta_value FROM wp_postmeta WHERE meta_key = '_sku
 @pytest.fixture
 async def source():
     """Runs a statement in the shop's database."""
-    url = make_url(os.environ["LIVE_DATABASE_URL"])
+    url = make_url(os.environ["LIVE_SHOP_DATABASE_URL"])
     account = {"host": url.host, "port": url.port, "user": url.username, "password": url.password or ""}
     async with asyncmy.connect(**account, db=url.database, autocommit=True) as connection:
 
@@ -39,10 +39,10 @@ def hub(by_database):
     url, (key, secret) = httpx.URL(os.environ["LIVE_REST_URL"]), os.environ["LIVE_KEY"].split(":")
     by_rest = {"url": str(url.copy_with(userinfo=b"")), "consumer_key": key, "consumer_secret": secret}
     by_rest |= {"username": url.username, "application_password": url.password}
-    by_sql = {"database_url": os.environ["LIVE_SQL_DATABASE_URL"]}
-    by_sql["plugin_secret"] = os.environ["LIVE_SQL_PLUGIN_SECRET"]
-    by_sql["uploads_dir"] = os.environ["LIVE_SQL_UPLOADS"]
-    by_sql["image_hosts"] = by_rest["image_hosts"] = [httpx.URL(os.environ["LIVE_SQL_URL"]).netloc.decode()]
+    by_sql = {"database_url": os.environ["LIVE_MIRROR_DATABASE_URL"]}
+    by_sql["plugin_secret"] = os.environ["LIVE_PLUGIN_SECRET"]
+    by_sql["uploads_dir"] = os.environ["LIVE_MIRROR_UPLOADS"]
+    by_sql["image_hosts"] = by_rest["image_hosts"] = [httpx.URL(os.environ["LIVE_MIRROR_URL"]).netloc.decode()]
     by_database.settings["collections"] = {"pages": {"post_type": "page"}} if HAS_PLUGIN else {}
     by_database.settings["mirrors"] = {"by-sql": by_sql, "by-rest": by_rest}
     by_database.settings["sync"]["lease_seconds"] = 5
@@ -63,7 +63,7 @@ async def push(hub):
 
 
 def assert_the_same(page_paths):
-    with Storefront(os.environ["LIVE_SQL_URL"]) as by_sql, Storefront(os.environ["LIVE_REST_URL"]) as by_rest:
+    with Storefront(os.environ["LIVE_MIRROR_URL"]) as by_sql, Storefront(os.environ["LIVE_REST_URL"]) as by_rest:
         filters, starts = by_sql.filters(), list(page_paths)
         for language in LANGUAGES:
             starts += [f"{language}/shop/", f"{language}/shop/?orderby=date", f"{language}/shop/?orderby=price"]

@@ -24,10 +24,10 @@ _OWN = (
 
 @pytest.fixture
 async def shops(make_hub):
-    urls = [httpx.URL(os.environ[f"LIVE_{route}_URL"]) for route in ("SQL", "REST")]
+    urls = [httpx.URL(os.environ[name]) for name in ("LIVE_SHOP_URL", "LIVE_REST_URL")]
     by_sql = {
-        "database_url": os.environ["LIVE_SQL_DATABASE_URL"],
-        "plugin_secret": os.environ["LIVE_SQL_PLUGIN_SECRET"],
+        "database_url": os.environ["LIVE_SHOP_DATABASE_URL"],
+        "plugin_secret": os.environ["LIVE_PLUGIN_SECRET"],
     }
     by_rest = {"url": str(urls[1].copy_with(userinfo=b"")), "username": urls[1].username}
     by_rest["application_password"] = urls[1].password

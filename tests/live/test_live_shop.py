@@ -69,7 +69,7 @@ async def test_both_sources_agree_with_rest_and_each_other_through_a_products_li
 
 async def test_a_webhook_that_connect_made_brings_an_edit_to_the_feed(by_rest, rest, tmp_path):
     hub, shop = by_rest, by_rest.settings["shop"]
-    hub.listen_on(int(os.environ.get("LIVE_WEBHOOK_PORT", 8080)))
+    hub.listen_on(int(os.environ["LIVE_WEBHOOK_PORT"]))
     key = ["--consumer-key", shop["consumer_key"], "--consumer-secret", shop["consumer_secret"]]
     connect = [sys.executable, "-m", "shopsync", "connect", shop["url"], "--public-url", hub.address, *key]
     subprocess.run(connect, cwd=tmp_path, check=True)

@@ -15,7 +15,7 @@ async def test_the_mirror_shows_the_shops_pages_filters_and_drop_downs(by_databa
         await by_database.mirror_to(
             SimpleNamespace(url=os.environ["LIVE_MIRROR_DATABASE_URL"]),
             include={"pages": {"ids": [one["id"] for one in pages]}},
-            plugin_secret=os.environ["LIVE_MIRROR_PLUGIN_SECRET"],
+            plugin_secret=os.environ["LIVE_PLUGIN_SECRET"],
             uploads_dir=os.environ["LIVE_MIRROR_UPLOADS"],
         )
         pushed = by_database.command("push")

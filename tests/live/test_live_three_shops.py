@@ -99,7 +99,7 @@ class Shops:
 
 @pytest.fixture
 async def shops():
-    async with Site("LIVE_SHOP") as main, Site("LIVE_SQL") as by_sql, Site("LIVE_REST") as by_rest:
+    async with Site("LIVE_SHOP") as main, Site("LIVE_MIRROR") as by_sql, Site("LIVE_REST") as by_rest:
         shops = Shops({"main": main, "by-sql": by_sql, "by-rest": by_rest})
         for where, site in shops.sites.items():
             await site.call("PUT", "wc/v3/settings/general/woocommerce_currency", value=PRICES[where][0])

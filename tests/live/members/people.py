@@ -45,7 +45,7 @@ class MembersShop:
 
     def sql(self, script):
         """Unlike a request, it gives the plugin no chance to catch up."""
-        url = httpx.URL(os.environ["LIVE_DATABASE_URL"])
+        url = httpx.URL(os.environ["LIVE_SHOP_DATABASE_URL"])
         login = [f"-h{url.host}", f"-P{url.port}", f"-u{url.username}", f"-p{url.password}", url.path[1:]]
         command = [program("mariadb"), "--no-defaults", "--default-character-set=utf8mb4", "-NB", *login]
         output = subprocess.run(command, input=script, stdout=subprocess.PIPE, text=True, check=True).stdout

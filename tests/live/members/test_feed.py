@@ -18,8 +18,8 @@ SETTINGS = "/wp-admin/options-general.php?page=shopsync-directory"
 @pytest.fixture(params=["by_database", "by_rest"])
 def reader(request):
     hub = request.getfixturevalue(request.param)
-    hub.listen_on(int(os.environ.get("LIVE_WEBHOOK_PORT", "8080")))
-    hub.settings["shop"]["webhook_secret"] = os.environ["LIVE_SHOP_PLUGIN_SECRET"]
+    hub.listen_on(int(os.environ["LIVE_WEBHOOK_PORT"]))
+    hub.settings["shop"]["webhook_secret"] = os.environ["LIVE_PLUGIN_SECRET"]
     hub.settings["collections"] = {"practitioners": {"directory": True}}
     return hub
 

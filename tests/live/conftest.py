@@ -11,7 +11,12 @@ import pytest
 class LiveApi(httpx.AsyncClient):
     async def call(self, method, route, query=None, **values):
         params = {"rest_route": f"/{route}", **(query or {})}
-        return (await self.request(method, "/index.php", params=params, json=values or None)).raise_for_status()
+        response = await self.request(method, "/index.php", params=params, json=values or None)
+        try:
+            return response.raise_for_status()
+        except httpx.HTTPStatusError as error:
+            error.add_note(response.text[:1000])  # WordPress gives its reason in the body
+            raise
 
 
 @pytest.fixture

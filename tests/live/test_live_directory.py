@@ -98,7 +98,7 @@ async def pay(customer, rest):
 async def buy(customer, rest, product):
     await customer.goto(product["permalink"])
     await customer.locator(".single_add_to_cart_button").click()
-    await customer.wait_for_load_state("networkidle")
+    await customer.get_by_text("has been added to your cart").wait_for()
     await customer.goto("/checkout/")
     await customer.get_by_label("Email address").fill(f"anna-{secrets.token_hex(4)}@buyer.example")
     for label, value in BUYER.items():

@@ -52,7 +52,10 @@ async def outlet(embedded, shop):
 
 
 async def edit(page, product):
-    return await page.goto(f"/wp-admin/post.php?post={product['id']}&action=edit", wait_until="networkidle")
+    response = await page.goto(f"/wp-admin/post.php?post={product['id']}&action=edit")
+    if response.ok:  # WooCommerce's buttons do nothing until jQuery is ready, which may be after the page has loaded.
+        await page.evaluate("new Promise(resolve => jQuery(() => resolve()))")
+    return response
 
 
 async def force(page, **values):

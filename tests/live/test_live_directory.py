@@ -34,7 +34,7 @@ def route(request):
 
 @pytest.fixture(params=["with-acf", "without-acf"])
 async def sites(request, route, rest, by_database, by_rest):
-    """The two sites, with shopsync serving between them in one of the two ways of docs/directory.md."""
+    """The two sites, with shopsync serving between them, by database or through REST."""
     showcase_url = httpx.URL(os.environ["LIVE_MIRROR_URL"])
     if route == "database":
         hub = by_database

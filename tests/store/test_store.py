@@ -10,10 +10,10 @@ from sqlalchemy.exc import DBAPIError
 from shopsync.app.runtime.worker import count_workers, work
 from shopsync.core.errors import UnavailableError, UsageError
 from shopsync.core.tasks import in_background
-from shopsync.store.dialect import one_of, shop_engine
+from shopsync.store.dialect import copy_mark, one_of, shop_engine
 from shopsync.store.migrate import VERSION_TABLE
 from shopsync.store.store import Store
-from shopsync.store.tables import metadata
+from shopsync.store.tables import listings, metadata
 from tests.support.client import eventually
 
 
@@ -106,3 +106,17 @@ async def test_a_heartbeat_waits_for_no_other_worker_and_clears_out_the_dead(dep
         await paused.exec_driver_sql("UPDATE workers SET seen_at = seen_at + 1 WHERE name = 'paused'")
         await eventually(lambda: not deployed.store_sql("SELECT 1 FROM workers WHERE name = 'dead'"), 15)
         assert await count_workers(service) == 2
+
+
+async def test_a_restore_changes_the_copy_mark_and_a_restart_does_not(hub):
+    async def mark():
+        async with (await hub.open()).store.read() as connection:
+            return await copy_mark(connection, listings)
+
+    first, backup = await mark(), hub.back_up()
+    if hub.redis:
+        await asyncio.sleep(1)  # A server keeps the time of a table's creation in whole seconds.
+    assert await mark() == first
+    await hub.stop()
+    hub.restore(backup)
+    assert await mark() != first

@@ -298,6 +298,18 @@ async def shrink(connection: AsyncConnection, table: Table) -> None:
         await connection.execute(text(f"ALTER TABLE {table.name} FORCE"))
 
 
+async def copy_mark(connection: AsyncConnection, table: Table) -> str:
+    """Returns a text that changes when a table is loaded from a backup. A migration may change it too."""
+    # SQLite gives a database a new schema version when it is restored, and a dump creates its tables anew.
+    query = "PRAGMA schema_version"
+    if connection.dialect.name != "sqlite":
+        query = (
+            "SELECT UNIX_TIMESTAMP(CREATE_TIME) FROM information_schema.TABLES"
+            f" WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = '{table.name}'"
+        )
+    return str((await connection.exec_driver_sql(query)).scalar())
+
+
 def error_code(error: DBAPIError) -> object:
     """Returns the server's number for the error, or SQLite's message."""
     return error.orig.args[0] if error.orig and error.orig.args else None

@@ -401,10 +401,12 @@ async def test_wolts_single_use_token_is_spent_only_where_the_store_keeps_its_su
         assert wolt.requests == []
 
         await embedded.open()
-        assert (await examine(embedded)).troubles == {}
-        assert (wolt.refreshes, wolt.patches) == (1, [])
-        wolt.access_token = "lapsed"
+        assert (await examine(embedded)).troubles == {"marketplaces.market: account": "warning"}
+        assert wolt.requests == [], "a store that has never signed in may not be the service's"
+
         await seller.push()
+        wolt.access_token = "lapsed"
+        assert (await examine(embedded)).troubles == {}
         assert wolt.refreshes == 2
 
 

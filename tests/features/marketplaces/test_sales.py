@@ -150,15 +150,15 @@ async def test_counts_that_were_all_reset_do_not_sell_the_shop_out(seller, recei
     assert "the channel has 0 left and the shop 60" in (await seller.troubles())["SKU-0001"]
 
 
-async def test_after_a_restore_one_check_without_the_setting_keeps_old_falls_from_being_booked(seller, receiver):
+async def test_after_a_restore_no_fall_since_the_backup_is_booked_again(seller, receiver):
     backup = seller.hub.back_up()
+    receiver.listings["SKU-0002"]["quantity"] = 20
+    await seller.check()
     seller.set_stock(14, 50)
     await seller.push()
-    await seller.hub.stop()
     seller.hub.restore(backup)
-    for books_sales in (False, True):
-        seller.settings["book_sales"] = books_sales
-        await seller.check()
+    await seller.check()
+    assert stocks(seller, 14, 15) == quantities(receiver, 1, 2) == [50, 20]
     receiver.listings["SKU-0001"]["quantity"] -= 1
     await seller.check()
     assert await sales(seller) == {14: 1}

@@ -100,8 +100,6 @@ class Channel(ABC):
     shows_counts = False
     # The seller whose listings these are, where several sellers share an address.
     seller = ""
-    # Whether signing in uses up a credential, whose successor only the store then has.
-    rotates_credentials: ClassVar[bool] = False
     # The fields that the channel changes by itself without showing it. A forced push leaves them out, since sending
     # them again would undo that.
     unforced_fields: int = 0
@@ -138,6 +136,10 @@ class Channel(ABC):
     @abstractmethod
     async def send(self, lane: Lane, changes: Sequence[ListingChange]) -> Outcomes:
         """Sends a batch of changes, and returns the outcomes of those that were not accepted, by position."""
+
+    async def would_spend_first_token(self) -> bool:
+        """Whether signing in would use up a token from the settings, whose successor only this store would have."""
+        return False
 
     @abstractmethod
     async def probe(self) -> bool:

@@ -47,9 +47,10 @@ async def _check(settings: Settings, name: str, sheet: ResultSheet) -> None:
                 "answered 40": f"correct {table}.account; docs/marketplaces.md lists its keys",
             }
             with sheet.step("account", reach_fix(f"{table}.url", fixes)):
-                if channel.rotates_credentials and not store:
-                    fix = "mend the store, or let `shopsync status` set it up; then run this again"
-                    sheet.warn("not tried: signing in renews its token, and the store is not ready to keep it", fix)
+                # This may not be the store that the service uses, which would then never get the next token.
+                if await channel.would_spend_first_token():
+                    fix = f"run `shopsync push {name}` or start the service, and then run this again"
+                    sheet.warn("not tried: its refresh_token works only once, and is left for the first run", fix)
                     return
                 if store and (refusal := await _refusal(settings, store)):
                     sheet.fail(f"not tried: {refusal}", "see docs/identity.md")

@@ -33,3 +33,5 @@ class MarketplaceFacts(Struct):
     wants_force: bool = False
     # Whether `book_sales` was on at the last check. Sales are booked from the counts of the first such check.
     books_sales: bool = False
+    # The store's `copy_mark` when the listings' counts were last known to be the latest ones.
+    store_mark: str = ""

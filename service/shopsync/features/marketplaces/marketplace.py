@@ -158,6 +158,10 @@ class MarketplaceJob:
         Returns whether more can be sent now.
         """
         facts = await self.facts.load()
+        if self._own.book_sales and (mark := await self.listings.store_mark()) != facts.store_mark:
+            # The store is restored. What the counts have fallen by since its backup may be booked already.
+            await self.listings.distrust_counts(lease)
+            facts = await self._save_facts(lease, facts, store_mark=mark, books_sales=False)
         if lease.checkpoint != _BEGUN:
             facts = await self._begin(lease, facts)
         if self._is_check_due(facts):

@@ -14,7 +14,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from shopsync.features.marketplaces.listing import QUANTITY, ListingState, names_of
 from shopsync.features.marketplaces.sales import SaleRecorder
 from shopsync.runs.lease import Lease
-from shopsync.store.dialect import put_rows
+from shopsync.store.dialect import copy_mark, put_rows
 from shopsync.store.store import Store
 from shopsync.store.tables import listings
 
@@ -87,6 +87,19 @@ class StoredListings:
         query = select(func.count(), func.min(listings.c.waiting_since)).where(self._ours, listings.c.urgency >= 0)
         ((count, since),) = await self._store.rows(query)
         return count, since
+
+    async def store_mark(self) -> str:
+        """Returns a text that changes when the store is restored from a backup."""
+        async with self._store.read() as connection:
+            return await copy_mark(connection, listings)
+
+    async def distrust_counts(self, lease: Lease) -> None:
+        """Has each listing's next count taken as it is. A fall until then is reported, and not booked."""
+        async for page in self.pages():
+            booking = [state for state in page if state.books_sales]
+            for state in booking:
+                state.books_sales = False
+            await self.save(lease, booking)
 
     async def _load(self, query: Executable) -> list[ListingState]:
         states = [_decode(row[0]) for row in await self._store.rows(query)]

@@ -80,7 +80,6 @@ class Adapter(Channel):
     default_url = "https://pos-integration-service.wolt.com"
     needs_vat = True
     unforced_fields = QUANTITY
-    rotates_credentials = True
 
     def connect(self) -> None:
         self._account = account = self.account(_Account)
@@ -142,6 +141,9 @@ class Adapter(Channel):
         """Asks Wolt to export the menu, and returns the URL at which to poll for it."""
         reply = await self._call(self._reading, "GET", f"/v2/venues/{self._account.venue_id}/menu")
         return str(self._reading.json(reply, _Export).resource_url)
+
+    async def would_spend_first_token(self) -> bool:
+        return not (await self._tokens.load()).refresh_token
 
     async def probe(self) -> bool:
         await self._ask_for_menu()

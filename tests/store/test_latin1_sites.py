@@ -152,3 +152,19 @@ def test_a_charset_that_would_garble_text_is_a_bad_setting(tmp_path, settings, s
     )
     with pytest.raises(SettingsError, match=cause):
         load_settings(file)
+
+
+async def test_unicode_tables_whose_text_is_encoded_twice_are_refused_until_a_charset_is_set(writable_shop, make_hub):
+    shop, hub = writable_shop, make_hub(writable_shop)
+    shop.keep_only(14, 15, 16)
+    store_title(shop, 15, TITLE.encode())
+    for table, column in (("wp_posts", "post_title"), ("wp_terms", "name")):
+        shop.sql(f"UPDATE {table} SET {column} = CONVERT(CAST({column} AS BINARY) USING latin1)")
+    await hub.current()
+    run = await hub.run()
+    assert (run.state, "encoded twice" in run.message, feed_items(hub)) == ("failed", True, [])
+    assert (await examine(hub)).troubles["shop: character set"] == "failed"
+
+    hub.settings["shop"]["database_url"] += "?charset=utf8mb4"
+    await hub.current()
+    assert (await hub.run()).state == "done"

@@ -17,13 +17,15 @@ from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.ext.asyncio import AsyncConnection
 from sqlalchemy.pool import ConnectionPoolEntry
 
-from shopsync.core.errors import RejectedValueError
+from shopsync.core.errors import RejectedValueError, UnavailableError
 from shopsync.settings.values import SINGLE_BYTE_CHARSETS
 
 # These keys of a connection's `info` hold the address's `charset` option and the tables' single-byte character sets.
 STATED_CHARSET, TABLE_CHARSETS = "stated charset", "table charsets"
 HOW_TO_STATE = "add ?charset= to database_url, with DB_CHARSET from wp-config.php (latin1 if that is empty or missing)"
 
+_IS_CHECKED = "is not encoded twice"
+_SAMPLED_ROWS, _FEWEST_GARBLED = 1000, 3
 _TABLES_WITH_TEXT = ("options", "posts", "postmeta", "terms", "term_taxonomy", "woocommerce_attribute_taxonomies")
 # Correct text can be valid UTF-8 by chance: the end of "NESCAFÉ®" reads as one phonetic letter. Such accidents fall
 # among these rare letters, which therefore count only when a small letter follows.
@@ -67,6 +69,24 @@ def refuse_garbled(connection: AsyncConnection, rows: Iterable[Sequence[object]]
     for charset in connection.info.get(TABLE_CHARSETS, ()):
         if any(isinstance(value, str) and looks_garbled(value, charset) for row in rows for value in row):
             raise CharsetError(f"the shop's {charset} tables seem to hold UTF-8: {HOW_TO_STATE}")
+
+
+async def refuse_double_encoding(connection: AsyncConnection, table_prefix: str, what: str) -> None:
+    """Raises UnavailableError if a site's Unicode tables have "Ã©" wherever WordPress shows "é".
+
+    That is so if they were converted from latin1, and DB_CHARSET was not. A connection is checked only once.
+    """
+    if connection.dialect.name == "sqlite" or connection.info.keys() & {STATED_CHARSET, _IS_CHECKED}:
+        return
+    texts = []
+    if not connection.info.get(TABLE_CHARSETS):
+        for table, column in (("posts", "post_title"), ("terms", "name")):
+            query = f"SELECT {column} FROM `{table_prefix}{table}` LIMIT {_SAMPLED_ROWS}"
+            texts += [text for (text,) in await connection.exec_driver_sql(query) if not text.isascii()]
+    # Any site may have some garbled text that was pasted in, but then it has correct text too.
+    if len(set(texts)) >= _FEWEST_GARBLED and all(looks_garbled(text, "latin1") for text in texts):
+        raise UnavailableError(f'the text in {what} is encoded twice, as in "Ã©" for "é": {HOW_TO_STATE}')
+    connection.info[_IS_CHECKED] = True
 
 
 def looks_garbled(text: str, charset: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from shopsync.core.errors import ShopsyncError
-from shopsync.store.charsets import HOW_TO_STATE, STATED_CHARSET
+from shopsync.store.charsets import HOW_TO_STATE, STATED_CHARSET, refuse_double_encoding
 from shopsync.store.site_dialect import TableFacts, describe_tables, never_waits
 from shopsync.writer.sql import SiteSql
 
@@ -100,6 +100,7 @@ async def check_schema(sql: SiteSql, what: str) -> Schema:
 
     if fault := first_fault(_WORDPRESS):
         raise UnsafeSiteError(fault)
+    await refuse_double_encoding(sql.connection, sql.prefix, what)
     lookup = found.get(f"{sql.prefix}wc_product_meta_lookup".lower())
     has_woocommerce = any((sql.prefix + name).lower() in found for name in _WOOCOMMERCE if name.startswith("w"))
     return Schema(

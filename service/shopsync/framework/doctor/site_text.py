@@ -5,7 +5,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from shopsync.framework.doctor.check import ResultSheet
 from shopsync.framework.doctor.database import Database
 from shopsync.settings.values import SINGLE_BYTE_CHARSETS
-from shopsync.store.charsets import STATED_CHARSET, looks_garbled
+from shopsync.store.charsets import STATED_CHARSET, looks_garbled, refuse_double_encoding
 from shopsync.store.dialect import plain_rows
 from shopsync.store.site_dialect import describe_tables
 
@@ -17,7 +17,7 @@ _ROWS_SEARCHED, _TEXTS_JUDGED = 100_000, 200
 
 
 async def check_text(sheet: ResultSheet, database: Database, prefix: str) -> None:
-    """Add a step that samples the site's text for a wrong character set. It reports nothing if all is in Unicode."""
+    """Add a step that samples the site's text for a wrong character set. It is silent on sound Unicode tables."""
     fix = f"set charset in {database.key} to DB_CHARSET from wp-config.php, as in ?charset=latin1"
     with sheet.step("character set", fix):
         async with database.connect() as connection:
@@ -32,6 +32,8 @@ async def check_text(sheet: ResultSheet, database: Database, prefix: str) -> Non
                 await _check_as_utf8(sheet, connection, list(charsets), fix)
             elif single_byte := {key: one for key, one in charsets.items() if one in SINGLE_BYTE_CHARSETS}:
                 await _check_as_declared(sheet, connection, single_byte, fix)
+            elif len(charsets) == len(_COLUMNS):
+                await refuse_double_encoding(connection, prefix, database.key)
 
 
 async def _check_as_utf8(

@@ -26,7 +26,7 @@ from shopsync.sources.source import (
     unreadable_reading,
     webhook_finding,
 )
-from shopsync.store.charsets import CharsetError
+from shopsync.store.charsets import CharsetError, refuse_double_encoding
 from shopsync.store.findings import Finding, Kind
 from shopsync.store.shop_pool import ShopPool
 from shopsync.wordpress.builder import RecordBuilder
@@ -121,6 +121,7 @@ class DatabaseSource:
     @asynccontextmanager
     async def _snapshot(self) -> AsyncIterator[Snapshot]:
         async with self._pool.reading() as connection:
+            await refuse_double_encoding(connection, self._prefix, "the shop's database")
             yield Snapshot(SiteReader(connection, self._prefix))
 
     async def collection(self, name: str) -> Collection:

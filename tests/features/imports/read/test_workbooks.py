@@ -70,6 +70,17 @@ def renamed_xls(name):
     return as_xls(SHEETS).replace(old, new)
 
 
+def test_a_code_keeps_the_zeros_that_its_format_shows():
+    style = '<numFmts><numFmt numFmtId="164" formatCode="00000"/></numFmts><cellXfs><xf numFmtId="164"/></cellXfs>'
+    xlsx = raw_xlsx('<row><c s="0"><v>123</v></c></row>', styles=style)
+    ods = raw_ods(ods_cell("<text:p>00123</text:p>", attributes='office:value-type="float" office:value="123"'))
+    sheet = (book := xlwt.Workbook()).add_sheet("One")
+    sheet.write(0, 0, "sku")
+    sheet.write(1, 0, 123, xlwt.easyxf(num_format_str="00000"))
+    book.save(xls := io.BytesIO())
+    assert [read_rows(content, ["sku"])[0][0] for content in (xlsx, ods, xls.getvalue())] == ["00123"] * 3
+
+
 @each_format
 def test_cells_are_read_as_they_are_stored(write):
     values = {

@@ -152,7 +152,9 @@ def _cells(row: Element) -> list[str]:
 def _value_of(cell: Element) -> str:
     kind = cell.get(_TYPE)
     if kind in ("float", "currency", "percentage") and (stored := cell.get(_VALUE)):
-        return number_text(stored)
+        # A code may be a number whose format puts zeros before it.
+        number, shown = number_text(stored), (cell[-1].text or "") if len(cell) else ""
+        return shown if shown[:1] == "0" and shown.lstrip("0") == number else number
     if kind == "boolean":
         return "1" if cell.get(f"{_OFFICE}boolean-value") == "true" else "0"
     if kind == "date":

@@ -17,6 +17,8 @@ LAST_COLUMN, LAST_ROW = 2**14, 2**24
 DAMAGED = "is a damaged workbook"
 _SECONDS_OF_A_DAY = 86_400
 
+_MOST_ZEROS = 30
+
 Rows = Generator[FileRecord, None, None]
 
 
@@ -37,6 +39,17 @@ def check_tab_count(count: int) -> None:
 @lru_cache(maxsize=2**12)
 def number_text(stored: str | float) -> str:
     return without_noise(float(stored))
+
+
+def zeros_in(format_code: str) -> int:
+    """Returns how many digits a format such as `00000` pads a number to, as is done for codes. Any other gives 0."""
+    return len(format_code) if 1 < len(format_code) <= _MOST_ZEROS and not format_code.strip("0") else 0
+
+
+def padded_text(digits: int, stored: str | float) -> str:
+    """Writes a whole number with zeros before it, so that a code which is shown as 00123 is not read as 123."""
+    text = number_text(stored)
+    return text.zfill(digits) if text.isdecimal() else text
 
 
 def date_text(days: float, *, counts_from_1904: bool) -> str:

@@ -29,12 +29,16 @@ from shopsync.features.imports.read.workbooks.tabs import (
     check_tab_count,
     date_text,
     number_text,
+    padded_text,
+    zeros_in,
 )
 from shopsync.features.imports.read.workbooks.xls_container import FileBytes, copy_records
 from shopsync.features.imports.read.workbooks.xls_strings import strings_in
 
 MAX_BYTES = 256 * 2**20
 _EXCEL_97 = 80
+# The kinds of cell above this are not xlrd's own.
+_PADDED = 100
 _ROWS_AT_ONCE = 500
 _NOT_WHOLE = "is cut short or damaged: it is not a whole .xls workbook"
 
@@ -96,6 +100,12 @@ def _copy_tabs(book: Any, strings: SharedStrings, spool: IO[bytes]) -> list[Tab]
         xlrd.XL_CELL_DATE: partial(date_text, counts_from_1904=bool(book.datemode)),
         xlrd.XL_CELL_ERROR: lambda code: xlrd.error_text_from_code.get(code, "#VALUE!"),
     }
+    # xlrd keeps no cell's format, but takes a number's kind from it. So each width of zeros gets a kind of its own.
+    for style in book.xf_list:
+        number_format = book.format_map.get(style.format_key)
+        if number_format and (digits := zeros_in(number_format.format_str or "")):
+            book._xf_index_to_xl_type_map[style.xf_index] = _PADDED + digits
+            converters[_PADDED + digits] = partial(padded_text, digits)
     tabs = []
     for index, name in enumerate(book.sheet_names()):
         sheet = book.sheet_by_index(index)

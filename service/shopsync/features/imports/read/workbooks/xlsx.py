@@ -26,6 +26,8 @@ from shopsync.features.imports.read.workbooks.tabs import (
     check_tab_count,
     date_text,
     number_text,
+    padded_text,
+    zeros_in,
 )
 from shopsync.features.imports.read.xml_items import Element, local_name
 
@@ -108,6 +110,8 @@ class _Workbook:
                 raise BadFileError(f"{DAMAGED}: it has more than {_MAX_STYLES:,} styles")
 
     def _converter_of(self, format_code: str) -> Converter:
+        if digits := zeros_in(format_code):
+            return partial(padded_text, digits)
         if _DURATION.search(format_code):
             return _duration
         shown = _LITERALS.sub("", format_code[:255]).partition(";")[0]

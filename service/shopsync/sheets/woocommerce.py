@@ -72,6 +72,7 @@ LINKS_BY_HEADING = {"Grouped products": "grouped_products", "Upsells": "upsell_i
 
 # A line feed is written as \n. WooCommerce leaves a carriage return before it, which is read as a line feed too.
 _LINE_BREAK = re.compile(r"\\(\\)n|\n?\\n")
+_ATTRIBUTE_SETTINGS = re.compile(r"(?P<label>.+?): (?P<visible>[01]?), (?P<global>[01]?), ?(?P<default>.*)")
 _SWITCHES = [column.field for column in SWITCH_COLUMNS]
 
 
@@ -118,6 +119,12 @@ def attribute_cells(attributes: Iterable[Sequence[str]]) -> list[str]:
         if label and any(others):
             settings.append(f"{label}: {', '.join(others)}")
     return [attributes_cell(options), " | ".join(settings)]
+
+
+def attribute_settings_in(cell: str) -> dict[str, tuple[bool, bool, str]]:
+    """Reads the second of `attribute_cells`: by label, whether an attribute is global and visible, and its default."""
+    found = filter(None, map(_ATTRIBUTE_SETTINGS.fullmatch, cell.split(" | ")))
+    return {one["label"]: (one["global"] != "0", one["visible"] != "0", one["default"]) for one in found}
 
 
 def _looked_up(table: Mapping[str, str]) -> Callable[[str], str]:

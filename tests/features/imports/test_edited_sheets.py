@@ -229,6 +229,16 @@ async def test_a_file_that_excel_has_saved_in_another_locale_has_only_its_edits_
     assert [now[COFFEE][name] for name in ("sku", "sale_to")] == ["'1-12", "2036-03-04"]
 
 
+async def test_rows_that_could_have_been_sorted_away_from_their_stamps_unnoticed_are_rejected(office):
+    sheet = await office.sheet()
+    first, second = sheet.rows[:2]
+    first["regular_price"], second["regular_price"] = second["regular_price"], first["regular_price"]
+    sheet.headings = ["regular_price", sheet.headings[-1]]
+    run = await office.take(sheet)
+    assert (counts(run)["rejected"], counts(run).get("updated")) == (2, None)
+    assert "neither an id nor a SKU" in remarks(run)[2]
+
+
 async def test_a_formula_that_a_script_has_written_clears_nothing(office):
     sheet = await office.sheet()
     sheet[HERRING] |= {"regular_price": "=G3*2", "weight": 2}
@@ -238,9 +248,10 @@ async def test_a_formula_that_a_script_has_written_clears_nothing(office):
     assert remarks(run) == {13: f"stock_quantity: {WHY_UNCALCULATED}"}
 
     office.imports["edits"] = {"match": {"sku": "sku"}, "creates": False}
-    office.imports["edits"]["fields"] = {"sale_price": {"column": "price", "clears": True}}
     sheet.headings, sheet[HERRING]["price"] = ["sku", "price"], "=1+1"
-    assert remarks(await office.take(sheet.xlsx(), dry_run=True))[2] == f"price: {WHY_UNCALCULATED}"
+    for sale in ({"column": "price"}, {"formula": "{price} * 0.9", "clears": True}):
+        office.imports["edits"]["fields"] = {"sale_price": sale}
+        assert remarks(await office.take(sheet.xlsx(), dry_run=True))[2].endswith(WHY_UNCALCULATED)
     assert [office.shop.meta(HERRING, key) for key in ("_price", "_weight")] == ["230.49", "2"]
 
 

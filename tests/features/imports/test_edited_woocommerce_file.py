@@ -2,6 +2,7 @@
 
 import pytest
 
+from shopsync.sheets.woocommerce import ATTRIBUTE_PARTS
 from tests.support.grocery import counts
 from tests.support.modes import thorough
 from tests.support.sheets import Office, products_in, warnings
@@ -85,6 +86,23 @@ async def test_each_kind_of_cell_can_be_edited_and_edited_back_and_rows_can_be_a
     assert counts(await office.take(sheet)) == {"updated": 1, "unchanged": 12}
     sheet = await office.sheet()
     assert {heading: sheet[HERRING][heading] for heading in EDITS} == original
+
+
+async def test_an_added_row_has_its_links_download_limits_and_attribute_settings(office):
+    sheet, shop = await office.sheet(), office.shop
+    links = {"Upsells": sheet[HERRING]["SKU"], "Cross-sells": "LATER", "Download limit": "3"}
+    sheet.add(Type="simple, downloadable", SKU="BOOK", Name="Book", **{"Regular price": "5"}, **links)
+    colour = dict(zip(ATTRIBUTE_PARTS, ("Shade", "Dark, Light", "0", "1", "Light"), strict=True))
+    sheet.add(Type="variable", SKU="LATER", Name="Later", **{f"Attribute 1 {part}": colour[part] for part in colour})
+    assert counts(await office.take(sheet))["created"] == 2
+    book, later = (
+        shop.value(f"SELECT post_id FROM wp_postmeta WHERE meta_value = '{one}'") for one in ("BOOK", "LATER")
+    )
+    stored = [shop.meta(book, key) for key in ("_upsell_ids", "_crosssell_ids", "_download_limit")]
+    assert stored == [f"a:1:{{i:0;i:{HERRING};}}", f"a:1:{{i:0;i:{later};}}", "3"]
+    assert shop.meta(later, "_default_attributes") == 'a:1:{s:8:"pa_shade";s:5:"light";}'
+    assert '"is_visible";i:0' in shop.meta(later, "_product_attributes")
+    assert counts(await office.take(sheet)).keys() <= {"unchanged", "warnings"}
 
 
 async def test_another_shop_takes_the_whole_file(office):

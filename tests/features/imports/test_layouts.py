@@ -86,7 +86,7 @@ def magento(**of_the_parent):
         magento_row("C", store_view_code="de", name="Kappe"),
         magento_row("T-M", additional_attributes="size=M,lot=2", product_online="2"),
         magento_row("G", "grouped", associated_skus="C=1.0000,D=2.0000", product_online="2"),
-        magento_row("B", "bundle"),
+        magento_row("B", "downloadable"),
     )
 
 
@@ -98,8 +98,8 @@ def test_magento():
         "T-M": ("T", None, None, "draft", "10.0000", "", 5, ["M"]),
         "C": ("", "simple", "C", "publish", "10.0000", "", 0, None),
         "G": ("", "grouped", "G", "draft", None, "", None, None),
-        "B": 'product_type: "bundle" is not in its table, which has "simple", "virtual", "downloadable",'
-        ' "configurable", "grouped"',
+        "B": 'product_type: "downloadable" is not in its table, which has "simple", "virtual", "configurable",'
+        ' "grouped"',
     }
     assert rows["T"][CATEGORIES] == [["Men", "Tops/Tees"], ["Hats, caps"]]
     assert [name for name in rows["T"] if name.startswith("attribute:")] == ["attribute:Material", "attribute:Size"]

@@ -12,7 +12,7 @@ from shopsync.features.imports.map.kinds import Notation
 from shopsync.formulas.numbers import NumberParser
 from shopsync.settings.imports import Import
 from tests.support import clothes
-from tests.support.grocery import counts, remarks
+from tests.support.grocery import counts, remarks, table
 from tests.support.layouts import mapped
 from tests.support.site import ImageHost
 
@@ -161,3 +161,34 @@ def test_the_older_names_are_the_same_fields():
 def test_settings_that_could_not_work_are_refused(settings, fault):
     with pytest.raises(ValidationError, match=fault):
         Import.model_validate({"match": {"sku": "SKU"}, "creates": False} | settings)
+
+
+async def test_links_and_default_options_for_new_products_are_completed_by_later_files(grocer):
+    grocer.imports.clear()
+    grocer.imports["late"] = {
+        "match": {"sku": "SKU", "parent": "Parent"},
+        "fields": {"attribute:Size": "Size"},
+        "on_create": {"name": "SKU", "upsell_ids": "Upsells", "default_attribute:Size": "Usual"},
+    }
+    header = ["SKU", "Parent", "Size", "Upsells", "Usual"]
+    rows = [["TEE", "", "", "OWN,CAP", "M"], ["TEE-S", "TEE", "S", "", ""], ["OWN", "", "", "CAP", ""]]
+    await grocer.run("late", table(header, *rows))
+    tee, own = (grocer.id_of(sku, "_sku") for sku in ("TEE", "OWN"))
+    grocer.shop.set_meta(own, _upsell_ids=(by_staff := f"a:1:{{i:0;i:{tee};}}"))
+
+    file = table(header, *rows, ["TEE-M", "TEE", "M", "", ""], ["CAP", "", "", "", ""])
+    await grocer.run("late", file)
+    assert grocer.shop.meta(tee, "_upsell_ids") == f"a:2:{{i:0;i:{own};i:1;i:{grocer.id_of('CAP', '_sku')};}}"
+    assert grocer.shop.meta(tee, "_default_attributes") == 'a:1:{s:7:"pa_size";s:1:"m";}'
+    assert grocer.shop.meta(own, "_upsell_ids") == by_staff
+
+    # Once they are complete, they are the staff's to remove.
+    grocer.shop.set_meta(tee, _upsell_ids="a:0:{}", _default_attributes="a:0:{}")
+    assert counts(await grocer.run("late", file)) == {"unchanged": 5}
+
+
+async def test_a_dry_run_of_woocommerces_export_says_that_new_products_get_no_password(grocer):
+    grocer.imports.clear()
+    grocer.imports["products"] = {}
+    run = await grocer.run("products", table(["Type", "SKU", "Name"], ["simple", "A", "Pot"]), dry_run=True)
+    assert "such a product is created public" in run.progress.notes[0]

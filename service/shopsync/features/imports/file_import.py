@@ -56,6 +56,11 @@ if TYPE_CHECKING:
 
 _AUDIT_SECONDS = 86400
 
+_NO_PASSWORDS = (
+    "WooCommerce's export does not tell which products have a password, so such a product is created public:"
+    ' to look the new products over first, set create_as = "draft"'
+)
+
 
 class ImportRequest(Struct):
     """What an import's run is asked to do. It is saved with the run, so that the run can be resumed.
@@ -176,6 +181,8 @@ class ProductFileImport:
         await asyncio.to_thread(survey.read, file, notation, cuts)
         lease.progress.notes += [note for note in notation.notes if note not in lease.progress.notes]
         shape = survey.shape
+        if lease.is_dry and shape.new_rows and not (one.match or one.create_as):
+            lease.progress.notes.append(_NO_PASSWORDS)
         if cuts.ends_in_mid_line and cuts.had_line_end and shape.absent:
             raise BadFileError(
                 f"seems cut short: unlike the last file it ends in mid-line, and it lacks {shape.absent}"

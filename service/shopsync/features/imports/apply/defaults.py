@@ -13,17 +13,17 @@ from shopsync.writer.changes import PostChange
 from shopsync.writer.posts import SitePost
 from shopsync.writer.term import folded, plain_name
 
-_KEY = "_default_attributes"
+DEFAULTS_KEY = "_default_attributes"
 
 
-def choose_defaults(batch: Batch, product: SitePost, wanted: Mapping[str, str], change: PostChange) -> list[str]:
+def choose_defaults(batch: Batch, product: SitePost, wanted: Mapping[str, str], change: PostChange) -> dict[str, str]:
     """Adds the options that are `wanted`, by their attributes' labels, to a change. A blank option selects none.
 
-    Only an option that the product offers can be its default. Returns a warning for each that it does not.
+    Only an option that the product offers can be its default. Returns a warning for each other, by its field.
     """
     if product.parent or product.product_type != "variable":
-        return []
-    stored, warnings = php.stored_array(product.meta.get(_KEY)), []
+        return {}
+    stored, warnings = php.stored_array(product.meta.get(DEFAULTS_KEY)), {}
     defaults = dict(stored)
     for label, text in wanted.items():
         attribute = _attribute_called(batch, product, label)
@@ -32,9 +32,10 @@ def choose_defaults(batch: Batch, product: SitePost, wanted: Mapping[str, str], 
         elif attribute and (option := _stored_option(product, attribute, text)):
             defaults[attribute.key] = option
         elif text:
-            warnings.append(f"{DEFAULT_ATTRIBUTE}{label}: {quoted(text)} is not an option of its variations")
+            field = DEFAULT_ATTRIBUTE + label
+            warnings[field] = f"{field}: {quoted(text)} is not an option of its variations"
     if defaults != stored:
-        change.meta[_KEY] = defaults or None
+        change.meta[DEFAULTS_KEY] = defaults or None
     return warnings
 
 

@@ -61,10 +61,9 @@ class LedgerEntry(Struct, omit_defaults=True, gc=False):
     left: str = ""
     # If an import with `variants` made the product, this is the ID of the group that it stands for, or a blank.
     group: str | None = None
-    # This is set from a product's creation until it has the images of `on_create`, which are fetched afterwards.
-    awaits_images: bool = False
-    # Meanwhile these are the IDs of those that it has, with commas between. Any other list is the staff's choice.
-    images_so_far: str = ""
+    # These fields of `on_create` are yet to be completed: images, links and default options, which are set after the
+    # product's creation. Each has its `value_so_far`. Any other value is the staff's choice.
+    awaited: dict[str, str] | None = None
 
     def __post_init__(self) -> None:
         _check_quantities(self.stock)

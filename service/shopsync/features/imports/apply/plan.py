@@ -13,6 +13,7 @@ from shopsync.core.display import quoted
 from shopsync.core.errors import UnreadableError
 from shopsync.features.imports.apply.archive import CATEGORIES, Archive, archive_keys
 from shopsync.features.imports.apply.attribute_labels import taxonomy_called
+from shopsync.features.imports.apply.awaited import still_awaited, without_staff_choices
 from shopsync.features.imports.apply.codes import resolve_codes
 from shopsync.features.imports.apply.inheritance import Ledgers
 from shopsync.features.imports.apply.languages import LanguageLinker
@@ -26,7 +27,7 @@ from shopsync.features.imports.apply.texts import TextGuard
 from shopsync.features.imports.apply.unpriced import PriceWait
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.index import GTIN_KEY
-from shopsync.features.imports.map.layout import IMAGES, PROMOTION
+from shopsync.features.imports.map.layout import PROMOTION
 from shopsync.features.imports.map.rows import Row
 from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.features.imports.share.sharing import Sharing
@@ -250,8 +251,8 @@ class RowPlan:
         ledger, fields = from_meta(post.meta.get(self._ledger_key) or self._inherited.get(post_id), Ledger), row.owned
         if post.meta.get(WITHDRAWN) and ledger.key and row.line and not row.is_deferred:
             fields = {"status": self._settings.create_as or "publish", **fields}  # its creation was undone
-        if row.is_deferred and row.awaits_images and IMAGES in fields and _images_of(post) != ledger.images_so_far:
-            fields = {name: value for name, value in fields.items() if name != IMAGES}  # staff have changed them since
+        if row.is_deferred:
+            fields = without_staff_choices(row, post, ledger, fields)
         if has_broken_stock(post) and "stock_quantity" not in fields and not row.reason:
             raise BadRowError(f"the stock that the shop has for its product, {post_id}, is not a number")
         fields = self._taxes.settled(batch, fields, of_variation=post.type == VARIATION)
@@ -278,7 +279,7 @@ class RowPlan:
             raise BadRowError("it is new, and has no sensible price")
         fields, change = self._taxes.settled(batch, fields, of_variation=bool(parent)), PostChange()
         post = new_post(batch, VARIATION if parent else PRODUCT, change, parent)
-        return PlannedRow(row, post, fields, Ledger(awaits_images=row.awaits_images), change)
+        return PlannedRow(row, post, fields, Ledger(awaited=dict.fromkeys(row.awaited, "") or None), change)
 
     def _finish_row(self, batch: Batch, planned: PlannedRow, promotions: Promotions | None, archive: Archive) -> None:
         """Finishes an applied row: keeps terms that staff added, and updates its promotion, archiving and ledger."""
@@ -286,9 +287,8 @@ class RowPlan:
         if post.head in batch.refusals:
             return
         if row.is_deferred:
-            if ledger.awaits_images and IMAGES in row.owned:
-                ledger.awaits_images = row.lacks_images and IMAGES in planned.fields
-                ledger.images_so_far = _images_of(post) if ledger.awaits_images else ""
+            if ledger.awaited:
+                ledger.awaited = still_awaited(planned) or None
                 post.meta[self._ledger_key] = as_meta(ledger)
             return
         if planned.terms_before is not None:
@@ -305,12 +305,6 @@ class RowPlan:
             if row.group is not None and (post.is_new or ledger.group is not None):
                 ledger.group = row.group
             post.meta[self._ledger_key] = as_meta(ledger)
-
-
-def _images_of(post: SitePost) -> str:
-    """Returns the IDs of a post's main image and gallery, with commas between."""
-    stored = (post.meta.get(key) for key in ("_thumbnail_id", "_product_image_gallery"))
-    return ",".join(ids for ids in stored if ids and ids != "0")
 
 
 def _needs_whole_post(row: Row, post: SitePost) -> bool:

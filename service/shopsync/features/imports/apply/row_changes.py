@@ -50,6 +50,8 @@ class PlannedRow:
     warnings: list[str] = field(default_factory=list)
     # Whether a field was left as it is, since its cell could mean several things.
     is_ambiguous: bool = False
+    # The row's fields for default options that the product does not offer.
+    unchosen: tuple[str, ...] = ()
     # The same product in other languages.
     translations: dict[str, SitePost] = field(default_factory=dict)
     # The row's fields whose terms are given by their codes.
@@ -100,7 +102,9 @@ class RowConverter:
                 give = self.attributes.choose if post.parent else self.attributes.give_options
                 give(post, options, planned.row, change)
         if defaults:
-            planned.warnings += choose_defaults(self._batch, post, defaults, change)
+            warnings = choose_defaults(self._batch, post, defaults, change)
+            planned.warnings += warnings.values()
+            planned.unchosen = tuple(warnings)
         self._settle_identity(planned, values)
         if not _PRICES_AND_AMOUNTS.isdisjoint(values):
             self._settle_prices(planned, values)

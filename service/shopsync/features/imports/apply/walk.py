@@ -268,13 +268,17 @@ class ImportWalk:
         await self.images.fetch(_image_urls(rows), self.lease)
         async with self.shop.writer.target.transaction(is_dry=self.lease.is_dry) as sql:
             await self.survey.index.catch_up(sql)
-        rows = [replace(row, owned=dict(self._resolved(row)), lacks_images=self._lacks_images(row)) for row in rows]
+        rows = [replace(row, owned=dict(self._resolved(row)), incomplete=self._incomplete(row)) for row in rows]
         rows = [row for row in rows if row.owned]
         for row, result in zip(rows, await self._carry_out(rows, is_part=True), strict=True):
             self.tally.deferred_written(row, result, self.plan.outcomes.get(row.number, RowOutcome()))
 
-    def _lacks_images(self, row: Row) -> bool:
-        return not all(map(self.images.id_of, row.owned.get(IMAGES, ())))
+    def _incomplete(self, row: Row) -> tuple[str, ...]:
+        """Returns the awaited fields of a deferred row that name an image or a product which the shop lacks."""
+        naming = (field for field in row.awaited if field in row.owned and not field.startswith(DEFAULT_ATTRIBUTE))
+        return tuple(
+            field for field in naming if not all(self._look_up(row, field, one)[0] for one in row.owned[field])
+        )
 
     def _resolved(self, row: Row) -> Iterator[tuple[str, object]]:
         """Yields each field of a deferred row with its addresses or SKUs replaced by IDs. Unknown ones are left out."""
@@ -289,12 +293,16 @@ class ImportWalk:
             elif any(ids):
                 self.tally.warn(row, row.post_id, "images: the others wait for the first")
 
-    def _id_of(self, row: Row, field: str, member: str) -> int:
+    def _look_up(self, row: Row, field: str, member: str) -> tuple[int, str]:
+        """Returns the ID of an image or a linked product, and the reason to give if that is 0."""
         try:
             post_id = self.survey.id_of(field, member, row.language)
-            why = self.images.failures.get(member, "it is not in the shop")
         except BadRowError as error:
-            post_id, why = 0, str(error)
+            return 0, str(error)
+        return post_id, self.images.failures.get(member, "it is not in the shop")
+
+    def _id_of(self, row: Row, field: str, member: str) -> int:
+        post_id, why = self._look_up(row, field, member)
         if not post_id:
             self.tally.warn(row, row.post_id, f"{field}: {quoted(member.partition('?')[0])} is left out: {why}")
         return post_id

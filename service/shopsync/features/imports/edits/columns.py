@@ -20,9 +20,12 @@ from shopsync.settings.imports import Import
 from shopsync.sheets.cells import CellType, attributes_of, members_of, without_guard
 from shopsync.sheets.fields import field_name, sheet_field
 from shopsync.sheets.stamps import SheetLayout, StampedColumn
+from shopsync.sheets.woocommerce import LINKS_BY_HEADING
 
 # A row's `owned` has this field for a cell with all of a product's attributes.
 ATTRIBUTES = "attributes"
+# WooCommerce's format has these fields, which an added row takes although they can't be edited.
+ONLY_WHEN_ADDED = (*LINKS_BY_HEADING.values(), "download_limit", "download_expiry")
 _MAYBE_THOUSANDS = re.compile(r"\d{1,3},\d{3}")
 
 
@@ -80,7 +83,8 @@ class ColumnFinder:
             return SheetColumn(
                 stamped.heading, position, digest_at, name, field.type, field.is_of_product, written_as, "", read
             )
-        return SheetColumn(stamped.heading, position, digest_at, name, field and field.type, False, "", why_fixed, str)
+        read = self._reader(stamped.heading, name, CellType.TEXT) if name in ONLY_WHEN_ADDED else str
+        return SheetColumn(stamped.heading, position, digest_at, name, field and field.type, False, "", why_fixed, read)
 
     def _is_owned(self, field: str) -> bool:
         claims = self._settings.claims

@@ -26,6 +26,7 @@ from shopsync.settings.fields import claim_of
 from shopsync.sheets.cells import DIGESTS, CellType, digest_of_text, without_guard
 from shopsync.sheets.fields import sheet_field
 from shopsync.sheets.stamps import Stamp, digest_of_ids
+from shopsync.sheets.woocommerce import LINKS_BY_HEADING
 from shopsync.writer.changes import OWN_PREFIX
 from shopsync.writer.posts import SitePost
 
@@ -138,6 +139,8 @@ class Merger:
         """
         merged, differing = Merged(), []
         for name, value in values.items():
+            if name in LINKS_BY_HEADING.values():  # They come this far only if the product has none.
+                merged.fields[name] = value
             if not (edit := edits.cells.get(name)):
                 continue
             if name == IMAGES and not any(self._shop.images(post)):

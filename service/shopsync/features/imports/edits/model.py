@@ -27,6 +27,8 @@ class RowEdits(Struct, array_like=True, gc=False):
     cells: dict[str, CellEdit]
     # These are about edits that can't be written, whatever the shop has.
     warnings: list[str] = []
+    # An added row in WooCommerce's format has these: see `attribute_settings_in`.
+    attribute_settings: dict[str, tuple[bool, bool, str]] | None = None
 
 
 def not_written(heading: str, cell: str, why: str) -> str:

@@ -54,7 +54,7 @@ class EditPlan(RowPlan):
                 continue
             self.outcomes[planned.row.number] = RowOutcome(warnings=planned.warnings)
             if planned.fields:
-                planned.fields, planned.ledger = _with_attribute_cells(shop, planned.post, planned.fields), Ledger()
+                planned.fields, planned.ledger = _with_attribute_cells(shop, planned), Ledger()
                 to_write.append(planned)
         return to_write
 
@@ -76,8 +76,9 @@ class EditPlan(RowPlan):
             keep_price_override(batch, planned.post)
 
 
-def _with_attribute_cells(shop: ShopCells, post: SitePost, fields: Fields) -> Fields:
+def _with_attribute_cells(shop: ShopCells, planned: PlannedRow) -> Fields:
     """Replaces a row's lists of labels and options by the fields that an import has for attributes."""
+    post, fields, edits = planned.post, planned.fields, planned.row.edits
     names = [name for name in fields if name == ATTRIBUTES or name.startswith(_ATTRIBUTE)]
     if not names:
         return fields
@@ -87,8 +88,13 @@ def _with_attribute_cells(shop: ShopCells, post: SitePost, fields: Fields) -> Fi
     if ATTRIBUTES in fields and not post.is_new:
         kept = {folded(label) for label, _ in listed}
         listed += [(label, []) for label, _ in shop.options(post) if folded(label) not in kept]
-    # The number keeps two attributes apart that have one label.
-    cells = {f"{_ATTRIBUTE}{number}": cell for number, cell in enumerate(_attribute_cells(shop, post, listed))}
+    cells, settings = {}, edits and edits.attribute_settings
+    for number, cell in enumerate(_attribute_cells(shop, post, listed)):
+        name = f"{_ATTRIBUTE}{number}"  # The number keeps two attributes apart that have one label.
+        cells[name] = cell
+        if post.is_new and not post.parent and settings and cell.label in settings:
+            is_global, visible, default = settings[cell.label]
+            cells[name] = cell._replace(is_global=is_global, visible=visible, default=default)
     return {name: value for name, value in fields.items() if name not in names} | cells
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from shopsync.features.imports.edits.columns import ColumnFinder, SheetColumn
+from shopsync.features.imports.edits.columns import ONLY_WHEN_ADDED, ColumnFinder, SheetColumn
 from shopsync.features.imports.edits.model import CellEdit, RowEdits, not_written
 from shopsync.features.imports.edits.readings import CellReadings
 from shopsync.features.imports.edits.spoiling import is_rounded
@@ -19,7 +19,9 @@ from shopsync.settings.fields import CHOICES, is_field
 from shopsync.settings.imports import Import
 from shopsync.sheets.cells import tidy, without_guard
 from shopsync.sheets.stamps import SheetLayout, Stamp, Stamper
+from shopsync.sheets.woocommerce import ATTRIBUTE_COLUMNS, attribute_settings_in
 
+_SETTINGS = ATTRIBUTE_COLUMNS[1].field
 _NEVER_BLANK = frozenset(("name", "slug", *CHOICES))
 # No two products may have the same, so a copy of a row does not keep its original's.
 _UNIQUE = ("sku", "gtin", "slug")
@@ -126,7 +128,12 @@ class SheetRows:
             if text and column.written_as and not is_left_out:
                 values[column.written_as] = column.read(text)
                 cells[column.written_as] = CellEdit(column.heading, column.field, text, None)
-        return values, RowEdits(None, cells)
+        return values, RowEdits(None, cells, attribute_settings=attribute_settings_in(self.cell(row, _SETTINGS)))
+
+    def only_when_added(self, row: SheetRow) -> Fields:
+        """Returns the values that an added row gives its product, though they can't be edited later."""
+        cells = zip(self._columns, row.cells, strict=True)
+        return {column.field: column.read(text) for column, text in cells if text and column.field in ONLY_WHEN_ADDED}
 
     def count_blanks(self, row: SheetRow) -> None:
         """Notes which of an existing product's cells were cleared, and which are filled."""

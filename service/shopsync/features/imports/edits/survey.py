@@ -176,6 +176,11 @@ class EditSurvey(FileSurvey):
         row.post_id = cells.stamp.post_id
         row.language = self.index.language(row.post_id)
         self._rows.count_blanks(cells)
+        if cells.edited and not (self._rows.cell(cells, "id") or row.sku):
+            raise BadRowError(
+                "it has neither an id nor a SKU, so nothing shows that a sorting has not given it another row's stamp:"
+                " export the column id, and keep it"
+            )
         if cells.edited or cells.uncalculated:
             row.owned, row.edits = self._rows.edits(cells)
         if row.owned and row.post_id not in self.index.live:
@@ -192,10 +197,11 @@ class EditSurvey(FileSurvey):
         row.sku, row.gtin = row.owned.get("sku", ""), row.owned.get("gtin", "")
         if not (row.sku or row.gtin):
             raise BadRowError("it is an added row, and has neither a SKU nor a barcode")
+        row.at_creation = self._rows.only_when_added(cells)
         if kind and not parent:
             if kind not in CHOICES["type"]:
                 raise BadRowError(f"it has no parent, so its type must be one of {', '.join(CHOICES['type'])}")
-            row.at_creation = {"type": kind}
+            row.at_creation["type"] = kind
         row.language = self._rows.cell(cells, "language") or index.language(original)
         row.post_id = self.matcher.match(row.identity, row.language).post_id
         if row.sku and row.post_id and row.post_id not in index.holders.all(sku_code(row.sku)):

@@ -66,7 +66,6 @@ class ProductIndex:
         self.gtin_of = PackedMap[int, int](int)
         self.has_sku = BitMap64()
         # This import has created these products, and has yet to bring them the images of `on_create`.
-        self.awaiting_images = BitMap64()
         # This gives the product that each ID in a WooCommerce export has come to stand for.
         self.by_file_id = PackedMap[int, int](int)
         # This says whether the IDs in a WooCommerce export are this shop's. It is None while that is unknown.
@@ -249,8 +248,6 @@ class ProductIndex:
                 entry.sku = ""
             if entry.group:
                 self.by_group.add(sku_code(entry.group), post_id)
-            if entry.awaits_images:
-                self.awaiting_images.add(post_id)
             self.entries.setdefault(post_id, entry)
             self.last_in_stock += (entry.stock or 0) > 0
 

@@ -62,10 +62,10 @@ class Row(Struct, array_like=True, gc=False):
     group: str | None = None
     # A row of an exported sheet has this, unless none of its cells was edited.
     edits: RowEdits | None = None
-    # This is set if the images of `on_create` are deferred. It is on both the product's row and the deferred one.
-    awaits_images: bool = False
-    # This is set on a deferred row once some of its images have failed.
-    lacks_images: bool = False
+    # These fields of `on_create` are deferred. They are listed on both the product's row and the deferred one.
+    awaited: tuple[str, ...] = ()
+    # In a deferred row, these fields lack some of their images or linked products.
+    incomplete: tuple[str, ...] = ()
 
     @property
     def identity(self) -> Identity:

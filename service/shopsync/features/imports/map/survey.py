@@ -235,8 +235,8 @@ class FileSurvey:
         if not row.post_id:
             row.at_creation = mapper.at_creation(cells, row.language)
             self._drop_too_low_prices(row, row.at_creation)
-        elif row.post_id in self.index.awaiting_images and IMAGES not in owned:
-            row.at_creation = _images_at_creation(mapper, cells, row.language)
+        elif awaited := self.index.entries.get(row.post_id, _UNKNOWN).awaited:
+            row.at_creation = _still_to_come(mapper, cells, row.language, awaited.keys() - owned.keys())
         if row.language != first and self._settings.languages:
             row.original = dict(_terms_in(mapper, cells, first, is_new=not row.post_id))
         elif row.language != first:
@@ -284,11 +284,8 @@ class FileSurvey:
         """
         if self._may_wait.isdisjoint(row.owned) and self._may_wait.isdisjoint(row.at_creation):
             return
-        waiting, alt_texts = {}, {}
-        if IMAGES in row.at_creation and IMAGES not in row.owned:
-            row.awaits_images = bool(row.post_id) or not all(map(self._image_id, row.at_creation[IMAGES]))
-        if row.awaits_images:
-            waiting[IMAGES] = row.at_creation.pop(IMAGES)
+        row.awaited = tuple(field for field in row.at_creation if self._must_wait(row, field))
+        waiting, alt_texts = {field: row.at_creation.pop(field) for field in row.awaited}, {}
         for fields in (row.at_creation, row.owned):
             for field in _NAMING_POSTS.intersection(fields):
                 ids = [self.id_of(field, member, row.language) for member in fields[field]]
@@ -305,8 +302,16 @@ class FileSurvey:
         for spool, fields in ((self.deferred_rows, waiting), (self.alt_texts, alt_texts)):
             if fields:
                 deferred = Row(row.number, row.line, *identity, owned=fields, is_deferred=True, edits=row.edits)
-                deferred.awaits_images = row.awaits_images
+                deferred.awaited = row.awaited
                 spool.add(deferred)
+
+    def _must_wait(self, row: Row, field: str) -> bool:
+        """Whether a field of `on_create` can't be set as its product is created."""
+        if field in row.owned:
+            return False
+        if field in _NAMING_POSTS:
+            return bool(row.post_id) or not all(self.id_of(field, one, row.language) for one in row.at_creation[field])
+        return field in self._defaults and not row.parent
 
     def id_of(self, field: str, member: str, language: str) -> int:
         """Returns the ID for an image's address or a linked product's SKU, or 0 if the shop lacks it so far."""
@@ -328,12 +333,11 @@ def _terms_in(mapper: Mapper, cells: Cells, language: str, *, is_new: bool) -> I
                 yield field, value
 
 
-def _images_at_creation(mapper: Mapper, cells: Cells, language: str) -> Fields:
-    """Returns the images that a new product would get, with their alt texts, or nothing if they can't be read."""
+def _still_to_come(mapper: Mapper, cells: Cells, language: str, awaited: set[str]) -> Fields:
+    """Returns the awaited fields as a new product would get them, or nothing if they can't be read."""
+    wanted = awaited | {IMAGE_ALT} if IMAGES in awaited else awaited
     with suppress(BadRowError):
-        return {
-            name: value for name, value in mapper.at_creation(cells, language).items() if name in (IMAGES, IMAGE_ALT)
-        }
+        return {name: value for name, value in mapper.at_creation(cells, language).items() if name in wanted}
     return {}
 
 

@@ -60,6 +60,8 @@ def cell_reader(header: Header, column: str) -> Callable[[Cells], str]:
 
     def read(cells: Cells) -> str:
         cell = cells[position]
+        if cell is UNCALCULATED:
+            raise BadRowError(WHY_UNCALCULATED)
         # Stripping would make plain text of an exact number.
         return cell if len(stripped := cell.strip()) == len(cell) else stripped
 
@@ -163,8 +165,6 @@ def field_reader(
     def read(cells: Cells) -> Any:
         try:
             text = read_text(cells)
-            if text is UNCALCULATED and not ignores_blanks:
-                raise BadRowError(WHY_UNCALCULATED)
             if keeps_blanks:
                 text = VALUE_SEPARATOR.join(members_of(text))
             if text[:1] == "#" and _SPREADSHEET_ERROR.fullmatch(text):

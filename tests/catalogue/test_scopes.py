@@ -33,11 +33,12 @@ async def test_a_term_is_named_by_id_slug_or_name_and_brings_those_below_it(embe
 
 
 async def test_a_token_with_no_scope_has_the_rules_of_the_subscriber_of_its_name(embedded):
-    rules = {"include": {"products": {"ids": [14]}}}
+    rules = {"include": {"products": {"ids": [14]}}, "collections": ["products"]}
     with Site() as blog:
         embedded.settings["subscribers"] = {"blog": {"url": blog.address, "secret": "a secret"} | rules}
         client = await embedded.start()
         assert (await client.follower()).records.keys() == {14}
+        assert (await client.follower("practitioners")).records
 
 
 async def test_exclusion_wins_and_holds_for_single_records_too(embedded):

@@ -394,11 +394,9 @@ class Settings(Section):
 
     @property
     def token_scopes(self) -> dict[str, Scope]:
-        """The scope of each feed token that has one. One with none of its own has that of a subscriber of its name."""
-        subscribers: dict[str, Scope] = {
-            name: one for name, one in self.subscribers.items() if name in self.feed.tokens
-        }
-        return subscribers | self.feed.scopes
+        """The feed tokens' scopes. A token with none of its own has the rules of the subscriber of its name."""
+        inherited = {name: Scope(include=one.include, exclude=one.exclude) for name, one in self.subscribers.items()}
+        return inherited | self.feed.scopes
 
     def collections_in(self, scope: Scope) -> list[str]:
         """Returns the names of the collections that a scope covers. A directory's definition goes with it."""

@@ -120,3 +120,11 @@ async def test_a_restore_changes_the_copy_mark_and_a_restart_does_not(hub):
     await hub.stop()
     hub.restore(backup)
     assert await mark() != first
+
+
+async def test_a_running_worker_does_no_more_once_a_newer_release_has_migrated_the_store(embedded):
+    embedded.shop.keep_only(14)
+    client = await embedded.start()
+    embedded.store_sql(f"UPDATE {VERSION_TABLE} SET version_num = '9999'")
+    await client.admin("POST", "/jobs/reconcile")
+    await eventually(lambda: embedded.store_sql("SELECT 1 FROM runs WHERE message LIKE '%a newer shopsync%'"))

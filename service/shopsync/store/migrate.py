@@ -1,6 +1,7 @@
 """Creates the tables of the store (shopsync's database), or upgrades them to the current format with Alembic."""
 
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, text
@@ -13,20 +14,26 @@ VERSION_TABLE = "shopsync_version"
 _SCRIPTS = Path(__file__).with_name("migrations")
 
 
+@cache
 def newest_format() -> str:
     """Returns the number of the latest migration, such as "0007"."""
     return max(script.name.partition("_")[0] for script in (_SCRIPTS / "versions").glob("[0-9]*.py"))
 
 
+async def check_format(store: Store) -> bool:
+    """Returns whether the store has this release's format. Raises UsageError if a newer release has migrated it."""
+    for (version,) in await store.rows(text(f"SELECT version_num FROM {VERSION_TABLE}")):
+        if version > newest_format():
+            raise UsageError(f"the store (format {version}) was written by a newer shopsync; upgrade this one")
+        return bool(version == newest_format())
+    return False
+
+
 async def migrate(store: Store) -> None:
     """Brings the store's tables up to date. Any number of processes may do so at once."""
-    newest = newest_format()
     with suppress(UnavailableError):  # a new store has no such table
-        for (version,) in await store.rows(text(f"SELECT version_num FROM {VERSION_TABLE}")):
-            if version == newest:
-                return
-            if version > newest:
-                raise UsageError(f"the store (format {version}) was written by a newer shopsync; upgrade this one")
+        if await check_format(store):
+            return
     async with store.write() as connection, migration_lock(connection):
         await connection.run_sync(_upgrade)
 

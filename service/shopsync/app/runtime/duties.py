@@ -18,6 +18,7 @@ from shopsync.core.logs import log_failure
 from shopsync.runs.execution import Runner
 from shopsync.runs.job import Step
 from shopsync.runs.lease import Lease
+from shopsync.store.migrate import check_format
 
 SALES = "sales"
 # From this many waiting hints on, a second core pays for the start of a second process.
@@ -118,6 +119,7 @@ async def _step_if_current(service: Service, assembly: Assembly, step: Step, lea
 
     Another process may save an import and ask for its run a moment later, and that run must have the new settings.
     """
+    await check_format(service.store)  # a newer release may have been started beside this one
     await service.adopt_saved_imports()
     if assembly.is_replaced.is_set():
         await asyncio.Future()  # the worker is about to cancel its duties, which gives the run back

@@ -54,9 +54,11 @@ def test_the_example_by_its_commands(writable_shop, make_hub):
     assert '_regular_price: "230.49" -> "367.99"' in hub.command("reprice", "--dry-run", **variables).stdout
     assert shop.checksums() == before
 
-    held = hub.command("reprice", "--json", **variables)
+    held = hub.command("reprice", **variables)
     assert held.returncode == 3, "many of the recorded prices would double"
-    assert hub.command("approve", json.loads(held.stdout)["id"], **variables).returncode == 0
+    run_id = held.stdout.removeprefix("reprice run ").partition(":")[0]
+    assert f"`shopsync approve {run_id}` carries out what is held, and `shopsync cancel {run_id}`" in held.stdout
+    assert hub.command("approve", run_id, **variables).returncode == 0
     assert_all_follow(shop, "4.25")
     assert shop.value("SELECT min_price FROM wp_wc_product_meta_lookup WHERE product_id = 14") == 367.99
     record = hub.command("record", "products", 14, "--json", **variables).stdout

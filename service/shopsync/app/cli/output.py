@@ -177,7 +177,9 @@ def _run_lines(run: Run) -> list[str]:
         lines.append(f"  `shopsync diff {run.id}` shows them all.")
     lines += [f"  note: {note}" for note in run.progress.notes]
     if run.state == RunState.HELD:
-        lines.append(f"`shopsync status` shows what is held, and `shopsync approve {run.id}` lets the run go on.")
+        lines.append(
+            f"`shopsync approve {run.id}` carries out what is held, and `shopsync cancel {run.id}` rejects it."
+        )
     return lines
 
 

@@ -276,6 +276,11 @@ async def test_a_rest_shops_key_webhooks_clock_and_plugin(make_hub):
         assert "Read/Write" in found["shop: write permission"].fix
         assert [one.body for one in shop.requests if one.method != "GET"] == [b'{"update":[{"id":0}]}']
 
+        del hub.settings["shop"]["webhook_url"]
+        assert (await examine(hub))["shop: webhooks"].verdict == "ok", "a set-up that only imports needs none"
+        shop.webhooks[1] = {"id": 1, "topic": "product.updated", "status": "active", "delivery_url": "/status-change"}
+        assert (await examine(hub))["shop: webhooks"].verdict == "warning"
+
         hub.settings["shop"]["consumer_secret"] = "cs_another"
         hub.settings["shop"]["webhook_url"] = "http://127.0.0.1:8000/status-change"
         found = await examine(hub)

@@ -45,6 +45,11 @@ async def _our_webhooks(api: ShopApi, delivery_url: str | None, path: str = PATH
     return [webhook for webhook in webhooks if webhook["delivery_url"].endswith(path)]
 
 
+async def has_webhooks(api: ShopApi) -> bool:
+    """Tells whether the shop has a webhook that delivers to any shopsync."""
+    return bool(await _our_webhooks(api, None))
+
+
 async def webhook_findings(api: ShopApi, delivery_url: str | None) -> list[Finding]:
     """Reports each topic whose webhook is not active.
 

@@ -13,7 +13,7 @@ from shopsync.settings import Settings, Shop
 from shopsync.settings.directory import DEFINITION_TYPE
 from shopsync.sources.rest.posts import PostReader
 from shopsync.sources.rest.source import RestSource
-from shopsync.sources.rest.webhooks import webhook_findings, why_undeliverable
+from shopsync.sources.rest.webhooks import has_webhooks, webhook_findings, why_undeliverable
 from shopsync.wordpress.directory import NO_DEFINITION_ADVICE
 from shopsync.wordpress.rest.api import RefusedError, ShopApi
 from shopsync.wordpress.rest.products import PRODUCTS
@@ -72,6 +72,8 @@ async def _check_webhooks(sheet: ResultSheet, shop: Shop, api: ShopApi) -> None:
             report_findings(sheet, findings)
         elif shop.webhook_url:
             sheet.ok("all four are active; WooCommerce does not show their secret")
+        elif not await has_webhooks(api):
+            sheet.ok("none is set up, so an edit in the shop waits for the next scan")
         else:
             fix = f"run `shopsync connect {shop.url} --public-url ADDRESS`"
             sheet.warn("with no shop.webhook_url, a missing one goes unnoticed", fix)

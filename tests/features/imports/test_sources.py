@@ -73,6 +73,16 @@ async def test_the_newest_finished_file_is_fetched_kept_and_uploaded(grocer, sen
 
 
 @pytest.mark.usefixtures("sent")
+async def test_a_source_with_only_older_files_says_why_none_is_taken(grocer):
+    grocer.imports["pos"]["source"]["settle_seconds"] = 0
+    drop(grocer.incoming, "pos-trial.xml", "11,00")
+    await grocer.run("pos")
+    (grocer.incoming / "pos-trial.xml").unlink()
+    drop(grocer.incoming, "pos.xml", "12,00", age=HOUR)
+    notes = (await grocer.run("pos")).progress.notes
+    assert notes == ['there is no new file: all are older than "pos-trial.xml", which was taken last']
+
+
 async def test_a_file_whose_name_is_not_utf8_is_fetched_once(grocer):
     # Its name is in Windows-1250, as a till's FTP program may leave it.
     drop(grocer.incoming, os.fsdecode("pos-żółty20261230-1100.xml".encode("cp1250")), "17,00")

@@ -122,6 +122,8 @@ class Inbox:
                 self.warnings.append(f"{quoted(name)} is passed over: it is older than {quoted(last.name)}")
         if not (new or last.name or self.warnings):
             self.notes.append(f"no file matches {self._source.pattern}")
+        if wanted and not (new or unready or self.warnings) and last.name not in times:
+            self.notes.append(f"there is no new file: all are older than {quoted(last.name)}, which was taken last")
         if self._source.every_file and unready:  # none may be passed over
             awaited = min(unready, key=lambda export: export.rank)
             self.notes.append(f"later files wait until {quoted(awaited.name)} has its {suffix}")

@@ -85,8 +85,12 @@ def _stages(quote: Quote) -> dict[str, Decimal]:
 
 
 def _shortened(value: Decimal) -> Decimal:
-    """Round a value that has over six decimals, as after a division: to two if the next four are zeros, or to six."""
-    if int(value.as_tuple().exponent) >= -_SHOWN_DECIMALS:
+    """Round a value that has over six decimals, as after a division: to two if the next four are zeros, or to six.
+
+    A value with one decimal gets two, as money has.
+    """
+    decimals = -int(value.as_tuple().exponent)
+    if decimals != 1 and decimals <= _SHOWN_DECIMALS:
         return value
     cents, rounded = round(value, 2), round(value, _SHOWN_DECIMALS)
     return cents if cents == rounded else rounded

@@ -303,11 +303,12 @@ async def test_an_empty_last_page_may_carry_the_usual_message_but_no_other(groce
     with Site() as api:
         api.answer = answer
         grocer.hub.settings["erps"] = {"office": {"kind": "json", "url": api.address}}
-        query = {"erp": "office", "path": "items", "page_size": 5, "rows": "data"}
+        query = {"erp": "office", "path": "items.json", "page_size": 5, "rows": "data"}
         grocer.hub.settings["imports"] = {
             "scale": {"query": query, "creates": False, "match": {"sku": "sku"}, "fields": {"weight": "kg"}}
         }
         last_words = "Quota"
         assert 'is an error reply: "Quota"' in (await grocer.run("scale", state="failed")).message
         last_words = "OK"
-        assert counts(await grocer.run("scale")) == {"updated": 1}
+        run = await grocer.run("scale")
+        assert (counts(run), run.progress.imported.file) == ({"updated": 1}, "items.json")

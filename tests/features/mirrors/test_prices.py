@@ -114,7 +114,7 @@ async def test_rules_price_products_variations_and_sales_and_a_price_change_stay
 
     sku = shop.sql(f"SELECT meta_value FROM wp_postmeta WHERE post_id = {FLASK} AND meta_key = '_sku'")[0][0]
     regular, sale = await pricing.price(outlet.hub.service, sku)
-    assert (regular.purpose, regular.currency, regular.stages["markup"]) == ("blog", "EUR", Decimal("27.5"))
+    assert (regular.purpose, regular.currency, str(regular.stages["markup"])) == ("blog", "EUR", "27.50")
     assert max(len(str(value)) for value in regular.stages.values()) <= len("27.500000")
     assert (sale.stages["rounding"], sale.stages["price"]) == (Decimal("27.99"), Decimal("26.99"))
 

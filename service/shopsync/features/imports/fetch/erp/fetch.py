@@ -28,7 +28,7 @@ class ErpFetch:
 
     def __init__(self, settings: Settings, store: Store, query: ErpQuery) -> None:
         self._settings, self._store, self._query = settings, store, query
-        self.file_name = f"{query.path.strip('/').replace('/', '-')}.json"
+        self.file_name = query.path.strip("/").replace("/", "-").removesuffix(".json") + ".json"
 
     async def into(self, file: IO[bytes], lease: Lease) -> None:
         """Writes all the query's rows to `file`, as one JSON reply that is shaped like the ERP's own.

@@ -5,6 +5,7 @@ A step is a section such as `## 2. Connect the shop`. Its fenced blocks are foll
     sh               Run in the reader's folder. `shopsync serve` goes on in the background.
     text             What the commands before it have printed. Any number matches any other, and `...` any text.
     toml             Added to the end of shopsync.toml.
+    toml changed     Each line replaces the last one in shopsync.toml that has the same key.
     csv file=a.csv   Saved under that name, whatever the language.
 
 Other blocks, and all that is done in a browser, are left to the test. So is a block with `sudo`, which sets up HTTPS.
@@ -25,7 +26,7 @@ from tests.support.servers import Server
 
 RECIPES = ROOT / "docs/recipes"
 _SERVE = "shopsync serve"
-_FENCE = re.compile(r"^ *```(\w*)(?: file=(\S+))?\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
+_FENCE = re.compile(r"^ *```(\w*(?: changed)?)(?: file=(\S+))?\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 
 
 @dataclass
@@ -64,6 +65,8 @@ class Recipe:
         self.address = f"http://127.0.0.1:{self.server.port}"
         self.values = {"http://127.0.0.1:8000": self.address, "https://hub.example": self.address} | values
         self._background = []
+        # Set this to have each number in a `text` block match only itself.
+        self.has_exact_figures = False
         self.installs = os.environ.get("LIVE_INSTALL") == "1"
 
     def __enter__(self):
@@ -90,22 +93,26 @@ class Recipe:
     def step(self, number, typed=(), exit_code=0):
         """Follows a step, and returns what its commands printed.
 
-        `typed` answers their questions. `exit_code` is that of the step's last block of commands.
+        `typed` answers their questions. `exit_code` is that of the step's last block of commands, or a tuple with that
+        of each block.
         """
         if number == 1:
             return self._install()
         blocks, printed = self.blocks(number), []
         commands = [block for block in blocks if block.language == "sh"]
+        exit_codes = exit_code if isinstance(exit_code, tuple) else (0,) * (len(commands) - 1) + (exit_code,)
         for block in blocks:
             if block.file:
                 self._save(block)
             elif block.language == "toml":
                 with (self.folder / "shopsync.toml").open("a") as settings:
                     settings.write(block.text)
+            elif block.language == "toml changed":
+                self._change_settings(block.text)
             elif block.language == "text":
-                assert_prints(printed[-1], block.text)
+                assert_prints(printed[-1], block.text, has_exact_figures=self.has_exact_figures)
             elif block.language == "sh":
-                printed.append(self.run(block.text, typed, exit_code if block is commands[-1] else 0))
+                printed.append(self.run(block.text, typed, exit_codes[len(printed)]))
         return "".join(printed)
 
     def start_step(self, number):
@@ -141,6 +148,14 @@ class Recipe:
         (self.folder / block.file).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / block.file).write_text(block.text)
 
+    def _change_settings(self, changed):
+        file = self.folder / "shopsync.toml"
+        lines = file.read_text().splitlines()
+        for line in changed.splitlines():
+            key = line.partition("=")[0]
+            lines[max(at for at, old in enumerate(lines) if old.startswith(f"{key}="))] = line
+        file.write_text("\n".join(lines) + "\n")
+
     def _install(self):
         if not self.installs:
             return ""
@@ -157,11 +172,11 @@ class Recipe:
         return ["bash", "-e", "-o", "pipefail", "-c", f"cd {shlex.quote(str(self.folder))}; {activate}\n{commands}"]
 
 
-def assert_prints(printed, promised):
+def assert_prints(printed, promised, *, has_exact_figures=False):
     """Asserts that each promised line is part of what was printed, in the same order."""
     rest = " ".join(printed.split())
     for line in promised.splitlines():
-        parts = [re.sub(r"\d+", r"\\d+", re.escape(" ".join(part.split()))) for part in line.split("...")]
-        found = re.search(".*?".join(parts), rest)
+        pattern = ".*?".join(re.escape(" ".join(part.split())) for part in line.split("..."))
+        found = re.search(pattern if has_exact_figures else re.sub(r"\d+", r"\\d+", pattern), rest)
         assert found, f"the page promises {line!r}, but the commands printed:\n{printed}"
         rest = rest[found.end() :]

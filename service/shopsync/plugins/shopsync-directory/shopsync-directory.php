@@ -28,6 +28,7 @@ require __DIR__ . '/core/definition-check.php';
 require __DIR__ . '/core/registration.php';
 require __DIR__ . '/core/profile.php';
 require __DIR__ . '/core/text.php';
+require __DIR__ . '/core/sql.php';
 require __DIR__ . '/core/log.php';
 require __DIR__ . '/core/settings-page.php';
 require __DIR__ . '/profile/view.php';

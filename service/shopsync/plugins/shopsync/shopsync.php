@@ -959,7 +959,8 @@ function unused_images( \WP_REST_Request $request ): array {
 		if ( ! $stems ) {
 			break;
 		}
-		$like  = fn( $word ) => $wpdb->prepare( "$text LIKE %s", '%' . $wpdb->esc_like( $word ) . '%' );
+		// With NO_BACKSLASH_ESCAPES, MySQL must be told the escape character.
+		$like  = fn( $word ) => $wpdb->prepare( "$text LIKE %s ESCAPE %s", '%' . $wpdb->esc_like( $word ) . '%', '\\' );
 		$likes = implode( ' OR ', array_map( $like, array_merge( array_keys( $stems ), $stems ) ) );
 		$rows  = $wpdb->get_results( "SELECT $key, $text FROM $table WHERE $others AND ( $likes )", ARRAY_N );
 		if ( $wpdb->last_error ) {

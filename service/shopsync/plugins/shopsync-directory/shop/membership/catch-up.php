@@ -14,8 +14,8 @@ function catch_up(): bool {
 	if ( false === $last_done ) {
 		return false;
 	}
-	$query    = "SELECT DISTINCT user_id FROM $wpdb->usermeta WHERE meta_key LIKE %s AND user_id > %d ORDER BY user_id LIMIT %d";
-	$user_ids = $wpdb->get_col( $wpdb->prepare( $query, $wpdb->esc_like( grant_key( '' ) ) . '%', $last_done, MEMBERS_A_REQUEST ) );
+	$query    = "SELECT DISTINCT user_id FROM $wpdb->usermeta WHERE " . sql_is_grant() . ' AND user_id > %d ORDER BY user_id LIMIT %d';
+	$user_ids = $wpdb->get_col( $wpdb->prepare( $query, $last_done, MEMBERS_A_REQUEST ) );
 	foreach ( $user_ids as $user_id ) {
 		// Noted first, so that an order on which PHP crashes can't hold up the others.
 		update_option( CATCH_UP_OPTION, $user_id, false );

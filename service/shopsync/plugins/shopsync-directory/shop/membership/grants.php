@@ -36,11 +36,16 @@ function grant_key( string $source ): string {
 	return $wpdb->get_blog_prefix() . "directory_grant_$source";
 }
 
+function sql_is_grant(): string {
+	global $wpdb;
+	return sql_like( 'meta_key', $wpdb->esc_like( grant_key( '' ) ) . '%' );
+}
+
 /** By meta key, as the database now has them. */
 function grants_of( int $user_id ): array {
 	global $wpdb;
-	$query = "SELECT meta_key, meta_value FROM $wpdb->usermeta WHERE user_id = %d AND meta_key LIKE %s ORDER BY umeta_id";
-	$rows  = $wpdb->get_results( $wpdb->prepare( $query, $user_id, $wpdb->esc_like( grant_key( '' ) ) . '%' ) );
+	$query = "SELECT meta_key, meta_value FROM $wpdb->usermeta WHERE user_id = %d AND " . sql_is_grant() . ' ORDER BY umeta_id';
+	$rows  = $wpdb->get_results( $wpdb->prepare( $query, $user_id ) );
 	return array_map( 'maybe_unserialize', array_column( $rows, 'meta_value', 'meta_key' ) );
 }
 

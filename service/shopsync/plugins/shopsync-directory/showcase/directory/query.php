@@ -39,7 +39,7 @@ final class ProfileQuery {
 	/** SQL for a column's holding any of these spellings. A phone types a curly apostrophe where a keyboard types a straight one. */
 	private static function holds( string $column, string ...$spellings ): string {
 		global $wpdb;
-		$like = fn( $text ) => $wpdb->prepare( "$column LIKE %s", '%' . str_replace( array( "'", '’' ), '_', $wpdb->esc_like( $text ) ) . '%' );
+		$like = fn( $text ) => sql_like( $column, '%' . str_replace( array( "'", '’' ), '_', $wpdb->esc_like( $text ) ) . '%' );
 		return '(' . implode( ' OR ', array_map( $like, array_unique( $spellings ) ) ) . ')';
 	}
 

@@ -15,7 +15,7 @@ final class MirrorNote {
 		global $wpdb;
 		if ( null === self::$notes ) {
 			self::$notes = array();
-			$rows        = $wpdb->get_results( "SELECT option_name, option_value FROM $wpdb->options WHERE option_name LIKE 'shopsync\_mirror%'" );
+			$rows        = $wpdb->get_results( "SELECT option_name, option_value FROM $wpdb->options WHERE option_name LIKE 'shopsync_mirror%'" );
 			foreach ( $rows as $row ) {
 				if ( preg_match( '/^shopsync_mirror(?:_(.+))?$/', $row->option_name, $match ) ) {
 					self::$notes[ $match[1] ?? '' ] = (array) json_decode( $row->option_value, true );

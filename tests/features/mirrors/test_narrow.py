@@ -104,8 +104,10 @@ def random_edit(chance, shop):
 
 @pytest.mark.parametrize("hides_sold_out", [pytest.param("no", marks=thorough), "yes"])
 async def test_narrow_and_whole_pushes_of_random_edits_leave_the_same_tables(
-    embedded, shop, site, make_hub, mariadb, whole, hides_sold_out, request
+    embedded, shop, site, make_hub, mariadb, whole, hides_sold_out, request, monkeypatch
 ):
+    # No order explains the sales below. On a slow machine, one mirror would forget them before the other.
+    monkeypatch.setattr("shopsync.features.mirrors.stock.shared.UNEXPLAINED_SECONDS", 3600)
     chance, twin, narrow_writes = random.Random(hides_sold_out), WritableSite(mariadb), 0
     request.addfinalizer(twin.drop)
     for post_id in (*SIMPLE, *VARIATIONS):

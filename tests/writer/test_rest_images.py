@@ -9,6 +9,7 @@ from shopsync.core.errors import SettingsError
 from tests.support.doctor import examine
 from tests.support.grocery import Grocer, counts, remarks
 from tests.support.media_site import MediaShop
+from tests.support.modes import thorough
 from tests.support.rest_shop import KEY, SECRET
 from tests.support.site import picture
 from tests.support.web import Site
@@ -152,6 +153,20 @@ async def test_a_folders_images_are_shared_and_deleted_only_once_nothing_uses_th
     shop.interfere = lambda request: None
     await attach()
     assert (sorted(shop.attachments()), len(shop.files()), len(shop.uploads())) == (sorted(ids[:2]), 2, 3)
+
+
+@thorough
+def test_the_plugin_finds_an_image_whose_name_has_an_underscore_in_a_text(shop):
+    """It matters on MySQL, where the tests' sql_mode leaves LIKE with no escape character."""
+    unused = shop.wordpress.php("""
+        $add = fn($name) => wp_insert_attachment(['post_title' => $name], "2027/$name.png");
+        $request = new WP_REST_Request();
+        $request['ids'] = [$add('red_mug'), $add('blue_mug')];
+        wp_insert_post(['post_content' => 'See /2027/red_mug.png']);
+        wp_set_current_user(1);
+        echo implode(',', array_map('get_the_title', Shopsync\\unused_images($request)));
+    """)
+    assert unused == "blue_mug"
 
 
 async def test_an_import_gives_terms_of_a_sites_own_taxonomy_or_says_what_it_lacks(grocer, shop):

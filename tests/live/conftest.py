@@ -8,6 +8,12 @@ import httpx
 import pytest
 
 
+def pytest_itemcollected(item):
+    """A running WooCommerce is much slower than its recording, so the usual time limit is too short."""
+    if not item.get_closest_marker("timeout"):
+        item.add_marker(pytest.mark.timeout(900))
+
+
 class LiveApi(httpx.AsyncClient):
     async def call(self, method, route, query=None, **values):
         params = {"rest_route": f"/{route}", **(query or {})}

@@ -16,6 +16,8 @@ class Button(Struct, frozen=True):
     subject: str = ""
     # If this is given, the button asks it first.
     question: str = ""
+    # For the action "choose": what `Feature.choose` is given.
+    choice: str = ""
 
 
 class Link(Struct, frozen=True):

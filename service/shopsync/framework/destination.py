@@ -1,6 +1,7 @@
 """The base class of the features that send the catalogue somewhere: subscribers, mirrors and marketplaces."""
 
 from shopsync.catalogue.push import Backlog, Push
+from shopsync.core.advice import Link
 from shopsync.core.wording import duration
 from shopsync.framework.feature import NamedFeature
 from shopsync.framework.health import DestinationStatus
@@ -8,7 +9,7 @@ from shopsync.framework.parts import Parts
 from shopsync.framework.sheet import StatusSheet
 from shopsync.runs.job import HasWork, Job, Step
 from shopsync.runs.lease import Lease
-from shopsync.store.findings import Kind, destination_subject
+from shopsync.store.findings import SALES, Kind, destination_subject
 
 _FIRST_RETRY_SECONDS = 5
 _PATIENCE_SECONDS = 15 * 60
@@ -57,4 +58,6 @@ class DestinationFeature(NamedFeature):
             sheet.problem(Kind.LAG, f"{self.name}: a change has waited {duration(lag_seconds)} to be sent")
         sheet.status.destinations[self.name] = DestinationStatus(waiting, lag_seconds, sheet.held_runs(*self.gates))
         sheet.card.facts.append(f"{waiting:,} changes waiting" if waiting else "nothing waiting")
+        if self.name in self.parts.settings.selling_channels:
+            sheet.card.links.append(Link.to_details("Its sales", SALES))
         sheet.card.lag_name, sheet.card.lag_seconds = "Longest wait", lag_seconds

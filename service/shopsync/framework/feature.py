@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 from sqlalchemy import ColumnElement
 
 from shopsync.core.errors import NotFoundError
+from shopsync.framework.details import Section, Visit
 from shopsync.framework.doctor.check import Check
 from shopsync.framework.health import SetAside
 from shopsync.framework.pruning import Pruning
@@ -147,6 +148,14 @@ class Feature:
 
     async def inspect(self, sheet: StatusSheet) -> None:
         """Add the feature's own problems and facts to the status. The caller adds held, failed and paused jobs."""
+
+    async def details(self, visit: Visit) -> list[Section]:
+        """Return what the feature's page shows besides its card, its concerns and its latest runs."""
+        return []
+
+    async def choose(self, choice: str) -> RunRequest:
+        """Return the run that carries out a `Button.choice` from the feature's page."""
+        raise NotFoundError("there is no such choice")
 
     async def price_breakdowns(self, ids: list[int]) -> list["PriceBreakdown"]:
         """Explain the prices that the feature would give to these products or variations, for `shopsync price`."""

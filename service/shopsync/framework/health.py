@@ -167,6 +167,12 @@ class Status(Struct, dict=True):
         """The dashboard's cards, in order. They are not part of the JSON."""
         return []
 
+    @property
+    def prominent(self) -> list[Concern]:
+        """The concerns at the top of the dashboard. A run that failed for a listed cause is left out."""
+        causes = {one.advice for one in self.concerns if one.advice and not one.run_id}
+        return [one for one in self.concerns if one.is_prominent and not (one.run_id and one.advice in causes)]
+
     def note(self, concern: Concern) -> None:
         """Add a problem, alert or warning to `concerns`, and its message to `problems` or else to `warnings`."""
         self.concerns.append(concern)

@@ -144,12 +144,12 @@ class Difference(Struct):
 
     def abridged(self) -> "Difference":
         """Return a copy with long values cut short, for listing."""
-        return replace(self, before=_abridged(self.before), after=_abridged(self.after))
+        before, after = (abridged(one) if isinstance(one, str) else one for one in (self.before, self.after))
+        return replace(self, before=before, after=after)
 
 
-def _abridged(value: str | int | None) -> str | int | None:
-    is_long = isinstance(value, str) and len(value) > _LISTED_VALUE_LENGTH
-    return f"{value:.{_LISTED_VALUE_LENGTH}}…" if is_long else value
+def abridged(text: str) -> str:
+    return f"{text:.{_LISTED_VALUE_LENGTH}}…" if len(text) > _LISTED_VALUE_LENGTH else text
 
 
 class RowCounts(Struct):

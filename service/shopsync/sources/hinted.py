@@ -20,6 +20,9 @@ _BATCH_SIZE = 2000
 # A larger batch costs a little less, but a writer that holds locks on the shop would wait longer for the store.
 _PATCHES_AT_ONCE = 500
 
+# A record has this as `read_by` if it was brought up to date from what shopsync itself wrote to the shop.
+PATCH = "patch"
+
 
 class HintedRefresh:
     """Reads individual records again between full scans, when a hint names them or their sale starts or ends."""
@@ -49,7 +52,7 @@ class HintedRefresh:
             for ids in chunked(sorted(done), _PATCHES_AT_ONCE):
                 noted = await self._catalogue.version(name)
                 readings = await source.patch(name, await self._catalogue.public_records(name, ids), written_keys)
-                outcome = await self._refresher.commit_once(name, ReadingBatch(noted, readings), "patch")
+                outcome = await self._refresher.commit_once(name, ReadingBatch(noted, readings), PATCH)
                 patched |= {reading.id for reading in readings}.difference(outcome.overtaken)
             done = patched
         return done

@@ -17,8 +17,8 @@ from shopsync.store.tables import findings
 
 _KEPT_SECONDS = 24 * 3600
 _LONGEST_DETAIL = 128
-# The subjects of the concerns about shopsync itself, and about its source.
-SERVICE, SOURCE = "service", "source"
+# The subjects of the concerns about shopsync itself, about its source, and about what other sites have sold.
+SERVICE, SOURCE, SALES = "service", "source", "sales"
 Level = Literal["problem", "alert", "warning"]
 
 

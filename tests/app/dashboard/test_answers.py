@@ -13,6 +13,7 @@ import shopsync
 from shopsync.app.dashboard.differences import changed_posts
 from shopsync.app.dashboard.words import Words
 from shopsync.runs.run import Difference
+from shopsync.wordpress import php
 from tests.support.client import ADMIN_TOKEN
 from tests.support.dashboard import Page, assert_shows_as_text_and_fits, phone, session
 from tests.support.grocery import article, catalogue_text, counts, gtin
@@ -40,13 +41,21 @@ def test_jobs_have_titles_and_runs_are_links():
 
 def test_changes_have_no_keys_or_stored_structures():
     fields = [("_price", "9", "8"), ("_tax_class", "", "zero"), ("_a", None, '["x","y"]'), ("_b", "a:1:{i:0;i:1;}", "")]
+    size = {"name": "Size", "value": "S | M", "is_visible": 1, "is_variation": 1, "is_taxonomy": 0}
+    colour = {"name": "pa_colour", "value": "", "is_visible": 0, "is_variation": 0, "is_taxonomy": 1}
+    fields += [("_product_attributes", None, php.to_stored({"size": size, "pa_colour": colour}))]
+    fields += [("_default_attributes", None, php.to_stored({"pa_colour": "red"}))]
+    fields += [("_sale_price_dates_to", "", "1800000000"), ("product_visibility", None, "outofstock")]
     (post,) = changed_posts([Difference("product", 5, "Mug", *one) for one in fields], {5: "M-1"}, "_cost")
     assert post.sku == "M-1"
     assert post.changes == [
         ("Price charged", "9", "8"),
         ("Tax class", "", "zero"),
         ("A", "", "x, y"),
-        ("B", "(a list of values)", ""),
+        ("B", "1", ""),
+        ("Attributes", "", "Size: S, M (for variations); Colour (not shown)"),
+        ("Default attributes", "", "Colour: red"),
+        ("Sale ends", "", "2027-01-15 08:00 UTC"),
     ]
 
 
@@ -139,3 +148,12 @@ async def test_look_up_finds_names_in_any_case_and_hidden_records_and_a_variatio
     text = await found("VAR-1-2")
     assert ("price 987.65" in text, text.count("Variation "), "hint" in text) == (True, 1, False)
     assert "No record" in await found("%25")
+
+
+async def test_look_up_names_a_hidden_product_of_a_shop_that_is_read_by_rest(make_hub, rest_shop):
+    hub = make_hub(rest_shop)
+    hub.settings["collections"] = {}
+    await hub.start()
+    browser, _ = await session(hub)
+    for query in ("100", "DRAFT not-public"):
+        assert "NOT-PUBLIC draft products 100" in (await Page.at(browser, f"/admin/records?q={query}")).text

@@ -119,7 +119,7 @@ async def test_a_record_is_found_with_its_way_to_each_destination(hub, pushed, s
     }
     excluded = (await find(pushed, "var-1-2"))[0]["destinations"]
     assert "not in its scope; it is kept off by the rule to exclude ids: 112" in excluded["news"]
-    assert ("prices from" in excluded["blog"], "kept off" in excluded["blog"]) == (True, False)
+    assert (", prices: VAR-1-1 " in excluded["blog"], "kept off" in excluded["blog"]) == (True, False)
     (draft,) = await find(pushed, "DRAFT")
     assert (draft["on_feed"], "draft" in draft["reason"]) == (False, True)
     assert await find(pushed, "%") == []

@@ -11,12 +11,15 @@ from shopsync.app.api.context import Context
 from shopsync.app.api.problems import answer_with_problems
 from shopsync.app.api.schemas import components
 from shopsync.app.api.signatures import Signatures
-from shopsync.app.dashboard import forms, pages
+from shopsync.app.dashboard import details, forms, pages
 from shopsync.app.dashboard.setup import imports, steps
 from shopsync.app.runtime.service import Service
 
 ROUTERS = (
-    *(module.router for module in (webhooks, feed, exports, operations, actions, pages, forms, imports, steps)),
+    *(
+        module.router
+        for module in (webhooks, feed, exports, operations, actions, pages, details, forms, imports, steps)
+    ),
     operations.open_router,
     forms.open_router,
 )

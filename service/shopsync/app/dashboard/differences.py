@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 import msgspec
 
 from shopsync.app.dashboard.setup.changes import CHANGED_FIELDS, Change, by_post, value_in_words
-from shopsync.runs.run import Difference
+from shopsync.core.errors import UnreadableError
+from shopsync.runs.run import Difference, abridged
+from shopsync.wordpress import php
+from shopsync.wordpress.attributes import DeclaredAttribute, declared_attributes
 
 LABELS = CHANGED_FIELDS | {
     "_regular_price": "Price",
@@ -27,9 +30,16 @@ LABELS = CHANGED_FIELDS | {
     "product_visibility": "Visibility",
 }
 _KINDS = {"product_variation": "variation", "attachment": "image"}
+# Its other terms only repeat the stock status and the rating.
+_VISIBILITIES = {
+    "exclude-from-catalog": "not in the catalogue",
+    "exclude-from-search": "not in search",
+    "featured": "featured",
+}
+_TIMESTAMP = re.compile(r"[0-9]{1,10}")
 _PREFIX = re.compile(r"^(?:_wc_|_wp_|_|post_|product_)")
 _ATTRIBUTE = re.compile(r"^(?:attribute_pa_|attribute_|pa_)")
-# These are a list or table as PHP or JSON stores it. It may have been cut short.
+# These are a list or table as PHP or JSON stores it.
 _STRUCTURE = re.compile(r'a:[0-9]+:\{|\[["{\[]|\{"')
 
 
@@ -72,8 +82,32 @@ def _label(field: str) -> str:
 
 
 def _value(field: str, value: str | int | None) -> str:
+    if field.startswith("_sale_price_dates_") and _TIMESTAMP.fullmatch(str(value)):
+        return f"{datetime.fromtimestamp(int(value or 0), UTC):%Y-%m-%d %H:%M} UTC"
+    if field == "product_visibility":
+        return ", ".join(_VISIBILITIES[term] for term in str(value).split(", ") if term in _VISIBILITIES)
     if not (isinstance(value, str) and _STRUCTURE.match(value)):
-        return value_in_words(field, value)
-    with suppress(msgspec.DecodeError):
-        return ", ".join(_value(field, one) for one in msgspec.json.decode(value, type=list[str]))
-    return "(a list of values)"
+        return abridged(value_in_words(field, value))
+    try:
+        if field == "_product_attributes":
+            return abridged("; ".join(map(_attribute, declared_attributes(value))))
+        return abridged(_members(php.unserialise(value, field) if value[0] == "a" else msgspec.json.decode(value)))
+    except (UnreadableError, msgspec.DecodeError, RecursionError):
+        return "(a list that can't be read)"
+
+
+def _attribute(attribute: DeclaredAttribute) -> str:
+    """Returns "Size: S, M (for variations)". The values of a global attribute are a change of their own."""
+    name = attribute.name.removeprefix("pa_").capitalize() if attribute.is_global else attribute.name
+    values = f": {attribute.values.replace(' | ', ', ')}" if attribute.values else ""
+    return name + values + " (for variations)" * attribute.varies + " (not shown)" * (not attribute.visible)
+
+
+def _members(value: object) -> str:
+    """Returns a stored list as "a, b", and a stored table as "Size: M, Colour: red"."""
+    if isinstance(value, list):
+        return ", ".join(map(_members, value))
+    if not isinstance(value, dict):
+        return "" if value is None else str(value)
+    labels = ("" if str(key).isdecimal() else f"{_label(str(key).removeprefix('pa_'))}: " for key in value)
+    return ", ".join(label + _members(member) for label, member in zip(labels, value.values(), strict=True))

@@ -80,6 +80,7 @@ async def do(request: Request) -> Response:
         "cancel": lambda: actions.cancel(_parse_id(id_)),
         "undo": lambda: actions.undo(_parse_id(id_)),
         "apply": lambda: actions.apply(subject, _parse_id(id_)),
+        "choose": lambda: actions.choose(subject, id_),
         "confirm-move": actions.confirm_move,
         "test-alerts": actions.test_alerts,
     }

@@ -22,6 +22,7 @@ from shopsync.app.ops import charts
 from shopsync.app.ops.actions import logged_actions
 from shopsync.app.ops.history import recent_runs, run_detail
 from shopsync.app.ops.lookup import MOST_MATCHES
+from shopsync.app.ops.names import products_on_the_feed
 from shopsync.app.ops.run_links import keeper_of_file, last_runs_of_files, links_of, skus_in
 from shopsync.app.ops.set_aside import MOST_OF_A_JOB, set_aside
 from shopsync.app.ops.status import report
@@ -42,10 +43,9 @@ router = page_router()
 @router.get("")
 async def overview(request: Request) -> Response:
     service = context(request).service
-    status, alerts = await report(service), service.settings.alerts
+    status = await report(service)
     days = await charts.last_day(service.store) if status.store == "ok" else {}
-    has_alerts = bool(alerts.webhook_url or alerts.email)
-    return page(request, "overview", status=status, days=days, has_alerts=has_alerts)
+    return page(request, "overview", status=status, days=days)
 
 
 @router.get("/")
@@ -74,8 +74,10 @@ async def run(
 ) -> Response:
     """Shows one run. `number` is the page of its lists; `written` shows what a held run did write."""
     service = context(request).service
-    detail = await run_detail(service, id, number, written=written)
+    detail = await run_detail(service, id, number, written=written, abridges=False)
     job = detail.run.job
+    # Other skips may have a mirror's own IDs.
+    skipped = {skip.id for skip in detail.run.progress.skips if skip.collection in service.settings.collections}
     is_paused = await service.runs.is_paused(job)
     return page(
         request,
@@ -83,6 +85,7 @@ async def run(
         detail=detail,
         run=detail.run,
         posts=changed_posts(detail.differences, await skus_in(service, detail), service.settings.pricing.cost_key),
+        products=await products_on_the_feed(service, skipped),
         links=await links_of(service, detail),
         wording=_wording(service, job),
         number=number,
@@ -129,13 +132,17 @@ async def rejected_rows(request: Request, id: RunId) -> Response:
 async def aside(request: Request) -> Response:
     service = context(request).service
     items = await set_aside(service)
-    return page(request, "set_aside", items=items, most=MOST_OF_A_JOB, wording_of=partial(_wording, service))
+    products = await products_on_the_feed(service, {item.id for item in items if item.id})
+    wording_of = partial(_wording, service)
+    return page(request, "set_aside", items=items, products=products, most=MOST_OF_A_JOB, wording_of=wording_of)
 
 
 @router.get("/records")
 async def records(request: Request, q: str = "") -> Response:
-    found = await find(context(request).service, q) if q.strip() else []
-    return page(request, "records", q=q, records=found, most=MOST_MATCHES)
+    service = context(request).service
+    found, settings = await find(service, q) if q.strip() else [], service.settings
+    priced = [name for name, one in settings.collections.items() if one.holds_products and settings.makes_prices]
+    return page(request, "records", q=q, records=found, most=MOST_MATCHES, priced_collections=priced)
 
 
 @router.get("/imports/{name}")

@@ -27,6 +27,7 @@ from shopsync.app.dashboard.words import Words, cause
 from shopsync.core.advice import without_advice
 from shopsync.core.display import visible
 from shopsync.core.wording import noun
+from shopsync.framework.details import Product
 from shopsync.runs.run import Run
 
 _NOTICE_COOKIE = "shopsync_notice"
@@ -90,6 +91,10 @@ def _templates() -> Environment:
     # WordPress stores a title as HTML. This filter makes it plain text, which is then escaped like any other.
     environment.filters["as_typed"] = unescape
     environment.filters |= {"noun": noun, "cause": cause, "without_advice": without_advice}
+    environment.tests |= {
+        "time": lambda one: isinstance(one, datetime),
+        "product": lambda one: isinstance(one, Product),
+    }
     environment.globals |= {kind: Markup(text) for kind, text in _INLINE_FILES.items()}
     return environment
 
@@ -115,6 +120,7 @@ def page(
         "once": new_page_token(),
         "notice": notice if is_admin else "",
         "words": Words(context(request).service.features),
+        "has_alerts": bool(settings.alerts.webhook_url or settings.alerts.email),
         "zone": settings.sync.time_zone,
         # Forms return here, and the address that a form was sent to need not be a page.
         "path": request.url.path if request.method == "GET" else "/admin",

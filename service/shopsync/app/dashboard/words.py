@@ -7,8 +7,9 @@ from markupsafe import Markup
 from shopsync.app.dashboard.differences import LABELS
 from shopsync.framework.feature import Features
 from shopsync.runs.run import Trigger, dry_run_name
+from shopsync.sources.hinted import PATCH
 
-_CAUSES = {
+_CAUSES: dict[str, str] = {
     Trigger.SCHEDULE: "on schedule",
     Trigger.RETRY: "after a failure",
     Trigger.CHANGE: "after a change",
@@ -22,6 +23,7 @@ _CAUSES = {
     Trigger.BINLOG: "after a change in the shop's database",
     Trigger.RECONCILE: "after a check of the whole shop",
     Trigger.WEBHOOK: "after a notice from the shop",
+    PATCH: "after shopsync had changed it",
 }
 # These are the pieces of a message: text in quotes, which is from a file and stays as it is; a run; and any word.
 _PIECE = re.compile(r'"(?:[^"\\]|\\.)*"|\brun (?P<run>[0-9]{1,18})\b|(?P<word>\w[\w-]*(?::[\w-]+)*)|.', re.DOTALL)
@@ -29,7 +31,7 @@ _PIECE = re.compile(r'"(?:[^"\\]|\\.)*"|\brun (?P<run>[0-9]{1,18})\b|(?P<word>\w
 
 def cause(started_by: str) -> str:
     """Says what started a run or a read, such as "on schedule"."""
-    return _CAUSES.get(Trigger(started_by), f"by {started_by}")
+    return _CAUSES.get(started_by, f"by {started_by}")
 
 
 class Words:

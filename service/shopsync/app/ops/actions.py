@@ -153,6 +153,11 @@ class Actions:
             await self._service.runs.risky_work.retry_pieces_now()
             return await self._request(entry, await self._service.feature_of(job).retry(job))
 
+    async def choose(self, job: str, choice: str) -> Run:
+        """Queue the run that carries out a choice which the page of the job's feature offers."""
+        async with self.logging("choose", f"{job}: {choice}") as entry:
+            return await self._request(entry, await self._service.feature_of(job).choose(choice))
+
     async def upload(self, name: str, file: IO[bytes], file_name: str) -> Run:
         """Keep an uploaded file for the named import, and return a queued dry run of it."""
         async with self.logging("upload", f"{name}: {file_name}") as entry:

@@ -130,8 +130,13 @@ async def _page(items: AsyncIterator[Item], start: int) -> list[Item]:
     return page
 
 
-async def run_detail(service: Service, run_id: int, page: int = 1, *, written: bool = False) -> RunDetail:
-    """Return one page of a run's details. With `written`, a held run lists its written changes, not its held ones."""
+async def run_detail(
+    service: Service, run_id: int, page: int = 1, *, written: bool = False, abridges: bool = True
+) -> RunDetail:
+    """Return one page of a run's details. With `written`, a held run lists its written changes, not its held ones.
+
+    Long values are cut short, unless `abridges` is false.
+    """
     run, start = await service.runs.get(run_id), (page - 1) * PAGE_SIZE
     found, kinds = await _holds_found_by(service, run_id), await _journal_kinds(service, run_id)
     holds = [hold for hold in found if hold.run_id == run_id]
@@ -142,7 +147,7 @@ async def run_detail(service: Service, run_id: int, page: int = 1, *, written: b
     return RunDetail(
         run=run,
         holds=[await _held_list(service, hold, hold.ids[start : start + PAGE_SIZE]) for hold in holds if not written],
-        differences=[one.abridged() for one in changes[:PAGE_SIZE]],
+        differences=[one.abridged() if abridges else one for one in changes[:PAGE_SIZE]],
         are_written=are_written,
         remarks=remarks[:PAGE_SIZE],
         has_more=longest > start + PAGE_SIZE,

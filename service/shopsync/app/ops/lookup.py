@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import func, select
 
-from shopsync.app.ops.names import named_in_the_shop, named_on_the_feed
+from shopsync.app.ops.names import ids_by_name
 from shopsync.app.runtime.service import Service
 from shopsync.catalogue.readings import MAX_ID
 from shopsync.catalogue.scope import ScopeFilter
@@ -62,7 +62,7 @@ async def search(
     """Report on the records that have this ID, SKU or GTIN. A variation's ID, SKU or GTIN finds its parent product.
 
     `only` limits the search to one collection. With `refresh`, the records are first read from the source again.
-    With `by_name`, a query that is no record's ID or code is looked for in names, and in SKUs of any case.
+    With `by_name`, a query that is no ID and no code in the shop is looked for in names, and in the feed's codes.
     """
     if not 0 < len(query := query.strip()) <= LONGEST_QUERY:
         raise UsageError(f"give an ID, SKU or GTIN of up to {LONGEST_QUERY} characters")
@@ -74,7 +74,8 @@ async def search(
     found = await _reports(service, list(collections), by_id, refresh=refresh and bool(only))
     names = [name for name, one in collections.items() if one.holds_products or name == PRODUCTS]
     if names and not (only and any(one.state != "absent" or one.changed_at for one in found)):
-        by_code = await _reports(service, names, await bearers(service, names, query), refresh=refresh)
+        ids = await (_bearers_in_the_shop(service, query) if by_name else bearers(service, names, query))
+        by_code = await _reports(service, names, ids, refresh=refresh)
         found = by_code + [one for one in found if not (only and by_code) and one not in by_code]
     return await _by_name(service, list(collections), query) if by_name and not found else found
 
@@ -83,9 +84,7 @@ async def _by_name(service: Service, collections: list[str], query: str) -> list
     found: list[RecordReport] = []
     for name in collections:
         if (room := MOST_MATCHES - len(found)) > 0:
-            ids = await named_on_the_feed(service.store, name, query, room)
-            ids += await named_in_the_shop(service.settings, service.settings.collection(name).post_type, query, room)
-            found += await _reports(service, [name], list(dict.fromkeys(ids))[:room], refresh=False)
+            found += await _reports(service, [name], await ids_by_name(service, name, query, room), refresh=False)
     return found
 
 
@@ -94,18 +93,28 @@ async def bearers(service: Service, collections: list[str], code: str) -> list[i
 
     Both are searched: the feed may still have what the shop has deleted, and only the shop has what is not public.
     """
-    digits = code.lstrip("0") if _GTIN.fullmatch(code) else ""
-    gtins = sorted({code, digits, *map(digits.zfill, _GTIN_LENGTHS)}) if digits else []
-    wanted = [b'"sku":' + msgspec.json.encode(code), *(b'"global_unique_id":"%b"' % one.encode() for one in gtins)]
+    gtins = (b'"global_unique_id":"%b"' % one.encode() for one in _spellings_as_gtin(code))
+    wanted = [b'"sku":' + msgspec.json.encode(code), *gtins]
     has_code = sum(func.instr(entries.c.item, one) for one in wanted) > 0
     query = select(entries.c.record_id).where(entries.c.collection.in_(collections), has_code)  # type: ignore[arg-type]
     ids = [row.record_id for row in await service.store.rows(query.limit(MOST_MATCHES))]
+    return ids + await _bearers_in_the_shop(service, code, must_answer=not ids)
+
+
+async def _bearers_in_the_shop(service: Service, code: str, *, must_answer: bool = False) -> list[int]:
+    ids: list[int] = []
     if service.settings.shop:
-        with suppress(*((ShopsyncError, TimeoutError) if ids else ())):
+        with suppress(*(() if must_answer else (ShopsyncError, TimeoutError))):
             async with asyncio.timeout(_TIMEOUT_SECONDS), aclosing(open_tables(service.settings)) as tables:
                 ids += await tables.ids_with_sku(code)
-                ids += await tables.ids_with_gtin(gtins, service.settings.conventions.gtin_key) if gtins else []
+                if gtins := _spellings_as_gtin(code):
+                    ids += await tables.ids_with_gtin(gtins, service.settings.conventions.gtin_key)
     return ids
+
+
+def _spellings_as_gtin(code: str) -> list[str]:
+    digits = code.lstrip("0") if _GTIN.fullmatch(code) else ""
+    return sorted({code, digits, *map(digits.zfill, _GTIN_LENGTHS)}) if digits else []
 
 
 async def _reports(service: Service, collections: list[str], ids: list[int], *, refresh: bool) -> list[RecordReport]:

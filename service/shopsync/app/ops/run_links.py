@@ -4,12 +4,12 @@ import asyncio
 from contextlib import suppress
 from typing import NamedTuple
 
-import msgspec
 from sqlalchemy import select
 
 from shopsync.app.ops.history import RunDetail
+from shopsync.app.ops.names import products_on_the_feed
 from shopsync.app.runtime.service import Service
-from shopsync.core.errors import NotFoundError, ShopsyncError
+from shopsync.core.errors import ShopsyncError
 from shopsync.features.imports.feature import has_report, import_job
 from shopsync.runs.run import IS_DRY, PREVIEW, UNDO, Run, RunState
 from shopsync.store.tables import actions, import_files, journal, runs
@@ -78,23 +78,12 @@ async def skus_in(service: Service, detail: RunDetail) -> dict[int, str]:
     ids = {one.id for one in detail.differences if one.id and one.type in ("product", "product_variation")}
     if ids and (site := service.parts.sites.get(name := await _site_of(service, detail.run))):
         if name not in service.settings.mirrors and not service.settings.required_shop.database_url:
-            return await _skus_on_the_feed(service, ids)
+            return {id_: one.sku for id_, one in (await products_on_the_feed(service, ids)).items()}
         query = "SELECT post_id, meta_value FROM {postmeta} WHERE meta_key = '_sku' AND post_id IN"
         with suppress(ShopsyncError, TimeoutError):
             async with asyncio.timeout(_TIMEOUT_SECONDS), site[0].target.reading() as sql:
                 return {post_id: sku or "" for post_id, sku in await sql.rows_among(query, ids)}
     return {}
-
-
-async def _skus_on_the_feed(service: Service, ids: set[int]) -> dict[int, str]:
-    owners = await service.catalogue.owners(ids)
-    skus: dict[int, str] = {}
-    product_ids = {owners.get(id_, id_) for id_ in ids}
-    for id_, collection in (await service.catalogue.collections_of(service.settings.collections, product_ids)).items():
-        with suppress(NotFoundError):
-            product = msgspec.json.decode(await service.feed.item(collection, id_))["data"]
-            skus |= {one["id"]: one.get("sku", "") for one in (product, *product.get("variations", ()))}
-    return skus
 
 
 async def _site_of(service: Service, run: Run) -> str:

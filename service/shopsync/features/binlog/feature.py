@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Self
 from shopsync.core.advice import Advice
 from shopsync.core.wording import duration
 from shopsync.features.binlog.state import saved_log_state
+from shopsync.framework.details import Cell, Section, Visit
 from shopsync.framework.doctor.check import Check
 from shopsync.framework.feature import Feature
 from shopsync.framework.parts import Parts
 from shopsync.framework.sheet import StatusSheet
+from shopsync.runs.run import as_time
 from shopsync.settings import Settings
 
 if TYPE_CHECKING:
@@ -30,7 +32,7 @@ class _Kind(StrEnum):
 class BinlogFeature(Feature):
     """`[shop] binlog = true`: turns the changed rows in the shop's binary log into hints."""
 
-    subject, title, caption = "binlog", "Binary log", "Changes in the shop's database"
+    subject, title, caption = "binlog", "Binary log", "Shop's database"
 
     def __init__(self, parts: Parts) -> None:
         super().__init__(parts)
@@ -75,6 +77,16 @@ class BinlogFeature(Feature):
                 card.facts.append(f"asked for a scan {duration(age)} ago: {state.scan_reason}")
         else:
             card.idle_state = "connecting"
+
+    async def details(self, visit: Visit) -> list[Section]:
+        state = await saved_log_state(self.parts.store).load()
+        facts: list[tuple[str, Cell]] = [("Last seen following", as_time(state.seen_at or None))]
+        if state.gap_at:
+            facts += [("Last missed a part", as_time(state.gap_at)), ("Because", state.gap)]
+        text = (
+            "The shop's database logs every change. shopsync follows that log, and so notices changes within seconds."
+        )
+        return [Section("The log", text, facts)]
 
     async def aclose(self) -> None:
         if self._follower:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 from sqlalchemy import select
 
+from shopsync.framework.details import SHOW_SECRETS, Section, Visit
 from shopsync.framework.doctor.check import Check
 from shopsync.framework.feature import RESYNC_QUESTION, NamedFeature, RunRequest, Wording
 from shopsync.framework.health import SetAside
@@ -115,6 +117,16 @@ class ExportFeature(NamedFeature):
         await inspect_export(sheet, self.parts.store, self.name, self.export, self.exporter, self.job)
         if self.uploader:
             await self.uploader.inspect(sheet, self.jobs[1])
+
+    async def details(self, visit: Visit) -> list[Section]:
+        status, token = visit.status.exports.get(self.name), self.export.token.get_secret_value()
+        file = Section("The file", facts=[("Last changed", (status and status.modified_at) or "never")])
+        if not token:
+            return [file, Section("Its address", "It has none, since its settings have no token.")]
+        address = f"{visit.address}/exports/{self.name}?token={quote(token, safe='') if visit.shows_secrets else '…'}"
+        text = "Give this to whoever fetches the file, such as Google. Anyone who has it can read the file."
+        links = [] if visit.shows_secrets else [SHOW_SECRETS]
+        return [file, Section("Its address", text, [("Address", address)], links=links)]
 
     def on_catalogue_change(self, collection: str) -> None:
         if collection == self.export.collection:

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
+from shopsync.framework.details import Section, Visit
 from shopsync.framework.doctor.check import Check, ResultSheet
 from shopsync.framework.feature import Feature, RunRequest, Wording
 from shopsync.framework.parts import Parts
@@ -35,6 +36,11 @@ class ImageFoldersFeature(Feature):
     @classmethod
     def checks(cls, settings: Settings) -> Iterable[Check]:
         return [Check("images", partial(_check_folder, settings.images.folder))] if settings.images else []
+
+    async def details(self, visit: Visit) -> list[Section]:
+        assert self.parts.settings.images
+        text = "Put a product's images into a folder that is named after its SKU. The next run attaches them."
+        return [Section("Folders", text, [("They are in", str(self.parts.settings.images.folder))])]
 
     async def approve(self, run: Run) -> RunRequest:
         """Request a new run that carries out the removals which `run` held for approval. Raise if it holds none."""

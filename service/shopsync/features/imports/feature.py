@@ -16,6 +16,7 @@ from shopsync.core.advice import Advice, Button, Link
 from shopsync.core.errors import UsageError
 from shopsync.core.wording import duration
 from shopsync.features.imports.report import remarks_of
+from shopsync.framework.details import Section, Visit
 from shopsync.framework.doctor.check import Check
 from shopsync.framework.feature import WRITES_TO_THE_SHOP, Feature, NamedFeature, RunRequest
 from shopsync.framework.health import ErpStatus, ImportStatus, SetAside
@@ -64,7 +65,7 @@ def import_job(name: str) -> str:
 class ImportFeature(NamedFeature):
     """One `[imports.NAME]`: writes the rows of a file, or of an ERP's answer, into the shop."""
 
-    noun, caption = "import", "Import"
+    noun = "import"
     wording = WRITES_TO_THE_SHOP._replace(
         resync="Import the last file again? All its rows are written, even if that import was undone.",
         retry="Take the file again",
@@ -75,7 +76,10 @@ class ImportFeature(NamedFeature):
         from shopsync.features.imports.importer import Importer
 
         super().__init__(parts, name)
-        self.subject = _PREFIX + name
+        self.subject, own = _PREFIX + name, parts.settings.imports[name]
+        self.caption = ("Supplier" if own.supplier else "Import") + (
+            f" from the ERP {own.query.erp}" if own.query else ""
+        )
         self.importer = importer = Importer(parts, name)
         self.jobs, self.gates, self.files = [importer.job], [importer.gate], importer.files
 
@@ -172,6 +176,20 @@ class ImportFeature(NamedFeature):
         card.links.append(Link("Upload a file", f"/admin/imports/{self.name}"))
         if self.name in self.parts.saved_imports.keys() - self.parts.saved_import_faults.keys():
             card.links.append(Link("Edit", f"/admin/imports#{self.name}"))
+
+    async def details(self, visit: Visit) -> list[Section]:
+        own, sections = self.parts.settings.imports[self.name], []
+        if own.supplier:
+            text = "Find a product under “Look up” to see each supplier's offer, and which one gives the price."
+            days = own.max_offer_days
+            lasting = f"{days:g} days after its last file" if days else "when a file no longer has them"
+            sections.append(Section("Offers", text, [("Its offers end", lasting)]))
+        if own.query and (erp := visit.status.erps.get(own.query.erp)):
+            allowed = "any number" if erp.daily_calls is None else str(erp.daily_calls)
+            sections.append(
+                Section("The ERP", facts=[("Calls today", str(erp.calls_today)), ("Allowed a day", allowed)])
+            )
+        return sections
 
     async def _check_arrivals(self, sheet: StatusSheet) -> None:
         """Report a problem if the import has had no new file for too long.

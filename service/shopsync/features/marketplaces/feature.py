@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING
 import msgspec
 from sqlalchemy import select
 
+from shopsync.core.advice import Button, without_advice
+from shopsync.core.errors import ShopsyncError
 from shopsync.core.wording import duration
 from shopsync.features.marketplaces.facts import CHECK, FORCE, SAVED_STATE_PREFIX, MarketplaceFacts
 from shopsync.framework.destination import DestinationFeature
+from shopsync.framework.details import Cell, Product, Section, Visit
 from shopsync.framework.doctor.check import Check
 from shopsync.framework.feature import RESYNC_QUESTION, RunRequest, Wording
 from shopsync.framework.health import SetAside
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
     from shopsync.pricing.breakdowns import PriceBreakdown
 
 _DELETED_AT_ONCE = 2000
+_TROUBLES = "What is not in step"
 
 
 class MarketplaceFeature(DestinationFeature):
@@ -101,6 +105,23 @@ class MarketplaceFeature(DestinationFeature):
             worst = min(refused, key=lambda one: (not one.may_oversell, one.urgency))
             say = sheet.problem if worst.may_oversell else sheet.warning
             say(Kind.SET_ASIDE, f"{name}: {len(refused)} rejected, such as {worst.ref}: {worst.fault}")
+
+    async def details(self, visit: Visit) -> list[Section]:
+        how = f"Make the listing on {self.name} with the product's SKU"
+        if key := self.parts.settings.marketplaces[self.name].item_id_key:
+            how += f", or put its item ID into the product's custom field {key}"
+        check = Button("Check the listings now", "retry", self.job.name)
+        linking = Section("Linking a listing", f"{how}. The next check links the two.", buttons=[check])
+        try:
+            troubles = await self.marketplace.troubles()
+        except ShopsyncError as error:
+            return [linking, Section(_TROUBLES, f"This is not known: {without_advice(str(error), error.advice)}.")]
+        rows: list[list[Cell]] = [
+            [Product(one.id) if one.id else f"SKU {one.sku}", one.listing and f"listing {one.listing}", one.reason]
+            for one in troubles
+        ]
+        columns = "Product", "Listing", "Why"
+        return [linking, Section(_TROUBLES, "" if rows else "Nothing.", columns=columns, rows=rows)]
 
     async def price_breakdowns(self, ids: list[int]) -> list["PriceBreakdown"]:
         from shopsync.pricing.breakdowns import break_down

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import func, select
 
 from shopsync.framework.destination import DestinationFeature
+from shopsync.framework.details import PRICES_NOTE, Section, Visit
 from shopsync.framework.doctor.check import Check
 from shopsync.framework.feature import RESYNC_QUESTION, RunRequest, Wording
 from shopsync.framework.health import SetAside
@@ -146,6 +147,15 @@ class MirrorFeature(DestinationFeature):
         since = runs.c.job == UNDO, runs.c.finished_at > ((await rows(repairs))[0][0] or 0)
         undos = map(Run.from_row, await rows(select(runs).where(*since).order_by(runs.c.id.desc())))
         return next((undo.id for undo in undos if undo.progress.of(self.name).changed), None)
+
+    async def details(self, visit: Visit) -> list[Section]:
+        stock = "shared: what it sells comes off the shop's stock" if self._shared_stock else "its sales stay its own"
+        facts = [
+            ("It gets", ", ".join(self.mirror.collections)),
+            ("Prices", f"by its own rules. {PRICES_NOTE}" if self._prices else "the shop's"),
+            ("Stock", stock),
+        ]
+        return [Section("What it copies", facts=facts)]
 
     async def on_orders_saved(self, ids: Collection[int]) -> int:
         """Has these orders of the mirror read, unless its stock is separate. Returns how many will be."""

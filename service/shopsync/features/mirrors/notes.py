@@ -9,6 +9,11 @@ from shopsync.writer.target import Target
 
 _LISTED_POSTS = 20
 _LISTED_REPORTS = 5
+_SKU = "(SELECT meta_value FROM {postmeta} WHERE post_id = ID AND meta_key = '_sku' LIMIT 1)"
+# A grouped product has a row for each price that its members have.
+_PRICE = (
+    "(SELECT meta_value FROM {postmeta} WHERE post_id = ID AND meta_key = '_price' ORDER BY meta_value + 0 LIMIT 1)"
+)
 
 
 async def abandoned_notes(parts: MirrorParts) -> list[str]:
@@ -47,19 +52,24 @@ async def content_notes(target: Target, collection: MirroredCollection) -> list[
 
 async def post_notes(target: Target, collection: MirroredCollection, record_id: int) -> list[str]:
     """Returns notes on a record's post, read from the mirror: its status, title, price and unresolved references."""
-    # A variable product has a row for each price that its variations have.
-    prices = "FROM {postmeta} WHERE post_id = ID AND meta_key = '_price'"
-    query = (
-        f"SELECT ID, post_status, post_title, (SELECT meta_value {prices} ORDER BY meta_value + 0 LIMIT 1),"
-        f" (SELECT COUNT(DISTINCT meta_value) {prices})"
-        " FROM {posts} JOIN {postmeta} ON post_id = ID WHERE meta_key = ? AND meta_value = ?"
+    query = f"SELECT ID, post_status, post_title, {_PRICE} FROM {{posts}} JOIN {{postmeta}} ON post_id = ID"
+    variations = (
+        f"SELECT ID, {_SKU}, {_PRICE} FROM {{posts}} WHERE post_parent = ?"
+        " AND post_type = 'product_variation' AND post_status = 'publish' ORDER BY menu_order, ID"
     )
+    notes = []
     async with target.reading() as sql:
-        posts = await sql.rows(query, collection.source_meta_key, str(record_id))
-    notes = [
-        f"post {post_id}, {status}: {title}" + (f", {'prices from' if count > 1 else 'price'} {price}" if price else "")
-        for post_id, status, title, price, count in posts
-    ] or ["has no post for it"]
+        posts = await sql.rows(
+            f"{query} WHERE meta_key = ? AND meta_value = ?", collection.source_meta_key, str(record_id)
+        )
+        for post_id, status, title, price in posts:
+            own = [
+                f"{sku or f'variation {id_}'} {price or 'none'}"
+                for id_, sku, price in await sql.rows(variations, post_id)
+            ]
+            prices = f", prices: {', '.join(own)}" if own else f", price {price}" if price else ""
+            notes.append(f"post {post_id}, {status}: {title}{prices}")
+    notes = notes or ["has no post for it"]
     if report := (await _content_reports(target, collection.source_meta_key)).get(record_id):
         notes.append(f"in its content, {report}")
     return notes

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Self
 
+from shopsync.framework.details import PRICES_NOTE, Section, Visit
 from shopsync.framework.doctor.check import Check
 from shopsync.framework.feature import Feature, RunRequest, Wording
 from shopsync.framework.health import RatesStatus
@@ -30,8 +31,12 @@ class RatesFeature(Feature):
         super().__init__(parts)
         self.rates = rates = parts.rates
         self.gates = [rates.gate]
-        if rates.job:
-            self.jobs, self.title, self.caption = [rates.job], "Exchange rates", parts.settings.rates.provider
+        self.jobs, provider = [rates.job] if rates.job else [], parts.settings.rates.provider
+        if rates.job or provider == "fixed":
+            self.title, self.caption = (
+                "Exchange rates",
+                f"From {provider.upper()}" if rates.job else "Fixed in the settings",
+            )
 
     @classmethod
     def build(cls, parts: Parts) -> Iterable[Self]:
@@ -55,3 +60,12 @@ class RatesFeature(Feature):
             sheet.card.facts.append(f"the table of {table.date}" if table else "no table yet")
         if staleness := table and self.rates.staleness(table):
             sheet.problem(Kind.STALE, f"the table of exchange rates in force {staleness}")
+
+    async def details(self, visit: Visit) -> list[Section]:
+        if not (table := await self.rates.in_force()):
+            return []
+        base = min(table.rates, key=lambda currency: table.rates[currency] != 1, default="")
+        rows = [
+            [f"{table.rates[base]} {base}", f"= {rate} {to}"] for to, rate in sorted(table.rates.items()) if to != base
+        ]
+        return [Section("The rates in force", PRICES_NOTE, columns=("Amount", "Is worth"), rows=rows)]

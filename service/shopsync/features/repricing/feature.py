@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, Self
 
+from shopsync.framework.details import PRICES_NOTE, Section, Visit
 from shopsync.framework.feature import WRITES_TO_THE_SHOP, Feature
 from shopsync.framework.health import RepricingStatus
 from shopsync.framework.parts import Parts
@@ -34,6 +35,9 @@ class RepricingFeature(Feature):
 
     async def inspect(self, sheet: StatusSheet) -> None:
         sheet.status.repricing = RepricingStatus(sheet.held_runs(*self.gates))
+
+    async def details(self, visit: Visit) -> list[Section]:
+        return [Section("Prices", f"The shop's prices follow their costs or source prices. {PRICES_NOTE}")]
 
     async def price_breakdowns(self, ids: list[int]) -> list["PriceBreakdown"]:
         from shopsync.pricing.breakdowns import break_down

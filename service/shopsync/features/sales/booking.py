@@ -14,7 +14,7 @@ import msgspec
 from shopsync.core.backoff import Backoff
 from shopsync.core.errors import UnavailableError
 from shopsync.core.logs import log
-from shopsync.features.sales.concerns import SUBJECT, Decision, SalesKind, describe_sales
+from shopsync.features.sales.concerns import Decision, SalesKind, describe_sales
 from shopsync.features.sales.overselling import describe_overselling, shortage
 from shopsync.features.sales.plan import Account, BookingPlan
 from shopsync.framework.parts import Parts
@@ -28,7 +28,7 @@ from shopsync.stock.posts import counted_stock, product_id_of
 from shopsync.stock.sales import BOOKING, RECENT_SECONDS, Sale, Sales
 from shopsync.stock.shop_stock import holder_of, ledgers_for
 from shopsync.store.dialect import among
-from shopsync.store.findings import Finding, Level, replace_findings
+from shopsync.store.findings import SALES, Finding, Level, replace_findings
 from shopsync.store.tables import due_work
 from shopsync.wordpress.rest.api import RefusedError
 from shopsync.wordpress.rows import PostRow
@@ -125,7 +125,7 @@ class Booker:
             await self._report_overselling(work)
         await self._save(work, lease)
         # A process that is killed after this has not died at this run.
-        lease.progress.advance(SUBJECT, len(product_ids))
+        lease.progress.advance(SALES, len(product_ids))
         await lease.save(lease.checkpoint)
 
     async def _add_unnoted_bookings(self, work: _Round) -> None:
@@ -162,7 +162,7 @@ class Booker:
         """Puts a message into the run, and for a day into the status."""
         lease.progress.notes.append(message)
         finding = Finding(kind, message, level, str(lease.run_id))
-        await replace_findings(self._store, SUBJECT, f"{kind}:{lease.run_id}", [finding])
+        await replace_findings(self._store, SALES, f"{kind}:{lease.run_id}", [finding])
 
     async def _settle(self, work: _Round, lease: Lease) -> None:
         """Books what can be booked. Wherever sales have had to wait, it first looks for a booking by hand."""
@@ -192,7 +192,7 @@ class Booker:
         for account, result in zip(accounts, results, strict=True):
             if result.fate in (Fate.CHANGED, Fate.UNCHANGED):
                 log.info("sale.booked", ids=[account.post.id], sales=describe_sales(account.bookable))
-                lease.progress.of(SUBJECT).changed += len(account.bookable)
+                lease.progress.of(SALES).changed += len(account.bookable)
                 plan.pass_outcome_to(account)
                 work.booked.add(product_id_of(account.post))
                 if (stock := counted_stock(account.post)) is not None and stock <= _FEW_UNITS:
@@ -235,7 +235,7 @@ class Booker:
                 if product_id_of(post := work.posts[post_id]) == product_id
                 and (message := describe_overselling(work.posts, post, units, recent, own_orders))
             ]
-            await replace_findings(self._store, SUBJECT, f"oversold:{product_id}", findings)
+            await replace_findings(self._store, SALES, f"oversold:{product_id}", findings)
             work.oversold.update([product_id] if findings else [])
 
     async def _save(self, work: _Round, lease: Lease) -> None:

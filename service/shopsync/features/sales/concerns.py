@@ -9,7 +9,6 @@ import msgspec
 from shopsync.core.errors import one_line
 from shopsync.stock.sales import Sale
 
-SUBJECT = "sales"
 _MOST_NAMED = 5
 _LONGEST_ORDER_ID = 64
 

@@ -1,19 +1,24 @@
 """Plugs the booking of sales into the application."""
 
+import time
 from collections.abc import Collection, Iterable
 from typing import Self
 
+from msgspec import to_builtins
 from sqlalchemy import select
 
 from shopsync.core.advice import Advice, Link
-from shopsync.features.sales.concerns import SUBJECT, SalesKind, describe_sales
+from shopsync.features.sales import page
+from shopsync.features.sales.concerns import SalesKind, describe_sales
+from shopsync.framework.details import Section, Visit
 from shopsync.framework.feature import Feature, RunRequest
 from shopsync.framework.parts import Parts
-from shopsync.framework.pruning import Pruning
+from shopsync.framework.pruning import DAY, Pruning
 from shopsync.framework.sheet import StatusSheet
 from shopsync.runs.job import Job
 from shopsync.stock.sales import BOOKING, FOLLOWED_SECONDS, IS_WAITING, Sale, Sales
 from shopsync.store.dialect import among
+from shopsync.store.findings import SALES
 from shopsync.store.tables import bookings, due_work, sales
 
 # An outage of the shop is a problem once a sale has been tried so often. The first tries are seconds apart.
@@ -24,9 +29,9 @@ _PATIENCE_SECONDS = 120
 class SalesFeature(Feature):
     """The job that takes what mirrors and marketplaces have sold off the shop's stock."""
 
-    subject = SUBJECT
+    subject = SALES
     title = "Sales"
-    caption = "One stock"
+    caption = "Elsewhere"
 
     def __init__(self, parts: Parts) -> None:
         from shopsync.features.sales.booking import Booker
@@ -73,13 +78,27 @@ class SalesFeature(Feature):
         await self._queue.hasten(due_work.c.kind != SalesKind.WATCHED)
         return RunRequest(job)
 
+    async def details(self, visit: Visit) -> list[Section]:
+        waiting, recent = await self.waiting(), await self._sales.placed_since(time.time() - page.LISTED_DAYS * DAY)
+        sections = []
+        for channel in self.parts.settings.selling_channels:
+            if theirs := [sale for sale in waiting if sale.channel == channel]:
+                sections.append(page.waiting_section(channel, theirs))
+            sections.append(page.recent_section(channel, [sale for sale in recent if sale.channel == channel]))
+        return sections
+
+    async def choose(self, choice: str) -> RunRequest:
+        return RunRequest(BOOKING, to_builtins(page.decision_in(choice)))
+
     async def on_saved(self, ids: Collection[int]) -> None:
         """Looks at once at those products that may have been booked by hand, oversold or restocked."""
         await self._queue.hasten(among(due_work.c.item, ids), due_work.c.kind != SalesKind.WATCHED)
 
     async def inspect(self, sheet: StatusSheet) -> None:
         waiting, tasks = await self.waiting(), await self._queue.find()
-        sheet.card.facts.append(f"{len(waiting):,} order lines to book" if waiting else "nothing to book")
+        sheet.card.facts.append(
+            f"sales not yet off the shop's stock: {len(waiting):,}" if waiting else "all are off the shop's stock"
+        )
         overdue = (task for task in tasks if max(task.added_at, task.due_at) < sheet.now - _PATIENCE_SECONDS)
         reasons = {task.item: "the booking has not run" for task in overdue}
         failed = {task.item: task for task in tasks if task.kind == SalesKind.UNBOOKED}
@@ -97,10 +116,10 @@ class SalesFeature(Feature):
             if stuck:
                 message = f"{channel}: sales are not booked on the shop: {describe_sales(stuck)}"
                 message += f": {reasons[stuck[0].product_id]}. Mend that, or book them by hand"
-                advice = Advice("sales", "lists them", link=Link.to_details("See the sales", SUBJECT))
+                advice = Advice("sales", "lists them", link=Link.to_details("See the sales", SALES))
                 sheet.problem(SalesKind.UNBOOKED, message, channel, advice=advice)
             if undecided:
                 message = f"{channel} sold these before its stock was shared: {describe_sales(undecided)}"
                 effect = "books them, and `--booked` says that the shop's stock includes them"
-                advice = Advice(f"sales --book {channel}", effect, link=Link.to_details("Decide", SUBJECT))
+                advice = Advice(f"sales --book {channel}", effect, link=Link.to_details("Decide", SALES))
                 sheet.problem(SalesKind.UNDECIDED, message, channel, advice=advice)

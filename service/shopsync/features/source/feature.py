@@ -9,6 +9,7 @@ from shopsync.catalogue.catalogue import OutdatedSettingsError
 from shopsync.catalogue.readings import ReadingState
 from shopsync.core.advice import Advice
 from shopsync.core.wording import duration
+from shopsync.framework.details import Section, Visit
 from shopsync.framework.doctor.check import Check
 from shopsync.framework.feature import RESYNC_QUESTION, Feature, RunRequest, Wording
 from shopsync.framework.health import CollectionStatus, LastRun, SetAside
@@ -93,6 +94,20 @@ class SourceFeature(Feature):
             card.facts.append(f"{waiting:,} webhooks waiting")
         lags = [one.lag_seconds for one in found.values() if one.lag_seconds is not None]
         card.lag_name, card.lag_seconds = "Since the last scan", max(lags, default=None)
+
+    async def details(self, visit: Visit) -> list[Section]:
+        return [
+            Section(
+                name.capitalize(),
+                facts=[
+                    ("Public", f"{one.size:,}"),
+                    ("Unreadable, and set aside", f"{one.unreadable:,}"),
+                    ("Last notice of a change", one.last_webhook_at or "none yet"),
+                    ("Notices not acted on yet", f"{one.waiting_hints:,}"),
+                ],
+            )
+            for name, one in visit.status.collections.items()
+        ]
 
     async def _inspect_collection(self, sheet: StatusSheet, row: AnyRow) -> CollectionStatus:
         name = row.name

@@ -85,6 +85,15 @@ class RestSource:
             reader.known_listing = listing
         return [*hidden.values(), *await reader.read(others)]
 
+    async def titles(self, collection: str, **query: object) -> list[tuple[int, str]]:
+        """Returns the ID and title of each post, public or not, on the first page that the shop lists for a query."""
+        route, every_status = await self._reader_of(self._collections[collection]).listing()
+        fields = "id", "name", "title.raw"
+        answer = await self._api.list(
+            route, per_page=PAGE_SIZE, context="edit", _fields=fields, **every_status, **query
+        )
+        return [(post["id"], post.get("name") or post.get("title", {}).get("raw", "")) for post in answer.body]
+
     async def addresses(self) -> list[str]:
         found = [self._shop.url, self._shop.home_url, self._shop.uploads_url]
         # A CDN or an offloading plugin may serve the newer images, or the older, from another host.

@@ -1,11 +1,8 @@
 """What the choices on a setup's forms make of an import's settings, and how settings are shown on them."""
 
-from datetime import UTC
-from io import BytesIO
-
 import pytest
 
-from shopsync.app.dashboard.setup.address import Address, fetch_file, shown_address, source_from
+from shopsync.app.dashboard.setup.address import Address, checked_source, shown_address, source_from
 from shopsync.app.dashboard.setup.columns import column_choices, with_columns
 from shopsync.app.dashboard.setup.options import option_choices, with_options
 from shopsync.app.dashboard.setup.schedule import schedule_choices, with_schedule
@@ -138,11 +135,11 @@ def test_hidden_secrets_are_kept_only_for_the_same_place_and_user():
     assert "password" not in source_from(shown_address(sftp)._replace(host_key="ssh-ed25519 BBBB"), sftp)
 
 
-async def test_plain_http_to_another_machine_is_refused_before_any_request(monkeypatch):
+def test_plain_http_to_another_machine_is_refused_before_any_request(monkeypatch):
     monkeypatch.delattr("shopsync.app.dashboard.setup.address.Inbox")
     settings = validate_settings({"shop": {"database_url": "sqlite:///shop.db"}}, "")
     with pytest.raises(UsageError, match="starts with https://"):
-        await fetch_file(settings, {"url": "http://acme.test/list.csv"}, UTC, BytesIO())
+        checked_source(settings, {"source": {"url": "http://acme.test/list.csv"}})
 
 
 @pytest.mark.parametrize(

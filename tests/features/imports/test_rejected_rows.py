@@ -5,6 +5,7 @@ import json
 import re
 
 import pytest
+from lxml import etree
 
 from shopsync.features.imports.map.known import import_for
 from shopsync.features.imports.map.preview import mapped_rows
@@ -15,7 +16,7 @@ from shopsync.features.imports.report import line_and_prefix
 from shopsync.runs.run import Remark
 from shopsync.settings.imports import Import
 from tests.support.files import as_xlsx, zipped
-from tests.support.grocery import table
+from tests.support.grocery import item, pos_text, table
 
 HEADER = ("code", "title", "price")
 ROWS = [("A", "Good", "1.50"), ("007", "=Żurek -- 1", "dear"), ("C", "Good", "2.50"), ("1-12", "Tea", "dear")]
@@ -25,7 +26,7 @@ ERP = {"query": {"erp": "one", "path": "items", "rows": "data.rows", "count": "t
 
 
 def xml(between, items=ITEMS):
-    elements = ("".join(f"<{key}>{value}</{key}>" for key, value in item.items()) for item in items)
+    elements = ("".join(f"<{key}>{value}</{key}>" for key, value in one.items()) for one in items)
     offers = between.join(f"<offer>{one}</offer>" for one in elements)
     return f'<?xml version="1.0" encoding="cp1250"?><shop xmlns="a:b"><about>x</about><all>{offers}</all></shop>'
 
@@ -99,3 +100,16 @@ def test_items_on_one_line_that_have_no_code_are_found_too():
     text = download(json.dumps([ITEMS[0], {"title": "Nameless"}, 5]).encode(), an_import())
     nameless, number = json.loads(text.removeprefix("\ufeff"))
     assert (nameless["title"], bool(nameless["Why it was rejected"]), number) == ("Nameless", True, 5)
+
+
+async def test_the_items_that_a_real_run_rejects_are_found_on_one_line(grocer):
+    grocer.shop.keep_only(30)
+    rows = [item(1), item(2, Cena="dużo"), item(3, EAN=None, Stan="?"), item(4, EAN=None, Kod=None), item(5)]
+    content = pos_text(rows).replace("\n", "").encode("iso-8859-2")
+    run = await grocer.run("pos", content)
+    rejections = [remark for remark in run.progress.imported.remarks if remark.outcome == "rejected"]
+    settings = grocer.hub.service.settings.imports["pos"]
+    write_rejected_rows(io.BytesIO(content), settings, rejections, text := io.StringIO())
+    items = etree.fromstring(text.getvalue().encode()).findall("Towar")
+    assert [one.findtext("Nazwa") for one in items] == ["ŻUREK 2", "ŻUREK 3", "ŻUREK 4"]
+    assert [one[0].text for one in items] == [f" Why it was rejected: {remark.reason} " for remark in rejections]

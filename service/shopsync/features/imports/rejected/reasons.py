@@ -21,7 +21,7 @@ class _Suspect(NamedTuple):
 
     item_number: int
     line: int
-    codes: frozenset[str] = frozenset()
+    codes: tuple[str, ...] = ()
     fault: str = ""
 
 
@@ -78,7 +78,7 @@ class Rejections:
                 return _Suspect(number, line, fault=str(error))
             # A term's code is simply one of its cells.
             codes = [*identity.gtins, identity.sku] if identity else cells
-            return _Suspect(number, line, frozenset(sku_code(code) for code in codes if code))
+            return _Suspect(number, line, tuple(sku_code(code) for code in codes if code))
 
         for number, (line, item) in enumerate(items):
             try:

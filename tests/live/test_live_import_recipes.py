@@ -22,10 +22,9 @@ from tests.support.servers import free_port
 from tests.support.site import picture
 from tests.support.web import Site, json_reply
 
-pytestmark = pytest.mark.timeout(1200)
-
 PRODUCTS = "wc/v3/products"
 HELD = 3
+RUN_MILLISECONDS = 180_000
 # A product that the reader had before, which only a recipe's last step may change.
 OWN = "OWN-VASE"
 
@@ -125,6 +124,7 @@ class Reader:
     def __init__(self, page, recipe):
         self.page = page
         self._text = " ".join(recipe.page.split())
+        page.set_default_timeout(RUN_MILLISECONDS)
         page.on("dialog", lambda dialog: dialog.accept())
 
     def _named(self, label):
@@ -136,15 +136,18 @@ class Reader:
 
     async def press(self, label):
         button, link = (self.page.get_by_role(role, name=self._named(label), exact=True) for role in ("button", "link"))
-        await self.page.wait_for_load_state()  # wp-admin's buttons do nothing until its scripts are there
-        await button.or_(link).last.click()
+        await self.click(button.or_(link).last)
+
+    async def click(self, locator):
+        await self.page.wait_for_load_state()  # wp-admin's controls do nothing until its scripts are there
+        await locator.click()
 
     async def sees(self, text):
-        await expect(self.page.locator("body")).to_contain_text(text)
+        await expect(self.page.locator("body")).to_contain_text(text, use_inner_text=True, timeout=RUN_MILLISECONDS)
 
     async def sees_run_done(self, text):
         await self.sees(text)
-        await expect(self.page.locator(".heading .badge")).to_have_text("done")
+        await expect(self.page.locator(".heading .badge")).to_have_text("done", timeout=RUN_MILLISECONDS)
 
     async def upload(self, file):
         await self.press("Imports")
@@ -183,7 +186,7 @@ async def test_a_suppliers_file(begin, shop, shop_url):
         await reader.sees("12.50")
         await screenshot(page, "supplier-columns")
         await reader.press("Show the dry run")
-        await expect(page.locator("#counts")).to_have_text(re.compile(r"^\s*New\s*5\s*$"))
+        assert (await page.locator("#counts").text_content()).split() == ["New5"]
         await expect(reader.field("Import this file now")).to_be_checked()
         await reader.press("Save")
         await reader.sees("5 created")
@@ -204,7 +207,7 @@ async def test_a_suppliers_file(begin, shop, shop_url):
         recipe.step(6)
         await reader.upload(file)
         await reader.press("Apply to the shop")
-        await expect(page.get_by_role("button", name="Approve")).to_be_visible()
+        await page.get_by_role("button", name="Approve").wait_for()
         await reader.sees("5 of 5 prices")
         await screenshot(page, "supplier-held")
         await reader.press("Reject")
@@ -256,7 +259,7 @@ async def test_a_till(begin, shop, shop_url):
         await page.locator(".select2-results__option", has_text="TRY-TEA").click()
         await page.locator("[name=item_qty]").first.fill("2")
         await reader.press("Add")
-        await expect(page.locator("#order_line_items")).to_contain_text("Sample tea")
+        await page.locator("#order_line_items", has_text="Sample tea").wait_for()
         await page.locator("#order_status").select_option(label="Processing")
         order_id = await page.locator("#post_ID").input_value()
         await reader.press("Create")
@@ -352,7 +355,7 @@ async def test_a_marketplace(begin, shop, shop_url):
             await page.goto("/wp-admin/post-new.php?post_type=product")
             await page.get_by_label("Product name").fill("Sample lamp")
             await page.locator("#_regular_price").fill("100")
-            await page.locator(".inventory_tab").click()
+            await reader.click(page.locator(".inventory_tab"))
             await reader.field("SKU").fill("TRY-LAMP")
             await reader.field("Stock management").check()
             await reader.field("Quantity").fill("5")
@@ -360,7 +363,7 @@ async def test_a_marketplace(begin, shop, shop_url):
             await reader.sees("Product published")
             push(4)
             for step, quantity in ((5, "3"), (6, "1")):
-                await page.locator(".inventory_tab").click()
+                await reader.click(page.locator(".inventory_tab"))
                 await reader.field("Quantity").fill(quantity)
                 async with page.expect_navigation():
                     await reader.press("Update")

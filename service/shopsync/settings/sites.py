@@ -117,6 +117,8 @@ class MirrorSettings(Scope, WritableSite, RestSite):
     # This name keeps apart the records of several shops on one site.
     source: Annotated[Name, Field(max_length=32)] | None = None
     mapping: dict[Name, CollectionMapping] = {}
+    # These collections are no longer mirrored, and their posts are to stay published as they are.
+    keep_posts_of: OneOrMore[Name] = []
     guard: Guard = Field(default_factory=Guard)
     # With rules, even empty ones, prices are converted to the mirror's currency and tax basis, and not copied.
     price: ChannelRules | None = None

@@ -5,7 +5,7 @@ A reading is the result for one ID: its record as JSON, or the reason why there 
 
 import hashlib
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import msgspec
 
@@ -22,6 +22,13 @@ from shopsync.wordpress.units import Units
 NOT_IN_SOURCE = "the source does not have it"
 
 
+class PostNames(NamedTuple):
+    """A post's slug, and its SKU if it is a product."""
+
+    slug: str
+    sku: str
+
+
 class Source(Protocol):
     """Where records come from: the shop's database, the shop's REST API, or another shopsync's feed."""
 
@@ -30,6 +37,9 @@ class Source(Protocol):
 
     async def collection(self, name: str) -> Collection:
         """Returns a collection's settings. A directory's have the taxonomies and fields that the shop defines now."""
+
+    async def names(self, collection: str, ids: Sequence[int]) -> list[PostNames]:
+        """Returns these posts' names, even if they are hidden. A hub tells none, since its feed has no hidden post."""
 
     async def is_empty(self, collection: str) -> bool: ...
 

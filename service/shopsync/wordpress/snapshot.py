@@ -11,7 +11,7 @@ from shopsync.wordpress.loader import POST_FIELDS, TERM_FIELDS, MetaKeys, PostLo
 from shopsync.wordpress.offloaded_files import OffloadedFiles
 from shopsync.wordpress.rows import PostRow, TermRow
 from shopsync.wordpress.site import OPTIONS, GlobalAttribute
-from shopsync.wordpress.sql import SiteReader, slots
+from shopsync.wordpress.sql import Row, SiteReader, slots
 
 _VALUES_PER_QUERY = 10_000
 _HIGHEST_ID = 2**63 - 1
@@ -113,6 +113,11 @@ class Snapshot:
         query = "SELECT post_name, ID FROM {posts} WHERE post_name IN"
         rows = await self._sql.rows_among(query, filter(None, slugs), at_once=_VALUES_PER_QUERY)
         return map_reduce(sorted(rows), lambda row: row[0].lower(), itemgetter(1))
+
+    async def slugs_and_skus(self, ids: Collection[int]) -> list[Row]:
+        """Returns the slug and the SKU, or None, of each of these posts, whatever its status."""
+        sku = "SELECT MIN(meta_value) FROM {postmeta} WHERE post_id = ID AND meta_key = '_sku'"
+        return await self._sql.rows_among(f"SELECT post_name, ({sku}) FROM {{posts}} WHERE ID IN", ids)
 
     async def uploads_by_post(self, post_ids: Collection[int]) -> dict[int, list[int]]:
         """Returns the IDs of the attachments uploaded to each post, in the order that a gallery shows them."""

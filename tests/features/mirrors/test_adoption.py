@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from shopsync.app.cli import writing
 from tests.support.client import eventually
 
 
@@ -22,7 +23,7 @@ async def test_posts_are_adopted_by_meta_or_slug_and_the_rest_are_reported(embed
     by_meta = site.add_post("practitioner", "their-address", old_id="168")
     by_slug = site.add_post("practitioner", "practice-2")
     twins = [site.add_post("practitioner", slug, old_id="170") for slug in ("one", "two")]
-    stranger = site.add_post("practitioner", "stranger", old_id="9999")
+    stranger = site.add_post("practitioner", "stranger")
     run = await (await embedded.mirror_to(site, **adopting("meta:old_id", "slug"))).sync()
     assert embedded.command("reconcile").returncode == 0
 
@@ -38,6 +39,29 @@ async def test_posts_are_adopted_by_meta_or_slug_and_the_rest_are_reported(embed
     site.set_post(twins[1], post_status="trash")
     await embedded.sync()
     assert site.copies("practitioners")[170] == twins[0]
+
+
+@pytest.mark.parametrize("source", ["database", "rest"])
+async def test_old_posts_of_what_the_shop_hides_or_has_deleted_are_held_and_then_unpublished(
+    make_hub, shop, rest_shop, site, source
+):
+    if source == "rest":
+        hidden = rest_shop.products[16]
+        hidden |= {"status": "draft", "sku": "HIDDEN"}
+        rest_shop.products[17] |= {"status": "trash", "slug": "binned__trashed"}
+    shop.set_post(16, post_status="draft")
+    shop.set_meta(16, _sku="HIDDEN")
+    shop.set_post(17, post_status="trash", post_name="binned__trashed")
+    orphans = [site.add_post("product", "a", _sku="hidden"), site.add_post("product", "binned")]
+    orphans.append(site.add_post("product", "deleted", old_id="9999"))
+    own = [site.add_post("product", "own", _sku="OWN"), site.add_post("product", "binned", _sku="OTHER")]
+    hub = make_hub(rest_shop if source == "rest" else shop)
+    scope = {"collections": ["products"], "include": {"products": {"ids": [15]}}}
+    await hub.mirror_to(site, mapping={"products": {"adopt_by": ["meta:old_id", "sku", "slug"]}}, **scope)
+    held = await hub.push()
+    assert (held.state, site.count("product")) == ("held", 6)
+    await writing.approve(hub.service, held.id)
+    assert [site.column(id_, "post_status") for id_ in (*orphans, *own)] == ["draft"] * 3 + ["publish"] * 2
 
 
 async def test_a_copy_of_the_shop_is_adopted_whole_by_sku_and_slug(embedded, site):

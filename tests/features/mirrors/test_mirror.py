@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import pytest
 
+from shopsync.app.cli import writing
 from shopsync.catalogue import push
 from shopsync.core.errors import SettingsError
 from shopsync.features.mirrors.loading import Loader
@@ -169,10 +170,39 @@ async def test_leaving_the_scope_is_a_removal(mirrored, site):
     assert (await mirrored.push("schedule")).progress.counts["products"].removed == 1
     assert site.column(site.copies()[15], "post_status") == "draft"
 
-    await mirrored.mirror_to(site, collections=["products"])
-    notes = [note for note in (await mirrored.push("schedule")).progress.notes if "no longer" in note]
-    assert notes == ["practitioners is no longer mirrored, and 34 published posts of it are going stale"]
-    assert notes[0] in mirrored.command("status").stdout
+
+async def test_the_posts_of_a_collection_that_is_taken_out_go_once_approved_or_hidden(few_mirrored, shop, site):
+    hub, posts = few_mirrored, site.copies("practitioners")
+    await (await hub.mirror_to(site, collections=["products"], keep_posts_of="practitioners")).sync()
+    assert site.count("practitioner") == 3
+
+    shop.set_post(168, post_status="draft")
+    held = await (await hub.mirror_to(site, collections=["products"])).push("schedule")
+    assert (held.state, site.count("practitioner"), site.column(posts[168], "post_status")) == ("held", 2, "draft")
+    assert "2 of 2 posts would become drafts, since the shop no longer keeps them up to date" in held.message
+    assert "practitioners is no longer mirrored, and 2 published posts of it are going stale" in held.progress.notes
+    await writing.approve(hub.service, held.id)
+    assert (site.count("practitioner"), site.count("product")) == (0, 6)
+    assert not any("stale" in note for note in (await hub.sync()).progress.notes)
+
+    await (await hub.mirror_to(site)).sync()
+    assert (site.count("practitioner"), site.copies("practitioners")) == (2, posts)
+
+
+async def test_a_taxonomy_that_is_no_longer_written_leaves_the_posts_once(few_mirrored, site):
+    hub, post_id = few_mirrored, site.copies("practitioners")[168]
+    (region,), specialties = site.terms(post_id, "region"), site.terms(post_id, "specialty")
+    mapping = {"practitioners": {"taxonomies": {"region": ""}, "staff_fields": ["taxonomy:specialty"]}}
+    await (await hub.mirror_to(site, mapping=mapping)).sync()
+    assert (site.terms(post_id, "region"), site.terms(post_id, "specialty")) == (set(), specialties)
+
+    site.sql(
+        f"INSERT INTO wp_term_relationships SELECT {post_id}, term_taxonomy_id, 0 FROM wp_term_taxonomy"
+        f" JOIN wp_terms USING (term_id) WHERE name = '{region}'"
+    )
+    hub.settings["collections"]["practitioners"]["taxonomies"] = []
+    await (await hub.mirror_to(site)).sync()
+    assert (site.terms(post_id, "region"), site.terms(post_id, "specialty")) == ({region}, specialties)
 
 
 async def test_a_scope_that_is_spread_over_many_pages_is_written_in_one_batch(embedded, site, monkeypatch):

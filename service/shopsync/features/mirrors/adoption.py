@@ -14,6 +14,7 @@ from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.loading import Loader
 from shopsync.features.mirrors.post_paths import path_of, posts_with_ancestors
 from shopsync.features.mirrors.record_changes import Record
+from shopsync.sources.source import Source
 from shopsync.wordpress.records import Post, Product
 from shopsync.wordpress.sql import Row
 from shopsync.writer.changes import OWN_PREFIX
@@ -40,7 +41,7 @@ class Adoption:
     def __init__(self, target: Target, loader: Loader, collection: MirroredCollection) -> None:
         self._loader = loader
         self._target = target
-        self._post_type = collection.post_type
+        self._collection, self._post_type = collection.name, collection.post_type
         self._ways = collection.mapping.adopt_by
         self._candidates: dict[str, PackedMap[str, int]] = {}
         self._posts_with_value: dict[str, BitMap64] = {}
@@ -108,9 +109,12 @@ class Adoption:
         """Returns the IDs of the other records, in the whole collection, that have this record's SKU or slug."""
         if way.startswith("meta:"):
             return []
+        return [other for other in await self._records_with_value(way, _value_of(record, way)) if other != record.id]
+
+    async def _records_with_value(self, way: str, value: str) -> list[int]:
         if self._namesakes is None:
             self._namesakes = await self._loader.namesakes()
-        return [other for other in self._namesakes.all((way, _value_of(record, way).casefold())) if other != record.id]
+        return list(self._namesakes.all((way, value.casefold())))
 
     async def _told_apart_by_parents(
         self, record: Post, posts: list[int], rivals: list[int]
@@ -171,6 +175,34 @@ class Adoption:
 
     async def leftovers(self) -> dict[int, int]:
         """Returns the published posts whose `adopt_by` meta has a hidden record's ID, as record IDs by post ID."""
+        named = await self._named_records()
+        hidden = await self._loader.hidden(set(named.values()))
+        return {post_id: record_id for post_id, record_id in sorted(named.items()) if record_id in hidden}
+
+    async def orphans(self, source: Source) -> set[int]:
+        """Returns the unmatched posts that seem to be copies of what the shop has deleted or hides.
+
+        Either their `adopt_by` meta has an ID that the shop lacks, or they have a hidden record's SKU or slug.
+        """
+        named = await self._named_records()
+        unknown = await self._loader.unknown(set(named.values()))
+        orphans = {post_id for post_id, record_id in named.items() if record_id in unknown}
+        ways = [way for way in self._ways if not way.startswith("meta:")]
+        if ways and (others := BitMap64(await self.unmatched()) - BitMap64(named)):
+            hidden = await source.names(self._collection, await self._loader.all_hidden())
+            for way in ways:
+                candidates = await self._load(way)
+                for names in hidden:
+                    value = names.sku.strip() if way == "sku" else names.slug.removesuffix("__trashed")
+                    posts = [post_id for post_id in candidates.all(value.casefold()) if post_id in others]
+                    if posts and not await self._records_with_value(way, value):
+                        orphans.update(posts)
+                # A later way does not count for a post that has a value for this one.
+                others -= self._posts_with_value[way]
+        return orphans
+
+    async def _named_records(self) -> dict[int, int]:
+        """Returns the record ID that each unmatched post has in its `adopt_by` meta, by the post's ID."""
         ways = [way for way in self._ways if way.startswith("meta:")]
         unmatched = BitMap64(await self.unmatched() if ways else ())
         named: dict[int, int] = {}
@@ -179,8 +211,7 @@ class Adoption:
                 for value, post_id in (await self._load(way)).pairs():
                     if post_id in unmatched and value.isdecimal() and len(value) < len(str(MAX_ID)):
                         named[post_id] = int(value)
-        hidden = await self._loader.hidden(set(named.values()))
-        return {post_id: record_id for post_id, record_id in sorted(named.items()) if record_id in hidden}
+        return named
 
     async def _load(self, way: str) -> PackedMap[str, int]:
         """Returns the unclaimed posts' IDs by their SKU, slug, GTIN or meta value, as `way` says. It is cached."""

@@ -56,6 +56,12 @@ async def newest_product(store: Store, collection: str) -> Product | None:
     return None
 
 
+async def hidden_among(store: Store, collection: str, ids: Collection[int]) -> set[int]:
+    """Returns those of the IDs whose records the shop hides, or the catalogue has marked as removed."""
+    query = select(records.c.id).where(records.c.collection == collection, among(records.c.id, ids))
+    return {row.id for row in await store.rows(query.where(IS_HIDDEN))} if ids else set()
+
+
 @dataclass
 class Portion:
     """Some records that are loaded from the catalogue and written to the mirror together."""
@@ -127,9 +133,18 @@ class Loader:
         }
 
     async def hidden(self, ids: Collection[int]) -> set[int]:
-        """Returns those of the IDs whose records the shop hides, or the catalogue has marked as removed."""
-        query = select(records.c.id).where(records.c.collection == self._collection, among(records.c.id, ids))
-        return {row.id for row in await self._store.rows(query.where(IS_HIDDEN))} if ids else set()
+        return await hidden_among(self._store, self._collection, ids)
+
+    async def all_hidden(self) -> list[int]:
+        """Returns the IDs of all the records that the shop has, but hides."""
+        is_hidden = records.c.collection == self._collection, records.c.state == ReadingState.HIDDEN.value
+        return [row.id for row in await self._store.rows(select(records.c.id).where(*is_hidden))]
+
+    async def unknown(self, ids: Collection[int]) -> set[int]:
+        """Returns those of the IDs for which the catalogue has never had a record, public or hidden."""
+        is_known = (records.c.change_number > 0) | (records.c.state != ReadingState.ABSENT.value)
+        query = select(records.c.id).where(records.c.collection == self._collection, among(records.c.id, ids), is_known)
+        return set(ids) - {row.id for row in await self._store.rows(query)} if ids else set()
 
     async def namesakes(self) -> PackedMap[tuple[str, str], int]:
         """Reads every record in scope, and returns their IDs by ("sku", value) and by ("slug", value), case-folded."""

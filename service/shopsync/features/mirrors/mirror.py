@@ -75,7 +75,6 @@ class MirrorDestination:
         self._ownership = Ownership(settings, name, self._target)
         self._copiers = Copiers(parts, self.push, self.upkeep)
         gates = [copier.gates for copier in self._copiers.by_collection.values()]
-        self.gates = [gate for some in gates for gate in some.all]
         self._settling = Settling(gates, self.push, scan_source)
         self._reconciliation = Reconciliation(parts, self._copiers.by_collection, self._copiers.can_write)
         self._inspection = Inspection(parts)
@@ -83,6 +82,7 @@ class MirrorDestination:
         self._site_note = SiteNote(parts)
         self._eraser = Eraser(parts)
         self._tidying = Tidying(parts, self._copiers, self._survey, self._eraser)
+        self.gates = [*(gate for some in gates for gate in some.all), self._tidying.orphans.gate]
         self._report = Report(parts, self._copiers, self._survey, self.upkeep)
         has_products = any(one.holds_products for one in parts.collections)
         self._watch = SettingsWatch(store, name, parts.mirror, self._target) if has_products else None
@@ -319,5 +319,6 @@ class MirrorDestination:
             if await copier.gates.changes.is_held_by(run) and not await self._copiers.reviews[collection].is_done():
                 raise UsageError(f"run {run.id} was held under another mapping than the settings now have")
             is_approved |= not run.state.is_active and await copier.gates.approve(run.id)
+        is_approved |= not run.state.is_active and await self._tidying.orphans.gate.approve(run.id)
         if not is_approved:
             raise run.nothing_held_error()

@@ -1,10 +1,9 @@
 """Composes the notes on a mirror's posts that appear in runs, `/status` and `shopsync record`."""
 
-from shopsync.features.mirrors.collection import MirroredCollection, SourceMetaKeys
+from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.links import CONTENT_REPORT
-from shopsync.features.mirrors.parts import MirrorParts
+from shopsync.features.mirrors.orphans import AbandonedPosts
 from shopsync.wordpress import php
-from shopsync.wordpress.sql import slots
 from shopsync.writer.target import Target
 
 _LISTED_POSTS = 20
@@ -16,22 +15,11 @@ _PRICE = (
 )
 
 
-async def abandoned_notes(parts: MirrorParts) -> list[str]:
-    """Returns notes on the published posts of collections that are no longer mirrored to this site."""
-    settings, keys = parts.settings, SourceMetaKeys.of(parts.mirror.source)
-    mirrors = [one for one in settings.mirrors.values() if one.address == parts.mirror.address]
-    followed = [SourceMetaKeys.of(one.source).record(name) for one in mirrors for name in settings.collections_in(one)]
-    query = (
-        "SELECT meta_key, COUNT(*) FROM {postmeta} JOIN {posts} ON ID = post_id WHERE meta_key LIKE ? ESCAPE '!'"
-        f" AND meta_key NOT IN {slots(['', *followed])} AND post_status = 'publish' GROUP BY meta_key"
-    )
-    async with parts.target.reading() as sql:
-        rows = await sql.rows(query, keys.record("%").replace("_", "!_"), "", *followed)
-    counts = {key.removeprefix(keys.prefix).removesuffix("_id"): count for key, count in rows}
+def abandoned_notes(abandoned: AbandonedPosts) -> list[str]:
+    """Returns a note for each collection that is no longer mirrored to this site, but has published posts there."""
     return [
-        f"{name} is no longer mirrored, and {count} published posts of it are going stale"
-        for name, count in sorted(counts.items())
-        if "." not in name  # else it is another shop's
+        f"{name} is no longer mirrored, and {len(posts)} published posts of it are going stale"
+        for name, posts in sorted(abandoned.items())
     ]
 
 

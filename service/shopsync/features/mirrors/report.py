@@ -3,7 +3,7 @@
 from shopsync.core.errors import IncompleteError
 from shopsync.features.mirrors.copiers import Copiers
 from shopsync.features.mirrors.languages import language_findings
-from shopsync.features.mirrors.notes import content_notes, unmatched_notes
+from shopsync.features.mirrors.notes import abandoned_notes, content_notes, unmatched_notes
 from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.features.mirrors.refusals import describe_refusals
 from shopsync.features.mirrors.survey import Survey
@@ -27,7 +27,7 @@ class Report:
 
     async def make(self, lease: Lease) -> None:
         """Puts the mirror's warnings into the run and `/status`. A manual run fails if any product data is refused."""
-        notes, faults = await self._survey.abandoned_notes(lease), []
+        notes, faults = abandoned_notes(await self._survey.abandoned_posts(lease)), []
         if not self._parts.images.are_copied:
             notes.append(f"images are not copied: {self._parts.writer.media.obstacle}")
         for collection, copier in self._copiers.by_collection.items():

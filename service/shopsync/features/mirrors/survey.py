@@ -8,7 +8,7 @@ import asyncio
 from typing import NamedTuple
 
 from shopsync.core.tasks import stop
-from shopsync.features.mirrors.notes import abandoned_notes
+from shopsync.features.mirrors.orphans import AbandonedPosts, abandoned_posts
 from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.runs.lease import Lease
 from shopsync.writer.source_keys import duplicates_among
@@ -20,7 +20,7 @@ class _Found(NamedTuple):
     # The collections that have posts which staff have duplicated.
     with_duplicates: set[str]
     may_have_unused_images: bool
-    abandoned_notes: list[str]
+    has_abandoned_posts: bool
 
 
 class Survey:
@@ -47,10 +47,10 @@ class Survey:
         found = await self._found_for(lease)
         return not found or found.may_have_unused_images
 
-    async def abandoned_notes(self, lease: Lease) -> list[str]:
-        """Returns notes on the published posts of collections that are no longer mirrored."""
+    async def abandoned_posts(self, lease: Lease) -> AbandonedPosts:
+        """Returns the posts of collections that are no longer mirrored, as far as they are still published."""
         found = await self._found_for(lease)
-        return list(found.abandoned_notes) if found else await abandoned_notes(self._parts)
+        return await abandoned_posts(self._parts) if not found or found.has_abandoned_posts else {}
 
     async def _found_for(self, lease: Lease) -> _Found | None:
         return await self._task if self._task and self._claim == (lease.run_id, lease.fence) else None
@@ -61,4 +61,4 @@ class Survey:
         images = self._parts.images
         # Writes tell of no images unless they are copied, and the search spares those that due records await.
         is_doubtful = not images.are_copied or await self._parts.revisits.due(1)
-        return _Found(names, bool(is_doubtful or await images.unused()), await abandoned_notes(self._parts))
+        return _Found(names, bool(is_doubtful or await images.unused()), bool(await abandoned_posts(self._parts)))

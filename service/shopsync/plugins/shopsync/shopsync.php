@@ -686,7 +686,7 @@ final class Mirroring {
 			'tax_classes'     => (object) ( $has_woocommerce ? array_column( \WC_Tax::get_tax_rate_classes(), 'name', 'slug' ) : array() ),
 			'languages'       => (object) ( function_exists( 'pll_languages_list' ) ? array_combine( pll_languages_list(), pll_languages_list( array( 'fields' => 'locale' ) ) ) : array() ),
 			'acf_fields'      => array_map( fn( $row ) => array( (int) $row[0], (int) $row[1], $row[2], $row[3] ), $acf_fields ),
-			'mirrored_types'  => array_values( array_filter( self::post_types(), $has_ours ) ),
+			'mirrored_types'  => array_values( array_filter( array( ...array_values( self::post_types() ), 'product' ), $has_ours ) ),
 		);
 	}
 

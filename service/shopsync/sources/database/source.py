@@ -19,6 +19,7 @@ from shopsync.sources.database.patching import Patch, WrittenKeys, patch_base
 from shopsync.sources.dependencies import NO_DEPENDENCIES, Dependencies
 from shopsync.sources.references import ReferenceFinder
 from shopsync.sources.source import (
+    PostNames,
     absent_reading,
     checksum,
     directory_findings,
@@ -207,6 +208,10 @@ class DatabaseSource:
             while next_start := await snapshot.ids_after(self._collections[name].post_type, ends[-1], 1, skip=size):
                 ends.append(next_start[0] - 1)
         return ends[1:]
+
+    async def names(self, collection: str, ids: Sequence[int]) -> list[PostNames]:
+        async with self._snapshot() as snapshot:
+            return [PostNames(slug, sku or "") for slug, sku in await snapshot.slugs_and_skus(ids)]
 
     async def is_empty(self, collection: str) -> bool:
         return not await self.list_after(collection, 0, 1)

@@ -16,10 +16,11 @@ from shopsync.sources.rest.posts import PostReader
 from shopsync.sources.rest.products import ProductReader
 from shopsync.sources.rest.reader import RestReader
 from shopsync.sources.rest.webhooks import webhook_findings
-from shopsync.sources.source import directory_findings
+from shopsync.sources.source import PostNames, directory_findings
 from shopsync.store.findings import Finding, Kind
 from shopsync.wordpress.directory import with_definition
 from shopsync.wordpress.rest.api import NoRouteError, RefusedError, ShopApi
+from shopsync.wordpress.rest.by_id import by_ids
 from shopsync.wordpress.rest.paging import PAGE_SIZE
 from shopsync.wordpress.rest.products import parents_of
 from shopsync.wordpress.units import Units
@@ -118,6 +119,11 @@ class RestSource:
 
     async def units(self, collection: str) -> Units | None:
         return await RestLookups(self._api).units()
+
+    async def names(self, collection: str, ids: Sequence[int]) -> list[PostNames]:
+        route, every_status = await (await self.reader(collection)).listing()
+        replies = await by_ids(self._api, route, ids, ("id", "slug", "sku"), **every_status)
+        return [PostNames(reply.get("slug") or "", reply.get("sku") or "") for reply in replies.values()]
 
     async def is_empty(self, collection: str) -> bool:
         return await (await self.reader(collection)).is_empty()

@@ -14,7 +14,7 @@ from shopsync.core.errors import UnavailableError, UnreadableError
 from shopsync.core.tasks import all_of
 from shopsync.network.outbound import HttpClient, Reply, TransientError
 from shopsync.settings import Collection, Upstream
-from shopsync.sources.source import absent_reading, unreadable_reading, within_limit
+from shopsync.sources.source import PostNames, absent_reading, unreadable_reading, within_limit
 from shopsync.store.findings import Finding
 from shopsync.wordpress.narrowing import narrow
 from shopsync.wordpress.units import Units
@@ -133,6 +133,9 @@ class UpstreamSource:
                 record = msgspec.json.decode(item.data)
                 return Units(*map(record.get, Units._fields))
         return None
+
+    async def names(self, collection: str, ids: Sequence[int]) -> list[PostNames]:
+        return []
 
     async def is_empty(self, collection: str) -> bool:
         return not (await self._get(collection, _Page, limit=1))[0].items

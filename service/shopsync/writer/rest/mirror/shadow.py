@@ -68,7 +68,7 @@ class MirrorShadow(Shadow):
 
     @property
     def has_products(self) -> bool:
-        return PRODUCT in self._post_types and self.site.has_woocommerce
+        return PRODUCT in (*self._post_types, *self.site.mirrored_types) and self.site.has_woocommerce
 
     @property
     def product_fields(self) -> Sequence[str]:
@@ -138,7 +138,7 @@ class MirrorShadow(Shadow):
             shown = await listing.taxonomy_routes(self.api, self._post_types)
             term_routes = {name: shown[name] for name in shown.keys() & (self._taxonomies or shown)}
         self._routes = {name: PostRoute(self.api, route) for name, route in routes.items()}
-        self._listed_types = other_types.union(self.site.mirrored_types).intersection(routes)
+        self._listed_types = other_types.union(self.site.mirrored_types).intersection(routes) - {PRODUCT}
         self.term_routes = term_routes | (listing.TERM_ROUTES if self.has_products else {})
         others = {name: route for name, route in term_routes.items() if name not in listing.TERM_ROUTES}
         self.other_taxonomies.routes = others if self.has_products and not self.has_rows else {}

@@ -168,6 +168,23 @@ async def test_staffs_copies_are_left_alone_when_the_original_is_gone(
     assert int(site.meta(site.copies("practitioners")[168], "_thumbnail_id")) > copies[2]
 
 
+async def test_a_site_whose_posts_all_have_new_ids_is_refused_until_they_are_tied_anew(embedded, site, shop):
+    await mirror_a_few(embedded, site, collections=["practitioners"])
+    originals = site.copies("practitioners")
+    moved = {id_: duplicate(site, post_id, f"Practice {id_ - 167}") for id_, post_id in originals.items()}
+    erase(site, *originals.values())
+    site.sql("DELETE FROM wp_options WHERE option_name = 'shopsync_lock'")  # the exporter takes no options along
+    run = await embedded.push()
+    assert (run.state, site.copies("practitioners")) == ("failed", moved)
+    assert "3 posts of practitioners have new IDs" in run.message
+
+    site.sql("DELETE FROM wp_postmeta WHERE meta_key = '_shopsync_post'")
+    await embedded.run("reconcile:blog")
+    shop.set_post(168, post_title="New", post_name="new", post_content="Its date is all that is left.")
+    await embedded.sync()
+    assert (site.copies("practitioners"), state(site, moved[168])) == (moved, "publish New")
+
+
 def is_public(site, uploads, name):
     """Whether WordPress lists an attachment of that name, and whether any of its files is there."""
     attachments = f"SELECT COUNT(*) FROM wp_posts WHERE post_status = 'inherit' AND guid LIKE '%/{name}-%'"

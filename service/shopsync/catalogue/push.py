@@ -209,6 +209,11 @@ class Push:
         for collection in self._cursors:
             await self._forget(collection)
 
+    async def drop_cursor(self, collection: str) -> None:
+        """Forgets how far a collection that is no longer followed was sent, so that it is sent whole if it returns."""
+        saved = SavedState(self._store, f"push:{self.name}:{collection}", _Cursor())
+        await saved.move(await saved.load(), _Cursor())
+
     async def resync(self) -> None:
         """Does as `forget`, because a person asks for it. So `stop_resync` can call it off."""
         for collection in self._cursors:

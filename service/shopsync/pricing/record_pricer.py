@@ -42,6 +42,8 @@ class Conditions(NamedTuple):
     site_taxes: TaxFactors | None = None
     # Why the tax factors are not known.
     fault: str = ""
+    # Whether a person has typed the rates, and nobody has yet approved prices that were made from them.
+    are_rates_unproven: bool = False
 
 
 class Prices(NamedTuple):
@@ -95,7 +97,8 @@ class RecordPricer:
             f"the table of exchange rates {conditions.staleness}" if foreign and conditions.staleness else ""
         )
         self.has_doubtful_rate = not self.fault and any(
-            is_upside_down(one, currency, money.rate(one, currency)) for one in foreign
+            is_upside_down(one, currency, money.rate(one, currency), is_typed=conditions.are_rates_unproven)
+            for one in foreign
         )
         taxes = conditions.shop.adds_tax, self.basis, conditions.shop_taxes, conditions.site_taxes
         # This changes whenever any price may.

@@ -50,15 +50,17 @@ _PER_EURO = {
 _FAR, _NEAR = 1.7, 1.4
 
 
-def is_upside_down(source: str, target: str, rate: Decimal) -> bool:
+def is_upside_down(source: str, target: str, rate: Decimal, *, is_typed: bool = False) -> bool:
     """Whether a rate from `source` to `target` is far from the usual one, while its inverse is near that.
 
-    It can't tell for currencies of much the same worth, such as euros and dollars.
+    A rate that a person has typed need not be far. It is enough that it makes the wrong one of the two currencies worth
+    more, as 0.92 dollars to the euro does.
     """
     if source not in _PER_EURO or target not in _PER_EURO or not rate:
         return False
     usual = _PER_EURO[target] / _PER_EURO[source]
-    return not _is_within(float(rate) / usual, _FAR) and _is_within(float(rate) * usual, _NEAR)
+    is_reversed = is_typed and (float(rate) - 1) * (usual - 1) < 0
+    return (is_reversed or not _is_within(float(rate) / usual, _FAR)) and _is_within(float(rate) * usual, _NEAR)
 
 
 def _is_within(ratio: float, factor: float) -> bool:

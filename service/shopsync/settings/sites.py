@@ -62,8 +62,10 @@ class CollectionMapping(Section):
     terms: dict[str, dict[str, Annotated[str, Field(max_length=200)]]] = {}
     fields: dict[str, str] = {}
     adopt_by: OneOrMore[str] = []
-    # The numbers in these blocks and shortcodes of plugins are not the shop's IDs, and so stay as they are.
+    # The numbers in these blocks, shortcodes and page builders' fields are not the shop's IDs, and stay as they are.
     keep_ids_in: OneOrMore[str] = []
+    # This says which custom fields, or subfields as in "tiers.price", are amounts in the shop's currency.
+    money_fields: dict[str, bool] = {}
     # These fields are written when a post is made, and from then on belong to the mirror's staff.
     staff_fields: OneOrMore[str] = []
 

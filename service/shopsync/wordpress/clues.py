@@ -19,7 +19,7 @@ _LEAST_DIFFERENCES = 2
 def clues_of(created_gmt: str | None, name: str | None, slug: str | None, sku: str | None, text: str = "") -> str:
     """Returns a short string to store for a record: its creation date, and a CRC each of name, slug, SKU and `text`.
 
-    Pass `text` as a further clue for a record that has no date.
+    Pass `text` as a further clue for a record that has no SKU.
     """
     date = "".join(filter(str.isdecimal, created_gmt or "")).lstrip("0")  # WordPress's zero date is no date
     crcs = [f"{crc32(clue.encode()):x}" if clue else "" for clue in (name, slug, sku, text)]

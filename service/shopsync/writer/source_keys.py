@@ -7,6 +7,7 @@ serial number on the site, in the same transaction. So the index is complete as 
 import secrets
 from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager
+from typing import NamedTuple
 
 from shopsync.core.packed import PackedMap
 from shopsync.wordpress.sql import Row, slots
@@ -24,19 +25,30 @@ def is_signed_by(installation: str, option_name: str, option_value: str) -> bool
     return option_name == _LOCK_OPTION and option_value.partition(" ")[2].startswith(f"{installation}:")
 
 
-async def _bearers(sql: SiteSql, key: str) -> tuple[PackedMap[str, int], set[int]]:
-    """Returns the post ID for each value of a meta key, and separately the IDs of duplicates.
+class _Bearers(NamedTuple):
+    """The posts that have one source key."""
+
+    # This has the ID of the original post for each of the key's values.
+    originals: PackedMap[str, int]
+    duplicates: set[int]
+    # So many of the values are only on posts whose `_shopsync_post` meta names another post.
+    lost_originals: int
+
+
+async def _bearers(sql: SiteSql, key: str) -> _Bearers:
+    """Reads the posts that have a meta key.
 
     If several posts have one value and their `_shopsync_post` meta does not show which is the copy, the one with the
     lowest ID is the original.
     """
-    earliest, later = PackedMap[str, int](int), set()
+    earliest, later, copied = PackedMap[str, int](int), set(), set()
     copies = await copies_on(sql)
 
     def note(rows: Sequence[Row]) -> None:
         for value, post_id in rows:
             if post_id in copies:
                 later.add(post_id)
+                copied.add(value)
             elif (rival := earliest.setdefault(value, post_id)) != post_id:
                 earliest[value] = min(rival, post_id)
                 later.add(max(rival, post_id))
@@ -45,12 +57,12 @@ async def _bearers(sql: SiteSql, key: str) -> tuple[PackedMap[str, int], set[int
     await sql.stream(
         note, "SELECT meta_value, post_id FROM {postmeta} JOIN {posts} ON ID = post_id WHERE meta_key = ?", key
     )
-    return earliest, later
+    return _Bearers(earliest, later, sum(value not in earliest for value in copied))
 
 
 async def duplicates_among(sql: SiteSql, key: str) -> list[int]:
     """Returns the IDs of the posts that repeat another post's source key, as after WooCommerce's Duplicate action."""
-    return sorted((await _bearers(sql, key))[1])
+    return sorted((await _bearers(sql, key)).duplicates)
 
 
 class SourceKeyIndex:
@@ -59,6 +71,7 @@ class SourceKeyIndex:
     def __init__(self) -> None:
         self._serial: str | None = None
         self._by_key: dict[str, PackedMap[str, int]] = {}
+        self._lost_originals: dict[str, int] = {}
 
     async def lock_site(self, sql: SiteSql) -> None:
         """Locks the site against every other shopsync writer, until the transaction ends.
@@ -75,8 +88,13 @@ class SourceKeyIndex:
     async def of(self, sql: SiteSql, key: str, *, afresh: bool = False) -> PackedMap[str, int]:
         """Returns a map from each value of this meta key to its post's ID. Duplicated posts are left out."""
         if afresh or key not in self._by_key:
-            self._by_key[key], _ = await _bearers(sql, key)
+            self._by_key[key], _, self._lost_originals[key] = await _bearers(sql, key)
         return self._by_key[key]
+
+    async def lost_originals(self, sql: SiteSql, key: str) -> int:
+        """Returns how many of a meta key's values are only on duplicates. Any count but 0 is read afresh."""
+        await self.of(sql, key, afresh=bool(self._lost_originals.get(key)))
+        return self._lost_originals[key]
 
     async def announce(self, sql: SiteSql, posts: Iterable[SitePost], keys: set[str]) -> None:
         """Adds the posts' changed source keys to the index, and tells other writers by changing the serial number.

@@ -104,7 +104,7 @@ async def test_old_posts_of_hidden_records_are_unpublished_once_the_hold_is_appr
     run = await embedded.push("schedule")
     assert (run.state, {site.column(id_, "post_status") for id_ in old}) == ("held", {"publish"})
     assert embedded.command("approve", run.id).returncode == 0
-    assert [site.column(id_, "post_status") for id_ in old] == ["draft", "draft", "draft", "publish"]
+    assert [site.column(id_, "post_status") for id_ in old] == ["draft"] * 4
     shop.set_post(168, post_status="publish")
     await embedded.sync()
     assert (site.copies("practitioners")[168], site.column(old[0], "post_status")) == (old[0], "publish")

@@ -165,6 +165,16 @@ async def test_a_field_taken_off_the_allow_list_leaves_the_mirror(few_mirrored, 
     assert [site.meta(post_id, key) for key in ("city", "website", "seo_title")] == ["Αθήνα", None, "Theirs"]
 
 
+async def test_the_shops_ids_in_a_fields_text_or_a_layout_never_name_the_mirrors_posts(few_mirrored, shop, site):
+    fields = {"care": '[products ids="15"][gallery ids="10"]Wash', "_elementor_data": '[{"image":{"id":10}}]'}
+    shop.set_meta(168, **fields)
+    few_mirrored.settings["collections"]["practitioners"]["fields"] = list(fields)
+    run = await (await few_mirrored.mirror_to(site)).sync()
+    post_id = site.copies("practitioners")[168]
+    assert [site.meta(post_id, key) for key in fields] == [f'[products ids="{site.copies()[15]}"]Wash', None]
+    assert any("the layout in _elementor_data" in note and "gallery" in note for note in run.progress.notes)
+
+
 async def test_leaving_the_scope_is_a_removal(mirrored, site):
     await mirrored.mirror_to(site, exclude={"products": {"ids": [15]}})
     assert (await mirrored.push("schedule")).progress.counts["products"].removed == 1

@@ -9,6 +9,7 @@ from shopsync.app.cli import pricing, writing
 from shopsync.app.ops.status import report
 from shopsync.core.errors import SettingsError
 from shopsync.features.mirrors.copier import Copier
+from shopsync.features.mirrors.money_fields import MoneyFields
 from shopsync.pricing.pipeline import NoPriceError, Pipeline, QuoteInputs
 from shopsync.runs.run import Trigger
 from shopsync.settings import load_settings
@@ -236,6 +237,66 @@ async def test_an_upside_down_rate_is_held_even_on_an_empty_site(outlet, site):
     assert outlet.prices()[0] == "25.00"
     await writing.approve(outlet.hub.service, held.id)
     assert outlet.prices()[0] == "400.00"
+
+
+async def test_a_typed_rate_between_currencies_of_like_worth_is_doubted_until_it_is_approved(outlet, shop, site):
+    set_options(shop, currency="USD")
+    outlet.hub.settings["rates"] = {"provider": "fixed", "fixed": {"EUR": 1.1, "USD": 1}}
+    held = await outlet.push("held")
+    assert ("looks upside down" in held.message, priced(site)) == (True, 0)
+    await writing.approve(outlet.hub.service, held.id)
+    shop.set_price(MUG, 220)
+    await outlet.push()
+    assert outlet.prices()[:2] == ["110.00", "242.00"]
+
+
+async def test_money_in_a_custom_field_is_left_out_until_the_mapping_has_it_converted_or_copied(outlet, shop, site):
+    def fields():
+        return [site.meta(site.copies()[FLASK], key) for key in ("_msrp", "litres", "pages")]
+
+    outlet.hub.settings["collections"]["products"] = {"fields": ["_msrp", "litres", "pages"]}
+    shop.set_meta(FLASK, _msrp=120, litres="0.75", pages=300)
+    await outlet.push("failed")
+    assert (fields(), outlet.prices()[0]) == ([None, None, "300"], "25.00")
+    assert "is left out: it looks like money" in await outlet.problems()
+
+    outlet.settings["mapping"] = {"products": {"money_fields": {"_msrp": True, "litres": False}}}
+    await outlet.push()
+    assert (fields(), await outlet.problems()) == (["30.00", "0.75", "300"], "")
+    outlet.hub.settings["rates"] = {"provider": "fixed", "fixed": {"EUR": 1, "PLN": 5}}
+    await outlet.push()
+    assert fields()[0] == "24.00"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "path"),
+    [
+        ("cena_hurtowa", "80", "cena_hurtowa"),
+        ("setup_fee", 5, "setup_fee"),
+        ("extra", "12,50", "extra"),
+        ("tiers", [{"from": "10", "price": "9"}], "tiers.price"),
+        ("coffee", "3", None),
+        ("price_note", "On request", None),
+        ("_msrp", "0.00", None),
+    ],
+)
+def test_a_number_looks_like_money_by_its_name_or_its_cents(name, value, path):
+    assert MoneyFields({}).doubtful_path(name, value) == path
+
+
+def test_the_nearest_path_says_whether_a_subfield_is_converted():
+    money, tiers = MoneyFields({"tiers": True, "tiers.from": False}), {"1": {"from": "10", "price": "9", "note": "x"}}
+    assert money.converted("tiers", tiers, "{} EUR".format) == {"1": {"from": "10", "price": "9 EUR", "note": "x"}}
+
+
+async def test_products_that_wait_for_staffs_price_are_named(outlet, site):
+    del outlet.settings["price"]
+    outlet.settings["mapping"] = {"products": {"staff_fields": ["prices"]}}
+    await outlet.push()
+    site.set_price(site.copies()[MUG], 50)
+    await outlet.push()
+    (warning,) = (one for one in (await report(outlet.hub.service)).warnings if "staff give them a price" in one)
+    assert (f"products {FLASK} " in warning, f"products {MUG} " in warning, warning.count("(post")) == (True, False, 3)
 
 
 async def test_prices_do_not_stay_in_a_former_currency_while_the_new_ones_are_held(outlet, shop, site):

@@ -294,3 +294,12 @@ async def test_a_worker_hears_of_a_sale_by_its_poll_or_by_a_signed_notice(outlet
 
 def woocommerce_signature(body, secret):
     return base64.b64encode(hmac.digest(secret.encode(), body, "sha256")).decode()
+
+
+async def test_a_sale_whose_deduction_was_overwritten_on_the_mirror_is_still_sold(outlet):
+    """As can happen through REST without the plugin, where WooCommerce reads a stock and writes it back."""
+    await outlet.let_write().push()
+    outlet.sell(FLASK, 3)
+    outlet.site.set_meta(outlet.own_id(FLASK), _stock=22)
+    await outlet.push()
+    assert outlet.stocks(FLASK) == (19, 19)

@@ -87,6 +87,9 @@ class ContentRewriter:
         self._rewriter.taken_out += (f"wp:block ref {pattern_id}" for pattern_id in sorted(expansion.left_out))
         return self._rewriter.rewrite(expansion.text)
 
+    def note_taken_out(self, what: str) -> None:
+        self._rewriter.taken_out.append(what)
+
     def report(self) -> str:
         """Describes the references that were removed from the texts, or still point at the shop. It is "" for none."""
         lists = {"taken out": self._rewriter.taken_out, "left on the shop": self._left_at_the_shop}

@@ -6,12 +6,18 @@ A price is *refused* if it would mean something else on the mirror, as in anothe
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
 
 from shopsync.features.mirrors.collection import MirroredCollection
+from shopsync.features.mirrors.field_conversion import SIGN_UP_FEE, SUBSCRIPTION_PRICE, FieldConversion
 from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.features.mirrors.portion_prices import PRICED_IN, PortionPrices, basis_label
 from shopsync.features.mirrors.record_changes import Record
 from shopsync.features.mirrors.refusals import NumberRefusal, SiteSettings, knows_prices, refusal_of, with_assumptions
+from shopsync.features.mirrors.settings_watch import read_site_settings
 from shopsync.features.mirrors.staff_fields import keep_prices
 from shopsync.pricing.pipeline import NoPriceError
 from shopsync.wordpress.price_tag import TAG_KEYS
@@ -25,8 +31,6 @@ from shopsync.writer.posts import SitePost
 from shopsync.writer.ties import is_copy
 
 _DIMENSION_KEYS = ("_length", "_width", "_height")
-# WooCommerce Subscriptions charges by these custom fields, if a collection lists them.
-_SUBSCRIPTION_PRICE, _SIGN_UP_FEE = "_subscription_price", "_subscription_sign_up_fee"
 
 
 class Conversion:
@@ -51,7 +55,10 @@ class Conversion:
         self._mirror, self._price_watch = parts.mirror, parts.prices
         self._record_key, self._variation_key = collection.source_meta_key, collection.keys.other("variation")
         self._are_prices_left_to_staff = "prices" in collection.mapping.staff_fields
-        self._subscription_keys = {_SUBSCRIPTION_PRICE, _SIGN_UP_FEE} - collection.mapping.fields.keys()
+        self._subscription_keys = {SUBSCRIPTION_PRICE, SIGN_UP_FEE} - collection.mapping.fields.keys()
+        self._target, self._field_conversion = parts.target, FieldConversion(collection, self._table)
+        # The fields that products with money in them are to have, and why one is left out, by the record's ID.
+        self._fields: dict[int, tuple[dict[str, Any], str]] = {}
         # The prices that the mirror's rules give, if it has any and `read_price_inputs` has run.
         self.prices: PortionPrices | None = None
         # The records whose posts have prices that were made for another currency or tax basis than the mirror now has.
@@ -63,10 +70,25 @@ class Conversion:
         self._known_answers: dict[Hashable, tuple[Units, NumberRefusal | None]] = {}
 
     async def read_price_inputs(self) -> None:
-        """Reads what the mirror's price rules need. Call it before the write, whose transaction must not wait."""
+        """Reads what prices and money in fields need. Call it before the write, whose transaction must not wait."""
         if self._price_watch and (products := list(self._products.values())):
             units = {self._stated_units(product) for product in products}
             self.prices = await PortionPrices.read(self._price_watch, products, units)
+        if with_money := [one for one in self._products.values() if self._field_conversion.names_in(one)]:
+            site = (await read_site_settings(self._target)).units
+            for product in with_money:
+                self._convert_fields(product, site)
+
+    def _convert_fields(self, product: Product, site: Units) -> None:
+        stated = self._stated_units(product)
+        shop = with_assumptions(stated, self._mirror.assume)
+        if shop.currency != site.currency or (shop.adds_tax != site.adds_tax and product.tax_status == "taxable"):
+            convert = partial(self.prices.amount, product, stated, site) if self.prices else None
+            self._fields[product.id] = self._field_conversion.fields_of(product, convert)
+
+    def with_own_fields(self, record: Record) -> Record:
+        """Returns the record with the money in its fields converted, or left out where that can't be done."""
+        return replace(record, fields=self._fields[record.id][0]) if record.id in self._fields else record
 
     def may_lose_prices(self, record_id: int) -> bool:
         """Returns whether a product's prices may have to be removed from the mirror. It is True until it is checked."""
@@ -86,6 +108,8 @@ class Conversion:
                     _keep_stored_values(post, self._subscription_keys_of(product))
                 if knows_prices(units) and not (refusal and refusal.removes_prices):
                     self._apply_price_rules(batch, post, product)
+                if product.id in self._fields and (fault := self._fields[product.id][1]):
+                    self.refusals[product.id] = self.refusals[product.id] or NumberRefusal(fault)
             return posts
 
         return converting_plan
@@ -106,7 +130,7 @@ class Conversion:
     async def accepted(self, batch: Batch) -> set[int]:
         """Returns the IDs of the products of which nothing is refused, and whose prices need no whole write."""
         site = await SiteSettings.read(batch.sql, batch.site.units)
-        products = list(self._products.values())
+        products = [one for one in self._products.values() if one.id not in self._fields]
         if self.prices:
             products = [one for one in products if not self._subscription_keys_of(one)]
         if self._are_prices_left_to_staff:
@@ -162,12 +186,12 @@ class Conversion:
 
     def _price_subscription(self, prices: PortionPrices, post: SitePost, product: Product) -> None:
         keys = self._subscription_keys_of(product)
-        if _SUBSCRIPTION_PRICE in keys:
-            post.put(_SUBSCRIPTION_PRICE, post.meta.get("_regular_price"))
-        if _SIGN_UP_FEE in keys:
+        if SUBSCRIPTION_PRICE in keys:
+            post.put(SUBSCRIPTION_PRICE, post.meta.get("_regular_price"))
+        if SIGN_UP_FEE in keys:
             with suppress(NoPriceError):  # The mirror keeps the fee that it has.
-                fee = str(product.fields[_SIGN_UP_FEE])
-                post.meta[_SIGN_UP_FEE] = prices.fee(product, self._stated_units(product), fee)
+                fee = str(product.fields[SIGN_UP_FEE])
+                post.meta[SIGN_UP_FEE] = prices.fee(product, self._stated_units(product), fee)
 
     async def _check_products(
         self, batch: Batch, changes: Sequence[PostChange], posts: Sequence[SitePost | None]

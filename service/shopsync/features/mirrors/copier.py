@@ -294,8 +294,10 @@ class Copier:
         for record in work.portion.public:
             if record.id not in work.results:
                 try:
-                    changes[record.id] = self._builder.change(record, work.own_ids, work.acf_keys, mode)
-                    self._links.apply(record, changes[record.id], work.links)
+                    content = self._links.rewriter(record, work.links)
+                    own = self._links.with_own_fields(work.conversion.with_own_fields(record), content)
+                    changes[record.id] = self._builder.change(own, work.own_ids, work.acf_keys, mode)
+                    self._links.apply(record, changes[record.id], work.links, content)
                 except UnreadableError as error:
                     work.results[record.id] = WriteResult(Fate.REFUSED, reason=str(error))
                 except ValueError:

@@ -12,7 +12,12 @@ from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.features.mirrors.review import Review
 from shopsync.features.mirrors.work import WriteMode
 from shopsync.runs.lease import Lease
+from shopsync.writer.changes import TIE
+from shopsync.writer.schema import UnsafeSiteError
 from shopsync.writer.upkeep import Upkeep
+
+# Fewer posts than this may well be staff's duplicates, whose originals they have deleted.
+_FEWEST_NEW_IDS = 3
 
 
 class Copiers:
@@ -50,11 +55,25 @@ class Copiers:
         """Returns whether a collection may be written, first carrying out the review of its mapping if that is due."""
         if not await self.site_supports(collection):
             return False
+        await self._refuse_new_ids(collection)
         if lease.is_dry or await (review := self.reviews[collection]).is_done():
             return True
         # The catalogue may have been filled since the run began.
         await review.carry_out(lease, partial(self._public_ids, collection), is_by_hand=False)
         return await review.is_done()
+
+    async def _refuse_new_ids(self, collection: str) -> None:
+        """Raises if the site's posts have been given new IDs. They would pass for duplicates, and be made again."""
+        target, key = self._parts.target, self.by_collection[collection].collection.source_meta_key
+        async with target.transaction(is_dry=True) as sql:
+            count = await target.source_key_index.lost_originals(sql, key)
+        if count >= _FEWEST_NEW_IDS:
+            raise UnsafeSiteError(
+                f"{count} posts of {collection} have new IDs on {target.what}, as after a move by WordPress's exporter."
+                f" To keep them as the mirrored posts, delete every row with the meta key {TIE} from its postmeta table"
+                " and run a reconciliation. If they are duplicates that staff have made, delete their other _shopsync_"
+                " rows instead"
+            )
 
     async def _public_ids(self, collection: str) -> AsyncIterator[list[int]]:
         async for changes in self._push.changes(collection, 0, force=True):

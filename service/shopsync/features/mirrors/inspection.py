@@ -6,6 +6,7 @@ Products that can't work, such as downloads with no files, are flagged *unsellab
 
 import asyncio
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,9 +15,11 @@ from shopsync.core.logs import log_failure
 from shopsync.core.tasks import stop
 from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.features.mirrors.revisits import Revisit
+from shopsync.features.mirrors.staff_fields import UNFINISHED
 from shopsync.features.mirrors.unsellable import FILES_KEY, NO_ADDRESS, NO_FILES, NO_MEMBERS, UNKNOWN_TYPE, has_files
 from shopsync.store.findings import Finding, Kind, destination_subject, replace_findings
 from shopsync.wordpress import php
+from shopsync.wordpress.sql import Row
 from shopsync.writer.mirrored_stock import UNSELLABLE
 from shopsync.writer.schema import UnsafeSiteError
 from shopsync.writer.sql import SiteSql
@@ -32,9 +35,9 @@ _WORDING = {
     NO_MEMBERS: "groups that have no members there are not sold until one arrives",
     NO_ADDRESS: "external products that have no address can't be bought",
 }
-# This selects the published posts that are flagged unsellable, and whose product is published and has the given meta
-# key.
-_UNSELLABLE = (
+# This selects the published posts that have a flag, the second meta key given, and whose product is published and has
+# the first.
+_FLAGGED = (
     "FROM {postmeta} cause JOIN {posts} own ON own.ID = cause.post_id"
     " JOIN {posts} product ON product.ID = CASE own.post_type WHEN 'product' THEN own.ID ELSE own.post_parent END"
     " JOIN {postmeta} source_id ON source_id.post_id = product.ID AND source_id.meta_key = ?"
@@ -112,13 +115,15 @@ class Inspection:
                 if collection.holds_products:
                     unsellable, outdated = await self._look_at_products(collection.source_meta_key)
                     findings += unsellable
+                    if "prices" in collection.mapping.staff_fields:
+                        findings += await self._unpriced(collection.source_meta_key)
                     has_revisits |= await self._write_again(collection.name, outdated)
             await self._report(findings, is_thorough)
             return has_revisits
 
     async def _look_at_products(self, source_meta_key: str) -> tuple[list[Finding], set[_Outdated]]:
         """Returns a finding for each cause that keeps products from being sold, and the records that are outdated."""
-        query = f"SELECT cause.meta_value, COUNT(*) {_UNSELLABLE} GROUP BY 1"
+        query = f"SELECT cause.meta_value, COUNT(*) {_FLAGGED} GROUP BY 1"
         async with self._target.reading() as sql:
             counts = dict(await sql.rows(query, source_meta_key, UNSELLABLE))
             findings = [await _finding(sql, source_meta_key, cause, counts[cause]) for cause in sorted(counts)]
@@ -127,12 +132,23 @@ class Inspection:
                 outdated |= await _products_given_files(sql, source_meta_key)
         return findings, outdated | await self._products_of_types_now_known(source_meta_key, list(counts))
 
+    async def _unpriced(self, source_meta_key: str) -> list[Finding]:
+        """Returns a finding if products or variations have never had a price, which is left to the mirror's staff."""
+        query = (
+            f"SELECT source_id.meta_value, own.ID, own.post_title {_FLAGGED} AND cause.meta_value LIKE ? AND NOT"
+            " EXISTS (SELECT 1 FROM {postmeta} WHERE post_id = own.ID AND meta_key = '_price' AND meta_value <> '')"
+        )
+        async with self._target.reading() as sql:
+            rows = await sql.rows(f"{query} ORDER BY own.ID", source_meta_key, UNFINISHED, '%"prices"%')
+        message = f"products are not sold until staff give them a price there: {_listed(rows[:_LISTED], len(rows))}"
+        return [Finding(Kind.MIRROR, message)] if rows else []
+
     async def _products_of_types_now_known(self, source_meta_key: str, causes: list[str]) -> set[_Outdated]:
         """Returns the products that are flagged for an unknown product type that the site now has."""
         kinds = {cause.partition(" ")[2] for cause in causes if cause.startswith(UNKNOWN_TYPE)}
         if not (known := kinds - await self._registry.lacking_product_types(kinds, source_meta_key)):
             return set()
-        query = f"SELECT source_id.meta_value {_UNSELLABLE} AND cause.meta_value IN"
+        query = f"SELECT source_id.meta_value {_FLAGGED} AND cause.meta_value IN"
         mended = [f"{UNKNOWN_TYPE} {kind}" for kind in known]
         async with self._target.reading() as sql:
             rows = await sql.rows_among(query, mended, source_meta_key, UNSELLABLE)
@@ -162,21 +178,25 @@ async def _finding(sql: SiteSql, source_meta_key: str, cause: str, count: int) -
 
     Its level is "problem" if the site lacks a product type's extension, and "warning" for any other cause.
     """
-    query = f"SELECT source_id.meta_value, own.ID, own.post_title {_UNSELLABLE} AND cause.meta_value = ?"
+    query = f"SELECT source_id.meta_value, own.ID, own.post_title {_FLAGGED} AND cause.meta_value = ?"
     rows = await sql.rows(f"{query} ORDER BY own.ID LIMIT {_LISTED}", source_meta_key, UNSELLABLE, cause)
-    named = [f'products {record_id} "{title[:60]}" (post {post_id})' for record_id, post_id, title in rows]
-    more = f", and {count - len(rows)} more" if count > len(rows) else ""
-    listed = ", ".join(named) + more
+    listed = _listed(rows, count)
     if what := _WORDING.get(cause):
         return Finding(Kind.MIRROR, f"{what}: {listed}")
     message = f"products of the {cause} are not sold until the site has that type's extension: {listed}"
     return Finding(Kind.MIRROR, message, "problem", cause)
 
 
+def _listed(rows: Sequence[Row], count: int) -> str:
+    """Names the first few of `count` posts. Each row has a record's ID, a post's ID and that post's title."""
+    named = [f'products {record_id} "{title[:60]}" (post {post_id})' for record_id, post_id, title in rows]
+    return ", ".join(named) + (f", and {count - len(rows)} more" if count > len(rows) else "")
+
+
 async def _products_given_files(sql: SiteSql, source_meta_key: str) -> set[_Outdated]:
     """Returns the products that are flagged as downloads with no files, but have been given files since."""
     files = f"(SELECT MIN(meta_value) FROM {{postmeta}} WHERE post_id = own.ID AND meta_key = '{FILES_KEY}')"
-    query = f"SELECT source_id.meta_value, {files} {_UNSELLABLE} AND cause.meta_value = ?"
+    query = f"SELECT source_id.meta_value, {files} {_FLAGGED} AND cause.meta_value = ?"
     rows = await sql.rows(f"{query} AND INSTR({files}, 'file') > 0", source_meta_key, UNSELLABLE, NO_FILES)
     return {_Outdated(php.intval(record_id), NO_FILES) for record_id, stored in rows if has_files(stored)}
 

@@ -3,9 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from shopsync.core.errors import UnreadableError
 from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.content import ContentRewriter, Counterparts, MirrorImage, linked_posts
+from shopsync.features.mirrors.field_texts import field_texts, layout_keys, rewritten
 from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.features.mirrors.post_paths import posts_with_ancestors
 from shopsync.features.mirrors.record_changes import Record
@@ -120,14 +123,29 @@ class LinkFinder:
                         own[taxonomy, term.id] = term_id
         return own
 
-    def apply(self, record: Record, change: PostChange, found: FoundLinks) -> None:
+    def rewriter(self, record: Record, found: FoundLinks) -> ContentRewriter | None:
+        """Returns what rewrites a record's texts, or None if they refer to nothing."""
+        if not found.own or record.id not in found.referring:
+            return None
+        return ContentRewriter(record.id, record.references or _NO_REFERENCES, found.own, self._mapping.keep_ids_in)
+
+    def with_own_fields(self, record: Record, content: ContentRewriter | None) -> Record:
+        """Returns the record with the texts in its custom fields rewritten, and without a page builder's layout."""
+        if not (content and record.fields):
+            return record
+        fields = {key: value for key, value in record.fields.items() if self._mapping.fields.get(key, key)}
+        for key in layout_keys(record, self._mapping.keep_ids_in):
+            if fields.pop(key, None):
+                content.note_taken_out(f"the layout in {key}")
+        return replace(record, fields=rewritten(fields, content.rewrite))
+
+    def apply(self, record: Record, change: PostChange, found: FoundLinks, content: ContentRewriter | None) -> None:
         """Puts a record's ancestors into its change, and rewrites the change's texts with what `find` has found."""
         if isinstance(record, Post):
             change.ancestors = [[SourceKey(key, str(id_)) for key in self._record_keys] for id_ in record.ancestor_ids]
-        if not found.own or record.id not in found.referring:
+        if not (found.own and content):
             return
         references = record.references or _NO_REFERENCES
-        content = ContentRewriter(record.id, references, found.own, self._mapping.keep_ids_in)
         for values in (change.values, *(variation.values for variation in change.variations)):
             values["description"] = content.rewrite(values["description"])
         change.values["short_description"] = content.rewrite(change.values["short_description"])
@@ -141,7 +159,8 @@ def _posts_named_by(record: Record, found: FoundLinks) -> set[int]:
     It also notes in `found` whether the texts may refer to anything, or can't be read.
     """
     ids = set(record.ancestor_ids) if isinstance(record, Post) else set()
-    if texts := texts_of(record):
+    texts = [*texts_of(record), *field_texts(record)]
+    if texts or layout_keys(record, ()):
         references = record.references or _NO_REFERENCES
         try:
             survey = ContentSurvey(record.id, texts, references.patterns, references.galleries)

@@ -31,6 +31,8 @@ from shopsync.features.mirrors.stock.sharing import SharingRecord
 from shopsync.features.mirrors.survey import Survey
 from shopsync.features.mirrors.taxonomy_watch import TaxonomyWatch
 from shopsync.features.mirrors.tidying import Tidying
+from shopsync.runs.gate.limits import Harm
+from shopsync.runs.gate.suspects import WAITING
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import Run
 from shopsync.writer.ownership import Ownership
@@ -81,7 +83,7 @@ class MirrorDestination:
         self._survey = Survey(parts)
         self._site_note = SiteNote(parts)
         self._eraser = Eraser(parts)
-        self._tidying = Tidying(parts, self._copiers, self._survey, self._eraser)
+        self._tidying = Tidying(parts, self._copiers, self.push, self._survey, self._eraser)
         self.gates = [*(gate for some in gates for gate in some.all), self._tidying.orphans.gate]
         self._report = Report(parts, self._copiers, self._survey, self.upkeep)
         has_products = any(one.holds_products for one in parts.collections)
@@ -318,7 +320,11 @@ class MirrorDestination:
         for collection, copier in self._copiers.by_collection.items():
             if await copier.gates.changes.is_held_by(run) and not await self._copiers.reviews[collection].is_done():
                 raise UsageError(f"run {run.id} was held under another mapping than the settings now have")
-            is_approved |= not run.state.is_active and await copier.gates.approve(run.id)
+            doubts_rates = await copier.gates.changes.items(Harm.RATE, *WAITING)
+            if not run.state.is_active and await copier.gates.approve(run.id):
+                is_approved = True
+                if self._prices and doubts_rates:
+                    await self._prices.sources.approve_rates()
         is_approved |= not run.state.is_active and await self._tidying.orphans.gate.approve(run.id)
         if not is_approved:
             raise run.nothing_held_error()

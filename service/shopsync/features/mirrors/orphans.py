@@ -9,6 +9,7 @@ from collections.abc import Mapping
 
 from more_itertools import chunked
 
+from shopsync.catalogue.push import Push
 from shopsync.core.errors import UnavailableError
 from shopsync.core.logs import log_failure
 from shopsync.features.mirrors.adoption import Adoption
@@ -62,8 +63,8 @@ async def abandoned_posts(parts: MirrorParts) -> AbandonedPosts:
 class Orphans:
     """One mirror's orphans, and the gate that holds their unpublishing."""
 
-    def __init__(self, parts: MirrorParts) -> None:
-        self._parts = parts
+    def __init__(self, parts: MirrorParts, push: Push) -> None:
+        self._parts, self._push = parts, push
         limits = {Harm.HIDING: None, Harm.OVERWRITE: _ALWAYS_HELD}
         self.gate = parts.writer.gate_for(
             f"mirror:{parts.name}::orphans",
@@ -84,6 +85,8 @@ class Orphans:
             return
         hidden = set[int]()
         for name, posts in abandoned.items():
+            if not lease.is_dry:
+                await self._push.drop_cursor(name)
             for some in chunked(posts.items(), BATCH_SIZE):
                 hidden_records = await hidden_among(self._parts.store, name, [record_id for _, record_id in some])
                 for post_id, record_id in some:

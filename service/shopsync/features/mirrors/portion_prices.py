@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from shopsync.core.errors import UnavailableError
 from shopsync.features.mirrors.price_watch import PriceWatch
+from shopsync.pricing.pipeline import NoPriceError
 from shopsync.pricing.private_inputs import PrivateInputs
 from shopsync.pricing.record_pricer import Prices, RecordPricer
 from shopsync.wordpress.price_tag import PriceTag
@@ -77,6 +78,12 @@ class PortionPrices:
 
     def fee(self, product: Product, stated: Units, amount: str) -> str:
         return self._pricers[stated].fee(product, amount)
+
+    def amount(self, product: Product, stated: Units, site: Units, amount: str) -> str:
+        """Converts an amount in a custom field, as `fee` does. Raises NoPriceError if there is no rate to trust."""
+        if fault := self.fault(stated, site) or self._pricers[stated].staleness:
+            raise NoPriceError(fault)
+        return self.fee(product, stated, amount)
 
     def _of(self, product: Product, stated: Units) -> dict[str, Prices]:
         if product.id not in self._prices:

@@ -23,7 +23,7 @@ async def check_prices(sheet: ResultSheet, settings: Settings, name: str, target
         )
         tables = await stack.enter_async_context(aclosing(open_tables(settings))) if settings.shop else None
         rates = ExchangeRates(settings, store, tables)
-        sources = PriceSources(settings, name, target, tables, rates)
+        sources = PriceSources(settings, name, target, tables, rates, store)
         with sheet.step("prices", "check rates.url, and that both sites' tax rates can be read"):
             pricer = await sources.pricer(units)
             if pricer.currencies and not await rates.in_force():  # The first push will fetch a table.

@@ -1,5 +1,9 @@
 """Reads what a mirror's prices are made from: both sites' settings and tax rates, exchange rates, and costs."""
 
+from decimal import Decimal
+
+from msgspec import Struct
+
 from shopsync.core.errors import UnreadableError
 from shopsync.features.mirrors.refusals import with_assumptions
 from shopsync.pricing.inputs import ShopTables
@@ -8,9 +12,17 @@ from shopsync.pricing.providers import RateTable
 from shopsync.pricing.rates import ExchangeRates
 from shopsync.pricing.record_pricer import Conditions, RecordPricer
 from shopsync.settings import Settings
+from shopsync.store.saved_state import SavedState
+from shopsync.store.store import Store
 from shopsync.wordpress.tax_rates import TaxFactors
 from shopsync.wordpress.units import PRICE_DIGITS, UNIT_OPTIONS, Units, price_digits
 from shopsync.writer.target import Target
+
+
+class _TypedRates(Struct, frozen=True):
+    """The setting `rates.fixed`, as it is now or as it was when prices made from it were approved."""
+
+    amounts: dict[str, Decimal] = {}
 
 
 class PriceSources:
@@ -20,8 +32,16 @@ class PriceSources:
     """
 
     def __init__(
-        self, settings: Settings, name: str, target: Target, tables: ShopTables | None, rates: ExchangeRates
+        self,
+        settings: Settings,
+        name: str,
+        target: Target,
+        tables: ShopTables | None,
+        rates: ExchangeRates,
+        store: Store,
     ) -> None:
+        self._typed_rates = _TypedRates(settings.rates.fixed if settings.rates.provider == "fixed" else {})
+        self._approved_rates = SavedState(store, f"mirror_approved_rates:{name}", _TypedRates())
         self._pricing, self._mirror = settings.pricing, settings.mirrors[name]
         assert self._mirror.price
         self._rules = self._mirror.price
@@ -37,7 +57,8 @@ class PriceSources:
         shop, site = with_assumptions(stated, self._mirror.assume), Units.from_options(options)
         table = table or await self.rates.in_force()
         rates, staleness = (table.rates, self.rates.staleness(table) or "") if table else ({}, "")
-        conditions = Conditions(shop, site, price_digits(options), rates, staleness)
+        is_unproven = bool(self._typed_rates.amounts) and self._typed_rates != await self._approved_rates.load()
+        conditions = Conditions(shop, site, price_digits(options), rates, staleness, are_rates_unproven=is_unproven)
         bases_differ = shop.adds_tax != site.adds_tax
         needs_shops = bases_differ and stated.taxes_enabled and not site.prices_include_tax
         needs_sites = (bases_differ and not needs_shops) or (self._uses_cost and site.prices_include_tax)
@@ -49,6 +70,10 @@ class PriceSources:
         except UnreadableError as error:
             conditions = conditions._replace(fault=str(error))
         return RecordPricer(self._pricing, self._rules, conditions, self._mirror.tax_class_for)
+
+    async def approve_rates(self) -> None:
+        """Notes that a person has approved prices that were made from the rates in the settings."""
+        await self._approved_rates.move(await self._approved_rates.load(), self._typed_rates)
 
     async def _shop_taxes(self) -> TaxFactors:
         if not self._tables:

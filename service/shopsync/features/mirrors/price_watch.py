@@ -70,7 +70,9 @@ class PriceWatch:
     @classmethod
     def of_mirror(cls, parts: Parts, name: str, target: Target) -> Self:
         settings = parts.settings
-        sources = PriceSources(settings, name, target, parts.tables if settings.shop else None, parts.rates)
+        sources = PriceSources(
+            settings, name, target, parts.tables if settings.shop else None, parts.rates, parts.store
+        )
         return cls(parts.store, name, settings.product_collections_on(settings.mirrors[name])[0], sources)
 
     async def pricers(self, units: Iterable[Units]) -> dict[Units, RecordPricer]:

@@ -33,7 +33,9 @@ def _clues(item: Record | Variation) -> str:
         return clues_of(item.date_created_gmt, item.name, item.slug, item.sku)
     if isinstance(item, Variation):
         return clues_of_variation(item.date_created_gmt, (one.option for one in item.attributes), item.sku)
-    return clues_of(None, item.title, item.slug, None, item.content or f"{item.excerpt} {item.fields}")
+    return clues_of(
+        item.date_created_gmt or None, item.title, item.slug, None, item.content or f"{item.excerpt} {item.fields}"
+    )
 
 
 def _field_images(record: Record) -> list[Image]:

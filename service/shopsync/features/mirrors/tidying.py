@@ -6,6 +6,7 @@ no longer written, posts to erase, and unused images.
 
 from weakref import WeakSet
 
+from shopsync.catalogue.push import Push
 from shopsync.features.mirrors.copiers import Copiers
 from shopsync.features.mirrors.dropped_taxonomies import clear_dropped_taxonomies
 from shopsync.features.mirrors.eraser import Eraser
@@ -20,9 +21,9 @@ from shopsync.runs.lease import Lease
 class Tidying:
     """What each scheduled or manual push does once, after it has written the changes."""
 
-    def __init__(self, parts: MirrorParts, copiers: Copiers, survey: Survey, eraser: Eraser) -> None:
+    def __init__(self, parts: MirrorParts, copiers: Copiers, push: Push, survey: Survey, eraser: Eraser) -> None:
         self._parts, self._target, self._images = parts, parts.target, parts.images
-        self.orphans = Orphans(parts)
+        self.orphans = Orphans(parts, push)
         self._copiers, self._survey, self._eraser = copiers, survey, eraser
         self._done: WeakSet[Lease] = WeakSet()
 

@@ -71,6 +71,16 @@ async def test_the_shop_stores_what_the_file_says_and_is_not_sent_it_again(shop,
     assert (with_sku(shop, "A")["description"], with_sku(shop, "A")["brands"]) == (r"In C:\old", [])
 
 
+async def test_a_description_that_an_import_does_not_name_loses_neither_backslashes_nor_html(shop, grocer, run):
+    await run({"SKU": "A", "Description": r"In C:\old"}, {"SKU": "B"})
+    with_sku(shop, "B")["description"] = both = r'C:\old <iframe src="https://video.example"></iframe>'
+    grocer.hub.settings["imports"] = {"export": {"match": {"sku": "SKU"}, "fields": {"name": "Name"}}}
+    ((line, remark),) = remarks(await grocer.run("export", "SKU,Name\nA,Renamed\nB,Renamed\n")).items()
+    assert (line, "backslashes" in remark) == (3, True)
+    assert [with_sku(shop, sku)["description"] for sku in "AB"] == [r"In C:\old", both]
+    assert any(one.get("description") == r"In C:\\old" for one in shop.batches[-1])
+
+
 async def test_a_shop_that_counts_no_stock_is_told_what_is_sold_out(shop, run):
     shop.objects["wc/v3/settings/products/woocommerce_manage_stock"] = {"value": "no"}
     await run({"SKU": "A", "Stock": "5"})

@@ -123,3 +123,21 @@ async def test_what_sql_wrote_needs_nothing_through_rest_and_a_variation_is_sent
         await embedded.run()
         (skip,) = (await embedded.push()).progress.skips
         assert (skip.id, "forbids this price" in skip.reason) == (variations[first], True)
+
+
+async def test_a_group_is_made_to_take_its_members_new_prices(embedded, shop, site):
+    ((group,),) = shop.sql(
+        "SELECT MIN(post_id) FROM wp_postmeta WHERE meta_key = '_children' AND meta_value LIKE '%i:1;%'"
+    )
+    shop.keep_only(int(group), 15, 16)
+    shop.set_meta(int(group), _children=[15, 16])
+    embedded.settings["collections"] = {}
+    await (await embedded.mirror_to(site)).push()
+    posts = site.copies()
+    site.set_meta(posts[int(group)], _price="1")
+    with OutletWithPlugin(site) as outlet:
+        embedded.settings["mirrors"] = {"blog": {"url": outlet.address, "consumer_key": KEY, "consumer_secret": SECRET}}
+        await embedded.current()
+        await embedded.sync()
+        lists = [sent["grouped_products"] for _, sent in outlet.changes()]
+    assert lists[:2] == [[posts[15], posts[16], ANY], [posts[15], posts[16]]]

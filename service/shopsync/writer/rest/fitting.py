@@ -8,10 +8,15 @@ from shopsync.wordpress.rest.api import Json
 from shopsync.wordpress.site import Site
 from shopsync.writer.posts import SitePost
 from shopsync.writer.rest.listing import TERM_ROUTES
+from shopsync.writer.sql import SiteSql
 from shopsync.writer.term import SiteTerm
 
 # WordPress strips a % with two hex digits from a line of text, reading it as percent-encoding.
 _ENCODED = re.compile("%(?=[0-9a-fA-F]{2})")
+# WordPress allows none of these in a post.
+_FILTERED_HTML = re.compile(
+    r"<(iframe|script|style|form|input|select|embed|source|svg|link|meta)\b|<[^<>]*\son\w+=", re.I
+)
 TEXT_COLUMNS = {"post_title": "name", "post_content": "description", "post_excerpt": "short_description"}
 # A change to one of these has WooCommerce save the post's row, with its texts as they were read.
 _IN_THE_POSTS_ROW = (*TEXT_COLUMNS.values(), "status", "slug", "menu_order", "reviews_allowed")
@@ -93,14 +98,34 @@ def _ignored_fields(site: Site, post: SitePost, *, keeps_costs: bool) -> list[st
 def _keep_backslashes(post: SitePost, body: Json) -> None:
     """Doubles the backslashes in a request's texts, and adds to the request any other text with a backslash.
 
-    WordPress takes one level of backslashes off each text that it saves, whether or not the text was sent. A
-    description that the change does not name is neither loaded nor sent, since sending it would have its HTML filtered.
+    WordPress takes one level of backslashes off each text that it saves, whether or not the text was sent. For
+    a description that the change does not name, see `keep_descriptions`.
     """
     if not post.parent and any(name in body for name in _IN_THE_POSTS_ROW):
         body |= {name: post.columns[key] for key, name in TEXT_COLUMNS.items() if "\\" in post.columns.get(key, "")}
     for name in (*TEXT_COLUMNS.values(), "purchase_note"):
         if name in body:
             body[name] = _slashed(body[name])
+
+
+async def keep_descriptions(sql: SiteSql, bodies: dict[SitePost, Json]) -> None:
+    """Adds to the requests each description that was not loaded, and whose backslashes their save would take off.
+
+    WooCommerce filters the HTML of a description that it is sent. So it raises for one that has both.
+    """
+    saved = {
+        post.id: body
+        for post, body in bodies.items()
+        if not (post.parent or "post_content" in post.columns) and any(name in body for name in _IN_THE_POSTS_ROW)
+    }
+    query = "SELECT ID, post_content FROM {posts} WHERE INSTR(post_content, ?) > 0 AND ID IN"
+    for post_id, description in await sql.rows_among(query, saved, "\\"):
+        if _FILTERED_HTML.search(description):
+            raise RejectedValueError(
+                "through REST, saving it would take either the backslashes or HTML such as an iframe out of its"
+                " description: write each backslash there as &#92;"
+            )
+        saved[post_id]["description"] = _slashed(description)
 
 
 def _slashed(text: str) -> str:

@@ -28,6 +28,7 @@ from shopsync.writer.rest import listing, sending
 from shopsync.writer.rest.batches import MAX_MEMBERS, TOO_MANY_REQUESTS, BlockedError
 from shopsync.writer.rest.deletions import goes_with_its_type, revisions_of_deletions
 from shopsync.writer.rest.erasing import erase_posts
+from shopsync.writer.rest.fitting import keep_descriptions
 from shopsync.writer.rest.media.library import RestLibrary
 from shopsync.writer.rest.refreshing import ShadowRefresher
 from shopsync.writer.rest.reliance import Reliance, UnreadError
@@ -313,6 +314,8 @@ class RestSink:
         await take_wanted_slugs(batch)
         for number, post in enumerate(batch.new_posts, 1):
             post.id = -number
-        return {
+        bodies = {
             post: body for post in batch.all_posts if post.differs and (body := post_request(batch, post, self.target))
         }
+        await keep_descriptions(batch.sql, bodies)
+        return bodies

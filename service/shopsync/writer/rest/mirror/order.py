@@ -7,6 +7,7 @@ from shopsync.wordpress.rest.api import Json
 from shopsync.writer.posts import SitePost
 
 _CODES = {"_sku": "sku", "_global_unique_id": "global_unique_id"}
+_NO_POST = 2**31 - 1
 
 
 def in_rounds(bodies: dict[SitePost, Json]) -> list[dict[SitePost, Json]]:
@@ -19,8 +20,18 @@ def in_rounds(bodies: dict[SitePost, Json]) -> list[dict[SitePost, Json]]:
         for post, body in staying.items()
         if post.changes_column("post_name") and post.stored_columns.get("post_name") in wanted_slugs
     }
-    rest = {post: body for post, body in staying.items() if post not in making_room}
-    return [one for one in (leaving, _codes_to_free(staying), making_room, rest) if one]
+    groups = {
+        post: body for post, body in staying.items() if post not in making_room and _only_renews_prices(post, body)
+    }
+    rest = {post: body for post, body in staying.items() if post not in making_room and post not in groups}
+    # WooCommerce works out a group's stored prices only when its list of members changes. So the list first gains an ID
+    # that no post has, and the group's own request then takes that out.
+    padded = {post: {"grouped_products": [*body["grouped_products"], _NO_POST]} for post, body in groups.items()}
+    return [one for one in (leaving, _codes_to_free(staying), making_room, rest, padded, groups) if one]
+
+
+def _only_renews_prices(post: SitePost, body: Json) -> bool:
+    return "grouped_products" in body and not post.changes("_children")
 
 
 def _is_hidden(post: SitePost) -> bool:

@@ -67,6 +67,8 @@ def _product_request(batch: Batch, post: SitePost, shadow: MirrorShadow) -> Json
         body["date_created_gmt"] = post.columns["post_date_gmt"].replace(" ", "T")
     if post.stored_columns.get("post_name") and not post.columns["post_name"]:
         body["slug"] = ""
+    if _has_outdated_prices(post, has_rows=shadow.has_rows):
+        body["grouped_products"] = php.stored_ids(post.meta.get("_children"))
     row: Json = {"meta": _meta_rows(post, in_row)}
     if shadow.has_rows:
         row["terms"] = changed_term_ids(post, shadow.term_routes.keys() - listing.TERM_ROUTES.keys())
@@ -74,6 +76,18 @@ def _product_request(batch: Batch, post: SitePost, shadow: MirrorShadow) -> Json
         del body["stock_quantity"]
         (row if shadow.has_rows else body)["inventory_delta"] = change
     return body | {ROW: given} if (given := {name: value for name, value in row.items() if value}) else body
+
+
+def _has_outdated_prices(post: SitePost, *, has_rows: bool) -> bool:
+    """Whether a group is stored with other prices than its members have. Without our plugin, only the lowest shows."""
+    if post.parent or post.is_new or post.product_type != "grouped":
+        return False
+    stored, wanted = (
+        [read_quantity(one) for one in lists.get("_price", [])] for lists in (post.stored_lists, post.lists)
+    )
+    if not all(wanted):  # WooCommerce leaves out a price of 0, so the two would never agree.
+        return False
+    return set(stored) != set(wanted) if has_rows else stored[:1] != wanted[:1]
 
 
 def _fall_back_to_a_known_type(batch: Batch, post: SitePost) -> None:

@@ -9,6 +9,7 @@ reports. The home address tells two shops apart when their settings are the same
 
 import asyncio
 import dataclasses
+import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from shopsync.writer.ownership import Ownership
 
 _TIMEOUT_SECONDS = 10
+_STAGING = re.compile(r"staging|^(stage|stg|dev|test)\d*\.[^./]+\.")
 _SECONDS_BETWEEN_READ_CHECKS = 60
 _ADVICE = (
     "Nothing is sent to any destination. In a copy, as for staging, take the live destinations out of the settings"
@@ -197,11 +199,23 @@ class MoveGuard:
     async def _mismatch(self, known: _KnownShop, timeout_seconds: float = _TIMEOUT_SECONDS) -> str | None:
         """Describe how the settings' shop differs from the known one, or return None if it is the same."""
         if not known.address:
-            return await self._mismatch_on_mirrors(known, timeout_seconds)
+            return await self._mismatch_on_mirrors(known, timeout_seconds) or self._sign_of_staging(known)
         if known.address != self._address:
             return f"the settings name another shop than this store has been reading: {self._address_keys} has changed"
         if known.home and known.home != known.last_seen_home:
             return f"this store has been reading the shop at {known.home}, and its source is now {known.last_seen_home}"
+        return None
+
+    def _sign_of_staging(self, known: _KnownShop) -> str | None:
+        """Return a message if a new store's shop is named like a staging site, and may send to a live destination.
+
+        Only a mirror can tell which shop has been writing to it, so the other kinds need this check.
+        """
+        settings = self._settings
+        has_uploads = any(one.upload for one in settings.exports.values())
+        has_uploads |= any(one.upload_to for one in settings.imports.values())
+        if (settings.marketplaces or settings.subscribers or has_uploads) and _STAGING.search(known.last_seen_home):
+            return f"this store is new, and the shop at {known.last_seen_home} looks like a copy for staging"
         return None
 
     @property

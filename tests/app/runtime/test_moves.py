@@ -150,3 +150,15 @@ async def test_a_shop_is_known_through_rest_too(rest_shop, make_hub, differs_by)
             rest_shop.objects[""] = {"home": "https://staging.shop.example"}
         hub.service = await hub.open()
         assert WAY_OUT in (await hub.run("push:app")).message
+
+
+async def test_a_new_store_sends_nothing_for_a_shop_that_is_named_like_a_staging_site(embedded, shop):
+    shop.set_option("home", "https://staging.shop.example")
+    with Subscriber() as subscriber:
+        embedded.settings["subscribers"] = {"app": {"url": subscriber.address, "secret": "a-secret-for-the-app"}}
+        await embedded.current()
+        await embedded.run()
+        refused = await embedded.run("push:app")
+        assert ("looks like a copy for staging" in refused.message, subscriber.requests) == (True, [])
+        assert embedded.command("confirm-move").returncode == 0
+        assert ((await embedded.run("push:app")).state, bool(subscriber.requests)) == ("done", True)

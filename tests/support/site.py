@@ -67,6 +67,9 @@ class WritableSite(Shop):
             self.set_meta(int(rows[0][0]), **meta)
         return int(rows[0][0])
 
+    def put_option(self, name, value):
+        self.sql(f"REPLACE INTO wp_options (option_name, option_value) VALUES ('{name}', {literal(value)})")
+
     def checksums(self):
         return self.sql(f"CHECKSUM TABLE {', '.join(row[0] for row in self.sql('SHOW TABLES'))}")
 
@@ -99,6 +102,27 @@ def picture(size=(900, 600), kind="PNG", **options):
     data = BytesIO()
     Image.linear_gradient("L").resize(size).convert("RGB").save(data, kind, **options)
     return data.getvalue()
+
+
+def show_in_turn(site, image_id):
+    """Has the site show an image in one way after another, and yields each. The last, None, only seems to show it."""
+    url = f"https://site.example/uploads/{site.meta(image_id, '_wp_attached_file')}"
+    page = site.add_post("page", "own", _elementor_data=json.dumps({"url": url}).replace("/", "\\/"))
+    yield "a layout"
+    site.set_post(page, post_status="draft")
+    site.put_option("site_logo", image_id)
+    yield "the logo"
+    site.put_option("site_logo", "")
+    site.put_option("email_header", url)
+    yield "an option"
+    site.put_option("email_header", "")
+    field = site.add_post("acf-field", "field_1")
+    site.set_post(field, post_content='a:1:{s:4:"type";s:5:"image";}')
+    site.add_post("page", "other", hero=image_id, _hero="field_1")
+    yield "a field"
+    site.set_post(field, post_content='a:1:{s:4:"type";s:6:"number";}')
+    site.put_option("_transient_cache", url)
+    yield None
 
 
 class ImageHost(Site):

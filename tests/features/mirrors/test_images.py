@@ -15,7 +15,7 @@ from shopsync.features.mirrors.feature import MirrorFeature
 from shopsync.writer.media.pictures import make_picture
 from shopsync.writer.media.sizes import ResizeRule, site_sizes
 from tests.support.client import eventually
-from tests.support.site import ImageHost, picture
+from tests.support.site import ImageHost, picture, show_in_turn
 
 PRACTITIONERS = ["practitioners"]
 
@@ -284,3 +284,15 @@ async def test_an_image_that_went_out_of_use_unnoticed_leaves_with_the_next_push
     site.sql("UPDATE wp_posts SET post_status = 'draft' WHERE post_type = 'practitioner'")
     await embedded.push("schedule")
     assert (site.column(attachment_id, "post_status"), list(uploads.rglob("*.*"))) == ("private", [])
+
+
+async def test_an_image_stays_while_a_setting_or_a_public_posts_layout_or_field_shows_it(
+    embedded, site, shop, image_host, uploads
+):
+    shop.keep_only(168)
+    await (await embedded.mirror_to(site, uploads_dir=str(uploads), collections=PRACTITIONERS)).sync()
+    image_id = int(thumbnail(site))
+    site.sql("UPDATE wp_posts SET post_status = 'draft' WHERE post_type = 'practitioner'")
+    for use in show_in_turn(site, image_id):
+        await embedded.push("schedule")
+        assert site.column(image_id, "post_status") == ("inherit" if use else "private"), use

@@ -9,6 +9,7 @@ from tests.support.doctor import examine
 from tests.support.rest_shop import error
 from tests.support.shared_host import SharedHost
 from tests.support.showcase import Showcase
+from tests.support.site import show_in_turn
 
 PROFILES = FIRST, SECOND, THIRD = 168, 169, 170
 PHOTO = 13
@@ -104,6 +105,21 @@ async def test_a_profile_is_copied_mended_and_erased_with_its_photo(hub, shop, s
     assert site.value(f"SELECT COUNT(*) FROM wp_posts WHERE {post_id} IN (ID, post_parent)") == 0
     assert (site.count("attachment", "inherit"), list(showcase.uploads.rglob("*.*"))) == (0, [])
     assert [one["ids"] for one in showcase.logged() if one["event"] == "profile.erased"] == [[THIRD], [FIRST]]
+
+
+@pytest.mark.thorough
+async def test_a_photo_stays_while_the_site_shows_it_in_a_way_that_only_the_plugin_sees(
+    hub, shop, showcase, image_host
+):
+    shop.set_meta(FIRST, _thumbnail_id=PHOTO)
+    await hub.current()
+    await hub.sync()
+    site = showcase.site
+    image_id = int(site.meta(site.copies("practitioners")[FIRST], "_thumbnail_id"))
+    shop.set_post(FIRST, post_status="draft")
+    for use in show_in_turn(site, image_id):
+        await hub.sync()
+        assert site.count("attachment", "inherit") == bool(use), use
 
 
 async def test_no_twin_comes_of_a_lost_reply_a_late_request_a_stopped_php_or_a_lost_store(hub, shop, showcase, host):

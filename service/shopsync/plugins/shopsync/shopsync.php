@@ -312,6 +312,13 @@ function empty_page_caches( array $ids, bool $every_page ): void {
 	foreach ( array_merge( $ids || $every_page ? $always : array(), $every_page ? $others : array() ) as $call ) {
 		call_if_installed( ...$call );
 	}
+	// Cloudflare's plugin picks its hooks before ours is loaded, so it is called by the global that it leaves.
+	if ( ( $ids || $every_page ) && isset( $GLOBALS['cloudflareHooks'] ) ) {
+		$purge = array( $GLOBALS['cloudflareHooks'], $every_page ? 'purgeCacheEverything' : 'purgeCacheByRelevantURLs' );
+		if ( is_callable( $purge ) ) {
+			$purge( $ids );
+		}
+	}
 }
 
 function purge_products( array $ids ): void {
@@ -974,16 +981,46 @@ function unused_images( \WP_REST_Request $request ): array {
 	}
 	return array_keys( $stems );
 }
+
+/**
+ * Returns those of the attachments that an option or a public post's meta shows, such as a logo or a page builder's
+ * layout. A bare number counts only where it is known to be an image's ID.
+ */
+function shown_images( \WP_REST_Request $request ): array {
+	global $wpdb;
+	$public_meta = "$wpdb->postmeta m JOIN $wpdb->posts p ON p.ID = m.post_id AND p.post_status IN ( 'publish', 'future' )";
+	$acf_values  = $wpdb->get_col(
+		"SELECT own.meta_value FROM $public_meta JOIN $wpdb->postmeta own ON own.post_id = p.ID AND own.meta_key = SUBSTR( m.meta_key, 2 )
+		WHERE m.meta_value IN ( SELECT post_name FROM $wpdb->posts WHERE post_type = 'acf-field' AND post_content REGEXP '\"type\";s:[57]:\"(image|gallery)\"' )"
+	);
+	$by_id       = array_map( 'get_option', array( 'site_logo', 'site_icon', 'woocommerce_placeholder_image' ) );
+	$by_id[]     = get_theme_mod( 'custom_logo' );
+	foreach ( $acf_values as $stored ) {
+		$by_id = array_merge( $by_id, (array) maybe_unserialize( $stored ) );
+	}
+	$ids   = array_slice( wp_parse_id_list( $request['ids'] ), 0, 100 );
+	$files = array();
+	foreach ( $ids as $id ) {
+		if ( $stem = preg_replace( '/(-scaled|-rotated)+$/', '', pathinfo( (string) get_attached_file( $id ), PATHINFO_FILENAME ) ) ) {
+			$files[ $id ] = '/' . preg_quote( $stem, '' ) . '(-scaled|-rotated|-[0-9]+x[0-9]+)*[.]';
+		}
+	}
+	$texts = array();
+	if ( $files ) {
+		$query = "SELECT meta_value FROM $public_meta WHERE meta_value REGEXP %s
+			UNION SELECT option_value FROM $wpdb->options WHERE INSTR( option_name, '_transient_' ) = 0 AND option_value REGEXP %s";
+		$texts = $wpdb->get_col( $wpdb->prepare( $query, implode( '|', $files ), implode( '|', $files ) ) );
+	}
+	$by_file = array_keys( array_filter( $files, fn( $file ) => preg_grep( "#$file#", $texts ) ) );
+	return array_values( array_intersect( $ids, array_merge( array_filter( $by_id, 'is_numeric' ), $by_file ) ) );
+}
 add_action(
 	'rest_api_init',
-	fn() => register_rest_route(
-		'wc-shopsync/v1',
-		'/unused-images',
-		array(
-			'callback'            => __NAMESPACE__ . '\unused_images',
-			'permission_callback' => array( Mirroring::class, 'is_allowed' ),
-		)
-	)
+	function () {
+		foreach ( array( '/unused-images' => 'unused_images', '/shown-images' => 'shown_images' ) as $path => $name ) {
+			register_rest_route( 'wc-shopsync/v1', $path, array( 'callback' => __NAMESPACE__ . "\\$name", 'permission_callback' => array( Mirroring::class, 'is_allowed' ) ) );
+		}
+	}
 );
 
 /**

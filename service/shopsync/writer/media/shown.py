@@ -14,6 +14,7 @@ from shopsync.wordpress.rows import TERM_IMAGE_KEY
 from shopsync.wordpress.sql import Row, slots
 from shopsync.writer.changes import OWN_PREFIX
 from shopsync.writer.media.files import FILE_KEY, all_files, main_files
+from shopsync.writer.media.other_uses import IS_PUBLIC, shown_by_id, stems_in_texts
 from shopsync.writer.posts import PRODUCT, VARIATION, SitePost
 from shopsync.writer.sql import SiteSql
 from shopsync.writer.term import TERM_IMAGE_SUFFIX
@@ -26,9 +27,6 @@ FIELD_IMAGES = f"{OWN_PREFIX}field_images"
 CONTENT_IMAGES = f"{OWN_PREFIX}content_images"
 IMAGE_KEYS = ("_thumbnail_id", "_product_image_gallery", FIELD_IMAGES, CONTENT_IMAGES)
 _NUMBER = re.compile(r"\d{1,18}")
-# The name of one of our files in any size, up to the end of the digest in it.
-_FILE_STEM = re.compile(r"/shopsync/[0-9a-f]{2}/([\w-]+-[0-9a-f]{12})\b")
-IS_PUBLIC = "p.post_status IN ('publish', 'future')"
 
 
 def images_in(meta: dict[str, str | None]) -> set[int]:
@@ -48,11 +46,13 @@ def gives_up_an_image(post: SitePost) -> bool:
 
 
 async def unshown_among(sql: SiteSql, ids: BitMap64) -> BitMap64:
-    """Returns those of the attachments that are public, though no public post or term shows them."""
+    """Returns those of the attachments that are public, though no public post, term or setting shows them."""
     unused = ids & await sql.ids("SELECT ID FROM {posts} WHERE post_type = 'attachment' AND post_status = 'inherit'")
     if unused:
         unused -= await shown_by_meta(sql)
-    if unused and (stems := await _stems_in_texts(sql)):
+    if unused:
+        unused -= await shown_by_id(sql)
+    if unused and (stems := await stems_in_texts(sql)):
         files = await main_files(sql, list(unused))
         unused -= BitMap64(id_ for id_, path in files.items() if PurePosixPath(path).stem in stems)
     return unused
@@ -134,14 +134,3 @@ async def products_showing(sql: SiteSql, image_ids: BitMap64) -> set[int]:
 
 def _numbers_in(rows: Sequence[Row]) -> list[int]:
     return [int(number) for (value,) in rows for number in _NUMBER.findall(value or "")]
-
-
-async def _stems_in_texts(sql: SiteSql) -> set[str]:
-    """Returns the names, less size and extension, of shopsync's image files that appear in public posts' content."""
-    stems: set[str] = set()
-    await sql.stream(
-        lambda rows: stems.update(stem for (text,) in rows for stem in _FILE_STEM.findall(text)),
-        f"SELECT post_content FROM {{posts}} p WHERE {IS_PUBLIC} AND post_content LIKE ?",
-        "%/shopsync/%",
-    )
-    return stems

@@ -214,6 +214,8 @@ class RestLibrary:
         if unshown.ids and not (self.obstacle or self._refusal):
             with suppress(RefusedError):  # A site that does not tell its post types shows us no use of its own.
                 await uses.drop_shown_elsewhere(self._shadow, unshown)
+                if self._shadow.has_plugin:
+                    await uses.drop_shown_by_settings(self._api, unshown)
         return unshown.ids
 
     async def withdraw(self, ids: Sequence[int], lease: Lease) -> int:

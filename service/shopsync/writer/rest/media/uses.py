@@ -7,18 +7,22 @@ import re
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import suppress
 
+from more_itertools import chunked
 from pyroaring import BitMap64
 
-from shopsync.wordpress.rest.api import Json, RefusedError, ShopApi
+from shopsync.wordpress.rest.api import Json, NoRouteError, RefusedError, ShopApi
 from shopsync.wordpress.rest.products import PRODUCTS, TERM_LIST_ROUTES
 from shopsync.wordpress.sql import Row
-from shopsync.writer.media.shown import IS_PUBLIC, shown_by_meta
+from shopsync.writer.media.other_uses import IS_PUBLIC
+from shopsync.writer.media.shown import shown_by_meta
 from shopsync.writer.posts import PRODUCT
 from shopsync.writer.rest import listing
 from shopsync.writer.rest.shadow import Shadow
 
 # This finds the name of an image's file, less its extension and what WordPress adds for a size.
 _FILE_STEM = re.compile(r"/([\w-]+?)(?:-scaled|-rotated|-\d+x\d+)*\.(?:jpe?g|png|gif|webp|avif)\b")
+_SHOWN_ROUTE = "wc-shopsync/v1/shown-images"
+_ASKED_AT_ONCE = 100
 _TEMPLATE_ROUTES = ("wp/v2/templates", "wp/v2/template-parts")
 # WordPress's other types whose names begin with wp_ hold no content, or have routes of another form.
 _CORE_TYPES_WITH_CONTENT = ("wp_block", "wp_navigation")
@@ -67,6 +71,13 @@ async def drop_shown_elsewhere(shadow: Shadow, unshown: Unshown) -> None:
     for taxonomy in shadow.term_routes.keys() & {"product_cat", "product_brand"}:
         terms = await listing.everything(api, TERM_LIST_ROUTES[taxonomy], ("id", "image"))
         unshown.drop_ids(term["image"]["id"] for term in terms if term.get("image"))
+
+
+async def drop_shown_by_settings(api: ShopApi, unshown: Unshown) -> None:
+    """Drops what the site's options, page builders and ACF's fields show. Only our plugin can tell that."""
+    with suppress(NoRouteError):
+        for ids in chunked(list(unshown.ids), _ASKED_AT_ONCE):
+            unshown.drop_ids(await api.unpaged(_SHOWN_ROUTE, ids=ids))
 
 
 def _has_content(post_type: str, described: Json) -> bool:

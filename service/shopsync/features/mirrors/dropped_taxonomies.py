@@ -4,6 +4,7 @@ from more_itertools import chunked
 from msgspec import Struct
 
 from shopsync.features.mirrors.copier import Copier
+from shopsync.features.mirrors.loading import newest_taxonomies
 from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.runs.gate.suspects import WAITING
 from shopsync.runs.lease import Lease
@@ -23,9 +24,11 @@ class _Written(Struct, frozen=True):
 async def clear_dropped_taxonomies(parts: MirrorParts, copier: Copier, lease: Lease) -> None:
     """Empties, on one collection's posts, each taxonomy that the last push wrote and this one does not."""
     collection, mapping = copier.collection, copier.collection.mapping
-    named = set(parts.settings.taxonomies_on(parts.mirror, collection.name))
-    if collection.holds_products:
-        named |= set(PRODUCT_TAXONOMIES) - mapping.taxonomies.keys()
+    # The records tell the taxonomies, since a directory's or a hub's are not in the settings.
+    if (in_records := await newest_taxonomies(parts.store, collection.name)) is None:
+        return
+    built_in = PRODUCT_TAXONOMIES if collection.holds_products else ()
+    named = {mapping.taxonomies.get(name, name) for name in (*in_records, *built_in)} - {""}
     saved = SavedState(parts.store, f"mirror_written_taxonomies:{parts.name}:{collection.name}", _Written())
     earlier = await saved.load()
     if dropped := earlier.taxonomies - named:

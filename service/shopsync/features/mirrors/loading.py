@@ -47,13 +47,30 @@ class _Names(msgspec.Struct, gc=False):
     sku: str = ""
 
 
+class _Terms(msgspec.Struct, gc=False):
+    """A record's terms by taxonomy, apart from a product's categories, tags and brands."""
+
+    terms: dict[str, msgspec.Raw] = {}
+
+
+async def _newest_item(store: Store, collection: str) -> bytes | None:
+    query = select(entries.c.item).where(entries.c.collection == collection, ~entries.c.is_removal)
+    rows = await store.rows(query.order_by(entries.c.change_number.desc()).limit(1))
+    return rows[0].item if rows else None
+
+
 async def newest_product(store: Store, collection: str) -> Product | None:
     """Returns the product that has changed last, which tells the shop's present currency and tax basis."""
-    query = select(entries.c.item).where(entries.c.collection == collection, ~entries.c.is_removal)
-    for (item,) in await store.rows(query.order_by(entries.c.change_number.desc()).limit(1)):
+    if item := await _newest_item(store, collection):
         with suppress(msgspec.ValidationError):
             return msgspec.json.decode(item, type=_Item[Product]).data
     return None
+
+
+async def newest_taxonomies(store: Store, collection: str) -> list[str] | None:
+    """Returns the taxonomies in the `terms` of the record that has changed last, or None if there is no record."""
+    item = await _newest_item(store, collection)
+    return list(msgspec.json.decode(item, type=_Item[_Terms]).data.terms) if item else None
 
 
 async def hidden_among(store: Store, collection: str, ids: Collection[int]) -> set[int]:

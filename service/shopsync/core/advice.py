@@ -16,7 +16,7 @@ class Button(Struct, frozen=True):
     subject: str = ""
     # If this is given, the button asks it first.
     question: str = ""
-    # For the action "choose": what `Feature.choose` is given.
+    # For the action "choose": what `Feature.choose` is given. For an import's "resync": the ID of the file.
     choice: str = ""
 
 
@@ -53,6 +53,11 @@ class Advice(Struct, frozen=True):
     def to_retry(cls, job: str) -> "Advice":
         question = "Try it again? It has stopped shopsync several times."
         return cls(f"retry {job}", "tries again", Button("Try again", "retry", job, question))
+
+    @classmethod
+    def to_retry_a_file(cls, job: str) -> "Advice":
+        """Leads to the button that names the file. One beside an old message might take a later file."""
+        return cls(f"retry {job}", "tries again", link=SET_ASIDE_PAGE)
 
 
 SET_ASIDE_PAGE = Link("Set aside", "/admin/set-aside")

@@ -83,6 +83,8 @@ class Runner:
                 more = await self._step_or_finish(self._lease)
             except LeaseLostError as error:
                 log.warning("run.stopped", reason=str(error))
+                with suppress(UnavailableError):
+                    await self._lease.save_last_writes()
                 await self._note_survival(self._lease)
             except UnavailableError:
                 await self._note_survival(self._lease)
@@ -101,6 +103,7 @@ class Runner:
         await self._let_go()
         if lease:
             with suppress(ShopsyncError):  # then the lease lapses by itself
+                await lease.save_last_writes()
                 await lease.release()
 
     async def _step_or_finish(self, lease: Lease) -> bool:
@@ -114,6 +117,8 @@ class Runner:
             log_failure("run.failed", error)
             failure = error
         await self._stop_renewing()
+        if lease.follows_a_death and not lease.progress.imported:  # an import counts again from its journal
+            lease.progress.notes.append("its worker died midway, so its counts may lack what that did last")
         await self._runs.finish(self._job, lease, failure)
         return False
 
@@ -130,7 +135,7 @@ class Runner:
         """
         job, cause = self._job, f"{lease.deaths} processes in a row died at it ({CAUSES})"
         if job.set_aside_input and (name := await job.set_aside_input(lease)):
-            return SetAsideError(f"{name} is set aside: {cause}", advice=Advice.to_retry(job.name))
+            return SetAsideError(f"{name} is set aside: {cause}", advice=Advice.to_retry_a_file(job.name))
         seconds = self._runs.risky_work.set_aside_seconds(lease.deaths - DEATHS_TO_SET_ASIDE)
         if not job.schedule:
             return SetAsideError(f"it is set aside: {cause}", seconds)

@@ -205,6 +205,8 @@ class Progress(Struct):
     imported: ImportProgress | None = None
     # What to do about the run's failure. Its message ends with the command.
     advice: Advice | None = None
+    # The first 100 changes that the dry run which a person applied did not show.
+    surprises: list[Difference] = field(default_factory=list)
 
     def add_differences(self, differences: Iterable[Difference]) -> None:
         """Add field changes to the run's report, which lists only the first 100."""
@@ -222,6 +224,20 @@ class Progress(Struct):
         self.skips = (self.skips + other.skips)[:MAX_LISTED_SKIPS]
         for collection, counts in other.counts.items():
             self.counts[collection] = Counts(*map(operator.add, astuple(self.of(collection)), astuple(counts)))
+
+    def with_writes_of(self, later: "Progress") -> "Progress":
+        """Return this progress of a checkpoint, with the counts of what the run has written since.
+
+        A resumed run checks the records after its checkpoint again, but finds nothing left to write there. So it must
+        keep the counts of its writes, and not those of its checks and skips.
+        """
+        counts = {
+            name: replace(
+                self.counts.get(name, Counts()), created=one.created, changed=one.changed, removed=one.removed
+            )
+            for name, one in later.counts.items()
+        }
+        return replace(self, total=later.total, counts=counts, imported=later.imported)
 
     def advance(self, collection: str, checked: int) -> None:
         """Count `checked` more records of the collection as done."""

@@ -1,11 +1,14 @@
 """Builds a process's features from the settings file and the saved imports, and closes them once they are replaced."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
 from shopsync.core.logs import log_failure
 from shopsync.framework.parts import Parts
+
+_REST_SECONDS, _POLL_SECONDS = 5, 0.05
 
 
 class Assembly:
@@ -21,6 +24,8 @@ class Assembly:
         self.jobs = {job.name: job for feature in parts.features for job in feature.jobs}
         self.is_replaced = asyncio.Event()
         self._users = 0
+        # The IDs of the runs that a worker has between two saves of their progress.
+        self.busy_runs: set[int] = set()
 
     @property
     def versions(self) -> Mapping[str, str]:
@@ -36,6 +41,13 @@ class Assembly:
         finally:
             self._users -= 1
             await self._close_if_unused()
+
+    async def until_replaced_and_at_rest(self) -> None:
+        """Wait until this assembly is replaced, and then a few seconds at most for its runs to save their progress."""
+        await self.is_replaced.wait()
+        deadline = time.monotonic() + _REST_SECONDS
+        while self.busy_runs and time.monotonic() < deadline:
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def retire(self) -> None:
         """Tell the users that this assembly is replaced, and close it as soon as it has none."""

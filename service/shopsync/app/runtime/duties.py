@@ -118,12 +118,23 @@ async def _step_if_current(service: Service, assembly: Assembly, step: Step, lea
     """Take a step, unless a saved import has changed since the step's job was built.
 
     Another process may save an import and ask for its run a moment later, and that run must have the new settings.
+    A step that is under way at such a change stops at its next save, so that none of its counts is lost.
     """
+
+    async def stop_if_replaced() -> None:
+        if assembly.is_replaced.is_set():
+            assembly.busy_runs.discard(lease.run_id)
+            await asyncio.Future()  # the worker is about to cancel its duties, which gives the run back
+
     await check_format(service.store)  # a newer release may have been started beside this one
     await service.adopt_saved_imports()
-    if assembly.is_replaced.is_set():
-        await asyncio.Future()  # the worker is about to cancel its duties, which gives the run back
-    return await step(lease)
+    await stop_if_replaced()
+    lease.after_save = stop_if_replaced
+    assembly.busy_runs.add(lease.run_id)
+    try:
+        return await step(lease)
+    finally:
+        assembly.busy_runs.discard(lease.run_id)
 
 
 async def _read_hints(service: Service) -> bool:

@@ -63,7 +63,7 @@ async def _do_duties_until_replaced(service: Service, assembly: Assembly) -> Non
     async with assembly.in_use(), AsyncExitStack() as stack:
         loops = [Duty(service, *named) for feature in service.features for named in feature.loops.items()]
         await until_one_ends(
-            assembly.is_replaced.wait(),
+            assembly.until_replaced_and_at_rest(),
             *(_repeat(duty, _POLL_SECONDS) for duty in loops),
             *_callers(service, duties_of(service, stack), service.worker_name),
         )

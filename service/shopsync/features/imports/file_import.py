@@ -8,7 +8,7 @@ import time
 from itertools import chain
 from typing import IO, TYPE_CHECKING, Protocol, cast
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 from pyroaring import BitMap64
 
@@ -33,6 +33,7 @@ from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.features.imports.memory import ImportMemory, ImportState, UncheckedFile
 from shopsync.features.imports.preparation import notation_of, prepare_shop
 from shopsync.features.imports.report import ImportReport
+from shopsync.features.imports.resuming import EarlierWrites, FileStart, earlier_writes, file_start
 from shopsync.features.imports.share.made_rows import AddRows
 from shopsync.features.imports.share.sharing import Sharing
 from shopsync.features.imports.share.skus import SupplierSkus
@@ -44,7 +45,7 @@ from shopsync.runs.gate.limits import Harm
 from shopsync.runs.gate.screening import Screening
 from shopsync.runs.gate.suspects import WAITING, Suspects, SuspectState
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import ImportProgress, RowCounts
+from shopsync.runs.run import ImportProgress
 from shopsync.settings import Settings
 from shopsync.stock.sales import Sales
 from shopsync.store.clock import trusted_time
@@ -75,6 +76,9 @@ class ImportRequest(Struct):
     approves: int = 0
     # This is set once rows are being written, so that a run knows when it is resumed.
     has_begun: bool = False
+    start: FileStart = field(default_factory=FileStart)
+    # This is the ID of the dry run that a person has applied. The file is written only if it would still do that.
+    preview_id: int = 0
     # This asks for an audit: no row is skipped, and all of WooCommerce's rules are checked for each row's product.
     is_audit: bool = False
     # This is set if the rows may be compared with the copy of a shop that is reached through REST: see `recheck`.
@@ -123,6 +127,8 @@ class ProductFileImport:
         self._digest = ""
         self._inherited: Ledgers = {}
         self._taxes = TaxClasses({})
+        # These are the orders that `write` has taken into account.
+        self.sales = WebSales()
         self.has_rejected_every_row = False
 
     def _use(self, settings: Settings, layout: Layout) -> None:
@@ -198,24 +204,29 @@ class ProductFileImport:
         After a crash it starts again from the first row. Rows that were already written then change nothing.
         """
         progress.encoding = self._survey.encoding
-        sales = await self._web_sales(lease, progress)
-        report, counts = ImportReport(self._store, lease, progress, self._survey.tabs), progress.rows
-        if request.has_begun:
-            counts = progress.rows = RowCounts(counts.created, counts.updated, 0, counts.archived, counts.restored)
-            counts.unchanged = -counts.created - counts.updated - counts.restored
-            progress.remarks, lease.progress.done = [], 0
-            await report.start_over()
-        elif not lease.is_dry:
-            await lease.save(replace(request, has_begun=True))
+        sales = self.sales = await self._web_sales(lease, progress)
+        tally = await self._new_tally(lease, progress, request)
         await self._choose_rows_to_skip(sales)
-        tally = Tally(report, counts)
         walk = await self._walk(lease, request, sales, tally)
+        await tally.add_earlier_writes_without_rows(has_file=True)
         self.has_rejected_every_row = tally.rejected_in_file >= self._survey.row_count and not self._survey.ignored
         if not lease.is_dry:
             await self._skipper.save(lease)
             await self._remember(lease, is_whole=walk.held.isdisjoint((Harm.REMOVAL, Harm.DOUBTED)))
-        counts.unchanged = max(counts.unchanged, 0)
         return not walk.needs_retry
+
+    async def _new_tally(self, lease: Lease, progress: ImportProgress, request: ImportRequest) -> Tally:
+        """Returns what counts the rows. If the run is resumed, its counts and report go back to the file's start."""
+        report, earlier = ImportReport(self._store, lease, progress, self._survey.tabs), EarlierWrites()
+        if request.has_begun:
+            start = request.start
+            progress.rows, lease.progress.done = replace(start.rows), start.done
+            del progress.remarks[start.listed_remarks :]
+            await report.start_over(start.report_parts)
+            earlier = await earlier_writes(self._store, lease.run_id, start)
+        elif not lease.is_dry:
+            await lease.save(replace(request, has_begun=True, start=await file_start(self._store, lease)))
+        return Tally(report, progress.rows, earlier)
 
     async def _walk(
         self, lease: Lease, request: ImportRequest, sales: WebSales, tally: Tally, spares_saves_from: str = ""
@@ -238,8 +249,12 @@ class ProductFileImport:
         await prepare_shop(self._shop, self._import, lease, afresh=True)
         await self._index.load(self._shop.target, is_dry=False)
         await add_rows(self._survey, self._import)
-        tally = Tally(ImportReport(self._store, lease, progress, self._survey.tabs), progress.rows)
+        report = ImportReport(self._store, lease, progress, self._survey.tabs)
+        await report.start_over(0)  # in case the run is resumed
+        lease.progress.done = 0
+        tally = Tally(report, progress.rows, await earlier_writes(self._store, lease.run_id, FileStart()))
         walk = await self._walk(lease, request, await self._web_sales(lease, progress), tally)
+        await tally.add_earlier_writes_without_rows(has_file=False)
         await self._shop.upkeep.finish(lease)
         return not walk.needs_retry
 

@@ -44,10 +44,11 @@ class ImportReport:
         if 0 < {"rejected": counts.rejected, "warning": counts.warnings}.get(remark.outcome, 0) <= _LISTED_REMARKS:
             self._progress.remarks.append(remark)
 
-    async def start_over(self) -> None:
-        """Deletes what the run has saved so far, when it begins its file again."""
-        async with self._store.write() as connection:
-            await connection.execute(import_reports.delete().where(import_reports.c.run_id == self._lease.run_id))
+    async def start_over(self, kept_parts: int) -> None:
+        """Deletes what the run has saved of a file that it begins again. Its first `kept_parts` are of other files."""
+        of_this_file = import_reports.c.run_id == self._lease.run_id, import_reports.c.part >= kept_parts
+        async with self._lease.fenced() as connection:
+            await connection.execute(import_reports.delete().where(*of_this_file))
 
     async def save(self) -> None:
         if not self._unsaved:

@@ -7,6 +7,7 @@ from pyroaring import BitMap64
 from shopsync.features.imports.apply.plan import RowOutcome
 from shopsync.features.imports.map.rows import EMPTY, MISSING, REMOVED, STALE, Row
 from shopsync.features.imports.report import ImportReport
+from shopsync.features.imports.resuming import EarlierWrites
 from shopsync.runs.run import Remark, RowCounts
 from shopsync.writer.changes import Fate, WriteResult
 
@@ -21,7 +22,9 @@ _WHY_ARCHIVED = {
 class Tally:
     """Counts the outcome of each row, and adds a remark to the report where one is due."""
 
-    def __init__(self, report: ImportReport, counts: RowCounts) -> None:
+    def __init__(self, report: ImportReport, counts: RowCounts, earlier: EarlierWrites | None = None) -> None:
+        """`earlier` is what the run wrote of the same rows before it was interrupted."""
+        self._earlier = earlier or EarlierWrites()
         self.report = report
         self.counts = counts
         # Unlike the counts, this leaves out the products that the file lacks.
@@ -32,24 +35,47 @@ class Tally:
 
     def written(self, row: Row, result: WriteResult, outcome: RowOutcome) -> None:
         """Counts a row that went to the writer: as created, archived, restored, updated, unchanged or rejected."""
-        counts, post_id = self.counts, max(result.post_id, 0)
+        post_id = max(result.post_id, 0)
         if fault := result.reason or outcome.fault:
             self.rejected(row, fault)
             return
         if result.fate is Fate.CREATED:
-            counts.created += 1
-        elif outcome.movement == "archived":
-            counts.archived += 1
-            self._remark(row, "archived", post_id, _WHY_ARCHIVED.get(row.leaves or row.reason, ""))
-        elif outcome.movement == "restored":
-            counts.restored += 1
-            self._remark(row, "restored", post_id, "no reason to archive it remains")
-        elif _has_changed(result, outcome):
-            counts.updated += 1
+            done: str | None = "created"
         else:
-            self.unchanged(row)
+            done = outcome.movement or ("updated" if _has_changed(result, outcome) else None)
+        self._count(row, post_id, done)
         for warning in filter(None, (row.warning, *outcome.warnings)):
             self.warn(row, post_id, warning)
+
+    def _count(self, row: Row, post_id: int, done: str | None) -> None:
+        """Counts a row by what was `done` to its post now, and by what the run did to that before an interruption."""
+        counts, earlier = self.counts, self._earlier
+        if done == "created" or post_id in earlier.created:
+            counts.created += 1
+        elif done == "archived" or post_id in earlier.archived:
+            counts.archived += 1
+            self._remark(row, "archived", post_id, _WHY_ARCHIVED.get(row.leaves or row.reason, ""))
+        elif done == "restored" or post_id in earlier.restored:
+            counts.restored += 1
+            self._remark(row, "restored", post_id, "no reason to archive it remains")
+        elif done == "updated" or post_id in earlier.updated:
+            counts.updated += 1
+        elif row.line:
+            counts.unchanged += 1
+            self._unchanged.add(row.number)
+        earlier.discard(post_id)
+
+    async def add_earlier_writes_without_rows(self, *, has_file: bool) -> None:
+        """Counts what the run wrote before an interruption and had no row for since. Call it after the last row.
+
+        Rows are made up only for products that need one, such as a product that the file lacks and that is on sale.
+        """
+        for post_id in self._earlier.archived:
+            self.counts.archived += 1
+            self.report.add(Remark(None, "archived", "", "", post_id, _WHY_ARCHIVED[MISSING] if has_file else ""))
+        if not has_file:
+            self.counts.updated += len(self._earlier.updated - self._earlier.archived)
+        await self.report.save()
 
     def deferred_written(self, row: Row, result: WriteResult, outcome: RowOutcome) -> None:
         """Counts the images and links that were written after the rest of a row. A fault in them is only a warning."""
@@ -69,9 +95,8 @@ class Tally:
             self.counts.updated += 1
 
     def unchanged(self, row: Row) -> None:
-        if row.line:
-            self.counts.unchanged += 1
-            self._unchanged.add(row.number)
+        """Counts a row that changes nothing now."""
+        self._count(row, row.post_id, None)
 
     def held(self, row: Row) -> None:
         self.counts.held += 1

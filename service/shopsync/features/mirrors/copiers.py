@@ -97,4 +97,4 @@ class Copiers:
         """Advances image downloads and follow-ups between the batches of a long write, and saves the run's progress."""
         await self._parts.images.step(lease)
         await self._upkeep.step(lease, is_busy=True)
-        await lease.save(None)
+        await lease.save_writes()

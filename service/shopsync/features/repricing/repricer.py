@@ -25,7 +25,7 @@ from shopsync.runs.gate.limits import Harm, Size, site_limits
 from shopsync.runs.gate.screening import Screening
 from shopsync.runs.job import Job
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import Progress
+from shopsync.runs.run import Counts, Progress
 from shopsync.runs.spool import Spool
 from shopsync.settings import PRODUCTS, Settings
 from shopsync.settings.guards import Guard
@@ -127,7 +127,8 @@ class Repricer:
             await lease.save("whole")
             async with lease.fenced() as connection:
                 await self._last_pass.put(connection, _LastPass(self._basis(updater), last.size))
-        lease.progress.counts.clear()
+        # Prices that the run has written before it starts again are not found again, so their count is kept.
+        lease.progress.counts = {PRODUCTS: Counts(changed=0 if lease.is_dry else lease.progress.of(PRODUCTS).changed)}
         lease.progress.skips.clear()
 
         ids = lease.only or (None if is_whole else {one.item for one in saved})

@@ -19,6 +19,7 @@ from shopsync.features.imports.preparation import notation_of, prepare_shop
 from shopsync.features.imports.read.formats import open_sheet
 from shopsync.features.imports.read.records import checked_records, line_name
 from shopsync.features.imports.report import ImportReport
+from shopsync.features.imports.resuming import EarlierWrites, earlier_writes
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import ImportProgress, Remark
 from shopsync.settings.fields import ValueSpec
@@ -72,6 +73,7 @@ class TreeFileImport:
         self._outcomes: dict[tuple[str, str], str] = {}
         self._encoding: str | None = None
         self._tabs: dict[int, str] = {}
+        self._earlier = EarlierWrites()
         self.count = self._ignored = 0
         self.has_rejected_every_row = False
 
@@ -131,6 +133,7 @@ class TreeFileImport:
     async def write(self, lease: Lease, progress: ImportProgress, request: ImportRequest) -> bool:
         progress.encoding = self._encoding
         report, counts = ImportReport(self._store, lease, progress, self._tabs), progress.rows
+        self._earlier = await earlier_writes(self._store, lease.run_id, request.start, of_terms=True)
         wanted = []
         for node in self._nodes.values():
             try:
@@ -176,7 +179,11 @@ class TreeFileImport:
         await batch.translations.link_terms([(found[path], found[paths[0]]) for paths in items for path in paths])
         for path, term in found.items():
             key = path[-1].source_key or ("", "")
-            outcome = "created" if not term.stored else "unchanged" if term.stored == term.values() else "updated"
+            outcome = "unchanged"
+            if not term.stored or term.link in self._earlier.created:
+                outcome = "created"
+            elif term.stored != term.values() or term.link in self._earlier.updated:
+                outcome = "updated"
             # A batch can be planned again after its terms are made.
             if self._outcomes.get(key, "unchanged") == "unchanged":
                 self._outcomes[key] = outcome

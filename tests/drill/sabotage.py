@@ -50,7 +50,7 @@ SABOTAGES = {
         COPIES,
         "catalogue.push:Push.step",
         "await self._deliver(",
-        "await saved.move(cursor, _Cursor(last, 0, cursor.resets, signature)); await self._deliver(",
+        "await saved.move(cursor, replace(cursor, change_number=last)); await self._deliver(",
     ),
     "leases": Sabotage(
         "A dead process's lease never lapses",

@@ -17,7 +17,8 @@ MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script>'
 async def phone():
     """A page as wide as a phone. It must raise no error, and load nothing from elsewhere."""
     async with chromium() as browser:
-        page, errors = await browser.new_page(viewport={"width": 360, "height": 700}), []
+        context = await browser.new_context(viewport={"width": 360, "height": 700})
+        page, errors = await context.new_page(), []
         page.on("pageerror", lambda error: errors.append(error))
         page.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
         page.on("request", lambda request: request.url.startswith("http://127.0.0.1") or errors.append(request.url))
@@ -61,10 +62,13 @@ class Page:
         return cls(browser, await browser.get(path, follow_redirects=True))
 
     async def press(self, label, files=None, **typed):
-        """Sends the form that has this button. A typed value of None takes the tick out of a box."""
+        """Sends the form that has this button. A typed value of None takes the tick out of a box.
+
+        The form's question counts as answered, unless it is typed as `ask`.
+        """
         (button,) = self.html.xpath("//button[normalize-space() = $label]", label=label)
         form = next(button.iterancestors("form"))
-        values = dict(form.form_values()) | {button.get("name"): button.get("value")} | typed
+        values = dict(form.form_values()) | {"ask": None, button.get("name"): button.get("value")} | typed
         data = {name: value for name, value in values.items() if name and value is not None}
         sent = await self.browser.post(form.action or self.path, data=data, files=files, follow_redirects=True)
         return Page(self.browser, sent)

@@ -13,13 +13,13 @@ from msgspec.structs import replace
 from pyroaring import BitMap64
 from sqlalchemy import ColumnElement, func, null, select
 
+from shopsync.catalogue.push_cursor import PushCursor, SavedPushCursor
 from shopsync.catalogue.scope import ScopeFilter
 from shopsync.core.logs import log
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import Progress
 from shopsync.settings import Scope, Settings
 from shopsync.store.dialect import among, put_rows
-from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
 from shopsync.store.tables import collections, deliveries, entries
 
@@ -73,25 +73,6 @@ class Backlog(Struct):
     lag_seconds: float
 
 
-class _Cursor(Struct, frozen=True):
-    """How far a destination has followed one collection, and under which settings."""
-
-    change_number: int = 0
-    # The signature of the scope's rules.
-    rules: int = 0
-    # The number of forced restarts. With it, a run under way notices that the cursor has been reset since the run
-    # loaded it.
-    resets: int = 0
-    # The destination's own signature: see `Destination.signature`.
-    signature: str = ""
-    # When the cursor last restarted from the beginning. An old entry counts as waiting only since then.
-    restarted_at: float = 0
-    # Whether the cursor has yet to reach the end of the collection since that restart.
-    is_resending: bool = False
-    # While a resync that a person asked for is under way: the change number that had been reached before it.
-    before_resync: int = 0
-
-
 class Push:
     """Follows the catalogue for one destination, with a saved cursor for each collection, and delivers the changes."""
 
@@ -103,9 +84,7 @@ class Push:
         self._store = store
         self._pages_per_step = pages_per_step
         self._filters = {collection: ScopeFilter(scope, collection) for collection in settings.collections_in(scope)}
-        self._cursors = {
-            collection: SavedState(store, f"push:{name}:{collection}", _Cursor()) for collection in self._filters
-        }
+        self._cursors = {collection: SavedPushCursor(store, self.job_name, collection) for collection in self._filters}
 
     @property
     def job_name(self) -> str:
@@ -139,20 +118,24 @@ class Push:
                 continue
             for _ in range(self._pages_per_step):
                 cursor = await saved.load()
-                if cursor.signature != (signature := self.destination.signature(collection)):
+                if cursor.signature != self.destination.signature(collection):
                     await self._forget(collection)
                     cursor = await saved.load()
                 after = self._resume_after(collection, cursor)
                 last, changes, is_full = await self._next_page(collection, after, lease.progress)
                 if last is None:
+                    if cursor.is_resending:
+                        await saved.move(cursor, cursor.at_the_end())
                     break
                 rules = self._filters[collection].signature
                 is_resend = not after or cursor.is_resending
                 await self._deliver(collection, changes, f"{cursor.resets}:{rules}", lease, is_resend=is_resend)
-                since = cursor.restarted_at if after else time.time()
-                goes_on = is_resend and is_full
-                before_resync = cursor.before_resync if goes_on and cursor.rules == rules else 0
-                await saved.move(cursor, _Cursor(last, rules, cursor.resets, signature, since, goes_on, before_resync))
+                since = cursor.restarted_at if after or cursor.resync_run else time.time()
+                moved = replace(cursor, change_number=last, rules=rules, restarted_at=since, is_resending=is_resend)
+                if cursor.rules != rules:  # Cancelling a resync must not skip what new rules bring into scope.
+                    moved = replace(moved, before_resync=0)
+                await lease.renew()  # A run that has been stopped must not pass a page that it can't count.
+                await saved.move(cursor, moved if is_full else moved.at_the_end())
                 await lease.save(None)
                 if not is_full:
                     break
@@ -211,35 +194,33 @@ class Push:
 
     async def drop_cursor(self, collection: str) -> None:
         """Forgets how far a collection that is no longer followed was sent, so that it is sent whole if it returns."""
-        saved = SavedState(self._store, f"push:{self.name}:{collection}", _Cursor())
-        await saved.move(await saved.load(), _Cursor())
+        saved = SavedPushCursor(self._store, self.job_name, collection)
+        await saved.move(await saved.load(), PushCursor())
 
-    async def resync(self) -> None:
-        """Does as `forget`, because a person asks for it. So `stop_resync` can call it off."""
+    async def begin_resync(self, run_id: int) -> None:
+        """Does as `forget`, for a run that a person has asked for. Cancelling that run calls the resync off."""
         for collection in self._cursors:
-            await self._forget(collection, is_by_hand=True)
+            await self._forget(collection, resync_run=run_id)
 
-    async def stop_resync(self) -> None:
-        """Moves the cursors on to where they stood before `resync`. What has changed since is still sent."""
-        for saved in self._cursors.values():
-            while (cursor := await saved.load()).before_resync:
-                reached = max(cursor.change_number, cursor.before_resync)
-                await saved.move(cursor, replace(cursor, change_number=reached, before_resync=0))
+    async def resynced_at(self) -> float:
+        """Returns when the last resync that sent everything began, or 0 if there has been none."""
+        cursors = [await saved.load() for one, saved in self._cursors.items() if await self.destination.is_ready(one)]
+        return min((cursor.resynced_at for cursor in cursors), default=0)
 
-    async def _forget(self, collection: str, *, is_by_hand: bool = False) -> None:
+    async def _forget(self, collection: str, *, resync_run: int = 0) -> None:
         async with self._store.write() as connection:
             await connection.execute(deliveries.update().where(*self._ours(collection)).values(change_number=_UNKNOWN))
         saved, signature = self._cursors[collection], self.destination.signature(collection)
         while True:
             cursor = await saved.load()
-            new = _Cursor(resets=cursor.resets + 1, signature=signature, restarted_at=time.time())
-            if is_by_hand and cursor.signature == signature:
-                reached = max(cursor.change_number, cursor.before_resync)
-                new = replace(new, rules=cursor.rules, is_resending=True, before_resync=reached)
+            if resync_run:
+                new = cursor.restarted_for_resync(signature, self._filters[collection].signature, resync_run)
+            else:
+                new = cursor.restarted(signature)
             if await saved.move(cursor, new):
                 return
 
-    def _resume_after(self, collection: str, cursor: _Cursor) -> int:
+    def _resume_after(self, collection: str, cursor: PushCursor) -> int:
         """Returns the change number to go on from: the cursor's, or 0 if the settings have changed.
 
         Under new rules, any record may have come into scope or left it.

@@ -13,6 +13,8 @@ from shopsync.store.findings import SALES, Kind, destination_subject
 
 _FIRST_RETRY_SECONDS = 5
 _PATIENCE_SECONDS = 15 * 60
+# A push that starts with this checkpoint sends everything again.
+RESYNC = "resync"
 
 
 class DestinationFeature(NamedFeature):
@@ -36,16 +38,24 @@ class DestinationFeature(NamedFeature):
 
     def push_job(self, push: Push, step: Step, has_work: HasWork) -> Job:
         """Make the job that runs a `Push` whenever it has work, and on the incremental scan's schedule."""
+
+        async def begin_and_step(lease: Lease) -> bool:
+            if lease.checkpoint == RESYNC:
+                await push.begin_resync(lease.run_id)
+                await lease.save(None)
+            return await step(lease)
+
         sync = self.parts.settings.sync
         retry_seconds = min(sync.retry_seconds, _FIRST_RETRY_SECONDS)
         return Job(
             push.job_name,
-            step,
+            begin_and_step,
             sync.incremental_schedule,
             sync.time_zone,
             retry_seconds,
             has_work=has_work,
             title=f"Sending to {self.name}",
+            takes_requests=True,
         )
 
     def report_backlog(self, sheet: StatusSheet, backlog: Backlog, seconds_between_calls: float = 0) -> None:

@@ -132,11 +132,12 @@ class Feature:
         return (runs.c.job == job) & runs.c.started_by.not_in([one.value for one in Trigger if one.is_partial])
 
     async def resync(self, job: str, *, takes_over: bool) -> RunRequest:
-        """Prepare a job to do all its work again. With `takes_over`, a mirror may claim another shop's site."""
-        return RunRequest(job)
+        """Return the request for a run that does all of a job's work again.
 
-    async def stop_resync(self, job: str) -> None:
-        """Drop what is left of a resync, if a later run would go on with it. A person has cancelled the job's run."""
+        Only that run may set the work going, so that cancelling it calls the resync off. With `takes_over`, a mirror
+        may claim another shop's site.
+        """
+        return RunRequest(job)
 
     async def retry(self, job: str) -> RunRequest:
         """Prepare a job to retry at once the items that it has set aside after failures."""

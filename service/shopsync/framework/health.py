@@ -113,6 +113,8 @@ class Card(Struct):
     idle_state: str = ""
     links: list[Link] = field(default_factory=list)
     resync_question: str = ""
+    # The file that the question names, if any.
+    resync_file_id: int | None = None
     # The first job is the subject's main one.
     jobs: dict[str, JobStatus] = field(default_factory=dict)
     concerns: list[Concern] = field(default_factory=list)

@@ -243,13 +243,14 @@ class Runs:
             await _forget_old_runs(connection, job, state)
         log.info("run.finished", job=job.name, run=lease.run_id, state=state.value)
 
-    async def cancel(self, run_id: int) -> Run:
-        """Stop a queued or running run before its next write, or reject the changes of a held run."""
+    async def cancel(self, run_id: int, *, may_reject: bool = True) -> Run:
+        """Stop a queued or running run before its next write or, if `may_reject`, reject the changes of a held run."""
         run = await self.get(run_id)
         async with self._store.write() as connection:
-            can_stop = (runs.c.id == run_id) & (_ACTIVE | (runs.c.state == RunState.HELD.value))
+            can_stop = (runs.c.id == run_id) & _ACTIVE
             cancelled = ending(RunState.CANCELLED, "cancelled by hand")
-            if run.state == RunState.HELD:  # it keeps the time at which it ended
+            if run.state == RunState.HELD and may_reject:  # it keeps the time at which it ended
+                can_stop = (runs.c.id == run_id) & in_state(RunState.HELD)
                 gates = list(await connection.scalars(select(holds.c.gate).where(holds.c.run_id == run_id)))
                 message = f"rejected: {run.message}"
                 cancelled = {"state": RunState.CANCELLED.value, "message": message, "rejected_gates": gates}
@@ -303,7 +304,7 @@ class Runs:
     async def cancel_active(self, job: str) -> None:
         for row in await self._store.rows(select(runs.c.id).where(runs.c.job == job, _ACTIVE)):
             with suppress(UsageError):  # it has just ended
-                await self.cancel(row.id)
+                await self.cancel(row.id, may_reject=False)
 
 
 def _retry_at(job: Job, row: AnyRow, failure: Exception) -> float:

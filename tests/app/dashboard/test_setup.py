@@ -237,7 +237,7 @@ async def test_a_saved_import_whose_name_the_file_has_taken_can_be_saved_under_a
     await owner.hub.service.saved_imports.save("till", table, "first", replaces=None)
     listed = await owner.at("/admin/imports")
     assert "It does not run: the settings file has an import of the same name" in listed.text
-    assert "import of that name goes on" in listed.html.xpath("//@data-confirm")[0]
+    assert "import of that name goes on" in listed.html.xpath("//*[@name='ask']/@value")[0]
     columns = await (await listed.press("Edit")).press("Upload", files={"file": ("prices.csv", CSV)})
     await (await owner.dry_run(columns, import_name="acme")).press("Save")
     assert await owner.price_of_the_kettle() == "10.00"

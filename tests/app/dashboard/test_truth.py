@@ -1,56 +1,25 @@
-"""The dashboard shows what is so, and each button does what it says, once."""
+"""The dashboard shows what is so, and each button does what it says. These are the cases that need no browser."""
 
 import asyncio
-from io import BytesIO
-
-from playwright.async_api import expect
 
 from shopsync.app.cli.foreground import actions_of, run_to_end
 from shopsync.app.ops.status import report
+from shopsync.features.subscribers.subscriber import SubscriberDestination
+from shopsync.runs.execution import execute_next
 from shopsync.runs.gate.limits import cap
+from shopsync.runs.run import Trigger
+from shopsync.writer.writer import Writer
 from tests.support.client import eventually
-from tests.support.dashboard import Page, phone, session, sign_in
-from tests.support.grocery import Grocer, article, catalogue_text
-from tests.support.modes import embedded_only, thorough
+from tests.support.dashboard import Page, session
+from tests.support.grocery import article, catalogue_text
+from tests.support.marketplaces import Receiver, Seller
+from tests.support.modes import embedded_only
+from tests.support.pause import Pause
 from tests.support.web import Site
 
 
 def csv_file(*articles):
     return catalogue_text(articles).encode("cp1250")
-
-
-async def test_the_overview_follows_despite_focus_and_selection_and_a_double_click_approves_once(deployed):
-    client = await deployed.start()
-    async with phone() as page:
-        await sign_in(page, deployed)
-        await expect(page).to_have_title("In step · shopsync")
-        await page.keyboard.press("Tab")
-        await (pause := page.locator("#source").get_by_role("button", name="Pause").first).focus()
-        await page.locator("#source h2").evaluate("title => getSelection().selectAllChildren(title)")
-        await client.admin("POST", "/jobs/reconcile/pause")
-        await expect(page).to_have_title("Have a look · shopsync", timeout=15_000)
-        deployed.shop.delete(range(30, 60))
-        await client.outcome(await client.start_job("incremental"), "held")
-        await expect(page.get_by_role("heading", level=1)).to_have_text("1 thing needs attention", timeout=15_000)
-        await expect(pause).to_be_focused()
-        assert await page.evaluate("getSelection().toString()")
-
-        await page.get_by_role("link", name="Review").click()
-        await page.get_by_role("button", name="Approve").dblclick()
-        await expect(page.locator("#counts")).to_contain_text("30 removed")
-    assert deployed.store_sql("SELECT action FROM actions WHERE action = 'approve'") == [["approve"]]
-
-
-async def test_a_form_that_is_sent_twice_applies_once_and_both_answers_open_that_run(writable_shop, make_hub, redis):
-    writable_shop.keep_only(30)
-    client = await (hub := Grocer(make_hub(writable_shop, redis)).hub).start()
-    upload = await client.admin("POST", "/imports/catalogue/files?filename=new.csv", content=csv_file(article(1)))
-    browser, _ = await session(hub)
-    preview = await Page.at(browser, f"/admin/runs/{(await client.outcome(upload))['run']['id']}")
-    pages = await asyncio.gather(preview.press("Apply to the shop"), preview.press("Apply to the shop"))
-    pages.append(await preview.press("Apply to the shop"))
-    ((run_id,),) = hub.store_sql("SELECT run_id FROM actions WHERE action = 'apply'")
-    assert {page.path for page in pages} == {f"/admin/runs/{run_id}"}
 
 
 async def test_two_approvals_at_once_keep_the_count_of_what_was_removed(embedded):
@@ -62,86 +31,115 @@ async def test_two_approvals_at_once_keep_the_count_of_what_was_removed(embedded
     assert (await service.runs.get(held.id)).progress.counts["products"].removed == 30
 
 
-async def test_apply_names_the_products_that_it_changed_otherwise_than_the_preview_showed(grocer):
-    await grocer.catalogue([article(1, Nazwa="Tea"), article(2, Nazwa="Rice")])
-    actions = actions_of(service := grocer.hub.service)
+async def test_a_page_that_is_out_of_date_takes_no_other_file_and_rejects_no_hold(grocer):
+    client = await grocer.hub.start()
+    browser, csrf = await session(grocer.hub)
+    await grocer.run("catalogue", grocer.save(csv_file(article(1), article(2, Cena="x")), "first.csv"))
+    listed, overview = await Page.at(browser, "/admin/set-aside"), await Page.at(browser, "/admin")
+    await grocer.run("catalogue", grocer.save(csv_file(article(1), article(3, Cena="y")), "second.csv"))
+    assert "no file was taken" in (await listed.press("Take the file again")).text
+    (resync,) = overview.html.xpath("//*[@id='import:catalogue']//form[button = 'Force resync']")
+    assert resync.fields["ask"].startswith("Import first.csv again?")
+    assert "no file was taken" in (await browser.post(resync.action, data=dict(resync.fields) | {"ask": ""})).text
 
-    async def apply(*articles, meanwhile=lambda: None):
-        preview = await run_to_end(service, await actions.upload("catalogue", BytesIO(csv_file(*articles)), "a.csv"))
-        meanwhile()
-        run = await run_to_end(service, await actions.apply("catalogue", preview.progress.imported.file_id))
-        return [note for note in run.progress.notes if "preview" in note]
-
-    rice = article(2, Nazwa="Rice")
-    assert await apply(article(1, Nazwa="Green tea", Kategoria="Drinks > Hot", Marka="New"), rice, article(3)) == []
-    (note,) = await apply(
-        article(1, Nazwa="Black tea"), rice, meanwhile=lambda: grocer.shop.set_post(grocer.id_of(2), post_title="Ours")
+    grocer.shop.delete(range(30, 60))
+    held = (await client.outcome(await client.start_job("incremental"), "held"))["run"]
+    refusal = await browser.post("/admin/do", data={"csrf": csrf, "action": "cancel", "id": held["id"]})
+    assert ("has already ended" in refusal.text, (await grocer.hub.service.runs.get(held["id"])).state) == (
+        True,
+        "held",
     )
-    assert (grocer.title(2), note.endswith('did not show, to "Rice".')) == ("Rice", True)
 
 
-async def test_taking_a_file_again_asks_first_and_takes_only_the_file_that_is_listed(grocer):
+async def test_an_undo_that_is_cancelled_midway_is_marked_as_partial_and_can_be_finished(grocer, monkeypatch):
     await grocer.hub.start()
     browser, _ = await session(grocer.hub)
-    await grocer.run("catalogue", grocer.save(csv_file(article(1), article(2, Cena="x")), "first.csv"))
-    outdated = await Page.at(browser, "/admin/set-aside")
-    await grocer.run("catalogue", grocer.save(csv_file(article(1), article(3, Cena="y")), "second.csv"))
-    assert "no file was taken" in (await outdated.press("Take the file again")).text
+    await grocer.catalogue([article(1, Nazwa="Tea")])
+    run = await grocer.catalogue([article(1, Nazwa="Green tea"), article(2)])
+    first_batch, path = Pause(monkeypatch, Writer, "carry_out"), f"/admin/runs/{run.id}"
+    undo = await (await Page.at(browser, path)).press("Undo")
+    await first_batch.reached()
+    assert "It is being undone" in (await Page.at(browser, path)).text
+    assert "only in part, since it was stopped" in (await undo.press("Cancel")).text
+    first_batch.release()
 
-    listed = await Page.at(browser, "/admin/set-aside")
-    (question,) = listed.html.xpath("//form/@data-confirm")
-    assert ("second.csv" in question, "undone" in question) == (True, True)
-    run_page = await listed.press("Take the file again")
+    partly_undone = await Page.at(browser, path)
+    assert ("It was partly undone" in partly_undone.text, grocer.title(1)) == (True, "Green tea")
+    await partly_undone.press("Undo the rest")
 
-    async def names_the_file():
-        return "second.csv" in (await Page.at(browser, run_page.path)).text
+    async def is_undone():
+        page = await Page.at(browser, path)
+        return "It was undone by" in page.text and page
 
-    await eventually(names_the_file)
+    assert not (await eventually(is_undone)).html.xpath("//button[starts-with(., 'Undo')]")
+    assert grocer.title(1) == "Tea"
 
 
-async def test_cancel_stops_a_resync_and_later_changes_are_still_sent(embedded):
+async def test_a_resync_that_is_cancelled_or_cleared_is_off_and_later_changes_are_still_sent(embedded, monkeypatch):
+    monkeypatch.setattr(SubscriberDestination, "page_size", 1)
     with Site() as subscriber:
         embedded.settings["subscribers"] = {"news": {"url": subscriber.address, "secret": "a-secret"}}
-        embedded.shop.keep_only(14, 15)
-        actions = actions_of(await embedded.current())
+        embedded.shop.keep_only(14, 15, 16, 17)
+        actions = actions_of(service := await embedded.current())
         await embedded.run()
         await embedded.run("push:news")
+
+        async def sent_after_a_change(price):
+            embedded.shop.set_price(14, price)
+            await embedded.run()
+            return (await embedded.run("push:news")).progress.counts["products"].changed
+
         await actions.resync("push:news")
-        await actions.cancel((await actions.resync("push:news")).id)
-        embedded.shop.set_price(14, "1.00")
-        await embedded.run()
-        counts = (await embedded.run("push:news")).progress.counts
-        assert {name: one.changed for name, one in counts.items()} == {"products": 1}
+        await actions.clear(None)
+        assert await sent_after_a_change("200") == 1
+
+        second_page = Pause(monkeypatch, SubscriberDestination, "deliver", lambda *_: len(subscriber.requests) == 2)
+        subscriber.requests.clear()
+        resync = await actions.resync("push:news")
+        working = asyncio.create_task(execute_next(service.runs, service.job("push:news")))
+        await second_page.reached()
+        await actions.cancel(resync.id)
+        second_page.release()
+        await working
+        assert await sent_after_a_change("210") == 1
 
 
-async def test_a_resync_opens_the_run_that_does_the_work_though_a_worker_began_it(embedded, site, monkeypatch):
+async def test_a_resync_is_done_by_its_own_run_whatever_else_is_asked_for_meanwhile(embedded, site):
     embedded.shop.keep_only(14, 15)
+    embedded.settings["exports"] = {"all": {"format": "jsonl"}}
     await embedded.mirror_to(site)
     await embedded.sync()
-    service = await embedded.current()
-    feature = service.feature_of("push:blog")
-    prepare = feature.resync
-
-    async def with_a_quick_worker(job, *, takes_over):
-        request = await prepare(job, takes_over=takes_over)
-        await embedded.push("change")
-        return request
-
+    await embedded.run("export:all")
     site.set_price(site.copies()[14], "1")
-    monkeypatch.setattr(feature, "resync", with_a_quick_worker)
-    assert (await actions_of(service).resync("push:blog")).progress.counts["products"].changed == 1
+    service, counts = embedded.service, {}
+    for job in ("push:blog", "export:all"):
+        resync = await actions_of(service).resync(job)
+        await service.request_run(job, Trigger.SCHEDULE)
+        counts[job] = (await run_to_end(service, resync)).progress.counts["products"]
+    assert (counts["push:blog"].changed, counts["export:all"].checked) == (1, 2)
 
 
-@thorough
-async def test_force_resync_opens_the_run_that_repairs_a_mirror_with_separate_workers(deployed, site):
-    deployed.shop.keep_only(14, 15)
-    deployed.settings["mirrors"] = {"blog": {"database_url": site.url}}
-    client = await deployed.start()
-    await client.outcome(await client.start_job("push:blog"))
-    for _ in range(3):
-        site.set_price(site.copies()[14], "1")
-        detail = await client.outcome(await client.admin("POST", "/jobs/push:blog/resync"))
-        assert detail["run"]["progress"]["counts"]["products"]["changed"] == 1
+async def test_a_marketplaces_resync_waits_out_the_rate_limit_in_its_run_and_cancel_stops_it(
+    shop, make_hub, monkeypatch
+):
+    shop.keep_only(14, 15, 16)
+    with Receiver() as receiver:
+        seller = Seller(make_hub(shop), receiver, batch_size=1)
+        await seller.push()
+        receiver.take()
+        seller.settings |= {"calls_per_second": 0.01, "batch_size": 2}
+        service = await seller.hub.current()
+        market, job = service.feature_of("push:market").marketplace, service.job("push:market")
+        waiting = Pause(monkeypatch, market.gate, "hold", lambda: len(receiver.entries) == 2)
+        resync = await service.runs.request(job, Trigger.DASHBOARD, "force")
+        working = asyncio.create_task(execute_next(service.runs, job))
+        await waiting.reached()
+        waiting.release()
+        assert (await market.backlog()).waiting
+        await actions_of(service).cancel(resync.id)
+        await working
+        await seller.push()
+        assert ((await market.backlog()).waiting, len(receiver.entries)) == (0, 2)
 
 
 async def test_a_mirror_is_not_in_step_after_an_undo_until_it_is_repaired(embedded, site):

@@ -138,7 +138,7 @@ async def test_what_a_mirror_set_aside_is_listed_until_a_retry_writes_it(pushed,
 async def test_a_resync_repairs_a_mirror_and_its_old_entries_do_not_count_as_late(hub, pushed, site):
     site.set_price(site.copies()[14], "1")
     hub.store_sql("UPDATE entries SET changed_at = 1")
-    await hub.service.feature_of("push:blog").resync("push:blog", takes_over=False)
+    await hub.service.feature_of("push:blog").mirror.push.forget()
     assert (await pushed.status())["healthy"], "an old entry has waited only since the resync"
     await pushed.outcome(await pushed.admin("POST", "/jobs/push:blog/resync"))
     assert site.meta(site.copies()[14], "_price") == "230.49"

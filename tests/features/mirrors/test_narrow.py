@@ -152,7 +152,7 @@ async def test_an_edit_on_the_mirror_outlasts_a_new_price_but_not_a_whole_write(
         # The record is on a later page, and has changed since the push was forced.
         feature = hub.service.features.named(MirrorFeature, "blog")
         monkeypatch.setattr(feature.mirror, "page_size", 2)
-        await feature.resync("push:blog", takes_over=False)
+        await feature.mirror.push.forget()
         shop.set_meta(FLASK, _stock="3")
         await hub.sync()
     elif repair == "reconcile":

@@ -23,7 +23,7 @@ def leaving(*names, collection="products", **mapping):
 
 async def write_in_every_way(hub):
     await hub.sync()
-    await hub.service.features.named(MirrorFeature, "blog").mirror.forget(takes_over=True)
+    await hub.service.features.named(MirrorFeature, "blog").mirror.push.forget()
     await hub.sync()
     assert (await hub.run("reconcile:blog")).state == "done"
 

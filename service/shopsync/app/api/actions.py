@@ -10,6 +10,7 @@ from shopsync.app.api.admin_routes import AdminRouter, RunId
 from shopsync.app.api.context import body_within, context, current_features, json_response
 from shopsync.app.api.schemas import problem_docs, response_doc
 from shopsync.app.ops.actions import Actions, Outcome
+from shopsync.catalogue.readings import MAX_ID
 from shopsync.features.imports.feature import ImportFeature
 from shopsync.runs.run import Run, Trigger
 
@@ -114,9 +115,11 @@ async def upload(request: Request, name: str, filename: Annotated[str, Query(max
 
 
 @router.post("/imports/{name}/files/{id}", **_RETURNS_RUN)
-async def apply(request: Request, name: str, id: RunId) -> Response:
-    """Import a kept file."""
-    return json_response(await _actions(request).apply(name, id), 202)
+async def apply(
+    request: Request, name: str, id: RunId, dry_run: Annotated[int, Query(ge=0, le=MAX_ID)] = 0
+) -> Response:
+    """Import a kept file. Given the ID of its `dry_run`, it is written only if it would still do what that showed."""
+    return json_response(await _actions(request).apply(name, id, dry_run), 202)
 
 
 @router.post("/alerts/test", **_RETURNS_OUTCOME)

@@ -10,6 +10,7 @@ from shopsync.app.api.access import caller
 from shopsync.app.api.context import context
 from shopsync.app.dashboard.presses import Landing, press_once
 from shopsync.app.dashboard.rendering import redirect_to
+from shopsync.app.dashboard.repeats import ONCE_FOR_ALL_PAGES, run_that_did_it
 from shopsync.app.dashboard.routes import checked_form, page_router, read_form
 from shopsync.app.dashboard.sessions import Session
 from shopsync.app.ops.actions import Actions, Outcome
@@ -66,20 +67,21 @@ async def do(request: Request) -> Response:
     """Carries out a button's action. Then redirects to the run that it concerns, or back to the button's page."""
     async with checked_form(request) as form:
         action, subject, id_, back = (str(form.get(key, "")) for key in ("action", "subject", "id", "back"))
-        token = str(form.get("once", ""))
-    actions = actions_of(request)
+        token, seen_id = str(form.get("once", "")), _parse_id(str(form.get("seen", "0")))
+    actions, service = actions_of(request), context(request).service
     known: dict[str, Callable[[], Awaitable[Run | Outcome]]] = {
         "run": lambda: actions.run(subject),
-        "resync": lambda: actions.resync(subject),
+        "resync": lambda: actions.resync(subject, file_id=_parse_id(id_) if id_ else None),
         "retry": lambda: actions.retry(subject, _parse_id(id_) if id_ else None),
         "pause": lambda: actions.pause(subject),
         "resume": lambda: actions.resume(subject),
         "release": lambda: actions.release(subject),
         "clear": lambda: actions.clear(subject or None),
         "approve": lambda: actions.approve(_parse_id(id_)),
-        "cancel": lambda: actions.cancel(_parse_id(id_)),
+        "cancel": lambda: actions.cancel(_parse_id(id_), may_reject=False),
+        "reject": lambda: actions.cancel(_parse_id(id_)),
         "undo": lambda: actions.undo(_parse_id(id_)),
-        "apply": lambda: actions.apply(subject, _parse_id(id_)),
+        "apply": lambda: actions.apply(subject, _parse_id(id_), seen_id),
         "choose": lambda: actions.choose(subject, id_),
         "confirm-move": actions.confirm_move,
         "test-alerts": actions.test_alerts,
@@ -88,11 +90,14 @@ async def do(request: Request) -> Response:
         raise UsageError("there is no such action")
 
     async def act() -> Landing:
+        may_be_done = action in ONCE_FOR_ALL_PAGES
+        if may_be_done and (earlier := await run_that_did_it(service, action, subject, _parse_id(id_), seen_id)):
+            return Landing(f"/admin/runs/{earlier.id}", "That was asked for already. This is its run.")
         if isinstance(result := await known[action](), Run):
             return Landing(f"/admin/runs/{result.id}")
         return Landing(_safe_return_path(back), result.message)
 
-    landing = await press_once(context(request).service.store, token, f"{action} {subject} {id_}", act)
+    landing = await press_once(service.store, token, f"{action} {subject} {id_}", act)
     return redirect_to(request, landing.path, landing.notice)
 
 

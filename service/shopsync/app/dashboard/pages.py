@@ -78,13 +78,15 @@ async def run(
     job = detail.run.job
     # Other skips may have a mirror's own IDs.
     skipped = {skip.id for skip in detail.run.progress.skips if skip.collection in service.settings.collections}
+    skus, cost_key = await skus_in(service, detail), service.settings.pricing.cost_key
     is_paused = await service.runs.is_paused(job)
     return page(
         request,
         "run",
         detail=detail,
         run=detail.run,
-        posts=changed_posts(detail.differences, await skus_in(service, detail), service.settings.pricing.cost_key),
+        posts=changed_posts(detail.differences, skus, cost_key),
+        surprises=changed_posts(detail.run.progress.surprises, skus, cost_key),
         products=await products_on_the_feed(service, skipped),
         links=await links_of(service, detail),
         wording=_wording(service, job),

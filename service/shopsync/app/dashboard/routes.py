@@ -29,6 +29,14 @@ class AlreadyDoneError(Exception):
         self.path = path
 
 
+class _UnaskedQuestionError(Exception):
+    """A form has a question that no script has asked. It is shown on a page, with the form's other `fields`."""
+
+    def __init__(self, question: str, fields: dict[str, str]) -> None:
+        super().__init__(question)
+        self.fields = fields
+
+
 class _PageRoute(APIRoute):
     """A route that answers an error with an HTML page: the sign-in form for 401 and 429, otherwise the error page."""
 
@@ -40,6 +48,8 @@ class _PageRoute(APIRoute):
                 return await handle(request)
             except AlreadyDoneError as done:
                 return redirect_to(request, done.path, str(done))
+            except _UnaskedQuestionError as unasked:
+                return page(request, "question", question=str(unasked), fields=unasked.fields)
             except (HTTPException, RequestValidationError, ShopsyncError) as error:
                 found = explain_error(request, error)
                 template = "sign_in" if found.status in (401, 429) else "error"
@@ -76,7 +86,12 @@ async def read_form(request: Request, file_bytes: int = 0, *, is_long: bool = Fa
 
 @asynccontextmanager
 async def checked_form(request: Request, file_bytes: int = 0, *, is_long: bool = False) -> AsyncIterator[FormData]:
-    """Parses a posted form as `read_form` does, and raises 403 unless it has the session's CSRF token."""
+    """Parses a posted form as `read_form` does, and raises 403 unless it has the session's CSRF token.
+
+    A form with a question to `ask` is not carried out. The question is shown, and "Yes" sends the form without it.
+    """
     async with read_form(request, file_bytes, is_long=is_long) as form:
         Session(request).check_form(form.get("csrf"))
+        if question := form.get("ask"):
+            raise _UnaskedQuestionError(str(question), {key: str(form[key]) for key in form if key != "ask"})
         yield form

@@ -8,22 +8,21 @@ from datetime import datetime
 from typing import IO, Any
 
 from msgspec import Struct
-from sqlalchemy import func, select
+from sqlalchemy import select
 
+from shopsync.app.ops.sequels import APPLY, APPROVE, file_subject, run_subject
 from shopsync.app.runtime.service import Service
 from shopsync.core.advice import without_advice
 from shopsync.core.errors import ShopsyncError, TooLargeError, UsageError
 from shopsync.core.logs import log
-from shopsync.features.imports.feature import ImportFeature
+from shopsync.features.imports.feature import ImportFeature, file_of
 from shopsync.features.undo.feature import plan_undo
 from shopsync.framework.feature import RunRequest
-from shopsync.runs.run import PREVIEW, Run, RunState, Trigger, as_time
+from shopsync.runs.run import PREVIEW, UNDO, Run, Trigger, as_time
 from shopsync.store.store import Store
-from shopsync.store.tables import actions, runs
+from shopsync.store.tables import actions
 
 _KEPT_ACTIONS = 20_000
-# An undo's entry in the log is the only lasting link from a run to its undoing, so its action and subject are formats.
-_UNDO, _RUN_SUBJECT = "undo", "run {}"
 
 
 class Outcome(Struct):
@@ -58,14 +57,6 @@ async def logged_actions(store: Store, limit: int) -> list[LoggedAction]:
     """Return the latest actions, the newest first."""
     rows = await store.rows(select(actions).order_by(actions.c.id.desc()).limit(limit))
     return [LoggedAction(as_time(row.asked_at), *row[2:]) for row in rows]
-
-
-async def undone_by(store: Store, run_id: int) -> int | None:
-    """Return the ID of the latest completed run that undid the run `run_id`, or None."""
-    is_its_undo = actions.c.action == _UNDO, actions.c.subject == _RUN_SUBJECT.format(run_id)
-    is_done = runs.c.id.in_(select(actions.c.run_id).where(*is_its_undo)), runs.c.state == RunState.DONE.value
-    undo_id: int | None = (await store.rows(select(func.max(runs.c.id)).where(*is_done)))[0][0]
-    return undo_id
 
 
 class Actions:
@@ -121,25 +112,18 @@ class Actions:
         async with self.logging("run", job) as entry:
             return await self._request(entry, RunRequest(job, checkpoint), started_by)
 
-    async def resync(self, job: str, *, takes_over: bool = False) -> Run:
+    async def resync(self, job: str, *, takes_over: bool = False, file_id: int | None = None) -> Run:
         """Queue a run that does all of a job's work again, even for data that seems up to date.
 
-        With `takes_over`, a mirror's job also claims its site if another shop owns that site.
+        With `takes_over`, a mirror's job also claims its site if another shop owns that site. `file_id` is the file
+        that an import's card named as its last. If the import has taken another since, this is refused.
         """
         async with self.logging("resync", job) as entry:
             await self._service.check_can_run(job)
-            store = self._service.store
-            newest_id = (await store.rows(select(func.max(runs.c.id))))[0][0] or 0
             request = await self._service.feature_of(job).resync(job, takes_over=takes_over)
-            run = await self._request(entry, request)
-            if request.checkpoint:
-                return run
-            # A worker may have noticed the work, and begun a run for it, before ours was queued.
-            is_ahead = runs.c.job == run.job, runs.c.id > newest_id, runs.c.id < run.id
-            ahead = select(runs).where(*is_ahead, runs.c.state != RunState.CANCELLED.value)
-            for row in await store.rows(ahead.order_by(runs.c.id.desc()).limit(1)):
-                return self._hand_over(entry, Run.from_row(row))
-            return run
+            if file_id and file_of(request) != file_id:
+                raise UsageError("another file has come since that page was shown, so no file was taken")
+            return await self._request(entry, request)
 
     async def retry(self, job: str, file_id: int | None = None) -> Run:
         """Queue a run that retries now the items that the job has set aside after failures.
@@ -148,10 +132,13 @@ class Actions:
         """
         async with self.logging("retry", job) as entry:
             await self._service.check_can_run(job)
-            if file_id and [one.file_id for one in await self._service.feature_of(job).set_aside(1)] != [file_id]:
-                raise UsageError("that list is out of date, so no file was taken: open Set aside again")
             await self._service.runs.risky_work.retry_pieces_now()
-            return await self._request(entry, await self._service.feature_of(job).retry(job))
+            feature = self._service.feature_of(job)
+            if not (file_id and isinstance(feature, ImportFeature)):
+                return await self._request(entry, await feature.retry(job))
+            if [one.file_id for one in await feature.set_aside(1)] != [file_id]:
+                raise UsageError("that list is out of date, so no file was taken: open Set aside again")
+            return await self._request(entry, await feature.replay(file_id))
 
     async def choose(self, job: str, choice: str) -> Run:
         """Queue the run that carries out a choice which the page of the job's feature offers."""
@@ -165,29 +152,31 @@ class Actions:
             importing = self._service.features.named(ImportFeature, name)
             return await self._request(entry, await importing.preview(file, file_name))
 
-    async def apply(self, name: str, file_id: int | None) -> Run:
-        """Queue an import of a kept file, such as an upload that has been previewed. None means the last one."""
-        async with self.logging("apply", f"{name}: file {file_id}" if file_id else name) as entry:
-            return await self._request(entry, await self._service.features.named(ImportFeature, name).replay(file_id))
+    async def apply(self, name: str, file_id: int | None, preview_id: int = 0) -> Run:
+        """Queue an import of a kept file, such as an upload that has been previewed. None means the last one.
+
+        With `preview_id`, the run writes nothing unless the file would still do what that dry run showed.
+        """
+        async with self.logging(APPLY, file_subject(name, file_id) if file_id else name) as entry:
+            importing = self._service.features.named(ImportFeature, name)
+            if preview_id and (await self._service.runs.get(preview_id)).job != PREVIEW:
+                raise UsageError(f"run {preview_id} is not the dry run of an upload")
+            return await self._request(entry, await importing.replay(file_id, preview_id=preview_id))
 
     async def approve(self, run_id: int) -> Run:
         """Approve a run's held changes. Return the run that writes them, or the same run if no other is needed."""
-        async with self.logging("approve", f"run {run_id}") as entry:
+        async with self.logging(APPROVE, run_subject(run_id)) as entry:
             return self._hand_over(entry, await self._service.approve(run_id))
 
-    async def cancel(self, run_id: int) -> Run:
-        """Stop a queued or running run, or reject the changes of a run that waits for approval."""
-        async with self.logging("cancel", f"run {run_id}") as entry:
+    async def cancel(self, run_id: int, *, may_reject: bool = True) -> Run:
+        """Stop a queued or running run or, if `may_reject`, reject the changes of a run that waits for approval."""
+        async with self.logging("cancel", run_subject(run_id)) as entry:
             entry.run_id = run_id
-            was_active = (await self._service.runs.get(run_id)).state.is_active
-            run = await self._service.runs.cancel(run_id)
-            if was_active and run.job in self._service.jobs:
-                await self._service.feature_of(run.job).stop_resync(run.job)
-            return run
+            return await self._service.runs.cancel(run_id, may_reject=may_reject)
 
     async def undo(self, run_id: int) -> Run:
         """Queue a run that restores the values which the given run replaced."""
-        async with self.logging(_UNDO, _RUN_SUBJECT.format(run_id)) as entry:
+        async with self.logging(UNDO, run_subject(run_id)) as entry:
             return await self._request(entry, await plan_undo(self._service.parts, run_id))
 
     async def pause(self, job: str) -> Outcome:

@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import select
 
-from shopsync.app.ops.actions import undone_by
+from shopsync.app.ops.sequels import undone_by
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import NotFoundError
 from shopsync.features.imports.feature import previewed_import
@@ -143,6 +143,7 @@ async def run_detail(
     are_written = written or await _shows_written(service, run_id, found, kinds)
     changes = await _page(_differences(service, run_id, found, are_written), start)
     remarks = await _page(remarks_of(service.store, run_id), start)
+    undo = await undone_by(service.store, run_id)
     longest = max([start + len(changes), start + len(remarks), *(len(hold.ids) for hold in holds)])
     return RunDetail(
         run=run,
@@ -152,7 +153,7 @@ async def run_detail(
         remarks=remarks[:PAGE_SIZE],
         has_more=longest > start + PAGE_SIZE,
         can_undo=not run.state.is_active and True in kinds,
-        undone_by=await undone_by(service.store, run_id),
+        undone_by=undo.id if undo and undo.state == RunState.DONE else None,
         applies_to=await previewed_import(service.parts, run),
     )
 

@@ -8,10 +8,11 @@ from sqlalchemy import select
 
 from shopsync.app.ops.history import RunDetail
 from shopsync.app.ops.names import products_on_the_feed
+from shopsync.app.ops.sequels import applied_by, undone_by
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import ShopsyncError
 from shopsync.features.imports.feature import has_report, import_job
-from shopsync.runs.run import IS_DRY, PREVIEW, UNDO, Run, RunState
+from shopsync.runs.run import PREVIEW, UNDO, Run, RunState
 from shopsync.store.tables import actions, import_files, journal, runs
 
 _TIMEOUT_SECONDS = 3
@@ -23,32 +24,30 @@ class RunLinks(NamedTuple):
 
     # The import that still keeps the run's file.
     import_name: str | None
-    # The later run that imported a dry run's file.
-    imported_by: int | None
+    # The later runs that applied a dry run's file, and that undid this run. They may be under way, or have stopped.
+    applied_by: Run | None
+    undone_by: Run | None
     undoes: int | None
-    is_partly_undone: bool
     is_rejected: bool
 
 
 async def links_of(service: Service, detail: RunDetail) -> RunLinks:
     run = detail.run
     (row,) = await service.store.rows(select(runs.c.rejected_gates).where(runs.c.id == run.id))
-    undo = await service.runs.get(detail.undone_by) if detail.undone_by else None
     return RunLinks(
         import_name=await keeper_of_file(service, run),
-        imported_by=await _importer_of(service, run) if run.job == PREVIEW else None,
+        applied_by=await _applier_of(service, detail),
+        undone_by=await undone_by(service.store, run.id),
         undoes=await _undone_run(service, run) if run.job == UNDO else None,
-        is_partly_undone=bool(undo and undo.progress.skips),
         is_rejected=run.state == RunState.CANCELLED and bool(row.rejected_gates),
     )
 
 
-async def _importer_of(service: Service, preview: Run) -> int | None:
-    if not (imported := preview.progress.imported):
+async def _applier_of(service: Service, detail: RunDetail) -> Run | None:
+    imported = detail.run.progress.imported
+    if not (detail.applies_to and imported and imported.file_id):
         return None
-    is_later_import = runs.c.id > preview.id, runs.c.job != PREVIEW, ~IS_DRY
-    query = select(runs.c.id).where(*is_later_import, _FILE_ID.in_([imported.file_id])).order_by(runs.c.id).limit(1)
-    return next((run_id for (run_id,) in await service.store.rows(query)), None)
+    return await applied_by(service.store, detail.applies_to, imported.file_id, detail.run.id)
 
 
 async def _undone_run(service: Service, undo: Run) -> int | None:

@@ -37,7 +37,7 @@ class ExportFeature(NamedFeature):
         self.subject, self.caption = f"export:{name}", f"Export: {self.export.format}"
         self.exporter = exporter = Exporter(parts, name)
         self.gates = [exporter.gate]
-        options = {"inputs": exporter.inputs, "has_work": exporter.has_work}
+        options = {"inputs": exporter.inputs, "has_work": exporter.has_work, "takes_requests": True}
         self.jobs = [
             Job.of(sync, self.subject, exporter.step, sync.incremental_schedule, title=f"Exporting {name}", **options)
         ]

@@ -62,14 +62,16 @@ def import_job(name: str) -> str:
     return _PREFIX + name
 
 
+def file_of(request: RunRequest) -> int | None:
+    """Return the ID of the kept file that a request asks an import to take, if it does."""
+    return request.checkpoint.get("file_id") if isinstance(request.checkpoint, dict) else None
+
+
 class ImportFeature(NamedFeature):
     """One `[imports.NAME]`: writes the rows of a file, or of an ERP's answer, into the shop."""
 
     noun = "import"
-    wording = WRITES_TO_THE_SHOP._replace(
-        resync="Import the last file again? All its rows are written, even if that import was undone.",
-        retry="Take the file again",
-    )
+    wording = WRITES_TO_THE_SHOP._replace(retry="Take the file again")
     does_upkeep = True
 
     def __init__(self, parts: Parts, name: str) -> None:
@@ -125,15 +127,19 @@ class ImportFeature(NamedFeature):
         file = await self.files.latest_if_set_aside()
         return await self.replay(file.id if file else None)
 
-    async def replay(self, file_id: int | None, *, is_audit: bool = False) -> RunRequest:
-        """Return a request to import a kept file again, by default the last one. The file is no longer set aside."""
+    async def replay(self, file_id: int | None, *, is_audit: bool = False, preview_id: int = 0) -> RunRequest:
+        """Return a request to import a kept file again, by default the last one. The file is no longer set aside.
+
+        With `preview_id`, the file is written only if it would still do what that dry run showed.
+        """
         from shopsync.features.imports.file_import import ImportRequest
 
         if not (file := await (self.files.get(file_id) if file_id else self.importer.last_file())):
             raise UsageError(f"{self.name} has had no file yet")
         if file.is_set_aside:
             await self.files.update(file.id, fault=None)
-        return RunRequest(self.job.name, msgspec.to_builtins(ImportRequest(file.id, is_audit=is_audit)))
+        request = ImportRequest(file.id, is_audit=is_audit, preview_id=preview_id)
+        return RunRequest(self.job.name, msgspec.to_builtins(request))
 
     async def preview(self, file: IO[bytes], file_name: str) -> RunRequest:
         """Keep an uploaded file, and return a request for a dry run of it."""
@@ -160,13 +166,18 @@ class ImportFeature(NamedFeature):
     async def inspect(self, sheet: StatusSheet) -> None:
         if deadly := await self.files.latest_if_set_aside():
             message = f"{self.name}: {deadly.name} is {SET_ASIDE}"
-            sheet.problem(Kind.DEADLY, message, "file", advice=Advice.to_retry(self.job.name))
+            sheet.problem(Kind.DEADLY, message, "file", advice=Advice.to_retry_a_file(self.job.name))
         await self._check_arrivals(sheet)
+        file, card, holds = await self.importer.last_file(), sheet.card, sheet.held_runs(*self.gates)
+        if file:
+            card.resync_question = f"Import {file.name} again? All its rows are written, even if it was undone."
+            card.resync_file_id = file.id
         if self.importer.recheck and (problem := await self.importer.recheck.problem()):
-            button = Button(self.wording.retry, "resync", self.job.name, self.wording.resync)
+            button = Button(
+                self.wording.retry, "resync", self.job.name, card.resync_question, str(file.id if file else "")
+            )
             advice = Advice(f"resync {self.job.name}", "does that", button)
             sheet.problem(Kind.IMPORT, f"{self.name}: {problem}", "unchecked", advice=advice)
-        file, card, holds = await self.importer.last_file(), sheet.card, sheet.held_runs(*self.gates)
         sheet.status.imports[self.name] = ImportStatus(
             file.name if file else None, as_time(file.exported_at if file else None), holds
         )

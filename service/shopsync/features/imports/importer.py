@@ -10,6 +10,7 @@ import time
 from collections.abc import Collection
 from contextlib import ExitStack, closing, suppress
 from datetime import tzinfo
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -36,11 +37,11 @@ from shopsync.features.imports.map.known import layout_of
 from shopsync.features.imports.map.layout import Layout
 from shopsync.features.imports.memory import ImportMemory, ImportState, UncheckedFile
 from shopsync.features.imports.preparation import prepare_shop
+from shopsync.features.imports.preview_check import PreviewCheck
 from shopsync.features.imports.recheck import Recheck
 from shopsync.features.imports.share.made_rows import add_stale_rows
 from shopsync.features.imports.share.sharing import Sharing, names_with_margins
 from shopsync.features.imports.share.staleness import Staleness
-from shopsync.features.imports.surprises import note_of_surprises
 from shopsync.framework.parts import Parts
 from shopsync.pricing.inputs import shop_options
 from shopsync.runs.deaths import SET_ASIDE
@@ -223,7 +224,10 @@ class Importer:
     async def _import_file(self, kept: KeptFile, request: ImportRequest, lease: Lease) -> None:
         """Reads a kept file and writes its rows. If the file can't be used, the reason is saved with it."""
         if kept.is_set_aside:
-            raise BadFileError(f"{quoted(kept.name)} is {SET_ASIDE}", advice=Advice.to_retry(self.job.name))
+            raise BadFileError(f"{quoted(kept.name)} is {SET_ASIDE}", advice=Advice.to_retry_a_file(self.job.name))
+        check = PreviewCheck(self._store, self._shop.target, lease, request.preview_id)
+        if request.preview_id and not request.has_begun:
+            await check.before_writing(partial(self._try_file, path=None, file_id=kept.id, is_preview=True))
         progress = lease.progress.imported or ImportProgress("", None)
         progress.file, progress.file_id, lease.progress.imported = kept.name, kept.id, progress
         request.trusts_copy = not (request.is_audit or request.approves) and await self._may_trust_copy()
@@ -251,8 +255,8 @@ class Importer:
                 is_the_pending = (await self._memory.load()).pending_id == kept.id
                 if is_the_pending or not self._takes_every_file:
                     await self._memory.note(lease, pending_id=0)
-        if not request.is_fetched and (note := await note_of_surprises(self._store, kept.id, lease.run_id)):
-            lease.progress.notes.append(note)
+        if request.preview_id:
+            await check.after_writing(file_import)
         log.info("import.written", file=kept.id, **msgspec.structs.asdict(progress.rows))
 
     async def _may_trust_copy(self) -> bool:
@@ -331,6 +335,10 @@ class Importer:
         It reads the file at `path`, or the kept file with `file_id`. If both are None, it fetches the source's latest.
         An upload's preview trusts the copy of the shop as its import would, since every upload gets a preview.
         """
+        await self._try_file(lease, path=path, file_id=file_id, is_preview=is_preview)
+        return False
+
+    async def _try_file(self, lease: Lease, *, path: Path | None, file_id: int | None, is_preview: bool) -> FileImport:
         request = ImportRequest(trusts_copy=is_preview and await self._may_trust_copy())
         with self._opened(path) if path else TemporaryFile() as file, ExitStack() as stack:
             if file_id:
@@ -345,7 +353,7 @@ class Importer:
             await file_import.write(lease, progress, request)
             if file_import.has_rejected_every_row:
                 raise BadFileError(_why_no_row_was_used(progress))
-        return False
+        return file_import
 
 
 def _why_no_row_was_used(progress: ImportProgress) -> str:

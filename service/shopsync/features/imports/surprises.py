@@ -1,59 +1,135 @@
-"""Finds what an import wrote that the preview of its file did not show, because the shop changed in between."""
+"""Compares what an import would do, or has done, with what the dry run of its file showed.
 
-from collections.abc import AsyncIterator
+A surprise is a change that the dry run did not show, as when staff have edited a product since. What sales do to the
+stock is no surprise, or a busy shop could never apply a file.
+"""
 
-from sqlalchemy import select
+from collections.abc import AsyncIterator, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from pyroaring import BitMap, BitMap64
 
 from shopsync.core.display import quoted
-from shopsync.runs.run import PREVIEW, RunState, in_state
+from shopsync.runs.run import MAX_LISTED_DIFFERENCES, Difference
 from shopsync.store.store import Store
-from shopsync.store.tables import journal, runs
+from shopsync.wordpress.quantities import read_quantity
 from shopsync.writer.journal import TERM, Revision, entries_of
+from shopsync.writer.target import Target
 
 _NAMED_PRODUCTS = 5
+_STOCK, _STOCK_STATUS, _VISIBILITY = "_stock", "_stock_status", "product_visibility"
+# These follow from other fields, which are compared.
+_DERIVED_FIELDS = ("_price", "post_modified", "post_modified_gmt")
+# A dry run downloads no image and creates no product to link to, so it only warns that it has left these out.
+_LATE_FIELDS = ("_thumbnail_id", "_product_image_gallery", "_upsell_ids", "_crosssell_ids", "_children")
+# Customers cause these terms of `product_visibility`, by buying and by rating.
+_TERMS_BY_CUSTOMERS = ("outofstock", "rated-")
 
 
-async def note_of_surprises(store: Store, file_id: int, run_id: int) -> str | None:
-    """Returns a note that names the products which the run changed otherwise than its file's last preview showed.
+@dataclass
+class Surprises:
+    """The changes that a dry run did not show: the first hundred of them, and how many posts and terms they are to."""
 
-    Returns None if there are none, or if the file has no preview to compare with.
+    first: list[Difference] = field(default_factory=list)
+    count: int = 0
+
+    def add(self, of_one_post: list[Difference]) -> None:
+        self.count += bool(of_one_post)
+        self.first += [one.abridged() for one in of_one_post[: MAX_LISTED_DIFFERENCES - len(self.first)]]
+
+    @property
+    def names(self) -> str:
+        """Names what they are to, such as '"Rice", "Tea" and 3 more'."""
+        titles = list(dict.fromkeys(one.title for one in self.first))[:_NAMED_PRODUCTS]
+        others = f" and {self.count - len(titles):,} more" if self.count > len(titles) else ""
+        return ", ".join(map(quoted, titles)) + others
+
+
+@dataclass
+class Comparison:
+    """Compares a run's journal with that of the dry run `preview_id`."""
+
+    store: Store
+    shop: Target
+    preview_id: int
+    # These posts are in orders that the import takes off its file's stock figures.
+    ordered_ids: Iterable[int]
+
+    async def surprises_of(self, run_id: int, *, is_written: bool) -> Surprises:
+        """Returns the surprises among a run's written changes, or else among those of its own dry run."""
+        shown = BitMap()
+        async for revision in self._revisions(self.preview_id, is_written=False):
+            shown.update(fingerprint for fingerprint, _ in _compared(revision, is_written=is_written))
+        restocked = await self._restocked_families(run_id, is_written=is_written)
+        ordered, created, surprises = BitMap64(self.ordered_ids), BitMap64(), Surprises()
+        async for revision in self._revisions(run_id, is_written=is_written):
+            if is_written and revision.is_new:
+                created.add(revision.id)
+            elif is_written and revision.id in created:
+                continue  # A new product gets its images, links and variations in later batches.
+            unshown = [one for key, one in _compared(revision, is_written=is_written) if key not in shown]
+            surprises.add([one for one in unshown if not _follows_from_sales(one, ordered, restocked)])
+        return surprises
+
+    async def _revisions(self, run_id: int, *, is_written: bool) -> AsyncIterator[Revision]:
+        async for entry in entries_of(self.store, run_id):
+            if entry.is_written == is_written:
+                for revision in entry.revisions:
+                    # A real run also makes the images and terms that a dry run only names.
+                    if not (is_written and revision.type in (TERM, "attachment")):
+                        yield revision
+
+    async def _restocked_families(self, run_id: int, *, is_written: bool) -> BitMap64:
+        """Returns the posts whose stock status the run changes along with a quantity in the same product."""
+        with_quantity, with_status = BitMap64(), BitMap64()
+        async for revision in self._revisions(run_id, is_written=is_written):
+            for edit in revision.edits:
+                if edit.name in (_STOCK, _STOCK_STATUS) and not revision.is_new:
+                    (with_quantity if edit.name == _STOCK else with_status).add(revision.id)
+        if not with_status - with_quantity:
+            return with_status
+        query = "SELECT ID, post_parent FROM {posts} WHERE post_type = 'product_variation' AND ID IN"
+        async with self.shop.reading() as sql:
+            parents = dict(await sql.rows_among(query, with_quantity | with_status))
+        products = BitMap64(parents.get(post_id, post_id) for post_id in with_quantity)
+        return BitMap64(post_id for post_id in with_status if parents.get(post_id, post_id) in products)
+
+
+def _compared(revision: Revision, *, is_written: bool) -> Iterator[tuple[int, Difference]]:
+    """Yields each change of a revision with a 32-bit fingerprint, which is the same for the same change.
+
+    To compare with written changes, new values are left out: they may hold IDs that a dry run only makes up.
     """
-    of_the_file = runs.c.job == PREVIEW, runs.c.progress[("imported", "file_id")].as_integer() == file_id
-    query = select(runs).where(*of_the_file, in_state(RunState.DONE)).order_by(runs.c.id.desc()).limit(1)
-    if not (previews := await store.rows(query)):
-        return None
-    preview_id, rows = previews[0].id, previews[0].progress["imported"]["rows"]
-    is_pruned = not await store.rows(select(journal.c.id).where(journal.c.run_id == preview_id).limit(1))
-    if is_pruned and (rows["created"] or rows["updated"]):
-        return None
-    shown: set[int] = set()
-    async for revision in _revisions(store, preview_id, is_written=False):
-        shown |= _fingerprints(revision)
-    titles = {
-        revision.id: revision.title
-        async for revision in _revisions(store, run_id, is_written=True)
-        if not _fingerprints(revision) <= shown
-    }
-    if not titles:
-        return None
-    names = ", ".join(map(quoted, list(titles.values())[:_NAMED_PRODUCTS]))
-    others = f" and {len(titles) - _NAMED_PRODUCTS:,} more" if len(titles) > _NAMED_PRODUCTS else ""
-    return f"This run made changes that its preview (run {preview_id}) did not show, to {names}{others}."
+    # The ID of a post that a dry run would create is made up too.
+    post = (revision.type, revision.title if revision.is_new else revision.id)
+    for one in revision.differences():
+        before, after = one.before, one.after
+        if one.field == _VISIBILITY:
+            before, after = _without_terms_by_customers(before), _without_terms_by_customers(after)
+            if before == after:
+                continue
+        elif one.field == _STOCK and not revision.is_new:
+            before = after = None
+        if one.field not in _DERIVED_FIELDS and not (is_written and one.field in _LATE_FIELDS):
+            yield hash((post, one.field, before, None if is_written else after)) % 2**32, one
 
 
-async def _revisions(store: Store, run_id: int, *, is_written: bool) -> AsyncIterator[Revision]:
-    async for entry in entries_of(store, run_id):
-        if entry.is_written == is_written:
-            for revision in entry.revisions:
-                if revision.type not in (TERM, "attachment"):
-                    yield revision
+def _without_terms_by_customers(names: str | int | None) -> str:
+    return ", ".join(name for name in str(names or "").split(", ") if not name.startswith(_TERMS_BY_CUSTOMERS))
 
 
-def _fingerprints(revision: Revision) -> set[int]:
-    """Returns a number for each of a revision's changes, which is the same in a dry run and in a real one.
+def _follows_from_sales(change: Difference, ordered: BitMap64, restocked: BitMap64) -> bool:
+    """Whether sales since the dry run can explain a change that it did not show.
 
-    New values are left out: they come from the same file, and may hold IDs that a dry run only makes up.
+    Say that the shop had 10, and the file says 10. If the shop has 8 now, it may have sold 2. If it has 50, staff have
+    entered that, and the file would take it away.
     """
-    if revision.is_new:
-        return {hash((revision.type, revision.title))}
-    return {hash((revision.id, one.field, one.before)) for one in revision.differences()}
+    if not change.id:
+        return False
+    if change.field == _STOCK:
+        return change.id in ordered or _quantity(change.before) <= _quantity(change.after)
+    return change.field == _STOCK_STATUS and change.id in restocked
+
+
+def _quantity(stored: str | int | None) -> float:
+    return float(read_quantity(stored) or 0)

@@ -31,6 +31,8 @@ class MarketplaceFacts(Struct):
     # The run that is sending everything by force, and whether the listings are yet to be flagged for that.
     forced_run: int = 0
     wants_force: bool = False
+    # When they were flagged. The forced pass is complete once no listing has waited since then.
+    forced_at: float = 0
     # Whether `book_sales` was on at the last check. Sales are booked from the counts of the first such check.
     books_sales: bool = False
     # The store's `copy_mark` when the listings' counts were last known to be the latest ones.

@@ -4,6 +4,7 @@ The *channel* is the marketplace's API. A *check* reads the listings from it, an
 stored. A *whole pass* covers every product. The *gate* judges bulk changes, and holds risky ones for approval.
 """
 
+import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -178,6 +179,7 @@ class MarketplaceJob:
             while (lanes := await self._sender.open_lanes()) and time.monotonic() < until:
                 for lane in lanes:
                     await self._sender.send_some(lease, lane)
+                    await lease.save(_BEGUN)
                 if self._pass_sales_on():
                     break  # The next step first works out what those listings have left.
         finally:
@@ -185,9 +187,21 @@ class MarketplaceJob:
                 facts = await self._save_facts(lease, facts, check_at=time.time() + listing.LAG_SECONDS)
             self._sender.wants_check = False
         await lease.save(_BEGUN)
-        if not lanes:
-            await self._end(lease, facts)
-        return bool(lanes)
+        if lanes:
+            return True
+        # A resync's run waits out the rate limit, so that it shows all the work and cancelling it stops the rest.
+        # It ends if a person waits at a terminal, or has to approve something. The next run then goes on with it.
+        if await self._is_still_forcing(facts) and not (lease.trigger.is_attended or await self.gate.hold()):
+            await asyncio.sleep(_SENDING_SECONDS)
+            return True
+        await self._end(lease, facts)
+        return False
+
+    async def _is_still_forcing(self, facts: MarketplaceFacts) -> bool:
+        if not facts.forced_run:
+            return False
+        _, oldest = await self.listings.backlog()
+        return oldest is not None and oldest <= facts.forced_at
 
     def _pass_sales_on(self) -> bool:
         """Wakes the job that books sales if any have been recorded since the last call, and returns whether so."""
@@ -216,7 +230,7 @@ class MarketplaceJob:
             moment = datetime.fromtimestamp(min(call_times.values()), UTC)
             waiting = (await self.listings.backlog())[0]
             lease.progress.notes.append(f"{waiting} wait for the channel's rate limit, until {moment:%H:%M:%S} UTC")
-        if facts.forced_run:
+        if facts.forced_run and not await self._is_still_forcing(facts):
             await self._save_facts(lease, facts, forced_run=0)
         if facts.check_fault and lease.trigger.is_attended:
             raise UnavailableError(f"changes were sent, but the check failed: {facts.check_fault}")
@@ -291,6 +305,7 @@ class MarketplaceJob:
         await replace_findings(self._store, destination_subject(self.name), self.job.name, findings)
         if facts.wants_force:
             await self._force(lease, is_forced=True)
+            facts = replace(facts, forced_at=time.time())
         news = {"cursor": last_change, "derived_at": started, "on_sale": survey.for_sale, "wants_force": False}
         return await self._save_facts(lease, facts, rates=rates, **news)
 

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 from enum import StrEnum, auto
 from typing import TYPE_CHECKING
 
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 
-from shopsync.framework.destination import DestinationFeature
+from shopsync.framework.destination import RESYNC, DestinationFeature
 from shopsync.framework.details import PRICES_NOTE, Section, Visit
 from shopsync.framework.doctor.check import Check
 from shopsync.framework.feature import RESYNC_QUESTION, RunRequest, Wording
@@ -18,7 +18,7 @@ from shopsync.runs.lease import Lease
 from shopsync.runs.run import UNDO, WENT_THROUGH, Run
 from shopsync.settings import Settings
 from shopsync.store.findings import Kind
-from shopsync.store.tables import revisits, runs
+from shopsync.store.tables import journal, revisits, runs
 
 if TYPE_CHECKING:
     from shopsync.pricing.breakdowns import PriceBreakdown
@@ -104,16 +104,13 @@ class MirrorFeature(DestinationFeature):
         return RunRequest(self.job.name)
 
     async def resync(self, job: str, *, takes_over: bool) -> RunRequest:
-        if job == self.job.name:  # the reconciliation does everything anyway
-            if takes_over:
-                await self.parts.moves.take_over(self.name)
-            await self.parts.runs.cancel_active(job)
-            await self.mirror.forget(takes_over=takes_over)
-        return RunRequest(job)
-
-    async def stop_resync(self, job: str) -> None:
-        if job == self.job.name:
-            await self.mirror.push.stop_resync()
+        if job != self.job.name:  # the reconciliation does everything anyway
+            return RunRequest(job)
+        if takes_over:
+            await self.parts.moves.take_over(self.name)
+            await self.mirror.take_over()
+        await self.parts.runs.cancel_active(job)
+        return RunRequest(job, RESYNC)
 
     async def retry(self, job: str) -> RunRequest:
         await self.mirror.hasten()
@@ -129,7 +126,8 @@ class MirrorFeature(DestinationFeature):
     async def inspect(self, sheet: StatusSheet) -> None:
         self.report_backlog(sheet, await self.mirror.backlog())
         if undo_id := await self._standing_undo():
-            message = f"{self.name} differs from the shop since an undo (run {undo_id}), until its next full repair"
+            until = "until a resync or its next full repair"
+            message = f"{self.name} differs from the shop since an undo (run {undo_id}), {until}"
             sheet.alert(UndoKind.UNDONE, message, run_id=undo_id)
         if self._prices:
             sheet.card.facts.append("prices by its own rules")
@@ -141,12 +139,15 @@ class MirrorFeature(DestinationFeature):
             sheet.problem(SharingKind.ORDERS, f"{self.name}: its sales do not reach the shop's stock: {fault}")
 
     async def _standing_undo(self) -> int | None:
-        """Returns the ID of the last undo that changed this mirror, unless a reconciliation has followed it."""
+        """Returns the ID of the last undo that changed this mirror, unless a reconciliation or resync has followed."""
         rows = self.parts.store.rows
         repairs = select(func.max(runs.c.started_at)).where(runs.c.job == self.reconciliation.name, WENT_THROUGH)
-        since = runs.c.job == UNDO, runs.c.finished_at > ((await rows(repairs))[0][0] or 0)
-        undos = map(Run.from_row, await rows(select(runs).where(*since).order_by(runs.c.id.desc())))
-        return next((undo.id for undo in undos if undo.progress.of(self.name).changed), None)
+        wrote_here = exists().where(journal.c.run_id == runs.c.id, journal.c.site == self.name, journal.c.is_written)
+        since = runs.c.job == UNDO, runs.c.finished_at > ((await rows(repairs))[0][0] or 0), wrote_here
+        for undo in await rows(select(runs.c.id, runs.c.finished_at).where(*since).order_by(runs.c.id.desc()).limit(1)):
+            if undo.finished_at > await self.mirror.push.resynced_at():
+                return int(undo.id)
+        return None
 
     async def details(self, visit: Visit) -> list[Section]:
         stock = "shared: what it sells comes off the shop's stock" if self._shared_stock else "its sales stay its own"

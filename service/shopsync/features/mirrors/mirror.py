@@ -261,11 +261,10 @@ class MirrorDestination:
         await self._report.make(lease)
         return False
 
-    async def forget(self, *, takes_over: bool) -> None:
-        """Has the next push write every record again. With `takes_over`, it claims the site even from another shop."""
+    async def take_over(self) -> None:
+        """Claims the site for this shop, even from another shop."""
         await self._target.check()
-        await self._ownership.claim(by_force=takes_over)
-        await self.push.resync()
+        await self._ownership.claim(by_force=True)
 
     async def reconcile_step(self, lease: Lease) -> bool:
         """Does one step of the reconciliation. Returns whether more remains."""

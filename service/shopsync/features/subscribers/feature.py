@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from shopsync.catalogue.push import Push
-from shopsync.framework.destination import DestinationFeature
+from shopsync.framework.destination import RESYNC, DestinationFeature
 from shopsync.framework.doctor.check import Check
 from shopsync.framework.feature import RESYNC_QUESTION, RunRequest, Wording
 from shopsync.framework.parts import Parts
@@ -49,11 +49,7 @@ class SubscriberFeature(DestinationFeature):
 
     async def resync(self, job: str, *, takes_over: bool) -> RunRequest:
         await self.parts.runs.cancel_active(job)
-        await self._push.resync()
-        return RunRequest(job)
-
-    async def stop_resync(self, job: str) -> None:
-        await self._push.stop_resync()
+        return RunRequest(job, RESYNC)
 
     async def inspect(self, sheet: StatusSheet) -> None:
         self.report_backlog(sheet, await self._push.backlog())

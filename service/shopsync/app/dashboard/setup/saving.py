@@ -48,9 +48,9 @@ async def import_now(service: Service, editor: Editor, actions: Actions, setup: 
         async with editor.setups.file_of(setup) as path:
             with path.open("rb") as file:
                 kept = await importing.importer.keep_upload(file, setup.file_name)
-        return await actions.apply(setup.name, kept.id)
+        return await actions.apply(setup.name, kept.id, setup.dry_run_id)
     if setup.file_origin == "last":
-        return await actions.apply(setup.name, None)
+        return await actions.apply(setup.name, None, setup.dry_run_id)
     return await actions.run(importing.job.name)
 
 

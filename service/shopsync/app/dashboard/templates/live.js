@@ -1,25 +1,34 @@
-// The pages work without this. It keeps them current, and asks before what is hard to take back.
+// The pages work without this. It keeps them current, and asks a form's question without loading a page for it.
 const offline = document.getElementById("offline");
 // Nothing moves under a press. It has a limit, since the end of a press may never be reported.
 let pressEndsAt = 0;
 addEventListener("pointerdown", () => (pressEndsAt = performance.now() + 2000));
 for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => (pressEndsAt = performance.now() + 200));
 
+// While an answer is awaited, the page keeps its token, so that another press counts as the same one.
+let hasSentAForm = false;
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
 // Replaces only what differs, so that focus and selected text stay wherever nothing has changed.
 function update(old, fresh) {
   if (old.isEqualNode(fresh)) return;
-  const [olds, freshes] = [old, fresh].map((node) => [...node.childNodes]);
-  const isAlike = old.cloneNode().isEqualNode(fresh.cloneNode()) && olds.length === freshes.length;
   // A form is replaced whole, or a button that has the focus could turn into another.
-  if (isAlike && old.nodeName !== "FORM") olds.forEach((child, index) => update(child, freshes[index]));
-  else old.replaceWith(fresh);
+  if (!isAlike(old, fresh) || old.nodeName === "FORM") return old.replaceWith(fresh);
+  const [olds, freshes] = [old, fresh].map((node) => [...node.childNodes]);
+  if (olds.length === freshes.length) return olds.forEach((child, index) => update(child, freshes[index]));
+  // Something has come or gone, such as a progress bar. What stands before it is kept.
+  while (olds.length && freshes.length && isAlike(olds[0], freshes[0])) update(olds.shift(), freshes.shift());
+  olds.forEach((child) => child.remove());
+  old.append(...freshes);
 }
+
+const isAlike = (one, other) => one.cloneNode().isEqualNode(other.cloneNode());
 
 function show(live, fresh) {
   for (const open of live.querySelectorAll("details[open]")) fresh.ownerDocument.getElementById(open.id)?.setAttribute("open", "");
   // A page's token is new each time, which is no reason to replace its forms.
-  const pageToken = fresh.querySelector("[name=once]")?.value ?? "";
-  for (const input of live.querySelectorAll("[name=once]")) input.value = pageToken;
+  const pageToken = (hasSentAForm ? live : fresh).querySelector("[name=once]")?.value;
+  for (const one of [live, fresh]) for (const input of one.querySelectorAll("[name=once]")) input.value = pageToken ?? input.value;
   live.dataset.seconds = fresh.dataset.seconds;
   const focused = document.activeElement;
   update(live, fresh);
@@ -72,9 +81,11 @@ addEventListener("click", (event) => {
 });
 
 addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
+  const question = event.target.elements.ask?.value;
   if (question && !confirm(question)) event.preventDefault();
+  hasSentAForm ||= !event.defaultPrevented;
 });
+addEventListener("formdata", (event) => event.formData.delete("ask"));
 
 document.querySelector("[data-bytes]")?.addEventListener("change", ({ target }) => {
   target.setCustomValidity(target.files[0]?.size > Number(target.dataset.bytes) ? "This file is too large." : "");

@@ -23,8 +23,9 @@ from shopsync.features.marketplaces.channel import open_channel
 from shopsync.features.marketplaces.derivation import Derivation, ListingTrouble, revision_of
 from shopsync.features.marketplaces.deriver import Deriver
 from shopsync.features.marketplaces.facts import CHECK, FORCE, SAVED_STATE_PREFIX, MarketplaceFacts
+from shopsync.features.marketplaces.forcing import Forcing
 from shopsync.features.marketplaces.late_calls import LateCalls
-from shopsync.features.marketplaces.listing import EVERY_FIELD, ListingState, names_of
+from shopsync.features.marketplaces.listing import ListingState, names_of
 from shopsync.features.marketplaces.sales import SaleRecorder, WaitingSales, sold_out_by_bookings
 from shopsync.features.marketplaces.saved_products import SavedProducts
 from shopsync.features.marketplaces.sender import Sender
@@ -37,7 +38,6 @@ from shopsync.runs.gate.limits import Harm, Limit, Limits
 from shopsync.runs.gate.screening import Screening
 from shopsync.runs.job import Job, next_tick
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import RunState
 from shopsync.runs.spool import Spool
 from shopsync.settings import PRODUCTS, Settings
 from shopsync.settings.marketplaces import DropGuard
@@ -45,7 +45,7 @@ from shopsync.stock.sales import BOOKING, Sales
 from shopsync.store.findings import Finding, Kind, destination_subject, replace_findings
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store
-from shopsync.store.tables import collections, entries, runs
+from shopsync.store.tables import collections, entries
 from shopsync.wordpress.units import PriceBasis
 from shopsync.writer import journal
 
@@ -92,12 +92,12 @@ class MarketplaceJob:
         self._tables = tables
         self._rates = rates
         self.channel = open_channel(name, own, store)
-        self._forced_fields = EVERY_FIELD & ~self.channel.unforced_fields
         self.saved = SavedProducts(store, self.channel.identity)
         self._sales = Sales(store)
         self._recorder = SaleRecorder(self._sales, name, self.saved)
         recorder = self._recorder if own.book_sales else None
         self.listings = StoredListings(store, self.channel.identity, self.channel.carried, recorder)
+        self._forcing = Forcing(store, self.channel, self.listings)
         self._late_calls = LateCalls(store, self.channel.identity, self.listings)
         self._sender = Sender(self.channel, self.listings, self._late_calls)
         sync, job_name = settings.sync, f"push:{name}"
@@ -191,17 +191,11 @@ class MarketplaceJob:
             return True
         # A resync's run waits out the rate limit, so that it shows all the work and cancelling it stops the rest.
         # It ends if a person waits at a terminal, or has to approve something. The next run then goes on with it.
-        if await self._is_still_forcing(facts) and not (lease.trigger.is_attended or await self.gate.hold()):
+        if await self._forcing.is_under_way(facts) and not (lease.trigger.is_attended or await self.gate.hold()):
             await asyncio.sleep(_SENDING_SECONDS)
             return True
         await self._end(lease, facts)
         return False
-
-    async def _is_still_forcing(self, facts: MarketplaceFacts) -> bool:
-        if not facts.forced_run:
-            return False
-        _, oldest = await self.listings.backlog()
-        return oldest is not None and oldest <= facts.forced_at
 
     def _pass_sales_on(self) -> bool:
         """Wakes the job that books sales if any have been recorded since the last call, and returns whether so."""
@@ -212,12 +206,7 @@ class MarketplaceJob:
 
     async def _begin(self, lease: Lease, facts: MarketplaceFacts) -> MarketplaceFacts:
         """Starts a run. If it was asked to check or to resend everything, that is saved, in case the run fails."""
-        cancelled = select(runs.c.id).where(runs.c.id == facts.forced_run, runs.c.state == RunState.CANCELLED.value)
-        if facts.forced_run and await self._store.rows(cancelled):
-            await self._force(lease, is_forced=False)
-            facts = replace(facts, forced_run=0, wants_force=False)
-        if lease.checkpoint == FORCE or facts.forced_run:
-            facts = replace(facts, forced_run=lease.run_id, wants_force=facts.wants_force or lease.checkpoint == FORCE)
+        facts = await self._forcing.begin_run(lease, facts)
         if lease.checkpoint in (CHECK, FORCE) or (facts.check_fault and lease.trigger.is_attended):
             facts = replace(facts, check_at=time.time())
         facts = await self._save_facts(lease, facts, derived_at=facts.derived_at if lease.trigger.is_partial else 0)
@@ -230,23 +219,10 @@ class MarketplaceJob:
             moment = datetime.fromtimestamp(min(call_times.values()), UTC)
             waiting = (await self.listings.backlog())[0]
             lease.progress.notes.append(f"{waiting} wait for the channel's rate limit, until {moment:%H:%M:%S} UTC")
-        if facts.forced_run and not await self._is_still_forcing(facts):
+        if facts.forced_run and not await self._forcing.is_under_way(facts):
             await self._save_facts(lease, facts, forced_run=0)
         if facts.check_fault and lease.trigger.is_attended:
             raise UnavailableError(f"changes were sent, but the check failed: {facts.check_fault}")
-
-    async def _force(self, lease: Lease, *, is_forced: bool) -> None:
-        """Flags the listings to be sent again in full, or clears that flag."""
-        async for page in self.listings.pages():
-            flagged = [one for one in page if (self._can_force(one) if is_forced else one.forced)]
-            for state in flagged:
-                state.forced = self._forced_fields if is_forced else 0
-            await self.listings.save(lease, flagged)
-
-    def _can_force(self, state: ListingState) -> bool:
-        """Returns whether `push --force` resends this listing: it must have a product, and exist on the channel."""
-        is_there = state.accepted.on_sale or (bool(state.accepted.price) and not self.channel.has_items)
-        return bool(state.post_id) and is_there
 
     async def appraiser(self) -> Appraiser:
         options = await read_options(self._tables)
@@ -304,7 +280,7 @@ class MarketplaceJob:
         findings = self._report(lease, survey, deriver.warnings)
         await replace_findings(self._store, destination_subject(self.name), self.job.name, findings)
         if facts.wants_force:
-            await self._force(lease, is_forced=True)
+            await self._forcing.flag(lease, is_forced=True)
             facts = replace(facts, forced_at=time.time())
         news = {"cursor": last_change, "derived_at": started, "on_sale": survey.for_sale, "wants_force": False}
         return await self._save_facts(lease, facts, rates=rates, **news)
@@ -356,7 +332,7 @@ class MarketplaceJob:
         """Returns the listings that a dry run shows as due to be sent, grouped by `ListingState.urgency`."""
         found = defaultdict(list)
         for one in derivation.result():
-            one.forced |= self._forced_fields if force and self._can_force(one) else 0
+            one.forced |= self._forcing.fields_of(one) if force else 0
             if one.pending(self.channel.carried) and (not only or {one.post_id, one.product_id} & only):
                 found[one.urgency].append(one)
         return found

@@ -4,7 +4,7 @@ from io import BytesIO
 
 from shopsync.app.cli.foreground import actions_of, run_to_end
 from shopsync.features.imports.preview_check import PreviewCheck
-from tests.support.grocery import article, catalogue_text, counts, item, pos_text
+from tests.support.grocery import article, catalogue_text, counts, item, pos_text, table
 from tests.support.orders import DatabaseCheckout
 
 
@@ -63,6 +63,17 @@ async def test_new_products_and_terms_pass_but_a_product_that_would_now_be_archi
     shown = await preview(grocer, "catalogue", catalogue_text(rows), "cp1250")
     await grocer.catalogue([*rows, article(3)])
     assert ("product_cat", "Zupy", "Archive") in await surprises_after(grocer, await apply(grocer, "catalogue", shown))
+
+
+async def test_a_new_products_variations_are_no_surprise(grocer):
+    grocer.imports["woo"] = {}
+    text = table(
+        ("Type", "SKU", "Name", "Parent", "Regular price", "Attribute 1 name", "Attribute 1 value(s)"),
+        ("variable", "TEE", "Tee", "", "", "Size", "S, M"),
+        ("variation", "TEE-S", "Tee - S", "TEE", "10", "Size", "S"),
+    )
+    run = await apply(grocer, "woo", await preview(grocer, "woo", text, "utf-8"))
+    assert (counts(run), run.progress.surprises) == ({"created": 2}, [])
 
 
 async def test_an_edit_that_is_overwritten_after_the_check_is_named_by_the_run(grocer, monkeypatch):

@@ -61,12 +61,11 @@ class Comparison:
         async for revision in self._revisions(self.preview_id, is_written=False):
             shown.update(fingerprint for fingerprint, _ in _compared(revision, is_written=is_written))
         restocked = await self._restocked_families(run_id, is_written=is_written)
-        ordered, created, surprises = BitMap64(self.ordered_ids), BitMap64(), Surprises()
+        created = await self._created_families(run_id) if is_written else BitMap64()
+        ordered, surprises = BitMap64(self.ordered_ids), Surprises()
         async for revision in self._revisions(run_id, is_written=is_written):
-            if is_written and revision.is_new:
-                created.add(revision.id)
-            elif is_written and revision.id in created:
-                continue  # A new product gets its images, links and variations in later batches.
+            if is_written and revision.id in created:
+                continue
             unshown = [one for key, one in _compared(revision, is_written=is_written) if key not in shown]
             surprises.add([one for one in unshown if not _follows_from_sales(one, ordered, restocked)])
         return surprises
@@ -79,6 +78,22 @@ class Comparison:
                     if not (is_written and revision.type in (TERM, "attachment")):
                         yield revision
 
+    async def _created_families(self, run_id: int) -> BitMap64:
+        """Returns the posts that a run has created, and the products that it has given variations.
+
+        A dry run lists only part of what happens to those, since it can't build on what it has not created.
+        """
+        created = BitMap64(
+            [one.id async for one in self._revisions(run_id, is_written=True) if one.is_new and one.id > 0]
+        )
+        return created | BitMap64((await self._products_of(created)).values())
+
+    async def _products_of(self, ids: BitMap64) -> dict[int, int]:
+        """Returns the product of each variation among these posts."""
+        query = "SELECT ID, post_parent FROM {posts} WHERE post_type = 'product_variation' AND ID IN"
+        async with self.shop.reading() as sql:
+            return dict(await sql.rows_among(query, ids))
+
     async def _restocked_families(self, run_id: int, *, is_written: bool) -> BitMap64:
         """Returns the posts whose stock status the run changes along with a quantity in the same product."""
         with_quantity, with_status = BitMap64(), BitMap64()
@@ -88,9 +103,7 @@ class Comparison:
                     (with_quantity if edit.name == _STOCK else with_status).add(revision.id)
         if not with_status - with_quantity:
             return with_status
-        query = "SELECT ID, post_parent FROM {posts} WHERE post_type = 'product_variation' AND ID IN"
-        async with self.shop.reading() as sql:
-            parents = dict(await sql.rows_among(query, with_quantity | with_status))
+        parents = await self._products_of(with_quantity | with_status)
         products = BitMap64(parents.get(post_id, post_id) for post_id in with_quantity)
         return BitMap64(post_id for post_id in with_status if parents.get(post_id, post_id) in products)
 

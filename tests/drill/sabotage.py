@@ -159,7 +159,7 @@ SABOTAGES = {
     "orders": Sabotage(
         "An import takes no open order off the supplier's figure",
         SOLD,
-        "features.imports.apply.stock:WebSales.unbooked",
+        "features.imports.apply.web_sales:WebSales.unbooked",
         "line.kept",
         "0",
     ),

@@ -72,10 +72,10 @@ async def test_a_tills_figure_loses_the_channels_open_orders_and_loses_them_once
     await outlet.sell(19, 2, status="completed")
 
     figures = dict.fromkeys(ids, 9)
-    assert await seller.till(figures) == [6, 9, 7, 6, 9, 9]
+    assert await seller.till(figures) == [6, 9, 7, 6, 9, 7]
     for sale in (unbooked, cancelled, cancelled_after_a_crash):
         await outlet.book(sale)
-    assert await seller.till(figures) == [6, 7, 7, 9, 9, 9]
+    assert await seller.till(figures) == [6, 7, 7, 9, 9, 7]
 
     await outlet.change(unknown, "completed", 2)
     assert await seller.till({14: 9}) == [6]

@@ -49,6 +49,24 @@ async def test_a_tills_figure_loses_the_open_web_orders_and_loses_them_once(sell
 
 
 @pytest.mark.parametrize("seller", ["hpos", "rest"], indirect=True)
+async def test_a_completed_order_stays_subtracted_until_the_figure_has_fallen_by_as_much(seller):
+    checkout, ids = seller.checkout, range(14, 20)
+    checkout.set_stock(18, 12)
+    checkout.sell(18, 2, ago=DAY, status="completed")  # The first figure allows for this one.
+    assert await seller.till(dict.fromkeys(ids, 10)) == [10] * 6
+    for post_id, units in ((14, 2), (15, 2), (16, 2), (17, 1), (17, 3), (19, 10)):
+        checkout.sell(post_id, units, status="completed")
+    checkout.set_stock(18, 9)  # by staff, which the file overwrites
+    # The till has sold one of 14 and 18. It has booked 15's order and 17's larger one. 16 and 19 have had deliveries.
+    figures = {14: 9, 15: 8, 16: 28, 17: 7, 18: 9, 19: 3}
+    assert await seller.till(figures) == [7, 8, 28, 6, 9, 3]
+    assert await seller.till(figures) == [7, 8, 28, 6, 9, 3]
+    assert await seller.till({14: 8, 17: 6}) == [6, 6], "it has sold another of 14, and booked 17's other order"
+    assert await seller.till({14: 6}) == [6], "it has booked the order"
+    assert await seller.till({14: 5}) == [5]
+
+
+@pytest.mark.parametrize("seller", ["hpos", "rest"], indirect=True)
 async def test_a_repeated_figure_leaves_an_order_that_is_being_placed_to_woocommerce(seller):
     checkout = seller.checkout
     assert await seller.till({14: 10, 15: 10}) == [10, 10]

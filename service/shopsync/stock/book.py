@@ -11,8 +11,9 @@ from shopsync.wordpress.quantities import Quantity, read_quantity
 from shopsync.wordpress.sql import SiteReader
 
 REDUCED, RESTOCKED = "_reduced_stock", "_restock_refunded_items"
+COMPLETED = "completed"
 # WooCommerce takes an order's units off the stock when it reaches one of these.
-_SOLD_STATUSES = ("processing", "on-hold", "completed")
+_SOLD_STATUSES = ("processing", "on-hold", COMPLETED)
 
 
 class OrderLine(NamedTuple):
@@ -70,6 +71,14 @@ class WebOrder(NamedTuple):
         if line.reduced is not None:
             return line.reduced
         return line.kept if self.status in _SOLD_STATUSES else 0
+
+
+class SoldLine(NamedTuple):
+    """The units of one order line, of the shop or a mirror, and when they were sold."""
+
+    # The time is in Unix seconds.
+    at: float
+    units: Quantity
 
 
 class OrderNote(NamedTuple):

@@ -7,7 +7,7 @@ stock includes counts here, since the rest will still be booked after the import
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterator
 
-from shopsync.stock.book import OrderSelection
+from shopsync.stock.book import COMPLETED, OrderSelection, SoldLine
 from shopsync.stock.ledger import SalesLedger, included_units
 from shopsync.stock.movements import Movement
 from shopsync.stock.sales import Booking, Sale, Sales
@@ -24,12 +24,14 @@ class OpenSales:
         self._selection = selection
         # Each sale is listed under its product and under its variation, with whether it is open.
         self._by_post: defaultdict[int, list[tuple[Sale, bool]]] = defaultdict(list)
+        self._completed: defaultdict[int, list[Sale]] = defaultdict(list)
 
     async def refresh(self, product_ids: Collection[int] | None = None) -> None:
         """Reads the sales of these products, or of all. Call it after reading their stock, so that none is missed."""
         # A sale that is cancelled between these two reads is in both, and one that is placed is not booked yet.
-        still_open = await self._sales.placed_since(*self._selection, product_ids)
-        found = {(sale.channel, sale.line): (sale, True) for sale in still_open}
+        since, statuses = self._selection.created_since, self._selection.statuses or ()
+        recent = await self._sales.placed_since(since, {*statuses, COMPLETED}, product_ids)
+        found = {(sale.channel, sale.line): (sale, True) for sale in recent if sale.status in statuses}
         # Only the ledger may know that a cancelled sale was booked, if the booking's process was killed just then.
         if unsettled := {task.item for task in await self._sales.to_book.find()}:
             wanted = unsettled if product_ids is None else unsettled.intersection(product_ids)
@@ -39,11 +41,26 @@ class OpenSales:
         for sale, is_open in found.values():
             for post_id in {sale.product_id, sale.post_id}:
                 self._by_post[post_id].append((sale, is_open))
+        self._completed.clear()
+        for sale in recent:
+            if sale.status not in statuses:
+                for post_id in {sale.product_id, sale.post_id}:
+                    self._completed[post_id].append(sale)
 
     @property
     def post_ids(self) -> Collection[int]:
         """The products and variations that have such sales."""
         return self._by_post.keys()
+
+    @property
+    def completed_ids(self) -> Collection[int]:
+        """The products and variations that are in completed orders of the same age."""
+        return self._completed.keys()
+
+    def completed(self, post: SitePost, own_stock: Container[int]) -> list[SoldLine]:
+        """Returns the post's lines in those orders, as far as they are booked."""
+        sales = (sale for sale in self._completed.get(post.id, ()) if _draws_on(post, sale, own_stock))
+        return [SoldLine(sale.placed_at, included_units(post, sale)) for sale in sales]
 
     def units_of(self, post: SitePost, own_stock: Container[int]) -> Quantity:
         """Returns how many units must come off a source's figure for this post.
@@ -55,10 +72,14 @@ class OpenSales:
         """
         units: Quantity = 0
         for sale, is_open in self._by_post.get(post.id, ()):
-            if (sale.post_id == post.id or sale.post_id not in own_stock) and not _is_of_a_lost_product(sale, post):
+            if _draws_on(post, sale, own_stock):
                 included = included_units(post, sale)
                 units += included if is_open else max(included - sale.units, 0)
         return units
+
+
+def _draws_on(post: SitePost, sale: Sale, own_stock: Container[int]) -> bool:
+    return (sale.post_id == post.id or sale.post_id not in own_stock) and not _is_of_a_lost_product(sale, post)
 
 
 def _is_of_a_lost_product(sale: Sale, post: SitePost) -> bool:

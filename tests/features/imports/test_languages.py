@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.erp import ITEMS, Retailer, add_languages
 from tests.support.grocery import counts, gtin, remarks
+from tests.support.orders import DatabaseCheckout
 
 ROWS = ITEMS["Rows"]
 
@@ -215,7 +216,7 @@ async def test_translations_sell_from_one_shelf_wherever_a_batch_ends(retailer, 
         return {int(shop.meta(one, "_stock")) for one in retailer.products("ES-1-1").values()}
 
     monkeypatch.setattr("shopsync.writer.sql_sink.BATCH_SIZE", batch_size)
-    shop = retailer.shop
+    shop, checkout = retailer.shop, DatabaseCheckout(retailer.shop)
     assert await after() == {10}
     pair = retailer.products("ES-1-1")
     assert await after(en=7) == {7}
@@ -227,5 +228,12 @@ async def test_translations_sell_from_one_shelf_wherever_a_batch_ends(retailer, 
     assert await after(20) == {20}
     assert await after(20, en=23) == {20}, "an order from before the figure is cancelled"
     assert await after(20, el=19) == {19}
+
+    for post_id in pair.values():
+        checkout.sell(post_id, 2, status="completed")
+    assert await after(20) == {15}, "equal sales in each, as their orders show"
+    assert await after(19) == {15}, "the ERP has booked neither"
+    checkout.sell(pair["en"], 1, status="completed")
+    assert await after(19, el=14) == {14}, "a plugin has lowered both for one order"
     settled = shop.checksums()
-    assert (await after(20), shop.checksums()) == ({19}, settled)
+    assert (await after(19), shop.checksums()) == ({14}, settled)

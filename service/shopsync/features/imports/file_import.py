@@ -19,9 +19,9 @@ from shopsync.features.imports.apply.images import ImportImages
 from shopsync.features.imports.apply.inheritance import Ledgers, inherited_ledgers
 from shopsync.features.imports.apply.plan import RowPlan, is_price_or_stock
 from shopsync.features.imports.apply.sales import find_web_sales
-from shopsync.features.imports.apply.stock import WebSales
 from shopsync.features.imports.apply.taxes import TaxClasses, load_tax_classes
 from shopsync.features.imports.apply.walk import FileAtTheGate, ImportWalk
+from shopsync.features.imports.apply.web_sales import WebSales
 from shopsync.features.imports.cuts import CutCheck, load_outline, save_outline
 from shopsync.features.imports.doubts import FileDoubts
 from shopsync.features.imports.faults import BadFileError

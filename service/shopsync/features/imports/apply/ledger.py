@@ -82,6 +82,9 @@ class Ledger(LedgerEntry, omit_defaults=True, gc=False):
     maybe_booked: Quantity = 0
     # A product with translations has a stock this far below the figure, apart from its own sales and returns.
     short: Quantity = 0
+    # Such a product was last given this stock, when it had this many units in recent orders.
+    shared_stock: Quantity | None = None
+    ordered: Quantity = 0
     # Among imports that want the same fields, these count up in the order in which they began to list the product. An
     # import that lists it again after a gap gets a new `turn`.
     turn: int = 0
@@ -90,7 +93,7 @@ class Ledger(LedgerEntry, omit_defaults=True, gc=False):
     offer: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
-        _check_quantities(self.stock, self.unbooked, self.maybe_booked, self.short)
+        _check_quantities(self.stock, self.unbooked, self.maybe_booked, self.short, self.shared_stock, self.ordered)
 
 
 class CombinedOffers(Ledger, omit_defaults=True, gc=False):

@@ -20,11 +20,12 @@ from shopsync.features.imports.apply.languages import LanguageLinker
 from shopsync.features.imports.apply.ledger import OTHER_GTINS, Ledger
 from shopsync.features.imports.apply.promotions import Promotions, tag_of
 from shopsync.features.imports.apply.row_changes import PlannedRow, RowConverter, keep_price_override
-from shopsync.features.imports.apply.stock import WebSales, has_broken_stock
+from shopsync.features.imports.apply.stock import has_broken_stock
 from shopsync.features.imports.apply.taxes import TaxClasses
 from shopsync.features.imports.apply.term_names import AmbiguousCellError, TermMatcher
 from shopsync.features.imports.apply.texts import TextGuard
 from shopsync.features.imports.apply.unpriced import PriceWait
+from shopsync.features.imports.apply.web_sales import WebSales
 from shopsync.features.imports.faults import BadRowError
 from shopsync.features.imports.map.index import GTIN_KEY
 from shopsync.features.imports.map.layout import PROMOTION

@@ -9,8 +9,9 @@ from shopsync.core.errors import UnreadableError
 from shopsync.features.imports.apply.attributes import RowAttributes
 from shopsync.features.imports.apply.defaults import choose_defaults
 from shopsync.features.imports.apply.ledger import OTHER_GTINS, Ledger
-from shopsync.features.imports.apply.stock import StockCalculator, WebSales
+from shopsync.features.imports.apply.stock import StockCalculator
 from shopsync.features.imports.apply.term_names import AmbiguousCellError, TermMatcher
+from shopsync.features.imports.apply.web_sales import WebSales
 from shopsync.features.imports.map.barcodes import gtin_number
 from shopsync.features.imports.map.index import GTIN_KEY
 from shopsync.features.imports.map.layout import PROMOTION, AttributeCell, Fields, Offer

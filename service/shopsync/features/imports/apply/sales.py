@@ -2,11 +2,11 @@
 
 from itertools import chain
 
-from shopsync.features.imports.apply.stock import WebSales
+from shopsync.features.imports.apply.web_sales import WebSales
 from shopsync.features.imports.map.own_export import recognise_own_export
 from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.settings.imports import Import
-from shopsync.stock.book import OrderSelection
+from shopsync.stock.book import COMPLETED, OrderSelection
 from shopsync.stock.channel_book import OpenSales
 from shopsync.stock.orders import open_order_book
 from shopsync.stock.sales import Sales
@@ -37,9 +37,9 @@ async def find_web_sales(
             return WebSales(own_export=own_export)
     if not statuses:
         return WebSales()
-    book = open_order_book(shop, unbooked)
+    book = open_order_book(shop, unbooked._replace(statuses={*statuses, COMPLETED}))
     async with shop.target.reading() as sql:
         await book.refresh(sql)
     open_sales = OpenSales(sales, unbooked)
     await open_sales.refresh()
-    return WebSales(book, open_sales)
+    return WebSales(book, open_sales, statuses)

@@ -5,14 +5,12 @@ figure. Unbooked orders are subtracted here: if the file says 10 and such orders
 is what the import remembers of one product, such as the last figure.
 """
 
-import time
-from collections.abc import Collection, Iterable
-from itertools import chain
+from collections.abc import Collection, Mapping
+from copy import copy
 
 from shopsync.features.imports.apply.ledger import ARCHIVED, Ledger
+from shopsync.features.imports.apply.web_sales import WebSales
 from shopsync.features.imports.map.own_export import OwnExport
-from shopsync.stock.book import OrderBook, OrderLine, WebOrder
-from shopsync.stock.channel_book import OpenSales
 from shopsync.wordpress.products import YES
 from shopsync.wordpress.quantities import Quantity, read_quantity, tidy_quantity
 from shopsync.writer.batch import Batch
@@ -20,76 +18,6 @@ from shopsync.writer.changes import STOCK_UNDONE
 from shopsync.writer.conventions import from_meta
 from shopsync.writer.mirrored_stock import stock_of
 from shopsync.writer.posts import SitePost
-
-# WooCommerce saves an order before it moves the stock, and through REST the stock is read before the orders. So a stock
-# that was just read may not include an order that is younger than this.
-_RECENT_SECONDS = 60
-
-
-class WebSales:
-    """The orders that one file's stock figures do not include: the web shop's, and its mirrors' and marketplaces'."""
-
-    def __init__(
-        self,
-        open_orders: OrderBook | None = None,
-        open_sales: OpenSales | None = None,
-        own_export: OwnExport | None = None,
-    ) -> None:
-        self.own_export = own_export
-        self._book = own_export.book if own_export else open_orders
-        self._open_sales = open_sales
-
-    async def refresh(self, batch: Batch) -> None:
-        """Reads the latest orders. Call it in each batch that writes stock, after the stock is read."""
-        if self.own_export and not self.own_export.edited:
-            return
-        if self._book:
-            batch.newly_ordered = await self._book.refresh(batch.sql)
-        if self._open_sales:
-            await self._open_sales.refresh({post.head.id for post in batch.posts.by_id.values()})
-        if self.own_export:
-            await self.own_export.bookings.refresh(batch.posts.by_id.keys())
-
-    def has_orders(self, post: SitePost) -> bool:
-        """Whether a known order has a line for the post or for its product."""
-        return any(post.id in ids or post.head.id in ids for ids in self._ordered)
-
-    @property
-    def ordered_ids(self) -> Iterable[int]:
-        """The products and variations that the known orders have lines for."""
-        return chain.from_iterable(self._ordered)
-
-    @property
-    def _ordered(self) -> list[Collection[int]]:
-        return [one.post_ids for one in (self._book, self._open_sales) if one]
-
-    def unbooked(self, post: SitePost) -> Quantity:
-        """Returns a post's units in open orders. A web order counts even if WooCommerce has not reduced the stock."""
-        units = sum(line.kept for _, line in self._lines_of(post))
-        if self._open_sales and post.id in self._open_sales.post_ids and not post.is_new:
-            units += self._open_sales.units_of(post, _with_own_stock(post))
-        return units
-
-    def just_ordered(self, post: SitePost) -> Quantity:
-        """Returns a post's units in those open web orders that WooCommerce may still be taking off its stock."""
-        since = time.time() - _RECENT_SECONDS
-        return sum(line.kept for order, line in self._lines_of(post) if order.modified_at > since)
-
-    def sold(self, post: SitePost) -> Quantity:
-        """Returns how many units of a post have been sold in the time that the shop's own export is traced through."""
-        assert self.own_export
-        return sum(order.sold(line) for order, line in self._lines_of(post)) + self.own_export.bookings.sold(post)
-
-    def _lines_of(self, post: SitePost) -> Iterable[tuple[WebOrder, OrderLine]]:
-        """Returns the web orders' lines that draw on a post's stock, including those of variations that share it."""
-        if self._book and post.id in self._book.post_ids and not post.is_new:
-            return self._book.lines_of(post.id, _with_own_stock(post))
-        return ()
-
-
-def _with_own_stock(product: SitePost) -> set[int]:
-    """Returns the IDs of the product's variations that manage their own stock."""
-    return {part.id for part in product.variations if part.meta.get("_manage_stock") in YES}
 
 
 class StockCalculator:
@@ -103,6 +31,7 @@ class StockCalculator:
     """
 
     def __init__(self, batch: Batch, sales: WebSales, ledger_key: str) -> None:
+        self._batch = batch
         self._now = int(batch.now.timestamp())
         self._sales = sales
         self._ledger_key = ledger_key
@@ -110,9 +39,17 @@ class StockCalculator:
         self._moved: dict[SitePost, Quantity] = {}
 
     def to_write(
-        self, post: SitePost, given: float | Quantity, ledger: Ledger, translations: Collection[SitePost]
+        self,
+        post: SitePost,
+        given: float | Quantity,
+        ledger: Ledger,
+        translations: Collection[SitePost],
+        shipped: Quantity = 0,
     ) -> Quantity | None:
-        """Returns the stock to write for the file's figure, or None to leave it as it is. Updates the ledger."""
+        """Returns the stock to write for the file's figure, or None to leave it as it is. Updates the ledger.
+
+        The caller may know that a new figure still includes `shipped` units of completed orders.
+        """
         figure, last_figure = read_quantity(given) or 0, ledger.stock
         stock: Quantity | None
         if self._sales.own_export:
@@ -122,10 +59,41 @@ class StockCalculator:
             stock = self._from_source(post, int(figure), ledger, translations) + figure - int(figure)
             ledger.stock = figure
         else:
-            stock = self._from_source(post, figure, ledger, translations)
+            shipped = max(shipped, self._shipped_and_unbooked(post, figure, ledger, translations))
+            stock = self._from_source(post, figure, ledger, translations, shipped)
         ledger.is_exact |= figure != last_figure
         post.put(STOCK_UNDONE, None)
         return stock
+
+    def gone_since_figure(self, post: SitePost, ledger: Ledger, translations: Collection[SitePost]) -> Quantity:
+        """Returns how far the stock is below the last figure, apart from open orders. It changes nothing.
+
+        If the figure was 10, the stock is 7 and an open order has 1, then 2 are gone.
+        """
+        figure, calculator = ledger.stock or 0, StockCalculator(self._batch, self._sales, self._ledger_key)
+        stock = calculator._from_source(post, figure, copy(ledger), translations)
+        return figure - stock - sum(map(self._sales.unbooked, (post, *translations)))
+
+    def _shipped_and_unbooked(
+        self, post: SitePost, figure: Quantity, ledger: Ledger, translations: Collection[SitePost]
+    ) -> Quantity:
+        """Returns the units of completed orders that the source has not booked, going by its new figure.
+
+        A source books an order line in one step. So after an order of 2, a fall from 10 to 9 is not its booking, and a
+        fall to 8 is. A figure that has risen shows nothing, and the completed orders are then taken to be booked.
+        """
+        if ledger.stock is None or ledger.own_export_at or figure >= ledger.stock:
+            return 0
+        completed = [line for one in (post, *translations) for line in self._sales.completed(one)]
+        if not completed:
+            return 0
+        # Older orders, which the last figure allowed for, do not keep the stock below that figure.
+        latest_first = [line.units for line in sorted(completed, reverse=True)]
+        waiting, _ = _split(latest_first, self.gone_since_figure(post, ledger, translations))
+        for fall in (ledger.stock - figure, ledger.maybe_booked):
+            _, waiting = _split(sorted(waiting, reverse=True), fall)
+        # A figure can't include more shipped units than it has.
+        return sum(waiting) if sum(waiting) <= figure else 0
 
     def _from_own_export(self, export: OwnExport, post: SitePost, cell: Quantity, ledger: Ledger) -> Quantity | None:
         """Works out the stock from a cell of the shop's own export. A cell that was not edited changes nothing.
@@ -146,7 +114,12 @@ class StockCalculator:
         return min(stock, current) if is_taken and current is not None else stock
 
     def _from_source(
-        self, post: SitePost, figure: Quantity, ledger: Ledger, translations: Collection[SitePost]
+        self,
+        post: SitePost,
+        figure: Quantity,
+        ledger: Ledger,
+        translations: Collection[SitePost],
+        shipped: Quantity = 0,
     ) -> Quantity:
         """Works out the stock from the figure of a till, an ERP or any other source outside the shop.
 
@@ -165,13 +138,15 @@ class StockCalculator:
             if _has_taken(one, own_ledger, figure) and (stock := stock_of(one)) is not None
         }
         moved = {one: self._moved.get(one, stock - figure + ledgers[one].short) for one, stock in stocks.items()}
-        taken = min((ledgers[one].unbooked for one in stocks), default=unbooked)
-        # Stocks that agree are the shared stock already, as where a plugin lowers them all for one sale.
-        shared = min(stocks.values()) if len(set(stocks.values())) == 1 else figure - taken + sum(moved.values())
+        taken = min((ledgers[one].unbooked for one in stocks), default=unbooked + shipped)
+        if len(set(stocks.values())) == 1:
+            shared = self._shared_by_equal_stocks(stocks, ledgers)
+        else:
+            shared = figure - taken + sum(moved.values())
         if stocks:
             maybe_booked = min(ledgers[one].maybe_booked for one in stocks)
         else:
-            maybe_booked = _maybe_booked(post, figure, ledger, unbooked)
+            maybe_booked = 0 if shipped else _maybe_booked(post, figure, ledger, unbooked)
         if post.head.stored_meta.get(ARCHIVED):  # WooCommerce gives nothing back to it when an order is cancelled
             taken = maybe_booked = max(taken, unbooked)
         closed = max(taken - unbooked, 0)
@@ -184,12 +159,44 @@ class StockCalculator:
         ledger.unbooked, ledger.maybe_booked = tidy_quantity(taken - released), tidy_quantity(maybe_booked - released)
         ledger.short = tidy_quantity(ledger.unbooked - sum(moved.values()) + moved.get(post, 0)) if translations else 0
         self._moved[post] = stock - figure + ledger.short
+        if translations:
+            ledger.shared_stock, ledger.ordered = tidy_quantity(stock), tidy_quantity(self._sales.ordered(post))
         return stock
+
+    def _shared_by_equal_stocks(
+        self, stocks: Mapping[SitePost, Quantity], ledgers: Mapping[SitePost, Ledger]
+    ) -> Quantity:
+        """Returns the shared stock of translations whose own stocks are equal.
+
+        Two that both went from 10 to 9 share 8 if each has had an order of 1. Otherwise they share 9: a plugin has
+        lowered both for one sale.
+        """
+        stock = min(stocks.values())
+        if len(stocks) == 1:
+            return stock
+        units, *others = (self._sales.ordered(one) - ledgers[one].ordered for one in stocks)
+        has_each_sold = set(others) == {units} and all(ledgers[one].shared_stock == stock + units for one in stocks)
+        return stock - sum(others) if has_each_sold else stock
 
 
 def has_broken_stock(post: SitePost) -> bool:
     """Whether a post manages its stock, but has a stored quantity that is not a number."""
     return post.meta.get("_manage_stock") in YES and bool(post.meta.get("_stock")) and stock_of(post) is None
+
+
+def _split(amounts: list[Quantity], room: Quantity) -> tuple[list[Quantity], list[Quantity]]:
+    """Takes in turn each amount that still fits into `room`, and returns those and the others.
+
+    With room for 4, the amounts 3, 2 and 1 give [3, 1] and [2].
+    """
+    fitting, others = [], []
+    for amount in amounts:
+        if amount <= room:
+            fitting.append(amount)
+            room -= amount
+        else:
+            others.append(amount)
+    return fitting, others
 
 
 def _has_taken(post: SitePost, ledger: Ledger, figure: Quantity) -> bool:

@@ -7,8 +7,8 @@ from shopsync.features.imports.apply.ledger import Ledger
 from shopsync.features.imports.apply.plan import RowOutcome, RowPlan
 from shopsync.features.imports.apply.promotions import Promotions
 from shopsync.features.imports.apply.row_changes import PlannedRow, keep_price_override
-from shopsync.features.imports.apply.stock import WebSales
 from shopsync.features.imports.apply.taxes import TaxClasses
+from shopsync.features.imports.apply.web_sales import WebSales
 from shopsync.features.imports.edits.columns import ATTRIBUTES
 from shopsync.features.imports.edits.merging import STOCK_EDITS, Merger
 from shopsync.features.imports.edits.shop_cells import ShopCells

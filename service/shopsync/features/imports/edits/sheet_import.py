@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import IO
 
-from shopsync.features.imports.apply.stock import WebSales
 from shopsync.features.imports.apply.walk import FileAtTheGate
+from shopsync.features.imports.apply.web_sales import WebSales
 from shopsync.features.imports.edits.plan import EditPlan
 from shopsync.features.imports.edits.survey import EditSurvey
 from shopsync.features.imports.file_import import ImportRequest, ProductFileImport

@@ -10,7 +10,8 @@ from pyroaring import BitMap64
 
 from shopsync.features.imports.apply.ledger import OFFERS, CombinedOffers, Ledger
 from shopsync.features.imports.apply.row_changes import PlannedRow
-from shopsync.features.imports.apply.stock import StockCalculator, WebSales
+from shopsync.features.imports.apply.stock import StockCalculator
+from shopsync.features.imports.apply.web_sales import WebSales
 from shopsync.features.imports.map.layout import Fields
 from shopsync.features.imports.map.rows import MISSING, REMOVED
 from shopsync.features.imports.share.first_offers import start_offers
@@ -45,10 +46,7 @@ class OfferCombiner:
         self._rules = rules
         self._name = name
         self._batch = batch
-        self._sales = sales
         self._stocks = StockCalculator(batch, sales, OFFERS)
-        # This works out what the stock would be if the sum had not changed.
-        self._old_stocks = StockCalculator(batch, sales, OFFERS)
 
     def combine(self, planned: PlannedRow, selling_price: SellingPrice, *, owns_stock: bool) -> None:
         """Notes the row's offer in its ledger, and gives the row the winner's prices and the summed stock."""
@@ -177,11 +175,7 @@ class OfferCombiner:
         of_others = total - counted.get(self._name, 0)
         still_sold: Quantity = 0
         if of_others and before is not None and before != total and current is not None and current < before:
-            unbooked = sum(map(self._sales.unbooked, (post, *twins)))
-            sold = before - unbooked - (self._old_stocks.to_write(post, before, combined, twins) or 0)
+            sold = self._stocks.gone_since_figure(post, combined, twins)
             accounted_for = max(before - total, winners_old_figure, 0)
             still_sold = max(min(sold - accounted_for, of_others), 0)
-        stock = (self._stocks.to_write(post, total, combined, twins) or 0) - still_sold
-        if twins:
-            combined.short = tidy_quantity(combined.short + still_sold)
-        return tidy_quantity(stock)
+        return tidy_quantity(self._stocks.to_write(post, total, combined, twins, still_sold) or 0)

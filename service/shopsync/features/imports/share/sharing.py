@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from shopsync.features.imports.apply.archive import Archive
 from shopsync.features.imports.apply.ledger import OFFERS, Ledger
 from shopsync.features.imports.apply.row_changes import PlannedRow, RowConverter
-from shopsync.features.imports.apply.stock import WebSales
+from shopsync.features.imports.apply.web_sales import WebSales
 from shopsync.features.imports.map.layout import Fields
 from shopsync.features.imports.map.rows import MISSING, REMOVED, Row
 from shopsync.features.imports.share.combining import Bargains, OfferCombiner

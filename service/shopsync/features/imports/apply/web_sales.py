@@ -1,0 +1,108 @@
+"""Tells how many units of a product the shop, its mirrors and its marketplaces have sold, as one import needs it."""
+
+import time
+from collections.abc import Collection, Iterable
+from itertools import chain
+
+from shopsync.features.imports.map.own_export import OwnExport
+from shopsync.stock.book import OrderBook, OrderLine, SoldLine, WebOrder
+from shopsync.stock.channel_book import OpenSales
+from shopsync.wordpress.products import YES
+from shopsync.wordpress.quantities import Quantity
+from shopsync.writer.batch import Batch
+from shopsync.writer.posts import SitePost
+
+# WooCommerce saves an order before it moves the stock, and through REST the stock is read before the orders. So a stock
+# that was just read may not include an order that is younger than this.
+_RECENT_SECONDS = 60
+
+
+class WebSales:
+    """The orders that one file's stock figures do not include: the web shop's, and its mirrors' and marketplaces'."""
+
+    def __init__(
+        self,
+        orders: OrderBook | None = None,
+        open_sales: OpenSales | None = None,
+        open_statuses: Collection[str] = (),
+        own_export: OwnExport | None = None,
+    ) -> None:
+        """`orders` has the web orders with the `open_statuses`, and the completed ones."""
+        self.own_export = own_export
+        self._book = own_export.book if own_export else orders
+        self._open_statuses = open_statuses
+        self._open_sales = open_sales
+
+    async def refresh(self, batch: Batch) -> None:
+        """Reads the latest orders. Call it in each batch that writes stock, after the stock is read."""
+        if self.own_export and not self.own_export.edited:
+            return
+        if self._book:
+            batch.newly_ordered = await self._book.refresh(batch.sql)
+        if self._open_sales:
+            await self._open_sales.refresh({post.head.id for post in batch.posts.by_id.values()})
+        if self.own_export:
+            await self.own_export.bookings.refresh(batch.posts.by_id.keys())
+
+    def has_orders(self, post: SitePost) -> bool:
+        """Whether an open order has a line for the post or for its product."""
+        return self._is_in_open_order(post.id) or self._is_in_open_order(post.head.id)
+
+    @property
+    def ordered_ids(self) -> Iterable[int]:
+        """The products and variations that the open orders have lines for."""
+        of_web_orders = filter(self._is_in_open_order, self._book.post_ids) if self._book else ()
+        return chain(of_web_orders, self._open_sales.post_ids if self._open_sales else ())
+
+    def _is_in_open_order(self, post_id: int) -> bool:
+        if self._open_sales and post_id in self._open_sales.post_ids:
+            return True
+        if not self._book or post_id not in self._book.post_ids:
+            return False
+        return any(order.status in self._open_statuses for order, _ in self._book.lines_of(post_id, ()))
+
+    def unbooked(self, post: SitePost) -> Quantity:
+        """Returns a post's units in open orders. A web order counts even if WooCommerce has not reduced the stock."""
+        units = sum(line.kept for _, line in self._open_lines_of(post))
+        if self._open_sales and post.id in self._open_sales.post_ids and not post.is_new:
+            units += self._open_sales.units_of(post, _with_own_stock(post))
+        return units
+
+    def completed(self, post: SitePost) -> list[SoldLine]:
+        """Returns a post's lines in the recent orders that are completed."""
+        lines = [
+            SoldLine(order.modified_at, line.kept)
+            for order, line in self._lines_of(post)
+            if order.status not in self._open_statuses
+        ]
+        if self._open_sales and post.id in self._open_sales.completed_ids and not post.is_new:
+            lines += self._open_sales.completed(post, _with_own_stock(post))
+        return lines
+
+    def ordered(self, post: SitePost) -> Quantity:
+        """Returns a post's units in the recent orders, open or completed."""
+        return self.unbooked(post) + sum(line.units for line in self.completed(post))
+
+    def just_ordered(self, post: SitePost) -> Quantity:
+        """Returns a post's units in those open web orders that WooCommerce may still be taking off its stock."""
+        since = time.time() - _RECENT_SECONDS
+        return sum(line.kept for order, line in self._open_lines_of(post) if order.modified_at > since)
+
+    def sold(self, post: SitePost) -> Quantity:
+        """Returns how many units of a post have been sold in the time that the shop's own export is traced through."""
+        assert self.own_export
+        return sum(order.sold(line) for order, line in self._lines_of(post)) + self.own_export.bookings.sold(post)
+
+    def _open_lines_of(self, post: SitePost) -> list[tuple[WebOrder, OrderLine]]:
+        return [(order, line) for order, line in self._lines_of(post) if order.status in self._open_statuses]
+
+    def _lines_of(self, post: SitePost) -> Iterable[tuple[WebOrder, OrderLine]]:
+        """Returns the web orders' lines that draw on a post's stock, including those of variations that share it."""
+        if self._book and post.id in self._book.post_ids and not post.is_new:
+            return self._book.lines_of(post.id, _with_own_stock(post))
+        return ()
+
+
+def _with_own_stock(product: SitePost) -> set[int]:
+    """Returns the IDs of the product's variations that manage their own stock."""
+    return {part.id for part in product.variations if part.meta.get("_manage_stock") in YES}

@@ -80,11 +80,13 @@ async def test_a_repeated_figure_leaves_an_order_that_is_being_placed_to_woocomm
 
 
 @pytest.mark.parametrize("seller", ["rest"], indirect=True)
-@pytest.mark.parametrize("moment", ["orders", "batch"])
-async def test_an_order_that_comes_while_a_figure_is_sent_through_rest_counts_once(seller, monkeypatch, moment):
+@pytest.mark.parametrize(("moment", "has_plugin"), [("orders", True), ("batch", True), ("batch", False)])
+async def test_an_order_that_comes_while_a_figure_is_sent_through_rest_counts_once(
+    seller, monkeypatch, moment, has_plugin
+):
     """It comes after the stock was read for the last time: before the orders are read, or before the batch arrives."""
     shop, checkout, answer = seller.shop, seller.checkout, seller.shop.answer
-    shop.objects["wc-shopsync/v1/site"] = shop.objects[""] | {"moves_stock": True}
+    shop.objects["wc-shopsync/v1/site"] = shop.objects[""] | {"moves_stock": has_plugin}
     assert await seller.till({14: 10, 15: 10}) == [10, 10]
     waiting = [checkout.sell(15, 3)]
     is_sending, read_again = asyncio.Event(), RestSink._read_again
@@ -101,7 +103,9 @@ async def test_an_order_that_comes_while_a_figure_is_sent_through_rest_counts_on
 
     monkeypatch.setattr(RestSink, "_read_again", note_the_sending)
     monkeypatch.setattr(shop, "answer", sell_and_answer)
-    assert await seller.till({14: 20, 15: 20}) == [18, 20]
+    # With no plugin the cancellation is overwritten, and its units stay off sale until the figure changes.
+    assert await seller.till({14: 20, 15: 20}) == [18, 20 if has_plugin else 17]
+    assert counts(seller.last) == {"updated": 2}
     assert not waiting
 
 

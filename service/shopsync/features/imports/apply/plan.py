@@ -92,7 +92,7 @@ class RowPlan:
         # A product has only one shipping class.
         self._replaced = {SHIPPING_CLASS, *self._settings.replaced_fields}
         self._ledger_key = ledger_key(name)
-        self._sales = sales
+        self.sales = sales
         self._price_wait = PriceWait(settings, self._settings)
         # In an audit, all of WooCommerce's rules are checked, even for a row that has only a price.
         self.is_audit = False
@@ -109,16 +109,16 @@ class RowPlan:
         batch.details_new_posts = True
         planned_rows = await self._find_posts(batch, await self._not_spared(batch, rows))
         if self.sharing.is_supplier or any("stock_quantity" in planned.fields for planned in planned_rows):
-            await self._sales.refresh(batch)
+            await self.sales.refresh(batch)
         archive = Archive(batch, self._conventions, self._imports)
         await archive.take_out([planned.post for planned in planned_rows])
-        await self.sharing.settle_fields(batch, planned_rows, self._sales)
+        await self.sharing.settle_fields(batch, planned_rows, self.sales)
 
         promotions = Promotions(batch, self._settings.promotion) if self._settings.promotion else None
         first_language = self._index.first_language
         terms = TermMatcher(batch, self._settings, has_languages=bool(first_language))
         await terms.load(planned.fields for planned in planned_rows)
-        converter = RowConverter(batch, self._conventions, self._sales, self._ledger_key, terms)
+        converter = RowConverter(batch, self._conventions, self.sales, self._ledger_key, terms)
         for planned in planned_rows.copy():
             if not self._settings.match:
                 planned.fields = archive.without_archive_values(planned.post, self._name, planned.fields)
@@ -160,7 +160,7 @@ class RowPlan:
         for planned in planned_rows:
             post, movement = planned.post, archive.movement_of(planned.post)
             self.outcomes[planned.row.number] = RowOutcome(
-                post, "", movement, planned.warnings, batch, families[post.head], self._sales.has_orders(post)
+                post, "", movement, planned.warnings, batch, families[post.head], self.sales.has_orders(post)
             )
         return [self.outcomes[row.number].post for row in rows]
 

@@ -28,10 +28,11 @@ from shopsync.features.imports.map.rows import Row, RowPages
 from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.features.imports.skip.skipper import RowSkipper
 from shopsync.features.imports.tally import Tally
-from shopsync.runs.gate.limits import Harm
+from shopsync.runs.gate.limits import Harm, Limits
 from shopsync.runs.gate.screening import Screening
 from shopsync.runs.lease import Lease
 from shopsync.settings.fields import DEFAULT_ATTRIBUTE
+from shopsync.stock.sales import BOOKING
 from shopsync.writer.changes import Fate, WriteResult
 from shopsync.writer.gating import Doubt, Gating
 from shopsync.writer.shop import WritableShop
@@ -239,7 +240,26 @@ class ImportWalk:
         gating = Gating(self.file.screening, item_of, is_part=is_part)
         results = await self.shop.writer.carry_out(self.plan, rows, self.lease, gating=gating)
         self.needs_retry |= any(result.fate is Fate.BUSY for result in results)
+        if self.shop.api and not self.lease.is_dry:
+            written = zip(rows, results, strict=True)
+            await self._subtract_late_orders([row for row, result in written if result.fate is Fate.CHANGED])
         return results
+
+    async def _subtract_late_orders(self, written: list[Row]) -> None:
+        """Writes again the rows whose products were ordered while their new stock was on its way through REST.
+
+        That stock may have overwritten the sale. If it has not, the row now changes nothing.
+        """
+        rows = [row for row in written if row.post_id and "stock_quantity" in row.owned]
+        outcomes = self.plan.outcomes.copy()
+        # These rows have passed the gate, and what is sold is gone, however many products that sells out.
+        gating = Gating[Row](Screening(self.shop.writer.gate_for(BOOKING, BOOKING, Limits({})), self.lease))
+        while rows:
+            ordered = await self.plan.sales.look_again(self.shop.target)
+            rows = [row for row in rows if self.survey.index.product_of(row.post_id) in ordered]
+            results = await self.shop.writer.carry_out(self.plan, rows, self.lease, gating=gating)
+            rows = [row for row, result in zip(rows, results, strict=True) if result.fate is Fate.CHANGED]
+        self.plan.outcomes |= outcomes
 
     def _account_for(self, row: Row, result: WriteResult) -> None:
         """Tallies the writer's result for a row, and adds a product that it created to the index."""

@@ -11,6 +11,7 @@ from shopsync.wordpress.products import YES
 from shopsync.wordpress.quantities import Quantity
 from shopsync.writer.batch import Batch
 from shopsync.writer.posts import SitePost
+from shopsync.writer.target import Target
 
 # WooCommerce saves an order before it moves the stock, and through REST the stock is read before the orders. So a stock
 # that was just read may not include an order that is younger than this.
@@ -32,6 +33,10 @@ class WebSales:
         self._book = own_export.book if own_export else orders
         self._open_statuses = open_statuses
         self._open_sales = open_sales
+        # These products have had orders placed or changed since `look_again` was last called.
+        self._newly_ordered: set[int] = set()
+        # WooCommerce is known to have taken these order lines off the stock.
+        self._taken_lines: set[int] = set()
 
     async def refresh(self, batch: Batch) -> None:
         """Reads the latest orders. Call it in each batch that writes stock, after the stock is read."""
@@ -39,10 +44,21 @@ class WebSales:
             return
         if self._book:
             batch.newly_ordered = await self._book.refresh(batch.sql)
+            self._newly_ordered |= batch.newly_ordered
         if self._open_sales:
             await self._open_sales.refresh({post.head.id for post in batch.posts.by_id.values()})
         if self.own_export:
             await self.own_export.bookings.refresh(batch.posts.by_id.keys())
+
+    async def look_again(self, target: Target) -> set[int]:
+        """Returns the products whose orders have changed since the last call. Call it between batches."""
+        if not self._book or self.own_export:
+            return set()
+        async with target.reading() as sql:
+            product_ids, self._newly_ordered = self._newly_ordered | await self._book.refresh(sql), set()
+        lines = (line for post_id in product_ids for _, line in self._book.lines_of(post_id, ()))
+        self._taken_lines.update(line.id for line in lines if line.reduced)
+        return product_ids
 
     def has_orders(self, post: SitePost) -> bool:
         """Whether an open order has a line for the post or for its product."""
@@ -86,7 +102,8 @@ class WebSales:
     def just_ordered(self, post: SitePost) -> Quantity:
         """Returns a post's units in those open web orders that WooCommerce may still be taking off its stock."""
         since = time.time() - _RECENT_SECONDS
-        return sum(line.kept for order, line in self._open_lines_of(post) if order.modified_at > since)
+        recent = (line for order, line in self._open_lines_of(post) if order.modified_at > since)
+        return sum(line.kept for line in recent if line.id not in self._taken_lines)
 
     def sold(self, post: SitePost) -> Quantity:
         """Returns how many units of a post have been sold in the time that the shop's own export is traced through."""

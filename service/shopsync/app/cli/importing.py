@@ -46,13 +46,13 @@ async def import_file(
         async with updating_feed(service):
             asked = actions.apply(name, replay) if replay else actions.run(importer.job.name, request)
             run = await run_to_end(service, await asked)
-            run.progress.notes += await _do_due_runs(service)
+            run.progress.notes += await do_due_runs(service)
     if report:
         await write_report(service, run.id, report)
     return run
 
 
-async def _do_due_runs(service: Service) -> list[str]:
+async def do_due_runs(service: Service) -> list[str]:
     """Drops invalid offers and refreshes outdated prices, as a worker would. Returns a note on each such run."""
     notes = []
     for feature in service.features.of(BetweenFilesFeature):

@@ -6,6 +6,7 @@ from functools import partial
 from shopsync.app.cli import pricing
 from shopsync.app.cli.feed_updates import updating_feed
 from shopsync.app.cli.foreground import actions_of, run_in_foreground, run_to_end
+from shopsync.app.cli.importing import do_due_runs
 from shopsync.app.cli.sales import book_sales
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import NotFoundError, UsageError
@@ -83,6 +84,7 @@ async def undo(service: Service, run_id: int, *, dry_run: bool, only: Sequence[i
         return await service.runs.dry_run(job, service.jobs[job].step, only, checkpoint)
     async with updating_feed(service):
         run = await run_to_end(service, await actions_of(service).undo(run_id))
+        run.progress.notes += await do_due_runs(service)
     if successor := await service.runs.successor(run_id):
         run.progress.notes.append(f"what run {run_id} held was {WRITTEN_AS} {successor}: undo that too")
     return run

@@ -16,7 +16,7 @@ from shopsync.core.display import quoted
 from shopsync.core.tasks import all_of
 from shopsync.features.imports.apply.held_rows import HeldRows
 from shopsync.features.imports.apply.images import ImportImages
-from shopsync.features.imports.apply.inheritance import Ledgers, inherited_ledgers
+from shopsync.features.imports.apply.inheritance import Ledgers, find_inheritance
 from shopsync.features.imports.apply.plan import RowPlan, is_price_or_stock
 from shopsync.features.imports.apply.sales import find_web_sales
 from shopsync.features.imports.apply.taxes import TaxClasses, load_tax_classes
@@ -37,6 +37,7 @@ from shopsync.features.imports.resuming import EarlierWrites, FileStart, earlier
 from shopsync.features.imports.share.made_rows import AddRows
 from shopsync.features.imports.share.sharing import Sharing
 from shopsync.features.imports.share.skus import SupplierSkus
+from shopsync.features.imports.share.staleness import note_former_suppliers
 from shopsync.features.imports.skip.checksums import has_checksums
 from shopsync.features.imports.skip.skipper import RowSkipper
 from shopsync.features.imports.tally import Tally
@@ -175,7 +176,9 @@ class ProductFileImport:
         self._taxes = TaxClasses(await load_tax_classes(self._shop.target, one))
         if facts.may_inherit:
             async with self._shop.target.reading() as sql:
-                self._inherited = await inherited_ledgers(sql, self._settings, self._name, self._index.entries)
+                self._inherited, former = await find_inheritance(sql, self._settings, self._name, self._index.entries)
+            if one.supplier and not lease.is_dry:
+                await note_former_suppliers(self._store, former)
         self._digest = await asyncio.to_thread(digest_of, file)
         self._cuts = cuts = CutCheck(
             await load_outline(self._store, self._name),

@@ -1,5 +1,7 @@
 """Offers fall out when their supplier is silent or gone, and the gate judges that as it does a bad file."""
 
+import shutil
+
 import pytest
 
 from shopsync.app.ops.status import report
@@ -121,6 +123,15 @@ async def test_a_renamed_supplier_keeps_its_products_names_and_sales(dealer):
     await dealer.send("b", offer(1, 10, 3))
     assert dealer.states(1, 2, 4) == [(9, 6), (20, 2), "archived"]
     assert dealer.title(1) == "C 1"
+
+
+async def test_a_removed_suppliers_offers_are_dropped_though_the_store_is_lost(dealer):
+    await stock_up(dealer)
+    await dealer.hub.stop()
+    shutil.rmtree(dealer.hub.folder / ".shopsync")
+    del dealer.imports["a"]
+    await dealer.send("b", offer(1, 10, 3), offer(3, 30, 3))
+    assert dealer.states(1, 2, 3) == [(10, 3), "archived", (30, 3)]
 
 
 async def test_a_supplier_that_becomes_a_plain_import_keeps_its_products(dealer):

@@ -172,6 +172,17 @@ async def test_a_dry_run_writes_nothing_and_undo_takes_the_offer_back(dealer):
     assert (dealer.title(2), dealer.shop.column(dealer.id_of(2), "post_status")) == ("A 2", "publish")
 
 
+async def test_an_undo_after_another_suppliers_file_leaves_what_the_remaining_offers_come_to(dealer):
+    await dealer.send("a", offer(1, 10, 5), offer(2, 10, 5), offer(3, 10, 5))
+    run = await dealer.send("b", offer(1, 9, 3), offer(2, 9, 3))
+    await dealer.send("a", offer(1, "9.5", 5), offer(2, 8, 6), offer(3, 10, 5))
+    dealer.checkout.sell(dealer.id_of(2), 2, ago=3600)
+    dealer.shop.set_price(dealer.id_of(3), "11")  # by staff, on a product that the undo has nothing to do with
+    await dealer.undo(run)
+    assert dealer.states(1, 2, 3) == [(Decimal("9.5"), 5), (8, 4), (11, 5)]
+    assert await dealer.sweep() == []
+
+
 async def test_rows_are_skipped_until_another_supplier_changes_their_product(dealer, monkeypatch):
     rows = {"a": [offer(1, 10, 5), offer(2, 10, 5)], "b": [offer(1, 9, 3), offer(2, 9, 3)]}
     for name in "abab":

@@ -5,6 +5,7 @@ field passes to the import that writes it now.
 """
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 import msgspec
 
@@ -25,8 +26,17 @@ _LEDGER_PARTS_BY_FIELD = {
 _PLACE_AMONG_SUPPLIERS = ("key", "sku", "turn", "first_turn", "terms", "group")
 
 
-async def inherited_ledgers(sql: SiteSql, settings: Settings, name: str, known: Collection[int]) -> Ledgers:
-    """Returns, by post ID, what removed or renamed imports remembered about the fields that this import writes.
+class Inheritance(NamedTuple):
+    """What the imports that the settings no longer have left on the shop's products."""
+
+    # These have what they remembered about the fields that the heir writes.
+    ledgers: Ledgers
+    # These of them were suppliers, and still have offers.
+    suppliers: set[str]
+
+
+async def find_inheritance(sql: SiteSql, settings: Settings, name: str, known: Collection[int]) -> Inheritance:
+    """Returns what removed or renamed imports have left to this one.
 
     The products in `known` already have a ledger from this import, and are left out.
     """
@@ -35,17 +45,19 @@ async def inherited_ledgers(sql: SiteSql, settings: Settings, name: str, known: 
     if settings.imports[name].supplier:
         parts += _PLACE_AMONG_SUPPLIERS
     if not parts:
-        return {}
+        return Inheritance({}, set())
     keys = [ledger_key(one) for one in settings.imports]
     rows = await sql.rows(
-        "SELECT meta_id, post_id, meta_value FROM {postmeta}"
+        "SELECT meta_id, post_id, meta_key, meta_value FROM {postmeta}"
         f" WHERE meta_key LIKE ? ESCAPE '!' AND meta_key NOT IN {slots(keys)}",
         ledger_key("%").replace("_", "!_"),
         *keys,
     )
-    found = {}
-    for _, post_id, stored in sorted(row for row in rows if row[1] not in known):
+    found = Inheritance({}, set())
+    for _, post_id, key, stored in sorted(rows):
         ledger = msgspec.to_builtins(from_meta(stored, Ledger))
-        if ours := {part: ledger[part] for part in parts if part in ledger}:
-            found[post_id] = as_meta(ours)
+        if "offer" in ledger:
+            found.suppliers.add(key.removeprefix(ledger_key("")))
+        if post_id not in known and (ours := {part: ledger[part] for part in parts if part in ledger}):
+            found.ledgers[post_id] = as_meta(ours)
     return found

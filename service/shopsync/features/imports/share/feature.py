@@ -1,7 +1,7 @@
 """Connects to the service the runs that change imported prices and stock while no file comes.
 
 A sweep drops all the offers of a supplier that has gone stale or has been removed. A refresh makes an import's prices
-follow new rules or exchange rates.
+follow new rules or exchange rates, or the offers that an undo has left.
 """
 
 import asyncio
@@ -68,7 +68,7 @@ class BetweenFilesFeature(Feature):
 class PriceRefreshFeature(BetweenFilesFeature):
     """One import that has margin rules or is a supplier. Its job refreshes the import's prices."""
 
-    purpose = "makes prices follow new rules or rates"
+    purpose = "works prices out again"
 
     def __init__(self, parts: Parts, name: str) -> None:
         from shopsync.features.imports.share.refresh import PriceRefresh

@@ -35,11 +35,12 @@ async def add_former_rows(target: Target, former: Collection[str], survey: FileS
         survey.products.add(row)
 
 
-async def add_refresh_rows(survey: FileSurvey, settings: Import) -> None:
-    """Adds a row that changes no offer for each of the import's products."""
+async def add_refresh_rows(only: BitMap64 | None, survey: FileSurvey, settings: Import) -> None:
+    """Adds a row that changes no offer for each of the import's products, or for those of them that are in `only`."""
     for row in _rows_of_own_products(survey):
-        row.is_refresh = True
-        survey.products.add(row)
+        if only is None or row.post_id in only:
+            row.is_refresh = True
+            survey.products.add(row)
 
 
 def _archive_reason(settings: Import) -> str:

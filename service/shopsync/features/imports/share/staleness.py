@@ -51,6 +51,12 @@ async def has_only_former_suppliers(settings: Settings, store: Store) -> bool:
     return bool(settings.shop and not settings.suppliers and await ages_of_suppliers(store))
 
 
+async def note_former_suppliers(store: Store, names: Iterable[str]) -> None:
+    """Has these suppliers swept, whose offers were found in the shop. A store that was lost does not know them."""
+    for name in names:
+        await SavedState(store, _PREFIX + name, OfferAge()).move(OfferAge(), OfferAge(has_file=True))
+
+
 async def forget_suppliers(lease: Lease, names: Iterable[str]) -> None:
     async with lease.fenced() as connection:
         await connection.execute(places.delete().where(places.c.name.in_([_PREFIX + name for name in names])))

@@ -142,6 +142,11 @@ class Pricer:
             raise NoPriceError("it has no cost, which its floor needs")
         return next(matching, self._markup), self._base_rate, converted_cost, self._minimum(advertised, labels)
 
+    def floor_cost(self, item: PricingInput, product: PricingInput) -> Decimal:
+        """Returns the cost that the floor is made from, in the price's currency. It is 0 if the floor needs none."""
+        stored = _own_or_inherited(item, product, self._cost_key) if self._uses_cost else None
+        return stored_amount(stored, "cost") * self._cost_rate
+
     def advertised_minimum(self, item: PricingInput, product: PricingInput) -> Decimal:
         return self._minimum(_own_or_inherited(item, product, self._advertised_key), item.traits.labels)
 

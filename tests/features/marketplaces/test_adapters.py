@@ -313,6 +313,17 @@ async def test_wolts_prices_include_vat(grocer, wolt, includes_tax, price):
     assert wolt.items["SKU-0001"]["price"] == price
 
 
+@pytest.mark.parametrize("rules", [{"base": "cost", "markup": {"percent": 20}}, {"floor": {"over_cost_percent": 20}}])
+async def test_a_price_that_covers_the_cost_but_not_its_vat_is_not_sent(grocer, wolt, rules):
+    grocer.settings["price"] = rules
+    for post_id, tax_class in ((14, ""), (15, "reduced-rate")):
+        grocer.shop.set_price(post_id, "50")
+        grocer.shop.set_meta(post_id, _supplier_cost=100, _tax_class=tax_class)
+    await grocer.push()
+    assert [wolt.items[sku].get("price") for sku in ("SKU-0001", "SKU-0002")] == [None, 12000]
+    assert "less its 23% VAT, its price is below its cost" in (await grocer.troubles())["SKU-0001"]
+
+
 async def test_wolts_own_rate_limit_makes_changes_wait(grocer, wolt):
     del grocer.settings["calls_per_second"]
     await grocer.push()

@@ -141,13 +141,26 @@ class Appraiser:
         """Prices one post. A variable product gets the highest of its public variations' prices."""
         what, base_of = "cost" if self._cost_key else "price", partial(self._base, with_sale=with_sale)
         if not post.variations:
-            return self.pricer.quote(post, product, base_of(post, product), what)
+            return self._checked_quote(post, product, base_of(post, product), what)
         # A buyer may pick any variation, so no lower price is safe.
         shared = (base_of(product, product) or "") if self._cost_key else ""
         parts = (part for part in post.variations if part.is_public)
         bases = [(part, base) for part in parts if (base := base_of(part, product) or shared)]
-        quotes = (self.pricer.quote(part, product, base, what) for part, base in bases or [(product, shared)])
+        quotes = (self._checked_quote(part, product, base, what) for part, base in bases or [(product, shared)])
         return max(quotes, key=lambda quote: quote.price)
+
+    def _checked_quote(self, post: PricingInput, product: PricingInput, base: str | None, what: str) -> Quote:
+        """Prices a post from its base. Raises `NoPriceError` if the VAT in the price would turn a gain into a loss.
+
+        At 23%, a cost of 100 with 20% on top gives 120, of which the seller keeps only 97.56.
+        """
+        quote = self.pricer.quote(post, product, base, what)
+        if self.basis.adds_tax is False and self._settings.vat_percent and self._settings.price.uses_cost:
+            cost = quote.currency if self._cost_key else self.pricer.floor_cost(post, product)
+            vat = self._vat_percent(post, product)
+            if cost <= quote.price < cost * (100 + Decimal(vat)) / 100:
+                raise NoPriceError(f"less its {vat}% VAT, its price is below its cost: raise the markup or the floor")
+        return quote
 
     def _base(self, post: PricingInput, product: PricingInput, *, with_sale: bool) -> str | None:
         """Returns the amount that the price rules start from: the cost, or the shop's price on the channel's tax basis.

@@ -21,6 +21,7 @@ from shopsync.store.store import Store
 if TYPE_CHECKING:
     from shopsync.pricing.inputs import ShopTables
     from shopsync.pricing.rates import ExchangeRates
+    from shopsync.stock.changed_orders import ChangedOrders
     from shopsync.stock.shop_stock import ShopStock
     from shopsync.writer.announcements import Announcement
     from shopsync.writer.rest.keeping import Keeping
@@ -107,6 +108,19 @@ class Parts:
         stock = ShopStock(self.settings, self.store, self.shop if self.settings.shop else None)
         self._opened.push_async_callback(stock.aclose)
         return stock
+
+    @cached_property
+    def shop_orders(self) -> "ChangedOrders":
+        """A reader of the shop's own orders, which needs no right to write."""
+        from shopsync.stock.changed_orders import OrdersInDatabase
+
+        if not self.tables.is_copy:
+            return OrdersInDatabase(self.tables.reading, "the shop")
+        from shopsync.pricing.rest_tables import RestTables
+        from shopsync.stock.rest import OrdersThroughRest
+
+        assert isinstance(self.tables, RestTables)
+        return OrdersThroughRest(self.tables.api)
 
     @cached_property
     def tables(self) -> "ShopTables":

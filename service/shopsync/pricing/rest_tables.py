@@ -20,6 +20,7 @@ class RestTables:
 
     def __init__(self, shop: Shop, keeping: Keeping | None = None) -> None:
         self._shadow = Shadow("the shop", shop, keeping)
+        self.api = self._shadow.api
         self._refresher = ShadowRefresher(self._shadow)
         # This is the moment at which the latest pass over all products began.
         self._pass_began = 0

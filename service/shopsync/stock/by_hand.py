@@ -43,6 +43,8 @@ class HandBookings:
 
         `is_locked_out` says that shopsync can't write to the shop now, so that a booking by hand is to be expected.
         """
+        if not self._own_orders:  # Any fall may be the shop's own sale.
+            return []
         if (stock := counted_stock(post)) is None or not waiting or (noted := _first_noted(waiting)).shop_stock is None:
             return []
         fall = tidy_quantity(noted.shop_stock - stock)
@@ -53,7 +55,7 @@ class HandBookings:
             return []
         fall = tidy_quantity(fall - await self._explained_fall(post, noted.shop_stock_at))
         found = _exact_fit(waiting, fall)
-        return _oldest_first(waiting, fall) if is_locked_out and self._own_orders and not found else found
+        return _oldest_first(waiting, fall) if is_locked_out and not found else found
 
     async def note(self, post: PostRow, waiting: Sequence[Sale], found: Found) -> None:
         """Takes what was found as booked, and notes the post's present stock on its waiting sales, in memory."""

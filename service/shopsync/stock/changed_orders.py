@@ -2,7 +2,8 @@
 
 import time
 import zlib
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import AbstractAsyncContextManager
 from datetime import UTC, datetime
 from typing import NamedTuple, Protocol
 
@@ -13,7 +14,7 @@ from shopsync.stock import database
 from shopsync.stock.book import WebOrder
 from shopsync.stock.sales import FOLLOWED_SECONDS
 from shopsync.store.dialect import id_list
-from shopsync.writer.target import Target
+from shopsync.wordpress.sql import SiteReader
 
 _ORDERS_AT_ONCE = 1000
 _KEYS = {
@@ -46,8 +47,9 @@ class ChangedOrders(Protocol):
 class OrdersInDatabase:
     """Reads orders from a site's tables. It is a `ChangedOrders`."""
 
-    def __init__(self, target: Target) -> None:
-        self._target = target
+    def __init__(self, reading: Callable[[], AbstractAsyncContextManager[SiteReader]], what: str) -> None:
+        """`reading` opens the site's tables, and `what` names the site in an error."""
+        self._reading, self._what = reading, what
 
     def since(self, moment: float) -> AsyncIterator[list[KeyedOrder]]:
         return self._read(moment, "")
@@ -57,7 +59,7 @@ class OrdersInDatabase:
 
     async def _read(self, changed_since: float, condition: str) -> AsyncIterator[list[KeyedOrder]]:
         try:
-            async with self._target.reading() as sql:
+            async with self._reading() as sql:
                 table = (await database.order_tables(sql))[0]
                 kind, status, created, modified = database.ORDER_COLUMNS[table]
                 query = (
@@ -71,7 +73,7 @@ class OrdersInDatabase:
                     [row[0] for row in rows],
                     "postmeta" if table == "posts" else "wc_order_operational_data",
                 )
-                async with self._target.reading() as sql:
+                async with self._reading() as sql:
                     lines = await database.read_lines(sql, ids)
                     keys = dict(await database.read_order_table(sql, [key_table], _KEYS[table], ids))
                 yield [
@@ -80,7 +82,7 @@ class OrdersInDatabase:
                 ]
         except database.OrdersDeniedError as denial:
             raise UnavailableError(
-                f"the orders of {self._target.what} can't be read: grant its database user SELECT on {denial.tables}"
+                f"the orders of {self._what} can't be read: grant its database user SELECT on {denial.tables}"
             ) from None
 
 

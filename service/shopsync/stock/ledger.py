@@ -67,6 +67,10 @@ class SalesLedger(Struct, omit_defaults=True):
         self.lines.pop(sale.line, None)
         self.lines[sale.line] = Entry(sale.channel, sale.booked, sale.base, int(min(sale.placed_at, time.time())))
 
+    def may_include(self, sale: Sale) -> bool:
+        """Whether the ledger has a sale's line, or may have dropped it for its age."""
+        return sale.line in self.lines or sale.placed_at < self.dropped_up_to.get(sale.channel, 0) + 1
+
     def shorten(self, spared: Container[str]) -> None:
         """Drops the oldest lines. The `spared` ones stay, as the store has yet to learn that they are booked."""
         for line in list(self.lines)[:-KEPT_LINES]:

@@ -1,6 +1,6 @@
 """Reads the stock of some products and their variations, from a site that need not be writable."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from shopsync.stock.book import OrderBook, OrderLine, WebOrder
 from shopsync.wordpress.loader import MetaKeys, PostLoader
@@ -33,7 +33,7 @@ def product_id_of(post: PostRow) -> int:
     return post.parent if post.type == VARIATION else post.id
 
 
-def stock_holder(posts: dict[int, PostRow], post_id: int) -> PostRow | None:
+def stock_holder(posts: Mapping[int, PostRow], post_id: int) -> PostRow | None:
     """Returns the post whose stock a sale of this one draws on: itself, or the product of a variation that has none."""
     post = posts.get(post_id)
     return posts[product_id_of(post)] if post and counted_stock(post) is None else post

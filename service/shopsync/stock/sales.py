@@ -5,7 +5,7 @@ A *channel* is a mirror or a marketplace. To *book* a sale is to take its units 
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -53,7 +53,8 @@ class Sale(Struct):
     base: Quantity = 0
     # shopsync has booked these. It is None until the shop's ledger has been asked, if the store may have been lost.
     booked: Quantity | None = 0
-    # A person must say whether this is to be booked. It stands for all that a mirror sold before the stock was shared.
+    # A person must say whether this is to be booked. The shop has lost its booking or, if it has no order, it stands
+    # for all that a mirror sold before the stock was shared.
     needs_decision: bool = False
     # This is the shop's stock as it was last seen while the sale waited, and when. It reveals a booking by hand.
     # With no time, it is the figure that the mirror had from the shop.
@@ -178,11 +179,15 @@ class Sales:
         first_numbers: dict[int, int] = {}
         for booking in made:
             first_numbers.setdefault(booking.post_id, booking.number)
+        await self.forget_bookings(connection, first_numbers)
+        await put_rows(connection, bookings, list(map(_stored_row, made)))
+
+    async def forget_bookings(self, connection: AsyncConnection, first_numbers: Mapping[int, int]) -> None:
+        """Deletes each of these posts' bookings from the given number on."""
         for post_id, number in sorted(first_numbers.items()):
             await connection.execute(
                 bookings.delete().where(bookings.c.post_id == post_id, bookings.c.number >= number)
             )
-        await put_rows(connection, bookings, list(map(_stored_row, made)))
 
     async def bookings_since(self, moment: float, post_ids: Collection[int] | None = None) -> list[Booking]:
         """Returns the bookings since a moment, those of each post in the order that they were made."""
@@ -190,6 +195,11 @@ class Sales:
         if post_ids is not None:
             query = query.where(among(bookings.c.post_id, post_ids))
         return [Booking(**_read(row)) for row in await self._store.rows(query)]
+
+    async def latest_bookings(self, count: int, *, skip: int) -> list[Booking]:
+        """Returns so many bookings, newest first, after skipping the very newest."""
+        query = select(bookings).order_by(bookings.c.booked_at.desc(), bookings.c.post_id, bookings.c.number.desc())
+        return [Booking(**_read(row)) for row in await self._store.rows(query.limit(count).offset(skip))]
 
     async def last_numbers(self, post_ids: Collection[int]) -> dict[int, int]:
         """Returns the number of each post's last booking that the store knows of."""

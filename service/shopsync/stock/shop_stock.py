@@ -117,7 +117,7 @@ class ShopStock:
         return self._orders
 
 
-def holder_of(posts: dict[int, PostRow], sale: Sale) -> PostRow | None:
+def holder_of(posts: Mapping[int, PostRow], sale: Sale) -> PostRow | None:
     """Returns the post whose stock a sale draws on, or None if the shop no longer has it."""
     product = posts.get(sale.product_id)
     if not product:

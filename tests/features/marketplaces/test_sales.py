@@ -106,6 +106,15 @@ async def test_listings_that_sales_have_emptied_end_though_the_gate_would_hold_s
     assert not any(one["on_sale"] for one in receiver.listings.values() if one["id"] in ids)
 
 
+async def test_a_listing_that_the_shop_has_sold_out_ends_while_an_accident_is_held(seller, receiver):
+    checkout = DatabaseCheckout(seller.shop)
+    checkout.sell(14, 60)
+    checkout.sell(15, 2)
+    seller.shop.sql("UPDATE wp_postmeta SET meta_value = '0' WHERE meta_key = '_stock'")
+    await seller.push(state="held")
+    assert [receiver.listings[sku]["on_sale"] for sku in ("SKU-0001", "SKU-0002", "SKU-0003")] == [False, True, True]
+
+
 async def test_a_sale_that_a_new_quantity_writes_over_is_booked_if_the_receiver_tells_of_it(seller, receiver):
     receiver.tells_counts, receiver.listings["SKU-0001"]["quantity"] = True, 57
     seller.set_stock(14, 59)

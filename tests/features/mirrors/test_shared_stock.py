@@ -95,6 +95,37 @@ async def test_a_crash_and_a_lost_or_restored_store_book_nothing_twice(outlet, m
     assert (outlet.stocks(FLASK), outlet.stocks(MUG)) == ((18, 18), (1, 1))
 
 
+async def test_sales_that_a_restored_shop_has_lost_stay_sold_until_a_person_decides(outlet, shop):
+    await outlet.let_write().push()
+    outlet.sell(FLASK, 2)
+    await outlet.push()
+    shop.sql("CREATE TABLE backup LIKE wp_postmeta; INSERT INTO backup SELECT * FROM wp_postmeta")
+    order = outlet.sell(FLASK, 3)
+    outlet.sell(MUG, 1)
+    await outlet.push()
+    shop.sql("BEGIN; DELETE FROM wp_postmeta; INSERT INTO wp_postmeta SELECT * FROM backup; COMMIT")
+    await outlet.push()
+    assert (outlet.stocks(FLASK), outlet.stocks(MUG)) == ((20, 17), (4, 3))
+    assert f"restored from: 3 of ID {FLASK} (order {order} on blog), 1 of" in await outlet.concerns()
+
+    shop.set_meta(MUG, _stock=9)  # Staff have counted this one.
+    await outlet.decide(booked="blog", product_ids=[MUG])
+    await outlet.decide(book="blog")
+    await outlet.push()
+    assert (outlet.stocks(FLASK), outlet.stocks(MUG), await outlet.concerns()) == ((17, 17), (9, 9), "")
+
+
+async def test_the_shops_own_sale_reaches_a_mirror_with_no_webhook(writable_shop, make_hub, site, monkeypatch):
+    monkeypatch.setattr("shopsync.features.sales.shop_orders._POLL_SECONDS", 0)
+    writable_shop.keep_only(FLASK)
+    outlet, own_checkout = Outlet(make_hub(writable_shop), site), DatabaseCheckout(writable_shop)
+    await outlet.push()
+    await outlet.hub.start()
+    await outlet.hub.idle()
+    own_checkout.sell(FLASK, 2)
+    await eventually(lambda: outlet.stocks(FLASK) == (20, 20))
+
+
 async def test_a_shop_that_cannot_be_written_to_is_booked_by_hand(outlet, shop):
     own_checkout = DatabaseCheckout(shop)
     await outlet.push()

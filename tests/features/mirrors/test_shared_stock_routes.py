@@ -82,7 +82,7 @@ async def test_a_mirror_through_rest_sells_out_the_shop_and_the_other_mirror(mak
         assert [outlet.copies()[id_]["stock_quantity"] for id_ in ids] == [1, *[0] * 11]
 
 
-async def test_a_followers_mirror_keeps_its_sales_until_they_are_booked_by_hand(embedded, make_hub, shop, site):
+async def test_a_followers_mirror_keeps_its_sales_until_it_is_told_that_they_are_booked(embedded, make_hub, shop, site):
     shop.keep_only(FLASK)
     shop.set_meta(FLASK, _stock=22)
     await embedded.start()
@@ -94,7 +94,14 @@ async def test_a_followers_mirror_keeps_its_sales_until_they_are_booked_by_hand(
     assert outlet.stocks(FLASK) == (22, 19)
     assert "can't write to the shop" in " ".join((await report(follower.service)).problems)
 
-    shop.set_meta(FLASK, _stock=19)
+    shop.set_meta(FLASK, _stock=19)  # The shop sells as many itself.
     await embedded.run()
     await outlet.push()
-    assert (outlet.stocks(FLASK), await outlet.concerns()) == ((19, 19), "")
+    assert outlet.stocks(FLASK) == (19, 16)
+    assert "shopsync sales --booked blog" in await outlet.concerns()
+
+    shop.set_meta(FLASK, _stock=16)
+    await embedded.run()
+    await outlet.decide(booked="blog")
+    await outlet.push()
+    assert (outlet.stocks(FLASK), await outlet.concerns()) == ((16, 16), "")

@@ -59,7 +59,7 @@ class Update(Struct, array_like=True):
     def proposal(self, sold_out: Container[str]) -> Proposal:
         """Returns what the gate is to judge: a removal, a return to sale, or a move of the price.
 
-        `sold_out` has the refs of the listings that booked sales have emptied. Ending those is no accident.
+        `sold_out` has the refs of the listings that sales have emptied. Ending those is no accident.
         """
         proposal = Proposal(self.post_id, self.post_id)
         for stored, state in self.listings:

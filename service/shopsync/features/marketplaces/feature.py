@@ -41,7 +41,7 @@ class MarketplaceFeature(DestinationFeature):
 
         super().__init__(parts, name)
         self.wording = Wording(f"Approving sends this to {name}, which can't be undone.", resync=RESYNC_QUESTION)
-        self.marketplace = MarketplaceJob(parts.settings, parts.store, name, parts.tables, parts.rates, parts.wake)
+        self.marketplace = MarketplaceJob(parts, name)
         self.jobs, self.gates = [parts.moves.guard(self.marketplace.job)], [self.marketplace.gate]
         item_id_key = parts.settings.marketplaces[name].item_id_key
         self.shop_keys = parts.settings.pricing.meta_keys | ({item_id_key} if item_id_key else set())

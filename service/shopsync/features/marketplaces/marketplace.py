@@ -7,9 +7,7 @@ stored. A *whole pass* covers every product. The *gate* judges bulk changes, and
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import partial
 
 from msgspec.structs import replace
 from sqlalchemy import func, select
@@ -26,25 +24,25 @@ from shopsync.features.marketplaces.facts import CHECK, FORCE, SAVED_STATE_PREFI
 from shopsync.features.marketplaces.forcing import Forcing
 from shopsync.features.marketplaces.late_calls import LateCalls
 from shopsync.features.marketplaces.listing import ListingState, names_of
-from shopsync.features.marketplaces.sales import SaleRecorder, WaitingSales, sold_out_by_bookings
+from shopsync.features.marketplaces.sales import SaleRecorder, WaitingSales
 from shopsync.features.marketplaces.saved_products import SavedProducts
 from shopsync.features.marketplaces.sender import Sender
+from shopsync.features.marketplaces.sold_out import SoldOut
 from shopsync.features.marketplaces.stored_listings import AT_ONCE, StoredListings
 from shopsync.features.marketplaces.survey import ListingSurvey
-from shopsync.pricing.inputs import ShopTables, read_options
-from shopsync.pricing.rates import ExchangeRates
+from shopsync.framework.parts import Parts
+from shopsync.pricing.inputs import read_options
 from shopsync.runs.gate.gate import Gate
 from shopsync.runs.gate.limits import Harm, Limit, Limits
 from shopsync.runs.gate.screening import Screening
 from shopsync.runs.job import Job, next_tick
 from shopsync.runs.lease import Lease
 from shopsync.runs.spool import Spool
-from shopsync.settings import PRODUCTS, Settings
+from shopsync.settings import PRODUCTS
 from shopsync.settings.marketplaces import DropGuard
 from shopsync.stock.sales import BOOKING, Sales
 from shopsync.store.findings import Finding, Kind, destination_subject, replace_findings
 from shopsync.store.saved_state import SavedState
-from shopsync.store.store import Store
 from shopsync.store.tables import collections, entries
 from shopsync.wordpress.units import PriceBasis
 from shopsync.writer import journal
@@ -75,22 +73,15 @@ def _limits(guard: DropGuard, cap_percent: float) -> Limits:
 class MarketplaceJob:
     """The job `push:NAME` of a marketplace, which keeps its listings in step with the shop."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        store: Store,
-        name: str,
-        tables: ShopTables,
-        rates: ExchangeRates,
-        wake: Callable[[str], None],
-    ) -> None:
+    def __init__(self, parts: Parts, name: str) -> None:
+        settings, store = parts.settings, parts.store
         self.name = name
-        self._wake = wake
+        self._parts = parts
         self._settings = settings
         self._own = own = settings.marketplaces[name]
         self._store = store
-        self._tables = tables
-        self._rates = rates
+        self._tables = parts.tables
+        self._rates = parts.rates
         self.channel = open_channel(name, own, store)
         self.saved = SavedProducts(store, self.channel.identity)
         self._sales = Sales(store)
@@ -201,7 +192,7 @@ class MarketplaceJob:
         """Wakes the job that books sales if any have been recorded since the last call, and returns whether so."""
         has_recorded, self._recorder.has_recorded = self._recorder.has_recorded, False
         if has_recorded:
-            self._wake(BOOKING)
+            self._parts.wake(BOOKING)
         return has_recorded
 
     async def _begin(self, lease: Lease, facts: MarketplaceFacts) -> MarketplaceFacts:
@@ -286,7 +277,7 @@ class MarketplaceJob:
         return await self._save_facts(lease, facts, rates=rates, **news)
 
     def _survey(self, lease: Lease, *, is_whole: bool) -> ListingSurvey:
-        find_sold_out = partial(sold_out_by_bookings, self._sales, self._own.stock_buffer)
+        find_sold_out = SoldOut(self._sales, self._parts.shop_orders, self._own.stock_buffer).among
         return ListingSurvey(Screening(self.gate, lease, is_whole=is_whole), self.channel.carried, find_sold_out)
 
     async def _deriver(self, facts: MarketplaceFacts) -> Deriver:

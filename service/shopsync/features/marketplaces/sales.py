@@ -71,17 +71,6 @@ def disbelieve_mass_sales(channel: str, looked_at: Collection[ListingState]) -> 
     log.warning("sale.doubted", destination=channel, ids=[state.post_id for state in emptied])
 
 
-async def sold_out_by_bookings(sales: Sales, buffer: int, states: Collection[ListingState]) -> set[str]:
-    """Returns the refs of those listings that have no units left to offer because of sales on any channel."""
-    empty = [state for state in states if state.wanted.quantity == 0]
-    left = await sales.sold_down({post_id for state in empty for post_id in (state.post_id, state.product_id)})
-    return {
-        state.ref
-        for state in empty
-        if (stock := left.get(state.post_id, left.get(state.product_id))) is not None and stock < buffer + 1
-    }
-
-
 class WaitingSales:
     """A marketplace's sales that were not known to be booked just before the shop was read."""
 

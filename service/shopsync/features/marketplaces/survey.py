@@ -16,7 +16,7 @@ from shopsync.runs.spool import Spool
 from shopsync.settings import PRODUCTS
 
 _AT_ONCE = 5000
-# Returns the refs of those listings that booked sales have emptied.
+# Returns the refs of those listings that sales have emptied.
 FindSoldOut = Callable[[list[ListingState]], Awaitable[set[str]]]
 
 

@@ -15,6 +15,7 @@ from shopsync.core.backoff import Backoff
 from shopsync.core.errors import UnavailableError
 from shopsync.core.logs import log
 from shopsync.features.sales.concerns import Decision, SalesKind, describe_sales
+from shopsync.features.sales.lost_bookings import reopen_lost_sales
 from shopsync.features.sales.overselling import describe_overselling, shortage
 from shopsync.features.sales.plan import Account, BookingPlan
 from shopsync.framework.parts import Parts
@@ -58,6 +59,8 @@ class _Round:
     # These are the unsettled sales as the store has them, and as they are now.
     stored: list[Sale] = field(default_factory=list)
     sales: list[Sale] = field(default_factory=list)
+    # The shop has turned out to lack these sales' bookings.
+    lost: list[Sale] = field(default_factory=list)
     posts: dict[int, PostRow] = field(default_factory=dict)
     accounts: dict[int, Account] = field(default_factory=dict)
     # By product, this says why its sales could not be booked.
@@ -67,9 +70,11 @@ class _Round:
     running_low: set[int] = field(default_factory=set)
 
     def add(self, sales: Iterable[Sale]) -> None:
-        for sale in sales:
-            self.stored.append(sale)
-            self.sales.append(copy(sale))
+        """Adds sales as the store has them, each in place of any that was read earlier for its line."""
+        if added := list(sales):
+            latest = {(sale.channel, sale.line): sale for sale in (*self.stored, *added)}
+            self.stored = list(latest.values())
+            self.sales = list(map(copy, self.stored))
 
     def block(self, accounts: Iterable[Account], reason: str) -> None:
         self.obstacles |= {product_id_of(account.post): reason for account in accounts}
@@ -117,6 +122,9 @@ class Booker:
                 raise
             work.obstacles = dict.fromkeys(product_ids, str(error))
         else:
+            if self._shop:
+                work.lost = await reopen_lost_sales(self._sales, work.posts, lease)
+                work.add(sale for sale in work.lost if sale.channel in self._channels)
             await self._add_unnoted_bookings(work)
             await self._open_accounts(work, lease)
             if decision:
@@ -242,6 +250,7 @@ class Booker:
         """Saves the sales, replaces the round's tasks, and has the mirrors take their figures anew."""
         pairs = list(zip(work.stored, work.sales, strict=True))
         moved = {(new.channel, new.product_id) for old, new in pairs if old.waiting != new.waiting or not new.waiting}
+        moved |= {(sale.channel, sale.product_id) for sale in work.lost}
         # The other mirrors would learn of a booking from the catalogue too, but later.
         moved |= {(mirror, product_id) for mirror in self._mirrors for product_id in work.booked}
         mirrors = {channel for channel, _ in moved}.intersection(self._mirrors)

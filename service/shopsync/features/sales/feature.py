@@ -1,13 +1,16 @@
 """Plugs the booking of sales into the application."""
 
+import asyncio
 import time
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import Self
 
 from msgspec import to_builtins
 from sqlalchemy import select
 
 from shopsync.core.advice import Advice, Link
+from shopsync.core.errors import UnavailableError
 from shopsync.features.sales import page
 from shopsync.features.sales.concerns import SalesKind, describe_sales
 from shopsync.framework.details import Section, Visit
@@ -24,6 +27,7 @@ from shopsync.store.tables import bookings, due_work, sales
 # An outage of the shop is a problem once a sale has been tried so often. The first tries are seconds apart.
 _QUIET_ATTEMPTS = 3
 _PATIENCE_SECONDS = 120
+_WATCH_SECONDS = 60
 
 
 class SalesFeature(Feature):
@@ -53,6 +57,18 @@ class SalesFeature(Feature):
                 title=title,
             )
         ]
+        self.loops = {"watch for lost bookings": self._watch}
+
+    async def _watch(self) -> bool:
+        await asyncio.sleep(_WATCH_SECONDS)
+        await self._queue_lost_bookings()
+        return False
+
+    async def _queue_lost_bookings(self) -> None:
+        from shopsync.features.sales.lost_bookings import queue_lost_bookings
+
+        with suppress(UnavailableError):  # The jobs that need the shop tell of its outage.
+            await queue_lost_bookings(self._sales, self.parts.shop_stock)
 
     @classmethod
     def build(cls, parts: Parts) -> Iterable[Self]:
@@ -75,6 +91,7 @@ class SalesFeature(Feature):
         return [sale for sale in await self._sales.waiting() if sale.waiting and sale.channel in channels]
 
     async def retry(self, job: str) -> RunRequest:
+        await self._queue_lost_bookings()
         await self._queue.hasten(due_work.c.kind != SalesKind.WATCHED)
         return RunRequest(job)
 
@@ -116,10 +133,16 @@ class SalesFeature(Feature):
             if stuck:
                 message = f"{channel}: sales are not booked on the shop: {describe_sales(stuck)}"
                 message += f": {reasons[stuck[0].product_id]}. Mend that, or book them by hand"
-                advice = Advice("sales", "lists them", link=Link.to_details("See the sales", SALES))
+                link = Link.to_details("See the sales", SALES)
+                advice = Advice("sales", "lists them", link=link)
+                if not self.parts.settings.shop:  # A follower can't tell a booking from a sale in the shop.
+                    advice = Advice(f"sales --booked {channel}", "says that you have done so", link=link)
                 sheet.problem(SalesKind.UNBOOKED, message, channel, advice=advice)
             if undecided:
-                message = f"{channel} sold these before its stock was shared: {describe_sales(undecided)}"
+                when = "before its stock was shared"
+                if any(sale.order_id for sale in undecided):
+                    when = "after the backup that the shop seems to have been restored from"
+                message = f"{channel} sold these {when}: {describe_sales(undecided)}"
                 effect = "books them, and `--booked` says that the shop's stock includes them"
                 advice = Advice(f"sales --book {channel}", effect, link=Link.to_details("Decide", SALES))
                 sheet.problem(SalesKind.UNDECIDED, message, channel, advice=advice)

@@ -52,7 +52,7 @@ class _Reading(Struct, frozen=True):
 
 def open_orders(mirror: MirrorSettings, target: Target) -> ChangedOrders:
     if mirror.database_url:
-        return OrdersInDatabase(target)
+        return OrdersInDatabase(target.reading, target.what)
     from shopsync.stock.rest import OrdersThroughRest  # slow to import
     from shopsync.writer.rest.shadow import Shadow
 

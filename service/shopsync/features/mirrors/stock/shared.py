@@ -136,7 +136,7 @@ class SharedStock:
                 booked = by_hand.get(sale.line, 0)
                 terms.by_hand += booked
                 terms.waiting += sale.waiting - booked
-                terms.earlier += sale.waiting - booked if sale.needs_decision else 0
+                terms.earlier += sale.waiting - booked if sale.needs_decision and not sale.order_id else 0
 
     async def note_written(self, stock: PortionStock, written: Container[int]) -> None:
         """Finishes the checks of the products that were written, and queues a later one for each that is unsettled."""

@@ -63,7 +63,10 @@ async def test_a_completed_order_stays_subtracted_until_the_figure_has_fallen_by
     assert await seller.till(figures) == [7, 8, 28, 6, 9, 3]
     assert await seller.till({14: 8, 17: 6}) == [6, 6], "it has sold another of 14, and booked 17's other order"
     assert await seller.till({14: 6}) == [6], "it has booked the order"
-    assert await seller.till({14: 5}) == [5]
+    order = checkout.sell(15, 2)
+    assert await seller.till({14: 5, 15: 7}) == [5, 5]
+    checkout.complete(order)
+    assert await seller.till({15: 6}) == [4], "two falls of 1 are no booking of 2"
 
 
 @pytest.mark.parametrize("seller", ["hpos", "rest"], indirect=True)

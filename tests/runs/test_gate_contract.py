@@ -244,7 +244,7 @@ async def test_every_job_is_under_the_contract_or_known_to_need_no_gate(writable
         service = await hub.open()
     # A new feature comes with a table of its own in the settings, and so must be added above and sorted below.
     no_job_of_their_own = {"store_url", "data_dir", "redis_url", "log_level", "allow_plain_http", "alerts", "http"}
-    no_job_of_their_own |= {"upstream", "erps", "conventions", "rates"}
+    no_job_of_their_own |= {"upstream", "erps", "conventions", "rates", "allow_private_addresses"}
     assert type(service.settings).model_fields.keys() - hub.settings.keys() == no_job_of_their_own
     others = {
         "incremental": "its removals are the mirror's path; test_removals.py has the rest",

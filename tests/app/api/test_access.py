@@ -41,7 +41,7 @@ async def test_every_route_but_ping_and_sign_in_refuses_a_caller_without_the_rig
     assert {("GET", "/metrics"), ("POST", "/admin/do"), ("POST", "/status-change")} < routes
     for method, path in routes - {("GET", "/ping"), ("POST", "/admin/sign-in")}:
         wrong = ADMIN_TOKEN if path.startswith("/feed") else FEED_TOKEN
-        address = path.format(name="incremental", id=1, collection="products", mirror="blog")
+        address = path.format(name="incremental", id=1, collection="products", mirror="blog", subject="source")
         for headers in ({}, bearer(wrong), bearer(""), {"Cookie": f"{cookie}=x"}):
             headers = {name: value.strip() for name, value in headers.items()}
             response = await client.request(method, address, headers=headers, data={"action": "clear"})

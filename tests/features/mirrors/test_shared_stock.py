@@ -116,7 +116,7 @@ async def test_sales_that_a_restored_shop_has_lost_stay_sold_until_a_person_deci
 
 
 async def test_the_shops_own_sale_reaches_a_mirror_with_no_webhook(writable_shop, make_hub, site, monkeypatch):
-    monkeypatch.setattr("shopsync.features.sales.shop_orders._POLL_SECONDS", 0)
+    monkeypatch.setattr("shopsync.features.shop_orders.feature._POLL_SECONDS", 0)
     writable_shop.keep_only(FLASK)
     outlet, own_checkout = Outlet(make_hub(writable_shop), site), DatabaseCheckout(writable_shop)
     await outlet.push()

@@ -14,7 +14,7 @@ from shopsync.features.rates.feature import RatesFeature
 from shopsync.features.repricing.feature import RepricingFeature
 from shopsync.features.retention.feature import RetentionFeature
 from shopsync.features.sales.feature import SalesFeature
-from shopsync.features.sales.shop_orders import ShopOrdersFeature
+from shopsync.features.shop_orders.feature import ShopOrdersFeature
 from shopsync.features.source.feature import SourceFeature
 from shopsync.features.subscribers.feature import SubscriberFeature
 from shopsync.features.undo.feature import UndoFeature

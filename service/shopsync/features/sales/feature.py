@@ -11,7 +11,6 @@ from sqlalchemy import select
 
 from shopsync.core.advice import Advice, Link
 from shopsync.core.errors import UnavailableError
-from shopsync.features.sales import page
 from shopsync.features.sales.concerns import SalesKind, describe_sales
 from shopsync.framework.details import Section, Visit
 from shopsync.framework.feature import Feature, RunRequest
@@ -96,6 +95,8 @@ class SalesFeature(Feature):
         return RunRequest(job)
 
     async def details(self, visit: Visit) -> list[Section]:
+        from shopsync.features.sales import page
+
         waiting, recent = await self.waiting(), await self._sales.placed_since(time.time() - page.LISTED_DAYS * DAY)
         sections = []
         for channel in self.parts.settings.selling_channels:
@@ -105,7 +106,9 @@ class SalesFeature(Feature):
         return sections
 
     async def choose(self, choice: str) -> RunRequest:
-        return RunRequest(BOOKING, to_builtins(page.decision_in(choice)))
+        from shopsync.features.sales.page import decision_in
+
+        return RunRequest(BOOKING, to_builtins(decision_in(choice)))
 
     async def on_saved(self, ids: Collection[int]) -> None:
         """Looks at once at those products that may have been booked by hand, oversold or restocked."""

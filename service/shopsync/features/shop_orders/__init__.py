@@ -1,0 +1,1 @@
+"""Noticing the shop's own orders without a webhook."""

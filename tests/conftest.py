@@ -54,7 +54,20 @@ def pytest_configure():
 
 def pytest_asyncio_loop_factories():
     """The loop that the command runs on, which is also the faster one."""
-    return {"uvloop": uvloop.new_event_loop}
+    return {"uvloop": _new_loop}
+
+
+def _new_loop():
+    loop = uvloop.new_event_loop()
+    loop.set_exception_handler(_stop_at_time_limit)
+    return loop
+
+
+def _stop_at_time_limit(loop, context):
+    """uvloop only logs what pytest-timeout's signal handler raises, so a test that hangs would never end."""
+    loop.default_exception_handler(context)
+    if isinstance(context.get("exception"), pytest.fail.Exception):
+        loop.stop()
 
 
 def pytest_collection_modifyitems(config, items):

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from shopsync.stock.database import DatabaseOrders
 from shopsync.writer.rest.sink import RestSink
 from tests.support.batch_shop import BatchShop
 from tests.support.doctor import examine
@@ -67,6 +68,35 @@ async def test_a_completed_order_stays_subtracted_until_the_figure_has_fallen_by
     assert await seller.till({14: 5, 15: 7}) == [5, 5]
     checkout.complete(order)
     assert await seller.till({15: 6}) == [4], "two falls of 1 are no booking of 2"
+
+
+@pytest.mark.parametrize("seller", ["posts"], indirect=True)
+async def test_completed_orders_are_listed_again_only_when_an_open_one_closes(seller, monkeypatch):
+    checkout, listed, list_orders = seller.checkout, [], DatabaseOrders._list
+    await seller.till({14: 10})
+    order, closing = checkout.sell(14, 2, ago=HOUR), []
+
+    async def list_and_close(self, sql):
+        listed.append("completed" in self._selection.statuses)
+        rows = await list_orders(self, sql)
+        if listed[-1] and closing:
+            checkout.complete(closing.pop())
+        return rows
+
+    monkeypatch.setattr(DatabaseOrders, "_list", list_and_close)
+    assert (await seller.till({14: 9}), listed.count(True)) == ([7], 1)
+    closing.append(order)
+    assert await seller.till({14: 8}) == [6], "the order was completed after the run had begun"
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("seller", ["rest"], indirect=True)
+async def test_a_worker_asks_rest_for_all_completed_orders_only_once(seller):
+    seller.checkout.sell(14, 2, ago=DAY, status="completed")
+    await seller.till({14: 10})
+    seller.checkout.sell(14, 2, status="completed")
+    assert await seller.till({14: 9}) == [7]
+    assert sum("completed" in str(request.query) for request in seller.checkout.shop.requests) == 1
 
 
 @pytest.mark.parametrize("seller", ["hpos", "rest"], indirect=True)

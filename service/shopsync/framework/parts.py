@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from shopsync.pricing.inputs import ShopTables
     from shopsync.pricing.rates import ExchangeRates
     from shopsync.stock.changed_orders import ChangedOrders
+    from shopsync.stock.orders import CompletedOrders
     from shopsync.stock.shop_stock import ShopStock
     from shopsync.writer.announcements import Announcement
     from shopsync.writer.rest.keeping import Keeping
@@ -121,6 +122,13 @@ class Parts:
 
         assert isinstance(self.tables, RestTables)
         return OrdersThroughRest(self.tables.api)
+
+    @cached_property
+    def completed_orders(self) -> "CompletedOrders":
+        """The shop's recent completed orders, which all imports share."""
+        from shopsync.stock.orders import CompletedOrders
+
+        return CompletedOrders(self.shop)
 
     @cached_property
     def tables(self) -> "ShopTables":

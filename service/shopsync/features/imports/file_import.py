@@ -48,6 +48,7 @@ from shopsync.runs.gate.suspects import WAITING, Suspects, SuspectState
 from shopsync.runs.lease import Lease
 from shopsync.runs.run import ImportProgress
 from shopsync.settings import Settings
+from shopsync.stock.orders import CompletedOrders
 from shopsync.stock.sales import Sales
 from shopsync.store.clock import trusted_time
 from shopsync.wordpress.rest.api import gmt
@@ -112,6 +113,7 @@ class ProductFileImport:
         gate: Gate,
         name: str,
         shop: WritableShop,
+        completed_orders: CompletedOrders,
         layout: Layout,
         memory: ImportMemory,
         sharing: Sharing,
@@ -120,7 +122,7 @@ class ProductFileImport:
         self._gate = gate
         self._store = gate.store
         self._name = name
-        self._shop = shop
+        self._shop, self._completed_orders = shop, completed_orders
         self._memory = memory
         self._images = ImportImages(shop, settings.imports[name])
         self._use(settings, layout)
@@ -308,7 +310,9 @@ class ProductFileImport:
         # By a clock that has leapt ahead, every open order would look too old to count.
         now = await trusted_time(self._store)
         channels = Sales(self._store)
-        sales = await find_web_sales(self._shop, channels, self._import, self._survey, progress.file, saved_at, now)
+        sales = await find_web_sales(
+            self._shop, self._completed_orders, channels, self._import, self._survey, progress.file, saved_at, now
+        )
         if sales.own_export and sales.own_export.outdated and sales.own_export.note not in lease.progress.notes:
             lease.progress.notes.append(sales.own_export.note)
         return sales

@@ -66,7 +66,7 @@ class Importer:
         self._settings = settings = settings or parts.settings
         self._import = one = settings.imports[name]
         self._store, self._shop, self._moves = parts.store, parts.shop, parts.moves
-        self._source = parts.origin.source
+        self._source, self._completed_orders = parts.origin.source, parts.completed_orders
         zone, retry_seconds = one.time_zone or settings.sync.time_zone, settings.sync.retry_seconds
         job = f"import:{name}"
         upload = Advice(f"import {name} FILE", "imports a file", link=Link("Upload a file", f"/admin/imports/{name}"))
@@ -105,7 +105,9 @@ class Importer:
     async def _new_file_import(self, file: IO[bytes]) -> FileImport:
         heading = await asyncio.to_thread(stamps_heading_in, file, self._settings, self.name)
         if heading and (layout := checked_layout(heading, self._import, await self._home())):
-            return SheetImport(self._settings, self.gate, self.name, self._shop, self._memory, heading, layout)
+            return SheetImport(
+                self._settings, self.gate, self.name, self._shop, self._completed_orders, self._memory, heading, layout
+            )
         if isinstance(self._layout, TreeLayout):
             return TreeFileImport(self._import, self._store, self._shop, self._layout)
         return await self.new_product_import(self.gate)
@@ -115,7 +117,9 @@ class Importer:
         assert not isinstance(self._layout, TreeLayout)
         money = await self._rates.money(shop_options(await self._shop.options())) if self._rates else None
         sharing = Sharing(self._settings, self.name, money, former)
-        return ProductFileImport(self._settings, gate, self.name, self._shop, self._layout, self._memory, sharing)
+        return ProductFileImport(
+            self._settings, gate, self.name, self._shop, self._completed_orders, self._layout, self._memory, sharing
+        )
 
     def _intake(self) -> Intake:
         store, one = self._store, self._import

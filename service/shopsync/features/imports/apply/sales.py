@@ -8,7 +8,7 @@ from shopsync.features.imports.map.survey import FileSurvey
 from shopsync.settings.imports import Import
 from shopsync.stock.book import COMPLETED, OrderSelection
 from shopsync.stock.channel_book import OpenSales
-from shopsync.stock.orders import open_order_book
+from shopsync.stock.orders import CompletedOrders, open_order_book
 from shopsync.stock.sales import Sales
 from shopsync.wordpress.quantities import read_quantity
 from shopsync.writer.shop import WritableShop
@@ -17,7 +17,14 @@ _DAY = 86400
 
 
 async def find_web_sales(
-    shop: WritableShop, sales: Sales, settings: Import, survey: FileSurvey, file_name: str, saved_at: float, now: float
+    shop: WritableShop,
+    completed_orders: CompletedOrders,
+    sales: Sales,
+    settings: Import,
+    survey: FileSurvey,
+    file_name: str,
+    saved_at: float,
+    now: float,
 ) -> WebSales:
     """Returns the sales, on the shop and its channels, that must be subtracted from the file's stock figures.
 
@@ -37,9 +44,12 @@ async def find_web_sales(
             return WebSales(own_export=own_export)
     if not statuses:
         return WebSales()
-    book = open_order_book(shop, unbooked._replace(statuses={*statuses, COMPLETED}))
+    book = open_order_book(shop, unbooked)
+    completed = None if COMPLETED in statuses else completed_orders.book(unbooked.created_since)
     async with shop.target.reading() as sql:
         await book.refresh(sql)
+        if completed:
+            await completed.refresh(sql)
     open_sales = OpenSales(sales, unbooked)
     await open_sales.refresh()
-    return WebSales(book, open_sales, statuses)
+    return WebSales(book, open_sales, completed)

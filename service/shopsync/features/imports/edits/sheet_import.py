@@ -19,6 +19,7 @@ from shopsync.runs.lease import Lease
 from shopsync.runs.run import ImportProgress
 from shopsync.settings import Settings
 from shopsync.sheets.stamps import SheetLayout
+from shopsync.stock.orders import CompletedOrders
 from shopsync.wordpress.sql import Row
 from shopsync.writer.shop import WritableShop
 
@@ -40,6 +41,7 @@ class SheetImport(ProductFileImport):
         gate: Gate,
         name: str,
         shop: WritableShop,
+        completed_orders: CompletedOrders,
         memory: ImportMemory,
         heading: str,
         layout: SheetLayout,
@@ -50,7 +52,7 @@ class SheetImport(ProductFileImport):
         alone = Sharing(settings.model_copy(update={"imports": {name: one}}), name, None)
         conventions = settings.conventions.model_copy(update={"pim_flag": None})
         settings = settings.model_copy(update={"conventions": conventions, "imports": settings.imports | {name: one}})
-        super().__init__(settings, gate, name, shop, layout_of(one), memory, alone)
+        super().__init__(settings, gate, name, shop, completed_orders, layout_of(one), memory, alone)
 
     def _new_survey(self, layout: Layout, skus: SupplierSkus) -> EditSurvey:
         return EditSurvey(self._import, self._heading, self._layout, self._index, self._images.id_of, skus)

@@ -65,7 +65,6 @@ class ProductIndex:
         self.holders, self.aliases, self.in_trash = (PackedMap[Code, int](int) for _ in range(3))
         self.gtin_of = PackedMap[int, int](int)
         self.has_sku = BitMap64()
-        # This import has created these products, and has yet to bring them the images of `on_create`.
         # This gives the product that each ID in a WooCommerce export has come to stand for.
         self.by_file_id = PackedMap[int, int](int)
         # This says whether the IDs in a WooCommerce export are this shop's. It is None while that is unknown.

@@ -9,7 +9,6 @@ reports. The home address tells two shops apart when their settings are the same
 
 import asyncio
 import dataclasses
-import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
@@ -27,13 +26,12 @@ from shopsync.settings.values import short_digest
 from shopsync.sources.source import Source
 from shopsync.store.saved_state import SavedState
 from shopsync.store.store import Store, store_url
-from shopsync.writer.site_home import comparable, refuse_the_shop
+from shopsync.writer.site_home import comparable, looks_like_staging, refuse_the_shop
 
 if TYPE_CHECKING:
     from shopsync.writer.ownership import Ownership
 
 _TIMEOUT_SECONDS = 10
-_STAGING = re.compile(r"staging|^(stage|stg|dev|test)\d*\.[^./]+\.")
 _SECONDS_BETWEEN_READ_CHECKS = 60
 _ADVICE = (
     "Nothing is sent to any destination. In a copy, as for staging, take the live destinations out of the settings"
@@ -214,7 +212,7 @@ class MoveGuard:
         settings = self._settings
         has_uploads = any(one.upload for one in settings.exports.values())
         has_uploads |= any(one.upload_to for one in settings.imports.values())
-        if (settings.marketplaces or settings.subscribers or has_uploads) and _STAGING.search(known.last_seen_home):
+        if (settings.marketplaces or settings.subscribers or has_uploads) and looks_like_staging(known.last_seen_home):
             return f"this store is new, and the shop at {known.last_seen_home} looks like a copy for staging"
         return None
 

@@ -9,11 +9,24 @@ from shopsync.settings import Settings
 _LONGEST_HOME = 200
 # A site that gains a certificate, or drops its www, is still the same.
 _SCHEME_AND_WWW = re.compile(r"^(https?://)?(www\.)?")
+_REGISTERED_DOMAIN = re.compile(r"[^.]+(\.(co|com|org|net)\.[a-z]{2}|\.[^.]+)?$")
+_STAGING_SUBDOMAIN = re.compile(r"staging|^(stage|stg|dev|test)\d*\.")
+_STAGING_FOLDER = re.compile(r"staging\d*(/|$)")
 
 
 def comparable(home: str) -> str:
     """Reduces a home address to what identifies the site: "https://www.Shop.com/" becomes "shop.com"."""
     return _SCHEME_AND_WWW.sub("", one_line(home, _LONGEST_HOME).lower()).rstrip("/")
+
+
+def looks_like_staging(home: str) -> bool:
+    """Whether a comparable home address has the subdomain or the folder of a copy, as "staging.shop.example" has.
+
+    The registered domain does not count: "homestaging.example" and "stage.co.uk" are live shops.
+    """
+    host, _, folder = home.partition("/")
+    subdomains = _REGISTERED_DOMAIN.sub("", host.partition(":")[0])
+    return bool(_STAGING_SUBDOMAIN.search(subdomains) or _STAGING_FOLDER.match(folder))
 
 
 async def home_of_mirror(settings: Settings, name: str) -> str:

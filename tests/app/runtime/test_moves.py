@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from shopsync.writer.site_home import looks_like_staging
 from tests.support.hub import RARELY
 from tests.support.marketplaces import Wolt
 from tests.support.shop import Shop
@@ -150,6 +151,13 @@ async def test_a_shop_is_known_through_rest_too(rest_shop, make_hub, differs_by)
             rest_shop.objects[""] = {"home": "https://staging.shop.example"}
         hub.service = await hub.open()
         assert WAY_OUT in (await hub.run("push:app")).message
+
+
+def test_only_a_subdomain_or_a_folder_makes_an_address_one_for_staging():
+    copies = ["staging2.shop.example", "dev.shop.co.uk", "shopstaging.host.example", "shop.example/staging/1234"]
+    live = ["homestaging.example", "shop.home-staging.example", "stage.co.uk", "test.com.pl", "dev.example"]
+    live += ["shop.example/home-staging", "device.shop.example", "127.0.0.1:8080", "localhost", "shop.test", ""]
+    assert list(filter(looks_like_staging, copies + live)) == copies
 
 
 async def test_a_new_store_sends_nothing_for_a_shop_that_is_named_like_a_staging_site(embedded, shop):

@@ -13,9 +13,11 @@ from shopsync.app.cli import writing
 from shopsync.catalogue import push
 from shopsync.core.errors import SettingsError
 from shopsync.features.mirrors.loading import Loader
+from shopsync.wordpress.builder import RecordBuilder
 from shopsync.wordpress.php import stored_ids
 from shopsync.wordpress.site import sqlite_schema
 from tests.support.client import eventually
+from tests.support.modes import thorough
 from tests.support.records import comparable, records_of
 from tests.support.shop import Shop
 
@@ -197,6 +199,24 @@ async def test_the_posts_of_a_collection_that_is_taken_out_go_once_approved_or_h
 
     await (await hub.mirror_to(site)).sync()
     assert (site.count("practitioner"), site.copies("practitioners")) == (2, posts)
+
+
+@thorough
+async def test_one_record_with_no_terms_takes_no_taxonomy_off_the_other_posts(few_mirrored, shop, site, monkeypatch):
+    hub, post_id = few_mirrored, site.copies("practitioners")[169]
+    await hub.sync()
+    regions, build = site.terms(post_id, "region"), RecordBuilder.build
+
+    def build_without_terms(*arguments):
+        record = build(*arguments)
+        record.terms = {}
+        return record
+
+    monkeypatch.setattr(RecordBuilder, "build", build_without_terms)
+    shop.set_post(168, post_title="Newer")
+    await hub.sync()
+    assert regions
+    assert site.terms(post_id, "region") == regions
 
 
 async def test_a_taxonomy_that_is_no_longer_written_leaves_the_posts_once(few_mirrored, site):

@@ -246,7 +246,8 @@ async def test_numbers_from_a_hub_that_does_not_say_its_units_wait_until_the_set
         return [site.meta(site.copies()[HERRING], key) for key in ("_price", "_weight", "_stock")]
 
     shop.keep_only(HERRING, SHIRT)
-    shop.set_meta(HERRING, _weight="1", _stock="5", _manage_stock="yes")
+    embedded.settings["collections"]["products"] = {"fields": ["litres"]}
+    shop.set_meta(HERRING, litres="0.75", _weight="1", _stock="5", _manage_stock="yes")
     await embedded.start()
     follower = make_hub(shop).follow(embedded.address)
     await (await follower.mirror_to(site, collections=["products"])).sync()
@@ -255,7 +256,7 @@ async def test_numbers_from_a_hub_that_does_not_say_its_units_wait_until_the_set
     await embedded.run()
     forget_units(embedded)
     assert "state them in mirrors.blog.assume" in await refused(follower)
-    assert herring() == ["230.49", "1", "4"]
+    assert (herring(), site.meta(site.copies()[HERRING], "litres")) == (["230.49", "1", "4"], "0.75")
 
     assume = {"currency": "PLN", "prices_include_tax": True, "weight_unit": "kg", "dimension_unit": "in"}
     await (await follower.mirror_to(site, collections=["products"], assume=assume)).sync()

@@ -82,6 +82,8 @@ class Conversion:
     def _convert_fields(self, product: Product, site: Units) -> None:
         stated = self._stated_units(product)
         shop = with_assumptions(stated, self._mirror.assume)
+        if not (knows_prices(shop) or self.prices):
+            return  # Nothing says that the two sites differ, and `/status` asks for the shop's currency.
         if shop.currency != site.currency or (shop.adds_tax != site.adds_tax and product.tax_status == "taxable"):
             convert = partial(self.prices.amount, product, stated, site) if self.prices else None
             self._fields[product.id] = self._field_conversion.fields_of(product, convert)

@@ -24,6 +24,7 @@ from shopsync.writer.planner import BATCH_SIZE
 
 Data = TypeVar("Data")
 
+_RECORDS_FOR_TAXONOMIES = 20
 _PORTION_BYTES = 2 * 2**20
 # A narrow write makes far less of each record, so it takes more of them at once, in fewer transactions.
 _NARROW_PORTION_BYTES = 3 * 2**20
@@ -53,24 +54,27 @@ class _Terms(msgspec.Struct, gc=False):
     terms: dict[str, msgspec.Raw] = {}
 
 
-async def _newest_item(store: Store, collection: str) -> bytes | None:
+async def _newest_items(store: Store, collection: str, count: int) -> list[bytes]:
     query = select(entries.c.item).where(entries.c.collection == collection, ~entries.c.is_removal)
-    rows = await store.rows(query.order_by(entries.c.change_number.desc()).limit(1))
-    return rows[0].item if rows else None
+    return [row.item for row in await store.rows(query.order_by(entries.c.change_number.desc()).limit(count))]
 
 
 async def newest_product(store: Store, collection: str) -> Product | None:
     """Returns the product that has changed last, which tells the shop's present currency and tax basis."""
-    if item := await _newest_item(store, collection):
+    for item in await _newest_items(store, collection, 1):
         with suppress(msgspec.ValidationError):
             return msgspec.json.decode(item, type=_Item[Product]).data
     return None
 
 
-async def newest_taxonomies(store: Store, collection: str) -> list[str] | None:
-    """Returns the taxonomies in the `terms` of the record that has changed last, or None if there is no record."""
-    item = await _newest_item(store, collection)
-    return list(msgspec.json.decode(item, type=_Item[_Terms]).data.terms) if item else None
+async def newest_taxonomies(store: Store, collection: str) -> set[str] | None:
+    """Returns the taxonomies in the `terms` of the records that have changed last, or None if there is no record.
+
+    One record is not enough: through REST, a product that is deleted while it is read has no `terms`.
+    """
+    if not (items := await _newest_items(store, collection, _RECORDS_FOR_TAXONOMIES)):
+        return None
+    return {name for item in items for name in msgspec.json.decode(item, type=_Item[_Terms]).data.terms}
 
 
 async def hidden_among(store: Store, collection: str, ids: Collection[int]) -> set[int]:

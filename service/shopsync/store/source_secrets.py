@@ -40,9 +40,11 @@ class SourceCipher:
         return in_the_clear | {"url": url, _ENCRYPTED: encrypted}
 
     def decrypt(self, stored: Source) -> Source:
-        """Returns the whole source. Raises SettingsError if it was stored under another admin token."""
+        """Returns the whole source. Raises SettingsError if the admin token is missing, or is another one."""
         if _ENCRYPTED not in stored:
             return stored
+        if not self._token:
+            raise SettingsError("its password or key is encrypted: give this process the service's admin_token")
         from cryptography.fernet import Fernet, InvalidToken  # slow to import
 
         try:

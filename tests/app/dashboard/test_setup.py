@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import time
 import tomllib
 from contextlib import AsyncExitStack
 from io import BytesIO
@@ -10,7 +11,9 @@ import pytest
 from pydantic import SecretStr
 
 from shopsync.app.dashboard.setup.outline import outline_file
+from shopsync.features.imports.feature import ImportFeature
 from shopsync.features.imports.saved.feature import with_saved_imports
+from shopsync.framework.pruning import Pruning
 from shopsync.settings.loading import validate_settings
 from shopsync.settings.saved import with_import
 from shopsync.store.saved_imports import SavedImports
@@ -147,6 +150,10 @@ async def test_under_another_admin_token_a_saved_password_is_asked_for_again(own
     parts = await with_saved_imports(owner.hub.service.parts, owner.hub.service.file_settings, saved)
     assert "type its address and any password again" in parts.saved_import_faults["acme"]
     assert "acme" not in parts.settings.imports
+    # It may soon be mended, so its files are not deleted as a removed import's are.
+    await ImportFeature.prune(parts, Pruning(parts.store, parts.settings.sync, time.time() + 400 * 86400))
+    assert owner.hub.store_sql("SELECT id FROM import_files WHERE import_name = 'acme'")
+    assert "the service's admin_token" in (await SavedImports(parts.store, SecretStr("")).all())["acme"].fault
 
 
 async def test_someone_at_another_machine_reaches_nothing_on_the_servers_own_network(make_hub, small_shop, tmp_path):

@@ -100,7 +100,8 @@ class ImportFeature(NamedFeature):
         """Delete old reports and stored copies of files, even those of imports that the settings no longer have."""
         for one in parts.features.of(cls):
             await one.importer.prune_files()
-        is_orphan = import_files.c.import_name.not_in(list(parts.settings.imports))
+        # A saved import that is left out for a fault, as under a new admin token, may soon be mended.
+        is_orphan = import_files.c.import_name.not_in([*parts.settings.imports, *parts.saved_imports])
         orphans = select(import_files.c.id, import_files.c.import_name).where(is_orphan)
         for file_id, name in await parts.store.rows(orphans.where(import_files.c.kept_at < pruning.history_from)):
             await pruning.delete(places, places.c.name == _PREFIX + name)

@@ -10,6 +10,7 @@ from shopsync.writer.rest.sink import RestSink
 from tests.support.batch_shop import BatchShop
 from tests.support.doctor import examine
 from tests.support.grocery import counts
+from tests.support.modes import thorough
 from tests.support.orders import DatabaseCheckout, RestCheckout
 from tests.support.stock import Seller
 
@@ -89,14 +90,14 @@ async def test_completed_orders_are_listed_again_only_when_an_open_one_closes(se
     assert await seller.till({14: 8}) == [6], "the order was completed after the run had begun"
 
 
-@pytest.mark.thorough
+@thorough
 @pytest.mark.parametrize("seller", ["rest"], indirect=True)
 async def test_a_worker_asks_rest_for_all_completed_orders_only_once(seller):
     seller.checkout.sell(14, 2, ago=DAY, status="completed")
     await seller.till({14: 10})
     seller.checkout.sell(14, 2, status="completed")
     assert await seller.till({14: 9}) == [7]
-    assert sum("completed" in str(request.query) for request in seller.checkout.shop.requests) == 1
+    assert sum("status=completed" in request.target for request in seller.checkout.shop.requests) == 1
 
 
 @pytest.mark.parametrize("seller", ["hpos", "rest"], indirect=True)

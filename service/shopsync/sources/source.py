@@ -38,8 +38,8 @@ class Source(Protocol):
     async def collection(self, name: str) -> Collection:
         """Returns a collection's settings. A directory's have the taxonomies and fields that the shop defines now."""
 
-    async def names(self, collection: str, ids: Sequence[int]) -> list[PostNames]:
-        """Returns these posts' names, even if they are hidden. A hub tells none, since its feed has no hidden post."""
+    async def names(self, collection: str, ids: Sequence[int]) -> dict[int, PostNames]:
+        """Returns these posts' names by ID, even if they are hidden. A hub tells none: its feed has no hidden post."""
 
     async def is_empty(self, collection: str) -> bool: ...
 

@@ -115,9 +115,9 @@ class Snapshot:
         return map_reduce(sorted(rows), lambda row: row[0].lower(), itemgetter(1))
 
     async def slugs_and_skus(self, ids: Collection[int]) -> list[Row]:
-        """Returns the slug and the SKU, or None, of each of these posts, whatever its status."""
+        """Returns the ID, the slug and the SKU, or None, of each of these posts, whatever its status."""
         sku = "SELECT MIN(meta_value) FROM {postmeta} WHERE post_id = ID AND meta_key = '_sku'"
-        return await self._sql.rows_among(f"SELECT post_name, ({sku}) FROM {{posts}} WHERE ID IN", ids)
+        return await self._sql.rows_among(f"SELECT ID, post_name, ({sku}) FROM {{posts}} WHERE ID IN", ids)
 
     async def uploads_by_post(self, post_ids: Collection[int]) -> dict[int, list[int]]:
         """Returns the IDs of the attachments uploaded to each post, in the order that a gallery shows them."""

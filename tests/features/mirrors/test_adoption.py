@@ -61,6 +61,8 @@ async def test_old_posts_of_what_the_shop_hides_or_has_deleted_are_held_and_then
     held = await hub.push()
     assert (held.state, site.count("product")) == ("held", 6)
     await writing.approve(hub.service, held.id)
+    await hub.push("schedule")
+    assert sum(one.query.get("_fields") == "id,slug,sku" for one in rest_shop.requests) == (source == "rest")
     assert [site.column(id_, "post_status") for id_ in (*orphans, *own)] == ["draft"] * 3 + ["publish"] * 2
 
 

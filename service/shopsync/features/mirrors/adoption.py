@@ -11,10 +11,10 @@ from pyroaring import BitMap64
 from shopsync.catalogue.readings import MAX_ID
 from shopsync.core.packed import PackedMap
 from shopsync.features.mirrors.collection import MirroredCollection
+from shopsync.features.mirrors.hidden_names import HiddenNames
 from shopsync.features.mirrors.loading import Loader
 from shopsync.features.mirrors.post_paths import path_of, posts_with_ancestors
 from shopsync.features.mirrors.record_changes import Record
-from shopsync.sources.source import Source
 from shopsync.wordpress.records import Post, Product
 from shopsync.wordpress.sql import Row
 from shopsync.writer.changes import OWN_PREFIX
@@ -179,7 +179,7 @@ class Adoption:
         hidden = await self._loader.hidden(set(named.values()))
         return {post_id: record_id for post_id, record_id in sorted(named.items()) if record_id in hidden}
 
-    async def orphans(self, source: Source) -> set[int]:
+    async def orphans(self, hidden_names: HiddenNames) -> set[int]:
         """Returns the unmatched posts that seem to be copies of what the shop has deleted or hides.
 
         Either their `adopt_by` meta has an ID that the shop lacks, or they have a hidden record's SKU or slug.
@@ -189,7 +189,7 @@ class Adoption:
         orphans = {post_id for post_id, record_id in named.items() if record_id in unknown}
         ways = [way for way in self._ways if not way.startswith("meta:")]
         if ways and (others := BitMap64(await self.unmatched()) - BitMap64(named)):
-            hidden = await source.names(self._collection, await self._loader.all_hidden())
+            hidden = await hidden_names.of(self._collection, await self._loader.all_hidden())
             for way in ways:
                 candidates = await self._load(way)
                 for names in hidden:

@@ -4,7 +4,6 @@ They are the posts of a collection that is no longer mirrored, and those that an
 the shop has since hidden or deleted. The site may mean to keep them, so they wait for a person's approval.
 """
 
-import asyncio
 from collections.abc import Mapping
 
 from more_itertools import chunked
@@ -14,6 +13,7 @@ from shopsync.core.errors import UnavailableError
 from shopsync.core.logs import log_failure
 from shopsync.features.mirrors.adoption import Adoption
 from shopsync.features.mirrors.collection import SourceMetaKeys
+from shopsync.features.mirrors.hidden_names import HiddenNames
 from shopsync.features.mirrors.loading import hidden_among
 from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.runs.gate.holds import stand_in_id
@@ -28,8 +28,6 @@ from shopsync.writer.gating import Doubt, Gating
 from shopsync.writer.planner import BATCH_SIZE
 from shopsync.writer.ties import copies_on
 
-# A shop that does not answer must not hold up the mirror for longer than this.
-_SHOP_TIMEOUT_SECONDS = 30
 _ALWAYS_HELD = Limit("posts would become drafts, since the shop no longer keeps them up to date", 0, 0)
 
 # The record's ID for each post's ID, by the name of a collection that is no longer mirrored.
@@ -65,6 +63,7 @@ class Orphans:
 
     def __init__(self, parts: MirrorParts, push: Push) -> None:
         self._parts, self._push = parts, push
+        self._hidden_names = HiddenNames(parts.source)
         limits = {Harm.HIDING: None, Harm.OVERWRITE: _ALWAYS_HELD}
         self.gate = parts.writer.gate_for(
             f"mirror:{parts.name}::orphans",
@@ -78,8 +77,7 @@ class Orphans:
         An abandoned post needs no approval if the catalogue knows that its record is hidden.
         """
         try:
-            async with asyncio.timeout(_SHOP_TIMEOUT_SECONDS):
-                doubted = {post_id for one in adoptions for post_id in await one.orphans(self._parts.source)}
+            doubted = {post_id for one in adoptions for post_id in await one.orphans(self._hidden_names)}
         except (UnavailableError, TimeoutError) as error:
             log_failure("orphans.unknown", error)
             return

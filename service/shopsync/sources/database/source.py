@@ -209,9 +209,9 @@ class DatabaseSource:
                 ends.append(next_start[0] - 1)
         return ends[1:]
 
-    async def names(self, collection: str, ids: Sequence[int]) -> list[PostNames]:
+    async def names(self, collection: str, ids: Sequence[int]) -> dict[int, PostNames]:
         async with self._snapshot() as snapshot:
-            return [PostNames(slug, sku or "") for slug, sku in await snapshot.slugs_and_skus(ids)]
+            return {id_: PostNames(slug, sku or "") for id_, slug, sku in await snapshot.slugs_and_skus(ids)}
 
     async def is_empty(self, collection: str) -> bool:
         return not await self.list_after(collection, 0, 1)

@@ -120,10 +120,10 @@ class RestSource:
     async def units(self, collection: str) -> Units | None:
         return await RestLookups(self._api).units()
 
-    async def names(self, collection: str, ids: Sequence[int]) -> list[PostNames]:
+    async def names(self, collection: str, ids: Sequence[int]) -> dict[int, PostNames]:
         route, every_status = await (await self.reader(collection)).listing()
         replies = await by_ids(self._api, route, ids, ("id", "slug", "sku"), **every_status)
-        return [PostNames(reply.get("slug") or "", reply.get("sku") or "") for reply in replies.values()]
+        return {id_: PostNames(reply.get("slug") or "", reply.get("sku") or "") for id_, reply in replies.items()}
 
     async def is_empty(self, collection: str) -> bool:
         return await (await self.reader(collection)).is_empty()

@@ -134,8 +134,8 @@ class UpstreamSource:
                 return Units(*map(record.get, Units._fields))
         return None
 
-    async def names(self, collection: str, ids: Sequence[int]) -> list[PostNames]:
-        return []
+    async def names(self, collection: str, ids: Sequence[int]) -> dict[int, PostNames]:
+        return {}
 
     async def is_empty(self, collection: str) -> bool:
         return not (await self._get(collection, _Page, limit=1))[0].items

@@ -16,7 +16,7 @@ class Button(Struct, frozen=True):
     subject: str = ""
     # If this is given, the button asks it first.
     question: str = ""
-    # For the action "choose": what `Feature.choose` is given. For an import's "resync": the ID of the file.
+    # For "choose" and "acknowledge": what that method of `Feature` is given. For an import's "resync": the file's ID.
     choice: str = ""
 
 

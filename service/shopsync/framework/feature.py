@@ -158,6 +158,10 @@ class Feature:
         """Return the run that carries out a `Button.choice` from the feature's page."""
         raise NotFoundError("there is no such choice")
 
+    async def acknowledge(self, choice: str) -> str:
+        """End a problem that a person says they have dealt with, and return what to tell them. It takes no run."""
+        raise NotFoundError("there is nothing to acknowledge")
+
     async def price_breakdowns(self, ids: list[int]) -> list["PriceBreakdown"]:
         """Explain the prices that the feature would give to these products or variations, for `shopsync price`."""
         return []

@@ -60,6 +60,8 @@ class Kind(StrEnum):
     NUMBERS = auto()
     # A marketplace's listings can't be checked.
     CHECK = auto()
+    # A marketplace has sold what a person must take off the shop's stock.
+    SOLD = auto()
     # No new file has come for an import.
     SILENCE = auto()
     # An ERP has had all of today's calls.

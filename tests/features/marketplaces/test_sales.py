@@ -5,9 +5,11 @@ from collections import Counter
 
 import pytest
 
-from shopsync.core.errors import SettingsError
+from shopsync.app.cli.sales import settle_sales
+from shopsync.core.errors import SettingsError, UsageError
 from shopsync.stock.sales import Sales
 from tests.support.client import eventually
+from tests.support.dashboard import Page, session
 from tests.support.marketplaces import GunBroker, Receiver, Seller, Wolt
 from tests.support.orders import DatabaseCheckout
 
@@ -22,6 +24,12 @@ async def sales(seller):
         if sale.channel == "market":
             units[sale.post_id] += sale.units
     return units
+
+
+async def unbooked(seller, book=None, booked=None, ids=()):
+    """The sales that wait for a person, as posts with their units."""
+    found = await settle_sales(await seller.hub.current(), book=book, booked=booked, product_ids=list(ids))
+    return [(sale.post_id, sale.units) for sale in found.waiting]
 
 
 def stocks(seller, *post_ids):
@@ -157,6 +165,7 @@ async def test_counts_that_were_all_reset_do_not_sell_the_shop_out(seller, recei
     await seller.check()
     assert not await sales(seller)
     assert "the channel has 0 left and the shop 60" in (await seller.troubles())["SKU-0001"]
+    assert (await unbooked(seller, ids=[14])) == [(14, 60)]
 
 
 async def test_after_a_restore_no_fall_since_the_backup_is_booked_again(seller, receiver):
@@ -218,6 +227,43 @@ async def test_gunbrokers_sales_count_once_through_relistings_endings_and_lost_a
         await dealer.push()
         assert broker.live("SKU-0001")["quantity"] == stock - sold
         assert stocks(dealer, 14, 15) == [stock - sold, 0]
+
+
+async def test_without_the_setting_a_sale_is_a_problem_until_a_person_has_booked_it(
+    writable_shop, make_hub, monkeypatch, quick_retries
+):
+    async def problems():
+        return [
+            one.message for one in (await dealer.status()).concerns if one.level == "problem" and one.kind == "sold"
+        ]
+
+    monkeypatch.setattr(LAG, 0)
+    with GunBroker() as broker:
+        many, last_one, _ = broker.add("SKU-0001", 60), broker.add("SKU-0002", 1), broker.add("SKU-0003", 99)
+        dealer = Seller(make_hub(writable_shop), broker)
+        dealer.set_stock(15, 1)
+        broker.interfere = lambda request: request.method == "PUT" and broker.answer(request) and LOST
+        await dealer.push(None)
+        broker.interfere = lambda request: None
+        await dealer.check()
+        assert not await problems(), "a quantity whose answer was lost is no sale"
+
+        many["quantity"] = 57
+        last_one |= {"isActive": False, "hasWinningBid": True}
+        await dealer.check()
+        dealer.set_stock(14, 57)  # The shop may have sold 3 more.
+        await dealer.check()
+        assert await unbooked(dealer) == [(14, 3), (15, 1)]
+        assert "may not be booked: 2, such as 3 of ID 14" in (await problems())[0]
+        with pytest.raises(UsageError, match="lower the shop's stock yourself"):
+            await unbooked(dealer, book="market")
+        await unbooked(dealer, booked="market", ids=[14])
+        assert (await unbooked(dealer), stocks(dealer, 14, 15)) == ([(15, 1)], [57, 1])
+
+        await dealer.hub.start()
+        browser, _ = await session(dealer.hub)
+        await (await Page.at(browser, "/admin/details/destination:market")).press("I have taken it off")
+        assert not await problems()
 
 
 async def test_a_marketplace_that_shows_no_counts_refuses_the_setting(shop, make_hub):

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from msgspec import Struct, to_builtins
 
 from shopsync.app.cli.feed_updates import updating_feed
-from shopsync.app.cli.foreground import run_in_foreground
+from shopsync.app.cli.foreground import actions_of, run_in_foreground
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import NotFoundError, UsageError
+from shopsync.features.marketplaces.feature import MarketplaceFeature
+from shopsync.features.marketplaces.unbooked import choice_of
 from shopsync.features.mirrors.feature import MirrorFeature
 from shopsync.features.sales.concerns import Decision, describe_sale, is_among
 from shopsync.features.sales.feature import SalesFeature
@@ -53,6 +55,12 @@ async def book_sales(service: Service, destinations: Iterable[Feature], decision
     return [run for run in runs if run.state != RunState.DONE]
 
 
+async def _settle_unbooked(service: Service, feature: MarketplaceFeature, product_ids: list[int]) -> None:
+    """Takes as booked a marketplace's sales of these products that shopsync has left to a person."""
+    if sales := [sale for sale in await feature.marketplace.unbooked.waiting() if is_among(sale, product_ids)]:
+        await actions_of(service).acknowledge(feature.subject, choice_of(sales))
+
+
 async def settle_sales(
     service: Service, *, book: str | None, booked: str | None, product_ids: list[int]
 ) -> WaitingSales:
@@ -60,12 +68,18 @@ async def settle_sales(
     if book and booked:
         raise UsageError("--book and --booked exclude each other")
     channels, failures = service.settings.selling_channels, []
-    if name := book or booked:
-        if name not in channels:
-            known = ", ".join(channels) or "none in the settings"
-            raise NotFoundError(f"no mirror or marketplace named {name!r} shares the shop's stock; there are {known}")
+    marketplaces = {one.name: one for one in service.features.of(MarketplaceFeature)}
+    if booked and booked in marketplaces:
+        await _settle_unbooked(service, marketplaces[booked], product_ids)
+    if (name := book or booked) and name in channels:
         # No order is read first, so that the decision covers only the sales that the person could see.
         failures = await book_sales(service, [], Decision(name, "book" if book else "booked", product_ids))
+    elif book in marketplaces:
+        raise UsageError(f"{book} has no book_sales: lower the shop's stock yourself, and then use --booked")
+    elif name and name not in marketplaces:
+        known = ", ".join(dict.fromkeys([*channels, *marketplaces])) or "none in the settings"
+        raise NotFoundError(f"no mirror or marketplace named {name!r} shares the shop's stock; there are {known}")
     waiting = [sale for feature in service.features.of(SalesFeature) for sale in await feature.waiting()]
+    waiting += [sale for feature in marketplaces.values() for sale in await feature.marketplace.unbooked.waiting()]
     chosen = (sale for sale in waiting if is_among(sale, product_ids))
     return WaitingSales(list(map(WaitingSale.of, chosen)), failures)

@@ -83,6 +83,7 @@ async def do(request: Request) -> Response:
         "undo": lambda: actions.undo(_parse_id(id_)),
         "apply": lambda: actions.apply(subject, _parse_id(id_), seen_id),
         "choose": lambda: actions.choose(subject, id_),
+        "acknowledge": lambda: actions.acknowledge(subject, id_),
         "confirm-move": actions.confirm_move,
         "test-alerts": actions.test_alerts,
     }

@@ -13,7 +13,7 @@ from sqlalchemy import select
 from shopsync.app.ops.sequels import APPLY, APPROVE, file_subject, run_subject
 from shopsync.app.runtime.service import Service
 from shopsync.core.advice import without_advice
-from shopsync.core.errors import ShopsyncError, TooLargeError, UsageError
+from shopsync.core.errors import NotFoundError, ShopsyncError, TooLargeError, UsageError
 from shopsync.core.logs import log
 from shopsync.features.imports.feature import ImportFeature, file_of
 from shopsync.features.undo.feature import plan_undo
@@ -144,6 +144,14 @@ class Actions:
         """Queue the run that carries out a choice which the page of the job's feature offers."""
         async with self.logging("choose", f"{job}: {choice}") as entry:
             return await self._request(entry, await self._service.feature_of(job).choose(choice))
+
+    async def acknowledge(self, subject: str, choice: str) -> Outcome:
+        """Tell the feature with this subject that a person has dealt with the problem which `choice` names."""
+        async with self.logging("acknowledge", f"{subject}: {choice}"):
+            for feature in self._service.features:
+                if feature.subject == subject:
+                    return Outcome(await feature.acknowledge(choice))
+            raise NotFoundError("there is nothing to acknowledge")
 
     async def upload(self, name: str, file: IO[bytes], file_name: str) -> Run:
         """Keep an uploaded file for the named import, and return a queued dry run of it."""

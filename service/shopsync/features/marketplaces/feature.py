@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 import msgspec
 from sqlalchemy import select
 
-from shopsync.core.advice import Button, without_advice
+from shopsync.core.advice import Advice, Button, Link, without_advice
 from shopsync.core.errors import ShopsyncError
 from shopsync.core.wording import duration
 from shopsync.features.marketplaces.facts import CHECK, FORCE, SAVED_STATE_PREFIX, MarketplaceFacts
+from shopsync.features.marketplaces.unbooked import unbooked_section
 from shopsync.framework.destination import DestinationFeature
 from shopsync.framework.details import Cell, Product, Section, Visit
 from shopsync.framework.doctor.check import Check
@@ -105,8 +106,25 @@ class MarketplaceFeature(DestinationFeature):
             worst = min(refused, key=lambda one: (not one.may_oversell, one.urgency))
             say = sheet.problem if worst.may_oversell else sheet.warning
             say(Kind.SET_ASIDE, f"{name}: {len(refused)} rejected, such as {worst.ref}: {worst.fault}")
+        if sales := await marketplace.unbooked.waiting():
+            message = f"{name}: sales there that may not be booked: {len(sales)}"
+            message += f", such as {sales[0].units} of ID {sales[0].post_id}. See that the shop's stock includes them"
+            link = Link.to_details("See the sales", self.subject)
+            advice = Advice(f"sales --booked {name}", "says that it does, and `sales` lists them", link=link)
+            sheet.problem(Kind.SOLD, message, advice=advice)
+
+    async def acknowledge(self, choice: str) -> str:
+        """Settles the sales that `choice_of` has named."""
+        unbooked, lines = self.marketplace.unbooked, set(choice.split(","))
+        sales = [sale for sale in await unbooked.waiting() if sale.line in lines]
+        await unbooked.settle(sales)
+        return f"sales on {self.name} that now count as booked: {len(sales)}"
 
     async def details(self, visit: Visit) -> list[Section]:
+        sales = await self.marketplace.unbooked.waiting()
+        return ([unbooked_section(self.subject, sales)] if sales else []) + await self._listing_sections()
+
+    async def _listing_sections(self) -> list[Section]:
         how = f"Make the listing on {self.name} with the product's SKU"
         if key := self.parts.settings.marketplaces[self.name].item_id_key:
             how += f", or put its item ID into the product's custom field {key}"

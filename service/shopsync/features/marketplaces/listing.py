@@ -99,6 +99,8 @@ class ListingState(Struct, omit_defaults=True, gc=False):
     is_mixed: bool = False
     # Units that the channel has just been seen to have sold. They go to the shop's bookings when the state is stored.
     sold: int = 0
+    # The same, for units that shopsync does not book. They go to the sales that wait for a person.
+    unbooked: int = 0
     sold_seen_at: float = 0
     # The counts that were sent with no answer. The channel may have any of them.
     unanswered_counts: tuple[int, ...] = ()
@@ -163,12 +165,12 @@ class ListingState(Struct, omit_defaults=True, gc=False):
     def give_quantity(self) -> int | None:
         """Returns `quantity_to_send` for a request, and notes that the channel may have that count from now on."""
         count = self.quantity_to_send()
-        if self.books_sales and count is not None and count not in self.unanswered_counts:
+        if count is not None and count not in self.unanswered_counts:
             self.unanswered_counts += (count,)
         return count
 
     def see_remaining(self, count: int | None) -> None:
-        """Sets `remaining` to the count that the channel shows, and notes any sale that is to be booked.
+        """Sets `remaining` to the count that the channel shows, and notes any sale.
 
         A higher count is ignored while a quantity that was sent is unconfirmed. It may already include the increase
         that was sent, which would then be added a second time.
@@ -193,21 +195,27 @@ class ListingState(Struct, omit_defaults=True, gc=False):
             self.raised_from, self.raised_at = max(earlier, count if had is None else had), time.time()
 
     def _note_sale(self, count: int) -> bool:
-        """Adds to `sold` what the channel's count has fallen by. Returns False if the count is not read as a sale.
+        """Adds what the channel's count has fallen by to `sold`, or to `unbooked`. Returns whether it is to be booked.
 
-        The shop's stock will fall by as much, so the accepted quantity does too: a channel that accepted 10 and shows 7
-        has sold 3, and is in step with a shop that has 7.
+        A booking lowers the shop's stock by as much, so the accepted quantity falls too: a channel that accepted 10 and
+        shows 7 has sold 3, and is in step with a shop that has 7.
 
         If a count was sent with no answer, the smaller sale is assumed. A channel that had 10 and may have got 6 has
         sold 2 if it shows 8, and 1 if it shows 5.
         """
-        if not self.is_bookable or self.remaining is None or self.accepted.quantity is None:
+        if not (self.post_id and self.accepted.on_sale) or self.remaining is None or self.accepted.quantity is None:
             return False
         possible = [one for one in (self.remaining, *self.unanswered_counts) if one >= count]
         if not possible:
             return False
         if sold := min(possible) - count:
-            self.sold, self.sold_seen_at = self.sold + sold, time.time()
+            self.sold_seen_at = time.time()
+        if not self.is_bookable:
+            self.unbooked += sold
+            # Under doubt, `remaining` may not follow this count, and the same fall must not be noted again.
+            self.unanswered_counts = (count,) if self.unanswered_counts else ()
+            return False
+        self.sold += sold
         change = count - self.remaining
         self.accepted = replace(self.accepted, quantity=max(self.accepted.quantity + change, 0))
         self.peak = max(self.peak + change, 0) if self.peak else 0

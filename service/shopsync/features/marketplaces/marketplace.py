@@ -30,6 +30,7 @@ from shopsync.features.marketplaces.sender import Sender
 from shopsync.features.marketplaces.sold_out import SoldOut
 from shopsync.features.marketplaces.stored_listings import AT_ONCE, StoredListings
 from shopsync.features.marketplaces.survey import ListingSurvey
+from shopsync.features.marketplaces.unbooked import UnbookedSales
 from shopsync.framework.parts import Parts
 from shopsync.pricing.inputs import read_options
 from shopsync.runs.gate.gate import Gate
@@ -87,7 +88,8 @@ class MarketplaceJob:
         self._sales = Sales(store)
         self._recorder = SaleRecorder(self._sales, name, self.saved)
         recorder = self._recorder if own.book_sales else None
-        self.listings = StoredListings(store, self.channel.identity, self.channel.carried, recorder)
+        self.unbooked = UnbookedSales(store, name)
+        self.listings = StoredListings(store, self.channel.identity, self.channel.carried, self.unbooked, recorder)
         self._forcing = Forcing(store, self.channel, self.listings)
         self._late_calls = LateCalls(store, self.channel.identity, self.listings)
         self._sender = Sender(self.channel, self.listings, self._late_calls)

@@ -67,7 +67,7 @@ def disbelieve_mass_sales(channel: str, looked_at: Collection[ListingState]) -> 
         return
     for state in emptied:
         state.accepted = replace(state.accepted, quantity=(state.accepted.quantity or 0) + state.sold)
-        state.sold = 0
+        state.unbooked, state.sold = state.unbooked + state.sold, 0
     log.warning("sale.doubted", destination=channel, ids=[state.post_id for state in emptied])
 
 

@@ -13,6 +13,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.features.marketplaces.listing import QUANTITY, ListingState, names_of
 from shopsync.features.marketplaces.sales import SaleRecorder
+from shopsync.features.marketplaces.unbooked import UnbookedSales
 from shopsync.runs.lease import Lease
 from shopsync.store.dialect import copy_mark, put_rows
 from shopsync.store.store import Store
@@ -35,7 +36,10 @@ class StoredListings:
     `carried` is the set of fields that the channel takes. There is a `recorder` if the channel's sales are booked.
     """
 
-    def __init__(self, store: Store, name: str, carried: int, recorder: SaleRecorder | None = None) -> None:
+    def __init__(
+        self, store: Store, name: str, carried: int, unbooked: UnbookedSales, recorder: SaleRecorder | None
+    ) -> None:
+        self._unbooked = unbooked
         self._recorder = recorder
         self._store = store
         self._name = name
@@ -125,6 +129,7 @@ class StoredListings:
     async def _put(self, connection: AsyncConnection, states: Sequence[ListingState]) -> None:
         if self._recorder:
             await self._recorder.record(connection, states)
+        await self._unbooked.record(connection, states)
         now, rows = time.time(), []
         for one in states:
             if not one.unsure & QUANTITY:

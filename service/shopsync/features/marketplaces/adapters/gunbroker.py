@@ -214,7 +214,7 @@ class Adapter(Channel):
             if fields & QUANTITY and state.remaining != believed:
                 return {0: Again()}
         elif not wanted.on_sale or state.accepted.on_sale or state.quantity_to_send() == 0:
-            if item and state.books_sales:
+            if item:
                 _see_last_sale(state, item)
             return {0: Ended()}
         else:

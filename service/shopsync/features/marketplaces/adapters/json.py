@@ -103,7 +103,7 @@ class Adapter(Channel):
 
     async def send(self, lane: Lane, changes: Sequence[ListingChange]) -> Outcomes:
         basis = {"currency": self.basis.currency, "net_prices": self.basis.adds_tax}
-        counted = [state for state, fields in changes if fields & QUANTITY and state.books_sales]
+        counted = [state for state, fields in changes if fields & QUANTITY]
         # For each attempt, the unanswered counts that each of those listings may have had when it arrived.
         doubts: list[list[tuple[int, ...]]] = []
 

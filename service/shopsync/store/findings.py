@@ -62,6 +62,8 @@ class Kind(StrEnum):
     CHECK = auto()
     # A marketplace has sold what a person must take off the shop's stock.
     SOLD = auto()
+    # Listings are on sale in a marketplace account that the settings no longer have.
+    ABANDONED = auto()
     # No new file has come for an import.
     SILENCE = auto()
     # An ERP has had all of today's calls.

@@ -11,11 +11,13 @@ from unittest.mock import Mock
 import pytest
 
 from shopsync.app.cli import pricing
-from shopsync.core.errors import SettingsError, UnavailableError
+from shopsync.core.errors import NotFoundError, SettingsError, UnavailableError
 from shopsync.features.marketplaces.client import RateLimitedClient
 from shopsync.runs.execution import execute_next
 from tests.support.client import eventually
+from tests.support.dashboard import Page, session
 from tests.support.marketplaces import Receiver, Seller
+from tests.support.modes import embedded_only
 from tests.support.pause import Pause
 from tests.support.web import json_reply
 
@@ -347,10 +349,39 @@ async def test_retention_drops_the_listings_of_a_marketplace_that_has_long_been_
     settled.settings["url"] += "/v2"
     await settled.push()
     assert len(await kept_after(89)) == 2
+    assert len(await kept_after(91)) == 2, "its listings are still a problem"
+    await pricing.give_up_listings(await hub.current(), "market")
     (present,) = await kept_after(91)
     assert present != former
     del hub.settings["marketplaces"]
+    await pricing.give_up_listings(await hub.current(), "market")
     assert not await kept_after(91)
+
+
+@embedded_only
+async def test_listings_that_are_no_longer_updated_are_a_problem_until_a_person_has_ended_them(settled, receiver):
+    async def problems():
+        return [one.message for one in (await settled.status()).concerns if one.general_kind == "abandoned"]
+
+    hub, url = settled.hub, settled.settings["url"]
+    on_sale = sum(one["on_sale"] for one in receiver.listings.values())
+    with pytest.raises(NotFoundError, match="has left the settings"):
+        await pricing.give_up_listings(await hub.current(), "market")
+    settled.settings["url"] = f"{url}/other"
+    (problem,) = await problems()
+    assert "market has another kind, url or seller" in problem
+    assert f"on sale: {on_sale}." in problem
+    assert hub.command("listings", "market", "--ended").returncode == 0
+    assert not await problems()
+
+    settled.settings["url"] = url
+    await settled.push()
+    del hub.settings["marketplaces"]
+    await hub.start()
+    page = await Page.at((await session(hub))[0], "/admin")
+    assert "market has left the settings" in page.text
+    await page.press("I have dealt with them")
+    assert not await problems()
 
 
 async def test_an_account_is_checked_at_the_start_and_may_come_from_variables(seller, receiver):

@@ -168,9 +168,17 @@ def price(context: typer.Context, sku: Annotated[str, typer.Argument(callback=as
 
 
 @app.command()
-def listings(context: typer.Context, name: str, json: Json = False) -> None:
+def listings(
+    context: typer.Context,
+    name: str,
+    ended: Annotated[bool, typer.Option("--ended", help="Those of its former account need no updates.")] = False,
+    json: Json = False,
+) -> None:
     """List what is not in step on a marketplace: rejected listings, and products that have none."""
-    context.obj.show(partial(pricing.troubles, name=name), output.show_troubles, json)
+    if ended:
+        context.obj.show(partial(pricing.give_up_listings, name=name), output.show_outcome, json)
+    else:
+        context.obj.show(partial(pricing.troubles, name=name), output.show_troubles, json)
 
 
 @app.command("import")

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from shopsync.app.cli.feed_updates import updating_feed
-from shopsync.app.cli.foreground import run_in_foreground
+from shopsync.app.cli.foreground import actions_of, run_in_foreground
+from shopsync.app.ops.actions import Outcome
 from shopsync.app.ops.lookup import bearers
 from shopsync.app.runtime.service import Service
 from shopsync.core.errors import NotFoundError, UnavailableError, UsageError
 from shopsync.features.marketplaces.facts import CHECK
 from shopsync.features.marketplaces.feature import MarketplaceFeature
+from shopsync.features.marketplaces.former import FormerMarketplacesFeature
 from shopsync.features.rates.feature import RatesFeature
 from shopsync.features.repricing.feature import RepricingFeature
 from shopsync.runs.run import Run, RunState
@@ -72,6 +74,11 @@ async def price(service: Service, sku: str) -> list["PriceBreakdown"]:
     if not (found := [one for feature in service.features for one in await feature.price_breakdowns(ids)]):
         raise NotFoundError(f"no product has the SKU {sku!r}")
     return found
+
+
+async def give_up_listings(service: Service, name: str) -> Outcome:
+    """Ends the problem of the listings that a marketplace had before it left the settings, or changed its account."""
+    return await actions_of(service).acknowledge(FormerMarketplacesFeature.subject, name)
 
 
 async def troubles(service: Service, name: str) -> list["ListingTrouble"]:

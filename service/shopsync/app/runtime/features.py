@@ -8,6 +8,7 @@ from shopsync.features.imports.feature import ErpFeature, ImportFeature, Preview
 from shopsync.features.imports.saved.feature import UnusableImportFeature
 from shopsync.features.imports.share.feature import PriceRefreshFeature, SuppliersFeature
 from shopsync.features.marketplaces.feature import MarketplaceFeature
+from shopsync.features.marketplaces.former import FormerMarketplacesFeature
 from shopsync.features.memberships.feature import MembershipsFeature
 from shopsync.features.mirrors.feature import MirrorFeature
 from shopsync.features.rates.feature import RatesFeature
@@ -39,6 +40,7 @@ FEATURES: list[type[Feature]] = [
     SubscriberFeature,
     MirrorFeature,
     MarketplaceFeature,
+    FormerMarketplacesFeature,
     ExportFeature,
     SalesFeature,
     ShopOrdersFeature,

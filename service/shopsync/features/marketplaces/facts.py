@@ -37,3 +37,5 @@ class MarketplaceFacts(Struct):
     books_sales: bool = False
     # The store's `copy_mark` when the listings' counts were last known to be the latest ones.
     store_mark: str = ""
+    # Whether the account has left the settings, and a person has said that its listings need no updates.
+    is_given_up: bool = False

@@ -3,13 +3,10 @@
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
-import msgspec
-from sqlalchemy import select
-
 from shopsync.core.advice import Advice, Button, Link, without_advice
 from shopsync.core.errors import ShopsyncError
 from shopsync.core.wording import duration
-from shopsync.features.marketplaces.facts import CHECK, FORCE, SAVED_STATE_PREFIX, MarketplaceFacts
+from shopsync.features.marketplaces.facts import CHECK, FORCE
 from shopsync.features.marketplaces.unbooked import unbooked_section
 from shopsync.framework.destination import DestinationFeature
 from shopsync.framework.details import Cell, Product, Section, Visit
@@ -17,17 +14,14 @@ from shopsync.framework.doctor.check import Check
 from shopsync.framework.feature import RESYNC_QUESTION, RunRequest, Wording
 from shopsync.framework.health import SetAside
 from shopsync.framework.parts import Parts
-from shopsync.framework.pruning import Pruning
 from shopsync.framework.sheet import StatusSheet
 from shopsync.runs.lease import Lease
 from shopsync.settings import PRODUCTS, Settings
 from shopsync.store.findings import Kind
-from shopsync.store.tables import listings, places
 
 if TYPE_CHECKING:
     from shopsync.pricing.breakdowns import PriceBreakdown
 
-_DELETED_AT_ONCE = 2000
 _TROUBLES = "What is not in step"
 
 
@@ -56,24 +50,6 @@ class MarketplaceFeature(DestinationFeature):
         from shopsync.features.marketplaces.doctor import checks
 
         return checks(settings)
-
-    @classmethod
-    async def prune(cls, parts: Parts, pruning: Pruning) -> None:
-        """Delete the old data of marketplace accounts (a name, URL and seller) that the settings no longer have."""
-        from shopsync.features.marketplaces.late_calls import late_call_queue
-        from shopsync.features.marketplaces.saved_products import SavedProducts
-
-        rows, in_use = parts.store.rows, {one.marketplace.channel.identity for one in parts.features.of(cls)}
-        for name, state in await rows(select(places).where(places.c.name.startswith(SAVED_STATE_PREFIX))):
-            identity, facts = name.removeprefix(SAVED_STATE_PREFIX), msgspec.json.decode(state, type=MarketplaceFacts)
-            if identity in in_use or max(facts.checked_at, facts.derived_at) >= pruning.history_from:
-                continue
-            of_marketplace = listings.c.destination == identity
-            while page := await rows(select(listings.c.ref).where(of_marketplace).limit(_DELETED_AT_ONCE)):
-                await pruning.delete(listings, of_marketplace, listings.c.ref.in_([row.ref for row in page]))
-            await late_call_queue(parts.store, identity).clear()
-            await SavedProducts(parts.store, identity).clear()
-            await pruning.delete(places, places.c.name == name)
 
     async def dry_run(self, lease: Lease, *, force: bool) -> bool:
         await self.parts.moves.check()  # even a dry run signs in, which can use up the only copy of a token

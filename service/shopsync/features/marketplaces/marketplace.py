@@ -199,7 +199,7 @@ class MarketplaceJob:
 
     async def _begin(self, lease: Lease, facts: MarketplaceFacts) -> MarketplaceFacts:
         """Starts a run. If it was asked to check or to resend everything, that is saved, in case the run fails."""
-        facts = await self._forcing.begin_run(lease, facts)
+        facts = await self._forcing.begin_run(lease, replace(facts, is_given_up=False))
         if lease.checkpoint in (CHECK, FORCE) or (facts.check_fault and lease.trigger.is_attended):
             facts = replace(facts, check_at=time.time())
         facts = await self._save_facts(lease, facts, derived_at=facts.derived_at if lease.trigger.is_partial else 0)

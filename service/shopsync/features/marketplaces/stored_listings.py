@@ -30,6 +30,22 @@ _encode = msgspec.msgpack.Encoder().encode
 StatesByRef = dict[str, ListingState]
 
 
+async def _pages(store: Store, name: str) -> AsyncIterator[list[ListingState]]:
+    query = select(listings.c.standing).where(listings.c.destination == name).order_by(listings.c.ref).limit(AT_ONCE)
+    last = ""
+    while page := [_decode(row[0]) for row in await store.rows(query.where(listings.c.ref > last))]:
+        last = page[-1].ref
+        yield page
+
+
+async def count_on_sale(store: Store, name: str) -> int:
+    """Returns how many of a channel's listings are on sale and were kept current, or were about to be ended."""
+    count = 0
+    async for page in _pages(store, name):
+        count += sum(one.accepted.on_sale for one in page if one.post_id or one.waiting_since)
+    return count
+
+
 class StoredListings:
     """The stored states of one channel's listings. Only the worker that runs the channel's job may write them.
 
@@ -48,10 +64,8 @@ class StoredListings:
         self._select = select(listings.c.standing).where(self._ours)
 
     async def pages(self) -> AsyncIterator[list[ListingState]]:
-        query, last = self._select.order_by(listings.c.ref).limit(AT_ONCE), ""
-        while page := await self._load(query.where(listings.c.ref > last)):
-            last = page[-1].ref
-            yield page
+        async for page in _pages(self._store, self._name):
+            yield self._with_setting(page)
 
     async def matching(
         self, *, product_ids: Iterable[int] = (), skus: Iterable[str] = (), refs: Iterable[str] = ()
@@ -106,7 +120,10 @@ class StoredListings:
             await self.save(lease, booking)
 
     async def _load(self, query: Executable) -> list[ListingState]:
-        states = [_decode(row[0]) for row in await self._store.rows(query)]
+        return self._with_setting([_decode(row[0]) for row in await self._store.rows(query)])
+
+    def _with_setting(self, states: list[ListingState]) -> list[ListingState]:
+        """Returns these listings, none of which books sales if `book_sales` has been switched off."""
         if not self._recorder:
             for state in states:
                 state.books_sales = False

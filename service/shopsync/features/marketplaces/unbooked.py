@@ -44,6 +44,9 @@ class UnbookedSales:
     async def settle(self, sales: Iterable[Sale]) -> None:
         await self._queue.finish(Work(id=int(sale.line)) for sale in sales)
 
+    async def clear(self) -> None:
+        await self._queue.clear()
+
 
 def choice_of(sales: Sequence[Sale]) -> str:
     """Returns the text that names just these sales to `MarketplaceFeature.acknowledge`."""

@@ -10,7 +10,7 @@ _MODULES = (
     "shopsync.app.api.server",
     "shopsync.app.cli.doctor",
     "shopsync.app.cli.main",
-    "shopsync.features.marketplaces.marketplace",
+    "shopsync.features.marketplaces.preview",
     "shopsync.features.mirrors.mirror",
     "shopsync.features.imports.importer",
     "shopsync.app.ops.doctor.examination",

@@ -17,7 +17,6 @@ from shopsync.runs.execution import execute_next
 from tests.support.client import eventually
 from tests.support.dashboard import Page, session
 from tests.support.marketplaces import Receiver, Seller
-from tests.support.modes import embedded_only
 from tests.support.pause import Pause
 from tests.support.web import json_reply
 
@@ -358,7 +357,6 @@ async def test_retention_drops_the_listings_of_a_marketplace_that_has_long_been_
     assert not await kept_after(91)
 
 
-@embedded_only
 async def test_listings_that_are_no_longer_updated_are_a_problem_until_a_person_has_ended_them(settled, receiver):
     async def problems():
         return [one.message for one in (await settled.status()).concerns if one.general_kind == "abandoned"]

@@ -11,7 +11,6 @@ from shopsync.stock.sales import Sales
 from tests.support.client import eventually
 from tests.support.dashboard import Page, session
 from tests.support.marketplaces import GunBroker, Receiver, Seller, Wolt
-from tests.support.modes import embedded_only
 from tests.support.orders import DatabaseCheckout
 
 LAG = "shopsync.features.marketplaces.listing.LAG_SECONDS"
@@ -230,7 +229,6 @@ async def test_gunbrokers_sales_count_once_through_relistings_endings_and_lost_a
         assert stocks(dealer, 14, 15) == [stock - sold, 0]
 
 
-@embedded_only
 async def test_without_the_setting_a_sale_is_a_problem_until_a_person_has_booked_it(
     writable_shop, make_hub, monkeypatch, quick_retries
 ):

@@ -83,6 +83,6 @@ async def give_up_listings(service: Service, name: str) -> Outcome:
 
 async def troubles(service: Service, name: str) -> list["ListingTrouble"]:
     """Returns the listings that this marketplace has rejected, and the products that have no listing there."""
-    marketplace = service.features.named(MarketplaceFeature, name).marketplace
+    preview = service.features.named(MarketplaceFeature, name).preview
     await require_rates(service)
-    return await marketplace.troubles()
+    return await preview.troubles()

@@ -33,10 +33,12 @@ class MarketplaceFeature(DestinationFeature):
 
     def __init__(self, parts: Parts, name: str) -> None:
         from shopsync.features.marketplaces.marketplace import MarketplaceJob
+        from shopsync.features.marketplaces.preview import Preview
 
         super().__init__(parts, name)
         self.wording = Wording(f"Approving sends this to {name}, which can't be undone.", resync=RESYNC_QUESTION)
         self.marketplace = MarketplaceJob(parts, name)
+        self.preview = Preview(self.marketplace)
         self.jobs, self.gates = [parts.moves.guard(self.marketplace.job)], [self.marketplace.gate]
         item_id_key = parts.settings.marketplaces[name].item_id_key
         self.shop_keys = parts.settings.pricing.meta_keys | ({item_id_key} if item_id_key else set())
@@ -53,10 +55,10 @@ class MarketplaceFeature(DestinationFeature):
 
     async def dry_run(self, lease: Lease, *, force: bool) -> bool:
         await self.parts.moves.check()  # even a dry run signs in, which can use up the only copy of a token
-        return await self.marketplace.dry_run(lease, force=force)
+        return await self.preview.dry_run(lease, force=force)
 
     async def describe(self, collection: str, record_id: int, change_number: int) -> str | None:
-        return await self.marketplace.describe(record_id) if collection == PRODUCTS else None
+        return await self.preview.describe(record_id) if collection == PRODUCTS else None
 
     async def resync(self, job: str, *, takes_over: bool) -> RunRequest:
         await self.parts.runs.cancel_active(job)
@@ -107,7 +109,7 @@ class MarketplaceFeature(DestinationFeature):
         check = Button("Check the listings now", "retry", self.job.name)
         linking = Section("Linking a listing", f"{how}. The next check links the two.", buttons=[check])
         try:
-            troubles = await self.marketplace.troubles()
+            troubles = await self.preview.troubles()
         except ShopsyncError as error:
             return [linking, Section(_TROUBLES, f"This is not known: {without_advice(str(error), error.advice)}.")]
         rows: list[list[Cell]] = [

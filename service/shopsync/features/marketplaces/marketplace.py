@@ -6,24 +6,20 @@ stored. A *whole pass* covers every product. The *gate* judges bulk changes, and
 
 import asyncio
 import time
-from collections import defaultdict
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
 from sqlalchemy import func, select
 
 from shopsync.catalogue.push import Backlog
-from shopsync.core.advice import Advice, Button
-from shopsync.core.errors import UnavailableError, UsageError
+from shopsync.core.errors import UnavailableError
 from shopsync.features.marketplaces import drift, listing
 from shopsync.features.marketplaces.candidates import Appraiser
 from shopsync.features.marketplaces.channel import open_channel
-from shopsync.features.marketplaces.derivation import Derivation, ListingTrouble, revision_of
 from shopsync.features.marketplaces.deriver import Deriver
 from shopsync.features.marketplaces.facts import CHECK, FORCE, SAVED_STATE_PREFIX, MarketplaceFacts
 from shopsync.features.marketplaces.forcing import Forcing
 from shopsync.features.marketplaces.late_calls import LateCalls
-from shopsync.features.marketplaces.listing import ListingState, names_of
 from shopsync.features.marketplaces.sales import SaleRecorder, WaitingSales
 from shopsync.features.marketplaces.saved_products import SavedProducts
 from shopsync.features.marketplaces.sender import Sender
@@ -38,7 +34,6 @@ from shopsync.runs.gate.limits import Harm, Limit, Limits
 from shopsync.runs.gate.screening import Screening
 from shopsync.runs.job import Job, next_tick
 from shopsync.runs.lease import Lease
-from shopsync.runs.spool import Spool
 from shopsync.settings import PRODUCTS
 from shopsync.settings.marketplaces import DropGuard
 from shopsync.stock.sales import BOOKING, Sales
@@ -46,7 +41,6 @@ from shopsync.store.findings import Finding, Kind, destination_subject, replace_
 from shopsync.store.saved_state import SavedState
 from shopsync.store.tables import collections, entries
 from shopsync.wordpress.units import PriceBasis
-from shopsync.writer import journal
 
 _FIRST_RETRY_SECONDS = 5
 # Past this many changes on the feed, reading everything is as quick.
@@ -90,7 +84,7 @@ class MarketplaceJob:
         recorder = self._recorder if own.book_sales else None
         self.unbooked = UnbookedSales(store, name)
         self.listings = StoredListings(store, self.channel.identity, self.channel.carried, self.unbooked, recorder)
-        self._forcing = Forcing(store, self.channel, self.listings)
+        self.forcing = Forcing(store, self.channel, self.listings)
         self._late_calls = LateCalls(store, self.channel.identity, self.listings)
         self._sender = Sender(self.channel, self.listings, self._late_calls)
         sync, job_name = settings.sync, f"push:{name}"
@@ -115,7 +109,7 @@ class MarketplaceJob:
         (row,) = await self._store.rows(select(collections.c.last_change).where(collections.c.name == PRODUCTS))
         return int(row.last_change)
 
-    def _is_check_due(self, facts: MarketplaceFacts) -> bool:
+    def is_check_due(self, facts: MarketplaceFacts) -> bool:
         own, sync = self._own, self._settings.sync
         if facts.check_fault and facts.check_at:
             return facts.check_at <= time.time()
@@ -129,7 +123,7 @@ class MarketplaceJob:
         await self._late_calls.save()
         facts = await self.facts.load()
         is_behind = (facts.cursor, facts.rates) != (await self._last_change(), await self._rates.signature())
-        is_due = is_behind or self._is_check_due(facts) or await self.saved.has_due()
+        is_due = is_behind or self.is_check_due(facts) or await self.saved.has_due()
         return is_due or bool(await self._sender.open_lanes()) or await self._late_calls.exist()
 
     async def backlog(self) -> Backlog:
@@ -158,7 +152,7 @@ class MarketplaceJob:
             facts = await self._save_facts(lease, facts, store_mark=mark, books_sales=False)
         if lease.checkpoint != _BEGUN:
             facts = await self._begin(lease, facts)
-        if self._is_check_due(facts):
+        if self.is_check_due(facts):
             facts = await self._check(lease, facts)
         self._pass_sales_on()
         saved = await self.saved.waiting()
@@ -184,7 +178,7 @@ class MarketplaceJob:
             return True
         # A resync's run waits out the rate limit, so that it shows all the work and cancelling it stops the rest.
         # It ends if a person waits at a terminal, or has to approve something. The next run then goes on with it.
-        if await self._forcing.is_under_way(facts) and not (lease.trigger.is_attended or await self.gate.hold()):
+        if await self.forcing.is_under_way(facts) and not (lease.trigger.is_attended or await self.gate.hold()):
             await asyncio.sleep(_SENDING_SECONDS)
             return True
         await self._end(lease, facts)
@@ -199,7 +193,7 @@ class MarketplaceJob:
 
     async def _begin(self, lease: Lease, facts: MarketplaceFacts) -> MarketplaceFacts:
         """Starts a run. If it was asked to check or to resend everything, that is saved, in case the run fails."""
-        facts = await self._forcing.begin_run(lease, replace(facts, is_given_up=False))
+        facts = await self.forcing.begin_run(lease, replace(facts, is_given_up=False))
         if lease.checkpoint in (CHECK, FORCE) or (facts.check_fault and lease.trigger.is_attended):
             facts = replace(facts, check_at=time.time())
         facts = await self._save_facts(lease, facts, derived_at=facts.derived_at if lease.trigger.is_partial else 0)
@@ -212,7 +206,7 @@ class MarketplaceJob:
             moment = datetime.fromtimestamp(min(call_times.values()), UTC)
             waiting = (await self.listings.backlog())[0]
             lease.progress.notes.append(f"{waiting} wait for the channel's rate limit, until {moment:%H:%M:%S} UTC")
-        if facts.forced_run and not await self._forcing.is_under_way(facts):
+        if facts.forced_run and not await self.forcing.is_under_way(facts):
             await self._save_facts(lease, facts, forced_run=0)
         if facts.check_fault and lease.trigger.is_attended:
             raise UnavailableError(f"changes were sent, but the check failed: {facts.check_fault}")
@@ -253,9 +247,9 @@ class MarketplaceJob:
             rows = await self._store.rows(select(entries.c.record_id).where(later).limit(_MOST_BY_ID))
             changed = saved.union(row.record_id for row in rows)
             ids = changed if max(len(rows), len(changed)) < _MOST_BY_ID else None
-        deriver = await self._deriver(facts)
+        deriver = await self.deriver(facts)
         facts = replace(facts, currency=deriver.basis.currency, net_prices=deriver.basis.adds_tax)
-        with self._survey(lease, is_whole=ids is None) as survey:
+        with self.survey(lease, is_whole=ids is None) as survey:
             derivations = deriver.of_all(self.listings) if ids is None else deriver.of_some(ids, self.listings)
             async for derivation in derivations:
                 await survey.add(derivation)
@@ -270,91 +264,23 @@ class MarketplaceJob:
         if ids is not None:
             lease.progress.of(PRODUCTS).checked += survey.linked
             return await self._save_facts(lease, facts, cursor=last_change)
-        findings = self._report(lease, survey, deriver.warnings)
+        findings = self.report(lease, survey, deriver.warnings)
         await replace_findings(self._store, destination_subject(self.name), self.job.name, findings)
         if facts.wants_force:
-            await self._forcing.flag(lease, is_forced=True)
+            await self.forcing.flag(lease, is_forced=True)
             facts = replace(facts, forced_at=time.time())
         news = {"cursor": last_change, "derived_at": started, "on_sale": survey.for_sale, "wants_force": False}
         return await self._save_facts(lease, facts, rates=rates, **news)
 
-    def _survey(self, lease: Lease, *, is_whole: bool) -> ListingSurvey:
+    def survey(self, lease: Lease, *, is_whole: bool) -> ListingSurvey:
         find_sold_out = SoldOut(self._sales, self._parts.shop_orders, self._own.stock_buffer).among
         return ListingSurvey(Screening(self.gate, lease, is_whole=is_whole), self.channel.carried, find_sold_out)
 
-    async def _deriver(self, facts: MarketplaceFacts) -> Deriver:
+    async def deriver(self, facts: MarketplaceFacts) -> Deriver:
         appraiser, sales = await self.appraiser(), WaitingSales(await self._sales.waiting(channel=self.name))
         return Deriver(self.channel, self._tables, appraiser, sales, lists_everything=facts.lists_everything)
 
-    async def _show(self, lease: Lease, states: list[ListingState]) -> None:
-        """Adds these listings' unsent changes to the diff of a dry run."""
-        revisions = [revision_of(one, one.pending(self.channel.carried)) for one in states]
-        lease.progress.add_differences(difference for revision in revisions for difference in revision.differences())
-        async with lease.fenced() as connection:
-            await journal.note(connection, lease.run_id, self.name, "", revisions, is_written=False)
-
-    def _report(self, lease: Lease, survey: ListingSurvey, warnings: list[str]) -> list[Finding]:
+    def report(self, lease: Lease, survey: ListingSurvey, warnings: list[str]) -> list[Finding]:
         """Puts a whole pass's counts and warnings into its run, and returns the findings for `/status`."""
         lease.progress.notes = [*warnings]
         return [Finding(Kind.PUSH, f"{self.name}: {one}") for one in (*warnings, *survey.report(lease.progress))]
-
-    async def dry_run(self, lease: Lease, *, force: bool) -> bool:
-        """Does a dry run, in a single step. It reads from the channel only if a real run would."""
-        facts, stored = await self.facts.load(), self.listings.pages()
-        if force or self._is_check_due(facts):
-            listed, digits = self.channel.listed(), (await self.appraiser()).pricer.digits
-            corrections = drift.corrections(self.channel, stored, listed, digits)
-            stored = (list(one.by_ref.values()) async for one in corrections)
-            facts = replace(facts, lists_everything=listed is None)
-        deriver = await self._deriver(facts)
-        with self._survey(lease, is_whole=True) as survey, Spool(ListingState) as waiting:
-            async for derivation in deriver.of_all(self.listings, stored):
-                await survey.add(derivation)
-                for urgency, states in self._waiting(derivation, lease.only, force=force).items():
-                    waiting.add(states, urgency)
-            self._report(lease, survey, deriver.warnings)
-            await survey.judge(survey.on_sale)
-            counts = lease.progress.of(PRODUCTS)
-            for page in waiting.pages(AT_ONCE):
-                counts.changed += sum(one.wanted.on_sale for one in page)
-                await self._show(lease, page)
-            counts.removed = len(waiting) - counts.changed
-        return False
-
-    def _waiting(self, derivation: Derivation, only: frozenset[int], *, force: bool) -> dict[int, list[ListingState]]:
-        """Returns the listings that a dry run shows as due to be sent, grouped by `ListingState.urgency`."""
-        found = defaultdict(list)
-        for one in derivation.result():
-            one.forced |= self._forcing.fields_of(one) if force else 0
-            if one.pending(self.channel.carried) and (not only or {one.post_id, one.product_id} & only):
-                found[one.urgency].append(one)
-        return found
-
-    async def _held(self) -> dict[int, int]:
-        """Returns, for each post whose change is held, the ID of the run that holds it."""
-        return dict.fromkeys(hold.ids, hold.run_id) if (hold := await self.gate.hold()) else {}
-
-    async def describe(self, product_id: int) -> str:
-        return await self.listings.describe(product_id, await self._held())
-
-    async def troubles(self) -> list[ListingTrouble]:
-        """Returns the listings and products that differ between shop and channel, with why. It calls no channel."""
-        if not (facts := await self.facts.load()).checked_at:
-            advice = Advice(f"push {self.name}", "reads them", Button("Read them now", "run", self.job.name))
-            raise UsageError(f"the listings of {self.name} have not been read yet", advice=advice)
-        deriver, held = await self._deriver(facts), await self._held()
-        of_listings, of_products = list[ListingTrouble](), list[ListingTrouble]()
-        async for derivation in deriver.of_all(self.listings):
-            of_products += derivation.troubles
-            for one in derivation.result():
-                if one.refused:
-                    reason = f"rejected: {one.fault}"
-                elif fields := ", ".join(names_of(one.pending(self.channel.carried))):
-                    state = f"held by run {held[one.post_id]}" if one.post_id in held else "not sent yet"
-                    reason = f"{state}: {fields}"
-                elif one.ref in derivation.strays:
-                    reason = "it has no product"
-                else:
-                    continue
-                of_listings.append(ListingTrouble(one.post_id or None, one.accepted.sku, one.ref, reason))
-        return of_listings + of_products

@@ -20,6 +20,8 @@ SMALL_MODULES_OF_FEATURES = {
     "imports.share.reports",
     "imports.share.staleness",
     "marketplaces.facts",
+    "marketplaces.former",
+    "marketplaces.unbooked",
     "sales.concerns",
 }
 LISTING = """

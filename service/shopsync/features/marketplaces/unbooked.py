@@ -4,11 +4,11 @@ A lower stock in the shop does not settle one, since the shop may have sold thos
 """
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.core.advice import Button
-from shopsync.features.marketplaces.listing import ListingState
 from shopsync.framework.details import MOST_ROWS, Product, Section
 from shopsync.runs.due_work import Work, WorkQueue
 from shopsync.runs.run import as_time
@@ -16,6 +16,9 @@ from shopsync.settings.values import short_digest
 from shopsync.stock.sales import Sale
 from shopsync.store.store import Store
 from shopsync.store.tables import due_work
+
+if TYPE_CHECKING:
+    from shopsync.features.marketplaces.listing import ListingState
 
 
 class UnbookedSales:
@@ -25,7 +28,7 @@ class UnbookedSales:
         self._name = name
         self._queue = WorkQueue(store, f"unbooked-sales:{short_digest(name)}")
 
-    async def record(self, connection: AsyncConnection, states: Iterable[ListingState]) -> None:
+    async def record(self, connection: AsyncConnection, states: Iterable["ListingState"]) -> None:
         """Takes the `unbooked` units out of these listings, in the transaction that stores their counts."""
         if sold := [state for state in states if state.unbooked]:
             tasks = (Work(details=[one.ref, one.product_id, one.post_id, one.unbooked]) for one in sold)

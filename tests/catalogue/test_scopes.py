@@ -63,6 +63,33 @@ async def test_leaving_the_scope_is_a_removal_and_coming_back_restores(hub):
     assert (await follower.news(), follower.records[14]) == ([14], whole)
 
 
+async def test_an_exclusion_outlasts_a_rename_of_its_term_for_every_kind_of_reader(embedded, site):
+    shop, adult = embedded.shop, {"products": {"tags": ["18+"]}}
+    shop.keep_only(14, 15)
+    shop.sql("DELETE FROM wp_term_relationships WHERE term_taxonomy_id IN (24, 25)")
+    shop.sql("INSERT INTO wp_term_relationships VALUES (14, 24, 0), (15, 25, 0)")
+    await embedded.start()
+    await embedded.stop()
+    # The first run under these rules already reads the new names.
+    shop.sql("UPDATE wp_terms SET name = 'Adults', slug = 'adults' WHERE term_id = 24")
+    shop.sql("UPDATE wp_terms SET name = 'Plants', slug = 'plants' WHERE term_id = 25")
+    limit(embedded, exclude=adult)
+    embedded.settings["exports"] = {"list": {"format": "jsonl", "exclude": adult}}
+    terms = {"product_tag": {"vegan": "", "internl": ""}}
+    await embedded.mirror_to(site, collections=["products"], exclude=adult, mapping={"products": {"terms": terms}})
+    await embedded.sync()
+    assert site.copies().keys() == {15}
+    assert "Plants" not in site.terms(site.copies()[15], "product_tag")
+    assert (await embedded.run("export:list")).progress.counts["products"].created == 1
+
+    client = await embedded.start()
+    assert (await client.follower()).records.keys() == {15}
+    assert not await client.data(14)
+    assert [one for one in (await client.status())["warnings"] if "matches no" in one] == [
+        "mirrors.blog.mapping.products.terms: tags = 'internl' matches no public record"
+    ]
+
+
 async def test_a_change_of_rules_reaches_a_reader_that_keeps_its_cursor(embedded):
     follower = await (await embedded.start()).follower()
     for ids in ([14, 15], [15, 16], None):

@@ -12,6 +12,7 @@ from contextlib import asynccontextmanager
 from sqlalchemy import bindparam, select
 
 from shopsync.catalogue.edit import CollectionEdit, Head, data_in, select_missing, select_with_entries
+from shopsync.catalogue.named_terms import NamedTerms
 from shopsync.catalogue.readings import MAX_ID, KnownRecord, PublicRecord, ReadingState
 from shopsync.core.errors import ShopsyncError
 from shopsync.settings import Collection
@@ -47,12 +48,14 @@ class Catalogue:
         settings: Mapping[str, Collection],
         on_change: Callable[[str], None],
         before_edit: Callable[[], Awaitable[None]] | None = None,
+        named_terms: Mapping[str, NamedTerms] | None = None,
     ) -> None:
         """Set up the catalogue with two callbacks.
 
         `on_change` gets a collection's name after a commit that changed its feed. `before_edit` runs before each edit,
-        and raises if what the source says must not be stored.
+        and raises if what the source says must not be stored. `named_terms`, by collection, is shown each record.
         """
+        self._named_terms = named_terms or {}
         self._before_edit = before_edit
         self._on_change = on_change
         self._signatures = {name: collection.signature for name, collection in settings.items()}
@@ -93,6 +96,8 @@ class Catalogue:
         """
         if self._before_edit:
             await self._before_edit()
+        if named_terms := self._named_terms.get(collection):
+            await named_terms.note_stored()
         this_one = {"collection": collection}
         async with self._store.write() as connection:
             row = (await connection.execute(_LOCK_COLLECTION, this_one)).one()
@@ -102,7 +107,8 @@ class Catalogue:
             # the next numbers may have been issued before. A new random history ID tells the two apart.
             continues = (found.last_change, found.history) == self._last_written.get(collection)
             history = found.history if continues else secrets.randbits(63)
-            edit = CollectionEdit(connection, collection, found._replace(history=history, version=found.version + 1))
+            next_head = found._replace(history=history, version=found.version + 1)
+            edit = CollectionEdit(connection, collection, next_head, named_terms)
             yield edit
             head = edit.head
             if head.last_change == found.last_change:

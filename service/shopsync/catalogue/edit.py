@@ -17,6 +17,7 @@ from msgspec import Struct, json
 from sqlalchemy import BindParameter, Select, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from shopsync.catalogue.named_terms import NamedTerms
 from shopsync.catalogue.readings import ERASED, Reading, ReadingBatch, ReadingState
 from shopsync.store.dialect import AnyRow, among, put_rows
 from shopsync.store.packets import longest_value
@@ -112,7 +113,8 @@ def select_with_entries(collection: str | BindParameter[str], *columns: Any) -> 
 class CollectionEdit:
     """An open transaction on one collection, made by `Catalogue.edit`."""
 
-    def __init__(self, connection: AsyncConnection, collection: str, head: Head) -> None:
+    def __init__(self, connection: AsyncConnection, collection: str, head: Head, named: NamedTerms | None) -> None:
+        self._named_terms = named
         self.connection = connection
         self.head = head
         self._collection = collection
@@ -207,6 +209,8 @@ class CollectionEdit:
         if outdated:
             is_outdated = among(entries.c.change_number, outdated)
             await self.connection.execute(entries.delete().where(entries.c.collection == name, is_outdated))
+        if self._named_terms:
+            await self._named_terms.note(self.connection, (row[-1] for row in entry_rows))
         await put_rows(self.connection, entries, entry_rows)
         await put_rows(self.connection, records, record_rows, replace=True)
         await put_rows(self.connection, parts, part_rows, replace=True)

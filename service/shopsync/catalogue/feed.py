@@ -90,6 +90,8 @@ class Feed:
     async def item(self, collection: str, record_id: int, rules: ScopeFilter | None = None) -> bytes:
         """Return one record's feed item as JSON, or raise if it is not on the feed for this reader."""
         for _, item, is_removal in await self._store.rows(_ITEM, {"collection": collection, "id": record_id}):
+            if rules:
+                await rules.follow_renames(self._store)
             if is_removal or (rules and not rules.admits(item)):
                 raise RemovedError(f"{record_id} has left {collection}")
             return bytes(item)
@@ -115,6 +117,8 @@ class Feed:
                 return FeedPage([], cursor, has_more=False, is_filled=is_filled)
             rows = await run_query(_ENTRIES_AFTER, {**parameters, "limit": limit + 1})
         served = rows[:limit]
+        if rules:
+            await rules.follow_renames(self._store)
         # What a reader holds is not known here, so every record outside its rules goes out as a removal.
         items = [
             item if is_removal or not rules or rules.admits(item) else removal_item(id_)

@@ -263,6 +263,7 @@ class Push:
         )
         if not page:
             return None, [], False
+        await rules.follow_renames(self._store)
         delivered = (
             {} if self.destination.knows_its_records else await self._delivered(collection, (row[0] for row in page))
         )

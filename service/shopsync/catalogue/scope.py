@@ -5,15 +5,18 @@ Rules and records are compared by labels. A label is a key of the rules with one
 
 import html
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
 import msgspec
 
+from shopsync.catalogue.term_memory import TermMatch, recall
 from shopsync.settings import Rules, Scope
-from shopsync.wordpress.records import Term
+from shopsync.store.store import Store
+from shopsync.wordpress.products import TERM_LISTS
+from shopsync.wordpress.records import Ancestor, Term
 
 # A value of None says only that the record has a field for that taxonomy.
 Label = tuple[str, int | str | None]
@@ -37,7 +40,24 @@ class _Item(msgspec.Struct, gc=False):
     data: _Terms | None = None
 
 
+class _Attribute(msgspec.Struct, gc=False):
+    """The fields of a product's attribute that a mirror's mapping can rename."""
+
+    slug: str = ""
+    options: list[str] = []
+    terms: list[Ancestor] = []
+
+
+class _Attributes(msgspec.Struct, gc=False):
+    attributes: list[_Attribute] = []
+
+
+class _ItemWithAttributes(msgspec.Struct, gc=False):
+    data: _Attributes | None = None
+
+
 _decode = msgspec.json.Decoder(_Item).decode
+_decode_attributes = msgspec.json.Decoder(_ItemWithAttributes).decode
 
 
 class ScopeFilter:
@@ -47,11 +67,21 @@ class ScopeFilter:
         include, exclude = scope.include.get(collection), scope.exclude.get(collection)
         self._include = wanted_labels(include) if include else set()
         self._exclude = wanted_labels(exclude) if exclude else set()
+        # `follow_renames` adds IDs to those two sets. Messages quote the rules as they were typed.
+        self._typed_include, self._typed_exclude = set(self._include), set(self._exclude)
         # A record that lacks a taxonomy which the exclude rules name can't be judged, so it is excluded.
         self._required: set[Label] = {(group, None) for group, _ in self._exclude}
         rules = [rules and rules.model_dump_json() for rules in (include, exclude)]
         # Cursors carry this hash of the rules. It is 0 only if there are none.
         self.signature = zlib.crc32(str(rules).encode()) | 1 if any(rules) else 0
+
+    async def follow_renames(self, store: Store) -> None:
+        """Make each name in the rules match every term that has had it. Call this after reading the items to judge."""
+        if any(isinstance(key, str) for _, key in (*self._include, *self._exclude)):
+            for match in await recall(store):
+                for labels in (self._include, self._exclude):
+                    if (match.group, match.name) in labels:
+                        labels.add((match.group, match.term_id))
 
     def admits(self, item: bytes) -> bool:
         """Return whether the rules let the site have this feed item. An item that announces a removal gives False."""
@@ -62,10 +92,10 @@ class ScopeFilter:
     def objection(self, item: bytes) -> str:
         """Say which rule keeps a record's feed item from the site, or return "" if none does."""
         labels = labels_of(item)
-        if excluded := labels & self._exclude:
+        if excluded := labels & self._typed_exclude or labels & self._exclude:
             return f"it is kept off by the rule to exclude {_listed(excluded)}"
         if self._include and labels.isdisjoint(self._include):
-            return f"it is kept off by the rule to include only {_listed(self._include)}"
+            return f"it is kept off by the rule to include only {_listed(self._typed_include)}"
         if lacking := sorted(group for group, _ in self._required - labels):
             return f"it is kept off since a rule excludes by {', '.join(lacking)}, which the feed does not have"
         return ""
@@ -96,6 +126,47 @@ def labels_of(item: bytes) -> set[Label]:
             for term in (one for attached in terms for one in (attached, *attached.ancestors)):
                 labels.update(term_labels(group, term.id, term.slug, term.name))
     return labels
+
+
+def option_labels(item: bytes) -> set[Label]:
+    """Return the labels of the options of a feed item's attributes, which only a mirror's mapping goes by."""
+    labels: set[Label] = set()
+    for attribute in _attributes(item):
+        labels.update(mapping_label(attribute.slug, option) for option in attribute.options)
+        for term in attribute.terms:
+            labels.update(term_labels(group_of(attribute.slug), term.id, term.slug, term.name))
+    return labels
+
+
+def matches_in(item: bytes) -> Iterator[TermMatch]:
+    """Yield the slug and the name of each term in a feed item, with ancestors and attributes' options."""
+    if not (data := _decode(item).data):
+        return
+    terms: list[tuple[str, Ancestor]] = [
+        (group, one)
+        for group, some in _by_group(data).items()
+        for term in some or ()
+        for one in (term, *term.ancestors)
+    ]
+    terms += [(group_of(attribute.slug), term) for attribute in _attributes(item) for term in attribute.terms]
+    for group, term in terms:
+        yield TermMatch(group, _normalised(term.slug), term.id)
+        yield TermMatch(group, _normalised(term.name), term.id)
+
+
+def _attributes(item: bytes) -> list[_Attribute]:
+    data = _decode_attributes(item).data
+    return data.attributes if data else []
+
+
+def group_of(taxonomy: str) -> str:
+    """Return the key of the rules for a taxonomy, such as "tags" or "terms.region"."""
+    return TERM_LISTS.get(taxonomy, f"terms.{taxonomy}")
+
+
+def mapping_label(taxonomy: str, name: str) -> tuple[str, str]:
+    """Return the label of a slug or name in a mirror's `mapping.terms`."""
+    return group_of(taxonomy), _normalised(name.strip())
 
 
 def term_labels(group: str, term_id: int, slug: str, name: str) -> tuple[Label, ...]:

@@ -11,6 +11,7 @@ from shopsync.catalogue.scope import Label
 from shopsync.core.errors import UnreadableError
 from shopsync.pricing.inputs import PricingInput, PricingInputReader, ShopTables, read_options
 from shopsync.pricing.pipeline import NoPriceError, Quote
+from shopsync.store.store import Store
 
 _SHOWN_DECIMALS = 6
 
@@ -39,16 +40,23 @@ class Explainer(Protocol):
 
 
 async def break_down(
-    tables: ShopTables, ids: list[int], explainer: Explainer, purpose: str, currency: str | None = None
+    tables: ShopTables,
+    ids: list[int],
+    explainer: Explainer,
+    purpose: str,
+    currency: str | None = None,
+    *,
+    store: Store | None = None,
 ) -> list[PriceBreakdown]:
     """Return a breakdown of each price that these products or variations would get.
 
     A variable product's ID includes its variations. With no `currency`, the prices are in the shop's currency.
+    `store` is as in `PricingInputReader`.
     """
     currency = currency or (await read_options(tables)).currency
     return [
         breakdown
-        async for page in PricingInputReader(tables, explainer.keys, explainer.labels).pages(ids)
+        async for page in PricingInputReader(tables, explainer.keys, explainer.labels, store=store).pages(ids)
         for product in page
         for item in (product, *product.variations)
         if item.id in ids or product.id in ids

@@ -4,7 +4,7 @@ A *label* is a pair such as ("categories", "boots"), by which a rule in the sett
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Collection, Iterable
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 from functools import lru_cache
 from operator import attrgetter
@@ -15,15 +15,17 @@ from msgspec import Struct
 from pyroaring import BitMap64
 
 from shopsync.catalogue.scope import Label, term_labels
+from shopsync.catalogue.term_memory import TermMatch, recall, remember
 from shopsync.core.tasks import read_ahead
 from shopsync.settings import Shop
 from shopsync.store.dialect import exact
 from shopsync.store.shop_pool import ShopPool
+from shopsync.store.store import Store
 from shopsync.wordpress.ancestors import ancestor_ids
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.wordpress.loader import MetaKeys, PostLoader
 from shopsync.wordpress.products import HIDING_FLAGS, TERM_LISTS
-from shopsync.wordpress.rows import PostRow
+from shopsync.wordpress.rows import PostRow, TermRow
 from shopsync.wordpress.site import OPTIONS, Site
 from shopsync.wordpress.sql import SiteReader
 from shopsync.wordpress.tax_rates import TaxFactors, read_tax_factors
@@ -163,9 +165,17 @@ class PricingInputReader:
     """Reads products and their variations, with only the given meta keys and labels."""
 
     def __init__(
-        self, tables: ShopTables, keys: Iterable[str], labels: Iterable[Label], *, with_naming: bool = False
+        self,
+        tables: ShopTables,
+        keys: Iterable[str],
+        labels: Iterable[Label],
+        *,
+        store: Store | None = None,
+        with_naming: bool = False,
     ) -> None:
+        """With a `store`, a term keeps each label that it has ever had, so that a rule outlasts a rename."""
         self._tables = tables
+        self._store = store
         self._with_naming = with_naming
         self._keys = MetaKeys(sorted(set(keys)))
         self._labels = {label for label in labels if label[0] != "ids"}
@@ -195,8 +205,10 @@ class PricingInputReader:
         if refreshes:
             await self._tables.refresh(ids, set(self._taxonomies.values()))
         async with self._tables.reading() as sql:
-            await self._load_terms(sql)
+            wanted = {*self._taxonomies.values(), "product_type", "product_visibility", LANGUAGE}
+            terms = await PostLoader(sql).terms_among("tt.taxonomy", wanted)
             waiting = chunked(await _product_ids(sql, ids), _PAGE_SIZE)
+        await self._label_terms(terms)
         # The database works on the next pages while Python works on this one.
         async with aclosing(read_ahead(self._page, waiting, 2)) as pages:
             async for page in pages:
@@ -213,10 +225,8 @@ class PricingInputReader:
             return await self._page([product.id for product in page])
         return page
 
-    async def _load_terms(self, sql: SiteReader) -> None:
+    async def _label_terms(self, terms: Sequence[TermRow]) -> None:
         taxonomies = self._taxonomies
-        wanted = {*taxonomies.values(), "product_type", "product_visibility", LANGUAGE}
-        terms = await PostLoader(sql).terms_among("tt.taxonomy", wanted)
         parents = {term.id: term.parent for term in terms}
         named = {
             term.id: self._labels.intersection(
@@ -227,6 +237,10 @@ class PricingInputReader:
             )
             for term in terms
         }
+        if self._store and self._labels:
+            for group, name, term_id in await _with_former_names(self._store, named):
+                if (group, name) in self._labels and term_id in named:
+                    named[term_id].add((group, name))
         for term in terms:
             lineage = [term.id, *ancestor_ids(term.id, term.parent, parents.get)]
             labels = frozenset(label for one in lineage for label in named.get(one, ()))
@@ -265,6 +279,16 @@ class PricingInputReader:
                 for variation in product.variations:
                     variation.naming = _naming(variations[variation.id])
         return list(products.values())
+
+
+async def _with_former_names(store: Store, named: dict[int, set[Label]]) -> set[TermMatch]:
+    """Remembers the slugs and names among these labels of terms, and returns all that have ever been remembered."""
+    now = {TermMatch(group, key, id_) for id_, labels in named.items() for group, key in labels if isinstance(key, str)}
+    known = await recall(store)
+    if now - known:
+        async with store.write() as connection:
+            await remember(connection, now - known)
+    return known | now
 
 
 def _naming(row: PostRow) -> tuple[str, ...]:

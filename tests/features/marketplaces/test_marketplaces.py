@@ -84,6 +84,17 @@ async def test_a_silent_cost_a_rule_and_a_sales_end_are_all_just_new_values(sell
     assert (await seller.troubles())["SKU-0004"] == "it has no cost"
 
 
+async def test_an_exclusion_outlasts_a_rename_of_its_term(seller, receiver):
+    seller.shop.keep_only(14, 15)
+    seller.shop.sql("REPLACE INTO wp_term_relationships VALUES (14, 24, 0)")
+    seller.settings["exclude"] = {"tags": ["18+"]}
+    await seller.push()
+    assert receiver.take().keys() == {"SKU-0002"}
+    seller.shop.sql("UPDATE wp_terms SET name = 'Adults', slug = 'adults' WHERE term_id = 24")
+    await seller.push()
+    assert not receiver.take()
+
+
 async def test_what_is_excluded_hidden_sold_out_or_deleted_leaves_and_returns(settled, receiver):
     shop, before = settled.shop, json.dumps(receiver.listings)
     settled.settings["exclude"] = {"ids": [14]}

@@ -168,16 +168,18 @@ async def _report(service: Service, row: AnyRow) -> RecordReport:
         destinations=await _ask_destinations(service, collection, row.id, row.change_number or 0),
     )
     if item:
-        _add_rules(service, report, item)
+        await _add_rules(service, report, item)
     if service.settings.suppliers and service.settings.collection(collection).holds_products:
         await _add_offers(service, report)
     return report
 
 
-def _add_rules(service: Service, report: RecordReport, item: bytes) -> None:
+async def _add_rules(service: Service, report: RecordReport, item: bytes) -> None:
     """Add to each site's description the rule that keeps the record from it, if there is one."""
     for name, scope in (*service.settings.mirrors.items(), *service.settings.subscribers.items()):
-        if name in report.destinations and (rule := ScopeFilter(scope, report.collection).objection(item)):
+        rules = ScopeFilter(scope, report.collection)
+        await rules.follow_renames(service.store)
+        if name in report.destinations and (rule := rules.objection(item)):
             report.destinations[name] += f"; {rule}"
 
 

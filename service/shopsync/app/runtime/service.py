@@ -21,6 +21,7 @@ from shopsync.app.runtime.vitals import Vitals
 from shopsync.app.runtime.wakeups import READ_HINTS, Call, Wakeups
 from shopsync.catalogue.catalogue import Catalogue
 from shopsync.catalogue.feed import Feed
+from shopsync.catalogue.named_terms import NamedTerms
 from shopsync.core.errors import NotFoundError, PausedError, UnavailableError, UsageError
 from shopsync.core.logs import log, log_failure
 from shopsync.core.tasks import in_background
@@ -60,7 +61,8 @@ class Service:
         # The name in this process's heartbeat, if it is a worker.
         self.worker_name = f"{socket.gethostname()[:80]}:{os.getpid()}:{secrets.token_hex(2)}"
         self.helper = Helper(settings, store, self.worker_name)
-        self.catalogue = Catalogue(store, settings.collections, self._on_catalogue_change, self._check_read)
+        named = {name: NamedTerms(store, settings, name) for name in settings.collections}
+        self.catalogue = Catalogue(store, settings.collections, self._on_catalogue_change, self._check_read, named)
         self.feed = Feed(store)
         risky_work = RiskyWork(store, settings.sync.retry_seconds)
         self.runs = Runs(store, settings.sync.lease_seconds, risky_work)

@@ -63,7 +63,7 @@ class Renderer:
     ) -> None:
         self._settings, self._name, self._format = parts.settings, name, format_
         self._export = export = parts.settings.exports[name]
-        self._storefront, self._rates = storefront, rates
+        self._store, self._storefront, self._rates = parts.store, storefront, rates
         self._scope = ScopeFilter(export, export.collection)
         self._language = export.language or (storefront.language if export.is_shopping_feed else ALL_LANGUAGES)
         tables = parts.tables if parts.settings.shop and (export.price or export.currency) else None
@@ -73,6 +73,7 @@ class Renderer:
 
     async def render(self, found: Sequence[Record]) -> Rendered:
         if self._scope.signature:
+            await self._scope.follow_renames(self._store)
             found = [one for one in found if self._scope.admits(one.json)]
         if self._language != ALL_LANGUAGES:
             found = [one for one in found if self._has_our_language(one.product)]

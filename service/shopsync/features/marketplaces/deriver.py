@@ -26,7 +26,9 @@ class Deriver:
         self._appraiser = appraiser
         self.basis = appraiser.basis
         keys = [*appraiser.keys, *sales.meta_keys]
-        self._reader = PricingInputReader(tables, keys, appraiser.labels, with_naming=channel.has_items)
+        self._reader = PricingInputReader(
+            tables, keys, appraiser.labels, store=channel.store, with_naming=channel.has_items
+        )
         self._lists_everything = lists_everything
 
     @property

@@ -123,7 +123,8 @@ class MarketplaceFeature(DestinationFeature):
         from shopsync.pricing.breakdowns import break_down
 
         currency = self.parts.settings.marketplaces[self.name].currency
-        return await break_down(self.parts.tables, ids, await self.marketplace.appraiser(), self.name, currency)
+        appraiser = await self.marketplace.appraiser()
+        return await break_down(self.parts.tables, ids, appraiser, self.name, currency, store=self.parts.store)
 
     def on_catalogue_change(self, collection: str) -> None:
         if collection == PRODUCTS:

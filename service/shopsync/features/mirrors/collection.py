@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+from shopsync.catalogue.scope import mapping_label
+from shopsync.catalogue.term_memory import recall
 from shopsync.settings import Settings
 from shopsync.settings.sites import MirrorSettings
+from shopsync.store.store import Store
 from shopsync.writer.changes import OWN_PREFIX, SourceKey
 from shopsync.writer.posts import PRODUCT
 
@@ -37,6 +40,21 @@ class MirroredCollection:
         self.keys = SourceMetaKeys.of(mirror.source)
         # The meta key that holds, on each of the collection's posts, the ID of its record.
         self.source_meta_key = self.keys.record(name)
+        # The mapping's new name for each term that has ever had one of its old names, by taxonomy and the shop's ID.
+        self.renames_by_id: dict[tuple[str, int], str] = {}
+
+    async def follow_renames(self, store: Store) -> None:
+        """Brings `renames_by_id` up to date. Call it after loading the records to copy."""
+        if not self.mapping.terms:
+            return
+        renames = {
+            mapping_label(taxonomy, old): (taxonomy, new)
+            for taxonomy, names in self.mapping.terms.items()
+            for old, new in names.items()
+        }
+        found = [(renames[group, old], id_) for group, old, id_ in await recall(store) if (group, old) in renames]
+        # If a term has had several of the names, leaving it out wins: the empty name comes last.
+        self.renames_by_id = {(taxonomy, term_id): new for (taxonomy, new), term_id in sorted(found, reverse=True)}
 
     def source_key(self, record_id: int) -> SourceKey:
         return SourceKey(self.source_meta_key, str(record_id))

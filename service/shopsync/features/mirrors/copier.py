@@ -165,7 +165,11 @@ class Copier:
         portions = iter(await self._loader.divide(ids, is_narrow=write_mode.is_narrow))
 
         async def load_next() -> Portion | None:
-            return await self._loader.load(some) if (some := next(portions, None)) else None
+            if not (some := next(portions, None)):
+                return None
+            portion = await self._loader.load(some)
+            await self.collection.follow_renames(self._parts.store)
+            return portion
 
         async def prepare(coming: PortionWork | None) -> Portion | None:
             if coming and write_mode.is_narrow:

@@ -117,7 +117,7 @@ class LinkFinder:
             by_name = {folded(row.name): row.id for row in rows}
             for term in terms:
                 if term.taxonomy == taxonomy:
-                    new_name = self._term_names.renamed(taxonomy, term.slug, term.name)
+                    new_name = self._term_names.renamed(taxonomy, term)
                     by_slug_or_name = by_slug.get(term.slug) if new_name is None else by_name.get(folded(new_name))
                     if term_id := by_source_id.get(str(term.id), by_slug_or_name):
                         own[taxonomy, term.id] = term_id

@@ -126,6 +126,7 @@ class Loader:
 
     async def load(self, ids: list[int]) -> Portion:
         rows = await self._store.rows(self._select(ids, entries.c.change_number, entries.c.is_removal, entries.c.item))
+        await self._rules.follow_renames(self._store)
         portion = Portion(dict.fromkeys(ids), set(ids))
         for record_id, change_number, is_removal, item in sorted(rows):
             portion.change_numbers[record_id] = change_number
@@ -174,6 +175,7 @@ class Loader:
         query, after = query.where(entries.c.collection == self._collection, ~entries.c.is_removal).limit(BATCH_SIZE), 0
         while page := await self._store.rows(query.where(entries.c.change_number > after)):
             after = page[-1].change_number
+            await self._rules.follow_renames(self._store)
             for _, record_id, item in page:
                 if not self._rules.signature or self._rules.admits(item):
                     names = decode(item).data

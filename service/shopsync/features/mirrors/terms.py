@@ -37,7 +37,7 @@ class TermNames:
     """Converts the shop's terms and attributes for the writer, applying the renames in the mirror's mapping."""
 
     def __init__(self, collection: MirroredCollection) -> None:
-        mapping = collection.mapping
+        self._collection, mapping = collection, collection.mapping
         self._source_meta_key = collection.keys.other("term")
         self._original_key = collection.keys.other("original_term")
         self._paths: dict[tuple[str, int], tuple[Ancestor, TermPath]] = {}
@@ -70,14 +70,14 @@ class TermNames:
 
     def unrenamed(self, taxonomy: str, term: Term) -> list[Ancestor]:
         """Returns those of a term and its ancestors that the mirror has under their own names."""
-        if self.renamed(taxonomy, term.slug, term.name) == "":
+        if self.renamed(taxonomy, term) == "":
             return []
-        return [one for one in (*term.ancestors, term) if self.renamed(taxonomy, one.slug, one.name) is None]
+        return [one for one in (*term.ancestors, term) if self.renamed(taxonomy, one) is None]
 
     def _name(self, taxonomy: str, term: Ancestor) -> TermName | None:
         """Returns the writer's name for one term, or None if the mapping leaves the term out."""
         # A slug is more particular than a name, which two terms may share.
-        new_name = self.renamed(taxonomy, term.slug, term.name)
+        new_name = self.renamed(taxonomy, term)
         owner = SourceKey(f"{self._source_meta_key}_{'match' if new_name is None else 'renamed'}", str(term.id))
         details = TermDetails(owner, term.menu_order, self._description(taxonomy, term))
         # The oldest among a term and its translations stands for them all.
@@ -100,8 +100,13 @@ class TermNames:
             log.warning("term.ids_taken_out", taxonomy=taxonomy, ids=[term.id], taken_out=rewriter.taken_out)
         return description
 
-    def renamed(self, taxonomy: str, *names: str) -> str | None:
-        """Returns the new name for a term with any of these slugs or names: "" to leave it out, None to keep it."""
+    def renamed(self, taxonomy: str, term: Ancestor) -> str | None:
+        """Returns a term's new name: "" to leave it out, None to keep it. A rename in the shop does not change that."""
+        new_name = self._new_name(taxonomy, term.slug, term.name)
+        return self._collection.renames_by_id.get((taxonomy, term.id)) if new_name is None else new_name
+
+    def _new_name(self, taxonomy: str, *names: str) -> str | None:
+        """Returns what the mapping has for the first of these slugs or names that it mentions."""
         if not (renames := self._renames.get(taxonomy)):
             return None
         return next((renames[key] for name in names if (key := folded(unquote(name))) in renames), None)
@@ -152,7 +157,7 @@ class TermNames:
         return TermName("", slug)  # the product does not offer it, so the shop does not sell it either
 
     def _by_name(self, taxonomy: str, option: str) -> str:
-        return self.renamed(taxonomy, option) or option
+        return self._new_name(taxonomy, option) or option
 
 
 def _attribute_of(product: Product, attribute_id: int) -> Attribute | None:

@@ -42,7 +42,9 @@ class RepricingFeature(Feature):
     async def price_breakdowns(self, ids: list[int]) -> list["PriceBreakdown"]:
         from shopsync.pricing.breakdowns import break_down
 
-        return await break_down(self.parts.tables, ids, await self.repricer.updater(), "repricing")
+        return await break_down(
+            self.parts.tables, ids, await self.repricer.updater(), "repricing", store=self.parts.store
+        )
 
     async def on_saved(self, ids: Collection[int]) -> None:
         await self.repricer.note_saved(ids)

@@ -134,7 +134,7 @@ class Repricer:
         ids = lease.only or (None if is_whole else {one.item for one in saved})
         screening, busy = Screening(self.gate, lease, is_whole=ids is None), BitMap64()
         with Spool(PriceUpdate) as updates, Spool(PriceUpdate) as first_prices, Spool(PriceUpdate) as waiting:
-            reader = PricingInputReader(self._tables, updater.keys, updater.labels)
+            reader = PricingInputReader(self._tables, updater.keys, updater.labels, store=self._store)
             async for found in self._survey(lease, updater, reader, ids, screening):
                 updates.add([update for update in found if not update.is_first])
                 first_prices.add([update for update in found if update.is_first])

@@ -1,6 +1,8 @@
 """Tokens, HTTPS and proxies."""
 
+import asyncio
 import ssl
+from contextlib import closing
 
 import httpx
 import pytest
@@ -69,7 +71,7 @@ async def test_guessing_shuts_an_address_out_of_short_tokens_alone_and_for_a_whi
     assert await ask("2001:db8::1", *guesses) == [401] * MAX_GUESSES
     assert await ask("2001:db8::2", "short", FEED_TOKEN) == [401, 200]
     assert await ask("192.0.2.1", "short") == [200]
-    assert (await ask("127.0.0.1", *guesses, "short"))[-1] == 200
+    assert (await ask("127.0.0.1", *guesses, "short", FEED_TOKEN))[-2:] == [401, 200]
     app.state.context.tokens._guesses._until = 0
     assert await ask("2001:db8::2", "short") == [200]
 
@@ -84,10 +86,25 @@ async def test_a_limited_token_reads_only_its_collections(embedded):
 async def test_plain_http_is_refused_unless_the_caller_is_on_loopback(embedded):
     app = create_app(await embedded.open())
     for caller, status in (("192.0.2.1", 403), ("::ffff:192.0.2.1", 403), ("::1", 200), ("::ffff:127.0.0.1", 200)):
-        async with Client("http://hub", transport=httpx.ASGITransport(app, client=(caller, 1))) as client:
+        async with Client("http://localhost", transport=httpx.ASGITransport(app, client=(caller, 1))) as client:
             assert (await client.get("/feed/products")).status_code == status
             assert (await client.deliver({"id": 15})).status_code in (status, status + 2)
             assert (await client.get("/ping")).status_code == 200
+
+
+async def test_a_proxy_on_this_machine_that_adds_no_header_is_not_a_local_caller(embedded):
+    address = (await embedded.start()).base_url
+
+    async def status(version, host):
+        reader, writer = await asyncio.open_connection(address.host, address.port)
+        with closing(writer):
+            headers = f"Host: {host}\r\nAuthorization: Bearer {FEED_TOKEN}\r\n"
+            writer.write(f"GET /feed/products/15 HTTP/{version}\r\n{headers}\r\n".encode())
+            return int((await reader.readline()).split()[1])
+
+    assert [await status("1.1", host) for host in ("127.0.0.1:8001", "LocalHost:8001", "[::1]:8001")] == [200] * 3
+    assert await status("1.1", "sync.shop.example") == 403
+    assert await status("1.0", "127.0.0.1:8001") == 403
 
 
 @pytest.mark.parametrize(

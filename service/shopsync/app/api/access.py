@@ -33,19 +33,26 @@ class RequireHttps:
         if scope["type"] != "http" or scope["scheme"] == "https" or _is_local(scope) or scope["path"] == "/ping":
             await self._app(scope, receive, send)
             return
-        detail = "HTTPS is required; a proxy must send X-Forwarded-Proto and be listed in http.trusted_proxies"
+        detail = (
+            "HTTPS is required, except from this machine to 127.0.0.1 or localhost;"
+            " a proxy must send X-Forwarded-Proto and be listed in http.trusted_proxies"
+        )
         await problem_response(403, detail, "https_required")(scope, receive, send)
 
 
 def _is_local(scope: Scope) -> bool:
-    """Tells whether the request began on this machine. One that a local proxy has forwarded does not count."""
-    host, _ = scope.get("client") or ("", 0)
-    return is_loopback(host) and not any(name in _PROXY_HEADERS for name, _ in scope["headers"])
+    """Tells whether the request began on this machine. One that a local proxy has forwarded does not count.
+
+    A proxy that adds no header of its own still passes on the public host name or, as nginx does, speaks HTTP/1.0.
+    """
+    request = Request(scope)
+    is_forwarded = scope["http_version"] == "1.0" or any(name in _PROXY_HEADERS for name, _ in scope["headers"])
+    return is_loopback(caller(request)) and is_loopback(request.url.hostname or "") and not is_forwarded
 
 
 def is_at_the_server(request: Request) -> bool:
     """Tells whether a person has opened a loopback address on this machine, or through a tunnel that ends here."""
-    return _is_local(request.scope) and is_loopback(request.url.hostname or "")
+    return _is_local(request.scope)
 
 
 def caller(request: Request) -> str:
@@ -146,7 +153,8 @@ class Tokens:
         holders = _matching_names(token := token.strip(), digests) if scheme.lower() == "bearer" else []
         reason = "missing or wrong token"
         # A limit on long tokens would protect nothing, and let a stranger at the same address lock their holders out.
-        if self._guesses and len(token) < SAFE_TOKEN_LENGTH and not _is_local(request.scope):
+        # Callers on this machine are limited too, since one of them may be a proxy that gives no sign of it.
+        if self._guesses and len(token) < SAFE_TOKEN_LENGTH:
             if len(guesses := self._guesses.of(request)) >= MAX_GUESSES:
                 holders, reason = [], f"{network_of(request)} has tried too many short tokens"
             elif not holders:

@@ -39,6 +39,8 @@ class Upload(Section):
     # The default is the export's name, with its format's extension.
     file_name: Annotated[str, Field(pattern=r"^\w[\w .-]{0,199}$")] | None = None
     schedule: Schedule = "0 * * * *"
+    # A changed file is uploaded without waiting for the schedule, once the last upload is this old.
+    pause_minutes: Annotated[float, Field(ge=0)] = 5
     # This is for a server that allows no temporary name. A reader there may then find half a file.
     in_place: bool = False
 

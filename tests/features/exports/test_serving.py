@@ -5,6 +5,7 @@ import gzip
 import time
 import zlib
 from contextlib import AsyncExitStack, closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -247,3 +248,17 @@ async def test_a_hidden_product_leaves_the_uploaded_copy_without_waiting_for_the
     await small.run("upload:google")
     assert 14 not in items_in((folder / "google.xml").read_bytes())
     assert not await is_due()
+
+
+async def test_a_new_price_is_uploaded_after_a_pause_and_an_unchanged_file_is_not(small, tmp_path, monkeypatch):
+    (tmp_path / "feeds").mkdir()
+    small.settings["exports"]["google"]["upload"] = {"folder": "feeds", "schedule": RARELY}
+    await export(small)
+    await small.run("upload:google")
+    is_due = (await small.current()).job("upload:google").has_work
+    monkeypatch.setattr("shopsync.features.exports.upload.time", SimpleNamespace(time=lambda: time.time() + 5 * 60))
+    await export(small)
+    assert not await is_due()
+    small.shop.set_price(15, "12.00")
+    await export(small)
+    assert await is_due()

@@ -26,15 +26,16 @@ _PATIENCE_SECONDS = 15 * 60
 
 
 class _LastUpload(Struct, frozen=True):
-    """When the file was last uploaded, the settings that it was made with, and its `Edition.last_removal`."""
+    """When the file was last uploaded, its settings, and its edition's last removal and tag."""
 
     uploaded_at: float = 0
     settings: str = ""
     last_removal: int = 0
+    tag: str = ""
 
 
 class Uploader:
-    """Uploads one export's file at each scheduled time, changed or not, since its reader may have taken it away."""
+    """Uploads one export's file when it changes, and at each scheduled time, as its reader may have taken it away."""
 
     def __init__(self, parts: Parts, name: str, exporter: Exporter) -> None:
         upload = parts.settings.exports[name].upload
@@ -43,11 +44,13 @@ class Uploader:
         self._last = SavedState(parts.store, f"upload:{name}", _LastUpload())
 
     async def has_work(self) -> bool:
-        """Whether the copy can't wait for its schedule: it is missing, has other settings, or has an item that left."""
+        """Whether the copy is out of date. Other settings, or an item that has left, don't wait for the pause."""
         if not (edition := (await self._stored.state.load()).edition):
             return False
         last = await self._last.load()
-        return edition.basis.settings != last.settings or edition.last_removal != last.last_removal
+        if edition.basis.settings != last.settings or edition.last_removal != last.last_removal:
+            return True
+        return edition.tag != last.tag and abs(time.time() - last.uploaded_at) >= self._upload.pause_minutes * 60
 
     async def step(self, lease: Lease) -> bool:
         if not (await self._stored.state.load()).edition:
@@ -63,7 +66,8 @@ class Uploader:
                 async with aclosing(_open_folder(self._upload)) as folder:
                     await folder.replace(name, content, in_place=self._upload.in_place)
         async with lease.fenced() as connection:
-            await self._last.put(connection, _LastUpload(time.time(), edition.basis.settings, edition.last_removal))
+            uploaded = _LastUpload(time.time(), edition.basis.settings, edition.last_removal, edition.tag)
+            await self._last.put(connection, uploaded)
         lease.progress.notes.append(f"{name} is uploaded, with {edition.contents.included:,} items")
         return False
 

@@ -74,7 +74,7 @@ async def uses_tls(url):
         return bool((await store.rows(text("SHOW STATUS LIKE 'Ssl_cipher'")))[0][1])
 
 
-async def test_tls_is_used_when_the_server_insists_and_its_own_certificate_is_checked(
+async def test_tls_is_used_when_the_server_insists_or_is_elsewhere_and_its_own_certificate_is_checked(
     host, make_hub, tmp_path, request
 ):
     hub = make_hub(shop := Shop(host, dump=None))
@@ -91,8 +91,9 @@ async def test_tls_is_used_when_the_server_insists_and_its_own_certificate_is_ch
         assert await uses_tls(shop.url)
         request.getfixturevalue("far_away")
         assert await uses_tls(f"{shop.url}?ssl_ca={host.authority}")
-        for options in ("", "?ssl=true"):
-            assert "?ssl_ca=FILE" in await fix(options)
+        assert "?ssl_ca=FILE" in await fix("?ssl=true")
+    assert await uses_tls(shop.url), "a server elsewhere need only offer it"
+    assert not await uses_tls(f"{shop.url}?ssl=false")
 
     # Another server's authority has the same name, and another key.
     make_certificate_as_mysql_does(tmp_path)
@@ -102,6 +103,12 @@ async def test_tls_is_used_when_the_server_insists_and_its_own_certificate_is_ch
     (tmp_path / "both.pem").write_text(Path(certificate(tmp_path)[0]).read_text() + host.authority.read_text())
     assert "ssl_check_hostname=false" in await fix(f"?ssl_ca={tmp_path}/both.pem")
     assert await fix(f"?ssl_ca={tmp_path}/both.pem&ssl_check_hostname=false") is None
+
+
+async def test_a_server_elsewhere_is_read_whether_or_not_it_has_tls(shop, request):
+    assert not await uses_tls(shop.url)  # From now on, MySQL needs no password.
+    request.getfixturevalue("far_away")
+    assert await uses_tls(shop.url) == bool(shop.sql("SHOW STATUS LIKE 'Ssl_server_not_after'")[0][1])
 
 
 async def test_mysqls_default_sign_in_outlasts_a_restart_and_no_stranger_gets_the_password(host, make_hub, request):

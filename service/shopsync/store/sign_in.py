@@ -2,12 +2,15 @@
 
 With MySQL's default sign-in, the server needs the password itself once after each restart. The password is given only
 to a server that has a valid certificate, is on this machine, or is trusted by an option of the URL.
+A connection to another machine is encrypted if the server offers TLS, whether or not its certificate can be checked.
 """
 
 import re
 import ssl
 from typing import Any
 
+from asyncmy.connection import Connection
+from asyncmy.constants import CLIENT
 from asyncmy.errors import MySQLError, OperationalError
 from sqlalchemy import URL, Dialect
 
@@ -39,8 +42,39 @@ def may_give_password(url: URL) -> bool:
     return asks_for_tls(url) or "unix_socket" in url.query or trusts_the_network(url)
 
 
+class _EncryptedIfOffered(Connection):
+    """A connection that uses TLS if the server's greeting offers it, with no check of the certificate.
+
+    That keeps the traffic from a listener, but proves nothing about the server. So the driver must sign in as it would
+    in the clear, and not send the password itself. The driver has no option for either.
+    """
+
+    server_capabilities: int
+    _client_flag: int
+
+    @classmethod
+    async def open(cls, **options: Any) -> Connection:
+        connection = cls(**options)
+        await connection.connect()
+        return connection
+
+    @property
+    def _secure(self) -> bool:
+        return False
+
+    @_secure.setter
+    def _secure(self, _: bool) -> None:
+        pass
+
+    async def _request_authentication(self) -> None:
+        if self.server_capabilities & CLIENT.SSL:
+            self._ssl_context = _unchecked_tls()
+            self._client_flag |= CLIENT.SSL
+        await super()._request_authentication()  # type: ignore[misc]
+
+
 class SignIn:
-    """Opens one engine's connections, and switches to TLS automatically if the server accepts nothing else."""
+    """Opens one engine's connections, and switches to checked TLS automatically if the server needs the password."""
 
     def __init__(self, url: URL) -> None:
         self._url = url
@@ -59,8 +93,10 @@ class SignIn:
             except MySQLError:
                 self._server_wants_tls = False
                 raise
+        may_be_overheard = not trusts_the_network(self._url) and self._url.query.get("ssl") != "false"
+        opener = {"async_creator_fn": _EncryptedIfOffered.open} if may_be_overheard else {}
         try:
-            return _connect(dialect, arguments, options)
+            return _connect(dialect, arguments, options | opener)
         except MySQLError as error:
             if not self._may_tls_help(error):
                 raise

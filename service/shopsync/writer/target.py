@@ -13,7 +13,7 @@ from sqlalchemy import make_url
 from sqlalchemy.exc import DBAPIError
 
 from shopsync.core.errors import UnavailableError
-from shopsync.settings.sites import ShopAsSite, WritableSite
+from shopsync.settings.sites import PRODUCT_TAXONOMIES, ShopAsSite, WritableSite
 from shopsync.settings.values import short_digest
 from shopsync.store.dialect import reporting_outage, site_engine
 from shopsync.store.shop_pool import ShopPool
@@ -27,6 +27,7 @@ from shopsync.writer.source_keys import SourceKeyIndex
 from shopsync.writer.sql import ConflictError, SiteSql
 
 _CHECK_SECONDS = 60
+_WOOCOMMERCES_TAXONOMIES = {*PRODUCT_TAXONOMIES, "product_shipping_class"}
 # A writer waits this long for the site's lock, which is longer than the server lets a paused writer keep it.
 _LOCK_WAIT_SECONDS = 30
 
@@ -129,7 +130,20 @@ class Target:
         """If these tables are a copy of the site's, makes sure that they are at most a minute old."""
 
     async def check_taxonomies(self, taxonomies: Iterable[str]) -> None:
-        """Raises UnsafeSiteError unless products can be given terms of these taxonomies. By SQL they always can."""
+        """Raises UnsafeSiteError unless products can be given terms of these taxonomies.
+
+        The database does not list taxonomies, so only an existing term shows that a name is not misspelt.
+        """
+        for taxonomy in sorted(set(taxonomies) - _WOOCOMMERCES_TAXONOMIES):
+            if taxonomy.startswith("pa_"):
+                continue
+            async with self.reading() as sql:
+                rows = await sql.rows("SELECT taxonomy FROM {term_taxonomy} WHERE taxonomy = ? LIMIT 1", taxonomy)
+            if taxonomy not in (name for (name,) in rows):  # the database ignores case, and WordPress does not
+                raise UnsafeSiteError(
+                    f"{self.what} has no term in the taxonomy {taxonomy}: check its name or, if it is new,"
+                    " add its first term in wp-admin"
+                )
 
     async def registered(self) -> Registered | None:
         """Returns what the site's API says that it registers, or None if the site is not reached through that."""

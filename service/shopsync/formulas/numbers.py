@@ -69,7 +69,7 @@ class NumberParser:
     """Parses the numbers of one file, and learns its decimal mark from them, to tell what `1,234` means."""
 
     def __init__(self, configured_mark: str | None, currency: str) -> None:
-        self._currency = currency
+        self.currency = currency
         self._configured = configured_mark
         self._marks_seen: set[str] = set()
         self._clear_caches: list[Callable[[], None]] = []
@@ -96,13 +96,13 @@ class NumberParser:
                 raise _too_large(text)
             return text
         common = _COMMON.fullmatch(text)
-        if common and common["code"] in (None, currency or self._currency):
+        if common and common["code"] in (None, currency or self.currency):
             self._note_mark(common["mark"])
             return common["number"].replace(",", ".")
         readings, words = _readings(text) if len(text) <= _LONGEST_NUMBER else ({}, [])
         if not (readings and all(map(currencies_of, words))):
             raise BadRowError(f"{quoted(text)} is not a number")
-        if any((currency or self._currency) not in currencies_of(word) for word in words):
+        if any((currency or self.currency) not in currencies_of(word) for word in words):
             wanted = currency or "the shop's currency"
             raise BadRowError(f"{quoted(text)} is not in {wanted}")
         if type(text) is ExactAmount and "." in readings:
@@ -118,7 +118,7 @@ class NumberParser:
 
     def is_foreign(self, word: str) -> bool:
         """Whether a word is the sign or code of a currency other than the shop's."""
-        return bool(meanings := currencies_of(word)) and self._currency not in meanings
+        return bool(meanings := currencies_of(word)) and self.currency not in meanings
 
     def decimal(self, text: str) -> Decimal:
         return Decimal(self.plain(text))

@@ -296,6 +296,7 @@ async def test_a_known_layout_needs_no_columns_chosen_but_they_can_be_changed(ow
     export = b"Handle,Title,Vendor,Variant SKU,Variant Price,Other\nkettle,Kettle,Acme,NEW-1,10.00,12.00\n"
     columns = await owner.upload(export)
     assert "This is Shopify's product export" in columns.text
+    assert "The file names no currency, so its prices are taken as" in columns.text
     await (await owner.dry_run(columns, updates="offers")).press("Save")
     assert await owner.price_of_the_kettle() == "10.00"
     renamed = await owner.at(f"{(await owner.edit()).path}/file")

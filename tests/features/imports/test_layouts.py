@@ -295,6 +295,7 @@ async def test_one_import_takes_each_layout_and_the_same_file_changes_nothing(gr
         run = await grocer.run("feed", content)
         assert counts(await grocer.run("feed", content)).keys() <= {"unchanged", "rejected", "ignored", "warnings"}
         assert any("base_url" in note for note in run.progress.notes) == (content == magento())
+        assert any("prices are taken as RUB" in note for note in run.progress.notes) == (content == magento())
     assert families(grocer) == {
         "T": {"T-S": "8.0000"},
         "C": "10.0000",

@@ -56,6 +56,8 @@ class Preview:
     # Whether the file has more rows than were read.
     has_more: bool
     image_hosts: list[str]
+    # What a run would tell of how it reads the file.
+    notes: list[str]
 
 
 def preview_of(file: IO[bytes], settings: Import, notation: Notation, margins: Margins | None) -> Preview:
@@ -68,7 +70,8 @@ def preview_of(file: IO[bytes], settings: Import, notation: Notation, margins: M
     if not any(product.variations for product in shown):
         shown += [product for product in products if product.variations][:1]
     hosts = commonest_hosts(address for row in sound for address in row.fields.get("images") or ())
-    return Preview(shown, rejections[:_SHOWN_REJECTIONS], len(rejections), len(rows) == ROWS_READ, hosts)
+    has_more = len(rows) == ROWS_READ
+    return Preview(shown, rejections[:_SHOWN_REJECTIONS], len(rejections), has_more, hosts, notation.notes)
 
 
 def _with_variations(rows: list[MappedRow], notation: Notation, margins: Margins | None) -> list[Product]:

@@ -18,6 +18,7 @@ from shopsync.settings.imports import Import
 
 _ROWS_TO_LEARN_FROM = 500
 _CHARACTERS_TO_LEARN_FROM = 4 * 2**20
+_LAYOUTS_WITHOUT_CURRENCY = ("shopify", "magento")
 
 
 class MappedSheet(NamedTuple):
@@ -32,6 +33,8 @@ class MappedSheet(NamedTuple):
 
 @contextmanager
 def open_mapped(file: IO[bytes], settings: Import, layout: Layout, notation: Notation) -> Iterator[MappedSheet]:
+    if settings.format in _LAYOUTS_WITHOUT_CURRENCY and (currency := notation.numbers.currency):
+        notation.note(f"the file names no currency, so its prices are taken as {currency}")
     aligned = []
     if isinstance(layout, ConfiguredLayout):
         layout, aligned = layout.with_trees_of(file), layout.aligned

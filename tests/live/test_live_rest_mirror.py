@@ -136,3 +136,28 @@ async def test_both_mirrors_show_the_same_after_crashes_and_after_edits(hub, sou
     repair = await hub.run("reconcile:by-rest")
     assert repair.state == "done", repair.message
     assert not any(one.created or one.changed or one.removed for one in repair.progress.counts.values())
+
+
+@pytest.mark.skipif(HAS_PLUGIN, reason="the plugin sees all of an image's uses")
+async def test_a_replaced_image_stays_while_its_product_is_public_or_it_is_the_logo(embedded, shop, image_host):
+    url, (key, secret) = httpx.URL(os.environ["LIVE_REST_URL"]), os.environ["LIVE_KEY"].split(":")
+    mirror = {"url": str(url.copy_with(userinfo=b"")), "consumer_key": key, "consumer_secret": secret}
+    mirror |= {"username": url.username, "application_password": url.password, "source": "photos"}
+    embedded.settings |= {"collections": {}, "mirrors": {"blog": mirror}}
+    shop.keep_only(15)
+    async with LiveApi(base_url=os.environ["LIVE_REST_URL"], timeout=120) as site:
+
+        async def library():
+            return {one["id"] for one in (await site.call("GET", "wp/v2/media", {"_fields": "id"})).json()}
+
+        before = await library()
+        for image_id in (10, 11, 12):
+            shop.set_meta(15, _thumbnail_id=image_id, _product_image_gallery="", _sku="PHOTOS")
+            await push(embedded)
+        ours = await library() - before
+        assert len(ours) == 3
+
+        await site.call("POST", "wp/v2/settings", {"site_logo": min(ours)})
+        shop.set_post(15, post_status="draft")
+        await push(embedded)
+        assert await library() - before == {min(ours)}

@@ -17,6 +17,7 @@ from shopsync.core.backoff import Backoff
 from shopsync.core.errors import UnavailableError, UnreadableError, describe
 from shopsync.core.logs import log, log_failure
 from shopsync.core.tasks import stop
+from shopsync.features.mirrors.replaced_images import ReplacedImages
 from shopsync.features.mirrors.revisits import Revisits
 from shopsync.runs.due_work import Work, WorkQueue
 from shopsync.runs.lease import Lease
@@ -60,6 +61,7 @@ class MirrorImages:
         self._name, self._media = writer.name, writer.media
         self._source_meta_key = source_meta_key
         self._revisits = waits
+        self.replaced = ReplacedImages(store, writer)
         self._queue = WorkQueue(store, f"downloads:{writer.name}")
         # An image is fetched only while some record still waits for it.
         self._is_awaited = exists().where(
@@ -121,6 +123,7 @@ class MirrorImages:
         try:
             for ids in chunked(await self.unused(), BATCH_SIZE):
                 lease.progress.of("images").removed += await self._media.withdraw(ids, lease)
+                await self.replaced.forget(ids)
                 log.info("image.withdrawn", post_ids=ids)
         except WithdrawalError as error:
             await self._report(error)
@@ -143,7 +146,7 @@ class MirrorImages:
         rows = await self._store.rows(select(revisits.c.awaited_id).where(revisits.c.due_at.is_not(None)).distinct())
         awaited = {str(row.awaited_id) for row in rows}
         settled = BitMap64(own for value, own in ours.items() if value.partition(" ")[0] not in awaited)
-        return await self._media.unshown_among(settled - uploaded)
+        return await self._media.unshown_among(settled - uploaded - await self.replaced.kept())
 
     async def remove_withdrawn_files(self, lease: Lease) -> None:
         """Deletes the files that withdrawn images still have, and tells `/status` if it can't."""

@@ -62,6 +62,7 @@ class SideEffects:
         self._languages |= languages
         if self._images.are_copied and any(map(gives_up_an_image, batch.posts.by_id.values())):
             self._images.may_be_unused = True
+            await self._images.replaced.note(batch.posts.by_id.values())
         self._images.may_be_unused |= any(term.gives_up_an_image for term in batch.terms.changed)
         for post in batch.posts.by_id.values():
             if post.stored_columns.get("post_status") == "publish" and post.status == "draft":

@@ -61,6 +61,10 @@ class MediaLibrary(Protocol):
     # This says which setting is missing if no image can be added, and is otherwise empty.
     obstacle: str
 
+    @property
+    def sees_all_uses(self) -> bool:
+        """Whether `unshown_among` can look in the site's options and custom fields too."""
+
     async def aclose(self) -> None: ...
 
     def source_key(self, meta_key: str, value: str) -> SourceKey:

@@ -44,6 +44,8 @@ class SqlLibrary:
     A withdrawn attachment stays as a private post, and gets its files back when the same picture is stored again.
     """
 
+    sees_all_uses = True
+
     def __init__(self, store: Store, writer: Writer) -> None:
         self._store = store
         self._writer = writer

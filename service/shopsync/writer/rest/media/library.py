@@ -66,6 +66,10 @@ class RestLibrary:
         self._refusal, self._refused_at = "", 0.0
         self.obstacle = "" if shadow.api.has_password else NEEDS_PASSWORD
 
+    @property
+    def sees_all_uses(self) -> bool:
+        return self._shadow.has_plugin
+
     async def aclose(self) -> None:
         """Does nothing, since the API's client is the shadow's."""
 

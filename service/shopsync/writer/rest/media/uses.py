@@ -54,7 +54,7 @@ async def drop_shown_in_shadow(shadow: Shadow, unshown: Unshown) -> None:
 
 
 async def drop_shown_elsewhere(shadow: Shadow, unshown: Unshown) -> None:
-    """Drops what the site's other posts, its templates, and its categories and brands show."""
+    """Drops what the site's other posts, templates, widgets, logo, icon, categories and brands show."""
     api = shadow.api
     for name, described in (await api.get("wp/v2/types")).body.items():
         if name not in shadow.whole_types and _has_content(name, described):
@@ -68,6 +68,12 @@ async def drop_shown_elsewhere(shadow: Shadow, unshown: Unshown) -> None:
         with suppress(RefusedError):  # Only a user who may edit the theme sees them.
             for template in await api.unpaged(route, context="edit", _fields="content.raw"):
                 unshown.drop_those_in(_content_of(template))
+    with suppress(RefusedError):
+        for widget in await api.unpaged("wp/v2/widgets", _fields="rendered"):
+            unshown.drop_those_in(widget.get("rendered") or "")
+    with suppress(RefusedError):  # Only an administrator sees these.
+        settings = (await api.get("wp/v2/settings", _fields="site_logo,site_icon")).body
+        unshown.drop_ids(settings[key] for key in ("site_logo", "site_icon") if settings.get(key))
     for taxonomy in shadow.term_routes.keys() & {"product_cat", "product_brand"}:
         terms = await listing.everything(api, TERM_LIST_ROUTES[taxonomy], ("id", "image"))
         unshown.drop_ids(term["image"]["id"] for term in terms if term.get("image"))

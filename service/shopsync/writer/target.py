@@ -8,6 +8,7 @@ import random
 import time
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping
 from contextlib import asynccontextmanager
+from difflib import get_close_matches
 
 from sqlalchemy import make_url
 from sqlalchemy.exc import DBAPIError
@@ -132,17 +133,19 @@ class Target:
     async def check_taxonomies(self, taxonomies: Iterable[str]) -> None:
         """Raises UnsafeSiteError unless products can be given terms of these taxonomies.
 
-        The database does not list taxonomies, so only an existing term shows that a name is not misspelt.
+        The database does not list taxonomies. So a name that has no term is taken for a new taxonomy, unless it looks
+        like a misspelling of one that has.
         """
-        for taxonomy in sorted(set(taxonomies) - _WOOCOMMERCES_TAXONOMIES):
-            if taxonomy.startswith("pa_"):
-                continue
-            async with self.reading() as sql:
-                rows = await sql.rows("SELECT taxonomy FROM {term_taxonomy} WHERE taxonomy = ? LIMIT 1", taxonomy)
-            if taxonomy not in (name for (name,) in rows):  # the database ignores case, and WordPress does not
+        others = {name for name in taxonomies if not name.startswith("pa_")} - _WOOCOMMERCES_TAXONOMIES
+        if not others:
+            return
+        async with self.reading() as sql:
+            in_use = {name for (name,) in await sql.rows("SELECT DISTINCT taxonomy FROM {term_taxonomy}")}
+        for name in sorted(others - in_use):
+            if similar := get_close_matches(name.lower(), in_use | _WOOCOMMERCES_TAXONOMIES, n=1, cutoff=0.8):
                 raise UnsafeSiteError(
-                    f"{self.what} has no term in the taxonomy {taxonomy}: check its name or, if it is new,"
-                    " add its first term in wp-admin"
+                    f"{self.what} has no term in the taxonomy {name}: write {similar[0]} if you mean that,"
+                    " or else add the first term in wp-admin"
                 )
 
     async def registered(self) -> Registered | None:

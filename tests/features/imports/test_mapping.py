@@ -338,11 +338,14 @@ async def test_rows_are_summed_by_any_of_their_products_codes_unless_these_contr
     assert [grocer.shop.meta(post_id, "_stock") for post_id in (14, 15, 16)] == ["6", "22", "35"]
 
 
-async def test_a_taxonomy_with_no_term_may_be_misspelt_and_is_refused(grocer):
+async def test_a_misspelt_taxonomy_is_refused_and_a_new_one_is_taken(grocer):
     grocer.shop.keep_only(14)
     for name in ("regoin", "Region"):
         feed = {"match": {"sku": "SKU"}, "creates": False, "fields": {f"taxonomy:{name}": "Origin"}}
         grocer.hub.settings["imports"] = {"feed": feed}
         run = await grocer.run("feed", "SKU,Origin\nSKU-0001,Podhale\n", state="failed")
-        assert f"has no term in the taxonomy {name}" in run.message
+        assert f"has no term in the taxonomy {name}: write region if you mean that" in run.message
     assert not grocer.shop.sql("SELECT 1 FROM wp_terms WHERE name = 'Podhale'")
+
+    grocer.hub.settings["imports"]["feed"]["fields"] = {"taxonomy:farm": "Origin"}
+    assert counts(await grocer.run("feed", "SKU,Origin\nSKU-0001,Podhale\n")) == {"updated": 1}

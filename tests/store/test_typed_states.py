@@ -48,7 +48,7 @@ async def test_they_carry_over_even_if_the_migration_is_repeated(hub):
         assert [
             (one.message, one.subject, one.kind, one.level)
             for one in (await report(service)).concerns
-            if one.kind != "workers"
+            if one.kind != "workers" and not one.kind.startswith("lag:")
         ] == [
             *(finding[2:] for finding in FINDINGS),
             ("run 7 was rejected: 2 are absent", "source", "held:feed:products", "alert"),

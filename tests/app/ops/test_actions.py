@@ -202,7 +202,8 @@ async def test_neither_clearing_nor_a_long_pause_passes_for_being_well(embedded)
     await actions.pause("reconcile")
     embedded.store_sql("UPDATE pauses SET paused_at = paused_at - 13 * 3600")
     concerns = {one.kind: one.level for one in (await report(service)).concerns}
-    assert concerns == {"failed:incremental": "problem", "paused:reconcile": "alert"}
+    unread = {"lag:products": "warning", "lag:practitioners": "warning"}
+    assert concerns == {"failed:incremental": "problem", "paused:reconcile": "alert"} | unread
 
 
 async def test_a_held_import_shows_each_change_that_it_holds(grocer, monkeypatch):
@@ -215,6 +216,7 @@ async def test_a_held_import_shows_each_change_that_it_holds(grocer, monkeypatch
     assert [(one.id, one.after) for one in prices] == [(grocer.id_of(number), "0.12") for number in range(1, 7)]
     await actions_of(grocer.hub.service).cancel(held.id)
     await grocer.run("pos")
+    await grocer.hub.run()  # the shop's first scan, without which the status has a warning
     assert [one.level for one in (await report(grocer.hub.service)).concerns] == ["alert"]
     await grocer.pos([item(number) for number in range(1, 7)])
     assert not (await report(grocer.hub.service)).concerns

@@ -6,7 +6,7 @@ from sqlalchemy import func, select
 
 from shopsync.catalogue.push import Backlog
 from shopsync.core.advice import SET_ASIDE_PAGE, Advice, Link
-from shopsync.core.wording import duration
+from shopsync.core.wording import duration, noun
 from shopsync.features.exports.blocks import Edition
 from shopsync.features.exports.exporter import Exporter
 from shopsync.framework.health import ExportStatus
@@ -58,8 +58,9 @@ async def inspect_export(
         sheet.problem(Kind.CHECK, f"the export {name} can't check how the shop shows its prices: {seen.fault}")
     if contents.left_out:
         say = sheet.warning if contents.included else sheet.alert
+        left_out = f"{contents.left_out:,} {noun(contents.left_out, 'items')}"
         advice = Advice("set-aside", "says why", link=SET_ASIDE_PAGE)
-        say(Kind.SET_ASIDE, f"the export {name} leaves out {contents.left_out:,} items", advice=advice)
+        say(Kind.SET_ASIDE, f"the export {name} leaves out {left_out}", advice=advice)
     elif not contents.included:
         sheet.alert(Kind.SET_ASIDE, f"the export {name} is empty: no public product is in its scope and language")
 

@@ -114,6 +114,9 @@ class SourceFeature(Feature):
         if sheet.is_late(self.job, row.verified_at or row.created_at):
             since = f"for {duration(sheet.now - row.verified_at)}" if row.verified_at else "yet"
             sheet.problem(Kind.LAG, f"{name}: not compared with its source {since}", name)
+        elif not row.verified_at:
+            source = "shop" if self.parts.settings.shop else "upstream"
+            sheet.warning(Kind.LAG, f"{name}: the {source} has not been read in full yet", name)
         try:
             self.parts.catalogue.check_settings(name, row.allow_list)
         except OutdatedSettingsError as error:

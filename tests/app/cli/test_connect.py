@@ -6,6 +6,7 @@ import pytest
 
 from shopsync.sources.rest.webhooks import why_undeliverable
 from tests.support.commands import run_command, without_a_terminal
+from tests.support.modes import thorough
 from tests.support.rest_shop import APPLICATION_PASSWORD, KEY, SECRET, USER
 
 HUB = "https://hub.example"
@@ -14,8 +15,8 @@ TOPICS = ["product.created", "product.deleted", "product.restored", "product.upd
 
 @pytest.fixture
 def shopsync(tmp_path):
-    def run(*arguments, typed=""):
-        done = run_command(arguments, partial(without_a_terminal, tmp_path, typed))
+    def run(*arguments, typed="", variables=None):
+        done = run_command(arguments, partial(without_a_terminal, tmp_path, typed), variables)
         assert "Traceback" not in done.stderr
         assert SECRET not in done.stdout + done.stderr
         return done
@@ -32,8 +33,35 @@ def test_connect_writes_working_settings_and_makes_the_webhooks(shopsync, rest_s
     assert ([len(secret) for secret in secrets], stat.S_IMODE(file.stat().st_mode)) == ([48] * 3, 0o600)
     made = sorted((hook["topic"], hook["delivery_url"], hook["secret"]) for hook in rest_shop.webhooks.values())
     assert made == [(topic, f"{HUB}/status-change", settings["shop"]["webhook_secret"]) for topic in TOPICS]
+    unread = "warning: products: the shop has not been read in full yet"
+    before = shopsync("status")
+    assert (before.returncode, unread in before.stdout) == (0, True)
     assert "98 changed" in shopsync("incremental").stdout
-    assert shopsync("status").returncode == 0
+    after = shopsync("status")
+    assert (after.returncode, unread in after.stdout) == (0, False)
+
+
+def test_new_credentials_are_saved_once_the_shop_accepts_them(shopsync, rest_shop, tmp_path):
+    shopsync("connect", rest_shop.address, typed=f"{KEY}\n{SECRET}\n")
+    before = tomllib.loads((file := tmp_path / "shopsync.toml").read_text())
+    sign_in = ("connect", rest_shop.address, "--username", USER)
+
+    for beside_it in ((), ("--consumer-key", KEY, "--consumer-secret", SECRET)):
+        assert shopsync(*sign_in, *beside_it, typed="mistyped\n").returncode == 1
+    assert shopsync(*sign_in, variables={"SHOPSYNC_SHOP__APPLICATION_PASSWORD": APPLICATION_PASSWORD}).returncode == 0
+    assert "application_password" not in file.read_text(), "neither a wrong password nor a variable's is saved"
+
+    assert shopsync(*sign_in, typed=f"{APPLICATION_PASSWORD}\n").returncode == 0
+    before["shop"] |= {"username": USER, "application_password": APPLICATION_PASSWORD}
+    assert tomllib.loads(file.read_text()) == before
+
+
+@thorough
+def test_new_settings_that_take_the_webhooks_over_say_so(shopsync, rest_shop):
+    command = ("connect", rest_shop.address, "--public-url", HUB)
+    for file, takes_over in (("first.toml", False), ("second.toml", True), ("first.toml", False)):
+        done = shopsync("--config", file, *command, typed=f"{KEY}\n{SECRET}\n")
+        assert (done.returncode, "an earlier shopsync" in done.stdout) == (0, takes_over)
 
 
 def test_a_disabled_webhook_shows_in_status_until_connect_repairs_it(shopsync, rest_shop, tmp_path):
@@ -106,8 +134,8 @@ def test_a_key_that_only_reads_still_gives_settings(shopsync, rest_shop):
     done = shopsync("connect", rest_shop.address, "--public-url", HUB, typed=f"{KEY}\n{SECRET}\n")
     assert (done.returncode, "Read/Write" in done.stderr) == (1, True)
     assert shopsync("incremental").returncode == 0
-    once = ("--username", USER, "--application-password", APPLICATION_PASSWORD)
-    assert shopsync("connect", rest_shop.address, *once).returncode == 0
+    sign_in = ("--username", USER, "--application-password", APPLICATION_PASSWORD)
+    assert shopsync("connect", rest_shop.address, *sign_in).returncode == 0
     assert len(rest_shop.webhooks) == 4
 
 

@@ -16,7 +16,8 @@ from shopsync.app.cli import settings_file
 from shopsync.core.errors import ShopsyncError, UsageError
 from shopsync.settings import Shop, load_settings
 from shopsync.settings.loading import DEFAULT_FILE, validate_settings
-from shopsync.sources.rest.webhooks import PATH, TOPICS, other_addresses, repair_webhooks, why_undeliverable
+from shopsync.settings.sections import RestSite
+from shopsync.sources.rest.webhooks import IN_PLACE, PATH, TOPICS, other_addresses, repair_webhooks, why_undeliverable
 from shopsync.wordpress.rest.api import RefusedError, ShopApi
 from shopsync.wordpress.rest.products import PRODUCTS
 
@@ -56,53 +57,87 @@ def plan_settings(url: str, public_url: str | None, credentials: dict[str, str])
     return {"admin_token": secrets.token_hex(24), "shop": shop, "feed": {"tokens": {"site": secrets.token_hex(24)}}}
 
 
-async def connect(
-    file: Path,
-    url: str,
-    public_url: str | None,
-    new_settings: dict[str, Any] | None,
-    credentials: dict[str, str],
-) -> int:
-    """Checks the credentials, writes `new_settings` to `file`, and creates or repairs the shop's webhooks.
-
-    `new_settings` is None if the file exists already, and then only its `webhook_url` may change. Returns the exit
-    code.
-    """
-    shop = (
-        validate_settings(new_settings, "connect").required_shop
-        if new_settings
-        else _connected_shop(file, url, credentials)
-    )
-    delivery_url = delivery_url_for(public_url) if public_url else shop.webhook_url
+async def connect_new(file: Path, settings: dict[str, Any]) -> int:
+    """Checks the credentials, writes a new settings file, and sets up the shop's webhooks. Returns the exit code."""
+    shop = validate_settings(settings, "connect").required_shop
     async with aclosing(ShopApi(shop)) as api:
-        listed = await api.list(PRODUCTS, per_page=1, _fields="id", context="edit")
-        echo(f"The shop accepts the credentials, and lists {listed.total} products.")
-        if new_settings:
-            # The file is written first, since webhooks would be of no use if their secret were lost.
-            settings_file.create(file, new_settings)
-            echo(f"Wrote {file}, with fresh tokens. Start with: {command_for(file)} serve")
-        if not delivery_url:
-            echo("To make or repair webhooks, run this again with --public-url: where the shop can reach shopsync.")
-            return 0
-        if not shop.webhook_secret.get_secret_value():
-            raise UsageError(f"{file} has no shop.webhook_secret to give the webhooks")
-        await set_up_webhooks(api, delivery_url, PATH, shop.webhook_secret.get_secret_value(), TOPICS)
-    if delivery_url != shop.webhook_url:
-        _save_webhook_url(file, delivery_url)
+        await _check_credentials(api)
+        # The file is written first, since webhooks would be of no use if their secret were lost.
+        settings_file.create(file, settings)
+        echo(f"Wrote {file}, with fresh tokens. Start with: {command_for(file)} serve")
+        outcomes = await _set_up_product_webhooks(api, shop, file)
+    if IN_PLACE in outcomes.values():
+        echo(
+            "Warning: the webhooks were there already, and now have this file's secret, which an earlier shopsync at"
+            " that address will refuse. To keep that one, run this again in its folder, and go on there."
+        )
     return 0
 
 
-def _save_webhook_url(file: Path, delivery_url: str) -> None:
-    """Saves where the webhooks go, so that the status watches those. It says what to do if the file can't have that."""
+async def connect_again(file: Path, shop: Shop, public_url: str | None, credentials: dict[str, str]) -> int:
+    """Checks the credentials, repairs the shop's webhooks, and saves what is new. Returns the exit code.
+
+    `shop` is what the settings have. The credentials and `public_url` take the place of its own.
+    """
+    address = {"webhook_url": delivery_url_for(public_url)} if public_url else {}
+    given = credentials | address
+    tried = shop.model_copy(update={name: SecretStr(value) for name, value in credentials.items()} | address)
+    # With a key beside it, a password is not used for products, and so would not be checked.
+    without_key = tried.model_copy(update={"consumer_key": SecretStr("")})
+    if "username" in given and "consumer_key" in given:
+        async with aclosing(ShopApi(without_key)) as api:
+            await _count_products(api)
+    elif "username" in given:
+        tried = without_key
+    async with aclosing(ShopApi(tried)) as api:
+        await _check_credentials(api)
+        await _set_up_product_webhooks(api, tried, file)
+    # The settings have the variables' values already, so those are never written to the file.
+    if new := {name: value for name, value in given.items() if not has_value(shop, name, value)}:
+        _save(file, new)
+    return 0
+
+
+async def _check_credentials(api: ShopApi) -> None:
+    echo(f"The shop accepts the credentials, and lists {await _count_products(api)} products.")
+
+
+async def _count_products(api: ShopApi) -> int:
+    return (await api.list(PRODUCTS, per_page=1, _fields="id", context="edit")).total
+
+
+async def _set_up_product_webhooks(api: ShopApi, shop: Shop, file: Path) -> dict[str, str]:
+    """Creates or repairs the shop's webhooks, if they have an address. Returns what was done, by topic."""
+    if not shop.webhook_url:
+        echo("To make or repair webhooks, run this again with --public-url: where the shop can reach shopsync.")
+        return {}
+    if not shop.webhook_secret.get_secret_value():
+        raise UsageError(f"{file} has no shop.webhook_secret to give the webhooks")
+    return await set_up_webhooks(api, shop.webhook_url, PATH, shop.webhook_secret.get_secret_value(), TOPICS)
+
+
+def _save(file: Path, values: dict[str, str]) -> None:
+    """Saves values under `[shop]`, and says what to do about any that the file can't have."""
     with suppress(ShopsyncError):  # under Compose and systemd, the file is read-only
-        settings_file.save(file, "shop", {"webhook_url": delivery_url}, adds_secrets=False)
-    if load_settings(file).required_shop.webhook_url != delivery_url:
-        echo(f'Set shop.webhook_url to "{delivery_url}" yourself: {file} is read-only, or something overrides it.')
+        settings_file.save(file, "shop", values, adds_secrets=any(name in CREDENTIALS for name in values))
+    shop = load_settings(file).required_shop
+    for name, value in values.items():
+        if not has_value(shop, name, value):
+            shown = "" if name in CREDENTIALS else f' to "{value}"'
+            echo(f"Set shop.{name}{shown} yourself: {file} is read-only, or something overrides it.")
     echo("If shopsync is running, restart it.")
 
 
-async def set_up_webhooks(api: ShopApi, delivery_url: str, path: str, secret: str, topics: Iterable[str]) -> None:
-    """Creates or repairs a site's webhooks, and says what was done. `path` is how `delivery_url` ends."""
+def has_value(site: RestSite, name: str, value: object) -> bool:
+    """Returns whether one of a site's settings, which may be a secret, has this value."""
+    present = getattr(site, name)
+    return str(present.get_secret_value() if isinstance(present, SecretStr) else present) == str(value)
+
+
+async def set_up_webhooks(
+    api: ShopApi, delivery_url: str, path: str, secret: str, topics: Iterable[str]
+) -> dict[str, str]:
+    """Creates or repairs a site's webhooks. It prints and returns what was done. `path` is how `delivery_url` ends."""
     try:
         done = await repair_webhooks(api, delivery_url, secret, topics)
     except RefusedError as error:
@@ -113,6 +148,7 @@ async def set_up_webhooks(api: ShopApi, delivery_url: str, path: str, secret: st
         echo(f"Webhooks to {address} were left as they are: delete them if nothing is there any more.")
     if reason := why_undeliverable(delivery_url, api.url):
         echo(f"Warning: {reason}. Run this again with another --public-url, or changes will arrive late.")
+    return done
 
 
 def delivery_url_for(public_url: str, path: str = PATH) -> str:
@@ -120,15 +156,9 @@ def delivery_url_for(public_url: str, path: str = PATH) -> str:
     return public_url.rstrip("/").removesuffix(PATH) + path
 
 
-def _connected_shop(file: Path, url: str, credentials: dict[str, str]) -> Shop:
-    """Returns the shop's settings from an existing file, overridden by any credentials given to the command.
-
-    The given credentials are not saved, so the file can keep a read-only API key.
-    """
+def connected_shop(file: Path, url: str) -> Shop:
+    """Returns the shop's settings from an existing file. Raises if they are another shop's."""
     shop = load_settings(file).shop
     if not shop or (shop.url or "").rstrip("/") != url.rstrip("/"):
         raise UsageError(f"{file} exists, and is not for this shop: name a new file with --config")
-    given = {name: SecretStr(value) for name, value in credentials.items()}
-    if "username" in given and "consumer_key" not in given:
-        given["consumer_key"] = SecretStr("")
-    return shop.model_copy(update=given)
+    return shop

@@ -12,7 +12,7 @@ from sqlalchemy.exc import ArgumentError
 from typer import echo
 
 from shopsync.app.cli import settings_file
-from shopsync.app.cli.connect import CREDENTIALS, ask_secret, command_for, completed_credentials
+from shopsync.app.cli.connect import CREDENTIALS, ask_secret, command_for, completed_credentials, has_value
 from shopsync.app.cli.connect_sales import sales_url, set_up_sales
 from shopsync.app.cli.doctor import show_results
 from shopsync.app.ops.doctor.examination import examine_subject
@@ -51,24 +51,19 @@ class MirrorDraft:
 
     def add(self, **values: Any) -> None:
         """Takes those of the values that are new. Raises if the settings would be invalid, or would ignore one."""
-        new = {key: value for key, value in values.items() if not (self.former and _has(self.former, key, value))}
+        new = {key: value for key, value in values.items() if not (self.former and has_value(self.former, key, value))}
         if not new:
             return
         self.values |= new
         text = settings_file.with_values(self.file, self.table, self.values)
         self.settings = settings_from(tomllib.loads(text), self.file)
         for key, value in new.items():
-            if isinstance(value, str) and not _has(self.mirror, key, value):
+            if isinstance(value, str) and not has_value(self.mirror, key, value):
                 raise UsageError(f"{self.table}.{key} is set by a variable or a secret file: change it there")
 
     def save(self) -> None:
         if self.values:
             settings_file.save(self.file, self.table, self.values, adds_secrets=True)
-
-
-def _has(mirror: MirrorSettings, key: str, value: object) -> bool:
-    present = getattr(mirror, key)
-    return str(present.get_secret_value() if isinstance(present, SecretStr) else present) == str(value)
 
 
 def option_name(setting: str) -> str:

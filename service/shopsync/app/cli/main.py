@@ -276,19 +276,23 @@ def connect(
 
     file = context.obj.config or DEFAULT_FILE
     given = {name: str(value) for name, value in context.params.items() if value and name in connect_mirror.OPTIONS}
+    typed = {name: value for name, value in given.items() if not _is_from_variable(context, name)}
     configure_logs("warning")
     with reporting_errors():  # Prompts come before the event loop, in which Ctrl-C would not end one.
         if mirror is not None:
             # The variables have the shop's credentials, which no other site may see.
-            typed = {name: value for name, value in given.items() if not _is_from_variable(context, name)}
             draft = connect_mirror.plan_mirror(file, mirror, url, typed, collection)
             run_command(lambda: connect_mirror.connect_mirror(draft, public_url), is_daemon=False)
         if collection:
             raise UsageError("--collection goes with --mirror")
         if strays := given.keys() - set(connect.CREDENTIALS):
             raise UsageError(f"{connect_mirror.option_name(min(strays))} goes with --mirror")
-    new_settings = None if file.exists() else connect.plan_settings(url, public_url, given)
-    run_command(lambda: connect.connect(file, url, public_url, new_settings, given), is_daemon=False)
+        if file.exists():
+            shop = connect.connected_shop(file, url)
+            credentials = connect.completed_credentials(given, asks_for_key=True) if typed else given
+            run_command(lambda: connect.connect_again(file, shop, public_url, credentials), is_daemon=False)
+    new_settings = connect.plan_settings(url, public_url, given)
+    run_command(lambda: connect.connect_new(file, new_settings), is_daemon=False)
 
 
 def _is_from_variable(context: typer.Context, parameter: str) -> bool:

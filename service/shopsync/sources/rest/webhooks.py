@@ -11,6 +11,8 @@ from shopsync.store.findings import Finding
 from shopsync.wordpress.rest.api import Json, ShopApi
 from shopsync.wordpress.rest.paging import PAGE_SIZE
 
+# This is said of a webhook that was active already, and only got its secret.
+IN_PLACE = "in place"
 TOPICS = ("product.created", "product.updated", "product.deleted", "product.restored")
 # This is where, under shopsync's public address, the shop's webhooks are delivered.
 PATH = "/status-change"
@@ -79,7 +81,7 @@ async def repair_webhooks(api: ShopApi, delivery_url: str, secret: str, topics: 
         for webhook in found:
             if webhook is not kept:
                 await api.write("DELETE", f"{_ROUTE}/{webhook['id']}", force="true")
-        done[topic] = "in place" if kept else "repaired" if found else "created"
+        done[topic] = IN_PLACE if kept else "repaired" if found else "created"
     return done
 
 

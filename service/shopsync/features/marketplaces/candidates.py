@@ -156,6 +156,7 @@ class Appraiser:
         """
         quote = self.pricer.quote(post, product, base, what)
         if self.basis.adds_tax is False and self._settings.vat_percent and self._settings.price.uses_cost:
+            # If the base is the cost, the stage `currency` has that in the price's currency.
             cost = quote.currency if self._cost_key else self.pricer.floor_cost(post, product)
             vat = self._vat_percent(post, product)
             if cost <= quote.price < cost * (100 + Decimal(vat)) / 100:

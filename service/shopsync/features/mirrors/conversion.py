@@ -7,12 +7,11 @@ A price is *refused* if it would mean something else on the mirror, as in anothe
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from msgspec.structs import replace
 
 from shopsync.features.mirrors.collection import MirroredCollection
-from shopsync.features.mirrors.field_conversion import SIGN_UP_FEE, SUBSCRIPTION_PRICE, FieldConversion
+from shopsync.features.mirrors.field_conversion import SIGN_UP_FEE, SUBSCRIPTION_PRICE, ConvertedFields, FieldConversion
 from shopsync.features.mirrors.parts import MirrorParts
 from shopsync.features.mirrors.portion_prices import PRICED_IN, PortionPrices, basis_label
 from shopsync.features.mirrors.record_changes import Record
@@ -57,8 +56,8 @@ class Conversion:
         self._are_prices_left_to_staff = "prices" in collection.mapping.staff_fields
         self._subscription_keys = {SUBSCRIPTION_PRICE, SIGN_UP_FEE} - collection.mapping.fields.keys()
         self._target, self._field_conversion = parts.target, FieldConversion(collection, self._table)
-        # The fields that products with money in them are to have, and why one is left out, by the record's ID.
-        self._fields: dict[int, tuple[dict[str, Any], str]] = {}
+        # The fields that products with money in them are to have, by the record's ID.
+        self._fields: dict[int, ConvertedFields] = {}
         # The prices that the mirror's rules give, if it has any and `read_price_inputs` has run.
         self.prices: PortionPrices | None = None
         # The records whose posts have prices that were made for another currency or tax basis than the mirror now has.
@@ -90,7 +89,7 @@ class Conversion:
 
     def with_own_fields(self, record: Record) -> Record:
         """Returns the record with the money in its fields converted, or left out where that can't be done."""
-        return replace(record, fields=self._fields[record.id][0]) if record.id in self._fields else record
+        return replace(record, fields=self._fields[record.id].fields) if record.id in self._fields else record
 
     def may_lose_prices(self, record_id: int) -> bool:
         """Returns whether a product's prices may have to be removed from the mirror. It is True until it is checked."""
@@ -110,7 +109,7 @@ class Conversion:
                     _keep_stored_values(post, self._subscription_keys_of(product))
                 if knows_prices(units) and not (refusal and refusal.removes_prices):
                     self._apply_price_rules(batch, post, product)
-                if product.id in self._fields and (fault := self._fields[product.id][1]):
+                if product.id in self._fields and (fault := self._fields[product.id].fault):
                     self.refusals[product.id] = self.refusals[product.id] or NumberRefusal(fault)
             return posts
 

@@ -1,7 +1,7 @@
 """Gives a portion's products the custom fields that they are to have on a mirror of another currency or tax basis."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.money_fields import MoneyFields
@@ -11,6 +11,14 @@ from shopsync.wordpress.records import Product
 
 # WooCommerce Subscriptions charges by these custom fields, if a collection lists them. They follow the prices.
 SUBSCRIPTION_PRICE, SIGN_UP_FEE = "_subscription_price", "_subscription_sign_up_fee"
+
+
+class ConvertedFields(NamedTuple):
+    """A product's custom fields as the mirror is to have them."""
+
+    fields: dict[str, Any]
+    # This says why a field is left out, if one is.
+    fault: str
 
 
 class FieldConversion:
@@ -32,8 +40,8 @@ class FieldConversion:
                 names.append(name)
         return names
 
-    def fields_of(self, product: Product, convert: Callable[[str], str] | None) -> tuple[dict[str, Any], str]:
-        """Returns a product's fields for the mirror, and why one is left out, or "".
+    def fields_of(self, product: Product, convert: Callable[[str], str] | None) -> ConvertedFields:
+        """Returns a product's fields for the mirror.
 
         `convert` gives the mirror's amount for the shop's. It is None if the mirror has no price rules.
         """
@@ -45,7 +53,7 @@ class FieldConversion:
                 del fields[name]
                 if META + name not in self._mapping.staff_fields:
                     fault = f"the field {name} is left out: {error}"
-        return fields, fault
+        return ConvertedFields(fields, fault)
 
     def _converted(self, name: str, value: Any, convert: Callable[[str], str] | None) -> Any:
         if path := self._money.doubtful_path(name, value):

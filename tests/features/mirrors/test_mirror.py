@@ -169,11 +169,13 @@ async def test_a_field_taken_off_the_allow_list_leaves_the_mirror(few_mirrored, 
 
 async def test_the_shops_ids_in_a_fields_text_or_a_layout_never_name_the_mirrors_posts(few_mirrored, shop, site):
     fields = {"care": '[products ids="15"][gallery ids="10"]Wash', "_elementor_data": '[{"image":{"id":10}}]'}
-    shop.set_meta(168, **fields)
-    few_mirrored.settings["collections"]["practitioners"]["fields"] = list(fields)
+    indented = json.dumps([{"text": "[gallery ids=10]"}], indent=2)
+    shop.set_meta(168, **fields, data=indented)
+    few_mirrored.settings["collections"]["practitioners"]["fields"] = [*fields, "data"]
     run = await (await few_mirrored.mirror_to(site)).sync()
     post_id = site.copies("practitioners")[168]
     assert [site.meta(post_id, key) for key in fields] == [f'[products ids="{site.copies()[15]}"]Wash', None]
+    assert site.meta(post_id, "data") == indented, "an edit could break JSON"
     assert any("the layout in _elementor_data" in note and "gallery" in note for note in run.progress.notes)
 
 

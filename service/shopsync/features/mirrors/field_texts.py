@@ -1,5 +1,6 @@
 """Finds and rewrites the texts in a record's custom fields that may have the shop's IDs in them."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
@@ -13,11 +14,12 @@ _LAYOUT_KEYS = (
     *("_elementor_data", "_fl_builder_data", "_fl_builder_draft", "panels_data", "_bricks_page_content_2"),
     *("ct_builder_json", "ct_builder_shortcodes", "_ct_builder_json", "_ct_builder_shortcodes", "_breakdance_data"),
 )
+_START_OF_JSON = re.compile(r'\s*(\{\s*"|\[\s*["{])')
 
 
 def _is_markup(value: Any) -> bool:
     """Whether a value is a text with HTML, blocks or shortcodes. A JSON text is not, since an edit could break it."""
-    if not isinstance(value, str) or value.lstrip().startswith(('{"', "[{", '["')):
+    if not isinstance(value, str) or _START_OF_JSON.match(value):
         return False
     return ("<" in value or "[" in value) and may_refer(value)
 

@@ -147,7 +147,7 @@ async def test_half_restored_meta_and_vanished_variations_are_held_and_a_wrecked
     shop.sql("DELETE FROM wp_posts WHERE post_type = 'product_variation'")
     await mirrored.run()
     run = await mirrored.push()
-    assert "prices would vanish, or fall" in run.message
+    assert ("prices would vanish" in run.message, "fall" in run.message) == (True, False)
     assert "would be removed" in run.message
     assert site.sql("CHECKSUM TABLE wp_posts, wp_postmeta") == posts
 

@@ -16,7 +16,7 @@ CARDS = {
     "Binary log": "log_bin is OFF",
     "acme": "10 days after its last file",
     "globex": "rejected 1 of its rows",
-    "till": "12 of 12 prices would vanish",
+    "till": "12 of 12 prices would fall by",
     "stock": "Allowed a day",
     "Images": "named after its SKU",
     "Exchange rates": "= 4.25 PLN",

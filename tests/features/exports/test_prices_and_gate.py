@@ -222,7 +222,7 @@ async def test_hiding_everything_is_never_held_but_coming_back_at_collapsed_pric
     set_status(hub, "publish")
     held = await export(hub, state="held")
     assert list(await served_items(hub)) == [14]
-    assert "25 of 26 prices would vanish, or fall" in (await problems(hub))[0]
+    assert "25 of 26 prices would fall by a factor of 2 or more" in (await problems(hub))[0]
     shown = {(one.field, one.before, one.after) for one in await differences(hub.service, held.id) if one.id == 16}
     assert shown == {("in the file", "no", "yes"), ("regular_price", "266.00", "2.66")}
 

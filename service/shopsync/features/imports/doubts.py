@@ -113,7 +113,7 @@ class FileDoubts:
         count = len(screening.found[Harm.PRICE] & ours)
         is_most = count * 100 > len(ours) * max(self._import.guard.price_percent, 50)
         if is_most and _LEAST_OF_A_SHORT_LIST <= count <= HANDFUL:
-            return screening.gate.limits.by_harm[Harm.PRICE].reason(count, 0, len(ours))
+            return screening.reason_for_prices(count, len(ours))
         return ""
 
     def _about_archiving(self) -> str:

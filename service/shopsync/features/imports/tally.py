@@ -100,7 +100,7 @@ class Tally:
 
     def held(self, row: Row) -> None:
         self.counts.held += 1
-        self._remark(row, "held", row.post_id, _WHY_ARCHIVED.get(row.leaves or row.reason, "it waits for approval"))
+        self._remark(row, "held", row.post_id, _WHY_ARCHIVED.get(row.leaves or row.reason, "it was held for approval"))
 
     def ignored(self, row: Row) -> None:
         self.counts.ignored += 1

@@ -30,7 +30,7 @@ from shopsync.features.marketplaces.unbooked import UnbookedSales
 from shopsync.framework.parts import Parts
 from shopsync.pricing.inputs import read_options
 from shopsync.runs.gate.gate import Gate
-from shopsync.runs.gate.limits import Harm, Limit, Limits
+from shopsync.runs.gate.limits import Harm, Limit, Limits, Swing
 from shopsync.runs.gate.screening import Screening
 from shopsync.runs.job import Job, next_tick
 from shopsync.runs.lease import Lease
@@ -60,8 +60,9 @@ def _limits(guard: DropGuard, cap_percent: float) -> Limits:
     """
     fall = float(100 / (100 - guard.drop_percent))
     rise = max(fall, 2)
-    what = f"listings would drop in price by {guard.drop_percent:f}% or more, or rise by a factor of {rise:g}"
-    prices = Limit(what, guard.percent, most=guard.count)
+    drop, far = f"listings would drop in price by {guard.drop_percent:f}% or more", f"by a factor of {rise:g}"
+    by_swing = {Swing.FALL: drop, Swing.RISE: f"listings would rise in price {far} or more"}
+    prices = Limit(f"{drop}, or rise {far}", guard.percent, most=guard.count, what_by_swing=by_swing)
     return Limits({Harm.PRICE: prices, Harm.REMOVAL: Limit("listings would go off sale", cap_percent)}, fall, rise)
 
 

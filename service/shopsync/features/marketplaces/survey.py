@@ -71,7 +71,7 @@ class ListingSurvey(ExitStack):
         """Has the gate judge the updates that were put aside, and adds them to `changes`, less any held fields."""
         limit, objections = self.screening.gate.limits.by_harm[Harm.PRICE], {}
         if self._count_against_a_few <= limit.few and limit.is_majority(self._count_against_a_few, on_sale):
-            objections[Harm.PRICE] = limit.reason(self._count_against_a_few, 0, on_sale)
+            objections[Harm.PRICE] = self.screening.reason_for_prices(self._count_against_a_few, on_sale)
         await self.screening.judge(dict.fromkeys((Harm.PRICE, Harm.REMOVAL), Size(on_sale)), objections)
         for page in self._waiting.pages(_AT_ONCE):
             await self._propose(page, (), is_judged=True)

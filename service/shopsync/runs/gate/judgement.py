@@ -6,7 +6,7 @@ If so, they are held until a person approves them. The target is the site, marke
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from shopsync.runs.gate.limits import Harm, Limits, Size
+from shopsync.runs.gate.limits import Harm, Limits, Size, Swing
 from shopsync.runs.gate.suspects import SuspectCount
 
 
@@ -22,6 +22,8 @@ class Judgement(NamedTuple):
     # Whether the run is writing approved prices. Any other suspect prices were not shown to the person who approved,
     # and are likely part of the same accident.
     writes_approved_prices: bool
+    # How many of the suspect prices that the run has seen move each way.
+    swings: Mapping[Swing, int]
 
     def size(self, harm: Harm, count: SuspectCount) -> int:
         """How many things were at risk of this harm a day ago: today's number, plus those sold out or removed since."""
@@ -44,6 +46,9 @@ class Judgement(NamedTuple):
         if not (limit := self.limits.by_harm.get(harm)):
             return None
         waiting = count.new + count.held
+        # A run that has not seen all the waiting prices can't say which way they move.
+        if harm is Harm.PRICE and sum(self.swings.values()) == waiting:
+            limit = limit.about(self.swings)
         size = Size(self.baseline(harm, count), self.sizes.get(harm, Size(0)).input)
         if refusal := limit.refusal(waiting, count.passed, size):
             return refusal

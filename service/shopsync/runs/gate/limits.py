@@ -38,6 +38,14 @@ class Harm(StrEnum):
     DOUBTED = "doubted"
 
 
+class Swing(StrEnum):
+    """The way in which a suspect price would move."""
+
+    VANISH = "vanish"
+    FALL = "fall"
+    RISE = "rise"
+
+
 class Size(NamedTuple):
     """The totals that a limit's percentage is taken of: things at risk on the whole target, and in one input."""
 
@@ -60,6 +68,17 @@ class Limit(NamedTuple):
     # The verb in "and 5 did in the last 24 hours".
     earlier_verb: str = "did"
     ending: str = ""
+    # For prices: the words in place of `what`, if they all move the same way.
+    what_by_swing: Mapping[Swing, str] = {}
+
+    def about(self, swings: Mapping[Swing, int]) -> "Limit":
+        """Returns the limit with words that say which way the prices move. `swings` counts those that move each way."""
+        if len(swings) > 1:
+            counts = ", ".join(f"{swings[swing]} would {swing}" for swing in Swing if swing in swings)
+            return self._replace(ending=f" ({counts})")
+        return self._replace(
+            what=next((what for swing, what in self.what_by_swing.items() if swing in swings), self.what)
+        )
 
     def is_exceeded(self, count: int, size: int) -> bool:
         """Whether `count` changes among `size` things are over the limit.
@@ -112,11 +131,26 @@ def cap(what: str, percent: float, *, few: int = 0, earlier_verb: str = "left") 
     return Limit(what, percent, few, earlier_verb=earlier_verb, ending=f", which is over the cap of {percent:g}%")
 
 
+def _price_limit(guard: Guard) -> Limit:
+    far = f"by a factor of {guard.price_factor:g} or more"
+    return Limit(
+        f"prices would vanish, or fall or rise {far}",
+        guard.price_percent,
+        most=guard.price_count,
+        guards_small_targets=True,
+        earlier_verb="moved as far",
+        what_by_swing={
+            Swing.VANISH: "prices would vanish",
+            Swing.FALL: f"prices would fall {far}",
+            Swing.RISE: f"prices would rise {far}",
+        },
+    )
+
+
 def site_limits(guard: Guard, cap_percent: float, changes: Mapping[Harm, Limit | None] = {}) -> Limits:
     """The limits for writing to a site. `changes` overrides the limit of a harm, or with None removes that limit."""
-    prices = f"prices would vanish, or fall or rise by a factor of {guard.price_factor:g} or more"
     usual: dict[Harm, Limit | None] = {
-        Harm.PRICE: Limit(prices, guard.price_percent, most=guard.price_count, guards_small_targets=True),
+        Harm.PRICE: _price_limit(guard),
         Harm.SELL_OUT: Limit("products in stock would sell out", guard.sold_out_percent),
         Harm.REMOVAL: cap("products would be removed", cap_percent, few=HANDFUL, earlier_verb="were"),
         Harm.HIDING: cap("products would be hidden", cap_percent, few=HANDFUL, earlier_verb="were"),

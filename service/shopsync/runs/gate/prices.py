@@ -13,7 +13,7 @@ import msgspec
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.runs.gate.limits import WINDOW_SECONDS, Limits
+from shopsync.runs.gate.limits import WINDOW_SECONDS, Limits, Swing
 from shopsync.settings.values import short_digest
 from shopsync.store.dialect import among, put_rows
 from shopsync.store.tables import past_prices
@@ -127,6 +127,17 @@ class PriceHistory:
         # A single leap is suspect too, unless it leads back to a price that is trusted.
         is_leap = self._is_far(before, after)
         return all(self._is_far(price, after) or (is_leap and not _is_close(price, after)) for price in trusted)
+
+    def swing(self, id_: int, move: PriceMove) -> Swing:
+        """Returns which way a suspect price moves: from the current price or, if that is near, from an earlier one."""
+        past, after = self._pasts.get(id_, _NO_PAST), move.after
+        if not after.regular or after.override == 0:
+            return Swing.VANISH
+        earlier = (move.before, past.written, *(price for _, price in past.replaced))
+        old = next((price for price in earlier if price and self._is_far(price, after)), move.before)
+        if self._is_near(old.regular, after.regular):
+            return Swing.RISE if min(after.charged) > min(old.charged) else Swing.FALL
+        return Swing.RISE if after.regular > old.regular else Swing.FALL
 
     def _is_placeholder(self, past: PastPrices, price: Price) -> bool:
         """Whether the price is a placeholder from the last 24 hours, and so only a rough guide to the real one."""

@@ -9,7 +9,7 @@ or feed being changed. A whole pass is a run that proposes every change that its
 """
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ from shopsync.core.logs import log
 from shopsync.runs.gate.gate import Gate, OnRelease
 from shopsync.runs.gate.holds import Hold, end_hold, hold_of, put_hold
 from shopsync.runs.gate.judgement import Judgement
-from shopsync.runs.gate.limits import HANDFUL, Harm, Size
+from shopsync.runs.gate.limits import HANDFUL, Harm, Size, Swing
 from shopsync.runs.gate.prices import HistoryRow, PriceHistory, PriceMove, save_history
 from shopsync.runs.gate.suspects import WAITING, Suspect, SuspectCount, Suspects, SuspectState, pack
 from shopsync.runs.lease import Lease
@@ -96,6 +96,8 @@ class Screening:
         # IDs by harm: those that the input could have harmed, and those that it would.
         self.exposed: defaultdict[Harm, BitMap64] = defaultdict(BitMap64)
         self.found: defaultdict[Harm, BitMap64] = defaultdict(BitMap64)
+        # Which way each suspect price moves, by ID. Those that were passed or approved earlier are left out.
+        self._swings: dict[int, Swing] = {}
         # The items that this screening has found waiting, by harm, and those that it has found approved.
         self._waiting: defaultdict[Harm, BitMap64] = defaultdict(BitMap64)
         self._approved = BitMap64()
@@ -186,6 +188,7 @@ class Screening:
                 mended.add((harm, one.id))
             if one.price and Harm.PRICE in self._limits and history.is_suspect(one.id, one.price):
                 found[Harm.PRICE, one.id] = one.item, str(tuple(one.price.after))
+                self._swings[one.id] = history.swing(one.id, one.price)
             elif one.price:
                 mended.add((Harm.PRICE, one.id))
                 ordinary.append((one.id, one.item, one.price.after))
@@ -218,6 +221,8 @@ class Screening:
             earlier = known.get((harm, id_))
             is_same = earlier and earlier.value in (value, None)
             if earlier and is_same and earlier.state not in WAITING:
+                if harm is Harm.PRICE:
+                    self._swings.pop(id_, None)
                 if earlier.state == SuspectState.APPROVED:
                     self._approved.add(item)
                     if harm is Harm.PRICE:
@@ -256,7 +261,14 @@ class Screening:
         `objections` are the caller's own reasons to hold a harm's changes, however few they are.
         """
         self._refusals = refusals = {harm: reason for harm, reason in objections.items() if harm in _UNCOUNTED}
-        judgement = Judgement(self.gate.limits, sizes, objections, self.is_partial, self._writes_approved_prices)
+        judgement = Judgement(
+            self.gate.limits,
+            sizes,
+            objections,
+            self.is_partial,
+            self._writes_approved_prices,
+            Counter(self._swings.values()),
+        )
         if self._is_dry:
             await self._note_what_would_be_held(judgement)
             return set()
@@ -280,6 +292,12 @@ class Screening:
         if Harm.PRICE in refusals and self._prices_go_together:
             refusals.setdefault(Harm.OTHER_PRICE, "")
         return set(refusals)
+
+    def reason_for_prices(self, count: int, size: int) -> str:
+        """Words a caller's own objection to `count` suspect prices among `size`."""
+        swings = Counter(self._swings.values())
+        is_known = len(swings) == 1 or swings.total() == count
+        return self._limits[Harm.PRICE].about(swings if is_known else {}).reason(count, 0, size)
 
     async def judge_at_once(
         self,

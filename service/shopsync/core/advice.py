@@ -60,7 +60,7 @@ class Advice(Struct, frozen=True):
         return cls(f"retry {job}", "tries again", link=SET_ASIDE_PAGE)
 
 
-SET_ASIDE_PAGE = Link("Set aside", "/admin/set-aside")
+SET_ASIDE_PAGE = Link("See what is left out", "/admin/set-aside")
 
 
 def with_advice(message: str, advice: Advice | str | None) -> str:

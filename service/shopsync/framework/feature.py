@@ -44,7 +44,7 @@ class Wording(NamedTuple):
     approval: str = "Approving lets the next run do this."
     rejection: str = (
         "It covers only what this run holds."
-        " Rejecting leaves that undone, and a later run that finds the same holds it again."
+        " If you reject it, these changes are not made, and a later run that finds the same holds them again."
     )
     # The question that the button "Force resync" asks. With none, there is no such button.
     resync: str = ""

@@ -12,6 +12,7 @@ from playwright.async_api import expect
 import shopsync
 from shopsync.app.dashboard.differences import changed_posts
 from shopsync.app.dashboard.words import Words
+from shopsync.app.ops.site_names import PostName
 from shopsync.runs.run import Difference
 from shopsync.wordpress import php
 from tests.support.client import ADMIN_TOKEN
@@ -46,7 +47,9 @@ def test_changes_have_no_keys_or_stored_structures():
     fields += [("_product_attributes", None, php.to_stored({"size": size, "pa_colour": colour}))]
     fields += [("_default_attributes", None, php.to_stored({"pa_colour": "red"}))]
     fields += [("_sale_price_dates_to", "", "1800000000"), ("product_visibility", None, "outofstock")]
-    (post,) = changed_posts([Difference("product", 5, "Mug", *one) for one in fields], {5: "M-1"}, "_cost")
+    fields += [("_product_image_gallery", "7", "7,8")]
+    names = {5: PostName("Mug", "M-1"), 7: PostName("Front", file="front.png")}
+    (post,) = changed_posts([Difference("product", 5, "Mug", *one) for one in fields], names, "_cost")
     assert post.sku == "M-1"
     assert post.changes == [
         ("Price charged", "9", "8"),
@@ -56,6 +59,7 @@ def test_changes_have_no_keys_or_stored_structures():
         ("Attributes", "", "Size: S, M (for variations); Colour (not shown)"),
         ("Default attributes", "", "Colour: red"),
         ("Sale ends", "", "2027-01-15 08:00 UTC"),
+        ("Gallery", "front.png", "front.png, image 8"),
     ]
 
 
@@ -107,7 +111,7 @@ async def test_a_file_that_must_be_whole_downloads_whole_and_a_partial_undo_says
     assert [bool(row[-1]) for row in rows[1:]] == [False, False, True]
     assert f"partly undone by run {undo.id}" in (await Page.at(browser, f"/admin/runs/{run.id}")).text
     text = (await Page.at(browser, f"/admin/runs/{undo.id}")).text
-    assert (f"undid run {run.id} only in part" in text, "Name changed since" in text) == (True, True)
+    assert (f"undid run {run.id} only in part" in text, "Changed by staff Name changed since" in text) == (True, True)
 
 
 async def test_a_held_run_links_to_the_one_that_replaced_it_and_a_rejected_one_says_what_to_do(grocer):
@@ -156,4 +160,4 @@ async def test_look_up_names_a_hidden_product_of_a_shop_that_is_read_by_rest(mak
     await hub.start()
     browser, _ = await session(hub)
     for query in ("100", "DRAFT not-public"):
-        assert "NOT-PUBLIC draft products 100" in (await Page.at(browser, f"/admin/records?q={query}")).text
+        assert "NOT-PUBLIC draft product 100" in (await Page.at(browser, f"/admin/records?q={query}")).text

@@ -114,7 +114,7 @@ async def test_a_record_is_found_with_its_way_to_each_destination(hub, pushed, s
     assert (record["id"], bool(record["last_hint_at"]), bool(record["changed_at"])) == (14, True, True)
     assert record["destinations"] == {
         "news": "has been told of the last change",
-        "blog": f"post {site.copies()[14]}, publish: {record['data']['name']}, price 230.49",
+        "blog": f'"{record["data"]["name"]}" is published (post {site.copies()[14]}), price 230.49, stock 60',
         "market": "listing SKU-0001 on sale at 230.49, quantity 60",
     }
     excluded = (await find(pushed, "var-1-2"))[0]["destinations"]

@@ -296,7 +296,7 @@ async def test_products_that_wait_for_staffs_price_are_named(outlet, site):
     site.set_price(site.copies()[MUG], 50)
     await outlet.push()
     (warning,) = (one for one in (await report(outlet.hub.service)).warnings if "staff give them a price" in one)
-    assert (f"products {FLASK} " in warning, f"products {MUG} " in warning, warning.count("(post")) == (True, False, 3)
+    assert (f"(ID {FLASK} " in warning, f"(ID {MUG} " in warning, warning.count("(ID")) == (True, False, 3)
 
 
 async def test_prices_do_not_stay_in_a_former_currency_while_the_new_ones_are_held(outlet, shop, site):

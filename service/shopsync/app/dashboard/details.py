@@ -1,6 +1,5 @@
 """The routes of the pages that explain one thing: a feature, or the prices of a product."""
 
-from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import Path, Request, Response
@@ -43,8 +42,8 @@ async def details(request: Request, subject: str, secrets: bool = False) -> Resp
         raise NotFoundError("the overview has no such card now")
     visit = Visit(status, str(request.base_url).rstrip("/"), secrets)
     sections = []
-    # Only the card keeps itself current, since a feature may read the whole shop for its sections.
-    if "x-refresh" not in request.headers:
+    # The card refreshes itself more often than the sections, for which a feature may read the whole shop.
+    if request.headers.get("x-refresh") != "live":
         owners = (feature for feature in service.features if feature.subject == subject)
         sections = [section for feature in owners for section in await feature.details(visit)]
     cells = (cell for section in sections for row in section.rows[:MOST_ROWS] for cell in row)
@@ -56,7 +55,6 @@ async def details(request: Request, subject: str, secrets: bool = False) -> Resp
         card=card,
         days=await charts.last_day(service.store),
         sections=sections,
-        now=datetime.now(UTC),
         most=MOST_ROWS,
         products=await products_on_the_feed(service, {cell.id for cell in cells if isinstance(cell, Product)}),
         runs=sorted(runs, key=lambda run: -run.id)[:_LATEST_RUNS],

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from shopsync.app.dashboard.setup.changes import CHANGED_FIELDS, Change, by_post, value_in_words
+from shopsync.app.ops.site_names import PostName
 from shopsync.core.errors import UnreadableError
 from shopsync.runs.run import Difference, abridged
 from shopsync.wordpress import php
@@ -29,7 +30,15 @@ LABELS = CHANGED_FIELDS | {
     "post_name": "Slug",
     "product_visibility": "Visibility",
 }
-_KINDS = {"product_variation": "variation", "attachment": "image"}
+_KINDS = {
+    "product_variation": "variation",
+    "attachment": "image",
+    "products": "product",
+    "listing of": "listing of product",
+}
+# These differences have the ID of a product or variation.
+_OF_PRODUCTS = ("product", "product_variation", "listing of")
+_IMAGE_FIELDS = ("_thumbnail_id", "_product_image_gallery")
 # Its other terms only repeat the stock status and the rating.
 _VISIBILITIES = {
     "exclude-from-catalog": "not in the catalogue",
@@ -37,6 +46,7 @@ _VISIBILITIES = {
     "featured": "featured",
 }
 _TIMESTAMP = re.compile(r"[0-9]{1,10}")
+_ID = re.compile(r"[1-9][0-9]{0,17}")
 _PREFIX = re.compile(r"^(?:_wc_|_wp_|_|post_|product_)")
 _ATTRIBUTE = re.compile(r"^(?:attribute_pa_|attribute_|pa_)")
 # These are a list or table as PHP or JSON stores it.
@@ -54,25 +64,47 @@ class ChangedPost(NamedTuple):
     changes: list[Change]
 
 
-def changed_posts(differences: Iterable[Difference], skus: Mapping[int, str], cost_key: str) -> list[ChangedPost]:
-    """Gathers differences by post. `skus` has the SKUs that the site's products have now, by ID."""
-    return [_changed_post(post, skus, LABELS | {cost_key: "Cost"}) for post in by_post(differences)]
+def posts_to_name(differences: Iterable[Difference]) -> set[int]:
+    """Returns the IDs of the products that these differences change, and of the images that they give or take."""
+    ids = set()
+    for one in differences:
+        if one.id and one.type in _OF_PRODUCTS:
+            ids.add(one.id)
+        if one.field in _IMAGE_FIELDS:
+            ids.update(_image_ids(one.before), _image_ids(one.after))
+    return ids
 
 
-def _changed_post(differences: list[Difference], skus: Mapping[int, str], labels: dict[str, str]) -> ChangedPost:
+def _image_ids(value: str | int | None) -> list[int]:
+    return [int(id_) for id_ in str(value).split(",") if _ID.fullmatch(id_)]
+
+
+def changed_posts(differences: Iterable[Difference], names: Mapping[int, PostName], cost_key: str) -> list[ChangedPost]:
+    """Gathers differences by post. `names` has what the site now calls the posts of `posts_to_name`, by ID."""
+    return [_changed_post(post, names, LABELS | {cost_key: "Cost"}) for post in by_post(differences)]
+
+
+def _changed_post(differences: list[Difference], names: Mapping[int, PostName], labels: dict[str, str]) -> ChangedPost:
     first = differences[0]
     prices = {one.after for one in differences if one.field in ("_regular_price", "_sale_price")}
     changes = [
-        Change(labels.get(one.field) or _label(one.field), _value(one.field, one.before), _value(one.field, one.after))
+        Change(
+            labels.get(one.field) or _label(one.field),
+            _value(one.field, one.before, names),
+            _value(one.field, one.after, names),
+        )
         for one in differences
         # WooCommerce copies the price in force to `_price`.
         if one.field != "created" and not (one.field == "_price" and one.after in prices)
     ]
     sku = next((str(one.after) for one in differences if one.field == "_sku" and one.after), "")
-    if not sku and first.id and first.type in ("product", "product_variation"):
-        sku = skus.get(first.id, "")
+    title = first.title
+    if first.id and first.type in _OF_PRODUCTS and (known := names.get(first.id)):
+        sku = sku or known.sku
+        if not title or first.type == "listing of":  # a listing's own title is its SKU
+            title = known.title
     shown = [change for change in changes if change.before or change.after]
-    return ChangedPost(first.title, _KINDS.get(first.type, first.type), first.id, sku, first.field == "created", shown)
+    return ChangedPost(title, _KINDS.get(first.type, first.type), first.id, sku, first.field == "created", shown)
 
 
 def _label(field: str) -> str:
@@ -81,7 +113,9 @@ def _label(field: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def _value(field: str, value: str | int | None) -> str:
+def _value(field: str, value: str | int | None, names: Mapping[int, PostName]) -> str:
+    if field in _IMAGE_FIELDS and (ids := _image_ids(value)):
+        return ", ".join(names.get(id_, PostName()).file or f"image {id_}" for id_ in ids)
     if field.startswith("_sale_price_dates_") and _TIMESTAMP.fullmatch(str(value)):
         return f"{datetime.fromtimestamp(int(value or 0), UTC):%Y-%m-%d %H:%M} UTC"
     if field == "product_visibility":

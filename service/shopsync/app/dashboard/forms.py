@@ -19,7 +19,7 @@ from shopsync.core.logs import log
 from shopsync.features.imports.feature import ImportFeature
 from shopsync.runs.run import Run, Trigger
 
-_DASHBOARD_PATH = re.compile(r"/admin(/[\w/-]*)?(\?[!-~]*)?", re.ASCII)
+_DASHBOARD_PATH = re.compile(r"/admin(/(?:[\w/:-]|%3A)*)?(\?[!-~]*)?", re.ASCII)
 
 open_router, router = page_router(is_open=True), page_router()
 

@@ -14,25 +14,28 @@ from starlette.background import BackgroundTask
 from shopsync.app.api.admin_routes import RunId
 from shopsync.app.api.context import context
 from shopsync.app.api.exports import export_response
-from shopsync.app.dashboard.differences import changed_posts
+from shopsync.app.dashboard.differences import changed_posts, posts_to_name
 from shopsync.app.dashboard.found import find
 from shopsync.app.dashboard.rendering import HEADERS, page, redirect_to
 from shopsync.app.dashboard.routes import page_router
+from shopsync.app.dashboard.skipped import skipped_by
 from shopsync.app.ops import charts
 from shopsync.app.ops.actions import logged_actions
 from shopsync.app.ops.history import recent_runs, run_detail
 from shopsync.app.ops.lookup import MOST_MATCHES
 from shopsync.app.ops.names import products_on_the_feed
-from shopsync.app.ops.run_links import keeper_of_file, last_runs_of_files, links_of, skus_in
+from shopsync.app.ops.run_links import keeper_of_file, last_runs_of_files, links_of
 from shopsync.app.ops.set_aside import MOST_OF_A_JOB, set_aside
+from shopsync.app.ops.site_names import names_on_site, site_of
 from shopsync.app.ops.status import report
 from shopsync.app.runtime.service import Service
+from shopsync.app.runtime.worker import count_workers
 from shopsync.catalogue.readings import MAX_ID
 from shopsync.core.errors import NotFoundError
 from shopsync.features.imports.feature import ImportFeature
 from shopsync.features.imports.report import remarks_of, write_csv
 from shopsync.framework.feature import Feature, Wording
-from shopsync.runs.run import RunState, as_time
+from shopsync.runs.run import Run, RunState, Trigger, as_time
 
 _RUNS_A_PAGE = 50
 _MEDIA_TYPES = {"csv": "text/csv", "xml": "application/xml", "json": "application/json"}
@@ -75,25 +78,29 @@ async def run(
     """Shows one run. `number` is the page of its lists; `written` shows what a held run did write."""
     service = context(request).service
     detail = await run_detail(service, id, number, written=written, abridges=False)
-    job = detail.run.job
-    # Other skips may have a mirror's own IDs.
-    skipped = {skip.id for skip in detail.run.progress.skips if skip.collection in service.settings.collections}
-    skus, cost_key = await skus_in(service, detail), service.settings.pricing.cost_key
-    is_paused = await service.runs.is_paused(job)
+    job, surprises, site = detail.run.job, detail.run.progress.surprises, await site_of(service, detail.run)
+    names = await names_on_site(service, site, posts_to_name([*detail.differences, *surprises]))
+    cost_key = service.settings.pricing.cost_key
     return page(
         request,
         "run",
         detail=detail,
         run=detail.run,
-        posts=changed_posts(detail.differences, skus, cost_key),
-        surprises=changed_posts(detail.run.progress.surprises, skus, cost_key),
-        products=await products_on_the_feed(service, skipped),
+        posts=changed_posts(detail.differences, names, cost_key),
+        surprises=changed_posts(surprises, names, cost_key),
+        skipped=await skipped_by(service, detail.run, site),
         links=await links_of(service, detail),
         wording=_wording(service, job),
         number=number,
         written=written,
-        is_paused=is_paused,
+        is_paused=await service.runs.is_paused(job),
+        lacks_worker=await _lacks_worker(service, detail.run),
     )
+
+
+async def _lacks_worker(service: Service, run: Run) -> bool:
+    """Whether nothing is there to carry the run on. A command sees its own run through."""
+    return run.state.is_active and run.started_by != Trigger.COMMAND and not await count_workers(service)
 
 
 def _wording(service: Service, job: str) -> Wording:

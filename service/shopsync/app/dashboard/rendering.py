@@ -106,6 +106,11 @@ def _asked_for(request: Request) -> str:
     return request.url.path + (f"?{request.url.query}" if request.url.query else "")
 
 
+def _thrifty_seconds(request: Request) -> int:
+    """Returns the pause between refreshes of a page that may be costly: 30 times as long as it took to make."""
+    return max(10, round(30 * (time.monotonic() - request.state.began_at)))
+
+
 def page(
     request: Request, template: str, code: int = 200, headers: Mapping[str, str] | None = None, **values: Any
 ) -> Response:
@@ -125,6 +130,7 @@ def page(
         # Forms return here, and the address that a form was sent to need not be a page.
         "path": request.url.path if request.method == "GET" else "/admin",
         "asked_for": _asked_for(request),
+        "thrifty_seconds": _thrifty_seconds(request),
     }
     html = _templates().get_template(f"{template}.html").render(values)
     response = HTMLResponse(visible(html), code, {**HEADERS, **(headers or {})})

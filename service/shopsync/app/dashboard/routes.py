@@ -1,5 +1,6 @@
 """What the dashboard's pages and forms share: requiring sign-in, reading forms, and showing errors as pages."""
 
+import time
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any
@@ -44,6 +45,7 @@ class _PageRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def with_errors_as_pages(request: Request) -> Response:
+            request.state.began_at = time.monotonic()
             try:
                 return await handle(request)
             except AlreadyDoneError as done:

@@ -204,7 +204,7 @@ class Actions:
             if not (run := await self._service.runs.release(self._service.job(job))):
                 raise UsageError(f"{job} has no run under way")
             self._hand_over(entry, run)
-            return Outcome(f"run {run.id} is taken from its worker, and goes on from its last checkpoint", run)
+            return Outcome(f"run {run.id} is taken from its worker, and goes on from its last saved place", run)
 
     async def clear(self, job: str | None) -> Outcome:
         """Cancel the waiting runs of one job, or of all jobs if none is named.

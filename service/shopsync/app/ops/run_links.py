@@ -1,21 +1,16 @@
-"""Finds what a run is tied to: its import's file, the run that it undoes, and the products that it changed."""
+"""Finds what a run is tied to: its import's file, and the runs that applied or undid it."""
 
-import asyncio
-from contextlib import suppress
 from typing import NamedTuple
 
 from sqlalchemy import select
 
 from shopsync.app.ops.history import RunDetail
-from shopsync.app.ops.names import products_on_the_feed
 from shopsync.app.ops.sequels import applied_by, undone_by
 from shopsync.app.runtime.service import Service
-from shopsync.core.errors import ShopsyncError
-from shopsync.features.imports.feature import has_report, import_job
+from shopsync.features.imports.feature import import_job
 from shopsync.runs.run import PREVIEW, UNDO, Run, RunState
-from shopsync.store.tables import actions, import_files, journal, runs
+from shopsync.store.tables import actions, import_files, runs
 
-_TIMEOUT_SECONDS = 3
 _FILE_ID = runs.c.progress[("imported", "file_id")].as_integer()
 
 
@@ -70,24 +65,3 @@ async def last_runs_of_files(service: Service, import_name: str, file_ids: list[
         runs.c.job.in_([import_job(import_name), PREVIEW]), _FILE_ID.in_(file_ids)
     )
     return {row[0]: row[1] for row in await service.store.rows(query.order_by(runs.c.job != PREVIEW, runs.c.id))}
-
-
-async def skus_in(service: Service, detail: RunDetail) -> dict[int, str]:
-    """Return the SKUs of the products in a run's differences, by ID. There are none if the site does not answer."""
-    ids = {one.id for one in detail.differences if one.id and one.type in ("product", "product_variation")}
-    if ids and (site := service.parts.sites.get(name := await _site_of(service, detail.run))):
-        if name not in service.settings.mirrors and not service.settings.required_shop.database_url:
-            return {id_: one.sku for id_, one in (await products_on_the_feed(service, ids)).items()}
-        query = "SELECT post_id, meta_value FROM {postmeta} WHERE meta_key = '_sku' AND post_id IN"
-        with suppress(ShopsyncError, TimeoutError):
-            async with asyncio.timeout(_TIMEOUT_SECONDS), site[0].target.reading() as sql:
-                return {post_id: sku or "" for post_id, sku in await sql.rows_among(query, ids)}
-    return {}
-
-
-async def _site_of(service: Service, run: Run) -> str:
-    """Return the name of the site that a run writes to. A held run may have no journal to tell it."""
-    for row in await service.store.rows(select(journal.c.site).where(journal.c.run_id == run.id).limit(1)):
-        return str(row.site)
-    shop = next((name for name in service.parts.sites if name not in service.settings.mirrors), "")
-    return shop if has_report(run) else run.job.removeprefix("push:")

@@ -10,8 +10,10 @@ from shopsync.framework.details import Section, Visit
 from shopsync.framework.doctor.check import Check, ResultSheet
 from shopsync.framework.feature import Feature, RunRequest, Wording
 from shopsync.framework.parts import Parts
+from shopsync.framework.sheet import StatusSheet
 from shopsync.runs.run import Run
 from shopsync.settings import Settings
+from shopsync.store.findings import Kind
 
 
 class ImageFoldersFeature(Feature):
@@ -36,6 +38,13 @@ class ImageFoldersFeature(Feature):
     @classmethod
     def checks(cls, settings: Settings) -> Iterable[Check]:
         return [Check("images", partial(_check_folder, settings.images.folder))] if settings.images else []
+
+    async def inspect(self, sheet: StatusSheet) -> None:
+        """Warn of what the last run could not attach. Each run tries all of that again."""
+        last = sheet.status.jobs[self.job.name].last_run
+        if last and (skips := last.progress.skips):
+            more = f"; run {last.id} lists the others" if skips[1:] else ""
+            sheet.warning(Kind.SET_ASIDE, f"an image from a folder is not attached: {skips[0].reason}{more}")
 
     async def details(self, visit: Visit) -> list[Section]:
         assert self.parts.settings.images

@@ -52,6 +52,12 @@ def names_of(fields: int) -> list[str]:
     return [name for bit, name in _NAMES.items() if fields & bit]
 
 
+def in_words(fields: int) -> str:
+    """Names a set of fields for a person: "whether it is on sale, quantity"."""
+    labels = {"on_sale": "whether it is on sale", "sku": "SKU", "vat_percent": "VAT rate"}
+    return ", ".join(labels.get(name, name) for name in names_of(fields))
+
+
 def is_recent(moment: float) -> bool:
     """Whether the channel's list may not show yet what happened then. A time far ahead was left by a wrong clock."""
     return abs(time.time() - moment) < LAG_SECONDS

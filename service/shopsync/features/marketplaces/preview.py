@@ -8,7 +8,7 @@ from shopsync.core.advice import Advice, Button
 from shopsync.core.errors import UsageError
 from shopsync.features.marketplaces import drift
 from shopsync.features.marketplaces.derivation import Derivation, ListingTrouble, revision_of
-from shopsync.features.marketplaces.listing import ListingState, names_of
+from shopsync.features.marketplaces.listing import ListingState, in_words
 from shopsync.features.marketplaces.marketplace import MarketplaceJob
 from shopsync.features.marketplaces.stored_listings import AT_ONCE
 from shopsync.runs.lease import Lease
@@ -81,7 +81,7 @@ class Preview:
             for one in derivation.result():
                 if one.refused:
                     reason = f"rejected: {one.fault}"
-                elif fields := ", ".join(names_of(one.pending(self._job.channel.carried))):
+                elif fields := in_words(one.pending(self._job.channel.carried)):
                     state = f"held by run {held[one.post_id]}" if one.post_id in held else "not sent yet"
                     reason = f"{state}: {fields}"
                 elif one.ref in derivation.strays:

@@ -11,7 +11,7 @@ from more_itertools import chunked
 from sqlalchemy import Executable, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.features.marketplaces.listing import QUANTITY, ListingState, names_of
+from shopsync.features.marketplaces.listing import QUANTITY, ListingState, in_words
 from shopsync.features.marketplaces.sales import SaleRecorder
 from shopsync.features.marketplaces.unbooked import UnbookedSales
 from shopsync.runs.lease import Lease
@@ -95,7 +95,7 @@ class StoredListings:
             accepted, count = one.accepted, one.accepted.quantity if one.remaining is None else one.remaining
             state = f"on sale at {accepted.price or 'a price not known'}" if accepted.on_sale else "off sale"
             state += f", quantity {count}" if accepted.on_sale and count is not None else ""
-            state += f", yet to be sent: {' '.join(names_of(bits))}" if (bits := one.pending(self._carried)) else ""
+            state += f", yet to be sent: {in_words(bits)}" if (bits := one.pending(self._carried)) else ""
             state += ", and a change is held for approval" if one.post_id in held else ""
             lines.append(f"listing {one.ref} {state}" + (f", rejected: {one.fault}" if one.refused else ""))
         return "; ".join(lines) or "has no listing for it"

@@ -8,6 +8,7 @@ import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from html import unescape
 from typing import NamedTuple
 
 from shopsync.core.errors import UnavailableError
@@ -31,8 +32,8 @@ _PAUSE_FACTOR = 20
 _RENEWAL_SECONDS = 3600
 _LISTED = 10
 _WORDING = {
-    NO_FILES: "downloads that have no files there are not sold until you add them",
-    NO_MEMBERS: "groups that have no members there are not sold until one arrives",
+    NO_FILES: "these downloadable products are not sold there until you add their files to them",
+    NO_MEMBERS: "these grouped products are not sold there until one of their members is",
     NO_ADDRESS: "external products that have no address can't be bought",
 }
 # This selects the published posts that have a flag, the second meta key given, and whose product is published and has
@@ -189,7 +190,9 @@ async def _finding(sql: SiteSql, source_meta_key: str, cause: str, count: int) -
 
 def _listed(rows: Sequence[Row], count: int) -> str:
     """Names the first few of `count` posts. Each row has a record's ID, a post's ID and that post's title."""
-    named = [f'products {record_id} "{title[:60]}" (post {post_id})' for record_id, post_id, title in rows]
+    named = [
+        f'"{unescape(title)[:60]}" (ID {record_id} in the shop, {post_id} there)' for record_id, post_id, title in rows
+    ]
     return ", ".join(named) + (f", and {count - len(rows)} more" if count > len(rows) else "")
 
 

@@ -1,5 +1,7 @@
 """Composes the notes on a mirror's posts that appear in runs, `/status` and `shopsync record`."""
 
+from html import unescape
+
 from shopsync.features.mirrors.collection import MirroredCollection
 from shopsync.features.mirrors.links import CONTENT_REPORT
 from shopsync.features.mirrors.orphans import AbandonedPosts
@@ -8,6 +10,8 @@ from shopsync.writer.target import Target
 
 _LISTED_POSTS = 20
 _LISTED_REPORTS = 5
+_STATES = {"publish": "published", "draft": "a draft", "future": "scheduled", "trash": "in the trash"}
+_STOCK = "(SELECT meta_value FROM {postmeta} WHERE post_id = ID AND meta_key = '_stock' LIMIT 1)"
 _SKU = "(SELECT meta_value FROM {postmeta} WHERE post_id = ID AND meta_key = '_sku' LIMIT 1)"
 # A grouped product has a row for each price that its members have.
 _PRICE = (
@@ -39,8 +43,8 @@ async def content_notes(target: Target, collection: MirroredCollection) -> list[
 
 
 async def post_notes(target: Target, collection: MirroredCollection, record_id: int) -> list[str]:
-    """Returns notes on a record's post, read from the mirror: its status, title, price and unresolved references."""
-    query = f"SELECT ID, post_status, post_title, {_PRICE} FROM {{posts}} JOIN {{postmeta}} ON post_id = ID"
+    """Returns notes on a record's post, read from the mirror: its status, title, price, stock and missing links."""
+    query = f"SELECT ID, post_status, post_title, {_PRICE}, {_STOCK} FROM {{posts}} JOIN {{postmeta}} ON post_id = ID"
     variations = (
         f"SELECT ID, {_SKU}, {_PRICE} FROM {{posts}} WHERE post_parent = ?"
         " AND post_type = 'product_variation' AND post_status = 'publish' ORDER BY menu_order, ID"
@@ -50,13 +54,14 @@ async def post_notes(target: Target, collection: MirroredCollection, record_id: 
         posts = await sql.rows(
             f"{query} WHERE meta_key = ? AND meta_value = ?", collection.source_meta_key, str(record_id)
         )
-        for post_id, status, title, price in posts:
+        for post_id, status, title, price, units in posts:
             own = [
                 f"{sku or f'variation {id_}'} {price or 'none'}"
                 for id_, sku, price in await sql.rows(variations, post_id)
             ]
             prices = f", prices: {', '.join(own)}" if own else f", price {price}" if price else ""
-            notes.append(f"post {post_id}, {status}: {title}{prices}")
+            stock = f", stock {units}" if units else ""
+            notes.append(f'"{unescape(title)}" is {_STATES.get(status, status)} (post {post_id}){prices}{stock}')
     notes = notes or ["has no post for it"]
     if report := (await _content_reports(target, collection.source_meta_key)).get(record_id):
         notes.append(f"in its content, {report}")

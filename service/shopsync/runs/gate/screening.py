@@ -261,13 +261,9 @@ class Screening:
         `objections` are the caller's own reasons to hold a harm's changes, however few they are.
         """
         self._refusals = refusals = {harm: reason for harm, reason in objections.items() if harm in _UNCOUNTED}
+        swings = Counter(self._swings.values())
         judgement = Judgement(
-            self.gate.limits,
-            sizes,
-            objections,
-            self.is_partial,
-            self._writes_approved_prices,
-            Counter(self._swings.values()),
+            self.gate.limits, sizes, objections, self.is_partial, self._writes_approved_prices, swings
         )
         if self._is_dry:
             await self._note_what_would_be_held(judgement)

@@ -35,15 +35,18 @@ function show(live, fresh) {
   if (focused.isConnected) return;
   // What a control is part of tells it from others with the same label.
   const owner = (control) => control.form?.outerHTML ?? control.closest("details")?.id;
-  const controls = [...document.querySelectorAll("#live :is(a, button, summary)")];
+  const controls = [...document.querySelectorAll("[data-seconds] :is(a, button, summary)")];
   controls.find((one) => one.isEqualNode(focused) && owner(one) === owner(focused))?.focus({ preventScroll: true });
 }
 
-async function refresh() {
-  const reply = await fetch(location.href, { headers: { "X-Refresh": "1" }, signal: AbortSignal.timeout(15000) });
-  if (reply.status === 401) return location.reload();
+async function refresh(id) {
+  // A part that is refreshed seldom is slow to make.
+  const signal = AbortSignal.timeout(Math.max(15, document.getElementById(id).dataset.seconds) * 1000);
+  const reply = await fetch(location.href, { headers: { "X-Refresh": id }, signal });
+  // The session has ended, or what the page was about is gone. The server says which.
+  if ([401, 404].includes(reply.status)) return location.reload();
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
-  const [live, fresh] = [document, page].map((one) => one.getElementById("live"));
+  const [live, fresh] = [document, page].map((one) => one.getElementById(id));
   if (!fresh) return showOffline();
   offline.hidden = true;
   if (performance.now() < pressEndsAt) return;
@@ -58,22 +61,25 @@ function showOffline() {
 
 // A tab in the background goes on too, more slowly, since its title is still seen.
 const HIDDEN_SECONDS = 60;
-let timer = null;
-function keepCurrent(seconds = Number(document.getElementById("live")?.dataset.seconds)) {
-  if (!seconds) return;
-  timer = setTimeout(async () => {
-    timer = null;
-    await refresh().catch(showOffline);
-    keepCurrent();
-  }, (document.hidden ? HIDDEN_SECONDS : seconds) * 1000);
+// Each part of a page that has `data-seconds` is refreshed at its own pace.
+function keepCurrent({ id }) {
+  let timer = null;
+  function wait(seconds = Number(document.getElementById(id).dataset.seconds)) {
+    if (!seconds) return;
+    timer = setTimeout(async () => {
+      timer = null;
+      await refresh(id).catch(showOffline);
+      wait();
+    }, (document.hidden ? Math.max(HIDDEN_SECONDS, seconds) : seconds) * 1000);
+  }
+  wait();
+  document.addEventListener("visibilitychange", () => {
+    if (document.hidden || timer === null) return;
+    clearTimeout(timer);
+    wait(0.01);
+  });
 }
-keepCurrent();
-
-document.addEventListener("visibilitychange", () => {
-  if (document.hidden || timer === null) return;
-  clearTimeout(timer);
-  keepCurrent(0.01);
-});
+document.querySelectorAll("[data-seconds]").forEach(keepCurrent);
 
 // The second click of a double click may land on the next page, where another button stands.
 addEventListener("click", (event) => {

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from shopsync.app.cli import importing
+from shopsync.app.ops.status import report
 from tests.support.erp import ITEMS, Retailer, add_languages
 from tests.support.site import picture
 
@@ -101,6 +102,7 @@ async def test_only_changed_files_are_attached_again_and_ours_that_are_unused_go
         False,
     )
     assert (shown(retailer, 3), "not a whole" in run.progress.skips[0].reason) == (third, True)
+    assert any('not attached: "ES-1-3/1.png"' in one for one in (await report(await retailer.service())).warnings)
     assert [shop.column(one, "post_type") for one in (second, 10, 11, 12, 13)] == ["attachment"] * 5
 
 

@@ -2,7 +2,7 @@
 
 from shopsync.catalogue.push import Backlog, Push
 from shopsync.core.advice import Link
-from shopsync.core.wording import duration
+from shopsync.core.wording import duration, noun
 from shopsync.framework.feature import NamedFeature
 from shopsync.framework.health import DestinationStatus
 from shopsync.framework.parts import Parts
@@ -66,8 +66,12 @@ class DestinationFeature(NamedFeature):
         waiting, lag_seconds = backlog.waiting, backlog.lag_seconds
         if lag_seconds > (sheet.max_lag or _PATIENCE_SECONDS) + seconds_between_calls:
             sheet.problem(Kind.LAG, f"{self.name}: a change has waited {duration(lag_seconds)} to be sent")
-        sheet.status.destinations[self.name] = DestinationStatus(waiting, lag_seconds, sheet.held_runs(*self.gates))
-        sheet.card.facts.append(f"{waiting:,} changes waiting" if waiting else "nothing waiting")
+        held_runs = sheet.held_runs(*self.gates)
+        sheet.status.destinations[self.name] = DestinationStatus(waiting, lag_seconds, held_runs)
+        if waiting or not held_runs:
+            sheet.card.facts.append(f"{waiting:,} {noun(waiting, 'changes')} waiting" if waiting else "nothing waiting")
+        if held_runs:
+            sheet.card.facts.append("changes are held for your approval")
         if self.name in self.parts.settings.selling_channels:
             sheet.card.links.append(Link.to_details("Its sales", SALES))
         sheet.card.lag_name, sheet.card.lag_seconds = "Longest wait", lag_seconds

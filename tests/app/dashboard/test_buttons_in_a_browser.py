@@ -46,11 +46,6 @@ class Owner:
         async with self.page.expect_navigation():
             await self.button(name, card).click(click_count=clicks)
 
-    async def resync(self, card):
-        await self.open()
-        await self.page.locator(f"[id='{card}'] summary").click()
-        await self.press("Force resync", card)
-
     async def sees(self, text):
         await expect(self.page.locator("main")).to_contain_text(text)
 
@@ -135,7 +130,7 @@ async def an_undo_on_a_mirror_is_an_alert_until_a_resync(owner, site):
     await owner.open()
     await expect(owner.page).to_have_title("Have a look · shopsync")
 
-    await owner.resync("destination:blog")
+    await owner.press("Force resync")  # this one stands beside the alert
     await owner.sees_run("done", "30 removed")
     assert site.count("product") == len(ON_SALE)
     await owner.open()

@@ -1,5 +1,6 @@
 """In one installation with every feature, an owner reads each page, and does there what would take a command."""
 
+import asyncio
 import re
 
 import pytest
@@ -53,16 +54,27 @@ async def open_card(page, hub, title):
     await page.locator("h2").get_by_role("link", name=title, exact=True).click()
 
 
+async def refreshes_to(page, pattern):
+    """Waits until the page has brought in this text by itself. Coming back to the tab makes it do so at once."""
+
+    async def is_shown():
+        await page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        await asyncio.sleep(0.3)
+        return re.search(pattern, await page.locator("main").inner_text())
+
+    await eventually(is_shown)
+
+
 async def settles_sales(page, outlet):
     await page.get_by_role("link", name="Decide").click()
     await assert_shows_as_text_and_fits(page, CARDS["Sales"])
     await page.get_by_role("button", name="Take it off").click()
     await eventually(lambda: outlet.stocks(FLASK)[0] == 19)
+    await open_card(page, outlet.hub, "Sales")
     outlet.sell(MUG, 2)
     await eventually(lambda: outlet.stocks(MUG)[0] == -1)
-    await open_card(page, outlet.hub, "Sales")
+    await refreshes_to(page, re.compile(r"SKU-0003\s*2 sold.*?taken off", re.DOTALL))
     await assert_shows_as_text_and_fits(page, "Śledź w oleju 3 (ID 16) is oversold by 1")
-    await expect(page.locator("tr", has_text="SKU-0003")).to_contain_text(re.compile(r"2 sold.*taken off", re.DOTALL))
     await expect(page.get_by_role("button", name="Take it off")).to_have_count(0)
 
 
@@ -82,11 +94,15 @@ async def reads_every_page(hub):
         assert TOKEN not in one.response.text
     assert "price 18.00, stock 2: gives the price and stock" in others[f"records?q={gtin(901)}"].text
     assert "prices: VAR-1-1 50.60, VAR-1-2 56.10" in others[f"records?q={SHIRT}"].text
+    assert "There are warnings on" in overview.text
     assert "Tea 0 T-0" in others["set-aside"].text
 
 
 async def follows_a_price(page, hub):
     await page.goto(f"{hub.address}/admin/records?q=trail FLASK")
+    hub.shop.set_meta(FLASK, _global_unique_id=gtin(77))
+    await hub.client.notify("products", [FLASK])
+    await refreshes_to(page, gtin(77))
     await page.get_by_role("link", name="How its prices are worked out").click()
     await assert_shows_as_text_and_fits(page, "Trail flask 2")
     await expect(page.locator("section", has_text="repricing").locator("dd")).to_have_text(

@@ -2,8 +2,12 @@
 
 import asyncio
 
+from shopsync.app.api.server import Server
 from shopsync.app.cli.foreground import actions_of, run_to_end
+from shopsync.app.dashboard.skipped import skipped_by
+from shopsync.app.ops.site_names import site_of
 from shopsync.app.ops.status import report
+from shopsync.core.tasks import in_background
 from shopsync.features.subscribers.subscriber import SubscriberDestination
 from shopsync.runs.execution import execute_next
 from shopsync.runs.gate.limits import cap
@@ -13,7 +17,7 @@ from tests.support.client import eventually
 from tests.support.dashboard import Page, session
 from tests.support.grocery import article, catalogue_text
 from tests.support.marketplaces import Receiver, Seller
-from tests.support.modes import embedded_only
+from tests.support.modes import embedded_only, thorough
 from tests.support.pause import Pause
 from tests.support.web import Site
 
@@ -159,6 +163,42 @@ async def test_a_mirror_is_not_in_step_after_an_undo_until_it_is_repaired(embedd
     assert (site.column(copy, "post_status"), await state()) == ("publish", "have a look")
     await embedded.run("reconcile:blog")
     assert (site.column(copy, "post_status") != "publish", await state()) == (True, "in step")
+
+
+async def test_a_failed_runs_hold_can_be_approved_and_a_run_with_no_worker_says_so(shop, make_hub, redis):
+    shop.keep_only(*range(14, 20))
+    with Receiver() as receiver:
+        seller = Seller(hub := make_hub(shop, redis), receiver)
+        await seller.push()
+        await hub.run()
+        for id_ in range(15, 20):
+            shop.set_price(id_, "0.10")
+        shop.set_price(14, "240")
+        receiver.interfere = lambda request: (403, {}, b"")
+        failed = await seller.push("failed")
+        await hub.enter(in_background(Server(hub.service, "127.0.0.1", hub.port).run()))
+        browser, _ = await session(hub)
+
+        card = await Page.at(browser, "/admin/details/destination%3Amarket")
+        assert "changes are held for your approval" in card.text
+        assert (await (await card.press("Pause")).press("Resume")).path == "/admin/details/destination:market"
+        page = await Page.at(browser, f"/admin/runs/{failed.id}")
+        assert ("would drop in price" in page.text, "Trail flask 2 listing" in page.text) == (True, True)
+        assert "No worker is running" in (await page.press("Approve")).text
+        assert "What was approved" in (await Page.at(browser, page.path)).text
+
+
+@thorough
+async def test_an_undo_on_a_mirror_names_what_it_left_and_links_to_no_product_of_the_shop(embedded, site):
+    embedded.shop.keep_only(15)
+    await (await embedded.mirror_to(site)).sync()
+    embedded.shop.set_post(15, post_title="Renamed")
+    await embedded.run()
+    run, service = await embedded.push(), embedded.service
+    site.set_post(site.copies()[15], post_title="By staff")
+    undo = await run_to_end(service, await actions_of(service).undo(run.id))
+    (left,) = await skipped_by(service, undo, await site_of(service, undo))
+    assert left[:3] == ("By staff", "SKU-0002", None)
 
 
 @embedded_only

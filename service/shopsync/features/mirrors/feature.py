@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import exists, func, select
 
+from shopsync.core.advice import Advice, Button
 from shopsync.framework.destination import RESYNC, DestinationFeature
 from shopsync.framework.details import PRICES_NOTE, Section, Visit
 from shopsync.framework.doctor.check import Check
@@ -128,7 +129,9 @@ class MirrorFeature(DestinationFeature):
         if undo_id := await self._standing_undo():
             until = "until a resync or its next full repair"
             message = f"{self.name} differs from the shop since an undo (run {undo_id}), {until}"
-            sheet.alert(UndoKind.UNDONE, message, run_id=undo_id)
+            button = Button("Force resync", "resync", self.job.name, f"Make {self.name} the same as the shop again?")
+            advice = Advice(f"resync {self.job.name}", "repairs it now", button)
+            sheet.alert(UndoKind.UNDONE, message, run_id=undo_id, advice=advice)
         if self._prices:
             sheet.card.facts.append("prices by its own rules")
         for refusal in await self.mirror.refusals():

@@ -148,6 +148,7 @@ async def test_half_restored_meta_and_vanished_variations_are_held_and_a_wrecked
     await mirrored.run()
     run = await mirrored.push()
     assert ("prices would vanish" in run.message, "fall" in run.message) == (True, False)
+    assert (await mirrored.push()).message == run.message
     assert "would be removed" in run.message
     assert site.sql("CHECKSUM TABLE wp_posts, wp_postmeta") == posts
 

@@ -25,6 +25,8 @@ PREVIEW = "preview"
 MAX_LISTED_SKIPS = 100
 # The message of an approved run whose changes a later run writes. The later run's ID is appended.
 WRITTEN_AS = "approved, and written as run"
+# This starts the message of a held run that has ended because a later run has looked again.
+SUPERSEDED = "superseded"
 MAX_LISTED_DIFFERENCES = 100
 _LISTED_VALUE_LENGTH = 200
 _DRY_RUN_SUFFIX = ":dry-run"

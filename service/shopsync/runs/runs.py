@@ -32,7 +32,7 @@ from shopsync.core.logs import log
 from shopsync.runs.deaths import JobDeaths, RiskyWork, SetAsideError
 from shopsync.runs.job import NEVER, Job, Step
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import WRITTEN_AS, Run, RunState, Trigger, dry_run_name, ending, in_state
+from shopsync.runs.run import SUPERSEDED, WRITTEN_AS, Run, RunState, Trigger, dry_run_name, ending, in_state
 from shopsync.settings.values import short_digest
 from shopsync.store.dialect import AnyRow
 from shopsync.store.store import Store
@@ -227,7 +227,7 @@ class Runs:
             message = describe(failure) if failure else "; ".join(reasons) or None
             lease.progress.advice = advice_of(failure)
             if state == RunState.DONE and any(counts.held for counts in lease.progress.counts.values()):
-                state, message = RunState.CANCELLED, "superseded: another run took its hold over"
+                state, message = RunState.CANCELLED, f"{SUPERSEDED}: another run took its hold over"
             # A retry goes on from here. If this run made no progress, start afresh, or earlier records would go stale.
             place = lease.checkpoint if failure and lease.has_advanced else None
             await lease.check(connection, **ending(state, message), place=place, progress=to_builtins(lease.progress))

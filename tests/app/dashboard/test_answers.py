@@ -119,7 +119,9 @@ async def test_a_held_run_links_to_the_one_that_replaced_it_and_a_rejected_one_s
     first, second = [await grocer.catalogue([article(number)], state="held") for number in (1, 2)]
     await grocer.hub.start()
     browser, _ = await session(grocer.hub)
-    assert (await Page.at(browser, f"/admin/runs/{first.id}")).html.xpath(f"//a[@href='/admin/runs/{second.id}']")
+    replaced = await Page.at(browser, f"/admin/runs/{first.id}")
+    assert replaced.html.xpath(f"//a[@href='/admin/runs/{second.id}']")
+    assert replaced.html.find_class("badge")[0].text == "replaced"
     rejected = await (await Page.at(browser, f"/admin/runs/{second.id}")).press("Reject")
     assert "Mend the cause in the file, and upload it again" in rejected.text
     assert (rejected.html.find_class("badge")[0].text, "waits" in rejected.text) == ("rejected", False)

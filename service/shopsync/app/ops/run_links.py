@@ -8,7 +8,7 @@ from shopsync.app.ops.history import RunDetail
 from shopsync.app.ops.sequels import applied_by, undone_by
 from shopsync.app.runtime.service import Service
 from shopsync.features.imports.feature import import_job
-from shopsync.runs.run import PREVIEW, UNDO, Run, RunState
+from shopsync.runs.run import PREVIEW, SUPERSEDED, UNDO, Run, RunState
 from shopsync.store.tables import actions, import_files, runs
 
 _FILE_ID = runs.c.progress[("imported", "file_id")].as_integer()
@@ -24,6 +24,8 @@ class RunLinks(NamedTuple):
     undone_by: Run | None
     undoes: int | None
     is_rejected: bool
+    # Whether it was held until a later run looked again.
+    is_replaced: bool
 
 
 async def links_of(service: Service, detail: RunDetail) -> RunLinks:
@@ -35,6 +37,7 @@ async def links_of(service: Service, detail: RunDetail) -> RunLinks:
         undone_by=await undone_by(service.store, run.id),
         undoes=await _undone_run(service, run) if run.job == UNDO else None,
         is_rejected=run.state == RunState.CANCELLED and bool(row.rejected_gates),
+        is_replaced=(run.message or "").startswith(SUPERSEDED),
     )
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from sqlalchemy import bindparam, exists, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.runs.run import RunState
+from shopsync.runs.run import SUPERSEDED, RunState
 from shopsync.store.tables import holds, runs
 
 _FIRST_STAND_IN = 2**62
@@ -57,7 +57,7 @@ async def put_hold(connection: AsyncConnection, hold: Hold, earlier: Hold | None
     await connection.execute(holds.delete().where(holds.c.gate == hold.gate))
     await connection.execute(holds.insert(), asdict(hold))
     if earlier:
-        await _end_run(connection, earlier.run_id, RunState.CANCELLED, f"superseded by run {hold.run_id}")
+        await _end_run(connection, earlier.run_id, RunState.CANCELLED, f"{SUPERSEDED} by run {hold.run_id}")
 
 
 async def end_hold(connection: AsyncConnection, hold: Hold, state: RunState, message: str) -> None:

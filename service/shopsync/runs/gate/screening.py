@@ -26,7 +26,7 @@ from shopsync.runs.gate.limits import HANDFUL, Harm, Size, Swing
 from shopsync.runs.gate.prices import HistoryRow, PriceHistory, PriceMove, save_history
 from shopsync.runs.gate.suspects import WAITING, Suspect, SuspectCount, Suspects, SuspectState, pack
 from shopsync.runs.lease import Lease
-from shopsync.runs.run import MAX_LISTED_DIFFERENCES, Difference, RunState
+from shopsync.runs.run import MAX_LISTED_DIFFERENCES, SUPERSEDED, Difference, RunState
 from shopsync.store.clock import trusted_time
 
 # A callback that lists all that would change about an item.
@@ -351,12 +351,15 @@ class Screening:
             items, counts = list(await suspects.items([SuspectState.HELD])), await suspects.counts()
             if earlier and not items:
                 by = f"run {self._lease.run_id}" if self._lease else "a later look"
-                message = f"superseded by {by}, which found nothing to hold"
+                message = f"{SUPERSEDED} by {by}, which found nothing to hold"
                 await end_hold(connection, earlier, RunState.CANCELLED, message)
             reasons = dict.fromkeys(why for harm, why in refusals.items() if why and counts[harm].held)
             if not reasons:
                 return 0
             reason = ": ".join(filter(None, (self.gate.label, "; ".join(reasons))))
+            has_seen_no_held_price = Harm.PRICE in refusals and not self._swings
+            if earlier and has_seen_no_held_price and not has_grown and items == earlier.items:
+                reason = earlier.reason  # that run saw which way the prices move, and this one has not
             if self._lease and (has_grown or not self.is_partial):
                 run_id = self._lease.run_id
                 _show(self._lease, await suspects.differences(items[:MAX_LISTED_DIFFERENCES]))

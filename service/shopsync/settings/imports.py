@@ -11,7 +11,7 @@ from shopsync.settings.fields import MetaKey
 from shopsync.settings.guards import Guard
 from shopsync.settings.import_files import FileKeys
 from shopsync.settings.import_mapping import NEEDS_MATCH, TERMS_OR_PRODUCTS, MappingKeys
-from shopsync.settings.pricing import PriceRules, Pricing
+from shopsync.settings.pricing import MarginRules, Pricing
 from shopsync.settings.sections import Section
 from shopsync.settings.suppliers import SupplierKeys
 from shopsync.settings.values import Host
@@ -47,7 +47,7 @@ class Import(SupplierKeys, MappingKeys, FileKeys):
     image_hosts: list[Host] = []
 
     # These rules make the price from the row's cost, source price or regular price.
-    price: PriceRules | None = None
+    price: MarginRules | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -97,6 +97,10 @@ class Import(SupplierKeys, MappingKeys, FileKeys):
     def has_own_skus(self) -> bool:
         """Whether a supplier numbers its articles in its own way. By default, any that has GTINs does."""
         return bool(not self.match or self.match.gtin) if self.own_skus is None else self.own_skus
+
+    def amounts_currency(self, pricing: Pricing) -> str | None:
+        """Returns the currency of the file's source prices and costs. None means the shop's."""
+        return None if self.price and self.price.in_shop_currency else pricing.source_currency
 
     def price_base_key(self, pricing: Pricing) -> str:
         """Returns the meta key that the `price` rules start from. Unless they name a base, a cost alone is that."""

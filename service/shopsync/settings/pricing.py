@@ -116,6 +116,13 @@ class PriceRules(Section):
         return self.base == "cost" or self.floor.over_cost_percent is not None
 
 
+class MarginRules(PriceRules):
+    """An import's `price` table: the price rules, plus the currency that its file's amounts are in."""
+
+    # Without this, they are in `pricing.source_currency`.
+    in_shop_currency: bool = False
+
+
 class ChannelRules(PriceRules):
     """A marketplace's `price` table: the price rules, plus limits on offers and on the price itself."""
 

@@ -45,6 +45,7 @@ def chosen(base=BASE, /, **changes):
         {"image_hosts": ["cdn.acme.test", "img.acme.test:8443"]},
         {"creates": False, "archive": ["missing"], "date_format": "%d/%m/%Y"},
         {"price": {"base": "cost", "markup": {"percent": 12.5}, "rounding": {"ending": 0.9, "direction": "up"}}},
+        {"price": {"markup": {"percent": 25}, "in_shop_currency": True}},
     ],
 )
 def test_a_form_that_is_left_as_it_is_changes_nothing(options):
@@ -67,6 +68,8 @@ def test_a_form_that_is_left_as_it_is_changes_nothing(options):
         ({"attribute2": "column:Colour"}, "on_create", "attribute:Colour", "Colour"),
         ({"group": ""}, "variants", "group", None),
         ({"percent": " 12,5 %"}, "price", "markup", {"percent": 12.5}),
+        ({"percent": "25"}, "price", "in_shop_currency", True),
+        ({"percent": "0", "currency": "source"}, "price", "in_shop_currency", None),
         ({"base": "cost"}, "price", "base", None),
         ({"source.folder": "/etc", "source": "column:x"}, "source", "folder", None),
     ],
@@ -83,6 +86,7 @@ def test_a_choice_changes_its_own_setting(changes, section, name, spec):
         ({"attribute2": "column:Size"}, "Attribute Size is there twice"),
         ({"attribute2": "text", "attribute2.text": "Red"}, "Give each attribute a name"),
         ({"percent": "a fifth"}, "must be a number"),
+        ({"currency": "source"}, "give a percentage"),
         ({"other_hosts": "*.acme.test"}, "is not a host for images"),
         ({"fixed": "1,000"}, "two decimals at most"),
     ],

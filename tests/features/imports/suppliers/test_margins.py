@@ -76,6 +76,16 @@ def buy_in_euros(dealer, rate):
     dealer.hub.settings["rates"] = {"provider": "fixed", "fixed": {"EUR": 1, "PLN": rate}}
 
 
+async def test_amounts_in_the_shops_currency_are_not_converted_nor_compared_with_euros(dealer):
+    rules = {"markup": {"percent": 25}, "floor": {"over_cost_percent": 10}}
+    dealer.imports["a"] |= {"fields": BY_COST, "price": rules | {"in_shop_currency": True}}
+    dealer.imports["b"] |= {"fields": BY_COST, "price": rules}
+    buy_in_euros(dealer, 4)
+    await dealer.send("a", offer(1, 20, 1), offer(2, 20, 1))
+    await dealer.send("b", offer(1, 10, 1), offer(2, 4, 1))
+    assert dealer.states(1, 2) == [(25, 2), (20, 2)]
+
+
 async def test_a_worker_makes_a_plain_imports_prices_follow_a_new_rate(dealer, monkeypatch):
     monkeypatch.setattr("shopsync.features.imports.share.feature._WATCH_SECONDS", 0)
     dealer.imports["a"] = PLAIN | {"price": {"markup": {"percent": 50}}, "archive": ["missing"]}

@@ -11,7 +11,7 @@ Choices = Mapping[str, str]
 
 # A change of one of these may give the file other columns.
 READING_KEYS = ("encoding", "sheet", "item", "member", "has_header")
-_LASTING_KEYS = ("new", "updates", "missing", "supplier", "priority", "percent", "fixed", "ending", "base")
+_LASTING_KEYS = ("new", "updates", "missing", "supplier", "priority", "percent", "fixed", "ending", "base", "currency")
 DATE_FORMATS = {"": "As each date shows", "%d/%m/%Y": "Day first: 31/12/2027", "%m/%d/%Y": "Month first: 12/31/2027"}
 _OPTION_KEYS = (
     "decimal_mark",
@@ -26,6 +26,7 @@ _OPTION_KEYS = (
     "image_hosts",
 )
 _NO_NEW_PRODUCTS = "none"
+_SOURCE_CURRENCY = "source"
 _NUMBER = re.compile(r"[-+]?\d{1,9}(\.\d{1,2})?", re.ASCII)
 
 
@@ -57,8 +58,16 @@ def option_choices(table: Table) -> dict[str, str]:
         "fixed": str(price.get("markup", {}).get("fixed", "")),
         "ending": str(price.get("rounding", {}).get("ending", "")),
         "base": price.get("base", ""),
+        "currency": _SOURCE_CURRENCY if price and not price.get("in_shop_currency") else "",
         **host_choices(table),
     }
+
+
+def currency_choices(shop_currency: str, source_currency: str | None) -> dict[str, str]:
+    """Returns the currencies that a file's prices can be in, by their values. There are none if there is no choice."""
+    if not source_currency or source_currency == shop_currency:
+        return {}
+    return {"": shop_currency, _SOURCE_CURRENCY: source_currency}
 
 
 def lasting_choices(choices: Choices) -> dict[str, str]:
@@ -101,6 +110,12 @@ def _price_rules(choices: Choices) -> Table:
         rules["markup"] = markup
     if ending := _number(choices, "ending", "The price's ending", 0, 0.99):
         rules["rounding"] = {"ending": ending, "direction": "up"}
+    if choices.get("currency") == _SOURCE_CURRENCY:
+        if not rules:
+            raise UsageError("To have the file's prices converted, give a percentage to add. It may be 0.")
+    elif rules:
+        # This is saved even while there is no source currency, or setting one later would change the prices.
+        rules["in_shop_currency"] = True
     # A base alone would sell at cost.
     return {"base": choices["base"], **rules} if rules and choices.get("base") else rules
 

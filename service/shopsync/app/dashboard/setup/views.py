@@ -53,6 +53,7 @@ async def columns_view(service: Service, editor: Editor, setup: Setup) -> dict[s
     hosts_in_file = preview.image_hosts if preview else []
     targets = columns.targets_of(setup.base, setup.choices, editor.cost_key) if "match" in setup.base else []
     rows = [FormRow(target, _group_of(setup, target), _own_options(setup, target)) for target in targets]
+    units = Units.from_options(setup.shop_options)
     return {
         "setup": setup,
         "choices": setup.choices,
@@ -71,7 +72,9 @@ async def columns_view(service: Service, editor: Editor, setup: Setup) -> dict[s
         "image_hosts": offered_hosts(service.settings, setup, hosts_in_file),
         "image_advice": image_advice(service.settings, setup, hosts_in_file) if preview else "",
         "price_warnings": columns.price_warnings(setup.choices, editor.cost_key),
-        "currency": Units.from_options(setup.shop_options).currency or "",
+        "currency": units.currency or "",
+        "currencies": options.currency_choices(units.currency or "", service.settings.pricing.source_currency),
+        "prices_include_tax": units.prices_include_tax,
         "plain": plain,
     }
 

@@ -22,12 +22,14 @@ class Margins:
     """One import's `price` rules, at one table of exchange rates."""
 
     def __init__(self, settings: Settings, name: str, money: Money) -> None:
-        pricing, rules = settings.pricing, settings.imports[name].price
-        assert rules
-        self._pricer = Pricer(pricing, rules, money, pricing.source_currency, None)
+        one = settings.imports[name]
+        assert one.price
+        # A floor takes the cost to be in the source currency, so that is replaced too.
+        pricing = settings.pricing.model_copy(update={"source_currency": one.amounts_currency(settings.pricing)})
+        self._pricer = Pricer(pricing, one.price, money, pricing.source_currency, None)
         if self._pricer.no_price_reason:
             raise UnavailableError(self._pricer.no_price_reason)
-        self._base_key = settings.imports[name].price_base_key(pricing)
+        self._base_key = one.price_base_key(pricing)
         self._what = "cost" if self._base_key == pricing.cost_key else "source price"
         self._sale_key = pricing.source_sale_key
         self._offered_keys = pricing.cost_key, pricing.source_key, self._sale_key

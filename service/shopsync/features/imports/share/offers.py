@@ -52,6 +52,8 @@ class _Supplier(NamedTuple):
     mapped: frozenset[str]
     # The product gets a price from an offer that has any of these fields: as it is, by margin rules or by repricing.
     price_bases: frozenset[str]
+    # Its costs and source prices are in this currency. None means the shop's.
+    currency: str | None
 
 
 class OfferRules:
@@ -75,7 +77,8 @@ class OfferRules:
             bases.add(f"meta:{one.price_base_key(settings.pricing)}")
         elif settings.repricing:
             bases.add(self.cost if settings.repricing.base == "cost" else self.source)
-        return _Supplier(one.priority, frozenset(mapped.intersection(self.fields)), frozenset(bases))
+        currency = one.amounts_currency(settings.pricing)
+        return _Supplier(one.priority, frozenset(mapped.intersection(self.fields)), frozenset(bases), currency)
 
     def check(self, fields: Fields) -> None:
         """Raises BadRowError if a row's cost or source price is no number."""
@@ -145,11 +148,13 @@ class OfferRules:
     def _comparable(self, offers: LedgersByImport, selling_price: SellingPrice) -> dict[str, float]:
         """Returns an amount for each offer: the first that they all have of cost, source price and price.
 
-        With none in common, it is what the product would sell for, or 0 if only repricing can tell.
+        With none in common, or in different currencies, it is what the product would sell for, or 0 if only repricing
+        can tell.
         """
         amounts = list(map(self._amounts, offers.values()))
+        has_one_currency = len({self._suppliers[name].currency for name in offers}) == 1
         for of_one_kind in zip(*amounts, strict=True):
-            if all(of_one_kind):
+            if has_one_currency and all(of_one_kind):
                 return dict(zip(offers, of_one_kind, strict=True))
         return {
             name: float(selling_price(name, one.offer or {})) or price

@@ -45,7 +45,7 @@ class PriceRefresh:
         self._importer = importer
         self._undone_offers = partial(undone_offers, parts.store, settings)
         self._is_supplier = one.supplier
-        self._rates = parts.rates if one.price and settings.pricing.source_currency else None
+        self._rates = parts.rates if one.price and one.amounts_currency(settings.pricing) else None
         own_rules = one.model_dump_json(include={"price", "priority"})
         shared_rules = settings.digest_of("pricing", "rates")
         self._rules = short_digest(f"{own_rules} {shared_rules} {bool(settings.repricing)}")

@@ -10,6 +10,8 @@ from shopsync.settings.values import Name, Token, WebUrl
 
 Headers = dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], Token]
 JsonPath = Annotated[str, Field(pattern=r"^[\w$@-]*(\.[\w$@-]+)*$")]
+# Entersoft's replies have their count here. Other replies need not have one, unless the settings say where.
+USUAL_COUNT = "Count"
 
 
 class Erp(Section):
@@ -43,7 +45,7 @@ class ErpQuery(Section):
 
     # These two say where in a reply's JSON to find the rows, and the total number of rows.
     rows: JsonPath = "Rows"
-    count: JsonPath | None = "Count"
+    count: JsonPath | None = USUAL_COUNT
     page_parameter: str = "page"
     first_page: int = 1
     offset_parameter: str | None = None

@@ -70,6 +70,7 @@ async def test_a_bad_reply_is_never_walked_and_no_retry_makes_a_call(retailer, e
         (json_reply({"Rows": [], "Count": 30}), "sent 12 rows of the 30 that it counts"),
         (json_reply({"Rows": cheap[12:24], "Count": 31}), "it changed meanwhile"),
         (json_reply({"Rows": cheap[6:18], "Count": 30}), "needs a fixed order"),
+        (json_reply({"Rows": cheap[:12], "Count": 30}), "needs the ERP's own `page_parameter`"),
     ):
         erp.interfere = lambda request, reply=second_page: '"Page":2' in request.headers["x-espqoptions"] and reply
         erp.requests.clear()
@@ -312,3 +313,5 @@ async def test_an_empty_last_page_may_carry_the_usual_message_but_no_other(groce
         last_words = "OK"
         run = await grocer.run("scale")
         assert (counts(run), run.progress.imported.file) == ({"updated": 1}, "items.json")
+        query["count"] = "totl"
+        assert "has no count at totl" in (await grocer.run("scale", state="failed")).message

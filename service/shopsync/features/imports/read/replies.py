@@ -1,5 +1,6 @@
 """Reads an ERP's JSON reply, which has a list of rows somewhere in it, and maybe their count."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import count
@@ -59,6 +60,11 @@ def _member(raw: bytes | msgspec.Raw | None, path: str) -> bytes | msgspec.Raw |
     return raw
 
 
+def has_member(body: bytes, path: str) -> bool:
+    """Whether a reply that `parse_reply` has accepted has anything at a dotted path."""
+    return bool(_member(body.removeprefix(BOM_UTF8), path))
+
+
 def complaint(body: bytes) -> str:
     """The message in a reply's usual error fields, or an empty string if it has none."""
     try:
@@ -75,7 +81,7 @@ def parse_reply(body: bytes, rows_at: str, count_at: str | None, usual: str = ""
     A reply with a message and no rows counts as an error, unless the message equals `usual`. That is the message of an
     earlier reply that had rows, such as "OK".
     """
-    body = body.removeprefix(b"\xef\xbb\xbf")
+    body = body.removeprefix(BOM_UTF8)
     if not body.strip():
         raise BadFileError("is empty")
     try:

@@ -11,10 +11,10 @@ from shopsync.core.errors import UnavailableError
 from shopsync.core.wording import noun
 from shopsync.features.imports.faults import BadFileError, faults_of
 from shopsync.features.imports.fetch.erp.clients import open_client
-from shopsync.features.imports.read.replies import MAX_BYTES, MAX_REPLY_ROWS, complaint, parse_reply
+from shopsync.features.imports.read.replies import MAX_BYTES, MAX_REPLY_ROWS, complaint, has_member, parse_reply
 from shopsync.runs.lease import Lease
 from shopsync.settings import Settings
-from shopsync.settings.erps import ErpQuery
+from shopsync.settings.erps import USUAL_COUNT, ErpQuery
 from shopsync.store.store import Store
 from shopsync.store.tables import erp_pages
 
@@ -49,11 +49,15 @@ class ErpFetch:
                 with faults_of(f"the ERP's page {number}"):
                     reply = parse_reply(body, self._query.rows, self._query.count, usual)
                 usual = complaint(body) if number == 1 else usual
+                if number == 1 and reply.rows:
+                    self._check_count(body)
                 page = [hash(bytes(row)) for row in reply.rows]
                 if number > 1 and reply.total != count:
                     raise BadFileError(f"the ERP counted {count} rows and then {reply.total}: it changed meanwhile")
                 if not earlier.isdisjoint(page):
                     needed = "a fixed order, and a column that tells its rows apart"
+                    if earlier == set(page):
+                        needed = "the ERP's own `page_parameter` or `offset_parameter`, or no `page_size`"
                     raise BadFileError(f"the ERP's page {number} repeats earlier rows: its query needs {needed}")
                 earlier.update(page)
                 for position, row in enumerate(reply.rows, rows):
@@ -71,6 +75,12 @@ class ErpFetch:
         if count is not None and rows < count:
             raise BadFileError(f"the ERP sent {rows} {noun(rows, 'rows')} of the {count} that it counts")
         file.write(b"]" + b"}" * len(keys))
+
+    def _check_count(self, body: bytes) -> None:
+        """Raises BadFileError if the settings name a count that a reply lacks, since missing rows would go unseen."""
+        path = self._query.count
+        if path and path != USUAL_COUNT and not has_member(body, path):
+            raise BadFileError(f"the ERP's page 1 has no count at {path}: correct `count`, or leave it out")
 
     async def _stored(self, lease: Lease, number: int) -> bytes | None:
         """Returns a page that this run has fetched already, or None. Raises if the page is too old to use."""

@@ -170,7 +170,10 @@ async def test_a_held_record_is_written_once_nothing_stands_in_its_way(held, sit
 
 
 async def test_a_cancelled_hold_lets_nothing_through(held, site):
-    assert held.command("cancel", held.held.id).returncode == 0
+    cancelled = held.command("cancel", held.held.id)
+    assert cancelled.returncode == 0
+    assert held.held.progress.differences
+    assert " -> " not in cancelled.stdout
     assert (await held.push()).state == "held"
     assert site.column(held.old, "post_title") == "Old title"
 

@@ -172,8 +172,10 @@ def _run_lines(run: Run) -> list[str]:
     lines += [f"  skipped {skip.collection} {skip.id}: {skip.reason}" for skip in run.progress.skips[:_SHOWN_REMARKS]]
     if run.progress.skips[_SHOWN_REMARKS:]:
         lines.append(f"  --json has the first {MAX_LISTED_SKIPS} skips.")
-    lines += [f"  {_difference(difference)}" for difference in run.progress.differences]
-    if len(run.progress.differences) == MAX_LISTED_DIFFERENCES:
+    # Under "rejected", a list of what was held would read as if it had been written.
+    differences = [] if run.state == RunState.CANCELLED else run.progress.differences
+    lines += [f"  {_difference(difference)}" for difference in differences]
+    if len(differences) == MAX_LISTED_DIFFERENCES:
         lines.append(f"  `shopsync diff {run.id}` shows them all.")
     lines += [f"  note: {note}" for note in run.progress.notes]
     if run.state == RunState.HELD:

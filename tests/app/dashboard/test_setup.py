@@ -21,6 +21,7 @@ from tests.support import remote_folders
 from tests.support.client import eventually
 from tests.support.dashboard import Page, session
 from tests.support.files import as_xlsx
+from tests.support.modes import thorough
 from tests.support.sheets import Office
 from tests.support.site import ImageHost
 from tests.support.web import Site
@@ -207,6 +208,25 @@ async def test_two_saves_at_once_save_and_import_once_and_a_deletion_leaves_the_
     # A new import of that name has nothing of the old one's.
     await (await owner.dry_run(await owner.upload(), regular_price="column:Other")).press("Save")
     assert await owner.price_of_the_kettle() == "12.00"
+
+
+@thorough
+async def test_a_file_is_in_the_shops_currency_and_deleting_says_that_repricing_takes_over(make_hub, small_shop):
+    hub = make_hub(small_shop)
+    hub.settings |= {"pricing": {"source_currency": "EUR"}, "repricing": {}}
+    hub.settings["rates"] = {"provider": "fixed", "fixed": {"EUR": 1, "PLN": 4}}
+    await hub.start()
+    owner = await Owner.of(hub)
+    saved = await (await owner.dry_run(await owner.upload(), percent="25")).press("Save")
+    assert await owner.price_of_the_kettle() == "12.50"
+    assert "repricing takes them over, with their source prices in EUR" in saved.response.text
+
+    await (await owner.dry_run(await owner.edit(), currency="source", percent="-70")).press("Save")
+
+    async def is_converted():
+        return await owner.price_of_the_kettle() == "12.00"
+
+    await eventually(is_converted)
 
 
 async def test_of_two_people_who_edit_the_second_is_told_before_replacing_the_first(owner):

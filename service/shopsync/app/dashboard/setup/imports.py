@@ -64,6 +64,9 @@ def _effect_of_deleting(service: Service, saved: SavedImport) -> str:
         return "The settings file's import of that name goes on, with all its products."
     if saved.table.get("supplier"):
         return "If other suppliers remain, its offers are withdrawn, and what only it has is no longer sold."
+    if service.settings.repricing and "price" in saved.table:
+        currency = service.settings.pricing.source_currency or "the shop's currency"
+        return f"Its products stay in the shop, and repricing takes them over, with their source prices in {currency}."
     return "Its products stay in the shop, but are no longer updated."
 
 

@@ -15,6 +15,7 @@ from playwright.async_api import expect
 
 from tests.live.browsing import open_admin, open_site, screenshot
 from tests.support.browser import chromium
+from tests.support.client import eventually
 from tests.support.marketplaces import GunBroker
 from tests.support.recipes import Recipe, assert_prints
 from tests.support.repricing import Bank
@@ -113,7 +114,10 @@ def wait_for_port(port):
     raise AssertionError("the recipe's stand-in has not started")
 
 
-def assert_is_sound(recipe):
+async def assert_is_sound(recipe):
+    """Starts `shopsync serve`, as each recipe ends, and asserts that nothing is wrong once it has read the shop."""
+    recipe.run("shopsync serve")
+    await eventually(lambda: "not filled yet" not in recipe.run("shopsync status"), seconds=120)
     assert ", 0 warnings, 0 failed" in recipe.run("shopsync doctor")
     assert not re.search("problem|warning", recipe.run("shopsync status"))
 
@@ -236,7 +240,7 @@ async def test_a_suppliers_file(begin, shop, shop_url):
             assert (await shop.offer(OWN), (await shop.product(OWN))["name"]) == (("55.00", 6), "Vase")
             await page.goto("/admin")
             await screenshot(page, "supplier-overview")
-            assert_is_sound(recipe)
+            await assert_is_sound(recipe)
 
 
 async def test_a_till(begin, shop, shop_url):
@@ -277,7 +281,7 @@ async def test_a_till(begin, shop, shop_url):
     (recipe.folder / "till/export.csv").write_text(f"Code,Name,Price,Stock\n{OWN},VASE BLUE,52.00,6\n")
     recipe.step(6)
     assert (await shop.offer(OWN), (await shop.product(OWN))["name"]) == (("52.00", 6), "Vase")
-    assert_is_sound(recipe)
+    await assert_is_sound(recipe)
 
 
 class Erp(Site):
@@ -308,7 +312,7 @@ async def test_an_erp(begin, shop):
         await shop.trash_samples()
         recipe.step(8)
         assert await shop.offer(OWN) == ("52.00", 6)
-        assert_is_sound(recipe)
+        await assert_is_sound(recipe)
 
 
 async def test_exchange_rates(begin, shop):
@@ -330,7 +334,7 @@ async def test_exchange_rates(begin, shop):
         (recipe.folder / "list.csv").write_text(f"Code,Name,Price\n{OWN},Vase,60\n")
         recipe.step(7)
         assert await shop.offer(OWN) == ("57.99", 8)
-        assert_is_sound(recipe)
+        await assert_is_sound(recipe)
 
 
 async def test_a_marketplace(begin, shop, shop_url):

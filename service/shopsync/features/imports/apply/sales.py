@@ -1,5 +1,6 @@
 """Finds the orders that a file's stock figures do not yet include."""
 
+from collections.abc import Container
 from itertools import chain
 
 from shopsync.features.imports.apply.web_sales import WebSales
@@ -9,17 +10,20 @@ from shopsync.settings.imports import Import
 from shopsync.stock.book import COMPLETED, OrderSelection
 from shopsync.stock.channel_book import OpenSales
 from shopsync.stock.orders import CompletedOrders, open_order_book
-from shopsync.stock.sales import Sales
+from shopsync.stock.sales import FOLLOWED_SECONDS, Sales
+from shopsync.store.findings import Finding, Kind
 from shopsync.wordpress.quantities import read_quantity
 from shopsync.writer.shop import WritableShop
 
 _DAY = 86400
+_NAMED_ORDERS = 10
 
 
 async def find_web_sales(
     shop: WritableShop,
     completed_orders: CompletedOrders,
     sales: Sales,
+    mirrors: Container[str],
     settings: Import,
     survey: FileSurvey,
     file_name: str,
@@ -44,12 +48,25 @@ async def find_web_sales(
             return WebSales(own_export=own_export)
     if not statuses:
         return WebSales()
+    if COMPLETED not in statuses:  # If it is, the source books orders by their age, whatever their status.
+        unbooked = unbooked._replace(late_since=now - FOLLOWED_SECONDS)
     book = open_order_book(shop, unbooked)
-    completed = None if COMPLETED in statuses else completed_orders.book(unbooked.created_since)
+    completed = None if COMPLETED in statuses else completed_orders.book(unbooked)
     async with shop.target.reading() as sql:
         await book.refresh(sql)
         if completed:
             await completed.refresh(sql)
-    open_sales = OpenSales(sales, unbooked)
+    open_sales = OpenSales(sales, unbooked, mirrors)
     await open_sales.refresh()
     return WebSales(book, open_sales, completed)
+
+
+def late_order_alerts(sales: WebSales, name: str, days: float, now: float) -> list[Finding]:
+    """Returns an alert if any order has been open for over `days`. It may have been shipped and booked long ago."""
+    if not (orders := sales.open_orders_before(now - days * _DAY)):
+        return []
+    named, more = ", ".join(orders[:_NAMED_ORDERS]), len(orders) - _NAMED_ORDERS
+    if more > 0:
+        named += f" and {more:,} more"
+    message = f"{name}: orders that have been open for over {days:g} days still keep their units off sale: {named}"
+    return [Finding(Kind.IMPORT, message, "alert", "late orders", "complete or cancel those that are finished")]

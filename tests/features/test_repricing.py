@@ -8,9 +8,11 @@ import pytest
 
 from shopsync.app.cli import writing
 from shopsync.app.cli.foreground import run_in_foreground
+from shopsync.app.ops.actions import Actions
 from shopsync.app.ops.history import differences
 from shopsync.core.errors import SettingsError
 from shopsync.runs.execution import execute_next
+from shopsync.runs.run import Trigger
 from shopsync.writer.writer import Writer
 from tests.support.batch_shop import BatchShop
 from tests.support.client import eventually
@@ -120,6 +122,31 @@ async def test_a_sale_ends_with_its_source_price_and_an_earlier_run_can_still_be
     assert buyer.price(113) == "510.99"
     await writing.undo(buyer.hub.service, run.id, dry_run=False, only=())
     assert buyer.price(14) == "230.49"
+
+
+async def test_an_undone_price_stays_until_its_source_or_the_rules_change_or_a_resync(buyer):
+    async def undo(run):
+        await writing.undo(buyer.hub.service, run.id, dry_run=False, only=())
+
+    async def is_reported():
+        return any(one.level == "alert" and "an undo" in one.message for one in (await buyer.status()).concerns)
+
+    buyer.shop.keep_only(14, 17)
+    await undo(await buyer.reprice())
+    assert await is_reported()
+    buyer.shop.set_meta(17, _supplier_cost=10)
+    await buyer.reprice()
+    assert (buyer.price(14), buyer.price(17), await is_reported()) == ("230.49", "51.99", True)
+
+    resync = await Actions(buyer.hub.service, Trigger.COMMAND).resync("reprice")
+    await execute_next(buyer.hub.service.runs, buyer.hub.service.jobs["reprice"])
+    assert (buyer.price(14), await is_reported()) == ("367.99", False)
+    await undo(resync)
+    await buyer.reprice()
+    assert buyer.price(14) == "230.49"
+    buyer.rules["markup"] = {}
+    await buyer.reprice()
+    assert (buyer.price(14), await is_reported()) == ("306.99", False)
 
 
 async def test_rounding_up_to_100_yen_does_not_creep(buyer):

@@ -30,6 +30,8 @@ SALES_LEDGER = f"{OWN_PREFIX}sales"
 CODE = f"{OWN_PREFIX}code"
 # This flags a product whose stock an undo has put back, so that what we remember of the source no longer fits it.
 STOCK_UNDONE = f"{OWN_PREFIX}stock_undone"
+# This holds the source price that repricing last used and, after a space, the source sale price.
+REPRICED_FROM = f"{OWN_PREFIX}repriced_from"
 # This lists the meta keys that the last whole change gave.
 GIVEN_KEYS = f"{OWN_PREFIX}keys"
 # This holds the term_taxonomy_id of the attribute term that the product has while its sale runs.

@@ -10,12 +10,15 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 from pyroaring import BitMap64
+from sqlalchemy import select
 
 from shopsync.core.errors import UnreadableError, UsageError
 from shopsync.runs.gate.limits import Limits
 from shopsync.runs.gate.screening import Screening
 from shopsync.runs.lease import Lease
+from shopsync.settings.pricing import REPRICE
 from shopsync.store.store import Store
+from shopsync.store.tables import runs
 from shopsync.wordpress.clues import is_another_record, is_dated_from
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.wordpress.price_tag import PRICE_KEYS, TAG_KEYS, PriceTag
@@ -49,6 +52,7 @@ from shopsync.writer.posts import VARIATION, SitePost
 from shopsync.writer.sink import Sink
 from shopsync.writer.terms import SiteTerm
 from shopsync.writer.ties import drop_digest, proof_of, without_digest
+from shopsync.writer.undone_prices import mark_if_undone, report_undone_prices
 from shopsync.writer.upkeep import Upkeep
 from shopsync.writer.values import STOCK_KEYS
 from shopsync.writer.writer import Writer
@@ -89,13 +93,19 @@ class Undo:
         """
         run_id, done = lease.checkpoint
         await self.check(run_id)
+        was_repricing = bool(
+            await self._store.rows(select(runs.c.id).where(runs.c.id == run_id, runs.c.job == REPRICE))
+        )
         upkeep, relabelled = None, defaultdict[Writer, BitMap64](BitMap64)
         async for entry in entries_of(self._store, run_id, last_first=True):
             if entry.is_written:
                 writer, upkeep = self._site_of(entry)
                 relabelled[writer].update(one.id for one in entry.revisions if _edits_alt_text(one))
                 if not done or entry.id < done:
-                    await _undo_entry(writer, entry, lease)
+                    restoration = _Restoration(writer.sink, entry, was_repricing=was_repricing)
+                    await _undo_entry(writer, entry, restoration, lease)
+                    if restoration.has_marked_prices and not lease.is_dry:
+                        await report_undone_prices(self._store, are_any=True)
                     await lease.save([run_id, entry.id])
         for writer, image_ids in relabelled.items():
             await writer.announce_alt_texts(image_ids, lease)
@@ -104,7 +114,7 @@ class Undo:
         return False
 
 
-async def _undo_entry(writer: Writer, entry: JournalEntry, lease: Lease) -> None:
+async def _undo_entry(writer: Writer, entry: JournalEntry, restoration: "_Restoration", lease: Lease) -> None:
     """Undoes one batch, and reports the posts that could not be restored in full."""
     # Images and terms that were added stay.
     revisions = [one for one in entry.revisions if not (one.is_new and one.type in (TERM, "attachment"))]
@@ -112,7 +122,6 @@ async def _undo_entry(writer: Writer, entry: JournalEntry, lease: Lease) -> None
     revisions = await writer.media.undo(revisions, lease)
     # A person has asked for exactly these values, so no limit applies. The gate still notes the prices.
     gating = Gating[Revision](Screening(writer.gate_for("undo", "undo", Limits({})), lease))
-    restoration = _Restoration(writer.sink, entry)
     results = await writer.carry_out(restoration, revisions, lease, gating=gating)
     progress = lease.progress
     progress.advance(writer.name, len(revisions))
@@ -153,8 +162,10 @@ def _is_another_post(post: SitePost, revision: Revision, noted_at: float) -> boo
 class _Restoration:
     """The function that the writer calls to revert one journal entry. It notes the fields that it can't restore."""
 
-    def __init__(self, sink: Sink, entry: JournalEntry) -> None:
+    def __init__(self, sink: Sink, entry: JournalEntry, *, was_repricing: bool) -> None:
         self._sink = sink
+        self._was_repricing = was_repricing
+        self.has_marked_prices = False
         self._noted_at = entry.noted_at
         self._new_products = {one.id for one in entry.revisions if one.is_new and one.type == "product"}
         # This has, by post ID, the fields that have changed since the run.
@@ -207,6 +218,8 @@ class _Restoration:
             batch.compared[post].update(edit.name for edit in revision.edits)
             self._kept[post.id] = _restore_post(post, revision, terms, self._sink)
             _restore_override(batch, post, revision, self._noted_at)
+            if self._was_repricing:
+                self.has_marked_prices |= mark_if_undone(post)
         elif not (post.parent and post.head.id in self._new_products):  # Variations go with their new product.
             _withdraw(post)
         return post

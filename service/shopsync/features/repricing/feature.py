@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, Self
 
 from shopsync.framework.details import PRICES_NOTE, Section, Visit
-from shopsync.framework.feature import WRITES_TO_THE_SHOP, Feature
+from shopsync.framework.feature import WRITES_TO_THE_SHOP, Feature, RunRequest
 from shopsync.framework.health import RepricingStatus
 from shopsync.framework.parts import Parts
 from shopsync.framework.sheet import StatusSheet
@@ -32,6 +32,11 @@ class RepricingFeature(Feature):
     @classmethod
     def build(cls, parts: Parts) -> Iterable[Self]:
         return [cls(parts)] if parts.settings.repricing else []
+
+    async def resync(self, job: str, *, takes_over: bool) -> RunRequest:
+        from shopsync.features.repricing.repricer import RESYNC
+
+        return RunRequest(job, RESYNC)
 
     async def inspect(self, sheet: StatusSheet) -> None:
         sheet.status.repricing = RepricingStatus(sheet.held_runs(*self.gates))

@@ -21,11 +21,10 @@ from shopsync.wordpress.price_tag import PRICE_KEYS, SALE_DATE_KEYS, PriceTag
 from shopsync.wordpress.site import Site
 from shopsync.writer.aspects import PRICE, declare
 from shopsync.writer.batch import Batch
-from shopsync.writer.changes import OWN_PREFIX
+from shopsync.writer.changes import REPRICED_FROM
+from shopsync.writer.conventions import from_meta
 from shopsync.writer.posts import SitePost
-
-# The meta key that holds the source price that was last used and, after a space, the source sale price.
-REPRICED_FROM = f"{OWN_PREFIX}repriced_from"
+from shopsync.writer.undone_prices import PRICE_UNDONE, UndonePrice
 
 
 class PriceUpdate(Struct, array_like=True, gc=False):
@@ -66,7 +65,7 @@ class PriceUpdater:
         self.pricer = Pricer(pricing, settings, money, pricing.source_currency, None)
         if self.pricer.no_price_reason:
             raise UnavailableError(self.pricer.no_price_reason)
-        self._inputs = [self._source_key, self._sale_key, *self.pricer.keys, *owners]
+        self._inputs = [self._source_key, self._sale_key, *self.pricer.keys, *owners, PRICE_UNDONE]
         self.keys = [*self._inputs, REPRICED_FROM, *PRICE_KEYS]
         self.labels = self.pricer.labels | self._selector.labels
         # The posts whose inputs had changed by the time that their prices were to be written.
@@ -77,6 +76,9 @@ class PriceUpdater:
         self.low_sales = BitMap64()
         # The posts whose source sale price is not charged, because the staff's sale dates are past.
         self.expired_sales = BitMap64()
+        # Prices that were undone after this time are not written again from the same source prices.
+        self.keeps_undone_from = 0.0
+        self.kept_undone = BitMap64()
 
     def parts(self, product: PricingInput) -> Iterable[PricingInput]:
         """Picks what to price: the variations that have a source price, or else the product itself if it has one."""
@@ -127,8 +129,17 @@ class PriceUpdater:
         if is_right and self._is_charged(meta) and len(before) == len(sources):
             return None
         taken = f"{sources[0]:f} {sources[1]:f}" if len(sources) > 1 else f"{sources[0]:f}"
+        if self._stays_undone(meta, taken):
+            self.kept_undone.add(item.id)
+            return None
         is_first = not (meta.get("_regular_price") or meta.get("_price"))
         return PriceUpdate(item.id, self._digest(meta, product.meta), price, sale, taken, is_first)
+
+    def _stays_undone(self, meta: Mapping[str, str | None], sources: str) -> bool:
+        if not (mark := meta.get(PRICE_UNDONE)):
+            return False
+        undone = from_meta(mark, UndonePrice)
+        return undone.sources == sources and undone.undone_at > self.keeps_undone_from
 
     def _has_expired(self, meta: Mapping[str, str | None]) -> bool:
         try:
@@ -173,6 +184,7 @@ class PriceUpdater:
         if update.sale and len((post.meta.get(REPRICED_FROM) or "").split()) == 1 and self._has_expired(post.meta):
             post.meta |= dict.fromkeys(SALE_DATE_KEYS)
         post.meta["_regular_price"], post.meta[REPRICED_FROM] = update.price, update.taken
+        post.put(PRICE_UNDONE, None)
         if update.sale is not None:
             post.put("_sale_price", update.sale)
         post.is_named = post.is_repriced = True

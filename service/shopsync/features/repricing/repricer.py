@@ -12,6 +12,7 @@ from itertools import islice
 from operator import attrgetter
 
 from msgspec import Struct
+from msgspec.structs import replace
 from pyroaring import BitMap64
 
 from shopsync.core.errors import UnavailableError
@@ -40,7 +41,10 @@ from shopsync.writer.changes import Fate, WriteResult
 from shopsync.writer.conventions import PRICED_BY_OFFER, ledger_key
 from shopsync.writer.gating import Doubt, Gating
 from shopsync.writer.shop import WritableShop
+from shopsync.writer.undone_prices import report_undone_prices
 
+# A run that starts from this checkpoint also writes the prices that were undone.
+RESYNC = "resync"
 OPTIONS_SECONDS = 30
 _PAGE_SIZE = 2000
 _SAVED_AT_ONCE = 10_000
@@ -54,6 +58,8 @@ class _LastPass(Struct):
     basis: str = ""
     # The number of products that have a source price.
     size: int = 0
+    # The time of the last resync or change of rules. Prices that were undone before then are written again.
+    keeps_undone_from: float = 0
 
 
 class Repricer:
@@ -86,7 +92,15 @@ class Repricer:
         guard, sync = own.guard, settings.sync
         as_for_sites = Guard(price_factor=float(guard.factor), price_percent=guard.percent, price_count=guard.count)
         self.gate = self._writer.gate_for(REPRICE, REPRICE, site_limits(as_for_sites, sync.removal_cap_percent))
-        self.job = Job.of(sync, REPRICE, self.step, own.schedule, title="Repricing the shop", has_work=self._has_work)
+        self.job = Job.of(
+            sync,
+            REPRICE,
+            self.step,
+            own.schedule,
+            title="Repricing the shop",
+            has_work=self._has_work,
+            takes_requests=True,
+        )
 
     async def note_saved(self, ids: Collection[int]) -> None:
         """Queues products that were saved in the shop, so that the next run reprices them."""
@@ -121,12 +135,15 @@ class Repricer:
         then.
         """
         updater, last = await self.updater(), await self._last_pass.load()
+        if lease.checkpoint == RESYNC or (last.basis and not last.basis.startswith(self._rules)):
+            last = replace(last, keeps_undone_from=time.time())
+        updater.keeps_undone_from = last.keeps_undone_from
         is_whole = not lease.trigger.is_partial or bool(lease.checkpoint) or self._basis(updater) != last.basis
         saved = await self._saved.due(limit=1 if is_whole else _SAVED_AT_ONCE, newest_first=True)
         if is_whole and not lease.is_dry:
-            await lease.save("whole")
+            await lease.save(lease.checkpoint or "whole")
             async with lease.fenced() as connection:
-                await self._last_pass.put(connection, _LastPass(self._basis(updater), last.size))
+                await self._last_pass.put(connection, replace(last, basis=self._basis(updater)))
         # Prices that the run has written before it starts again are not found again, so their count is kept.
         lease.progress.counts = {PRODUCTS: Counts(changed=0 if lease.is_dry else lease.progress.of(PRODUCTS).changed)}
         lease.progress.skips.clear()
@@ -163,7 +180,7 @@ class Repricer:
             return False
         async with lease.fenced() as connection:
             if ids is None:
-                await self._last_pass.put(connection, _LastPass(self._basis(updater), size))
+                await self._last_pass.put(connection, replace(last, basis=self._basis(updater), size=size))
             if is_whole and saved:  # The pass has covered all that were queued when it began.
                 await self._saved.clear(due_work.c.id <= saved[0].id, connection=connection)
             else:
@@ -208,12 +225,15 @@ class Repricer:
         if is_whole and not counts.checked:
             warnings.append(f"no product has a source price in {updater.keys[0]}")
         progress.notes += warnings
+        if updater.kept_undone:
+            progress.notes.append(f"{len(updater.kept_undone)} prices stay as an undo left them")
         if progress.skips:
             first = progress.skips[0]
             warnings.append(f"{counts.skipped} left as they are, such as {first.id}: {first.reason}")
         if is_whole and not lease.is_dry:
             found = [Finding(Kind.REPRICE, f"{REPRICE}: {one}") for one in warnings]
             await replace_findings(self._store, REPRICE, REPRICE, found)
+            await report_undone_prices(self._store, are_any=bool(updater.kept_undone))
 
     async def _write(
         self,

@@ -14,6 +14,7 @@ from tests.support.grocery import counts, item, remarks
 from tests.support.marketplaces import Receiver, Seller
 from tests.support.old_stores import make_store_of_format_0007
 from tests.support.shop import listed
+from tests.support.stock import TILL
 
 THIRTY = range(30, 60)
 TWELVE = range(1, 13)
@@ -37,6 +38,25 @@ def priced_at(site, price):
 
 async def problems(hub):
     return [one for one in (await report(hub.service)).concerns if one.level == "problem"]
+
+
+async def test_a_price_that_moves_tenfold_passes_with_an_alert_until_it_is_undone(grocer):
+    async def alerts():
+        return [one.message for one in (await report(await grocer.service())).concerns if one.level == "alert"]
+
+    async def import_prices(*prices):
+        rows = "".join(f"SKU-000{number},{price}\n" for number, price in enumerate(prices, 1))
+        return await grocer.run("prices", f"Code,Price\n{rows}")
+
+    grocer.hub.settings["imports"] = {"prices": TILL | {"fields": {"regular_price": "Price"}}}
+    set_prices(grocer.shop, range(14, 18), 11)
+    run = await import_prices(1.1, 110, 1.2, 109)
+    fall, rise = await alerts()
+    assert f"run {run.id} " in fall
+    assert ("(ID 14) from 11 to 1.1:" in fall, "(ID 15) from 11 to 110:" in rise) == (True, True)
+    assert (priced_at(grocer.shop, "1.1"), await problems(grocer.hub)) == (1, [])
+    await grocer.undo(run)
+    assert await alerts() == []
 
 
 async def test_one_more_webhook_adds_to_a_holds_diff_and_stock_goes_on_flowing(mirrored, shop, site):

@@ -143,16 +143,21 @@ async def replace_findings(store: Store, subject: str, topic: str, found: list[F
 
     `subject` is what they are about, such as `import:NAME`. An empty list only deletes.
     """
+    async with store.write() as connection:
+        await replace_findings_in(connection, subject, topic, found)
+
+
+async def replace_findings_in(connection: AsyncConnection, subject: str, topic: str, found: list[Finding]) -> None:
+    """Does what `replace_findings` does, in the caller's transaction."""
     rows = []
     for one in found:
         message = with_advice(one.message, one.advice)
         advice = to_builtins(one.advice) if isinstance(one.advice, Advice) else None
         kind = Concern.of(subject, one.kind, one.level, message, one.detail[:_LONGEST_DETAIL]).kind
         rows.append({"kind": kind, "level": one.level, "message": message, "advice": advice})
-    async with store.write() as connection:
-        await connection.execute(findings.delete().where(findings.c.topic == topic))
-        if rows:
-            await connection.execute(findings.insert().values(subject=subject, topic=topic, seen_at=time.time()), rows)
+    await connection.execute(findings.delete().where(findings.c.topic == topic))
+    if rows:
+        await connection.execute(findings.insert().values(subject=subject, topic=topic, seen_at=time.time()), rows)
 
 
 async def recent_findings(connection: AsyncConnection) -> list[Concern]:

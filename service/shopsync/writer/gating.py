@@ -15,6 +15,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
 
+from shopsync.runs.gate.leaps import Leap
 from shopsync.runs.gate.limits import Harm, Size
 from shopsync.runs.gate.prices import HistoryRow
 from shopsync.runs.gate.screening import Clearance, Proposal, Screening
@@ -79,6 +80,12 @@ class Screened:
                 proposal.id = post.id  # A new post has its ID only now.
                 written.append(proposal)
         return self.clearance.history_after(written)
+
+    def leaps_among(self, posts: Collection[SitePost]) -> list[Leap]:
+        """Returns the tenfold changes among the prices of these written posts."""
+        priced = (post for post in posts if post in self.proposals and not post.is_new)
+        leaps = (self.clearance.leap_of(self.proposals[post], post.columns["post_title"]) for post in priced)
+        return list(filter(None, leaps))
 
 
 def sizes_of(screening: Screening, target: int) -> dict[Harm, Size]:

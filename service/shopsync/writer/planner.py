@@ -18,6 +18,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from shopsync.core.errors import RejectedValueError, UnavailableError, UnreadableError
 from shopsync.core.logs import log_failure
+from shopsync.runs.gate.leaps import Leap
 from shopsync.runs.gate.prices import HistoryRow, save_history
 from shopsync.runs.lease import Lease
 from shopsync.store.store import Store
@@ -100,6 +101,7 @@ class StoreEntry(NamedTuple):
     revisions: list[Revision]
     past_prices: list[HistoryRow]
     announcements: list[FollowUp]
+    leaps: Sequence[Leap] = ()
 
 
 @dataclass
@@ -228,7 +230,7 @@ class Planner(Generic[Item]):
         news = []
         if self.log.is_the_source:
             news = announcements(self.lease.job, touched, edits_terms=bool(draft.batch.terms.changed))
-        return StoreEntry(revisions, draft.screened.history_after(written), news)
+        return StoreEntry(revisions, draft.screened.history_after(written), news, draft.screened.leaps_among(written))
 
     async def record(self, entry: StoreEntry, follow_ups: Iterable[FollowUp]) -> None:
         """Checks that this worker still owns the run, and commits a batch's entry and follow-ups to the store.
@@ -248,6 +250,7 @@ class Planner(Generic[Item]):
                 await journal.note(connection, self.lease.run_id, *where, revisions, is_written=not self.is_dry)
             if not self.is_dry:
                 await save_history(connection, entry.past_prices)
+                await self.gating.screening.report_leaps(connection, entry.leaps)
                 await log.follow_ups.add(connection, [*follow_ups, *entry.announcements])
         if self.is_dry:
             self.lease.progress.add_differences(one for revision in revisions for one in revision.differences())

@@ -22,6 +22,7 @@ from shopsync.core.logs import log
 from shopsync.runs.gate.gate import Gate, OnRelease
 from shopsync.runs.gate.holds import Hold, end_hold, hold_of, put_hold
 from shopsync.runs.gate.judgement import Judgement
+from shopsync.runs.gate.leaps import Leap, LeapAlerts, leaping_amounts
 from shopsync.runs.gate.limits import HANDFUL, Harm, Size, Swing
 from shopsync.runs.gate.prices import HistoryRow, PriceHistory, PriceMove, save_history
 from shopsync.runs.gate.suspects import WAITING, Suspect, SuspectCount, Suspects, SuspectState, pack
@@ -61,6 +62,14 @@ class Clearance:
     waiting: dict[int, set[Harm]] = field(default_factory=dict)
     # The IDs whose new price a person has approved.
     approved: set[int] = field(default_factory=set)
+    # The IDs whose new price is suspect. Unless it waits, it has passed or was approved.
+    suspect_prices: set[int] = field(default_factory=set)
+
+    def leap_of(self, written: Proposal, name: str = "") -> Leap | None:
+        """Describes a written price if it has moved tenfold."""
+        if not (written.price and (amounts := leaping_amounts(written.price))):
+            return None
+        return Leap(written.id, name, amounts, written.id in self.suspect_prices and written.id not in self.approved)
 
     def history_after(self, written: Iterable[Proposal]) -> list[HistoryRow]:
         """Returns the rows that add the written prices to the target's price history."""
@@ -90,6 +99,7 @@ class Screening:
         self._connection = connection
         self._is_dry = bool(lease and lease.is_dry)
         self._limits = gate.limits.by_harm
+        self._leap_alerts = LeapAlerts(gate, lease) if lease else None
         # A partial run looks only at what webhooks named. It neither ends a hold on what is left, nor takes one over.
         self.is_partial = bool(lease and lease.trigger.is_partial and not is_whole)
         self._prices_go_together = prices_go_together
@@ -137,6 +147,7 @@ class Screening:
             known = await Suspects(connection, self.gate.name).of_items(looked_at)
         found, mended = self._find_harms(proposals, clearance.history)
         self.is_touched |= bool(found)
+        clearance.suspect_prices = {id_ for harm, id_ in found if harm is Harm.PRICE}
         if self._is_dry or not (found or known):
             return clearance
         if not found and all(one.state == SuspectState.PASSED and key not in mended for key, one in known.items()):
@@ -159,6 +170,11 @@ class Screening:
         if not self._is_dry and any(one.price for one in written):
             async with self._writing() as connection:
                 await save_history(connection, clearance.history_after(written))
+                await self.report_leaps(connection, filter(None, map(clearance.leap_of, written)))
+
+    async def report_leaps(self, connection: AsyncConnection, leaps: Iterable[Leap]) -> None:
+        if self._leap_alerts:
+            await self._leap_alerts.save(connection, leaps)
 
     async def forget(self, items: Collection[int]) -> None:
         """Drops the waiting suspects of items that need no change after all."""

@@ -1,7 +1,8 @@
 """Recognises sales that a person has booked on the shop while shopsync could not, so that they are not taken twice.
 
 A waiting sale notes the shop's stock at some moment. If the stock has since fallen by more than the shop's own orders
-and shopsync's bookings explain, and the rest fits the waiting sales, then those have been booked by hand.
+and shopsync's bookings explain, and the rest fits waiting sales exactly, then those are taken as booked by hand. Any
+other fall, such as a write-off, books nothing.
 """
 
 import time
@@ -54,8 +55,7 @@ class HandBookings:
         if not await self._is_comparable(post, noted.shop_stock_at):
             return []
         fall = tidy_quantity(fall - await self._explained_fall(post, noted.shop_stock_at))
-        found = _exact_fit(waiting, fall)
-        return _oldest_first(waiting, fall) if is_locked_out and not found else found
+        return _exact_fit(waiting, fall)
 
     async def note(self, post: PostRow, waiting: Sequence[Sale], found: Found) -> None:
         """Takes what was found as booked, and notes the post's present stock on its waiting sales, in memory."""
@@ -121,13 +121,3 @@ def _exact_fit(waiting: Sequence[Sale], fall: Quantity) -> Found:
     else:
         fitting = [sale for sale in waiting if sale.waiting == fall][:1]
     return [(sale, sale.waiting) for sale in fitting]
-
-
-def _oldest_first(waiting: Sequence[Sale], fall: Quantity) -> Found:
-    """Shares a fall out among the sales. A rise is more likely a delivery than a refund, and counts for nothing."""
-    found = []
-    for sale in waiting:
-        if (units := min(sale.waiting, fall)) > 0:
-            found.append((sale, units))
-            fall -= units
-    return found

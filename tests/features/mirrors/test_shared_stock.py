@@ -140,6 +140,7 @@ async def test_a_shop_that_cannot_be_written_to_is_booked_by_hand(outlet, shop):
     assert outlet.stocks(FLASK) == (19, 19)
     await outlet.push()
     assert (outlet.stocks(FLASK), await outlet.concerns()) == ((19, 19), "")
+    assert f"(order {order} on blog). If it moved for another reason" in await outlet.concerns("alert")
 
     # This one is booked before shopsync has seen it.
     outlet.sell(MUG, 1)
@@ -147,7 +148,7 @@ async def test_a_shop_that_cannot_be_written_to_is_booked_by_hand(outlet, shop):
     await outlet.push()
     assert (outlet.stocks(MUG), await outlet.concerns()) == ((3, 3), "")
 
-    # The shop's own sale is no booking, and nor is a delivery.
+    # The shop's own sale is no booking, and nor is a write-off or a delivery.
     outlet.sell(SMALL, 2)
     await outlet.push()
     own_order = f"UPDATE wp_postmeta SET meta_value = 4 WHERE post_id = {SMALL} AND meta_key = '_stock'"
@@ -155,6 +156,9 @@ async def test_a_shop_that_cannot_be_written_to_is_booked_by_hand(outlet, shop):
     shop.sql(own_order)
     await outlet.push()
     assert outlet.stocks(SMALL) == (4, 2)
+    shop.set_meta(SMALL, _stock=3)
+    await outlet.push()
+    assert outlet.stocks(SMALL) == (3, 1)
     shop.set_meta(SMALL, _stock=14)
     await outlet.push()
     assert outlet.stocks(SMALL) == (14, 12)

@@ -225,8 +225,11 @@ class Booker:
             if units or is_final:
                 await by_hand.note(account.post, account.waiting, units)
         if found:
-            message = f"taken as booked by hand, since the shop's stock has moved to match: {describe_sales(found)}"
-            await self._tell(SalesKind.BY_HAND, message, "warning", lease)
+            message = (
+                f"taken as booked by hand, since the shop's stock has moved to match: {describe_sales(found)}."
+                " If it moved for another reason, such as a write-off, book these sales in the shop now"
+            )
+            await self._tell(SalesKind.BY_HAND, message, "alert", lease)
 
     async def _report_overselling(self, work: _Round) -> None:
         """Saves an alert for each product that has sold more than there was, and ends those of the others."""

@@ -137,9 +137,7 @@ class SalesFeature(Feature):
                 message = f"{channel}: sales are not booked on the shop: {describe_sales(stuck)}"
                 message += f": {reasons[stuck[0].product_id]}. Mend that, or book them by hand"
                 link = Link.to_details("See the sales", SALES)
-                advice = Advice("sales", "lists them", link=link)
-                if not self.parts.settings.shop:  # A follower can't tell a booking from a sale in the shop.
-                    advice = Advice(f"sales --booked {channel}", "says that you have done so", link=link)
+                advice = Advice(f"sales --booked {channel}", "says that you have done so", link=link)
                 sheet.problem(SalesKind.UNBOOKED, message, channel, advice=advice)
             if undecided:
                 when = "before its stock was shared"

@@ -20,6 +20,24 @@ _PLAIN_MESSAGES = {
 }
 
 
+class SettingsFile:
+    """The settings file of a running process, which can tell whether it has been edited since the process started."""
+
+    def __init__(self, file: Path | None) -> None:
+        self.path = file or DEFAULT_FILE
+        self._values_at_start = self._values()
+
+    def has_changed(self) -> bool:
+        """Whether it has other values now. Comments and layout don't count."""
+        return self._values() != self._values_at_start
+
+    def _values(self) -> dict[str, Any] | None:
+        try:
+            return _read(self.path)
+        except SettingsError:
+            return None
+
+
 def load_settings(file: Path | None = None) -> Settings:
     """Loads and checks the settings. Variables override secret files, which override the settings file.
 

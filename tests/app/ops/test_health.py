@@ -20,7 +20,7 @@ from shopsync.runs.execution import execute_next
 from shopsync.runs.job import Job
 from shopsync.wordpress.price_tag import PriceTag
 from tests.support.accidents import DAY, YEAR, Poison, Supervised, WrongClock, give_room, no_room, take_room
-from tests.support.client import eventually
+from tests.support.client import ADMIN_TOKEN, bearer, eventually
 from tests.support.grocery import item, pos_text
 from tests.support.hub import RARELY
 from tests.support.marketplaces import Receiver, Seller
@@ -325,3 +325,18 @@ def test_a_clock_that_was_ahead_costs_no_prior_price():
         history = omnibus.updated_history(history, before, after, now)
     assert omnibus.prior_price(history, []) == "9"
     assert max(until for until, _ in history.lows) <= day + DAY
+
+
+async def test_a_server_warns_of_settings_that_were_edited_after_it_started(embedded):
+    client = await embedded.spawn_server()
+
+    async def is_warned():
+        warnings = (await client.get("/status", headers=bearer(ADMIN_TOKEN))).json()["warnings"]
+        return any("shopsync.toml has been edited" in warning for warning in warnings)
+
+    file = embedded.config()
+    file.write_text(f"# only a comment\n{file.read_text()}")
+    assert not await is_warned()
+    embedded.settings["alerts"] = {"name": "Acme"}
+    embedded.config()
+    assert await is_warned()

@@ -14,7 +14,7 @@ from shopsync.app.runtime.process import run_process
 from shopsync.app.runtime.service import Service, open_service
 from shopsync.core.errors import ShopsyncError, UsageError
 from shopsync.core.logs import configure_logs
-from shopsync.settings import load_settings
+from shopsync.settings.loading import SettingsFile, load_settings
 
 Result = TypeVar("Result")
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -46,11 +46,13 @@ class Invocation:
         """Loads the settings, opens the service, runs `action`, and exits with the code that it returns."""
 
         async def with_service() -> int:
+            settings_file = SettingsFile(self.config) if is_daemon else None
             settings = load_settings(self.config)
             # A person at a terminal gets the progress bar, not a line for each page.
             is_quiet = sys.stderr.isatty() and not is_daemon and "log_level" not in settings.model_fields_set
             configure_logs("warning" if is_quiet else settings.log_level)
             async with open_service(settings) as service:
+                service.settings_file = settings_file
                 return await action(service)
 
         run_command(with_service, is_daemon=is_daemon)

@@ -44,6 +44,8 @@ async def report(service: Service) -> Status:
         status.redis = "ok" if reachable else "down"
     if status.redis == "down":
         sheet.problem(Kind.REDIS, "Redis is down; workers poll the store meanwhile, and nothing is lost")
+    if (file := service.settings_file) and file.has_changed():
+        sheet.warning(Kind.SETTINGS, f"{file.path.name} has been edited, and takes effect once shopsync is restarted")
     await service.vitals.check()
     for concern in own_faults(service):
         status.note(concern)

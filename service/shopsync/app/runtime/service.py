@@ -36,6 +36,7 @@ from shopsync.runs.job import Job
 from shopsync.runs.run import Run, RunState, Trigger
 from shopsync.runs.runs import Runs
 from shopsync.settings import Settings
+from shopsync.settings.loading import SettingsFile
 from shopsync.sources.database.patching import WrittenKeys
 from shopsync.sources.hints import HintQueue
 from shopsync.sources.origin import INCREMENTAL, Origin
@@ -56,6 +57,8 @@ class Service:
     def __init__(self, settings: Settings, store: Store, wakeups: Wakeups) -> None:
         """`settings` are those of the file. The saved imports are added to them once the store is prepared."""
         self.file_settings = settings
+        # This is set in a process that keeps running, and so may outlast an edit of the file.
+        self.settings_file: SettingsFile | None = None
         self.store = store
         self.wakeups = wakeups
         # The name in this process's heartbeat, if it is a worker.

@@ -6,7 +6,7 @@ from msgspec import Struct
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from shopsync.catalogue.scope import Label, mapping_label, matches_in, wanted_labels
+from shopsync.catalogue.scope import Label, mapping_label, matches_in, price_labels, wanted_labels
 from shopsync.catalogue.term_memory import TermMatch, recall, remember
 from shopsync.settings import Settings
 from shopsync.settings.values import short_digest
@@ -40,6 +40,16 @@ def labels_in_settings(settings: Settings, collection: str) -> set[tuple[str, La
     }
 
 
+def _labels_in_price_rules(settings: Settings) -> set[Label]:
+    """Return each label that the prices of mirrors, exports and imports go by."""
+    rules = [
+        *settings.priced_mirrors.values(),
+        *(export.price for export in settings.priced_exports),
+        *(one.price for one in settings.imports.values() if one.price),
+    ]
+    return {label for one in rules for label in price_labels(settings.pricing, one)}
+
+
 async def stored_items(store: Store, collection: str) -> AsyncGenerator[list[bytes]]:
     """Yield the collection's feed items, page by page."""
     query = select(entries.c.change_number, entries.c.item).where(entries.c.collection == collection)
@@ -54,7 +64,10 @@ class NamedTerms:
 
     def __init__(self, store: Store, settings: Settings, collection: str) -> None:
         self._store, self._collection = store, collection
-        self._names = {label for _, label in labels_in_settings(settings, collection) if isinstance(label[1], str)}
+        labels = {label for _, label in labels_in_settings(settings, collection)}
+        if settings.collection(collection).holds_products:
+            labels |= _labels_in_price_rules(settings)
+        self._names = {label for label in labels if isinstance(label[1], str)}
         self._last_search = SavedState(store, f"term_search:{collection}", _Search())
         self._is_searched = False
 

@@ -12,14 +12,13 @@ from urllib.parse import unquote
 
 import msgspec
 
+from shopsync.catalogue.term_memory import Label as Label
 from shopsync.catalogue.term_memory import TermMatch, recall
 from shopsync.settings import Rules, Scope
+from shopsync.settings.pricing import PriceRules, Pricing
 from shopsync.store.store import Store
 from shopsync.wordpress.products import TERM_LISTS
 from shopsync.wordpress.records import Ancestor, Term
-
-# A value of None says only that the record has a field for that taxonomy.
-Label = tuple[str, int | str | None]
 
 _LISTED_LABELS = 10
 
@@ -69,6 +68,7 @@ class ScopeFilter:
         self._exclude = wanted_labels(exclude) if exclude else set()
         # `follow_renames` adds IDs to those two sets. Messages quote the rules as they were typed.
         self._typed_include, self._typed_exclude = set(self._include), set(self._exclude)
+        self._has_names = any(isinstance(key, str) for _, key in self._include | self._exclude)
         # A record that lacks a taxonomy which the exclude rules name can't be judged, so it is excluded.
         self._required: set[Label] = {(group, None) for group, _ in self._exclude}
         rules = [rules and rules.model_dump_json() for rules in (include, exclude)]
@@ -77,11 +77,12 @@ class ScopeFilter:
 
     async def follow_renames(self, store: Store) -> None:
         """Make each name in the rules match every term that has had it. Call this after reading the items to judge."""
-        if any(isinstance(key, str) for _, key in (*self._include, *self._exclude)):
-            for match in await recall(store):
-                for labels in (self._include, self._exclude):
-                    if (match.group, match.name) in labels:
-                        labels.add((match.group, match.term_id))
+        if self._has_names:
+            matches = await recall(store)
+            self._include, self._exclude = (
+                typed | {(group, term_id) for group, name, term_id in matches if (group, name) in typed}
+                for typed in (self._typed_include, self._typed_exclude)
+            )
 
     def admits(self, item: bytes) -> bool:
         """Return whether the rules let the site have this feed item. An item that announces a removal gives False."""
@@ -112,6 +113,14 @@ def wanted_labels(rules: Rules) -> set[Label]:
     return {
         (group, key if isinstance(key, int) else _normalised(key)) for group, keys in groups.items() for key in keys
     }
+
+
+def price_labels(pricing: Pricing, rules: PriceRules | None) -> set[Label]:
+    """Return the labels that a price goes by: those in the rules' `markups`, and in `advertised_by_brand`."""
+    markups = rules.markups if rules else []
+    categories = [name for markup in markups for name in markup.categories]
+    brands = [*pricing.advertised_by_brand, *(name for markup in markups for name in markup.brands)]
+    return wanted_labels(Rules(categories=categories, brands=brands)) if categories or brands else set()
 
 
 def labels_of(item: bytes) -> set[Label]:
@@ -162,6 +171,11 @@ def _attributes(item: bytes) -> list[_Attribute]:
 def group_of(taxonomy: str) -> str:
     """Return the key of the rules for a taxonomy, such as "tags" or "terms.region"."""
     return TERM_LISTS.get(taxonomy, f"terms.{taxonomy}")
+
+
+def taxonomy_of(group: str) -> str:
+    """Return the taxonomy for a key of the rules. It is the reverse of `group_of`."""
+    return next((taxonomy for taxonomy, one in TERM_LISTS.items() if one == group), group.removeprefix("terms."))
 
 
 def mapping_label(taxonomy: str, name: str) -> tuple[str, str]:

@@ -46,12 +46,11 @@ async def break_down(
     purpose: str,
     currency: str | None = None,
     *,
-    store: Store | None = None,
+    store: Store,
 ) -> list[PriceBreakdown]:
     """Return a breakdown of each price that these products or variations would get.
 
     A variable product's ID includes its variations. With no `currency`, the prices are in the shop's currency.
-    `store` is as in `PricingInputReader`.
     """
     currency = currency or (await read_options(tables)).currency
     return [

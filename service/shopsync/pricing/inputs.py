@@ -14,8 +14,8 @@ from more_itertools import chunked
 from msgspec import Struct
 from pyroaring import BitMap64
 
-from shopsync.catalogue.scope import Label, term_labels
-from shopsync.catalogue.term_memory import TermMatch, recall, remember
+from shopsync.catalogue.scope import Label, taxonomy_of, term_labels
+from shopsync.catalogue.term_memory import FormerNames
 from shopsync.core.tasks import read_ahead
 from shopsync.settings import Shop
 from shopsync.store.dialect import exact
@@ -24,7 +24,7 @@ from shopsync.store.store import Store
 from shopsync.wordpress.ancestors import ancestor_ids
 from shopsync.wordpress.languages import LANGUAGE
 from shopsync.wordpress.loader import MetaKeys, PostLoader
-from shopsync.wordpress.products import HIDING_FLAGS, TERM_LISTS
+from shopsync.wordpress.products import HIDING_FLAGS
 from shopsync.wordpress.rows import PostRow, TermRow
 from shopsync.wordpress.site import OPTIONS, Site
 from shopsync.wordpress.sql import SiteReader
@@ -34,7 +34,6 @@ from shopsync.wordpress.units import PRICE_DIGITS, price_digits
 _PAGE_SIZE = 2000
 # The event loop gets control after this many products, since a read ahead needs it several times for each statement.
 _PRODUCTS_PER_YIELD = 100
-_TAXONOMIES = {name: taxonomy for taxonomy, name in TERM_LISTS.items()}
 _TRASHED = ("trash", "auto-draft")
 # A variation's title may lack its options, which its excerpt always has.
 _PRODUCT_NAMING, _VARIATION_NAMING = ("title", "slug", "date_gmt"), ("title", "slug", "date_gmt", "excerpt")
@@ -175,12 +174,12 @@ class PricingInputReader:
     ) -> None:
         """With a `store`, a term keeps each label that it has ever had, so that a rule outlasts a rename."""
         self._tables = tables
-        self._store = store
         self._with_naming = with_naming
         self._keys = MetaKeys(sorted(set(keys)))
         self._labels = {label for label in labels if label[0] != "ids"}
+        self._former_names = FormerNames(store, self._labels) if store else None
         # The taxonomy of each group of labels.
-        self._taxonomies = {group: _TAXONOMIES.get(group) or group.removeprefix("terms.") for group, _ in self._labels}
+        self._taxonomies = {group: taxonomy_of(group) for group, _ in self._labels}
         # The terms that bear on a trait, by term_taxonomy_id.
         self._terms: dict[int, _Term] = {}
         self._traits = lru_cache(maxsize=4096)(self._traits_of)
@@ -237,10 +236,10 @@ class PricingInputReader:
             )
             for term in terms
         }
-        if self._store and self._labels:
-            for group, name, term_id in await _with_former_names(self._store, named):
-                if (group, name) in self._labels and term_id in named:
-                    named[term_id].add((group, name))
+        if former := self._former_names:
+            await former.refresh((id_, label) for id_, labels in named.items() for label in labels)
+            for term in terms:
+                named[term.id].update(*(former.of(group, term.id) for group in taxonomies))
         for term in terms:
             lineage = [term.id, *ancestor_ids(term.id, term.parent, parents.get)]
             labels = frozenset(label for one in lineage for label in named.get(one, ()))
@@ -279,16 +278,6 @@ class PricingInputReader:
                 for variation in product.variations:
                     variation.naming = _naming(variations[variation.id])
         return list(products.values())
-
-
-async def _with_former_names(store: Store, named: dict[int, set[Label]]) -> set[TermMatch]:
-    """Remembers the slugs and names among these labels of terms, and returns all that have ever been remembered."""
-    now = {TermMatch(group, key, id_) for id_, labels in named.items() for group, key in labels if isinstance(key, str)}
-    known = await recall(store)
-    if now - known:
-        async with store.write() as connection:
-            await remember(connection, now - known)
-    return known | now
 
 
 def _naming(row: PostRow) -> tuple[str, ...]:

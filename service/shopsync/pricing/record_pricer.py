@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from shopsync.catalogue.scope import Label, term_labels
+from shopsync.catalogue.term_memory import FormerNames
 from shopsync.pricing.money import Money, digits_of, stored_amount
 from shopsync.pricing.pipeline import NoPriceError, Quote
 from shopsync.pricing.pricer import Pricer, Taxes
@@ -76,9 +77,18 @@ class RecordPricer:
     """Prices products for one site, under one set of conditions."""
 
     def __init__(
-        self, pricing: Pricing, rules: ChannelRules, conditions: Conditions, tax_class_for: Callable[[str], str] = str
+        self,
+        pricing: Pricing,
+        rules: ChannelRules,
+        conditions: Conditions,
+        former_names: FormerNames | None,
+        tax_class_for: Callable[[str], str] = str,
     ) -> None:
-        """`tax_class_for` gives the site's slug for one of the shop's tax classes. By default that is the same."""
+        """`tax_class_for` gives the site's slug for one of the shop's tax classes. By default that is the same.
+
+        The caller refreshes `former_names` after it has read the records to price.
+        """
+        self._former_names = former_names
         self._pricing, self._conditions, self._tax_class_for = pricing, conditions, tax_class_for
         self._is_by_cost = rules.base == "cost"
         self.basis = PriceBasis.of(conditions.site)
@@ -163,6 +173,8 @@ class RecordPricer:
             for term in terms:
                 for one in (term, *term.ancestors):
                     labels |= self._labels_naming(group, one.id, one.slug, one.name)
+                    if self._former_names:
+                        labels |= self._former_names.of(group, one.id)
         return labels
 
     def _work_out(self, inputs: _Inputs) -> Prices:

@@ -1,13 +1,16 @@
 """A store knows its shop: a copy for staging reaches no destination until someone confirms a move."""
 
 import copy
+import json
 import shutil
 
 import pytest
 
 from shopsync.writer.site_home import looks_like_staging
+from tests.support.exports import export, served_file
 from tests.support.hub import RARELY
 from tests.support.marketplaces import Wolt
+from tests.support.modes import thorough
 from tests.support.shop import Shop
 from tests.support.web import Site
 
@@ -101,6 +104,27 @@ async def test_a_confirmed_move_sends_what_waited_and_a_new_password_is_no_move(
     assert [live.command(one).returncode for one in ("incremental", "confirm-move", "push", "status")] == [0] * 4
     assert (site.meta(site.copies()[15], "_price"), live.wolt.items["SKU-0002"]["price"]) == ("55.00", 5500)
     assert live.subscriber.requests
+
+
+@thorough
+async def test_a_move_forgets_a_terms_former_name_only_if_another_term_has_it(embedded):
+    shop = embedded.shop
+    shop.sql("DELETE FROM wp_term_relationships WHERE term_taxonomy_id IN (24, 25)")
+    shop.sql("INSERT INTO wp_term_relationships VALUES (14, 24, 0), (15, 25, 0)")
+    embedded.settings["exports"] = {"list": {"format": "jsonl", "exclude": {"products": {"tags": ["18+", "vegan"]}}}}
+    await export(embedded, "list")
+    assert not await served_file(embedded, "list")
+
+    shop.set_option("home", "https://new.example")
+    shop.sql("UPDATE wp_terms SET name = 'Adults', slug = 'adults' WHERE term_id = 24")
+    shop.sql("UPDATE wp_terms SET name = 'Sale', slug = 'sale' WHERE term_id = 25")
+    shop.sql("INSERT INTO wp_terms (term_id, name, slug) VALUES (901, 'Vegan', 'vegan')")
+    shop.sql("INSERT INTO wp_term_taxonomy (term_id, taxonomy, description) VALUES (901, 'product_tag', '')")
+    said = " ".join(embedded.command("confirm-move").stdout.split())
+    assert "'18+' in tags still matches the term 24, 'Adults'" in said
+    assert "'vegan' in tags no longer matches the term 25, 'Sale'" in said
+    await export(embedded, "list")
+    assert json.loads(await served_file(embedded, "list"))["id"] == 15
 
 
 async def test_a_store_of_the_release_adopts_the_shop_that_it_has_been_reading(live, site, staging_shop):

@@ -93,6 +93,16 @@ async def test_a_variable_product_and_a_variation_are_archived_and_restored(groc
     assert (stock(), shop.column(120, "post_status")) == (before, "publish")
 
 
+async def test_a_restored_product_leaves_an_archive_category_that_staff_have_renamed(grocer):
+    await grocer.catalogue(articles())
+    before = grocer.terms(3)
+    await grocer.catalogue(articles(without=[3]))
+    grocer.shop.sql("UPDATE wp_terms SET name = 'Gone', slug = 'gone' WHERE name = 'Archive'")
+    assert grocer.terms(3) == {"Gone"}
+    await grocer.catalogue(articles())
+    assert grocer.terms(3) == before
+
+
 async def test_what_an_older_sync_left_is_taken_over(grocer):
     shop = grocer.shop
     grocer.conventions |= {"gtin_key": "_ean", "archive_category": "outdoor", "saved_categories_key": "_old_cats"}

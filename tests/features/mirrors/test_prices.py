@@ -1,5 +1,6 @@
 """A mirror's price rules: its own currency and tax basis, kept up to date, and never wrong for lack of an input."""
 
+import json
 import time
 from decimal import Decimal
 
@@ -17,6 +18,7 @@ from shopsync.settings.pricing import ChannelRules
 from shopsync.wordpress.tax_rates import StoreAddress, TaxRate, factors_at
 from tests.support.client import eventually
 from tests.support.doctor import examine
+from tests.support.exports import export, served_file
 from tests.support.outlet import priced, variation_of
 from tests.support.repricing import Bank
 from tests.support.shop import set_options
@@ -90,6 +92,35 @@ def whole_writes(monkeypatch):
 
     monkeypatch.setattr(Copier, "_build_changes", noting)
     return ids
+
+
+@pytest.mark.parametrize("priced_by", ["mirror", "export"])
+async def test_a_markup_and_an_advertised_minimum_outlast_a_rename_of_their_terms(outlet, shop, priced_by):
+    rules = {"markups": [{"categories": ["Tools"], "percent": 100}]}
+    if priced_by == "mirror":
+        outlet.settings["price"] = rules
+    else:
+        del outlet.hub.settings["mirrors"]
+        outlet.hub.settings["exports"] = {"list": {"format": "jsonl", "currency": "EUR", "price": rules}}
+    outlet.hub.settings["pricing"] = {"advertised_by_brand": {"Acme": 400}}
+    shop.sql(
+        "INSERT INTO wp_terms (term_id, name, slug) VALUES (901, 'Tools', 'tools'), (902, 'Acme', 'acme');"
+        " INSERT INTO wp_term_taxonomy (term_taxonomy_id, term_id, taxonomy, description)"
+        " VALUES (901, 901, 'product_cat', ''), (902, 902, 'product_brand', '');"
+        f" INSERT INTO wp_term_relationships VALUES ({FLASK}, 901, 0), ({MUG}, 902, 0)"
+    )
+    await outlet.hub.current()
+    await outlet.hub.run()
+    shop.sql("UPDATE wp_terms SET name = CONCAT('New ', name), slug = CONCAT('new-', slug) WHERE term_id > 900")
+    if priced_by == "mirror":
+        await outlet.push()
+        assert outlet.prices()[:2] == ["50.00", "100.00"]
+    else:
+        await export(outlet.hub, "list")
+        text = await served_file(outlet.hub, "list")
+        assert b"New Tools" in text
+        prices = {one["id"]: one["regular_price"] for one in map(json.loads, text.splitlines())}
+        assert (prices[FLASK], prices[MUG]) == (50, 100)
 
 
 async def test_rules_price_products_variations_and_sales_and_a_price_change_stays_narrow(

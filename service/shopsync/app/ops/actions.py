@@ -229,10 +229,17 @@ class Actions:
 
     async def confirm_move(self) -> Outcome:
         """Confirm that the shop in the settings is the same shop at a new address, so that sending resumes."""
+        from shopsync.app.ops.moved_terms import review_terms  # slow to import
+
+        service, remarks = self._service, []
         async with self.logging("confirm move"):
-            if not await self._service.moves.confirm():
+            # This comes first, since confirming lets the pushes start.
+            if service.settings.shop and await service.moves.refusal():
+                remarks = await review_terms(service.store, service.parts.tables)
+            if not await service.moves.confirm():
                 return Outcome("the shop has not moved, so there is nothing to confirm")
-            return Outcome("the shop in the settings is now this store's own, and the next push sends what has waited")
+            message = "the shop in the settings is now this store's own, and the next push sends what has waited"
+            return Outcome("; ".join([message, *remarks]))
 
     async def test_alerts(self) -> Outcome:
         """Send a test alert to the chat webhook and by email, whichever of them the settings have."""

@@ -5,6 +5,7 @@ from decimal import ROUND_HALF_DOWN, ROUND_HALF_UP, Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
+from shopsync.catalogue.term_memory import FormerNames
 from shopsync.core.errors import ShopsyncError
 from shopsync.features.exports.storefront import Storefront
 from shopsync.pricing.money import digits_of, stored_amount
@@ -39,7 +40,13 @@ class ExportPricer:
     """Prices one export's products, for records that state one currency and tax basis."""
 
     def __init__(
-        self, settings: Settings, name: str, units: Units, storefront: Storefront, rates: Mapping[str, Decimal]
+        self,
+        settings: Settings,
+        name: str,
+        units: Units,
+        storefront: Storefront,
+        rates: Mapping[str, Decimal],
+        former_names: FormerNames | None = None,
     ) -> None:
         export = settings.exports[name]
         if not units.currency:
@@ -59,7 +66,7 @@ class ExportPricer:
             at_shop = storefront.tax.at_shop if storefront.tax else []
             taxes = _factors(at_shop), _factors(self._added or at_shop)
             conditions = Conditions(units, site, digits, rates, "", *taxes)
-            self.by_rules = RecordPricer(settings.pricing, export.price or ChannelRules(), conditions)
+            self.by_rules = RecordPricer(settings.pricing, export.price or ChannelRules(), conditions, former_names)
             if self.by_rules.fault:
                 raise UnknownPricesError(self.by_rules.fault)
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from isal.isal_zlib import crc32
 from msgspec.structs import replace
 
-from shopsync.catalogue.scope import ScopeFilter
+from shopsync.catalogue.scope import ScopeFilter, price_labels
+from shopsync.catalogue.term_memory import FormerNames
 from shopsync.core.errors import UsageError
 from shopsync.features.exports.blocks import Summary
 from shopsync.features.exports.format import Format, Item
@@ -69,6 +70,8 @@ class Renderer:
         tables = parts.tables if parts.settings.shop and (export.price or export.currency) else None
         uses_cost = bool(export.price and export.price.uses_cost)
         self._private_inputs = PrivateInputReader(parts.settings.pricing, tables, uses_cost=uses_cost)
+        labels = price_labels(parts.settings.pricing, export.price) if export.price or export.currency else ()
+        self._former_names = FormerNames(parts.store, labels)
         self._pricers: dict[tuple[str | None, bool | None, bool | None], ExportPricer] = {}
 
     async def render(self, found: Sequence[Record]) -> Rendered:
@@ -78,6 +81,7 @@ class Renderer:
         if self._language != ALL_LANGUAGES:
             found = [one for one in found if self._has_our_language(one.product)]
         private = await self._private_inputs.of([one.product for one in found])
+        await self._former_names.refresh()
         changes_prices, is_shopping_feed = self._export.changes_prices, self._export.is_shopping_feed
         shows_prices, rendered = self._format.shows_prices, Rendered([], [])
         for product, change, _ in found:
@@ -121,8 +125,7 @@ class Renderer:
     def _reprice(self, product: Product, private: PrivateInputs) -> dict[int, str]:
         basis = product.currency, product.taxes_enabled, product.prices_include_tax
         if not (pricer := self._pricers.get(basis)):
-            pricer = ExportPricer(
-                self._settings, self._name, self._storefront.units_of(product), self._storefront, self._rates
-            )
+            units = self._storefront.units_of(product)
+            pricer = ExportPricer(self._settings, self._name, units, self._storefront, self._rates, self._former_names)
             self._pricers[basis] = pricer
         return pricer.reprice(product, private)

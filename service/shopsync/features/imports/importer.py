@@ -116,7 +116,7 @@ class Importer:
         """Returns what writes one run's rows through `gate`. `former` are the suppliers whose offers those drop."""
         assert not isinstance(self._layout, TreeLayout)
         money = await self._rates.money(shop_options(await self._shop.options())) if self._rates else None
-        sharing = Sharing(self._settings, self.name, money, former)
+        sharing = Sharing(self._settings, self._store, self.name, money, former)
         return ProductFileImport(
             self._settings, gate, self.name, self._shop, self._completed_orders, self._layout, self._memory, sharing
         )

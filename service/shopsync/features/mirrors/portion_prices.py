@@ -39,6 +39,7 @@ class PortionPrices:
     async def read(cls, watch: PriceWatch, products: Sequence[Product], units: set[Units]) -> "PortionPrices":
         try:
             version = await watch.version()
+            await watch.sources.former_names.refresh()
             return cls(await watch.pricers(units), await watch.sources.private_inputs.of(products), version)
         except UnavailableError as error:  # removals and stock must go out all the same
             return cls({}, {}, "", f"their inputs can't be read: {error}")

@@ -25,6 +25,7 @@ async def break_down(parts: Parts, name: str, watch: PriceWatch, ids: list[int])
         found += breakdowns_of(id_, name, "", reason)
     products = [record for record in portion.public if isinstance(record, Product)]
     private = await watch.sources.private_inputs.of(products)
+    await watch.sources.former_names.refresh()
     is_first_only = "prices" in mirror.mapping_of(collection).staff_fields
     purpose = f"{name}, when it is new" if is_first_only else name
     for product in products:

@@ -4,6 +4,8 @@ from decimal import Decimal
 
 from msgspec import Struct
 
+from shopsync.catalogue.scope import price_labels
+from shopsync.catalogue.term_memory import FormerNames
 from shopsync.core.errors import UnreadableError
 from shopsync.features.mirrors.refusals import with_assumptions
 from shopsync.pricing.inputs import ShopTables
@@ -47,6 +49,7 @@ class PriceSources:
         self._rules = self._mirror.price
         self._uses_cost = self._rules.uses_cost
         self.private_inputs = PrivateInputReader(self._pricing, tables, uses_cost=self._uses_cost)
+        self.former_names = FormerNames(store, price_labels(self._pricing, self._rules))
         self._target, self._tables, self.rates = target, tables, rates
 
     async def pricer(self, stated: Units, table: RateTable | None = None) -> RecordPricer:
@@ -69,7 +72,7 @@ class PriceSources:
                 conditions = conditions._replace(site_taxes=await self._target.tax_factors())
         except UnreadableError as error:
             conditions = conditions._replace(fault=str(error))
-        return RecordPricer(self._pricing, self._rules, conditions, self._mirror.tax_class_for)
+        return RecordPricer(self._pricing, self._rules, conditions, self.former_names, self._mirror.tax_class_for)
 
     async def approve_rates(self) -> None:
         """Notes that a person has approved prices that were made from the rates in the settings."""

@@ -40,6 +40,20 @@ async def test_a_new_product_is_published_with_its_price_or_not_at_all(dealer):
     assert "60.99" in str(breakdown)
 
 
+async def test_a_markup_outlasts_a_rename_of_its_category(dealer):
+    rules = {"markup": {"percent": 20}, "markups": [{"categories": ["Tools"], "percent": 50}]}
+    dealer.imports["a"] = PLAIN | {"price": rules}
+    dealer.shop.sql("INSERT INTO wp_terms (term_id, name, slug) VALUES (901, 'Tools', 'tools')")
+    dealer.shop.sql("INSERT INTO wp_term_taxonomy VALUES (901, 901, 'product_cat', '', 0, 0)")
+    await dealer.send("a", offer(1, 80, 1))
+    dealer.shop.sql(f"INSERT INTO wp_term_relationships VALUES ({dealer.id_of(1)}, 901, 0)")
+    dealer.shop.sql("UPDATE wp_terms SET name = 'Hardware', slug = 'hardware' WHERE term_id = 901")
+    await dealer.send("a", offer(1, 100, 1))
+    assert dealer.state(1) == (150, 1)
+    (breakdown,) = await pricing.price(await dealer.service(), "a1")
+    assert breakdown.stages["price"] == 150
+
+
 async def test_the_winners_rules_make_the_price_whichever_file_comes(dealer):
     dealer.imports["a"] |= {"fields": BY_COST, "price": {"markup": {"percent": 50}}}
     dealer.imports["b"] |= {"fields": BY_COST, "price": {"markup": {"percent": 20}}}

@@ -66,7 +66,9 @@ class Archive:
         await self._batch.load_default_category()
         has_category = await terms.called(CATEGORIES, self._category_name)
         saved = {unit: _term_ids(unit.meta.get(self._saved_key)) for unit in flagged}
-        known = await terms.with_ids({term_id for ids in saved.values() for term_id in ids})
+        # Staff may have renamed the category that a product was put in, so that the setting no longer finds it.
+        put_in = {unit: from_meta(unit.meta.get(ARCHIVED), ArchiveState).category for unit in flagged}
+        known = await terms.with_ids({term_id for ids in (*saved.values(), put_in.values()) for term_id in ids})
         for unit in flagged:
             is_there = unit.meta.get(ARCHIVED) or has_category
             if is_there and (shelf := self._shelf_of(unit, category := await self._category_of(unit))):
@@ -74,6 +76,8 @@ class Archive:
                 self._reasons[unit] = self._current_reasons(shelf.reasons)
                 self._take_out(unit, shelf, {known[term_id] for term_id in saved[unit] if term_id in known})
                 unit.link(category, False)
+                if (former := known.get(put_in[unit])) and former.taxonomy == CATEGORIES:
+                    unit.link(former, False)
 
     def _current_reasons(self, reasons: dict[str, str]) -> dict[str, str]:
         """Returns the reasons by import. A removed or renamed import's reason passes to imports with the same rule."""
@@ -172,7 +176,7 @@ class Archive:
         flags = [self._batch.terms.flag(name) for name in sorted(HIDING_FLAGS)]
         hidden_from = [flag.slug for flag in flags if flag in product.terms_in("product_visibility")]
         product.is_named = True
-        product.meta[ARCHIVED] = as_meta(ArchiveState(dict(sorted(reasons.items())), hidden_from))
+        product.meta[ARCHIVED] = as_meta(ArchiveState(dict(sorted(reasons.items())), hidden_from, category=category.id))
         product.meta[self._saved_key] = php.to_stored(sorted(t.id for t in product.terms_in(CATEGORIES) - {category}))
         product.put_terms(CATEGORIES, [category])
         for flag in flags:

@@ -114,3 +114,5 @@ class ArchiveState(Struct, omit_defaults=True, gc=False):
     # These are restored afterwards: a product's visibility terms, and a variation's status.
     hidden_from: list[str] = []
     status: str = ""
+    # The ID of the archive category that a product was put in.
+    category: int = 0

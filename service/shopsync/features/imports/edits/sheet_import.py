@@ -49,7 +49,7 @@ class SheetImport(ProductFileImport):
         """`heading` is that of the file's column of stamps, and `layout` is what that says."""
         self._heading, self._layout = heading, layout
         one = settings.imports[name].model_copy(update={"same_shop": True})
-        alone = Sharing(settings.model_copy(update={"imports": {name: one}}), name, None)
+        alone = Sharing(settings.model_copy(update={"imports": {name: one}}), gate.store, name, None)
         conventions = settings.conventions.model_copy(update={"pim_flag": None})
         settings = settings.model_copy(update={"conventions": conventions, "imports": settings.imports | {name: one}})
         super().__init__(settings, gate, name, shop, completed_orders, layout_of(one), memory, alone)

@@ -41,7 +41,8 @@ async def break_down_margins(parts: Parts, name: str, ids: list[int]) -> list[Pr
     if not parts.settings.imports[name].price:
         return []
     money = await parts.rates.money(await read_options(parts.tables))
-    return await break_down(parts.tables, ids, _MarginExplainer(parts.settings, name, money), f"import:{name}")
+    explainer = _MarginExplainer(parts.settings, name, money)
+    return await break_down(parts.tables, ids, explainer, f"import:{name}", store=parts.store)
 
 
 async def offers_for(settings: Settings, tables: ShopTables, product_id: int) -> list[OfferReport]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from shopsync.catalogue.scope import Label, term_labels
+from shopsync.catalogue.term_memory import FormerNames
 from shopsync.core.errors import UnavailableError
 from shopsync.features.imports.map.layout import Fields
 from shopsync.pricing.inputs import PricingInput, Traits
@@ -11,6 +12,7 @@ from shopsync.pricing.money import Money, stored_amount
 from shopsync.pricing.pipeline import NoPriceError, Quote
 from shopsync.pricing.pricer import Pricer
 from shopsync.settings import Settings
+from shopsync.store.store import Store
 from shopsync.wordpress.ancestors import ancestor_ids
 from shopsync.wordpress.products import TERM_LISTS
 from shopsync.writer.batch import Batch
@@ -79,11 +81,16 @@ def _inputs(post: SitePost, meta: dict[str, str | None], labels: frozenset[Label
     return item, PricingInput(post.head.id, post.head.id, True, post.head.meta, []) if post.parent else item
 
 
+def _own_labels(term: SiteTerm) -> tuple[Label, ...]:
+    return term_labels(TERM_LISTS[term.taxonomy], term.id, term.slug, term.name)
+
+
 class TermLabels:
     """Finds which of the categories and brands that price rules name a product is in, directly or through a child."""
 
-    def __init__(self, wanted: Iterable[Label]) -> None:
+    def __init__(self, store: Store, wanted: Iterable[Label]) -> None:
         self._wanted = frozenset(wanted)
+        self._former_names = FormerNames(store, self._wanted)
         groups = {group for group, _ in self._wanted}
         self.taxonomies = [taxonomy for taxonomy, group in TERM_LISTS.items() if group in groups]
         self._terms: dict[int, SiteTerm] = {}
@@ -95,6 +102,9 @@ class TermLabels:
             await batch.terms.links_in(self.taxonomies)
             self._terms = {term.id: term for term in batch.terms.by_link.values() if term.taxonomy in self.taxonomies}
             self._labels = {}
+            # A term that this batch has made may never be written, and its ID may go to another.
+            stored = (term for term in self._terms.values() if term.stored)
+            await self._former_names.refresh((term.id, label) for term in stored for label in _own_labels(term))
 
     def of(self, product: SitePost) -> frozenset[Label]:
         terms = (term for taxonomy in self.taxonomies for term in product.terms_in(taxonomy))
@@ -107,6 +117,6 @@ class TermLabels:
         if term not in self._labels:
             above = ancestor_ids(term.id, term.parent, self._parent_of)
             lineage, group = [term, *filter(None, map(self._terms.get, above))], TERM_LISTS[term.taxonomy]
-            labels = (label for one in lineage for label in term_labels(group, one.id, one.slug, one.name))
+            labels = (label for one in lineage for label in (*_own_labels(one), *self._former_names.of(group, one.id)))
             self._labels[term] = self._wanted.intersection(labels)
         return self._labels[term]

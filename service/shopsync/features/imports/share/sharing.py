@@ -22,6 +22,7 @@ from shopsync.features.imports.share.ownership import Ownership
 from shopsync.pricing.money import Money
 from shopsync.pricing.pipeline import NoPriceError
 from shopsync.settings import Settings
+from shopsync.store.store import Store
 from shopsync.wordpress.sql import slots
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import WITHDRAWN
@@ -40,7 +41,9 @@ def names_with_margins(settings: Settings, name: str) -> list[str]:
 class Sharing:
     """What one file's rows may write, given the other imports, and what they come to as offers and by margin rules."""
 
-    def __init__(self, settings: Settings, name: str, money: Money | None, former: Collection[str] = ()) -> None:
+    def __init__(
+        self, settings: Settings, store: Store, name: str, money: Money | None, former: Collection[str] = ()
+    ) -> None:
         """`money` is needed if `names_with_margins` has any. `former` are the suppliers whose offers the rows drop."""
         self._settings = settings
         self._former = former
@@ -55,7 +58,7 @@ class Sharing:
         self.bargains = Bargains()
         self._shares_selling = bool(self.is_supplier or self._ownership.other_sellers)
         self._margins = {one: Margins(settings, one, money) for one in names_with_margins(settings, name) if money}
-        self._labels = TermLabels(label for one in self._margins.values() for label in one.labels)
+        self._labels = TermLabels(store, (label for one in self._margins.values() for label in one.labels))
         # Prices depend on this text, which changes with the exchange rates.
         self.basis = " ".join(one.basis for one in self._margins.values())
 

@@ -43,6 +43,8 @@ class SalesLedger(Struct, omit_defaults=True):
     post_id: int = 0
     # This counts the bookings.
     number: int = 0
+    # This counts the times that a sale of the shop's own, which a booking had overwritten, was taken off again.
+    corrections: int = 0
     # These are all the units that have ever been booked, by channel.
     totals: dict[str, Quantity] = {}
     # The line that was booked last comes last.

@@ -45,6 +45,7 @@ class WritableShop:
         shop = settings.required_shop
         # This is the client of the shop's API, if that is how the shop is reached.
         self.api: ShopApi | None = None
+        self._shadow = None
         if shop.database_url:
             sink: Sink = SqlSink(Target(NAME, WritableSite.of_shop(shop)), store if shop.binlog else None)
         else:
@@ -52,11 +53,16 @@ class WritableShop:
             from shopsync.writer.rest.sink import RestSink
 
             sink = RestSink(store, Shadow(NAME, shop, keeping))
-            self.api = sink.target.api
+            self._shadow, self.api = sink.target, sink.target.api
         self.writer = Writer(store, NAME, sink, is_the_source=True)
         self.target = sink.target
         self.upkeep = Upkeep(store, self.writer, announce)
         self.attachments = Attachments(self.writer.media, shop, addresses)
+
+    @property
+    def may_overwrite_sales(self) -> bool:
+        """Whether a write of stock can undo a checkout, as through REST without the plugin. Call `check` first."""
+        return bool(self._shadow and not self._shadow.plugin_moves_stock)
 
     async def aclose(self) -> None:
         await self.attachments.aclose()

@@ -2,6 +2,7 @@
 
 import base64
 import hmac
+import time
 from decimal import Decimal
 
 import pytest
@@ -11,10 +12,11 @@ from shopsync.core.errors import UsageError
 from shopsync.features.mirrors.stock import shared
 from shopsync.features.sales.booking import Booker
 from shopsync.stock import ledger
+from shopsync.stock.sales import Sale, Sales
 from tests.support.batch_shop import BatchShop
 from tests.support.client import eventually
 from tests.support.doctor import examine
-from tests.support.orders import DatabaseCheckout
+from tests.support.orders import DatabaseCheckout, RestCheckout
 from tests.support.outlet import Outlet
 
 # Two simple products, and a variable one with two of its variations.
@@ -185,6 +187,28 @@ async def test_the_doctor_warns_of_a_shop_whose_key_may_only_read(make_hub, site
         outlet.hub.settings["collections"] = {}
         result = (await examine(outlet.hub))["mirrors.blog: booking of sales"]
     assert (result.verdict, "Read/Write" in result.fix) == ("warning", True)
+
+
+async def test_a_checkout_during_a_booking_through_rest_counts_once(make_hub, site, monkeypatch):
+    with BatchShop() as shop:
+        hub, checkout, answer = Outlet(make_hub(shop), site).hub, RestCheckout(shop), shop.answer
+        hub.settings["collections"] = {}
+
+        def sell_and_answer(request):
+            if request.path.endswith("batch") and not shop.batches:
+                checkout.sell(FLASK, 2)
+                checkout.sell(MUG, 2)
+                checkout.set_stock(FLASK, 22)  # WooCommerce had read this before the checkout, and the mug after it.
+            return answer(request)
+
+        monkeypatch.setattr(shop, "answer", sell_and_answer)
+        store = (await hub.current()).store
+        for id_ in (FLASK, MUG):
+            checkout.set_stock(id_, 22)
+            async with store.write() as connection:
+                await Sales(store).record(connection, [Sale("blog", f"1:{id_}", "1", id_, id_, 3, time.time())])
+        assert (await hub.run("booking")).state == "done"
+        assert (checkout.stock(FLASK), checkout.stock(MUG)) == (17, 17)
 
 
 async def test_what_a_mirror_sold_before_the_upgrade_waits_for_a_person(outlet, shop, site):

@@ -17,6 +17,7 @@ from shopsync.core.logs import log
 from shopsync.features.sales.concerns import Decision, SalesKind, describe_sales
 from shopsync.features.sales.lost_bookings import reopen_lost_sales
 from shopsync.features.sales.overselling import describe_overselling, shortage
+from shopsync.features.sales.overwritten import OverwrittenSales
 from shopsync.features.sales.plan import Account, BookingPlan
 from shopsync.framework.parts import Parts
 from shopsync.runs.due_work import Work
@@ -189,10 +190,13 @@ class Booker:
             return accounts
         writer, plan = self._shop.writer, BookingPlan(self._sales, self._channels)
         # What is sold is gone, however many products that sells out.
-        gating = Gating[Account](Screening(writer.gate_for(BOOKING, BOOKING, Limits({})), lease))
+        screening, overwritten = Screening(writer.gate_for(BOOKING, BOOKING, Limits({})), lease), None
         try:
             await self._shop.check()
-            results = await writer.carry_out(plan, accounts, lease, plan.note_bookings, gating=gating)
+            if self._shop.may_overwrite_sales:
+                overwritten = OverwrittenSales(self._shop, self._shop_stock, work.posts)
+                plan.after_reading = overwritten.note_orders
+            results = await writer.carry_out(plan, accounts, lease, plan.note_bookings, gating=Gating(screening))
         except (UnavailableError, UnsafeSiteError) as error:
             log.warning("sale.unbooked", ids=[account.post.id for account in accounts], reason=str(error))
             work.block(accounts, str(error))
@@ -207,6 +211,12 @@ class Booker:
                     work.running_low.add(product_id_of(account.post))
             else:
                 work.block([account], result.reason or "the product has just been deleted")
+        if overwritten:
+            booked = [one.post for one, result in zip(accounts, results, strict=True) if result.fate is Fate.CHANGED]
+            try:
+                await overwritten.correct(booked, lease, Gating(screening))
+            except UnavailableError as error:
+                log.warning("stock.unread", ids=[post.id for post in booked], reason=str(error))
         return []
 
     async def _find_hand_bookings(

@@ -1,7 +1,7 @@
 """The writer's plan that takes sales off the shop's stock, and enters them in the same posts' ledgers."""
 
 import time
-from collections.abc import Container, Sequence
+from collections.abc import Awaitable, Callable, Container, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 
@@ -12,6 +12,7 @@ from shopsync.stock.sales import Booking, Sale, Sales
 from shopsync.wordpress.products import YES
 from shopsync.wordpress.quantities import tidy_quantity
 from shopsync.wordpress.rows import PostRow
+from shopsync.wordpress.sql import SiteReader
 from shopsync.writer.aspects import STOCK, declare
 from shopsync.writer.batch import Batch
 from shopsync.writer.changes import SALES_LEDGER
@@ -45,10 +46,14 @@ class BookingPlan:
         # By post ID, these are the post and its sales as they are once the write has been committed.
         self._outcomes: dict[int, tuple[SitePost, list[Sale]]] = {}
         self._bookings: list[Booking] = []
+        # If this is set, it is called whenever the accounts' stock has been read.
+        self.after_reading: Callable[[SiteReader, Sequence[Account]], Awaitable[None]] | None = None
 
     async def __call__(self, batch: Batch, accounts: Sequence[Account]) -> list[SitePost | None]:
         declare(batch, [STOCK])
         await batch.posts.load([account.post.id for account in accounts])
+        if self.after_reading:
+            await self.after_reading(batch.sql, accounts)
         self._bookings = []
         posts = [batch.posts.by_id.get(account.post.id) for account in accounts]
         for account, post in zip(accounts, posts, strict=True):

@@ -291,7 +291,12 @@ def test_only_gated_code_reaches_a_site_or_a_channel():
         "Derivation": {"features/marketplaces/deriver.py"},
         "Sender": {"features/marketplaces/marketplace.py"},
         # A gate with no limits.
-        "Limits({})": {"writer/undo.py", "features/sales/booking.py"},
+        "Limits({})": {
+            "writer/undo.py",
+            "features/sales/booking.py",
+            "features/imports/apply/walk.py",
+            "features/imports/translations/levelling.py",
+        },
     }
     root, found = Path(shopsync.__file__).parent, {name: set() for name in ways}
     for file in root.rglob("*.py"):

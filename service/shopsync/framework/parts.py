@@ -1,6 +1,6 @@
 """The objects that all features in a process share, such as shopsync's own database and the shop's writer."""
 
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -122,6 +122,15 @@ class Parts:
 
         assert isinstance(self.tables, RestTables)
         return OrdersThroughRest(self.tables.api)
+
+    async def note_sold(self, product_ids: Collection[int]) -> None:
+        """Has the translations of these products take on their sales."""
+        from shopsync.runs.due_work import Work, WorkQueue
+        from shopsync.stock.sales import TRANSLATIONS
+
+        if product_ids and self.settings.imports_translations:
+            await WorkQueue(self.store, TRANSLATIONS).put(Work(item=id_) for id_ in sorted(product_ids))
+            self.wake(TRANSLATIONS)
 
     @cached_property
     def completed_orders(self) -> "CompletedOrders":

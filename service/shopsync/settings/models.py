@@ -335,6 +335,11 @@ class Settings(Section):
         return [name for name, one in mirrors if one.stock == "shared" and self.product_collections_on(one)]
 
     @property
+    def imports_translations(self) -> bool:
+        """Whether an import makes a product for each of several languages."""
+        return any(len(one.languages) > 1 and not one.terms for one in self.imports.values())
+
+    @property
     def selling_channels(self) -> list[str]:
         """The names of the mirrors and marketplaces whose sales are booked on the shop."""
         return [*self.sharing_mirrors, *(name for name, one in self.marketplaces.items() if one.book_sales)]

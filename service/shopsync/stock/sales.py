@@ -23,6 +23,8 @@ from shopsync.wordpress.quantities import Quantity, tidy_quantity
 
 # This is the name of the job that books sales, and of its queue. A task's item is the ID of a product in the shop.
 BOOKING = "booking"
+# This is likewise the job that passes a product's sales on to its translations.
+TRANSLATIONS = "translations"
 # An order is followed for this long after it was placed.
 FOLLOWED_SECONDS = 180 * 86400
 RECENT_SECONDS = 86400

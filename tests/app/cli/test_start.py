@@ -17,6 +17,7 @@ SMALL_MODULES_OF_FEATURES = {
     "imports.report",
     "imports.saved",
     "imports.share",
+    "imports.translations",
     "imports.share.reports",
     "imports.share.staleness",
     "marketplaces.facts",

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.client import eventually
 from tests.support.erp import ITEMS, Retailer, add_languages
 from tests.support.grocery import counts, gtin, remarks
 from tests.support.orders import DatabaseCheckout
@@ -237,3 +238,34 @@ async def test_translations_sell_from_one_shelf_wherever_a_batch_ends(retailer, 
     assert await after(19, el=14) == {14}, "a plugin has lowered both for one order"
     settled = shop.checksums()
     assert (await after(19), shop.checksums()) == ({14}, settled)
+
+
+async def test_a_sale_reaches_the_other_translations_between_runs_and_counts_once(retailer, monkeypatch):
+    monkeypatch.setattr("shopsync.features.shop_orders.feature._POLL_SECONDS", 0)
+    hub, checkout, rows = retailer.hub, DatabaseCheckout(retailer.shop), [ROWS[0] | {"Stock": 10}]
+    await retailer.items(rows)
+    pair = retailer.products("ES-1-1")
+
+    def stocks():
+        return set(map(checkout.stock, pair.values()))
+
+    async def levelled():
+        await hub.service.parts.note_sold([pair["en"]])
+        assert (await hub.run("translations")).state == "done"
+        return stocks()
+
+    order = checkout.sell(pair["en"], 2)
+    checkout.sell(pair["el"], 1)
+    assert await levelled() == {7}
+    checkout.cancel(order)
+    assert await levelled() == {9}
+    checkout.sell(pair["el"], 1)
+    await retailer.items(rows)
+    assert stocks() == {8}
+    checkout.sell(pair["en"], 1)
+    checkout.set_stock(pair["el"], 7)
+    assert await levelled() == {7}, "a plugin has lowered both for one order"
+
+    await hub.start()
+    checkout.sell(pair["el"], 3)
+    await eventually(lambda: stocks() == {4})

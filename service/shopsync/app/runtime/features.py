@@ -7,6 +7,7 @@ from shopsync.features.image_folders.feature import ImageFoldersFeature
 from shopsync.features.imports.feature import ErpFeature, ImportFeature, PreviewFeature
 from shopsync.features.imports.saved.feature import UnusableImportFeature
 from shopsync.features.imports.share.feature import PriceRefreshFeature, SuppliersFeature
+from shopsync.features.imports.translations.feature import TranslationsFeature
 from shopsync.features.marketplaces.feature import MarketplaceFeature
 from shopsync.features.marketplaces.former import FormerMarketplacesFeature
 from shopsync.features.memberships.feature import MembershipsFeature
@@ -32,6 +33,7 @@ FEATURES: list[type[Feature]] = [
     UnusableImportFeature,
     SuppliersFeature,
     PriceRefreshFeature,
+    TranslationsFeature,
     PreviewFeature,
     ErpFeature,
     ImageFoldersFeature,

@@ -276,6 +276,7 @@ class Booker:
                 await self._sales.stock_checks(mirror).add(connection, checks)
         for mirror in mirrors:
             self._parts.wake(f"push:{mirror}")
+        await self._parts.note_sold(work.booked)
 
 
 def _is_lockout(error: Exception) -> bool:

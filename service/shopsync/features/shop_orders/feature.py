@@ -1,4 +1,4 @@
-"""Polls the shop's own orders, so that mirrors and marketplaces soon stop offering what the shop has sold.
+"""Polls the shop's own orders, so that mirrors, marketplaces and translations soon stop offering what has sold.
 
 A shop with no webhooks tells shopsync of nothing, and the next scan may be a quarter of an hour away.
 """
@@ -40,7 +40,8 @@ class ShopOrdersFeature(Feature):
     def build(cls, parts: Parts) -> Iterable[Self]:
         settings = parts.settings
         sells_elsewhere = settings.sharing_mirrors or settings.marketplaces
-        return [cls(parts)] if sells_elsewhere and settings.shop and not settings.shop.binlog else []
+        is_needed = settings.shop and (settings.imports_translations or (sells_elsewhere and not settings.shop.binlog))
+        return [cls(parts)] if is_needed else []
 
     async def _poll(self) -> bool:
         await asyncio.sleep(self._pause)
@@ -53,7 +54,9 @@ class ShopOrdersFeature(Feature):
             return False
         self._pause = min(max(self._usual_pause, (time.monotonic() - began) * _PAUSE_FACTOR), _LONGEST_PAUSE_SECONDS)
         changed = [order for order in orders.values() if order != self._seen.get(order.id)]
-        await self._add_hints({line.product_id for order in changed for line in order.lines} - {0})
+        product_ids = {line.product_id for order in changed for line in order.lines} - {0}
+        await self._add_hints(product_ids)
+        await self.parts.note_sold(product_ids)
         self._seen = orders
         self._last_change = max((order.modified_at for order in orders.values()), default=self._last_change)
         return False

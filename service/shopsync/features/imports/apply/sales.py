@@ -36,8 +36,7 @@ async def find_web_sales(
     """
     if not settings.reads_orders:
         return WebSales()
-    statuses = {status.removeprefix("wc-") for status in settings.unbooked_statuses}
-    unbooked = OrderSelection(now - settings.unbooked_days * _DAY, statuses)
+    unbooked = unbooked_orders(settings, now)
     if not (settings.match or settings.supplier):
         rows = chain.from_iterable(chain(survey.products.pages(), survey.variations.pages()))
         with_stock = (row for row in rows if row.post_id and "stock_quantity" in row.owned)
@@ -46,10 +45,27 @@ async def find_web_sales(
             return WebSales()
         if own_export := await recognise_own_export(shop, sales, survey.index, cells, unbooked, file_name, saved_at):
             return WebSales(own_export=own_export)
-    if not statuses:
+    return await open_web_sales(shop, completed_orders, sales, mirrors, unbooked)
+
+
+def unbooked_orders(settings: Import, now: float) -> OrderSelection:
+    """Selects the orders that an import's source does not know of yet."""
+    statuses = {status.removeprefix("wc-") for status in settings.unbooked_statuses}
+    # A source that has not booked completed orders either goes by their age alone.
+    late_since = None if COMPLETED in statuses else now - FOLLOWED_SECONDS
+    return OrderSelection(now - settings.unbooked_days * _DAY, statuses, late_since)
+
+
+async def open_web_sales(
+    shop: WritableShop,
+    completed_orders: CompletedOrders,
+    sales: Sales,
+    mirrors: Container[str],
+    unbooked: OrderSelection,
+) -> WebSales:
+    """Reads the selected orders of the shop and of its channels, and the completed orders of the same age."""
+    if not (statuses := unbooked.statuses):
         return WebSales()
-    if COMPLETED not in statuses:  # If it is, the source books orders by their age, whatever their status.
-        unbooked = unbooked._replace(late_since=now - FOLLOWED_SECONDS)
     book = open_order_book(shop, unbooked)
     completed = None if COMPLETED in statuses else completed_orders.book(unbooked)
     async with shop.target.reading() as sql:

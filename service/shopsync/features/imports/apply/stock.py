@@ -74,6 +74,33 @@ class StockCalculator:
         stock = calculator._from_source(post, figure, copy(ledger), translations)
         return figure - stock - sum(map(self._sales.unbooked, (post, *translations)))
 
+    def shared_between_runs(self, ledgers: Mapping[SitePost, Ledger]) -> Quantity | None:
+        """Returns the stock to give to all these translations, and updates their ledgers. None means no change.
+
+        Each takes on what orders have done to the others: if two had 10, and have sold 2 and 1, both get 7. Where staff
+        have edited a stock, the lowest result counts.
+        """
+        last_given = {(ledger.stock, ledger.shared_stock) for ledger in ledgers.values()}
+        if len(ledgers) < 2 or len(last_given) > 1:  # An import has written only some of them so far.
+            return None
+        (figure, before), stocks = last_given.pop(), {post: stock_of(post) or 0 for post in ledgers}
+        if figure is None or before is None or set(stocks.values()) == {before}:
+            return None
+        if len(set(stocks.values())) == 1:
+            shared = self._shared_by_equal_stocks(stocks, ledgers)
+        else:
+            # An order counts only as far as the stock has moved with it: the rest may be yet to come, or long past.
+            sold = {
+                post: sorted((0, self._sales.ordered(post) - ledgers[post].ordered, before - stock))[1]
+                for post, stock in stocks.items()
+            }
+            shared = min(stock + sold[post] for post, stock in stocks.items()) - sum(sold.values())
+        for position, (post, ledger) in enumerate(ledgers.items()):
+            # The first translation stands for all that has moved since the figure, so that the next run counts it once.
+            ledger.short = tidy_quantity(figure - shared) if position else ledger.unbooked
+            ledger.shared_stock, ledger.ordered = tidy_quantity(shared), tidy_quantity(self._sales.ordered(post))
+        return shared
+
     def _shipped_and_unbooked(
         self, post: SitePost, figure: Quantity, ledger: Ledger, translations: Collection[SitePost]
     ) -> Quantity:

@@ -1,0 +1,1 @@
+"""Keeps the stock of a product's translations equal between an import's runs."""

@@ -96,6 +96,8 @@ class JobStatus(Struct):
     active_run: Run | None
     last_run: Run | None
     paused_at: datetime | None = None
+    # Whether it starts as soon as there is work, without waiting for `next_due_at`.
+    runs_when_needed: bool = False
 
 
 class Card(Struct):

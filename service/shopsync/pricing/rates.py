@@ -77,6 +77,7 @@ class ExchangeRates:
                 inputs,
                 has_work,
                 title="Fetching exchange rates",
+                waits_for_schedule=True,
             )
 
     def ask_before_fetching(self, asker: Callable[[], Awaitable[None]]) -> None:

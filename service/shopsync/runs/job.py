@@ -46,6 +46,8 @@ class Job:
     keeps_runs_with_results: bool = False
     # What the dashboard calls it, such as "Sending to blog".
     title: str = ""
+    # If true, `has_work` covers only a side task, and the job's main work waits for the schedule.
+    waits_for_schedule: bool = False
 
     @classmethod
     def of(cls, sync: Sync, name: str, step: Step, schedule: str | None, **options: Any) -> "Job":

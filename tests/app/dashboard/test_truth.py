@@ -165,6 +165,20 @@ async def test_a_mirror_is_not_in_step_after_an_undo_until_it_is_repaired(embedd
     assert (site.column(copy, "post_status") != "publish", await state()) == (True, "in step")
 
 
+@embedded_only
+async def test_a_job_that_runs_whenever_there_is_work_names_no_time_to_wait_for(writable_shop, make_hub):
+    writable_shop.keep_only(14)
+    with Receiver() as receiver:
+        receiver.show_listings()
+        hub = Seller(make_hub(writable_shop), receiver, book_sales=True).hub
+        await hub.enter(in_background(Server(await hub.current(), "127.0.0.1", hub.port).run()))
+        browser, _ = await session(hub)
+        sales = await Page.at(browser, "/admin/details/sales")
+        assert (sales.html.find_class("badge")[0].text, "Next runas needed" in sales.text) == ("in step", True)
+        assert "Next runpaused" in (await sales.press("Pause")).text
+        assert "as needed" not in (await Page.at(browser, "/admin/details/source")).text
+
+
 async def test_a_failed_runs_hold_can_be_approved_and_a_run_with_no_worker_says_so(shop, make_hub, redis):
     shop.keep_only(*range(14, 20))
     with Receiver() as receiver:

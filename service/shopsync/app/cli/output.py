@@ -235,6 +235,8 @@ def _status_lines(status: Status) -> list[str]:
         run = job_status.active_run
         progress = f" (run {run.id}, {run.progress.done} of {run.progress.total})" if run else ""
         due = "paused" if job_status.paused_at else f"next due {_time(job_status.next_due_at)}"
+        if job_status.runs_when_needed:
+            due += ", or as soon as there is work"
         lines.append(f"job {name}: {job_status.state}{progress}, {due}")
     return lines
 

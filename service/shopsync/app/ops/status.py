@@ -135,7 +135,9 @@ class _Inspection:
         if active:
             state = "running" if active.state == RunState.RUNNING else "queued"
         next_due = as_time(row.due_at) if job.schedule and not paused_at else None
-        return JobStatus(state, next_due, active, last, as_time(paused_at))
+        # After a failure, even new work waits for the retry.
+        runs_when_needed = bool(job.has_work) and not (job.waits_for_schedule or paused_at or row.failures)
+        return JobStatus(state, next_due, active, last, as_time(paused_at), runs_when_needed)
 
     async def _first_run(self, job: Job, states: list[RunState], order: Any) -> Run | None:
         query = select(runs).where(runs.c.job == job.name, in_state(*states))

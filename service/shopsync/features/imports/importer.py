@@ -81,6 +81,7 @@ class Importer:
             zone,
             retry_seconds,
             has_work=self.recheck.is_due if self.recheck else None,
+            waits_for_schedule=True,
             takes_requests=True,
             set_aside_input=self._set_aside,
             missing_request=None if one.effective_schedule else (f"{job} has no source", upload),

@@ -119,6 +119,8 @@ class SalesFeature(Feature):
         sheet.card.facts.append(
             f"sales not yet off the shop's stock: {len(waiting):,}" if waiting else "all are off the shop's stock"
         )
+        # Until something sells, it has had no reason to run.
+        sheet.card.idle_state = "" if waiting else "in step"
         overdue = (task for task in tasks if max(task.added_at, task.due_at) < sheet.now - _PATIENCE_SECONDS)
         reasons = {task.item: "the booking has not run" for task in overdue}
         failed = {task.item: task for task in tasks if task.kind == SalesKind.UNBOOKED}

@@ -35,7 +35,7 @@ async def test_sign_in_watch_a_run_finish_and_approve_a_held_one(deployed, page)
     assert await page.evaluate("window.isTheSamePage")
 
     await page.get_by_role("link", name="Overview").click()
-    await assert_shows_as_text_and_fits(page, "30 of 98 are absent")
+    await assert_shows_as_text_and_fits(page, "30 of 98 have vanished from the source")
     await page.get_by_role("link", name="Review").click()
     await assert_shows_as_text_and_fits(page, MARKUP)
     assert await page.locator("tbody tr").count() == 30

@@ -112,7 +112,7 @@ SABOTAGES = {
         "The feed has no cap",
         CAP,
         "sources.gates:FeedGates.__init__",
-        '"are absent", cap_percent',
+        '"have vanished from the source", cap_percent',
         '"", 100',
         ("deletion",),
     ),

@@ -148,7 +148,9 @@ async def test_an_emptied_folder_is_held_and_a_missing_one_changes_nothing(retai
     assert "No such file" in (await attach(retailer, "failed")).message
     retailer.incoming.mkdir()
     held = await attach(retailer, "held")
-    assert held.message == "images: 20 of 20 products have lost their folder, which is over the cap of 20%"
+    assert (
+        held.message == "images: 20 of 20 products have lost their folder, which is more than the 20% allowed in a day"
+    )
     assert retailer.shop.checksums() == before
 
     held = await retailer.approve(held)

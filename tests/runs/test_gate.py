@@ -295,4 +295,4 @@ async def test_holds_and_the_days_count_carry_over_from_store_format_0007(hub):
     assert (await service.approve(7)).state == "done"
     await hub.run()
     hub.shop.delete([168])
-    assert "1 of 34 are absent and 6 left in the last 24 hours" in (await hub.run()).message
+    assert "1 of 34 have vanished from the source and 6 left in the last 24 hours" in (await hub.run()).message

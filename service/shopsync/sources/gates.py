@@ -17,7 +17,9 @@ class FeedGates:
     def __init__(self, store: Store, collection: str, cap_percent: float) -> None:
         name = f"feed:{collection}"
         # This gate holds the removal of records that are absent from the source, if they are over the cap.
-        self.removals = Gate(store, name, collection, Limits({Harm.REMOVAL: cap("are absent", cap_percent)}))
+        self.removals = Gate(
+            store, name, collection, Limits({Harm.REMOVAL: cap("have vanished from the source", cap_percent)})
+        )
         # Records that the source says are not public leave at once. This reports it if they are over the cap.
         self.hiding = HidingWatch(store, name, collection, collection, cap_percent)
 

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from playwright.async_api import expect
 
 import shopsync
+from shopsync.app.cli import output
 from shopsync.app.dashboard.differences import changed_posts
 from shopsync.app.dashboard.words import Words
 from shopsync.app.ops.site_names import PostName
@@ -61,6 +62,15 @@ def test_changes_have_no_keys_or_stored_structures():
         ("Sale ends", "", "2027-01-15 08:00 UTC"),
         ("Gallery", "front.png", "front.png, image 8"),
     ]
+
+
+def test_a_command_prints_names_as_they_were_typed():
+    def line(*change):
+        return output._difference(Difference("product", 5, "A &amp; B", *change))
+
+    assert line("product_cat", None, "Mugs &amp; cups") == 'product 5 "A & B": product_cat: null -> "Mugs & cups"'
+    for field, before, after in [("post_content", "", "&lt;"), ("post_title", "&", "&amp;"), ("url", "", "?a&copy=2")]:
+        assert line(field, before, after).endswith(f'"{before}" -> "{after}"')
 
 
 async def test_a_preview_speaks_of_prices_and_its_rejected_rows_can_be_mended(grocer):

@@ -226,4 +226,4 @@ async def test_a_notice_that_names_no_collection_counts_as_a_webhook(client):
 
 
 def test_a_hold_never_counts_more_than_there_are():
-    assert cap("are absent", 20).reason(450, 0, 11).startswith("450 of 450 are absent")
+    assert cap("would go", 20).reason(450, 0, 11) == "450 of 450 would go, which is more than the 20% allowed in a day"

@@ -58,7 +58,8 @@ async def test_each_way_tells_once_of_a_problem_and_once_of_its_end(embedded, ch
     await hub.run()  # which takes the hold over
     await look()
     assert chat.texts() == [
-        "Acme: needs attention\n```\nrun 3 is held: products: 30 of 98 are absent, which is over the cap of 20%\n```"
+        "Acme: needs attention\n```\nrun 3 is held: products: 30 of 98 have vanished from the source,"
+        " which is more than the 20% allowed in a day\n```"
     ]
     assert not chat.beats()
     await hub.service.runs.cancel(3)

@@ -1,7 +1,9 @@
 """Prints results, for people or as JSON. Each `show_` function returns the command's exit code."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime
+from html import unescape
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
     from shopsync.features.marketplaces.derivation import ListingTrouble
     from shopsync.pricing.breakdowns import PriceBreakdown
 
+# Only with its semicolon, so that an address such as "?a=1&copy=2" stays as it is.
+_ENTITY = re.compile(r"&#?\w+;")
 _SHOWN_REMARKS = 20
 _EXIT_CODES = {RunState.DONE: 0, RunState.HELD: 3}
 
@@ -158,9 +162,19 @@ def _counts(counts: Counts | RowCounts) -> str:
     return ", ".join(f"{number} {noun(number, name)}" for name, number in counted if number) or "nothing to do"
 
 
+def _as_typed(value: str | int | None) -> str | int | None:
+    """Turns a name that WordPress stores as "Mugs &amp; cups" back into "Mugs & cups"."""
+    return _ENTITY.sub(lambda entity: unescape(entity[0]), value) if isinstance(value, str) else value
+
+
 def _difference(difference: Difference) -> str:
+    values = [difference.before, difference.after]
+    typed = list(map(_as_typed, values))
+    # A description is HTML as it stands, and a change of the escaping alone must stay visible.
+    if difference.field not in ("post_content", "post_excerpt") and typed[0] != typed[1]:
+        values = typed
     # Values are shown as JSON, so that no text from a site can steer the terminal.
-    title, before, after = map(to_json, (difference.title, difference.before, difference.after))
+    title, before, after = map(to_json, (_as_typed(difference.title), *values))
     what = "created" if difference.field == "created" else f"{to_json(difference.field)[1:-1]}: {before} -> {after}"
     return f"{difference.type} {difference.id or 'new'} {title}: {what}"
 

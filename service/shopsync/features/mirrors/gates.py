@@ -40,7 +40,9 @@ class MirrorGates:
         changes[Harm.RATE] = Limit("products would be priced at an exchange rate that looks upside down", 0, 0)
         self.changes = writer.gate_for(name, label, site_limits(parts.mirror.guard, percent, changes))
         # This gate judges the removal of strays: posts whose record the catalogue has never had.
-        self.strays = Gate(store, f"{name}:absent", label, Limits({Harm.REMOVAL: cap("are absent", percent)}))
+        self.strays = Gate(
+            store, f"{name}:absent", label, Limits({Harm.REMOVAL: cap("have no original in the shop", percent)})
+        )
         # This watches for records that are still public, but have left the mirror's scope.
         self.hiding = HidingWatch(store, name, label, collection.name, percent)
         self.all = [self.changes, self.strays, self.hiding.gate]

@@ -128,7 +128,8 @@ class Limits(NamedTuple):
 
 def cap(what: str, percent: float, *, few: int = 0, earlier_verb: str = "left") -> Limit:
     """Makes the limit that `sync.removal_cap_percent` sets. At 20%, 40 of 200 records may go in a day, but not 41."""
-    return Limit(what, percent, few, earlier_verb=earlier_verb, ending=f", which is over the cap of {percent:g}%")
+    ending = f", which is more than the {percent:g}% allowed in a day"
+    return Limit(what, percent, few, earlier_verb=earlier_verb, ending=ending)
 
 
 def _price_limit(guard: Guard) -> Limit:

@@ -98,8 +98,10 @@ def in_state(*states: RunState) -> ColumnElement[bool]:
     return runs.c.state.in_([state.value for state in states])
 
 
-# These are conditions on the runs table: the run got to its end without failing; it is a dry run.
+# These are conditions on the runs table: the run got to its end without failing; a person rejected what it held; it
+# is a dry run.
 WENT_THROUGH = in_state(RunState.DONE, RunState.HELD)
+WAS_REJECTED = in_state(RunState.CANCELLED, RunState.FAILED) & runs.c.rejected_gates.is_not(None)
 IS_DRY = runs.c.job.endswith(_DRY_RUN_SUFFIX)
 
 

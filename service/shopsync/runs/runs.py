@@ -244,16 +244,20 @@ class Runs:
         log.info("run.finished", job=job.name, run=lease.run_id, state=state.value)
 
     async def cancel(self, run_id: int, *, may_reject: bool = True) -> Run:
-        """Stop a queued or running run before its next write or, if `may_reject`, reject the changes of a held run."""
+        """Stop a queued or running run before its next write or, if `may_reject`, reject what a run holds."""
         run = await self.get(run_id)
         async with self._store.write() as connection:
             can_stop = (runs.c.id == run_id) & _ACTIVE
             cancelled = ending(RunState.CANCELLED, "cancelled by hand")
-            if run.state == RunState.HELD and may_reject:  # it keeps the time at which it ended
-                can_stop = (runs.c.id == run_id) & in_state(RunState.HELD)
+            if may_reject and not run.state.is_active:  # it keeps the time at which it ended
                 gates = list(await connection.scalars(select(holds.c.gate).where(holds.c.run_id == run_id)))
-                message = f"rejected: {run.message}"
-                cancelled = {"state": RunState.CANCELLED.value, "message": message, "rejected_gates": gates}
+                if run.state == RunState.HELD:
+                    can_stop = (runs.c.id == run_id) & in_state(RunState.HELD)
+                    message = f"rejected: {run.message}"
+                    cancelled = {"state": RunState.CANCELLED.value, "message": message, "rejected_gates": gates}
+                elif gates:  # it failed after it had held something, and that failure is still to be reported
+                    can_stop = (runs.c.id == run_id) & exists().where(holds.c.run_id == run_id)
+                    cancelled = {"rejected_gates": gates}
             if not (await connection.execute(runs.update().where(can_stop), cancelled)).rowcount:
                 how = "" if run.state.is_active else f": {run.message or run.state}"
                 raise UsageError(f"run {run_id} has already ended{how}")

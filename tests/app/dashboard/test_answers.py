@@ -135,6 +135,8 @@ async def test_a_held_run_links_to_the_one_that_replaced_it_and_a_rejected_one_s
     rejected = await (await Page.at(browser, f"/admin/runs/{second.id}")).press("Reject")
     assert "Mend the cause in the file, and upload it again" in rejected.text
     assert (rejected.html.find_class("badge")[0].text, "waits" in rejected.text) == ("rejected", False)
+    assert "Żurek śląski 1 " in rejected.html.get_element_by_id("rejected").text_content()
+    assert "These are the first 100 changes. The rest of the list is gone." in rejected.text
 
 
 async def test_look_up_names_the_rule_that_keeps_a_product_off_a_mirror(embedded, site):

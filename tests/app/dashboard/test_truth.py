@@ -165,7 +165,6 @@ async def test_a_mirror_is_not_in_step_after_an_undo_until_it_is_repaired(embedd
     assert (site.column(copy, "post_status") != "publish", await state()) == (True, "in step")
 
 
-@embedded_only
 async def test_a_job_that_runs_whenever_there_is_work_names_no_time_to_wait_for(writable_shop, make_hub):
     writable_shop.keep_only(14)
     with Receiver() as receiver:
@@ -179,7 +178,7 @@ async def test_a_job_that_runs_whenever_there_is_work_names_no_time_to_wait_for(
         assert "as needed" not in (await Page.at(browser, "/admin/details/source")).text
 
 
-async def test_a_failed_runs_hold_can_be_approved_and_a_run_with_no_worker_says_so(shop, make_hub, redis):
+async def test_a_failed_runs_hold_can_be_rejected_or_approved_and_a_run_with_no_worker_says_so(shop, make_hub, redis):
     shop.keep_only(*range(14, 20))
     with Receiver() as receiver:
         seller = Seller(hub := make_hub(shop, redis), receiver)
@@ -192,6 +191,13 @@ async def test_a_failed_runs_hold_can_be_approved_and_a_run_with_no_worker_says_
         failed = await seller.push("failed")
         await hub.enter(in_background(Server(hub.service, "127.0.0.1", hub.port).run()))
         browser, _ = await session(hub)
+
+        rejected = await (await Page.at(browser, f"/admin/runs/{failed.id}")).press("Reject")
+        assert (rejected.html.find_class("badge")[0].text, "Approve" in rejected.text) == ("failed", False)
+        assert "Trail flask 2 listing" in rejected.html.get_element_by_id("rejected").text_content()
+        card = await Page.at(browser, "/admin/details/destination%3Amarket")
+        assert (f"what run {failed.id} held was rejected" in card.text, "is held" in card.text) == (True, False)
+        failed = await seller.push("failed")
 
         card = await Page.at(browser, "/admin/details/destination%3Amarket")
         assert "changes are held for your approval" in card.text

@@ -35,7 +35,7 @@ from shopsync.core.errors import NotFoundError
 from shopsync.features.imports.feature import ImportFeature
 from shopsync.features.imports.report import remarks_of, write_csv
 from shopsync.framework.feature import Feature, Wording
-from shopsync.runs.run import Run, RunState, Trigger, as_time
+from shopsync.runs.run import MAX_LISTED_DIFFERENCES, Run, RunState, Trigger, as_time
 
 _RUNS_A_PAGE = 50
 _MEDIA_TYPES = {"csv": "text/csv", "xml": "application/xml", "json": "application/json"}
@@ -79,7 +79,9 @@ async def run(
     service = context(request).service
     detail = await run_detail(service, id, number, written=written, abridges=False)
     job, surprises, site = detail.run.job, detail.run.progress.surprises, await site_of(service, detail.run)
-    names = await names_on_site(service, site, posts_to_name([*detail.differences, *surprises]))
+    links = await links_of(service, detail)
+    rejected = detail.run.progress.differences if links.is_rejected else []
+    names = await names_on_site(service, site, posts_to_name([*detail.differences, *surprises, *rejected]))
     cost_key = service.settings.pricing.cost_key
     return page(
         request,
@@ -89,7 +91,9 @@ async def run(
         posts=changed_posts(detail.differences, names, cost_key),
         surprises=changed_posts(surprises, names, cost_key),
         skipped=await skipped_by(service, detail.run, site),
-        links=await links_of(service, detail),
+        rejected=changed_posts(rejected, names, cost_key),
+        most_listed=MAX_LISTED_DIFFERENCES,
+        links=links,
         wording=_wording(service, job),
         number=number,
         written=written,

@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from shopsync.app.runtime.service import Service
-from shopsync.runs.run import WENT_THROUGH, RunState
+from shopsync.runs.run import WAS_REJECTED, WENT_THROUGH, RunState
 from shopsync.store.findings import Concern, Kind
 from shopsync.store.tables import runs
 
@@ -14,14 +14,15 @@ async def standing_rejections(service: Service) -> list[Concern]:
     Each alert has the same kind as the problem that it replaces, so that no "resolved" notification is sent.
     """
     rows, owners = service.store.rows, {job: feature for feature in service.features for job in feature.run_titles}
-    was_rejected = runs.c.job.in_(owners), runs.c.state == RunState.CANCELLED.value, runs.c.rejected_gates.is_not(None)
-    query = select(runs.c.id, runs.c.job, runs.c.message, runs.c.rejected_gates).where(*was_rejected)
+    query = select(runs.c.id, runs.c.job, runs.c.state, runs.c.message, runs.c.rejected_gates)
+    query = query.where(runs.c.job.in_(owners), WAS_REJECTED)
     latest = {row.job: row for row in await rows(query.order_by(runs.c.id))}
     found = []
     for job, run in latest.items():
         subject, looks_again = owners[job].subject, owners[job].looks_again(job)
         later = select(runs.c.id).where(WENT_THROUGH, runs.c.id > run.id).limit(1)
         if looks_again is not None and not await rows(later.where(looks_again)):
-            message = f"run {run.id} was {run.message}"
+            has_failed = run.state == RunState.FAILED  # then its message is about the failure
+            message = f"what run {run.id} held was rejected" if has_failed else f"run {run.id} was {run.message}"
             found += [Concern.of(subject, Kind.HELD, "alert", message, gate, run.id) for gate in run.rejected_gates]
     return found

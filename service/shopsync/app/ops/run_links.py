@@ -8,7 +8,7 @@ from shopsync.app.ops.history import RunDetail
 from shopsync.app.ops.sequels import applied_by, undone_by
 from shopsync.app.runtime.service import Service
 from shopsync.features.imports.feature import import_job
-from shopsync.runs.run import PREVIEW, SUPERSEDED, UNDO, Run, RunState
+from shopsync.runs.run import PREVIEW, SUPERSEDED, UNDO, WAS_REJECTED, Run
 from shopsync.store.tables import actions, import_files, runs
 
 _FILE_ID = runs.c.progress[("imported", "file_id")].as_integer()
@@ -30,13 +30,12 @@ class RunLinks(NamedTuple):
 
 async def links_of(service: Service, detail: RunDetail) -> RunLinks:
     run = detail.run
-    (row,) = await service.store.rows(select(runs.c.rejected_gates).where(runs.c.id == run.id))
     return RunLinks(
         import_name=await keeper_of_file(service, run),
         applied_by=await _applier_of(service, detail),
         undone_by=await undone_by(service.store, run.id),
         undoes=await _undone_run(service, run) if run.job == UNDO else None,
-        is_rejected=run.state == RunState.CANCELLED and bool(row.rejected_gates),
+        is_rejected=bool(await service.store.rows(select(runs.c.id).where(runs.c.id == run.id, WAS_REJECTED))),
         is_replaced=(run.message or "").startswith(SUPERSEDED),
     )
 

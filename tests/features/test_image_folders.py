@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from shopsync.app.cli import importing
+from shopsync.app.ops.set_aside import set_aside
 from shopsync.app.ops.status import report
 from tests.support.erp import ITEMS, Retailer, add_languages
 from tests.support.site import picture
@@ -71,10 +72,12 @@ async def test_files_are_attached_in_order_and_once_and_not_by_a_dry_run(retaile
     assert shop.checksums() == before
 
     run = await attach(retailer)
-    assert (run.progress.counts["images"].created, run.progress.notes) == (
-        11,
-        ['no product has the SKU of 2 of the folders: "<BF>", "ES-1-99"'],
-    )
+    assert run.progress.counts["images"].created == 11
+    strays = [f'no product has the SKU of the folder "{name}"' for name in ("<BF>", "ES-1-99")]
+    service = await retailer.hub.current()
+    assert [one.reason for one in await set_aside(service) if one.job == "images"] == strays
+    (card,) = [card for card in (await report(service)).cards if card.subject == "images"]
+    assert strays[0] in card.concerns[0].message
     _, second, tenth, staffs = shown(retailer, 1)
     assert ([second], staffs) == (shown(retailer, 2), 10)
     assert file_of(retailer, tenth).read_bytes() == picture((200, 20))

@@ -22,6 +22,7 @@ from shopsync.runs.run import (
     RowCounts,
     Run,
     RunState,
+    Skip,
     as_time,
 )
 
@@ -179,11 +180,16 @@ def _difference(difference: Difference) -> str:
     return f"{difference.type} {difference.id or 'new'} {title}: {what}"
 
 
+def _skip_line(skip: Skip) -> str:
+    record = f" {skip.id}" if skip.id else ""
+    return f"  skipped {skip.collection}{record}: {skip.reason}"
+
+
 def _run_lines(run: Run) -> list[str]:
     lines = [f"{run.job} run {run.id}: {run.state}" + (f": {run.message}" if run.message else "")]
     lines += [f"  {name}: {_counts(counts)}" for name, counts in run.progress.counts.items()]
     lines += _import_lines(run.id, run.progress.imported) if run.progress.imported else []
-    lines += [f"  skipped {skip.collection} {skip.id}: {skip.reason}" for skip in run.progress.skips[:_SHOWN_REMARKS]]
+    lines += [_skip_line(skip) for skip in run.progress.skips[:_SHOWN_REMARKS]]
     if run.progress.skips[_SHOWN_REMARKS:]:
         lines.append(f"  --json has the first {MAX_LISTED_SKIPS} skips.")
     # Under "rejected", a list of what was held would read as if it had been written.

@@ -6,14 +6,19 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
+from sqlalchemy import select
+
+from shopsync.core.advice import SET_ASIDE_PAGE, Advice
 from shopsync.framework.details import Section, Visit
 from shopsync.framework.doctor.check import Check, ResultSheet
 from shopsync.framework.feature import Feature, RunRequest, Wording
+from shopsync.framework.health import SetAside
 from shopsync.framework.parts import Parts
 from shopsync.framework.sheet import StatusSheet
-from shopsync.runs.run import Run
+from shopsync.runs.run import WENT_THROUGH, Run, Skip
 from shopsync.settings import Settings
 from shopsync.store.findings import Kind
+from shopsync.store.tables import runs
 
 
 class ImageFoldersFeature(Feature):
@@ -39,12 +44,20 @@ class ImageFoldersFeature(Feature):
     def checks(cls, settings: Settings) -> Iterable[Check]:
         return [Check("images", partial(_check_folder, settings.images.folder))] if settings.images else []
 
+    async def _skips(self) -> list[Skip]:
+        """Return what the last complete run could not attach. Each run tries all of that again."""
+        query = select(runs).where(runs.c.job == self.job.name, WENT_THROUGH).order_by(runs.c.id.desc()).limit(1)
+        return [skip for row in await self.parts.store.rows(query) for skip in Run.from_row(row).progress.skips]
+
+    async def set_aside(self, limit: int) -> list[SetAside]:
+        skips = (await self._skips())[:limit]
+        return [SetAside(self.job.name, "image" if one.id else "folder", one.id or None, one.reason) for one in skips]
+
     async def inspect(self, sheet: StatusSheet) -> None:
-        """Warn of what the last run could not attach. Each run tries all of that again."""
-        last = sheet.status.jobs[self.job.name].last_run
-        if last and (skips := last.progress.skips):
-            more = f"; run {last.id} lists the others" if skips[1:] else ""
-            sheet.warning(Kind.SET_ASIDE, f"an image from a folder is not attached: {skips[0].reason}{more}")
+        if skips := await self._skips():
+            message = f"an image from a folder is not attached: {skips[0].reason}"
+            advice = Advice("set-aside", "lists the others", link=SET_ASIDE_PAGE) if skips[1:] else None
+            sheet.warning(Kind.SET_ASIDE, message, advice=advice)
 
     async def details(self, visit: Visit) -> list[Section]:
         assert self.parts.settings.images

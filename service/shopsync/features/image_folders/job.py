@@ -6,7 +6,7 @@ person's approval if there are too many.
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
@@ -87,8 +87,6 @@ class ImageJob:
         by_sku, placed = await self._read_products()
         attachments = dict(await self._media.by_source(_SOURCE_KEY, afresh=True))
         filled = {sku: one for sku, one in galleries.items() if one.stamps and sku in by_sku}
-        if strays := [galleries[sku] for sku in galleries.keys() - by_sku.keys()]:
-            lease.progress.notes.append(f"no product has the SKU of {_some_of(strays)}")
         if arriving := [one for one in filled.values() if not one.is_settled]:
             lease.progress.notes.append(f"files are still arriving in {_some_of(arriving)}")
 
@@ -102,6 +100,9 @@ class ImageJob:
         lease.progress.advance(NAME, len(filled))
         for some in chunked(outdated, _SKUS_AT_ONCE):
             await self._attach(some, placed, attachments, sizes, lease)
+        # These come last, so that they can't crowd a broken file out of the run's list.
+        for name in _names(galleries[sku] for sku in galleries.keys() - by_sku.keys()):
+            lease.progress.skip(NAME, 0, f"no product has the SKU of the folder {quoted(name)}")
         without_folder = sorted(placed.keys() - {post_id for sku in filled for post_id in by_sku[sku]})
         images = {
             post_id: Difference("product", post_id, "", "images", ", ".join(placed[post_id]), None)
@@ -251,8 +252,12 @@ class ImageJob:
         lease.progress.of(NAME).held += await screening.close()
 
 
+def _names(galleries: Iterable[Gallery]) -> list[str]:
+    return sorted(readable_name(os.fsencode(one.folder.name)) for one in galleries)
+
+
 def _some_of(galleries: list[Gallery]) -> str:
-    names = sorted(readable_name(os.fsencode(one.folder.name)) for one in galleries)
+    names = _names(galleries)
     return f"{len(names)} of the folders: {', '.join(map(quoted, names[:_LISTED_FOLDERS]))}"
 
 

@@ -10,11 +10,12 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct, field
-from msgspec.structs import astuple, replace
+from msgspec.structs import asdict, astuple, replace
 from sqlalchemy import ColumnElement
 
 from shopsync.core.advice import Advice
 from shopsync.core.errors import UsageError
+from shopsync.core.wording import noun
 from shopsync.store.dialect import AnyRow
 from shopsync.store.tables import runs
 
@@ -125,6 +126,8 @@ class Counts(Struct):
     removed: int = 0
     skipped: int = 0
     held: int = 0
+    # These are a marketplace's listings, which are kept and can return to sale.
+    taken_off_sale: int = 0
 
 
 class Skip(Struct):
@@ -169,6 +172,12 @@ class RowCounts(Struct):
     ignored: int = 0
     held: int = 0
     warnings: int = 0
+
+
+def counts_in_words(counts: Counts | RowCounts, number_format: str = "") -> str:
+    """Return the counts that are not zero, such as "2 changed, 1 taken off sale"."""
+    counted = ((name.replace("_", " "), number) for name, number in asdict(counts).items() if number)
+    return ", ".join(f"{number:{number_format}} {noun(number, name)}" for name, number in counted)
 
 
 class Remark(Struct):
@@ -237,7 +246,11 @@ class Progress(Struct):
         """
         counts = {
             name: replace(
-                self.counts.get(name, Counts()), created=one.created, changed=one.changed, removed=one.removed
+                self.counts.get(name, Counts()),
+                created=one.created,
+                changed=one.changed,
+                removed=one.removed,
+                taken_off_sale=one.taken_off_sale,
             )
             for name, one in later.counts.items()
         }

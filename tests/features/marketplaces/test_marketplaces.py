@@ -14,6 +14,7 @@ from shopsync.app.cli import pricing
 from shopsync.core.errors import NotFoundError, SettingsError, UnavailableError
 from shopsync.features.marketplaces.client import RateLimitedClient
 from shopsync.runs.execution import execute_next
+from shopsync.runs.run import counts_in_words
 from tests.support.client import eventually
 from tests.support.dashboard import Page, session
 from tests.support.marketplaces import Receiver, Seller
@@ -41,6 +42,11 @@ async def settled(seller, receiver):
     return seller
 
 
+async def looked_up(seller, *ids):
+    market = (await seller.hub.current()).feature_of("push:market")
+    return [await market.describe("products", id_, 0) for id_ in ids]
+
+
 async def test_the_first_pass_sends_what_is_for_sale_and_the_next_makes_no_call(seller, receiver):
     seller.settings |= {"stock_buffer": 2, "sku": {"remove_prefix": "SKU-", "prefix": "M-"}}
     await seller.push(dry_run=True)
@@ -58,9 +64,14 @@ async def test_the_first_pass_sends_what_is_for_sale_and_the_next_makes_no_call(
     assert (len(shares), sum(shares)) == (6, 57)
     troubles = await seller.troubles()
     assert (troubles["M-FREE"], troubles["M-NO-PRICE"]) == ("its price is zero", "it has no price")
+    ((free,),) = seller.shop.sql("SELECT post_id FROM wp_postmeta WHERE meta_key = '_sku' AND meta_value = 'FREE'")
+    assert await looked_up(seller, int(free)) == ["listing M-FREE off sale (its price is zero)"]
     calls = len(receiver.requests)
     await seller.push()
     assert len(receiver.requests) == calls
+    seller.set_stock(14, 2)
+    await seller.push()
+    assert "off sale (the stock buffer of 2 keeps back all that is left)" in (await looked_up(seller, 14))[0]
 
 
 async def test_a_silent_cost_a_rule_and_a_sales_end_are_all_just_new_values(seller, receiver):
@@ -101,7 +112,12 @@ async def test_what_is_excluded_hidden_sold_out_or_deleted_leaves_and_returns(se
     shop.set_post(15, post_status="draft")
     settled.set_stock(16, 0)
     shop.delete([17])
-    await settled.push()
+    assert counts_in_words((await settled.push()).progress.of("products")).endswith("4 taken off sale")
+    assert await looked_up(settled, 14, 15, 16) == [
+        "listing SKU-0001 off sale (the rules to include and exclude products leave it out)",
+        "listing SKU-0002 off sale (it is hidden in the shop)",
+        "listing SKU-0003 off sale (it is sold out)",
+    ]
     off = {"on_sale": False}
     assert receiver.take() == {"SKU-0001": off, "SKU-0002": off, "SKU-0003": off | {"quantity": 0}, "SKU-0004": off}
     del settled.settings["exclude"]

@@ -24,6 +24,7 @@ from shopsync.runs.run import (
     RunState,
     Skip,
     as_time,
+    counts_in_words,
 )
 
 if TYPE_CHECKING:
@@ -159,8 +160,7 @@ def _time(moment: datetime | None) -> str:
 
 
 def _counts(counts: Counts | RowCounts) -> str:
-    counted = msgspec.structs.asdict(counts).items()
-    return ", ".join(f"{number} {noun(number, name)}" for name, number in counted if number) or "nothing to do"
+    return counts_in_words(counts) or "nothing to do"
 
 
 def _as_typed(value: str | int | None) -> str | int | None:

@@ -14,7 +14,6 @@ from importlib.resources import files
 from typing import Any
 from urllib.parse import quote, unquote
 
-import msgspec
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -28,7 +27,7 @@ from shopsync.core.advice import without_advice
 from shopsync.core.display import visible
 from shopsync.core.wording import noun
 from shopsync.framework.details import Product
-from shopsync.runs.run import Run
+from shopsync.runs.run import Run, counts_in_words
 
 _NOTICE_COOKIE = "shopsync_notice"
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
@@ -64,16 +63,11 @@ def _relative(moment: datetime) -> str:
     return "now" if abs(ahead) < 1 else f"in {_span(ahead)}" if ahead > 0 else f"{_span(-ahead)} ago"
 
 
-def _counts(counts: msgspec.Struct) -> str:
-    counted = msgspec.structs.asdict(counts).items()
-    return ", ".join(f"{number:,} {noun(number, name)}" for name, number in counted if number)
-
-
 def _summary(run: Run) -> str:
     """Returns a run's counts as one line of text."""
     if imported := run.progress.imported:
-        return _counts(imported.rows)
-    counted = {name: text for name, counts in run.progress.counts.items() if (text := _counts(counts))}
+        return counts_in_words(imported.rows, ",")
+    counted = {name: text for name, counts in run.progress.counts.items() if (text := counts_in_words(counts, ","))}
     return "; ".join(f"{name}: {text}" for name, text in counted.items())
 
 

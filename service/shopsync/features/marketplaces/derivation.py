@@ -138,6 +138,7 @@ class Derivation:
         self._lists_everything = lists_everything
         # Copies of the listings that are to be stored anew.
         self.changed: StatesByRef = {}
+        self.families: list[list[ListingCandidate]] = []
         self.troubles: list[ListingTrouble] = []
         # These are the troubles that only say that a product has no listing.
         self.unlisted: set[ListingTrouble] = set()
@@ -155,6 +156,7 @@ class Derivation:
 
         `product_ids` has the products that were read from the shop, or is None if all products were.
         """
+        self.families = families
         channel, candidates = self._channel, list(chain.from_iterable(families))
         if self._lists_everything:
             for candidate in candidates:

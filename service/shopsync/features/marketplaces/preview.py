@@ -1,15 +1,17 @@
 """Shows what a marketplace's job would send, and which listings are not in step. It changes no listing."""
 
 from collections import defaultdict
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from shopsync.core.advice import Advice, Button
-from shopsync.core.errors import UsageError
+from shopsync.core.errors import ShopsyncError, UsageError
 from shopsync.features.marketplaces import drift
 from shopsync.features.marketplaces.derivation import Derivation, ListingTrouble, revision_of
 from shopsync.features.marketplaces.listing import ListingState, in_words
 from shopsync.features.marketplaces.marketplace import MarketplaceJob
+from shopsync.features.marketplaces.stock import why_not_offered
 from shopsync.features.marketplaces.stored_listings import AT_ONCE
 from shopsync.runs.lease import Lease
 from shopsync.runs.spool import Spool
@@ -43,7 +45,7 @@ class Preview:
             for page in waiting.pages(AT_ONCE):
                 counts.changed += sum(one.wanted.on_sale for one in page)
                 await self._show(lease, page)
-            counts.removed = len(waiting) - counts.changed
+            counts.taken_off_sale = len(waiting) - counts.changed
         return False
 
     def _waiting(self, derivation: Derivation, only: frozenset[int], *, force: bool) -> dict[int, list[ListingState]]:
@@ -67,7 +69,21 @@ class Preview:
         return dict.fromkeys(hold.ids, hold.run_id) if (hold := await self._job.gate.hold()) else {}
 
     async def describe(self, product_id: int) -> str:
-        return await self._job.listings.describe(product_id, await self._held())
+        reasons: dict[int, str] = {}
+        with suppress(ShopsyncError):  # What the channel last accepted is known even while the shop is down.
+            reasons = await self._why_off_sale(product_id)
+        return await self._job.listings.describe(product_id, await self._held(), reasons)
+
+    async def _why_off_sale(self, product_id: int) -> dict[int, str]:
+        """Returns, by post ID, what keeps a product or its variations off sale now. It calls no channel."""
+        deriver, buffer = await self._job.deriver(await self._job.facts.load()), self._job.channel.settings.stock_buffer
+        reasons: dict[int, str] = {}
+        async for derivation in deriver.of_some([product_id], self._job.listings):
+            listed = {one.post_id for one in derivation.result()}
+            reasons |= {one.id: one.reason for one in derivation.troubles if one.id and one.listing}
+            for family in derivation.families:
+                reasons |= why_not_offered(family, listed, buffer)
+        return reasons
 
     async def troubles(self) -> list[ListingTrouble]:
         """Returns the listings and products that differ between shop and channel, with why. It calls no channel."""

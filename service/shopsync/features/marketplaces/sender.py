@@ -138,7 +138,7 @@ class Sender:
             if wanted.on_sale:
                 lease.progress.skip(PRODUCTS, state.post_id, "the channel has ended its listing")
         else:
-            counts.removed += bool(fields & ON_SALE and not wanted.on_sale)
+            counts.taken_off_sale += bool(fields & ON_SALE and not wanted.on_sale)
             counts.changed += wanted.on_sale
             state.accept(fields)
             if fields & QUANTITY:

@@ -4,6 +4,8 @@ from collections.abc import Container, Sequence
 
 from shopsync.features.marketplaces.candidates import ListingCandidate
 
+_WITHHELD = {"hidden": "it is hidden in the shop", "excluded": "the rules to include and exclude products leave it out"}
+
 
 def quantities(family: Sequence[ListingCandidate], listed: Container[int], buffer: int) -> dict[int, int | None]:
     """Returns the quantity to offer for a product and each variation, by post ID. None means in stock, uncounted.
@@ -35,6 +37,24 @@ def quantities(family: Sequence[ListingCandidate], listed: Container[int], buffe
     if not shares[product.post_id] and any(_own_quantity(one, buffer) is None for one in rest):
         shares[product.post_id] = None
     return shares
+
+
+def why_not_offered(family: Sequence[ListingCandidate], listed: Container[int], buffer: int) -> dict[int, str]:
+    """Returns, by post ID, why each of the family's posts that has nothing to offer is off sale."""
+    shares, unbuffered = quantities(family, listed, buffer), quantities(family, listed, 0)
+    reasons = {}
+    for one in family:
+        if one.withheld:
+            reasons[one.post_id] = _WITHHELD[one.withheld]
+        elif shares[one.post_id] != 0 or one.post_id not in listed:
+            continue
+        elif unbuffered[one.post_id]:
+            reasons[one.post_id] = f"the stock buffer of {buffer} keeps back all that is left"
+        elif one.shares_stock and family[0].stock:
+            reasons[one.post_id] = "the stock that it shares is all offered by the product's other listings"
+        else:
+            reasons[one.post_id] = "it is sold out"
+    return reasons
 
 
 def mixes_stocks(family: Sequence[ListingCandidate], listed: Container[int]) -> bool:

@@ -4,7 +4,7 @@ A listing's *ref* is its ID on the channel. A set of its fields is an `int`: a b
 """
 
 import time
-from collections.abc import AsyncIterator, Collection, Container, Iterable, Sequence
+from collections.abc import AsyncIterator, Collection, Container, Iterable, Mapping, Sequence
 
 import msgspec
 from more_itertools import chunked
@@ -88,17 +88,22 @@ class StoredListings:
         """Returns the listings that have a value that the channel has rejected."""
         return await self._load(self._select.where(listings.c.is_refused))
 
-    async def describe(self, product_id: int, held: Container[int]) -> str:
-        """Says in words what the channel last accepted for a product and its variations."""
+    async def describe(self, product_id: int, held: Container[int], reasons: Mapping[int, str]) -> str:
+        """Says in words what the channel last accepted for a product and its variations.
+
+        `reasons` says, by post ID, what keeps a post off sale.
+        """
         lines = []
         for one in (await self.matching(product_ids=[product_id])).values():
             accepted, count = one.accepted, one.accepted.quantity if one.remaining is None else one.remaining
             state = f"on sale at {accepted.price or 'a price not known'}" if accepted.on_sale else "off sale"
+            state += f" ({reasons[one.post_id]})" if not accepted.on_sale and one.post_id in reasons else ""
             state += f", quantity {count}" if accepted.on_sale and count is not None else ""
             state += f", yet to be sent: {in_words(bits)}" if (bits := one.pending(self._carried)) else ""
             state += ", and a change is held for approval" if one.post_id in held else ""
             lines.append(f"listing {one.ref} {state}" + (f", rejected: {one.fault}" if one.refused else ""))
-        return "; ".join(lines) or "has no listing for it"
+        why_none = f" ({reasons[product_id]})" if product_id in reasons else ""
+        return "; ".join(lines) or f"has no listing for it{why_none}"
 
     async def backlog(self) -> tuple[int, float | None]:
         """Returns how many listings wait to be sent, and since when the oldest has waited."""

@@ -86,7 +86,8 @@ def assert_demo_works(command, tmp_path):
             (problem,) = status["problems"]
             assert "is held: products: 4 of 11" in problem
             address, token = next(line for line in tour if "/admin#" in line).split("#token=")
-            assert problem in run("curl", "-H", f"Authorization: Bearer {token}", address, env=variables)
+            reason = problem.partition("is held: ")[2]
+            assert reason in run("curl", "-H", f"Authorization: Bearer {token}", address, env=variables)
             assert practitioners["items"][0]["data"]["fields"].keys() == {"city", "session_formats"}
         finally:
             demo.send_signal(signal.SIGINT)

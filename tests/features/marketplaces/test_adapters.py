@@ -274,16 +274,8 @@ async def test_wolt_gets_prices_and_counts_apart_and_each_refresh_token_once(gro
     assert "No item has the SKU" in (await grocer.troubles())["SKU-0002"]
 
 
-async def test_a_check_or_a_force_puts_wolts_prices_back_but_not_what_it_has_sold(grocer, wolt, monkeypatch):
-    monkeypatch.setattr("shopsync.features.marketplaces.listing.LAG_SECONDS", 0)
+async def test_a_force_does_not_offer_again_what_wolt_has_sold(grocer, wolt):
     await grocer.push()
-    wolt.items["SKU-0001"] |= {"inventory": 50, "price": 1}
-    wolt.patches.clear()
-    await grocer.check()
-    await grocer.push()
-    assert [wolt.items["SKU-0001"][key] for key in ("inventory", "price")] == [50, 26509]
-    assert [lane for lane, _ in wolt.patches] == ["items"]
-
     wolt.items["SKU-0001"] |= {"inventory": 50, "price": 1}
     grocer.set_stock(15, 7)
     await grocer.push(force=True)

@@ -103,8 +103,6 @@ class Channel(ABC):
     # The fields that the channel changes by itself without showing it. A forced push leaves them out, since sending
     # them again would undo that.
     unforced_fields: int = 0
-    # The fields that `listed` does not show, and that each check therefore sends again.
-    unseen_fields: int = 0
     lanes: list[Lane]
     # The currency and tax basis of the prices given to `send`. The job sets it.
     basis: PriceBasis

@@ -85,8 +85,6 @@ def _correct(
         elif ref in seen:
             _take_seen_values(state, seen[ref], unit)
             state.books_sales = channel.settings.book_sales
-            if state.post_id and state.accepted.on_sale:
-                state.unsure |= channel.unseen_fields
         elif channel.has_items and state.accepted.on_sale and (state.post_id or state.waiting_since):
             state.unsure |= ON_SALE  # the item itself tells whether it has ended
         elif not channel.has_items or (not state.post_id and now > state.sent_at + _KEPT_SECONDS):

@@ -80,7 +80,6 @@ class Adapter(Channel):
     default_url = "https://pos-integration-service.wolt.com"
     needs_vat = True
     unforced_fields = QUANTITY
-    unseen_fields = PRICE
 
     def connect(self) -> None:
         self._account = account = self.account(_Account)

@@ -5,7 +5,6 @@ import time
 
 import pytest
 
-from shopsync.app.ops.status import report
 from shopsync.stock.database import DatabaseOrders
 from shopsync.writer.rest.sink import RestSink
 from tests.support.batch_shop import BatchShop
@@ -37,7 +36,7 @@ async def test_a_tills_figure_loses_the_open_web_orders_and_loses_them_once(sell
         checkout.sell(15, 4),
         checkout.sell(16, 2, status="on-hold"),
     )
-    checkout.sell(17, 1, ago=181 * DAY)
+    checkout.sell(17, 1, ago=15 * DAY)
     # The till has sold one of 14, 16 and 17 itself, and has booked the order of 15 already.
     figures = {14: 4, 15: 1, 16: 4, 17: 3}
     assert await seller.till(figures) == [0, -3, 2, 3]
@@ -47,23 +46,8 @@ async def test_a_tills_figure_loses_the_open_web_orders_and_loses_them_once(sell
     checkout.sell(16, 1, status="completed")
     assert await seller.till(figures) == [0, 1, 3, 3]
 
-    assert await seller.till({17: 9}, unbooked_days=200) == [8]
-    assert await seller.till({17: 7}, unbooked_days=200, unbooked_statuses=[]) == [7]
-
-
-@pytest.mark.parametrize("seller", ["hpos", pytest.param("rest", marks=thorough)], indirect=True)
-async def test_an_order_that_stays_open_for_weeks_stays_subtracted_and_is_named(seller):
-    async def alerts():
-        return [one.message for one in (await report(seller.hub.service)).concerns if one.level == "alert"]
-
-    assert await seller.till({14: 10, 15: 10}) == [10, 10]
-    order = seller.checkout.sell(14, 2, ago=20 * DAY, status="on-hold")
-    seller.checkout.sell(15, 2, ago=20 * DAY, status="completed")
-    assert await seller.till({14: 9, 15: 9}) == [7, 9]
-    assert f"open for over 14 days still keep their units off sale: {order}:" in (await alerts())[0]
-    seller.checkout.complete(order)
-    assert (await seller.till({14: 8}), await alerts()) == ([6], [])
-    assert await seller.till({14: 6}) == [6], "the till has booked it"
+    assert await seller.till({17: 9}, unbooked_days=30) == [8]
+    assert await seller.till({17: 7}, unbooked_days=30, unbooked_statuses=[]) == [7]
 
 
 @pytest.mark.parametrize("seller", ["hpos", "rest"], indirect=True)

@@ -94,22 +94,9 @@ class OrderSelection(NamedTuple):
     created_since: float
     # The statuses have no `wc-` prefix. None selects them all.
     statuses: Collection[str] | None = None
-    # Older orders that have taken stock are selected too, back to this time, unless they were completed before
-    # `created_since`.
-    late_since: float | None = None
-
-    @property
-    def earliest(self) -> float:
-        """No selected order was placed before this."""
-        return min(self.created_since, self.late_since or self.created_since)
 
     def includes(self, order: WebOrder) -> bool:
-        if order.created_at < self.earliest or (self.statuses is not None and order.status not in self.statuses):
-            return False
-        if order.created_at >= self.created_since:
-            return True
-        is_late = order.status != COMPLETED or order.modified_at >= self.created_since
-        return is_late and any(line.reduced for line in order.lines)
+        return order.created_at >= self.created_since and (self.statuses is None or order.status in self.statuses)
 
 
 class OrderReader(Protocol):

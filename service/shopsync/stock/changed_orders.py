@@ -4,6 +4,7 @@ import time
 import zlib
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import AbstractAsyncContextManager
+from datetime import UTC, datetime
 from typing import NamedTuple, Protocol
 
 from more_itertools import chunked
@@ -65,7 +66,7 @@ class OrdersInDatabase:
                     f"SELECT id, {status}, CAST({created} AS CHAR), CAST({modified} AS CHAR) FROM {{{table}}}"
                     f" WHERE {modified} >= ? AND {created} >= ? {condition} AND {kind} IN"
                 )
-                moments = map(database.sql_time, (changed_since, time.time() - FOLLOWED_SECONDS))
+                moments = map(_sql_time, (changed_since, time.time() - FOLLOWED_SECONDS))
                 listed = await database.read_order_table(sql, [table], query, ["shop_order"], *moments)
             for rows in chunked(listed, _ORDERS_AT_ONCE):
                 ids, key_table = (
@@ -83,3 +84,7 @@ class OrdersInDatabase:
             raise UnavailableError(
                 f"the orders of {self._what} can't be read: grant its database user SELECT on {denial.tables}"
             ) from None
+
+
+def _sql_time(moment: float) -> str:
+    return f"{datetime.fromtimestamp(max(moment, 0), UTC):%Y-%m-%d %H:%M:%S}"

@@ -19,12 +19,8 @@ from shopsync.writer.posts import SitePost
 class OpenSales:
     """The channels' sales that a source such as a till does not know of yet, chosen as web orders are."""
 
-    def __init__(self, sales: Sales, selection: OrderSelection, mirrors: Container[str]) -> None:
-        """Only the `mirrors` tell whether an order is still open, so only their late orders count."""
+    def __init__(self, sales: Sales, selection: OrderSelection) -> None:
         self._sales = sales
-        self._mirrors = mirrors
-        # These are the open sales that are older than the selection's `created_since`.
-        self.late: list[Sale] = []
         self._selection = selection
         # Each sale is listed under its product and under its variation, with whether it is open.
         self._by_post: defaultdict[int, list[tuple[Sale, bool]]] = defaultdict(list)
@@ -35,10 +31,7 @@ class OpenSales:
         # A sale that is cancelled between these two reads is in both, and one that is placed is not booked yet.
         since, statuses = self._selection.created_since, self._selection.statuses or ()
         recent = await self._sales.placed_since(since, {*statuses, COMPLETED}, product_ids)
-        if self._selection.late_since:
-            still_open = await self._sales.placed_since(self._selection.late_since, statuses, product_ids)
-            self.late = [one for one in still_open if one.placed_at < since and one.channel in self._mirrors]
-        found = {(sale.channel, sale.line): (sale, True) for sale in (*recent, *self.late) if sale.status in statuses}
+        found = {(sale.channel, sale.line): (sale, True) for sale in recent if sale.status in statuses}
         # Only the ledger may know that a cancelled sale was booked, if the booking's process was killed just then.
         if unsettled := {task.item for task in await self._sales.to_book.find()}:
             wanted = unsettled if product_ids is None else unsettled.intersection(product_ids)
@@ -122,8 +115,7 @@ class BookingHistory:
         self, ledgers: Collection[SalesLedger], open_orders: OrderSelection
     ) -> list[tuple[Movement, int]]:
         """Returns the movements that the stocks with these ledgers include, each with its post's ID."""
-        open_sales = await self._sales.placed_since(open_orders.created_since, open_orders.statuses)
-        still_open = {(sale.channel, sale.order_id) for sale in open_sales}
+        still_open = {(sale.channel, sale.order_id) for sale in await self._sales.placed_since(*open_orders)}
         return [
             (Movement(one.booked_at, 0, one.change, one.before, (one.channel, one.order_id) in still_open), one.post_id)
             for ledger in ledgers

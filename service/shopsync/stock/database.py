@@ -9,16 +9,7 @@ from typing import Any
 from sqlalchemy.exc import DBAPIError
 
 from shopsync.core.errors import UnavailableError
-from shopsync.stock.book import (
-    COMPLETED,
-    REDUCED,
-    RESTOCKED,
-    OrderLine,
-    OrderNote,
-    OrderSelection,
-    WebOrder,
-    seconds_or,
-)
+from shopsync.stock.book import REDUCED, RESTOCKED, OrderLine, OrderNote, OrderSelection, WebOrder, seconds_or
 from shopsync.store.dialect import exact
 from shopsync.store.site_dialect import is_denied, is_missing_table
 from shopsync.wordpress.sql import Row, SiteReader, slots
@@ -45,10 +36,6 @@ class OrdersDeniedError(UnavailableError):
             f" database user SELECT on {tables}; shopsync's doctor gives the statement"
         )
         self.tables = tables
-
-
-def sql_time(moment: float) -> str:
-    return f"{datetime.fromtimestamp(max(moment, 0), UTC):%Y-%m-%d %H:%M:%S}"
 
 
 async def order_tables(sql: SiteReader) -> list[str]:
@@ -78,22 +65,20 @@ class DatabaseOrders:
             order_id, status, created, modified = row
             orders[row] = WebOrder.of(order_id, status.removeprefix("wc-"), created, modified, lines[order_id])
         self._known = {row: order for row, order in orders.items() if order.modified_at < now - _SETTLED_SECONDS}
-        return {order.id: order for order in orders.values() if self._selection.includes(order)}
+        return {order.id: order for order in orders.values()}
 
     async def _list(self, sql: SiteReader) -> list[Row]:
         self._table = table = self._table or (await order_tables(sql))[0]
         kind, status, created, modified = ORDER_COLUMNS[table]
-        since = sql_time(self._selection.created_since)
-        moments = sql_time(self._selection.earliest), since, since
+        since = f"{datetime.fromtimestamp(self._selection.created_since, UTC):%Y-%m-%d %H:%M:%S}"
         query = (
             f"SELECT id, {status}, CAST({created} AS CHAR), CAST({modified} AS CHAR) FROM {{{table}}}"
-            f" WHERE ({created} >= ? OR {created} IS NULL OR {created} < '1970-01-01')"
-            f" AND ({status} <> 'wc-{COMPLETED}' OR {modified} >= ? OR {created} >= ?) AND {kind} IN"
+            f" WHERE ({created} >= ? OR {created} IS NULL OR {created} < '1970-01-01') AND {kind} IN"
         )
         if self._selection.statuses is None:
-            return await read_order_table(sql, [table], query, ["shop_order"], *moments)
+            return await read_order_table(sql, [table], query, ["shop_order"], since)
         statuses = [f"wc-{one}" for one in self._selection.statuses]
-        return await read_order_table(sql, [table], f"{query} ('shop_order') AND {status} IN", statuses, *moments)
+        return await read_order_table(sql, [table], f"{query} ('shop_order') AND {status} IN", statuses, since)
 
     async def notes(self, sql: SiteReader, order_ids: Collection[int]) -> dict[int, list[OrderNote]]:
         query = (

@@ -27,10 +27,9 @@ class CompletedOrders:
         self._book: OrderBook | None = None
         self._created_since = 0.0
 
-    def book(self, ages: OrderSelection) -> OrderBook:
-        """Returns a book, which must be refreshed, of the orders of these ages, or up to a few hours older."""
-        created_since = ages.created_since
+    def book(self, created_since: float) -> OrderBook:
+        """Returns a book, which must be refreshed, of the orders since that time or since a few hours before it."""
         if not (self._book and 0 <= created_since - self._created_since < _BOOK_KEPT_SECONDS):
-            self._book = open_order_book(self._shop, ages._replace(statuses={COMPLETED}))
+            self._book = open_order_book(self._shop, OrderSelection(created_since, {COMPLETED}))
             self._created_since = created_since
         return self._book

@@ -6,16 +6,7 @@ from typing import Any
 
 from more_itertools import chunked
 
-from shopsync.stock.book import (
-    COMPLETED,
-    REDUCED,
-    RESTOCKED,
-    OrderLine,
-    OrderNote,
-    OrderSelection,
-    WebOrder,
-    seconds_or,
-)
+from shopsync.stock.book import REDUCED, RESTOCKED, OrderLine, OrderNote, OrderSelection, WebOrder, seconds_or
 from shopsync.stock.changed_orders import KeyedOrder
 from shopsync.stock.sales import FOLLOWED_SECONDS
 from shopsync.wordpress.rest.api import Json, RefusedError, ShopApi, gmt
@@ -45,24 +36,18 @@ class RestOrders:
         self._last_change = 0.0
 
     async def orders(self, sql: SiteReader) -> dict[int, WebOrder]:
-        if not self._last_change:
+        since, statuses = self._selection
+        query: dict[str, Any] = {"status": sorted(statuses or ["any"]), "after": gmt(since), "dates_are_gmt": "true"}
+        if self._last_change:
+            # Every status is asked for, since an order may have left those that are wanted.
+            query |= {"status": "any", "modified_after": gmt(self._last_change - _OVERLAP_SECONDS)}
+        else:
             self._orders = {}
-        query = self._filters() | {"after": gmt(self._selection.earliest), "dates_are_gmt": "true"}
         for reply in await listing.everything(self._api, ORDERS, _FIELDS, **query):
             self._orders[reply["id"]] = _order(reply)
             changed_at = seconds_or(0, reply.get("date_modified_gmt"))
             self._last_change = max(self._last_change, min(changed_at, time.time()))
         return {order.id: order for order in self._orders.values() if self._selection.includes(order)}
-
-    def _filters(self) -> dict[str, Any]:
-        """Returns the statuses, and the time of change, that the next read asks for."""
-        if self._last_change:
-            # Every status is asked for, since an order may have left those that are wanted.
-            return {"status": "any", "modified_after": gmt(self._last_change - _OVERLAP_SECONDS)}
-        statuses = sorted(self._selection.statuses or ["any"])
-        if statuses == [COMPLETED]:
-            return {"status": statuses, "modified_after": gmt(self._selection.created_since)}
-        return {"status": statuses}
 
     async def notes(self, sql: SiteReader, order_ids: Collection[int]) -> dict[int, list[OrderNote]]:
         notes = {}

@@ -18,7 +18,7 @@ from shopsync.features.imports.apply.held_rows import HeldRows
 from shopsync.features.imports.apply.images import ImportImages
 from shopsync.features.imports.apply.inheritance import Ledgers, find_inheritance
 from shopsync.features.imports.apply.plan import RowPlan, is_price_or_stock
-from shopsync.features.imports.apply.sales import find_web_sales, late_order_alerts
+from shopsync.features.imports.apply.sales import find_web_sales
 from shopsync.features.imports.apply.taxes import TaxClasses, load_tax_classes
 from shopsync.features.imports.apply.walk import FileAtTheGate, ImportWalk
 from shopsync.features.imports.apply.web_sales import WebSales
@@ -51,7 +51,6 @@ from shopsync.settings import Settings
 from shopsync.stock.orders import CompletedOrders
 from shopsync.stock.sales import Sales
 from shopsync.store.clock import trusted_time
-from shopsync.store.findings import replace_findings
 from shopsync.wordpress.rest.api import gmt
 from shopsync.writer.shop import WritableShop
 
@@ -310,13 +309,10 @@ class ProductFileImport:
             saved_at = (await self._kept(progress.file_id)).exported_at
         # By a clock that has leapt ahead, every open order would look too old to count.
         now = await trusted_time(self._store)
-        channels = Sales(self._store), self._settings.sharing_mirrors
+        channels = Sales(self._store)
         sales = await find_web_sales(
-            self._shop, self._completed_orders, *channels, self._import, self._survey, progress.file, saved_at, now
+            self._shop, self._completed_orders, channels, self._import, self._survey, progress.file, saved_at, now
         )
-        if progress.file_id and not lease.is_dry:
-            alerts = late_order_alerts(sales, self._name, self._import.unbooked_days, now)
-            await replace_findings(self._store, lease.job, f"{lease.job}:late orders", alerts)
         if sales.own_export and sales.own_export.outdated and sales.own_export.note not in lease.progress.notes:
             lease.progress.notes.append(sales.own_export.note)
         return sales

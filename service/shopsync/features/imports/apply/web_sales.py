@@ -70,14 +70,6 @@ class WebSales:
         self._taken_lines.update(line.id for line in lines if line.reduced)
         return product_ids
 
-    def open_orders_before(self, moment: float) -> list[str]:
-        """Names the open orders that were placed before a moment, such as "512" or "9001 on outlet"."""
-        orders = self._book.orders.values() if self._book else ()
-        names = [str(one.id) for one in orders if one.created_at < moment]
-        if self._open_sales:
-            names += (f"{sale.order_id} on {sale.channel}" for sale in self._open_sales.late if sale.units)
-        return list(dict.fromkeys(names))
-
     def has_orders(self, post: SitePost) -> bool:
         """Whether an open order has a line for the post or for its product."""
         return any(post.id in ids or post.head.id in ids for ids in self._ordered)

@@ -67,8 +67,7 @@ class Levelling:
         if not (families := await self._families(ledger_key(name), stock_key, product_ids)):
             return True
         unbooked, channels = unbooked_orders(settings, await trusted_time(parts.store)), Sales(parts.store)
-        mirrors = parts.settings.sharing_mirrors
-        sales = await open_web_sales(self._shop, parts.completed_orders, channels, mirrors, unbooked)
+        sales = await open_web_sales(self._shop, parts.completed_orders, channels, unbooked)
         # What is sold is gone, however many products that sells out.
         gating = Gating[_Member](Screening(self._shop.writer.gate_for(TRANSLATIONS, TRANSLATIONS, Limits({})), lease))
         members = [_Member(post_id, family) for family in families for post_id in family]

@@ -9,6 +9,7 @@ from shopsync.app.api.access import MAX_GUESSES
 from tests.support.client import ADMIN_TOKEN, FEED_TOKEN
 from tests.support.dashboard import MARKUP, assert_shows_as_text_and_fits, phone, session, sign_in, visitor
 from tests.support.grocery import article, catalogue_text
+from tests.support.modes import thorough
 
 
 @pytest.fixture
@@ -17,6 +18,7 @@ async def page():
         yield page
 
 
+@thorough
 async def test_sign_in_watch_a_run_finish_and_approve_a_held_one(deployed, page):
     hub = deployed
     hub.shop.set_post(30, post_title=MARKUP)
@@ -57,6 +59,7 @@ async def test_sign_in_watch_a_run_finish_and_approve_a_held_one(deployed, page)
     await expect(page.get_by_role("alert")).to_contain_text("out of date")
 
 
+@thorough
 async def test_upload_see_the_dry_run_apply_it_and_undo(grocer, page):
     await grocer.hub.start()
     await sign_in(page, grocer.hub)

@@ -153,6 +153,7 @@ async def test_ordinary_days_pass_one_after_another_but_a_fall_in_two_steps_is_h
 
 
 @pytest.mark.parametrize("kind", [case(kind) for kind in PATHS])
+@thorough
 async def test_an_accident_is_held_again_after_its_repair_and_leaves_no_trace_on_the_next_day(make_path, kind):
     path = make_path(kind, "schedule")
     accident, day = (next(iter(cases(kind, by_kind).values())) for by_kind in (ACCIDENTS, ORDINARY_DAYS))

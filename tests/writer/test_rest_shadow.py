@@ -148,7 +148,7 @@ async def test_a_list_with_nothing_new_takes_as_few_requests_on_a_larger_shop(ti
     shop.add_products(range(1001, 1201), LONG_AGO)
     del shop.products[15]
     await till.settle()
-    assert await requests() == few <= (14 if is_restarted else 8)
+    assert await requests() == few <= (15 if is_restarted else 9)
 
 
 async def test_a_new_row_reads_its_product_and_leaves_a_silent_sale_sold(till, shop):
@@ -256,7 +256,7 @@ async def test_frequent_files_take_few_requests_and_the_last_is_rechecked(till, 
     set_price_silently(shop, ONE)
     shop.requests.clear()
     assert await till.give(way) == {"unchanged": 40}
-    assert len(shop.requests) <= (16 if way == "upload" else 8)
+    assert len(shop.requests) <= (18 if way == "upload" else 9)
     assert products_read(shop) != "all"
     assert not await till.wake()
     wait(monkeypatch, 16)

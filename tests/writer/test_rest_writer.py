@@ -1,6 +1,7 @@
 """Imports through WooCommerce's batch API. tests/live/test_live_routes.py compares that with SQL on real shops."""
 
 import json
+import time
 
 import pytest
 
@@ -24,10 +25,10 @@ def named(shop, name):
 
 async def test_only_what_differs_is_sent_and_a_sale_since_the_listing_stays_sold(grocer):
     shop, till = grocer.shop, [item(1, EAN="5900000000022", Kod=None), item(2)]
-    shop.lists["wc/v3/orders"][1] = {"id": 1, "status": "processing", "line_items": []}
-    shop.lists["wc/v3/orders"][1]["line_items"].append(
-        {"id": 1, "product_id": 15, "variation_id": 0, "quantity": 3, "meta_data": []}
-    )
+    line = {"id": 1, "product_id": 15, "variation_id": 0, "quantity": 3, "meta_data": []}
+    ten_minutes_ago = time.strftime("%FT%T", time.gmtime(time.time() - 600))
+    placed = {"date_created_gmt": ten_minutes_ago, "date_modified_gmt": ten_minutes_ago}
+    shop.lists["wc/v3/orders"][1] = {"id": 1, "status": "processing", "line_items": [line], **placed}
     assert counts(await grocer.pos(till, dry_run=True)) == {"created": 1, "updated": 1}
     assert shop.batches == []
     assert counts(await grocer.pos(till)) == {"created": 1, "updated": 1}

@@ -29,7 +29,7 @@ async def test_downloads_and_groups_are_not_sold_until_they_can_work(embedded, s
     assert [stock_of(site, one) for one in (copies[107], copies[111], variation)] == [("outofstock", "0")] * 3
     assert stock_of(site, copies[112]) == ("instock", None)
     warnings = await warnings_of(embedded)
-    assert all(f"products {record_id} " in warnings for record_id in (107, 110, 111, 112))
+    assert all(f"(ID {record_id} in the shop" in warnings for record_id in (107, 110, 111, 112))
     assert (await embedded.run("reconcile:blog")).progress.counts["products"].changed == 0
 
     client = await embedded.start()
@@ -43,7 +43,7 @@ async def test_downloads_and_groups_are_not_sold_until_they_can_work(embedded, s
     assert site.meta(copies[107], "_stock_status") == "instock"
 
     async def names_only_the_external_product():
-        return [id_ for id_ in copies if f"products {id_} " in await warnings_of(embedded)] == [110]
+        return [id_ for id_ in copies if f"(ID {id_} in the shop" in await warnings_of(embedded)] == [110]
 
     await eventually(names_only_the_external_product)
 

@@ -26,6 +26,8 @@ from tests.support.paths import (
     ImageFolders,
     Import,
     Mirror,
+    MirrorReconciliation,
+    RestShopPath,
     Supplier,
     on_site,
 )
@@ -117,16 +119,17 @@ async def check_is_held(path, name, articles):
     return run
 
 
-REPEATS_FOR_EXPORTS = ("half of the prices divided by 100", "prices multiplied by 100", "prices of 0")
+REPEATED_ACCIDENTS = ("half of the prices divided by 100", "prices multiplied by 100", "prices of 0")
 
 
 def case(kind, *more, for_suppliers_too=False):
     """A supplier meets the gate by much the same code as any import, so most of its cases only repeat that one's.
 
-    An export hands the gate every wrong regular price alike, so one such accident stands for the others.
+    On an export, through REST and in a reconciliation, one wrong regular price stands for the others.
     """
     is_repeat = issubclass(kind, Supplier) and not (for_suppliers_too and kind is Supplier)
-    is_repeat |= kind is Export and any(name in REPEATS_FOR_EXPORTS for name in more)
+    is_variant = issubclass(kind, Export | RestShopPath | MirrorReconciliation)
+    is_repeat |= is_variant and any(name in REPEATED_ACCIDENTS for name in more)
     return pytest.param(kind, *more, marks=[thorough] if is_repeat else [])
 
 

@@ -19,6 +19,7 @@ from shopsync.writer.mirrored_stock import UNSELLABLE
 from shopsync.writer.sales import reprice
 from shopsync.writer.values import new_post
 from tests.support.erp import add_languages
+from tests.support.modes import thorough
 from tests.support.polylang import set_languages
 from tests.support.records import records_of
 from tests.support.seeded import seeded
@@ -155,7 +156,7 @@ def new_shop(mariadb, make_hub, monkeypatch):
         site.drop()
 
 
-@pytest.fixture(params=["no", "yes"], ids=["showing what is sold out", "hiding it"])
+@pytest.fixture(params=["no", pytest.param("yes", marks=thorough)], ids=["showing what is sold out", "hiding it"])
 async def twins(new_shop, request):
     return await new_shop(request.param), await new_shop(request.param)
 

@@ -18,6 +18,7 @@ from shopsync.writer.changes import Fate, PostChange, StockMode
 from shopsync.writer.target import Target
 from tests.support.accidents import SmallBatches
 from tests.support.client import eventually
+from tests.support.modes import thorough
 from tests.support.servers import MySQL
 from tests.support.site import with_writer, write
 
@@ -54,7 +55,7 @@ async def test_a_stream_that_loses_its_connection_is_an_outage_and_no_traceback(
     assert "Error closing cursor" not in caplog.text
 
 
-@pytest.mark.parametrize("lock_wait", [0, 1], ids=["MariaDB", "waiting as MySQL must"])
+@pytest.mark.parametrize("lock_wait", [0, pytest.param(1, marks=thorough)], ids=["MariaDB", "waiting as MySQL must"])
 async def test_no_sale_is_lost_or_deadlocked_while_prices_and_stock_are_written(embedded, site, monkeypatch, lock_wait):
     if isinstance(site.mariadb, MySQL) and not lock_wait:
         pytest.skip("MySQL allows no lock timeout of 0")

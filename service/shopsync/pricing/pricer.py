@@ -46,6 +46,16 @@ class Taxes(NamedTuple):
     advertised: Decimal = Decimal(1)
 
 
+class Marked(NamedTuple):
+    """Whether a base and a cost have a currency mark, and so are in the shop's currency."""
+
+    base: bool = False
+    cost: bool = False
+
+
+_UNMARKED = Marked()
+
+
 class Pricer:
     """Prices products by one set of rules and one table of exchange rates. A currency of None means the shop's."""
 
@@ -70,7 +80,8 @@ class Pricer:
         }
         self.labels: set[Label] = set(self._by_brand).union(*(one | other for one, other, _ in self._markups))
         self._uses_cost = rules.floor.over_cost_percent is not None
-        self.keys = [pricing.advertised_key, *([pricing.cost_key] if self._uses_cost else [])]
+        self._marks = pricing.currency_marks if base_currency or self._uses_cost else {}
+        self.keys = [pricing.advertised_key, *([pricing.cost_key] if self._uses_cost else []), *self._marks.values()]
 
         self._base_rate = self._shop_rate = self._cost_rate = Decimal(0)
         # Why nothing can be priced, if a rate is missing. It is not raised here, since quantities must still be sent.
@@ -87,11 +98,24 @@ class Pricer:
         # All that a price depends on, besides the settings and the product.
         self.basis = f"{money.shop_currency} {self.digits} {self._base_rate} {self._shop_rate} {self._cost_rate}"
 
-    def quote(self, item: PricingInput, product: PricingInput, base: str | None, what: str) -> Quote:
-        """Prices a product or variation from the meta value `base`. `what` names that value in errors, as "cost"."""
+    def quote(self, item: PricingInput, product: PricingInput, base: str | None, what: str, key: str | None) -> Quote:
+        """Prices a product or variation from the meta value `base`. `what` names that value in errors, as "cost".
+
+        `key` is the meta key of `base` if that is a cost or source price, and None if it is a price of the shop's.
+        """
         cost = _own_or_inherited(item, product, self._cost_key) if self._uses_cost else None
         advertised = _own_or_inherited(item, product, self._advertised_key)
-        return self._quote(base, what, cost, advertised, item.traits.labels)
+        marked = _UNMARKED
+        if self._marks:
+            marked = Marked(self._is_marked(item, product, key), self._is_marked(item, product, self._cost_key))
+        return self._quote(base, what, cost, advertised, item.traits.labels, marked)
+
+    def _is_marked(self, item: PricingInput, product: PricingInput, key: str | None) -> bool:
+        """Whether an amount has a currency mark. A variation that inherits the amount inherits its currency."""
+        if key not in self._marks:
+            return False
+        holder = item if item.meta.get(key) else product
+        return bool(holder.meta.get(self._marks[key]))
 
     def quote_amount(
         self,
@@ -100,6 +124,7 @@ class Pricer:
         cost: str | None,
         advertised: str | None,
         labels: frozenset[Label],
+        marked: Marked,
         *,
         taxes: Taxes,
         below: Decimal | None,
@@ -109,15 +134,22 @@ class Pricer:
         With `below`, the result is a sale price, and is lower than that.
         """
         amount = self._base_amount(base, what, may_be_free=what == "price")
-        markup, rate, own_cost, minimum = self._other_inputs(cost if self._uses_cost else None, advertised, labels)
+        cost = cost if self._uses_cost else None
+        markup, rate, own_cost, minimum = self._other_inputs(cost, advertised, labels, marked)
         inputs = QuoteInputs(amount, markup, rate, own_cost * taxes.cost, minimum * taxes.advertised, taxes.base, below)
         return self._pipeline.quote(inputs) if amount else self._pipeline.quote_free(inputs)
 
     def _work_out(
-        self, base: str | None, what: str, cost: str | None, advertised: str | None, labels: frozenset[Label]
+        self,
+        base: str | None,
+        what: str,
+        cost: str | None,
+        advertised: str | None,
+        labels: frozenset[Label],
+        marked: Marked,
     ) -> Quote:
         amount = self._base_amount(base, what, may_be_free=False)
-        return self._pipeline.quote(QuoteInputs(amount, *self._other_inputs(cost, advertised, labels)))
+        return self._pipeline.quote(QuoteInputs(amount, *self._other_inputs(cost, advertised, labels, marked)))
 
     def _base_amount(self, base: str | None, what: str, *, may_be_free: bool) -> Decimal:
         if self.no_price_reason:
@@ -129,7 +161,7 @@ class Pricer:
         return amount
 
     def _other_inputs_for(
-        self, cost: str | None, advertised: str | None, labels: frozenset[Label]
+        self, cost: str | None, advertised: str | None, labels: frozenset[Label], marked: Marked
     ) -> tuple[Markup, Decimal, Decimal, Decimal]:
         """Returns the markup, rate, cost and advertised minimum. Most products share these, so they are cached."""
         matching = (
@@ -137,15 +169,19 @@ class Pricer:
             for categories, brands, rule in self._markups
             if all(not wanted or wanted & labels for wanted in (categories, brands))
         )
-        converted_cost = stored_amount(cost, "cost") * self._cost_rate
+        converted_cost = self._converted_cost(cost, is_marked=marked.cost)
         if self._uses_cost and not converted_cost:
             raise NoPriceError("it has no cost, which its floor needs")
-        return next(matching, self._markup), self._base_rate, converted_cost, self._minimum(advertised, labels)
+        rate = self._shop_rate if marked.base else self._base_rate
+        return next(matching, self._markup), rate, converted_cost, self._minimum(advertised, labels)
 
     def floor_cost(self, item: PricingInput, product: PricingInput) -> Decimal:
         """Returns the cost that the floor is made from, in the price's currency. It is 0 if the floor needs none."""
         stored = _own_or_inherited(item, product, self._cost_key) if self._uses_cost else None
-        return stored_amount(stored, "cost") * self._cost_rate
+        return self._converted_cost(stored, is_marked=self._is_marked(item, product, self._cost_key))
+
+    def _converted_cost(self, stored: str | None, *, is_marked: bool) -> Decimal:
+        return stored_amount(stored, "cost") * (self._shop_rate if is_marked else self._cost_rate)
 
     def advertised_minimum(self, item: PricingInput, product: PricingInput) -> Decimal:
         return self._minimum(_own_or_inherited(item, product, self._advertised_key), item.traits.labels)

@@ -20,7 +20,7 @@ class PrivateInputReader:
     """Reads advertised minimums, and costs if the rules use them. With no tables, as on a follower, it finds none."""
 
     def __init__(self, pricing: Pricing, tables: ShopTables | None, *, uses_cost: bool) -> None:
-        self._keys = [pricing.advertised_key, *([pricing.cost_key] if uses_cost else [])]
+        self._keys = [pricing.advertised_key, *(pricing.cost_keys if uses_cost else [])]
         self._tables = tables
 
     async def of(self, products: Sequence[Product]) -> PrivateInputs:

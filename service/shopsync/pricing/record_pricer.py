@@ -14,7 +14,7 @@ from shopsync.catalogue.scope import Label, term_labels
 from shopsync.catalogue.term_memory import FormerNames
 from shopsync.pricing.money import Money, digits_of, stored_amount
 from shopsync.pricing.pipeline import NoPriceError, Quote
-from shopsync.pricing.pricer import Pricer, Taxes
+from shopsync.pricing.pricer import Marked, Pricer, Taxes
 from shopsync.pricing.private_inputs import PrivateInputs
 from shopsync.pricing.usual_rates import is_upside_down
 from shopsync.settings.pricing import ChannelRules, Pricing
@@ -69,6 +69,7 @@ class _Inputs(NamedTuple):
     cost: str | None
     advertised: str | None
     labels: frozenset[Label]
+    is_cost_marked: bool
     # This is the shop's slug, or None if the item is not taxed.
     tax_class: str | None
 
@@ -91,6 +92,7 @@ class RecordPricer:
         self._former_names = former_names
         self._pricing, self._conditions, self._tax_class_for = pricing, conditions, tax_class_for
         self._is_by_cost = rules.base == "cost"
+        self._cost_mark = pricing.currency_marks.get(pricing.cost_key, "")
         self.basis = PriceBasis.of(conditions.site)
         self.currency = currency = conditions.site.currency or "USD"  # as in WooCommerce
         money = Money(str(conditions.shop.currency), 0, conditions.rates)
@@ -161,10 +163,11 @@ class RecordPricer:
         for item in items:
             own_cost = private.get((item.id, cost_key))
             cost = own_cost or private.get((product.id, cost_key))
+            is_marked = bool(private.get((item.id if own_cost else product.id, self._cost_mark)))
             advertised = private.get((item.id, advertised_key)) or private.get((product.id, advertised_key))
             tax_class = product.tax_class if item.tax_class == "parent" else item.tax_class
             taxed_as = tax_class if product.tax_status == "taxable" else None
-            yield item, _Inputs(*shop_prices(item), item.price, own_cost, cost, advertised, labels, taxed_as)
+            yield item, _Inputs(*shop_prices(item), item.price, own_cost, cost, advertised, labels, is_marked, taxed_as)
 
     def _labels_of(self, product: Product) -> frozenset[Label]:
         """Returns the labels by which the rules name the product's categories and brands, or those above them."""
@@ -207,7 +210,8 @@ class RecordPricer:
     def _quote(self, base: str | None, inputs: _Inputs, below: Decimal | None = None) -> Quote:
         what = "cost" if self._is_by_cost else "price"
         others, taxes = (inputs.cost, inputs.advertised, inputs.labels), self._taxes(inputs.tax_class)
-        return self._pricer.quote_amount(base, what, *others, taxes=taxes, below=below)
+        marked = Marked(base=self._is_by_cost and inputs.is_cost_marked, cost=inputs.is_cost_marked)
+        return self._pricer.quote_amount(base, what, *others, marked, taxes=taxes, below=below)
 
     def _taxes(self, tax_class: str | None) -> Taxes:
         """Returns the factors that put the shop's amounts on the site's tax basis.

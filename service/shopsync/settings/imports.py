@@ -98,9 +98,14 @@ class Import(SupplierKeys, MappingKeys, FileKeys):
         """Whether a supplier numbers its articles in its own way. By default, any that has GTINs does."""
         return bool(not self.match or self.match.gtin) if self.own_skus is None else self.own_skus
 
+    @property
+    def in_shop_currency(self) -> bool:
+        """Whether the file's source prices and costs are in the shop's currency, whatever the source currency is."""
+        return bool(self.price and self.price.in_shop_currency)
+
     def amounts_currency(self, pricing: Pricing) -> str | None:
         """Returns the currency of the file's source prices and costs. None means the shop's."""
-        return None if self.price and self.price.in_shop_currency else pricing.source_currency
+        return None if self.in_shop_currency else pricing.source_currency
 
     def price_base_key(self, pricing: Pricing) -> str:
         """Returns the meta key that the `price` rules start from. Unless they name a base, a cost alone is that."""

@@ -15,6 +15,8 @@ from shopsync.settings.values import Schedule, WebUrl
 LARGEST_AMOUNT = 10**12
 # This is the name of the repricing job.
 REPRICE = "reprice"
+# A post with a meta row of this prefix and an amount's key, a *currency mark*, has that amount in the shop's currency.
+CURRENCY_MARK = "_shopsync_in_shop_currency:"
 
 Currency = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True, pattern=r"^[A-Za-z]{3}$")]
 Amount = Annotated[Decimal, Field(gt=0, lt=LARGEST_AMOUNT, decimal_places=12)]
@@ -170,7 +172,7 @@ class Pricing(Section):
     source_sale_key: MetaKey = "_source_sale_price"
     cost_key: MetaKey = "_cost"
     advertised_key: MetaKey = "_minimum_advertised_price"
-    # Source prices and costs are in this currency. The default is the shop's.
+    # Source prices and costs are in this currency, unless they have a currency mark. The default is the shop's.
     source_currency: Currency | None = None
     # This holds a minimum advertised price, in the shop's currency, for each brand's slug or name.
     advertised_by_brand: dict[str, Amount] = {}
@@ -187,9 +189,19 @@ class Pricing(Section):
         return {self.source_key, self.source_sale_key, self.cost_key}
 
     @property
+    def currency_marks(self) -> dict[str, str]:
+        """The key of each amount's currency mark, by the amount's key. With no source currency, none is needed."""
+        return {key: CURRENCY_MARK + key for key in sorted(self.private_keys)} if self.source_currency else {}
+
+    @property
+    def cost_keys(self) -> list[str]:
+        """The meta keys that say what a product costs, and in which currency."""
+        return [self.cost_key, CURRENCY_MARK + self.cost_key] if self.source_currency else [self.cost_key]
+
+    @property
     def meta_keys(self) -> set[str]:
-        """Every meta key that these settings name."""
-        return self.private_keys | {self.advertised_key}
+        """Every meta key that prices are made from."""
+        return {*self.private_keys, self.advertised_key, *self.currency_marks.values()}
 
 
 class Rates(Section):

@@ -16,6 +16,7 @@ from collections.abc import Iterable
 
 from pyroaring import BitMap64
 
+from shopsync.settings.pricing import CURRENCY_MARK
 from shopsync.store.site_dialect import concatenated
 from shopsync.writer.changes import OWN_PREFIX, TIE
 from shopsync.writer.posts import SitePost
@@ -110,7 +111,10 @@ def _changes_only_meta(post: SitePost) -> bool:
 
 
 def forget_original(post: SitePost) -> None:
-    """Takes all of our keys off a copy, since they describe its original, and ties the copy to itself."""
+    """Takes our keys off a copy, since they describe its original, and ties the copy to itself.
+
+    Currency marks stay, as the amounts do.
+    """
     assert not post.is_narrow
-    post.meta |= {key: None for key in post.meta if key.startswith(OWN_PREFIX)}
+    post.meta |= {key: None for key in post.meta if key.startswith(OWN_PREFIX) and not key.startswith(CURRENCY_MARK)}
     tie(post, "")

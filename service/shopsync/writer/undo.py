@@ -16,7 +16,7 @@ from shopsync.core.errors import UnreadableError, UsageError
 from shopsync.runs.gate.limits import Limits
 from shopsync.runs.gate.screening import Screening
 from shopsync.runs.lease import Lease
-from shopsync.settings.pricing import REPRICE
+from shopsync.settings.pricing import CURRENCY_MARK, REPRICE
 from shopsync.store.store import Store
 from shopsync.store.tables import runs
 from shopsync.wordpress.clues import is_another_record, is_dated_from
@@ -268,6 +268,8 @@ def _restore_post(post: SitePost, revision: Revision, terms: Mapping[int, SiteTe
         # A post that keeps some of what it was given must stay ours, or no removal would reach it.
         claims = (*revision.marks, KEEPS_SLUG, TIE)
         must_stay = "_stock" in kept if edit.name == UNSOLD_STOCK else kept and edit.name in claims
+        # An amount that stays keeps its currency.
+        must_stay = must_stay or (edit.name.startswith(CURRENCY_MARK) and edit.name.removeprefix(CURRENCY_MARK) in kept)
         if edit.part == "terms":
             kept += [] if _restore_terms(post, edit, terms) else [edit.name]
         elif edit.part == "rows" or (edit.part == "meta" and edit.name in post.repeated_keys):

@@ -219,7 +219,7 @@ async def test_a_file_is_in_the_shops_currency_and_deleting_says_that_repricing_
     owner = await Owner.of(hub)
     saved = await (await owner.dry_run(await owner.upload(), percent="25")).press("Save")
     assert await owner.price_of_the_kettle() == "12.50"
-    assert "repricing takes them over, with their source prices in EUR" in saved.response.text
+    assert "repricing takes them over, with their source prices in the shop&#39;s currency" in saved.response.text
 
     await (await owner.dry_run(await owner.edit(), currency="source", percent="-70")).press("Save")
 

@@ -95,6 +95,17 @@ async def test_a_silent_cost_a_rule_and_a_sales_end_are_all_just_new_values(sell
     assert (await seller.troubles())["SKU-0004"] == "it has no cost"
 
 
+async def test_a_price_is_made_from_the_cost_in_its_own_currency(seller, receiver):
+    seller.shop.keep_only(14, 15)
+    seller.settings["price"] = BY_COST
+    seller.hub.settings["pricing"]["source_currency"] = "EUR"
+    seller.hub.settings["rates"] = {"provider": "fixed", "fixed": {"EUR": 1, "PLN": 4}}
+    seller.shop.set_meta(14, _supplier_cost="20")
+    seller.shop.set_meta(15, _supplier_cost="80", **{"_shopsync_in_shop_currency:_supplier_cost": "1"})
+    await seller.push()
+    assert [listing["price"] for listing in receiver.take().values()] == ["120.99", "120.99"]
+
+
 async def test_an_exclusion_outlasts_a_rename_of_its_term(seller, receiver):
     seller.shop.keep_only(14, 15)
     seller.shop.sql("REPLACE INTO wp_term_relationships VALUES (14, 24, 0)")

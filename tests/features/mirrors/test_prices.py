@@ -179,6 +179,19 @@ async def test_tax_is_taken_off_at_the_shops_rate_and_added_at_the_mirrors(
     assert outlet.prices() == expected
 
 
+async def test_a_floor_is_over_the_cost_in_its_own_currency(outlet, shop):
+    outlet.settings["price"] = {"floor": {"over_cost_percent": 10}}
+    outlet.hub.settings["pricing"] = {"source_currency": "EUR"}
+    for id_, cost in ((FLASK, 40), (MUG, 60), (SHIRT, 60), (LARGE, 30)):
+        shop.set_meta(id_, _cost=cost)
+    shop.set_meta(SHIRT, **{"_shopsync_in_shop_currency:_cost": "1"})
+    await outlet.push()
+    assert outlet.prices() == ["44.00", "66.00", "16.50", "33.00"]
+    shop.set_meta(MUG, **{"_shopsync_in_shop_currency:_cost": "1"})
+    await outlet.push()
+    assert outlet.prices() == ["44.00", "50.00", "16.50", "33.00"]
+
+
 async def test_a_worker_follows_new_rates_tax_rates_and_costs_by_itself(outlet, shop, site, bank, monkeypatch):
     monkeypatch.setattr("shopsync.features.mirrors.background_look._SECONDS_BETWEEN_LOOKS", 0.05)
     monkeypatch.setattr("shopsync.features.mirrors.price_watch._PAUSE_FACTOR", 0)

@@ -154,7 +154,7 @@ class Appraiser:
 
         At 23%, a cost of 100 with 20% on top gives 120, of which the seller keeps only 97.56.
         """
-        quote = self.pricer.quote(post, product, base, what)
+        quote = self.pricer.quote(post, product, base, what, self._cost_key)
         if self.basis.adds_tax is False and self._settings.vat_percent and self._settings.price.uses_cost:
             # If the base is the cost, the stage `currency` has that in the price's currency.
             cost = quote.currency if self._cost_key else self.pricer.floor_cost(post, product)

@@ -56,7 +56,7 @@ class MirrorFeature(DestinationFeature):
         if parts.settings.mirrors[name].price:
             self.uses_rates, self.shop_keys = (
                 True,
-                (parts.settings.pricing.cost_key, parts.settings.pricing.advertised_key),
+                (*parts.settings.pricing.cost_keys, parts.settings.pricing.advertised_key),
             )
             mirror_parts.prices = PriceWatch.of_mirror(parts, name, mirror_parts.target)
         if name in parts.settings.sharing_mirrors:

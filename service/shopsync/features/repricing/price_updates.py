@@ -100,10 +100,10 @@ class PriceUpdater:
         for key, name in self._owners.items():
             if item.meta.get(key):
                 raise NoPriceError(f"its price belongs to the import {name}")
-        price = self.pricer.quote(item, product, item.meta.get(self._source_key), self._what)
+        price = self.pricer.quote(item, product, item.meta.get(self._source_key), self._what, self._source_key)
         if not ((source := item.meta.get(self._sale_key)) and stored_amount(source, "source sale price")):
             return price, None
-        return price, self.pricer.quote(item, product, source, "source sale price")
+        return price, self.pricer.quote(item, product, source, "source sale price", self._sale_key)
 
     def explain(self, item: PricingInput, product: PricingInput) -> list[Quote]:
         """Returns the quotes that show how an item's prices are worked out. A product with variations gives none."""

@@ -894,6 +894,9 @@ final class PriceFields {
 			$id    = "shopsync_{$post_id}_" . md5( $key );
 			$value = get_post_meta( $post_id, $key, true );
 			$value = is_scalar( $value ) ? wc_format_localized_price( $value ) : '';
+			if ( get_post_meta( $post_id, "_shopsync_in_shop_currency:$key", true ) ) {
+				$label .= ', in ' . get_woocommerce_currency() . ' for this product';
+			}
 			woocommerce_wp_text_input(
 				array(
 					'id'            => $id,
@@ -1061,10 +1064,11 @@ add_filter( 'woocommerce_rest_pre_insert_product_variation_object', __NAMESPACE_
 ( new SalesNotices() )->listen();
 
 // A duplicate is the site's own product. Unlike WooCommerce's filter of meta keys, this hook sees each variation too.
+// Its costs and source prices are copied, so the rows that give their currency stay.
 add_action(
 	'woocommerce_product_duplicate_before_save',
 	function ( $duplicate ) {
-		foreach ( preg_grep( '/^_shopsync_/', wp_list_pluck( $duplicate->get_meta_data(), 'key' ) ) as $key ) {
+		foreach ( preg_grep( '/^_shopsync_(?!in_shop_currency:)/', wp_list_pluck( $duplicate->get_meta_data(), 'key' ) ) as $key ) {
 			$duplicate->delete_meta_data( $key );
 		}
 	}

@@ -100,6 +100,54 @@ async def test_amounts_in_the_shops_currency_are_not_converted_nor_compared_with
     assert dealer.states(1, 2) == [(25, 2), (20, 2)]
 
 
+IN_ZLOTY = {"markup": {"percent": 25}, "in_shop_currency": True}
+
+
+async def repriced(dealer, *numbers):
+    """The prices that repricing makes from the costs, with 50% on top, once no import is left."""
+    settings = dealer.hub.settings
+    settings |= {"imports": {}, "repricing": {"base": "cost", "markup": {"percent": 50}, "schedule": RARELY}}
+    await pricing.reprice(await dealer.service(), dry_run=False, only=())
+    return [price for price, _ in dealer.states(*numbers)]
+
+
+@pytest.mark.parametrize("dealer", ["sql", pytest.param("rest", marks=thorough)], indirect=True)
+async def test_a_cost_keeps_the_currency_of_the_winning_offer_once_the_imports_are_removed(dealer):
+    dealer.imports["a"] |= {"fields": BY_COST, "price": IN_ZLOTY}
+    dealer.imports["b"] |= {"fields": BY_COST, "price": {}}
+    buy_in_euros(dealer, 4)
+    await dealer.send("a", offer(1, 20, 1), offer(2, 20, 1), offer(3, 20, 1))
+    await dealer.send("b", offer(1, 10, 1), offer(2, 4, 1))
+    await dealer.undo(await dealer.send("b", offer(1, 10, 1), offer(2, 4, 1), offer(3, 4, 1)))
+    assert await repriced(dealer, 1, 2, 3) == [30, 24, 30]
+
+
+async def test_a_cost_has_the_currency_of_the_import_that_wrote_it_last(dealer):
+    dealer.imports.clear()
+    dealer.imports["a"] = PLAIN | {"fields": BY_COST, "price": IN_ZLOTY}
+    await dealer.send("a", offer(1, 20, 1), offer(2, 20, 1))
+    assert not dealer.meta(1, "_shopsync_in_shop_currency:_cost")
+    await dealer.sweep()
+    buy_in_euros(dealer, 4)
+    await dealer.sweep()
+
+    dealer.imports["plain"] = PLAIN | {"fields": BY_COST}
+    del dealer.imports["a"]
+    await dealer.send("plain", offer(2, 6, 1))
+    assert await repriced(dealer, 1, 2) == [30, 36]
+
+
+async def test_a_cost_that_staff_typed_keeps_its_currency_through_an_undo(dealer):
+    dealer.imports["a"] |= {"fields": BY_COST, "price": IN_ZLOTY}
+    dealer.imports["b"] |= {"fields": BY_COST, "price": {}}
+    buy_in_euros(dealer, 4)
+    await dealer.send("b", offer(1, 7, 1))
+    run = await dealer.send("a", offer(1, 20, 1))
+    dealer.shop.set_meta(dealer.id_of(1), _cost="22")
+    await dealer.undo(run)
+    assert await repriced(dealer, 1) == [33]
+
+
 async def test_a_worker_makes_a_plain_imports_prices_follow_a_new_rate(dealer, monkeypatch):
     monkeypatch.setattr("shopsync.features.imports.share.feature._WATCH_SECONDS", 0)
     dealer.imports["a"] = PLAIN | {"price": {"markup": {"percent": 50}}, "archive": ["missing"]}

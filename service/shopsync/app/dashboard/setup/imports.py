@@ -65,7 +65,10 @@ def _effect_of_deleting(service: Service, saved: SavedImport) -> str:
     if saved.table.get("supplier"):
         return "If other suppliers remain, its offers are withdrawn, and what only it has is no longer sold."
     if service.settings.repricing and "price" in saved.table:
-        currency = service.settings.pricing.source_currency or "the shop's currency"
+        source_currency = (
+            None if saved.table["price"].get("in_shop_currency") else service.settings.pricing.source_currency
+        )
+        currency = source_currency or "the shop's currency"
         return f"Its products stay in the shop, and repricing takes them over, with their source prices in {currency}."
     return "Its products stay in the shop, but are no longer updated."
 

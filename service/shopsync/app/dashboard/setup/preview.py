@@ -128,7 +128,7 @@ def _prices(fields: Fields, margins: Margins | None) -> tuple[str, str]:
         return fields.get("regular_price") or "", fields.get("sale_price") or ""
     sources = margins.as_sources(fields).items()
     meta = {name.removeprefix("meta:"): value for name, value in sources if name.startswith("meta:")}
-    item = PricingInput(0, 0, True, meta, [])
+    item = PricingInput(0, 0, True, meta | margins.marks, [])
     try:
         regular, *reduced = margins.quotes(item, item)
     except NoPriceError:

@@ -229,6 +229,7 @@ class RowPlan:
         keys = {name.removeprefix("meta:") for name in names if name.startswith("meta:")}
         keys |= {self._ledger_key, conventions.gtin_key, OTHER_GTINS, *archive_keys(conventions)}
         keys |= self.sharing.meta_keys
+        keys.update(mark for name, mark in self.sharing.currency_marks.items() if name in names)
         keys.update(filter(None, (GTIN_KEY, conventions.pim_flag, promotion.prior_price_key if promotion else None)))
         is_narrow = all(map(is_price_or_stock, names)) and all(row.post_id for row in rows)
         if self.is_audit or self._index.first_language or not is_narrow:

@@ -35,6 +35,7 @@ class EditPlan(RowPlan):
         self._is_woocommerces = survey.sheet_layout.is_woocommerces
         self._maps_price = True  # so that no new product is public without one
         sharing.meta_keys.add(STOCK_EDITS)
+        sharing.currency_marks.clear()  # An edited amount stays in the currency that it was in.
 
     async def _find_posts(self, batch: Batch, rows: Sequence[Row]) -> list[PlannedRow]:
         """Returns the rows that have anything to write, each with only those fields."""

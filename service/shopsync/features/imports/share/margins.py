@@ -26,9 +26,8 @@ class Margins:
     def __init__(self, settings: Settings, name: str, money: Money) -> None:
         one = settings.imports[name]
         assert one.price
-        # A floor takes the cost to be in the source currency, so that is replaced too.
-        pricing = settings.pricing.model_copy(update={"source_currency": one.amounts_currency(settings.pricing)})
-        self._pricer = Pricer(pricing, one.price, money, pricing.source_currency, None)
+        pricing = settings.pricing
+        self._pricer = Pricer(pricing, one.price, money, one.amounts_currency(pricing), None)
         if self._pricer.no_price_reason:
             raise UnavailableError(self._pricer.no_price_reason)
         self._base_key = one.price_base_key(pricing)
@@ -36,6 +35,11 @@ class Margins:
         self._sale_key = pricing.source_sale_key
         self._offered_keys = pricing.cost_key, pricing.source_key, self._sale_key
         self._renamed = {"regular_price": f"meta:{pricing.source_key}", "sale_price": f"meta:{self._sale_key}"}
+        # The currency marks that the amounts in the import's files get.
+        self.marks = dict.fromkeys(pricing.currency_marks.values(), "1" if one.in_shop_currency else None)
+        # The import's files give these fields, once their prices are renamed.
+        mapped = one.fields if one.match else self._renamed
+        self.given_fields = {f"meta:{self._base_key}", *(self._renamed.get(name, name) for name in mapped)}
         # Prices depend on these, besides the settings: the rates, and these meta keys and terms of the product.
         self.basis = self._pricer.basis
         self.keys = [self._base_key, self._sale_key, *self._pricer.keys]
@@ -49,9 +53,9 @@ class Margins:
 
     def quotes(self, item: PricingInput, product: PricingInput) -> list[Quote]:
         """Returns the quote for the regular price, and one for a source sale price. Raises NoPriceError."""
-        quotes = [self._pricer.quote(item, product, item.meta.get(self._base_key), self._what)]
+        quotes = [self._pricer.quote(item, product, item.meta.get(self._base_key), self._what, self._base_key)]
         if (source := item.meta.get(self._sale_key)) and stored_amount(source, "source sale price"):
-            quotes.append(self._pricer.quote(item, product, source, "source sale price"))
+            quotes.append(self._pricer.quote(item, product, source, "source sale price", self._sale_key))
         return quotes
 
     def prices(self, post: SitePost, labels: frozenset[Label]) -> Fields:
@@ -68,7 +72,7 @@ class Margins:
 
     def price_of_offer(self, offer: Fields, post: SitePost, labels: frozenset[Label]) -> Decimal:
         """Returns what a post would sell for if this offer won, or 0 if the rules can make no price of it."""
-        offered = {key: offer.get(f"meta:{key}") for key in self._offered_keys}
+        offered = {key: offer.get(f"meta:{key}") for key in self._offered_keys} | self.marks
         try:
             return min(quote.price for quote in self.quotes(*_inputs(post, {**post.meta, **offered}, labels)))
         except NoPriceError:

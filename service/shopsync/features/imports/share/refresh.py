@@ -45,7 +45,9 @@ class PriceRefresh:
         self._importer = importer
         self._undone_offers = partial(undone_offers, parts.store, settings)
         self._is_supplier = one.supplier
-        self._rates = parts.rates if one.price and one.amounts_currency(settings.pricing) else None
+        # A floor may be over a cost that this import does not give, and that is in the source currency.
+        converts = one.price and (not one.in_shop_currency or one.price.floor.over_cost_percent is not None)
+        self._rates = parts.rates if converts and settings.pricing.source_currency else None
         own_rules = one.model_dump_json(include={"price", "priority"})
         shared_rules = settings.digest_of("pricing", "rates")
         self._rules = short_digest(f"{own_rules} {shared_rules} {bool(settings.repricing)}")

@@ -59,6 +59,8 @@ class Sharing:
         self._shares_selling = bool(self.is_supplier or self._ownership.other_sellers)
         self._margins = {one: Margins(settings, one, money) for one in names_with_margins(settings, name) if money}
         self._labels = TermLabels(store, (label for one in self._margins.values() for label in one.labels))
+        # The key of each amount's currency mark, by the amount's field.
+        self.currency_marks = {f"meta:{key}": mark for key, mark in settings.pricing.currency_marks.items()}
         # Prices depend on this text, which changes with the exchange rates.
         self.basis = " ".join(one.basis for one in self._margins.values())
 
@@ -66,6 +68,8 @@ class Sharing:
         self.fields = {"regular_price"} if self._margins else set[str]()
         self.meta_keys = {*self._ownership.keys.values(), *(key for one in self._margins.values() for key in one.keys)}
         self.taxonomies = self._labels.taxonomies
+        if self._margins or self.is_supplier:
+            self.meta_keys.update(self.currency_marks.values(), settings.pricing.currency_marks)
         if self.is_supplier:
             self.fields.update(self.rules.fields)
             self.meta_keys.update((OFFERS, PRICED_BY_OFFER), map(ledger_key, former))
@@ -91,6 +95,7 @@ class Sharing:
         for planned in planned_rows:
             if is_alone:
                 planned.ledger.left = ""
+                self._mark_currency(planned, self._name)
             else:
                 self._join(planned)
                 self._settle_row(planned, combiner)
@@ -138,6 +143,7 @@ class Sharing:
             self._combine(planned, combiner)
         elif self._margins and (row.is_refresh or not planned.fields.keys().isdisjoint(self.rules.price_fields)):
             planned.priced_by = self._name
+        giver = planned.priced_by or self._name
 
         lost = self._ownership.owners(planned.fields, row.language, ledger, planned.rivals)
         # A price from margin rules, and a summed stock, are not among the fields.
@@ -147,10 +153,28 @@ class Sharing:
             lost["stock_quantity"] = owner
         if lost:
             self._give_up(planned, lost)
+        self._mark_currency(planned, giver)
 
         if combiner and planned.priced_by:  # An offer of only a cost leaves the price to repricing.
             gives_price = planned.priced_by in self._margins or "regular_price" in planned.fields
             planned.post.put(PRICED_BY_OFFER, "1" if gives_price else None)
+
+    def _mark_currency(self, planned: PlannedRow, giver: str) -> None:
+        """Sets or removes the currency mark of each amount that a row writes. They come from the import `giver`."""
+        for field, mark in self.currency_marks.items():
+            if field in planned.fields:
+                amount = planned.fields[field]
+            elif self._refreshes(planned, field):
+                amount = planned.post.meta.get(field.removeprefix("meta:"))
+            else:
+                continue
+            planned.post.put(mark, "1" if amount and self._settings.imports[giver].in_shop_currency else None)
+
+    def _refreshes(self, planned: PlannedRow, field: str) -> bool:
+        """Whether a row is the refresh of an amount that this import's file has left. A supplier's has its fields."""
+        if not planned.row.is_refresh or self.is_supplier or not (margins := self._margins.get(self._name)):
+            return False
+        return field in margins.given_fields and not self._rival_owning(planned, field)
 
     def _rival_owning(self, planned: PlannedRow, field: str) -> str:
         return self._ownership.rival_owning(field, planned.row.language, planned.ledger, planned.rivals)
